@@ -1,1 +1,12 @@
+//! Everything that a person reads from planwalk. It knows nothing of the engine.
 
+#[doc(hidden)]
+pub mod app;
+#[doc(hidden)]
+pub mod document;
+#[doc(hidden)]
+pub mod progress;
+#[doc(hidden)]
+pub mod render;
+#[doc(hidden)]
+pub mod review;

@@ -1,0 +1,12 @@
+//! Tests of the built binary and of whole layers, filed by behaviour.
+
+mod commands;
+mod engine;
+mod functions;
+mod install;
+mod language;
+mod operations;
+mod providers;
+mod review;
+mod state;
+mod support;
