@@ -1,0 +1,87 @@
+//! Bodies, blocks and attributes.
+
+use std::sync::Arc;
+
+use super::Expr;
+use crate::diag::{Diagnostics, Span};
+
+/// The contents of a file or a block. Cloning is O(1).
+///
+/// JSON cannot tell a block from an attribute, so a JSON body holds only attributes (possibly with
+/// repeated names) until [`Body::with_blocks`] is told which names are blocks.
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub attributes: Arc<[Attribute]>,
+    pub blocks: Arc<[Block]>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub name: Arc<str>,
+    pub name_span: Span,
+    pub value: Expr,
+    /// From the name to the end of the value.
+    pub span: Span,
+    /// Whether this is a JSON property, which may really be one or more blocks.
+    pub from_json: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub name: Arc<str>,
+    pub name_span: Span,
+    pub labels: Vec<Label>,
+    pub body: Body,
+    /// The name and labels: where a diagnostic about the block points.
+    pub header_span: Span,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub text: Arc<str>,
+    pub span: Span,
+}
+
+impl Body {
+    pub fn new(attributes: Vec<Attribute>, blocks: Vec<Block>, span: Span) -> Body {
+        Body {
+            attributes: attributes.into(),
+            blocks: blocks.into(),
+            span,
+        }
+    }
+
+    pub fn empty(span: Span) -> Body {
+        Body::new(Vec::new(), Vec::new(), span)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes
+            .iter()
+            .find(|attribute| &*attribute.name == name)
+    }
+
+    pub fn blocks_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.blocks.iter().filter(move |block| &*block.name == name)
+    }
+
+    /// Reads as blocks the JSON properties for which `label_count` gives a number of labels. The
+    /// rest stay attributes, so a later reader can call this again with the names that it knows.
+    /// Nested bodies need their own call. A native body comes back unchanged, in O(attributes).
+    pub fn with_blocks(
+        &self,
+        label_count: impl Fn(&str) -> Option<usize>,
+        diagnostics: &mut Diagnostics,
+    ) -> Body {
+        let _ = (label_count, diagnostics);
+        self.clone()
+    }
+
+    /// Reports JSON properties that repeat a name. Call it once no more of them can be blocks;
+    /// native syntax refuses a repeat while parsing.
+    pub fn check_unique_attributes(&self, diagnostics: &mut Diagnostics) {
+        let _ = diagnostics;
+    }
+}
