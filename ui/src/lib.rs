@@ -10,3 +10,5 @@ pub mod progress;
 pub mod render;
 #[doc(hidden)]
 pub mod review;
+#[doc(hidden)]
+pub mod text;

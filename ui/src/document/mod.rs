@@ -1,1 +1,81 @@
-//! document
+//! The public JSON documents, whether Terraform, OpenTofu or planwalk wrote them.
+//!
+//! They hold secrets in clear. Only [`crate::review`] may turn their values into text for people.
+
+mod diagnostic;
+mod insight;
+mod json;
+mod plan;
+mod state;
+
+pub use diagnostic::{Diagnostic, ExpressionValue, Position, Range, Related, Severity, Snippet};
+pub use insight::{Declaration, Hop, HopKind, INSIGHT_VERSION, Insight, Location, Trace};
+pub use json::Json;
+pub use plan::{
+    Action, AttributeReference, Change, Importing, Mode, Plan, ResourceChange, Variable, Verb,
+};
+pub use state::{Module, Output, Resource, State, Values};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+/// What `show -json` prints.
+pub enum Document {
+    Plan(Box<Plan>),
+    State(Box<State>),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("it is not the JSON that `show -json` prints: {0}")]
+    Malformed(#[from] serde_json::Error),
+    #[error(
+        "it is a JSON log, as `plan -json` prints, which holds no values; use `show -json PLANFILE`"
+    )]
+    Log,
+    #[error("it has no format_version, so it is not the output of `show -json`")]
+    Unversioned,
+    #[error("its format_version is {0}, and this release reads versions 0.x and 1.x")]
+    Version(String),
+}
+
+/// The few keys that tell the kinds of document apart.
+#[derive(Deserialize)]
+struct Envelope {
+    format_version: Option<String>,
+    planned_values: Option<IgnoredAny>,
+    resource_changes: Option<IgnoredAny>,
+    output_changes: Option<IgnoredAny>,
+    configuration: Option<IgnoredAny>,
+    #[serde(rename = "@level")]
+    level: Option<IgnoredAny>,
+}
+
+impl Document {
+    pub fn read(text: &str) -> Result<Self, ReadError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let envelope = Envelope::deserialize(&mut serde_json::Deserializer::from_str(text))?;
+        if envelope.level.is_some() {
+            return Err(ReadError::Log);
+        }
+        let version = envelope.format_version.ok_or(ReadError::Unversioned)?;
+        if !matches!(version.split('.').next(), Some("0" | "1")) {
+            return Err(ReadError::Version(version));
+        }
+        let plan_parts = [
+            envelope.planned_values,
+            envelope.resource_changes,
+            envelope.output_changes,
+            envelope.configuration,
+        ];
+        Ok(if plan_parts.iter().any(Option::is_some) {
+            Self::Plan(serde_json::from_str(text)?)
+        } else {
+            Self::State(serde_json::from_str(text)?)
+        })
+    }
+}
+
+fn is_false(value: &bool) -> bool {
+    !value
+}

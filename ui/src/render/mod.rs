@@ -1,1 +1,4 @@
-//! render
+//! Text for scrollbacks, pipelines and pull requests.
+
+pub mod diagnostic;
+pub mod live;

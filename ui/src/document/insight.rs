@@ -1,0 +1,112 @@
+//! What only the engine knows about a plan: causes, order and source lines.
+//!
+//! It is the `planwalk` key of a plan document.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, is_false};
+
+pub const INSIGHT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Insight {
+    pub version: u32,
+    /// The plan was asked to destroy everything.
+    #[serde(skip_serializing_if = "is_false")]
+    pub destroy: bool,
+    /// The plan only records what changed outside.
+    #[serde(skip_serializing_if = "is_false")]
+    pub refresh_only: bool,
+    /// Resource blocks, by address without any keys.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub declarations: BTreeMap<String, Declaration>,
+    /// For each of `resource_changes`, the longest chain of other changes that it waits for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stages: Vec<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hops: Vec<Hop>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub traces: Vec<Trace>,
+    /// For each deferred data source that was read before, that read as `before`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub last_reads: BTreeMap<String, Change>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Declaration {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// The nearest resource blocks that it refers to, through any locals, variables and outputs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Where the chain of causes for one argument of one instance starts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trace {
+    pub address: String,
+    /// A top-level attribute or block type, or `count`, `for_each`, `depends_on` or
+    /// `replace_triggered_by`.
+    pub attribute: String,
+    /// An index into [`Insight::hops`].
+    pub hop: usize,
+}
+
+/// One step back from a changed value toward its cause. It never holds a secret.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hop {
+    pub kind: HopKind,
+    /// `local.zones`, `var.cidr`; for [`HopKind::Resource`], the address of the instance.
+    pub subject: String,
+    /// For [`HopKind::Resource`], the attribute that was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attribute: Option<String>,
+    /// The source text that defines the subject, on one line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expression: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// A guess: the old configuration is not stored, so an edit can only be inferred.
+    #[serde(skip_serializing_if = "is_false")]
+    pub inferred: bool,
+    /// The hops that feed this one. Each has a lower index, so a chain cannot loop.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub from: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HopKind {
+    Variable,
+    Local,
+    Output,
+    /// Another object's attribute. The chain goes on in that object's own traces.
+    Resource,
+    /// An argument of a provider block, such as default tags.
+    Provider,
+    /// An argument of the resource itself.
+    #[default]
+    #[serde(other)]
+    Argument,
+}

@@ -1,0 +1,196 @@
+//! The plan document.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Insight, Json, State, Values};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plan {
+    pub format_version: String,
+    pub terraform_version: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, Variable>,
+    /// Repeats what `resource_changes` says, so it is never read.
+    #[serde(skip_deserializing)]
+    pub planned_values: Values,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resource_drift: Vec<ResourceChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resource_changes: Vec<ResourceChange>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub output_changes: BTreeMap<String, Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prior_state: Option<State>,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub configuration: Json,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub relevant_attributes: Vec<AttributeReference>,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub checks: Json,
+    pub timestamp: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applyable: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub complete: Option<bool>,
+    pub errored: bool,
+    /// Our extension. Other tools' plans lack it.
+    #[serde(rename = "planwalk", skip_serializing_if = "Option::is_none")]
+    pub insight: Option<Insight>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Variable {
+    pub value: Json,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AttributeReference {
+    pub resource: String,
+    pub attribute: Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Managed,
+    Data,
+    Ephemeral,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ResourceChange {
+    pub address: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous_address: Option<String>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub module_address: Arc<str>,
+    pub mode: Mode,
+    #[serde(rename = "type")]
+    pub type_name: Arc<str>,
+    pub name: Arc<str>,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub index: Json,
+    pub provider_name: Arc<str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deposed: Option<String>,
+    pub change: Change,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action_reason: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Change {
+    #[serde(rename = "actions")]
+    pub action: Action,
+    pub before: Json,
+    /// Unknown parts are left out of objects, and are `null` in arrays.
+    pub after: Json,
+    /// Each mask is shaped like its value, with `true` at the parts that it names.
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub after_unknown: Json,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub before_sensitive: Json,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub after_sensitive: Json,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub replace_paths: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub importing: Option<Box<Importing>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generated_config: Option<String>,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub before_identity: Json,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub after_identity: Json,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Importing {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub identity: Json,
+}
+
+/// What happens to one object. The document spells it as a list of [`Verb`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Verb>", into = "&'static [Verb]")]
+pub enum Action {
+    #[default]
+    NoOp,
+    Create,
+    Read,
+    Update,
+    DeleteThenCreate,
+    CreateThenDelete,
+    Delete,
+    Forget,
+    CreateThenForget,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verb {
+    NoOp,
+    Create,
+    Read,
+    Update,
+    Delete,
+    Forget,
+}
+
+impl Action {
+    pub fn is_replace(self) -> bool {
+        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
+    }
+
+    /// Whether a real object ceases to exist, for good or to be recreated.
+    pub fn destroys(self) -> bool {
+        self == Self::Delete || self.is_replace()
+    }
+}
+
+impl From<Action> for &'static [Verb] {
+    fn from(action: Action) -> Self {
+        match action {
+            Action::NoOp => &[Verb::NoOp],
+            Action::Create => &[Verb::Create],
+            Action::Read => &[Verb::Read],
+            Action::Update => &[Verb::Update],
+            Action::DeleteThenCreate => &[Verb::Delete, Verb::Create],
+            Action::CreateThenDelete => &[Verb::Create, Verb::Delete],
+            Action::Delete => &[Verb::Delete],
+            Action::Forget => &[Verb::Forget],
+            Action::CreateThenForget => &[Verb::Create, Verb::Forget],
+        }
+    }
+}
+
+impl TryFrom<Vec<Verb>> for Action {
+    type Error = String;
+
+    fn try_from(verbs: Vec<Verb>) -> Result<Self, String> {
+        Ok(match verbs[..] {
+            [Verb::NoOp] => Self::NoOp,
+            [Verb::Create] => Self::Create,
+            [Verb::Read] => Self::Read,
+            [Verb::Update] => Self::Update,
+            [Verb::Delete, Verb::Create] => Self::DeleteThenCreate,
+            [Verb::Create, Verb::Delete] => Self::CreateThenDelete,
+            [Verb::Delete] => Self::Delete,
+            [Verb::Forget] => Self::Forget,
+            [Verb::Create, Verb::Forget] | [Verb::Forget, Verb::Create] => Self::CreateThenForget,
+            _ => return Err(format!("unknown combination of actions {verbs:?}")),
+        })
+    }
+}

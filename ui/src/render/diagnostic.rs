@@ -1,0 +1,111 @@
+//! Errors and warnings as text, with the source lines that they point at.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer};
+
+use crate::document::{Diagnostic, Range, Severity, Snippet};
+use crate::text::{escape, escape_keeping_lines};
+
+/// The diagnostic, starting with `Error:` or `Warning:` and ending with one line feed.
+pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR.with_name("Error"),
+        Severity::Warning => Level::WARNING.with_name("Warning"),
+    };
+    let mut group = Group::with_title(level.primary_title(escape(&diagnostic.summary)));
+    if let Some(range) = &diagnostic.range {
+        group = quote(group, range, diagnostic.snippet.as_ref(), None);
+    }
+    for related in &diagnostic.related {
+        let label = Some(related.label.as_str());
+        group = quote(group, &related.range, related.snippet.as_ref(), label);
+    }
+    let context = diagnostic.snippet.as_ref().and_then(|s| s.context.as_ref());
+    if let Some(subject) = diagnostic.address.as_ref().or(context) {
+        group = group.element(Level::NOTE.with_name("in").message(escape(subject)));
+    }
+    for value in diagnostic.snippet.iter().flat_map(|s| &s.values) {
+        let note = format!("{} {}", escape(&value.traversal), escape(&value.statement));
+        group = group.element(Level::NOTE.no_name().message(note));
+    }
+
+    let renderer = if colour {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
+    let mut text = renderer.render(&[group]);
+    text.push('\n');
+    // Kept out of the frame and never wrapped, so that scripts can search for a provider's words.
+    let help = diagnostic.help.as_ref().map(|help| format!("Help: {help}"));
+    let paragraphs = [diagnostic.detail.trim_end(), help.as_deref().unwrap_or("")];
+    for paragraph in paragraphs.into_iter().filter(|p| !p.is_empty()) {
+        for line in paragraph.lines() {
+            if !line.is_empty() {
+                text.push_str("  ");
+                text.push_str(&escape_keeping_lines(line));
+            }
+            text.push('\n');
+        }
+    }
+    text
+}
+
+fn quote<'a>(
+    group: Group<'a>,
+    range: &'a Range,
+    snippet: Option<&'a Snippet>,
+    label: Option<&'a str>,
+) -> Group<'a> {
+    let path = escape(&range.filename);
+    let Some(snippet) = snippet else {
+        let origin = Origin::path(path).line(range.start.line);
+        return group.element(origin.char_column(range.start.column));
+    };
+    // Escaping moves offsets, so the three parts are escaped apart.
+    let code = &snippet.code;
+    let start = code.floor_char_boundary(snippet.highlight_start_offset);
+    let end = code
+        .floor_char_boundary(snippet.highlight_end_offset)
+        .max(start);
+    let [before, marked, after] = [&code[..start], &code[start..end], &code[end..]].map(|part| {
+        let part = part.replace("\r\n", "\n");
+        escape_keeping_lines(part.trim_end_matches('\r')).into_owned()
+    });
+    let kind = match label {
+        None => AnnotationKind::Primary,
+        Some(_) => AnnotationKind::Context,
+    };
+    let annotation = kind.span(before.len()..before.len() + marked.len());
+    group.element(
+        annotate_snippets::Snippet::source([before, marked, after].concat())
+            .line_start(snippet.start_line)
+            .path(path)
+            .annotation(annotation.label(label.map(escape))),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_the_source_and_escapes_control_characters() {
+        let diagnostic: Diagnostic = serde_json::from_str(
+            r#"{"severity":"error","summary":"Bad \u001b[2J","detail":"One.\nTwo.","help":"Fix it.",
+                "range":{"filename":"main.tf","start":{"line":3,"column":5}},
+                "snippet":{"code":"\u0007 = var.é\r","start_line":3,"highlight_start_offset":4,
+                           "highlight_end_offset":99}}"#,
+        )
+        .unwrap();
+        let text = render(&diagnostic, false);
+        assert!(text.starts_with("Error: Bad \\u001b[2J\n"), "{text}");
+        assert!(
+            text.contains("3 | \\u0007 = var.é\n  |          ^^^^^\n"),
+            "{text}"
+        );
+        assert!(
+            text.ends_with("  One.\n  Two.\n  Help: Fix it.\n"),
+            "{text}"
+        );
+    }
+}

@@ -1,0 +1,1 @@
+//! A run as lines that are only ever appended.
