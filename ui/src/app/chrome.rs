@@ -1,0 +1,235 @@
+//! The frames, rows and dialogs that make every screen look like one app.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect, Spacing};
+use ratatui::symbols::merge::MergeStrategy;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Clear, Padding};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use super::{Role, Theme};
+
+/// From this many columns, panes stand side by side.
+pub const WIDE: u16 = 110;
+
+/// Splits a screen into its tree and detail: side by side when wide, stacked otherwise.
+/// The two share a border.
+pub fn split(area: Rect) -> [Rect; 2] {
+    let layout = if area.width >= WIDE {
+        Layout::horizontal([Constraint::Percentage(50), Constraint::Fill(1)])
+    } else {
+        Layout::vertical([Constraint::Percentage(45), Constraint::Fill(1)])
+    };
+    layout.spacing(Spacing::Overlap(1)).areas(area)
+}
+
+/// Stacks panes so that neighbours share a border. Heights count both borders.
+pub fn stack<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Rect; N] {
+    Layout::vertical(heights)
+        .spacing(Spacing::Overlap(1))
+        .areas(area)
+}
+
+/// Draws a titled frame, joined to those that it touches, and returns the room inside.
+/// Draw stacked panes from the top down, or a bottom border covers the next title.
+pub fn pane<'a>(
+    frame: &mut Frame,
+    area: Rect,
+    title: impl Into<Line<'a>>,
+    focused: bool,
+    theme: &Theme,
+) -> Rect {
+    let block = Block::bordered()
+        .merge_borders(MergeStrategy::Exact)
+        .border_style(theme.style(Role::Border))
+        .padding(Padding::horizontal(1));
+    let inner = block.inner(area);
+    frame.render_widget(block, area);
+    let role = if focused {
+        Role::BorderFocused
+    } else {
+        Role::Title
+    };
+    draw_title(frame, area, title.into(), role, theme);
+    inner
+}
+
+/// Draws a centred dialog with room for `rows` lines, and returns that room.
+pub fn dialog<'a>(
+    frame: &mut Frame,
+    area: Rect,
+    title: impl Into<Line<'a>>,
+    rows: u16,
+    role: Role,
+    theme: &Theme,
+) -> Rect {
+    let width = dialog_width(area) + 4;
+    let area = area.centered(
+        Constraint::Length(width),
+        Constraint::Length(rows.saturating_add(2)),
+    );
+    let block = Block::bordered()
+        .border_style(theme.style(role))
+        .padding(Padding::horizontal(1));
+    let inner = block.inner(area);
+    frame.render_widget(Clear, area);
+    frame.buffer_mut().set_style(area, theme.style(Role::Text));
+    frame.render_widget(block, area);
+    draw_title(frame, area, title.into(), Role::Strong, theme);
+    inner
+}
+
+/// The columns inside a dialog drawn in this area, for wrapping its text first.
+pub fn dialog_width(area: Rect) -> u16 {
+    area.width.saturating_sub(8).min(96)
+}
+
+fn draw_title(frame: &mut Frame, area: Rect, title: Line, role: Role, theme: &Theme) {
+    if title.width() == 0 || area.width < 8 || area.height == 0 {
+        return;
+    }
+    let mut spans = vec![Span::raw(" ")];
+    spans.extend(truncate(title, usize::from(area.width) - 6).spans);
+    spans.push(Span::raw(" "));
+    let line = Line::from(spans).style(
+        ratatui::style::Style::reset()
+            .patch(theme.style(Role::Text))
+            .patch(theme.style(role)),
+    );
+    frame
+        .buffer_mut()
+        .set_line(area.x + 2, area.y, &line, area.width - 4);
+}
+
+/// A pane title such as `[Diff]  Why  Affects`.
+pub fn tabs(names: &[&str], current: usize, theme: &Theme) -> Line<'static> {
+    let mut line = Line::default();
+    for (index, name) in names.iter().enumerate() {
+        if index > 0 {
+            line.push_span("  ");
+        }
+        line.push_span(match index == current {
+            true => theme.span(Role::BorderFocused, format!("[{name}]")),
+            false => theme.span(Role::Dim, *name),
+        });
+    }
+    line
+}
+
+/// One row of exactly `width` cells, with `right` at its far end. `left` is cut to fit.
+pub fn row<'a>(left: Line<'a>, right: Line<'a>, width: usize) -> Line<'a> {
+    let right = truncate(right, width);
+    let gap = usize::from(right.width() > 0);
+    let mut line = truncate(left, width.saturating_sub(right.width() + gap));
+    line.push_span(" ".repeat(width.saturating_sub(line.width() + right.width())));
+    let style = right.style;
+    line.spans.extend(right.spans.into_iter().map(|span| {
+        let own = span.style;
+        span.style(style.patch(own))
+    }));
+    line
+}
+
+/// Cuts a line to `width` cells, ending it with an ellipsis if anything was lost.
+pub fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
+    if line.width() <= width {
+        return line;
+    }
+    let mut room = width.saturating_sub(1);
+    for span in std::mem::take(&mut line.spans) {
+        if span.width() <= room {
+            room -= span.width();
+            line.spans.push(span);
+            continue;
+        }
+        let mut kept = prefix(&span.content, room).to_owned();
+        if width > 0 {
+            kept.push('…');
+        }
+        line.spans.push(Span::styled(kept, span.style));
+        break;
+    }
+    line
+}
+
+fn prefix(text: &str, width: usize) -> &str {
+    let mut used = 0;
+    let end = text.grapheme_indices(true).find(|(_, grapheme)| {
+        used += grapheme.width();
+        used > width
+    });
+    &text[..end.map_or(text.len(), |(index, _)| index)]
+}
+
+/// Cuts text from the left, which keeps the name and key of an address.
+pub fn shorten_left(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = 1;
+    let kept = text
+        .grapheme_indices(true)
+        .rev()
+        .take_while(|(_, grapheme)| {
+            used += grapheme.width();
+            used <= width
+        });
+    format!(
+        "…{}",
+        &text[kept.last().map_or(text.len(), |(index, _)| index)..]
+    )
+}
+
+/// Breaks a line at spaces to fit `width`, keeping its styles and its indent.
+pub fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
+    let width = width.max(2);
+    let first = line.spans.first().map_or("", |span| &span.content);
+    let indent = (first.len() - first.trim_start_matches(' ').len()).min(width / 2 - 1);
+    let mut lines = Vec::new();
+    let mut current = Line::default().style(line.style);
+    let mut used = 0;
+    for span in &line.spans {
+        for mut word in span.content.split_inclusive(' ') {
+            while used + word.trim_end().width() > width {
+                // A word longer than a whole line is broken where it stands.
+                if indent + word.trim_end().width() > width {
+                    let part = prefix(word, width.saturating_sub(used));
+                    current.push_span(Span::styled(part.to_owned(), span.style));
+                    word = &word[part.len()..];
+                    if part.is_empty() && used <= indent {
+                        break;
+                    }
+                }
+                let next = Line::from(" ".repeat(indent)).style(line.style);
+                lines.push(std::mem::replace(&mut current, next));
+                used = indent;
+            }
+            used += word.width();
+            current.push_span(Span::styled(word.to_owned(), span.style));
+        }
+    }
+    lines.push(current);
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cutting_counts_cells_not_bytes() {
+        assert_eq!(
+            row("日本語の名前".into(), "1s".into(), 10).to_string(),
+            "日本語… 1s"
+        );
+        assert_eq!(shorten_left("module.a.thing.名前[1]", 9), "….名前[1]");
+    }
+
+    #[test]
+    fn wrapping_keeps_the_indent_and_breaks_long_words() {
+        let lines = wrap("  one two abcdefghijklm".into(), 10);
+        let lines: Vec<_> = lines.iter().map(|line| line.to_string()).collect();
+        assert_eq!(lines, ["  one two ", "  abcdefgh", "  ijklm"]);
+    }
+}

@@ -1,0 +1,1 @@
+//! The review and approval screens.

@@ -1,0 +1,156 @@
+//! What the shell and a screen know of each other.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseEvent};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::{Action, Keymap, Role, Theme};
+
+/// What every screen draws with.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub theme: &'a Theme,
+    pub keymap: &'a Keymap,
+    /// The time of this frame, given so that tests can fix it.
+    pub now: Instant,
+    /// The width of the terminal.
+    pub width: u16,
+}
+
+impl Context<'_> {
+    /// Whether panes stand side by side, rather than stacked with tabs.
+    pub fn is_wide(&self) -> bool {
+        self.width >= super::chrome::WIDE
+    }
+}
+
+/// One screen. The shell draws the header and footer lines, the help and the log around it.
+pub trait Screen {
+    fn header(&self, context: &Context) -> Header;
+
+    /// Draws everything between the header and the footer, dialogs included.
+    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context);
+
+    /// Handles input. The shell keeps `Action::Help` and `Action::Log`, except while typing.
+    fn input(&mut self, input: Input, context: &Context) -> Option<Request>;
+
+    /// The keys that work right now, most useful first.
+    fn hints(&self) -> Vec<Hint>;
+
+    /// Whether keys are text for a field. When this turns true because of `Action::Approve`,
+    /// the shell drops whatever was typed before the dialog was drawn.
+    fn is_typing(&self) -> bool {
+        false
+    }
+}
+
+/// The top line. The shell puts the directory, workspace and lock between `badge` and `middle`.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    /// One word in capitals, such as `REVIEW`.
+    pub badge: String,
+    pub role: Role,
+    pub middle: Line<'static>,
+    pub right: Line<'static>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Input {
+    /// A key press, with what the key map makes of it.
+    Key(KeyEvent, Option<Action>),
+    /// A click, in terminal coordinates. The wheel arrives as `Action::Up` and `Action::Down`.
+    Mouse(MouseEvent),
+}
+
+impl Input {
+    pub fn action(self) -> Option<Action> {
+        match self {
+            Self::Key(_, action) => action,
+            Self::Mouse(_) => None,
+        }
+    }
+
+    /// The character typed, for text fields.
+    pub fn character(self) -> Option<char> {
+        match self {
+            Self::Key(key, _) if (key.modifiers - KeyModifiers::SHIFT).is_empty() => {
+                key.code.as_char()
+            }
+            _ => None,
+        }
+    }
+
+    /// The key itself, for text fields, where bindings do not apply.
+    pub fn code(self) -> Option<KeyCode> {
+        match self {
+            Self::Key(key, _) => Some(key.code),
+            Self::Mouse(_) => None,
+        }
+    }
+}
+
+/// A key that works right now, for the footer and the help.
+#[derive(Clone, Debug)]
+pub struct Hint {
+    pub action: Action,
+    pub label: &'static str,
+    pub in_footer: bool,
+}
+
+impl Hint {
+    /// Shown in the footer while there is room, and in the help.
+    pub fn footer(action: Action, label: &'static str) -> Self {
+        Self {
+            action,
+            label,
+            in_footer: true,
+        }
+    }
+
+    /// Shown in the help only.
+    pub fn help(action: Action, label: &'static str) -> Self {
+        Self {
+            action,
+            label,
+            in_footer: false,
+        }
+    }
+}
+
+/// What a screen asks of the shell, or through it of the engine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request {
+    Quit,
+    /// Apply the plan with this id, which is the one on screen.
+    Approve {
+        plan: String,
+    },
+    /// Plan again from the files on disk. Refresh results are reused unless `refresh` is set.
+    Replan {
+        refresh: bool,
+    },
+    /// Plan again with this whole selection, on top of the command line's. Both empty undoes it.
+    Select {
+        excludes: Vec<String>,
+        targets: Vec<String>,
+    },
+    /// Start nothing more, and let running steps end.
+    Drain,
+    /// Ask providers to stop. The second time, save and leave.
+    Interrupt,
+    /// Open a source line in the user's editor.
+    Edit {
+        file: PathBuf,
+        line: usize,
+    },
+    /// Put text, free of secrets, on the clipboard.
+    Copy(String),
+    WritePlan(PathBuf),
+    WriteMarkdown(PathBuf),
+    /// Show a sentence in the footer until the next key.
+    Notice(String),
+}
