@@ -1,1 +1,13 @@
-//! state
+//! What is known to exist: the snapshot model, Terraform's format 4, and the write-ahead journal.
+//!
+//! This layer touches no store. `backend` decides where a snapshot and its journal live.
+
+mod checks;
+mod model;
+mod object;
+mod recorder;
+
+pub use checks::{CheckKind, CheckResult, CheckStatus, CheckedObject};
+pub use model::{Instance, Output, ResourceState, State};
+pub use object::{Attributes, Json, Object, Status, UnknownFields};
+pub use recorder::{Discard, Operation, Recorder};

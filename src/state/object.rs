@@ -1,0 +1,126 @@
+//! One remote object, as a provider last described it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use crate::addr::ConfigResource;
+use crate::value::Path;
+
+/// JSON text with no white space between tokens. It may hold secrets, so `Debug` hides it.
+#[derive(Clone)]
+pub struct Json(Box<str>);
+
+impl Json {
+    /// Wraps text that is already compact, valid JSON, as `value::json::encode` gives.
+    pub fn new(text: impl Into<Box<str>>) -> Self {
+        Json(text.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Equal documents are equal however their keys are ordered and their strings escaped.
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        let parse = |json: &Json| serde_json::from_str::<serde_json::Value>(&json.0).ok();
+        self.0 == other.0 || parse(self).is_some_and(|ours| Some(ours) == parse(other))
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{} bytes of JSON>", self.0.len())
+    }
+}
+
+/// Fields that another tool wrote and we do not know, kept in order to be written back.
+pub type UnknownFields = Vec<(String, Json)>;
+
+/// An object's attributes. Only its provider can interpret them, by upgrading them.
+#[derive(Clone, PartialEq)]
+pub enum Attributes {
+    Json(Json),
+    /// The form used before Terraform 0.12, which stays until a provider upgrades it.
+    Flat(BTreeMap<String, String>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Status {
+    #[default]
+    Ready,
+    /// Created incompletely, or marked by `taint`: the next plan replaces it.
+    Tainted,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Object {
+    pub attributes: Attributes,
+    pub schema_version: u64,
+    pub status: Status,
+    /// Opaque bytes that belong to the provider.
+    pub private: Vec<u8>,
+    pub identity: Option<Json>,
+    pub identity_schema_version: u64,
+    /// Sorted by whoever builds the object; written in this order.
+    pub sensitive_paths: Vec<Path>,
+    /// Transitive. Share one list among the instances of a declaration.
+    pub dependencies: Arc<[ConfigResource]>,
+    pub create_before_destroy: bool,
+    /// Carry these over from the prior object when an object is refreshed or updated.
+    pub unknown: UnknownFields,
+}
+
+impl Object {
+    /// A ready object with nothing but its attributes, to be completed with `..Object::new(json)`.
+    pub fn new(attributes: Json) -> Self {
+        static NO_DEPENDENCIES: LazyLock<Arc<[ConfigResource]>> = LazyLock::new(|| Arc::new([]));
+        Object {
+            attributes: Attributes::Json(attributes),
+            schema_version: 0,
+            status: Status::Ready,
+            private: Vec::new(),
+            identity: None,
+            identity_schema_version: 0,
+            sensitive_paths: Vec::new(),
+            dependencies: NO_DEPENDENCIES.clone(),
+            create_before_destroy: false,
+            unknown: Vec::new(),
+        }
+    }
+
+    pub fn is_tainted(&self) -> bool {
+        self.status == Status::Tainted
+    }
+
+    /// The attributes as JSON text, unless they are still in the flat form.
+    pub fn json(&self) -> Option<&str> {
+        match &self.attributes {
+            Attributes::Json(json) => Some(json.as_str()),
+            Attributes::Flat(_) => None,
+        }
+    }
+
+    /// The conventional `id` attribute, where there is one.
+    pub fn id(&self) -> Option<String> {
+        #[derive(serde::Deserialize)]
+        struct Identified {
+            id: Option<String>,
+        }
+        match &self.attributes {
+            Attributes::Json(json) => serde_json::from_str::<Identified>(json.as_str()).ok()?.id,
+            Attributes::Flat(flat) => flat.get("id").cloned(),
+        }
+    }
+}
+
+impl fmt::Debug for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Object")
+            .field("status", &self.status)
+            .field("schema_version", &self.schema_version)
+            .finish_non_exhaustive()
+    }
+}
