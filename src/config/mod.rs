@@ -1,1 +1,23 @@
-//! config
+//! Configuration files read into a tree of modules, with every check that needs no schema and no
+//! graph. Expressions stay unevaluated, except those that the language requires to be constant.
+
+mod declarations;
+mod inputs;
+mod load;
+mod manifest;
+mod module;
+pub mod module_source;
+mod snapshot;
+mod tree;
+mod version;
+
+pub use declarations::*;
+pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs};
+pub use load::{
+    HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_module, load_snapshot,
+};
+pub use manifest::{Manifest, ManifestRecord};
+pub use module::Module;
+pub use snapshot::{Snapshot, SnapshotModule};
+pub use tree::{Config, ModuleNode};
+pub use version::{LANGUAGE_VERSION, Operator, VersionConstraint, VersionConstraints};

@@ -1,0 +1,238 @@
+//! Values for the root module's variables, from all the places that can give them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Module, Variable};
+use crate::addr::Name;
+use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
+use crate::eval;
+use crate::syntax::{self, Attribute};
+use crate::value::Value;
+
+/// Only declared variables that were given a value. Nothing is converted, defaulted or marked yet.
+pub type InputValues = BTreeMap<Name, InputValue>;
+
+#[derive(Clone, Debug)]
+pub struct InputValue {
+    pub value: Value,
+    /// The value's place in a file. Without one, errors point to the variable's declaration.
+    pub span: Option<Span>,
+    pub origin: InputOrigin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputOrigin {
+    Environment,
+    /// `terraform.tfvars` or `*.auto.tfvars`
+    AutomaticFile,
+    /// `-var-file`
+    NamedFile,
+    /// `-var`
+    Argument,
+    Prompt,
+    /// A test file, a saved plan, or another part of this program.
+    Caller,
+}
+
+impl InputValue {
+    pub fn from_caller(value: Value) -> Self {
+        Self {
+            value,
+            span: None,
+            origin: InputOrigin::Caller,
+        }
+    }
+}
+
+/// `-var` or `-var-file`. Their order on the command line is their precedence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum InputArgument {
+    Assignment(String),
+    File(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+enum Raw {
+    /// How text is read depends on the variable's type.
+    Text(String),
+    Attribute(Attribute),
+}
+
+/// What was given for each name, before any declaration is known. Later sources replace earlier ones.
+#[derive(Clone, Debug, Default)]
+pub struct RawInputs(BTreeMap<Name, (Raw, InputOrigin)>);
+
+impl RawInputs {
+    /// `environment` holds the `TF_VAR_` variables, without that prefix.
+    pub fn collect(
+        environment: impl IntoIterator<Item = (String, String)>,
+        dir: &Path,
+        arguments: &[InputArgument],
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let mut inputs = Self::default();
+        for (name, text) in environment {
+            inputs.set_text(name.into(), text, InputOrigin::Environment);
+        }
+        inputs.add_automatic_files(dir, diagnostics);
+        for argument in arguments {
+            match argument {
+                InputArgument::File(path) => {
+                    inputs.add_file(path, InputOrigin::NamedFile, diagnostics)
+                }
+                InputArgument::Assignment(text) => {
+                    diagnostics.ok(inputs.add_assignment(text));
+                }
+            }
+        }
+        inputs
+    }
+
+    pub fn set_text(&mut self, name: Name, text: String, origin: InputOrigin) {
+        self.0.insert(name, (Raw::Text(text), origin));
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn add_automatic_files(&mut self, dir: &Path, diagnostics: &mut Diagnostics) {
+        let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries
+            .filter_map(|entry| {
+                let name = entry.file_name().into_string().ok()?;
+                let stem = name.strip_suffix(".json").unwrap_or(&name);
+                let is_auto = stem.ends_with(".auto.tfvars");
+                (is_auto || stem == "terraform.tfvars").then_some((is_auto, name))
+            })
+            .collect();
+        names.sort();
+        for (_, name) in names {
+            let path = dir.join(name);
+            let path = path.strip_prefix(".").unwrap_or(&path);
+            self.add_file(path, InputOrigin::AutomaticFile, diagnostics);
+        }
+    }
+
+    fn add_assignment(&mut self, assignment: &str) -> Result<(), Diagnostic> {
+        let invalid = Diagnostic::error("Invalid -var option").help("Write it as -var NAME=VALUE.");
+        // The text is not echoed: with its name left out, it may be a bare secret.
+        let Some((name, text)) = assignment.split_once('=') else {
+            return Err(invalid.detail("A -var option has no equals sign."));
+        };
+        if name.is_empty() || name.trim() != name {
+            return Err(invalid.detail(format!("{name:?} cannot be the name of a variable.")));
+        }
+        self.set_text(name.into(), text.to_owned(), InputOrigin::Argument);
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &Path, origin: InputOrigin, diagnostics: &mut Diagnostics) {
+        let name = path.to_string_lossy();
+        let bytes = fs::read(path).map_err(|error| {
+            Diagnostic::error("Cannot read a variables file").detail(format!("{name}: {error}"))
+        });
+        let Some(bytes) = diagnostics.ok(bytes) else {
+            return;
+        };
+        let Some(body) = diagnostics.ok(syntax::parse_file(&name, &bytes)) else {
+            return;
+        };
+        body.check_unique_attributes(diagnostics);
+        for block in body.blocks.iter() {
+            let help = match &*block.name {
+                "variable" => {
+                    "Declare the variable in a .tf file, and write NAME = VALUE here.".to_owned()
+                }
+                name => format!("To set a variable, write {name} = {{ ... }}."),
+            };
+            let error = Diagnostic::error("Block in a variables file")
+                .detail("A variables file holds only values for variables.");
+            diagnostics.push(error.at(block.header_span).help(help));
+        }
+        for attribute in body.attributes.iter() {
+            let raw = Raw::Attribute(attribute.clone());
+            self.0.insert(attribute.name.clone(), (raw, origin));
+        }
+    }
+
+    /// The value given for one name, if any. Text for an undeclared name is taken literally.
+    pub fn value(
+        &self,
+        name: &str,
+        declared: Option<&Variable>,
+    ) -> Option<Result<InputValue, Diagnostics>> {
+        let (raw, origin) = self.0.get(name)?;
+        let (value, span) = match raw {
+            Raw::Attribute(attribute) => {
+                (eval::constant(&attribute.value), Some(attribute.value.span))
+            }
+            Raw::Text(text) => (parse_text(text, declared), None),
+        };
+        let value = value.map_err(|errors| match declared {
+            Some(variable) if variable.sensitive || variable.ephemeral => {
+                let error = Diagnostic::error("Invalid value for a secret variable");
+                let detail = format!("The value given for {name:?} is not a valid constant expression. It is secret, so it is not shown.");
+                error.detail(detail).at(variable.span).into()
+            }
+            _ => errors,
+        });
+        Some(value.map(|value| InputValue {
+            value,
+            span,
+            origin: *origin,
+        }))
+    }
+
+    /// The values of a module's variables. A missing one is left out, and is no error here.
+    pub fn declared_values(&self, module: &Module, diagnostics: &mut Diagnostics) -> InputValues {
+        let variables = module.variables.iter();
+        variables
+            .filter_map(|(name, variable)| {
+                Some((
+                    name.clone(),
+                    diagnostics.ok(self.value(name, Some(variable))?)?,
+                ))
+            })
+            .collect()
+    }
+
+    /// A value that nothing declares is ignored in the environment, tolerated in a file and refused in `-var`.
+    pub fn report_undeclared(&self, module: &Module, diagnostics: &mut Diagnostics) {
+        for (name, (raw, origin)) in &self.0 {
+            if module.variables.contains_key(name) {
+                continue;
+            }
+            let summary = "Value for undeclared variable";
+            let (diagnostic, source) = match raw {
+                Raw::Attribute(attribute) => {
+                    (Diagnostic::warning(summary), attribute.span.to_string())
+                }
+                Raw::Text(_) if *origin == InputOrigin::Argument => {
+                    (Diagnostic::error(summary), "A -var option".to_owned())
+                }
+                Raw::Text(_) => continue,
+            };
+            diagnostics.push(
+                diagnostic
+                    .detail(format!(
+                        "{source} sets {name:?}, but the root module declares no such variable."
+                    ))
+                    .maybe_help(did_you_mean(name, module.variables.keys())),
+            );
+        }
+    }
+}
+
+/// Text is literal for a primitive or untyped variable, and an expression for any other.
+fn parse_text(text: &str, declared: Option<&Variable>) -> Result<Value, Diagnostics> {
+    match declared {
+        Some(variable) if variable.takes_expression() => {
+            let name = format!("<value for var.{}>", variable.name);
+            eval::constant(&syntax::parse_expression(&name, text)?)
+        }
+        _ => Ok(Value::string(text)),
+    }
+}
