@@ -1,0 +1,38 @@
+//! The error of conversions and codecs.
+
+use std::fmt;
+
+use super::{Path, Step};
+
+/// What is wrong with a value, and where in it. The message never quotes the value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ValueError {
+    pub path: Path,
+    pub message: String,
+}
+
+impl ValueError {
+    pub fn new(message: impl Into<String>) -> ValueError {
+        ValueError {
+            path: Path::new(),
+            message: message.into(),
+        }
+    }
+
+    /// The same error as seen from the container one step further out.
+    pub fn within(mut self, step: Step) -> ValueError {
+        self.path.0.insert(0, step);
+        self
+    }
+}
+
+impl fmt::Display for ValueError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path.is_empty() {
+            true => f.write_str(&self.message),
+            false => write!(f, "at {}: {}", self.path, self.message),
+        }
+    }
+}
+
+impl std::error::Error for ValueError {}
