@@ -1,0 +1,170 @@
+//! Unpacks archives, none of which can write or point outside its folder.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufReader, Read, Seek};
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+
+use super::error::{Context, Result, fail};
+use super::files;
+
+const DAMAGED: &str = "the archive is damaged";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Zip,
+    Tar,
+    TarGzip,
+    TarBzip2,
+    TarXz,
+}
+
+const EXTENSIONS: [(&str, Format); 8] = [
+    ("zip", Format::Zip),
+    ("tar", Format::Tar),
+    ("tar.gz", Format::TarGzip),
+    ("tgz", Format::TarGzip),
+    ("tar.bz2", Format::TarBzip2),
+    ("tbz2", Format::TarBzip2),
+    ("tar.xz", Format::TarXz),
+    ("txz", Format::TarXz),
+];
+
+impl Format {
+    /// The format that a file's name ends in.
+    pub(super) fn of_file(name: &str) -> Option<Format> {
+        let ends_in = |extension| {
+            name.strip_suffix(extension)
+                .is_some_and(|s| s.ends_with('.'))
+        };
+        EXTENSIONS
+            .iter()
+            .find(|(extension, _)| ends_in(*extension))
+            .map(|(_, format)| *format)
+    }
+}
+
+/// Unpacks `archive` into the new directory `into`.
+pub fn unpack(archive: &Path, format: Format, into: &Path) -> Result<()> {
+    let mut file = BufReader::new(File::open(archive).cannot("read", archive)?);
+    fs::create_dir_all(into).cannot("create", into)?;
+    let root = fs::canonicalize(into).cannot("read", into)?;
+    let mut folder = Folder {
+        root,
+        links: Vec::new(),
+    };
+    match format {
+        Format::Zip => folder.add_zip(file),
+        Format::Tar => folder.add_tar(file),
+        Format::TarGzip => folder.add_tar(flate2::read::MultiGzDecoder::new(file)),
+        Format::TarBzip2 => folder.add_tar(bzip2::read::MultiBzDecoder::new(file)),
+        Format::TarXz => {
+            let mut plain = tempfile::tempfile_in(into).cannot("write in", into)?;
+            lzma_rs::xz_decompress(&mut file, &mut plain).context(DAMAGED)?;
+            plain.rewind().context(DAMAGED)?;
+            folder.add_tar(BufReader::new(plain))
+        }
+    }?;
+    folder.create_links()
+}
+
+struct Folder {
+    root: PathBuf,
+    /// Each link's name and what it points to. They are made last, so no write goes through one.
+    links: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Folder {
+    fn add_zip(&mut self, file: BufReader<File>) -> Result<()> {
+        let mut archive = zip::ZipArchive::new(file).context("the download is not a zip file")?;
+        for index in 0..archive.len() {
+            let mut entry = archive.by_index(index).context(DAMAGED)?;
+            let name = PathBuf::from(entry.name().context(DAMAGED)?.replace('\\', "/"));
+            if entry.is_dir() {
+                self.add_directory(&name)?;
+            } else if entry.is_symlink() {
+                let original = io::read_to_string(entry.take(4096)).context(DAMAGED)?;
+                self.links.push((name, original.into()));
+            } else {
+                self.add_file(&name, entry.unix_mode().unwrap_or(0), &mut entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_tar(&mut self, file: impl Read) -> Result<()> {
+        for entry in tar::Archive::new(file).entries().context(DAMAGED)? {
+            let mut entry = entry.context(DAMAGED)?;
+            let name = entry.path().context(DAMAGED)?.into_owned();
+            let original = entry
+                .link_name()
+                .context(DAMAGED)?
+                .unwrap_or_default()
+                .into_owned();
+            let mode = entry.header().mode().unwrap_or(0);
+            match entry.header().entry_type() {
+                tar::EntryType::Directory => self.add_directory(&name)?,
+                tar::EntryType::Regular | tar::EntryType::GNUSparse => {
+                    self.add_file(&name, mode, &mut entry)?;
+                }
+                tar::EntryType::Symlink => self.links.push((name, original)),
+                tar::EntryType::Link => {
+                    let mut original = File::open(self.place(&original)?).context(DAMAGED)?;
+                    self.add_file(&name, mode, &mut original)?;
+                }
+                tar::EntryType::XGlobalHeader => {}
+                _ => fail!("the archive's entry {name:?} is not a file, a directory or a link"),
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&self, name: &Path) -> Result<PathBuf> {
+        if !name
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        {
+            fail!("the archive's entry {name:?} leads outside its folder");
+        }
+        Ok(self.root.join(name))
+    }
+
+    fn add_directory(&self, name: &Path) -> Result<()> {
+        fs::create_dir_all(self.place(name)?).cannot("unpack", name)
+    }
+
+    fn add_file(&self, name: &Path, mode: u32, contents: &mut dyn Read) -> Result<()> {
+        let path = self.place(name)?;
+        self.add_directory(name.parent().unwrap_or(Path::new("")))?;
+        let mode = if mode & 0o111 == 0 { 0o644 } else { 0o755 };
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(mode)
+            .open(path);
+        let mut file = io::BufWriter::with_capacity(256 * 1024, file.cannot("unpack", name)?);
+        io::copy(contents, &mut file).cannot("unpack", name)?;
+        io::Write::flush(&mut file).cannot("unpack", name)
+    }
+
+    fn create_links(self) -> Result<()> {
+        // Every parent becomes a real directory first, so no link is made through another.
+        for (name, _) in &self.links {
+            self.add_directory(name.parent().unwrap_or(Path::new("")))?;
+        }
+        for (name, original) in &self.links {
+            symlink(original, self.place(name)?).cannot("unpack", name)?;
+        }
+        for (name, _) in &self.links {
+            let link = self.place(name)?;
+            match fs::canonicalize(&link) {
+                Ok(end) if end.starts_with(&self.root) => {}
+                Ok(_) => fail!("the archive's link {name:?} leads outside its folder"),
+                // It leads nowhere now, but might lead anywhere once the folder has moved.
+                Err(_) => files::remove(&link)?,
+            }
+        }
+        Ok(())
+    }
+}
