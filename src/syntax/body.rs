@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Expr;
-use crate::diag::{Diagnostics, Span};
+use super::json::BlockReader;
+use crate::diag::{Diagnostic, Diagnostics, Span};
 
 /// The contents of a file or a block. Cloning is O(1).
 ///
@@ -75,13 +78,44 @@ impl Body {
         label_count: impl Fn(&str) -> Option<usize>,
         diagnostics: &mut Diagnostics,
     ) -> Body {
-        let _ = (label_count, diagnostics);
-        self.clone()
+        if !self.attributes.iter().any(|attribute| attribute.from_json) {
+            return self.clone();
+        }
+        let (mut attributes, mut blocks) = (Vec::new(), self.blocks.to_vec());
+        for property in self.attributes.iter() {
+            match label_count(&property.name).filter(|_| property.from_json) {
+                Some(label_count) => {
+                    BlockReader {
+                        property,
+                        label_count,
+                        blocks: &mut blocks,
+                        diagnostics,
+                    }
+                    .read(&property.value, &[]);
+                }
+                None => attributes.push(property.clone()),
+            }
+        }
+        Body::new(attributes, blocks, self.span)
     }
 
     /// Reports JSON properties that repeat a name. Call it once no more of them can be blocks;
     /// native syntax refuses a repeat while parsing.
     pub fn check_unique_attributes(&self, diagnostics: &mut Diagnostics) {
-        let _ = diagnostics;
+        let mut seen = FxHashMap::default();
+        for attribute in self
+            .attributes
+            .iter()
+            .filter(|attribute| attribute.from_json)
+        {
+            if let Some(earlier) = seen.insert(&attribute.name, attribute.name_span) {
+                diagnostics.push(
+                    Diagnostic::error("Duplicate argument")
+                        .detail(format!("`{}` may be set only once.", attribute.name))
+                        .at(attribute.name_span)
+                        .label(earlier, "also set here"),
+                );
+            }
+        }
     }
 }

@@ -1,31 +1,49 @@
 //! Our syntax tree, read from native syntax or from JSON, and the formatter.
 
+pub mod address;
 mod body;
 mod expr;
+mod format;
+mod json;
+mod native;
+mod source;
+mod token;
 mod view;
+pub mod write;
 
 pub use body::{Attribute, Block, Body, Label};
 pub use expr::{
     BinaryOp, Call, Expr, ExprId, ExprKind, ForExpr, JsonString, ObjectItem, Step, StepKind,
     TemplatePart, UnaryOp,
 };
+pub use format::{format, tidy};
 pub use view::{StaticStep, StaticTraversal};
 
 use crate::diag::Diagnostics;
+use source::{Origin, without_byte_order_mark};
 
 /// Parses a file: as JSON if `name` ends in `.json`, otherwise as native syntax.
 pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
-    todo!("{name} {bytes:?}")
+    let source = without_byte_order_mark(bytes);
+    let origin = Origin::file(name, source);
+    if name.ends_with(".json") {
+        let root = json::expression(source, origin).map_err(|error| origin.diagnose(error))?;
+        return Ok(json::body(&root)?);
+    }
+    native::body(source, origin).map_err(|error| origin.diagnose(error).into())
 }
 
 /// Parses one expression. `name` stands for the file name in diagnostics.
 pub fn parse_expression(name: &str, text: &str) -> Result<Expr, Diagnostics> {
-    todo!("{name} {text}")
+    let origin = Origin::file(name, text.as_bytes());
+    native::expression(text.as_bytes(), origin).map_err(|error| origin.diagnose(error).into())
 }
 
 /// Parses the contents of a template file.
 pub fn parse_template(name: &str, text: &str) -> Result<Expr, Diagnostics> {
-    todo!("{name} {text}")
+    let source = without_byte_order_mark(text.as_bytes());
+    let origin = Origin::file(name, source);
+    native::template(source, origin).map_err(|error| origin.diagnose(error).into())
 }
 
 /// Whether `text` can be written as a bare name.

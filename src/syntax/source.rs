@@ -1,0 +1,99 @@
+//! Where parsed text comes from, and errors about places in it.
+
+use std::ops::Range;
+
+use crate::diag::{Diagnostic, FileId, Span};
+
+/// How deep brackets, blocks and templates may nest. It is hcl-rs's limit.
+pub(super) const MAX_NESTING: usize = 64;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub(super) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+}
+
+/// Maps offsets in the text being parsed to spans.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    /// The text stands in a file as it is, from this offset on.
+    At(FileId, usize),
+    /// The text was decoded from this span, so its offsets mean nothing there.
+    Within(Span),
+}
+
+impl Origin {
+    /// Registers a file. Bytes that are not UTF-8 show as `?`, which keeps offsets.
+    pub fn file(name: &str, bytes: &[u8]) -> Origin {
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }
+        Origin::At(FileId::add(name, text), 0)
+    }
+
+    /// The origin of `text`, the value of the JSON string at `span`.
+    pub fn json_string(span: Span, text: &str) -> Origin {
+        if span.range().len() == text.len() + 2 {
+            Origin::At(span.file, span.range().start + 1)
+        } else {
+            Origin::Within(span)
+        }
+    }
+
+    pub fn skip(self, length: usize) -> Origin {
+        match self {
+            Origin::At(file, offset) => Origin::At(file, offset + length),
+            Origin::Within(_) => self,
+        }
+    }
+
+    pub fn span(self, range: Range<usize>) -> Span {
+        match self {
+            Origin::At(file, offset) => Span::new(file, offset + range.start..offset + range.end),
+            Origin::Within(span) => span,
+        }
+    }
+
+    pub fn diagnose(self, error: SyntaxError) -> Diagnostic {
+        Diagnostic::error(error.summary)
+            .detail(error.detail)
+            .at(self.span(error.range))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct SyntaxError {
+    summary: String,
+    detail: String,
+    range: Range<usize>,
+}
+
+impl SyntaxError {
+    pub fn new(summary: &str, detail: impl Into<String>, range: Range<usize>) -> SyntaxError {
+        SyntaxError {
+            summary: summary.to_owned(),
+            detail: detail.into(),
+            range,
+        }
+    }
+
+    pub fn not_utf8(offset: usize) -> SyntaxError {
+        let detail = "This byte is not valid UTF-8. Save the file as UTF-8, not UTF-16 or Latin-1.";
+        SyntaxError::new("Invalid character encoding", detail, offset..offset + 1)
+    }
+
+    pub fn too_deep(range: Range<usize>) -> SyntaxError {
+        let detail = format!(
+            "Blocks, brackets, templates and chained conditionals may nest {MAX_NESTING} levels deep. \
+             Move a part into a local value."
+        );
+        SyntaxError::new("Nested too deeply", detail, range)
+    }
+
+    pub fn shifted(mut self, by: usize) -> SyntaxError {
+        self.range = self.range.start + by..self.range.end + by;
+        self
+    }
+}

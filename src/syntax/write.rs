@@ -1,0 +1,61 @@
+//! Writes values as native syntax. Marks are ignored, and unknowns are written as `null`.
+
+use super::format::tidy;
+use super::is_identifier;
+use crate::value::{Entries, Kind, Value, quote};
+
+/// The value as a formatted expression.
+pub fn expression(value: &Value) -> String {
+    let mut text = String::new();
+    write_value(value, &mut text);
+    tidy(&text)
+}
+
+/// One `name = value` line for each entry. The names must be identifiers.
+pub fn attributes(entries: &Entries) -> String {
+    let mut text = String::new();
+    for (name, value) in entries {
+        write_item(name, value, &mut text);
+    }
+    tidy(&text)
+}
+
+/// A name as the key of an object: quoted unless it is safe bare.
+pub fn object_key(name: &str) -> String {
+    if is_identifier(name) && name != "for" {
+        name.to_owned()
+    } else {
+        quote(name)
+    }
+}
+
+fn write_item(key: &str, value: &Value, text: &mut String) {
+    text.push_str(key);
+    text.push_str(" = ");
+    write_value(value, text);
+    text.push('\n');
+}
+
+fn write_value(value: &Value, text: &mut String) {
+    match value.kind() {
+        Kind::Null | Kind::Unknown(_) => text.push_str("null"),
+        Kind::Bool(value) => text.push_str(&value.to_string()),
+        Kind::Number(number) => text.push_str(&number.to_string()),
+        Kind::String(string) => text.push_str(&quote(string)),
+        Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
+            text.push('[');
+            for (index, item) in items.iter().enumerate() {
+                text.push_str(if index == 0 { "" } else { ", " });
+                write_value(item, text);
+            }
+            text.push(']');
+        }
+        Kind::Map(entries) | Kind::Object(entries) => {
+            text.push_str(if entries.is_empty() { "{" } else { "{\n" });
+            for (name, item) in entries {
+                write_item(&object_key(name), item, text);
+            }
+            text.push('}');
+        }
+    }
+}
