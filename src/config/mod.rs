@@ -3,6 +3,7 @@
 
 mod declarations;
 mod inputs;
+mod installed;
 mod load;
 mod manifest;
 mod module;
@@ -13,6 +14,7 @@ mod version;
 
 pub use declarations::*;
 pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs};
+pub use installed::{Installed, join_lexically};
 pub use load::{
     HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_module, load_snapshot,
 };

@@ -1,0 +1,10 @@
+//! Commands that only read.
+
+use super::{Invocation, Outcome};
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(command: Command, _invocation: &Invocation) -> Outcome {
+    match command {}
+}

@@ -1,0 +1,83 @@
+//! Loading the working directory's configuration and the values of its variables.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Invocation, VariableFlags, setup, variables};
+use crate::config::{self, Config, InputValues, Installed, LoadOptions, Module, RawInputs};
+use crate::diag::Diagnostics;
+
+pub struct Loaded {
+    pub config: Arc<Config>,
+    pub inputs: InputValues,
+}
+
+/// What to do about a required variable that has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    /// Ask on standard input, and refuse if there is no answer.
+    Ask,
+    Refuse,
+    /// Leave it out of the inputs.
+    Allow,
+}
+
+/// The module tree and its inputs; `None` if there is any error. A directory without
+/// configuration files loads as an empty root, whose `file_count` is zero.
+pub fn load(
+    invocation: &Invocation,
+    flags: &VariableFlags,
+    missing: Missing,
+    diagnostics: &mut Diagnostics,
+) -> Option<Loaded> {
+    let errors_before = diagnostics.error_count();
+    let mut raw = flags.collect(invocation, diagnostics);
+    let config = load_config(invocation, &raw, diagnostics)?;
+    let root = config.root();
+    raw.report_undeclared(root, diagnostics);
+    if missing == Missing::Ask && diagnostics.error_count() == errors_before {
+        variables::ask_for_missing(&mut raw, root);
+    }
+    let inputs = raw.declared_values(root, diagnostics);
+    if missing != Missing::Allow {
+        variables::report_missing(&inputs, root, diagnostics);
+    }
+    (diagnostics.error_count() == errors_before).then_some(Loaded { config, inputs })
+}
+
+/// The module tree alone; `inputs` serve the constant variables that module sources use. Where
+/// modules are not installed, a person at a terminal is offered `init`.
+pub fn load_config(
+    invocation: &Invocation,
+    inputs: &RawInputs,
+    diagnostics: &mut Diagnostics,
+) -> Option<Arc<Config>> {
+    let attempt = || {
+        let mut found = Diagnostics::new();
+        let rule = setup::host_rule(invocation);
+        let options = LoadOptions {
+            dir: Path::new("."),
+            host: &|namespace, type_name| rule.host(namespace, type_name),
+            inputs,
+        };
+        let mut installed = Installed::new(&invocation.data_dir);
+        let config = config::load(&options, &mut installed, &mut found);
+        (config, found, installed.needs_init())
+    };
+    let (mut config, mut found, needs_init) = attempt();
+    if needs_init && setup::offer_init(invocation) {
+        (config, found, _) = attempt();
+    }
+    diagnostics.extend(found);
+    config.map(Arc::new)
+}
+
+/// The root module as far as it can be read, without its calls: enough to find the backend.
+pub fn load_root_module(invocation: &Invocation, diagnostics: &mut Diagnostics) -> Module {
+    let rule = setup::host_rule(invocation);
+    config::load_module(
+        Path::new("."),
+        &|namespace, type_name| rule.host(namespace, type_name),
+        diagnostics,
+    )
+}

@@ -1,0 +1,69 @@
+//! Questions on standard input, which need not be a terminal.
+
+use std::io::{self, IsTerminal, Read};
+
+use super::streams::print;
+
+/// Prints `question` and reads one line, without its line break. `None` at the end of the input.
+pub fn ask(question: &str) -> Option<String> {
+    print(question);
+    let answer = read_line();
+    if answer.is_none() || !io::stdin().is_terminal() {
+        print("\n");
+    }
+    answer
+}
+
+/// Like [`ask`], but a terminal does not show what is typed.
+pub fn ask_secret(question: &str) -> Option<String> {
+    let Some(hidden) = HiddenInput::start() else {
+        return ask(question);
+    };
+    print(question);
+    let mut line = Vec::new();
+    let mut bytes = io::stdin().lock().bytes();
+    let ended = loop {
+        match bytes.next() {
+            Some(Ok(b'\n')) => break true,
+            Some(Ok(byte)) if byte != hidden.0.c_cc[libc::VINTR] => line.push(byte),
+            _ => break false,
+        }
+    };
+    print("\n");
+    String::from_utf8(line).ok().filter(|_| ended)
+}
+
+fn read_line() -> Option<String> {
+    let mut line = String::new();
+    let length = io::stdin().read_line(&mut line).ok()?;
+    (length > 0).then(|| line.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+/// Holds the terminal's settings from before its echo was switched off.
+struct HiddenInput(libc::termios);
+
+impl HiddenInput {
+    /// `None` where standard input is no terminal.
+    fn start() -> Option<Self> {
+        // SAFETY: termios is plain data, and both calls only use the struct that they are given.
+        unsafe {
+            let mut settings: libc::termios = std::mem::zeroed();
+            if libc::tcgetattr(libc::STDIN_FILENO, &mut settings) != 0 {
+                return None;
+            }
+            let original = Self(settings);
+            // Ctrl-C ends the line and not the process, which would leave the echo off.
+            settings.c_lflag &= !(libc::ECHO | libc::ISIG);
+            settings.c_cc[libc::VEOL] = settings.c_cc[libc::VINTR];
+            libc::tcsetattr(libc::STDIN_FILENO, libc::TCSANOW, &settings);
+            Some(original)
+        }
+    }
+}
+
+impl Drop for HiddenInput {
+    fn drop(&mut self) {
+        // SAFETY: the settings came from tcgetattr.
+        unsafe { libc::tcsetattr(libc::STDIN_FILENO, libc::TCSANOW, &self.0) };
+    }
+}

@@ -1,0 +1,43 @@
+//! Standard output and error. Unlike `println!`, these never panic: a reader that has gone away
+//! must not stop an apply half way.
+
+use std::io::{self, Write};
+
+use parking_lot::Mutex;
+use serde::Serialize;
+
+static FAILURE: Mutex<Option<io::Error>> = Mutex::new(None);
+
+/// Writes and flushes. A closed pipe is ignored; any other failure makes the process exit with 1 at its end.
+pub fn print(text: impl AsRef<[u8]>) {
+    let mut stdout = io::stdout().lock();
+    let written = stdout
+        .write_all(text.as_ref())
+        .and_then(|()| stdout.flush());
+    if let Err(error) = written
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        *FAILURE.lock() = Some(error);
+    }
+}
+
+pub fn println(line: impl std::fmt::Display) {
+    print(format!("{line}\n"));
+}
+
+/// Indented, with a final line feed.
+pub fn print_json(document: &impl Serialize) {
+    match serde_json::to_string_pretty(document) {
+        Ok(text) => println(text),
+        Err(error) => *FAILURE.lock() = Some(error.into()),
+    }
+}
+
+pub fn eprint(text: impl AsRef<[u8]>) {
+    // There is nowhere left to report a failure of standard error.
+    let _ = io::stderr().write_all(text.as_ref());
+}
+
+pub(super) fn take_failure() -> Option<io::Error> {
+    FAILURE.lock().take()
+}

@@ -1,0 +1,33 @@
+//! Terraform's commands and options that planwalk lacks, refused by name.
+
+use crate::diag::Diagnostic;
+
+pub fn command(name: &str) -> Option<Diagnostic> {
+    let help = match name {
+        "login" | "logout" => {
+            "Put a registry's token in TF_TOKEN_<host>, or in a credentials block of the CLI configuration file."
+        }
+        "query" => "Find the objects' ids with the service's own tools, and write import blocks.",
+        "stacks" => "Stacks need HCP Terraform.",
+        "env" => "Use `planwalk workspace`.",
+        _ => return None,
+    };
+    Some(refusal(format!("the `{name}` command"), help))
+}
+
+pub fn flag(name: &str) -> Option<Diagnostic> {
+    let help = match name {
+        "install-autocomplete" | "uninstall-autocomplete" => {
+            "`planwalk completions SHELL` prints a script for your shell to load."
+        }
+        "cloud-run" => "Leave it out to run the tests on this machine.",
+        "query" => "Leave it out; .tfquery.hcl files are never read.",
+        "invoke" => "Actions need Terraform.",
+        _ => return None,
+    };
+    Some(refusal(format!("the -{name} option"), help))
+}
+
+fn refusal(what: String, help: &str) -> Diagnostic {
+    Diagnostic::error(format!("planwalk does not support {what}")).help(help)
+}

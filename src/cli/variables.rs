@@ -1,0 +1,113 @@
+//! `-var` and `-var-file`, and asking for the values that nothing gave.
+
+use std::path::Path;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
+use planwalk_ui::text::escape_keeping_lines;
+
+use super::{Invocation, ask, ask_secret};
+use crate::config::{InputArgument, InputOrigin, InputValues, Module, RawInputs, Variable};
+use crate::diag::{Diagnostic, Diagnostics};
+
+/// Flatten this into a command's arguments.
+#[derive(Clone, Debug, Default)]
+pub struct VariableFlags {
+    /// In the order given, which a derived parser would lose.
+    pub arguments: Vec<InputArgument>,
+}
+
+impl VariableFlags {
+    /// Reads the environment, the automatic files and these flags.
+    pub fn collect(&self, invocation: &Invocation, diagnostics: &mut Diagnostics) -> RawInputs {
+        let environment = invocation.env.with_prefix("TF_VAR_");
+        let environment = environment.map(|(name, text)| (name.to_owned(), text.to_owned()));
+        RawInputs::collect(environment, Path::new("."), &self.arguments, diagnostics)
+    }
+}
+
+impl clap::Args for VariableFlags {
+    fn augment_args(command: Command) -> Command {
+        let repeated = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);
+        command
+            .arg(
+                repeated("var")
+                    .value_name("NAME=VALUE")
+                    .help("Set a variable of the root module; repeatable"),
+            )
+            .arg(
+                repeated("var-file")
+                    .value_name("FILE")
+                    .value_hint(ValueHint::FilePath)
+                    .help("Set variables from a file; repeatable, and the last value given wins"),
+            )
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for VariableFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |name| {
+            let places = matches.indices_of(name).into_iter().flatten();
+            places.zip(matches.get_many::<String>(name).into_iter().flatten())
+        };
+        let assignments =
+            given("var").map(|(place, text)| (place, InputArgument::Assignment(text.clone())));
+        let files =
+            given("var-file").map(|(place, path)| (place, InputArgument::File(path.into())));
+        let mut all: Vec<_> = assignments.chain(files).collect();
+        all.sort_by_key(|(place, _)| *place);
+        Ok(Self {
+            arguments: all.into_iter().map(|(_, argument)| argument).collect(),
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+/// Asks for each required variable that has no value, until the input ends.
+pub fn ask_for_missing(inputs: &mut RawInputs, module: &Module) {
+    for variable in module.variables.values() {
+        if variable.default.is_some() || inputs.contains(&variable.name) {
+            continue;
+        }
+        let Some(text) = ask_for(variable) else {
+            return;
+        };
+        inputs.set_text(variable.name.clone(), text, InputOrigin::Prompt);
+    }
+}
+
+fn ask_for(variable: &Variable) -> Option<String> {
+    let mut question = format!("var.{}\n", variable.name);
+    for line in variable.description.iter().flat_map(|text| text.lines()) {
+        question += &format!("  {}\n", escape_keeping_lines(line));
+    }
+    if variable.sensitive || variable.ephemeral {
+        ask_secret(&(question + "  Enter a value (it is not shown): "))
+    } else {
+        ask(&(question + "  Enter a value: "))
+    }
+}
+
+pub fn report_missing(values: &InputValues, module: &Module, diagnostics: &mut Diagnostics) {
+    for (name, variable) in &module.variables {
+        if variable.default.is_none() && !values.contains_key(name) {
+            diagnostics.push(
+                Diagnostic::error("No value for required variable")
+                    .detail(format!(
+                        "The variable {name:?} has no default, and was given no usable value."
+                    ))
+                    .at(variable.span)
+                    .help(format!(
+                        "Set it with -var {name}=VALUE, in a .tfvars file, or as TF_VAR_{name}."
+                    )),
+            );
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Diagnostics in their public form, and as text.
+
+use std::sync::Arc;
+
+use planwalk_ui::text::escape;
+use planwalk_ui::{document, render};
+use rustc_hash::FxHashMap;
+
+use crate::diag::{Diagnostic, Position, Severity, SourceFile, Span};
+
+/// The form that `-json` prints and the views render.
+pub fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
+    let values = diagnostic
+        .values
+        .iter()
+        .map(|note| document::ExpressionValue {
+            traversal: note.traversal.clone(),
+            statement: note.statement.clone(),
+        });
+    let related = diagnostic.labels.iter().map(|label| document::Related {
+        label: label.message.clone(),
+        range: range(label.span),
+        snippet: Some(snippet(label.span, Vec::new())),
+    });
+    document::Diagnostic {
+        severity: match diagnostic.severity {
+            Severity::Error => document::Severity::Error,
+            Severity::Warning => document::Severity::Warning,
+        },
+        summary: diagnostic.summary.clone(),
+        detail: diagnostic.detail.clone(),
+        address: diagnostic.address.clone(),
+        range: diagnostic.span.map(range),
+        snippet: diagnostic.span.map(|span| snippet(span, values.collect())),
+        help: diagnostic.help.clone(),
+        related: related.collect(),
+    }
+}
+
+pub fn documents(diagnostics: &[Diagnostic]) -> Vec<document::Diagnostic> {
+    diagnostics.iter().map(document).collect()
+}
+
+/// Warnings first, so that the errors stay on the screen. A warning that many instances of one
+/// block repeat is shown once.
+pub fn text(diagnostics: &[Diagnostic], colour: bool) -> String {
+    let rendered = |diagnostic| {
+        format!(
+            "\n{}",
+            render::diagnostic::render(&document(diagnostic), colour)
+        )
+    };
+    let mut text = String::new();
+    for (warning, repeats) in distinct_warnings(diagnostics) {
+        text += &rendered(warning);
+        if repeats > 0 {
+            text += &format!("  (and {repeats} more from the same place)\n");
+        }
+    }
+    text.extend(
+        diagnostics
+            .iter()
+            .filter(|item| item.is_error())
+            .map(rendered),
+    );
+    text
+}
+
+/// One line for each warning, for `-compact-warnings`.
+pub fn compact_text(warnings: &[Diagnostic]) -> String {
+    let lines = distinct_warnings(warnings).into_iter().map(|(warning, _)| {
+        let place = warning
+            .span
+            .map(|span| format!(" ({span})"))
+            .unwrap_or_default();
+        format!("Warning: {}{}\n", escape(&warning.summary), escape(&place))
+    });
+    lines.collect()
+}
+
+fn distinct_warnings(diagnostics: &[Diagnostic]) -> Vec<(&Diagnostic, usize)> {
+    let mut places = FxHashMap::default();
+    let mut distinct: Vec<(&Diagnostic, usize)> = Vec::new();
+    for warning in diagnostics.iter().filter(|item| !item.is_error()) {
+        places
+            .entry((&warning.summary, &warning.detail, warning.span))
+            .and_modify(|place: &mut usize| distinct[*place].1 += 1)
+            .or_insert_with(|| {
+                distinct.push((warning, 0));
+                distinct.len() - 1
+            });
+    }
+    distinct
+}
+
+fn range(span: Span) -> document::Range {
+    let position = |Position { line, column, byte }| document::Position { line, column, byte };
+    document::Range {
+        filename: span.file_name().to_string(),
+        start: position(span.start_position()),
+        end: position(span.end_position()),
+    }
+}
+
+fn snippet(span: Span, values: Vec<document::ExpressionValue>) -> document::Snippet {
+    let source: Arc<SourceFile> = span.file.source();
+    let (start, end) = (span.start_position(), span.end_position());
+    let ends_with_break = end.column == 1 && end.line > start.line;
+    let last_line = end.line - usize::from(ends_with_break);
+    let offset = source.line_start(start.line);
+    let code = &source.text[offset..source.line_start(last_line) + source.line(last_line).len()];
+    document::Snippet {
+        context: enclosing_block(&source, start.line),
+        code: code.to_owned(),
+        start_line: start.line,
+        highlight_start_offset: (start.byte - offset).min(code.len()),
+        highlight_end_offset: (end.byte - offset).min(code.len()),
+        values,
+    }
+}
+
+/// Judged by indentation, because the file may not parse.
+fn enclosing_block(source: &SourceFile, line: usize) -> Option<String> {
+    let is_outermost = |text: &&str| text.starts_with(|c: char| c.is_alphabetic() || c == '}');
+    let outermost = (1..line)
+        .rev()
+        .map(|line| source.line(line))
+        .find(is_outermost)?;
+    let header = outermost.trim_end().strip_suffix('{')?;
+    (source.line(line).starts_with([' ', '\t']) && !header.contains('='))
+        .then(|| header.trim_end().to_owned())
+}
