@@ -1,1 +1,47 @@
-//! progress
+//! A run as it happens: its events, and the picture that they add up to.
+//!
+//! Every view is fed the same [`Event`]s, whether they come from our engine or from another
+//! tool's JSON log.
+
+mod account;
+mod address;
+mod apply;
+mod event;
+mod history;
+pub mod log;
+mod path;
+mod run;
+mod walk;
+
+pub use account::{Account, Outcome};
+pub use address::{Address, Parts};
+pub use apply::{Apply, ChangeId, Status, Step, StepCounts, StepId};
+pub use event::*;
+pub use history::{Estimate, History};
+pub use run::{Activity, LogLine, Run};
+pub use walk::Walk;
+
+use std::time::{Duration, SystemTime};
+
+/// `58s`, `1m04s`, `2h05m`.
+pub fn duration(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ 0..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+/// An estimate, with no more precision than it deserves: `40s`, `3m`.
+pub fn rough_duration(estimate: Duration) -> String {
+    match estimate.as_secs_f64().ceil().max(1.0) as u64 {
+        seconds @ 0..90 => format!("{seconds}s"),
+        seconds @ 90..3570 => format!("{}m", (seconds + 30) / 60),
+        seconds => duration(Duration::from_secs(seconds + 30)),
+    }
+}
+
+/// Clocks can step back, and that is no time at all.
+pub fn between(from: SystemTime, to: SystemTime) -> Duration {
+    to.duration_since(from).unwrap_or_default()
+}

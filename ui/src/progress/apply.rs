@@ -1,0 +1,270 @@
+//! The picture of an apply: each step's status, kept current at a cost linear in the graph.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, SystemTime};
+
+use super::{Address, Change, End, Estimate, History, Schedule, Verb, Work, between};
+use crate::document::Action;
+
+pub type StepId = usize;
+pub type ChangeId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Waiting,
+    Running,
+    Ended(End),
+    /// It can never start, because this other step failed.
+    Blocked(StepId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// Steps without work only join others, and end as soon as they can.
+    pub work: Option<(ChangeId, Verb)>,
+    pub status: Status,
+    pub started: Option<SystemTime>,
+    pub took: Duration,
+    pub usual: Option<Estimate>,
+    /// The id of the object worked on.
+    pub id: Option<String>,
+    pub(super) needs: Vec<u32>,
+    pub(super) dependents: Vec<u32>,
+    pub(super) unmet: usize,
+    /// The weight of the longest path from this step to the end, this step included.
+    pub(super) tail: Duration,
+}
+
+/// Of steps that have work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StepCounts {
+    pub total: usize,
+    pub done: usize,
+    pub blocked: usize,
+}
+
+#[derive(Default)]
+pub struct Apply {
+    pub changes: Vec<Change>,
+    pub steps: Vec<Step>,
+    pub parallelism: Option<usize>,
+    pub counts: StepCounts,
+    /// In the order that they started.
+    pub running: Vec<StepId>,
+    pub failed: Vec<StepId>,
+    pub done: Vec<StepId>,
+    /// Steps that wait only for a free slot, by the length of the path behind them.
+    pub(super) ready: BTreeSet<(Duration, StepId)>,
+    /// The usual time of all waiting steps, and how many of them have none.
+    pub(super) waiting_work: (Duration, usize),
+    steps_of: Vec<Vec<StepId>>,
+    changes_at: HashMap<Address, Vec<ChangeId>>,
+}
+
+impl Apply {
+    pub fn new(schedule: Schedule, history: &History) -> Self {
+        let mut apply = Self { parallelism: schedule.parallelism, ..Self::default() };
+        apply.changes_at.reserve(schedule.changes.len());
+        for change in schedule.changes {
+            apply.add_change(change);
+        }
+        for step in schedule.steps {
+            apply.add_step(step.work, step.needs, history);
+        }
+        for step in 0..apply.steps.len() {
+            for index in 0..apply.steps[step].needs.len() {
+                let need = apply.steps[step].needs[index] as usize;
+                apply.steps[need].dependents.push(step as u32);
+            }
+        }
+        apply.weigh_paths();
+        let roots = (0..apply.steps.len()).filter(|step| apply.steps[*step].needs.is_empty());
+        apply.release(roots.collect());
+        apply
+    }
+
+    fn add_change(&mut self, change: Change) -> ChangeId {
+        let id = self.changes.len();
+        self.changes_at.entry(change.address.clone()).or_default().push(id);
+        self.changes.push(change);
+        self.steps_of.push(Vec::new());
+        id
+    }
+
+    fn add_step(&mut self, work: Option<(ChangeId, Verb)>, needs: Vec<u32>, history: &History) {
+        let mut usual = None;
+        if let Some((change, verb)) = work {
+            self.steps_of[change].push(self.steps.len());
+            self.counts.total += 1;
+            usual = history.usual(&self.changes[change].address, verb);
+            match usual {
+                Some(usual) => self.waiting_work.0 += usual.duration,
+                None => self.waiting_work.1 += 1,
+            }
+        }
+        self.steps.push(Step {
+            work,
+            status: Status::Waiting,
+            started: None,
+            took: Duration::ZERO,
+            usual,
+            id: None,
+            unmet: needs.len(),
+            needs,
+            dependents: Vec::new(),
+            tail: Duration::ZERO,
+        });
+    }
+
+    /// A change's steps, in the order that they run.
+    pub fn steps_of(&self, change: ChangeId) -> Vec<StepId> {
+        let order = Verb::of(self.changes[change].action);
+        let mut steps = self.steps_of[change].clone();
+        steps.sort_by_key(|step| order.iter().position(|verb| Some(*verb) == self.verb(*step)));
+        steps
+    }
+
+    pub fn verb(&self, step: StepId) -> Option<Verb> {
+        Some(self.steps[step].work?.1)
+    }
+
+    pub fn change_of(&self, step: StepId) -> Option<&Change> {
+        Some(&self.changes[self.steps[step].work?.0])
+    }
+
+    pub fn waiting(&self) -> usize {
+        let StepCounts { total, done, blocked } = self.counts;
+        total - done - blocked - self.failed.len() - self.running.len()
+    }
+
+    /// Finds the step that a call belongs to. Another tool's log does not say which deposed
+    /// object it means, so failing an exact match any object at the address will do.
+    fn find(&self, work: &Work, wanted: impl Fn(Status) -> bool) -> Option<StepId> {
+        let changes = self.changes_at.get(&work.address)?;
+        let steps = changes.iter().flat_map(|change| &self.steps_of[*change]).copied();
+        let steps = steps
+            .filter(|step| self.verb(*step) == Some(work.verb) && wanted(self.steps[*step].status));
+        steps.min_by_key(|step| self.change_of(*step).is_some_and(|it| it.deposed != work.deposed))
+    }
+
+    pub(super) fn start(&mut self, work: &Work, id: Option<String>, at: SystemTime) {
+        let unstarted = |status| matches!(status, Status::Waiting | Status::Blocked(_));
+        let Some(step) = self.find(work, unstarted).or_else(|| self.add_unplanned(work)) else {
+            return;
+        };
+        self.leave_queue(step);
+        self.running.push(step);
+        let step = &mut self.steps[step];
+        (step.status, step.started, step.id) = (Status::Running, Some(at), id);
+    }
+
+    /// The log of an apply need not list its plan first.
+    fn add_unplanned(&mut self, work: &Work) -> Option<StepId> {
+        let action = match work.verb {
+            _ if self.parallelism.is_some() => return None,
+            Verb::Create => Action::Create,
+            Verb::Update => Action::Update,
+            Verb::Destroy => Action::Delete,
+            _ => return None,
+        };
+        let address = work.address.clone();
+        let change = self.add_change(Change { address, action, ..Change::default() });
+        self.add_step(Some((change, work.verb)), Vec::new(), &History::default());
+        Some(self.steps.len() - 1)
+    }
+
+    pub(super) fn end(&mut self, work: &Work, id: Option<String>, end: End, at: SystemTime) {
+        let running = |apply: &Self| apply.find(work, |status| status == Status::Running);
+        if running(self).is_none() {
+            self.start(work, None, at);
+        }
+        let Some(step) = running(self) else { return };
+        self.running.retain(|other| *other != step);
+        let own = &mut self.steps[step];
+        own.status = Status::Ended(end);
+        own.took = between(own.started.unwrap_or(at), at);
+        own.id = id.or(own.id.take());
+        if end == End::Done {
+            self.counts.done += 1;
+            self.done.push(step);
+            let mut freed = Vec::new();
+            self.meet_dependents(step, &mut freed);
+            self.release(freed);
+        } else {
+            self.failed.push(step);
+            self.block_dependents(step);
+        }
+    }
+
+    /// Closes the books. After a success, a step that made no call had nothing left to do.
+    pub(super) fn finish(&mut self, succeeded: bool, at: SystemTime) {
+        for step in std::mem::take(&mut self.running) {
+            let own = &mut self.steps[step];
+            own.status = Status::Ended(End::InDoubt);
+            own.took = between(own.started.unwrap_or(at), at);
+            self.failed.push(step);
+        }
+        if !succeeded {
+            return;
+        }
+        for step in 0..self.steps.len() {
+            if self.steps[step].status == Status::Waiting && self.steps[step].work.is_some() {
+                self.leave_queue(step);
+                self.steps[step].status = Status::Ended(End::Done);
+                self.counts.done += 1;
+                self.done.push(step);
+            }
+        }
+    }
+
+    fn leave_queue(&mut self, step: StepId) {
+        let own = &self.steps[step];
+        self.ready.remove(&(own.tail, step));
+        match (own.status, own.usual) {
+            (Status::Blocked(_), _) => self.counts.blocked -= 1,
+            (_, Some(usual)) => self.waiting_work.0 -= usual.duration,
+            (_, None) => self.waiting_work.1 -= 1,
+        }
+    }
+
+    fn meet_dependents(&mut self, step: StepId, freed: &mut Vec<StepId>) {
+        for index in 0..self.steps[step].dependents.len() {
+            let dependent = self.steps[step].dependents[index] as usize;
+            self.steps[dependent].unmet -= 1;
+            if self.steps[dependent].unmet == 0 {
+                freed.push(dependent);
+            }
+        }
+    }
+
+    fn release(&mut self, mut freed: Vec<StepId>) {
+        while let Some(step) = freed.pop() {
+            let own = &mut self.steps[step];
+            if own.status != Status::Waiting {
+                continue;
+            }
+            if own.work.is_some() {
+                self.ready.insert((own.tail, step));
+            } else {
+                own.status = Status::Ended(End::Done);
+                self.meet_dependents(step, &mut freed);
+            }
+        }
+    }
+
+    fn block_dependents(&mut self, failed: StepId) {
+        let mut pending = self.steps[failed].dependents.clone();
+        while let Some(step) = pending.pop() {
+            let step = step as usize;
+            if self.steps[step].status != Status::Waiting {
+                continue;
+            }
+            if self.steps[step].work.is_some() {
+                self.leave_queue(step);
+                self.counts.blocked += 1;
+            }
+            self.steps[step].status = Status::Blocked(failed);
+            pending.extend(&self.steps[step].dependents);
+        }
+    }
+}

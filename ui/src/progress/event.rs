@@ -1,0 +1,282 @@
+//! What happens during a run. No event holds a secret in a form that a view would print.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::Address;
+use crate::document::{self, Action, Diagnostic};
+
+#[derive(Clone)]
+pub struct Timed {
+    pub at: SystemTime,
+    pub event: Event,
+}
+
+impl From<Event> for Timed {
+    fn from(event: Event) -> Self {
+        Self { at: SystemTime::now(), event }
+    }
+}
+
+#[derive(Clone)]
+pub enum Event {
+    /// Somebody else holds the state lock, as described.
+    LockWait(String),
+    Locked,
+    /// A plan starts, and whatever ran before is history.
+    Planning,
+    /// The configuration's graph, known before any provider has started.
+    Outline(Vec<Node>),
+    Node(usize, NodeStatus),
+    /// `count` or `for_each` gave a node this many more instances.
+    Expanded { node: usize, instances: usize },
+    /// One object was planned.
+    Found(Found),
+    Planned(Arc<Planned>),
+    Applying(Schedule),
+    /// A provider call starts. The id is the object's own, unless it is secret.
+    Started { work: Work, id: Option<String> },
+    Ended { work: Work, id: Option<String>, end: End },
+    Provisioner { address: Address, name: Arc<str>, stage: Stage },
+    /// A line from a provider, or from the tool itself.
+    Log { address: Option<Address>, text: String },
+    Diagnostic(Box<Diagnostic>),
+    /// The whole state was written.
+    Saved,
+    Stopping(Stop),
+    /// The apply is over, for better or worse.
+    Applied(Arc<Ending>),
+}
+
+/// A declaration, in the outline of a plan.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub label: Address,
+    /// Other nodes only pass dependencies along, and are not shown.
+    pub is_resource: bool,
+    pub needs: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NodeStatus {
+    #[default]
+    Waiting,
+    Running,
+    Done,
+    Failed,
+    Skipped,
+}
+
+/// Makes a change's document, which most changes never need while the plan is still walking.
+pub type LazyChange = Arc<dyn Fn() -> Option<document::ResourceChange> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Found {
+    pub address: Address,
+    pub action: Action,
+    pub node: Option<usize>,
+    pub change: Option<LazyChange>,
+}
+
+/// A finished plan, without its values.
+#[derive(Clone, Debug, Default)]
+pub struct Planned {
+    pub drift: Vec<Change>,
+    pub changes: Vec<Change>,
+    pub outputs: BTreeMap<String, OutputChange>,
+    /// The plan failed part way, so these are only the changes found before that.
+    pub errored: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct OutputChange {
+    pub action: Action,
+    pub sensitive: bool,
+}
+
+/// Something that a plan does to one object, if only to move or import it.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub address: Address,
+    pub deposed: Option<Arc<str>>,
+    pub action: Action,
+    pub previous: Option<Address>,
+    /// As the JSON log spells it, such as `cannot_update`.
+    pub reason: Option<String>,
+    pub importing: Option<Box<document::Importing>>,
+    pub generated_config: Option<String>,
+}
+
+/// The order in which an apply does its work.
+#[derive(Clone, Debug, Default)]
+pub struct Schedule {
+    pub changes: Vec<Change>,
+    pub steps: Vec<ScheduledStep>,
+    /// Unknown when watching another tool, as are the steps' needs.
+    pub parallelism: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ScheduledStep {
+    /// An index into the changes, and what is done to it. Steps without one only join others.
+    pub work: Option<(usize, Verb)>,
+    pub needs: Vec<u32>,
+}
+
+/// One call on one object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Work {
+    pub address: Address,
+    pub deposed: Option<Arc<str>>,
+    pub verb: Verb,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Verb {
+    Create,
+    Update,
+    Destroy,
+    Forget,
+    Read,
+    Refresh,
+    Import,
+    Open,
+    Renew,
+    Close,
+}
+
+impl Verb {
+    pub fn name(self) -> &'static str {
+        self.words()[0]
+    }
+
+    /// `Creating`.
+    pub fn doing(self) -> &'static str {
+        self.words()[1]
+    }
+
+    /// `Creation`. Scripts search for this followed by ` complete`.
+    pub fn noun(self) -> &'static str {
+        self.words()[2]
+    }
+
+    fn words(self) -> [&'static str; 3] {
+        match self {
+            Self::Create => ["create", "Creating", "Creation"],
+            Self::Update => ["update", "Modifying", "Modifications"],
+            Self::Destroy => ["destroy", "Destroying", "Destruction"],
+            Self::Forget => ["forget", "Forgetting", "Removal from the state"],
+            Self::Read => ["read", "Reading", "Read"],
+            Self::Refresh => ["refresh", "Refreshing", "Refresh"],
+            Self::Import => ["import", "Importing", "Import"],
+            Self::Open => ["open", "Opening", "Opening"],
+            Self::Renew => ["renew", "Renewing", "Renewal"],
+            Self::Close => ["close", "Closing", "Closing"],
+        }
+    }
+
+    /// The calls that carry out an action, in order.
+    pub fn of(action: Action) -> &'static [Self] {
+        match action {
+            Action::NoOp => &[],
+            Action::Create => &[Self::Create],
+            Action::Read => &[Self::Read],
+            Action::Update => &[Self::Update],
+            Action::DeleteThenCreate => &[Self::Destroy, Self::Create],
+            Action::CreateThenDelete => &[Self::Create, Self::Destroy],
+            Action::Delete => &[Self::Destroy],
+            Action::Forget => &[Self::Forget],
+            Action::CreateThenForget => &[Self::Create, Self::Forget],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Done,
+    Failed,
+    /// Failed, but left an object that the next plan replaces.
+    Tainted,
+    /// The provider never answered, so the object may or may not have changed.
+    InDoubt,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Started,
+    Output(String),
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stop {
+    /// Nothing more starts, and running steps end by themselves.
+    Drain,
+    /// Providers were asked to stop too.
+    Interrupt,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ending {
+    pub succeeded: bool,
+    pub destroy: bool,
+    /// Where the state stands, such as `state saved, serial 42`.
+    pub state: Option<String>,
+    pub outputs: BTreeMap<String, document::Output>,
+}
+
+/// The counts of Terraform's summary lines, where a replacement both adds and removes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub add: usize,
+    pub change: usize,
+    pub remove: usize,
+    pub import: usize,
+}
+
+impl Tally {
+    pub fn of(changes: &[Change]) -> Self {
+        let mut tally = Self::default();
+        for change in changes {
+            tally.import += usize::from(change.importing.is_some());
+            Verb::of(change.action).iter().for_each(|verb| tally.count(*verb));
+        }
+        tally
+    }
+
+    pub fn count(&mut self, verb: Verb) {
+        match verb {
+            Verb::Create => self.add += 1,
+            Verb::Update => self.change += 1,
+            Verb::Destroy => self.remove += 1,
+            _ => {}
+        }
+    }
+
+    fn imports(&self, words: &str) -> String {
+        match self.import {
+            0 => String::new(),
+            count => format!("{count} {words}, "),
+        }
+    }
+
+    pub fn planned(&self) -> String {
+        let (imports, Self { add, change, remove, .. }) = (self.imports("to import"), self);
+        format!("Plan: {imports}{add} to add, {change} to change, {remove} to destroy.")
+    }
+
+    pub fn applied(&self) -> String {
+        let (imports, Self { add, change, remove, .. }) = (self.imports("imported"), self);
+        format!("Resources: {imports}{add} added, {change} changed, {remove} destroyed.")
+    }
+
+    /// The last line of a run that succeeded.
+    pub fn complete(&self, destroy: bool) -> String {
+        match destroy {
+            true => format!("Destroy complete! Resources: {} destroyed.", self.remove),
+            false => format!("Apply complete! {}", self.applied()),
+        }
+    }
+}

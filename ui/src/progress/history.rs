@@ -1,0 +1,142 @@
+//! How long calls took before, by resource type and action.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::time::Duration;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Address, Verb, rough_duration};
+use crate::text::plural;
+
+const VERSION: u32 = 1;
+/// Keeps the file quick to read. Past it, the entries that were used longest ago go.
+const MAX_ENTRIES: usize = 4000;
+/// The newest run counts for at least one part in this many.
+const MEMORY: u32 = 4;
+
+/// Keys are `create aws_vpc`, and `create aws_vpc.main`, which is preferred when it is there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct History {
+    version: u32,
+    /// How many times this history has been added to.
+    generation: u64,
+    timings: BTreeMap<String, Timing>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Timing {
+    millis: u32,
+    runs: u32,
+    generation: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Estimate {
+    pub duration: Duration,
+    /// The fewest earlier runs that any part of it rests on.
+    pub runs: u32,
+}
+
+impl Estimate {
+    /// `about 3m (from 4 earlier runs)`.
+    pub fn describe(&self) -> String {
+        let runs = plural(self.runs as usize, "earlier run");
+        format!("about {} (from {runs})", rough_duration(self.duration))
+    }
+}
+
+/// The calls of one run, summed by key.
+#[derive(Default)]
+pub(super) struct Samples(HashMap<String, (Duration, u32)>);
+
+impl Samples {
+    pub(super) fn add(&mut self, address: &Address, verb: Verb, took: Duration) {
+        for key in keys(address, verb) {
+            let (total, count) = self.0.entry(key).or_default();
+            *total += took;
+            *count += 1;
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+fn keys(address: &Address, verb: Verb) -> [String; 2] {
+    let parts = address.parts();
+    let by_type = [verb.name(), " ", parts.type_name].concat();
+    [[&by_type, ".", parts.name].concat(), by_type]
+}
+
+impl History {
+    /// A missing, damaged or later file is no history: it only ever feeds estimates.
+    pub fn load(path: &Path) -> Self {
+        let history = fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        history.filter(|history: &Self| history.version == VERSION).unwrap_or_default()
+    }
+
+    /// Replaces the file whole, so that runs side by side never tear it.
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let draft = path.with_extension(format!("{}.tmp", std::process::id()));
+        fs::write(&draft, serde_json::to_vec(self)?)?;
+        fs::rename(draft, path)
+    }
+
+    pub fn usual(&self, address: &Address, verb: Verb) -> Option<Estimate> {
+        if self.timings.is_empty() {
+            return None;
+        }
+        let timing = keys(address, verb).iter().find_map(|key| self.timings.get(key))?;
+        Some(Estimate { duration: Duration::from_millis(timing.millis.into()), runs: timing.runs })
+    }
+
+    pub(super) fn learn(&mut self, samples: Samples) {
+        self.version = VERSION;
+        self.generation = self.generation.saturating_add(1);
+        for (key, (total, count)) in samples.0 {
+            let timing = self.timings.entry(key).or_default();
+            timing.runs = timing.runs.saturating_add(1);
+            let parts = u128::from(timing.runs.min(MEMORY));
+            let sum = u128::from(timing.millis) * (parts - 1) + (total / count).as_millis();
+            timing.millis = u32::try_from(sum / parts).unwrap_or(u32::MAX);
+            timing.generation = self.generation;
+        }
+        if self.timings.len() > MAX_ENTRIES {
+            let mut timings: Vec<_> = std::mem::take(&mut self.timings).into_iter().collect();
+            timings.sort_by_key(|(key, timing)| (timing.generation, !key.contains('.')));
+            self.timings = timings.into_iter().rev().take(MAX_ENTRIES).collect();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seconds(history: &History, address: &str, verb: Verb) -> Option<u64> {
+        Some(history.usual(&Address::new(address), verb)?.duration.as_secs())
+    }
+
+    #[test]
+    fn a_block_seen_before_wins_over_its_type() {
+        let mut samples = Samples::default();
+        samples.add(&Address::new("module.m.t.slow[0]"), Verb::Create, Duration::from_secs(50));
+        samples.add(&Address::new("t.quick"), Verb::Create, Duration::from_secs(10));
+        let mut history = History::default();
+        history.learn(samples);
+        assert_eq!(seconds(&history, "t.slow[7]", Verb::Create), Some(50));
+        assert_eq!(seconds(&history, "t.new", Verb::Create), Some(30));
+        assert_eq!(seconds(&history, "t.slow", Verb::Destroy), None);
+    }
+
+    #[test]
+    fn version_1_still_opens() {
+        let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/timings-1.json");
+        let history = History::load(Path::new(sample));
+        assert_eq!(seconds(&history, "aws_nat_gateway.other", Verb::Destroy), Some(50));
+    }
+}

@@ -1,0 +1,152 @@
+//! Questions about the order of an apply: what waits for what, and how long is left.
+
+use std::collections::HashSet;
+use std::time::{Duration, SystemTime};
+
+use super::{Apply, End, Estimate, Status, Step, StepId, between};
+
+/// Without history a path's length is its number of steps.
+const UNKNOWN_WEIGHT: Duration = Duration::from_secs(1);
+
+fn weight(step: &Step) -> Duration {
+    match (step.work, step.usual) {
+        (None, _) => Duration::ZERO,
+        (_, Some(usual)) => usual.duration.max(Duration::from_millis(1)),
+        (_, None) => UNKNOWN_WEIGHT,
+    }
+}
+
+impl Apply {
+    pub(super) fn weigh_paths(&mut self) {
+        let mut unweighed: Vec<_> = self.steps.iter().map(|step| step.dependents.len()).collect();
+        let mut pending: Vec<_> = (0..unweighed.len()).filter(|id| unweighed[*id] == 0).collect();
+        while let Some(step) = pending.pop() {
+            let tail = self.steps[step].tail + weight(&self.steps[step]);
+            self.steps[step].tail = tail;
+            for index in 0..self.steps[step].needs.len() {
+                let need = self.steps[step].needs[index] as usize;
+                self.steps[need].tail = self.steps[need].tail.max(tail);
+                unweighed[need] -= 1;
+                if unweighed[need] == 0 {
+                    pending.push(need);
+                }
+            }
+        }
+    }
+
+    /// The part of a running step's weight that has gone by.
+    fn spent(&self, step: StepId, now: SystemTime) -> Duration {
+        let step = &self.steps[step];
+        match (step.started, step.usual) {
+            (Some(started), Some(usual)) => between(started, now).min(usual.duration),
+            _ => Duration::ZERO,
+        }
+    }
+
+    /// The step that heads the longest remaining path, and that path's weight.
+    fn head(&self, now: SystemTime) -> Option<(Duration, StepId)> {
+        let running = self.running.iter().map(|id| (self.steps[*id].tail - self.spent(*id, now), *id));
+        self.ready.last().copied().into_iter().chain(running).max_by_key(|(left, _)| *left)
+    }
+
+    /// The steps on the longest remaining path. A path of one step is not worth marking.
+    pub fn longest_path(&self, now: SystemTime) -> HashSet<StepId> {
+        let head = self.head(now).map(|(_, step)| step);
+        let path = std::iter::successors(head, |step| {
+            let next = self.steps[*step].dependents.iter().map(|next| *next as usize);
+            next.filter(|next| self.steps[*next].status == Status::Waiting)
+                .max_by_key(|next| self.steps[*next].tail)
+        });
+        let path: HashSet<_> = path.filter(|step| self.steps[*step].work.is_some()).collect();
+        if path.len() > 1 { path } else { HashSet::new() }
+    }
+
+    /// The time left, if every remaining step has been timed before and their order is known.
+    pub fn time_left(&self, now: SystemTime) -> Option<Duration> {
+        let slots = u32::try_from(self.parallelism?).ok()?.max(1);
+        let (mut work, untimed) = self.waiting_work;
+        for step in &self.running {
+            work += self.steps[*step].usual?.duration - self.spent(*step, now);
+        }
+        let (longest, _) = self.head(now).filter(|_| untimed == 0)?;
+        Some(longest.max(work / slots))
+    }
+
+    /// The time that the whole apply should take, asked before it starts.
+    pub fn estimate(&self) -> Option<Estimate> {
+        let runs = self.steps.iter().filter_map(|step| Some(step.usual?.runs)).min()?;
+        Some(Estimate { duration: self.time_left(SystemTime::UNIX_EPOCH)?, runs })
+    }
+
+    /// Up to `limit` unfinished steps that this one directly waits for.
+    pub fn waits_for(&self, step: StepId, limit: usize) -> Vec<StepId> {
+        let unfinished = |step: &Step| step.status != Status::Ended(End::Done);
+        self.nearest(step, limit, |step| &step.needs, unfinished)
+    }
+
+    /// Up to `limit` steps that directly wait for this one.
+    pub fn holds_up(&self, step: StepId, limit: usize) -> Vec<StepId> {
+        self.nearest(step, limit, |step| &step.dependents, |_| true)
+    }
+
+    /// The nearest steps with work along these edges, looking through those that have none.
+    fn nearest(
+        &self,
+        from: StepId,
+        limit: usize,
+        edges: impl Fn(&Step) -> &[u32],
+        wanted: impl Fn(&Step) -> bool,
+    ) -> Vec<StepId> {
+        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![from]);
+        while let Some(step) = pending.pop() {
+            for next in edges(&self.steps[step]).iter().map(|next| *next as usize) {
+                if found.len() == limit {
+                    return found;
+                }
+                if wanted(&self.steps[next]) && seen.insert(next) {
+                    match self.steps[next].work {
+                        Some(_) => found.push(next),
+                        None => pending.push(next),
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// Every step that cannot start before this one ends, nearest first.
+    pub fn all_held_up(&self, step: StepId) -> Vec<StepId> {
+        let (mut seen, mut order, mut visited) = (vec![false; self.steps.len()], vec![step], 0);
+        while let Some(step) = order.get(visited).copied() {
+            visited += 1;
+            for next in self.steps[step].dependents.iter().map(|next| *next as usize) {
+                if !std::mem::replace(&mut seen[next], true) {
+                    order.push(next);
+                }
+            }
+        }
+        order.into_iter().skip(1).filter(|step| self.steps[*step].work.is_some()).collect()
+    }
+
+    /// For each step, the step with work under which a tree of the whole apply lists it:
+    /// the last to end of those that it waits for, going by the number of steps before each.
+    pub fn parents(&self) -> Vec<Option<StepId>> {
+        let mut unmet: Vec<_> = self.steps.iter().map(|step| step.needs.len()).collect();
+        let mut pending: Vec<_> = (0..unmet.len()).filter(|step| unmet[*step] == 0).collect();
+        let mut best = vec![(0_usize, None); unmet.len()];
+        while let Some(step) = pending.pop() {
+            let offer = match self.steps[step].work {
+                Some(_) => (best[step].0 + 1, Some(step)),
+                None => best[step],
+            };
+            for next in self.steps[step].dependents.iter().map(|next| *next as usize) {
+                best[next] = best[next].max(offer);
+                unmet[next] -= 1;
+                if unmet[next] == 0 {
+                    pending.push(next);
+                }
+            }
+        }
+        best.into_iter().map(|(_, parent)| parent).collect()
+    }
+}

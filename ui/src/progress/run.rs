@@ -1,0 +1,191 @@
+//! Folds events into the current picture of a run, in one place for every view.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::history::Samples;
+use super::{
+    Account, Address, Apply, End, Ending, Event, History, Planned, Stage, Stop, Timed, Walk, Work,
+    between,
+};
+use crate::document::{Diagnostic, Severity};
+use crate::text::escape;
+
+/// Lines kept for the whole run, and for each object.
+const LOG_LIMIT: usize = 10_000;
+const OBJECT_LOG_LIMIT: usize = 500;
+
+/// A call in flight.
+#[derive(Clone, Debug)]
+pub struct Activity {
+    pub work: Work,
+    pub id: Option<String>,
+    pub since: SystemTime,
+}
+
+#[derive(Debug)]
+pub struct LogLine {
+    pub at: SystemTime,
+    pub address: Option<Address>,
+    pub text: String,
+}
+
+pub struct Run {
+    pub history: History,
+    /// When the current phase began.
+    pub began: SystemTime,
+    /// The time of the last event or tick. It stands still once the apply has ended.
+    pub now: SystemTime,
+    pub lock_wait: Option<String>,
+    pub walk: Walk,
+    pub planned: Option<Arc<Planned>>,
+    pub apply: Option<Apply>,
+    pub ending: Option<(Arc<Ending>, Account)>,
+    pub stop: Option<Stop>,
+    /// In the order that they started.
+    pub active: Vec<Activity>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// When the state was last written whole, and the number of results since.
+    pub saved: (Option<SystemTime>, usize),
+    pub log: VecDeque<Arc<LogLine>>,
+    logs: HashMap<Address, VecDeque<Arc<LogLine>>>,
+    samples: Samples,
+}
+
+impl Run {
+    pub fn new(history: History, now: SystemTime) -> Self {
+        Self {
+            history,
+            began: now,
+            now,
+            lock_wait: None,
+            walk: Walk::default(),
+            planned: None,
+            apply: None,
+            ending: None,
+            stop: None,
+            active: Vec::new(),
+            diagnostics: Vec::new(),
+            saved: (None, 0),
+            log: VecDeque::new(),
+            logs: HashMap::new(),
+            samples: Samples::default(),
+        }
+    }
+
+    pub fn tick(&mut self, now: SystemTime) {
+        if self.ending.is_none() {
+            self.now = now;
+        }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        between(self.began, self.now)
+    }
+
+    pub fn activity(&self, work: &Work) -> Option<&Activity> {
+        self.active.iter().find(|activity| activity.work == *work)
+    }
+
+    pub fn log_of(&self, address: &Address) -> impl DoubleEndedIterator<Item = &LogLine> {
+        self.logs.get(address).into_iter().flatten().map(Arc::as_ref)
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    pub fn errors_of<'a>(&'a self, address: &'a Address) -> impl Iterator<Item = &'a Diagnostic> {
+        self.errors().filter(|error| error.address.as_deref() == Some(address.as_str()))
+    }
+
+    /// Adds the calls timed so far to the history, and says whether there were any.
+    pub fn learn(&mut self) -> bool {
+        let any = !self.samples.is_empty();
+        if any {
+            self.history.learn(std::mem::take(&mut self.samples));
+        }
+        any
+    }
+
+    pub fn fold(&mut self, Timed { at, event }: Timed) {
+        self.tick(at);
+        match event {
+            Event::LockWait(holder) => self.lock_wait = Some(holder),
+            Event::Locked => self.lock_wait = None,
+            Event::Planning => {
+                let old = std::mem::replace(self, Self::new(History::default(), at));
+                (self.history, self.samples, self.log) = (old.history, old.samples, old.log);
+            }
+            Event::Outline(nodes) => self.walk.outline(nodes),
+            Event::Node(node, status) => self.walk.set_status(node, status),
+            Event::Expanded { node, instances } => self.walk.expand(node, instances),
+            Event::Found(found) => self.walk.found(found),
+            Event::Planned(planned) => self.planned = Some(planned),
+            Event::Applying(schedule) => {
+                self.began = at;
+                self.walk = Walk::default();
+                self.apply = Some(Apply::new(schedule, &self.history));
+            }
+            Event::Started { work, id } => {
+                if let Some(apply) = &mut self.apply {
+                    apply.start(&work, id.clone(), at);
+                }
+                self.active.push(Activity { work, id, since: at });
+            }
+            Event::Ended { work, id, end } => self.end(&work, id, end, at),
+            Event::Provisioner { address, name, stage } => {
+                let text = match stage {
+                    Stage::Output(line) => line,
+                    Stage::Started => format!("{name} started"),
+                    Stage::Done => format!("{name} finished"),
+                    Stage::Failed => format!("{name} failed"),
+                };
+                self.add_log(at, Some(address), &text);
+            }
+            Event::Log { address, text } => self.add_log(at, address, &text),
+            Event::Diagnostic(diagnostic) => self.diagnostics.push(*diagnostic),
+            Event::Saved => self.saved = (Some(at), 0),
+            Event::Stopping(stop) => self.stop = self.stop.max(Some(stop)),
+            Event::Applied(ending) => {
+                let apply = self.apply.get_or_insert_default();
+                apply.finish(ending.succeeded, at);
+                self.active.clear();
+                self.ending = Some((ending, Account::new(apply, self.stop.is_some())));
+            }
+        }
+    }
+
+    fn end(&mut self, work: &Work, id: Option<String>, end: End, at: SystemTime) {
+        if let Some(index) = self.active.iter().position(|activity| activity.work == *work) {
+            let activity = self.active.remove(index);
+            if end == End::Done {
+                self.samples.add(&work.address, work.verb, between(activity.since, at));
+            }
+        }
+        if let Some(apply) = &mut self.apply {
+            apply.end(work, id, end, at);
+            self.saved.1 += 1;
+        }
+    }
+
+    fn add_log(&mut self, at: SystemTime, address: Option<Address>, text: &str) {
+        for text in text.lines() {
+            let text = escape(&text.replace('\t', "    ")).into_owned();
+            let line = Arc::new(LogLine { at, address: address.clone(), text });
+            if let Some(address) = &address {
+                let own = self.logs.entry(address.clone()).or_default();
+                push_within(own, line.clone(), OBJECT_LOG_LIMIT);
+            }
+            push_within(&mut self.log, line, LOG_LIMIT);
+        }
+    }
+}
+
+fn push_within<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
+    if queue.len() == limit {
+        queue.pop_front();
+    }
+    queue.push_back(item);
+}

@@ -1,0 +1,130 @@
+//! The closing account of a run, as text.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+
+use super::PlainOptions;
+use crate::document::{Action, Diagnostic};
+use crate::progress::{Account, Apply, Change, ChangeId, Ending, Outcome, Run, duration};
+use crate::render::diagnostic;
+use crate::text::{escape, plural};
+
+/// How many addresses stand for a long list, unless all are asked for.
+const LISTED: usize = 10;
+
+/// The sign of what a change does, as the review shows it.
+pub fn sign(change: &Change) -> &'static str {
+    match change.action {
+        Action::NoOp if change.importing.is_some() => "<-",
+        Action::NoOp => "->",
+        Action::Create => "+",
+        Action::Read => "<=",
+        Action::Update => "~",
+        Action::DeleteThenCreate => "-/+",
+        Action::CreateThenDelete => "+/-",
+        Action::Delete => "-",
+        Action::Forget => ".",
+        Action::CreateThenForget => "+/.",
+    }
+}
+
+/// The line that says how the whole apply went.
+pub fn verdict(run: &Run, ending: &Ending, account: &Account) -> String {
+    if ending.succeeded {
+        return account.tally.complete(ending.destroy);
+    }
+    let how = if run.stop.is_some() { "was stopped" } else { "failed" };
+    format!("Apply {how} after {}. {}", duration(run.elapsed()), account.tally.applied())
+}
+
+/// Everything that the result screen tells, but for the errors themselves and the outputs.
+pub fn account(run: &Run, options: PlainOptions) -> String {
+    let (Some(apply), Some((ending, account))) = (&run.apply, &run.ending) else {
+        return String::new();
+    };
+    let paint = |colour: AnsiColor| match options.colour {
+        true => colour.on_default().bold(),
+        false => Style::new(),
+    };
+    let limit = if options.verbose { usize::MAX } else { LISTED };
+    let mut text = String::from("\n");
+    if !ending.succeeded && !apply.changes.is_empty() {
+        _ = writeln!(text, "Of {}: {}.", plural(apply.changes.len(), "planned change"), account.counts());
+    }
+    let mut failures = 0;
+    for (id, outcome) in &account.troubles {
+        // Plain failures have their errors above. The others need somebody's hand, so none is cut.
+        failures += usize::from(*outcome == Outcome::Failed);
+        if *outcome == Outcome::Failed && failures > limit {
+            continue;
+        }
+        let (change, red) = (&apply.changes[*id], paint(AnsiColor::Red));
+        _ = writeln!(text, "  {red}{}{red:#}: {} {}", outcome.label(), sign(change), change.address);
+        _ = writeln!(text, "    {}", apply.explain(*id, *outcome));
+        let blocked = account.blocked.get(id).map_or(&[][..], Vec::as_slice);
+        list(&mut text, apply, "    blocked", blocked, limit);
+    }
+    if failures > limit {
+        _ = writeln!(text, "  failed: {} more", failures - limit);
+    }
+    list(&mut text, apply, "  blocked", &account.blocked_by_error, limit);
+    list(&mut text, apply, "  skipped", &account.skipped, limit);
+    let slowest = account.slowest.iter().take(3).filter_map(|step| {
+        let (change, verb) = (apply.change_of(*step)?, apply.verb(*step)?);
+        Some(format!("{} {} {}", verb.name(), change.address, duration(apply.steps[*step].took)))
+    });
+    let slowest: Vec<_> = slowest.collect();
+    if !slowest.is_empty() {
+        _ = writeln!(text, "Slowest: {}.", slowest.join(", "));
+    }
+    if let Some(state) = ending.state.as_ref().filter(|_| !ending.succeeded) {
+        _ = writeln!(text, "Now: {state}.");
+    }
+    let colour = paint(if ending.succeeded { AnsiColor::Green } else { AnsiColor::Red });
+    _ = writeln!(text, "{colour}{}{colour:#}", verdict(run, ending, account));
+    text
+}
+
+fn list(text: &mut String, apply: &Apply, label: &str, changes: &[ChangeId], limit: usize) {
+    for change in changes.iter().take(limit).map(|id| &apply.changes[*id]) {
+        _ = writeln!(text, "{label}: {} {}", sign(change), change.address);
+    }
+    if changes.len() > limit {
+        _ = writeln!(text, "{label}: {} more (-verbose lists them)", changes.len() - limit);
+    }
+}
+
+/// Warnings with one summary and place are told once, with their number.
+pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
+    let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
+    let mut known = HashMap::new();
+    for (index, warning) in warnings.iter().enumerate() {
+        let place = warning.range.as_ref().map(|range| (&range.filename, range.start.line));
+        let key = (&warning.summary, place.ok_or(&warning.detail), options.verbose.then_some(index));
+        let group = *known.entry(key).or_insert(groups.len());
+        if group == groups.len() {
+            groups.push((warning, 0));
+        } else {
+            groups[group].1 += 1;
+        }
+    }
+    let mut text = String::new();
+    for (warning, repeats) in groups {
+        if options.compact_warnings {
+            _ = write!(text, "Warning: {}", escape(&warning.summary));
+            if let Some(range) = &warning.range {
+                _ = write!(text, " at {}:{}", escape(&range.filename), range.start.line);
+            }
+        } else {
+            _ = write!(text, "\n{}", diagnostic::render(warning, options.colour).trim_end());
+        }
+        if repeats > 0 {
+            let gap = if options.compact_warnings { ' ' } else { '\n' };
+            _ = write!(text, "{gap}(and {repeats} more like it)");
+        }
+        text.push('\n');
+    }
+    text
+}
