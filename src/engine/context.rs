@@ -1,0 +1,85 @@
+//! What every operation is given.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+
+use super::Hooks;
+use crate::addr::{ModuleInstance, ProviderConfig, ResourceInstance};
+use crate::config::Config;
+use crate::provider::{Provider, Providers};
+use crate::value::Value;
+
+#[derive(Clone)]
+pub struct Context {
+    pub config: Arc<Config>,
+    pub providers: Arc<Providers>,
+    pub workspace: String,
+    /// `path.cwd`: where the command was typed, before any `-chdir`.
+    pub original_dir: PathBuf,
+    /// What `~` stands for.
+    pub home: Option<PathBuf>,
+    pub parallelism: usize,
+    pub hooks: Hooks,
+    pub control: Arc<Control>,
+    pub overrides: Option<Arc<dyn Overrides>>,
+}
+
+impl Context {
+    pub const DEFAULT_PARALLELISM: usize = 10;
+
+    /// A context for the default workspace with no observer, to be completed with `..Context::new(…)`.
+    pub fn new(config: Arc<Config>, providers: Arc<Providers>) -> Self {
+        Self {
+            config,
+            providers,
+            workspace: "default".to_owned(),
+            original_dir: ".".into(),
+            home: None,
+            parallelism: Self::DEFAULT_PARALLELISM,
+            hooks: Hooks::default(),
+            control: Arc::default(),
+            overrides: None,
+        }
+    }
+}
+
+/// The stand-ins of a test.
+pub trait Overrides: Send + Sync {
+    /// Used in place of a real process, for every call.
+    fn provider(&self, config: &ProviderConfig) -> Option<Arc<dyn Provider>>;
+
+    /// Used in place of `usual` for one instance.
+    fn instance(&self, address: &ResourceInstance, usual: &Arc<dyn Provider>) -> Option<Arc<dyn Provider>>;
+
+    /// An object of outputs, used in place of everything that the module declares.
+    fn module(&self, address: &ModuleInstance) -> Option<Value>;
+}
+
+/// Stops a walk from any thread. Once used, it stops every later walk too.
+#[derive(Default)]
+pub struct Control {
+    draining: AtomicBool,
+    pub(super) interrupted: AtomicBool,
+    pub(super) running: Mutex<Vec<Arc<dyn Provider>>>,
+}
+
+impl Control {
+    /// Starts nothing more, and lets running steps end.
+    pub fn drain(&self) {
+        self.draining.store(true, Ordering::SeqCst);
+    }
+
+    /// Also asks providers and provisioners to abandon what they are doing.
+    pub fn interrupt(&self) {
+        self.drain();
+        self.interrupted.store(true, Ordering::SeqCst);
+        self.running.lock().iter().for_each(|provider| provider.stop());
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.draining.load(Ordering::SeqCst)
+    }
+}
