@@ -9,4 +9,4 @@ mod operations;
 mod providers;
 mod review;
 mod state;
-mod support;
+pub mod support;
