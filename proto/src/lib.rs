@@ -1,1 +1,26 @@
+//! Messages, clients and servers for provider protocols 5 and 6, generated from `definitions/`.
 
+/// The messages that both protocols share.
+pub mod messages {
+    tonic::include_proto!("messages");
+}
+
+/// Shutdown and output, which every plugin process serves.
+pub mod plugin {
+    tonic::include_proto!("plugin");
+}
+
+/// Protocol 5.
+pub mod tfplugin5 {
+    tonic::include_proto!("tfplugin5");
+}
+
+/// Protocol 6.
+pub mod tfplugin6 {
+    tonic::include_proto!("tfplugin6");
+}
+
+mod calls;
+
+pub use calls::{Client, Handler, Protocol, Reply, routes};
+pub use prost_types::Timestamp;

@@ -1,0 +1,80 @@
+//! A provider for tests, stricter than a real one: `fake-provider PROTOCOL CLOUD-DIRECTORY`.
+//!
+//! It shares no code with the engine but the generated messages. Each misuse of the protocol is
+//! answered with an error and written to `violations`, which fails the test.
+//!
+//! - `fake_object`: a change of `name` or `trigger` replaces it; `value`, `needs` (ids that must
+//!   exist), `secret` (sensitive), `zone` (has a default), `rule { port }` (a set of blocks, each
+//!   with a computed `id`) and, in protocol 6, `settings = { size, tier }` are updated in place.
+//!   `token_wo` is write-only. It computes `id` (`NAME-N`) and `output` (`value` and a `!`).
+//!   It can be imported by id or by the identity `{ id }`, and moved from `terraform_data`.
+//! - `data.fake_lookup`: `ids` of the objects called `name`.
+//! - `ephemeral.fake_token`: `value` is `token-NAME`. With `renew = true` it asks to be renewed.
+//! - `provider::fake::shout(text)`: upper case, and an error for the empty string.
+//!
+//! Each line of the file `faults` is `CALL NAME FAULT`, where NAME may be `*`. The calls are
+//! `start`, `schema`, `configure` (named by `region`), `validate`, `upgrade`, `read`, `plan`,
+//! `create`, `update`, `delete`, `import`, `move`, `lookup`, `open`, `renew`, `close` and `call`.
+//!
+//! | Fault | Effect |
+//! |---|---|
+//! | `fail`, `warn` | an error and nothing done; a warning |
+//! | `partial` | the change is made and returned, with an error |
+//! | `crash`, `freeze` | the process prints a panic and exits; it stops itself with a signal |
+//! | `hang`, `wait`, `delay=MS` | no answer until asked to stop; until the fault is removed; for a time |
+//! | `lie`, `unknown`, `null`, `garbage`, `leak` | the answer has another `value`; an unknown `output`; no object; unreadable bytes; `token_wo` |
+//! | `legacy` | the answer claims the legacy type system |
+//! | `log` | a log line, and more plain output than a pipe holds |
+
+mod cloud;
+mod object;
+mod schema;
+mod service;
+mod wire;
+
+use std::sync::Arc;
+
+use planwalk_proto::messages::Empty;
+use planwalk_proto::plugin::grpc_controller_server::{GrpcController, GrpcControllerServer};
+use planwalk_proto::{Protocol, routes};
+use tokio::net::UnixListener;
+use tokio_stream::wrappers::UnixListenerStream;
+use tonic::{Request, Response, Status};
+
+struct Controller;
+
+#[tonic::async_trait]
+impl GrpcController for Controller {
+    async fn shutdown(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
+        std::process::exit(0)
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let [_, number, directory] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: fake-provider PROTOCOL CLOUD-DIRECTORY".into());
+    };
+    std::env::var("TF_PLUGIN_MAGIC_COOKIE")?;
+    let cloud = cloud::Cloud::new(directory.into());
+    cloud.append("processes", &std::process::id().to_string());
+    cloud
+        .begin("start", "provider")
+        .map_err(|error| error.summary)?;
+
+    let socket = format!(
+        "{}/fake{}",
+        std::env::var("PLUGIN_UNIX_SOCKET_DIR")?,
+        std::process::id()
+    );
+    let listener = UnixListener::bind(&socket)?;
+    println!("1|{number}|unix|{socket}|grpc|");
+
+    let protocol = Protocol::from_number(number.parse()?).ok_or("no such protocol")?;
+    let provider = Arc::new(service::Fake::new(protocol, cloud));
+    let routes = routes(protocol, provider).add_service(GrpcControllerServer::new(Controller));
+    let server = tonic::transport::Server::builder().add_routes(routes);
+    Ok(server
+        .serve_with_incoming(UnixListenerStream::new(listener))
+        .await?)
+}
