@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Path, Step};
+use super::limits::Exceeded;
+use super::{Path, Step, Value};
 
 /// What is wrong with a value, and where in it. The message never quotes the value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,21 @@ impl ValueError {
     pub fn within(mut self, step: Step) -> ValueError {
         self.path.0.insert(0, step);
         self
+    }
+
+    /// The same error as seen from `container`, in whose child at `position` it lies.
+    pub(super) fn within_child(self, container: &Value, position: usize) -> ValueError {
+        match container.steps().nth(position) {
+            Some((step, _)) if !container.is_marked() => self.within(step),
+            // The keys of a secret are part of it.
+            _ => ValueError::new(self.message),
+        }
+    }
+}
+
+impl From<Exceeded> for ValueError {
+    fn from(limit: Exceeded) -> ValueError {
+        ValueError::new(limit.to_string())
     }
 }
 

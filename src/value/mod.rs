@@ -5,6 +5,7 @@
 //! that derives one value from another must carry them over itself.
 
 mod build;
+mod codec;
 mod convert;
 mod display;
 mod equality;
@@ -33,7 +34,7 @@ pub use number::{Number, NumberError};
 pub use path::{Path, Step};
 pub use refinements::{Bound, Refinements};
 pub use types::{ObjectType, Type};
-pub use unify::unify;
+pub use unify::{unify, unify_certain};
 
 /// An attribute name or map key.
 pub type Name = Arc<str>;
