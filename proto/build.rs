@@ -3,6 +3,7 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=definitions");
     let files = [
+        "health.proto",
         "messages.proto",
         "plugin.proto",
         "tfplugin5.proto",

@@ -21,6 +21,19 @@ pub mod tfplugin6 {
 }
 
 mod calls;
+mod widen;
 
 pub use calls::{Client, Handler, Protocol, Reply, routes};
 pub use prost_types::Timestamp;
+
+/// The standard health service.
+pub mod health {
+    tonic::include_proto!("grpc.health.v1");
+}
+
+/// Ends when the other side answers in any way, even to say that it has no health service.
+pub async fn probe(channel: tonic::transport::Channel) {
+    let _ = health::health_client::HealthClient::new(channel)
+        .check(health::Probe {})
+        .await;
+}

@@ -1,7 +1,7 @@
 //! `ignore_changes`: the configuration is edited to agree with the prior object.
 
 use crate::schema::Block;
-use crate::value::{Path, Step, Type, Value};
+use crate::value::{Kind, Path, Step, Type, Value};
 
 /// `config` with the prior value at each path. Also for the answer of a legacy provider, which
 /// may have put the ignored changes back. Nothing is ignored when `prior` is null.
@@ -14,17 +14,17 @@ pub fn ignore_changes(prior: &Value, config: &Value, paths: &[Path]) -> Value {
     })
 }
 
-/// The configuration for `ignore_changes = all`: the prior object, less what the provider
-/// computes. A legacy provider's answer is replaced by `prior` itself.
+/// The configuration for `ignore_changes = all`: the prior object, less what only the provider
+/// may set. A legacy provider's answer is replaced by `prior` itself.
 pub fn ignore_all_changes(schema: &Block, prior: &Value, config: &Value) -> Value {
     if prior.is_null() {
         config.clone()
     } else {
-        without_computed(schema, prior)
+        settable(schema, prior)
     }
 }
 
-fn without_computed(schema: &Block, object: &Value) -> Value {
+fn settable(schema: &Block, object: &Value) -> Value {
     let Some(entries) = object.entries().filter(|_| schema.has_computed()) else {
         return object.clone();
     };
@@ -33,23 +33,33 @@ fn without_computed(schema: &Block, object: &Value) -> Value {
         if schema
             .attributes
             .get(name)
-            .is_some_and(|attribute| attribute.computed)
+            .is_some_and(|attribute| attribute.is_read_only())
         {
             *value = Value::null(value.ty().clone());
         } else if let Some((nesting, child)) = schema.child(name) {
-            *value = nesting.map_objects(value, |element| without_computed(child, element));
+            *value = nesting.map_objects(value, |element| settable(child, element));
         }
     }
     Value::from_entries(entries)
 }
 
 /// `None` where the path leads nowhere, which leaves the configuration as it is.
+///
+/// Steps are read as Terraform reads them: `.name` finds nothing in a map, and a final `["key"]`
+/// on anything but a map stands for the whole of that value.
 fn restore(prior: &Value, config: &Value, steps: &[Step]) -> Option<Value> {
     let Some((step, rest)) = steps.split_first() else {
         return Some(prior.clone());
     };
-    if let (Type::Map(element), Some(key), []) = (config.ty(), step.name(), rest) {
-        return restore_key(prior, config, element, key);
+    let is_key = matches!(step, Step::Index(key) if key.as_str().is_some());
+    if is_key && rest.is_empty() {
+        return match config.ty() {
+            Type::Map(element) => restore_key(prior, config, element, step.name()?),
+            _ => Some(prior.clone()),
+        };
+    }
+    if is_key != matches!(config.kind(), Kind::Map(_)) {
+        return None;
     }
     let current = config.get_step(step)?;
     let restored = restore(prior.get_step(step)?, current, rest)?;

@@ -1,5 +1,12 @@
 //! Providers: the calls that the engine makes, the plugins that answer them, and the built-in one.
 
+mod builtin;
+mod log;
+mod plugin;
+mod pool;
 mod protocol;
+mod registry;
 
+pub use log::{LogLine, LogSink};
 pub use protocol::*;
+pub use registry::{Options, Package, Providers};

@@ -236,3 +236,12 @@ pub struct FunctionError {
     /// The index of the argument at fault.
     pub argument: Option<usize>,
 }
+
+impl From<crate::diag::Diagnostic> for FunctionError {
+    fn from(error: crate::diag::Diagnostic) -> Self {
+        Self {
+            message: error.to_string().trim_end_matches('.').into(),
+            argument: None,
+        }
+    }
+}

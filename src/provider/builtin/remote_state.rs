@@ -1,0 +1,131 @@
+//! `terraform_remote_state`: the outputs of another configuration's state.
+
+use std::collections::BTreeMap;
+
+mod backend {
+    pub fn read_remote_state(
+        _: &str,
+        _: &super::Value,
+        _: &str,
+        _: &super::BTreeMap<String, String>,
+    ) -> Result<Option<crate::state::State>, super::Diagnostic> {
+        todo!()
+    }
+} // STUB
+use crate::diag::{Diagnostic, PathStep};
+use crate::schema::{Attribute, Block, Description, ResourceSchema};
+use crate::value::{Type, Value};
+
+pub(super) fn schema() -> ResourceSchema {
+    let described = |attribute, text: &str| Attribute {
+        description: Description {
+            text: text.into(),
+            markdown: true,
+        },
+        ..attribute
+    };
+    let block = Block::of_attributes([
+        (
+            "backend",
+            described(
+                Attribute::required(Type::String),
+                "The kind of backend, such as `s3`.",
+            ),
+        ),
+        (
+            "config",
+            described(
+                Attribute::optional(Type::Dynamic),
+                "The backend's arguments, as an object.",
+            ),
+        ),
+        (
+            "defaults",
+            described(
+                Attribute::optional(Type::Dynamic),
+                "Values for outputs that the state lacks.",
+            ),
+        ),
+        (
+            "outputs",
+            described(
+                Attribute::computed(Type::Dynamic),
+                "The outputs of the state's root module.",
+            ),
+        ),
+        (
+            "workspace",
+            described(
+                Attribute::optional(Type::String),
+                "The workspace, if not the default one.",
+            ),
+        ),
+    ]);
+    ResourceSchema {
+        block,
+        ..ResourceSchema::default()
+    }
+}
+
+fn at(name: &str, error: Diagnostic) -> Diagnostic {
+    error.on_path(vec![PathStep::Attribute(name.into())])
+}
+
+pub(super) fn validate(config: &Value) -> Result<(), Diagnostic> {
+    for name in ["config", "defaults"] {
+        if config
+            .get(name)
+            .is_some_and(|value| !value.ty().is_mapping() && !value.ty().is_dynamic())
+        {
+            return Err(at(
+                name,
+                Diagnostic::error("Invalid argument")
+                    .detail(format!("{name:?} must be an object or a map.")),
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn read(
+    config: &Value,
+    environment: &BTreeMap<String, String>,
+) -> Result<Value, Diagnostic> {
+    validate(config)?;
+    let text = |name| config.get(name).and_then(Value::as_str);
+    let entries = |name| {
+        config
+            .get(name)
+            .and_then(Value::entries)
+            .cloned()
+            .unwrap_or_default()
+    };
+    let kind = text("backend").ok_or_else(|| {
+        at(
+            "backend",
+            Diagnostic::error("Invalid argument").detail("\"backend\" must not be null."),
+        )
+    })?;
+    let workspace = text("workspace").unwrap_or("default");
+    let state = backend::read_remote_state(
+        kind,
+        &Value::from_entries(entries("config")),
+        workspace,
+        environment,
+    )?;
+    let state = state.ok_or_else(|| {
+        let detail = format!("The {kind} backend holds no state for workspace {workspace:?}.");
+        at(
+            "workspace",
+            Diagnostic::error("Remote state not found").detail(detail),
+        )
+    })?;
+    let mut outputs = entries("defaults");
+    outputs.extend(
+        state
+            .outputs
+            .into_iter()
+            .map(|(name, output)| (name.into(), output.value)),
+    );
+    Ok(config.with_entry("outputs", Value::object(outputs)))
+}

@@ -1,0 +1,15 @@
+//! Providers that are programs of their own, reached over gRPC protocol 5 or 6.
+
+mod cache;
+mod calls;
+mod codec;
+mod guard;
+mod host;
+mod launch;
+mod output;
+mod process;
+mod schemas;
+
+pub(super) use calls::Plugin;
+pub(super) use host::Host;
+pub(super) use process::Process;
