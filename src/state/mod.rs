@@ -1,13 +1,16 @@
 //! What is known to exist: the snapshot model, Terraform's format 4, and the write-ahead journal.
 //!
-//! This layer touches no store. `backend` decides where a snapshot and its journal live.
+//! `backend` decides where a snapshot and its journal live.
 
 mod checks;
+mod format;
+pub mod journal;
 mod model;
 mod object;
 mod recorder;
 
 pub use checks::{CheckKind, CheckResult, CheckStatus, CheckedObject};
+pub use format::{TERRAFORM_VERSION, decode, encode, encode_compact};
 pub use model::{Instance, Output, ResourceState, State};
 pub use object::{Attributes, Json, Object, Status, UnknownFields};
 pub use recorder::{Discard, Operation, Recorder};

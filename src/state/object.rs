@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::Hash;
 use std::sync::{Arc, LazyLock};
+
+use rustc_hash::FxHashSet;
 
 use crate::addr::ConfigResource;
 use crate::value::Path;
@@ -55,7 +58,7 @@ pub enum Status {
     Tainted,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Object {
     pub attributes: Attributes,
     pub schema_version: u64,
@@ -64,7 +67,6 @@ pub struct Object {
     pub private: Vec<u8>,
     pub identity: Option<Json>,
     pub identity_schema_version: u64,
-    /// Sorted by whoever builds the object; written in this order.
     pub sensitive_paths: Vec<Path>,
     /// Transitive. Share one list among the instances of a declaration.
     pub dependencies: Arc<[ConfigResource]>,
@@ -114,6 +116,27 @@ impl Object {
             Attributes::Flat(flat) => flat.get("id").cloned(),
         }
     }
+}
+
+/// The order of dependencies and of sensitive paths means nothing, and differs between tools.
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || (self.attributes == other.attributes
+                && self.schema_version == other.schema_version
+                && self.status == other.status
+                && self.private == other.private
+                && self.identity == other.identity
+                && self.identity_schema_version == other.identity_schema_version
+                && self.create_before_destroy == other.create_before_destroy
+                && self.unknown == other.unknown
+                && same_members(&self.sensitive_paths, &other.sensitive_paths)
+                && same_members(&self.dependencies, &other.dependencies))
+    }
+}
+
+fn same_members<T: Eq + Hash>(a: &[T], b: &[T]) -> bool {
+    std::ptr::eq(a, b) || a == b || FxHashSet::from_iter(a) == FxHashSet::from_iter(b)
 }
 
 impl fmt::Debug for Object {

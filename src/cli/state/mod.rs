@@ -1,10 +1,105 @@
-//! Commands on the state.
+//! Finding and opening the working directory's state, and the commands that act on it directly.
 
-use super::{Invocation, Outcome};
+mod configure;
+mod edit;
+mod flags;
+mod init;
+mod inspect;
+mod migrate;
+mod moving;
+mod open;
+mod push;
+mod record;
+mod unlock;
+mod workspace;
+
+pub use flags::StateArgs;
+pub use init::{InitArgs, init};
+pub use open::{Access, open, open_with};
+pub use workspace::selected as workspace;
+
+use super::{Invocation, Outcome, ask};
+use crate::diag::Diagnostic;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Browse, list or edit the state
+    State {
+        #[command(subcommand)]
+        command: Option<StateCommand>,
+    },
+    /// Mark an object to be replaced by the next apply
+    Taint(edit::TaintArgs),
+    /// Take the tainted mark off an object
+    Untaint(edit::TaintArgs),
+    /// Keep several states for one configuration
+    #[command(subcommand)]
+    Workspace(workspace::Command),
+    /// Release a state lock that a dead run left behind
+    ForceUnlock(unlock::Args),
+}
 
-pub fn run(command: Command, _invocation: &Invocation) -> Outcome {
-    match command {}
+#[derive(clap::Subcommand)]
+pub enum StateCommand {
+    /// List the resource instances in the state
+    List(inspect::ListArgs),
+    /// Show one resource instance
+    Show(inspect::ShowArgs),
+    /// Give an instance, a resource or a module another address
+    Mv(moving::Args),
+    /// Forget objects without destroying them
+    Rm(edit::RemoveArgs),
+    /// Print the whole state as JSON, secrets included
+    Pull,
+    /// Replace the state with the one in a file
+    Push(push::Args),
+    /// Hand resources from one provider to another
+    ReplaceProvider(edit::ReplaceProviderArgs),
+}
+
+pub fn run(command: Command, invocation: &Invocation) -> Outcome {
+    match command {
+        Command::State { command: None } if invocation.wants_full_screen() => {
+            todo!("operation::browse_state(invocation)")
+        }
+        Command::State { command: None } => {
+            Err(Diagnostic::error("`planwalk state` needs a command here")
+                .detail("Without one it opens the state browser, which needs a terminal.")
+                .help("`planwalk state -help` lists the commands.")
+                .into())
+        }
+        Command::State {
+            command: Some(command),
+        } => match command {
+            StateCommand::List(args) => inspect::list(args, invocation),
+            StateCommand::Show(args) => inspect::show(args, invocation),
+            StateCommand::Mv(args) => moving::run(args, invocation),
+            StateCommand::Rm(args) => edit::remove(args, invocation),
+            StateCommand::Pull => inspect::pull(invocation),
+            StateCommand::Push(args) => push::run(args, invocation),
+            StateCommand::ReplaceProvider(args) => edit::replace_provider(args, invocation),
+        },
+        Command::Taint(args) => edit::taint(args, invocation),
+        Command::Untaint(args) => edit::untaint(args, invocation),
+        Command::Workspace(command) => workspace::run(command, invocation),
+        Command::ForceUnlock(args) => unlock::run(args, invocation),
+    }
+}
+
+/// Whether the answer is exactly `yes`; `None` if there is no answer at all.
+fn confirm(question: &str) -> Option<bool> {
+    ask(&format!("{question}\n  Only 'yes' goes ahead: ")).map(|answer| answer.trim() == "yes")
+}
+
+/// Text from a state or a server, made safe for a terminal.
+fn printable(text: &str) -> String {
+    text.chars()
+        .flat_map(|c| {
+            if c.is_control() {
+                c.escape_default().collect()
+            } else {
+                vec![c]
+            }
+        })
+        .collect()
 }

@@ -1,0 +1,79 @@
+//! Turns a backend block and `-backend-config` arguments into settings.
+
+use crate::backend::{self, Settings, Shape};
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::syntax::{self, Body};
+use crate::value::json::to_json;
+use crate::{config, eval};
+
+pub fn from_block(block: &config::Backend) -> Result<Settings, Diagnostics> {
+    let mut settings =
+        Settings::new(backend::kind(&block.kind).map_err(|error| error.at(block.kind_span))?);
+    apply_body(&mut settings, &block.body)?;
+    Ok(settings)
+}
+
+/// Each override is `NAME=VALUE` or a file; the last one wins, and an empty one cancels those before it.
+pub fn apply_overrides(settings: &mut Settings, overrides: &[String]) -> Result<(), Diagnostics> {
+    for text in overrides
+        .rsplit(String::is_empty)
+        .next()
+        .unwrap_or_default()
+    {
+        match text.split_once('=') {
+            Some((name, value)) => apply_pair(settings, name.trim(), value)?,
+            None => {
+                let bytes = std::fs::read(text).map_err(|error| {
+                    Diagnostic::error("Cannot read the -backend-config file")
+                        .detail(format!("{text}: {error}."))
+                        .help("Give a file, or one argument as NAME=VALUE.")
+                })?;
+                apply_body(settings, &syntax::parse_file(text, &bytes)?)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn apply_pair(settings: &mut Settings, name: &str, text: &str) -> Result<(), Diagnostics> {
+    let value = match settings.kind.shape(name)? {
+        Shape::Text | Shape::Flag | Shape::Count => text.into(),
+        _ => to_json(&eval::constant(&syntax::parse_expression(
+            &format!("-backend-config={name}"),
+            text,
+        )?)?),
+    };
+    Ok(settings.set(name, value)?)
+}
+
+fn apply_body(settings: &mut Settings, body: &Body) -> Result<(), Diagnostics> {
+    let mut diagnostics = Diagnostics::new();
+    for attribute in body.attributes.iter() {
+        if let Some(value) = diagnostics.ok(eval::constant(&attribute.value)) {
+            let place = match settings.kind.shape(&attribute.name) {
+                Ok(_) => attribute.value.span,
+                Err(_) => attribute.name_span,
+            };
+            diagnostics.ok(settings
+                .set(&attribute.name, to_json(&value))
+                .map_err(|error| error.at(place)));
+        }
+    }
+    for block in body.blocks.iter() {
+        let help = settings
+            .kind
+            .shape(&block.name)
+            .ok()
+            .map(|_| format!("Write it as `{} = {{ ... }}`.", block.name));
+        diagnostics.push(
+            Diagnostic::error("Unsupported block type")
+                .detail(format!(
+                    "The {} backend has no block {:?}.",
+                    settings.kind.name, block.name
+                ))
+                .maybe_help(help)
+                .at(block.name_span),
+        );
+    }
+    diagnostics.into_result(())
+}

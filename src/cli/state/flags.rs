@@ -1,0 +1,69 @@
+//! The flags that choose a state file and say how to lock it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::ArgAction;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(about = None, long_about = None)]
+pub struct StateArgs {
+    /// Use this state file in place of the local backend's
+    #[arg(long, value_name = "PATH")]
+    pub state: Option<PathBuf>,
+    /// Write the new state to this file, and leave the one that was read
+    #[arg(long, value_name = "PATH")]
+    pub state_out: Option<PathBuf>,
+    /// Keep the previous state in this file; `-` keeps none
+    #[arg(long, value_name = "PATH")]
+    pub backup: Option<PathBuf>,
+    #[command(flatten)]
+    pub locking: LockArgs,
+    /// Accepted for Terraform's sake: it concerns only the `remote` backend
+    #[arg(long, hide = true)]
+    pub ignore_remote_version: bool,
+}
+
+impl StateArgs {
+    /// For commands whose only state flag is `-state`.
+    pub fn file(state: Option<PathBuf>) -> Self {
+        StateArgs {
+            state,
+            ..StateArgs::default()
+        }
+    }
+}
+
+impl From<LockArgs> for StateArgs {
+    fn from(locking: LockArgs) -> Self {
+        StateArgs {
+            locking,
+            ..StateArgs::default()
+        }
+    }
+}
+
+#[derive(clap::Args, Clone, Copy, Debug)]
+#[command(about = None, long_about = None)]
+pub struct LockArgs {
+    /// Lock the state; without the lock, two runs can overwrite each other
+    #[arg(long, default_value_t = true, action = ArgAction::Set, value_name = "BOOL")]
+    pub lock: bool,
+    /// Wait this long for a busy lock, such as 30s or 5m
+    #[arg(long, default_value = "0s", value_parser = parse_duration, value_name = "DURATION")]
+    pub lock_timeout: Duration,
+}
+
+impl Default for LockArgs {
+    fn default() -> Self {
+        LockArgs {
+            lock: true,
+            lock_timeout: Duration::ZERO,
+        }
+    }
+}
+
+fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    crate::backend::parse_duration(text)
+        .ok_or("expected a duration with its unit, such as 30s or 1m30s")
+}

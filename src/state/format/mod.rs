@@ -1,0 +1,18 @@
+//! Terraform's state format 4.
+
+mod document;
+mod read;
+mod text;
+mod values;
+mod write;
+
+pub(super) use document::ObjectDocument;
+pub(super) use read::Reader;
+pub use read::decode;
+pub(super) use write::Writer;
+pub use write::{encode, encode_compact};
+
+const VERSION: u64 = 4;
+
+/// Stands as `terraform_version`, which the other tools refuse unless it is a version number.
+pub const TERRAFORM_VERSION: &str = "1.15.0";

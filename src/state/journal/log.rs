@@ -1,0 +1,136 @@
+//! The journal file of a running apply, with group commit.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::{Base, Entries};
+use crate::diag::Diagnostic;
+
+/// The file is made by the first `sync`, so an apply that changes nothing outside needs none.
+pub struct Log {
+    path: PathBuf,
+    progress: Mutex<Progress>,
+    committed: Condvar,
+}
+
+struct Progress {
+    entries: Entries,
+    /// How many entries are on disk.
+    durable: u64,
+    /// Whether some thread is writing, and has taken `file` for that.
+    committing: bool,
+    file: Option<File>,
+    /// After a failed write or sync the file's contents are uncertain, so it gets no more.
+    failure: Option<Diagnostic>,
+}
+
+impl Log {
+    pub fn new(path: PathBuf, base: Option<Base>) -> Self {
+        let progress = Progress {
+            entries: Entries::new(base),
+            durable: 0,
+            committing: false,
+            file: None,
+            failure: None,
+        };
+        Log {
+            path,
+            progress: Mutex::new(progress),
+            committed: Condvar::new(),
+        }
+    }
+
+    pub fn append<T>(&self, append: impl FnOnce(&mut Entries) -> T) -> T {
+        append(&mut self.progress.lock().entries)
+    }
+
+    /// Whether any part of the journal may have reached the disk.
+    pub fn is_on_disk(&self) -> bool {
+        let progress = self.progress.lock();
+        progress.committing || progress.file.is_some()
+    }
+
+    /// Returns once everything appended before the call is durable.
+    pub fn sync(&self) -> Result<(), Diagnostic> {
+        let mut progress = self.progress.lock();
+        let wanted = progress.entries.count();
+        loop {
+            if let Some(failure) = &progress.failure {
+                return Err(failure.clone());
+            }
+            if progress.durable >= wanted {
+                return Ok(());
+            }
+            if progress.committing {
+                self.committed.wait(&mut progress);
+                continue;
+            }
+            progress.committing = true;
+            let (bytes, count) = (progress.entries.take(), progress.entries.count());
+            let mut file = progress.file.take();
+            let result = MutexGuard::unlocked(&mut progress, || self.commit(&mut file, &bytes));
+            match result {
+                Ok(()) => progress.durable = count,
+                Err(error) => progress.failure = Some(self.unwritable(&error)),
+            }
+            progress.file = file;
+            progress.committing = false;
+            self.committed.notify_all();
+        }
+    }
+
+    /// Stops all writing, so that the file can be removed without a late `sync` making it again.
+    pub fn close(&self) {
+        let mut progress = self.progress.lock();
+        while progress.committing {
+            self.committed.wait(&mut progress);
+        }
+        progress.file = None;
+        progress.failure = Some(Diagnostic::error("The apply has ended"));
+    }
+
+    fn commit(&self, slot: &mut Option<File>, bytes: &[u8]) -> io::Result<()> {
+        let file = match slot {
+            Some(file) => file,
+            None => slot.insert(self.create()?),
+        };
+        file.write_all(bytes)?;
+        file.sync_data()
+    }
+
+    fn create(&self) -> io::Result<File> {
+        let directory = self
+            .path
+            .parent()
+            .filter(|parent| !parent.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        fs::create_dir_all(directory)?;
+        let file = File::options()
+            .append(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&self.path)?;
+        // Held until the apply ends or dies: that is how others tell the two apart.
+        file.lock()?;
+        File::open(directory)?.sync_all()?;
+        Ok(file)
+    }
+
+    fn unwritable(&self, error: &io::Error) -> Diagnostic {
+        Diagnostic::error("Cannot write the state journal")
+            .detail(format!(
+                "{}: {error}. Nothing more is started, because its result could not be recorded.",
+                self.path.display()
+            ))
+            .help("Make room on that disk, or fix its permissions, then apply again.")
+    }
+}
+
+/// Whether the apply that made this journal is still running.
+pub fn is_being_written(journal: &File) -> bool {
+    matches!(journal.try_lock_shared(), Err(TryLockError::WouldBlock))
+}
