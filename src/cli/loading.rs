@@ -33,6 +33,7 @@ pub fn load(
     let errors_before = diagnostics.error_count();
     let mut raw = flags.collect(invocation, diagnostics);
     let config = load_config(invocation, &raw, diagnostics)?;
+    config.check_as_root(diagnostics);
     let root = config.root();
     raw.report_undeclared(root, diagnostics);
     if missing == Missing::Ask && diagnostics.error_count() == errors_before {

@@ -54,6 +54,7 @@ pub struct Output {
     pub sensitive: bool,
     pub ephemeral: bool,
     pub deprecated: Option<String>,
+    pub deprecated_span: Option<Span>,
     pub depends_on: Vec<Ref>,
     pub preconditions: Vec<CheckRule>,
     pub span: Span,
@@ -112,7 +113,7 @@ pub struct Lifecycle {
     pub prevent_destroy: bool,
     pub ignore_changes: IgnoreChanges,
     /// Native expressions. Each is a managed resource of this module followed by steps, whose
-    /// keys use nothing but `count.index`, `each.key` and `each.value`.
+    /// keys use nothing but `count.index` and `each.key`.
     pub replace_triggered_by: Vec<Expr>,
     pub preconditions: Vec<CheckRule>,
     pub postconditions: Vec<CheckRule>,
@@ -163,6 +164,8 @@ pub struct ModuleCall {
     pub repetition: Repetition,
     pub depends_on: Vec<Ref>,
     pub providers: Vec<PassedProvider>,
+    /// Silences the deprecation warnings from inside the module.
+    pub ignore_nested_deprecations: bool,
     pub span: Span,
 }
 

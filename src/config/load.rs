@@ -1,10 +1,22 @@
 //! Loading the module tree.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
 
-use super::{Config, Module, Origin, RawInputs, Snapshot};
-use crate::addr::ModulePath;
-use crate::diag::Diagnostics;
+use rustc_hash::FxHashMap;
+
+use super::constants::{Caller, Constants};
+use super::module_source::ModuleSource;
+use super::{
+    Config, Constraint, Module, ModuleCall, ModuleNode, Origin, RawInputs, Snapshot,
+    SnapshotModule, calls, decode, files, wiring,
+};
+use crate::addr::{ModulePath, Provider};
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::syntax::Expr;
 
 /// Chooses the host of a provider source that has none, given its namespace and type.
 pub type HostRule<'a> = &'a dyn Fn(&str, &str) -> &'static str;
@@ -39,21 +51,376 @@ pub struct LoadOptions<'a> {
     pub inputs: &'a RawInputs,
 }
 
-/// Loads a whole tree. `None` if there is any error.
+/// Loads a whole tree. `None` if there is any error. See also [`Config::check_as_root`].
 pub fn load(
-    _options: &LoadOptions<'_>,
-    _locator: &mut dyn Locator,
-    _diagnostics: &mut Diagnostics,
+    options: &LoadOptions<'_>,
+    locator: &mut dyn Locator,
+    diagnostics: &mut Diagnostics,
 ) -> Option<Config> {
-    todo!()
+    load_under(&ModulePath::root(), options, locator, diagnostics)
+}
+
+/// Loads as a root the module that a test's `module` block names. `key` is its place in the manifest.
+pub fn load_for_test(
+    key: &ModulePath,
+    (source, version): (&Expr, Option<&Expr>),
+    options: &LoadOptions<'_>,
+    locator: &mut dyn Locator,
+    diagnostics: &mut Diagnostics,
+) -> Option<Config> {
+    let constants = Constants::new(
+        Arc::default(),
+        options.dir.to_owned(),
+        Caller::Inputs(options.inputs),
+    );
+    let request = ModuleRequest {
+        path: key,
+        origin: &diagnostics.ok(constants.origin(source, version))?,
+        parent_dir: options.dir,
+    };
+    let dir = locator.locate(&[request], diagnostics).pop()??.dir;
+    let mut found = Diagnostics::new();
+    let config = load_under(
+        key,
+        &LoadOptions {
+            dir: &dir,
+            ..*options
+        },
+        locator,
+        &mut found,
+    );
+    diagnostics.extend(
+        found
+            .into_iter()
+            .map(|diagnostic| diagnostic.or_at(source.span)),
+    );
+    config
+}
+
+fn load_under(
+    key: &ModulePath,
+    options: &LoadOptions<'_>,
+    locator: &mut dyn Locator,
+    diagnostics: &mut Diagnostics,
+) -> Option<Config> {
+    let hosts = RefCell::new(BTreeMap::new());
+    let host = |namespace: &str, type_name: &str| {
+        let mut hosts = hosts.borrow_mut();
+        *hosts
+            .entry(format!("{namespace}/{type_name}"))
+            .or_insert_with(|| (options.host)(namespace, type_name))
+    };
+    let mut loader = Loader::new(Source::Disk { key, locator }, &host, diagnostics);
+    let mut config = loader.tree(options.dir, options.inputs)?;
+    let mut snapshot = loader.snapshot;
+    snapshot.hosts = hosts
+        .take()
+        .into_iter()
+        .map(|(name, host)| (name, host.to_owned()))
+        .collect();
+    config.snapshot = Arc::new(snapshot);
+    Some(config)
 }
 
 /// Loads the tree that [`Config::snapshot`] was taken of.
-pub fn load_snapshot(_snapshot: &Snapshot) -> Result<Config, Diagnostics> {
-    todo!()
+pub fn load_snapshot(snapshot: &Snapshot) -> Result<Config, Diagnostics> {
+    let host = |namespace: &str, type_name: &str| match snapshot
+        .hosts
+        .get(&format!("{namespace}/{type_name}"))
+    {
+        Some(host) if host == Provider::OPENTOFU_HOST => Provider::OPENTOFU_HOST,
+        _ => Provider::TERRAFORM_HOST,
+    };
+    let records: FxHashMap<_, _> = snapshot
+        .modules
+        .iter()
+        .map(|record| (&record.path, record))
+        .collect();
+    let dir = records
+        .get(&ModulePath::root())
+        .map_or(".", |record| &record.dir);
+    let mut diagnostics = Diagnostics::new();
+    let config = Loader::new(Source::Saved { snapshot, records }, &host, &mut diagnostics)
+        .tree(Path::new(dir), &RawInputs::default());
+    Ok(Config {
+        snapshot: Arc::new(snapshot.clone()),
+        ..config.ok_or(diagnostics)?
+    })
 }
 
 /// Loads one directory as far as it can, without following its calls.
-pub fn load_module(_dir: &Path, _host: HostRule<'_>, _diagnostics: &mut Diagnostics) -> Module {
-    todo!()
+pub fn load_module(dir: &Path, host: HostRule<'_>, diagnostics: &mut Diagnostics) -> Module {
+    let read = read_dir(dir, diagnostics);
+    decode_dir(
+        dir,
+        &diagnostics.ok(read).unwrap_or_default(),
+        host,
+        diagnostics,
+    )
+}
+
+type Files = BTreeMap<String, bytes::Bytes>;
+
+fn read_dir(dir: &Path, diagnostics: &mut Diagnostics) -> Result<Files, Diagnostic> {
+    files::read(dir, &files::CONFIGURATION, diagnostics).map_err(|error| {
+        Diagnostic::error("Cannot read a module's directory")
+            .detail(format!("{}: {error}", dir.display()))
+    })
+}
+
+fn decode_dir(
+    dir: &Path,
+    contents: &Files,
+    host: HostRule<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Module {
+    Module {
+        file_count: contents.len(),
+        ..decode::module(&files::parse(dir, contents, diagnostics), host, diagnostics)
+    }
+}
+
+fn missing_from_snapshot(what: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error("The saved plan is damaged")
+        .detail(format!("Its configuration lacks {what}."))
+}
+
+enum Source<'a> {
+    Disk {
+        key: &'a ModulePath,
+        locator: &'a mut dyn Locator,
+    },
+    Saved {
+        snapshot: &'a Snapshot,
+        records: FxHashMap<&'a ModulePath, &'a SnapshotModule>,
+    },
+}
+
+/// A call whose module is not loaded yet.
+struct Pending<'a> {
+    path: ModulePath,
+    call: Arc<ModuleCall>,
+    origin: Origin,
+    parent_dir: PathBuf,
+    parent: Rc<Constants<'a>>,
+}
+
+struct Loader<'a> {
+    source: Source<'a>,
+    host: HostRule<'a>,
+    /// `None` for a directory with errors, which are reported once however often it is called.
+    by_dir: FxHashMap<PathBuf, Option<Arc<Module>>>,
+    nodes: BTreeMap<ModulePath, ModuleNode>,
+    snapshot: Snapshot,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl<'a> Loader<'a> {
+    fn new(source: Source<'a>, host: HostRule<'a>, diagnostics: &'a mut Diagnostics) -> Self {
+        Self {
+            source,
+            host,
+            by_dir: FxHashMap::default(),
+            nodes: BTreeMap::new(),
+            snapshot: Snapshot::default(),
+            diagnostics,
+        }
+    }
+
+    /// The result's snapshot is left empty.
+    fn tree(&mut self, dir: &Path, inputs: &RawInputs) -> Option<Config> {
+        let errors_before = self.diagnostics.error_count();
+        let root = ModuleNode {
+            path: ModulePath::root(),
+            dir: dir.to_owned(),
+            module: self.module(dir, None)?,
+            call: None,
+            origin: None,
+            version: None,
+            providers: BTreeMap::new(),
+        };
+        let mut level = self.add(root, Caller::Inputs(inputs));
+        while !level.is_empty() {
+            let located = self.locate(&level);
+            let children = level
+                .into_iter()
+                .zip(located)
+                .filter_map(|(pending, located)| self.add_child(pending, located?));
+            level = children.flatten().collect();
+        }
+        if self.diagnostics.error_count() > errors_before {
+            return None;
+        }
+        let config = wiring::connect(
+            std::mem::take(&mut self.nodes),
+            Arc::default(),
+            self.diagnostics,
+        );
+        (self.diagnostics.error_count() == errors_before).then_some(config)
+    }
+
+    fn module(&mut self, dir: &Path, origin: Option<&Origin>) -> Option<Arc<Module>> {
+        if let Some(known) = self.by_dir.get(dir) {
+            return known.clone();
+        }
+        let errors_before = self.diagnostics.error_count();
+        let name = dir.to_string_lossy().into_owned();
+        let contents = match &self.source {
+            Source::Disk { .. } => read_dir(dir, self.diagnostics),
+            Source::Saved { snapshot, .. } => snapshot
+                .dirs
+                .get(&name)
+                .cloned()
+                .ok_or_else(|| missing_from_snapshot(&name)),
+        };
+        let contents = self
+            .diagnostics
+            .ok(contents.map_err(|error| error.at(origin.map(|origin| origin.source_span))))?;
+        let module = decode_dir(dir, &contents, self.host, self.diagnostics);
+        let module = (self.diagnostics.error_count() == errors_before).then(|| Arc::new(module));
+        self.snapshot.dirs.insert(name, contents);
+        self.by_dir.insert(dir.to_owned(), module.clone());
+        module
+    }
+
+    /// Adds a module to the tree, and gives its calls.
+    fn add<'i>(&mut self, node: ModuleNode, caller: Caller<'i>) -> Vec<Pending<'i>> {
+        let constants = Rc::new(Constants::new(
+            node.module.clone(),
+            node.dir.clone(),
+            caller,
+        ));
+        if matches!(self.source, Source::Disk { .. }) {
+            constants.check_arguments(self.diagnostics);
+        }
+        let mut pending = Vec::new();
+        for call in node.calls.values() {
+            let path = node.path.child(call.name.clone());
+            let origin = match &self.source {
+                Source::Disk { .. } => constants.origin(&call.source, call.version.as_ref()),
+                Source::Saved { records, .. } => {
+                    saved_origin(records.get(&path).copied(), call).map_err(Diagnostics::from)
+                }
+            };
+            pending.extend(self.diagnostics.ok(origin).map(|origin| Pending {
+                path,
+                call: call.clone(),
+                origin,
+                parent_dir: node.dir.clone(),
+                parent: constants.clone(),
+            }));
+        }
+        let origin = node.origin.as_ref();
+        self.snapshot.modules.push(SnapshotModule {
+            path: node.path.clone(),
+            dir: node.dir.to_string_lossy().into_owned(),
+            source: origin
+                .map(|origin| origin.source_text.clone())
+                .unwrap_or_default(),
+            constraint: origin
+                .and_then(|origin| Some(origin.version.as_ref()?.versions.to_string())),
+            version: node.version.clone(),
+        });
+        self.nodes.insert(node.path.clone(), node);
+        pending
+    }
+
+    fn locate(&mut self, level: &[Pending<'_>]) -> Vec<Option<Located>> {
+        match &mut self.source {
+            Source::Disk { key, locator } => {
+                let in_manifest = |pending: &Pending<'_>| {
+                    key.names()
+                        .iter()
+                        .chain(pending.path.names())
+                        .cloned()
+                        .collect()
+                };
+                let paths: Vec<ModulePath> = level.iter().map(in_manifest).collect();
+                let requests = level
+                    .iter()
+                    .zip(&paths)
+                    .map(|(pending, path)| ModuleRequest {
+                        path,
+                        origin: &pending.origin,
+                        parent_dir: &pending.parent_dir,
+                    });
+                locator.locate(&requests.collect::<Vec<_>>(), self.diagnostics)
+            }
+            Source::Saved { records, .. } => {
+                let located = |record: &&SnapshotModule| Located {
+                    dir: record.dir.clone().into(),
+                    version: record.version.clone(),
+                };
+                level
+                    .iter()
+                    .map(|pending| records.get(&pending.path).map(located))
+                    .collect()
+            }
+        }
+    }
+
+    fn add_child<'i>(
+        &mut self,
+        pending: Pending<'i>,
+        located: Located,
+    ) -> Option<Vec<Pending<'i>>> {
+        if let Some(ancestor) = self.same_ancestor(&pending, &located) {
+            let name = if ancestor.is_root() {
+                "the root module".to_owned()
+            } else {
+                ancestor.to_string()
+            };
+            let detail = format!(
+                "{} has the same source as {name}, so the calls would never end.",
+                pending.path
+            );
+            self.diagnostics.push(
+                Diagnostic::error("A module calls itself")
+                    .detail(detail)
+                    .at(pending.origin.source_span),
+            );
+            return None;
+        }
+        let module = self.module(&located.dir, Some(&pending.origin))?;
+        calls::check(&pending.call, &module, self.diagnostics);
+        let node = ModuleNode {
+            path: pending.path,
+            dir: located.dir,
+            module,
+            call: Some(pending.call.clone()),
+            origin: Some(pending.origin),
+            version: located.version,
+            providers: BTreeMap::new(),
+        };
+        Some(self.add(node, Caller::Call(pending.parent, pending.call)))
+    }
+
+    fn same_ancestor(&self, pending: &Pending<'_>, located: &Located) -> Option<ModulePath> {
+        let is_fetched = !matches!(pending.origin.source, ModuleSource::Local(_));
+        let is_same_file = |dir: &Path| {
+            matches!(self.source, Source::Disk { .. })
+                && located.dir.is_symlink()
+                && located.dir.canonicalize().ok() == dir.canonicalize().ok()
+        };
+        std::iter::successors(pending.path.parent(), ModulePath::parent).find(|path| {
+            let node = &self.nodes[path];
+            let same_source = node
+                .origin
+                .as_ref()
+                .is_some_and(|origin| origin.source_text == pending.origin.source_text);
+            node.dir == located.dir
+                || is_same_file(&node.dir)
+                || (is_fetched && same_source && node.version == located.version)
+        })
+    }
+}
+
+fn saved_origin(record: Option<&SnapshotModule>, call: &ModuleCall) -> Result<Origin, Diagnostic> {
+    let record =
+        record.ok_or_else(|| missing_from_snapshot(format_args!("module.{}", call.name)))?;
+    let version = record.constraint.as_ref().zip(call.version.as_ref());
+    let version = version
+        .map(|(text, expr)| Constraint::parse(text, expr.span))
+        .transpose()?;
+    Origin::parse(record.source.clone(), call.source.span, version)
 }

@@ -1,22 +1,29 @@
 //! Configuration files read into a tree of modules, with every check that needs no schema and no
 //! graph. Expressions stay unevaluated, except those that the language requires to be constant.
 
+mod calls;
+mod constants;
 mod declarations;
+pub(crate) mod decode;
+pub(crate) mod files;
 mod inputs;
 mod installed;
 mod load;
 mod manifest;
 mod module;
 pub mod module_source;
+mod root;
 mod snapshot;
 mod tree;
 mod version;
+mod wiring;
 
 pub use declarations::*;
 pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs};
 pub use installed::{Installed, join_lexically};
 pub use load::{
-    HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_module, load_snapshot,
+    HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_for_test, load_module,
+    load_snapshot,
 };
 pub use manifest::{Manifest, ManifestRecord};
 pub use module::Module;

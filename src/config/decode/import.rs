@@ -1,0 +1,113 @@
+//! `import` blocks.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::provider;
+use super::reader::{Reader, duplicate};
+use crate::addr::{LocalResource, Mode, ModulePath, Name};
+use crate::config::{Import, ImportBy, ImportTarget};
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::eval;
+use crate::syntax::{Block, Expr, ExprKind, StepKind};
+
+pub fn import(block: &Block, diagnostics: &mut Diagnostics) -> Option<Import> {
+    let mut reader = Reader::new(block, diagnostics);
+    let (to, for_each) = (reader.required("to"), reader.expr("for_each"));
+    let by = (reader.expr("id"), reader.expr("identity"));
+    let provider = provider::argument(&mut reader);
+    reader.finish();
+    let by = match by {
+        (Some(id), None) => ImportBy::Id(id),
+        (None, Some(identity)) => ImportBy::Identity(identity),
+        _ => {
+            let detail = "It needs exactly one of `id` and `identity`.";
+            diagnostics.push(
+                Diagnostic::error("Invalid import block")
+                    .detail(detail)
+                    .at(block.header_span),
+            );
+            return None;
+        }
+    };
+    let to = to?;
+    let to = diagnostics.ok(target(&to).ok_or_else(|| {
+        Diagnostic::error("Invalid import address")
+            .detail("`to` is one instance of a managed resource, such as module.net.aws_vpc.main[each.key].")
+            .at(to.span)
+    }))?;
+    Some(Import {
+        to,
+        by,
+        for_each,
+        provider,
+        span: block.header_span,
+    })
+}
+
+fn target(written: &Expr) -> Option<ImportTarget> {
+    let words = keyed_names(&written.as_native()?)?;
+    let (mut module, mut module_keys) = (ModulePath::root(), Vec::new());
+    let mut rest = &words[..];
+    loop {
+        match rest {
+            [(word, None), (name, key), inner @ ..] if &**word == "module" => {
+                module = module.child(name.clone());
+                module_keys.push(key.clone());
+                rest = inner;
+            }
+            [(word, None), _, _] if &**word == "resource" => rest = &rest[1..],
+            [(type_name, None), (name, key)]
+                if !matches!(&**type_name, "data" | "ephemeral" | "var" | "local") =>
+            {
+                return Some(ImportTarget {
+                    resource: LocalResource::new(Mode::Managed, type_name.clone(), name.clone())
+                        .in_module(&module),
+                    module_keys,
+                    key: key.clone(),
+                    span: written.span,
+                });
+            }
+            _ => return None,
+        }
+    }
+}
+
+/// `a.b[k].c` as its names, each with the key that follows it.
+fn keyed_names(expr: &Expr) -> Option<Vec<(Name, Option<Expr>)>> {
+    let ExprKind::Traversal { source, steps } = expr.kind() else {
+        return None;
+    };
+    let mut names = vec![(source.as_keyword()?, None)];
+    for step in steps {
+        match (&step.kind, names.last_mut()?) {
+            (StepKind::Attribute(name), _) => names.push((name.clone(), None)),
+            (StepKind::Index(key), (_, slot @ None)) => *slot = Some(key.clone()),
+            _ => return None,
+        }
+    }
+    Some(names)
+}
+
+/// Finds the repeats that show without evaluating anything.
+pub fn check_duplicates(imports: &[Arc<Import>], diagnostics: &mut Diagnostics) {
+    let mut seen = FxHashMap::default();
+    for import in imports.iter().filter(|import| import.for_each.is_none()) {
+        let to = &import.to;
+        let keys = to
+            .module_keys
+            .iter()
+            .chain([&to.key])
+            .map(|key| key.as_ref().map(eval::constant).transpose());
+        if let Ok(keys) = keys.collect::<Result<Vec<_>, _>>()
+            && let Some(first) = seen.insert((&to.resource, keys), to.span)
+        {
+            diagnostics.push(duplicate(
+                &format!("import to {}", to.span.text()),
+                to.span,
+                first,
+            ));
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! `output` blocks.
+
+use super::check::rules;
+use super::reader::{Reader, identifier};
+use super::{meta, variable};
+use crate::config::Output;
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::syntax::Block;
+
+pub fn output(block: &Block, diagnostics: &mut Diagnostics) -> Option<Output> {
+    let name = identifier(&block.labels[0], "output name", diagnostics);
+    let mut reader = Reader::new(block, diagnostics);
+    let output = Output {
+        name,
+        description: reader.string("description"),
+        constraint: variable::type_constraint(&mut reader),
+        sensitive: reader.bool("sensitive").unwrap_or(false),
+        ephemeral: reader.bool("ephemeral").unwrap_or(false),
+        deprecated: reader.string("deprecated"),
+        deprecated_span: block
+            .body
+            .attribute("deprecated")
+            .map(|attribute| attribute.span),
+        depends_on: meta::depends_on(&mut reader),
+        preconditions: rules(&mut reader, "precondition"),
+        span: block.header_span,
+        value: reader.required("value")?,
+    };
+    reader.refuse("postcondition", || {
+        Diagnostic::error("An output has no postconditions").help("Use a `precondition` block.")
+    });
+    reader.finish();
+    Some(output)
+}

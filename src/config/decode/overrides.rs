@@ -1,0 +1,141 @@
+//! Override files, merged into the blocks that they override before anything is decoded.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reader::constant_string;
+use crate::addr::Name;
+use crate::diag::{Diagnostic, Diagnostics, Span};
+use crate::syntax::{Block, Body};
+
+/// Returns the `terraform` and `locals` blocks, whose parts are overridden one by one.
+pub fn merge(
+    blocks: &mut Vec<Block>,
+    overriding: Vec<Block>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Block> {
+    if overriding.is_empty() {
+        return overriding;
+    }
+    let mut places: FxHashMap<_, _> = blocks.iter().map(identity).zip(0..).collect();
+    let mut unmerged = Vec::new();
+    for block in overriding {
+        match (&*block.name, places.get(&identity(&block))) {
+            ("terraform" | "locals", _) => unmerged.push(block),
+            ("moved" | "removed" | "import" | "check", _) => {
+                diagnostics.push(cannot_override(&block.name, block.header_span))
+            }
+            (_, Some(&place)) => {
+                let base: &mut Block = &mut blocks[place];
+                base.body = merge_bodies(&block.name, &base.body, &block.body, diagnostics);
+            }
+            // A provider's default configuration always exists, if only as an empty one.
+            ("provider", None) if block.body.attribute("alias").is_none() => {
+                places.insert(identity(&block), blocks.len());
+                blocks.push(block);
+            }
+            (_, None) => diagnostics.push(no_base(&identity(&block), block.header_span)),
+        }
+    }
+    unmerged
+}
+
+fn identity(block: &Block) -> String {
+    let header = block
+        .labels
+        .iter()
+        .fold(block.name.to_string(), |header, label| {
+            format!("{header} {:?}", label.text)
+        });
+    let alias = block
+        .body
+        .attribute("alias")
+        .filter(|_| &*block.name == "provider");
+    match alias.and_then(|alias| constant_string(&alias.value).ok()) {
+        Some(alias) => format!("{header} with the alias {alias:?}"),
+        None => header,
+    }
+}
+
+pub fn no_base(what: &str, span: Span) -> Diagnostic {
+    Diagnostic::error("Nothing to override")
+        .detail(format!(
+            "An override file can only change what another file declares, and none declares {what}."
+        ))
+        .at(span)
+}
+
+fn cannot_override(name: &str, span: Span) -> Diagnostic {
+    Diagnostic::error(format!("An override file cannot hold `{name}`"))
+        .at(span)
+        .help("Move it to an ordinary file.")
+}
+
+/// An argument replaces its namesake, and a nested block all those of its type. Only `lifecycle` merges.
+fn merge_bodies(kind: &str, base: &Body, overriding: &Body, diagnostics: &mut Diagnostics) -> Body {
+    let label_count = |name: &str| match (kind, name) {
+        ("resource" | "data" | "ephemeral", "lifecycle") => Some(0),
+        ("resource" | "data" | "ephemeral" | "provider", "dynamic") => Some(1),
+        _ => None,
+    };
+    let [base, overriding] =
+        [base, overriding].map(|body| body.with_blocks(label_count, diagnostics));
+    let attributes = overriding
+        .attributes
+        .iter()
+        .map(|attribute| (&attribute.name, attribute.name_span));
+    let nested = overriding
+        .blocks
+        .iter()
+        .map(|block| (block_type(block), block.header_span));
+    let mut replaced = FxHashSet::default();
+    for (name, span) in attributes.chain(nested) {
+        let is_fixed = matches!(
+            (kind, &**name),
+            (_, "depends_on")
+                | ("variable", "validation")
+                | ("output" | "lifecycle", "precondition" | "postcondition")
+        );
+        if is_fixed {
+            diagnostics.push(cannot_override(name, span));
+        }
+        replaced.insert(name);
+    }
+
+    let attributes = base
+        .attributes
+        .iter()
+        .filter(|attribute| !replaced.contains(&attribute.name));
+    let kept = base
+        .blocks
+        .iter()
+        .filter(|block| !replaced.contains(block_type(block)));
+    let mut blocks: Vec<_> = kept.cloned().collect();
+    for block in overriding.blocks.iter() {
+        let mut block = block.clone();
+        if &*block.name == "lifecycle" {
+            let empty = Body::empty(block.body.span);
+            let base = base
+                .blocks_named("lifecycle")
+                .next()
+                .map_or(&empty, |base| &base.body);
+            block.body = merge_bodies("lifecycle", base, &block.body, diagnostics);
+        }
+        blocks.push(block);
+    }
+    Body::new(
+        attributes
+            .chain(overriding.attributes.iter())
+            .cloned()
+            .collect(),
+        blocks,
+        base.span,
+    )
+}
+
+/// A `dynamic` block counts as the type that it generates.
+fn block_type(block: &Block) -> &Name {
+    match (&*block.name, &block.labels[..]) {
+        ("dynamic", [generated]) => &generated.text,
+        _ => &block.name,
+    }
+}

@@ -1,0 +1,88 @@
+//! Which files of a directory are configuration, and reading them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use bytes::Bytes;
+
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::syntax::{self, Body};
+
+/// Terraform's ending for a kind of file, and OpenTofu's, which hides it.
+pub type Endings = [(&'static str, &'static str); 2];
+
+pub const CONFIGURATION: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
+
+pub struct ParsedFile {
+    pub body: Body,
+    pub is_override: bool,
+}
+
+fn stem<'a>(name: &'a str, endings: &Endings) -> Option<&'a str> {
+    let mut endings = endings
+        .iter()
+        .flat_map(|(terraform, tofu)| [terraform, tofu]);
+    endings.find_map(|ending| name.strip_suffix(ending))
+}
+
+/// The contents of a directory's files of one kind, by name. Hidden files are left out, as editors make them.
+pub fn read(
+    dir: &Path,
+    endings: &Endings,
+    diagnostics: &mut Diagnostics,
+) -> io::Result<BTreeMap<String, Bytes>> {
+    let mut paths = BTreeMap::new();
+    for entry in fs::read_dir(dir)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if !name.starts_with('.') && stem(&name, endings).is_some() && !entry.path().is_dir() {
+            paths.insert(name, entry.path());
+        }
+    }
+    let is_hidden = |name: &str| {
+        let mut rivals = endings.iter().filter_map(|(terraform, tofu)| {
+            Some(format!("{}{tofu}", name.strip_suffix(terraform)?))
+        });
+        rivals.any(|rival| paths.contains_key(&rival))
+    };
+    let contents = paths
+        .iter()
+        .filter(|(name, _)| !is_hidden(name))
+        .filter_map(|(name, path)| {
+            let bytes = fs::read(path).map_err(|error| {
+                Diagnostic::error("Cannot read a configuration file")
+                    .detail(format!("{}: {error}", shown_path(dir, name).display()))
+            });
+            Some((name.clone(), diagnostics.ok(bytes)?.into()))
+        });
+    Ok(contents.collect())
+}
+
+/// A file's path as diagnostics give it.
+pub fn shown_path(dir: &Path, name: &str) -> PathBuf {
+    dir.strip_prefix(".").unwrap_or(dir).join(name)
+}
+
+/// The files that parse. Overrides are dropped if another file does not, as their bases may be in it.
+pub fn parse(
+    dir: &Path,
+    files: &BTreeMap<String, Bytes>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<ParsedFile> {
+    let parse = |(name, bytes): (&String, &Bytes)| {
+        let stem = stem(name, &CONFIGURATION).unwrap_or(name);
+        Some(ParsedFile {
+            body: diagnostics.ok(syntax::parse_file(
+                &shown_path(dir, name).to_string_lossy(),
+                bytes,
+            ))?,
+            is_override: stem == "override" || stem.ends_with("_override"),
+        })
+    };
+    let mut parsed: Vec<_> = files.iter().filter_map(parse).collect();
+    if parsed.len() < files.len() {
+        parsed.retain(|file| !file.is_override);
+    }
+    parsed
+}
