@@ -5,6 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+
+use super::CallError;
+use crate::value::{Type, Value, json};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
@@ -25,6 +29,50 @@ pub struct Environment {
     /// The result of `plantimestamp()`, in RFC 3339 form; unknown while absent.
     pub plan_timestamp: Option<String>,
     pub results: Arc<ResultRecord>,
+}
+
+impl Environment {
+    /// A string that differs at each call, and so is unknown in a plan.
+    pub(super) fn once_applying(
+        &self,
+        make: impl FnOnce() -> Result<Value, CallError>,
+    ) -> Result<Value, CallError> {
+        match self.phase {
+            Phase::Validate | Phase::Plan => Ok(Value::unknown(Type::String)),
+            Phase::Apply | Phase::Console => make(),
+        }
+    }
+
+    /// Records a call's result while planning, and compares it with the record while applying.
+    pub(super) fn hold_to_plan(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        result: &Value,
+    ) -> Result<(), CallError> {
+        if !matches!(self.phase, Phase::Plan | Phase::Apply) {
+            return Ok(());
+        }
+        let call = Value::tuple([name.into(), Value::tuple(arguments.iter().cloned())]);
+        let (Some(call), Some(result)) = (digest(&call), digest(result)) else {
+            return Ok(());
+        };
+        let mut digests = self.results.digests.lock();
+        if self.phase == Phase::Plan {
+            digests.entry(call).or_insert(result);
+        } else if digests.get(&call).is_some_and(|planned| *planned != result) {
+            return Err(CallError::new(
+                "its result differs from the planned one, so a file has changed since; plan again",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// `None` unless the value is wholly known.
+fn digest(value: &Value) -> Option<String> {
+    let text = json::encode_plain(&value.unmark_deep().0).ok()?;
+    Some(hex::encode(Sha256::digest(text)))
 }
 
 /// Digests of what calls that read the outside world returned. A plan stores them, and its apply

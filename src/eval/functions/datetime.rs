@@ -1,0 +1,197 @@
+//! RFC 3339 timestamps.
+
+use chrono::{DateTime, Datelike, FixedOffset, SecondsFormat, TimeDelta, Timelike, Utc};
+
+use super::function::{Arguments, CallError, Function, Outcome, string};
+use crate::value::{Type, Value};
+
+type Time = DateTime<FixedOffset>;
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::new(
+            "formatdate",
+            [string("format"), string("time")],
+            Type::String,
+            format_date,
+        )
+        .about("Writes a timestamp in a layout such as `YYYY-MM-DD hh:mm`."),
+        Function::new(
+            "timeadd",
+            [string("timestamp"), string("duration")],
+            Type::String,
+            add,
+        )
+        .maybe_null()
+        .about("Adds a duration such as `1h30m` to a timestamp."),
+        Function::new(
+            "timecmp",
+            [string("timestamp_a"), string("timestamp_b")],
+            Type::Number,
+            |args| Ok((time(args, 0)?.cmp(&time(args, 1)?) as i64).into()),
+        )
+        .about("-1, 0 or 1 as the first instant is before, at or after the second."),
+        Function::new("timestamp", [], Type::String, |args| {
+            args.environment()
+                .once_applying(|| Ok(to_value(Utc::now().into())))
+        })
+        .impure()
+        .about("The time of the apply, in UTC."),
+        Function::new("plantimestamp", [], Type::String, |args| {
+            Ok(args
+                .environment()
+                .plan_timestamp
+                .as_deref()
+                .map_or(Value::unknown(Type::String), Value::string))
+        })
+        .maybe_null()
+        .about("The time of the plan, in UTC."),
+    ]
+}
+
+fn time(args: &Arguments, position: usize) -> Outcome<Time> {
+    let text = args.text(position);
+    // chrono also reads a space or lower case for `T` and `Z`, and leap seconds.
+    let is_strict = |time: &Time| {
+        text.is_ascii() && !text.contains([' ', 't', 'z']) && time.nanosecond() < 1_000_000_000
+    };
+    let time = DateTime::parse_from_rfc3339(text).ok().filter(is_strict);
+    time.ok_or_else(|| {
+        args.invalid(
+            position,
+            "it is not a timestamp like 2006-01-02T15:04:05Z",
+            &args[position],
+        )
+    })
+}
+
+pub(super) fn to_value(time: Time) -> Value {
+    time.to_rfc3339_opts(SecondsFormat::Secs, true).into()
+}
+
+fn add(args: &Arguments) -> Outcome {
+    let time = time(args, 0)?;
+    let duration = nanoseconds(args.text(1)).ok_or_else(|| {
+        args.invalid(
+            1,
+            "it is not a duration in h, m, s, ms, us or ns of at most 292 years",
+            &args[1],
+        )
+    })?;
+    Ok(to_value(time + TimeDelta::nanoseconds(duration)))
+}
+
+fn nanoseconds(duration: &str) -> Option<i64> {
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let mut rest = duration.strip_prefix(['+', '-']).unwrap_or(duration);
+    if rest == "0" {
+        return Some(0);
+    }
+    let mut total: i64 = 0;
+    loop {
+        let (amount, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
+        let unit;
+        (unit, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        let unit: i64 = match unit {
+            "ns" => 1,
+            "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
+            "ms" => 1_000_000,
+            "s" => 1_000_000_000,
+            "m" => 60_000_000_000,
+            "h" => 3_600_000_000_000,
+            _ => return None,
+        };
+        let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
+        if whole.is_empty() && fraction.is_empty() {
+            return None;
+        }
+        let fraction = &fraction[..fraction.len().min(18)];
+        let scaled = format!("{whole}{fraction}")
+            .parse::<i128>()
+            .ok()?
+            .checked_mul(unit.into())?;
+        total = total.checked_add(
+            (scaled / 10_i128.pow(fraction.len() as u32))
+                .try_into()
+                .ok()?,
+        )?;
+        if rest.is_empty() {
+            return Some(if duration.starts_with('-') {
+                -total
+            } else {
+                total
+            });
+        }
+    }
+}
+
+fn format_date(args: &Arguments) -> Outcome {
+    let time = time(args, 1)?;
+    let mut output = String::new();
+    let mut rest = args.text(0);
+    while let Some(c) = rest.chars().next() {
+        let taken;
+        if c == '\'' {
+            rest = quoted(&rest[1..], &mut output)
+                .ok_or_else(|| CallError::at(0, "a quote is never closed"))?;
+        } else if c.is_ascii_alphabetic() {
+            (taken, rest) = rest.split_at(rest.len() - rest.trim_start_matches(c).len());
+            output += &field(taken, &time).ok_or_else(|| {
+                args.invalid(0, "letters must name a field or be in single quotes", taken)
+            })?;
+        } else {
+            (taken, rest) = rest.split_at(c.len_utf8());
+            output += taken;
+        }
+    }
+    Ok(output.into())
+}
+
+/// Copies what follows an opening quote, in which `''` is a quote, and gives the text after it.
+fn quoted<'a>(mut rest: &'a str, output: &mut String) -> Option<&'a str> {
+    if let Some(after) = rest.strip_prefix('\'') {
+        output.push('\'');
+        return Some(after);
+    }
+    loop {
+        let (text, after) = rest.split_once('\'')?;
+        output.push_str(text);
+        let Some(more) = after.strip_prefix('\'') else {
+            return Some(after);
+        };
+        output.push('\'');
+        rest = more;
+    }
+}
+
+fn field(letters: &str, time: &Time) -> Option<String> {
+    let is_utc = time.offset().local_minus_utc() == 0;
+    let layout = match letters {
+        "YYYY" => return Some(format!("{:04}", time.year())),
+        "YY" => "%y",
+        "MMMM" => "%B",
+        "MMM" => "%b",
+        "MM" => "%m",
+        "M" => "%-m",
+        "DD" => "%d",
+        "D" => "%-d",
+        "EEEE" => "%A",
+        "EEE" => "%a",
+        "hh" => "%H",
+        "h" => "%-H",
+        "HH" => "%I",
+        "H" => "%-I",
+        "AA" => "%p",
+        "aa" => "%P",
+        "mm" => "%M",
+        "m" => "%-M",
+        "ss" => "%S",
+        "s" => "%-S",
+        "Z" if is_utc => "Z",
+        "ZZZ" if is_utc => "UTC",
+        "Z" | "ZZZZZ" => "%:z",
+        "ZZZ" | "ZZZZ" => "%z",
+        _ => return None,
+    };
+    Some(time.format(layout).to_string())
+}

@@ -1,0 +1,81 @@
+//! Rendering templates that come from a file or a value.
+
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::files;
+use super::function::{Arguments, CallError, Function, Outcome, any, string};
+use crate::syntax::{self, Expr};
+use crate::value::{Type, Value, convert};
+
+pub(super) fn functions() -> Vec<Function> {
+    // A template may call `uuid` or `timestamp`.
+    vec![
+        Function::new(
+            "templatefile",
+            [string("path"), any("vars")],
+            Type::Dynamic,
+            |args| render(args, args.text(0), files::read_text(args)?),
+        )
+        .reading_files()
+        .impure()
+        .maybe_null()
+        .about("Renders a template file with the given variables."),
+        Function::new(
+            "templatestring",
+            [string("template"), any("vars")],
+            Type::String,
+            |args| {
+                let result = render(args, "<template>", args.text(0).to_owned())?;
+                convert(&result, &Type::String).map_err(|error| {
+                    CallError::new(format!("the result must be a string: {error}"))
+                })
+            },
+        )
+        .impure()
+        .about("Renders a string as a template with the given variables."),
+    ]
+}
+
+/// Like the table of source texts, which holds the same templates, this only grows.
+fn parse(name: &str, text: String) -> Result<Expr, String> {
+    static PARSED: LazyLock<Mutex<FxHashMap<(String, String), Expr>>> =
+        LazyLock::new(Mutex::default);
+    let key = (name.to_owned(), text);
+    if let Some(template) = PARSED.lock().get(&key) {
+        return Ok(template.clone());
+    }
+    let template = syntax::parse_template(name, &key.1).map_err(|errors| errors.to_string())?;
+    PARSED.lock().insert(key, template.clone());
+    Ok(template)
+}
+
+fn render(args: &Arguments, name: &str, text: String) -> Outcome {
+    let variables = args[1]
+        .entries()
+        .ok_or_else(|| args.wrong_type(1, "a map or an object"))?;
+    if let Some(name) = variables.keys().find(|name| !syntax::is_identifier(name)) {
+        return Err(args.invalid(
+            1,
+            "each key must be a valid variable name",
+            Value::string(name.clone()),
+        ));
+    }
+    let template = parse(name, text).map_err(|cause| {
+        args.invalid(
+            0,
+            "the template is invalid",
+            cause.trim_end().trim_end_matches('.'),
+        )
+    })?;
+    let result = args
+        .host
+        .render(&template, &args[1])
+        .map_err(|error| args.conceal(error))?;
+    if result.is_null() {
+        return Err(CallError::new("the template's result is null"));
+    }
+    Ok(result)
+}
