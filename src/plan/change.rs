@@ -111,6 +111,8 @@ pub struct Change {
     pub replace_paths: Vec<Path>,
     /// The `replace_triggered_by` reference that forces it, as in `aws_ami.web.id`.
     pub trigger: Option<String>,
+    /// For a deferred read, what the last read returned.
+    pub last_read: Option<Value>,
     /// What the provider wants back at apply.
     pub private: Bytes,
     pub import: Option<Import>,
@@ -124,7 +126,13 @@ pub struct Change {
 
 impl Change {
     /// A change with nothing but the essentials, to be completed with `..Change::new(…)`.
-    pub fn new(address: addr::Object, provider: ProviderConfig, action: Action, before: Value, after: Value) -> Self {
+    pub fn new(
+        address: addr::Object,
+        provider: ProviderConfig,
+        action: Action,
+        before: Value,
+        after: Value,
+    ) -> Self {
         Self {
             address,
             previous_address: None,
@@ -137,6 +145,7 @@ impl Change {
             after_identity: None,
             replace_paths: Vec::new(),
             trigger: None,
+            last_read: None,
             private: Bytes::new(),
             import: None,
             generated_config: None,

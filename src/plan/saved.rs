@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::stored_value::{StoredPath, StoredValue, ValueReader, ValueWriter};
 use super::{Action, Change, HeldBack, Import, Mode, Origin, OutputChange, Plan, Reason};
-use crate::addr::{self, ConfigResource, ModuleInstance, Name, ProviderConfig, ResourceInstance, Target};
+use crate::addr::{
+    self, ConfigResource, ModuleInstance, Name, ProviderConfig, ResourceInstance, Target,
+};
 use crate::config::Snapshot;
 use crate::diag::Diagnostic;
 use crate::state;
@@ -74,6 +76,7 @@ struct StoredChange {
     after_identity: Option<StoredValue>,
     replace_paths: Vec<StoredPath>,
     trigger: Option<String>,
+    last_read: Option<StoredValue>,
     private: Bytes,
     import: Option<StoredImport>,
     generated_config: Option<String>,
@@ -114,19 +117,30 @@ impl Writer {
             action: change.action,
             reason: change.reason,
             before: values.store(&change.before)?,
-            after: values.store_some(Some(&change.after).filter(|after| **after != change.before))?,
+            after: values
+                .store_some(Some(&change.after).filter(|after| **after != change.before))?,
             before_identity: values.store_some(change.before_identity.as_ref())?,
             after_identity: values.store_some(change.after_identity.as_ref())?,
-            replace_paths: change.replace_paths.iter().map(StoredPath::new).collect::<Result<_, _>>()?,
+            replace_paths: change
+                .replace_paths
+                .iter()
+                .map(StoredPath::new)
+                .collect::<Result<_, _>>()?,
             trigger: change.trigger.clone(),
+            last_read: values.store_some(change.last_read.as_ref())?,
             private: change.private.clone(),
             import: match &change.import {
                 None => None,
                 Some(Import::Id(id)) => Some(StoredImport::Id(id.clone())),
-                Some(Import::Identity(identity)) => Some(StoredImport::Identity(values.store(identity)?)),
+                Some(Import::Identity(identity)) => {
+                    Some(StoredImport::Identity(values.store(identity)?))
+                }
             },
             generated_config: change.generated_config.clone(),
-            dependencies: self.dependency_lists.insert_full(change.dependencies.clone()).0,
+            dependencies: self
+                .dependency_lists
+                .insert_full(change.dependencies.clone())
+                .0,
             create_before_destroy: change.create_before_destroy,
         })
     }
@@ -160,7 +174,9 @@ impl Writer {
             lineage: plan.prior_state.lineage.clone(),
             serial: plan.prior_state.serial,
             modules: plan.modules.clone(),
-            variables: all(&plan.variables, |(name, value)| Ok((name.clone(), self.values.store(value)?)))?,
+            variables: all(&plan.variables, |(name, value)| {
+                Ok((name.clone(), self.values.store(value)?))
+            })?,
             ephemeral_variables: plan.ephemeral_variables.clone(),
             function_results: plan.function_results.clone(),
             sources: plan.sources.clone(),
@@ -173,7 +189,10 @@ impl Writer {
     }
 }
 
-fn all<T, U, C: FromIterator<U>>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> Result<U, String>) -> Result<C, String> {
+fn all<T, U, C: FromIterator<U>>(
+    items: impl IntoIterator<Item = T>,
+    convert: impl FnMut(T) -> Result<U, String>,
+) -> Result<C, String> {
     items.into_iter().map(convert).collect()
 }
 
@@ -185,23 +204,36 @@ impl Body {
             Ok(Arc::new(Change {
                 address: stored.address,
                 previous_address: stored.previous_address,
-                provider: self.providers.get(stored.provider).ok_or("a change has no provider")?.clone(),
+                provider: self
+                    .providers
+                    .get(stored.provider)
+                    .ok_or("a change has no provider")?
+                    .clone(),
                 action: stored.action,
                 reason: stored.reason,
-                after: values.read_some(stored.after.as_ref())?.unwrap_or_else(|| before.clone()),
+                after: values
+                    .read_some(stored.after.as_ref())?
+                    .unwrap_or_else(|| before.clone()),
                 before,
                 before_identity: values.read_some(stored.before_identity.as_ref())?,
                 after_identity: values.read_some(stored.after_identity.as_ref())?,
                 replace_paths: all(&stored.replace_paths, StoredPath::read)?,
                 trigger: stored.trigger,
+                last_read: values.read_some(stored.last_read.as_ref())?,
                 private: stored.private,
                 import: match stored.import {
                     None => None,
                     Some(StoredImport::Id(id)) => Some(Import::Id(id)),
-                    Some(StoredImport::Identity(identity)) => Some(Import::Identity(values.read(&identity)?)),
+                    Some(StoredImport::Identity(identity)) => {
+                        Some(Import::Identity(values.read(&identity)?))
+                    }
                 },
                 generated_config: stored.generated_config,
-                dependencies: self.dependency_lists.get(stored.dependencies).ok_or("a change has no dependency list")?.clone(),
+                dependencies: self
+                    .dependency_lists
+                    .get(stored.dependencies)
+                    .ok_or("a change has no dependency list")?
+                    .clone(),
                 create_before_destroy: stored.create_before_destroy,
             }))
         };
@@ -215,7 +247,8 @@ impl Body {
             };
             Ok((stored.name, output))
         };
-        let mut prior_state = state::decode(&self.prior_state).map_err(|error| error.to_string())?;
+        let mut prior_state =
+            state::decode(&self.prior_state).map_err(|error| error.to_string())?;
         (prior_state.lineage, prior_state.serial) = (self.lineage, self.serial);
         Ok(Plan {
             id: self.id,
@@ -232,7 +265,9 @@ impl Body {
             held_back: self.held_back,
             prior_state: Arc::new(prior_state),
             modules: self.modules,
-            variables: all(self.variables, |(name, value)| Ok((name, values.read(&value)?)))?,
+            variables: all(self.variables, |(name, value)| {
+                Ok((name, values.read(&value)?))
+            })?,
             ephemeral_variables: self.ephemeral_variables,
             function_results: self.function_results,
             sources: self.sources,
@@ -252,7 +287,8 @@ impl Plan {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Diagnostic> {
-        let refuse = |detail: &str| Diagnostic::error("The saved plan cannot be read").detail(detail);
+        let refuse =
+            |detail: &str| Diagnostic::error("The saved plan cannot be read").detail(detail);
         let Some(versioned) = bytes.strip_prefix(MAGIC) else {
             return Err(if bytes.starts_with(ZIP_MAGIC) {
                 refuse("This is a zip archive, as Terraform and OpenTofu save plans. planwalk applies only its own.")
@@ -261,9 +297,9 @@ impl Plan {
                 refuse("This is not a file that `planwalk plan -out` wrote.")
             });
         };
-        let checked = versioned
-            .strip_prefix(VERSION)
-            .ok_or_else(|| refuse("Its format version is not 1: a later planwalk saved it, or it is damaged."))?;
+        let checked = versioned.strip_prefix(VERSION).ok_or_else(|| {
+            refuse("Its format version is not 1: a later planwalk saved it, or it is damaged.")
+        })?;
         let body = checked
             .split_first_chunk()
             .filter(|(sum, body)| u32::from_le_bytes(**sum) == crc32fast::hash(body))
@@ -289,11 +325,17 @@ impl Plan {
             file.persist(path)?;
             Ok(())
         };
-        write().map_err(|error| Diagnostic::error("The plan cannot be saved").detail(format!("{}: {error}", path.display())))
+        write().map_err(|error| {
+            Diagnostic::error("The plan cannot be saved")
+                .detail(format!("{}: {error}", path.display()))
+        })
     }
 
     pub fn load(path: &std::path::Path) -> Result<Self, Diagnostic> {
-        let unreadable = |error| Diagnostic::error("The saved plan cannot be read").detail(format!("{}: {error}", path.display()));
+        let unreadable = |error| {
+            Diagnostic::error("The saved plan cannot be read")
+                .detail(format!("{}: {error}", path.display()))
+        };
         Self::decode(&std::fs::read(path).map_err(unreadable)?)
     }
 }
