@@ -22,8 +22,9 @@ pub const MAX_MODULE_DEPTH: usize = 100;
 pub const MAX_TEMPLATE_DEPTH: usize = 1024;
 /// Values that the aliases of one YAML document may stand for.
 pub const MAX_YAML_ALIAS_VALUES: usize = 1_000_000;
-/// Loop turns, splat elements and generated blocks in one evaluation.
-pub const MAX_ITERATIONS: usize = 50_000_000;
+/// Loop turns, splat elements and generated blocks in one evaluation. The product of the sizes
+/// of nested loops is held to it too, so that they are refused before they run.
+pub const MAX_ITERATIONS: usize = 200_000_000;
 
 /// A limit that was passed. The message names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,9 +72,9 @@ pub fn check(value: &Value) -> Result<(), Exceeded> {
     check_nesting(value.depth())?;
     check_collection(value.count().unwrap_or(0))?;
     check_string(value.as_str().map_or(0, str::len))?;
-    if value.weight() > MAX_WEIGHT {
-        Err(Exceeded::Weight)
-    } else {
-        Ok(())
-    }
+    check_weight(value.weight())
+}
+
+pub fn check_weight(weight: u64) -> Result<(), Exceeded> {
+    if weight > MAX_WEIGHT { Err(Exceeded::Weight) } else { Ok(()) }
 }
