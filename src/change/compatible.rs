@@ -57,11 +57,10 @@ fn value(planned: &Value, actual: &Value, problems: &mut Problems) {
             planned.ty().with_article(),
             actual.ty().with_article()
         )),
-        (Kind::Unknown(refinements), _) => {
-            if refinements.excludes(actual) {
-                problems.report("is outside the range that was planned for it");
-            }
+        (Kind::Unknown(refinements), _) if refinements.excludes(actual) => {
+            problems.report("is outside the range that was planned for it");
         }
+        (Kind::Unknown(_), _) => {}
         (Kind::Null, _) => problems.report("was planned to be null, but is not"),
         (_, Kind::Unknown(_)) => problems.report("was known in the plan, but is now unknown"),
         _ if planned.count().is_some() => container(planned, actual, &value, problems),

@@ -14,9 +14,8 @@ pub fn replace_paths(
     if prior.is_null() {
         return Ok(Vec::new());
     }
-    let mut seen = rustc_hash::FxHashSet::default();
     let (mut forcing, mut problems) = (Vec::new(), Vec::new());
-    for path in named.iter().filter(|path| seen.insert(*path)) {
+    for path in named.iter().collect::<indexmap::IndexSet<_>>() {
         let changes = match (find(prior, path), find(planned, path)) {
             (Some(before), Some(after)) => before.known_equality(after) != Some(true),
             (Some(only), None) | (None, Some(only)) => !only.is_null(),

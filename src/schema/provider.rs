@@ -63,10 +63,11 @@ pub struct IdentitySchema {
 }
 
 type Decoded = Result<Arc<ResourceSchema>, String>;
+type Decode = Box<dyn FnOnce() -> Decoded + Send>;
 
 /// Schemas by type name, each decoded on first use: a large provider has thousands.
 #[derive(Default)]
-pub struct Catalog(BTreeMap<String, LazyLock<Decoded, Box<dyn FnOnce() -> Decoded + Send>>>);
+pub struct Catalog(BTreeMap<String, LazyLock<Decoded, Decode>>);
 
 impl Catalog {
     pub fn insert(

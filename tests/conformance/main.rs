@@ -1,1 +1,65 @@
-fn main() {}
+//! Plays the cases in `cases/` and compares what planwalk does with what Terraform did.
+//! `README.md` describes them.
+
+mod compare;
+mod expressions;
+mod facts;
+mod scenarios;
+#[path = "../integration/support/mod.rs"]
+pub mod support;
+mod tool;
+
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value;
+
+fn cases() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance/cases")
+}
+
+/// The lines of the `.jsonl` file beside a case.
+fn recording(case: &Path) -> Vec<Value> {
+    let text = std::fs::read_to_string(case.with_extension("jsonl")).unwrap();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// One trial for each case at this depth under the folder.
+fn trials(
+    folder: &str,
+    depth: usize,
+    check: fn(&Path) -> Vec<String>,
+    can_run: fn(&Path) -> bool,
+) -> Vec<Trial> {
+    let entries = walkdir::WalkDir::new(cases().join(folder))
+        .min_depth(depth)
+        .max_depth(depth)
+        .sort_by_file_name();
+    let files = entries.into_iter().map(|entry| entry.unwrap().into_path());
+    let trial = |case: PathBuf| {
+        let name = case
+            .strip_prefix(cases())
+            .unwrap()
+            .with_extension("")
+            .display()
+            .to_string();
+        let ignored = !can_run(&case);
+        let run = move || match check(&case) {
+            differences if differences.is_empty() => Ok(()),
+            differences => Err(differences.join("\n").into()),
+        };
+        Trial::test(name, run).with_ignored_flag(ignored)
+    };
+    files
+        .filter(|file| file.extension().is_some_and(|extension| extension == "txt"))
+        .map(trial)
+        .collect()
+}
+
+fn main() {
+    let mut all = trials("expressions", 1, expressions::check, |_| true);
+    all.extend(trials("scenarios", 2, scenarios::check, scenarios::can_run));
+    libtest_mimic::run(&Arguments::from_args(), all).exit();
+}

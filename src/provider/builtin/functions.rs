@@ -2,13 +2,7 @@
 
 use std::collections::BTreeMap;
 
-mod tfvars {
-    use crate::value::Value;
-    pub fn f(_: &Value) -> Result<Value, String> {
-        todo!()
-    }
-    pub use {f as decode_tfvars, f as encode_expr, f as encode_tfvars};
-} // STUB
+use crate::eval::functions::tfvars;
 use crate::provider::FunctionError;
 use crate::schema::{FunctionParameter, FunctionSignature};
 use crate::value::{Type, Value};

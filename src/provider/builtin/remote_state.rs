@@ -2,16 +2,7 @@
 
 use std::collections::BTreeMap;
 
-mod backend {
-    pub fn read_remote_state(
-        _: &str,
-        _: &super::Value,
-        _: &str,
-        _: &super::BTreeMap<String, String>,
-    ) -> Result<Option<crate::state::State>, super::Diagnostic> {
-        todo!()
-    }
-} // STUB
+use crate::backend;
 use crate::diag::{Diagnostic, PathStep};
 use crate::schema::{Attribute, Block, Description, ResourceSchema};
 use crate::value::{Type, Value};

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -12,6 +11,7 @@ use super::Sandbox;
 
 pub struct Fake {
     cloud: PathBuf,
+    launcher: PathBuf,
 }
 
 impl Fake {
@@ -43,14 +43,17 @@ impl Fake {
         fs::create_dir_all(&package).unwrap();
         // A launcher carries the settings, and is quicker to hash than the program.
         let launcher = package.join("terraform-provider-fake_v1.0.0");
-        fs::write(
-            &launcher,
-            format!("#!/bin/sh\nexec {program:?} {protocol} {cloud:?}\n"),
-        )
-        .unwrap();
-        fs::set_permissions(&launcher, fs::Permissions::from_mode(0o755)).unwrap();
+        let script = format!("#!/bin/sh\nexec {program:?} {protocol} {cloud:?}\n");
+        // Written by a child: a file that we hold open while another test forks cannot be run.
+        let write = ["-c", r#"printf %s "$0" >"$1" && chmod +x "$1""#, &script];
+        Sandbox::finish(sandbox.program("sh").args(write).arg(&launcher)).exits(0);
         sandbox.add_mirror(mirror);
-        Self { cloud }
+        Self { cloud, launcher }
+    }
+
+    /// The package's executable.
+    pub fn launcher(&self) -> PathBuf {
+        self.launcher.clone()
     }
 
     /// Replaces the faults, each `CALL NAME FAULT`, such as `create web fail`. It takes effect at
@@ -76,6 +79,16 @@ impl Fake {
                 .any(|verb| call.starts_with(verb))
         });
         calls
+    }
+
+    /// Each write since this was last asked, in order: an id and its new object, null for a delete.
+    pub fn take_history(&self) -> Vec<(String, Value)> {
+        let lines = self.lines("history");
+        fs::write(self.cloud.join("history"), "").unwrap();
+        lines
+            .iter()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// The objects that exist, by id.

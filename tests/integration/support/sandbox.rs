@@ -26,6 +26,12 @@ pub struct Sandbox {
     _scratch: TempDir,
 }
 
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Sandbox {
     /// An empty working directory, with a home directory of its own beside it.
     pub fn new() -> Self {

@@ -1,0 +1,101 @@
+//! Compares recorded facts with observed ones.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Number, Value};
+
+/// Recorded for a value that differs from run to run.
+const ANY: &str = "<any>";
+
+/// One error in a recorded place is enough. Every recorded warning is needed, and more may be given.
+pub fn step(want: &Value, got: &Value) -> Vec<String> {
+    let (mut want, mut got) = (want.clone(), got.clone());
+    let note = take(&mut got, "note");
+    if want["exit"] != got["exit"] {
+        return vec![format!(
+            "exit: want {}, got {} ({note})",
+            want["exit"], got["exit"]
+        )];
+    }
+    let mut found = Vec::new();
+    let [errors, got_errors] = [&mut want, &mut got].map(|facts| places(take(facts, "errors_at")));
+    if !errors.is_empty() && errors.is_disjoint(&got_errors) {
+        found.push(format!(
+            "errors_at: want one of {errors:?}, got {got_errors:?} ({note})"
+        ));
+    }
+    let [warnings, got_warnings] =
+        [&mut want, &mut got].map(|facts| places(take(facts, "warnings_at")));
+    if !warnings.is_subset(&got_warnings) {
+        found.push(format!(
+            "warnings_at: want {warnings:?}, got {got_warnings:?}"
+        ));
+    }
+    differences(&want, &got, "", &mut found);
+    found
+}
+
+/// What two runs of the reference agree on.
+pub fn stable(first: &Value, second: &Value) -> Value {
+    match (first, second) {
+        (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
+            a.iter().map(|(key, a)| (key, stable(a, &b[key]))).collect()
+        }
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            a.iter().zip(b).map(|(a, b)| stable(a, b)).collect()
+        }
+        _ if first == second => first.clone(),
+        _ => ANY.into(),
+    }
+}
+
+pub fn take(facts: &mut Value, name: &str) -> Value {
+    facts
+        .as_object_mut()
+        .and_then(|facts| facts.remove(name))
+        .unwrap_or_default()
+}
+
+fn places(list: Value) -> BTreeSet<String> {
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .map(Value::to_string)
+        .collect()
+}
+
+fn differences(want: &Value, got: &Value, path: &str, found: &mut Vec<String>) {
+    match (want, got) {
+        _ if want == ANY && !got.is_null() => {}
+        (Value::Object(want), Value::Object(got)) => {
+            for key in want.keys().chain(got.keys()).collect::<BTreeSet<_>>() {
+                match (want.get(key), got.get(key)) {
+                    (Some(want), Some(got)) => {
+                        differences(want, got, &format!("{path}/{key}"), found)
+                    }
+                    (Some(want), None) => found.push(format!("{path}/{key}: missing, want {want}")),
+                    (None, _) => found.push(format!("{path}/{key}: unexpected {}", got[key])),
+                }
+            }
+        }
+        (Value::Array(want), Value::Array(got)) if want.len() == got.len() => {
+            for (index, (want, got)) in want.iter().zip(got).enumerate() {
+                differences(want, got, &format!("{path}/{index}"), found);
+            }
+        }
+        (Value::Number(want), Value::Number(got)) if same_number(want, got) => {}
+        _ if want == got => {}
+        _ => found.push(format!("{path}: want {want}, got {got}")),
+    }
+}
+
+/// The recordings hold whole numbers exactly, and fractions as 64-bit floats.
+fn same_number(want: &Number, got: &Number) -> bool {
+    let (want, got) = (want.to_string(), got.to_string());
+    let is_whole = |text: &str| !text.contains(['.', 'e', 'E']) && text != "-0";
+    if is_whole(&want) && is_whole(&got) {
+        want == got
+    } else {
+        want.parse::<f64>() == got.parse::<f64>()
+    }
+}
