@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -50,8 +50,8 @@ impl Document {
     }
 }
 
-pub(super) struct Http<'a> {
-    settings: &'a Settings,
+pub(super) struct Http {
+    settings: Arc<Settings>,
     /// Built on first use: loading the system's certificates is wasted on an offline run.
     client: OnceLock<Result<reqwest::blocking::Client>>,
     discovered: Mutex<BTreeMap<String, BTreeMap<String, Url>>>,
@@ -62,8 +62,8 @@ enum Failure {
     Final(Error),
 }
 
-impl<'a> Http<'a> {
-    pub(super) fn new(settings: &'a Settings) -> Http<'a> {
+impl Http {
+    pub(super) fn new(settings: Arc<Settings>) -> Http {
         Http {
             settings,
             client: OnceLock::new(),
@@ -174,7 +174,7 @@ impl<'a> Http<'a> {
     fn request(&self, url: &Url, login: Login) -> Result<RequestBuilder> {
         let client = self
             .client
-            .get_or_init(|| build_client(self.settings))
+            .get_or_init(|| build_client(&self.settings))
             .clone()?;
         let request = client.get(url.clone());
         let credentials = &self.settings.credentials;

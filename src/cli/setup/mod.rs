@@ -1,26 +1,33 @@
-//! Preparing a directory.
+//! Preparing a working directory, and giving every other command what was prepared.
+
+mod directory;
+mod init;
+mod modules;
+mod output;
+mod providers;
+mod tree;
+
+pub use directory::{host_rule, offer_init, providers};
 
 use super::{Invocation, Outcome};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
-
-pub fn run(command: Command, _invocation: &Invocation) -> Outcome {
-    match command {}
+pub enum Command {
+    /// Prepare the directory: set up the backend, and install modules and providers
+    Init(Box<init::Arguments>),
+    /// Install the modules that the configuration calls
+    Get(modules::GetArguments),
+    /// List the modules that the configuration calls
+    Modules(modules::ListArguments),
+    /// Show which modules need which providers, and work with their packages
+    Providers(providers::Arguments),
 }
 
-pub struct HostRule;
-
-impl HostRule {
-    pub fn host(&self, _namespace: &str, _type_name: &str) -> &'static str {
-        crate::addr::Provider::TERRAFORM_HOST
+pub fn run(command: Command, invocation: &Invocation) -> Outcome {
+    match command {
+        Command::Init(arguments) => init::run(&arguments, invocation),
+        Command::Get(arguments) => modules::get(&arguments, invocation),
+        Command::Modules(arguments) => modules::list(&arguments, invocation),
+        Command::Providers(arguments) => providers::run(&arguments, invocation),
     }
-}
-
-pub fn host_rule(_invocation: &Invocation) -> HostRule {
-    HostRule
-}
-
-pub fn offer_init(_invocation: &Invocation) -> bool {
-    false
 }

@@ -1,0 +1,205 @@
+//! Connects, through a proxy and a bastion where there are any, and runs commands.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use russh::client::{self, Handle, Msg};
+use russh::keys::PublicKeyOrCertificate;
+use russh::keys::agent::client::AgentClient;
+use russh::{Channel, ChannelMsg, Disconnect, Pty};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use super::authenticate::log_in;
+use super::host_key::HostKeys;
+use super::settings::{Endpoint, Settings};
+use crate::provisioner::Transcript;
+
+pub(super) type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(60);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub(in crate::provisioner) struct Session {
+    pub(super) target: Handle<Client>,
+    /// Carries the connection to the target.
+    bastion: Option<Handle<Client>>,
+    forward_agent: bool,
+    windows: bool,
+}
+
+impl Session {
+    /// Keeps trying until the connection's timeout, whatever the failure: a machine that has just
+    /// been created may not have its address, its server or its keys yet.
+    pub(in crate::provisioner) async fn open(
+        settings: &Settings<'_>,
+        transcript: &Transcript<'_>,
+    ) -> Result<Session, String> {
+        for endpoint in settings.bastion.iter().chain([&settings.target]) {
+            let checked = if endpoint.host_keys.is_some() { "checked" } else { "not checked" };
+            transcript.note(&format!("Connecting to {} over SSH (host key {checked})", endpoint.label));
+        }
+        let deadline = Instant::now() + settings.timeout;
+        let mut pause = Duration::from_millis(500);
+        let mut cause = String::new();
+        loop {
+            let limit = deadline.min(Instant::now() + LONGEST_ATTEMPT);
+            let latest = match timeout_at(limit, Session::attempt(settings)).await {
+                Ok(Ok(session)) => {
+                    transcript.note("Connected");
+                    return Ok(session);
+                }
+                Ok(Err(failure)) => failure.to_string(),
+                Err(_) if cause.is_empty() => "no answer".to_owned(),
+                Err(_) => cause.clone(),
+            };
+            if latest != cause {
+                transcript.note(&format!("Not connected yet: {latest}"));
+                cause = latest;
+            }
+            sleep_until(deadline.min(Instant::now() + pause)).await;
+            if Instant::now() >= deadline {
+                let (label, timeout) = (&settings.target.label, settings.timeout);
+                return Err(format!("Could not connect to {label} within {timeout:?}: {cause}."));
+            }
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    async fn attempt(settings: &Settings<'_>) -> Result<Session, Failure> {
+        let target = &settings.target;
+        let first = settings.bastion.as_ref().unwrap_or(target);
+        let stream = match &settings.proxy {
+            Some(proxy) => proxy.connect(first.host, first.port).await?,
+            None => TcpStream::connect((first.host, first.port)).await?,
+        };
+        stream.set_nodelay(true)?;
+        let forward_agent = settings.use_agent && AgentClient::connect_env().await.is_ok();
+        let (target, bastion) = match &settings.bastion {
+            None => (greet(stream, target, settings, forward_agent).await?, None),
+            Some(bastion) => {
+                let greeted = greet(stream, bastion, settings, false).await;
+                let bastion = greeted.map_err(|failure| format!("at the bastion, {failure}"))?;
+                let port = u32::from(target.port);
+                let tunnel = bastion.channel_open_direct_tcpip(target.host, port, "127.0.0.1", 0).await;
+                let tunnel = tunnel.map_err(|error| format!("the bastion cannot reach it: {error}"))?;
+                (greet(tunnel.into_stream(), target, settings, forward_agent).await?, Some(bastion))
+            }
+        };
+        Ok(Session { target, bastion, forward_agent, windows: settings.windows })
+    }
+
+    /// Runs a command and gives its exit status. It gets a terminal, which `sudo` may insist on.
+    pub(in crate::provisioner) async fn execute(
+        &self,
+        command: &str,
+        transcript: &mut Transcript<'_>,
+    ) -> Result<u32, String> {
+        let started = self.start(command).await;
+        let mut channel = started.map_err(|error| format!("Cannot start the script: {error}."))?;
+        let mut ending = Err("The connection closed before the script's exit status arrived.".to_owned());
+        while let Some(message) = channel.wait().await {
+            match message {
+                ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => transcript.write(&data),
+                ChannelMsg::ExitStatus { exit_status } => ending = Ok(exit_status),
+                ChannelMsg::ExitSignal { signal_name, .. } => {
+                    ending = Err(format!("The script was ended by the signal {signal_name:?}."));
+                }
+                ChannelMsg::Failure => return Err("The server refused to run the script.".to_owned()),
+                _ => {}
+            }
+        }
+        transcript.flush();
+        ending
+    }
+
+    async fn start(&self, command: &str) -> Result<Channel<Msg>, russh::Error> {
+        let channel = self.target.channel_open_session().await?;
+        if self.forward_agent {
+            channel.agent_forward(false).await?;
+        }
+        if !self.windows {
+            channel.request_pty(false, "xterm", 120, 40, 0, 0, &[(Pty::ECHO, 0)]).await?;
+        }
+        channel.exec(true, command).await?;
+        Ok(channel)
+    }
+
+    /// A path as one word for the remote shell. A relative one starts at the user's home.
+    pub(in crate::provisioner) fn quote(&self, path: &str) -> Result<String, String> {
+        if self.windows {
+            let plain = !path.contains(['"', '%', '\n', '\r']);
+            return plain.then(|| format!("\"{path}\"")).ok_or_else(|| {
+                "A Windows path cannot hold a quote, a percent sign or a line break.".to_owned()
+            });
+        }
+        let path = match path {
+            "~" => ".".to_owned(),
+            _ if path.starts_with('/') => path.to_owned(),
+            _ => format!("./{}", path.strip_prefix("~/").unwrap_or(path)),
+        };
+        shlex::try_quote(&path).map(String::from).map_err(|_| "A path cannot hold a NUL.".to_owned())
+    }
+
+    pub(in crate::provisioner) async fn close(self) {
+        for handle in [Some(self.target), self.bastion].into_iter().flatten() {
+            // The work is done, so a connection that has already gone is no failure.
+            let _ = handle.disconnect(Disconnect::ByApplication, "", "en").await;
+            let _ = tokio::time::timeout(Duration::from_millis(200), handle).await;
+        }
+    }
+}
+
+async fn greet(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    endpoint: &Endpoint<'_>,
+    settings: &Settings<'_>,
+    forward_agent: bool,
+) -> Result<Handle<Client>, Failure> {
+    let config = client::Config {
+        preferred: endpoint.host_keys.as_ref().map(HostKeys::preferred).unwrap_or_default(),
+        keepalive_interval: Some(Duration::from_secs(15)),
+        keepalive_max: 8,
+        ..client::Config::default()
+    };
+    let client = Client { host: endpoint.host.to_owned(), host_keys: endpoint.host_keys.clone(), forward_agent };
+    let mut handle = match client::connect_stream(Arc::new(config), stream, client).await {
+        Err(russh::Error::UnknownKey) => return Err("the server's host key is not the expected one".into()),
+        other => other?,
+    };
+    log_in(&mut handle, endpoint, settings).await?;
+    Ok(handle)
+}
+
+/// Answers what the server asks of us.
+pub(super) struct Client {
+    host: String,
+    host_keys: Option<HostKeys>,
+    forward_agent: bool,
+}
+
+impl client::Handler for Client {
+    type Error = russh::Error;
+
+    async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, russh::Error> {
+        Ok(self.host_keys.as_ref().is_none_or(|keys| keys.accept(&self.host, shown)))
+    }
+
+    async fn server_channel_open_agent_forward(
+        &mut self,
+        channel: Channel<Msg>,
+        reply: client::ChannelOpenHandle,
+        _: &mut client::Session,
+    ) -> Result<(), russh::Error> {
+        if self.forward_agent && let Ok(agent) = AgentClient::connect_env().await {
+            reply.accept().await;
+            tokio::spawn(async move {
+                tokio::io::copy_bidirectional(&mut channel.into_stream(), &mut agent.into_inner()).await
+            });
+        } else {
+            reply.reject(russh::ChannelOpenFailure::AdministrativelyProhibited).await;
+        }
+        Ok(())
+    }
+}
