@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::init;
 use crate::addr::Provider;
 use crate::cli::{Exit, Invocation, ask};
-use crate::config::Config;
+use crate::config::{Config, Constraint};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::install::providers::{self, Requirements, Sources};
 use crate::install::settings::Location;
@@ -16,10 +16,14 @@ use crate::provider::{self, Package, Providers};
 use crate::state::State;
 
 pub(super) fn settings(invocation: &Invocation, diagnostics: &mut Diagnostics) -> Arc<Settings> {
-    Arc::new(Settings::load(&invocation.env.0, &invocation.original_dir, diagnostics))
+    Arc::new(Settings::load(
+        &invocation.env.0,
+        &invocation.original_dir,
+        diagnostics,
+    ))
 }
 
-pub(super) fn lock_file() -> Result<LockFile, Diagnostics> {
+pub fn lock_file() -> Result<LockFile, Diagnostics> {
     LockFile::read(Path::new(LockFile::NAME))
 }
 
@@ -28,20 +32,33 @@ pub fn host_rule(invocation: &Invocation) -> HostRule {
     let settings = settings(invocation, &mut Diagnostics::new());
     let mut local = settings.methods.clone();
     local.retain(|method| matches!(method.location, Location::Directory(_)));
-    let locked = lock_file().unwrap_or_default().providers.into_keys().collect();
+    let locked = lock_file()
+        .unwrap_or_default()
+        .providers
+        .into_keys()
+        .collect();
     HostRule::new(vec![locked], Sources::new(settings, local))
 }
 
 /// The providers of a state's resources, in order and without repeats.
 pub(super) fn stored_providers(state: &State) -> Vec<Provider> {
-    let all = state.resources.values().map(|resource| &resource.provider.provider);
-    std::collections::BTreeSet::from_iter(all).into_iter().cloned().collect()
+    let all = state
+        .resources
+        .values()
+        .map(|resource| &resource.provider.provider);
+    std::collections::BTreeSet::from_iter(all)
+        .into_iter()
+        .cloned()
+        .collect()
 }
 
-/// The packages that these configurations and this state need.
-pub(super) fn requirements<'a>(configs: impl IntoIterator<Item = &'a Config>, state: Option<&State>) -> Requirements {
+/// Providers with the constraints on each, as [`Config::requirements`] gives them.
+pub type Needs = BTreeMap<Provider, Vec<Constraint>>;
+
+/// The packages that a configuration and a state need.
+pub(super) fn requirements(needs: Needs, state: Option<&State>) -> Requirements {
     let mut all = Requirements::new();
-    for (provider, constraints) in configs.into_iter().flat_map(Config::requirements) {
+    for (provider, constraints) in needs {
         all.entry(provider).or_default().0.extend(constraints);
     }
     for provider in state.map(stored_providers).unwrap_or_default() {
@@ -57,24 +74,44 @@ pub(super) fn requirements<'a>(configs: impl IntoIterator<Item = &'a Config>, st
 /// and the state if it is given, must be there; the lock file's others are included if they are.
 ///
 /// This may print warnings and offer `init`, so call it before opening the full screen.
-pub fn providers(invocation: &Invocation, config: &Config, state: Option<&State>) -> Result<Providers, Diagnostics> {
+pub fn providers(
+    invocation: &Invocation,
+    config: &Config,
+    state: Option<&State>,
+) -> Result<Providers, Diagnostics> {
+    providers_for(invocation, config.requirements(), state)
+}
+
+/// [`providers`] for more than one configuration needs, as with tests.
+pub fn providers_for(
+    invocation: &Invocation,
+    needs: Needs,
+    state: Option<&State>,
+) -> Result<Providers, Diagnostics> {
     if invocation.env.get("TF_REATTACH_PROVIDERS").is_some() {
         let refusal = Diagnostic::error("planwalk does not support TF_REATTACH_PROVIDERS");
-        return Err(refusal.help("Unset it, and use dev_overrides to try a provider of your own.").into());
+        return Err(refusal
+            .help("Unset it, and use dev_overrides to try a provider of your own.")
+            .into());
     }
-    let required = requirements([config], state);
+    let required = requirements(needs, state);
     let mut diagnostics = Diagnostics::new();
     let settings = settings(invocation, &mut diagnostics);
     if diagnostics.has_errors() {
         return Err(diagnostics);
     }
-    let find = || lock_file().map(|lock| providers::find(&required, &lock, &invocation.data_dir, &settings));
+    let find = || {
+        lock_file().map(|lock| providers::find(&required, &lock, &invocation.data_dir, &settings))
+    };
     let mut found = find()?;
     if found.needs_init && offer_init(invocation) {
         found = find()?;
         if found.needs_init {
-            let again = Diagnostic::error("init chose providers from another registry than expected");
-            return Err(again.help("The directory is ready now: run the command again.").into());
+            let again =
+                Diagnostic::error("init chose providers from another registry than expected");
+            return Err(again
+                .help("The directory is ready now: run the command again.")
+                .into());
         }
     }
     if found.diagnostics.has_errors() {
@@ -88,13 +125,29 @@ pub fn providers(invocation: &Invocation, config: &Config, state: Option<&State>
     Ok(registry(invocation, &settings, found.packages))
 }
 
-pub(super) fn registry(invocation: &Invocation, settings: &Settings, packages: BTreeMap<Provider, Package>) -> Providers {
-    let options = provider::Options { cache_dir: settings.cache_dir.clone(), environment: invocation.env.0.clone() };
+pub(super) fn registry(
+    invocation: &Invocation,
+    settings: &Settings,
+    packages: BTreeMap<Provider, Package>,
+) -> Providers {
+    let options = provider::Options {
+        cache_dir: settings.cache_dir.clone(),
+        environment: invocation.env.0.clone(),
+    };
     Providers::new(packages, options)
 }
 
-pub(super) fn override_warning<'a>(settings: &Settings, providers: impl Iterator<Item = &'a Provider>) -> Option<Diagnostic> {
-    let line = |provider: &Provider| Some(format!("{} comes from {}.", provider.short(), settings.dev_override(provider)?.display()));
+pub(super) fn override_warning<'a>(
+    settings: &Settings,
+    providers: impl Iterator<Item = &'a Provider>,
+) -> Option<Diagnostic> {
+    let line = |provider: &Provider| {
+        Some(format!(
+            "{} comes from {}.",
+            provider.short(),
+            settings.dev_override(provider)?.display()
+        ))
+    };
     let lines: Vec<String> = providers.filter_map(line).collect();
     (!lines.is_empty()).then(|| {
         Diagnostic::warning("Development overrides are in effect")
@@ -108,11 +161,16 @@ pub fn offer_init(invocation: &Invocation) -> bool {
     if !invocation.is_interactive() || !invocation.may_ask(true) || in_full_screen() {
         return false;
     }
-    let answer = ask("This directory needs modules or providers that are not installed. Run `planwalk init` now? [Y/n] ");
-    if !answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes")) {
+    let answer = ask(
+        "This directory needs modules or providers that are not installed. Run `planwalk init` now? [Y/n] ",
+    );
+    if !answer
+        .is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
+    {
         return false;
     }
-    init::run_plainly(invocation).map_err(|diagnostics| invocation.report(&diagnostics)) == Ok(Exit::SUCCESS)
+    init::run_plainly(invocation).map_err(|diagnostics| invocation.report(&diagnostics))
+        == Ok(Exit::SUCCESS)
 }
 
 /// The full screen takes the terminal out of line mode.
@@ -120,6 +178,7 @@ fn in_full_screen() -> bool {
     // SAFETY: termios is plain data, and tcgetattr only fills it in.
     unsafe {
         let mut terminal: libc::termios = std::mem::zeroed();
-        libc::tcgetattr(libc::STDIN_FILENO, &mut terminal) == 0 && terminal.c_lflag & libc::ICANON == 0
+        libc::tcgetattr(libc::STDIN_FILENO, &mut terminal) == 0
+            && terminal.c_lflag & libc::ICANON == 0
     }
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use clap::{ArgAction, Args, FromArgMatches};
 
+use super::directory::{self, Needs};
 use super::modules::{LoadFlags, with_installer};
 use super::output::Output;
-use super::directory;
 use crate::addr::Provider;
 use crate::cli::{Invocation, Outcome, state};
 use crate::config::module_source::ModuleSource;
@@ -62,15 +62,24 @@ struct Init<'a> {
 
 /// `init` with no flags.
 pub(super) fn run_plainly(invocation: &Invocation) -> Outcome {
-    let defaults = Arguments::augment_args(clap::Command::new("init")).try_get_matches_from(["init"]);
+    let defaults =
+        Arguments::augment_args(clap::Command::new("init")).try_get_matches_from(["init"]);
     let arguments = defaults.and_then(|matches| Arguments::from_arg_matches(&matches));
-    run(&arguments.map_err(|error| Diagnostic::error(error.to_string()))?, invocation)
+    run(
+        &arguments.map_err(|error| Diagnostic::error(error.to_string()))?,
+        invocation,
+    )
 }
 
 pub(super) fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
-    let output = if arguments.json { Output::json(invocation) } else { Output::text(invocation) };
+    let output = if arguments.json {
+        Output::json(invocation)
+    } else {
+        Output::text(invocation)
+    };
     let mut diagnostics = Diagnostics::new();
-    let ending = Init::new(arguments, invocation, &output, &mut diagnostics).and_then(|init| init.run(&mut diagnostics));
+    let ending = Init::new(arguments, invocation, &output, &mut diagnostics)
+        .and_then(|init| init.run(&mut diagnostics));
     let exit = output.finish(&diagnostics);
     if let Some((code, text)) = ending.filter(|_| !diagnostics.has_errors()) {
         output.stage(code, text);
@@ -87,13 +96,26 @@ impl<'a> Init<'a> {
     ) -> Option<Self> {
         let settings = directory::settings(invocation, diagnostics);
         let lock = diagnostics.ok(directory::lock_file())?;
-        let directories = diagnostics.ok(plugin_directories(&arguments.plugin_dir, &invocation.data_dir))?;
+        let directories = diagnostics.ok(plugin_directories(
+            &arguments.plugin_dir,
+            &invocation.data_dir,
+        ))?;
         let methods = if directories.is_empty() {
             settings.methods.clone()
         } else {
-            directories.into_iter().map(|directory| Location::Directory(directory).into()).collect()
+            directories
+                .into_iter()
+                .map(|directory| Location::Directory(directory).into())
+                .collect()
         };
-        (!diagnostics.has_errors()).then_some(Init { arguments, invocation, output, settings, methods, lock })
+        (!diagnostics.has_errors()).then_some(Init {
+            arguments,
+            invocation,
+            output,
+            settings,
+            methods,
+            lock,
+        })
     }
 
     /// Gives the closing message and its code.
@@ -108,14 +130,28 @@ impl<'a> Init<'a> {
         diagnostics.ok(of_root.into_result(()))?;
 
         let input = self.arguments.input && !self.arguments.json;
-        self.output.stage("initializing_backend_message", "Initializing the backend...");
-        let state = diagnostics.ok(state::init(self.invocation, &self.arguments.backend, &root, input))?;
+        self.output.stage(
+            "initializing_backend_message",
+            "Initializing the backend...",
+        );
+        let state = diagnostics.ok(state::init(
+            self.invocation,
+            &self.arguments.backend,
+            &root,
+            input,
+        ))?;
         let rule = self.host_rule(&root, &state);
-        let configs = self.modules(&root, &rule, diagnostics)?;
-        self.providers(directory::requirements(&configs, Some(&state)), diagnostics)?;
+        let (_, needs) = self.modules(&root, &rule, diagnostics)?;
+        self.providers(directory::requirements(needs, Some(&state)), diagnostics)?;
         Some(match root.file_count {
-            0 => ("output_init_empty_message", "There are no configuration files here yet. Write a .tf file, then run `planwalk init` again."),
-            _ => ("output_init_success_message", "The directory has been successfully initialized! Next: `planwalk plan`."),
+            0 => (
+                "output_init_empty_message",
+                "There are no configuration files here yet. Write a .tf file, then run `planwalk init` again.",
+            ),
+            _ => (
+                "output_init_success_message",
+                "The directory has been successfully initialized! Next: `planwalk plan`.",
+            ),
         })
     }
 
@@ -125,53 +161,116 @@ impl<'a> Init<'a> {
 
     fn host_rule(&self, root: &Module, state: &State) -> HostRule {
         let locked = self.lock.providers.keys().cloned().collect();
-        let spelled_out = root.provider_names.values().filter(|provider| &*provider.host == Provider::TERRAFORM_HOST);
-        HostRule::new(vec![locked, directory::stored_providers(state), spelled_out.cloned().collect()], self.sources())
+        let spelled_out = root
+            .provider_names
+            .values()
+            .filter(|provider| &*provider.host == Provider::TERRAFORM_HOST);
+        HostRule::new(
+            vec![
+                locked,
+                directory::stored_providers(state),
+                spelled_out.cloned().collect(),
+            ],
+            self.sources(),
+        )
     }
 
     fn copy_module(&self, source: &str) -> Result<(), Diagnostic> {
         const SUMMARY: &str = "Cannot copy the module";
         if load_root(&mut Diagnostics::new()).file_count > 0 {
-            return Err(Diagnostic::error(SUMMARY).detail("-from-module needs a directory without configuration files."));
+            return Err(Diagnostic::error(SUMMARY)
+                .detail("-from-module needs a directory without configuration files."));
         }
-        let source = ModuleSource::parse(source).map_err(|detail| Diagnostic::error(SUMMARY).detail(detail))?;
-        self.output.stage("copying_configuration_message", "Copying the configuration...");
+        let source = ModuleSource::parse(source)
+            .map_err(|detail| Diagnostic::error(SUMMARY).detail(detail))?;
+        self.output.stage(
+            "copying_configuration_message",
+            "Copying the configuration...",
+        );
         let rule = directory::host_rule(self.invocation);
-        with_installer(self.invocation, &self.settings, &rule, self.output, false, |installer| {
-            installer.copy(&source, Path::new(".")).map_err(|error| error.diagnostic(SUMMARY))
-        })
+        with_installer(
+            self.invocation,
+            &self.settings,
+            &rule,
+            self.output,
+            false,
+            |installer| {
+                installer
+                    .copy(&source, Path::new("."))
+                    .map_err(|error| error.diagnostic(SUMMARY))
+            },
+        )
     }
 
-    fn modules(&self, root: &Module, rule: &HostRule, diagnostics: &mut Diagnostics) -> Option<Vec<Config>> {
-        let Init { arguments, invocation, .. } = *self;
+    fn modules(
+        &self,
+        root: &Module,
+        rule: &HostRule,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Config, Needs)> {
+        let Init {
+            arguments,
+            invocation,
+            ..
+        } = *self;
         if !arguments.get {
-            return arguments.load.load(invocation, rule, &mut Installed::new(&invocation.data_dir), diagnostics);
+            return arguments.load.load(
+                invocation,
+                rule,
+                &mut Installed::new(&invocation.data_dir),
+                diagnostics,
+            );
         }
         if !root.calls.is_empty() {
-            self.output.stage("initializing_modules_message", "Initializing modules...");
+            self.output
+                .stage("initializing_modules_message", "Initializing modules...");
         }
-        with_installer(invocation, &self.settings, rule, self.output, arguments.upgrade, |installer| {
-            arguments.load.load(invocation, rule, installer, diagnostics)
-        })
+        with_installer(
+            invocation,
+            &self.settings,
+            rule,
+            self.output,
+            arguments.upgrade,
+            |installer| {
+                arguments
+                    .load
+                    .load(invocation, rule, installer, diagnostics)
+            },
+        )
     }
 
     fn providers(&self, mut required: Requirements, diagnostics: &mut Diagnostics) -> Option<()> {
         diagnostics.extend(directory::override_warning(&self.settings, required.keys()));
         // An overridden provider is not installed, and its lock entry stays as it is.
         let mut entries = self.lock.providers.clone();
-        entries.retain(|provider, _| required.contains_key(provider) && self.settings.dev_override(provider).is_some());
+        entries.retain(|provider, _| {
+            required.contains_key(provider) && self.settings.dev_override(provider).is_some()
+        });
         required.retain(|provider, _| self.settings.dev_override(provider).is_none());
         if self.arguments.lockfile.is_some() {
             diagnostics.ok(self.check_same_providers(&required, &entries))?;
         }
         if !required.is_empty() {
-            self.output.stage("initializing_provider_plugin_message", "Initializing provider plugins...");
+            self.output.stage(
+                "initializing_provider_plugin_message",
+                "Initializing provider plugins...",
+            );
         }
         let installer = Installer::new(self.sources(), self.output);
         let data_dir = &self.invocation.data_dir;
-        let selections = installer.install(&required, &self.lock, data_dir, self.arguments.upgrade, diagnostics)?;
+        let selections = installer.install(
+            &required,
+            &self.lock,
+            data_dir,
+            self.arguments.upgrade,
+            diagnostics,
+        )?;
         self.output.selections(&selections);
-        entries.extend(selections.into_iter().map(|(provider, selection)| (provider, selection.locked)));
+        entries.extend(
+            selections
+                .into_iter()
+                .map(|(provider, selection)| (provider, selection.locked)),
+        );
 
         let mut lock = self.lock.clone();
         lock.providers = entries;
@@ -182,12 +281,22 @@ impl<'a> Init<'a> {
         Some(())
     }
 
-    fn check_same_providers(&self, required: &Requirements, kept: &BTreeMap<Provider, Locked>) -> Result<(), Diagnostic> {
+    fn check_same_providers(
+        &self,
+        required: &Requirements,
+        kept: &BTreeMap<Provider, Locked>,
+    ) -> Result<(), Diagnostic> {
         let locked = &self.lock.providers;
-        let added = required.keys().filter(|provider| !locked.contains_key(provider));
-        let dropped = locked.keys().filter(|provider| !required.contains_key(provider) && !kept.contains_key(provider));
+        let added = required
+            .keys()
+            .filter(|provider| !locked.contains_key(provider));
+        let dropped = locked
+            .keys()
+            .filter(|provider| !required.contains_key(provider) && !kept.contains_key(provider));
         let added = added.map(|provider| format!("{provider} is needed, and not in it."));
-        let changes: Vec<_> = added.chain(dropped.map(|provider| format!("{provider} is in it, and no longer needed."))).collect();
+        let changes: Vec<_> = added
+            .chain(dropped.map(|provider| format!("{provider} is in it, and no longer needed.")))
+            .collect();
         if changes.is_empty() {
             return Ok(());
         }
@@ -205,11 +314,19 @@ impl<'a> Init<'a> {
             return Some(());
         }
         diagnostics.ok(lock.write(Path::new(LockFile::NAME)))?;
-        self.output.stage("lock_info", "Recorded these choices in .terraform.lock.hcl. Commit that file.");
+        self.output.stage(
+            "lock_info",
+            "Recorded these choices in .terraform.lock.hcl. Commit that file.",
+        );
         let one_platform = |(provider, locked): &(&Provider, &Locked)| {
             locked.hashes.len() == 1 && self.lock.providers.get(provider) != Some(locked)
         };
-        let names: Vec<_> = lock.providers.iter().filter(one_platform).map(|(provider, _)| provider.short()).collect();
+        let names: Vec<_> = lock
+            .providers
+            .iter()
+            .filter(one_platform)
+            .map(|(provider, _)| provider.short())
+            .collect();
         if !names.is_empty() {
             let warning = Diagnostic::warning(format!("The lock file covers only {}", providers::host_platform()))
                 .detail(format!("No signed list of checksums came with {}.", names.join(", ")))
@@ -247,21 +364,34 @@ fn load_root(diagnostics: &mut Diagnostics) -> Module {
 fn plugin_directories(given: &[String], data_dir: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     let record = data_dir.join("plugin_path");
     let failure = |error: std::io::Error| {
-        Diagnostic::error("Cannot remember -plugin-dir").detail(format!("{}: {error}.", record.display()))
+        Diagnostic::error("Cannot remember -plugin-dir")
+            .detail(format!("{}: {error}.", record.display()))
     };
     let directories: Vec<PathBuf> = match given {
         [] if !record.exists() => return Ok(Vec::new()),
-        [] => std::fs::read(&record).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(failure)?,
-        _ => given.iter().filter(|path| !path.is_empty()).map(PathBuf::from).collect(),
+        [] => std::fs::read(&record)
+            .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
+            .map_err(failure)?,
+        _ => given
+            .iter()
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+            .collect(),
     };
     if let Some(absent) = directories.iter().find(|directory| !directory.is_dir()) {
-        return Err(Diagnostic::error("The -plugin-dir directory does not exist")
-            .detail(format!("There is no directory {}.", absent.display()))
-            .maybe_help(given.is_empty().then(|| "An earlier init named it. Forget it with -plugin-dir=\"\".".to_owned())));
+        return Err(
+            Diagnostic::error("The -plugin-dir directory does not exist")
+                .detail(format!("There is no directory {}.", absent.display()))
+                .maybe_help(given.is_empty().then(|| {
+                    "An earlier init named it. Forget it with -plugin-dir=\"\".".to_owned()
+                })),
+        );
     }
     if !given.is_empty() {
         let save = || std::fs::write(&record, serde_json::to_vec_pretty(&directories)?);
-        std::fs::create_dir_all(data_dir).and_then(|()| save()).map_err(failure)?;
+        std::fs::create_dir_all(data_dir)
+            .and_then(|()| save())
+            .map_err(failure)?;
     }
     Ok(directories)
 }

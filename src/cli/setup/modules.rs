@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::directory::Needs;
 use super::output::Output;
 use super::{directory, tree};
 use crate::cli::{self, Exit, Invocation, Outcome, VariableFlags};
@@ -44,23 +45,24 @@ pub struct ListArguments {
 }
 
 impl LoadFlags {
-    /// The root configuration first, then those that test files name.
+    /// The configuration, and the providers that it and its tests need.
     pub(super) fn load(
         &self,
         invocation: &Invocation,
         rule: &HostRule,
         locator: &mut dyn Locator,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Vec<Config>> {
+    ) -> Option<(Config, Needs)> {
         let inputs: RawInputs = self.variables.collect(invocation, diagnostics);
         let options = LoadOptions {
             dir: Path::new("."),
             host: &|namespace, type_name| rule.host(namespace, type_name),
             inputs: &inputs,
         };
-        let configs = vec![config::load(&options, locator, diagnostics)?];
+        let config = config::load(&options, locator, diagnostics)?;
+        let needs = config.requirements();
         let _ = &self.test_directory;
-        (!diagnostics.has_errors()).then_some(configs)
+        (!diagnostics.has_errors()).then_some((config, needs))
     }
 }
 
@@ -89,9 +91,18 @@ pub(super) fn get(arguments: &GetArguments, invocation: &Invocation) -> Outcome 
     let settings = directory::settings(invocation, &mut diagnostics);
     if !diagnostics.has_errors() {
         let rule = directory::host_rule(invocation);
-        with_installer(invocation, &settings, &rule, &output, arguments.update, |installer| {
-            arguments.load.load(invocation, &rule, installer, &mut diagnostics)
-        });
+        with_installer(
+            invocation,
+            &settings,
+            &rule,
+            &output,
+            arguments.update,
+            |installer| {
+                arguments
+                    .load
+                    .load(invocation, &rule, installer, &mut diagnostics)
+            },
+        );
     }
     Ok(output.finish(&diagnostics))
 }
@@ -100,11 +111,19 @@ pub(super) fn list(arguments: &ListArguments, invocation: &Invocation) -> Outcom
     let mut diagnostics = Diagnostics::new();
     let inputs = arguments.variables.collect(invocation, &mut diagnostics);
     let config = cli::load_config(invocation, &inputs, &mut diagnostics);
-    let Some(config) = config.filter(|_| !diagnostics.has_errors()) else { return Err(diagnostics) };
+    let Some(config) = config.filter(|_| !diagnostics.has_errors()) else {
+        return Err(diagnostics);
+    };
     invocation.report(&diagnostics);
 
     let host = directory::host_rule(invocation).module_host();
-    let name = |node: &ModuleNode| node.path.names().last().map(ToString::to_string).unwrap_or_default();
+    let name = |node: &ModuleNode| {
+        node.path
+            .names()
+            .last()
+            .map(ToString::to_string)
+            .unwrap_or_default()
+    };
     let source = |node: &ModuleNode| {
         let mut source = node.origin.as_ref()?.source.clone();
         if let ModuleSource::Registry(module) = &mut source {
@@ -114,7 +133,9 @@ pub(super) fn list(arguments: &ListArguments, invocation: &Invocation) -> Outcom
     };
     if arguments.json {
         let entry = |node: &Arc<ModuleNode>| {
-            Some(json!({"key": name(node), "source": source(node)?, "version": node.version.as_deref().unwrap_or("")}))
+            Some(
+                json!({"key": name(node), "source": source(node)?, "version": node.version.as_deref().unwrap_or("")}),
+            )
         };
         let modules: Vec<_> = config.modules.values().filter_map(entry).collect();
         cli::println(json!({"format_version": "1.0", "modules": modules}));
@@ -129,7 +150,9 @@ pub(super) fn list(arguments: &ListArguments, invocation: &Invocation) -> Outcom
             label
         };
         cli::println("Modules that the configuration calls:");
-        cli::print(tree::draw(&tree::of_modules(&config, label, |_| Vec::new())));
+        cli::print(tree::draw(&tree::of_modules(&config, label, |_| {
+            Vec::new()
+        })));
     }
     Ok(Exit::SUCCESS)
 }

@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
+use planwalk_ui::text::escape;
 use serde_json::json;
 
 use crate::addr::Provider;
@@ -26,22 +27,43 @@ pub(super) struct Output<'a> {
 impl<'a> Output<'a> {
     pub(super) fn text(invocation: &'a Invocation) -> Self {
         let shown = invocation.is_interactive() && std::io::stderr().is_terminal();
-        let target = if shown { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
-        Output { invocation, json: false, screen: MultiProgress::with_draw_target(target), bars: Mutex::default() }
+        let target = if shown {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        };
+        Output {
+            invocation,
+            json: false,
+            screen: MultiProgress::with_draw_target(target),
+            bars: Mutex::default(),
+        }
     }
 
     pub(super) fn json(invocation: &'a Invocation) -> Self {
-        let output = Output { json: true, ..Output::text(invocation) };
+        let output = Output {
+            json: true,
+            ..Output::text(invocation)
+        };
         output.screen.set_draw_target(ProgressDrawTarget::hidden());
-        let fields = json!({"type": "version", "terraform": LANGUAGE_VERSION.to_string(), "ui": "1.3"});
-        emit("info", concat!("planwalk ", env!("CARGO_PKG_VERSION")), fields);
+        let fields =
+            json!({"type": "version", "terraform": LANGUAGE_VERSION.to_string(), "ui": "1.3"});
+        emit(
+            "info",
+            concat!("planwalk ", env!("CARGO_PKG_VERSION")),
+            fields,
+        );
         output
     }
 
     /// The start or end of a stage. `code` names it for programs.
     pub(super) fn stage(&self, code: &str, text: &str) {
         if self.json {
-            emit("info", text, json!({"type": "init_output", "message_code": code}));
+            emit(
+                "info",
+                text,
+                json!({"type": "init_output", "message_code": code}),
+            );
         } else {
             println(text);
         }
@@ -51,7 +73,7 @@ impl<'a> Output<'a> {
         if self.json {
             emit("info", text, json!({"type": "log"}));
         } else {
-            println(format_args!("- {}", printable(text)));
+            println(format_args!("- {}", escape(text)));
         }
     }
 
@@ -60,7 +82,10 @@ impl<'a> Output<'a> {
         if fetched {
             let version = record.version.as_ref().map(|version| format!(" {version}"));
             let source = redact(&record.source);
-            self.item(&format!("{key} in {dir} (fetched {source}{})", version.unwrap_or_default()));
+            self.item(&format!(
+                "{key} in {dir} (fetched {source}{})",
+                version.unwrap_or_default()
+            ));
         } else {
             self.item(&format!("{key} in {dir}"));
         }
@@ -76,7 +101,11 @@ impl<'a> Output<'a> {
     pub(super) fn finish(&self, diagnostics: &Diagnostics) -> Exit {
         if self.json {
             for diagnostic in diagnostics {
-                let (level, label) = if diagnostic.is_error() { ("error", "Error") } else { ("warn", "Warning") };
+                let (level, label) = if diagnostic.is_error() {
+                    ("error", "Error")
+                } else {
+                    ("warn", "Warning")
+                };
                 let fields = json!({"type": "diagnostic", "diagnostic": report::diagnostic::document(diagnostic)});
                 emit(level, &format!("{label}: {}", diagnostic.summary), fields);
             }
@@ -91,14 +120,10 @@ fn emit(level: &str, text: &str, mut message: serde_json::Value) {
     message["@level"] = level.into();
     message["@message"] = text.into();
     message["@module"] = "terraform.ui".into();
-    message["@timestamp"] = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true).into();
+    message["@timestamp"] = chrono::Utc::now()
+        .to_rfc3339_opts(chrono::SecondsFormat::Micros, true)
+        .into();
     println(message);
-}
-
-/// Names and paths come from files and servers, and must not steer the terminal.
-pub(super) fn printable(text: &str) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(escape).collect()
 }
 
 impl Transfers for Output<'_> {
@@ -109,9 +134,11 @@ impl Transfers for Output<'_> {
                 Some(_) => "  {wide_msg} {bar:20} {bytes:>10} of {total_bytes:10}",
                 None => "  {wide_msg} {bytes:>10}",
             };
-            let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+            let style = ProgressStyle::with_template(template)
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
             let bar = self.screen.add(ProgressBar::new(total.unwrap_or(0)));
-            bar.with_style(style).with_message(printable(name))
+            bar.with_style(style)
+                .with_message(escape(name).into_owned())
         });
         bar.set_position(bytes);
     }

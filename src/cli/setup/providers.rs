@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgAction;
 
+use super::directory::{self, Needs};
 use super::modules::LoadFlags;
 use super::output::Output;
 use super::tree::{self, Branch};
-use super::directory;
 use crate::addr::Provider;
 use crate::cli::state::{self, Access, StateArgs};
 use crate::cli::{self, Exit, Invocation, Outcome, VariableFlags};
@@ -90,7 +90,11 @@ fn platform(text: &str) -> Result<String, &'static str> {
 }
 
 fn or_this_machine(platforms: &[String]) -> Vec<String> {
-    if platforms.is_empty() { vec![host_platform()] } else { platforms.to_vec() }
+    if platforms.is_empty() {
+        vec![host_platform()]
+    } else {
+        platforms.to_vec()
+    }
 }
 
 pub(super) fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
@@ -102,34 +106,56 @@ pub(super) fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
     }
 }
 
-fn load(flags: &LoadFlags, invocation: &Invocation) -> Result<Vec<Config>, Diagnostics> {
+fn load(flags: &LoadFlags, invocation: &Invocation) -> Result<(Config, Needs), Diagnostics> {
     let mut diagnostics = Diagnostics::new();
     let mut installed = Installed::new(&invocation.data_dir);
-    flags.load(invocation, &directory::host_rule(invocation), &mut installed, &mut diagnostics).ok_or(diagnostics)
+    flags
+        .load(
+            invocation,
+            &directory::host_rule(invocation),
+            &mut installed,
+            &mut diagnostics,
+        )
+        .ok_or(diagnostics)
 }
 
 fn show(flags: &LoadFlags, invocation: &Invocation) -> Outcome {
-    let configs = load(flags, invocation)?;
-    if configs[0].root().file_count == 0 {
-        return Err(Diagnostic::error("No configuration files").detail("This directory holds no .tf files.").into());
+    let (config, needed) = load(flags, invocation)?;
+    if config.root().file_count == 0 {
+        return Err(Diagnostic::error("No configuration files")
+            .detail("This directory holds no .tf files.")
+            .into());
     }
     let state = state::open(invocation, &StateArgs::default(), Access::Read)?.state();
-    let name = |node: &ModuleNode| format!("module.{}", node.path.names().last().map_or("", |name| name));
+    let name = |node: &ModuleNode| {
+        format!(
+            "module.{}",
+            node.path.names().last().map_or("", |name| name)
+        )
+    };
     let needs = |node: &ModuleNode| {
-        let line = |(provider, constraints)| format!("provider[{provider}] {}", Wanted(constraints)).trim_end().to_owned();
+        let line = |(provider, constraints)| {
+            format!("provider[{provider}] {}", Wanted(constraints))
+                .trim_end()
+                .to_owned()
+        };
         node.requirements().into_iter().map(line).collect()
     };
-    let mut branches = tree::of_modules(&configs[0], name, needs);
-    branches.extend(configs[1..].iter().map(|config| Branch {
-        label: format!("tests: {}", config.root().dir.display()),
-        children: tree::of_modules(config, name, needs),
+    let mut branches = tree::of_modules(&config, name, needs);
+    let own = config.requirements();
+    let for_tests = needed.keys().filter(|provider| !own.contains_key(provider));
+    branches.extend(for_tests.map(|provider| Branch {
+        label: format!("provider[{provider}] (for tests)"),
+        children: Vec::new(),
     }));
     cli::println("Providers that the configuration needs:");
     cli::print(tree::draw(&branches));
     let stored = directory::stored_providers(&state);
     if !stored.is_empty() {
         cli::println("\nProviders that the state needs:");
-        stored.iter().for_each(|provider| cli::println(format_args!("    provider[{provider}]")));
+        stored
+            .iter()
+            .for_each(|provider| cli::println(format_args!("    provider[{provider}]")));
     }
     Ok(Exit::SUCCESS)
 }
@@ -138,7 +164,9 @@ fn schema(arguments: &SchemaArguments, invocation: &Invocation) -> Outcome {
     let mut diagnostics = Diagnostics::new();
     let inputs = arguments.variables.collect(invocation, &mut diagnostics);
     let config = cli::load_config(invocation, &inputs, &mut diagnostics);
-    let Some(config) = config.filter(|_| !diagnostics.has_errors()) else { return Err(diagnostics) };
+    let Some(config) = config.filter(|_| !diagnostics.has_errors()) else {
+        return Err(diagnostics);
+    };
     let state = state::open(invocation, &StateArgs::default(), Access::Read)?.state();
     let providers = directory::providers(invocation, &config, Some(&state))?;
     let mut wanted: std::collections::BTreeSet<_> = config.requirements().into_keys().collect();
@@ -150,7 +178,8 @@ fn schema(arguments: &SchemaArguments, invocation: &Invocation) -> Outcome {
 fn lock(arguments: &LockArguments, invocation: &Invocation) -> Outcome {
     let location = match (&arguments.fs_mirror, &arguments.net_mirror) {
         (Some(directory), _) => Location::Directory(directory.clone()),
-        (_, Some(url)) => Location::network_mirror(url).map_err(|error| error.diagnostic("Invalid -net-mirror"))?,
+        (_, Some(url)) => Location::network_mirror(url)
+            .map_err(|error| error.diagnostic("Invalid -net-mirror"))?,
         _ => Location::Registry,
     };
     let mut diagnostics = Diagnostics::new();
@@ -158,25 +187,48 @@ fn lock(arguments: &LockArguments, invocation: &Invocation) -> Outcome {
     let mut lock = directory::lock_file()?;
     // The mirror that was named has its say in what a source without a host means.
     let sources = || Sources::new(settings.clone(), vec![location.clone().into()]);
-    let rule = crate::install::HostRule::new(vec![lock.providers.keys().cloned().collect()], sources());
+    let rule =
+        crate::install::HostRule::new(vec![lock.providers.keys().cloned().collect()], sources());
     let mut installed = Installed::new(&invocation.data_dir);
-    let Some(configs) = arguments.load.load(invocation, &rule, &mut installed, &mut diagnostics) else {
+    let Some((_, needs)) = arguments
+        .load
+        .load(invocation, &rule, &mut installed, &mut diagnostics)
+    else {
         return Err(diagnostics);
     };
-    let required = select(directory::requirements(&configs, None), &arguments.providers)?;
+    let required = select(directory::requirements(needs, None), &arguments.providers)?;
 
     let output = Output::text(invocation);
-    let cache = settings.plugin_cache.as_deref().filter(|_| arguments.enable_plugin_cache);
+    let cache = settings
+        .plugin_cache
+        .as_deref()
+        .filter(|_| arguments.enable_plugin_cache);
     let platforms = or_this_machine(&arguments.platform);
-    if let Some(selections) = Installer::new(sources(), &output).lock(&required, &lock, &platforms, cache, &mut diagnostics) {
+    if let Some(selections) = Installer::new(sources(), &output).lock(
+        &required,
+        &lock,
+        &platforms,
+        cache,
+        &mut diagnostics,
+    ) {
         output.selections(&selections);
         let before = lock.providers.clone();
-        lock.providers.extend(selections.into_iter().map(|(provider, selection)| (provider, selection.locked)));
+        lock.providers.extend(
+            selections
+                .into_iter()
+                .map(|(provider, selection)| (provider, selection.locked)),
+        );
         if lock.providers == before {
-            cli::println(format_args!("The lock file already covers {}.", platforms.join(", ")));
+            cli::println(format_args!(
+                "The lock file already covers {}.",
+                platforms.join(", ")
+            ));
         } else {
             lock.write(Path::new(LockFile::NAME))?;
-            cli::println(format_args!("The lock file now covers {}. Commit it.", platforms.join(", ")));
+            cli::println(format_args!(
+                "The lock file now covers {}. Commit it.",
+                platforms.join(", ")
+            ));
         }
     }
     Ok(output.finish(&diagnostics))
@@ -189,11 +241,18 @@ fn select(mut required: Requirements, names: &[String]) -> Result<Requirements, 
         let short = provider.short();
         provider.to_string() == name || short == name || short == format!("hashicorp/{name}")
     };
-    if let Some(name) = names.iter().find(|name| !required.keys().any(|provider| is_called(provider, name))) {
-        return Err(Diagnostic::error(format!("The configuration does not need the provider {name}"))
-            .help("`planwalk providers` lists those that it needs."));
+    if let Some(name) = names
+        .iter()
+        .find(|name| !required.keys().any(|provider| is_called(provider, name)))
+    {
+        return Err(Diagnostic::error(format!(
+            "The configuration does not need the provider {name}"
+        ))
+        .help("`planwalk providers` lists those that it needs."));
     }
-    required.retain(|provider, _| names.is_empty() || names.iter().any(|name| is_called(provider, name)));
+    required.retain(|provider, _| {
+        names.is_empty() || names.iter().any(|name| is_called(provider, name))
+    });
     Ok(required)
 }
 
@@ -203,14 +262,26 @@ fn mirror(arguments: &MirrorArguments, invocation: &Invocation) -> Outcome {
     if diagnostics.has_errors() {
         return Err(diagnostics);
     }
-    let required = directory::requirements(&load(&arguments.load, invocation)?, None);
-    let lock = if arguments.lock_file { directory::lock_file()? } else { LockFile::default() };
+    let required = directory::requirements(load(&arguments.load, invocation)?.1, None);
+    let lock = if arguments.lock_file {
+        directory::lock_file()?
+    } else {
+        LockFile::default()
+    };
     let output = Output::text(invocation);
-    let installer = Installer::new(Sources::new(settings, vec![Location::Registry.into()]), &output);
+    let installer = Installer::new(
+        Sources::new(settings, vec![Location::Registry.into()]),
+        &output,
+    );
     let (platforms, root) = (or_this_machine(&arguments.platform), &arguments.directory);
-    if let Some(selections) = installer.mirror(&required, &lock, &platforms, root, &mut diagnostics) {
+    if let Some(selections) = installer.mirror(&required, &lock, &platforms, root, &mut diagnostics)
+    {
         output.selections(&selections);
-        cli::println(format_args!("{} now holds their packages for {}.", root.display(), platforms.join(", ")));
+        cli::println(format_args!(
+            "{} now holds their packages for {}.",
+            root.display(),
+            platforms.join(", ")
+        ));
     }
     Ok(output.finish(&diagnostics))
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::output::printable;
+use planwalk_ui::text::escape;
+
 use crate::addr::ModulePath;
 use crate::config::{Config, ModuleNode};
 
@@ -20,10 +21,18 @@ pub(super) fn of_modules(
     let mut calls: BTreeMap<ModulePath, Vec<Branch>> = BTreeMap::new();
     // In reverse, a module comes after all that it calls.
     for (path, node) in config.modules.iter().rev() {
-        let leaves = leaves(node).into_iter().map(|label| Branch { label, children: Vec::new() });
-        let children = leaves.chain(calls.remove(path).into_iter().flatten().rev()).collect();
+        let leaves = leaves(node).into_iter().map(|label| Branch {
+            label,
+            children: Vec::new(),
+        });
+        let children = leaves
+            .chain(calls.remove(path).into_iter().flatten().rev())
+            .collect();
         match path.parent() {
-            Some(parent) => calls.entry(parent).or_default().push(Branch { label: label(node), children }),
+            Some(parent) => calls.entry(parent).or_default().push(Branch {
+                label: label(node),
+                children,
+            }),
             None => return children,
         }
     }
@@ -38,8 +47,12 @@ pub(super) fn draw(branches: &[Branch]) -> String {
 
 fn draw_level(branches: &[Branch], indent: &str, text: &mut String) {
     for (index, branch) in branches.iter().enumerate() {
-        let (joint, below) = if index + 1 == branches.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
-        *text += &format!("{indent}{joint}{}\n", printable(&branch.label));
+        let (joint, below) = if index + 1 == branches.len() {
+            ("└── ", "    ")
+        } else {
+            ("├── ", "│   ")
+        };
+        *text += &format!("{indent}{joint}{}\n", escape(&branch.label));
         draw_level(&branch.children, &format!("{indent}{below}"), text);
     }
 }

@@ -7,6 +7,7 @@ use russh::keys::{Certificate, PrivateKey};
 
 use super::host_key::HostKeys;
 use super::proxy::{Proxy, Scheme};
+use crate::backend::parse_duration;
 use crate::provisioner::Arguments;
 
 pub(in crate::provisioner) struct Settings<'a> {
@@ -36,9 +37,11 @@ pub(super) struct Endpoint<'a> {
 pub(in crate::provisioner) fn check_type(connection: Arguments<'_>) -> Result<(), String> {
     match connection.non_empty("type") {
         None | Some("ssh") => Ok(()),
-        Some("winrm") => Err("planwalk does not support winrm connections. Use type = \"ssh\", \
+        Some("winrm") => Err(
+            "planwalk does not support winrm connections. Use type = \"ssh\", \
                               with target_platform = \"windows\" for a Windows machine."
-            .to_owned()),
+                .to_owned(),
+        ),
         Some(_) => Err("The connection's `type` must be \"ssh\".".to_owned()),
     }
 }
@@ -58,7 +61,9 @@ impl<'a> Settings<'a> {
         let bastion = connection.non_empty("bastion_host");
         Ok(Settings {
             target: Endpoint::read(connection, "")?,
-            bastion: bastion.map(|_| Endpoint::read(connection, "bastion_")).transpose()?,
+            bastion: bastion
+                .map(|_| Endpoint::read(connection, "bastion_"))
+                .transpose()?,
             proxy: read_proxy(connection)?,
             timeout,
             use_agent: connection.flag("agent").unwrap_or(true),
@@ -79,15 +84,24 @@ impl<'a> Endpoint<'a> {
         };
         let key = text("private_key").map(|text| {
             russh::keys::decode_secret_key(text.trim(), None).map_err(|error| match error {
-                russh::keys::Error::KeyIsEncrypted => {
-                    unreadable("private_key", &"it has a passphrase, so load it into an SSH agent")
-                }
-                _ => unreadable("private_key", &"it must be a private key's text, as file() gives"),
+                russh::keys::Error::KeyIsEncrypted => unreadable(
+                    "private_key",
+                    &"it has a passphrase, so load it into an SSH agent",
+                ),
+                _ => unreadable(
+                    "private_key",
+                    &"it must be a private key's text, as file() gives",
+                ),
             })
         });
-        let certificate = if own("private_key").is_some() { own("certificate") } else { text("certificate") };
+        let certificate = if own("private_key").is_some() {
+            own("certificate")
+        } else {
+            text("certificate")
+        };
         let certificate = certificate.map(|text| {
-            Certificate::from_openssh(text.trim()).map_err(|error| unreadable("certificate", &error))
+            Certificate::from_openssh(text.trim())
+                .map_err(|error| unreadable("certificate", &error))
         });
         let host_keys = own("host_key")
             .map(|text| HostKeys::parse(text).map_err(|error| unreadable("host_key", &error)));
@@ -97,7 +111,9 @@ impl<'a> Endpoint<'a> {
         let port = read_port(connection, &format!("{prefix}port"))?;
         let port = port.or(read_port(connection, "port")?).unwrap_or(22);
         let secret = ["host", "user", "port"].iter().any(|name| {
-            let value = connection.get(&format!("{prefix}{name}")).or(connection.get(name));
+            let value = connection
+                .get(&format!("{prefix}{name}"))
+                .or(connection.get(name));
             value.is_some_and(|value| value.is_marked())
         });
         Ok(Endpoint {
@@ -108,30 +124,44 @@ impl<'a> Endpoint<'a> {
             key: key.transpose()?.map(Arc::new),
             certificate: certificate.transpose()?,
             host_keys: host_keys.transpose()?,
-            label: if secret { "(a sensitive address)".to_owned() } else { format!("{user}@{host}:{port}") },
+            label: if secret {
+                "(a sensitive address)".to_owned()
+            } else {
+                format!("{user}@{host}:{port}")
+            },
         })
     }
 }
 
 fn read_port(connection: Arguments<'_>, name: &str) -> Result<Option<u16>, String> {
-    let Some(value) = connection.get(name) else { return Ok(None) };
+    let Some(value) = connection.get(name) else {
+        return Ok(None);
+    };
     let port = value.as_i64().and_then(|number| u16::try_from(number).ok());
     let port = port.ok_or_else(|| format!("The connection's `{name}` must be a port number."))?;
     Ok(Some(port).filter(|port| *port != 0))
 }
 
 fn read_proxy(connection: Arguments<'_>) -> Result<Option<Proxy<'_>>, String> {
-    let Some(host) = connection.non_empty("proxy_host") else { return Ok(None) };
+    let Some(host) = connection.non_empty("proxy_host") else {
+        return Ok(None);
+    };
     let (scheme, port) = match connection.non_empty("proxy_scheme") {
         None | Some("http") => (Scheme::Http, 80),
         Some("socks5") => (Scheme::Socks5, 1080),
-        Some(_) => return Err("planwalk supports only \"http\" and \"socks5\" as `proxy_scheme`.".to_owned()),
+        Some(_) => {
+            return Err(
+                "planwalk supports only \"http\" and \"socks5\" as `proxy_scheme`.".to_owned(),
+            );
+        }
     };
     let password = connection.text("proxy_user_password").unwrap_or_default();
     Ok(Some(Proxy {
         scheme,
         host,
         port: read_port(connection, "proxy_port")?.unwrap_or(port),
-        login: connection.non_empty("proxy_user_name").map(|user| (user, password)),
+        login: connection
+            .non_empty("proxy_user_name")
+            .map(|user| (user, password)),
     }))
 }
