@@ -27,6 +27,8 @@ const WINDOW: u32 = 16 << 20;
 
 pub(super) struct Launch {
     pub executable: PathBuf,
+    /// The user expects calls to go to a provider that is already running, perhaps in a debugger.
+    wants_reattach: bool,
     /// The variables that the user has not set.
     defaults: Vec<(String, &'static str)>,
 }
@@ -55,11 +57,19 @@ impl Launch {
         defaults.retain(|(name, _)| !environment.contains_key(name));
         Self {
             executable: executable.into(),
+            wants_reattach: environment
+                .get("TF_REATTACH_PROVIDERS")
+                .is_some_and(|list| list.contains(&*address.type_name)),
             defaults,
         }
     }
 
     pub fn spawn(&self, socket_dir: &Path, group: Option<i32>) -> io::Result<Child> {
+        if self.wants_reattach {
+            return Err(io::Error::other(
+                "TF_REATTACH_PROVIDERS names it, which planwalk does not support; use dev_overrides",
+            ));
+        }
         Command::new(&self.executable)
             .envs(self.defaults.iter().cloned())
             .env("TF_PLUGIN_MAGIC_COOKIE", COOKIE)
