@@ -41,7 +41,7 @@ pub fn load(
     }
     let inputs = raw.declared_values(root, diagnostics);
     if missing != Missing::Allow {
-        variables::report_missing(&inputs, root, diagnostics);
+        config::report_missing(&inputs, root, diagnostics);
     }
     (diagnostics.error_count() == errors_before).then_some(Loaded { config, inputs })
 }

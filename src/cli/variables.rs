@@ -6,8 +6,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use planwalk_ui::text::escape_keeping_lines;
 
 use super::{Invocation, ask, ask_secret};
-use crate::config::{InputArgument, InputOrigin, InputValues, Module, RawInputs, Variable};
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::config::{InputArgument, InputOrigin, Module, RawInputs, Variable};
+use crate::diag::Diagnostics;
 
 /// Flatten this into a command's arguments.
 #[derive(Clone, Debug, Default)]
@@ -95,19 +95,3 @@ fn ask_for(variable: &Variable) -> Option<String> {
     }
 }
 
-pub fn report_missing(values: &InputValues, module: &Module, diagnostics: &mut Diagnostics) {
-    for (name, variable) in &module.variables {
-        if variable.default.is_none() && !values.contains_key(name) {
-            diagnostics.push(
-                Diagnostic::error("No value for required variable")
-                    .detail(format!(
-                        "The variable {name:?} has no default, and was given no usable value."
-                    ))
-                    .at(variable.span)
-                    .help(format!(
-                        "Set it with -var {name}=VALUE, in a .tfvars file, or as TF_VAR_{name}."
-                    )),
-            );
-        }
-    }
-}

@@ -236,3 +236,21 @@ fn parse_text(text: &str, declared: Option<&Variable>) -> Result<Value, Diagnost
         _ => Ok(Value::string(text)),
     }
 }
+
+/// Refuses each required variable that has no value.
+pub fn report_missing(values: &InputValues, module: &Module, diagnostics: &mut Diagnostics) {
+    for (name, variable) in &module.variables {
+        if variable.default.is_none() && !values.contains_key(name) {
+            diagnostics.push(
+                Diagnostic::error("No value for required variable")
+                    .detail(format!(
+                        "The variable {name:?} has no default, and was given no usable value."
+                    ))
+                    .at(variable.span)
+                    .help(format!(
+                        "Set it with -var {name}=VALUE, in a .tfvars file, or as TF_VAR_{name}."
+                    )),
+            );
+        }
+    }
+}

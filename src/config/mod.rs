@@ -19,7 +19,7 @@ mod version;
 mod wiring;
 
 pub use declarations::*;
-pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs};
+pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs, report_missing};
 pub use installed::{Installed, join_lexically};
 pub use load::{
     HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_for_test, load_module,

@@ -1,1 +1,18 @@
-//! testing
+//! `.tftest.hcl` files: reading them, and running them against a state that lives only in memory.
+
+mod expectations;
+mod file;
+mod made_up;
+mod mocks;
+mod overrides;
+mod providers;
+mod run;
+mod runner;
+mod scope;
+mod stand_in;
+mod suite;
+
+pub use file::{Run, TestFile};
+pub use run::{Detail, RunResult, Status};
+pub use runner::{Event, FileResult, Leftover, Runner, Stop};
+pub use suite::Suite;

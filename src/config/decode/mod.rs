@@ -24,7 +24,6 @@ use std::sync::Arc;
 
 pub use check::rules;
 pub use module_call::passed_providers;
-pub use required_providers::implied_provider;
 pub use variable::variable;
 
 use super::files::ParsedFile;

@@ -124,7 +124,7 @@ fn is_host(text: &str) -> bool {
 }
 
 /// What a local name means where no source is given for it.
-pub fn implied_provider(name: &str, host: HostRule<'_>) -> Provider {
+fn implied_provider(name: &str, host: HostRule<'_>) -> Provider {
     match name {
         "terraform" => Provider::builtin(),
         _ => Provider::new(host("hashicorp", name), "hashicorp", name),
