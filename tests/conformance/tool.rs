@@ -13,13 +13,11 @@ pub struct Tool<'a> {
     pub variables: Vec<(String, String)>,
 }
 
-/// A sandbox from which no registry can be reached.
+/// A sandbox in which `init` asks no registry.
 pub fn offline_sandbox() -> Sandbox {
     let mut sandbox = Sandbox::new();
     let nothing = sandbox.outside("home");
-    sandbox
-        .add_mirror(nothing)
-        .env("HTTPS_PROXY", "http://127.0.0.1:9");
+    sandbox.add_mirror(nothing);
     sandbox
 }
 

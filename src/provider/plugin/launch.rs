@@ -25,6 +25,8 @@ const LONGEST_SOCKET_PARENT: usize = 64;
 /// Large enough that a schema of several megabytes arrives without waiting on flow control.
 const WINDOW: u32 = 16 << 20;
 
+const SMALL_PROGRAM: u64 = 48 << 20;
+
 pub(super) struct Launch {
     pub executable: PathBuf,
     /// The user expects calls to go to a provider that is already running, perhaps in a debugger.
@@ -54,6 +56,14 @@ impl Launch {
         let mut defaults = vec![(own_variable, own), ("TF_LOG_SDK".into(), sdk)];
         defaults
             .extend(["TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"].map(|name| (name.into(), sdk)));
+        // With a heap of a few megabytes, Go's default spends a sixth of the time collecting. For a
+        // large provider the same setting would cost hundreds of megabytes in each process.
+        let is_small = executable
+            .metadata()
+            .is_ok_and(|file| file.len() < SMALL_PROGRAM);
+        if is_small && !environment.contains_key("GOMEMLIMIT") {
+            defaults.push(("GOGC".into(), "400"));
+        }
         defaults.retain(|(name, _)| !environment.contains_key(name));
         Self {
             executable: executable.into(),

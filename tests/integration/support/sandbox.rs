@@ -16,7 +16,7 @@ use super::{Output, tools};
 /// Long enough for the aws provider on a busy machine; it only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(600);
 
-/// Nothing listens on the discard port, so a stray cloud call fails on loopback.
+/// Nothing listens on the discard port, so a stray call to a cloud or registry fails on loopback.
 const NOWHERE: &str = "http://127.0.0.1:9";
 
 pub struct Sandbox {
@@ -53,6 +53,9 @@ impl Sandbox {
         for (name, value) in [
             ("LANG", "C.UTF-8"),
             ("CHECKPOINT_DISABLE", "1"),
+            ("HTTP_PROXY", NOWHERE),
+            ("HTTPS_PROXY", NOWHERE),
+            ("NO_PROXY", "127.0.0.1,localhost"),
             ("AWS_EC2_METADATA_DISABLED", "true"),
             ("AWS_ENDPOINT_URL", NOWHERE),
             ("AWS_ACCESS_KEY_ID", "test"),
