@@ -1,1 +1,360 @@
-//! configuration
+//! The `configuration` part of a plan document: each expression as its constant value or as the
+//! references that it makes.
+
+use planwalk_ui::document::Json;
+use serde_json::{Map, Value, json};
+
+use crate::addr::{LocalProviderConfig, ModulePath, Reference};
+use crate::config::{Config, ModuleNode, Repetition, Resource};
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::eval::{self, Ref};
+use crate::provider::Providers;
+use crate::schema::{Block, Nesting};
+use crate::syntax::{Body, Expr, StaticStep};
+use crate::value::json::to_json;
+
+type Object = Map<String, Value>;
+
+pub fn document(config: &Config, providers: &Providers) -> Result<Json, Diagnostic> {
+    let writer = Writer { config, providers };
+    let mut document = Object::new();
+    put(&mut document, "provider_config", writer.provider_configs()?);
+    document.insert("root_module".into(), writer.module(config.root())?.into());
+    Ok(Json::of(&document))
+}
+
+/// Sets a field, unless its value is one that the format leaves out.
+fn put(object: &mut Object, key: &str, value: impl Into<Value>) {
+    match value.into() {
+        Value::Null | Value::Bool(false) => {}
+        Value::String(text) if text.is_empty() => {}
+        Value::Array(items) if items.is_empty() => {}
+        Value::Object(fields) if fields.is_empty() => {}
+        value => _ = object.insert(key.to_owned(), value),
+    }
+}
+
+fn provider_key(module: &ModulePath, local: &LocalProviderConfig) -> String {
+    match module.is_root() {
+        true => local.to_string(),
+        false => format!("{module}:{local}"),
+    }
+}
+
+struct Writer<'a> {
+    config: &'a Config,
+    providers: &'a Providers,
+}
+
+impl Writer<'_> {
+    /// The module that holds the configuration which a name stands for, and its name there.
+    fn resolve<'a>(
+        &'a self,
+        node: &'a ModuleNode,
+        local: &LocalProviderConfig,
+    ) -> (&'a ModuleNode, LocalProviderConfig) {
+        let owner = node.providers.get(local).and_then(|used| {
+            let owner = self.config.module(&used.module)?;
+            let name = owner.local_name(&used.provider)?.clone();
+            Some((
+                &**owner,
+                LocalProviderConfig {
+                    name,
+                    alias: used.alias.clone(),
+                },
+            ))
+        });
+        match owner {
+            Some(owner) if !node.provider_blocks.contains_key(local) => owner,
+            _ => (node, local.clone()),
+        }
+    }
+
+    fn provider_configs(&self) -> Result<Object, Diagnostic> {
+        let mut configs = Object::new();
+        for node in self.config.modules.values() {
+            let required = node.required_providers.values().flat_map(|required| {
+                let default = LocalProviderConfig {
+                    name: required.name.clone(),
+                    alias: None,
+                };
+                required.aliases.iter().cloned().chain([default])
+            });
+            let used = node
+                .resources
+                .values()
+                .map(|resource| resource.provider.clone());
+            for local in node
+                .provider_blocks
+                .keys()
+                .cloned()
+                .chain(required)
+                .chain(used)
+            {
+                let (owner, local) = self.resolve(node, &local);
+                let key = provider_key(&owner.path, &local);
+                if !configs.contains_key(&key) {
+                    configs.insert(key, self.provider_config(owner, &local)?.into());
+                }
+            }
+        }
+        Ok(configs)
+    }
+
+    fn provider_config(
+        &self,
+        node: &ModuleNode,
+        local: &LocalProviderConfig,
+    ) -> Result<Object, Diagnostic> {
+        let provider = node.provider_names.get(&local.name);
+        let block = node.provider_blocks.get(local);
+        let required = node
+            .required_providers
+            .get(&local.name)
+            .and_then(|required| required.version.as_ref());
+        let version = required.or(block.and_then(|block| block.version.as_ref()));
+        let mut object = Object::new();
+        put(&mut object, "name", &*local.name);
+        put(&mut object, "full_name", provider.map(ToString::to_string));
+        put(&mut object, "alias", local.alias.as_deref());
+        put(
+            &mut object,
+            "version_constraint",
+            version.map(|version| version.versions.to_string()),
+        );
+        put(&mut object, "module_address", node.path.to_string());
+        if let (Some(block), Some(provider)) = (block, provider) {
+            let schema = self.providers.schema(provider)?;
+            put(
+                &mut object,
+                "expressions",
+                expressions(&block.body, Some(&schema.config.block)),
+            );
+        }
+        Ok(object)
+    }
+
+    fn module(&self, node: &ModuleNode) -> Result<Object, Diagnostic> {
+        let outputs = node.outputs.iter().map(|(name, output)| {
+            let mut object = Object::new();
+            object.insert("expression".into(), expression(&output.value));
+            put(&mut object, "sensitive", output.sensitive);
+            put(&mut object, "depends_on", depends_on(&output.depends_on));
+            put(&mut object, "description", output.description.clone());
+            put(&mut object, "deprecated", output.deprecated.clone());
+            (name.to_string(), object.into())
+        });
+        let variables = node.variables.iter().map(|(name, variable)| {
+            let mut object = Object::new();
+            object.extend(
+                variable
+                    .default
+                    .iter()
+                    .map(|value| ("default".into(), to_json(value))),
+            );
+            put(&mut object, "description", variable.description.clone());
+            put(&mut object, "sensitive", variable.sensitive);
+            put(&mut object, "deprecated", variable.deprecated.clone());
+            (name.to_string(), object.into())
+        });
+        let mut resources: Vec<_> = node.resources.values().collect();
+        resources.sort_by_cached_key(|resource| {
+            (
+                resource.addr.mode != crate::addr::Mode::Managed,
+                resource.addr.to_string(),
+            )
+        });
+        let resources = resources
+            .into_iter()
+            .map(|resource| self.resource(node, resource));
+
+        let mut object = Object::new();
+        put(&mut object, "outputs", outputs.collect::<Object>());
+        put(
+            &mut object,
+            "resources",
+            resources.collect::<Result<Vec<_>, _>>()?,
+        );
+        put(&mut object, "module_calls", self.calls(node)?);
+        put(&mut object, "variables", variables.collect::<Object>());
+        Ok(object)
+    }
+
+    fn calls(&self, node: &ModuleNode) -> Result<Object, Diagnostic> {
+        let mut calls = Object::new();
+        for (name, call) in &node.calls {
+            let Some(child) = self.config.module(&node.path.child(name.clone())) else {
+                continue;
+            };
+            let mut object = Object::new();
+            if let Some(origin) = &child.origin {
+                put(&mut object, "source", &*origin.source_text);
+            }
+            put(
+                &mut object,
+                "version_constraint",
+                call.version.as_ref().and_then(Expr::as_literal_string),
+            );
+            put(
+                &mut object,
+                "expressions",
+                expressions(&call.arguments, None),
+            );
+            put_repetition(&mut object, &call.repetition);
+            put(&mut object, "depends_on", depends_on(&call.depends_on));
+            object.insert("module".into(), self.module(child)?.into());
+            calls.insert(name.to_string(), object.into());
+        }
+        Ok(calls)
+    }
+
+    fn resource(&self, node: &ModuleNode, resource: &Resource) -> Result<Object, Diagnostic> {
+        let provider = &node.provider_config(resource).provider;
+        let schema = super::state::schema(self.providers, provider, &resource.addr)?;
+        let (owner, local) = self.resolve(node, &resource.provider);
+        let provisioners = resource.provisioners.iter().map(|provisioner| {
+            let mut object = Object::new();
+            put(&mut object, "type", &*provisioner.kind);
+            put(
+                &mut object,
+                "expressions",
+                expressions(&provisioner.body, None),
+            );
+            object
+        });
+        let mut object = Object::new();
+        put(&mut object, "address", resource.addr.to_string());
+        put(&mut object, "mode", resource.addr.mode.as_str());
+        put(&mut object, "type", &*resource.addr.type_name);
+        put(&mut object, "name", &*resource.addr.name);
+        put(
+            &mut object,
+            "provider_config_key",
+            provider_key(&owner.path, &local),
+        );
+        put(
+            &mut object,
+            "provisioners",
+            provisioners.collect::<Vec<_>>(),
+        );
+        put(
+            &mut object,
+            "expressions",
+            expressions(&resource.body, Some(&schema.block)),
+        );
+        put(&mut object, "schema_version", schema.version);
+        put_repetition(&mut object, &resource.repetition);
+        put(&mut object, "depends_on", depends_on(&resource.depends_on));
+        Ok(object)
+    }
+}
+
+fn put_repetition(object: &mut Object, repetition: &Repetition) {
+    match repetition {
+        Repetition::Single => {}
+        Repetition::Count(count) => put(object, "count_expression", expression(count)),
+        Repetition::ForEach(each) => put(object, "for_each_expression", expression(each)),
+    }
+}
+
+/// The format has no place for dynamic blocks.
+fn expressions(body: &Body, schema: Option<&Block>) -> Object {
+    let nested = |name: &str| schema.and_then(|schema| schema.blocks.get(name));
+    let labels = |name: &str| match nested(name) {
+        Some(nested) => Some(usize::from(nested.nesting == Nesting::Map)),
+        None => (name == "dynamic" && schema.is_some()).then_some(1),
+    };
+    let body = body.with_blocks(labels, &mut Diagnostics::default());
+    let attributes = body.attributes.iter();
+    let mut object: Object = attributes
+        .map(|a| (a.name.to_string(), expression(&a.value)))
+        .collect();
+    for block in body.blocks.iter() {
+        let name = block.name.to_string();
+        let Some(nested) = nested(&name) else {
+            if schema.is_some_and(|schema| schema.attributes.contains_key(&*name)) {
+                object
+                    .entry(name)
+                    .or_insert_with(|| blocks_as_attribute(&body, &block.name));
+            }
+            continue;
+        };
+        let inner = Value::from(expressions(&block.body, Some(&nested.block)));
+        match (nested.nesting, block.labels.first()) {
+            (Nesting::Map, Some(label)) => {
+                object.entry(name).or_insert(json!({}))[&*label.text] = inner
+            }
+            (Nesting::List | Nesting::Set, _) => {
+                if let Value::Array(list) = object.entry(name).or_insert(json!([])) {
+                    list.push(inner);
+                }
+            }
+            _ => _ = object.insert(name, inner),
+        }
+    }
+    object
+}
+
+/// Blocks that stand for a list of objects count as one expression.
+fn blocks_as_attribute(body: &Body, name: &str) -> Value {
+    let references: Vec<_> = body
+        .blocks_named(name)
+        .flat_map(|b| eval::body_references(&b.body))
+        .collect();
+    let constant = |block: &crate::syntax::Block| {
+        let attributes = block.body.attributes.iter();
+        let values = attributes
+            .map(|a| Some((a.name.to_string(), to_json(&eval::constant(&a.value).ok()?))));
+        values
+            .collect::<Option<Object>>()
+            .filter(|_| block.body.blocks.is_empty())
+    };
+    let constants = || {
+        body.blocks_named(name)
+            .map(constant)
+            .collect::<Option<Vec<_>>>()
+    };
+    describe(&references, || constants().map(Value::from))
+}
+
+fn expression(expr: &Expr) -> Value {
+    describe(&eval::references(expr), || {
+        eval::constant(expr).ok().map(|value| to_json(&value))
+    })
+}
+
+fn describe(references: &[Ref], constant: impl FnOnce() -> Option<Value>) -> Value {
+    if references.is_empty() {
+        return constant().map_or_else(|| json!({}), |value| json!({ "constant_value": value }));
+    }
+    json!({ "references": references.iter().flat_map(spellings).collect::<Vec<_>>() })
+}
+
+fn depends_on(references: &[Ref]) -> Vec<String> {
+    references
+        .iter()
+        .filter_map(|reference| spellings(reference).into_iter().next())
+        .collect()
+}
+
+/// A reference in full, then each shorter form down to the object that it names.
+fn spellings(reference: &Ref) -> Vec<String> {
+    let mut forms = vec![reference.subject.to_string()];
+    for step in &reference.rest {
+        let last = &forms[forms.len() - 1];
+        forms.push(match step {
+            StaticStep::Attribute(name, _) => format!("{last}.{name}"),
+            StaticStep::Index(key, _) => format!("{last}[{key}]"),
+        });
+    }
+    let names_instance_output = matches!(
+        (&reference.subject, &reference.rest[..]),
+        (
+            Reference::ModuleCall(_),
+            [StaticStep::Index(..), StaticStep::Attribute(..), ..]
+        )
+    );
+    forms.drain(..usize::from(names_instance_output));
+    forms.reverse();
+    forms
+}

@@ -83,7 +83,7 @@ pub fn show(args: ShowArgs, invocation: &Invocation) -> Outcome {
         &state.resources[&address.resource].provider,
         instance.clone(),
     );
-    todo!("review::print_state(invocation, &alone)")
+    crate::cli::review::print_state(invocation, &alone)
 }
 
 pub fn pull(invocation: &Invocation) -> Outcome {

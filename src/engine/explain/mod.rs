@@ -1,1 +1,81 @@
-//! explain
+//! Provenance: what each changing argument reads, hop by hop, back to resources and inputs.
+//!
+//! It is worked out once a plan is made, and values carry none of it. A chain belongs to a resource
+//! rather than to an instance, so its cost follows the size of the configuration. The review picks
+//! the instances, and weighs which input was edited.
+
+mod hops;
+mod relevant;
+mod sources;
+mod tracer;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use relevant::relevant_attributes;
+pub use sources::argument_names;
+
+use self::tracer::Tracer;
+use super::Inspector;
+use crate::addr::Name;
+use crate::config::{Config, InputValues};
+use crate::plan::{Action, Change, Mode, Plan, Reason};
+
+/// Fills in [`Plan::causes`]. `inputs` says where each variable was set.
+pub fn explain(plan: &mut Plan, config: &Config, inspector: &Inspector, inputs: &InputValues) {
+    if plan.mode != Mode::Normal {
+        return;
+    }
+    let mut tracer = Tracer::new(plan, config, inspector, inputs);
+    let same_resource = |a: &Arc<Change>, b: &Arc<Change>| {
+        a.address.instance.resource == b.address.instance.resource
+    };
+    for siblings in plan.changes.chunk_by(same_resource) {
+        let resource = &siblings[0].address.instance.resource;
+        let has = |reason| siblings.iter().any(|change| change.reason == Some(reason));
+        let grows = siblings
+            .iter()
+            .any(|change| change.action == Action::Create);
+        if has(Reason::CountIndex)
+            || has(Reason::EachKey)
+            || (grows && plan.prior_state.resources.contains_key(resource))
+        {
+            tracer.repetition(resource);
+        } else if has(Reason::NoModule) || grows {
+            tracer.module_repetition(resource);
+        }
+        if has(Reason::Triggered) {
+            tracer.triggers(resource);
+        }
+        if has(Reason::DependencyPending) {
+            tracer.dependencies(resource);
+        }
+        for (name, is_known) in changing_attributes(siblings) {
+            tracer.attribute(resource, name, is_known.then_some(&siblings[0].provider));
+        }
+    }
+    let causes = serde_json::to_string(&tracer.finish()).expect("causes have a JSON form");
+    plan.causes = Some(causes);
+}
+
+/// The attributes that call for an explanation, and whether some instance knows its new value.
+fn changing_attributes(siblings: &[Arc<Change>]) -> Vec<(&Name, bool)> {
+    let (mut known, mut unknown) = (BTreeSet::new(), BTreeSet::new());
+    for change in siblings {
+        let is_new = match change.action {
+            Action::NoOp | Action::Delete | Action::Forget => continue,
+            action => matches!(action, Action::Create | Action::Read),
+        };
+        for (name, after) in change.after.entries().into_iter().flatten() {
+            if !after.is_wholly_known() {
+                unknown.insert(name);
+            } else if !is_new && !known.contains(name) && change.before.get(name) != Some(after) {
+                known.insert(name);
+            }
+        }
+    }
+    known
+        .union(&unknown)
+        .map(|name| (*name, known.contains(name)))
+        .collect()
+}

@@ -15,6 +15,8 @@ pub const INSIGHT_VERSION: u32 = 1;
 #[serde(default)]
 pub struct Insight {
     pub version: u32,
+    /// What an approval names.
+    pub id: String,
     /// The plan was asked to destroy everything.
     #[serde(skip_serializing_if = "is_false")]
     pub destroy: bool,
@@ -44,6 +46,9 @@ pub struct Declaration {
     /// The nearest resource blocks that it refers to, through any locals, variables and outputs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dependencies: Vec<String>,
+    /// The arguments and block types that it sets. The provider decides the other attributes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -58,10 +63,11 @@ impl fmt::Display for Location {
     }
 }
 
-/// Where the chain of causes for one argument of one instance starts.
+/// Where the chain of causes for one argument starts. A resource's instances share it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trace {
+    /// A resource in one module instance, without a key of its own.
     pub address: String,
     /// A top-level attribute or block type, or `count`, `for_each`, `depends_on` or
     /// `replace_triggered_by`.
@@ -75,7 +81,8 @@ pub struct Trace {
 #[serde(default)]
 pub struct Hop {
     pub kind: HopKind,
-    /// `local.zones`, `var.cidr`; for [`HopKind::Resource`], the address of the instance.
+    /// `local.zones`, `var.cidr`; for [`HopKind::Resource`], the address of one instance or of
+    /// them all.
     pub subject: String,
     /// For [`HopKind::Resource`], the attribute that was read.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -87,9 +94,9 @@ pub struct Hop {
     pub value: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
-    /// A guess: the old configuration is not stored, so an edit can only be inferred.
+    /// The value is wholly known, so it cannot be why another is not.
     #[serde(skip_serializing_if = "is_false")]
-    pub inferred: bool,
+    pub known: bool,
     /// The hops that feed this one. Each has a lower index, so a chain cannot loop.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub from: Vec<usize>,
@@ -98,11 +105,16 @@ pub struct Hop {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HopKind {
+    /// A variable of the root module that was given a value.
+    Input,
+    /// Any other variable: passed by a module call, or left at its default.
     Variable,
     Local,
     Output,
-    /// Another object's attribute. The chain goes on in that object's own traces.
+    /// Another resource. The chain goes on in its own traces.
     Resource,
+    /// A data source that was read while planning.
+    Data,
     /// An argument of a provider block, such as default tags.
     Provider,
     /// An argument of the resource itself.

@@ -1,0 +1,139 @@
+//! Every resource attribute that could have a part in a plan's changes, found without evaluating.
+
+use std::collections::{HashMap, HashSet};
+
+use super::sources::{called, literal_key, picked_name};
+use crate::addr::{InstanceKey, ModuleInstance, Name, Reference, ResourceInstance};
+use crate::config::{Config, Repetition};
+use crate::eval::{self, Ref};
+use crate::plan::{Action, Plan};
+use crate::syntax::{Body, Expr, StaticStep};
+use crate::value::{Path, Step};
+
+/// It may name one attribute more than once.
+pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstance, Path)> {
+    let mut keys: HashMap<(ModuleInstance, &Name), Vec<InstanceKey>> = HashMap::new();
+    for (parent, step) in plan.modules.iter().filter_map(ModuleInstance::split_last) {
+        keys.entry((parent, &step.name))
+            .or_default()
+            .push(step.key.clone());
+    }
+    let mut walk = Walk::default();
+    for change in plan
+        .changes
+        .iter()
+        .filter(|change| change.action != Action::NoOp)
+    {
+        let resource = &change.address.instance.resource;
+        if walk.first_visit(
+            &resource.module,
+            Reference::Resource(resource.local.clone()),
+        ) && let Some(block) = config.resource(&resource.config())
+        {
+            walk.block(&resource.module, &block.body, &block.repetition);
+        }
+    }
+    let changed_outputs = plan
+        .outputs
+        .iter()
+        .filter(|(_, change)| change.action != Action::NoOp);
+    for output in changed_outputs.filter_map(|(name, _)| config.root().outputs.get(name)) {
+        walk.expression(&ModuleInstance::root(), &output.value);
+    }
+
+    let mut found = Vec::new();
+    while let Some((module, reference)) = walk.pending.pop() {
+        let Some(node) = config.module(&module.path()) else {
+            continue;
+        };
+        match &reference.subject {
+            Reference::Resource(local) => {
+                let (key, steps) = literal_key(&reference);
+                found.push((
+                    local.in_instance(&module).instance(key),
+                    steps.iter().take(1).map(step).collect(),
+                ));
+            }
+            Reference::ModuleCall(call) => {
+                let picked = picked_name(&reference);
+                let all = || {
+                    keys.get(&(module.clone(), call))
+                        .cloned()
+                        .unwrap_or_default()
+                };
+                for inner in called(&module, call, &reference, all) {
+                    for (name, output) in config
+                        .module(&inner.path())
+                        .into_iter()
+                        .flat_map(|node| &node.outputs)
+                    {
+                        if picked.as_ref().is_none_or(|picked| picked == name)
+                            && walk.first_visit(&inner, Reference::Output(name.clone()))
+                        {
+                            walk.expression(&inner, &output.value);
+                        }
+                    }
+                }
+            }
+            subject if !walk.first_visit(&module, subject.clone()) => {}
+            Reference::Local(name) => node
+                .locals
+                .get(name)
+                .into_iter()
+                .for_each(|local| walk.expression(&module, &local.value)),
+            Reference::Variable(name) => {
+                if let (Some(parent), Some(call)) = (module.parent(), &node.call) {
+                    let passed = call
+                        .arguments
+                        .attribute(name)
+                        .map(|argument| &argument.value);
+                    passed
+                        .into_iter()
+                        .chain(call.repetition.expr())
+                        .for_each(|expr| walk.expression(&parent, expr));
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+fn step(step: &StaticStep) -> Step {
+    match step {
+        StaticStep::Attribute(name, _) => Step::Attr(name.clone()),
+        StaticStep::Index(key, _) => Step::Index(key.clone()),
+    }
+}
+
+#[derive(Default)]
+struct Walk {
+    pending: Vec<(ModuleInstance, Ref)>,
+    seen: HashSet<(ModuleInstance, Reference)>,
+}
+
+impl Walk {
+    fn first_visit(&mut self, module: &ModuleInstance, subject: Reference) -> bool {
+        self.seen.insert((module.clone(), subject))
+    }
+
+    fn expression(&mut self, module: &ModuleInstance, expr: &Expr) {
+        self.pending.extend(
+            eval::references(expr)
+                .into_iter()
+                .map(|found| (module.clone(), found)),
+        );
+    }
+
+    fn block(&mut self, module: &ModuleInstance, body: &Body, repetition: &Repetition) {
+        self.pending.extend(
+            eval::body_references(body)
+                .into_iter()
+                .map(|found| (module.clone(), found)),
+        );
+        repetition
+            .expr()
+            .into_iter()
+            .for_each(|expr| self.expression(module, expr));
+    }
+}

@@ -1,0 +1,425 @@
+//! Following references through locals, variables and outputs.
+
+use std::collections::HashSet;
+
+use rustc_hash::FxHashMap;
+
+use super::hops::{Causes, Hop, Kind, Trace};
+use super::sources::{block_type, called, literal_key, picked_name};
+use crate::addr::{
+    InstanceKey, Mode, ModuleInstance, ModulePath, Name, ProviderConfig, Reference, Resource,
+};
+use crate::config::{Config, InputValues, ModuleNode, Repetition};
+use crate::diag::Span;
+use crate::engine::Inspector;
+use crate::eval::{self, Ref};
+use crate::plan::{Action, Plan};
+use crate::syntax::{Body, Expr};
+use crate::value::Value;
+
+/// A reference to every instance of a module call is followed into this many of them.
+const MAX_MODULE_INSTANCES: usize = 64;
+
+/// Besides the `default_*` ones, the arguments of a provider that flow into its resources.
+const INHERITED_ARGUMENTS: [&str; 3] = ["region", "project", "zone"];
+
+pub(super) struct Tracer<'a> {
+    config: &'a Config,
+    inspector: &'a Inspector,
+    inputs: &'a InputValues,
+    deferred: HashSet<&'a Resource>,
+    /// The modules that the state has any resource in.
+    stored_modules: HashSet<ModulePath>,
+    stored_instances: HashSet<&'a ModuleInstance>,
+    known: FxHashMap<(ModuleInstance, String), Option<usize>>,
+    causes: Causes,
+}
+
+/// Where an expression stands.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    module: &'a ModuleInstance,
+    /// What `each` runs over.
+    repetition: &'a Repetition,
+}
+
+impl<'a> Place<'a> {
+    fn of(module: &'a ModuleInstance) -> Self {
+        Self {
+            module,
+            repetition: &Repetition::Single,
+        }
+    }
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        config: &'a Config,
+        inspector: &'a Inspector,
+        inputs: &'a InputValues,
+    ) -> Self {
+        let reads = plan
+            .changes
+            .iter()
+            .filter(|change| change.action == Action::Read);
+        let stored_instances: HashSet<_> = plan
+            .prior_state
+            .resources
+            .keys()
+            .map(|resource| &resource.module)
+            .collect();
+        Self {
+            config,
+            inspector,
+            inputs,
+            deferred: reads
+                .map(|change| &change.address.instance.resource)
+                .collect(),
+            stored_modules: stored_instances
+                .iter()
+                .map(|module| module.path())
+                .collect(),
+            stored_instances,
+            known: FxHashMap::default(),
+            causes: Causes::default(),
+        }
+    }
+
+    pub fn finish(self) -> Causes {
+        self.causes
+    }
+
+    /// With a provider, an attribute that the block does not set is traced too.
+    pub fn attribute(
+        &mut self,
+        resource: &Resource,
+        name: &str,
+        provider: Option<&ProviderConfig>,
+    ) {
+        let Some(block) = self.config.resource(&resource.config()) else {
+            return;
+        };
+        let place = Place {
+            module: &resource.module,
+            repetition: &block.repetition,
+        };
+        let hop = match (
+            self.argument(Hop::new(Kind::Argument, name), &block.body, name, place),
+            provider,
+        ) {
+            (Some(hop), _) => self.add(hop),
+            (None, Some(provider)) => self.inherited(provider, name).unwrap_or_else(|| {
+                let hop = Hop::new(Kind::Argument, name).at(block.span);
+                self.add(Hop {
+                    expression: Some("(not set)".to_owned()),
+                    ..hop
+                })
+            }),
+            (None, None) => return,
+        };
+        self.start(resource, name, hop);
+    }
+
+    pub fn repetition(&mut self, resource: &Resource) {
+        if let Some(block) = self.config.resource(&resource.config()) {
+            self.repeated(resource, &block.repetition, &resource.module);
+        }
+    }
+
+    /// For a resource that comes or goes with an instance of the module call around it.
+    pub fn module_repetition(&mut self, resource: &Resource) {
+        let is_whole_call_new = !self.stored_modules.contains(&resource.module.path());
+        let was_here = self.stored_instances.contains(&resource.module);
+        if is_whole_call_new || (was_here && self.inspector.scope(&resource.module).is_some()) {
+            return;
+        }
+        let mut module = resource.module.clone();
+        while let Some(parent) = module.parent() {
+            let call = self.node(&module).and_then(|node| node.call.as_ref());
+            if let Some(call) = call.filter(|call| call.repetition.expr().is_some())
+                && self.inspector.scope(&parent).is_some()
+            {
+                return self.repeated(resource, &call.repetition, &parent);
+            }
+            module = parent;
+        }
+    }
+
+    pub fn triggers(&mut self, resource: &Resource) {
+        let Some(block) = self.config.resource(&resource.config()) else {
+            return;
+        };
+        let triggers = &block.lifecycle.replace_triggered_by;
+        let references: Vec<_> = triggers.iter().flat_map(eval::references).collect();
+        let hop = Hop::new(Kind::Argument, "replace_triggered_by")
+            .quoting(triggers.iter().map(|t| t.span));
+        let from = self.read_all(&references, Place::of(&resource.module));
+        let hop = self.add(Hop {
+            from,
+            ..hop.at(triggers.first().map_or(block.span, |first| first.span))
+        });
+        self.start(resource, "replace_triggered_by", hop);
+    }
+
+    pub fn dependencies(&mut self, resource: &Resource) {
+        let Some(block) = self.config.resource(&resource.config()) else {
+            return;
+        };
+        let references = [&block.depends_on[..], &eval::body_references(&block.body)].concat();
+        let mut from = self.read_all(&references, Place::of(&resource.module));
+        let mut module = resource.module.clone();
+        while let (Some(parent), Some(call)) = (
+            module.parent(),
+            self.node(&module).and_then(|node| node.call.as_ref()),
+        ) {
+            from.extend(self.read_all(&call.depends_on, Place::of(&parent)));
+            module = parent;
+        }
+        let hop = self.add(Hop {
+            from,
+            ..Hop::new(Kind::Argument, "its dependencies").at(block.span)
+        });
+        self.start(resource, "depends_on", hop);
+    }
+
+    fn repeated(&mut self, resource: &Resource, repetition: &Repetition, module: &ModuleInstance) {
+        let (name, expr) = match repetition {
+            Repetition::Single => return,
+            Repetition::Count(expr) => ("count", expr),
+            Repetition::ForEach(expr) => ("for_each", expr),
+        };
+        let hop = self.defined(Hop::new(Kind::Argument, name), expr, Place::of(module));
+        let hop = self.add(hop);
+        self.start(resource, name, hop);
+    }
+
+    /// The provider's argument that an attribute takes its name from, as `tags_all` from `default_tags`.
+    fn inherited(&mut self, provider: &ProviderConfig, attribute: &str) -> Option<usize> {
+        let block = self.config.provider_configs.get(provider)?.as_ref()?;
+        let name = super::argument_names(&block.body).find(|name| {
+            match name.strip_prefix("default_") {
+                Some(stem) => attribute.split('_').any(|part| part == stem),
+                None => *name == attribute && INHERITED_ARGUMENTS.contains(name),
+            }
+        })?;
+        let module = provider.module.unkeyed();
+        let subject = format!("provider {}: {name}", block.addr);
+        self.once(&module, subject.clone(), |this| {
+            this.argument(
+                Hop::new(Kind::Provider, subject),
+                &block.body,
+                name,
+                Place::of(&module),
+            )
+        })
+    }
+
+    fn start(&mut self, resource: &Resource, attribute: &str, hop: usize) {
+        self.causes.traces.push(Trace {
+            address: resource.to_string(),
+            attribute: attribute.to_owned(),
+            hop,
+        });
+    }
+
+    fn add(&mut self, hop: Hop) -> usize {
+        self.causes.hops.push(hop);
+        self.causes.hops.len() - 1
+    }
+
+    fn once(
+        &mut self,
+        module: &ModuleInstance,
+        name: String,
+        make: impl FnOnce(&mut Self) -> Option<Hop>,
+    ) -> Option<usize> {
+        let key = (module.clone(), name);
+        if let Some(known) = self.known.get(&key) {
+            return *known;
+        }
+        // Modules that feed each other through keys look like a loop from here.
+        self.known.insert(key.clone(), None);
+        let hop = stacker::maybe_grow(128 << 10, 2 << 20, || make(self)).map(|hop| self.add(hop));
+        self.known.insert(key, hop);
+        hop
+    }
+
+    fn node(&self, module: &ModuleInstance) -> Option<&'a ModuleNode> {
+        self.config.module(&module.path()).map(|node| &**node)
+    }
+
+    fn value(&self, module: &ModuleInstance, reference: &Reference, span: Span) -> Option<Value> {
+        self.inspector.scope(module)?.resolve(reference, span).ok()
+    }
+
+    /// An attribute, or all the blocks of one type.
+    fn argument(&mut self, hop: Hop, body: &Body, name: &str, place: Place) -> Option<Hop> {
+        if let Some(attribute) = body.attribute(name) {
+            return Some(self.defined(hop, &attribute.value, place));
+        }
+        let blocks: Vec<_> = body
+            .blocks
+            .iter()
+            .filter(|block| block_type(block) == name)
+            .cloned()
+            .collect();
+        let hop = hop
+            .at(blocks.first()?.header_span)
+            .quoting(blocks.iter().map(|block| block.body.span));
+        let references = eval::body_references(&Body::new(Vec::new(), blocks, body.span));
+        Some(Hop {
+            from: self.read_all(&references, place),
+            ..hop
+        })
+    }
+
+    fn defined(&mut self, hop: Hop, expr: &Expr, place: Place) -> Hop {
+        Hop {
+            from: self.read_all(&eval::references(expr), place),
+            ..hop.at(expr.span).quoting([expr.span])
+        }
+    }
+
+    fn read_all(&mut self, references: &[Ref], place: Place) -> Vec<usize> {
+        let mut hops: Vec<_> = references
+            .iter()
+            .flat_map(|reference| self.read(reference, place))
+            .collect();
+        let mut seen = HashSet::new();
+        hops.retain(|hop| seen.insert(*hop));
+        hops
+    }
+
+    fn read(&mut self, reference: &Ref, place: Place) -> Vec<usize> {
+        let (module, subject) = (place.module, &reference.subject);
+        let hop =
+            match subject {
+                Reference::Variable(name) => self.once(module, subject.to_string(), |this| {
+                    this.variable(module, name)
+                }),
+                Reference::Local(name) => self.once(module, subject.to_string(), |this| {
+                    let local = this.node(module)?.locals.get(name)?;
+                    let hop = this.defined(
+                        Hop::new(Kind::Local, subject),
+                        &local.value,
+                        Place::of(module),
+                    );
+                    Some(hop.holding(this.value(module, subject, local.span)))
+                }),
+                Reference::Each(name) if &**name == "value" => {
+                    place.repetition.expr().and_then(|expr| {
+                        self.once(module, format!("each {:?}", expr.id), |this| {
+                            let hop = this.defined(
+                                Hop::new(Kind::Local, "for_each"),
+                                expr,
+                                Place::of(module),
+                            );
+                            let scope = this.inspector.scope(module);
+                            Some(hop.holding(scope.map(|scope| {
+                                eval::evaluate(expr, &*scope, &mut Default::default())
+                            })))
+                        })
+                    })
+                }
+                Reference::Resource(local) => self.resource(local.in_instance(module), reference),
+                Reference::ModuleCall(call) => return self.outputs(module, call, reference),
+                _ => None,
+            };
+        hop.into_iter().collect()
+    }
+
+    fn variable(&mut self, module: &ModuleInstance, name: &Name) -> Option<Hop> {
+        let node = self.node(module)?;
+        let declared = node.variables.get(name)?;
+        let subject = Reference::Variable(name.clone());
+        let passed = node
+            .call
+            .as_ref()
+            .and_then(|call| Some((call, call.arguments.attribute(name)?)));
+        let hop = match (module.parent(), passed) {
+            (Some(parent), Some((call, argument))) => {
+                let place = Place {
+                    module: &parent,
+                    repetition: &call.repetition,
+                };
+                self.defined(Hop::new(Kind::Variable, &subject), &argument.value, place)
+            }
+            (None, _) if let Some(input) = self.inputs.get(name) => {
+                match input.span.filter(|span| !span.file_name().starts_with('<')) {
+                    Some(span) => Hop::new(Kind::Input, &subject).at(span),
+                    None => Hop::new(Kind::Input, &subject).at(declared.span),
+                }
+            }
+            _ => Hop::new(Kind::Variable, &subject).at(declared.span),
+        };
+        Some(hop.holding(self.value(module, &subject, declared.span)))
+    }
+
+    fn outputs(&mut self, module: &ModuleInstance, call: &Name, reference: &Ref) -> Vec<usize> {
+        let picked = picked_name(reference);
+        let mut hops = Vec::new();
+        let instances = called(module, call, reference, || {
+            self.inspector.call_keys(module, call)
+        });
+        for inner in instances.iter().take(MAX_MODULE_INSTANCES) {
+            let outputs = self
+                .node(inner)
+                .into_iter()
+                .flat_map(|node| node.outputs.values());
+            for output in
+                outputs.filter(|output| picked.as_ref().is_none_or(|name| *name == output.name))
+            {
+                let subject = Reference::Output(output.name.clone());
+                hops.extend(self.once(inner, subject.to_string(), |this| {
+                    let hop = Hop::new(Kind::Output, format!("{inner}.{}", output.name));
+                    let hop = this.defined(hop, &output.value, Place::of(inner));
+                    Some(hop.holding(this.value(inner, &subject, output.span)))
+                }));
+            }
+        }
+        hops
+    }
+
+    fn resource(&mut self, resource: Resource, reference: &Ref) -> Option<usize> {
+        let (key, _) = literal_key(reference);
+        let attribute = picked_name(reference);
+        let name = format!(
+            "{}{key}.{}",
+            resource.local,
+            attribute.as_deref().unwrap_or("*")
+        );
+        self.once(&resource.module, name.clone(), |this| {
+            if resource.local.mode != Mode::Data || this.deferred.contains(&resource) {
+                let hop = Hop::new(Kind::Resource, format!("{resource}{key}"));
+                return Some(Hop {
+                    attribute: attribute.as_deref().map(str::to_owned),
+                    ..hop
+                });
+            }
+            let block = this.config.resource(&resource.config())?;
+            let place = Place {
+                module: &resource.module,
+                repetition: &block.repetition,
+            };
+            let from = this.read_all(&eval::body_references(&block.body), place);
+            let all = this.value(&resource.module, &reference.subject, reference.span);
+            let value = all.and_then(|all| pick(&all, &key, attribute.as_deref()));
+            let hop = Hop::new(Kind::Data, name.trim_end_matches(".*")).at(block.span);
+            Some(Hop { from, ..hop }.holding(value))
+        })
+    }
+}
+
+/// The part of a resource's value that a reference reads, with the marks of what holds it.
+fn pick(all: &Value, key: &InstanceKey, attribute: Option<&str>) -> Option<Value> {
+    let instance = match key {
+        InstanceKey::None => all,
+        InstanceKey::Int(index) => all.elements()?.get(usize::try_from(*index).ok()?)?,
+        InstanceKey::Str(key) => all.get(key)?,
+    };
+    let value = attribute
+        .and_then(|name| instance.get(name))
+        .unwrap_or(instance);
+    Some(value.clone().with_marks(all.marks() | instance.marks()))
+}

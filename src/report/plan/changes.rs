@@ -1,0 +1,115 @@
+//! Planned changes as the document spells them.
+
+use std::sync::{Arc, LazyLock};
+
+use planwalk_ui::document::{self, Json};
+use planwalk_ui::review::in_parallel;
+
+use crate::plan::{Action, Change, Import, OutputChange};
+use crate::report::state::{mode, values};
+use crate::value::Value;
+
+static EMPTY_MASK: LazyLock<Json> = LazyLock::new(|| Json::of(&serde_json::Map::new()));
+
+pub fn action(action: Action) -> document::Action {
+    match action {
+        Action::NoOp => document::Action::NoOp,
+        Action::Create => document::Action::Create,
+        Action::Read => document::Action::Read,
+        Action::Update => document::Action::Update,
+        Action::DeleteThenCreate => document::Action::DeleteThenCreate,
+        Action::CreateThenDelete => document::Action::CreateThenDelete,
+        Action::Delete => document::Action::Delete,
+        Action::Forget => document::Action::Forget,
+    }
+}
+
+pub fn change(change: &Change) -> document::ResourceChange {
+    document::ResourceChange {
+        change: contents(change),
+        ..heading(change)
+    }
+}
+
+/// Every change, with the values of those that `wanted` picks.
+pub(super) fn all(
+    changes: &[Arc<Change>],
+    wanted: fn(&Change) -> bool,
+) -> Vec<document::ResourceChange> {
+    in_parallel(changes.len(), |at| match wanted(&changes[at]) {
+        true => change(&changes[at]),
+        false => heading(&changes[at]),
+    })
+}
+
+fn heading(change: &Change) -> document::ResourceChange {
+    let instance = &change.address.instance;
+    let local = &instance.resource.local;
+    document::ResourceChange {
+        address: instance.to_string(),
+        previous_address: change.previous_address.as_ref().map(ToString::to_string),
+        module_address: match instance.module().is_root() {
+            true => Arc::default(),
+            false => instance.module().to_string().into(),
+        },
+        mode: mode(local.mode),
+        type_name: local.type_name.clone(),
+        name: local.name.clone(),
+        index: values::key(&instance.key),
+        provider_name: change.provider.provider.to_string().into(),
+        deposed: change.address.deposed.as_ref().map(ToString::to_string),
+        change: document::Change::default(),
+        action_reason: change.reason.map(|reason| reason.as_str().to_owned()),
+    }
+}
+
+fn contents(change: &Change) -> document::Change {
+    let identity = |value: &Option<Value>| value.as_ref().map(values::known).unwrap_or_default();
+    let replace_paths: Vec<_> = change.replace_paths.iter().map(values::path).collect();
+    let importing = change.import.as_ref().map(|import| match import {
+        Import::Id(id) => document::Importing {
+            id: Some(id.clone()),
+            ..Default::default()
+        },
+        Import::Identity(value) => document::Importing {
+            id: None,
+            identity: values::known(value),
+        },
+    });
+    document::Change {
+        action: action(change.action),
+        before: values::known(&change.before),
+        after: values::known(&change.after),
+        after_unknown: match change.after.is_wholly_known() {
+            true => EMPTY_MASK.clone(),
+            false => values::unknown_mask(&change.after),
+        },
+        before_sensitive: values::sensitive_mask(&change.before),
+        after_sensitive: values::sensitive_mask(&change.after),
+        replace_paths: if replace_paths.is_empty() {
+            Json::default()
+        } else {
+            Json::of(&replace_paths)
+        },
+        importing: importing.map(Box::new),
+        generated_config: change.generated_config.clone(),
+        before_identity: identity(&change.before_identity),
+        after_identity: identity(&change.after_identity),
+    }
+}
+
+pub(super) fn output(change: &OutputChange) -> document::Change {
+    let sensitive = Json::of(&(change.before_sensitive || change.after_sensitive));
+    document::Change {
+        action: action(change.action),
+        before: values::known(&change.before),
+        after: values::known(&change.after),
+        after_unknown: match change.after.is_wholly_known() {
+            true => Json::of(&false),
+            false => values::unknown_mask(&change.after),
+        },
+        before_sensitive: sensitive.clone(),
+        after_sensitive: sensitive,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,163 @@
+//! Our extension to the plan document.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use planwalk_ui::document::{self, Declaration, Insight, Location};
+
+use crate::config::Config;
+use crate::engine::{self, explain};
+use crate::plan::{Action, Change, Mode, Plan};
+use crate::report::state::values;
+
+pub(super) fn of(plan: &Plan, config: &Config) -> Insight {
+    let causes = plan
+        .causes
+        .as_deref()
+        .and_then(|text| serde_json::from_str(text).ok());
+    let mut insight = Insight {
+        version: document::INSIGHT_VERSION,
+        id: plan.id.clone(),
+        destroy: plan.mode == Mode::Destroy,
+        refresh_only: plan.mode == Mode::RefreshOnly,
+        ..causes.unwrap_or_default()
+    };
+    let visible = plan.changes.iter().filter(|change| change.is_visible());
+    let mut last = None;
+    for change in visible {
+        let resource = &change.address.instance.resource;
+        if last.replace(resource) != Some(resource) {
+            let address = resource.config();
+            if let Some(block) = config.resource(&address) {
+                insight
+                    .declarations
+                    .entry(address.to_string())
+                    .or_insert_with(|| declaration(block));
+            }
+        }
+        if let Some(read) = last_read(change) {
+            insight
+                .last_reads
+                .insert(change.address.instance.to_string(), read);
+        }
+    }
+    insight
+}
+
+fn declaration(block: &crate::config::Resource) -> Declaration {
+    Declaration {
+        location: Some(Location {
+            file: block.span.file_name().to_string(),
+            line: block.span.start_position().line,
+        }),
+        dependencies: Vec::new(),
+        arguments: Some(
+            explain::argument_names(&block.body)
+                .map(str::to_owned)
+                .collect(),
+        ),
+    }
+}
+
+fn last_read(change: &Change) -> Option<document::Change> {
+    change.last_read.as_ref().map(|value| document::Change {
+        before: values::known(value),
+        before_sensitive: values::sensitive_mask(value),
+        ..Default::default()
+    })
+}
+
+/// A graph as, for each node, the nodes at the other end of its edges.
+fn adjacency(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) -> Vec<Vec<usize>> {
+    let mut lists = vec![Vec::new(); nodes];
+    edges.for_each(|(from, to)| lists[from as usize].push(to as usize));
+    lists
+}
+
+pub(super) fn add_dependencies(insight: &mut Insight, plan: &Plan, config: &Arc<Config>) {
+    // A plan that failed on a cycle has no graph, and is shown flat.
+    let Ok(outline) = engine::outline(config, &plan.prior_state) else {
+        return;
+    };
+    let needs = adjacency(
+        outline.nodes.len(),
+        outline.edges.iter().map(|(first, then)| (*then, *first)),
+    );
+    for (node, needed) in outline.nodes.iter().zip(&needs) {
+        let Some(address) = &node.resource else {
+            continue;
+        };
+        let Some(block) = config.resource(address) else {
+            continue;
+        };
+        let mut nearest = BTreeSet::new();
+        let mut pending = needed.clone();
+        let mut seen = HashSet::new();
+        while let Some(at) = pending.pop() {
+            match &outline.nodes[at].resource {
+                Some(resource) => _ = nearest.insert(resource.to_string()),
+                None => pending.extend(needs[at].iter().filter(|next| seen.insert(**next))),
+            }
+        }
+        let declared = insight
+            .declarations
+            .entry(address.to_string())
+            .or_insert_with(|| declaration(block));
+        declared.dependencies = nearest.into_iter().collect();
+    }
+    for (address, stored) in &plan.prior_state.resources {
+        let address = address.config();
+        let first = stored
+            .instances
+            .values()
+            .find_map(|instance| instance.objects().next());
+        if let (None, Some((_, object))) = (config.resource(&address), first) {
+            let dependencies = object
+                .dependencies
+                .iter()
+                .map(ToString::to_string)
+                .collect();
+            insight.declarations.insert(
+                address.to_string(),
+                Declaration {
+                    dependencies,
+                    ..Default::default()
+                },
+            );
+        }
+    }
+}
+
+/// A replacement has two steps, and is listed with the later.
+pub(super) fn add_stages(insight: &mut Insight, plan: &Plan, config: &Arc<Config>) {
+    if plan.errored {
+        return;
+    }
+    let Ok(schedule) = engine::schedule(config, plan) else {
+        return;
+    };
+    let steps = schedule.steps.len();
+    let releases = adjacency(steps, schedule.edges.iter().copied());
+    let mut waiting = vec![0_u32; steps];
+    releases
+        .iter()
+        .flatten()
+        .for_each(|step| waiting[*step] += 1);
+    let mut ready: Vec<_> = (0..steps).filter(|step| waiting[*step] == 0).collect();
+    let mut starts = vec![0; steps];
+    insight.stages = vec![0; plan.changes.len()];
+    while let Some(step) = ready.pop() {
+        let mut end = starts[step];
+        if let Some((change, _)) =
+            schedule.steps[step].filter(|(at, _)| plan.changes[*at].action != Action::NoOp)
+        {
+            insight.stages[change] = insight.stages[change].max(end);
+            end += 1;
+        }
+        for &next in &releases[step] {
+            starts[next] = starts[next].max(end);
+            waiting[next] -= 1;
+            ready.extend((waiting[next] == 0).then_some(next));
+        }
+    }
+}

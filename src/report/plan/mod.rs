@@ -1,0 +1,145 @@
+//! A plan as the public document, or as just the parts of it that a review reads.
+
+mod changes;
+mod insight;
+mod relevant;
+
+use std::sync::Arc;
+
+use planwalk_ui::document::{self, Json};
+use planwalk_ui::review::Review;
+
+pub use changes::{action, change};
+
+use super::configuration;
+use super::state::{self, ModuleTree, checks, values};
+use crate::config::{Config, LANGUAGE_VERSION};
+use crate::diag::Diagnostic;
+use crate::plan::{Action, Change, Plan};
+use crate::provider::Providers;
+
+const FORMAT_VERSION: &str = "1.2";
+
+/// The whole document, as `show -json` prints it.
+pub fn document(
+    plan: &Plan,
+    config: &Arc<Config>,
+    providers: &Providers,
+) -> Result<document::Plan, Diagnostic> {
+    let mut document = outline(plan, |_| true);
+    let variables = plan
+        .variables
+        .iter()
+        .map(|(name, value)| (name, values::known(value)));
+    document.variables = variables
+        .map(|(name, value)| (name.to_string(), document::Variable { value }))
+        .collect();
+    document.planned_values = planned_values(plan, &document.resource_changes, providers)?;
+    document.prior_state =
+        Some(state::document(&plan.prior_state, providers)?).filter(|prior| prior.values.is_some());
+    document.configuration = configuration::document(config, providers)?;
+    document.relevant_attributes = relevant::attributes(plan, config);
+    let mut insight = insight::of(plan, config);
+    insight::add_dependencies(&mut insight, plan, config);
+    document.insight = Some(insight);
+    Ok(document)
+}
+
+/// The review for text and Markdown. It needs no provider.
+pub fn review(plan: &Plan, config: &Config) -> Review {
+    let insight = Some(insight::of(plan, config));
+    Review::new(document::Plan {
+        insight,
+        ..outline(plan, Change::is_visible)
+    })
+}
+
+/// The review for the screen, which also arranges changes by dependency and by apply order.
+pub fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
+    let mut insight = insight::of(plan, config);
+    insight::add_dependencies(&mut insight, plan, config);
+    insight::add_stages(&mut insight, plan, config);
+    Review::new(document::Plan {
+        insight: Some(insight),
+        ..outline(plan, |_| true)
+    })
+}
+
+fn outline(plan: &Plan, with_values: fn(&Change) -> bool) -> document::Plan {
+    let outputs = plan
+        .outputs
+        .iter()
+        .map(|(name, change)| (name.to_string(), changes::output(change)));
+    document::Plan {
+        format_version: FORMAT_VERSION.to_owned(),
+        terraform_version: LANGUAGE_VERSION.to_string(),
+        resource_drift: changes::all(&plan.drift, |_| true),
+        resource_changes: changes::all(&plan.changes, with_values),
+        output_changes: outputs.collect(),
+        checks: checks::document(&plan.checks),
+        timestamp: plan.timestamp.clone(),
+        applyable: Some(!plan.errored && plan.has_changes()),
+        complete: Some(plan.is_complete()),
+        errored: plan.errored,
+        ..Default::default()
+    }
+}
+
+fn planned_values(
+    plan: &Plan,
+    described: &[document::ResourceChange],
+    providers: &Providers,
+) -> Result<document::Values, Diagnostic> {
+    let mut tree = ModuleTree::default();
+    let mut described = described.iter();
+    for siblings in plan
+        .changes
+        .chunk_by(|a, b| a.address.instance.resource == b.address.instance.resource)
+    {
+        let resource = &siblings[0].address.instance.resource;
+        let remaining: Vec<_> = (siblings.iter().zip(described.by_ref()))
+            .filter(|(change, _)| {
+                change.address.deposed.is_none()
+                    && !matches!(change.action, Action::Delete | Action::Forget)
+            })
+            .collect();
+        let Some((first, _)) = remaining.first() else {
+            continue;
+        };
+        let schema = state::schema(providers, &first.provider.provider, &resource.local)?;
+        tree.resources(&resource.module)
+            .extend(remaining.into_iter().map(|(_, described)| {
+                let identity: Json = described.change.after_identity.clone();
+                document::Resource {
+                    address: described.address.clone(),
+                    mode: described.mode,
+                    type_name: described.type_name.clone(),
+                    name: described.name.clone(),
+                    index: described.index.clone(),
+                    provider_name: described.provider_name.clone(),
+                    schema_version: schema.version,
+                    values: described.change.after.clone(),
+                    sensitive_values: described.change.after_sensitive.clone(),
+                    identity_schema_version: schema
+                        .identity
+                        .as_ref()
+                        .filter(|_| !identity.is_null())
+                        .map(|i| i.version),
+                    identity,
+                    ..Default::default()
+                }
+            }));
+    }
+    let outputs = (plan.outputs.iter())
+        .filter(|(_, change)| change.action != Action::Delete)
+        .map(|(name, change)| {
+            (
+                name.to_string(),
+                state::output(&change.after, change.after_sensitive),
+            )
+        });
+    Ok(document::Values {
+        outputs: outputs.collect(),
+        root_module: tree.finish(),
+    })
+}

@@ -1,0 +1,183 @@
+//! A state as the public document.
+
+pub(super) mod checks;
+pub(super) mod values;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use planwalk_ui::document::{self, Json};
+use planwalk_ui::review::in_parallel;
+
+use crate::addr::{self, ConfigResource, Mode, ModuleInstance};
+use crate::config::LANGUAGE_VERSION;
+use crate::diag::Diagnostic;
+use crate::provider::Providers;
+use crate::schema::ResourceSchema;
+use crate::state::{Attributes, Object, ResourceState, State};
+use crate::value::{Marks, Value, json};
+
+const FORMAT_VERSION: &str = "1.0";
+
+/// Schemas say which attributes are secret and how the dynamic ones are stored.
+pub fn document(state: &State, providers: &Providers) -> Result<document::State, Diagnostic> {
+    let mut document = document::State {
+        format_version: FORMAT_VERSION.to_owned(),
+        ..Default::default()
+    };
+    if state.resources.is_empty() && state.outputs.is_empty() {
+        return Ok(document);
+    }
+    let mut tree = ModuleTree::default();
+    for (address, stored) in &state.resources {
+        tree.resources(&address.module)
+            .extend(resources(address, stored, providers)?);
+    }
+    document.terraform_version = LANGUAGE_VERSION.to_string();
+    document.values = Some(document::Values {
+        outputs: outputs(state),
+        root_module: tree.finish(),
+    });
+    document.checks = checks::document(&state.check_results);
+    Ok(document)
+}
+
+pub fn outputs(state: &State) -> BTreeMap<String, document::Output> {
+    let outputs = state.outputs.iter();
+    outputs
+        .map(|(name, stored)| (name.clone(), output(&stored.value, stored.sensitive)))
+        .collect()
+}
+
+pub(super) fn output(value: &Value, sensitive: bool) -> document::Output {
+    let known = value.is_wholly_known().then_some(value);
+    document::Output {
+        sensitive,
+        value: known.map(values::known),
+        value_type: known.map(values::type_of).unwrap_or_default(),
+    }
+}
+
+pub(super) fn mode(mode: Mode) -> document::Mode {
+    match mode {
+        Mode::Managed => document::Mode::Managed,
+        Mode::Data => document::Mode::Data,
+        Mode::Ephemeral => document::Mode::Ephemeral,
+    }
+}
+
+pub(super) fn schema(
+    providers: &Providers,
+    provider: &addr::Provider,
+    resource: &addr::LocalResource,
+) -> Result<Arc<ResourceSchema>, Diagnostic> {
+    let schemas = providers.schema(provider)?;
+    schemas
+        .resource(resource.mode, &resource.type_name)?
+        .cloned()
+        .ok_or_else(|| {
+            Diagnostic::error("Unsupported resource type").detail(format!(
+                "The installed provider {provider} has no {} {:?}, so {resource} cannot be shown.",
+                resource.mode.noun(),
+                resource.type_name
+            ))
+        })
+}
+
+fn resources(
+    address: &addr::Resource,
+    stored: &ResourceState,
+    providers: &Providers,
+) -> Result<Vec<document::Resource>, Diagnostic> {
+    let schema = schema(providers, &stored.provider.provider, &address.local)?;
+    let shared = document::Resource {
+        mode: mode(address.local.mode),
+        type_name: address.local.type_name.clone(),
+        name: address.local.name.clone(),
+        provider_name: stored.provider.provider.to_string().into(),
+        ..Default::default()
+    };
+    let objects: Vec<_> = (stored.instances.iter())
+        .flat_map(|(key, instance)| {
+            instance
+                .objects()
+                .map(move |(deposed, object)| (key, deposed, object))
+        })
+        .collect();
+    let Some((_, _, first)) = objects.first() else {
+        return Ok(Vec::new());
+    };
+    let names =
+        |list: &[ConfigResource]| list.iter().map(ToString::to_string).collect::<Arc<[_]>>();
+    let usual_dependencies = names(&first.dependencies);
+    let described = in_parallel(objects.len(), |at| {
+        let (key, deposed, object) = objects[at];
+        let value = stored_value(object, &schema).map_err(|error| {
+            Diagnostic::error("Unreadable object in the state")
+                .detail(format!("{address}{key}: {error}."))
+        })?;
+        let identity = object
+            .identity
+            .as_ref()
+            .and_then(|text| serde_json::from_str::<Json>(text.as_str()).ok());
+        Ok(document::Resource {
+            address: format!("{address}{key}"),
+            index: values::key(key),
+            schema_version: object.schema_version,
+            values: values::known(&value),
+            sensitive_values: values::sensitive_mask(&value),
+            depends_on: match object.dependencies == first.dependencies {
+                true => usual_dependencies.clone(),
+                false => names(&object.dependencies),
+            },
+            tainted: object.is_tainted(),
+            deposed_key: deposed.map(ToString::to_string),
+            identity_schema_version: identity.as_ref().map(|_| object.identity_schema_version),
+            identity: identity.unwrap_or_default(),
+            ..shared.clone()
+        })
+    });
+    described.into_iter().collect()
+}
+
+/// An object written under an older schema is shown as it stands, without asking for an upgrade.
+fn stored_value(
+    object: &Object,
+    schema: &ResourceSchema,
+) -> Result<Value, crate::value::ValueError> {
+    let value = match &object.attributes {
+        Attributes::Json(text) => json::decode(text.as_str(), schema.block.implied_type())
+            .or_else(|_| json::decode_implied(text.as_str()))?,
+        // Flat keys match no path of the schema, so nothing can be told from a secret.
+        Attributes::Flat(flat) => json::decode_implied(Json::of(flat).text())?
+            .map_children(|value| value.clone().with_marks(Marks::SENSITIVE)),
+    };
+    Ok(schema
+        .block
+        .mark_sensitive(&value)
+        .mark_each(&object.sensitive_paths, Marks::SENSITIVE))
+}
+
+/// Resources gathered by module instance, then nested.
+#[derive(Default)]
+pub(super) struct ModuleTree(BTreeMap<ModuleInstance, document::Module>);
+
+impl ModuleTree {
+    pub fn resources(&mut self, module: &ModuleInstance) -> &mut Vec<document::Resource> {
+        &mut self.0.entry(module.clone()).or_default().resources
+    }
+
+    pub fn finish(mut self) -> document::Module {
+        // Modules sort after their callers, so each is complete when its turn comes.
+        while let Some((address, mut module)) = self.0.pop_last() {
+            module.resources.sort_by(|a, b| a.address.cmp(&b.address));
+            module.child_modules.reverse();
+            let Some(parent) = address.parent() else {
+                return module;
+            };
+            module.address = address.to_string();
+            self.0.entry(parent).or_default().child_modules.push(module);
+        }
+        document::Module::default()
+    }
+}

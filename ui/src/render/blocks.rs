@@ -1,0 +1,106 @@
+//! The tree of causes flattened for print: sections of blocks, each said once.
+
+use std::collections::HashMap;
+
+use crate::review::outline::Kind;
+use crate::review::trees::{self, Order};
+use crate::review::{Counts, Effect, EntryId, Review, Root, Styled, Tone, address};
+
+pub(super) struct Section {
+    pub label: Styled,
+    pub root: Option<Root>,
+    pub counts: Counts,
+    pub blocks: Vec<Block>,
+}
+
+/// Changes with one diff, or objects that go for one reason.
+pub(super) struct Block {
+    pub members: Vec<EntryId>,
+    /// An earlier new instance of the same block, which this one need not repeat.
+    pub like: Option<EntryId>,
+}
+
+pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
+    let outline = trees::build(review, Order::Cause, trees::Scope::Changes);
+    let mut sections = Vec::new();
+    for top in outline.children(None) {
+        let node = &outline.nodes[top];
+        let Kind::Group(label, root) = &node.kind else {
+            continue;
+        };
+        if node.aside && !verbose {
+            continue;
+        }
+        let mut blocks: Vec<Block> = Vec::new();
+        let mut known = HashMap::new();
+        let mut model: Option<EntryId> = None;
+        for at in outline.subtree(top) {
+            let Some(id) = outline.entry(at) else {
+                continue;
+            };
+            let entry = &review.entries[id];
+            let fold = outline.nodes[at]
+                .parent
+                .filter(|parent| matches!(outline.nodes[*parent].kind, Kind::Fold { .. }));
+            let key = match (entry.effect, fold) {
+                _ if verbose => (Some(at), 0),
+                (Effect::Destroy, Some(fold)) => (Some(fold), 0),
+                (Effect::Destroy, None) => (Some(at), 0),
+                _ => (None, entry.fingerprint),
+            };
+            let place = *known.entry(key).or_insert(blocks.len());
+            if let Some(block) = blocks.get_mut(place) {
+                block.members.push(id);
+                continue;
+            }
+            let is_new = entry.effect == Effect::Create && !verbose;
+            let like = model.filter(|model| is_new && review.same_resource(*model, id));
+            model = like.or(is_new.then_some(id));
+            blocks.push(Block {
+                members: vec![id],
+                like,
+            });
+        }
+        blocks
+            .iter_mut()
+            .for_each(|block| block.members.sort_unstable());
+        sections.push(Section {
+            label: label.clone(),
+            root: *root,
+            counts: node.counts,
+            blocks,
+        });
+    }
+    sections
+}
+
+impl Block {
+    pub fn first(&self) -> EntryId {
+        self.members[0]
+    }
+
+    /// What happens, and why.
+    pub fn description(&self, review: &Review) -> Styled {
+        let effect = review.entries[self.first()].effect;
+        if effect == Effect::Destroy && self.members.len() > 1 {
+            return Styled::new(effect.tone(), "DESTROY")
+                .and(Tone::Plain, format!(": {}", review.gist(&self.members)));
+        }
+        review.headline(self.first())
+    }
+}
+
+/// The members' addresses on few lines. Whatever is destroyed is named in full.
+pub(super) fn names(review: &Review, members: &[EntryId]) -> Vec<String> {
+    const MAX_LINES: usize = 20;
+    let (deposed, current): (Vec<EntryId>, Vec<_>) = members
+        .iter()
+        .partition(|id| review.deposed(**id).is_some());
+    let mut lines = address::compress(current.into_iter().map(|id| review.address(id)));
+    lines.extend(deposed.into_iter().map(|id| review.name(id)));
+    if lines.len() > MAX_LINES && !review.entries[members[0]].effect.destroys() {
+        lines.truncate(MAX_LINES - 1);
+        lines.push(format!("and others, {} in all", members.len()));
+    }
+    lines
+}

@@ -1,0 +1,269 @@
+//! A review for a pull request, within a budget of bytes. Facts are placed first, the dangerous
+//! ones ahead of the rest, and diffs fill what room is left.
+
+use std::collections::BTreeMap;
+
+use super::blocks::{self, Block};
+use super::page::each_line;
+use crate::review::diff::{self, Detail, Row};
+use crate::review::{Counts, Effect, EntryId, Review, address};
+use crate::text::{self, plural};
+
+pub const DEFAULT_LIMIT: usize = 65_000;
+
+/// Kept back for saying what was left out.
+const CLOSING_ROOM: usize = 220;
+
+/// After this many diffs in a row have not fitted, no more are worked out.
+const MAX_MISSES: usize = 16;
+
+/// A list item, and the block whose diff belongs under it.
+struct Item<'a> {
+    effect: Effect,
+    objects: usize,
+    fact: String,
+    block: Option<&'a Block>,
+}
+
+pub fn plan(review: &Review, limit: usize) -> String {
+    let mut document = opening(review);
+    let sections = blocks::sections(review, false);
+    let mut blocks: Vec<_> = sections
+        .iter()
+        .flat_map(|section| &section.blocks)
+        .collect();
+    blocks.sort_by_key(|block| {
+        (
+            rank(review.entries[block.first()].effect),
+            block.members.len() > 1,
+        )
+    });
+
+    let headings = Effect::PLANNED.len() * 16;
+    let mut room = limit.saturating_sub(document.len() + headings + CLOSING_ROOM);
+    let mut items =
+        detailed_items(review, &blocks, room).unwrap_or_else(|| terse_items(review, &blocks));
+    let fitting = items
+        .iter()
+        .take_while(|item| take(&mut room, item.fact.len()))
+        .count();
+    let mut unlisted = Counts::default();
+    for item in items.drain(fitting..) {
+        (0..item.objects).for_each(|_| unlisted.add(item.effect));
+    }
+
+    let options = diff::Options {
+        detail: Detail::Printed,
+        reveal: None,
+    };
+    let (mut undiffed, mut misses, mut last) = (0, 0, None);
+    for item in &items {
+        if last.replace(item.effect) != Some(item.effect) {
+            let verb = item.effect.verb();
+            document += &format!("\n#### {}{}\n\n", verb[..1].to_uppercase(), &verb[1..]);
+        }
+        document += &item.fact;
+        if matches!(item.effect, Effect::Destroy | Effect::Forget | Effect::Move) {
+            continue;
+        }
+        let block = item.block.filter(|_| misses < MAX_MISSES);
+        match block.map(|block| fenced(&review.diff(block.first(), options), "  ")) {
+            Some(diff) if take(&mut room, diff.len()) => {
+                document += &diff;
+                misses = 0;
+            }
+            _ => (undiffed, misses) = (undiffed + item.objects, misses + 1),
+        }
+    }
+    let outputs = review.output_diff(options);
+    let section = format!("\n#### Outputs\n\n{}", fenced(&outputs, ""));
+    let mut dropped = Vec::new();
+    if !outputs.is_empty() && take(&mut room, section.len()) {
+        document += &section;
+    } else if !outputs.is_empty() {
+        dropped.push(plural(outputs.len(), "changed output"));
+    }
+    dropped.extend((undiffed > 0).then(|| format!("the diffs of {}", plural(undiffed, "object"))));
+    let names = unlisted
+        .present()
+        .map(|(effect, count)| format!("{count} to {}", effect.verb()));
+    dropped.extend(
+        (unlisted.planned() > 0)
+            .then(|| format!("the names of {}", names.collect::<Vec<_>>().join(", "))),
+    );
+    if !dropped.is_empty() {
+        document += &format!(
+            "\n_Left out to fit {limit} bytes: {}._\n",
+            dropped.join("; ")
+        );
+    }
+    if document.len() > limit {
+        document = format!(
+            "**{}**\n\n_The rest does not fit._\n",
+            super::plan::status(review)
+        );
+        document.truncate(document.floor_char_boundary(limit));
+    }
+    document
+}
+
+/// What is lost for good comes before what is recreated.
+fn rank(effect: Effect) -> (bool, Effect) {
+    (effect != Effect::Destroy, effect)
+}
+
+fn take(room: &mut usize, bytes: usize) -> bool {
+    room.checked_sub(bytes).map(|left| *room = left).is_some()
+}
+
+fn opening(review: &Review) -> String {
+    let mut text = format!("### {}\n", super::plan::status(review));
+    let (replaced, gone) = (
+        review.counts.of(Effect::Replace),
+        review.counts.of(Effect::Destroy),
+    );
+    if replaced + gone > 0 {
+        let objects = plural(replaced + gone, "object");
+        text += &format!(
+            "\n**{objects} will be destroyed:** {gone} for good, {replaced} to be recreated.\n"
+        );
+    }
+    for notice in &review.notices {
+        text += &format!("\n> **!** {}\n", escape(&notice.text));
+    }
+    text
+}
+
+/// An item for each block, if they all fit in `room`.
+fn detailed_items<'a>(
+    review: &Review,
+    blocks: &[&'a Block],
+    mut room: usize,
+) -> Option<Vec<Item<'a>>> {
+    let item = |block: &&'a Block| {
+        let id = block.first();
+        let names: Vec<_> = blocks::names(review, &block.members)
+            .iter()
+            .map(|name| code(name))
+            .collect();
+        let mut fact = match block.members.len() {
+            1 => format!("- {}", names[0]),
+            count => format!("- **{count} ×** {}", names.join(", ")),
+        };
+        let description = block.description(review).to_string();
+        if let Some((_, circumstances)) = description.split_once(": ") {
+            fact += &format!(": {}", escape(circumstances));
+        }
+        let cause = &review.entries[id].cause;
+        let is_shared = block
+            .members
+            .iter()
+            .all(|other| review.entries[*other].cause.parent == cause.parent);
+        if let Some(because) = review.because(id).filter(|_| is_shared) {
+            fact += &format!(". {}.", escape(&because.to_string()));
+        }
+        fact.push('\n');
+        let effect = review.entries[id].effect;
+        take(&mut room, fact.len()).then_some(Item {
+            effect,
+            objects: block.members.len(),
+            fact,
+            block: Some(*block),
+        })
+    };
+    blocks.iter().map(item).collect()
+}
+
+/// Bare addresses, as few lines as will name them all.
+fn terse_items<'a>(review: &Review, blocks: &[&Block]) -> Vec<Item<'a>> {
+    const OBJECTS_PER_ITEM: usize = 64;
+    let mut by_effect: BTreeMap<_, Vec<EntryId>> = BTreeMap::new();
+    for id in blocks.iter().flat_map(|block| &block.members) {
+        by_effect
+            .entry(rank(review.entries[*id].effect))
+            .or_default()
+            .push(*id);
+    }
+    let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
+    let mut items = Vec::new();
+    for ((_, effect), mut ids) in by_effect {
+        ids.sort_unstable();
+        for siblings in ids.chunk_by(|a, b| resource(a) == resource(b)) {
+            let name =
+                |ids: &[EntryId]| address::compress(ids.iter().map(|id| review.address(*id)));
+            let size = if name(siblings).len() == 1 {
+                siblings.len()
+            } else {
+                OBJECTS_PER_ITEM
+            };
+            items.extend(siblings.chunks(size).map(|ids| {
+                let names: Vec<_> = name(ids).iter().map(|name| code(name)).collect();
+                Item {
+                    effect,
+                    objects: ids.len(),
+                    fact: format!("- {}\n", names.join(", ")),
+                    block: None,
+                }
+            }));
+        }
+    }
+    items
+}
+
+/// A diff in a fence that none of its lines can close. Marks go in the first column to be coloured.
+fn fenced(rows: &[Row], indent: &str) -> String {
+    let mut body = String::new();
+    each_line(rows, 0, &mut |mark, depth, text| {
+        let mark = mark.to_string().replace('~', "!");
+        body += &format!("{indent}{mark} {}{text}\n", "  ".repeat(depth));
+    });
+    if body.is_empty() {
+        return body;
+    }
+    let fence = "`".repeat(longest_backticks(&body).max(2) + 1);
+    format!("{indent}{fence}diff\n{body}{indent}{fence}\n")
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// A code span that holds exactly `text`. Not for use in a table, where a pipe would end it.
+pub fn code(text: &str) -> String {
+    let text = text::escape(text);
+    let ticks = "`".repeat(longest_backticks(&text) + 1);
+    let pad = if ticks.len() > 1 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
+    format!("{ticks}{pad}{text}{pad}{ticks}")
+}
+
+/// `text` as one line of prose that cannot format, link or mention anything.
+pub fn escape(text: &str) -> String {
+    const ZERO_WIDTH_SPACE: &str = "&#8203;";
+    let text = text::escape(text);
+    let mut escaped = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '_' if before.ends_with(char::is_alphanumeric)
+                && after.starts_with(char::is_alphanumeric) =>
+            {
+                escaped.push(c)
+            }
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+        let starts_link =
+            (c == ':' && after.starts_with("//")) || (c == '.' && before.ends_with("www"));
+        if matches!(c, '@' | '#') || starts_link {
+            escaped.push_str(ZERO_WIDTH_SPACE);
+        }
+    }
+    escaped
+}

@@ -1,0 +1,106 @@
+//! Lines of styled text, with or without colour.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::review::diff::{Fold, Row};
+use crate::review::{Styled, Tone};
+
+/// Old and new values that exceed this together get a line each. Nothing is ever cut or wrapped.
+const WIDTH: usize = 100;
+
+pub(super) struct Page {
+    pub text: String,
+    colour: bool,
+}
+
+fn style(tone: Tone) -> Style {
+    let colour = AnsiColor::on_default;
+    match tone {
+        Tone::Plain => Style::new(),
+        Tone::Dim | Tone::Source => Style::new().dimmed(),
+        Tone::Strong => Style::new().bold(),
+        Tone::Create => colour(AnsiColor::Green),
+        Tone::Update => colour(AnsiColor::Yellow),
+        Tone::Replace => colour(AnsiColor::Magenta),
+        Tone::Destroy => colour(AnsiColor::Red),
+        Tone::Read => colour(AnsiColor::Cyan),
+        Tone::Move => colour(AnsiColor::Blue),
+        Tone::Unknown | Tone::Secret => Style::new().italic(),
+        Tone::Drift | Tone::Warning => colour(AnsiColor::Yellow).bold(),
+        Tone::AddedWord => colour(AnsiColor::Green).bold().underline(),
+        Tone::RemovedWord => colour(AnsiColor::Red).bold().underline(),
+    }
+}
+
+impl Page {
+    pub fn new(colour: bool) -> Self {
+        Self {
+            text: String::new(),
+            colour,
+        }
+    }
+
+    pub fn line(&mut self, indent: usize, line: &Styled) {
+        self.text.extend(std::iter::repeat_n(' ', indent));
+        for (tone, part) in line.parts() {
+            if self.colour {
+                let style = style(tone);
+                let _ = write!(self.text, "{style}{part}{style:#}");
+            } else {
+                self.text.push_str(part);
+            }
+        }
+        self.text.push('\n');
+    }
+
+    pub fn say(&mut self, indent: usize, tone: Tone, words: impl AsRef<str>) {
+        self.line(indent, &Styled::new(tone, words));
+    }
+
+    pub fn blank(&mut self) {
+        self.text.push('\n');
+    }
+
+    /// A diff, each mark beside its row.
+    pub fn rows<'a>(&mut self, indent: usize, rows: impl IntoIterator<Item = &'a Row>) {
+        each_line(rows, 0, &mut |mark, depth, text| {
+            self.line(indent + 2 * depth, &mark.and(Tone::Plain, " ").then(&text))
+        });
+    }
+}
+
+/// Calls `emit` with the mark, depth and text of each line. Of a fold, only the label is told.
+pub(super) fn each_line<'a>(
+    rows: impl IntoIterator<Item = &'a Row>,
+    depth: usize,
+    emit: &mut dyn FnMut(Styled, usize, Styled),
+) {
+    for row in rows {
+        let is_hollow = row.fold == Some(Fold::Context) && depth == 0;
+        if row.fold.is_some() {
+            if !is_hollow && !row.label.starts_with("raw ") {
+                emit(
+                    Styled::plain(" "),
+                    depth,
+                    Styled::new(Tone::Dim, format!("({})", row.label)),
+                );
+            }
+            continue;
+        }
+        let remarks = row.remarks();
+        for (at, mut line) in row
+            .lines(WIDTH.saturating_sub(2 * depth))
+            .into_iter()
+            .enumerate()
+        {
+            if at == 0 && !remarks.is_empty() {
+                line = line.and(Tone::Dim, "  # ").then(&remarks);
+            }
+            let mark = if at == 0 { row.mark.symbol() } else { " " };
+            emit(Styled::new(row.mark.tone(), mark), depth, line);
+        }
+        each_line(&row.children, depth + 1, emit);
+    }
+}

@@ -1,0 +1,230 @@
+//! A review as plain text.
+
+use std::collections::HashMap;
+
+use super::blocks::{self, Block};
+use super::page::Page;
+use crate::document::Action;
+use crate::review::diff::{self, Detail, Row};
+use crate::review::{Effect, EntryId, Review, Styled, Tone, in_parallel};
+use crate::text::plural;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TextOptions {
+    /// Every change on its own, with all of its attributes.
+    pub verbose: bool,
+    pub colour: bool,
+}
+
+/// The whole plan, ending with its notices and its status line.
+pub fn text(review: &Review, options: TextOptions) -> String {
+    let mut page = Page::new(options.colour);
+    let detail = if options.verbose {
+        Detail::Full
+    } else {
+        Detail::Printed
+    };
+    let diffing = diff::Options {
+        detail,
+        reveal: None,
+    };
+    for section in blocks::sections(review, options.verbose) {
+        page.line(
+            0,
+            &section
+                .label
+                .clone()
+                .and(Tone::Plain, "  ")
+                .then(&section.counts.spaced()),
+        );
+        if let Some((value, location)) = section.root.and_then(|root| review.root_value(root)) {
+            let place = location.map_or(String::new(), |location| format!("  {location}"));
+            page.line(2, &value.and(Tone::Source, place));
+        }
+        page.blank();
+        let mut models = HashMap::new();
+        for model in section.blocks.iter().filter_map(|block| block.like) {
+            models
+                .entry(model)
+                .or_insert_with(|| review.diff(model, diffing));
+        }
+        page.text.extend(in_parallel(section.blocks.len(), |at| {
+            let block = &section.blocks[at];
+            let mut page = Page::new(options.colour);
+            write_block(
+                &mut page,
+                review,
+                block,
+                block.like.map(|model| &models[&model][..]),
+                diffing,
+            );
+            page.text
+        }));
+    }
+    let outputs = review.output_diff(diffing);
+    if !outputs.is_empty() {
+        page.say(0, Tone::Strong, "Changes to Outputs:");
+        page.rows(2, &outputs);
+        page.blank();
+    }
+    let drifted = review.counts.of(Effect::Drift);
+    if drifted > 0 && !options.verbose && !review.is_refresh_only() {
+        let objects = plural(drifted, "other object");
+        page.say(
+            0,
+            Tone::Dim,
+            format!("{objects} changed outside, with nothing to do about it; -verbose shows how."),
+        );
+        page.blank();
+    }
+    write_closing(&mut page, review);
+    page.text
+}
+
+/// What is left in the scrollback once the screen has closed.
+pub fn summary(review: &Review, colour: bool) -> String {
+    const MAX_CAUSES: usize = 8;
+    let mut page = Page::new(colour);
+    let sections = blocks::sections(review, false);
+    for section in sections.iter().take(MAX_CAUSES) {
+        page.line(
+            0,
+            &section
+                .label
+                .clone()
+                .and(Tone::Plain, "  ")
+                .then(&section.counts.worded()),
+        );
+    }
+    if sections.len() > MAX_CAUSES {
+        page.say(
+            0,
+            Tone::Dim,
+            format!("and {}", plural(sections.len() - MAX_CAUSES, "other cause")),
+        );
+    }
+    write_closing(&mut page, review);
+    page.text
+}
+
+/// Everything that the plan would destroy or replace, one object a line.
+pub fn destroyed(review: &Review) -> String {
+    let mut page = Page::new(false);
+    for id in review
+        .ids()
+        .filter(|id| review.entries[*id].effect.destroys())
+    {
+        page.line(2, &title(review, id));
+    }
+    page.text
+}
+
+/// The line that scripts search for. It counts a replacement as one to add and one to destroy.
+pub fn status(review: &Review) -> String {
+    let count = |test: fn(Action) -> bool| {
+        review
+            .planned()
+            .filter(|id| test(review.action(*id)))
+            .count()
+    };
+    if review.is_refresh_only() && review.has_changes() {
+        let drifted = plural(review.counts.of(Effect::Drift), "object");
+        return format!(
+            "Refresh only: {drifted} changed outside. Applying updates the state and nothing else."
+        );
+    }
+    if !review.has_changes() && !review.is_errored() {
+        return match () {
+            _ if review.is_destroy() => "No changes. There is nothing to destroy.",
+            _ if review.is_refresh_only() => "No changes. The state matches what exists.",
+            _ => "No changes. What exists matches the configuration.",
+        }
+        .to_owned();
+    }
+    let optional = |count: usize, words: String| if count > 0 { words } else { String::new() };
+    let imports = review
+        .planned()
+        .filter(|id| review.is_imported(*id))
+        .count();
+    let forgets = count(|action| matches!(action, Action::Forget | Action::CreateThenForget));
+    format!(
+        "Plan: {}{} to add, {} to change, {} to destroy{}.",
+        optional(imports, format!("{imports} to import, ")),
+        review.counts.of(Effect::Create) + review.counts.of(Effect::Replace),
+        review.counts.of(Effect::Update),
+        review.counts.destroyed(),
+        optional(forgets, format!(", {forgets} to forget")),
+    )
+}
+
+fn write_closing(page: &mut Page, review: &Review) {
+    for notice in &review.notices {
+        page.say(0, Tone::Warning, format!("! {}", notice.text));
+    }
+    if !review.notices.is_empty() {
+        page.blank();
+    }
+    page.say(0, Tone::Strong, status(review));
+}
+
+pub(super) fn title(review: &Review, id: EntryId) -> Styled {
+    Styled::new(review.entries[id].effect.tone(), review.symbol(id))
+        .and(Tone::Plain, " ")
+        .and(Tone::Strong, review.name(id))
+}
+
+fn write_block(
+    page: &mut Page,
+    review: &Review,
+    block: &Block,
+    model: Option<&[Row]>,
+    options: diff::Options,
+) {
+    let id = block.first();
+    let entry = &review.entries[id];
+    let heading = match block.members.len() {
+        1 => title(review, id),
+        count => Styled::new(entry.effect.tone(), review.symbol(id)).and(
+            Tone::Strong,
+            format!(" {count} × {}", review.declared_as(&block.members)),
+        ),
+    };
+    let mut heading = heading
+        .and(Tone::Plain, "  ")
+        .then(&block.description(review));
+    let is_gone = matches!(entry.effect, Effect::Destroy | Effect::Forget);
+    if let Some(name) = (is_gone && block.members.len() == 1)
+        .then(|| review.known_as(id))
+        .flatten()
+    {
+        heading.push(Tone::Dim, format!(" ({name})"));
+    }
+    if let Some(like) = block.like {
+        heading.push(
+            Tone::Dim,
+            format!(", like {} except:", review.address(like)),
+        );
+    }
+    page.line(2, &heading);
+    if block.members.len() > 1 {
+        blocks::names(review, &block.members)
+            .iter()
+            .for_each(|name| page.say(6, Tone::Plain, name));
+    } else if let Some(because) = review
+        .because(id)
+        .filter(|_| entry.cause.parent.is_some() && entry.effect != Effect::Create)
+    {
+        page.line(6, &because);
+    }
+    let is_unchanged = matches!(entry.effect, Effect::Move);
+    if options.detail == Detail::Full || !(is_gone || is_unchanged) {
+        let rows = review.diff(id, options);
+        let model = model.unwrap_or_default();
+        page.rows(6, rows.iter().filter(|row| !model.contains(row)));
+        let lacking = model.iter().filter(|row| row.fold.is_none());
+        for row in lacking.filter(|row| rows.iter().all(|own| own.attribute != row.attribute)) {
+            page.say(8, Tone::Dim, format!("(no {})", row.attribute));
+        }
+    }
+    page.blank();
+}

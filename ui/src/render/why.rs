@@ -1,0 +1,72 @@
+//! One change, its causes and its effects, as plain text.
+
+use super::page::Page;
+use crate::review::diff::{self, Detail};
+use crate::review::{EntryId, Review, Styled, Tone, WhyLine};
+
+const MAX_AFFECTED: usize = 200;
+
+/// With an attribute, the answer is about that one alone.
+pub fn text(review: &Review, id: EntryId, attribute: Option<&str>, colour: bool) -> String {
+    let mut page = Page::new(colour);
+    page.line(
+        0,
+        &super::plan::title(review, id)
+            .and(Tone::Plain, "  ")
+            .then(&review.headline(id)),
+    );
+    let entry = &review.entries[id];
+    if !entry.attributes.is_empty() {
+        let detail = if attribute.is_some() {
+            Detail::Full
+        } else {
+            Detail::Printed
+        };
+        let rows = review.diff(
+            id,
+            diff::Options {
+                detail,
+                reveal: None,
+            },
+        );
+        page.rows(
+            2,
+            rows.iter()
+                .filter(|row| attribute.is_none_or(|name| row.attribute == name)),
+        );
+    }
+    let mut why = review.why(id, attribute);
+    if attribute.is_none()
+        && entry
+            .notable()
+            .any(|attribute| attribute.forces_replacement)
+    {
+        let others = entry
+            .notable()
+            .filter(|attribute| !attribute.forces_replacement);
+        why.extend(others.flat_map(|attribute| review.why(id, Some(&attribute.name))));
+    }
+    section(&mut page, "Why", &why);
+    section(&mut page, "Affects", &review.affects(id, MAX_AFFECTED));
+    page.text
+}
+
+fn section(page: &mut Page, heading: &str, lines: &[WhyLine]) {
+    if lines.is_empty() {
+        return;
+    }
+    page.blank();
+    page.say(0, Tone::Strong, heading);
+    for line in lines {
+        let place = line
+            .location
+            .as_ref()
+            .map_or(String::new(), |location| format!("  {location}"));
+        page.line(
+            2,
+            &Styled::new(Tone::Dim, line.lead(usize::MAX))
+                .then(&line.text)
+                .and(Tone::Source, place),
+        );
+    }
+}

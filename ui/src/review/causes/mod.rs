@@ -1,0 +1,304 @@
+//! Why each change happens.
+//!
+//! The plan says what each changed argument reads ([`crate::document::Hop`]). Here that is narrowed
+//! to the other changes that it follows from ([`links`]) or, failing those, to the value that was
+//! most likely edited ([`origin`]).
+
+mod foreign;
+mod links;
+mod origin;
+mod secrets;
+mod why;
+
+use std::collections::HashMap;
+
+pub(super) use foreign::Configuration;
+pub use why::WhyLine;
+
+use super::{Effect, EntryId, Review, Styled, Tone, address};
+use crate::document::{Action, HopKind, Location};
+
+/// An attribute of one change follows from another change.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub attribute: String,
+    pub source: EntryId,
+    /// The attribute of the source that is read.
+    pub read: Option<String>,
+    /// The hop that names the source. Without one, the link is a guess from matching values.
+    hop: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Cause {
+    /// The change that this one is listed under.
+    pub parent: Option<EntryId>,
+    /// Where its cascade starts.
+    pub root: Root,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Root {
+    /// A variable or local that was probably edited, by the index of one of its hops.
+    Value(usize),
+    Edited,
+    Added,
+    Removed,
+    Destroying,
+    Requested,
+    Unfinished,
+    StateOnly,
+    Drift,
+    #[default]
+    Untraced,
+}
+
+/// The arguments that decide which instances exist, or when they are replaced or read.
+const META_ARGUMENTS: [&str; 4] = ["count", "for_each", "replace_triggered_by", "depends_on"];
+
+#[derive(Default)]
+pub(super) struct Provenance {
+    /// By resource and attribute.
+    traces: HashMap<String, Vec<(String, usize)>>,
+    /// How strongly the whole plan points at each value, by its canonical hop.
+    votes: HashMap<usize, u32>,
+    /// For each hop, the first that names the same declaration in any module instance.
+    canonical: Vec<usize>,
+    /// For each entry, the entries that follow from it.
+    followers: Vec<Vec<EntryId>>,
+}
+
+pub(super) fn assign(review: &mut Review) {
+    secrets::hide(review);
+    let hops = &mut review.insight.hops;
+    for (at, hop) in hops.iter_mut().enumerate() {
+        hop.from.retain(|from| *from < at);
+    }
+    let mut first = HashMap::new();
+    let canonical = hops.iter().enumerate();
+    let canonical =
+        canonical.map(|(at, hop)| *first.entry((&hop.subject, &hop.location)).or_insert(at));
+    review.provenance.canonical = canonical.collect();
+    for trace in std::mem::take(&mut review.insight.traces) {
+        if trace.hop < review.insight.hops.len() {
+            let traces = review.provenance.traces.entry(trace.address).or_default();
+            traces.push((trace.attribute, trace.hop));
+        }
+    }
+
+    let mut followers = vec![Vec::new(); review.entries.len()];
+    for (id, links) in links::find(review).into_iter().enumerate() {
+        for link in &links {
+            if followers[link.source].last() != Some(&id) {
+                followers[link.source].push(id);
+            }
+        }
+        review.entries[id].links = links;
+    }
+    review.provenance.followers = followers;
+
+    let (votes, origins) = origin::find(review);
+    review.provenance.votes = votes;
+    let mut state = vec![Visit::New; review.entries.len()];
+    for id in review.ids() {
+        settle(review, id, &origins, &mut state);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    New,
+    Waiting,
+    Settled,
+}
+
+/// Settles a change after those that it follows. Chains can be long, so this does not recurse.
+fn settle(review: &mut Review, start: EntryId, origins: &[Option<Root>], state: &mut [Visit]) {
+    let mut pending = vec![start];
+    while let Some(&id) = pending.last() {
+        if state[id] == Visit::Settled {
+            pending.pop();
+            continue;
+        }
+        let source = leading_link(review, id).map(|link| link.source);
+        state[id] = Visit::Waiting;
+        if let Some(source) = source.filter(|source| state[*source] == Visit::New) {
+            pending.push(source);
+            continue;
+        }
+        let source = source.filter(|source| state[*source] == Visit::Settled);
+        review.entries[id].cause = decide(review, id, source, origins[id]);
+        state[id] = Visit::Settled;
+    }
+}
+
+/// The link that makes the change necessary. For a replacement, only what forces it counts.
+fn leading_link(review: &Review, id: EntryId) -> Option<&Link> {
+    let entry = &review.entries[id];
+    entry
+        .links
+        .iter()
+        .find(|link| match entry.attribute(&link.attribute) {
+            Some(attribute) => entry.effect != Effect::Replace || attribute.forces_replacement,
+            None => true,
+        })
+}
+
+fn decide(review: &Review, id: EntryId, source: Option<EntryId>, origin: Option<Root>) -> Cause {
+    let (entry, resource) = (&review.entries[id], review.resource(id));
+    let reason = resource.action_reason.as_deref().unwrap_or("");
+    let stated = match entry.effect {
+        Effect::Drift => Some(Root::Drift),
+        Effect::Import | Effect::Move | Effect::Forget => Some(Root::StateOnly),
+        _ if resource.deposed.is_some() || reason == "replace_because_tainted" => {
+            Some(Root::Unfinished)
+        }
+        _ if reason == "replace_by_request" => Some(Root::Requested),
+        Effect::Destroy if review.is_destroy() || reason.is_empty() => Some(Root::Destroying),
+        _ if review
+            .drift(id)
+            .is_some_and(|drift| drift.action == Action::Delete) =>
+        {
+            Some(Root::Drift)
+        }
+        _ => None,
+    };
+    if let Some(root) = stated {
+        return Cause { parent: None, root };
+    }
+    if let Some(source) = source {
+        let root = review.entries[source].cause.root;
+        // An update with an edit of its own must not hide inside somebody else's cascade.
+        let stands_apart = entry.effect == Effect::Update
+            && origin.is_some_and(|own| own != root && own != Root::Untraced);
+        if !stands_apart {
+            return Cause {
+                parent: Some(source),
+                root,
+            };
+        }
+    }
+    let root = match (origin, entry.effect) {
+        (Some(root @ (Root::Value(_) | Root::Drift)), _) => root,
+        (_, Effect::Create) => Root::Added,
+        (_, Effect::Destroy) => Root::Removed,
+        (origin, _) => origin.unwrap_or_default(),
+    };
+    Cause { parent: None, root }
+}
+
+impl Review {
+    fn traces(&self, id: EntryId) -> &[(String, usize)] {
+        let resource = address::split_key(self.address(id)).0;
+        self.provenance
+            .traces
+            .get(resource)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    fn trace(&self, id: EntryId, attribute: &str) -> Option<usize> {
+        self.traces(id)
+            .iter()
+            .find(|(name, _)| name == attribute)
+            .map(|(_, hop)| *hop)
+    }
+
+    /// The meta-argument that accounts for this change, with its trace.
+    fn meta_trace(&self, id: EntryId) -> Option<(&str, usize)> {
+        let reason = self.resource(id).action_reason.as_deref();
+        let names = match (self.entries[id].effect, reason) {
+            (Effect::Create, _)
+            | (
+                _,
+                Some(
+                    "delete_because_count_index"
+                    | "delete_because_each_key"
+                    | "delete_because_no_module",
+                ),
+            ) => &META_ARGUMENTS[..2],
+            (_, Some("replace_by_triggers")) => &META_ARGUMENTS[2..3],
+            (_, Some("read_because_dependency_pending")) => &META_ARGUMENTS[3..],
+            _ => &[],
+        };
+        names
+            .iter()
+            .find_map(|name| Some((*name, self.trace(id, name)?)))
+    }
+
+    /// The changes that follow directly from this one.
+    pub fn followers(&self, id: EntryId) -> &[EntryId] {
+        &self.provenance.followers[id]
+    }
+
+    pub fn root_label(&self, root: Root) -> Styled {
+        let words = match root {
+            Root::Value(hop) => {
+                let subject = &self.insight.hops[hop].subject;
+                return Styled::new(Tone::Strong, subject).and(Tone::Dim, " (inferred)");
+            }
+            Root::Edited => {
+                return Styled::new(Tone::Strong, "Configuration edited")
+                    .and(Tone::Dim, " (inferred)");
+            }
+            Root::Drift => return Styled::new(Tone::Drift, "Changed outside"),
+            Root::Added => "New in the configuration",
+            Root::Removed => "No longer in the configuration",
+            Root::Destroying => "Asked to destroy",
+            Root::Requested => "Asked to replace",
+            Root::Unfinished => "Left by a failed apply",
+            Root::StateOnly => "Only the state changes",
+            Root::Untraced => "Cause not traced",
+        };
+        Styled::new(Tone::Strong, words)
+    }
+
+    /// The value that was probably edited, as `var.x = 1`, and where it is set.
+    pub fn root_value(&self, root: Root) -> Option<(Styled, Option<&Location>)> {
+        let Root::Value(hop) = root else { return None };
+        let hop = &self.insight.hops[hop];
+        Some((why::definition(hop), hop.location.as_ref()))
+    }
+
+    /// `new aws_subnet.a.id`, if one other change is all that an attribute waits for.
+    pub(super) fn unknown_source(&self, id: EntryId, attribute: &str) -> Option<String> {
+        let mut links = self.entries[id]
+            .links
+            .iter()
+            .filter(|link| link.attribute == attribute);
+        let link = links.next().filter(|_| links.next().is_none())?;
+        let is_guess = link
+            .hop
+            .is_none_or(|hop| self.insight.hops[hop].kind != HopKind::Resource);
+        let lead = if is_guess { "probably from" } else { "from" };
+        Some(format!("{lead} {}", self.read_through(id, link)))
+    }
+
+    /// What a link reads, named as from the module of `reader`.
+    fn read_through(&self, reader: EntryId, link: &Link) -> String {
+        let source = self.address(link.source);
+        let same_module =
+            self.resource(reader).module_address == self.resource(link.source).module_address;
+        let source = if same_module {
+            address::split_modules(source).1.to_owned()
+        } else {
+            address::short(source)
+        };
+        match &link.read {
+            Some(attribute) => format!("{source}.{attribute}"),
+            None => source,
+        }
+    }
+}
+
+/// The hops that feed `start`, itself included, nearest first. Hops that fail `follow` are left out.
+fn upstream(review: &Review, start: usize, follow: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut found = vec![start];
+    let mut seen = std::collections::HashSet::from([start]);
+    let mut next = 0;
+    while let Some(&at) = found.get(next) {
+        let from = review.insight.hops[at].from.iter();
+        found.extend(from.filter(|from| follow(**from) && seen.insert(**from)));
+        next += 1;
+    }
+    found
+}

@@ -1,0 +1,366 @@
+//! The chain from a change back to its root, and what the change affects in turn, as lines.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Link, origin, upstream};
+use crate::document::{Hop, HopKind, Location};
+use crate::review::{Effect, EntryId, Review, Styled, Tone, address};
+use crate::text::{plural, shorten};
+
+/// A chain is cut off after this many changes; the last one can be asked in turn.
+const MAX_CHANGES: usize = 12;
+
+#[derive(Clone, Debug, Default)]
+pub struct WhyLine {
+    pub depth: usize,
+    pub text: Styled,
+    pub location: Option<Location>,
+    /// The change that the line speaks of.
+    pub entry: Option<EntryId>,
+    /// It adds to the line above, and is no step of its own.
+    pub is_remark: bool,
+}
+
+impl WhyLine {
+    /// The indent and branch that go before the text.
+    pub fn lead(&self, max_depth: usize) -> String {
+        match (self.depth.min(max_depth), self.is_remark) {
+            (0, false) => String::new(),
+            (depth, true) => "  ".repeat(depth.max(1)),
+            (depth, false) => format!("{}└ ", "  ".repeat(depth - 1)),
+        }
+    }
+}
+
+/// `var.zones = ["a", "b"]`, or for a computed value `local.names = concat(…)`.
+pub(super) fn definition(hop: &Hop) -> Styled {
+    let text = hop
+        .value
+        .as_ref()
+        .filter(|_| hop.from.is_empty())
+        .or(hop.expression.as_ref());
+    let subject = Styled::new(Tone::Strong, &hop.subject);
+    match text {
+        Some(text) => subject
+            .and(Tone::Dim, " = ")
+            .and(Tone::Plain, shorten(text, 200)),
+        None => subject,
+    }
+}
+
+struct Chain<'a> {
+    review: &'a Review,
+    lines: Vec<WhyLine>,
+    visited: HashSet<EntryId>,
+}
+
+impl Review {
+    /// Why one attribute changes, or with `None` why the change as a whole is needed.
+    pub fn why(&self, id: EntryId, attribute: Option<&str>) -> Vec<WhyLine> {
+        let mut chain = Chain {
+            review: self,
+            lines: Vec::new(),
+            visited: HashSet::from([id]),
+        };
+        match attribute.filter(|name| self.entries[id].attribute(name).is_some()) {
+            Some(name) => chain.attribute(id, name, 0),
+            None => chain.change(id, 0, usize::MAX),
+        }
+        chain.lines
+    }
+
+    /// The cause in one sentence, if there is more to say than the reason for the action.
+    pub fn because(&self, id: EntryId) -> Option<Styled> {
+        let cause = &self.entries[id].cause;
+        let value = self
+            .root_value(cause.root)
+            .map(|_| self.root_label(cause.root));
+        let Some(parent) = cause.parent else {
+            return value.map(|value| Styled::new(Tone::Dim, "Because of ").then(&value));
+        };
+        let link = Link {
+            attribute: String::new(),
+            source: parent,
+            read: None,
+            hop: None,
+        };
+        let sentence = Styled::new(Tone::Dim, "Because ")
+            .and(Tone::Plain, self.read_through(id, &link))
+            .and(Tone::Dim, format!(" {}", fate(self.entries[parent].effect)));
+        Some(match value {
+            Some(value) => sentence
+                .and(Tone::Dim, ", which follows from ")
+                .then(&value),
+            None => sentence,
+        })
+    }
+
+    /// The changes that follow from this one, at most `limit` of them, nearest first in each branch.
+    pub fn affects(&self, id: EntryId, limit: usize) -> Vec<WhyLine> {
+        let mut lines = Vec::new();
+        let mut seen = HashSet::from([id]);
+        let mut pending: Vec<_> = self
+            .followers(id)
+            .iter()
+            .rev()
+            .map(|next| (id, *next, 0))
+            .collect();
+        while let Some((source, follower, depth)) = pending.pop() {
+            if lines.len() == limit {
+                let text = Styled::new(
+                    Tone::Dim,
+                    format!("and at least {} more", pending.len() + 1),
+                );
+                lines.push(WhyLine {
+                    text,
+                    ..WhyLine::default()
+                });
+                break;
+            }
+            if !seen.insert(follower) {
+                continue;
+            }
+            let entry = &self.entries[follower];
+            let through = entry.links.iter().find(|link| link.source == source);
+            let text = Styled::new(entry.effect.tone(), self.symbol(follower))
+                .and(
+                    Tone::Plain,
+                    format!(" {}", address::short(self.address(follower))),
+                )
+                .and(
+                    Tone::Dim,
+                    through.map_or(String::new(), |link| format!(".{}", link.attribute)),
+                );
+            lines.push(WhyLine {
+                depth,
+                text,
+                entry: Some(follower),
+                ..WhyLine::default()
+            });
+            pending.extend(
+                self.followers(follower)
+                    .iter()
+                    .rev()
+                    .map(|next| (follower, *next, depth + 1)),
+            );
+        }
+        lines
+    }
+}
+
+fn fate(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Replace => "is replaced",
+        Effect::Create => "is created",
+        Effect::Read => "is read during apply",
+        _ => "is updated",
+    }
+}
+
+impl Chain<'_> {
+    fn push(&mut self, depth: usize, text: Styled, location: Option<&Location>) -> &mut WhyLine {
+        self.lines.push_mut(WhyLine {
+            depth,
+            text,
+            location: location.cloned(),
+            ..WhyLine::default()
+        })
+    }
+
+    fn remark(&mut self, depth: usize, tone: Tone, text: impl AsRef<str>) {
+        self.push(depth, Styled::new(tone, text), None).is_remark = true;
+    }
+
+    /// Explains the action, through at most `limit` attributes.
+    fn change(&mut self, id: EntryId, depth: usize, limit: usize) {
+        let review = self.review;
+        let entry = &review.entries[id];
+        let start = self.lines.len();
+        if let Some(grounds) = review.grounds(id).filter(|_| entry.effect != Effect::Read) {
+            self.push(depth, Styled::plain(grounds), review.location(id));
+        }
+        if let Some((name, _)) = review.meta_trace(id) {
+            self.attribute(id, name, depth + self.lines.len() - start);
+        }
+        let forced = entry
+            .notable()
+            .any(|attribute| attribute.forces_replacement);
+        let mut deciding: Vec<_> = entry
+            .notable()
+            .filter(|a| a.forces_replacement == forced)
+            .collect();
+        deciding.sort_by_key(|a| !entry.links.iter().any(|link| link.attribute == a.name));
+        for attribute in deciding.into_iter().take(limit) {
+            self.attribute(id, &attribute.name, depth);
+        }
+        if self.lines.len() == start {
+            let label = match entry.effect {
+                Effect::Unchanged => Styled::new(Tone::Dim, "Nothing changes"),
+                _ => review.root_label(entry.cause.root),
+            };
+            self.push(depth, label, review.location(id));
+        }
+    }
+
+    fn attribute(&mut self, id: EntryId, name: &str, depth: usize) {
+        let review = self.review;
+        let entry = &review.entries[id];
+        let (attribute, trace) = (entry.attribute(name), review.trace(id, name));
+        let subject = Styled::new(Tone::Strong, name);
+        if entry.effect == Effect::Drift || attribute.is_some_and(|attribute| attribute.drifted) {
+            self.push(
+                depth,
+                subject.and(Tone::Drift, " was changed outside"),
+                None,
+            );
+            if entry.effect != Effect::Drift {
+                let location = trace.and_then(|trace| review.insight.hops[trace].location.as_ref());
+                let text = Styled::plain("the plan sets what the configuration says");
+                self.push(depth + 1, text, location.or(review.location(id)));
+            }
+            return;
+        }
+        let links: Vec<_> = entry
+            .links
+            .iter()
+            .filter(|link| link.attribute == name)
+            .collect();
+        let Some(trace) = trace else {
+            let words = match attribute {
+                _ if !links.is_empty() => " changes",
+                Some(attribute) if attribute.minor => " is decided by the provider",
+                _ if review.foreign => " changes, and this document does not say from where",
+                _ => " changes",
+            };
+            self.push(depth, subject.and(Tone::Dim, words), review.location(id));
+            return links
+                .into_iter()
+                .for_each(|link| self.follow(id, link, depth + 1));
+        };
+        let top = &review.insight.hops[trace];
+        if links.is_empty() {
+            return self.edit(trace, id, name, depth);
+        }
+        self.push(depth, definition(top), top.location.as_ref());
+        let mut shown = Vec::new();
+        for link in links {
+            let path = link.hop.map_or(Vec::new(), |hop| self.path(trace, hop));
+            let between = path
+                .get(1..path.len().saturating_sub(1))
+                .unwrap_or_default();
+            let shared = between
+                .iter()
+                .zip(&shown)
+                .take_while(|(a, b)| a == b)
+                .count();
+            self.hops(&between[shared..], depth + 1 + shared);
+            shown = between.to_vec();
+            self.follow(id, link, depth + 1 + between.len());
+        }
+    }
+
+    /// The way to the value that was probably edited.
+    fn edit(&mut self, trace: usize, id: EntryId, name: &str, depth: usize) {
+        let review = self.review;
+        let hops = &review.insight.hops;
+        let suspects = origin::suspects(review, trace, review.entries[id].attribute(name));
+        let Some(likeliest) = origin::likeliest(review, &suspects, &review.provenance.votes) else {
+            if hops[trace].kind == HopKind::Provider {
+                let text = Styled::new(Tone::Strong, name).and(
+                    Tone::Dim,
+                    " is not set by any argument that could be traced",
+                );
+                self.push(depth, text, review.location(id));
+                return;
+            }
+            self.hops(&[trace], depth);
+            let locals = upstream(review, trace, |_| true).into_iter();
+            let mut locals = locals
+                .filter(|at| hops[*at].kind == HopKind::Local)
+                .peekable();
+            if let Some(local) = locals.peek().filter(|_| review.foreign) {
+                let text = format!("{} is not described in this document", hops[*local].subject);
+                self.push(depth + 1, Styled::new(Tone::Dim, text), None);
+            }
+            return;
+        };
+        let path = self.path(trace, likeliest);
+        self.hops(&path, depth);
+        let depth = depth + path.len() - 1;
+        let guess = match hops[likeliest].kind {
+            HopKind::Data => "probably reads something new",
+            _ => "probably edited here",
+        };
+        self.remark(depth, Tone::Warning, guess);
+        let others = suspects
+            .iter()
+            .filter(|suspect| !path.contains(&suspect.hop));
+        let others: Vec<_> = others
+            .map(|suspect| hops[suspect.hop].subject.as_str())
+            .collect();
+        match others[..] {
+            [] => {}
+            [_] | [_, _] => self.remark(depth, Tone::Dim, format!("or in {}", others.join(" or "))),
+            _ => self.remark(
+                depth,
+                Tone::Dim,
+                format!(
+                    "or in {} or {}",
+                    others[0],
+                    plural(others.len() - 1, "other")
+                ),
+            ),
+        }
+    }
+
+    fn hops(&mut self, path: &[usize], depth: usize) {
+        let hops = &self.review.insight.hops;
+        for (step, hop) in path.iter().map(|at| &hops[*at]).enumerate() {
+            self.push(depth + step, definition(hop), hop.location.as_ref());
+        }
+    }
+
+    /// Goes on into the change that `link` names.
+    fn follow(&mut self, reader: EntryId, link: &Link, depth: usize) {
+        let review = self.review;
+        let source = &review.entries[link.source];
+        let read = link.read.as_deref().and_then(|name| source.attribute(name));
+        let is_argument = read.is_some_and(|attribute| !attribute.minor);
+        let unknown = review.entries[reader]
+            .attribute(&link.attribute)
+            .is_some_and(|a| a.unknown);
+        let fate = fate(source.effect);
+        let words = match &link.read {
+            Some(_) if is_argument => " changes".to_owned(),
+            Some(_) if unknown => format!(" is unknown: it {fate}"),
+            Some(_) => format!(" changes: it {fate}"),
+            None => format!(" {fate}"),
+        };
+        let text = Styled::new(source.effect.tone(), review.read_through(reader, link))
+            .and(Tone::Plain, words);
+        self.push(depth, text, None).entry = Some(link.source);
+        if link.hop.is_none() {
+            self.remark(depth, Tone::Warning, "inferred: the old values match");
+        }
+        if self.visited.len() < MAX_CHANGES && self.visited.insert(link.source) {
+            match read.filter(|_| is_argument) {
+                Some(attribute) => self.attribute(link.source, &attribute.name, depth + 1),
+                None => self.change(link.source, depth + 1, 1),
+            }
+        }
+    }
+
+    /// The shortest way from a trace's first hop to `goal`, both included.
+    fn path(&self, start: usize, goal: usize) -> Vec<usize> {
+        let mut reached_from = HashMap::new();
+        for at in upstream(self.review, start, |_| true) {
+            for from in &self.review.insight.hops[at].from {
+                reached_from.entry(*from).or_insert(at);
+            }
+        }
+        let mut path: Vec<_> =
+            std::iter::successors(Some(goal), |at| reached_from.get(at).copied()).collect();
+        path.reverse();
+        path
+    }
+}

@@ -1,0 +1,369 @@
+//! A document's value joined with its masks: the form in which values are compared.
+//!
+//! It holds secrets in clear, so it never leaves this module's parent.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::address::is_identifier;
+use crate::document::{Change, Json};
+
+/// Anything nested deeper is compared as text, which keeps recursion shallow.
+pub(super) const MAX_DEPTH: usize = 64;
+
+/// Equal hashes are taken for equal values. The key is random, so that nobody can craft a value
+/// that hides in another's fold.
+pub(super) fn hasher() -> DefaultHasher {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    KEY.build_hasher()
+}
+
+pub(super) fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = hasher();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+#[derive(Clone)]
+pub(super) struct Data {
+    pub kind: Kind,
+    pub secret: bool,
+    /// Of the content alone, whatever is secret.
+    pub hash: u64,
+}
+
+#[derive(Clone)]
+pub(super) enum Kind {
+    Null,
+    Unknown,
+    /// A number or boolean, as written.
+    Literal(String),
+    Text(String),
+    List(Vec<Data>),
+    /// Sorted by key.
+    Object(Vec<(String, Data)>),
+}
+
+pub(super) static NULL: LazyLock<Data> = LazyLock::new(|| Data::new(Kind::Null));
+
+impl Data {
+    pub fn new(kind: Kind) -> Self {
+        let mut hasher = hasher();
+        std::mem::discriminant(&kind).hash(&mut hasher);
+        match &kind {
+            Kind::Null | Kind::Unknown => {}
+            Kind::Literal(text) | Kind::Text(text) => text.hash(&mut hasher),
+            Kind::List(items) => items.iter().for_each(|item| item.hash.hash(&mut hasher)),
+            Kind::Object(fields) => {
+                for (key, value) in fields {
+                    (key, value.hash).hash(&mut hasher);
+                }
+            }
+        }
+        Self {
+            hash: hasher.finish(),
+            kind,
+            secret: false,
+        }
+    }
+
+    /// The two sides of a change.
+    pub fn sides(change: &Change) -> [Self; 2] {
+        let mut sides = [
+            Self::masked(&change.before, &Json::default(), &change.before_sensitive),
+            Self::masked(
+                &change.after,
+                &change.after_unknown,
+                &change.after_sensitive,
+            ),
+        ];
+        hide_copies(&mut sides);
+        sides
+    }
+
+    pub fn masked(value: &Json, unknown: &Json, secret: &Json) -> Self {
+        read(value.text(), unknown.text(), secret.text(), 0)
+    }
+
+    /// `text` must be valid JSON.
+    pub fn from_json(text: &str) -> Self {
+        read(text, "null", "null", 0)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let fields = self.fields();
+        let at = fields.binary_search_by(|(name, _)| name.as_str().cmp(key));
+        at.ok().map(|at| &fields[at].1)
+    }
+
+    pub fn field(&self, key: &str) -> &Self {
+        self.get(key).unwrap_or(&NULL)
+    }
+
+    pub fn fields(&self) -> &[(String, Self)] {
+        match &self.kind {
+            Kind::Object(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    pub fn items(&self) -> &[Self] {
+        match &self.kind {
+            Kind::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.items()
+            .iter()
+            .chain(self.fields().iter().map(|(_, value)| value))
+    }
+
+    /// Whether this value, or any inside it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind, Kind::Null)
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.kind, Kind::Unknown)
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        self.any(&Self::is_unknown)
+    }
+
+    pub fn has_secret(&self) -> bool {
+        self.any(&|data| data.secret)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        match &self.kind {
+            Kind::Null => true,
+            Kind::Unknown | Kind::Literal(_) => false,
+            Kind::Text(text) => text.is_empty(),
+            Kind::List(_) | Kind::Object(_) => self.children().next().is_none(),
+        }
+    }
+
+    /// The text of a string, number or boolean that is no secret.
+    pub fn public_scalar(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Literal(text) | Kind::Text(text) if !self.secret => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Every string, number and boolean outside secrets.
+    pub fn public_scalars<'a>(&'a self, found: &mut Vec<&'a str>) {
+        if !self.secret {
+            found.extend(self.public_scalar());
+            self.children()
+                .for_each(|child| child.public_scalars(found));
+        }
+    }
+
+    /// Equal in content and in what is secret.
+    pub fn same(&self, other: &Self) -> bool {
+        self.hash == other.hash
+            && self.secret == other.secret
+            && self
+                .children()
+                .zip(other.children())
+                .all(|(a, b)| a.same(b))
+    }
+
+    /// The value on one line, with secrets hidden unless `reveal` is set.
+    pub fn inline(&self, reveal: bool) -> String {
+        let mut line = String::new();
+        self.write_inline(&mut line, reveal);
+        line
+    }
+
+    fn write_inline(&self, line: &mut String, reveal: bool) {
+        match &self.kind {
+            _ if self.secret && !reveal => line.push_str(SENSITIVE),
+            Kind::Null => line.push_str("null"),
+            Kind::Unknown => line.push_str(UNKNOWN),
+            Kind::Literal(text) => line.push_str(text),
+            Kind::Text(text) => line.push_str(&quote(text)),
+            Kind::List(items) => {
+                line.push('[');
+                for (at, item) in items.iter().enumerate() {
+                    line.push_str(if at == 0 { "" } else { ", " });
+                    item.write_inline(line, reveal);
+                }
+                line.push(']');
+            }
+            Kind::Object(fields) => {
+                line.push('{');
+                for (at, (key, value)) in fields.iter().enumerate() {
+                    line.push_str(if at == 0 { " " } else { ", " });
+                    line.push_str(&key_label(key));
+                    line.push_str(" = ");
+                    value.write_inline(line, reveal);
+                }
+                line.push_str(if fields.is_empty() { "}" } else { " }" });
+            }
+        }
+    }
+}
+
+pub(super) const SENSITIVE: &str = "(sensitive)";
+pub(super) const UNKNOWN: &str = "(known after apply)";
+
+pub(super) fn quote(text: &str) -> String {
+    serde_json::to_string(text).expect("a string has a JSON form")
+}
+
+pub(super) fn key_label(key: &str) -> String {
+    if is_identifier(key) {
+        key.to_owned()
+    } else {
+        quote(key)
+    }
+}
+
+/// One level of a JSON object, sorted by key, with the values left as text.
+pub(super) fn members(text: &str) -> Vec<(Cow<'_, str>, &str)> {
+    #[derive(Deserialize)]
+    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+    struct Members;
+    impl<'de> Visitor<'de> for Members {
+        type Value = Vec<(Cow<'de, str>, &'de str)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            let mut members = Vec::new();
+            while let Some((Key(key), value)) = map.next_entry::<Key, &RawValue>()? {
+                members.push((key, value.get()));
+            }
+            Ok(members)
+        }
+    }
+    if !text.starts_with('{') {
+        return Vec::new();
+    }
+    let mut reader = serde_json::Deserializer::from_str(text);
+    let mut members = reader.deserialize_map(Members).unwrap_or_default();
+    members.sort_by(|a, b| a.0.cmp(&b.0));
+    members
+}
+
+fn elements(text: &str) -> Vec<&str> {
+    if !text.starts_with('[') {
+        return Vec::new();
+    }
+    let raw: Vec<&RawValue> = serde_json::from_str(text).unwrap_or_default();
+    raw.into_iter().map(RawValue::get).collect()
+}
+
+fn read(value: &str, unknown: &str, secret: &str, depth: usize) -> Data {
+    // Most masks name nothing, and need not be taken apart.
+    let [unknown, secret] = [unknown, secret].map(|m| if m.contains("true") { m } else { "null" });
+    let kind = match value.as_bytes().first() {
+        _ if unknown == "true" => Kind::Unknown,
+        Some(b'{') if depth < MAX_DEPTH => Kind::Object(read_fields(value, unknown, secret, depth)),
+        Some(b'[') if depth < MAX_DEPTH => {
+            let masks = [elements(unknown), elements(secret)];
+            let items = elements(value).into_iter().enumerate().map(|(at, item)| {
+                let [unknown, secret] = masks.each_ref().map(|m| *m.get(at).unwrap_or(&"null"));
+                read(item, unknown, secret, depth + 1)
+            });
+            Kind::List(items.collect())
+        }
+        Some(b'"') => serde_json::from_str(value).map_or(Kind::Literal(value.into()), Kind::Text),
+        Some(b'n') | None => Kind::Null,
+        Some(_) => Kind::Literal(value.to_owned()),
+    };
+    let mut data = Data::new(kind);
+    // A mask that does not fit its value hides all of it.
+    let fits = match data.kind {
+        Kind::Object(_) => secret.starts_with('{'),
+        Kind::List(_) => secret.starts_with('['),
+        Kind::Null | Kind::Unknown => secret != "true",
+        Kind::Literal(_) | Kind::Text(_) => false,
+    };
+    data.secret = secret != "null" && !fits;
+    data
+}
+
+fn read_fields(value: &str, unknown: &str, secret: &str, depth: usize) -> Vec<(String, Data)> {
+    fn find<'a>(members: &[(Cow<str>, &'a str)], key: &str) -> Option<&'a str> {
+        let at = members.binary_search_by(|(name, _)| name.as_ref().cmp(key));
+        at.ok().map(|at| members[at].1)
+    }
+    let [mut values, unknown, secret] = [value, unknown, secret].map(members);
+    let absent: Vec<_> = (unknown.iter())
+        .filter(|(key, mask)| *mask == "true" && find(&values, key).is_none())
+        .map(|(key, _)| (key.clone(), "null"))
+        .collect();
+    values.extend(absent);
+    values.sort_by(|a, b| a.0.cmp(&b.0));
+    let fields = values.into_iter().map(|(key, value)| {
+        let [unknown, secret] = [&unknown, &secret].map(|m| find(m, &key).unwrap_or("null"));
+        (key.into_owned(), read(value, unknown, secret, depth + 1))
+    });
+    fields.collect()
+}
+
+/// Providers copy arguments into computed attributes, which lose the mark. So within one object,
+/// whatever repeats a secret is hidden too.
+pub(super) fn hide_copies(values: &mut [Data]) {
+    #[derive(Default)]
+    struct Secrets {
+        hashes: HashSet<u64>,
+        /// Long enough not to turn up inside other text by chance.
+        phrases: Vec<String>,
+    }
+    fn collect(data: &Data, inside: bool, secrets: &mut Secrets) {
+        let inside = inside || data.secret;
+        match &data.kind {
+            _ if !inside || data.is_empty() || data.is_unknown() => {}
+            Kind::Literal(text) if text.len() < 4 || text == "true" || text == "false" => {}
+            kind => {
+                if secrets.hashes.insert(data.hash)
+                    && let Kind::Text(text) = kind
+                    && text.len() >= 8
+                {
+                    secrets.phrases.push(text.clone());
+                }
+            }
+        }
+        data.children()
+            .for_each(|child| collect(child, inside, secrets));
+    }
+    fn hide(data: &mut Data, secrets: &Secrets) {
+        data.secret |= secrets.hashes.contains(&data.hash);
+        match &mut data.kind {
+            _ if data.secret => {}
+            Kind::Text(text) => data.secret = secrets.phrases.iter().any(|p| text.contains(p)),
+            Kind::List(items) => items.iter_mut().for_each(|item| hide(item, secrets)),
+            Kind::Object(fields) => fields
+                .iter_mut()
+                .for_each(|(_, value)| hide(value, secrets)),
+            _ => {}
+        }
+    }
+    let mut secrets = Secrets::default();
+    values
+        .iter()
+        .for_each(|value| collect(value, false, &mut secrets));
+    if !secrets.hashes.is_empty() {
+        values.iter_mut().for_each(|value| hide(value, &secrets));
+    }
+}

@@ -1,0 +1,220 @@
+//! What differs between the two sides of a change. Values are compared whole and redacted after,
+//! so a secret that changes is seen to change.
+
+mod decode;
+mod lists;
+mod row;
+mod strings;
+mod values;
+
+use std::hash::Hasher;
+
+pub use row::{Fold, Mark, Row};
+use values::{Differ, Pair};
+
+use super::data::{self, Data, Kind};
+use super::{Styled, Tone};
+use crate::document::{Action, Change, Json};
+
+/// How much of what does not change is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// Changes alone.
+    Least,
+    /// A few lines around changed text. Folds of context are named, but left empty.
+    Printed,
+    /// The same, with folds that can be opened.
+    #[default]
+    Normal,
+    /// Nothing folded.
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub detail: Detail,
+    /// The one [`Row::secret`] to show in clear.
+    pub reveal: Option<usize>,
+}
+
+/// What is known of an object beyond its change.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Background<'a> {
+    /// What refreshing found.
+    pub drift: Option<&'a Change>,
+    /// What the configuration sets.
+    pub arguments: Option<&'a [String]>,
+}
+
+/// The diff of a change on its own, as when it has just been planned.
+pub fn of_change(change: &Change, options: Options) -> Vec<Row> {
+    of_object(change, &Data::sides(change), Background::default(), options)
+}
+
+/// A stored object's attributes.
+pub fn of_stored(values: &Json, sensitive: &Json, options: Options) -> Vec<Row> {
+    let mut value = [Data::masked(values, &Json::default(), sensitive)];
+    data::hide_copies(&mut value);
+    Differ::new(options).whole_fields(Mark::Same, &value[0])
+}
+
+/// Named values that change apart from each other, such as outputs.
+pub(super) fn of_values<'a>(
+    changes: impl Iterator<Item = (&'a str, &'a Change)>,
+    options: Options,
+) -> Vec<Row> {
+    let mut differ = Differ::new(options);
+    let rows = changes.map(|(name, change)| {
+        let [before, after] = Data::sides(change);
+        match change.action {
+            Action::Create => differ.whole(Mark::Add, name, &after),
+            Action::Delete => differ.whole(Mark::Remove, name, &before),
+            _ => differ.changed(name, Pair::new(&before, &after)),
+        }
+    });
+    rows.collect()
+}
+
+/// A value on one line, with its secrets hidden.
+pub fn inline(value: &Json, sensitive: bool) -> String {
+    Data::masked(value, &Json::default(), &Json::of(&sensitive)).inline(false)
+}
+
+pub(super) fn of_object(
+    change: &Change,
+    [before, after]: &[Data; 2],
+    background: Background,
+    options: Options,
+) -> Vec<Row> {
+    let mut differ = Differ::new(options);
+    if before.secret || after.secret {
+        return vec![differ.changed("all attributes", Pair::new(before, after))];
+    }
+    if after.is_null() {
+        let mark = if change.action == Action::Delete {
+            Mark::Remove
+        } else {
+            Mark::Same
+        };
+        return differ.whole_fields(mark, before);
+    }
+
+    // Secrets are pooled with the drift's, since the last applied value is shown beside the others.
+    let drift = background
+        .drift
+        .filter(|drift| !drift.after.is_null())
+        .map(|drift| {
+            let [applied, _] = Data::sides(drift);
+            let mut all = [applied, before.clone(), after.clone()];
+            data::hide_copies(&mut all);
+            all
+        });
+    let paths = replace_paths(&change.replace_paths);
+    let mut pair = match &drift {
+        Some([applied, old, new]) => Pair {
+            applied: Some(applied),
+            ..Pair::new(old, new)
+        },
+        None => Pair::new(before, after),
+    };
+    pair.forcing = paths.iter().map(Vec::as_slice).collect();
+
+    let (mut rows, mut computed, mut minor, mut same) = (vec![], vec![], vec![], vec![]);
+    for key in pair.keys() {
+        let field = pair.field(key);
+        let (old, new) = (field.old, field.new);
+        let forcing = !field.forcing.is_empty();
+        if old.same(new) && !forcing {
+            same.extend((!old.is_null()).then_some((key, old)));
+            continue;
+        }
+        let set_by_provider = new.is_unknown()
+            && match background.arguments {
+                Some(arguments) => !arguments.iter().any(|name| name == key),
+                None => key == "id" || (old.is_null() && change.action != Action::Update),
+            };
+        let resets_default = change.action.is_replace()
+            && new.is_null()
+            && matches!(&old.kind, Kind::Literal(text) if text == "false" || text == "0");
+        let list = match () {
+            _ if forcing => &mut rows,
+            _ if set_by_provider => &mut computed,
+            _ if resets_default || (old.is_empty() && new.is_empty()) => &mut minor,
+            _ => &mut rows,
+        };
+        let row = differ.changed(&data::key_label(key), field);
+        list.push(Row {
+            attribute: key.to_owned(),
+            ..row
+        });
+    }
+    rows.sort_by_key(|row| !row.any(&|row| row.forces_replacement));
+    if options.detail != Detail::Full {
+        fold_echoes(&mut rows);
+    }
+    if rows.is_empty() {
+        rows.append(&mut minor);
+    }
+    differ.summarise(&mut rows, Fold::Computed, "set by the provider", computed);
+    differ.summarise(&mut rows, Fold::Minor, "empty or zero", minor);
+    differ.unchanged(
+        &mut rows,
+        "attribute",
+        same.into_iter().map(|(k, v)| (data::key_label(k), v)),
+    );
+    rows
+}
+
+fn replace_paths(paths: &Json) -> Vec<Vec<String>> {
+    let paths = Data::from_json(paths.text());
+    let steps = |path: &Data| {
+        let steps = path.items().iter().map_while(Data::public_scalar);
+        steps.map(str::to_owned).collect()
+    };
+    paths.items().iter().map(steps).collect()
+}
+
+/// Closes an attribute that only repeats the change of one whose name it extends, as `tags_all`
+/// does for `tags`.
+fn fold_echoes(rows: &mut [Row]) {
+    let content = |row: &Row| {
+        let mut hasher = data::hasher();
+        hasher.write(
+            row.label
+                .strip_prefix(&row.attribute)
+                .unwrap_or("")
+                .as_bytes(),
+        );
+        row.fingerprint_content(&mut hasher);
+        hasher.finish()
+    };
+    for at in 1..rows.len() {
+        let (original, echo) = (&rows[at - 1], &rows[at]);
+        if echo.attribute.starts_with(&original.attribute)
+            && !echo.any(&|row| row.forces_replacement)
+            && echo.attribute.ends_with("_all")
+            && content(original) == content(echo)
+        {
+            let echo = std::mem::take(&mut rows[at]);
+            let label = format!("{}: the same change", echo.attribute);
+            let attribute = echo.attribute.clone();
+            rows[at] = Row {
+                attribute,
+                ..Row::folded(Fold::Minor, label, vec![echo])
+            };
+        }
+    }
+}
+
+/// Says where an unknown value will come from, in place of saying only that it is unknown.
+pub(super) fn name_unknowns(row: &mut Row, source: &str) {
+    if row.value == Styled::new(Tone::Unknown, data::UNKNOWN) {
+        row.value = Styled::new(Tone::Unknown, format!("({source})"));
+    }
+    row.children
+        .iter_mut()
+        .for_each(|child| name_unknowns(child, source));
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,172 @@
+//! The redacted diff tree: all that a renderer ever sees of a value.
+
+use std::hash::{Hash, Hasher};
+
+use crate::review::{Styled, Tone};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Mark {
+    #[default]
+    Same,
+    Add,
+    Remove,
+    Change,
+}
+
+impl Mark {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Same => " ",
+            Self::Add => "+",
+            Self::Remove => "-",
+            Self::Change => "~",
+        }
+    }
+
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Same => Tone::Dim,
+            Self::Add => Tone::Create,
+            Self::Remove => Tone::Destroy,
+            Self::Change => Tone::Update,
+        }
+    }
+}
+
+/// Why a row starts closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fold {
+    /// What does not change, or the raw form of what is shown decoded.
+    Context,
+    /// Attributes that the provider decides during apply.
+    Computed,
+    /// Changes of little weight, which the label sums up.
+    Minor,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Row {
+    pub mark: Mark,
+    pub label: String,
+    /// Set only where one value gives way to another.
+    pub old: Styled,
+    pub value: Styled,
+    pub forces_replacement: bool,
+    /// A remark at the end of the line.
+    pub tag: Styled,
+    pub fold: Option<Fold>,
+    pub children: Vec<Row>,
+    /// On a top-level row, the attribute that it belongs to.
+    pub attribute: String,
+    /// Counts the secrets of a diff, so that one can be asked for.
+    pub secret: Option<usize>,
+    /// Stands for hidden content, so that different secrets never fold together.
+    pub(super) hidden: u64,
+}
+
+impl Row {
+    pub(in crate::review) fn new(mark: Mark, label: impl Into<String>, value: Styled) -> Self {
+        Self {
+            mark,
+            label: label.into(),
+            value,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn parent(mark: Mark, label: impl Into<String>, children: Vec<Self>) -> Self {
+        Self {
+            children,
+            ..Self::new(mark, label, Styled::default())
+        }
+    }
+
+    pub(in crate::review) fn folded(
+        fold: Fold,
+        label: impl Into<String>,
+        children: Vec<Self>,
+    ) -> Self {
+        Self {
+            fold: Some(fold),
+            ..Self::parent(Mark::Same, label, children)
+        }
+    }
+
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children.iter().any(|child| child.any(test))
+    }
+
+    /// Feeds in everything that changes, and nothing that does not.
+    pub(in crate::review) fn fingerprint(&self, hasher: &mut impl Hasher) {
+        if self.fold != Some(Fold::Context) {
+            self.label.hash(hasher);
+            self.fingerprint_content(hasher);
+        }
+    }
+
+    pub(super) fn fingerprint_content(&self, hasher: &mut impl Hasher) {
+        (
+            self.mark,
+            &self.old,
+            &self.value,
+            self.forces_replacement,
+            &self.tag,
+        )
+            .hash(hasher);
+        self.hidden.hash(hasher);
+        if self.fold != Some(Fold::Computed) {
+            self.children
+                .iter()
+                .for_each(|child| child.fingerprint(hasher));
+        }
+        hasher.write_u8(0xff);
+    }
+
+    /// The remarks for the end of the line.
+    pub fn remarks(&self) -> Styled {
+        let gap = if self.tag.is_empty() { "" } else { ", " };
+        match self.forces_replacement {
+            true => self
+                .tag
+                .clone()
+                .and(Tone::Dim, gap)
+                .and(Tone::Replace, "forces replacement"),
+            false => self.tag.clone(),
+        }
+    }
+
+    /// The row without its mark and remarks: one line, or two if old and new exceed `width`.
+    pub fn lines(&self, width: usize) -> Vec<Styled> {
+        let tone = match self.mark {
+            Mark::Same => Tone::Dim,
+            _ => Tone::Plain,
+        };
+        let has_value = !(self.old.is_empty() && self.value.is_empty());
+        let gap = if has_value && !self.label.is_empty() {
+            "  "
+        } else {
+            ""
+        };
+        let head = Styled::new(tone, &self.label).and(tone, gap);
+        if self.old.is_empty() {
+            return vec![head.then(&self.value)];
+        }
+        let (lead, longest) = (head.width(), self.old.width().max(self.value.width()));
+        if lead + self.old.width() + 3 + self.value.width() <= width {
+            return vec![head.then(&self.old).and(Tone::Dim, " → ").then(&self.value)];
+        }
+        let new = |indent| {
+            Styled::plain(" ".repeat(indent))
+                .and(Tone::Dim, "→ ")
+                .then(&self.value)
+        };
+        if lead + longest <= width || lead <= 4 {
+            return vec![head.then(&self.old), new(lead.saturating_sub(2))];
+        }
+        vec![
+            Styled::new(tone, &self.label),
+            Styled::plain("  ").then(&self.old),
+            new(0),
+        ]
+    }
+}

@@ -1,0 +1,249 @@
+//! What a review keeps about each object, in place of its whole diff.
+
+use std::collections::HashSet;
+use std::hash::{Hash, Hasher};
+
+use super::Effect;
+use super::causes::{Cause, Link};
+use super::data::{self, Data, Kind};
+use super::diff::{self, Background, Detail, Fold, Row};
+use crate::document::{Action, Change, ResourceChange};
+
+/// An index into [`super::Review::entries`], and into the document's changes alike.
+pub type EntryId = usize;
+
+/// Enough words of a value to recognise it elsewhere.
+const MAX_WORDS: usize = 24;
+
+pub struct Entry {
+    pub effect: Effect,
+    /// Equal for entries whose diffs are identical.
+    pub fingerprint: u64,
+    /// The top-level attributes that change, those that force replacement first. For a new
+    /// object, only the unknown ones.
+    pub attributes: Vec<Attribute>,
+    pub cause: Cause,
+    /// The other changes that its attributes follow from.
+    pub links: Vec<Link>,
+    /// The sibling whose present values this instance is about to take.
+    pub shifted_from: Option<EntryId>,
+    /// An index into the review's declarations.
+    pub(super) declaration: usize,
+    /// An index into the document's drift.
+    pub(super) drift: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Attribute {
+    pub name: String,
+    /// The name, extended to the one part that changes, as in `tags.Name`.
+    pub path: String,
+    pub forces_replacement: bool,
+    /// Some part of it is unknown.
+    pub unknown: bool,
+    /// Set by the provider, an echo of another, or otherwise not worth a line of its own.
+    pub minor: bool,
+    /// Refreshing found it different from what was last applied.
+    pub drifted: bool,
+    /// It was a document or a long text, and is now wholly unknown.
+    pub(super) was_document: bool,
+    pub(super) words: Words,
+}
+
+/// The words of a value that are no secret, by what becomes of them.
+#[derive(Default)]
+pub(super) struct Words {
+    pub gone: Vec<String>,
+    pub kept: Vec<String>,
+    pub fresh: Vec<String>,
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    let separates = |c: char| c.is_whitespace() || "\"[]{}(),=\\".contains(c);
+    text.split(separates)
+        .filter(|word| !word.is_empty() && *word != ":")
+}
+
+impl Words {
+    fn between(old: &Data, new: &Data) -> Self {
+        fn of(value: &Data) -> Vec<&str> {
+            let mut scalars = Vec::new();
+            if !value.secret {
+                scalars.extend(value.fields().iter().map(|(key, _)| key.as_str()));
+            }
+            value.public_scalars(&mut scalars);
+            scalars.into_iter().flat_map(words).collect()
+        }
+        let (old, new) = (of(old), of(new));
+        let mut seen = HashSet::new();
+        let (before, after): (HashSet<_>, HashSet<_>) =
+            (old.iter().collect(), new.iter().collect());
+        let mut found = Self::default();
+        for word in old.iter().chain(&new).filter(|word| seen.insert(**word)) {
+            let list = match (before.contains(word), after.contains(word)) {
+                (true, true) => &mut found.kept,
+                (true, false) => &mut found.gone,
+                (false, _) => &mut found.fresh,
+            };
+            if list.len() < MAX_WORDS {
+                list.push((*word).to_owned());
+            }
+        }
+        found
+    }
+}
+
+impl Entry {
+    pub(super) fn new(
+        resource: &ResourceChange,
+        declaration: usize,
+        background: Background,
+    ) -> Self {
+        let change = &resource.change;
+        let mut entry = Self {
+            effect: Effect::of(resource),
+            fingerprint: 0,
+            attributes: Vec::new(),
+            cause: Cause::default(),
+            links: Vec::new(),
+            shifted_from: None,
+            declaration,
+            drift: None,
+        };
+        let drift = background.drift.filter(|drift| is_real_drift(drift));
+        if entry.effect == Effect::Unchanged && drift.is_some() {
+            entry.effect = Effect::Drift;
+        }
+        let mut hasher = data::hasher();
+        (
+            change.action,
+            &resource.action_reason,
+            &resource.previous_address,
+        )
+            .hash(&mut hasher);
+        (&resource.deposed, drift.map(|drift| drift.action)).hash(&mut hasher);
+        change
+            .importing
+            .as_ref()
+            .map(|i| (&i.id, i.identity.text()))
+            .hash(&mut hasher);
+        match (entry.effect, drift) {
+            (Effect::Unchanged, _) => {}
+            (Effect::Update | Effect::Replace, _) => {
+                entry.attributes = compare(change, background, &mut hasher);
+            }
+            (Effect::Drift, Some(drift)) => {
+                entry.attributes = compare(drift, Background::default(), &mut hasher);
+            }
+            _ => {
+                let masks = [
+                    &change.after_unknown,
+                    &change.before_sensitive,
+                    &change.after_sensitive,
+                ];
+                (declaration, change.before.text(), change.after.text()).hash(&mut hasher);
+                masks.map(|mask| mask.text()).hash(&mut hasher);
+                entry.attributes = unknown_attributes(change, background);
+            }
+        }
+        entry.fingerprint = hasher.finish();
+        entry
+    }
+
+    /// The attributes worth naming.
+    pub fn notable(&self) -> impl Iterator<Item = &Attribute> {
+        self.attributes.iter().filter(|attribute| !attribute.minor)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes
+            .iter()
+            .find(|attribute| attribute.name == name)
+    }
+
+    pub fn reverts_drift(&self) -> bool {
+        self.effect.is_planned() && self.notable().any(|attribute| attribute.drifted)
+    }
+}
+
+/// Older providers turn null into an empty value on the first refresh, which is nobody's doing.
+fn differs(old: &Data, new: &Data) -> bool {
+    match (&old.kind, &new.kind) {
+        _ if old.hash == new.hash || (old.is_empty() && new.is_empty()) => false,
+        (Kind::Object(before), Kind::Object(after)) => {
+            let mut keys = before.iter().chain(after).map(|(key, _)| key);
+            keys.any(|key| differs(old.field(key), new.field(key)))
+        }
+        (Kind::List(before), Kind::List(after)) if before.len() == after.len() => {
+            before.iter().zip(after).any(|(old, new)| differs(old, new))
+        }
+        _ => true,
+    }
+}
+
+fn is_real_drift(drift: &Change) -> bool {
+    let [applied, found] = Data::sides(drift);
+    drift.action == Action::Delete || differs(&applied, &found)
+}
+
+fn compare(change: &Change, background: Background, hasher: &mut impl Hasher) -> Vec<Attribute> {
+    let sides = Data::sides(change);
+    let options = diff::Options {
+        detail: Detail::Printed,
+        reveal: None,
+    };
+    let rows = diff::of_object(change, &sides, background, options);
+    rows.iter().for_each(|row| row.fingerprint(hasher));
+
+    let applied = background
+        .drift
+        .map(|drift| Data::from_json(drift.before.text()));
+    let hidden = sides.iter().any(|side| side.secret);
+    let describe = |row: &Row, minor: bool| {
+        let [old, new] = sides.each_ref().map(|side| side.field(&row.attribute));
+        let is_long = |old: &Data| matches!(&old.kind, Kind::Text(t) if t.len() > 64 && t.contains(['{', '\n']));
+        Attribute {
+            name: row.attribute.clone(),
+            path: if minor {
+                String::new()
+            } else {
+                row.label.clone()
+            },
+            forces_replacement: row.any(&|row| row.forces_replacement),
+            unknown: new.has_unknown(),
+            minor,
+            drifted: applied
+                .as_ref()
+                .is_some_and(|all| differs(all.field(&row.attribute), old)),
+            was_document: new.is_unknown() && is_long(old),
+            words: if hidden {
+                Words::default()
+            } else {
+                Words::between(old, new)
+            },
+        }
+    };
+    let mut attributes = Vec::new();
+    for row in &rows {
+        match row.fold {
+            None => attributes.push(describe(row, false)),
+            Some(Fold::Context) => {}
+            Some(_) => attributes.extend(row.children.iter().map(|row| describe(row, true))),
+        }
+    }
+    attributes
+}
+
+fn unknown_attributes(change: &Change, background: Background) -> Vec<Attribute> {
+    let arguments = background.arguments.unwrap_or_default();
+    let masks = data::members(change.after_unknown.text()).into_iter();
+    let unknown =
+        masks.filter(|(name, mask)| mask.contains("true") && arguments.iter().any(|a| a == name));
+    let attributes = unknown.map(|(name, _)| Attribute {
+        path: name.to_string(),
+        name: name.into_owned(),
+        unknown: true,
+        ..Attribute::default()
+    });
+    attributes.collect()
+}

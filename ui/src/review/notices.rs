@@ -1,0 +1,132 @@
+//! The few things about a plan that nobody should approve without having read.
+
+use super::data::Data;
+use super::{Effect, EntryId, Review, address};
+use crate::text::{escape, plural};
+
+/// Values that open a policy or a firewall to everything.
+const WILDCARDS: [&str; 3] = ["*", "0.0.0.0/0", "::/0"];
+
+#[derive(Clone, Debug)]
+pub struct Notice {
+    /// Escaped, and free of secrets.
+    pub text: String,
+    /// Where to look.
+    pub entry: Option<EntryId>,
+}
+
+pub(super) fn gather(review: &Review) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    let mut add = |text: String, entry| {
+        notices.push(Notice {
+            text: escape(&text).into(),
+            entry,
+        })
+    };
+    if review.is_errored() {
+        add(
+            "Planning failed. This is what was found first, and it cannot be applied.".into(),
+            None,
+        );
+    }
+    if review.is_partial() {
+        add(
+            "This plan is PARTIAL: it leaves out part of the configuration.".into(),
+            None,
+        );
+    }
+    if let Some((text, id)) = index_shift(review) {
+        add(text, Some(id));
+    }
+    for wildcard in WILDCARDS {
+        let widened = |id: EntryId| {
+            let entry = &review.entries[id];
+            let mut attributes = entry.notable().filter(|_| entry.effect.is_planned());
+            let found = attributes.find(|a| a.words.fresh.iter().any(|word| word == wildcard))?;
+            Some((id, found.name.as_str()))
+        };
+        if let Some((subject, id)) = first_of(review, review.ids().filter_map(widened)) {
+            add(
+                format!("Wildcard: {subject} gains \"{wildcard}\"."),
+                Some(id),
+            );
+        }
+    }
+    let unseen = review
+        .planned()
+        .flat_map(|id| review.unreviewable(id).map(move |a| (id, a.name.as_str())));
+    if let Some((subject, id)) = first_of(review, unseen) {
+        add(
+            format!("Cannot be reviewed: {subject} is unknown until apply."),
+            Some(id),
+        );
+    }
+    let reverted = review.planned().flat_map(|id| {
+        let drifted = review.entries[id]
+            .notable()
+            .filter(|attribute| attribute.drifted);
+        drifted.map(move |attribute| (id, attribute.name.as_str()))
+    });
+    if let Some((subject, id)) = first_of(review, reverted) {
+        add(
+            format!("Drift: {subject} was changed outside, and applying overwrites that."),
+            Some(id),
+        );
+    }
+    if let Some(text) = failed_checks(review) {
+        add(text, None);
+    }
+    notices
+}
+
+/// `a.b.policy`, or `a.b.policy (and 3 more)`.
+fn first_of<'a>(
+    review: &Review,
+    mut found: impl Iterator<Item = (EntryId, &'a str)>,
+) -> Option<(String, EntryId)> {
+    let (id, attribute) = found.next()?;
+    let more = match found.count() {
+        0 => String::new(),
+        more => format!(" (and {more} more)"),
+    };
+    Some((format!("{}.{attribute}{more}", review.address(id)), id))
+}
+
+fn index_shift(review: &Review) -> Option<(String, EntryId)> {
+    let shifted: Vec<_> = review
+        .ids()
+        .filter(|id| review.entries[*id].shifted_from.is_some())
+        .collect();
+    let id = *shifted
+        .iter()
+        .min_by_key(|id| review.entries[**id].effect)?;
+    let from = review.entries[id].shifted_from?;
+    let others = match shifted.len() - 1 {
+        0 => String::new(),
+        more => format!(" ({} too)", plural(more, "other")),
+    };
+    let remedy = match review.entries[id].effect {
+        Effect::Replace => "recreating",
+        _ => "rewriting",
+    };
+    let text = format!(
+        "Index shift: {} becomes what {} is now{others}. Moving them in the state would avoid {remedy} them.",
+        address::split_modules(review.address(id)).1,
+        address::split_key(review.address(from)).1,
+    );
+    Some((text, id))
+}
+
+fn failed_checks(review: &Review) -> Option<String> {
+    let checks = Data::from_json(review.plan.checks.text());
+    let failed = (checks.items().iter())
+        .filter(|check| {
+            matches!(
+                check.field("status").public_scalar(),
+                Some("fail" | "error")
+            )
+        })
+        .filter_map(|check| check.field("address").field("to_display").public_scalar());
+    let failed: Vec<_> = failed.collect();
+    (!failed.is_empty()).then(|| format!("Failing checks: {}.", failed.join(", ")))
+}

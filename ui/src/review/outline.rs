@@ -1,0 +1,180 @@
+//! A tree of changes in reading order. Each subtree is one range of nodes, so that folding,
+//! filtering and counting never recurse.
+
+use std::ops::Range;
+
+use super::data::hash_of;
+use super::{Counts, EntryId, Review, Root, Styled};
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// A heading, with the cause that it stands for if it is one.
+    Group(Styled, Option<Root>),
+    /// Changes that are said once. Its members are its children.
+    Fold {
+        identical: bool,
+    },
+    Entry(EntryId),
+    /// All the outputs that change.
+    Outputs,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub parent: Option<usize>,
+    pub depth: usize,
+    /// Just past its last descendant.
+    pub end: usize,
+    /// Itself and its descendants.
+    pub counts: Counts,
+    /// The same for this node in another plan of this process.
+    pub key: u64,
+    /// Background, which starts closed however much room there is.
+    pub aside: bool,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub nodes: Vec<Node>,
+    /// The node of each entry.
+    pub node_of: Vec<Option<usize>>,
+}
+
+impl Outline {
+    pub fn subtree(&self, node: usize) -> Range<usize> {
+        node..self.nodes[node].end
+    }
+
+    /// With `None`, the top-level nodes.
+    pub fn children(&self, node: Option<usize>) -> impl Iterator<Item = usize> + '_ {
+        let range = node.map_or(0..self.nodes.len(), |node| node + 1..self.nodes[node].end);
+        let first = Some(range.start).filter(|first| *first < range.end);
+        std::iter::successors(first, move |at| {
+            Some(self.nodes[*at].end).filter(|next| *next < range.end)
+        })
+    }
+
+    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(self.nodes[node].parent, |at| self.nodes[*at].parent)
+    }
+
+    pub fn entry(&self, node: usize) -> Option<EntryId> {
+        match self.nodes[node].kind {
+            Kind::Entry(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The changes that a row stands for: its own, a fold's members, or all under a heading.
+    pub fn members(&self, node: usize) -> Vec<EntryId> {
+        match self.nodes[node].kind {
+            Kind::Entry(id) => vec![id],
+            Kind::Fold { .. } => self
+                .children(Some(node))
+                .filter_map(|at| self.entry(at))
+                .collect(),
+            _ => self.subtree(node).filter_map(|at| self.entry(at)).collect(),
+        }
+    }
+}
+
+/// Collects nodes in any order. Siblings keep the order in which they were attached.
+pub(super) struct Builder<'a> {
+    review: &'a Review,
+    drafts: Vec<Draft>,
+    top: Vec<usize>,
+}
+
+struct Draft {
+    kind: Kind,
+    children: Vec<usize>,
+    aside: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(review: &'a Review) -> Self {
+        Self {
+            review,
+            drafts: Vec::new(),
+            top: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, parent: Option<usize>, kind: Kind) -> usize {
+        let at = self.drafts.len();
+        self.drafts.push(Draft {
+            kind,
+            children: Vec::new(),
+            aside: false,
+        });
+        match parent {
+            Some(parent) => self.drafts[parent].children.push(at),
+            None => self.top.push(at),
+        }
+        at
+    }
+
+    pub fn add_aside(&mut self, label: Styled) -> usize {
+        let at = self.add(None, Kind::Group(label, None));
+        self.drafts[at].aside = true;
+        at
+    }
+
+    pub fn finish(mut self) -> Outline {
+        let review = self.review;
+        let mut outline = Outline {
+            nodes: Vec::with_capacity(self.drafts.len()),
+            node_of: vec![None; review.entries.len()],
+        };
+        let mut pending: Vec<(usize, Option<usize>)> =
+            self.top.iter().rev().map(|at| (*at, None)).collect();
+        while let Some((draft, parent)) = pending.pop() {
+            let at = outline.nodes.len();
+            let above = parent.map(|parent| &outline.nodes[parent]);
+            let first_member = self.drafts[draft]
+                .children
+                .first()
+                .map(|child| &self.drafts[*child].kind);
+            let mut counts = Counts::default();
+            let key = match (&self.drafts[draft].kind, first_member) {
+                (Kind::Entry(id), _) => {
+                    outline.node_of[*id] = Some(at);
+                    counts.add(review.entries[*id].effect);
+                    review.identity(*id)
+                }
+                (Kind::Fold { .. }, Some(Kind::Entry(id))) => {
+                    hash_of(("fold", review.identity(*id)))
+                }
+                (Kind::Group(label, _), _) => hash_of((label, above.map(|node| node.key))),
+                _ => hash_of("outputs"),
+            };
+            let depth = above.map_or(0, |node| node.depth + 1);
+            let draft = &mut self.drafts[draft];
+            let kind = std::mem::replace(&mut draft.kind, Kind::Outputs);
+            outline.nodes.push(Node {
+                kind,
+                parent,
+                depth,
+                end: at + 1,
+                counts,
+                key,
+                aside: draft.aside,
+            });
+            pending.extend(draft.children.iter().rev().map(|child| (*child, Some(at))));
+        }
+        for at in (0..outline.nodes.len()).rev() {
+            let Node {
+                parent,
+                end,
+                counts,
+                ..
+            } = outline.nodes[at];
+            if let Some(parent) = parent.map(|parent| &mut outline.nodes[parent]) {
+                parent.end = parent.end.max(end);
+                parent.counts += counts;
+            }
+        }
+        outline
+    }
+}

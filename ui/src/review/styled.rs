@@ -1,0 +1,77 @@
+//! Text with a meaning attached to each part, for any renderer to colour in its own way.
+
+use std::fmt;
+
+use crate::text;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Dim,
+    Strong,
+    Create,
+    Update,
+    Replace,
+    Destroy,
+    Read,
+    Move,
+    Unknown,
+    Secret,
+    Drift,
+    AddedWord,
+    RemovedWord,
+    Source,
+    Warning,
+}
+
+/// One line. Control characters are escaped on the way in, so no renderer can forget to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Styled(Vec<(Tone, String)>);
+
+impl Styled {
+    pub fn new(tone: Tone, text: impl AsRef<str>) -> Self {
+        Self::default().and(tone, text)
+    }
+
+    pub fn plain(text: impl AsRef<str>) -> Self {
+        Self::new(Tone::Plain, text)
+    }
+
+    pub fn and(mut self, tone: Tone, text: impl AsRef<str>) -> Self {
+        self.push(tone, text);
+        self
+    }
+
+    pub fn then(mut self, other: &Self) -> Self {
+        self.0.extend_from_slice(&other.0);
+        self
+    }
+
+    pub fn push(&mut self, tone: Tone, text: impl AsRef<str>) {
+        let text = text::escape(text.as_ref());
+        match self.0.last_mut() {
+            _ if text.is_empty() => {}
+            Some((last, held)) if *last == tone => held.push_str(&text),
+            _ => self.0.push((tone, text.into_owned())),
+        }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = (Tone, &str)> {
+        self.0.iter().map(|(tone, text)| (*tone, text.as_str()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn width(&self) -> usize {
+        self.parts().map(|(_, part)| text::width(part)).sum()
+    }
+}
+
+impl fmt::Display for Styled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.parts().try_for_each(|(_, part)| f.write_str(part))
+    }
+}

@@ -1,0 +1,160 @@
+//! What each change is called, so that screen, text and Markdown agree.
+
+use super::{Effect, EntryId, Review, Styled, Tone, address};
+use crate::document::Action;
+
+impl Review {
+    pub fn symbol(&self, id: EntryId) -> &'static str {
+        match self.action(id) {
+            Action::CreateThenDelete => "+/-",
+            _ => self.entries[id].effect.symbol(),
+        }
+    }
+
+    /// The address, and which object of it if that is a leftover one.
+    pub fn name(&self, id: EntryId) -> String {
+        match self.deposed(id) {
+            Some(key) => format!("{} (deposed {key})", self.address(id)),
+            None => self.address(id).to_owned(),
+        }
+    }
+
+    /// `REPLACE: destroyed first, then created`
+    pub fn headline(&self, id: EntryId) -> Styled {
+        let effect = self.entries[id].effect;
+        let word = Styled::new(effect.tone(), effect.verb().to_uppercase());
+        match self.circumstances(id) {
+            words if words.is_empty() => word,
+            words => word.and(Tone::Plain, ": ").and(Tone::Plain, words),
+        }
+    }
+
+    /// How and on what grounds, in a few words. It may be empty.
+    pub fn circumstances(&self, id: EntryId) -> String {
+        let resource = self.resource(id);
+        let deleted_outside = self
+            .drift(id)
+            .is_some_and(|drift| drift.action == Action::Delete);
+        let manner = match (resource.change.action, self.entries[id].effect) {
+            (Action::DeleteThenCreate, _) => "destroyed first, then created",
+            (Action::CreateThenDelete, _) => "created first, then the old one destroyed",
+            (Action::CreateThenForget, _) => "the old one is forgotten, not destroyed",
+            (Action::Forget, _) => "it leaves the state and is not destroyed",
+            (Action::Update, _) => "in place",
+            (Action::Read, _) => "during apply",
+            _ if deleted_outside => "it was deleted outside",
+            (_, Effect::Drift) => "changed outside, and only recorded",
+            _ => "",
+        };
+        let mut parts = vec![manner.to_owned()];
+        parts.extend(self.grounds(id));
+        if let Some(previous) = &resource.previous_address {
+            parts.push(format!("moved from {previous}"));
+        }
+        if let Some(import) = &resource.change.importing {
+            // An id can be built from a secret, which the object then shows to be one.
+            let has_secret = resource.change.after_sensitive.text().contains("true");
+            parts.push(match import.id.as_ref().filter(|_| !has_secret) {
+                Some(id) => format!("imported from {id:?}"),
+                None => "imported".to_owned(),
+            });
+        }
+        if self.last_read(id).is_some() {
+            parts.push("inputs compared with the last read".to_owned());
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.join("; ")
+    }
+
+    /// The reason that the plan gives for the action.
+    pub fn grounds(&self, id: EntryId) -> Option<String> {
+        let resource = self.resource(id);
+        if resource.deposed.is_some() {
+            return Some("left over from an unfinished replacement".to_owned());
+        }
+        let key = address::split_key(&resource.address).1;
+        let words = match resource.action_reason.as_deref()? {
+            "replace_because_tainted" => "it is tainted",
+            "replace_by_request" => "asked for with -replace",
+            "replace_by_triggers" => "replace_triggered_by fired",
+            "delete_because_no_resource_config" => "its block is gone from the configuration",
+            "delete_because_no_module" => "its module is gone from the configuration",
+            "delete_because_wrong_repetition" => "count or for_each was added or taken away",
+            "delete_because_count_index" => {
+                return Some(format!("index {key} is past the end of count"));
+            }
+            "delete_because_each_key" => {
+                return Some(format!("key {key} is no longer in for_each"));
+            }
+            "delete_because_no_move_target" => "it was moved to a block that does not exist",
+            "read_because_config_unknown" => "its arguments are not known yet",
+            "read_because_dependency_pending" => "it depends on a pending change",
+            "read_because_check_nested" => "it belongs to a check block",
+            _ => return None,
+        };
+        Some(words.to_owned())
+    }
+
+    /// The one thing to know about a change, for the end of its row.
+    pub fn remark(&self, id: EntryId) -> Styled {
+        let entry = &self.entries[id];
+        match entry.effect {
+            _ if self.deposed(id).is_some() => return Styled::new(Tone::Warning, "deposed"),
+            _ if self.unreviewable(id).next().is_some() => {
+                return Styled::new(Tone::Warning, "unknown");
+            }
+            _ if entry.reverts_drift() => return Styled::new(Tone::Drift, "reverts drift"),
+            _ if entry.shifted_from.is_some() => return Styled::new(Tone::Warning, "index shift"),
+            Effect::Update | Effect::Replace | Effect::Drift => {}
+            _ => return Styled::default(),
+        }
+        let mut attributes = entry.notable();
+        let first = attributes.next().map_or("", |attribute| &attribute.path);
+        match attributes.count() {
+            0 => Styled::new(Tone::Dim, first),
+            more => Styled::new(Tone::Dim, format!("{first} +{more}")),
+        }
+    }
+
+    /// What the members of a fold have in common: `only tags.Name`.
+    pub fn gist(&self, members: &[EntryId]) -> String {
+        let (first, last) = (members[0], members[members.len() - 1]);
+        let entry = &self.entries[first];
+        let paths: Vec<_> = entry
+            .notable()
+            .map(|attribute| attribute.path.as_str())
+            .collect();
+        match entry.effect {
+            Effect::Destroy | Effect::Forget => match (self.grounds(first), self.grounds(last)) {
+                (Some(one), Some(other)) if one == other => one,
+                (Some(one), _) if one.starts_with("index") => "past the end of count".to_owned(),
+                (Some(one), _) if one.starts_with("key") => "no longer in for_each".to_owned(),
+                _ => self.declared_as(members),
+            },
+            Effect::Update | Effect::Drift if !paths.is_empty() => {
+                format!("only {}", paths.join(", "))
+            }
+            _ => self.declared_as(members),
+        }
+    }
+
+    /// The block that all of `members` come from, or just what they are.
+    pub fn declared_as(&self, members: &[EntryId]) -> String {
+        let first = members[0];
+        if members.iter().all(|id| self.same_resource(*id, first)) {
+            address::short(
+                &self
+                    .declarations
+                    .get(self.entries[first].declaration)
+                    .address,
+            )
+        } else if members
+            .iter()
+            .all(|id| self.type_name(*id) == self.type_name(first))
+        {
+            self.type_name(first).to_owned()
+        } else {
+            "objects".to_owned()
+        }
+    }
+}
