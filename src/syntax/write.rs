@@ -20,15 +20,6 @@ pub fn attributes(entries: &Entries) -> String {
     tidy(&text)
 }
 
-/// A name as the key of an object: quoted unless it is safe bare.
-pub fn object_key(name: &str) -> String {
-    if is_identifier(name) && name != "for" {
-        name.to_owned()
-    } else {
-        quote(name)
-    }
-}
-
 fn write_item(key: &str, value: &Value, text: &mut String) {
     text.push_str(key);
     text.push_str(" = ");
@@ -52,8 +43,18 @@ fn write_value(value: &Value, text: &mut String) {
         }
         Kind::Map(entries) | Kind::Object(entries) => {
             text.push_str(if entries.is_empty() { "{" } else { "{\n" });
-            for (name, item) in entries {
-                write_item(&object_key(name), item, text);
+            for (index, (name, item)) in entries.iter().enumerate() {
+                // A bare `for` in first place would start a for expression.
+                let is_bare = is_identifier(name) && (index > 0 || &**name != "for");
+                write_item(
+                    &if is_bare {
+                        name.to_string()
+                    } else {
+                        quote(name)
+                    },
+                    item,
+                    text,
+                );
             }
             text.push('}');
         }

@@ -1,7 +1,6 @@
 //! Questions about a collection, and picking one value from several.
 
-use unicode_segmentation::UnicodeSegmentation;
-
+use super::characters::characters;
 use super::function::{Arguments, CallError, Function, Outcome, any, list, number};
 use crate::value::{Kind, Type, Value, convert, unify};
 
@@ -51,7 +50,7 @@ pub(super) fn functions() -> Vec<Function> {
 fn length(args: &Arguments) -> Outcome {
     let value = &args[0];
     let length = match value.kind() {
-        Kind::String(text) => text.graphemes(true).count().into(),
+        Kind::String(text) => characters(text).count().into(),
         Kind::Unknown(_) => match value.ty() {
             Type::Dynamic | Type::String => Value::unknown(Type::Number),
             Type::Bool | Type::Number => return Err(args.wrong_type(0, "a string or a collection")),

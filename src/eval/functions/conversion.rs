@@ -1,7 +1,7 @@
 //! Explicit conversions, and the signatures of the functions that the evaluator runs itself.
 
 use super::function::{Arguments, CallError, Function, Outcome, any};
-use crate::value::{Type, convert};
+use crate::value::{Type, Value, convert};
 
 pub(super) fn functions() -> Vec<Function> {
     let conversion = |name, ty, body| Function::new(name, [any("v").raw()], ty, body).maybe_null();
@@ -39,7 +39,13 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn to(args: &Arguments, ty: Type) -> Outcome {
-    convert(&args[0], &ty).map_err(|error| CallError::at(0, error))
+    let value = convert(&args[0], &ty).map_err(|error| CallError::at(0, error))?;
+    // A conversion forgets what an unknown promised.
+    Ok(if args[0].is_unknown() {
+        Value::unknown(value.ty().clone()).with_marks(value.marks())
+    } else {
+        value
+    })
 }
 
 fn needs_expressions(_: &Arguments) -> Outcome {

@@ -66,7 +66,9 @@ fn time(args: &Arguments, position: usize) -> Outcome<Time> {
 }
 
 pub(super) fn to_value(time: Time) -> Value {
-    time.to_rfc3339_opts(SecondsFormat::Secs, true).into()
+    time.to_rfc3339_opts(SecondsFormat::Secs, true)
+        .trim_start_matches('+')
+        .into()
 }
 
 fn add(args: &Arguments) -> Outcome {

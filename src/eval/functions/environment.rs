@@ -44,7 +44,7 @@ impl Environment {
     }
 
     /// Records a call's result while planning, and compares it with the record while applying.
-    pub(super) fn hold_to_plan(
+    pub(crate) fn hold_to_plan(
         &self,
         name: &str,
         arguments: &[Value],
@@ -62,7 +62,7 @@ impl Environment {
             digests.entry(call).or_insert(result);
         } else if digests.get(&call).is_some_and(|planned| *planned != result) {
             return Err(CallError::new(
-                "its result differs from the planned one, so a file has changed since; plan again",
+                "its result differs from the planned one, so something that it reads has changed; plan again",
             ));
         }
         Ok(())

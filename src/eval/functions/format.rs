@@ -59,7 +59,7 @@ fn format_list(args: &Arguments) -> Outcome {
             Some(_) => {}
         }
     }
-    if is_unknown && length != Some(0) {
+    if is_unknown {
         return Ok(Value::unknown(Type::list(Type::String)));
     }
     let mut results = Vec::new();

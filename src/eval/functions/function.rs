@@ -127,7 +127,8 @@ pub struct Function {
     body: fn(&Arguments) -> Outcome,
     result_type: Option<fn(&Arguments) -> Outcome<Type>>,
     promises_not_null: bool,
-    reads_files: bool,
+    /// Whether it reads the disk, which a `templatestring` template may not.
+    pub reads_files: bool,
 }
 
 impl Function {
@@ -237,10 +238,10 @@ impl Function {
             marks: all_marks,
         };
         let result = if is_untyped || is_unknown {
-            // The function that would have placed these marks does not run.
+            // Marks that the function places itself reach its result once that is known.
             lifted_marks = arguments
                 .iter()
-                .fold(lifted_marks, |marks, value| marks | value.marks());
+                .fold(lifted_marks, |marks, value| marks | withheld_marks(value));
             Value::unknown(match self.result_type {
                 _ if is_untyped => Type::Dynamic,
                 Some(result_type) => result_type(&arguments)?,
@@ -267,6 +268,12 @@ impl Function {
         }
         Ok(result)
     }
+}
+
+/// The marks that a value passes to a result that is unknown, or to which it adds nothing.
+/// Terraform passes none, and an extra sensitive mark would make it a refused `for_each`.
+pub(super) fn withheld_marks(value: &Value) -> Marks {
+    value.marks().without(Marks::SENSITIVE)
 }
 
 /// Converted arguments. The typed accessors suit parameters that allow neither null nor unknown.

@@ -278,8 +278,16 @@ fn reverse(args: &Arguments) -> Outcome {
     Ok(result.with_marks(args[0].marks()))
 }
 
+/// An unknown index stands for the widest range.
 fn slice_range(args: &Arguments, length: usize) -> Outcome<std::ops::Range<usize>> {
-    let (start, end) = (args.count(1)?, args.count(2)?);
+    let index = |position: usize, default| {
+        if args[position].is_known() {
+            args.count(position)
+        } else {
+            Ok(default)
+        }
+    };
+    let (start, end) = (index(1, 0)?, index(2, length)?);
     if end > length {
         return Err(CallError::at(2, "it must not be past the end of the list"));
     }
@@ -290,6 +298,11 @@ fn slice_range(args: &Arguments, length: usize) -> Outcome<std::ops::Range<usize
 }
 
 fn slice_type(args: &Arguments) -> Outcome<Type> {
+    let length = match args[0].ty() {
+        Type::Tuple(types) => types.len(),
+        _ => args[0].count().unwrap_or(usize::MAX),
+    };
+    slice_range(args, length)?;
     match args[0].ty() {
         ty @ Type::List(_) => Ok(ty.clone()),
         Type::Tuple(_) if args[1].is_unknown() || args[2].is_unknown() => Ok(Type::Dynamic),

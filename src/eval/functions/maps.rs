@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::collections::ordered;
-use super::function::{Arguments, CallError, Function, Outcome, any, list, parameter, string};
+use super::function::{
+    Arguments, CallError, Function, Outcome, any, list, parameter, string, withheld_marks,
+};
 use crate::value::{Entries, Kind, Marks, Name, Type, Value, convert};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -21,7 +23,7 @@ pub(super) fn functions() -> Vec<Function> {
             .about("The values of a map, in the order of their keys."),
         Function::new(
             "lookup",
-            [any("inputMap").marked(), string("key")],
+            [any("inputMap").marked(), string("key").marked()],
             Type::Dynamic,
             lookup,
         )
@@ -41,7 +43,7 @@ pub(super) fn functions() -> Vec<Function> {
         .about("Swaps the keys and values of a map of lists of strings."),
         Function::new(
             "zipmap",
-            [list("keys", Type::String), any("values").marked()],
+            [list("keys", Type::String).marked(), any("values").marked()],
             Type::Dynamic,
             zip,
         )
@@ -133,13 +135,18 @@ fn lookup(args: &Arguments) -> Outcome {
     let found = args[0].get(args.text(1)).cloned().or(default);
     Ok(found
         .ok_or_else(|| no_such_key(args))?
-        .with_marks(args[0].marks()))
+        .with_marks(args[0].marks() | args[1].marks()))
 }
 
 fn merge(args: &Arguments) -> Outcome {
+    let is_unknown = args.iter().any(Value::is_unknown);
     let (mut entries, mut marks) = (Entries::new(), Marks::NONE);
     for (position, arg) in args.iter().enumerate() {
-        marks |= arg.marks();
+        marks |= if arg.entries().is_some() && !is_unknown {
+            arg.marks()
+        } else {
+            withheld_marks(arg)
+        };
         match arg.entries() {
             Some(more) if entries.is_empty() => entries = more.clone(),
             Some(more) => {
@@ -150,9 +157,9 @@ fn merge(args: &Arguments) -> Outcome {
         }
     }
     let result = match common_map_type(args) {
-        Some(ty) if args.iter().any(Value::is_unknown) => Value::unknown(ty.clone()),
+        Some(ty) if is_unknown => Value::unknown(ty.clone()),
         Some(Type::Map(element)) => Value::map((**element).clone(), entries),
-        _ if args.iter().any(Value::is_unknown) => Value::unknown(merged_object_type(args)),
+        _ if is_unknown => Value::unknown(merged_object_type(args)),
         _ => Value::from_entries(entries),
     };
     Ok(result.with_marks(marks))
@@ -225,16 +232,15 @@ fn zip_type(args: &Arguments) -> Outcome<Type> {
 
 fn zip(args: &Arguments) -> Outcome {
     let values = ordered(args, 1)?;
-    let result = if args[0].is_wholly_known() {
-        let entries = zip_keys(args, values.len())?
-            .into_iter()
-            .zip(values.iter().cloned());
-        match args[1].ty().element() {
-            Some(element) => Value::map(element.clone(), entries),
-            None => Value::object(entries),
-        }
-    } else {
-        Value::unknown(zip_type(args)?)
+    if !args[0].is_wholly_known() {
+        return Ok(Value::unknown(zip_type(args)?).with_marks(args[0].marks() | args[1].marks()));
+    }
+    let entries = zip_keys(args, values.len())?
+        .into_iter()
+        .zip(values.iter().cloned());
+    let result = match args[1].ty().element() {
+        Some(element) => Value::map(element.clone(), entries),
+        None => Value::object(entries),
     };
-    Ok(result.with_marks(args[1].marks()))
+    Ok(result.with_marks(args[0].marks_deep() | args[1].marks()))
 }

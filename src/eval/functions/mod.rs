@@ -1,5 +1,6 @@
 //! The built-in functions, one file per family.
 
+mod characters;
 mod collections;
 mod conversion;
 mod crypto;

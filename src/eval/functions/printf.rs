@@ -1,7 +1,6 @@
 //! The verbs of `format`: `%[flags][width][.precision][[n]]letter`.
 
-use unicode_segmentation::UnicodeSegmentation;
-
+use super::characters::characters;
 use crate::value::{Kind, Number, Type, Value, convert, json, limits};
 
 /// `operands` must be wholly known and unmarked.
@@ -124,7 +123,7 @@ impl<'a> Verb<'a> {
             Kind::Bool(value) => Ok(value.to_string()),
             Kind::String(text) => {
                 let text = match self.precision {
-                    Some(length @ 1..) => text.graphemes(true).take(length).collect(),
+                    Some(length @ 1..) => characters(text).take(length).collect(),
                     _ => text.to_owned(),
                 };
                 Ok(self.pad_text(if self.letter == 'q' {
@@ -143,7 +142,7 @@ impl<'a> Verb<'a> {
         if self.width == 0 {
             return text;
         }
-        let missing = self.width.saturating_sub(text.graphemes(true).count());
+        let missing = self.width.saturating_sub(characters(&text).count());
         let padding = if self.has('0') { "0" } else { " " }.repeat(missing);
         if self.has('-') {
             text + &padding

@@ -37,13 +37,14 @@ fn is_sensitive(args: &Arguments) -> Outcome {
 }
 
 fn ephemeral_as_null(value: &Value) -> Value {
-    let ty = || value.ty().clone();
     let other_marks = value.marks().without(Marks::EPHEMERAL);
-    if value.is_unknown() {
-        // It may turn out to be ephemeral, so its refinements no longer hold.
-        Value::unknown(ty()).with_marks(other_marks)
-    } else if value.marks().is_ephemeral() {
-        Value::null(ty()).with_marks(other_marks)
+    if value.marks().is_ephemeral() {
+        let stand_in = if value.is_unknown() {
+            Value::unknown
+        } else {
+            Value::null
+        };
+        stand_in(value.ty().clone()).with_marks(other_marks)
     } else {
         value.map_children(ephemeral_as_null)
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::function::{Arguments, CallError, Function, Outcome, any, parameter};
-use crate::value::{Marks, Refinements, Type, Value, convert, limits, unify};
+use crate::value::{Marks, Type, Value, convert, limits, unify};
 
 pub(super) fn functions() -> Vec<Function> {
     let set = |name| parameter(name, Type::set(Type::Dynamic));
@@ -115,7 +115,7 @@ fn product(args: &Arguments) -> Outcome {
         } else {
             Type::list(element)
         };
-        return Ok(Value::refined(ty, product_size(args)).with_marks(marks));
+        return Ok(Value::unknown(ty).with_marks(marks));
     }
     let mut factors = Vec::new();
     for (position, ty) in types.iter().enumerate() {
@@ -141,13 +141,4 @@ fn product(args: &Arguments) -> Outcome {
         Value::list(element, combinations)
     };
     Ok(result.with_marks(marks))
-}
-
-fn product_size(args: &Arguments) -> Refinements {
-    let ranges: Vec<_> = args.iter().map(Value::range).collect();
-    let most = ranges
-        .iter()
-        .try_fold(1_usize, |most, range| most.checked_mul(range.max_length?));
-    let least = most.is_some() && ranges.iter().all(|range| range.min_length > 0);
-    Refinements::not_null().with_length(least.into(), most)
 }

@@ -1,7 +1,6 @@
 //! Text. Lengths and positions count grapheme clusters.
 
-use unicode_segmentation::UnicodeSegmentation;
-
+use super::characters::characters;
 use super::function::{Arguments, CallError, Function, Outcome, list, number, string};
 use crate::value::{Type, Value, limits};
 
@@ -16,7 +15,7 @@ pub(super) fn functions() -> Vec<Function> {
         unary("title", title).about("Capitalises the first letter of each word."),
         unary("chomp", |args| Ok(args.text(0).trim_end_matches(['\r', '\n']).into())).about("Removes the line breaks at the end of a string."),
         unary("trimspace", |args| Ok(args.text(0).trim().into())).about("Removes white space from both ends of a string."),
-        unary("strrev", |args| Ok(args.text(0).graphemes(true).rev().collect::<String>().into())).about("The characters of a string, last first."),
+        unary("strrev", |args| Ok(characters(args.text(0)).rev().collect::<String>().into())).about("The characters of a string, last first."),
         binary("trim", "cutset", Type::String, |args| Ok(args.text(0).trim_matches(|c| args.text(1).contains(c)).into()))
             .about("Removes any of the given characters from both ends of a string."),
         binary("trimprefix", "prefix", Type::String, |args| Ok(args.text(0).strip_prefix(args.text(1)).unwrap_or(args.text(0)).into()))
@@ -94,15 +93,14 @@ fn substring(args: &Arguments) -> Outcome {
     // With a negative offset, Terraform takes a length of zero to mean the rest as well.
     let takes_rest = length < 0 || (length == 0 && offset < 0);
     if offset < 0 {
-        offset = (offset + text.graphemes(true).count() as i64).max(0);
+        offset = (offset + characters(text).count() as i64).max(0);
     }
     let length = if takes_rest {
         usize::MAX
     } else {
         length as usize
     };
-    Ok(text
-        .graphemes(true)
+    Ok(characters(text)
         .skip(offset as usize)
         .take(length)
         .collect::<String>()

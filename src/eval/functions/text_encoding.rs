@@ -35,6 +35,11 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
+/// These tell the IANA aliases among the web's names for an encoding from the rest.
+const IANA_ALIAS_PREFIXES: [&str; 10] = [
+    "cs", "l", "iso_", "iso-", "ms_kanji", "cp866", "arabic", "cyrillic", "greek", "hebrew",
+];
+
 /// encoding_rs follows the web, which reads some names as larger encodings and writes no UTF-16.
 enum Charset {
     /// Each byte up to this one is its own code point.
@@ -56,8 +61,8 @@ impl Charset {
             "utf-16le" | "csutf16le" => Charset::Utf16(encoding_rs::UTF_16LE),
             _ => {
                 let is_iana = |encoding: &&'static Encoding| {
-                    encoding.name().eq_ignore_ascii_case(&name)
-                        || ["cs", "latin", "iso_", "iso-", "ms_kanji", "cp866"]
+                    (encoding.name().eq_ignore_ascii_case(&name) && !name.starts_with("x-"))
+                        || IANA_ALIAS_PREFIXES
                             .iter()
                             .any(|alias| name.starts_with(alias))
                 };
@@ -85,7 +90,7 @@ impl Charset {
                 .chars()
                 .map(|c| u8::try_from(c).ok().filter(|&b| b <= last))
                 .collect(),
-            Charset::Utf16WithMark if text.is_empty() => Some(Vec::new()),
+
             Charset::Utf16WithMark => Some(utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
             Charset::Utf16(order) if order == encoding_rs::UTF_16BE => {
                 Some(utf16(text, u16::to_be_bytes))
@@ -105,6 +110,11 @@ impl Charset {
                 .map(|&b| (b <= last).then_some(char::from(b)))
                 .collect(),
             Charset::Utf16WithMark => Some(encoding_rs::UTF_16BE.decode(bytes).0.into_owned()),
+            // The web fills the gaps in Windows code pages with control characters.
+            Charset::Web(encoding) if encoding.name().starts_with("windows-") => {
+                let text = encoding.decode_without_bom_handling(bytes).0;
+                (!text.contains(|c| ('\u{80}'..='\u{9f}').contains(&c))).then(|| text.into_owned())
+            }
             Charset::Utf16(encoding) | Charset::Web(encoding) => {
                 Some(encoding.decode_without_bom_handling(bytes).0.into_owned())
             }

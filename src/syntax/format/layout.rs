@@ -63,7 +63,9 @@ impl<'a> Line<'a> {
             comment,
         };
         if lead[0].kind != Kind::Newline {
-            line.pad(INDENT * indentation.level_for(net_nesting(code)));
+            // Brackets that open inside a heredoc do not indent what follows.
+            let before_heredoc = lead.split(|word| word.kind == Kind::OpenHeredoc).next();
+            line.pad(INDENT * indentation.level_for(before_heredoc.map_or(0, net_nesting)));
         }
         line.append(lead);
         line

@@ -133,7 +133,7 @@ fn unwrap_interpolation<'a>(value: &[Word<'a>], output: &mut Vec<Word<'a>>) {
         if open.kind == OpenParen && length_until(rest, &[CloseParen]) + 1 == rest.len());
     // Outside parentheses, a line break or the end of a heredoc would end the attribute.
     let has_line_break = inside.iter().any(|word| word.kind == Newline)
-        || length_until(inside, &[LineComment]) < inside.len();
+        || length_until(inside, &[LineComment]) + 1 < inside.len();
     if inside.last().is_some_and(|word| word.kind == CloseHeredoc) {
         output.extend_from_slice(value);
     } else if has_line_break && !is_parenthesized {

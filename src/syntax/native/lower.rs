@@ -13,7 +13,7 @@ use crate::syntax::source::{MAX_NESTING, Origin, SyntaxError};
 use crate::syntax::token::number_length;
 use crate::syntax::{
     Attribute, BinaryOp, Block, Body, Call, Expr, ExprKind, ForExpr, Label, ObjectItem, Step,
-    StepKind, TemplatePart, UnaryOp,
+    StepKind, TemplatePart, UnaryOp, is_identifier_continue,
 };
 use crate::value::{Number, Type, Value};
 
@@ -155,6 +155,20 @@ impl Lowering<'_> {
         Ok(self.node(kind, range))
     }
 
+    /// hcl-rs would read the single name `inlist` as `in list`.
+    fn after_keyword(&self, expression: &Expression) -> Result<Expr> {
+        let start = range_of(expression).start;
+        let (before, after) = self.masked.text.split_at(start);
+        if before.ends_with(is_identifier_continue) && after.starts_with(is_identifier_continue) {
+            return Err(SyntaxError::new(
+                "Invalid syntax",
+                "Expected a space after the keyword.",
+                start..start,
+            ));
+        }
+        self.expression(expression)
+    }
+
     fn expressions<'e>(&self, items: impl Iterator<Item = &'e Expression>) -> Result<Vec<Expr>> {
         items.map(|item| self.expression(item)).collect()
     }
@@ -234,7 +248,7 @@ impl Lowering<'_> {
         Ok(ForExpr {
             key_name: repeat.intro.key_var.as_ref().map(name_of),
             value_name: name_of(&repeat.intro.value_var),
-            collection: self.expression(&repeat.intro.collection_expr)?,
+            collection: self.after_keyword(&repeat.intro.collection_expr)?,
             key: repeat
                 .key_expr
                 .as_ref()
@@ -245,7 +259,7 @@ impl Lowering<'_> {
             condition: repeat
                 .cond
                 .as_ref()
-                .map(|cond| self.expression(&cond.expr))
+                .map(|cond| self.after_keyword(&cond.expr))
                 .transpose()?,
         })
     }
@@ -337,7 +351,7 @@ impl Lowering<'_> {
             }
             Element::Directive(directive) => match &**directive {
                 Directive::If(branch) => TemplatePart::If {
-                    condition: self.expression(&branch.if_expr.cond_expr)?,
+                    condition: self.after_keyword(&branch.if_expr.cond_expr)?,
                     then: self.parts(&branch.if_expr.template)?,
                     otherwise: match &branch.else_expr {
                         Some(otherwise) => self.parts(&otherwise.template)?,
@@ -347,7 +361,7 @@ impl Lowering<'_> {
                 Directive::For(repeat) => TemplatePart::For {
                     key_name: repeat.for_expr.key_var.as_ref().map(name_of),
                     value_name: name_of(&repeat.for_expr.value_var),
-                    collection: self.expression(&repeat.for_expr.collection_expr)?,
+                    collection: self.after_keyword(&repeat.for_expr.collection_expr)?,
                     body: self.parts(&repeat.for_expr.template)?,
                 },
             },

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use saphyr_parser::{Event, Parser, Span, StrInput, Tag};
+use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 
 use super::scalar;
 use crate::value::{Entries, Type, Value, convert, limits};
@@ -51,6 +51,8 @@ pub(super) fn decode(text: &str) -> Result<Value, String> {
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     place: Span,
+    /// The line and column at which the text ends, if that is not on a blank line.
+    open_end: Option<(usize, usize)>,
 
     /// Each anchored value, with the number of values in it.
     anchors: FxHashMap<usize, (Value, usize)>,
@@ -68,9 +70,14 @@ fn standard_tag(tag: Option<&Tag>) -> Result<Option<&str>, String> {
 impl<'a> Reader<'a> {
     /// An error comes with its line number.
     fn read(text: &'a str) -> Result<Value, (usize, String)> {
+        let last_line = text
+            .rsplit('\n')
+            .next()
+            .filter(|line| !line.trim().is_empty());
         let mut reader = Reader {
             parser: Parser::new_from_str(text),
             place: Span::default(),
+            open_end: last_line.map(|line| (text.lines().count(), line.chars().count())),
             anchors: FxHashMap::default(),
             values: 0,
             aliased_values: 0,
@@ -112,10 +119,13 @@ impl<'a> Reader<'a> {
         let values_before = self.values;
         self.values += 1;
         let (value, anchor) = match event {
-            Event::Scalar(text, style, anchor, tag) => (
-                scalar::resolve(&text, style, standard_tag(tag.as_deref())?)?,
-                anchor,
-            ),
+            Event::Scalar(text, style, anchor, tag) => {
+                let text = self.without_added_break(&text, style);
+                (
+                    scalar::resolve(text, style, standard_tag(tag.as_deref())?)?,
+                    anchor,
+                )
+            }
             Event::SequenceStart(anchor, tag)
                 if matches!(standard_tag(tag.as_deref())?, None | Some("seq")) =>
             {
@@ -134,6 +144,15 @@ impl<'a> Reader<'a> {
                 .insert(anchor, (value.clone(), self.values - values_before));
         }
         Ok(value)
+    }
+
+    /// The parser ends a block scalar with a line break even where the text has none.
+    fn without_added_break<'t>(&self, text: &'t str, style: ScalarStyle) -> &'t str {
+        let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
+        let is_last = self.open_end == Some((self.place.end.line(), self.place.end.col()));
+        text.strip_suffix('\n')
+            .filter(|_| is_block && is_last)
+            .unwrap_or(text)
     }
 
     fn alias(&mut self, anchor: usize) -> Result<Value, String> {

@@ -24,7 +24,8 @@ pub(super) fn resolve(text: &str, style: ScalarStyle, tag: Option<&str>) -> Resu
         None | Some("null" | "bool" | "int" | "float" | "timestamp") if is_quoted => {
             Ok(text.into())
         }
-        None if style != ScalarStyle::Plain && !text.is_empty() => Ok(text.into()),
+        None if style != ScalarStyle::Plain && text.is_empty() => Ok(Value::null(Type::String)),
+        None if style != ScalarStyle::Plain => Ok(text.into()),
         None => Ok(typed(text)?.unwrap_or_else(|| text.into())),
         Some("null") => Ok(Value::null(Type::Dynamic)),
         Some(tag @ ("bool" | "int" | "float" | "timestamp")) => {

@@ -1,0 +1,101 @@
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use planwalk::syntax;
+
+use crate::support::Sandbox;
+
+fn format(text: &str) -> String {
+    String::from_utf8(syntax::format("main.tf", text.as_bytes()).unwrap()).unwrap()
+}
+
+/// The second file is what `terraform fmt` 1.15.5 makes of the first.
+#[test]
+fn the_layout_is_terraforms() {
+    assert_eq!(
+        format(include_str!("layout/before.hcl")),
+        include_str!("layout/after.hcl")
+    );
+}
+
+#[test]
+fn line_endings_stay_and_a_byte_order_mark_goes() {
+    assert_eq!(
+        format("\u{feff}a=1\r\nbb={\r\nx=1 # c\r\n}"),
+        "a = 1\r\nbb = {\r\n  x = 1 # c\r\n}"
+    );
+}
+
+/// Terraform drops such a label, and breaks such an expression.
+#[test]
+fn the_meaning_comes_before_terraforms_layout() {
+    assert_eq!(format("b \"a$b\" {}\n"), "b \"a$b\" {}\n");
+    assert_eq!(format("a = \"${(x)+\n(y)}\"\n"), "a = ((x) +\n(y))\n");
+}
+
+#[test]
+fn check_names_files_and_changes_nothing() {
+    let sandbox = Sandbox::with_config("a=1\n");
+    for name in ["sub/x.tfvars", ".hidden/y.tf", "notes.txt"] {
+        sandbox.write(name, "b=2\n");
+    }
+    assert_eq!(sandbox.run("fmt -check").exits(3).stdout, "main.tf\n");
+    assert_eq!(
+        sandbox.run("fmt -check -recursive").exits(3).stdout,
+        "main.tf\nsub/x.tfvars\n"
+    );
+    assert_eq!(sandbox.run("fmt -check -list=false").exits(3).stdout, "");
+    assert_eq!(
+        sandbox.ok("fmt -write=false -diff").stdout,
+        "main.tf\n--- old/main.tf\n+++ new/main.tf\n@@ -1 +1 @@\n-a=1\n+a = 1\n"
+    );
+    assert_eq!(sandbox.read("main.tf"), "a=1\n");
+    sandbox.ok("fmt -recursive");
+    sandbox.ok("fmt -recursive -check");
+    assert_eq!(
+        [sandbox.read("sub/x.tfvars"), sandbox.read(".hidden/y.tf")],
+        ["b = 2\n", "b=2\n"]
+    );
+}
+
+#[test]
+fn a_dash_reads_standard_input() {
+    let sandbox = Sandbox::new();
+    assert_eq!(
+        sandbox.run_with_input("fmt -", "a=1\n").exits(0).stdout,
+        "a = 1\n"
+    );
+    assert_eq!(
+        sandbox
+            .run_with_input("fmt -check -", "a=1\n")
+            .exits(3)
+            .stdout,
+        ""
+    );
+}
+
+#[test]
+fn a_broken_file_is_left_alone_and_the_rest_are_formatted() {
+    let sandbox = Sandbox::with_config("a=1\n");
+    sandbox.write("broken.tf", "b=\n").write("x.json", "{}");
+    sandbox.run("fmt").exits(2).says("broken.tf");
+    assert_eq!(
+        [sandbox.read("broken.tf"), sandbox.read("main.tf")],
+        ["b=\n", "a = 1\n"]
+    );
+    sandbox.run("fmt x.json").exits(2).says(".tfvars");
+    sandbox.run("fmt absent").exits(2).says("absent");
+}
+
+#[test]
+fn links_and_permissions_survive() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shared/real.tf", "a=1\n");
+    let real = sandbox.path("shared/real.tf");
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, sandbox.path("link.tf")).unwrap();
+    sandbox.ok("fmt");
+    assert!(sandbox.path("link.tf").is_symlink());
+    assert_eq!(sandbox.read("shared/real.tf"), "a = 1\n");
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
