@@ -21,11 +21,13 @@ use super::settings::Settings;
 const LARGEST_DOCUMENT: u64 = 64 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
-/// Which secret a request may carry. Either is looked up by the host of the request's own URL.
+/// Which secret a request may carry.
 #[derive(Clone, Copy)]
-pub(super) enum Login {
+pub(super) enum Login<'a> {
     Anonymous,
-    Token,
+    /// This host's token. Only for its own URLs, and the services that it names as its own.
+    Token(&'a str),
+    /// The `.netrc` login for the URL's host.
     Netrc,
 }
 
@@ -89,7 +91,7 @@ impl Http {
     fn discover(&self, host: &str) -> Result<BTreeMap<String, Url>> {
         let url = Url::parse(&format!("https://{host}/.well-known/terraform.json"));
         let url = url.context(format_args!("invalid host {host:?}"))?;
-        let Some(document) = self.find(&url, Login::Token)? else {
+        let Some(document) = self.find(&url, Login::Token(host))? else {
             return Ok(BTreeMap::new());
         };
         let services: BTreeMap<String, serde_json::Value> = document.json()?;
@@ -100,7 +102,7 @@ impl Http {
     }
 
     /// Fetches a small document, or `None` if the server has none.
-    pub(super) fn find(&self, url: &Url, login: Login) -> Result<Option<Document>> {
+    pub(super) fn find(&self, url: &Url, login: Login<'_>) -> Result<Option<Document>> {
         self.retrying(url, login, |response| {
             let (url, headers) = (response.url().clone(), response.headers().clone());
             let mut body = Vec::new();
@@ -110,7 +112,7 @@ impl Http {
         })
     }
 
-    pub(super) fn get(&self, url: &Url, login: Login) -> Result<Document> {
+    pub(super) fn get(&self, url: &Url, login: Login<'_>) -> Result<Document> {
         self.find(url, login)?.ok_or_else(|| not_found(url))
     }
 
@@ -118,7 +120,7 @@ impl Http {
     pub(super) fn download(
         &self,
         url: &Url,
-        login: Login,
+        login: Login<'_>,
         to: &Path,
         progress: &dyn Fn(u64, Option<u64>),
     ) -> Result<()> {
@@ -148,7 +150,7 @@ impl Http {
     fn retrying<T>(
         &self,
         url: &Url,
-        login: Login,
+        login: Login<'_>,
         read: impl Fn(Response) -> Result<T, Failure>,
     ) -> Result<Option<T>> {
         let mut retries = 0;
@@ -171,7 +173,7 @@ impl Http {
         }
     }
 
-    fn request(&self, url: &Url, login: Login) -> Result<RequestBuilder> {
+    fn request(&self, url: &Url, login: Login<'_>) -> Result<RequestBuilder> {
         let client = self
             .client
             .get_or_init(|| build_client(&self.settings))
@@ -180,7 +182,7 @@ impl Http {
         let credentials = &self.settings.credentials;
         // The client drops the header when a redirect leaves the host.
         Ok(match login {
-            Login::Token if url.scheme() == "https" => match credentials.token(authority(url))? {
+            Login::Token(host) if is_private(url) => match credentials.token(host)? {
                 Some(token) => request.bearer_auth(token),
                 None => request,
             },
@@ -277,8 +279,13 @@ fn not_found(url: &Url) -> Error {
     ))
 }
 
+/// Whether nobody else can read a request to this URL.
+fn is_private(url: &Url) -> bool {
+    url.scheme() == "https" || matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+}
+
 /// `HOST` or `HOST:PORT`.
-fn authority(url: &Url) -> &str {
+pub(super) fn authority(url: &Url) -> &str {
     &url[url::Position::BeforeHost..url::Position::AfterPort]
 }
 

@@ -52,7 +52,7 @@ fn locate(http: &Http, provider: &Provider, path: &[&str]) -> Result<Url> {
 
 /// The versions, and the registry's notices about the provider, such as that it has moved.
 pub(super) fn versions(http: &Http, provider: &Provider) -> Result<(Vec<Version>, Vec<String>)> {
-    let Some(document) = http.find(&locate(http, provider, &["versions"])?, Login::Token)? else {
+    let Some(document) = http.find(&locate(http, provider, &["versions"])?, Login::Token(&provider.host))? else {
         return Ok(Default::default());
     };
     let listing: Listing = document.json()?;
@@ -64,7 +64,7 @@ pub(super) fn versions(http: &Http, provider: &Provider) -> Result<(Vec<Version>
 pub(super) fn offer(http: &Http, build: Build<'_>, require_signature: bool) -> Result<Option<Offer>> {
     let (os, architecture) = build.platform.split_once('_').unwrap_or_default();
     let url = locate(http, build.provider, &[&build.version.to_string(), "download", os, architecture])?;
-    let Some(document) = http.find(&url, Login::Token)? else { return Ok(None) };
+    let Some(document) = http.find(&url, Login::Token(&build.provider.host))? else { return Ok(None) };
     let download: Download = document.json()?;
 
     let protocols = download.protocols.unwrap_or_default();

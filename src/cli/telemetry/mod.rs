@@ -1,0 +1,43 @@
+//! Logs (`TF_LOG`) and traces (`OTEL_TRACES_EXPORTER`). With neither asked for, no subscriber is
+//! installed, and each `tracing` call costs one comparison.
+
+mod log;
+mod traces;
+
+use std::io::IsTerminal;
+
+use tracing_subscriber::prelude::*;
+
+use super::{Environment, eprint};
+use crate::diag::Diagnostic;
+use crate::report;
+
+/// Dropping it ends the command's span, and sends the spans that are still waiting.
+pub struct Guard {
+    _trace: Option<traces::Trace>,
+}
+
+pub fn start(env: &Environment, command: &str) -> Guard {
+    let log = log::layer(env).unwrap_or_else(warn);
+    let (spans, trace) = traces::start(env, command).unwrap_or_else(warn).unzip();
+    let layers: Vec<_> = log.into_iter().chain(spans).collect();
+    if !layers.is_empty() {
+        // Fails only if there is a subscriber already, which then serves.
+        let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layers));
+        tracing::info!("planwalk {} runs {command:?}", env!("CARGO_PKG_VERSION"));
+    }
+    Guard { _trace: trace }
+}
+
+/// Whether log lines would be drawn over the full screen.
+pub fn logs_to_terminal(env: &Environment) -> bool {
+    log::is_on(env) && env.get("TF_LOG_PATH").is_none() && std::io::stderr().is_terminal()
+}
+
+type Layer = Box<dyn tracing_subscriber::Layer<tracing_subscriber::Registry> + Send + Sync>;
+
+/// Trouble with logs or traces never stops a command.
+fn warn<T>(warning: Diagnostic) -> Option<T> {
+    eprint(report::diagnostic::text(&[warning], false));
+    None
+}
