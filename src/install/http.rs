@@ -246,13 +246,9 @@ fn send(url: &Url, request: RequestBuilder) -> Result<Option<Response>, Failure>
     match status {
         _ if status.is_success() => Ok(Some(response)),
         StatusCode::NOT_FOUND => Ok(None),
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-            Err(Failure::Final(Error::new(format!(
-                "{}; check the credentials for {}",
-                answered(),
-                authority(url)
-            ))))
-        }
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(Failure::Final(Error::new(
+            format!("{}; check your credentials", answered()),
+        ))),
         _ if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
             let asked = response.headers().get("retry-after");
             let seconds = asked.and_then(|value| value.to_str().ok()?.parse().ok());

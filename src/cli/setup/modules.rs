@@ -14,13 +14,14 @@ use crate::config::{self, Config, LoadOptions, Locator, ModuleNode, RawInputs};
 use crate::diag::Diagnostics;
 use crate::install::modules::{Installer, Options, redact};
 use crate::install::{HostRule, Settings};
+use crate::testing::Suite;
 
 /// The flags of a command that loads the configuration together with the modules of its tests.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct LoadFlags {
     /// Where the test files are
-    #[arg(long, value_name = "DIR", default_value = "tests")]
+    #[arg(long, value_name = "DIR", default_value = Suite::DEFAULT_DIRECTORY)]
     test_directory: PathBuf,
     #[command(flatten)]
     variables: VariableFlags,
@@ -60,8 +61,8 @@ impl LoadFlags {
             inputs: &inputs,
         };
         let config = config::load(&options, locator, diagnostics)?;
-        let needs = config.requirements();
-        let _ = &self.test_directory;
+        let suite = Suite::load(&options, &self.test_directory, locator, diagnostics);
+        let needs = suite.requirements(&config);
         (!diagnostics.has_errors()).then_some((config, needs))
     }
 }
