@@ -1,1 +1,321 @@
-//! events
+//! The engine's events and plans, as the views are told of them.
+
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use planwalk_ui::document::{Action, Importing, Json};
+use planwalk_ui::progress::{
+    self, Address, End, Event, Found, Id, LazyChange, Node, NodeStatus, Outcome, Planned,
+    ScheduledStep, Stage, Timed, Verb, Work,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::addr::{self, ConfigResource};
+use crate::diag::Diagnostic;
+use crate::engine::{
+    self, EventKind, Fate, NodeProgress, Operation, Outline, OutlineKind, ProvisionerProgress,
+    Schedule,
+};
+use crate::plan::{self, Change, Import, Plan, Reason};
+use crate::value::json;
+
+/// Remembers enough of a walk to put its events into words.
+pub struct Translator {
+    /// One moment on both clocks: the engine's is monotonic, and the views' tells the time.
+    epoch: (Instant, SystemTime),
+    nodes: FxHashMap<ConfigResource, usize>,
+    applying: Option<(Arc<Plan>, usize)>,
+    schedule: Option<Arc<Schedule>>,
+    /// The engine returns at the end of a walk the diagnostics that it sent during it.
+    told: FxHashSet<Diagnostic>,
+}
+
+impl Default for Translator {
+    fn default() -> Self {
+        Self {
+            epoch: (Instant::now(), SystemTime::now()),
+            nodes: FxHashMap::default(),
+            applying: None,
+            schedule: None,
+            told: FxHashSet::default(),
+        }
+    }
+}
+
+impl Translator {
+    /// Gives the plan that the coming events are about.
+    pub fn will_apply(&mut self, plan: Arc<Plan>, parallelism: usize) {
+        self.applying = Some((plan, parallelism));
+        self.told.clear();
+    }
+
+    /// `None` for a diagnostic that this walk has already told.
+    pub fn diagnostic(&mut self, diagnostic: Diagnostic) -> Option<Event> {
+        let document = Box::new(super::diagnostic::document(&diagnostic));
+        self.told
+            .insert(diagnostic)
+            .then_some(Event::Diagnostic(document))
+    }
+
+    pub fn translate(&mut self, engine::Event { at, kind }: engine::Event) -> Option<Timed> {
+        let event = match kind {
+            EventKind::Outlined(outline) => Event::Outline(self.outline(&outline)),
+            EventKind::Node { node, progress } => match progress {
+                NodeProgress::Expanded { instances } => Event::Expanded { node, instances },
+                NodeProgress::Started => Event::Node(node, NodeStatus::Running),
+                NodeProgress::Done => Event::Node(node, NodeStatus::Done),
+                NodeProgress::Failed => Event::Node(node, NodeStatus::Failed),
+                NodeProgress::Skipped => Event::Node(node, NodeStatus::Skipped),
+            },
+            EventKind::Planned(change) => Event::Found(Found {
+                address: address(&change.address.instance),
+                action: action(change.action),
+                node: self
+                    .nodes
+                    .get(&change.address.instance.resource.config())
+                    .copied(),
+                change: Some(lazily(change)),
+            }),
+            EventKind::Scheduled(steps) => {
+                let (plan, parallelism) = self.applying.as_ref()?;
+                let event = Event::Applying(schedule(plan, &steps, *parallelism));
+                self.schedule = Some(steps);
+                event
+            }
+            EventKind::Started {
+                object,
+                operation,
+                id,
+                ..
+            } => Event::Started {
+                work: work(&object, operation),
+                id: id.map(object_id),
+            },
+            EventKind::Ended {
+                object,
+                operation,
+                id,
+                succeeded,
+                ..
+            } => Event::Ended {
+                work: work(&object, operation),
+                id: id.map(object_id),
+                end: if succeeded { End::Done } else { End::Failed },
+            },
+            EventKind::StepFailed {
+                step,
+                tainted: true,
+            } => self.settled(step, End::Tainted)?,
+            EventKind::StepFailed { step, .. } => self.settled(step, End::Failed)?,
+            // The views work this out from the graph, which also tells them the culprit.
+            EventKind::StepBlocked { .. } => return None,
+            EventKind::Provisioner {
+                object,
+                kind,
+                progress,
+                ..
+            } => Event::Provisioner {
+                address: address(&object.instance),
+                name: kind,
+                stage: match progress {
+                    ProvisionerProgress::Started => Stage::Started,
+                    ProvisionerProgress::Output(line) => Stage::Output(line),
+                    ProvisionerProgress::Done => Stage::Done,
+                    ProvisionerProgress::Failed => Stage::Failed,
+                },
+            },
+            EventKind::Diagnostic(diagnostic) => self.diagnostic(*diagnostic)?,
+        };
+        Some(Timed {
+            at: self.epoch.1 + at.saturating_duration_since(self.epoch.0),
+            event,
+        })
+    }
+
+    fn outline(&mut self, outline: &Outline) -> Vec<Node> {
+        let nodes = outline.nodes.iter().map(|node| Node {
+            label: Address::new(&node.address),
+            is_resource: node.kind == OutlineKind::Resource,
+            needs: Vec::new(),
+        });
+        let mut nodes: Vec<_> = nodes.collect();
+        for (first, then) in &outline.edges {
+            nodes[*then as usize].needs.push(*first as usize);
+        }
+        let resources = outline
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| nodes[*index].is_resource);
+        self.nodes = resources
+            .filter_map(|(index, node)| Some((node.resource.clone()?, index)))
+            .collect();
+        nodes
+    }
+
+    fn settled(&self, step: usize, end: End) -> Option<Event> {
+        let (change, operation) = self.schedule.as_ref()?.steps[step]?;
+        let (plan, _) = self.applying.as_ref()?;
+        Some(Event::Settled {
+            work: work(&plan.changes[change].address, operation),
+            end,
+        })
+    }
+}
+
+pub fn address(instance: &addr::ResourceInstance) -> Address {
+    Address::new(&instance.to_string())
+}
+
+fn work(object: &addr::Object, operation: Operation) -> Work {
+    let deposed = object.deposed.as_ref().map(|key| key.0.clone());
+    Work {
+        address: address(&object.instance),
+        deposed,
+        verb: verb(operation),
+    }
+}
+
+fn object_id(id: engine::Id) -> Id {
+    Id {
+        key: id.key.into(),
+        value: id.value,
+    }
+}
+
+fn lazily(change: Arc<Change>) -> LazyChange {
+    LazyChange(Arc::new(move || super::plan::change(&change)))
+}
+
+pub fn verb(operation: Operation) -> Verb {
+    match operation {
+        Operation::Refresh => Verb::Refresh,
+        Operation::Import => Verb::Import,
+        Operation::Read => Verb::Read,
+        Operation::Create => Verb::Create,
+        Operation::Update => Verb::Update,
+        Operation::Delete => Verb::Destroy,
+        Operation::Forget => Verb::Forget,
+        Operation::Open => Verb::Open,
+        Operation::Renew => Verb::Renew,
+        Operation::Close => Verb::Close,
+    }
+}
+
+fn action(action: plan::Action) -> Action {
+    match action {
+        plan::Action::NoOp => Action::NoOp,
+        plan::Action::Create => Action::Create,
+        plan::Action::Read => Action::Read,
+        plan::Action::Update => Action::Update,
+        plan::Action::DeleteThenCreate => Action::DeleteThenCreate,
+        plan::Action::CreateThenDelete => Action::CreateThenDelete,
+        plan::Action::Delete => Action::Delete,
+        plan::Action::Forget => Action::Forget,
+    }
+}
+
+/// The JSON log spells the reasons for a replacement otherwise than the plan document does.
+fn reason(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Tainted => "tainted",
+        Reason::CannotUpdate => "cannot_update",
+        Reason::Requested => "requested",
+        Reason::Triggered => "replace_triggered_by",
+        other => other.as_str(),
+    }
+}
+
+fn change(change: &Arc<Change>) -> progress::Change {
+    let importing = change.import.as_ref().map(|import| match import {
+        Import::Id(id) => Importing {
+            id: Some(id.clone()),
+            ..Importing::default()
+        },
+        Import::Identity(identity) => Importing {
+            id: None,
+            identity: Json::of(&json::to_json(identity)),
+        },
+    });
+    progress::Change {
+        address: address(&change.address.instance),
+        deposed: change.address.deposed.as_ref().map(|key| key.0.clone()),
+        action: action(change.action),
+        previous: change.previous_address.as_ref().map(address),
+        reason: change.reason.map(|it| reason(it).to_owned()),
+        importing: importing.map(Box::new),
+        generated_config: change.generated_config.clone(),
+        document: Some(lazily(change.clone())),
+    }
+}
+
+fn visible_changes(plan: &Plan) -> Vec<progress::Change> {
+    plan.changes
+        .iter()
+        .filter(|change| change.is_visible())
+        .map(change)
+        .collect()
+}
+
+pub fn planned(plan: &Plan) -> Planned {
+    let outputs = plan.outputs.iter().map(|(name, output)| {
+        let sensitive = output.before_sensitive || output.after_sensitive;
+        (
+            name.to_string(),
+            progress::OutputChange {
+                action: action(output.action),
+                sensitive,
+            },
+        )
+    });
+    Planned {
+        drift: plan.drift.iter().map(change).collect(),
+        changes: visible_changes(plan),
+        outputs: outputs.collect(),
+        errored: plan.errored,
+    }
+}
+
+pub fn schedule(plan: &Plan, schedule: &Schedule, parallelism: usize) -> progress::Schedule {
+    let mut shown = 0..;
+    let places: Vec<_> = plan
+        .changes
+        .iter()
+        .map(|change| change.is_visible().then(|| shown.next()).flatten())
+        .collect();
+    let steps = schedule.steps.iter().map(|step| ScheduledStep {
+        work: step.and_then(|(change, operation)| {
+            let has_call = plan.changes[change].action != plan::Action::NoOp;
+            Some((places[change].filter(|_| has_call)?, verb(operation)))
+        }),
+        needs: Vec::new(),
+    });
+    let mut steps: Vec<_> = steps.collect();
+    for (first, then) in &schedule.edges {
+        steps[*then as usize].needs.push(*first);
+    }
+    progress::Schedule {
+        changes: visible_changes(plan),
+        steps,
+        parallelism: Some(parallelism),
+    }
+}
+
+/// How each of the schedule's changes ended.
+pub fn outcomes(plan: &Plan, fates: &[Fate]) -> Vec<Outcome> {
+    let visible = plan
+        .changes
+        .iter()
+        .zip(fates)
+        .filter(|(change, _)| change.is_visible());
+    let outcomes = visible.map(|(_, fate)| match fate {
+        Fate::Done => Outcome::Done,
+        Fate::Failed => Outcome::Failed,
+        Fate::HalfReplaced => Outcome::HalfReplaced,
+        Fate::Tainted => Outcome::Tainted,
+        Fate::Blocked => Outcome::Blocked,
+        Fate::Skipped => Outcome::Skipped,
+        Fate::InDoubt => Outcome::InDoubt,
+    });
+    outcomes.collect()
+}

@@ -1,13 +1,24 @@
 //! The full-screen app: a shell that owns the terminal, and the screens that it shows.
 
 pub mod chrome;
+mod full_screen;
 pub mod keymap;
+mod live;
+pub mod pending;
 pub mod review;
 pub mod screen;
 pub mod settings;
+mod shell;
+mod stages;
+mod terminal;
 pub mod theme;
 
+pub use full_screen::show;
 pub use keymap::{Action, Keymap};
+pub use live::{Live, Powers};
 pub use screen::{Context, Header, Hint, Input, Request, Screen};
 pub use settings::Settings;
+pub use shell::Shell;
+pub use stages::App;
+pub use terminal::{TerminalEvent, is_usable as terminal_is_usable, restore as restore_terminal};
 pub use theme::{Role, Theme};

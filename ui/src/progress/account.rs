@@ -57,21 +57,39 @@ impl Account {
             match (apply.outcome(change), apply.blocker(change)) {
                 (Outcome::Done, _) => account.done.push(change),
                 (Outcome::Blocked, Some(by)) => account.blocked.entry(by).or_default().push(change),
-                (Outcome::Blocked | Outcome::Skipped, _) if stopped => account.skipped.push(change),
+                (Outcome::Skipped, _) if stopped => account.skipped.push(change),
                 (Outcome::Blocked | Outcome::Skipped, _) => account.blocked_by_error.push(change),
                 (outcome, _) => account.troubles.push((change, outcome)),
             }
         }
-        account.troubles.sort_by_key(|(change, outcome)| (*outcome, *change));
-        let imported = account.done.iter().filter(|id| apply.changes[**id].importing.is_some());
+        account
+            .troubles
+            .sort_by_key(|(change, outcome)| (*outcome, *change));
+        let imported = account
+            .done
+            .iter()
+            .filter(|id| apply.changes[**id].importing.is_some());
         account.tally.import = imported.count();
-        let called = apply.done.iter().filter(|step| apply.steps[**step].started.is_some());
-        called.filter_map(|step| apply.verb(*step)).for_each(|verb| account.tally.count(verb));
+        let rejected = apply
+            .failed
+            .iter()
+            .filter(|step| apply.steps[**step].status == Status::Ended(End::Rejected));
+        let called = apply
+            .done
+            .iter()
+            .chain(rejected)
+            .filter(|step| apply.steps[**step].started.is_some());
+        called
+            .filter_map(|step| apply.verb(*step))
+            .for_each(|verb| account.tally.count(verb));
 
         let ended = apply.done.iter().chain(&apply.failed).copied();
-        account.slowest =
-            ended.filter(|step| apply.steps[*step].took >= Duration::from_secs(1)).collect();
-        account.slowest.sort_by_key(|step| (std::cmp::Reverse(apply.steps[*step].took), *step));
+        account.slowest = ended
+            .filter(|step| apply.steps[*step].took >= Duration::from_secs(1))
+            .collect();
+        account
+            .slowest
+            .sort_by_key(|step| (std::cmp::Reverse(apply.steps[*step].took), *step));
         account.slowest.truncate(SLOWEST_SHOWN);
         account
     }
@@ -96,17 +114,23 @@ impl Account {
 impl Apply {
     /// How a change stands if nothing more happens.
     pub fn outcome(&self, change: ChangeId) -> Outcome {
+        if let Some(outcome) = self.outcomes.get(change) {
+            return *outcome;
+        }
         let steps = self.steps_of(change);
         let count = |wanted: &dyn Fn(Status) -> bool| {
-            steps.iter().filter(|step| wanted(self.steps[**step].status)).count()
+            steps
+                .iter()
+                .filter(|step| wanted(self.steps[**step].status))
+                .count()
         };
         let ended = |end| count(&|status| status == Status::Ended(end));
         match ended(End::Done) {
             done if done == steps.len() => Outcome::Done,
             _ if ended(End::InDoubt) > 0 => Outcome::InDoubt,
             _ if ended(End::Tainted) > 0 => Outcome::Tainted,
-            1.. => Outcome::HalfReplaced,
-            _ if ended(End::Failed) > 0 => Outcome::Failed,
+            1.. if ended(End::Rejected) == 0 => Outcome::HalfReplaced,
+            _ if ended(End::Failed) + ended(End::Rejected) > 0 => Outcome::Failed,
             _ if count(&|status| matches!(status, Status::Blocked(_))) > 0 => Outcome::Blocked,
             _ => Outcome::Skipped,
         }
@@ -114,19 +138,25 @@ impl Apply {
 
     /// The other change whose failure keeps a step of this one from starting.
     pub fn blocker(&self, change: ChangeId) -> Option<ChangeId> {
-        self.steps_of(change).into_iter().find_map(|step| match self.steps[step].status {
-            Status::Blocked(by) => Some(self.steps[by].work?.0).filter(|by| *by != change),
-            _ => None,
-        })
+        self.steps_of(change)
+            .into_iter()
+            .find_map(|step| match self.steps[step].status {
+                Status::Blocked(by) => Some(self.steps[by].work?.0).filter(|by| *by != change),
+                _ => None,
+            })
     }
 
     /// What an outcome means for the real object, and what to do about it.
     pub fn explain(&self, change: ChangeId, outcome: Outcome) -> String {
         let action = self.changes[change].action;
-        let verb = (self.steps_of(change).into_iter())
-            .find(|step| self.steps[*step].status != Status::Ended(End::Done))
-            .and_then(|step| self.verb(step));
-        let sentence = match (outcome, verb) {
+        let step = (self.steps_of(change).into_iter())
+            .find(|step| self.steps[*step].status != Status::Ended(End::Done));
+        let rejected =
+            step.is_some_and(|step| self.steps[step].status == Status::Ended(End::Rejected));
+        let sentence = match (outcome, step.and_then(|step| self.verb(step))) {
+            (Outcome::Failed | Outcome::HalfReplaced, _) if rejected => {
+                "The call succeeded and is recorded, but a check on its result failed."
+            }
             (Outcome::HalfReplaced, Some(Verb::Create)) => {
                 "The old object was destroyed. No new one exists."
             }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, SystemTime};
 
-use super::{Address, Change, End, Estimate, History, Schedule, Verb, Work, between};
+use super::{Address, Change, End, Estimate, History, Id, Outcome, Schedule, Verb, Work, between};
 use crate::document::Action;
 
 pub type StepId = usize;
@@ -27,7 +27,7 @@ pub struct Step {
     pub took: Duration,
     pub usual: Option<Estimate>,
     /// The id of the object worked on.
-    pub id: Option<String>,
+    pub id: Option<Id>,
     pub(super) needs: Vec<u32>,
     pub(super) dependents: Vec<u32>,
     pub(super) unmet: usize,
@@ -57,13 +57,18 @@ pub struct Apply {
     pub(super) ready: BTreeSet<(Duration, StepId)>,
     /// The usual time of all waiting steps, and how many of them have none.
     pub(super) waiting_work: (Duration, usize),
+    /// The engine's last word on each change, once the apply has ended.
+    pub(super) outcomes: Vec<Outcome>,
     steps_of: Vec<Vec<StepId>>,
     changes_at: HashMap<Address, Vec<ChangeId>>,
 }
 
 impl Apply {
     pub fn new(schedule: Schedule, history: &History) -> Self {
-        let mut apply = Self { parallelism: schedule.parallelism, ..Self::default() };
+        let mut apply = Self {
+            parallelism: schedule.parallelism,
+            ..Self::default()
+        };
         apply.changes_at.reserve(schedule.changes.len());
         for change in schedule.changes {
             apply.add_change(change);
@@ -85,7 +90,10 @@ impl Apply {
 
     fn add_change(&mut self, change: Change) -> ChangeId {
         let id = self.changes.len();
-        self.changes_at.entry(change.address.clone()).or_default().push(id);
+        self.changes_at
+            .entry(change.address.clone())
+            .or_default()
+            .push(id);
         self.changes.push(change);
         self.steps_of.push(Vec::new());
         id
@@ -120,7 +128,11 @@ impl Apply {
     pub fn steps_of(&self, change: ChangeId) -> Vec<StepId> {
         let order = Verb::of(self.changes[change].action);
         let mut steps = self.steps_of[change].clone();
-        steps.sort_by_key(|step| order.iter().position(|verb| Some(*verb) == self.verb(*step)));
+        steps.sort_by_key(|step| {
+            order
+                .iter()
+                .position(|verb| Some(*verb) == self.verb(*step))
+        });
         steps
     }
 
@@ -133,7 +145,11 @@ impl Apply {
     }
 
     pub fn waiting(&self) -> usize {
-        let StepCounts { total, done, blocked } = self.counts;
+        let StepCounts {
+            total,
+            done,
+            blocked,
+        } = self.counts;
         total - done - blocked - self.failed.len() - self.running.len()
     }
 
@@ -141,15 +157,24 @@ impl Apply {
     /// object it means, so failing an exact match any object at the address will do.
     fn find(&self, work: &Work, wanted: impl Fn(Status) -> bool) -> Option<StepId> {
         let changes = self.changes_at.get(&work.address)?;
-        let steps = changes.iter().flat_map(|change| &self.steps_of[*change]).copied();
+        let steps = changes
+            .iter()
+            .flat_map(|change| &self.steps_of[*change])
+            .copied();
         let steps = steps
             .filter(|step| self.verb(*step) == Some(work.verb) && wanted(self.steps[*step].status));
-        steps.min_by_key(|step| self.change_of(*step).is_some_and(|it| it.deposed != work.deposed))
+        steps.min_by_key(|step| {
+            self.change_of(*step)
+                .is_some_and(|it| it.deposed != work.deposed)
+        })
     }
 
-    pub(super) fn start(&mut self, work: &Work, id: Option<String>, at: SystemTime) {
+    pub(super) fn start(&mut self, work: &Work, id: Option<Id>, at: SystemTime) {
         let unstarted = |status| matches!(status, Status::Waiting | Status::Blocked(_));
-        let Some(step) = self.find(work, unstarted).or_else(|| self.add_unplanned(work)) else {
+        let Some(step) = self
+            .find(work, unstarted)
+            .or_else(|| self.add_unplanned(work))
+        else {
             return;
         };
         self.leave_queue(step);
@@ -168,12 +193,16 @@ impl Apply {
             _ => return None,
         };
         let address = work.address.clone();
-        let change = self.add_change(Change { address, action, ..Change::default() });
+        let change = self.add_change(Change {
+            address,
+            action,
+            ..Change::default()
+        });
         self.add_step(Some((change, work.verb)), Vec::new(), &History::default());
         Some(self.steps.len() - 1)
     }
 
-    pub(super) fn end(&mut self, work: &Work, id: Option<String>, end: End, at: SystemTime) {
+    pub(super) fn end(&mut self, work: &Work, id: Option<Id>, end: End, at: SystemTime) {
         let running = |apply: &Self| apply.find(work, |status| status == Status::Running);
         if running(self).is_none() {
             self.start(work, None, at);
@@ -193,6 +222,36 @@ impl Apply {
         } else {
             self.failed.push(step);
             self.block_dependents(step);
+        }
+    }
+
+    pub(super) fn settle(&mut self, work: &Work, end: End, at: SystemTime) {
+        let Some(step) = self.find(work, |_| true) else {
+            return;
+        };
+        match (self.steps[step].status, end) {
+            (Status::Ended(_), End::Done) => {}
+            (Status::Ended(End::Done), _) => {
+                let end = if end == End::Failed {
+                    End::Rejected
+                } else {
+                    end
+                };
+                self.steps[step].status = Status::Ended(end);
+                self.counts.done -= 1;
+                if let Some(place) = self.done.iter().rposition(|done| *done == step) {
+                    self.done.remove(place);
+                }
+                self.failed.push(step);
+                self.block_dependents(step);
+            }
+            (Status::Ended(_), _) => self.steps[step].status = Status::Ended(end),
+            (status, _) => {
+                self.end(work, None, end, at);
+                if status != Status::Running {
+                    self.steps[step].started = None;
+                }
+            }
         }
     }
 
@@ -256,12 +315,14 @@ impl Apply {
         let mut pending = self.steps[failed].dependents.clone();
         while let Some(step) = pending.pop() {
             let step = step as usize;
-            if self.steps[step].status != Status::Waiting {
-                continue;
-            }
-            if self.steps[step].work.is_some() {
-                self.leave_queue(step);
-                self.counts.blocked += 1;
+            match (self.steps[step].status, self.steps[step].work) {
+                (Status::Waiting, Some(_)) => {
+                    self.leave_queue(step);
+                    self.counts.blocked += 1;
+                }
+                // A step without work may have been passed before this failure was known.
+                (Status::Waiting | Status::Ended(_), None) => {}
+                _ => continue,
             }
             self.steps[step].status = Status::Blocked(failed);
             pending.extend(&self.steps[step].dependents);

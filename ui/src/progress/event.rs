@@ -1,11 +1,14 @@
 //! What happens during a run. No event holds a secret in a form that a view would print.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::Address;
+use super::{Address, Outcome};
 use crate::document::{self, Action, Diagnostic};
+use crate::text::escape;
 
 #[derive(Clone)]
 pub struct Timed {
@@ -15,7 +18,10 @@ pub struct Timed {
 
 impl From<Event> for Timed {
     fn from(event: Event) -> Self {
-        Self { at: SystemTime::now(), event }
+        Self {
+            at: SystemTime::now(),
+            event,
+        }
     }
 }
 
@@ -23,27 +29,51 @@ impl From<Event> for Timed {
 pub enum Event {
     /// Somebody else holds the state lock, as described.
     LockWait(String),
-    Locked,
+    /// The state is open, and locked unless that was switched off.
+    Locked(bool),
     /// A plan starts, and whatever ran before is history.
     Planning,
     /// The configuration's graph, known before any provider has started.
     Outline(Vec<Node>),
     Node(usize, NodeStatus),
     /// `count` or `for_each` gave a node this many more instances.
-    Expanded { node: usize, instances: usize },
+    Expanded {
+        node: usize,
+        instances: usize,
+    },
     /// One object was planned.
     Found(Found),
     Planned(Arc<Planned>),
+    /// Planning has failed.
+    NoPlan,
     Applying(Schedule),
     /// A provider call starts. The id is the object's own, unless it is secret.
-    Started { work: Work, id: Option<String> },
-    Ended { work: Work, id: Option<String>, end: End },
-    Provisioner { address: Address, name: Arc<str>, stage: Stage },
+    Started {
+        work: Work,
+        id: Option<Id>,
+    },
+    Ended {
+        work: Work,
+        id: Option<Id>,
+        end: End,
+    },
+    /// The last word on a step that made no call, or whose call was judged afterwards.
+    Settled {
+        work: Work,
+        end: End,
+    },
+    Provisioner {
+        address: Address,
+        name: Arc<str>,
+        stage: Stage,
+    },
     /// A line from a provider, or from the tool itself.
-    Log { address: Option<Address>, text: String },
+    Log {
+        address: Option<Address>,
+        text: String,
+    },
     Diagnostic(Box<Diagnostic>),
-    /// The whole state was written.
-    Saved,
+
     Stopping(Stop),
     /// The apply is over, for better or worse.
     Applied(Arc<Ending>),
@@ -68,8 +98,15 @@ pub enum NodeStatus {
     Skipped,
 }
 
-/// Makes a change's document, which most changes never need while the plan is still walking.
-pub type LazyChange = Arc<dyn Fn() -> Option<document::ResourceChange> + Send + Sync>;
+/// Makes a change's document, which is needed only if somebody opens it.
+#[derive(Clone)]
+pub struct LazyChange(pub Arc<dyn Fn() -> document::ResourceChange + Send + Sync>);
+
+impl fmt::Debug for LazyChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("LazyChange")
+    }
+}
 
 #[derive(Clone)]
 pub struct Found {
@@ -106,6 +143,7 @@ pub struct Change {
     pub reason: Option<String>,
     pub importing: Option<Box<document::Importing>>,
     pub generated_config: Option<String>,
+    pub document: Option<LazyChange>,
 }
 
 /// The order in which an apply does its work.
@@ -122,6 +160,20 @@ pub struct ScheduledStep {
     /// An index into the changes, and what is done to it. Steps without one only join others.
     pub work: Option<(usize, Verb)>,
     pub needs: Vec<u32>,
+}
+
+/// The attribute by which people know an object.
+#[derive(Clone, Debug)]
+pub struct Id {
+    pub key: Cow<'static, str>,
+    pub value: Arc<str>,
+}
+
+/// `[id=vpc-1]`.
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}={}]", escape(&self.key), escape(&self.value))
+    }
 }
 
 /// One call on one object.
@@ -196,6 +248,8 @@ impl Verb {
 pub enum End {
     Done,
     Failed,
+    /// The call succeeded, and something that follows it, such as a postcondition, failed.
+    Rejected,
     /// Failed, but left an object that the next plan replaces.
     Tainted,
     /// The provider never answered, so the object may or may not have changed.
@@ -224,6 +278,8 @@ pub struct Ending {
     pub destroy: bool,
     /// Where the state stands, such as `state saved, serial 42`.
     pub state: Option<String>,
+    /// For each change, where the engine says so. Otherwise it follows from the steps.
+    pub outcomes: Vec<Outcome>,
     pub outputs: BTreeMap<String, document::Output>,
 }
 
@@ -241,7 +297,9 @@ impl Tally {
         let mut tally = Self::default();
         for change in changes {
             tally.import += usize::from(change.importing.is_some());
-            Verb::of(change.action).iter().for_each(|verb| tally.count(*verb));
+            Verb::of(change.action)
+                .iter()
+                .for_each(|verb| tally.count(*verb));
         }
         tally
     }
@@ -263,12 +321,28 @@ impl Tally {
     }
 
     pub fn planned(&self) -> String {
-        let (imports, Self { add, change, remove, .. }) = (self.imports("to import"), self);
+        let (
+            imports,
+            Self {
+                add,
+                change,
+                remove,
+                ..
+            },
+        ) = (self.imports("to import"), self);
         format!("Plan: {imports}{add} to add, {change} to change, {remove} to destroy.")
     }
 
     pub fn applied(&self) -> String {
-        let (imports, Self { add, change, remove, .. }) = (self.imports("imported"), self);
+        let (
+            imports,
+            Self {
+                add,
+                change,
+                remove,
+                ..
+            },
+        ) = (self.imports("imported"), self);
         format!("Resources: {imports}{add} added, {change} changed, {remove} destroyed.")
     }
 

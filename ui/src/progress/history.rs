@@ -74,8 +74,12 @@ fn keys(address: &Address, verb: Verb) -> [String; 2] {
 impl History {
     /// A missing, damaged or later file is no history: it only ever feeds estimates.
     pub fn load(path: &Path) -> Self {
-        let history = fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        history.filter(|history: &Self| history.version == VERSION).unwrap_or_default()
+        let history = fs::read(path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        history
+            .filter(|history: &Self| history.version == VERSION)
+            .unwrap_or_default()
     }
 
     /// Replaces the file whole, so that runs side by side never tear it.
@@ -90,8 +94,18 @@ impl History {
         if self.timings.is_empty() {
             return None;
         }
-        let timing = keys(address, verb).iter().find_map(|key| self.timings.get(key))?;
-        Some(Estimate { duration: Duration::from_millis(timing.millis.into()), runs: timing.runs })
+        let timing = keys(address, verb)
+            .iter()
+            .find_map(|key| self.timings.get(key))?;
+        Some(Estimate {
+            duration: Duration::from_millis(timing.millis.into()),
+            runs: timing.runs,
+        })
+    }
+
+    pub fn usual_of_type(&self, type_name: &str, verb: Verb) -> Option<Duration> {
+        let timing = self.timings.get(&[verb.name(), " ", type_name].concat())?;
+        Some(Duration::from_millis(timing.millis.into()))
     }
 
     pub(super) fn learn(&mut self, samples: Samples) {
@@ -118,14 +132,27 @@ mod tests {
     use super::*;
 
     fn seconds(history: &History, address: &str, verb: Verb) -> Option<u64> {
-        Some(history.usual(&Address::new(address), verb)?.duration.as_secs())
+        Some(
+            history
+                .usual(&Address::new(address), verb)?
+                .duration
+                .as_secs(),
+        )
     }
 
     #[test]
     fn a_block_seen_before_wins_over_its_type() {
         let mut samples = Samples::default();
-        samples.add(&Address::new("module.m.t.slow[0]"), Verb::Create, Duration::from_secs(50));
-        samples.add(&Address::new("t.quick"), Verb::Create, Duration::from_secs(10));
+        samples.add(
+            &Address::new("module.m.t.slow[0]"),
+            Verb::Create,
+            Duration::from_secs(50),
+        );
+        samples.add(
+            &Address::new("t.quick"),
+            Verb::Create,
+            Duration::from_secs(10),
+        );
         let mut history = History::default();
         history.learn(samples);
         assert_eq!(seconds(&history, "t.slow[7]", Verb::Create), Some(50));
@@ -137,6 +164,9 @@ mod tests {
     fn version_1_still_opens() {
         let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/timings-1.json");
         let history = History::load(Path::new(sample));
-        assert_eq!(seconds(&history, "aws_nat_gateway.other", Verb::Destroy), Some(50));
+        assert_eq!(
+            seconds(&history, "aws_nat_gateway.other", Verb::Destroy),
+            Some(50)
+        );
     }
 }

@@ -8,7 +8,7 @@ use chrono::{DateTime, FixedOffset};
 use serde::Deserialize;
 
 use super::{
-    Address, Change, End, Ending, Event, Found, OutputChange, Planned, Schedule, ScheduledStep,
+    Address, Change, End, Ending, Event, Found, Id, OutputChange, Planned, Schedule, ScheduledStep,
     Stage, Stop, Timed, Verb, Work,
 };
 use crate::document::{self, Action, Diagnostic, Json, Severity};
@@ -39,7 +39,10 @@ pub const VERBS: &[(&str, Verb)] = &[
 ];
 
 fn meaning<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
-    table.iter().find(|(known, _)| *known == word).map(|(_, meaning)| *meaning)
+    table
+        .iter()
+        .find(|(known, _)| *known == word)
+        .map(|(_, meaning)| *meaning)
 }
 
 #[derive(Deserialize)]
@@ -66,7 +69,8 @@ struct Subject {
     action: String,
     reason: Option<String>,
     importing: Option<Box<document::Importing>>,
-    id_value: Option<String>,
+    id_key: String,
+    id_value: Option<Arc<str>>,
     provisioner: String,
     output: String,
 }
@@ -116,8 +120,14 @@ impl Reader {
     pub fn line(&mut self, line: &str, emit: &mut dyn FnMut(Timed)) -> Result<(), LogError> {
         let line = line.trim_start_matches('\u{feff}').trim_end();
         let Ok(message) = serde_json::from_str::<Message>(line) else {
-            let event = Event::Log { address: None, text: line.to_owned() };
-            emit(Timed { at: self.at.unwrap_or_else(SystemTime::now), event });
+            let event = Event::Log {
+                address: None,
+                text: line.to_owned(),
+            };
+            emit(Timed {
+                at: self.at.unwrap_or_else(SystemTime::now),
+                event,
+            });
             return Ok(());
         };
         if let Some(version) = &message.ui
@@ -125,9 +135,14 @@ impl Reader {
         {
             return Err(LogError::Version(version.clone()));
         }
-        let at = message.timestamp.map_or_else(SystemTime::now, SystemTime::from);
+        let at = message
+            .timestamp
+            .map_or_else(SystemTime::now, SystemTime::from);
         if self.at.replace(at).is_none() {
-            emit(Timed { at, event: Event::Planning });
+            emit(Timed {
+                at,
+                event: Event::Planning,
+            });
         }
         self.message(message, &mut |event| emit(Timed { at, event }));
         Ok(())
@@ -140,7 +155,10 @@ impl Reader {
         if !self.failed && !self.ending.succeeded && (self.applying || !self.plan_ended) {
             self.failed = true;
             let summary = "The log ends before the run does".to_owned();
-            emit(Event::Diagnostic(Box::new(Diagnostic { summary, ..Diagnostic::default() })));
+            emit(Event::Diagnostic(Box::new(Diagnostic {
+                summary,
+                ..Diagnostic::default()
+            })));
             emit(Event::Stopping(Stop::Interrupt));
         }
         self.planned.errored = self.failed;
@@ -160,7 +178,12 @@ impl Reader {
             let change = planned_change(subject);
             if message.kind == "planned_change" {
                 let (address, action) = (change.address.clone(), change.action);
-                emit(Event::Found(Found { address, action, node: None, change: None }));
+                emit(Event::Found(Found {
+                    address,
+                    action,
+                    node: None,
+                    change: None,
+                }));
                 self.planned.changes.push(change);
             } else if message.kind == "resource_drift" {
                 self.planned.drift.push(change);
@@ -173,29 +196,50 @@ impl Reader {
                 self.ending.destroy = summary.operation == "destroy";
             }
         } else if let Some(outputs) = message.outputs {
-            outputs.into_iter().for_each(|(name, output)| self.output(name, output));
+            outputs
+                .into_iter()
+                .for_each(|(name, output)| self.output(name, output));
         } else if let Some(diagnostic) = message.diagnostic {
             self.failed |= diagnostic.severity == Severity::Error;
             emit(Event::Diagnostic(diagnostic));
         } else {
-            emit(Event::Log { address: None, text: message.text });
+            emit(Event::Log {
+                address: None,
+                text: message.text,
+            });
         }
     }
 
-    fn output(&mut self, name: String, Output { sensitive, value, action }: Output) {
+    fn output(
+        &mut self,
+        name: String,
+        Output {
+            sensitive,
+            value,
+            action,
+        }: Output,
+    ) {
         if let Some(word) = action {
             let action = meaning(ACTIONS, &word).unwrap_or_default();
-            self.planned.outputs.insert(name, OutputChange { action, sensitive });
+            self.planned
+                .outputs
+                .insert(name, OutputChange { action, sensitive });
         } else {
             let value = value.filter(|_| !sensitive);
-            let output = document::Output { sensitive, value, ..Default::default() };
+            let output = document::Output {
+                sensitive,
+                value,
+                ..Default::default()
+            };
             self.ending.outputs.insert(name, output);
         }
     }
 
     fn hook(&mut self, kind: &str, hook: Subject, emit: &mut dyn FnMut(Event)) {
         let address = Address::new(&hook.resource.addr);
-        let Some((family, moment)) = kind.rsplit_once('_') else { return };
+        let Some((family, moment)) = kind.rsplit_once('_') else {
+            return;
+        };
         if family == "provision" {
             let stage = match moment {
                 "start" => Stage::Started,
@@ -206,7 +250,11 @@ impl Reader {
             if stage == Stage::Failed {
                 self.provisioner_failed.insert(address.clone());
             }
-            return emit(Event::Provisioner { address, name: hook.provisioner.into(), stage });
+            return emit(Event::Provisioner {
+                address,
+                name: hook.provisioner.into(),
+                stage,
+            });
         }
         let verb = match family {
             "refresh" => Some(Verb::Refresh),
@@ -217,12 +265,32 @@ impl Reader {
             self.begin_apply(emit);
         }
         let tainted = verb == Verb::Create && self.provisioner_failed.contains(&address);
-        let (work, id) = (Work { address, deposed: None, verb }, hook.id_value);
+        let work = Work {
+            address,
+            deposed: None,
+            verb,
+        };
+        let id = hook.id_value.map(|value| Id {
+            key: hook.id_key.into(),
+            value,
+        });
         match moment {
             "start" => emit(Event::Started { work, id }),
-            "complete" => emit(Event::Ended { work, id, end: End::Done }),
-            "errored" if tainted => emit(Event::Ended { work, id, end: End::Tainted }),
-            "errored" => emit(Event::Ended { work, id, end: End::Failed }),
+            "complete" => emit(Event::Ended {
+                work,
+                id,
+                end: End::Done,
+            }),
+            "errored" if tainted => emit(Event::Ended {
+                work,
+                id,
+                end: End::Tainted,
+            }),
+            "errored" => emit(Event::Ended {
+                work,
+                id,
+                end: End::Failed,
+            }),
             _ => {}
         }
     }
@@ -233,13 +301,23 @@ impl Reader {
         }
         let changes = self.planned.changes.clone();
         let steps = changes.iter().enumerate().flat_map(|(index, change)| {
-            let step = move |verb: &Verb| ScheduledStep { work: Some((index, *verb)), needs: Vec::new() };
+            let step = move |verb: &Verb| ScheduledStep {
+                work: Some((index, *verb)),
+                needs: Vec::new(),
+            };
             // The log has no message for forgetting.
-            Verb::of(change.action).iter().filter(|verb| **verb != Verb::Forget).map(step)
+            Verb::of(change.action)
+                .iter()
+                .filter(|verb| **verb != Verb::Forget)
+                .map(step)
         });
         let steps = steps.collect();
         emit(Event::Planned(Arc::new(std::mem::take(&mut self.planned))));
-        emit(Event::Applying(Schedule { changes, steps, parallelism: None }));
+        emit(Event::Applying(Schedule {
+            changes,
+            steps,
+            parallelism: None,
+        }));
     }
 }
 
@@ -247,7 +325,9 @@ fn planned_change(subject: Subject) -> Change {
     Change {
         address: Address::new(&subject.resource.addr),
         action: meaning(ACTIONS, &subject.action).unwrap_or_default(),
-        previous: subject.previous_resource.map(|previous| Address::new(&previous.addr)),
+        previous: subject
+            .previous_resource
+            .map(|previous| Address::new(&previous.addr)),
         reason: subject.reason,
         importing: subject.importing,
         ..Change::default()

@@ -18,8 +18,14 @@ fn weight(step: &Step) -> Duration {
 
 impl Apply {
     pub(super) fn weigh_paths(&mut self) {
-        let mut unweighed: Vec<_> = self.steps.iter().map(|step| step.dependents.len()).collect();
-        let mut pending: Vec<_> = (0..unweighed.len()).filter(|id| unweighed[*id] == 0).collect();
+        let mut unweighed: Vec<_> = self
+            .steps
+            .iter()
+            .map(|step| step.dependents.len())
+            .collect();
+        let mut pending: Vec<_> = (0..unweighed.len())
+            .filter(|id| unweighed[*id] == 0)
+            .collect();
         while let Some(step) = pending.pop() {
             let tail = self.steps[step].tail + weight(&self.steps[step]);
             self.steps[step].tail = tail;
@@ -45,19 +51,32 @@ impl Apply {
 
     /// The step that heads the longest remaining path, and that path's weight.
     fn head(&self, now: SystemTime) -> Option<(Duration, StepId)> {
-        let running = self.running.iter().map(|id| (self.steps[*id].tail - self.spent(*id, now), *id));
-        self.ready.last().copied().into_iter().chain(running).max_by_key(|(left, _)| *left)
+        let running = self
+            .running
+            .iter()
+            .map(|id| (self.steps[*id].tail - self.spent(*id, now), *id));
+        self.ready
+            .last()
+            .copied()
+            .into_iter()
+            .chain(running)
+            .max_by_key(|(left, _)| *left)
     }
 
     /// The steps on the longest remaining path. A path of one step is not worth marking.
     pub fn longest_path(&self, now: SystemTime) -> HashSet<StepId> {
         let head = self.head(now).map(|(_, step)| step);
         let path = std::iter::successors(head, |step| {
-            let next = self.steps[*step].dependents.iter().map(|next| *next as usize);
+            let next = self.steps[*step]
+                .dependents
+                .iter()
+                .map(|next| *next as usize);
             next.filter(|next| self.steps[*next].status == Status::Waiting)
                 .max_by_key(|next| self.steps[*next].tail)
         });
-        let path: HashSet<_> = path.filter(|step| self.steps[*step].work.is_some()).collect();
+        let path: HashSet<_> = path
+            .filter(|step| self.steps[*step].work.is_some())
+            .collect();
         if path.len() > 1 { path } else { HashSet::new() }
     }
 
@@ -74,8 +93,15 @@ impl Apply {
 
     /// The time that the whole apply should take, asked before it starts.
     pub fn estimate(&self) -> Option<Estimate> {
-        let runs = self.steps.iter().filter_map(|step| Some(step.usual?.runs)).min()?;
-        Some(Estimate { duration: self.time_left(SystemTime::UNIX_EPOCH)?, runs })
+        let runs = self
+            .steps
+            .iter()
+            .filter_map(|step| Some(step.usual?.runs))
+            .min()?;
+        Some(Estimate {
+            duration: self.time_left(SystemTime::UNIX_EPOCH)?,
+            runs,
+        })
     }
 
     /// Up to `limit` unfinished steps that this one directly waits for.
@@ -119,34 +145,61 @@ impl Apply {
         let (mut seen, mut order, mut visited) = (vec![false; self.steps.len()], vec![step], 0);
         while let Some(step) = order.get(visited).copied() {
             visited += 1;
-            for next in self.steps[step].dependents.iter().map(|next| *next as usize) {
+            for next in self.steps[step]
+                .dependents
+                .iter()
+                .map(|next| *next as usize)
+            {
                 if !std::mem::replace(&mut seen[next], true) {
                     order.push(next);
                 }
             }
         }
-        order.into_iter().skip(1).filter(|step| self.steps[*step].work.is_some()).collect()
+        order
+            .into_iter()
+            .skip(1)
+            .filter(|step| self.steps[*step].work.is_some())
+            .collect()
     }
 
-    /// For each step, the step with work under which a tree of the whole apply lists it:
-    /// the last to end of those that it waits for, going by the number of steps before each.
+    /// For each step, the one under which a tree of the whole apply lists it.
     pub fn parents(&self) -> Vec<Option<StepId>> {
-        let mut unmet: Vec<_> = self.steps.iter().map(|step| step.needs.len()).collect();
-        let mut pending: Vec<_> = (0..unmet.len()).filter(|step| unmet[*step] == 0).collect();
-        let mut best = vec![(0_usize, None); unmet.len()];
-        while let Some(step) = pending.pop() {
-            let offer = match self.steps[step].work {
-                Some(_) => (best[step].0 + 1, Some(step)),
-                None => best[step],
-            };
-            for next in self.steps[step].dependents.iter().map(|next| *next as usize) {
-                best[next] = best[next].max(offer);
-                unmet[next] -= 1;
-                if unmet[next] == 0 {
-                    pending.push(next);
-                }
+        let needs = |step: usize| self.steps[step].needs.iter().map(|need| *need as usize);
+        tree_parents(self.steps.len(), needs, |step| {
+            self.steps[step].work.is_some()
+        })
+    }
+}
+
+/// Gives each node the shown node that ends the longest chain of those before it.
+/// Nodes on a cycle keep what they were offered from outside it.
+pub(super) fn tree_parents<I: Iterator<Item = usize>>(
+    count: usize,
+    needs: impl Fn(usize) -> I,
+    is_shown: impl Fn(usize) -> bool,
+) -> Vec<Option<usize>> {
+    let (mut unmet, mut dependents) = (vec![0_usize; count], vec![Vec::new(); count]);
+    for (node, unmet) in unmet.iter_mut().enumerate() {
+        for need in needs(node) {
+            *unmet += 1;
+            dependents[need].push(node);
+        }
+    }
+    let mut pending: Vec<_> = (0..count).filter(|node| unmet[*node] == 0).collect();
+    let mut best = vec![(0_usize, None); count];
+    while let Some(node) = pending.pop() {
+        let offer = if is_shown(node) {
+            (best[node].0 + 1, Some(node))
+        } else {
+            best[node]
+        };
+        for next in dependents[node].iter().copied() {
+            best[next] = best[next].max(offer);
+            unmet[next] -= 1;
+            if unmet[next] == 0 {
+                pending.push(next);
             }
         }
-        best.into_iter().map(|(_, parent)| parent).collect()
     }
+    best.into_iter().map(|(_, parent)| parent).collect()
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, SystemTime};
 
 use super::history::Samples;
 use super::{
-    Account, Address, Apply, End, Ending, Event, History, Planned, Stage, Stop, Timed, Walk, Work,
-    between,
+    Account, Address, Apply, Change, End, Ending, Event, History, Id, Outcome, Planned, Stage,
+    Stop, Timed, Walk, Work, between,
 };
-use crate::document::{Diagnostic, Severity};
+use crate::document::{Action, Diagnostic, Severity};
 use crate::text::escape;
 
 /// Lines kept for the whole run, and for each object.
@@ -20,7 +20,7 @@ const OBJECT_LOG_LIMIT: usize = 500;
 #[derive(Clone, Debug)]
 pub struct Activity {
     pub work: Work,
-    pub id: Option<String>,
+    pub id: Option<Id>,
     pub since: SystemTime,
 }
 
@@ -35,7 +35,7 @@ pub struct Run {
     pub history: History,
     /// When the current phase began.
     pub began: SystemTime,
-    /// The time of the last event or tick. It stands still once the apply has ended.
+    /// The time of the last event or tick. It stands still while nothing is walking.
     pub now: SystemTime,
     pub lock_wait: Option<String>,
     pub walk: Walk,
@@ -48,9 +48,12 @@ pub struct Run {
     pub diagnostics: Vec<Diagnostic>,
     /// When the state was last written whole, and the number of results since.
     pub saved: (Option<SystemTime>, usize),
+    /// Whether to keep a log, which only the full screen shows.
+    pub keeps_log: bool,
     pub log: VecDeque<Arc<LogLine>>,
     logs: HashMap<Address, VecDeque<Arc<LogLine>>>,
     samples: Samples,
+    no_plan: bool,
 }
 
 impl Run {
@@ -68,16 +71,48 @@ impl Run {
             active: Vec::new(),
             diagnostics: Vec::new(),
             saved: (None, 0),
+            keeps_log: false,
             log: VecDeque::new(),
             logs: HashMap::new(),
             samples: Samples::default(),
+            no_plan: false,
         }
     }
 
     pub fn tick(&mut self, now: SystemTime) {
-        if self.ending.is_none() {
+        if self.is_under_way() {
             self.now = now;
         }
+    }
+
+    /// Whether a plan or an apply is walking.
+    pub fn is_under_way(&self) -> bool {
+        self.ending.is_none() && (self.apply.is_some() || (self.planned.is_none() && !self.no_plan))
+    }
+
+    pub fn has_no_plan(&self) -> bool {
+        self.no_plan || self.planned.as_ref().is_some_and(|planned| planned.errored)
+    }
+
+    /// What an apply did not do. Of a replacement that got half way, that is the other half.
+    pub fn left_undone(&self) -> Vec<Change> {
+        let Some(apply) = &self.apply else {
+            return Vec::new();
+        };
+        let left = apply.changes.iter().enumerate().filter_map(|(id, change)| {
+            let (action, deposed) = match (apply.outcome(id), change.action) {
+                (Outcome::Done, _) => return None,
+                (Outcome::HalfReplaced, Action::DeleteThenCreate) => (Action::Create, None),
+                (Outcome::HalfReplaced, _) => (Action::Delete, Some(Arc::default())),
+                (_, action) => (action, change.deposed.clone()),
+            };
+            Some(Change {
+                action,
+                deposed,
+                ..change.clone()
+            })
+        });
+        left.collect()
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -89,15 +124,22 @@ impl Run {
     }
 
     pub fn log_of(&self, address: &Address) -> impl DoubleEndedIterator<Item = &LogLine> {
-        self.logs.get(address).into_iter().flatten().map(Arc::as_ref)
+        self.logs
+            .get(address)
+            .into_iter()
+            .flatten()
+            .map(Arc::as_ref)
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
     pub fn errors_of<'a>(&'a self, address: &'a Address) -> impl Iterator<Item = &'a Diagnostic> {
-        self.errors().filter(|error| error.address.as_deref() == Some(address.as_str()))
+        self.errors()
+            .filter(|error| error.address.as_deref() == Some(address.as_str()))
     }
 
     /// Adds the calls timed so far to the history, and says whether there were any.
@@ -111,12 +153,17 @@ impl Run {
 
     pub fn fold(&mut self, Timed { at, event }: Timed) {
         self.tick(at);
+        if self.keeps_log {
+            self.narrate(at, &event);
+        }
         match event {
             Event::LockWait(holder) => self.lock_wait = Some(holder),
-            Event::Locked => self.lock_wait = None,
+            Event::NoPlan => self.no_plan = true,
+            Event::Locked(_) => self.lock_wait = None,
             Event::Planning => {
                 let old = std::mem::replace(self, Self::new(History::default(), at));
-                (self.history, self.samples, self.log) = (old.history, old.samples, old.log);
+                (self.history, self.samples) = (old.history, old.samples);
+                (self.keeps_log, self.log) = (old.keeps_log, old.log);
             }
             Event::Outline(nodes) => self.walk.outline(nodes),
             Event::Node(node, status) => self.walk.set_status(node, status),
@@ -124,7 +171,7 @@ impl Run {
             Event::Found(found) => self.walk.found(found),
             Event::Planned(planned) => self.planned = Some(planned),
             Event::Applying(schedule) => {
-                self.began = at;
+                (self.began, self.now) = (at, at);
                 self.walk = Walk::default();
                 self.apply = Some(Apply::new(schedule, &self.history));
             }
@@ -132,49 +179,83 @@ impl Run {
                 if let Some(apply) = &mut self.apply {
                     apply.start(&work, id.clone(), at);
                 }
-                self.active.push(Activity { work, id, since: at });
+                self.active.push(Activity {
+                    work,
+                    id,
+                    since: at,
+                });
             }
             Event::Ended { work, id, end } => self.end(&work, id, end, at),
-            Event::Provisioner { address, name, stage } => {
-                let text = match stage {
-                    Stage::Output(line) => line,
-                    Stage::Started => format!("{name} started"),
-                    Stage::Done => format!("{name} finished"),
-                    Stage::Failed => format!("{name} failed"),
-                };
-                self.add_log(at, Some(address), &text);
-            }
-            Event::Log { address, text } => self.add_log(at, address, &text),
+            Event::Provisioner { .. } | Event::Log { .. } => {}
             Event::Diagnostic(diagnostic) => self.diagnostics.push(*diagnostic),
-            Event::Saved => self.saved = (Some(at), 0),
+            Event::Settled { work, end } => {
+                if let Some(apply) = &mut self.apply {
+                    apply.settle(&work, end, at);
+                }
+            }
             Event::Stopping(stop) => self.stop = self.stop.max(Some(stop)),
             Event::Applied(ending) => {
                 let apply = self.apply.get_or_insert_default();
                 apply.finish(ending.succeeded, at);
+                apply.outcomes.clone_from(&ending.outcomes);
                 self.active.clear();
                 self.ending = Some((ending, Account::new(apply, self.stop.is_some())));
             }
         }
     }
 
-    fn end(&mut self, work: &Work, id: Option<String>, end: End, at: SystemTime) {
-        if let Some(index) = self.active.iter().position(|activity| activity.work == *work) {
+    fn end(&mut self, work: &Work, id: Option<Id>, end: End, at: SystemTime) {
+        if let Some(index) = self
+            .active
+            .iter()
+            .position(|activity| activity.work == *work)
+        {
             let activity = self.active.remove(index);
             if end == End::Done {
-                self.samples.add(&work.address, work.verb, between(activity.since, at));
+                self.samples
+                    .add(&work.address, work.verb, between(activity.since, at));
             }
         }
         if let Some(apply) = &mut self.apply {
             apply.end(work, id, end, at);
-            self.saved.1 += 1;
         }
     }
 
-    fn add_log(&mut self, at: SystemTime, address: Option<Address>, text: &str) {
+    fn narrate(&mut self, at: SystemTime, event: &Event) {
+        let (address, text) = match event {
+            Event::Started { work, .. } => (
+                Some(&work.address),
+                format!("{} requested", work.verb.name()),
+            ),
+            Event::Ended { work, end, .. } => {
+                let word = if *end == End::Done { "done" } else { "failed" };
+                (Some(&work.address), format!("{} {word}", work.verb.name()))
+            }
+            Event::Provisioner {
+                address,
+                name,
+                stage,
+            } => match stage {
+                Stage::Output(line) => (Some(address), line.clone()),
+                Stage::Started => (Some(address), format!("{name} started")),
+                Stage::Done => return,
+                Stage::Failed => (Some(address), format!("{name} failed")),
+            },
+            Event::Log { address, text } => (address.as_ref(), text.clone()),
+            Event::Diagnostic(it) => (
+                None,
+                format!("{:?}: {}\n{}", it.severity, it.summary, it.detail),
+            ),
+            _ => return,
+        };
         for text in text.lines() {
             let text = escape(&text.replace('\t', "    ")).into_owned();
-            let line = Arc::new(LogLine { at, address: address.clone(), text });
-            if let Some(address) = &address {
+            let line = Arc::new(LogLine {
+                at,
+                address: address.cloned(),
+                text,
+            });
+            if let Some(address) = address {
                 let own = self.logs.entry(address.clone()).or_default();
                 push_within(own, line.clone(), OBJECT_LOG_LIMIT);
             }

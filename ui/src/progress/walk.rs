@@ -1,5 +1,6 @@
 //! The picture of a plan that is still walking.
 
+use super::path::tree_parents;
 use super::{Found, Node, NodeStatus};
 use crate::document::Action;
 
@@ -63,13 +64,21 @@ impl Walk {
         let (mut left, mut more) = (0, self.nodes.is_empty());
         for node in self.resources().filter(|node| self.is_pending(*node)) {
             more |= self.instances[node].is_none();
-            left += self.instances[node].unwrap_or(1).saturating_sub(self.planned[node]);
+            left += self.instances[node]
+                .unwrap_or(1)
+                .saturating_sub(self.planned[node]);
         }
         (self.done() + left, more)
     }
 
     pub fn resources(&self) -> impl Iterator<Item = usize> + '_ {
         (0..self.nodes.len()).filter(|node| self.nodes[*node].is_resource)
+    }
+
+    /// For each node, the resource under which the dependency tree lists it.
+    pub fn parents(&self) -> Vec<Option<usize>> {
+        let needs = |node: usize| self.nodes[node].needs.iter().copied();
+        tree_parents(self.nodes.len(), needs, |node| self.nodes[node].is_resource)
     }
 
     pub fn is_pending(&self, node: usize) -> bool {
@@ -80,7 +89,10 @@ impl Walk {
     pub fn waits_for(&self, mut node: usize) -> Option<usize> {
         // The bound is for a graph with a cycle, which is drawn before it is refused.
         for _ in 0..self.nodes.len() {
-            node = *self.nodes[node].needs.iter().find(|need| self.is_pending(**need))?;
+            node = *self.nodes[node]
+                .needs
+                .iter()
+                .find(|need| self.is_pending(**need))?;
             if self.nodes[node].is_resource || self.status[node] == NodeStatus::Running {
                 return Some(node);
             }

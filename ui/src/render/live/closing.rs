@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use super::PlainOptions;
 use crate::document::{Action, Diagnostic};
 use crate::progress::{Account, Apply, Change, ChangeId, Ending, Outcome, Run, duration};
-use crate::render::diagnostic;
+use crate::render::{diagnostic, markdown, state};
 use crate::text::{escape, plural};
 
 /// How many addresses stand for a long list, unless all are asked for.
@@ -35,11 +35,19 @@ pub fn verdict(run: &Run, ending: &Ending, account: &Account) -> String {
     if ending.succeeded {
         return account.tally.complete(ending.destroy);
     }
-    let how = if run.stop.is_some() { "was stopped" } else { "failed" };
-    format!("Apply {how} after {}. {}", duration(run.elapsed()), account.tally.applied())
+    let how = if run.stop.is_some() {
+        "was stopped"
+    } else {
+        "failed"
+    };
+    format!(
+        "Apply {how} after {}. {}",
+        duration(run.elapsed()),
+        account.tally.applied()
+    )
 }
 
-/// Everything that the result screen tells, but for the errors themselves and the outputs.
+/// Everything that the result screen tells, but for the errors themselves.
 pub fn account(run: &Run, options: PlainOptions) -> String {
     let (Some(apply), Some((ending, account))) = (&run.apply, &run.ending) else {
         return String::new();
@@ -51,7 +59,12 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
     let limit = if options.verbose { usize::MAX } else { LISTED };
     let mut text = String::from("\n");
     if !ending.succeeded && !apply.changes.is_empty() {
-        _ = writeln!(text, "Of {}: {}.", plural(apply.changes.len(), "planned change"), account.counts());
+        _ = writeln!(
+            text,
+            "Of {}: {}.",
+            plural(apply.changes.len(), "planned change"),
+            account.counts()
+        );
     }
     let mut failures = 0;
     for (id, outcome) in &account.troubles {
@@ -61,7 +74,13 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
             continue;
         }
         let (change, red) = (&apply.changes[*id], paint(AnsiColor::Red));
-        _ = writeln!(text, "  {red}{}{red:#}: {} {}", outcome.label(), sign(change), change.address);
+        _ = writeln!(
+            text,
+            "  {red}{}{red:#}: {} {}",
+            outcome.label(),
+            sign(change),
+            change.address
+        );
         _ = writeln!(text, "    {}", apply.explain(*id, *outcome));
         let blocked = account.blocked.get(id).map_or(&[][..], Vec::as_slice);
         list(&mut text, apply, "    blocked", blocked, limit);
@@ -69,11 +88,22 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
     if failures > limit {
         _ = writeln!(text, "  failed: {} more", failures - limit);
     }
-    list(&mut text, apply, "  blocked", &account.blocked_by_error, limit);
+    list(
+        &mut text,
+        apply,
+        "  blocked",
+        &account.blocked_by_error,
+        limit,
+    );
     list(&mut text, apply, "  skipped", &account.skipped, limit);
     let slowest = account.slowest.iter().take(3).filter_map(|step| {
         let (change, verb) = (apply.change_of(*step)?, apply.verb(*step)?);
-        Some(format!("{} {} {}", verb.name(), change.address, duration(apply.steps[*step].took)))
+        Some(format!(
+            "{} {} {}",
+            verb.name(),
+            change.address,
+            duration(apply.steps[*step].took)
+        ))
     });
     let slowest: Vec<_> = slowest.collect();
     if !slowest.is_empty() {
@@ -82,9 +112,68 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
     if let Some(state) = ending.state.as_ref().filter(|_| !ending.succeeded) {
         _ = writeln!(text, "Now: {state}.");
     }
-    let colour = paint(if ending.succeeded { AnsiColor::Green } else { AnsiColor::Red });
+    let colour = paint(if ending.succeeded {
+        AnsiColor::Green
+    } else {
+        AnsiColor::Red
+    });
     _ = writeln!(text, "{colour}{}{colour:#}", verdict(run, ending, account));
+    if ending.succeeded && !ending.outputs.is_empty() {
+        _ = write!(text, "\nOutputs:\n\n{}", state::outputs(&ending.outputs));
+    }
     text
+}
+
+/// The same account for a pull request, in at most `limit` bytes.
+pub fn markdown(run: &Run, limit: usize) -> String {
+    /// Room for the line that tells what was left out.
+    const RESERVE: usize = 60;
+    let (Some(apply), Some((ending, account))) = (&run.apply, &run.ending) else {
+        return String::new();
+    };
+    let mut text = format!("**{}**\n\n", verdict(run, ending, account));
+    if ending.succeeded {
+        return text;
+    }
+    _ = write!(
+        text,
+        "Of {}: {}.\n\n",
+        plural(apply.changes.len(), "planned change"),
+        account.counts()
+    );
+    let name = |id: &ChangeId| markdown::code(apply.changes[*id].address.as_str());
+    let troubles = account.troubles.iter().map(|(id, outcome)| {
+        format!(
+            "- **{}** {}: {}\n",
+            outcome.label(),
+            name(id),
+            markdown::escape(&apply.explain(*id, *outcome))
+        )
+    });
+    let errors = run
+        .errors()
+        .map(|error| format!("- Error: {}\n", markdown::code(&error.summary)));
+    let blocked = account
+        .blocked
+        .values()
+        .flatten()
+        .chain(&account.blocked_by_error);
+    let blocked = blocked.map(|id| format!("- blocked {}\n", name(id)));
+    let skipped = account
+        .skipped
+        .iter()
+        .map(|id| format!("- skipped {}\n", name(id)));
+    let mut dropped = 0;
+    for line in troubles.chain(errors).chain(blocked).chain(skipped) {
+        match dropped == 0 && text.len() + line.len() + RESERVE <= limit {
+            true => text += &line,
+            false => dropped += 1,
+        }
+    }
+    if dropped > 0 {
+        _ = writeln!(text, "- {} left out to fit", plural(dropped, "more line"));
+    }
+    text + "\n"
 }
 
 fn list(text: &mut String, apply: &Apply, label: &str, changes: &[ChangeId], limit: usize) {
@@ -92,7 +181,11 @@ fn list(text: &mut String, apply: &Apply, label: &str, changes: &[ChangeId], lim
         _ = writeln!(text, "{label}: {} {}", sign(change), change.address);
     }
     if changes.len() > limit {
-        _ = writeln!(text, "{label}: {} more (-verbose lists them)", changes.len() - limit);
+        _ = writeln!(
+            text,
+            "{label}: {} more (-verbose lists them)",
+            changes.len() - limit
+        );
     }
 }
 
@@ -101,8 +194,15 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
     let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
     let mut known = HashMap::new();
     for (index, warning) in warnings.iter().enumerate() {
-        let place = warning.range.as_ref().map(|range| (&range.filename, range.start.line));
-        let key = (&warning.summary, place.ok_or(&warning.detail), options.verbose.then_some(index));
+        let place = warning
+            .range
+            .as_ref()
+            .map(|range| (&range.filename, range.start.line));
+        let key = (
+            &warning.summary,
+            place.ok_or(&warning.detail),
+            options.verbose.then_some(index),
+        );
         let group = *known.entry(key).or_insert(groups.len());
         if group == groups.len() {
             groups.push((warning, 0));
@@ -118,7 +218,11 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
                 _ = write!(text, " at {}:{}", escape(&range.filename), range.start.line);
             }
         } else {
-            _ = write!(text, "\n{}", diagnostic::render(warning, options.colour).trim_end());
+            _ = write!(
+                text,
+                "\n{}",
+                diagnostic::render(warning, options.colour).trim_end()
+            );
         }
         if repeats > 0 {
             let gap = if options.compact_warnings { ' ' } else { '\n' };

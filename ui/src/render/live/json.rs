@@ -12,7 +12,8 @@ use serde_json::value::RawValue;
 use crate::document::{Action, Diagnostic, Importing, Json, Severity};
 use crate::progress::log::{ACTIONS, VERBS};
 use crate::progress::{
-    Address, Change, End, Event, Planned, Run, Stage, Tally, Timed, Verb, Work, between, duration,
+    Address, Change, End, Event, Id, Planned, Run, Stage, Tally, Timed, Verb, Work, between,
+    duration,
 };
 
 /// The version of the log's format that we write.
@@ -50,7 +51,9 @@ impl Serialize for Resource<'_> {
             implied_provider: parts.type_name.split('_').next().unwrap_or_default(),
             resource_type: parts.type_name,
             resource_name: parts.name,
-            resource_key: parts.key.and_then(|key| RawValue::from_string(json(key)).ok()),
+            resource_key: parts
+                .key
+                .and_then(|key| RawValue::from_string(json(key)).ok()),
         };
         fields.serialize(serializer)
     }
@@ -74,12 +77,12 @@ struct Hook<'a> {
 }
 
 impl<'a> Hook<'a> {
-    fn new(address: &'a Address, id: Option<&'a str>) -> Self {
+    fn new(address: &'a Address, id: Option<&'a Id>) -> Self {
         Self {
             resource: Resource(address),
             action: None,
-            id_key: id.map(|_| "id"),
-            id_value: id,
+            id_key: id.map(|id| &*id.key),
+            id_value: id.map(|id| &*id.value),
             elapsed_seconds: None,
             provisioner: None,
             output: None,
@@ -123,7 +126,10 @@ struct Output<'a> {
 }
 
 fn word<T: PartialEq>(table: &[(&'static str, T)], meaning: T) -> Option<&'static str> {
-    table.iter().find(|(_, known)| *known == meaning).map(|(word, _)| *word)
+    table
+        .iter()
+        .find(|(_, known)| *known == meaning)
+        .map(|(word, _)| *word)
 }
 
 /// The first part of the type of a call's messages, if the format has any for it.
@@ -139,7 +145,11 @@ fn family(verb: Verb) -> Option<&'static str> {
 impl<W: Write> JsonLog<W> {
     pub fn new(out: W) -> Self {
         let now = SystemTime::now();
-        Self { out, at: now, last_tick: now }
+        Self {
+            out,
+            at: now,
+            last_tick: now,
+        }
     }
 
     /// The first message. `language` is the Terraform version whose language we implement.
@@ -160,19 +170,26 @@ impl<W: Write> JsonLog<W> {
             Event::Planned(planned) => self.planned(planned),
             Event::Started { work, id } => {
                 let text = format_args!("{}...", work.verb.doing());
-                self.call(work, "start", text, id.as_deref(), None)
+                self.call(work, "start", text, id.as_ref(), None)
             }
             Event::Ended { work, id, end } => {
                 let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
                 let (moment, id) = match end {
-                    End::Done => ("complete", id.as_deref().filter(|_| work.verb != Verb::Destroy)),
+                    End::Done => (
+                        "complete",
+                        id.as_ref().filter(|_| work.verb != Verb::Destroy),
+                    ),
                     _ if work.verb == Verb::Refresh => return Ok(()),
                     _ => ("errored", None),
                 };
                 let text = format_args!("{} {moment} after {}", work.verb.noun(), duration(took));
                 self.call(work, moment, text, id, Some(took))
             }
-            Event::Provisioner { address, name, stage } => self.provisioner(address, name, stage),
+            Event::Provisioner {
+                address,
+                name,
+                stage,
+            } => self.provisioner(address, name, stage),
             Event::Diagnostic(diagnostic) => self.diagnostic(diagnostic),
             Event::Stopping(stop) => self.log(format_args!("{}", super::stopping(*stop))),
             _ => Ok(()),
@@ -183,7 +200,11 @@ impl<W: Write> JsonLog<W> {
     pub fn tick(&mut self, run: &Run) -> io::Result<()> {
         self.at = run.now;
         let before = std::mem::replace(&mut self.last_tick, run.now);
-        for call in run.active.iter().filter(|call| call.work.verb != Verb::Refresh) {
+        for call in run
+            .active
+            .iter()
+            .filter(|call| call.work.verb != Verb::Refresh)
+        {
             let periods = |at| between(call.since, at).as_secs() / PROGRESS_EVERY.as_secs();
             if periods(run.now) > periods(before) {
                 let took = between(call.since, run.now);
@@ -201,14 +222,26 @@ impl<W: Write> JsonLog<W> {
             return Ok(());
         };
         let operation = if ending.destroy { "destroy" } else { "apply" };
-        self.summary(account.tally, operation, &account.tally.complete(ending.destroy))?;
+        self.summary(
+            account.tally,
+            operation,
+            &account.tally.complete(ending.destroy),
+        )?;
         if ending.destroy {
             return Ok(());
         }
         let outputs = ending.outputs.iter().map(|(name, output)| {
             let value = output.value.as_ref().filter(|_| !output.sensitive);
             let value_type = Some(&output.value_type);
-            (name.as_str(), Output { sensitive: output.sensitive, value_type, value, action: None })
+            (
+                name.as_str(),
+                Output {
+                    sensitive: output.sensitive,
+                    value_type,
+                    value,
+                    action: None,
+                },
+            )
         });
         self.outputs(outputs.collect())
     }
@@ -227,17 +260,28 @@ impl<W: Write> JsonLog<W> {
         work: &Work,
         moment: &str,
         text: Arguments,
-        id: Option<&str>,
+        id: Option<&Id>,
         took: Option<Duration>,
     ) -> io::Result<()> {
-        let Some(family) = family(work.verb) else { return Ok(()) };
+        let Some(family) = family(work.verb) else {
+            return Ok(());
+        };
         match id {
-            Some(id) => self.open("info", format_args!("{}: {text} [id={id}]", work.address))?,
+            Some(id) => self.open("info", format_args!("{}: {text} {id}", work.address))?,
             None => self.open("info", format_args!("{}: {text}", work.address))?,
         }
         let action = word(VERBS, work.verb);
-        let elapsed_seconds = action.and(took).map(|took| took.as_secs_f64().round() as u64);
-        self.field("hook", &Hook { action, elapsed_seconds, ..Hook::new(&work.address, id) })?;
+        let elapsed_seconds = action
+            .and(took)
+            .map(|took| took.as_secs_f64().round() as u64);
+        self.field(
+            "hook",
+            &Hook {
+                action,
+                elapsed_seconds,
+                ..Hook::new(&work.address, id)
+            },
+        )?;
         self.close(format_args!("{family}_{moment}"))
     }
 
@@ -249,7 +293,14 @@ impl<W: Write> JsonLog<W> {
             Stage::Failed => ("errored", "failed", None),
         };
         self.open("info", format_args!("{address}: ({name}): {text}"))?;
-        self.field("hook", &Hook { provisioner: Some(name), output, ..Hook::new(address, None) })?;
+        self.field(
+            "hook",
+            &Hook {
+                provisioner: Some(name),
+                output,
+                ..Hook::new(address, None)
+            },
+        )?;
         self.close(format_args!("provision_{moment}"))
     }
 
@@ -280,7 +331,14 @@ impl<W: Write> JsonLog<W> {
         }
         let outputs = planned.outputs.iter().map(|(name, output)| {
             let action = word(ACTIONS, output.action);
-            (name.as_str(), Output { sensitive: output.sensitive, action, ..Output::default() })
+            (
+                name.as_str(),
+                Output {
+                    sensitive: output.sensitive,
+                    action,
+                    ..Output::default()
+                },
+            )
         });
         self.outputs(outputs.collect())
     }
@@ -305,9 +363,24 @@ impl<W: Write> JsonLog<W> {
     }
 
     fn summary(&mut self, tally: Tally, operation: &str, text: &str) -> io::Result<()> {
-        let Tally { add, change, remove, import } = tally;
+        let Tally {
+            add,
+            change,
+            remove,
+            import,
+        } = tally;
         self.open("info", format_args!("{text}"))?;
-        self.field("changes", &Summary { add, change, import, remove, action_invocation: 0, operation })?;
+        self.field(
+            "changes",
+            &Summary {
+                add,
+                change,
+                import,
+                remove,
+                action_invocation: 0,
+                operation,
+            },
+        )?;
         self.close("change_summary")
     }
 
@@ -316,7 +389,10 @@ impl<W: Write> JsonLog<W> {
         // A stored value may be laid out over several lines, which a message must not be.
         let text = serde_json::to_string(&outputs)?;
         match text.contains('\n') {
-            true => self.field("outputs", &serde_json::from_str::<serde_json::Value>(&text)?)?,
+            true => self.field(
+                "outputs",
+                &serde_json::from_str::<serde_json::Value>(&text)?,
+            )?,
             false => write!(self.out, ",\"outputs\":{text}")?,
         }
         self.close("outputs")
@@ -326,7 +402,10 @@ impl<W: Write> JsonLog<W> {
         write!(self.out, "{{\"@level\":\"{level}\"")?;
         self.field("@message", &text)?;
         let at = DateTime::<Utc>::from(self.at).to_rfc3339_opts(SecondsFormat::Micros, true);
-        write!(self.out, ",\"@module\":\"terraform.ui\",\"@timestamp\":\"{at}\"")
+        write!(
+            self.out,
+            ",\"@module\":\"terraform.ui\",\"@timestamp\":\"{at}\""
+        )
     }
 
     fn field(&mut self, name: &str, value: &impl Serialize) -> io::Result<()> {

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::closing;
 use crate::document::{Diagnostic, Severity};
 use crate::progress::{
-    Activity, End, Event, Run, Stage, Timed, Verb, Work, between, duration, rough_duration,
+    Activity, End, Event, Id, Run, Stage, Timed, Verb, Work, between, duration, rough_duration,
 };
 use crate::render::diagnostic;
 use crate::text::{escape, plural};
@@ -19,6 +19,8 @@ const RUNNING_NAMED: usize = 3;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PlainOptions {
     pub colour: bool,
+    /// For errors, which go to a stream of their own.
+    pub error_colour: bool,
     /// Print every call and every warning.
     pub verbose: bool,
     pub compact_warnings: bool,
@@ -35,7 +37,13 @@ pub struct Plain<W, E> {
 
 impl<W: Write, E: Write> Plain<W, E> {
     pub fn new(out: W, errors: E, options: PlainOptions) -> Self {
-        Self { out, errors, options, last_tick: SystemTime::UNIX_EPOCH, warnings: Vec::new() }
+        Self {
+            out,
+            errors,
+            options,
+            last_tick: SystemTime::UNIX_EPOCH,
+            warnings: Vec::new(),
+        }
     }
 
     pub fn event(&mut self, Timed { at, event }: &Timed, run: &Run) -> io::Result<()> {
@@ -48,14 +56,23 @@ impl<W: Write, E: Write> Plain<W, E> {
                 let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
                 let result = match end {
                     End::Done => "complete",
-                    End::Failed | End::Tainted => "failed",
+                    End::Failed | End::Rejected | End::Tainted => "failed",
                     End::InDoubt => "got no reply",
                 };
                 let text = format_args!("{} {result} after {}", work.verb.noun(), duration(took));
                 self.line(work, text, id)
             }
-            Event::Provisioner { address, name, stage: Stage::Output(line) } => {
-                writeln!(self.out, "{address} ({}): {}", escape(name), escape(&line.replace('\t', "    ")))
+            Event::Provisioner {
+                address,
+                name,
+                stage: Stage::Output(line),
+            } => {
+                writeln!(
+                    self.out,
+                    "{address} ({}): {}",
+                    escape(name),
+                    escape(&line.replace('\t', "    "))
+                )
             }
             Event::Diagnostic(warning) if warning.severity == Severity::Warning => {
                 self.warnings.push(Diagnostic::clone(warning));
@@ -64,13 +81,18 @@ impl<W: Write, E: Write> Plain<W, E> {
             Event::Diagnostic(error) => {
                 // The two streams often end up in one log, where order matters.
                 let flushed = self.out.flush();
-                let text = diagnostic::render(error, self.options.colour);
-                self.errors.write_all(format!("\n{}\n\n", text.trim_end()).as_bytes()).and(flushed)
+                let text = diagnostic::render(error, self.options.error_colour);
+                self.errors
+                    .write_all(format!("\n{}\n\n", text.trim_end()).as_bytes())
+                    .and(flushed)
             }
             Event::Stopping(stop) if run.stop < Some(*stop) => {
                 writeln!(self.out, "\n{}", super::stopping(*stop))
             }
-            Event::Applying(_) | Event::Applied(_) => self.warn(),
+            Event::Applying(schedule) if !schedule.changes.is_empty() => {
+                self.warn().and(writeln!(self.out))
+            }
+            Event::Applied(_) => self.warn(),
             _ => Ok(()),
         }
     }
@@ -83,7 +105,7 @@ impl<W: Write, E: Write> Plain<W, E> {
 
     pub fn tick(&mut self, run: &Run) -> io::Result<()> {
         let before = std::mem::replace(&mut self.last_tick, run.now);
-        if run.ending.is_some() || (run.planned.is_some() && run.apply.is_none()) {
+        if !run.is_under_way() {
             return Ok(());
         }
         for call in &run.active {
@@ -103,7 +125,8 @@ impl<W: Write, E: Write> Plain<W, E> {
     /// Prints the warnings held so far.
     pub fn warn(&mut self) -> io::Result<()> {
         let warnings = std::mem::take(&mut self.warnings);
-        self.out.write_all(closing::warnings(&warnings, self.options).as_bytes())
+        self.out
+            .write_all(closing::warnings(&warnings, self.options).as_bytes())
     }
 
     pub fn text(&mut self, text: &str) -> io::Result<()> {
@@ -114,17 +137,17 @@ impl<W: Write, E: Write> Plain<W, E> {
         self.out.flush()
     }
 
-    fn started(&mut self, work: &Work, id: &Option<String>) -> io::Result<()> {
+    fn started(&mut self, work: &Work, id: &Option<Id>) -> io::Result<()> {
         self.line(work, format_args!("{}...", work.verb.doing()), id)
     }
 
-    fn line(&mut self, work: &Work, text: std::fmt::Arguments, id: &Option<String>) -> io::Result<()> {
+    fn line(&mut self, work: &Work, text: std::fmt::Arguments, id: &Option<Id>) -> io::Result<()> {
         write!(self.out, "{}", work.address)?;
         if let Some(key) = &work.deposed {
             write!(self.out, " (deposed object {})", escape(key))?;
         }
         match id {
-            Some(id) => writeln!(self.out, ": {text} [id={}]", escape(id)),
+            Some(id) => writeln!(self.out, ": {text} {id}"),
             None => writeln!(self.out, ": {text}"),
         }
     }
@@ -137,23 +160,40 @@ fn progress(run: &Run) -> String {
         (None, _) => {
             let (total, more) = run.walk.total();
             let more = if more { " or more" } else { "" };
-            format!("Still planning after {elapsed}: {} of {total}{more}.", run.walk.done())
+            format!(
+                "Still planning after {elapsed}: {} of {total}{more}.",
+                run.walk.done()
+            )
         }
         (Some(apply), _) => {
             let total = plural(apply.counts.total, "step");
             let (done, failed) = (apply.counts.done, apply.failed.len());
             let left = apply.time_left(run.now).map(rough_duration);
-            let left = left.map(|left| format!(", about {left} left")).unwrap_or_default();
-            format!("Still applying after {elapsed}: {done} of {total} done, {failed} failed{left}.")
+            let left = left
+                .map(|left| format!(", about {left} left"))
+                .unwrap_or_default();
+            format!(
+                "Still applying after {elapsed}: {done} of {total} done, {failed} failed{left}."
+            )
         }
     };
     let describe = |Activity { work, since, .. }: &Activity| {
         let usual = run.history.usual(&work.address, work.verb);
         let usual = usual.map(|usual| format!(", usually {}", rough_duration(usual.duration)));
         let took = duration(between(*since, run.now));
-        format!("{} {} ({took}{})", work.verb.name(), work.address, usual.unwrap_or_default())
+        format!(
+            "{} {} ({took}{})",
+            work.verb.name(),
+            work.address,
+            usual.unwrap_or_default()
+        )
     };
-    let mut running: Vec<_> = run.active.iter().take(RUNNING_NAMED).map(describe).collect();
+    let mut running: Vec<_> = run
+        .active
+        .iter()
+        .take(RUNNING_NAMED)
+        .map(describe)
+        .collect();
     if run.active.len() > RUNNING_NAMED {
         running.push(format!("{} more", run.active.len() - RUNNING_NAMED));
     }

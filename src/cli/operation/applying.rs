@@ -1,0 +1,75 @@
+//! Carrying out one plan, and accounting for it.
+
+use std::sync::Arc;
+
+use planwalk_ui::progress::{Ending, Event};
+use planwalk_ui::render::live::closing;
+
+use super::Operation;
+use super::flags::Job;
+use super::planning::{Made, write_markdown};
+use super::workspace::{Lock, Prepared};
+use crate::backend::Session;
+use crate::engine::{self, ApplyOptions, Fate};
+use crate::plan::Mode;
+use crate::report;
+
+impl Operation<'_> {
+    /// Applies, unlocks, and says whether everything went as planned.
+    pub(super) fn apply(&self, job: &Job, prepared: &Prepared, lock: Lock, made: &Made) -> bool {
+        let context = self.context(&job.common.engine, prepared, &lock);
+        let (plan, parallelism, session) =
+            (made.plan.clone(), context.parallelism, lock.session.clone());
+        self.view
+            .tell(move |views| views.will_apply(plan, parallelism, session));
+        let history = self.view.history();
+        let estimator = |type_name: &str, operation| {
+            history.usual_of_type(type_name, report::events::verb(operation))
+        };
+        let options = ApplyOptions {
+            variables: prepared.loaded.inputs.clone(),
+            estimator: Some(&estimator),
+        };
+        let outcome = engine::apply(&context, &made.plan, lock.session.recorder(), &options);
+        self.stopper.yield_if_given_up();
+
+        let finished = !outcome.diagnostics.has_errors()
+            && outcome.fates.iter().all(|fate| *fate == Fate::Done);
+        self.view.report(outcome.diagnostics);
+        let unlocked = lock.release();
+        let stored = lock.session.state();
+        let is_saved = finished || stored.same_content(&outcome.state);
+        let ending = Ending {
+            succeeded: finished && unlocked,
+            destroy: made.plan.mode == Mode::Destroy,
+            state: (unlocked && is_saved).then(|| state_line(&lock.session)),
+            outcomes: report::events::outcomes(&made.plan, &outcome.fates),
+            outputs: report::state::outputs(&outcome.state),
+        };
+        let succeeded = ending.succeeded;
+        self.view.event(Event::Applied(Arc::new(ending)));
+        std::thread::spawn(move || drop(outcome.state));
+        self.add_account_to_markdown(job, made) && succeeded
+    }
+
+    fn add_account_to_markdown(&self, job: &Job, made: &Made) -> bool {
+        let output = &job.common.output;
+        let Some(review) = made.review.as_ref().filter(|_| output.markdown.is_some()) else {
+            return true;
+        };
+        let limit = output.markdown_limit / 2;
+        let account = self
+            .view
+            .ask(move |views| closing::markdown(&views.run, limit))
+            .recv();
+        let written = write_markdown(output, review, &account.unwrap_or_default());
+        written.map_err(|error| self.view.report(error)).is_ok()
+    }
+}
+
+pub(super) fn state_line(session: &Session) -> String {
+    format!(
+        "state saved, serial {} · lock released",
+        session.state().serial
+    )
+}

@@ -1,0 +1,305 @@
+//! Every view of one command, fed the same events: plain lines, the JSON log and the full screen.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use planwalk_ui::app::{App, Powers, Request, Settings, TerminalEvent};
+use planwalk_ui::progress::{Event, History, Run, Timed};
+use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, closing};
+
+use super::flags::OutputArgs;
+use super::screen::user_dir;
+use crate::backend::Session;
+use crate::cli::{self, Invocation};
+use crate::config::LANGUAGE_VERSION;
+use crate::diag::Diagnostic;
+use crate::engine;
+use crate::plan::Plan;
+use crate::report::events::Translator;
+
+const BUFFER: usize = 1 << 16;
+/// How often lines are considered for steps that are still running.
+const TICK: Duration = Duration::from_secs(1);
+
+/// A standard stream, whose failures are the frame's to report.
+struct Stream(fn(&[u8]));
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+const STDOUT: Stream = Stream(|bytes| cli::print(bytes));
+const STDERR: Stream = Stream(|bytes| cli::eprint(bytes));
+
+/// What waits for the scrollback while the full screen is up.
+enum Held {
+    Text(String),
+    Event(Timed),
+}
+
+struct FullScreen {
+    app: App,
+    on_request: Box<dyn Fn(Request) + Send>,
+    held: Vec<Held>,
+    /// How much of `held` is about applies. The rest is about a plan, which a new one outdates.
+    settled: usize,
+}
+
+pub(super) struct Views {
+    pub run: Run,
+    pub options: PlainOptions,
+    /// More events were waiting when the last batch ended.
+    pub is_behind: bool,
+    translator: Translator,
+    plain: Option<Plain<BufWriter<Stream>, Stream>>,
+    json: Option<JsonLog<BufWriter<Box<dyn Write + Send>>>>,
+    screen: Option<FullScreen>,
+    /// The state that an apply is writing to.
+    session: Option<Session>,
+    history_file: Option<PathBuf>,
+    /// When watching a log: the time of its last message, and when that was read.
+    log_clock: Option<(SystemTime, Instant)>,
+    failure: Option<Diagnostic>,
+}
+
+impl Views {
+    /// Does what can fail, and leaves the rest for the views' own thread.
+    pub(super) fn prepare(
+        invocation: &Invocation,
+        output: &OutputArgs,
+    ) -> Result<impl FnOnce() -> Self + Send + use<>, Diagnostic> {
+        let json: Option<Box<dyn Write + Send>> = match &output.json_into {
+            _ if output.json => Some(Box::new(STDOUT)),
+            Some(path) => Some(Box::new(File::create(path).map_err(|error| {
+                Diagnostic::error("Cannot write the JSON log")
+                    .detail(format!("{}: {error}", path.display()))
+            })?)),
+            None => None,
+        };
+        let options = PlainOptions {
+            colour: invocation.stdout_colour(),
+            error_colour: invocation.stderr_colour(),
+            verbose: output.verbose,
+            compact_warnings: invocation.display.compact_warnings,
+        };
+        let plain = Plain::new(BufWriter::with_capacity(BUFFER, STDOUT), STDERR, options);
+        let plain = (!output.json).then_some(plain);
+        let history_file =
+            user_dir(invocation, "XDG_CACHE_HOME", ".cache").map(|dir| dir.join("timings-v1.json"));
+        Ok(move || {
+            let history = history_file
+                .as_deref()
+                .map(History::load)
+                .unwrap_or_default();
+            let mut views = Self {
+                run: Run::new(history, SystemTime::now()),
+                options,
+                is_behind: false,
+                translator: Translator::default(),
+                plain,
+                json: json.map(|out| JsonLog::new(BufWriter::with_capacity(BUFFER, out))),
+                screen: None,
+                session: None,
+                history_file,
+                log_clock: None,
+                failure: None,
+            };
+            views.json(|json, _| {
+                json.version(env!("CARGO_PKG_VERSION"), &LANGUAGE_VERSION.to_string())
+            });
+            views
+        })
+    }
+
+    /// An event from a log, which has its own clock and may be watched more than once.
+    pub(super) fn replay(&mut self, timed: Timed) {
+        self.log_clock = Some((timed.at, Instant::now()));
+        self.history_file = None;
+        self.event(timed);
+    }
+
+    pub(super) fn will_apply(&mut self, plan: Arc<Plan>, parallelism: usize, session: Session) {
+        self.translator.will_apply(plan, parallelism);
+        self.session = Some(session);
+    }
+
+    pub(super) fn engine(&mut self, event: engine::Event) {
+        if let Some(event) = self.translator.translate(event) {
+            self.event(event);
+        }
+    }
+
+    pub(super) fn diagnostic(&mut self, diagnostic: Diagnostic) {
+        if let Some(event) = self.translator.diagnostic(diagnostic) {
+            self.event(event.into());
+        }
+    }
+
+    pub(super) fn event(&mut self, timed: Timed) {
+        self.json(|json, run| json.event(&timed, run));
+        self.plain(|plain, run| plain.event(&timed, run));
+        if let Some(screen) = &mut self.screen {
+            screen.app.event(&timed, &self.run);
+            match timed.event {
+                Event::Planning => screen.held.truncate(screen.settled),
+                Event::Diagnostic(_) => screen.held.push(Held::Event(timed.clone())),
+                _ => {}
+            }
+        }
+        if matches!(timed.event, Event::Planning) {
+            self.translator = Translator::default();
+        }
+        let ends_apply = matches!(timed.event, Event::Applied(_));
+        self.run.fold(timed);
+        if ends_apply {
+            self.session = None;
+            self.json(|json, run| json.applied(run));
+            self.print(closing::account(&self.run, self.options));
+            self.learn();
+            if let Some(screen) = &mut self.screen {
+                screen.settled = screen.held.len();
+            }
+        }
+    }
+
+    pub(super) fn print(&mut self, text: String) {
+        self.plain(|plain, _| plain.text(&text));
+        if let Some(screen) = &mut self.screen {
+            screen.held.push(Held::Text(text));
+        }
+    }
+
+    /// Writes out what is held, so that a question can follow it.
+    pub(super) fn flush(&mut self) {
+        self.plain(|plain, _| plain.warn().and(plain.flush()));
+        self.json(|json, _| json.flush());
+    }
+
+    pub(super) fn app(&mut self) -> Option<(&mut App, &Run)> {
+        Some((&mut self.screen.as_mut()?.app, &self.run))
+    }
+
+    pub(super) fn open_app(
+        &mut self,
+        settings: Settings,
+        title: String,
+        powers: Powers,
+        deliver: impl Fn(TerminalEvent) + Send + 'static,
+        on_request: Box<dyn Fn(Request) + Send>,
+    ) -> bool {
+        self.flush();
+        let app = App::open(settings, title, powers, deliver).ok();
+        self.screen = app.map(|app| FullScreen {
+            app,
+            on_request,
+            held: Vec::new(),
+            settled: 0,
+        });
+        self.run.keeps_log = self.screen.is_some();
+        self.screen.is_some()
+    }
+
+    pub(super) fn input(&mut self, event: TerminalEvent) {
+        let Some(screen) = &mut self.screen else {
+            return;
+        };
+        match screen.app.input(&event, &self.run) {
+            Ok(requests) => requests.into_iter().for_each(&screen.on_request),
+            Err(_) => self.lose_terminal(),
+        }
+    }
+
+    /// With nobody left to watch or answer, the run ends as after a hang-up.
+    fn lose_terminal(&mut self) {
+        if let Some(screen) = &self.screen {
+            (screen.on_request)(Request::Drain);
+            (screen.on_request)(Request::Quit);
+        }
+        self.close_app();
+    }
+
+    /// Gives the terminal back, prints what the screen held, and goes on in plain lines.
+    pub(super) fn close_app(&mut self) {
+        let Some(FullScreen { app, held, .. }) = self.screen.take() else {
+            return;
+        };
+        drop(app);
+        for item in held {
+            self.plain(|plain, run| match &item {
+                Held::Text(text) => plain.warn().and(plain.text(text)),
+                Held::Event(event) => plain.event(event, run),
+            });
+        }
+    }
+
+    /// Brings every view up to date, and says how long that will hold if nothing happens.
+    pub(super) fn refresh(&mut self) -> Option<Duration> {
+        if !self.is_behind {
+            self.run.tick(
+                self.log_clock
+                    .map_or_else(SystemTime::now, |(at, seen)| at + seen.elapsed()),
+            );
+            self.plain(|plain, run| plain.tick(run));
+            self.json(|json, run| json.tick(run));
+        }
+        self.plain(|plain, _| plain.flush());
+        self.json(|json, _| json.flush());
+        let Some(screen) = &mut self.screen else {
+            return self.run.is_under_way().then_some(TICK);
+        };
+        if let Some((at, since)) = self.session.as_ref().and_then(Session::last_snapshot) {
+            self.run.saved = (at.map(|at| self.run.now - at.elapsed()), since as usize);
+        }
+        screen.app.draw(&self.run).unwrap_or_else(|_| {
+            self.lose_terminal();
+            Some(TICK)
+        })
+    }
+
+    pub(super) fn close(&mut self) -> Result<(), Diagnostic> {
+        self.close_app();
+        self.flush();
+        self.learn();
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
+    fn learn(&mut self) {
+        if let Some(path) = &self.history_file
+            && self.run.learn()
+            && let Err(error) = self.run.history.save(path)
+        {
+            tracing::debug!("timings were not saved to {}: {error}", path.display());
+        }
+    }
+
+    fn plain(
+        &mut self,
+        write: impl FnOnce(&mut Plain<BufWriter<Stream>, Stream>, &Run) -> io::Result<()>,
+    ) {
+        if let Some(plain) = self.plain.as_mut().filter(|_| self.screen.is_none()) {
+            // A `Stream` never fails.
+            _ = write(plain, &self.run);
+        }
+    }
+
+    fn json(
+        &mut self,
+        write: impl FnOnce(&mut JsonLog<BufWriter<Box<dyn Write + Send>>>, &Run) -> io::Result<()>,
+    ) {
+        if let Some(Err(error)) = self.json.as_mut().map(|json| write(json, &self.run)) {
+            self.json = None;
+            self.failure =
+                Some(Diagnostic::error("Cannot write the JSON log").detail(error.to_string()));
+        }
+    }
+}

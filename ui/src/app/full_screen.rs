@@ -1,0 +1,95 @@
+//! The shell on a real terminal.
+
+use std::io;
+use std::sync::mpsc;
+use std::time::Instant;
+
+use super::terminal::{Terminal, TerminalEvent};
+use super::{Request, Screen, Settings, Shell};
+use crate::progress::Run;
+
+pub(super) struct FullScreen {
+    pub(super) shell: Shell,
+    terminal: Terminal,
+}
+
+impl FullScreen {
+    pub(super) fn open(
+        shell: Shell,
+        deliver: impl Fn(TerminalEvent) + Send + 'static,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            terminal: Terminal::open(shell.settings.mouse, deliver)?,
+            shell,
+        })
+    }
+
+    pub(super) fn draw(&mut self, screen: &mut dyn Screen, run: Option<&Run>) -> io::Result<()> {
+        self.terminal
+            .draw(|frame| self.shell.draw(frame, screen, run, Instant::now()))
+    }
+
+    pub(super) fn bell(&mut self) -> io::Result<()> {
+        match self.shell.settings.silent {
+            true => Ok(()),
+            false => self.terminal.bell(),
+        }
+    }
+
+    /// Passes on what the screen asks for, unless it needs only the terminal.
+    /// An error means that the terminal has gone.
+    pub(super) fn input(
+        &mut self,
+        turn: &TerminalEvent,
+        screen: &mut dyn Screen,
+        run: Option<&Run>,
+    ) -> io::Result<Option<Request>> {
+        let event = turn.event.as_ref().ok_or(io::ErrorKind::UnexpectedEof)?;
+        let keymap = &self.shell.settings.keymap;
+        let action = event.as_key_event().and_then(|key| keymap.action(key));
+        let may_open_approval = action == Some(super::Action::Approve) && !screen.is_typing();
+        let request = self.shell.input(event, screen, Instant::now());
+        if may_open_approval && screen.is_typing() {
+            // Emptied just before the dialog appears, so that no answer to it can be lost.
+            self.terminal.drop_typeahead(turn)?;
+            self.draw(screen, run)?;
+        }
+        match request {
+            Some(Request::Copy(text)) => {
+                self.terminal.copy(&text)?;
+                self.shell
+                    .notify("Sent to the clipboard, if this terminal allows that.");
+            }
+            Some(Request::Edit { file, line }) => {
+                let editor = self.shell.settings.editor.as_deref().unwrap_or("vi");
+                if let Err(error) = self.terminal.edit(editor, &file, line, turn) {
+                    self.shell
+                        .notify(format!("The editor {editor:?} failed: {error}"));
+                }
+            }
+            request => return Ok(request),
+        }
+        Ok(None)
+    }
+}
+
+/// Shows a screen that has no run behind it, until it is left.
+pub fn show(screen: &mut dyn Screen, settings: &Settings, title: &str) -> io::Result<()> {
+    let (sender, events) = mpsc::channel();
+    let shell = Shell::new(settings.clone(), title);
+    let mut app = FullScreen::open(shell, move |event| _ = sender.send(event))?;
+    app.draw(screen, None)?;
+    for event in events {
+        match app.input(&event, screen, None)? {
+            Some(Request::Quit | Request::Interrupt) => {
+                // The reader must not take another key once its turn is over.
+                drop(app);
+                break;
+            }
+            Some(_) => app.shell.notify("That needs a plan made here and now."),
+            None => {}
+        }
+        app.draw(screen, None)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,383 @@
+//! The applying screen: failed and running steps on top, each with what it holds up.
+
+use std::collections::HashSet;
+
+use ratatui::text::Line;
+
+use super::planning::on;
+use super::rows::{Group, Key, Row, Rows, Tree};
+use super::words::{self, Label, Panel, say};
+use crate::app::{Context, Header, Role, Theme};
+use crate::document::Severity;
+use crate::progress::{
+    Apply, End, Outcome, Run, Status, StepId, Stop, Verb, between, duration, rough_duration,
+};
+use crate::text::{escape, plural};
+
+/// How many neighbours of a step the detail lists.
+const NEIGHBOURS: usize = 50;
+
+pub(super) fn tree(apply: &Apply) -> Tree {
+    let mut steps: Vec<_> = (0..apply.steps.len())
+        .filter(|step| apply.verb(*step).is_some())
+        .collect();
+    steps.sort_by_key(|step| apply.steps[*step].work);
+    Tree::new(&apply.parents(), steps.into_iter())
+}
+
+/// Errors that no failed step tells of, such as an output's or a provider's.
+pub(super) fn loose_errors(run: &Run) -> impl Iterator<Item = usize> {
+    let failed = run.apply.iter().flat_map(|apply| {
+        apply
+            .failed
+            .iter()
+            .filter_map(|step| apply.change_of(*step))
+    });
+    let failed: HashSet<_> = failed.map(|change| change.address.as_str()).collect();
+    (0..run.diagnostics.len()).filter(move |index| {
+        let error = &run.diagnostics[*index];
+        error.severity == Severity::Error
+            && error
+                .address
+                .as_deref()
+                .is_none_or(|address| !failed.contains(address))
+    })
+}
+
+pub(super) fn rows(run: &Run, apply: &Apply, height: usize, rows: &mut Rows) {
+    loose_errors(run).for_each(|error| rows.push(Key::Diagnostic(error), 0).pinned = true);
+    let heads = apply.failed.len() + apply.running.len();
+    // What the heads hold up shares the room that they leave, so that all of them stay in view.
+    let share = height.saturating_sub(heads + 3) / heads.max(1);
+    let mut shown = HashSet::new();
+    for head in apply.failed.iter().chain(&apply.running) {
+        rows.push(Key::Step(*head), 0).pinned = true;
+        held_up(apply, *head, share, &mut shown, rows);
+    }
+    let with_status = |wanted: fn(Status) -> bool| {
+        let steps = (0..apply.steps.len()).filter(move |step| wanted(apply.steps[*step].status));
+        steps
+            .filter(|step| apply.verb(*step).is_some() && !shown.contains(step))
+            .map(Key::Step)
+    };
+    let blocked: Vec<_> = with_status(|status| matches!(status, Status::Blocked(_))).collect();
+    rows.group(Group::Blocked, blocked.len(), true, blocked.into_iter());
+    let waiting: Vec<_> = with_status(|status| status == Status::Waiting).collect();
+    rows.group(Group::Waiting, waiting.len(), true, waiting.into_iter());
+    let done = apply.done.iter().rev().map(|step| Key::Step(*step));
+    rows.group(Group::Done, apply.done.len(), false, done);
+}
+
+fn held_up(apply: &Apply, head: StepId, room: usize, shown: &mut HashSet<StepId>, rows: &mut Rows) {
+    if room == 0 {
+        return;
+    }
+    // Below a running step, a blocked one would seem to be waiting for it.
+    let is_running = apply.steps[head].status == Status::Running;
+    let belongs = |step: &StepId| match apply.steps[*step].status {
+        Status::Waiting => true,
+        Status::Blocked(_) => !is_running,
+        _ => false,
+    };
+    let below = |step, depth| {
+        apply
+            .holds_up(step, room + 1)
+            .into_iter()
+            .filter(belongs)
+            .rev()
+            .map(move |next| (next, depth))
+    };
+    let mut pending: Vec<_> = below(head, 1).collect();
+    let mut listed = 0;
+    while let Some((step, depth)) = pending.pop() {
+        if shown.contains(&step) {
+            continue;
+        }
+        pending.extend(below(step, depth + 1));
+        listed += 1;
+        if listed == room && pending.iter().any(|(next, _)| !shown.contains(next)) {
+            if room > 1 {
+                rows.push(Key::More(head), 1);
+            }
+            return;
+        }
+        shown.insert(step);
+        rows.push(Key::Step(step), depth);
+    }
+}
+
+pub(super) fn header(run: &Run, apply: &Apply, context: &Context) -> Header {
+    let (theme, wide) = (context.theme, context.is_wide());
+    let mut middle = words::bar(apply.counts.done, apply.counts.total, wide, theme);
+    let unit = if wide { " steps" } else { "" };
+    middle.push_span(format!(
+        " {}/{}{unit}  ",
+        apply.counts.done, apply.counts.total
+    ));
+    let left = apply
+        .time_left(run.now)
+        .filter(|_| run.stop.is_none())
+        .map(rough_duration);
+    let time = match (duration(run.elapsed()), left) {
+        (elapsed, Some(left)) => format!("{elapsed}, about {left} left"),
+        (elapsed, None) => elapsed,
+    };
+    middle.push_span(theme.span(Role::Dim, time));
+    let mut right = Line::default();
+    if wide {
+        right.push_span(theme.span(Role::Running, format!("{} running  ", apply.running.len())));
+        right.push_span(theme.span(Role::Dim, format!("{} waiting  ", apply.waiting())));
+    }
+    let role = if apply.failed.is_empty() {
+        Role::Dim
+    } else {
+        Role::Error
+    };
+    right.push_span(theme.span(role, format!("{} failed", apply.failed.len())));
+    let (badge, role) = match run.stop {
+        None => ("APPLYING", Role::Running),
+        Some(Stop::Drain) => ("STOPPING", Role::Warning),
+        Some(Stop::Interrupt) => ("INTERRUPTED", Role::Error),
+    };
+    Header {
+        badge: badge.into(),
+        role,
+        middle,
+        right,
+    }
+}
+
+pub(super) fn title(apply: &Apply) -> String {
+    match apply.parallelism {
+        Some(slots) => format!(
+            "Running {}/{slots}, with what each holds up",
+            apply.running.len()
+        ),
+        None => format!("Running {}", apply.running.len()),
+    }
+}
+
+pub(super) fn label(
+    run: &Run,
+    apply: &Apply,
+    row: &Row,
+    path: &HashSet<StepId>,
+    theme: &Theme,
+) -> Label {
+    let heading = |role, words: &str| Label::text(role, format!("{} {words}", row.count), theme);
+    let step = match row.key {
+        Key::Step(step) => step,
+        Key::More(_) => return Label::text(Role::Dim, "and more, below", theme),
+        Key::Group(Group::Blocked) => return heading(Role::Warning, "blocked"),
+        Key::Group(Group::Waiting) if row.count < apply.waiting() => {
+            return heading(Role::Dim, "more waiting");
+        }
+        Key::Group(Group::Waiting) => return heading(Role::Dim, "waiting"),
+        _ => return heading(Role::Success, "done"),
+    };
+    let own = &apply.steps[step];
+    let Some((change, verb)) = own.work else {
+        return Label::default();
+    };
+    let (mark, role, note) = match own.status {
+        Status::Running => {
+            let took = between(own.started.unwrap_or(run.now), run.now);
+            (
+                words::spinner(run.now, theme),
+                Role::Strong,
+                words::timing(took, own.usual, theme),
+            )
+        }
+        Status::Ended(End::Done) => {
+            let took = theme.span(Role::Dim, duration(own.took));
+            (theme.span(Role::Success, "✓ "), Role::Text, took)
+        }
+        Status::Ended(_) => {
+            let outcome = words::outcome(apply.outcome(change), theme);
+            (theme.span(Role::Error, "✗ "), Role::Error, outcome)
+        }
+        Status::Blocked(_) => (
+            theme.span(Role::Warning, "· "),
+            Role::Text,
+            words::outcome(Outcome::Blocked, theme),
+        ),
+        Status::Waiting => {
+            let reason = theme.span(Role::Dim, waiting_reason(run, apply, step));
+            (theme.span(Role::Dim, "○ "), Role::Text, reason)
+        }
+    };
+    let mut right = Line::from(note);
+    if !path.is_empty() {
+        right.push_span(theme.span(Role::Accent, if path.contains(&step) { " *" } else { "  " }));
+    }
+    Label::of(
+        vec![mark, words::verb(verb, theme)],
+        &apply.changes[change].address,
+        role,
+    )
+    .right(right)
+}
+
+fn waiting_reason(run: &Run, apply: &Apply, step: StepId) -> String {
+    if run.stop.is_some() || run.ending.is_some() {
+        return "will not start".to_owned();
+    }
+    let own = apply.change_of(step).map(|change| &change.address);
+    match apply
+        .waits_for(step, 1)
+        .first()
+        .and_then(|need| Some((apply.change_of(*need)?, apply.verb(*need)?)))
+    {
+        Some((need, verb)) if Some(&need.address) == own => format!("on its {}", verb.name()),
+        Some((need, _)) => on(&need.address),
+        None => match apply.parallelism {
+            Some(slots) if apply.running.len() >= slots => "on a free slot".to_owned(),
+            Some(_) => "next".to_owned(),
+            None => String::new(),
+        },
+    }
+}
+
+pub(super) fn panels(
+    run: &Run,
+    apply: &Apply,
+    key: Option<Key>,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Panel> {
+    let mut panels = match key {
+        Some(Key::Step(step) | Key::More(step)) => step_panels(run, apply, step, width, theme),
+        _ => vec![Panel {
+            title: "Log of every step".into(),
+            ..whole_log(run, theme)
+        }],
+    };
+    if apply.parallelism.is_some() && run.ending.is_none() {
+        let results = plural(run.saved.1, "result");
+        let text = match run.saved.0 {
+            Some(at) => format!(
+                "Saved {} ago. {results} in the journal since.",
+                duration(between(at, run.now))
+            ),
+            None => format!("{results} in the journal, which outlives a crash."),
+        };
+        panels.push(Panel::new(
+            "State",
+            "State",
+            vec![say(Role::Dim, text, theme)],
+        ));
+    }
+    panels
+}
+
+fn whole_log(run: &Run, theme: &Theme) -> Panel {
+    let last = run.log.iter().skip(run.log.len().saturating_sub(200));
+    let lines = last
+        .map(|line| words::log_line(line, true, theme))
+        .collect();
+    Panel {
+        follows: true,
+        ..Panel::new("Log", "Log", lines)
+    }
+}
+
+fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &Theme) -> Vec<Panel> {
+    let own = &apply.steps[step];
+    let Some((change, verb)) = own.work else {
+        return Vec::new();
+    };
+    let address = &apply.changes[change].address;
+    let siblings = apply.steps_of(change);
+    let place = siblings
+        .iter()
+        .position(|sibling| *sibling == step)
+        .unwrap_or(0);
+    let title = match siblings.len() {
+        1 => address.short().1.to_owned(),
+        count => format!("{}, step {} of {count}", address.short().1, place + 1),
+    };
+    let mut lines = Vec::new();
+    match own.status {
+        Status::Running => {
+            let id = own
+                .id
+                .as_ref()
+                .map(|id| format!(" {}", escape(&id.value)))
+                .unwrap_or_default();
+            let next = siblings
+                .get(place + 1)
+                .and_then(|next| apply.verb(*next))
+                .map(Verb::name);
+            let next = next
+                .map(|next| format!("; {next} follows"))
+                .unwrap_or_default();
+            lines.push(format!("{}{id}{next}.", verb.doing()).into());
+        }
+        Status::Waiting if apply.parallelism.is_none() => lines.push("Not started.".into()),
+        Status::Waiting => {
+            let needs = apply.waits_for(step, NEIGHBOURS);
+            lines.push(match needs.is_empty() {
+                true => "All that it needs is done.".into(),
+                false => "Waits for:".into(),
+            });
+            lines.extend(neighbours(run, apply, &needs, width, theme));
+        }
+        Status::Ended(End::Done) => {
+            lines.push(say(
+                Role::Success,
+                format!("{} complete after {}.", verb.noun(), duration(own.took)),
+                theme,
+            ));
+        }
+        Status::Ended(_) | Status::Blocked(_) => {
+            let outcome = apply.outcome(change);
+            lines.push(say(
+                words::outcome_role(outcome),
+                apply.explain(change, outcome),
+                theme,
+            ));
+            lines.extend(
+                run.errors_of(address)
+                    .flat_map(|error| words::diagnostic_lines(error, theme)),
+            );
+        }
+    }
+    let held = if own.status == Status::Ended(End::Done) {
+        0
+    } else {
+        apply.all_held_up(step).len()
+    };
+    if held > 0 {
+        let word = if matches!(own.status, Status::Ended(_)) {
+            "Blocks"
+        } else {
+            "Holds up"
+        };
+        lines.push(say(
+            Role::Dim,
+            format!("{word} {}.", plural(held, "step")),
+            theme,
+        ));
+    }
+    vec![
+        Panel {
+            least: 3,
+            ..Panel::new("Step", title, lines)
+        },
+        Panel::log(run.log_of(address), theme),
+    ]
+}
+
+fn neighbours(
+    run: &Run,
+    apply: &Apply,
+    steps: &[StepId],
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
+    let line = |step: &StepId| {
+        let row = Row::leaf(Key::Step(*step), 0);
+        label(run, apply, &row, &HashSet::new(), theme).fit(Line::from("  "), width, theme)
+    };
+    steps.iter().map(line).collect()
+}

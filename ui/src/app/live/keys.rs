@@ -1,0 +1,235 @@
+//! What keys do on the live screens, and which of them work right now.
+
+use crossterm::event::KeyCode;
+use ratatui::layout::Position;
+
+use super::list::List;
+use super::rows::Key;
+use super::{Phase, Showing, address, document, result};
+use crate::app::{Action, Context, Hint, Input, Request};
+use crate::document::Diagnostic;
+use crate::progress::{End, Run, Status};
+use crate::render;
+
+pub(super) fn input(showing: &mut Showing, input: Input, context: &Context) -> Option<Request> {
+    let (run, key) = (showing.run, showing.key());
+    let live = &mut *showing.live;
+    if live.typing {
+        match input.code()? {
+            KeyCode::Enter => live.typing = false,
+            KeyCode::Esc => (live.typing, live.filter) = (false, String::new()),
+            KeyCode::Backspace => _ = live.filter.pop(),
+            _ => live.filter.extend(input.character()),
+        }
+        return None;
+    }
+    if let Input::Mouse(mouse) = input {
+        live.list.click(Position::new(mouse.column, mouse.row));
+    }
+    match input.action()? {
+        Action::Enter if key.is_some_and(|key| document(run, key).is_some()) => {
+            (live.shows_diff, live.list.moved) = (!live.shows_diff, true);
+            live.detail.rewind();
+        }
+        Action::Back if live.zoomed => live.zoomed = false,
+        Action::Back if live.shows_diff => live.shows_diff = false,
+        Action::Back => live.filter.clear(),
+        Action::Tree => {
+            live.other_view = !live.other_view;
+            live.list = List::default();
+        }
+        Action::Follow => live.list.moved = false,
+        Action::Zoom => live.zoomed = !live.zoomed,
+        Action::Filter => live.typing = true,
+        Action::DetailDown => live.detail.scroll(1),
+        Action::DetailUp => live.detail.scroll(-1),
+        Action::NextPane => live.detail.turn(1),
+        Action::PreviousPane => live.detail.turn(-1),
+        Action::Why => {
+            let need = needed(run, key?)?;
+            if !live.list.go_to(|key| key == need) {
+                return Some(Request::Notice(format!(
+                    "It waits for {}.",
+                    address(run, need)?
+                )));
+            }
+        }
+        Action::Notices => {
+            if !live.list.go_to(|key| is_trouble(run, key)) {
+                return Some(Request::Notice(
+                    "No errors or warnings are listed here.".into(),
+                ));
+            }
+        }
+        action if live.list.act(action) => live.detail.rewind(),
+        action => return request(showing, action, context),
+    }
+    None
+}
+
+fn request(showing: &Showing, action: Action, context: &Context) -> Option<Request> {
+    let (run, powers) = (showing.run, showing.live.powers);
+    Some(match (action, Phase::of(run)) {
+        (Action::Edit, _) => {
+            let range = error(run, showing.key()?)?.range.as_ref()?;
+            Request::Edit {
+                file: range.filename.clone().into(),
+                line: range.start.line,
+            }
+        }
+        (Action::Copy, _) => Request::Copy(match (showing.key()?, &run.ending) {
+            (Key::Output(index), Some((ending, _))) => result::output(ending, index)?,
+            (key, _) => match error(run, key) {
+                Some(error) => render::diagnostic::render(error, false),
+                None => address(run, key)?.to_string(),
+            },
+        }),
+        (Action::Drain, Phase::Applying(_)) if powers.stop => Request::Drain,
+        (Action::Quit, Phase::Applying(_)) if powers.stop => {
+            let (drain, interrupt) = (
+                context.keymap.label(Action::Drain),
+                context.keymap.label(Action::Interrupt),
+            );
+            Request::Notice(format!(
+                "Still applying. {drain} starts nothing more; {interrupt} interrupts."
+            ))
+        }
+        (Action::Quit, _) => Request::Quit,
+        (Action::Replan, Phase::Result) if powers.replan => Request::Replan { refresh: false },
+        (Action::Refresh, Phase::Result) if powers.replan => Request::Replan { refresh: true },
+        _ => return None,
+    })
+}
+
+pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
+    let (run, key, live) = (showing.run, showing.key(), &*showing.live);
+    if live.typing {
+        return vec![
+            Hint::footer(Action::Enter, "keep the filter"),
+            Hint::footer(Action::Back, "clear it"),
+        ];
+    }
+    let phase = Phase::of(run);
+    let (is_result, is_planning) = (
+        matches!(phase, Phase::Result),
+        matches!(phase, Phase::Planning),
+    );
+    let is_applying = !is_result && !is_planning;
+    let error = key.and_then(|key| error(run, key));
+    let has_graph = run
+        .apply
+        .as_ref()
+        .map_or(is_planning && !run.walk.nodes.is_empty(), |it| {
+            it.parallelism.is_some()
+        });
+    let tree = match (is_planning, live.other_view) {
+        (true, false) => "changes",
+        (false, true) => "back to the list",
+        _ => "tree",
+    };
+    let interrupt = if run.stop == Some(crate::progress::Stop::Interrupt) {
+        "save and leave"
+    } else {
+        "interrupt"
+    };
+    let hints = [
+        (
+            is_result && live.powers.replan,
+            Hint::footer(Action::Replan, "re-plan"),
+        ),
+        (
+            is_applying && live.powers.stop && run.stop.is_none(),
+            Hint::footer(Action::Drain, "start nothing more"),
+        ),
+        (
+            is_applying && live.powers.stop,
+            Hint::footer(Action::Interrupt, interrupt),
+        ),
+        (
+            is_planning && live.powers.stop,
+            Hint::footer(Action::Interrupt, "cancel"),
+        ),
+        (
+            error.is_some_and(|error| error.range.is_some()),
+            Hint::footer(Action::Edit, "edit"),
+        ),
+        (
+            key.is_some_and(|key| document(run, key).is_some()),
+            Hint::footer(
+                Action::Enter,
+                if live.shows_diff {
+                    "close the diff"
+                } else {
+                    "diff"
+                },
+            ),
+        ),
+        (has_graph, Hint::footer(Action::Tree, tree)),
+        (
+            key.and_then(|key| needed(run, key)).is_some(),
+            Hint::footer(Action::Why, "waits for what"),
+        ),
+        (
+            live.list.moved && !is_result,
+            Hint::footer(Action::Follow, "follow"),
+        ),
+        (error.is_some(), Hint::footer(Action::Copy, "copy error")),
+        (error.is_none(), Hint::help(Action::Copy, "copy")),
+        (true, Hint::footer(Action::Log, "log")),
+        (true, Hint::footer(Action::Filter, "filter")),
+        (is_result, Hint::footer(Action::Quit, "quit and print this")),
+        (
+            !is_result && !live.powers.stop,
+            Hint::footer(Action::Quit, "plain lines"),
+        ),
+        (
+            is_result && live.powers.replan,
+            Hint::help(Action::Refresh, "re-plan, refreshing"),
+        ),
+        (true, Hint::help(Action::Notices, "next error")),
+        (true, Hint::help(Action::NextPane, "next pane")),
+        (true, Hint::help(Action::DetailDown, "scroll it down")),
+        (true, Hint::help(Action::DetailUp, "scroll it up")),
+        (true, Hint::help(Action::Zoom, "zoom")),
+        (true, Hint::help(Action::Fold, "fold")),
+        (true, Hint::help(Action::Unfold, "unfold")),
+    ];
+    hints
+        .into_iter()
+        .filter_map(|(works, hint)| works.then_some(hint))
+        .collect()
+}
+
+fn error(run: &Run, key: Key) -> Option<&Diagnostic> {
+    match key {
+        Key::Diagnostic(index) => run.diagnostics.get(index),
+        key => run.errors_of(address(run, key)?).next(),
+    }
+}
+
+fn is_trouble(run: &Run, key: Key) -> bool {
+    match (key, &run.apply) {
+        (Key::Diagnostic(_), _) => true,
+        (Key::Step(step), Some(apply)) => {
+            matches!(apply.steps[step].status, Status::Ended(end) if end != End::Done)
+        }
+        (Key::Change(change), Some(apply)) => {
+            apply.outcome(change) < crate::progress::Outcome::Blocked
+        }
+        _ => false,
+    }
+}
+
+/// What a row is waiting for, or was blocked by.
+fn needed(run: &Run, key: Key) -> Option<Key> {
+    match (key, &run.apply) {
+        (Key::Node(node), _) => run.walk.waits_for(node).map(Key::Node),
+        (Key::Step(step), Some(apply)) => match apply.steps[step].status {
+            Status::Waiting => apply.waits_for(step, 1).pop().map(Key::Step),
+            Status::Blocked(by) => Some(Key::Step(by)),
+            _ => None,
+        },
+        (Key::Change(change), Some(apply)) => apply.blocker(change).map(Key::Change),
+        _ => None,
+    }
+}

@@ -1,0 +1,335 @@
+//! The planning, applying and result screens: one list and one detail side, over a [`Run`].
+
+mod applying;
+mod detail;
+mod keys;
+mod list;
+mod planning;
+mod result;
+mod rows;
+mod words;
+
+use std::collections::HashSet;
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect, Spacing};
+use ratatui::text::Line;
+
+use super::{Context, Header, Hint, Input, Request, Role, Screen, Theme, chrome};
+use crate::progress::{Address, Apply, LazyChange, Run, Status, StepId};
+use detail::Detail;
+use list::List;
+pub(super) use result::differences;
+use rows::{Key, Row, Rows, Tree};
+use words::{Label, Panel};
+pub(super) use words::{SPIN, log_line};
+
+/// What can be done about the run on screen. Nothing can be about another tool's.
+#[derive(Clone, Copy, Debug)]
+pub struct Powers {
+    pub stop: bool,
+    pub replan: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Phase<'a> {
+    Planning,
+    Applying(&'a Apply),
+    /// The end of an apply, or of a plan that failed.
+    Result,
+}
+
+impl<'a> Phase<'a> {
+    fn of(run: &'a Run) -> Self {
+        match &run.apply {
+            _ if run.ending.is_some() => Self::Result,
+            Some(apply) => Self::Applying(apply),
+            None if run.has_no_plan() => Self::Result,
+            None => Self::Planning,
+        }
+    }
+}
+
+/// What the user has done to the view of one phase.
+pub struct Live {
+    powers: Powers,
+    list: List,
+    detail: Detail,
+    /// `t`: the changes found while planning, and otherwise the whole tree of steps.
+    other_view: bool,
+    tree: Tree,
+    shows_diff: bool,
+    diff: Option<(Key, usize, Vec<Line<'static>>)>,
+    zoomed: bool,
+    filter: String,
+    typing: bool,
+}
+
+impl Live {
+    pub fn new(powers: Powers) -> Self {
+        Self {
+            powers,
+            list: List::default(),
+            detail: Detail::default(),
+            other_view: false,
+            tree: Tree::default(),
+            shows_diff: false,
+            diff: None,
+            zoomed: false,
+            filter: String::new(),
+            typing: false,
+        }
+    }
+
+    pub fn screen<'a>(&'a mut self, run: &'a Run) -> impl Screen + 'a {
+        Showing { live: self, run }
+    }
+
+    /// The graph that was drawn is outdated.
+    pub(super) fn forget_tree(&mut self) {
+        self.tree = Tree::default();
+    }
+}
+
+struct Showing<'a> {
+    live: &'a mut Live,
+    run: &'a Run,
+}
+
+impl Showing<'_> {
+    fn key(&self) -> Option<Key> {
+        self.live.list.current().map(|row| row.key)
+    }
+
+    /// Another tool's log has no outline, so there is only what it found.
+    fn lists_found(&self) -> bool {
+        self.live.other_view || self.run.walk.nodes.is_empty()
+    }
+
+    fn step_tree(&self) -> Option<&Apply> {
+        self.run.apply.as_ref().filter(|_| self.live.other_view)
+    }
+
+    fn list_rows(&mut self, height: usize) {
+        let (run, lists_found, live) = (self.run, self.lists_found(), &mut *self.live);
+        let mut rows = Rows::new(&live.list.folds, !live.filter.is_empty());
+        match (
+            Phase::of(run),
+            run.apply.as_ref().filter(|_| live.other_view),
+        ) {
+            (_, Some(apply)) => {
+                if live.tree.len() != apply.steps.len() {
+                    live.tree = applying::tree(apply);
+                }
+                rows.tree(&live.tree, Key::Step);
+            }
+            (Phase::Planning, _) if lists_found => planning::found_rows(&run.walk, &mut rows),
+            (Phase::Planning, _) => {
+                if live.tree.len() != run.walk.nodes.len() {
+                    live.tree = planning::tree(&run.walk);
+                }
+                rows.tree(&live.tree, Key::Node);
+            }
+            (Phase::Applying(apply), _) => applying::rows(run, apply, height, &mut rows),
+            (Phase::Result, _) => result::rows(run, &mut rows),
+        }
+        let (negated, text) = match live.filter.strip_prefix('!') {
+            Some(text) => (true, text),
+            None => (false, live.filter.as_str()),
+        };
+        if !text.is_empty() {
+            rows.retain(|key| {
+                address(run, key).is_some_and(|it| it.as_str().contains(text) != negated)
+            });
+        }
+        let rows = rows.finish();
+        let is_tree = live.other_view || run.apply.is_none();
+        live.list.set_rows(rows, |rows| match is_tree {
+            true => rows.iter().position(|row| is_busy(run, row.key)),
+            false => Some(0),
+        });
+    }
+
+    fn title(&self, theme: &Theme) -> Line<'static> {
+        let mut title = Line::from(match Phase::of(self.run) {
+            _ if self.step_tree().is_some() => "Every step, under what it waits for".to_owned(),
+            Phase::Planning if self.lists_found() => "Found so far".to_owned(),
+            Phase::Planning => "Resources, under what they need".to_owned(),
+            Phase::Applying(apply) => applying::title(apply),
+            Phase::Result => "Outcome".to_owned(),
+        });
+        if self.live.typing || !self.live.filter.is_empty() {
+            let caret = if self.live.typing { "▏" } else { "" };
+            title = theme
+                .span(Role::Match, format!("/{}{caret}", self.live.filter))
+                .into();
+        }
+        title
+    }
+
+    fn panels(&mut self, width: usize, context: &Context) -> Vec<Panel> {
+        let (run, key, theme) = (self.run, self.key(), context.theme);
+        if let Some(diff) = key
+            .filter(|_| self.live.shows_diff)
+            .and_then(|key| self.diff(key, width, theme))
+        {
+            return vec![diff];
+        }
+        let phase = Phase::of(run);
+        let mut panels = match (key, phase, &run.apply) {
+            (Some(Key::Diagnostic(index)), ..) => {
+                vec![Panel::new(
+                    "Detail",
+                    "Detail",
+                    words::diagnostic_lines(&run.diagnostics[index], theme),
+                )]
+            }
+            (Some(Key::Step(_)), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
+                applying::panels(run, apply, key, width, theme)
+            }
+            (_, Phase::Planning, _) => planning::panels(run, width, theme),
+            _ => result::panels(run, key, theme),
+        };
+        if matches!(phase, Phase::Result) && self.live.powers.replan {
+            panels.extend(result::next(run, context));
+        }
+        panels
+    }
+
+    fn diff(&mut self, key: Key, width: usize, theme: &Theme) -> Option<Panel> {
+        let (address, change) = document(self.run, key)?;
+        if self
+            .live
+            .diff
+            .as_ref()
+            .is_none_or(|(known, cells, _)| (*known, *cells) != (key, width))
+        {
+            self.live.diff = Some((
+                key,
+                width,
+                super::pending::diff_lines(&change.0(), width, theme),
+            ));
+        }
+        let (_, _, lines) = self.live.diff.as_ref()?;
+        Some(Panel::new("Diff", address.as_str(), lines.clone()))
+    }
+}
+
+impl Screen for Showing<'_> {
+    fn header(&self, context: &Context) -> Header {
+        match Phase::of(self.run) {
+            Phase::Planning => planning::header(self.run, context),
+            Phase::Applying(apply) => applying::header(self.run, apply, context),
+            Phase::Result => result::header(self.run, context),
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context) {
+        let (run, theme) = (self.run, context.theme);
+        let share = if matches!(Phase::of(run), Phase::Applying(_)) {
+            58
+        } else {
+            50
+        };
+        let sizes = [Constraint::Percentage(share), Constraint::Fill(1)];
+        let layout = if context.is_wide() {
+            Layout::horizontal(sizes)
+        } else {
+            Layout::vertical(sizes)
+        };
+        let [left, right] = layout.spacing(Spacing::Overlap(1)).areas(area);
+        let (left, right) = match (
+            self.live.zoomed,
+            self.live.shows_diff || self.live.detail.tab > 0,
+        ) {
+            (false, _) => (Some(left), Some(right)),
+            (true, false) => (Some(area), None),
+            (true, true) => (None, Some(area)),
+        };
+        self.list_rows(usize::from(left.unwrap_or(area).height.saturating_sub(2)));
+        if let Some(left) = left {
+            let path = run
+                .apply
+                .as_ref()
+                .filter(|_| run.stop.is_none())
+                .map(|apply| apply.longest_path(run.now));
+            let path = path.filter(|_| run.ending.is_none()).unwrap_or_default();
+            let mut title = self.title(theme);
+            if !path.is_empty() {
+                title.push_span(theme.span(Role::Dim, " · * longest path"));
+            }
+            let inner = chrome::pane(frame, left, title, true, theme);
+            self.live
+                .list
+                .draw(frame, inner, theme, |row| label(run, row, &path, theme));
+        }
+        if let Some(right) = right {
+            let panels = self.panels(usize::from(right.width.saturating_sub(4)), context);
+            self.live.detail.draw(
+                frame,
+                right,
+                panels,
+                !context.is_wide() || self.live.zoomed,
+                theme,
+            );
+        }
+    }
+
+    fn input(&mut self, input: Input, context: &Context) -> Option<Request> {
+        keys::input(self, input, context)
+    }
+
+    fn hints(&self) -> Vec<Hint> {
+        keys::hints(self)
+    }
+
+    fn is_typing(&self) -> bool {
+        self.live.typing
+    }
+}
+
+fn label(run: &Run, row: &Row, path: &HashSet<StepId>, theme: &Theme) -> Label {
+    match (row.key, Phase::of(run), &run.apply) {
+        (Key::Diagnostic(index), ..) => words::diagnostic_label(&run.diagnostics[index], theme),
+        (Key::Step(_), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
+            applying::label(run, apply, row, path, theme)
+        }
+        (_, Phase::Planning, _) => planning::label(run, row, theme),
+        _ => result::label(run, row, theme),
+    }
+}
+
+fn is_busy(run: &Run, key: Key) -> bool {
+    match (key, &run.apply) {
+        (Key::Node(node), _) => run.walk.status[node] == crate::progress::NodeStatus::Running,
+        (Key::Step(step), Some(apply)) => apply.steps[step].status == Status::Running,
+        _ => false,
+    }
+}
+
+fn change(run: &Run, key: Key) -> Option<&crate::progress::Change> {
+    let apply = run.apply.as_ref()?;
+    match key {
+        Key::Step(step) | Key::Slow(step) => apply.change_of(step),
+        Key::Change(change) => Some(&apply.changes[change]),
+        _ => None,
+    }
+}
+
+fn address(run: &Run, key: Key) -> Option<&Address> {
+    match key {
+        Key::Node(node) => Some(&run.walk.nodes[node].label),
+        Key::Found(found) => Some(&run.walk.changes[found].address),
+        _ => Some(&change(run, key)?.address),
+    }
+}
+
+/// The change whose diff a row opens. A declaration opens its first.
+fn document(run: &Run, key: Key) -> Option<(&Address, &LazyChange)> {
+    let found = match key {
+        Key::Node(node) => &run.walk.changes[*run.walk.changes_of[node].first()?],
+        Key::Found(found) => &run.walk.changes[found],
+        _ => return change(run, key).and_then(|it| Some((&it.address, it.document.as_ref()?))),
+    };
+    Some((&found.address, found.change.as_ref()?))
+}

@@ -1,0 +1,166 @@
+//! The planning screen: the configuration's tree, filling in as the plan walks.
+
+use ratatui::text::Line;
+
+use super::rows::{Group, Key, Row, Rows, Tree};
+use super::words::{self, Label, Panel, say};
+use crate::app::{Context, Header, Role, Theme};
+use crate::progress::{Address, NodeStatus, Run, Walk, between, duration};
+use crate::text::escape;
+
+/// More waiting rows than any terminal shows.
+const WAITING_LISTED: usize = 100;
+/// Room for the calls of the default parallelism.
+const WORKING_ROOM: usize = 10;
+
+pub(super) fn tree(walk: &Walk) -> Tree {
+    let mut resources: Vec<_> = walk.resources().collect();
+    resources.sort_by_key(|node| &walk.nodes[*node].label);
+    Tree::new(&walk.parents(), resources.into_iter())
+}
+
+pub(super) fn found_rows(walk: &Walk, rows: &mut Rows) {
+    (0..walk.changes.len()).for_each(|change| _ = rows.push(Key::Found(change), 0));
+    if walk.unchanged > 0 {
+        rows.push(Key::Group(Group::Unchanged), 0).count = walk.unchanged;
+    }
+}
+
+pub(super) fn header(run: &Run, context: &Context) -> Header {
+    let theme = context.theme;
+    let found = words::counts(
+        run.walk.changes.iter().map(|it| it.action),
+        context.is_wide(),
+        theme,
+    );
+    let (total, more) = run.walk.total();
+    let mut middle = words::bar(run.walk.done(), total, context.is_wide(), theme);
+    middle.push_span(format!(
+        " {}/{total}{}",
+        run.walk.done(),
+        if more { "+" } else { "" }
+    ));
+    middle.push_span(theme.span(Role::Dim, format!("  {}", duration(run.elapsed()))));
+    let mut right = Line::default();
+    if found.width() > 0 && run.planned.is_none() {
+        right.push_span(theme.span(Role::Dim, "so far:"));
+    }
+    right.spans.extend(found.spans);
+    let (badge, role) = match (&run.planned, &run.lock_wait, run.stop) {
+        (Some(_), ..) => ("PLANNED", Role::Accent),
+        (.., Some(_)) => ("STOPPING", Role::Warning),
+        (_, Some(_), _) => ("WAITING", Role::Warning),
+        _ => ("PLANNING", Role::Accent),
+    };
+    Header {
+        badge: badge.into(),
+        role,
+        middle,
+        right,
+    }
+}
+
+pub(super) fn label(run: &Run, row: &Row, theme: &Theme) -> Label {
+    let walk = &run.walk;
+    match row.key {
+        Key::Found(change) => {
+            let found = &walk.changes[change];
+            Label::of(
+                vec![words::action_sign(found.action, theme)],
+                &found.address,
+                Role::Text,
+            )
+        }
+        Key::Node(node) => node_label(run, node, theme),
+        _ => Label::text(Role::Dim, format!("    {} unchanged", row.count), theme),
+    }
+}
+
+fn node_label(run: &Run, node: usize, theme: &Theme) -> Label {
+    let walk = &run.walk;
+    let (mark, role) = match walk.status[node] {
+        NodeStatus::Waiting => (theme.span(Role::Dim, "○ "), Role::Dim),
+        NodeStatus::Running => (words::spinner(run.now, theme), Role::Strong),
+        NodeStatus::Done => (theme.span(Role::Success, "✓ "), Role::Text),
+        NodeStatus::Failed => (theme.span(Role::Error, "✗ "), Role::Error),
+        NodeStatus::Skipped => (theme.span(Role::Dim, "· "), Role::Dim),
+    };
+    let mut label = Label::of(vec![mark], &walk.nodes[node].label, role);
+    let instances = match (walk.instances[node], walk.status[node]) {
+        (None | Some(1), _) => String::new(),
+        (Some(all), NodeStatus::Running) => format!(" {}/{all}", walk.planned[node].min(all)),
+        (Some(all), _) => format!(" × {all}"),
+    };
+    label.end.push(theme.span(Role::Dim, instances));
+    let actions = walk.changes_of[node]
+        .iter()
+        .map(|change| walk.changes[*change].action);
+    label.right(words::counts(actions, false, theme))
+}
+
+pub(super) fn panels(run: &Run, width: usize, theme: &Theme) -> Vec<Panel> {
+    if let Some(holder) = &run.lock_wait {
+        let mut lines = vec![say(
+            Role::Warning,
+            "Somebody else holds the state lock.",
+            theme,
+        )];
+        lines.extend(
+            holder
+                .lines()
+                .map(|line| Line::from(escape(line).into_owned())),
+        );
+        return vec![Panel::new("Lock", "Waiting for the lock", lines)];
+    }
+    let working = run.active.iter().map(|call| {
+        let start = vec![
+            words::spinner(run.now, theme),
+            words::verb(call.work.verb, theme),
+        ];
+        let usual = run.history.usual(&call.work.address, call.work.verb);
+        let timing = words::timing(between(call.since, run.now), usual, theme);
+        Label::of(start, &call.work.address, Role::Text)
+            .right(timing)
+            .fit(Line::default(), width, theme)
+    });
+    let mut working: Vec<_> = working.collect();
+    let walk = &run.walk;
+    let is_busy = |node: &usize| walk.status[*node] == NodeStatus::Running;
+    let others = (0..walk.nodes.len())
+        .filter(is_busy)
+        .filter(|node| !walk.nodes[*node].is_resource);
+    working.extend(others.take(WAITING_LISTED).map(|node| {
+        Line::from(vec![
+            words::spinner(run.now, theme),
+            walk.nodes[node].label.to_string().into(),
+        ])
+    }));
+    let title = format!("Working {}", working.len());
+
+    let waiting = || {
+        walk.resources()
+            .filter(|node| walk.status[*node] == NodeStatus::Waiting)
+    };
+    let lines = waiting().take(WAITING_LISTED).map(|node| {
+        let reason = walk.waits_for(node).map(|need| on(&walk.nodes[need].label));
+        let reason = theme.span(Role::Dim, reason.unwrap_or_default());
+        let label = Label::of(Vec::new(), &walk.nodes[node].label, Role::Text).right(reason);
+        label.fit(Line::default(), width, theme)
+    });
+    vec![
+        Panel {
+            least: WORKING_ROOM,
+            ..Panel::new("Working", title, working)
+        },
+        Panel::new(
+            "Waiting",
+            format!("Waiting {}", waiting().count()),
+            lines.collect(),
+        ),
+    ]
+}
+
+/// `on aws_subnet.public`.
+pub(super) fn on(address: &Address) -> String {
+    format!("on {}", address.short().1)
+}

@@ -1,0 +1,308 @@
+//! The marks, labels and sentences that the live screens share.
+
+use std::time::{Duration, SystemTime};
+
+use chrono::{DateTime, Local};
+use ratatui::text::{Line, Span};
+
+use crate::app::{Role, Theme, chrome};
+use crate::document::{Action, Diagnostic, Severity};
+use crate::progress::{
+    Address, Change, Estimate, LogLine, Outcome, Verb, duration, rough_duration,
+};
+use crate::render::live::closing::sign;
+use crate::text::{escape, escape_keeping_lines, width};
+
+/// How long each frame of a spinner lasts.
+pub const SPIN: Duration = Duration::from_millis(100);
+
+/// A row's text, kept in parts so that the least useful can give way first.
+#[derive(Default)]
+pub(super) struct Label {
+    pub start: Vec<Span<'static>>,
+    pub address: Option<(Address, Role)>,
+    pub end: Vec<Span<'static>>,
+    pub right: Line<'static>,
+}
+
+impl Label {
+    pub(super) fn text(role: Role, text: impl Into<String>, theme: &Theme) -> Self {
+        Self {
+            start: vec![theme.span(role, text)],
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of(start: Vec<Span<'static>>, address: &Address, role: Role) -> Self {
+        Self {
+            start,
+            address: Some((address.clone(), role)),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn right(self, right: impl Into<Line<'static>>) -> Self {
+        Self {
+            right: right.into(),
+            ..self
+        }
+    }
+
+    /// An address loses its left end, and never its name or key for the sake of a note.
+    pub(super) fn fit(self, mut line: Line<'static>, cells: usize, theme: &Theme) -> Line<'static> {
+        line.spans.extend(self.start);
+        let mut right = self.right;
+        if let Some((address, role)) = self.address {
+            let (modules, resource) = address.short();
+            let fixed = line.width() + self.end.iter().map(Span::width).sum::<usize>();
+            let name = width(resource).saturating_sub(address.parts().type_name.len());
+            right = chrome::truncate(right, cells.saturating_sub(fixed + name + 1));
+            let room = cells.saturating_sub(fixed + right.width() + usize::from(right.width() > 0));
+            match room.checked_sub(width(resource)) {
+                Some(0) => line.push_span(theme.span(role, resource)),
+                Some(spare) => {
+                    line.push_span(theme.span(Role::Dim, chrome::shorten_left(&modules, spare)));
+                    line.push_span(theme.span(role, resource));
+                }
+                None => line.push_span(theme.span(role, chrome::shorten_left(resource, room))),
+            }
+        }
+        line.spans.extend(self.end);
+        chrome::row(line, right, cells)
+    }
+}
+
+/// A titled part of the detail side: a pane when there is room, a tab when there is not.
+pub(super) struct Panel {
+    pub tab: &'static str,
+    pub title: String,
+    pub lines: Vec<Line<'static>>,
+    /// It shows its last lines, as a log does.
+    pub follows: bool,
+    /// The lines kept for it even while it has fewer, so that its neighbours stand still.
+    pub least: usize,
+}
+
+impl Panel {
+    pub(super) fn new(
+        tab: &'static str,
+        title: impl Into<String>,
+        lines: Vec<Line<'static>>,
+    ) -> Self {
+        Self {
+            tab,
+            title: title.into(),
+            lines,
+            follows: false,
+            least: 1,
+        }
+    }
+
+    pub(super) fn log<'a>(log: impl Iterator<Item = &'a LogLine>, theme: &Theme) -> Self {
+        let lines = log.map(|line| log_line(line, false, theme)).collect();
+        Self {
+            follows: true,
+            ..Self::new("Log", "Log", lines)
+        }
+    }
+}
+
+pub(super) fn say(role: Role, text: impl Into<String>, theme: &Theme) -> Line<'static> {
+    theme.span(role, text).into()
+}
+
+pub fn log_line(line: &LogLine, with_address: bool, theme: &Theme) -> Line<'static> {
+    let time = DateTime::<Local>::from(line.at)
+        .format("%H:%M:%S ")
+        .to_string();
+    let mut spans = vec![theme.span(Role::Dim, time)];
+    if let Some(address) = line.address.as_ref().filter(|_| with_address) {
+        spans.push(theme.span(Role::Source, format!("{address}: ")));
+    }
+    spans.push(line.text.clone().into());
+    spans.into()
+}
+
+pub(super) fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
+    const FRAMES: [char; 8] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧'];
+    let ticks = now
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_millis();
+    let frame = FRAMES[(ticks / SPIN.as_millis()) as usize % FRAMES.len()];
+    theme.span(Role::Running, format!("{frame} "))
+}
+
+pub(super) fn bar(done: usize, total: usize, wide: bool, theme: &Theme) -> Line<'static> {
+    let cells = if wide { 20 } else { 10 };
+    let filled = (cells * done / total.max(1)).min(cells);
+    let parts = [
+        (Role::Running, "█", filled),
+        (Role::Border, "░", cells - filled),
+    ];
+    Line::from_iter(parts.map(|(role, cell, count)| theme.span(role, cell.repeat(count))))
+}
+
+/// `58s, usually 50s`, louder once it has taken twice as long.
+pub(super) fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
+    let Some(usual) = usual.map(|usual| usual.duration) else {
+        return theme.span(Role::Dim, duration(took));
+    };
+    let role = if took > usual * 2 + Duration::from_secs(5) {
+        Role::Warning
+    } else {
+        Role::Dim
+    };
+    theme.span(
+        role,
+        format!("{}, usually {}", duration(took), rough_duration(usual)),
+    )
+}
+
+pub(super) fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
+    let role = match verb {
+        Verb::Create => Role::Create,
+        Verb::Update => Role::Update,
+        Verb::Destroy => Role::Destroy,
+        Verb::Forget | Verb::Import => Role::Move,
+        _ => Role::Read,
+    };
+    theme.span(role, format!("{:7} ", verb.name()))
+}
+
+/// The kinds of change that are counted apart, in the order that they are told.
+const KINDS: [(&str, &str, Role); 6] = [
+    ("-/+", "replace", Role::Replace),
+    ("-", "destroy", Role::Destroy),
+    ("~", "update", Role::Update),
+    ("+", "create", Role::Create),
+    ("<=", "read", Role::Read),
+    (".", "forget", Role::Move),
+];
+
+fn kind(action: Action) -> Option<usize> {
+    match action {
+        Action::DeleteThenCreate | Action::CreateThenDelete | Action::CreateThenForget => Some(0),
+        Action::Delete => Some(1),
+        Action::Update => Some(2),
+        Action::Create => Some(3),
+        Action::Read => Some(4),
+        Action::Forget => Some(5),
+        Action::NoOp => None,
+    }
+}
+
+pub(super) fn action_name(action: Action) -> &'static str {
+    kind(action).map_or("move or import", |kind| KINDS[kind].1)
+}
+
+pub(super) fn action_sign(action: Action, theme: &Theme) -> Span<'static> {
+    change_sign(
+        &Change {
+            action,
+            ..Change::default()
+        },
+        theme,
+    )
+}
+
+pub(super) fn change_sign(change: &Change, theme: &Theme) -> Span<'static> {
+    let role = kind(change.action).map_or(Role::Move, |kind| KINDS[kind].2);
+    theme.span(role, format!("{:>3} ", sign(change)))
+}
+
+/// `-/+2 -3`, or with names `-/+ 2 replace  - 3 destroy`.
+pub(super) fn counts(
+    actions: impl Iterator<Item = Action>,
+    named: bool,
+    theme: &Theme,
+) -> Line<'static> {
+    let mut counts = [0_usize; KINDS.len()];
+    actions.filter_map(kind).for_each(|kind| counts[kind] += 1);
+    let present = KINDS.iter().zip(counts).filter(|(_, count)| *count > 0);
+    Line::from_iter(present.map(|((sign, name, role), count)| match named {
+        true => theme.span(*role, format!("  {sign} {count} {name}")),
+        false => theme.span(*role, format!(" {sign}{count}")),
+    }))
+}
+
+pub(super) fn outcome_role(outcome: Outcome) -> Role {
+    match outcome {
+        Outcome::HalfReplaced | Outcome::InDoubt => Role::Danger,
+        Outcome::Tainted | Outcome::Failed => Role::Error,
+        Outcome::Blocked | Outcome::Skipped => Role::Warning,
+        Outcome::Done => Role::Success,
+    }
+}
+
+pub(super) fn outcome(outcome: Outcome, theme: &Theme) -> Span<'static> {
+    match outcome_role(outcome) {
+        Role::Danger => theme.span(Role::Danger, format!(" {} ", outcome.label())),
+        role => theme.span(role, outcome.label()),
+    }
+}
+
+pub(super) fn diagnostic_label(diagnostic: &Diagnostic, theme: &Theme) -> Label {
+    let mark = match diagnostic.severity {
+        Severity::Error => theme.span(Role::Error, "✗ "),
+        Severity::Warning => theme.span(Role::Warning, "! "),
+    };
+    let start = vec![mark, escape(&diagnostic.summary).into_owned().into()];
+    Label {
+        start,
+        ..Label::default()
+    }
+    .right(theme.span(Role::Source, place(diagnostic)))
+}
+
+fn place(diagnostic: &Diagnostic) -> String {
+    let range = diagnostic.range.as_ref();
+    let place = range.map(|range| format!("{}:{}", escape(&range.filename), range.start.line));
+    place.unwrap_or_default()
+}
+
+pub(super) fn diagnostic_lines(diagnostic: &Diagnostic, theme: &Theme) -> Vec<Line<'static>> {
+    let (role, word) = match diagnostic.severity {
+        Severity::Error => (Role::Error, "Error"),
+        Severity::Warning => (Role::Warning, "Warning"),
+    };
+    let mut lines = vec![say(
+        role,
+        format!("{word}: {}", escape(&diagnostic.summary)),
+        theme,
+    )];
+    let mut add = |role, indent: &str, text: &str, limit| {
+        for line in escape_keeping_lines(text).lines().take(limit) {
+            lines.push(say(
+                role,
+                format!("{indent}{}", line.replace('\t', "    ")),
+                theme,
+            ));
+        }
+    };
+    add(Role::Text, "", &diagnostic.detail, usize::MAX);
+    add(Role::Source, "", &place(diagnostic), 1);
+    if let Some(snippet) = &diagnostic.snippet {
+        add(
+            Role::Dim,
+            "  ",
+            snippet.code.replace('\r', "").trim_start(),
+            4,
+        );
+        for value in &snippet.values {
+            add(
+                Role::Text,
+                "  ",
+                &format!("{} {}", value.traversal, value.statement),
+                4,
+            );
+        }
+    }
+    add(
+        Role::Accent,
+        "",
+        diagnostic.help.as_deref().unwrap_or(""),
+        usize::MAX,
+    );
+    lines
+}

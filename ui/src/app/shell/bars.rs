@@ -1,0 +1,80 @@
+//! The top and bottom lines.
+
+use ratatui::style::Modifier;
+use ratatui::text::{Line, Span};
+
+use super::Shell;
+use crate::app::{Action, Context, Header, Hint, Role, chrome};
+
+use crate::text::{escape, shorten};
+
+/// The least of the title that is worth showing.
+const SHORTEST_TITLE: usize = 8;
+
+pub(super) fn header(shell: &Shell, header: Header, context: &Context) -> Line<'static> {
+    let (theme, width) = (context.theme, usize::from(context.width) - 1);
+    let mut style = theme.style(header.role).add_modifier(Modifier::BOLD);
+    if style.bg.is_none() {
+        style = style.add_modifier(Modifier::REVERSED);
+    }
+    let mut left = Line::from(Span::styled(format!(" {} ", header.badge), style));
+    // What the screen has to say comes first, and the title takes the room that is left.
+    let taken = left.width() + header.middle.width() + header.right.width() + 5;
+    let room = width.saturating_sub(taken).max(SHORTEST_TITLE);
+    let title = theme.span(
+        Role::Strong,
+        format!(" {}", shorten(&escape(&shell.title), room)),
+    );
+    let room = room.saturating_sub(title.width());
+    left.push_span(title);
+    if let Some(since) = shell.locked_since {
+        let held = match context.now.saturating_duration_since(since).as_secs() / 60 {
+            0 => " · lock held".to_owned(),
+            minutes => format!(" · lock held {minutes}m"),
+        };
+        if held.len() <= room {
+            left.push_span(theme.span(Role::Dim, held));
+        }
+    }
+    left.push_span("  ");
+    left.spans.extend(header.middle.spans);
+    chrome::row(left, header.right, width)
+}
+
+pub(super) fn footer(hints: &[Hint], offers_help: bool, context: &Context) -> Line<'static> {
+    let (theme, width) = (context.theme, usize::from(context.width) - 1);
+    let spans = |hint: &Hint| {
+        let key = context.keymap.keys(hint.action).next()?;
+        Some([
+            theme.span(Role::Key, format!(" {key} ")),
+            theme.span(Role::Dim, hint.label),
+        ])
+    };
+    let help = spans(&Hint::footer(Action::Help, "help")).filter(|_| offers_help);
+    let right = Line::from_iter(help.into_iter().flatten());
+    let mut shown: Vec<_> = hints.iter().filter(|hint| hint.in_footer).collect();
+    loop {
+        let with_gap = |[key, label]: [Span<'static>; 2]| [key, label, Span::raw(" ")];
+        let left = Line::from_iter(
+            shown
+                .iter()
+                .filter_map(|hint| spans(hint))
+                .flat_map(with_gap),
+        );
+        // The way on and the way out stay, however narrow the terminal.
+        let spare = shown
+            .iter()
+            .rposition(|hint| !matches!(hint.action, Action::Approve | Action::Quit));
+        match spare {
+            Some(spare) if left.width() + right.width() >= width => shown.remove(spare),
+            _ => return chrome::row(left, right, width),
+        };
+    }
+}
+
+pub(super) fn notice(notice: &str, context: &Context) -> Line<'static> {
+    let line = context
+        .theme
+        .span(Role::Warning, format!(" {}", escape(notice)));
+    chrome::truncate(line.into(), context.width.into())
+}

@@ -1,0 +1,161 @@
+//! What surrounds every screen: the header, the footer, the help and the log.
+
+mod bars;
+mod overlay;
+
+use std::time::Instant;
+
+use crossterm::event::{Event, KeyEventKind, MouseButton, MouseEventKind};
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout};
+use ratatui::text::Line;
+use ratatui::widgets::{Paragraph, Wrap};
+
+use super::{Action, Context, Input, Request, Role, Screen, Settings};
+use crate::progress::Run;
+use overlay::Overlay;
+
+/// The smallest terminal that the screens are drawn in, as columns and rows.
+pub const MINIMUM_SIZE: (u16, u16) = (60, 15);
+
+/// Knows nothing of a real terminal, so that tests can drive it.
+pub struct Shell {
+    pub settings: Settings,
+    /// The directory and workspace, such as `network · prod`.
+    pub title: String,
+    /// When the state was locked, while it is.
+    pub locked_since: Option<Instant>,
+    notice: Option<String>,
+    overlay: Option<Overlay>,
+    size: (u16, u16),
+}
+
+impl Shell {
+    pub fn new(settings: Settings, title: impl Into<String>) -> Self {
+        let (title, size) = (title.into(), MINIMUM_SIZE);
+        Self {
+            settings,
+            title,
+            locked_since: None,
+            notice: None,
+            overlay: None,
+            size,
+        }
+    }
+
+    fn context(&self, now: Instant) -> Context<'_> {
+        Context {
+            theme: &self.settings.theme,
+            keymap: &self.settings.keymap,
+            now,
+            width: self.size.0,
+        }
+    }
+
+    fn is_too_small(&self) -> bool {
+        self.size.0 < MINIMUM_SIZE.0 || self.size.1 < MINIMUM_SIZE.1
+    }
+
+    /// Shows a sentence in the footer until the next key.
+    pub fn notify(&mut self, notice: impl Into<String>) {
+        self.notice = Some(notice.into());
+    }
+
+    /// Shows lines over the screen until the next key.
+    pub fn announce(&mut self, title: &'static str, lines: Vec<Line<'static>>) {
+        self.overlay = Some(Overlay::Note { title, lines });
+    }
+
+    pub fn draw(
+        &mut self,
+        frame: &mut Frame,
+        screen: &mut dyn Screen,
+        run: Option<&Run>,
+        now: Instant,
+    ) {
+        let area = frame.area();
+        self.size = (area.width, area.height);
+        frame
+            .buffer_mut()
+            .set_style(area, self.settings.theme.style(Role::Text));
+        if self.is_too_small() {
+            let (columns, rows) = MINIMUM_SIZE;
+            let text = format!("planwalk needs a terminal of {columns}x{rows} or more.");
+            return frame.render_widget(Paragraph::new(text).wrap(Wrap { trim: true }), area);
+        }
+        let heights = [
+            Constraint::Length(1),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ];
+        let [top, body, bottom] = Layout::vertical(heights).areas(area);
+        let mut overlay = self.overlay.take();
+        let context = self.context(now);
+        screen.draw(frame, body, &context);
+        if let Some(overlay) = &mut overlay {
+            overlay.draw(frame, body, screen, run, &context);
+        }
+        frame.render_widget(bars::header(self, screen.header(&context), &context), top);
+        let footer = match (&self.notice, overlay.as_ref().and_then(Overlay::hints)) {
+            (Some(notice), _) => bars::notice(notice, &context),
+            (None, Some(hints)) => bars::footer(&hints, false, &context),
+            (None, None) => bars::footer(&screen.hints(), !screen.is_typing(), &context),
+        };
+        frame.render_widget(footer, bottom);
+        self.overlay = overlay;
+        self.settings.theme.swap_symbols(frame.buffer_mut());
+    }
+
+    /// Passes on what the screen asks for, unless the shell can answer it.
+    pub fn input(
+        &mut self,
+        event: &Event,
+        screen: &mut dyn Screen,
+        now: Instant,
+    ) -> Option<Request> {
+        let input = self.translate(event, screen.is_typing())?;
+        self.notice = None;
+        match input.action() {
+            Some(Action::Interrupt) if input.character().is_none() => {
+                return Some(Request::Interrupt);
+            }
+            // Nothing may be approved on a screen that cannot be seen.
+            action if self.is_too_small() && action != Some(Action::Quit) => return None,
+            _ => {}
+        }
+        if let Some(overlay) = self.overlay.take() {
+            let passes_on = overlay.passes_on(input);
+            self.overlay = overlay.input(input, self.size.1);
+            if !passes_on {
+                return None;
+            }
+        }
+        match input.action().filter(|_| !screen.is_typing()) {
+            Some(Action::Help) => self.overlay = Some(Overlay::Help { scroll: 0 }),
+            Some(Action::Log) => self.overlay = Some(Overlay::Log { from_end: 0 }),
+            Some(Action::Interrupt) => return Some(Request::Interrupt),
+            _ => match screen.input(input, &self.context(now))? {
+                Request::Notice(notice) => self.notify(notice),
+                request => return Some(request),
+            },
+        }
+        None
+    }
+
+    fn translate(&self, event: &Event, typing: bool) -> Option<Input> {
+        let keymap = &self.settings.keymap;
+        let wheel = |action| Some(Input::Key(keymap.keys(action).next()?.into(), Some(action)));
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => {
+                Some(Input::Key(*key, keymap.action(*key)))
+            }
+            Event::Mouse(mouse) if !typing => match mouse.kind {
+                MouseEventKind::ScrollUp => wheel(Action::Up),
+                MouseEventKind::ScrollDown => wheel(Action::Down),
+                MouseEventKind::Down(MouseButton::Left) => Some(Input::Mouse(*mouse)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! What the shell draws over a screen.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+use ratatui::widgets::{Clear, Paragraph};
+
+use crate::app::live::log_line;
+use crate::app::{Action, Context, Hint, Input, Role, Screen, chrome};
+use crate::progress::Run;
+
+pub(super) enum Overlay {
+    Help {
+        scroll: usize,
+    },
+    /// At 0 lines from its end, the log follows the run.
+    Log {
+        from_end: usize,
+    },
+    Note {
+        title: &'static str,
+        lines: Vec<Line<'static>>,
+    },
+}
+
+const EVERYWHERE: &[(Action, &str)] = &[
+    (Action::Down, "down"),
+    (Action::Up, "up"),
+    (Action::Top, "first row"),
+    (Action::Bottom, "last row"),
+    (Action::HalfPageDown, "half a page down"),
+    (Action::HalfPageUp, "half a page up"),
+    (Action::Log, "log"),
+    (Action::Interrupt, "interrupt"),
+];
+
+impl Overlay {
+    /// The keys of an overlay that keeps them to itself.
+    pub(super) fn hints(&self) -> Option<Vec<Hint>> {
+        let hints = [
+            (Action::Down, "down"),
+            (Action::Up, "up"),
+            (Action::Back, "back"),
+        ];
+        let hints = hints.map(|(action, label)| Hint::footer(action, label));
+        (!matches!(self, Self::Note { .. })).then(|| hints.into())
+    }
+
+    /// A note costs no key press: the key that closes it also does its usual work.
+    pub(super) fn passes_on(&self, input: Input) -> bool {
+        matches!(self, Self::Note { .. })
+            && !matches!(input.action(), Some(Action::Back | Action::Enter))
+    }
+
+    /// Returns the overlay unless the input closes it.
+    pub(super) fn input(mut self, input: Input, height: u16) -> Option<Self> {
+        let page = height as isize - 4;
+        let down = match input.action() {
+            Some(Action::Down) => 1,
+            Some(Action::Up) => -1,
+            Some(Action::HalfPageDown) => page / 2,
+            Some(Action::HalfPageUp) => -page / 2,
+            Some(Action::PageDown) => page,
+            Some(Action::PageUp) => -page,
+            Some(Action::Bottom | Action::Follow) => isize::MAX,
+            Some(Action::Top) => -isize::MAX,
+            Some(Action::Back | Action::Quit | Action::Enter | Action::Help | Action::Log) => {
+                return None;
+            }
+            _ => 0,
+        };
+        match &mut self {
+            Self::Help { scroll } => *scroll = scroll.saturating_add_signed(down),
+            Self::Log { from_end } => *from_end = from_end.saturating_add_signed(-down),
+            Self::Note { .. } => return None,
+        }
+        Some(self)
+    }
+
+    pub(super) fn draw(
+        &mut self,
+        frame: &mut Frame,
+        area: Rect,
+        screen: &dyn Screen,
+        run: Option<&Run>,
+        context: &Context,
+    ) {
+        let width = usize::from(chrome::dialog_width(area));
+        let (title, lines, scroll) = match self {
+            Self::Log { from_end } => return draw_log(frame, area, from_end, run, context),
+            Self::Help { scroll } => ("Keys", help(screen, width, context), scroll),
+            Self::Note { title, lines } => {
+                let lines = lines
+                    .iter()
+                    .flat_map(|line| chrome::wrap(line.clone(), width));
+                (*title, lines.collect(), &mut 0)
+            }
+        };
+        let rows = u16::try_from(lines.len()).unwrap_or(u16::MAX);
+        let inner = chrome::dialog(frame, area, title, rows, Role::Accent, context.theme);
+        *scroll = (*scroll).min(lines.len().saturating_sub(inner.height.into()));
+        frame.render_widget(Paragraph::new(lines).scroll((*scroll as u16, 0)), inner);
+    }
+}
+
+/// Every key that works now, in two columns.
+fn help(screen: &dyn Screen, width: usize, context: &Context) -> Vec<Line<'static>> {
+    let mut hints = screen.hints();
+    for (action, label) in EVERYWHERE {
+        if !hints.iter().any(|hint| hint.action == *action) {
+            hints.push(Hint::help(*action, label));
+        }
+    }
+    let cell = |hint: &Hint| {
+        let keys: Vec<_> = context
+            .keymap
+            .keys(hint.action)
+            .map(|key| key.to_string())
+            .collect();
+        let keys = context
+            .theme
+            .span(Role::Key, format!("{:>8}  ", keys.join(" ")));
+        Line::from(vec![keys, hint.label.into()])
+    };
+    let cells: Vec<_> = hints.iter().map(cell).collect();
+    if cells.iter().any(|cell| cell.width() > width / 2) {
+        return cells;
+    }
+    let (left, right) = cells.split_at(cells.len().div_ceil(2));
+    let row = |(index, left): (usize, &Line<'static>)| {
+        let mut line = chrome::row(left.clone(), Line::default(), width / 2);
+        line.spans
+            .extend(right.get(index).cloned().unwrap_or_default().spans);
+        line
+    };
+    left.iter().enumerate().map(row).collect()
+}
+
+fn draw_log(
+    frame: &mut Frame,
+    area: Rect,
+    from_end: &mut usize,
+    run: Option<&Run>,
+    context: &Context,
+) {
+    let theme = context.theme;
+    frame.render_widget(Clear, area);
+    frame.buffer_mut().set_style(area, theme.style(Role::Text));
+    let inner = chrome::pane(frame, area, "Log", true, theme);
+    let Some(log) = run.map(|run| &run.log).filter(|log| !log.is_empty()) else {
+        return frame.render_widget(theme.span(Role::Dim, "Nothing has been logged."), inner);
+    };
+    let (width, height) = (usize::from(inner.width), usize::from(inner.height));
+    let wrapped = |index: usize| chrome::wrap(log_line(&log[index], true, theme), width);
+    let mut room = height;
+    let first_page = (0..log.len()).take_while(|index| {
+        room.checked_sub(wrapped(*index).len())
+            .inspect(|left| room = *left)
+            .is_some()
+    });
+    *from_end = (*from_end).min(log.len() - first_page.count().max(1));
+    let backwards = (0..log.len() - *from_end)
+        .rev()
+        .flat_map(|index| wrapped(index).into_iter().rev());
+    let mut lines: Vec<_> = backwards.take(height).collect();
+    lines.reverse();
+    frame.render_widget(Paragraph::new(lines), inner);
+}

@@ -1,0 +1,191 @@
+//! The app for one command: which screen is up as the run goes from plan to result.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::full_screen::FullScreen;
+use super::live::{self, Live, Powers, SPIN};
+use super::pending::{ReviewScreen, Session};
+use super::{Request, Screen, Settings, Shell, TerminalEvent};
+use crate::progress::{Change, Event, Run, Timed};
+use crate::review::Review;
+
+/// A plan that is ready sooner than this never flashes the planning screen.
+const QUICK_PLAN: Duration = Duration::from_millis(150);
+/// After a wait this long, whoever started the run has probably looked away.
+const LONG_WAIT: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// The engine is at work, or is about to be.
+    Busy,
+    Review,
+    /// A result or a failed plan, and the engine waits for a decision.
+    Ended,
+}
+
+pub struct App {
+    full_screen: FullScreen,
+    powers: Powers,
+    stage: Stage,
+    live: Live,
+    /// Kept while planning again, with its cursor, folds and opened marks.
+    review: Option<ReviewScreen>,
+    /// What the last apply left undone, to compare the next plan with.
+    left: Vec<Change>,
+    quiet_until: Option<Instant>,
+    touched: bool,
+}
+
+impl App {
+    /// Takes the terminal. `deliver` is called on another thread, and must get each event to
+    /// [`App::input`].
+    pub fn open(
+        settings: Settings,
+        title: String,
+        powers: Powers,
+        deliver: impl Fn(TerminalEvent) + Send + 'static,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            full_screen: FullScreen::open(Shell::new(settings, title), deliver)?,
+            powers,
+            stage: Stage::Busy,
+            live: Live::new(powers),
+            review: None,
+            left: Vec::new(),
+            quiet_until: Some(Instant::now() + QUICK_PLAN),
+            touched: false,
+        })
+    }
+
+    /// Whether anybody has pressed a key.
+    pub fn was_touched(&self) -> bool {
+        self.touched
+    }
+
+    /// Sees an event just before it is folded into the run.
+    pub fn event(&mut self, timed: &Timed, run: &Run) {
+        match timed.event {
+            Event::Locked(true) => self.full_screen.shell.locked_since = Some(Instant::now()),
+            Event::Outline(_) => self.live.forget_tree(),
+            Event::Planning => {
+                if run.ending.is_some() {
+                    self.left = run.left_undone();
+                }
+                self.quiet_until = Some(Instant::now() + QUICK_PLAN);
+                self.stage = Stage::Busy;
+                self.live = Live::new(self.powers);
+            }
+            Event::Applying(_) | Event::NoPlan | Event::Applied(_) => {
+                if !matches!(timed.event, Event::NoPlan) {
+                    self.review = None;
+                }
+                if matches!(timed.event, Event::Applied(_)) {
+                    self.full_screen.shell.locked_since = None;
+                }
+                self.stage = Stage::Busy;
+                self.live = Live::new(self.powers);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn review(&mut self, review: Arc<Review>, session: Session, run: &Run) {
+        match &mut self.review {
+            Some(screen) => screen.replace_plan(review, session),
+            None => self.review = Some(ReviewScreen::new(review, session)),
+        }
+        let left = std::mem::take(&mut self.left);
+        if let Some(planned) = run.planned.as_ref().filter(|_| !left.is_empty()) {
+            let shell = &mut self.full_screen.shell;
+            let lines = live::differences(&left, &planned.changes, &shell.settings.theme);
+            shell.announce("Compared with what was left", lines);
+        }
+        self.wait_at(Stage::Review, run);
+    }
+
+    /// The engine has stopped, at a result or a failed plan, until somebody decides what is next.
+    pub fn await_decision(&mut self, run: &Run) {
+        self.wait_at(Stage::Ended, run);
+    }
+
+    fn wait_at(&mut self, stage: Stage, run: &Run) {
+        (self.stage, self.quiet_until) = (stage, None);
+        if run.elapsed() >= LONG_WAIT {
+            // If the terminal has gone, the next frame finds out.
+            _ = self.full_screen.bell();
+        }
+    }
+
+    /// Answers a request from the review screen, which stays up.
+    pub fn answer(&mut self, notice: &str) {
+        self.stage = Stage::Review;
+        self.full_screen.shell.notify(notice);
+    }
+
+    fn with_screen<T>(
+        &mut self,
+        run: &Run,
+        call: impl FnOnce(&mut FullScreen, &mut dyn Screen) -> T,
+    ) -> T {
+        match self.review.as_mut().filter(|_| self.stage == Stage::Review) {
+            Some(review) => call(&mut self.full_screen, review),
+            None => call(&mut self.full_screen, &mut self.live.screen(run)),
+        }
+    }
+
+    /// What the engine is asked to do, in order. An error means that the terminal has gone.
+    pub fn input(&mut self, event: &TerminalEvent, run: &Run) -> io::Result<Vec<Request>> {
+        self.touched |= event.is_key();
+        let request = self.with_screen(run, |full_screen, screen| {
+            full_screen.input(event, screen, Some(run))
+        })?;
+        let Some(request) = request else {
+            return Ok(Vec::new());
+        };
+        let is_applying = run.apply.is_some() && run.ending.is_none();
+        Ok(match (request, self.stage) {
+            (Request::Interrupt, _) if is_applying => vec![Request::Interrupt],
+            (Request::Quit | Request::Interrupt, Stage::Busy) if run.is_under_way() => {
+                vec![Request::Quit, Request::Interrupt]
+            }
+            (Request::Quit | Request::Interrupt, _) => vec![Request::Quit],
+            (Request::Replan { .. }, Stage::Busy) => Vec::new(),
+            (
+                request @ (Request::Replan { .. }
+                | Request::Select { .. }
+                | Request::Approve { .. }),
+                _,
+            ) => {
+                // The plan on screen is spent, and no further key may act on it.
+                self.stage = Stage::Busy;
+                self.quiet_until = Some(Instant::now() + QUICK_PLAN);
+                vec![request]
+            }
+            (request, _) => vec![request],
+        })
+    }
+
+    /// Draws, and says how soon the screen will be out of date if nothing happens.
+    pub fn draw(&mut self, run: &Run) -> io::Result<Option<Duration>> {
+        if let Some(wait) = self
+            .quiet_until
+            .and_then(|at| at.checked_duration_since(Instant::now()))
+        {
+            return Ok(Some(wait));
+        }
+        self.with_screen(run, |full_screen, screen| {
+            full_screen.draw(screen, Some(run))
+        })?;
+        Ok(match run.is_under_way() {
+            true => Some(SPIN),
+            // Ages are told in minutes, so that a screen at rest costs nothing.
+            false => self
+                .full_screen
+                .shell
+                .locked_since
+                .map(|since| Duration::from_secs(60 - since.elapsed().as_secs() % 60)),
+        })
+    }
+}
