@@ -46,6 +46,11 @@ pub fn parse_template(name: &str, text: &str) -> Result<Expr, Diagnostics> {
     native::template(source, origin).map_err(|error| origin.diagnose(error).into())
 }
 
+/// Whether `text` ends inside a bracket, a heredoc or a block comment.
+pub fn is_unfinished(text: &str) -> bool {
+    token::tokenize(text.as_bytes()).is_err_and(|error| error.is_unfinished())
+}
+
 /// Whether `text` can be written as a bare name.
 pub fn is_identifier(text: &str) -> bool {
     let mut chars = text.chars();

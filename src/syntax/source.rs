@@ -7,6 +7,10 @@ use crate::diag::{Diagnostic, FileId, Span};
 /// How deep brackets, blocks and templates may nest. It is hcl-rs's limit.
 pub(super) const MAX_NESTING: usize = 64;
 
+pub(super) const UNCLOSED_BRACKET: &str = "Unclosed bracket";
+pub(super) const UNCLOSED_COMMENT: &str = "Unclosed comment";
+pub(super) const UNCLOSED_HEREDOC: &str = "Unclosed heredoc";
+
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
@@ -90,6 +94,11 @@ impl SyntaxError {
              Move a part into a local value."
         );
         SyntaxError::new("Nested too deeply", detail, range)
+    }
+
+    /// Whether more text could mend it.
+    pub fn is_unfinished(&self) -> bool {
+        [UNCLOSED_BRACKET, UNCLOSED_COMMENT, UNCLOSED_HEREDOC].contains(&&*self.summary)
     }
 
     pub fn shifted(mut self, by: usize) -> SyntaxError {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::source::{MAX_NESTING, SyntaxError};
+use super::source::{
+    MAX_NESTING, SyntaxError, UNCLOSED_BRACKET, UNCLOSED_COMMENT, UNCLOSED_HEREDOC,
+};
 use super::{is_identifier_continue, is_identifier_start};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,7 +196,7 @@ impl<'a> Lexer<'a> {
                 [b'#', ..] | [b'/', b'/', ..] => (LineComment, line_length(rest)),
                 [b'/', b'*', inside @ ..] => match inside.windows(2).position(|w| w == b"*/") {
                     Some(length) => (BlockComment, length + 4),
-                    None => return Err(self.error("Unclosed comment", "No `*/` ends it.", 2)),
+                    None => return Err(self.error(UNCLOSED_COMMENT, "No `*/` ends it.", 2)),
                 },
                 [b'0'..=b'9', ..] => (Number, number_length(rest)),
                 [b'"', ..] => (OpenQuote, 1),
@@ -275,7 +277,7 @@ impl<'a> Lexer<'a> {
             "The text ends before this `{}` is closed.",
             self.text_of(opener)
         );
-        SyntaxError::new("Unclosed bracket", detail, opener.range())
+        SyntaxError::new(UNCLOSED_BRACKET, detail, opener.range())
     }
 
     fn stray_character(&self) -> SyntaxError {
@@ -399,7 +401,7 @@ impl<'a> Lexer<'a> {
             self.template_line()?;
         }
         Err(SyntaxError::new(
-            "Unclosed heredoc",
+            UNCLOSED_HEREDOC,
             format!("No line that holds only `{marker}` ends it."),
             opener.start..opener.start + header.trim_end().len(),
         ))

@@ -6,6 +6,7 @@
 //! - An object becomes a tuple of keys and values, because hcl-rs takes quadratic time over an
 //!   object and refuses a repeated key.
 
+use super::directives::OpenDirectives;
 use super::text::{self, Piece, Style};
 use crate::syntax::source::SyntaxError;
 use crate::syntax::token::{Kind, Token};
@@ -224,6 +225,7 @@ impl Masker<'_> {
 
     fn template(&mut self, style: Style) -> Result<(), SyntaxError> {
         let mut outline = Vec::new();
+        let mut directives = OpenDirectives::default();
         while let Some(token) = self.advance() {
             match token.kind {
                 Kind::Text => {
@@ -231,6 +233,12 @@ impl Masker<'_> {
                     outline.push(token);
                 }
                 Kind::OpenInterpolation | Kind::OpenDirective => {
+                    if token.kind == Kind::OpenDirective {
+                        let keyword = self.tokens[self.next..]
+                            .iter()
+                            .find(|next| !next.kind.is_trivia());
+                        directives.add(self.source, *keyword.unwrap_or(&token))?;
+                    }
                     self.bracketed()?;
                     outline.extend([token, self.tokens[self.next - 1]]);
                 }
@@ -243,6 +251,6 @@ impl Masker<'_> {
         }
         self.pieces
             .extend(text::pieces(self.source, &outline, style)?);
-        Ok(())
+        directives.finish(self.source)
     }
 }

@@ -1,5 +1,6 @@
 //! Native syntax: hcl-rs parses a masked copy of the text, and its tree is lowered into ours.
 
+mod directives;
 mod error;
 mod lower;
 mod mask;
@@ -17,7 +18,9 @@ pub(super) use text::unescape;
 
 pub(super) fn body(source: &[u8], origin: Origin) -> Result<Body, SyntaxError> {
     let tokens = tokenize(source)?;
-    let masked = Masked::new(source, &tokens, Root::Body)?;
+    let mut masked = Masked::new(source, &tokens, Root::Body)?;
+    // Without this, an attribute that the end of the file cuts short gets a vague error.
+    masked.text.push('\n');
     let tree = parser::parse_body(&masked.text)
         .map_err(|failure| error::explain(&failure, source, &tokens))?;
     Lowering {

@@ -149,7 +149,7 @@ fn huge_results_are_refused_before_they_are_built() {
 
 #[test]
 fn tfvars_text_reads_back() {
-    let object = value(r#"{ a = [1, { for = "x\n$${y}", "z z" = null }], long = -1.5 }"#);
+    let object = value(r#"{ a = [1, { "for" = "x\n$${y}", "z z" = null }], long = -1.5 }"#);
     let text = tfvars::encode_tfvars(&object).unwrap();
     assert_eq!(
         text,

@@ -214,3 +214,17 @@ fn addresses_read_back_as_written() {
     }
     assert!(address::parse_resource_instance("module.a").is_err());
 }
+
+#[test]
+fn open_text_is_unfinished_but_broken_text_is_not() {
+    assert!(
+        ["[1,\n", "<<E\nx\n", "1 /* c\n", "\"${\n"]
+            .into_iter()
+            .all(syntax::is_unfinished)
+    );
+    assert!(
+        !["[1]\n", "[1)\n", "\"x\n"]
+            .into_iter()
+            .any(syntax::is_unfinished)
+    );
+}
