@@ -1,6 +1,6 @@
 //! What a walk tells its observers. They can neither block it nor veto anything.
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Outline, Schedule};
@@ -8,20 +8,22 @@ use crate::addr::{self, Name};
 use crate::diag::Diagnostic;
 use crate::plan::Change;
 
-/// The sending end of a lossless queue. By default nobody listens.
+/// Where events go. By default nobody listens.
 #[derive(Clone, Default)]
-pub struct Hooks(Option<mpsc::Sender<Event>>);
+pub struct Hooks(Option<Arc<dyn Fn(Event) + Send + Sync>>);
 
 impl Hooks {
-    pub fn channel() -> (Self, mpsc::Receiver<Event>) {
-        let (sender, receiver) = mpsc::channel();
-        (Self(Some(sender)), receiver)
+    /// `observer` runs on the walk's threads, so it must only put the event on a queue.
+    pub fn new(observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(observer)))
     }
 
     pub(super) fn emit(&self, kind: impl FnOnce() -> EventKind) {
-        if let Some(sender) = &self.0 {
-            // A view that has gone away is no reason to stop.
-            let _ = sender.send(Event { at: Instant::now(), kind: kind() });
+        if let Some(observer) = &self.0 {
+            observer(Event {
+                at: Instant::now(),
+                kind: kind(),
+            });
         }
     }
 }
@@ -36,20 +38,45 @@ pub enum EventKind {
     /// planning starts over because an exclusion holds back a replacement.
     Outlined(Arc<Outline>),
     /// The plan walk has reached a node of the outline, or left it.
-    Node { node: usize, progress: NodeProgress },
+    Node {
+        node: usize,
+        progress: NodeProgress,
+    },
     /// One object is planned, changed or not. Its values hold secrets, marked. The finished plan
     /// has the last word: it may leave a change out, or turn a replacement's order round.
     Planned(Arc<Change>),
     /// The apply's steps, sent before the first one starts.
     Scheduled(Arc<Schedule>),
     /// `step` indexes the schedule, and is absent while planning and for ephemeral resources.
-    Started { step: Option<usize>, object: addr::Object, operation: Operation, id: Option<Id> },
-    Ended { step: Option<usize>, object: addr::Object, operation: Operation, id: Option<Id>, elapsed: Duration, succeeded: bool },
+    Started {
+        step: Option<usize>,
+        object: addr::Object,
+        operation: Operation,
+        id: Option<Id>,
+    },
+    Ended {
+        step: Option<usize>,
+        object: addr::Object,
+        operation: Operation,
+        id: Option<Id>,
+        elapsed: Duration,
+        succeeded: bool,
+    },
     /// A step that has a change failed, perhaps before it started, or will not start because
     /// something that it waits for failed.
-    StepFailed { step: usize, tainted: bool },
-    StepBlocked { step: usize },
-    Provisioner { step: usize, object: addr::Object, kind: Name, progress: ProvisionerProgress },
+    StepFailed {
+        step: usize,
+        tainted: bool,
+    },
+    StepBlocked {
+        step: usize,
+    },
+    Provisioner {
+        step: usize,
+        object: addr::Object,
+        kind: Name,
+        progress: ProvisionerProgress,
+    },
     /// Sent as it happens, and returned again at the end of the walk.
     Diagnostic(Box<Diagnostic>),
 }
@@ -58,7 +85,9 @@ pub enum EventKind {
 pub enum NodeProgress {
     Started,
     /// Counted over all instances of its module.
-    Expanded { instances: usize },
+    Expanded {
+        instances: usize,
+    },
     Done,
     Failed,
     /// Left out by a selection, or blocked by a failure.

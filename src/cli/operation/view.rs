@@ -50,8 +50,8 @@ impl View {
 
     pub(super) fn hooks(&self) -> Hooks {
         let queue = self.queue.clone();
-        let _observer = move |event| _ = queue.send(Message::Engine(event));
-        Hooks::default()
+        let observer = move |event| _ = queue.send(Message::Engine(event));
+        Hooks::new(observer)
     }
 
     /// Has the views do something, after all that was sent before.

@@ -1,0 +1,183 @@
+//! Destroying and forgetting.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::Fate;
+use super::walk::Applying;
+use crate::addr;
+use crate::change;
+use crate::config::When;
+use crate::diag::Diagnostics;
+use crate::engine::declarations::ModuleId;
+use crate::engine::evaluation::{Binding, Repeat, place};
+use crate::engine::objects::{self, Bookkeeping};
+use crate::engine::ordering::StepId;
+use crate::engine::provisioning::Provisioners;
+use crate::engine::{Operation, moves};
+use crate::plan::{Action, Change};
+use crate::provider::{ApplyRequest, Object, Subject};
+use crate::state;
+use crate::value::{Marks, ValueError};
+
+impl<'a> Applying<'a> {
+    /// The destroy-time provisioners for a change, and the module in which they are written.
+    /// Deposed and tainted objects have none.
+    pub fn farewell(&self, change: &Change) -> Option<(ModuleId, Provisioners<'a>)> {
+        let graph = self.run.graph;
+        if !matches!(change.action, Action::Delete | Action::DeleteThenCreate)
+            || change.address.deposed.is_some()
+        {
+            return None;
+        }
+        let declaration = change.address.instance.resource.config();
+        let (module, provisioners) = match graph.config.resource(&declaration) {
+            Some(block) => (
+                &declaration.module,
+                Provisioners {
+                    blocks: &block.provisioners,
+                    connection: block.connection.as_ref(),
+                },
+            ),
+            None => moves::removal(&graph.config, &declaration).map(|(holder, block)| {
+                (
+                    holder,
+                    Provisioners {
+                        blocks: &block.provisioners,
+                        connection: block.connection.as_ref(),
+                    },
+                )
+            })?,
+        };
+        let runs = provisioners.any(When::Destroy)
+            && !self.plan.prior_state.object(&change.address)?.is_tainted();
+        runs.then(|| (graph.module_ids[module], provisioners))
+    }
+
+    pub fn drop_object(
+        &self,
+        step: StepId,
+        index: usize,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Fate> {
+        let (run, change) = (&self.run, &*self.plan.changes[index]);
+        let instance = &change.address.instance;
+        let address = self.deposed[index].get().map_or_else(
+            || change.address.clone(),
+            |key| instance.deposed(key.clone()),
+        );
+        if change.action == Action::Forget {
+            let call = run.begin(
+                Some(step),
+                &address,
+                Operation::Forget,
+                Some(&change.before),
+            );
+            self.ledger.record(&address, &change.provider, None);
+            call.end(None, true);
+            return Some(Fate::Done);
+        }
+        let module = run.graph.module_ids.get(&instance.module().path()).copied();
+        let binding = run.bind(
+            &change.provider,
+            &instance.resource.local,
+            module,
+            diagnostics,
+        )?;
+        let binding = run.rebind(&binding, instance).unwrap_or(binding);
+        let call = run.begin(
+            Some(step),
+            &address,
+            Operation::Delete,
+            Some(&change.before),
+        );
+        let provisioned = self.farewell(change).is_none_or(|(module, provisioners)| {
+            let scope = run
+                .evaluation
+                .frameless_scope(module)
+                .repeated(Repeat::of_key(&instance.key))
+                .with_self(change.before.clone());
+            provisioners.run(run, When::Destroy, step, &address, &scope, diagnostics)
+        });
+        let fate = provisioned
+            .then(|| self.destroy(change, &address, &binding, diagnostics))
+            .flatten();
+        call.end(None, fate == Some(Fate::Done));
+        fate
+    }
+
+    fn destroy(
+        &self,
+        change: &Change,
+        address: &addr::Object,
+        binding: &Binding,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Fate> {
+        let (instance, schema) = (&address.instance, binding.block());
+        let stored: &Arc<state::Object> = self.plan.prior_state.object(&change.address)?;
+        // The private data that a replacement planned belongs to the new object.
+        let private = if change.action == Action::Delete {
+            change.private.clone()
+        } else {
+            Bytes::copy_from_slice(&stored.private)
+        };
+        let nothing = Object {
+            value: schema.null_value(),
+            private,
+            identity: change.before_identity.clone(),
+        };
+        let request = ApplyRequest {
+            subject: Subject::new(instance.type_name(), instance),
+            prior: &change.before.unmark_deep().0,
+            planned: &nothing,
+            config: &nothing.value,
+            provider_meta: binding.meta.as_ref(),
+        };
+        diagnostics.ok(self
+            .ledger
+            .intend(change, address, state::Operation::Delete))?;
+        let mut answers = Diagnostics::new();
+        let applied = binding.provider.apply(request, &mut answers);
+        let failed = answers.has_errors();
+        diagnostics.extend(place(answers, None, &change.before, address));
+        let Some(applied) = applied else {
+            return Some(Fate::InDoubt);
+        };
+        let value = applied.object.value.unknown_as_null();
+        if value.is_null() {
+            self.ledger
+                .record(address, &change.provider, failed.then(|| stored.clone()));
+            return Some(if failed { Fate::Failed } else { Fate::Done });
+        }
+        let value = change::null_write_only(schema, &value).mark_each(
+            &change.before.paths_with(Marks::SENSITIVE),
+            Marks::SENSITIVE,
+        );
+        let left = diagnostics.ok(objects::encode(
+            instance,
+            &Object {
+                value,
+                ..applied.object
+            },
+            &binding.schema,
+            Bookkeeping::of(stored),
+        ));
+        self.ledger.record(
+            address,
+            &change.provider,
+            Some(left.unwrap_or_else(|| stored.clone())),
+        );
+        if !failed {
+            let problem =
+                ValueError::new("it returned an object where it was asked to destroy one");
+            diagnostics.push(change::provider_fault(
+                "Provider's result does not fit its plan",
+                &change.provider.provider,
+                address,
+                &[problem],
+            ));
+        }
+        Some(Fate::Failed)
+    }
+}

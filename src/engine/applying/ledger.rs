@@ -1,0 +1,99 @@
+//! The state as the apply changes it. Every change also goes to the recorder.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::addr::{self, DeposedKey, ProviderConfig, ResourceInstance};
+use crate::diag::Diagnostic;
+use crate::engine::objects;
+use crate::engine::planning::store_output;
+use crate::plan::{Action, Change, Plan};
+use crate::state::{CheckResult, Object, Operation, Recorder, State};
+use crate::value::Value;
+
+pub(super) struct Ledger<'a> {
+    state: Mutex<State>,
+    recorder: &'a dyn Recorder,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn begin(plan: &Plan, recorder: &'a dyn Recorder) -> Result<Self, Diagnostic> {
+        let mut state = State::clone(&plan.prior_state);
+        state.outputs.retain(|name, _| {
+            plan.outputs
+                .get(name.as_str())
+                .is_none_or(|output| output.action != Action::Delete)
+        });
+        recorder.begin(&state)?;
+        Ok(Self {
+            state: Mutex::new(state),
+            recorder,
+        })
+    }
+
+    /// Announces a provider call, durably unless it cannot change anything outside this process.
+    pub fn intend(
+        &self,
+        change: &Change,
+        address: &addr::Object,
+        operation: Operation,
+    ) -> Result<(), Diagnostic> {
+        if objects::is_instant(&change.provider, &address.instance.resource.local) {
+            return Ok(());
+        }
+        self.recorder.intent(address, operation);
+        self.sync()
+    }
+
+    pub fn record(
+        &self,
+        address: &addr::Object,
+        provider: &ProviderConfig,
+        object: Option<Arc<Object>>,
+    ) {
+        self.recorder.record(address, provider, object.clone());
+        self.state.lock().set_object(address, provider, object);
+    }
+
+    pub fn depose(&self, address: &ResourceInstance) -> DeposedKey {
+        let mut state = self.state.lock();
+        let is_free = |key: &DeposedKey| {
+            state
+                .instance(address)
+                .is_none_or(|instance| !instance.deposed.contains_key(key))
+        };
+        let mut key = DeposedKey::random();
+        while !is_free(&key) {
+            key = DeposedKey::random();
+        }
+        self.recorder.depose(address, &key);
+        state.depose(address, &key);
+        key
+    }
+
+    pub fn set_output(&self, name: &str, value: &Value, sensitive: bool) {
+        store_output(
+            &mut self.state.lock(),
+            name,
+            value.unmark_deep().0.unknown_as_null(),
+            sensitive,
+        );
+    }
+
+    pub fn sync(&self) -> Result<(), Diagnostic> {
+        self.recorder.sync()
+    }
+
+    pub fn finish(
+        &self,
+        edit: impl FnOnce(&mut State),
+        checks: Vec<CheckResult>,
+    ) -> (State, Result<(), Diagnostic>) {
+        let mut state = std::mem::take(&mut *self.state.lock());
+        edit(&mut state);
+        state.check_results = checks;
+        let stored = self.recorder.finish(&state);
+        (state, stored)
+    }
+}

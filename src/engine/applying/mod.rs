@@ -1,0 +1,123 @@
+//! Applying: walk the step graph, and record each result before anything builds on it.
+
+mod drop;
+mod evaluate;
+mod ledger;
+mod put;
+mod variables;
+mod walk;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::declarations::Declarations;
+use super::evaluation::{Evaluation, Inspector, ProviderPool};
+use super::{Context, Operation, ordering};
+use crate::config::InputValues;
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::eval::functions::{Phase, ResultRecord};
+use crate::plan::{Action, Plan};
+use crate::state::{Recorder, State};
+
+/// How long an operation on a resource type usually takes.
+pub type Estimator<'a> = &'a (dyn Fn(&str, Operation) -> Option<Duration> + Sync);
+
+#[derive(Clone, Default)]
+pub struct ApplyOptions<'a> {
+    /// Supplies the ephemeral variables. Any other must equal the plan's, unless it comes from the
+    /// environment or an automatic file.
+    pub variables: InputValues,
+    pub estimator: Option<Estimator<'a>>,
+}
+
+pub struct ApplyOutcome {
+    /// Already given to the recorder's `finish`, unless the apply could not begin.
+    pub state: State,
+    /// One for each of the plan's changes.
+    pub fates: Vec<Fate>,
+    pub diagnostics: Diagnostics,
+    /// Holds the walk's values, so that the caller chooses when they are freed. Only what the
+    /// changes, outputs and conditions need was evaluated.
+    pub inspector: Option<Inspector>,
+}
+
+/// How a planned change ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Done,
+    Failed,
+    /// One half of a replacement happened and the other did not.
+    HalfReplaced,
+    Tainted,
+    /// Something that it waits for failed.
+    Blocked,
+    /// The apply was stopped first.
+    Skipped,
+    /// The provider was asked and gave no answer.
+    InDoubt,
+}
+
+/// Carries out a plan, calling the recorder's `begin` and `finish`. Call it for a plan without
+/// changes too, to store what the refresh found.
+pub fn apply(
+    context: &Context,
+    plan: &Plan,
+    recorder: &dyn Recorder,
+    options: &ApplyOptions<'_>,
+) -> ApplyOutcome {
+    try_apply(context, plan, recorder, options).unwrap_or_else(|diagnostics| ApplyOutcome {
+        state: State::clone(&plan.prior_state),
+        fates: plan
+            .changes
+            .iter()
+            .map(|change| {
+                if change.action == Action::NoOp {
+                    Fate::Done
+                } else {
+                    Fate::Skipped
+                }
+            })
+            .collect(),
+        diagnostics,
+        inspector: None,
+    })
+}
+
+fn try_apply(
+    context: &Context,
+    plan: &Plan,
+    recorder: &dyn Recorder,
+    options: &ApplyOptions<'_>,
+) -> Result<ApplyOutcome, Diagnostics> {
+    let refuse = |detail| {
+        Err(Diagnostic::error("The plan cannot be applied")
+            .detail(detail)
+            .into())
+    };
+    if plan.errored {
+        return refuse("Planning failed, so the plan is incomplete.");
+    }
+    if plan
+        .changes
+        .iter()
+        .any(|change| change.generated_config.is_some())
+    {
+        return refuse(
+            "It was made with generated configuration. Review that file, and plan again.",
+        );
+    }
+    let graph = Arc::new(Declarations::build(&context.config, &plan.prior_state)?);
+    let inputs = variables::for_apply(&context.config, plan, &options.variables)?;
+    let mut evaluation = Evaluation::new(context, &graph, Phase::Apply, inputs);
+    evaluation.frames = ordering::frames_of(&graph, plan, context.overrides.as_deref())?;
+    evaluation.environment.plan_timestamp = Some(plan.timestamp.clone());
+    evaluation.environment.results =
+        Arc::new(ResultRecord::from_digests(plan.function_results.clone()));
+    let pool = ProviderPool::new(context);
+    let outcome =
+        walk::Applying::new(context, &evaluation, &pool, plan, recorder)?.walk(options.estimator);
+    Ok(ApplyOutcome {
+        inspector: Some(Inspector(Arc::new(evaluation))),
+        ..outcome
+    })
+}

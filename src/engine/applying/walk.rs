@@ -1,0 +1,302 @@
+//! The walk of the step graph, and the account of how each change ended.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::ledger::Ledger;
+use super::{ApplyOutcome, Estimator, Fate};
+use crate::addr::{self, DeposedKey};
+use crate::config::When;
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::engine::declarations::{Kind, ROOT};
+use crate::engine::evaluation::{Evaluation, Frame, ProviderPool, Run, Subject};
+use crate::engine::ordering::{ChangeIndex, Site, Step, StepId, Steps};
+use crate::engine::{Context, EventKind, objects};
+use crate::graph::{Lane, Outcome, Status, Work};
+use crate::plan::{Mode, Plan};
+use crate::state::Recorder;
+
+/// What a step with no history is taken to last, when choosing what to start first.
+const USUAL_STEP: Duration = Duration::from_secs(1);
+
+pub(super) struct Applying<'a> {
+    pub run: Run<'a>,
+    pub plan: &'a Plan,
+    pub index: ChangeIndex<'a>,
+    pub steps: Steps,
+    pub ledger: Ledger<'a>,
+    /// By change, the key under which its put deposed the old object.
+    pub deposed: Vec<OnceLock<DeposedKey>>,
+    /// By step, how one that has a change ended.
+    fates: Vec<OnceLock<Fate>>,
+    /// By step: whether a change, output or condition needs it.
+    needed: Vec<bool>,
+}
+
+impl<'a> Applying<'a> {
+    pub fn new(
+        context: &'a Context,
+        evaluation: &'a Evaluation,
+        pool: &'a ProviderPool<'a>,
+        plan: &'a Plan,
+        recorder: &'a dyn Recorder,
+    ) -> Result<Self, Diagnostics> {
+        let (run, index) = (Run::new(context, evaluation, pool), ChangeIndex::new(plan));
+        let mut faults = Diagnostics::new();
+        let steps =
+            Steps::build(run.graph, &evaluation.frames, plan, &index, &mut faults).ok_or(faults)?;
+        run.checks.expect(run.graph, &plan.checks);
+        let mut applying = Self {
+            ledger: Ledger::begin(plan, recorder)?,
+            deposed: plan.changes.iter().map(|_| OnceLock::new()).collect(),
+            fates: steps.dag.ids().map(|_| OnceLock::new()).collect(),
+            needed: Vec::new(),
+            run,
+            plan,
+            index,
+            steps,
+        };
+        applying.needed = applying.steps.dag.upstream(
+            applying
+                .steps
+                .dag
+                .ids()
+                .filter(|step| applying.is_wanted(*step)),
+        );
+        Ok(applying)
+    }
+
+    pub fn frame(&self, site: Site) -> &'a Frame {
+        &self.run.frames(site.node)[site.frame]
+    }
+
+    fn is_wanted(&self, step: StepId) -> bool {
+        let (graph, checks) = (self.run.graph, &self.run.checks);
+        match self.steps.dag[step] {
+            Step::Put(..) | Step::Drop(_) => true,
+            Step::Gate => false,
+            // A refresh has no more to do than to store what its plan found.
+            _ if self.plan.mode != Mode::Normal => false,
+            Step::Publish(site) => checks.expects_any(site.node),
+            Step::Evaluate(site) => match &graph.dag[site.node].kind {
+                Kind::Output(output) if graph.dag[site.node].module == ROOT => {
+                    self.plan.outputs.contains_key(&output.name) || output.ephemeral
+                }
+                Kind::Resource(_) => false,
+                _ => checks.expects(graph, &Subject::new(site.node, self.frame(site))),
+            },
+        }
+    }
+
+    pub fn walk(self, estimator: Option<Estimator<'_>>) -> ApplyOutcome {
+        let (plan, run) = (self.plan, &self.run);
+        run.context
+            .hooks
+            .emit(|| EventKind::Scheduled(Arc::new(self.steps.schedule(plan))));
+        let weight = |step| match self.steps.operation(step, plan) {
+            Some((change, operation)) if self.lane(step) == Some(Lane::Blocking) => {
+                let type_name = plan.changes[change].address.instance.type_name();
+                estimator
+                    .and_then(|estimate| estimate(type_name, operation))
+                    .unwrap_or(USUAL_STEP)
+                    .as_millis() as u64
+                    + 1
+            }
+            _ => 0,
+        };
+        let statuses = run.walk(
+            &self.steps.dag,
+            &self,
+            &self.steps.dag.longest_paths(weight),
+        );
+        let fates: Vec<_> = (0..plan.changes.len())
+            .map(|change| self.fate(change, &statuses))
+            .collect();
+        if run.is_stopping()
+            && statuses.contains(&Status::Unfinished)
+            && !run.diagnostics().has_errors()
+        {
+            run.report(
+                Diagnostic::error("The apply was stopped")
+                    .detail("What was finished is in the state. Plan again to see what is left."),
+            );
+        }
+        let checks = if plan.mode == Mode::Normal {
+            run.checks.results(run.graph)
+        } else {
+            plan.checks.clone()
+        };
+        let all_destroyed = plan.mode == Mode::Destroy
+            && plan.is_complete()
+            && fates.iter().all(|fate| *fate == Fate::Done);
+        let (state, stored) = self.ledger.finish(
+            |state| {
+                state.resources.retain(|resource, _| {
+                    !all_destroyed || resource.local.mode == addr::Mode::Managed
+                })
+            },
+            checks,
+        );
+        if let Err(fault) = stored {
+            run.report(fault);
+        }
+        ApplyOutcome {
+            state,
+            fates,
+            diagnostics: run.diagnostics(),
+            inspector: None,
+        }
+    }
+
+    fn fate(&self, change: usize, statuses: &[Status]) -> Fate {
+        let of_step = |step: StepId| match (self.fates[step].get(), statuses[step]) {
+            (Some(fate), _) => *fate,
+            (None, Status::Blocked) => Fate::Blocked,
+            (None, Status::Unfinished) => Fate::Skipped,
+            (None, _) => Fate::InDoubt,
+        };
+        match (
+            self.steps.puts[change].map(of_step),
+            self.steps.drops[change].map(of_step),
+        ) {
+            (None, None) | (Some(Fate::Done), Some(Fate::Done)) => Fate::Done,
+            (Some(fate), None) | (None, Some(fate)) => fate,
+            (Some(Fate::InDoubt), _) | (_, Some(Fate::InDoubt)) => Fate::InDoubt,
+            (Some(Fate::Tainted), _) => Fate::Tainted,
+            (Some(Fate::Done), _) | (_, Some(Fate::Done)) => Fate::HalfReplaced,
+            (Some(Fate::Failed), _) | (_, Some(Fate::Failed)) => Fate::Failed,
+            (Some(Fate::Blocked), _) | (_, Some(Fate::Blocked)) => Fate::Blocked,
+            _ => Fate::Skipped,
+        }
+    }
+
+    /// Runs a put or a drop. One that is done can still fail its step, by a postcondition.
+    fn change(
+        &self,
+        step: StepId,
+        change: usize,
+        carry_out: impl FnOnce(&mut Diagnostics) -> Option<Fate>,
+    ) -> Outcome<()> {
+        let _span = tracing::info_span!(target: "otel", "step", otel.name = %self.plan.changes[change].address).entered();
+        let mut diagnostics = Diagnostics::new();
+        let fate = carry_out(&mut diagnostics).unwrap_or(Fate::Failed);
+        let address = &self.plan.changes[change].address;
+        let addressed = diagnostics.into_iter().map(|found| {
+            if found.address.is_none() && found.is_error() {
+                found.about(address)
+            } else {
+                found
+            }
+        });
+        let succeeded = self.run.report(addressed.collect::<Diagnostics>()) && fate == Fate::Done;
+        let _ = self.fates[step].set(if fate == Fate::Done && !succeeded {
+            Fate::Failed
+        } else {
+            fate
+        });
+        if succeeded {
+            return Outcome::Uncommitted;
+        }
+        self.run.context.hooks.emit(|| EventKind::StepFailed {
+            step,
+            tainted: fate == Fate::Tainted,
+        });
+        self.commit();
+        Outcome::Failed
+    }
+}
+
+impl Work for Applying<'_> {
+    type Batch = ();
+
+    fn lane(&self, step: StepId) -> Option<Lane> {
+        let of_change = |index: usize, provisions: bool| {
+            let change = &self.plan.changes[index];
+            if !provisions
+                && objects::is_instant(&change.provider, &change.address.instance.resource.local)
+            {
+                Lane::Compute
+            } else {
+                Lane::Blocking
+            }
+        };
+        match self.steps.dag[step] {
+            _ if !self.needed[step] => None,
+            Step::Gate => None,
+            Step::Publish(site) => self.has_conditions(site).then_some(Lane::Compute),
+            Step::Evaluate(site) => Some(match self.run.graph.resource(site.node) {
+                Some(resource) if resource.address.local.mode != addr::Mode::Ephemeral => {
+                    Lane::Compute
+                }
+                _ => self.run.lane(site.node),
+            }),
+            Step::Put(site, index) => {
+                let provisioners = self
+                    .run
+                    .graph
+                    .resource(site.node)
+                    .map_or(&[][..], |resource| &resource.config.provisioners);
+                Some(of_change(
+                    index,
+                    provisioners
+                        .iter()
+                        .any(|provisioner| provisioner.when == When::Create),
+                ))
+            }
+            Step::Drop(index) => Some(of_change(
+                index,
+                self.farewell(&self.plan.changes[index]).is_some(),
+            )),
+        }
+    }
+
+    fn run(&self, step: StepId) -> Outcome<()> {
+        let succeeded = match self.steps.dag[step] {
+            Step::Put(site, change) => {
+                return self.change(step, change, |diagnostics| {
+                    self.put(step, site, change, diagnostics)
+                });
+            }
+            Step::Drop(change) => {
+                return self.change(step, change, |diagnostics| {
+                    self.drop_object(step, change, diagnostics)
+                });
+            }
+            Step::Evaluate(site) => self.evaluate(site),
+            Step::Publish(site) => self
+                .run
+                .attempt(|diagnostics| self.check_unchanged(site, diagnostics))
+                .is_some(),
+            Step::Gate => true,
+        };
+        if succeeded {
+            Outcome::Done
+        } else {
+            Outcome::Failed
+        }
+    }
+
+    fn commit(&self) -> bool {
+        self.ledger
+            .sync()
+            .map_err(|fault| self.run.report(fault))
+            .is_ok()
+    }
+
+    fn stopping(&self) -> bool {
+        self.run.is_stopping()
+    }
+
+    fn blocked(&self, step: StepId) {
+        if matches!(self.steps.dag[step], Step::Put(..) | Step::Drop(_)) {
+            self.run
+                .context
+                .hooks
+                .emit(|| EventKind::StepBlocked { step });
+        }
+    }
+
+    fn panicked(&self) {
+        self.run.report_panic();
+    }
+}

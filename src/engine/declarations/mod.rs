@@ -1,0 +1,244 @@
+//! The declaration graph: one node for each thing that the configuration declares, however many
+//! instances it has. Validate and plan walk it, and the apply's step graph is lifted from it.
+
+mod dependencies;
+mod nodes;
+mod outline;
+mod references;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use outline::{Outline, OutlineKind, OutlineNode, outline};
+pub(super) use references::{narrow_instance, narrow_output, undeclared};
+
+use crate::addr::{ConfigResource, InstanceKey, ModulePath, Name, ProviderConfig, Reference};
+use crate::config::{self, Config, ModuleNode};
+use crate::diag::{Diagnostic, Diagnostics, Span};
+use crate::eval::Ref;
+use crate::graph::{Cycle, Dag, NodeId};
+use crate::state::State;
+
+/// An index into [`Declarations::modules`]. A module comes before those that it calls.
+pub(super) type ModuleId = usize;
+pub(super) const ROOT: ModuleId = 0;
+
+pub(super) struct Declarations {
+    pub config: Arc<Config>,
+    pub dag: Dag<Node, Link>,
+    pub modules: Vec<Module>,
+    pub module_ids: FxHashMap<ModulePath, ModuleId>,
+    pub providers: FxHashMap<ProviderConfig, NodeId>,
+}
+
+pub(super) struct Module {
+    pub config: Arc<ModuleNode>,
+    pub nodes: Range<NodeId>,
+    /// A module call's name leads to its `Done` node.
+    pub names: FxHashMap<Reference, NodeId>,
+    /// Absent for the root.
+    pub call: Option<Call>,
+}
+
+/// The nodes that stand for a module in its parent.
+pub(super) struct Call {
+    pub config: Arc<config::ModuleCall>,
+    pub parent: ModuleId,
+    pub expand: NodeId,
+    pub done: NodeId,
+    pub outputs: FxHashMap<Name, NodeId>,
+}
+
+pub(super) struct Node {
+    /// The node has one value for each instance of this module.
+    pub module: ModuleId,
+    pub kind: Kind,
+}
+
+pub(super) enum Kind {
+    Variable(Arc<config::Variable>),
+    Local(Arc<config::Local>),
+    Output(Arc<config::Output>),
+    Resource(Box<ResourceNode>),
+    /// A resource that is in the state and no longer in the configuration.
+    Stored(ConfigResource),
+    Provider(ProviderConfig, Option<Arc<config::ProviderBlock>>),
+    Check(Arc<config::Check>),
+    Import(Arc<config::Import>),
+    /// Decides the instances of a called module.
+    Expand(ModuleId),
+    /// A gate after one output in all the instances of a call.
+    CallOutput(ModuleId, Name),
+    /// A gate after everything in all the instances of a call.
+    Done(ModuleId),
+}
+
+pub(super) struct ResourceNode {
+    pub address: ConfigResource,
+    pub config: Arc<config::Resource>,
+    pub provider: ProviderConfig,
+    /// Every resource upstream, as a state stores them.
+    pub dependencies: Arc<[ConfigResource]>,
+    /// Set by its own lifecycle or by that of anything downstream.
+    pub create_before_destroy: bool,
+    /// For a data source, the managed resources whose pending changes defer its read.
+    pub awaited: Vec<NodeId>,
+}
+
+/// Why one node waits for another.
+#[derive(Clone)]
+pub(super) enum Link {
+    Reference(Box<Ref>),
+    /// A reference with a literal key, which needs that instance alone.
+    Instance(Box<Ref>, InstanceKey),
+    DependsOn(Span),
+    Provider,
+    Module,
+    Import,
+}
+
+impl Declarations {
+    /// Each transform adds one kind of node or edge. `state` adds what is left only there.
+    pub fn build(config: &Arc<Config>, state: &State) -> Result<Self, Diagnostics> {
+        let mut diagnostics = Diagnostics::new();
+        let mut graph = nodes::declare(config);
+        nodes::add_stored_resources(&mut graph, state, &mut diagnostics);
+        nodes::connect_providers(&mut graph);
+        nodes::connect_modules(&mut graph);
+        references::connect(&mut graph, &mut diagnostics);
+        match graph.dag.sorted() {
+            Some(order) => dependencies::attach(&mut graph, &order),
+            None => diagnostics.extend(
+                graph
+                    .dag
+                    .cycles()
+                    .iter()
+                    .map(|cycle| graph.describe_cycle(cycle)),
+            ),
+        }
+        diagnostics.into_result(graph)
+    }
+
+    pub fn resource(&self, node: NodeId) -> Option<&ResourceNode> {
+        match &self.dag[node].kind {
+            Kind::Resource(resource) => Some(resource),
+            _ => None,
+        }
+    }
+
+    pub fn resource_id(&self, address: &ConfigResource) -> Option<NodeId> {
+        let module = &self.modules[*self.module_ids.get(&address.module)?];
+        module
+            .names
+            .get(&Reference::Resource(address.local.clone()))
+            .copied()
+    }
+
+    /// The module that `caller` calls by this name.
+    pub fn callee(&self, caller: ModuleId, name: &Name) -> Option<(ModuleId, &Call)> {
+        let done = self.modules[caller]
+            .names
+            .get(&Reference::ModuleCall(name.clone()))?;
+        let Kind::Done(callee) = self.dag[*done].kind else {
+            return None;
+        };
+        Some((callee, self.modules[callee].call.as_ref()?))
+    }
+
+    /// A node's address inside its module.
+    pub fn local_address(&self, node: NodeId) -> String {
+        let call = |module: &ModuleId| {
+            self.modules[*module]
+                .config
+                .path
+                .names()
+                .last()
+                .cloned()
+                .unwrap_or_default()
+        };
+        match &self.dag[node].kind {
+            Kind::Variable(variable) => format!("var.{}", variable.name),
+            Kind::Local(local) => format!("local.{}", local.name),
+            Kind::Output(output) => format!("output.{}", output.name),
+            Kind::Resource(resource) => resource.address.local.to_string(),
+            Kind::Stored(address) => address.to_string(),
+            Kind::Provider(address, _) => ProviderConfig {
+                module: ModulePath::root(),
+                ..address.clone()
+            }
+            .to_string(),
+            Kind::Check(check) => format!("check.{}", check.name),
+            Kind::Import(import) => format!("import to {}", import.to.resource),
+            Kind::Expand(module) | Kind::Done(module) => format!("module.{}", call(module)),
+            Kind::CallOutput(module, name) => format!("module.{}.{name}", call(module)),
+        }
+    }
+
+    pub fn address(&self, node: NodeId) -> String {
+        let module = &self.modules[self.dag[node].module].config.path;
+        format!("{}{}", module.unkeyed().prefix(), self.local_address(node))
+    }
+
+    pub fn span(&self, node: NodeId) -> Option<Span> {
+        match &self.dag[node].kind {
+            Kind::Variable(variable) => Some(variable.span),
+            Kind::Local(local) => Some(local.span),
+            Kind::Output(output) => Some(output.span),
+            Kind::Resource(resource) => Some(resource.config.span),
+            Kind::Provider(_, block) => block.as_ref().map(|block| block.span),
+            Kind::Check(check) => Some(check.span),
+            Kind::Import(import) => Some(import.span),
+            Kind::Expand(module) => self.modules[*module]
+                .call
+                .as_ref()
+                .map(|call| call.config.span),
+            Kind::Stored(_) | Kind::CallOutput(..) | Kind::Done(_) => None,
+        }
+    }
+
+    fn describe_cycle(&self, cycle: &Cycle<&Link>) -> Diagnostic {
+        let mut lines = vec!["Each of these needs the next, so none can go first:".to_owned()];
+        for (index, (node, link)) in cycle.iter().enumerate() {
+            let (waiting, awaited) = (
+                self.address(*node),
+                self.address(cycle[(index + 1) % cycle.len()].0),
+            );
+            let is_gate = matches!(self.dag[*node].kind, Kind::CallOutput(..) | Kind::Done(_));
+            let reason = match link {
+                Link::Reference(_) | Link::Instance(..) => "refers to",
+                Link::DependsOn(_) => "has depends_on for",
+                Link::Provider => "uses",
+                Link::Import => "waits for the",
+                Link::Module if is_gate => "waits for",
+                Link::Module => "is part of",
+            };
+            let place = link
+                .span()
+                .map(|span| format!(" ({span})"))
+                .unwrap_or_default();
+            lines.push(format!("  {waiting} {reason} {awaited}{place}"));
+        }
+        Diagnostic::error("Dependency cycle")
+            .detail(lines.join("\n"))
+            .at(cycle.iter().find_map(|(_, link)| link.span()))
+            .help("Remove one of these links, for example by passing the shared value in from a variable or local.")
+    }
+}
+
+impl Link {
+    pub fn reference(&self) -> Option<&Ref> {
+        match self {
+            Self::Reference(reference) | Self::Instance(reference, _) => Some(reference),
+            _ => None,
+        }
+    }
+
+    fn span(&self) -> Option<Span> {
+        match self {
+            Self::DependsOn(span) => Some(*span),
+            _ => self.reference().map(|reference| reference.span),
+        }
+    }
+}

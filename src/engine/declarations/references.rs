@@ -1,0 +1,294 @@
+//! The transform that turns references and `depends_on` into edges, and refuses the undeclared.
+
+use super::{Declarations, Kind, Link, ModuleId};
+use crate::addr::{InstanceKey, Name, Reference};
+use crate::config::{self, CheckRule, ImportBy, Repetition};
+use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
+use crate::eval::{self, Ref};
+use crate::graph::NodeId;
+use crate::syntax::{Body, Expr, StaticStep};
+use crate::value::{Type, convert};
+
+pub(super) fn connect(graph: &mut Declarations, diagnostics: &mut Diagnostics) {
+    for node in graph.dag.ids() {
+        let mut finder = Finder {
+            graph,
+            node,
+            module: graph.dag[node].module,
+            may_name_itself: false,
+            links: Vec::new(),
+            diagnostics,
+        };
+        finder.search();
+        for (first, link) in finder.links {
+            graph.dag.order(first, node, link);
+        }
+        if let Kind::Import(import) = &graph.dag[node].kind
+            && let Some(target) = graph.resource_id(&import.to.resource)
+        {
+            graph.dag.order(node, target, Link::Import);
+        }
+    }
+}
+
+struct Finder<'a> {
+    graph: &'a Declarations,
+    node: NodeId,
+    /// Where names are looked up.
+    module: ModuleId,
+    may_name_itself: bool,
+    links: Vec<(NodeId, Link)>,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl Finder<'_> {
+    fn search(&mut self) {
+        let graph = self.graph;
+        match &graph.dag[self.node].kind {
+            Kind::Variable(variable) => self.variable(variable),
+            Kind::Local(local) => self.expr(&local.value),
+            Kind::Output(output) => {
+                self.expr(&output.value);
+                self.rules(&output.preconditions);
+                self.depends_on(&output.depends_on);
+            }
+            Kind::Resource(resource) => self.resource(&resource.config),
+            Kind::Provider(_, block) => block.iter().for_each(|block| self.body(&block.body)),
+            Kind::Check(check) => {
+                self.rules(&check.asserts);
+                let data = check.data.iter().filter_map(|data| {
+                    graph.modules[self.module]
+                        .names
+                        .get(&Reference::Resource(data.addr.clone()))
+                });
+                self.links.extend(data.map(|data| (*data, Link::Module)));
+            }
+            Kind::Import(import) => {
+                let (ImportBy::Id(by) | ImportBy::Identity(by)) = &import.by;
+                let keys = import.to.module_keys.iter().flatten().chain(&import.to.key);
+                keys.chain(&import.for_each)
+                    .chain([by])
+                    .for_each(|expr| self.expr(expr));
+            }
+            Kind::Expand(callee) => {
+                let Some(call) = &graph.modules[*callee].call else {
+                    return;
+                };
+                call.config
+                    .repetition
+                    .expr()
+                    .into_iter()
+                    .for_each(|expr| self.expr(expr));
+                self.depends_on(&call.config.depends_on);
+            }
+            Kind::Stored(_) | Kind::CallOutput(..) | Kind::Done(_) => {}
+        }
+    }
+
+    fn variable(&mut self, variable: &config::Variable) {
+        self.may_name_itself = true;
+        self.rules(&variable.validations);
+        if let Some(call) = &self.graph.modules[self.module].call
+            && let Some(argument) = call.config.arguments.attribute(&variable.name)
+        {
+            self.module = call.parent;
+            self.expr(&argument.value);
+        }
+    }
+
+    fn resource(&mut self, resource: &config::Resource) {
+        self.body(&resource.body);
+        resource
+            .repetition
+            .expr()
+            .into_iter()
+            .chain(&resource.lifecycle.replace_triggered_by)
+            .for_each(|expr| self.expr(expr));
+        self.rules(&resource.lifecycle.preconditions);
+        self.rules(&resource.lifecycle.postconditions);
+        self.depends_on(&resource.depends_on);
+        self.may_name_itself = true;
+        let connections = resource
+            .provisioners
+            .iter()
+            .flat_map(|provisioner| &provisioner.connection)
+            .chain(&resource.connection);
+        connections.for_each(|connection| self.body(&connection.body));
+        resource
+            .provisioners
+            .iter()
+            .for_each(|provisioner| self.body(&provisioner.body));
+    }
+
+    fn rules(&mut self, rules: &[CheckRule]) {
+        for rule in rules {
+            self.expr(&rule.condition);
+            self.expr(&rule.error_message);
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        eval::check_references(expr, self.diagnostics)
+            .into_iter()
+            .for_each(|reference| self.reference(reference));
+    }
+
+    fn body(&mut self, body: &Body) {
+        eval::check_body_references(body, self.diagnostics)
+            .into_iter()
+            .for_each(|reference| self.reference(reference));
+    }
+
+    fn depends_on(&mut self, references: &[Ref]) {
+        for reference in references {
+            if let Some(first) = self.find(reference) {
+                self.links.push((first, Link::DependsOn(reference.span)));
+            }
+        }
+    }
+
+    fn reference(&mut self, reference: Ref) {
+        let Some(first) = self.find(&reference) else {
+            return;
+        };
+        let key = self
+            .graph
+            .resource(first)
+            .and_then(|resource| narrow_instance(&resource.config.repetition, &reference));
+        let reference = Box::new(reference);
+        self.links.push(match key {
+            Some(key) => (first, Link::Instance(reference, key)),
+            None => (first, Link::Reference(reference)),
+        });
+    }
+
+    /// The node that a reference waits for, if any.
+    fn find(&mut self, reference: &Ref) -> Option<NodeId> {
+        let subject = &reference.subject;
+        if !matches!(
+            subject,
+            Reference::Variable(_)
+                | Reference::Local(_)
+                | Reference::Resource(_)
+                | Reference::ModuleCall(_)
+        ) {
+            return None;
+        }
+        let Some(&node) = self.graph.modules[self.module].names.get(subject) else {
+            self.diagnostics
+                .push(undeclared(self.graph, self.module, subject).at(reference.span));
+            return None;
+        };
+        if node == self.node {
+            if !self.may_name_itself {
+                let detail = format!("{subject} is needed to work out {subject}.");
+                self.diagnostics.push(
+                    Diagnostic::error("Declaration refers to itself")
+                        .detail(detail)
+                        .at(reference.span),
+                );
+            }
+            return None;
+        }
+        if let Some(check) = self
+            .graph
+            .resource(node)
+            .and_then(|resource| resource.config.check.as_ref())
+            && !matches!(&self.graph.dag[self.node].kind, Kind::Check(own) if own.name == *check)
+        {
+            let detail = format!(
+                "{subject} is declared inside check {check:?}, and can be used only there."
+            );
+            self.diagnostics.push(
+                Diagnostic::error("Data source belongs to a check")
+                    .detail(detail)
+                    .at(reference.span),
+            );
+            return None;
+        }
+        let Reference::ModuleCall(name) = subject else {
+            return Some(node);
+        };
+        let (_, call) = self.graph.callee(self.module, name)?;
+        let output = narrow_output(&call.config.repetition, reference)
+            .and_then(|(_, output)| call.outputs.get(output));
+        Some(output.copied().unwrap_or(node))
+    }
+}
+
+/// The instance that a literal index picks from a repeated resource or module call.
+pub(in crate::engine) fn narrow_instance(
+    repetition: &Repetition,
+    reference: &Ref,
+) -> Option<InstanceKey> {
+    let StaticStep::Index(key, _) = reference.rest.first()? else {
+        return None;
+    };
+    match repetition {
+        Repetition::Single => None,
+        Repetition::Count(_) => convert(key, &Type::Number)
+            .ok()?
+            .as_i64()
+            .map(InstanceKey::Int),
+        Repetition::ForEach(_) => convert(key, &Type::String)
+            .ok()?
+            .as_name()
+            .cloned()
+            .map(InstanceKey::Str),
+    }
+}
+
+/// The one output, of one instance, that a reference to a module call needs.
+pub(in crate::engine) fn narrow_output<'a>(
+    repetition: &Repetition,
+    reference: &'a Ref,
+) -> Option<(InstanceKey, &'a Name)> {
+    let (key, position) = match repetition {
+        Repetition::Single => (InstanceKey::None, 0),
+        _ => (narrow_instance(repetition, reference)?, 1),
+    };
+    match reference.rest.get(position)? {
+        StaticStep::Attribute(name, _) => Some((key, name)),
+        StaticStep::Index(..) => None,
+    }
+}
+
+pub(in crate::engine) fn undeclared(
+    graph: &Declarations,
+    module: ModuleId,
+    subject: &Reference,
+) -> Diagnostic {
+    let noun = match subject {
+        Reference::Variable(_) => "variable",
+        Reference::Local(_) => "local value",
+        Reference::Resource(resource) => resource.mode.noun(),
+        Reference::ModuleCall(_) => "module",
+        Reference::Output(_) => "output",
+        _ => "name",
+    };
+    let module = &graph.modules[module];
+    let place = if module.call.is_none() {
+        "The root module".to_owned()
+    } else {
+        module.config.path.to_string()
+    };
+    let names = || {
+        module
+            .names
+            .keys()
+            .filter(|name| !matches!(name, Reference::Output(_) | Reference::Check(_)))
+            .map(Reference::to_string)
+    };
+    let given = subject.to_string();
+    let in_another_kind = names()
+        .filter(|name| {
+            name.split_once('.').is_some_and(|(_, rest)| {
+                rest == given || given.split_once('.').is_some_and(|(_, own)| own == rest)
+            })
+        })
+        .min();
+    Diagnostic::error(format!("Undeclared {noun}"))
+        .detail(format!("{place} does not declare {subject}."))
+        .maybe_help(did_you_mean(&given, names()))
+        .maybe_help(in_another_kind.map(|name| format!("Did you mean {name:?}?")))
+}

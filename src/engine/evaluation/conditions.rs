@@ -1,0 +1,302 @@
+//! Validations, preconditions, postconditions and assertions, and the record of how each ended.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+
+use super::{Frame, Run};
+use crate::addr::InstanceKey;
+use crate::config::CheckRule;
+use crate::diag::{Diagnostic, Diagnostics, Severity, Span};
+use crate::engine::declarations::{Declarations, Kind};
+use crate::eval::functions::Phase;
+use crate::eval::{self, Scope};
+use crate::graph::NodeId;
+use crate::state::{CheckKind, CheckResult, CheckStatus, CheckedObject};
+use crate::value::Type;
+
+/// The object whose conditions are checked.
+pub(in crate::engine) struct Subject<'a> {
+    pub node: NodeId,
+    pub frame: &'a Frame,
+    pub key: InstanceKey,
+    /// Where a variable's value was given.
+    pub value_span: Option<Span>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(node: NodeId, frame: &'a Frame) -> Self {
+        Self::instance(node, frame, InstanceKey::None)
+    }
+
+    pub fn instance(node: NodeId, frame: &'a Frame, key: InstanceKey) -> Self {
+        Self {
+            node,
+            frame,
+            key,
+            value_span: None,
+        }
+    }
+
+    pub fn address(&self, graph: &Declarations) -> String {
+        format!(
+            "{}{}{}",
+            self.frame.address.prefix(),
+            graph.local_address(self.node),
+            self.key
+        )
+    }
+}
+
+/// By declaration, then by instance. A declaration is present once its instances are known.
+#[derive(Default)]
+pub(in crate::engine) struct Checks(Mutex<BTreeMap<NodeId, BTreeMap<String, Tally>>>);
+
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    failed: bool,
+    errored: bool,
+    messages: Vec<String>,
+}
+
+/// The kind of a node that has conditions, and how many it has.
+fn rules_of(kind: &Kind) -> Option<(CheckKind, usize)> {
+    let (kind, count) = match kind {
+        Kind::Variable(variable) => (CheckKind::Var, variable.validations.len()),
+        Kind::Output(output) => (CheckKind::Output, output.preconditions.len()),
+        Kind::Check(check) => (CheckKind::Check, check.asserts.len()),
+        Kind::Resource(resource) => {
+            let lifecycle = &resource.config.lifecycle;
+            (
+                CheckKind::Resource,
+                lifecycle.preconditions.len() + lifecycle.postconditions.len(),
+            )
+        }
+        _ => return None,
+    };
+    (count > 0).then_some((kind, count))
+}
+
+impl Checks {
+    /// Notes that a declaration's instances are known, even if it has none.
+    pub fn reach(&self, graph: &Declarations, node: NodeId) {
+        if rules_of(&graph.dag[node].kind).is_some() {
+            self.0.lock().entry(node).or_default();
+        }
+    }
+
+    /// Expects the objects that a plan checked.
+    pub fn expect(&self, graph: &Declarations, planned: &[CheckResult]) {
+        let planned: BTreeMap<_, _> = planned
+            .iter()
+            .filter_map(|result| Some((&result.config_addr, result.objects.as_ref()?)))
+            .collect();
+        for (node, _) in graph
+            .dag
+            .nodes()
+            .filter(|(_, node)| rules_of(&node.kind).is_some())
+        {
+            if let Some(objects) = planned.get(&graph.address(node)) {
+                self.0.lock().insert(
+                    node,
+                    objects
+                        .iter()
+                        .map(|object| (object.object_addr.clone(), Tally::default()))
+                        .collect(),
+                );
+            }
+        }
+    }
+
+    pub fn expects(&self, graph: &Declarations, subject: &Subject<'_>) -> bool {
+        self.0
+            .lock()
+            .get(&subject.node)
+            .is_some_and(|objects| objects.contains_key(&subject.address(graph)))
+    }
+
+    pub fn expects_any(&self, node: NodeId) -> bool {
+        self.0
+            .lock()
+            .get(&node)
+            .is_some_and(|objects| !objects.is_empty())
+    }
+
+    /// Records that a check's own data source could not be read.
+    pub fn fail(&self, graph: &Declarations, subject: &Subject<'_>) {
+        self.0
+            .lock()
+            .entry(subject.node)
+            .or_default()
+            .entry(subject.address(graph))
+            .or_default()
+            .failed = true;
+    }
+
+    pub fn results(&self, graph: &Declarations) -> Vec<CheckResult> {
+        let tallies = self.0.lock();
+        let result = |(node, (object_kind, rules)): (NodeId, (CheckKind, usize))| {
+            let object = |(address, tally): (&String, &Tally)| CheckedObject {
+                object_addr: address.clone(),
+                status: match tally {
+                    Tally { errored: true, .. } => CheckStatus::Error,
+                    Tally { failed: true, .. } => CheckStatus::Fail,
+                    _ if tally.passed >= rules => CheckStatus::Pass,
+                    _ => CheckStatus::Unknown,
+                },
+                failure_messages: tally.messages.clone(),
+            };
+            let objects: Option<Vec<_>> = tallies
+                .get(&node)
+                .map(|objects| objects.iter().map(object).collect());
+            let status = objects.as_ref().map_or(CheckStatus::Unknown, |objects| {
+                let worst_first = [CheckStatus::Error, CheckStatus::Fail, CheckStatus::Unknown];
+                worst_first
+                    .into_iter()
+                    .find(|status| objects.iter().any(|object| object.status == *status))
+                    .unwrap_or(CheckStatus::Pass)
+            });
+            CheckResult {
+                object_kind,
+                config_addr: graph.address(node),
+                status,
+                objects,
+            }
+        };
+        let mut results: Vec<_> = graph
+            .dag
+            .nodes()
+            .filter_map(|(id, node)| Some((id, rules_of(&node.kind)?)))
+            .map(result)
+            .collect();
+        results.sort_by(|a, b| a.config_addr.cmp(&b.config_addr));
+        results
+    }
+}
+
+enum Verdict {
+    Pass,
+    Unknown,
+    /// With the message, unless that cannot be shown.
+    Fail(Result<String, &'static str>),
+    Error,
+}
+
+fn judge(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Verdict {
+    let errors = diagnostics.error_count();
+    let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
+    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
+    if diagnostics.error_count() > errors {
+        return Verdict::Error;
+    }
+    match condition.as_bool() {
+        Some(true) => Verdict::Pass,
+        Some(false) if message.is_marked() => Verdict::Fail(Err(
+            "The error message holds a sensitive or ephemeral value, and is not shown.",
+        )),
+        Some(false) => Verdict::Fail(
+            message
+                .as_str()
+                .map(|text| text.trim().to_owned())
+                .ok_or("The error message has no known value."),
+        ),
+        None if condition.is_unknown() => Verdict::Unknown,
+        None => {
+            diagnostics.push(
+                Diagnostic::error("Condition is null")
+                    .detail("A condition must be true or false.")
+                    .at(rule.condition.span),
+            );
+            Verdict::Error
+        }
+    }
+}
+
+impl Run<'_> {
+    pub fn check(
+        &self,
+        subject: &Subject<'_>,
+        rules: &[CheckRule],
+        scope: &dyn Scope,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let phase = self.evaluation.phase();
+        if rules.is_empty() || phase == Phase::Console {
+            return;
+        }
+        let address = subject.address(self.graph);
+        let kind = &self.graph.dag[subject.node].kind;
+        for rule in rules {
+            let verdict = judge(rule, scope, diagnostics);
+            let about_rule = |diagnostic: Diagnostic| Diagnostic {
+                values: eval::value_notes(&rule.condition, scope),
+                failed_check: Some(address.clone()),
+                ..diagnostic.at(rule.condition.span).about(&address)
+            };
+            match (&verdict, kind) {
+                (Verdict::Fail(message), _)
+                    if phase != Phase::Validate || matches!(kind, Kind::Variable(_)) =>
+                {
+                    let message = message.clone().unwrap_or_else(str::to_owned);
+                    let failure = about_rule(self.failure(kind, rule).detail(message));
+                    diagnostics.push(match subject.value_span {
+                        Some(span) => failure
+                            .at(span)
+                            .label(rule.condition.span, "this condition is false"),
+                        None => failure,
+                    });
+                }
+                (Verdict::Unknown, Kind::Check(_)) if phase == Phase::Plan => {
+                    let warning = Diagnostic::warning("Check is decided after apply")
+                        .detail("The condition uses values that are not known yet.");
+                    diagnostics.push(Diagnostic {
+                        failed_check: None,
+                        ..about_rule(warning)
+                    });
+                }
+                _ => {}
+            }
+            let mut tallies = self.checks.0.lock();
+            let tally = tallies
+                .entry(subject.node)
+                .or_default()
+                .entry(address.clone())
+                .or_default();
+            match verdict {
+                Verdict::Pass => tally.passed += 1,
+                Verdict::Unknown => {}
+                Verdict::Error => tally.errored = true,
+                Verdict::Fail(message) => {
+                    tally.failed = true;
+                    tally
+                        .messages
+                        .extend(message.ok().filter(|message| !message.is_empty()));
+                }
+            }
+        }
+    }
+
+    fn failure(&self, kind: &Kind, rule: &CheckRule) -> Diagnostic {
+        let severity = if self.conditions_only_warn {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        match kind {
+            Kind::Variable(_) => Diagnostic::error("Invalid value for variable"),
+            Kind::Check(_) => Diagnostic::warning("Check failed"),
+            Kind::Resource(resource)
+                if resource
+                    .config
+                    .lifecycle
+                    .postconditions
+                    .iter()
+                    .any(|post| post.span == rule.span) =>
+            {
+                Diagnostic::new(severity, "Postcondition failed")
+            }
+            _ => Diagnostic::new(severity, "Precondition failed"),
+        }
+    }
+}

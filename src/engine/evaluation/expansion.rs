@@ -1,0 +1,238 @@
+//! `count` and `for_each`.
+
+use crate::addr::{InstanceKey, Name};
+use crate::config::Repetition;
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::eval::functions::Phase;
+use crate::eval::{self, Scope};
+use crate::syntax::Expr;
+use crate::value::limits::MAX_INSTANCES;
+use crate::value::{Type, Value};
+
+/// The instances of one resource or module call, in key order.
+pub(in crate::engine) enum Expansion {
+    Single,
+    Count(usize),
+    ForEach(Vec<(Name, Value)>),
+    /// While validating or inspecting: there is no instance, and the whole is unknown.
+    Unknown,
+}
+
+/// What `count` and `each` mean for one instance.
+#[derive(Clone, Default)]
+pub(in crate::engine) enum Repeat {
+    #[default]
+    None,
+    Count(Value),
+    /// An object that is being destroyed has a key and no value.
+    Each(Value, Option<Value>),
+}
+
+impl Repeat {
+    /// Stands for any instance, while validating.
+    pub fn unknown(repetition: &Repetition) -> Self {
+        match repetition {
+            Repetition::Single => Self::None,
+            Repetition::Count(_) => Self::Count(Value::unknown(Type::Number)),
+            Repetition::ForEach(_) => {
+                Self::Each(Value::unknown(Type::String), Some(Value::dynamic()))
+            }
+        }
+    }
+
+    pub fn of_key(key: &InstanceKey) -> Self {
+        match key {
+            InstanceKey::None => Self::None,
+            InstanceKey::Int(index) => Self::Count(Value::number(*index)),
+            InstanceKey::Str(key) => Self::Each(Value::string(key.clone()), None),
+        }
+    }
+}
+
+impl Expansion {
+    /// `None` comes with an error.
+    pub fn evaluate(
+        repetition: &Repetition,
+        scope: &dyn Scope,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
+        let Some(expr) = repetition.expr() else {
+            return Some(Self::Single);
+        };
+        let errors = diagnostics.error_count();
+        let (argument, value, read): (_, _, fn(&Value) -> Result<Self, String>) = match repetition {
+            Repetition::Count(_) => (
+                "count",
+                eval::evaluate_as(expr, &Type::Number, scope, diagnostics),
+                count,
+            ),
+            _ => (
+                "for_each",
+                eval::evaluate(expr, scope, diagnostics),
+                for_each,
+            ),
+        };
+        if diagnostics.error_count() > errors {
+            return None;
+        }
+        let must_be_known = matches!(scope.environment().phase, Phase::Plan | Phase::Apply);
+        let fault = match read(&value) {
+            _ if value.marks().is_ephemeral() => invalid(argument, "is ephemeral, and instance keys are stored.", expr, scope),
+            Ok(Self::Unknown) if must_be_known => invalid(argument, "depends on values that are known only after apply, so the instances cannot be planned.", expr, scope)
+                .help("Make the instances depend on the configuration alone, or first apply what they depend on with -target."),
+            Ok(expansion) if expansion.len() > MAX_INSTANCES => {
+                invalid(argument, &format!("asks for more than the limit of {MAX_INSTANCES} instances."), expr, scope)
+            }
+            Ok(expansion) => return Some(expansion),
+            Err(problem) => invalid(argument, &problem, expr, scope),
+        };
+        diagnostics.push(fault);
+        None
+    }
+
+    /// A `for_each` whose elements need not be instance keys, as in an `import` block.
+    pub fn evaluate_pairs(
+        expr: &Expr,
+        scope: &dyn Scope,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Repeat>> {
+        let value = eval::evaluate(expr, scope, diagnostics);
+        let problem = if value.is_marked() {
+            "is sensitive or ephemeral."
+        } else if !value.is_wholly_known() {
+            "depends on values that are known only after apply."
+        } else if value.count().is_none() {
+            "must be a collection, and not null."
+        } else {
+            return Some(
+                value
+                    .pairs()
+                    .map(|(key, value)| Repeat::Each(key, Some(value.clone())))
+                    .collect(),
+            );
+        };
+        if !diagnostics.has_errors() {
+            diagnostics.push(invalid("for_each", problem, expr, scope));
+        }
+        None
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Single => 1,
+            Self::Count(count) => *count,
+            Self::ForEach(entries) => entries.len(),
+            Self::Unknown => 0,
+        }
+    }
+
+    pub fn key(&self, position: usize) -> InstanceKey {
+        match self {
+            Self::Single | Self::Unknown => InstanceKey::None,
+            Self::Count(_) => InstanceKey::Int(position as i64),
+            Self::ForEach(entries) => InstanceKey::Str(entries[position].0.clone()),
+        }
+    }
+
+    pub fn position(&self, key: &InstanceKey) -> Option<usize> {
+        match (self, key) {
+            (Self::Single, InstanceKey::None) => Some(0),
+            (Self::Count(count), InstanceKey::Int(index)) => {
+                usize::try_from(*index).ok().filter(|index| index < count)
+            }
+            (Self::ForEach(entries), InstanceKey::Str(key)) => {
+                entries.binary_search_by(|(name, _)| name.cmp(key)).ok()
+            }
+            _ => None,
+        }
+    }
+
+    pub fn repeat(&self, position: usize) -> Repeat {
+        match self {
+            Self::ForEach(entries) => Repeat::Each(
+                Value::string(entries[position].0.clone()),
+                Some(entries[position].1.clone()),
+            ),
+            _ => Repeat::of_key(&self.key(position)),
+        }
+    }
+
+    /// One value for each instance, in the shape that expressions see.
+    pub fn gather(&self, mut values: impl Iterator<Item = Value>) -> Value {
+        match self {
+            Self::Single => values.next().unwrap_or_else(Value::dynamic),
+            Self::Count(_) => Value::tuple(values),
+            Self::ForEach(entries) => Value::from_entries(
+                entries
+                    .iter()
+                    .map(|(key, _)| key.clone())
+                    .zip(values)
+                    .collect(),
+            ),
+            Self::Unknown => Value::dynamic(),
+        }
+    }
+}
+
+fn invalid(argument: &str, problem: &str, expr: &Expr, scope: &dyn Scope) -> Diagnostic {
+    let diagnostic = Diagnostic::error(format!("Invalid {argument} argument"))
+        .detail(format!("The value of {argument} {problem}"));
+    Diagnostic {
+        values: eval::value_notes(expr, scope),
+        ..diagnostic.at(expr.span)
+    }
+}
+
+fn count(value: &Value) -> Result<Expansion, String> {
+    match value.as_number() {
+        _ if value.is_unknown() => Ok(Expansion::Unknown),
+        None => Err("is null, and must be a whole number.".to_owned()),
+        Some(number) if !number.is_integer() || number.is_negative() => {
+            Err("must be a whole number, and not negative.".to_owned())
+        }
+        Some(number) => Ok(Expansion::Count(number.to_usize().unwrap_or(usize::MAX))),
+    }
+}
+
+fn for_each(value: &Value) -> Result<Expansion, String> {
+    let ty = value.ty();
+    if value.is_sensitive() {
+        return Err("is sensitive, or has sensitive keys, and instance keys are shown. Use keys that are not secret, or nonsensitive().".to_owned());
+    }
+    if value.is_null() {
+        return Err("is null, and must be a map or a set of strings.".to_owned());
+    }
+    if !(ty.is_dynamic() || ty.is_mapping() || matches!(ty, Type::Set(_))) {
+        let hint = if ty.is_sequence() {
+            " Turn a list of strings into a set with toset()."
+        } else {
+            ""
+        };
+        return Err(format!(
+            "is {}, and must be a map or a set of strings.{hint}",
+            ty.with_article()
+        ));
+    }
+    if let Some(entries) = value.entries() {
+        return Ok(Expansion::ForEach(
+            entries
+                .iter()
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
+        ));
+    }
+    let Some(elements) = value.elements().filter(|_| value.is_wholly_known()) else {
+        return Ok(Expansion::Unknown);
+    };
+    let entry = |element: &Value| match element.as_name() {
+        Some(key) => Ok((key.clone(), element.clone())),
+        None if element.is_null() => Err("is a set that holds null.".to_owned()),
+        None => Err(format!(
+            "is {}, and a set must hold strings.",
+            ty.with_article()
+        )),
+    };
+    let mut entries: Vec<_> = elements.iter().map(entry).collect::<Result<_, _>>()?;
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(Expansion::ForEach(entries))
+}

@@ -1,0 +1,273 @@
+//! One frame for each module instance, with a slot for each of the module's nodes.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::{Expansion, Repeat};
+use crate::addr::{InstanceKey, ModuleInstance};
+use crate::engine::Overrides;
+use crate::engine::declarations::{Declarations, ModuleId, ROOT};
+use crate::eval::Memo;
+use crate::graph::NodeId;
+use crate::value::{Type, Value};
+
+/// By module. All the frames of a module are made at once, in the order of their parents.
+pub(in crate::engine) struct Frames(Vec<OnceLock<Vec<Frame>>>);
+
+pub(in crate::engine) struct Frame {
+    pub address: ModuleInstance,
+    pub module: ModuleId,
+    /// Its position among the frames of its module.
+    pub ordinal: usize,
+    parent: usize,
+    /// What `count` or `each` mean in the arguments of its call.
+    pub repeat: OnceLock<Repeat>,
+    /// The outputs that a test puts in place of the module.
+    pub overridden: Option<Value>,
+    pub(super) memo: Memo,
+    first_node: NodeId,
+    slots: Box<[Slot]>,
+}
+
+#[derive(Default)]
+struct Slot {
+    content: OnceLock<Content>,
+    /// Wholly or partly left out of the plan, which leaves out its dependents too.
+    skipped: AtomicBool,
+}
+
+enum Content {
+    Value(Value),
+    Instances(Box<Instances>),
+}
+
+/// The instances of one resource in one frame.
+pub(in crate::engine) struct Instances {
+    pub expansion: Expansion,
+    ty: Type,
+    values: Box<[OnceLock<Value>]>,
+    whole: OnceLock<Value>,
+}
+
+impl Frames {
+    pub fn new(graph: &Declarations) -> Self {
+        let frames = Self(graph.modules.iter().map(|_| OnceLock::new()).collect());
+        frames.set(
+            ROOT,
+            vec![Frame::new(graph, ROOT, ModuleInstance::root(), 0, 0)],
+        );
+        frames
+    }
+
+    /// The frames of a plan's module instances; `None` if one has no place in the configuration.
+    pub fn of_plan(
+        graph: &Declarations,
+        instances: &[ModuleInstance],
+        overrides: Option<&dyn Overrides>,
+    ) -> Option<Self> {
+        let mut all: Vec<Vec<Frame>> = graph.modules.iter().map(|_| Vec::new()).collect();
+        let mut ordinals = FxHashMap::from_iter([(ModuleInstance::root(), (ROOT, 0))]);
+        for address in instances {
+            let (caller, step) = address.split_last()?;
+            let &(caller, parent) = ordinals.get(&caller)?;
+            let (module, _) = graph.callee(caller, &step.name)?;
+            let ordinal = all[module].len();
+            let overridden = overrides.and_then(|overrides| overrides.module(address));
+            all[module].push(Frame {
+                overridden,
+                ..Frame::new(graph, module, address.clone(), ordinal, parent)
+            });
+            ordinals.insert(address.clone(), (module, ordinal));
+        }
+        let frames = Self::new(graph);
+        all.into_iter()
+            .enumerate()
+            .skip(1)
+            .for_each(|(module, made)| frames.set(module, made));
+        Some(frames)
+    }
+
+    pub fn set(&self, module: ModuleId, frames: Vec<Frame>) {
+        let _ = self.0[module].set(frames);
+    }
+
+    /// Empty until the module's call is expanded.
+    pub fn of(&self, module: ModuleId) -> &[Frame] {
+        self.0[module].get().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn root(&self) -> &Frame {
+        &self.of(ROOT)[0]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Frame> {
+        (0..self.0.len()).flat_map(|module| self.of(module))
+    }
+
+    pub fn parent(&self, graph: &Declarations, frame: &Frame) -> Option<&Frame> {
+        self.of(graph.modules[frame.module].call.as_ref()?.parent)
+            .get(frame.parent)
+    }
+
+    /// The instances of `callee` that `caller` makes, in key order.
+    pub fn children(&self, caller: &Frame, callee: ModuleId) -> &[Frame] {
+        let all = self.of(callee);
+        &all[all.partition_point(|frame| frame.parent < caller.ordinal)
+            ..all.partition_point(|frame| frame.parent <= caller.ordinal)]
+    }
+
+    pub fn child(&self, caller: &Frame, callee: ModuleId, key: &InstanceKey) -> Option<&Frame> {
+        let children = self.children(caller, callee);
+        children
+            .binary_search_by(|frame| frame.key().cmp(key))
+            .ok()
+            .map(|index| &children[index])
+    }
+
+    /// The frames of `module` that an edge into `frame` comes from: the one that is or encloses
+    /// `frame`, or else those that `frame` calls. No edge joins modules related in any other way.
+    pub fn related<'a>(
+        &'a self,
+        graph: &Declarations,
+        frame: &'a Frame,
+        module: ModuleId,
+    ) -> &'a [Frame] {
+        if module > frame.module {
+            return self.children(frame, module);
+        }
+        let mut outwards = std::iter::successors(Some(frame), |frame| self.parent(graph, frame));
+        outwards
+            .find(|frame| frame.module == module)
+            .map_or(&[], std::slice::from_ref)
+    }
+
+    /// The frame at an address, or else the innermost one on the way to it.
+    pub fn find(&self, graph: &Declarations, address: &ModuleInstance) -> Result<&Frame, &Frame> {
+        address.steps().iter().try_fold(self.root(), |frame, step| {
+            let callee = graph.callee(frame.module, &step.name);
+            callee
+                .and_then(|(callee, _)| self.child(frame, callee, &step.key))
+                .ok_or(frame)
+        })
+    }
+}
+
+impl Frame {
+    pub fn new(
+        graph: &Declarations,
+        module: ModuleId,
+        address: ModuleInstance,
+        ordinal: usize,
+        parent: usize,
+    ) -> Self {
+        let nodes = graph.modules[module].nodes.clone();
+        Self {
+            address,
+            module,
+            ordinal,
+            parent,
+            repeat: OnceLock::new(),
+            overridden: None,
+            memo: Memo::default(),
+            first_node: nodes.start,
+            slots: nodes.map(|_| Slot::default()).collect(),
+        }
+    }
+
+    pub fn key(&self) -> &InstanceKey {
+        self.address
+            .steps()
+            .last()
+            .map_or(&InstanceKey::None, |step| &step.key)
+    }
+
+    /// Providers and stored resources have no slot.
+    fn slot(&self, node: NodeId) -> Option<&Slot> {
+        self.slots.get(node.checked_sub(self.first_node)?)
+    }
+
+    pub fn value(&self, node: NodeId) -> Option<&Value> {
+        match self.slot(node)?.content.get()? {
+            Content::Value(value) => Some(value),
+            Content::Instances(_) => None,
+        }
+    }
+
+    pub fn publish(&self, node: NodeId, value: Value) {
+        if let Some(slot) = self.slot(node) {
+            let _ = slot.content.set(Content::Value(value));
+        }
+    }
+
+    pub fn instances(&self, node: NodeId) -> Option<&Instances> {
+        match self.slot(node)?.content.get()? {
+            Content::Instances(instances) => Some(instances),
+            Content::Value(_) => None,
+        }
+    }
+
+    /// Makes room for a resource's instances, whose values follow one by one.
+    pub fn expand(&self, node: NodeId, expansion: Expansion, ty: &Type) -> Option<&Instances> {
+        let values = (0..expansion.len()).map(|_| OnceLock::new()).collect();
+        let instances = Instances {
+            expansion,
+            ty: ty.clone(),
+            values,
+            whole: OnceLock::new(),
+        };
+        let _ = self
+            .slot(node)?
+            .content
+            .set(Content::Instances(Box::new(instances)));
+        self.instances(node)
+    }
+
+    pub fn skip(&self, node: NodeId) {
+        if let Some(slot) = self.slot(node) {
+            slot.skipped.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn is_skipped(&self, node: NodeId) -> bool {
+        self.slot(node)
+            .is_some_and(|slot| slot.skipped.load(Ordering::Relaxed))
+    }
+}
+
+impl Instances {
+    pub fn set(&self, position: usize, value: Value) {
+        let _ = self.values[position].set(value);
+    }
+
+    pub fn set_unknown(&self, position: usize) {
+        self.set(position, Value::unknown(self.ty.clone()));
+    }
+
+    pub fn get(&self, position: usize) -> Option<&Value> {
+        self.values[position].get()
+    }
+
+    /// The object, tuple or mapping that the resource's name stands for. It is built once, when
+    /// every instance has its value; until then the missing ones are unknown.
+    pub fn whole(&self) -> Value {
+        if let Some(whole) = self.whole.get() {
+            return whole.clone();
+        }
+        let build = || {
+            let known = |value: &OnceLock<Value>| {
+                value
+                    .get()
+                    .cloned()
+                    .unwrap_or_else(|| Value::unknown(self.ty.clone()))
+            };
+            self.expansion.gather(self.values.iter().map(known))
+        };
+        if self.values.iter().all(|value| value.get().is_some()) {
+            self.whole.get_or_init(build).clone()
+        } else {
+            build()
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The values of a finished walk, for the console, tests and explanations.
+
+use std::sync::Arc;
+
+use super::{Evaluation, Expansion, Frame, ProviderPool, Run};
+use crate::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance};
+use crate::config::InputValues;
+use crate::diag::Diagnostics;
+use crate::engine::declarations::{Declarations, Kind, ResourceNode};
+use crate::engine::{Context, objects};
+use crate::eval::Scope;
+use crate::eval::functions::Phase;
+use crate::graph::{Lane, NodeId, Outcome, Work};
+use crate::state::State;
+use crate::value::{Marks, Value};
+
+#[derive(Clone)]
+pub struct Inspector(pub(in crate::engine) Arc<Evaluation>);
+
+impl Inspector {
+    /// Evaluates the configuration against a state, changing and reading nothing. What the state
+    /// lacks, and what fails to evaluate, is unknown.
+    pub fn of_state(
+        context: &Context,
+        state: &State,
+        variables: &InputValues,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
+        let graph =
+            Arc::new(diagnostics.ok(Declarations::build(&context.config, &State::default()))?);
+        let evaluation = Evaluation::new(context, &graph, Phase::Console, variables.clone());
+        let pool = ProviderPool::new(context);
+        let inspection = Inspection {
+            run: Run::new(context, &evaluation, &pool),
+            state,
+        };
+        inspection.run.walk(&graph.dag, &inspection, &[]);
+        diagnostics.extend(inspection.run.diagnostics());
+        Some(Self(Arc::new(evaluation)))
+    }
+
+    fn frame(&self, module: &ModuleInstance) -> Option<&Frame> {
+        self.0.frames.find(&self.0.graph, module).ok()
+    }
+
+    /// What expressions in a module instance see.
+    pub fn scope(&self, module: &ModuleInstance) -> Option<Box<dyn Scope + '_>> {
+        Some(Box::new(self.0.scope(self.frame(module)?)))
+    }
+
+    /// The root module's scope, in which `output.NAME` is a reference too.
+    pub fn test_scope(&self) -> Box<dyn Scope + '_> {
+        Box::new(self.0.scope(self.0.frames.root()).in_test())
+    }
+
+    /// What a resource instance's arguments see, with `count` or `each`.
+    pub fn instance_scope(&self, instance: &ResourceInstance) -> Option<Box<dyn Scope + '_>> {
+        let frame = self.frame(instance.module())?;
+        let expansion = &frame
+            .instances(self.0.graph.resource_id(&instance.resource.config())?)?
+            .expansion;
+        Some(Box::new(self.0.scope(frame).repeated(
+            expansion.repeat(expansion.position(&instance.key)?),
+        )))
+    }
+
+    /// What the arguments of the call that made a module instance see, with `count` or `each`.
+    pub fn call_scope(&self, module: &ModuleInstance) -> Option<Box<dyn Scope + '_>> {
+        Some(Box::new(self.0.call_scope(self.frame(module)?)?))
+    }
+
+    /// The instance keys of a module call.
+    pub fn call_keys(&self, module: &ModuleInstance, call: &str) -> Vec<InstanceKey> {
+        let children = self.frame(module).and_then(|frame| {
+            let (callee, _) = self.0.graph.callee(frame.module, &call.into())?;
+            Some(self.0.frames.children(frame, callee))
+        });
+        children
+            .unwrap_or_default()
+            .iter()
+            .map(|child| child.key().clone())
+            .collect()
+    }
+}
+
+struct Inspection<'a> {
+    run: Run<'a>,
+    state: &'a State,
+}
+
+impl Inspection<'_> {
+    fn resource(
+        &self,
+        node: NodeId,
+        resource: &ResourceNode,
+        frame: &Frame,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
+        let local = &resource.address.local;
+        let schema = diagnostics.ok(self.run.pool.schema(&resource.provider, local))?;
+        let expansion = Expansion::evaluate(
+            &resource.config.repetition,
+            &self.run.evaluation.scope(frame),
+            diagnostics,
+        )?;
+        let instances = frame.expand(node, expansion, schema.block.implied_type())?;
+        for position in 0..instances.expansion.len() {
+            let address = local
+                .in_instance(&frame.address)
+                .instance(instances.expansion.key(position));
+            match self
+                .state
+                .current(&address)
+                .and_then(|object| diagnostics.ok(objects::decode(&address, object, &schema)))
+            {
+                Some(value) => instances.set(position, value),
+                None if local.mode == Mode::Ephemeral => {
+                    instances.set(
+                        position,
+                        Value::unknown(schema.block.implied_type().clone())
+                            .with_marks(Marks::EPHEMERAL),
+                    );
+                }
+                None => instances.set_unknown(position),
+            }
+        }
+        Some(())
+    }
+}
+
+impl Work for Inspection<'_> {
+    type Batch = ();
+
+    fn lane(&self, _: NodeId) -> Option<Lane> {
+        Some(Lane::Compute)
+    }
+
+    fn run(&self, node: NodeId) -> Outcome<()> {
+        let run = &self.run;
+        match &run.graph.dag[node].kind {
+            Kind::Expand(callee) => {
+                run.expand_module(*callee, |_| true);
+            }
+            Kind::Resource(resource) => {
+                for frame in run
+                    .frames(node)
+                    .iter()
+                    .filter(|frame| frame.overridden.is_none())
+                {
+                    run.attempt(|diagnostics| self.resource(node, resource, frame, diagnostics));
+                }
+            }
+            _ => run.evaluate_everywhere(node),
+        }
+        Outcome::Done
+    }
+
+    fn stopping(&self) -> bool {
+        false
+    }
+
+    fn panicked(&self) {
+        self.run.report_panic();
+    }
+}

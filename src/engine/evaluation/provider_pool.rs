@@ -1,0 +1,264 @@
+//! The provider instances of one phase: one for each configuration, ended with the phase.
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use super::{Run, place};
+use crate::addr::{LocalResource, Mode, ProviderConfig, ResourceInstance};
+use crate::config::ProviderBlock;
+use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
+use crate::engine::Context;
+use crate::engine::declarations::ModuleId;
+use crate::eval::functions::Phase;
+use crate::eval::{self, Scope};
+use crate::provider::Provider;
+use crate::schema::{Block, ResourceSchema};
+use crate::value::Value;
+
+pub(in crate::engine) struct ProviderPool<'a> {
+    context: &'a Context,
+    /// With the configuration that each was given.
+    configured: RwLock<FxHashMap<ProviderConfig, (Arc<dyn Provider>, Value)>>,
+}
+
+/// A provider, ready for one resource type.
+#[derive(Clone)]
+pub(in crate::engine) struct Binding {
+    pub provider: Arc<dyn Provider>,
+    pub address: ProviderConfig,
+    pub schema: Arc<ResourceSchema>,
+    pub meta: Option<Value>,
+}
+
+impl Binding {
+    pub fn block(&self) -> &Block {
+        &self.schema.block
+    }
+}
+
+impl<'a> ProviderPool<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self {
+            context,
+            configured: RwLock::default(),
+        }
+    }
+
+    fn mock(&self, address: &ProviderConfig) -> Option<Arc<dyn Provider>> {
+        self.context.overrides.as_ref()?.provider(address)
+    }
+
+    fn unconfigured(&self, address: &ProviderConfig) -> Result<Arc<dyn Provider>, Diagnostic> {
+        self.mock(address).map_or_else(
+            || self.context.providers.unconfigured(&address.provider),
+            Ok,
+        )
+    }
+
+    pub fn configuration(&self, address: &ProviderConfig) -> Option<Value> {
+        self.configured
+            .read()
+            .get(address)
+            .map(|(_, config)| config.clone())
+    }
+
+    pub fn schema(
+        &self,
+        address: &ProviderConfig,
+        resource: &LocalResource,
+    ) -> Result<Arc<ResourceSchema>, Diagnostic> {
+        let LocalResource {
+            mode, type_name, ..
+        } = resource;
+        let schema = self.context.providers.schema(&address.provider)?;
+        schema
+            .catalog(*mode)
+            .get(type_name)?
+            .cloned()
+            .ok_or_else(|| {
+                let blocks = [
+                    (Mode::Managed, "resource"),
+                    (Mode::Data, "data"),
+                    (Mode::Ephemeral, "ephemeral"),
+                ];
+                let elsewhere = blocks
+                    .into_iter()
+                    .find(|(other, _)| schema.catalog(*other).contains(type_name));
+                Diagnostic::error(format!("Unknown {} type", mode.noun()))
+                    .detail(format!(
+                        "The provider {} has no {} {type_name:?}.",
+                        address.provider.short(),
+                        mode.noun()
+                    ))
+                    .maybe_help(did_you_mean(type_name, schema.catalog(*mode).names()))
+                    .maybe_help(elsewhere.map(|(other, block)| {
+                        format!(
+                            "It has a {} of that name: use a `{block}` block.",
+                            other.noun()
+                        )
+                    }))
+            })
+    }
+}
+
+impl Drop for ProviderPool<'_> {
+    fn drop(&mut self) {
+        let ours = self.configured.get_mut();
+        self.context
+            .control
+            .running
+            .lock()
+            .retain(|running| !ours.values().any(|(own, _)| Arc::ptr_eq(own, running)));
+    }
+}
+
+impl Run<'_> {
+    /// Validates a provider's configuration and, unless only validating, starts it with that.
+    pub(super) fn configure(
+        &self,
+        address: &ProviderConfig,
+        block: Option<&ProviderBlock>,
+        scope: &dyn Scope,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
+        let validating = self.evaluation.phase() == Phase::Validate;
+        if let Some(mock) = self.pool.mock(address) {
+            self.pool
+                .configured
+                .write()
+                .insert(address.clone(), (mock, Value::empty_object()));
+            return Some(());
+        }
+        // An empty configuration may be filled in by whoever calls this module.
+        let written = block
+            .filter(|block| !block.body.attributes.is_empty() || !block.body.blocks.is_empty());
+        if (validating && written.is_none()) || self.evaluation.phase() == Phase::Console {
+            return Some(());
+        }
+        let schema = diagnostics.ok(self.context.providers.schema(&address.provider))?;
+        let config = match block {
+            Some(block) => eval::decode(&block.body, &schema.config.block, scope, diagnostics),
+            None => diagnostics.ok(implied_config(address, &schema.config.block))?,
+        };
+        if diagnostics.has_errors() {
+            return None;
+        }
+        let mut answers = Diagnostics::new();
+        let (plain, _) = config.unmark_deep();
+        if validating {
+            diagnostics
+                .ok(self.pool.unconfigured(address))?
+                .validate_provider(&plain, &mut answers);
+        } else if self.pool.configuration(address).as_ref() != Some(&plain) {
+            let provider = diagnostics.ok(self.context.providers.start(&address.provider))?;
+            self.context.control.running.lock().push(provider.clone());
+            self.pool
+                .configured
+                .write()
+                .insert(address.clone(), (provider.clone(), plain.clone()));
+            provider.validate_provider(&plain, &mut answers);
+            if !answers.has_errors() {
+                provider.configure(&plain, &mut answers);
+            }
+        }
+        diagnostics.extend(place(
+            answers,
+            block.map(|block| (&block.body, block.span)),
+            &config,
+            address,
+        ));
+        Some(())
+    }
+
+    /// The provider for a resource type, with the `provider_meta` of the module that declares it.
+    pub fn bind(
+        &self,
+        address: &ProviderConfig,
+        resource: &LocalResource,
+        module: Option<ModuleId>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Binding> {
+        let schema = diagnostics.ok(self.pool.schema(address, resource))?;
+        let provider = match self.pool.configured.read().get(address) {
+            Some((provider, _)) => Ok(provider.clone()),
+            None if self.evaluation.phase() == Phase::Validate => self.pool.unconfigured(address),
+            None => Err(
+                Diagnostic::error("Provider is not configured").detail(format!(
+                    "{resource} needs {address}, which this run has not configured."
+                )),
+            ),
+        };
+        let provider = diagnostics.ok(provider)?;
+        let mut meta = None;
+        if let Some(module) = module
+            && let Some(block) = self.graph.modules[module]
+                .config
+                .provider_meta(&address.provider)
+        {
+            let provider_schema =
+                diagnostics.ok(self.context.providers.schema(&address.provider))?;
+            let unsupported = || {
+                Diagnostic::error("Provider takes no provider_meta")
+                    .detail(format!(
+                        "{} has no schema for this block.",
+                        address.provider.short()
+                    ))
+                    .at(block.span)
+            };
+            let meta_schema = diagnostics.ok(provider_schema
+                .provider_meta
+                .as_ref()
+                .ok_or_else(unsupported))?;
+            meta = Some(
+                eval::decode(
+                    &block.body,
+                    meta_schema,
+                    &self.evaluation.frameless_scope(module),
+                    diagnostics,
+                )
+                .unmark_deep()
+                .0,
+            );
+        }
+        Some(Binding {
+            provider,
+            address: address.clone(),
+            schema,
+            meta,
+        })
+    }
+
+    /// The binding that a test puts in place of `usual` for one instance, if any.
+    pub fn rebind(&self, usual: &Binding, address: &ResourceInstance) -> Option<Binding> {
+        let provider = self
+            .context
+            .overrides
+            .as_ref()?
+            .instance(address, &usual.provider)?;
+        Some(Binding {
+            provider,
+            ..usual.clone()
+        })
+    }
+}
+
+fn implied_config(address: &ProviderConfig, schema: &Block) -> Result<Value, Diagnostic> {
+    match schema
+        .attributes
+        .iter()
+        .find(|(_, attribute)| attribute.required)
+    {
+        None => Ok(schema.empty_value()),
+        Some((name, _)) => Err(Diagnostic::error("Provider needs a configuration")
+            .detail(format!(
+                "The provider {} requires the argument {name:?}, and there is no block for it.",
+                address.provider.short()
+            ))
+            .help(format!(
+                "Add a provider {:?} block to the root module.",
+                address.provider.type_name
+            ))),
+    }
+}

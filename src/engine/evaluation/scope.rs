@@ -1,0 +1,281 @@
+//! What names mean in one module instance.
+
+use super::{Evaluation, Frame, Repeat};
+use crate::addr::{InstanceKey, Name, Reference};
+use crate::config::Repetition;
+use crate::diag::{Diagnostic, Span, did_you_mean};
+use crate::engine::declarations::{Call, ModuleId, narrow_instance, narrow_output, undeclared};
+use crate::eval::functions::{Environment, Phase};
+use crate::eval::{Memo, ProviderFunction, Ref, Scope};
+use crate::graph::NodeId;
+use crate::value::{Marks, Value};
+
+#[derive(Clone)]
+pub(in crate::engine) struct FrameScope<'a> {
+    evaluation: &'a Evaluation,
+    module: ModuleId,
+    /// Absent for an object whose module instance is gone. Every declared name is then unknown.
+    frame: Option<&'a Frame>,
+    repeat: Repeat,
+    /// `self`, or the variable under validation.
+    local: Option<(Reference, Value)>,
+    in_test: bool,
+}
+
+impl Evaluation {
+    pub fn scope<'a>(&'a self, frame: &'a Frame) -> FrameScope<'a> {
+        FrameScope {
+            frame: Some(frame),
+            ..self.frameless_scope(frame.module)
+        }
+    }
+
+    pub fn frameless_scope(&self, module: ModuleId) -> FrameScope<'_> {
+        FrameScope {
+            evaluation: self,
+            module,
+            frame: None,
+            repeat: Repeat::None,
+            local: None,
+            in_test: false,
+        }
+    }
+
+    /// What the arguments of the call that made `frame` see.
+    pub fn call_scope<'a>(&'a self, frame: &'a Frame) -> Option<FrameScope<'a>> {
+        let parent = self.frames.parent(&self.graph, frame)?;
+        Some(
+            self.scope(parent)
+                .repeated(frame.repeat.get().cloned().unwrap_or_default()),
+        )
+    }
+}
+
+impl FrameScope<'_> {
+    pub fn repeated(self, repeat: Repeat) -> Self {
+        Self { repeat, ..self }
+    }
+
+    pub fn with(&self, name: Reference, value: Value) -> Self {
+        Self {
+            local: Some((name, value)),
+            ..self.clone()
+        }
+    }
+
+    pub fn with_self(&self, value: Value) -> Self {
+        self.with(Reference::SelfObject, value)
+    }
+
+    pub fn in_test(self) -> Self {
+        Self {
+            in_test: true,
+            ..self
+        }
+    }
+
+    fn node(&self, reference: &Reference) -> Result<NodeId, Diagnostic> {
+        let graph = &self.evaluation.graph;
+        graph.modules[self.module]
+            .names
+            .get(reference)
+            .copied()
+            .ok_or_else(|| undeclared(graph, self.module, reference))
+    }
+
+    fn declared(&self, reference: &Reference) -> Result<Value, Diagnostic> {
+        let node = self.node(reference)?;
+        let value = self.frame.and_then(|frame| match reference {
+            Reference::Resource(_) => frame.instances(node).map(|instances| instances.whole()),
+            Reference::ModuleCall(name) => self.module_call(frame, name),
+            _ => frame.value(node).cloned(),
+        });
+        Ok(value.unwrap_or_else(Value::dynamic))
+    }
+
+    /// Kept in the slot of the call's `Done` node, once every output has its value.
+    fn module_call(&self, frame: &Frame, name: &Name) -> Option<Value> {
+        let Evaluation { graph, frames, .. } = self.evaluation;
+        let (callee, call) = graph.callee(self.module, name)?;
+        if let Some(whole) = frame.value(call.done) {
+            return Some(whole.clone());
+        }
+        frame
+            .value(call.expand)
+            .filter(|expanded| expanded.is_known())?;
+        let module = &graph.modules[callee];
+        let outputs: Vec<_> = module
+            .config
+            .outputs
+            .keys()
+            .map(|name| (name, module.names[&Reference::Output(name.clone())]))
+            .collect();
+        let mut complete = true;
+        let mut object = |child: &Frame| {
+            complete &= outputs.iter().all(|(_, node)| child.value(*node).is_some());
+            let entry = |&(name, node): &(&Name, NodeId)| {
+                (
+                    name.clone(),
+                    child.value(node).cloned().unwrap_or_else(Value::dynamic),
+                )
+            };
+            Value::from_entries(outputs.iter().map(entry).collect())
+        };
+        let children = frames.children(frame, callee);
+        let whole = match call.config.repetition {
+            Repetition::Single => object(children.first()?),
+            Repetition::Count(_) => Value::tuple(children.iter().map(object)),
+            Repetition::ForEach(_) => {
+                let entry = |child: &Frame| match child.key() {
+                    InstanceKey::Str(key) => Some((key.clone(), object(child))),
+                    _ => None,
+                };
+                Value::from_entries(children.iter().filter_map(entry).collect())
+            }
+        };
+        if complete {
+            frame.publish(call.done, whole.clone());
+        }
+        Some(whole)
+    }
+
+    fn one_output(&self, callee: ModuleId, call: &Call, reference: &Ref) -> Option<Value> {
+        let (key, name) = narrow_output(&call.config.repetition, reference)?;
+        let node = self.evaluation.graph.modules[callee]
+            .names
+            .get(&Reference::Output(name.clone()))?;
+        self.evaluation
+            .frames
+            .child(self.frame?, callee, &key)?
+            .value(*node)
+            .cloned()
+    }
+
+    fn repetition(&self, reference: &Reference) -> Result<Value, Diagnostic> {
+        let detail = match (reference, &self.repeat) {
+            (Reference::Count(name), Repeat::Count(index)) if &**name == "index" => {
+                return Ok(index.clone());
+            }
+            (Reference::Each(name), Repeat::Each(key, _)) if &**name == "key" => {
+                return Ok(key.clone());
+            }
+            (Reference::Each(name), Repeat::Each(_, value)) if &**name == "value" => match value {
+                Some(value) => return Ok(value.clone()),
+                None => "An object that is being destroyed has each.key, but no each.value.",
+            },
+            (Reference::Count(_), Repeat::Count(_)) => "count has one attribute, index.",
+            (Reference::Each(_), Repeat::Each(..)) => "each has two attributes, key and value.",
+            (Reference::Count(_), _) => {
+                "count.index exists only in the other arguments of a block that sets count."
+            }
+            _ => "each exists only in the other arguments of a block that sets for_each.",
+        };
+        Err(Diagnostic::error(format!("{reference} is not available here")).detail(detail))
+    }
+
+    fn fixed(&self, reference: &Reference) -> Result<Value, Diagnostic> {
+        let evaluation = self.evaluation;
+        let dir = |module: ModuleId| {
+            Value::string(
+                evaluation.graph.modules[module]
+                    .config
+                    .dir
+                    .to_string_lossy(),
+            )
+        };
+        match reference {
+            Reference::Path(name) if &**name == "module" => Ok(dir(self.module)),
+            Reference::Path(name) if &**name == "root" => {
+                Ok(dir(crate::engine::declarations::ROOT))
+            }
+            Reference::Path(name) if &**name == "cwd" => {
+                Ok(Value::string(evaluation.original_dir.as_str()))
+            }
+            Reference::Terraform(name) if &**name == "workspace" => {
+                Ok(Value::string(evaluation.workspace.as_str()))
+            }
+            Reference::Terraform(name) if &**name == "applying" => {
+                Ok(Value::bool(evaluation.phase() == Phase::Apply).with_marks(Marks::EPHEMERAL))
+            }
+            _ => {
+                let known = [
+                    "path.module",
+                    "path.root",
+                    "path.cwd",
+                    "terraform.workspace",
+                    "terraform.applying",
+                ];
+                Err(Diagnostic::error(format!("There is no {reference}"))
+                    .detail(format!("The fixed names are {}.", known.join(", ")))
+                    .maybe_help(did_you_mean(&reference.to_string(), known)))
+            }
+        }
+    }
+}
+
+impl Scope for FrameScope<'_> {
+    fn resolve(&self, reference: &Reference, _: Span) -> Result<Value, Diagnostic> {
+        if let Some((_, value)) = self.local.as_ref().filter(|(name, _)| name == reference) {
+            return Ok(value.clone());
+        }
+        match reference {
+            Reference::Count(_) | Reference::Each(_) => self.repetition(reference),
+            Reference::Path(_) | Reference::Terraform(_) => self.fixed(reference),
+            Reference::SelfObject => Err(Diagnostic::error("self is not available here").detail(
+                "self exists only in a resource's provisioners, connections and postconditions.",
+            )),
+            _ => self.declared(reference),
+        }
+    }
+
+    fn resolve_narrow(&self, reference: &Ref) -> Option<Result<Value, Diagnostic>> {
+        let graph = &self.evaluation.graph;
+        if let Reference::ModuleCall(name) = &reference.subject {
+            let (callee, call) = graph.callee(self.module, name)?;
+            return self.one_output(callee, call, reference).map(Ok);
+        }
+        let node = *graph.modules[self.module].names.get(&reference.subject)?;
+        let key = narrow_instance(&graph.resource(node)?.config.repetition, reference)?;
+        let instances = self.frame?.instances(node)?;
+        instances
+            .get(instances.expansion.position(&key)?)
+            .cloned()
+            .map(Ok)
+    }
+
+    fn environment(&self) -> &Environment {
+        &self.evaluation.environment
+    }
+
+    fn provider_function(
+        &self,
+        provider: &str,
+        name: &str,
+    ) -> Result<ProviderFunction, Diagnostic> {
+        let required = &self.evaluation.graph.modules[self.module]
+            .config
+            .required_providers;
+        let Some(required) = required.get(provider) else {
+            return Err(Diagnostic::error("Unknown provider function")
+                .detail(format!(
+                    "This module's required_providers has no entry named {provider:?}."
+                ))
+                .help("A module must require a provider in order to call its functions.")
+                .maybe_help(did_you_mean(provider, required.keys())));
+        };
+        self.evaluation.providers.function(&required.provider, name)
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        let repeated =
+            !matches!(self.repeat, Repeat::None) && self.evaluation.phase() != Phase::Validate;
+        // A provisioner may name its own resource, whose value is still filling in.
+        self.frame
+            .filter(|_| repeated && self.local.is_none())
+            .map(|frame| &frame.memo)
+    }
+
+    fn is_test_file(&self) -> bool {
+        self.in_test
+    }
+}

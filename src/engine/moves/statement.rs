@@ -1,0 +1,133 @@
+//! One `moved` block, which holds in every instance of its module.
+
+use crate::addr::{
+    ConfigResource, InstanceKey, ModuleInstance, ModulePath, ModuleStep, ResourceInstance, Target,
+};
+use crate::config::Config;
+use crate::diag::Span;
+
+pub(super) struct Statement {
+    pub module: ModulePath,
+    /// Relative to `module`, like `to`.
+    pub from: Target,
+    pub to: Target,
+    pub span: Span,
+}
+
+/// What a statement moves as one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Module,
+    Resource,
+    Instance,
+}
+
+pub(super) fn collect(config: &Config) -> Vec<Statement> {
+    let blocks = config
+        .modules
+        .values()
+        .flat_map(|module| module.moved.iter().map(move |moved| (module, moved)));
+    blocks
+        .map(|(module, moved)| Statement {
+            module: module.path.clone(),
+            from: moved.from.clone(),
+            to: moved.to.clone(),
+            span: moved.span,
+        })
+        .collect()
+}
+
+fn last_key(target: &Target) -> &InstanceKey {
+    match target {
+        Target::Module(module) => module
+            .steps()
+            .last()
+            .map_or(&InstanceKey::None, |step| &step.key),
+        Target::Resource(_) => &InstanceKey::None,
+        Target::Instance(instance) => &instance.key,
+    }
+}
+
+impl Statement {
+    /// With a key on neither side, it moves all instances and keeps their keys.
+    pub fn keeps_keys(&self) -> bool {
+        last_key(&self.from).is_none() && last_key(&self.to).is_none()
+    }
+
+    pub fn extent(&self) -> Extent {
+        match self.from {
+            Target::Module(_) => Extent::Module,
+            _ if self.keeps_keys() => Extent::Resource,
+            _ => Extent::Instance,
+        }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.module.names().len() + self.from.module().steps().len()
+    }
+
+    /// The resource declarations that it names.
+    pub fn declarations(&self) -> impl Iterator<Item = ConfigResource> {
+        let resources = [&self.from, &self.to]
+            .into_iter()
+            .filter_map(Target::resource);
+        resources.map(|resource| {
+            resource
+                .local
+                .in_module(&self.module.unkeyed().join(&resource.module).path())
+        })
+    }
+
+    /// Where it sends an instance, if it covers it.
+    pub fn destination(&self, address: &ResourceInstance) -> Option<ResourceInstance> {
+        let (holder, inner) = address
+            .module()
+            .steps()
+            .split_at_checked(self.module.names().len())?;
+        if !holder.iter().map(|step| &step.name).eq(self.module.names()) {
+            return None;
+        }
+        let (from, to) = (self.from.module().steps(), self.to.module().steps());
+        let key = |own: &InstanceKey| match self.keeps_keys() {
+            true => Some(own.clone()),
+            false => (own == last_key(&self.from)).then(|| last_key(&self.to).clone()),
+        };
+        let module = |middle: &[ModuleStep], rest: &[ModuleStep]| {
+            holder
+                .iter()
+                .chain(middle)
+                .chain(rest)
+                .cloned()
+                .collect::<ModuleInstance>()
+        };
+        if let Some((source, target)) = self.from.resource().zip(self.to.resource()) {
+            let covered = inner == from && source.local == address.resource.local;
+            return Some(
+                target
+                    .local
+                    .in_instance(&module(to, &[]))
+                    .instance(key(&address.key).filter(|_| covered)?),
+            );
+        }
+        let ((call, outer), (new_call, new_outer)) = from.split_last().zip(to.split_last())?;
+        let (own, rest) = inner
+            .strip_prefix(outer)?
+            .split_first()
+            .filter(|(own, _)| own.name == call.name)?;
+        let middle = [
+            new_outer,
+            &[ModuleStep {
+                name: new_call.name.clone(),
+                key: key(&own.key)?,
+            }],
+        ]
+        .concat();
+        Some(
+            address
+                .resource
+                .local
+                .in_instance(&module(&middle, rest))
+                .instance(address.key.clone()),
+        )
+    }
+}

@@ -1,0 +1,116 @@
+//! Importing one object straight into the state, with no plan.
+
+use std::sync::Arc;
+
+use super::PlanOptions;
+use super::imports::ImportRequest;
+use super::selection::Selection;
+use super::walk::Planning;
+use crate::addr::{self, ResourceInstance};
+use crate::config::{InputValues, Repetition};
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::engine::Context;
+use crate::engine::declarations::Declarations;
+use crate::engine::evaluation::{Evaluation, ProviderPool};
+use crate::engine::moves::Moves;
+use crate::engine::objects::{self, Bookkeeping};
+use crate::eval::functions::Phase;
+use crate::plan::{Import, Mode};
+use crate::state::State;
+
+/// The state with one more object, for the `import` command. Absent on any error.
+pub fn import(
+    context: &Context,
+    state: &State,
+    variables: &InputValues,
+    address: &ResourceInstance,
+    id: &str,
+) -> (Option<State>, Diagnostics) {
+    let mut diagnostics = Diagnostics::new();
+    let state = try_import(context, state, variables, address, id, &mut diagnostics);
+    (
+        state.filter(|_| !diagnostics.has_errors()),
+        diagnostics.sorted(),
+    )
+}
+
+fn try_import(
+    context: &Context,
+    state: &State,
+    variables: &InputValues,
+    address: &ResourceInstance,
+    id: &str,
+    diagnostics: &mut Diagnostics,
+) -> Option<State> {
+    let graph = Arc::new(diagnostics.ok(Declarations::build(&context.config, &State::default()))?);
+    let refuse = |detail: String| Diagnostic::error("Cannot import the object").detail(detail);
+    let node = graph
+        .resource_id(&address.resource.config())
+        .filter(|_| address.mode() == addr::Mode::Managed);
+    let node = diagnostics.ok(node.ok_or_else(|| {
+        refuse(format!("There is no resource block for {address}.")).help("Write the block first.")
+    }))?;
+    let resource = graph.resource(node)?;
+    if state.current(address).is_some() {
+        diagnostics.push(
+            refuse(format!("The state already has an object at {address}."))
+                .help("To put another in its place, first use `planwalk state rm`."),
+        );
+        return None;
+    }
+    if matches!(resource.config.repetition, Repetition::Single) && !address.key.is_none() {
+        diagnostics.push(refuse(format!(
+            "{} has neither count nor for_each, so it takes no key.",
+            address.resource
+        )));
+        return None;
+    }
+
+    // Only the provider's configuration is evaluated, from the objects as they are stored.
+    let options = PlanOptions {
+        mode: Mode::RefreshOnly,
+        skip_refresh: true,
+        ..PlanOptions::default()
+    };
+    let evaluation = Evaluation::new(context, &graph, Phase::Plan, variables.clone());
+    let (pool, moves) = (ProviderPool::new(context), Moves::new());
+    let selection = Selection::upstream_of(&graph, *graph.providers.get(&resource.provider)?);
+    let planning = Planning::new(
+        context,
+        &evaluation,
+        &pool,
+        &options,
+        state,
+        &moves,
+        selection,
+    );
+    planning.walk();
+    diagnostics.extend(planning.run.diagnostics());
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let binding = planning.run.bind(
+        &resource.provider,
+        &resource.address.local,
+        Some(graph.dag[node].module),
+        diagnostics,
+    )?;
+    let object = planning.import_object(
+        &binding,
+        &address.current(),
+        &ImportRequest {
+            by: Import::Id(id.to_owned()),
+            span: None,
+        },
+        diagnostics,
+    )?;
+    let object = diagnostics.ok(objects::encode(
+        address,
+        &object,
+        &binding.schema,
+        Bookkeeping::new(&Arc::default(), false),
+    ))?;
+    let mut state = state.clone();
+    state.set_object(&address.current(), &resource.provider, Some(object));
+    Some(state)
+}

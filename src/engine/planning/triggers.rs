@@ -1,0 +1,123 @@
+//! `replace_triggered_by`.
+
+use super::resource::Configured;
+use super::walk::Planning;
+use crate::addr::{InstanceKey, Reference};
+use crate::config::Repetition;
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::eval::{self, Scope};
+use crate::plan::Action;
+use crate::syntax::{Expr, ExprKind, StepKind};
+use crate::value::{Path, Step, Type, convert};
+
+impl Planning<'_> {
+    /// The first reference that calls for a replacement, if any. `None` comes with an error.
+    pub fn trigger(
+        &self,
+        configured: &Configured<'_>,
+        scope: &dyn Scope,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Option<String>> {
+        let references = &configured.resource.config.lifecycle.replace_triggered_by;
+        let fired = references
+            .iter()
+            .find_map(|expr| self.fires(configured, expr, scope, diagnostics));
+        (!diagnostics.has_errors()).then_some(fired)
+    }
+
+    fn fires(
+        &self,
+        configured: &Configured<'_>,
+        expr: &Expr,
+        scope: &dyn Scope,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<String> {
+        let (graph, frame) = (self.run.graph, configured.frame);
+        let subject = eval::references(expr)
+            .into_iter()
+            .map(|reference| reference.subject)
+            .find(|subject| matches!(subject, Reference::Resource(_)))?;
+        let node = *graph.modules[frame.module].names.get(&subject)?;
+        let (source, result) = (graph.resource(node)?, self.results[node].get()?);
+        let resource = source.address.local.in_instance(&frame.address);
+        let mut steps = Vec::new();
+        collect_steps(expr, scope, &mut steps, diagnostics);
+        // The first step is the resource's own name.
+        let rest = steps.get(1..)?;
+        if rest.is_empty() {
+            return (result.changing().get(&frame.address) == Some(&true))
+                .then(|| resource.to_string());
+        }
+        let (key, path) = match (&source.config.repetition, &rest[0]) {
+            (Repetition::Count(_), Step::Index(key)) => (
+                convert(key, &Type::Number)
+                    .ok()
+                    .and_then(|key| key.as_i64())
+                    .map(InstanceKey::Int),
+                &rest[1..],
+            ),
+            (Repetition::ForEach(_), step) => (
+                convert(&step.key(), &Type::String)
+                    .ok()
+                    .and_then(|key| key.as_name().cloned())
+                    .map(InstanceKey::Str),
+                &rest[1..],
+            ),
+            _ => (Some(InstanceKey::None), rest),
+        };
+        let address = key.map(|key| resource.instance(key).current());
+        let found = address.as_ref().and_then(|address| {
+            result
+                .planned
+                .binary_search_by(|planned| planned.address.cmp(address))
+                .ok()
+        });
+        let Some(change) = found.and_then(|index| result.planned[index].change.as_ref()) else {
+            if self.options.targets.is_empty() {
+                let detail = format!("{resource} has no such instance.");
+                diagnostics.push(
+                    Diagnostic::error("Invalid reference in replace_triggered_by")
+                        .detail(detail)
+                        .at(expr.span),
+                );
+            }
+            return None;
+        };
+        let path = Path(path.to_vec());
+        let [before, after] = [&change.before, &change.after]
+            .map(|value| value.get_path(&path).map(|part| part.unmark_deep().0));
+        let changes = (change.action == Action::Update || change.action.is_replace())
+            && (path.is_empty() || before != after);
+        changes.then(|| {
+            path.steps()
+                .iter()
+                .fold(change.address.to_string(), |text, step| {
+                    format!("{text}{step}")
+                })
+        })
+    }
+}
+
+/// The steps after the first name, with their keys evaluated.
+fn collect_steps(
+    expr: &Expr,
+    scope: &dyn Scope,
+    steps: &mut Vec<Step>,
+    diagnostics: &mut Diagnostics,
+) {
+    let ExprKind::Traversal {
+        source,
+        steps: written,
+    } = expr.kind()
+    else {
+        return;
+    };
+    collect_steps(source, scope, steps, diagnostics);
+    steps.extend(written.iter().filter_map(|step| match &step.kind {
+        StepKind::Attribute(name) => Some(Step::Attr(name.clone())),
+        StepKind::Index(key) => Some(Step::Index(
+            eval::evaluate(key, scope, diagnostics).unmark_deep().0,
+        )),
+        StepKind::Splat(_) => None,
+    }));
+}
