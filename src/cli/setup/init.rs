@@ -42,9 +42,6 @@ pub struct Arguments {
     /// Print one JSON message a line
     #[arg(long)]
     json: bool,
-    /// Accepted for scripts' sake; it concerns only remote operations
-    #[arg(long, hide = true)]
-    ignore_remote_version: bool,
     #[command(flatten)]
     backend: state::InitArgs,
     #[command(flatten)]

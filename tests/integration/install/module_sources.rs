@@ -1,0 +1,349 @@
+//! Modules from each kind of source.
+
+use planwalk::config::module_source::ModuleSource;
+use serde_json::{Value, json};
+use tar::EntryType::Regular;
+
+use super::archives::{gzip, tar};
+use super::registry_server::Registry;
+use super::server::{Answer, Server};
+use super::{offline, sha256, zip};
+use crate::support::{Moto, Sandbox};
+
+fn call(name: &str, source: &str) -> String {
+    format!("module {name:?} {{ source = {source:?} }}\n")
+}
+
+fn recorded(sandbox: &Sandbox, key: &str) -> Value {
+    let manifest: Value =
+        serde_json::from_str(&sandbox.read(".terraform/modules/modules.json")).unwrap();
+    manifest["Modules"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|record| record["Key"] == key)
+        .unwrap()
+        .clone()
+}
+
+/// The `main.tf` of an installed module.
+fn installed(sandbox: &Sandbox, key: &str) -> String {
+    sandbox.read(format!(
+        "{}/main.tf",
+        recorded(sandbox, key)["Dir"].as_str().unwrap()
+    ))
+}
+
+#[test]
+fn short_forms_expand() {
+    for (written, expanded) in [
+        ("./a/../b/", "./b"),
+        ("..\\a", "../a"),
+        ("Example.TEST:8443/A/b/c//d/", "example.test:8443/A/b/c//d"),
+        ("github.com/a/b", "git::https://github.com/a/b.git"),
+        (
+            "github.com/a/b/c//d?ref=v1",
+            "git::https://github.com/a/b.git//c/d?ref=v1",
+        ),
+        (
+            "bitbucket.org/a/b.git",
+            "git::https://bitbucket.org/a/b.git",
+        ),
+        (
+            "git@example.test:a/b.git//c?ref=v1&depth=1",
+            "git::ssh://git@example.test/a/b.git//c?depth=1&ref=v1",
+        ),
+        (
+            "git::me@example.test:b.git",
+            "git::ssh://me@example.test/b.git",
+        ),
+        (
+            "pail.s3-eu-west-1.amazonaws.com/m.zip",
+            "s3::https://s3-eu-west-1.amazonaws.com/pail/m.zip",
+        ),
+        ("/opt/modules//a", "file:///opt/modules//a"),
+        ("https://[::1]/m.zip//a?x=//", "https://[::1]/m.zip//a?x=//"),
+    ] {
+        let source = ModuleSource::parse(written).unwrap();
+        assert_eq!(source.to_string(), expanded);
+        assert!(source.is_recorded_as(expanded), "{written}");
+    }
+    for invalid in [
+        "",
+        "child",
+        "modules/child",
+        "a/b/c//../d",
+        "https://a.test/m.zip//a/../..",
+        "github.com/a",
+    ] {
+        assert!(ModuleSource::parse(invalid).is_err(), "{invalid}");
+    }
+    let hostless = ModuleSource::parse("a/b/c").unwrap();
+    assert!(
+        hostless.is_recorded_as("registry.terraform.io/a/b/c")
+            && !hostless.is_recorded_as("example.test/a/b/c")
+    );
+}
+
+#[test]
+fn a_registry_module_is_fetched_once_and_kept_while_it_fits() {
+    let config = |version| {
+        format!("module \"a\" {{\n source = \"acme/net/any\"\n version = {version:?}\n}}\n")
+            + &call("b", "acme/net/any//sub")
+    };
+    let mut sandbox = offline(&config("~> 1.0"));
+    let mut registry = Registry::start(&mut sandbox);
+    let files = [
+        ("main.tf", "module \"inner\" { source = \"./sub\" }"),
+        ("sub/main.tf", "# sub"),
+    ];
+    registry.add_module("net", "v1.1.0", &files);
+    sandbox.ok("get");
+    assert_eq!(registry.server.take_downloads(), 1);
+    let source = "registry.opentofu.org/acme/net/any";
+    assert_eq!(
+        recorded(&sandbox, "a"),
+        json!({"Key": "a", "Source": source, "Version": "1.1.0", "Dir": ".terraform/modules/a"})
+    );
+    assert_eq!(
+        [installed(&sandbox, "a.inner"), installed(&sandbox, "b")],
+        ["# sub"; 2]
+    );
+    sandbox.ok("modules").says(&format!(
+        "├── \"a\"[{source}] 1.1.0 (~> 1.0)\n│   └── \"inner\"[./sub]"
+    ));
+    assert_eq!(
+        sandbox.ok("modules -json").json()["modules"][0],
+        json!({"key": "a", "source": source, "version": "1.1.0"})
+    );
+
+    registry.add_module("net", "1.2.0", &files);
+    registry.add_module("net", "2.0.0", &files);
+    sandbox.ok("init");
+    assert!(registry.server.take_requests().is_empty());
+    sandbox.ok("get -update");
+    assert_eq!(
+        [
+            &recorded(&sandbox, "a")["Version"],
+            &recorded(&sandbox, "b")["Version"]
+        ],
+        ["1.2.0", "2.0.0"]
+    );
+
+    sandbox
+        .write("main.tf", config("1.1.0"))
+        .fails("modules")
+        .says("init");
+    sandbox.fails("init -get=false");
+    sandbox.ok("init").says("1.1.0");
+    sandbox
+        .write("main.tf", config("3.0.0"))
+        .fails("init")
+        .says("no version matches");
+    assert_eq!(installed(&sandbox, "a.inner"), "# sub");
+}
+
+#[test]
+fn archives_and_pages_over_http() {
+    let mut sandbox = offline("");
+    let server = Server::start(&mut sandbox);
+    let archive = gzip(&tar(&[(Regular, "top/main.tf", "# packed")]));
+    server.set("/m.tar.gz", Answer::ok(archive.clone()));
+    server.set("/latest", Answer::ok(archive.clone()));
+    server.set(
+        "/header",
+        Answer::ok("").with("X-Terraform-Get", "./m.tar.gz//top"),
+    );
+    server.set(
+        "/page",
+        Answer::ok("<html><head><META content='/m.tar.gz' name='terraform-get'></head></html>"),
+    );
+    let sources = [
+        format!("/m.tar.gz//top?checksum=sha256:{}", sha256(&archive)),
+        "/latest//top?sig=s3cret%2B&archive=tgz".to_owned(),
+        "/header".to_owned(),
+        "/page//top".to_owned(),
+    ];
+    let calls = sources
+        .iter()
+        .enumerate()
+        .map(|(index, path)| call(&format!("m{index}"), &server.url(path)));
+    sandbox.write("main.tf", String::from_iter(calls));
+    sandbox.write(
+        "../home/.netrc",
+        "machine other.test login a password b\nmachine 127.0.0.1\n  login me\n  password pw\n",
+    );
+    sandbox.ok("init").never_says("s3cret");
+    assert_eq!(
+        ["m0", "m1", "m2", "m3"].map(|key| installed(&sandbox, key)),
+        ["# packed"; 4]
+    );
+    let requests = server.take_requests();
+    assert!(
+        requests
+            .iter()
+            .all(|request| request.authorization.as_deref() == Some("Basic bWU6cHc="))
+    );
+    for target in ["/latest?sig=s3cret%2B", "/header?terraform-get=1"] {
+        assert!(
+            requests.iter().any(|request| request.target == target),
+            "{requests:?}"
+        );
+    }
+
+    server.set("/circle", Answer::ok("").with("X-Terraform-Get", "/circle"));
+    server.set(
+        "/local",
+        Answer::ok("").with(
+            "X-Terraform-Get",
+            &format!("file://{}", sandbox.outside("home").display()),
+        ),
+    );
+    for (source, cause) in [
+        (
+            server.url(&format!("/m.tar.gz?checksum={}", sha256(b""))),
+            "SHA-256",
+        ),
+        (server.url("/m.tar.gz//absent"), "no directory \"absent\""),
+        (server.url("/absent.zip"), "404"),
+        (server.url("/latest"), "names no source"),
+        (server.url("/circle"), "too many pages"),
+        (server.url("/local"), "on this machine"),
+        (format!("hg::{}", server.url("/repository")), "\"hg\""),
+    ] {
+        sandbox
+            .write("main.tf", call("bad", &source))
+            .fails("init")
+            .says(cause);
+        assert!(!sandbox.path(".terraform/modules/bad").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn git_refs_and_shallow_fetches() {
+    let mut sandbox = offline("");
+    let history = "git init -q -b main ../repository && cd ../repository && mkdir sub && \
+        for v in one two; do echo \"# $v\" > sub/main.tf; git add .; \
+        git -c user.name=Test -c user.email=test@example.test commit -qm $v; git tag $v; done; \
+        git branch side one; git rev-parse one";
+    let commit = Sandbox::finish(sandbox.program("sh").args(["-c", history]))
+        .exits(0)
+        .stdout;
+    let source = |query: &str| {
+        format!(
+            "git::file://{}//sub{query}",
+            sandbox.outside("repository").display()
+        )
+    };
+    let cases = [
+        ("head", source("?depth=1"), "# two\n"),
+        ("tag", source("?ref=one"), "# one\n"),
+        ("branch", source("?ref=side"), "# one\n"),
+        (
+            "shallow",
+            source(&format!("?ref={}&depth=1", commit.trim())),
+            "# one\n",
+        ),
+    ];
+    let option = source("?ref=--help");
+    sandbox.write(
+        "main.tf",
+        String::from_iter(cases.iter().map(|(key, source, _)| call(key, source))),
+    );
+    // As in a git hook.
+    sandbox
+        .env("GIT_DIR", sandbox.outside("repository/.git"))
+        .ok("init");
+    for (key, _, text) in cases {
+        assert_eq!(installed(&sandbox, key), text, "{key}");
+    }
+    assert!(
+        sandbox
+            .path(".terraform/modules/head/.git/shallow")
+            .exists()
+    );
+    sandbox
+        .write("main.tf", call("bad", &option))
+        .fails("init")
+        .says("hyphen");
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn an_archive_and_a_prefix_in_s3() {
+    let mut sandbox = offline("");
+    let moto = Moto::start(&mut sandbox);
+    let client = reqwest::blocking::Client::builder()
+        .no_proxy()
+        .build()
+        .unwrap();
+    let archive = zip(&[("main.tf", b"# zipped")]);
+    for (key, body) in [
+        ("", Vec::new()),
+        ("/m.zip", archive),
+        ("/tree/a b/main.tf", b"# loose".to_vec()),
+    ] {
+        let request = client
+            .put(format!("{}/pail{key}", moto.url))
+            .header("Content-Type", "application/octet-stream");
+        request
+            .body(body)
+            .send()
+            .unwrap()
+            .error_for_status()
+            .unwrap();
+    }
+    let source = |path| format!("s3::{}/pail/{path}", moto.url);
+    sandbox
+        .write(
+            "main.tf",
+            call("a", &source("m.zip")) + &call("b", &source("tree//a b")),
+        )
+        .ok("init");
+    assert_eq!(
+        [installed(&sandbox, "a"), installed(&sandbox, "b")],
+        ["# zipped", "# loose"]
+    );
+    sandbox
+        .write("main.tf", call("c", &source("absent.zip")))
+        .fails("init")
+        .says("NoSuchKey");
+    sandbox
+        .write("main.tf", call("c", &source("absent")))
+        .fails("init")
+        .says("nothing under");
+}
+
+#[test]
+fn from_module_copies_into_an_empty_directory_only() {
+    let sandbox = offline("");
+    sandbox
+        .write("../template/main.tf", call("child", "./child"))
+        .write("../template/child/main.tf", "");
+    sandbox
+        .fails("init -from-module=../template")
+        .says("without configuration files");
+    std::fs::remove_file(sandbox.path("main.tf")).unwrap();
+    sandbox.ok("init").says("no configuration files");
+    sandbox
+        .ok("init -from-module=../template")
+        .says("child in child");
+}
+
+#[test]
+fn an_absolute_path_is_linked_so_edits_show_at_once() {
+    let sandbox = offline("");
+    sandbox.write("../shared/main.tf", "# before").write(
+        "main.tf",
+        call("a", sandbox.outside("shared").to_str().unwrap()),
+    );
+    sandbox.ok("init");
+    sandbox
+        .write("../shared/main.tf", "# after")
+        .ok("init -upgrade");
+    assert_eq!(
+        installed(sandbox.write("../shared/main.tf", "# again"), "a"),
+        "# again"
+    );
+}
