@@ -12,7 +12,8 @@ use crate::addr::Provider;
 use crate::diag::{Diagnostic, Diagnostics, Span};
 use crate::syntax::{self, Block, Expr};
 
-const HEADER: &str = "# Written by \"planwalk init\". Commit this file; edits by hand may be lost.\n";
+const HEADER: &str =
+    "# Written by \"planwalk init\". Commit this file; edits by hand may be lost.\n";
 
 #[derive(Clone, Debug, Default)]
 pub struct LockFile {
@@ -46,14 +47,19 @@ impl LockFile {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(LockFile::default()),
             Err(error) => {
                 let detail = format!("{}: {error}.", path.display());
-                return Err(Diagnostic::error("Cannot read the lock file").detail(detail).into());
+                return Err(Diagnostic::error("Cannot read the lock file")
+                    .detail(detail)
+                    .into());
             }
         };
         let body = syntax::parse_file(&path.to_string_lossy(), &bytes)?;
         let mut diagnostics = Diagnostics::new();
         let mut providers = BTreeMap::new();
         for attribute in body.attributes.iter() {
-            diagnostics.push(invalid(attribute.name_span, "Only provider blocks belong here."));
+            diagnostics.push(invalid(
+                attribute.name_span,
+                "Only provider blocks belong here.",
+            ));
         }
         for block in body.blocks.iter() {
             if let Some((provider, locked)) = diagnostics.ok(read_entry(block))
@@ -88,8 +94,12 @@ fn read_entry(block: &Block) -> Result<(Provider, Locked), Diagnostic> {
         ("provider", [label]) => label.text.parse().ok(),
         _ => None,
     };
-    let provider = provider
-        .ok_or_else(|| invalid(block.header_span, "Expected provider \"HOST/NAMESPACE/TYPE\"."))?;
+    let provider = provider.ok_or_else(|| {
+        invalid(
+            block.header_span,
+            "Expected provider \"HOST/NAMESPACE/TYPE\".",
+        )
+    })?;
     let text = |expr: &Expr| {
         let text = expr.as_literal_string().map(str::to_owned);
         text.ok_or_else(|| invalid(expr.span, "Expected a plain string."))
@@ -101,17 +111,37 @@ fn read_entry(block: &Block) -> Result<(Provider, Locked), Diagnostic> {
             ("version", _) => version = text(value)?.parse().ok(),
             ("constraints", _) => constraints = text(value)?,
             ("hashes", Some(items)) => hashes = items.iter().map(text).collect::<Result<_, _>>()?,
-            _ => return Err(invalid(attribute.span, "Expected version, constraints or a list of hashes.")),
+            _ => {
+                return Err(invalid(
+                    attribute.span,
+                    "Expected version, constraints or a list of hashes.",
+                ));
+            }
         }
     }
-    let version = version
-        .ok_or_else(|| invalid(block.header_span, "The entry needs a version such as \"1.2.3\"."))?;
-    Ok((provider, Locked { version, constraints, hashes }))
+    let version = version.ok_or_else(|| {
+        invalid(
+            block.header_span,
+            "The entry needs a version such as \"1.2.3\".",
+        )
+    })?;
+    Ok((
+        provider,
+        Locked {
+            version,
+            constraints,
+            hashes,
+        },
+    ))
 }
 
 impl fmt::Display for LockFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.header.is_empty() { HEADER } else { &self.header })?;
+        f.write_str(if self.header.is_empty() {
+            HEADER
+        } else {
+            &self.header
+        })?;
         for (provider, locked) in &self.providers {
             writeln!(f, "\nprovider \"{provider}\" {{")?;
             if locked.constraints.is_empty() {
@@ -122,7 +152,10 @@ impl fmt::Display for LockFile {
             }
             if !locked.hashes.is_empty() {
                 writeln!(f, "  hashes = [")?;
-                locked.hashes.iter().try_for_each(|hash| writeln!(f, "    {hash:?},"))?;
+                locked
+                    .hashes
+                    .iter()
+                    .try_for_each(|hash| writeln!(f, "    {hash:?},"))?;
                 writeln!(f, "  ]")?;
             }
             writeln!(f, "}}")?;

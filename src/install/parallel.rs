@@ -10,13 +10,21 @@ pub(super) fn map<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -
     let next = AtomicUsize::new(0);
     let work = || {
         let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes.map_while(|index| Some((index, job(items.get(index)?)))).collect::<Vec<_>>()
+        indexes
+            .map_while(|index| Some((index, job(items.get(index)?))))
+            .collect::<Vec<_>>()
     };
     let mut results = std::thread::scope(|scope| {
-        let others: Vec<_> = (1..items.len().min(MOST_THREADS)).map(|_| scope.spawn(work)).collect();
+        let others: Vec<_> = (1..items.len().min(MOST_THREADS))
+            .map(|_| scope.spawn(work))
+            .collect();
         let mut results = work();
         for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.extend(
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         results
     });

@@ -21,7 +21,8 @@ impl<'a> Arguments<'a> {
     }
 
     pub(super) fn required(self, name: &str) -> Result<&'a str, String> {
-        self.non_empty(name).ok_or_else(|| format!("`{name}` must be set, and not be empty."))
+        self.non_empty(name)
+            .ok_or_else(|| format!("`{name}` must be set, and not be empty."))
     }
 
     pub(super) fn flag(self, name: &str) -> Option<bool> {

@@ -16,13 +16,22 @@ pub(super) fn run(
     let settings = Settings::read(connection)?;
     let destination = config.required("destination")?;
     let (flags, items) = match config.text("content") {
-        Some(text) => {
-            ("", vec![Item::Text { name: "tf-file-content", mode: 0o644, contents: text.into() }])
-        }
+        Some(text) => (
+            "",
+            vec![Item::Text {
+                name: "tf-file-content",
+                mode: 0o644,
+                contents: text.into(),
+            }],
+        ),
         None => {
             let source = config.required("source")?;
             list(source).map_err(|error| {
-                format!("Cannot read the source {}: {}.", transcript.quote(source), error.kind())
+                format!(
+                    "Cannot read the source {}: {}.",
+                    transcript.quote(source),
+                    error.kind()
+                )
             })?
         }
     };
@@ -44,7 +53,9 @@ fn list(source: &str) -> io::Result<(&'static str, Vec<Item>)> {
     let top = usize::from(contents_only);
     let mut items = Vec::new();
     let mut entered = 0;
-    let tree = walkdir::WalkDir::new(&path).follow_links(true).min_depth(top);
+    let tree = walkdir::WalkDir::new(&path)
+        .follow_links(true)
+        .min_depth(top);
     for entry in tree.sort_by_file_name() {
         let entry = entry?;
         let depth = entry.depth() - top;
@@ -52,7 +63,14 @@ fn list(source: &str) -> io::Result<(&'static str, Vec<Item>)> {
         let name = entry.file_name().to_string_lossy().into_owned();
         let is_directory = entry.file_type().is_dir();
         entered = depth + usize::from(is_directory);
-        items.push(if is_directory { Item::Enter { name } } else { Item::File { name, path: entry.into_path() } });
+        items.push(if is_directory {
+            Item::Enter { name }
+        } else {
+            Item::File {
+                name,
+                path: entry.into_path(),
+            }
+        });
     }
     items.extend((0..entered).map(|_| Item::Leave));
     Ok((if contents_only { " -r -d" } else { " -r" }, items))

@@ -35,12 +35,19 @@ pub(super) fn run(
     command.args(&words[1..]);
     if let Some(directory) = config.non_empty("working_dir") {
         if !Path::new(directory).is_dir() {
-            return Err(format!("`working_dir` {} is not a directory.", transcript.quote(directory)));
+            return Err(format!(
+                "`working_dir` {} is not a directory.",
+                transcript.quote(directory)
+            ));
         }
         command.current_dir(directory);
     }
     if let Some(variables) = config.get("environment").and_then(|map| map.entries()) {
-        command.envs(variables.iter().filter_map(|(name, value)| Some((&**name, value.as_str()?))));
+        command.envs(
+            variables
+                .iter()
+                .filter_map(|(name, value)| Some((&**name, value.as_str()?))),
+        );
     }
 
     let (mut child, pipe) = spawn(command)
@@ -63,7 +70,10 @@ pub(super) fn run(
 /// Takes the command by value: it holds the pipe's writing end, which must close for output to end.
 fn spawn(mut command: Command) -> io::Result<(Child, PipeReader)> {
     let (reader, writer) = io::pipe()?;
-    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    command
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
     // In a session of its own, the command and all it starts can be stopped together, and none of
     // them can draw on our screen or stall waiting for the terminal.
     // SAFETY: setsid is async-signal-safe and touches no memory.
@@ -103,7 +113,11 @@ fn follow(
 }
 
 fn becomes_readable(pipe: &PipeReader) -> bool {
-    let mut wanted = libc::pollfd { fd: pipe.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    let mut wanted = libc::pollfd {
+        fd: pipe.as_raw_fd(),
+        events: libc::POLLIN,
+        revents: 0,
+    };
     // SAFETY: the pointer is to one pollfd that outlives the call.
     unsafe { libc::poll(&mut wanted, 1, TICK.as_millis() as libc::c_int) > 0 }
 }

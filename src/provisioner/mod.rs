@@ -24,10 +24,14 @@ pub fn merge_connection(of_resource: &Value, of_provisioner: &Value) -> Value {
     if of_resource.is_null() {
         return of_provisioner.clone();
     }
-    let own = of_provisioner.entries().into_iter().flat_map(|entries| entries.iter());
-    own.filter(|(_, value)| !value.is_null()).fold(of_resource.clone(), |merged, (name, value)| {
-        merged.with_entry(name.clone(), value.clone())
-    })
+    let own = of_provisioner
+        .entries()
+        .into_iter()
+        .flat_map(|entries| entries.iter());
+    own.filter(|(_, value)| !value.is_null())
+        .fold(of_resource.clone(), |merged, (name, value)| {
+            merged.with_entry(name.clone(), value.clone())
+        })
 }
 
 /// The checks that a schema cannot express. Unknown values pass.
@@ -65,6 +69,7 @@ pub fn run(
     };
     transcript.flush();
     outcome.map_err(|cause| {
-        Diagnostic::error(format!("The {kind} provisioner failed")).detail(transcript.explain(&cause))
+        Diagnostic::error(format!("The {kind} provisioner failed"))
+            .detail(transcript.explain(&cause))
     })
 }

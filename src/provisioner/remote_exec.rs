@@ -31,14 +31,26 @@ pub(super) fn run(
     })
 }
 
-fn read_scripts(config: Arguments<'_>, transcript: &Transcript<'_>) -> Result<Vec<Vec<u8>>, String> {
+fn read_scripts(
+    config: Arguments<'_>,
+    transcript: &Transcript<'_>,
+) -> Result<Vec<Vec<u8>>, String> {
     if config.get("inline").is_some() {
-        return Ok(vec![(config.texts("inline")?.join("\n") + "\n").into_bytes()]);
+        return Ok(vec![
+            (config.texts("inline")?.join("\n") + "\n").into_bytes(),
+        ]);
     }
-    let paths = config.text("script").into_iter().chain(config.texts("scripts")?);
+    let paths = config
+        .text("script")
+        .into_iter()
+        .chain(config.texts("scripts")?);
     let read = |path| {
-        std::fs::read(path)
-            .map_err(|error| format!("Cannot read the script {}: {error}.", transcript.quote(path)))
+        std::fs::read(path).map_err(|error| {
+            format!(
+                "Cannot read the script {}: {error}.",
+                transcript.quote(path)
+            )
+        })
     };
     paths.map(read).collect()
 }
@@ -49,26 +61,46 @@ async fn run_script(
     mut script: Vec<u8>,
     transcript: &mut Transcript<'_>,
 ) -> Result<(), String> {
-    let path = settings.script_path.replace("%RAND%", &rand::random::<u32>().to_string());
+    let path = settings
+        .script_path
+        .replace("%RAND%", &rand::random::<u32>().to_string());
     if !settings.windows && !script.starts_with(b"#!") {
         script.splice(..0, *b"#!/bin/sh\n");
     }
-    let item = |contents| [Item::Text { name: "script", mode: 0o700, contents }];
+    let item = |contents| {
+        [Item::Text {
+            name: "script",
+            mode: 0o700,
+            contents,
+        }]
+    };
     session.upload(&path, "", &item(script), transcript).await?;
 
     let quoted = session.quote(&path)?;
-    let command = if settings.windows { quoted.clone() } else { format!("chmod u+x {quoted} && {quoted}") };
+    let command = if settings.windows {
+        quoted.clone()
+    } else {
+        format!("chmod u+x {quoted} && {quoted}")
+    };
     let status = session.execute(&command, transcript).await;
 
     // The script may hold secrets, so it goes whether it succeeded or not.
     let clean_up = async {
         if settings.windows {
-            session.upload(&path, "", &item(Vec::new()), transcript).await
+            session
+                .upload(&path, "", &item(Vec::new()), transcript)
+                .await
         } else {
-            session.execute(&format!("rm -f {quoted}"), transcript).await.map(drop)
+            session
+                .execute(&format!("rm -f {quoted}"), transcript)
+                .await
+                .map(drop)
         }
     };
-    if !matches!(tokio::time::timeout(CLEAN_UP_TIMEOUT, clean_up).await, Ok(Ok(()))) {
+    if !matches!(
+        tokio::time::timeout(CLEAN_UP_TIMEOUT, clean_up).await,
+        Ok(Ok(()))
+    ) {
         transcript.note("The script could not be removed from the remote machine.");
     }
     match status? {

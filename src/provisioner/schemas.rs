@@ -44,7 +44,9 @@ static CONNECTION: LazyLock<Block> = LazyLock::new(|| {
         ("agent https insecure use_ntlm", Type::Bool),
     ];
     Block::of_attributes(by_type.iter().flat_map(|(names, ty)| {
-        names.split_whitespace().map(|name| (name, Attribute::optional(ty.clone())))
+        names
+            .split_whitespace()
+            .map(|name| (name, Attribute::optional(ty.clone())))
     }))
 });
 

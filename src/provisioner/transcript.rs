@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 const LONGEST_LINE: usize = 16 * 1024;
 const LINES_IN_AN_ERROR: usize = 20;
-const WITHHELD: &str = "(output hidden: the provisioner's arguments hold a sensitive or ephemeral value)";
+const WITHHELD: &str =
+    "(output hidden: the provisioner's arguments hold a sensitive or ephemeral value)";
 
 pub(super) struct Transcript<'a> {
     output: &'a (dyn Fn(&str) + Sync),
@@ -18,7 +19,12 @@ impl<'a> Transcript<'a> {
         if secret {
             output(WITHHELD);
         }
-        Transcript { output, secret, partial: Vec::new(), last_lines: VecDeque::new() }
+        Transcript {
+            output,
+            secret,
+            partial: Vec::new(),
+            last_lines: VecDeque::new(),
+        }
     }
 
     /// A line of our own about what is happening.
@@ -30,7 +36,11 @@ impl<'a> Transcript<'a> {
 
     /// `text`, an argument or something derived from one, as an error may quote it.
     pub(super) fn quote(&self, text: &str) -> String {
-        if self.secret { "(hidden)".to_owned() } else { format!("{text:?}") }
+        if self.secret {
+            "(hidden)".to_owned()
+        } else {
+            format!("{text:?}")
+        }
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) {
@@ -51,7 +61,11 @@ impl<'a> Transcript<'a> {
         }
         let text = String::from_utf8_lossy(&self.partial);
         // A progress meter redraws its line after a carriage return; a terminal would show the last.
-        let line = text.trim_end_matches(['\n', '\r']).rsplit('\r').next().unwrap_or_default();
+        let line = text
+            .trim_end_matches(['\n', '\r'])
+            .rsplit('\r')
+            .next()
+            .unwrap_or_default();
         (self.output)(line);
         if self.last_lines.len() == LINES_IN_AN_ERROR {
             self.last_lines.pop_front();
@@ -68,7 +82,11 @@ impl<'a> Transcript<'a> {
         if self.last_lines.is_empty() {
             return cause.to_owned();
         }
-        let lines: String = self.last_lines.iter().map(|line| format!("\n  {line}")).collect();
+        let lines: String = self
+            .last_lines
+            .iter()
+            .map(|line| format!("\n  {line}"))
+            .collect();
         format!("{cause}\n\nIts last output:{lines}")
     }
 }

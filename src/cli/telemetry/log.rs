@@ -28,7 +28,9 @@ fn level(env: &Environment, variable: &str) -> LevelFilter {
 }
 
 pub(super) fn is_on(env: &Environment) -> bool {
-    TARGETS.iter().any(|(_, variable)| level(env, variable) != LevelFilter::OFF)
+    TARGETS
+        .iter()
+        .any(|(_, variable)| level(env, variable) != LevelFilter::OFF)
 }
 
 pub(super) fn layer(env: &Environment) -> Result<Option<super::Layer>, Diagnostic> {
@@ -36,13 +38,21 @@ pub(super) fn layer(env: &Environment) -> Result<Option<super::Layer>, Diagnosti
         return Ok(None);
     }
     let open = |path| {
-        OpenOptions::new().append(true).create(true).mode(0o600).open(path).map_err(|error| {
-            Diagnostic::warning("Cannot open TF_LOG_PATH").detail(format!("{path}: {error}. Nothing is logged."))
-        })
+        OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(path)
+            .map_err(|error| {
+                Diagnostic::warning("Cannot open TF_LOG_PATH")
+                    .detail(format!("{path}: {error}. Nothing is logged."))
+            })
     };
     let log = Log {
         file: env.get("TF_LOG_PATH").map(open).transpose()?,
-        json: env.get("TF_LOG").is_some_and(|word| word.eq_ignore_ascii_case("json")),
+        json: env
+            .get("TF_LOG")
+            .is_some_and(|word| word.eq_ignore_ascii_case("json")),
     };
     let levels = TARGETS.map(|(target, variable)| (target, level(env, variable)));
     Ok(Some(log.with_filter(Targets::from_iter(levels)).boxed()))
@@ -68,7 +78,10 @@ impl<S: Subscriber> Layer<S> for Log {
         let (level, module) = (event.metadata().level(), event.metadata().target());
         let line = if self.json {
             let level = level.as_str().to_lowercase();
-            format!("{}\n", serde_json::json!({"@timestamp": time, "@level": level, "@module": module, "@message": message}))
+            format!(
+                "{}\n",
+                serde_json::json!({"@timestamp": time, "@level": level, "@module": module, "@message": message})
+            )
         } else {
             format!("{time} [{level}] {module}: {}\n", escape(&message))
         };

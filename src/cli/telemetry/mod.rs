@@ -23,7 +23,8 @@ pub fn start(env: &Environment, command: &str) -> Guard {
     let layers: Vec<_> = log.into_iter().chain(spans).collect();
     if !layers.is_empty() {
         // Fails only if there is a subscriber already, which then serves.
-        let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layers));
+        let _ =
+            tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layers));
         tracing::info!("planwalk {} runs {command:?}", env!("CARGO_PKG_VERSION"));
     }
     Guard { _trace: trace }

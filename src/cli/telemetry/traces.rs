@@ -25,14 +25,23 @@ pub(super) struct Trace {
     root: Context,
 }
 
-pub(super) fn start(env: &Environment, command: &str) -> Result<Option<(super::Layer, Trace)>, Diagnostic> {
-    if env.get("OTEL_TRACES_EXPORTER") != Some("otlp") || env.get("OTEL_SDK_DISABLED") == Some("true") {
+pub(super) fn start(
+    env: &Environment,
+    command: &str,
+) -> Result<Option<(super::Layer, Trace)>, Diagnostic> {
+    if env.get("OTEL_TRACES_EXPORTER") != Some("otlp")
+        || env.get("OTEL_SDK_DISABLED") == Some("true")
+    {
         return Ok(None);
     }
     let trouble = |detail: String| Diagnostic::warning("Traces are not sent").detail(detail);
-    let protocol = env.get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL").or(env.get("OTEL_EXPORTER_OTLP_PROTOCOL"));
+    let protocol = env
+        .get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL")
+        .or(env.get("OTEL_EXPORTER_OTLP_PROTOCOL"));
     if let Some(other) = protocol.filter(|protocol| *protocol != "http/protobuf") {
-        return Err(trouble(format!("planwalk speaks OTLP as http/protobuf, and not as {other}.")));
+        return Err(trouble(format!(
+            "planwalk speaks OTLP as http/protobuf, and not as {other}."
+        )));
     }
     let exporter = SpanExporter::builder().with_http().build();
     let exporter = exporter.map_err(|error| trouble(format!("{error}.")))?;
@@ -42,8 +51,16 @@ pub(super) fn start(env: &Environment, command: &str) -> Result<Option<(super::L
     }
     let name = env.get("OTEL_SERVICE_NAME").unwrap_or("planwalk");
     let provider = SdkTracerProvider::builder()
-        .with_span_processor(BatchSpanProcessor::builder(exporter).with_batch_config(batches.build()).build())
-        .with_resource(Resource::builder().with_service_name(name.to_owned()).build())
+        .with_span_processor(
+            BatchSpanProcessor::builder(exporter)
+                .with_batch_config(batches.build())
+                .build(),
+        )
+        .with_resource(
+            Resource::builder()
+                .with_service_name(name.to_owned())
+                .build(),
+        )
         .build();
 
     // A pipeline can make the command part of its own trace.
@@ -61,7 +78,9 @@ pub(super) fn start(env: &Environment, command: &str) -> Result<Option<(super::L
         .with_threads(false)
         .with_target(false)
         .with_tracked_inactivity(false);
-    let layer = Adopt(root.clone()).and_then(spans).with_filter(Targets::new().with_target("otel", Level::INFO));
+    let layer = Adopt(root.clone())
+        .and_then(spans)
+        .with_filter(Targets::new().with_target("otel", Level::INFO));
     Ok(Some((layer.boxed(), Trace { provider, root })))
 }
 
@@ -69,7 +88,9 @@ impl Drop for Trace {
     fn drop(&mut self) {
         self.root.span().end();
         if let Err(error) = self.provider.shutdown() {
-            super::warn::<()>(Diagnostic::warning("Some traces were not sent").detail(format!("{error}.")));
+            super::warn::<()>(
+                Diagnostic::warning("Some traces were not sent").detail(format!("{error}.")),
+            );
         }
     }
 }

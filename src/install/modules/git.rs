@@ -11,8 +11,13 @@ use super::fetch::{Query, redact};
 use crate::install::error::{Context, Result, fail};
 
 /// Set inside git hooks, where they would turn our commands on the user's own repository.
-const REPOSITORY_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+const REPOSITORY_VARIABLES: [&str; 5] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+];
 
 /// Runs git with one more key, on top of whatever ssh command the user has chosen.
 const WITH_KEY: &str =
@@ -20,17 +25,38 @@ const WITH_KEY: &str =
 
 pub(super) fn clone(location: &str, mut query: Query, into: &Path) -> Result<()> {
     let reference = query.take("ref");
-    if reference.as_ref().is_some_and(|reference| reference.starts_with('-')) {
+    if reference
+        .as_ref()
+        .is_some_and(|reference| reference.starts_with('-'))
+    {
         fail!("a ref cannot start with a hyphen");
     }
-    let depth = query.take("depth").map(|depth| depth.parse::<u32>()).transpose();
-    let depth = depth.context("`depth` must be a whole number")?.filter(|depth| *depth > 0);
+    let depth = query
+        .take("depth")
+        .map(|depth| depth.parse::<u32>())
+        .transpose();
+    let depth = depth
+        .context("`depth` must be a whole number")?
+        .filter(|depth| *depth > 0);
     let depth = depth.map(|depth| format!("--depth={depth}"));
-    let key = query.take("sshkey").map(|encoded| save_key(&encoded)).transpose()?;
-    let url = if query.0.is_empty() { location.to_owned() } else { format!("{location}?{}", query.0) };
+    let key = query
+        .take("sshkey")
+        .map(|encoded| save_key(&encoded))
+        .transpose()?;
+    let url = if query.0.is_empty() {
+        location.to_owned()
+    } else {
+        format!("{location}?{}", query.0)
+    };
 
     std::fs::create_dir_all(into).cannot("create", into)?;
-    let git = |arguments: &[Option<&str>]| run(into, key.as_ref(), arguments.iter().flatten().copied().collect());
+    let git = |arguments: &[Option<&str>]| {
+        run(
+            into,
+            key.as_ref(),
+            arguments.iter().flatten().copied().collect(),
+        )
+    };
     let (depth, reference) = (depth.as_deref(), reference.as_deref());
     if reference.is_some() && depth.is_some() {
         // Unlike a shallow clone, a shallow fetch can name a commit as well as a branch or a tag.
@@ -39,13 +65,26 @@ pub(super) fn clone(location: &str, mut query: Query, into: &Path) -> Result<()>
         git(&[Some("fetch"), depth, Some("origin"), reference])?;
         git(&["checkout", "--detach", "FETCH_HEAD"].map(Some))?;
     } else {
-        git(&[Some("clone"), Some("--quiet"), depth, Some("--"), Some(&url), Some(".")])?;
+        git(&[
+            Some("clone"),
+            Some("--quiet"),
+            depth,
+            Some("--"),
+            Some(&url),
+            Some("."),
+        ])?;
         if reference.is_some() {
             git(&[Some("checkout"), reference, Some("--")])?;
         }
     }
     if into.join(".gitmodules").exists() {
-        git(&[Some("submodule"), Some("update"), Some("--init"), Some("--recursive"), depth])?;
+        git(&[
+            Some("submodule"),
+            Some("update"),
+            Some("--init"),
+            Some("--recursive"),
+            depth,
+        ])?;
     }
     Ok(())
 }
@@ -62,13 +101,20 @@ fn save_key(encoded: &str) -> Result<NamedTempFile> {
 fn run(directory: &Path, key: Option<&NamedTempFile>, arguments: Vec<&str>) -> Result<()> {
     let mut command = Command::new(if key.is_some() { "/bin/sh" } else { "git" });
     if let Some(key) = key {
-        command.args(["-c", WITH_KEY, "git"]).env("PLANWALK_SSH_KEY", key.path());
+        command
+            .args(["-c", WITH_KEY, "git"])
+            .env("PLANWALK_SSH_KEY", key.path());
     }
-    command.args(&arguments).current_dir(directory).stdin(Stdio::null());
+    command
+        .args(&arguments)
+        .current_dir(directory)
+        .stdin(Stdio::null());
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);
     }
-    let output = command.output().context("cannot run git, which this source needs")?;
+    let output = command
+        .output()
+        .context("cannot run git, which this source needs")?;
     if !output.status.success() {
         let said = redact(String::from_utf8_lossy(&output.stderr).trim());
         fail!("`git {}` failed:\n{said}", redact(&arguments.join(" ")));

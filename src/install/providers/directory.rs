@@ -17,11 +17,16 @@ pub(super) fn home(root: &Path, provider: &Provider) -> PathBuf {
 
 /// `ROOT/HOST/NAMESPACE/TYPE/VERSION/PLATFORM`
 pub(super) fn unpacked(root: &Path, build: Build<'_>) -> PathBuf {
-    home(root, build.provider).join(build.version.to_string()).join(build.platform)
+    home(root, build.provider)
+        .join(build.version.to_string())
+        .join(build.platform)
 }
 
 pub(super) fn zip_name(build: Build<'_>) -> String {
-    format!("terraform-provider-{}_{}_{}.zip", build.provider.type_name, build.version, build.platform)
+    format!(
+        "terraform-provider-{}_{}_{}.zip",
+        build.provider.type_name, build.version, build.platform
+    )
 }
 
 /// Addresses are in lower case, but a mirror made by hand may spell a namespace as its owner does.
@@ -39,10 +44,19 @@ fn find_home(root: &Path, provider: &Provider) -> Result<PathBuf> {
 pub(super) fn versions(root: &Path, provider: &Provider) -> Result<Vec<Version>> {
     let prefix = format!("terraform-provider-{}_", provider.type_name);
     let version = |(name, _): (String, PathBuf)| {
-        let packed = name.strip_prefix(&prefix).filter(|rest| rest.ends_with(".zip"));
-        packed.and_then(|rest| rest.split('_').next()).unwrap_or(&name).parse().ok()
+        let packed = name
+            .strip_prefix(&prefix)
+            .filter(|rest| rest.ends_with(".zip"));
+        packed
+            .and_then(|rest| rest.split('_').next())
+            .unwrap_or(&name)
+            .parse()
+            .ok()
     };
-    Ok(files::list(&find_home(root, provider)?)?.into_iter().filter_map(version).collect())
+    Ok(files::list(&find_home(root, provider)?)?
+        .into_iter()
+        .filter_map(version)
+        .collect())
 }
 
 pub(super) fn offer(root: &Path, build: Build<'_>) -> Result<Option<Offer>> {
@@ -56,5 +70,9 @@ pub(super) fn offer(root: &Path, build: Build<'_>) -> Result<Option<Offer>> {
     } else {
         return Ok(None);
     };
-    Ok(Some(Offer::unsigned(content, Vec::new(), format!("from {}", root.display()))))
+    Ok(Some(Offer::unsigned(
+        content,
+        Vec::new(),
+        format!("from {}", root.display()),
+    )))
 }

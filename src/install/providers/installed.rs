@@ -27,16 +27,27 @@ enum Problem {
 }
 
 /// Every required provider must be usable. Others in the lock file are included where they are.
-pub fn find(requirements: &Requirements, lock: &LockFile, data_dir: &Path, settings: &Settings) -> Found {
+pub fn find(
+    requirements: &Requirements,
+    lock: &LockFile,
+    data_dir: &Path,
+    settings: &Settings,
+) -> Found {
     let hasher = Hasher::new(settings.cache_dir.as_deref());
-    let optional = lock.providers.keys().filter(|provider| !requirements.contains_key(provider));
+    let optional = lock
+        .providers
+        .keys()
+        .filter(|provider| !requirements.contains_key(provider));
     let providers: Vec<&Provider> = requirements.keys().chain(optional).collect();
     let results = parallel::map(&providers, |provider| {
         if let Some(directory) = settings.dev_override(provider) {
             return overridden(provider, directory, &hasher);
         }
         let Some(locked) = lock.providers.get(provider) else {
-            return Err(missing(provider, format!("{} has no entry for {provider}.", LockFile::NAME)));
+            return Err(missing(
+                provider,
+                format!("{} has no entry for {provider}.", LockFile::NAME),
+            ));
         };
         match requirements.get(provider) {
             Some(wanted) if !wanted.allows(&locked.version) => {
@@ -77,14 +88,37 @@ fn missing(provider: &Provider, detail: String) -> Problem {
     Problem::Missing(Diagnostic::error(summary).detail(detail).help(RUN_INIT))
 }
 
-fn verified(provider: &Provider, locked: &Locked, data_dir: &Path, hasher: &Hasher) -> Result<Package, Problem> {
-    let build = Build { provider, version: &locked.version, platform: &host_platform() };
+fn verified(
+    provider: &Provider,
+    locked: &Locked,
+    data_dir: &Path,
+    hasher: &Hasher,
+) -> Result<Package, Problem> {
+    let build = Build {
+        provider,
+        version: &locked.version,
+        platform: &host_platform(),
+    };
     let directory = directory::unpacked(&data_dir.join("providers"), build);
     let Ok(executable) = package::executable(&directory, provider) else {
-        return Err(missing(provider, format!("Version {} should be in {}.", locked.version, directory.display())));
+        return Err(missing(
+            provider,
+            format!(
+                "Version {} should be in {}.",
+                locked.version,
+                directory.display()
+            ),
+        ));
     };
-    let summary = || format!("The installed provider {} cannot be trusted", provider.short());
-    let hash = hasher.package(&directory).map_err(|error| Problem::Unusable(error.diagnostic(summary())))?;
+    let summary = || {
+        format!(
+            "The installed provider {} cannot be trusted",
+            provider.short()
+        )
+    };
+    let hash = hasher
+        .package(&directory)
+        .map_err(|error| Problem::Unusable(error.diagnostic(summary())))?;
     if !locked.accepts([&hash].into_iter()) {
         let detail = format!(
             "The package in {} has the checksum {hash}, which {} does not list.",
@@ -92,17 +126,30 @@ fn verified(provider: &Provider, locked: &Locked, data_dir: &Path, hasher: &Hash
             LockFile::NAME
         );
         let help = "Run `planwalk init` to install it afresh.";
-        return Err(Problem::Unusable(Diagnostic::error(summary()).detail(detail).help(help)));
+        return Err(Problem::Unusable(
+            Diagnostic::error(summary()).detail(detail).help(help),
+        ));
     }
-    Ok(Package { executable, version: Some(locked.version.to_string()), hash: Some(hash) })
+    Ok(Package {
+        executable,
+        version: Some(locked.version.to_string()),
+        hash: Some(hash),
+    })
 }
 
 /// The directory is somebody's build output, so only the program is hashed.
 fn overridden(provider: &Provider, directory: &Path, hasher: &Hasher) -> Result<Package, Problem> {
     let plugin = package::executable(directory, provider).and_then(|executable| {
-        Ok(Package { hash: Some(format!("dev:{}", hasher.file(&executable)?)), executable, version: None })
+        Ok(Package {
+            hash: Some(format!("dev:{}", hasher.file(&executable)?)),
+            executable,
+            version: None,
+        })
     });
     plugin.map_err(|error| {
-        Problem::Unusable(error.diagnostic(format!("Cannot use the development override for {}", provider.short())))
+        Problem::Unusable(error.diagnostic(format!(
+            "Cannot use the development override for {}",
+            provider.short()
+        )))
     })
 }

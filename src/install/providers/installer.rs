@@ -43,7 +43,11 @@ enum Placement {
 
 impl<'a> Installer<'a> {
     pub fn new(sources: Sources, transfers: &'a dyn Transfers) -> Self {
-        Installer { hasher: Hasher::new(sources.settings.cache_dir.as_deref()), sources, transfers }
+        Installer {
+            hasher: Hasher::new(sources.settings.cache_dir.as_deref()),
+            sources,
+            transfers,
+        }
     }
 
     /// Installs all the providers or, with errors in `diagnostics`, none. `upgrade` disregards the
@@ -60,9 +64,14 @@ impl<'a> Installer<'a> {
         let prepared = self.for_each(requirements, diagnostics, |provider, wanted| {
             let locked = lock.providers.get(provider);
             let version = self.choose(provider, wanted, locked.filter(|_| !upgrade))?;
-            let build = Build { provider, version: &version, platform: &host_platform() };
+            let build = Build {
+                provider,
+                version: &version,
+                platform: &host_platform(),
+            };
             let locked = locked.filter(|locked| locked.version == version);
-            self.prepare(build, wanted, locked, &root).map_err(|error| failure(provider, &error))
+            self.prepare(build, wanted, locked, &root)
+                .map_err(|error| failure(provider, &error))
         })?;
         let place = |(provider, pending): (Provider, Pending)| {
             match &pending.placement {
@@ -87,12 +96,27 @@ impl<'a> Installer<'a> {
         let results = parallel::map(&requirements, |(provider, wanted)| {
             job(provider, wanted).map(|result| ((*provider).clone(), result))
         });
-        diagnostics.extend(self.sources.warnings.lock().drain(..).collect::<Diagnostics>().sorted());
-        let results: Vec<_> = results.into_iter().map(|result| diagnostics.ok(result)).collect();
+        diagnostics.extend(
+            self.sources
+                .warnings
+                .lock()
+                .drain(..)
+                .collect::<Diagnostics>()
+                .sorted(),
+        );
+        let results: Vec<_> = results
+            .into_iter()
+            .map(|result| diagnostics.ok(result))
+            .collect();
         results.into_iter().collect()
     }
 
-    pub(super) fn choose(&self, provider: &Provider, wanted: &Wanted, locked: Option<&Locked>) -> Result<Version, Diagnostic> {
+    pub(super) fn choose(
+        &self,
+        provider: &Provider,
+        wanted: &Wanted,
+        locked: Option<&Locked>,
+    ) -> Result<Version, Diagnostic> {
         match locked {
             Some(locked) if wanted.allows(&locked.version) => Ok(locked.version.clone()),
             Some(locked) => Err(outgrown(provider, wanted, locked)),
@@ -105,18 +129,33 @@ impl<'a> Installer<'a> {
                             .to_owned()
                     }))
                 })?;
-                wanted.newest(offered.iter()).cloned().map_err(|error| wanted.annotate(failure(provider, &error)))
+                wanted
+                    .newest(offered.iter())
+                    .cloned()
+                    .map_err(|error| wanted.annotate(failure(provider, &error)))
             }
         }
     }
 
-    fn prepare(&self, build: Build<'_>, wanted: &Wanted, locked: Option<&Locked>, root: &Path) -> Result<Pending> {
+    fn prepare(
+        &self,
+        build: Build<'_>,
+        wanted: &Wanted,
+        locked: Option<&Locked>,
+        root: &Path,
+    ) -> Result<Pending> {
         let target = directory::unpacked(root, build);
         let (placement, hashes, provenance) = if self.is_vouched_for(&target, build, locked) {
-            (Placement::Keep, BTreeSet::new(), "already installed".to_owned())
+            (
+                Placement::Keep,
+                BTreeSet::new(),
+                "already installed".to_owned(),
+            )
         } else if let Some(cache) = &self.sources.settings.plugin_cache {
             let entry = directory::unpacked(cache, build);
-            if std::fs::canonicalize(cache).is_ok_and(|cache| root.canonicalize().is_ok_and(|root| root == cache)) {
+            if std::fs::canonicalize(cache)
+                .is_ok_and(|cache| root.canonicalize().is_ok_and(|root| root == cache))
+            {
                 fail!("the plugin cache cannot be the directory that providers are installed in");
             }
             let (original, hashes, provenance) = self.through_cache(build, locked, entry)?;
@@ -131,14 +170,26 @@ impl<'a> Installer<'a> {
             (placement, package.hashes, package.provenance)
         };
         let locked = entry(build.version, wanted, locked, hashes);
-        Ok(Pending { selection: Selection { locked, provenance }, target, placement })
+        Ok(Pending {
+            selection: Selection { locked, provenance },
+            target,
+            placement,
+        })
     }
 
     /// Whether `directory` holds the very package that the lock file records.
-    pub(super) fn is_vouched_for(&self, directory: &Path, build: Build<'_>, locked: Option<&Locked>) -> bool {
+    pub(super) fn is_vouched_for(
+        &self,
+        directory: &Path,
+        build: Build<'_>,
+        locked: Option<&Locked>,
+    ) -> bool {
         locked.is_some_and(|locked| {
             package::executable(directory, build.provider).is_ok()
-                && self.hasher.package(directory).is_ok_and(|h1| locked.hashes.contains(&h1))
+                && self
+                    .hasher
+                    .package(directory)
+                    .is_ok_and(|h1| locked.hashes.contains(&h1))
         })
     }
 
@@ -157,13 +208,20 @@ impl<'a> Installer<'a> {
         let staging = files::staging_beside(&entry)?;
         // Concurrent runs take turns, and the later ones find the work done.
         let turn = entry.with_extension("lock");
-        let _turn = File::create(&turn).and_then(|file| file.lock().map(|()| file)).cannot("lock", &turn)?;
+        let _turn = File::create(&turn)
+            .and_then(|file| file.lock().map(|()| file))
+            .cannot("lock", &turn)?;
         if is_ready() {
             return Ok((entry, BTreeSet::new(), CACHED.to_owned()));
         }
-        let present = package::executable(&entry, build.provider).and_then(|_| self.hasher.package(&entry)).ok();
+        let present = package::executable(&entry, build.provider)
+            .and_then(|_| self.hasher.package(&entry))
+            .ok();
         let nothing_locked = locked.is_none_or(|locked| locked.hashes.is_empty());
-        if let Some(h1) = present.clone().filter(|_| self.sources.settings.trust_plugin_cache && nothing_locked) {
+        if let Some(h1) = present
+            .clone()
+            .filter(|_| self.sources.settings.trust_plugin_cache && nothing_locked)
+        {
             return Ok((entry, [h1].into(), CACHED.to_owned()));
         }
         let package = self.obtain(build, locked, staging.path())?;
@@ -179,9 +237,22 @@ impl<'a> Installer<'a> {
 }
 
 /// A lock entry with the checksums of `before`, which is for the same version, and `more`.
-pub(super) fn entry(version: &Version, wanted: &Wanted, before: Option<&Locked>, mut more: BTreeSet<String>) -> Locked {
-    more.extend(before.into_iter().flat_map(|locked| locked.hashes.iter().cloned()));
-    Locked { version: version.clone(), constraints: wanted.to_string(), hashes: more }
+pub(super) fn entry(
+    version: &Version,
+    wanted: &Wanted,
+    before: Option<&Locked>,
+    mut more: BTreeSet<String>,
+) -> Locked {
+    more.extend(
+        before
+            .into_iter()
+            .flat_map(|locked| locked.hashes.iter().cloned()),
+    );
+    Locked {
+        version: version.clone(),
+        constraints: wanted.to_string(),
+        hashes: more,
+    }
 }
 
 pub(super) fn failure(provider: &Provider, error: &Error) -> Diagnostic {
@@ -190,8 +261,15 @@ pub(super) fn failure(provider: &Provider, error: &Error) -> Diagnostic {
 
 pub(super) fn outgrown(provider: &Provider, wanted: &Wanted, locked: &Locked) -> Diagnostic {
     wanted.annotate(
-        Diagnostic::error(format!("The locked version of {} no longer fits", provider.short()))
-            .detail(format!("{} has {}, and the configuration asks for \"{wanted}\".", LockFile::NAME, locked.version))
-            .help("Run `planwalk init -upgrade` to choose again."),
+        Diagnostic::error(format!(
+            "The locked version of {} no longer fits",
+            provider.short()
+        ))
+        .detail(format!(
+            "{} has {}, and the configuration asks for \"{wanted}\".",
+            LockFile::NAME,
+            locked.version
+        ))
+        .help("Run `planwalk init -upgrade` to choose again."),
     )
 }

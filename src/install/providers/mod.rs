@@ -42,7 +42,10 @@ pub fn twin(provider: &Provider) -> Option<Provider> {
         Provider::OPENTOFU_HOST => Provider::TERRAFORM_HOST,
         _ => return None,
     };
-    Some(Provider { host: host.into(), ..provider.clone() })
+    Some(Provider {
+        host: host.into(),
+        ..provider.clone()
+    })
 }
 
 /// One package: a version of a provider, built for a platform.

@@ -33,21 +33,45 @@ pub(super) struct Archive {
 }
 
 fn locate(base: &Url, provider: &Provider, file: &str) -> Url {
-    http::below(base, &[&provider.host, &provider.namespace, &provider.type_name, file])
+    http::below(
+        base,
+        &[
+            &provider.host,
+            &provider.namespace,
+            &provider.type_name,
+            file,
+        ],
+    )
 }
 
 pub(super) fn versions(http: &Http, base: &Url, provider: &Provider) -> Result<Vec<Version>> {
-    let document = http.find(&locate(base, provider, "index.json"), Login::Token(http::authority(base)))?;
-    let index: Index = document.map(|document| document.json()).transpose()?.unwrap_or_default();
-    Ok(index.versions.keys().filter_map(|version| version.parse().ok()).collect())
+    let document = http.find(
+        &locate(base, provider, "index.json"),
+        Login::Token(http::authority(base)),
+    )?;
+    let index: Index = document
+        .map(|document| document.json())
+        .transpose()?
+        .unwrap_or_default();
+    Ok(index
+        .versions
+        .keys()
+        .filter_map(|version| version.parse().ok())
+        .collect())
 }
 
 pub(super) fn offer(http: &Http, base: &Url, build: Build<'_>) -> Result<Option<Offer>> {
     let url = locate(base, build.provider, &format!("{}.json", build.version));
-    let Some(document) = http.find(&url, Login::Token(http::authority(base)))? else { return Ok(None) };
+    let Some(document) = http.find(&url, Login::Token(http::authority(base)))? else {
+        return Ok(None);
+    };
     let Some(archive) = document.json::<Release>()?.archives.remove(build.platform) else {
         return Ok(None);
     };
     let content = Content::Download(document.resolve(&archive.url)?);
-    Ok(Some(Offer::unsigned(content, archive.hashes, format!("from {}", http::shown(base)))))
+    Ok(Some(Offer::unsigned(
+        content,
+        archive.hashes,
+        format!("from {}", http::shown(base)),
+    )))
 }

@@ -33,7 +33,13 @@ pub(super) struct Offer {
 
 impl Offer {
     pub(super) fn unsigned(content: Content, expected: Vec<String>, provenance: String) -> Offer {
-        Offer { content, expected, for_all_platforms: Vec::new(), is_unsigned_release: false, provenance }
+        Offer {
+            content,
+            expected,
+            for_all_platforms: Vec::new(),
+            is_unsigned_release: false,
+            provenance,
+        }
     }
 }
 
@@ -50,7 +56,12 @@ pub(super) struct Package {
 
 impl Installer<'_> {
     /// Writes only inside `staging`.
-    pub(super) fn obtain(&self, build: Build<'_>, locked: Option<&Locked>, staging: &Path) -> Result<Package> {
+    pub(super) fn obtain(
+        &self,
+        build: Build<'_>,
+        locked: Option<&Locked>,
+        staging: &Path,
+    ) -> Result<Package> {
         let offer = self.sources.offer(build)?;
         let unpacked = staging.join("unpacked");
         let (directory, zip) = match offer.content {
@@ -58,9 +69,17 @@ impl Installer<'_> {
             Content::Zip(zip) => (unpacked, Some(zip)),
             Content::Download(url) => {
                 let zip = staging.join("package.zip");
-                let name = format!("{} {} {}", build.provider.short(), build.version, build.platform);
+                let name = format!(
+                    "{} {} {}",
+                    build.provider.short(),
+                    build.version,
+                    build.platform
+                );
                 let progress = |bytes, total| self.transfers.advanced(&name, bytes, total);
-                let downloaded = self.sources.http.download(&url, Login::Anonymous, &zip, &progress);
+                let downloaded =
+                    self.sources
+                        .http
+                        .download(&url, Login::Anonymous, &zip, &progress);
                 self.transfers.ended(&name);
                 downloaded?;
                 (unpacked, Some(zip))
@@ -75,7 +94,8 @@ impl Installer<'_> {
             }
             archive::unpack(zip, Format::Zip, &directory)?;
             let program = executable(&directory, build.provider)?;
-            std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).cannot("change", &program)?;
+            std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755))
+                .cannot("change", &program)?;
         }
         executable(&directory, build.provider)?;
         let h1 = self.hasher.package(&directory)?;
@@ -95,13 +115,23 @@ impl Installer<'_> {
         if !offer.is_unsigned_release || locked.is_none() {
             hashes.extend(offer.for_all_platforms);
         }
-        Ok(Package { directory, zip, h1, hashes, provenance: offer.provenance })
+        Ok(Package {
+            directory,
+            zip,
+            h1,
+            hashes,
+            provenance: offer.provenance,
+        })
     }
 }
 
 fn check_published(expected: &[String], actual: &[String]) -> Result<()> {
     if !expected.is_empty() && !expected.iter().any(|hash| actual.contains(hash)) {
-        fail!("the download's checksum is {}, but {} was published", actual.join(" or "), expected.join(" or "));
+        fail!(
+            "the download's checksum is {}, but {} was published",
+            actual.join(" or "),
+            expected.join(" or ")
+        );
     }
     Ok(())
 }
@@ -115,6 +145,9 @@ pub(super) fn executable(directory: &Path, provider: &Provider) -> Result<PathBu
     };
     match files::list(directory)?.into_iter().find(is_program) {
         Some((_, path)) => std::path::absolute(&path).cannot("find", &path),
-        None => fail!("there is no program named {wanted} in {}", directory.display()),
+        None => fail!(
+            "there is no program named {wanted} in {}",
+            directory.display()
+        ),
     }
 }

@@ -15,7 +15,8 @@ use crate::install::error::{Result, fail};
 use crate::install::http::{self, Http};
 use crate::install::settings::{Location, Method};
 
-const NO_OCI: &str = "planwalk does not support oci_mirror; use a network_mirror or a filesystem_mirror";
+const NO_OCI: &str =
+    "planwalk does not support oci_mirror; use a network_mirror or a filesystem_mirror";
 
 pub struct Sources {
     pub(super) settings: Arc<Settings>,
@@ -26,7 +27,12 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(settings: Arc<Settings>, methods: Vec<Method>) -> Sources {
-        Sources { http: Http::new(settings.clone()), settings, methods, warnings: Mutex::default() }
+        Sources {
+            http: Http::new(settings.clone()),
+            settings,
+            methods,
+            warnings: Mutex::default(),
+        }
     }
 
     pub(in crate::install) fn is_overridden(&self, provider: &Provider) -> bool {
@@ -35,8 +41,13 @@ impl Sources {
 
     /// Whether a mirror holds the provider. One that fails now fails again, aloud, on installing.
     pub(in crate::install) fn is_mirrored(&self, provider: &Provider) -> bool {
-        let mut mirrors = self.covering(provider).filter(|location| !matches!(location, Location::Registry));
-        mirrors.any(|location| self.versions_at(location, provider).map_or(true, |found| !found.is_empty()))
+        let mut mirrors = self
+            .covering(provider)
+            .filter(|location| !matches!(location, Location::Registry));
+        mirrors.any(|location| {
+            self.versions_at(location, provider)
+                .map_or(true, |found| !found.is_empty())
+        })
     }
 
     fn covering(&self, provider: &Provider) -> impl Iterator<Item = &Location> {
@@ -46,8 +57,12 @@ impl Sources {
             }
             _ => false,
         });
-        let applies = move |method: &&Method| method.covers(provider) && (method.conclusive || !held_locally);
-        self.methods.iter().filter(applies).map(|method| &method.location)
+        let applies =
+            move |method: &&Method| method.covers(provider) && (method.conclusive || !held_locally);
+        self.methods
+            .iter()
+            .filter(applies)
+            .map(|method| &method.location)
     }
 
     fn versions_at(&self, location: &Location, provider: &Provider) -> Result<Vec<Version>> {
@@ -58,7 +73,9 @@ impl Sources {
             Location::Registry => {
                 let (versions, notices) = registry::versions(&self.http, provider)?;
                 let summary = format!("A notice from the registry about {}", provider.short());
-                let warnings = notices.into_iter().map(|notice| Diagnostic::warning(&summary).detail(notice));
+                let warnings = notices
+                    .into_iter()
+                    .map(|notice| Diagnostic::warning(&summary).detail(notice));
                 self.warnings.lock().extend(warnings);
                 Ok(versions)
             }
@@ -81,15 +98,24 @@ impl Sources {
             let offer = match location {
                 Location::Directory(root) => directory::offer(root, build)?,
                 Location::NetworkMirror(base) => network_mirror::offer(&self.http, base, build)?,
-                Location::Registry => registry::offer(&self.http, build, self.settings.require_signatures)?,
+                Location::Registry => {
+                    registry::offer(&self.http, build, self.settings.require_signatures)?
+                }
                 Location::OciMirror => fail!("{NO_OCI}"),
             };
             if let Some(offer) = offer {
                 return Ok(offer);
             }
         }
-        let Build { provider, version, platform } = build;
-        fail!("version {version} has no package for {platform}; {}", self.searched(provider))
+        let Build {
+            provider,
+            version,
+            platform,
+        } = build;
+        fail!(
+            "version {version} has no package for {platform}; {}",
+            self.searched(provider)
+        )
     }
 
     fn searched(&self, provider: &Provider) -> String {

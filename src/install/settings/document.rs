@@ -64,7 +64,9 @@ impl Node {
     /// The last entry called `field` of the block called `name`.
     pub(super) fn field(&self, name: &str, field: &str) -> Result<Option<&Node>> {
         let mut entries = self.entries(name)?.into_iter();
-        Ok(entries.rfind(|(key, _)| *key == field).map(|(_, node)| node))
+        Ok(entries
+            .rfind(|(key, _)| *key == field)
+            .map(|(_, node)| node))
     }
 
     /// A block's entries. JSON writes a repeated block as a list of objects.

@@ -31,7 +31,12 @@ pub struct Method {
 
 impl From<Location> for Method {
     fn from(location: Location) -> Method {
-        Method { location, include: Vec::new(), exclude: Vec::new(), conclusive: false }
+        Method {
+            location,
+            include: Vec::new(),
+            exclude: Vec::new(),
+            conclusive: false,
+        }
     }
 }
 
@@ -69,7 +74,12 @@ impl Pattern {
     fn matches(&self, provider: &Provider) -> bool {
         let from_the_end = [&provider.type_name, &provider.namespace, &provider.host];
         (self.0.len() == 3 || provider.has_default_host())
-            && self.0.iter().rev().zip(from_the_end).all(|(part, name)| part == "*" || **part == **name)
+            && self
+                .0
+                .iter()
+                .rev()
+                .zip(from_the_end)
+                .all(|(part, name)| part == "*" || **part == **name)
     }
 }
 
@@ -78,7 +88,9 @@ pub(super) fn read(block: &Node, around: Surroundings<'_>, settings: &mut Settin
         if kind == "dev_overrides" {
             for (source, directory) in node.entries(kind)? {
                 let source = Pattern::parse(source)?.0.join("/");
-                settings.dev_overrides.insert(source, around.start_dir.join(directory.text(kind)?));
+                settings
+                    .dev_overrides
+                    .insert(source, around.start_dir.join(directory.text(kind)?));
             }
         } else if let Node::List(repeats) = node {
             for node in repeats {
@@ -107,7 +119,11 @@ fn read_method(kind: &str, block: &Node) -> Result<Method> {
         "oci_mirror" => Location::OciMirror,
         _ => fail!("{kind:?} is not direct, filesystem_mirror, network_mirror or dev_overrides"),
     };
-    Ok(Method { include: patterns("include")?, exclude: patterns("exclude")?, ..location.into() })
+    Ok(Method {
+        include: patterns("include")?,
+        exclude: patterns("exclude")?,
+        ..location.into()
+    })
 }
 
 /// The conventional plugin directories, then the registries for whatever those lack.
@@ -118,12 +134,23 @@ pub(super) fn implied(around: Surroundings<'_>) -> Vec<Method> {
         directories.extend(around.in_home("Library/Application Support/io.terraform/plugins"));
         directories.push("/Library/Application Support/io.terraform/plugins".into());
     } else {
-        let own = around.path("XDG_DATA_HOME").or(around.in_home(".local/share"));
-        let shared = around.get("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share");
+        let own = around
+            .path("XDG_DATA_HOME")
+            .or(around.in_home(".local/share"));
+        let shared = around
+            .get("XDG_DATA_DIRS")
+            .unwrap_or("/usr/local/share:/usr/share");
         let data = own.into_iter().chain(shared.split(':').map(PathBuf::from));
-        directories.extend(data.flat_map(|dir| [dir.join("terraform/plugins"), dir.join("opentofu/plugins")]));
+        directories.extend(
+            data.flat_map(|dir| [dir.join("terraform/plugins"), dir.join("opentofu/plugins")]),
+        );
     }
-    let present = directories.into_iter().filter(|directory| directory.is_dir());
-    let mirrors = present.map(|dir| Method { conclusive: true, ..Location::Directory(dir).into() });
+    let present = directories
+        .into_iter()
+        .filter(|directory| directory.is_dir());
+    let mirrors = present.map(|dir| Method {
+        conclusive: true,
+        ..Location::Directory(dir).into()
+    });
     mirrors.chain([Location::Registry.into()]).collect()
 }

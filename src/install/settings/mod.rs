@@ -55,13 +55,26 @@ struct Surroundings<'a> {
 
 impl Settings {
     /// Reads as much as it can; what it cannot goes to `diagnostics`.
-    pub fn load(variables: &Variables, start_dir: &Path, diagnostics: &mut Diagnostics) -> Settings {
-        let around = Surroundings { variables, start_dir };
-        let mut reader = Reader { settings: Settings::default(), explicit_methods: false, around };
+    pub fn load(
+        variables: &Variables,
+        start_dir: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Settings {
+        let around = Surroundings {
+            variables,
+            start_dir,
+        };
+        let mut reader = Reader {
+            settings: Settings::default(),
+            explicit_methods: false,
+            around,
+        };
         for path in around.files(diagnostics) {
             let text = std::fs::read_to_string(&path).context("it cannot be read");
             if let Err(error) = text.and_then(|text| reader.read(&Node::parse(&text)?)) {
-                diagnostics.push(error.diagnostic(format!("Invalid CLI configuration in {}", path.display())));
+                diagnostics.push(
+                    error.diagnostic(format!("Invalid CLI configuration in {}", path.display())),
+                );
             }
         }
         let mut settings = reader.settings;
@@ -69,7 +82,11 @@ impl Settings {
             settings.methods = installation::implied(around);
         }
         let number = |name| around.get(name).and_then(|text| text.parse::<u32>().ok());
-        let switch = |name| around.get(name).is_some_and(|text| text != "0" && text != "false");
+        let switch = |name| {
+            around
+                .get(name)
+                .is_some_and(|text| text != "0" && text != "false")
+        };
         settings.credentials.add_variables(variables);
         settings.credentials.netrc = around.path("NETRC").or(around.in_home(".netrc"));
         settings.plugin_cache = around.path("TF_PLUGIN_CACHE_DIR").or(settings.plugin_cache);
@@ -87,7 +104,9 @@ impl Settings {
     /// The directory that `dev_overrides` gives for a provider.
     pub fn dev_override(&self, provider: &Provider) -> Option<&Path> {
         let exact = self.dev_overrides.get(&provider.to_string());
-        exact.or_else(|| self.dev_overrides.get(&provider.short())).map(PathBuf::as_path)
+        exact
+            .or_else(|| self.dev_overrides.get(&provider.short()))
+            .map(PathBuf::as_path)
     }
 
     /// Whether `dev_overrides` names a provider with its host.
@@ -98,7 +117,10 @@ impl Settings {
 
 impl<'a> Surroundings<'a> {
     fn get(self, name: &str) -> Option<&'a str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     fn path(self, name: &str) -> Option<PathBuf> {
@@ -113,7 +135,9 @@ impl<'a> Surroundings<'a> {
     fn files(self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
         let xdg = self.path("XDG_CONFIG_HOME").map(|dir| dir.join("opentofu"));
         let directories = xdg.iter().cloned().chain(self.in_home(".terraform.d"));
-        let named = self.path("TF_CLI_CONFIG_FILE").or(self.path("TERRAFORM_CONFIG"));
+        let named = self
+            .path("TF_CLI_CONFIG_FILE")
+            .or(self.path("TERRAFORM_CONFIG"));
         let mut paths = Vec::new();
         match &named {
             Some(path) if path.exists() => paths.push(path.clone()),
@@ -122,7 +146,11 @@ impl<'a> Surroundings<'a> {
                     .detail(format!("TF_CLI_CONFIG_FILE names {}.", path.display())),
             ),
             None => {
-                let usual = [self.in_home(".tofurc"), self.in_home(".terraformrc"), xdg.as_ref().map(|dir| dir.join("tofurc"))];
+                let usual = [
+                    self.in_home(".tofurc"),
+                    self.in_home(".terraformrc"),
+                    xdg.as_ref().map(|dir| dir.join("tofurc")),
+                ];
                 paths.extend(usual.into_iter().flatten().find(|path| path.exists()));
             }
         }
@@ -142,10 +170,18 @@ impl<'a> Surroundings<'a> {
         let mut pieces = text.split('$');
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-            let end = piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len());
+            let braced = piece
+                .strip_prefix('{')
+                .and_then(|rest| rest.split_once('}'));
+            let end = piece
+                .find(|c: char| !c.is_alphanumeric() && c != '_')
+                .unwrap_or(piece.len());
             let (name, rest) = braced.unwrap_or(piece.split_at(end));
-            expanded += if name.is_empty() { "$" } else { self.get(name).unwrap_or_default() };
+            expanded += if name.is_empty() {
+                "$"
+            } else {
+                self.get(name).unwrap_or_default()
+            };
             expanded += rest;
         }
         expanded.into()
@@ -166,7 +202,8 @@ impl Reader<'_> {
                 "plugin_cache_dir" => {
                     let directory = self.around.expand(node.text(name)?);
                     let is_set = !directory.as_os_str().is_empty();
-                    self.settings.plugin_cache = is_set.then(|| self.around.start_dir.join(directory));
+                    self.settings.plugin_cache =
+                        is_set.then(|| self.around.start_dir.join(directory));
                 }
                 "plugin_cache_may_break_dependency_lock_file" => {
                     self.settings.trust_plugin_cache = node.text(name)? == "true";
@@ -190,7 +227,10 @@ impl Reader<'_> {
     fn read_credentials(&mut self, node: &Node) -> Result<()> {
         for (host, block) in node.entries("credentials")? {
             if let Some(token) = block.field("credentials", "token")? {
-                self.settings.credentials.tokens.insert(normal_host(host), token.text("token")?.to_owned());
+                self.settings
+                    .credentials
+                    .tokens
+                    .insert(normal_host(host), token.text("token")?.to_owned());
             }
         }
         Ok(())
@@ -198,13 +238,17 @@ impl Reader<'_> {
 
     fn read_helper(&mut self, node: &Node) -> Result<()> {
         for (name, block) in node.entries("credentials_helper")? {
-            let arguments = block.field("credentials_helper", "args")?.map(|list| list.texts("args"));
+            let arguments = block
+                .field("credentials_helper", "args")?
+                .map(|list| list.texts("args"));
             let arguments = arguments.transpose()?.unwrap_or_default();
             let plugins = self.around.in_home(".terraform.d/plugins").into_iter();
             self.settings.credentials.helper = Some(Helper {
                 name: name.to_owned(),
                 arguments: arguments.into_iter().map(str::to_owned).collect(),
-                search_path: plugins.flat_map(|dir| [dir.join(host_platform()), dir]).collect(),
+                search_path: plugins
+                    .flat_map(|dir| [dir.join(host_platform()), dir])
+                    .collect(),
             });
         }
         Ok(())
@@ -215,12 +259,18 @@ impl Reader<'_> {
             let host = normal_host(host);
             let base = Url::parse(&format!("https://{host}/.well-known/terraform.json"));
             let base = base.context(format_args!("invalid host {host:?}"))?;
-            let listed = block.field("host", "services")?.map(|services| services.entries("services"));
+            let listed = block
+                .field("host", "services")?
+                .map(|services| services.entries("services"));
             let mut services = BTreeMap::new();
             for (id, location) in listed.transpose()?.unwrap_or_default() {
                 // The login service is described by an object.
                 if let Node::Text(location) = location {
-                    services.insert(id.to_owned(), base.join(location).context(format_args!("invalid URL for {id}"))?);
+                    services.insert(
+                        id.to_owned(),
+                        base.join(location)
+                            .context(format_args!("invalid URL for {id}"))?,
+                    );
                 }
             }
             self.settings.hosts.insert(host, services);

@@ -26,7 +26,11 @@ pub(super) async fn log_in(
     if let Some(key) = &endpoint.key {
         let key = PrivateKeyWithHashAlg::new(key.clone(), rsa_hash);
         let answer = match endpoint.certificate.clone() {
-            Some(certificate) => handle.authenticate_openssh_cert(user, key, certificate).await?,
+            Some(certificate) => {
+                handle
+                    .authenticate_openssh_cert(user, key, certificate)
+                    .await?
+            }
             None => handle.authenticate_publickey(user, key).await?,
         };
         if answer.success() {
@@ -40,19 +44,26 @@ pub(super) async fn log_in(
         }
         tried.push("the password");
     }
-    if settings.use_agent && let Ok(mut agent) = AgentClient::connect_env().await {
+    if settings.use_agent
+        && let Ok(mut agent) = AgentClient::connect_env().await
+    {
         let mut identities = agent.request_identities().await?;
         if let Some(wanted) = settings.agent_identity {
             identities.sort_by_cached_key(|identity| !is_named(identity, wanted));
         }
         for identity in identities {
-            let hash: Option<HashAlg> = rsa_hash.filter(|_| identity.public_key().algorithm().is_rsa());
+            let hash: Option<HashAlg> =
+                rsa_hash.filter(|_| identity.public_key().algorithm().is_rsa());
             let answer = match identity {
                 AgentIdentity::PublicKey { key, .. } => {
-                    handle.authenticate_publickey_with(user, key, hash, &mut agent).await?
+                    handle
+                        .authenticate_publickey_with(user, key, hash, &mut agent)
+                        .await?
                 }
                 AgentIdentity::Certificate { certificate, .. } => {
-                    handle.authenticate_certificate_with(user, certificate, hash, &mut agent).await?
+                    handle
+                        .authenticate_certificate_with(user, certificate, hash, &mut agent)
+                        .await?
                 }
             };
             if answer.success() {
@@ -68,22 +79,37 @@ pub(super) async fn log_in(
     })
 }
 
-async fn with_password(handle: &mut Handle<Client>, user: &str, password: &str) -> Result<bool, Failure> {
-    if handle.authenticate_password(user, password).await?.success() {
+async fn with_password(
+    handle: &mut Handle<Client>,
+    user: &str,
+    password: &str,
+) -> Result<bool, Failure> {
+    if handle
+        .authenticate_password(user, password)
+        .await?
+        .success()
+    {
         return Ok(true);
     }
-    let mut dialogue = handle.authenticate_keyboard_interactive_start(user, None).await?;
+    let mut dialogue = handle
+        .authenticate_keyboard_interactive_start(user, None)
+        .await?;
     for _ in 0..MOST_PROMPTS {
-        let Dialogue::InfoRequest { prompts, .. } = dialogue else { break };
+        let Dialogue::InfoRequest { prompts, .. } = dialogue else {
+            break;
+        };
         let answers = vec![password.to_owned(); prompts.len()];
-        dialogue = handle.authenticate_keyboard_interactive_respond(answers).await?;
+        dialogue = handle
+            .authenticate_keyboard_interactive_respond(answers)
+            .await?;
     }
     Ok(matches!(dialogue, Dialogue::Success))
 }
 
 /// `agent_identity` is a key's comment, or the path of its private or public file.
 fn is_named(identity: &AgentIdentity, wanted: &str) -> bool {
-    let (AgentIdentity::PublicKey { comment, .. } | AgentIdentity::Certificate { comment, .. }) = identity;
+    let (AgentIdentity::PublicKey { comment, .. } | AgentIdentity::Certificate { comment, .. }) =
+        identity;
     let is_in_file = |path: &str| {
         let key = std::fs::read_to_string(path).map(|text| PublicKey::from_openssh(text.trim()));
         matches!(key, Ok(Ok(key)) if key.key_data() == identity.public_key().key_data())

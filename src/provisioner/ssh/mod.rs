@@ -19,7 +19,9 @@ pub(super) fn block_on(
     cancelled: &AtomicBool,
     work: impl Future<Output = Result<(), String>>,
 ) -> Result<(), String> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
     let runtime = runtime.map_err(|error| format!("Cannot start the SSH client: {error}."))?;
     let cancellation = async {
         while !cancelled.load(Ordering::Relaxed) {

@@ -10,9 +10,18 @@ use crate::provisioner::Transcript;
 
 /// One step of an upload.
 pub(in crate::provisioner) enum Item {
-    Text { name: &'static str, mode: u32, contents: Vec<u8> },
-    File { name: String, path: PathBuf },
-    Enter { name: String },
+    Text {
+        name: &'static str,
+        mode: u32,
+        contents: Vec<u8>,
+    },
+    File {
+        name: String,
+        path: PathBuf,
+    },
+    Enter {
+        name: String,
+    },
     Leave,
 }
 
@@ -33,23 +42,38 @@ impl Session {
                 }
                 _ => transcript.quote(error.to_string().trim()),
             };
-            format!("Cannot upload to {}: {cause}.", transcript.quote(destination))
+            format!(
+                "Cannot upload to {}: {cause}.",
+                transcript.quote(destination)
+            )
         })
     }
 
     async fn send(&self, command: String, items: &[Item]) -> Result<()> {
-        let channel = self.target.channel_open_session().await.map_err(Error::other)?;
+        let channel = self
+            .target
+            .channel_open_session()
+            .await
+            .map_err(Error::other)?;
         channel.exec(false, command).await.map_err(Error::other)?;
         let mut receiver = Receiver(BufReader::new(channel.into_stream()));
         receiver.acknowledgement().await?;
         for item in items {
             match item {
-                Item::Text { name, mode, contents } => {
-                    receiver.file(name, *mode, contents.len() as u64, &contents[..]).await?;
+                Item::Text {
+                    name,
+                    mode,
+                    contents,
+                } => {
+                    receiver
+                        .file(name, *mode, contents.len() as u64, &contents[..])
+                        .await?;
                 }
                 Item::File { name, path } => {
                     let file = tokio::fs::File::open(path).await?;
-                    receiver.file(name, 0o644, file.metadata().await?.len(), file).await?;
+                    receiver
+                        .file(name, 0o644, file.metadata().await?.len(), file)
+                        .await?;
                 }
                 Item::Enter { name } => receiver.record(&format!("D0755 0 {name}")).await?,
                 Item::Leave => receiver.record("E").await?,
@@ -72,11 +96,19 @@ impl Receiver {
         self.acknowledgement().await
     }
 
-    async fn file(&mut self, name: &str, mode: u32, size: u64, contents: impl AsyncRead + Unpin) -> Result<()> {
+    async fn file(
+        &mut self,
+        name: &str,
+        mode: u32,
+        size: u64,
+        contents: impl AsyncRead + Unpin,
+    ) -> Result<()> {
         self.record(&format!("C{mode:04o} {size} {name}")).await?;
         let mut contents = BufReader::with_capacity(256 * 1024, contents.take(size));
         if tokio::io::copy_buf(&mut contents, &mut self.0).await? != size {
-            return Err(Error::other(format!("{name} shrank while it was being sent")));
+            return Err(Error::other(format!(
+                "{name} shrank while it was being sent"
+            )));
         }
         self.0.write_all(&[0]).await?;
         self.acknowledgement().await
@@ -89,7 +121,10 @@ impl Receiver {
             1 | 2 => Vec::new(),
             other => vec![other],
         };
-        (&mut self.0).take(4096).read_until(b'\n', &mut message).await?;
+        (&mut self.0)
+            .take(4096)
+            .read_until(b'\n', &mut message)
+            .await?;
         Err(Error::other(String::from_utf8_lossy(&message)))
     }
 }

@@ -36,20 +36,34 @@ impl Session {
         settings: &Settings<'_>,
         transcript: &Transcript<'_>,
     ) -> Result<Session, String> {
-        for endpoint in settings.bastion.iter().chain([&settings.target]) {
-            let checked = if endpoint.host_keys.is_some() { "checked" } else { "not checked" };
-            transcript.note(&format!("Connecting to {} over SSH (host key {checked})", endpoint.label));
+        let endpoints = || settings.bastion.iter().chain([&settings.target]);
+        let wanting_certificates = || {
+            let keys = endpoints().flat_map(|endpoint| &endpoint.host_keys);
+            keys.filter(|keys| keys.wants_certificate()).count()
+        };
+        for endpoint in endpoints() {
+            let checked = if endpoint.host_keys.is_some() {
+                "checked"
+            } else {
+                "not checked"
+            };
+            transcript.note(&format!(
+                "Connecting to {} over SSH (host key {checked})",
+                endpoint.label
+            ));
         }
         let deadline = Instant::now() + settings.timeout;
         let mut pause = Duration::from_millis(500);
         let mut cause = String::new();
         loop {
             let limit = deadline.min(Instant::now() + LONGEST_ATTEMPT);
+            let wanting_before = wanting_certificates();
             let latest = match timeout_at(limit, Session::attempt(settings)).await {
                 Ok(Ok(session)) => {
                     transcript.note("Connected");
                     return Ok(session);
                 }
+                Ok(Err(_)) if wanting_certificates() > wanting_before => continue,
                 Ok(Err(failure)) => failure.to_string(),
                 Err(_) if cause.is_empty() => "no answer".to_owned(),
                 Err(_) => cause.clone(),
@@ -61,7 +75,9 @@ impl Session {
             sleep_until(deadline.min(Instant::now() + pause)).await;
             if Instant::now() >= deadline {
                 let (label, timeout) = (&settings.target.label, settings.timeout);
-                return Err(format!("Could not connect to {label} within {timeout:?}: {cause}."));
+                return Err(format!(
+                    "Could not connect to {label} within {timeout:?}: {cause}."
+                ));
             }
             pause = LONGEST_PAUSE.min(pause * 2);
         }
@@ -82,12 +98,23 @@ impl Session {
                 let greeted = greet(stream, bastion, settings, false).await;
                 let bastion = greeted.map_err(|failure| format!("at the bastion, {failure}"))?;
                 let port = u32::from(target.port);
-                let tunnel = bastion.channel_open_direct_tcpip(target.host, port, "127.0.0.1", 0).await;
-                let tunnel = tunnel.map_err(|error| format!("the bastion cannot reach it: {error}"))?;
-                (greet(tunnel.into_stream(), target, settings, forward_agent).await?, Some(bastion))
+                let tunnel = bastion
+                    .channel_open_direct_tcpip(target.host, port, "127.0.0.1", 0)
+                    .await;
+                let tunnel =
+                    tunnel.map_err(|error| format!("the bastion cannot reach it: {error}"))?;
+                (
+                    greet(tunnel.into_stream(), target, settings, forward_agent).await?,
+                    Some(bastion),
+                )
             }
         };
-        Ok(Session { target, bastion, forward_agent, windows: settings.windows })
+        Ok(Session {
+            target,
+            bastion,
+            forward_agent,
+            windows: settings.windows,
+        })
     }
 
     /// Runs a command and gives its exit status. It gets a terminal, which `sudo` may insist on.
@@ -98,15 +125,22 @@ impl Session {
     ) -> Result<u32, String> {
         let started = self.start(command).await;
         let mut channel = started.map_err(|error| format!("Cannot start the script: {error}."))?;
-        let mut ending = Err("The connection closed before the script's exit status arrived.".to_owned());
+        let mut ending =
+            Err("The connection closed before the script's exit status arrived.".to_owned());
         while let Some(message) = channel.wait().await {
             match message {
-                ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => transcript.write(&data),
+                ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => {
+                    transcript.write(&data)
+                }
                 ChannelMsg::ExitStatus { exit_status } => ending = Ok(exit_status),
                 ChannelMsg::ExitSignal { signal_name, .. } => {
-                    ending = Err(format!("The script was ended by the signal {signal_name:?}."));
+                    ending = Err(format!(
+                        "The script was ended by the signal {signal_name:?}."
+                    ));
                 }
-                ChannelMsg::Failure => return Err("The server refused to run the script.".to_owned()),
+                ChannelMsg::Failure => {
+                    return Err("The server refused to run the script.".to_owned());
+                }
                 _ => {}
             }
         }
@@ -120,7 +154,9 @@ impl Session {
             channel.agent_forward(false).await?;
         }
         if !self.windows {
-            channel.request_pty(false, "xterm", 120, 40, 0, 0, &[(Pty::ECHO, 0)]).await?;
+            channel
+                .request_pty(false, "xterm", 120, 40, 0, 0, &[(Pty::ECHO, 0)])
+                .await?;
         }
         channel.exec(true, command).await?;
         Ok(channel)
@@ -139,7 +175,9 @@ impl Session {
             _ if path.starts_with('/') => path.to_owned(),
             _ => format!("./{}", path.strip_prefix("~/").unwrap_or(path)),
         };
-        shlex::try_quote(&path).map(String::from).map_err(|_| "A path cannot hold a NUL.".to_owned())
+        shlex::try_quote(&path)
+            .map(String::from)
+            .map_err(|_| "A path cannot hold a NUL.".to_owned())
     }
 
     pub(in crate::provisioner) async fn close(self) {
@@ -158,14 +196,24 @@ async fn greet(
     forward_agent: bool,
 ) -> Result<Handle<Client>, Failure> {
     let config = client::Config {
-        preferred: endpoint.host_keys.as_ref().map(HostKeys::preferred).unwrap_or_default(),
+        preferred: endpoint
+            .host_keys
+            .as_ref()
+            .map(HostKeys::preferred)
+            .unwrap_or_default(),
         keepalive_interval: Some(Duration::from_secs(15)),
         keepalive_max: 8,
         ..client::Config::default()
     };
-    let client = Client { host: endpoint.host.to_owned(), host_keys: endpoint.host_keys.clone(), forward_agent };
+    let client = Client {
+        host: endpoint.host.to_owned(),
+        host_keys: endpoint.host_keys.clone(),
+        forward_agent,
+    };
     let mut handle = match client::connect_stream(Arc::new(config), stream, client).await {
-        Err(russh::Error::UnknownKey) => return Err("the server's host key is not the expected one".into()),
+        Err(russh::Error::UnknownKey) => {
+            return Err("the server's host key is not the expected one".into());
+        }
         other => other?,
     };
     log_in(&mut handle, endpoint, settings).await?;
@@ -182,8 +230,14 @@ pub(super) struct Client {
 impl client::Handler for Client {
     type Error = russh::Error;
 
-    async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, russh::Error> {
-        Ok(self.host_keys.as_ref().is_none_or(|keys| keys.accept(&self.host, shown)))
+    async fn check_server_key(
+        &mut self,
+        shown: &PublicKeyOrCertificate,
+    ) -> Result<bool, russh::Error> {
+        Ok(self
+            .host_keys
+            .as_ref()
+            .is_none_or(|keys| keys.accept(&self.host, shown)))
     }
 
     async fn server_channel_open_agent_forward(
@@ -192,13 +246,18 @@ impl client::Handler for Client {
         reply: client::ChannelOpenHandle,
         _: &mut client::Session,
     ) -> Result<(), russh::Error> {
-        if self.forward_agent && let Ok(agent) = AgentClient::connect_env().await {
+        if self.forward_agent
+            && let Ok(agent) = AgentClient::connect_env().await
+        {
             reply.accept().await;
             tokio::spawn(async move {
-                tokio::io::copy_bidirectional(&mut channel.into_stream(), &mut agent.into_inner()).await
+                tokio::io::copy_bidirectional(&mut channel.into_stream(), &mut agent.into_inner())
+                    .await
             });
         } else {
-            reply.reject(russh::ChannelOpenFailure::AdministrativelyProhibited).await;
+            reply
+                .reject(russh::ChannelOpenFailure::AdministrativelyProhibited)
+                .await;
         }
         Ok(())
     }
