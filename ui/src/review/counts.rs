@@ -93,6 +93,12 @@ impl Counts {
         self.0[effect as usize] += 1;
     }
 
+    /// With up to `count` fewer of one kind.
+    pub fn without(mut self, effect: Effect, count: usize) -> Self {
+        self.0[effect as usize] = self.of(effect).saturating_sub(count) as u32;
+        self
+    }
+
     pub fn of(&self, effect: Effect) -> usize {
         self.0[effect as usize] as usize
     }

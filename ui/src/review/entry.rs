@@ -141,7 +141,8 @@ impl Entry {
                     &change.before_sensitive,
                     &change.after_sensitive,
                 ];
-                (declaration, change.before.text(), change.after.text()).hash(&mut hasher);
+                (&resource.type_name, &resource.name).hash(&mut hasher);
+                (change.before.text(), change.after.text()).hash(&mut hasher);
                 masks.map(|mask| mask.text()).hash(&mut hasher);
                 entry.attributes = unknown_attributes(change, background);
             }

@@ -17,6 +17,8 @@ pub enum Kind {
     Entry(EntryId),
     /// All the outputs that change.
     Outputs,
+    /// An address that the operator chose to skip, or to keep alone.
+    Choice(String),
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +44,35 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// Appends a heading with chosen addresses under it.
+    pub fn add_choices(&mut self, label: Styled, addresses: &[String]) {
+        if addresses.is_empty() {
+            return;
+        }
+        let heading = self.nodes.len();
+        let node = |key, kind, parent: Option<usize>, end| Node {
+            kind,
+            parent,
+            depth: usize::from(parent.is_some()),
+            end,
+            counts: Counts::default(),
+            key,
+            aside: false,
+        };
+        let end = heading + 1 + addresses.len();
+        self.nodes
+            .push(node(hash_of(&label), Kind::Group(label, None), None, end));
+        for (at, address) in addresses.iter().enumerate() {
+            let kind = Kind::Choice(address.clone());
+            self.nodes.push(node(
+                hash_of(address),
+                kind,
+                Some(heading),
+                heading + at + 2,
+            ));
+        }
+    }
+
     pub fn subtree(&self, node: usize) -> Range<usize> {
         node..self.nodes[node].end
     }

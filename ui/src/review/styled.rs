@@ -61,6 +61,22 @@ impl Styled {
         self.0.iter().map(|(tone, text)| (*tone, text.as_str()))
     }
 
+    /// Cut to `cells`, with an ellipsis if anything is lost.
+    pub fn shortened(&self, cells: usize) -> Self {
+        if self.width() <= cells {
+            return self.clone();
+        }
+        let mut kept = Self::default();
+        for (tone, part) in self.parts() {
+            let head = text::head(part, cells.saturating_sub(kept.width() + 1));
+            kept.push(tone, head);
+            if head.len() < part.len() {
+                return kept.and(tone, "…");
+            }
+        }
+        kept
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

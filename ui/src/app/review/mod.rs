@@ -1,1 +1,287 @@
-//! The review and approval screens.
+//! The review screen, with its approval dialog.
+
+mod approval;
+mod choice;
+mod detail;
+mod dialog;
+mod filter;
+mod keys;
+mod list;
+mod paint;
+mod panes;
+mod tree;
+mod tree_pane;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use self::detail::Detail;
+use self::dialog::Dialog;
+use self::filter::Filter;
+use self::tree::TreeView;
+use super::{Action, Context, Header, Hint, Input, Request, Role, Screen, Theme};
+use crate::document::{Resource, ResourceChange};
+use crate::review::outline::Kind;
+use crate::review::trees::{self, Order, Scope};
+use crate::review::{EntryId, Review, Styled, Tone, diff};
+
+/// The run that a plan belongs to. The default suits a plan that is only being read.
+#[derive(Clone, Debug, Default)]
+pub struct Session {
+    /// The working directory's name.
+    pub name: String,
+    pub workspace: String,
+    pub serial: Option<u64>,
+    pub can_apply: bool,
+    pub can_replan: bool,
+    /// How long the apply should take, as in `about 3m`.
+    pub estimate: Option<String>,
+    /// When the objects were last read, if this plan reuses an earlier refresh.
+    pub refreshed_at: Option<Instant>,
+    /// The choices that this plan was made with.
+    pub excludes: Vec<String>,
+    pub targets: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Pane {
+    Tree,
+    Diff,
+    Why,
+    Affects,
+}
+
+impl Pane {
+    const ALL: [Self; 4] = [Self::Tree, Self::Diff, Self::Why, Self::Affects];
+}
+
+pub struct ReviewScreen {
+    review: Arc<Review>,
+    session: Session,
+    planned_at: Instant,
+    /// One for each [`Order`], all built at once so that switching takes no time.
+    trees: [TreeView; 4],
+    order: Order,
+    filter: Filter,
+    /// For each entry, whether its diff has been on screen.
+    opened: Vec<bool>,
+    opened_count: usize,
+    detail: Detail,
+    context: diff::Detail,
+    focus: Pane,
+    /// The detail pane on show where there is room for only one.
+    tab: Pane,
+    zoomed: bool,
+    /// The node at the other end of a selected range.
+    anchor: Option<usize>,
+    /// The changes that jumps have left.
+    trail: Vec<EntryId>,
+    dialog: Option<Dialog>,
+    /// Where each [`Pane`] was last drawn.
+    areas: [Rect; 4],
+}
+
+impl ReviewScreen {
+    pub fn new(review: Arc<Review>, session: Session) -> Self {
+        let trees = Order::ALL.map(|order| {
+            let mut outline = trees::build(&review, order, Scope::Everything);
+            outline.add_choices(Styled::new(Tone::Warning, "Skipped"), &session.excludes);
+            outline.add_choices(Styled::new(Tone::Warning, "Kept alone"), &session.targets);
+            TreeView::new(outline)
+        });
+        let mut filter = Filter::default();
+        filter.index(&review);
+        Self {
+            order: Order::best_for(&review),
+            opened: vec![false; review.entries.len()],
+            review,
+            session,
+            planned_at: Instant::now(),
+            trees,
+            filter,
+            opened_count: 0,
+            detail: Detail::default(),
+            context: diff::Detail::Normal,
+            focus: Pane::Tree,
+            tab: Pane::Diff,
+            zoomed: false,
+            anchor: None,
+            trail: Vec::new(),
+            dialog: None,
+            areas: Default::default(),
+        }
+    }
+
+    /// Shows a new plan with the same cursor, folds and filter. Changes that differ are unopened again.
+    pub fn replace_plan(&mut self, review: Arc<Review>, session: Session) {
+        let mut old = std::mem::replace(self, Self::new(review, session));
+        let revision =
+            |review: &Review, id: EntryId| (review.identity(id), review.entries[id].fingerprint);
+        let opened = old.review.planned().filter(|id| old.opened[*id]);
+        let opened: HashSet<_> = opened.map(|id| revision(&old.review, id)).collect();
+        for id in self
+            .review
+            .planned()
+            .filter(|id| opened.contains(&revision(&self.review, *id)))
+        {
+            self.opened[id] = true;
+            self.opened_count += 1;
+        }
+        self.trees
+            .iter_mut()
+            .zip(&old.trees)
+            .for_each(|(new, old)| new.inherit(old));
+        old.filter.index(&self.review);
+        (self.order, self.context, self.filter) = (old.order, old.context, old.filter);
+        self.apply_filter();
+    }
+
+    fn tree(&self) -> &TreeView {
+        &self.trees[self.order as usize]
+    }
+
+    fn tree_mut(&mut self) -> &mut TreeView {
+        &mut self.trees[self.order as usize]
+    }
+
+    fn is_unopened(&self, id: EntryId) -> bool {
+        !self.opened[id] && self.review.entries[id].effect.is_planned()
+    }
+
+    /// Seeing the diff of a fold is seeing that of each member.
+    fn mark_opened(&mut self) {
+        let Some(node) = self.tree().node() else {
+            return;
+        };
+        let outline = &self.tree().outline;
+        if matches!(
+            outline.nodes[node].kind,
+            Kind::Entry(_) | Kind::Fold { identical: true }
+        ) {
+            for id in outline.members(node) {
+                self.opened_count += usize::from(self.is_unopened(id));
+                self.opened[id] = true;
+            }
+        }
+    }
+}
+
+impl Screen for ReviewScreen {
+    fn header(&self, context: &Context) -> Header {
+        let review = &self.review;
+        let mut right = if context.is_wide() {
+            review.counts.worded()
+        } else {
+            review.counts.spaced()
+        };
+        if right.width() > usize::from(context.width) / 2 {
+            right = review.counts.compact();
+        }
+        if right.is_empty() {
+            right = Styled::new(
+                Tone::Dim,
+                if review.has_changes() {
+                    "only the state changes"
+                } else {
+                    "no changes"
+                },
+            );
+        }
+        if !review.notices.is_empty() {
+            right.push(Tone::Warning, format!("  ! {}", review.notices.len()));
+        }
+        let flag = match () {
+            _ if review.is_errored() => "FAILED",
+            _ if review.is_partial() => "PARTIAL",
+            _ => "",
+        };
+        let mut middle = paint::line(&Styled::new(Tone::Warning, flag), context.theme);
+        let age = self
+            .session
+            .refreshed_at
+            .map(|at| context.now.saturating_duration_since(at).as_secs() / 60);
+        if let Some(minutes) = age.filter(|minutes| *minutes > 0 && context.is_wide()) {
+            middle.push_span(
+                context
+                    .theme
+                    .span(Role::Dim, format!(" refreshed {minutes}m ago")),
+            );
+        }
+        Header {
+            badge: "REVIEW".to_owned(),
+            role: Role::Accent,
+            middle,
+            right: paint::line(&right, context.theme),
+        }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context) {
+        self.draw_panes(frame, area, context);
+        if let Some(mut dialog) = self.dialog.take() {
+            self.draw_dialog(frame, area, &mut dialog, context);
+            self.dialog = Some(dialog);
+        }
+    }
+
+    fn input(&mut self, input: Input, context: &Context) -> Option<Request> {
+        if input.action() != Some(Action::Reveal) && self.detail.reveal.take().is_some() {
+            self.detail.invalidate();
+        }
+        if let Some(dialog) = self.dialog.take() {
+            return self.dialog_input(dialog, input);
+        }
+        // Keys can arrive faster than frames, and act on what the panes would now hold.
+        self.refresh_detail(context.theme);
+        match input {
+            Input::Key(_, action) => self.act(action?),
+            Input::Mouse(mouse) => {
+                self.click(mouse);
+                None
+            }
+        }
+    }
+
+    fn hints(&self) -> Vec<Hint> {
+        self.dialog
+            .as_ref()
+            .map_or_else(|| self.pane_hints(), Dialog::hints)
+    }
+
+    fn is_typing(&self) -> bool {
+        self.dialog.as_ref().is_some_and(Dialog::is_typing)
+    }
+}
+
+/// The diff of one change on its own, with its secrets hidden.
+pub fn diff_lines(change: &ResourceChange, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let options = diff::Options {
+        detail: diff::Detail::Printed,
+        reveal: None,
+    };
+    lines(&diff::of_change(&change.change, options), width, theme)
+}
+
+/// A stored object's attributes, with its secrets hidden.
+pub fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let options = diff::Options {
+        detail: diff::Detail::Full,
+        reveal: None,
+    };
+    lines(
+        &diff::of_stored(&resource.values, &resource.sensitive_values, options),
+        width,
+        theme,
+    )
+}
+
+fn lines(rows: &[diff::Row], width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    paint::diff(rows, &HashSet::new(), width, theme)
+        .into_iter()
+        .flat_map(|row| row.lines)
+        .collect()
+}

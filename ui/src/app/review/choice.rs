@@ -1,0 +1,182 @@
+//! Skipping changes, or keeping only some. The price is shown first; the engine then plans again.
+
+use std::collections::HashMap;
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::dialog::{Dialog, draw_dialog};
+use super::{ReviewScreen, paint};
+use crate::app::{Context, Request, Role, chrome};
+use crate::review::outline::Kind;
+use crate::review::{Counts, Effect, EntryId, Styled, Tone, address};
+use crate::text::plural;
+
+pub(super) struct Choice {
+    title: String,
+    explanation: String,
+    /// The other changes that share the fate of those chosen.
+    others: Vec<EntryId>,
+    pub request: Request,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Keep {
+    AllBut,
+    Only,
+}
+
+impl ReviewScreen {
+    pub(super) fn choose(&mut self, keep: Keep) -> Option<Request> {
+        let (review, tree) = (&self.review, self.tree());
+        let (mut excludes, mut targets) =
+            (self.session.excludes.clone(), self.session.targets.clone());
+        let node = tree.node()?;
+        let undone: Vec<_> = (tree.outline.subtree(node))
+            .filter_map(|at| match &tree.outline.nodes[at].kind {
+                Kind::Choice(address) => Some(address),
+                _ => None,
+            })
+            .collect();
+        if !undone.is_empty() && keep == Keep::AllBut {
+            [&mut excludes, &mut targets]
+                .into_iter()
+                .for_each(|list| list.retain(|a| !undone.contains(&a)));
+            return Some(Request::Select { excludes, targets });
+        }
+
+        let anchor = self.anchor.map_or(tree.cursor, |anchor| {
+            tree.rows.partition_point(|row| *row < anchor)
+        });
+        let mut chosen = tree.selection(anchor.min(tree.rows.len() - 1), tree.cursor);
+        chosen.retain(|id| review.entries[*id].effect.is_planned());
+        chosen.sort_unstable();
+        let subject = match chosen[..] {
+            [] => {
+                return Some(Request::Notice(
+                    "There is no change here to choose.".to_owned(),
+                ));
+            }
+            [id] => format!(
+                "{} ({})",
+                address::short(review.address(id)),
+                review.entries[id].effect.verb()
+            ),
+            _ => plural(chosen.len(), "change"),
+        };
+        let (title, others, explanation);
+        if keep == Keep::AllBut {
+            excludes.extend(self.addresses(&chosen));
+            title = format!("Skip {subject}?");
+            others = review.held_back_by(&chosen);
+            let only_destroys = chosen
+                .iter()
+                .all(|id| review.entries[*id].effect == Effect::Destroy);
+            explanation = match (others.is_empty(), only_destroys) {
+                (true, _) => "Nothing else is held back.".to_owned(),
+                (false, true) => {
+                    "Also held back, because what stays is standing on them:".to_owned()
+                }
+                (false, false) => {
+                    "Also held back, because they depend on what is skipped:".to_owned()
+                }
+            };
+        } else {
+            targets = self.addresses(&chosen);
+            title = format!("Keep only {subject}?");
+            others = review.needed_by(&chosen);
+            let left_out = plural(
+                review.counts.planned() - chosen.len() - others.len(),
+                "other change",
+            );
+            explanation = match others.is_empty() {
+                true => format!("That leaves out {left_out}."),
+                false => {
+                    format!("That leaves out {left_out}. These stay, because they must come first:")
+                }
+            };
+        }
+        let request = Request::Select { excludes, targets };
+        self.dialog = Some(Dialog::Choice(Choice {
+            title,
+            explanation,
+            others,
+            request,
+        }));
+        None
+    }
+
+    /// A resource whose instances are all chosen is named once.
+    fn addresses(&self, chosen: &[EntryId]) -> Vec<String> {
+        let review = &self.review;
+        let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
+        let mut instances: HashMap<&str, usize> = HashMap::new();
+        review
+            .ids()
+            .for_each(|id| *instances.entry(resource(&id)).or_default() += 1);
+        let mut addresses = Vec::new();
+        for run in chosen.chunk_by(|a, b| resource(a) == resource(b)) {
+            match run.len() > 1 && run.len() == instances[resource(&run[0])] {
+                true => addresses.push(resource(&run[0]).to_owned()),
+                false => addresses.extend(run.iter().map(|id| review.address(*id).to_owned())),
+            }
+        }
+        addresses.dedup();
+        addresses
+    }
+
+    pub(super) fn draw_choice(
+        &self,
+        frame: &mut Frame,
+        area: Rect,
+        choice: &Choice,
+        context: &Context,
+    ) {
+        let (review, theme) = (&self.review, context.theme);
+        let width = usize::from(chrome::dialog_width(area));
+        let mut lines = paint::prose(&Styled::plain(&choice.explanation), width, theme);
+        let room = usize::from(area.height)
+            .saturating_sub(lines.len() + 6)
+            .min(14);
+        let (listed, rest) = choice.others.split_at(if choice.others.len() <= room + 1 {
+            choice.others.len()
+        } else {
+            room
+        });
+        let mut rows: Vec<_> = (listed.iter())
+            .map(|id| {
+                let name = chrome::shorten_left(
+                    &address::short(review.address(*id)),
+                    width.saturating_sub(6),
+                );
+                Styled::new(
+                    review.entries[*id].effect.tone(),
+                    format!("  {:>3} ", review.symbol(*id)),
+                )
+                .and(Tone::Plain, name)
+            })
+            .collect();
+        if !rest.is_empty() {
+            let counts: Counts = rest.iter().map(|id| review.entries[*id].effect).collect();
+            rows.push(
+                Styled::new(Tone::Dim, format!("      and {} more: ", rest.len()))
+                    .then(&counts.spaced()),
+            );
+        }
+        lines.extend(rows.iter().map(|row| paint::line(row, theme)));
+        lines.push(Line::default());
+        let closing = Styled::plain("The plan becomes ")
+            .and(Tone::Warning, "PARTIAL")
+            .and(Tone::Plain, " and is made again.");
+        lines.push(paint::line(&closing, theme));
+        draw_dialog(
+            frame,
+            area,
+            &choice.title,
+            lines,
+            Role::BorderFocused,
+            theme,
+        );
+    }
+}

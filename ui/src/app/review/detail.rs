@@ -1,0 +1,377 @@
+//! What the Diff, Why and Affects panes hold for the row under the cursor.
+
+use std::collections::{BTreeMap, HashSet};
+
+use ratatui::text::Line;
+
+use super::list::{List, Target};
+use super::{Pane, ReviewScreen, paint};
+use crate::app::{Theme, chrome};
+use crate::review::diff::{self, Fold, Row};
+use crate::review::outline::Kind;
+use crate::review::{Effect, EntryId, Review, Styled, Tone, WhyLine, address};
+use crate::text::plural;
+
+/// Lists of objects stop here. The tree has them all.
+const MAX_LISTED: usize = 100;
+
+#[derive(Default)]
+pub(super) struct Detail {
+    pub title: Styled,
+    pub diff: List,
+    pub why: List,
+    pub affects: List,
+    /// The attribute that Why is about, if it is not about the whole change.
+    pub attribute: Option<String>,
+    /// Diff rows opened or closed against their default.
+    pub toggled: HashSet<Vec<usize>>,
+    pub reveal: Option<usize>,
+    /// The key of the node that it shows.
+    node: Option<u64>,
+    /// The width that it was laid out for, unless something has changed since.
+    width: Option<usize>,
+    /// The width of the last frame, and whether its panes stood side by side.
+    layout: (usize, bool),
+}
+
+impl Detail {
+    pub fn invalidate(&mut self) {
+        self.width = None;
+    }
+
+    pub fn list(&mut self, pane: Pane) -> &mut List {
+        match pane {
+            Pane::Why => &mut self.why,
+            Pane::Affects => &mut self.affects,
+            Pane::Tree | Pane::Diff => &mut self.diff,
+        }
+    }
+}
+
+impl ReviewScreen {
+    /// The change whose diff is on show: the row's own, or the one that a fold says once.
+    pub(super) fn subject(&self) -> Option<EntryId> {
+        let (tree, node) = (self.tree(), self.tree().node()?);
+        match tree.outline.nodes[node].kind {
+            Kind::Fold { identical: true } => tree.outline.entry(node + 1),
+            _ => tree.outline.entry(node),
+        }
+    }
+
+    pub(super) fn refresh_detail(&mut self, theme: &Theme) {
+        let (width, is_wide) = self.detail.layout;
+        self.update_detail(width.max(20), is_wide, theme);
+    }
+
+    pub(super) fn update_detail(&mut self, width: usize, is_wide: bool, theme: &Theme) {
+        let node = self.tree().node();
+        let key = node.map(|node| self.tree().outline.nodes[node].key);
+        let mut detail = std::mem::take(&mut self.detail);
+        if detail.node != key {
+            detail = Detail {
+                node: key,
+                ..Detail::default()
+            };
+        }
+        let is_stale =
+            detail.width.replace(width) != Some(width) || detail.layout != (width, is_wide);
+        detail.layout = (width, is_wide);
+        let pen = Pen {
+            review: &self.review,
+            width,
+            theme,
+        };
+        if let Some(node) = node.filter(|_| is_stale) {
+            detail.diff.clear();
+            self.fill_diff(&mut detail, &pen, node, is_wide);
+            detail.affects.clear();
+            if let Some(id) = self.tree().outline.entry(node) {
+                pen.chain(&mut detail.affects, &self.review.affects(id, MAX_LISTED));
+            }
+        }
+        let attribute = match self.focus {
+            Pane::Tree => None,
+            Pane::Diff => detail
+                .diff
+                .target()
+                .and_then(|target| target.attribute.clone()),
+            Pane::Why | Pane::Affects => detail.attribute.clone(),
+        };
+        let attribute = attribute.filter(|name| {
+            self.subject()
+                .is_some_and(|id| self.review.entries[id].attribute(name).is_some())
+        });
+        if is_stale || attribute != detail.attribute {
+            if attribute == detail.attribute {
+                detail.why.clear()
+            } else {
+                detail.why = List::default()
+            }
+            detail.attribute = attribute;
+            let first_member = node
+                .filter(|node| matches!(self.tree().outline.nodes[*node].kind, Kind::Fold { .. }));
+            let about = self
+                .subject()
+                .or(first_member.and_then(|fold| self.tree().outline.entry(fold + 1)));
+            if let Some(id) =
+                about.filter(|id| self.review.entries[*id].effect != Effect::Unchanged)
+            {
+                pen.chain(
+                    &mut detail.why,
+                    &self.review.why(id, detail.attribute.as_deref()),
+                );
+            }
+        }
+        self.detail = detail;
+    }
+
+    fn fill_diff(&self, detail: &mut Detail, pen: &Pen, node: usize, is_wide: bool) {
+        let (review, outline) = (&*self.review, &self.tree().outline);
+        let options = diff::Options {
+            detail: self.context,
+            reveal: detail.reveal,
+        };
+        let members = outline.members(node);
+        detail.title = match &outline.nodes[node].kind {
+            Kind::Entry(id) => Styled::plain(review.name(*id)),
+            Kind::Fold { .. } => Styled::plain(format!(
+                "{} × {}",
+                members.len(),
+                review.declared_as(&members)
+            )),
+            Kind::Group(label, _) => Styled::plain(label.to_string()),
+            Kind::Outputs => Styled::plain("Outputs"),
+            Kind::Choice(address) => Styled::plain(address),
+        };
+        let list = &mut detail.diff;
+        if !is_wide {
+            pen.say(list, &Styled::new(Tone::Strong, detail.title.to_string()));
+        }
+        match &outline.nodes[node].kind {
+            Kind::Entry(id) => {
+                pen.say(list, &review.headline(*id));
+                review
+                    .because(*id)
+                    .filter(|_| !is_wide)
+                    .into_iter()
+                    .for_each(|because| pen.say(list, &because));
+                if let Some(from) = review.entries[*id].shifted_from {
+                    let words = format!(
+                        "Index shift: it takes the values that {} has now.",
+                        address::split_key(review.address(from)).1
+                    );
+                    pen.say(list, &Styled::new(Tone::Warning, words));
+                }
+                list.push_text(is_wide.then(Line::default));
+                pen.rows(list, &review.diff(*id, options), &detail.toggled);
+            }
+            Kind::Fold { identical: true } => {
+                pen.say(
+                    list,
+                    &review
+                        .headline(members[0])
+                        .and(Tone::Dim, format!(", the same for all {}", members.len())),
+                );
+                list.push_text([Line::default()]);
+                let mut rows = review.diff(
+                    members[0],
+                    diff::Options {
+                        detail: diff::Detail::Printed,
+                        ..options
+                    },
+                );
+                keep_shared(&mut rows);
+                pen.rows(list, &rows, &detail.toggled);
+                list.push_text([Line::default()]);
+                pen.objects(list, &members);
+            }
+            Kind::Fold { .. } => {
+                let effect = review.entries[members[0]].effect;
+                let headline = Styled::new(effect.tone(), effect.verb().to_uppercase());
+                pen.say(
+                    list,
+                    &headline.and(Tone::Plain, format!(": {}", review.gist(&members))),
+                );
+                list.push_text(is_wide.then(Line::default));
+                pen.named(list, &members);
+            }
+            Kind::Group(_, root) => {
+                if let Some((value, location)) = root.and_then(|root| review.root_value(root)) {
+                    let line = WhyLine {
+                        text: value,
+                        location: location.cloned(),
+                        ..WhyLine::default()
+                    };
+                    pen.chain(list, &[line]);
+                    pen.say(list, &Styled::new(Tone::Dim, "The old configuration is not stored, so this is the likeliest edit and not a certain one."));
+                    list.push_text([Line::default()]);
+                }
+                pen.say(list, &outline.nodes[node].counts.worded());
+                pen.objects(list, &members);
+            }
+            Kind::Outputs => pen.rows(list, &review.output_diff(options), &detail.toggled),
+            Kind::Choice(address) => {
+                let words = match self.session.excludes.contains(address) {
+                    true => "Skipped, with whatever cannot go ahead without it.",
+                    false => "Kept, with whatever it needs. The rest is left out.",
+                };
+                pen.say(list, &Styled::plain(words));
+            }
+        }
+    }
+}
+
+/// Drops what only the first member of a fold is known to have.
+fn keep_shared(rows: &mut Vec<Row>) {
+    rows.retain(|row| row.fold != Some(Fold::Context));
+    for row in rows {
+        match row.fold {
+            Some(Fold::Computed) => row.children.clear(),
+            _ => keep_shared(&mut row.children),
+        }
+    }
+}
+
+struct Pen<'a> {
+    review: &'a Review,
+    width: usize,
+    theme: &'a Theme,
+}
+
+impl Pen<'_> {
+    fn say(&self, list: &mut List, text: &Styled) {
+        if !text.is_empty() {
+            list.push_text(paint::prose(text, self.width, self.theme));
+        }
+    }
+
+    fn rows(&self, list: &mut List, rows: &[Row], toggled: &HashSet<Vec<usize>>) {
+        for paint::DiffRow { row, path, lines } in
+            paint::diff(rows, toggled, self.width, self.theme)
+        {
+            let top = &rows[path[0]];
+            let owner = path
+                .get(1)
+                .filter(|_| top.attribute.is_empty())
+                .map_or(top, |at| &top.children[*at]);
+            let target = Target {
+                can_fold: !row.children.is_empty() && !row.any(&|row| row.forces_replacement),
+                starts_open: row.fold.is_none(),
+                secret: row.secret,
+                attribute: Some(owner.attribute.clone()).filter(|name| !name.is_empty()),
+                path,
+                ..Target::default()
+            };
+            list.push(lines, target);
+        }
+    }
+
+    /// Each step gets one line and the last two, so that the whole chain stays in view.
+    fn chain(&self, list: &mut List, lines: &[WhyLine]) {
+        for (at, line) in lines.iter().enumerate() {
+            let is_last_step = lines
+                .get(at + 1)
+                .is_none_or(|next| next.is_remark || next.depth <= line.depth);
+            let lead = Styled::new(Tone::Dim, line.lead(self.width / 10));
+            let place = line.location.as_ref().map_or(String::new(), |location| {
+                chrome::shorten_left(&location.to_string(), self.width / 3)
+            });
+            let place = Styled::new(Tone::Source, place);
+            let whole = paint::line(&lead.clone().then(&line.text), self.theme);
+            let painted = match line.location {
+                Some(_) if !is_last_step => vec![chrome::row(
+                    whole,
+                    paint::line(&place, self.theme),
+                    self.width,
+                )],
+                _ => {
+                    let room = 2 * self
+                        .width
+                        .saturating_sub(lead.width())
+                        .saturating_sub(place.width() / 2 + 6);
+                    paint::paragraph(
+                        &lead,
+                        &line.text.shortened(room),
+                        &place,
+                        self.width,
+                        self.theme,
+                    )
+                }
+            };
+            list.push(
+                painted,
+                Target {
+                    entry: line.entry,
+                    location: line.location.clone(),
+                    ..Target::default()
+                },
+            );
+        }
+    }
+
+    /// Objects by name while they are few, and otherwise by type.
+    fn objects(&self, list: &mut List, members: &[EntryId]) {
+        const FEW: usize = 6;
+        if members.len() <= FEW {
+            return self.named(list, members);
+        }
+        let mut types: BTreeMap<&str, (usize, EntryId)> = BTreeMap::new();
+        for run in members.chunk_by(|a, b| self.review.same_resource(*a, *b)) {
+            types
+                .entry(self.review.type_name(run[0]))
+                .or_insert((0, run[0]))
+                .0 += run.len();
+        }
+        let mut types: Vec<_> = types.into_iter().collect();
+        types.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+        let digits = members.len().to_string().len();
+        for (name, (count, first)) in types {
+            let text = Styled::plain(format!("{count:>digits$} ")).and(Tone::Dim, name);
+            let line = chrome::truncate(paint::line(&text, self.theme), self.width);
+            list.push(
+                [line],
+                Target {
+                    entry: Some(first),
+                    ..Target::default()
+                },
+            );
+        }
+    }
+
+    fn named(&self, list: &mut List, members: &[EntryId]) {
+        for &id in members.iter().take(MAX_LISTED) {
+            let review = self.review;
+            let left = Styled::new(review.entries[id].effect.tone(), review.symbol(id)).and(
+                Tone::Plain,
+                format!(" {}", address::short(&review.name(id))),
+            );
+            let room = self.width.saturating_sub(left.width() + 2);
+            let name = review
+                .known_as(id)
+                .filter(|_| room >= 8)
+                .unwrap_or_default();
+            let right = Styled::new(Tone::Dim, name).shortened(room);
+            let line = chrome::row(
+                paint::line(&left, self.theme),
+                paint::line(&right, self.theme),
+                self.width,
+            );
+            list.push(
+                [line],
+                Target {
+                    entry: Some(id),
+                    ..Target::default()
+                },
+            );
+        }
+        if members.len() > MAX_LISTED {
+            self.say(
+                list,
+                &Styled::new(
+                    Tone::Dim,
+                    format!("and {}", plural(members.len() - MAX_LISTED, "other")),
+                ),
+            );
+        }
+    }
+}

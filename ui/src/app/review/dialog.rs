@@ -1,0 +1,265 @@
+//! Whatever takes the keys away from the panes for a while.
+
+use std::path::PathBuf;
+
+use crossterm::event::{KeyCode, KeyModifiers};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::choice::Choice;
+use super::list::{List, Target};
+use super::{Pane, ReviewScreen, paint, panes};
+use crate::app::{Action, Context, Hint, Input, Request, Role, Theme, chrome};
+use crate::review::{Styled, Tone};
+
+pub(super) enum Dialog {
+    /// The text is the filter's own. Leaving puts this one back.
+    Filter {
+        before: String,
+    },
+    Approval {
+        typed: String,
+        refused: bool,
+    },
+    Choice(Choice),
+    Write {
+        path: String,
+        overwrites: bool,
+    },
+    Notices(List),
+}
+
+pub(super) const PLAN_FILE: &str = "tfplan";
+const MARKDOWN_FILE: &str = "plan.md";
+
+impl Dialog {
+    pub fn is_typing(&self) -> bool {
+        !matches!(self, Self::Choice(_) | Self::Notices(_))
+    }
+
+    pub fn hints(&self) -> Vec<Hint> {
+        let (enter, tab) = match self {
+            Self::Filter { .. } => ("keep the filter", None),
+            Self::Approval { .. } => ("apply", Some("go through the unopened")),
+            Self::Choice(_) => ("plan again", None),
+            Self::Write { .. } => ("write", Some("plan or Markdown")),
+            Self::Notices(_) => ("go there", None),
+        };
+        let tab = tab.map(|label| Hint::footer(Action::NextPane, label));
+        [Hint::footer(Action::Enter, enter)]
+            .into_iter()
+            .chain(tab)
+            .chain([Hint::footer(Action::Back, "back")])
+            .collect()
+    }
+}
+
+/// Applies an editing key to a text field.
+fn edit(text: &mut String, input: Input) {
+    match (input, input.character()) {
+        (_, Some(character)) => text.push(character),
+        (Input::Key(key, _), _) if key.code == KeyCode::Backspace => _ = text.pop(),
+        (Input::Key(key, _), _)
+            if key.code == KeyCode::Char('u') && key.modifiers == KeyModifiers::CONTROL =>
+        {
+            text.clear()
+        }
+        _ => {}
+    }
+}
+
+impl ReviewScreen {
+    /// Handles a key for the dialog, and puts the dialog back unless the key ends it.
+    pub(super) fn dialog_input(&mut self, mut dialog: Dialog, input: Input) -> Option<Request> {
+        let bound = input
+            .action()
+            .filter(|_| input.character().is_none() || !dialog.is_typing());
+        let action = match input.code() {
+            Some(KeyCode::Enter) => Some(Action::Enter),
+            Some(KeyCode::Esc) => Some(Action::Back),
+            _ => bound,
+        };
+        match (&mut dialog, action) {
+            (Dialog::Filter { before }, Some(Action::Back)) => {
+                self.filter.text = std::mem::take(before);
+                self.apply_filter();
+                return None;
+            }
+            (_, Some(Action::Back)) | (Dialog::Filter { .. }, Some(Action::Enter)) => return None,
+            (Dialog::Filter { .. }, Some(Action::Up)) => self.tree_mut().move_by(-1),
+            (Dialog::Filter { .. }, Some(Action::Down)) => self.tree_mut().move_by(1),
+            (Dialog::Filter { .. }, _) => {
+                edit(&mut self.filter.text, input);
+                self.apply_filter();
+            }
+            (Dialog::Approval { typed, refused }, Some(Action::Enter)) => {
+                if std::mem::take(typed).trim() == self.required_answer() {
+                    return Some(Request::Approve {
+                        plan: self.review.id().to_owned(),
+                    });
+                }
+                *refused = true;
+            }
+            (Dialog::Approval { .. }, Some(Action::NextPane)) => return self.step_unopened(true),
+            (Dialog::Approval { typed, .. }, _) => edit(typed, input),
+            (Dialog::Choice(choice), Some(Action::Enter)) => {
+                self.anchor = None;
+                return Some(choice.request.clone());
+            }
+            (Dialog::Write { path, overwrites }, Some(Action::Enter))
+                if !path.trim().is_empty() =>
+            {
+                let file = PathBuf::from(path.trim());
+                if *overwrites || !file.exists() {
+                    let is_markdown = file
+                        .extension()
+                        .is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
+                    return Some(if is_markdown {
+                        Request::WriteMarkdown(file)
+                    } else {
+                        Request::WritePlan(file)
+                    });
+                }
+                *overwrites = true;
+            }
+            (Dialog::Write { path, overwrites }, action) => {
+                match action {
+                    Some(Action::NextPane) => {
+                        *path = if path == PLAN_FILE {
+                            MARKDOWN_FILE
+                        } else {
+                            PLAN_FILE
+                        }
+                        .to_owned()
+                    }
+                    _ => edit(path, input),
+                }
+                *overwrites = false;
+            }
+            (Dialog::Notices(list), Some(Action::Enter)) => {
+                self.jump(list.target()?.entry?);
+                return None;
+            }
+            (Dialog::Notices(list), Some(Action::Up)) => list.move_by(-1),
+            (Dialog::Notices(list), Some(Action::Down)) => list.move_by(1),
+            (Dialog::Notices(_), Some(Action::Notices | Action::Quit))
+            | (Dialog::Choice(_), Some(Action::Quit)) => return None,
+            (Dialog::Notices(_) | Dialog::Choice(_), _) => {}
+        }
+        self.dialog = Some(dialog);
+        None
+    }
+
+    pub(super) fn draw_dialog(
+        &self,
+        frame: &mut Frame,
+        area: Rect,
+        dialog: &mut Dialog,
+        context: &Context,
+    ) {
+        let theme = context.theme;
+        let width = usize::from(chrome::dialog_width(area));
+        if !matches!(dialog, Dialog::Filter { .. }) {
+            // Takes the colour out of the panes, so that the dialog stands in front of them.
+            let faded = ratatui::style::Style::reset()
+                .patch(theme.style(Role::Text))
+                .patch(theme.style(Role::Border));
+            frame.buffer_mut().set_style(area, faded);
+        }
+        match dialog {
+            Dialog::Filter { .. } => {
+                let tree = self.areas[Pane::Tree as usize];
+                let field = Rect {
+                    y: tree.y.saturating_sub(1),
+                    height: 1,
+                    ..tree
+                }
+                .intersection(area);
+                let mut line = answer_line(
+                    &Styled::new(Tone::Dim, " Filter (! negates): "),
+                    &self.filter.text,
+                    field.width.into(),
+                    theme,
+                );
+                line.push_span(" ".repeat(usize::from(field.width).saturating_sub(line.width())));
+                frame.render_widget(ratatui::widgets::Clear, field);
+                frame.render_widget(line.style(theme.style(Role::Text)), field);
+            }
+            Dialog::Approval { typed, refused } => {
+                self.draw_approval(frame, area, typed, *refused, context)
+            }
+            Dialog::Choice(choice) => self.draw_choice(frame, area, choice, context),
+            Dialog::Write { path, overwrites } => {
+                let note = match overwrites {
+                    true => {
+                        Styled::new(Tone::Warning, "That file exists. Enter again replaces it.")
+                    }
+                    false => Styled::new(
+                        Tone::Dim,
+                        "A name ending in .md gets the Markdown summary. Any other gets the plan, secrets included.",
+                    ),
+                };
+                let mut lines = paint::prose(&note, width, theme);
+                lines.push(answer_line(&Styled::plain("File:  "), path, width, theme));
+                draw_dialog(frame, area, "Write", lines, Role::BorderFocused, theme);
+            }
+            Dialog::Notices(list) => {
+                list.clear();
+                for notice in &self.review.notices {
+                    list.push(
+                        panes::notice_lines(&notice.text, width, theme),
+                        Target {
+                            entry: notice.entry,
+                            ..Target::default()
+                        },
+                    );
+                }
+                let inner = chrome::dialog(
+                    frame,
+                    area,
+                    "Notices",
+                    list.len() as u16,
+                    Role::Warning,
+                    theme,
+                );
+                list.draw(frame, inner, true, theme);
+            }
+        }
+    }
+}
+
+pub(super) fn draw_dialog(
+    frame: &mut Frame,
+    area: Rect,
+    title: &str,
+    lines: Vec<Line<'static>>,
+    role: Role,
+    theme: &Theme,
+) {
+    let title = paint::line(&Styled::plain(title), theme);
+    let inner = chrome::dialog(frame, area, title, lines.len() as u16, role, theme);
+    // On a screen too short for it all, the line that asks the question stays.
+    let hidden = lines.len().saturating_sub(inner.height.into());
+    let last = lines.len().saturating_sub(1);
+    let shown = lines
+        .into_iter()
+        .enumerate()
+        .filter(|(at, _)| *at == last || at + hidden < last);
+    for ((_, line), row) in shown.zip(inner.rows()) {
+        frame.render_widget(line, row);
+    }
+}
+
+/// A prompt, the end of what has been typed, and a caret.
+pub(super) fn answer_line(
+    prompt: &Styled,
+    typed: &str,
+    width: usize,
+    theme: &Theme,
+) -> Line<'static> {
+    let typed = crate::text::tail(typed, width.saturating_sub(prompt.width() + 1));
+    let mut line = paint::line(&prompt.clone().and(Tone::Strong, typed), theme);
+    line.push_span(theme.span(Role::Accent, "▏"));
+    line
+}
