@@ -1,0 +1,80 @@
+//! A small scope for evaluating expressions without the engine.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use planwalk::addr::Reference;
+use planwalk::diag::{Diagnostic, Diagnostics, Span};
+use planwalk::eval::functions::{Environment, Phase};
+use planwalk::eval::{self, Memo, Scope};
+use planwalk::syntax;
+use planwalk::value::{Marks, Type, Value};
+
+pub struct TestScope {
+    pub values: BTreeMap<String, Value>,
+    pub environment: Environment,
+    pub memo: Option<Memo>,
+    pub reads: Cell<usize>,
+}
+
+impl TestScope {
+    /// Has `var.secret`, and `var.any`, `var.string`, `var.number`, `var.bool` and `var.list`, which are unknown.
+    pub fn new() -> TestScope {
+        let values = [
+            ("var.secret", Value::string("hunter2").with_marks(Marks::SENSITIVE)),
+            ("var.any", Value::dynamic()),
+            ("var.string", Value::unknown(Type::String)),
+            ("var.number", Value::unknown(Type::Number)),
+            ("var.bool", Value::unknown(Type::Bool)),
+            ("var.list", Value::unknown(Type::list(Type::String))),
+        ];
+        TestScope {
+            values: values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            environment: Environment { phase: Phase::Plan, ..Environment::default() },
+            memo: None,
+            reads: Cell::new(0),
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) {
+        self.values.insert(name.into(), value);
+    }
+
+    pub fn with(mut self, name: &str, source: &str) -> TestScope {
+        self.set(name, self.value(source));
+        self
+    }
+
+    pub fn evaluate(&self, source: &str) -> Result<Value, Diagnostics> {
+        let expr = syntax::parse_expression("test.tf", source)?;
+        let mut diagnostics = Diagnostics::new();
+        let value = eval::evaluate(&expr, self, &mut diagnostics);
+        diagnostics.into_result(value)
+    }
+
+    #[track_caller]
+    pub fn value(&self, source: &str) -> Value {
+        self.evaluate(source).unwrap_or_else(|errors| panic!("{source}: {errors}"))
+    }
+
+    #[track_caller]
+    pub fn errors(&self, source: &str) -> Diagnostics {
+        self.evaluate(source).expect_err(source)
+    }
+}
+
+impl Scope for TestScope {
+    fn resolve(&self, reference: &Reference, _: Span) -> Result<Value, Diagnostic> {
+        self.reads.update(|reads| reads + 1);
+        let value = self.values.get(&reference.to_string()).cloned();
+        value.ok_or_else(|| Diagnostic::error(format!("Undeclared {reference}")))
+    }
+
+    fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        self.memo.as_ref()
+    }
+}
