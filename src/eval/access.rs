@@ -56,9 +56,9 @@ pub(super) fn index(value: &Value, key: &Value) -> Result<Value, Refusal> {
     } else {
         return Ok(unknown_element(value.ty()).with_marks(value.marks()));
     };
-    // Terraform lets a key's marks reach the result for everything but an object.
+    // Terraform lets a key's marks reach the result for all but an object or an unknown map.
     let found = found.with_marks(value.marks());
-    Ok(if shape == Shape::Object { found } else { found.with_marks(key.marks()) })
+    Ok(if shape == Shape::Object || (shape == Shape::Map && value.is_unknown()) { found } else { found.with_marks(key.marks()) })
 }
 
 fn unknown_element(ty: &Type) -> Value {

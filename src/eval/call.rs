@@ -2,7 +2,7 @@
 
 use super::constraint::TypeConstraint;
 use super::evaluator::{Evaluator, sentence};
-use super::functions::{self, CallError, Function};
+use super::functions::{self, CallError, Environment, Function};
 use super::host::TemplateHost;
 use super::{ProviderFunction, Scope};
 use crate::diag::{Diagnostic, did_you_mean};
@@ -20,16 +20,28 @@ impl Evaluator<'_> {
         };
         if let Some((provider, name)) = call.name.strip_prefix("provider::").and_then(|rest| rest.split_once("::")) {
             return match scope.provider_function(provider, name) {
-                Ok(function) => self.apply(whole, call, |_, arguments| call_provider(&function, arguments)),
+                Ok(function) => self.apply(whole, call, |_, arguments| call_provider(&function, &call.name, arguments, scope.environment())),
                 Err(error) => self.report(|| error.or_at(call.name_span)),
             };
         }
         let Some(function) = functions::lookup(&call.name) else {
             return self.report(|| unknown_function(call));
         };
+        if let Some(reason) = self.template.and_then(|template| template.refuses(function)) {
+            return self.misuse(whole, call, reason);
+        }
         match (function.name, &call.arguments[..]) {
+            ("try" | "can", [first @ .., last]) if call.expand_final => {
+                let value = self.eval(last);
+                let Some(items) = self.expand(last, &value) else {
+                    return Value::dynamic();
+                };
+                let items = items.into_iter().map(|item| Expr::literal(item, last.span));
+                let arguments = first.iter().cloned().chain(items).collect();
+                self.call(whole, &Call { arguments, expand_final: false, ..call.clone() })
+            }
             ("try", [_, ..]) => self.first_success(call),
-            ("can", [argument]) if !call.expand_final => match self.quietly(|this| this.eval(argument)) {
+            ("can", [argument]) => match self.quietly(|this| this.eval(argument)) {
                 (_, true) => false.into(),
                 (value, _) if value.is_wholly_known() => true.into(),
                 _ => Value::unknown(Type::Bool),
@@ -44,7 +56,7 @@ impl Evaluator<'_> {
                 "the template must be a reference to a string defined elsewhere, such as a variable; \
                  a template that is written here needs no function",
             ),
-            _ => self.apply(whole, call, |this, arguments| this.call_builtin(function, scope, call, arguments)),
+            _ => self.apply(whole, call, |this, arguments| this.call_builtin(function, scope, arguments)),
         }
     }
 
@@ -52,14 +64,12 @@ impl Evaluator<'_> {
         self.report(|| invalid_call(call).detail(sentence(reason)).at(place.span))
     }
 
-    fn call_builtin(&mut self, function: &Function, scope: &dyn Scope, call: &Call, arguments: Vec<Value>) -> Result<Value, CallError> {
+    fn call_builtin(&mut self, function: &Function, scope: &dyn Scope, arguments: Vec<Value>) -> Result<Value, CallError> {
         let has_secret = self.in_secret_loop || arguments.iter().any(Value::is_marked);
-        let host = TemplateHost::new(self, scope, call.name_span, has_secret);
-        let result = function.call(arguments, &host);
-        if !function.pure || host.was_impure() {
+        if !function.pure {
             self.outermost_read = 0;
         }
-        result
+        function.call(arguments, &TemplateHost { scope, caller: self, function, has_secret })
     }
 
     /// Evaluates the arguments, calls `function` if none failed, and reports its error.
@@ -115,11 +125,7 @@ impl Evaluator<'_> {
 
     /// `try`. A value that holds an unknown could still fail, so the choice has to wait for it.
     fn first_success(&mut self, call: &Call) -> Value {
-        for (position, argument) in call.arguments.iter().enumerate() {
-            let (value, has_failed) = self.quietly(|this| this.eval(argument));
-            if call.expand_final && position + 1 == call.arguments.len() {
-                return self.misuse(argument, call, "its expressions cannot come from an expanded list");
-            }
+        for argument in &call.arguments { let (value, has_failed) = self.quietly(|this| this.eval(argument));
             if !has_failed {
                 return if value.is_wholly_known() { value } else { Value::dynamic() };
             }
@@ -141,11 +147,12 @@ impl Evaluator<'_> {
     /// `convert`, whose second argument is a type.
     fn convert_to(&mut self, expr: &Expr, ty: &Expr) -> Value {
         let value = self.eval(expr);
-        match TypeConstraint::parse_without_defaults(ty) {
+        match TypeConstraint::parse_strictly(ty) {
+ Ok(constraint) if value.is_unknown() => { Value::unknown(constraint.ty.without_optional()).with_marks(value.marks()) }
             Ok(constraint) => {
                 let failures = self.failures;
                 let (value, marks) = value.unmark_deep();
-                let converted = self.fit(&value.with_marks(marks), expr, &constraint.ty, "The value");
+                let converted = self.fit(&constraint.with_defaults(&value).with_marks(marks), expr, &constraint.ty, "The value");
                 if self.failures > failures { Value::dynamic() } else { converted }
             }
             Err(errors) => {
@@ -156,7 +163,7 @@ impl Evaluator<'_> {
     }
 }
 
-fn call_provider(function: &ProviderFunction, arguments: Vec<Value>) -> Result<Value, CallError> {
+fn call_provider(function: &ProviderFunction, name: &str, arguments: Vec<Value>, environment: &Environment) -> Result<Value, CallError> {
     let (wanted, given) = (function.parameters.len(), arguments.len());
     let miscounted = |argument| {
         let least = if function.variadic.is_some() { "at least " } else { "" };
@@ -184,7 +191,8 @@ fn call_provider(function: &ProviderFunction, arguments: Vec<Value>) -> Result<V
     }
     let result = if must_wait { Ok(Value::unknown(function.return_type.clone())) } else { (function.call)(&converted) };
     match result {
-        Ok(value) => Ok(value.with_marks(marks)),
+        Ok(value) if marks.is_ephemeral() => Ok(value.with_marks(marks)),
+        Ok(value) => environment.hold_to_plan(name, &converted, &value).map(|()| value.with_marks(marks)),
         Err(error) if marks.is_empty() => Err(error),
         Err(error) => {
             let message = "the provider refused the call; its reason is hidden, because it could show a secret";

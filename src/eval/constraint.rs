@@ -30,29 +30,32 @@ impl TypeConstraint {
         match expr.as_keyword().as_deref() {
             Some("list") => Ok(Type::list(Type::Dynamic).into()),
             Some("map") => Ok(Type::map(Type::Dynamic).into()),
-            _ => Reader::run(expr, true),
+            _ => Reader::run(expr),
         }
     }
 
     /// Reads the type that `convert` is given.
-    pub(super) fn parse_without_defaults(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
-        Reader::run(expr, false)
+    pub(super) fn parse_strictly(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
+        Reader::run(expr)
     }
 
     /// Fills in the defaults, then converts.
     pub fn convert(&self, value: &Value) -> Result<Value, ValueError> {
-        convert(&self.defaults.apply(value), &self.ty)
+        convert(&self.with_defaults(value), &self.ty)
+    }
+
+    pub(super) fn with_defaults(&self, value: &Value) -> Value {
+        self.defaults.apply(value)
     }
 }
 
 struct Reader {
-    allows_defaults: bool,
     diagnostics: Diagnostics,
 }
 
 impl Reader {
-    fn run(expr: &Expr, allows_defaults: bool) -> Result<TypeConstraint, Diagnostics> {
-        let mut reader = Reader { allows_defaults, diagnostics: Diagnostics::new() };
+    fn run(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
+        let mut reader = Reader { diagnostics: Diagnostics::new() };
         let constraint = reader.constraint(expr);
         reader.diagnostics.into_result(constraint)
     }
@@ -136,7 +139,7 @@ impl Reader {
     fn optional(&mut self, expr: &Expr, call: &Call) -> (TypeConstraint, Option<Value>) {
         match &call.arguments[..] {
             [ty] => (self.constraint(ty), None),
-            [ty, default] if self.allows_defaults => {
+            [ty, default] => {
                 let attribute = self.constraint(ty);
                 let converted = self.diagnostics.ok(super::constant(default)).and_then(|value| {
                     self.diagnostics.ok(convert(&value, &attribute.ty).map_err(|error| {
@@ -147,8 +150,8 @@ impl Reader {
                 });
                 (attribute, converted)
             }
-            _ if self.allows_defaults => (self.refuse(expr, "optional takes a type and, if wanted, a default.", None), None),
-            _ => (self.refuse(expr, "Here optional takes a type, and no default.", None), None),
+            _ => (self.refuse(expr, "optional takes a type and, if wanted, a default.", None), None),
+            
         }
     }
 }

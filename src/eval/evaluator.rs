@@ -11,6 +11,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
+use super::host::Template;
 use super::{Memo, Scope};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::{Expr, ExprId, ExprKind, ObjectItem, StepKind};
@@ -54,9 +55,8 @@ pub(super) struct Evaluator<'a> {
     /// Absent where only constants are allowed.
     pub scope: Option<&'a dyn Scope>,
     pub run: &'a Run,
-    /// In a template, its variables, which stand in for the scope's names.
-    pub variables: Option<&'a Entries>,
-    pub template_depth: usize,
+    /// Present inside a template that a function renders.
+    pub template: Option<Template<'a>>,
     pub bindings: Vec<Binding>,
     /// The product of the sizes of the loops that are under way.
     pub loop_product: usize,
@@ -77,8 +77,7 @@ impl<'a> Evaluator<'a> {
         Evaluator {
             scope,
             run,
-            variables: None,
-            template_depth: 0,
+            template: None,
             bindings: Vec::new(),
             loop_product: 1,
             in_secret_loop: false,
@@ -98,7 +97,7 @@ impl<'a> Evaluator<'a> {
         if self.run.is_stopped() {
             return Value::dynamic();
         }
-        let memo = self.scope.filter(|_| self.variables.is_none()).and_then(Scope::memo);
+        let memo = self.scope.filter(|_| self.template.is_none()).and_then(Scope::memo);
         if is_worth_remembering(expr) && (memo.is_some() || !self.bindings.is_empty()) {
             self.eval_remembering(expr, memo)
         } else {
@@ -141,7 +140,7 @@ impl<'a> Evaluator<'a> {
                 Ok(template) => self.eval(template),
                 Err(error) => self.report(|| error.clone()),
             },
-            ExprKind::Template(parts) => self.template(parts, expr.span),
+            ExprKind::Template(parts) => self.interpolated(parts, expr.span),
             ExprKind::Tuple(items) => Value::tuple(items.iter().map(|item| self.eval(item))),
             ExprKind::Object(items) => self.object(items),
             ExprKind::Call(call) => self.call(expr, call),
@@ -172,8 +171,7 @@ impl<'a> Evaluator<'a> {
                 });
             }
         }
-        let object = if is_known { Value::from_entries(entries) } else { Value::dynamic() };
-        object.with_marks(marks)
+        if is_known { Value::from_entries(entries).with_marks(marks) } else { Value::dynamic() }
     }
 
     /// Evaluates and converts. `subject` begins the sentence that reports a misfit.
@@ -185,11 +183,14 @@ impl<'a> Evaluator<'a> {
     /// Like [`Evaluator::eval_as`], where null is an error.
     pub fn eval_present(&mut self, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) -> Value {
         let value = self.eval(expr);
+        self.fit_present(&value, expr, ty, subject)
+    }
+
+    /// Like [`Evaluator::fit`], where null is an error.
+    pub fn fit_present(&mut self, value: &Value, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) -> Value {
         if value.is_null() {
             self.fail_null(expr, ty, subject);
-            return Value::unknown(ty.clone());
-        }
-        self.fit(&value, expr, ty, subject)
+            return Value::unknown(ty.clone()); } self.fit(value, expr, ty, subject)
     }
 
     /// Converts the value of `expr`, or reports that it does not fit and gives an unknown.

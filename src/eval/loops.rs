@@ -29,18 +29,18 @@ struct Gathered {
 impl Evaluator<'_> {
     pub(super) fn for_expression(&mut self, each: &ForExpr, span: Span) -> Value {
         let collection = self.iterable(&each.collection);
-        if collection.is_unknown() {
-            return Value::dynamic().with_marks(collection.marks());
+        if collection.is_untyped() {
+            return Value::dynamic();
         }
         let names = LoopNames { key: each.key_name.as_ref(), value: &each.value_name };
-        let mut gathered = Gathered::default();
-        if let (Some(0), Some(condition)) = (collection.count(), &each.condition) {
+        let mut gathered = Gathered { is_unknown: collection.is_unknown(), ..Gathered::default() };
+ if let (None | Some(0), Some(condition)) = (collection.count(), &each.condition) {
             // A condition that no element could satisfy is an error even with no elements.
             let failures = self.failures;
             self.bind(names, Value::dynamic(), Value::dynamic(), |this| {
                 this.eval_present(condition, &Type::Bool, "The condition");
             });
-            gathered.is_unknown = self.failures > failures;
+            gathered.is_unknown |= self.failures > failures;
         }
         self.for_each(&collection, names, span, |this| this.gather(each, &mut gathered, span));
         let result = match &each.key {
@@ -56,14 +56,13 @@ impl Evaluator<'_> {
 
     fn gather(&mut self, each: &ForExpr, gathered: &mut Gathered, span: Span) {
         if let Some(condition) = &each.condition {
-            let keep = self.eval_present(condition, &Type::Bool, "The condition");
-            gathered.marks |= keep.marks();
+            let keep = self.clause(condition, &Type::Bool, "The condition", gathered); gathered.marks |= keep.marks();
             gathered.is_unknown |= keep.is_unknown();
             if keep.as_bool() != Some(true) {
                 return;
             }
         }
-        let key = each.key.as_ref().map(|expr| (expr, self.eval_present(expr, &Type::String, "The key")));
+        let key = each.key.as_ref().map(|expr| (expr, self.clause(expr, &Type::String, "The key", gathered)));
         if let Some((_, key)) = &key {
             gathered.marks |= key.marks();
             if key.is_unknown() {
@@ -87,6 +86,16 @@ impl Evaluator<'_> {
                     .help("To gather the values of each key in a tuple, write ... after the value.")
             });
         }
+    }
+
+    /// A condition or key. Once the result is bound to be unknown, Terraform lets a misfit wait.
+    fn clause(&mut self, expr: &Expr, ty: &Type, subject: &str, gathered: &Gathered) -> Value {
+        let value = self.eval(expr);
+        if value.is_unknown() && *ty == Type::String {
+            return value;
+        }
+        let fit = |this: &mut Self| this.fit_present(&value, expr, ty, subject);
+        if gathered.is_unknown { self.quietly(fit).0 } else { fit(self) }
     }
 
     /// The known container that `expr` gives, or else an unknown.

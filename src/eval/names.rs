@@ -20,7 +20,7 @@ impl Evaluator<'_> {
             return (value, 0);
         }
         let error = match self.scope {
-            Some(scope) if self.variables.is_none() => match self.resolve(scope, root, root_span, steps) {
+            Some(scope) if self.template.is_none() => match self.resolve(scope, root, root_span, steps) {
                 Ok(found) => return found,
                 Err(error) => return (self.fault(error.or_at(root_span)), steps.len()),
             },
@@ -32,7 +32,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn unknown_variable(&self, name: &str) -> Diagnostic {
-        let names = self.variables.into_iter().flat_map(|variables| variables.keys());
+        let names = self.template.into_iter().flat_map(|template| template.variables.keys());
         Diagnostic::error("Unknown template variable")
             .detail(format!("The template was given no variable named {name:?}."))
             .maybe_help(did_you_mean(name, names))
@@ -44,7 +44,7 @@ impl Evaluator<'_> {
                 self.outermost_read = self.outermost_read.min(position + 1);
                 Some(self.bindings[position].value.clone())
             }
-            None => self.variables?.get(name).cloned(),
+            None => self.template?.variables.get(name).cloned(),
         }
     }
 
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
     fn note(&mut self, traversal: &StaticTraversal) -> Option<ValueNote> {
         let (mut value, mut used) = match self.bound_value(&traversal.root) {
             Some(value) => (value, 0),
-            None if self.variables.is_some() => return None,
+            None if self.template.is_some() => return None,
             None => self.peek(traversal)?,
         };
         for step in &traversal.steps[used..] {

@@ -26,7 +26,7 @@ impl Text {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn template(&mut self, parts: &[TemplatePart], span: Span) -> Value {
+    pub(super) fn interpolated(&mut self, parts: &[TemplatePart], span: Span) -> Value {
         let mut text = Text::default();
         self.write_parts(parts, span, &mut text);
         let value = if text.is_unknown {
@@ -61,14 +61,20 @@ impl Evaluator<'_> {
                 }
                 TemplatePart::For { key_name, value_name, collection, body } => {
                     let collection = self.iterable(collection);
+                    let outer_marks = text.marks;
                     text.marks |= collection.marks();
-                    text.is_unknown |= collection.is_unknown();
+                    text.is_unknown = collection.is_unknown();
                     let names = LoopNames { key: key_name.as_ref(), value: value_name };
                     self.for_each(&collection, names, span, |this| this.write_parts(body, span, text));
+                    // Terraform gives a loop's marks only to its known result.
+                    if text.is_unknown {
+                        text.marks = outer_marks;
+                    }
+                    text.is_unknown |= was_unknown;
                 }
             }
             // A directive that is partly unknown adds nothing to the prefix.
-            if text.is_unknown && !was_unknown {
+            if text.is_unknown {
                 text.known.truncate(start);
             }
             if !self.within_limit(span, limits::check_string(text.known.len())) {

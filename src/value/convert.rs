@@ -1,6 +1,6 @@
 //! Conversion of a value to a type constraint.
 
-use super::unify::{Rules, unify_under};
+use super::unify::unify;
 use super::{Entries, Kind, Name, Number, NumberError, ObjectType, Refinements, Step, Type, Value, ValueError};
 
 /// Converts a value to a type constraint by the language's rules, keeping its marks.
@@ -18,33 +18,22 @@ pub fn convert(value: &Value, target: &Type) -> Result<Value, ValueError> {
 
 /// Whether some value of type `from` converts to `to`.
 pub fn can_convert(from: &Type, to: &Type) -> bool {
-    converts_under(Rules::MayFail, from, to)
-}
-
-pub(super) fn converts_under(rules: Rules, from: &Type, to: &Type) -> bool {
-    let may_fail = rules == Rules::MayFail;
-    let converts = |from, to| converts_under(rules, from, to);
     match (from, to) {
-        (_, Type::Dynamic) | (Type::Bool | Type::Number, Type::String) => true,
-        (Type::Dynamic, _) | (Type::String, Type::Bool | Type::Number) => may_fail,
+        (_, Type::Dynamic) | (Type::Dynamic, _) => true,
+        (Type::Bool | Type::Number, Type::String) | (Type::String, Type::Bool | Type::Number) => true,
         _ if from == to => true,
-        (Type::List(from), Type::Set(to)) => may_fail && converts(from, to),
-        (Type::List(from) | Type::Set(from), Type::List(to))
-        | (Type::Set(from), Type::Set(to))
-        | (Type::Map(from), Type::Map(to)) => converts(from, to),
+        (Type::List(from) | Type::Set(from), Type::List(to) | Type::Set(to)) | (Type::Map(from), Type::Map(to)) => can_convert(from, to),
         (Type::Tuple(from), Type::Tuple(to)) => {
-            from.len() == to.len() && from.iter().zip(to.iter()).all(|(from, to)| converts(from, to))
+            from.len() == to.len() && from.iter().zip(to.iter()).all(|(from, to)| can_convert(from, to))
         }
         (Type::Tuple(_), Type::List(_) | Type::Set(_)) | (Type::Object(_), Type::Map(_)) => {
-            element_target(rules, from, to).is_some_and(|element| {
-                parts(from).all(|part| converts_under(rules, part, &element))
-            })
+            element_target(from, to).is_some_and(|element| parts(from).all(|part| can_convert(part, &element)))
         }
         (Type::Object(from), Type::Object(to)) => to.attributes.iter().all(|(name, ty)| {
-            from.attributes.get(name).map_or(to.optional.contains(name), |from| converts(from, ty))
+            from.attributes.get(name).map_or(to.optional.contains(name), |from| can_convert(from, ty))
         }),
         (Type::Map(from), Type::Object(to)) => {
-            may_fail && to.attributes.iter().all(|(name, ty)| to.optional.contains(name) || converts(from, ty))
+            to.attributes.iter().all(|(name, ty)| to.optional.contains(name) || can_convert(from, ty))
         }
         _ => false,
     }
@@ -58,12 +47,12 @@ pub(super) fn parts(ty: &Type) -> impl Iterator<Item = &Type> {
 }
 
 /// The type to which the parts of `from` convert, to become elements of the collection `to`.
-fn element_target(rules: Rules, from: &Type, to: &Type) -> Option<Type> {
+fn element_target(from: &Type, to: &Type) -> Option<Type> {
     let element = to.element()?;
     if !element.is_dynamic() || parts(from).all(Type::is_dynamic) {
         return Some(element.clone());
     }
-    unify_under(rules, parts(from)).filter(|common| !common.is_dynamic() || from.is_mapping())
+    unify(parts(from)).filter(|common| !common.is_dynamic() || from.is_mapping())
 }
 
 fn already_fits(value: &Value, target: &Type) -> bool {
@@ -143,7 +132,7 @@ fn fill_dynamic(from: &Type, target: &Type) -> Type {
             let source = from.element().or_else(|| from.attribute(name));
             (name.clone(), source.map_or_else(|| ty.clone(), |source| fill_dynamic(source, ty)))
         })),
-        _ => match unify_under(Rules::MayFail, parts(from)) {
+        _ => match unify(parts(from)) {
             Some(common) => target.map_element(|element| fill_dynamic(&common, element)),
             None => target.clone(),
         },
@@ -153,7 +142,7 @@ fn fill_dynamic(from: &Type, target: &Type) -> Type {
 fn to_collection(value: &Value, target: &Type, declared: &Type) -> Result<Value, ValueError> {
     let is_structure = matches!(value.kind(), Kind::Tuple(_) | Kind::Object(_));
     let element = match declared {
-        Type::Dynamic => element_target(Rules::MayFail, value.ty(), target).ok_or_else(no_common_type)?,
+        Type::Dynamic => element_target(value.ty(), target).ok_or_else(no_common_type)?,
         _ => declared.clone(),
     };
     if value.count() == Some(0) && !is_structure {
@@ -164,9 +153,9 @@ fn to_collection(value: &Value, target: &Type, declared: &Type) -> Result<Value,
         items.push(convert(item, &element).map_err(|error| error.within_child(value, position))?);
     }
     if element.has_dynamic() && !have_one_type(&items) {
-        let rules = if is_structure && target.is_mapping() { Rules::MayFail } else { Rules::Certain };
+        
         let may_unify = !matches!(target, Type::Set(_)) && !element.is_dynamic();
-        let common = unify_under(rules, items.iter().map(Value::ty)).filter(|_| may_unify);
+        let common = unify(items.iter().map(Value::ty)).filter(|_| may_unify);
         let common = common.ok_or_else(no_common_type)?;
         items = items.iter().map(|item| convert(item, &common)).collect::<Result<_, _>>()?;
         if !have_one_type(&items) {

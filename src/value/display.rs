@@ -23,8 +23,24 @@ pub fn quote(text: &str) -> String {
     out
 }
 
+/// The text quoted as Go quotes it, which is how Terraform shows strings and orders them in sets.
+pub fn quote_as_go(text: &str) -> String {
+ let mut out = String::with_capacity(text.len() + 2);
+    out.push('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            '\x07'..='\r' => out.extend(['\\', b"abtnvfr"[c as usize - 7] as char]),
+            _ if c.is_ascii_control() => _ = write!(out, "\\x{:02x}", c as u32),
+            _ => escape_unprintable(c, &mut out),
+        }
+    }
+    out.push('"');
+out
+}
+
 /// Writes the character, or its `\u` escape if it is a control, a format or an unusual space.
-pub(super) fn escape_unprintable(c: char, out: &mut String) {
+fn escape_unprintable(c: char, out: &mut String) {
     // `escape_debug` leaves exactly the printable characters alone, once past the first of a string.
     let is_printable = if c.is_ascii() {
         !c.is_ascii_control()

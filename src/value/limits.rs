@@ -18,8 +18,6 @@ pub const MAX_EXPONENT: i64 = 10_000;
 pub const MAX_INSTANCES: usize = 1_000_000;
 /// Module calls inside module calls.
 pub const MAX_MODULE_DEPTH: usize = 100;
-/// Templates rendered by templates.
-pub const MAX_TEMPLATE_DEPTH: usize = 1024;
 /// Values that the aliases of one YAML document may stand for.
 pub const MAX_YAML_ALIAS_VALUES: usize = 1_000_000;
 /// Loop turns, splat elements and generated blocks in one evaluation. The product of the sizes

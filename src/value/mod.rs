@@ -27,14 +27,14 @@ use std::sync::{Arc, OnceLock};
 
 pub use build::normalize;
 pub use convert::{can_convert, convert};
-pub use display::quote;
+pub use display::{quote, quote_as_go};
 pub use error::ValueError;
 pub use marks::Marks;
 pub use number::{Number, NumberError};
 pub use path::{Path, Step};
 pub use refinements::{Bound, Refinements};
 pub use types::{ObjectType, Type};
-pub use unify::{unify, unify_certain};
+pub use unify::unify;
 
 /// An attribute name or map key.
 pub type Name = Arc<str>;

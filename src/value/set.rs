@@ -5,9 +5,8 @@
 //! come after those, and null comes last.
 
 use std::cmp::Ordering;
-use std::fmt::Write;
 
-use super::display::escape_unprintable;
+use super::display::quote_as_go;
 use super::{Kind, Value};
 
 /// Sorts unmarked items and drops duplicates. Items that hold an unknown are never duplicates.
@@ -57,7 +56,7 @@ fn write_sort_text(value: &Value, out: &mut String) {
         Kind::Null => return out.push('~'),
         Kind::Bool(value) => return out.push(if value { 'T' } else { 'F' }),
         Kind::Number(number) => return out.push_str(&number.to_general(10)),
-        Kind::String(text) => return write_quoted(text, out),
+        Kind::String(text) => return out.push_str(&quote_as_go(text)),
         Kind::List(_) | Kind::Set(_) => ('[', ']'),
         Kind::Map(_) => ('{', '}'),
         Kind::Tuple(_) | Kind::Object(_) => ('<', '>'),
@@ -70,7 +69,7 @@ fn write_sort_text(value: &Value, out: &mut String) {
         .flat_map(|map| map.keys());
     for child in value.children() {
         if let Some(key) = keys.next() {
-            write_quoted(key, out);
+            out.push_str(&quote_as_go(key));
             out.push(':');
         }
         write_sort_text(child, out);
@@ -79,15 +78,3 @@ fn write_sort_text(value: &Value, out: &mut String) {
     out.push(close);
 }
 
-fn write_quoted(text: &str, out: &mut String) {
-    out.push('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => out.extend(['\\', c]),
-            '\x07'..='\r' => out.extend(['\\', b"abtnvfr"[c as usize - 7] as char]),
-            _ if c.is_ascii_control() => _ = write!(out, "\\x{:02x}", c as u32),
-            _ => escape_unprintable(c, out),
-        }
-    }
-    out.push('"');
-}

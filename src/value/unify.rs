@@ -5,40 +5,21 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 
 use super::Type;
-use super::convert::{converts_under, parts};
-
-/// Which conversions count.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Rules {
-    /// Those that work for every value, such as number to string.
-    Certain,
-    /// Also those that work for some, such as string to number.
-    MayFail,
-}
+use super::convert::{can_convert, parts};
 
 /// The type to which all of `types` convert, if there is one. It is `Dynamic` when that cannot be
 /// told yet.
 pub fn unify<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
-    unify_under(Rules::MayFail, types)
-}
-
-/// Like [`unify`], using only conversions that cannot fail.
-pub fn unify_certain<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
-    unify_under(Rules::Certain, types)
-}
-
-pub(super) fn unify_under<'a>(rules: Rules, types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
     let mut types: Vec<&Type> = types.into_iter().collect();
     types.dedup();
     if types.len() > 2 {
         let mut seen = FxHashSet::default();
         types.retain(|ty| seen.insert(*ty));
     }
-    rules.unify(&types)
+    of_distinct(&types)
 }
 
-impl Rules {
-    fn unify(self, types: &[&Type]) -> Option<Type> {
+fn of_distinct(types: &[&Type]) -> Option<Type> {
         let typed: Vec<&Type> = types.iter().copied().filter(|ty| !ty.is_dynamic()).collect();
         let [first, rest @ ..] = &typed[..] else {
             return types.first().map(|ty| (*ty).clone());
@@ -48,22 +29,22 @@ impl Rules {
         }
         let kind = std::mem::discriminant(*first);
         if !first.is_primitive() && rest.iter().all(|ty| std::mem::discriminant(*ty) == kind) {
-            return if typed.len() < types.len() { Some(Type::Dynamic) } else { self.same_kind(types) };
+            return if typed.len() < types.len() { Some(Type::Dynamic) } else { same_kind(types) };
         }
         let any = |test: fn(&Type) -> bool| typed.iter().any(|ty| test(ty));
         let merged = if typed.iter().all(|ty| ty.is_mapping()) {
-            self.with_structures_as(Type::map, types)
+            with_structures_as(Type::map, types)
         } else if typed.iter().all(|ty| matches!(ty, Type::List(_) | Type::Tuple(_))) {
-            self.with_structures_as(Type::list, types)
+            with_structures_as(Type::list, types)
         } else if any(|ty| matches!(ty, Type::Object(_))) && any(|ty| matches!(ty, Type::Tuple(_))) {
             return None;
         } else {
             None
         };
-        merged.or_else(|| self.one_of_them(types))
+        merged.or_else(|| one_of_them(types))
     }
 
-    fn same_kind(self, types: &[&Type]) -> Option<Type> {
+    fn same_kind(types: &[&Type]) -> Option<Type> {
         let (collection, alike): (fn(Type) -> Type, _) = match types[0] {
             Type::Tuple(first) => {
                 (Type::list, types.iter().all(|ty| matches!(ty, Type::Tuple(other) if other.len() == first.len())))
@@ -77,18 +58,18 @@ impl Rules {
             _ => (Type::map, false),
         };
         if alike {
-            let merged = self.part_by_part(types)?;
-            if self.all_convert(types, &merged) {
+            let merged = part_by_part(types)?;
+            if all_convert(types, &merged) {
                 return Some(merged);
             }
         }
-        self.as_collection(collection, types)
+        as_collection(collection, types)
     }
 
     /// Unifies tuples of one length, or objects with the same attributes.
-    fn part_by_part(self, types: &[&Type]) -> Option<Type> {
+    fn part_by_part(types: &[&Type]) -> Option<Type> {
         let mut columns: Vec<_> = types.iter().map(|ty| parts(ty)).collect();
-        let merged = parts(types[0]).map(|_| unify_under(self, columns.iter_mut().filter_map(Iterator::next)));
+        let merged = parts(types[0]).map(|_| unify(columns.iter_mut().filter_map(Iterator::next)));
         let merged: Vec<Type> = merged.collect::<Option<_>>()?;
         Some(match types[0].attributes() {
             Some(attributes) => Type::object(attributes.keys().cloned().zip(merged)),
@@ -96,30 +77,29 @@ impl Rules {
         })
     }
 
-    fn as_collection(self, collection: fn(Type) -> Type, types: &[&Type]) -> Option<Type> {
-        let merged = collection(unify_under(self, types.iter().flat_map(|ty| parts(ty)))?);
-        self.all_convert(types, &merged).then_some(merged)
+    fn as_collection(collection: fn(Type) -> Type, types: &[&Type]) -> Option<Type> {
+        let merged = collection(unify(types.iter().flat_map(|ty| parts(ty)))?);
+        all_convert(types, &merged).then_some(merged)
     }
 
     /// Unifies the tuples or objects as one collection, and then that with the other types.
-    fn with_structures_as(self, collection: fn(Type) -> Type, types: &[&Type]) -> Option<Type> {
+    fn with_structures_as(collection: fn(Type) -> Type, types: &[&Type]) -> Option<Type> {
         let (structures, mut others): (Vec<&Type>, Vec<&Type>) =
             types.iter().partition(|ty| matches!(ty, Type::Tuple(_) | Type::Object(_)));
-        let merged = self.as_collection(collection, &structures)?;
+        let merged = as_collection(collection, &structures)?;
         others.push(&merged);
-        unify_under(self, others).filter(Type::is_collection)
+        unify(others).filter(Type::is_collection)
     }
 
     /// The most general of the types to which all of the others convert.
-    fn one_of_them(self, types: &[&Type]) -> Option<Type> {
-        let fitting = types.iter().filter(|candidate| self.all_convert(types, candidate));
+    fn one_of_them(types: &[&Type]) -> Option<Type> {
+        let fitting = types.iter().filter(|candidate| all_convert(types, candidate));
         fitting.copied().reduce(|best, next| if preference(next, best).is_lt() { next } else { best }).cloned()
     }
 
-    fn all_convert(self, types: &[&Type], target: &Type) -> bool {
-        types.iter().all(|ty| converts_under(self, ty, target))
+    fn all_convert(types: &[&Type], target: &Type) -> bool {
+        types.iter().all(|ty| can_convert(ty, target))
     }
-}
 
 /// `Less` if `a` is the better common type. Most pairs are not ordered.
 fn preference(a: &Type, b: &Type) -> Ordering {

@@ -15,9 +15,13 @@ use super::ValueError;
 /// Reads one level of a document, leaving what is inside it as raw text. Going level by level
 /// keeps numbers exact, and lets a value's type be read before the value that precedes it.
 fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, ValueError> {
-    serde_json::from_str(text).map_err(|error| match error.is_data() {
+    serde_json::from_str(text).map_err(malformed)
+}
+
+fn malformed(error: serde_json::Error) -> ValueError {
+    match error.is_data() {
         // The library's own message would quote the data.
         true => ValueError::new("the JSON does not have the shape that its type requires"),
         false => ValueError::new(format!("the JSON is malformed: {error}")),
-    })
+    }
 }

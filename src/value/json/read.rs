@@ -1,12 +1,15 @@
 //! JSON to values.
 
-use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{Deserializer, MapAccess, Visitor};
+
 
 use serde_json::value::RawValue;
 
-use super::{decode_type, parse};
+use super::{decode_type, malformed, parse};
 use crate::value::codec::{build_mapping, build_sequence, part_types, wrong_shape};
-use crate::value::{Name, Number, Step, Type, Value, ValueError, convert, limits};
+use crate::value::{Entries, Name, Number, Step, Type, Value, ValueError, convert, limits, normalize};
 
 /// The inverse of [`encode`](super::encode). An absent attribute is null, and an unexpected one is an error.
 pub fn decode(text: &str, ty: &Type) -> Result<Value, ValueError> {
@@ -26,11 +29,16 @@ fn read_implied(raw: &RawValue, depth: usize) -> Result<Value, ValueError> {
             Value::tuple(items.collect::<Result<Vec<_>, _>>()?)
         }
         Some(b'{') => {
-            let items = members(raw, depth)?.into_iter().map(|(name, item)| Ok((name, read_implied(item, depth + 1)?)));
-            Value::object(items.collect::<Result<Vec<_>, ValueError>>()?)
+            let mut entries = Entries::new();
+            for (name, item) in members(raw, depth)? {
+                let item = read_implied(item, depth + 1)?;
+                if entries.insert(name, item.clone()).is_some_and(|earlier| earlier.ty() != item.ty()) {
+                    return Err(ValueError::new("an object has the same key twice, with values of different types"));
+                }
+            }
+            Value::from_entries(entries)
         }
-        Some(b'"') if text.contains('\\') => Value::string(parse::<String>(&replace_lone_surrogates(text))?),
-        Some(b'"') => Value::string(&text[1..text.len() - 1]),
+        Some(b'"') => Value::string(string(raw)?),
         Some(b't') => true.into(),
         Some(b'f') => false.into(),
         Some(b'n') => Value::null(Type::Dynamic),
@@ -44,7 +52,8 @@ fn read_typed(raw: &RawValue, ty: &Type, depth: usize) -> Result<Value, ValueErr
         Some(b'n') => Ok(Value::null(ty.clone())),
         Some(b'{') if ty.is_dynamic() => {
             let wrapper = members(raw, 0)?;
-            let (Some(value), Some(ty), 2) = (wrapper.get("value"), wrapper.get("type"), wrapper.len()) else {
+            let find = |key| wrapper.iter().find(|(name, _)| &**name == key).map(|(_, raw)| *raw);
+            let (Some(value), Some(ty), 2) = (find("value"), find("type"), wrapper.len()) else {
                 return Err(ValueError::new("a value of any type must be an object of \"value\" and \"type\""));
             };
             let ty = decode_type(ty.get())?.without_optional();
@@ -84,11 +93,35 @@ fn elements(raw: &RawValue, depth: usize) -> Result<Vec<&RawValue>, ValueError> 
     Ok(items)
 }
 
-fn members(raw: &RawValue, depth: usize) -> Result<BTreeMap<Name, &RawValue>, ValueError> {
+/// An object's members in order, repeats included.
+fn members(raw: &RawValue, depth: usize) -> Result<Vec<(Name, &RawValue)>, ValueError> {
     limits::check_nesting(depth + 1)?;
-    let items: BTreeMap<Name, &RawValue> = parse(raw.get())?;
+    let mut reader = serde_json::Deserializer::from_str(raw.get());
+    let items = reader.deserialize_map(Members).map_err(malformed)?;
     limits::check_collection(items.len())?;
-    Ok(items)
+    items.into_iter().map(|(name, item)| Ok((string(name)?, item))).collect()
+}
+
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<(&'a RawValue, &'a RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
+
+fn string(raw: &RawValue) -> Result<Name, ValueError> {
+    let literal = raw.get();
+    Ok(match literal.contains('\\') {
+        true => normalize(&parse::<String>(&replace_lone_surrogates(literal))?).into(),
+        false => normalize(literal.trim_matches('"')).into(),
+    })
 }
 
 /// Terraform reads half of a surrogate pair as U+FFFD, where the JSON library refuses it.

@@ -79,11 +79,11 @@ impl Number {
 
     /// The remainder has the sign of `self`. The remainder by zero is `self`.
     pub fn modulo(&self, other: &Number) -> Outcome {
-        if self.is_infinite() || other.is_infinite() {
-            return self.multiply(other);
-        }
         if other.is_zero() {
             return Ok(self.clone());
+        }
+        if self.is_infinite() || other.is_infinite() {
+            return Err(NumberError::Undefined);
         }
         let precision = self.precision();
         if let Some(remainder) = self.small_result(other, i64::checked_rem) {

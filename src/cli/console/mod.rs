@@ -1,0 +1,87 @@
+//! `console`: evaluates expressions against the configuration and the state.
+
+mod input;
+mod render;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(super) use render::render;
+
+use super::state::{self, Access, StateArgs};
+use super::{Exit, Invocation, Missing, Outcome, VariableFlags, load, setup};
+use crate::addr::ModuleInstance;
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::engine::{self, Context, Inspector, PlanOptions};
+use crate::eval::{self, Scope};
+use crate::syntax::{self, ExprKind};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Try expressions against the configuration and the state
+    Console(Args),
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Make a plan first, and use its values in place of the stored ones
+    #[arg(long)]
+    plan: bool,
+    /// Read this state file in place of the backend's
+    #[arg(long, value_name = "PATH")]
+    state: Option<PathBuf>,
+    #[command(flatten)]
+    variables: VariableFlags,
+}
+
+pub fn run(Command::Console(args): Command, invocation: &Invocation) -> Outcome {
+    let mut diagnostics = Diagnostics::new();
+    let Some(inspector) = inspect(&args, invocation, &mut diagnostics) else {
+        return Err(diagnostics);
+    };
+    invocation.report(&diagnostics.sorted());
+    let scope = inspector.scope(&ModuleInstance::default());
+    let scope = scope.ok_or_else(|| Diagnostic::error("The root module could not be evaluated"))?;
+    match std::io::stdin().is_terminal() {
+        true => input::converse(invocation, &|text| answer(text, &*scope))?,
+        false => input::read_piped(&|text| answer(text, &*scope))?,
+    }
+    Ok(Exit::SUCCESS)
+}
+
+/// Reads the state without locking it, so that an open console holds nobody up.
+fn inspect(args: &Args, invocation: &Invocation, diagnostics: &mut Diagnostics) -> Option<Inspector> {
+    let missing = if args.plan { Missing::Refuse } else { Missing::Allow };
+    let loaded = load(invocation, &args.variables, missing, diagnostics)?;
+    let session = diagnostics.ok(state::open(invocation, &StateArgs::file(args.state.clone()), Access::Read))?;
+    diagnostics.extend(session.warnings());
+    let state = session.state();
+    let providers = diagnostics.ok(setup::providers(invocation, &loaded.config, Some(&state)))?;
+    let context = Context {
+        workspace: session.workspace().to_owned(),
+        original_dir: invocation.original_dir.clone(),
+        home: invocation.home(),
+        ..Context::new(loaded.config, Arc::new(providers))
+    };
+    if !args.plan {
+        return Inspector::of_state(&context, &state, &loaded.inputs, diagnostics);
+    }
+    let outcome = engine::plan(&context, &state, &PlanOptions { variables: loaded.inputs, ..PlanOptions::default() });
+    diagnostics.extend(outcome.diagnostics);
+    outcome.inspector
+}
+
+/// The text of an expression's value. `type(x)`, which only the console has, gives that of its type.
+fn answer(text: &str, scope: &dyn Scope) -> Result<String, Diagnostics> {
+    let expr = syntax::parse_expression("<console>", text)?;
+    let mut diagnostics = Diagnostics::new();
+    eval::check_references(&expr, &mut diagnostics);
+    let shown = match expr.kind() {
+        ExprKind::Call(call) if &*call.name == "type" && call.arguments.len() == 1 => {
+            render::render_type(eval::evaluate(&call.arguments[0], scope, &mut diagnostics).ty())
+        }
+        _ => render(&eval::evaluate(&expr, scope, &mut diagnostics)),
+    };
+    diagnostics.sorted().into_result(shown)
+}
