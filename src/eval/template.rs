@@ -66,10 +66,8 @@ impl Evaluator<'_> {
                     text.is_unknown = collection.is_unknown();
                     let names = LoopNames { key: key_name.as_ref(), value: value_name };
                     self.for_each(&collection, names, span, |this| this.write_parts(body, span, text));
-                    // Terraform gives a loop's marks only to its known result.
-                    if text.is_unknown {
-                        text.marks = outer_marks;
-                    }
+                    // Terraform's unknown result has the marks of a known collection, and no others.
+if collection.is_unknown() { text.marks = outer_marks; } else if text.is_unknown { text.marks = outer_marks | collection.marks(); }
                     text.is_unknown |= was_unknown;
                 }
             }

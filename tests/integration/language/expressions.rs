@@ -45,9 +45,9 @@ fn branches_are_unified_even_when_the_untaken_one_fails() {
 
 #[test]
 fn a_decisive_operand_hides_the_error_of_the_other() {
-    same(&[("false && {}.no", "false"), ("{}.no || true", "true"), ("var.bool && false", "false")]);
+    same(&[("false && {}.no", "false"), ("{}.no || true", "true"), ("var.bool && false", "false"), ("true && null", "false")]);
     unknown(&["var.bool && {}.no"]);
-    refused(&["true && {}.no", "{}.no && var.bool", "true && null", "false && 1"]);
+    refused(&["true && {}.no", "{}.no && var.bool", "false || null", "false && 1"]);
 }
 
 #[test]

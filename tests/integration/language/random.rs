@@ -91,7 +91,7 @@ fn forms(sort: char) -> &'static [&'static str] {
             "B && B", "B || B", "!B", "N < N", "N >= N", "N == N", "S == S", "L == L", "T == T", "M != M", "S == null",
             "[S, N] == [S, N]", "can(L[1])", "contains(L, S)", "startswith(S, S)", "alltrue([B, B])",
         ],
-        'L' => &["tolist([S, S])", "B ? L : L", "tolist(T)", "T[*]", "concat(L, L)", "keys(M)", "distinct(L)", "compact([for x in L : x if B])"],
+        'L' => &["tolist([S, S])", "B ? L : L", "tolist(T)", "L[*]", "concat(L, L)", "keys(M)", "distinct(L)", "compact([for x in L : x if B])"],
         'T' => &["toset([S, S])", "toset([S])", "toset(L)", "B ? T : T", "setunion(T, T)"],
         _ => &["tomap({ a = S, b = S })", "B ? M : M", "merge(M, M)", "convert({ for x in T : x => S }, map(string))"],
     }
