@@ -1,0 +1,41 @@
+//! No text makes the parser or the evaluator panic.
+#![no_main]
+
+use planwalk::addr::Reference;
+use planwalk::diag::{Diagnostic, Diagnostics, Span};
+use planwalk::eval::functions::{self, Environment};
+use planwalk::eval::{self, Scope, TypeConstraint};
+use planwalk::syntax;
+use planwalk::value::{Marks, Type, Value};
+
+struct Samples(Environment);
+
+impl Scope for Samples {
+    fn resolve(&self, reference: &Reference, _: Span) -> Result<Value, Diagnostic> {
+        Ok(match reference {
+            Reference::Variable(_) => Value::string("secret").with_marks(Marks::SENSITIVE),
+            Reference::Local(name) if name.ends_with("string") => Value::unknown(Type::String),
+            Reference::Local(name) if name.ends_with("number") => Value::unknown(Type::Number),
+            Reference::Local(name) if name.ends_with("bool") => Value::unknown(Type::Bool),
+            Reference::Local(name) if name.ends_with("list") => Value::unknown(Type::list(Type::String)),
+            _ => Value::dynamic(),
+        })
+    }
+
+    fn environment(&self) -> &Environment {
+        &self.0
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    // The fuzzer must not wander through the machine's files.
+    if functions::all().any(|function| function.reads_files && text.contains(function.name)) {
+        return;
+    }
+    if let Ok(expr) = syntax::parse_expression("fuzz.tf", text) {
+        eval::references(&expr);
+        let value = eval::evaluate(&expr, &Samples(Environment::default()), &mut Diagnostics::new());
+        value.describe();
+        let _ = TypeConstraint::parse(&expr);
+    }
+});
