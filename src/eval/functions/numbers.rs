@@ -21,7 +21,8 @@ pub(super) fn functions() -> Vec<Function> {
             "log",
             [number("num"), number("base")],
             Type::Number,
-            |args| real(args, |number, base| number.ln() / base.ln()),
+            |args| // The system's logarithm rounds differently from Terraform's: log(243, 3) falls short of 5.
+real(args, |number, base| libm::log(number) / libm::log(base)),
         )
         .about("The logarithm of a number in a base."),
         Function::new(
@@ -83,7 +84,7 @@ fn power(base: f64, exponent: f64) -> f64 {
     let mut result = match (whole, fraction) {
         (_, 0.0) => 1.0,
         (0, 0.5) => base.sqrt(),
-        _ => (fraction * base.ln()).exp(),
+        _ => (fraction * libm::log(base)).exp(),
     };
     let mut square = base;
     while whole > 0 {
