@@ -5,7 +5,7 @@ use super::evaluator::{Evaluator, sentence};
 use super::functions::{self, CallError, Environment, Function};
 use super::host::TemplateHost;
 use super::{ProviderFunction, Scope};
-use crate::diag::{Diagnostic, did_you_mean};
+use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::syntax::{Call, Expr, ExprKind};
 use crate::value::{Marks, Type, Value, convert};
 
@@ -18,16 +18,27 @@ impl Evaluator<'_> {
                     .at(call.name_span)
             });
         };
-        if let Some((provider, name)) = call.name.strip_prefix("provider::").and_then(|rest| rest.split_once("::")) {
+        if let Some((provider, name)) = call
+            .name
+            .strip_prefix("provider::")
+            .and_then(|rest| rest.split_once("::"))
+        {
             return match scope.provider_function(provider, name) {
-                Ok(function) => self.apply(whole, call, |_, arguments| call_provider(&function, &call.name, arguments, scope.environment())),
+                Ok(function) => {
+                    self.apply(whole, call, function.parameters.len(), |_, arguments| {
+                        call_provider(&function, &call.name, arguments, scope.environment())
+                    })
+                }
                 Err(error) => self.report(|| error.or_at(call.name_span)),
             };
         }
         let Some(function) = functions::lookup(&call.name) else {
             return self.report(|| unknown_function(call));
         };
-        if let Some(reason) = self.template.and_then(|template| template.refuses(function)) {
+        if let Some(reason) = self
+            .template
+            .and_then(|template| template.refuses(function))
+        {
             return self.misuse(whole, call, reason);
         }
         match (function.name, &call.arguments[..]) {
@@ -56,7 +67,7 @@ impl Evaluator<'_> {
                 "the template must be a reference to a string defined elsewhere, such as a variable; \
                  a template that is written here needs no function",
             ),
-            _ => self.apply(whole, call, |this, arguments| this.call_builtin(function, scope, arguments)),
+            _ => self.apply(whole, call, function.parameters.len(), |this, arguments| this.call_builtin(function, scope, arguments)),
         }
     }
 
@@ -64,12 +75,25 @@ impl Evaluator<'_> {
         self.report(|| invalid_call(call).detail(sentence(reason)).at(place.span))
     }
 
-    fn call_builtin(&mut self, function: &Function, scope: &dyn Scope, arguments: Vec<Value>) -> Result<Value, CallError> {
+    fn call_builtin(
+        &mut self,
+        function: &Function,
+        scope: &dyn Scope,
+        arguments: Vec<Value>,
+    ) -> Result<Value, CallError> {
         let has_secret = self.in_secret_loop || arguments.iter().any(Value::is_marked);
         if !function.pure {
             self.outermost_read = 0;
         }
-        function.call(arguments, &TemplateHost { scope, caller: self, function, has_secret })
+        function.call(
+            arguments,
+            &TemplateHost {
+                scope,
+                caller: self,
+                function,
+                has_secret,
+            },
+        )
     }
 
     /// Evaluates the arguments, calls `function` if none failed, and reports its error.
@@ -77,10 +101,15 @@ impl Evaluator<'_> {
         &mut self,
         whole: &Expr,
         call: &Call,
+        required: usize,
         function: impl FnOnce(&mut Self, Vec<Value>) -> Result<Value, CallError>,
     ) -> Value {
         let failures = self.failures;
-        let mut arguments: Vec<Value> = call.arguments.iter().map(|argument| self.eval(argument)).collect();
+        let mut arguments: Vec<Value> = call
+            .arguments
+            .iter()
+            .map(|argument| self.eval(argument))
+            .collect();
         if let Some(expr) = call.arguments.last().filter(|_| call.expand_final)
             && let Some(last) = arguments.pop()
         {
@@ -92,32 +121,55 @@ impl Evaluator<'_> {
         if self.failures > failures || self.run.is_stopped() {
             return Value::dynamic();
         }
+        let closing = Span {
+            start: whole.span.end.saturating_sub(1),
+            ..whole.span
+        };
+        let place = if arguments.len() < required {
+            closing
+        } else {
+            call.name_span
+        };
         let error = match function(self, arguments) {
             Ok(value) => return value,
             Err(_) if self.run.is_stopped() => return Value::dynamic(),
             Err(error) => error,
         };
         let detail = match self.in_secret_loop {
-            true => "The reason is hidden, because it could show part of a sensitive collection.".into(),
+            true => {
+                "The reason is hidden, because it could show part of a sensitive collection.".into()
+            }
             false => sentence(&error.message),
         };
-        let argument = error.argument.and_then(|position| call.arguments.get(position).or(call.arguments.last()));
+        let argument = error
+            .argument
+            .and_then(|position| call.arguments.get(position).or(call.arguments.last()));
         match argument {
             Some(argument) => self.fail(argument, || invalid_call(call).detail(detail)),
-            None => self.fail(whole, || invalid_call(call).detail(detail).at(call.name_span)),
+            None => self.fail(whole, || invalid_call(call).detail(detail).at(place)),
         }
     }
 
     /// The arguments that `value...` stands for, if they are known.
     fn expand(&mut self, expr: &Expr, value: &Value) -> Option<Vec<Value>> {
         if let Some(items) = value.elements() {
-            return Some(items.iter().map(|item| item.clone().with_marks(value.marks())).collect());
+            return Some(
+                items
+                    .iter()
+                    .map(|item| item.clone().with_marks(value.marks()))
+                    .collect(),
+            );
         }
         if value.is_null() || !(value.is_untyped() || value.ty().is_sequence()) {
-            let found = if value.is_null() { "null".into() } else { value.ty().with_article() };
+            let found = if value.is_null() {
+                "null".into()
+            } else {
+                value.ty().with_article()
+            };
             self.fail(expr, || {
-                Diagnostic::error("Invalid expansion")
-                    .detail(format!("Only a list, set or tuple can be expanded with ..., but this is {found}."))
+                Diagnostic::error("Invalid expansion").detail(format!(
+                    "Only a list, set or tuple can be expanded with ..., but this is {found}."
+                ))
             });
         }
         None
@@ -125,18 +177,31 @@ impl Evaluator<'_> {
 
     /// `try`. A value that holds an unknown could still fail, so the choice has to wait for it.
     fn first_success(&mut self, call: &Call) -> Value {
-        for argument in &call.arguments { let (value, has_failed) = self.quietly(|this| this.eval(argument));
+        for argument in &call.arguments {
+            let (value, has_failed) = self.quietly(|this| this.eval(argument));
             if !has_failed {
-                return if value.is_wholly_known() { value } else { Value::dynamic() };
+                return if value.is_wholly_known() {
+                    value
+                } else {
+                    Value::dynamic()
+                };
             }
         }
-        let reasons = self.capturing(|this| call.arguments.iter().for_each(|argument| this.explain_failure(argument)));
+        let reasons = self.capturing(|this| {
+            call.arguments
+                .iter()
+                .for_each(|argument| this.explain_failure(argument))
+        });
         self.report(|| {
             let mut error = Diagnostic::error("No expression succeeded").at(call.name_span);
             error.detail = "Every argument of try failed:".into();
             for reason in reasons {
                 error.detail += &format!("\n- {reason}");
-                let values: Vec<_> = reason.values.into_iter().filter(|note| !error.values.contains(note)).collect();
+                let values: Vec<_> = reason
+                    .values
+                    .into_iter()
+                    .filter(|note| !error.values.contains(note))
+                    .collect();
                 error.values.extend(values);
                 error.help = error.help.or(reason.help);
             }
@@ -148,34 +213,62 @@ impl Evaluator<'_> {
     fn convert_to(&mut self, expr: &Expr, ty: &Expr) -> Value {
         let value = self.eval(expr);
         match TypeConstraint::parse_strictly(ty) {
- Ok(constraint) if value.is_unknown() => { Value::unknown(constraint.ty.without_optional()).with_marks(value.marks()) }
+            Ok(constraint) if value.is_unknown() => {
+                Value::unknown(constraint.ty.without_optional()).with_marks(value.marks())
+            }
             Ok(constraint) => {
                 let failures = self.failures;
                 let (value, marks) = value.unmark_deep();
-                let converted = self.fit(&constraint.with_defaults(&value).with_marks(marks), expr, &constraint.ty, "The value");
-                if self.failures > failures { Value::dynamic() } else { converted }
+                let converted = self.fit(
+                    &constraint.with_defaults(&value).with_marks(marks),
+                    expr,
+                    &constraint.ty,
+                    "The value",
+                );
+                if self.failures > failures {
+                    Value::dynamic()
+                } else {
+                    converted
+                }
             }
             Err(errors) => {
-                errors.into_iter().for_each(|error| _ = self.report(|| error));
+                errors
+                    .into_iter()
+                    .for_each(|error| _ = self.report(|| error));
                 Value::dynamic()
             }
         }
     }
 }
 
-fn call_provider(function: &ProviderFunction, name: &str, arguments: Vec<Value>, environment: &Environment) -> Result<Value, CallError> {
+fn call_provider(
+    function: &ProviderFunction,
+    name: &str,
+    arguments: Vec<Value>,
+    environment: &Environment,
+) -> Result<Value, CallError> {
     let (wanted, given) = (function.parameters.len(), arguments.len());
     let miscounted = |argument| {
-        let least = if function.variadic.is_some() { "at least " } else { "" };
+        let least = if function.variadic.is_some() {
+            "at least "
+        } else {
+            ""
+        };
         let plural = if wanted == 1 { "" } else { "s" };
-        CallError { argument, message: format!("it takes {least}{wanted} argument{plural}, not {given}") }
+        CallError {
+            argument,
+            message: format!("it takes {least}{wanted} argument{plural}, not {given}"),
+        }
     };
     if given < wanted {
         return Err(miscounted(None));
     }
     let (mut marks, mut must_wait, mut converted) = (Marks::NONE, false, Vec::new());
     for (position, argument) in arguments.iter().enumerate() {
-        let parameter = function.parameters.get(position).or(function.variadic.as_ref());
+        let parameter = function
+            .parameters
+            .get(position)
+            .or(function.variadic.as_ref());
         let parameter = parameter.ok_or_else(|| miscounted(Some(position)))?;
         let refuse = |reason: String| CallError {
             argument: Some(position),
@@ -184,19 +277,30 @@ fn call_provider(function: &ProviderFunction, name: &str, arguments: Vec<Value>,
         if argument.is_null() && !parameter.allow_null {
             return Err(refuse("it is null".into()));
         }
-        let (value, value_marks) = convert(argument, &parameter.ty).map_err(|error| refuse(error.to_string()))?.unmark_deep();
+        let (value, value_marks) = convert(argument, &parameter.ty)
+            .map_err(|error| refuse(error.to_string()))?
+            .unmark_deep();
         marks |= value_marks;
         must_wait |= !parameter.allow_unknown && !value.is_wholly_known();
         converted.push(value);
     }
-    let result = if must_wait { Ok(Value::unknown(function.return_type.clone())) } else { (function.call)(&converted) };
+    let result = if must_wait {
+        Ok(Value::unknown(function.return_type.clone()))
+    } else {
+        (function.call)(&converted)
+    };
     match result {
         Ok(value) if marks.is_ephemeral() => Ok(value.with_marks(marks)),
-        Ok(value) => environment.hold_to_plan(name, &converted, &value).map(|()| value.with_marks(marks)),
+        Ok(value) => environment
+            .hold_to_plan(name, &converted, &value)
+            .map(|()| value.with_marks(marks)),
         Err(error) if marks.is_empty() => Err(error),
         Err(error) => {
             let message = "the provider refused the call; its reason is hidden, because it could show a secret";
-            Err(CallError { message: message.into(), ..error })
+            Err(CallError {
+                message: message.into(),
+                ..error
+            })
         }
     }
 }
@@ -217,8 +321,14 @@ fn unknown_function(call: &Call) -> Diagnostic {
     let help = match &*call.name {
         "list" => Some("Write tolist([a, b]) instead.".into()),
         "map" => Some("Write tomap({ key = value }) instead.".into()),
-        name => did_you_mean(name.strip_prefix("core::").unwrap_or(name), functions::all().map(|function| function.name))
-            .or_else(|| name.contains("::").then(|| "A provider's function is called as provider::PROVIDER::NAME.".into())),
+        name => did_you_mean(
+            name.strip_prefix("core::").unwrap_or(name),
+            functions::all().map(|function| function.name),
+        )
+        .or_else(|| {
+            name.contains("::")
+                .then(|| "A provider's function is called as provider::PROVIDER::NAME.".into())
+        }),
     };
     Diagnostic::error("Unknown function")
         .detail(format!("There is no function named {:?}.", call.name))

@@ -6,12 +6,13 @@ use super::evaluator::Evaluator;
 use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
 use crate::schema::{self, NestedBlock, Nesting};
 use crate::syntax::{Attribute, Block, Body};
-use crate::value::{Entries, Name, Type, Value};
+use crate::value::{Entries, Marks, Name, Type, Value};
 
 /// How a body's arguments are read.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
-    Values,
+    /// Each value also gets these marks: those of the collections of the dynamic blocks around it.
+    Values(Marks),
     /// Inside a dynamic block whose collection is unknown: names are checked, and values are unknown.
     NamesOnly,
 }
@@ -32,10 +33,15 @@ pub(super) struct DecodedBlock {
 
 impl Evaluator<'_> {
     pub(super) fn decode(&mut self, body: &Body, schema: &schema::Block) -> Value {
-        self.decode_body(body, schema, Reading::Values)
+        self.decode_body(body, schema, Reading::Values(Marks::NONE))
     }
 
-    pub(super) fn decode_body(&mut self, body: &Body, schema: &schema::Block, reading: Reading) -> Value {
+    pub(super) fn decode_body(
+        &mut self,
+        body: &Body,
+        schema: &schema::Block,
+        reading: Reading,
+    ) -> Value {
         let body = &self.find_json_blocks(body, |name| match schema.blocks.get(name) {
             Some(nested) => Some(label_count(nested)),
             None => (name == "dynamic" && !schema.attributes.contains_key(name)).then_some(1),
@@ -45,9 +51,14 @@ impl Evaluator<'_> {
             self.decode_attribute(attribute, schema, reading, &mut entries);
         }
         for (name, declared) in &schema.attributes {
-            if declared.required && body.attribute(name).is_none() && blocks_of_type(body, name).next().is_none() {
+            if declared.required
+                && body.attribute(name).is_none()
+                && blocks_of_type(body, name).next().is_none()
+            {
                 self.report(|| {
-                    Diagnostic::error("Missing argument").detail(format!("The argument {name:?} is required.")).at(opening(body))
+                    Diagnostic::error("Missing argument")
+                        .detail(format!("The argument {name:?} is required."))
+                        .at(opening(body))
                 });
                 entries.insert(name.clone(), Value::unknown(declared.ty.clone()));
             }
@@ -56,7 +67,11 @@ impl Evaluator<'_> {
         for block in body.blocks.iter() {
             by_type.entry(block_type(block)).or_default().push(block);
         }
-        for (name, _) in schema.blocks.iter().filter(|(_, nested)| nested.min_items > 0 || nested.nesting == Nesting::Group) {
+        for (name, _) in schema
+            .blocks
+            .iter()
+            .filter(|(_, nested)| nested.min_items > 0 || nested.nesting == Nesting::Group)
+        {
             by_type.entry(name).or_default();
         }
         for (name, blocks) in by_type {
@@ -68,25 +83,46 @@ impl Evaluator<'_> {
     }
 
     /// The body with the JSON properties for which `labels` gives a count read as blocks.
-    pub(super) fn find_json_blocks(&mut self, body: &Body, labels: impl Fn(&str) -> Option<usize>) -> Body {
+    pub(super) fn find_json_blocks(
+        &mut self,
+        body: &Body,
+        labels: impl Fn(&str) -> Option<usize>,
+    ) -> Body {
         if !body.attributes.iter().any(|attribute| attribute.from_json) {
             return body.clone();
         }
         let mut errors = Diagnostics::new();
         let body = body.with_blocks(labels, &mut errors);
         body.check_unique_attributes(&mut errors);
-        errors.into_iter().for_each(|error| _ = self.report(|| error));
+        errors
+            .into_iter()
+            .for_each(|error| _ = self.report(|| error));
         body
     }
 
-    fn decode_attribute(&mut self, attribute: &Attribute, schema: &schema::Block, reading: Reading, entries: &mut Entries) {
+    fn decode_attribute(
+        &mut self,
+        attribute: &Attribute,
+        schema: &schema::Block,
+        reading: Reading,
+        entries: &mut Entries,
+    ) {
         let name = &attribute.name;
-        let (Some(declared), Some(slot)) = (schema.attributes.get(name), entries.get_mut(name)) else {
+        let (Some(declared), Some(slot)) = (schema.attributes.get(name), entries.get_mut(name))
+        else {
             self.report(|| {
-                let settable = schema.attributes.iter().filter(|(_, declared)| !declared.is_read_only());
+                let settable = schema
+                    .attributes
+                    .iter()
+                    .filter(|(_, declared)| !declared.is_read_only());
                 let help = match schema.blocks.contains_key(name) {
-                    true => Some(format!("It is a block: write {name} {{ ... }} without the equals sign.")),
-                    false => did_you_mean(name, settable.map(|(name, _)| name).chain(schema.blocks.keys())),
+                    true => Some(format!(
+                        "It is a block: write {name} {{ ... }} without the equals sign."
+                    )),
+                    false => did_you_mean(
+                        name,
+                        settable.map(|(name, _)| name).chain(schema.blocks.keys()),
+                    ),
                 };
                 Diagnostic::error("Unsupported argument")
                     .detail(format!("There is no argument named {name:?} here."))
@@ -96,19 +132,34 @@ impl Evaluator<'_> {
             return;
         };
         *slot = match reading {
-            Reading::Values => self.eval_as(&attribute.value, &declared.constraint(), format_args!("The value of {name:?}")),
+            Reading::Values(marks) => self
+                .eval_as(
+                    &attribute.value,
+                    &declared.constraint(),
+                    format_args!("The value of {name:?}"),
+                )
+                .with_marks(marks),
             Reading::NamesOnly => Value::unknown(declared.ty.clone()),
         };
     }
 
     /// The value of all blocks of one type, or `None` to leave it as if there were none.
-    fn decode_blocks(&mut self, name: &Name, blocks: &[&Block], body: &Body, schema: &schema::Block, reading: Reading) -> Option<Value> {
+    fn decode_blocks(
+        &mut self,
+        name: &Name,
+        blocks: &[&Block],
+        body: &Body,
+        schema: &schema::Block,
+        reading: Reading,
+    ) -> Option<Value> {
         if let Some(nested) = schema.blocks.get(name) {
             let decoded = self.decode_each(blocks, nested, reading);
             return Some(self.combine(name, decoded, nested, body));
         }
         let Some(nested) = attribute_as_blocks(schema, name) else {
-            blocks.iter().for_each(|block| _ = self.report(|| unsupported_block(block, schema)));
+            blocks
+                .iter()
+                .for_each(|block| _ = self.report(|| unsupported_block(block, schema)));
             return None;
         };
         let decoded = self.decode_each(blocks, &nested, reading);
@@ -116,7 +167,9 @@ impl Evaluator<'_> {
         if let Some(attribute) = body.attribute(name) {
             self.report(|| {
                 Diagnostic::error("Argument and block of one name")
-                    .detail(format!("{name:?} can be written as an argument or as blocks, but not as both."))
+                    .detail(format!(
+                        "{name:?} can be written as an argument or as blocks, but not as both."
+                    ))
                     .label(span, "written as a block here")
                     .at(attribute.name_span)
             });
@@ -124,7 +177,12 @@ impl Evaluator<'_> {
         Some(self.combine(name, decoded, &nested, body))
     }
 
-    fn decode_each(&mut self, blocks: &[&Block], nested: &NestedBlock, reading: Reading) -> Decoded {
+    fn decode_each(
+        &mut self,
+        blocks: &[&Block],
+        nested: &NestedBlock,
+        reading: Reading,
+    ) -> Decoded {
         let mut decoded = Decoded::default();
         for block in blocks {
             if is_dynamic(block) {
@@ -132,7 +190,11 @@ impl Evaluator<'_> {
             } else if block.labels.len() == label_count(nested) {
                 let value = self.decode_body(&block.body, &nested.block, reading);
                 let label = block.labels.first().map(|label| label.text.clone());
-                decoded.items.push(DecodedBlock { label, value, span: block.header_span });
+                decoded.items.push(DecodedBlock {
+                    label,
+                    value,
+                    span: block.header_span,
+                });
             } else {
                 decoded.is_unknown = true;
                 self.report(|| wrong_labels(&block.name, nested).at(block.header_span));
@@ -141,25 +203,48 @@ impl Evaluator<'_> {
         decoded
     }
 
-    fn combine(&mut self, name: &Name, decoded: Decoded, nested: &NestedBlock, body: &Body) -> Value {
+    fn combine(
+        &mut self,
+        name: &Name,
+        decoded: Decoded,
+        nested: &NestedBlock,
+        body: &Body,
+    ) -> Value {
         let Decoded { items, is_unknown } = decoded;
         if is_unknown && nested.nesting.is_collection() {
             return Value::unknown(nested.implied_type());
         }
         let (least, most) = match nested.nesting {
             Nesting::Single | Nesting::Group => (nested.min_items.min(1), 1),
-            Nesting::List | Nesting::Set if nested.max_items > 0 => (nested.min_items, nested.max_items),
+            Nesting::List | Nesting::Set if nested.max_items > 0 => {
+                (nested.min_items, nested.max_items)
+            }
             Nesting::List | Nesting::Set => (nested.min_items, usize::MAX),
             Nesting::Map => (0, usize::MAX),
         };
-        let counted = |count| format!("{count} {name:?} block{}", if count == 1 { " is" } else { "s are" });
+        let counted = |count| {
+            format!(
+                "{count} {name:?} block{}",
+                if count == 1 { " is" } else { "s are" }
+            )
+        };
         if let Some(extra) = items.get(most) {
-            self.report(|| Diagnostic::error("Too many blocks").detail(format!("At most {} allowed.", counted(most))).at(extra.span));
+            self.report(|| {
+                Diagnostic::error("Too many blocks")
+                    .detail(format!("At most {} allowed.", counted(most)))
+                    .at(extra.span)
+            });
         } else if items.len() < least && !is_unknown {
-            self.report(|| Diagnostic::error("Missing block").detail(format!("At least {} required.", counted(least))).at(opening(body)));
+            self.report(|| {
+                Diagnostic::error("Missing block")
+                    .detail(format!("At least {} required.", counted(least)))
+                    .at(opening(body))
+            });
         }
         match (nested.nesting, items.first()) {
-            (Nesting::List | Nesting::Set, _) => nested.sequence(items.into_iter().map(|item| item.value).collect()),
+            (Nesting::List | Nesting::Set, _) => {
+                nested.sequence(items.into_iter().map(|item| item.value).collect())
+            }
             (Nesting::Map, _) => self.by_label(items, nested),
             (_, Some(only)) => only.value.clone(),
             (_, None) => nested.empty_value(),
@@ -171,7 +256,11 @@ impl Evaluator<'_> {
         for DecodedBlock { label, value, span } in items {
             let label = label.unwrap_or_default();
             if entries.insert(label.clone(), value).is_some() {
-                self.report(|| Diagnostic::error("Duplicate block").detail(format!("Another block has the label {label:?}.")).at(span));
+                self.report(|| {
+                    Diagnostic::error("Duplicate block")
+                        .detail(format!("Another block has the label {label:?}."))
+                        .at(span)
+                });
             }
         }
         nested.mapping(entries.into_iter().collect())
@@ -183,7 +272,11 @@ pub(super) fn label_count(nested: &NestedBlock) -> usize {
 }
 
 pub(super) fn wrong_labels(name: &str, nested: &NestedBlock) -> Diagnostic {
-    let wanted = if label_count(nested) == 1 { "one label" } else { "no label" };
+    let wanted = if label_count(nested) == 1 {
+        "one label"
+    } else {
+        "no label"
+    };
     Diagnostic::error("Wrong number of labels").detail(format!("A {name:?} block takes {wanted}."))
 }
 
@@ -193,39 +286,65 @@ pub(super) fn is_dynamic(block: &Block) -> bool {
 
 /// The type of the block or, for a dynamic block, of those that it makes.
 fn block_type(block: &Block) -> &Name {
-    if is_dynamic(block) { &block.labels[0].text } else { &block.name }
+    if is_dynamic(block) {
+        &block.labels[0].text
+    } else {
+        &block.name
+    }
 }
 
 pub(super) fn blocks_of_type<'a>(body: &'a Body, name: &str) -> impl Iterator<Item = &'a Block> {
-    body.blocks.iter().filter(move |block| &**block_type(block) == name)
+    body.blocks
+        .iter()
+        .filter(move |block| &**block_type(block) == name)
 }
 
 /// Where a diagnostic about something that a body lacks points.
 pub(super) fn opening(body: &Body) -> Span {
-    Span { end: body.span.end.min(body.span.start + 1), ..body.span }
+    Span {
+        end: body.span.end.min(body.span.start + 1),
+        ..body.span
+    }
 }
 
 /// Providers built on the legacy SDK let a list or set of objects be written as blocks.
 fn attribute_as_blocks(schema: &schema::Block, name: &str) -> Option<NestedBlock> {
-    let is_legacy = schema.attributes.values().all(|attribute| attribute.nested.is_none());
+    let is_legacy = schema
+        .attributes
+        .values()
+        .all(|attribute| attribute.nested.is_none());
     let (nesting, element) = match &schema.attributes.get(name).filter(|_| is_legacy)?.ty {
         Type::List(element) => (Nesting::List, element),
         Type::Set(element) => (Nesting::Set, element),
         _ => return None,
     };
-    let attributes = element.attributes()?.iter().map(|(name, ty)| (name.clone(), schema::Attribute::optional(ty.clone())));
-    Some(NestedBlock::new(nesting, schema::Block::of_attributes(attributes)))
+    let attributes = element
+        .attributes()?
+        .iter()
+        .map(|(name, ty)| (name.clone(), schema::Attribute::optional(ty.clone())));
+    Some(NestedBlock::new(
+        nesting,
+        schema::Block::of_attributes(attributes),
+    ))
 }
 
 fn unsupported_block(block: &Block, schema: &schema::Block) -> Diagnostic {
     let name = block_type(block);
     let help = match &**name {
-        _ if schema.attributes.contains_key(name) => Some(format!("It is an argument: write {name} = ... with an equals sign.")),
-        "dynamic" => Some("A dynamic block takes one label: the type of the blocks that it makes.".into()),
+        _ if schema.attributes.contains_key(name) => Some(format!(
+            "It is an argument: write {name} = ... with an equals sign."
+        )),
+        "dynamic" => {
+            Some("A dynamic block takes one label: the type of the blocks that it makes.".into())
+        }
         _ => did_you_mean(name, schema.blocks.keys()),
     };
     Diagnostic::error("Unsupported block")
         .detail(format!("There is no block type named {name:?} here."))
         .maybe_help(help)
-        .at(if is_dynamic(block) { block.labels[0].span } else { block.name_span })
+        .at(if is_dynamic(block) {
+            block.labels[0].span
+        } else {
+            block.name_span
+        })
 }

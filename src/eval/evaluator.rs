@@ -39,7 +39,9 @@ impl Run {
 
     pub fn stop(&self, span: Span, limit: impl std::fmt::Display) {
         if !self.stopped.replace(true) {
-            let error = Diagnostic::error("Limit exceeded").detail(sentence(limit)).at(span);
+            let error = Diagnostic::error("Limit exceeded")
+                .detail(sentence(limit))
+                .at(span);
             self.faults.borrow_mut().push(error);
         }
     }
@@ -97,7 +99,10 @@ impl<'a> Evaluator<'a> {
         if self.run.is_stopped() {
             return Value::dynamic();
         }
-        let memo = self.scope.filter(|_| self.template.is_none()).and_then(Scope::memo);
+        let memo = self
+            .scope
+            .filter(|_| self.template.is_none())
+            .and_then(Scope::memo);
         if is_worth_remembering(expr) && (memo.is_some() || !self.bindings.is_empty()) {
             self.eval_remembering(expr, memo)
         } else {
@@ -116,7 +121,10 @@ impl<'a> Evaluator<'a> {
         let outer_read = std::mem::replace(&mut self.outermost_read, usize::MAX);
         let failures = self.failures;
         let value = self.eval_afresh(expr);
-        if self.outermost_read > self.bindings.len() && self.failures == failures && !self.run.is_stopped() {
+        if self.outermost_read > self.bindings.len()
+            && self.failures == failures
+            && !self.run.is_stopped()
+        {
             match memo {
                 Some(memo) => memo.insert(expr.id, value.clone()),
                 None => _ = self.invariants.insert(expr.id, value.clone()),
@@ -129,12 +137,20 @@ impl<'a> Evaluator<'a> {
     fn eval_afresh(&mut self, expr: &Expr) -> Value {
         let built = match expr.kind() {
             ExprKind::Literal(value) => return value.clone(),
-            ExprKind::TemplateWrap(inner) | ExprKind::Parenthesized(inner) => return self.eval(inner),
+            ExprKind::TemplateWrap(inner) | ExprKind::Parenthesized(inner) => {
+                return self.eval(inner);
+            }
             ExprKind::Variable(_) => return self.traversal(expr, expr, &[]),
             ExprKind::Traversal { source, steps } => return self.traversal(expr, source, steps),
-            ExprKind::Unary(operator, operand) => return self.unary(*operator, operand),
-            ExprKind::Binary(operator, left, right) => return self.binary(expr, *operator, left, right),
-            ExprKind::Conditional { condition, then, otherwise } => return self.conditional(condition, then, otherwise),
+            ExprKind::Unary(operator, operand) => return self.unary(expr, *operator, operand),
+            ExprKind::Binary(operator, left, right) => {
+                return self.binary(expr, *operator, left, right);
+            }
+            ExprKind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => return self.conditional(condition, then, otherwise),
             ExprKind::JsonString(string) => match &string.template {
                 _ if self.scope.is_none() => Value::string(string.text.clone()),
                 Ok(template) => self.eval(template),
@@ -146,32 +162,48 @@ impl<'a> Evaluator<'a> {
             ExprKind::Call(call) => self.call(expr, call),
             ExprKind::For(each) => self.for_expression(each, expr.span),
         };
-        if self.within_limit(expr.span, limits::check(&built)) { built } else { Value::dynamic() }
+        if self.within_limit(expr.span, limits::check(&built)) {
+            built
+        } else {
+            Value::dynamic()
+        }
     }
 
     fn object(&mut self, items: &[ObjectItem]) -> Value {
         let (mut entries, mut marks, mut is_known) = (Entries::new(), Marks::NONE, true);
         for item in items {
             let key = match item.key.kind() {
-                ExprKind::Traversal { .. } if item.bare_key && item.key.as_traversal().is_some() => self.report(|| {
-                    Diagnostic::error("Ambiguous key")
-                        .detail("This could be a reference, or a name with dots in it.")
-                        .help("Put a reference in parentheses, or a name in quotes.")
-                        .at(item.key.span)
-                }),
+                ExprKind::Traversal { .. }
+                    if item.bare_key && item.key.as_traversal().is_some() =>
+                {
+                    self.report(|| {
+                        Diagnostic::error("Ambiguous key")
+                            .detail("This could be a reference, or a name with dots in it.")
+                            .help("Put a reference in parentheses, or a name in quotes.")
+                            .at(item.key.span)
+                    })
+                }
                 _ => self.eval_present(&item.key, &Type::String, "The key"),
             };
             let value = self.eval(&item.value);
             marks |= key.marks();
             is_known &= key.is_known();
-            let is_repeat = key.as_name().is_some_and(|name| entries.insert(name.clone(), value).is_some());
+            let is_repeat = key
+                .as_name()
+                .is_some_and(|name| entries.insert(name.clone(), value).is_some());
             if is_repeat && matches!(item.key.kind(), ExprKind::JsonString(_)) {
                 self.report(|| {
-                    Diagnostic::error("Duplicate key").detail("This object already has this key.").at(item.key.span)
+                    Diagnostic::error("Duplicate key")
+                        .detail("This object already has this key.")
+                        .at(item.key.span)
                 });
             }
         }
-        if is_known { Value::from_entries(entries).with_marks(marks) } else { Value::dynamic() }
+        if is_known {
+            Value::from_entries(entries).with_marks(marks)
+        } else {
+            Value::dynamic()
+        }
     }
 
     /// Evaluates and converts. `subject` begins the sentence that reports a misfit.
@@ -181,37 +213,72 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Like [`Evaluator::eval_as`], where null is an error.
-    pub fn eval_present(&mut self, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) -> Value {
+    pub fn eval_present(
+        &mut self,
+        expr: &Expr,
+        ty: &Type,
+        subject: impl std::fmt::Display,
+    ) -> Value {
         let value = self.eval(expr);
         self.fit_present(&value, expr, ty, subject)
     }
 
     /// Like [`Evaluator::fit`], where null is an error.
-    pub fn fit_present(&mut self, value: &Value, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) -> Value {
+    pub fn fit_present(
+        &mut self,
+        value: &Value,
+        expr: &Expr,
+        ty: &Type,
+        subject: impl std::fmt::Display,
+    ) -> Value {
         if value.is_null() {
             self.fail_null(expr, ty, subject);
-            return Value::unknown(ty.clone()); } self.fit(value, expr, ty, subject)
+            return Value::unknown(ty.clone());
+        }
+        self.fit(value, expr, ty, subject)
     }
 
     /// Converts the value of `expr`, or reports that it does not fit and gives an unknown.
-    pub fn fit(&mut self, value: &Value, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) -> Value {
+    pub fn fit(
+        &mut self,
+        value: &Value,
+        expr: &Expr,
+        ty: &Type,
+        subject: impl std::fmt::Display,
+    ) -> Value {
         convert(value, ty).unwrap_or_else(|error| {
-            let reason = if self.in_secret_loop { error.message } else { error.to_string() };
-            self.fail(expr, || Diagnostic::error("Wrong type").detail(format!("{subject} does not fit: {reason}.")));
+            let reason = if self.in_secret_loop {
+                error.message
+            } else {
+                error.to_string()
+            };
+            self.fail(expr, || {
+                Diagnostic::error("Wrong type").detail(format!("{subject} does not fit: {reason}."))
+            });
             Value::unknown(ty.without_optional()).with_marks(value.marks_deep())
         })
     }
 
     pub fn fail_null(&mut self, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) {
         self.fail(expr, || {
-            Diagnostic::error("Unexpected null").detail(format!("{subject} is null, but {} is required.", ty.with_article()))
+            Diagnostic::error("Unexpected null").detail(format!(
+                "{subject} is null, but {} is required.",
+                ty.with_article()
+            ))
         });
     }
 
     /// Reports an error along with the values that `expr` reads. Its place is `expr` unless it has one.
     pub fn fail(&mut self, expr: &Expr, error: impl FnOnce() -> Diagnostic) -> Value {
-        let values = if self.is_quiet { Vec::new() } else { self.notes(expr) };
-        self.report(|| Diagnostic { values, ..error().or_at(expr.span) })
+        let values = if self.is_quiet {
+            Vec::new()
+        } else {
+            self.notes(expr)
+        };
+        self.report(|| Diagnostic {
+            values,
+            ..error().or_at(expr.span)
+        })
     }
 
     /// Reports an error that `try` can hide.
@@ -242,7 +309,10 @@ impl<'a> Evaluator<'a> {
         let (failures, was_quiet) = (self.failures, std::mem::replace(&mut self.is_quiet, true));
         let result = work(self);
         self.is_quiet = was_quiet;
-        (result, std::mem::replace(&mut self.failures, failures) > failures)
+        (
+            result,
+            std::mem::replace(&mut self.failures, failures) > failures,
+        )
     }
 
     /// Reports the errors of an expression that failed quietly.
@@ -253,7 +323,9 @@ impl<'a> Evaluator<'a> {
         }
         if self.failures == failures && !self.run.is_stopped() {
             self.report(|| {
-                Diagnostic::error("Unstable expression").detail("This failed once, and then did not.").at(expr.span)
+                Diagnostic::error("Unstable expression")
+                    .detail("This failed once, and then did not.")
+                    .at(expr.span)
             });
         }
     }
@@ -268,7 +340,9 @@ impl<'a> Evaluator<'a> {
 
 fn is_worth_remembering(expr: &Expr) -> bool {
     match expr.kind() {
-        ExprKind::Traversal { steps, .. } => steps.iter().any(|step| matches!(step.kind, StepKind::Splat(_))),
+        ExprKind::Traversal { steps, .. } => steps
+            .iter()
+            .any(|step| matches!(step.kind, StepKind::Splat(_))),
         ExprKind::Call(_)
         | ExprKind::For(_)
         | ExprKind::Conditional { .. }

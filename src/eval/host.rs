@@ -18,10 +18,13 @@ impl Template<'_> {
     /// Why the template may not call `function`, if it may not.
     pub fn refuses(&self, function: &Function) -> Option<&'static str> {
         if matches!(function.name, "templatefile" | "templatestring") {
-            return Some("a template cannot render another (the template depth limit is 1); pass it the result as a variable");
+            return Some(
+                "a template cannot render another (the template depth limit is 1); pass it the result as a variable",
+            );
         }
-        (function.reads_files && !self.may_read_files)
-            .then_some("a template from a string cannot read files; pass it the result as a variable")
+        (function.reads_files && !self.may_read_files).then_some(
+            "a template from a string cannot read files; pass it the result as a variable",
+        )
     }
 }
 
@@ -40,13 +43,22 @@ impl TemplateHost<'_> {
             if self.has_secret {
                 return Diagnostic::error(&error.summary).at(error.span).to_string();
             }
-            let notes = error.values.iter().map(|note| format!(" Here {} {}.", note.traversal, note.statement));
+            let notes = error
+                .values
+                .iter()
+                .map(|note| format!(" Here {} {}.", note.traversal, note.statement));
             let help = error.help.iter().map(|help| format!(" {help}"));
-            std::iter::once(error.to_string()).chain(notes).chain(help).collect()
+            std::iter::once(error.to_string())
+                .chain(notes)
+                .chain(help)
+                .collect()
         };
         let reasons: Vec<String> = errors.iter().map(describe).collect();
         let message = format!("the template failed at {}", reasons.join("\n"));
-        CallError { argument: None, message: message.trim_end_matches('.').into() }
+        CallError {
+            argument: None,
+            message: message.trim_end_matches('.').into(),
+        }
     }
 }
 
@@ -59,15 +71,28 @@ impl Host for TemplateHost<'_> {
         let none = Entries::new();
         let variables = variables.entries().unwrap_or(&none);
         let mut evaluator = Evaluator::new(Some(self.scope), self.caller.run);
-        evaluator.template = Some(Template { variables, may_read_files: self.function.reads_files });
+        evaluator.template = Some(Template {
+            variables,
+            may_read_files: self.function.reads_files,
+        });
         evaluator.loop_product = self.caller.loop_product;
         evaluator.is_quiet = self.caller.is_quiet;
         // A missing variable is an error even in a branch that is not taken.
-        let missing = free_traversals(template).into_iter().find(|name| !variables.contains_key(&name.root));
+        let missing = free_traversals(template)
+            .into_iter()
+            .find(|name| !variables.contains_key(&name.root));
         if let Some(name) = missing {
-            return Err(self.refusal(&[evaluator.unknown_variable(&name.root).at(name.root_span)]));
+            let error = self.refusal(&[evaluator.unknown_variable(&name.root).at(name.root_span)]);
+            return Err(CallError {
+                argument: Some(1),
+                ..error
+            });
         }
         let value = evaluator.eval(template);
-        if evaluator.failures > 0 { Err(self.refusal(&evaluator.into_errors())) } else { Ok(value) }
+        if evaluator.failures > 0 {
+            Err(self.refusal(&evaluator.into_errors()))
+        } else {
+            Ok(value)
+        }
     }
 }

@@ -8,10 +8,14 @@ use crate::syntax::{BinaryOp, Expr, UnaryOp};
 use crate::value::{Bound, Number, NumberError, Type, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn unary(&mut self, operator: UnaryOp, operand: &Expr) -> Value {
-        let ty = if operator == UnaryOp::Not { Type::Bool } else { Type::Number };
+    pub(super) fn unary(&mut self, whole: &Expr, operator: UnaryOp, operand: &Expr) -> Value {
+        let ty = if operator == UnaryOp::Not {
+            Type::Bool
+        } else {
+            Type::Number
+        };
         let failures = self.failures;
-        let value = self.eval_present(operand, &ty, "The operand");
+        let value = self.operand(whole, operand, &ty, "The operand");
         let result = match (value.as_bool(), value.as_number()) {
             _ if self.failures > failures => Value::unknown(ty),
             (Some(flag), _) => Value::bool(!flag),
@@ -21,14 +25,25 @@ impl Evaluator<'_> {
         result.with_marks(value.marks())
     }
 
-    pub(super) fn binary(&mut self, whole: &Expr, operator: BinaryOp, left: &Expr, right: &Expr) -> Value {
+    pub(super) fn binary(
+        &mut self,
+        whole: &Expr,
+        operator: BinaryOp,
+        left: &Expr,
+        right: &Expr,
+    ) -> Value {
         match operator {
-            BinaryOp::Or => self.logical(operator, true, left, right),
-            BinaryOp::And => self.logical(operator, false, left, right),
+            BinaryOp::Or => self.logical(whole, operator, true, left, right),
+            BinaryOp::And => self.logical(whole, operator, false, left, right),
             BinaryOp::Equal => self.equality(true, left, right),
             BinaryOp::NotEqual => self.equality(false, left, right),
-            BinaryOp::Less | BinaryOp::LessOrEqual | BinaryOp::Greater | BinaryOp::GreaterOrEqual => {
-                self.on_numbers(operator, left, right, Type::Bool, |_, a, b| compare(operator, a, b).map(Value::bool))
+            BinaryOp::Less
+            | BinaryOp::LessOrEqual
+            | BinaryOp::Greater
+            | BinaryOp::GreaterOrEqual => {
+                self.on_numbers(whole, operator, left, right, Type::Bool, |_, a, b| {
+                    compare(operator, a, b).map(Value::bool)
+                })
             }
             BinaryOp::Add => self.arithmetic(whole, operator, left, right, Number::add),
             BinaryOp::Subtract => self.arithmetic(whole, operator, left, right, Number::subtract),
@@ -36,6 +51,23 @@ impl Evaluator<'_> {
             BinaryOp::Divide => self.arithmetic(whole, operator, left, right, Number::divide),
             BinaryOp::Modulo => self.arithmetic(whole, operator, left, right, Number::modulo),
         }
+    }
+
+    /// An operand of the wrong type is at fault itself, while a null one fails the operation.
+    fn operand(
+        &mut self,
+        whole: &Expr,
+        expr: &Expr,
+        ty: &Type,
+        subject: impl std::fmt::Display,
+    ) -> Value {
+        let value = self.eval(expr);
+        self.fit_present(
+            &value,
+            if value.is_null() { whole } else { expr },
+            ty,
+            subject,
+        )
     }
 
     fn equality(&mut self, when_equal: bool, left: &Expr, right: &Expr) -> Value {
@@ -56,11 +88,15 @@ impl Evaluator<'_> {
         right: &Expr,
         operation: fn(&Number, &Number) -> Result<Number, NumberError>,
     ) -> Value {
-        self.on_numbers(operator, left, right, Type::Number, |this, a, b| {
+        self.on_numbers(whole, operator, left, right, Type::Number, |this, a, b| {
             match operation(a.as_number()?, b.as_number()?) {
                 Ok(result) => return Some(result.into()),
                 Err(error @ NumberError::Magnitude) => this.run.stop(whole.span, error),
-                Err(error) => _ = this.fail(whole, || Diagnostic::error("Invalid arithmetic").detail(sentence(error))),
+                Err(error) => {
+                    _ = this.fail(whole, || {
+                        Diagnostic::error("Invalid arithmetic").detail(sentence(error))
+                    })
+                }
             }
             None
         })
@@ -69,6 +105,7 @@ impl Evaluator<'_> {
     /// Evaluates both operands as numbers. `operation` gives `None` if the result is unknown.
     fn on_numbers(
         &mut self,
+        whole: &Expr,
         operator: BinaryOp,
         left: &Expr,
         right: &Expr,
@@ -76,17 +113,25 @@ impl Evaluator<'_> {
         operation: impl FnOnce(&mut Self, &Value, &Value) -> Option<Value>,
     ) -> Value {
         let failures = self.failures;
-        let a = self.eval_present(left, &Type::Number, Operand("left", operator));
-        let b = self.eval_present(right, &Type::Number, Operand("right", operator));
+        let a = self.operand(whole, left, &Type::Number, Operand("left", operator));
+        let b = self.operand(whole, right, &Type::Number, Operand("right", operator));
         if self.failures > failures {
             return Value::unknown(result_type);
         }
-        let result = operation(self, &a, &b).unwrap_or_else(|| Value::unknown_not_null(result_type));
+        let result =
+            operation(self, &a, &b).unwrap_or_else(|| Value::unknown_not_null(result_type));
         result.with_marks(a.marks() | b.marks())
     }
 
     /// An operand that is `decisive` settles the result, and hides the errors of the other.
-    fn logical(&mut self, operator: BinaryOp, decisive: bool, left: &Expr, right: &Expr) -> Value {
+    fn logical(
+        &mut self,
+        whole: &Expr,
+        operator: BinaryOp,
+        decisive: bool,
+        left: &Expr,
+        right: &Expr,
+    ) -> Value {
         let failures = self.failures;
         let (a, a_failed) = self.quietly(|this| this.eval(left));
         let (b, b_failed) = self.quietly(|this| this.eval(right));
@@ -104,20 +149,25 @@ impl Evaluator<'_> {
             (None, _) => (None, true, false),
             (_, None) => (None, false, true),
             _ => {
-                for (value, expr, side) in [(&a, left, "left"), (&b, right, "right")] {
+                for (value, side) in [(&a, "left"), (&b, "right")] {
                     if value.is_null() {
-                        self.fail_null(expr, &Type::Bool, Operand(side, operator));
+                        self.fail_null(whole, &Type::Bool, Operand(side, operator));
                     }
                 }
                 (Some(!decisive), true, true)
             }
         };
-        for (expr, has_failed) in [(left, counts_left && a_failed), (right, counts_right && b_failed)] {
+        for (expr, has_failed) in [
+            (left, counts_left && a_failed),
+            (right, counts_right && b_failed),
+        ] {
             if has_failed {
                 self.explain_failure(expr);
             }
         }
-        result.map_or_else(|| Value::unknown_not_null(Type::Bool), Value::bool).with_marks(a.marks() | b.marks())
+        result
+            .map_or_else(|| Value::unknown_not_null(Type::Bool), Value::bool)
+            .with_marks(a.marks() | b.marks())
     }
 }
 
@@ -151,7 +201,9 @@ fn ordering(a: &Value, b: &Value) -> Option<Ordering> {
         return Some(a.compare(b));
     }
     let is_below = |upper: Option<Bound>, lower: Option<Bound>| {
-        upper.zip(lower).is_some_and(|(upper, lower)| upper.number.compare(&lower.number).is_lt())
+        upper
+            .zip(lower)
+            .is_some_and(|(upper, lower)| upper.number.compare(&lower.number).is_lt())
     };
     let (a, b) = (a.range(), b.range());
     if is_below(a.upper, b.lower) {

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::Name;
 
 /// Clones in constant time. `Display` writes constraint syntax, such as `list(string)`.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Eq)]
 pub enum Type {
     /// Not decided yet: `any` in a constraint, and the type of a bare `null`.
     Dynamic,
@@ -205,6 +206,31 @@ impl Type {
             Type::Dynamic => "a value of any type".into(),
             Type::Object(_) => "an object".into(),
             _ => format!("a {}", self.friendly_name()),
+        }
+    }
+}
+
+/// A shared type equals itself in constant time, even as the tuple of 100,000 instances.
+impl PartialEq for Type {
+    fn eq(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::List(a), Type::List(b))
+            | (Type::Set(a), Type::Set(b))
+            | (Type::Map(a), Type::Map(b)) => a == b,
+            (Type::Tuple(a), Type::Tuple(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Type::Object(a), Type::Object(b)) => Arc::ptr_eq(a, b) || a == b,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+}
+
+impl Hash for Type {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Type::Tuple(elements) => elements.hash(state),
+            Type::Object(object) => object.hash(state),
+            _ => self.element().hash(state),
         }
     }
 }
