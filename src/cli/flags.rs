@@ -20,6 +20,17 @@ pub struct CommandLine {
     pub wants_help: bool,
 }
 
+impl CommandLine {
+    /// Whether `-json` or `-input=false` says that nobody is there to answer questions.
+    pub fn is_unattended(&self) -> bool {
+        let flags = || self.for_clap.iter().take_while(|word| *word != "--");
+        let input = flags()
+            .filter_map(|word| word.strip_prefix("--input="))
+            .last();
+        input == Some("false") || flags().any(|word| word == "--json")
+    }
+}
+
 struct Reader<'a> {
     root: &'a Command,
     current: &'a Command,

@@ -45,6 +45,8 @@ pub struct Invocation {
     /// `.terraform`, or `TF_DATA_DIR`.
     pub data_dir: PathBuf,
     pub display: DisplayFlags,
+    /// The command line has `-json` or `-input=false`.
+    pub unattended: bool,
 }
 
 impl Invocation {
@@ -53,6 +55,7 @@ impl Invocation {
             original_dir: std::env::current_dir().unwrap_or_else(|_| ".".into()),
             data_dir: env.get("TF_DATA_DIR").unwrap_or(".terraform").into(),
             display: DisplayFlags::default(),
+            unattended: false,
             env,
         }
     }
@@ -72,12 +75,16 @@ impl Invocation {
 
     /// Whether to open the full screen. A command's own `-json` must rule it out as well.
     pub fn wants_full_screen(&self) -> bool {
-        !self.display.no_tui && self.is_interactive()
+        !self.display.no_tui
+            && self.is_interactive()
+            && !super::telemetry::logs_to_terminal(&self.env)
     }
 
     /// Whether questions may be asked, given the command's `-input` flag and `TF_INPUT`.
     pub fn may_ask(&self, input_flag: bool) -> bool {
-        input_flag && self.env.get("TF_INPUT").and_then(flags::parse_bool) != Some(false)
+        input_flag
+            && !self.unattended
+            && self.env.get("TF_INPUT").and_then(flags::parse_bool) != Some(false)
     }
 
     pub fn stdout_colour(&self) -> bool {

@@ -1,11 +1,13 @@
 //! Loading the working directory's configuration and the values of its variables.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{Invocation, VariableFlags, setup, variables};
 use crate::config::{self, Config, InputValues, Installed, LoadOptions, Module, RawInputs};
 use crate::diag::Diagnostics;
+use crate::testing::Suite;
 
 pub struct Loaded {
     pub config: Arc<Config>,
@@ -53,32 +55,62 @@ pub fn load_config(
     inputs: &RawInputs,
     diagnostics: &mut Diagnostics,
 ) -> Option<Arc<Config>> {
+    with_installed_modules(
+        invocation,
+        inputs,
+        diagnostics,
+        |options, installed, found| config::load(options, installed, found),
+    )
+    .map(Arc::new)
+}
+
+/// The test files, and the modules that they run.
+pub fn load_tests(
+    invocation: &Invocation,
+    inputs: &RawInputs,
+    test_dir: &Path,
+    diagnostics: &mut Diagnostics,
+) -> Suite {
+    with_installed_modules(
+        invocation,
+        inputs,
+        diagnostics,
+        |options, installed, found| Suite::load(options, test_dir, installed, found),
+    )
+}
+
+fn with_installed_modules<T>(
+    invocation: &Invocation,
+    inputs: &RawInputs,
+    diagnostics: &mut Diagnostics,
+    load: impl Fn(&LoadOptions<'_>, &mut Installed, &mut Diagnostics) -> T,
+) -> T {
     let attempt = || {
         let mut found = Diagnostics::new();
-        let rule = setup::host_rule(invocation);
         let options = LoadOptions {
             dir: Path::new("."),
-            host: &|namespace, type_name| rule.host(namespace, type_name),
+            host: &lazy_host_rule(invocation),
             inputs,
         };
         let mut installed = Installed::new(&invocation.data_dir);
-        let config = config::load(&options, &mut installed, &mut found);
-        (config, found, installed.needs_init())
+        let loaded = load(&options, &mut installed, &mut found);
+        (loaded, found, installed.needs_init())
     };
-    let (mut config, mut found, needs_init) = attempt();
+    let (mut loaded, mut found, needs_init) = attempt();
     if needs_init && setup::offer_init(invocation) {
-        (config, found, _) = attempt();
+        (loaded, found, _) = attempt();
     }
-    diagnostics.extend(found);
-    config.map(Arc::new)
+    diagnostics.extend(found.sorted());
+    loaded
+}
+
+/// Reads the lock file and the CLI configuration only if some provider needs a host.
+fn lazy_host_rule(invocation: &Invocation) -> impl Fn(&str, &str) -> &'static str {
+    let rule = LazyCell::new(|| setup::host_rule(invocation));
+    move |namespace, type_name| rule.host(namespace, type_name)
 }
 
 /// The root module as far as it can be read, without its calls: enough to find the backend.
 pub fn load_root_module(invocation: &Invocation, diagnostics: &mut Diagnostics) -> Module {
-    let rule = setup::host_rule(invocation);
-    config::load_module(
-        Path::new("."),
-        &|namespace, type_name| rule.host(namespace, type_name),
-        diagnostics,
-    )
+    config::load_module(Path::new("."), &lazy_host_rule(invocation), diagnostics)
 }

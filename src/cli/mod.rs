@@ -28,7 +28,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::diag::{Diagnostic, Diagnostics};
 pub use invocation::{Environment, Invocation};
-pub use loading::{Loaded, Missing, load, load_config, load_root_module};
+pub use loading::{Loaded, Missing, load, load_config, load_root_module, load_tests};
 pub use prompt::{ask, ask_secret};
 pub use streams::{eprint, print, print_json, println};
 pub use variables::VariableFlags;
@@ -140,6 +140,7 @@ fn run(invocation: &mut Invocation) -> Outcome {
         .and_then(|mut matches| Arguments::from_arg_matches_mut(&mut matches))
         .map_err(|error| help::usage_error(&error, &line.command))?;
     invocation.display = arguments.display;
+    invocation.unattended = line.is_unattended();
     if let Some(dir) = &arguments.chdir {
         std::env::set_current_dir(dir).map_err(|error| {
             Diagnostic::error("Cannot use the -chdir directory")

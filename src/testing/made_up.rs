@@ -5,12 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::schema::Block;
 use crate::value::{self, Step, Type, Value, ValueError};
 
-/// Gives each computed attribute that `config` leaves unset an unknown value.
-pub fn unknowns(schema: &Block, config: &Value) -> Value {
-    crate::change::proposed_data(schema, config)
-}
-
-/// Replaces the unknowns that [`unknowns`] made, with what `given` holds or else with made-up values.
+/// Replaces each unknown computed attribute with what `given` holds or else with made-up values.
 /// What the configuration sets is kept, known or not. Equal seeds give equal values, so that the
 /// plan made at apply time agrees with the first.
 pub fn fill(

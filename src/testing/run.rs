@@ -7,7 +7,7 @@ use super::expectations;
 use super::overrides::{self, RunOverrides, Targeted};
 use super::scope::{AssertScope, FileScope};
 use super::{Run, TestFile, providers};
-use crate::addr::{ModuleInstance, Name, Reference};
+use crate::addr::{Name, Reference};
 use crate::config::{Config, InputValues};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::engine::{self, ApplyOptions, Context, Inspector, PlanOptions};
@@ -184,10 +184,7 @@ impl Run {
         executed: &mut Executed,
         diagnostics: &mut Diagnostics,
     ) {
-        let Some(module) = inspector
-            .as_ref()
-            .and_then(|inspector| inspector.scope(&ModuleInstance::root()))
-        else {
+        let Some(module) = inspector.as_ref().map(Inspector::test_scope) else {
             let unchecked = self.asserts.iter().map(|rule| {
                 Diagnostic::error("Cannot check an assertion")
                     .detail("The expected failure left no values to check.")

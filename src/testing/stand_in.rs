@@ -8,6 +8,7 @@ use bytes::Bytes;
 use super::made_up;
 use super::overrides::{Targeted, Values};
 use crate::addr::{self, Mode, Name};
+use crate::change::{null_write_only, proposed_data};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::provider::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object,
@@ -150,7 +151,7 @@ impl Provider for StandIn {
         let schema = self.schema(Mode::Managed, request.subject, diagnostics)?;
         let mut value = request.proposed.clone();
         if request.prior.value.is_null() {
-            value = made_up::unknowns(&schema.block, request.config);
+            value = proposed_data(&schema.block, request.config);
             if self.values(Mode::Managed, request.subject).during_plan {
                 value = self.fill(
                     Mode::Managed,
@@ -163,7 +164,7 @@ impl Provider for StandIn {
         }
         Some(Planned {
             object: Object {
-                value: crate::change::null_write_only(&schema.block, &value),
+                value: null_write_only(&schema.block, &value),
                 ..request.prior.clone()
             },
             requires_replace: Vec::new(),
@@ -195,7 +196,7 @@ impl Provider for StandIn {
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<Imported>> {
         let schema = self.schema(Mode::Managed, subject, diagnostics)?;
-        let blank = made_up::unknowns(&schema.block, &schema.block.empty_value());
+        let blank = proposed_data(&schema.block, &schema.block.empty_value());
         Some(vec![Imported {
             type_name: subject.type_name.to_owned(),
             object: Object::plain(self.fill(Mode::Managed, subject, &blank, None, diagnostics)?),
@@ -211,7 +212,7 @@ impl Provider for StandIn {
         self.fill(
             Mode::Data,
             request.subject,
-            &made_up::unknowns(&schema.block, request.config),
+            &proposed_data(&schema.block, request.config),
             None,
             diagnostics,
         )
@@ -228,7 +229,7 @@ impl Provider for StandIn {
             value: self.fill(
                 Mode::Ephemeral,
                 subject,
-                &made_up::unknowns(&schema.block, config),
+                &proposed_data(&schema.block, config),
                 None,
                 diagnostics,
             )?,

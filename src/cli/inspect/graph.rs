@@ -1,0 +1,114 @@
+//! `graph`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::ValueEnum;
+
+use super::drawing::{Drawing, Node};
+use crate::cli::{Exit, Invocation, Outcome, VariableFlags, load_config, print};
+use crate::config::{self, Config};
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::engine::{self, Operation, OutlineKind, OutlineNode};
+use crate::plan::Plan;
+use crate::state::State;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The language of the drawing
+    #[arg(long, value_enum, default_value_t = Format::Dot)]
+    format: Format,
+    /// What to draw [default: apply with -plan, otherwise resources]
+    #[arg(long = "type", value_enum, value_name = "TYPE")]
+    kind: Option<Kind>,
+    /// Draw this saved plan in place of the directory's configuration
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// A cycle is always reported, as an error that gives the reason for each edge
+    #[arg(long = "draw-cycles", hide = true)]
+    _draw_cycles: bool,
+    /// Has no effect, in Terraform either
+    #[arg(long = "module-depth", hide = true)]
+    _module_depth: Option<i32>,
+    #[command(flatten)]
+    variables: VariableFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Dot,
+    Mermaid,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    Resources,
+    #[value(alias = "plan-destroy", alias = "plan-refresh-only")]
+    Plan,
+    Apply,
+}
+
+pub fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
+    let drawing = match (&arguments.plan, arguments.kind) {
+        (Some(path), kind) => of_saved_plan(path, kind.unwrap_or(Kind::Apply))?,
+        (None, Some(Kind::Apply)) => {
+            let help = "Save one with `planwalk plan -out=FILE`, and name it with -plan=FILE.";
+            return Err(Diagnostic::error("The steps of an apply come from a plan")
+                .help(help)
+                .into());
+        }
+        (None, kind) => {
+            let mut diagnostics = Diagnostics::new();
+            let inputs = arguments.variables.collect(invocation, &mut diagnostics);
+            let config = load_config(invocation, &inputs, &mut diagnostics);
+            invocation.report(&diagnostics);
+            let Some(config) = config.filter(|_| !diagnostics.has_errors()) else {
+                return Ok(Exit::FAILURE);
+            };
+            declarations(&config, &State::default(), kind.unwrap_or(Kind::Resources))?
+        }
+    };
+    print(match arguments.format {
+        Format::Dot => drawing.dot(),
+        Format::Mermaid => drawing.mermaid(),
+    });
+    Ok(Exit::SUCCESS)
+}
+
+fn of_saved_plan(path: &Path, kind: Kind) -> Result<Drawing, Diagnostics> {
+    let plan = Plan::load(path)?;
+    let config = Arc::new(config::load_snapshot(&plan.sources)?);
+    if kind != Kind::Apply {
+        return declarations(&config, &plan.prior_state, kind);
+    }
+    let schedule = engine::schedule(&config, &plan)?;
+    let node = |(change, operation): (usize, Operation)| {
+        let address = &plan.changes[change].address;
+        Node {
+            name: format!("{address} ({})", format!("{operation:?}").to_lowercase()),
+            module: address.instance.module().to_string(),
+        }
+    };
+    Ok(Drawing::new(
+        schedule.steps.iter().map(|step| step.map(node)).collect(),
+        &schedule.edges,
+    ))
+}
+
+fn declarations(config: &Arc<Config>, state: &State, kind: Kind) -> Result<Drawing, Diagnostics> {
+    let outline = engine::outline(config, state)?;
+    let node = |node: &OutlineNode| {
+        let is_drawn = match kind {
+            Kind::Resources => node.kind == OutlineKind::Resource,
+            _ => node.kind != OutlineKind::Gate,
+        };
+        is_drawn.then(|| Node {
+            name: node.address.clone(),
+            module: node.module.to_string(),
+        })
+    };
+    Ok(Drawing::new(
+        outline.nodes.iter().map(node).collect(),
+        &outline.edges,
+    ))
+}

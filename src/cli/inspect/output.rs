@@ -1,0 +1,113 @@
+//! `output`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use planwalk_ui::text::escape;
+use serde_json::json;
+
+use crate::cli::console;
+use crate::cli::state::{self, Access, StateArgs};
+use crate::cli::{Exit, Invocation, Outcome, VariableFlags, print, print_json, println};
+use crate::diag::{Diagnostic, did_you_mean};
+use crate::state::Output;
+use crate::value::{self, Type, Value, json};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print this output alone, even if it is sensitive
+    name: Option<String>,
+    /// Print JSON, sensitive values included
+    #[arg(long)]
+    json: bool,
+    /// Print one string, number or bool exactly as it is, with no line break added
+    #[arg(long, conflicts_with = "json", requires = "name")]
+    raw: bool,
+    /// Read this state file in place of the backend's
+    #[arg(long, value_name = "PATH")]
+    state: Option<PathBuf>,
+    // No module is loaded here, but pipelines give the same -var flags to every command.
+    #[command(flatten)]
+    _variables: VariableFlags,
+}
+
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
+    let session = state::open(invocation, &StateArgs::file(arguments.state), Access::Read)?;
+    invocation.report(&session.warnings());
+    let outputs = &session.state().outputs;
+    if outputs.is_empty() && !arguments.json {
+        let warning = Diagnostic::warning("No outputs found")
+            .detail(format!("{} holds no outputs.", session.location()));
+        invocation.report(&[warning.help("An `output` block gets its value at the next apply.")]);
+        return Ok(Exit::SUCCESS);
+    }
+    match &arguments.name {
+        None if arguments.json => print_json(&document(outputs)),
+        None => print(listing(outputs)),
+        Some(name) => {
+            let value = &outputs
+                .get(name)
+                .ok_or_else(|| not_found(name, outputs))?
+                .value
+                .unmark_deep()
+                .0;
+            if arguments.raw {
+                print(raw_text(name, value)?);
+            } else if arguments.json {
+                println(json::to_json(value));
+            } else {
+                println(console::render(value));
+            }
+        }
+    }
+    Ok(Exit::SUCCESS)
+}
+
+fn not_found(name: &str, outputs: &BTreeMap<String, Output>) -> Diagnostic {
+    Diagnostic::error(format!("Output {name:?} not found"))
+        .detail("The state holds no output of that name. A null output is not stored.")
+        .help("A new `output` block gets its value at the next apply.")
+        .maybe_help(did_you_mean(name, outputs.keys()))
+}
+
+fn document(outputs: &BTreeMap<String, Output>) -> BTreeMap<&String, serde_json::Value> {
+    let entry = |output: &Output| {
+        let value = output.value.unmark_deep().0;
+        json!({"sensitive": output.sensitive, "type": json::type_to_json(value.ty()), "value": json::to_json(&value)})
+    };
+    outputs
+        .iter()
+        .map(|(name, output)| (name, entry(output)))
+        .collect()
+}
+
+fn listing(outputs: &BTreeMap<String, Output>) -> String {
+    let lines = outputs.iter().map(|(name, output)| {
+        let text = if output.sensitive {
+            "<sensitive>".to_owned()
+        } else {
+            console::render(&output.value)
+        };
+        format!("{} = {text}\n", escape(name))
+    });
+    lines.collect()
+}
+
+fn raw_text(name: &str, value: &Value) -> Result<String, Diagnostic> {
+    let text = value::convert(value, &Type::String).ok();
+    text.as_ref()
+        .and_then(Value::as_str)
+        .map(str::to_owned)
+        .ok_or_else(|| {
+            let actual = if value.is_null() {
+                "null".to_owned()
+            } else {
+                value.ty().with_article()
+            };
+            Diagnostic::error("This output has no raw form")
+                .detail(format!(
+                    "-raw prints strings, numbers and bools, and {name:?} is {actual}."
+                ))
+                .help("Use -json.")
+        })
+}

@@ -1,0 +1,43 @@
+//! `version`
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use crate::cli::{Exit, Outcome, print_json, println, setup};
+use crate::config::LANGUAGE_VERSION;
+use crate::install::providers::host_platform;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print JSON, in which terraform_version is that of the language
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    // Scripts ask for the version first of all, so a damaged lock file is left for other commands to report.
+    let locked = setup::lock_file().unwrap_or_default().providers;
+    let selections: BTreeMap<_, _> = locked
+        .iter()
+        .map(|(provider, entry)| (provider.to_string(), entry.version.to_string()))
+        .collect();
+    let (version, platform) = (env!("CARGO_PKG_VERSION"), host_platform());
+    if arguments.json {
+        print_json(&json!({
+            "planwalk_version": version,
+            "terraform_version": LANGUAGE_VERSION.to_string(),
+            "platform": platform,
+            "provider_selections": selections,
+            "terraform_outdated": false,
+        }));
+    } else {
+        println(format_args!(
+            "planwalk v{version}\non {platform}\nimplementing the language of Terraform v{LANGUAGE_VERSION}"
+        ));
+        for (provider, version) in selections {
+            println(format_args!("+ provider {provider} v{version}"));
+        }
+    }
+    Ok(Exit::SUCCESS)
+}
