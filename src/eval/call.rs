@@ -219,8 +219,10 @@ impl Evaluator<'_> {
             Ok(constraint) => {
                 let failures = self.failures;
                 let (value, marks) = value.unmark_deep();
+                // Unlike a variable's value, this one must fit before the defaults are filled in too.
+                let fitted = self.fit(&value.with_marks(marks), expr, &constraint.ty, "The value");
                 let converted = self.fit(
-                    &constraint.with_defaults(&value).with_marks(marks),
+                    &constraint.with_defaults(&fitted),
                     expr,
                     &constraint.ty,
                     "The value",
