@@ -43,15 +43,17 @@ fn find_home(root: &Path, provider: &Provider) -> Result<PathBuf> {
 /// The versions present for any platform, packed or unpacked.
 pub(super) fn versions(root: &Path, provider: &Provider) -> Result<Vec<Version>> {
     let prefix = format!("terraform-provider-{}_", provider.type_name);
-    let version = |(name, _): (String, PathBuf)| {
-        let packed = name
-            .strip_prefix(&prefix)
-            .filter(|rest| rest.ends_with(".zip"));
-        packed
-            .and_then(|rest| rest.split('_').next())
-            .unwrap_or(&name)
-            .parse()
-            .ok()
+    let version = |(name, path): (String, PathBuf)| {
+        if let Some(rest) = name.strip_prefix(&prefix) {
+            return rest.strip_suffix(".zip")?.split('_').next()?.parse().ok();
+        }
+        // A failed download leaves a plugin cache, which can be a mirror too, with an empty version.
+        let is_platform = |(name, path): &(String, PathBuf)| name.contains('_') && path.is_dir();
+        files::list(&path)
+            .ok()?
+            .iter()
+            .any(is_platform)
+            .then(|| name.parse().ok())?
     };
     Ok(files::list(&find_home(root, provider)?)?
         .into_iter()

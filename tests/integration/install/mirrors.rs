@@ -97,6 +97,10 @@ fn a_provider_in_a_conventional_directory_is_not_sought_online() {
         "widget",
         "1.0.0",
     );
+    sandbox.write(
+        format!("../home/.terraform.d/plugins/{TERRAFORM}/acme/widget/2.0.0/linux_amd64.lock"),
+        "",
+    );
     sandbox.ok("init").says("widget 1.0.0");
 }
 

@@ -1,6 +1,7 @@
 //! Installing providers and modules, provisioners, logs and traces.
 
 mod archives;
+mod examples;
 mod local_exec;
 mod lock_file;
 mod mirrors;
@@ -13,6 +14,7 @@ mod settings;
 mod ssh;
 mod sshd;
 mod telemetry;
+mod terminal;
 
 use crate::support::Sandbox;
 

@@ -103,7 +103,7 @@ fn a_registry_module_is_fetched_once_and_kept_while_it_fits() {
     let source = "registry.opentofu.org/acme/net/any";
     assert_eq!(
         recorded(&sandbox, "a"),
-        json!({"Key": "a", "Source": source, "Version": "1.1.0", "Dir": ".terraform/modules/a"})
+        json!({"Key": "a", "Source": source, "Version": "1.1.0", "Dir": ".terraform/modules/a/net-v1.1.0"})
     );
     assert_eq!(
         [installed(&sandbox, "a.inner"), installed(&sandbox, "b")],
@@ -139,7 +139,7 @@ fn a_registry_module_is_fetched_once_and_kept_while_it_fits() {
     sandbox
         .write("main.tf", config("3.0.0"))
         .fails("init")
-        .says("no version matches");
+        .says("No version matches");
     assert_eq!(installed(&sandbox, "a.inner"), "# sub");
 }
 
@@ -152,7 +152,7 @@ fn archives_and_pages_over_http() {
     server.set("/latest", Answer::ok(archive.clone()));
     server.set(
         "/header",
-        Answer::ok("").with("X-Terraform-Get", "./m.tar.gz//top"),
+        Answer::ok("").with("X-Terraform-Get", "./m.tar.gz//*"),
     );
     server.set(
         "/page",

@@ -56,7 +56,7 @@ fn the_newest_fitting_release_is_locked_until_an_upgrade() {
     sandbox.write("main.tf", requiring(&[("acme/widget", "> 2")]));
     sandbox
         .fails("init -upgrade")
-        .says("no version matches")
+        .says("No version matches")
         .says("2.0.0");
 }
 

@@ -128,7 +128,8 @@ impl Registry {
         let archive = format!("/files/{name}-{version}.zip");
         self.server.set(&archive, Answer::ok(super::zip(&files)));
         let home = format!("/modules/acme/{name}/any");
-        let pointer = Answer::status(204).with("X-Terraform-Get", &format!("{archive}//*"));
+        let pointer =
+            Answer::status(204).with("X-Terraform-Get", &format!("{archive}//{name}-{version}"));
         self.server
             .set(&format!("{home}/{version}/download"), pointer);
         let versions = self.versions.entry(home.clone()).or_default();

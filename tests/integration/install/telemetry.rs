@@ -37,7 +37,7 @@ fn logs_go_to_standard_error_or_a_private_file_and_include_the_providers() {
 
     sandbox.env("TF_LOG", "json").env("TF_LOG_PATH", "run.log");
     assert_eq!(
-        sandbox.ok("plan").stderr + &sandbox.ok("version").stderr,
+        sandbox.ok("plan").stderr + &sandbox.ok("modules").stderr,
         ""
     );
     let entries = Vec::from_iter(
@@ -65,7 +65,7 @@ fn logs_go_to_standard_error_or_a_private_file_and_include_the_providers() {
     );
     sandbox
         .env("TF_LOG_PATH", "absent/run.log")
-        .ok("version")
+        .ok("modules")
         .says("TF_LOG_PATH");
 }
 
@@ -156,7 +156,7 @@ fn spans_are_sent_only_when_asked_for_and_form_one_trace() {
 
     sandbox
         .env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
-        .ok("version")
+        .ok("modules")
         .says("not as grpc");
     assert!(collector.take_requests().is_empty());
 }
