@@ -18,9 +18,12 @@ impl Error {
     }
 
     pub fn diagnostic(&self, summary: impl Into<String>) -> Diagnostic {
-        let mut letters = self.0.trim_end_matches('.').chars();
-        let first = letters.next().map(|c| c.to_ascii_uppercase());
-        let detail: String = first.into_iter().chain(letters).chain(['.']).collect();
+        let mut detail = format!("{}.", self.0.trim_end_matches('.'));
+        // A host name or a path keeps its spelling.
+        let first_word = detail.split(' ').next().unwrap_or_default();
+        if !first_word.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            detail[..1].make_ascii_uppercase();
+        }
         Diagnostic::error(summary.into()).detail(detail)
     }
 }

@@ -93,6 +93,7 @@ impl fmt::Display for Wanted {
                 _ if two_parts && version.pre.is_empty() => {
                     format!("~> {}.{}", version.major, version.minor)
                 }
+                _ if two_parts => format!("~> {}.{}-{}", version.major, version.minor, version.pre),
                 _ => format!("{} {version}", operator.symbol()),
             });
         f.write_str(&spelled.collect::<Vec<_>>().join(", "))

@@ -139,6 +139,7 @@ impl<'a> Init<'a> {
         ))?;
         let rule = self.host_rule(&root, &state);
         let (_, needs) = self.modules(&root, &rule, diagnostics)?;
+        diagnostics.ok(check_built_in(&needs))?;
         self.providers(directory::requirements(needs, Some(&state)), diagnostics)?;
         Some(match root.file_count {
             0 => (
@@ -349,6 +350,18 @@ impl<'a> Init<'a> {
                 });
             }
         });
+    }
+}
+
+fn check_built_in(needs: &Needs) -> Result<(), Diagnostic> {
+    let only = Provider::builtin();
+    match needs
+        .keys()
+        .find(|provider| provider.is_builtin() && **provider != only)
+    {
+        Some(unknown) => Err(Diagnostic::error(format!("There is no provider {unknown}"))
+            .detail(format!("The only built-in provider is {only}."))),
+        None => Ok(()),
     }
 }
 
