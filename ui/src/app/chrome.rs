@@ -2,13 +2,14 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect, Spacing};
+use ratatui::style::Style;
 use ratatui::symbols::merge::MergeStrategy;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear, Padding};
-use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Role, Theme};
+use crate::text::{head, tail};
 
 /// From this many columns, panes stand side by side.
 pub const WIDE: u16 = 110;
@@ -93,7 +94,7 @@ fn draw_title(frame: &mut Frame, area: Rect, title: Line, role: Role, theme: &Th
     spans.extend(truncate(title, usize::from(area.width) - 6).spans);
     spans.push(Span::raw(" "));
     let line = Line::from(spans).style(
-        ratatui::style::Style::reset()
+        Style::reset()
             .patch(theme.style(Role::Text))
             .patch(theme.style(role)),
     );
@@ -143,7 +144,7 @@ pub fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
             line.spans.push(span);
             continue;
         }
-        let mut kept = prefix(&span.content, room).to_owned();
+        let mut kept = head(&span.content, room).to_owned();
         if width > 0 {
             kept.push('…');
         }
@@ -153,32 +154,12 @@ pub fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
     line
 }
 
-fn prefix(text: &str, width: usize) -> &str {
-    let mut used = 0;
-    let end = text.grapheme_indices(true).find(|(_, grapheme)| {
-        used += grapheme.width();
-        used > width
-    });
-    &text[..end.map_or(text.len(), |(index, _)| index)]
-}
-
 /// Cuts text from the left, which keeps the name and key of an address.
 pub fn shorten_left(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.to_owned();
+    match text.width() <= width {
+        true => text.to_owned(),
+        false => format!("…{}", tail(text, width.saturating_sub(1))),
     }
-    let mut used = 1;
-    let kept = text
-        .grapheme_indices(true)
-        .rev()
-        .take_while(|(_, grapheme)| {
-            used += grapheme.width();
-            used <= width
-        });
-    format!(
-        "…{}",
-        &text[kept.last().map_or(text.len(), |(index, _)| index)..]
-    )
 }
 
 /// Breaks a line at spaces to fit `width`, keeping its styles and its indent.
@@ -194,7 +175,7 @@ pub fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
             while used + word.trim_end().width() > width {
                 // A word longer than a whole line is broken where it stands.
                 if indent + word.trim_end().width() > width {
-                    let part = prefix(word, width.saturating_sub(used));
+                    let part = head(word, width.saturating_sub(used));
                     current.push_span(Span::styled(part.to_owned(), span.style));
                     word = &word[part.len()..];
                     if part.is_empty() && used <= indent {

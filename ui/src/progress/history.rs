@@ -40,6 +40,11 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// Whether a call has taken so much longer that the estimate says nothing about its end.
+    pub fn is_outrun_by(&self, took: Duration) -> bool {
+        took > self.duration.mul_f64(1.25) + Duration::from_secs(5)
+    }
+
     /// `about 3m (from 4 earlier runs)`.
     pub fn describe(&self) -> String {
         let runs = plural(self.runs as usize, "earlier run");

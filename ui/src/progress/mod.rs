@@ -34,7 +34,7 @@ pub fn duration(duration: Duration) -> String {
 
 /// An estimate, with no more precision than it deserves: `40s`, `3m`.
 pub fn rough_duration(estimate: Duration) -> String {
-    match estimate.as_secs_f64().ceil().max(1.0) as u64 {
+    match estimate.as_secs_f64().round().max(1.0) as u64 {
         seconds @ 0..90 => format!("{seconds}s"),
         seconds @ 90..3570 => format!("{}m", (seconds + 30) / 60),
         seconds => duration(Duration::from_secs(seconds + 30)),

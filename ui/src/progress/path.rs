@@ -80,12 +80,15 @@ impl Apply {
         if path.len() > 1 { path } else { HashSet::new() }
     }
 
-    /// The time left, if every remaining step has been timed before and their order is known.
+    /// The time left, if the order is known, every remaining step has been timed before,
+    /// and none is far overdue.
     pub fn time_left(&self, now: SystemTime) -> Option<Duration> {
         let slots = u32::try_from(self.parallelism?).ok()?.max(1);
         let (mut work, untimed) = self.waiting_work;
         for step in &self.running {
-            work += self.steps[*step].usual?.duration - self.spent(*step, now);
+            let took = between(self.steps[*step].started?, now);
+            let usual = self.steps[*step].usual.filter(|usual| !usual.is_outrun_by(took))?;
+            work += usual.duration - self.spent(*step, now);
         }
         let (longest, _) = self.head(now).filter(|_| untimed == 0)?;
         Some(longest.max(work / slots))

@@ -167,7 +167,7 @@ pub(super) fn label(
     let heading = |role, words: &str| Label::text(role, format!("{} {words}", row.count), theme);
     let step = match row.key {
         Key::Step(step) => step,
-        Key::More(_) => return Label::text(Role::Dim, "and more, below", theme),
+        Key::More(_) => return Label::text(Role::Dim, "…", theme),
         Key::Group(Group::Blocked) => return heading(Role::Warning, "blocked"),
         Key::Group(Group::Waiting) if row.count < apply.waiting() => {
             return heading(Role::Dim, "more waiting");
@@ -202,7 +202,12 @@ pub(super) fn label(
             words::outcome(Outcome::Blocked, theme),
         ),
         Status::Waiting => {
-            let reason = theme.span(Role::Dim, waiting_reason(run, apply, step));
+            let reason = match row.parent {
+                // Its place in the tree already says what it waits for.
+                Some(Key::Step(parent)) if apply.steps[parent].status != Status::Ended(End::Done) => String::new(),
+                _ => waiting_reason(run, apply, step),
+            };
+            let reason = theme.span(Role::Dim, reason);
             (theme.span(Role::Dim, "○ "), Role::Text, reason)
         }
     };
@@ -223,11 +228,9 @@ fn waiting_reason(run: &Run, apply: &Apply, step: StepId) -> String {
         return "will not start".to_owned();
     }
     let own = apply.change_of(step).map(|change| &change.address);
-    match apply
-        .waits_for(step, 1)
-        .first()
-        .and_then(|need| Some((apply.change_of(*need)?, apply.verb(*need)?)))
-    {
+    let needs = apply.waits_for(step, 2).into_iter();
+    let needs = needs.filter_map(|need| Some((apply.change_of(need)?, apply.verb(need)?)));
+    match needs.min_by_key(|(need, _)| Some(&need.address) == own) {
         Some((need, verb)) if Some(&need.address) == own => format!("on its {}", verb.name()),
         Some((need, _)) => on(&need.address),
         None => match apply.parallelism {
@@ -256,10 +259,10 @@ pub(super) fn panels(
         let results = plural(run.saved.1, "result");
         let text = match run.saved.0 {
             Some(at) => format!(
-                "Saved {} ago. {results} in the journal since.",
+                "Saved {} ago. {results} in the journal.",
                 duration(between(at, run.now))
             ),
-            None => format!("{results} in the journal, which outlives a crash."),
+            None => format!("{results} in the journal."),
         };
         panels.push(Panel::new(
             "State",

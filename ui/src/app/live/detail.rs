@@ -58,7 +58,7 @@ impl Detail {
             let names: Vec<_> = panels.iter().map(|panel| panel.tab).collect();
             let mut title = chrome::tabs(&names, current, theme);
             let panel = panels.swap_remove(current);
-            if panel.title != panel.tab {
+            if !panel.title.starts_with(panel.tab) {
                 title.push_span(format!("  · {}", panel.title));
             }
             let inner = chrome::pane(frame, area, title, false, theme);

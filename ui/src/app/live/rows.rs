@@ -43,7 +43,9 @@ pub(super) struct Row {
     pub count: usize,
     /// It stays in view when the list scrolls past it.
     pub pinned: bool,
-    /// Bit `n` is set when the guide line at depth `n` goes on below this row.
+    /// The row that it stands under.
+ pub parent: Option<Key>,
+ /// Bit `n` is set when the guide line at depth `n` goes on below this row.
     pub guides: u32,
 }
 
@@ -54,8 +56,7 @@ impl Row {
             depth,
             open: None,
             count: 1,
-            pinned: false,
-            guides: 0,
+            pinned: false, parent: None, guides: 0,
         }
     }
 }
@@ -146,6 +147,12 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn finish(mut self) -> Vec<Row> {
+        let mut above = Vec::new();
+        for row in &mut self.rows {
+            above.truncate(row.depth);
+            row.parent = above.last().copied();
+            above.push(row.key);
+        }
         let mut below = 0_u32;
         for row in self.rows.iter_mut().rev() {
             let own = 1 << row.depth.min(MAX_DEPTH);

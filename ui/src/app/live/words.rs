@@ -61,6 +61,8 @@ impl Label {
             match room.checked_sub(width(resource)) {
                 Some(0) => line.push_span(theme.span(role, resource)),
                 Some(spare) => {
+                    // A last letter or two of a module's name would tell nothing.
+                    let spare = if spare < width(&modules).min(7) { 1 } else { spare };
                     line.push_span(theme.span(Role::Dim, chrome::shorten_left(&modules, spare)));
                     line.push_span(theme.span(role, resource));
                 }
@@ -143,19 +145,19 @@ pub(super) fn bar(done: usize, total: usize, wide: bool, theme: &Theme) -> Line<
     Line::from_iter(parts.map(|(role, cell, count)| theme.span(role, cell.repeat(count))))
 }
 
-/// `58s, usually 50s`, louder once it has taken twice as long.
+/// `58s, usually 50s`, louder once it has taken far longer.
 pub(super) fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
-    let Some(usual) = usual.map(|usual| usual.duration) else {
+    let Some(usual) = usual else {
         return theme.span(Role::Dim, duration(took));
     };
-    let role = if took > usual * 2 + Duration::from_secs(5) {
+    let role = if usual.is_outrun_by(took) {
         Role::Warning
     } else {
         Role::Dim
     };
     theme.span(
         role,
-        format!("{}, usually {}", duration(took), rough_duration(usual)),
+        format!("{}, usually {}", duration(took), rough_duration(usual.duration)),
     )
 }
 

@@ -1,0 +1,144 @@
+use std::time::Instant;
+
+use chrono::{DateTime, Local};
+use crossterm::event::Event as TerminalEvent;
+use planwalk_ui::app::keymap::Key;
+use planwalk_ui::app::{Live, Powers, Request, Settings, Shell, Theme};
+use planwalk_ui::progress::{Event, Run};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+
+use crate::story::{self, fold};
+
+struct Tester {
+    shell: Shell,
+    live: Live,
+    size: (u16, u16),
+}
+
+impl Tester {
+    fn new(size: (u16, u16)) -> Self {
+        let shell = Shell::new(Settings::default(), "network · prod");
+        Self { shell, live: Live::new(Powers { stop: true, replan: true }), size }
+    }
+
+    fn draw(&mut self, run: &Run) -> String {
+        let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
+        let screen = &mut self.live.screen(run);
+        terminal.draw(|frame| self.shell.draw(frame, screen, Some(run), Instant::now())).unwrap();
+        let cells = terminal.backend().buffer().content.chunks(self.size.0.into());
+        let rows = cells.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
+        let text: String = rows.map(|row| format!("{}\n", row.trim_end())).collect();
+        // Logs tell the local time, which depends on where the test runs.
+        let clock = |at| DateTime::<Local>::from(at).format("%H:%M:%S").to_string();
+        run.log.iter().fold(text, |text, line| text.replace(&clock(line.at), "hh:mm:ss"))
+    }
+
+    /// Presses keys, each on a fresh frame, and returns what the last one asked for.
+    fn press(&mut self, run: &Run, keys: &str) -> Option<Request> {
+        let mut request = None;
+        for key in keys.split_whitespace() {
+            self.draw(run);
+            let event = TerminalEvent::Key(key.parse::<Key>().unwrap().into());
+            request = self.shell.input(&event, &mut self.live.screen(run), Instant::now());
+        }
+        request
+    }
+}
+
+fn snapshot(name: &str, run: &Run, keys: &str) {
+    for size in [(120, 32), (80, 24)] {
+        let mut tester = Tester::new(size);
+        tester.press(run, keys);
+        insta::assert_snapshot!(format!("{name}_{}x{}", size.0, size.1), tester.draw(run));
+    }
+}
+
+#[test]
+fn planning() {
+    let mut run = fold(&story::planning(), 6);
+    snapshot("planning", &run, "");
+    snapshot("planning_changes", &run, "t");
+    run.fold(planwalk_ui::progress::Timed { at: story::at(6), event: story::error("aws_sqs_queue.jobs") });
+    run.fold(planwalk_ui::progress::Timed { at: story::at(6), event: Event::NoPlan });
+    snapshot("planning_failed", &run, "");
+}
+
+#[test]
+fn a_lock_wait_names_the_holder() {
+    let mut run = story::new_run();
+    run.lock_wait = Some("ana@laptop, applying since 14:02".into());
+    snapshot("lock_wait", &run, "");
+}
+
+#[test]
+fn applying() {
+    let events = story::applying();
+    snapshot("applying", &fold(&events, 40), "");
+    snapshot("applying_failed", &fold(&events, 70), "");
+    snapshot("applying_tree", &fold(&events, 64), "t");
+    snapshot("help", &fold(&events, 40), "?");
+    snapshot("log", &fold(&events, 70), "L");
+}
+
+#[test]
+fn result() {
+    snapshot("result_failed", &fold(&story::applying(), 200), "");
+    snapshot("result_done", &fold(&story::success(), 200), "");
+}
+
+#[test]
+fn failed_and_running_rows_stay_in_view() {
+    let (run, mut tester) = (fold(&story::crowd(500), 2), Tester::new((120, 32)));
+    tester.press(&run, "G");
+    let screen = tester.draw(&run);
+    for wanted in ["aws_subnet.many[0]", "aws_subnet.many[1] ", "aws_subnet.many[499]", "on a free slot"] {
+        assert!(screen.contains(wanted), "{wanted} is not in\n{screen}");
+    }
+}
+
+#[test]
+fn the_cursor_stays_on_its_step_as_rows_move() {
+    let (events, mut tester) = (story::applying(), Tester::new((120, 32)));
+    tester.press(&fold(&events, 40), "j j j");
+    let chosen = Some(Request::Copy(story::GATEWAY.into()));
+    assert_eq!(tester.press(&fold(&events, 40), "y"), chosen);
+    assert_eq!(tester.press(&fold(&events, 64), "y"), chosen);
+}
+
+#[test]
+fn no_key_leaves_an_apply_but_the_result_can_be_left_or_planned_again() {
+    let (events, mut tester) = (story::applying(), Tester::new((80, 24)));
+    let (running, ended) = (fold(&events, 40), fold(&events, 200));
+    assert_eq!(tester.press(&running, "q"), None);
+    assert!(tester.draw(&running).contains("x starts nothing more"));
+    assert_eq!(tester.press(&running, "r"), None);
+    assert_eq!(tester.press(&running, "x"), Some(Request::Drain));
+    assert_eq!(tester.press(&running, "/ x ctrl-c"), Some(Request::Interrupt));
+    let mut tester = Tester::new((80, 24));
+    assert_eq!(tester.press(&ended, "e"), Some(Request::Edit { file: "vpc/main.tf".into(), line: 1228 }));
+    assert_eq!(tester.press(&ended, "r"), Some(Request::Replan { refresh: false }));
+    assert_eq!(tester.press(&ended, "q"), Some(Request::Quit));
+}
+
+#[test]
+fn the_ascii_theme_draws_only_ascii_and_no_size_or_key_panics() {
+    let runs = [
+        fold(&story::planning(), 6),
+        fold(&story::applying(), 40),
+        fold(&story::applying(), 70),
+        fold(&story::applying(), 200),
+        fold(&story::success(), 200),
+    ];
+    for size in [(1, 1), (60, 15), (110, 15)] {
+        for run in &runs {
+            let mut tester = Tester::new(size);
+            tester.shell.settings.theme = Theme::built_in("ascii").unwrap();
+            for key in "w ! G l J tab + K esc h t G ? G esc L g esc / z enter j y".split(' ') {
+                tester.press(run, key);
+                let screen = tester.draw(run);
+                assert!(screen.is_ascii() && !screen.contains('\x1b'), "{screen}");
+            }
+        }
+    }
+}
