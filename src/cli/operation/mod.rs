@@ -4,6 +4,7 @@
 //! which have a thread to themselves, so that a slow terminal or pipe never slows the walk.
 
 mod applying;
+mod browse;
 mod cycle;
 mod flags;
 mod import;
@@ -24,6 +25,7 @@ use std::sync::mpsc::Receiver;
 use planwalk_ui::app::Request;
 
 use super::{Exit, Invocation, Outcome};
+pub use browse::browse_state;
 use flags::{ApplyArgs, CommonArgs, DestroyArgs, Job, OutputArgs, PlanArgs};
 pub use screen::ScreenArgs;
 use stop::Stopper;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use planwalk_ui::app::settings::Sources;
 use planwalk_ui::app::{self, Settings};
 
-use crate::cli::Invocation;
+use crate::cli::{Invocation, telemetry};
 use crate::diag::Diagnostic;
 
 #[derive(clap::Args, Clone, Default)]
@@ -23,6 +23,7 @@ impl ScreenArgs {
         let env = &invocation.env;
         let is_wanted = !invocation.display.no_tui
             && io::stdout().is_terminal()
+            && !telemetry::logs_to_terminal(env)
             && env.get("CI").or(env.get("TF_IN_AUTOMATION")).is_none()
             && env.get("TERM") != Some("dumb");
         if !is_wanted || !app::terminal_is_usable() {

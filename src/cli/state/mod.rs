@@ -60,7 +60,7 @@ pub enum StateCommand {
 pub fn run(command: Command, invocation: &Invocation) -> Outcome {
     match command {
         Command::State { command: None } if invocation.wants_full_screen() => {
-            todo!("operation::browse_state(invocation)")
+            super::operation::browse_state(invocation)
         }
         Command::State { command: None } => {
             Err(Diagnostic::error("`planwalk state` needs a command here")

@@ -1,10 +1,11 @@
 //! The full-screen app: a shell that owns the terminal, and the screens that it shows.
 
+mod browser;
 pub mod chrome;
 mod full_screen;
 pub mod keymap;
+mod listing;
 mod live;
-pub mod pending;
 pub mod review;
 pub mod screen;
 pub mod settings;
@@ -13,6 +14,7 @@ mod stages;
 mod terminal;
 pub mod theme;
 
+pub use browser::StateBrowser;
 pub use full_screen::show;
 pub use keymap::{Action, Keymap};
 pub use live::{Live, Powers};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::full_screen::FullScreen;
-use super::live::{self, Live, Powers, SPIN};
-use super::pending::{ReviewScreen, Session};
+use super::listing::words::SPIN;
+use super::live::{self, Live, Powers};
+use super::review::{ReviewScreen, Session};
 use super::{Request, Screen, Settings, Shell, TerminalEvent};
 use crate::progress::{Change, Event, Run, Timed};
 use crate::review::Review;

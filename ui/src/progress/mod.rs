@@ -18,6 +18,7 @@ pub use address::{Address, Parts};
 pub use apply::{Apply, ChangeId, Status, Step, StepCounts, StepId};
 pub use event::*;
 pub use history::{Estimate, History};
+pub(crate) use path::tree_parents;
 pub use run::{Activity, LogLine, Run};
 pub use walk::Walk;
 

@@ -87,7 +87,9 @@ impl Apply {
         let (mut work, untimed) = self.waiting_work;
         for step in &self.running {
             let took = between(self.steps[*step].started?, now);
-            let usual = self.steps[*step].usual.filter(|usual| !usual.is_outrun_by(took))?;
+            let usual = self.steps[*step]
+                .usual
+                .filter(|usual| !usual.is_outrun_by(took))?;
             work += usual.duration - self.spent(*step, now);
         }
         let (longest, _) = self.head(now).filter(|_| untimed == 0)?;
@@ -176,7 +178,7 @@ impl Apply {
 
 /// Gives each node the shown node that ends the longest chain of those before it.
 /// Nodes on a cycle keep what they were offered from outside it.
-pub(super) fn tree_parents<I: Iterator<Item = usize>>(
+pub(crate) fn tree_parents<I: Iterator<Item = usize>>(
     count: usize,
     needs: impl Fn(usize) -> I,
     is_shown: impl Fn(usize) -> bool,

@@ -4,7 +4,7 @@ use chrono::{DateTime, Local};
 use crossterm::event::Event as TerminalEvent;
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::{Live, Powers, Request, Settings, Shell, Theme};
-use planwalk_ui::progress::{Event, Run};
+use planwalk_ui::progress::{Event, Run, Timed};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
@@ -19,19 +19,34 @@ struct Tester {
 impl Tester {
     fn new(size: (u16, u16)) -> Self {
         let shell = Shell::new(Settings::default(), "network · prod");
-        Self { shell, live: Live::new(Powers { stop: true, replan: true }), size }
+        Self {
+            shell,
+            live: Live::new(Powers {
+                stop: true,
+                replan: true,
+            }),
+            size,
+        }
     }
 
     fn draw(&mut self, run: &Run) -> String {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
         let screen = &mut self.live.screen(run);
-        terminal.draw(|frame| self.shell.draw(frame, screen, Some(run), Instant::now())).unwrap();
-        let cells = terminal.backend().buffer().content.chunks(self.size.0.into());
+        terminal
+            .draw(|frame| self.shell.draw(frame, screen, Some(run), Instant::now()))
+            .unwrap();
+        let cells = terminal
+            .backend()
+            .buffer()
+            .content
+            .chunks(self.size.0.into());
         let rows = cells.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
         let text: String = rows.map(|row| format!("{}\n", row.trim_end())).collect();
         // Logs tell the local time, which depends on where the test runs.
         let clock = |at| DateTime::<Local>::from(at).format("%H:%M:%S").to_string();
-        run.log.iter().fold(text, |text, line| text.replace(&clock(line.at), "hh:mm:ss"))
+        run.log
+            .iter()
+            .fold(text, |text, line| text.replace(&clock(line.at), "hh:mm:ss"))
     }
 
     /// Presses keys, each on a fresh frame, and returns what the last one asked for.
@@ -40,7 +55,9 @@ impl Tester {
         for key in keys.split_whitespace() {
             self.draw(run);
             let event = TerminalEvent::Key(key.parse::<Key>().unwrap().into());
-            request = self.shell.input(&event, &mut self.live.screen(run), Instant::now());
+            request = self
+                .shell
+                .input(&event, &mut self.live.screen(run), Instant::now());
         }
         request
     }
@@ -59,8 +76,14 @@ fn planning() {
     let mut run = fold(&story::planning(), 6);
     snapshot("planning", &run, "");
     snapshot("planning_changes", &run, "t");
-    run.fold(planwalk_ui::progress::Timed { at: story::at(6), event: story::error("aws_sqs_queue.jobs") });
-    run.fold(planwalk_ui::progress::Timed { at: story::at(6), event: Event::NoPlan });
+    run.fold(Timed {
+        at: story::at(6),
+        event: story::error("aws_sqs_queue.jobs"),
+    });
+    run.fold(Timed {
+        at: story::at(6),
+        event: Event::NoPlan,
+    });
     snapshot("planning_failed", &run, "");
 }
 
@@ -92,7 +115,12 @@ fn failed_and_running_rows_stay_in_view() {
     let (run, mut tester) = (fold(&story::crowd(500), 2), Tester::new((120, 32)));
     tester.press(&run, "G");
     let screen = tester.draw(&run);
-    for wanted in ["aws_subnet.many[0]", "aws_subnet.many[1] ", "aws_subnet.many[499]", "on a free slot"] {
+    for wanted in [
+        "aws_subnet.many[0]",
+        "aws_subnet.many[1] ",
+        "aws_subnet.many[499]",
+        "on a free slot",
+    ] {
         assert!(screen.contains(wanted), "{wanted} is not in\n{screen}");
     }
 }
@@ -114,10 +142,22 @@ fn no_key_leaves_an_apply_but_the_result_can_be_left_or_planned_again() {
     assert!(tester.draw(&running).contains("x starts nothing more"));
     assert_eq!(tester.press(&running, "r"), None);
     assert_eq!(tester.press(&running, "x"), Some(Request::Drain));
-    assert_eq!(tester.press(&running, "/ x ctrl-c"), Some(Request::Interrupt));
+    assert_eq!(
+        tester.press(&running, "/ x ctrl-c"),
+        Some(Request::Interrupt)
+    );
     let mut tester = Tester::new((80, 24));
-    assert_eq!(tester.press(&ended, "e"), Some(Request::Edit { file: "vpc/main.tf".into(), line: 1228 }));
-    assert_eq!(tester.press(&ended, "r"), Some(Request::Replan { refresh: false }));
+    assert_eq!(
+        tester.press(&ended, "e"),
+        Some(Request::Edit {
+            file: "vpc/main.tf".into(),
+            line: 1228
+        })
+    );
+    assert_eq!(
+        tester.press(&ended, "r"),
+        Some(Request::Replan { refresh: false })
+    );
     assert_eq!(tester.press(&ended, "q"), Some(Request::Quit));
 }
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use planwalk_ui::app::Request;
-use planwalk_ui::app::pending::Session;
+use planwalk_ui::app::review::Session;
 use planwalk_ui::progress::Apply;
 
 use super::{Cycle, Next, Selection, quote};

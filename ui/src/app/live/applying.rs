@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use ratatui::text::Line;
 
 use super::planning::on;
-use super::rows::{Group, Key, Row, Rows, Tree};
-use super::words::{self, Label, Panel, say};
+use crate::app::listing::rows::{Group, Key, Row, Rows, Tree};
+use crate::app::listing::words::{self, Label, Panel, say};
 use crate::app::{Context, Header, Role, Theme};
 use crate::document::Severity;
 use crate::progress::{
@@ -204,7 +204,11 @@ pub(super) fn label(
         Status::Waiting => {
             let reason = match row.parent {
                 // Its place in the tree already says what it waits for.
-                Some(Key::Step(parent)) if apply.steps[parent].status != Status::Ended(End::Done) => String::new(),
+                Some(Key::Step(parent))
+                    if apply.steps[parent].status != Status::Ended(End::Done) =>
+                {
+                    String::new()
+                }
                 _ => waiting_reason(run, apply, step),
             };
             let reason = theme.span(Role::Dim, reason);

@@ -1,53 +1,32 @@
 //! What keys do on the live screens, and which of them work right now.
 
-use crossterm::event::KeyCode;
-use ratatui::layout::Position;
-
-use super::list::List;
-use super::rows::Key;
 use super::{Phase, Showing, address, document, result};
+use crate::app::listing::list::List;
+use crate::app::listing::rows::Key;
 use crate::app::{Action, Context, Hint, Input, Request};
 use crate::document::Diagnostic;
-use crate::progress::{End, Run, Status};
+use crate::progress::{End, Outcome, Run, Status, Stop};
 use crate::render;
 
 pub(super) fn input(showing: &mut Showing, input: Input, context: &Context) -> Option<Request> {
     let (run, key) = (showing.run, showing.key());
     let live = &mut *showing.live;
-    if live.typing {
-        match input.code()? {
-            KeyCode::Enter => live.typing = false,
-            KeyCode::Esc => (live.typing, live.filter) = (false, String::new()),
-            KeyCode::Backspace => _ = live.filter.pop(),
-            _ => live.filter.extend(input.character()),
+    let has_diff = key.is_some_and(|key| document(run, key).is_some());
+    let action = match input.action() {
+        Some(Action::Enter) if has_diff && !live.listing.typing => Action::Enter,
+        _ => live.listing.input(input)?,
+    };
+    match action {
+        Action::Enter if has_diff => {
+            (live.shows_diff, live.listing.list.moved) = (!live.shows_diff, true);
+            live.listing.detail.rewind();
         }
-        return None;
-    }
-    if let Input::Mouse(mouse) = input {
-        live.list.click(Position::new(mouse.column, mouse.row));
-    }
-    match input.action()? {
-        Action::Enter if key.is_some_and(|key| document(run, key).is_some()) => {
-            (live.shows_diff, live.list.moved) = (!live.shows_diff, true);
-            live.detail.rewind();
-        }
-        Action::Back if live.zoomed => live.zoomed = false,
-        Action::Back if live.shows_diff => live.shows_diff = false,
-        Action::Back => live.filter.clear(),
-        Action::Tree => {
-            live.other_view = !live.other_view;
-            live.list = List::default();
-        }
-        Action::Follow => live.list.moved = false,
-        Action::Zoom => live.zoomed = !live.zoomed,
-        Action::Filter => live.typing = true,
-        Action::DetailDown => live.detail.scroll(1),
-        Action::DetailUp => live.detail.scroll(-1),
-        Action::NextPane => live.detail.turn(1),
-        Action::PreviousPane => live.detail.turn(-1),
+        Action::Back => live.shows_diff = false,
+        Action::Tree => (live.other_view, live.listing.list) = (!live.other_view, List::default()),
+        Action::Follow => live.listing.list.moved = false,
         Action::Why => {
             let need = needed(run, key?)?;
-            if !live.list.go_to(|key| key == need) {
+            if !live.listing.list.go_to(|key| key == need) {
                 return Some(Request::Notice(format!(
                     "It waits for {}.",
                     address(run, need)?
@@ -55,13 +34,13 @@ pub(super) fn input(showing: &mut Showing, input: Input, context: &Context) -> O
             }
         }
         Action::Notices => {
-            if !live.list.go_to(|key| is_trouble(run, key)) {
+            if !live.listing.list.go_to(|key| is_trouble(run, key)) {
                 return Some(Request::Notice(
                     "No errors or warnings are listed here.".into(),
                 ));
             }
         }
-        action if live.list.act(action) => live.detail.rewind(),
+
         action => return request(showing, action, context),
     }
     None
@@ -103,12 +82,6 @@ fn request(showing: &Showing, action: Action, context: &Context) -> Option<Reque
 
 pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
     let (run, key, live) = (showing.run, showing.key(), &*showing.live);
-    if live.typing {
-        return vec![
-            Hint::footer(Action::Enter, "keep the filter"),
-            Hint::footer(Action::Back, "clear it"),
-        ];
-    }
     let phase = Phase::of(run);
     let (is_result, is_planning) = (
         matches!(phase, Phase::Result),
@@ -127,7 +100,7 @@ pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
         (false, true) => "back to the list",
         _ => "tree",
     };
-    let interrupt = if run.stop == Some(crate::progress::Stop::Interrupt) {
+    let interrupt = if run.stop == Some(Stop::Interrupt) {
         "save and leave"
     } else {
         "interrupt"
@@ -170,13 +143,12 @@ pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
             Hint::footer(Action::Why, "waits for what"),
         ),
         (
-            live.list.moved && !is_result,
+            live.listing.list.moved && !is_result,
             Hint::footer(Action::Follow, "follow"),
         ),
         (error.is_some(), Hint::footer(Action::Copy, "copy error")),
         (error.is_none(), Hint::help(Action::Copy, "copy")),
         (true, Hint::footer(Action::Log, "log")),
-        (true, Hint::footer(Action::Filter, "filter")),
         (is_result, Hint::footer(Action::Quit, "quit and print this")),
         (
             !is_result && !live.powers.stop,
@@ -187,17 +159,12 @@ pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
             Hint::help(Action::Refresh, "re-plan, refreshing"),
         ),
         (true, Hint::help(Action::Notices, "next error")),
-        (true, Hint::help(Action::NextPane, "next pane")),
-        (true, Hint::help(Action::DetailDown, "scroll it down")),
-        (true, Hint::help(Action::DetailUp, "scroll it up")),
-        (true, Hint::help(Action::Zoom, "zoom")),
-        (true, Hint::help(Action::Fold, "fold")),
-        (true, Hint::help(Action::Unfold, "unfold")),
     ];
-    hints
-        .into_iter()
-        .filter_map(|(works, hint)| works.then_some(hint))
-        .collect()
+    live.listing.hints(
+        hints
+            .into_iter()
+            .filter_map(|(works, hint)| works.then_some(hint)),
+    )
 }
 
 fn error(run: &Run, key: Key) -> Option<&Diagnostic> {
@@ -213,9 +180,7 @@ fn is_trouble(run: &Run, key: Key) -> bool {
         (Key::Step(step), Some(apply)) => {
             matches!(apply.steps[step].status, Status::Ended(end) if end != End::Done)
         }
-        (Key::Change(change), Some(apply)) => {
-            apply.outcome(change) < crate::progress::Outcome::Blocked
-        }
+        (Key::Change(change), Some(apply)) => apply.outcome(change) < Outcome::Blocked,
         _ => false,
     }
 }

@@ -1,28 +1,22 @@
 //! The planning, applying and result screens: one list and one detail side, over a [`Run`].
 
 mod applying;
-mod detail;
 mod keys;
-mod list;
 mod planning;
 mod result;
-mod rows;
-mod words;
 
 use std::collections::HashSet;
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect, Spacing};
+use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::listing::Listing;
+use super::listing::rows::{Key, Row, Tree};
+use super::listing::words::{self, Label, Panel};
 use super::{Context, Header, Hint, Input, Request, Role, Screen, Theme, chrome};
-use crate::progress::{Address, Apply, LazyChange, Run, Status, StepId};
-use detail::Detail;
-use list::List;
+use crate::progress::{Address, Apply, Change, LazyChange, NodeStatus, Run, Status, StepId};
 pub(super) use result::differences;
-use rows::{Key, Row, Rows, Tree};
-use words::{Label, Panel};
-pub(super) use words::{SPIN, log_line};
 
 /// What can be done about the run on screen. Nothing can be about another tool's.
 #[derive(Clone, Copy, Debug)]
@@ -53,31 +47,23 @@ impl<'a> Phase<'a> {
 /// What the user has done to the view of one phase.
 pub struct Live {
     powers: Powers,
-    list: List,
-    detail: Detail,
+    listing: Listing,
     /// `t`: the changes found while planning, and otherwise the whole tree of steps.
     other_view: bool,
     tree: Tree,
     shows_diff: bool,
     diff: Option<(Key, usize, Vec<Line<'static>>)>,
-    zoomed: bool,
-    filter: String,
-    typing: bool,
 }
 
 impl Live {
     pub fn new(powers: Powers) -> Self {
         Self {
             powers,
-            list: List::default(),
-            detail: Detail::default(),
+            listing: Listing::default(),
             other_view: false,
             tree: Tree::default(),
             shows_diff: false,
             diff: None,
-            zoomed: false,
-            filter: String::new(),
-            typing: false,
         }
     }
 
@@ -98,7 +84,7 @@ struct Showing<'a> {
 
 impl Showing<'_> {
     fn key(&self) -> Option<Key> {
-        self.live.list.current().map(|row| row.key)
+        self.live.listing.key()
     }
 
     /// Another tool's log has no outline, so there is only what it found.
@@ -112,7 +98,7 @@ impl Showing<'_> {
 
     fn list_rows(&mut self, height: usize) {
         let (run, lists_found, live) = (self.run, self.lists_found(), &mut *self.live);
-        let mut rows = Rows::new(&live.list.folds, !live.filter.is_empty());
+        let mut rows = live.listing.rows();
         match (
             Phase::of(run),
             run.apply.as_ref().filter(|_| live.other_view),
@@ -121,50 +107,37 @@ impl Showing<'_> {
                 if live.tree.len() != apply.steps.len() {
                     live.tree = applying::tree(apply);
                 }
-                rows.tree(&live.tree, Key::Step);
+                rows.tree(&live.tree, Key::Step, |_| true);
             }
             (Phase::Planning, _) if lists_found => planning::found_rows(&run.walk, &mut rows),
             (Phase::Planning, _) => {
                 if live.tree.len() != run.walk.nodes.len() {
                     live.tree = planning::tree(&run.walk);
                 }
-                rows.tree(&live.tree, Key::Node);
+                rows.tree(&live.tree, Key::Node, |_| true);
             }
             (Phase::Applying(apply), _) => applying::rows(run, apply, height, &mut rows),
             (Phase::Result, _) => result::rows(run, &mut rows),
         }
-        let (negated, text) = match live.filter.strip_prefix('!') {
-            Some(text) => (true, text),
-            None => (false, live.filter.as_str()),
-        };
-        if !text.is_empty() {
-            rows.retain(|key| {
-                address(run, key).is_some_and(|it| it.as_str().contains(text) != negated)
-            });
-        }
-        let rows = rows.finish();
+        let rows = live
+            .listing
+            .filtered(rows, |key| Some(address(run, key)?.as_str()));
         let is_tree = live.other_view || run.apply.is_none();
-        live.list.set_rows(rows, |rows| match is_tree {
+        live.listing.list.set_rows(rows, |rows| match is_tree {
             true => rows.iter().position(|row| is_busy(run, row.key)),
             false => Some(0),
         });
     }
 
     fn title(&self, theme: &Theme) -> Line<'static> {
-        let mut title = Line::from(match Phase::of(self.run) {
+        let title = match Phase::of(self.run) {
             _ if self.step_tree().is_some() => "Every step, under what it waits for".to_owned(),
             Phase::Planning if self.lists_found() => "Found so far".to_owned(),
             Phase::Planning => "Resources, under what they need".to_owned(),
             Phase::Applying(apply) => applying::title(apply),
             Phase::Result => "Outcome".to_owned(),
-        });
-        if self.live.typing || !self.live.filter.is_empty() {
-            let caret = if self.live.typing { "▏" } else { "" };
-            title = theme
-                .span(Role::Match, format!("/{}{caret}", self.live.filter))
-                .into();
-        }
-        title
+        };
+        self.live.listing.title(title, theme)
     }
 
     fn panels(&mut self, width: usize, context: &Context) -> Vec<Panel> {
@@ -207,7 +180,7 @@ impl Showing<'_> {
             self.live.diff = Some((
                 key,
                 width,
-                super::pending::diff_lines(&change.0(), width, theme),
+                super::review::diff_lines(&change.0(), width, theme),
             ));
         }
         let (_, _, lines) = self.live.diff.as_ref()?;
@@ -231,21 +204,10 @@ impl Screen for Showing<'_> {
         } else {
             50
         };
-        let sizes = [Constraint::Percentage(share), Constraint::Fill(1)];
-        let layout = if context.is_wide() {
-            Layout::horizontal(sizes)
-        } else {
-            Layout::vertical(sizes)
-        };
-        let [left, right] = layout.spacing(Spacing::Overlap(1)).areas(area);
-        let (left, right) = match (
-            self.live.zoomed,
-            self.live.shows_diff || self.live.detail.tab > 0,
-        ) {
-            (false, _) => (Some(left), Some(right)),
-            (true, false) => (Some(area), None),
-            (true, true) => (None, Some(area)),
-        };
+        let [left, right] = self
+            .live
+            .listing
+            .split(area, share, self.live.shows_diff, context);
         self.list_rows(usize::from(left.unwrap_or(area).height.saturating_sub(2)));
         if let Some(left) = left {
             let path = run
@@ -260,16 +222,17 @@ impl Screen for Showing<'_> {
             }
             let inner = chrome::pane(frame, left, title, true, theme);
             self.live
+                .listing
                 .list
                 .draw(frame, inner, theme, |row| label(run, row, &path, theme));
         }
         if let Some(right) = right {
             let panels = self.panels(usize::from(right.width.saturating_sub(4)), context);
-            self.live.detail.draw(
+            self.live.listing.detail.draw(
                 frame,
                 right,
                 panels,
-                !context.is_wide() || self.live.zoomed,
+                !context.is_wide() || self.live.listing.zoomed,
                 theme,
             );
         }
@@ -284,7 +247,7 @@ impl Screen for Showing<'_> {
     }
 
     fn is_typing(&self) -> bool {
-        self.live.typing
+        self.live.listing.typing
     }
 }
 
@@ -301,13 +264,13 @@ fn label(run: &Run, row: &Row, path: &HashSet<StepId>, theme: &Theme) -> Label {
 
 fn is_busy(run: &Run, key: Key) -> bool {
     match (key, &run.apply) {
-        (Key::Node(node), _) => run.walk.status[node] == crate::progress::NodeStatus::Running,
+        (Key::Node(node), _) => run.walk.status[node] == NodeStatus::Running,
         (Key::Step(step), Some(apply)) => apply.steps[step].status == Status::Running,
         _ => false,
     }
 }
 
-fn change(run: &Run, key: Key) -> Option<&crate::progress::Change> {
+fn change(run: &Run, key: Key) -> Option<&Change> {
     let apply = run.apply.as_ref()?;
     match key {
         Key::Step(step) | Key::Slow(step) => apply.change_of(step),

@@ -2,8 +2,8 @@
 
 use ratatui::text::Line;
 
-use super::rows::{Group, Key, Row, Rows, Tree};
-use super::words::{self, Label, Panel, say};
+use crate::app::listing::rows::{Group, Key, Row, Rows, Tree};
+use crate::app::listing::words::{self, Label, Panel, say};
 use crate::app::{Context, Header, Role, Theme};
 use crate::progress::{Address, NodeStatus, Run, Walk, between, duration};
 use crate::text::escape;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use ratatui::text::Line;
 
 use super::applying::loose_errors;
-use super::rows::{Group, Key, Row, Rows};
-use super::words::{self, Label, Panel, say};
+use crate::app::listing::rows::{Group, Key, Row, Rows};
+use crate::app::listing::words::{self, Label, Panel, say};
 use crate::app::{Action, Context, Header, Role, Theme};
 use crate::document::{Action as Planned, Severity};
 use crate::progress::{Account, Apply, Change, ChangeId, Ending, Outcome, Run, duration};

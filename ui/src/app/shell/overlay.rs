@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Paragraph};
 
-use crate::app::live::log_line;
+use crate::app::listing::words::log_line;
 use crate::app::{Action, Context, Hint, Input, Role, Screen, chrome};
 use crate::progress::Run;
 

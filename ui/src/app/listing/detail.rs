@@ -12,7 +12,7 @@ use crate::app::{Role, Theme, chrome};
 const SMALLEST_PANE: usize = 2;
 
 #[derive(Default)]
-pub(super) struct Detail {
+pub struct Detail {
     /// The panel that scrolls, and the one shown when they are tabs.
     pub tab: usize,
     /// How many panels were drawn last.
@@ -22,20 +22,20 @@ pub(super) struct Detail {
 }
 
 impl Detail {
-    pub(super) fn scroll(&mut self, lines: isize) {
+    pub fn scroll(&mut self, lines: isize) {
         self.scroll += lines;
     }
 
-    pub(super) fn turn(&mut self, by: isize) {
+    pub fn turn(&mut self, by: isize) {
         self.tab = (self.tab as isize + by).rem_euclid(self.tabs.max(1) as isize) as usize;
         self.rewind();
     }
 
-    pub(super) fn rewind(&mut self) {
+    pub fn rewind(&mut self) {
         self.scroll = 0;
     }
 
-    pub(super) fn draw(
+    pub fn draw(
         &mut self,
         frame: &mut Frame,
         area: Rect,

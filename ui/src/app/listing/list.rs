@@ -9,7 +9,7 @@ use super::words::Label;
 use crate::app::{Action, Role, Theme, chrome};
 
 #[derive(Default)]
-pub(super) struct List {
+pub struct List {
     pub folds: Folds,
     rows: Vec<Row>,
     index: usize,
@@ -22,12 +22,12 @@ pub(super) struct List {
 }
 
 impl List {
-    pub(super) fn current(&self) -> Option<Row> {
+    pub fn current(&self) -> Option<Row> {
         self.rows.get(self.index).copied()
     }
 
     /// Takes this frame's rows, keeping the cursor on its row and that row on its line.
-    pub(super) fn set_rows(&mut self, rows: Vec<Row>, follow: impl Fn(&[Row]) -> Option<usize>) {
+    pub fn set_rows(&mut self, rows: Vec<Row>, follow: impl Fn(&[Row]) -> Option<usize>) {
         if !self.moved {
             self.index = follow(&rows).unwrap_or(self.index);
         } else if let Some(key) = self.current().map(|row| row.key)
@@ -41,7 +41,7 @@ impl List {
         self.rows = rows;
     }
 
-    pub(super) fn go_to(&mut self, wanted: impl Fn(Key) -> bool) -> bool {
+    pub fn go_to(&mut self, wanted: impl Fn(Key) -> bool) -> bool {
         let order = (self.index + 1..self.rows.len()).chain(0..self.rows.len().min(self.index + 1));
         let Some(index) = order
             .into_iter()
@@ -53,7 +53,7 @@ impl List {
         true
     }
 
-    pub(super) fn click(&mut self, at: Position) {
+    pub fn click(&mut self, at: Position) {
         let line = usize::from(at.y.saturating_sub(self.area.y));
         if let Some(index) = self.drawn.get(line).filter(|_| self.area.contains(at)) {
             (self.index, self.moved) = (*index, true);
@@ -61,7 +61,7 @@ impl List {
     }
 
     /// Moves or folds, and says whether the action was one of those.
-    pub(super) fn act(&mut self, action: Action) -> bool {
+    pub fn act(&mut self, action: Action) -> bool {
         let Some(row) = self.current() else {
             return false;
         };
@@ -116,7 +116,7 @@ impl List {
         self.rows.len() - end
     }
 
-    pub(super) fn draw(
+    pub fn draw(
         &mut self,
         frame: &mut Frame,
         area: Rect,

@@ -1,4 +1,4 @@
-//! The rows of the live screens. They are listed anew for each frame, so they hold no text.
+//! The rows of a list. They are listed anew for each frame, so they hold no text.
 
 use std::collections::HashSet;
 
@@ -6,9 +6,9 @@ use crate::progress::{ChangeId, StepId};
 
 /// What a row stands for. The cursor and the folds follow this, wherever the row moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Key {
+pub enum Key {
     Group(Group),
-    /// A declaration, while planning.
+    /// A declaration while planning, or a part of the state.
     Node(usize),
     /// A change that the plan has found.
     Found(usize),
@@ -22,7 +22,7 @@ pub(super) enum Key {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Group {
+pub enum Group {
     Unchanged,
     Waiting,
     Blocked,
@@ -34,7 +34,7 @@ pub(super) enum Group {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Row {
+pub struct Row {
     pub key: Key,
     pub depth: usize,
     /// Whether its fold is open, if it has one.
@@ -44,35 +44,37 @@ pub(super) struct Row {
     /// It stays in view when the list scrolls past it.
     pub pinned: bool,
     /// The row that it stands under.
- pub parent: Option<Key>,
- /// Bit `n` is set when the guide line at depth `n` goes on below this row.
+    pub parent: Option<Key>,
+    /// Bit `n` is set when the guide line at depth `n` goes on below this row.
     pub guides: u32,
 }
 
 impl Row {
-    pub(super) fn leaf(key: Key, depth: usize) -> Self {
+    pub fn leaf(key: Key, depth: usize) -> Self {
         Self {
             key,
             depth,
             open: None,
             count: 1,
-            pinned: false, parent: None, guides: 0,
+            pinned: false,
+            parent: None,
+            guides: 0,
         }
     }
 }
 
 /// Deeper rows are drawn at this depth, or a long chain would leave no room for names.
-pub(super) const MAX_DEPTH: usize = 9;
+pub const MAX_DEPTH: usize = 9;
 
 /// The folds that the user has set, either way.
 #[derive(Default)]
-pub(super) struct Folds {
+pub struct Folds {
     opened: HashSet<Key>,
     closed: HashSet<Key>,
 }
 
 impl Folds {
-    pub(super) fn set(&mut self, key: Key, open: bool) {
+    pub fn set(&mut self, key: Key, open: bool) {
         let (into, from) = match open {
             true => (&mut self.opened, &mut self.closed),
             false => (&mut self.closed, &mut self.opened),
@@ -82,7 +84,7 @@ impl Folds {
     }
 }
 
-pub(super) struct Rows<'a> {
+pub struct Rows<'a> {
     rows: Vec<Row>,
     folds: &'a Folds,
     /// While filtering, every fold is open.
@@ -90,7 +92,7 @@ pub(super) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(folds: &'a Folds, all_open: bool) -> Self {
+    pub fn new(folds: &'a Folds, all_open: bool) -> Self {
         Self {
             rows: Vec::new(),
             folds,
@@ -98,12 +100,12 @@ impl<'a> Rows<'a> {
         }
     }
 
-    pub(super) fn push(&mut self, key: Key, depth: usize) -> &mut Row {
+    pub fn push(&mut self, key: Key, depth: usize) -> &mut Row {
         self.rows.push_mut(Row::leaf(key, depth))
     }
 
     /// Adds a row with a fold, and says whether its children are wanted.
-    pub(super) fn fold(&mut self, key: Key, depth: usize, count: usize, open: bool) -> bool {
+    pub fn fold(&mut self, key: Key, depth: usize, count: usize, open: bool) -> bool {
         let open = self.all_open
             || self.folds.opened.contains(&key)
             || (open && !self.folds.closed.contains(&key));
@@ -113,7 +115,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Adds a heading over its members, unless there are none.
-    pub(super) fn group(
+    pub fn group(
         &mut self,
         group: Group,
         count: usize,
@@ -125,28 +127,32 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Adds a whole tree, in which `children[n]` lists the nodes under `n`.
-    pub(super) fn tree(&mut self, tree: &Tree, key: impl Fn(usize) -> Key) {
+    pub fn tree(
+        &mut self,
+        tree: &Tree,
+        key: impl Fn(usize) -> Key,
+        starts_open: impl Fn(usize) -> bool,
+    ) {
         let mut pending: Vec<_> = tree.roots.iter().rev().map(|node| (*node, 0)).collect();
         while let Some((node, depth)) = pending.pop() {
             let children = &tree.children[node];
             if children.is_empty() {
                 self.push(key(node), depth);
-            } else if self.fold(key(node), depth, 1, true) {
+            } else if self.fold(key(node), depth, 1, starts_open(node)) {
                 pending.extend(children.iter().rev().map(|child| (*child, depth + 1)));
             }
         }
     }
 
     /// Keeps only these rows, as a flat list.
-    pub(super) fn retain(&mut self, wanted: impl Fn(Key) -> bool) {
+    pub fn retain(&mut self, wanted: impl Fn(Key) -> bool) {
         self.rows.retain(|row| wanted(row.key));
         self.rows
             .iter_mut()
             .for_each(|row| *row = Row::leaf(row.key, 0));
     }
 
-    pub(super) fn finish(mut self) -> Vec<Row> {
+    pub fn finish(mut self) -> Vec<Row> {
         let mut above = Vec::new();
         for row in &mut self.rows {
             above.truncate(row.depth);
@@ -165,13 +171,13 @@ impl<'a> Rows<'a> {
 
 /// A graph drawn as a tree: each node stands once, under one of those that it needs.
 #[derive(Default)]
-pub(super) struct Tree {
+pub struct Tree {
     roots: Vec<usize>,
     children: Vec<Vec<usize>>,
 }
 
 impl Tree {
-    pub(super) fn new(parents: &[Option<usize>], shown: impl Iterator<Item = usize>) -> Self {
+    pub fn new(parents: &[Option<usize>], shown: impl Iterator<Item = usize>) -> Self {
         let mut tree = Self {
             roots: Vec::new(),
             children: vec![Vec::new(); parents.len()],
@@ -185,7 +191,7 @@ impl Tree {
         tree
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.children.len()
     }
 }

@@ -18,7 +18,7 @@ pub const SPIN: Duration = Duration::from_millis(100);
 
 /// A row's text, kept in parts so that the least useful can give way first.
 #[derive(Default)]
-pub(super) struct Label {
+pub struct Label {
     pub start: Vec<Span<'static>>,
     pub address: Option<(Address, Role)>,
     pub end: Vec<Span<'static>>,
@@ -26,14 +26,14 @@ pub(super) struct Label {
 }
 
 impl Label {
-    pub(super) fn text(role: Role, text: impl Into<String>, theme: &Theme) -> Self {
+    pub fn text(role: Role, text: impl Into<String>, theme: &Theme) -> Self {
         Self {
             start: vec![theme.span(role, text)],
             ..Self::default()
         }
     }
 
-    pub(super) fn of(start: Vec<Span<'static>>, address: &Address, role: Role) -> Self {
+    pub fn of(start: Vec<Span<'static>>, address: &Address, role: Role) -> Self {
         Self {
             start,
             address: Some((address.clone(), role)),
@@ -41,7 +41,7 @@ impl Label {
         }
     }
 
-    pub(super) fn right(self, right: impl Into<Line<'static>>) -> Self {
+    pub fn right(self, right: impl Into<Line<'static>>) -> Self {
         Self {
             right: right.into(),
             ..self
@@ -49,7 +49,7 @@ impl Label {
     }
 
     /// An address loses its left end, and never its name or key for the sake of a note.
-    pub(super) fn fit(self, mut line: Line<'static>, cells: usize, theme: &Theme) -> Line<'static> {
+    pub fn fit(self, mut line: Line<'static>, cells: usize, theme: &Theme) -> Line<'static> {
         line.spans.extend(self.start);
         let mut right = self.right;
         if let Some((address, role)) = self.address {
@@ -62,7 +62,11 @@ impl Label {
                 Some(0) => line.push_span(theme.span(role, resource)),
                 Some(spare) => {
                     // A last letter or two of a module's name would tell nothing.
-                    let spare = if spare < width(&modules).min(7) { 1 } else { spare };
+                    let spare = if spare < width(&modules).min(7) {
+                        1
+                    } else {
+                        spare
+                    };
                     line.push_span(theme.span(Role::Dim, chrome::shorten_left(&modules, spare)));
                     line.push_span(theme.span(role, resource));
                 }
@@ -75,7 +79,7 @@ impl Label {
 }
 
 /// A titled part of the detail side: a pane when there is room, a tab when there is not.
-pub(super) struct Panel {
+pub struct Panel {
     pub tab: &'static str,
     pub title: String,
     pub lines: Vec<Line<'static>>,
@@ -86,11 +90,7 @@ pub(super) struct Panel {
 }
 
 impl Panel {
-    pub(super) fn new(
-        tab: &'static str,
-        title: impl Into<String>,
-        lines: Vec<Line<'static>>,
-    ) -> Self {
+    pub fn new(tab: &'static str, title: impl Into<String>, lines: Vec<Line<'static>>) -> Self {
         Self {
             tab,
             title: title.into(),
@@ -100,7 +100,7 @@ impl Panel {
         }
     }
 
-    pub(super) fn log<'a>(log: impl Iterator<Item = &'a LogLine>, theme: &Theme) -> Self {
+    pub fn log<'a>(log: impl Iterator<Item = &'a LogLine>, theme: &Theme) -> Self {
         let lines = log.map(|line| log_line(line, false, theme)).collect();
         Self {
             follows: true,
@@ -109,7 +109,7 @@ impl Panel {
     }
 }
 
-pub(super) fn say(role: Role, text: impl Into<String>, theme: &Theme) -> Line<'static> {
+pub fn say(role: Role, text: impl Into<String>, theme: &Theme) -> Line<'static> {
     theme.span(role, text).into()
 }
 
@@ -125,7 +125,7 @@ pub fn log_line(line: &LogLine, with_address: bool, theme: &Theme) -> Line<'stat
     spans.into()
 }
 
-pub(super) fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
+pub fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
     const FRAMES: [char; 8] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧'];
     let ticks = now
         .duration_since(SystemTime::UNIX_EPOCH)
@@ -135,7 +135,7 @@ pub(super) fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
     theme.span(Role::Running, format!("{frame} "))
 }
 
-pub(super) fn bar(done: usize, total: usize, wide: bool, theme: &Theme) -> Line<'static> {
+pub fn bar(done: usize, total: usize, wide: bool, theme: &Theme) -> Line<'static> {
     let cells = if wide { 20 } else { 10 };
     let filled = (cells * done / total.max(1)).min(cells);
     let parts = [
@@ -146,7 +146,7 @@ pub(super) fn bar(done: usize, total: usize, wide: bool, theme: &Theme) -> Line<
 }
 
 /// `58s, usually 50s`, louder once it has taken far longer.
-pub(super) fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
+pub fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
     let Some(usual) = usual else {
         return theme.span(Role::Dim, duration(took));
     };
@@ -157,11 +157,15 @@ pub(super) fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> 
     };
     theme.span(
         role,
-        format!("{}, usually {}", duration(took), rough_duration(usual.duration)),
+        format!(
+            "{}, usually {}",
+            duration(took),
+            rough_duration(usual.duration)
+        ),
     )
 }
 
-pub(super) fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
+pub fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
     let role = match verb {
         Verb::Create => Role::Create,
         Verb::Update => Role::Update,
@@ -194,11 +198,11 @@ fn kind(action: Action) -> Option<usize> {
     }
 }
 
-pub(super) fn action_name(action: Action) -> &'static str {
+pub fn action_name(action: Action) -> &'static str {
     kind(action).map_or("move or import", |kind| KINDS[kind].1)
 }
 
-pub(super) fn action_sign(action: Action, theme: &Theme) -> Span<'static> {
+pub fn action_sign(action: Action, theme: &Theme) -> Span<'static> {
     change_sign(
         &Change {
             action,
@@ -208,17 +212,13 @@ pub(super) fn action_sign(action: Action, theme: &Theme) -> Span<'static> {
     )
 }
 
-pub(super) fn change_sign(change: &Change, theme: &Theme) -> Span<'static> {
+pub fn change_sign(change: &Change, theme: &Theme) -> Span<'static> {
     let role = kind(change.action).map_or(Role::Move, |kind| KINDS[kind].2);
     theme.span(role, format!("{:>3} ", sign(change)))
 }
 
 /// `-/+2 -3`, or with names `-/+ 2 replace  - 3 destroy`.
-pub(super) fn counts(
-    actions: impl Iterator<Item = Action>,
-    named: bool,
-    theme: &Theme,
-) -> Line<'static> {
+pub fn counts(actions: impl Iterator<Item = Action>, named: bool, theme: &Theme) -> Line<'static> {
     let mut counts = [0_usize; KINDS.len()];
     actions.filter_map(kind).for_each(|kind| counts[kind] += 1);
     let present = KINDS.iter().zip(counts).filter(|(_, count)| *count > 0);
@@ -228,7 +228,7 @@ pub(super) fn counts(
     }))
 }
 
-pub(super) fn outcome_role(outcome: Outcome) -> Role {
+pub fn outcome_role(outcome: Outcome) -> Role {
     match outcome {
         Outcome::HalfReplaced | Outcome::InDoubt => Role::Danger,
         Outcome::Tainted | Outcome::Failed => Role::Error,
@@ -237,14 +237,14 @@ pub(super) fn outcome_role(outcome: Outcome) -> Role {
     }
 }
 
-pub(super) fn outcome(outcome: Outcome, theme: &Theme) -> Span<'static> {
+pub fn outcome(outcome: Outcome, theme: &Theme) -> Span<'static> {
     match outcome_role(outcome) {
         Role::Danger => theme.span(Role::Danger, format!(" {} ", outcome.label())),
         role => theme.span(role, outcome.label()),
     }
 }
 
-pub(super) fn diagnostic_label(diagnostic: &Diagnostic, theme: &Theme) -> Label {
+pub fn diagnostic_label(diagnostic: &Diagnostic, theme: &Theme) -> Label {
     let mark = match diagnostic.severity {
         Severity::Error => theme.span(Role::Error, "✗ "),
         Severity::Warning => theme.span(Role::Warning, "! "),
@@ -263,7 +263,7 @@ fn place(diagnostic: &Diagnostic) -> String {
     place.unwrap_or_default()
 }
 
-pub(super) fn diagnostic_lines(diagnostic: &Diagnostic, theme: &Theme) -> Vec<Line<'static>> {
+pub fn diagnostic_lines(diagnostic: &Diagnostic, theme: &Theme) -> Vec<Line<'static>> {
     let (role, word) = match diagnostic.severity {
         Severity::Error => (Role::Error, "Error"),
         Severity::Warning => (Role::Warning, "Warning"),
