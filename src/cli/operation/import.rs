@@ -22,9 +22,6 @@ pub struct ImportArgs {
     engine: EngineArgs,
     #[arg(long, hide = true)]
     config: Option<PathBuf>,
-    /// Means something only to the remote backend, which is refused by name
-    #[arg(long = "ignore-remote-version", hide = true)]
-    _ignore_remote_version: bool,
 }
 
 pub(super) fn run(args: &ImportArgs, invocation: &Invocation) -> Outcome {
