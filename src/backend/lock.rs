@@ -55,6 +55,15 @@ impl LockInfo {
             .filter(|info| !info.id.is_empty())
     }
 
+    /// For a refused attempt. The holder is this very run if a retry repeated a request that had
+    /// succeeded unheard.
+    pub(super) fn is_holder(&self, holder: Option<Self>) -> Result<(), LockError> {
+        match holder {
+            Some(holder) if holder.id == self.id => Ok(()),
+            holder => Err(LockError::Held(holder)),
+        }
+    }
+
     /// Guards `force-unlock`, and an unlock after somebody else's, from removing the wrong lock.
     pub(super) fn expect_id(holder: Option<&Self>, id: &str) -> Result<()> {
         match holder {

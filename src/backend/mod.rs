@@ -3,12 +3,18 @@
 //! A [`Backend`] holds workspaces, and gives a [`Store`] of bytes for each. A [`Session`] adds
 //! what is the same for all of them: waiting for the lock, serials, the journal and recovery.
 
+mod azurerm;
 mod duration;
 mod files;
+mod gcs;
+mod http;
 mod local;
 mod lock;
+mod pg;
+mod s3;
 mod session;
 mod settings;
+mod web;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -86,7 +92,14 @@ pub trait Store: Send {
     }
 }
 
-const KINDS: &[&Kind] = &[&local::KIND];
+const KINDS: &[&Kind] = &[
+    &azurerm::KIND,
+    &gcs::KIND,
+    &http::KIND,
+    &local::KIND,
+    &pg::KIND,
+    &s3::KIND,
+];
 
 /// The backend of that name. One that we lack is an error: there is no falling back to local state.
 pub fn kind(name: &str) -> Result<&'static Kind> {

@@ -1,6 +1,7 @@
 //! A backend's arguments, in the JSON form that `.terraform/terraform.tfstate` records.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde_json::{Map, Value as Json};
 
@@ -12,6 +13,8 @@ pub struct Kind {
     pub name: &'static str,
     /// Exactly Terraform's arguments, because it refuses a record that has any other.
     pub arguments: &'static [Argument],
+    /// Further arguments of OpenTofu's, which are recorded only when they are set.
+    pub(super) opentofu_arguments: &'static [Argument],
     /// Arguments that Terraform or OpenTofu has and we cannot honour, each with the reason.
     pub(super) refused: &'static [(&'static str, &'static str)],
     pub(super) open: fn(&Arguments<'_>) -> Result<Box<dyn Backend>>,
@@ -24,6 +27,7 @@ pub enum Shape {
     Text,
     Flag,
     Count,
+    TextList,
     TextSet,
     TextMap,
     Object(&'static [Argument]),
@@ -51,19 +55,21 @@ impl PartialEq for Settings {
 
 impl Kind {
     pub fn shape(&self, name: &str) -> Result<Shape> {
-        shape_of(self.arguments, name).ok_or_else(|| {
-            self.refusal(name).unwrap_or_else(|| {
-                Diagnostic::error("Unsupported argument")
-                    .detail(format!(
-                        "The {} backend has no argument {name:?}.",
-                        self.name
-                    ))
-                    .maybe_help(did_you_mean(
-                        name,
-                        self.arguments.iter().map(|(name, _)| *name),
-                    ))
+        shape_of(self.arguments, name)
+            .or(shape_of(self.opentofu_arguments, name))
+            .ok_or_else(|| {
+                self.refusal(name).unwrap_or_else(|| {
+                    Diagnostic::error("Unsupported argument")
+                        .detail(format!(
+                            "The {} backend has no argument {name:?}.",
+                            self.name
+                        ))
+                        .maybe_help(did_you_mean(
+                            name,
+                            self.arguments.iter().map(|(name, _)| *name),
+                        ))
+                })
             })
-        })
     }
 
     fn refusal(&self, name: &str) -> Option<Diagnostic> {
@@ -131,10 +137,10 @@ fn complete(values: &Map<String, Json>, arguments: &[Argument]) -> Map<String, J
         (Some(Json::Object(inner)), Shape::Object(arguments)) => complete(inner, arguments).into(),
         (value, _) => value.cloned().unwrap_or_default(),
     };
-    arguments
+    let known = arguments
         .iter()
-        .map(|entry| (entry.0.to_owned(), argument(entry)))
-        .collect()
+        .map(|entry| (entry.0.to_owned(), argument(entry)));
+    values.clone().into_iter().chain(known).collect()
 }
 
 /// Converts as the language does. The error says what was expected, never the value: it may be a secret.
@@ -150,17 +156,19 @@ fn convert(value: Json, shape: Shape) -> Result<Json, String> {
             let count = value.as_u64().or_else(|| value.as_str()?.parse().ok());
             count.map(Json::from).ok_or_else(|| "a whole number".into())
         }
-        (Shape::TextSet, Json::Array(items)) => {
+        (Shape::TextList | Shape::TextSet, Json::Array(items)) => {
             let items: Result<Vec<_>, _> = items
                 .into_iter()
                 .map(|item| convert(item, Shape::Text))
                 .collect();
             let mut items = items.map_err(|_| "a list of strings")?;
-            items.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
-            items.dedup();
+            if matches!(shape, Shape::TextSet) {
+                items.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+                items.dedup();
+            }
             Ok(items.into())
         }
-        (Shape::TextSet, _) => Err("a list of strings".into()),
+        (Shape::TextList | Shape::TextSet, _) => Err("a list of strings".into()),
         (Shape::TextMap, Json::Object(entries)) => entries
             .into_iter()
             .map(|(key, item)| {
@@ -219,12 +227,35 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn required(&self, name: &str, variables: &[&str]) -> Result<&'a str> {
-        self.text(name, variables).ok_or_else(|| {
-            let variable = variables.first().map(|name| format!(", or in {name}")).unwrap_or_default();
-            Diagnostic::error("Missing backend argument")
+        self.text(name, variables)
+            .ok_or_else(|| self.missing(name, variables))
+    }
+
+    pub fn missing(&self, name: &str, variables: &[&str]) -> Diagnostic {
+        let variable = variables
+            .first()
+            .map(|name| format!(", or in {name}"))
+            .unwrap_or_default();
+        Diagnostic::error("Missing backend argument")
                 .detail(format!("The {} backend needs {name:?}.", self.backend))
                 .help(format!("Set it in the backend block, with `planwalk init -backend-config={name}=...`{variable}."))
-        })
+    }
+
+    pub fn path(&self, name: &str, variables: &[&str]) -> Option<PathBuf> {
+        self.text(name, variables)
+            .map(|text| self.expand_home(text))
+    }
+
+    pub fn expand_home(&self, path: &str) -> PathBuf {
+        match (path.strip_prefix("~/"), self.variable(&["HOME"])) {
+            (Some(rest), Some(home)) => PathBuf::from(home).join(rest),
+            _ => path.into(),
+        }
+    }
+
+    /// For arguments that take either a secret or the path of a file that holds it.
+    pub fn file_or_text(&self, given: &str) -> String {
+        std::fs::read_to_string(self.expand_home(given)).unwrap_or_else(|_| given.to_owned())
     }
 
     pub fn flag(&self, name: &str, variables: &[&str]) -> Option<bool> {

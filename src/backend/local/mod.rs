@@ -17,6 +17,7 @@ const FILE_NAME: &str = "terraform.tfstate";
 pub static KIND: Kind = Kind {
     name: "local",
     arguments: &[("path", Shape::Text), ("workspace_dir", Shape::Text)],
+    opentofu_arguments: &[],
     refused: &[],
     open: |arguments| Ok(Box::new(Local::new(arguments))),
 };

@@ -61,6 +61,17 @@ pub fn init(
     root: &Module,
     input: bool,
 ) -> Result<Arc<State>, Diagnostics> {
+    init_saying(invocation, args, root, input, &|line| println(line))
+}
+
+/// Settles which backend the directory uses, and returns the selected workspace's state.
+pub fn init_saying(
+    invocation: &Invocation,
+    args: &InitArgs,
+    root: &Module,
+    input: bool,
+    say: &dyn Fn(&str),
+) -> Result<Arc<State>, Diagnostics> {
     if !args.backend {
         return Ok(Arc::default());
     }
@@ -76,6 +87,7 @@ pub fn init(
         args,
         may_ask: invocation.may_ask(input),
         to: &*backend,
+        say,
     };
     match previous {
         None if record.is_some() => migration.adopt_local_states()?,
@@ -103,7 +115,7 @@ pub fn init(
     let is_new =
         record.is_some() && !session.exists() && !backend.workspaces()?.contains(&workspace);
     if record.is_some() {
-        println(format!(
+        say(&format!(
             "Using the {} backend: {}",
             settings.kind.name,
             super::printable(&session.location())

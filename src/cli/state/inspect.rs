@@ -53,8 +53,6 @@ pub fn list(args: ListArgs, invocation: &Invocation) -> Outcome {
     if args.addresses.is_empty() {
         listed.extend(state.instances().map(|(address, _)| address));
     }
-    listed.sort();
-    listed.dedup();
     listed.retain(|address| {
         args.id.is_none() || state.current(address).and_then(|object| object.id()) == args.id
     });

@@ -6,7 +6,7 @@ use super::init::InitArgs;
 use super::open::{Access, open_store};
 use super::{confirm, printable, workspace};
 use crate::backend::{self, Backend, DEFAULT_WORKSPACE, Session, Settings, Store};
-use crate::cli::{Invocation, println};
+use crate::cli::Invocation;
 use crate::diag::Diagnostic;
 use crate::state::State;
 
@@ -15,6 +15,7 @@ pub struct Migration<'a> {
     pub args: &'a InitArgs,
     pub may_ask: bool,
     pub to: &'a dyn Backend,
+    pub say: &'a dyn Fn(&str),
 }
 
 impl Migration<'_> {
@@ -107,7 +108,7 @@ impl Migration<'_> {
                 serial,
                 ..State::clone(&state)
             })?;
-            println(format!("Copied the state in {from} to {to}."));
+            (self.say)(&format!("Copied the state in {from} to {to}."));
         }
         target.close().map(|()| wanted)
     }

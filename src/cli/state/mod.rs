@@ -14,7 +14,7 @@ mod unlock;
 mod workspace;
 
 pub use flags::StateArgs;
-pub use init::{InitArgs, init};
+pub use init::{InitArgs, init, init_saying};
 pub use open::{Access, open, open_with};
 pub use workspace::selected as workspace;
 

@@ -205,6 +205,7 @@ pub(super) fn configured_backend(
         None => load_root_module(invocation, &mut faults).backend,
     };
     let settings = match (block, record) {
+        (None, _) if faults.iter().any(refuses_a_store) => return Err(faults),
         // A fault may hide the block. The state is still wanted, above all when things are broken.
         (None, Some(record)) if faults.has_errors() => record.settings()?,
         (None, None) if faults.has_errors() && !has_local_state() => return Err(faults),
@@ -239,6 +240,13 @@ pub(super) fn configured_backend(
         }
     };
     Ok(settings.open(&invocation.env.0)?)
+}
+
+/// Whether the configuration keeps its state in a way that we lack, so that no other may stand in.
+fn refuses_a_store(fault: &Diagnostic) -> bool {
+    ["`cloud`", "`state_store`", "`encryption`"]
+        .iter()
+        .any(|block| fault.detail.starts_with(block))
 }
 
 fn has_local_state() -> bool {

@@ -149,6 +149,13 @@ impl Journal {
         let mut state = stored.cloned().unwrap_or_default();
         for change in changes {
             match change {
+                // A first state keeps the lineage under which it was rescued, so that it can be pushed.
+                Change::State(whole) if stored.is_none() => {
+                    state = State {
+                        serial: 0,
+                        ..whole.clone()
+                    }
+                }
                 Change::State(whole) => {
                     state = State {
                         lineage: state.lineage,

@@ -1,0 +1,293 @@
+//! The `gcs` backend: an object for each workspace, locked by a second object.
+//!
+//! It speaks the JSON API, which is the one that `storage_custom_endpoint` names.
+
+mod credentials;
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use super::settings::Shape::{Text, TextList};
+use super::settings::{Arguments, Kind};
+use super::web::{self, Answer, Call, Web};
+use super::{Backend, LockError, LockInfo, Result, Store};
+use credentials::Credentials;
+
+pub static KIND: Kind = Kind {
+    name: "gcs",
+    arguments: &[
+        ("access_token", Text),
+        ("bucket", Text),
+        ("credentials", Text),
+        ("encryption_key", Text),
+        ("impersonate_service_account", Text),
+        ("impersonate_service_account_delegates", TextList),
+        ("kms_encryption_key", Text),
+        ("prefix", Text),
+        ("storage_custom_endpoint", Text),
+    ],
+    opentofu_arguments: &[],
+    refused: &[],
+    open: |arguments| Ok(Box::new(Arc::new(Bucket::open(arguments)?))),
+};
+
+struct Bucket {
+    web: Web,
+    credentials: Credentials,
+    endpoint: Url,
+    name: String,
+    /// Empty, or ending in a slash.
+    prefix: String,
+    customer_key: Option<Vec<u8>>,
+    kms_key: Option<String>,
+}
+
+struct Workspace {
+    bucket: Arc<Bucket>,
+    state: String,
+    lock: String,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    name: String,
+    generation: String,
+}
+
+impl Bucket {
+    fn open(arguments: &Arguments<'_>) -> Result<Self> {
+        let variables = [
+            "GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT",
+            "GOOGLE_STORAGE_CUSTOM_ENDPOINT",
+        ];
+        let endpoint = arguments
+            .text("storage_custom_endpoint", &variables)
+            .unwrap_or("https://storage.googleapis.com/storage/v1/");
+        let prefix = arguments
+            .text("prefix", &[])
+            .unwrap_or_default()
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."));
+        let customer_key = arguments
+            .text("encryption_key", &["GOOGLE_ENCRYPTION_KEY"])
+            .map(|key| {
+                let bytes = BASE64_STANDARD
+                    .decode(arguments.file_or_text(key).trim())
+                    .ok()
+                    .filter(|bytes| bytes.len() == 32);
+                bytes.ok_or_else(|| {
+                    arguments.invalid("encryption_key", "it must be 32 bytes in base64")
+                })
+            });
+        let kms_key = arguments.text("kms_encryption_key", &["GOOGLE_KMS_ENCRYPTION_KEY"]);
+        if customer_key.is_some() && kms_key.is_some() {
+            return Err(arguments.invalid("encryption_key", "it excludes kms_encryption_key"));
+        }
+        Ok(Bucket {
+            name: arguments.required("bucket", &[])?.to_owned(),
+            web: Web::default(),
+            endpoint: web::parse_url(endpoint, "storage_custom_endpoint")?,
+            prefix: prefix.map(|part| format!("{part}/")).collect(),
+            customer_key: customer_key.transpose()?,
+            kms_key: kms_key.map(str::to_owned),
+            credentials: Credentials::new(arguments)?,
+        })
+    }
+
+    fn send(&self, call: Call) -> Result<Answer> {
+        self.web
+            .send(call.bearer(&self.credentials.token(&self.web)?)?)
+    }
+
+    fn objects(&self) -> Url {
+        web::below(&self.endpoint, ["b", &self.name, "o"])
+    }
+
+    fn object(&self, method: Method, name: &str) -> Call {
+        Call::new(method, web::below(&self.objects(), [name]))
+    }
+
+    fn upload(&self, name: &str, bytes: &[u8]) -> Call {
+        let mut url = self.objects();
+        url.set_path(&format!("/upload{}", url.path()));
+        Call::new(Method::POST, url)
+            .query("uploadType", "media")
+            .query("name", name)
+            .json(bytes)
+    }
+
+    fn with_customer_key(&self, call: Call) -> Result<Call> {
+        let Some(key) = &self.customer_key else {
+            return Ok(call);
+        };
+        call.header("x-goog-encryption-algorithm", "AES256")?
+            .header("x-goog-encryption-key", &BASE64_STANDARD.encode(key))?
+            .header(
+                "x-goog-encryption-key-sha256",
+                &BASE64_STANDARD.encode(Sha256::digest(key)),
+            )
+    }
+
+    fn list(&self, page: Option<&str>) -> Result<Listing> {
+        let mut call = Call::new(Method::GET, self.objects())
+            .query("prefix", &self.prefix)
+            .query("delimiter", "/");
+        if let Some(page) = page {
+            call = call.query("pageToken", page);
+        }
+        self.send(call)?.json("Cannot list the bucket")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    #[serde(default)]
+    items: Vec<Metadata>,
+    next_page_token: Option<String>,
+}
+
+impl Backend for Arc<Bucket> {
+    fn named_workspaces(&self) -> Result<Vec<String>> {
+        let (mut names, mut page) = (Vec::new(), None);
+        loop {
+            let listing = self.list(page.as_deref())?;
+            let name_of = |object: &Metadata| {
+                Some(
+                    object
+                        .name
+                        .strip_prefix(&self.prefix)?
+                        .strip_suffix(".tfstate")?
+                        .to_owned(),
+                )
+            };
+            names.extend(listing.items.iter().filter_map(name_of));
+            page = listing.next_page_token.filter(|token| !token.is_empty());
+            if page.is_none() {
+                return Ok(names);
+            }
+        }
+    }
+
+    fn store(&self, workspace: &str) -> Result<Box<dyn Store>> {
+        let name = |extension| format!("{}{workspace}.{extension}", self.prefix);
+        Ok(Box::new(Workspace {
+            bucket: self.clone(),
+            state: name("tfstate"),
+            lock: name("tflock"),
+        }))
+    }
+}
+
+impl Workspace {
+    /// The lock object's generation, which Terraform shows as the lock's ID, and its record.
+    fn holder(&self) -> Result<Option<(String, LockInfo)>> {
+        let answer = self
+            .bucket
+            .send(self.bucket.object(Method::GET, &self.lock))?;
+        if answer.status == StatusCode::NOT_FOUND {
+            return Ok(None);
+        }
+        let Metadata { generation, .. } = answer.json("Cannot read the state lock")?;
+        let call = self
+            .bucket
+            .object(Method::GET, &self.lock)
+            .query("alt", "media")
+            .query("generation", &generation);
+        Ok(Some((
+            generation,
+            LockInfo::parse(&self.bucket.send(call)?.body).unwrap_or_default(),
+        )))
+    }
+}
+
+impl Store for Workspace {
+    fn location(&self) -> String {
+        format!("gs://{}/{}", self.bucket.name, self.state)
+    }
+
+    fn read(&mut self) -> Result<Option<Vec<u8>>> {
+        let call = self
+            .bucket
+            .object(Method::GET, &self.state)
+            .query("alt", "media");
+        let answer = self.bucket.send(self.bucket.with_customer_key(call)?)?;
+        if answer.status == StatusCode::NOT_FOUND {
+            // A misspelt bucket gives the same answer, and must not pass for an empty state.
+            return self.bucket.list(None).map(|_| None);
+        }
+        Ok(Some(answer.accepted("Cannot read the state")?.body))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let checksum = BASE64_STANDARD.encode(crc32c::crc32c(bytes).to_be_bytes());
+        let mut call = self
+            .bucket
+            .upload(&self.state, bytes)
+            .header("x-goog-hash", &format!("crc32c={checksum}"))?;
+        if let Some(key) = &self.bucket.kms_key {
+            call = call.query("kmsKeyName", key);
+        }
+        self.bucket
+            .send(self.bucket.with_customer_key(call)?)?
+            .accepted("Cannot write the state")
+            .map(drop)
+    }
+
+    fn delete(&mut self) -> Result<()> {
+        self.bucket
+            .send(self.bucket.object(Method::DELETE, &self.state))?
+            .accepted("Cannot delete the state")
+            .map(drop)
+    }
+
+    fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {
+        let record = info.to_json(&format!("gs://{}/{}", self.bucket.name, self.lock));
+        let answer = self.bucket.send(
+            self.bucket
+                .upload(&self.lock, record.as_bytes())
+                .query("ifGenerationMatch", "0"),
+        )?;
+        if answer.status != StatusCode::PRECONDITION_FAILED {
+            return Ok(answer
+                .accepted("Error acquiring the state lock")
+                .map(drop)?);
+        }
+        match self.holder()? {
+            Some((_, holder)) if holder.id == info.id => Ok(()),
+            holder => Err(LockError::Held(
+                holder.map(|(id, holder)| LockInfo { id, ..holder }),
+            )),
+        }
+    }
+
+    fn unlock(&mut self, info: &LockInfo) -> Result<()> {
+        self.force_unlock(&info.id)
+    }
+
+    /// Takes the generation, or the ID in the record.
+    fn force_unlock(&mut self, id: &str) -> Result<()> {
+        match self.holder()? {
+            Some((generation, holder)) if id == generation || id == holder.id => {
+                let call = self
+                    .bucket
+                    .object(Method::DELETE, &self.lock)
+                    .query("ifGenerationMatch", &generation);
+                self.bucket
+                    .send(call)?
+                    .accepted("Cannot unlock the state")
+                    .map(drop)
+            }
+            other => LockInfo::expect_id(
+                other.map(|(id, holder)| LockInfo { id, ..holder }).as_ref(),
+                id,
+            ),
+        }
+    }
+}

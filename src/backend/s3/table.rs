@@ -1,0 +1,94 @@
+//! The DynamoDB table: an item for each lock, and one for each state's MD5 digest.
+
+use aws_config::SdkConfig;
+use aws_sdk_dynamodb::Client;
+use aws_sdk_dynamodb::error::ProvideErrorMetadata;
+use aws_sdk_dynamodb::operation::put_item::builders::PutItemFluentBuilder;
+use aws_sdk_dynamodb::types::AttributeValue;
+
+use super::{account, failed};
+use crate::backend::Result;
+use crate::backend::settings::Arguments;
+use crate::backend::web::block_on;
+
+const KEY: &str = "LockID";
+
+pub struct Table {
+    pub name: String,
+    client: Client,
+}
+
+fn text(value: &str) -> AttributeValue {
+    AttributeValue::S(value.to_owned())
+}
+
+impl Table {
+    pub fn new(arguments: &Arguments<'_>, config: &SdkConfig) -> Option<Self> {
+        let name = arguments.text("dynamodb_table", &[])?.to_owned();
+        let mut builder = aws_sdk_dynamodb::config::Builder::from(config);
+        if let Some(url) = account::endpoint(
+            arguments,
+            "dynamodb",
+            "dynamodb_endpoint",
+            "AWS_DYNAMODB_ENDPOINT",
+        ) {
+            builder = builder.endpoint_url(url);
+        }
+        Some(Table {
+            name,
+            client: Client::from_conf(builder.build()),
+        })
+    }
+
+    pub fn get(&self, id: &str, field: &str) -> Result<Option<String>> {
+        let request = self
+            .client
+            .get_item()
+            .table_name(&self.name)
+            .key(KEY, text(id))
+            .consistent_read(true);
+        let answer = block_on(request.send())
+            .map_err(|error| failed("Cannot read from DynamoDB", &self.name, &error))?;
+        Ok(answer
+            .item()
+            .and_then(|item| item.get(field)?.as_s().ok().cloned()))
+    }
+
+    pub fn put(&self, id: &str, field: &str, value: &str) -> Result<()> {
+        block_on(self.put_request(id, field, value).send())
+            .map(drop)
+            .map_err(|error| failed("Cannot write to DynamoDB", &self.name, &error))
+    }
+
+    /// False if the item exists.
+    pub fn create(&self, id: &str, field: &str, value: &str) -> Result<bool> {
+        match block_on(
+            self.put_request(id, field, value)
+                .condition_expression("attribute_not_exists(LockID)")
+                .send(),
+        ) {
+            Ok(_) => Ok(true),
+            Err(error) if error.code() == Some("ConditionalCheckFailedException") => Ok(false),
+            Err(error) => Err(failed("Error acquiring the state lock", &self.name, &error)),
+        }
+    }
+
+    fn put_request(&self, id: &str, field: &str, value: &str) -> PutItemFluentBuilder {
+        self.client
+            .put_item()
+            .table_name(&self.name)
+            .item(KEY, text(id))
+            .item(field, text(value))
+    }
+
+    pub fn delete(&self, id: &str) -> Result<()> {
+        let request = self
+            .client
+            .delete_item()
+            .table_name(&self.name)
+            .key(KEY, text(id));
+        block_on(request.send())
+            .map(drop)
+            .map_err(|error| failed("Cannot delete from DynamoDB", &self.name, &error))
+    }
+}

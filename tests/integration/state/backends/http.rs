@@ -1,0 +1,155 @@
+//! The `http` backend, against a server that checks the login, the digest and the lock's ID.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use md5::{Digest, Md5};
+use serde_json::Value;
+
+use super::server::{Reply, Request, Server, reply};
+use super::{configure, live_through, take_turns};
+use crate::state::faults::{APPLY, BEFORE_THE_GATE, gated, held_at_gate};
+use crate::state::listed;
+use crate::support::Sandbox;
+
+#[derive(Default)]
+struct Shelf {
+    state: Option<String>,
+    lock: Option<Value>,
+    /// The statuses with which the next writes are refused.
+    refusals: Vec<u16>,
+    /// Whether the next lock is taken but answered with an error.
+    loses_answer: bool,
+}
+
+fn handle(shelf: &mut Shelf, request: &Request) -> Reply {
+    if request.header("authorization") != format!("Basic {}", BASE64_STANDARD.encode("ann:hunter2"))
+    {
+        return reply(401, "");
+    }
+    if request.method != "GET"
+        && request.header("content-md5") != BASE64_STANDARD.encode(Md5::digest(&request.body))
+    {
+        return reply(400, "");
+    }
+    let holder = shelf.lock.as_ref().and_then(|lock| lock["ID"].as_str());
+    let record = serde_json::from_str::<Value>(&request.body).unwrap_or_default();
+    match (request.method.as_str(), request.path.as_str()) {
+        ("GET", "/state") => {
+            return shelf
+                .state
+                .as_ref()
+                .map_or(reply(404, ""), |state| reply(200, state));
+        }
+        ("POST", _) if !shelf.refusals.is_empty() => {
+            return reply(shelf.refusals.remove(0), "/state");
+        }
+        ("POST", "/state") if request.query.get("ID").map(String::as_str) == holder => {
+            shelf.state = Some(request.body.clone())
+        }
+        ("LOCK", "/lock") if holder.is_some() => return reply(423, shelf.lock.as_ref().unwrap()),
+        ("LOCK", "/lock") => {
+            shelf.lock = Some(record);
+            if std::mem::take(&mut shelf.loses_answer) {
+                return reply(502, "");
+            }
+        }
+        ("UNLOCK", "/lock") if record["ID"].as_str() == holder => shelf.lock = None,
+        _ => return reply(409, ""),
+    }
+    reply(200, "")
+}
+
+fn start() -> (Server<Shelf>, String) {
+    let server = Server::start(Shelf::default(), handle);
+    let url = &server.url;
+    let arguments = format!(
+        "address = \"{url}/state\"\nlock_address = \"{url}/lock\"\nunlock_address = \"{url}/lock\"\n\
+         username = \"ann\"\npassword = \"hunter2\"\nretry_wait_min = 0"
+    );
+    (server, arguments)
+}
+
+fn initialised() -> (Server<Shelf>, Sandbox) {
+    let ((server, arguments), sandbox) = (start(), Sandbox::new());
+    configure(&sandbox, "http", &arguments);
+    sandbox.ok("init");
+    (server, sandbox)
+}
+
+#[test]
+fn a_whole_life_cycle() {
+    let (_server, arguments) = start();
+    live_through(&Sandbox::new(), "http", &arguments);
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn terraform_and_planwalk_take_turns() {
+    let ((_server, arguments), sandbox) = (start(), Sandbox::new());
+    configure(&sandbox, "http", &arguments);
+    take_turns(&sandbox, "init -backend-config=retry_max=1", false);
+}
+
+#[test]
+fn passing_errors_are_retried_and_a_lock_taken_unheard_is_ours() {
+    let (server, sandbox) = initialised();
+    server.state().refusals = vec![503, 429];
+    server.state().loses_answer = true;
+    sandbox.ok("apply -auto-approve -var=v=one");
+    assert!(server.state().state.is_some());
+    assert!(server.state().lock.is_none());
+}
+
+#[test]
+fn a_refused_write_is_kept_locally_and_can_be_pushed() {
+    // A 302 is not followed, because a client would repeat the write as a read.
+    for status in [503, 403, 302] {
+        let (server, mut sandbox) = initialised();
+        sandbox.env("TF_STATE_PERSIST_INTERVAL", "3600");
+        server.state().refusals = vec![status; 100];
+        sandbox
+            .fails("apply -auto-approve -var=v=one")
+            .says("planwalk state push errored.tfstate")
+            .never_says("hunter2");
+        assert_eq!(
+            server.state().refusals.len(),
+            if status == 503 { 97 } else { 99 }
+        );
+        assert!(server.state().lock.is_none());
+        assert!(sandbox.read("errored.tfstate").contains("default one"));
+        server.state().refusals.clear();
+        sandbox.ok("state push errored.tfstate");
+        sandbox.ok("plan -detailed-exitcode -var=v=one");
+    }
+}
+
+#[test]
+fn a_killed_apply_is_recovered_into_the_backend() {
+    let (server, arguments) = start();
+    let (sandbox, fake) = gated(&format!(
+        "terraform {{\nbackend \"http\" {{\n{arguments}\n}}\n}}"
+    ));
+    held_at_gate(&sandbox, &fake).kill();
+    assert_eq!(listed(&sandbox), BEFORE_THE_GATE);
+    sandbox.fails(APPLY).says("planwalk force-unlock");
+    server.state().lock = None;
+    sandbox
+        .ok("plan")
+        .says("The creation of fake_object.gate is in doubt");
+    let stored = server.state().state.clone().unwrap();
+    assert!(fake.objects().keys().all(|id| stored.contains(id)));
+}
+
+#[test]
+fn what_the_backend_cannot_do_is_refused() {
+    let (_server, sandbox) = initialised();
+    sandbox
+        .fails("workspace new other")
+        .says("has no workspaces");
+    sandbox
+        .fails("plan -var=v=x -state=other")
+        .says("need the local backend");
+    sandbox
+        .fails("init -reconfigure -backend-config=password=wrong")
+        .says("401");
+}

@@ -1,0 +1,170 @@
+//! The shared backends, each against a server on loopback.
+
+mod azurerm;
+mod gcs;
+mod http;
+mod pg;
+mod s3;
+mod server;
+
+use std::process::Command;
+
+use super::{Running, listed, state_of};
+use crate::support::{Output, Sandbox, tools, wait_until};
+
+/// Its apply waits, with the lock held, for as long as the file `hold` exists.
+const CONFIG: &str = r#"
+variable "v" {}
+resource "terraform_data" "a" {
+  triggers_replace = var.v
+  provisioner "local-exec" { command = "touch started; while test -e hold; do sleep 0.05; done" }
+}
+output "v" { value = "${terraform.workspace} ${var.v}" }
+"#;
+
+fn configure(sandbox: &Sandbox, kind: &str, arguments: &str) {
+    sandbox.write("main.tf", CONFIG);
+    sandbox.write(
+        "backend.tf",
+        format!("terraform {{\n  backend {kind:?} {{\n{arguments}\n  }}\n}}\n"),
+    );
+}
+
+#[derive(Clone, Copy)]
+enum Tool {
+    Planwalk,
+    Terraform,
+}
+
+impl Tool {
+    fn command(self, sandbox: &Sandbox, arguments: &str) -> Command {
+        match self {
+            Tool::Planwalk => sandbox.command(arguments),
+            Tool::Terraform => {
+                let mut command = sandbox.program(tools::require("terraform"));
+                command
+                    .args(arguments.split(' '))
+                    .env("TF_CLI_ARGS", "-no-color");
+                command
+            }
+        }
+    }
+
+    fn run(self, sandbox: &Sandbox, arguments: &str) -> Output {
+        Sandbox::finish(&mut self.command(sandbox, arguments))
+    }
+
+    fn hold_lock(self, sandbox: &Sandbox, value: &str) -> Running {
+        let _ = std::fs::remove_file(sandbox.write("hold", "").path("started"));
+        let mut running = Running::start(
+            &mut self.command(sandbox, &format!("apply -auto-approve -var=v={value}")),
+        );
+        wait_until("the apply holds the lock", || {
+            assert!(
+                running.0.try_wait().unwrap().is_none(),
+                "the apply ended early"
+            );
+            sandbox.path("started").exists()
+        });
+        running
+    }
+}
+
+fn release(sandbox: &Sandbox) {
+    std::fs::remove_file(sandbox.path("hold")).unwrap();
+}
+
+/// Each tool applies while the other is refused, and then finds nothing to change in the other's
+/// state. They share one directory, so each also works from the other's `init`.
+fn take_turns(sandbox: &Sandbox, init: &str, with_workspaces: bool) {
+    let round = |name: &str, first: Tool, second: Tool| {
+        for (turn, (holder, other)) in [(first, second), (second, first)].into_iter().enumerate() {
+            let mut running = holder.hold_lock(sandbox, &format!("{name}{turn}"));
+            other
+                .run(sandbox, "plan -var=v=x")
+                .exits(1)
+                .says("Error acquiring the state lock");
+            release(sandbox);
+            assert_eq!(running.exit_code(), Some(0));
+            other
+                .run(
+                    sandbox,
+                    &format!("plan -detailed-exitcode -var=v={name}{turn}"),
+                )
+                .exits(0);
+        }
+    };
+    Tool::Terraform.run(sandbox, init).exits(0);
+    round("a", Tool::Planwalk, Tool::Terraform);
+    std::fs::remove_dir_all(sandbox.path(".terraform")).unwrap();
+    sandbox.ok(init);
+    if with_workspaces {
+        sandbox.ok("workspace new ours");
+        round("b", Tool::Terraform, Tool::Planwalk);
+        Tool::Terraform
+            .run(sandbox, "workspace new theirs")
+            .exits(0);
+        for tool in [Tool::Planwalk, Tool::Terraform] {
+            tool.run(sandbox, "workspace list")
+                .says("default ours * theirs");
+        }
+        sandbox.ok("workspace delete -force ours");
+        sandbox.ok("workspace select default");
+    }
+    Tool::Terraform
+        .run(sandbox, "plan -detailed-exitcode -var=v=a1")
+        .exits(0);
+}
+
+/// A life cycle with planwalk alone: migrating in, workspaces, a dead run's lock, reading from
+/// another configuration, migrating out. `arguments` is the inside of the backend block.
+fn live_through(sandbox: &Sandbox, kind: &str, arguments: &str) {
+    configure(sandbox, kind, arguments);
+    sandbox.write("terraform.tfstate", state_of(4, &["migrated"]).to_string());
+    sandbox.ok("init -force-copy");
+    assert_eq!(listed(sandbox), ["terraform_data.migrated"]);
+
+    let workspace = if kind == "http" { "default" } else { "second" };
+    sandbox.ok(&format!("workspace select -or-create {workspace}"));
+    sandbox.ok("apply -auto-approve -var=v=one");
+
+    Tool::Planwalk.hold_lock(sandbox, "killed").kill();
+    release(sandbox);
+    if kind != "pg" {
+        let refusal = sandbox.fails("plan -var=v=x").stderr.replace('\n', " ");
+        let id = refusal
+            .split("force-unlock")
+            .nth(1)
+            .unwrap()
+            .split('`')
+            .next()
+            .unwrap()
+            .trim();
+        sandbox.fails("force-unlock -force 12345");
+        sandbox.ok(&format!("force-unlock -force {id}"));
+    }
+    sandbox.ok("apply -auto-approve -lock-timeout=1m -var=v=two");
+
+    let data = format!(
+        "data \"terraform_remote_state\" \"s\" {{\nbackend = {kind:?}\nworkspace = {workspace:?}\nconfig = {{\n{arguments}\n}}\n}}"
+    );
+    sandbox.write(
+        "reader/main.tf",
+        data + "\noutput \"v\" { value = data.terraform_remote_state.s.outputs.v }",
+    );
+    sandbox
+        .ok("-chdir=reader apply -auto-approve")
+        .says(&format!("{workspace} two"));
+
+    if workspace != "default" {
+        sandbox.ok("workspace new doomed");
+        sandbox.ok(&format!("workspace select {workspace}"));
+        sandbox.ok("workspace delete doomed");
+        assert_eq!(
+            sandbox.ok("workspace list").stdout,
+            "  default\n* second\n\n"
+        );
+    }
+    sandbox.write("backend.tf", "").ok("init -force-copy");
+    sandbox.ok("plan -detailed-exitcode -var=v=two");
+}

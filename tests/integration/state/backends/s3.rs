@@ -1,0 +1,154 @@
+//! The `s3` backend, against moto.
+
+use reqwest::blocking::Client;
+use serde_json::{Value, json};
+
+use super::{configure, live_through, take_turns};
+use crate::support::{Moto, Sandbox};
+
+const BUCKET: &str = "bucket = \"states\"\nkey = \"team/main.tfstate\"\nuse_path_style = true\n";
+
+/// moto checks no signature, but finds the service and the region in it.
+fn authorization(service: &str) -> String {
+    format!(
+        "AWS4-HMAC-SHA256 Credential=test/20200101/eu-west-1/{service}/aws4_request, SignedHeaders=host, Signature=0"
+    )
+}
+
+fn dynamodb(moto: &Moto, action: &str, body: Value) {
+    let request = Client::new()
+        .post(&moto.url)
+        .header("authorization", authorization("dynamodb"));
+    let request = request
+        .header("x-amz-target", format!("DynamoDB_20120810.{action}"))
+        .header("content-type", "application/x-amz-json-1.0");
+    request
+        .body(body.to_string())
+        .send()
+        .unwrap()
+        .error_for_status()
+        .unwrap();
+}
+
+fn start() -> (Sandbox, Moto) {
+    let mut sandbox = Sandbox::new();
+    let moto = Moto::start(&mut sandbox);
+    let region = "<CreateBucketConfiguration><LocationConstraint>eu-west-1</LocationConstraint></CreateBucketConfiguration>";
+    let request = Client::builder()
+        .timeout(None)
+        .build()
+        .unwrap()
+        .put(format!("{}/states", moto.url));
+    request
+        .header("authorization", authorization("s3"))
+        .body(region)
+        .send()
+        .unwrap()
+        .error_for_status()
+        .unwrap();
+    let table = json!({
+        "TableName": "locks", "BillingMode": "PAY_PER_REQUEST",
+        "KeySchema": [{"AttributeName": "LockID", "KeyType": "HASH"}],
+        "AttributeDefinitions": [{"AttributeName": "LockID", "AttributeType": "S"}],
+    });
+    dynamodb(&moto, "CreateTable", table);
+    (sandbox, moto)
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn terraform_and_planwalk_take_turns_under_a_lock_file() {
+    let (sandbox, moto) = start();
+    // Nested arguments, sets and maps all count towards the checksum in the backend record.
+    let role = r#"assume_role = { role_arn = "arn:aws:iam::123456789012:role/r", duration = "15m", tags = { b = "1", a = "2" } }"#;
+    let accounts = r#"allowed_account_ids = ["123456789012", "1"]"#;
+    configure(
+        &sandbox,
+        "s3",
+        &format!(
+            "{BUCKET}{role}\n{accounts}\nendpoints = {{ s3 = {:?} }}",
+            moto.url
+        ),
+    );
+    take_turns(&sandbox, "init -backend-config=use_lockfile=true", true);
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn terraform_and_planwalk_take_turns_under_dynamodb() {
+    let (sandbox, _moto) = start();
+    configure(
+        &sandbox,
+        "s3",
+        &format!("{BUCKET}dynamodb_table = \"locks\"\nworkspace_key_prefix = \"a/b\""),
+    );
+    take_turns(&sandbox, "init", true);
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn a_whole_life_cycle_under_both_locks() {
+    let (sandbox, moto) = start();
+    live_through(
+        &sandbox,
+        "s3",
+        &format!(
+            "{BUCKET}dynamodb_table = \"locks\"\nuse_lockfile = true\nencrypt = true\nkms_key_id = \"alias/state\""
+        ),
+    );
+    let object = Client::new().head(format!("{}/states/env:/second/team/main.tfstate", moto.url));
+    let object = object
+        .header("authorization", authorization("s3"))
+        .send()
+        .unwrap();
+    assert_eq!(
+        object.headers()["x-amz-server-side-encryption-aws-kms-key-id"],
+        "alias/state"
+    );
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn credentials_accounts_and_digests_are_checked() {
+    let (mut sandbox, moto) = start();
+    configure(
+        &sandbox,
+        "s3",
+        &format!("{BUCKET}dynamodb_table = \"locks\""),
+    );
+    let init = |arguments: &str| format!("init -reconfigure -backend-config={arguments}");
+    sandbox.fails(&init("bucket=missing")).says("NoSuchBucket");
+    sandbox
+        .fails(&init(r#"'forbidden_account_ids=["123456789012"]'"#))
+        .says("123456789012 is not allowed");
+    let web = r#"'assume_role_with_web_identity={role_arn="arn:aws:iam::222222222222:role/r",web_identity_token="token"}'"#;
+    sandbox
+        .fails(&(init(web) + r#" -backend-config='allowed_account_ids=["1"]'"#))
+        .says("222222222222 is not allowed");
+
+    // A profile in the block counts before the keys in the environment.
+    sandbox.fails(&init("profile=helper")).says("helper");
+    sandbox.write(
+        "keys.json",
+        r#"{"Version": 1, "AccessKeyId": "test", "SecretAccessKey": "test"}"#,
+    );
+    sandbox.write(
+        "aws.conf",
+        "[profile helper]\nregion = eu-west-1\ncredential_process = cat keys.json\n",
+    );
+    sandbox
+        .env("AWS_REGION", "")
+        .ok(&(init("profile=helper") + r#" -backend-config='shared_config_files=["aws.conf"]'"#));
+
+    sandbox.ok("apply -auto-approve -var=v=one");
+    let digest =
+        json!({"LockID": {"S": "states/team/main.tfstate-md5"}, "Digest": {"S": "0".repeat(32)}});
+    dynamodb(
+        &moto,
+        "PutItem",
+        json!({"TableName": "locks", "Item": digest}),
+    );
+    sandbox
+        .fails("state list")
+        .says("does not match its digest");
+}
