@@ -43,7 +43,7 @@ impl Expr {
         };
         let name = match root.kind() {
             ExprKind::Variable(name) => name.clone(),
-            ExprKind::Literal(value) if steps.is_empty() => keyword_for(value)?.into(),
+            ExprKind::Literal(value) => keyword_for(value)?.into(),
             _ => return None,
         };
         let steps = steps.iter().map(|step| match &step.kind {

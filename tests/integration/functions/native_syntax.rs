@@ -205,6 +205,7 @@ fn addresses_read_back_as_written() {
         "module.a",
         "module.a[0].module.b[\"x\"].data.t.n[1]",
         "t.n",
+        "null.n",
         "ephemeral.t.n",
     ] {
         assert_eq!(address::parse_target(text).unwrap().to_string(), text);
