@@ -9,7 +9,7 @@ use super::evaluation::{
 };
 use super::{moves, provisioning};
 use crate::addr::{InstanceKey, Mode, Reference};
-use crate::config::{IgnoreChanges, Repetition};
+use crate::config::{IgnoreChanges, Repetition, Resource};
 use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
 use crate::eval::Ref;
 use crate::eval::functions::Phase;
@@ -21,10 +21,13 @@ use crate::value::{Marks, Value};
 
 /// Checks the configuration with no state and no values.
 pub fn validate(context: &Context) -> Diagnostics {
-    match Declarations::build(&context.config, &State::default()) {
-        Ok(graph) => validate_graph(context, &Arc::new(graph)),
-        Err(diagnostics) => diagnostics.sorted(),
+    let mut diagnostics = Diagnostics::new();
+    if let Some(graph) =
+        Declarations::build_despite_errors(&context.config, &State::default(), &mut diagnostics)
+    {
+        diagnostics.extend(validate_graph(context, &Arc::new(graph)));
     }
+    diagnostics.sorted()
 }
 
 pub(super) fn validate_graph(context: &Context, graph: &Arc<Declarations>) -> Diagnostics {
@@ -61,8 +64,11 @@ impl Work for Validation<'_> {
             .filter_map(|(first, link)| Some((first, link.reference()?)));
         let faults: Diagnostics = references
             .filter_map(|(first, reference)| self.check_reference(first, reference))
+            .filter(|found| {
+                found.is_error() || run.graph.hears_deprecations(run.graph.dag[node].module)
+            })
             .collect();
-        if !run.report(faults) {
+        if !run.report(faults) || run.graph.unresolved.contains(&node) {
             return Outcome::Done;
         }
         match &run.graph.dag[node].kind {
@@ -120,11 +126,7 @@ impl Validation<'_> {
             &scope,
             diagnostics,
         );
-        check_ignored_paths(
-            &block.lifecycle.ignore_changes,
-            binding.block(),
-            diagnostics,
-        );
+        check_ignored_paths(block, binding.block(), diagnostics);
 
         let marks = if block.addr.mode == Mode::Ephemeral {
             Marks::EPHEMERAL
@@ -272,8 +274,8 @@ fn no_such_attribute(schema: &Block, name: &str, span: Span) -> Option<Diagnosti
     )
 }
 
-fn check_ignored_paths(ignored: &IgnoreChanges, schema: &Block, diagnostics: &mut Diagnostics) {
-    let IgnoreChanges::Paths(paths) = ignored else {
+fn check_ignored_paths(resource: &Resource, schema: &Block, diagnostics: &mut Diagnostics) {
+    let IgnoreChanges::Paths(paths) = &resource.lifecycle.ignore_changes else {
         return;
     };
     for (path, span) in paths {
@@ -292,7 +294,8 @@ fn check_ignored_paths(ignored: &IgnoreChanges, schema: &Block, diagnostics: &mu
             diagnostics.push(
                 Diagnostic::warning("Entry in ignore_changes has no effect")
                     .detail(detail)
-                    .at(*span),
+                    .at(resource.span)
+                    .label(*span, "this entry"),
             );
         }
     }

@@ -99,6 +99,9 @@ impl Applying<'_> {
                         None if is_exhaustive => {
                             return diagnostics.ok(Err(instances_differ(Some(block.span))));
                         }
+                        None if self.plan.mode == crate::plan::Mode::Normal => {
+                            instances.set_absent(position)
+                        }
                         None => instances.set_unknown(position),
                     }
                 }
@@ -151,7 +154,7 @@ impl Applying<'_> {
                 run.check(
                     &subject,
                     &lifecycle.postconditions,
-                    &scope.with_self(instances.get(position)?.clone()),
+                    &scope.with_self(instances.get(position)?),
                     diagnostics,
                 );
             }

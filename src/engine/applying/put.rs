@@ -12,7 +12,7 @@ use crate::diag::{Diagnostic, Diagnostics};
 use crate::engine::Operation;
 use crate::engine::data_source::DataRead;
 use crate::engine::declarations::ResourceNode;
-use crate::engine::evaluation::{Binding, Frame, FrameScope, Subject, place};
+use crate::engine::evaluation::{Binding, Frame, FrameScope, Instances, Subject, place};
 use crate::engine::objects::{self, Bookkeeping};
 use crate::engine::ordering::{Site, StepId};
 use crate::engine::proposal::{Proposal, Proposer, Verdict};
@@ -30,6 +30,8 @@ struct Put<'a> {
     resource: &'a ResourceNode,
     binding: Binding,
     frame: &'a Frame,
+    instances: &'a Instances,
+    position: usize,
     scope: FrameScope<'a>,
     /// Marked.
     config: Value,
@@ -100,6 +102,8 @@ impl Applying<'_> {
             resource,
             binding,
             frame,
+            instances,
+            position,
             scope,
             config,
             stored,
@@ -164,7 +168,10 @@ impl Put<'_> {
         Bookkeeping {
             status,
             earlier: self.stored.map(Arc::as_ref),
-            ..Bookkeeping::new(&self.change.dependencies, self.change.create_before_destroy)
+            ..Bookkeeping::new(
+                &self.change.dependencies,
+                self.applying.stores_create_first(self.step, self.change),
+            )
         }
     }
 
@@ -388,6 +395,8 @@ impl Put<'_> {
         }
         ledger.record(address, &self.change.provider, Some(stored));
         if status == Status::Tainted {
+            // A provisioner may name its own resource.
+            self.instances.set(self.position, object.value.clone());
             let scope = self.scope.with_self(object.value.clone());
             if failed
                 || diagnostics.ok(ledger.sync()).is_none()

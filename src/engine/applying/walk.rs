@@ -13,7 +13,7 @@ use crate::engine::evaluation::{Evaluation, Frame, ProviderPool, Run, Subject};
 use crate::engine::ordering::{ChangeIndex, Site, Step, StepId, Steps};
 use crate::engine::{Context, EventKind, objects};
 use crate::graph::{Lane, Outcome, Status, Work};
-use crate::plan::{Mode, Plan};
+use crate::plan::{Action, Change, Mode, Plan};
 use crate::state::Recorder;
 
 /// What a step with no history is taken to last, when choosing what to start first.
@@ -31,6 +31,8 @@ pub(super) struct Applying<'a> {
     fates: Vec<OnceLock<Fate>>,
     /// By step: whether a change, output or condition needs it.
     needed: Vec<bool>,
+    /// By step: whether a block that sets `create_before_destroy` waits for it.
+    beneath_create_first: OnceLock<Vec<bool>>,
 }
 
 impl<'a> Applying<'a> {
@@ -51,6 +53,7 @@ impl<'a> Applying<'a> {
             deposed: plan.changes.iter().map(|_| OnceLock::new()).collect(),
             fates: steps.dag.ids().map(|_| OnceLock::new()).collect(),
             needed: Vec::new(),
+            beneath_create_first: OnceLock::new(),
             run,
             plan,
             index,
@@ -68,6 +71,31 @@ impl<'a> Applying<'a> {
 
     pub fn frame(&self, site: Site) -> &'a Frame {
         &self.run.frames(site.node)[site.frame]
+    }
+
+    /// The `create_before_destroy` to store with a put's object. One that is only inherited does
+    /// not reach the siblings of an instance that a literal index picks.
+    pub fn stores_create_first(&self, put: StepId, change: &Change) -> bool {
+        if change.action == Action::CreateThenDelete || !change.create_before_destroy {
+            return change.create_before_destroy;
+        }
+        let dag = &self.steps.dag;
+        let beneath = self.beneath_create_first.get_or_init(|| {
+            let sets_it = |site: Site| {
+                self.run
+                    .graph
+                    .resource(site.node)
+                    .is_some_and(|resource| resource.config.lifecycle.create_before_destroy)
+            };
+            dag.upstream(
+                dag.ids()
+                    .filter(|step| matches!(dag[*step], Step::Publish(site) if sets_it(site))),
+            )
+        });
+        beneath[put]
+            || !dag
+                .before(put)
+                .any(|(first, _)| matches!(dag[first], Step::Evaluate(_)) && beneath[first])
     }
 
     fn is_wanted(&self, step: StepId) -> bool {

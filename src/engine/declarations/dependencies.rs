@@ -92,10 +92,7 @@ fn awaited(graph: &Declarations, node: NodeId, upstream: &[Upstream]) -> Vec<Nod
     if graph.resource(node).is_some_and(has_conditions) {
         awaited.extend(upstream[node].iter());
     }
-    let calls = std::iter::successors(
-        graph.modules[graph.dag[node].module].call.as_ref(),
-        |call| graph.modules[call.parent].call.as_ref(),
-    );
+    let calls = graph.calls_to(graph.dag[node].module);
     let inherited = calls
         .flat_map(|call| graph.dag.before(call.expand))
         .filter(|(_, link)| matches!(link, Link::DependsOn(_)));

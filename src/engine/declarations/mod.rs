@@ -9,7 +9,7 @@ mod references;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use outline::{Outline, OutlineKind, OutlineNode, outline};
 pub(super) use references::{narrow_instance, narrow_output, undeclared};
@@ -31,6 +31,8 @@ pub(super) struct Declarations {
     pub modules: Vec<Module>,
     pub module_ids: FxHashMap<ModulePath, ModuleId>,
     pub providers: FxHashMap<ProviderConfig, NodeId>,
+    /// Nodes with a reference that leads nowhere.
+    pub unresolved: FxHashSet<NodeId>,
 }
 
 pub(super) struct Module {
@@ -100,25 +102,39 @@ pub(super) enum Link {
 }
 
 impl Declarations {
-    /// Each transform adds one kind of node or edge. `state` adds what is left only there.
+    /// `state` adds what is left only there.
     pub fn build(config: &Arc<Config>, state: &State) -> Result<Self, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
+        let graph = Self::build_despite_errors(config, state, &mut diagnostics);
+        graph
+            .filter(|_| !diagnostics.has_errors())
+            .ok_or(diagnostics)
+    }
+
+    /// A graph that can at least be validated; `None` if it has a cycle. Each transform adds one
+    /// kind of node or edge.
+    pub fn build_despite_errors(
+        config: &Arc<Config>,
+        state: &State,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Self> {
         let mut graph = nodes::declare(config);
-        nodes::add_stored_resources(&mut graph, state, &mut diagnostics);
+        nodes::add_stored_resources(&mut graph, state, diagnostics);
         nodes::connect_providers(&mut graph);
         nodes::connect_modules(&mut graph);
-        references::connect(&mut graph, &mut diagnostics);
-        match graph.dag.sorted() {
-            Some(order) => dependencies::attach(&mut graph, &order),
-            None => diagnostics.extend(
+        references::connect(&mut graph, diagnostics);
+        let Some(order) = graph.dag.sorted() else {
+            diagnostics.extend(
                 graph
                     .dag
                     .cycles()
                     .iter()
                     .map(|cycle| graph.describe_cycle(cycle)),
-            ),
-        }
-        diagnostics.into_result(graph)
+            );
+            return None;
+        };
+        dependencies::attach(&mut graph, &order);
+        Some(graph)
     }
 
     pub fn resource(&self, node: NodeId) -> Option<&ResourceNode> {
@@ -145,6 +161,20 @@ impl Declarations {
             return None;
         };
         Some((callee, self.modules[callee].call.as_ref()?))
+    }
+
+    /// The calls that lead to a module, innermost first.
+    pub fn calls_to(&self, module: ModuleId) -> impl Iterator<Item = &Call> {
+        std::iter::successors(self.modules[module].call.as_ref(), |call| {
+            self.modules[call.parent].call.as_ref()
+        })
+    }
+
+    /// Whether a module is warned of the deprecated variables and outputs that it uses.
+    pub fn hears_deprecations(&self, module: ModuleId) -> bool {
+        !self
+            .calls_to(module)
+            .any(|call| call.config.ignore_nested_deprecations)
     }
 
     /// A node's address inside its module.

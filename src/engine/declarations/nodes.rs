@@ -25,6 +25,7 @@ pub(super) fn declare(config: &Arc<Config>) -> Declarations {
         modules: config.modules.values().map(module).collect(),
         module_ids: config.modules.keys().cloned().zip(0..).collect(),
         providers: FxHashMap::default(),
+        unresolved: Default::default(),
     };
     for module in 0..graph.modules.len() {
         let first = graph.dag.ids().end;

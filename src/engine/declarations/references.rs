@@ -11,6 +11,7 @@ use crate::value::{Type, convert};
 
 pub(super) fn connect(graph: &mut Declarations, diagnostics: &mut Diagnostics) {
     for node in graph.dag.ids() {
+        let errors = diagnostics.error_count();
         let mut finder = Finder {
             graph,
             node,
@@ -22,6 +23,9 @@ pub(super) fn connect(graph: &mut Declarations, diagnostics: &mut Diagnostics) {
         finder.search();
         for (first, link) in finder.links {
             graph.dag.order(first, node, link);
+        }
+        if diagnostics.error_count() > errors {
+            graph.unresolved.insert(node);
         }
         if let Kind::Import(import) = &graph.dag[node].kind
             && let Some(target) = graph.resource_id(&import.to.resource)

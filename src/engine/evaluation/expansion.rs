@@ -157,19 +157,31 @@ impl Expansion {
         }
     }
 
-    /// One value for each instance, in the shape that expressions see.
-    pub fn gather(&self, mut values: impl Iterator<Item = Value>) -> Value {
+    /// One value for each instance, in the shape that expressions see. Absent ones are left out,
+    /// except where that would shift an index.
+    pub fn gather(&self, mut values: Vec<Option<Value>>) -> Value {
+        let present = values
+            .iter()
+            .rposition(Option::is_some)
+            .map_or(0, |last| last + 1);
+        if present == 0 && !values.is_empty() {
+            return Value::dynamic();
+        }
         match self {
-            Self::Single => values.next().unwrap_or_else(Value::dynamic),
-            Self::Count(_) => Value::tuple(values),
+            Self::Single | Self::Unknown => values.pop().flatten().unwrap_or_else(Value::dynamic),
+            Self::Count(_) => Value::tuple(
+                values
+                    .into_iter()
+                    .take(present)
+                    .map(|value| value.unwrap_or_else(Value::dynamic)),
+            ),
             Self::ForEach(entries) => Value::from_entries(
                 entries
                     .iter()
-                    .map(|(key, _)| key.clone())
                     .zip(values)
+                    .filter_map(|((key, _), value)| Some((key.clone(), value?)))
                     .collect(),
             ),
-            Self::Unknown => Value::dynamic(),
         }
     }
 }

@@ -47,7 +47,8 @@ enum Content {
 pub(in crate::engine) struct Instances {
     pub expansion: Expansion,
     ty: Type,
-    values: Box<[OnceLock<Value>]>,
+    /// `None` for an instance that a partial plan leaves out and that does not exist.
+    values: Box<[OnceLock<Option<Value>>]>,
     whole: OnceLock<Value>,
 }
 
@@ -238,15 +239,28 @@ impl Frame {
 
 impl Instances {
     pub fn set(&self, position: usize, value: Value) {
-        let _ = self.values[position].set(value);
+        let _ = self.values[position].set(Some(value));
+    }
+
+    pub fn set_absent(&self, position: usize) {
+        let _ = self.values[position].set(None);
     }
 
     pub fn set_unknown(&self, position: usize) {
-        self.set(position, Value::unknown(self.ty.clone()));
+        self.set(position, self.unknown());
     }
 
-    pub fn get(&self, position: usize) -> Option<&Value> {
-        self.values[position].get()
+    pub fn get(&self, position: usize) -> Option<Value> {
+        Some(
+            self.values[position]
+                .get()?
+                .clone()
+                .unwrap_or_else(|| self.unknown()),
+        )
+    }
+
+    fn unknown(&self) -> Value {
+        Value::unknown(self.ty.clone())
     }
 
     /// The object, tuple or mapping that the resource's name stands for. It is built once, when
@@ -256,13 +270,12 @@ impl Instances {
             return whole.clone();
         }
         let build = || {
-            let known = |value: &OnceLock<Value>| {
-                value
-                    .get()
-                    .cloned()
-                    .unwrap_or_else(|| Value::unknown(self.ty.clone()))
-            };
-            self.expansion.gather(self.values.iter().map(known))
+            self.expansion.gather(
+                self.values
+                    .iter()
+                    .map(|value| value.get().cloned().unwrap_or_else(|| Some(self.unknown())))
+                    .collect(),
+            )
         };
         if self.values.iter().all(|value| value.get().is_some()) {
             self.whole.get_or_init(build).clone()

@@ -29,13 +29,12 @@ impl Inspector {
         let graph =
             Arc::new(diagnostics.ok(Declarations::build(&context.config, &State::default()))?);
         let evaluation = Evaluation::new(context, &graph, Phase::Console, variables.clone());
-        let pool = ProviderPool::new(context);
-        let inspection = Inspection {
-            run: Run::new(context, &evaluation, &pool),
+        diagnostics.extend(inspect(
+            context,
+            &evaluation,
             state,
-        };
-        inspection.run.walk(&graph.dag, &inspection, &[]);
-        diagnostics.extend(inspection.run.diagnostics());
+            &vec![true; graph.dag.ids().len()],
+        ));
         Some(Self(Arc::new(evaluation)))
     }
 
@@ -83,9 +82,27 @@ impl Inspector {
     }
 }
 
+/// Evaluates the `wanted` nodes against a state. No provider is configured, and nothing is blocked.
+pub(in crate::engine) fn inspect(
+    context: &Context,
+    evaluation: &Evaluation,
+    state: &State,
+    wanted: &[bool],
+) -> Diagnostics {
+    let pool = ProviderPool::new(context);
+    let inspection = Inspection {
+        run: Run::new(context, evaluation, &pool),
+        state,
+        wanted,
+    };
+    inspection.run.walk(&evaluation.graph.dag, &inspection, &[]);
+    inspection.run.diagnostics()
+}
+
 struct Inspection<'a> {
     run: Run<'a>,
     state: &'a State,
+    wanted: &'a [bool],
 }
 
 impl Inspection<'_> {
@@ -131,8 +148,9 @@ impl Inspection<'_> {
 impl Work for Inspection<'_> {
     type Batch = ();
 
-    fn lane(&self, _: NodeId) -> Option<Lane> {
-        Some(Lane::Compute)
+    fn lane(&self, node: NodeId) -> Option<Lane> {
+        let is_provider = matches!(self.run.graph.dag[node].kind, Kind::Provider(..));
+        (self.wanted[node] && !is_provider).then_some(Lane::Compute)
     }
 
     fn run(&self, node: NodeId) -> Outcome<()> {

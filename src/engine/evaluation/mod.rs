@@ -13,10 +13,11 @@ mod values;
 
 use std::sync::Arc;
 
-pub(super) use conditions::Subject;
+pub(super) use conditions::{Checks, Subject};
 pub(super) use expansion::{Expansion, Repeat};
 pub(super) use frames::{Frame, Frames, Instances};
 pub use inspector::Inspector;
+pub(super) use inspector::inspect;
 pub(super) use provider_pool::{Binding, ProviderPool};
 pub(super) use resource_config::place;
 pub(super) use run::Run;

@@ -134,7 +134,7 @@ impl Run<'_> {
         // An empty configuration may be filled in by whoever calls this module.
         let written = block
             .filter(|block| !block.body.attributes.is_empty() || !block.body.blocks.is_empty());
-        if (validating && written.is_none()) || self.evaluation.phase() == Phase::Console {
+        if validating && written.is_none() {
             return Some(());
         }
         let schema = diagnostics.ok(self.context.providers.schema(&address.provider))?;

@@ -8,7 +8,7 @@ use crate::engine::declarations::{Call, ModuleId, narrow_instance, narrow_output
 use crate::eval::functions::{Environment, Phase};
 use crate::eval::{Memo, ProviderFunction, Ref, Scope};
 use crate::graph::NodeId;
-use crate::value::{Marks, Value};
+use crate::value::{Marks, Type, Value, convert};
 
 #[derive(Clone)]
 pub(in crate::engine) struct FrameScope<'a> {
@@ -133,6 +133,16 @@ impl FrameScope<'_> {
                 Value::from_entries(children.iter().filter_map(entry).collect())
             }
         };
+        // Terraform gives a repeated module without outputs the type of a list or map.
+        let whole = match call.config.repetition {
+            Repetition::Count(_) if outputs.is_empty() => {
+                convert(&whole, &Type::list(Type::empty_object())).ok()?
+            }
+            Repetition::ForEach(_) if outputs.is_empty() => {
+                convert(&whole, &Type::map(Type::empty_object())).ok()?
+            }
+            _ => whole,
+        };
         if complete {
             frame.publish(call.done, whole.clone());
         }
@@ -237,10 +247,7 @@ impl Scope for FrameScope<'_> {
         let node = *graph.modules[self.module].names.get(&reference.subject)?;
         let key = narrow_instance(&graph.resource(node)?.config.repetition, reference)?;
         let instances = self.frame?.instances(node)?;
-        instances
-            .get(instances.expansion.position(&key)?)
-            .cloned()
-            .map(Ok)
+        instances.get(instances.expansion.position(&key)?).map(Ok)
     }
 
     fn environment(&self) -> &Environment {

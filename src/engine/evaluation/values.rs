@@ -134,10 +134,15 @@ impl Run<'_> {
                 (None, _) => return Some((None, variable.span)),
             },
         };
+        let caller = self.graph.modules[frame.module].call.as_ref();
+        let is_heard = || {
+            self.evaluation.phase() != Phase::Apply
+                && caller.is_none_or(|call| self.graph.hears_deprecations(call.parent))
+        };
         if let Some(message) = variable
             .deprecated
             .as_ref()
-            .filter(|_| !value.is_null() && self.evaluation.phase() != Phase::Apply)
+            .filter(|_| !value.is_null() && is_heard())
         {
             diagnostics.push(
                 Diagnostic::warning(format!("Variable {:?} is deprecated", variable.name))

@@ -11,7 +11,9 @@ use super::walk::{Planned, Planning};
 use crate::addr::{self, Name, Reference};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::engine::declarations::ROOT;
-use crate::engine::moves;
+use crate::engine::evaluation::{Checks, Evaluation, inspect};
+use crate::engine::{Context, Hooks, moves};
+use crate::eval::functions::Phase;
 use crate::plan::{Action, HeldBack, Mode, OutputChange, Plan};
 use crate::state::{Output, State};
 use crate::value::{Type, Value};
@@ -82,7 +84,10 @@ impl Planning<'_> {
             mode: self.options.mode,
             targets: self.options.targets.clone(),
             replace: self.options.replace.clone(),
-            checks: self.run.checks.results(self.run.graph),
+            checks: match self.options.mode {
+                Mode::Destroy => Checks::default().results(self.run.graph),
+                _ => self.run.checks.results(self.run.graph),
+            },
             modules: evaluation
                 .frames
                 .all()
@@ -95,7 +100,7 @@ impl Planning<'_> {
         };
         let mut state = self.state.clone();
         self.undo_moves_left_out(&mut state);
-        plan.outputs = self.outputs(&mut state);
+
         self.record_variables(&mut plan);
         for planned in self
             .results
@@ -109,6 +114,8 @@ impl Planning<'_> {
         }
         plan.changes.sort_by(|a, b| a.address.cmp(&b.address));
         plan.drift.sort_by(|a, b| a.address.cmp(&b.address));
+        self.refresh_outputs_before_destroy(&mut state);
+        plan.outputs = self.outputs(&mut state);
         plan.prior_state = Arc::new(state);
         if let Some(earlier) = &self.options.reuse {
             self.readings.inherit(earlier);
@@ -190,6 +197,56 @@ impl Planning<'_> {
         }
     }
 
+    /// A destroy shows the outputs as the refreshed objects give them, where they can be worked out.
+    fn refresh_outputs_before_destroy(&self, state: &mut State) {
+        let (options, evaluation) = (self.options, self.run.evaluation);
+        let root = &evaluation.graph.modules[ROOT];
+        let is_whole = options.targets.is_empty() && options.excludes.is_empty();
+        if options.mode != Mode::Destroy
+            || options.skip_refresh
+            || !is_whole
+            || state.resources.is_empty()
+            || root.config.outputs.is_empty()
+        {
+            return;
+        }
+        let quiet = Context {
+            hooks: Hooks::default(),
+            ..self.run.context.clone()
+        };
+        let refreshed = Evaluation::new(
+            &quiet,
+            &evaluation.graph,
+            Phase::Plan,
+            evaluation.inputs.clone(),
+        );
+        let node = |name: &Name| root.names[&Reference::Output(name.clone())];
+        inspect(
+            &quiet,
+            &refreshed,
+            state,
+            &evaluation
+                .graph
+                .dag
+                .upstream(root.config.outputs.keys().map(node)),
+        );
+        for (name, output) in root
+            .config
+            .outputs
+            .iter()
+            .filter(|(_, output)| !output.ephemeral)
+        {
+            if let Some(value) = refreshed
+                .frames
+                .root()
+                .value(node(name))
+                .filter(|value| value.is_wholly_known())
+            {
+                store_output(state, name, value.unmark_deep().0, output.sensitive);
+            }
+        }
+    }
+
     /// The changes to the root's outputs. Those that are known already go into the refreshed state.
     fn outputs(&self, state: &mut State) -> BTreeMap<Name, OutputChange> {
         let (root, frame) = (
@@ -234,6 +291,12 @@ impl Planning<'_> {
                 || (nothing(), false),
                 |stored| (stored.value.clone(), stored.sensitive),
             );
+            // A state holds no null output, so one that stays null has no type to keep.
+            let after = if before.is_null() && after.is_null() {
+                nothing()
+            } else {
+                after
+            };
             let action = match stored {
                 _ if before.is_null() && after.is_null() => Action::NoOp,
                 None => Action::Create,

@@ -247,9 +247,14 @@ impl Job<'_> {
             Verdict::Create => (Action::Create, None),
             Verdict::Keep => (Action::NoOp, None),
             Verdict::Remark | Verdict::Update => (Action::Update, None),
-            Verdict::Replace if trigger.is_some() => (replace, Some(Reason::Triggered)),
+
             Verdict::Replace if requested => (replace, Some(Reason::Requested)),
             Verdict::Replace => (replace, Some(Reason::CannotUpdate)),
+        };
+        let reason = if trigger.is_some() {
+            Some(Reason::Triggered)
+        } else {
+            reason
         };
         let after = if action == Action::NoOp {
             current.value.clone()
@@ -262,7 +267,7 @@ impl Job<'_> {
             before_identity: current.identity.clone(),
             after_identity: object.identity,
             replace_paths,
-            trigger: trigger.filter(|_| reason == Some(Reason::Triggered)),
+            trigger: trigger.filter(|_| action.is_replace()),
             private: object.private,
             dependencies: resource.dependencies.clone(),
             create_before_destroy: resource.create_before_destroy,

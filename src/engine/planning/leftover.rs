@@ -98,7 +98,9 @@ impl Planning<'_> {
             current.value.clone(),
             nothing.clone(),
         );
-        change.previous_address = self.previous_address(address);
+        change.previous_address = self
+            .previous_address(address)
+            .filter(|_| self.options.mode != Mode::Destroy);
         change.before_identity = current.identity.clone();
         change.dependencies = resource
             .map(|resource| resource.dependencies.clone())

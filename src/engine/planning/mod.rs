@@ -78,7 +78,11 @@ fn try_plan(
     diagnostics.ok(check_options(options))?;
     let mut state = stored.clone();
     let moves = moves::apply(&context.config, &mut state, diagnostics);
-    let graph = Arc::new(diagnostics.ok(Declarations::build(&context.config, &state))?);
+    let graph = Arc::new(Declarations::build_despite_errors(
+        &context.config,
+        &state,
+        diagnostics,
+    )?);
     context
         .hooks
         .emit(|| EventKind::Outlined(Arc::new(graph.outline())));

@@ -242,7 +242,7 @@ impl<'a> Planning<'a> {
                     .and_then(|object| objects::decode(&address, object, &binding.schema).ok())
                 {
                     Some(value) => instances.set(position, value),
-                    None => instances.set_unknown(position),
+                    None => instances.set_absent(position),
                 }
             }
         }

@@ -131,11 +131,7 @@ impl Selection {
             .nodes
             .clone()
             .filter(|node| matches!(graph.dag[*node].kind, Kind::Output(_)));
-        roots.extend(
-            outputs
-                .filter(|node| uses_selected[*node] && !uses_other[*node])
-                .chain(root_variables(graph)),
-        );
+        roots.extend(outputs.filter(|node| uses_selected[*node] && !uses_other[*node]));
         Self {
             filtered: named,
             targets: Targets::new(targets),

@@ -1,0 +1,49 @@
+use crate::support::Sandbox;
+
+#[test]
+fn a_cycle_gives_the_reason_for_each_edge() {
+    Sandbox::with_config(
+        r#"resource "terraform_data" "a" { input = local.b }
+        locals { b = terraform_data.b.id }
+        resource "terraform_data" "b" { depends_on = [terraform_data.a] }"#,
+    )
+    .fails("plan")
+    .says("terraform_data.a refers to local.b (main.tf:1)")
+    .says("local.b refers to terraform_data.b (main.tf:2)")
+    .says("terraform_data.b has depends_on for terraform_data.a (main.tf:3)");
+}
+
+#[test]
+fn misspelt_names_get_suggestions() {
+    Sandbox::with_config(
+        r#"variable "region" { default = 1 }
+        locals { size = var.regoin }
+        output "o" { value = var.size }"#,
+    )
+    .fails("plan")
+    .says(r#"Did you mean "var.region"?"#)
+    .says(r#"Did you mean "local.size"?"#);
+}
+
+#[test]
+fn a_failed_validation_shows_no_secret() {
+    Sandbox::with_config(
+        r#"variable "token" {
+          sensitive = true
+          validation {
+            condition     = length(var.token) > 20
+            error_message = "${var.token} is too short."
+          }
+        }"#,
+    )
+    .fails("plan -var token=hunter2")
+    .says("Invalid value for variable")
+    .never_says("hunter2");
+}
+
+#[test]
+fn too_many_instances_are_refused_by_name() {
+    Sandbox::with_config(r#"resource "terraform_data" "a" { count = 1e30 }"#)
+        .fails("plan")
+        .says("limit of 1000000 instances");
+}
