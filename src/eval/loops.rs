@@ -32,9 +32,15 @@ impl Evaluator<'_> {
         if collection.is_untyped() {
             return Value::dynamic();
         }
-        let names = LoopNames { key: each.key_name.as_ref(), value: &each.value_name };
-        let mut gathered = Gathered { is_unknown: collection.is_unknown(), ..Gathered::default() };
- if let (None | Some(0), Some(condition)) = (collection.count(), &each.condition) {
+        let names = LoopNames {
+            key: each.key_name.as_ref(),
+            value: &each.value_name,
+        };
+        let mut gathered = Gathered {
+            is_unknown: collection.is_unknown(),
+            ..Gathered::default()
+        };
+        if let (None | Some(0), Some(condition)) = (collection.count(), &each.condition) {
             // A condition that no element could satisfy is an error even with no elements.
             let failures = self.failures;
             self.bind(names, Value::dynamic(), Value::dynamic(), |this| {
@@ -42,13 +48,18 @@ impl Evaluator<'_> {
             });
             gathered.is_unknown |= self.failures > failures;
         }
-        self.for_each(&collection, names, span, |this| this.gather(each, &mut gathered, span));
+        self.for_each(&collection, names, span, |this| {
+            this.gather(each, &mut gathered, span)
+        });
         let result = match &each.key {
             _ if gathered.is_unknown => Value::dynamic(),
             None => Value::tuple(gathered.elements),
-            Some(_) if each.grouped => {
-                Value::object(gathered.groups.into_iter().map(|(key, group)| (key, Value::tuple(group))))
-            }
+            Some(_) if each.grouped => Value::object(
+                gathered
+                    .groups
+                    .into_iter()
+                    .map(|(key, group)| (key, Value::tuple(group))),
+            ),
             Some(_) => Value::from_entries(gathered.entries),
         };
         result.with_marks(collection.marks() | gathered.marks)
@@ -56,13 +67,17 @@ impl Evaluator<'_> {
 
     fn gather(&mut self, each: &ForExpr, gathered: &mut Gathered, span: Span) {
         if let Some(condition) = &each.condition {
-            let keep = self.clause(condition, &Type::Bool, "The condition", gathered); gathered.marks |= keep.marks();
+            let keep = self.clause(condition, &Type::Bool, "The condition", gathered);
+            gathered.marks |= keep.marks();
             gathered.is_unknown |= keep.is_unknown();
             if keep.as_bool() != Some(true) {
                 return;
             }
         }
-        let key = each.key.as_ref().map(|expr| (expr, self.clause(expr, &Type::String, "The key", gathered)));
+        let key = each
+            .key
+            .as_ref()
+            .map(|expr| (expr, self.clause(expr, &Type::String, "The key", gathered)));
         if let Some((_, key)) = &key {
             gathered.marks |= key.marks();
             if key.is_unknown() {
@@ -73,13 +88,20 @@ impl Evaluator<'_> {
         let value = self.eval(&each.value);
         gathered.weight += value.weight();
         self.within_limit(span, limits::check_weight(gathered.weight));
-        let Some((expr, key, name)) = key.as_ref().and_then(|(expr, key)| Some((expr, key, key.as_name()?))) else {
+        let Some((expr, key, name)) = key
+            .as_ref()
+            .and_then(|(expr, key)| Some((expr, key, key.as_name()?)))
+        else {
             return gathered.elements.push(value);
         };
         if each.grouped {
             gathered.groups.entry(name.clone()).or_default().push(value);
         } else if gathered.entries.insert(name.clone(), value).is_some() {
-            let shown = if self.in_secret_loop || key.is_marked() { "same key".into() } else { format!("key {key}") };
+            let shown = if self.in_secret_loop || !gathered.marks.is_empty() {
+                "same key".into()
+            } else {
+                format!("key {key}")
+            };
             self.fail(expr, || {
                 Diagnostic::error("Duplicate key")
                     .detail(format!("Two elements give the {shown}."))
@@ -95,7 +117,11 @@ impl Evaluator<'_> {
             return value;
         }
         let fit = |this: &mut Self| this.fit_present(&value, expr, ty, subject);
-        if gathered.is_unknown { self.quietly(fit).0 } else { fit(self) }
+        if gathered.is_unknown {
+            self.quietly(fit).0
+        } else {
+            fit(self)
+        }
     }
 
     /// The known container that `expr` gives, or else an unknown.
@@ -104,24 +130,52 @@ impl Evaluator<'_> {
         if value.count().is_some() || (value.is_unknown() && !value.ty().is_primitive()) {
             return value;
         }
-        let found = if value.is_null() { "null".into() } else { value.ty().with_article() };
+        let found = if value.is_null() {
+            "null".into()
+        } else {
+            value.ty().with_article()
+        };
         self.fail(expr, || {
-            Diagnostic::error("Not a collection")
-                .detail(format!("A loop needs a list, set, tuple, map or object, but this is {found}."))
+            Diagnostic::error("Not a collection").detail(format!(
+                "A loop needs a list, set, tuple, map or object, but this is {found}."
+            ))
         })
     }
 
     /// Runs `turn` for each element, with the loop's names bound.
-    pub(super) fn for_each(&mut self, collection: &Value, names: LoopNames, span: Span, mut turn: impl FnMut(&mut Self)) {
-        self.repeat(collection, span, collection.pairs(), |this, (key, element)| {
-            this.bind(names, key, element.clone(), &mut turn);
-        });
+    pub(super) fn for_each(
+        &mut self,
+        collection: &Value,
+        names: LoopNames,
+        span: Span,
+        mut turn: impl FnMut(&mut Self),
+    ) {
+        self.repeat(
+            collection,
+            span,
+            collection.pairs(),
+            |this, (key, element)| {
+                this.bind(names, key, element.clone(), &mut turn);
+            },
+        );
     }
 
-    pub(super) fn bind(&mut self, names: LoopNames, key: Value, value: Value, work: impl FnOnce(&mut Self)) {
+    pub(super) fn bind(
+        &mut self,
+        names: LoopNames,
+        key: Value,
+        value: Value,
+        work: impl FnOnce(&mut Self),
+    ) {
         let outer = self.bindings.len();
-        self.bindings.extend(names.key.map(|name| Binding { name: name.clone(), value: key }));
-        self.bindings.push(Binding { name: names.value.clone(), value });
+        self.bindings.extend(names.key.map(|name| Binding {
+            name: name.clone(),
+            value: key,
+        }));
+        self.bindings.push(Binding {
+            name: names.value.clone(),
+            value,
+        });
         work(self);
         self.bindings.truncate(outer);
     }
