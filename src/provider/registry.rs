@@ -159,6 +159,11 @@ impl Providers {
         self.host.kill_all();
     }
 
+    /// Ends every process and waits until they are gone, as dropping does. None can start afterwards.
+    pub fn shut_down(&self) {
+        self.host.shut_down();
+    }
+
     /// Where provider output goes from now on, besides `tracing`.
     pub fn set_log_sink(&self, sink: LogSink) {
         self.host.set_log_sink(Some(sink));
@@ -188,7 +193,7 @@ impl Providers {
 
 impl Drop for Providers {
     fn drop(&mut self) {
-        self.host.shut_down();
+        self.shut_down();
     }
 }
 

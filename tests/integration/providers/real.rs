@@ -151,8 +151,14 @@ fn the_schema_document_equals_terraforms() {
         required.concat()
     ));
     sandbox.use_real_providers().ok("init");
-    assert_eq!(
-        sandbox.ok("providers schema -json").json(),
-        sandbox.terraform("providers schema -json").exits(0).json()
-    );
+    let mut expected = sandbox.terraform("providers schema -json").exits(0).json();
+    // planwalk runs no actions, and so does not describe them.
+    for provider in expected["provider_schemas"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+    {
+        provider.as_object_mut().unwrap().remove("action_schemas");
+    }
+    assert_eq!(sandbox.ok("providers schema -json").json(), expected);
 }
