@@ -48,7 +48,15 @@ pub fn show(root: clap::Command, words: &[String], invocation: &Invocation) -> O
     } else {
         help.to_string()
     };
-    print(single_dashes(&text));
+    // An option's line loses a dash, and gains a space to keep its description in line.
+    let is_option = |line: &str| {
+        line.strip_prefix("      ")
+            .is_some_and(|rest| rest.starts_with(['-', '\x1b']))
+    };
+    let lines = text
+        .lines()
+        .map(|line| format!("{}{line}\n", if is_option(line) { " " } else { "" }));
+    print(single_dashes(&lines.collect::<String>()));
     Ok(Exit::SUCCESS)
 }
 
@@ -79,8 +87,7 @@ fn examples(command: &clap::Command, words: &[String]) -> String {
         };
         let next = rest.split_whitespace().next().unwrap_or_default();
         let is_inner = command.find_subcommand(next).is_some();
-        (rest.is_empty() || rest.starts_with(' '))
-            && (!is_inner || command.is_subcommand_required_set())
+        (rest.is_empty() || rest.starts_with(' ')) && (!is_inner || !words.is_empty())
     };
     let lines = EXAMPLES.lines().filter(is_own);
     lines.fold("Examples:".to_owned(), |text, line| text + "\n  " + line)

@@ -171,13 +171,15 @@ impl RawInputs {
             }
             Raw::Text(text) => (parse_text(text, declared), None),
         };
-        let value = value.map_err(|errors| match declared {
-            Some(variable) if variable.sensitive || variable.ephemeral => {
+        // A diagnostic quotes the line that it points to, so none may point to a secret.
+        let secret = declared.filter(|variable| variable.sensitive || variable.ephemeral);
+        let span = span.filter(|_| secret.is_none());
+        let value = value.map_err(|errors| match secret { Some(variable) => {
                 let error = Diagnostic::error("Invalid value for a secret variable");
                 let detail = format!("The value given for {name:?} is not a valid constant expression. It is secret, so it is not shown.");
                 error.detail(detail).at(variable.span).into()
             }
-            _ => errors,
+            None => errors,
         });
         Some(value.map(|value| InputValue {
             value,

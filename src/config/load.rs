@@ -17,6 +17,7 @@ use super::{
 use crate::addr::{ModulePath, Provider};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::syntax::Expr;
+use crate::value::limits::MAX_MODULE_DEPTH;
 
 /// Chooses the host of a provider source that has none, given its namespace and type.
 pub type HostRule<'a> = &'a dyn Fn(&str, &str) -> &'static str;
@@ -148,15 +149,17 @@ pub fn load_snapshot(snapshot: &Snapshot) -> Result<Config, Diagnostics> {
     })
 }
 
-/// Loads one directory as far as it can, without following its calls.
+/// Loads a root module as far as it can, without following its calls.
 pub fn load_module(dir: &Path, host: HostRule<'_>, diagnostics: &mut Diagnostics) -> Module {
     let read = read_dir(dir, diagnostics);
-    decode_dir(
+    let module = decode_dir(
         dir,
         &diagnostics.ok(read).unwrap_or_default(),
         host,
         diagnostics,
-    )
+    );
+    diagnostics.extend(module.cloud_refusal());
+    module
 }
 
 type Files = BTreeMap<String, bytes::Bytes>;
@@ -239,6 +242,7 @@ impl<'a> Loader<'a> {
             version: None,
             providers: BTreeMap::new(),
         };
+        self.diagnostics.extend(root.cloud_refusal());
         let mut level = self.add(root, Caller::Inputs(inputs));
         while !level.is_empty() {
             let located = self.locate(&level);
@@ -364,6 +368,16 @@ impl<'a> Loader<'a> {
         pending: Pending<'i>,
         located: Located,
     ) -> Option<Vec<Pending<'i>>> {
+        if pending.path.names().len() > MAX_MODULE_DEPTH {
+            let detail =
+                format!("This call goes past the module depth limit of {MAX_MODULE_DEPTH}.");
+            self.diagnostics.push(
+                Diagnostic::error("Modules are nested too deeply")
+                    .detail(detail)
+                    .at(pending.call.span),
+            );
+            return None;
+        }
         if let Some(ancestor) = self.same_ancestor(&pending, &located) {
             let name = if ancestor.is_root() {
                 "the root module".to_owned()

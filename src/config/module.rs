@@ -8,6 +8,7 @@ use super::{
     RequiredProvider, Resource, Variable,
 };
 use crate::addr::{self, LocalProviderConfig, LocalResource, Name};
+use crate::diag::{Diagnostic, Span};
 
 /// Knows nothing of who calls it, so calls of the same directory share one.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,8 @@ pub struct Module {
     pub provider_metas: BTreeMap<Name, Arc<ProviderMeta>>,
     pub checks: BTreeMap<Name, Arc<Check>>,
     pub backend: Option<Arc<Backend>>,
+    /// A `cloud` block. Like `backend`, it means something only in the root.
+    pub cloud: Option<Span>,
     pub moved: Vec<Arc<Moved>>,
     pub removed: Vec<Arc<Removed>>,
     pub imports: Vec<Arc<Import>>,
@@ -33,6 +36,15 @@ pub struct Module {
 }
 
 impl Module {
+    pub(super) fn cloud_refusal(&self) -> Option<Diagnostic> {
+        let refusal = Diagnostic::error("planwalk does not support HCP Terraform's `cloud` block");
+        Some(
+            refusal
+                .at(self.cloud?)
+                .help("Keep the state in a `backend`."),
+        )
+    }
+
     /// The `provider_meta` block that this module has for a provider.
     pub fn provider_meta(&self, provider: &addr::Provider) -> Option<&Arc<ProviderMeta>> {
         self.provider_metas

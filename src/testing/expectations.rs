@@ -70,13 +70,14 @@ pub fn assert(
 ) -> Option<Diagnostic> {
     let errors_before = diagnostics.error_count();
     let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
+    let message = message(rule, scope, diagnostics);
     let at_condition = |summary: &str| Diagnostic {
         values: eval::value_notes(&rule.condition, scope),
         ..Diagnostic::error(summary).at(rule.condition.span)
     };
     match condition.as_bool() {
         Some(true) => return None,
-        Some(false) => return Some(at_condition("Test assertion failed").detail(message(rule, scope, diagnostics))),
+        Some(false) => return Some(at_condition("Test assertion failed").detail(message)),
         None if diagnostics.error_count() > errors_before => {}
         None if condition.is_null() => diagnostics.push(at_condition("The condition is null")),
         None => diagnostics.push(

@@ -5,6 +5,26 @@ use sha2::{Digest, Sha256};
 use crate::schema::Block;
 use crate::value::{self, Step, Type, Value, ValueError};
 
+/// Makes unknown each computed attribute that `config` leaves unset, at any depth.
+pub fn unknowns(schema: &Block, config: &Value) -> Value {
+    let Some(entries) = config.entries() else {
+        return config.clone();
+    };
+    let mut entries = entries.clone();
+    for (name, value) in &mut entries {
+        *value = match (schema.attributes.get(name), schema.child(name)) {
+            (Some(attribute), _) if attribute.computed && value.is_null() => {
+                Value::unknown(attribute.ty.clone())
+            }
+            (_, Some((nesting, inner))) => {
+                nesting.map_objects(value, |object| unknowns(inner, object))
+            }
+            _ => continue,
+        };
+    }
+    config.with_entries(entries)
+}
+
 /// Replaces each unknown computed attribute with what `given` holds or else with made-up values.
 /// What the configuration sets is kept, known or not. Equal seeds give equal values, so that the
 /// plan made at apply time agrees with the first.

@@ -11,7 +11,7 @@ use super::run::Prepared;
 use super::scope::FileScope;
 use super::{Detail, Run, RunResult, Status, TestFile, overrides};
 use crate::addr::Name;
-use crate::config::RawInputs;
+use crate::config::{Config, RawInputs};
 use crate::diag::Diagnostics;
 use crate::engine::{self, Context, Control, PlanOptions};
 use crate::eval::functions::{Environment, Phase};
@@ -228,6 +228,7 @@ impl Runner<'_> {
             ..
         } = applied;
         prepared.context.control = self.stop.control(true);
+        prepared.context.config = Arc::new(without_prevent_destroy(&prepared.context.config));
         let options = PlanOptions {
             mode: plan::Mode::Destroy,
             variables: prepared.variables.clone(),
@@ -250,6 +251,20 @@ impl Runner<'_> {
 fn state_key(run: &Run) -> String {
     let source = || Some(run.module.as_ref()?.0.span.text());
     run.state_key.clone().or_else(source).unwrap_or_default()
+}
+
+/// `prevent_destroy` guards real objects, and a test's own must go.
+fn without_prevent_destroy(config: &Config) -> Config {
+    let mut config = config.clone();
+    for node in config.modules.values_mut() {
+        let resources = Arc::make_mut(&mut Arc::make_mut(node).module)
+            .resources
+            .values_mut();
+        for resource in resources.filter(|resource| resource.lifecycle.prevent_destroy) {
+            Arc::make_mut(resource).lifecycle.prevent_destroy = false;
+        }
+    }
+    config
 }
 
 fn has_objects(state: &State) -> bool {

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::made_up;
 use super::overrides::{Targeted, Values};
 use crate::addr::{self, Mode, Name};
-use crate::change::{null_write_only, proposed_data};
+use crate::change::null_write_only;
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::provider::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object,
@@ -151,7 +151,7 @@ impl Provider for StandIn {
         let schema = self.schema(Mode::Managed, request.subject, diagnostics)?;
         let mut value = request.proposed.clone();
         if request.prior.value.is_null() {
-            value = proposed_data(&schema.block, request.config);
+            value = made_up::unknowns(&schema.block, request.config);
             if self.values(Mode::Managed, request.subject).during_plan {
                 value = self.fill(
                     Mode::Managed,
@@ -196,7 +196,7 @@ impl Provider for StandIn {
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<Imported>> {
         let schema = self.schema(Mode::Managed, subject, diagnostics)?;
-        let blank = proposed_data(&schema.block, &schema.block.empty_value());
+        let blank = made_up::unknowns(&schema.block, &schema.block.empty_value());
         Some(vec![Imported {
             type_name: subject.type_name.to_owned(),
             object: Object::plain(self.fill(Mode::Managed, subject, &blank, None, diagnostics)?),
@@ -212,7 +212,7 @@ impl Provider for StandIn {
         self.fill(
             Mode::Data,
             request.subject,
-            &proposed_data(&schema.block, request.config),
+            &made_up::unknowns(&schema.block, request.config),
             None,
             diagnostics,
         )
@@ -229,7 +229,7 @@ impl Provider for StandIn {
             value: self.fill(
                 Mode::Ephemeral,
                 subject,
-                &proposed_data(&schema.block, config),
+                &made_up::unknowns(&schema.block, config),
                 None,
                 diagnostics,
             )?,

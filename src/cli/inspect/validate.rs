@@ -11,8 +11,8 @@ use crate::cli::{
 };
 use crate::diag::Diagnostics;
 use crate::engine::{self, Context};
-use crate::report;
 use crate::testing::Suite;
+use crate::{backend, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -74,6 +74,9 @@ fn check(
     let config = load_config(invocation, &inputs, diagnostics)?;
     config.check_as_root(diagnostics);
     let can_walk = !diagnostics.has_errors();
+    if let Some(block) = &config.root().backend {
+        diagnostics.ok(backend::kind(&block.kind).map_err(|error| error.at(block.kind_span)));
+    }
     if !arguments.no_tests {
         load_tests(invocation, &inputs, &arguments.test_directory, diagnostics);
     }

@@ -118,6 +118,7 @@ fn trigger(written: &Expr) -> Result<Expr, Diagnostic> {
     };
     let expr = written
         .as_native()
+        .map(without_parentheses)
         .filter(|expr| matches!(expr.kind(), ExprKind::Traversal { .. }))
         .ok_or_else(no_resource)?;
     let references = eval::references(&expr);
@@ -131,6 +132,13 @@ fn trigger(written: &Expr) -> Result<Expr, Diagnostic> {
             key.span,
         )),
         None => Ok(expr),
+    }
+}
+
+fn without_parentheses(expr: Expr) -> Expr {
+    match expr.kind() {
+        ExprKind::Parenthesized(inner) => without_parentheses(inner.clone()),
+        _ => expr,
     }
 }
 

@@ -142,7 +142,7 @@ fn declare(block: &Block, module: &mut Module, diagnostics: &mut Diagnostics) ->
             }
         }
         "output" => {
-            let item = output::output(block, diagnostics)?;
+            let item = output::output(block, diagnostics);
             insert(
                 &mut module.outputs,
                 item.name.clone(),

@@ -5,11 +5,16 @@ use super::reader::{Reader, identifier};
 use super::{meta, variable};
 use crate::config::Output;
 use crate::diag::{Diagnostic, Diagnostics};
-use crate::syntax::Block;
+use crate::syntax::{Block, Expr};
+use crate::value::Value;
 
-pub fn output(block: &Block, diagnostics: &mut Diagnostics) -> Option<Output> {
+pub fn output(block: &Block, diagnostics: &mut Diagnostics) -> Output {
     let name = identifier(&block.labels[0], "output name", diagnostics);
     let mut reader = Reader::new(block, diagnostics);
+    reader.refuse("postcondition", || {
+        Diagnostic::error("An output has no postconditions").help("Use a `precondition` block.")
+    });
+    let value = reader.required("value");
     let output = Output {
         name,
         description: reader.string("description"),
@@ -24,11 +29,9 @@ pub fn output(block: &Block, diagnostics: &mut Diagnostics) -> Option<Output> {
         depends_on: meta::depends_on(&mut reader),
         preconditions: rules(&mut reader, "precondition"),
         span: block.header_span,
-        value: reader.required("value")?,
+        // A stand-in lets the rest of the block be checked; the error above stops it being used.
+        value: value.unwrap_or_else(|| Expr::literal(Value::dynamic(), block.header_span)),
     };
-    reader.refuse("postcondition", || {
-        Diagnostic::error("An output has no postconditions").help("Use a `precondition` block.")
-    });
     reader.finish();
-    Some(output)
+    output
 }

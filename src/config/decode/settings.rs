@@ -17,6 +17,7 @@ use crate::syntax::{Block, Expr};
 struct Settings {
     required_versions: Vec<Constraint>,
     required_providers: Vec<Block>,
+    /// `backend` and `cloud` blocks, which take each other's place.
     backends: Vec<Block>,
     provider_metas: Vec<Block>,
 }
@@ -59,7 +60,12 @@ pub fn decode<'a>(
             .required_providers
             .extend(entries.into_iter().map(|entry| (entry.name.clone(), entry)));
     }
-    module.backend = settings.backends.pop().map(|block| {
+    let last = settings.backends.pop();
+    module.cloud = last
+        .as_ref()
+        .filter(|block| &*block.name == "cloud")
+        .map(|block| block.header_span);
+    module.backend = last.filter(|_| module.cloud.is_none()).map(|block| {
         Arc::new(Backend {
             kind: block.labels[0].text.clone(),
             kind_span: block.labels[0].span,
@@ -89,12 +95,13 @@ impl Settings {
         }
         reader.keyword("language", &[("TF2021", ())]);
         reader.refuse_feature("experiments", "language experiments");
-        reader.refuse_feature("cloud", "HCP Terraform's `cloud` block");
+
         reader.refuse_feature("state_store", "state stores");
         reader.refuse_feature("encryption", "OpenTofu's state encryption");
         self.required_providers
             .extend(reader.blocks("required_providers", &[]));
         self.backends.extend(reader.blocks("backend", &["TYPE"]));
+        self.backends.extend(reader.blocks("cloud", &[]));
         self.provider_metas
             .extend(reader.blocks("provider_meta", &["PROVIDER"]));
         reader.finish();

@@ -1,0 +1,88 @@
+//! Which files are read, and how overrides merge.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+#[test]
+fn editors_leavings_are_skipped_and_tofu_files_win() {
+    let sandbox = Sandbox::with_config("output \"from\" { value = \"tf\" }");
+    for name in [".hidden.tf", "main.tf~", "#main.tf#", "folder.tf/inner.tf"] {
+        sandbox.write(name, "not a configuration");
+    }
+    sandbox.write(
+        "main.tofu",
+        "\u{feff}output \"from\" {\r\n\tvalue = \"tofu\"\r\n}",
+    );
+    sandbox.ok("apply -auto-approve");
+    assert_eq!(sandbox.ok("output -raw from").stdout, "tofu");
+}
+
+#[test]
+fn overrides_merge_across_syntaxes() {
+    let sandbox = Sandbox::with_config(
+        r#"
+        variable "size" { default = "1" }
+        resource "terraform_data" "a" {
+          input            = "base"
+          triggers_replace = var.size
+          lifecycle { prevent_destroy = true }
+          provisioner "local-exec" { command = "exit 1" }
+        }
+        output "a" { value = [terraform_data.a.output, var.size] }
+        "#,
+    );
+    let overriding = json!({
+        "variable": {"size": {"type": "number"}},
+        "resource": {"terraform_data": {"a": {
+            "input": "json",
+            "lifecycle": {"ignore_changes": ["triggers_replace"]},
+            "provisioner": [{"local-exec": {"command": "true"}}],
+        }}},
+    });
+    sandbox.write("a_override.tf.json", overriding.to_string());
+    sandbox.ok("apply -auto-approve");
+    assert_eq!(sandbox.ok("output -json a").json(), json!(["json", 1]));
+    sandbox
+        .ok("plan -var size=2")
+        .says("0 to add, 0 to change, 0 to destroy");
+    sandbox.fails("plan -destroy").says("prevent_destroy");
+}
+
+#[test]
+fn features_that_planwalk_lacks_are_refused_by_name() {
+    let resource = |inner: &str| {
+        format!("resource \"terraform_data\" \"a\" {{\nlifecycle {{\n{inner}\n}}\n}}")
+    };
+    for (config, feature) in [
+        ("action \"a_b\" \"c\" {}", "actions"),
+        ("list \"a_b\" \"c\" {}", "list blocks"),
+        ("terraform {\ncloud {}\n}", "`cloud` block"),
+        ("terraform {\nstate_store \"a_b\" {}\n}", "state stores"),
+        ("terraform {\nencryption {}\n}", "state encryption"),
+        ("terraform {\nexperiments = [a]\n}", "language experiments"),
+        (
+            "provider \"a\" {\nfor_each = {}\n}",
+            "`for_each` on a provider",
+        ),
+        (&resource("action_trigger {}"), "actions"),
+        (&resource("enabled = false"), "`enabled`"),
+    ] {
+        Sandbox::with_config(config)
+            .fails("validate")
+            .says("planwalk does not support")
+            .says(feature);
+    }
+}
+
+#[test]
+fn one_run_reports_every_independent_fault() {
+    let sandbox =
+        Sandbox::with_config("resorce \"a_b\" \"c\" {}\noutput \"a\" {\n  valeu = 1\n}\n");
+    sandbox.write("broken.tf", "locals {");
+    sandbox
+        .fails("validate")
+        .says("broken.tf:1")
+        .says("Did you mean \"resource\"?")
+        .says("Did you mean \"value\"?");
+}

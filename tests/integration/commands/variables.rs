@@ -1,0 +1,105 @@
+//! Where the root module's variables get their values.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+#[test]
+fn files_and_assignments_win_in_the_order_given() {
+    let mut sandbox = Sandbox::with_config("variable \"a\" {}");
+    let mut expect = |file: &str, content: &str, arguments: &str, value: &str| {
+        sandbox.env("TF_VAR_a", "environment").write(file, content);
+        assert_eq!(
+            sandbox.plan_json(arguments)["variables"]["a"]["value"],
+            json!(value)
+        );
+    };
+    expect("named.tfvars", "a = \"named\"", "", "environment");
+    expect("terraform.tfvars", "a = \"plain\"", "", "plain");
+    expect(
+        "terraform.tfvars.json",
+        r#"{"a": "${json}"}"#,
+        "",
+        "${json}",
+    );
+    expect("a.auto.tfvars", "\u{feff}a = \"auto\"\r\n", "", "auto");
+    expect(
+        "other.txt",
+        "",
+        "-var a=flag -var-file=named.tfvars",
+        "named",
+    );
+    expect(
+        "other.txt",
+        "",
+        "-var-file=named.tfvars -var a=flag",
+        "flag",
+    );
+}
+
+#[test]
+fn faulty_sources_stop_the_command() {
+    let sandbox = Sandbox::with_config("variable \"size\" { default = 1 }");
+    sandbox
+        .fails("plan -var-file=absent.tfvars")
+        .says("absent.tfvars");
+    sandbox
+        .fails("plan -var hunter2")
+        .says("no equals sign")
+        .never_says("hunter2");
+    sandbox
+        .fails("plan -var sise=2")
+        .says("Did you mean \"size\"?");
+    sandbox.write("terraform.tfvars", "sise = \"hunter2\"");
+    sandbox
+        .ok("plan")
+        .says("Warning: Value for undeclared variable")
+        .never_says("hunter2");
+    sandbox.write("terraform.tfvars", "variable \"size\" {}");
+    sandbox
+        .fails("plan")
+        .says("Declare the variable in a .tf file");
+}
+
+#[test]
+fn missing_values_are_asked_for_before_the_approval() {
+    let mut sandbox = Sandbox::with_config(
+        r#"
+        variable "name" { description = "Who to greet." }
+        variable "ports" { type = list(number) }
+        output "all" { value = [var.name, var.ports] }
+        "#,
+    );
+    sandbox
+        .run_with_input("apply", "Ada\r\n[1, 2]\nyes\n")
+        .exits(0)
+        .says("Who to greet.");
+    assert_eq!(
+        sandbox.ok("output -json all").json(),
+        json!(["Ada", [1, 2]])
+    );
+    sandbox.fails("plan").says("No value for required variable");
+    sandbox
+        .run_with_input("plan -input=false", "Ada\n[]\n")
+        .exits(1)
+        .never_says("Enter a value");
+    sandbox.env("TF_INPUT", "0");
+    sandbox
+        .run_with_input("plan", "Ada\n[]\n")
+        .exits(1)
+        .never_says("Enter a value");
+}
+
+#[test]
+fn a_malformed_secret_is_not_shown() {
+    let sandbox =
+        Sandbox::with_config("variable \"keys\" {\n type = list(string)\n sensitive = true\n}");
+    sandbox
+        .fails("plan -var 'keys=[\"hunter2\"'")
+        .says("keys")
+        .never_says("hunter2");
+    for file in ["keys = [hunter2]", "keys = \"hunter2\""] {
+        sandbox.write("terraform.tfvars", file);
+        sandbox.fails("plan").says("keys").never_says("hunter2");
+    }
+}
