@@ -29,7 +29,7 @@ impl HostRule {
 
     pub fn host(&self, namespace: &str, type_name: &str) -> &'static str {
         let key = (namespace.to_owned(), type_name.to_owned());
-        *self.answers.lock().entry(key).or_insert_with(|| {
+        self.answers.lock().entry(key).or_insert_with(|| {
             let under = |host: &str| Provider::new(host, namespace, type_name);
             self.used_by(|provider| {
                 &*provider.namespace == namespace && &*provider.type_name == type_name

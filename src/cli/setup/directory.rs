@@ -11,7 +11,7 @@ use crate::config::{Config, Constraint};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::install::providers::{self, Requirements, Sources};
 use crate::install::settings::Location;
-use crate::install::{HostRule, LockFile, Settings, Wanted};
+use crate::install::{HostRule, LockFile, Settings};
 use crate::provider::{self, Package, Providers};
 use crate::state::State;
 
@@ -63,7 +63,7 @@ pub(super) fn requirements(needs: Needs, state: Option<&State>) -> Requirements 
     }
     for provider in state.map(stored_providers).unwrap_or_default() {
         if !providers::twin(&provider).is_some_and(|twin| all.contains_key(&twin)) {
-            all.entry(provider).or_insert_with(Wanted::default);
+            all.entry(provider).or_default();
         }
     }
     all.retain(|provider, _| !provider.is_builtin());
@@ -123,6 +123,21 @@ pub fn providers_for(
     }
     found.serve_twins();
     Ok(registry(invocation, &settings, found.packages))
+}
+
+/// What [`providers`] will most likely give, known from the lock file alone, so that providers can
+/// start while the configuration loads. It is silent: faults are for the later call to report.
+pub fn providers_early(invocation: &Invocation) -> Option<Providers> {
+    let lock = lock_file().ok().filter(|lock| !lock.providers.is_empty())?;
+    let mut diagnostics = Diagnostics::new();
+    let settings = settings(invocation, &mut diagnostics);
+    // Without a cache, the later call would hash every package again.
+    if diagnostics.has_errors() || settings.cache_dir.is_none() {
+        return None;
+    }
+    let mut found = providers::find(&Requirements::new(), &lock, &invocation.data_dir, &settings);
+    found.serve_twins();
+    Some(registry(invocation, &settings, found.packages))
 }
 
 pub(super) fn registry(

@@ -131,11 +131,12 @@ impl<'a> Init<'a> {
             "initializing_backend_message",
             "Initializing the backend...",
         );
-        let state = diagnostics.ok(state::init(
+        let state = diagnostics.ok(state::init_saying(
             self.invocation,
             &self.arguments.backend,
             &root,
             input,
+            &|line| self.output.item(line),
         ))?;
         let rule = self.host_rule(&root, &state);
         let (_, needs) = self.modules(&root, &rule, diagnostics)?;

@@ -7,7 +7,7 @@ mod output;
 mod providers;
 mod tree;
 
-pub use directory::{host_rule, lock_file, offer_init, providers, providers_for};
+pub use directory::{host_rule, lock_file, offer_init, providers, providers_early, providers_for};
 
 use super::{Invocation, Outcome};
 

@@ -357,6 +357,7 @@ fn providers_mirror_fills_a_directory_that_serves_as_either_kind_of_mirror() {
 #[test]
 fn json_output_is_one_message_a_line() {
     let (sandbox, _registry) = with_widget("");
+    sandbox.write("backend.tf", "terraform {\n backend \"local\" {}\n}");
     let messages = sandbox.ok("init -json").json_lines();
     assert_eq!(messages[0]["type"], "version");
     assert_eq!(
