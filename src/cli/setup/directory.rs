@@ -118,7 +118,8 @@ pub fn providers_for(
         return Err(found.diagnostics);
     }
     diagnostics.extend(override_warning(&settings, found.packages.keys()));
-    if !in_full_screen() {
+    // The CLI configuration's warnings concern only a run that uses plugins.
+    if !found.packages.is_empty() && !in_full_screen() {
         invocation.report(&diagnostics);
     }
     found.serve_twins();
