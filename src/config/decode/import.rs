@@ -95,11 +95,11 @@ pub fn check_duplicates(imports: &[Arc<Import>], diagnostics: &mut Diagnostics) 
     let mut seen = FxHashMap::default();
     for import in imports.iter().filter(|import| import.for_each.is_none()) {
         let to = &import.to;
-        let keys = to
-            .module_keys
-            .iter()
-            .chain([&to.key])
-            .map(|key| key.as_ref().map(eval::constant).transpose());
+        let keys = to.module_keys.iter().chain([&to.key]).map(|key| {
+            key.as_ref()
+                .map(|key| eval::constant(key).map(|key| key.to_string()))
+                .transpose()
+        });
         if let Ok(keys) = keys.collect::<Result<Vec<_>, _>>()
             && let Some(first) = seen.insert((&to.resource, keys), to.span)
         {
