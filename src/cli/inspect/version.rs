@@ -32,8 +32,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
             "terraform_outdated": false,
         }));
     } else {
+        // Wrappers such as Terragrunt take the first version that they see for Terraform's.
         println(format_args!(
-            "planwalk v{version}\non {platform}\nimplementing the language of Terraform v{LANGUAGE_VERSION}"
+            "Terraform v{LANGUAGE_VERSION} language, implemented by planwalk v{version}\non {platform}"
         ));
         for (provider, version) in selections {
             println(format_args!("+ provider {provider} v{version}"));

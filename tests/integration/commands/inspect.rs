@@ -129,7 +129,7 @@ fn version_lists_the_selected_providers() {
     );
     sandbox
         .ok("-version")
-        .says("planwalk v")
+        .says("Terraform v1.15.5 language, implemented by planwalk v")
         .says("+ provider example.test/acme/cloud v1.2.3");
     let version = sandbox.ok("version -json").json();
     assert_eq!(version["terraform_version"], "1.15.5");
