@@ -64,6 +64,23 @@ pub fn shown_path(dir: &Path, name: &str) -> PathBuf {
     dir.strip_prefix(".").unwrap_or(dir).join(name)
 }
 
+/// Refuses lines that end in a bare carriage return, which after a `#` would all be one comment.
+pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
+    let first_line = bytes
+        .split(|byte| *byte == b'\n')
+        .next()
+        .unwrap_or_default();
+    if !name.ends_with(".json") && first_line.trim_ascii_end().contains(&b'\r') {
+        return Err(Diagnostic::error("Unsupported line endings")
+            .detail(format!(
+                "The lines of {name} end in a carriage return alone."
+            ))
+            .help("Save the file with LF or CRLF line endings.")
+            .into());
+    }
+    syntax::parse_file(name, bytes)
+}
+
 /// The files that parse. Overrides are dropped if another file does not, as their bases may be in it.
 pub fn parse(
     dir: &Path,
@@ -73,10 +90,7 @@ pub fn parse(
     let parse = |(name, bytes): (&String, &Bytes)| {
         let stem = stem(name, &CONFIGURATION).unwrap_or(name);
         Some(ParsedFile {
-            body: diagnostics.ok(syntax::parse_file(
-                &shown_path(dir, name).to_string_lossy(),
-                bytes,
-            ))?,
+            body: diagnostics.ok(parse_file(&shown_path(dir, name).to_string_lossy(), bytes))?,
             is_override: stem == "override" || stem.ends_with("_override"),
         })
     };

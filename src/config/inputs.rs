@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Module, Variable};
+use super::{Module, Variable, files};
 use crate::addr::Name;
 use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
 use crate::eval;
@@ -137,7 +137,7 @@ impl RawInputs {
         let Some(bytes) = diagnostics.ok(bytes) else {
             return;
         };
-        let Some(body) = diagnostics.ok(syntax::parse_file(&name, &bytes)) else {
+        let Some(body) = diagnostics.ok(files::parse_file(&name, &bytes)) else {
             return;
         };
         body.check_unique_attributes(diagnostics);

@@ -8,7 +8,7 @@ use crate::config::decode::provider;
 use crate::config::decode::reader::{Reader, duplicate, static_traversal};
 use crate::config::files::{self, Endings};
 use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::syntax::{self, Block, Expr, address};
+use crate::syntax::{Block, Expr, address};
 
 const MOCK_FILES: Endings = [
     (".tfmock.hcl", ".tofumock.hcl"),
@@ -92,7 +92,7 @@ impl Mock {
                 .at(self.span)
         });
         for (name, bytes) in diagnostics.ok(contents).unwrap_or_default() {
-            if let Some(body) = diagnostics.ok(syntax::parse_file(
+            if let Some(body) = diagnostics.ok(files::parse_file(
                 &files::shown_path(dir, &name).to_string_lossy(),
                 &bytes,
             )) {

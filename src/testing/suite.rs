@@ -10,7 +10,6 @@ use crate::addr::{ModulePath, Name, Provider};
 use crate::config::files::{self, Endings};
 use crate::config::{self, Config, Constraint, LoadOptions, Locator};
 use crate::diag::{Diagnostic, Diagnostics};
-use crate::syntax;
 
 const TEST_FILES: Endings = [
     (".tftest.hcl", ".tofutest.hcl"),
@@ -102,7 +101,7 @@ fn read_dir(dir: &Path, diagnostics: &mut Diagnostics) -> Vec<TestFile> {
     };
     let decode = |(name, bytes): (String, bytes::Bytes)| {
         let path = files::shown_path(dir, &name).to_string_lossy().into_owned();
-        let body = diagnostics.ok(syntax::parse_file(&path, &bytes))?;
+        let body = diagnostics.ok(files::parse_file(&path, &bytes))?;
         Some(TestFile::decode(path, &body, diagnostics))
     };
     contents.into_iter().filter_map(decode).collect()

@@ -19,6 +19,15 @@ fn editors_leavings_are_skipped_and_tofu_files_win() {
 }
 
 #[test]
+fn bare_carriage_returns_do_not_turn_a_file_into_a_comment() {
+    for name in ["other.tf", "terraform.tfvars"] {
+        let sandbox = Sandbox::with_config("variable \"a\" { default = 1 }");
+        sandbox.write(name, "# A comment.\ra = 2\r");
+        sandbox.fails("plan").says(name).says("carriage return");
+    }
+}
+
+#[test]
 fn overrides_merge_across_syntaxes() {
     let sandbox = Sandbox::with_config(
         r#"
