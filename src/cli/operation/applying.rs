@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use planwalk_ui::progress::{Ending, Event};
+use planwalk_ui::progress::{Ending, Event, History};
 use planwalk_ui::render::live::closing;
 
-use super::Operation;
 use super::flags::Job;
 use super::planning::{Made, write_markdown};
+use super::screen::history_file;
 use super::workspace::{Lock, Prepared};
+use super::{Operation, free_later};
 use crate::backend::Session;
 use crate::engine::{self, ApplyOptions, Fate};
 use crate::plan::Mode;
@@ -22,7 +23,7 @@ impl Operation<'_> {
             (made.plan.clone(), context.parallelism, lock.session.clone());
         self.view
             .tell(move |views| views.will_apply(plan, parallelism, session));
-        let history = self.view.history();
+        let history = self.history();
         let estimator = |type_name: &str, operation| {
             history.usual_of_type(type_name, report::events::verb(operation))
         };
@@ -48,8 +49,15 @@ impl Operation<'_> {
         };
         let succeeded = ending.succeeded;
         self.view.event(Event::Applied(Arc::new(ending)));
-        std::thread::spawn(move || drop(outcome.state));
+        free_later((outcome.state, outcome.inspector));
         self.add_account_to_markdown(job, made) && succeeded
+    }
+
+    /// Read afresh, since asking the views would mean waiting for whoever reads them.
+    pub(super) fn history(&self) -> History {
+        history_file(self.invocation)
+            .map(|path| History::load(&path))
+            .unwrap_or_default()
     }
 
     fn add_account_to_markdown(&self, job: &Job, made: &Made) -> bool {

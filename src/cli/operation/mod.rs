@@ -95,3 +95,8 @@ impl Operation<'_> {
         view.close().map(|()| exit)
     }
 }
+
+/// Freeing a large plan or walk takes long enough to notice, and the process need not wait for it.
+fn free_later(garbage: impl Send + 'static) {
+    std::thread::spawn(move || drop(garbage));
+}

@@ -9,9 +9,9 @@ use planwalk_ui::progress::Event;
 use planwalk_ui::render;
 use planwalk_ui::review::Review;
 
-use super::Operation;
 use super::flags::{Job, OutputArgs};
 use super::workspace::{Lock, Prepared};
+use super::{Operation, free_later};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::engine::{self, PlanOptions, Readings};
 use crate::plan::Plan;
@@ -54,9 +54,7 @@ impl Operation<'_> {
             }
             Arc::new(plan)
         });
-        // Freeing a large walk takes long enough to notice, and nobody has to wait for it.
-        let inspector = outcome.inspector;
-        std::thread::spawn(move || drop(inspector));
+        free_later(outcome.inspector);
         let made = made.and_then(|plan| {
             if let Some(path) = &job.generate_config_out {
                 found.ok(write_generated(&plan, path));
@@ -110,7 +108,7 @@ impl Operation<'_> {
                 colour: views.options.colour,
             };
             views.print(render::plan::text(&review, options));
-            std::mem::forget(review);
+            free_later(review);
         });
     }
 
@@ -119,14 +117,19 @@ impl Operation<'_> {
         let Some(review) = made.review.clone() else {
             return;
         };
-        self.view
-            .tell(move |views| views.print(render::plan::summary(&review, views.options.colour)));
+        self.view.tell(move |views| {
+            views.print(format!(
+                "\n{}",
+                render::plan::summary(&review, views.options.colour)
+            ))
+        });
     }
 }
 
 impl Job {
     fn needs_review(&self) -> bool {
-        !self.common.output.json || self.common.output.markdown.is_some()
+        let output = &self.common.output;
+        output.markdown.is_some() || (!output.json && self.saved.is_none())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use planwalk_ui::app::{Powers, Settings};
 
 use super::flags::Job;
-use super::{Operation, planning};
+use super::{Operation, free_later, planning};
 use crate::cli::state::Access;
 use crate::cli::{Exit, Loaded, Outcome};
 use crate::config;
@@ -61,7 +61,7 @@ pub(super) fn apply(
         .present(job, &prepared, plan, &mut found)
         .ok_or(found)?;
     let succeeded = operation.apply(job, &prepared, lock, &made);
-    std::mem::forget(made);
+    free_later(made);
     operation.linger(true);
     Ok(Exit::success_if(succeeded))
 }

@@ -42,8 +42,12 @@ impl ScreenArgs {
     }
 }
 
+pub(super) fn history_file(invocation: &Invocation) -> Option<PathBuf> {
+    Some(user_dir(invocation, "XDG_CACHE_HOME", ".cache")?.join("timings-v1.json"))
+}
+
 /// Our folder under one of the XDG base directories.
-pub(super) fn user_dir(invocation: &Invocation, variable: &str, in_home: &str) -> Option<PathBuf> {
+fn user_dir(invocation: &Invocation, variable: &str, in_home: &str) -> Option<PathBuf> {
     let base = invocation.env.get(variable).map(PathBuf::from);
     Some(
         base.or_else(|| Some(invocation.home()?.join(in_home)))?

@@ -158,7 +158,10 @@ impl Stopper {
         });
         _ = closed.recv_timeout(LAST_WORDS);
         planwalk_ui::app::restore_terminal();
-        providers.inspect(|providers| providers.kill_all());
+        if let Some(providers) = providers {
+            providers.kill_all();
+            providers.shut_down();
+        }
         std::process::exit(1)
     }
 }

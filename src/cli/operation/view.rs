@@ -4,8 +4,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use planwalk_ui::app::{Request, Settings};
-use planwalk_ui::progress::{Event, History, Timed};
+use planwalk_ui::app::{Powers, Request, Settings};
+use planwalk_ui::progress::{Event, Timed};
 
 use super::flags::OutputArgs;
 use super::views::Views;
@@ -50,8 +50,7 @@ impl View {
 
     pub(super) fn hooks(&self) -> Hooks {
         let queue = self.queue.clone();
-        let observer = move |event| _ = queue.send(Message::Engine(event));
-        Hooks::new(observer)
+        Hooks::new(move |event| _ = queue.send(Message::Engine(event)))
     }
 
     /// Has the views do something, after all that was sent before.
@@ -87,18 +86,12 @@ impl View {
         self.tell(|views| views.print(text));
     }
 
-    pub(super) fn history(&self) -> History {
-        self.ask(|views| views.run.history.clone())
-            .recv()
-            .unwrap_or_default()
-    }
-
     /// Opens the full screen, and says whether it did.
     pub(super) fn open_app(
         &self,
         settings: Settings,
         title: String,
-        powers: planwalk_ui::app::Powers,
+        powers: Powers,
         on_request: impl Fn(Request) + Send + 'static,
     ) -> bool {
         let view = self.clone();

@@ -11,7 +11,7 @@ use planwalk_ui::progress::{Event, History, Run, Timed};
 use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, closing};
 
 use super::flags::OutputArgs;
-use super::screen::user_dir;
+use super::screen::history_file;
 use crate::backend::Session;
 use crate::cli::{self, Invocation};
 use crate::config::LANGUAGE_VERSION;
@@ -94,8 +94,7 @@ impl Views {
         };
         let plain = Plain::new(BufWriter::with_capacity(BUFFER, STDOUT), STDERR, options);
         let plain = (!output.json).then_some(plain);
-        let history_file =
-            user_dir(invocation, "XDG_CACHE_HOME", ".cache").map(|dir| dir.join("timings-v1.json"));
+        let history_file = history_file(invocation);
         Ok(move || {
             let history = history_file
                 .as_deref()
@@ -300,6 +299,15 @@ impl Views {
             self.json = None;
             self.failure =
                 Some(Diagnostic::error("Cannot write the JSON log").detail(error.to_string()));
+        }
+    }
+}
+
+impl Drop for Views {
+    /// After a panic here, the command must not wait for a key that can never come.
+    fn drop(&mut self) {
+        if let Some(screen) = &self.screen {
+            (screen.on_request)(Request::Quit);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use planwalk_ui::app::{Powers, Settings};
@@ -23,6 +24,16 @@ use crate::report;
 pub(super) struct Prepared {
     pub loaded: Loaded,
     pub providers: Arc<Providers>,
+    processes: Rc<Processes>,
+}
+
+/// Ends the providers' processes even if a walk that is being freed elsewhere still holds them.
+struct Processes(Arc<Providers>);
+
+impl Drop for Processes {
+    fn drop(&mut self) {
+        self.0.shut_down();
+    }
 }
 
 /// The state, unlocked on every way out.
@@ -44,13 +55,36 @@ impl Operation<'_> {
         } else {
             Missing::Refuse
         };
+        // The lock file says which providers to start, long before the configuration does.
+        let early = setup::providers_early(self.invocation).map(|providers| {
+            providers
+                .packages()
+                .keys()
+                .for_each(|provider| providers.prestart(provider, 1));
+            Rc::new(Processes(Arc::new(providers)))
+        });
         let loaded = cli::load(self.invocation, &args.variables, missing, found)?;
-        found.ok(self.start_providers(loaded))
+        found.ok(self.with_providers(loaded, early))
     }
 
     pub(super) fn start_providers(&self, loaded: Loaded) -> Result<Prepared, Diagnostics> {
-        let providers = Arc::new(setup::providers(self.invocation, &loaded.config, None)?);
-        let prepared = Prepared { loaded, providers };
+        self.with_providers(loaded, None)
+    }
+
+    /// Checks the providers against the configuration, and keeps those running if they are the same.
+    fn with_providers(
+        &self,
+        loaded: Loaded,
+        running: Option<Rc<Processes>>,
+    ) -> Result<Prepared, Diagnostics> {
+        let providers = setup::providers(self.invocation, &loaded.config, None)?;
+        let running = running.filter(|running| running.0.packages() == providers.packages());
+        let processes = running.unwrap_or_else(|| Rc::new(Processes(Arc::new(providers))));
+        let prepared = Prepared {
+            loaded,
+            providers: processes.0.clone(),
+            processes,
+        };
         prepared.prestart();
         Ok(prepared)
     }
@@ -70,15 +104,8 @@ impl Operation<'_> {
         let answers = answers.map(|(name, input)| (name.clone(), input.clone()));
         let inputs: InputValues = answers.chain(inputs).collect();
         config::report_missing(&inputs, config.root(), found);
-        let providers = found.ok(setup::providers(self.invocation, &config, None))?;
-        let providers = match providers.packages() == old.providers.packages() {
-            true => old.providers.clone(),
-            false => Arc::new(providers),
-        };
-        (!found.has_errors()).then_some(Prepared {
-            loaded: Loaded { config, inputs },
-            providers,
-        })
+        let prepared = self.with_providers(Loaded { config, inputs }, Some(old.processes.clone()));
+        found.ok(prepared).filter(|_| !found.has_errors())
     }
 
     /// Opens the full screen, if there are settings for it.

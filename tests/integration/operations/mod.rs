@@ -1,1 +1,53 @@
-//! operations
+//! Plan, apply and their views: plain lines, the JSON log, signals and the full screen.
+
+mod full_screen;
+mod json_log;
+mod pipeline;
+mod signals;
+mod terminal;
+
+use crate::support::{Fake, Sandbox};
+
+/// `web` is replaced when `v` changes, and `dns` stands on it. `slow` stands alone.
+const SITE: &str = r#"
+variable "v" { default = "one" }
+resource "fake_object" "web" {
+  name    = "web"
+  trigger = var.v
+}
+resource "fake_object" "dns" {
+  name  = "dns"
+  value = fake_object.web.id
+}
+resource "fake_object" "slow" {
+  name  = "slow"
+  value = var.v
+}
+"#;
+
+fn site() -> (Sandbox, Fake) {
+    let mut sandbox = Sandbox::with_config(SITE);
+    let fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    (sandbox, fake)
+}
+
+fn applied_site() -> (Sandbox, Fake) {
+    let (sandbox, fake) = site();
+    sandbox.ok("apply -auto-approve");
+    fake.take_changes();
+    (sandbox, fake)
+}
+
+fn stored(sandbox: &Sandbox) -> Vec<String> {
+    sandbox
+        .run("state list")
+        .stdout
+        .lines()
+        .map(String::from)
+        .collect()
+}
+
+fn wait_for_call(fake: &Fake, call: &str) {
+    crate::support::wait_until(call, || fake.calls().iter().any(|it| it == call));
+}

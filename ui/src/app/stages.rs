@@ -75,21 +75,23 @@ impl App {
                     self.left = run.left_undone();
                 }
                 self.quiet_until = Some(Instant::now() + QUICK_PLAN);
-                self.stage = Stage::Busy;
-                self.live = Live::new(self.powers);
+                self.enter(Stage::Busy);
             }
-            Event::Applying(_) | Event::NoPlan | Event::Applied(_) => {
-                if !matches!(timed.event, Event::NoPlan) {
-                    self.review = None;
-                }
-                if matches!(timed.event, Event::Applied(_)) {
-                    self.full_screen.shell.locked_since = None;
-                }
-                self.stage = Stage::Busy;
-                self.live = Live::new(self.powers);
+            Event::NoPlan => self.enter(Stage::Ended),
+            Event::Applying(_) => {
+                self.review = None;
+                self.enter(Stage::Busy);
+            }
+            Event::Applied(_) => {
+                self.full_screen.shell.locked_since = None;
+                self.enter(Stage::Ended);
             }
             _ => {}
         }
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        (self.stage, self.live) = (stage, Live::new(self.powers));
     }
 
     pub fn review(&mut self, review: Arc<Review>, session: Session, run: &Run) {
@@ -148,7 +150,7 @@ impl App {
         let is_applying = run.apply.is_some() && run.ending.is_none();
         Ok(match (request, self.stage) {
             (Request::Interrupt, _) if is_applying => vec![Request::Interrupt],
-            (Request::Quit | Request::Interrupt, Stage::Busy) if run.is_under_way() => {
+            (Request::Quit | Request::Interrupt, Stage::Busy) => {
                 vec![Request::Quit, Request::Interrupt]
             }
             (Request::Quit | Request::Interrupt, _) => vec![Request::Quit],

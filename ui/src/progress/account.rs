@@ -178,9 +178,9 @@ impl Apply {
                 "The object exists but was not finished, so the next plan replaces it."
             }
             (Outcome::Failed, Some(Verb::Create)) if action.is_replace() => {
-                "No new object was created. The old one still exists."
+                "No new object was reported. The old one still exists."
             }
-            (Outcome::Failed, Some(Verb::Create)) => "Nothing was created.",
+            (Outcome::Failed, Some(Verb::Create)) => "No new object was reported.",
             (Outcome::Failed, Some(Verb::Destroy)) => "The object is still in the state.",
             (Outcome::Failed, Some(Verb::Update)) => "The object may be partly updated.",
             (Outcome::Failed, _) => "Nothing was changed.",

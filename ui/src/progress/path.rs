@@ -115,9 +115,11 @@ impl Apply {
         self.nearest(step, limit, |step| &step.needs, unfinished)
     }
 
-    /// Up to `limit` steps that directly wait for this one.
+    /// Up to `limit` steps that directly wait for this one, those with most behind them first.
     pub fn holds_up(&self, step: StepId, limit: usize) -> Vec<StepId> {
-        self.nearest(step, limit, |step| &step.dependents, |_| true)
+        let mut steps = self.nearest(step, limit, |step| &step.dependents, |_| true);
+        steps.sort_by_key(|step| std::cmp::Reverse(self.steps[*step].tail));
+        steps
     }
 
     /// The nearest steps with work along these edges, looking through those that have none.

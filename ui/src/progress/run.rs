@@ -46,7 +46,7 @@ pub struct Run {
     /// In the order that they started.
     pub active: Vec<Activity>,
     pub diagnostics: Vec<Diagnostic>,
-    /// When the state was last written whole, and the number of results since.
+    /// When the state was last written whole, and the number of journal records since.
     pub saved: (Option<SystemTime>, usize),
     /// Whether to keep a log, which only the full screen shows.
     pub keeps_log: bool,

@@ -3,12 +3,22 @@ use std::time::Instant;
 use chrono::{DateTime, Local};
 use crossterm::event::Event as TerminalEvent;
 use planwalk_ui::app::keymap::Key;
-use planwalk_ui::app::{Live, Powers, Request, Settings, Shell, Theme};
+use planwalk_ui::app::{Live, Powers, Request, Screen, Settings, Shell, StateBrowser, Theme};
 use planwalk_ui::progress::{Event, Run, Timed};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
 use crate::story::{self, fold};
+
+fn draw(shell: &mut Shell, screen: &mut dyn Screen, run: Option<&Run>, size: (u16, u16)) -> String {
+    let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();
+    terminal
+        .draw(|frame| shell.draw(frame, screen, run, Instant::now()))
+        .unwrap();
+    let cells = terminal.backend().buffer().content.chunks(size.0.into());
+    let rows = cells.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
+    rows.map(|row| format!("{}\n", row.trim_end())).collect()
+}
 
 struct Tester {
     shell: Shell,
@@ -30,18 +40,12 @@ impl Tester {
     }
 
     fn draw(&mut self, run: &Run) -> String {
-        let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        let screen = &mut self.live.screen(run);
-        terminal
-            .draw(|frame| self.shell.draw(frame, screen, Some(run), Instant::now()))
-            .unwrap();
-        let cells = terminal
-            .backend()
-            .buffer()
-            .content
-            .chunks(self.size.0.into());
-        let rows = cells.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
-        let text: String = rows.map(|row| format!("{}\n", row.trim_end())).collect();
+        let text = draw(
+            &mut self.shell,
+            &mut self.live.screen(run),
+            Some(run),
+            self.size,
+        );
         // Logs tell the local time, which depends on where the test runs.
         let clock = |at| DateTime::<Local>::from(at).format("%H:%M:%S").to_string();
         run.log
@@ -179,6 +183,45 @@ fn the_ascii_theme_draws_only_ascii_and_no_size_or_key_panics() {
                 let screen = tester.draw(run);
                 assert!(screen.is_ascii() && !screen.contains('\x1b'), "{screen}");
             }
+        }
+    }
+}
+
+#[test]
+fn state_browser() {
+    let object = |address: &str, needs: &[&str]| {
+        serde_json::json!({
+            "address": address,
+            "values": { "id": "abc-123", "password": "hunter2", "tags": { "team": "core" } },
+            "sensitive_values": { "password": true },
+            "depends_on": needs,
+            "tainted": address.ends_with("[1]"),
+        })
+    };
+    let subnet = |index| {
+        object(
+            &format!("module.vpc.aws_subnet.a[{index}]"),
+            &["module.vpc.aws_vpc.this"],
+        )
+    };
+    let state = serde_json::json!({ "values": {
+        "outputs": { "url": { "value": "https://example.test" } },
+        "root_module": {
+            "resources": [object("aws_db_instance.main", &["module.vpc.aws_subnet.a", "module.vpc.aws_vpc.this"])],
+            "child_modules": [{
+                "address": "module.vpc",
+                "resources": [subnet(0), subnet(1), object("module.vpc.aws_vpc.this", &[])],
+            }],
+        },
+    }});
+    let state = serde_json::from_str(&state.to_string()).unwrap();
+    for size in [(120, 32), (80, 24)] {
+        let (mut shell, mut browser) = (Tester::new(size).shell, StateBrowser::new(&state));
+        for name in ["state_by_module", "state_by_dependency"] {
+            let screen = draw(&mut shell, &mut browser, None, size);
+            insta::assert_snapshot!(format!("{name}_{}x{}", size.0, size.1), screen);
+            let next_tree = TerminalEvent::Key("t".parse::<Key>().unwrap().into());
+            shell.input(&next_tree, &mut browser, Instant::now());
         }
     }
 }

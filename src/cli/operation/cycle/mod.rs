@@ -12,7 +12,7 @@ use planwalk_ui::text::escape;
 use super::flags::{Goal, Job};
 use super::planning::{self, Made};
 use super::workspace::{Lock, Prepared};
-use super::{Operation, saved};
+use super::{Operation, free_later, saved};
 use crate::cli::state::Access;
 use crate::cli::{self, Exit, Outcome};
 use crate::diag::{Diagnostic, Diagnostics};
@@ -216,8 +216,7 @@ impl Cycle<'_> {
         if let Goal::Plan { detailed_exitcode } = job.goal {
             let changes = detailed_exitcode && made.plan.has_changes();
             self.print_saved(&made);
-            // The process is about to end, which is quicker than freeing a large plan.
-            std::mem::forget((made, self.readings.take()));
+            free_later((made, self.readings.take()));
             return Ok(Next::Leave(if changes {
                 Exit::CHANGES
             } else {
@@ -243,7 +242,16 @@ impl Cycle<'_> {
                 .detail("Questions are switched off, so nothing was changed.")
                 .help("Apply a saved plan, or add -auto-approve."));
         }
-        _ = self.operation.view.ask(|views| views.flush()).recv();
+        if self
+            .operation
+            .view
+            .ask(|views| views.flush())
+            .recv()
+            .is_err()
+        {
+            // The plan may not have been shown.
+            return Ok(false);
+        }
         let workspace = escape(&made.plan.origin.workspace);
         let question = match made.plan.mode {
             Mode::Normal => format!("Apply this plan to workspace {workspace}?"),
@@ -277,7 +285,7 @@ impl Cycle<'_> {
         let readings = self.readings.take();
         let succeeded = self.operation.apply(self.job, &self.prepared, lock, &made);
         let is_idle = self.is_first && succeeded && !made.plan.has_changes();
-        std::thread::spawn(move || drop((made, readings)));
+        free_later((made, readings));
         match is_idle {
             true => Next::Leave(Exit::SUCCESS),
             false => self.after_walk(Exit::success_if(succeeded)),

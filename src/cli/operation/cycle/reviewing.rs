@@ -70,7 +70,7 @@ impl Cycle<'_> {
     }
 
     fn estimate(&self, made: &Made) -> Option<String> {
-        let history = self.operation.view.history();
+        let history = self.operation.history();
         let steps = engine::schedule(&self.prepared.loaded.config, &made.plan).ok()?;
         let schedule =
             report::events::schedule(&made.plan, &steps, self.job.common.engine.parallelism.get());

@@ -54,14 +54,24 @@ impl Detail {
         }
         self.tabs = panels.len();
         let current = self.tab % panels.len();
-        if tabbed {
+        if tabbed && panels.len() > 1 {
             let names: Vec<_> = panels.iter().map(|panel| panel.tab).collect();
             let mut title = chrome::tabs(&names, current, theme);
-            let panel = panels.swap_remove(current);
+            let mut panel = panels.swap_remove(current);
             if !panel.title.starts_with(panel.tab) {
                 title.push_span(format!("  · {}", panel.title));
             }
             let inner = chrome::pane(frame, area, title, false, theme);
+            // Room that the first tab leaves goes to the end of the log, which is what changes.
+            if let Some(log) = panels
+                .iter_mut()
+                .find(|other| other.follows && current == 0)
+            {
+                let room = usize::from(inner.height).saturating_sub(panel.lines.len());
+                panel
+                    .lines
+                    .extend(log.lines.drain(log.lines.len().saturating_sub(room)..));
+            }
             return draw_lines(frame, inner, panel, &mut self.scroll, theme);
         }
         let heights = share(&panels, usize::from(area.height.saturating_sub(1)));
@@ -86,8 +96,8 @@ impl Detail {
     }
 }
 
-/// Short panes get what they need and long ones share the rest. What is over goes to the log,
-/// so that its neighbours stand still as it grows.
+/// Short panes get what they need and long ones share the rest. What is over goes to the one
+/// that stretches, so that its neighbours stand still as it grows.
 fn share(panels: &[Panel], mut room: usize) -> Vec<usize> {
     let wanted = |index: usize| {
         (panels[index].lines.len() + 1)
@@ -101,10 +111,7 @@ fn share(panels: &[Panel], mut room: usize) -> Vec<usize> {
         heights[index] = wanted(index).min(room / (panels.len() - served));
         room -= heights[index];
     }
-    let stretchy = panels
-        .iter()
-        .position(|panel| panel.follows || panel.tab == "Waiting");
-    heights[stretchy.unwrap_or(0)] += room;
+    heights[panels.iter().position(|panel| panel.stretches).unwrap_or(0)] += room;
     heights
 }
 

@@ -133,6 +133,7 @@ impl List {
             let start = vec![
                 theme.span(Role::Accent, mark),
                 theme.span(Role::Border, guides(row)),
+                theme.span(Role::Dim, fold_mark(row)),
             ];
             frame.render_widget(label(row).fit(start.into(), width, theme), line);
             if *index == self.index {
@@ -167,10 +168,13 @@ fn guides(row: &Row) -> String {
             (false, false) => "  ",
         });
     }
-    match (row.open, row.key) {
-        (Some(false), _) => text.push_str("▸ "),
-        (Some(true), Key::Group(_)) => text.push_str("▾ "),
-        _ => {}
-    }
     text
+}
+
+fn fold_mark(row: &Row) -> &'static str {
+    match (row.open, row.key) {
+        (Some(false), _) => "▸ ",
+        (Some(true), Key::Group(_)) => "▾ ",
+        _ => "",
+    }
 }

@@ -85,6 +85,7 @@ pub struct Panel {
     pub lines: Vec<Line<'static>>,
     /// It shows its last lines, as a log does.
     pub follows: bool,
+    pub stretches: bool,
     /// The lines kept for it even while it has fewer, so that its neighbours stand still.
     pub least: usize,
 }
@@ -96,14 +97,22 @@ impl Panel {
             title: title.into(),
             lines,
             follows: false,
+            stretches: false,
             least: 1,
         }
     }
 
-    pub fn log<'a>(log: impl Iterator<Item = &'a LogLine>, theme: &Theme) -> Self {
-        let lines = log.map(|line| log_line(line, false, theme)).collect();
+    pub fn log<'a>(
+        log: impl Iterator<Item = &'a LogLine>,
+        with_addresses: bool,
+        theme: &Theme,
+    ) -> Self {
+        let lines = log
+            .map(|line| log_line(line, with_addresses, theme))
+            .collect();
         Self {
             follows: true,
+            stretches: true,
             ..Self::new("Log", "Log", lines)
         }
     }

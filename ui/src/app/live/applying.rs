@@ -1,6 +1,7 @@
 //! The applying screen: failed and running steps on top, each with what it holds up.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use ratatui::text::Line;
 
@@ -260,7 +261,7 @@ pub(super) fn panels(
         }],
     };
     if apply.parallelism.is_some() && run.ending.is_none() {
-        let results = plural(run.saved.1, "result");
+        let results = plural(run.saved.1, "record");
         let text = match run.saved.0 {
             Some(at) => format!(
                 "Saved {} ago. {results} in the journal.",
@@ -279,13 +280,7 @@ pub(super) fn panels(
 
 fn whole_log(run: &Run, theme: &Theme) -> Panel {
     let last = run.log.iter().skip(run.log.len().saturating_sub(200));
-    let lines = last
-        .map(|line| words::log_line(line, true, theme))
-        .collect();
-    Panel {
-        follows: true,
-        ..Panel::new("Log", "Log", lines)
-    }
+    Panel::log(last.map(Arc::as_ref), true, theme)
 }
 
 fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &Theme) -> Vec<Panel> {
@@ -371,7 +366,7 @@ fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &The
             least: 3,
             ..Panel::new("Step", title, lines)
         },
-        Panel::log(run.log_of(address), theme),
+        Panel::log(run.log_of(address), false, theme),
     ]
 }
 

@@ -199,11 +199,7 @@ impl Screen for Showing<'_> {
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context) {
         let (run, theme) = (self.run, context.theme);
-        let share = if matches!(Phase::of(run), Phase::Applying(_)) {
-            58
-        } else {
-            50
-        };
+        let share = if run.apply.is_some() { 57 } else { 50 };
         let [left, right] = self
             .live
             .listing

@@ -152,11 +152,14 @@ pub(super) fn panels(run: &Run, width: usize, theme: &Theme) -> Vec<Panel> {
             least: WORKING_ROOM,
             ..Panel::new("Working", title, working)
         },
-        Panel::new(
-            "Waiting",
-            format!("Waiting {}", waiting().count()),
-            lines.collect(),
-        ),
+        Panel {
+            stretches: true,
+            ..Panel::new(
+                "Waiting",
+                format!("Waiting {}", waiting().count()),
+                lines.collect(),
+            )
+        },
     ]
 }
 

@@ -10,7 +10,7 @@ use crate::app::listing::words::{self, Label, Panel, say};
 use crate::app::{Action, Context, Header, Role, Theme};
 use crate::document::{Action as Planned, Severity};
 use crate::progress::{Account, Apply, Change, ChangeId, Ending, Outcome, Run, duration};
-use crate::render::live::closing;
+use crate::render::{self, live::closing};
 use crate::text::{escape, plural};
 
 /// How many differences from what was left are named.
@@ -151,7 +151,7 @@ pub(super) fn label(run: &Run, row: &Row, theme: &Theme) -> Label {
 /// `name = value`, with a secret hidden.
 pub(super) fn output(ending: &Ending, index: usize) -> Option<String> {
     let (name, output) = ending.outputs.iter().nth(index)?;
-    Some(crate::render::state::outputs(
+    Some(render::state::outputs(
         &[(name.clone(), output.clone())].into(),
     ))
 }
@@ -187,7 +187,9 @@ pub(super) fn panels(run: &Run, key: Option<Key>, theme: &Theme) -> Vec<Panel> {
             .flat_map(|error| words::diagnostic_lines(error, theme)),
     );
     let mut panels = vec![Panel::new("Change", address.as_str(), lines)];
-    panels.extend(Some(Panel::log(run.log_of(address), theme)).filter(|log| !log.lines.is_empty()));
+    panels.extend(
+        Some(Panel::log(run.log_of(address), false, theme)).filter(|log| !log.lines.is_empty()),
+    );
     panels
 }
 
@@ -204,6 +206,14 @@ fn summary(run: &Run, ending: &Ending, account: &Account, theme: &Theme) -> Pane
             .iter()
             .map(|state| say(Role::Dim, format!("Now: {}.", escape(state)), theme)),
     );
+    if ending.succeeded && !ending.outputs.is_empty() {
+        lines.push(Line::default());
+        lines.extend(
+            render::state::outputs(&ending.outputs)
+                .lines()
+                .map(|line| line.to_owned().into()),
+        );
+    }
     Panel::new("Summary", "Summary", lines)
 }
 

@@ -99,15 +99,15 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
     let slowest = account.slowest.iter().take(3).filter_map(|step| {
         let (change, verb) = (apply.change_of(*step)?, apply.verb(*step)?);
         Some(format!(
-            "{} {} {}",
+            "{:>5}  {} {}",
+            duration(apply.steps[*step].took),
             verb.name(),
-            change.address,
-            duration(apply.steps[*step].took)
+            change.address
         ))
     });
     let slowest: Vec<_> = slowest.collect();
     if !slowest.is_empty() {
-        _ = writeln!(text, "Slowest: {}.", slowest.join(", "));
+        _ = writeln!(text, "Slowest:\n  {}", slowest.join("\n  "));
     }
     if let Some(state) = ending.state.as_ref().filter(|_| !ending.succeeded) {
         _ = writeln!(text, "Now: {state}.");

@@ -1,5 +1,6 @@
 //! Plain lines: one for each finished step, errors as they happen, and progress now and then.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
@@ -33,6 +34,7 @@ pub struct Plain<W, E> {
     last_tick: SystemTime,
     /// Held until the phase ends, so that repeats can be told once.
     warnings: Vec<Diagnostic>,
+    told: HashSet<String>,
 }
 
 impl<W: Write, E: Write> Plain<W, E> {
@@ -43,6 +45,7 @@ impl<W: Write, E: Write> Plain<W, E> {
             options,
             last_tick: SystemTime::UNIX_EPOCH,
             warnings: Vec::new(),
+            told: HashSet::new(),
         }
     }
 
@@ -81,12 +84,10 @@ impl<W: Write, E: Write> Plain<W, E> {
             Event::Diagnostic(error) => {
                 // The two streams often end up in one log, where order matters.
                 let flushed = self.out.flush();
-                let text = diagnostic::render(error, self.options.error_colour);
-                self.errors
-                    .write_all(format!("\n{}\n\n", text.trim_end()).as_bytes())
-                    .and(flushed)
+                let text = self.error_text(error);
+                self.errors.write_all(text.as_bytes()).and(flushed)
             }
-            Event::Stopping(stop) if run.stop < Some(*stop) => {
+            Event::Stopping(stop) if run.is_under_way() && run.stop < Some(*stop) => {
                 writeln!(self.out, "\n{}", super::stopping(*stop))
             }
             Event::Applying(schedule) if !schedule.changes.is_empty() => {
@@ -97,7 +98,29 @@ impl<W: Write, E: Write> Plain<W, E> {
         }
     }
 
-    /// Planning is quiet, but for imports, unless every call is asked for.
+    /// An error that another instance of the same block has had takes one line.
+    fn error_text(&mut self, error: &Diagnostic) -> String {
+        let is_repeat = error.range.as_ref().is_some_and(|range| {
+            !self
+                .told
+                .insert(format!("{range:?}{}{}", error.summary, error.detail))
+        });
+        match &error.address {
+            Some(address) if is_repeat && !self.options.verbose => {
+                format!(
+                    "Error: {}, as above, for {}\n",
+                    escape(&error.summary),
+                    escape(address)
+                )
+            }
+            _ => format!(
+                "\n{}\n\n",
+                diagnostic::render(error, self.options.error_colour).trim_end()
+            ),
+        }
+    }
+
+    /// Planning is quiet, unless every call is asked for.
     fn tells_of(&self, work: &Work, run: &Run) -> bool {
         let is_change = !matches!(work.verb, Verb::Open | Verb::Renew | Verb::Close);
         self.options.verbose || (run.apply.is_some() && is_change)

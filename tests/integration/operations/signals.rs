@@ -1,0 +1,103 @@
+use std::fs::File;
+use std::process::{Child, Stdio};
+
+use super::{site, stored, wait_for_call};
+use crate::support::{Fake, Sandbox, wait_until};
+
+pub fn send(process: u32, signal: i32) {
+    // SAFETY: kill takes no pointers, and the process is a child that has not been waited for.
+    assert_eq!(unsafe { libc::kill(process as i32, signal) }, 0);
+}
+
+/// An apply whose first create has reached the provider and has this fault.
+fn apply_held_at_web(fault: &str, stdout: Option<Stdio>) -> (Sandbox, Fake, Child) {
+    let (sandbox, fake) = site();
+    fake.set_faults(&[&format!("create web {fault}")]);
+    let log = File::create(sandbox.path("log")).unwrap();
+    let mut command = sandbox.command("apply -auto-approve -target fake_object.dns");
+    let child = command
+        .stderr(log.try_clone().unwrap())
+        .stdout(stdout.unwrap_or(log.into()))
+        .spawn()
+        .unwrap();
+    wait_for_call(&fake, "create web");
+    (sandbox, fake, child)
+}
+
+fn wait_for_log(sandbox: &Sandbox, text: &str) {
+    wait_until(text, || sandbox.read("log").contains(text));
+}
+
+#[test]
+fn a_hang_up_lets_the_call_in_flight_end_and_starts_no_more() {
+    let (sandbox, fake, mut child) = apply_held_at_web("wait", None);
+    send(child.id(), libc::SIGHUP);
+    wait_for_log(&sandbox, "Stopping");
+    fake.set_faults(&[]);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert_eq!(stored(&sandbox), ["fake_object.web"]);
+    assert!(sandbox.read("log").contains("skipped: + fake_object.dns"));
+}
+
+#[test]
+fn an_interrupt_asks_the_provider_to_stop() {
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        let (sandbox, _fake, mut child) = apply_held_at_web("hang", None);
+        send(child.id(), signal);
+        assert_eq!(child.wait().unwrap().code(), Some(1));
+        assert!(sandbox.read("log").contains("Apply was stopped"));
+    }
+}
+
+#[test]
+fn a_second_interrupt_gives_up_and_the_next_run_names_the_doubt() {
+    let (sandbox, _fake, mut child) = apply_held_at_web("freeze", None);
+    send(child.id(), libc::SIGINT);
+    wait_for_log(&sandbox, "Interrupted");
+    send(child.id(), libc::SIGINT);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert!(
+        sandbox.read("log").contains("IN DOUBT: + fake_object.web"),
+        "{}",
+        sandbox.read("log")
+    );
+    sandbox.ok("plan").says("in doubt");
+}
+
+#[test]
+fn a_closed_pipe_does_not_stop_an_approved_apply() {
+    let (sandbox, fake, mut child) = apply_held_at_web("wait", Some(Stdio::piped()));
+    drop(child.stdout.take());
+    fake.set_faults(&[]);
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+    assert_eq!(stored(&sandbox), ["fake_object.dns", "fake_object.web"]);
+}
+
+#[test]
+fn a_reader_that_takes_nothing_does_not_hold_up_the_walk() {
+    let sandbox = Sandbox::with_config("resource \"terraform_data\" \"a\" {\n  count = 600\n}");
+    let child = sandbox
+        .command("apply -auto-approve -json")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    wait_until("all is stored", || stored(&sandbox).len() == 600);
+    assert!(child.wait_with_output().unwrap().status.success());
+}
+
+#[test]
+fn an_interrupt_at_the_question_changes_nothing() {
+    let (sandbox, fake) = site();
+    let log = File::create(sandbox.path("log")).unwrap();
+    let mut child = sandbox
+        .command("apply")
+        .stdin(Stdio::piped())
+        .stdout(log)
+        .spawn()
+        .unwrap();
+    let _open = child.stdin.take();
+    wait_for_log(&sandbox, "Enter a value");
+    send(child.id(), libc::SIGINT);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert_eq!(fake.take_changes(), [""; 0]);
+}

@@ -1,0 +1,137 @@
+//! The real binary on a pseudo-terminal, with an emulator to read its screen.
+
+use std::io::{Read, Write};
+use std::num::NonZeroU16;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use crate::support::{Sandbox, wait_until};
+
+pub struct Terminal {
+    child: Box<dyn Child + Send + Sync>,
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    emulator: Arc<Mutex<vt100::Parser>>,
+    reader: Option<JoinHandle<()>>,
+    modes_before: String,
+}
+
+fn modes(master: &dyn MasterPty) -> String {
+    format!("{:?}", master.get_termios().unwrap().local_flags)
+}
+
+impl Terminal {
+    /// Runs a shell command in which `$PLANWALK` is the binary, at 120x32.
+    pub fn shell(sandbox: &Sandbox, script: &str) -> Self {
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows: 32,
+                cols: 120,
+                ..PtySize::default()
+            })
+            .unwrap();
+        let modes_before = modes(&*pair.master);
+        let mut command = CommandBuilder::new("sh");
+        command.args(["-c", script]);
+        command.cwd(sandbox.dir());
+        command.env_clear();
+        sandbox
+            .environment()
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
+        command.env("TERM", "xterm-256color");
+        command.env("PLANWALK", env!("CARGO_BIN_EXE_planwalk"));
+        let child = pair.slave.spawn_command(command).unwrap();
+        let size = |cells| NonZeroU16::new(cells).unwrap();
+        let emulator = Arc::new(Mutex::new(vt100::Parser::new(size(32), size(120), 0)));
+        let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), emulator.clone());
+        let reader = std::thread::spawn(move || {
+            let mut bytes = [0; 1 << 16];
+            while let Ok(count @ 1..) = output.read(&mut bytes) {
+                screen.lock().process(&bytes[..count]);
+            }
+        });
+        let keyboard = pair.master.take_writer().unwrap();
+        Self {
+            child,
+            master: pair.master,
+            keyboard,
+            emulator,
+            reader: Some(reader),
+            modes_before,
+        }
+    }
+
+    pub fn run(sandbox: &Sandbox, arguments: &str) -> Self {
+        Self::shell(sandbox, &format!("exec \"$PLANWALK\" {arguments}"))
+    }
+
+    pub fn text(&self) -> String {
+        self.emulator.lock().screen().contents()
+    }
+
+    #[track_caller]
+    pub fn sees(&mut self, wanted: &str) -> &mut Self {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while !self.text().contains(wanted) {
+            assert!(
+                Instant::now() < deadline,
+                "{wanted:?} never showed on\n{}",
+                self.text()
+            );
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        self
+    }
+
+    pub fn types(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn approves(&mut self, answer: &str) -> &mut Self {
+        self.sees("REVIEW")
+            .types("a")
+            .sees("to apply:")
+            .types(answer)
+            .types("\r")
+    }
+
+    pub fn signal(&mut self, signal: i32) -> &mut Self {
+        super::signals::send(self.child.process_id().unwrap(), signal);
+        self
+    }
+
+    /// Waits for the end, and checks that the terminal was given back as it was found.
+    #[track_caller]
+    pub fn exits(&mut self, code: u32) -> &mut Self {
+        wait_until("the command has ended", || {
+            self.child.try_wait().unwrap().is_some()
+        });
+        self.reader.take().unwrap().join().unwrap();
+        assert_eq!(
+            self.child.wait().unwrap().exit_code(),
+            code,
+            "{}",
+            self.text()
+        );
+        let emulator = self.emulator.lock();
+        assert!(!emulator.screen().alternate_screen() && !emulator.screen().hide_cursor());
+        drop(emulator);
+        assert_eq!(modes(&*self.master), self.modes_before);
+        self
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if self.reader.is_some() && self.child.try_wait().unwrap().is_none() {
+            self.signal(libc::SIGKILL);
+        }
+    }
+}
