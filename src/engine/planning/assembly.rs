@@ -199,15 +199,22 @@ impl Planning<'_> {
 
     /// A destroy shows the outputs as the refreshed objects give them, where they can be worked out.
     fn refresh_outputs_before_destroy(&self, state: &mut State) {
-        let (options, evaluation) = (self.options, self.run.evaluation);
-        let root = &evaluation.graph.modules[ROOT];
+        let options = self.options;
         let is_whole = options.targets.is_empty() && options.excludes.is_empty();
-        if options.mode != Mode::Destroy
-            || options.skip_refresh
-            || !is_whole
-            || state.resources.is_empty()
-            || root.config.outputs.is_empty()
+        if options.mode == Mode::Destroy
+            && !options.skip_refresh
+            && is_whole
+            && !state.resources.is_empty()
         {
+            self.store_known_outputs(state);
+        }
+    }
+
+    /// Stores each root output that can be worked out from the state alone.
+    pub fn store_known_outputs(&self, state: &mut State) {
+        let evaluation = self.run.evaluation;
+        let root = &evaluation.graph.modules[ROOT];
+        if root.config.outputs.is_empty() {
             return;
         }
         let quiet = Context {

@@ -112,5 +112,6 @@ fn try_import(
     ))?;
     let mut state = state.clone();
     state.set_object(&address.current(), &resource.provider, Some(object));
+    planning.store_known_outputs(&mut state);
     Some(state)
 }
