@@ -70,7 +70,9 @@ pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
         .split(|byte| *byte == b'\n')
         .next()
         .unwrap_or_default();
-    if !name.ends_with(".json") && first_line.trim_ascii_end().contains(&b'\r') {
+    // A zero byte after it means UTF-16, which the parser names as the cause.
+    let is_bare = |pair: &[u8]| pair[0] == b'\r' && pair[1] != 0;
+    if !name.ends_with(".json") && first_line.trim_ascii_end().windows(2).any(is_bare) {
         return Err(Diagnostic::error("Unsupported line endings")
             .detail(format!(
                 "The lines of {name} end in a carriage return alone."
