@@ -17,7 +17,9 @@ impl Scope for Samples {
             Reference::Local(name) if name.ends_with("string") => Value::unknown(Type::String),
             Reference::Local(name) if name.ends_with("number") => Value::unknown(Type::Number),
             Reference::Local(name) if name.ends_with("bool") => Value::unknown(Type::Bool),
-            Reference::Local(name) if name.ends_with("list") => Value::unknown(Type::list(Type::String)),
+            Reference::Local(name) if name.ends_with("list") => {
+                Value::unknown(Type::list(Type::String))
+            }
             _ => Value::dynamic(),
         })
     }
@@ -34,7 +36,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     if let Ok(expr) = syntax::parse_expression("fuzz.tf", text) {
         eval::references(&expr);
-        let value = eval::evaluate(&expr, &Samples(Environment::default()), &mut Diagnostics::new());
+        let value = eval::evaluate(
+            &expr,
+            &Samples(Environment::default()),
+            &mut Diagnostics::new(),
+        );
         value.describe();
         let _ = TypeConstraint::parse(&expr);
     }

@@ -12,6 +12,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let again = msgpack::decode(&encoded, &Type::Dynamic).unwrap();
     assert_eq!(again.ty(), value.ty());
     if let Ok(text) = json::encode(&value, &Type::Dynamic) {
-        assert_eq!(json::decode(&text, &Type::Dynamic).unwrap().ty(), value.ty());
+        assert_eq!(
+            json::decode(&text, &Type::Dynamic).unwrap().ty(),
+            value.ty()
+        );
     }
 });
