@@ -14,6 +14,7 @@ const MAX_TEXT: usize = 400;
 pub(super) struct Causes {
     pub hops: Vec<Hop>,
     pub traces: Vec<Trace>,
+    pub unset: std::collections::BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -94,6 +95,9 @@ impl Hop {
                 !line.is_empty() && !line.starts_with('#') && !line.starts_with("//")
             });
             lines.flat_map(str::split_whitespace).try_for_each(|word| {
+                if word.starts_with([')', ']']) && text.0.ends_with(',') {
+                    text.0.pop();
+                }
                 let is_tight = text.0.is_empty()
                     || text.0.ends_with(['(', '['])
                     || word.starts_with([')', ']']);

@@ -51,6 +51,20 @@ pub fn explain(plan: &mut Plan, config: &Config, inspector: &Inspector, inputs: 
             tracer.dependencies(resource);
         }
         for (name, is_known) in changing_attributes(siblings) {
+            let unknown = siblings.iter().filter(|change| {
+                change
+                    .after
+                    .get(name)
+                    .is_some_and(|value| !value.is_wholly_known())
+            });
+            if tracer.note_if_unset(
+                resource,
+                name,
+                unknown.map(|change| &change.address.instance),
+            ) && !is_known
+            {
+                continue;
+            }
             tracer.attribute(resource, name, is_known.then_some(&siblings[0].provider));
         }
     }

@@ -8,6 +8,7 @@ use super::hops::{Causes, Hop, Kind, Trace};
 use super::sources::{block_type, called, literal_key, picked_name};
 use crate::addr::{
     InstanceKey, Mode, ModuleInstance, ModulePath, Name, ProviderConfig, Reference, Resource,
+    ResourceInstance,
 };
 use crate::config::{Config, InputValues, ModuleNode, Repetition};
 use crate::diag::Span;
@@ -119,6 +120,35 @@ impl<'a> Tracer<'a> {
             (None, None) => return,
         };
         self.start(resource, name, hop);
+    }
+
+    /// Whether an argument is null for all of `instances`, so that the provider decides it.
+    pub fn note_if_unset<'i>(
+        &mut self,
+        resource: &Resource,
+        name: &str,
+        instances: impl Iterator<Item = &'i ResourceInstance>,
+    ) -> bool {
+        let block = self.config.resource(&resource.config());
+        let Some(argument) = block.and_then(|block| block.body.attribute(name)) else {
+            return false;
+        };
+        let is_null = |instance| {
+            let scope = self.inspector.instance_scope(instance);
+            scope.is_some_and(|scope| {
+                eval::evaluate(&argument.value, &*scope, &mut Default::default()).is_null()
+            })
+        };
+        let mut instances = instances.peekable();
+        let is_unset = instances.peek().is_some() && instances.all(is_null);
+        if is_unset {
+            self.causes
+                .unset
+                .entry(resource.to_string())
+                .or_default()
+                .push(name.to_owned());
+        }
+        is_unset
     }
 
     pub fn repetition(&mut self, resource: &Resource) {

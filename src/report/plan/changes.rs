@@ -65,7 +65,9 @@ fn heading(change: &Change) -> document::ResourceChange {
 
 fn contents(change: &Change) -> document::Change {
     let identity = |value: &Option<Value>| value.as_ref().map(values::known).unwrap_or_default();
-    let replace_paths: Vec<_> = change.replace_paths.iter().map(values::path).collect();
+    let mut replace_paths: Vec<_> = change.replace_paths.iter().collect();
+    replace_paths.sort_by_cached_key(ToString::to_string);
+    let replace_paths: Vec<_> = replace_paths.into_iter().map(values::path).collect();
     let importing = change.import.as_ref().map(|import| match import {
         Import::Id(id) => document::Importing {
             id: Some(id.clone()),

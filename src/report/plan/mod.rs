@@ -130,6 +130,7 @@ fn planned_values(
                 }
             }));
     }
+    tree.sort_as_text();
     let outputs = (plan.outputs.iter())
         .filter(|(_, change)| change.action != Action::Delete)
         .map(|(name, change)| {

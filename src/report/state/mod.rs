@@ -167,10 +167,16 @@ impl ModuleTree {
         &mut self.0.entry(module.clone()).or_default().resources
     }
 
+    /// The order of `planned_values`, where `[10]` comes before `[2]`.
+    pub fn sort_as_text(&mut self) {
+        for module in self.0.values_mut() {
+            module.resources.sort_by(|a, b| a.address.cmp(&b.address));
+        }
+    }
+
     pub fn finish(mut self) -> document::Module {
         // Modules sort after their callers, so each is complete when its turn comes.
         while let Some((address, mut module)) = self.0.pop_last() {
-            module.resources.sort_by(|a, b| a.address.cmp(&b.address));
             module.child_modules.reverse();
             let Some(parent) = address.parent() else {
                 return module;

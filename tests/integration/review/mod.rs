@@ -1,1 +1,6 @@
-//! review
+//! Plans as people read them: folded, explained, and free of secrets.
+
+mod causes;
+mod documents;
+mod reports;
+mod stories;

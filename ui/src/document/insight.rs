@@ -33,6 +33,9 @@ pub struct Insight {
     pub hops: Vec<Hop>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub traces: Vec<Trace>,
+    /// By resource, the arguments that are written but null, which leaves them to the provider.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unset: BTreeMap<String, Vec<String>>,
     /// For each deferred data source that was read before, that read as `before`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub last_reads: BTreeMap<String, Change>,

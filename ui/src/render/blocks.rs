@@ -79,7 +79,17 @@ impl Block {
         self.members[0]
     }
 
-    /// What happens, and why.
+    /// The cause, if the members share one.
+    pub fn because(&self, review: &Review) -> Option<Styled> {
+        let parent = |id: &EntryId| review.entries[*id].cause.parent;
+        let is_shared = self
+            .members
+            .iter()
+            .all(|id| parent(id) == parent(&self.first()));
+        is_shared.then(|| review.because(self.first()))?
+    }
+
+    /// What happens, and on what grounds.
     pub fn description(&self, review: &Review) -> Styled {
         let effect = review.entries[self.first()].effect;
         if effect == Effect::Destroy && self.members.len() > 1 {

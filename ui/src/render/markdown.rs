@@ -154,12 +154,7 @@ fn detailed_items<'a>(
         if let Some((_, circumstances)) = description.split_once(": ") {
             fact += &format!(": {}", escape(circumstances));
         }
-        let cause = &review.entries[id].cause;
-        let is_shared = block
-            .members
-            .iter()
-            .all(|other| review.entries[*other].cause.parent == cause.parent);
-        if let Some(because) = review.because(id).filter(|_| is_shared) {
+        if let Some(because) = block.because(review) {
             fact += &format!(". {}.", escape(&because.to_string()));
         }
         fact.push('\n');

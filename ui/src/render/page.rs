@@ -78,20 +78,22 @@ pub(super) fn each_line<'a>(
     emit: &mut dyn FnMut(Styled, usize, Styled),
 ) {
     for row in rows {
-        let is_hollow = row.fold == Some(Fold::Context) && depth == 0;
         if row.fold.is_some() {
-            if !is_hollow && !row.label.starts_with("raw ") {
+            if row.fold != Some(Fold::Raw) {
                 emit(
                     Styled::plain(" "),
                     depth,
-                    Styled::new(Tone::Dim, format!("({})", row.label)),
+                    Styled::new(
+                        Tone::Dim,
+                        format!("({})", crate::text::shorten(&row.label, WIDTH)),
+                    ),
                 );
             }
             continue;
         }
         let remarks = row.remarks();
         for (at, mut line) in row
-            .lines(WIDTH.saturating_sub(2 * depth))
+            .lines(WIDTH.saturating_sub(2 * depth), 0)
             .into_iter()
             .enumerate()
         {

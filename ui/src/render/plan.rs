@@ -184,10 +184,8 @@ fn write_block(
     let entry = &review.entries[id];
     let heading = match block.members.len() {
         1 => title(review, id),
-        count => Styled::new(entry.effect.tone(), review.symbol(id)).and(
-            Tone::Strong,
-            format!(" {count} × {}", review.declared_as(&block.members)),
-        ),
+        _ => Styled::new(entry.effect.tone(), review.symbol(id))
+            .and(Tone::Strong, format!(" {}", review.counted(&block.members))),
     };
     let mut heading = heading
         .and(Tone::Plain, "  ")
@@ -210,8 +208,9 @@ fn write_block(
         blocks::names(review, &block.members)
             .iter()
             .for_each(|name| page.say(6, Tone::Plain, name));
-    } else if let Some(because) = review
-        .because(id)
+    }
+    if let Some(because) = block
+        .because(review)
         .filter(|_| entry.cause.parent.is_some() && entry.effect != Effect::Create)
     {
         page.line(6, &because);

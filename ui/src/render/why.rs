@@ -58,6 +58,10 @@ fn section(page: &mut Page, heading: &str, lines: &[WhyLine]) {
     page.blank();
     page.say(0, Tone::Strong, heading);
     for line in lines {
+        let through = line
+            .through
+            .as_ref()
+            .map_or(String::new(), |name| format!(".{name}"));
         let place = line
             .location
             .as_ref()
@@ -66,6 +70,7 @@ fn section(page: &mut Page, heading: &str, lines: &[WhyLine]) {
             2,
             &Styled::new(Tone::Dim, line.lead(usize::MAX))
                 .then(&line.text)
+                .and(Tone::Dim, through)
                 .and(Tone::Source, place),
         );
     }

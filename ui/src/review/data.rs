@@ -34,7 +34,10 @@ pub(super) fn hash_of(value: impl Hash) -> u64 {
 #[derive(Clone)]
 pub(super) struct Data {
     pub kind: Kind,
+    /// It must not be shown.
     pub secret: bool,
+    /// The document calls it sensitive, whereas a mere copy of a secret is only `secret`.
+    pub marked: bool,
     /// Of the content alone, whatever is secret.
     pub hash: u64,
 }
@@ -71,6 +74,7 @@ impl Data {
             hash: hasher.finish(),
             kind,
             secret: false,
+            marked: false,
         }
     }
 
@@ -174,14 +178,33 @@ impl Data {
         }
     }
 
-    /// Equal in content and in what is secret.
+    /// Equal in content and in what is marked.
     pub fn same(&self, other: &Self) -> bool {
         self.hash == other.hash
-            && self.secret == other.secret
+            && self.marked == other.marked
             && self
                 .children()
                 .zip(other.children())
                 .all(|(a, b)| a.same(b))
+    }
+
+    /// By more than null against an empty or zero value, which older providers swap at will.
+    pub fn differs(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            _ if self.hash == other.hash || (self.is_empty() && other.is_empty()) => false,
+            (Kind::Null, Kind::Literal(zero)) | (Kind::Literal(zero), Kind::Null) => {
+                zero != "0" && zero != "false"
+            }
+            (Kind::Object(own), Kind::Object(theirs)) => own
+                .iter()
+                .chain(theirs)
+                .any(|(key, _)| self.field(key).differs(other.field(key))),
+            (Kind::List(own), Kind::List(theirs)) if own.len() == theirs.len() => own
+                .iter()
+                .zip(theirs)
+                .any(|(own, theirs)| own.differs(theirs)),
+            _ => true,
+        }
     }
 
     /// The value on one line, with secrets hidden unless `reveal` is set.
@@ -299,6 +322,7 @@ fn read(value: &str, unknown: &str, secret: &str, depth: usize) -> Data {
         Kind::Literal(_) | Kind::Text(_) => false,
     };
     data.secret = secret != "null" && !fits;
+    data.marked = data.secret;
     data
 }
 

@@ -1,6 +1,6 @@
 //! Resource blocks and the dependencies between them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Effect, EntryId, Review, address};
 use crate::document::{Insight, Location, ResourceChange};
@@ -96,61 +96,89 @@ impl Declarations {
     pub fn len(&self) -> usize {
         self.all.len()
     }
-
-    /// Everything reached from `starts` by one or more steps.
-    fn reach(&self, starts: HashSet<usize>, next: fn(&Declaration) -> &[usize]) -> Vec<usize> {
-        let mut pending: Vec<_> = starts.into_iter().collect();
-        let mut seen = HashSet::new();
-        while let Some(at) = pending.pop() {
-            pending.extend(
-                next(&self.all[at])
-                    .iter()
-                    .filter(|other| seen.insert(**other)),
-            );
-        }
-        seen.into_iter().collect()
-    }
 }
 
 impl Review {
-    /// The other changes that go with `skipped`: those that build on it, and the destroys of
-    /// whatever an object that now stays is standing on.
+    /// The other changes that go with `skipped`, by the engine's two rules. Whatever depends on
+    /// an instance that is left out is left out. Nothing that a remaining object stands on is
+    /// destroyed or replaced, which leaves out more.
     pub fn held_back_by(&self, skipped: &[EntryId]) -> Vec<EntryId> {
-        let destroys = |id: &EntryId| self.entries[*id].effect == Effect::Destroy;
-        let (drops, puts): (Vec<_>, Vec<_>) = skipped.iter().copied().partition(destroys);
-        let mut held = self.reached(&puts, |declaration| &declaration.dependents);
-        let beneath = self.reached(&drops, |declaration| &declaration.dependencies);
-        held.extend(beneath.into_iter().filter(destroys));
-        without(held, skipped)
+        let having = |ids: &[EntryId], test: fn(Effect) -> bool| -> Vec<EntryId> {
+            ids.iter()
+                .copied()
+                .filter(|id| test(self.entries[*id].effect))
+                .collect()
+        };
+        let mut excluded = skipped.to_vec();
+        loop {
+            let configured = having(&excluded, |effect| effect != Effect::Destroy);
+            let mut left_out = self.reached(&configured, |declaration| &declaration.dependents);
+            left_out.extend(&excluded);
+            let standing = having(&left_out, |effect| {
+                !matches!(effect, Effect::Create | Effect::Read)
+            });
+            let beneath = self.reached(&standing, |declaration| &declaration.dependencies);
+            let more = without(having(&beneath, Effect::destroys), &left_out);
+            if more.is_empty() {
+                return without(having(&left_out, Effect::is_planned), skipped);
+            }
+            excluded.extend(more);
+        }
     }
 
     /// The other changes that `kept` cannot do without.
     pub fn needed_by(&self, kept: &[EntryId]) -> Vec<EntryId> {
-        without(
-            self.reached(kept, |declaration| &declaration.dependencies),
-            kept,
-        )
+        let mut needed = match self.is_destroy() {
+            true => self.reached(kept, |declaration| &declaration.dependents),
+            false => self.reached(kept, |declaration| &declaration.dependencies),
+        };
+        needed.retain(|id| self.entries[*id].effect.is_planned());
+        without(needed, kept)
     }
 
+    /// The objects one or more dependencies away. A dependency inside a module holds within each
+    /// instance of that module; any other joins them all.
     fn reached(&self, from: &[EntryId], next: fn(&Declaration) -> &[usize]) -> Vec<EntryId> {
-        let starts = from
+        let module = |id: EntryId| &*self.resource(id).module_address;
+        let module_of = |at: usize| address::split_modules(&self.declarations.get(at).address).0;
+        let mut pending: Vec<_> = from
             .iter()
-            .map(|id| self.entries[*id].declaration)
+            .map(|id| (self.entries[*id].declaration, Some(module(*id))))
             .collect();
-        let reached = self.declarations.reach(starts, next).into_iter();
-        let entries = reached
-            .flat_map(|at| &self.declarations.get(at).entries)
-            .copied();
-        entries
-            .filter(|id| self.entries[*id].effect.is_planned())
-            .collect()
+        pending.dedup();
+        let mut seen = HashSet::new();
+        while let Some((at, instance)) = pending.pop() {
+            let places = next(self.declarations.get(at)).iter();
+            let places = places.map(|other| {
+                (
+                    *other,
+                    instance.filter(|_| module_of(*other) == module_of(at)),
+                )
+            });
+            pending.extend(places.filter(|place| seen.insert(*place)));
+        }
+        let declarations: BTreeSet<_> = seen.iter().map(|(at, _)| *at).collect();
+        let mut reached = Vec::new();
+        for at in declarations {
+            let instances = self
+                .declarations
+                .get(at)
+                .entries
+                .chunk_by(|a, b| module(*a) == module(*b));
+            let is_reached = |run: &&[EntryId]| {
+                seen.contains(&(at, None)) || seen.contains(&(at, Some(module(run[0]))))
+            };
+            reached.extend(instances.filter(is_reached).flatten());
+        }
+        reached
     }
 }
 
 fn without(mut ids: Vec<EntryId>, unwanted: &[EntryId]) -> Vec<EntryId> {
-    let unwanted: HashSet<_> = unwanted.iter().collect();
-    ids.retain(|id| !unwanted.contains(id));
-    ids.sort_unstable();
+    let mut unwanted = unwanted.to_vec();
+    unwanted.sort();
+    ids.sort();
     ids.dedup();
+    ids.retain(|id| unwanted.binary_search(id).is_err());
     ids
 }

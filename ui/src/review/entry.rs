@@ -12,7 +12,7 @@ use crate::document::{Action, Change, ResourceChange};
 /// An index into [`super::Review::entries`], and into the document's changes alike.
 pub type EntryId = usize;
 
-/// Enough words of a value to recognise it elsewhere.
+/// Enough words of a value to recognise it elsewhere, and few enough for a bit each in a `u32`.
 const MAX_WORDS: usize = 24;
 
 pub struct Entry {
@@ -121,7 +121,11 @@ impl Entry {
             &resource.previous_address,
         )
             .hash(&mut hasher);
-        (&resource.deposed, drift.map(|drift| drift.action)).hash(&mut hasher);
+        (
+            &resource.deposed,
+            drift.is_some_and(|drift| drift.action == Action::Delete),
+        )
+            .hash(&mut hasher);
         change
             .importing
             .as_ref()
@@ -167,24 +171,9 @@ impl Entry {
     }
 }
 
-/// Older providers turn null into an empty value on the first refresh, which is nobody's doing.
-fn differs(old: &Data, new: &Data) -> bool {
-    match (&old.kind, &new.kind) {
-        _ if old.hash == new.hash || (old.is_empty() && new.is_empty()) => false,
-        (Kind::Object(before), Kind::Object(after)) => {
-            let mut keys = before.iter().chain(after).map(|(key, _)| key);
-            keys.any(|key| differs(old.field(key), new.field(key)))
-        }
-        (Kind::List(before), Kind::List(after)) if before.len() == after.len() => {
-            before.iter().zip(after).any(|(old, new)| differs(old, new))
-        }
-        _ => true,
-    }
-}
-
 fn is_real_drift(drift: &Change) -> bool {
     let [applied, found] = Data::sides(drift);
-    drift.action == Action::Delete || differs(&applied, &found)
+    drift.action == Action::Delete || applied.differs(&found)
 }
 
 fn compare(change: &Change, background: Background, hasher: &mut impl Hasher) -> Vec<Attribute> {
@@ -215,7 +204,7 @@ fn compare(change: &Change, background: Background, hasher: &mut impl Hasher) ->
             minor,
             drifted: applied
                 .as_ref()
-                .is_some_and(|all| differs(all.field(&row.attribute), old)),
+                .is_some_and(|all| all.field(&row.attribute).differs(old)),
             was_document: new.is_unknown() && is_long(old),
             words: if hidden {
                 Words::default()
@@ -236,10 +225,9 @@ fn compare(change: &Change, background: Background, hasher: &mut impl Hasher) ->
 }
 
 fn unknown_attributes(change: &Change, background: Background) -> Vec<Attribute> {
-    let arguments = background.arguments.unwrap_or_default();
     let masks = data::members(change.after_unknown.text()).into_iter();
     let unknown =
-        masks.filter(|(name, mask)| mask.contains("true") && arguments.iter().any(|a| a == name));
+        masks.filter(|(name, mask)| mask.contains("true") && background.sets(name) == Some(true));
     let attributes = unknown.map(|(name, _)| Attribute {
         path: name.to_string(),
         name: name.into_owned(),

@@ -55,6 +55,7 @@ impl Review {
         let mut insight = own.unwrap_or_default();
         if let Some(configuration) = &configuration {
             insight.declarations = configuration.declarations(&plan);
+            insight.unset = configuration.unset(&plan);
             insight.refresh_only =
                 plan.resource_changes.is_empty() && !plan.resource_drift.is_empty();
             insight.id = invent_id(&plan);
@@ -65,6 +66,7 @@ impl Review {
             let background = Background {
                 drift: drift[id].map(|at| &plan.resource_drift[at].change),
                 arguments: declarations.get(declared_by[id]).arguments.as_deref(),
+                unset: unset(&insight, &plan.resource_changes[id]),
             };
             let mut entry = Entry::new(&plan.resource_changes[id], declared_by[id], background);
             entry.drift = drift[id];
@@ -159,11 +161,6 @@ impl Review {
             .filter(|id| self.entries[*id].effect.is_planned())
     }
 
-    pub fn find(&self, address: &str, deposed: Option<&str>) -> Option<EntryId> {
-        self.ids()
-            .find(|id| self.address(*id) == address && self.deposed(*id) == deposed)
-    }
-
     /// The same for one object in every plan of this process.
     pub fn identity(&self, id: EntryId) -> u64 {
         data::hash_of((self.address(id), self.deposed(id)))
@@ -183,6 +180,7 @@ impl Review {
                 .get(entry.declaration)
                 .arguments
                 .as_deref(),
+            unset: unset(&self.insight, self.resource(id)),
         };
         let mut change = &self.resource(id).change;
         if let (Effect::Drift, Some(drift)) = (entry.effect, drift) {
@@ -224,17 +222,6 @@ impl Review {
         diff::of_values(changes, options)
     }
 
-    /// The same in two plans of this process if their outputs change alike.
-    pub fn output_fingerprint(&self) -> u64 {
-        let mut hasher = data::hasher();
-        let rows = self.output_diff(diff::Options {
-            detail: diff::Detail::Least,
-            reveal: None,
-        });
-        rows.iter().for_each(|row| row.fingerprint(&mut hasher));
-        hasher.finish()
-    }
-
     /// Arguments whose new content nobody can see before the apply.
     pub fn unreviewable(&self, id: EntryId) -> impl Iterator<Item = &Attribute> {
         let entry = &self.entries[id];
@@ -250,11 +237,11 @@ impl Review {
             .filter(move |attribute| attribute.was_document || awaits_read(attribute))
     }
 
-    /// What people call the object: its name tag, name or id.
+    /// What people call the object: its name tag or name.
     pub fn known_as(&self, id: EntryId) -> Option<String> {
         let [before, _] = Data::sides(&self.resource(id).change);
         let tags = before.get("tags").filter(|tags| !tags.secret);
-        let named = ["name", "bucket", "identifier", "filename", "id"].map(|key| before.field(key));
+        let named = ["name", "bucket", "identifier", "filename"].map(|key| before.field(key));
         let mut names = tags.map(|tags| tags.field("Name")).into_iter().chain(named);
         let name = names.find_map(|name| name.public_scalar().filter(|name| !name.is_empty()));
         name.filter(|_| !before.secret).map(str::to_owned)
@@ -272,6 +259,16 @@ impl Review {
 
     fn last_read(&self, id: EntryId) -> Option<&Change> {
         self.insight.last_reads.get(self.address(id))
+    }
+}
+
+fn unset<'a>(insight: &'a Insight, change: &ResourceChange) -> &'a [String] {
+    match insight.unset.is_empty() {
+        true => &[],
+        false => insight
+            .unset
+            .get(address::split_key(&change.address).0)
+            .map_or(&[], Vec::as_slice),
     }
 }
 
@@ -302,11 +299,11 @@ fn pair_drift(plan: &mut document::Plan) -> Vec<Option<usize>> {
 /// A stored read without the defaults that the provider filled in, which the next read lacks.
 fn only_inputs(stored: &Data, inputs: &Data) -> Data {
     let kind = match (&stored.kind, &inputs.kind) {
+        (_, Kind::Null) => Kind::Null,
         (Kind::Object(fields), Kind::Object(_)) => {
-            let set = fields
-                .iter()
-                .filter(|(key, _)| !inputs.field(key).is_null());
-            let set = set.map(|(key, value)| (key.clone(), only_inputs(value, inputs.field(key))));
+            let set = fields.iter().filter_map(|(key, value)| {
+                Some((key.clone(), only_inputs(value, inputs.get(key)?)))
+            });
             Kind::Object(set.collect())
         }
         (Kind::List(items), Kind::List(others)) if !others.is_empty() => {
@@ -323,6 +320,7 @@ fn only_inputs(stored: &Data, inputs: &Data) -> Data {
     };
     Data {
         secret: stored.secret,
+        marked: stored.marked,
         ..Data::new(kind)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::data::Data;
 use super::{Effect, EntryId, Review, address};
-use crate::text::{escape, plural};
+use crate::text::escape;
 
 /// Values that open a policy or a firewall to everything.
 const WILDCARDS: [&str; 3] = ["*", "0.0.0.0/0", "::/0"];
@@ -97,20 +97,24 @@ fn index_shift(review: &Review) -> Option<(String, EntryId)> {
         .ids()
         .filter(|id| review.entries[*id].shifted_from.is_some())
         .collect();
-    let id = *shifted
-        .iter()
-        .min_by_key(|id| review.entries[**id].effect)?;
+    let id = *shifted.iter().min_by_key(|id| {
+        (
+            review.entries[**id].effect,
+            review.entries[**id].cause.parent.is_some(),
+            std::cmp::Reverse(review.followers(**id).len()),
+        )
+    })?;
     let from = review.entries[id].shifted_from?;
     let others = match shifted.len() - 1 {
         0 => String::new(),
-        more => format!(" ({} too)", plural(more, "other")),
+        more => format!(" (and {more} more)"),
     };
     let remedy = match review.entries[id].effect {
         Effect::Replace => "recreating",
         _ => "rewriting",
     };
     let text = format!(
-        "Index shift: {} becomes what {} is now{others}. Moving them in the state would avoid {remedy} them.",
+        "Index shift: {} matches the old {}{others}. Moving them in the state would avoid {remedy} them.",
         address::split_modules(review.address(id)).1,
         address::split_key(review.address(from)).1,
     );

@@ -63,6 +63,9 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
         Order::Dependency => by_dependency(review, &mut tree),
         Order::Apply => by_stage(review, &mut tree),
     }
+    if review.changed_outputs().next().is_some() {
+        tree.add(None, Kind::Outputs);
+    }
     let having = |effect| {
         review
             .ids()
@@ -78,9 +81,7 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
         };
         Forest::flat(review).plant(&mut tree, Some(group), drifted);
     }
-    if review.changed_outputs().next().is_some() {
-        tree.add(None, Kind::Outputs);
-    }
+
     if scope == Scope::Everything && !unchanged.is_empty() {
         let group = tree.add_aside(Styled::new(Tone::Dim, "Unchanged"));
         for id in unchanged {

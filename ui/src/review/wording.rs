@@ -3,6 +3,8 @@
 use super::{Effect, EntryId, Review, Styled, Tone, address};
 use crate::document::Action;
 
+const MIXED: &str = "objects";
+
 impl Review {
     pub fn symbol(&self, id: EntryId) -> &'static str {
         match self.action(id) {
@@ -104,7 +106,9 @@ impl Review {
                 return Styled::new(Tone::Warning, "unknown");
             }
             _ if entry.reverts_drift() => return Styled::new(Tone::Drift, "reverts drift"),
-            _ if entry.shifted_from.is_some() => return Styled::new(Tone::Warning, "index shift"),
+            _ if entry.shifted_from.is_some() && entry.cause.parent.is_none() => {
+                return Styled::new(Tone::Warning, "index shift");
+            }
             Effect::Update | Effect::Replace | Effect::Drift => {}
             _ => return Styled::default(),
         }
@@ -138,8 +142,16 @@ impl Review {
         }
     }
 
+    /// `3 × aws_subnet.private`, or `28 objects`.
+    pub fn counted(&self, members: &[EntryId]) -> String {
+        match self.declared_as(members) {
+            name if name == MIXED => format!("{} {MIXED}", members.len()),
+            name => format!("{} × {name}", members.len()),
+        }
+    }
+
     /// The block that all of `members` come from, or just what they are.
-    pub fn declared_as(&self, members: &[EntryId]) -> String {
+    fn declared_as(&self, members: &[EntryId]) -> String {
         let first = members[0];
         if members.iter().all(|id| self.same_resource(*id, first)) {
             address::short(
@@ -154,7 +166,7 @@ impl Review {
         {
             self.type_name(first).to_owned()
         } else {
-            "objects".to_owned()
+            MIXED.to_owned()
         }
     }
 }

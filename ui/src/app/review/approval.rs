@@ -10,8 +10,11 @@ use ratatui::text::Line;
 use super::dialog::{answer_line, draw_dialog};
 use super::{ReviewScreen, paint, panes};
 use crate::app::{Context, Role, Theme, chrome};
-use crate::review::{Counts, Effect, EntryId, Styled, Tone};
+use crate::review::{Counts, Effect, EntryId, Styled, Tone, address};
 use crate::text::{self, plural};
+
+/// More objects than this are summed up by type.
+const MAX_NAMED: usize = 14;
 
 impl ReviewScreen {
     /// What must be typed. The count makes the operator read it.
@@ -53,7 +56,20 @@ impl ReviewScreen {
             });
             notices = first_lines.take(room / 2).collect();
         }
-        let table = self.destroyed_by_type(room - notices.len(), width, theme);
+        let rows = room - notices.len();
+        let mut destroyed: Vec<_> = review
+            .ids()
+            .filter(|id| review.entries[*id].effect.destroys())
+            .collect();
+        let table = if destroyed.len() <= rows.min(MAX_NAMED) {
+            destroyed.sort_by_key(|id| review.entries[*id].effect != Effect::Destroy);
+            destroyed
+                .iter()
+                .map(|id| self.destroyed_object(*id, width, theme))
+                .collect()
+        } else {
+            self.destroyed_by_type(&destroyed, rows, width, theme)
+        };
         let place = format!("workspace {}", session.workspace);
         let serial = session
             .serial
@@ -141,14 +157,44 @@ impl ReviewScreen {
         Styled::new(Tone::Dim, sentences.join(" "))
     }
 
+    fn destroyed_object(&self, id: EntryId, width: usize, theme: &Theme) -> Line<'static> {
+        let review = &self.review;
+        let right = Styled::new(
+            Tone::Warning,
+            if self.is_unopened(id) {
+                " not opened"
+            } else {
+                ""
+            },
+        );
+        let room = width.saturating_sub(right.width() + 7);
+        let left = Styled::new(
+            review.entries[id].effect.tone(),
+            format!("  {:>3} ", review.symbol(id)),
+        )
+        .and(
+            Tone::Plain,
+            chrome::shorten_left(&address::short(&review.name(id)), room),
+        )
+        .and(
+            Tone::Dim,
+            review
+                .known_as(id)
+                .map_or(String::new(), |name| format!("  {name}")),
+        );
+        chrome::row(paint::line(&left, theme), paint::line(&right, theme), width)
+    }
+
     /// At most `rows` lines. The last sums up the types that have none of their own.
-    fn destroyed_by_type(&self, rows: usize, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    fn destroyed_by_type(
+        &self,
+        destroyed: &[EntryId],
+        rows: usize,
+        width: usize,
+        theme: &Theme,
+    ) -> Vec<Line<'static>> {
         let review = &self.review;
         let mut types: BTreeMap<String, Vec<EntryId>> = BTreeMap::new();
-        let destroyed: Vec<_> = review
-            .ids()
-            .filter(|id| review.entries[*id].effect.destroys())
-            .collect();
         for run in destroyed.chunk_by(|a, b| review.same_resource(*a, *b)) {
             types
                 .entry(review.type_name(run[0]).to_owned())
@@ -184,7 +230,15 @@ impl ReviewScreen {
         let line = |(name, ids): &(String, Vec<EntryId>)| {
             let name = Styled::plain(name).shortened(name_width);
             let pad = |used: usize, cells: usize| " ".repeat(cells.saturating_sub(used) + 2);
-            let known_as = |id: &EntryId| review.known_as(*id).unwrap_or_else(|| review.name(*id));
+            let known_as = |id: &EntryId| {
+                review.known_as(*id).unwrap_or_else(|| {
+                    let local = address::split_modules(review.address(*id)).1;
+                    local
+                        .split_once('.')
+                        .map_or(local, |(_, name)| name)
+                        .to_owned()
+                })
+            };
             let names: Vec<_> = ids.iter().take(8).map(known_as).collect();
             let left = (Styled::plain("  ")
                 .then(&name)

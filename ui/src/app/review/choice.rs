@@ -10,7 +10,7 @@ use super::dialog::{Dialog, draw_dialog};
 use super::{ReviewScreen, paint};
 use crate::app::{Context, Request, Role, chrome};
 use crate::review::outline::Kind;
-use crate::review::{Counts, Effect, EntryId, Styled, Tone, address};
+use crate::review::{Counts, EntryId, Styled, Tone, address};
 use crate::text::plural;
 
 pub(super) struct Choice {
@@ -46,6 +46,15 @@ impl ReviewScreen {
             return Some(Request::Select { excludes, targets });
         }
 
+        let opposite = if keep == Keep::Only {
+            &excludes
+        } else {
+            &targets
+        };
+        if !opposite.is_empty() {
+            let words = "A plan can skip changes or keep only some, not both. Undo the earlier choice first.";
+            return Some(Request::Notice(words.to_owned()));
+        }
         let anchor = self.anchor.map_or(tree.cursor, |anchor| {
             tree.rows.partition_point(|row| *row < anchor)
         });
@@ -70,17 +79,12 @@ impl ReviewScreen {
             excludes.extend(self.addresses(&chosen));
             title = format!("Skip {subject}?");
             others = review.held_back_by(&chosen);
-            let only_destroys = chosen
-                .iter()
-                .all(|id| review.entries[*id].effect == Effect::Destroy);
-            explanation = match (others.is_empty(), only_destroys) {
-                (true, _) => "Nothing else is held back.".to_owned(),
-                (false, true) => {
-                    "Also held back, because what stays is standing on them:".to_owned()
-                }
-                (false, false) => {
-                    "Also held back, because they depend on what is skipped:".to_owned()
-                }
+            explanation = match others.len() {
+                0 => "Nothing else is held back.".to_owned(),
+                count => format!(
+                    "That holds back {} too: what depends on a skipped change, and the destruction of what a remaining object stands on.",
+                    plural(count, "other change")
+                ),
             };
         } else {
             targets = self.addresses(&chosen);

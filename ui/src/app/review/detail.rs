@@ -86,7 +86,7 @@ impl ReviewScreen {
             self.fill_diff(&mut detail, &pen, node, is_wide);
             detail.affects.clear();
             if let Some(id) = self.tree().outline.entry(node) {
-                pen.chain(&mut detail.affects, &self.review.affects(id, MAX_LISTED));
+                pen.affected(&mut detail.affects, &self.review.affects(id, MAX_LISTED));
             }
         }
         let attribute = match self.focus {
@@ -134,11 +134,7 @@ impl ReviewScreen {
         let members = outline.members(node);
         detail.title = match &outline.nodes[node].kind {
             Kind::Entry(id) => Styled::plain(review.name(*id)),
-            Kind::Fold { .. } => Styled::plain(format!(
-                "{} × {}",
-                members.len(),
-                review.declared_as(&members)
-            )),
+            Kind::Fold { .. } => Styled::plain(review.counted(&members)),
             Kind::Group(label, _) => Styled::plain(label.to_string()),
             Kind::Outputs => Styled::plain("Outputs"),
             Kind::Choice(address) => Styled::plain(address),
@@ -266,43 +262,86 @@ impl Pen<'_> {
         }
     }
 
-    /// Each step gets one line and the last two, so that the whole chain stays in view.
+    /// Each step gets at most two lines, so that the whole chain stays in view.
     fn chain(&self, list: &mut List, lines: &[WhyLine]) {
+        let mut carried = Styled::default();
         for (at, line) in lines.iter().enumerate() {
-            let is_last_step = lines
-                .get(at + 1)
-                .is_none_or(|next| next.is_remark || next.depth <= line.depth);
-            let lead = Styled::new(Tone::Dim, line.lead(self.width / 10));
-            let place = line.location.as_ref().map_or(String::new(), |location| {
-                chrome::shorten_left(&location.to_string(), self.width / 3)
+            let lead = Styled::new(Tone::Dim, line.lead(self.width / 9));
+            let place = line
+                .location
+                .as_ref()
+                .map(|location| chrome::shorten_left(&location.to_string(), self.width / 2));
+            let mut place = place.map_or(std::mem::take(&mut carried), |place| {
+                Styled::new(Tone::Source, place)
             });
-            let place = Styled::new(Tone::Source, place);
-            let whole = paint::line(&lead.clone().then(&line.text), self.theme);
-            let painted = match line.location {
-                Some(_) if !is_last_step => vec![chrome::row(
-                    whole,
-                    paint::line(&place, self.theme),
-                    self.width,
-                )],
-                _ => {
-                    let room = 2 * self
-                        .width
-                        .saturating_sub(lead.width())
-                        .saturating_sub(place.width() / 2 + 6);
-                    paint::paragraph(
-                        &lead,
-                        &line.text.shortened(room),
-                        &place,
-                        self.width,
-                        self.theme,
-                    )
-                }
-            };
+            let room = self.width.saturating_sub(lead.width());
+            let has_remark = lines.get(at + 1).is_some_and(|next| next.is_remark);
+            if has_remark && !line.is_remark && line.text.width() + place.width() >= room {
+                carried = std::mem::take(&mut place);
+            }
+            let mut painted = paint::paragraph(
+                &lead,
+                &line.text,
+                &Styled::default(),
+                self.width,
+                self.theme,
+            );
+            let is_cut = painted.len() > 2;
+            painted.truncate(2);
+            let last = painted.len() - 1;
+            if is_cut {
+                painted[last].push_span("…");
+            }
+            let row =
+                usize::from(!place.is_empty() && painted[0].width() + place.width() >= self.width);
+            painted.resize(painted.len().max(row + 1), Line::default());
+            painted[row] = chrome::row(
+                std::mem::take(&mut painted[row]),
+                paint::line(&place, self.theme),
+                self.width,
+            );
             list.push(
                 painted,
                 Target {
                     entry: line.entry,
                     location: line.location.clone(),
+                    ..Target::default()
+                },
+            );
+        }
+    }
+
+    /// One line each, naming the attribute where there is room.
+    fn affected(&self, list: &mut List, lines: &[WhyLine]) {
+        for line in lines {
+            let mut left = Styled::new(Tone::Dim, line.lead(self.width / 12));
+            let Some(id) = line.entry else {
+                self.say(list, &line.text);
+                continue;
+            };
+            left.push(
+                self.review.entries[id].effect.tone(),
+                format!("{} ", self.review.symbol(id)),
+            );
+            let name = address::short(self.review.address(id));
+            left.push(
+                Tone::Plain,
+                chrome::shorten_left(&name, self.width.saturating_sub(left.width())),
+            );
+            let through = line
+                .through
+                .as_ref()
+                .filter(|name| left.width() + name.len() < self.width);
+            let right = Styled::new(Tone::Dim, through.map_or("", String::as_str));
+            let row = chrome::row(
+                paint::line(&left, self.theme),
+                paint::line(&right, self.theme),
+                self.width,
+            );
+            list.push(
+                [row],
+                Target {
+                    entry: Some(id),
                     ..Target::default()
                 },
             );

@@ -294,10 +294,16 @@ impl ReviewScreen {
                 .find_map(|node| tree.outline.entry(node))
         };
         let stays_on = subject.or_else(first_below);
+        let is_on_fold = tree
+            .node()
+            .is_some_and(|node| tree.outline.entry(node).is_none());
         self.order = Order::ALL[(self.order as usize + 1) % Order::ALL.len()];
         self.apply_filter();
         if let Some(id) = stays_on {
             self.show(id);
+            if let Some(node) = self.tree().outline.node_of[id].filter(|_| !is_on_fold) {
+                self.tree_mut().go_to(node);
+            }
         }
         self.detail.invalidate();
     }

@@ -111,8 +111,7 @@ pub(super) fn diff<'a>(
             lines.push(chrome::truncate(line(&text, theme), width));
         } else {
             let (remarks, room) = (row.remarks(), width.saturating_sub(lead.width()));
-            let parts =
-                row.lines(room.saturating_sub(remarks.width() + usize::from(!remarks.is_empty())));
+            let parts = row.lines(room, remarks.width() + usize::from(!remarks.is_empty()));
             let (blank, none) = (Styled::plain(" ".repeat(lead.width())), Styled::default());
             for (at, part) in parts.iter().enumerate() {
                 let (lead, right) = if at == 0 {

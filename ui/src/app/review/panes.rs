@@ -104,11 +104,19 @@ impl ReviewScreen {
             why.min((2 * total / 5).max(total.saturating_sub(diff.max(4) + affects_height)));
         affects_height =
             affects.min(affects_height.max(total.saturating_sub(diff.max(4) + why_height)));
-        let heights = [
+        let mut heights = [
             total - why_height - affects_height,
             why_height,
             affects_height,
         ];
+        // Spare rows go below Why, which then stands next to the diff that it explains.
+        let spare = if why == 0 {
+            0
+        } else {
+            heights[0].saturating_sub((diff + 1).max(total / 3))
+        };
+        heights[0] -= spare;
+        heights[1] += spare;
 
         let width = usize::from(area.width).saturating_sub(6);
         let titles = [

@@ -128,6 +128,8 @@ impl TreeView {
                 total += children.len();
                 candidates.extend(children);
                 is_first = false;
+            } else if !children.is_empty() {
+                break;
             }
         }
         self.lay_out(self.node());

@@ -237,6 +237,9 @@ impl ReviewScreen {
         };
         let name = match room.checked_sub(text::width(&local)) {
             Some(0) => Styled::new(tone, &local),
+            Some(spare) if spare < text::width(&prefix).min(8) => {
+                Styled::new(Tone::Dim, "…").and(tone, &local)
+            }
             Some(spare) => {
                 Styled::new(Tone::Dim, chrome::shorten_left(&prefix, spare)).and(tone, &local)
             }

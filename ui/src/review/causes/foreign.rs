@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::document::{Declaration, Hop, HopKind, Plan, Trace};
+use crate::document::{Declaration, Hop, HopKind, Plan, ResourceChange, Trace};
 use crate::review::data::{Data, SENSITIVE};
 use crate::review::{Effect, Review, address};
 
@@ -109,6 +109,34 @@ impl Configuration {
             }
         }
         declarations
+    }
+
+    /// An argument that reads only variables cannot be unknown, so if the attribute is, it was null.
+    pub fn unset(&self, plan: &Plan) -> BTreeMap<String, Vec<String>> {
+        let mut tracer = Tracer::new(self, plan);
+        let mut unset = BTreeMap::new();
+        let is_new = |change: &&ResourceChange| {
+            matches!(Effect::of(change), Effect::Create | Effect::Replace)
+        };
+        for change in plan.resource_changes.iter().filter(is_new) {
+            let resource = address::split_key(&change.address).0;
+            let (path, local) = address::split_modules(resource);
+            let Some(block) = self
+                .block(&path, local)
+                .filter(|_| !unset.contains_key(resource))
+            else {
+                continue;
+            };
+            let arguments = block.expressions.iter().filter(|(_, expression)| {
+                let hop = tracer.define(HopKind::Argument, "", &path, [*expression], 0);
+                expression.get("references").is_some() && tracer.reads_only_variables(hop)
+            });
+            unset.insert(
+                resource.to_owned(),
+                arguments.map(|(name, _)| name.clone()).collect(),
+            );
+        }
+        unset
     }
 
     pub fn trace(&self, review: &Review) -> (Vec<Hop>, Vec<Trace>) {
@@ -308,7 +336,15 @@ impl<'a> Tracer<'a> {
             ("var", None) => Some(self.input(name, subject)),
             ("var", Some((call, parent))) => {
                 let argument = configuration.call(parent, call)?.expressions.get(name)?;
-                Some(self.define(HopKind::Variable, &subject, parent, [argument], depth))
+                let hop = self.define(HopKind::Variable, &subject, parent, [argument], depth);
+                // A call without references, such as `timestamp()`, is written as `{}`.
+                let is_described = argument
+                    .as_object()
+                    .is_some_and(|fields| !fields.is_empty());
+                self.hops[hop].known = is_described
+                    && self.reads_only_variables(hop)
+                    && !argument.to_string().contains("\"each.");
+                Some(hop)
             }
             ("module", _) => {
                 let inner = [path, &[format!("{name}{key}")]].concat();
@@ -360,6 +396,13 @@ impl<'a> Tracer<'a> {
             known: true,
             ..Hop::default()
         })
+    }
+
+    fn reads_only_variables(&self, hop: usize) -> bool {
+        self.hops[hop]
+            .from
+            .iter()
+            .all(|from| self.hops[*from].known)
     }
 
     fn resources_behind(&self, mut pending: Vec<usize>) -> Vec<String> {

@@ -103,6 +103,31 @@ pub(super) fn assign(review: &mut Review) {
     for id in review.ids() {
         settle(review, id, &origins, &mut state);
     }
+    if review.foreign {
+        share_among_siblings(review);
+    }
+}
+
+/// Where `count` cannot be traced, the instances that go take the cause of a sibling that
+/// changes.
+fn share_among_siblings(review: &mut Review) {
+    let ids: Vec<_> = review.planned().collect();
+    let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
+    let mut shared = Vec::new();
+    for siblings in ids.chunk_by(|a, b| resource(a) == resource(b)) {
+        let root = |id: &EntryId| review.entries[*id].cause.root;
+        if let Some(value) = siblings
+            .iter()
+            .map(root)
+            .find(|root| matches!(root, Root::Value(_)))
+        {
+            let untraced = siblings.iter().filter(|id| root(id) == Root::Removed);
+            shared.extend(untraced.map(|id| (*id, value)));
+        }
+    }
+    for (id, root) in shared {
+        review.entries[id].cause.root = root;
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

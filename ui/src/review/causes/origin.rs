@@ -13,8 +13,14 @@ use crate::review::{Attribute, Effect, EntryId, Review, address};
 #[derive(Clone, Copy)]
 pub(super) struct Suspect {
     pub hop: usize,
-    /// It holds something that is new in the changed value.
-    pub matches: bool,
+    /// A bit for each new word of the changed value that it holds.
+    evidence: u32,
+}
+
+impl Suspect {
+    fn matches(&self) -> bool {
+        self.evidence != 0
+    }
 }
 
 /// The votes for each value, and for each entry the origin of the edits that are its own.
@@ -37,7 +43,7 @@ pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) 
             .or_insert_with(|| {
                 let case = investigate(review, id);
                 for suspect in case.iter().flatten() {
-                    let weight = if suspect.matches { 4 } else { 1 };
+                    let weight = if suspect.matches() { 4 } else { 1 };
                     *votes
                         .entry(review.provenance.canonical[suspect.hop])
                         .or_default() += weight;
@@ -51,7 +57,7 @@ pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) 
     let roots: Vec<Vec<Root>> = (cases.iter())
         .map(|case| {
             case.iter()
-                .map(|suspects| root_of(review, suspects, &votes))
+                .flat_map(|suspects| roots_of(review, suspects, &votes))
                 .collect()
         })
         .collect();
@@ -121,16 +127,16 @@ pub(super) fn suspects(
     let mut found = Vec::new();
     for at in upstream(review, trace, |_| true) {
         let hop = &hops[at];
-        let matches = holds_news(hop, words);
+        let evidence = news_held(hop, words);
         let is_input = hop.kind == HopKind::Input && !is_old_news(hop, words);
-        if hop.kind != HopKind::Resource && (matches || is_input) {
-            found.push(Suspect { hop: at, matches });
+        if hop.kind != HopKind::Resource && (evidence != 0 || is_input) {
+            found.push(Suspect { hop: at, evidence });
         }
     }
     // Another tool's plan does not say which of a provider's arguments reach its resources.
     let is_vague = review.foreign && hops[trace].kind == HopKind::Provider;
-    if is_vague || found.iter().any(|suspect| suspect.matches) {
-        found.retain(|suspect| suspect.matches);
+    if is_vague || found.iter().any(|suspect| suspect.matches()) {
+        found.retain(|suspect| suspect.matches());
     }
     let is_complete = !review.foreign || hops[trace].from.is_empty();
     if found.is_empty() && is_complete && !is_vague {
@@ -147,31 +153,36 @@ pub(super) fn suspects(
             .filter(|_| !constants.any(|at| is_constant(&at)));
         found.push(Suspect {
             hop: only.unwrap_or(trace),
-            matches: false,
+            evidence: 0,
         });
     }
     found
 }
 
-/// Whether what is written at this hop turns up as new in the changed value.
-fn holds_news(hop: &Hop, changed: &Words) -> bool {
-    let is_part = |word: &str| {
-        word.len() >= 2
-            && changed.fresh.iter().any(|fresh| fresh.contains(word))
+/// Which new words of the changed value are written at this hop.
+fn news_held(hop: &Hop, changed: &Words) -> u32 {
+    let bits = |word: &str| {
+        let can_be_part = word.len() >= 2
             && !changed
                 .gone
                 .iter()
                 .chain(&changed.kept)
-                .any(|old| old.contains(word))
+                .any(|old| old.contains(word));
+        let holds = changed
+            .fresh
+            .iter()
+            .map(|fresh| fresh == word || (can_be_part && fresh.contains(word)));
+        holds.fold(0, |bits, holds| bits << 1 | u32::from(holds))
     };
-    let is_news = |word: &str| changed.fresh.iter().any(|fresh| fresh == word) || is_part(word);
     if (hop.from.is_empty() || hop.kind == HopKind::Data)
         && let Some(value) = &hop.value
     {
         // Flags are true or false all over a configuration.
         let is_telling =
             |word: &&str| hop.kind != HopKind::Variable || !matches!(*word, "true" | "false");
-        return words(value).filter(is_telling).any(is_news);
+        return words(value)
+            .filter(is_telling)
+            .fold(0, |all, word| all | bits(word));
     }
     // In an expression, only quoted text is the author's own.
     let quoted = hop
@@ -180,7 +191,8 @@ fn holds_news(hop: &Hop, changed: &Words) -> bool {
         .flat_map(|text| text.split('"').skip(1).step_by(2));
     quoted
         .flat_map(words)
-        .any(|word| word.len() >= 3 && is_news(word))
+        .filter(|word| word.len() >= 3)
+        .fold(0, |all, word| all | bits(word))
 }
 
 /// Whether the hop is a single value that the attribute already held.
@@ -197,25 +209,42 @@ fn is_old_news(hop: &Hop, changed: &Words) -> bool {
     })
 }
 
-pub(super) fn likeliest(
+/// The likeliest suspect, then each input that accounts for something which those before do not.
+pub(super) fn culprits(
     review: &Review,
     suspects: &[Suspect],
     votes: &HashMap<usize, u32>,
-) -> Option<usize> {
-    let rank = |suspect: &&Suspect| {
-        let is_input = review.insight.hops[suspect.hop].kind == HopKind::Input;
+) -> Vec<usize> {
+    let is_input = |suspect: &Suspect| review.insight.hops[suspect.hop].kind == HopKind::Input;
+    let mut ranked = suspects.to_vec();
+    ranked.sort_by_key(|suspect| {
         Reverse((
-            is_input,
+            is_input(suspect),
             votes.get(&review.provenance.canonical[suspect.hop]),
         ))
-    };
-    suspects.iter().min_by_key(rank).map(|suspect| suspect.hop)
+    });
+    let mut explained = None;
+    ranked.retain(|suspect| {
+        let adds =
+            explained.is_none_or(|bits: u32| is_input(suspect) && suspect.evidence & !bits != 0);
+        *explained.get_or_insert(0) |= if adds { suspect.evidence } else { 0 };
+        adds
+    });
+    ranked.into_iter().map(|suspect| suspect.hop).collect()
 }
 
-fn root_of(review: &Review, suspects: &[Suspect], votes: &HashMap<usize, u32>) -> Root {
-    match likeliest(review, suspects, votes) {
-        None => Root::Untraced,
-        Some(hop) if review.insight.hops[hop].kind == HopKind::Argument => Root::Edited,
-        Some(hop) => Root::Value(review.provenance.canonical[hop]),
+fn roots_of(review: &Review, suspects: &[Suspect], votes: &HashMap<usize, u32>) -> Vec<Root> {
+    let root = |hop: usize| match review.insight.hops[hop].kind {
+        HopKind::Argument => Root::Edited,
+        _ => Root::Value(review.provenance.canonical[hop]),
+    };
+    let roots: Vec<_> = culprits(review, suspects, votes)
+        .into_iter()
+        .map(root)
+        .collect();
+    if roots.is_empty() {
+        vec![Root::Untraced]
+    } else {
+        roots
     }
 }

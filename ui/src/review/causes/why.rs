@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Link, origin, upstream};
 use crate::document::{Hop, HopKind, Location};
+use crate::review::diff::{Detail, Options};
 use crate::review::{Effect, EntryId, Review, Styled, Tone, address};
 use crate::text::{plural, shorten};
 
@@ -19,6 +20,8 @@ pub struct WhyLine {
     pub entry: Option<EntryId>,
     /// It adds to the line above, and is no step of its own.
     pub is_remark: bool,
+    /// For an affected change, the attribute that is affected.
+    pub through: Option<String>,
 }
 
 impl WhyLine {
@@ -41,6 +44,7 @@ pub(super) fn definition(hop: &Hop) -> Styled {
         .or(hop.expression.as_ref());
     let subject = Styled::new(Tone::Strong, &hop.subject);
     match text {
+        Some(text) if *text == hop.subject => subject.and(Tone::Dim, " is passed to the module"),
         Some(text) => subject
             .and(Tone::Dim, " = ")
             .and(Tone::Plain, shorten(text, 200)),
@@ -50,6 +54,8 @@ pub(super) fn definition(hop: &Hop) -> Styled {
 
 struct Chain<'a> {
     review: &'a Review,
+    /// The change that was asked about, whose diff is already on show.
+    start: EntryId,
     lines: Vec<WhyLine>,
     visited: HashSet<EntryId>,
 }
@@ -59,6 +65,7 @@ impl Review {
     pub fn why(&self, id: EntryId, attribute: Option<&str>) -> Vec<WhyLine> {
         let mut chain = Chain {
             review: self,
+            start: id,
             lines: Vec::new(),
             visited: HashSet::from([id]),
         };
@@ -122,19 +129,16 @@ impl Review {
             }
             let entry = &self.entries[follower];
             let through = entry.links.iter().find(|link| link.source == source);
-            let text = Styled::new(entry.effect.tone(), self.symbol(follower))
-                .and(
-                    Tone::Plain,
-                    format!(" {}", address::short(self.address(follower))),
-                )
-                .and(
-                    Tone::Dim,
-                    through.map_or(String::new(), |link| format!(".{}", link.attribute)),
-                );
+            let text = Styled::new(entry.effect.tone(), self.symbol(follower)).and(
+                Tone::Plain,
+                format!(" {}", address::short(self.address(follower))),
+            );
+            let through = through.map(|link| link.attribute.clone());
             lines.push(WhyLine {
                 depth,
                 text,
                 entry: Some(follower),
+                through,
                 ..WhyLine::default()
             });
             pending.extend(
@@ -225,6 +229,7 @@ impl Chain<'_> {
             .iter()
             .filter(|link| link.attribute == name)
             .collect();
+        let depth = depth + usize::from(links.is_empty() && self.values(id, name, depth));
         let Some(trace) = trace else {
             let words = match attribute {
                 _ if !links.is_empty() => " changes",
@@ -259,12 +264,32 @@ impl Chain<'_> {
         }
     }
 
+    /// Shows how another object's attribute changes, if that fits on a line.
+    fn values(&mut self, id: EntryId, name: &str, depth: usize) -> bool {
+        if id == self.start {
+            return false;
+        }
+        let rows = self.review.diff(
+            id,
+            Options {
+                detail: Detail::Least,
+                reveal: None,
+            },
+        );
+        let row = rows
+            .iter()
+            .find(|row| row.attribute == name && !row.old.is_empty());
+        row.map(|row| self.push(depth, row.lines(usize::MAX, 0).swap_remove(0), None))
+            .is_some()
+    }
+
     /// The way to the value that was probably edited.
     fn edit(&mut self, trace: usize, id: EntryId, name: &str, depth: usize) {
         let review = self.review;
         let hops = &review.insight.hops;
         let suspects = origin::suspects(review, trace, review.entries[id].attribute(name));
-        let Some(likeliest) = origin::likeliest(review, &suspects, &review.provenance.votes) else {
+        let culprits = origin::culprits(review, &suspects, &review.provenance.votes);
+        if culprits.is_empty() {
             if hops[trace].kind == HopKind::Provider {
                 let text = Styled::new(Tone::Strong, name).and(
                     Tone::Dim,
@@ -283,18 +308,24 @@ impl Chain<'_> {
                 self.push(depth + 1, Styled::new(Tone::Dim, text), None);
             }
             return;
-        };
-        let path = self.path(trace, likeliest);
-        self.hops(&path, depth);
-        let depth = depth + path.len() - 1;
-        let guess = match hops[likeliest].kind {
-            HopKind::Data => "probably reads something new",
-            _ => "probably edited here",
-        };
-        self.remark(depth, Tone::Warning, guess);
+        }
+        let (mut shown, start) = (Vec::new(), depth);
+        let mut depth = depth;
+        for culprit in culprits {
+            let path = self.path(trace, culprit);
+            let shared = path.iter().take_while(|hop| shown.contains(*hop)).count();
+            self.hops(&path[shared..], start + shared);
+            depth = start + path.len() - 1;
+            let guess = match hops[culprit].kind {
+                HopKind::Data => "probably reads something new",
+                _ => "probably edited here",
+            };
+            self.remark(depth, Tone::Warning, guess);
+            shown.extend(path);
+        }
         let others = suspects
             .iter()
-            .filter(|suspect| !path.contains(&suspect.hop));
+            .filter(|suspect| !shown.contains(&suspect.hop));
         let others: Vec<_> = others
             .map(|suspect| hops[suspect.hop].subject.as_str())
             .collect();

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hasher;
 
 use super::values::{Differ, Pair, drift_row};
-use super::{Detail, Mark, Row};
+use super::{Detail, Fold, Mark, Row};
 use crate::review::data::{self, Data};
 use crate::review::{Styled, Tone};
 
@@ -47,7 +47,7 @@ impl Differ {
             }
             rows.push(row);
         }
-        let mut same = Vec::new();
+        let (mut same, mut minor) = (Vec::new(), Vec::new());
         for (at, item) in new.iter().enumerate() {
             let Some(before) = source[at].map(|from| &old[from]) else {
                 let mut row = self.whole(Mark::Add, &name(at, item), item);
@@ -76,10 +76,25 @@ impl Differ {
             } else {
                 name(at, item)
             };
-            rows.push(self.changed(&label, element));
+            let is_minor = !self.decoded
+                && element.forcing.is_empty()
+                && !before.differs(item)
+                && !item.has_secret()
+                && !before.has_secret();
+            if is_minor { &mut minor } else { &mut rows }.push(self.changed(&label, element));
+        }
+        if rows.is_empty() || self.detail == Detail::Full {
+            rows.append(&mut minor);
         }
         if self.detail != Detail::Full {
             rows = merge_alike(rows);
+        }
+        if !minor.is_empty() {
+            let label = format!(
+                "{} with only empty or zero values changed",
+                crate::text::plural(minor.len(), "element")
+            );
+            rows.push(Row::folded(Fold::Minor, label, minor));
         }
         let unmoved = source
             .iter()
@@ -240,7 +255,7 @@ fn merge_alike(rows: Vec<Row>) -> Vec<Row> {
             );
             // The context is that of the first element alone.
             row.children
-                .retain(|child| child.fold != Some(super::Fold::Context));
+                .retain(|child| child.fold != Some(Fold::Context));
         }
         row
     });

@@ -21,7 +21,7 @@ use crate::document::{Action, Change, Json};
 pub enum Detail {
     /// Changes alone.
     Least,
-    /// A few lines around changed text. Folds of context are named, but left empty.
+    /// A few lines around changed text. Other lines and elements are only counted.
     Printed,
     /// The same, with folds that can be opened.
     #[default]
@@ -44,6 +44,16 @@ pub(super) struct Background<'a> {
     pub drift: Option<&'a Change>,
     /// What the configuration sets.
     pub arguments: Option<&'a [String]>,
+    /// Those of the arguments that are null.
+    pub unset: &'a [String],
+}
+
+impl Background<'_> {
+    pub fn sets(&self, name: &str) -> Option<bool> {
+        let has = |names: &[String]| names.iter().any(|other| other == name);
+        self.arguments
+            .map(|arguments| has(arguments) && !has(self.unset))
+    }
 }
 
 /// The diff of a change on its own, as when it has just been planned.
@@ -129,8 +139,8 @@ pub(super) fn of_object(
             continue;
         }
         let set_by_provider = new.is_unknown()
-            && match background.arguments {
-                Some(arguments) => !arguments.iter().any(|name| name == key),
+            && match background.sets(key) {
+                Some(is_set) => !is_set,
                 None => key == "id" || (old.is_null() && change.action != Action::Update),
             };
         let resets_default = change.action.is_replace()

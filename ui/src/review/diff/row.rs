@@ -36,8 +36,10 @@ impl Mark {
 /// Why a row starts closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fold {
-    /// What does not change, or the raw form of what is shown decoded.
+    /// What does not change.
     Context,
+    /// A value in full, where the row above it has said what matters.
+    Raw,
     /// Attributes that the provider decides during apply.
     Computed,
     /// Changes of little weight, which the label sums up.
@@ -63,6 +65,9 @@ pub struct Row {
     /// Stands for hidden content, so that different secrets never fold together.
     pub(super) hidden: u64,
 }
+
+/// Old and new values this short share a line even if that pushes the remarks onto the next.
+const BRIEF: usize = 16;
 
 impl Row {
     pub(in crate::review) fn new(mark: Mark, label: impl Into<String>, value: Styled) -> Self {
@@ -98,7 +103,7 @@ impl Row {
 
     /// Feeds in everything that changes, and nothing that does not.
     pub(in crate::review) fn fingerprint(&self, hasher: &mut impl Hasher) {
-        if self.fold != Some(Fold::Context) {
+        if !matches!(self.fold, Some(Fold::Context | Fold::Raw)) {
             self.label.hash(hasher);
             self.fingerprint_content(hasher);
         }
@@ -136,7 +141,8 @@ impl Row {
     }
 
     /// The row without its mark and remarks: one line, or two if old and new exceed `width`.
-    pub fn lines(&self, width: usize) -> Vec<Styled> {
+    /// The first of two leaves `reserved` cells free.
+    pub fn lines(&self, width: usize, reserved: usize) -> Vec<Styled> {
         let tone = match self.mark {
             Mark::Same => Tone::Dim,
             _ => Tone::Plain,
@@ -151,8 +157,13 @@ impl Row {
         if self.old.is_empty() {
             return vec![head.then(&self.value)];
         }
-        let (lead, longest) = (head.width(), self.old.width().max(self.value.width()));
-        if lead + self.old.width() + 3 + self.value.width() <= width {
+        let (lead, longest) = (
+            head.width(),
+            (self.old.width() + reserved).max(self.value.width()),
+        );
+        let both = lead + self.old.width() + 3 + self.value.width();
+        let splits_well = lead + longest <= width;
+        if both + reserved <= width || (both <= width && (both - lead <= BRIEF || !splits_well)) {
             return vec![head.then(&self.old).and(Tone::Dim, " → ").then(&self.value)];
         }
         let new = |indent| {
@@ -160,7 +171,7 @@ impl Row {
                 .and(Tone::Dim, "→ ")
                 .then(&self.value)
         };
-        if lead + longest <= width || lead <= 4 {
+        if splits_well || lead <= 4 {
             return vec![head.then(&self.old), new(lead.saturating_sub(2))];
         }
         vec![

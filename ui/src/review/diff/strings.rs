@@ -79,7 +79,7 @@ impl Differ {
         if matches!(self.detail, Detail::Normal | Detail::Full) {
             let lines = raw.iter().flat_map(|(mark, text)| whole_lines(*mark, text));
             row.children.push(Row::folded(
-                Fold::Context,
+                Fold::Raw,
                 format!("raw {format}"),
                 lines.collect(),
             ));

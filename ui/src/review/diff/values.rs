@@ -60,9 +60,7 @@ impl<'a> Pair<'a> {
 
     /// The last applied value, if it is not what refreshing found.
     pub fn drifted_from(&self) -> Option<&'a Data> {
-        self.applied.filter(|applied| {
-            applied.hash != self.old.hash && !(applied.is_empty() && self.old.is_empty())
-        })
+        self.applied.filter(|applied| applied.differs(self.old))
     }
 }
 
@@ -197,7 +195,9 @@ impl Differ {
         }
         let label = crate::text::plural(values.len(), &format!("unchanged {noun}"));
         if self.detail == Detail::Printed {
-            return rows.push(Row::folded(Fold::Context, label, Vec::new()));
+            return rows.extend(
+                (noun == "element").then(|| Row::folded(Fold::Context, label, Vec::new())),
+            );
         }
         let members = values.map(|(label, value)| self.whole(Mark::Same, &label, value));
         let members = members.collect::<Vec<_>>();
@@ -221,9 +221,9 @@ impl Differ {
         };
         let row = match () {
             _ if old.hash == new.hash => {
-                let tag = match (old.secret, new.secret) {
-                    (true, true) => "",
-                    (false, _) => "same value, now sensitive",
+                let tag = match (old.any(&|part| part.marked), new.any(&|part| part.marked)) {
+                    (true, true) | (false, false) => "",
+                    (false, true) => "same value, now sensitive",
                     (true, false) => "same value, no longer sensitive",
                 };
                 Row {
@@ -287,9 +287,18 @@ impl Differ {
             },
             (None, Some(value)) if new.is_unknown() => {
                 let was = self.whole(Mark::Remove, "", old);
+                let mut was = if was.children.is_empty() {
+                    vec![was]
+                } else {
+                    was.children
+                };
+                if self.detail != Detail::Full {
+                    was = vec![Row::folded(Fold::Raw, "the old value", was)];
+                }
                 Row {
                     old: Styled::new(Tone::Dim, "(old value)"),
-                    children: vec![Row::folded(Fold::Minor, "old value", vec![was])],
+                    children: was,
+                    hidden: old.hash,
                     ..Row::new(Mark::Change, label, value)
                 }
             }
