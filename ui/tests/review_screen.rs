@@ -331,3 +331,25 @@ fn no_order_of_keys_at_any_size_panics() {
         }
     }
 }
+
+#[test]
+fn a_first_plan_opens_by_dependency_even_if_an_unknown_argument_reads_a_variable() {
+    let mut plan = one_change(
+        json!({ "actions": ["create"], "after": {}, "after_unknown": { "stamp": true } }),
+    );
+    let insight = json!({
+        "version": 1,
+        "declarations": { "thing.名前": { "arguments": ["stamp"] } },
+        "hops": [
+            { "kind": "input", "subject": "var.format", "value": "\"YYYY\"", "known": true },
+            { "subject": "stamp", "expression": "formatdate(var.format, timestamp())", "from": [0] },
+        ],
+        "traces": [{ "address": "thing.名前", "attribute": "stamp", "hop": 1 }],
+    });
+    plan.insight = serde_json::from_value(insight).unwrap();
+    let screen = Operator::at(120, 32, plan, session()).sees();
+    assert!(
+        screen.contains("Changes by dependency") && !screen.contains("probably edited"),
+        "{screen}"
+    );
+}

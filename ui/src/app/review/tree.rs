@@ -117,8 +117,7 @@ impl TreeView {
             } else {
                 Vec::new()
             };
-            let is_whole_story =
-                is_first && total <= height / 2 && self.outline.entry(node).is_some();
+            let is_whole_story = is_first && total <= height && self.outline.entry(node).is_some();
             if !children.is_empty()
                 && (total + children.len() <= height
                     || is_whole_story

@@ -125,6 +125,10 @@ pub(super) fn suspects(
     let none = Words::default();
     let words = attribute.map_or(&none, |attribute| &attribute.words);
     let mut found = Vec::new();
+    // No edit of a known value makes another unknown: that takes a resource, or `timestamp()`.
+    if attribute.is_some_and(|attribute| attribute.unknown) && words.fresh.is_empty() {
+        return found;
+    }
     for at in upstream(review, trace, |_| true) {
         let hop = &hops[at];
         let evidence = news_held(hop, words);
