@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use planwalk_ui::app::{App, Powers, Request, Settings, TerminalEvent};
 use planwalk_ui::progress::{Event, History, Run, Timed};
-use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, closing};
+use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, Telling, closing};
 
 use super::flags::OutputArgs;
 use super::screen::history_file;
@@ -125,6 +125,12 @@ impl Views {
         self.log_clock = Some((timed.at, Instant::now()));
         self.history_file = None;
         self.event(timed);
+    }
+
+    pub(super) fn limit_json(&mut self, telling: Telling) {
+        if let Some(json) = &mut self.json {
+            json.telling = telling;
+        }
     }
 
     pub(super) fn will_apply(&mut self, plan: Arc<Plan>, parallelism: usize, session: Session) {

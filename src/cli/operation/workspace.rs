@@ -165,6 +165,12 @@ impl Operation<'_> {
         self.stopper
             .guard(Some(session.clone()), &prepared.providers);
         self.view.event(Event::Locked(args.state.locking.lock));
+        let warnings = report::diagnostic::documents(&session.warnings());
+        self.view.tell(|views| {
+            if let Some((app, _)) = views.app() {
+                app.recovered(warnings);
+            }
+        });
         self.view.report(session.warnings());
         Ok(Lock {
             session,

@@ -100,6 +100,13 @@ fn a_second_ctrl_c_saves_and_gives_the_terminal_back() {
         .types("\x03");
     terminal.exits(1).sees("IN DOUBT: + fake_object.dns");
     assert_eq!(stored(&sandbox), ["fake_object.web"]);
+    fake.set_faults(&[]);
+    Terminal::run(&sandbox, "apply")
+        .sees("Left by an earlier run")
+        .sees("in doubt")
+        .sees("1 warning")
+        .types("q")
+        .exits(1);
 }
 
 #[test]
@@ -128,7 +135,10 @@ fn skipping_plans_again_without_refreshing_and_prints_the_same_as_a_command() {
         .types("\r")
         .sees("PLANNING");
     fake.set_faults(&["read web wait"]);
-    terminal.sees("REVIEW").sees("PARTIAL");
+    terminal
+        .sees("REVIEW")
+        .sees("PARTIAL")
+        .sees("R refreshes everything");
     assert!(!fake.calls().iter().any(|call| call.starts_with("read ")));
     terminal.types("R").sees("refresh fake_object.web");
     fake.set_faults(&[]);

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::full_screen::FullScreen;
-use super::listing::words::SPIN;
+use super::listing::words::{SPIN, diagnostic_lines};
 use super::live::{self, Live, Powers};
 use super::review::{ReviewScreen, Session};
-use super::{Request, Screen, Settings, Shell, TerminalEvent};
-use crate::progress::{Change, Event, Run, Timed};
+use super::{Action, Request, Screen, Settings, Shell, TerminalEvent};
+use crate::document::Diagnostic;
+use crate::progress::{Change, Event, Run, Timed, duration};
 use crate::review::Review;
 
 /// A plan that is ready sooner than this never flashes the planning screen.
@@ -35,6 +36,8 @@ pub struct App {
     review: Option<ReviewScreen>,
     /// What the last apply left undone, to compare the next plan with.
     left: Vec<Change>,
+    /// What recovering the state found, which must be seen before anything is approved.
+    recovery: Vec<Diagnostic>,
     quiet_until: Option<Instant>,
     touched: bool,
 }
@@ -55,6 +58,7 @@ impl App {
             live: Live::new(powers),
             review: None,
             left: Vec::new(),
+            recovery: Vec::new(),
             quiet_until: Some(Instant::now() + QUICK_PLAN),
             touched: false,
         })
@@ -94,16 +98,38 @@ impl App {
         (self.stage, self.live) = (stage, Live::new(self.powers));
     }
 
+    /// Has the next review open with these warnings over it.
+    pub fn recovered(&mut self, warnings: Vec<Diagnostic>) {
+        self.recovery = warnings;
+    }
+
     pub fn review(&mut self, review: Arc<Review>, session: Session, run: &Run) {
+        let shell = &mut self.full_screen.shell;
+        if let Some(age) = session.refreshed_at.map(|at| duration(at.elapsed())) {
+            let key = shell.settings.keymap.label(Action::Refresh);
+            shell.notify(format!(
+                "Planned on the refresh of {age} ago. {key} refreshes everything again."
+            ));
+        }
         match &mut self.review {
             Some(screen) => screen.replace_plan(review, session),
             None => self.review = Some(ReviewScreen::new(review, session)),
         }
-        let left = std::mem::take(&mut self.left);
+        let (left, recovery) = (
+            std::mem::take(&mut self.left),
+            std::mem::take(&mut self.recovery),
+        );
+        let theme = &shell.settings.theme;
+        let warnings = recovery
+            .iter()
+            .flat_map(|warning| diagnostic_lines(warning, theme));
         if let Some(planned) = run.planned.as_ref().filter(|_| !left.is_empty()) {
-            let shell = &mut self.full_screen.shell;
-            let lines = live::differences(&left, &planned.changes, &shell.settings.theme);
+            let mut lines = live::differences(&left, &planned.changes, theme);
+            lines.extend(warnings);
             shell.announce("Compared with what was left", lines);
+        } else if !recovery.is_empty() {
+            let lines = warnings.collect();
+            shell.announce("Left by an earlier run", lines);
         }
         self.wait_at(Stage::Review, run);
     }

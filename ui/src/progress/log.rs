@@ -196,6 +196,8 @@ impl Reader {
                 self.ending.destroy = summary.operation == "destroy";
             }
         } else if let Some(outputs) = message.outputs {
+            // The log of a refresh has no summary.
+            self.plan_ended = true;
             outputs
                 .into_iter()
                 .for_each(|(name, output)| self.output(name, output));
@@ -261,7 +263,9 @@ impl Reader {
             _ => meaning(VERBS, &hook.action),
         };
         let Some(verb) = verb else { return };
-        if family == "apply" && (self.plan_ended || verb != Verb::Read) {
+        // Data sources read while planning come before any planned change.
+        let is_planned = self.plan_ended || !self.planned.changes.is_empty();
+        if family == "apply" && (is_planned || verb != Verb::Read) {
             self.begin_apply(emit);
         }
         let tainted = verb == Verb::Create && self.provisioner_failed.contains(&address);

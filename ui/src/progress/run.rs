@@ -10,6 +10,7 @@ use super::{
     Stop, Timed, Walk, Work, between,
 };
 use crate::document::{Action, Diagnostic, Severity};
+use crate::render::diagnostic::render;
 use crate::text::escape;
 
 /// Lines kept for the whole run, and for each object.
@@ -137,6 +138,12 @@ impl Run {
             .filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == Severity::Warning)
+    }
+
     pub fn errors_of<'a>(&'a self, address: &'a Address) -> impl Iterator<Item = &'a Diagnostic> {
         self.errors()
             .filter(|error| error.address.as_deref() == Some(address.as_str()))
@@ -242,10 +249,12 @@ impl Run {
                 Stage::Failed => (Some(address), format!("{name} failed")),
             },
             Event::Log { address, text } => (address.as_ref(), text.clone()),
-            Event::Diagnostic(it) => (
-                None,
-                format!("{:?}: {}\n{}", it.severity, it.summary, it.detail),
-            ),
+            // A plan's warnings go last in the log, where whoever reviews it looks first.
+            Event::Diagnostic(it) if it.severity == Severity::Warning && self.planned.is_none() => {
+                return;
+            }
+            Event::Diagnostic(it) => (None, render(it, false)),
+            Event::Planned(_) => (None, self.warnings().map(|it| render(it, false)).collect()),
             _ => return,
         };
         for text in text.lines() {

@@ -7,12 +7,14 @@ use std::time::Instant;
 
 use planwalk_ui::app::{Powers, Request, Settings};
 use planwalk_ui::progress::Event;
+use planwalk_ui::render::live::Telling;
 use planwalk_ui::text::escape;
 
 use super::flags::{Goal, Job};
 use super::planning::{self, Made};
 use super::workspace::{Lock, Prepared};
 use super::{Operation, free_later, saved};
+use crate::addr::Target;
 use crate::cli::state::Access;
 use crate::cli::{self, Exit, Outcome};
 use crate::diag::{Diagnostic, Diagnostics};
@@ -25,7 +27,15 @@ pub(super) fn run(operation: &Operation, job: &Job) -> Outcome {
     let options = job.plan_options()?;
     let may_ask = !job.common.output.json && operation.invocation.may_ask(job.common.engine.input);
     let settings = screen_settings(operation, job, may_ask)?;
+    if job.goal == Goal::Refresh {
+        operation
+            .view
+            .tell(|views| views.limit_json(Telling::Refresh));
+    }
     if let Some(path) = &job.saved {
+        operation
+            .view
+            .tell(|views| views.limit_json(Telling::SavedPlan));
         return saved::apply(operation, job, &options, path, settings);
     }
     job.generate_config_out
@@ -76,8 +86,8 @@ fn screen_settings(
 /// What was skipped or kept on the review screen, beside what the command line selects.
 #[derive(Clone, Default)]
 struct Selection {
-    excludes: Vec<crate::addr::Target>,
-    targets: Vec<crate::addr::Target>,
+    excludes: Vec<Target>,
+    targets: Vec<Target>,
 }
 
 struct Cycle<'a> {

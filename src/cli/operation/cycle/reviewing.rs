@@ -139,7 +139,7 @@ impl Cycle<'_> {
                 .map(|address| flag("exclude", address)),
         );
         self.operation.view.print(format!(
-            "\nThis plan is PARTIAL. The same as a command:\n  {}\n",
+            "\nThe same selection as a command:\n  {}\n",
             words.join(" ")
         ));
     }

@@ -6,12 +6,17 @@ use ratatui::text::{Line, Span};
 use super::Shell;
 use crate::app::{Action, Context, Header, Hint, Role, chrome};
 
-use crate::text::{escape, shorten};
+use crate::text::{escape, plural, shorten};
 
 /// The least of the title that is worth showing.
 const SHORTEST_TITLE: usize = 8;
 
-pub(super) fn header(shell: &Shell, header: Header, context: &Context) -> Line<'static> {
+pub(super) fn header(
+    shell: &Shell,
+    header: Header,
+    warnings: usize,
+    context: &Context,
+) -> Line<'static> {
     let (theme, width) = (context.theme, usize::from(context.width) - 1);
     let mut style = theme.style(header.role).add_modifier(Modifier::BOLD);
     if style.bg.is_none() {
@@ -25,8 +30,17 @@ pub(super) fn header(shell: &Shell, header: Header, context: &Context) -> Line<'
         Role::Strong,
         format!(" {}", shorten(&escape(&shell.title), room)),
     );
-    let room = room.saturating_sub(title.width());
+    let mut room = room.saturating_sub(title.width());
     left.push_span(title);
+    if warnings > 0 {
+        let text = format!(
+            " · {} ({})",
+            plural(warnings, "warning"),
+            context.keymap.label(Action::Log)
+        );
+        room = room.saturating_sub(text.len());
+        left.push_span(theme.span(Role::Warning, text));
+    }
     if let Some(since) = shell.locked_since {
         let held = match context.now.saturating_duration_since(since).as_secs() / 60 {
             0 => " · lock held".to_owned(),

@@ -95,7 +95,13 @@ impl Shell {
         if let Some(overlay) = &mut overlay {
             overlay.draw(frame, body, screen, run, &context);
         }
-        frame.render_widget(bars::header(self, screen.header(&context), &context), top);
+        let warnings = run
+            .filter(|run| run.planned.is_some() && run.apply.is_none())
+            .map_or(0, |run| run.warnings().count());
+        frame.render_widget(
+            bars::header(self, screen.header(&context), warnings, &context),
+            top,
+        );
         let footer = match (&self.notice, overlay.as_ref().and_then(Overlay::hints)) {
             (Some(notice), _) => bars::notice(notice, &context),
             (None, Some(hints)) => bars::footer(&hints, false, &context),

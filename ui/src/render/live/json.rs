@@ -20,7 +20,18 @@ use crate::progress::{
 const UI_VERSION: &str = "1.3";
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
+/// How much of its plan a command's log tells.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Telling {
+    Everything,
+    /// Only the changes that have calls: the rest was told when the plan was saved.
+    SavedPlan,
+    /// No plan and no summary, only calls and outputs.
+    Refresh,
+}
+
 pub struct JsonLog<W> {
+    pub telling: Telling,
     out: W,
     at: SystemTime,
     last_tick: SystemTime,
@@ -146,6 +157,7 @@ impl<W: Write> JsonLog<W> {
     pub fn new(out: W) -> Self {
         let now = SystemTime::now();
         Self {
+            telling: Telling::Everything,
             out,
             at: now,
             last_tick: now,
@@ -222,11 +234,13 @@ impl<W: Write> JsonLog<W> {
             return Ok(());
         };
         let operation = if ending.destroy { "destroy" } else { "apply" };
-        self.summary(
-            account.tally,
-            operation,
-            &account.tally.complete(ending.destroy),
-        )?;
+        if self.telling != Telling::Refresh {
+            self.summary(
+                account.tally,
+                operation,
+                &account.tally.complete(ending.destroy),
+            )?;
+        }
         if ending.destroy {
             return Ok(());
         }
@@ -318,10 +332,15 @@ impl<W: Write> JsonLog<W> {
         for change in &planned.drift {
             self.change("resource_drift", "Changed outside:", change)?;
         }
-        for change in &planned.changes {
+        let is_whole = self.telling == Telling::Everything;
+        for change in planned
+            .changes
+            .iter()
+            .filter(|change| is_whole || change.action != Action::NoOp)
+        {
             self.change("planned_change", "Plan to", change)?;
         }
-        if planned.errored && planned.changes.is_empty() {
+        if !is_whole || (planned.errored && planned.changes.is_empty()) {
             return Ok(());
         }
         let tally = Tally::of(&planned.changes);

@@ -6,7 +6,7 @@ pub mod closing;
 mod json;
 mod plain;
 
-pub use json::JsonLog;
+pub use json::{JsonLog, Telling};
 pub use plain::{Plain, PlainOptions};
 
 use crate::progress::Stop;
