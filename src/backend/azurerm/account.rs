@@ -25,7 +25,7 @@ pub struct Account {
 enum Access {
     /// An account key or a shared access signature.
     Fixed(AzureCredential),
-    EntraId(Identity, TokenCache),
+    EntraId(Box<Identity>, TokenCache),
 }
 
 /// The endpoints of one Azure cloud.
@@ -129,7 +129,7 @@ impl Account {
             Access::Fixed(AzureCredential::SASToken(pairs))
         } else if arguments.enabled("use_azuread_auth", &["ARM_USE_AZUREAD"]) {
             Access::EntraId(
-                Identity::new(arguments, &cloud.login)?,
+                Box::new(Identity::new(arguments, &cloud.login)?),
                 TokenCache::default(),
             )
         } else {

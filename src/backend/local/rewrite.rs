@@ -29,7 +29,9 @@ pub fn replace(file: &File, path: &Path, bytes: &[u8]) -> io::Result<()> {
     let copy = copy_path(path);
     write_private(&copy, bytes)?;
     let old_length = file.metadata()?.len();
-    if let Some(growth) = (bytes.len() as u64).checked_sub(old_length)
+    // An empty file has nothing to keep valid.
+    if old_length > 0
+        && let Some(growth) = (bytes.len() as u64).checked_sub(old_length)
         && let Err(error) = file.write_all_at(&vec![b' '; growth as usize], old_length)
     {
         let _ = file.set_len(old_length);

@@ -153,7 +153,9 @@ impl Session {
     /// Gives up on an apply that is stuck: stores what it has recorded, and releases the lock.
     /// Its unanswered calls stay in doubt.
     pub fn abandon(&self) -> Result<()> {
-        self.0.close()
+        // Signals are handled inside an asynchronous runtime, where the stores' clients cannot block.
+        std::thread::scope(|scope| scope.spawn(|| self.0.close()).join())
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 

@@ -63,7 +63,7 @@ impl Shelf {
             return None;
         }
         let Base { lineage, serial } = self.base().unwrap_or(Base {
-            lineage: String::new(),
+            lineage: content.lineage.clone(),
             serial: 0,
         });
         let serial = serial.saturating_add(u64::from(!unchanged));

@@ -9,8 +9,8 @@ use super::migrate::Migration;
 use super::open::{Access, open_store};
 use super::record::Record;
 use super::{configure, workspace};
-use crate::backend::Settings;
-use crate::cli::{Invocation, println};
+use crate::backend::{DEFAULT_WORKSPACE, Settings};
+use crate::cli::Invocation;
 use crate::config::Module;
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::state::State;
@@ -55,16 +55,6 @@ impl Default for InitArgs {
 }
 
 /// Settles which backend the directory uses, and returns the selected workspace's state.
-pub fn init(
-    invocation: &Invocation,
-    args: &InitArgs,
-    root: &Module,
-    input: bool,
-) -> Result<Arc<State>, Diagnostics> {
-    init_saying(invocation, args, root, input, &|line| println(line))
-}
-
-/// Settles which backend the directory uses, and returns the selected workspace's state.
 pub fn init_saying(
     invocation: &Invocation,
     args: &InitArgs,
@@ -89,6 +79,12 @@ pub fn init_saying(
         to: &*backend,
         say,
     };
+    let is_recorded = match (&previous, &root.backend) {
+        (Some(previous), Some(block)) => {
+            previous.has_hash_of(&configure::from_block(block)?) && previous.settings()? == settings
+        }
+        _ => false,
+    };
     match previous {
         None if record.is_some() => migration.adopt_local_states()?,
         None => {}
@@ -112,8 +108,10 @@ pub fn init_saying(
         Access::Read,
         args.locking,
     )?;
-    let is_new =
-        record.is_some() && !session.exists() && !backend.workspaces()?.contains(&workspace);
+    let is_new = record.is_some()
+        && workspace != DEFAULT_WORKSPACE
+        && !session.exists()
+        && !backend.workspaces()?.contains(&workspace);
     if record.is_some() {
         say(&format!(
             "Using the {} backend: {}",
@@ -121,7 +119,10 @@ pub fn init_saying(
             super::printable(&session.location())
         ));
     }
-    Record::write(record, invocation)?;
+    // Another tool's record stays as it is, because that tool may accept no other.
+    if !is_recorded {
+        Record::write(record, invocation)?;
+    }
     if is_new {
         invocation.report(&[Diagnostic::warning(format!(
             "The backend has no workspace {workspace:?}"

@@ -18,6 +18,14 @@ pub struct Migration<'a> {
     pub say: &'a dyn Fn(&str),
 }
 
+enum Attempt {
+    /// The target holds the source's state.
+    Copied,
+    Needless,
+    /// To be asked with no lock held, since people leave a prompt with Ctrl-C.
+    Asks(String),
+}
+
 impl Migration<'_> {
     /// For a first backend block. Each local state that is copied becomes its own backup, so that
     /// no outdated twin stays behind to be taken for the real one.
@@ -53,17 +61,25 @@ impl Migration<'_> {
             names = vec![selected];
         }
         for name in &names {
-            let (source, target) = (
-                from.store(name)?,
+            let target = || {
                 self.to
-                    .store(if flattens { DEFAULT_WORKSPACE } else { name })?,
-            );
-            if !same_place(&*source, &*target) {
-                let source = self.open(source, name)?;
-                if self.copy(&source, target)? {
+                    .store(if flattens { DEFAULT_WORKSPACE } else { name })
+            };
+            if same_place(&*from.store(name)?, &*target()?) {
+                continue;
+            }
+            let mut agreed = None;
+            loop {
+                let source = self.open(from.store(name)?, name)?;
+                let attempt = self.copy(&source, target()?, agreed.as_deref())?;
+                if matches!(attempt, Attempt::Copied) {
                     copied(&*from.store(name)?)?;
                 }
                 source.close()?;
+                match attempt {
+                    Attempt::Asks(question) if self.agree(&question)? => agreed = Some(question),
+                    _ => break,
+                }
             }
         }
         if flattens {
@@ -72,45 +88,48 @@ impl Migration<'_> {
         Ok(())
     }
 
-    /// Whether the target now holds the source's state.
-    fn copy(&self, source: &Session, target: Box<dyn Store>) -> Result<bool, Diagnostic> {
+    /// A question names both serials, so an answer holds only while neither state changes.
+    fn copy(
+        &self,
+        source: &Session,
+        target: Box<dyn Store>,
+        agreed: Option<&str>,
+    ) -> Result<Attempt, Diagnostic> {
         let state = source.state();
-        let is_default = source.workspace() == DEFAULT_WORKSPACE;
-        if !source.exists() || (state.is_empty() && is_default) {
-            return Ok(false);
+        if !source.exists() || (state.is_empty() && source.workspace() == DEFAULT_WORKSPACE) {
+            return Ok(Attempt::Needless);
         }
         let target = self.open(target, source.workspace())?;
         let there = target.state();
         let (from, to) = (printable(&source.location()), printable(&target.location()));
-        let wanted = if there.lineage == state.lineage && there.same_content(&state) {
-            return target.close().map(|()| true);
-        } else if state.is_empty() {
-            !target.exists()
-        } else if there.is_empty() {
-            self.agree(&format!(
-                "Copy the state in {from} ({}) to {to}?",
-                describe(&state)
-            ))?
+        let (ours, theirs) = (describe(&state), describe(&there));
+        let question = if there.is_empty() {
+            format!("Copy the state in {from} ({ours}) to {to}?")
         } else {
-            self.agree(&format!(
-                "{to} already holds a state ({}). Overwrite it with the one in {from} ({})?",
-                describe(&there),
-                describe(&state)
-            ))?
+            format!(
+                "{to} already holds a state ({theirs}). Overwrite it with the one in {from} ({ours})?"
+            )
         };
-        if wanted {
-            let serial = if target.exists() {
-                state.serial.max(there.serial.saturating_add(1))
+        let attempt = if there.lineage == state.lineage && there.same_content(&state) {
+            Attempt::Copied
+        } else if state.is_empty() && target.exists() {
+            Attempt::Needless
+        } else if state.is_empty() || self.args.force_copy || agreed == Some(&question) {
+            let least = if target.exists() {
+                there.serial.saturating_add(1)
             } else {
-                state.serial
+                0
             };
             target.replace(&State {
-                serial,
+                serial: state.serial.max(least),
                 ..State::clone(&state)
             })?;
             (self.say)(&format!("Copied the state in {from} to {to}."));
-        }
-        target.close().map(|()| wanted)
+            Attempt::Copied
+        } else {
+            Attempt::Asks(question)
+        };
+        target.close().map(|()| attempt)
     }
 
     fn open(&self, store: Box<dyn Store>, workspace: &str) -> Result<Session, Diagnostic> {

@@ -3,6 +3,7 @@
 mod configure;
 mod edit;
 mod flags;
+mod guard;
 mod init;
 mod inspect;
 mod migrate;
@@ -14,12 +15,13 @@ mod unlock;
 mod workspace;
 
 pub use flags::StateArgs;
-pub use init::{InitArgs, init, init_saying};
+pub use init::{InitArgs, init_saying};
 pub use open::{Access, open, open_with};
 pub use workspace::selected as workspace;
 
 use super::{Invocation, Outcome, ask};
 use crate::diag::Diagnostic;
+use guard::guarded;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -73,15 +75,17 @@ pub fn run(command: Command, invocation: &Invocation) -> Outcome {
         } => match command {
             StateCommand::List(args) => inspect::list(args, invocation),
             StateCommand::Show(args) => inspect::show(args, invocation),
-            StateCommand::Mv(args) => moving::run(args, invocation),
-            StateCommand::Rm(args) => edit::remove(args, invocation),
             StateCommand::Pull => inspect::pull(invocation),
-            StateCommand::Push(args) => push::run(args, invocation),
-            StateCommand::ReplaceProvider(args) => edit::replace_provider(args, invocation),
+            StateCommand::Mv(args) => guarded(moving::run, args, invocation),
+            StateCommand::Rm(args) => guarded(edit::remove, args, invocation),
+            StateCommand::Push(args) => guarded(push::run, args, invocation),
+            StateCommand::ReplaceProvider(args) => {
+                guarded(edit::replace_provider, args, invocation)
+            }
         },
-        Command::Taint(args) => edit::taint(args, invocation),
-        Command::Untaint(args) => edit::untaint(args, invocation),
-        Command::Workspace(command) => workspace::run(command, invocation),
+        Command::Taint(args) => guarded(edit::taint, args, invocation),
+        Command::Untaint(args) => guarded(edit::untaint, args, invocation),
+        Command::Workspace(command) => guarded(workspace::run, command, invocation),
         Command::ForceUnlock(args) => unlock::run(args, invocation),
     }
 }

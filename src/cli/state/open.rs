@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::flags::{LockArgs, StateArgs};
 use super::record::Record;
-use super::{configure, printable, workspace};
+use super::{configure, guard, printable, workspace};
 use crate::backend::{
     self, Backend, Backup, LocalFile, LockRequest, Mode, Session, SessionOptions, Settings, Store,
 };
@@ -109,7 +109,7 @@ pub(super) fn open_and_warn(
     args: &StateArgs,
     access: Access,
 ) -> Result<Session, Diagnostics> {
-    let session = open(invocation, args, access)?;
+    let session = guard::track(|| open(invocation, args, access))?;
     invocation.report(&session.warnings());
     Ok(session)
 }
@@ -122,14 +122,16 @@ pub(super) fn open_store(
     access: Access,
     locking: LockArgs,
 ) -> Result<Session, Diagnostic> {
-    let session = start(
-        invocation,
-        store,
-        workspace,
-        access,
-        locking,
-        &announce_wait(),
-    )?;
+    let session = guard::track(|| {
+        start(
+            invocation,
+            store,
+            workspace,
+            access,
+            locking,
+            &announce_wait(),
+        )
+    })?;
     invocation.report(&session.warnings());
     Ok(session)
 }
@@ -176,7 +178,7 @@ fn announce_wait() -> impl Fn(&str) -> bool {
                 printable(holder)
             ));
         }
-        true
+        !guard::is_interrupted()
     }
 }
 
@@ -200,10 +202,23 @@ pub(super) fn configured_backend(
 ) -> Result<Box<dyn Backend>, Diagnostics> {
     let record = Record::read(invocation)?;
     let mut faults = Diagnostics::new();
-    let block = match root {
-        Some(root) => root.backend.clone(),
-        None => load_root_module(invocation, &mut faults).backend,
+    let loaded;
+    let root = match root {
+        Some(root) => root,
+        None => {
+            loaded = load_root_module(invocation, &mut faults);
+            &loaded
+        }
     };
+    if let Some(span) = root.cloud {
+        return Err(
+            Diagnostic::error("planwalk does not support HCP Terraform's `cloud` block")
+                .help("Keep the state in a `backend`.")
+                .at(span)
+                .into(),
+        );
+    }
+    let block = root.backend.clone();
     let settings = match (block, record) {
         (None, _) if faults.iter().any(refuses_a_store) => return Err(faults),
         // A fault may hide the block. The state is still wanted, above all when things are broken.
@@ -244,7 +259,7 @@ pub(super) fn configured_backend(
 
 /// Whether the configuration keeps its state in a way that we lack, so that no other may stand in.
 fn refuses_a_store(fault: &Diagnostic) -> bool {
-    ["`cloud`", "`state_store`", "`encryption`"]
+    ["`state_store`", "`encryption`"]
         .iter()
         .any(|block| fault.detail.starts_with(block))
 }

@@ -100,10 +100,14 @@ impl Record {
         Ok(settings)
     }
 
+    pub fn has_hash_of(&self, written: &Settings) -> bool {
+        self.hash == hash(written, &self.config)
+    }
+
     /// Whether the block that holds just `written` is the one that was initialised.
     pub fn was_made_from(&self, written: &Settings) -> bool {
         self.kind == written.kind.name
-            && (self.hash == hash(written, &self.config)
+            && (self.has_hash_of(written)
                 || self.settings().is_ok_and(|recorded| recorded == *written))
     }
 }

@@ -53,11 +53,6 @@ pub fn held_at_gate(sandbox: &Sandbox, fake: &Fake) -> Running {
     running
 }
 
-fn signal(running: &Running, signal: i32) {
-    // SAFETY: the process is our own child, and has not been waited for.
-    assert_eq!(unsafe { libc::kill(running.0.id() as i32, signal) }, 0);
-}
-
 #[track_caller]
 fn assert_nothing_lost(sandbox: &Sandbox, fake: &Fake) {
     // Read directly, as another tool would: the journal does not count.
@@ -95,7 +90,7 @@ fn a_signal_saves_and_unlocks() {
         let (sandbox, fake) = gated("");
         fake.set_faults(&["create gate delay=1500"]);
         let mut running = held_at_gate(&sandbox, &fake);
-        signal(&running, number);
+        running.signal(number);
         assert!(
             running.exit_code().is_some(),
             "signal {number} was not handled"
@@ -109,7 +104,7 @@ fn a_second_interrupt_gives_up_on_a_stuck_call_and_still_saves() {
     let (sandbox, fake) = gated("");
     let mut running = held_at_gate(&sandbox, &fake);
     wait_until("the apply ends", || {
-        signal(&running, libc::SIGINT);
+        running.signal(libc::SIGINT);
         running.0.try_wait().unwrap().is_some()
     });
     assert_ne!(running.exit_code(), Some(0));

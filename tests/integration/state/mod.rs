@@ -32,6 +32,11 @@ impl Running {
         self.0.wait().unwrap();
     }
 
+    fn signal(&self, signal: i32) {
+        // SAFETY: the process is our own child, and has not been waited for.
+        unsafe { libc::kill(self.0.id() as i32, signal) };
+    }
+
     fn exit_code(&mut self) -> Option<i32> {
         self.0.wait().unwrap().code()
     }

@@ -1,5 +1,7 @@
 //! The `http` backend, against a server that checks the login, the digest and the lock's ID.
 
+use std::process::Stdio;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use md5::{Digest, Md5};
@@ -8,8 +10,8 @@ use serde_json::Value;
 use super::server::{Reply, Request, Server, reply};
 use super::{configure, live_through, take_turns};
 use crate::state::faults::{APPLY, BEFORE_THE_GATE, gated, held_at_gate};
-use crate::state::listed;
-use crate::support::Sandbox;
+use crate::state::{Running, listed, state_of};
+use crate::support::{Sandbox, wait_until};
 
 #[derive(Default)]
 struct Shelf {
@@ -138,6 +140,20 @@ fn a_killed_apply_is_recovered_into_the_backend() {
         .says("The creation of fake_object.gate is in doubt");
     let stored = server.state().state.clone().unwrap();
     assert!(fake.objects().keys().all(|id| stored.contains(id)));
+}
+
+#[test]
+fn an_interrupt_at_a_prompt_releases_the_lock() {
+    let (server, sandbox) = initialised();
+    server.state().state = Some(state_of(1, &["a"]).to_string());
+    let mut command =
+        sandbox.command("state replace-provider terraform.io/builtin/terraform acme/x");
+    let mut running = Running::start(command.stdin(Stdio::piped()));
+    let _unanswered = running.0.stdin.take();
+    wait_until("the lock is taken", || server.state().lock.is_some());
+    running.signal(libc::SIGINT);
+    assert_eq!(running.exit_code(), Some(1));
+    assert!(server.state().lock.is_none());
 }
 
 #[test]

@@ -79,8 +79,8 @@ impl Postgres {
 
 impl Drop for Postgres {
     fn drop(&mut self) {
-        // SAFETY: the process is our own child. This signal makes it end its own children too.
-        unsafe { libc::kill(self.server.0.id() as i32, libc::SIGQUIT) };
+        // Unlike a kill, this makes it end its own children too.
+        self.server.signal(libc::SIGQUIT);
         let _ = self.server.0.wait();
     }
 }
