@@ -72,14 +72,6 @@ impl Pool {
         self.borrow()?.call_function(name, arguments)
     }
 
-    pub fn stop(&self) {
-        self.taken
-            .lock()
-            .iter()
-            .filter_map(Weak::upgrade)
-            .for_each(|process| process.stop());
-    }
-
     /// Any working process, since schema, validation and function calls need no configuration.
     fn shared_process(&self) -> Arc<Process> {
         let mut waiting = self.waiting.lock();

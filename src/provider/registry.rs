@@ -59,17 +59,9 @@ impl Providers {
         }
     }
 
-    pub fn builtin_only() -> Self {
-        Self::new(BTreeMap::new(), Options::default())
-    }
-
     /// Everything but the built-in provider.
     pub fn packages(&self) -> &BTreeMap<addr::Provider, Package> {
         &self.packages
-    }
-
-    pub fn contains(&self, address: &addr::Provider) -> bool {
-        is_builtin(address) || self.pools.contains_key(address)
     }
 
     /// From the cache if it can be, and otherwise from a process that is then kept for use.
@@ -149,11 +141,6 @@ impl Providers {
         })
     }
 
-    /// Asks every instance that `start` gave out to abandon its calls in flight. Returns at once.
-    pub fn stop_all(&self) {
-        self.pools.values().for_each(|pool| pool.stop());
-    }
-
     /// Kills every process, so that the calls in flight fail with their provider's last output.
     pub fn kill_all(&self) {
         self.host.kill_all();
@@ -166,12 +153,7 @@ impl Providers {
 
     /// Where provider output goes from now on, besides `tracing`.
     pub fn set_log_sink(&self, sink: LogSink) {
-        self.host.set_log_sink(Some(sink));
-    }
-
-    /// Drops the sink, and with it whatever it holds open.
-    pub fn clear_log_sink(&self) {
-        self.host.set_log_sink(None);
+        self.host.set_log_sink(sink);
     }
 
     fn pool(&self, address: &addr::Provider) -> Result<&Arc<Pool>, Diagnostic> {

@@ -25,7 +25,6 @@ struct Holds {
     computed: bool,
     sensitive: bool,
     write_only: bool,
-    deprecated: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -128,10 +127,6 @@ impl Block {
             computed: holds(|a| a.computed, Block::has_computed),
             sensitive: holds(|a| a.sensitive, Block::has_sensitive),
             write_only: holds(|a| a.write_only, Block::has_write_only),
-            deprecated: holds(
-                |a| a.deprecated,
-                |child| child.deprecated || child.has_deprecated(),
-            ),
         };
         block
     }
@@ -166,10 +161,6 @@ impl Block {
 
     pub fn has_write_only(&self) -> bool {
         self.holds.write_only
-    }
-
-    pub fn has_deprecated(&self) -> bool {
-        self.holds.deprecated
     }
 
     /// The nested attribute types and the nested blocks.

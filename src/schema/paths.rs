@@ -1,13 +1,12 @@
-//! Where in a value the schema's sensitive, write-only and deprecated parts are.
+//! Where in a value the schema's sensitive and write-only attributes are.
 
 use super::{Attribute, Block, Nesting};
 use crate::value::{Marks, Path, Step, Value};
 
-/// One kind of part to look for.
+/// One kind of attribute to look for.
 struct Search {
     occurs_in: fn(&Block) -> bool,
     attribute: fn(&Attribute, &Value) -> bool,
-    block: fn(&Block) -> bool,
 }
 
 impl Block {
@@ -18,7 +17,6 @@ impl Block {
             &Search {
                 occurs_in: Block::has_sensitive,
                 attribute: |a, _| a.sensitive,
-                block: |_| false,
             },
         )
     }
@@ -36,20 +34,6 @@ impl Block {
             &Search {
                 occurs_in: Block::has_write_only,
                 attribute,
-                block: |_| false,
-            },
-        )
-    }
-
-    /// The deprecated attributes that are not null, and the deprecated blocks that are present.
-    pub fn deprecated_paths(&self, value: &Value) -> Vec<Path> {
-        let attribute = |a: &Attribute, value: &Value| a.deprecated && !value.is_null();
-        self.find(
-            value,
-            &Search {
-                occurs_in: Block::has_deprecated,
-                attribute,
-                block: |block| block.deprecated,
             },
         )
     }
@@ -80,10 +64,6 @@ impl Block {
                 continue;
             };
             let path = path.join(Step::Attr(name.clone()));
-            if (search.block)(child) {
-                found.push(path);
-                continue;
-            }
             match nesting {
                 Nesting::Single | Nesting::Group => child.find_from(&path, value, search, found),
                 Nesting::Set => {

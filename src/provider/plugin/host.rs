@@ -101,8 +101,8 @@ impl Host {
         })
     }
 
-    pub fn set_log_sink(&self, sink: Option<LogSink>) {
-        *self.sink.write() = sink;
+    pub fn set_log_sink(&self, sink: LogSink) {
+        *self.sink.write() = Some(sink);
     }
 
     pub fn kill_all(&self) {

@@ -145,7 +145,7 @@ impl Process {
             .map_err(|status| RUNTIME.block_on(self.shared.explain(doing, status)))
     }
 
-    pub fn stop(&self) {
+    pub(super) fn stop(&self) {
         self.stopped.store(true, Ordering::Relaxed);
         if let Some(Ok(connection)) = self.shared.connection.get() {
             RUNTIME.spawn(connection.client.stop(Empty {}));

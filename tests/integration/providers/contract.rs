@@ -210,7 +210,7 @@ fn a_provider_function_gives_its_result_or_its_error() {
         sandbox
             .write("main.tf", shout("\"\""))
             .fails("plan")
-            .says("there is nothing to shout");
+            .says("nothing to shout");
     }
 }
 
