@@ -40,6 +40,10 @@ pub fn split_key(address: &str) -> (&str, &str) {
     if !address.ends_with(']') {
         return (address, "");
     }
+    let before_digits = address[..address.len() - 1].trim_end_matches(|c: char| c.is_ascii_digit());
+    if let Some(resource) = before_digits.strip_suffix('[') {
+        return address.split_at(resource.len());
+    }
     let key = steps(address).last().map_or(0, |(_, key)| key.len());
     address.split_at(address.len() - key)
 }

@@ -1,7 +1,5 @@
 //! Skipping changes, or keeping only some. The price is shown first; the engine then plans again.
 
-use std::collections::HashMap;
-
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
@@ -115,14 +113,17 @@ impl ReviewScreen {
     fn addresses(&self, chosen: &[EntryId]) -> Vec<String> {
         let review = &self.review;
         let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
-        let mut instances: HashMap<&str, usize> = HashMap::new();
-        review
-            .ids()
-            .for_each(|id| *instances.entry(resource(&id)).or_default() += 1);
         let mut addresses = Vec::new();
         for run in chosen.chunk_by(|a, b| resource(a) == resource(b)) {
-            match run.len() > 1 && run.len() == instances[resource(&run[0])] {
-                true => addresses.push(resource(&run[0]).to_owned()),
+            // The engine lists a resource's instances next to each other.
+            let (first, last) = (run[0], run[run.len() - 1]);
+            let mut neighbours = [first.wrapping_sub(1), last + 1]
+                .into_iter()
+                .filter(|id| review.ids().contains(id));
+            let is_whole = last - first + 1 == run.len()
+                && neighbours.all(|id| resource(&id) != resource(&first));
+            match run.len() > 1 && is_whole {
+                true => addresses.push(resource(&first).to_owned()),
                 false => addresses.extend(run.iter().map(|id| review.address(*id).to_owned())),
             }
         }
