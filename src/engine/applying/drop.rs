@@ -40,7 +40,7 @@ impl<'a> Applying<'a> {
                     connection: block.connection.as_ref(),
                 },
             ),
-            None => moves::removal(&graph.config, &declaration).map(|(holder, block)| {
+            None => moves::removal(&graph.config, &change.address.instance.resource).map(|(holder, block)| {
                 (
                     holder,
                     Provisioners {

@@ -77,7 +77,11 @@ impl Planning<'_> {
         Some(planned)
     }
 
-    /// A delete, or a forget where a `removed` block asks for that.
+    pub fn is_forgotten(&self, address: &addr::Object) -> bool {
+moves::removal(&self.run.graph.config, &address.instance.resource).is_some_and(|(_, removed)| !removed.destroy)
+}
+
+/// A delete, or a forget where a `removed` block asks for that.
     pub fn plan_removal(
         &self,
         binding: &Binding,
@@ -87,9 +91,6 @@ impl Planning<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Option<Change> {
         let instance = &address.instance;
-        let forgets = resource.is_none()
-            && moves::removal(&self.run.graph.config, &instance.resource.config())
-                .is_some_and(|(_, removed)| !removed.destroy);
         let nothing = binding.block().null_value();
         let mut change = Change::new(
             address.clone(),
@@ -105,7 +106,7 @@ impl Planning<'_> {
         change.dependencies = resource
             .map(|resource| resource.dependencies.clone())
             .unwrap_or_default();
-        if forgets {
+        if self.is_forgotten(address) {
             return Some(change);
         }
         let prior = Object {
