@@ -69,7 +69,11 @@ impl Inspector {
     }
 
     /// The instance keys of a module call.
-    pub fn call_keys(&self, module: &ModuleInstance, call: &str) -> Vec<InstanceKey> {
+    pub fn call_keys(
+        &self,
+        module: &ModuleInstance,
+        call: &str,
+    ) -> impl Iterator<Item = InstanceKey> {
         let children = self.frame(module).and_then(|frame| {
             let (callee, _) = self.0.graph.callee(frame.module, &call.into())?;
             Some(self.0.frames.children(frame, callee))
@@ -78,7 +82,6 @@ impl Inspector {
             .unwrap_or_default()
             .iter()
             .map(|child| child.key().clone())
-            .collect()
     }
 }
 

@@ -65,6 +65,16 @@ pub(super) fn picked_name(reference: &Ref) -> Option<Name> {
         .then(|| name.into())
 }
 
+/// Whether `[count.index]` or `[each.key]` follows a reference.
+pub(super) fn is_indexed_by_own_key(reference: &Ref) -> bool {
+    let source = reference.span.file.source();
+    let rest = source
+        .text
+        .get(reference.span.range().end..)
+        .unwrap_or_default();
+    rest.starts_with("[count.index]") || rest.starts_with("[each.key]")
+}
+
 /// The instances of a module call that a reference may mean.
 pub(super) fn called(
     module: &ModuleInstance,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rustc_hash::FxHashMap;
 
 use super::hops::{Causes, Hop, Kind, Trace};
-use super::sources::{block_type, called, literal_key, picked_name};
+use super::sources::{block_type, called, is_indexed_by_own_key, literal_key, picked_name};
 use crate::addr::{
     InstanceKey, Mode, ModuleInstance, ModulePath, Name, ProviderConfig, Reference, Resource,
     ResourceInstance,
@@ -42,6 +42,8 @@ struct Place<'a> {
     module: &'a ModuleInstance,
     /// What `each` runs over.
     repetition: &'a Repetition,
+    /// What `count.index` or `each.key` is, where the expression is traced for one instance.
+    key: Option<&'a InstanceKey>,
 }
 
 impl<'a> Place<'a> {
@@ -49,6 +51,7 @@ impl<'a> Place<'a> {
         Self {
             module,
             repetition: &Repetition::Single,
+            key: None,
         }
     }
 }
@@ -104,6 +107,7 @@ impl<'a> Tracer<'a> {
         let place = Place {
             module: &resource.module,
             repetition: &block.repetition,
+            key: None,
         };
         let hop = match (
             self.argument(Hop::new(Kind::Argument, name), &block.body, name, place),
@@ -353,7 +357,7 @@ impl<'a> Tracer<'a> {
                     })
                 }
                 Reference::Resource(local) => self.resource(local.in_instance(module), reference),
-                Reference::ModuleCall(call) => return self.outputs(module, call, reference),
+                Reference::ModuleCall(call) => return self.outputs(place, call, reference),
                 _ => None,
             };
         hop.into_iter().collect()
@@ -372,6 +376,7 @@ impl<'a> Tracer<'a> {
                 let place = Place {
                     module: &parent,
                     repetition: &call.repetition,
+                    key: module.steps().last().map(|step| &step.key),
                 };
                 self.defined(Hop::new(Kind::Variable, &subject), &argument.value, place)
             }
@@ -386,13 +391,20 @@ impl<'a> Tracer<'a> {
         Some(hop.holding(self.value(module, &subject, declared.span)))
     }
 
-    fn outputs(&mut self, module: &ModuleInstance, call: &Name, reference: &Ref) -> Vec<usize> {
+    fn outputs(&mut self, place: Place, call: &Name, reference: &Ref) -> Vec<usize> {
         let picked = picked_name(reference);
         let mut hops = Vec::new();
-        let instances = called(module, call, reference, || {
-            self.inspector.call_keys(module, call)
+        let instances = called(place.module, call, reference, || {
+            match place.key.filter(|_| is_indexed_by_own_key(reference)) {
+                Some(key) => vec![key.clone()],
+                None => self
+                    .inspector
+                    .call_keys(place.module, call)
+                    .take(MAX_MODULE_INSTANCES)
+                    .collect(),
+            }
         });
-        for inner in instances.iter().take(MAX_MODULE_INSTANCES) {
+        for inner in &instances {
             let outputs = self
                 .node(inner)
                 .into_iter()
@@ -431,6 +443,7 @@ impl<'a> Tracer<'a> {
             let place = Place {
                 module: &resource.module,
                 repetition: &block.repetition,
+                key: None,
             };
             let from = this.read_all(&eval::body_references(&block.body), place);
             let all = this.value(&resource.module, &reference.subject, reference.span);
