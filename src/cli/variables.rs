@@ -94,4 +94,3 @@ fn ask_for(variable: &Variable) -> Option<String> {
         ask(&(question + "  Enter a value: "))
     }
 }
-

@@ -52,7 +52,11 @@ pub trait Overrides: Send + Sync {
     fn provider(&self, config: &ProviderConfig) -> Option<Arc<dyn Provider>>;
 
     /// Used in place of `usual` for one instance.
-    fn instance(&self, address: &ResourceInstance, usual: &Arc<dyn Provider>) -> Option<Arc<dyn Provider>>;
+    fn instance(
+        &self,
+        address: &ResourceInstance,
+        usual: &Arc<dyn Provider>,
+    ) -> Option<Arc<dyn Provider>>;
 
     /// An object of outputs, used in place of everything that the module declares.
     fn module(&self, address: &ModuleInstance) -> Option<Value>;
@@ -76,7 +80,10 @@ impl Control {
     pub fn interrupt(&self) {
         self.drain();
         self.interrupted.store(true, Ordering::SeqCst);
-        self.running.lock().iter().for_each(|provider| provider.stop());
+        self.running
+            .lock()
+            .iter()
+            .for_each(|provider| provider.stop());
     }
 
     pub fn is_stopping(&self) -> bool {

@@ -21,7 +21,11 @@ pub(super) fn attribute(value: &Value, name: &str) -> Result<Value, Refusal> {
         None => Value::unknown(match value.ty() {
             Type::Dynamic => Type::Dynamic,
             Type::Map(element) => (**element).clone(),
-            Type::Object(object) => object.attributes.get(name).cloned().ok_or(Refusal::Absent)?,
+            Type::Object(object) => object
+                .attributes
+                .get(name)
+                .cloned()
+                .ok_or(Refusal::Absent)?,
             _ => return Err(Refusal::NotAContainer),
         }),
     };
@@ -40,7 +44,11 @@ pub(super) fn index(value: &Value, key: &Value) -> Result<Value, Refusal> {
         return Ok(Value::dynamic().with_marks(value.marks()));
     }
     let shape = Shape::of(value).ok_or(Refusal::NotAContainer)?;
-    let key_type = if shape == Shape::Sequence { &Type::Number } else { &Type::String };
+    let key_type = if shape == Shape::Sequence {
+        &Type::Number
+    } else {
+        &Type::String
+    };
     let key = convert(key, key_type).map_err(|_| Refusal::KeyType)?;
     let found = if let Some(name) = key.as_str() {
         attribute(value, name)?
@@ -48,7 +56,10 @@ pub(super) fn index(value: &Value, key: &Value) -> Result<Value, Refusal> {
         match (value.elements(), number.to_usize()) {
             (Some(items), position) => position.and_then(|at| items.get(at)).cloned(),
             (None, position) => match value.ty() {
-                Type::Tuple(types) => position.and_then(|at| types.get(at)).cloned().map(Value::unknown),
+                Type::Tuple(types) => position
+                    .and_then(|at| types.get(at))
+                    .cloned()
+                    .map(Value::unknown),
                 ty => return Ok(unknown_element(ty).with_marks(value.marks())),
             },
         }
@@ -58,7 +69,13 @@ pub(super) fn index(value: &Value, key: &Value) -> Result<Value, Refusal> {
     };
     // Terraform lets a key's marks reach the result for all but an object or an unknown map.
     let found = found.with_marks(value.marks());
-    Ok(if shape == Shape::Object || (shape == Shape::Map && value.is_unknown()) { found } else { found.with_marks(key.marks()) })
+    Ok(
+        if shape == Shape::Object || (shape == Shape::Map && value.is_unknown()) {
+            found
+        } else {
+            found.with_marks(key.marks())
+        },
+    )
 }
 
 fn unknown_element(ty: &Type) -> Value {
@@ -96,20 +113,36 @@ impl Refusal {
         let ty = value.ty();
         match self {
             Refusal::Null => Diagnostic::error("Attribute of null")
-                .detail(format!("This value is null, so it has no attribute {name:?}."))
+                .detail(format!(
+                    "This value is null, so it has no attribute {name:?}."
+                ))
                 .help("Test it for null first, or give a fallback with try()."),
             Refusal::Absent => {
-                let (kind, part) = if ty.is_collection() { ("map", "key") } else { ("object", "attribute") };
-                error.detail(format!("This {kind} has no {part} {name:?}.")).maybe_help(similar_key(value, name, is_secret))
+                let (kind, part) = if ty.is_collection() {
+                    ("map", "key")
+                } else {
+                    ("object", "attribute")
+                };
+                error
+                    .detail(format!("This {kind} has no {part} {name:?}."))
+                    .maybe_help(similar_key(value, name, is_secret))
             }
             _ => {
                 let element = value.children().next().map(Value::ty).or(ty.element());
-                let elements_have_it = element.is_some_and(|ty| ty.attribute(name).is_some()) && !is_secret;
+                let elements_have_it =
+                    element.is_some_and(|ty| ty.attribute(name).is_some()) && !is_secret;
                 let help = elements_have_it.then(|| match ty {
                     Type::Set(_) => format!("Write [*].{name} to take it from each element."),
-                    _ => format!("Write [0].{name} to take it from one element, or [*].{name} from each."),
+                    _ => format!(
+                        "Write [0].{name} to take it from one element, or [*].{name} from each."
+                    ),
                 });
-                error.detail(format!("This value is {}, which has no attributes.", ty.with_article())).maybe_help(help)
+                error
+                    .detail(format!(
+                        "This value is {}, which has no attributes.",
+                        ty.with_article()
+                    ))
+                    .maybe_help(help)
             }
         }
     }
@@ -120,26 +153,46 @@ impl Refusal {
         let container = value.ty().with_article();
         let is_sequence = value.ty().is_sequence();
         match self {
-            Refusal::Null => Diagnostic::error("Index of null").detail("This value is null, so it has no elements."),
+            Refusal::Null => Diagnostic::error("Index of null")
+                .detail("This value is null, so it has no elements."),
             Refusal::NullKey => error.detail("The key is null."),
             Refusal::KeyType => {
                 let wanted = if is_sequence { "a number" } else { "a string" };
-                let given = if is_secret { key.ty().with_article() } else { key.describe() };
-                error.detail(format!("This value is {container}, so the key must be {wanted}, not {given}."))
+                let given = if is_secret {
+                    key.ty().with_article()
+                } else {
+                    key.describe()
+                };
+                error.detail(format!(
+                    "This value is {container}, so the key must be {wanted}, not {given}."
+                ))
             }
             Refusal::NotAContainer if is_sequence => error
                 .detail("The elements of a set have no positions or keys.")
                 .help("Convert it with tolist(), or go through it with a for expression."),
-            Refusal::NotAContainer => error.detail(format!("This value is {container}, which has no elements.")),
+            Refusal::NotAContainer => {
+                error.detail(format!("This value is {container}, which has no elements."))
+            }
             Refusal::Absent if is_secret => error.detail("The key matches no element."),
             Refusal::Absent if is_sequence => error.detail(match value.length().as_i64() {
-                Some(0) => format!("There is no element {key}, because there are no elements at all."),
-                Some(count) => format!("There is no element {key}: the positions are the whole numbers from 0 to {}.", count - 1),
+                Some(0) => {
+                    format!("There is no element {key}, because there are no elements at all.")
+                }
+                Some(count) => format!(
+                    "There is no element {key}: the positions are the whole numbers from 0 to {}.",
+                    count - 1
+                ),
                 None => format!("There is no element {key}."),
             }),
             Refusal::Absent => error
-                .detail(format!("There is no element with the key {}.", key.describe()))
-                .maybe_help(key.as_str().and_then(|name| similar_key(value, name, false))),
+                .detail(format!(
+                    "There is no element with the key {}.",
+                    key.describe()
+                ))
+                .maybe_help(
+                    key.as_str()
+                        .and_then(|name| similar_key(value, name, false)),
+                ),
         }
     }
 }

@@ -17,7 +17,10 @@ impl Evaluator<'_> {
             let is_secret = self.in_secret_loop || yes.has_marks_deep() || no.has_marks_deep();
             return self.report(|| {
                 Diagnostic::error("Branches differ in type")
-                    .detail(format!("The two results must convert to one type, but {}.", difference(yes.ty(), no.ty(), is_secret)))
+                    .detail(format!(
+                        "The two results must convert to one type, but {}.",
+                        difference(yes.ty(), no.ty(), is_secret)
+                    ))
                     .at(then.span.to(otherwise.span))
             });
         };
@@ -42,8 +45,16 @@ impl Evaluator<'_> {
         self.fit(&value, expr, &Type::Bool, "The condition")
     }
 
-    pub(super) fn branch(&mut self, is_taken: bool, work: impl FnOnce(&mut Self) -> Value) -> Value {
-        if is_taken { work(self) } else { self.quietly(work).0 }
+    pub(super) fn branch(
+        &mut self,
+        is_taken: bool,
+        work: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        if is_taken {
+            work(self)
+        } else {
+            self.quietly(work).0
+        }
     }
 }
 
@@ -66,12 +77,18 @@ fn either(yes: &Value, no: &Value, ty: Type) -> Value {
         return Value::null(ty);
     }
     let (a, b) = (yes.range(), no.range());
-    let mut known = Refinements { not_null: a.not_null && b.not_null, ..Refinements::default() };
+    let mut known = Refinements {
+        not_null: a.not_null && b.not_null,
+        ..Refinements::default()
+    };
     if yes.ty() == no.ty() {
         let max_length = a.max_length.zip(b.max_length).map(|(a, b)| a.max(b));
         known = known
             .with_length(a.min_length.min(b.min_length), max_length)
-            .with_bounds(looser(a.lower, b.lower, Ordering::Less), looser(a.upper, b.upper, Ordering::Greater));
+            .with_bounds(
+                looser(a.lower, b.lower, Ordering::Less),
+                looser(a.upper, b.upper, Ordering::Greater),
+            );
     }
     Value::refined(ty, known)
 }
@@ -79,7 +96,10 @@ fn either(yes: &Value, no: &Value, ty: Type) -> Value {
 fn looser(a: Option<Bound>, b: Option<Bound>, outward: Ordering) -> Option<Bound> {
     let (a, b) = a.zip(b)?;
     Some(match a.number.compare(&b.number) {
-        Ordering::Equal => Bound { inclusive: a.inclusive || b.inclusive, ..a },
+        Ordering::Equal => Bound {
+            inclusive: a.inclusive || b.inclusive,
+            ..a
+        },
         ordering if ordering == outward => a,
         _ => b,
     })
@@ -87,26 +107,45 @@ fn looser(a: Option<Bound>, b: Option<Bound>, outward: Ordering) -> Option<Bound
 
 /// Points at the place where two types part ways.
 fn difference(yes: &Type, no: &Type, is_secret: bool) -> String {
-    let within = |place: String, yes: &Type, no: &Type| format!("in {place}, {}", difference(yes, no, is_secret));
+    let within = |place: String, yes: &Type, no: &Type| {
+        format!("in {place}, {}", difference(yes, no, is_secret))
+    };
     let clashes = |yes: &Type, no: &Type| unify([yes, no]).is_none();
     let inner = match (yes, no) {
         _ if is_secret => None,
         (Type::Object(a), Type::Object(b)) => {
             let only = |side: &str, name| format!("only the {side} has the attribute {name:?}");
-            let first = a.attributes.iter().find_map(|(name, ty)| match b.attributes.get(name) {
-                Some(other) => clashes(ty, other).then(|| within(format!("the attribute {name:?}"), ty, other)),
-                None => Some(only("first", name)),
-            });
-            first.or_else(|| b.attributes.keys().find(|name| !a.attributes.contains_key(*name)).map(|name| only("second", name)))
+            let first = a
+                .attributes
+                .iter()
+                .find_map(|(name, ty)| match b.attributes.get(name) {
+                    Some(other) => clashes(ty, other)
+                        .then(|| within(format!("the attribute {name:?}"), ty, other)),
+                    None => Some(only("first", name)),
+                });
+            first.or_else(|| {
+                b.attributes
+                    .keys()
+                    .find(|name| !a.attributes.contains_key(*name))
+                    .map(|name| only("second", name))
+            })
         }
-        (Type::Tuple(a), Type::Tuple(b)) if a.len() != b.len() => {
-            Some(format!("one tuple has length {} and the other {}, and their elements differ in type", a.len(), b.len()))
-        }
+        (Type::Tuple(a), Type::Tuple(b)) if a.len() != b.len() => Some(format!(
+            "one tuple has length {} and the other {}, and their elements differ in type",
+            a.len(),
+            b.len()
+        )),
         (Type::Tuple(a), Type::Tuple(b)) => {
             let position = a.iter().zip(b.iter()).position(|(a, b)| clashes(a, b));
             position.map(|at| within(format!("element {at}"), &a[at], &b[at]))
         }
         _ => None,
     };
-    inner.unwrap_or_else(|| format!("the first is {} and the second is {}", yes.with_article(), no.with_article()))
+    inner.unwrap_or_else(|| {
+        format!(
+            "the first is {} and the second is {}",
+            yes.with_article(),
+            no.with_article()
+        )
+    })
 }

@@ -20,7 +20,10 @@ pub struct TypeConstraint {
 
 impl From<Type> for TypeConstraint {
     fn from(ty: Type) -> Self {
-        TypeConstraint { ty, defaults: Defaults::None }
+        TypeConstraint {
+            ty,
+            defaults: Defaults::None,
+        }
     }
 }
 
@@ -55,13 +58,25 @@ struct Reader {
 
 impl Reader {
     fn run(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
-        let mut reader = Reader { diagnostics: Diagnostics::new() };
+        let mut reader = Reader {
+            diagnostics: Diagnostics::new(),
+        };
         let constraint = reader.constraint(expr);
         reader.diagnostics.into_result(constraint)
     }
 
-    fn refuse(&mut self, expr: &Expr, detail: impl Into<String>, help: Option<String>) -> TypeConstraint {
-        self.diagnostics.push(Diagnostic::error("Invalid type").detail(detail).maybe_help(help).at(expr.span));
+    fn refuse(
+        &mut self,
+        expr: &Expr,
+        detail: impl Into<String>,
+        help: Option<String>,
+    ) -> TypeConstraint {
+        self.diagnostics.push(
+            Diagnostic::error("Invalid type")
+                .detail(detail)
+                .maybe_help(help)
+                .at(expr.span),
+        );
         Type::Dynamic.into()
     }
 
@@ -71,12 +86,24 @@ impl Reader {
             (Some("number"), _) => Type::Number.into(),
             (Some("bool"), _) => Type::Bool.into(),
             (Some("any"), _) => Type::Dynamic.into(),
-            (Some(name), _) if CONSTRUCTORS.contains(&name) => self.refuse(expr, needs_argument(name), None),
-            (Some(name), _) => self.refuse(expr, format!("{name:?} is not a type."), did_you_mean(name, KEYWORDS)),
+            (Some(name), _) if CONSTRUCTORS.contains(&name) => {
+                self.refuse(expr, needs_argument(name), None)
+            }
+            (Some(name), _) => self.refuse(
+                expr,
+                format!("{name:?} is not a type."),
+                did_you_mean(name, KEYWORDS),
+            ),
             (None, Some(call)) => self.constructor(expr, &call),
             (None, None) => {
-                let help = expr.as_literal_string().map(|_| "Write the type without quotes.".into());
-                self.refuse(expr, "A type is a keyword such as string, or a constructor such as list(string).", help)
+                let help = expr
+                    .as_literal_string()
+                    .map(|_| "Write the type without quotes.".into());
+                self.refuse(
+                    expr,
+                    "A type is a keyword such as string, or a constructor such as list(string).",
+                    help,
+                )
             }
         }
     }
@@ -88,15 +115,32 @@ impl Reader {
             ("map", [_]) => Type::map,
             ("tuple", [elements]) => return self.tuple(elements),
             ("object", [attributes]) => return self.object(attributes),
-            ("optional", _) => return self.refuse(expr, "Only an attribute of an object type can be optional.", None),
-            (name, _) if CONSTRUCTORS.contains(&name) => return self.refuse(expr, needs_argument(name), None),
-            (name, _) if KEYWORDS.contains(&name) => return self.refuse(expr, format!("The type {name} takes no argument."), None),
+            ("optional", _) => {
+                return self.refuse(
+                    expr,
+                    "Only an attribute of an object type can be optional.",
+                    None,
+                );
+            }
+            (name, _) if CONSTRUCTORS.contains(&name) => {
+                return self.refuse(expr, needs_argument(name), None);
+            }
+            (name, _) if KEYWORDS.contains(&name) => {
+                return self.refuse(expr, format!("The type {name} takes no argument."), None);
+            }
             (name, _) => {
-                return self.refuse(expr, format!("{name:?} is not a type constructor."), did_you_mean(name, CONSTRUCTORS));
+                return self.refuse(
+                    expr,
+                    format!("{name:?} is not a type constructor."),
+                    did_you_mean(name, CONSTRUCTORS),
+                );
             }
         };
         let element = self.constraint(&call.arguments[0]);
-        TypeConstraint { ty: collection(element.ty), defaults: Defaults::of_elements(element.defaults) }
+        TypeConstraint {
+            ty: collection(element.ty),
+            defaults: Defaults::of_elements(element.defaults),
+        }
     }
 
     fn tuple(&mut self, elements: &Expr) -> TypeConstraint {
@@ -104,8 +148,13 @@ impl Reader {
             return self.refuse(elements, needs_argument("tuple"), None);
         };
         let elements = elements.iter().map(|element| self.constraint(element));
-        let (types, defaults): (Vec<_>, Vec<_>) = elements.map(|element| (element.ty, element.defaults)).unzip();
-        TypeConstraint { ty: Type::tuple(types), defaults: Defaults::of_positions(defaults) }
+        let (types, defaults): (Vec<_>, Vec<_>) = elements
+            .map(|element| (element.ty, element.defaults))
+            .unzip();
+        TypeConstraint {
+            ty: Type::tuple(types),
+            defaults: Defaults::of_positions(defaults),
+        }
     }
 
     fn object(&mut self, attributes: &Expr) -> TypeConstraint {
@@ -115,11 +164,24 @@ impl Reader {
         let (mut types, mut optional) = (BTreeMap::<Name, Type>::new(), BTreeSet::new());
         let (mut values, mut inner) = (BTreeMap::new(), BTreeMap::new());
         for item in items {
-            let Some(name) = item.key.as_literal_string().filter(|_| item.bare_key).map(Name::from) else {
-                self.refuse(&item.key, "An attribute of an object type needs a plain name, without quotes.", None);
+            let Some(name) = item
+                .key
+                .as_literal_string()
+                .filter(|_| item.bare_key)
+                .map(Name::from)
+            else {
+                self.refuse(
+                    &item.key,
+                    "An attribute of an object type needs a plain name, without quotes.",
+                    None,
+                );
                 continue;
             };
-            let attribute = match item.value.as_call().filter(|call| &*call.name == "optional") {
+            let attribute = match item
+                .value
+                .as_call()
+                .filter(|call| &*call.name == "optional")
+            {
                 Some(call) => {
                     let (attribute, default) = self.optional(&item.value, &call);
                     optional.insert(name.clone());
@@ -129,11 +191,18 @@ impl Reader {
                 None => self.constraint(&item.value),
             };
             if types.insert(name.clone(), attribute.ty).is_some() {
-                self.refuse(&item.key, format!("The attribute {name:?} is declared twice."), None);
+                self.refuse(
+                    &item.key,
+                    format!("The attribute {name:?} is declared twice."),
+                    None,
+                );
             }
             inner.insert(name, attribute.defaults);
         }
-        TypeConstraint { ty: Type::object_with_optional(types, optional), defaults: Defaults::of_attributes(values, inner) }
+        TypeConstraint {
+            ty: Type::object_with_optional(types, optional),
+            defaults: Defaults::of_attributes(values, inner),
+        }
     }
 
     fn optional(&mut self, expr: &Expr, call: &Call) -> (TypeConstraint, Option<Value>) {
@@ -141,17 +210,29 @@ impl Reader {
             [ty] => (self.constraint(ty), None),
             [ty, default] => {
                 let attribute = self.constraint(ty);
-                let converted = self.diagnostics.ok(super::constant(default)).and_then(|value| {
-                    self.diagnostics.ok(convert(&value, &attribute.ty).map_err(|error| {
-                        Diagnostic::error("Invalid default")
-                            .detail(format!("The default does not fit the attribute's type: {error}."))
-                            .at(default.span)
-                    }))
-                });
+                let converted = self
+                    .diagnostics
+                    .ok(super::constant(default))
+                    .and_then(|value| {
+                        self.diagnostics
+                            .ok(convert(&value, &attribute.ty).map_err(|error| {
+                                Diagnostic::error("Invalid default")
+                                    .detail(format!(
+                                        "The default does not fit the attribute's type: {error}."
+                                    ))
+                                    .at(default.span)
+                            }))
+                    });
                 (attribute, converted)
             }
-            _ => (self.refuse(expr, "optional takes a type and, if wanted, a default.", None), None),
-            
+            _ => (
+                self.refuse(
+                    expr,
+                    "optional takes a type and, if wanted, a default.",
+                    None,
+                ),
+                None,
+            ),
         }
     }
 }

@@ -24,7 +24,12 @@ fn in_body(body: &Body, steps: &[Step]) -> Option<Span> {
     let Some(block) = block else {
         return blocks.first().map(|block| block.header_span);
     };
-    let content = block.body.blocks.first().filter(|_| is_dynamic(block)).unwrap_or(block);
+    let content = block
+        .body
+        .blocks
+        .first()
+        .filter(|_| is_dynamic(block))
+        .unwrap_or(block);
     in_body(&content.body, rest).or(Some(block.header_span))
 }
 
@@ -34,9 +39,16 @@ fn pick<'a>(blocks: &[&'a Block], step: &Step) -> Option<&'a Block> {
         ([only], ..) => Some(only),
         (_, Some(position), _) => {
             let mut candidates = blocks.iter().enumerate();
-            candidates.find(|(at, block)| *at == position || is_dynamic(block)).map(|(_, block)| block)
+            candidates
+                .find(|(at, block)| *at == position || is_dynamic(block))
+                .map(|(_, block)| block)
         }
-        (_, _, label) => blocks.iter().find(|block| block.labels.first().is_some_and(|first| Some(&*first.text) == label)),
+        (_, _, label) => blocks.iter().find(|block| {
+            block
+                .labels
+                .first()
+                .is_some_and(|first| Some(&*first.text) == label)
+        }),
     };
     found.copied()
 }
@@ -44,7 +56,10 @@ fn pick<'a>(blocks: &[&'a Block], step: &Step) -> Option<&'a Block> {
 fn in_expression(expr: &Expr, steps: &[Step]) -> Span {
     let inner = steps.first().and_then(|step| match step.name() {
         Some(name) => {
-            let item = expr.as_object()?.iter().rfind(|item| item.key.as_literal_string() == Some(name));
+            let item = expr
+                .as_object()?
+                .iter()
+                .rfind(|item| item.key.as_literal_string() == Some(name));
             item.map(|item| &item.value)
         }
         None => expr.as_list()?.get(step.position()?),

@@ -24,7 +24,10 @@ mod traversal;
 
 pub use constraint::TypeConstraint;
 pub use locate::locate;
-pub use references::{Ref, body_references, check_body_references, check_references, free_traversals, references, test_references};
+pub use references::{
+    Ref, body_references, check_body_references, check_references, free_traversals, references,
+    test_references,
+};
 pub use scope::{Memo, ProviderFunction, Scope};
 
 use crate::diag::{Diagnostics, ValueNote};
@@ -39,10 +42,21 @@ pub fn evaluate(expr: &Expr, scope: &dyn Scope, diagnostics: &mut Diagnostics) -
 }
 
 /// Evaluates and converts to `ty`. On any error, an unknown of that type.
-pub fn evaluate_as(expr: &Expr, ty: &Type, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Value {
+pub fn evaluate_as(
+    expr: &Expr,
+    ty: &Type,
+    scope: &dyn Scope,
+    diagnostics: &mut Diagnostics,
+) -> Value {
     let errors = diagnostics.error_count();
-    let value = run(Some(scope), diagnostics, |evaluator| evaluator.eval_as(expr, ty, "The value"));
-    if diagnostics.error_count() > errors { Value::unknown(ty.without_optional()) } else { value }
+    let value = run(Some(scope), diagnostics, |evaluator| {
+        evaluator.eval_as(expr, ty, "The value")
+    });
+    if diagnostics.error_count() > errors {
+        Value::unknown(ty.without_optional())
+    } else {
+        value
+    }
 }
 
 /// Evaluates an expression that may hold no reference and no function call. JSON strings are plain text.
@@ -54,16 +68,29 @@ pub fn constant(expr: &Expr) -> Result<Value, Diagnostics> {
 
 /// The values that `expr` reads, to show beside a failed condition. They give away no secret.
 pub fn value_notes(expr: &Expr, scope: &dyn Scope) -> Vec<ValueNote> {
-    run(Some(scope), &mut Diagnostics::new(), |evaluator| evaluator.notes(expr))
+    run(Some(scope), &mut Diagnostics::new(), |evaluator| {
+        evaluator.notes(expr)
+    })
 }
 
 /// Decodes a body to an object of the schema's implied type, keeping marks. Whatever is in error
 /// is unknown.
-pub fn decode(body: &Body, schema: &schema::Block, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Value {
-    run(Some(scope), diagnostics, |evaluator| evaluator.decode(body, schema))
+pub fn decode(
+    body: &Body,
+    schema: &schema::Block,
+    scope: &dyn Scope,
+    diagnostics: &mut Diagnostics,
+) -> Value {
+    run(Some(scope), diagnostics, |evaluator| {
+        evaluator.decode(body, schema)
+    })
 }
 
-fn run<T>(scope: Option<&dyn Scope>, diagnostics: &mut Diagnostics, work: impl FnOnce(&mut Evaluator) -> T) -> T {
+fn run<T>(
+    scope: Option<&dyn Scope>,
+    diagnostics: &mut Diagnostics,
+    work: impl FnOnce(&mut Evaluator) -> T,
+) -> T {
     let run = Run::default();
     let mut evaluator = Evaluator::new(scope, &run);
     let result = work(&mut evaluator);

@@ -15,15 +15,22 @@ const MAX_NOTES: usize = 8;
 
 impl Evaluator<'_> {
     /// The value that `root` and the first of `steps` name, and how many steps that takes.
-    pub(super) fn lookup(&mut self, root: &Name, root_span: Span, steps: &[Step]) -> (Value, usize) {
+    pub(super) fn lookup(
+        &mut self,
+        root: &Name,
+        root_span: Span,
+        steps: &[Step],
+    ) -> (Value, usize) {
         if let Some(value) = self.bound_value(root) {
             return (value, 0);
         }
         let error = match self.scope {
-            Some(scope) if self.template.is_none() => match self.resolve(scope, root, root_span, steps) {
-                Ok(found) => return found,
-                Err(error) => return (self.fault(error.or_at(root_span)), steps.len()),
-            },
+            Some(scope) if self.template.is_none() => {
+                match self.resolve(scope, root, root_span, steps) {
+                    Ok(found) => return found,
+                    Err(error) => return (self.fault(error.or_at(root_span)), steps.len()),
+                }
+            }
             Some(_) => self.unknown_variable(root),
             None => Diagnostic::error("References not allowed")
                 .detail("This value must be a constant, so it cannot refer to anything."),
@@ -32,14 +39,23 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn unknown_variable(&self, name: &str) -> Diagnostic {
-        let names = self.template.into_iter().flat_map(|template| template.variables.keys());
+        let names = self
+            .template
+            .into_iter()
+            .flat_map(|template| template.variables.keys());
         Diagnostic::error("Unknown template variable")
-            .detail(format!("The template was given no variable named {name:?}."))
+            .detail(format!(
+                "The template was given no variable named {name:?}."
+            ))
             .maybe_help(did_you_mean(name, names))
     }
 
     fn bound_value(&mut self, name: &Name) -> Option<Value> {
-        match self.bindings.iter().rposition(|binding| binding.name == *name) {
+        match self
+            .bindings
+            .iter()
+            .rposition(|binding| binding.name == *name)
+        {
             Some(position) => {
                 self.outermost_read = self.outermost_read.min(position + 1);
                 Some(self.bindings[position].value.clone())
@@ -48,8 +64,18 @@ impl Evaluator<'_> {
         }
     }
 
-    fn resolve(&mut self, scope: &dyn Scope, root: &Name, root_span: Span, steps: &[Step]) -> Result<(Value, usize), Diagnostic> {
-        let span_with = |count: usize| steps[..count].last().map_or(root_span, |step| root_span.to(step.span));
+    fn resolve(
+        &mut self,
+        scope: &dyn Scope,
+        root: &Name,
+        root_span: Span,
+        steps: &[Step],
+    ) -> Result<(Value, usize), Diagnostic> {
+        let span_with = |count: usize| {
+            steps[..count]
+                .last()
+                .map_or(root_span, |step| root_span.to(step.span))
+        };
         let name_at = |position: usize| match &steps.get(position)?.kind {
             StepKind::Attribute(name) => Some(name.clone()),
             _ => None,
@@ -57,25 +83,44 @@ impl Evaluator<'_> {
         let (reference, used) = subject(root, name_at, scope.is_test_file())
             .map_err(|error| error.at(span_with(static_steps(steps).count())))?;
         match reference {
-            Reference::Count(_) | Reference::Each(_) | Reference::SelfObject => self.outermost_read = 0,
+            Reference::Count(_) | Reference::Each(_) | Reference::SelfObject => {
+                self.outermost_read = 0
+            }
             Reference::Resource(_) | Reference::ModuleCall(_) if steps.len() > used => {
                 let rest: Vec<StaticStep> = static_steps(&steps[used..]).collect();
-                let narrow = Ref { subject: reference.clone(), span: span_with(used + rest.len()), rest };
-                if narrow.narrow_len() > 0 && let Some(result) = scope.resolve_narrow(&narrow) {
-                    return Ok((result.map_err(|error| error.or_at(narrow.span))?, used + narrow.narrow_len()));
+                let narrow = Ref {
+                    subject: reference.clone(),
+                    span: span_with(used + rest.len()),
+                    rest,
+                };
+                if narrow.narrow_len() > 0
+                    && let Some(result) = scope.resolve_narrow(&narrow)
+                {
+                    return Ok((
+                        result.map_err(|error| error.or_at(narrow.span))?,
+                        used + narrow.narrow_len(),
+                    ));
                 }
             }
             _ => {}
         }
         let span = span_with(used);
-        Ok((scope.resolve(&reference, span).map_err(|error| error.or_at(span))?, used))
+        Ok((
+            scope
+                .resolve(&reference, span)
+                .map_err(|error| error.or_at(span))?,
+            used,
+        ))
     }
 
     /// Describes the values that `expr` reads.
     pub(super) fn notes(&mut self, expr: &Expr) -> Vec<ValueNote> {
         let mut notes: Vec<ValueNote> = Vec::new();
         for traversal in free_traversals(expr) {
-            let is_bound = self.bindings.iter().any(|binding| binding.name == traversal.root);
+            let is_bound = self
+                .bindings
+                .iter()
+                .any(|binding| binding.name == traversal.root);
             if (is_bound && self.in_secret_loop) || notes.len() == MAX_NOTES {
                 continue;
             }
@@ -107,16 +152,26 @@ impl Evaluator<'_> {
             };
         }
         let says_nothing = value.is_unknown() && value.is_untyped();
-        (!says_nothing).then(|| ValueNote { traversal: text, statement: format!("is {}", value.describe()) })
+        (!says_nothing).then(|| ValueNote {
+            traversal: text,
+            statement: format!("is {}", value.describe()),
+        })
     }
 
     /// Reads from the scope without reporting anything.
     fn peek(&mut self, traversal: &StaticTraversal) -> Option<(Value, usize)> {
         let step = |step: &StaticStep| match step {
-            StaticStep::Attribute(name, span) => Step { kind: StepKind::Attribute(name.clone()), span: *span },
-            StaticStep::Index(key, span) => Step { kind: StepKind::Index(Expr::literal(key.clone(), *span)), span: *span },
+            StaticStep::Attribute(name, span) => Step {
+                kind: StepKind::Attribute(name.clone()),
+                span: *span,
+            },
+            StaticStep::Index(key, span) => Step {
+                kind: StepKind::Index(Expr::literal(key.clone(), *span)),
+                span: *span,
+            },
         };
         let steps: Vec<Step> = traversal.steps.iter().map(step).collect();
-        self.resolve(self.scope?, &traversal.root, traversal.root_span, &steps).ok()
+        self.resolve(self.scope?, &traversal.root, traversal.root_span, &steps)
+            .ok()
     }
 }

@@ -44,7 +44,11 @@ impl Evaluator<'_> {
             match part {
                 TemplatePart::Text(literal) => text.push(literal),
                 TemplatePart::Interpolation(expr) => self.interpolate(expr, text),
-                TemplatePart::If { condition, then, otherwise } => {
+                TemplatePart::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
                     let choice = self.condition(condition);
                     text.marks |= choice.marks();
                     text.is_unknown |= choice.is_unknown();
@@ -53,21 +57,38 @@ impl Evaluator<'_> {
                             self.write_parts(branch, span, text);
                         } else {
                             // The untaken branch gives its marks, and nothing else.
-                            let mut untaken = Text { is_unknown: true, ..Text::default() };
+                            let mut untaken = Text {
+                                is_unknown: true,
+                                ..Text::default()
+                            };
                             self.quietly(|this| this.write_parts(branch, span, &mut untaken));
                             text.marks |= untaken.marks;
                         }
                     }
                 }
-                TemplatePart::For { key_name, value_name, collection, body } => {
+                TemplatePart::For {
+                    key_name,
+                    value_name,
+                    collection,
+                    body,
+                } => {
                     let collection = self.iterable(collection);
                     let outer_marks = text.marks;
                     text.marks |= collection.marks();
                     text.is_unknown = collection.is_unknown();
-                    let names = LoopNames { key: key_name.as_ref(), value: value_name };
-                    self.for_each(&collection, names, span, |this| this.write_parts(body, span, text));
+                    let names = LoopNames {
+                        key: key_name.as_ref(),
+                        value: value_name,
+                    };
+                    self.for_each(&collection, names, span, |this| {
+                        this.write_parts(body, span, text)
+                    });
                     // Terraform's unknown result has the marks of a known collection, and no others.
-if collection.is_unknown() { text.marks = outer_marks; } else if text.is_unknown { text.marks = outer_marks | collection.marks(); }
+                    if collection.is_unknown() {
+                        text.marks = outer_marks;
+                    } else if text.is_unknown {
+                        text.marks = outer_marks | collection.marks();
+                    }
                     text.is_unknown |= was_unknown;
                 }
             }
@@ -93,7 +114,10 @@ if collection.is_unknown() { text.marks = outer_marks; } else if text.is_unknown
             _ => {
                 self.fail(expr, || {
                     Diagnostic::error("Wrong type")
-                        .detail(format!("A template cannot include {}.", value.ty().with_article()))
+                        .detail(format!(
+                            "A template cannot include {}.",
+                            value.ty().with_article()
+                        ))
                         .help("Turn it into a string with join() or jsonencode().")
                 });
             }

@@ -19,7 +19,9 @@ pub struct Dag<N, R> {
 
 impl<N, R> Default for Dag<N, R> {
     fn default() -> Self {
-        Self { graph: DiGraph::default() }
+        Self {
+            graph: DiGraph::default(),
+        }
     }
 }
 
@@ -29,7 +31,8 @@ impl<N, R> Dag<N, R> {
     }
 
     pub fn order(&mut self, first: NodeId, then: NodeId, reason: R) {
-        self.graph.add_edge(NodeIndex::new(first), NodeIndex::new(then), reason);
+        self.graph
+            .add_edge(NodeIndex::new(first), NodeIndex::new(then), reason);
     }
 
     pub fn ids(&self) -> std::ops::Range<NodeId> {
@@ -41,17 +44,23 @@ impl<N, R> Dag<N, R> {
     }
 
     pub fn edges(&self) -> impl Iterator<Item = (NodeId, NodeId, &R)> {
-        self.graph.edge_references().map(|edge| (edge.source().index(), edge.target().index(), edge.weight()))
+        self.graph
+            .edge_references()
+            .map(|edge| (edge.source().index(), edge.target().index(), edge.weight()))
     }
 
     /// What `node` waits for directly.
     pub fn before(&self, node: NodeId) -> impl Iterator<Item = (NodeId, &R)> {
-        self.graph.edges_directed(NodeIndex::new(node), Incoming).map(|edge| (edge.source().index(), edge.weight()))
+        self.graph
+            .edges_directed(NodeIndex::new(node), Incoming)
+            .map(|edge| (edge.source().index(), edge.weight()))
     }
 
     /// What waits directly for `node`.
     pub fn after(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        self.graph.neighbors_directed(NodeIndex::new(node), Outgoing).map(NodeIndex::index)
+        self.graph
+            .neighbors_directed(NodeIndex::new(node), Outgoing)
+            .map(NodeIndex::index)
     }
 
     /// Marks `roots` and all that they wait for.
@@ -64,12 +73,20 @@ impl<N, R> Dag<N, R> {
         self.reach(roots, Outgoing)
     }
 
-    fn reach(&self, roots: impl IntoIterator<Item = NodeId>, direction: petgraph::Direction) -> Vec<bool> {
+    fn reach(
+        &self,
+        roots: impl IntoIterator<Item = NodeId>,
+        direction: petgraph::Direction,
+    ) -> Vec<bool> {
         let mut reached = vec![false; self.graph.node_count()];
         let mut pending: Vec<_> = roots.into_iter().collect();
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut reached[node], true) {
-                pending.extend(self.graph.neighbors_directed(NodeIndex::new(node), direction).map(NodeIndex::index));
+                pending.extend(
+                    self.graph
+                        .neighbors_directed(NodeIndex::new(node), direction)
+                        .map(NodeIndex::index),
+                );
             }
         }
         reached
@@ -102,7 +119,12 @@ impl<N, R> Dag<N, R> {
     pub fn longest_paths(&self, weight: impl Fn(NodeId) -> u64) -> Vec<u64> {
         let mut lengths = vec![0; self.graph.node_count()];
         for node in self.sorted().unwrap_or_default().into_iter().rev() {
-            lengths[node] = weight(node) + self.after(node).map(|then| lengths[then]).max().unwrap_or(0);
+            lengths[node] = weight(node)
+                + self
+                    .after(node)
+                    .map(|then| lengths[then])
+                    .max()
+                    .unwrap_or(0);
         }
         lengths
     }
@@ -111,7 +133,9 @@ impl<N, R> Dag<N, R> {
     fn components(&self) -> Vec<usize> {
         let mut component = vec![0; self.graph.node_count()];
         for (number, members) in petgraph::algo::kosaraju_scc(&self.graph).iter().enumerate() {
-            members.iter().for_each(|member| component[member.index()] = number);
+            members
+                .iter()
+                .for_each(|member| component[member.index()] = number);
         }
         component
     }
@@ -120,7 +144,9 @@ impl<N, R> Dag<N, R> {
     pub fn loosen_cycles(&mut self, dispensable: impl Fn(&R) -> bool) -> usize {
         let (component, before) = (self.components(), self.graph.edge_count());
         self.graph.retain_edges(|graph, edge| {
-            let on_cycle = graph.edge_endpoints(edge).is_some_and(|(a, b)| component[a.index()] == component[b.index()]);
+            let on_cycle = graph
+                .edge_endpoints(edge)
+                .is_some_and(|(a, b)| component[a.index()] == component[b.index()]);
             !(on_cycle && dispensable(&graph[edge]))
         });
         before - self.graph.edge_count()
@@ -141,14 +167,19 @@ impl<N, R> Dag<N, R> {
         let mut pending = VecDeque::from([start]);
         while !awaited_by.contains_key(&start) {
             let node = pending.pop_front()?;
-            for (first, reason) in self.before(node).filter(|(first, _)| component[*first] == component[start]) {
+            for (first, reason) in self
+                .before(node)
+                .filter(|(first, _)| component[*first] == component[start])
+            {
                 awaited_by.entry(first).or_insert_with(|| {
                     pending.push_back(first);
                     (node, reason)
                 });
             }
         }
-        let links = std::iter::successors(Some(awaited_by[&start]), |(node, _)| (*node != start).then(|| awaited_by[node]));
+        let links = std::iter::successors(Some(awaited_by[&start]), |(node, _)| {
+            (*node != start).then(|| awaited_by[node])
+        });
         let mut cycle: Vec<_> = links.collect();
         cycle.reverse();
         Some(cycle)

@@ -34,7 +34,11 @@ pub enum Outcome<Batch> {
     Uncommitted,
     Failed,
     /// The node goes on as `jobs` parallel jobs, and ends with [`Work::join`].
-    Fan { batch: Batch, jobs: usize, lane: Lane },
+    Fan {
+        batch: Batch,
+        jobs: usize,
+        lane: Lane,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +80,12 @@ pub struct Limits {
 }
 
 /// Walks an acyclic graph. When more is ready than may run, the highest priority goes first.
-pub fn walk<N: Sync, R: Sync>(dag: &Dag<N, R>, work: &impl Work, priorities: &[u64], limits: Limits) -> Vec<Status> {
+pub fn walk<N: Sync, R: Sync>(
+    dag: &Dag<N, R>,
+    work: &impl Work,
+    priorities: &[u64],
+    limits: Limits,
+) -> Vec<Status> {
     let mut board = Board {
         waiting: dag.waiting_counts(),
         status: vec![Status::Unfinished; dag.ids().len()],
@@ -91,9 +100,17 @@ pub fn walk<N: Sync, R: Sync>(dag: &Dag<N, R>, work: &impl Work, priorities: &[u
         waking: 0,
     };
     let sources: Vec<_> = dag.ids().filter(|node| board.waiting[*node] == 0).collect();
-    let plan = Course { dag, work, priorities };
+    let plan = Course {
+        dag,
+        work,
+        priorities,
+    };
     plan.release(&mut board, sources);
-    let walker = Walker { course: plan, board: Mutex::new(board), wake: Condvar::new() };
+    let walker = Walker {
+        course: plan,
+        board: Mutex::new(board),
+        wake: Condvar::new(),
+    };
     std::thread::scope(|scope| walker.hire(scope, &mut walker.board.lock()));
     walker.board.into_inner().status
 }
@@ -131,11 +148,15 @@ struct Board<Batch> {
 impl<Batch> Board<Batch> {
     fn commit_is_due(&self, stopping: bool) -> bool {
         let no_quick_work = self.ready[Lane::Compute as usize].is_empty();
-        !self.committing && !self.uncommitted.is_empty() && (self.commit_is_urgent || no_quick_work || stopping)
+        !self.committing
+            && !self.uncommitted.is_empty()
+            && (self.commit_is_urgent || no_quick_work || stopping)
     }
 
     fn open_lane(&self) -> Option<Lane> {
-        [Lane::Blocking, Lane::Compute].into_iter().find(|lane| self.free[*lane as usize] > 0 && !self.ready[*lane as usize].is_empty())
+        [Lane::Blocking, Lane::Compute]
+            .into_iter()
+            .find(|lane| self.free[*lane as usize] > 0 && !self.ready[*lane as usize].is_empty())
     }
 
     fn has_task(&self, stopping: bool) -> bool {
@@ -177,7 +198,10 @@ struct Course<'a, N, R, W> {
 
 impl<N, R, W: Work> Course<'_, N, R, W> {
     fn queue(&self, board: &mut Board<W::Batch>, node: NodeId, lane: Lane) {
-        board.ready[lane as usize].push((self.priorities.get(node).copied().unwrap_or(0), Reverse(node)));
+        board.ready[lane as usize].push((
+            self.priorities.get(node).copied().unwrap_or(0),
+            Reverse(node),
+        ));
     }
 
     /// Queues nodes that wait for nothing more, passing straight through gates.
@@ -233,7 +257,9 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
             return;
         }
         let span = tracing::Span::current();
-        let worker = std::thread::Builder::new().name("walker".into()).stack_size(STACK_BYTES);
+        let worker = std::thread::Builder::new()
+            .name("walker".into())
+            .stack_size(STACK_BYTES);
         // Without another thread, those that exist do the work.
         let started = worker.spawn_scoped(scope, move || span.in_scope(|| self.labour(scope)));
         board.waking += usize::from(started.is_ok());
@@ -264,8 +290,16 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
     }
 
     /// Runs `task` without the lock; `None` if it panicked.
-    fn unlocked<T>(&self, board: &mut MutexGuard<'_, Board<W::Batch>>, task: impl FnOnce() -> T) -> Option<T> {
-        MutexGuard::unlocked(board, || catch_unwind(AssertUnwindSafe(task)).map_err(|_| self.course.work.panicked()).ok())
+    fn unlocked<T>(
+        &self,
+        board: &mut MutexGuard<'_, Board<W::Batch>>,
+        task: impl FnOnce() -> T,
+    ) -> Option<T> {
+        MutexGuard::unlocked(board, || {
+            catch_unwind(AssertUnwindSafe(task))
+                .map_err(|_| self.course.work.panicked())
+                .ok()
+        })
     }
 
     fn perform(&self, board: &mut MutexGuard<'_, Board<W::Batch>>, task: Task<W::Batch>) {
@@ -282,26 +316,39 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
             }
             Task::Jobs(node, lane, batch, jobs) => {
                 let count = jobs.len();
-                let survived = self.unlocked(board, || jobs.for_each(|job| work.run_job(&batch, job))).is_some();
+                let survived = self
+                    .unlocked(board, || jobs.for_each(|job| work.run_job(&batch, job)))
+                    .is_some();
                 board.free[lane as usize] += 1;
-                let Some(fan) = board.fans.get_mut(&node) else { return };
+                let Some(fan) = board.fans.get_mut(&node) else {
+                    return;
+                };
                 fan.unfinished -= count;
                 fan.broken |= !survived;
                 if fan.unfinished == 0 {
                     let whole = board.fans.remove(&node).is_some_and(|fan| !fan.broken);
-                    let succeeded = whole && self.unlocked(board, move || work.join(&batch)) == Some(true);
+                    let succeeded =
+                        whole && self.unlocked(board, move || work.join(&batch)) == Some(true);
                     self.course.finish(board, node, succeeded);
                 }
             }
             Task::Commit(nodes) => {
                 let durable = self.unlocked(board, || work.commit()) == Some(true);
                 board.committing = false;
-                nodes.into_iter().for_each(|node| self.course.finish(board, node, durable));
+                nodes
+                    .into_iter()
+                    .for_each(|node| self.course.finish(board, node, durable));
             }
         }
     }
 
-    fn settle(&self, board: &mut Board<W::Batch>, node: NodeId, ran_in: Lane, outcome: Outcome<W::Batch>) {
+    fn settle(
+        &self,
+        board: &mut Board<W::Batch>,
+        node: NodeId,
+        ran_in: Lane,
+        outcome: Outcome<W::Batch>,
+    ) {
         match outcome {
             Outcome::Done => self.course.finish(board, node, true),
             Outcome::Failed => self.course.finish(board, node, false),
@@ -310,7 +357,15 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
                 board.commit_is_urgent |= ran_in == Lane::Blocking;
             }
             Outcome::Fan { batch, jobs, lane } => {
-                board.fans.insert(node, Fan { batch: Arc::new(batch), untaken: 0..jobs, unfinished: jobs, broken: false });
+                board.fans.insert(
+                    node,
+                    Fan {
+                        batch: Arc::new(batch),
+                        untaken: 0..jobs,
+                        unfinished: jobs,
+                        broken: false,
+                    },
+                );
                 self.course.queue(board, node, lane);
             }
         }

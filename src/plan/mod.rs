@@ -88,7 +88,10 @@ impl Plan {
     /// Whether an operator has anything to approve. A plan without changes may still refresh the state.
     pub fn has_changes(&self) -> bool {
         self.changes.iter().any(|change| change.is_visible())
-            || self.outputs.values().any(|output| output.action != Action::NoOp)
+            || self
+                .outputs
+                .values()
+                .any(|output| output.action != Action::NoOp)
             || (self.mode == Mode::RefreshOnly && !self.drift.is_empty())
     }
 
@@ -97,27 +100,45 @@ impl Plan {
     }
 
     pub fn change(&self, address: &addr::Object) -> Option<&Arc<Change>> {
-        let index = self.changes.binary_search_by(|change| change.address.cmp(address));
+        let index = self
+            .changes
+            .binary_search_by(|change| change.address.cmp(address));
         index.ok().map(|index| &self.changes[index])
     }
 
     /// Refuses a plan that was made from another state, or with other providers, than those of `now`.
     pub fn check_current(&self, state: &State, now: &Origin) -> Result<(), Diagnostic> {
         let (then, planned) = (&self.origin, &self.prior_state);
-        let changed_provider = then.providers.iter().find(|(provider, hash)| now.providers.get(provider) != Some(hash));
+        let changed_provider = then
+            .providers
+            .iter()
+            .find(|(provider, hash)| now.providers.get(provider) != Some(hash));
         let detail = if then.workspace != now.workspace {
-            format!("It was made for workspace {:?}, and this is workspace {:?}.", then.workspace, now.workspace)
+            format!(
+                "It was made for workspace {:?}, and this is workspace {:?}.",
+                then.workspace, now.workspace
+            )
         } else if then.location != now.location {
-            format!("It was made for the state at {}, and this directory uses {}.", then.location, now.location)
-        } else if planned.lineage != state.lineage && !(planned.lineage.is_empty() && state.is_empty()) {
+            format!(
+                "It was made for the state at {}, and this directory uses {}.",
+                then.location, now.location
+            )
+        } else if planned.lineage != state.lineage
+            && !(planned.lineage.is_empty() && state.is_empty())
+        {
             "It was made from a different state than the one that is stored now.".to_owned()
         } else if planned.serial != state.serial {
-            format!("The state has changed since it was made: its serial was {} and is {}.", planned.serial, state.serial)
+            format!(
+                "The state has changed since it was made: its serial was {} and is {}.",
+                planned.serial, state.serial
+            )
         } else if let Some((provider, _)) = changed_provider {
             format!("It was made with another package of the provider {provider}.")
         } else {
             return Ok(());
         };
-        Err(Diagnostic::error("Saved plan is stale").detail(detail).help("Make a new plan, and review it."))
+        Err(Diagnostic::error("Saved plan is stale")
+            .detail(detail)
+            .help("Make a new plan, and review it."))
     }
 }

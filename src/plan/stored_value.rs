@@ -32,7 +32,11 @@ impl StoredPath {
             Step::Attr(name) => Ok(StoredStep::Attribute(name.to_string())),
             Step::Index(key) => pack(key, &Type::Dynamic).map(StoredStep::Index),
         };
-        path.steps().iter().map(step).collect::<Result<_, _>>().map(Self)
+        path.steps()
+            .iter()
+            .map(step)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     pub fn read(&self) -> Result<Path, String> {
@@ -45,7 +49,9 @@ impl StoredPath {
 }
 
 fn pack(value: &Value, ty: &Type) -> Result<Bytes, String> {
-    msgpack::encode(value, ty).map(Bytes::from).map_err(|error| error.to_string())
+    msgpack::encode(value, ty)
+        .map(Bytes::from)
+        .map_err(|error| error.to_string())
 }
 
 fn unpack(bytes: &[u8], ty: &Type) -> Result<Value, String> {
@@ -65,7 +71,11 @@ impl ValueWriter {
         Ok(StoredValue {
             ty: self.types.insert_full(value.ty().clone()).0,
             msgpack: pack(value, value.ty())?,
-            sensitive: value.paths_with(Marks::SENSITIVE).iter().map(StoredPath::new).collect::<Result<_, _>>()?,
+            sensitive: value
+                .paths_with(Marks::SENSITIVE)
+                .iter()
+                .map(StoredPath::new)
+                .collect::<Result<_, _>>()?,
         })
     }
 
@@ -84,13 +94,22 @@ pub(super) struct ValueReader {
 
 impl ValueReader {
     pub fn new(types: &[String]) -> Result<Self, String> {
-        let types = types.iter().map(|text| json::decode_type(text)).collect::<Result<_, _>>();
-        Ok(Self { types: types.map_err(|error| error.to_string())? })
+        let types = types
+            .iter()
+            .map(|text| json::decode_type(text))
+            .collect::<Result<_, _>>();
+        Ok(Self {
+            types: types.map_err(|error| error.to_string())?,
+        })
     }
 
     pub fn read(&self, stored: &StoredValue) -> Result<Value, String> {
         let ty = self.types.get(stored.ty).ok_or("a value has no type")?;
-        let sensitive: Vec<_> = stored.sensitive.iter().map(StoredPath::read).collect::<Result<_, _>>()?;
+        let sensitive: Vec<_> = stored
+            .sensitive
+            .iter()
+            .map(StoredPath::read)
+            .collect::<Result<_, _>>()?;
         Ok(unpack(&stored.msgpack, ty)?.mark_each(&sensitive, Marks::SENSITIVE))
     }
 

@@ -5,7 +5,11 @@ use super::{Entries, Kind, Type, Value, ValueError, convert};
 
 /// The value, converted if its type is not already one that `ty` allows.
 pub(super) fn conform(value: &Value, ty: &Type) -> Result<Value, ValueError> {
-    if fits(value, ty) { Ok(value.clone()) } else { convert(value, ty) }
+    if fits(value, ty) {
+        Ok(value.clone())
+    } else {
+        convert(value, ty)
+    }
 }
 
 /// [`Type::conforms_to`], without working out the type of each fresh object.
@@ -14,7 +18,8 @@ fn fits(value: &Value, ty: &Type) -> bool {
         (_, Type::Dynamic) => true,
         (Kind::Object(entries), Type::Object(object)) => {
             entries.len() == object.attributes.len()
-                && (entries.iter().zip(&object.attributes)).all(|(a, b)| a.0 == b.0 && fits(a.1, b.1))
+                && (entries.iter().zip(&object.attributes))
+                    .all(|(a, b)| a.0 == b.0 && fits(a.1, b.1))
         }
         _ => value.ty().conforms_to(ty),
     }
@@ -26,10 +31,17 @@ pub(super) fn part_types(ty: &Type) -> impl Iterator<Item = &Type> {
 }
 
 /// A list, set or tuple from the `count` items of a document, of which `items` are those that had a type.
-pub(super) fn build_sequence(ty: &Type, count: usize, items: Vec<Value>) -> Result<Value, ValueError> {
+pub(super) fn build_sequence(
+    ty: &Type,
+    count: usize,
+    items: Vec<Value>,
+) -> Result<Value, ValueError> {
     match ty {
         Type::Tuple(types) if types.len() == count => Ok(Value::tuple(items)),
-        Type::Tuple(types) => Err(ValueError::new(format!("a tuple of length {} is required", types.len()))),
+        Type::Tuple(types) => Err(ValueError::new(format!(
+            "a tuple of length {} is required",
+            types.len()
+        ))),
         _ if ty.has_dynamic() && !have_one_type(&items) => Err(mixed_types()),
         Type::List(element) => Ok(Value::list((**element).clone(), items)),
         Type::Set(element) => Ok(Value::set((**element).clone(), items)),
@@ -43,7 +55,9 @@ pub(super) fn build_mapping(ty: &Type, mut entries: Entries) -> Result<Value, Va
         Type::Object(object) => {
             if entries.len() < object.attributes.len() {
                 for (name, ty) in &object.attributes {
-                    entries.entry(name.clone()).or_insert_with(|| Value::null(ty.clone()));
+                    entries
+                        .entry(name.clone())
+                        .or_insert_with(|| Value::null(ty.clone()));
                 }
             }
             Ok(Value::typed_object(ty, entries))

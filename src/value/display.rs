@@ -25,7 +25,7 @@ pub fn quote(text: &str) -> String {
 
 /// The text quoted as Go quotes it, which is how Terraform shows strings and orders them in sets.
 pub fn quote_as_go(text: &str) -> String {
- let mut out = String::with_capacity(text.len() + 2);
+    let mut out = String::with_capacity(text.len() + 2);
     out.push('"');
     for c in text.chars() {
         match c {
@@ -36,7 +36,7 @@ pub fn quote_as_go(text: &str) -> String {
         }
     }
     out.push('"');
-out
+    out
 }
 
 /// Writes the character, or its `\u` escape if it is a control, a format or an unusual space.

@@ -74,5 +74,9 @@ pub fn check(value: &Value) -> Result<(), Exceeded> {
 }
 
 pub fn check_weight(weight: u64) -> Result<(), Exceeded> {
-    if weight > MAX_WEIGHT { Err(Exceeded::Weight) } else { Ok(()) }
+    if weight > MAX_WEIGHT {
+        Err(Exceeded::Weight)
+    } else {
+        Ok(())
+    }
 }

@@ -77,4 +77,3 @@ fn write_sort_text(value: &Value, out: &mut String) {
     }
     out.push(close);
 }
-

@@ -42,8 +42,12 @@ pub(super) fn converse(invocation: &Invocation, answer: Answer) -> Result<(), Di
             Err(ReadlineError::Eof) => return Ok(()),
             Err(error) => return Err(unreadable(error)),
         };
-        let Some(text) = entry.add(&line) else { continue };
-        editor.add_history_entry(text.trim_end()).map_err(unreadable)?;
+        let Some(text) = entry.add(&line) else {
+            continue;
+        };
+        editor
+            .add_history_entry(text.trim_end())
+            .map_err(unreadable)?;
         match text.trim() {
             "exit" => return Ok(()),
             "help" => println(HELP),
@@ -57,14 +61,20 @@ pub(super) fn read_piped(answer: Answer) -> Result<(), Diagnostics> {
     let input = std::io::read_to_string(std::io::stdin()).map_err(unreadable)?;
     let (mut entry, mut last) = (Entry::default(), String::new());
     for line in input.trim_start_matches('\u{feff}').lines() {
-        let Some(text) = entry.add(line) else { continue };
+        let Some(text) = entry.add(line) else {
+            continue;
+        };
         last = match text.trim() {
             "exit" => return Ok(()),
             "help" => HELP.to_owned(),
             _ => answer(&text)?,
         };
     }
-    println(if entry.0.is_empty() { last } else { answer(&entry.0)? });
+    println(if entry.0.is_empty() {
+        last
+    } else {
+        answer(&entry.0)?
+    });
     Ok(())
 }
 

@@ -51,10 +51,22 @@ pub fn run(Command::Console(args): Command, invocation: &Invocation) -> Outcome 
 }
 
 /// Reads the state without locking it, so that an open console holds nobody up.
-fn inspect(args: &Args, invocation: &Invocation, diagnostics: &mut Diagnostics) -> Option<Inspector> {
-    let missing = if args.plan { Missing::Refuse } else { Missing::Allow };
+fn inspect(
+    args: &Args,
+    invocation: &Invocation,
+    diagnostics: &mut Diagnostics,
+) -> Option<Inspector> {
+    let missing = if args.plan {
+        Missing::Refuse
+    } else {
+        Missing::Allow
+    };
     let loaded = load(invocation, &args.variables, missing, diagnostics)?;
-    let session = diagnostics.ok(state::open(invocation, &StateArgs::file(args.state.clone()), Access::Read))?;
+    let session = diagnostics.ok(state::open(
+        invocation,
+        &StateArgs::file(args.state.clone()),
+        Access::Read,
+    ))?;
     diagnostics.extend(session.warnings());
     let state = session.state();
     let providers = diagnostics.ok(setup::providers(invocation, &loaded.config, Some(&state)))?;
@@ -67,7 +79,14 @@ fn inspect(args: &Args, invocation: &Invocation, diagnostics: &mut Diagnostics) 
     if !args.plan {
         return Inspector::of_state(&context, &state, &loaded.inputs, diagnostics);
     }
-    let outcome = engine::plan(&context, &state, &PlanOptions { variables: loaded.inputs, ..PlanOptions::default() });
+    let outcome = engine::plan(
+        &context,
+        &state,
+        &PlanOptions {
+            variables: loaded.inputs,
+            ..PlanOptions::default()
+        },
+    );
     diagnostics.extend(outcome.diagnostics);
     outcome.inspector
 }

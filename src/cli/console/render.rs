@@ -15,9 +15,13 @@ fn value_text(value: &Value, indent: &str) -> String {
         Kind::Null => return null_text(value.ty()),
         Kind::String(text) => return heredoc(text, indent).unwrap_or_else(|| quote_as_go(text)),
         Kind::Unknown(_) | Kind::Bool(_) | Kind::Number(_) => return value.to_string(),
-        Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => enclose("[", items.iter().map(element), "]", indent, &inner),
+        Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
+            enclose("[", items.iter().map(element), "]", indent, &inner)
+        }
         Kind::Map(entries) | Kind::Object(entries) => {
-            let lines = entries.iter().map(|(key, item)| format!("{} = {}", quote_as_go(key), value_text(item, &inner)));
+            let lines = entries
+                .iter()
+                .map(|(key, item)| format!("{} = {}", quote_as_go(key), value_text(item, &inner)));
             enclose("{", lines, "}", indent, &inner)
         }
     };
@@ -29,9 +33,19 @@ fn value_text(value: &Value, indent: &str) -> String {
     }
 }
 
-fn enclose(open: &str, lines: impl Iterator<Item = String>, close: &str, indent: &str, inner: &str) -> String {
+fn enclose(
+    open: &str,
+    lines: impl Iterator<Item = String>,
+    close: &str,
+    indent: &str,
+    inner: &str,
+) -> String {
     let body: String = lines.map(|line| format!("\n{inner}{line}")).collect();
-    if body.is_empty() { format!("{open}{close}") } else { format!("{open}{body}\n{indent}{close}") }
+    if body.is_empty() {
+        format!("{open}{close}")
+    } else {
+        format!("{open}{body}\n{indent}{close}")
+    }
 }
 
 fn null_text(ty: &Type) -> String {
@@ -48,15 +62,23 @@ fn null_text(ty: &Type) -> String {
 
 /// Text of several lines as a heredoc, unless it holds characters that would act on a terminal.
 fn heredoc(text: &str, indent: &str) -> Option<String> {
-    if !text.contains('\n') || text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')) {
+    if !text.contains('\n') || text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'))
+    {
         return None;
     }
     let mut marker = String::from("EOT");
     while text.split('\n').any(|line| line.trim() == marker) {
         marker.push('_');
     }
-    let lines: String = text.split('\n').chain([&*marker]).map(|line| format!("\n{indent}{line}")).collect();
-    Some(format!("<<{}{marker}{lines}", if indent.is_empty() { "" } else { "-" }))
+    let lines: String = text
+        .split('\n')
+        .chain([&*marker])
+        .map(|line| format!("\n{indent}{line}"))
+        .collect();
+    Some(format!(
+        "<<{}{marker}{lines}",
+        if indent.is_empty() { "" } else { "-" }
+    ))
 }
 
 pub(super) fn render_type(ty: &Type) -> String {
@@ -69,10 +91,21 @@ fn type_text(ty: &Type, indent: &str) -> String {
     let (open, element) = match ty {
         Type::Dynamic => return "dynamic".into(),
         Type::Bool | Type::Number | Type::String => return ty.to_string(),
-        Type::Tuple(elements) => return enclose("tuple([", elements.iter().map(line), "])", indent, &inner),
+        Type::Tuple(elements) => {
+            return enclose("tuple([", elements.iter().map(line), "])", indent, &inner);
+        }
         Type::Object(object) => {
-            let name = |name: &str| if name.contains(char::is_control) { quote_as_go(name) } else { name.to_owned() };
-            let lines = object.attributes.iter().map(|(key, ty)| format!("{}: {}", name(key), line(ty)));
+            let name = |name: &str| {
+                if name.contains(char::is_control) {
+                    quote_as_go(name)
+                } else {
+                    name.to_owned()
+                }
+            };
+            let lines = object
+                .attributes
+                .iter()
+                .map(|(key, ty)| format!("{}: {}", name(key), line(ty)));
             return enclose("object({", lines, "})", indent, &inner);
         }
         Type::List(element) => ("list(", element),
@@ -80,7 +113,9 @@ fn type_text(ty: &Type, indent: &str) -> String {
         Type::Map(element) => ("map(", element),
     };
     match **element {
-        Type::Tuple(_) | Type::Object(_) => enclose(open, [line(element)].into_iter(), ")", indent, &inner),
+        Type::Tuple(_) | Type::Object(_) => {
+            enclose(open, [line(element)].into_iter(), ")", indent, &inner)
+        }
         _ => format!("{open}{})", type_text(element, indent)),
     }
 }

@@ -40,15 +40,17 @@ impl<'a> Applying<'a> {
                     connection: block.connection.as_ref(),
                 },
             ),
-            None => moves::removal(&graph.config, &change.address.instance.resource).map(|(holder, block)| {
-                (
-                    holder,
-                    Provisioners {
-                        blocks: &block.provisioners,
-                        connection: block.connection.as_ref(),
-                    },
-                )
-            })?,
+            None => moves::removal(&graph.config, &change.address.instance.resource).map(
+                |(holder, block)| {
+                    (
+                        holder,
+                        Provisioners {
+                            blocks: &block.provisioners,
+                            connection: block.connection.as_ref(),
+                        },
+                    )
+                },
+            )?,
         };
         let runs = provisioners.any(When::Destroy)
             && !self.plan.prior_state.object(&change.address)?.is_tainted();

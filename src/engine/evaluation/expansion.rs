@@ -28,6 +28,9 @@ pub(in crate::engine) enum Repeat {
     Each(Value, Option<Value>),
 }
 
+/// Gives the instances that a value asks for, or the end of a sentence on what is wrong with it.
+type Reader = fn(&Value) -> Result<Expansion, String>;
+
 impl Repeat {
     /// Stands for any instance, while validating.
     pub fn unknown(repetition: &Repetition) -> Self {
@@ -60,7 +63,7 @@ impl Expansion {
             return Some(Self::Single);
         };
         let errors = diagnostics.error_count();
-        let (argument, value, read): (_, _, fn(&Value) -> Result<Self, String>) = match repetition {
+        let (argument, value, read): (_, _, Reader) = match repetition {
             Repetition::Count(_) => (
                 "count",
                 eval::evaluate_as(expr, &Type::Number, scope, diagnostics),

@@ -19,9 +19,11 @@ use crate::value::Value;
 
 pub(in crate::engine) struct ProviderPool<'a> {
     context: &'a Context,
-    /// With the configuration that each was given.
-    configured: RwLock<FxHashMap<ProviderConfig, (Arc<dyn Provider>, Value)>>,
+    configured: RwLock<FxHashMap<ProviderConfig, Configured>>,
 }
+
+/// A provider and the configuration that it was given.
+type Configured = (Arc<dyn Provider>, Value);
 
 /// A provider, ready for one resource type.
 #[derive(Clone)]

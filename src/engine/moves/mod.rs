@@ -215,9 +215,9 @@ fn without_collisions<'a>(
 /// The `removed` block that covers a resource, and the module that holds it. The nearest one wins.
 pub(super) fn removal<'a>(
     config: &'a Config,
-    resource: &Resource) -> Option<(&'a ModulePath, &'a Removed)> {
-
-let resource = &resource.config();
+    resource: &Resource,
+) -> Option<(&'a ModulePath, &'a Removed)> {
+    let resource = &resource.config();
     let holders = std::iter::successors(Some(resource.module.clone()), ModulePath::parent)
         .filter_map(|path| config.module(&path));
     let covering = holders.flat_map(|holder| {

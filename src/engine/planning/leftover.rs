@@ -78,10 +78,11 @@ impl Planning<'_> {
     }
 
     pub fn is_forgotten(&self, address: &addr::Object) -> bool {
-moves::removal(&self.run.graph.config, &address.instance.resource).is_some_and(|(_, removed)| !removed.destroy)
-}
+        moves::removal(&self.run.graph.config, &address.instance.resource)
+            .is_some_and(|(_, removed)| !removed.destroy)
+    }
 
-/// A delete, or a forget where a `removed` block asks for that.
+    /// A delete, or a forget where a `removed` block asks for that.
     pub fn plan_removal(
         &self,
         binding: &Binding,

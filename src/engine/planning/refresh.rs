@@ -66,7 +66,7 @@ impl Planning<'_> {
         );
         let mut ask = || self.read(binding, address, &before, span, diagnostics);
         // An object that is to be forgotten may well be out of reach already.
-let current = if self.options.skip_refresh || self.is_forgotten(address) {
+        let current = if self.options.skip_refresh || self.is_forgotten(address) {
             before.clone()
         } else if objects::is_instant(&binding.address, &address.instance.resource.local) {
             ask()?

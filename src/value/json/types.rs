@@ -30,10 +30,15 @@ pub(super) fn write_type(ty: &Type, out: &mut String) {
             });
             if !object.optional.is_empty() {
                 out.push(',');
-                super::write::joined(('[', ']'), &object.optional, out, |name, out| write_string(name, out));
+                super::write::joined(('[', ']'), &object.optional, out, |name, out| {
+                    write_string(name, out)
+                });
             }
         }
-        _ => ty.element().into_iter().for_each(|element| write_type(element, out)),
+        _ => ty
+            .element()
+            .into_iter()
+            .for_each(|element| write_type(element, out)),
     }
     out.push(']');
 }
@@ -58,7 +63,10 @@ pub fn type_to_json(ty: &Type) -> serde_json::Value {
         Type::List(element) | Type::Set(element) | Type::Map(element) => type_to_json(element),
         Type::Tuple(elements) => elements.iter().map(type_to_json).collect(),
         Type::Object(object) => {
-            let attributes = object.attributes.iter().map(|(name, ty)| (name.to_string(), type_to_json(ty)));
+            let attributes = object
+                .attributes
+                .iter()
+                .map(|(name, ty)| (name.to_string(), type_to_json(ty)));
             let attributes: serde_json::Value = attributes.collect();
             if !object.optional.is_empty() {
                 return json!(["object", attributes, object.optional]);
@@ -98,14 +106,27 @@ fn read_type(text: &str, depth: usize) -> Result<Type, ValueError> {
         ("\"map\"", []) => Ok(Type::map(inner(argument)?)),
         ("\"tuple\"", []) => {
             let elements: Option<Vec<&RawValue>> = parse(argument.get())?;
-            Ok(Type::Tuple(elements.into_iter().flatten().map(inner).collect::<Result<_, _>>()?))
+            Ok(Type::Tuple(
+                elements
+                    .into_iter()
+                    .flatten()
+                    .map(inner)
+                    .collect::<Result<_, _>>()?,
+            ))
         }
         ("\"object\"", [] | [_]) => {
             let raw: Option<BTreeMap<Name, &RawValue>> = parse(argument.get())?;
-            let attributes = raw.into_iter().flatten().map(|(name, ty)| Ok((name, inner(ty)?)));
+            let attributes = raw
+                .into_iter()
+                .flatten()
+                .map(|(name, ty)| Ok((name, inner(ty)?)));
             let attributes: Vec<_> = attributes.collect::<Result<_, ValueError>>()?;
-            let optional: Option<BTreeSet<Name>> = rest.first().map(|names| parse(names.get())).transpose()?;
-            Ok(Type::object_with_optional(attributes, optional.unwrap_or_default()))
+            let optional: Option<BTreeSet<Name>> =
+                rest.first().map(|names| parse(names.get())).transpose()?;
+            Ok(Type::object_with_optional(
+                attributes,
+                optional.unwrap_or_default(),
+            ))
         }
         _ => Err(invalid()),
     }

@@ -26,12 +26,18 @@ pub fn to_json(value: &Value) -> serde_json::Value {
     match value.kind() {
         Kind::Null | Kind::Unknown(_) => serde_json::Value::Null,
         Kind::Bool(flag) => flag.into(),
-        Kind::Number(number) => number.to_string().parse().map_or(serde_json::Value::Null, serde_json::Value::Number),
+        Kind::Number(number) => number
+            .to_string()
+            .parse()
+            .map_or(serde_json::Value::Null, serde_json::Value::Number),
         Kind::String(text) => text.into(),
-        Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => items.iter().map(to_json).collect(),
-        Kind::Map(entries) | Kind::Object(entries) => {
-            entries.iter().map(|(name, item)| (name.to_string(), to_json(item))).collect()
+        Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
+            items.iter().map(to_json).collect()
         }
+        Kind::Map(entries) | Kind::Object(entries) => entries
+            .iter()
+            .map(|(name, item)| (name.to_string(), to_json(item)))
+            .collect(),
     }
 }
 
@@ -47,7 +53,9 @@ fn write_value(value: &Value, ty: Option<&Type>, out: &mut String) -> Result<(),
     }
     match value.kind() {
         Kind::Unknown(_) => return Err(ValueError::new("the value is not known yet")),
-        Kind::Number(number) if number.is_infinite() => return Err(ValueError::new("JSON cannot hold an infinity")),
+        Kind::Number(number) if number.is_infinite() => {
+            return Err(ValueError::new("JSON cannot hold an infinity"));
+        }
         Kind::Null => out.push_str("null"),
         Kind::Bool(flag) => _ = write!(out, "{flag}"),
         Kind::Number(number) => _ = write!(out, "{number}"),
@@ -59,7 +67,10 @@ fn write_value(value: &Value, ty: Option<&Type>, out: &mut String) -> Result<(),
 
 fn write_container(value: &Value, ty: Option<&Type>, out: &mut String) -> Result<(), ValueError> {
     let mut names = value.entries().map(|entries| entries.keys());
-    let mut types = ty.filter(|ty| ty.has_dynamic()).into_iter().flat_map(part_types);
+    let mut types = ty
+        .filter(|ty| ty.has_dynamic())
+        .into_iter()
+        .flat_map(part_types);
     out.push(if names.is_some() { '{' } else { '[' });
     for (position, child) in value.children().enumerate() {
         if position > 0 {
@@ -69,7 +80,8 @@ fn write_container(value: &Value, ty: Option<&Type>, out: &mut String) -> Result
             write_string(name, out);
             out.push(':');
         }
-        write_value(child, types.next(), out).map_err(|error| error.within_child(value, position))?;
+        write_value(child, types.next(), out)
+            .map_err(|error| error.within_child(value, position))?;
     }
     out.push(if names.is_some() { '}' } else { ']' });
     Ok(())
@@ -93,7 +105,12 @@ pub(super) fn joined<T>(
 
 /// Appends a JSON string. Like Terraform, it escapes the characters that matter in HTML.
 pub fn write_string(text: &str, out: &mut String) {
-    let needs_escape = |c| matches!(c, ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
+    let needs_escape = |c| {
+        matches!(
+            c,
+            ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}'
+        )
+    };
     out.push('"');
     let mut written = 0;
     for (position, c) in text.char_indices().filter(|(_, c)| needs_escape(*c)) {

@@ -2,9 +2,13 @@
 
 use rmp::{Marker, decode as read};
 
-use super::{KEY_IS_NULL, KEY_LOWER, KEY_MAX_LENGTH, KEY_MIN_LENGTH, KEY_PREFIX, KEY_UPPER, REFINED_UNKNOWN};
+use super::{
+    KEY_IS_NULL, KEY_LOWER, KEY_MAX_LENGTH, KEY_MIN_LENGTH, KEY_PREFIX, KEY_UPPER, REFINED_UNKNOWN,
+};
 use crate::value::codec::{build_mapping, build_sequence, part_types, wrong_shape};
-use crate::value::{Bound, Entries, Name, Number, Refinements, Step, Type, Value, ValueError, json, limits};
+use crate::value::{
+    Bound, Entries, Name, Number, Refinements, Step, Type, Value, ValueError, json, limits,
+};
 
 /// Decodes one value of type `ty`. An absent attribute is null, and an unexpected one is an error.
 pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, ValueError> {
@@ -27,7 +31,9 @@ impl<'a> Reader<'a> {
             (_, Type::Number) => self.number().map(Value::number),
             (_, Type::String) => self.text().map(Value::string),
             (FixArray(_) | Array16 | Array32, Type::Dynamic) => self.wrapped(depth),
-            (FixArray(_) | Array16 | Array32, _) if ty.is_sequence() => self.sequence(ty, depth + 1),
+            (FixArray(_) | Array16 | Array32, _) if ty.is_sequence() => {
+                self.sequence(ty, depth + 1)
+            }
             (FixMap(_) | Map16 | Map32, _) if ty.is_mapping() => self.mapping(ty, depth + 1),
             _ => Err(wrong_shape(ty)),
         }
@@ -48,9 +54,13 @@ impl<'a> Reader<'a> {
         let count = read::read_array_len(&mut self.0).map_err(malformed)? as usize;
         limits::check_nesting(depth)?;
         limits::check_collection(count)?;
-        let items = part_types(ty).take(count).enumerate().map(|(position, ty)| {
-            self.value(ty, depth).map_err(|error| error.within(Step::index(position)))
-        });
+        let items = part_types(ty)
+            .take(count)
+            .enumerate()
+            .map(|(position, ty)| {
+                self.value(ty, depth)
+                    .map_err(|error| error.within(Step::index(position)))
+            });
         build_sequence(ty, count, items.collect::<Result<_, _>>()?)
     }
 
@@ -63,12 +73,21 @@ impl<'a> Reader<'a> {
             let key = self.text()?;
             let (name, item_type): (Name, _) = match ty.element() {
                 Some(element) => (key.into(), element),
-                None => match ty.attributes().and_then(|attributes| attributes.get_key_value(key)) {
+                None => match ty
+                    .attributes()
+                    .and_then(|attributes| attributes.get_key_value(key))
+                {
                     Some((name, ty)) => (name.clone(), ty),
-                    None => return Err(ValueError::new(format!("attribute {key:?} is not expected"))),
+                    None => {
+                        return Err(ValueError::new(format!(
+                            "attribute {key:?} is not expected"
+                        )));
+                    }
                 },
             };
-            let item = self.value(item_type, depth).map_err(|error| error.within(Step::Attr(name.clone())))?;
+            let item = self
+                .value(item_type, depth)
+                .map_err(|error| error.within(Step::Attr(name.clone())))?;
             entries.insert(name, item);
         }
         build_mapping(ty, entries)
@@ -88,8 +107,12 @@ impl<'a> Reader<'a> {
                 KEY_PREFIX => known.prefix = payload.text()?.into(),
                 KEY_LOWER => known.lower = Some(payload.bound()?),
                 KEY_UPPER => known.upper = Some(payload.bound()?),
-                KEY_MIN_LENGTH => known.min_length = read::read_int(&mut payload.0).map_err(malformed)?,
-                KEY_MAX_LENGTH => known.max_length = Some(read::read_int(&mut payload.0).map_err(malformed)?),
+                KEY_MIN_LENGTH => {
+                    known.min_length = read::read_int(&mut payload.0).map_err(malformed)?
+                }
+                KEY_MAX_LENGTH => {
+                    known.max_length = Some(read::read_int(&mut payload.0).map_err(malformed)?)
+                }
                 // Keys are in order, so the rest are newer than this reader. Knowing less is safe.
                 _ => break,
             }
@@ -99,7 +122,10 @@ impl<'a> Reader<'a> {
 
     fn bound(&mut self) -> Result<Bound, ValueError> {
         read::read_array_len(&mut self.0).map_err(malformed)?;
-        Ok(Bound { number: self.number()?, inclusive: self.bool()? })
+        Ok(Bound {
+            number: self.number()?,
+            inclusive: self.bool()?,
+        })
     }
 
     fn bool(&mut self) -> Result<bool, ValueError> {
@@ -112,7 +138,8 @@ impl<'a> Reader<'a> {
             Marker::F64 => Number::from_f64(read::read_f64(&mut self.0).map_err(malformed)?),
             Marker::U64 => Some(read::read_u64(&mut self.0).map_err(malformed)?.into()),
             Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
-                return Number::parse(self.text()?).map_err(|error| ValueError::new(error.to_string()));
+                return Number::parse(self.text()?)
+                    .map_err(|error| ValueError::new(error.to_string()));
             }
             _ => read::read_int::<i64, _>(&mut self.0).ok().map(Number::from),
         };
@@ -129,7 +156,10 @@ impl<'a> Reader<'a> {
     }
 
     fn peek(&self) -> Result<Marker, ValueError> {
-        self.0.first().map(|byte| Marker::from_u8(*byte)).ok_or_else(|| malformed(()))
+        self.0
+            .first()
+            .map(|byte| Marker::from_u8(*byte))
+            .ok_or_else(|| malformed(()))
     }
 
     fn take(&mut self, count: usize) -> Result<&'a [u8], ValueError> {
@@ -139,5 +169,8 @@ impl<'a> Reader<'a> {
 
 fn is_extension(marker: Marker) -> bool {
     use Marker::{Ext8, Ext16, Ext32, FixExt1, FixExt2, FixExt4, FixExt8, FixExt16};
-    matches!(marker, FixExt1 | FixExt2 | FixExt4 | FixExt8 | FixExt16 | Ext8 | Ext16 | Ext32)
+    matches!(
+        marker,
+        FixExt1 | FixExt2 | FixExt4 | FixExt8 | FixExt16 | Ext8 | Ext16 | Ext32
+    )
 }

@@ -2,7 +2,9 @@
 
 use rmp::encode::{self as write, ByteBuf};
 
-use super::{KEY_IS_NULL, KEY_LOWER, KEY_MAX_LENGTH, KEY_MIN_LENGTH, KEY_PREFIX, KEY_UPPER, REFINED_UNKNOWN};
+use super::{
+    KEY_IS_NULL, KEY_LOWER, KEY_MAX_LENGTH, KEY_MIN_LENGTH, KEY_PREFIX, KEY_UPPER, REFINED_UNKNOWN,
+};
 use crate::value::codec::{conform, part_types};
 use crate::value::{Kind, Number, Refinements, Type, Value, ValueError, json};
 
@@ -35,7 +37,10 @@ impl Writer {
             Kind::String(text) => self.string(text),
             Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
                 _ = write::write_array_len(&mut self.0, items.len() as u32);
-                items.iter().zip(part_types(ty)).for_each(|(item, ty)| self.value(item, ty));
+                items
+                    .iter()
+                    .zip(part_types(ty))
+                    .for_each(|(item, ty)| self.value(item, ty));
             }
             Kind::Map(entries) | Kind::Object(entries) => {
                 _ = write::write_map_len(&mut self.0, entries.len() as u32);
@@ -100,7 +105,10 @@ fn refinements_payload(refinements: &Refinements) -> Option<Vec<u8>> {
             false => entries.string(prefix),
         }
     }
-    for (bound_key, bound) in [(KEY_LOWER, &refinements.lower), (KEY_UPPER, &refinements.upper)] {
+    for (bound_key, bound) in [
+        (KEY_LOWER, &refinements.lower),
+        (KEY_UPPER, &refinements.upper),
+    ] {
         if let Some(bound) = bound {
             key(&mut entries, bound_key);
             _ = write::write_array_len(&mut entries.0, 2);
@@ -109,7 +117,10 @@ fn refinements_payload(refinements: &Refinements) -> Option<Vec<u8>> {
         }
     }
     let least = Some(refinements.min_length).filter(|least| *least > 0);
-    for (length_key, length) in [(KEY_MIN_LENGTH, least), (KEY_MAX_LENGTH, refinements.max_length)] {
+    for (length_key, length) in [
+        (KEY_MIN_LENGTH, least),
+        (KEY_MAX_LENGTH, refinements.max_length),
+    ] {
         if let Some(length) = length {
             key(&mut entries, length_key);
             entries.number(&length.into());

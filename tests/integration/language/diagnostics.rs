@@ -5,13 +5,20 @@ use super::scope::TestScope;
 fn scope() -> TestScope {
     TestScope::new()
         .with("local.server", r#"{ name = "web", ports = [80] }"#)
-        .with("local.vault", r#"sensitive({ hunter2 = "hunter2", again = "hunter2" })"#)
+        .with(
+            "local.vault",
+            r#"sensitive({ hunter2 = "hunter2", again = "hunter2" })"#,
+        )
 }
 
 #[test]
 fn independent_errors_come_together_and_none_follows_from_another() {
-    let errors = scope().errors("[upper(local.server.nmae), local.server.ports[3] + 1, lenght([])]");
-    let places: Vec<String> = errors.iter().map(|error| error.span.unwrap().text()).collect();
+    let errors =
+        scope().errors("[upper(local.server.nmae), local.server.ports[3] + 1, lenght([])]");
+    let places: Vec<String> = errors
+        .iter()
+        .map(|error| error.span.unwrap().text())
+        .collect();
     assert_eq!(places, [".nmae", "[3]", "lenght"]);
     assert_eq!(errors[0].help.as_deref(), Some(r#"Did you mean "name"?"#));
     assert_eq!(errors[2].help.as_deref(), Some(r#"Did you mean "length"?"#));
@@ -21,25 +28,43 @@ fn independent_errors_come_together_and_none_follows_from_another() {
 fn an_error_shows_the_values_that_took_part() {
     let errors = scope().errors("[for n in [0, 5, 6] : local.server.ports[n]]");
     assert_eq!(errors.len(), 1, "later turns repeat nothing");
-    let notes: Vec<String> = errors[0].values.iter().map(|note| format!("{} {}", note.traversal, note.statement)).collect();
-    assert_eq!(notes, ["local.server.ports is a tuple with 1 element", "n is 5"]);
+    let notes: Vec<String> = errors[0]
+        .values
+        .iter()
+        .map(|note| format!("{} {}", note.traversal, note.statement))
+        .collect();
+    assert_eq!(
+        notes,
+        ["local.server.ports is a tuple with 1 element", "n is 5"]
+    );
 }
 
 #[test]
 fn a_failed_try_gives_every_reason() {
     let errors = scope().errors("try(local.server.a, local.server.ports[1])");
-    assert!(errors[0].detail.contains(r#"no attribute "a""#) && errors[0].detail.contains("no element 1"));
+    assert!(
+        errors[0].detail.contains(r#"no attribute "a""#)
+            && errors[0].detail.contains("no element 1")
+    );
 }
 
 #[test]
 fn try_does_not_hide_a_reference_to_nothing() {
-    assert_eq!(scope().errors("try(local.absent, 1)")[0].summary, "Undeclared local.absent");
+    assert_eq!(
+        scope().errors("try(local.absent, 1)")[0].summary,
+        "Undeclared local.absent"
+    );
 }
 
 #[test]
 fn differing_branches_name_the_attribute() {
     let errors = scope().errors("true ? { a = 1, b = { c = [] } } : { a = 2, b = { c = true } }");
-    assert!(errors[0].detail.contains(r#"in the attribute "b", in the attribute "c""#), "{errors}");
+    assert!(
+        errors[0]
+            .detail
+            .contains(r#"in the attribute "b", in the attribute "c""#),
+        "{errors}"
+    );
 }
 
 #[test]

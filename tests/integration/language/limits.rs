@@ -18,8 +18,16 @@ fn grow(first: &str, step: &str) -> String {
 fn values_cannot_grow_without_end() {
     for (first, step, limit) in [
         ("1", "[local.last]", "nesting limit"),
-        ("1", "{ a = local.last, b = local.last }", "value size limit"),
-        ("\"x\"", r#""${local.last}${local.last}""#, "string size limit"),
+        (
+            "1",
+            "{ a = local.last, b = local.last }",
+            "value size limit",
+        ),
+        (
+            "\"x\"",
+            r#""${local.last}${local.last}""#,
+            "string size limit",
+        ),
         ("10", "local.last * local.last", "number magnitude limit"),
         ("0.1", "local.last * local.last", "number magnitude limit"),
     ] {
@@ -31,8 +39,14 @@ fn values_cannot_grow_without_end() {
 #[test]
 fn oversized_text_is_refused_when_read() {
     let brackets = format!(r#"jsondecode("{}{}")"#, "[".repeat(300), "]".repeat(300));
-    for (source, limit) in [(r#""1e999999999" + 1"#, "number magnitude limit"), (&brackets, "nesting limit")] {
-        assert!(TestScope::new().errors(source).to_string().contains(limit), "{limit}");
+    for (source, limit) in [
+        (r#""1e999999999" + 1"#, "number magnitude limit"),
+        (&brackets, "nesting limit"),
+    ] {
+        assert!(
+            TestScope::new().errors(source).to_string().contains(limit),
+            "{limit}"
+        );
     }
 }
 

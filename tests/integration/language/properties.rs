@@ -13,7 +13,10 @@ fn scope_of(mut value_for: impl FnMut(&planwalk::value::Type) -> Value) -> TestS
     let mut scope = TestScope::new();
     for (sort, ty) in sorts() {
         for position in 0..2 {
-            scope.set(&format!("var.{}{position}", sort.to_ascii_lowercase()), value_for(&ty));
+            scope.set(
+                &format!("var.{}{position}", sort.to_ascii_lowercase()),
+                value_for(&ty),
+            );
         }
     }
     scope
@@ -30,9 +33,19 @@ fn could_become(partial: &Value, known: &Value) -> bool {
         Some(refinements) => known.ty().conforms_to(partial.ty()) && !refinements.excludes(known),
         None if partial.is_wholly_known() => partial.known_equality(known) == Some(true),
         None if matches!(partial.kind(), planwalk::value::Kind::Set(_)) => {
-            known.children().all(|item| partial.children().any(|candidate| could_become(candidate, item)))
+            known.children().all(|item| {
+                partial
+                    .children()
+                    .any(|candidate| could_become(candidate, item))
+            })
         }
-        None => partial.count() == known.count() && partial.children().zip(known.children()).all(|(a, b)| could_become(a, b)),
+        None => {
+            partial.count() == known.count()
+                && partial
+                    .children()
+                    .zip(known.children())
+                    .all(|(a, b)| could_become(a, b))
+        }
     }
 }
 
@@ -43,15 +56,29 @@ fn making_an_input_unknown_never_contradicts_the_known_result() {
         let random = &mut seeded(seed);
         let source = expression(random, 0.0);
         let mut scope = scope_of(|ty| any_value(random, ty, (0.0, 0.0)));
-        let Ok(known) = scope.evaluate(&source) else { continue };
+        let Ok(known) = scope.evaluate(&source) else {
+            continue;
+        };
         for value in scope.values.values_mut() {
-            *value = value.transform(&mut |_, part| if random.random_bool(0.25) { Value::unknown(part.ty().clone()) } else { part });
+            *value = value.transform(&mut |_, part| {
+                if random.random_bool(0.25) {
+                    Value::unknown(part.ty().clone())
+                } else {
+                    part
+                }
+            });
         }
         let partial = scope.value(&source);
-        assert!(could_become(&partial, &known), "seed {seed}: {source} gave {partial:?}, then {known:?}");
+        assert!(
+            could_become(&partial, &known),
+            "seed {seed}: {source} gave {partial:?}, then {known:?}"
+        );
         compared += 1;
     }
-    assert!(compared > ROUNDS / 2, "only {compared} expressions were valid");
+    assert!(
+        compared > ROUNDS / 2,
+        "only {compared} expressions were valid"
+    );
 }
 
 #[test]
@@ -60,7 +87,11 @@ fn any_inputs_give_a_value_or_a_located_error_that_holds_no_secret() {
         let random = &mut seeded(seed);
         let source = expression(random, 0.15);
         let scope = scope_of(|ty| {
-            let ty = if random.random_bool(0.3) { any_type(random, 2, true) } else { ty.clone() };
+            let ty = if random.random_bool(0.3) {
+                any_type(random, 2, true)
+            } else {
+                ty.clone()
+            };
             any_value(random, &ty, (0.1, 0.1)).transform(&mut |_, part| match part.as_str() {
                 Some("b") => Value::string("hunter2").with_marks(Marks::SENSITIVE),
                 _ => part,
@@ -68,7 +99,10 @@ fn any_inputs_give_a_value_or_a_located_error_that_holds_no_secret() {
         });
         for error in scope.evaluate(&source).err().iter().flatten() {
             assert!(error.span.is_some(), "seed {seed}: {source}: {error}");
-            assert!(!format!("{error:?}").to_lowercase().contains("hunter2"), "seed {seed}: {source}: {error}");
+            assert!(
+                !format!("{error:?}").to_lowercase().contains("hunter2"),
+                "seed {seed}: {source}: {error}"
+            );
         }
     }
 }

@@ -7,7 +7,17 @@ use rand::{RngExt, SeedableRng};
 
 const NAMES: [&str; 4] = ["a", "value", "type", "é <\"\n"];
 const TEXTS: [&str; 7] = ["", "a", "a-", "b", "\u{301}x", "\0\u{2028}\\😀", "1"];
-const NUMBERS: [&str; 9] = ["0", "1", "-1", "2", "0.5", "0.1", "-1e30", "18446744073709551615", "1e-40"];
+const NUMBERS: [&str; 9] = [
+    "0",
+    "1",
+    "-1",
+    "2",
+    "0.5",
+    "0.1",
+    "-1e30",
+    "18446744073709551615",
+    "1e-40",
+];
 
 pub fn seeded(seed: u64) -> StdRng {
     StdRng::seed_from_u64(seed)
@@ -29,7 +39,11 @@ pub fn any_type(random: &mut StdRng, depth: usize, open: bool) -> Type {
         5 => Type::set(any_type(random, depth - 1, false)),
         6 => Type::map(any_type(random, depth - 1, false)),
         7 => Type::tuple((0..count).map(|_| any_type(random, depth - 1, open))),
-        _ => Type::object(NAMES[..count].iter().map(|name| (*name, any_type(random, depth - 1, open)))),
+        _ => Type::object(
+            NAMES[..count]
+                .iter()
+                .map(|name| (*name, any_type(random, depth - 1, open))),
+        ),
     }
 }
 
@@ -39,19 +53,40 @@ pub fn any_value(random: &mut StdRng, ty: &Type, chances: (f64, f64)) -> Value {
         return Value::null(ty.clone());
     }
     if random.random_bool(chances.1) {
-        let known = Refinements { not_null: random.random(), ..Refinements::default() };
-        let lower = Bound { number: any_number(random), inclusive: random.random() };
-        let known = known.with_prefix(pick(random, &TEXTS)).with_bounds(Some(lower), None);
-        return Value::refined(ty.clone(), known.with_length(random.random_range(0..3), Some(4)));
+        let known = Refinements {
+            not_null: random.random(),
+            ..Refinements::default()
+        };
+        let lower = Bound {
+            number: any_number(random),
+            inclusive: random.random(),
+        };
+        let known = known
+            .with_prefix(pick(random, &TEXTS))
+            .with_bounds(Some(lower), None);
+        return Value::refined(
+            ty.clone(),
+            known.with_length(random.random_range(0..3), Some(4)),
+        );
     }
     let names = &NAMES[..random.random_range(0..=3)];
     let mut part = |ty: &Type| any_value(random, ty, chances);
     match ty {
-        Type::List(element) => Value::list((**element).clone(), names.iter().map(|_| part(element))),
+        Type::List(element) => {
+            Value::list((**element).clone(), names.iter().map(|_| part(element)))
+        }
         Type::Set(element) => Value::set((**element).clone(), names.iter().map(|_| part(element))),
-        Type::Map(element) => Value::map((**element).clone(), names.iter().map(|name| (*name, part(element)))),
+        Type::Map(element) => Value::map(
+            (**element).clone(),
+            names.iter().map(|name| (*name, part(element))),
+        ),
         Type::Tuple(elements) => Value::tuple(elements.iter().map(part)),
-        Type::Object(object) => Value::object(object.attributes.iter().map(|(name, ty)| (name.clone(), part(ty)))),
+        Type::Object(object) => Value::object(
+            object
+                .attributes
+                .iter()
+                .map(|(name, ty)| (name.clone(), part(ty))),
+        ),
         Type::Bool => random.random::<bool>().into(),
         Type::Number => any_number(random).into(),
         Type::String => pick(random, &TEXTS).into(),
@@ -82,27 +117,94 @@ pub fn sorts() -> [(char, Type); 6] {
 fn forms(sort: char) -> &'static [&'static str] {
     match sort {
         'S' => &[
-            r#""a-${S}""#, r#""${S}${S}""#, r#""%{if B}x${N}%{else}${S}%{endif}""#, r#""%{for x in T}${x},%{endfor}""#,
-            "B ? S : S", "L[N]", "M[S]", "upper(S)", "join(S, L)", "tostring(N)", "coalesce(S, S)", "lookup(M, S, S)",
-            "tostring(try(L[0], S))", "jsonencode([S, N])", r#"format("a%s", S)"#, "{ k = S, j = N }.k",
+            r#""a-${S}""#,
+            r#""${S}${S}""#,
+            r#""%{if B}x${N}%{else}${S}%{endif}""#,
+            r#""%{for x in T}${x},%{endfor}""#,
+            "B ? S : S",
+            "L[N]",
+            "M[S]",
+            "upper(S)",
+            "join(S, L)",
+            "tostring(N)",
+            "coalesce(S, S)",
+            "lookup(M, S, S)",
+            "tostring(try(L[0], S))",
+            "jsonencode([S, N])",
+            r#"format("a%s", S)"#,
+            "{ k = S, j = N }.k",
         ],
-        'N' => &["N + N", "N * N", "N - N", "N % N", "-N", "B ? N : N", "B ? 1 : 3", "length(L)", "length(T)", "length(S)", "max(N, N)"],
+        'N' => &[
+            "N + N",
+            "N * N",
+            "N - N",
+            "N % N",
+            "-N",
+            "B ? N : N",
+            "B ? 1 : 3",
+            "length(L)",
+            "length(T)",
+            "length(S)",
+            "max(N, N)",
+        ],
         'B' => &[
-            "B && B", "B || B", "!B", "N < N", "N >= N", "N == N", "S == S", "L == L", "T == T", "M != M", "S == null",
-            "[S, N] == [S, N]", "can(L[1])", "contains(L, S)", "startswith(S, S)", "alltrue([B, B])",
+            "B && B",
+            "B || B",
+            "!B",
+            "N < N",
+            "N >= N",
+            "N == N",
+            "S == S",
+            "L == L",
+            "T == T",
+            "M != M",
+            "S == null",
+            "[S, N] == [S, N]",
+            "can(L[1])",
+            "contains(L, S)",
+            "startswith(S, S)",
+            "alltrue([B, B])",
         ],
-        'L' => &["tolist([S, S])", "B ? L : L", "tolist(T)", "L[*]", "concat(L, L)", "keys(M)", "distinct(L)", "compact([for x in L : x if B])"],
-        'T' => &["toset([S, S])", "toset([S])", "toset(L)", "B ? T : T", "setunion(T, T)"],
-        _ => &["tomap({ a = S, b = S })", "B ? M : M", "merge(M, M)", "convert({ for x in T : x => S }, map(string))"],
+        'L' => &[
+            "tolist([S, S])",
+            "B ? L : L",
+            "tolist(T)",
+            "L[*]",
+            "concat(L, L)",
+            "keys(M)",
+            "distinct(L)",
+            "compact([for x in L : x if B])",
+        ],
+        'T' => &[
+            "toset([S, S])",
+            "toset([S])",
+            "toset(L)",
+            "B ? T : T",
+            "setunion(T, T)",
+        ],
+        _ => &[
+            "tomap({ a = S, b = S })",
+            "B ? M : M",
+            "merge(M, M)",
+            "convert({ for x in T : x => S }, map(string))",
+        ],
     }
 }
 
 /// An expression over `var.s0`, `var.s1`, `var.n0` and so on. Each operand is of the wrong type
 /// with the chance `mistakes`.
 pub fn any_expression(random: &mut StdRng, sort: char, depth: usize, mistakes: f64) -> String {
-    let sort = if random.random_bool(mistakes) { pick(random, &sorts()).0 } else { sort };
+    let sort = if random.random_bool(mistakes) {
+        pick(random, &sorts()).0
+    } else {
+        sort
+    };
     if depth == 0 || random.random_bool(0.2) {
-        return format!("var.{}{}", sort.to_ascii_lowercase(), random.random_range(0..2));
+        return format!(
+            "var.{}{}",
+            sort.to_ascii_lowercase(),
+            random.random_range(0..2)
+        );
     }
     let form = pick(random, forms(sort));
     let expand = |c: char| match c.is_ascii_uppercase() {

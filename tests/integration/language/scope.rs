@@ -21,7 +21,10 @@ impl TestScope {
     /// Has `var.secret`, and `var.any`, `var.string`, `var.number`, `var.bool` and `var.list`, which are unknown.
     pub fn new() -> TestScope {
         let values = [
-            ("var.secret", Value::string("hunter2").with_marks(Marks::SENSITIVE)),
+            (
+                "var.secret",
+                Value::string("hunter2").with_marks(Marks::SENSITIVE),
+            ),
             ("var.any", Value::dynamic()),
             ("var.string", Value::unknown(Type::String)),
             ("var.number", Value::unknown(Type::Number)),
@@ -29,8 +32,14 @@ impl TestScope {
             ("var.list", Value::unknown(Type::list(Type::String))),
         ];
         TestScope {
-            values: values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
-            environment: Environment { phase: Phase::Plan, ..Environment::default() },
+            values: values
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect(),
+            environment: Environment {
+                phase: Phase::Plan,
+                ..Environment::default()
+            },
             memo: None,
             reads: Cell::new(0),
         }
@@ -54,7 +63,8 @@ impl TestScope {
 
     #[track_caller]
     pub fn value(&self, source: &str) -> Value {
-        self.evaluate(source).unwrap_or_else(|errors| panic!("{source}: {errors}"))
+        self.evaluate(source)
+            .unwrap_or_else(|errors| panic!("{source}: {errors}"))
     }
 
     #[track_caller]

@@ -40,7 +40,13 @@ impl Address {
         };
         let mut names = block.rsplit('.');
         let (name, type_name) = (names.next().unwrap_or(""), names.next().unwrap_or(""));
-        Parts { module, resource, type_name, name, key }
+        Parts {
+            module,
+            resource,
+            type_name,
+            name,
+            key,
+        }
     }
 
     /// The modules as `vpc › `, and the rest.

@@ -40,7 +40,13 @@ fn watch(log: &str) -> Result<(bool, Run), LogError> {
 
 fn outcome_of_gateway(run: &Run) -> Outcome {
     let apply = run.apply.as_ref().unwrap();
-    apply.outcome(apply.changes.iter().position(|it| it.address.as_str() == story::GATEWAY).unwrap())
+    apply.outcome(
+        apply
+            .changes
+            .iter()
+            .position(|it| it.address.as_str() == story::GATEWAY)
+            .unwrap(),
+    )
 }
 
 #[test]
@@ -52,7 +58,10 @@ fn plain_lines_tell_progress_and_close_with_the_account() {
 fn no_view_prints_a_sensitive_output() {
     let events = story::success();
     for text in [plain_text(&events), json_log(&events)] {
-        assert!(text.contains("https://example.test") && text.contains("password"), "{text}");
+        assert!(
+            text.contains("https://example.test") && text.contains("password"),
+            "{text}"
+        );
         assert!(!text.contains("hunter2"), "{text}");
     }
 }
@@ -62,27 +71,45 @@ fn the_markdown_account_keeps_to_its_limit_and_says_what_it_dropped() {
     let run = fold(&story::applying(), 200);
     insta::assert_snapshot!(closing::markdown(&run, 1000));
     let short = closing::markdown(&run, 320);
-    assert!(short.len() <= 320 && short.contains("HALF REPLACED") && short.contains("left out"), "{short}");
+    assert!(
+        short.len() <= 320 && short.contains("HALF REPLACED") && short.contains("left out"),
+        "{short}"
+    );
 }
 
 #[test]
 fn there_is_a_time_left_only_with_history() {
-    let apply_of = |run: &Run| run.apply.as_ref().unwrap().time_left(run.now).map(|left| left.as_secs());
+    let apply_of = |run: &Run| {
+        run.apply
+            .as_ref()
+            .unwrap()
+            .time_left(run.now)
+            .map(|left| left.as_secs())
+    };
     // 10 s of the destroy, then 1 + 2 for the subnet, 95 for the gateway and 1 for the route.
     assert_eq!(apply_of(&fold(&story::applying(), 40)), Some(109));
     let mut fresh = Run::new(Default::default(), at(0));
-    story::applying().into_iter().take(5).for_each(|event| fresh.fold(event));
+    story::applying()
+        .into_iter()
+        .take(5)
+        .for_each(|event| fresh.fold(event));
     assert_eq!(apply_of(&fresh), None);
 }
 
 #[test]
 fn a_log_reads_back_as_the_same_run_however_it_was_saved() {
     let log = json_log(&story::applying());
-    for log in [log.clone(), format!("\u{feff}{}", log.trim_end().replace('\n', "\r\nnoise\r\n"))] {
+    for log in [
+        log.clone(),
+        format!("\u{feff}{}", log.trim_end().replace('\n', "\r\nnoise\r\n")),
+    ] {
         let (succeeded, run) = watch(&log).unwrap();
         assert!(!succeeded);
         assert_eq!(outcome_of_gateway(&run), Outcome::HalfReplaced);
-        assert_eq!(run.ending.unwrap().1.counts(), "4 done, 1 half replaced, 1 blocked");
+        assert_eq!(
+            run.ending.unwrap().1.counts(),
+            "4 done, 1 half replaced, 1 blocked"
+        );
     }
 }
 
@@ -96,5 +123,8 @@ fn a_log_that_is_cut_short_leaves_its_calls_in_doubt() {
 #[test]
 fn other_text_and_later_formats_are_refused() {
     assert!(matches!(watch("Plan: 1 to add\n"), Err(LogError::NotALog)));
-    assert!(matches!(watch(r#"{"type":"version","ui":"2.0"}"#), Err(LogError::Version(_))));
+    assert!(matches!(
+        watch(r#"{"type":"version","ui":"2.0"}"#),
+        Err(LogError::Version(_))
+    ));
 }

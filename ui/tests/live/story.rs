@@ -36,29 +36,57 @@ pub fn fold(events: &[Timed], until: u64) -> Run {
 }
 
 fn timed(events: Vec<(u64, Event)>) -> Vec<Timed> {
-    events.into_iter().map(|(seconds, event)| Timed { at: at(seconds), event }).collect()
+    events
+        .into_iter()
+        .map(|(seconds, event)| Timed {
+            at: at(seconds),
+            event,
+        })
+        .collect()
 }
 
 fn work(address: &str, verb: Verb) -> Work {
-    Work { address: Address::new(address), deposed: None, verb }
+    Work {
+        address: Address::new(address),
+        deposed: None,
+        verb,
+    }
 }
 
 fn started(address: &str, verb: Verb) -> Event {
-    let id = (verb == Verb::Destroy).then(|| Id { key: "id".into(), value: "old-df6ee845".into() });
-    Event::Started { work: work(address, verb), id }
+    let id = (verb == Verb::Destroy).then(|| Id {
+        key: "id".into(),
+        value: "old-df6ee845".into(),
+    });
+    Event::Started {
+        work: work(address, verb),
+        id,
+    }
 }
 
 fn ended(address: &str, verb: Verb, end: End) -> Event {
-    Event::Ended { work: work(address, verb), id: None, end }
+    Event::Ended {
+        work: work(address, verb),
+        id: None,
+        end,
+    }
 }
 
 pub fn error(address: &str) -> Event {
-    let start = Position { line: 1228, column: 1, byte: 0 };
+    let start = Position {
+        line: 1228,
+        column: 1,
+        byte: 0,
+    };
     Event::Diagnostic(Box::new(Diagnostic {
         summary: "Cannot create the gateway".into(),
         detail: "The address is already associated.".into(),
         address: Some(address.into()),
-        range: Some(Range { filename: "vpc/main.tf".into(), start, end: start }),
+        range: Some(Range {
+            filename: "vpc/main.tf".into(),
+            start,
+            end: start,
+        }),
         ..Diagnostic::default()
     }))
 }
@@ -79,20 +107,44 @@ pub fn planning() -> Vec<Timed> {
         node("aws_sqs_queue.jobs", &[]),
     ];
     let found = |address, action, node| {
-        Event::Found(Found { address: Address::new(address), action, node: Some(node), change: None })
+        Event::Found(Found {
+            address: Address::new(address),
+            action,
+            node: Some(node),
+            change: None,
+        })
     };
     timed(vec![
         (0, Event::Outline(nodes)),
         (0, Event::Node(0, NodeStatus::Done)),
         (1, found("module.vpc.aws_vpc.this[0]", Action::NoOp, 1)),
         (1, Event::Node(1, NodeStatus::Done)),
-        (1, Event::Expanded { node: 2, instances: 2 }),
+        (
+            1,
+            Event::Expanded {
+                node: 2,
+                instances: 2,
+            },
+        ),
         (2, found("module.vpc.aws_subnet.intra[0]", Action::NoOp, 2)),
-        (2, found("module.vpc.aws_subnet.intra[1]", Action::DeleteThenCreate, 2)),
+        (
+            2,
+            found(
+                "module.vpc.aws_subnet.intra[1]",
+                Action::DeleteThenCreate,
+                2,
+            ),
+        ),
         (2, found(INTRA, Action::Delete, 2)),
         (2, Event::Node(2, NodeStatus::Done)),
         (2, Event::Node(3, NodeStatus::Running)),
-        (2, Event::Expanded { node: 3, instances: 2 }),
+        (
+            2,
+            Event::Expanded {
+                node: 3,
+                instances: 2,
+            },
+        ),
         (2, started(SUBNET, Verb::Refresh)),
         (3, found("module.vpc.aws_subnet.public[0]", Action::NoOp, 3)),
         (5, Event::Node(6, NodeStatus::Running)),
@@ -101,7 +153,11 @@ pub fn planning() -> Vec<Timed> {
 }
 
 pub fn applying() -> Vec<Timed> {
-    let change = |(address, action)| Change { address: Address::new(address), action, ..Change::default() };
+    let change = |(address, action)| Change {
+        address: Address::new(address),
+        action,
+        ..Change::default()
+    };
     let changes = [
         (GATEWAY, Action::DeleteThenCreate),
         (OTHER_GATEWAY, Action::Delete),
@@ -111,7 +167,10 @@ pub fn applying() -> Vec<Timed> {
         (INTRA, Action::Delete),
     ];
     let changes = Vec::from(changes.map(change));
-    let step = |work, needs: &[u32]| ScheduledStep { work, needs: needs.to_vec() };
+    let step = |work, needs: &[u32]| ScheduledStep {
+        work,
+        needs: needs.to_vec(),
+    };
     let steps = vec![
         step(Some((0, Verb::Destroy)), &[]),
         step(Some((1, Verb::Destroy)), &[]),
@@ -124,11 +183,30 @@ pub fn applying() -> Vec<Timed> {
         step(Some((4, Verb::Update)), &[7]),
         step(Some((5, Verb::Destroy)), &[]),
     ];
-    let log = Event::Log { address: Some(Address::new(GATEWAY)), text: "state is \x1b[2J deleting".into() };
-    let ending = Ending { state: Some("state saved, serial 42 · lock released".into()), ..Ending::default() };
+    let log = Event::Log {
+        address: Some(Address::new(GATEWAY)),
+        text: "state is \x1b[2J deleting".into(),
+    };
+    let ending = Ending {
+        state: Some("state saved, serial 42 · lock released".into()),
+        ..Ending::default()
+    };
     timed(vec![
-        (0, Event::Planned(Arc::new(Planned { changes: changes.clone(), ..Planned::default() }))),
-        (0, Event::Applying(Schedule { changes, steps, parallelism: Some(10) })),
+        (
+            0,
+            Event::Planned(Arc::new(Planned {
+                changes: changes.clone(),
+                ..Planned::default()
+            })),
+        ),
+        (
+            0,
+            Event::Applying(Schedule {
+                changes,
+                steps,
+                parallelism: Some(10),
+            }),
+        ),
         (0, started(GATEWAY, Verb::Destroy)),
         (0, started(OTHER_GATEWAY, Verb::Destroy)),
         (0, started(INTRA, Verb::Destroy)),
@@ -152,11 +230,28 @@ pub fn applying() -> Vec<Timed> {
 /// Many independent creates, of which the first fails and the second never ends.
 pub fn crowd(count: usize) -> Vec<Timed> {
     let address = |index| format!("aws_subnet.many[{index}]");
-    let change = |index| Change { address: Address::new(&address(index)), action: Action::Create, ..Change::default() };
-    let step = |index| ScheduledStep { work: Some((index, Verb::Create)), needs: Vec::new() };
-    let (changes, steps) = ((0..count).map(change).collect(), (0..count).map(step).collect());
+    let change = |index| Change {
+        address: Address::new(&address(index)),
+        action: Action::Create,
+        ..Change::default()
+    };
+    let step = |index| ScheduledStep {
+        work: Some((index, Verb::Create)),
+        needs: Vec::new(),
+    };
+    let (changes, steps) = (
+        (0..count).map(change).collect(),
+        (0..count).map(step).collect(),
+    );
     timed(vec![
-        (0, Event::Applying(Schedule { changes, steps, parallelism: Some(1) })),
+        (
+            0,
+            Event::Applying(Schedule {
+                changes,
+                steps,
+                parallelism: Some(1),
+            }),
+        ),
         (0, started(&address(0), Verb::Create)),
         (1, ended(&address(0), Verb::Create, End::Tainted)),
         (1, started(&address(1), Verb::Create)),
@@ -164,10 +259,22 @@ pub fn crowd(count: usize) -> Vec<Timed> {
 }
 
 pub fn success() -> Vec<Timed> {
-    let output = |value: &str, sensitive| Output { sensitive, value: Some(Json::of(value)), value_type: Json::of("string") };
-    let outputs = [("url".into(), output("https://example.test", false)), ("password".into(), output("hunter2", true))];
+    let output = |value: &str, sensitive| Output {
+        sensitive,
+        value: Some(Json::of(value)),
+        value_type: Json::of("string"),
+    };
+    let outputs = [
+        ("url".into(), output("https://example.test", false)),
+        ("password".into(), output("hunter2", true)),
+    ];
     let state = Some("state saved, serial 1 · lock released".into());
-    let ending = Ending { succeeded: true, state, outputs: outputs.into(), ..Ending::default() };
+    let ending = Ending {
+        succeeded: true,
+        state,
+        outputs: outputs.into(),
+        ..Ending::default()
+    };
     let mut events = crowd(1);
     events.truncate(2);
     events.extend(timed(vec![

@@ -33,7 +33,6 @@ impl Cycle<'_> {
             refreshed_at,
             excludes: texts(&self.selection.excludes),
             targets: texts(&self.selection.targets),
-            ..Session::default()
         };
         let shown = review.clone();
         operation.view.tell(|views| {
