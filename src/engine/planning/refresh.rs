@@ -93,7 +93,8 @@ impl Planning<'_> {
     ) -> Option<Arc<Change>> {
         let previous_address = self.previous_address(address);
         let action = match &current.value {
-            _ if address.deposed.is_some() => return None,
+            // What is about to be destroyed is not reported as having drifted, as in Terraform.
+            _ if address.deposed.is_some() || self.options.mode == Mode::Destroy => return None,
             value if value.is_null() => Action::Delete,
             value
                 if *value != before.value
