@@ -334,16 +334,16 @@ fn from_module_copies_into_an_empty_directory_only() {
 #[test]
 fn an_absolute_path_is_linked_so_edits_show_at_once() {
     let sandbox = offline("");
-    sandbox.write("../shared/main.tf", "# before").write(
+    sandbox.write("../common/main.tf", "# before").write(
         "main.tf",
         call("a", sandbox.outside("shared").to_str().unwrap()),
     );
     sandbox.ok("init");
     sandbox
-        .write("../shared/main.tf", "# after")
+        .write("../common/main.tf", "# after")
         .ok("init -upgrade");
     assert_eq!(
-        installed(sandbox.write("../shared/main.tf", "# again"), "a"),
+        installed(sandbox.write("../common/main.tf", "# again"), "a"),
         "# again"
     );
 }
