@@ -336,7 +336,7 @@ fn an_absolute_path_is_linked_so_edits_show_at_once() {
     let sandbox = offline("");
     sandbox.write("../common/main.tf", "# before").write(
         "main.tf",
-        call("a", sandbox.outside("shared").to_str().unwrap()),
+        call("a", sandbox.outside("common").to_str().unwrap()),
     );
     sandbox.ok("init");
     sandbox
