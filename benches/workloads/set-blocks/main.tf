@@ -1,15 +1,22 @@
-# One resource of a real provider with n blocks in a set.
+# One resource with n blocks in a set. Planning it makes no API call.
 variable "n" { default = 1000 }
 
-resource "archive_file" "bundle" {
-  type        = "zip"
-  output_path = "bundle.zip"
+provider "aws" {
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
+  skip_metadata_api_check     = true
+}
 
-  dynamic "source" {
-    for_each = flatten([for i in range(var.n / 100) : [for j in range(100) : "${i}/${j}.txt"]])
+resource "aws_security_group" "wide" {
+  name = "wide"
+
+  dynamic "ingress" {
+    for_each = flatten([for i in range(var.n / 100) : [for j in range(100) : 100 * i + j]])
     content {
-      filename = source.value
-      content  = source.value
+      protocol    = "tcp"
+      from_port   = ingress.value
+      to_port     = ingress.value
+      cidr_blocks = ["10.0.0.0/8"]
     }
   }
 }
