@@ -56,13 +56,8 @@ impl Operation<'_> {
             Missing::Refuse
         };
         // The lock file says which providers to start, long before the configuration does.
-        let early = setup::providers_early(self.invocation).map(|providers| {
-            providers
-                .packages()
-                .keys()
-                .for_each(|provider| providers.prestart(provider, 1));
-            Rc::new(Processes(Arc::new(providers)))
-        });
+        let early = setup::providers_early(self.invocation)
+            .map(|providers| Rc::new(Processes(Arc::new(providers))));
         let loaded = cli::load(self.invocation, &args.variables, missing, found)?;
         found.ok(self.with_providers(loaded, early))
     }

@@ -126,8 +126,8 @@ pub fn providers_for(
     Ok(registry(invocation, &settings, found.packages))
 }
 
-/// What [`providers`] will most likely give, known from the lock file alone, so that providers can
-/// start while the configuration loads. It is silent: faults are for the later call to report.
+/// Starts what [`providers`] will most likely give, known from the lock file alone, to be ready
+/// once the configuration has loaded. It is silent: faults are for the later call to report.
 pub fn providers_early(invocation: &Invocation) -> Option<Providers> {
     let lock = lock_file().ok().filter(|lock| !lock.providers.is_empty())?;
     let mut diagnostics = Diagnostics::new();
@@ -137,8 +137,14 @@ pub fn providers_early(invocation: &Invocation) -> Option<Providers> {
         return None;
     }
     let mut found = providers::find(&Requirements::new(), &lock, &invocation.data_dir, &settings);
+    // A twin under the other default host is the same package, and is seldom used.
+    let locked: Vec<_> = found.packages.keys().cloned().collect();
     found.serve_twins();
-    Some(registry(invocation, &settings, found.packages))
+    let providers = registry(invocation, &settings, found.packages);
+    locked
+        .iter()
+        .for_each(|provider| providers.prestart(provider, 1));
+    Some(providers)
 }
 
 pub(super) fn registry(
