@@ -102,8 +102,8 @@ fn a_signal_saves_and_unlocks() {
 #[test]
 fn a_second_interrupt_gives_up_on_a_stuck_call_and_still_saves() {
     let (sandbox, fake) = gated("");
-// A call that merely waits would answer the first interrupt, and leave nothing in doubt.
-fake.set_faults(&["create gate freeze"]);
+    // A call that merely waits would answer the first interrupt, and leave nothing in doubt.
+    fake.set_faults(&["create gate freeze"]);
     let mut running = held_at_gate(&sandbox, &fake);
     wait_until("the apply ends", || {
         running.signal(libc::SIGINT);
