@@ -93,6 +93,8 @@ pub fn walk<N: Sync, R: Sync>(
         free: [limits.compute.max(1), limits.blocking.max(1)],
         fans: FxHashMap::default(),
         uncommitted: Vec::new(),
+        held: 0,
+        computing: Vec::new(),
         commit_is_urgent: false,
         committing: false,
         running: 0,
@@ -125,7 +127,8 @@ struct Fan<Batch> {
 enum Task<Batch> {
     Run(NodeId, Lane),
     Jobs(NodeId, Lane, Arc<Batch>, Range<usize>),
-    Commit(Vec<NodeId>),
+    /// With the number of slots that they hold.
+    Commit(Vec<NodeId>, usize),
 }
 
 struct Board<Batch> {
@@ -136,6 +139,10 @@ struct Board<Batch> {
     free: [usize; 2],
     fans: FxHashMap<NodeId, Fan<Batch>>,
     uncommitted: Vec<NodeId>,
+    /// Blocking slots that uncommitted nodes keep for their dependents, which outrank what is ready.
+    held: usize,
+    /// The priorities of the compute tasks that are running.
+    computing: Vec<u64>,
     /// Slow work is committed at once. Quick work is gathered while there is more of it to do.
     commit_is_urgent: bool,
     committing: bool,
@@ -153,10 +160,39 @@ impl<Batch> Board<Batch> {
             && (self.commit_is_urgent || no_quick_work || stopping)
     }
 
+    fn best_ready(&self, lane: Lane) -> Option<u64> {
+        self.ready[lane as usize]
+            .peek()
+            .map(|(priority, _)| *priority)
+    }
+
+    /// A slow task does not start while a quick one is about to release a more urgent one.
     fn open_lane(&self) -> Option<Lane> {
-        [Lane::Blocking, Lane::Compute]
-            .into_iter()
-            .find(|lane| self.free[*lane as usize] > 0 && !self.ready[*lane as usize].is_empty())
+        let imminent = self
+            .computing
+            .iter()
+            .copied()
+            .max()
+            .max(self.best_ready(Lane::Compute));
+        let is_open = |lane: &Lane| {
+            let best = self.best_ready(*lane);
+            self.free[*lane as usize] > 0
+                && best.is_some()
+                && (*lane == Lane::Compute || best >= imminent)
+        };
+        [Lane::Blocking, Lane::Compute].into_iter().find(is_open)
+    }
+
+    fn vacate(&mut self, lane: Lane, priority: u64) {
+        self.free[lane as usize] += 1;
+        if lane == Lane::Compute
+            && let Some(position) = self
+                .computing
+                .iter()
+                .position(|running| *running == priority)
+        {
+            self.computing.swap_remove(position);
+        }
     }
 
     fn has_task(&self, stopping: bool) -> bool {
@@ -166,11 +202,17 @@ impl<Batch> Board<Batch> {
     fn take(&mut self, stopping: bool) -> Option<Task<Batch>> {
         if self.commit_is_due(stopping) {
             (self.committing, self.commit_is_urgent) = (true, false);
-            return Some(Task::Commit(std::mem::take(&mut self.uncommitted)));
+            return Some(Task::Commit(
+                std::mem::take(&mut self.uncommitted),
+                std::mem::take(&mut self.held),
+            ));
         }
         let lane = self.open_lane().filter(|_| !stopping)?;
         let ready = &mut self.ready[lane as usize];
-        let &(_, Reverse(node)) = ready.peek()?;
+        let &(priority, Reverse(node)) = ready.peek()?;
+        if lane == Lane::Compute {
+            self.computing.push(priority);
+        }
         self.free[lane as usize] -= 1;
         let Some(fan) = self.fans.get_mut(&node) else {
             ready.pop();
@@ -197,11 +239,12 @@ struct Course<'a, N, R, W> {
 }
 
 impl<N, R, W: Work> Course<'_, N, R, W> {
+    fn priority(&self, node: NodeId) -> u64 {
+        self.priorities.get(node).copied().unwrap_or(0)
+    }
+
     fn queue(&self, board: &mut Board<W::Batch>, node: NodeId, lane: Lane) {
-        board.ready[lane as usize].push((
-            self.priorities.get(node).copied().unwrap_or(0),
-            Reverse(node),
-        ));
+        board.ready[lane as usize].push((self.priority(node), Reverse(node)));
     }
 
     /// Queues nodes that wait for nothing more, passing straight through gates.
@@ -311,7 +354,7 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
                     Outcome::Fan { jobs: 0, .. } => Outcome::Failed,
                     outcome => outcome,
                 });
-                board.free[lane as usize] += 1;
+                board.vacate(lane, self.course.priority(node));
                 self.settle(board, node, lane, outcome.unwrap_or(Outcome::Failed));
             }
             Task::Jobs(node, lane, batch, jobs) => {
@@ -319,7 +362,7 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
                 let survived = self
                     .unlocked(board, || jobs.for_each(|job| work.run_job(&batch, job)))
                     .is_some();
-                board.free[lane as usize] += 1;
+                board.vacate(lane, self.course.priority(node));
                 let Some(fan) = board.fans.get_mut(&node) else {
                     return;
                 };
@@ -332,9 +375,10 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
                     self.course.finish(board, node, succeeded);
                 }
             }
-            Task::Commit(nodes) => {
+            Task::Commit(nodes, held) => {
                 let durable = self.unlocked(board, || work.commit()) == Some(true);
                 board.committing = false;
+                board.free[Lane::Blocking as usize] += held;
                 nodes
                     .into_iter()
                     .for_each(|node| self.course.finish(board, node, durable));
@@ -355,6 +399,13 @@ impl<N: Sync, R: Sync, W: Work> Walker<'_, N, R, W> {
             Outcome::Uncommitted => {
                 board.uncommitted.push(node);
                 board.commit_is_urgent |= ran_in == Lane::Blocking;
+                let outranks = |waiting| self.course.priority(node) > waiting;
+                if ran_in == Lane::Blocking
+                    && board.best_ready(Lane::Blocking).is_some_and(outranks)
+                {
+                    board.free[Lane::Blocking as usize] -= 1;
+                    board.held += 1;
+                }
             }
             Outcome::Fan { batch, jobs, lane } => {
                 board.fans.insert(

@@ -18,7 +18,11 @@ impl Work for Script<'_> {
     type Batch = ();
 
     fn lane(&self, node: NodeId) -> Option<Lane> {
-        (self.dag[node] != "gate").then_some(Lane::Blocking)
+        match self.dag[node] {
+            "gate" => None,
+            "quick" => Some(Lane::Compute),
+            _ => Some(Lane::Blocking),
+        }
     }
 
     fn run(&self, node: NodeId) -> Outcome<()> {
@@ -89,6 +93,15 @@ fn the_longest_remaining_path_goes_first() {
         play(&["short", "a", "b", "c"], &[(1, 2), (2, 3)]).0,
         "a b short c"
     );
+}
+
+#[test]
+fn the_longest_path_keeps_its_slot_across_a_commit_and_an_evaluation() {
+    let (log, _) = play(
+        &["short", "write", "quick", "b", "c"],
+        &[(1, 2), (2, 3), (3, 4)],
+    );
+    assert_eq!(log, "write commit quick b short c");
 }
 
 #[test]
