@@ -1,12 +1,12 @@
 //! No text makes the parser or the evaluator panic.
 #![no_main]
 
-use planwalk::addr::Reference;
-use planwalk::diag::{Diagnostic, Diagnostics, Span};
-use planwalk::eval::functions::{self, Environment};
-use planwalk::eval::{self, Scope, TypeConstraint};
-use planwalk::syntax;
-use planwalk::value::{Marks, Type, Value};
+use planwalk_lang::addr::Reference;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::eval::functions::{self, Environment};
+use planwalk_lang::eval::{self, Scope, TypeConstraint};
+use planwalk_lang::syntax;
+use planwalk_lang::value::{Marks, Type, Value};
 
 struct Samples(Environment);
 

@@ -1,8 +1,8 @@
 //! No journal makes the reader or the replay panic.
 #![no_main]
 
-use planwalk::state::State;
-use planwalk::state::journal::Journal;
+use planwalk_lang::state::State;
+use planwalk_lang::state::journal::Journal;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Mutations would never get past the checksums, so the input is also tried with true ones.

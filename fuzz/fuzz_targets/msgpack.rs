@@ -1,7 +1,7 @@
 //! Whatever the msgpack reader accepts can be written and read again.
 #![no_main]
 
-use planwalk::value::{Type, json, msgpack};
+use planwalk_lang::value::{Type, json, msgpack};
 
 // Under `Dynamic` the input names its own type, so one target reaches them all.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,7 +1,7 @@
 //! No saved plan makes the reader panic.
 #![no_main]
 
-use planwalk::plan::Plan;
+use planwalk_engine::plan::Plan;
 
 const HEADER: &[u8] = b"planwalk plan 1\n";
 

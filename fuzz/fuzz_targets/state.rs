@@ -1,7 +1,7 @@
 //! A state that can be read can be written, and then stays the same.
 #![no_main]
 
-use planwalk::state;
+use planwalk_lang::state;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(read) = state::decode(bytes) {

@@ -4,7 +4,6 @@ use std::future::Future;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use tonic::service::Routes;
 use tonic::transport::Channel;
 use tonic::{Request, Response, Status};
 
@@ -12,7 +11,7 @@ use crate::messages::*;
 use crate::{tfplugin5, tfplugin6};
 
 /// Far above tonic's 4 MiB, which the largest schemas and objects exceed.
-const MESSAGE_LIMIT: usize = 1 << 30;
+pub const MESSAGE_LIMIT: usize = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -53,22 +52,8 @@ impl Client {
     }
 }
 
-/// The gRPC service that serves `handler` under one protocol's names.
-pub fn routes(protocol: Protocol, handler: Arc<dyn Handler>) -> Routes {
-    let served = Served(handler);
-    match protocol {
-        Protocol::V5 => Routes::new(
-            tfplugin5::provider_server::ProviderServer::new(served)
-                .max_decoding_message_size(MESSAGE_LIMIT),
-        ),
-        Protocol::V6 => Routes::new(
-            tfplugin6::provider_server::ProviderServer::new(served)
-                .max_decoding_message_size(MESSAGE_LIMIT),
-        ),
-    }
-}
-
-struct Served(Arc<dyn Handler>);
+/// Serves a handler under either protocol's names. Being generic, it is compiled only by those who serve.
+pub struct Served<H>(pub Arc<H>);
 
 macro_rules! calls {
     ($($name:ident = $v5:ident | $v6:ident ($request:ty) -> $response:ty;)*) => {
@@ -86,19 +71,19 @@ macro_rules! calls {
         )*}
 
         /// A provider's side of the calls.
-        pub trait Handler: Send + Sync {$(
+        pub trait Handler: Send + Sync + 'static {$(
             fn $name(self: Arc<Self>, request: $request) -> Reply<$response>;
         )*}
 
         #[tonic::async_trait]
-        impl tfplugin5::provider_server::Provider for Served {$(
+        impl<H: Handler> tfplugin5::provider_server::Provider for Served<H> {$(
             async fn $v5(&self, request: Request<$request>) -> Result<Response<$response>, Status> {
                 self.0.clone().$name(request.into_inner()).await.map(Response::new)
             }
         )*}
 
         #[tonic::async_trait]
-        impl tfplugin6::provider_server::Provider for Served {$(
+        impl<H: Handler> tfplugin6::provider_server::Provider for Served<H> {$(
             async fn $v6(&self, request: Request<$request>) -> Result<Response<$response>, Status> {
                 self.0.clone().$name(request.into_inner()).await.map(Response::new)
             }

@@ -23,7 +23,7 @@ pub mod tfplugin6 {
 mod calls;
 mod widen;
 
-pub use calls::{Client, Handler, Protocol, Reply, routes};
+pub use calls::{Client, Handler, MESSAGE_LIMIT, Protocol, Reply, Served};
 pub use prost_types::Timestamp;
 
 /// The standard health service.

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use clap::{Arg, Command};
 
 use super::{Environment, unsupported};
-use crate::diag::{Diagnostic, suggest};
+use planwalk_lang::diag::{Diagnostic, suggest};
 
 #[derive(Debug, Default)]
 pub struct CommandLine {

@@ -10,8 +10,8 @@ use similar::TextDiff;
 use walkdir::WalkDir;
 
 use super::{Exit, Invocation, Outcome, print};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::syntax;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::syntax;
 
 const EXTENSIONS: [&str; 7] = [
     ".tf",

@@ -6,7 +6,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, CommandFactory, Subcommand};
 
 use super::{Arguments, Exit, Invocation, Outcome, print};
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 /// Each is shown under the longest command that it starts with.
 const EXAMPLES: &str = include_str!("examples.txt");

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::{DisplayFlags, flags, streams};
-use crate::diag::Diagnostic;
 use crate::report;
+use planwalk_lang::diag::Diagnostic;
 
 /// The environment variables at start-up, leaving out any that are not UTF-8.
 #[derive(Clone, Default)]

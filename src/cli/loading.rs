@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Invocation, VariableFlags, setup, variables};
-use crate::config::{self, Config, InputValues, Installed, LoadOptions, Module, RawInputs};
-use crate::diag::Diagnostics;
-use crate::testing::Suite;
+use planwalk_engine::testing::Suite;
+use planwalk_lang::config::{self, Config, InputValues, Installed, LoadOptions, Module, RawInputs};
+use planwalk_lang::diag::Diagnostics;
 
 pub struct Loaded {
     pub config: Arc<Config>,

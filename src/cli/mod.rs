@@ -3,6 +3,7 @@
 //! Each group of commands has a `Command` enum and a `run` function. Flags are declared with clap
 //! as long options, and [`flags`] makes them behave as Go's do.
 
+mod adapters;
 mod console;
 mod flags;
 mod fmt;
@@ -26,9 +27,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::diag::{Diagnostic, Diagnostics};
 pub use invocation::{Environment, Invocation};
 pub use loading::{Loaded, Missing, load, load_config, load_root_module, load_tests};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 pub use prompt::{ask, ask_secret};
 pub use streams::{eprint, print, print_json, println};
 pub use variables::VariableFlags;

@@ -1,6 +1,6 @@
 //! Terraform's commands and options that planwalk lacks, refused by name.
 
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 pub fn command(name: &str) -> Option<Diagnostic> {
     let help = match name {

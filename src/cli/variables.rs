@@ -6,8 +6,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use planwalk_ui::text::escape_keeping_lines;
 
 use super::{Invocation, ask, ask_secret};
-use crate::config::{InputArgument, InputOrigin, Module, RawInputs, Variable};
-use crate::diag::Diagnostics;
+use planwalk_lang::config::{InputArgument, InputOrigin, Module, RawInputs, Variable};
+use planwalk_lang::diag::Diagnostics;
 
 /// Flatten this into a command's arguments.
 #[derive(Clone, Debug, Default)]

@@ -6,16 +6,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use super::Hooks;
-use crate::addr::{ModuleInstance, ProviderConfig, ResourceInstance};
-use crate::config::Config;
+use super::{Hooks, ProvisionerHost};
 use crate::provider::{Provider, Providers};
-use crate::value::Value;
+use planwalk_lang::addr::{ModuleInstance, ProviderConfig, ResourceInstance};
+use planwalk_lang::config::Config;
+use planwalk_lang::value::Value;
 
 #[derive(Clone)]
 pub struct Context {
     pub config: Arc<Config>,
     pub providers: Arc<Providers>,
+    pub provisioners: Arc<dyn ProvisionerHost>,
     pub workspace: String,
     /// `path.cwd`: where the command was typed, before any `-chdir`.
     pub original_dir: PathBuf,
@@ -31,10 +32,15 @@ impl Context {
     pub const DEFAULT_PARALLELISM: usize = 10;
 
     /// A context for the default workspace with no observer, to be completed with `..Context::new(…)`.
-    pub fn new(config: Arc<Config>, providers: Arc<Providers>) -> Self {
+    pub fn new(
+        config: Arc<Config>,
+        providers: Arc<Providers>,
+        provisioners: Arc<dyn ProvisionerHost>,
+    ) -> Self {
         Self {
             config,
             providers,
+            provisioners,
             workspace: "default".to_owned(),
             original_dir: ".".into(),
             home: None,

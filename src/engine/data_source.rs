@@ -2,15 +2,15 @@
 
 use super::Operation;
 use super::declarations::ResourceNode;
-use super::evaluation::{Binding, Frame, Run, Subject, place};
-use crate::addr::{self, Reference};
+use super::evaluation::{BoundProvider, ModuleInstanceScope, Subject, WalkContext, place};
 use crate::change;
-use crate::diag::{Diagnostic, Diagnostics, Severity};
 use crate::provider::{self, ReadDataRequest};
-use crate::value::{Marks, Value, ValueError};
+use planwalk_lang::addr::{self, Reference};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Severity};
+use planwalk_lang::value::{Marks, Value, ValueError};
 
 pub(super) struct DataRead<'a> {
-    pub binding: &'a Binding,
+    pub binding: &'a BoundProvider,
     pub resource: &'a ResourceNode,
     pub address: &'a addr::Object,
     /// Marked.
@@ -36,9 +36,9 @@ impl DataRead<'_> {
     /// warning, and gives its placeholder.
     pub fn read(
         &self,
-        run: &Run<'_>,
+        run: &WalkContext<'_>,
         step: Option<usize>,
-        frame: &Frame,
+        frame: &ModuleInstanceScope,
         diagnostics: &mut Diagnostics,
     ) -> Option<Value> {
         let call = run.begin(step, self.address, Operation::Read, None);

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Outline, Schedule};
-use crate::addr::{self, Name};
-use crate::diag::Diagnostic;
 use crate::plan::Change;
+use planwalk_lang::addr::{self, Name};
+use planwalk_lang::diag::Diagnostic;
 
 /// Where events go. By default nobody listens.
 #[derive(Clone, Default)]

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use crate::addr::{ConfigResource, LocalResource, Mode, ProviderConfig, ResourceInstance};
-use crate::diag::Diagnostic;
 use crate::provider;
-use crate::schema::ResourceSchema;
-use crate::state::{Json, Object, Status};
-use crate::value::{Marks, Value, ValueError, json};
+use planwalk_lang::addr::{ConfigResource, LocalResource, Mode, ProviderConfig, ResourceInstance};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::ResourceSchema;
+use planwalk_lang::state::{Json, Object, Status};
+use planwalk_lang::value::{Marks, Value, ValueError, json};
 
 /// Whether a resource type is handled in this process, and so never waits or leaves anything in doubt.
-pub(super) fn is_instant(provider: &ProviderConfig, resource: &LocalResource) -> bool {
+pub(super) fn is_in_process(provider: &ProviderConfig, resource: &LocalResource) -> bool {
     provider.provider.is_builtin() && resource.mode == Mode::Managed
 }
 
 /// What a state holds about an object besides what its provider says.
 #[derive(Clone, Copy)]
-pub(super) struct Bookkeeping<'a> {
+pub(super) struct ObjectMeta<'a> {
     pub status: Status,
     pub dependencies: &'a Arc<[ConfigResource]>,
     pub create_before_destroy: bool,
@@ -24,7 +24,7 @@ pub(super) struct Bookkeeping<'a> {
     pub earlier: Option<&'a Object>,
 }
 
-impl<'a> Bookkeeping<'a> {
+impl<'a> ObjectMeta<'a> {
     pub fn of(object: &'a Object) -> Self {
         Self {
             status: object.status,
@@ -49,7 +49,7 @@ pub(super) fn encode(
     address: &ResourceInstance,
     object: &provider::Object,
     schema: &ResourceSchema,
-    kept: Bookkeeping<'_>,
+    kept: ObjectMeta<'_>,
 ) -> Result<Arc<Object>, Diagnostic> {
     let unstorable = |error: ValueError| {
         Diagnostic::error("Object cannot be stored")

@@ -1,12 +1,12 @@
 //! Asking a provider what one configured object should become. Apply asks again, with final values.
 
-use super::evaluation::{Binding, place};
-use crate::addr::ResourceInstance;
+use super::evaluation::{BoundProvider, place};
 use crate::change;
-use crate::config::{IgnoreChanges, Resource};
-use crate::diag::Diagnostics;
 use crate::provider::{Object, PlanRequest, Planned, Subject};
-use crate::value::{Marks, Path, Value, ValueError};
+use planwalk_lang::addr::ResourceInstance;
+use planwalk_lang::config::{IgnoreChanges, Resource};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::value::{Marks, Path, Value, ValueError};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
@@ -26,7 +26,7 @@ pub(super) struct Proposal {
 }
 
 pub(super) struct Proposer<'a> {
-    pub binding: &'a Binding,
+    pub binding: &'a BoundProvider,
     pub resource: &'a Resource,
     pub address: &'a ResourceInstance,
     /// Marked.
@@ -141,7 +141,7 @@ impl Proposer<'_> {
         config: &Value,
         diagnostics: &mut Diagnostics,
     ) -> Option<Planned> {
-        let Binding { provider, meta, .. } = self.binding;
+        let BoundProvider { provider, meta, .. } = self.binding;
         let schema = self.binding.block();
         let proposed = change::proposed_new(schema, &prior.value, config);
         let subject = Subject::new(self.address.type_name(), self.address);

@@ -5,19 +5,20 @@ use std::sync::Arc;
 use super::Context;
 use super::declarations::{Declarations, Kind, ResourceNode, narrow_output};
 use super::evaluation::{
-    Evaluation, Expansion, Frame, FrameScope, ProviderPool, Repeat, Run, Subject,
+    Evaluation, Expansion, FrameScope, ModuleInstanceScope, ProviderPool, RepetitionData, Subject,
+    WalkContext,
 };
 use super::{moves, provisioning};
-use crate::addr::{InstanceKey, Mode, Reference};
-use crate::config::{IgnoreChanges, Repetition, Resource};
-use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
-use crate::eval::Ref;
-use crate::eval::functions::Phase;
 use crate::graph::{Lane, NodeId, Outcome, Work};
-use crate::schema::Block;
-use crate::state::State;
-use crate::syntax::StaticStep;
-use crate::value::{Marks, Value};
+use planwalk_lang::addr::{InstanceKey, Mode, Reference};
+use planwalk_lang::config::{IgnoreChanges, Repetition, Resource};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
+use planwalk_lang::eval::Ref;
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::schema::Block;
+use planwalk_lang::state::State;
+use planwalk_lang::syntax::StaticStep;
+use planwalk_lang::value::{Marks, Value};
 
 /// Checks the configuration with no state and no values.
 pub fn validate(context: &Context) -> Diagnostics {
@@ -34,7 +35,7 @@ pub(super) fn validate_graph(context: &Context, graph: &Arc<Declarations>) -> Di
     let evaluation = Evaluation::new(context, graph, Phase::Validate, Default::default());
     let pool = ProviderPool::new(context);
     let validation = Validation {
-        run: Run::new(context, &evaluation, &pool),
+        run: WalkContext::new(context, &evaluation, &pool),
     };
     validation
         .run
@@ -44,7 +45,7 @@ pub(super) fn validate_graph(context: &Context, graph: &Arc<Declarations>) -> Di
 }
 
 struct Validation<'a> {
-    run: Run<'a>,
+    run: WalkContext<'a>,
 }
 
 impl Work for Validation<'_> {
@@ -99,7 +100,7 @@ impl Validation<'_> {
         &self,
         node: NodeId,
         resource: &ResourceNode,
-        frame: &Frame,
+        frame: &ModuleInstanceScope,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
         let (run, block) = (&self.run, &resource.config);
@@ -115,7 +116,7 @@ impl Validation<'_> {
         )?;
         let scope = run.evaluation.scope(frame);
         Expansion::evaluate(&block.repetition, &scope, diagnostics);
-        let scope = scope.repeated(Repeat::unknown(&block.repetition));
+        let scope = scope.repeated(RepetitionData::unknown(&block.repetition));
         run.arguments(
             block,
             &block
@@ -152,7 +153,7 @@ impl Validation<'_> {
         &self,
         node: NodeId,
         resource: &ResourceNode,
-        frame: &Frame,
+        frame: &ModuleInstanceScope,
         scope: &FrameScope<'_>,
         own: &Value,
         diagnostics: &mut Diagnostics,
@@ -168,7 +169,13 @@ impl Validation<'_> {
             diagnostics,
         );
         for provisioner in &block.provisioners {
-            provisioning::arguments(provisioner, block.connection.as_ref(), &scope, diagnostics);
+            provisioning::arguments(
+                &*self.run.context.provisioners,
+                provisioner,
+                block.connection.as_ref(),
+                &scope,
+                diagnostics,
+            );
         }
     }
 

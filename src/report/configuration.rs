@@ -4,14 +4,14 @@
 use planwalk_ui::document::Json;
 use serde_json::{Map, Value, json};
 
-use crate::addr::{LocalProviderConfig, ModulePath, Reference};
-use crate::config::{Config, ModuleNode, Repetition, Resource};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::eval::{self, Ref};
-use crate::provider::Providers;
-use crate::schema::{Block, Nesting};
-use crate::syntax::{Body, Expr, StaticStep};
-use crate::value::json::to_json;
+use planwalk_engine::provider::Providers;
+use planwalk_lang::addr::{LocalProviderConfig, ModulePath, Reference};
+use planwalk_lang::config::{Config, ModuleNode, Repetition, Resource};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::{self, Ref};
+use planwalk_lang::schema::{Block, Nesting};
+use planwalk_lang::syntax::{Body, Expr, StaticStep};
+use planwalk_lang::value::json::to_json;
 
 type Object = Map<String, Value>;
 
@@ -160,7 +160,7 @@ impl Writer<'_> {
         let mut resources: Vec<_> = node.resources.values().collect();
         resources.sort_by_cached_key(|resource| {
             (
-                resource.addr.mode != crate::addr::Mode::Managed,
+                resource.addr.mode != planwalk_lang::addr::Mode::Managed,
                 resource.addr.to_string(),
             )
         });
@@ -301,7 +301,7 @@ fn blocks_as_attribute(body: &Body, name: &str) -> Value {
         .blocks_named(name)
         .flat_map(|b| eval::body_references(&b.body))
         .collect();
-    let constant = |block: &crate::syntax::Block| {
+    let constant = |block: &planwalk_lang::syntax::Block| {
         let attributes = block.body.attributes.iter();
         let values = attributes
             .map(|a| Some((a.name.to_string(), to_json(&eval::constant(&a.value).ok()?))));

@@ -6,7 +6,7 @@ use planwalk_ui::text::escape;
 use planwalk_ui::{document, render};
 use rustc_hash::FxHashMap;
 
-use crate::diag::{Diagnostic, Position, Severity, SourceFile, Span};
+use planwalk_lang::diag::{Diagnostic, Position, Severity, SourceFile, Span};
 
 /// The form that `-json` prints and the views render.
 pub fn document(diagnostic: &Diagnostic) -> document::Diagnostic {

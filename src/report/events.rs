@@ -10,14 +10,14 @@ use planwalk_ui::progress::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::addr::{self, ConfigResource};
-use crate::diag::Diagnostic;
-use crate::engine::{
-    self, EventKind, Fate, NodeProgress, Operation, Outline, OutlineKind, ProvisionerProgress,
-    Schedule,
+use planwalk_engine::plan::{self, Change, Import, Plan, Reason};
+use planwalk_engine::{
+    self as engine, ChangeOutcome, EventKind, NodeProgress, Operation, Outline, OutlineKind,
+    ProvisionerProgress, Schedule,
 };
-use crate::plan::{self, Change, Import, Plan, Reason};
-use crate::value::json;
+use planwalk_lang::addr::{self, ConfigResource};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::value::json;
 
 /// Remembers enough of a walk to put its events into words.
 pub struct Translator {
@@ -302,20 +302,20 @@ pub fn schedule(plan: &Plan, schedule: &Schedule, parallelism: usize) -> progres
 }
 
 /// How each of the schedule's changes ended.
-pub fn outcomes(plan: &Plan, fates: &[Fate]) -> Vec<Outcome> {
+pub fn outcomes(plan: &Plan, fates: &[ChangeOutcome]) -> Vec<Outcome> {
     let visible = plan
         .changes
         .iter()
         .zip(fates)
         .filter(|(change, _)| change.is_visible());
     let outcomes = visible.map(|(_, fate)| match fate {
-        Fate::Done => Outcome::Done,
-        Fate::Failed => Outcome::Failed,
-        Fate::HalfReplaced => Outcome::HalfReplaced,
-        Fate::Tainted => Outcome::Tainted,
-        Fate::Blocked => Outcome::Blocked,
-        Fate::Skipped => Outcome::Skipped,
-        Fate::InDoubt => Outcome::InDoubt,
+        ChangeOutcome::Done => Outcome::Done,
+        ChangeOutcome::Failed => Outcome::Failed,
+        ChangeOutcome::HalfReplaced => Outcome::HalfReplaced,
+        ChangeOutcome::Tainted => Outcome::Tainted,
+        ChangeOutcome::Blocked => Outcome::Blocked,
+        ChangeOutcome::Skipped => Outcome::Skipped,
+        ChangeOutcome::InDoubt => Outcome::InDoubt,
     });
     outcomes.collect()
 }

@@ -2,14 +2,14 @@
 
 use serde_json::{Map, Value as Json};
 
-use crate::addr;
-use crate::diag::Diagnostic;
-use crate::provider::Providers;
-use crate::schema::{
+use planwalk_engine::provider::Providers;
+use planwalk_lang::addr;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::{
     Attribute, Block, Catalog, Description, FunctionParameter, FunctionSignature, IdentitySchema,
     Nesting, ProviderSchema, ResourceSchema,
 };
-use crate::value::json::type_to_json;
+use planwalk_lang::value::json::type_to_json;
 
 /// The schemas of these providers.
 pub fn document<'a>(

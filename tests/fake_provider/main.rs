@@ -36,10 +36,12 @@ use std::sync::Arc;
 
 use planwalk_proto::messages::Empty;
 use planwalk_proto::plugin::grpc_controller_server::{GrpcController, GrpcControllerServer};
-use planwalk_proto::{Protocol, routes};
+use planwalk_proto::{MESSAGE_LIMIT, Protocol, Served, tfplugin5, tfplugin6};
 use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
+use tonic::transport::Server;
 use tonic::{Request, Response, Status};
+use tower::Service;
 
 struct Controller;
 
@@ -72,9 +74,22 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let protocol = Protocol::from_number(number.parse()?).ok_or("no such protocol")?;
     let provider = Arc::new(service::Fake::new(protocol, cloud));
-    let routes = routes(protocol, provider).add_service(GrpcControllerServer::new(Controller));
-    let server = tonic::transport::Server::builder().add_routes(routes);
-    Ok(server
-        .serve_with_incoming(UnixListenerStream::new(listener))
+    let version_5 = tfplugin5::provider_server::ProviderServer::new(Served(provider.clone()))
+        .max_decoding_message_size(MESSAGE_LIMIT);
+    let version_6 = tfplugin6::provider_server::ProviderServer::new(Served(provider))
+        .max_decoding_message_size(MESSAGE_LIMIT);
+    // Routing by hand keeps a web framework out of the build.
+    let router = tower::service_fn(move |request: http::Request<tonic::body::Body>| {
+        if request.uri().path().starts_with("/plugin.GRPCController/") {
+            return GrpcControllerServer::new(Controller).call(request);
+        }
+        match protocol {
+            Protocol::V5 => version_5.clone().call(request),
+            Protocol::V6 => version_6.clone().call(request),
+        }
+    });
+    let incoming = UnixListenerStream::new(listener);
+    Ok(Server::builder()
+        .serve_with_incoming(router, incoming)
         .await?)
 }

@@ -10,7 +10,7 @@ use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::review::{ReviewScreen, Session};
 use planwalk_ui::app::{Settings, Shell};
 use planwalk_ui::document::{
-    Action, Change, Declaration, Hop, HopKind, INSIGHT_VERSION, Insight, Json, Plan,
+    Action, Change, Declaration, Hop, HopKind, INSIGHT_VERSION, Json, Plan, PlanExtension,
     ResourceChange, Trace,
 };
 use planwalk_ui::review::Review;
@@ -89,7 +89,7 @@ fn plan() -> Plan {
     let names = ["bucket", "host", "queue", "record", "subnet"];
     let subnets = "cloud_subnet.subnet".to_owned();
     let hosts = "cloud_host.host".to_owned();
-    let insight = Insight {
+    let insight = PlanExtension {
         version: INSIGHT_VERSION,
         declarations: [(
             hosts.clone(),
@@ -117,7 +117,7 @@ fn plan() -> Plan {
             attribute: "setting".into(),
             hop: 1,
         }],
-        ..Insight::default()
+        ..PlanExtension::default()
     };
     let changes = names
         .iter()

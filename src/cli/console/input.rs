@@ -4,8 +4,8 @@ use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use crate::cli::{Invocation, println};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::syntax;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::syntax;
 
 const HELP: &str = "\
 Type an expression to see its value, or type(EXPRESSION) to see its type.

@@ -11,11 +11,11 @@ pub(super) use render::render;
 
 use super::state::{self, Access, StateArgs};
 use super::{Exit, Invocation, Missing, Outcome, VariableFlags, load, setup};
-use crate::addr::ModuleInstance;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::{self, Context, Inspector, PlanOptions};
-use crate::eval::{self, Scope};
-use crate::syntax::{self, ExprKind};
+use planwalk_engine::{self as engine, Context, Inspector, PlanOptions};
+use planwalk_lang::addr::ModuleInstance;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::syntax::{self, ExprKind};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -74,7 +74,11 @@ fn inspect(
         workspace: session.workspace().to_owned(),
         original_dir: invocation.original_dir.clone(),
         home: invocation.home(),
-        ..Context::new(loaded.config, Arc::new(providers))
+        ..Context::new(
+            loaded.config,
+            Arc::new(providers),
+            Arc::new(crate::cli::adapters::Provisioners),
+        )
     };
     if !args.plan {
         return Inspector::of_state(&context, &state, &loaded.inputs, diagnostics);

@@ -1,6 +1,6 @@
 //! Values and types over several lines, laid out as Terraform's console and `output` show them.
 
-use crate::value::{Kind, Type, Value, quote_as_go};
+use planwalk_lang::value::{Kind, Type, Value, quote_as_go};
 
 /// The value in a form that shows its type. Secrets are hidden and control characters escaped.
 pub fn render(value: &Value) -> String {

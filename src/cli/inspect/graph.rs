@@ -7,11 +7,11 @@ use clap::ValueEnum;
 
 use super::drawing::{Drawing, Node};
 use crate::cli::{Exit, Invocation, Outcome, VariableFlags, load_config, print};
-use crate::config::{self, Config};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::{self, Operation, OutlineKind, OutlineNode};
-use crate::plan::Plan;
-use crate::state::State;
+use planwalk_engine::plan::Plan;
+use planwalk_engine::{self as engine, Operation, OutlineKind, OutlineNode};
+use planwalk_lang::config::{self, Config};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value as Json, json};
 
 use crate::cli::{Exit, Outcome, println};
-use crate::eval::functions::{self, Function, Parameter};
-use crate::value::json::type_to_json;
+use planwalk_lang::eval::functions::{self, Function, Parameter};
+use planwalk_lang::value::json::type_to_json;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -9,9 +9,9 @@ use serde_json::json;
 use crate::cli::console;
 use crate::cli::state::{self, Access, StateArgs};
 use crate::cli::{Exit, Invocation, Outcome, VariableFlags, print, print_json, println};
-use crate::diag::{Diagnostic, did_you_mean};
-use crate::state::Output;
-use crate::value::{self, Type, Value, json};
+use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::state::Output;
+use planwalk_lang::value::{self, Type, Value, json};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -9,10 +9,11 @@ use serde::Serialize;
 use crate::cli::{
     Exit, Invocation, Outcome, VariableFlags, load_config, load_tests, print_json, println, setup,
 };
-use crate::diag::Diagnostics;
-use crate::engine::{self, Context};
-use crate::testing::Suite;
-use crate::{backend, report};
+use crate::report;
+use planwalk_engine::testing::Suite;
+use planwalk_engine::{self as engine, Context};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_remote::backend;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -85,7 +86,11 @@ fn check(
         diagnostics.extend(engine::validate(&Context {
             original_dir: invocation.original_dir.clone(),
             home: invocation.home(),
-            ..Context::new(config, Arc::new(providers))
+            ..Context::new(
+                config,
+                Arc::new(providers),
+                Arc::new(crate::cli::adapters::Provisioners),
+            )
         }));
     }
     Some(())

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use crate::cli::{Exit, Outcome, print_json, println, setup};
-use crate::config::LANGUAGE_VERSION;
-use crate::install::providers::host_platform;
+use planwalk_lang::config::LANGUAGE_VERSION;
+use planwalk_remote::install::providers::host_platform;
 
 #[derive(clap::Args)]
 pub struct Arguments {

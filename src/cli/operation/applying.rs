@@ -2,22 +2,28 @@
 
 use std::sync::Arc;
 
-use planwalk_ui::progress::{Ending, Event, History};
+use planwalk_ui::progress::{ApplyResult, Event, History};
 use planwalk_ui::render::live::closing;
 
 use super::flags::Job;
-use super::planning::{Made, write_markdown};
+use super::planning::{ReadyPlan, write_markdown};
 use super::screen::history_file;
-use super::workspace::{Lock, Prepared};
+use super::workspace::{LoadedProject, Lock};
 use super::{Operation, free_later};
-use crate::backend::Session;
-use crate::engine::{self, ApplyOptions, Fate};
-use crate::plan::Mode;
 use crate::report;
+use planwalk_engine::plan::Mode;
+use planwalk_engine::{self as engine, ApplyOptions, ChangeOutcome};
+use planwalk_remote::backend::StateSession;
 
 impl Operation<'_> {
     /// Applies, unlocks, and says whether everything went as planned.
-    pub(super) fn apply(&self, job: &Job, prepared: &Prepared, lock: Lock, made: &Made) -> bool {
+    pub(super) fn apply(
+        &self,
+        job: &Job,
+        prepared: &LoadedProject,
+        lock: Lock,
+        made: &ReadyPlan,
+    ) -> bool {
         let context = self.context(&job.common.engine, prepared, &lock);
         let (plan, parallelism, session) =
             (made.plan.clone(), context.parallelism, lock.session.clone());
@@ -35,12 +41,15 @@ impl Operation<'_> {
         self.stopper.yield_if_given_up();
 
         let finished = !outcome.diagnostics.has_errors()
-            && outcome.fates.iter().all(|fate| *fate == Fate::Done);
+            && outcome
+                .fates
+                .iter()
+                .all(|fate| *fate == ChangeOutcome::Done);
         self.view.report(outcome.diagnostics);
         let unlocked = lock.release();
         let stored = lock.session.state();
         let is_saved = finished || stored.same_content(&outcome.state);
-        let ending = Ending {
+        let ending = ApplyResult {
             succeeded: finished && unlocked,
             destroy: made.plan.mode == Mode::Destroy,
             state: (unlocked && is_saved).then(|| state_line(&lock.session)),
@@ -60,7 +69,7 @@ impl Operation<'_> {
             .unwrap_or_default()
     }
 
-    fn add_account_to_markdown(&self, job: &Job, made: &Made) -> bool {
+    fn add_account_to_markdown(&self, job: &Job, made: &ReadyPlan) -> bool {
         let output = &job.common.output;
         let Some(review) = made.review.as_ref().filter(|_| output.markdown.is_some()) else {
             return true;
@@ -75,7 +84,7 @@ impl Operation<'_> {
     }
 }
 
-pub(super) fn state_line(session: &Session) -> String {
+pub(super) fn state_line(session: &StateSession) -> String {
     format!(
         "state saved, serial {} · lock released",
         session.state().serial

@@ -5,8 +5,8 @@ use planwalk_ui::app::{self, StateBrowser};
 use super::{ScreenArgs, screen};
 use crate::cli::state::{Access, StateArgs, open};
 use crate::cli::{Exit, Invocation, Outcome, review, setup};
-use crate::diag::Diagnostic;
 use crate::report;
+use planwalk_lang::diag::Diagnostic;
 
 pub fn browse_state(invocation: &Invocation) -> Outcome {
     let settings = ScreenArgs::default().settings(invocation)?;

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args};
 
 use super::ScreenArgs;
-use crate::addr::{Mode as ResourceMode, Target};
 use crate::cli::VariableFlags;
 use crate::cli::state::StateArgs;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::PlanOptions;
-use crate::plan::Mode;
-use crate::syntax::address::{parse_resource_instance, parse_target};
+use planwalk_engine::PlanOptions;
+use planwalk_engine::plan::Mode;
+use planwalk_lang::addr::{Mode as ResourceMode, Target};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::syntax::address::{parse_resource_instance, parse_target};
 
 #[derive(Args)]
 pub struct PlanArgs {

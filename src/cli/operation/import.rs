@@ -8,9 +8,9 @@ use super::Operation;
 use super::flags::{EngineArgs, OutputArgs};
 use crate::cli::state::Access;
 use crate::cli::{Exit, Invocation, Outcome};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine;
-use crate::syntax::address::parse_resource_instance;
+use planwalk_engine as engine;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::syntax::address::parse_resource_instance;
 
 #[derive(clap::Args)]
 pub struct ImportArgs {

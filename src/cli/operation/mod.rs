@@ -28,8 +28,8 @@ use super::{Exit, Invocation, Outcome};
 pub use browse::browse_state;
 use flags::{ApplyArgs, CommonArgs, DestroyArgs, Job, OutputArgs, PlanArgs};
 pub use screen::ScreenArgs;
-use stop::Stopper;
-use view::View;
+use stop::InterruptHandler;
+use view::OutputHandle;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -64,8 +64,8 @@ pub fn run(command: Command, invocation: &Invocation) -> Outcome {
 /// A command's links to the person or pipeline that runs it.
 struct Operation<'a> {
     invocation: &'a Invocation,
-    view: View,
-    stopper: Arc<Stopper>,
+    view: OutputHandle,
+    stopper: Arc<InterruptHandler>,
     /// What the screen, a prompt or a signal asks for, between walks.
     requests: Receiver<Request>,
     /// Whether the full screen was opened.
@@ -79,8 +79,8 @@ impl Operation<'_> {
         output: &OutputArgs,
         work: impl FnOnce(&Operation) -> Outcome,
     ) -> Outcome {
-        let view = View::start(invocation, output)?;
-        let (stopper, requests) = Stopper::new(view.clone());
+        let view = OutputHandle::start(invocation, output)?;
+        let (stopper, requests) = InterruptHandler::new(view.clone());
         let exit = work(&Operation {
             invocation,
             view: view.clone(),

@@ -10,16 +10,16 @@ use planwalk_ui::render;
 use planwalk_ui::review::Review;
 
 use super::flags::{Job, OutputArgs};
-use super::workspace::{Lock, Prepared};
+use super::workspace::{LoadedProject, Lock};
 use super::{Operation, free_later};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::{self, PlanOptions, Readings};
-use crate::plan::Plan;
 use crate::report;
+use planwalk_engine::plan::Plan;
+use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 /// A plan that is fit to apply.
 #[derive(Clone)]
-pub(super) struct Made {
+pub(super) struct ReadyPlan {
     pub plan: Arc<Plan>,
     /// Absent when only machines are reading.
     pub review: Option<Arc<Review>>,
@@ -30,10 +30,10 @@ impl Operation<'_> {
     pub(super) fn plan(
         &self,
         job: &Job,
-        prepared: &Prepared,
+        prepared: &LoadedProject,
         lock: &Lock,
         options: &PlanOptions,
-    ) -> (Option<Made>, Arc<Readings>) {
+    ) -> (Option<ReadyPlan>, Arc<RefreshCache>) {
         let context = self.context(&job.common.engine, prepared, lock);
         let outcome = engine::plan(&context, &lock.session.state(), options);
         self.stopper.yield_if_given_up();
@@ -72,10 +72,10 @@ impl Operation<'_> {
     pub(super) fn present(
         &self,
         job: &Job,
-        prepared: &Prepared,
+        prepared: &LoadedProject,
         plan: Arc<Plan>,
         found: &mut Diagnostics,
-    ) -> Option<Made> {
+    ) -> Option<ReadyPlan> {
         let shown = plan.clone();
         self.view.tell(move |views| {
             views.event(Event::Planned(Arc::new(report::events::planned(&shown))).into());
@@ -94,11 +94,11 @@ impl Operation<'_> {
         if let Some(path) = job.out.as_ref().filter(|_| denial(job, &plan).is_none()) {
             found.ok(plan.save(path));
         }
-        (!found.has_errors()).then_some(Made { plan, review })
+        (!found.has_errors()).then_some(ReadyPlan { plan, review })
     }
 
     /// Prints the whole plan, for those who have no full screen.
-    pub(super) fn print_plan(&self, made: &Made) {
+    pub(super) fn print_plan(&self, made: &ReadyPlan) {
         let Some(review) = made.review.clone() else {
             return;
         };
@@ -113,7 +113,7 @@ impl Operation<'_> {
     }
 
     /// Leaves the short form of the plan for the scrollback.
-    pub(super) fn print_summary(&self, made: &Made) {
+    pub(super) fn print_summary(&self, made: &ReadyPlan) {
         let Some(review) = made.review.clone() else {
             return;
         };

@@ -3,16 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use planwalk_ui::app::{Powers, Settings};
+use planwalk_ui::app::{Capabilities, Settings};
 
 use super::flags::Job;
 use super::{Operation, free_later, planning};
 use crate::cli::state::Access;
 use crate::cli::{Exit, Loaded, Outcome};
-use crate::config;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::PlanOptions;
-use crate::plan::{Mode, Plan};
+use planwalk_engine::PlanOptions;
+use planwalk_engine::plan::{Mode, Plan};
+use planwalk_lang::config;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 pub(super) fn apply(
     operation: &Operation,
@@ -48,7 +48,7 @@ pub(super) fn apply(
     operation.stopper.listen()?;
     operation.open_app(
         settings,
-        Powers {
+        Capabilities {
             stop: true,
             replan: false,
         },

@@ -7,7 +7,7 @@ use planwalk_ui::app::settings::Sources;
 use planwalk_ui::app::{self, Settings};
 
 use crate::cli::{Invocation, telemetry};
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 #[derive(clap::Args, Clone, Default)]
 pub struct ScreenArgs {

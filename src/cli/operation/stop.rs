@@ -7,21 +7,21 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use planwalk_ui::app::Request;
-use planwalk_ui::progress::{Ending, Event, Stop, Timed};
+use planwalk_ui::progress::{ApplyResult, Event, Stop, Timed};
 
 use super::signals::{self, Signal};
-use super::view::View;
-use super::views::Views;
-use crate::backend::Session;
-use crate::diag::Diagnostic;
-use crate::engine::Control;
-use crate::provider::Providers;
+use super::view::OutputHandle;
+use super::views::Outputs;
+use planwalk_engine::Control;
+use planwalk_engine::provider::Providers;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_remote::backend::StateSession;
 
 /// How long a process that is giving up waits for a reader to take its last lines.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
-pub(super) struct Stopper {
-    view: View,
+pub(super) struct InterruptHandler {
+    view: OutputHandle,
     requests: Sender<Request>,
     state: Mutex<State>,
     /// Taken for good by the thread that gives up on a walk, so that it alone ends the process.
@@ -34,12 +34,12 @@ struct State {
     interrupts: u32,
     /// The command is to end, with no more questions.
     leaving: bool,
-    session: Option<Session>,
+    session: Option<StateSession>,
     providers: std::sync::Weak<Providers>,
 }
 
-impl Stopper {
-    pub(super) fn new(view: View) -> (Arc<Self>, Receiver<Request>) {
+impl InterruptHandler {
+    pub(super) fn new(view: OutputHandle) -> (Arc<Self>, Receiver<Request>) {
         let (requests, receiver) = mpsc::channel();
         (
             Arc::new(Self {
@@ -80,7 +80,7 @@ impl Stopper {
     }
 
     /// Names what must be saved and ended if the command gives up.
-    pub(super) fn guard(&self, session: Option<Session>, providers: &Arc<Providers>) {
+    pub(super) fn guard(&self, session: Option<StateSession>, providers: &Arc<Providers>) {
         let mut state = self.state.lock();
         (state.session, state.providers) = (session, Arc::downgrade(providers));
     }
@@ -134,7 +134,7 @@ impl Stopper {
             let state = self.state.lock();
             (state.session.clone(), state.providers.upgrade())
         };
-        let saved = session.as_ref().map_or(Ok(()), Session::abandon);
+        let saved = session.as_ref().map_or(Ok(()), StateSession::abandon);
         let state = session
             .filter(|_| saved.is_ok())
             .map(|it| super::applying::state_line(&it));
@@ -148,13 +148,13 @@ impl Stopper {
                 .into_iter()
                 .for_each(|error| views.diagnostic(error));
             if views.run.apply.is_some() && views.run.ending.is_none() {
-                let ending = Ending {
+                let ending = ApplyResult {
                     state,
-                    ..Ending::default()
+                    ..ApplyResult::default()
                 };
                 views.event(Timed::from(Event::Applied(Arc::new(ending))));
             }
-            Views::close(views)
+            Outputs::close(views)
         });
         _ = closed.recv_timeout(LAST_WORDS);
         planwalk_ui::app::restore_terminal();

@@ -4,14 +4,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use planwalk_ui::app::{Powers, Request, Settings};
+use planwalk_ui::app::{Capabilities, Request, Settings};
 use planwalk_ui::progress::{Event, Timed};
 
 use super::flags::OutputArgs;
-use super::views::Views;
+use super::views::Outputs;
 use crate::cli::Invocation;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::{self, Hooks};
+use planwalk_engine::{self as engine, Hooks};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 /// While a walk is busy its events are taken in batches, which spares it a wake-up for each.
 /// Anything else in the queue cuts the wait short.
@@ -23,19 +23,19 @@ const STACK: usize = 64 << 20;
 
 enum Message {
     Engine(engine::Event),
-    Call(Box<dyn FnOnce(&mut Views) + Send>),
+    Call(Box<dyn FnOnce(&mut Outputs) + Send>),
 }
 
 /// Sending never blocks, and never fails: a dead view is no reason to stop.
 #[derive(Clone)]
-pub(super) struct View {
+pub(super) struct OutputHandle {
     queue: Sender<Message>,
     thread: Thread,
 }
 
-impl View {
+impl OutputHandle {
     pub(super) fn start(invocation: &Invocation, output: &OutputArgs) -> Result<Self, Diagnostic> {
-        let make = Views::prepare(invocation, output)?;
+        let make = Outputs::prepare(invocation, output)?;
         let (queue, messages) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("views".into())
@@ -54,7 +54,7 @@ impl View {
     }
 
     /// Has the views do something, after all that was sent before.
-    pub(super) fn tell(&self, call: impl FnOnce(&mut Views) + Send + 'static) {
+    pub(super) fn tell(&self, call: impl FnOnce(&mut Outputs) + Send + 'static) {
         _ = self.queue.send(Message::Call(Box::new(call)));
         self.thread.unpark();
     }
@@ -62,7 +62,7 @@ impl View {
     /// Like [`Self::tell`], with an answer to wait for.
     pub(super) fn ask<T: Send + 'static>(
         &self,
-        call: impl FnOnce(&mut Views) -> T + Send + 'static,
+        call: impl FnOnce(&mut Outputs) -> T + Send + 'static,
     ) -> Receiver<T> {
         let (sender, answer) = mpsc::channel();
         self.tell(move |views| _ = sender.send(call(views)));
@@ -91,12 +91,12 @@ impl View {
         &self,
         settings: Settings,
         title: String,
-        powers: Powers,
+        powers: Capabilities,
         on_request: impl Fn(Request) + Send + 'static,
     ) -> bool {
         let view = self.clone();
         let deliver = move |event| view.tell(|views| views.input(event));
-        let open = move |views: &mut Views| {
+        let open = move |views: &mut Outputs| {
             views.open_app(settings, title, powers, deliver, Box::new(on_request))
         };
         self.ask(open).recv().unwrap_or(false)
@@ -107,13 +107,13 @@ impl View {
         let crashed =
             || Diagnostic::error("The view crashed").detail("The run itself went on to its end.");
         Ok(self
-            .ask(Views::close)
+            .ask(Outputs::close)
             .recv()
             .unwrap_or_else(|_| Err(crashed()))?)
     }
 }
 
-fn serve(mut views: Views, messages: &Receiver<Message>) {
+fn serve(mut views: Outputs, messages: &Receiver<Message>) {
     loop {
         let first = match views.refresh() {
             Some(wait) => messages.recv_timeout(wait),

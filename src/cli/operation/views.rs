@@ -6,19 +6,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use planwalk_ui::app::{App, Powers, Request, Settings, TerminalEvent};
+use planwalk_ui::app::{App, Capabilities, Request, Settings, TerminalEvent};
 use planwalk_ui::progress::{Event, History, Run, Timed};
-use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, Telling, closing};
+use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, closing};
 
 use super::flags::OutputArgs;
 use super::screen::history_file;
-use crate::backend::Session;
 use crate::cli::{self, Invocation};
-use crate::config::LANGUAGE_VERSION;
-use crate::diag::Diagnostic;
-use crate::engine;
-use crate::plan::Plan;
 use crate::report::events::Translator;
+use planwalk_engine as engine;
+use planwalk_engine::plan::Plan;
+use planwalk_lang::config::LANGUAGE_VERSION;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_remote::backend::StateSession;
 
 const BUFFER: usize = 1 << 16;
 /// How often lines are considered for steps that are still running.
@@ -55,7 +55,7 @@ struct FullScreen {
     settled: usize,
 }
 
-pub(super) struct Views {
+pub(super) struct Outputs {
     pub run: Run,
     pub options: PlainOptions,
     /// More events were waiting when the last batch ended.
@@ -65,14 +65,14 @@ pub(super) struct Views {
     json: Option<JsonLog<BufWriter<Box<dyn Write + Send>>>>,
     screen: Option<FullScreen>,
     /// The state that an apply is writing to.
-    session: Option<Session>,
+    session: Option<StateSession>,
     history_file: Option<PathBuf>,
     /// When watching a log: the time of its last message, and when that was read.
     log_clock: Option<(SystemTime, Instant)>,
     failure: Option<Diagnostic>,
 }
 
-impl Views {
+impl Outputs {
     /// Does what can fail, and leaves the rest for the views' own thread.
     pub(super) fn prepare(
         invocation: &Invocation,
@@ -127,13 +127,18 @@ impl Views {
         self.event(timed);
     }
 
-    pub(super) fn limit_json(&mut self, telling: Telling) {
+    pub(super) fn limit_json(&mut self, telling: LogScope) {
         if let Some(json) = &mut self.json {
             json.telling = telling;
         }
     }
 
-    pub(super) fn will_apply(&mut self, plan: Arc<Plan>, parallelism: usize, session: Session) {
+    pub(super) fn will_apply(
+        &mut self,
+        plan: Arc<Plan>,
+        parallelism: usize,
+        session: StateSession,
+    ) {
         self.translator.will_apply(plan, parallelism);
         self.session = Some(session);
     }
@@ -198,7 +203,7 @@ impl Views {
         &mut self,
         settings: Settings,
         title: String,
-        powers: Powers,
+        powers: Capabilities,
         deliver: impl Fn(TerminalEvent) + Send + 'static,
         on_request: Box<dyn Fn(Request) + Send>,
     ) -> bool {
@@ -262,7 +267,7 @@ impl Views {
         let Some(screen) = &mut self.screen else {
             return self.run.is_under_way().then_some(TICK);
         };
-        if let Some((at, since)) = self.session.as_ref().and_then(Session::last_snapshot) {
+        if let Some((at, since)) = self.session.as_ref().and_then(StateSession::last_snapshot) {
             self.run.saved = (at.map(|at| self.run.now - at.elapsed()), since as usize);
         }
         screen.app.draw(&self.run).unwrap_or_else(|_| {
@@ -309,7 +314,7 @@ impl Views {
     }
 }
 
-impl Drop for Views {
+impl Drop for Outputs {
     /// After a panic here, the command must not wait for a key that can never come.
     fn drop(&mut self) {
         if let Some(screen) = &self.screen {

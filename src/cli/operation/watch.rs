@@ -5,16 +5,16 @@ use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use planwalk_ui::app::{Powers, Request};
+use planwalk_ui::app::{Capabilities, Request};
 use planwalk_ui::progress::log::Reader;
 use planwalk_ui::progress::{Tally, Timed};
 
 use super::flags::OutputArgs;
-use super::view::View;
-use super::views::Views;
+use super::view::OutputHandle;
+use super::views::Outputs;
 use super::{Operation, ScreenArgs, signals};
 use crate::cli::{Exit, Invocation, Outcome};
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 #[derive(clap::Args)]
 pub struct WatchArgs {
@@ -53,10 +53,10 @@ pub(super) fn run(args: &WatchArgs, invocation: &Invocation) -> Outcome {
         // Leaving the screen must not close the pipe, which could kill the run in mid-apply.
         let (view, stopper) = (operation.view.clone(), operation.stopper.clone());
         let on_request = move |_| {
-            view.tell(Views::close_app);
+            view.tell(Outputs::close_app);
             stopper.request(Request::Quit);
         };
-        let powers = Powers {
+        let powers = Capabilities {
             stop: false,
             replan: false,
         };
@@ -91,7 +91,7 @@ fn outlive_one_signal(operation: &Operation) -> io::Result<()> {
         AtomicBool::new(false),
     );
     signals::listen(move |_| {
-        view.tell(Views::close_app);
+        view.tell(Outputs::close_app);
         stopper.request(Request::Quit);
         if seen.swap(true, Ordering::SeqCst) {
             planwalk_ui::app::restore_terminal();
@@ -100,7 +100,7 @@ fn outlive_one_signal(operation: &Operation) -> io::Result<()> {
     })
 }
 
-fn follow(log: impl BufRead, view: &View) -> Result<bool, Box<dyn std::error::Error>> {
+fn follow(log: impl BufRead, view: &OutputHandle) -> Result<bool, Box<dyn std::error::Error>> {
     let mut reader = Reader::default();
     let emit = &mut |event: Timed| view.tell(|views| views.replay(event));
     for line in log.split(b'\n') {

@@ -5,23 +5,23 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use planwalk_ui::app::{Powers, Settings};
+use planwalk_ui::app::{Capabilities, Settings};
 use planwalk_ui::progress::Event;
 
 use super::flags::EngineArgs;
 use super::{Operation, screen};
-use crate::backend::Session;
 use crate::cli::state::{Access, open_with};
 use crate::cli::{self, Loaded, Missing, setup};
-use crate::config::{self, InputOrigin, InputValues};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::Context;
-use crate::plan::Origin;
-use crate::provider::Providers;
 use crate::report;
+use planwalk_engine::Context;
+use planwalk_engine::plan::Origin;
+use planwalk_engine::provider::Providers;
+use planwalk_lang::config::{self, InputOrigin, InputValues};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_remote::backend::StateSession;
 
 /// A configuration with its inputs, and providers that are already starting.
-pub(super) struct Prepared {
+pub(super) struct LoadedProject {
     pub loaded: Loaded,
     pub providers: Arc<Providers>,
     processes: Rc<Processes>,
@@ -38,7 +38,7 @@ impl Drop for Processes {
 
 /// The state, unlocked on every way out.
 pub(super) struct Lock<'a> {
-    pub session: Session,
+    pub session: StateSession,
     operation: &'a Operation<'a>,
 }
 
@@ -49,7 +49,7 @@ impl Operation<'_> {
         args: &EngineArgs,
         may_ask: bool,
         found: &mut Diagnostics,
-    ) -> Option<Prepared> {
+    ) -> Option<LoadedProject> {
         let missing = if may_ask {
             Missing::Ask
         } else {
@@ -62,7 +62,7 @@ impl Operation<'_> {
         found.ok(self.with_providers(loaded, early))
     }
 
-    pub(super) fn start_providers(&self, loaded: Loaded) -> Result<Prepared, Diagnostics> {
+    pub(super) fn start_providers(&self, loaded: Loaded) -> Result<LoadedProject, Diagnostics> {
         self.with_providers(loaded, None)
     }
 
@@ -71,11 +71,11 @@ impl Operation<'_> {
         &self,
         loaded: Loaded,
         running: Option<Rc<Processes>>,
-    ) -> Result<Prepared, Diagnostics> {
+    ) -> Result<LoadedProject, Diagnostics> {
         let providers = setup::providers(self.invocation, &loaded.config, None)?;
         let running = running.filter(|running| running.0.packages() == providers.packages());
         let processes = running.unwrap_or_else(|| Rc::new(Processes(Arc::new(providers))));
-        let prepared = Prepared {
+        let prepared = LoadedProject {
             loaded,
             providers: processes.0.clone(),
             processes,
@@ -88,9 +88,9 @@ impl Operation<'_> {
     pub(super) fn reload(
         &self,
         args: &EngineArgs,
-        old: &Prepared,
+        old: &LoadedProject,
         found: &mut Diagnostics,
-    ) -> Option<Prepared> {
+    ) -> Option<LoadedProject> {
         let Loaded { config, inputs } =
             cli::load(self.invocation, &args.variables, Missing::Allow, found)?;
         let answers = old.loaded.inputs.iter().filter(|(name, input)| {
@@ -107,7 +107,7 @@ impl Operation<'_> {
     pub(super) fn open_app(
         &self,
         settings: Option<Settings>,
-        powers: Powers,
+        powers: Capabilities,
     ) -> Result<(), Diagnostic> {
         let Some(settings) = settings else {
             return Ok(());
@@ -140,7 +140,7 @@ impl Operation<'_> {
         &self,
         args: &EngineArgs,
         access: Access,
-        prepared: &Prepared,
+        prepared: &LoadedProject,
     ) -> Result<Lock<'_>, Diagnostics> {
         let (control, told) = (self.stopper.control(), RefCell::new(String::new()));
         let keep_waiting = |holder: &str| {
@@ -173,7 +173,12 @@ impl Operation<'_> {
         })
     }
 
-    pub(super) fn context(&self, args: &EngineArgs, prepared: &Prepared, lock: &Lock) -> Context {
+    pub(super) fn context(
+        &self,
+        args: &EngineArgs,
+        prepared: &LoadedProject,
+        lock: &Lock,
+    ) -> Context {
         Context {
             workspace: lock.session.workspace().to_owned(),
             original_dir: self.invocation.original_dir.clone(),
@@ -181,12 +186,16 @@ impl Operation<'_> {
             parallelism: args.parallelism.get(),
             hooks: self.view.hooks(),
             control: self.stopper.control(),
-            ..Context::new(prepared.loaded.config.clone(), prepared.providers.clone())
+            ..Context::new(
+                prepared.loaded.config.clone(),
+                prepared.providers.clone(),
+                Arc::new(crate::cli::adapters::Provisioners),
+            )
         }
     }
 }
 
-impl Prepared {
+impl LoadedProject {
     /// Starts a process for each provider configuration, to be ready for the next walk.
     pub(super) fn prestart(&self) {
         let mut counts = BTreeMap::new();
@@ -198,7 +207,7 @@ impl Prepared {
             .for_each(|(provider, count)| self.providers.prestart(provider, count));
     }
 
-    pub(super) fn origin(&self, session: &Session) -> Origin {
+    pub(super) fn origin(&self, session: &StateSession) -> Origin {
         let packages = self.providers.packages().iter();
         let hashes = packages
             .filter_map(|(provider, package)| Some((provider.clone(), package.hash.clone()?)));

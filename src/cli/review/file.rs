@@ -7,11 +7,11 @@ use std::sync::Arc;
 use planwalk_ui::document::{self, Document, ReadError};
 use planwalk_ui::review::Review;
 
-use crate::config::{self, Config};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::plan::{self, Plan};
 use crate::report;
-use crate::state::{self, State};
+use planwalk_engine::plan::{self, Plan};
+use planwalk_lang::config::{self, Config};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::{self, State};
 
 pub(super) enum Contents {
     Plan(PlanSource),

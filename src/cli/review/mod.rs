@@ -13,7 +13,7 @@ use planwalk_ui::review::Review;
 pub use show::print_state;
 
 use super::{Invocation, Outcome};
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -8,7 +8,7 @@ use planwalk_ui::app::review::{ReviewScreen, Session};
 use super::{ReportArgs, file};
 use crate::cli::operation::ScreenArgs;
 use crate::cli::{Exit, Invocation, Outcome, print};
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,9 +8,9 @@ use super::ReportArgs;
 use super::file::{self, Contents, PlanSource};
 use crate::cli::state::{Access, StateArgs, open};
 use crate::cli::{Exit, Invocation, Outcome, print, print_json, setup};
-use crate::diag::Diagnostics;
 use crate::report;
-use crate::state::State;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state::State;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,7 +70,7 @@ fn show_plan(source: PlanSource, args: &Args, invocation: &Invocation) -> Outcom
             print_json(&report::plan::document(plan, config, &providers)?);
         }
         PlanSource::Document(_) => {
-            let error = crate::diag::Diagnostic::error("Already JSON");
+            let error = planwalk_lang::diag::Diagnostic::error("Already JSON");
             return Err(error
                 .detail("The file is the output of `show -json`, not a saved plan.")
                 .into());

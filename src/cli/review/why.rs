@@ -7,7 +7,7 @@ use planwalk_ui::review::{Effect, EntryId, Review, address};
 
 use super::file;
 use crate::cli::{Exit, Invocation, Outcome, print};
-use crate::diag::{self, Diagnostic};
+use planwalk_lang::diag::{self, Diagnostic};
 
 #[derive(clap::Args)]
 pub struct Args {

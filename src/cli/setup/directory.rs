@@ -5,15 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::init;
-use crate::addr::Provider;
 use crate::cli::{Exit, Invocation, ask};
-use crate::config::{Config, Constraint};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::install::providers::{self, Requirements, Sources};
-use crate::install::settings::Location;
-use crate::install::{HostRule, LockFile, Settings};
-use crate::provider::{self, Package, Providers};
-use crate::state::State;
+use planwalk_engine::provider::{self, Providers};
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::ProviderPackage;
+use planwalk_lang::config::{Config, Constraint};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_remote::install::providers::{self, Requirements, Sources};
+use planwalk_remote::install::settings::Location;
+use planwalk_remote::install::{HostRule, LockFile, Settings};
 
 pub(super) fn settings(invocation: &Invocation, diagnostics: &mut Diagnostics) -> Arc<Settings> {
     Arc::new(Settings::load(
@@ -150,11 +151,14 @@ pub fn providers_early(invocation: &Invocation) -> Option<Providers> {
 pub(super) fn registry(
     invocation: &Invocation,
     settings: &Settings,
-    packages: BTreeMap<Provider, Package>,
+    packages: BTreeMap<Provider, ProviderPackage>,
 ) -> Providers {
     let options = provider::Options {
         cache_dir: settings.cache_dir.clone(),
         environment: invocation.env.0.clone(),
+        remote_states: Some(std::sync::Arc::new(crate::cli::adapters::RemoteStates(
+            invocation.env.0.clone(),
+        ))),
     };
     Providers::new(packages, options)
 }

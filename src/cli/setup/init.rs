@@ -9,15 +9,15 @@ use clap::{ArgAction, Args, FromArgMatches};
 use super::directory::{self, Needs};
 use super::modules::{LoadFlags, with_installer};
 use super::output::Output;
-use crate::addr::Provider;
 use crate::cli::{Invocation, Outcome, state};
-use crate::config::module_source::ModuleSource;
-use crate::config::{self, Config, Installed, Module};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::install::providers::{self, Installer, Requirements, Sources};
-use crate::install::settings::{Location, Method};
-use crate::install::{HostRule, LockFile, Locked, Settings};
-use crate::state::State;
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::module_source::ModuleSource;
+use planwalk_lang::config::{self, Config, Installed, Module};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_remote::install::providers::{self, Installer, Requirements, Sources};
+use planwalk_remote::install::settings::{Location, Method};
+use planwalk_remote::install::{HostRule, LockFile, Locked, Settings};
 
 #[derive(Args)]
 pub struct Arguments {

@@ -9,12 +9,12 @@ use super::directory::Needs;
 use super::output::Output;
 use super::{directory, tree};
 use crate::cli::{self, Exit, Invocation, Outcome, VariableFlags};
-use crate::config::module_source::ModuleSource;
-use crate::config::{self, Config, LoadOptions, Locator, ModuleNode, RawInputs};
-use crate::diag::Diagnostics;
-use crate::install::modules::{Installer, Options, redact};
-use crate::install::{HostRule, Settings};
-use crate::testing::Suite;
+use planwalk_engine::testing::Suite;
+use planwalk_lang::config::module_source::ModuleSource;
+use planwalk_lang::config::{self, Config, LoadOptions, Locator, ModuleNode, RawInputs};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_remote::install::modules::{Installer, Options, redact};
+use planwalk_remote::install::{HostRule, Settings};
 
 /// The flags of a command that loads the configuration together with the modules of its tests.
 #[derive(clap::Args)]

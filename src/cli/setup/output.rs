@@ -8,14 +8,14 @@ use parking_lot::Mutex;
 use planwalk_ui::text::escape;
 use serde_json::json;
 
-use crate::addr::Provider;
 use crate::cli::{Exit, Invocation, println};
-use crate::config::{LANGUAGE_VERSION, ManifestRecord};
-use crate::diag::Diagnostics;
-use crate::install::Transfers;
-use crate::install::modules::redact;
-use crate::install::providers::Selection;
 use crate::report;
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::{LANGUAGE_VERSION, ManifestRecord};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_remote::install::Transfers;
+use planwalk_remote::install::modules::redact;
+use planwalk_remote::install::providers::Selection;
 
 pub(super) struct Output<'a> {
     invocation: &'a Invocation,

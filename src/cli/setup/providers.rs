@@ -8,15 +8,15 @@ use super::directory::{self, Needs};
 use super::modules::LoadFlags;
 use super::output::Output;
 use super::tree::{self, Branch};
-use crate::addr::Provider;
 use crate::cli::state::{self, Access, StateArgs};
 use crate::cli::{self, Exit, Invocation, Outcome, VariableFlags};
-use crate::config::{Config, Installed, ModuleNode};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::install::providers::{Installer, Requirements, Sources, host_platform};
-use crate::install::settings::Location;
-use crate::install::{LockFile, Wanted};
 use crate::report;
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::{Config, Installed, ModuleNode};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_remote::install::providers::{Installer, Requirements, Sources, host_platform};
+use planwalk_remote::install::settings::Location;
+use planwalk_remote::install::{LockFile, Wanted};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -187,8 +187,10 @@ fn lock(arguments: &LockArguments, invocation: &Invocation) -> Outcome {
     let mut lock = directory::lock_file()?;
     // The mirror that was named has its say in what a source without a host means.
     let sources = || Sources::new(settings.clone(), vec![location.clone().into()]);
-    let rule =
-        crate::install::HostRule::new(vec![lock.providers.keys().cloned().collect()], sources());
+    let rule = planwalk_remote::install::HostRule::new(
+        vec![lock.providers.keys().cloned().collect()],
+        sources(),
+    );
     let mut installed = Installed::new(&invocation.data_dir);
     let Some((_, needs)) = arguments
         .load

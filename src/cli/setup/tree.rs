@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use planwalk_ui::text::escape;
 
-use crate::addr::ModulePath;
-use crate::config::{Config, ModuleNode};
+use planwalk_lang::addr::ModulePath;
+use planwalk_lang::config::{Config, ModuleNode};
 
 pub(super) struct Branch {
     pub label: String,

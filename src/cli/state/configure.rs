@@ -1,10 +1,10 @@
 //! Turns a backend block and `-backend-config` arguments into settings.
 
-use crate::backend::{self, Settings, Shape};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::syntax::{self, Body};
-use crate::value::json::to_json;
-use crate::{config, eval};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::syntax::{self, Body};
+use planwalk_lang::value::json::to_json;
+use planwalk_lang::{config, eval};
+use planwalk_remote::backend::{self, Settings, Shape};
 
 pub fn from_block(block: &config::Backend) -> Result<Settings, Diagnostics> {
     let mut settings =

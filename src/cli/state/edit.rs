@@ -7,12 +7,12 @@ use super::flags::StateArgs;
 use super::inspect::{instances_in, not_in_state};
 use super::open::{Access, no_state, open_and_warn};
 use super::{confirm, printable};
-use crate::addr::{Mode, Provider, Target};
-use crate::backend::Session;
 use crate::cli::{Exit, Invocation, Outcome, print, println, setup};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::state::{State, Status};
-use crate::syntax::address;
+use planwalk_lang::addr::{Mode, Provider, Target};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::{State, Status};
+use planwalk_lang::syntax::address;
+use planwalk_remote::backend::StateSession;
 
 #[derive(clap::Args)]
 pub struct RemoveArgs {
@@ -53,7 +53,7 @@ pub fn begin(
     invocation: &Invocation,
     args: &StateArgs,
     operation: &'static str,
-) -> Result<(Session, State), Diagnostics> {
+) -> Result<(StateSession, State), Diagnostics> {
     let session = open_and_warn(invocation, args, Access::Edit(operation))?;
     if !session.exists() {
         return Err(no_state(&session).into());
@@ -62,7 +62,7 @@ pub fn begin(
     Ok((session, state))
 }
 
-pub fn commit(session: &Session, state: &State) -> Result<(), Diagnostic> {
+pub fn commit(session: &StateSession, state: &State) -> Result<(), Diagnostic> {
     session.persist(state)?;
     session.close()
 }

@@ -64,6 +64,6 @@ impl Default for LockArgs {
 }
 
 fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    crate::backend::parse_duration(text)
+    planwalk_lang::system::parse_duration(text)
         .ok_or("expected a duration with its unit, such as 30s or 1m30s")
 }

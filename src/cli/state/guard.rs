@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::backend::Session;
 use crate::cli::operation::signals;
 use crate::cli::{Invocation, Outcome};
-use crate::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_remote::backend::StateSession;
 
 /// How long a signal waits for a session that is being opened, and may already have its lock.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// `None` outside [`guarded`].
-static SESSIONS: Mutex<Option<Vec<Session>>> = Mutex::new(None);
+static SESSIONS: Mutex<Option<Vec<StateSession>>> = Mutex::new(None);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Runs a command that has the process to itself.
@@ -42,7 +42,7 @@ pub fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
-pub fn track<E>(open: impl FnOnce() -> Result<Session, E>) -> Result<Session, E> {
+pub fn track<E>(open: impl FnOnce() -> Result<StateSession, E>) -> Result<StateSession, E> {
     let mut sessions = SESSIONS.lock();
     let session = open()?;
     if let Some(sessions) = &mut *sessions {

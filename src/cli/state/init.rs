@@ -9,11 +9,11 @@ use super::migrate::Migration;
 use super::open::{Access, open_store};
 use super::record::Record;
 use super::{configure, workspace};
-use crate::backend::{DEFAULT_WORKSPACE, Settings};
 use crate::cli::Invocation;
-use crate::config::Module;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::state::State;
+use planwalk_lang::config::Module;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_remote::backend::{DEFAULT_WORKSPACE, Settings};
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(about = None, long_about = None)]

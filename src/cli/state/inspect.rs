@@ -9,11 +9,11 @@ use std::path::PathBuf;
 use super::flags::StateArgs;
 use super::open::{Access, no_state, open, open_and_warn};
 use super::printable;
-use crate::addr::{ResourceInstance, Target};
 use crate::cli::{Exit, Invocation, Outcome, print};
-use crate::diag::{Diagnostic, did_you_mean};
-use crate::state::{self, State};
-use crate::syntax::address;
+use planwalk_lang::addr::{ResourceInstance, Target};
+use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::state::{self, State};
+use planwalk_lang::syntax::address;
 
 #[derive(clap::Args)]
 pub struct ListArgs {

@@ -5,10 +5,11 @@ use std::fs;
 use super::init::InitArgs;
 use super::open::{Access, open_store};
 use super::{confirm, printable, workspace};
-use crate::backend::{self, Backend, DEFAULT_WORKSPACE, Session, Settings, Store};
 use crate::cli::Invocation;
-use crate::diag::Diagnostic;
-use crate::state::State;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::State;
+use planwalk_lang::system::files;
+use planwalk_remote::backend::{Backend, DEFAULT_WORKSPACE, Settings, StateSession, Store};
 
 pub struct Migration<'a> {
     pub invocation: &'a Invocation,
@@ -33,7 +34,7 @@ impl Migration<'_> {
         let local = Settings::default().open(&self.invocation.env.0)?;
         self.each_workspace(&*local, |source| match source.file() {
             Some(path) => fs::rename(&path, path.with_extension("tfstate.backup"))
-                .map_err(backend::failed("Cannot set the local state aside", &path)),
+                .map_err(files::failed("Cannot set the local state aside", &path)),
             None => Ok(()),
         })
     }
@@ -91,7 +92,7 @@ impl Migration<'_> {
     /// A question names both serials, so an answer holds only while neither state changes.
     fn copy(
         &self,
-        source: &Session,
+        source: &StateSession,
         target: Box<dyn Store>,
         agreed: Option<&str>,
     ) -> Result<Attempt, Diagnostic> {
@@ -132,7 +133,7 @@ impl Migration<'_> {
         target.close().map(|()| attempt)
     }
 
-    fn open(&self, store: Box<dyn Store>, workspace: &str) -> Result<Session, Diagnostic> {
+    fn open(&self, store: Box<dyn Store>, workspace: &str) -> Result<StateSession, Diagnostic> {
         open_store(
             self.invocation,
             store,

@@ -20,8 +20,8 @@ pub use open::{Access, open, open_with};
 pub use workspace::selected as workspace;
 
 use super::{Invocation, Outcome, ask};
-use crate::diag::Diagnostic;
 use guard::guarded;
+use planwalk_lang::diag::Diagnostic;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

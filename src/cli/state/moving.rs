@@ -9,11 +9,11 @@ use super::flags::StateArgs;
 use super::inspect::{instances_in, not_in_state};
 use super::open::{Access, local_file, open_store};
 use super::printable;
-use crate::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance, Target};
 use crate::cli::{Exit, Invocation, Outcome, println};
-use crate::diag::Diagnostic;
-use crate::state::State;
-use crate::syntax::address;
+use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance, Target};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::State;
+use planwalk_lang::syntax::address;
 
 #[derive(clap::Args)]
 #[command(mut_arg("state_out", |arg| arg.help("Move it out of the state and into this state file")))]
@@ -185,7 +185,7 @@ fn arrive(destination: &mut State, before: &State, moves: &Moves) {
         let arrived = destination
             .resources
             .entry(new.resource.clone())
-            .or_insert_with(|| crate::state::ResourceState {
+            .or_insert_with(|| planwalk_lang::state::ResourceState {
                 provider: resource.provider.clone(),
                 instances: Default::default(),
                 unknown: resource.unknown.clone(),

@@ -7,13 +7,14 @@ use std::time::Duration;
 use super::flags::{LockArgs, StateArgs};
 use super::record::Record;
 use super::{configure, guard, printable, workspace};
-use crate::backend::{
-    self, Backend, Backup, LocalFile, LockRequest, Mode, Session, SessionOptions, Settings, Store,
-};
 use crate::cli::{Invocation, eprint, load_root_module};
-use crate::config::Module;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::state;
+use planwalk_lang::config::Module;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state;
+use planwalk_lang::system::files;
+use planwalk_remote::backend::{
+    Backend, Backup, LocalFile, LockRequest, Mode, SessionOptions, Settings, StateSession, Store,
+};
 
 const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -41,12 +42,12 @@ impl Access {
     }
 }
 
-/// Opens the selected workspace's state. The caller shows [`Session::warnings`].
+/// Opens the selected workspace's state. The caller shows [`StateSession::warnings`].
 pub fn open(
     invocation: &Invocation,
     args: &StateArgs,
     access: Access,
-) -> Result<Session, Diagnostics> {
+) -> Result<StateSession, Diagnostics> {
     open_with(invocation, args, access, None, &announce_wait())
 }
 
@@ -58,7 +59,7 @@ pub fn open_with(
     access: Access,
     root: Option<&Module>,
     keep_waiting: &dyn Fn(&str) -> bool,
-) -> Result<Session, Diagnostics> {
+) -> Result<StateSession, Diagnostics> {
     let workspace = workspace::selected(invocation)?;
     let store: Box<dyn Store> = match (&args.state, access) {
         (Some(path), Access::Read | Access::Edit(_)) => Box::new(local_file(path, args, access)),
@@ -97,8 +98,12 @@ pub fn open_with(
         keep_waiting,
     )?;
     if let Some(path) = remote_backup.filter(|_| session.exists()) {
-        backend::write_private(path, &state::encode(&session.state()))
-            .map_err(backend::failed("Cannot write the state's backup", path))?;
+        files::write_atomically(
+            path,
+            &state::encode(&session.state()),
+            files::FileKind::State,
+        )
+        .map_err(files::failed("Cannot write the state's backup", path))?;
     }
     Ok(session)
 }
@@ -108,7 +113,7 @@ pub(super) fn open_and_warn(
     invocation: &Invocation,
     args: &StateArgs,
     access: Access,
-) -> Result<Session, Diagnostics> {
+) -> Result<StateSession, Diagnostics> {
     let session = guard::track(|| open(invocation, args, access))?;
     invocation.report(&session.warnings());
     Ok(session)
@@ -121,7 +126,7 @@ pub(super) fn open_store(
     workspace: &str,
     access: Access,
     locking: LockArgs,
-) -> Result<Session, Diagnostic> {
+) -> Result<StateSession, Diagnostic> {
     let session = guard::track(|| {
         start(
             invocation,
@@ -143,7 +148,7 @@ fn start(
     access: Access,
     locking: LockArgs,
     keep_waiting: &dyn Fn(&str) -> bool,
-) -> Result<Session, Diagnostic> {
+) -> Result<StateSession, Diagnostic> {
     let mode = access.operation().map_or(Mode::Read, |operation| {
         Mode::Write(locking.lock.then_some(LockRequest {
             operation,
@@ -158,7 +163,7 @@ fn start(
                 .detail(format!("{text:?} is not a whole number of seconds."))
         })?),
     };
-    Session::open(
+    StateSession::open(
         store,
         &SessionOptions {
             mode,
@@ -283,7 +288,7 @@ fn needs_init(reason: impl Into<String>) -> Diagnostic {
         )
 }
 
-pub(super) fn no_state(session: &Session) -> Diagnostic {
+pub(super) fn no_state(session: &StateSession) -> Diagnostic {
     Diagnostic::error("No state was found")
         .detail(format!("Nothing is stored in {}.", session.location()))
         .help("Apply a configuration first, or check the directory and the workspace.")

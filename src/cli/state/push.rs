@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::flags::LockArgs;
 use super::open::{Access, open_and_warn};
-use crate::backend;
 use crate::cli::{Exit, Invocation, Outcome};
-use crate::diag::Diagnostic;
-use crate::state::{self, State};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::{self, State};
+use planwalk_lang::system::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,7 +73,7 @@ pub fn read_file(path: &Path) -> Result<State, Diagnostic> {
     } else {
         std::fs::read(path)
     };
-    state::decode(&read.map_err(backend::failed("Cannot read the state file", path))?).map_err(
+    state::decode(&read.map_err(files::failed("Cannot read the state file", path))?).map_err(
         |error| {
             let detail = format!("{}: {}", path.display(), error.detail);
             error.detail(detail)

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-use crate::backend::{self, Settings, Shape};
 use crate::cli::Invocation;
-use crate::diag::Diagnostic;
-use crate::state::TERRAFORM_VERSION;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::TERRAFORM_VERSION;
+use planwalk_lang::system::files;
+use planwalk_remote::backend::{self, Settings, Shape};
 
 const VERSION: u64 = 3;
 
@@ -50,8 +51,8 @@ impl Record {
 
     pub fn read(invocation: &Invocation) -> Result<Option<Self>, Diagnostic> {
         let path = path(invocation);
-        let bytes = backend::if_present(std::fs::read(&path))
-            .map_err(backend::failed("Cannot read the backend record", &path))?;
+        let bytes = files::if_present(std::fs::read(&path))
+            .map_err(files::failed("Cannot read the backend record", &path))?;
         let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) else {
             return Ok(None);
         };
@@ -85,8 +86,8 @@ impl Record {
             state_store: None,
         };
         let text = serde_json::to_string_pretty(&file).expect("the record is plain data");
-        backend::write_private(&path, text.as_bytes())
-            .map_err(backend::failed("Cannot write the backend record", &path))
+        files::write_atomically(&path, text.as_bytes(), files::FileKind::State)
+            .map_err(files::failed("Cannot write the backend record", &path))
     }
 
     pub fn settings(&self) -> Result<Settings, Diagnostic> {

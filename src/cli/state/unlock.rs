@@ -3,7 +3,7 @@
 use super::open::configured_backend;
 use super::{confirm, printable, workspace};
 use crate::cli::{Exit, Invocation, Outcome, println};
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 #[derive(clap::Args)]
 pub struct Args {

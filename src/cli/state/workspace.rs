@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use super::flags::LockArgs;
 use super::open::{Access, configured_backend, open_store};
 use super::{printable, push};
-use crate::addr::Mode;
-use crate::backend::{self, Backend, DEFAULT_WORKSPACE};
 use crate::cli::{Exit, Invocation, Outcome, eprint, println};
-use crate::diag::{Diagnostic, did_you_mean};
-use crate::state::State;
+use planwalk_lang::addr::Mode;
+use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::state::State;
+use planwalk_lang::system::files;
+use planwalk_remote::backend::{self, Backend, DEFAULT_WORKSPACE};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -56,8 +57,8 @@ pub fn selected(invocation: &Invocation) -> Result<String, Diagnostic> {
     let path = selection_path(invocation);
     let name = match invocation.env.get(VARIABLE) {
         Some(name) => name.to_owned(),
-        None => backend::if_present(fs::read_to_string(&path))
-            .map_err(backend::failed("Cannot read the selected workspace", &path))?
+        None => files::if_present(fs::read_to_string(&path))
+            .map_err(files::failed("Cannot read the selected workspace", &path))?
             .map(|name| name.trim().to_owned())
             .filter(|name| !name.is_empty())
             .unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned()),
@@ -69,7 +70,7 @@ pub(super) fn remember(invocation: &Invocation, name: &str) -> Result<(), Diagno
     let path = selection_path(invocation);
     fs::create_dir_all(&invocation.data_dir)
         .and_then(|()| fs::write(&path, name))
-        .map_err(backend::failed("Cannot select the workspace", &path))
+        .map_err(files::failed("Cannot select the workspace", &path))
 }
 
 pub fn run(command: Command, invocation: &Invocation) -> Outcome {
@@ -155,7 +156,7 @@ fn create(
         Some(file) if initial.is_none() => {
             let folder = file.parent().unwrap_or(&file);
             fs::create_dir_all(folder)
-                .map_err(backend::failed("Cannot create the workspace", folder))?;
+                .map_err(files::failed("Cannot create the workspace", folder))?;
         }
         _ => {
             let session = open_store(

@@ -13,7 +13,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer};
 
 use crate::cli::{Environment, eprint};
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 /// Other libraries' events are left out: some of them quote requests, credentials included.
 const TARGETS: [(&str, &str); 2] = [("planwalk", "TF_LOG_CORE"), ("provider", "TF_LOG_PROVIDER")];

@@ -9,8 +9,8 @@ use std::io::IsTerminal;
 use tracing_subscriber::prelude::*;
 
 use super::{Environment, eprint};
-use crate::diag::Diagnostic;
 use crate::report;
+use planwalk_lang::diag::Diagnostic;
 
 /// Dropping it ends the command's span, and sends the spans that are still waiting.
 pub struct Guard {

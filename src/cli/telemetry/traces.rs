@@ -14,7 +14,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{self, Layer};
 
 use crate::cli::Environment;
-use crate::diag::Diagnostic;
+use planwalk_lang::diag::Diagnostic;
 
 /// A walk can end spans much faster than a collector takes them.
 const QUEUE_LENGTH: usize = 65_536;

@@ -3,9 +3,9 @@
 use chrono::{DateTime, SecondsFormat, Utc};
 use planwalk_ui::text::escape_keeping_lines;
 
-use crate::diag::Diagnostic;
 use crate::report;
-use crate::testing::{FileResult, RunResult, Status};
+use planwalk_engine::testing::{FileResult, RunResult, Status};
+use planwalk_lang::diag::Diagnostic;
 
 pub fn report(files: &[(&str, FileResult)]) -> String {
     let suites: String = files

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use super::operation::signals::{self, Signal};
 use super::{Exit, Invocation, Outcome, VariableFlags, eprint, load_config, load_tests, setup};
-use crate::config::{RawInputs, join_lexically};
-use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
-use crate::engine::Context;
-use crate::provider::Providers;
-use crate::testing::{Leftover, Runner, Stop, Suite, TestFile};
-use crate::{addr, backend, state};
+use planwalk_engine::Context;
+use planwalk_engine::provider::Providers;
+use planwalk_engine::testing::{Leftover, Runner, Stop, Suite, TestFile};
+use planwalk_lang::config::{RawInputs, join_lexically};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, did_you_mean};
+use planwalk_lang::system::files;
+use planwalk_lang::{addr, state};
 use view::View;
 
 #[derive(clap::Subcommand)]
@@ -126,7 +127,11 @@ fn prepare(
         original_dir: invocation.original_dir.clone(),
         home: invocation.home(),
         parallelism: arguments.parallelism.get(),
-        ..Context::new(config, Arc::new(providers))
+        ..Context::new(
+            config,
+            Arc::new(providers),
+            Arc::new(crate::cli::adapters::Provisioners),
+        )
     };
     Some(Session {
         context,
@@ -196,8 +201,9 @@ fn keep(leftover: &Leftover, file: &TestFile, invocation: &Invocation) -> Diagno
         lineage: uuid::Uuid::new_v4().to_string(),
         ..state::State::clone(&leftover.state)
     };
-    let saved = std::fs::create_dir_all(&dir)
-        .and_then(|()| backend::write_private(&path, &state::encode(&state)));
+    let saved = std::fs::create_dir_all(&dir).and_then(|()| {
+        files::write_atomically(&path, &state::encode(&state), files::FileKind::State)
+    });
     let help = match saved {
         Ok(()) => format!(
             "Their state is saved. To try again: planwalk destroy -state={}",

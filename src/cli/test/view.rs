@@ -7,11 +7,11 @@ use serde_json::{Map, Value as Json, json};
 
 use super::left_addresses;
 use crate::cli::{Invocation, println};
-use crate::config::LANGUAGE_VERSION;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::provider::Providers;
 use crate::report;
-use crate::testing::{Detail, Event, FileResult, Status, TestFile};
+use planwalk_engine::provider::Providers;
+use planwalk_engine::testing::{Detail, Event, FileResult, Status, TestFile};
+use planwalk_lang::config::LANGUAGE_VERSION;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 pub struct View<'a> {
     invocation: &'a Invocation,

@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::Fate;
+use super::ChangeOutcome;
 use super::walk::Applying;
-use crate::addr;
 use crate::change;
-use crate::config::When;
-use crate::diag::Diagnostics;
-use crate::engine::declarations::ModuleId;
-use crate::engine::evaluation::{Binding, Repeat, place};
-use crate::engine::objects::{self, Bookkeeping};
-use crate::engine::ordering::StepId;
-use crate::engine::provisioning::Provisioners;
-use crate::engine::{Operation, moves};
+use crate::declarations::ModuleId;
+use crate::evaluation::{BoundProvider, RepetitionData, place};
+use crate::objects::{self, ObjectMeta};
+use crate::ordering::StepId;
 use crate::plan::{Action, Change};
 use crate::provider::{ApplyRequest, Object, Subject};
-use crate::state;
-use crate::value::{Marks, ValueError};
+use crate::provisioning::Provisioners;
+use crate::{Operation, moves};
+use planwalk_lang::addr;
+use planwalk_lang::config::When;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state;
+use planwalk_lang::value::{Marks, ValueError};
 
 impl<'a> Applying<'a> {
     /// The destroy-time provisioners for a change, and the module in which they are written.
@@ -62,7 +62,7 @@ impl<'a> Applying<'a> {
         step: StepId,
         index: usize,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Fate> {
+    ) -> Option<ChangeOutcome> {
         let (run, change) = (&self.run, &*self.plan.changes[index]);
         let instance = &change.address.instance;
         let address = self.deposed[index].get().map_or_else(
@@ -78,7 +78,7 @@ impl<'a> Applying<'a> {
             );
             self.ledger.record(&address, &change.provider, None);
             call.end(None, true);
-            return Some(Fate::Done);
+            return Some(ChangeOutcome::Done);
         }
         let module = run.graph.module_ids.get(&instance.module().path()).copied();
         let binding = run.bind(
@@ -98,14 +98,14 @@ impl<'a> Applying<'a> {
             let scope = run
                 .evaluation
                 .frameless_scope(module)
-                .repeated(Repeat::of_key(&instance.key))
+                .repeated(RepetitionData::of_key(&instance.key))
                 .with_self(change.before.clone());
             provisioners.run(run, When::Destroy, step, &address, &scope, diagnostics)
         });
         let fate = provisioned
             .then(|| self.destroy(change, &address, &binding, diagnostics))
             .flatten();
-        call.end(None, fate == Some(Fate::Done));
+        call.end(None, fate == Some(ChangeOutcome::Done));
         fate
     }
 
@@ -113,9 +113,9 @@ impl<'a> Applying<'a> {
         &self,
         change: &Change,
         address: &addr::Object,
-        binding: &Binding,
+        binding: &BoundProvider,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Fate> {
+    ) -> Option<ChangeOutcome> {
         let (instance, schema) = (&address.instance, binding.block());
         let stored: &Arc<state::Object> = self.plan.prior_state.object(&change.address)?;
         // The private data that a replacement planned belongs to the new object.
@@ -144,13 +144,17 @@ impl<'a> Applying<'a> {
         let failed = answers.has_errors();
         diagnostics.extend(place(answers, None, &change.before, address));
         let Some(applied) = applied else {
-            return Some(Fate::InDoubt);
+            return Some(ChangeOutcome::InDoubt);
         };
         let value = applied.object.value.unknown_as_null();
         if value.is_null() {
             self.ledger
                 .record(address, &change.provider, failed.then(|| stored.clone()));
-            return Some(if failed { Fate::Failed } else { Fate::Done });
+            return Some(if failed {
+                ChangeOutcome::Failed
+            } else {
+                ChangeOutcome::Done
+            });
         }
         let value = change::null_write_only(schema, &value).mark_each(
             &change.before.paths_with(Marks::SENSITIVE),
@@ -163,7 +167,7 @@ impl<'a> Applying<'a> {
                 ..applied.object
             },
             &binding.schema,
-            Bookkeeping::of(stored),
+            ObjectMeta::of(stored),
         ));
         self.ledger.record(
             address,
@@ -180,6 +184,6 @@ impl<'a> Applying<'a> {
                 &[problem],
             ));
         }
-        Some(Fate::Failed)
+        Some(ChangeOutcome::Failed)
     }
 }

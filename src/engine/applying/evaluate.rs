@@ -1,16 +1,16 @@
 //! The steps that change nothing: they work out again, with final values, what the plan assumed.
 
 use super::walk::Applying;
-use crate::addr::{Mode, ResourceInstance};
-use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::engine::declarations::{Kind, ModuleId, ROOT, ResourceNode};
-use crate::engine::evaluation::{Expansion, Frame, Subject};
-use crate::engine::objects;
-use crate::engine::ordering::Site;
+use crate::declarations::{Kind, ModuleId, ROOT, ResourceNode};
+use crate::evaluation::{Expansion, ModuleInstanceScope, Subject};
+use crate::objects;
+use crate::ordering::NodeInstance;
 use crate::plan::Action;
+use planwalk_lang::addr::{Mode, ResourceInstance};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 
 impl Applying<'_> {
-    pub fn evaluate(&self, site: Site) -> bool {
+    pub fn evaluate(&self, site: NodeInstance) -> bool {
         let (run, frame) = (&self.run, self.frame(site));
         match &run.graph.dag[site.node].kind {
             Kind::Expand(_) | Kind::Resource(_) if frame.overridden.is_some() => true,
@@ -33,7 +33,7 @@ impl Applying<'_> {
         }
     }
 
-    fn expand_call(&self, callee: ModuleId, caller: &Frame) -> bool {
+    fn expand_call(&self, callee: ModuleId, caller: &ModuleInstanceScope) -> bool {
         let Some(expansion) = self.run.call_expansion(callee, caller) else {
             return false;
         };
@@ -58,7 +58,7 @@ impl Applying<'_> {
 
     fn expand_resource(
         &self,
-        site: Site,
+        site: NodeInstance,
         resource: &ResourceNode,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
@@ -114,7 +114,7 @@ impl Applying<'_> {
         })
     }
 
-    pub fn has_conditions(&self, site: Site) -> bool {
+    pub fn has_conditions(&self, site: NodeInstance) -> bool {
         let lifecycle = self
             .run
             .graph
@@ -127,7 +127,7 @@ impl Applying<'_> {
     }
 
     /// Conditions hold for unchanged instances too, and may have been unknown in the plan.
-    pub fn check_unchanged(&self, site: Site, diagnostics: &mut Diagnostics) -> Option<()> {
+    pub fn check_unchanged(&self, site: NodeInstance, diagnostics: &mut Diagnostics) -> Option<()> {
         let (run, frame) = (&self.run, self.frame(site));
         let (Some(resource), Some(instances)) =
             (run.graph.resource(site.node), frame.instances(site.node))

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::addr::{self, DeposedKey, ProviderConfig, ResourceInstance};
-use crate::diag::Diagnostic;
-use crate::engine::objects;
-use crate::engine::planning::store_output;
+use crate::objects;
 use crate::plan::{Action, Change, Plan};
-use crate::state::{CheckResult, Object, Operation, Recorder, State};
-use crate::value::Value;
+use crate::planning::store_output;
+use planwalk_lang::addr::{self, DeposedKey, ProviderConfig, ResourceInstance};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::{CheckResult, Object, Operation, Recorder, State};
+use planwalk_lang::value::Value;
 
 pub(super) struct Ledger<'a> {
     state: Mutex<State>,
@@ -39,7 +39,7 @@ impl<'a> Ledger<'a> {
         address: &addr::Object,
         operation: Operation,
     ) -> Result<(), Diagnostic> {
-        if objects::is_instant(&change.provider, &address.instance.resource.local) {
+        if objects::is_in_process(&change.provider, &address.instance.resource.local) {
             return Ok(());
         }
         self.recorder.intent(address, operation);

@@ -13,11 +13,11 @@ use std::time::Duration;
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
 use super::{Context, Operation, ordering};
-use crate::config::InputValues;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::eval::functions::{Phase, ResultRecord};
 use crate::plan::{Action, Plan};
-use crate::state::{Recorder, State};
+use planwalk_lang::config::InputValues;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::functions::{Phase, ResultRecord};
+use planwalk_lang::state::{Recorder, State};
 
 /// How long an operation on a resource type usually takes.
 pub type Estimator<'a> = &'a (dyn Fn(&str, Operation) -> Option<Duration> + Sync);
@@ -34,7 +34,7 @@ pub struct ApplyOutcome {
     /// Already given to the recorder's `finish`, unless the apply could not begin.
     pub state: State,
     /// One for each of the plan's changes.
-    pub fates: Vec<Fate>,
+    pub fates: Vec<ChangeOutcome>,
     pub diagnostics: Diagnostics,
     /// Holds the walk's values, so that the caller chooses when they are freed. Only what the
     /// changes, outputs and conditions need was evaluated.
@@ -43,7 +43,7 @@ pub struct ApplyOutcome {
 
 /// How a planned change ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum ChangeOutcome {
     Done,
     Failed,
     /// One half of a replacement happened and the other did not.
@@ -72,9 +72,9 @@ pub fn apply(
             .iter()
             .map(|change| {
                 if change.action == Action::NoOp {
-                    Fate::Done
+                    ChangeOutcome::Done
                 } else {
-                    Fate::Skipped
+                    ChangeOutcome::Skipped
                 }
             })
             .collect(),

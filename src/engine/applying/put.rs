@@ -4,23 +4,25 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::Fate;
+use super::ChangeOutcome;
 use super::walk::Applying;
+use crate::Operation;
 use crate::change;
-use crate::config::When;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::Operation;
-use crate::engine::data_source::DataRead;
-use crate::engine::declarations::ResourceNode;
-use crate::engine::evaluation::{Binding, Frame, FrameScope, Instances, Subject, place};
-use crate::engine::objects::{self, Bookkeeping};
-use crate::engine::ordering::{Site, StepId};
-use crate::engine::proposal::{Proposal, Proposer, Verdict};
-use crate::engine::provisioning::Provisioners;
+use crate::data_source::DataRead;
+use crate::declarations::ResourceNode;
+use crate::evaluation::{
+    BoundProvider, FrameScope, Instances, ModuleInstanceScope, Subject, place,
+};
+use crate::objects::{self, ObjectMeta};
+use crate::ordering::{NodeInstance, StepId};
 use crate::plan::{Action, Change};
+use crate::proposal::{Proposal, Proposer, Verdict};
 use crate::provider::{self, Applied, ApplyRequest, Object};
-use crate::state::{self, Status};
-use crate::value::{Marks, Value, ValueError};
+use crate::provisioning::Provisioners;
+use planwalk_lang::config::When;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::{self, Status};
+use planwalk_lang::value::{Marks, Value, ValueError};
 
 struct Put<'a> {
     applying: &'a Applying<'a>,
@@ -28,8 +30,8 @@ struct Put<'a> {
     index: usize,
     change: &'a Change,
     resource: &'a ResourceNode,
-    binding: Binding,
-    frame: &'a Frame,
+    binding: BoundProvider,
+    frame: &'a ModuleInstanceScope,
     instances: &'a Instances,
     position: usize,
     scope: FrameScope<'a>,
@@ -43,10 +45,10 @@ impl Applying<'_> {
     pub fn put(
         &self,
         step: StepId,
-        site: Site,
+        site: NodeInstance,
         index: usize,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Fate> {
+    ) -> Option<ChangeOutcome> {
         let (run, frame, change) = (&self.run, self.frame(site), &*self.plan.changes[index]);
         let (resource, instances, address) = (
             run.graph.resource(site.node)?,
@@ -109,7 +111,7 @@ impl Applying<'_> {
             stored,
         };
         let value = match if change.action == Action::Read {
-            put.read(diagnostics).ok_or(Fate::Failed)
+            put.read(diagnostics).ok_or(ChangeOutcome::Failed)
         } else {
             put.write(diagnostics)
         } {
@@ -125,7 +127,7 @@ impl Applying<'_> {
             );
         }
         instances.set(position, value);
-        Some(Fate::Done)
+        Some(ChangeOutcome::Done)
     }
 }
 
@@ -140,7 +142,7 @@ impl Put<'_> {
         let value = read.read(&self.applying.run, Some(self.step), self.frame, diagnostics)?;
         self.store(
             &Object::plain(value.unknown_as_null()),
-            Bookkeeping::new(&Arc::default(), false),
+            ObjectMeta::new(&Arc::default(), false),
             diagnostics,
         )?;
         Some(value)
@@ -149,7 +151,7 @@ impl Put<'_> {
     fn store(
         &self,
         object: &Object,
-        kept: Bookkeeping<'_>,
+        kept: ObjectMeta<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
         let object = diagnostics.ok(objects::encode(
@@ -164,11 +166,11 @@ impl Put<'_> {
         Some(())
     }
 
-    fn bookkeeping(&self, status: Status) -> Bookkeeping<'_> {
-        Bookkeeping {
+    fn bookkeeping(&self, status: Status) -> ObjectMeta<'_> {
+        ObjectMeta {
             status,
             earlier: self.stored.map(Arc::as_ref),
-            ..Bookkeeping::new(
+            ..ObjectMeta::new(
                 &self.change.dependencies,
                 self.applying.stores_create_first(self.step, self.change),
             )
@@ -189,7 +191,7 @@ impl Put<'_> {
         }
     }
 
-    fn write(&self, diagnostics: &mut Diagnostics) -> Result<Value, Fate> {
+    fn write(&self, diagnostics: &mut Diagnostics) -> Result<Value, ChangeOutcome> {
         let prior = match self.stored {
             Some(stored) => Object {
                 value: self.change.before.clone(),
@@ -198,14 +200,16 @@ impl Put<'_> {
             },
             None => Object::plain(self.binding.block().null_value()),
         };
-        let proposal = self.final_plan(&prior, diagnostics).ok_or(Fate::Failed)?;
+        let proposal = self
+            .final_plan(&prior, diagnostics)
+            .ok_or(ChangeOutcome::Failed)?;
         if matches!(proposal.verdict, Verdict::Keep | Verdict::Remark) {
             let object = Object {
                 value: proposal.object.value,
                 ..prior
             };
             self.store(&object, self.bookkeeping(Status::Ready), diagnostics)
-                .ok_or(Fate::Failed)?;
+                .ok_or(ChangeOutcome::Failed)?;
             self.applying
                 .run
                 .begin(
@@ -224,14 +228,14 @@ impl Put<'_> {
         };
         diagnostics
             .ok(ledger.intend(self.change, address, journalled))
-            .ok_or(Fate::Failed)?;
+            .ok_or(ChangeOutcome::Failed)?;
         let call = self
             .applying
             .run
             .begin(Some(self.step), address, shown, Some(&prior.value));
         let answer = self.ask(&prior.value, &proposal.object, diagnostics);
         let result = answer
-            .ok_or(Fate::InDoubt)
+            .ok_or(ChangeOutcome::InDoubt)
             .and_then(|applied| self.save(applied, &proposal.object.value, diagnostics));
         call.end(result.as_ref().ok(), result.is_ok());
         result
@@ -297,7 +301,7 @@ impl Put<'_> {
         applied: Applied,
         planned: &Value,
         diagnostics: &mut Diagnostics,
-    ) -> Result<Value, Fate> {
+    ) -> Result<Value, ChangeOutcome> {
         const INVALID: &str = "Provider's result does not fit its plan";
         let (ledger, address, schema) = (
             &self.applying.ledger,
@@ -322,7 +326,7 @@ impl Put<'_> {
                     diagnostics,
                 );
             }
-            return Err(Fate::Failed);
+            return Err(ChangeOutcome::Failed);
         }
         if !diagnostics.has_errors() {
             let mut problems = change::assert_write_only_null(schema, returned);
@@ -348,14 +352,14 @@ impl Put<'_> {
         match self.stored {
             // After a failed update, the object may still stand on what it stood on.
             Some(stored) if diagnostics.has_errors() => {
-                self.store(&object, Bookkeeping::of(stored), diagnostics)
-                    .ok_or(Fate::InDoubt)?;
-                Err(Fate::Failed)
+                self.store(&object, ObjectMeta::of(stored), diagnostics)
+                    .ok_or(ChangeOutcome::InDoubt)?;
+                Err(ChangeOutcome::Failed)
             }
             Some(_) => self
                 .store(&object, self.bookkeeping(Status::Ready), diagnostics)
                 .map(|()| object.value)
-                .ok_or(Fate::InDoubt),
+                .ok_or(ChangeOutcome::InDoubt),
             None => self.complete_creation(object, diagnostics),
         }
     }
@@ -365,7 +369,7 @@ impl Put<'_> {
         &self,
         object: Object,
         diagnostics: &mut Diagnostics,
-    ) -> Result<Value, Fate> {
+    ) -> Result<Value, ChangeOutcome> {
         let (ledger, address, block) = (
             &self.applying.ledger,
             &self.change.address,
@@ -388,7 +392,7 @@ impl Put<'_> {
                 &self.binding.schema,
                 self.bookkeeping(status),
             ))
-            .ok_or(Fate::InDoubt)?;
+            .ok_or(ChangeOutcome::InDoubt)?;
         // The old object is set aside only now, so it is still current if the create gave nothing.
         if self.change.action == Action::CreateThenDelete {
             self.applying.deposed[self.index].get_or_init(|| ledger.depose(&address.instance));
@@ -409,10 +413,10 @@ impl Put<'_> {
                     diagnostics,
                 )
             {
-                return Err(Fate::Tainted);
+                return Err(ChangeOutcome::Tainted);
             }
             self.store(&object, self.bookkeeping(Status::Ready), diagnostics)
-                .ok_or(Fate::Tainted)?;
+                .ok_or(ChangeOutcome::Tainted)?;
         }
         Ok(object.value)
     }

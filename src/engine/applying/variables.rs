@@ -1,9 +1,9 @@
 //! The root module's variables during an apply.
 
-use crate::config::{Config, InputOrigin, InputValue, InputValues};
-use crate::diag::{Diagnostic, Diagnostics};
 use crate::plan::Plan;
-use crate::value::Value;
+use planwalk_lang::config::{Config, InputOrigin, InputValue, InputValues};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::value::Value;
 
 /// The plan's values, and the ephemeral ones as they are given now.
 pub(super) fn for_apply(

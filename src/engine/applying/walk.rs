@@ -4,23 +4,23 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::ledger::Ledger;
-use super::{ApplyOutcome, Estimator, Fate};
-use crate::addr::{self, DeposedKey};
-use crate::config::When;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::declarations::{Kind, ROOT};
-use crate::engine::evaluation::{Evaluation, Frame, ProviderPool, Run, Subject};
-use crate::engine::ordering::{ChangeIndex, Site, Step, StepId, Steps};
-use crate::engine::{Context, EventKind, objects};
+use super::{ApplyOutcome, ChangeOutcome, Estimator};
+use crate::declarations::{Kind, ROOT};
+use crate::evaluation::{Evaluation, ModuleInstanceScope, ProviderPool, Subject, WalkContext};
 use crate::graph::{Lane, Outcome, Status, Work};
+use crate::ordering::{ChangeIndex, NodeInstance, Step, StepId, Steps};
 use crate::plan::{Action, Change, Mode, Plan};
-use crate::state::Recorder;
+use crate::{Context, EventKind, objects};
+use planwalk_lang::addr::{self, DeposedKey};
+use planwalk_lang::config::When;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::Recorder;
 
 /// What a step with no history is taken to last, when choosing what to start first.
 const USUAL_STEP: Duration = Duration::from_secs(1);
 
 pub(super) struct Applying<'a> {
-    pub run: Run<'a>,
+    pub run: WalkContext<'a>,
     pub plan: &'a Plan,
     pub index: ChangeIndex<'a>,
     pub steps: Steps,
@@ -28,7 +28,7 @@ pub(super) struct Applying<'a> {
     /// By change, the key under which its put deposed the old object.
     pub deposed: Vec<OnceLock<DeposedKey>>,
     /// By step, how one that has a change ended.
-    fates: Vec<OnceLock<Fate>>,
+    fates: Vec<OnceLock<ChangeOutcome>>,
     /// By step: whether a change, output or condition needs it.
     needed: Vec<bool>,
     /// By step: whether a block that sets `create_before_destroy` waits for it.
@@ -43,7 +43,10 @@ impl<'a> Applying<'a> {
         plan: &'a Plan,
         recorder: &'a dyn Recorder,
     ) -> Result<Self, Diagnostics> {
-        let (run, index) = (Run::new(context, evaluation, pool), ChangeIndex::new(plan));
+        let (run, index) = (
+            WalkContext::new(context, evaluation, pool),
+            ChangeIndex::new(plan),
+        );
         let mut faults = Diagnostics::new();
         let steps =
             Steps::build(run.graph, &evaluation.frames, plan, &index, &mut faults).ok_or(faults)?;
@@ -69,7 +72,7 @@ impl<'a> Applying<'a> {
         Ok(applying)
     }
 
-    pub fn frame(&self, site: Site) -> &'a Frame {
+    pub fn frame(&self, site: NodeInstance) -> &'a ModuleInstanceScope {
         &self.run.frames(site.node)[site.frame]
     }
 
@@ -81,7 +84,7 @@ impl<'a> Applying<'a> {
         }
         let dag = &self.steps.dag;
         let beneath = self.beneath_create_first.get_or_init(|| {
-            let sets_it = |site: Site| {
+            let sets_it = |site: NodeInstance| {
                 self.run
                     .graph
                     .resource(site.node)
@@ -156,7 +159,7 @@ impl<'a> Applying<'a> {
         };
         let all_destroyed = plan.mode == Mode::Destroy
             && plan.is_complete()
-            && fates.iter().all(|fate| *fate == Fate::Done);
+            && fates.iter().all(|fate| *fate == ChangeOutcome::Done);
         let (state, stored) = self.ledger.finish(
             |state| {
                 state.resources.retain(|resource, _| {
@@ -176,25 +179,35 @@ impl<'a> Applying<'a> {
         }
     }
 
-    fn fate(&self, change: usize, statuses: &[Status]) -> Fate {
+    fn fate(&self, change: usize, statuses: &[Status]) -> ChangeOutcome {
         let of_step = |step: StepId| match (self.fates[step].get(), statuses[step]) {
             (Some(fate), _) => *fate,
-            (None, Status::Blocked) => Fate::Blocked,
-            (None, Status::Unfinished) => Fate::Skipped,
-            (None, _) => Fate::InDoubt,
+            (None, Status::Blocked) => ChangeOutcome::Blocked,
+            (None, Status::Unfinished) => ChangeOutcome::Skipped,
+            (None, _) => ChangeOutcome::InDoubt,
         };
         match (
             self.steps.puts[change].map(of_step),
             self.steps.drops[change].map(of_step),
         ) {
-            (None, None) | (Some(Fate::Done), Some(Fate::Done)) => Fate::Done,
+            (None, None) | (Some(ChangeOutcome::Done), Some(ChangeOutcome::Done)) => {
+                ChangeOutcome::Done
+            }
             (Some(fate), None) | (None, Some(fate)) => fate,
-            (Some(Fate::InDoubt), _) | (_, Some(Fate::InDoubt)) => Fate::InDoubt,
-            (Some(Fate::Tainted), _) => Fate::Tainted,
-            (Some(Fate::Done), _) | (_, Some(Fate::Done)) => Fate::HalfReplaced,
-            (Some(Fate::Failed), _) | (_, Some(Fate::Failed)) => Fate::Failed,
-            (Some(Fate::Blocked), _) | (_, Some(Fate::Blocked)) => Fate::Blocked,
-            _ => Fate::Skipped,
+            (Some(ChangeOutcome::InDoubt), _) | (_, Some(ChangeOutcome::InDoubt)) => {
+                ChangeOutcome::InDoubt
+            }
+            (Some(ChangeOutcome::Tainted), _) => ChangeOutcome::Tainted,
+            (Some(ChangeOutcome::Done), _) | (_, Some(ChangeOutcome::Done)) => {
+                ChangeOutcome::HalfReplaced
+            }
+            (Some(ChangeOutcome::Failed), _) | (_, Some(ChangeOutcome::Failed)) => {
+                ChangeOutcome::Failed
+            }
+            (Some(ChangeOutcome::Blocked), _) | (_, Some(ChangeOutcome::Blocked)) => {
+                ChangeOutcome::Blocked
+            }
+            _ => ChangeOutcome::Skipped,
         }
     }
 
@@ -203,11 +216,11 @@ impl<'a> Applying<'a> {
         &self,
         step: StepId,
         change: usize,
-        carry_out: impl FnOnce(&mut Diagnostics) -> Option<Fate>,
+        carry_out: impl FnOnce(&mut Diagnostics) -> Option<ChangeOutcome>,
     ) -> Outcome<()> {
         let _span = tracing::info_span!(target: "otel", "step", otel.name = %self.plan.changes[change].address).entered();
         let mut diagnostics = Diagnostics::new();
-        let fate = carry_out(&mut diagnostics).unwrap_or(Fate::Failed);
+        let fate = carry_out(&mut diagnostics).unwrap_or(ChangeOutcome::Failed);
         let address = &self.plan.changes[change].address;
         let addressed = diagnostics.into_iter().map(|found| {
             if found.address.is_none() && found.is_error() {
@@ -216,9 +229,10 @@ impl<'a> Applying<'a> {
                 found
             }
         });
-        let succeeded = self.run.report(addressed.collect::<Diagnostics>()) && fate == Fate::Done;
-        let _ = self.fates[step].set(if fate == Fate::Done && !succeeded {
-            Fate::Failed
+        let succeeded =
+            self.run.report(addressed.collect::<Diagnostics>()) && fate == ChangeOutcome::Done;
+        let _ = self.fates[step].set(if fate == ChangeOutcome::Done && !succeeded {
+            ChangeOutcome::Failed
         } else {
             fate
         });
@@ -227,7 +241,7 @@ impl<'a> Applying<'a> {
         }
         self.run.context.hooks.emit(|| EventKind::StepFailed {
             step,
-            tainted: fate == Fate::Tainted,
+            tainted: fate == ChangeOutcome::Tainted,
         });
         self.commit();
         Outcome::Failed
@@ -241,7 +255,7 @@ impl Work for Applying<'_> {
         let of_change = |index: usize, provisions: bool| {
             let change = &self.plan.changes[index];
             if !provisions
-                && objects::is_instant(&change.provider, &change.address.instance.resource.local)
+                && objects::is_in_process(&change.provider, &change.address.instance.resource.local)
             {
                 Lane::Compute
             } else {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Declarations, Kind, Link, ResourceNode};
-use crate::addr::{ConfigResource, Mode};
 use crate::graph::NodeId;
+use planwalk_lang::addr::{ConfigResource, Mode};
 
 /// Sorted resource nodes. Nodes with the same resources upstream share one list.
 type Upstream = Rc<[NodeId]>;

@@ -14,12 +14,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use outline::{Outline, OutlineKind, OutlineNode, outline};
 pub(super) use references::{narrow_instance, narrow_output, undeclared};
 
-use crate::addr::{ConfigResource, InstanceKey, ModulePath, Name, ProviderConfig, Reference};
-use crate::config::{self, Config, ModuleNode};
-use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::eval::Ref;
 use crate::graph::{Cycle, Dag, NodeId};
-use crate::state::State;
+use planwalk_lang::addr::{
+    ConfigResource, InstanceKey, ModulePath, Name, ProviderConfig, Reference,
+};
+use planwalk_lang::config::{self, Config, ModuleNode};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::eval::Ref;
+use planwalk_lang::state::State;
 
 /// An index into [`Declarations::modules`]. A module comes before those that it calls.
 pub(super) type ModuleId = usize;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Call, Declarations, Kind, Link, Module, ModuleId, Node, ROOT, ResourceNode};
-use crate::addr::{ConfigResource, Mode, ProviderConfig, Reference};
-use crate::config::{Config, Import, ModuleNode};
-use crate::diag::{Diagnostic, Diagnostics};
 use crate::graph::{Dag, NodeId};
-use crate::state::State;
+use planwalk_lang::addr::{ConfigResource, Mode, ProviderConfig, Reference};
+use planwalk_lang::config::{Config, Import, ModuleNode};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
 
 pub(super) fn declare(config: &Arc<Config>) -> Declarations {
     let module = |node: &Arc<ModuleNode>| Module {
@@ -211,11 +211,11 @@ pub(super) fn connect_providers(graph: &mut Declarations) {
 
 impl Declarations {
     /// The provider of an import whose target has no block yet.
-    pub(in crate::engine) fn import_provider(&self, import: &Import) -> Option<ProviderConfig> {
+    pub(crate) fn import_provider(&self, import: &Import) -> Option<ProviderConfig> {
         if self.resource_id(&import.to.resource).is_some() {
             return None;
         }
-        let implied = || crate::addr::LocalProviderConfig {
+        let implied = || planwalk_lang::addr::LocalProviderConfig {
             name: import.to.resource.local.implied_provider().into(),
             alias: None,
         };

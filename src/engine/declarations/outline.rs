@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Declarations, Kind};
-use crate::addr::{ConfigResource, ModulePath};
-use crate::config::Config;
-use crate::diag::{Diagnostics, Span};
-use crate::state::State;
+use planwalk_lang::addr::{ConfigResource, ModulePath};
+use planwalk_lang::config::Config;
+use planwalk_lang::diag::{Diagnostics, Span};
+use planwalk_lang::state::State;
 
 pub struct Outline {
     pub nodes: Vec<OutlineNode>,
@@ -43,7 +43,7 @@ pub fn outline(config: &Arc<Config>, state: &State) -> Result<Outline, Diagnosti
 }
 
 impl Declarations {
-    pub(in crate::engine) fn outline(&self) -> Outline {
+    pub(crate) fn outline(&self) -> Outline {
         let nodes = self.dag.nodes().map(|(id, node)| {
             let (kind, resource) = match &node.kind {
                 Kind::Variable(_) => (OutlineKind::Variable, None),

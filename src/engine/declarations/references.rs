@@ -1,13 +1,13 @@
 //! The transform that turns references and `depends_on` into edges, and refuses the undeclared.
 
 use super::{Declarations, Kind, Link, ModuleId};
-use crate::addr::{InstanceKey, Name, Reference};
-use crate::config::{self, CheckRule, ImportBy, Repetition};
-use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
-use crate::eval::{self, Ref};
 use crate::graph::NodeId;
-use crate::syntax::{Body, Expr, StaticStep};
-use crate::value::{Type, convert};
+use planwalk_lang::addr::{InstanceKey, Name, Reference};
+use planwalk_lang::config::{self, CheckRule, ImportBy, Repetition};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, did_you_mean};
+use planwalk_lang::eval::{self, Ref};
+use planwalk_lang::syntax::{Body, Expr, StaticStep};
+use planwalk_lang::value::{Type, convert};
 
 pub(super) fn connect(graph: &mut Declarations, diagnostics: &mut Diagnostics) {
     for node in graph.dag.ids() {
@@ -221,10 +221,7 @@ impl Finder<'_> {
 }
 
 /// The instance that a literal index picks from a repeated resource or module call.
-pub(in crate::engine) fn narrow_instance(
-    repetition: &Repetition,
-    reference: &Ref,
-) -> Option<InstanceKey> {
+pub(crate) fn narrow_instance(repetition: &Repetition, reference: &Ref) -> Option<InstanceKey> {
     let StaticStep::Index(key, _) = reference.rest.first()? else {
         return None;
     };
@@ -243,7 +240,7 @@ pub(in crate::engine) fn narrow_instance(
 }
 
 /// The one output, of one instance, that a reference to a module call needs.
-pub(in crate::engine) fn narrow_output<'a>(
+pub(crate) fn narrow_output<'a>(
     repetition: &Repetition,
     reference: &'a Ref,
 ) -> Option<(InstanceKey, &'a Name)> {
@@ -257,7 +254,7 @@ pub(in crate::engine) fn narrow_output<'a>(
     }
 }
 
-pub(in crate::engine) fn undeclared(
+pub(crate) fn undeclared(
     graph: &Declarations,
     module: ModuleId,
     subject: &Reference,

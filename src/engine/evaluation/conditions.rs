@@ -4,32 +4,32 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use super::{Frame, Run};
-use crate::addr::InstanceKey;
-use crate::config::CheckRule;
-use crate::diag::{Diagnostic, Diagnostics, Severity, Span};
-use crate::engine::declarations::{Declarations, Kind};
-use crate::eval::functions::Phase;
-use crate::eval::{self, Scope};
+use super::{ModuleInstanceScope, WalkContext};
+use crate::declarations::{Declarations, Kind};
 use crate::graph::NodeId;
-use crate::state::{CheckKind, CheckResult, CheckStatus, CheckedObject};
-use crate::value::Type;
+use planwalk_lang::addr::InstanceKey;
+use planwalk_lang::config::CheckRule;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Severity, Span};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::state::{CheckKind, CheckResult, CheckStatus, CheckedObject};
+use planwalk_lang::value::Type;
 
 /// The object whose conditions are checked.
-pub(in crate::engine) struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     pub node: NodeId,
-    pub frame: &'a Frame,
+    pub frame: &'a ModuleInstanceScope,
     pub key: InstanceKey,
     /// Where a variable's value was given.
     pub value_span: Option<Span>,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(node: NodeId, frame: &'a Frame) -> Self {
+    pub fn new(node: NodeId, frame: &'a ModuleInstanceScope) -> Self {
         Self::instance(node, frame, InstanceKey::None)
     }
 
-    pub fn instance(node: NodeId, frame: &'a Frame, key: InstanceKey) -> Self {
+    pub fn instance(node: NodeId, frame: &'a ModuleInstanceScope, key: InstanceKey) -> Self {
         Self {
             node,
             frame,
@@ -50,7 +50,7 @@ impl<'a> Subject<'a> {
 
 /// By declaration, then by instance. A declaration is present once its instances are known.
 #[derive(Default)]
-pub(in crate::engine) struct Checks(Mutex<BTreeMap<NodeId, BTreeMap<String, Tally>>>);
+pub(crate) struct Checks(Mutex<BTreeMap<NodeId, BTreeMap<String, Tally>>>);
 
 #[derive(Default)]
 struct Tally {
@@ -213,7 +213,7 @@ fn judge(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> 
     }
 }
 
-impl Run<'_> {
+impl WalkContext<'_> {
     pub fn check(
         &self,
         subject: &Subject<'_>,

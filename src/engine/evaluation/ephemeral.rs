@@ -4,15 +4,17 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{Binding, Expansion, Frame, FrameScope, Run, Subject, place};
-use crate::addr::{self, Mode};
+use super::{
+    BoundProvider, Expansion, FrameScope, ModuleInstanceScope, Subject, WalkContext, place,
+};
+use crate::Operation;
 use crate::change;
-use crate::diag::{Diagnostics, Span};
-use crate::engine::Operation;
-use crate::engine::declarations::ResourceNode;
+use crate::declarations::ResourceNode;
 use crate::graph::NodeId;
 use crate::provider::{self, Lease};
-use crate::value::{Marks, Value};
+use planwalk_lang::addr::{self, Mode};
+use planwalk_lang::diag::{Diagnostics, Span};
+use planwalk_lang::value::{Marks, Value};
 
 /// Keeps a provider that always asks for renewal "now" from being called in a tight loop.
 const SHORTEST_RENEWAL: Duration = Duration::from_millis(100);
@@ -32,14 +34,14 @@ struct Ledger {
 #[derive(Clone)]
 struct Open {
     address: addr::Object,
-    binding: Binding,
+    binding: BoundProvider,
     span: Span,
     lease: Lease,
 }
 
-impl Run<'_> {
+impl WalkContext<'_> {
     /// Opens all the instances of an ephemeral resource in one frame. True if that succeeded.
-    pub fn open_ephemeral(&self, node: NodeId, frame: &Frame) -> bool {
+    pub fn open_ephemeral(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
         let Some(resource) = self
             .graph
             .resource(node)
@@ -74,7 +76,7 @@ impl Run<'_> {
         &self,
         resource: &ResourceNode,
         subject: &Subject<'_>,
-        binding: &Binding,
+        binding: &BoundProvider,
         scope: &FrameScope<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Option<Value> {

@@ -1,16 +1,16 @@
 //! `count` and `for_each`.
 
-use crate::addr::{InstanceKey, Name};
-use crate::config::Repetition;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::eval::functions::Phase;
-use crate::eval::{self, Scope};
-use crate::syntax::Expr;
-use crate::value::limits::MAX_INSTANCES;
-use crate::value::{Type, Value};
+use planwalk_lang::addr::{InstanceKey, Name};
+use planwalk_lang::config::Repetition;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::syntax::Expr;
+use planwalk_lang::value::limits::MAX_INSTANCES;
+use planwalk_lang::value::{Type, Value};
 
 /// The instances of one resource or module call, in key order.
-pub(in crate::engine) enum Expansion {
+pub(crate) enum Expansion {
     Single,
     Count(usize),
     ForEach(Vec<(Name, Value)>),
@@ -20,7 +20,7 @@ pub(in crate::engine) enum Expansion {
 
 /// What `count` and `each` mean for one instance.
 #[derive(Clone, Default)]
-pub(in crate::engine) enum Repeat {
+pub(crate) enum RepetitionData {
     #[default]
     None,
     Count(Value),
@@ -31,7 +31,7 @@ pub(in crate::engine) enum Repeat {
 /// Gives the instances that a value asks for, or the end of a sentence on what is wrong with it.
 type Reader = fn(&Value) -> Result<Expansion, String>;
 
-impl Repeat {
+impl RepetitionData {
     /// Stands for any instance, while validating.
     pub fn unknown(repetition: &Repetition) -> Self {
         match repetition {
@@ -98,7 +98,7 @@ impl Expansion {
         expr: &Expr,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Vec<Repeat>> {
+    ) -> Option<Vec<RepetitionData>> {
         let value = eval::evaluate(expr, scope, diagnostics);
         let problem = if value.is_marked() {
             "is sensitive or ephemeral."
@@ -110,7 +110,7 @@ impl Expansion {
             return Some(
                 value
                     .pairs()
-                    .map(|(key, value)| Repeat::Each(key, Some(value.clone())))
+                    .map(|(key, value)| RepetitionData::Each(key, Some(value.clone())))
                     .collect(),
             );
         };
@@ -150,13 +150,13 @@ impl Expansion {
         }
     }
 
-    pub fn repeat(&self, position: usize) -> Repeat {
+    pub fn repeat(&self, position: usize) -> RepetitionData {
         match self {
-            Self::ForEach(entries) => Repeat::Each(
+            Self::ForEach(entries) => RepetitionData::Each(
                 Value::string(entries[position].0.clone()),
                 Some(entries[position].1.clone()),
             ),
-            _ => Repeat::of_key(&self.key(position)),
+            _ => RepetitionData::of_key(&self.key(position)),
         }
     }
 

@@ -5,25 +5,25 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::{Expansion, Repeat};
-use crate::addr::{InstanceKey, ModuleInstance};
-use crate::engine::Overrides;
-use crate::engine::declarations::{Declarations, ModuleId, ROOT};
-use crate::eval::Memo;
+use super::{Expansion, RepetitionData};
+use crate::Overrides;
+use crate::declarations::{Declarations, ModuleId, ROOT};
 use crate::graph::NodeId;
-use crate::value::{Type, Value};
+use planwalk_lang::addr::{InstanceKey, ModuleInstance};
+use planwalk_lang::eval::Memo;
+use planwalk_lang::value::{Type, Value};
 
 /// By module. All the frames of a module are made at once, in the order of their parents.
-pub(in crate::engine) struct Frames(Vec<OnceLock<Vec<Frame>>>);
+pub(crate) struct ModuleInstanceScopes(Vec<OnceLock<Vec<ModuleInstanceScope>>>);
 
-pub(in crate::engine) struct Frame {
+pub(crate) struct ModuleInstanceScope {
     pub address: ModuleInstance,
     pub module: ModuleId,
     /// Its position among the frames of its module.
     pub ordinal: usize,
     parent: usize,
     /// What `count` or `each` mean in the arguments of its call.
-    pub repeat: OnceLock<Repeat>,
+    pub repeat: OnceLock<RepetitionData>,
     /// The outputs that a test puts in place of the module.
     pub overridden: Option<Value>,
     pub(super) memo: Memo,
@@ -44,7 +44,7 @@ enum Content {
 }
 
 /// The instances of one resource in one frame.
-pub(in crate::engine) struct Instances {
+pub(crate) struct Instances {
     pub expansion: Expansion,
     ty: Type,
     /// `None` for an instance that a partial plan leaves out and that does not exist.
@@ -52,12 +52,18 @@ pub(in crate::engine) struct Instances {
     whole: OnceLock<Value>,
 }
 
-impl Frames {
+impl ModuleInstanceScopes {
     pub fn new(graph: &Declarations) -> Self {
         let frames = Self(graph.modules.iter().map(|_| OnceLock::new()).collect());
         frames.set(
             ROOT,
-            vec![Frame::new(graph, ROOT, ModuleInstance::root(), 0, 0)],
+            vec![ModuleInstanceScope::new(
+                graph,
+                ROOT,
+                ModuleInstance::root(),
+                0,
+                0,
+            )],
         );
         frames
     }
@@ -68,7 +74,8 @@ impl Frames {
         instances: &[ModuleInstance],
         overrides: Option<&dyn Overrides>,
     ) -> Option<Self> {
-        let mut all: Vec<Vec<Frame>> = graph.modules.iter().map(|_| Vec::new()).collect();
+        let mut all: Vec<Vec<ModuleInstanceScope>> =
+            graph.modules.iter().map(|_| Vec::new()).collect();
         let mut ordinals = FxHashMap::from_iter([(ModuleInstance::root(), (ROOT, 0))]);
         for address in instances {
             let (caller, step) = address.split_last()?;
@@ -76,9 +83,9 @@ impl Frames {
             let (module, _) = graph.callee(caller, &step.name)?;
             let ordinal = all[module].len();
             let overridden = overrides.and_then(|overrides| overrides.module(address));
-            all[module].push(Frame {
+            all[module].push(ModuleInstanceScope {
                 overridden,
-                ..Frame::new(graph, module, address.clone(), ordinal, parent)
+                ..ModuleInstanceScope::new(graph, module, address.clone(), ordinal, parent)
             });
             ordinals.insert(address.clone(), (module, ordinal));
         }
@@ -90,36 +97,49 @@ impl Frames {
         Some(frames)
     }
 
-    pub fn set(&self, module: ModuleId, frames: Vec<Frame>) {
+    pub fn set(&self, module: ModuleId, frames: Vec<ModuleInstanceScope>) {
         let _ = self.0[module].set(frames);
     }
 
     /// Empty until the module's call is expanded.
-    pub fn of(&self, module: ModuleId) -> &[Frame] {
+    pub fn of(&self, module: ModuleId) -> &[ModuleInstanceScope] {
         self.0[module].get().map_or(&[], Vec::as_slice)
     }
 
-    pub fn root(&self) -> &Frame {
+    pub fn root(&self) -> &ModuleInstanceScope {
         &self.of(ROOT)[0]
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Frame> {
+    pub fn all(&self) -> impl Iterator<Item = &ModuleInstanceScope> {
         (0..self.0.len()).flat_map(|module| self.of(module))
     }
 
-    pub fn parent(&self, graph: &Declarations, frame: &Frame) -> Option<&Frame> {
+    pub fn parent(
+        &self,
+        graph: &Declarations,
+        frame: &ModuleInstanceScope,
+    ) -> Option<&ModuleInstanceScope> {
         self.of(graph.modules[frame.module].call.as_ref()?.parent)
             .get(frame.parent)
     }
 
     /// The instances of `callee` that `caller` makes, in key order.
-    pub fn children(&self, caller: &Frame, callee: ModuleId) -> &[Frame] {
+    pub fn children(
+        &self,
+        caller: &ModuleInstanceScope,
+        callee: ModuleId,
+    ) -> &[ModuleInstanceScope] {
         let all = self.of(callee);
         &all[all.partition_point(|frame| frame.parent < caller.ordinal)
             ..all.partition_point(|frame| frame.parent <= caller.ordinal)]
     }
 
-    pub fn child(&self, caller: &Frame, callee: ModuleId, key: &InstanceKey) -> Option<&Frame> {
+    pub fn child(
+        &self,
+        caller: &ModuleInstanceScope,
+        callee: ModuleId,
+        key: &InstanceKey,
+    ) -> Option<&ModuleInstanceScope> {
         let children = self.children(caller, callee);
         children
             .binary_search_by(|frame| frame.key().cmp(key))
@@ -132,9 +152,9 @@ impl Frames {
     pub fn related<'a>(
         &'a self,
         graph: &Declarations,
-        frame: &'a Frame,
+        frame: &'a ModuleInstanceScope,
         module: ModuleId,
-    ) -> &'a [Frame] {
+    ) -> &'a [ModuleInstanceScope] {
         if module > frame.module {
             return self.children(frame, module);
         }
@@ -145,7 +165,11 @@ impl Frames {
     }
 
     /// The frame at an address, or else the innermost one on the way to it.
-    pub fn find(&self, graph: &Declarations, address: &ModuleInstance) -> Result<&Frame, &Frame> {
+    pub fn find(
+        &self,
+        graph: &Declarations,
+        address: &ModuleInstance,
+    ) -> Result<&ModuleInstanceScope, &ModuleInstanceScope> {
         address.steps().iter().try_fold(self.root(), |frame, step| {
             let callee = graph.callee(frame.module, &step.name);
             callee
@@ -155,7 +179,7 @@ impl Frames {
     }
 }
 
-impl Frame {
+impl ModuleInstanceScope {
     pub fn new(
         graph: &Declarations,
         module: ModuleId,

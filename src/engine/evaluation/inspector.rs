@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use super::{Evaluation, Expansion, Frame, ProviderPool, Run};
-use crate::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance};
-use crate::config::InputValues;
-use crate::diag::Diagnostics;
-use crate::engine::declarations::{Declarations, Kind, ResourceNode};
-use crate::engine::{Context, objects};
-use crate::eval::Scope;
-use crate::eval::functions::Phase;
+use super::{Evaluation, Expansion, ModuleInstanceScope, ProviderPool, WalkContext};
+use crate::declarations::{Declarations, Kind, ResourceNode};
 use crate::graph::{Lane, NodeId, Outcome, Work};
-use crate::state::State;
-use crate::value::{Marks, Value};
+use crate::{Context, objects};
+use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance};
+use planwalk_lang::config::InputValues;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::eval::Scope;
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::state::State;
+use planwalk_lang::value::{Marks, Value};
 
 #[derive(Clone)]
-pub struct Inspector(pub(in crate::engine) Arc<Evaluation>);
+pub struct Inspector(pub(crate) Arc<Evaluation>);
 
 impl Inspector {
     /// Evaluates the configuration against a state, changing and reading nothing. What the state
@@ -38,7 +38,7 @@ impl Inspector {
         Some(Self(Arc::new(evaluation)))
     }
 
-    fn frame(&self, module: &ModuleInstance) -> Option<&Frame> {
+    fn frame(&self, module: &ModuleInstance) -> Option<&ModuleInstanceScope> {
         self.0.frames.find(&self.0.graph, module).ok()
     }
 
@@ -86,7 +86,7 @@ impl Inspector {
 }
 
 /// Evaluates the `wanted` nodes against a state. No provider is configured, and nothing is blocked.
-pub(in crate::engine) fn inspect(
+pub(crate) fn inspect(
     context: &Context,
     evaluation: &Evaluation,
     state: &State,
@@ -94,7 +94,7 @@ pub(in crate::engine) fn inspect(
 ) -> Diagnostics {
     let pool = ProviderPool::new(context);
     let inspection = Inspection {
-        run: Run::new(context, evaluation, &pool),
+        run: WalkContext::new(context, evaluation, &pool),
         state,
         wanted,
     };
@@ -103,7 +103,7 @@ pub(in crate::engine) fn inspect(
 }
 
 struct Inspection<'a> {
-    run: Run<'a>,
+    run: WalkContext<'a>,
     state: &'a State,
     wanted: &'a [bool],
 }
@@ -113,7 +113,7 @@ impl Inspection<'_> {
         &self,
         node: NodeId,
         resource: &ResourceNode,
-        frame: &Frame,
+        frame: &ModuleInstanceScope,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
         let local = &resource.address.local;

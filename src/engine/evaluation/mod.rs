@@ -14,26 +14,26 @@ mod values;
 use std::sync::Arc;
 
 pub(super) use conditions::{Checks, Subject};
-pub(super) use expansion::{Expansion, Repeat};
-pub(super) use frames::{Frame, Frames, Instances};
+pub(super) use expansion::{Expansion, RepetitionData};
+pub(super) use frames::{Instances, ModuleInstanceScope, ModuleInstanceScopes};
 pub use inspector::Inspector;
 pub(super) use inspector::inspect;
-pub(super) use provider_pool::{Binding, ProviderPool};
+pub(super) use provider_pool::{BoundProvider, ProviderPool};
 pub(super) use resource_config::place;
-pub(super) use run::Run;
+pub(super) use run::WalkContext;
 pub(super) use scope::FrameScope;
 pub(super) use values::too_many_instances;
 
 use super::Context;
 use super::declarations::Declarations;
-use crate::config::InputValues;
-use crate::eval::functions::{Environment, Phase};
 use crate::provider::Providers;
+use planwalk_lang::config::InputValues;
+use planwalk_lang::eval::functions::{Environment, Phase};
 
 /// All that an expression can read. It outlives its walk in an [`Inspector`].
 pub(super) struct Evaluation {
     pub graph: Arc<Declarations>,
-    pub frames: Frames,
+    pub frames: ModuleInstanceScopes,
     pub environment: Environment,
     pub inputs: InputValues,
     providers: Arc<Providers>,
@@ -50,7 +50,7 @@ impl Evaluation {
     ) -> Self {
         Self {
             graph: graph.clone(),
-            frames: Frames::new(graph),
+            frames: ModuleInstanceScopes::new(graph),
             environment: Environment {
                 base_dir: ".".into(),
                 home: context.home.clone(),

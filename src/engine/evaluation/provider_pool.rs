@@ -5,19 +5,19 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::{Run, place};
-use crate::addr::{LocalResource, Mode, ProviderConfig, ResourceInstance};
-use crate::config::ProviderBlock;
-use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
-use crate::engine::Context;
-use crate::engine::declarations::ModuleId;
-use crate::eval::functions::Phase;
-use crate::eval::{self, Scope};
+use super::{WalkContext, place};
+use crate::Context;
+use crate::declarations::ModuleId;
 use crate::provider::Provider;
-use crate::schema::{Block, ResourceSchema};
-use crate::value::Value;
+use planwalk_lang::addr::{LocalResource, Mode, ProviderConfig, ResourceInstance};
+use planwalk_lang::config::ProviderBlock;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, did_you_mean};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::schema::{Block, ResourceSchema};
+use planwalk_lang::value::Value;
 
-pub(in crate::engine) struct ProviderPool<'a> {
+pub(crate) struct ProviderPool<'a> {
     context: &'a Context,
     configured: RwLock<FxHashMap<ProviderConfig, Configured>>,
 }
@@ -27,14 +27,14 @@ type Configured = (Arc<dyn Provider>, Value);
 
 /// A provider, ready for one resource type.
 #[derive(Clone)]
-pub(in crate::engine) struct Binding {
+pub(crate) struct BoundProvider {
     pub provider: Arc<dyn Provider>,
     pub address: ProviderConfig,
     pub schema: Arc<ResourceSchema>,
     pub meta: Option<Value>,
 }
 
-impl Binding {
+impl BoundProvider {
     pub fn block(&self) -> &Block {
         &self.schema.block
     }
@@ -116,7 +116,7 @@ impl Drop for ProviderPool<'_> {
     }
 }
 
-impl Run<'_> {
+impl WalkContext<'_> {
     /// Validates a provider's configuration and, unless only validating, starts it with that.
     pub(super) fn configure(
         &self,
@@ -181,7 +181,7 @@ impl Run<'_> {
         resource: &LocalResource,
         module: Option<ModuleId>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Binding> {
+    ) -> Option<BoundProvider> {
         let schema = diagnostics.ok(self.pool.schema(address, resource))?;
         let provider = match self.pool.configured.read().get(address) {
             Some((provider, _)) => Ok(provider.clone()),
@@ -224,7 +224,7 @@ impl Run<'_> {
                 .0,
             );
         }
-        Some(Binding {
+        Some(BoundProvider {
             provider,
             address: address.clone(),
             schema,
@@ -233,13 +233,17 @@ impl Run<'_> {
     }
 
     /// The binding that a test puts in place of `usual` for one instance, if any.
-    pub fn rebind(&self, usual: &Binding, address: &ResourceInstance) -> Option<Binding> {
+    pub fn rebind(
+        &self,
+        usual: &BoundProvider,
+        address: &ResourceInstance,
+    ) -> Option<BoundProvider> {
         let provider = self
             .context
             .overrides
             .as_ref()?
             .instance(address, &usual.provider)?;
-        Some(Binding {
+        Some(BoundProvider {
             provider,
             ..usual.clone()
         })

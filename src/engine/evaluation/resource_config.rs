@@ -2,25 +2,25 @@
 
 use std::fmt::Display;
 
-use super::{Binding, Run};
-use crate::addr::{Mode, ResourceInstance};
-use crate::config::Resource;
-use crate::diag::{Diagnostic, Diagnostics, PathStep, Span};
-use crate::eval::{self, Scope};
+use super::{BoundProvider, WalkContext};
 use crate::provider::Subject;
-use crate::syntax::Body;
-use crate::value::{Marks, Path, Step, Value};
+use planwalk_lang::addr::{Mode, ResourceInstance};
+use planwalk_lang::config::Resource;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, PathStep, Span};
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::syntax::Body;
+use planwalk_lang::value::{Marks, Path, Step, Value};
 
 /// Shorter texts are too likely to occur by chance.
 const SHORTEST_HIDDEN_SECRET: usize = 4;
 
-impl Run<'_> {
+impl WalkContext<'_> {
     /// Decodes and validates the arguments, which keep their marks. `None` comes with an error.
     pub fn arguments(
         &self,
         resource: &Resource,
         address: &ResourceInstance,
-        binding: &Binding,
+        binding: &BoundProvider,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
     ) -> Option<Value> {
@@ -80,7 +80,7 @@ impl Run<'_> {
 }
 
 /// Points a provider's diagnostics at the source, and hides the secrets of `sent` that they quote.
-pub(in crate::engine) fn place<'a>(
+pub(crate) fn place<'a>(
     answers: Diagnostics,
     block: Option<(&'a Body, Span)>,
     sent: &Value,

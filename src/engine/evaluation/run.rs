@@ -8,15 +8,15 @@ use rustc_hash::FxHashSet;
 
 use super::conditions::Checks;
 use super::ephemeral::Leases;
-use super::{Evaluation, Frame, ProviderPool};
-use crate::addr;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::declarations::{Declarations, Kind};
-use crate::engine::{Context, EventKind, Id, Operation};
+use super::{Evaluation, ModuleInstanceScope, ProviderPool};
+use crate::declarations::{Declarations, Kind};
 use crate::graph::{self, Dag, Lane, Limits, NodeId, Status, Work};
-use crate::value::Value;
+use crate::{Context, EventKind, Id, Operation};
+use planwalk_lang::addr;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::value::Value;
 
-pub(in crate::engine) struct Run<'a> {
+pub(crate) struct WalkContext<'a> {
     pub context: &'a Context,
     pub evaluation: &'a Evaluation,
     pub graph: &'a Declarations,
@@ -29,7 +29,7 @@ pub(in crate::engine) struct Run<'a> {
 }
 
 /// A provider call that observers have been told of.
-pub(in crate::engine) struct Call<'a> {
+pub(crate) struct Call<'a> {
     context: &'a Context,
     step: Option<usize>,
     object: &'a addr::Object,
@@ -37,7 +37,7 @@ pub(in crate::engine) struct Call<'a> {
     started: Instant,
 }
 
-impl<'a> Run<'a> {
+impl<'a> WalkContext<'a> {
     pub fn new(
         context: &'a Context,
         evaluation: &'a Evaluation,
@@ -120,7 +120,7 @@ impl<'a> Run<'a> {
         let is_local = match &self.graph.dag[node].kind {
             Kind::Provider(address, _) => address.provider.is_builtin(),
             Kind::Resource(resource) => {
-                crate::engine::objects::is_instant(&resource.provider, &resource.address.local)
+                crate::objects::is_in_process(&resource.provider, &resource.address.local)
             }
             _ => true,
         };
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn frames(&self, node: NodeId) -> &'a [Frame] {
+    pub fn frames(&self, node: NodeId) -> &'a [ModuleInstanceScope] {
         self.evaluation.frames.of(self.graph.dag[node].module)
     }
 

@@ -1,29 +1,29 @@
 //! What names mean in one module instance.
 
-use super::{Evaluation, Frame, Repeat};
-use crate::addr::{InstanceKey, Name, Reference};
-use crate::config::Repetition;
-use crate::diag::{Diagnostic, Span, did_you_mean};
-use crate::engine::declarations::{Call, ModuleId, narrow_instance, narrow_output, undeclared};
-use crate::eval::functions::{Environment, Phase};
-use crate::eval::{Memo, ProviderFunction, Ref, Scope};
+use super::{Evaluation, ModuleInstanceScope, RepetitionData};
+use crate::declarations::{Call, ModuleId, narrow_instance, narrow_output, undeclared};
 use crate::graph::NodeId;
-use crate::value::{Marks, Type, Value, convert};
+use planwalk_lang::addr::{InstanceKey, Name, Reference};
+use planwalk_lang::config::Repetition;
+use planwalk_lang::diag::{Diagnostic, Span, did_you_mean};
+use planwalk_lang::eval::functions::{Environment, Phase};
+use planwalk_lang::eval::{Memo, ProviderFunction, Ref, Scope};
+use planwalk_lang::value::{Marks, Type, Value, convert};
 
 #[derive(Clone)]
-pub(in crate::engine) struct FrameScope<'a> {
+pub(crate) struct FrameScope<'a> {
     evaluation: &'a Evaluation,
     module: ModuleId,
     /// Absent for an object whose module instance is gone. Every declared name is then unknown.
-    frame: Option<&'a Frame>,
-    repeat: Repeat,
+    frame: Option<&'a ModuleInstanceScope>,
+    repeat: RepetitionData,
     /// `self`, or the variable under validation.
     local: Option<(Reference, Value)>,
     in_test: bool,
 }
 
 impl Evaluation {
-    pub fn scope<'a>(&'a self, frame: &'a Frame) -> FrameScope<'a> {
+    pub fn scope<'a>(&'a self, frame: &'a ModuleInstanceScope) -> FrameScope<'a> {
         FrameScope {
             frame: Some(frame),
             ..self.frameless_scope(frame.module)
@@ -35,14 +35,14 @@ impl Evaluation {
             evaluation: self,
             module,
             frame: None,
-            repeat: Repeat::None,
+            repeat: RepetitionData::None,
             local: None,
             in_test: false,
         }
     }
 
     /// What the arguments of the call that made `frame` see.
-    pub fn call_scope<'a>(&'a self, frame: &'a Frame) -> Option<FrameScope<'a>> {
+    pub fn call_scope<'a>(&'a self, frame: &'a ModuleInstanceScope) -> Option<FrameScope<'a>> {
         let parent = self.frames.parent(&self.graph, frame)?;
         Some(
             self.scope(parent)
@@ -52,7 +52,7 @@ impl Evaluation {
 }
 
 impl FrameScope<'_> {
-    pub fn repeated(self, repeat: Repeat) -> Self {
+    pub fn repeated(self, repeat: RepetitionData) -> Self {
         Self { repeat, ..self }
     }
 
@@ -94,7 +94,7 @@ impl FrameScope<'_> {
     }
 
     /// Kept in the slot of the call's `Done` node, once every output has its value.
-    fn module_call(&self, frame: &Frame, name: &Name) -> Option<Value> {
+    fn module_call(&self, frame: &ModuleInstanceScope, name: &Name) -> Option<Value> {
         let Evaluation { graph, frames, .. } = self.evaluation;
         let (callee, call) = graph.callee(self.module, name)?;
         if let Some(whole) = frame.value(call.done) {
@@ -111,7 +111,7 @@ impl FrameScope<'_> {
             .map(|name| (name, module.names[&Reference::Output(name.clone())]))
             .collect();
         let mut complete = true;
-        let mut object = |child: &Frame| {
+        let mut object = |child: &ModuleInstanceScope| {
             complete &= outputs.iter().all(|(_, node)| child.value(*node).is_some());
             let entry = |&(name, node): &(&Name, NodeId)| {
                 (
@@ -126,7 +126,7 @@ impl FrameScope<'_> {
             Repetition::Single => object(children.first()?),
             Repetition::Count(_) => Value::tuple(children.iter().map(object)),
             Repetition::ForEach(_) => {
-                let entry = |child: &Frame| match child.key() {
+                let entry = |child: &ModuleInstanceScope| match child.key() {
                     InstanceKey::Str(key) => Some((key.clone(), object(child))),
                     _ => None,
                 };
@@ -163,18 +163,22 @@ impl FrameScope<'_> {
 
     fn repetition(&self, reference: &Reference) -> Result<Value, Diagnostic> {
         let detail = match (reference, &self.repeat) {
-            (Reference::Count(name), Repeat::Count(index)) if &**name == "index" => {
+            (Reference::Count(name), RepetitionData::Count(index)) if &**name == "index" => {
                 return Ok(index.clone());
             }
-            (Reference::Each(name), Repeat::Each(key, _)) if &**name == "key" => {
+            (Reference::Each(name), RepetitionData::Each(key, _)) if &**name == "key" => {
                 return Ok(key.clone());
             }
-            (Reference::Each(name), Repeat::Each(_, value)) if &**name == "value" => match value {
-                Some(value) => return Ok(value.clone()),
-                None => "An object that is being destroyed has each.key, but no each.value.",
-            },
-            (Reference::Count(_), Repeat::Count(_)) => "count has one attribute, index.",
-            (Reference::Each(_), Repeat::Each(..)) => "each has two attributes, key and value.",
+            (Reference::Each(name), RepetitionData::Each(_, value)) if &**name == "value" => {
+                match value {
+                    Some(value) => return Ok(value.clone()),
+                    None => "An object that is being destroyed has each.key, but no each.value.",
+                }
+            }
+            (Reference::Count(_), RepetitionData::Count(_)) => "count has one attribute, index.",
+            (Reference::Each(_), RepetitionData::Each(..)) => {
+                "each has two attributes, key and value."
+            }
             (Reference::Count(_), _) => {
                 "count.index exists only in the other arguments of a block that sets count."
             }
@@ -195,9 +199,7 @@ impl FrameScope<'_> {
         };
         match reference {
             Reference::Path(name) if &**name == "module" => Ok(dir(self.module)),
-            Reference::Path(name) if &**name == "root" => {
-                Ok(dir(crate::engine::declarations::ROOT))
-            }
+            Reference::Path(name) if &**name == "root" => Ok(dir(crate::declarations::ROOT)),
             Reference::Path(name) if &**name == "cwd" => {
                 Ok(Value::string(evaluation.original_dir.as_str()))
             }
@@ -274,8 +276,8 @@ impl Scope for FrameScope<'_> {
     }
 
     fn memo(&self) -> Option<&Memo> {
-        let repeated =
-            !matches!(self.repeat, Repeat::None) && self.evaluation.phase() != Phase::Validate;
+        let repeated = !matches!(self.repeat, RepetitionData::None)
+            && self.evaluation.phase() != Phase::Validate;
         // A provisioner may name its own resource, whose value is still filling in.
         self.frame
             .filter(|_| repeated && self.local.is_none())

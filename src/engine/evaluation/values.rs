@@ -2,20 +2,20 @@
 
 use std::sync::OnceLock;
 
-use super::{Expansion, Frame, Repeat, Run, Subject};
-use crate::addr::{InstanceKey, Reference};
-use crate::config::{Output, Repetition, Variable};
-use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::engine::declarations::{Kind, ModuleId};
-use crate::eval::functions::Phase;
-use crate::eval::{self};
+use super::{Expansion, ModuleInstanceScope, RepetitionData, Subject, WalkContext};
+use crate::declarations::{Kind, ModuleId};
 use crate::graph::NodeId;
-use crate::value::limits::MAX_INSTANCES;
-use crate::value::{Marks, Type, Value, ValueError};
+use planwalk_lang::addr::{InstanceKey, Reference};
+use planwalk_lang::config::{Output, Repetition, Variable};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::eval::{self};
+use planwalk_lang::value::limits::MAX_INSTANCES;
+use planwalk_lang::value::{Marks, Type, Value, ValueError};
 
-impl Run<'_> {
+impl WalkContext<'_> {
     /// Evaluates a node that has no instances of its own, in one frame. True if it succeeded.
-    pub fn evaluate(&self, node: NodeId, frame: &Frame) -> bool {
+    pub fn evaluate(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
         let kind = &self.graph.dag[node].kind;
         if let Some(outputs) = &frame.overridden {
             if let Kind::Output(output) = kind {
@@ -68,7 +68,7 @@ impl Run<'_> {
     fn variable(
         &self,
         node: NodeId,
-        frame: &Frame,
+        frame: &ModuleInstanceScope,
         variable: &Variable,
         diagnostics: &mut Diagnostics,
     ) -> Option<Value> {
@@ -103,7 +103,7 @@ impl Run<'_> {
     /// What the caller gives, if anything, and the place to blame for it.
     fn given_value(
         &self,
-        frame: &Frame,
+        frame: &ModuleInstanceScope,
         variable: &Variable,
         diagnostics: &mut Diagnostics,
     ) -> Option<(Option<Value>, Span)> {
@@ -156,7 +156,7 @@ impl Run<'_> {
     fn output(
         &self,
         node: NodeId,
-        frame: &Frame,
+        frame: &ModuleInstanceScope,
         output: &Output,
         diagnostics: &mut Diagnostics,
     ) -> Option<Value> {
@@ -213,7 +213,11 @@ impl Run<'_> {
     }
 
     /// Makes the frames of a called module, for each frame of its caller that `included` accepts.
-    pub fn expand_module(&self, callee: ModuleId, included: impl Fn(&Frame) -> bool) -> bool {
+    pub fn expand_module(
+        &self,
+        callee: ModuleId,
+        included: impl Fn(&ModuleInstanceScope) -> bool,
+    ) -> bool {
         let Some(call) = &self.graph.modules[callee].call else {
             return true;
         };
@@ -228,7 +232,10 @@ impl Run<'_> {
                 continue;
             };
             let instances = if self.evaluation.phase() == Phase::Validate {
-                vec![(InstanceKey::None, Repeat::unknown(&call.config.repetition))]
+                vec![(
+                    InstanceKey::None,
+                    RepetitionData::unknown(&call.config.repetition),
+                )]
             } else {
                 (0..expansion.len())
                     .map(|position| (expansion.key(position), expansion.repeat(position)))
@@ -239,8 +246,13 @@ impl Run<'_> {
             }
             for (key, repeat) in instances {
                 let address = caller.address.child(call.config.name.clone(), key);
-                let mut frame =
-                    Frame::new(self.graph, callee, address, frames.len(), caller.ordinal);
+                let mut frame = ModuleInstanceScope::new(
+                    self.graph,
+                    callee,
+                    address,
+                    frames.len(),
+                    caller.ordinal,
+                );
                 frame.repeat = OnceLock::from(repeat);
                 frame.overridden = self
                     .context
@@ -255,7 +267,11 @@ impl Run<'_> {
     }
 
     /// Evaluates a call's `count` or `for_each`, and notes in the caller whether its instances are known.
-    pub fn call_expansion(&self, callee: ModuleId, caller: &Frame) -> Option<Expansion> {
+    pub fn call_expansion(
+        &self,
+        callee: ModuleId,
+        caller: &ModuleInstanceScope,
+    ) -> Option<Expansion> {
         let call = self.graph.modules[callee].call.as_ref()?;
         let repetition = &call.config.repetition;
         let expansion = self.attempt(|diagnostics| {
@@ -276,7 +292,7 @@ impl Run<'_> {
     }
 }
 
-pub(in crate::engine) fn too_many_instances(span: Span) -> Diagnostic {
+pub(crate) fn too_many_instances(span: Span) -> Diagnostic {
     Diagnostic::error("Too many instances")
         .detail(format!("Over all the instances of its module, this block passes the limit of {MAX_INSTANCES} instances."))
         .at(span)

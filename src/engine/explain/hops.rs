@@ -4,8 +4,8 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use crate::diag::Span;
-use crate::value::Value;
+use planwalk_lang::diag::Span;
+use planwalk_lang::value::Value;
 
 /// Values and source text are cut to this many bytes.
 const MAX_TEXT: usize = 400;

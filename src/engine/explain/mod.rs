@@ -17,9 +17,9 @@ pub use sources::argument_names;
 
 use self::tracer::Tracer;
 use super::Inspector;
-use crate::addr::Name;
-use crate::config::{Config, InputValues};
 use crate::plan::{Action, Change, Mode, Plan, Reason};
+use planwalk_lang::addr::Name;
+use planwalk_lang::config::{Config, InputValues};
 
 /// Fills in [`Plan::causes`]. `inputs` says where each variable was set.
 pub fn explain(plan: &mut Plan, config: &Config, inspector: &Inspector, inputs: &InputValues) {

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::sources::{called, literal_key, picked_name};
-use crate::addr::{InstanceKey, ModuleInstance, Name, Reference, ResourceInstance};
-use crate::config::{Config, Repetition};
-use crate::eval::{self, Ref};
 use crate::plan::{Action, Plan};
-use crate::syntax::{Body, Expr, StaticStep};
-use crate::value::{Path, Step};
+use planwalk_lang::addr::{InstanceKey, ModuleInstance, Name, Reference, ResourceInstance};
+use planwalk_lang::config::{Config, Repetition};
+use planwalk_lang::eval::{self, Ref};
+use planwalk_lang::syntax::{Body, Expr, StaticStep};
+use planwalk_lang::value::{Path, Step};
 
 /// It may name one attribute more than once.
 pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstance, Path)> {

@@ -1,9 +1,9 @@
 //! Where in the configuration a reference leads.
 
-use crate::addr::{InstanceKey, ModuleInstance, Name};
-use crate::eval::Ref;
-use crate::syntax::{Block, Body, StaticStep};
-use crate::value::Value;
+use planwalk_lang::addr::{InstanceKey, ModuleInstance, Name};
+use planwalk_lang::eval::Ref;
+use planwalk_lang::syntax::{Block, Body, StaticStep};
+use planwalk_lang::value::Value;
 
 /// The attributes and block types that a body sets.
 pub fn argument_names(body: &Body) -> impl Iterator<Item = &str> {

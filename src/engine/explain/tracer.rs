@@ -6,17 +6,17 @@ use rustc_hash::FxHashMap;
 
 use super::hops::{Causes, Hop, Kind, Trace};
 use super::sources::{block_type, called, is_indexed_by_own_key, literal_key, picked_name};
-use crate::addr::{
+use crate::Inspector;
+use crate::plan::{Action, Plan};
+use planwalk_lang::addr::{
     InstanceKey, Mode, ModuleInstance, ModulePath, Name, ProviderConfig, Reference, Resource,
     ResourceInstance,
 };
-use crate::config::{Config, InputValues, ModuleNode, Repetition};
-use crate::diag::Span;
-use crate::engine::Inspector;
-use crate::eval::{self, Ref};
-use crate::plan::{Action, Plan};
-use crate::syntax::{Body, Expr};
-use crate::value::Value;
+use planwalk_lang::config::{Config, InputValues, ModuleNode, Repetition};
+use planwalk_lang::diag::Span;
+use planwalk_lang::eval::{self, Ref};
+use planwalk_lang::syntax::{Body, Expr};
+use planwalk_lang::value::Value;
 
 /// A reference to every instance of a module call is followed into this many of them.
 const MAX_MODULE_INSTANCES: usize = 64;

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::addr::{LocalProviderConfig, ResourceInstance};
-use crate::schema::{Attribute, Block, Nesting};
-use crate::syntax::{self, write};
-use crate::value::{Value, json, quote};
+use planwalk_lang::addr::{LocalProviderConfig, ResourceInstance};
+use planwalk_lang::schema::{Attribute, Block, Nesting};
+use planwalk_lang::syntax::{self, write};
+use planwalk_lang::value::{Value, json, quote};
 
 /// The formatted `resource` block for an object. Secrets are written as null.
 pub fn resource_block(

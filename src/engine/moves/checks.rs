@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::statement::{self, Statement};
-use crate::addr::{ModulePath, Reference, Target};
-use crate::config::{Config, RemovedTarget};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::evaluation::{Evaluation, Frame};
+use crate::evaluation::{Evaluation, ModuleInstanceScope};
 use crate::graph::Dag;
+use planwalk_lang::addr::{ModulePath, Reference, Target};
+use planwalk_lang::config::{Config, RemovedTarget};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 /// What can be told without knowing any instance.
-pub(in crate::engine) fn check_statements(config: &Config) -> Diagnostics {
+pub(crate) fn check_statements(config: &Config) -> Diagnostics {
     let statements = statement::collect(config);
     let mut diagnostics = Diagnostics::new();
     let mut by_source: FxHashMap<_, (usize, &Statement)> = FxHashMap::default();
@@ -118,7 +118,7 @@ fn check_removals(config: &Config, diagnostics: &mut Diagnostics) {
 }
 
 /// Refuses a move from an address that the expanded configuration still has.
-pub(in crate::engine) fn check_sources_are_gone(evaluation: &Evaluation) -> Diagnostics {
+pub(crate) fn check_sources_are_gone(evaluation: &Evaluation) -> Diagnostics {
     let statements = statement::collect(&evaluation.graph.config);
     let still_declared = statements.iter().filter(|statement| {
         let holders = evaluation
@@ -140,7 +140,11 @@ pub(in crate::engine) fn check_sources_are_gone(evaluation: &Evaluation) -> Diag
     still_declared.map(fault).collect()
 }
 
-fn source_exists(evaluation: &Evaluation, holder: &Frame, statement: &Statement) -> Option<bool> {
+fn source_exists(
+    evaluation: &Evaluation,
+    holder: &ModuleInstanceScope,
+    statement: &Statement,
+) -> Option<bool> {
     let Evaluation { graph, frames, .. } = evaluation;
     let module = holder.address.join(statement.from.module());
     if let Target::Module(_) = statement.from {

@@ -10,13 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use checks::{check_sources_are_gone, check_statements};
 use statement::{Extent, Statement};
 
-use crate::addr::{
+use planwalk_lang::addr::{
     ConfigResource, InstanceKey, LocalResource, ModuleInstance, ModulePath, ProviderConfig,
     Resource, ResourceInstance,
 };
-use crate::config::{Config, Removed, RemovedTarget, Repetition};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::state::State;
+use planwalk_lang::config::{Config, Removed, RemovedTarget, Repetition};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
 
 /// By each moved instance's new address.
 pub(super) type Moves = BTreeMap<ResourceInstance, Origin>;

@@ -1,10 +1,10 @@
 //! One `moved` block, which holds in every instance of its module.
 
-use crate::addr::{
+use planwalk_lang::addr::{
     ConfigResource, InstanceKey, ModuleInstance, ModulePath, ModuleStep, ResourceInstance, Target,
 };
-use crate::config::Config;
-use crate::diag::Span;
+use planwalk_lang::config::Config;
+use planwalk_lang::diag::Span;
 
 pub(super) struct Statement {
     pub module: ModulePath,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::by_resource;
-use crate::addr::ConfigResource;
 use crate::plan::{Action, Plan};
+use planwalk_lang::addr::ConfigResource;
 
 pub(super) fn spread(plan: &mut Plan) {
     let is_drop = |index: &usize| plan.changes[*index].action.destroys();

@@ -1,16 +1,16 @@
 //! Lifts the declaration graph to one step for each module instance, and adds a step for each change.
 
-use super::{ChangeIndex, Site, Step, StepId, Steps, Why};
-use crate::addr::Mode;
-use crate::engine::declarations::{Declarations, Kind, Link, ResourceNode};
-use crate::engine::evaluation::{Frame, Frames};
+use super::{ChangeIndex, NodeInstance, Step, StepId, Steps, Why};
+use crate::declarations::{Declarations, Kind, Link, ResourceNode};
+use crate::evaluation::{ModuleInstanceScope, ModuleInstanceScopes};
 use crate::graph::NodeId;
 use crate::plan::{Action, Plan};
+use planwalk_lang::addr::Mode;
 
 struct Lifter<'a> {
     steps: &'a mut Steps,
     graph: &'a Declarations,
-    frames: &'a Frames,
+    frames: &'a ModuleInstanceScopes,
     plan: &'a Plan,
     index: &'a ChangeIndex<'a>,
     /// By node, the step that starts it in the first frame. The other frames' steps follow it.
@@ -22,7 +22,7 @@ struct Lifter<'a> {
 pub(super) fn add_steps(
     steps: &mut Steps,
     graph: &Declarations,
-    frames: &Frames,
+    frames: &ModuleInstanceScopes,
     plan: &Plan,
     index: &ChangeIndex<'_>,
 ) {
@@ -63,10 +63,10 @@ fn stored_resource(graph: &Declarations, node: NodeId) -> Option<&ResourceNode> 
 }
 
 impl Lifter<'_> {
-    fn add_each(&mut self, node: NodeId, step: fn(Site) -> Step) -> StepId {
+    fn add_each(&mut self, node: NodeId, step: fn(NodeInstance) -> Step) -> StepId {
         let first = self.steps.dag.ids().end;
         for frame in 0..self.frames.of(self.graph.dag[node].module).len() {
-            self.steps.dag.add(step(Site { node, frame }));
+            self.steps.dag.add(step(NodeInstance { node, frame }));
         }
         first
     }
@@ -101,7 +101,7 @@ impl Lifter<'_> {
         (!self.frames.of(self.graph.dag[node].module).is_empty()).then(|| self.entries[node])
     }
 
-    fn add_puts(&mut self, node: NodeId, resource: &ResourceNode, frame: &Frame) {
+    fn add_puts(&mut self, node: NodeId, resource: &ResourceNode, frame: &ModuleInstanceScope) {
         let (entry, exit) = (
             self.entries[node] + frame.ordinal,
             self.exits[node] + frame.ordinal,
@@ -126,7 +126,7 @@ impl Lifter<'_> {
         }
         for change in changes {
             let put = self.steps.dag.add(Step::Put(
-                Site {
+                NodeInstance {
                     node,
                     frame: frame.ordinal,
                 },
@@ -164,7 +164,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn follow_references(&mut self, node: NodeId, frame: &Frame) {
+    fn follow_references(&mut self, node: NodeId, frame: &ModuleInstanceScope) {
         let graph = self.graph;
         let then = self.entries[node] + frame.ordinal;
         let needs_provider =

@@ -20,19 +20,19 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::declarations::Declarations;
-use super::evaluation::Frames;
+use super::evaluation::ModuleInstanceScopes;
 use super::{Operation, Overrides};
-use crate::addr::{InstanceKey, Resource};
-use crate::config::Config;
-use crate::diag::{Diagnostic, Diagnostics};
 use crate::graph::{Cycle, Dag, NodeId};
 use crate::plan::{Action, Plan};
+use planwalk_lang::addr::{InstanceKey, Resource};
+use planwalk_lang::config::Config;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 pub(super) type StepId = usize;
 
 /// A declaration in one frame, by the frame's ordinal.
 #[derive(Clone, Copy)]
-pub(super) struct Site {
+pub(super) struct NodeInstance {
     pub node: NodeId,
     pub frame: usize,
 }
@@ -41,11 +41,11 @@ pub(super) struct Site {
 pub(super) enum Step {
     Gate,
     /// For a resource, this works out its instances and the values of the unchanged ones.
-    Evaluate(Site),
+    Evaluate(NodeInstance),
     /// Follows all of a resource's puts, and checks the conditions of its unchanged instances.
-    Publish(Site),
+    Publish(NodeInstance),
     /// Creates, updates or reads; the number indexes the plan's changes.
-    Put(Site, usize),
+    Put(NodeInstance, usize),
     /// Destroys or forgets.
     Drop(usize),
 }
@@ -114,7 +114,11 @@ fn by_resource(plan: &Plan) -> impl Iterator<Item = (&Resource, Range<usize>)> {
 }
 
 /// Fixes the order of each replacement, and finds any cycle before the plan is reviewed.
-pub(super) fn settle(graph: &Declarations, frames: &Frames, plan: &mut Plan) -> Diagnostics {
+pub(super) fn settle(
+    graph: &Declarations,
+    frames: &ModuleInstanceScopes,
+    plan: &mut Plan,
+) -> Diagnostics {
     let mut diagnostics = Diagnostics::new();
     // Without drops, the steps only follow the declaration graph, which has no cycle.
     if plan.changes.iter().any(|change| change.action.destroys()) {
@@ -133,7 +137,7 @@ pub(super) fn settle(graph: &Declarations, frames: &Frames, plan: &mut Plan) -> 
 impl Steps {
     pub fn build(
         graph: &Declarations,
-        frames: &Frames,
+        frames: &ModuleInstanceScopes,
         plan: &Plan,
         index: &ChangeIndex<'_>,
         diagnostics: &mut Diagnostics,
@@ -275,8 +279,8 @@ pub(super) fn frames_of(
     graph: &Declarations,
     plan: &Plan,
     overrides: Option<&dyn Overrides>,
-) -> Result<Frames, Diagnostic> {
-    Frames::of_plan(graph, &plan.modules, overrides).ok_or_else(|| {
+) -> Result<ModuleInstanceScopes, Diagnostic> {
+    ModuleInstanceScopes::of_plan(graph, &plan.modules, overrides).ok_or_else(|| {
         Diagnostic::error("Plan does not fit its configuration")
             .detail("It has an instance of a module that is not called.")
     })

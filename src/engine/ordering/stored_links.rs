@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Step, StepId, Steps, Why, by_resource};
-use crate::addr::{self, ConfigResource, Mode, ModuleInstance, Resource};
 use crate::plan::Plan;
+use planwalk_lang::addr::{self, ConfigResource, Mode, ModuleInstance, Resource};
 
 #[derive(Clone, Copy)]
 enum Part {

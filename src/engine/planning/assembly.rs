@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::Readings;
+use super::RefreshCache;
 use super::selection::LinkIndex;
 use super::walk::{Planned, Planning};
-use crate::addr::{self, Name, Reference};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::declarations::ROOT;
-use crate::engine::evaluation::{Checks, Evaluation, inspect};
-use crate::engine::{Context, Hooks, moves};
-use crate::eval::functions::Phase;
+use crate::declarations::ROOT;
+use crate::evaluation::{Checks, Evaluation, inspect};
 use crate::plan::{Action, HeldBack, Mode, OutputChange, Plan};
-use crate::state::{Output, State};
-use crate::value::{Type, Value};
+use crate::{Context, Hooks, moves};
+use planwalk_lang::addr::{self, Name, Reference};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::state::{Output, State};
+use planwalk_lang::value::{Type, Value};
 
 impl Planning<'_> {
     fn planned(&self) -> impl Iterator<Item = &Planned> {
@@ -76,7 +76,7 @@ impl Planning<'_> {
         needed
     }
 
-    pub fn finish(mut self) -> (Plan, Readings, Diagnostics) {
+    pub fn finish(mut self) -> (Plan, RefreshCache, Diagnostics) {
         self.report_what_the_whole_shows();
         let evaluation = self.run.evaluation;
         let mut plan = Plan {
@@ -334,12 +334,7 @@ impl Planning<'_> {
 }
 
 /// A state holds no null output.
-pub(in crate::engine) fn store_output(
-    state: &mut State,
-    name: &str,
-    value: Value,
-    sensitive: bool,
-) {
+pub(crate) fn store_output(state: &mut State, name: &str, value: Value, sensitive: bool) {
     let earlier = state.outputs.remove(name);
     if !value.is_null() {
         state.outputs.insert(

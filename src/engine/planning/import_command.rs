@@ -6,17 +6,17 @@ use super::PlanOptions;
 use super::imports::ImportRequest;
 use super::selection::Selection;
 use super::walk::Planning;
-use crate::addr::{self, ResourceInstance};
-use crate::config::{InputValues, Repetition};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::Context;
-use crate::engine::declarations::Declarations;
-use crate::engine::evaluation::{Evaluation, ProviderPool};
-use crate::engine::moves::Moves;
-use crate::engine::objects::{self, Bookkeeping};
-use crate::eval::functions::Phase;
+use crate::Context;
+use crate::declarations::Declarations;
+use crate::evaluation::{Evaluation, ProviderPool};
+use crate::moves::Moves;
+use crate::objects::{self, ObjectMeta};
 use crate::plan::{Import, Mode};
-use crate::state::State;
+use planwalk_lang::addr::{self, ResourceInstance};
+use planwalk_lang::config::{InputValues, Repetition};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::state::State;
 
 /// The state with one more object, for the `import` command. Absent on any error.
 pub fn import(
@@ -108,7 +108,7 @@ fn try_import(
         address,
         &object,
         &binding.schema,
-        Bookkeeping::new(&Arc::default(), false),
+        ObjectMeta::new(&Arc::default(), false),
     ))?;
     let mut state = state.clone();
     state.set_object(&address.current(), &resource.provider, Some(object));

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use super::walk::{NodeResult, Planned, Planning};
-use crate::addr::{self, InstanceKey, ModuleStep, ResourceInstance};
-use crate::config::{self, ImportBy, ImportTarget, Lifecycle, Repetition};
-use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::engine::declarations::ROOT;
-use crate::engine::evaluation::{Binding, Expansion, Repeat};
-use crate::engine::objects::{self, Bookkeeping};
-use crate::engine::proposal::{Proposer, Verdict};
-use crate::engine::{EventKind, Operation, generate};
-use crate::eval::{self, Scope};
+use crate::declarations::ROOT;
+use crate::evaluation::{BoundProvider, Expansion, RepetitionData};
 use crate::graph::NodeId;
+use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Import, Mode, Reason};
+use crate::proposal::{Proposer, Verdict};
 use crate::provider::{self, Object, Subject};
-use crate::syntax::{self, Expr};
-use crate::value::{Type, Value};
+use crate::{EventKind, Operation, generate};
+use planwalk_lang::addr::{self, InstanceKey, ModuleStep, ResourceInstance};
+use planwalk_lang::config::{self, ImportBy, ImportTarget, Lifecycle, Repetition};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::syntax::{self, Expr};
+use planwalk_lang::value::{Type, Value};
 
 #[derive(Clone)]
 pub(super) struct ImportRequest {
@@ -39,7 +39,7 @@ impl Planning<'_> {
         let scope = self.run.evaluation.scope(self.run.evaluation.frames.root());
         let repeats = match &block.for_each {
             Some(expr) => Expansion::evaluate_pairs(expr, &scope, diagnostics)?,
-            None => vec![Repeat::None],
+            None => vec![RepetitionData::None],
         };
         for repeat in repeats {
             let scope = scope.clone().repeated(repeat);
@@ -70,7 +70,7 @@ impl Planning<'_> {
     /// Finds an object and reads it. The result is marked.
     pub fn import_object(
         &self,
-        binding: &Binding,
+        binding: &BoundProvider,
         address: &addr::Object,
         request: &ImportRequest,
         diagnostics: &mut Diagnostics,
@@ -231,7 +231,7 @@ impl Planning<'_> {
             instance,
             &current,
             &binding.schema,
-            Bookkeeping::new(&Arc::default(), false),
+            ObjectMeta::new(&Arc::default(), false),
         ));
         self.results[node]
             .set(NodeResult::new(vec![Planned {

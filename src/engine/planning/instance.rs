@@ -7,22 +7,22 @@ use super::readings::{About, Question};
 use super::refresh::Refreshed;
 use super::resource::Configured;
 use super::walk::{Planned, Planning};
-use crate::addr;
-use crate::diag::Diagnostics;
-use crate::engine::data_source::DataRead;
-use crate::engine::evaluation::{Binding, FrameScope, Subject};
-use crate::engine::objects::{self, Bookkeeping};
-use crate::engine::proposal::{Proposal, Proposer, Verdict};
+use crate::data_source::DataRead;
+use crate::evaluation::{BoundProvider, FrameScope, Subject};
+use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Mode, Reason};
+use crate::proposal::{Proposal, Proposer, Verdict};
 use crate::provider::Object;
-use crate::state::{self, Status};
-use crate::value::Value;
+use planwalk_lang::addr;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state::{self, Status};
+use planwalk_lang::value::Value;
 
 /// One instance, ready to be planned.
 struct Job<'a> {
     planning: &'a Planning<'a>,
     configured: &'a Configured<'a>,
-    binding: &'a Binding,
+    binding: &'a BoundProvider,
     address: addr::Object,
     scope: FrameScope<'a>,
     subject: Subject<'a>,
@@ -180,10 +180,10 @@ impl Job<'_> {
                 || resource.dependencies.clone(),
                 |stored| merged(&stored.dependencies, &resource.dependencies),
             );
-            let kept = Bookkeeping {
+            let kept = ObjectMeta {
                 status,
                 earlier: stored.map(Arc::as_ref),
-                ..Bookkeeping::new(&dependencies, resource.create_before_destroy)
+                ..ObjectMeta::new(&dependencies, resource.create_before_destroy)
             };
             object = Some(diagnostics.ok(objects::encode(
                 &address.instance,
@@ -363,7 +363,7 @@ impl Job<'_> {
                 &address.instance,
                 &result,
                 &binding.schema,
-                Bookkeeping::new(&Arc::default(), false),
+                ObjectMeta::new(&Arc::default(), false),
             ))?);
         }
         Some((Some(self.planned(object, change)), Some(result.value)))

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::resource::Leftover;
 use super::walk::{Planned, Planning};
-use crate::addr::{self, ConfigResource};
 use crate::change;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::declarations::ResourceNode;
-use crate::engine::evaluation::{Binding, place};
-use crate::engine::moves;
-use crate::engine::objects::{self, Bookkeeping};
+use crate::declarations::ResourceNode;
+use crate::evaluation::{BoundProvider, place};
+use crate::moves;
+use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Mode};
 use crate::provider::{Object, PlanRequest, Subject};
-use crate::value::ValueError;
+use planwalk_lang::addr::{self, ConfigResource};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::value::ValueError;
 
 impl Planning<'_> {
     pub fn plan_leftover(
@@ -54,9 +54,9 @@ impl Planning<'_> {
             || stored.dependencies.clone(),
             |resource| merged(&stored.dependencies, &resource.dependencies),
         );
-        let kept = Bookkeeping {
+        let kept = ObjectMeta {
             dependencies: &dependencies,
-            ..Bookkeeping::of(stored)
+            ..ObjectMeta::of(stored)
         };
         planned.object = Some(diagnostics.ok(objects::encode(
             &address.instance,
@@ -85,7 +85,7 @@ impl Planning<'_> {
     /// A delete, or a forget where a `removed` block asks for that.
     pub fn plan_removal(
         &self,
-        binding: &Binding,
+        binding: &BoundProvider,
         resource: Option<&ResourceNode>,
         address: &addr::Object,
         current: Object,

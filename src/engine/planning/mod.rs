@@ -16,17 +16,17 @@ use std::sync::Arc;
 
 pub(super) use assembly::store_output;
 pub use import_command::import;
-pub use readings::Readings;
+pub use readings::RefreshCache;
 
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
 use super::{Context, EventKind, moves, ordering, validate};
-use crate::addr::{ResourceInstance, Target};
-use crate::config::InputValues;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::eval::functions::Phase;
 use crate::plan::{Mode, Plan};
-use crate::state::State;
+use planwalk_lang::addr::{ResourceInstance, Target};
+use planwalk_lang::config::InputValues;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::state::State;
 use selection::Selection;
 use walk::Planning;
 
@@ -39,7 +39,7 @@ pub struct PlanOptions {
     pub replace: Vec<ResourceInstance>,
     pub skip_refresh: bool,
     /// What an earlier plan of the same state read, used in place of reading again.
-    pub reuse: Option<Arc<Readings>>,
+    pub reuse: Option<Arc<RefreshCache>>,
     /// Import targets without a block get `Change::generated_config`; such a plan cannot be applied.
     pub generate_config: bool,
 }
@@ -49,7 +49,7 @@ pub struct PlanOutcome {
     pub plan: Option<Plan>,
     /// Present with the plan.
     pub inspector: Option<Inspector>,
-    pub readings: Arc<Readings>,
+    pub readings: Arc<RefreshCache>,
     pub diagnostics: Diagnostics,
 }
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::addr;
 use crate::provider;
-use crate::state;
-use crate::value::Value;
+use planwalk_lang::addr;
+use planwalk_lang::state;
+use planwalk_lang::value::Value;
 
 /// An answer is reused only for the same question, put to a provider configured the same way.
 #[derive(Default)]
-pub struct Readings {
+pub struct RefreshCache {
     answers: Mutex<FxHashMap<addr::Object, (Question, provider::Object)>>,
 }
 
@@ -28,7 +28,7 @@ pub(super) enum About {
     Arguments(Value),
 }
 
-impl Readings {
+impl RefreshCache {
     /// The answer in `earlier`, or else that of `ask`. Either is remembered here.
     pub(super) fn recall_or(
         &self,

@@ -6,15 +6,15 @@ use bytes::Bytes;
 
 use super::readings::{About, Question};
 use super::walk::Planning;
-use crate::addr;
 use crate::change;
-use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::engine::evaluation::{Binding, place};
-use crate::engine::{Operation, objects};
+use crate::evaluation::{BoundProvider, place};
 use crate::plan::{Action, Change, Mode};
 use crate::provider::{MoveRequest, Object, ReadRequest, Stored, Subject};
-use crate::state::{self, Attributes};
-use crate::value::{Marks, Value, ValueError, json};
+use crate::{Operation, objects};
+use planwalk_lang::addr;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::state::{self, Attributes};
+use planwalk_lang::value::{Marks, Value, ValueError, json};
 
 pub(super) struct Refreshed {
     /// Marked; null if the object is gone.
@@ -43,7 +43,7 @@ fn identity(object: &state::Object) -> Option<Stored<'_>> {
 impl Planning<'_> {
     pub fn refresh(
         &self,
-        binding: &Binding,
+        binding: &BoundProvider,
         address: &addr::Object,
         stored: &Arc<state::Object>,
         span: Option<Span>,
@@ -68,7 +68,7 @@ impl Planning<'_> {
         // An object that is to be forgotten may well be out of reach already.
         let current = if self.options.skip_refresh || self.is_forgotten(address) {
             before.clone()
-        } else if objects::is_instant(&binding.address, &address.instance.resource.local) {
+        } else if objects::is_in_process(&binding.address, &address.instance.resource.local) {
             ask()?
         } else {
             let question = Question {
@@ -86,7 +86,7 @@ impl Planning<'_> {
 
     fn drift(
         &self,
-        binding: &Binding,
+        binding: &BoundProvider,
         address: &addr::Object,
         before: Object,
         current: &Object,
@@ -130,7 +130,7 @@ impl Planning<'_> {
 
     fn upgrade(
         &self,
-        binding: &Binding,
+        binding: &BoundProvider,
         address: &addr::Object,
         stored: &state::Object,
         answers: &mut Diagnostics,
@@ -212,7 +212,7 @@ impl Planning<'_> {
     /// `before` and the result are marked.
     pub fn read(
         &self,
-        binding: &Binding,
+        binding: &BoundProvider,
         address: &addr::Object,
         before: &Object,
         span: Option<Span>,

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::walk::{Planned, Planning};
-use crate::addr::{self, ConfigResource, InstanceKey, Mode, ProviderConfig, Resource};
-use crate::config::Repetition;
-use crate::diag::Diagnostics;
-use crate::engine::declarations::ResourceNode;
-use crate::engine::evaluation::{Binding, Expansion, Frame, Instances, too_many_instances};
-use crate::engine::{EventKind, NodeProgress, objects};
+use crate::declarations::ResourceNode;
+use crate::evaluation::{
+    BoundProvider, Expansion, Instances, ModuleInstanceScope, too_many_instances,
+};
 use crate::graph::{Lane, NodeId};
 use crate::plan::{self, Reason};
-use crate::state::{Object, ResourceState};
-use crate::value::limits::MAX_INSTANCES;
+use crate::{EventKind, NodeProgress, objects};
+use planwalk_lang::addr::{self, ConfigResource, InstanceKey, Mode, ProviderConfig, Resource};
+use planwalk_lang::config::Repetition;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state::{Object, ResourceState};
+use planwalk_lang::value::limits::MAX_INSTANCES;
 
 pub(super) struct ResourceBatch<'a> {
     pub node: NodeId,
@@ -35,8 +37,8 @@ enum Job<'a> {
 pub(super) struct Configured<'a> {
     pub node: NodeId,
     pub resource: &'a ResourceNode,
-    pub binding: Arc<Binding>,
-    pub frame: &'a Frame,
+    pub binding: Arc<BoundProvider>,
+    pub frame: &'a ModuleInstanceScope,
     pub instances: &'a Instances,
     pub position: usize,
 }
@@ -44,7 +46,7 @@ pub(super) struct Configured<'a> {
 /// A stored object that no configured instance stands for.
 pub(super) struct Leftover<'a> {
     pub resource: Option<&'a ResourceNode>,
-    pub binding: Arc<Binding>,
+    pub binding: Arc<BoundProvider>,
     pub address: addr::Object,
     pub object: &'a Arc<Object>,
     pub reason: Option<Reason>,
@@ -66,8 +68,8 @@ impl Configured<'_> {
 }
 
 impl<'a> ResourceBatch<'a> {
-    fn new(node: NodeId, jobs: Vec<Job<'a>>, is_instant: bool) -> Self {
-        let lane = if is_instant {
+    fn new(node: NodeId, jobs: Vec<Job<'a>>, is_in_process: bool) -> Self {
+        let lane = if is_in_process {
             Lane::Compute
         } else {
             Lane::Blocking
@@ -151,7 +153,7 @@ impl<'a> Planning<'a> {
         Some(ResourceBatch::new(
             node,
             jobs,
-            objects::is_instant(&resource.provider, local),
+            objects::is_in_process(&resource.provider, local),
         ))
     }
 
@@ -160,8 +162,8 @@ impl<'a> Planning<'a> {
         node: NodeId,
         declaration: &ConfigResource,
     ) -> Option<ResourceBatch<'a>> {
-        let (mut jobs, mut is_instant) = (Vec::new(), true);
-        let mut binding: Option<Arc<Binding>> = None;
+        let (mut jobs, mut is_in_process) = (Vec::new(), true);
+        let mut binding: Option<Arc<BoundProvider>> = None;
         for (address, stored) in self.stored.get(declaration).into_iter().flatten() {
             if declaration.local.mode == Mode::Managed {
                 if self.selection.spreads && self.run.pool.configuration(&stored.provider).is_none()
@@ -178,7 +180,7 @@ impl<'a> Planning<'a> {
                             .bind(&stored.provider, &declaration.local, module, diagnostics)
                     })?));
                 }
-                is_instant &= objects::is_instant(&stored.provider, &declaration.local);
+                is_in_process &= objects::is_in_process(&stored.provider, &declaration.local);
             }
             self.add_leftovers(node, None, address, stored, binding.as_ref(), &mut jobs);
         }
@@ -188,14 +190,14 @@ impl<'a> Planning<'a> {
                 instances: jobs.len(),
             },
         );
-        Some(ResourceBatch::new(node, jobs, is_instant))
+        Some(ResourceBatch::new(node, jobs, is_in_process))
     }
 
     fn add_instances(
         &self,
         node: NodeId,
         resource: &'a ResourceNode,
-        binding: &Arc<Binding>,
+        binding: &Arc<BoundProvider>,
         jobs: &mut Vec<Job<'a>>,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
@@ -264,7 +266,7 @@ impl<'a> Planning<'a> {
         resource: Option<&'a ResourceNode>,
         address: &Resource,
         stored: &'a ResourceState,
-        binding: Option<&Arc<Binding>>,
+        binding: Option<&Arc<BoundProvider>>,
         jobs: &mut Vec<Job<'a>>,
     ) {
         let frame = self
@@ -308,7 +310,7 @@ impl<'a> Planning<'a> {
         node: NodeId,
         resource: Option<&ResourceNode>,
         address: &Resource,
-        frame: Result<&Frame, &Frame>,
+        frame: Result<&ModuleInstanceScope, &ModuleInstanceScope>,
         key: &InstanceKey,
     ) -> Standing {
         let gone = |reason| {

@@ -3,13 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PlanOptions;
-use crate::addr::{ConfigResource, ModuleInstance, Resource, ResourceInstance, Target};
-use crate::diag::Diagnostic;
-use crate::engine::declarations::{Declarations, Kind, ROOT};
-use crate::engine::moves::Moves;
+use crate::declarations::{Declarations, Kind, ROOT};
 use crate::graph::NodeId;
+use crate::moves::Moves;
 use crate::plan::Mode;
-use crate::state::State;
+use planwalk_lang::addr::{ConfigResource, ModuleInstance, Resource, ResourceInstance, Target};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::State;
 
 /// Single instances are looked up, since a review may name thousands.
 #[derive(Default)]
@@ -154,7 +154,7 @@ impl Selection {
         };
         let is_managed = |node: &NodeId| {
             declaration(&graph.dag[*node].kind)
-                .is_some_and(|address| address.local.mode == crate::addr::Mode::Managed)
+                .is_some_and(|address| address.local.mode == planwalk_lang::addr::Mode::Managed)
         };
         let providers = graph
             .dag

@@ -2,13 +2,13 @@
 
 use super::resource::Configured;
 use super::walk::Planning;
-use crate::addr::{InstanceKey, Reference};
-use crate::config::Repetition;
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::eval::{self, Scope};
 use crate::plan::Action;
-use crate::syntax::{Expr, ExprKind, StepKind};
-use crate::value::{Path, Step, Type, convert};
+use planwalk_lang::addr::{InstanceKey, Reference};
+use planwalk_lang::config::Repetition;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::syntax::{Expr, ExprKind, StepKind};
+use planwalk_lang::value::{Path, Step, Type, convert};
 
 impl Planning<'_> {
     /// The first reference that calls for a replacement, if any. `None` comes with an error.

@@ -9,23 +9,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::imports::ImportRequest;
 use super::resource::ResourceBatch;
 use super::selection::Selection;
-use super::{PlanOptions, Readings};
-use crate::addr::{
+use super::{PlanOptions, RefreshCache};
+use crate::declarations::Kind;
+use crate::evaluation::{Evaluation, ModuleInstanceScope, ProviderPool, WalkContext};
+use crate::graph::{Lane, NodeId, Outcome, Work};
+use crate::moves::Moves;
+use crate::plan::{self, Action, Change};
+use crate::{Context, EventKind, NodeProgress};
+use planwalk_lang::addr::{
     self, ConfigResource, Mode, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
 };
-use crate::engine::declarations::Kind;
-use crate::engine::evaluation::{Evaluation, Frame, ProviderPool, Run};
-use crate::engine::moves::Moves;
-use crate::engine::{Context, EventKind, NodeProgress};
-use crate::graph::{Lane, NodeId, Outcome, Work};
-use crate::plan::{self, Action, Change};
-use crate::state::{Object, ResourceState, State};
+use planwalk_lang::state::{Object, ResourceState, State};
 
 /// Below this many frames, sharing a node's evaluation between threads costs more than it saves.
 const FEW_FRAMES: usize = 32;
 
 pub(super) struct Planning<'a> {
-    pub run: Run<'a>,
+    pub run: WalkContext<'a>,
     pub options: &'a PlanOptions,
     /// After moves, and before refresh.
     pub state: &'a State,
@@ -34,7 +34,7 @@ pub(super) struct Planning<'a> {
     pub stored: FxHashMap<ConfigResource, Vec<(&'a Resource, &'a ResourceState)>>,
     pub replace: FxHashSet<&'a ResourceInstance>,
     pub imports: RwLock<FxHashMap<ResourceInstance, ImportRequest>>,
-    pub readings: Readings,
+    pub readings: RefreshCache,
     /// By node.
     pub results: Vec<OnceLock<NodeResult>>,
 }
@@ -84,7 +84,7 @@ impl NodeResult {
 }
 
 pub(super) enum Batch<'a> {
-    Frames { node: NodeId, failed: AtomicBool },
+    ModuleInstanceScopes { node: NodeId, failed: AtomicBool },
     Resource(ResourceBatch<'a>),
 }
 
@@ -103,7 +103,7 @@ impl<'a> Planning<'a> {
             .resources
             .iter()
             .for_each(|entry| stored.entry(entry.0.config()).or_default().push(entry));
-        let mut run = Run::new(context, evaluation, pool);
+        let mut run = WalkContext::new(context, evaluation, pool);
         run.conditions_only_warn = options.mode != plan::Mode::Normal;
         Self {
             run,
@@ -114,7 +114,7 @@ impl<'a> Planning<'a> {
             stored,
             replace: options.replace.iter().collect(),
             imports: RwLock::default(),
-            readings: Readings::default(),
+            readings: RefreshCache::default(),
             results: evaluation
                 .graph
                 .dag
@@ -144,7 +144,7 @@ impl<'a> Planning<'a> {
     }
 
     /// Whether a node is left out in a frame because something that it needs is. Notes it if so.
-    pub fn inherits_exclusion(&self, node: NodeId, frame: &Frame) -> bool {
+    pub fn inherits_exclusion(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
         let Evaluation { graph, frames, .. } = self.run.evaluation;
         let is_left_out = |first: NodeId| match &graph.dag[first].kind {
             Kind::Provider(address, _) => self.run.pool.configuration(address).is_none(),
@@ -161,7 +161,7 @@ impl<'a> Planning<'a> {
         skipped
     }
 
-    fn evaluate(&self, node: NodeId, frame: &Frame) -> bool {
+    fn evaluate(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
         self.inherits_exclusion(node, frame)
             || match &self.run.graph.dag[node].kind {
                 Kind::Resource(_) => self.run.open_ephemeral(node, frame),
@@ -219,7 +219,7 @@ impl<'a> Planning<'a> {
                 let (frames, lane) = (self.run.frames(node), self.run.lane(node));
                 if frames.len() > FEW_FRAMES || (frames.len() > 1 && lane == Lane::Blocking) {
                     return Ok(Outcome::Fan {
-                        batch: Batch::Frames {
+                        batch: Batch::ModuleInstanceScopes {
                             node,
                             failed: AtomicBool::new(false),
                         },
@@ -266,7 +266,7 @@ impl<'a> Work for Planning<'a> {
 
     fn run_job(&self, batch: &Batch<'a>, job: usize) {
         match batch {
-            Batch::Frames { node, failed } => drop(failed.fetch_or(
+            Batch::ModuleInstanceScopes { node, failed } => drop(failed.fetch_or(
                 !self.evaluate(*node, &self.run.frames(*node)[job]),
                 Ordering::Relaxed,
             )),
@@ -276,7 +276,9 @@ impl<'a> Work for Planning<'a> {
 
     fn join(&self, batch: &Batch<'a>) -> bool {
         match batch {
-            Batch::Frames { node, failed } => self.conclude(*node, !failed.load(Ordering::Relaxed)),
+            Batch::ModuleInstanceScopes { node, failed } => {
+                self.conclude(*node, !failed.load(Ordering::Relaxed))
+            }
             Batch::Resource(batch) => {
                 let (planned, succeeded) = batch.take_results();
                 let _ = self.results[batch.node].set(NodeResult::new(planned));

@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock};
 use planwalk_ui::document::{self, Json};
 use planwalk_ui::review::in_parallel;
 
-use crate::plan::{Action, Change, Import, OutputChange};
 use crate::report::state::{mode, values};
-use crate::value::Value;
+use planwalk_engine::plan::{Action, Change, Import, OutputChange};
+use planwalk_lang::value::Value;
 
 static EMPTY_MASK: LazyLock<Json> = LazyLock::new(|| Json::of(&serde_json::Map::new()));
 

@@ -3,19 +3,19 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use planwalk_ui::document::{self, Declaration, Insight, Location};
+use planwalk_ui::document::{self, Declaration, Location, PlanExtension};
 
-use crate::config::Config;
-use crate::engine::{self, explain};
-use crate::plan::{Action, Change, Mode, Plan};
 use crate::report::state::values;
+use planwalk_engine::plan::{Action, Change, Mode, Plan};
+use planwalk_engine::{self as engine, explain};
+use planwalk_lang::config::Config;
 
-pub(super) fn of(plan: &Plan, config: &Config) -> Insight {
+pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
     let causes = plan
         .causes
         .as_deref()
         .and_then(|text| serde_json::from_str(text).ok());
-    let mut insight = Insight {
+    let mut insight = PlanExtension {
         version: document::INSIGHT_VERSION,
         id: plan.id.clone(),
         destroy: plan.mode == Mode::Destroy,
@@ -44,7 +44,7 @@ pub(super) fn of(plan: &Plan, config: &Config) -> Insight {
     insight
 }
 
-fn declaration(block: &crate::config::Resource) -> Declaration {
+fn declaration(block: &planwalk_lang::config::Resource) -> Declaration {
     Declaration {
         location: Some(Location {
             file: block.span.file_name().to_string(),
@@ -74,7 +74,7 @@ fn adjacency(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) -> Vec<Vec<u
     lists
 }
 
-pub(super) fn add_dependencies(insight: &mut Insight, plan: &Plan, config: &Arc<Config>) {
+pub(super) fn add_dependencies(insight: &mut PlanExtension, plan: &Plan, config: &Arc<Config>) {
     // A plan that failed on a cycle has no graph, and is shown flat.
     let Ok(outline) = engine::outline(config, &plan.prior_state) else {
         return;
@@ -129,7 +129,7 @@ pub(super) fn add_dependencies(insight: &mut Insight, plan: &Plan, config: &Arc<
 }
 
 /// A replacement has two steps, and is listed with the later.
-pub(super) fn add_stages(insight: &mut Insight, plan: &Plan, config: &Arc<Config>) {
+pub(super) fn add_stages(insight: &mut PlanExtension, plan: &Plan, config: &Arc<Config>) {
     if plan.errored {
         return;
     }

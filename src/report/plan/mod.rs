@@ -9,14 +9,14 @@ use std::sync::Arc;
 use planwalk_ui::document::{self, Json};
 use planwalk_ui::review::Review;
 
-pub use changes::{action, change};
+pub use changes::change;
 
 use super::configuration;
 use super::state::{self, ModuleTree, checks, values};
-use crate::config::{Config, LANGUAGE_VERSION};
-use crate::diag::Diagnostic;
-use crate::plan::{Action, Change, Plan};
-use crate::provider::Providers;
+use planwalk_engine::plan::{Action, Change, Plan};
+use planwalk_engine::provider::Providers;
+use planwalk_lang::config::{Config, LANGUAGE_VERSION};
+use planwalk_lang::diag::Diagnostic;
 
 const FORMAT_VERSION: &str = "1.2";
 

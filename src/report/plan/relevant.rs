@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use planwalk_ui::document::{AttributeReference, Json};
 
-use crate::config::Config;
-use crate::engine::explain;
-use crate::plan::Plan;
 use crate::report::state::values;
+use planwalk_engine::explain;
+use planwalk_engine::plan::Plan;
+use planwalk_lang::config::Config;
 
 pub(super) fn attributes(plan: &Plan, config: &Config) -> Vec<AttributeReference> {
     let mut found = BTreeMap::new();

@@ -4,8 +4,8 @@ use planwalk_ui::document::Json;
 use planwalk_ui::review::address;
 use serde_json::{Value, json};
 
-use crate::addr::{InstanceKey, ResourceInstance};
-use crate::state::{CheckKind, CheckResult, CheckedObject};
+use planwalk_lang::addr::{InstanceKey, ResourceInstance};
+use planwalk_lang::state::{CheckKind, CheckResult, CheckedObject};
 
 pub fn document(results: &[CheckResult]) -> Json {
     if results.is_empty() {

@@ -9,13 +9,13 @@ use std::sync::Arc;
 use planwalk_ui::document::{self, Json};
 use planwalk_ui::review::in_parallel;
 
-use crate::addr::{self, ConfigResource, Mode, ModuleInstance};
-use crate::config::LANGUAGE_VERSION;
-use crate::diag::Diagnostic;
-use crate::provider::Providers;
-use crate::schema::ResourceSchema;
-use crate::state::{Attributes, Object, ResourceState, State};
-use crate::value::{Marks, Value, json};
+use planwalk_engine::provider::Providers;
+use planwalk_lang::addr::{self, ConfigResource, Mode, ModuleInstance};
+use planwalk_lang::config::LANGUAGE_VERSION;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::ResourceSchema;
+use planwalk_lang::state::{Attributes, Object, ResourceState, State};
+use planwalk_lang::value::{Marks, Value, json};
 
 const FORMAT_VERSION: &str = "1.0";
 
@@ -144,7 +144,7 @@ fn resources(
 fn stored_value(
     object: &Object,
     schema: &ResourceSchema,
-) -> Result<Value, crate::value::ValueError> {
+) -> Result<Value, planwalk_lang::value::ValueError> {
     let value = match &object.attributes {
         Attributes::Json(text) => json::decode(text.as_str(), schema.block.implied_type())
             .or_else(|_| json::decode_implied(text.as_str()))?,

@@ -3,8 +3,8 @@
 use planwalk_ui::document::Json;
 use serde::{Serialize, Serializer};
 
-use crate::addr::InstanceKey;
-use crate::value::{Kind, Path, Value};
+use planwalk_lang::addr::InstanceKey;
+use planwalk_lang::value::{Kind, Path, Value};
 
 /// The known parts of a value, secrets included.
 pub fn known(value: &Value) -> Json {
@@ -22,7 +22,7 @@ pub fn sensitive_mask(value: &Value) -> Json {
 }
 
 pub fn type_of(value: &Value) -> Json {
-    Json::of(&crate::value::json::type_to_json(value.ty()))
+    Json::of(&planwalk_lang::value::json::type_to_json(value.ty()))
 }
 
 pub fn key(key: &InstanceKey) -> Json {
@@ -47,7 +47,7 @@ impl Serialize for Known<'_> {
             Kind::String(text) => serializer.serialize_str(text),
             Kind::Number(number) => match number.to_i64() {
                 Some(small) => serializer.serialize_i64(small),
-                None => crate::value::json::to_json(self.0).serialize(serializer),
+                None => planwalk_lang::value::json::to_json(self.0).serialize(serializer),
             },
             Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
                 serializer.collect_seq(items.iter().map(Known))

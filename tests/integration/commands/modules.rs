@@ -1,8 +1,8 @@
 //! The module tree: sources, providers and snapshots.
 
-use planwalk::addr::{ConfigResource, Provider};
-use planwalk::config::{self, Config, Installed, LoadOptions, RawInputs, VersionConstraints};
-use planwalk::diag::Diagnostics;
+use planwalk_lang::addr::{ConfigResource, Provider};
+use planwalk_lang::config::{self, Config, Installed, LoadOptions, RawInputs, VersionConstraints};
+use planwalk_lang::diag::Diagnostics;
 
 use crate::support::Sandbox;
 

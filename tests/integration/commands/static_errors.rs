@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use planwalk::addr::Provider;
-use planwalk::config::{self, Installed, LoadOptions, RawInputs};
-use planwalk::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::{self, Installed, LoadOptions, RawInputs};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 use crate::support::Sandbox;
 

@@ -1,6 +1,6 @@
 use std::os::unix::fs::PermissionsExt;
 
-use planwalk::plan::Plan;
+use planwalk_engine::plan::Plan;
 
 use super::assert_actions;
 use crate::support::Sandbox;

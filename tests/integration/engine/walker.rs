@@ -1,6 +1,6 @@
 use std::sync::Mutex;
 
-use planwalk::graph::{Dag, Lane, Limits, NodeId, Outcome, Status, Work, walk};
+use planwalk_engine::graph::{Dag, Lane, Limits, NodeId, Outcome, Status, Work, walk};
 
 /// Each node is named for what it does.
 struct Script<'a> {

@@ -3,8 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use planwalk::eval::functions::{self, Environment, Phase, tfvars};
-use planwalk::value::Value;
+use planwalk_lang::eval::functions::{self, Environment, Phase, tfvars};
+use planwalk_lang::value::Value;
 
 use super::{Functions, error, value};
 
@@ -98,7 +98,8 @@ fn no_error_shows_a_secret() {
         "\"hunter2",
     ];
     for function in functions::all() {
-        for secret in secrets.map(|secret| format!("sensitive({})", planwalk::value::quote(secret)))
+        for secret in
+            secrets.map(|secret| format!("sensitive({})", planwalk_lang::value::quote(secret)))
         {
             for arguments in [
                 "S",

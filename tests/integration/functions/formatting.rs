@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use planwalk::syntax;
+use planwalk_lang::syntax;
 
 use crate::support::Sandbox;
 

@@ -1,8 +1,8 @@
-use planwalk::diag::Diagnostics;
-use planwalk::engine::generate;
-use planwalk::schema::{Attribute, Block, NestedBlock, Nesting};
-use planwalk::value::Type;
-use planwalk::{eval, syntax};
+use planwalk_engine::generate;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::schema::{Attribute, Block, NestedBlock, Nesting};
+use planwalk_lang::value::Type;
+use planwalk_lang::{eval, syntax};
 
 use super::{Functions, value};
 

@@ -1,5 +1,5 @@
-use planwalk::diag::Diagnostics;
-use planwalk::syntax::{self, Body};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::syntax::{self, Body};
 
 use super::{attribute, refusal, value};
 

@@ -8,12 +8,12 @@ mod json_syntax;
 mod native_syntax;
 mod properties;
 
-use planwalk::addr::Reference;
-use planwalk::diag::{Diagnostic, Diagnostics, Span};
-use planwalk::eval::functions::Environment;
-use planwalk::eval::{self, Scope};
-use planwalk::syntax::{self, Expr};
-use planwalk::value::{Type, Value};
+use planwalk_lang::addr::Reference;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::eval::functions::Environment;
+use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::syntax::{self, Expr};
+use planwalk_lang::value::{Type, Value};
 
 /// Has functions, and an unknown string for every reference.
 #[derive(Default)]

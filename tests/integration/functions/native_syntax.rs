@@ -1,6 +1,6 @@
 //! Each place where hcl-rs alone would misread or refuse a file.
 
-use planwalk::syntax::{self, address};
+use planwalk_lang::syntax::{self, address};
 
 use super::{attribute, refusal, value};
 

@@ -1,8 +1,8 @@
 //! Seeded random tests.
 
-use planwalk::eval::functions::{self, Environment, Phase};
-use planwalk::syntax::{self, write};
-use planwalk::value::{Value, quote};
+use planwalk_lang::eval::functions::{self, Environment, Phase};
+use planwalk_lang::syntax::{self, write};
+use planwalk_lang::value::{Value, quote};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

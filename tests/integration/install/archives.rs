@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::Write;
 
-use planwalk::install::archive::{Format, unpack};
+use planwalk_remote::install::archive::{Format, unpack};
 use tar::EntryType::{self, Fifo, Link, Regular, Symlink};
 use tempfile::TempDir;
 

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use planwalk::provisioner;
-use planwalk::value::{Marks, Type, Value};
+use planwalk_lang::value::{Marks, Type, Value};
+use planwalk_remote::provisioner;
 
 use crate::support::wait_until;
 

@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 
-use planwalk::install::hash::{Hasher, read_record};
-use planwalk::install::providers::host_platform;
+use planwalk_remote::install::hash::{Hasher, read_record};
+use planwalk_remote::install::providers::host_platform;
 
 use super::mirrors::add_packed;
 use super::{LOCK, offline, requiring};

@@ -1,6 +1,6 @@
 //! Filesystem mirrors, development overrides, and the host of a source that has none.
 
-use planwalk::install::providers::host_platform;
+use planwalk_remote::install::providers::host_platform;
 
 use super::{LOCK, configure, dummy_package, offline, requiring};
 use crate::support::{Fake, Sandbox};

@@ -1,6 +1,6 @@
 //! Modules from each kind of source.
 
-use planwalk::config::module_source::ModuleSource;
+use planwalk_lang::config::module_source::ModuleSource;
 use serde_json::{Value, json};
 use tar::EntryType::Regular;
 

@@ -1,6 +1,6 @@
 //! Real providers in the loopback registry, installed by planwalk, Terraform and OpenTofu in turn.
 
-use planwalk::install::providers::host_platform;
+use planwalk_remote::install::providers::host_platform;
 
 use super::registry_server::{Registry, Signer};
 use super::{LOCK, offline, requiring, zip};

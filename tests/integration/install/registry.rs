@@ -1,6 +1,6 @@
 //! Providers from a registry: selection, checks, credentials, retries and the plugin cache.
 
-use planwalk::install::providers::host_platform;
+use planwalk_remote::install::providers::host_platform;
 
 use super::registry_server::{OTHER_PLATFORM, Registry, Signer};
 use super::server::{Answer, Server};

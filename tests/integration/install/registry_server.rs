@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use planwalk::install::providers::host_platform;
+use planwalk_remote::install::providers::host_platform;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 
-use planwalk::diag::Diagnostics;
-use planwalk::install::Settings;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_remote::install::Settings;
 
 use crate::support::Sandbox;
 

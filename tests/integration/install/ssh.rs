@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::Stdio;
 
-use planwalk::value::{Type, Value};
+use planwalk_lang::value::{Type, Value};
 
 use super::local_exec::provision;
 use super::offline;

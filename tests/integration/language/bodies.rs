@@ -1,10 +1,10 @@
 //! Bodies decoded against a schema.
 
-use planwalk::diag::Diagnostics;
-use planwalk::eval;
-use planwalk::schema::{Attribute, Block, NestedBlock, Nesting};
-use planwalk::syntax::{self, Body};
-use planwalk::value::{Path, Type, Value};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::eval;
+use planwalk_lang::schema::{Attribute, Block, NestedBlock, Nesting};
+use planwalk_lang::syntax::{self, Body};
+use planwalk_lang::value::{Path, Type, Value};
 
 use super::scope::TestScope;
 

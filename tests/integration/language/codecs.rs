@@ -1,6 +1,6 @@
 //! Values as msgpack and JSON.
 
-use planwalk::value::{Bound, Refinements, Type, Value, json, limits, msgpack};
+use planwalk_lang::value::{Bound, Refinements, Type, Value, json, limits, msgpack};
 use rand::RngExt;
 
 use super::random::{any_type, any_value, seeded};

@@ -1,8 +1,8 @@
 //! Corners of the language. Each expected result is what Terraform 1.15.5 gave.
 
-use planwalk::eval::{self, Memo};
-use planwalk::syntax;
-use planwalk::value::{Marks, Path, Value};
+use planwalk_lang::eval::{self, Memo};
+use planwalk_lang::syntax;
+use planwalk_lang::value::{Marks, Path, Value};
 
 use super::scope::TestScope;
 

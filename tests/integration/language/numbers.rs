@@ -1,6 +1,6 @@
 //! Digits, which depend on each number's precision. The expected ones are Terraform's.
 
-use planwalk::value::{Number, NumberError};
+use planwalk_lang::value::{Number, NumberError};
 use rand::RngExt;
 
 use super::random::seeded;

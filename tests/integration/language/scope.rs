@@ -3,12 +3,12 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use planwalk::addr::Reference;
-use planwalk::diag::{Diagnostic, Diagnostics, Span};
-use planwalk::eval::functions::{Environment, Phase};
-use planwalk::eval::{self, Memo, Scope};
-use planwalk::syntax;
-use planwalk::value::{Marks, Type, Value};
+use planwalk_lang::addr::Reference;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::eval::functions::{Environment, Phase};
+use planwalk_lang::eval::{self, Memo, Scope};
+use planwalk_lang::syntax;
+use planwalk_lang::value::{Marks, Type, Value};
 
 pub struct TestScope {
     pub values: BTreeMap<String, Value>,

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use planwalk::addr;
-use planwalk::provider::{Options, Package, Providers};
+use planwalk_engine::provider::{Options, Providers};
+use planwalk_lang::addr;
+use planwalk_lang::config::ProviderPackage;
 
 use super::{object, project};
 use crate::support::{Fake, Sandbox};
@@ -67,7 +68,7 @@ fn a_cache_that_cannot_be_written_is_done_without() {
 #[test]
 fn a_file_of_format_1_is_read_without_a_process() {
     let address = addr::Provider::new(addr::Provider::TERRAFORM_HOST, "hashicorp", "fake");
-    let package = Package {
+    let package = ProviderPackage {
         executable: "/absent".into(),
         version: None,
         hash: Some("h1:sample".into()),

@@ -3,9 +3,10 @@
 use std::process::{Command, Stdio};
 use std::sync::{Arc, mpsc};
 
-use planwalk::addr;
-use planwalk::diag::Diagnostics;
-use planwalk::provider::{Options, Package, Providers, Subject};
+use planwalk_engine::provider::{Options, Providers, Subject};
+use planwalk_lang::addr;
+use planwalk_lang::config::ProviderPackage;
+use planwalk_lang::diag::Diagnostics;
 
 use super::{APPLY, instances, object, project};
 use crate::support::{Fake, Sandbox, wait_until};
@@ -128,7 +129,7 @@ fn registry(executable: std::path::PathBuf) -> Providers {
     Providers::new(
         [(
             address(),
-            Package {
+            ProviderPackage {
                 executable,
                 version: None,
                 hash: None,
@@ -188,7 +189,8 @@ fn a_log_line_names_the_object_in_flight_and_a_kill_ends_a_stuck_call() {
         .block
         .empty_value()
         .with_entry("name", "a".into());
-    let instance = planwalk::syntax::address::parse_resource_instance("fake_object.a").unwrap();
+    let instance =
+        planwalk_lang::syntax::address::parse_resource_instance("fake_object.a").unwrap();
 
     let mut diags = Diagnostics::new();
     let line = std::thread::scope(|scope| {

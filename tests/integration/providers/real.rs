@@ -90,7 +90,8 @@ fn stored_parameter(moto: &Moto) -> Value {
             "AWS4-HMAC-SHA256 Credential=test/20260101/eu-west-1/ssm/aws4_request",
         )
         .body(json!({"Name": "password", "WithDecryption": true}).to_string());
-    response.send().unwrap().json::<Value>().unwrap()["Parameter"]["Value"].take()
+    let answer = response.send().unwrap().bytes().unwrap();
+    serde_json::from_slice::<Value>(&answer).unwrap()["Parameter"]["Value"].take()
 }
 
 #[test]

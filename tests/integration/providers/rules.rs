@@ -1,8 +1,8 @@
 //! The pure rules for one object's change.
 
-use planwalk::change::*;
-use planwalk::schema::{Attribute, Block, NestedBlock, Nesting};
-use planwalk::value::{Path, Refinements, Type, Value, ValueError, json};
+use planwalk_engine::change::*;
+use planwalk_lang::schema::{Attribute, Block, NestedBlock, Nesting};
+use planwalk_lang::value::{Path, Refinements, Type, Value, ValueError, json};
 
 fn leaf() -> Block {
     Block::of_attributes([

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use planwalk::state::{decode, encode};
+use planwalk_lang::state::{decode, encode};
 use serde_json::{Value, json};
 
 use super::state_of;

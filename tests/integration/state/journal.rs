@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use planwalk::addr::{self, DeposedKey, Provider, ProviderConfig, ResourceInstance};
-use planwalk::backend::{LocalFile, LockRequest, Mode, Session, SessionOptions};
-use planwalk::diag::Diagnostic;
-use planwalk::state::{Json, Object, Operation, Recorder, State, decode, encode};
+use planwalk_lang::addr::{self, DeposedKey, Provider, ProviderConfig, ResourceInstance};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::{Json, Object, Operation, Recorder, State, decode, encode};
+use planwalk_remote::backend::{LocalFile, LockRequest, Mode, SessionOptions, StateSession};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -44,17 +44,21 @@ impl Folder {
         fs::read(self.path(name)).unwrap_or_default()
     }
 
-    fn try_open(&self, mode: Mode, snapshot_interval: Duration) -> Result<Session, Diagnostic> {
+    fn try_open(
+        &self,
+        mode: Mode,
+        snapshot_interval: Duration,
+    ) -> Result<StateSession, Diagnostic> {
         let options = SessionOptions {
             mode,
             workspace: "default",
             data_dir: Path::new("unused"),
             snapshot_interval,
         };
-        Session::open(Box::new(LocalFile::new(self.path(STATE))), &options)
+        StateSession::open(Box::new(LocalFile::new(self.path(STATE))), &options)
     }
 
-    fn open(&self, mode: Mode) -> Session {
+    fn open(&self, mode: Mode) -> StateSession {
         self.try_open(mode, NEVER).unwrap()
     }
 
@@ -82,13 +86,13 @@ fn object(id: impl std::fmt::Display) -> Option<Arc<Object>> {
     )))))
 }
 
-fn create(session: &Session, name: &str) {
+fn create(session: &StateSession, name: &str) {
     session.intent(&instance(name).current(), Operation::Create);
     session.record(&instance(name).current(), &provider(), object(name));
     session.sync().unwrap();
 }
 
-fn begun(folder: &Folder, snapshot_interval: Duration) -> Session {
+fn begun(folder: &Folder, snapshot_interval: Duration) -> StateSession {
     let session = folder.try_open(LOCKED, snapshot_interval).unwrap();
     session.begin(&session.state()).unwrap();
     session

@@ -17,7 +17,7 @@ pub mod theme;
 pub use browser::StateBrowser;
 pub use full_screen::show;
 pub use keymap::{Action, Keymap};
-pub use live::{Live, Powers};
+pub use live::{Capabilities, Live};
 pub use screen::{Context, Header, Hint, Input, Request, Screen};
 pub use settings::Settings;
 pub use shell::Shell;

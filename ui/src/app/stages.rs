@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::full_screen::FullScreen;
 use super::listing::words::{SPIN, diagnostic_lines};
-use super::live::{self, Live, Powers};
+use super::live::{self, Capabilities, Live};
 use super::review::{ReviewScreen, Session};
 use super::{Action, Request, Screen, Settings, Shell, TerminalEvent};
 use crate::document::Diagnostic;
@@ -29,7 +29,7 @@ enum Stage {
 
 pub struct App {
     full_screen: FullScreen,
-    powers: Powers,
+    powers: Capabilities,
     stage: Stage,
     live: Live,
     /// Kept while planning again, with its cursor, folds and opened marks.
@@ -48,7 +48,7 @@ impl App {
     pub fn open(
         settings: Settings,
         title: String,
-        powers: Powers,
+        powers: Capabilities,
         deliver: impl Fn(TerminalEvent) + Send + 'static,
     ) -> io::Result<Self> {
         Ok(Self {

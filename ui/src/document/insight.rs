@@ -13,7 +13,7 @@ pub const INSIGHT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Insight {
+pub struct PlanExtension {
     pub version: u32,
     /// What an approval names.
     pub id: String,
@@ -75,7 +75,7 @@ pub struct Trace {
     /// A top-level attribute or block type, or `count`, `for_each`, `depends_on` or
     /// `replace_triggered_by`.
     pub attribute: String,
-    /// An index into [`Insight::hops`].
+    /// An index into [`PlanExtension::hops`].
     pub hop: usize,
 }
 

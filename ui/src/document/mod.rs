@@ -9,7 +9,7 @@ mod plan;
 mod state;
 
 pub use diagnostic::{Diagnostic, ExpressionValue, Position, Range, Related, Severity, Snippet};
-pub use insight::{Declaration, Hop, HopKind, INSIGHT_VERSION, Insight, Location, Trace};
+pub use insight::{Declaration, Hop, HopKind, INSIGHT_VERSION, Location, PlanExtension, Trace};
 pub use json::Json;
 pub use plan::{
     Action, AttributeReference, Change, Importing, Mode, Plan, ResourceChange, Variable, Verb,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Insight, Json, State, Values};
+use super::{Json, PlanExtension, State, Values};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -39,7 +39,7 @@ pub struct Plan {
     pub errored: bool,
     /// Our extension. Other tools' plans lack it.
     #[serde(rename = "planwalk", skip_serializing_if = "Option::is_none")]
-    pub insight: Option<Insight>,
+    pub insight: Option<PlanExtension>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

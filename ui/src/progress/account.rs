@@ -33,7 +33,7 @@ impl Outcome {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Account {
+pub struct ApplySummary {
     /// Changes that went wrong themselves, the worst first.
     pub troubles: Vec<(ChangeId, Outcome)>,
     /// Changes that never started, under the one of `troubles` that blocked them.
@@ -49,7 +49,7 @@ pub struct Account {
 
 const SLOWEST_SHOWN: usize = 5;
 
-impl Account {
+impl ApplySummary {
     /// `stopped` says that somebody asked for the run to end early.
     pub(super) fn new(apply: &Apply, stopped: bool) -> Self {
         let mut account = Self::default();

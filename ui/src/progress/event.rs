@@ -76,7 +76,7 @@ pub enum Event {
 
     Stopping(Stop),
     /// The apply is over, for better or worse.
-    Applied(Arc<Ending>),
+    Applied(Arc<ApplyResult>),
 }
 
 /// A declaration, in the outline of a plan.
@@ -273,7 +273,7 @@ pub enum Stop {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Ending {
+pub struct ApplyResult {
     pub succeeded: bool,
     pub destroy: bool,
     /// Where the state stands, such as `state saved, serial 42`.

@@ -8,8 +8,8 @@ use chrono::{DateTime, FixedOffset};
 use serde::Deserialize;
 
 use super::{
-    Address, Change, End, Ending, Event, Found, Id, OutputChange, Planned, Schedule, ScheduledStep,
-    Stage, Stop, Timed, Verb, Work,
+    Address, ApplyResult, Change, End, Event, Found, Id, OutputChange, Planned, Schedule,
+    ScheduledStep, Stage, Stop, Timed, Verb, Work,
 };
 use crate::document::{self, Action, Diagnostic, Json, Severity};
 
@@ -111,7 +111,7 @@ pub struct Reader {
     plan_ended: bool,
     applying: bool,
     failed: bool,
-    ending: Ending,
+    ending: ApplyResult,
     provisioner_failed: HashSet<Address>,
 }
 

@@ -13,7 +13,7 @@ mod path;
 mod run;
 mod walk;
 
-pub use account::{Account, Outcome};
+pub use account::{ApplySummary, Outcome};
 pub use address::{Address, Parts};
 pub use apply::{Apply, ChangeId, Status, Step, StepCounts, StepId};
 pub use event::*;

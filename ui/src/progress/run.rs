@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use super::history::Samples;
 use super::{
-    Account, Address, Apply, Change, End, Ending, Event, History, Id, Outcome, Planned, Stage,
-    Stop, Timed, Walk, Work, between,
+    Address, Apply, ApplyResult, ApplySummary, Change, End, Event, History, Id, Outcome, Planned,
+    Stage, Stop, Timed, Walk, Work, between,
 };
 use crate::document::{Action, Diagnostic, Severity};
 use crate::render::diagnostic::render;
@@ -42,7 +42,7 @@ pub struct Run {
     pub walk: Walk,
     pub planned: Option<Arc<Planned>>,
     pub apply: Option<Apply>,
-    pub ending: Option<(Arc<Ending>, Account)>,
+    pub ending: Option<(Arc<ApplyResult>, ApplySummary)>,
     pub stop: Option<Stop>,
     /// In the order that they started.
     pub active: Vec<Activity>,
@@ -206,7 +206,7 @@ impl Run {
                 apply.finish(ending.succeeded, at);
                 apply.outcomes.clone_from(&ending.outcomes);
                 self.active.clear();
-                self.ending = Some((ending, Account::new(apply, self.stop.is_some())));
+                self.ending = Some((ending, ApplySummary::new(apply, self.stop.is_some())));
             }
         }
     }

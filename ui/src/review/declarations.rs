@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Effect, EntryId, Review, address};
-use crate::document::{Insight, Location, ResourceChange};
+use crate::document::{Location, PlanExtension, ResourceChange};
 
 pub(super) struct Declaration {
     pub address: String,
@@ -24,7 +24,7 @@ pub(super) struct Declarations {
 
 impl Declarations {
     /// Also gives the declaration of each change.
-    pub fn new(changes: &[ResourceChange], insight: &Insight) -> (Self, Vec<usize>) {
+    pub fn new(changes: &[ResourceChange], insight: &PlanExtension) -> (Self, Vec<usize>) {
         let mut this = Self::default();
         for (address, declared) in &insight.declarations {
             let at = this.intern(address);

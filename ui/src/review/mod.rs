@@ -30,7 +30,7 @@ use self::causes::Provenance;
 use self::data::{Data, Kind};
 use self::declarations::Declarations;
 use self::diff::{Background, Row};
-use crate::document::{self, Action, Change, Insight, Location, ResourceChange};
+use crate::document::{self, Action, Change, Location, PlanExtension, ResourceChange};
 
 pub struct Review {
     /// One for each object, unchanged ones included.
@@ -38,7 +38,7 @@ pub struct Review {
     pub counts: Counts,
     pub notices: Vec<Notice>,
     plan: document::Plan,
-    insight: Insight,
+    insight: PlanExtension,
     /// Written by another tool, so that causes and order are pieced together.
     foreign: bool,
     declarations: Declarations,
@@ -262,7 +262,7 @@ impl Review {
     }
 }
 
-fn unset<'a>(insight: &'a Insight, change: &ResourceChange) -> &'a [String] {
+fn unset<'a>(insight: &'a PlanExtension, change: &ResourceChange) -> &'a [String] {
     match insight.unset.is_empty() {
         true => &[],
         false => insight

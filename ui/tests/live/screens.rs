@@ -3,7 +3,7 @@ use std::time::Instant;
 use chrono::{DateTime, Local};
 use crossterm::event::Event as TerminalEvent;
 use planwalk_ui::app::keymap::Key;
-use planwalk_ui::app::{Live, Powers, Request, Screen, Settings, Shell, StateBrowser, Theme};
+use planwalk_ui::app::{Capabilities, Live, Request, Screen, Settings, Shell, StateBrowser, Theme};
 use planwalk_ui::progress::{Event, Run, Timed};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -31,7 +31,7 @@ impl Tester {
         let shell = Shell::new(Settings::default(), "network · prod");
         Self {
             shell,
-            live: Live::new(Powers {
+            live: Live::new(Capabilities {
                 stop: true,
                 replan: true,
             }),

@@ -187,9 +187,9 @@ pub fn applying() -> Vec<Timed> {
         address: Some(Address::new(GATEWAY)),
         text: "state is \x1b[2J deleting".into(),
     };
-    let ending = Ending {
+    let ending = ApplyResult {
         state: Some("state saved, serial 42 · lock released".into()),
-        ..Ending::default()
+        ..ApplyResult::default()
     };
     timed(vec![
         (
@@ -269,11 +269,11 @@ pub fn success() -> Vec<Timed> {
         ("password".into(), output("hunter2", true)),
     ];
     let state = Some("state saved, serial 1 · lock released".into());
-    let ending = Ending {
+    let ending = ApplyResult {
         succeeded: true,
         state,
         outputs: outputs.into(),
-        ..Ending::default()
+        ..ApplyResult::default()
     };
     let mut events = crowd(1);
     events.truncate(2);

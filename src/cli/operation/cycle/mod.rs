@@ -5,21 +5,21 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Instant;
 
-use planwalk_ui::app::{Powers, Request, Settings};
+use planwalk_ui::app::{Capabilities, Request, Settings};
 use planwalk_ui::progress::Event;
-use planwalk_ui::render::live::Telling;
+use planwalk_ui::render::live::LogScope;
 use planwalk_ui::text::escape;
 
 use super::flags::{Goal, Job};
-use super::planning::{self, Made};
-use super::workspace::{Lock, Prepared};
+use super::planning::{self, ReadyPlan};
+use super::workspace::{LoadedProject, Lock};
 use super::{Operation, free_later, saved};
-use crate::addr::Target;
 use crate::cli::state::Access;
 use crate::cli::{self, Exit, Outcome};
-use crate::diag::{Diagnostic, Diagnostics};
-use crate::engine::{PlanOptions, Readings};
-use crate::plan::Mode;
+use planwalk_engine::plan::Mode;
+use planwalk_engine::{PlanOptions, RefreshCache};
+use planwalk_lang::addr::Target;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 mod reviewing;
 
@@ -30,12 +30,12 @@ pub(super) fn run(operation: &Operation, job: &Job) -> Outcome {
     if job.goal == Goal::Refresh {
         operation
             .view
-            .tell(|views| views.limit_json(Telling::Refresh));
+            .tell(|views| views.limit_json(LogScope::Refresh));
     }
     if let Some(path) = &job.saved {
         operation
             .view
-            .tell(|views| views.limit_json(Telling::SavedPlan));
+            .tell(|views| views.limit_json(LogScope::SavedPlan));
         return saved::apply(operation, job, &options, path, settings);
     }
     job.generate_config_out
@@ -51,13 +51,13 @@ pub(super) fn run(operation: &Operation, job: &Job) -> Outcome {
     operation.stopper.listen()?;
     operation.open_app(
         settings,
-        Powers {
+        Capabilities {
             stop: true,
             replan: true,
         },
     )?;
     operation.view.report(found);
-    let cycle = Cycle {
+    let cycle = RunLoop {
         operation,
         job,
         selection: Selection::default(),
@@ -90,15 +90,15 @@ struct Selection {
     targets: Vec<Target>,
 }
 
-struct Cycle<'a> {
+struct RunLoop<'a> {
     operation: &'a Operation<'a>,
     job: &'a Job,
     options: PlanOptions,
     selection: Selection,
-    prepared: Prepared,
+    prepared: LoadedProject,
     lock: Option<Lock<'a>>,
     /// What the last refresh read under this lock, and when.
-    readings: Option<(Arc<Readings>, Instant)>,
+    readings: Option<(Arc<RefreshCache>, Instant)>,
     may_ask: bool,
 
     /// Only the first plan is covered by `-auto-approve`.
@@ -111,11 +111,11 @@ enum Next {
         refresh: bool,
     },
     Select(Selection),
-    Apply(Made),
+    Apply(ReadyPlan),
     Leave(Exit),
 }
 
-impl Cycle<'_> {
+impl RunLoop<'_> {
     fn run(mut self) -> Outcome {
         let mut next = self.plan(None)?;
         loop {
@@ -195,7 +195,11 @@ impl Cycle<'_> {
     }
 
     /// Finds out what is to become of a plan.
-    fn decide(&mut self, made: Made, refreshed_at: Option<Instant>) -> Result<Next, Diagnostics> {
+    fn decide(
+        &mut self,
+        made: ReadyPlan,
+        refreshed_at: Option<Instant>,
+    ) -> Result<Next, Diagnostics> {
         let (operation, job) = (self.operation, self.job);
         let denial = planning::denial(job, &made.plan);
         let is_settled = match job.goal {
@@ -246,7 +250,7 @@ impl Cycle<'_> {
     }
 
     /// Asks for `yes` on standard input. A signal ends the wait, which is why another thread reads.
-    fn ask(&self, made: &Made) -> Result<bool, Diagnostic> {
+    fn ask(&self, made: &ReadyPlan) -> Result<bool, Diagnostic> {
         if !self.may_ask {
             return Err(Diagnostic::error("The plan needs approval")
                 .detail("Questions are switched off, so nothing was changed.")
@@ -288,7 +292,7 @@ impl Cycle<'_> {
         ))
     }
 
-    fn apply(&mut self, made: Made) -> Next {
+    fn apply(&mut self, made: ReadyPlan) -> Next {
         let Some(lock) = self.lock.take() else {
             return Next::Leave(Exit::FAILURE);
         };
@@ -311,7 +315,7 @@ impl Cycle<'_> {
         }
     }
 
-    fn print_saved(&self, made: &Made) {
+    fn print_saved(&self, made: &ReadyPlan) {
         if let Some(path) = self.job.out.as_ref().filter(|_| made.plan.has_changes()) {
             let path = quote(&path.to_string_lossy());
             let text =

@@ -6,20 +6,21 @@ use planwalk_ui::app::Request;
 use planwalk_ui::app::review::Session;
 use planwalk_ui::progress::Apply;
 
-use super::{Cycle, Next, Selection, quote};
-use crate::addr::Target;
+use super::{Next, RunLoop, Selection, quote};
 use crate::cli::operation::flags::Goal;
-use crate::cli::operation::planning::{Made, markdown_to};
+use crate::cli::operation::planning::{ReadyPlan, markdown_to};
 use crate::cli::operation::screen;
-use crate::config::InputArgument;
-use crate::diag::Diagnostic;
-use crate::plan::Mode;
-use crate::syntax::address::parse_target;
-use crate::{engine, report};
+use crate::report;
+use planwalk_engine as engine;
+use planwalk_engine::plan::Mode;
+use planwalk_lang::addr::Target;
+use planwalk_lang::config::InputArgument;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::syntax::address::parse_target;
 
-impl Cycle<'_> {
+impl RunLoop<'_> {
     /// Shows the plan until it is approved, made again or left (`None`).
-    pub(super) fn review(&self, made: &Made, refreshed_at: Option<Instant>) -> Option<Next> {
+    pub(super) fn review(&self, made: &ReadyPlan, refreshed_at: Option<Instant>) -> Option<Next> {
         let (operation, review) = (self.operation, made.review.clone()?);
         let can_apply = matches!(self.job.goal, Goal::Apply { .. });
         let texts = |targets: &[Target]| targets.iter().map(Target::to_string).collect();
@@ -68,7 +69,7 @@ impl Cycle<'_> {
         None
     }
 
-    fn estimate(&self, made: &Made) -> Option<String> {
+    fn estimate(&self, made: &ReadyPlan) -> Option<String> {
         let history = self.operation.history();
         let steps = engine::schedule(&self.prepared.loaded.config, &made.plan).ok()?;
         let schedule =

@@ -14,7 +14,7 @@ use crate::state::{Running, listed, state_of};
 use crate::support::{Sandbox, wait_until};
 
 #[derive(Default)]
-struct Shelf {
+struct StateManager {
     state: Option<String>,
     lock: Option<Value>,
     /// The statuses with which the next writes are refused.
@@ -23,7 +23,7 @@ struct Shelf {
     loses_answer: bool,
 }
 
-fn handle(shelf: &mut Shelf, request: &Request) -> Reply {
+fn handle(shelf: &mut StateManager, request: &Request) -> Reply {
     if request.header("authorization") != format!("Basic {}", BASE64_STANDARD.encode("ann:hunter2"))
     {
         return reply(401, "");
@@ -61,8 +61,8 @@ fn handle(shelf: &mut Shelf, request: &Request) -> Reply {
     reply(200, "")
 }
 
-fn start() -> (Server<Shelf>, String) {
-    let server = Server::start(Shelf::default(), handle);
+fn start() -> (Server<StateManager>, String) {
+    let server = Server::start(StateManager::default(), handle);
     let url = &server.url;
     let arguments = format!(
         "address = \"{url}/state\"\nlock_address = \"{url}/lock\"\nunlock_address = \"{url}/lock\"\n\
@@ -71,7 +71,7 @@ fn start() -> (Server<Shelf>, String) {
     (server, arguments)
 }
 
-fn initialised() -> (Server<Shelf>, Sandbox) {
+fn initialised() -> (Server<StateManager>, Sandbox) {
     let ((server, arguments), sandbox) = (start(), Sandbox::new());
     configure(&sandbox, "http", &arguments);
     sandbox.ok("init");

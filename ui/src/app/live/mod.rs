@@ -20,7 +20,7 @@ pub(super) use result::differences;
 
 /// What can be done about the run on screen. Nothing can be about another tool's.
 #[derive(Clone, Copy, Debug)]
-pub struct Powers {
+pub struct Capabilities {
     pub stop: bool,
     pub replan: bool,
 }
@@ -46,7 +46,7 @@ impl<'a> Phase<'a> {
 
 /// What the user has done to the view of one phase.
 pub struct Live {
-    powers: Powers,
+    powers: Capabilities,
     listing: Listing,
     /// `t`: the changes found while planning, and otherwise the whole tree of steps.
     other_view: bool,
@@ -56,7 +56,7 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn new(powers: Powers) -> Self {
+    pub fn new(powers: Capabilities) -> Self {
         Self {
             powers,
             listing: Listing::default(),

@@ -9,7 +9,7 @@ use crate::app::listing::rows::{Group, Key, Row, Rows};
 use crate::app::listing::words::{self, Label, Panel, say};
 use crate::app::{Action, Context, Header, Role, Theme};
 use crate::document::{Action as Planned, Severity};
-use crate::progress::{Account, Apply, Change, ChangeId, Ending, Outcome, Run, duration};
+use crate::progress::{Apply, ApplyResult, ApplySummary, Change, ChangeId, Outcome, Run, duration};
 use crate::render::{self, live::closing};
 use crate::text::{escape, plural};
 
@@ -149,7 +149,7 @@ pub(super) fn label(run: &Run, row: &Row, theme: &Theme) -> Label {
 }
 
 /// `name = value`, with a secret hidden.
-pub(super) fn output(ending: &Ending, index: usize) -> Option<String> {
+pub(super) fn output(ending: &ApplyResult, index: usize) -> Option<String> {
     let (name, output) = ending.outputs.iter().nth(index)?;
     Some(render::state::outputs(
         &[(name.clone(), output.clone())].into(),
@@ -193,7 +193,7 @@ pub(super) fn panels(run: &Run, key: Option<Key>, theme: &Theme) -> Vec<Panel> {
     panels
 }
 
-fn summary(run: &Run, ending: &Ending, account: &Account, theme: &Theme) -> Panel {
+fn summary(run: &Run, ending: &ApplyResult, account: &ApplySummary, theme: &Theme) -> Panel {
     let role = if ending.succeeded {
         Role::Success
     } else {

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::PlainOptions;
 use crate::document::{Action, Diagnostic};
-use crate::progress::{Account, Apply, Change, ChangeId, Ending, Outcome, Run, duration};
+use crate::progress::{Apply, ApplyResult, ApplySummary, Change, ChangeId, Outcome, Run, duration};
 use crate::render::{diagnostic, markdown, state};
 use crate::text::{escape, plural};
 
@@ -31,7 +31,7 @@ pub fn sign(change: &Change) -> &'static str {
 }
 
 /// The line that says how the whole apply went.
-pub fn verdict(run: &Run, ending: &Ending, account: &Account) -> String {
+pub fn verdict(run: &Run, ending: &ApplyResult, account: &ApplySummary) -> String {
     if ending.succeeded {
         return account.tally.complete(ending.destroy);
     }

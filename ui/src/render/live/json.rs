@@ -22,7 +22,7 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
 /// How much of its plan a command's log tells.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Telling {
+pub enum LogScope {
     Everything,
     /// Only the changes that have calls: the rest was told when the plan was saved.
     SavedPlan,
@@ -31,7 +31,7 @@ pub enum Telling {
 }
 
 pub struct JsonLog<W> {
-    pub telling: Telling,
+    pub telling: LogScope,
     out: W,
     at: SystemTime,
     last_tick: SystemTime,
@@ -157,7 +157,7 @@ impl<W: Write> JsonLog<W> {
     pub fn new(out: W) -> Self {
         let now = SystemTime::now();
         Self {
-            telling: Telling::Everything,
+            telling: LogScope::Everything,
             out,
             at: now,
             last_tick: now,
@@ -234,7 +234,7 @@ impl<W: Write> JsonLog<W> {
             return Ok(());
         };
         let operation = if ending.destroy { "destroy" } else { "apply" };
-        if self.telling != Telling::Refresh {
+        if self.telling != LogScope::Refresh {
             self.summary(
                 account.tally,
                 operation,
@@ -332,7 +332,7 @@ impl<W: Write> JsonLog<W> {
         for change in &planned.drift {
             self.change("resource_drift", "Changed outside:", change)?;
         }
-        let is_whole = self.telling == Telling::Everything;
+        let is_whole = self.telling == LogScope::Everything;
         for change in planned
             .changes
             .iter()

@@ -6,7 +6,7 @@ pub mod closing;
 mod json;
 mod plain;
 
-pub use json::{JsonLog, Telling};
+pub use json::{JsonLog, LogScope};
 pub use plain::{Plain, PlainOptions};
 
 use crate::progress::Stop;

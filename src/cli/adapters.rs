@@ -1,0 +1,49 @@
+//! Gives the engine the backends and provisioners that it does not depend on itself.
+
+use std::sync::atomic::AtomicBool;
+
+use planwalk_engine::provider::RemoteStateReader;
+use planwalk_engine::{ProvisionerCall, ProvisionerHost};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::Block;
+use planwalk_lang::state::State;
+use planwalk_lang::value::Value;
+use planwalk_remote::{backend, provisioner};
+
+pub struct RemoteStates(pub backend::Environment);
+
+impl RemoteStateReader for RemoteStates {
+    fn read(
+        &self,
+        kind: &str,
+        config: &Value,
+        workspace: &str,
+    ) -> Result<Option<State>, Diagnostic> {
+        backend::read_remote_state(kind, config, workspace, &self.0)
+    }
+}
+
+pub struct Provisioners;
+
+impl ProvisionerHost for Provisioners {
+    fn schema(&self, kind: &str) -> Option<&Block> {
+        provisioner::schema(kind)
+    }
+
+    fn connection_schema(&self) -> &Block {
+        provisioner::connection_schema()
+    }
+
+    fn validate(&self, call: ProvisionerCall<'_>) -> Result<(), Diagnostic> {
+        provisioner::validate(call.kind, call.config, call.connection)
+    }
+
+    fn run(
+        &self,
+        call: ProvisionerCall<'_>,
+        output: &(dyn Fn(&str) + Sync),
+        cancelled: &AtomicBool,
+    ) -> Result<(), Diagnostic> {
+        provisioner::run(call.kind, call.config, call.connection, output, cancelled)
+    }
+}

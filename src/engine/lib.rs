@@ -1,0 +1,35 @@
+//! Validate, plan and apply.
+//!
+//! `declarations` turns the configuration into a graph. `validate` and `planning` walk that graph;
+//! `ordering` lifts it to the steps that `applying` walks. All three evaluate through `evaluation`.
+
+mod applying;
+pub mod change;
+mod context;
+mod data_source;
+mod declarations;
+mod evaluation;
+pub mod explain;
+pub mod generate;
+pub mod graph;
+mod hooks;
+mod moves;
+mod objects;
+mod ordering;
+pub mod plan;
+mod planning;
+mod proposal;
+pub mod provider;
+mod provisioning;
+pub mod testing;
+mod validate;
+
+pub use applying::{ApplyOptions, ApplyOutcome, ChangeOutcome, Estimator, apply};
+pub use context::{Context, Control, Overrides};
+pub use declarations::{Outline, OutlineKind, OutlineNode, outline};
+pub use evaluation::Inspector;
+pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, Operation, ProvisionerProgress};
+pub use ordering::{Schedule, schedule};
+pub use planning::{PlanOptions, PlanOutcome, RefreshCache, import, plan};
+pub use provisioning::{ProvisionerCall, ProvisionerHost};
+pub use validate::validate;

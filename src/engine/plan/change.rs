@@ -1,0 +1,195 @@
+//! What is to happen to one object or output.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use planwalk_lang::addr::{self, ConfigResource, ProviderConfig, ResourceInstance};
+use planwalk_lang::value::{Path, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Action {
+    NoOp,
+    Create,
+    /// A data source is read during the apply.
+    Read,
+    Update,
+    DeleteThenCreate,
+    CreateThenDelete,
+    Delete,
+    /// The object leaves the state and is left standing.
+    Forget,
+}
+
+impl Action {
+    pub fn is_replace(self) -> bool {
+        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
+    }
+
+    pub fn creates(self) -> bool {
+        self == Self::Create || self.is_replace()
+    }
+
+    pub fn destroys(self) -> bool {
+        self == Self::Delete || self.is_replace()
+    }
+
+    /// As the `actions` of the public plan document.
+    pub fn verbs(self) -> &'static [&'static str] {
+        match self {
+            Self::NoOp => &["no-op"],
+            Self::Create => &["create"],
+            Self::Read => &["read"],
+            Self::Update => &["update"],
+            Self::DeleteThenCreate => &["delete", "create"],
+            Self::CreateThenDelete => &["create", "delete"],
+            Self::Delete => &["delete"],
+            Self::Forget => &["forget"],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reason {
+    Tainted,
+    CannotUpdate,
+    Requested,
+    Triggered,
+    NoResourceConfig,
+    NoModule,
+    WrongRepetition,
+    CountIndex,
+    EachKey,
+    NoMoveTarget,
+    ConfigUnknown,
+    DependencyPending,
+    CheckNested,
+}
+
+impl Reason {
+    /// As the `action_reason` of the public plan document.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Tainted => "replace_because_tainted",
+            Self::CannotUpdate => "replace_because_cannot_update",
+            Self::Requested => "replace_by_request",
+            Self::Triggered => "replace_by_triggers",
+            Self::NoResourceConfig => "delete_because_no_resource_config",
+            Self::NoModule => "delete_because_no_module",
+            Self::WrongRepetition => "delete_because_wrong_repetition",
+            Self::CountIndex => "delete_because_count_index",
+            Self::EachKey => "delete_because_each_key",
+            Self::NoMoveTarget => "delete_because_no_move_target",
+            Self::ConfigUnknown => "read_because_config_unknown",
+            Self::DependencyPending => "read_because_dependency_pending",
+            Self::CheckNested => "read_because_check_nested",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Import {
+    Id(String),
+    Identity(Value),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub address: addr::Object,
+    /// Set where the object has moved.
+    pub previous_address: Option<ResourceInstance>,
+    pub provider: ProviderConfig,
+    pub action: Action,
+    pub reason: Option<Reason>,
+    /// Like `after`, it carries every sensitive mark, the schema's included. Null for no object.
+    pub before: Value,
+    pub after: Value,
+    pub before_identity: Option<Value>,
+    pub after_identity: Option<Value>,
+    /// The changed attributes that force a replacement.
+    pub replace_paths: Vec<Path>,
+    /// The `replace_triggered_by` reference that forces it, as in `aws_ami.web.id`.
+    pub trigger: Option<String>,
+    /// For a deferred read, what the last read returned.
+    pub last_read: Option<Value>,
+    /// What the provider wants back at apply.
+    pub private: Bytes,
+    pub import: Option<Import>,
+    /// The block that `-generate-config-out` is to write for it.
+    pub generated_config: Option<String>,
+    /// The resources that its block depends on, transitively. The stored ones are in the prior state.
+    pub dependencies: Arc<[ConfigResource]>,
+    /// Whether the old object goes only after those that stood on it have moved on.
+    pub create_before_destroy: bool,
+}
+
+impl Change {
+    /// A change with nothing but the essentials, to be completed with `..Change::new(…)`.
+    pub fn new(
+        address: addr::Object,
+        provider: ProviderConfig,
+        action: Action,
+        before: Value,
+        after: Value,
+    ) -> Self {
+        Self {
+            address,
+            previous_address: None,
+            provider,
+            action,
+            reason: None,
+            before,
+            after,
+            before_identity: None,
+            after_identity: None,
+            replace_paths: Vec::new(),
+            trigger: None,
+            last_read: None,
+            private: Bytes::new(),
+            import: None,
+            generated_config: None,
+            dependencies: Arc::default(),
+            create_before_destroy: false,
+        }
+    }
+
+    /// Whether anything happens to the object, be it only a move or an import.
+    pub fn is_visible(&self) -> bool {
+        self.action != Action::NoOp || self.previous_address.is_some() || self.import.is_some()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutputChange {
+    pub action: Action,
+    /// Unmarked, like `after`.
+    pub before: Value,
+    pub after: Value,
+    pub before_sensitive: bool,
+    pub after_sensitive: bool,
+}
+
+/// A replacement counts under both `add` and `destroy`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub add: usize,
+    pub change: usize,
+    pub destroy: usize,
+    pub import: usize,
+    pub forget: usize,
+}
+
+impl<'a> FromIterator<&'a Change> for Counts {
+    fn from_iter<I: IntoIterator<Item = &'a Change>>(changes: I) -> Self {
+        let mut counts = Self::default();
+        for change in changes {
+            counts.add += usize::from(change.action.creates());
+            counts.change += usize::from(change.action == Action::Update);
+            counts.destroy += usize::from(change.action.destroys());
+            counts.import += usize::from(change.import.is_some());
+            counts.forget += usize::from(change.action == Action::Forget);
+        }
+        counts
+    }
+}

@@ -1,0 +1,13 @@
+//! Providers: the calls that the engine makes, the plugins that answer them, and the built-in one.
+
+mod builtin;
+mod log;
+mod plugin;
+mod pool;
+mod protocol;
+mod registry;
+
+pub use builtin::RemoteStateReader;
+pub use log::{LogLine, LogSink};
+pub use protocol::*;
+pub use registry::{Options, Providers};

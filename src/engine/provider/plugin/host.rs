@@ -1,0 +1,119 @@
+//! What all the plugin processes of one command share.
+
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::{Mutex, RwLock};
+use tokio::runtime::{Builder, Runtime};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::launch::Launch;
+use super::output::Output;
+use super::process::{Process, Signals};
+use super::{cache, schemas};
+use crate::provider::{LogSink, Options};
+use planwalk_lang::addr;
+use planwalk_lang::config::ProviderPackage;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::ProviderSchema;
+
+/// One thread carries all connections. Callers encode and decode on their own threads, so it has
+/// little to do, and more threads would only add wake-ups.
+pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(1)
+        .thread_name("providers")
+        .enable_all()
+        .build();
+    runtime.expect("the system can start a thread")
+});
+
+pub(in crate::provider) struct Host {
+    options: Options,
+    sink: Arc<RwLock<Option<LogSink>>>,
+    /// Cancelled to end every process.
+    ending: CancellationToken,
+    /// Cancelled to kill the processes so far, and then replaced.
+    killing: Mutex<CancellationToken>,
+    supervisors: TaskTracker,
+}
+
+impl Host {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            sink: Arc::default(),
+            ending: CancellationToken::new(),
+            killing: Mutex::default(),
+            supervisors: TaskTracker::new(),
+        }
+    }
+
+    /// Returns at once, while the process starts.
+    pub fn launch(&self, address: &addr::Provider, package: &ProviderPackage) -> Arc<Process> {
+        let launch = Launch::new(address, &package.executable, &self.options.environment);
+        let signals = Signals {
+            end: self.ending.child_token(),
+            kill: self.killing.lock().clone(),
+        };
+        let (process, supervisor) = Process::new(
+            launch,
+            Output::new(address.clone(), self.sink.clone()),
+            signals,
+        );
+        self.supervisors.spawn_on(supervisor, RUNTIME.handle());
+        process
+    }
+
+    /// The cached schema, or else that of `process`, which is then cached.
+    pub fn schema(
+        &self,
+        package: &ProviderPackage,
+        process: impl FnOnce() -> Arc<Process>,
+    ) -> Result<ProviderSchema, Diagnostic> {
+        let file = self
+            .options
+            .cache_dir
+            .as_ref()
+            .zip(package.hash.as_ref())
+            .map(|(folder, hash)| cache::file(folder, hash));
+        if let Some(schema) = file
+            .as_deref()
+            .and_then(cache::read)
+            .and_then(|raw| schemas::decode(raw).ok())
+        {
+            return Ok(schema);
+        }
+        let process = process();
+        let raw = schemas::fetch(&process)?;
+        let _ = process.introduced.set(Ok(()));
+        if let Some(file) = file
+            && let Err(error) = cache::write(&file, &raw)
+        {
+            tracing::warn!("cannot cache a schema as {}: {error}", file.display());
+        }
+        schemas::decode(raw).map_err(|problem| {
+            Diagnostic::error("Invalid provider schema")
+                .detail(format!(
+                    "The schema of provider {} cannot be used: {problem}.",
+                    process.address().short()
+                ))
+                .help("This is a fault in the provider. Try another version of it.")
+        })
+    }
+
+    pub fn set_log_sink(&self, sink: LogSink) {
+        *self.sink.write() = Some(sink);
+    }
+
+    pub fn kill_all(&self) {
+        std::mem::take(&mut *self.killing.lock()).cancel();
+    }
+
+    /// Ends every process, and waits until they are gone.
+    pub fn shut_down(&self) {
+        self.ending.cancel();
+        self.supervisors.close();
+        futures::executor::block_on(self.supervisors.wait());
+    }
+}

@@ -1,0 +1,316 @@
+//! One plugin process, from its start to its end, and the task that supervises it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use planwalk_proto::messages::Empty;
+use planwalk_proto::plugin::grpc_controller_client::GrpcControllerClient;
+use planwalk_proto::plugin::grpc_stdio_client::GrpcStdioClient;
+use planwalk_proto::{Client, Protocol, Reply};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::{Child, ChildStdout};
+use tokio::sync::SetOnce;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tonic::transport::Channel;
+use tonic::{Code, Status};
+
+use super::guard::Guard;
+use super::host::RUNTIME;
+use super::launch::{self, Launch};
+use super::output::Output;
+use planwalk_lang::addr;
+use planwalk_lang::diag::Diagnostic;
+
+/// How long a process may take over its handshake, or over a call that needs no work.
+const PATIENCE_SECONDS: u32 = 60;
+const PROBE_INTERVAL: Duration = Duration::from_secs(5);
+/// How long a process may take to exit once it was asked to, or once its connection broke.
+const EXIT_GRACE: Duration = Duration::from_secs(2);
+/// Its children may hold its output open after it has exited.
+const OUTPUT_GRACE: Duration = Duration::from_millis(200);
+
+pub(super) struct Signals {
+    pub end: CancellationToken,
+    pub kill: CancellationToken,
+}
+
+/// The process ends when this is dropped.
+pub(in crate::provider) struct Process {
+    shared: Arc<Shared>,
+    /// Set once the process has been asked for its schema.
+    pub(super) introduced: OnceLock<Result<(), Diagnostic>>,
+    stopped: AtomicBool,
+    _end_on_drop: DropGuard,
+}
+
+struct Shared {
+    output: Arc<Output>,
+    connection: SetOnce<Result<Connection, Diagnostic>>,
+    /// How it ended, as the rest of a sentence that starts with its name.
+    end: SetOnce<String>,
+    configured: AtomicBool,
+}
+
+struct Connection {
+    protocol: Protocol,
+    client: Client,
+}
+
+impl Process {
+    /// The handle, and the task that starts and supervises the process.
+    pub(super) fn new(
+        launch: Launch,
+        output: Output,
+        signals: Signals,
+    ) -> (Arc<Self>, impl Future<Output = ()> + Send) {
+        let shared = Arc::new(Shared {
+            output: Arc::new(output),
+            connection: SetOnce::new(),
+            end: SetOnce::new(),
+            configured: AtomicBool::new(false),
+        });
+        let process = Self {
+            shared: shared.clone(),
+            introduced: OnceLock::new(),
+            stopped: AtomicBool::new(false),
+            _end_on_drop: signals.end.clone().drop_guard(),
+        };
+        let supervisor = async move {
+            let end = shared
+                .supervise(&launch, &signals)
+                .await
+                .unwrap_or_else(|error| format!("could not be run: {error}"));
+            tracing::debug!("provider {} {end}", shared.output.provider);
+            // Without effect if it got as far as a connection.
+            let _ = shared.connection.set(Err(shared
+                .error("Provider did not start", &format!("({}) {end}", launch.executable.display()))
+                .help("Check that it is a provider built for this platform, or run `planwalk init` again.")));
+            let _ = shared.end.set(end);
+        };
+        (Arc::new(process), supervisor)
+    }
+
+    pub(super) fn address(&self) -> &addr::Provider {
+        &self.shared.output.provider
+    }
+
+    /// Waits for the handshake.
+    pub(super) fn protocol(&self) -> Result<Protocol, Diagnostic> {
+        self.connection().map(|connection| connection.protocol)
+    }
+
+    fn connection(&self) -> Result<&Connection, Diagnostic> {
+        let connection = &self.shared.connection;
+        connection
+            .get()
+            .unwrap_or_else(|| RUNTIME.block_on(connection.wait()))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
+    /// Whether it started well, and has ended since.
+    pub fn has_failed_since_start(&self) -> bool {
+        self.shared.end.initialized() && matches!(self.shared.connection.get(), Some(Ok(_)))
+    }
+
+    /// A provider that was asked to stop may refuse all further work.
+    pub fn is_usable(&self) -> bool {
+        !self.shared.end.initialized() && !self.stopped.load(Ordering::Relaxed)
+    }
+
+    /// From now on it may hold something that it wants to clean up, so it is asked to exit and not killed.
+    pub(super) fn note_configured(&self) {
+        self.shared.configured.store(true, Ordering::Relaxed);
+    }
+
+    /// Makes one call. `doing` completes "while asked to".
+    pub(super) fn call<T>(
+        &self,
+        doing: &'static str,
+        address: Option<&addr::ResourceInstance>,
+        send: impl FnOnce(&Client) -> Reply<T>,
+    ) -> Result<T, Diagnostic> {
+        let client = &self.connection()?.client;
+        let provider = &*self.address().type_name;
+        let resource = address.map(tracing::field::display);
+        let _span =
+            tracing::info_span!(target: "otel", "provider call", provider, call = doing, resource)
+                .entered();
+        tracing::trace!("asking provider {provider} to {doing}");
+        let _in_flight = address.map(|address| self.shared.output.attribute_to(address));
+        RUNTIME
+            .block_on(send(client))
+            .map_err(|status| RUNTIME.block_on(self.shared.explain(doing, status)))
+    }
+
+    pub(super) fn stop(&self) {
+        self.stopped.store(true, Ordering::Relaxed);
+        if let Some(Ok(connection)) = self.shared.connection.get() {
+            RUNTIME.spawn(connection.client.stop(Empty {}));
+        }
+    }
+}
+
+impl Shared {
+    /// Runs the process, and says how it ended.
+    async fn supervise(&self, launch: &Launch, signals: &Signals) -> std::io::Result<String> {
+        let socket_dir = launch::socket_dir()?;
+        let guard = Guard::start(socket_dir.path())
+            .inspect_err(|error| {
+                tracing::warn!("a provider may outlive a crash, as /bin/sh cannot be run: {error}")
+            })
+            .ok();
+        let mut child = launch.spawn(socket_dir.path(), guard.as_ref().and_then(Guard::group))?;
+        let stdout = child.stdout.take().expect("it is piped");
+        let stderr = tokio::spawn(
+            self.output
+                .clone()
+                .drain(child.stderr.take().expect("it is piped")),
+        );
+
+        let mut channel = None;
+        let end = tokio::select! {
+            status = child.wait() => Some(format!("exited ({})", status?)),
+            problem = self.serve(stdout, &mut channel) => Some(problem),
+            () = signals.kill.cancelled() => Some("was killed, as the run was abandoned".into()),
+            () = signals.end.cancelled() => None,
+        };
+        let ended_in_order =
+            match channel.filter(|_| end.is_none() && self.configured.load(Ordering::Relaxed)) {
+                Some(channel) => ask_to_exit(channel, &mut child).await,
+                None => false,
+            };
+        let _ = child.kill().await;
+        match guard {
+            Some(guard) if ended_in_order => guard.dismiss().await,
+            Some(guard) => guard.trigger().await,
+            None => {}
+        }
+        if end.is_some() {
+            let _ = timeout(OUTPUT_GRACE, stderr).await;
+        }
+        Ok(end.unwrap_or_else(|| "was shut down".into()))
+    }
+
+    /// Connects, then watches. Returns only with a problem.
+    async fn serve(&self, stdout: ChildStdout, connected: &mut Option<Channel>) -> String {
+        let (protocol, channel) = match self.handshake(stdout).await {
+            Ok(connection) => connection,
+            Err(problem) => return problem,
+        };
+        *connected = Some(channel.clone());
+        let _ = self.connection.set(Ok(Connection {
+            protocol,
+            client: Client::new(protocol, channel.clone()),
+        }));
+        tokio::spawn(relay_stdio(channel.clone(), self.output.clone()));
+        // A slow call and a stuck one look the same, and a create may rightly take an hour. What
+        // can be told is whether the process as a whole still answers.
+        loop {
+            sleep(PROBE_INTERVAL).await;
+            if patiently(planwalk_proto::probe(channel.clone()))
+                .await
+                .is_none()
+            {
+                return format!("answered nothing for {PATIENCE_SECONDS} seconds and was killed");
+            }
+        }
+    }
+
+    async fn handshake(&self, stdout: ChildStdout) -> Result<(Protocol, Channel), String> {
+        let mut stdout = BufReader::new(stdout);
+        let mut line = Vec::new();
+        let read = patiently((&mut stdout).take(4096).read_until(b'\n', &mut line)).await;
+        match read.ok_or_else(|| format!("gave no handshake within {PATIENCE_SECONDS} seconds"))? {
+            Ok(1..) => {}
+            _ => {
+                // Its exit status says more, if it has one.
+                sleep(EXIT_GRACE).await;
+                return Err("closed its output without a handshake".into());
+            }
+        }
+        let handshake = launch::parse_handshake(String::from_utf8_lossy(&line).trim_end());
+        let (protocol, socket) =
+            handshake.map_err(|problem| format!("cannot be used: {problem}"))?;
+        tokio::spawn(self.output.clone().drain(stdout));
+        let channel = launch::connect(socket)
+            .await
+            .map_err(|error| format!("cannot be reached: {error}"))?;
+        Ok((protocol, channel))
+    }
+
+    async fn explain(&self, doing: &str, status: Status) -> Diagnostic {
+        let is_connection_lost = std::error::Error::source(&status).is_some()
+            || matches!(
+                status.code(),
+                Code::Unavailable | Code::Cancelled | Code::Internal
+            );
+        if is_connection_lost && let Ok(end) = timeout(EXIT_GRACE, self.end.wait()).await {
+            return self.error(
+                "Provider stopped unexpectedly",
+                &format!("{end} while asked to {doing}"),
+            );
+        }
+        match status.code() {
+            Code::Unimplemented => Diagnostic::error(UNSUPPORTED)
+                .detail(format!(
+                    "Provider {} does not know how to {doing}.",
+                    self.output.provider.short()
+                ))
+                .help("A later version of the provider may."),
+            _ => self.error(
+                "Provider call failed",
+                &format!("failed when asked to {doing}: {}", status.message()),
+            ),
+        }
+    }
+
+    fn error(&self, summary: &str, predicate: &str) -> Diagnostic {
+        let mut detail = format!("Provider {} {predicate}.", self.output.provider.short());
+        let last = self.output.last();
+        if !last.is_empty() {
+            detail += &format!(" Its last output was:\n\n  {}", last.replace('\n', "\n  "));
+        }
+        Diagnostic::error(summary).detail(detail)
+    }
+}
+
+/// The summary of the error for a call that the provider does not have.
+pub(super) const UNSUPPORTED: &str = "Provider lacks a feature";
+
+/// Counts seconds one by one, so that time for which we were ourselves suspended is not held
+/// against the provider.
+async fn patiently<T>(work: impl Future<Output = T>) -> Option<T> {
+    let mut work = std::pin::pin!(work);
+    for _ in 0..PATIENCE_SECONDS {
+        if let Ok(result) = timeout(Duration::from_secs(1), &mut work).await {
+            return Some(result);
+        }
+    }
+    None
+}
+
+async fn ask_to_exit(channel: Channel, child: &mut Child) -> bool {
+    let exit = async {
+        // The plugin closes the connection before it answers, so this fails even when it works.
+        let _ = GrpcControllerClient::new(channel).shutdown(Empty {}).await;
+        child.wait().await
+    };
+    matches!(timeout(EXIT_GRACE, exit).await, Ok(Ok(_)))
+}
+
+/// After the handshake a Go plugin's standard streams go here, and block if nobody listens.
+async fn relay_stdio(channel: Channel, output: Arc<Output>) -> Result<(), Status> {
+    let mut stream = GrpcStdioClient::new(channel)
+        .stream_stdio(Empty {})
+        .await?
+        .into_inner();
+    while let Some(chunk) = stream.message().await? {
+        String::from_utf8_lossy(&chunk.data)
+            .lines()
+            .for_each(|line| output.accept(line));
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! The processes of one provider: those waiting to be used, and those in use.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
+
+use super::plugin::{Host, Plugin, Process};
+use super::{FunctionError, Provider};
+use planwalk_lang::addr;
+use planwalk_lang::config::ProviderPackage;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::ProviderSchema;
+use planwalk_lang::value::Value;
+
+pub(super) struct Pool {
+    address: addr::Provider,
+    package: ProviderPackage,
+    host: Arc<Host>,
+    schema: OnceLock<Result<Arc<ProviderSchema>, Diagnostic>>,
+    /// Started or starting, and not yet configured.
+    waiting: Mutex<VecDeque<Arc<Process>>>,
+    taken: Mutex<Vec<Weak<Process>>>,
+}
+
+impl Pool {
+    pub fn new(address: addr::Provider, package: ProviderPackage, host: Arc<Host>) -> Self {
+        Self {
+            address,
+            package,
+            host,
+            schema: OnceLock::new(),
+            waiting: Mutex::default(),
+            taken: Mutex::default(),
+        }
+    }
+
+    pub fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostic> {
+        let load = || {
+            self.host
+                .schema(&self.package, || self.shared_process())
+                .map(Arc::new)
+        };
+        self.schema.get_or_init(load).clone()
+    }
+
+    pub fn prestart(&self, count: usize) {
+        let mut waiting = self.waiting.lock();
+        while waiting.len() < count {
+            waiting.push_back(self.launch());
+        }
+    }
+
+    pub fn take(&self) -> Result<Arc<Plugin>, Diagnostic> {
+        self.prestart(1);
+        let schema = self.schema()?;
+        let mut waiting = self.waiting.lock();
+        // A process can die while a person reviews the plan.
+        waiting.retain(|process| !process.has_failed_since_start());
+        let process = waiting.pop_front().unwrap_or_else(|| self.launch());
+        let mut taken = self.taken.lock();
+        taken.retain(|process| process.strong_count() > 0);
+        taken.push(Arc::downgrade(&process));
+        drop((waiting, taken));
+        Plugin::new(process, schema).map(Arc::new)
+    }
+
+    pub fn borrow(&self) -> Result<Arc<Plugin>, Diagnostic> {
+        Plugin::new(self.shared_process(), self.schema()?).map(Arc::new)
+    }
+
+    pub fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {
+        self.borrow()?.call_function(name, arguments)
+    }
+
+    /// Any working process, since schema, validation and function calls need no configuration.
+    fn shared_process(&self) -> Arc<Process> {
+        let mut waiting = self.waiting.lock();
+        waiting.retain(|process| !process.has_failed_since_start());
+        let in_use = || {
+            self.taken
+                .lock()
+                .iter()
+                .filter_map(Weak::upgrade)
+                .find(|process| process.is_usable())
+        };
+        waiting.front().cloned().or_else(in_use).unwrap_or_else(|| {
+            let process = self.launch();
+            waiting.push_back(process.clone());
+            process
+        })
+    }
+
+    fn launch(&self) -> Arc<Process> {
+        self.host.launch(&self.address, &self.package)
+    }
+}

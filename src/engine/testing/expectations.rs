@@ -1,0 +1,99 @@
+//! Judging a run by its `expect_failures` and its `assert` blocks.
+
+use planwalk_lang::config::CheckRule;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Severity};
+use planwalk_lang::eval::{self, Ref, Scope};
+use planwalk_lang::syntax::StaticStep;
+use planwalk_lang::value::Type;
+
+/// Whether a diagnostic is a failed condition of this object or, without a key, of any of its instances.
+fn is_about(diagnostic: &Diagnostic, expected: &Ref) -> bool {
+    let Some(rest) = diagnostic
+        .failed_check
+        .as_ref()
+        .and_then(|failed| failed.strip_prefix(&expected.subject.to_string()))
+    else {
+        return false;
+    };
+    match expected.rest.first() {
+        Some(StaticStep::Index(key, _)) => rest == format!("[{key}]"),
+        _ => rest.is_empty() || rest.starts_with('['),
+    }
+}
+
+pub fn is_expected(diagnostic: &Diagnostic, expected: &[Ref]) -> bool {
+    expected
+        .iter()
+        .any(|expected| is_about(diagnostic, expected))
+}
+
+/// Drops the failures that were expected, and adds an error for each that did not come. A failed
+/// `check` block, which elsewhere only warns, is an error in a test.
+pub fn judge(found: Diagnostics, expected: &[Ref]) -> Diagnostics {
+    let has_other_errors = found
+        .iter()
+        .any(|diagnostic| diagnostic.is_error() && !is_expected(diagnostic, expected));
+    let absent = expected.iter().filter(|expected| {
+        !has_other_errors
+            && !found
+                .iter()
+                .any(|diagnostic| is_about(diagnostic, expected))
+    });
+    let absent: Vec<_> = absent
+        .map(|expected| {
+            let detail = format!(
+                "{} was expected to fail a condition, and did not.",
+                expected.subject
+            );
+            Diagnostic::error("Missing expected failure")
+                .detail(detail)
+                .at(expected.span)
+        })
+        .collect();
+    let unexpected = found
+        .into_iter()
+        .filter(|diagnostic| !is_expected(diagnostic, expected))
+        .map(|mut diagnostic| {
+            if diagnostic.failed_check.is_some() {
+                diagnostic.severity = Severity::Error;
+            }
+            diagnostic
+        });
+    unexpected.chain(absent).collect()
+}
+
+/// The failure of an assertion that does not hold. One that cannot be evaluated adds to `diagnostics`.
+pub fn assert(
+    rule: &CheckRule,
+    scope: &dyn Scope,
+    diagnostics: &mut Diagnostics,
+) -> Option<Diagnostic> {
+    let errors_before = diagnostics.error_count();
+    let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
+    let message = message(rule, scope, diagnostics);
+    let at_condition = |summary: &str| Diagnostic {
+        values: eval::value_notes(&rule.condition, scope),
+        ..Diagnostic::error(summary).at(rule.condition.span)
+    };
+    match condition.as_bool() {
+        Some(true) => return None,
+        Some(false) => return Some(at_condition("Test assertion failed").detail(message)),
+        None if diagnostics.error_count() > errors_before => {}
+        None if condition.is_null() => diagnostics.push(at_condition("The condition is null")),
+        None => diagnostics.push(
+            at_condition("Unknown condition value")
+                .detail("The condition rests on something that only an apply would decide.")
+                .help("Give the run `command = apply`, or mock the value with `override_during = plan`."),
+        ),
+    }
+    None
+}
+
+fn message(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> String {
+    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
+    match message.as_str() {
+        _ if message.is_marked() => "The message holds a secret, so it is not shown.".to_owned(),
+        Some(text) => text.trim().to_owned(),
+        None => "The message is not known.".to_owned(),
+    }
+}

@@ -1,0 +1,187 @@
+//! `mock_provider` and `override_*` blocks, as they are written.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use planwalk_lang::addr::{LocalProviderConfig, Mode, Name, Target};
+use planwalk_lang::config::decode::provider;
+use planwalk_lang::config::decode::reader::{Reader, duplicate, static_traversal};
+use planwalk_lang::config::files::{self, Endings};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::syntax::{Block, Expr, address};
+
+const MOCK_FILES: Endings = [
+    (".tfmock.hcl", ".tofumock.hcl"),
+    (".tfmock.json", ".tofumock.json"),
+];
+
+pub struct Mock {
+    /// From `mock_resource` and `mock_data`.
+    pub defaults: BTreeMap<(Mode, Name), Given>,
+    pub overrides: Vec<Override>,
+    pub during_plan: bool,
+    pub span: Span,
+}
+
+/// An object of values for computed attributes, or for a module's outputs.
+pub struct Given {
+    pub values: Option<Expr>,
+    /// `override_during = plan`: the values are known before the apply.
+    pub during_plan: bool,
+    pub span: Span,
+}
+
+pub struct Override {
+    pub target: Target,
+    pub target_span: Span,
+    pub given: Given,
+}
+
+pub fn mock_provider(
+    block: &Block,
+    diagnostics: &mut Diagnostics,
+) -> Option<(LocalProviderConfig, Mock)> {
+    let mut reader = Reader::new(block, diagnostics);
+    let addr = provider::address(block, &mut reader)?;
+    let source = reader.string("source");
+    let mut mock = Mock {
+        defaults: BTreeMap::new(),
+        overrides: Vec::new(),
+        during_plan: during_plan(&mut reader).unwrap_or(false),
+        span: block.header_span,
+    };
+    mock.read(reader);
+    if let Some(dir) = source {
+        mock.read_dir(Path::new(&dir), diagnostics);
+    }
+    Some((addr, mock))
+}
+
+impl Mock {
+    /// What was read earlier wins, so the block's own entries beat those of its `source`.
+    fn read(&mut self, mut reader: Reader<'_>) {
+        for (name, mode) in [("mock_resource", Mode::Managed), ("mock_data", Mode::Data)] {
+            let mut seen = BTreeMap::new();
+            for block in reader.blocks(name, &["TYPE"]) {
+                let type_name = block.labels[0].text.clone();
+                if let Some(first) = seen.insert(type_name.clone(), block.header_span) {
+                    reader.report(duplicate(
+                        &format!("{name} for `{type_name}`"),
+                        block.header_span,
+                        first,
+                    ));
+                }
+                let given = given(
+                    Reader::new(&block, reader.diagnostics),
+                    &block,
+                    "defaults",
+                    self.during_plan,
+                );
+                self.defaults.entry((mode, type_name)).or_insert(given);
+            }
+        }
+        self.overrides
+            .extend(overrides(&mut reader, self.during_plan));
+        reader.finish();
+    }
+
+    fn read_dir(&mut self, dir: &Path, diagnostics: &mut Diagnostics) {
+        let contents = files::read(dir, &MOCK_FILES, diagnostics).map_err(|error| {
+            Diagnostic::error("Cannot read a directory of mocks")
+                .detail(format!("{}: {error}", dir.display()))
+                .at(self.span)
+        });
+        for (name, bytes) in diagnostics.ok(contents).unwrap_or_default() {
+            if let Some(body) = diagnostics.ok(files::parse_file(
+                &files::shown_path(dir, &name).to_string_lossy(),
+                &bytes,
+            )) {
+                self.read(Reader::of_file(&body, diagnostics));
+            }
+        }
+    }
+}
+
+fn during_plan(reader: &mut Reader<'_>) -> Option<bool> {
+    reader.keyword("override_during", &[("plan", true), ("apply", false)])
+}
+
+fn given(
+    mut reader: Reader<'_>,
+    block: &Block,
+    argument: &'static str,
+    inherited_during_plan: bool,
+) -> Given {
+    let given = Given {
+        values: reader.expr(argument),
+        during_plan: during_plan(&mut reader).unwrap_or(inherited_during_plan),
+        span: block.header_span,
+    };
+    reader.finish();
+    given
+}
+
+pub fn target(expr: &Expr) -> Result<Target, Diagnostic> {
+    address::target(&static_traversal(expr)?)
+}
+
+pub fn overrides(reader: &mut Reader<'_>, during_plan: bool) -> Vec<Override> {
+    let kinds = [
+        ("override_resource", Some(Mode::Managed)),
+        ("override_data", Some(Mode::Data)),
+        ("override_module", None),
+    ];
+    let mut all: Vec<Override> = Vec::new();
+    for (name, mode) in kinds {
+        for block in reader.blocks(name, &[]) {
+            let Some(item) = one_override(&block, mode, during_plan, reader.diagnostics) else {
+                continue;
+            };
+            match all.iter().find(|earlier| earlier.target == item.target) {
+                Some(earlier) => reader.report(duplicate(
+                    &format!("override of {}", item.target),
+                    item.target_span,
+                    earlier.target_span,
+                )),
+                None => all.push(item),
+            }
+        }
+    }
+    all
+}
+
+/// `mode` is `None` for a module.
+fn one_override(
+    block: &Block,
+    mode: Option<Mode>,
+    during_plan: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<Override> {
+    let mut reader = Reader::new(block, diagnostics);
+    let expr = reader.required("target")?;
+    let given = given(
+        reader,
+        block,
+        if mode.is_some() { "values" } else { "outputs" },
+        during_plan,
+    );
+    let target = diagnostics.ok(target(&expr))?;
+    if target.resource().map(|resource| resource.local.mode) != mode {
+        let detail = format!(
+            "The target of {} must be a {}.",
+            block.name,
+            mode.map_or("module", Mode::noun)
+        );
+        diagnostics.push(
+            Diagnostic::error("Invalid override target")
+                .detail(detail)
+                .at(expr.span),
+        );
+        return None;
+    }
+    Some(Override {
+        target,
+        target_span: expr.span,
+        given,
+    })
+}

@@ -1,0 +1,274 @@
+//! Running the runs of a file in order, and destroying what they made.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+
+use super::run::Prepared;
+use super::scope::FileScope;
+use super::{Detail, Run, RunResult, Status, TestFile, overrides};
+use crate::plan;
+use crate::{Context, Control, PlanOptions};
+use planwalk_lang::addr::Name;
+use planwalk_lang::config::{Config, RawInputs};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::eval::functions::{Environment, Phase};
+use planwalk_lang::state::State;
+use planwalk_lang::value::Value;
+
+pub enum Event<'a> {
+    RunStarted(&'a Name),
+    RunEnded(&'a RunResult, Option<&'a Detail>),
+    TearingDown,
+    /// What this run last applied is being destroyed.
+    Destroying(&'a Name),
+}
+
+pub struct FileResult {
+    pub status: Status,
+    pub runs: Vec<RunResult>,
+    /// About the file as a whole, and from cleaning up.
+    pub diagnostics: Diagnostics,
+    pub leftovers: Vec<Leftover>,
+}
+
+/// A state whose objects could not all be destroyed.
+pub struct Leftover {
+    /// The last run that applied to it.
+    pub run: Name,
+    pub state: Arc<State>,
+}
+
+/// Requests to stop, from any thread.
+#[derive(Default)]
+pub struct Stop {
+    requests: AtomicUsize,
+    /// The walk under way, and whether it is a clean-up.
+    current: Mutex<Option<(Arc<Control>, bool)>>,
+}
+
+impl Stop {
+    /// The first request starts no more steps of a run, and lets the clean-up happen. The second
+    /// abandons that too. Returns how many there have been.
+    pub fn request(&self) -> usize {
+        let current = self.current.lock();
+        let requests = self.requests.fetch_add(1, Ordering::SeqCst) + 1;
+        if let Some((control, is_clean_up)) = &*current {
+            self.enforce(control, *is_clean_up);
+        }
+        requests
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.requests.load(Ordering::SeqCst) > 0
+    }
+
+    fn enforce(&self, control: &Control, is_clean_up: bool) {
+        match self.requests.load(Ordering::SeqCst) {
+            1 if !is_clean_up => control.drain(),
+            2.. => control.interrupt(),
+            _ => {}
+        }
+    }
+
+    fn control(&self, is_clean_up: bool) -> Arc<Control> {
+        let control = Arc::<Control>::default();
+        let mut current = self.current.lock();
+        self.enforce(&control, is_clean_up);
+        *current = Some((control.clone(), is_clean_up));
+        control
+    }
+}
+
+pub struct Runner<'a> {
+    /// Holds the root module's configuration.
+    pub context: &'a Context,
+    pub inputs: &'a RawInputs,
+    pub stop: &'a Stop,
+}
+
+/// A state, and the last run that applied to it.
+struct Applied {
+    key: String,
+    run: Name,
+    prepared: Prepared,
+    state: Arc<State>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// In the order in which they were last applied.
+    states: Vec<Applied>,
+    outputs: BTreeMap<Name, Value>,
+}
+
+impl Runner<'_> {
+    pub fn run_file(&self, file: &TestFile, observe: &dyn Fn(Event<'_>)) -> FileResult {
+        let mut result = FileResult {
+            status: Status::Skip,
+            runs: Vec::new(),
+            diagnostics: Diagnostics::new(),
+            leftovers: Vec::new(),
+        };
+        let configs: Vec<_> = file
+            .runs
+            .iter()
+            .filter_map(|run| run.config.as_deref())
+            .chain([&*self.context.config])
+            .collect();
+        overrides::check_targets(&file.overrides, &configs, &mut result.diagnostics);
+
+        let mut progress = Progress::default();
+        for run in &file.runs {
+            let mut outcome = RunResult {
+                name: run.name.clone(),
+                status: Status::Skip,
+                diagnostics: Diagnostics::new(),
+                started: SystemTime::now(),
+                elapsed: Default::default(),
+            };
+            let mut detail = None;
+            if result.status != Status::Error && !self.stop.is_requested() {
+                observe(Event::RunStarted(&run.name));
+                (outcome.status, detail) =
+                    self.run(file, run, &mut progress, &mut outcome.diagnostics);
+                outcome.elapsed = outcome.started.elapsed().unwrap_or_default();
+            }
+            observe(Event::RunEnded(&outcome, detail.as_ref()));
+            result.status = result.status.max(outcome.status);
+            result.runs.push(outcome);
+        }
+
+        observe(Event::TearingDown);
+        for applied in progress
+            .states
+            .into_iter()
+            .rev()
+            .filter(|applied| has_objects(&applied.state))
+        {
+            observe(Event::Destroying(&applied.run));
+            result
+                .leftovers
+                .extend(self.destroy(applied, &mut result.diagnostics));
+        }
+        if result.diagnostics.has_errors() || !result.leftovers.is_empty() {
+            result.status = Status::Error;
+        } else if file.runs.is_empty() {
+            result.status = Status::Pass;
+        }
+        result
+    }
+
+    fn run(
+        &self,
+        file: &TestFile,
+        run: &Run,
+        progress: &mut Progress,
+        diagnostics: &mut Diagnostics,
+    ) -> (Status, Option<Detail>) {
+        let config = run.config.as_ref().unwrap_or(&self.context.config);
+        let environment = Environment {
+            home: self.context.home.clone(),
+            phase: Phase::Apply,
+            ..Environment::default()
+        };
+        let scope = FileScope::new(
+            file,
+            self.inputs,
+            config.root(),
+            &progress.outputs,
+            &environment,
+        );
+        let context = Context {
+            config: config.clone(),
+            control: self.stop.control(false),
+            ..self.context.clone()
+        };
+        let Some(prepared) = run.prepare(file, context, &scope, diagnostics) else {
+            return (Status::Error, None);
+        };
+        let key = state_key(run);
+        let earlier = progress.states.iter().find(|applied| applied.key == key);
+        let state = earlier
+            .map(|applied| applied.state.clone())
+            .unwrap_or_default();
+        let executed = run.execute(&prepared, &state, &scope, diagnostics);
+
+        let status = if diagnostics.has_errors() || prepared.context.control.is_stopping() {
+            Status::Error
+        } else if executed.failed_assertions.is_empty() {
+            Status::Pass
+        } else {
+            Status::Fail
+        };
+        diagnostics.extend(executed.failed_assertions);
+        progress
+            .outputs
+            .extend(executed.outputs.map(|outputs| (run.name.clone(), outputs)));
+        if let Some(Detail::State(state)) = &executed.detail {
+            progress.states.retain(|applied| applied.key != key);
+            progress.states.push(Applied {
+                key,
+                run: run.name.clone(),
+                prepared,
+                state: state.clone(),
+            });
+        }
+        (status, executed.detail)
+    }
+
+    fn destroy(&self, applied: Applied, diagnostics: &mut Diagnostics) -> Option<Leftover> {
+        let Applied {
+            run,
+            mut prepared,
+            mut state,
+            ..
+        } = applied;
+        prepared.context.control = self.stop.control(true);
+        prepared.context.config = Arc::new(without_prevent_destroy(&prepared.context.config));
+        let options = PlanOptions {
+            mode: plan::Mode::Destroy,
+            variables: prepared.variables.clone(),
+            ..PlanOptions::default()
+        };
+        let planned = crate::plan(&prepared.context, &state, &options);
+        let mut found = planned.diagnostics;
+        if let Some(plan) = planned.plan.filter(|_| !found.has_errors()) {
+            let outcome = prepared.apply(&plan);
+            found = outcome.diagnostics;
+            state = Arc::new(outcome.state);
+        }
+        // The runs have already shown the warnings.
+        diagnostics.extend(found.into_iter().filter(|diagnostic| diagnostic.is_error()));
+        has_objects(&state).then_some(Leftover { run, state })
+    }
+}
+
+/// The root module has one state and every other module its own, unless `state_key` says otherwise.
+fn state_key(run: &Run) -> String {
+    let source = || Some(run.module.as_ref()?.0.span.text());
+    run.state_key.clone().or_else(source).unwrap_or_default()
+}
+
+/// `prevent_destroy` guards real objects, and a test's own must go.
+fn without_prevent_destroy(config: &Config) -> Config {
+    let mut config = config.clone();
+    for node in config.modules.values_mut() {
+        let resources = Arc::make_mut(&mut Arc::make_mut(node).module)
+            .resources
+            .values_mut();
+        for resource in resources.filter(|resource| resource.lifecycle.prevent_destroy) {
+            Arc::make_mut(resource).lifecycle.prevent_destroy = false;
+        }
+    }
+    config
+}
+
+fn has_objects(state: &State) -> bool {
+    state
+        .instances()
+        .any(|(address, _)| address.mode() == planwalk_lang::addr::Mode::Managed)
+}

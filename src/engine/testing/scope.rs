@@ -1,0 +1,251 @@
+//! What the expressions of a test file can read.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::{Run, TestFile};
+use planwalk_lang::addr::{Name, Reference};
+use planwalk_lang::config::{InputValue, InputValues, Module, RawInputs, Variable, report_missing};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
+use planwalk_lang::eval::functions::Environment;
+use planwalk_lang::eval::{self, ProviderFunction, Ref, Scope};
+use planwalk_lang::syntax::Expr;
+use planwalk_lang::value::{Marks, Value};
+
+/// Variables, and the outputs of earlier runs.
+pub struct FileScope<'a> {
+    file: &'a TestFile,
+    inputs: &'a RawInputs,
+    /// The module being run, whose declarations say how to read values from outside.
+    module: &'a Module,
+    outputs: &'a BTreeMap<Name, Value>,
+    environment: &'a Environment,
+    /// The file's variables whose expressions are being evaluated.
+    evaluating: RefCell<Vec<Name>>,
+}
+
+impl<'a> FileScope<'a> {
+    pub fn new(
+        file: &'a TestFile,
+        inputs: &'a RawInputs,
+        module: &'a Module,
+        outputs: &'a BTreeMap<Name, Value>,
+        environment: &'a Environment,
+    ) -> Self {
+        Self {
+            file,
+            inputs,
+            module,
+            outputs,
+            environment,
+            evaluating: RefCell::default(),
+        }
+    }
+
+    /// The values of the module's variables: the run's own, then the file's, then those from outside.
+    pub fn inputs_of(&self, run: &Run, diagnostics: &mut Diagnostics) -> InputValues {
+        let errors_before = diagnostics.error_count();
+        let mut values = InputValues::new();
+        for name in self.module.variables.keys() {
+            let found = match run.variables.get(name) {
+                Some(expr) => Some(self.evaluate(expr)),
+                None => self.variable(name),
+            };
+            let Some(input) = found.and_then(|found| diagnostics.ok(found)) else {
+                continue;
+            };
+            if !input.value.is_wholly_known() {
+                diagnostics.push(
+                    Diagnostic::error("Unknown value for a variable")
+                        .detail(format!("The value of {name:?} rests on something that only an apply would decide."))
+                        .at(input.span)
+                        .help("Give the run that it comes from `command = apply`."),
+                );
+            }
+            values.insert(name.clone(), input);
+        }
+        if diagnostics.error_count() == errors_before {
+            report_missing(&values, self.module, diagnostics);
+        }
+        let asserted: Vec<_> = run
+            .asserts
+            .iter()
+            .flat_map(|rule| eval::test_references(&rule.condition))
+            .collect();
+        for (name, expr) in run
+            .variables
+            .iter()
+            .filter(|(name, _)| !self.module.variables.contains_key(*name))
+        {
+            if !asserted
+                .iter()
+                .any(|reference| reference.subject == Reference::Variable(name.clone()))
+            {
+                diagnostics.push(
+                    Diagnostic::warning("Value for undeclared variable")
+                        .detail(format!("The module declares no variable named {name:?}."))
+                        .at(expr.span)
+                        .maybe_help(did_you_mean(name, self.module.variables.keys())),
+                );
+            }
+        }
+        values
+    }
+
+    fn evaluate(&self, expr: &Expr) -> Result<InputValue, Diagnostics> {
+        let mut diagnostics = Diagnostics::new();
+        let value = eval::evaluate(expr, self, &mut diagnostics);
+        diagnostics.into_result(InputValue {
+            span: Some(expr.span),
+            ..InputValue::from_caller(value)
+        })
+    }
+
+    /// Inside its own expression, a file's variable means the value from outside.
+    fn variable(&self, name: &Name) -> Option<Result<InputValue, Diagnostics>> {
+        let declared = self.file.declared.get(name);
+        let written = self
+            .file
+            .variables
+            .get(name)
+            .filter(|_| !self.evaluating.borrow().contains(name));
+        let found = match written {
+            Some(expr) => {
+                self.evaluating.borrow_mut().push(name.clone());
+                let result = self.evaluate(expr);
+                self.evaluating.borrow_mut().pop();
+                result
+            }
+            None => {
+                let in_module = self.module.variables.get(name).map(|variable| &**variable);
+                let default = || Some(Ok(InputValue::from_caller(declared?.default.clone()?)));
+                self.inputs
+                    .value(name, declared.or(in_module))
+                    .or_else(default)?
+            }
+        };
+        Some(found.and_then(|input| {
+            declared
+                .iter()
+                .try_fold(input, |input, declared| as_declared(input, declared))
+        }))
+    }
+}
+
+fn as_declared(mut input: InputValue, declared: &Variable) -> Result<InputValue, Diagnostics> {
+    if let Some(constraint) = &declared.constraint {
+        input.value = constraint.convert(&input.value).map_err(|error| {
+            Diagnostic::error("Invalid value for variable")
+                .detail(format!("var.{}: {error}.", declared.name))
+                .at(declared.span)
+        })?;
+    }
+    if declared.sensitive {
+        input.value = input.value.with_marks(Marks::SENSITIVE);
+    }
+    Ok(input)
+}
+
+fn first_error(result: Result<InputValue, Diagnostics>) -> Result<Value, Diagnostic> {
+    let first = |errors: Diagnostics| errors.into_iter().find(Diagnostic::is_error);
+    result.map(|input| input.value).map_err(|errors| {
+        first(errors).unwrap_or_else(|| Diagnostic::error("Invalid value for variable"))
+    })
+}
+
+impl Scope for FileScope<'_> {
+    fn resolve(&self, reference: &Reference, span: Span) -> Result<Value, Diagnostic> {
+        let unavailable = |detail: String| {
+            Diagnostic::error("Reference to something unavailable")
+                .detail(detail)
+                .at(span)
+        };
+        match reference {
+            Reference::Variable(name) => {
+                let missing = || {
+                    unavailable(format!(
+                        "Nothing in this file or outside it gives {reference} a value."
+                    ))
+                };
+                let value = first_error(self.variable(name).ok_or_else(missing)?)?;
+                let is_secret = self
+                    .module
+                    .variables
+                    .get(name)
+                    .is_some_and(|variable| variable.sensitive);
+                Ok(value.with_marks(if is_secret {
+                    Marks::SENSITIVE
+                } else {
+                    Marks::NONE
+                }))
+            }
+            Reference::Run(name) => self.outputs.get(name).cloned().ok_or_else(|| {
+                unavailable(format!("No run named {name:?} has ended before this one."))
+                    .maybe_help(did_you_mean(name, self.outputs.keys()))
+            }),
+            _ => Err(unavailable(format!(
+                "Only variables and earlier runs can be used here, and not {reference}."
+            ))),
+        }
+    }
+
+    fn environment(&self) -> &Environment {
+        self.environment
+    }
+
+    fn is_test_file(&self) -> bool {
+        true
+    }
+}
+
+/// Everything in the module that was run, and what its file adds.
+pub struct AssertScope<'a> {
+    pub module: &'a dyn Scope,
+    pub file: &'a FileScope<'a>,
+    pub run: &'a Run,
+    /// The run's own outputs, which it can read as `run.NAME` too.
+    pub outputs: &'a Value,
+}
+
+impl AssertScope<'_> {
+    fn is_from_file(&self, reference: &Reference) -> bool {
+        match reference {
+            Reference::Run(_) => true,
+            Reference::Variable(name) => !self.file.module.variables.contains_key(name),
+            _ => false,
+        }
+    }
+}
+
+impl Scope for AssertScope<'_> {
+    fn resolve(&self, reference: &Reference, span: Span) -> Result<Value, Diagnostic> {
+        match reference {
+            _ if !self.is_from_file(reference) => self.module.resolve(reference, span),
+            Reference::Run(name) if *name == self.run.name => Ok(self.outputs.clone()),
+            Reference::Variable(name) if self.run.variables.contains_key(name) => {
+                first_error(self.file.evaluate(&self.run.variables[name]))
+            }
+            _ => self.file.resolve(reference, span),
+        }
+    }
+
+    fn resolve_narrow(&self, reference: &Ref) -> Option<Result<Value, Diagnostic>> {
+        self.module.resolve_narrow(reference)
+    }
+
+    fn environment(&self) -> &Environment {
+        self.module.environment()
+    }
+
+    fn provider_function(
+        &self,
+        provider: &str,
+        name: &str,
+    ) -> Result<ProviderFunction, Diagnostic> {
+        self.module.provider_function(provider, name)
+    }
+
+    fn is_test_file(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,265 @@
+//! A provider that touches nothing: it plans what is configured and makes up the rest.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::made_up;
+use super::overrides::{Targeted, Values};
+use crate::change::null_write_only;
+use crate::provider::{
+    Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object,
+    Opened, PlanRequest, Planned, Provider, Providers, ReadDataRequest, ReadRequest, Stored,
+    Subject,
+};
+use planwalk_lang::addr::{self, Mode, Name};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::schema::ResourceSchema;
+use planwalk_lang::value::{Value, json};
+
+pub struct MockProvider {
+    /// The real provider still supplies the schemas, checks arguments and runs functions.
+    pub real: addr::Provider,
+    pub providers: Arc<Providers>,
+    pub overrides: Targeted,
+    pub defaults: BTreeMap<(Mode, Name), Values>,
+    /// For an object that neither of those covers.
+    pub fallback: Values,
+}
+
+impl MockProvider {
+    fn schema(
+        &self,
+        mode: Mode,
+        subject: Subject<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Arc<ResourceSchema>> {
+        let schemas = diagnostics.ok(self.providers.schema(&self.real))?;
+        let found = diagnostics
+            .ok(schemas.resource(mode, subject.type_name))?
+            .cloned();
+        diagnostics.ok(found.ok_or_else(|| {
+            Diagnostic::error(format!(
+                "{} has no {} {:?}",
+                self.real,
+                mode.noun(),
+                subject.type_name
+            ))
+        }))
+    }
+
+    fn values(&self, mode: Mode, subject: Subject<'_>) -> &Values {
+        let overridden = subject
+            .address
+            .and_then(|address| self.overrides.for_instance(address));
+        overridden
+            .or(self.defaults.get(&(mode, subject.type_name.into())))
+            .unwrap_or(&self.fallback)
+    }
+
+    fn fill(
+        &self,
+        mode: Mode,
+        subject: Subject<'_>,
+        object: &Value,
+        config: Option<&Value>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Value> {
+        let schema = self.schema(mode, subject, diagnostics)?;
+        let values = self.values(mode, subject);
+        let seed = subject.address.map(ToString::to_string).unwrap_or_default();
+        diagnostics.ok(
+            made_up::fill(&schema.block, object, config, Some(&values.object), &seed).map_err(
+                |error| {
+                    Diagnostic::error("A mocked value does not fit its attribute")
+                        .detail(format!("{error}."))
+                        .label(values.span, "given here")
+                },
+            ),
+        )
+    }
+
+    fn unconfigured(
+        &self,
+        diagnostics: &mut Diagnostics,
+        call: impl FnOnce(&dyn Provider, &mut Diagnostics),
+    ) {
+        if let Some(real) = diagnostics.ok(self.providers.unconfigured(&self.real)) {
+            call(&*real, diagnostics);
+        }
+    }
+}
+
+fn cannot<T>(what: &str, diagnostics: &mut Diagnostics) -> Option<T> {
+    diagnostics.push(Diagnostic::error(format!(
+        "A mocked provider cannot {what}"
+    )));
+    None
+}
+
+impl Provider for MockProvider {
+    fn validate_provider(&self, _: &Value, _: &mut Diagnostics) {}
+
+    fn validate_resource(&self, subject: Subject, config: &Value, diagnostics: &mut Diagnostics) {
+        self.unconfigured(diagnostics, |real, diagnostics| {
+            real.validate_resource(subject, config, diagnostics)
+        });
+    }
+
+    fn validate_data(&self, subject: Subject, config: &Value, diagnostics: &mut Diagnostics) {
+        self.unconfigured(diagnostics, |real, diagnostics| {
+            real.validate_data(subject, config, diagnostics)
+        });
+    }
+
+    fn validate_ephemeral(&self, subject: Subject, config: &Value, diagnostics: &mut Diagnostics) {
+        self.unconfigured(diagnostics, |real, diagnostics| {
+            real.validate_ephemeral(subject, config, diagnostics)
+        });
+    }
+
+    fn configure(&self, _: &Value, _: &mut Diagnostics) {}
+
+    fn upgrade_state(
+        &self,
+        subject: Subject,
+        stored: Stored,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Value> {
+        let schema = self.schema(Mode::Managed, subject, diagnostics)?;
+        decode(stored, &schema.block, diagnostics)
+    }
+
+    fn upgrade_identity(
+        &self,
+        subject: Subject,
+        stored: Stored,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Value> {
+        match &self.schema(Mode::Managed, subject, diagnostics)?.identity {
+            Some(identity) => decode(stored, &identity.block, diagnostics),
+            None => cannot("read an identity for a type that has none", diagnostics),
+        }
+    }
+
+    fn read(&self, request: ReadRequest, _: &mut Diagnostics) -> Option<Object> {
+        Some(request.current.clone())
+    }
+
+    fn plan(&self, request: PlanRequest, diagnostics: &mut Diagnostics) -> Option<Planned> {
+        let schema = self.schema(Mode::Managed, request.subject, diagnostics)?;
+        let mut value = request.proposed.clone();
+        if request.prior.value.is_null() {
+            value = made_up::unknowns(&schema.block, request.config);
+            if self.values(Mode::Managed, request.subject).during_plan {
+                value = self.fill(
+                    Mode::Managed,
+                    request.subject,
+                    &value,
+                    Some(request.config),
+                    diagnostics,
+                )?;
+            }
+        }
+        Some(Planned {
+            object: Object {
+                value: null_write_only(&schema.block, &value),
+                ..request.prior.clone()
+            },
+            requires_replace: Vec::new(),
+            legacy_type_system: false,
+        })
+    }
+
+    fn apply(&self, request: ApplyRequest, diagnostics: &mut Diagnostics) -> Option<Applied> {
+        let value = self.fill(
+            Mode::Managed,
+            request.subject,
+            &request.planned.value,
+            None,
+            diagnostics,
+        );
+        Some(Applied {
+            object: Object {
+                value: value.unwrap_or_else(|| request.prior.clone()),
+                ..request.planned.clone()
+            },
+            legacy_type_system: false,
+        })
+    }
+
+    fn import(
+        &self,
+        subject: Subject,
+        _: ImportTarget,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Imported>> {
+        let schema = self.schema(Mode::Managed, subject, diagnostics)?;
+        let blank = made_up::unknowns(&schema.block, &schema.block.empty_value());
+        Some(vec![Imported {
+            type_name: subject.type_name.to_owned(),
+            object: Object::plain(self.fill(Mode::Managed, subject, &blank, None, diagnostics)?),
+        }])
+    }
+
+    fn move_state(&self, _: MoveRequest, diagnostics: &mut Diagnostics) -> Option<Object> {
+        cannot("move an object to another type", diagnostics)
+    }
+
+    fn read_data(&self, request: ReadDataRequest, diagnostics: &mut Diagnostics) -> Option<Value> {
+        let schema = self.schema(Mode::Data, request.subject, diagnostics)?;
+        self.fill(
+            Mode::Data,
+            request.subject,
+            &made_up::unknowns(&schema.block, request.config),
+            None,
+            diagnostics,
+        )
+    }
+
+    fn open_ephemeral(
+        &self,
+        subject: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Opened> {
+        let schema = self.schema(Mode::Ephemeral, subject, diagnostics)?;
+        Some(Opened {
+            value: self.fill(
+                Mode::Ephemeral,
+                subject,
+                &made_up::unknowns(&schema.block, config),
+                None,
+                diagnostics,
+            )?,
+            lease: Lease::default(),
+        })
+    }
+
+    fn renew_ephemeral(&self, _: Subject, _: &Bytes, _: &mut Diagnostics) -> Option<Lease> {
+        Some(Lease::default())
+    }
+
+    fn close_ephemeral(&self, _: Subject, _: &Bytes, _: &mut Diagnostics) {}
+
+    fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {
+        self.providers
+            .unconfigured(&self.real)?
+            .call_function(name, arguments)
+    }
+
+    fn stop(&self) {}
+}
+
+/// A test's state was written a moment ago with this same schema, so there is nothing to upgrade.
+fn decode(
+    stored: Stored<'_>,
+    schema: &planwalk_lang::schema::Block,
+    diagnostics: &mut Diagnostics,
+) -> Option<Value> {
+    let value = json::decode(&String::from_utf8_lossy(stored.json), schema.implied_type());
+    diagnostics.ok(value.map_err(|error| {
+        Diagnostic::error("Cannot read a mocked object").detail(error.to_string())
+    }))
+}

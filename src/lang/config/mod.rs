@@ -1,0 +1,34 @@
+//! Configuration files read into a tree of modules, with every check that needs no schema and no
+//! graph. Expressions stay unevaluated, except those that the language requires to be constant.
+
+mod calls;
+mod constants;
+mod declarations;
+pub mod decode;
+pub mod files;
+mod inputs;
+mod installed;
+mod load;
+mod manifest;
+mod module;
+pub mod module_source;
+mod package;
+mod root;
+mod snapshot;
+mod tree;
+mod version;
+mod wiring;
+
+pub use declarations::*;
+pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs, report_missing};
+pub use installed::{Installed, join_lexically};
+pub use load::{
+    HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_for_test, load_module,
+    load_snapshot,
+};
+pub use manifest::{Manifest, ManifestRecord};
+pub use module::Module;
+pub use package::ProviderPackage;
+pub use snapshot::{Snapshot, SnapshotModule};
+pub use tree::{Config, ModuleNode};
+pub use version::{LANGUAGE_VERSION, Operator, VersionConstraint, VersionConstraints};

@@ -1,0 +1,34 @@
+//! The kinds of diagnostic that code may act on.
+
+/// What a diagnostic is about. Code that reacts to a diagnostic asks for this, and never reads
+/// its text, so messages can be reworded freely.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    /// Nothing reacts to this kind of diagnostic yet.
+    General,
+
+    /// A text is not valid HCL or JSON.
+    Syntax,
+    /// A required root variable has no value.
+    MissingVariable,
+    /// A module, provider or backend is missing, and a plain `init` would set it up.
+    NeedsInit,
+
+    /// `count` or `for_each` is not known until the apply.
+    UnknownInstances,
+    /// Planning options contradict each other.
+    OptionsConflict,
+    /// A saved plan no longer fits the state or the providers.
+    StalePlan,
+
+    /// A provider does not implement the call that it was sent.
+    Unimplemented,
+
+    /// Another run holds the state's lock.
+    StateLocked,
+
+    /// The run was asked to stop before it had finished.
+    Interrupted,
+    /// A fault in planwalk itself, such as a panic.
+    Internal,
+}

@@ -1,0 +1,13 @@
+//! Source text, places in it, and the errors and warnings that point there.
+
+mod code;
+mod diagnostic;
+mod diagnostics;
+mod source;
+mod suggest;
+
+pub use code::Code;
+pub use diagnostic::{Diagnostic, Label, PathStep, Severity, ValueNote};
+pub use diagnostics::{Diagnostics, Reported};
+pub use source::{FileId, Position, SourceFile, Span};
+pub use suggest::{did_you_mean, suggest};

@@ -1,0 +1,104 @@
+//! Local files, and the one way to replace one.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::diag::Diagnostic;
+
+pub fn directory_of(path: &Path) -> &Path {
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}
+
+/// `dir/name` becomes `dir/.name{suffix}`.
+pub fn hidden_beside(path: &Path, suffix: &str) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(
+        ".{}{suffix}",
+        name.strip_prefix('.').unwrap_or(&name)
+    ))
+}
+
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut text = path.as_os_str().to_owned();
+    text.push(suffix);
+    text.into()
+}
+
+/// What kind of file [`write_atomically`] replaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// Holds secrets, and is written under a lock: only its owner may read it. It is on the disk
+    /// when the write returns, and no copy that a crash leaves behind outlasts the next write.
+    State,
+    /// Holds secrets: only its owner may read it. It is on the disk when the write returns.
+    Private,
+    /// A user's own file, which keeps its permissions and stays behind any symbolic link to it.
+    /// It is on the disk when the write returns.
+    Source,
+    /// Can be made again, so the write does not wait for the disk.
+    Cache,
+}
+
+/// Replaces a file all at once, so that no reader sees it half written. Creates its directory.
+pub fn write_atomically(path: &Path, bytes: &[u8], kind: FileKind) -> io::Result<()> {
+    let mut path = path.to_owned();
+    let mut permissions = None;
+    if kind == FileKind::Source
+        && let Some(target) = if_present(fs::canonicalize(&path))?
+    {
+        permissions = Some(fs::metadata(&target)?.permissions());
+        path = target;
+    }
+    let directory = directory_of(&path);
+    fs::create_dir_all(directory)?;
+
+    let partial = hidden_beside(&path, ".partial");
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(partial.file_name().unwrap_or_default());
+    match kind {
+        FileKind::State => {
+            remove_if_present(&partial)?;
+            builder.rand_bytes(0);
+        }
+        FileKind::Private => {}
+        FileKind::Source | FileKind::Cache => {
+            builder.permissions(Permissions::from_mode(0o666));
+        }
+    }
+    // The errors of `tempfile` name the temporary file, which would mean nothing to a user.
+    let mut file = builder
+        .tempfile_in(directory)
+        .map_err(|error| io::Error::from(error.kind()))?;
+    file.as_file_mut().write_all(bytes)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    if kind != FileKind::Cache {
+        file.as_file().sync_data()?;
+    }
+    file.persist(&path)?;
+    if kind != FileKind::Cache {
+        File::open(directory)?.sync_all()?;
+    }
+    Ok(())
+}
+
+pub fn remove_if_present(path: &Path) -> io::Result<()> {
+    if_present(fs::remove_file(path)).map(drop)
+}
+
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// For `map_err`: says what could not be done to which file.
+pub fn failed<'a>(summary: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Diagnostic + 'a {
+    move |error| Diagnostic::error(summary).detail(format!("{}: {error}.", path.display()))
+}

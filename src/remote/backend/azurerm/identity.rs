@@ -1,0 +1,287 @@
+//! Microsoft Entra ID tokens: from a client secret, OIDC, a managed identity or the Azure CLI.
+//!
+//! `object_store` gets tokens for storage only, and looking up an account's key needs another.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use reqwest::Method;
+use serde_json::Value as Json;
+use url::Url;
+
+use super::arguments::CERTIFICATE;
+use crate::backend::Result;
+use crate::backend::settings::Arguments;
+use crate::backend::web::{self, Call, Token, Web};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::files::failed;
+
+const SUMMARY: &str = "Cannot sign in to Azure";
+
+pub struct Identity {
+    subscription: Option<String>,
+    source: Source,
+}
+
+enum Source {
+    Application {
+        token_url: Url,
+        client: String,
+        proof: Proof,
+    },
+    Managed(Call),
+    Cli {
+        tenant: Option<String>,
+    },
+}
+
+enum Proof {
+    Secret(String),
+    Assertion(String),
+    /// Read each time, because its token is rotated.
+    AssertionFile(PathBuf),
+    /// A pipeline's token service, and the field of its answer that holds the token.
+    AssertionService(Call, &'static str),
+}
+
+/// An argument, or the content of the file that its `_file_path` twin names.
+fn text_or_file(arguments: &Arguments<'_>, name: &str) -> Result<Option<String>> {
+    let variable = format!("ARM_{}", name.to_uppercase());
+    if let Some(text) = arguments.text(name, &[&variable]) {
+        return Ok(Some(text.to_owned()));
+    }
+    arguments
+        .path(
+            &format!("{name}_file_path"),
+            &[&format!("{variable}_FILE_PATH")],
+        )
+        .map(|path| read(&path))
+        .transpose()
+}
+
+fn read(path: &std::path::Path) -> Result<String> {
+    Ok(std::fs::read_to_string(path)
+        .map_err(failed(SUMMARY, path))?
+        .trim()
+        .to_owned())
+}
+
+impl Identity {
+    pub fn new(arguments: &Arguments<'_>, login: &str) -> Result<Self> {
+        if arguments
+            .variable(&["ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH"])
+            .is_some()
+        {
+            return Err(
+                Diagnostic::error("ARM_CLIENT_CERTIFICATE is not supported").detail(CERTIFICATE)
+            );
+        }
+        let on_aks = arguments.enabled(
+            "use_aks_workload_identity",
+            &["ARM_USE_AKS_WORKLOAD_IDENTITY"],
+        );
+        let from_aks = |variable| arguments.variable(&[variable]).filter(|_| on_aks);
+        let client = text_or_file(arguments, "client_id")?
+            .or(from_aks("AZURE_CLIENT_ID").map(str::to_owned));
+        let tenant = arguments
+            .text("tenant_id", &["ARM_TENANT_ID"])
+            .or(from_aks("AZURE_TENANT_ID"));
+        let proof = match (
+            text_or_file(arguments, "client_secret")?,
+            from_aks("AZURE_FEDERATED_TOKEN_FILE"),
+        ) {
+            (Some(secret), _) => Some(Proof::Secret(secret)),
+            (None, Some(path)) => Some(Proof::AssertionFile(path.into())),
+            (None, None) if arguments.enabled("use_oidc", &["ARM_USE_OIDC"]) => {
+                federated(arguments)?
+            }
+            (None, None) => None,
+        };
+        let source = if let Some(proof) = proof {
+            let tenant =
+                tenant.ok_or_else(|| arguments.missing("tenant_id", &["ARM_TENANT_ID"]))?;
+            Source::Application {
+                token_url: web::below(
+                    &web::parse_url(login, "The login endpoint")?,
+                    [tenant, "oauth2", "v2.0", "token"],
+                ),
+                client: client.ok_or_else(|| arguments.missing("client_id", &["ARM_CLIENT_ID"]))?,
+                proof,
+            }
+        } else if arguments.enabled("use_msi", &["ARM_USE_MSI"]) {
+            let url = arguments
+                .text("msi_endpoint", &["ARM_MSI_ENDPOINT"])
+                .unwrap_or("http://169.254.169.254/metadata/identity/oauth2/token");
+            let call = Call::new(Method::GET, web::parse_url(url, "msi_endpoint")?)
+                .query("api-version", "2018-02-01");
+            Source::Managed(
+                client
+                    .iter()
+                    .fold(call, |call, id| call.query("client_id", id))
+                    .header("metadata", "true")?,
+            )
+        } else if arguments.flag("use_cli", &["ARM_USE_CLI"]) != Some(false) {
+            Source::Cli {
+                tenant: tenant.map(str::to_owned),
+            }
+        } else {
+            return Err(Diagnostic::error(SUMMARY)
+                .detail("The backend has no credentials, and use_cli is off.")
+                .help("Set access_key, sas_token, client_secret, use_oidc or use_msi."));
+        };
+        Ok(Identity {
+            subscription: arguments
+                .text("subscription_id", &["ARM_SUBSCRIPTION_ID"])
+                .map(str::to_owned),
+            source,
+        })
+    }
+
+    pub fn subscription(&self) -> Result<Option<String>> {
+        match (&self.subscription, &self.source) {
+            (None, Source::Cli { .. }) => {
+                Ok(az(&["account", "show"])?["id"].as_str().map(str::to_owned))
+            }
+            (subscription, _) => Ok(subscription.clone()),
+        }
+    }
+
+    pub fn token(&self, web: &Web, resource: &str) -> Result<Token> {
+        match &self.source {
+            Source::Application {
+                token_url,
+                client,
+                proof,
+            } => {
+                let (scope, secret) = (format!("{resource}/.default"), proof.text(web)?);
+                let mut fields = vec![
+                    ("grant_type", "client_credentials"),
+                    ("client_id", client),
+                    ("scope", &scope),
+                ];
+                match proof {
+                    Proof::Secret(_) => fields.push(("client_secret", &secret)),
+                    _ => fields.extend([
+                        (
+                            "client_assertion_type",
+                            "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
+                        ),
+                        ("client_assertion", &secret),
+                    ]),
+                }
+                Token::from_answer(
+                    web.send(Call::new(Method::POST, token_url.clone()).form(&fields))?,
+                    SUMMARY,
+                )
+            }
+            Source::Managed(call) => {
+                Token::from_answer(web.send(call.clone().query("resource", resource))?, SUMMARY)
+            }
+            Source::Cli { tenant } => {
+                // The CLI takes one of the two, and a subscription implies its tenant.
+                let subscription = self
+                    .subscription
+                    .as_ref()
+                    .map(|id| format!("--subscription={id}"));
+                let scope =
+                    subscription.or_else(|| tenant.as_ref().map(|id| format!("--tenant={id}")));
+                let resource = format!("--resource={resource}");
+                let words: Vec<_> = ["account", "get-access-token", &resource]
+                    .into_iter()
+                    .chain(scope.as_deref())
+                    .collect();
+                let text = az(&words)?["accessToken"]
+                    .as_str()
+                    .unwrap_or_default()
+                    .to_owned();
+                // The CLI promises that its tokens last at least this long.
+                Ok(Token {
+                    text,
+                    lifetime: Duration::from_secs(300),
+                })
+            }
+        }
+    }
+}
+
+fn federated(arguments: &Arguments<'_>) -> Result<Option<Proof>> {
+    if let Some(token) = arguments.text("oidc_token", &["ARM_OIDC_TOKEN"]) {
+        return Ok(Some(Proof::Assertion(token.to_owned())));
+    }
+    if let Some(path) = arguments.path("oidc_token_file_path", &["ARM_OIDC_TOKEN_FILE_PATH"]) {
+        return Ok(Some(Proof::AssertionFile(path)));
+    }
+    let url = arguments.text(
+        "oidc_request_url",
+        &[
+            "ARM_OIDC_REQUEST_URL",
+            "ACTIONS_ID_TOKEN_REQUEST_URL",
+            "SYSTEM_OIDCREQUESTURI",
+        ],
+    );
+    let Some(url) = url
+        .map(|url| web::parse_url(url, "oidc_request_url"))
+        .transpose()?
+    else {
+        return Ok(None);
+    };
+    let token = arguments.required(
+        "oidc_request_token",
+        &[
+            "ARM_OIDC_REQUEST_TOKEN",
+            "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+            "SYSTEM_ACCESSTOKEN",
+        ],
+    )?;
+    let variables = [
+        "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+        "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+        "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+    ];
+    let (call, field) = match arguments.text("ado_pipeline_service_connection_id", &variables) {
+        Some(id) => (
+            Call::new(Method::POST, url)
+                .query("api-version", "7.1")
+                .query("serviceConnectionId", id)
+                .json(b""),
+            "oidcToken",
+        ),
+        None => (
+            Call::new(Method::GET, url).query("audience", "api://AzureADTokenExchange"),
+            "value",
+        ),
+    };
+    Ok(Some(Proof::AssertionService(call.bearer(token)?, field)))
+}
+
+impl Proof {
+    fn text(&self, web: &Web) -> Result<String> {
+        match self {
+            Proof::Secret(text) | Proof::Assertion(text) => Ok(text.clone()),
+            Proof::AssertionFile(path) => read(path),
+            Proof::AssertionService(call, field) => {
+                let answer: Json = web.send(call.clone())?.json(SUMMARY)?;
+                Ok(answer[field].as_str().unwrap_or_default().to_owned())
+            }
+        }
+    }
+}
+
+fn az(words: &[&str]) -> Result<Json> {
+    let failure = |reason: String| {
+        Diagnostic::error(SUMMARY)
+            .detail(format!("`az {}` failed: {reason}", words.join(" ")))
+            .help("Run `az login`, or give the backend other credentials.")
+    };
+    let output = Command::new("az")
+        .args(words)
+        .arg("--output=json")
+        .stdin(Stdio::null())
+        .output();
+    let output = output.map_err(|error| failure(error.to_string()))?;
+    let answer = serde_json::from_slice(&output.stdout)
+        .ok()
+        .filter(|_| output.status.success());
+    answer.ok_or_else(|| failure(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+}

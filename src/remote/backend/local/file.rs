@@ -1,0 +1,233 @@
+//! One local state file, with its lock and its backup.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::PathBuf;
+
+use super::rewrite;
+use crate::backend::{LockError, LockInfo, Result, Store};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::files::{
+    FileKind, directory_of, failed, hidden_beside, with_suffix, write_atomically,
+};
+
+/// Where the content that a command first replaces is kept.
+#[derive(Clone, Debug)]
+pub enum Backup {
+    /// `NAME.backup`
+    Beside,
+    /// `NAME.SECONDS.backup`, so that a series of edits keeps every step.
+    Timestamped,
+    At(PathBuf),
+    None,
+}
+
+pub struct LocalFile {
+    path: PathBuf,
+    /// Read instead of `path` until the first write, as `-state` with `-state-out` asks.
+    source: Option<PathBuf>,
+    backup: Backup,
+    /// Open for as long as it is locked.
+    locked: Option<File>,
+}
+
+impl LocalFile {
+    pub fn new(path: PathBuf) -> Self {
+        LocalFile {
+            path,
+            source: None,
+            backup: Backup::Beside,
+            locked: None,
+        }
+    }
+
+    pub fn reading_from(self, source: PathBuf) -> Self {
+        let same = source == self.path
+            || fs::canonicalize(&source)
+                .is_ok_and(|source| fs::canonicalize(&self.path).is_ok_and(|path| path == source));
+        LocalFile {
+            source: Some(source).filter(|_| !same),
+            ..self
+        }
+    }
+
+    pub fn with_backup(self, backup: Backup) -> Self {
+        LocalFile { backup, ..self }
+    }
+
+    fn open(&self) -> io::Result<File> {
+        fs::create_dir_all(directory_of(&self.path))?;
+        File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .mode(0o600)
+            .open(&self.path)
+    }
+
+    fn info_path(&self) -> PathBuf {
+        hidden_beside(&self.path, ".lock.info")
+    }
+
+    fn back_up(&mut self) -> Result<()> {
+        let target = match &self.backup {
+            Backup::None => return Ok(()),
+            Backup::At(path) => path.clone(),
+            Backup::Beside => with_suffix(&self.path, ".backup"),
+            Backup::Timestamped => (chrono::Utc::now().timestamp()..)
+                .map(|seconds| with_suffix(&self.path, &format!(".{seconds}.backup")))
+                .find(|path| !path.exists())
+                .expect("the search has no end"),
+        };
+        for path in [Some(&self.path), self.source.as_ref()]
+            .into_iter()
+            .flatten()
+        {
+            let previous = rewrite::read(path).map_err(failed("Cannot read the state", path))?;
+            if let Some(previous) = previous.filter(|bytes| !bytes.trim_ascii().is_empty()) {
+                write_atomically(&target, &previous, FileKind::State)
+                    .map_err(failed("Cannot write the state's backup", &target))?;
+                break;
+            }
+        }
+        self.backup = Backup::None;
+        Ok(())
+    }
+
+    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        let unlocked;
+        let file = match &self.locked {
+            Some(file) if self.is_at_path(file) => file,
+            // Something such as a checkout has replaced the file, or there is no lock.
+            _ => {
+                unlocked = self.open()?;
+                &unlocked
+            }
+        };
+        if !file.metadata()?.is_file() {
+            return (&mut &*file).write_all(bytes);
+        }
+        // Fails only on somebody else's file, whose mode is theirs to choose.
+        let _ = file.set_permissions(Permissions::from_mode(0o600));
+        rewrite::replace(file, &self.path, bytes)
+    }
+
+    fn is_at_path(&self, file: &File) -> bool {
+        let identity =
+            |file: io::Result<fs::Metadata>| file.ok().map(|file| (file.dev(), file.ino()));
+        identity(file.metadata()) == identity(fs::metadata(&self.path))
+    }
+
+    fn try_lock(&self) -> io::Result<Option<File>> {
+        loop {
+            let file = self.open()?;
+            if !lock_whole_file(&file)? {
+                return Ok(None);
+            }
+            // The last holder removes a file that stayed empty, perhaps just after we opened it.
+            if self.is_at_path(&file) {
+                rewrite::repair(&file, &self.path)?;
+                return Ok(Some(file));
+            }
+        }
+    }
+}
+
+/// Conflicts with Terraform's `fcntl` lock, but unlike it survives the closing of other handles.
+fn lock_whole_file(file: &File) -> io::Result<bool> {
+    // SAFETY: `flock` is plain integers, and zero means from the start to the end of the file.
+    let mut range: libc::flock = unsafe { std::mem::zeroed() };
+    range.l_type = libc::F_WRLCK as libc::c_short;
+    // SAFETY: the descriptor is open, and `range` outlives the call.
+    if unsafe { libc::fcntl(file.as_raw_fd(), libc::F_OFD_SETLK, &range) } == 0 {
+        return Ok(true);
+    }
+    let error = io::Error::last_os_error();
+    match error.raw_os_error() {
+        Some(libc::EAGAIN | libc::EACCES) => Ok(false),
+        _ => Err(error),
+    }
+}
+
+impl Store for LocalFile {
+    fn location(&self) -> String {
+        self.source
+            .as_ref()
+            .unwrap_or(&self.path)
+            .display()
+            .to_string()
+    }
+
+    fn read(&mut self) -> Result<Option<Vec<u8>>> {
+        let path = self.source.as_ref().unwrap_or(&self.path);
+        rewrite::read(path).map_err(failed("Cannot read the state", path))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.back_up()?;
+        self.replace(bytes)
+            .map_err(failed("Cannot write the state", &self.path))?;
+        self.source = None;
+        Ok(())
+    }
+
+    fn delete(&mut self) -> Result<()> {
+        let directory = directory_of(&self.path);
+        fs::remove_dir_all(directory).map_err(failed("Cannot remove the workspace", directory))
+    }
+
+    fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {
+        let info_path = self.info_path();
+        self.locked = self
+            .try_lock()
+            .map_err(failed("Cannot lock the state", &self.path))?;
+        if self.locked.is_none() {
+            return Err(LockError::Held(
+                fs::read(&info_path)
+                    .ok()
+                    .and_then(|bytes| LockInfo::parse(&bytes)),
+            ));
+        }
+        // The record only tells others who we are: the lock holds without it.
+        let _ = File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(&info_path)
+            .and_then(|mut file| {
+                file.write_all(info.to_json(&self.path.to_string_lossy()).as_bytes())
+            });
+        Ok(())
+    }
+
+    fn unlock(&mut self, _: &LockInfo) -> Result<()> {
+        if let Some(file) = self.locked.take() {
+            let _ = fs::remove_file(self.info_path());
+            let made_for_the_lock = fs::symlink_metadata(&self.path)
+                .is_ok_and(|file| file.is_file() && file.len() == 0);
+            if made_for_the_lock && self.is_at_path(&file) {
+                let _ = fs::remove_file(&self.path);
+            }
+        }
+        Ok(())
+    }
+
+    fn force_unlock(&mut self, _: &str) -> Result<()> {
+        Err(
+            Diagnostic::error("A local state cannot be unlocked by force")
+                .detail("Its lock belongs to a running process, and ends when that process does."),
+        )
+    }
+
+    fn file(&self) -> Option<PathBuf> {
+        Some(self.path.clone())
+    }
+
+    fn writes_elsewhere(&self) -> bool {
+        self.source.is_some()
+    }
+}

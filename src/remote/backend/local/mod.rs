@@ -1,0 +1,63 @@
+//! The `local` backend: a file for each workspace, under Terraform's kind of lock.
+
+mod file;
+mod rewrite;
+
+use std::fs;
+use std::path::PathBuf;
+
+pub use file::{Backup, LocalFile};
+
+use super::settings::{Arguments, Kind, Shape};
+use super::{Backend, DEFAULT_WORKSPACE, Result, Store};
+use planwalk_lang::system::files::{failed, if_present};
+
+const FILE_NAME: &str = "terraform.tfstate";
+
+pub static KIND: Kind = Kind {
+    name: "local",
+    arguments: &[("path", Shape::Text), ("workspace_dir", Shape::Text)],
+    opentofu_arguments: &[],
+    refused: &[],
+    open: |arguments| Ok(Box::new(Local::new(arguments))),
+};
+
+struct Local {
+    path: PathBuf,
+    workspace_dir: PathBuf,
+}
+
+impl Local {
+    fn new(arguments: &Arguments<'_>) -> Self {
+        Local {
+            path: arguments.text("path", &[]).unwrap_or(FILE_NAME).into(),
+            workspace_dir: arguments
+                .text("workspace_dir", &[])
+                .unwrap_or("terraform.tfstate.d")
+                .into(),
+        }
+    }
+}
+
+impl Backend for Local {
+    fn named_workspaces(&self) -> Result<Vec<String>> {
+        let entries = if_present(fs::read_dir(&self.workspace_dir))
+            .map_err(failed("Cannot list the workspaces", &self.workspace_dir))?;
+        let directories = entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().is_dir());
+        Ok(directories
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect())
+    }
+
+    fn store(&self, workspace: &str) -> Result<Box<dyn Store>> {
+        Ok(Box::new(if workspace == DEFAULT_WORKSPACE {
+            LocalFile::new(self.path.clone())
+        } else {
+            LocalFile::new(self.workspace_dir.join(workspace).join(FILE_NAME))
+        }))
+    }
+}

@@ -1,0 +1,163 @@
+//! The lock record that Terraform, OpenTofu and planwalk share, and waiting for a lock.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use chrono::{SecondsFormat, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Result, Store};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::TERRAFORM_VERSION;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct LockInfo {
+    #[serde(rename = "ID")]
+    pub id: String,
+    pub operation: String,
+    pub info: String,
+    pub who: String,
+    pub version: String,
+    pub created: String,
+    pub path: String,
+}
+
+impl LockInfo {
+    pub fn new(operation: &str) -> Self {
+        LockInfo {
+            id: uuid::Uuid::new_v4().to_string(),
+            operation: operation.to_owned(),
+            info: concat!("planwalk ", env!("CARGO_PKG_VERSION")).to_owned(),
+            who: format!(
+                "{}@{}",
+                whoami::username().unwrap_or_default(),
+                whoami::hostname().unwrap_or_default()
+            ),
+            version: TERRAFORM_VERSION.to_owned(),
+            created: Utc::now().to_rfc3339_opts(SecondsFormat::Nanos, true),
+            path: String::new(),
+        }
+    }
+
+    /// The record as a store keeps it, naming the locked `path` in that store's terms.
+    pub(super) fn to_json(&self, path: &str) -> String {
+        serde_json::to_string(&LockInfo {
+            path: path.to_owned(),
+            ..self.clone()
+        })
+        .expect("a lock record is plain data")
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice::<Self>(bytes)
+            .ok()
+            .filter(|info| !info.id.is_empty())
+    }
+
+    /// For a refused attempt. The holder is this very run if a retry repeated a request that had
+    /// succeeded unheard.
+    pub(super) fn is_holder(&self, holder: Option<Self>) -> Result<(), LockError> {
+        match holder {
+            Some(holder) if holder.id == self.id => Ok(()),
+            holder => Err(LockError::Held(holder)),
+        }
+    }
+
+    /// Guards `force-unlock`, and an unlock after somebody else's, from removing the wrong lock.
+    pub(super) fn expect_id(holder: Option<&Self>, id: &str) -> Result<()> {
+        match holder {
+            Some(holder) if holder.id == id => Ok(()),
+            Some(holder) => Err(Diagnostic::error("The state lock has another ID").detail(
+                format!("The lock {id:?} is not held. The state is locked by {holder}."),
+            )),
+            None => Err(Diagnostic::error("The state is not locked")
+                .detail(format!("There is no readable record of the lock {id:?}."))),
+        }
+    }
+}
+
+impl fmt::Display for LockInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let operation = self
+            .operation
+            .trim_start_matches("OperationType")
+            .to_lowercase();
+        write!(
+            f,
+            "{} for {operation} since {} (lock ID {})",
+            self.who, self.created, self.id
+        )
+    }
+}
+
+#[derive(Debug)]
+pub enum LockError {
+    /// Another run has the lock; its record, if that can be read.
+    Held(Option<LockInfo>),
+    Failed(Diagnostic),
+}
+
+impl From<Diagnostic> for LockError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        LockError::Failed(diagnostic)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct LockRequest<'a> {
+    /// As Terraform names it in the lock record, such as `OperationTypeApply`.
+    pub operation: &'a str,
+    pub timeout: Duration,
+    /// Called often while waiting, with who holds the lock. Returning false gives up.
+    pub keep_waiting: &'a dyn Fn(&str) -> bool,
+}
+
+const POLL: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+
+pub(super) fn acquire(store: &mut dyn Store, request: LockRequest<'_>) -> Result<LockInfo> {
+    let started = Instant::now();
+    let mut pause = POLL * 2;
+    loop {
+        let info = LockInfo::new(request.operation);
+        let holder = match store.lock(&info) {
+            Ok(()) => return Ok(info),
+            Err(LockError::Failed(error)) => return Err(error),
+            Err(LockError::Held(holder)) => holder,
+        };
+        let who = holder
+            .as_ref()
+            .map_or("another run".to_owned(), LockInfo::to_string);
+        let left = request.timeout.saturating_sub(started.elapsed());
+        if left.is_zero() || !wait(pause.min(left), || (request.keep_waiting)(&who)) {
+            return Err(held(store, holder.as_ref(), &who));
+        }
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+fn wait(pause: Duration, keep_waiting: impl Fn() -> bool) -> bool {
+    let started = Instant::now();
+    while started.elapsed() < pause {
+        if !keep_waiting() {
+            return false;
+        }
+        std::thread::sleep(POLL);
+    }
+    true
+}
+
+fn held(store: &dyn Store, holder: Option<&LockInfo>, who: &str) -> Diagnostic {
+    let mut help = "Let that run finish, or wait for it with -lock-timeout=5m.".to_owned();
+    if let Some(holder) = holder.filter(|_| store.file().is_none()) {
+        help += &format!(
+            " If you are sure that it has died, run `planwalk force-unlock {}`.",
+            holder.id
+        );
+    }
+    // Scripts that retry on a busy lock search for this summary.
+    Diagnostic::error("Error acquiring the state lock")
+        .detail(format!("{} is locked by {who}.", store.location()))
+        .help(help)
+}

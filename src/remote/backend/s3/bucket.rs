@@ -1,0 +1,194 @@
+//! Objects in the bucket, under the configured encryption.
+
+use aws_config::SdkConfig;
+use aws_sdk_s3::Client;
+use aws_sdk_s3::config::{RequestChecksumCalculation, ResponseChecksumValidation};
+use aws_sdk_s3::error::ProvideErrorMetadata;
+use aws_sdk_s3::operation::put_object::builders::PutObjectFluentBuilder;
+use aws_sdk_s3::types::{ObjectCannedAcl, ServerSideEncryption};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use md5::Md5;
+use sha2::{Digest, Sha256};
+
+use super::{account, failed};
+use crate::backend::Result;
+use crate::backend::settings::Arguments;
+use crate::backend::web::{block_on, causes};
+use planwalk_lang::diag::Diagnostic;
+
+pub struct Bucket {
+    pub name: String,
+    /// Tells apart buckets of one name on different services.
+    pub custom_endpoint: Option<String>,
+    client: Client,
+    acl: Option<ObjectCannedAcl>,
+    encryption: Encryption,
+    sends_checksum: bool,
+}
+
+enum Encryption {
+    BucketDefault,
+    S3Key,
+    Kms(String),
+    /// Both in base64.
+    CustomerKey {
+        key: String,
+        md5: String,
+    },
+}
+
+impl Encryption {
+    fn new(arguments: &Arguments<'_>) -> Result<Self> {
+        let customer_key = arguments.text("sse_customer_key", &["AWS_SSE_CUSTOMER_KEY"]);
+        let chosen = match (arguments.text("kms_key_id", &[]), customer_key) {
+            (Some(_), Some(_)) => {
+                return Err(arguments.invalid("sse_customer_key", "it excludes kms_key_id"));
+            }
+            (Some(id), None) => Encryption::Kms(id.to_owned()),
+            (None, Some(key)) => {
+                let bytes = BASE64_STANDARD
+                    .decode(key)
+                    .ok()
+                    .filter(|bytes| bytes.len() == 32);
+                let bytes = bytes.ok_or_else(|| {
+                    arguments.invalid("sse_customer_key", "it must be 32 bytes in base64")
+                })?;
+                Encryption::CustomerKey {
+                    key: key.to_owned(),
+                    md5: BASE64_STANDARD.encode(Md5::digest(bytes)),
+                }
+            }
+            (None, None) => Encryption::S3Key,
+        };
+        // Terraform too uses a key only with `encrypt`, and must be able to read what we write.
+        Ok(if arguments.enabled("encrypt", &[]) {
+            chosen
+        } else {
+            Encryption::BucketDefault
+        })
+    }
+}
+
+impl Bucket {
+    pub fn new(arguments: &Arguments<'_>, config: &SdkConfig) -> Result<Self> {
+        let custom_endpoint = account::endpoint(arguments, "s3", "endpoint", "AWS_S3_ENDPOINT");
+        // Many S3-compatible services reject the checksums that the SDK would add by itself.
+        let mut builder = aws_sdk_s3::config::Builder::from(config)
+            .force_path_style(
+                arguments.enabled("use_path_style", &[])
+                    || arguments.enabled("force_path_style", &[]),
+            )
+            .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
+            .response_checksum_validation(ResponseChecksumValidation::WhenRequired);
+        if let Some(url) = &custom_endpoint {
+            builder = builder.endpoint_url(url);
+        }
+        Ok(Bucket {
+            name: arguments.required("bucket", &[])?.to_owned(),
+            custom_endpoint,
+            client: Client::from_conf(builder.build()),
+            acl: arguments.text("acl", &[]).map(ObjectCannedAcl::from),
+            encryption: Encryption::new(arguments)?,
+            sends_checksum: !arguments.enabled("skip_s3_checksum", &[]),
+        })
+    }
+
+    pub fn url(&self, key: &str) -> String {
+        format!("s3://{}/{key}", self.name)
+    }
+
+    pub fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        const SUMMARY: &str = "Cannot read from S3";
+        let mut request = self.client.get_object().bucket(&self.name).key(key);
+        if let Encryption::CustomerKey { key, md5 } = &self.encryption {
+            request = request
+                .sse_customer_algorithm("AES256")
+                .sse_customer_key(key)
+                .sse_customer_key_md5(md5);
+        }
+        match block_on(request.send()) {
+            Ok(object) => match block_on(object.body.collect()) {
+                Ok(bytes) => Ok(Some(bytes.to_vec())),
+                Err(error) => Err(Diagnostic::error(SUMMARY).detail(causes(&error))),
+            },
+            Err(error) if error.code() == Some("NoSuchKey") => Ok(None),
+            Err(error) => Err(failed(SUMMARY, &self.url(key), &error)),
+        }
+    }
+
+    pub fn put(&self, key: &str, bytes: &[u8]) -> Result<()> {
+        block_on(self.put_request(key, bytes).send())
+            .map(drop)
+            .map_err(|error| failed("Cannot write to S3", &self.url(key), &error))
+    }
+
+    /// False if the object exists, or if another request is creating it just now.
+    pub fn create(&self, key: &str, bytes: &[u8]) -> Result<bool> {
+        match block_on(self.put_request(key, bytes).if_none_match("*").send()) {
+            Ok(_) => Ok(true),
+            Err(error)
+                if error
+                    .raw_response()
+                    .is_some_and(|answer| matches!(answer.status().as_u16(), 409 | 412)) =>
+            {
+                Ok(false)
+            }
+            Err(error) => Err(failed(
+                "Error acquiring the state lock",
+                &self.url(key),
+                &error,
+            )),
+        }
+    }
+
+    fn put_request(&self, key: &str, bytes: &[u8]) -> PutObjectFluentBuilder {
+        let request = self
+            .client
+            .put_object()
+            .bucket(&self.name)
+            .key(key)
+            .content_type("application/json")
+            .set_acl(self.acl.clone())
+            .set_checksum_sha256(
+                self.sends_checksum
+                    .then(|| BASE64_STANDARD.encode(Sha256::digest(bytes))),
+            )
+            .body(bytes.to_vec().into());
+        match &self.encryption {
+            Encryption::BucketDefault => request,
+            Encryption::S3Key => request.server_side_encryption(ServerSideEncryption::Aes256),
+            Encryption::Kms(id) => request
+                .server_side_encryption(ServerSideEncryption::AwsKms)
+                .ssekms_key_id(id),
+            Encryption::CustomerKey { key, md5 } => request
+                .sse_customer_algorithm("AES256")
+                .sse_customer_key(key)
+                .sse_customer_key_md5(md5),
+        }
+    }
+
+    pub fn delete(&self, key: &str) -> Result<()> {
+        let request = self.client.delete_object().bucket(&self.name).key(key);
+        block_on(request.send())
+            .map(drop)
+            .map_err(|error| failed("Cannot delete from S3", &self.url(key), &error))
+    }
+
+    pub fn list(&self, prefix: &str) -> Result<Vec<String>> {
+        let pages = self
+            .client
+            .list_objects_v2()
+            .bucket(&self.name)
+            .prefix(prefix)
+            .into_paginator()
+            .send();
+        let pages = block_on(pages.try_collect())
+            .map_err(|error| failed("Cannot list the workspaces", &self.url(prefix), &error))?;
+        Ok(pages
+            .into_iter()
+            .flat_map(|page| page.contents.unwrap_or_default())
+            .filter_map(|object| object.key)
+            .collect())
+    }
+}

@@ -1,0 +1,194 @@
+//! One command's use of one state: lock, read, recover, write, unlock.
+
+mod recording;
+mod recovery;
+mod shelf;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, RwLock};
+use sha2::{Digest, Sha256};
+
+use super::lock::{self, LockRequest};
+use super::{Result, Store};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state::{self, Recorder, State};
+use planwalk_lang::system::files::{FileKind, failed, hidden_beside, write_atomically};
+use recording::Run;
+use shelf::StateManager;
+
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    /// Takes no lock and writes nothing; a journal is replayed in memory only.
+    Read,
+    /// With `None`, as `-lock=false` asks, takes no lock.
+    Write(Option<LockRequest<'a>>),
+}
+
+pub struct SessionOptions<'a> {
+    pub mode: Mode<'a>,
+    pub workspace: &'a str,
+    /// `.terraform`, which holds the journals and backups of remote states.
+    pub data_dir: &'a Path,
+    /// The least time between the snapshots that are stored during an apply.
+    pub snapshot_interval: Duration,
+}
+
+/// Clones share one lock, which the last of them releases.
+#[derive(Clone)]
+pub struct StateSession(Arc<Shared>);
+
+struct Shared {
+    workspace: String,
+    location: String,
+    warnings: Diagnostics,
+    snapshot_interval: Duration,
+    /// Taken before `run`'s own locks, and held for the length of a write.
+    shelf: Mutex<StateManager>,
+    run: RwLock<Option<Arc<Run>>>,
+}
+
+impl StateSession {
+    pub fn open(mut store: Box<dyn Store>, options: &SessionOptions<'_>) -> Result<StateSession> {
+        let lock = match options.mode {
+            Mode::Write(Some(request)) => Some(lock::acquire(&mut *store, request)?),
+            _ => None,
+        };
+        let location = store.location();
+        let journal = match store.file() {
+            Some(file) => hidden_beside(&file, ".journal"),
+            None => remote_journal(options.data_dir, &location),
+        };
+        let mut shelf =
+            StateManager::new(store, lock, journal, matches!(options.mode, Mode::Write(_)));
+        shelf.load()?;
+        let warnings = recovery::recover(&mut shelf)?;
+        Ok(StateSession(Arc::new(Shared {
+            workspace: options.workspace.to_owned(),
+            location,
+            warnings,
+            snapshot_interval: options.snapshot_interval,
+            shelf: Mutex::new(shelf),
+            run: RwLock::new(None),
+        })))
+    }
+
+    /// The newest state. Its lineage is empty if none was ever stored.
+    pub fn state(&self) -> Arc<State> {
+        self.0.shelf.lock().newest().unwrap_or_default()
+    }
+
+    pub fn exists(&self) -> bool {
+        self.0.shelf.lock().newest().is_some()
+    }
+
+    pub fn workspace(&self) -> &str {
+        &self.0.workspace
+    }
+
+    pub fn location(&self) -> String {
+        self.0.location.clone()
+    }
+
+    /// What recovery found: every command shows these.
+    pub fn warnings(&self) -> Diagnostics {
+        self.0.warnings.clone()
+    }
+
+    pub fn recorder(&self) -> &dyn Recorder {
+        self
+    }
+
+    /// During an apply: when its last snapshot was stored, and how many changes came since.
+    pub fn last_snapshot(&self) -> Option<(Option<Instant>, u64)> {
+        self.0.run.read().as_ref().map(|run| run.last_snapshot())
+    }
+
+    /// Stores the next snapshot, if its content differs, and keeps a backup of the last.
+    pub fn persist(&self, state: &State) -> Result<()> {
+        let mut shelf = self.0.shelf.lock();
+        match shelf.successor(state) {
+            Some(next) => Self::store_edit(&mut shelf, next),
+            None => Ok(()),
+        }
+    }
+
+    /// Stores a state with the lineage and serial that it has, as pushing and migrating do.
+    pub fn replace(&self, state: &State) -> Result<()> {
+        Self::store_edit(&mut self.0.shelf.lock(), shelf::with_lineage(state.clone()))
+    }
+
+    fn store_edit(shelf: &mut StateManager, next: State) -> Result<()> {
+        let previous = shelf.stored.clone().unwrap_or_default();
+        if shelf.store.file().is_none() && !previous.is_empty() {
+            let backup = shelf.journal.with_extension("backup");
+            write_atomically(&backup, &state::encode(&previous), FileKind::State)
+                .map_err(failed("Cannot write the state's backup", &backup))?;
+        }
+        // Importing an object, or forgetting it, settles the doubt about it.
+        shelf
+            .doubts
+            .retain(|address, _| previous.object(address) == next.object(address));
+        let bytes = state::encode(&next);
+        shelf
+            .write(next, &bytes)
+            .map_err(|(error, next)| shelf.rescue(error, &next, &bytes))?;
+        shelf.reset_journal()
+    }
+
+    /// Removes the state and its workspace.
+    pub fn delete(&self) -> Result<()> {
+        let mut shelf = self.0.shelf.lock();
+        shelf.store.delete()?;
+        shelf.doubts.clear();
+        shelf.reset_journal()
+    }
+
+    /// Releases the lock. Dropping the last clone does too, but cannot report a failure.
+    pub fn close(&self) -> Result<()> {
+        self.0.close()
+    }
+
+    /// Gives up on an apply that is stuck: stores what it has recorded, and releases the lock.
+    /// Its unanswered calls stay in doubt.
+    pub fn abandon(&self) -> Result<()> {
+        // Signals are handled inside an asynchronous runtime, where the stores' clients cannot block.
+        std::thread::scope(|scope| scope.spawn(|| self.0.close()).join())
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl Shared {
+    fn close(&self) -> Result<()> {
+        let saved = self.end_run(None);
+        saved.and(self.shelf.lock().unlock())
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if let Err(error) = self.close() {
+            tracing::error!("{error}");
+        }
+    }
+}
+
+fn remote_journal(data_dir: &Path, location: &str) -> PathBuf {
+    let name = hex::encode(&Sha256::digest(location)[..8]);
+    data_dir
+        .join("planwalk/states")
+        .join(name)
+        .with_extension("journal")
+}
+
+pub(super) fn read_stored(store: &mut dyn Store) -> Result<Option<State>> {
+    let Some(bytes) = store.read()?.filter(|bytes| !bytes.trim_ascii().is_empty()) else {
+        return Ok(None);
+    };
+    state::decode(&bytes).map(Some).map_err(|error| {
+        let detail = format!("{} {} is left untouched.", error.detail, store.location());
+        error.detail(detail.trim_start())
+    })
+}

@@ -1,0 +1,159 @@
+//! Finds the providers of an initialised directory, and checks them against the lock file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::installer::outgrown;
+use super::{Build, Requirements, directory, host_platform, package, twin};
+use crate::install::hash::Hasher;
+use crate::install::{LockFile, Locked, Settings, parallel};
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::ProviderPackage;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+
+const RUN_INIT: &str = "Run `planwalk init`.";
+
+#[derive(Default)]
+pub struct Found {
+    pub packages: BTreeMap<Provider, ProviderPackage>,
+    pub diagnostics: Diagnostics,
+    /// Whether something is missing that a plain `init` would install.
+    pub needs_init: bool,
+}
+
+enum Problem {
+    Missing(Diagnostic),
+    Unusable(Diagnostic),
+}
+
+/// Every required provider must be usable. Others in the lock file are included where they are.
+pub fn find(
+    requirements: &Requirements,
+    lock: &LockFile,
+    data_dir: &Path,
+    settings: &Settings,
+) -> Found {
+    let hasher = Hasher::new(settings.cache_dir.as_deref());
+    let optional = lock
+        .providers
+        .keys()
+        .filter(|provider| !requirements.contains_key(provider));
+    let providers: Vec<&Provider> = requirements.keys().chain(optional).collect();
+    let results = parallel::map(&providers, |provider| {
+        if let Some(directory) = settings.dev_override(provider) {
+            return overridden(provider, directory, &hasher);
+        }
+        let Some(locked) = lock.providers.get(provider) else {
+            return Err(missing(
+                provider,
+                format!("{} has no entry for {provider}.", LockFile::NAME),
+            ));
+        };
+        match requirements.get(provider) {
+            Some(wanted) if !wanted.allows(&locked.version) => {
+                Err(Problem::Unusable(outgrown(provider, wanted, locked)))
+            }
+            _ => verified(provider, locked, data_dir, &hasher),
+        }
+    });
+    let mut found = Found::default();
+    for (provider, result) in providers.into_iter().zip(results) {
+        match result {
+            Ok(plugin) => drop(found.packages.insert(provider.clone(), plugin)),
+            Err(_) if !requirements.contains_key(provider) => {}
+            Err(Problem::Unusable(diagnostic)) => found.diagnostics.push(diagnostic),
+            Err(Problem::Missing(diagnostic)) => {
+                found.needs_init = true;
+                found.diagnostics.push(diagnostic);
+            }
+        }
+    }
+    found
+}
+
+impl Found {
+    /// Lets a provider also answer to its name on the other public registry, which a state written
+    /// by the other tool may use.
+    pub fn serve_twins(&mut self) {
+        for (provider, plugin) in self.packages.clone() {
+            if let Some(twin) = twin(&provider) {
+                self.packages.entry(twin).or_insert(plugin);
+            }
+        }
+    }
+}
+
+fn missing(provider: &Provider, detail: String) -> Problem {
+    let summary = format!("The provider {} is not installed", provider.short());
+    Problem::Missing(Diagnostic::error(summary).detail(detail).help(RUN_INIT))
+}
+
+fn verified(
+    provider: &Provider,
+    locked: &Locked,
+    data_dir: &Path,
+    hasher: &Hasher,
+) -> Result<ProviderPackage, Problem> {
+    let build = Build {
+        provider,
+        version: &locked.version,
+        platform: &host_platform(),
+    };
+    let directory = directory::unpacked(&data_dir.join("providers"), build);
+    let Ok(executable) = package::executable(&directory, provider) else {
+        return Err(missing(
+            provider,
+            format!(
+                "Version {} should be in {}.",
+                locked.version,
+                directory.display()
+            ),
+        ));
+    };
+    let summary = || {
+        format!(
+            "The installed provider {} cannot be trusted",
+            provider.short()
+        )
+    };
+    let hash = hasher
+        .package(&directory)
+        .map_err(|error| Problem::Unusable(error.diagnostic(summary())))?;
+    if !locked.accepts([&hash].into_iter()) {
+        let detail = format!(
+            "The package in {} has the checksum {hash}, which {} does not list.",
+            directory.display(),
+            LockFile::NAME
+        );
+        let help = "Run `planwalk init` to install it afresh.";
+        return Err(Problem::Unusable(
+            Diagnostic::error(summary()).detail(detail).help(help),
+        ));
+    }
+    Ok(ProviderPackage {
+        executable,
+        version: Some(locked.version.to_string()),
+        hash: Some(hash),
+    })
+}
+
+/// The directory is somebody's build output, so only the program is hashed.
+fn overridden(
+    provider: &Provider,
+    directory: &Path,
+    hasher: &Hasher,
+) -> Result<ProviderPackage, Problem> {
+    let plugin = package::executable(directory, provider).and_then(|executable| {
+        Ok(ProviderPackage {
+            hash: Some(format!("dev:{}", hasher.file(&executable)?)),
+            executable,
+            version: None,
+        })
+    });
+    plugin.map_err(|error| {
+        Problem::Unusable(error.diagnostic(format!(
+            "Cannot use the development override for {}",
+            provider.short()
+        )))
+    })
+}

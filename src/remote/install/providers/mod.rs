@@ -1,0 +1,57 @@
+//! Provider packages: where they are offered, checking them, and putting them in place.
+
+mod directory;
+mod installed;
+mod installer;
+mod network_mirror;
+mod other_platforms;
+mod package;
+mod registry;
+mod signature;
+mod sources;
+
+use std::collections::BTreeMap;
+use std::env::consts::{ARCH, OS};
+
+pub use installed::{Found, find};
+pub use installer::{Installer, Selection};
+pub use sources::Sources;
+
+use super::Wanted;
+use planwalk_lang::addr::Provider;
+
+/// The providers that a directory needs, without the built-in one.
+pub type Requirements = BTreeMap<Provider, Wanted>;
+
+/// This machine, as packages name it: `linux_amd64`.
+pub fn host_platform() -> String {
+    let os = if OS == "macos" { "darwin" } else { OS };
+    let architecture = match ARCH {
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        "x86" => "386",
+        other => other,
+    };
+    format!("{os}_{architecture}")
+}
+
+/// The same provider on the other public registry.
+pub fn twin(provider: &Provider) -> Option<Provider> {
+    let host = match &*provider.host {
+        Provider::TERRAFORM_HOST => Provider::OPENTOFU_HOST,
+        Provider::OPENTOFU_HOST => Provider::TERRAFORM_HOST,
+        _ => return None,
+    };
+    Some(Provider {
+        host: host.into(),
+        ..provider.clone()
+    })
+}
+
+/// One package: a version of a provider, built for a platform.
+#[derive(Clone, Copy)]
+struct Build<'a> {
+    provider: &'a Provider,
+    version: &'a semver::Version,
+    platform: &'a str,
+}

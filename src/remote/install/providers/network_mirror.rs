@@ -1,0 +1,77 @@
+//! The provider network mirror protocol: static JSON files beside the packages.
+
+use std::collections::BTreeMap;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Build;
+use super::package::{Content, Offer};
+use crate::install::error::Result;
+use crate::install::http::{self, Http, Login};
+use planwalk_lang::addr::Provider;
+
+/// `index.json`
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Index {
+    pub versions: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
+}
+
+/// `VERSION.json`
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Release {
+    /// By platform.
+    pub archives: BTreeMap<String, Archive>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Archive {
+    #[serde(default)]
+    pub hashes: Vec<String>,
+    pub url: String,
+}
+
+fn locate(base: &Url, provider: &Provider, file: &str) -> Url {
+    http::below(
+        base,
+        &[
+            &provider.host,
+            &provider.namespace,
+            &provider.type_name,
+            file,
+        ],
+    )
+}
+
+pub(super) fn versions(http: &Http, base: &Url, provider: &Provider) -> Result<Vec<Version>> {
+    let document = http.find(
+        &locate(base, provider, "index.json"),
+        Login::Token(http::authority(base)),
+    )?;
+    let index: Index = document
+        .map(|document| document.json())
+        .transpose()?
+        .unwrap_or_default();
+    Ok(index
+        .versions
+        .keys()
+        .filter_map(|version| version.parse().ok())
+        .collect())
+}
+
+pub(super) fn offer(http: &Http, base: &Url, build: Build<'_>) -> Result<Option<Offer>> {
+    let url = locate(base, build.provider, &format!("{}.json", build.version));
+    let Some(document) = http.find(&url, Login::Token(http::authority(base)))? else {
+        return Ok(None);
+    };
+    let Some(archive) = document.json::<Release>()?.archives.remove(build.platform) else {
+        return Ok(None);
+    };
+    let content = Content::Download(document.resolve(&archive.url)?);
+    Ok(Some(Offer::unsigned(
+        content,
+        archive.hashes,
+        format!("from {}", http::shown(base)),
+    )))
+}

@@ -1,0 +1,139 @@
+//! Fetching packages without installing them: to record their checksums, or to fill a mirror.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::installer::{entry, failure};
+use super::network_mirror::{Archive, Index, Release};
+use super::package::Package;
+use super::{Build, Installer, Requirements, Selection, directory};
+use crate::install::error::{Context, Result};
+use crate::install::{LockFile, Locked, files};
+use planwalk_lang::addr::Provider;
+use planwalk_lang::diag::Diagnostics;
+
+impl Installer<'_> {
+    /// Lock entries that cover `platforms` as well. A package in `cache` is taken as it is.
+    pub fn lock(
+        &self,
+        requirements: &Requirements,
+        lock: &LockFile,
+        platforms: &[String],
+        cache: Option<&Path>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<BTreeMap<Provider, Selection>> {
+        self.for_platforms(requirements, lock, platforms, diagnostics, |build, _| {
+            let cached = cache.map(|cache| directory::unpacked(cache, build));
+            if let Some(entry) = cached.filter(|entry| entry.is_dir()) {
+                return Ok((
+                    [self.hasher.package(&entry)?].into(),
+                    "from the plugin cache".to_owned(),
+                ));
+            }
+            let staging = tempfile::tempdir().context("cannot create a temporary directory")?;
+            // The point is to learn checksums that the lock file lacks, so it is not consulted.
+            let package = self.obtain(build, None, staging.path())?;
+            Ok((package.hashes, package.provenance))
+        })
+    }
+
+    /// Adds packages to `root`, which can then serve as a filesystem mirror or a network mirror.
+    pub fn mirror(
+        &self,
+        requirements: &Requirements,
+        lock: &LockFile,
+        platforms: &[String],
+        root: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<BTreeMap<Provider, Selection>> {
+        self.for_platforms(
+            requirements,
+            lock,
+            platforms,
+            diagnostics,
+            |build, locked| {
+                let home = directory::home(root, build.provider);
+                let staging = files::staging_beside(&home.join("index.json"))?;
+                // Only a release's `zh:` checksums cover the platforms that nobody has installed on.
+                let locked = locked
+                    .filter(|locked| locked.hashes.iter().any(|hash| hash.starts_with("zh:")));
+                let package = self.obtain(build, locked, staging.path())?;
+                publish(&home, build, &package)?;
+                Ok((package.hashes, package.provenance))
+            },
+        )
+    }
+
+    /// `job` gives a package's checksums and provenance.
+    fn for_platforms(
+        &self,
+        requirements: &Requirements,
+        lock: &LockFile,
+        platforms: &[String],
+        diagnostics: &mut Diagnostics,
+        job: impl Fn(Build<'_>, Option<&Locked>) -> Result<(BTreeSet<String>, String)> + Sync,
+    ) -> Option<BTreeMap<Provider, Selection>> {
+        self.for_each(requirements, diagnostics, |provider, wanted| {
+            let locked = lock.providers.get(provider);
+            let version = &self.choose(provider, wanted, locked)?;
+            let (mut hashes, mut provenances) = (BTreeSet::new(), BTreeSet::new());
+            for platform in platforms {
+                let done = job(
+                    Build {
+                        provider,
+                        version,
+                        platform,
+                    },
+                    locked,
+                );
+                let (more, provenance) = done.map_err(|error| failure(provider, &error))?;
+                hashes.extend(more);
+                provenances.insert(provenance);
+            }
+            let provenance = Vec::from_iter(provenances).join(", ");
+            Ok(Selection {
+                locked: entry(version, wanted, locked, hashes),
+                provenance,
+            })
+        })
+    }
+}
+
+fn publish(home: &Path, build: Build<'_>, package: &Package) -> Result<()> {
+    let name = directory::zip_name(build);
+    if let Some(zip) = &package.zip {
+        files::replace(zip, &home.join(&name))?;
+    }
+    update(
+        &home.join(format!("{}.json", build.version)),
+        |release: &mut Release| {
+            let archive = Archive {
+                hashes: vec![package.h1.clone()],
+                url: name,
+            };
+            release.archives.insert(build.platform.to_owned(), archive);
+        },
+    )?;
+    update(&home.join("index.json"), |index: &mut Index| {
+        index.versions.entry(build.version.to_string()).or_default();
+    })
+}
+
+fn update<T: Default + Serialize + DeserializeOwned>(
+    path: &Path,
+    edit: impl FnOnce(&mut T),
+) -> Result<()> {
+    let mut document = T::default();
+    if path.exists() {
+        document = serde_json::from_slice(&std::fs::read(path).cannot("read", path)?)
+            .cannot("read", path)?;
+    }
+    edit(&mut document);
+    files::write(
+        path,
+        &serde_json::to_vec_pretty(&document).cannot("write", path)?,
+    )
+}

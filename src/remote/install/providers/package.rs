@@ -1,0 +1,153 @@
+//! Obtains a package and checks it, before anything is put in place.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use super::{Build, Installer};
+use crate::install::archive::{self, Format};
+use crate::install::error::{Context, Result, fail};
+use crate::install::http::Login;
+use crate::install::{LockFile, Locked, files, hash};
+use planwalk_lang::addr::Provider;
+
+pub(super) enum Content {
+    Unpacked(PathBuf),
+    Zip(PathBuf),
+    Download(Url),
+}
+
+/// What a source says about a package.
+pub(super) struct Offer {
+    pub content: Content,
+    /// The package must match one of these, if there are any.
+    pub expected: Vec<String>,
+    /// The checksums of the whole release, where the registry lists them.
+    pub for_all_platforms: Vec<String>,
+    pub is_unsigned_release: bool,
+    /// For people: "signed by key ..", "from ..".
+    pub provenance: String,
+}
+
+impl Offer {
+    pub(super) fn unsigned(content: Content, expected: Vec<String>, provenance: String) -> Offer {
+        Offer {
+            content,
+            expected,
+            for_all_platforms: Vec::new(),
+            is_unsigned_release: false,
+            provenance,
+        }
+    }
+}
+
+/// A package that passed its checks.
+pub(super) struct Package {
+    pub directory: PathBuf,
+    /// The zip file that it was unpacked from into the staging directory, if it was.
+    pub zip: Option<PathBuf>,
+    pub h1: String,
+    /// What the lock file should gain.
+    pub hashes: BTreeSet<String>,
+    pub provenance: String,
+}
+
+impl Installer<'_> {
+    /// Writes only inside `staging`.
+    pub(super) fn obtain(
+        &self,
+        build: Build<'_>,
+        locked: Option<&Locked>,
+        staging: &Path,
+    ) -> Result<Package> {
+        let offer = self.sources.offer(build)?;
+        let unpacked = staging.join("unpacked");
+        let (directory, zip) = match offer.content {
+            Content::Unpacked(directory) => (directory, None),
+            Content::Zip(zip) => (unpacked, Some(zip)),
+            Content::Download(url) => {
+                let zip = staging.join("package.zip");
+                let name = format!(
+                    "{} {} {}",
+                    build.provider.short(),
+                    build.version,
+                    build.platform
+                );
+                let progress = |bytes, total| self.transfers.advanced(&name, bytes, total);
+                let downloaded =
+                    self.sources
+                        .http
+                        .download(&url, Login::Anonymous, &zip, &progress);
+                self.transfers.ended(&name);
+                downloaded?;
+                (unpacked, Some(zip))
+            }
+        };
+        let mut checksums = Vec::new();
+        if let Some(zip) = &zip {
+            checksums.push(hash::archive(zip)?);
+            // Where the zip's own checksum decides, a bad one is not even opened.
+            if offer.expected.iter().all(|hash| hash.starts_with("zh:")) {
+                check_published(&offer.expected, &checksums)?;
+            }
+            archive::unpack(zip, Format::Zip, &directory)?;
+            let program = executable(&directory, build.provider)?;
+            std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755))
+                .cannot("change", &program)?;
+        }
+        executable(&directory, build.provider)?;
+        let h1 = self.hasher.package(&directory)?;
+        checksums.push(h1.clone());
+        check_published(&offer.expected, &checksums)?;
+        if locked.is_some_and(|locked| !locked.accepts(checksums.iter())) {
+            fail!(
+                "the package ({}) matches none of the checksums in {}. Either it has been altered, or the \
+                 checksums were recorded on another platform, which `planwalk providers lock -platform={}` mends",
+                offer.provenance,
+                LockFile::NAME,
+                build.platform
+            );
+        }
+        let mut hashes = BTreeSet::from([h1.clone()]);
+        // An unsigned list is trusted on first use only: later it must not widen what is accepted.
+        if !offer.is_unsigned_release || locked.is_none() {
+            hashes.extend(offer.for_all_platforms);
+        }
+        Ok(Package {
+            directory,
+            zip,
+            h1,
+            hashes,
+            provenance: offer.provenance,
+        })
+    }
+}
+
+fn check_published(expected: &[String], actual: &[String]) -> Result<()> {
+    if !expected.is_empty() && !expected.iter().any(|hash| actual.contains(hash)) {
+        fail!(
+            "the download's checksum is {}, but {} was published",
+            actual.join(" or "),
+            expected.join(" or ")
+        );
+    }
+    Ok(())
+}
+
+/// The program in a package: `terraform-provider-TYPE`, perhaps with a version after it.
+pub(super) fn executable(directory: &Path, provider: &Provider) -> Result<PathBuf> {
+    let wanted = format!("terraform-provider-{}", provider.type_name);
+    let is_program = |(name, path): &(String, PathBuf)| {
+        let rest = name.strip_prefix(&wanted);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.'])) && path.is_file()
+    };
+    match files::list(directory)?.into_iter().find(is_program) {
+        Some((_, path)) => std::path::absolute(&path).cannot("find", &path),
+        None => fail!(
+            "there is no program named {wanted} in {}",
+            directory.display()
+        ),
+    }
+}

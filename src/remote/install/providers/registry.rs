@@ -1,0 +1,145 @@
+//! The provider registry protocol.
+
+use semver::Version;
+use serde::Deserialize;
+use url::Url;
+
+use super::package::{Content, Offer};
+use super::{Build, signature};
+use crate::install::error::{Result, fail};
+use crate::install::http::{self, Http, Login};
+use crate::install::versions;
+use planwalk_lang::addr::Provider;
+
+// Registries write an absent list as null, hence the options.
+
+#[derive(Deserialize)]
+struct Listing {
+    versions: Option<Vec<Listed>>,
+    warnings: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    version: String,
+}
+
+#[derive(Deserialize)]
+struct Download {
+    protocols: Option<Vec<String>>,
+    filename: String,
+    download_url: String,
+    shasums_url: String,
+    shasums_signature_url: Option<String>,
+    shasum: String,
+    signing_keys: Option<SigningKeys>,
+}
+
+#[derive(Deserialize)]
+struct SigningKeys {
+    gpg_public_keys: Option<Vec<Key>>,
+}
+
+#[derive(Deserialize)]
+struct Key {
+    ascii_armor: String,
+}
+
+fn locate(http: &Http, provider: &Provider, path: &[&str]) -> Result<Url> {
+    let base = http.service(&provider.host, "providers.v1")?;
+    Ok(http::below(
+        &http::below(&base, &[&provider.namespace, &provider.type_name]),
+        path,
+    ))
+}
+
+/// The versions, and the registry's notices about the provider, such as that it has moved.
+pub(super) fn versions(http: &Http, provider: &Provider) -> Result<(Vec<Version>, Vec<String>)> {
+    let Some(document) = http.find(
+        &locate(http, provider, &["versions"])?,
+        Login::Token(&provider.host),
+    )?
+    else {
+        return Ok(Default::default());
+    };
+    let listing: Listing = document.json()?;
+    let listed = listing.versions.into_iter().flatten();
+    let versions = listed.filter_map(|listed| versions::parse(&listed.version));
+    Ok((versions.collect(), listing.warnings.unwrap_or_default()))
+}
+
+pub(super) fn offer(
+    http: &Http,
+    build: Build<'_>,
+    require_signature: bool,
+) -> Result<Option<Offer>> {
+    let (os, architecture) = build.platform.split_once('_').unwrap_or_default();
+    let url = locate(
+        http,
+        build.provider,
+        &[&build.version.to_string(), "download", os, architecture],
+    )?;
+    let Some(document) = http.find(&url, Login::Token(&build.provider.host))? else {
+        return Ok(None);
+    };
+    let download: Download = document.json()?;
+
+    let protocols = download.protocols.unwrap_or_default();
+    let spoken = |protocol: &String| matches!(protocol.split('.').next(), Some("5" | "6"));
+    if !protocols.is_empty() && !protocols.iter().any(spoken) {
+        fail!(
+            "version {} uses plugin protocol {}, and planwalk speaks 5 and 6",
+            build.version,
+            protocols.join(", ")
+        );
+    }
+
+    let fetch = |reference: &str| http.get(&document.resolve(reference)?, Login::Anonymous);
+    let checksums = fetch(&download.shasums_url)?.body;
+    let keys = download
+        .signing_keys
+        .and_then(|keys| keys.gpg_public_keys)
+        .unwrap_or_default();
+    let keys: Vec<&str> = keys.iter().map(|key| key.ascii_armor.as_str()).collect();
+    // That registry lists providers whose authors have not sent it a key.
+    let excused = &*build.provider.host == Provider::OPENTOFU_HOST && !require_signature;
+    let signer = match &download.shasums_signature_url {
+        Some(url) if !keys.is_empty() => {
+            Some(signature::verify(&checksums, &fetch(url)?.body, &keys)?)
+        }
+        _ if keys.is_empty() && excused => None,
+        _ => fail!("the registry gives no signature or no signing key for it"),
+    };
+
+    let checksums = String::from_utf8_lossy(&checksums);
+    let listed: Vec<(String, &str)> = checksums.lines().filter_map(read_checksum).collect();
+    let expected = format!("zh:{}", download.shasum.to_lowercase());
+    if !listed
+        .iter()
+        .any(|(hash, name)| *hash == expected && *name == download.filename)
+    {
+        fail!(
+            "the registry's checksum for {} is not in the release's list of checksums",
+            download.filename
+        );
+    }
+    Ok(Some(Offer {
+        content: Content::Download(document.resolve(&download.download_url)?),
+        expected: vec![expected],
+        for_all_platforms: listed.into_iter().map(|(hash, _)| hash).collect(),
+        is_unsigned_release: signer.is_none(),
+        provenance: signer.map_or("unsigned".to_owned(), |key| format!("signed by key {key}")),
+    }))
+}
+
+/// A line of `sha256sum`'s output.
+fn read_checksum(line: &str) -> Option<(String, &str)> {
+    let (digest, name) = line.split_once(' ')?;
+    let is_digest = digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_digest.then(|| {
+        (
+            format!("zh:{}", digest.to_lowercase()),
+            name.trim().trim_start_matches('*'),
+        )
+    })
+}

@@ -1,0 +1,280 @@
+//! The CLI configuration: `.terraformrc` or `.tofurc`, the files beside it, and related variables.
+
+mod credentials;
+mod document;
+mod installation;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use url::Url;
+
+pub use credentials::Credentials;
+pub use installation::{Location, Method};
+
+use self::credentials::{Helper, normal_host};
+use self::document::Node;
+use super::error::{Context, Result, fail};
+use super::files;
+use super::providers::host_platform;
+use planwalk_lang::addr::Provider;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+
+/// Environment variables.
+pub type Variables = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct Settings {
+    /// Where providers may come from, in order of preference.
+    pub methods: Vec<Method>,
+    /// By source as written, which may lack a host.
+    dev_overrides: BTreeMap<String, PathBuf>,
+    pub plugin_cache: Option<PathBuf>,
+    /// Whether to use a cached package that the lock file cannot vouch for.
+    pub trust_plugin_cache: bool,
+    /// Services by host, in place of discovery.
+    pub hosts: BTreeMap<String, BTreeMap<String, Url>>,
+    pub credentials: Credentials,
+    /// Where planwalk keeps its own caches.
+    pub cache_dir: Option<PathBuf>,
+    pub retries: u32,
+    pub timeout: Duration,
+    pub certificate_file: Option<PathBuf>,
+    /// Whether to refuse the packages that OpenTofu's registry publishes without a key.
+    pub require_signatures: bool,
+}
+
+/// The process's surroundings, against which paths are resolved.
+#[derive(Clone, Copy)]
+struct Surroundings<'a> {
+    variables: &'a Variables,
+    /// The directory before `-chdir`.
+    start_dir: &'a Path,
+}
+
+impl Settings {
+    /// Reads as much as it can; what it cannot goes to `diagnostics`.
+    pub fn load(
+        variables: &Variables,
+        start_dir: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Settings {
+        let around = Surroundings {
+            variables,
+            start_dir,
+        };
+        let mut reader = Reader {
+            settings: Settings::default(),
+            explicit_methods: false,
+            around,
+        };
+        for path in around.files(diagnostics) {
+            let text = std::fs::read_to_string(&path).context("it cannot be read");
+            if let Err(error) = text.and_then(|text| reader.read(&Node::parse(&text)?)) {
+                diagnostics.push(
+                    error.diagnostic(format!("Invalid CLI configuration in {}", path.display())),
+                );
+            }
+        }
+        let mut settings = reader.settings;
+        if !reader.explicit_methods {
+            settings.methods = installation::implied(around);
+        }
+        let number = |name| around.get(name).and_then(|text| text.parse::<u32>().ok());
+        let switch = |name| {
+            around
+                .get(name)
+                .is_some_and(|text| text != "0" && text != "false")
+        };
+        settings.credentials.add_variables(variables);
+        settings.credentials.netrc = around.path("NETRC").or(around.in_home(".netrc"));
+        settings.plugin_cache = around.path("TF_PLUGIN_CACHE_DIR").or(settings.plugin_cache);
+        settings.trust_plugin_cache |= switch("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE");
+        settings.require_signatures = switch("OPENTOFU_ENFORCE_GPG_VALIDATION");
+        settings.retries = number("TF_REGISTRY_DISCOVERY_RETRY").unwrap_or(2);
+        let timeout = number("TF_REGISTRY_CLIENT_TIMEOUT").filter(|seconds| *seconds > 0);
+        settings.timeout = Duration::from_secs(timeout.unwrap_or(30).into());
+        settings.certificate_file = around.path("SSL_CERT_FILE");
+        let caches = around.path("XDG_CACHE_HOME").or(around.in_home(".cache"));
+        settings.cache_dir = caches.map(|dir| dir.join("planwalk"));
+        settings
+    }
+
+    /// The directory that `dev_overrides` gives for a provider.
+    pub fn dev_override(&self, provider: &Provider) -> Option<&Path> {
+        let exact = self.dev_overrides.get(&provider.to_string());
+        exact
+            .or_else(|| self.dev_overrides.get(&provider.short()))
+            .map(PathBuf::as_path)
+    }
+
+    /// Whether `dev_overrides` names a provider with its host.
+    pub(super) fn overrides_exactly(&self, provider: &Provider) -> bool {
+        self.dev_overrides.contains_key(&provider.to_string())
+    }
+}
+
+impl<'a> Surroundings<'a> {
+    fn get(self, name: &str) -> Option<&'a str> {
+        self.variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
+    }
+
+    fn path(self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(|path| self.start_dir.join(path))
+    }
+
+    fn in_home(self, path: &str) -> Option<PathBuf> {
+        self.path("HOME").map(|home| home.join(path))
+    }
+
+    /// The files to read. A later one overrides an earlier one.
+    fn files(self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+        let xdg = self.path("XDG_CONFIG_HOME").map(|dir| dir.join("opentofu"));
+        let directories = xdg.iter().cloned().chain(self.in_home(".terraform.d"));
+        let named = self
+            .path("TF_CLI_CONFIG_FILE")
+            .or(self.path("TERRAFORM_CONFIG"));
+        let mut paths = Vec::new();
+        match &named {
+            Some(path) if path.exists() => paths.push(path.clone()),
+            Some(path) => diagnostics.push(
+                Diagnostic::warning("The CLI configuration file does not exist")
+                    .detail(format!("TF_CLI_CONFIG_FILE names {}.", path.display())),
+            ),
+            None => {
+                let usual = [
+                    self.in_home(".tofurc"),
+                    self.in_home(".terraformrc"),
+                    xdg.as_ref().map(|dir| dir.join("tofurc")),
+                ];
+                paths.extend(usual.into_iter().flatten().find(|path| path.exists()));
+            }
+        }
+        for (name, path) in directories.flat_map(|dir| files::list(&dir).unwrap_or_default()) {
+            let is_settings = name.ends_with(".tfrc") || name.ends_with(".tfrc.json");
+            if name == "credentials.tfrc.json" {
+                paths.insert(0, path);
+            } else if is_settings && named.is_none() {
+                paths.push(path);
+            }
+        }
+        paths
+    }
+
+    /// Replaces `$NAME` and `${NAME}`.
+    fn expand(self, text: &str) -> PathBuf {
+        let mut pieces = text.split('$');
+        let mut expanded = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let braced = piece
+                .strip_prefix('{')
+                .and_then(|rest| rest.split_once('}'));
+            let end = piece
+                .find(|c: char| !c.is_alphanumeric() && c != '_')
+                .unwrap_or(piece.len());
+            let (name, rest) = braced.unwrap_or(piece.split_at(end));
+            expanded += if name.is_empty() {
+                "$"
+            } else {
+                self.get(name).unwrap_or_default()
+            };
+            expanded += rest;
+        }
+        expanded.into()
+    }
+}
+
+struct Reader<'a> {
+    settings: Settings,
+    explicit_methods: bool,
+    around: Surroundings<'a>,
+}
+
+impl Reader<'_> {
+    /// Other names, such as `disable_checkpoint`, configure things that planwalk never does.
+    fn read(&mut self, file: &Node) -> Result<()> {
+        for (name, node) in file.entries("the file")? {
+            match name {
+                "plugin_cache_dir" => {
+                    let directory = self.around.expand(node.text(name)?);
+                    let is_set = !directory.as_os_str().is_empty();
+                    self.settings.plugin_cache =
+                        is_set.then(|| self.around.start_dir.join(directory));
+                }
+                "plugin_cache_may_break_dependency_lock_file" => {
+                    self.settings.trust_plugin_cache = node.text(name)? == "true";
+                }
+                "provider_installation" if self.explicit_methods => {
+                    fail!("there may be only one provider_installation block")
+                }
+                "provider_installation" => {
+                    self.explicit_methods = true;
+                    installation::read(node, self.around, &mut self.settings)?;
+                }
+                "credentials" => self.read_credentials(node)?,
+                "credentials_helper" => self.read_helper(node)?,
+                "host" => self.read_hosts(node)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn read_credentials(&mut self, node: &Node) -> Result<()> {
+        for (host, block) in node.entries("credentials")? {
+            if let Some(token) = block.field("credentials", "token")? {
+                self.settings
+                    .credentials
+                    .tokens
+                    .insert(normal_host(host), token.text("token")?.to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    fn read_helper(&mut self, node: &Node) -> Result<()> {
+        for (name, block) in node.entries("credentials_helper")? {
+            let arguments = block
+                .field("credentials_helper", "args")?
+                .map(|list| list.texts("args"));
+            let arguments = arguments.transpose()?.unwrap_or_default();
+            let plugins = self.around.in_home(".terraform.d/plugins").into_iter();
+            self.settings.credentials.helper = Some(Helper {
+                name: name.to_owned(),
+                arguments: arguments.into_iter().map(str::to_owned).collect(),
+                search_path: plugins
+                    .flat_map(|dir| [dir.join(host_platform()), dir])
+                    .collect(),
+            });
+        }
+        Ok(())
+    }
+
+    fn read_hosts(&mut self, node: &Node) -> Result<()> {
+        for (host, block) in node.entries("host")? {
+            let host = normal_host(host);
+            let base = Url::parse(&format!("https://{host}/.well-known/terraform.json"));
+            let base = base.context(format_args!("invalid host {host:?}"))?;
+            let listed = block
+                .field("host", "services")?
+                .map(|services| services.entries("services"));
+            let mut services = BTreeMap::new();
+            for (id, location) in listed.transpose()?.unwrap_or_default() {
+                // The login service is described by an object.
+                if let Node::Text(location) = location {
+                    services.insert(
+                        id.to_owned(),
+                        base.join(location)
+                            .context(format_args!("invalid URL for {id}"))?,
+                    );
+                }
+            }
+            self.settings.hosts.insert(host, services);
+        }
+        Ok(())
+    }
+}

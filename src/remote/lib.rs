@@ -1,0 +1,8 @@
+//! Everything that planwalk reaches over a network: backends, registries and SSH hosts.
+//!
+//! All cloud, TLS, SSH and PGP dependencies are here, so that the engine builds without them. This
+//! crate is a part of planwalk, and its interface may change in any release.
+
+pub mod backend;
+pub mod install;
+pub mod provisioner;

@@ -1,0 +1,60 @@
+//! The built-in provisioners: `local-exec`, and `remote-exec` and `file` over SSH.
+
+mod arguments;
+mod file;
+mod local_exec;
+mod remote_exec;
+mod schemas;
+mod ssh;
+mod transcript;
+
+use std::sync::atomic::AtomicBool;
+
+pub use schemas::{connection_schema, schema};
+
+use self::arguments::Arguments;
+use self::transcript::Transcript;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::value::Value;
+
+pub const KINDS: [&str; 3] = ["file", "local-exec", "remote-exec"];
+
+/// The checks that a schema cannot express. Unknown values pass.
+pub fn validate(kind: &str, config: &Value, connection: &Value) -> Result<(), Diagnostic> {
+    let config = Arguments(config);
+    let checked = match kind {
+        "local-exec" => return Ok(()),
+        "remote-exec" => config.exactly_one(&["inline", "script", "scripts"]),
+        "file" => config.exactly_one(&["source", "content"]),
+        _ => Err(format!("The provisioners are {}.", KINDS.join(", "))),
+    };
+    checked
+        .and_then(|()| ssh::check_type(Arguments(connection)))
+        .map_err(|detail| Diagnostic::error(format!("Invalid {kind} provisioner")).detail(detail))
+}
+
+/// Runs a provisioner to its end, or until `cancelled` is set.
+///
+/// `config` and `connection` (null if there is none) keep their marks: if anything in `config` is
+/// sensitive or ephemeral, neither `output` nor the error shows the command or what it prints.
+pub fn run(
+    kind: &str,
+    config: &Value,
+    connection: &Value,
+    output: &(dyn Fn(&str) + Sync),
+    cancelled: &AtomicBool,
+) -> Result<(), Diagnostic> {
+    validate(kind, config, connection)?;
+    let mut transcript = Transcript::new(output, config.has_marks_deep());
+    let (config, connection) = (Arguments(config), Arguments(connection));
+    let outcome = match kind {
+        "local-exec" => local_exec::run(config, &mut transcript, cancelled),
+        "remote-exec" => remote_exec::run(config, connection, &mut transcript, cancelled),
+        _ => file::run(config, connection, &mut transcript, cancelled),
+    };
+    transcript.flush();
+    outcome.map_err(|cause| {
+        Diagnostic::error(format!("The {kind} provisioner failed"))
+            .detail(transcript.explain(&cause))
+    })
+}
