@@ -7,10 +7,11 @@ use planwalk_engine::{ProvisionerCall, ProvisionerHost};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::schema::Block;
 use planwalk_lang::state::State;
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 use planwalk_remote::{backend, provisioner};
 
-pub struct RemoteStates(pub backend::Environment);
+pub struct RemoteStates(pub Environment);
 
 impl RemoteStateReader for RemoteStates {
     fn read(
@@ -23,7 +24,7 @@ impl RemoteStateReader for RemoteStates {
     }
 }
 
-pub struct Provisioners;
+pub struct Provisioners(pub Environment);
 
 impl ProvisionerHost for Provisioners {
     fn schema(&self, kind: &str) -> Option<&Block> {
@@ -44,6 +45,13 @@ impl ProvisionerHost for Provisioners {
         output: &(dyn Fn(&str) + Sync),
         cancelled: &AtomicBool,
     ) -> Result<(), Diagnostic> {
-        provisioner::run(call.kind, call.config, call.connection, output, cancelled)
+        provisioner::run(
+            call.kind,
+            call.config,
+            call.connection,
+            &self.0,
+            output,
+            cancelled,
+        )
     }
 }

@@ -60,6 +60,13 @@ impl Invocation {
         }
     }
 
+    pub fn environment(&self) -> planwalk_lang::system::Environment {
+        planwalk_lang::system::Environment::new(
+            std::env::current_dir().unwrap_or_else(|_| ".".into()),
+            std::env::vars_os(),
+        )
+    }
+
     pub fn home(&self) -> Option<PathBuf> {
         self.env.get("HOME").map(PathBuf::from)
     }

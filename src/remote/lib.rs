@@ -5,4 +5,6 @@
 
 pub mod backend;
 pub mod install;
+mod project_path;
 pub mod provisioner;
+mod temporary;

@@ -77,7 +77,7 @@ fn inspect(
         ..Context::new(
             loaded.config,
             Arc::new(providers),
-            Arc::new(crate::cli::adapters::Provisioners),
+            Arc::new(crate::cli::adapters::Provisioners(invocation.environment())),
         )
     };
     if !args.plan {

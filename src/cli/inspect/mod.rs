@@ -29,7 +29,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Outcome {
         Command::Validate(arguments) => validate::run(&arguments, invocation),
         Command::Output(arguments) => output::run(arguments, invocation),
         Command::Graph(arguments) => graph::run(&arguments, invocation),
-        Command::Version(arguments) => version::run(&arguments),
+        Command::Version(arguments) => version::run(&arguments, invocation),
         Command::Metadata(command) => metadata::run(command),
     }
 }

@@ -89,7 +89,7 @@ fn check(
             ..Context::new(
                 config,
                 Arc::new(providers),
-                Arc::new(crate::cli::adapters::Provisioners),
+                Arc::new(crate::cli::adapters::Provisioners(invocation.environment())),
             )
         }));
     }

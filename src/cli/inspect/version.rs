@@ -15,9 +15,9 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments, invocation: &crate::cli::Invocation) -> Outcome {
     // Scripts ask for the version first of all, so a damaged lock file is left for other commands to report.
-    let locked = setup::lock_file().unwrap_or_default().providers;
+    let locked = setup::lock_file(invocation).unwrap_or_default().providers;
     let selections: BTreeMap<_, _> = locked
         .iter()
         .map(|(provider, entry)| (provider.to_string(), entry.version.to_string()))

@@ -189,7 +189,9 @@ impl Operation<'_> {
             ..Context::new(
                 prepared.loaded.config.clone(),
                 prepared.providers.clone(),
-                Arc::new(crate::cli::adapters::Provisioners),
+                Arc::new(crate::cli::adapters::Provisioners(
+                    self.invocation.environment(),
+                )),
             )
         }
     }

@@ -1,7 +1,7 @@
 //! What other commands ask of the working directory: its providers, and the host that they are under.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+
 use std::sync::Arc;
 
 use super::init;
@@ -18,14 +18,14 @@ use planwalk_remote::install::{HostRule, LockFile, Settings};
 
 pub(super) fn settings(invocation: &Invocation, diagnostics: &mut Diagnostics) -> Arc<Settings> {
     Arc::new(Settings::load(
-        &invocation.env.0,
+        &invocation.environment(),
         &invocation.original_dir,
         diagnostics,
     ))
 }
 
-pub fn lock_file() -> Result<LockFile, Diagnostics> {
-    LockFile::read(Path::new(LockFile::NAME))
+pub fn lock_file(invocation: &Invocation) -> Result<LockFile, Diagnostics> {
+    LockFile::read(&invocation.environment())
 }
 
 /// Goes by the lock file and local mirrors. A fault in either is reported by whoever needs a provider.
@@ -33,7 +33,7 @@ pub fn host_rule(invocation: &Invocation) -> HostRule {
     let settings = settings(invocation, &mut Diagnostics::new());
     let mut local = settings.methods.clone();
     local.retain(|method| matches!(method.location, Location::Directory(_)));
-    let locked = lock_file()
+    let locked = lock_file(invocation)
         .unwrap_or_default()
         .providers
         .into_keys()
@@ -102,12 +102,20 @@ pub fn providers_for(
         return Err(diagnostics);
     }
     let find = || {
-        lock_file().map(|lock| providers::find(&required, &lock, &invocation.data_dir, &settings))
+        lock_file(invocation)
+            .map(|lock| providers::find(&required, &lock, &invocation.data_dir, &settings))
     };
     let mut found = find()?;
-    if found.needs_init && offer_init(invocation) {
+    if found
+        .diagnostics
+        .has_code(planwalk_lang::diag::Code::NeedsInit)
+        && offer_init(invocation)
+    {
         found = find()?;
-        if found.needs_init {
+        if found
+            .diagnostics
+            .has_code(planwalk_lang::diag::Code::NeedsInit)
+        {
             let again =
                 Diagnostic::error("init chose providers from another registry than expected");
             return Err(again
@@ -130,7 +138,9 @@ pub fn providers_for(
 /// Starts what [`providers`] will most likely give, known from the lock file alone, to be ready
 /// once the configuration has loaded. It is silent: faults are for the later call to report.
 pub fn providers_early(invocation: &Invocation) -> Option<Providers> {
-    let lock = lock_file().ok().filter(|lock| !lock.providers.is_empty())?;
+    let lock = lock_file(invocation)
+        .ok()
+        .filter(|lock| !lock.providers.is_empty())?;
     let mut diagnostics = Diagnostics::new();
     let settings = settings(invocation, &mut diagnostics);
     // Without a cache, the later call would hash every package again.
@@ -157,7 +167,7 @@ pub(super) fn registry(
         cache_dir: settings.cache_dir.clone(),
         environment: invocation.env.0.clone(),
         remote_states: Some(std::sync::Arc::new(crate::cli::adapters::RemoteStates(
-            invocation.env.0.clone(),
+            invocation.environment(),
         ))),
     };
     Providers::new(packages, options)

@@ -92,7 +92,7 @@ impl<'a> Init<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
         let settings = directory::settings(invocation, diagnostics);
-        let lock = diagnostics.ok(directory::lock_file())?;
+        let lock = diagnostics.ok(directory::lock_file(invocation))?;
         let directories = diagnostics.ok(plugin_directories(
             &arguments.plugin_dir,
             &invocation.data_dir,
@@ -119,7 +119,7 @@ impl<'a> Init<'a> {
     fn run(mut self, diagnostics: &mut Diagnostics) -> Option<(&'static str, &'static str)> {
         if let Some(source) = &self.arguments.from_module {
             diagnostics.ok(self.copy_module(source))?;
-            self.lock = diagnostics.ok(directory::lock_file())?;
+            self.lock = diagnostics.ok(directory::lock_file(self.invocation))?;
         }
         // Loading the whole tree repeats the root's warnings.
         let mut of_root = Diagnostics::new();
@@ -257,13 +257,19 @@ impl<'a> Init<'a> {
         }
         let installer = Installer::new(self.sources(), self.output);
         let data_dir = &self.invocation.data_dir;
-        let selections = installer.install(
-            &required,
-            &self.lock,
-            data_dir,
-            self.arguments.upgrade,
-            diagnostics,
-        )?;
+        let selections = installer
+            .install(
+                &required,
+                &self.lock,
+                data_dir,
+                if self.arguments.upgrade {
+                    providers::VersionChoice::Newest
+                } else {
+                    providers::VersionChoice::Locked
+                },
+                diagnostics,
+            )
+            .ok()?;
         self.output.selections(&selections);
         entries.extend(
             selections
@@ -312,7 +318,7 @@ impl<'a> Init<'a> {
             diagnostics.push(warning);
             return Some(());
         }
-        diagnostics.ok(lock.write(Path::new(LockFile::NAME)))?;
+        diagnostics.ok(lock.write(&self.invocation.environment()))?;
         self.output.stage(
             "lock_info",
             "Recorded these choices in .terraform.lock.hcl. Commit that file.",

@@ -1,6 +1,6 @@
 //! `providers`, and its subcommands `schema`, `lock` and `mirror`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ArgAction;
 
@@ -184,7 +184,7 @@ fn lock(arguments: &LockArguments, invocation: &Invocation) -> Outcome {
     };
     let mut diagnostics = Diagnostics::new();
     let settings = directory::settings(invocation, &mut diagnostics);
-    let mut lock = directory::lock_file()?;
+    let mut lock = directory::lock_file(invocation)?;
     // The mirror that was named has its say in what a source without a host means.
     let sources = || Sources::new(settings.clone(), vec![location.clone().into()]);
     let rule = planwalk_remote::install::HostRule::new(
@@ -206,7 +206,7 @@ fn lock(arguments: &LockArguments, invocation: &Invocation) -> Outcome {
         .as_deref()
         .filter(|_| arguments.enable_plugin_cache);
     let platforms = or_this_machine(&arguments.platform);
-    if let Some(selections) = Installer::new(sources(), &output).lock(
+    if let Ok(selections) = Installer::new(sources(), &output).lock(
         &required,
         &lock,
         &platforms,
@@ -226,7 +226,7 @@ fn lock(arguments: &LockArguments, invocation: &Invocation) -> Outcome {
                 platforms.join(", ")
             ));
         } else {
-            lock.write(Path::new(LockFile::NAME))?;
+            lock.write(&invocation.environment())?;
             cli::println(format_args!(
                 "The lock file now covers {}. Commit it.",
                 platforms.join(", ")
@@ -266,7 +266,7 @@ fn mirror(arguments: &MirrorArguments, invocation: &Invocation) -> Outcome {
     }
     let required = directory::requirements(load(&arguments.load, invocation)?.1, None);
     let lock = if arguments.lock_file {
-        directory::lock_file()?
+        directory::lock_file(invocation)?
     } else {
         LockFile::default()
     };
@@ -276,8 +276,7 @@ fn mirror(arguments: &MirrorArguments, invocation: &Invocation) -> Outcome {
         &output,
     );
     let (platforms, root) = (or_this_machine(&arguments.platform), &arguments.directory);
-    if let Some(selections) = installer.mirror(&required, &lock, &platforms, root, &mut diagnostics)
-    {
+    if let Ok(selections) = installer.mirror(&required, &lock, &platforms, root, &mut diagnostics) {
         output.selections(&selections);
         cli::println(format_args!(
             "{} now holds their packages for {}.",

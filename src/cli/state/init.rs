@@ -71,7 +71,7 @@ pub fn init_saying(
         Record::read(invocation)?
     };
     let (settings, record) = wanted(invocation, args, root, previous.as_ref())?;
-    let backend = settings.open(&invocation.env.0)?;
+    let backend = settings.open(&invocation.environment())?;
     let migration = Migration {
         invocation,
         args,
@@ -94,7 +94,7 @@ pub fn init_saying(
                 if !args.migrate_state && !args.force_copy {
                     return Err(changed(&old, record.as_ref()).into());
                 }
-                migration.copy_from(&*old.open(&invocation.env.0)?)?;
+                migration.copy_from(&*old.open(&invocation.environment())?)?;
             }
         }
     }

@@ -31,7 +31,7 @@ impl Migration<'_> {
     /// For a first backend block. Each local state that is copied becomes its own backup, so that
     /// no outdated twin stays behind to be taken for the real one.
     pub fn adopt_local_states(&self) -> Result<(), Diagnostic> {
-        let local = Settings::default().open(&self.invocation.env.0)?;
+        let local = Settings::default().open(&self.invocation.environment())?;
         self.each_workspace(&*local, |source| match source.file() {
             Some(path) => fs::rename(&path, path.with_extension("tfstate.backup"))
                 .map_err(files::failed("Cannot set the local state aside", &path)),

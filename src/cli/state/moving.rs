@@ -47,6 +47,7 @@ pub fn run(mut args: Args, invocation: &Invocation) -> Outcome {
         .map(|path| {
             let access = Access::Edit("state-mv");
             let file = local_file(
+                invocation,
                 &path,
                 &StateArgs {
                     backup: args.backup_out,

@@ -9,7 +9,7 @@ use super::record::Record;
 use super::{configure, guard, printable, workspace};
 use crate::cli::{Invocation, eprint, load_root_module};
 use planwalk_lang::config::Module;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::state;
 use planwalk_lang::system::files;
 use planwalk_remote::backend::{
@@ -62,11 +62,14 @@ pub fn open_with(
 ) -> Result<StateSession, Diagnostics> {
     let workspace = workspace::selected(invocation)?;
     let store: Box<dyn Store> = match (&args.state, access) {
-        (Some(path), Access::Read | Access::Edit(_)) => Box::new(local_file(path, args, access)),
+        (Some(path), Access::Read | Access::Edit(_)) => {
+            Box::new(local_file(invocation, path, args, access))
+        }
         _ => {
             let store = configured_backend(invocation, root)?.store(&workspace)?;
             match store.file() {
                 Some(path) => Box::new(local_file(
+                    invocation,
                     args.state.as_ref().unwrap_or(&path),
                     args,
                     access,
@@ -166,6 +169,7 @@ fn start(
     StateSession::open(
         store,
         &SessionOptions {
+            environment: &invocation.environment(),
             mode,
             workspace,
             data_dir: &invocation.data_dir,
@@ -187,7 +191,12 @@ fn announce_wait() -> impl Fn(&str) -> bool {
     }
 }
 
-pub(super) fn local_file(path: &Path, args: &StateArgs, access: Access) -> LocalFile {
+pub(super) fn local_file(
+    invocation: &Invocation,
+    path: &Path,
+    args: &StateArgs,
+    access: Access,
+) -> LocalFile {
     let backup = match (&args.backup, access) {
         (Some(path), _) if path == Path::new("-") => Backup::None,
         (Some(path), _) => Backup::At(path.clone()),
@@ -195,7 +204,7 @@ pub(super) fn local_file(path: &Path, args: &StateArgs, access: Access) -> Local
         (None, _) => Backup::Beside,
     };
     let written = args.state_out.as_deref().unwrap_or(path);
-    LocalFile::new(written.to_owned())
+    LocalFile::new(&invocation.environment(), written.to_owned())
         .reading_from(path.to_owned())
         .with_backup(backup)
 }
@@ -225,7 +234,7 @@ pub(super) fn configured_backend(
     }
     let block = root.backend.clone();
     let settings = match (block, record) {
-        (None, _) if faults.iter().any(refuses_a_store) => return Err(faults),
+        (None, _) if faults.has_code(Code::UnsupportedStateStorage) => return Err(faults),
         // A fault may hide the block. The state is still wanted, above all when things are broken.
         (None, Some(record)) if faults.has_errors() => record.settings()?,
         (None, None) if faults.has_errors() && !has_local_state() => return Err(faults),
@@ -259,14 +268,7 @@ pub(super) fn configured_backend(
             }
         }
     };
-    Ok(settings.open(&invocation.env.0)?)
-}
-
-/// Whether the configuration keeps its state in a way that we lack, so that no other may stand in.
-fn refuses_a_store(fault: &Diagnostic) -> bool {
-    ["`state_store`", "`encryption`"]
-        .iter()
-        .any(|block| fault.detail.starts_with(block))
+    Ok(settings.open(&invocation.environment())?)
 }
 
 fn has_local_state() -> bool {

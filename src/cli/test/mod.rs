@@ -130,7 +130,7 @@ fn prepare(
         ..Context::new(
             config,
             Arc::new(providers),
-            Arc::new(crate::cli::adapters::Provisioners),
+            Arc::new(crate::cli::adapters::Provisioners(invocation.environment())),
         )
     };
     Some(Session {

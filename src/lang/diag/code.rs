@@ -26,6 +26,8 @@ pub enum Code {
 
     /// Another run holds the state's lock.
     StateLocked,
+    /// The configuration keeps its state in a way that planwalk lacks, so no other state may be used.
+    UnsupportedStateStorage,
 
     /// The run was asked to stop before it had finished.
     Interrupted,

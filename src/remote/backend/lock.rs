@@ -7,7 +7,7 @@ use chrono::{SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Store};
-use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::diag::{Code, Diagnostic};
 use planwalk_lang::state::TERRAFORM_VERSION;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -150,7 +150,9 @@ fn wait(pause: Duration, keep_waiting: impl Fn() -> bool) -> bool {
 
 fn held(store: &dyn Store, holder: Option<&LockInfo>, who: &str) -> Diagnostic {
     let mut help = "Let that run finish, or wait for it with -lock-timeout=5m.".to_owned();
-    if let Some(holder) = holder.filter(|_| store.file().is_none()) {
+    if let Some(holder) = holder
+        && store.file().is_none()
+    {
         help += &format!(
             " If you are sure that it has died, run `planwalk force-unlock {}`.",
             holder.id
@@ -158,6 +160,7 @@ fn held(store: &dyn Store, holder: Option<&LockInfo>, who: &str) -> Diagnostic {
     }
     // Scripts that retry on a busy lock search for this summary.
     Diagnostic::error("Error acquiring the state lock")
+        .code(Code::StateLocked)
         .detail(format!("{} is locked by {who}.", store.location()))
         .help(help)
 }

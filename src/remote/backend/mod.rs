@@ -14,7 +14,6 @@ mod session;
 mod settings;
 mod web;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use local::{Backup, LocalFile};
@@ -24,12 +23,10 @@ pub use settings::{Argument, Kind, Settings, Shape};
 
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
-
-/// Environment variables, from which backends take credentials and defaults.
-pub type Environment = BTreeMap<String, String>;
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 

@@ -1,12 +1,13 @@
 //! A backend's arguments, in the JSON form that `.terraform/terraform.tfstate` records.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde_json::{Map, Value as Json};
 
-use super::{Backend, Environment, Result};
+use super::{Backend, Result};
+use crate::project_path::ProjectPath;
 use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::system::Environment;
 
 /// A type of backend.
 pub struct Kind {
@@ -199,17 +200,13 @@ fn convert(value: Json, shape: Shape) -> Result<Json, String> {
 pub(super) struct Arguments<'a> {
     backend: &'static str,
     values: &'a Map<String, Json>,
-    environment: &'a Environment,
+    pub environment: &'a Environment,
 }
 
 impl<'a> Arguments<'a> {
     /// The first of these environment variables that is set.
     pub fn variable(&self, variables: &[&str]) -> Option<&'a str> {
-        variables
-            .iter()
-            .filter_map(|name| self.environment.get(*name))
-            .map(String::as_str)
-            .find(|text| !text.is_empty())
+        variables.iter().find_map(|name| self.environment.get(name))
     }
 
     pub fn text(&self, name: &str, variables: &[&str]) -> Option<&'a str> {
@@ -241,16 +238,17 @@ impl<'a> Arguments<'a> {
                 .help(format!("Set it in the backend block, with `planwalk init -backend-config={name}=...`{variable}."))
     }
 
-    pub fn path(&self, name: &str, variables: &[&str]) -> Option<PathBuf> {
+    pub fn path(&self, name: &str, variables: &[&str]) -> Option<ProjectPath> {
         self.text(name, variables)
             .map(|text| self.expand_home(text))
     }
 
-    pub fn expand_home(&self, path: &str) -> PathBuf {
-        match (path.strip_prefix("~/"), self.variable(&["HOME"])) {
-            (Some(rest), Some(home)) => PathBuf::from(home).join(rest),
+    pub fn expand_home(&self, path: &str) -> ProjectPath {
+        let expanded = match (path.strip_prefix("~/"), self.environment.home()) {
+            (Some(rest), Some(home)) => home.join(rest),
             _ => path.into(),
-        }
+        };
+        ProjectPath::new(self.environment, expanded)
     }
 
     /// For arguments that take either a secret or the path of a file that holds it.

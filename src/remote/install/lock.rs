@@ -7,10 +7,11 @@ use std::path::Path;
 
 use semver::Version;
 
-use super::files;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 use planwalk_lang::syntax::{self, Block, Expr};
+use planwalk_lang::system::Environment;
+use planwalk_lang::system::files::{FileKind, failed, write_atomically};
 
 const HEADER: &str =
     "# Written by \"planwalk init\". Commit this file; edits by hand may be lost.\n";
@@ -40,19 +41,19 @@ impl Locked {
 impl LockFile {
     pub const NAME: &str = ".terraform.lock.hcl";
 
-    /// A missing file is an empty one.
-    pub fn read(path: &Path) -> Result<LockFile, Diagnostics> {
-        let bytes = match std::fs::read(path) {
+    /// Reads a project's lock file. A missing file counts as an empty one.
+    pub fn read(environment: &Environment) -> Result<LockFile, Diagnostics> {
+        let bytes = match std::fs::read(environment.path(Self::NAME)) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(LockFile::default()),
             Err(error) => {
-                let detail = format!("{}: {error}.", path.display());
+                let detail = format!("{}: {error}.", Self::NAME);
                 return Err(Diagnostic::error("Cannot read the lock file")
                     .detail(detail)
                     .into());
             }
         };
-        let body = syntax::parse_file(&path.to_string_lossy(), &bytes)?;
+        let body = syntax::parse_file(Self::NAME, &bytes)?;
         let mut diagnostics = Diagnostics::new();
         let mut providers = BTreeMap::new();
         for attribute in body.attributes.iter() {
@@ -62,7 +63,7 @@ impl LockFile {
             ));
         }
         for block in body.blocks.iter() {
-            if let Some((provider, locked)) = diagnostics.ok(read_entry(block))
+            if let Ok((provider, locked)) = diagnostics.record(read_entry(block))
                 && providers.insert(provider, locked).is_some()
             {
                 diagnostics.push(invalid(block.header_span, "This provider is listed twice."));
@@ -74,11 +75,11 @@ impl LockFile {
         diagnostics.into_result(LockFile { providers, header })
     }
 
-    pub fn write(&self, path: &Path) -> Result<(), Diagnostic> {
-        // Several directories may share one lock file through a link.
-        let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        files::write(&path, self.to_string().as_bytes())
-            .map_err(|error| error.diagnostic("Cannot write the lock file"))
+    pub fn write(&self, environment: &Environment) -> Result<(), Diagnostic> {
+        // Several directories may share one lock file through a link, which `Source` keeps.
+        let path = environment.path(Self::NAME);
+        write_atomically(&path, self.to_string().as_bytes(), FileKind::Source)
+            .map_err(failed("Cannot write the lock file", Path::new(Self::NAME)))
     }
 }
 

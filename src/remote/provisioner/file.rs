@@ -6,14 +6,16 @@ use std::sync::atomic::AtomicBool;
 
 use super::ssh::{self, Item, Session, Settings};
 use super::{Arguments, Transcript};
+use planwalk_lang::system::Environment;
 
 pub(super) fn run(
     config: Arguments<'_>,
     connection: Arguments<'_>,
+    environment: &Environment,
     transcript: &mut Transcript<'_>,
     cancelled: &AtomicBool,
 ) -> Result<(), String> {
-    let settings = Settings::read(connection)?;
+    let settings = Settings::read(connection, environment)?;
     let destination = config.required("destination")?;
     let (flags, items) = match config.text("content") {
         Some(text) => (
@@ -26,7 +28,7 @@ pub(super) fn run(
         ),
         None => {
             let source = config.required("source")?;
-            list(source).map_err(|error| {
+            list(source, environment).map_err(|error| {
                 format!(
                     "Cannot read the source {}: {}.",
                     transcript.quote(source),
@@ -44,8 +46,8 @@ pub(super) fn run(
 }
 
 /// What to send, and scp's flags for it. A trailing slash means a directory's contents alone.
-fn list(source: &str) -> io::Result<(&'static str, Vec<Item>)> {
-    let path = match source.strip_prefix("~/").zip(std::env::home_dir()) {
+fn list(source: &str, environment: &Environment) -> io::Result<(&'static str, Vec<Item>)> {
+    let path = match source.strip_prefix("~/").zip(environment.home()) {
         Some((rest, home)) => home.join(rest),
         None => Path::new(source).to_owned(),
     };
@@ -53,7 +55,7 @@ fn list(source: &str) -> io::Result<(&'static str, Vec<Item>)> {
     let top = usize::from(contents_only);
     let mut items = Vec::new();
     let mut entered = 0;
-    let tree = walkdir::WalkDir::new(&path)
+    let tree = walkdir::WalkDir::new(environment.path(&path))
         .follow_links(true)
         .min_depth(top);
     for entry in tree.sort_by_file_name() {

@@ -3,12 +3,13 @@
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{Arguments, Transcript};
+use planwalk_lang::system::Environment;
 
 /// How often a silent command is checked for cancellation.
 const TICK: Duration = Duration::from_millis(50);
@@ -17,6 +18,7 @@ const GRACE: Duration = Duration::from_secs(2);
 
 pub(super) fn run(
     config: Arguments<'_>,
+    environment: &Environment,
     transcript: &mut Transcript<'_>,
     cancelled: &AtomicBool,
 ) -> Result<(), String> {
@@ -31,16 +33,16 @@ pub(super) fn run(
         transcript.note(&format!("Executing: {words:?}"));
     }
 
-    let mut command = Command::new(words[0]);
+    let mut command = environment.command(words[0]);
     command.args(&words[1..]);
     if let Some(directory) = config.non_empty("working_dir") {
-        if !Path::new(directory).is_dir() {
+        if !environment.path(directory).is_dir() {
             return Err(format!(
                 "`working_dir` {} is not a directory.",
                 transcript.quote(directory)
             ));
         }
-        command.current_dir(directory);
+        command.current_dir(environment.path(directory));
     }
     if let Some(variables) = config.get("environment").and_then(|map| map.entries()) {
         command.envs(

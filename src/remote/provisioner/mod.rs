@@ -15,6 +15,7 @@ pub use schemas::{connection_schema, schema};
 use self::arguments::Arguments;
 use self::transcript::Transcript;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 
 pub const KINDS: [&str; 3] = ["file", "local-exec", "remote-exec"];
@@ -41,6 +42,7 @@ pub fn run(
     kind: &str,
     config: &Value,
     connection: &Value,
+    environment: &Environment,
     output: &(dyn Fn(&str) + Sync),
     cancelled: &AtomicBool,
 ) -> Result<(), Diagnostic> {
@@ -48,9 +50,11 @@ pub fn run(
     let mut transcript = Transcript::new(output, config.has_marks_deep());
     let (config, connection) = (Arguments(config), Arguments(connection));
     let outcome = match kind {
-        "local-exec" => local_exec::run(config, &mut transcript, cancelled),
-        "remote-exec" => remote_exec::run(config, connection, &mut transcript, cancelled),
-        _ => file::run(config, connection, &mut transcript, cancelled),
+        "local-exec" => local_exec::run(config, environment, &mut transcript, cancelled),
+        "remote-exec" => {
+            remote_exec::run(config, connection, environment, &mut transcript, cancelled)
+        }
+        _ => file::run(config, connection, environment, &mut transcript, cancelled),
     };
     transcript.flush();
     outcome.map_err(|cause| {

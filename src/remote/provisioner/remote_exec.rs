@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::ssh::{self, Item, Session, Settings};
 use super::{Arguments, Transcript};
+use planwalk_lang::system::Environment;
 
 /// The script may have restarted the machine, in which case the clean-up would never be answered.
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(10);
@@ -12,11 +13,12 @@ const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) fn run(
     config: Arguments<'_>,
     connection: Arguments<'_>,
+    environment: &Environment,
     transcript: &mut Transcript<'_>,
     cancelled: &AtomicBool,
 ) -> Result<(), String> {
-    let settings = Settings::read(connection)?;
-    let scripts = read_scripts(config, transcript)?;
+    let settings = Settings::read(connection, environment)?;
+    let scripts = read_scripts(config, environment, transcript)?;
     ssh::block_on(cancelled, async {
         let session = Session::open(&settings, transcript).await?;
         let mut outcome = Ok(());
@@ -33,6 +35,7 @@ pub(super) fn run(
 
 fn read_scripts(
     config: Arguments<'_>,
+    environment: &Environment,
     transcript: &Transcript<'_>,
 ) -> Result<Vec<Vec<u8>>, String> {
     if config.get("inline").is_some() {
@@ -45,7 +48,7 @@ fn read_scripts(
         .into_iter()
         .chain(config.texts("scripts")?);
     let read = |path| {
-        std::fs::read(path).map_err(|error| {
+        std::fs::read(environment.path(path)).map_err(|error| {
             format!(
                 "Cannot read the script {}: {error}.",
                 transcript.quote(path)

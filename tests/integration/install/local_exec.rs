@@ -8,11 +8,22 @@ use planwalk_remote::provisioner;
 
 use crate::support::wait_until;
 
+fn environment() -> planwalk_lang::system::Environment {
+    planwalk_lang::system::Environment::new("/", [("PATH", "/usr/bin:/bin")])
+}
+
 /// The lines of output, and the error if there is one.
 pub fn provision(kind: &str, config: Value, connection: Value) -> (Vec<String>, Option<String>) {
     let lines = Mutex::new(Vec::new());
     let output = |line: &str| lines.lock().unwrap().push(line.to_owned());
-    let result = provisioner::run(kind, &config, &connection, &output, &AtomicBool::new(false));
+    let result = provisioner::run(
+        kind,
+        &config,
+        &connection,
+        &environment(),
+        &output,
+        &AtomicBool::new(false),
+    );
     (
         lines.into_inner().unwrap(),
         result.err().map(|error| error.to_string()),
@@ -95,6 +106,7 @@ fn cancelling_ends_everything_that_the_command_started() {
         "local-exec",
         &config,
         &Value::null(Type::Dynamic),
+        &environment(),
         &output,
         &cancelled,
     );

@@ -18,7 +18,11 @@ fn load(home: &Sandbox, variables: &[(&str, &str)]) -> (Settings, Diagnostics) {
     );
     let mut diagnostics = Diagnostics::new();
     (
-        Settings::load(&all, &home.dir(), &mut diagnostics),
+        Settings::load(
+            &planwalk_lang::system::Environment::new(home.dir(), all),
+            &home.dir(),
+            &mut diagnostics,
+        ),
         diagnostics,
     )
 }

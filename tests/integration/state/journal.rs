@@ -49,13 +49,18 @@ impl Folder {
         mode: Mode,
         snapshot_interval: Duration,
     ) -> Result<StateSession, Diagnostic> {
+        let environment = planwalk_lang::system::Environment::empty(self.0.path());
         let options = SessionOptions {
+            environment: &environment,
             mode,
             workspace: "default",
             data_dir: Path::new("unused"),
             snapshot_interval,
         };
-        StateSession::open(Box::new(LocalFile::new(self.path(STATE))), &options)
+        StateSession::open(
+            Box::new(LocalFile::new(&environment, STATE.into())),
+            &options,
+        )
     }
 
     fn open(&self, mode: Mode) -> StateSession {

@@ -166,11 +166,7 @@ impl<'a> Reader<'a> {
 
     /// Refuses a part of the language that planwalk lacks.
     pub fn refuse_feature(&mut self, name: &str, feature: &str) {
-        self.refuse(name, || {
-            Diagnostic::error(format!("planwalk does not support {feature}")).detail(format!(
-                "`{name}` cannot be ignored without changing what the configuration means."
-            ))
-        });
+        self.refuse(name, || unsupported_feature(name, feature));
     }
 
     /// Refuses blocks that the language keeps for itself, so that no schema can claim them.
@@ -355,4 +351,10 @@ pub fn unquoted_traversal(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<
         span: expr.span,
         ..traversal
     })
+}
+
+pub fn unsupported_feature(name: &str, feature: &str) -> Diagnostic {
+    Diagnostic::error(format!("planwalk does not support {feature}")).detail(format!(
+        "`{name}` cannot be ignored without changing what the configuration means."
+    ))
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::reader::{Reader, constant_string, duplicate, only_attributes};
+use super::reader::{Reader, constant_string, duplicate, only_attributes, unsupported_feature};
 use super::{insert, provider, required_providers};
 use crate::config::{
     Backend, Constraint, HostRule, LANGUAGE_VERSION, Module, Operator, ProviderMeta,
     VersionConstraint,
 };
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Code, Diagnostic, Diagnostics};
 use crate::eval;
 use crate::syntax::{Block, Expr};
 
@@ -96,8 +96,14 @@ impl Settings {
         reader.keyword("language", &[("TF2021", ())]);
         reader.refuse_feature("experiments", "language experiments");
 
-        reader.refuse_feature("state_store", "state stores");
-        reader.refuse_feature("encryption", "OpenTofu's state encryption");
+        for (name, feature) in [
+            ("state_store", "state stores"),
+            ("encryption", "OpenTofu's state encryption"),
+        ] {
+            reader.refuse(name, || {
+                unsupported_feature(name, feature).code(Code::UnsupportedStateStorage)
+            });
+        }
         self.required_providers
             .extend(reader.blocks("required_providers", &[]));
         self.backends.extend(reader.blocks("backend", &["TYPE"]));

@@ -2,8 +2,7 @@
 //!
 //! `object_store` gets tokens for storage only, and looking up an account's key needs another.
 
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use reqwest::Method;
@@ -14,12 +13,15 @@ use super::arguments::CERTIFICATE;
 use crate::backend::Result;
 use crate::backend::settings::Arguments;
 use crate::backend::web::{self, Call, Token, Web};
+use crate::project_path::ProjectPath;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::failed;
 
 const SUMMARY: &str = "Cannot sign in to Azure";
 
 pub struct Identity {
+    environment: Environment,
     subscription: Option<String>,
     source: Source,
 }
@@ -40,7 +42,7 @@ enum Proof {
     Secret(String),
     Assertion(String),
     /// Read each time, because its token is rotated.
-    AssertionFile(PathBuf),
+    AssertionFile(ProjectPath),
     /// A pipeline's token service, and the field of its answer that holds the token.
     AssertionService(Call, &'static str),
 }
@@ -60,9 +62,9 @@ fn text_or_file(arguments: &Arguments<'_>, name: &str) -> Result<Option<String>>
         .transpose()
 }
 
-fn read(path: &std::path::Path) -> Result<String> {
+fn read(path: &ProjectPath) -> Result<String> {
     Ok(std::fs::read_to_string(path)
-        .map_err(failed(SUMMARY, path))?
+        .map_err(failed(SUMMARY, path.shown()))?
         .trim()
         .to_owned())
 }
@@ -92,7 +94,7 @@ impl Identity {
             from_aks("AZURE_FEDERATED_TOKEN_FILE"),
         ) {
             (Some(secret), _) => Some(Proof::Secret(secret)),
-            (None, Some(path)) => Some(Proof::AssertionFile(path.into())),
+            (None, Some(path)) => Some(Proof::AssertionFile(arguments.expand_home(path))),
             (None, None) if arguments.enabled("use_oidc", &["ARM_USE_OIDC"]) => {
                 federated(arguments)?
             }
@@ -131,6 +133,7 @@ impl Identity {
                 .help("Set access_key, sas_token, client_secret, use_oidc or use_msi."));
         };
         Ok(Identity {
+            environment: arguments.environment.clone(),
             subscription: arguments
                 .text("subscription_id", &["ARM_SUBSCRIPTION_ID"])
                 .map(str::to_owned),
@@ -140,9 +143,9 @@ impl Identity {
 
     pub fn subscription(&self) -> Result<Option<String>> {
         match (&self.subscription, &self.source) {
-            (None, Source::Cli { .. }) => {
-                Ok(az(&["account", "show"])?["id"].as_str().map(str::to_owned))
-            }
+            (None, Source::Cli { .. }) => Ok(az(&self.environment, &["account", "show"])?["id"]
+                .as_str()
+                .map(str::to_owned)),
             (subscription, _) => Ok(subscription.clone()),
         }
     }
@@ -191,7 +194,7 @@ impl Identity {
                     .into_iter()
                     .chain(scope.as_deref())
                     .collect();
-                let text = az(&words)?["accessToken"]
+                let text = az(&self.environment, &words)?["accessToken"]
                     .as_str()
                     .unwrap_or_default()
                     .to_owned();
@@ -268,13 +271,14 @@ impl Proof {
     }
 }
 
-fn az(words: &[&str]) -> Result<Json> {
+fn az(environment: &Environment, words: &[&str]) -> Result<Json> {
     let failure = |reason: String| {
         Diagnostic::error(SUMMARY)
             .detail(format!("`az {}` failed: {reason}", words.join(" ")))
             .help("Run `az login`, or give the backend other credentials.")
     };
-    let output = Command::new("az")
+    let output = environment
+        .command("az")
         .args(words)
         .arg("--output=json")
         .stdin(Stdio::null())

@@ -8,9 +8,11 @@ use std::path::PathBuf;
 
 use super::rewrite;
 use crate::backend::{LockError, LockInfo, Result, Store};
+use crate::project_path::ProjectPath;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{
-    FileKind, directory_of, failed, hidden_beside, with_suffix, write_atomically,
+    FileKind, failed, hidden_beside, with_suffix, write_atomically,
 };
 
 /// Where the content that a command first replaces is kept.
@@ -25,18 +27,20 @@ pub enum Backup {
 }
 
 pub struct LocalFile {
-    path: PathBuf,
+    environment: Environment,
+    path: ProjectPath,
     /// Read instead of `path` until the first write, as `-state` with `-state-out` asks.
-    source: Option<PathBuf>,
+    source: Option<ProjectPath>,
     backup: Backup,
     /// Open for as long as it is locked.
     locked: Option<File>,
 }
 
 impl LocalFile {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(environment: &Environment, path: PathBuf) -> Self {
         LocalFile {
-            path,
+            environment: environment.clone(),
+            path: ProjectPath::new(environment, path),
             source: None,
             backup: Backup::Beside,
             locked: None,
@@ -44,11 +48,12 @@ impl LocalFile {
     }
 
     pub fn reading_from(self, source: PathBuf) -> Self {
+        let source = ProjectPath::new(&self.environment, source);
         let same = source == self.path
             || fs::canonicalize(&source)
                 .is_ok_and(|source| fs::canonicalize(&self.path).is_ok_and(|path| path == source));
         LocalFile {
-            source: Some(source).filter(|_| !same),
+            source: if same { None } else { Some(source) },
             ..self
         }
     }
@@ -58,7 +63,7 @@ impl LocalFile {
     }
 
     fn open(&self) -> io::Result<File> {
-        fs::create_dir_all(directory_of(&self.path))?;
+        fs::create_dir_all(self.path.directory())?;
         File::options()
             .read(true)
             .write(true)
@@ -72,13 +77,25 @@ impl LocalFile {
         hidden_beside(&self.path, ".lock.info")
     }
 
+    /// Without the lock, another run may be writing the same files, so temporary names must differ.
+    fn file_kind(&self) -> FileKind {
+        if self.locked.is_some() {
+            FileKind::State
+        } else {
+            FileKind::Private
+        }
+    }
+
     fn back_up(&mut self) -> Result<()> {
         let target = match &self.backup {
             Backup::None => return Ok(()),
-            Backup::At(path) => path.clone(),
-            Backup::Beside => with_suffix(&self.path, ".backup"),
+            Backup::At(path) => ProjectPath::new(&self.environment, path),
+            Backup::Beside => self.path.map(|path| with_suffix(path, ".backup")),
             Backup::Timestamped => (chrono::Utc::now().timestamp()..)
-                .map(|seconds| with_suffix(&self.path, &format!(".{seconds}.backup")))
+                .map(|seconds| {
+                    self.path
+                        .map(|path| with_suffix(path, &format!(".{seconds}.backup")))
+                })
                 .find(|path| !path.exists())
                 .expect("the search has no end"),
         };
@@ -86,10 +103,11 @@ impl LocalFile {
             .into_iter()
             .flatten()
         {
-            let previous = rewrite::read(path).map_err(failed("Cannot read the state", path))?;
+            let previous =
+                rewrite::read(path).map_err(failed("Cannot read the state", path.shown()))?;
             if let Some(previous) = previous.filter(|bytes| !bytes.trim_ascii().is_empty()) {
-                write_atomically(&target, &previous, FileKind::State)
-                    .map_err(failed("Cannot write the state's backup", &target))?;
+                write_atomically(&target, &previous, self.file_kind())
+                    .map_err(failed("Cannot write the state's backup", target.shown()))?;
                 break;
             }
         }
@@ -112,7 +130,7 @@ impl LocalFile {
         }
         // Fails only on somebody else's file, whose mode is theirs to choose.
         let _ = file.set_permissions(Permissions::from_mode(0o600));
-        rewrite::replace(file, &self.path, bytes)
+        rewrite::replace(file, &self.path, bytes, self.file_kind())
     }
 
     fn is_at_path(&self, file: &File) -> bool {
@@ -136,7 +154,8 @@ impl LocalFile {
     }
 }
 
-/// Conflicts with Terraform's `fcntl` lock, but unlike it survives the closing of other handles.
+/// Conflicts with Terraform's `fcntl` lock. Unlike that lock, it belongs to this open file and not to
+/// the process, so it excludes other projects in this process and survives their closing the file.
 fn lock_whole_file(file: &File) -> io::Result<bool> {
     // SAFETY: `flock` is plain integers, and zero means from the start to the end of the file.
     let mut range: libc::flock = unsafe { std::mem::zeroed() };
@@ -163,27 +182,28 @@ impl Store for LocalFile {
 
     fn read(&mut self) -> Result<Option<Vec<u8>>> {
         let path = self.source.as_ref().unwrap_or(&self.path);
-        rewrite::read(path).map_err(failed("Cannot read the state", path))
+        rewrite::read(path).map_err(failed("Cannot read the state", path.shown()))
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.back_up()?;
         self.replace(bytes)
-            .map_err(failed("Cannot write the state", &self.path))?;
+            .map_err(failed("Cannot write the state", self.path.shown()))?;
         self.source = None;
         Ok(())
     }
 
     fn delete(&mut self) -> Result<()> {
-        let directory = directory_of(&self.path);
-        fs::remove_dir_all(directory).map_err(failed("Cannot remove the workspace", directory))
+        let directory = self.path.directory();
+        fs::remove_dir_all(&directory)
+            .map_err(failed("Cannot remove the workspace", directory.shown()))
     }
 
     fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {
         let info_path = self.info_path();
         self.locked = self
             .try_lock()
-            .map_err(failed("Cannot lock the state", &self.path))?;
+            .map_err(failed("Cannot lock the state", self.path.shown()))?;
         if self.locked.is_none() {
             return Err(LockError::Held(
                 fs::read(&info_path)
@@ -199,7 +219,10 @@ impl Store for LocalFile {
             .mode(0o600)
             .open(&info_path)
             .and_then(|mut file| {
-                file.write_all(info.to_json(&self.path.to_string_lossy()).as_bytes())
+                file.write_all(
+                    info.to_json(&self.path.shown().to_string_lossy())
+                        .as_bytes(),
+                )
             });
         Ok(())
     }
@@ -224,7 +247,7 @@ impl Store for LocalFile {
     }
 
     fn file(&self) -> Option<PathBuf> {
-        Some(self.path.clone())
+        Some(self.path.shown().to_owned())
     }
 
     fn writes_elsewhere(&self) -> bool {

@@ -10,6 +10,7 @@ pub use file::{Backup, LocalFile};
 
 use super::settings::{Arguments, Kind, Shape};
 use super::{Backend, DEFAULT_WORKSPACE, Result, Store};
+use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{failed, if_present};
 
 const FILE_NAME: &str = "terraform.tfstate";
@@ -23,6 +24,7 @@ pub static KIND: Kind = Kind {
 };
 
 struct Local {
+    environment: Environment,
     path: PathBuf,
     workspace_dir: PathBuf,
 }
@@ -30,6 +32,7 @@ struct Local {
 impl Local {
     fn new(arguments: &Arguments<'_>) -> Self {
         Local {
+            environment: arguments.environment.clone(),
             path: arguments.text("path", &[]).unwrap_or(FILE_NAME).into(),
             workspace_dir: arguments
                 .text("workspace_dir", &[])
@@ -41,7 +44,7 @@ impl Local {
 
 impl Backend for Local {
     fn named_workspaces(&self) -> Result<Vec<String>> {
-        let entries = if_present(fs::read_dir(&self.workspace_dir))
+        let entries = if_present(fs::read_dir(self.environment.path(&self.workspace_dir)))
             .map_err(failed("Cannot list the workspaces", &self.workspace_dir))?;
         let directories = entries
             .into_iter()
@@ -54,10 +57,11 @@ impl Backend for Local {
     }
 
     fn store(&self, workspace: &str) -> Result<Box<dyn Store>> {
-        Ok(Box::new(if workspace == DEFAULT_WORKSPACE {
-            LocalFile::new(self.path.clone())
+        let path = if workspace == DEFAULT_WORKSPACE {
+            self.path.clone()
         } else {
-            LocalFile::new(self.workspace_dir.join(workspace).join(FILE_NAME))
-        }))
+            self.workspace_dir.join(workspace).join(FILE_NAME)
+        };
+        Ok(Box::new(LocalFile::new(&self.environment, path)))
     }
 }

@@ -25,11 +25,11 @@ fn copy_path(path: &Path) -> PathBuf {
     hidden_beside(path, ".next")
 }
 
-pub fn replace(file: &File, path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace(file: &File, path: &Path, bytes: &[u8], copy_kind: FileKind) -> io::Result<()> {
     // After a failed attempt the old copy is the only whole state, so it must not go first.
     repair(file, path)?;
     let copy = copy_path(path);
-    write_atomically(&copy, bytes, FileKind::State)?;
+    write_atomically(&copy, bytes, copy_kind)?;
     let old_length = file.metadata()?.len();
     // An empty file has nothing to keep valid.
     if old_length > 0

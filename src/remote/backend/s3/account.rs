@@ -151,7 +151,7 @@ fn profile_files(arguments: &Arguments<'_>) -> EnvConfigFiles {
     );
     files
         .fold(builder, |builder, (kind, path)| {
-            builder.with_file(kind, arguments.expand_home(path))
+            builder.with_file(kind, arguments.expand_home(path).to_path_buf())
         })
         .build()
 }

@@ -69,7 +69,7 @@ pub fn with_web_identity(role: &Arguments<'_>, sts: &Client) -> Result<SharedCre
         move || {
             // The file is read each time, because its token is rotated.
             let token = token.clone().map_or_else(
-                || std::fs::read_to_string(file.clone().unwrap_or_default()),
+                || std::fs::read_to_string(file.as_deref().unwrap_or("".as_ref())),
                 Ok,
             );
             let request = request.clone();

@@ -15,7 +15,8 @@ use super::lock::{self, LockRequest};
 use super::{Result, Store};
 use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::state::{self, Recorder, State};
-use planwalk_lang::system::files::{FileKind, failed, hidden_beside, write_atomically};
+use planwalk_lang::system::Environment;
+use planwalk_lang::system::files::{failed, hidden_beside, write_atomically};
 use recording::Run;
 use shelf::StateManager;
 
@@ -28,6 +29,7 @@ pub enum Mode<'a> {
 }
 
 pub struct SessionOptions<'a> {
+    pub environment: &'a Environment,
     pub mode: Mode<'a>,
     pub workspace: &'a str,
     /// `.terraform`, which holds the journals and backups of remote states.
@@ -61,8 +63,7 @@ impl StateSession {
             Some(file) => hidden_beside(&file, ".journal"),
             None => remote_journal(options.data_dir, &location),
         };
-        let mut shelf =
-            StateManager::new(store, lock, journal, matches!(options.mode, Mode::Write(_)));
+        let mut shelf = StateManager::new(store, lock, journal, options);
         shelf.load()?;
         let warnings = recovery::recover(&mut shelf)?;
         Ok(StateSession(Arc::new(Shared {
@@ -124,8 +125,8 @@ impl StateSession {
         let previous = shelf.stored.clone().unwrap_or_default();
         if shelf.store.file().is_none() && !previous.is_empty() {
             let backup = shelf.journal.with_extension("backup");
-            write_atomically(&backup, &state::encode(&previous), FileKind::State)
-                .map_err(failed("Cannot write the state's backup", &backup))?;
+            write_atomically(&backup, &state::encode(&previous), shelf.file_kind())
+                .map_err(failed("Cannot write the state's backup", backup.shown()))?;
         }
         // Importing an object, or forgetting it, settles the doubt about it.
         shelf

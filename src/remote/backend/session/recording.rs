@@ -152,7 +152,7 @@ impl Recorder for StateSession {
         shelf.doubts.clear();
         shelf.catch_up()?;
 
-        let log = Log::new(shelf.journal.clone(), shelf.base());
+        let log = Log::new(shelf.journal.to_path_buf(), shelf.base());
         let stored = shelf.stored.clone().unwrap_or_default();
         let changed = stored.resources != state.resources;
         if changed {

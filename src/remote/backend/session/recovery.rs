@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::shelf::StateManager;
 use crate::backend::Result;
 use planwalk_lang::addr;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::state::journal::{self, Journal, Replay};
 use planwalk_lang::state::{Operation, State};
 use planwalk_lang::system::files::{failed, if_present, with_suffix};
@@ -16,13 +16,14 @@ use planwalk_lang::system::files::{failed, if_present, with_suffix};
 /// Returns the warnings. A writer also stores what it recovers, so that other tools see it.
 pub fn recover(shelf: &mut StateManager) -> Result<Diagnostics> {
     let path = shelf.journal.clone();
-    let unreadable = failed("Cannot read the state journal", &path);
+    let unreadable = failed("Cannot read the state journal", path.shown());
     let Some(mut file) = if_present(File::open(&path)).map_err(&unreadable)? else {
         return Ok(Diagnostics::new());
     };
     let running = journal::is_being_written(&file);
     if running && shelf.writable {
         return Err(Diagnostic::error("Another apply is running on this state")
+            .code(Code::StateLocked)
             .detail(format!(
                 "It holds the lock on the journal {}.",
                 path.display()
@@ -76,16 +77,14 @@ pub fn recover(shelf: &mut StateManager) -> Result<Diagnostics> {
 /// Keeps a copy of the journal for good, if we are about to clear it. Returns where it is.
 fn set_aside(shelf: &StateManager) -> Result<PathBuf> {
     if !shelf.writable {
-        return Ok(shelf.journal.clone());
+        return Ok(shelf.journal.shown().to_owned());
     }
-    let kept = with_suffix(
-        &shelf.journal,
-        &format!(".{}.kept", chrono::Utc::now().timestamp_millis()),
-    );
+    let suffix = format!(".{}.kept", chrono::Utc::now().timestamp_millis());
+    let kept = shelf.journal.map(|path| with_suffix(path, &suffix));
     fs::copy(&shelf.journal, &kept)
         .and_then(|_| File::open(&kept)?.sync_all())
-        .map_err(failed("Cannot set the state journal aside", &kept))?;
-    Ok(kept)
+        .map_err(failed("Cannot set the state journal aside", kept.shown()))?;
+    Ok(kept.shown().to_owned())
 }
 
 fn recovered(shelf: &StateManager) -> Diagnostic {

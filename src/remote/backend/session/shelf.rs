@@ -1,17 +1,20 @@
 //! A store together with what we know of its content: the last snapshot, the lock, the journal.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::{Mode, SessionOptions};
 use crate::backend::{LockInfo, Result, Store};
+use crate::project_path::ProjectPath;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 use planwalk_lang::state::journal::{Base, Doubts, Entries};
+use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{FileKind, failed, remove_if_present, write_atomically};
 
 pub struct StateManager {
     pub store: Box<dyn Store>,
-    pub journal: PathBuf,
+    pub journal: ProjectPath,
     /// False for readers, and once the lock is released.
     pub writable: bool,
     pub stored: Option<Arc<State>>,
@@ -20,6 +23,7 @@ pub struct StateManager {
     /// Kept in the journal, and so reported, until the next apply.
     pub doubts: Doubts,
     lock: Option<LockInfo>,
+    environment: Environment,
 }
 
 impl StateManager {
@@ -27,12 +31,13 @@ impl StateManager {
         store: Box<dyn Store>,
         lock: Option<LockInfo>,
         journal: PathBuf,
-        writable: bool,
+        options: &SessionOptions<'_>,
     ) -> Self {
         StateManager {
             store,
-            journal,
-            writable,
+            journal: ProjectPath::new(options.environment, journal),
+            writable: matches!(options.mode, Mode::Write(_)),
+            environment: options.environment.clone(),
             stored: None,
             unsaved: None,
             doubts: Doubts::new(),
@@ -47,6 +52,15 @@ impl StateManager {
 
     pub fn newest(&self) -> Option<Arc<State>> {
         self.unsaved.clone().or_else(|| self.stored.clone())
+    }
+
+    /// Without the lock, another run may be writing the same files, so temporary names must differ.
+    pub fn file_kind(&self) -> FileKind {
+        if self.lock.is_some() {
+            FileKind::State
+        } else {
+            FileKind::Private
+        }
     }
 
     pub fn base(&self) -> Option<Base> {
@@ -124,9 +138,12 @@ impl StateManager {
             for (address, operation) in &self.doubts {
                 entries.intent(address, *operation);
             }
-            write_atomically(&self.journal, &entries.take(), FileKind::State)
+            write_atomically(&self.journal, &entries.take(), self.file_kind())
         };
-        result.map_err(failed("Cannot clear the state journal", &self.journal))
+        result.map_err(failed(
+            "Cannot clear the state journal",
+            self.journal.shown(),
+        ))
     }
 
     /// Keeps a state that the store refused in a local file, and says how to go on.
@@ -136,20 +153,20 @@ impl StateManager {
             state.serial,
             chrono::Utc::now().timestamp()
         );
-        let name = if Path::new("errored.tfstate").exists() {
+        let name = if self.environment.path("errored.tfstate").exists() {
             &unique
         } else {
             "errored.tfstate"
         };
         let places = [
             PathBuf::from(name),
-            std::env::temp_dir()
+            crate::temporary::directory(&self.environment)
                 .join(format!("planwalk-{}", uuid::Uuid::new_v4()))
                 .with_extension("tfstate"),
         ];
-        let kept = places
-            .into_iter()
-            .find(|path| write_atomically(path, bytes, FileKind::State).is_ok());
+        let kept = places.into_iter().find(|path| {
+            write_atomically(&self.environment.path(path), bytes, FileKind::Private).is_ok()
+        });
         let help = match kept {
             Some(path) => format!(
                 "The whole state is kept in {0}. Once the cause is fixed, and before anyone else \

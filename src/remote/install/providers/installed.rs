@@ -9,21 +9,15 @@ use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Settings, parallel};
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::ProviderPackage;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 
 const RUN_INIT: &str = "Run `planwalk init`.";
 
 #[derive(Default)]
 pub struct Found {
     pub packages: BTreeMap<Provider, ProviderPackage>,
+    /// Those with [`Code::NeedsInit`] are about something that a plain `init` would install.
     pub diagnostics: Diagnostics,
-    /// Whether something is missing that a plain `init` would install.
-    pub needs_init: bool,
-}
-
-enum Problem {
-    Missing(Diagnostic),
-    Unusable(Diagnostic),
 }
 
 /// Every required provider must be usable. Others in the lock file are included where they are.
@@ -51,7 +45,7 @@ pub fn find(
         };
         match requirements.get(provider) {
             Some(wanted) if !wanted.allows(&locked.version) => {
-                Err(Problem::Unusable(outgrown(provider, wanted, locked)))
+                Err(outgrown(provider, wanted, locked))
             }
             _ => verified(provider, locked, data_dir, &hasher),
         }
@@ -61,11 +55,7 @@ pub fn find(
         match result {
             Ok(plugin) => drop(found.packages.insert(provider.clone(), plugin)),
             Err(_) if !requirements.contains_key(provider) => {}
-            Err(Problem::Unusable(diagnostic)) => found.diagnostics.push(diagnostic),
-            Err(Problem::Missing(diagnostic)) => {
-                found.needs_init = true;
-                found.diagnostics.push(diagnostic);
-            }
+            Err(diagnostic) => found.diagnostics.push(diagnostic),
         }
     }
     found
@@ -83,9 +73,12 @@ impl Found {
     }
 }
 
-fn missing(provider: &Provider, detail: String) -> Problem {
+fn missing(provider: &Provider, detail: String) -> Diagnostic {
     let summary = format!("The provider {} is not installed", provider.short());
-    Problem::Missing(Diagnostic::error(summary).detail(detail).help(RUN_INIT))
+    Diagnostic::error(summary)
+        .code(Code::NeedsInit)
+        .detail(detail)
+        .help(RUN_INIT)
 }
 
 fn verified(
@@ -93,7 +86,7 @@ fn verified(
     locked: &Locked,
     data_dir: &Path,
     hasher: &Hasher,
-) -> Result<ProviderPackage, Problem> {
+) -> Result<ProviderPackage, Diagnostic> {
     let build = Build {
         provider,
         version: &locked.version,
@@ -118,7 +111,7 @@ fn verified(
     };
     let hash = hasher
         .package(&directory)
-        .map_err(|error| Problem::Unusable(error.diagnostic(summary())))?;
+        .map_err(|error| error.diagnostic(summary()))?;
     if !locked.accepts([&hash].into_iter()) {
         let detail = format!(
             "The package in {} has the checksum {hash}, which {} does not list.",
@@ -126,9 +119,7 @@ fn verified(
             LockFile::NAME
         );
         let help = "Run `planwalk init` to install it afresh.";
-        return Err(Problem::Unusable(
-            Diagnostic::error(summary()).detail(detail).help(help),
-        ));
+        return Err(Diagnostic::error(summary()).detail(detail).help(help));
     }
     Ok(ProviderPackage {
         executable,
@@ -142,7 +133,7 @@ fn overridden(
     provider: &Provider,
     directory: &Path,
     hasher: &Hasher,
-) -> Result<ProviderPackage, Problem> {
+) -> Result<ProviderPackage, Diagnostic> {
     let plugin = package::executable(directory, provider).and_then(|executable| {
         Ok(ProviderPackage {
             hash: Some(format!("dev:{}", hasher.file(&executable)?)),
@@ -151,9 +142,9 @@ fn overridden(
         })
     });
     plugin.map_err(|error| {
-        Problem::Unusable(error.diagnostic(format!(
+        error.diagnostic(format!(
             "Cannot use the development override for {}",
             provider.short()
-        )))
+        ))
     })
 }

@@ -12,7 +12,7 @@ use crate::install::error::{Context, Error, Result, fail};
 use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Transfers, Wanted, files, parallel};
 use planwalk_lang::addr::Provider;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 
 pub struct Installer<'a> {
     pub(super) sources: Sources,
@@ -20,7 +20,15 @@ pub struct Installer<'a> {
     pub(super) transfers: &'a dyn Transfers,
 }
 
-/// What became of one provider.
+/// Which version of a provider to install where the lock file has one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VersionChoice {
+    Locked,
+    /// The newest that the configuration allows, as `init -upgrade` asks.
+    Newest,
+}
+
+/// The package that was chosen for one provider.
 pub struct Selection {
     pub locked: Locked,
     /// For people: "signed by key ..", "already installed".
@@ -50,20 +58,22 @@ impl<'a> Installer<'a> {
         }
     }
 
-    /// Installs all the providers or, with errors in `diagnostics`, none. `upgrade` disregards the
-    /// locked versions.
+    /// Installs all the providers or none.
     pub fn install(
         &self,
         requirements: &Requirements,
         lock: &LockFile,
         data_dir: &Path,
-        upgrade: bool,
+        choice: VersionChoice,
         diagnostics: &mut Diagnostics,
-    ) -> Option<BTreeMap<Provider, Selection>> {
+    ) -> Result<BTreeMap<Provider, Selection>, Reported> {
         let root = data_dir.join("providers");
         let prepared = self.for_each(requirements, diagnostics, |provider, wanted| {
             let locked = lock.providers.get(provider);
-            let version = self.choose(provider, wanted, locked.filter(|_| !upgrade))?;
+            let version = match choice {
+                VersionChoice::Locked => self.choose(provider, wanted, locked)?,
+                VersionChoice::Newest => self.choose(provider, wanted, None)?,
+            };
             let build = Build {
                 provider,
                 version: &version,
@@ -82,16 +92,16 @@ impl<'a> Installer<'a> {
             .map_err(|error| failure(&provider, &error))?;
             Ok::<_, Diagnostic>((provider, pending.selection))
         };
-        diagnostics.ok(prepared.into_iter().map(place).collect::<Result<_, _>>())
+        diagnostics.record(prepared.into_iter().map(place).collect::<Result<_, _>>())
     }
 
-    /// Runs a job for every provider at once. `None` if any fails.
+    /// Runs a job for every provider at once, and reports every failure.
     pub(super) fn for_each<T: Send>(
         &self,
         requirements: &Requirements,
         diagnostics: &mut Diagnostics,
         job: impl Fn(&Provider, &Wanted) -> Result<T, Diagnostic> + Sync,
-    ) -> Option<BTreeMap<Provider, T>> {
+    ) -> Result<BTreeMap<Provider, T>, Reported> {
         let requirements: Vec<_> = requirements.iter().collect();
         let results = parallel::map(&requirements, |(provider, wanted)| {
             job(provider, wanted).map(|result| ((*provider).clone(), result))
@@ -106,7 +116,7 @@ impl<'a> Installer<'a> {
         );
         let results: Vec<_> = results
             .into_iter()
-            .map(|result| diagnostics.ok(result))
+            .map(|result| diagnostics.record(result))
             .collect();
         results.into_iter().collect()
     }

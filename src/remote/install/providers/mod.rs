@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
 
 pub use installed::{Found, find};
-pub use installer::{Installer, Selection};
+pub use installer::{Installer, Selection, VersionChoice};
 pub use sources::Sources;
 
 use super::Wanted;

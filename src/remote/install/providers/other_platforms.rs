@@ -13,7 +13,7 @@ use super::{Build, Installer, Requirements, Selection, directory};
 use crate::install::error::{Context, Result};
 use crate::install::{LockFile, Locked, files};
 use planwalk_lang::addr::Provider;
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostics, Reported};
 
 impl Installer<'_> {
     /// Lock entries that cover `platforms` as well. A package in `cache` is taken as it is.
@@ -24,7 +24,7 @@ impl Installer<'_> {
         platforms: &[String],
         cache: Option<&Path>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<BTreeMap<Provider, Selection>> {
+    ) -> Result<BTreeMap<Provider, Selection>, Reported> {
         self.for_platforms(requirements, lock, platforms, diagnostics, |build, _| {
             let cached = cache.map(|cache| directory::unpacked(cache, build));
             if let Some(entry) = cached.filter(|entry| entry.is_dir()) {
@@ -48,7 +48,7 @@ impl Installer<'_> {
         platforms: &[String],
         root: &Path,
         diagnostics: &mut Diagnostics,
-    ) -> Option<BTreeMap<Provider, Selection>> {
+    ) -> Result<BTreeMap<Provider, Selection>, Reported> {
         self.for_platforms(
             requirements,
             lock,
@@ -75,7 +75,7 @@ impl Installer<'_> {
         platforms: &[String],
         diagnostics: &mut Diagnostics,
         job: impl Fn(Build<'_>, Option<&Locked>) -> Result<(BTreeSet<String>, String)> + Sync,
-    ) -> Option<BTreeMap<Provider, Selection>> {
+    ) -> Result<BTreeMap<Provider, Selection>, Reported> {
         self.for_each(requirements, diagnostics, |provider, wanted| {
             let locked = lock.providers.get(provider);
             let version = &self.choose(provider, wanted, locked)?;

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use parking_lot::Mutex;
 
-use super::Variables;
 use crate::install::error::{Context, Result, fail};
+use planwalk_lang::system::Environment;
 
 /// Secrets by host. It has no `Debug`, so that it cannot reach a log.
 #[derive(Default)]
@@ -33,9 +33,9 @@ pub(super) fn normal_host(host: &str) -> String {
 
 impl Credentials {
     /// In `TF_TOKEN_` names, `_` stands for a dot and `__` for a hyphen.
-    pub(super) fn add_variables(&mut self, variables: &Variables) {
-        for (name, token) in variables {
-            if let Some(host) = name.strip_prefix("TF_TOKEN_").filter(|_| !token.is_empty()) {
+    pub(super) fn add_variables(&mut self, environment: &Environment) {
+        for (host, token) in environment.with_prefix("TF_TOKEN_") {
+            if !token.is_empty() {
                 let host = normal_host(&host.replace("__", "-").replace('_', "."));
                 self.tokens.insert(host, token.trim().to_owned());
             }

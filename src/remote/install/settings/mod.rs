@@ -20,12 +20,11 @@ use super::files;
 use super::providers::host_platform;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::system::Environment;
 
-/// Environment variables.
-pub type Variables = BTreeMap<String, String>;
-
-#[derive(Default)]
 pub struct Settings {
+    /// The project that is installed into.
+    pub(super) environment: Environment,
     /// Where providers may come from, in order of preference.
     pub methods: Vec<Method>,
     /// By source as written, which may lack a host.
@@ -48,24 +47,38 @@ pub struct Settings {
 /// The process's surroundings, against which paths are resolved.
 #[derive(Clone, Copy)]
 struct Surroundings<'a> {
-    variables: &'a Variables,
+    environment: &'a Environment,
     /// The directory before `-chdir`.
     start_dir: &'a Path,
 }
 
 impl Settings {
-    /// Reads as much as it can; what it cannot goes to `diagnostics`.
+    /// Reads as much as it can, and reports the rest. Relative paths in variables start at
+    /// `start_dir`, the directory before `-chdir`.
     pub fn load(
-        variables: &Variables,
+        environment: &Environment,
         start_dir: &Path,
         diagnostics: &mut Diagnostics,
     ) -> Settings {
         let around = Surroundings {
-            variables,
+            environment,
             start_dir,
         };
         let mut reader = Reader {
-            settings: Settings::default(),
+            settings: Settings {
+                environment: environment.clone(),
+                methods: Vec::new(),
+                dev_overrides: BTreeMap::new(),
+                plugin_cache: None,
+                trust_plugin_cache: false,
+                hosts: BTreeMap::new(),
+                credentials: Credentials::default(),
+                cache_dir: None,
+                retries: 0,
+                timeout: Duration::ZERO,
+                certificate_file: None,
+                require_signatures: false,
+            },
             explicit_methods: false,
             around,
         };
@@ -87,7 +100,7 @@ impl Settings {
                 .get(name)
                 .is_some_and(|text| text != "0" && text != "false")
         };
-        settings.credentials.add_variables(variables);
+        settings.credentials.add_variables(environment);
         settings.credentials.netrc = around.path("NETRC").or(around.in_home(".netrc"));
         settings.plugin_cache = around.path("TF_PLUGIN_CACHE_DIR").or(settings.plugin_cache);
         settings.trust_plugin_cache |= switch("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE");
@@ -117,10 +130,7 @@ impl Settings {
 
 impl<'a> Surroundings<'a> {
     fn get(self, name: &str) -> Option<&'a str> {
-        self.variables
-            .get(name)
-            .map(String::as_str)
-            .filter(|value| !value.is_empty())
+        self.environment.get(name)
     }
 
     fn path(self, name: &str) -> Option<PathBuf> {

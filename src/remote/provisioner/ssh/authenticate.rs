@@ -7,6 +7,7 @@ use russh::keys::{HashAlg, PrivateKeyWithHashAlg, PublicKey};
 
 use super::session::{Client, Failure};
 use super::settings::{Endpoint, Settings};
+use planwalk_lang::system::Environment;
 
 /// A server that keeps asking wants more than a password.
 const MOST_PROMPTS: usize = 3;
@@ -44,12 +45,13 @@ pub(super) async fn log_in(
         }
         tried.push("the password");
     }
-    if settings.use_agent
-        && let Ok(mut agent) = AgentClient::connect_env().await
+    if let Some(socket) = &settings.agent_socket
+        && let Ok(mut agent) = AgentClient::connect_uds(socket).await
     {
         let mut identities = agent.request_identities().await?;
         if let Some(wanted) = settings.agent_identity {
-            identities.sort_by_cached_key(|identity| !is_named(identity, wanted));
+            identities
+                .sort_by_cached_key(|identity| !is_named(identity, wanted, settings.environment));
         }
         for identity in identities {
             let hash: Option<HashAlg> =
@@ -107,11 +109,12 @@ async fn with_password(
 }
 
 /// `agent_identity` is a key's comment, or the path of its private or public file.
-fn is_named(identity: &AgentIdentity, wanted: &str) -> bool {
+fn is_named(identity: &AgentIdentity, wanted: &str, environment: &Environment) -> bool {
     let (AgentIdentity::PublicKey { comment, .. } | AgentIdentity::Certificate { comment, .. }) =
         identity;
     let is_in_file = |path: &str| {
-        let key = std::fs::read_to_string(path).map(|text| PublicKey::from_openssh(text.trim()));
+        let key = std::fs::read_to_string(environment.path(path))
+            .map(|text| PublicKey::from_openssh(text.trim()));
         matches!(key, Ok(Ok(key)) if key.key_data() == identity.public_key().key_data())
     };
     comment.ends_with(wanted) || is_in_file(wanted) || is_in_file(&format!("{wanted}.pub"))

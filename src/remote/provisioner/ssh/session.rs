@@ -1,5 +1,6 @@
 //! Connects, through a proxy and a bastion where there are any, and runs commands.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -91,11 +92,19 @@ impl Session {
             None => TcpStream::connect((first.host, first.port)).await?,
         };
         stream.set_nodelay(true)?;
-        let forward_agent = settings.use_agent && AgentClient::connect_env().await.is_ok();
+        let forwarded_agent = match &settings.agent_socket {
+            Some(socket) if AgentClient::connect_uds(socket).await.is_ok() => {
+                Some(socket.as_path())
+            }
+            _ => None,
+        };
         let (target, bastion) = match &settings.bastion {
-            None => (greet(stream, target, settings, forward_agent).await?, None),
+            None => (
+                greet(stream, target, settings, forwarded_agent).await?,
+                None,
+            ),
             Some(bastion) => {
-                let greeted = greet(stream, bastion, settings, false).await;
+                let greeted = greet(stream, bastion, settings, None).await;
                 let bastion = greeted.map_err(|failure| format!("at the bastion, {failure}"))?;
                 let port = u32::from(target.port);
                 let tunnel = bastion
@@ -104,7 +113,7 @@ impl Session {
                 let tunnel =
                     tunnel.map_err(|error| format!("the bastion cannot reach it: {error}"))?;
                 (
-                    greet(tunnel.into_stream(), target, settings, forward_agent).await?,
+                    greet(tunnel.into_stream(), target, settings, forwarded_agent).await?,
                     Some(bastion),
                 )
             }
@@ -112,7 +121,7 @@ impl Session {
         Ok(Session {
             target,
             bastion,
-            forward_agent,
+            forward_agent: forwarded_agent.is_some(),
             windows: settings.windows,
         })
     }
@@ -193,7 +202,7 @@ async fn greet(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     endpoint: &Endpoint<'_>,
     settings: &Settings<'_>,
-    forward_agent: bool,
+    forwarded_agent: Option<&Path>,
 ) -> Result<Handle<Client>, Failure> {
     let config = client::Config {
         preferred: endpoint
@@ -208,7 +217,7 @@ async fn greet(
     let client = Client {
         host: endpoint.host.to_owned(),
         host_keys: endpoint.host_keys.clone(),
-        forward_agent,
+        forwarded_agent: forwarded_agent.map(Path::to_owned),
     };
     let mut handle = match client::connect_stream(Arc::new(config), stream, client).await {
         Err(russh::Error::UnknownKey) => {
@@ -224,7 +233,8 @@ async fn greet(
 pub(super) struct Client {
     host: String,
     host_keys: Option<HostKeys>,
-    forward_agent: bool,
+    /// The socket of the agent that the server may use.
+    forwarded_agent: Option<PathBuf>,
 }
 
 impl client::Handler for Client {
@@ -246,8 +256,8 @@ impl client::Handler for Client {
         reply: client::ChannelOpenHandle,
         _: &mut client::Session,
     ) -> Result<(), russh::Error> {
-        if self.forward_agent
-            && let Ok(agent) = AgentClient::connect_env().await
+        if let Some(socket) = &self.forwarded_agent
+            && let Ok(agent) = AgentClient::connect_uds(socket).await
         {
             reply.accept().await;
             tokio::spawn(async move {

@@ -1,5 +1,6 @@
 //! A `connection` block, checked and with its defaults filled in.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,14 +9,16 @@ use russh::keys::{Certificate, PrivateKey};
 use super::host_key::HostKeys;
 use super::proxy::{Proxy, Scheme};
 use crate::provisioner::Arguments;
-use planwalk_lang::system::parse_duration;
+use planwalk_lang::system::{Environment, parse_duration};
 
 pub(in crate::provisioner) struct Settings<'a> {
     pub(super) target: Endpoint<'a>,
     pub(super) bastion: Option<Endpoint<'a>>,
     pub(super) proxy: Option<Proxy<'a>>,
     pub(super) timeout: Duration,
-    pub(super) use_agent: bool,
+    pub(super) environment: &'a Environment,
+    /// `None` if there is no agent, or if the connection turns it off.
+    pub(super) agent_socket: Option<PathBuf>,
     pub(super) agent_identity: Option<&'a str>,
     pub script_path: &'a str,
     pub windows: bool,
@@ -47,7 +50,10 @@ pub(in crate::provisioner) fn check_type(connection: Arguments<'_>) -> Result<()
 }
 
 impl<'a> Settings<'a> {
-    pub(in crate::provisioner) fn read(connection: Arguments<'a>) -> Result<Self, String> {
+    pub(in crate::provisioner) fn read(
+        connection: Arguments<'a>,
+        environment: &'a Environment,
+    ) -> Result<Self, String> {
         if connection.non_empty("host").is_none() {
             return Err("It needs a `connection` block with a `host`.".to_owned());
         }
@@ -66,7 +72,13 @@ impl<'a> Settings<'a> {
                 .transpose()?,
             proxy: read_proxy(connection)?,
             timeout,
-            use_agent: connection.flag("agent").unwrap_or(true),
+            environment,
+            agent_socket: match connection.flag("agent") {
+                Some(false) => None,
+                _ => environment
+                    .get("SSH_AUTH_SOCK")
+                    .map(|path| environment.path(path)),
+            },
             agent_identity: connection.non_empty("agent_identity"),
             script_path: connection.non_empty("script_path").unwrap_or(script_path),
             windows,

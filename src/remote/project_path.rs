@@ -1,0 +1,77 @@
+//! A path that is shown as the user wrote it, and opened in the project's directory.
+
+use std::ffi::OsStr;
+use std::ops::Deref;
+use std::path::{Display, Path, PathBuf};
+
+use planwalk_lang::system::Environment;
+
+/// Dereferences to the resolved path, so that passing it to a file operation never depends on the
+/// process's directory. Messages and stored records use [`ProjectPath::shown`].
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ProjectPath {
+    shown: PathBuf,
+    resolved: PathBuf,
+}
+
+impl ProjectPath {
+    pub fn new(environment: &Environment, path: impl Into<PathBuf>) -> Self {
+        let shown = path.into();
+        ProjectPath {
+            resolved: environment.path(&shown),
+            shown,
+        }
+    }
+
+    /// A path that is already resolved, such as that of a temporary directory.
+    pub fn resolved(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        ProjectPath {
+            shown: path.clone(),
+            resolved: path,
+        }
+    }
+
+    pub fn shown(&self) -> &Path {
+        &self.shown
+    }
+
+    pub fn display(&self) -> Display<'_> {
+        self.shown.display()
+    }
+
+    /// Derives a related path, such as a sibling's.
+    pub fn map(&self, derive: impl Fn(&Path) -> PathBuf) -> Self {
+        ProjectPath {
+            shown: derive(&self.shown),
+            resolved: derive(&self.resolved),
+        }
+    }
+
+    pub fn join(&self, name: impl AsRef<Path>) -> Self {
+        self.map(|path| path.join(&name))
+    }
+
+    pub fn with_extension(&self, extension: impl AsRef<OsStr>) -> Self {
+        self.map(|path| path.with_extension(&extension))
+    }
+
+    /// The directory that holds this path.
+    pub fn directory(&self) -> Self {
+        self.map(|path| planwalk_lang::system::files::directory_of(path).to_owned())
+    }
+}
+
+impl Deref for ProjectPath {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.resolved
+    }
+}
+
+impl AsRef<Path> for ProjectPath {
+    fn as_ref(&self) -> &Path {
+        &self.resolved
+    }
+}
