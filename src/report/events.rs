@@ -5,8 +5,8 @@ use std::time::{Instant, SystemTime};
 
 use planwalk_ui::document::{Action, Importing, Json};
 use planwalk_ui::progress::{
-    self, Address, End, Event, Found, Id, LazyChange, Node, NodeStatus, Outcome, Planned,
-    ScheduledStep, Stage, Timed, Verb, Work,
+    self, Address, Event, Found, Id, LazyChange, Node, NodeStatus, Planned, ProvisionerStage,
+    ScheduledStep, StepResult, Timed, Verb, Work,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -100,13 +100,17 @@ impl Translator {
             } => Event::Ended {
                 work: work(&object, operation),
                 id: id.map(object_id),
-                end: if succeeded { End::Done } else { End::Failed },
+                end: if succeeded {
+                    StepResult::Done
+                } else {
+                    StepResult::Failed
+                },
             },
             EventKind::StepFailed {
                 step,
                 tainted: true,
-            } => self.settled(step, End::Tainted)?,
-            EventKind::StepFailed { step, .. } => self.settled(step, End::Failed)?,
+            } => self.settled(step, StepResult::Tainted)?,
+            EventKind::StepFailed { step, .. } => self.settled(step, StepResult::Failed)?,
             // The views work this out from the graph, which also tells them the culprit.
             EventKind::StepBlocked { .. } => return None,
             EventKind::Provisioner {
@@ -118,10 +122,10 @@ impl Translator {
                 address: address(&object.instance),
                 name: kind,
                 stage: match progress {
-                    ProvisionerProgress::Started => Stage::Started,
-                    ProvisionerProgress::Output(line) => Stage::Output(line),
-                    ProvisionerProgress::Done => Stage::Done,
-                    ProvisionerProgress::Failed => Stage::Failed,
+                    ProvisionerProgress::Started => ProvisionerStage::Started,
+                    ProvisionerProgress::Output(line) => ProvisionerStage::Output(line),
+                    ProvisionerProgress::Done => ProvisionerStage::Done,
+                    ProvisionerProgress::Failed => ProvisionerStage::Failed,
                 },
             },
             EventKind::Diagnostic(diagnostic) => self.diagnostic(*diagnostic)?,
@@ -153,7 +157,7 @@ impl Translator {
         nodes
     }
 
-    fn settled(&self, step: usize, end: End) -> Option<Event> {
+    fn settled(&self, step: usize, end: StepResult) -> Option<Event> {
         let (change, operation) = self.schedule.as_ref()?.steps[step]?;
         let (plan, _) = self.applying.as_ref()?;
         Some(Event::Settled {
@@ -302,20 +306,20 @@ pub fn schedule(plan: &Plan, schedule: &Schedule, parallelism: usize) -> progres
 }
 
 /// How each of the schedule's changes ended.
-pub fn outcomes(plan: &Plan, fates: &[ChangeOutcome]) -> Vec<Outcome> {
+pub fn outcomes(plan: &Plan, fates: &[ChangeOutcome]) -> Vec<progress::ChangeOutcome> {
     let visible = plan
         .changes
         .iter()
         .zip(fates)
         .filter(|(change, _)| change.is_visible());
     let outcomes = visible.map(|(_, fate)| match fate {
-        ChangeOutcome::Done => Outcome::Done,
-        ChangeOutcome::Failed => Outcome::Failed,
-        ChangeOutcome::HalfReplaced => Outcome::HalfReplaced,
-        ChangeOutcome::Tainted => Outcome::Tainted,
-        ChangeOutcome::Blocked => Outcome::Blocked,
-        ChangeOutcome::Skipped => Outcome::Skipped,
-        ChangeOutcome::InDoubt => Outcome::InDoubt,
+        ChangeOutcome::Done => progress::ChangeOutcome::Done,
+        ChangeOutcome::Failed => progress::ChangeOutcome::Failed,
+        ChangeOutcome::HalfReplaced => progress::ChangeOutcome::HalfReplaced,
+        ChangeOutcome::Tainted => progress::ChangeOutcome::Tainted,
+        ChangeOutcome::Blocked => progress::ChangeOutcome::Blocked,
+        ChangeOutcome::Skipped => progress::ChangeOutcome::Skipped,
+        ChangeOutcome::InDoubt => progress::ChangeOutcome::InDoubt,
     });
     outcomes.collect()
 }

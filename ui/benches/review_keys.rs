@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyEvent};
 use planwalk_ui::app::keymap::Key;
-use planwalk_ui::app::review::{ReviewScreen, Session};
+use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
 use planwalk_ui::app::{Settings, Shell};
 use planwalk_ui::document::{
-    Action, Change, Declaration, Hop, HopKind, INSIGHT_VERSION, Json, Plan, PlanExtension,
+    Action, Change, Declaration, EXTENSION_VERSION, Hop, HopKind, Json, Plan, PlanExtension,
     ResourceChange, Trace,
 };
 use planwalk_ui::review::Review;
@@ -89,8 +89,8 @@ fn plan() -> Plan {
     let names = ["bucket", "host", "queue", "record", "subnet"];
     let subnets = "cloud_subnet.subnet".to_owned();
     let hosts = "cloud_host.host".to_owned();
-    let insight = PlanExtension {
-        version: INSIGHT_VERSION,
+    let extension = PlanExtension {
+        version: EXTENSION_VERSION,
         declarations: [(
             hosts.clone(),
             Declaration {
@@ -124,7 +124,7 @@ fn plan() -> Plan {
         .flat_map(|name| (0..PER_RESOURCE).map(|index| change(name, index)));
     Plan {
         resource_changes: changes.collect(),
-        insight: Some(insight),
+        extension: Some(extension),
         ..Plan::default()
     }
 }
@@ -133,10 +133,10 @@ fn main() {
     let plan = plan();
     let started = Instant::now();
     let review = Arc::new(Review::new(plan));
-    let session = Session {
+    let session = ReviewSession {
         can_apply: true,
         can_replan: true,
-        ..Session::default()
+        ..ReviewSession::default()
     };
     let mut screen = ReviewScreen::new(review.clone(), session);
     let mut shell = Shell::new(Settings::default(), "benchmark");

@@ -1,7 +1,11 @@
 //! Everything that a person reads from planwalk. It knows nothing of the engine.
 
 #[doc(hidden)]
+pub mod address;
+#[doc(hidden)]
 pub mod app;
+#[doc(hidden)]
+pub mod diagnostic;
 #[doc(hidden)]
 pub mod document;
 #[doc(hidden)]
@@ -12,3 +16,6 @@ pub mod render;
 pub mod review;
 #[doc(hidden)]
 pub mod text;
+
+mod parallel;
+mod role;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use planwalk_ui::app::keymap::Key;
-use planwalk_ui::app::review::{ReviewScreen, Session};
+use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
 use planwalk_ui::app::{Request, Settings, Shell, Theme};
 use planwalk_ui::document::{Document, Json, Plan};
 use planwalk_ui::review::Review;
@@ -20,14 +20,14 @@ fn sample() -> Plan {
     }
 }
 
-fn session() -> Session {
-    Session {
+fn session() -> ReviewSession {
+    ReviewSession {
         name: "demo".into(),
         workspace: "prod".into(),
         serial: Some(41),
         can_apply: true,
         can_replan: true,
-        ..Session::default()
+        ..ReviewSession::default()
     }
 }
 
@@ -38,7 +38,7 @@ struct Operator {
 }
 
 impl Operator {
-    fn at(width: u16, height: u16, plan: Plan, session: Session) -> Self {
+    fn at(width: u16, height: u16, plan: Plan, session: ReviewSession) -> Self {
         let mut operator = Self {
             shell: Shell::new(Settings::default(), "demo · prod"),
             screen: ReviewScreen::new(Arc::new(Review::new(plan)), session),
@@ -148,7 +148,7 @@ fn only_the_count_of_destroyed_objects_approves_and_it_names_the_plan() {
 
 #[test]
 fn a_plan_that_is_only_being_read_asks_nothing_of_the_engine() {
-    let mut operator = Operator::at(120, 32, sample(), Session::default());
+    let mut operator = Operator::at(120, 32, sample(), ReviewSession::default());
     for keys in ["a", "space", "o", "r", "R", "W"] {
         assert_eq!(operator.presses(keys), None);
         assert_eq!(operator.presses("enter"), None);
@@ -229,7 +229,7 @@ fn skipping_asks_first_and_can_be_undone() {
     };
     operator.screen.replace_plan(
         Arc::new(Review::new(plan)),
-        Session {
+        ReviewSession {
             excludes: vec![first],
             ..session()
         },
@@ -337,7 +337,7 @@ fn a_first_plan_opens_by_dependency_even_if_an_unknown_argument_reads_a_variable
     let mut plan = one_change(
         json!({ "actions": ["create"], "after": {}, "after_unknown": { "stamp": true } }),
     );
-    let insight = json!({
+    let extension = json!({
         "version": 1,
         "declarations": { "thing.名前": { "arguments": ["stamp"] } },
         "hops": [
@@ -346,7 +346,7 @@ fn a_first_plan_opens_by_dependency_even_if_an_unknown_argument_reads_a_variable
         ],
         "traces": [{ "address": "thing.名前", "attribute": "stamp", "hop": 1 }],
     });
-    plan.insight = serde_json::from_value(insight).unwrap();
+    plan.extension = serde_json::from_value(extension).unwrap();
     let screen = Operator::at(120, 32, plan, session()).sees();
     assert!(
         screen.contains("Changes by dependency") && !screen.contains("probably edited"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use planwalk_ui::progress::{ApplyResult, Event, History};
-use planwalk_ui::render::live::closing;
+use planwalk_ui::render::live::summary;
 
 use super::flags::Job;
 use super::planning::{ReadyPlan, write_markdown};
@@ -77,7 +77,7 @@ impl Operation<'_> {
         let limit = output.markdown_limit / 2;
         let account = self
             .view
-            .ask(move |views| closing::markdown(&views.run, limit))
+            .ask(move |views| summary::markdown(&views.run, limit))
             .recv();
         let written = write_markdown(output, review, &account.unwrap_or_default());
         written.map_err(|error| self.view.report(error)).is_ok()

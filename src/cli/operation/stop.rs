@@ -147,7 +147,7 @@ impl InterruptHandler {
                 .err()
                 .into_iter()
                 .for_each(|error| views.diagnostic(error));
-            if views.run.apply.is_some() && views.run.ending.is_none() {
+            if views.run.apply.is_some() && views.run.finished.is_none() {
                 let ending = ApplyResult {
                     state,
                     ..ApplyResult::default()

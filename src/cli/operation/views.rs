@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use planwalk_ui::app::{App, Capabilities, Request, Settings, TerminalEvent};
-use planwalk_ui::progress::{Event, History, Run, Timed};
-use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, closing};
+use planwalk_ui::progress::{Event, History, RunProgress, Timed};
+use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, summary};
 
 use super::flags::OutputArgs;
 use super::screen::history_file;
@@ -56,7 +56,7 @@ struct FullScreen {
 }
 
 pub(super) struct Outputs {
-    pub run: Run,
+    pub run: RunProgress,
     pub options: PlainOptions,
     /// More events were waiting when the last batch ended.
     pub is_behind: bool,
@@ -101,7 +101,7 @@ impl Outputs {
                 .map(History::load)
                 .unwrap_or_default();
             let mut views = Self {
-                run: Run::new(history, SystemTime::now()),
+                run: RunProgress::new(history, SystemTime::now()),
                 options,
                 is_behind: false,
                 translator: Translator::default(),
@@ -129,7 +129,7 @@ impl Outputs {
 
     pub(super) fn limit_json(&mut self, telling: LogScope) {
         if let Some(json) = &mut self.json {
-            json.telling = telling;
+            json.scope = telling;
         }
     }
 
@@ -174,7 +174,7 @@ impl Outputs {
         if ends_apply {
             self.session = None;
             self.json(|json, run| json.applied(run));
-            self.print(closing::account(&self.run, self.options));
+            self.print(summary::text(&self.run, self.options));
             self.learn();
             if let Some(screen) = &mut self.screen {
                 screen.settled = screen.held.len();
@@ -195,7 +195,7 @@ impl Outputs {
         self.json(|json, _| json.flush());
     }
 
-    pub(super) fn app(&mut self) -> Option<(&mut App, &Run)> {
+    pub(super) fn app(&mut self) -> Option<(&mut App, &RunProgress)> {
         Some((&mut self.screen.as_mut()?.app, &self.run))
     }
 
@@ -294,7 +294,7 @@ impl Outputs {
 
     fn plain(
         &mut self,
-        write: impl FnOnce(&mut Plain<BufWriter<Stream>, Stream>, &Run) -> io::Result<()>,
+        write: impl FnOnce(&mut Plain<BufWriter<Stream>, Stream>, &RunProgress) -> io::Result<()>,
     ) {
         if let Some(plain) = self.plain.as_mut().filter(|_| self.screen.is_none()) {
             // A `Stream` never fails.
@@ -304,7 +304,10 @@ impl Outputs {
 
     fn json(
         &mut self,
-        write: impl FnOnce(&mut JsonLog<BufWriter<Box<dyn Write + Send>>>, &Run) -> io::Result<()>,
+        write: impl FnOnce(
+            &mut JsonLog<BufWriter<Box<dyn Write + Send>>>,
+            &RunProgress,
+        ) -> io::Result<()>,
     ) {
         if let Some(Err(error)) = self.json.as_mut().map(|json| write(json, &self.run)) {
             self.json = None;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use planwalk_ui::app::review::{ReviewScreen, Session};
+use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
 
 use super::{ReportArgs, file};
 use crate::cli::operation::ScreenArgs;
@@ -30,7 +30,7 @@ pub fn run(args: Args, invocation: &Invocation) -> Outcome {
     };
     let review = Arc::new(source.into_review_for_screen());
     args.report.write_markdown(&review)?;
-    let mut screen = ReviewScreen::new(review.clone(), Session::default());
+    let mut screen = ReviewScreen::new(review.clone(), ReviewSession::default());
     let title = format!("{} · read only", file::name(&args.file));
     planwalk_ui::app::show(&mut screen, &settings, &title).map_err(|error| {
         Diagnostic::error("Cannot use the terminal").detail(format!("{error}."))

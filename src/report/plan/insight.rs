@@ -16,7 +16,7 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         .as_deref()
         .and_then(|text| serde_json::from_str(text).ok());
     let mut insight = PlanExtension {
-        version: document::INSIGHT_VERSION,
+        version: document::EXTENSION_VERSION,
         id: plan.id.clone(),
         destroy: plan.mode == Mode::Destroy,
         refresh_only: plan.mode == Mode::RefreshOnly,

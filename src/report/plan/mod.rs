@@ -41,7 +41,7 @@ pub fn document(
     document.relevant_attributes = relevant::attributes(plan, config);
     let mut insight = insight::of(plan, config);
     insight::add_dependencies(&mut insight, plan, config);
-    document.insight = Some(insight);
+    document.extension = Some(insight);
     Ok(document)
 }
 
@@ -49,7 +49,7 @@ pub fn document(
 pub fn review(plan: &Plan, config: &Config) -> Review {
     let insight = Some(insight::of(plan, config));
     Review::new(document::Plan {
-        insight,
+        extension: insight,
         ..outline(plan, Change::is_visible)
     })
 }
@@ -60,7 +60,7 @@ pub fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
     insight::add_dependencies(&mut insight, plan, config);
     insight::add_stages(&mut insight, plan, config);
     Review::new(document::Plan {
-        insight: Some(insight),
+        extension: Some(insight),
         ..outline(plan, |_| true)
     })
 }

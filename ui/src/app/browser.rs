@@ -6,11 +6,11 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::labels::{Label, Panel, say};
 use super::listing::Listing;
 use super::listing::rows::{Key, Row, Tree};
-use super::listing::words::{Label, Panel, say};
 use super::review::stored_lines;
-use super::{Action, Context, Header, Hint, Input, Request, Role, Screen, Theme, chrome};
+use super::{Action, Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme, layout};
 use crate::document::{Module, Output, Resource, State};
 use crate::progress::{Address, tree_parents};
 use crate::render;
@@ -239,7 +239,7 @@ fn label(node: &Node, row: &Row, by_dependency: bool, theme: &Theme) -> Label {
 }
 
 impl Screen for StateBrowser<'_> {
-    fn header(&self, context: &Context) -> Header {
+    fn header(&self, context: &ScreenContext) -> Header {
         let objects = self
             .nodes
             .iter()
@@ -253,7 +253,7 @@ impl Screen for StateBrowser<'_> {
         }
     }
 
-    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context) {
+    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let theme = context.theme;
         self.list_rows();
         let [left, right] = self.listing.split(area, 42, true, context);
@@ -263,7 +263,7 @@ impl Screen for StateBrowser<'_> {
             } else {
                 "Objects by module"
             };
-            let inner = chrome::pane(
+            let inner = layout::pane(
                 frame,
                 left,
                 self.listing.title(title.into(), theme),
@@ -285,7 +285,7 @@ impl Screen for StateBrowser<'_> {
         }
     }
 
-    fn input(&mut self, input: Input, _: &Context) -> Option<Request> {
+    fn input(&mut self, input: Input, _: &ScreenContext) -> Option<Request> {
         match self.listing.input(input)? {
             Action::Tree => *self = Self::arranged(self.state, !self.by_dependency),
             Action::Copy => {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::terminal::{Terminal, TerminalEvent};
 use super::{Request, Screen, Settings, Shell};
-use crate::progress::Run;
+use crate::progress::RunProgress;
 
 pub(super) struct FullScreen {
     pub(super) shell: Shell,
@@ -24,7 +24,11 @@ impl FullScreen {
         })
     }
 
-    pub(super) fn draw(&mut self, screen: &mut dyn Screen, run: Option<&Run>) -> io::Result<()> {
+    pub(super) fn draw(
+        &mut self,
+        screen: &mut dyn Screen,
+        run: Option<&RunProgress>,
+    ) -> io::Result<()> {
         self.terminal
             .draw(|frame| self.shell.draw(frame, screen, run, Instant::now()))
     }
@@ -42,7 +46,7 @@ impl FullScreen {
         &mut self,
         turn: &TerminalEvent,
         screen: &mut dyn Screen,
-        run: Option<&Run>,
+        run: Option<&RunProgress>,
     ) -> io::Result<Option<Request>> {
         let event = turn.event.as_ref().ok_or(io::ErrorKind::UnexpectedEof)?;
         let keymap = &self.shell.settings.keymap;

@@ -1,9 +1,10 @@
 //! The full-screen app: a shell that owns the terminal, and the screens that it shows.
 
 mod browser;
-pub mod chrome;
 mod full_screen;
 pub mod keymap;
+mod labels;
+mod layout;
 mod listing;
 mod live;
 pub mod review;
@@ -18,9 +19,11 @@ pub use browser::StateBrowser;
 pub use full_screen::show;
 pub use keymap::{Action, Keymap};
 pub use live::{Capabilities, Live};
-pub use screen::{Context, Header, Hint, Input, Request, Screen};
+pub use screen::{Header, Hint, Input, Request, Screen, ScreenContext};
 pub use settings::Settings;
 pub use shell::Shell;
 pub use stages::App;
 pub use terminal::{TerminalEvent, is_usable as terminal_is_usable, restore as restore_terminal};
-pub use theme::{Role, Theme};
+pub use theme::Theme;
+
+pub use crate::role::Role;

@@ -12,7 +12,7 @@ use super::{Action, Keymap, Role, Theme};
 
 /// What every screen draws with.
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct ScreenContext<'a> {
     pub theme: &'a Theme,
     pub keymap: &'a Keymap,
     /// The time of this frame, given so that tests can fix it.
@@ -21,22 +21,22 @@ pub struct Context<'a> {
     pub width: u16,
 }
 
-impl Context<'_> {
+impl ScreenContext<'_> {
     /// Whether panes stand side by side, rather than stacked with tabs.
     pub fn is_wide(&self) -> bool {
-        self.width >= super::chrome::WIDE
+        self.width >= super::layout::WIDE
     }
 }
 
 /// One screen. The shell draws the header and footer lines, the help and the log around it.
 pub trait Screen {
-    fn header(&self, context: &Context) -> Header;
+    fn header(&self, context: &ScreenContext) -> Header;
 
     /// Draws everything between the header and the footer, dialogs included.
-    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context);
+    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext);
 
     /// Handles input. The shell keeps `Action::Help` and `Action::Log`, except while typing.
-    fn input(&mut self, input: Input, context: &Context) -> Option<Request>;
+    fn input(&mut self, input: Input, context: &ScreenContext) -> Option<Request>;
 
     /// The keys that work right now, most useful first.
     fn hints(&self) -> Vec<Hint>;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::full_screen::FullScreen;
-use super::listing::words::{SPIN, diagnostic_lines};
+use super::labels::{SPIN, diagnostic_lines};
 use super::live::{self, Capabilities, Live};
-use super::review::{ReviewScreen, Session};
+use super::review::{ReviewScreen, ReviewSession};
 use super::{Action, Request, Screen, Settings, Shell, TerminalEvent};
 use crate::document::Diagnostic;
-use crate::progress::{Change, Event, Run, Timed, duration};
+use crate::progress::{Change, Event, RunProgress, Timed, duration};
 use crate::review::Review;
 
 /// A plan that is ready sooner than this never flashes the planning screen.
@@ -29,7 +29,7 @@ enum Stage {
 
 pub struct App {
     full_screen: FullScreen,
-    powers: Capabilities,
+    capabilities: Capabilities,
     stage: Stage,
     live: Live,
     /// Kept while planning again, with its cursor, folds and opened marks.
@@ -48,14 +48,14 @@ impl App {
     pub fn open(
         settings: Settings,
         title: String,
-        powers: Capabilities,
+        capabilities: Capabilities,
         deliver: impl Fn(TerminalEvent) + Send + 'static,
     ) -> io::Result<Self> {
         Ok(Self {
             full_screen: FullScreen::open(Shell::new(settings, title), deliver)?,
-            powers,
+            capabilities,
             stage: Stage::Busy,
-            live: Live::new(powers),
+            live: Live::new(capabilities),
             review: None,
             left: Vec::new(),
             recovery: Vec::new(),
@@ -70,12 +70,12 @@ impl App {
     }
 
     /// Sees an event just before it is folded into the run.
-    pub fn event(&mut self, timed: &Timed, run: &Run) {
+    pub fn event(&mut self, timed: &Timed, run: &RunProgress) {
         match timed.event {
             Event::Locked(true) => self.full_screen.shell.locked_since = Some(Instant::now()),
             Event::Outline(_) => self.live.forget_tree(),
             Event::Planning => {
-                if run.ending.is_some() {
+                if run.finished.is_some() {
                     self.left = run.left_undone();
                 }
                 self.quiet_until = Some(Instant::now() + QUICK_PLAN);
@@ -95,7 +95,7 @@ impl App {
     }
 
     fn enter(&mut self, stage: Stage) {
-        (self.stage, self.live) = (stage, Live::new(self.powers));
+        (self.stage, self.live) = (stage, Live::new(self.capabilities));
     }
 
     /// Has the next review open with these warnings over it.
@@ -103,7 +103,7 @@ impl App {
         self.recovery = warnings;
     }
 
-    pub fn review(&mut self, review: Arc<Review>, session: Session, run: &Run) {
+    pub fn review(&mut self, review: Arc<Review>, session: ReviewSession, run: &RunProgress) {
         let shell = &mut self.full_screen.shell;
         if let Some(age) = session.refreshed_at.map(|at| duration(at.elapsed())) {
             let key = shell.settings.keymap.label(Action::Refresh);
@@ -135,11 +135,11 @@ impl App {
     }
 
     /// The engine has stopped, at a result or a failed plan, until somebody decides what is next.
-    pub fn await_decision(&mut self, run: &Run) {
+    pub fn await_decision(&mut self, run: &RunProgress) {
         self.wait_at(Stage::Ended, run);
     }
 
-    fn wait_at(&mut self, stage: Stage, run: &Run) {
+    fn wait_at(&mut self, stage: Stage, run: &RunProgress) {
         (self.stage, self.quiet_until) = (stage, None);
         if run.elapsed() >= LONG_WAIT {
             // If the terminal has gone, the next frame finds out.
@@ -155,7 +155,7 @@ impl App {
 
     fn with_screen<T>(
         &mut self,
-        run: &Run,
+        run: &RunProgress,
         call: impl FnOnce(&mut FullScreen, &mut dyn Screen) -> T,
     ) -> T {
         match self.review.as_mut().filter(|_| self.stage == Stage::Review) {
@@ -165,7 +165,7 @@ impl App {
     }
 
     /// What the engine is asked to do, in order. An error means that the terminal has gone.
-    pub fn input(&mut self, event: &TerminalEvent, run: &Run) -> io::Result<Vec<Request>> {
+    pub fn input(&mut self, event: &TerminalEvent, run: &RunProgress) -> io::Result<Vec<Request>> {
         self.touched |= event.is_key();
         let request = self.with_screen(run, |full_screen, screen| {
             full_screen.input(event, screen, Some(run))
@@ -173,7 +173,7 @@ impl App {
         let Some(request) = request else {
             return Ok(Vec::new());
         };
-        let is_applying = run.apply.is_some() && run.ending.is_none();
+        let is_applying = run.apply.is_some() && run.finished.is_none();
         Ok(match (request, self.stage) {
             (Request::Interrupt, _) if is_applying => vec![Request::Interrupt],
             (Request::Quit | Request::Interrupt, Stage::Busy) => {
@@ -197,7 +197,7 @@ impl App {
     }
 
     /// Draws, and says how soon the screen will be out of date if nothing happens.
-    pub fn draw(&mut self, run: &Run) -> io::Result<Option<Duration>> {
+    pub fn draw(&mut self, run: &RunProgress) -> io::Result<Option<Duration>> {
         if let Some(wait) = self
             .quiet_until
             .and_then(|at| at.checked_duration_since(Instant::now()))

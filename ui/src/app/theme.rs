@@ -8,6 +8,8 @@ use ratatui::text::Span;
 use serde::Deserialize;
 use unicode_width::UnicodeWidthChar;
 
+use crate::role::Role;
+
 const BUILT_IN: &[(&str, &str)] = &[
     ("dark", include_str!("../../themes/dark.toml")),
     ("light", include_str!("../../themes/light.toml")),
@@ -19,53 +21,9 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("ascii", include_str!("../../themes/ascii.toml")),
 ];
 
-/// What a piece of text is for. The names, in kebab case, are those of theme files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    #[default]
-    Text,
-    Dim,
-    Strong,
-    Accent,
-    Border,
-    BorderFocused,
-    Title,
-    /// The row under the cursor, in the focused pane.
-    Cursor,
-    /// A selected range, or the cursor of a pane without focus.
-    Selection,
-    /// Text that matches the filter.
-    Match,
-    Key,
-    Create,
-    Update,
-    Replace,
-    Destroy,
-    Read,
-    /// Moves, imports and forgetting: only the state changes.
-    Move,
-    Unknown,
-    Sensitive,
-    Drift,
-    /// The changed words inside an added line.
-    AddedWord,
-    RemovedWord,
-    /// A file and line.
-    Source,
-    Running,
-    Success,
-    Warning,
-    Error,
-    /// The loudest thing on a screen, such as a half-replaced object.
-    Danger,
-}
-
-const ROLES: usize = Role::Danger as usize + 1;
-
 #[derive(Clone, Debug)]
 pub struct Theme {
-    styles: [Style; ROLES],
+    styles: [Style; Role::COUNT],
     symbols: BTreeMap<char, char>,
 }
 
@@ -153,7 +111,7 @@ impl TryFrom<String> for StyleText {
 impl Default for Theme {
     fn default() -> Self {
         let blank = Self {
-            styles: [Style::new(); ROLES],
+            styles: [Style::new(); Role::COUNT],
             symbols: BTreeMap::new(),
         };
         blank.patched(toml::from_str(BUILT_IN[0].1).expect("the default theme is valid"))
@@ -230,7 +188,7 @@ mod tests {
     fn each_built_in_theme_styles_every_role() {
         for (name, text) in BUILT_IN {
             let file: ThemeFile = toml::from_str(text).unwrap();
-            assert_eq!(file.styles.len(), ROLES, "{name}");
+            assert_eq!(file.styles.len(), Role::COUNT, "{name}");
         }
     }
 

@@ -3,13 +3,13 @@
 //! They hold secrets in clear. Only [`crate::review`] may turn their values into text for people.
 
 mod diagnostic;
-mod insight;
+mod extension;
 mod json;
 mod plan;
 mod state;
 
 pub use diagnostic::{Diagnostic, ExpressionValue, Position, Range, Related, Severity, Snippet};
-pub use insight::{Declaration, Hop, HopKind, INSIGHT_VERSION, Location, PlanExtension, Trace};
+pub use extension::{Declaration, EXTENSION_VERSION, Hop, HopKind, Location, PlanExtension, Trace};
 pub use json::Json;
 pub use plan::{
     Action, AttributeReference, Change, Importing, Mode, Plan, ResourceChange, Variable, Verb,

@@ -39,7 +39,7 @@ pub struct Plan {
     pub errored: bool,
     /// Our extension. Other tools' plans lack it.
     #[serde(rename = "planwalk", skip_serializing_if = "Option::is_none")]
-    pub insight: Option<PlanExtension>,
+    pub extension: Option<PlanExtension>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

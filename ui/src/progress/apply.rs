@@ -3,17 +3,20 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, SystemTime};
 
-use super::{Address, Change, End, Estimate, History, Id, Outcome, Schedule, Verb, Work, between};
+use super::{
+    Address, Change, ChangeOutcome, Estimate, History, Id, Schedule, StepResult, Verb, Work,
+    between,
+};
 use crate::document::Action;
 
 pub type StepId = usize;
 pub type ChangeId = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum StepStatus {
     Waiting,
     Running,
-    Ended(End),
+    Ended(StepResult),
     /// It can never start, because this other step failed.
     Blocked(StepId),
 }
@@ -22,7 +25,7 @@ pub enum Status {
 pub struct Step {
     /// Steps without work only join others, and end as soon as they can.
     pub work: Option<(ChangeId, Verb)>,
-    pub status: Status,
+    pub status: StepStatus,
     pub started: Option<SystemTime>,
     pub took: Duration,
     pub usual: Option<Estimate>,
@@ -44,7 +47,7 @@ pub struct StepCounts {
 }
 
 #[derive(Default)]
-pub struct Apply {
+pub struct ApplyProgress {
     pub changes: Vec<Change>,
     pub steps: Vec<Step>,
     pub parallelism: Option<usize>,
@@ -58,12 +61,12 @@ pub struct Apply {
     /// The usual time of all waiting steps, and how many of them have none.
     pub(super) waiting_work: (Duration, usize),
     /// The engine's last word on each change, once the apply has ended.
-    pub(super) outcomes: Vec<Outcome>,
+    pub(super) outcomes: Vec<ChangeOutcome>,
     steps_of: Vec<Vec<StepId>>,
     changes_at: HashMap<Address, Vec<ChangeId>>,
 }
 
-impl Apply {
+impl ApplyProgress {
     pub fn new(schedule: Schedule, history: &History) -> Self {
         let mut apply = Self {
             parallelism: schedule.parallelism,
@@ -112,7 +115,7 @@ impl Apply {
         }
         self.steps.push(Step {
             work,
-            status: Status::Waiting,
+            status: StepStatus::Waiting,
             started: None,
             took: Duration::ZERO,
             usual,
@@ -155,7 +158,7 @@ impl Apply {
 
     /// Finds the step that a call belongs to. Another tool's log does not say which deposed
     /// object it means, so failing an exact match any object at the address will do.
-    fn find(&self, work: &Work, wanted: impl Fn(Status) -> bool) -> Option<StepId> {
+    fn find(&self, work: &Work, wanted: impl Fn(StepStatus) -> bool) -> Option<StepId> {
         let changes = self.changes_at.get(&work.address)?;
         let steps = changes
             .iter()
@@ -170,7 +173,7 @@ impl Apply {
     }
 
     pub(super) fn start(&mut self, work: &Work, id: Option<Id>, at: SystemTime) {
-        let unstarted = |status| matches!(status, Status::Waiting | Status::Blocked(_));
+        let unstarted = |status| matches!(status, StepStatus::Waiting | StepStatus::Blocked(_));
         let Some(step) = self
             .find(work, unstarted)
             .or_else(|| self.add_unplanned(work))
@@ -180,7 +183,7 @@ impl Apply {
         self.leave_queue(step);
         self.running.push(step);
         let step = &mut self.steps[step];
-        (step.status, step.started, step.id) = (Status::Running, Some(at), id);
+        (step.status, step.started, step.id) = (StepStatus::Running, Some(at), id);
     }
 
     /// The log of an apply need not list its plan first.
@@ -202,18 +205,18 @@ impl Apply {
         Some(self.steps.len() - 1)
     }
 
-    pub(super) fn end(&mut self, work: &Work, id: Option<Id>, end: End, at: SystemTime) {
-        let running = |apply: &Self| apply.find(work, |status| status == Status::Running);
+    pub(super) fn end(&mut self, work: &Work, id: Option<Id>, end: StepResult, at: SystemTime) {
+        let running = |apply: &Self| apply.find(work, |status| status == StepStatus::Running);
         if running(self).is_none() {
             self.start(work, None, at);
         }
         let Some(step) = running(self) else { return };
         self.running.retain(|other| *other != step);
         let own = &mut self.steps[step];
-        own.status = Status::Ended(end);
+        own.status = StepStatus::Ended(end);
         own.took = between(own.started.unwrap_or(at), at);
         own.id = id.or(own.id.take());
-        if end == End::Done {
+        if end == StepResult::Done {
             self.counts.done += 1;
             self.done.push(step);
             let mut freed = Vec::new();
@@ -225,19 +228,19 @@ impl Apply {
         }
     }
 
-    pub(super) fn settle(&mut self, work: &Work, end: End, at: SystemTime) {
+    pub(super) fn settle(&mut self, work: &Work, end: StepResult, at: SystemTime) {
         let Some(step) = self.find(work, |_| true) else {
             return;
         };
         match (self.steps[step].status, end) {
-            (Status::Ended(_), End::Done) => {}
-            (Status::Ended(End::Done), _) => {
-                let end = if end == End::Failed {
-                    End::Rejected
+            (StepStatus::Ended(_), StepResult::Done) => {}
+            (StepStatus::Ended(StepResult::Done), _) => {
+                let end = if end == StepResult::Failed {
+                    StepResult::Rejected
                 } else {
                     end
                 };
-                self.steps[step].status = Status::Ended(end);
+                self.steps[step].status = StepStatus::Ended(end);
                 self.counts.done -= 1;
                 if let Some(place) = self.done.iter().rposition(|done| *done == step) {
                     self.done.remove(place);
@@ -245,10 +248,10 @@ impl Apply {
                 self.failed.push(step);
                 self.block_dependents(step);
             }
-            (Status::Ended(_), _) => self.steps[step].status = Status::Ended(end),
+            (StepStatus::Ended(_), _) => self.steps[step].status = StepStatus::Ended(end),
             (status, _) => {
                 self.end(work, None, end, at);
-                if status != Status::Running {
+                if status != StepStatus::Running {
                     self.steps[step].started = None;
                 }
             }
@@ -259,7 +262,7 @@ impl Apply {
     pub(super) fn finish(&mut self, succeeded: bool, at: SystemTime) {
         for step in std::mem::take(&mut self.running) {
             let own = &mut self.steps[step];
-            own.status = Status::Ended(End::InDoubt);
+            own.status = StepStatus::Ended(StepResult::InDoubt);
             own.took = between(own.started.unwrap_or(at), at);
             self.failed.push(step);
         }
@@ -267,9 +270,9 @@ impl Apply {
             return;
         }
         for step in 0..self.steps.len() {
-            if self.steps[step].status == Status::Waiting && self.steps[step].work.is_some() {
+            if self.steps[step].status == StepStatus::Waiting && self.steps[step].work.is_some() {
                 self.leave_queue(step);
-                self.steps[step].status = Status::Ended(End::Done);
+                self.steps[step].status = StepStatus::Ended(StepResult::Done);
                 self.counts.done += 1;
                 self.done.push(step);
             }
@@ -280,7 +283,7 @@ impl Apply {
         let own = &self.steps[step];
         self.ready.remove(&(own.tail, step));
         match (own.status, own.usual) {
-            (Status::Blocked(_), _) => self.counts.blocked -= 1,
+            (StepStatus::Blocked(_), _) => self.counts.blocked -= 1,
             (_, Some(usual)) => self.waiting_work.0 -= usual.duration,
             (_, None) => self.waiting_work.1 -= 1,
         }
@@ -299,13 +302,13 @@ impl Apply {
     fn release(&mut self, mut freed: Vec<StepId>) {
         while let Some(step) = freed.pop() {
             let own = &mut self.steps[step];
-            if own.status != Status::Waiting {
+            if own.status != StepStatus::Waiting {
                 continue;
             }
             if own.work.is_some() {
                 self.ready.insert((own.tail, step));
             } else {
-                own.status = Status::Ended(End::Done);
+                own.status = StepStatus::Ended(StepResult::Done);
                 self.meet_dependents(step, &mut freed);
             }
         }
@@ -316,15 +319,15 @@ impl Apply {
         while let Some(step) = pending.pop() {
             let step = step as usize;
             match (self.steps[step].status, self.steps[step].work) {
-                (Status::Waiting, Some(_)) => {
+                (StepStatus::Waiting, Some(_)) => {
                     self.leave_queue(step);
                     self.counts.blocked += 1;
                 }
                 // A step without work may have been passed before this failure was known.
-                (Status::Waiting | Status::Ended(_), None) => {}
+                (StepStatus::Waiting | StepStatus::Ended(_), None) => {}
                 _ => continue,
             }
-            self.steps[step].status = Status::Blocked(failed);
+            self.steps[step].status = StepStatus::Blocked(failed);
             pending.extend(&self.steps[step].dependents);
         }
     }

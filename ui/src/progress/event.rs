@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{Address, Outcome};
+use super::{Address, ChangeOutcome};
 use crate::document::{self, Action, Diagnostic};
 use crate::text::escape;
 
@@ -55,17 +55,17 @@ pub enum Event {
     Ended {
         work: Work,
         id: Option<Id>,
-        end: End,
+        end: StepResult,
     },
     /// The last word on a step that made no call, or whose call was judged afterwards.
     Settled {
         work: Work,
-        end: End,
+        end: StepResult,
     },
     Provisioner {
         address: Address,
         name: Arc<str>,
-        stage: Stage,
+        stage: ProvisionerStage,
     },
     /// A line from a provider, or from the tool itself.
     Log {
@@ -245,7 +245,7 @@ impl Verb {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum End {
+pub enum StepResult {
     Done,
     Failed,
     /// The call succeeded, and something that follows it, such as a postcondition, failed.
@@ -257,7 +257,7 @@ pub enum End {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum ProvisionerStage {
     Started,
     Output(String),
     Done,
@@ -279,7 +279,7 @@ pub struct ApplyResult {
     /// Where the state stands, such as `state saved, serial 42`.
     pub state: Option<String>,
     /// For each change, where the engine says so. Otherwise it follows from the steps.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<ChangeOutcome>,
     pub outputs: BTreeMap<String, document::Output>,
 }
 

@@ -8,8 +8,8 @@ use chrono::{DateTime, FixedOffset};
 use serde::Deserialize;
 
 use super::{
-    Address, ApplyResult, Change, End, Event, Found, Id, OutputChange, Planned, Schedule,
-    ScheduledStep, Stage, Stop, Timed, Verb, Work,
+    Address, ApplyResult, Change, Event, Found, Id, OutputChange, Planned, ProvisionerStage,
+    Schedule, ScheduledStep, StepResult, Stop, Timed, Verb, Work,
 };
 use crate::document::{self, Action, Diagnostic, Json, Severity};
 
@@ -111,7 +111,7 @@ pub struct Reader {
     plan_ended: bool,
     applying: bool,
     failed: bool,
-    ending: ApplyResult,
+    result: ApplyResult,
     provisioner_failed: HashSet<Address>,
 }
 
@@ -152,7 +152,7 @@ impl Reader {
     pub fn finish(mut self, emit: &mut dyn FnMut(Timed)) -> Result<bool, LogError> {
         let at = self.at.ok_or(LogError::NotALog)?;
         let emit = &mut |event| emit(Timed { at, event });
-        if !self.failed && !self.ending.succeeded && (self.applying || !self.plan_ended) {
+        if !self.failed && !self.result.succeeded && (self.applying || !self.plan_ended) {
             self.failed = true;
             let summary = "The log ends before the run does".to_owned();
             emit(Event::Diagnostic(Box::new(Diagnostic {
@@ -162,9 +162,9 @@ impl Reader {
             emit(Event::Stopping(Stop::Interrupt));
         }
         self.planned.errored = self.failed;
-        self.ending.succeeded &= !self.failed;
+        self.result.succeeded &= !self.failed;
         emit(match self.applying {
-            true => Event::Applied(Arc::new(self.ending)),
+            true => Event::Applied(Arc::new(self.result)),
             false => Event::Planned(Arc::new(self.planned)),
         });
         Ok(!self.failed)
@@ -192,8 +192,8 @@ impl Reader {
             self.plan_ended = true;
             if summary.operation != "plan" {
                 self.begin_apply(emit);
-                self.ending.succeeded = true;
-                self.ending.destroy = summary.operation == "destroy";
+                self.result.succeeded = true;
+                self.result.destroy = summary.operation == "destroy";
             }
         } else if let Some(outputs) = message.outputs {
             // The log of a refresh has no summary.
@@ -233,7 +233,7 @@ impl Reader {
                 value,
                 ..Default::default()
             };
-            self.ending.outputs.insert(name, output);
+            self.result.outputs.insert(name, output);
         }
     }
 
@@ -244,12 +244,12 @@ impl Reader {
         };
         if family == "provision" {
             let stage = match moment {
-                "start" => Stage::Started,
-                "complete" => Stage::Done,
-                "errored" => Stage::Failed,
-                _ => Stage::Output(hook.output),
+                "start" => ProvisionerStage::Started,
+                "complete" => ProvisionerStage::Done,
+                "errored" => ProvisionerStage::Failed,
+                _ => ProvisionerStage::Output(hook.output),
             };
-            if stage == Stage::Failed {
+            if stage == ProvisionerStage::Failed {
                 self.provisioner_failed.insert(address.clone());
             }
             return emit(Event::Provisioner {
@@ -283,17 +283,17 @@ impl Reader {
             "complete" => emit(Event::Ended {
                 work,
                 id,
-                end: End::Done,
+                end: StepResult::Done,
             }),
             "errored" if tainted => emit(Event::Ended {
                 work,
                 id,
-                end: End::Tainted,
+                end: StepResult::Tainted,
             }),
             "errored" => emit(Event::Ended {
                 work,
                 id,
-                end: End::Failed,
+                end: StepResult::Failed,
             }),
             _ => {}
         }

@@ -3,24 +3,25 @@
 //! Every view is fed the same [`Event`]s, whether they come from our engine or from another
 //! tool's JSON log.
 
-mod account;
-mod address;
 mod apply;
 mod event;
 mod history;
 pub mod log;
 mod path;
+mod plan;
 mod run;
-mod walk;
+mod summary;
 
-pub use account::{ApplySummary, Outcome};
-pub use address::{Address, Parts};
-pub use apply::{Apply, ChangeId, Status, Step, StepCounts, StepId};
+pub use summary::{ApplySummary, ChangeOutcome};
+
+pub use apply::{ApplyProgress, ChangeId, Step, StepCounts, StepId, StepStatus};
 pub use event::*;
 pub use history::{Estimate, History};
 pub(crate) use path::tree_parents;
-pub use run::{Activity, LogLine, Run};
-pub use walk::Walk;
+pub use plan::PlanProgress;
+pub use run::{Activity, LogLine, RunProgress};
+
+pub use crate::address::Address;
 
 use std::time::{Duration, SystemTime};
 

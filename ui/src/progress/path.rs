@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
-use super::{Apply, End, Estimate, Status, Step, StepId, between};
+use super::{ApplyProgress, Estimate, Step, StepId, StepResult, StepStatus, between};
 
 /// Without history a path's length is its number of steps.
 const UNKNOWN_WEIGHT: Duration = Duration::from_secs(1);
@@ -16,7 +16,7 @@ fn weight(step: &Step) -> Duration {
     }
 }
 
-impl Apply {
+impl ApplyProgress {
     pub(super) fn weigh_paths(&mut self) {
         let mut unweighed: Vec<_> = self
             .steps
@@ -71,7 +71,7 @@ impl Apply {
                 .dependents
                 .iter()
                 .map(|next| *next as usize);
-            next.filter(|next| self.steps[*next].status == Status::Waiting)
+            next.filter(|next| self.steps[*next].status == StepStatus::Waiting)
                 .max_by_key(|next| self.steps[*next].tail)
         });
         let path: HashSet<_> = path
@@ -111,7 +111,7 @@ impl Apply {
 
     /// Up to `limit` unfinished steps that this one directly waits for.
     pub fn waits_for(&self, step: StepId, limit: usize) -> Vec<StepId> {
-        let unfinished = |step: &Step| step.status != Status::Ended(End::Done);
+        let unfinished = |step: &Step| step.status != StepStatus::Ended(StepResult::Done);
         self.nearest(step, limit, |step| &step.needs, unfinished)
     }
 

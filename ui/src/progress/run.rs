@@ -6,11 +6,11 @@ use std::time::{Duration, SystemTime};
 
 use super::history::Samples;
 use super::{
-    Address, Apply, ApplyResult, ApplySummary, Change, End, Event, History, Id, Outcome, Planned,
-    Stage, Stop, Timed, Walk, Work, between,
+    Address, ApplyProgress, ApplyResult, ApplySummary, Change, ChangeOutcome, Event, History, Id,
+    PlanProgress, Planned, ProvisionerStage, StepResult, Stop, Timed, Work, between,
 };
+use crate::diagnostic::render;
 use crate::document::{Action, Diagnostic, Severity};
-use crate::render::diagnostic::render;
 use crate::text::escape;
 
 /// Lines kept for the whole run, and for each object.
@@ -32,17 +32,17 @@ pub struct LogLine {
     pub text: String,
 }
 
-pub struct Run {
+pub struct RunProgress {
     pub history: History,
     /// When the current phase began.
     pub began: SystemTime,
     /// The time of the last event or tick. It stands still while nothing is walking.
     pub now: SystemTime,
     pub lock_wait: Option<String>,
-    pub walk: Walk,
+    pub walk: PlanProgress,
     pub planned: Option<Arc<Planned>>,
-    pub apply: Option<Apply>,
-    pub ending: Option<(Arc<ApplyResult>, ApplySummary)>,
+    pub apply: Option<ApplyProgress>,
+    pub finished: Option<(Arc<ApplyResult>, ApplySummary)>,
     pub stop: Option<Stop>,
     /// In the order that they started.
     pub active: Vec<Activity>,
@@ -57,17 +57,17 @@ pub struct Run {
     no_plan: bool,
 }
 
-impl Run {
+impl RunProgress {
     pub fn new(history: History, now: SystemTime) -> Self {
         Self {
             history,
             began: now,
             now,
             lock_wait: None,
-            walk: Walk::default(),
+            walk: PlanProgress::default(),
             planned: None,
             apply: None,
-            ending: None,
+            finished: None,
             stop: None,
             active: Vec::new(),
             diagnostics: Vec::new(),
@@ -88,7 +88,8 @@ impl Run {
 
     /// Whether a plan or an apply is walking.
     pub fn is_under_way(&self) -> bool {
-        self.ending.is_none() && (self.apply.is_some() || (self.planned.is_none() && !self.no_plan))
+        self.finished.is_none()
+            && (self.apply.is_some() || (self.planned.is_none() && !self.no_plan))
     }
 
     pub fn has_no_plan(&self) -> bool {
@@ -102,9 +103,9 @@ impl Run {
         };
         let left = apply.changes.iter().enumerate().filter_map(|(id, change)| {
             let (action, deposed) = match (apply.outcome(id), change.action) {
-                (Outcome::Done, _) => return None,
-                (Outcome::HalfReplaced, Action::DeleteThenCreate) => (Action::Create, None),
-                (Outcome::HalfReplaced, _) => (Action::Delete, Some(Arc::default())),
+                (ChangeOutcome::Done, _) => return None,
+                (ChangeOutcome::HalfReplaced, Action::DeleteThenCreate) => (Action::Create, None),
+                (ChangeOutcome::HalfReplaced, _) => (Action::Delete, Some(Arc::default())),
                 (_, action) => (action, change.deposed.clone()),
             };
             Some(Change {
@@ -179,8 +180,8 @@ impl Run {
             Event::Planned(planned) => self.planned = Some(planned),
             Event::Applying(schedule) => {
                 (self.began, self.now) = (at, at);
-                self.walk = Walk::default();
-                self.apply = Some(Apply::new(schedule, &self.history));
+                self.walk = PlanProgress::default();
+                self.apply = Some(ApplyProgress::new(schedule, &self.history));
             }
             Event::Started { work, id } => {
                 if let Some(apply) = &mut self.apply {
@@ -201,24 +202,24 @@ impl Run {
                 }
             }
             Event::Stopping(stop) => self.stop = self.stop.max(Some(stop)),
-            Event::Applied(ending) => {
+            Event::Applied(result) => {
                 let apply = self.apply.get_or_insert_default();
-                apply.finish(ending.succeeded, at);
-                apply.outcomes.clone_from(&ending.outcomes);
+                apply.finish(result.succeeded, at);
+                apply.outcomes.clone_from(&result.outcomes);
                 self.active.clear();
-                self.ending = Some((ending, ApplySummary::new(apply, self.stop.is_some())));
+                self.finished = Some((result, ApplySummary::new(apply, self.stop.is_some())));
             }
         }
     }
 
-    fn end(&mut self, work: &Work, id: Option<Id>, end: End, at: SystemTime) {
+    fn end(&mut self, work: &Work, id: Option<Id>, end: StepResult, at: SystemTime) {
         if let Some(index) = self
             .active
             .iter()
             .position(|activity| activity.work == *work)
         {
             let activity = self.active.remove(index);
-            if end == End::Done {
+            if end == StepResult::Done {
                 self.samples
                     .add(&work.address, work.verb, between(activity.since, at));
             }
@@ -235,7 +236,11 @@ impl Run {
                 format!("{} requested", work.verb.name()),
             ),
             Event::Ended { work, end, .. } => {
-                let word = if *end == End::Done { "done" } else { "failed" };
+                let word = if *end == StepResult::Done {
+                    "done"
+                } else {
+                    "failed"
+                };
                 (Some(&work.address), format!("{} {word}", work.verb.name()))
             }
             Event::Provisioner {
@@ -243,10 +248,10 @@ impl Run {
                 name,
                 stage,
             } => match stage {
-                Stage::Output(line) => (Some(address), line.clone()),
-                Stage::Started => (Some(address), format!("{name} started")),
-                Stage::Done => return,
-                Stage::Failed => (Some(address), format!("{name} failed")),
+                ProvisionerStage::Output(line) => (Some(address), line.clone()),
+                ProvisionerStage::Started => (Some(address), format!("{name} started")),
+                ProvisionerStage::Done => return,
+                ProvisionerStage::Failed => (Some(address), format!("{name} failed")),
             },
             Event::Log { address, text } => (address.as_ref(), text.clone()),
             // A plan's warnings go last in the log, where whoever reviews it looks first.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::review::outline::Kind;
 use crate::review::trees::{self, Order};
-use crate::review::{Counts, Effect, EntryId, Review, Root, Styled, Tone, address};
+use crate::review::{Counts, Effect, EntryId, Review, Role, Root, Styled, address};
 
 pub(super) struct Section {
     pub label: Styled,
@@ -93,8 +93,8 @@ impl Block {
     pub fn description(&self, review: &Review) -> Styled {
         let effect = review.entries[self.first()].effect;
         if effect == Effect::Destroy && self.members.len() > 1 {
-            return Styled::new(effect.tone(), "DESTROY")
-                .and(Tone::Plain, format!(": {}", review.gist(&self.members)));
+            return Styled::new(effect.role(), "DESTROY")
+                .and(Role::Text, format!(": {}", review.gist(&self.members)));
         }
         review.headline(self.first())
     }

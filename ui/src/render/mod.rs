@@ -1,10 +1,12 @@
 //! Text for scrollbacks, pipelines and pull requests.
 
 mod blocks;
-pub mod diagnostic;
+
 pub mod live;
 pub mod markdown;
 mod page;
 pub mod plan;
 pub mod state;
 pub mod why;
+
+pub use crate::diagnostic;

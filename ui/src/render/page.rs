@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use crate::review::diff::{Fold, Row};
-use crate::review::{Styled, Tone};
+use crate::review::{Role, Styled};
 
 /// Old and new values that exceed this together get a line each. Nothing is ever cut or wrapped.
 const WIDTH: usize = 100;
@@ -15,22 +15,23 @@ pub(super) struct Page {
     colour: bool,
 }
 
-fn style(tone: Tone) -> Style {
+fn style(role: Role) -> Style {
     let colour = AnsiColor::on_default;
-    match tone {
-        Tone::Plain => Style::new(),
-        Tone::Dim | Tone::Source => Style::new().dimmed(),
-        Tone::Strong => Style::new().bold(),
-        Tone::Create => colour(AnsiColor::Green),
-        Tone::Update => colour(AnsiColor::Yellow),
-        Tone::Replace => colour(AnsiColor::Magenta),
-        Tone::Destroy => colour(AnsiColor::Red),
-        Tone::Read => colour(AnsiColor::Cyan),
-        Tone::Move => colour(AnsiColor::Blue),
-        Tone::Unknown | Tone::Secret => Style::new().italic(),
-        Tone::Drift | Tone::Warning => colour(AnsiColor::Yellow).bold(),
-        Tone::AddedWord => colour(AnsiColor::Green).bold().underline(),
-        Tone::RemovedWord => colour(AnsiColor::Red).bold().underline(),
+    match role {
+        Role::Dim | Role::Source => Style::new().dimmed(),
+        Role::Strong => Style::new().bold(),
+        Role::Create => colour(AnsiColor::Green),
+        Role::Update => colour(AnsiColor::Yellow),
+        Role::Replace => colour(AnsiColor::Magenta),
+        Role::Destroy => colour(AnsiColor::Red),
+        Role::Read => colour(AnsiColor::Cyan),
+        Role::Move => colour(AnsiColor::Blue),
+        Role::Unknown | Role::Sensitive => Style::new().italic(),
+        Role::Drift | Role::Warning => colour(AnsiColor::Yellow).bold(),
+        Role::AddedWord => colour(AnsiColor::Green).bold().underline(),
+        Role::RemovedWord => colour(AnsiColor::Red).bold().underline(),
+        // The other roles are plain text, or belong to the full screen.
+        _ => Style::new(),
     }
 }
 
@@ -44,9 +45,9 @@ impl Page {
 
     pub fn line(&mut self, indent: usize, line: &Styled) {
         self.text.extend(std::iter::repeat_n(' ', indent));
-        for (tone, part) in line.parts() {
+        for (role, part) in line.parts() {
             if self.colour {
-                let style = style(tone);
+                let style = style(role);
                 let _ = write!(self.text, "{style}{part}{style:#}");
             } else {
                 self.text.push_str(part);
@@ -55,8 +56,8 @@ impl Page {
         self.text.push('\n');
     }
 
-    pub fn say(&mut self, indent: usize, tone: Tone, words: impl AsRef<str>) {
-        self.line(indent, &Styled::new(tone, words));
+    pub fn say(&mut self, indent: usize, role: Role, words: impl AsRef<str>) {
+        self.line(indent, &Styled::new(role, words));
     }
 
     pub fn blank(&mut self) {
@@ -66,7 +67,7 @@ impl Page {
     /// A diff, each mark beside its row.
     pub fn rows<'a>(&mut self, indent: usize, rows: impl IntoIterator<Item = &'a Row>) {
         each_line(rows, 0, &mut |mark, depth, text| {
-            self.line(indent + 2 * depth, &mark.and(Tone::Plain, " ").then(&text))
+            self.line(indent + 2 * depth, &mark.and(Role::Text, " ").then(&text))
         });
     }
 }
@@ -84,7 +85,7 @@ pub(super) fn each_line<'a>(
                     Styled::plain(" "),
                     depth,
                     Styled::new(
-                        Tone::Dim,
+                        Role::Dim,
                         format!("({})", crate::text::shorten(&row.label, WIDTH)),
                     ),
                 );
@@ -98,10 +99,10 @@ pub(super) fn each_line<'a>(
             .enumerate()
         {
             if at == 0 && !remarks.is_empty() {
-                line = line.and(Tone::Dim, "  # ").then(&remarks);
+                line = line.and(Role::Dim, "  # ").then(&remarks);
             }
             let mark = if at == 0 { row.mark.symbol() } else { " " };
-            emit(Styled::new(row.mark.tone(), mark), depth, line);
+            emit(Styled::new(row.mark.role(), mark), depth, line);
         }
         each_line(&row.children, depth + 1, emit);
     }

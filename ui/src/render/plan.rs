@@ -6,7 +6,7 @@ use super::blocks::{self, Block};
 use super::page::Page;
 use crate::document::Action;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Effect, EntryId, Review, Styled, Tone, in_parallel};
+use crate::review::{Effect, EntryId, Review, Role, Styled, in_parallel};
 use crate::text::plural;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,12 +34,12 @@ pub fn text(review: &Review, options: TextOptions) -> String {
             &section
                 .label
                 .clone()
-                .and(Tone::Plain, "  ")
+                .and(Role::Text, "  ")
                 .then(&section.counts.spaced()),
         );
         if let Some((value, location)) = section.root.and_then(|root| review.root_value(root)) {
             let place = location.map_or(String::new(), |location| format!("  {location}"));
-            page.line(2, &value.and(Tone::Source, place));
+            page.line(2, &value.and(Role::Source, place));
         }
         page.blank();
         let mut models = HashMap::new();
@@ -63,7 +63,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
     }
     let outputs = review.output_diff(diffing);
     if !outputs.is_empty() {
-        page.say(0, Tone::Strong, "Changes to Outputs:");
+        page.say(0, Role::Strong, "Changes to Outputs:");
         page.rows(2, &outputs);
         page.blank();
     }
@@ -72,7 +72,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         let objects = plural(drifted, "other object");
         page.say(
             0,
-            Tone::Dim,
+            Role::Dim,
             format!("{objects} changed outside, with nothing to do about it; -verbose shows how."),
         );
         page.blank();
@@ -92,14 +92,14 @@ pub fn summary(review: &Review, colour: bool) -> String {
             &section
                 .label
                 .clone()
-                .and(Tone::Plain, "  ")
+                .and(Role::Text, "  ")
                 .then(&section.counts.worded()),
         );
     }
     if sections.len() > MAX_CAUSES {
         page.say(
             0,
-            Tone::Dim,
+            Role::Dim,
             format!("and {}", plural(sections.len() - MAX_CAUSES, "other cause")),
         );
     }
@@ -159,18 +159,18 @@ pub fn status(review: &Review) -> String {
 
 fn write_closing(page: &mut Page, review: &Review) {
     for notice in &review.notices {
-        page.say(0, Tone::Warning, format!("! {}", notice.text));
+        page.say(0, Role::Warning, format!("! {}", notice.text));
     }
     if !review.notices.is_empty() {
         page.blank();
     }
-    page.say(0, Tone::Strong, status(review));
+    page.say(0, Role::Strong, status(review));
 }
 
 pub(super) fn title(review: &Review, id: EntryId) -> Styled {
-    Styled::new(review.entries[id].effect.tone(), review.symbol(id))
-        .and(Tone::Plain, " ")
-        .and(Tone::Strong, review.name(id))
+    Styled::new(review.entries[id].effect.role(), review.symbol(id))
+        .and(Role::Text, " ")
+        .and(Role::Strong, review.name(id))
 }
 
 fn write_block(
@@ -184,22 +184,22 @@ fn write_block(
     let entry = &review.entries[id];
     let heading = match block.members.len() {
         1 => title(review, id),
-        _ => Styled::new(entry.effect.tone(), review.symbol(id))
-            .and(Tone::Strong, format!(" {}", review.counted(&block.members))),
+        _ => Styled::new(entry.effect.role(), review.symbol(id))
+            .and(Role::Strong, format!(" {}", review.counted(&block.members))),
     };
     let mut heading = heading
-        .and(Tone::Plain, "  ")
+        .and(Role::Text, "  ")
         .then(&block.description(review));
     let is_gone = matches!(entry.effect, Effect::Destroy | Effect::Forget);
     if let Some(name) = (is_gone && block.members.len() == 1)
         .then(|| review.known_as(id))
         .flatten()
     {
-        heading.push(Tone::Dim, format!(" ({name})"));
+        heading.push(Role::Dim, format!(" ({name})"));
     }
     if let Some(like) = block.like {
         heading.push(
-            Tone::Dim,
+            Role::Dim,
             format!(", like {} except:", review.address(like)),
         );
     }
@@ -207,7 +207,7 @@ fn write_block(
     if block.members.len() > 1 {
         blocks::names(review, &block.members)
             .iter()
-            .for_each(|name| page.say(6, Tone::Plain, name));
+            .for_each(|name| page.say(6, Role::Text, name));
     }
     if let Some(because) = block
         .because(review)
@@ -222,7 +222,7 @@ fn write_block(
         page.rows(6, rows.iter().filter(|row| !model.contains(row)));
         let lacking = model.iter().filter(|row| row.fold.is_none());
         for row in lacking.filter(|row| rows.iter().all(|own| own.attribute != row.attribute)) {
-            page.say(8, Tone::Dim, format!("(no {})", row.attribute));
+            page.say(8, Role::Dim, format!("(no {})", row.attribute));
         }
     }
     page.blank();

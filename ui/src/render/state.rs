@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::page::Page;
 use crate::document::{Output, Resource, State};
 use crate::review::diff::{self, Detail};
-use crate::review::{Styled, Tone, in_parallel};
+use crate::review::{Role, Styled, in_parallel};
 
 pub fn text(state: &State, colour: bool) -> String {
     let Some(values) = &state.values else {
@@ -22,12 +22,12 @@ pub fn text(state: &State, colour: bool) -> String {
 
 fn resource(resource: &Resource, colour: bool) -> String {
     let mut page = Page::new(colour);
-    let mut heading = Styled::new(Tone::Strong, format!("# {}:", resource.address));
+    let mut heading = Styled::new(Role::Strong, format!("# {}:", resource.address));
     if let Some(key) = &resource.deposed_key {
-        heading.push(Tone::Warning, format!(" (deposed {key})"));
+        heading.push(Role::Warning, format!(" (deposed {key})"));
     }
     if resource.tainted {
-        heading.push(Tone::Warning, " (tainted)");
+        heading.push(Role::Warning, " (tainted)");
     }
     page.line(0, &heading);
     let options = diff::Options {
@@ -54,7 +54,7 @@ pub fn outputs(outputs: &BTreeMap<String, Output>) -> String {
     let mut page = Page::new(false);
     for (name, output) in outputs {
         let value = diff::inline(&output.value.clone().unwrap_or_default(), output.sensitive);
-        page.say(0, Tone::Plain, format!("{name} = {value}"));
+        page.say(0, Role::Text, format!("{name} = {value}"));
     }
     page.text
 }

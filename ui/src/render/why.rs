@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use crate::review::diff::{self, Detail};
-use crate::review::{EntryId, Review, Styled, Tone, WhyLine};
+use crate::review::{EntryId, Review, Role, Styled, WhyLine};
 
 const MAX_AFFECTED: usize = 200;
 
@@ -12,7 +12,7 @@ pub fn text(review: &Review, id: EntryId, attribute: Option<&str>, colour: bool)
     page.line(
         0,
         &super::plan::title(review, id)
-            .and(Tone::Plain, "  ")
+            .and(Role::Text, "  ")
             .then(&review.headline(id)),
     );
     let entry = &review.entries[id];
@@ -56,7 +56,7 @@ fn section(page: &mut Page, heading: &str, lines: &[WhyLine]) {
         return;
     }
     page.blank();
-    page.say(0, Tone::Strong, heading);
+    page.say(0, Role::Strong, heading);
     for line in lines {
         let through = line
             .through
@@ -68,10 +68,10 @@ fn section(page: &mut Page, heading: &str, lines: &[WhyLine]) {
             .map_or(String::new(), |location| format!("  {location}"));
         page.line(
             2,
-            &Styled::new(Tone::Dim, line.lead(usize::MAX))
+            &Styled::new(Role::Dim, line.lead(usize::MAX))
                 .then(&line.text)
-                .and(Tone::Dim, through)
-                .and(Tone::Source, place),
+                .and(Role::Dim, through)
+                .and(Role::Source, place),
         );
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use super::{Styled, Tone};
+use super::{Role, Styled};
 use crate::document::{Action, ResourceChange};
 
 /// What a change amounts to, most dangerous first.
@@ -56,18 +56,18 @@ impl Effect {
         self <= Self::Destroy
     }
 
-    fn look(self) -> (&'static str, &'static str, Tone) {
+    fn look(self) -> (&'static str, &'static str, Role) {
         match self {
-            Self::Replace => ("-/+", "replace", Tone::Replace),
-            Self::Destroy => ("-", "destroy", Tone::Destroy),
-            Self::Update => ("~", "update", Tone::Update),
-            Self::Create => ("+", "create", Tone::Create),
-            Self::Forget => (".", "forget", Tone::Move),
-            Self::Import => ("<-", "import", Tone::Move),
-            Self::Move => ("->", "move", Tone::Move),
-            Self::Read => ("<=", "read", Tone::Read),
-            Self::Drift => ("!", "drift", Tone::Drift),
-            Self::Unchanged => ("", "unchanged", Tone::Dim),
+            Self::Replace => ("-/+", "replace", Role::Replace),
+            Self::Destroy => ("-", "destroy", Role::Destroy),
+            Self::Update => ("~", "update", Role::Update),
+            Self::Create => ("+", "create", Role::Create),
+            Self::Forget => (".", "forget", Role::Move),
+            Self::Import => ("<-", "import", Role::Move),
+            Self::Move => ("->", "move", Role::Move),
+            Self::Read => ("<=", "read", Role::Read),
+            Self::Drift => ("!", "drift", Role::Drift),
+            Self::Unchanged => ("", "unchanged", Role::Dim),
         }
     }
 
@@ -79,7 +79,7 @@ impl Effect {
         self.look().1
     }
 
-    pub fn tone(self) -> Tone {
+    pub fn role(self) -> Role {
         self.look().2
     }
 }
@@ -144,8 +144,8 @@ impl Counts {
         self.present()
             .fold(Styled::default(), |line, (effect, count)| {
                 let gap = if line.is_empty() { "" } else { gap };
-                line.and(Tone::Plain, gap)
-                    .and(effect.tone(), word(effect, count))
+                line.and(Role::Text, gap)
+                    .and(effect.role(), word(effect, count))
             })
     }
 }

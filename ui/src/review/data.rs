@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::address::is_identifier;
+use crate::address::is_identifier;
 use crate::document::{Change, Json};
 
 /// Anything nested deeper is compared as text, which keeps recursion shallow.

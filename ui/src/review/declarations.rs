@@ -24,9 +24,9 @@ pub(super) struct Declarations {
 
 impl Declarations {
     /// Also gives the declaration of each change.
-    pub fn new(changes: &[ResourceChange], insight: &PlanExtension) -> (Self, Vec<usize>) {
+    pub fn new(changes: &[ResourceChange], extension: &PlanExtension) -> (Self, Vec<usize>) {
         let mut this = Self::default();
-        for (address, declared) in &insight.declarations {
+        for (address, declared) in &extension.declarations {
             let at = this.intern(address);
             this.all[at].location = declared.location.clone();
             this.all[at].arguments = declared.arguments.clone();

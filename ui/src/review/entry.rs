@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
 use super::Effect;
-use super::causes::{Cause, Link};
+use super::cause::{Cause, Link};
 use super::data::{self, Data, Kind};
 use super::diff::{self, Background, Detail, Fold, Row};
 use crate::document::{Action, Change, ResourceChange};

@@ -2,44 +2,24 @@
 
 use std::fmt;
 
+use crate::role::Role;
 use crate::text;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Tone {
-    #[default]
-    Plain,
-    Dim,
-    Strong,
-    Create,
-    Update,
-    Replace,
-    Destroy,
-    Read,
-    Move,
-    Unknown,
-    Secret,
-    Drift,
-    AddedWord,
-    RemovedWord,
-    Source,
-    Warning,
-}
 
 /// One line. Control characters are escaped on the way in, so no renderer can forget to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Styled(Vec<(Tone, String)>);
+pub struct Styled(Vec<(Role, String)>);
 
 impl Styled {
-    pub fn new(tone: Tone, text: impl AsRef<str>) -> Self {
-        Self::default().and(tone, text)
+    pub fn new(role: Role, text: impl AsRef<str>) -> Self {
+        Self::default().and(role, text)
     }
 
     pub fn plain(text: impl AsRef<str>) -> Self {
-        Self::new(Tone::Plain, text)
+        Self::new(Role::Text, text)
     }
 
-    pub fn and(mut self, tone: Tone, text: impl AsRef<str>) -> Self {
-        self.push(tone, text);
+    pub fn and(mut self, role: Role, text: impl AsRef<str>) -> Self {
+        self.push(role, text);
         self
     }
 
@@ -48,17 +28,17 @@ impl Styled {
         self
     }
 
-    pub fn push(&mut self, tone: Tone, text: impl AsRef<str>) {
+    pub fn push(&mut self, role: Role, text: impl AsRef<str>) {
         let text = text::escape(text.as_ref());
         match self.0.last_mut() {
             _ if text.is_empty() => {}
-            Some((last, held)) if *last == tone => held.push_str(&text),
-            _ => self.0.push((tone, text.into_owned())),
+            Some((last, held)) if *last == role => held.push_str(&text),
+            _ => self.0.push((role, text.into_owned())),
         }
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = (Tone, &str)> {
-        self.0.iter().map(|(tone, text)| (*tone, text.as_str()))
+    pub fn parts(&self) -> impl Iterator<Item = (Role, &str)> {
+        self.0.iter().map(|(role, text)| (*role, text.as_str()))
     }
 
     /// Cut to `cells`, with an ellipsis if anything is lost.
@@ -67,11 +47,11 @@ impl Styled {
             return self.clone();
         }
         let mut kept = Self::default();
-        for (tone, part) in self.parts() {
+        for (role, part) in self.parts() {
             let head = text::head(part, cells.saturating_sub(kept.width() + 1));
-            kept.push(tone, head);
+            kept.push(role, head);
             if head.len() < part.len() {
-                return kept.and(tone, "…");
+                return kept.and(role, "…");
             }
         }
         kept

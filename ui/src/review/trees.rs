@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::data::hash_of;
 use super::outline::{Builder, Kind, Outline};
-use super::{Counts, Effect, EntryId, Review, Root, Styled, Tone, address};
+use super::{Counts, Effect, EntryId, Review, Role, Root, Styled, address};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -74,16 +74,16 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
     };
     let (drifted, unchanged) = (having(Effect::Drift), having(Effect::Unchanged));
     if !drifted.is_empty() {
-        let label = Styled::new(Tone::Drift, "Changed outside, only recorded");
+        let label = Styled::new(Role::Drift, "Changed outside, only recorded");
         let group = match review.is_refresh_only() {
             true => tree.add(None, Kind::Group(label, Some(Root::Drift))),
-            false => tree.add_aside(Styled::new(Tone::Dim, label.to_string())),
+            false => tree.add_aside(Styled::new(Role::Dim, label.to_string())),
         };
         Forest::flat(review).plant(&mut tree, Some(group), drifted);
     }
 
     if scope == Scope::Everything && !unchanged.is_empty() {
-        let group = tree.add_aside(Styled::new(Tone::Dim, "Unchanged"));
+        let group = tree.add_aside(Styled::new(Role::Dim, "Unchanged"));
         for id in unchanged {
             tree.add(Some(group), Kind::Entry(id));
         }
@@ -263,14 +263,14 @@ fn by_module(review: &Review, tree: &mut Builder) {
     for (module, ids) in modules {
         let mut parent = None;
         for call in address::split_modules(module).0 {
-            let label = Styled::new(Tone::Strong, format!("module.{call}"));
+            let label = Styled::new(Role::Strong, format!("module.{call}"));
             let add = || tree.add(parent, Kind::Group(label, None));
             parent = Some(*groups.entry((parent, call)).or_insert_with(add));
         }
         if module.is_empty() {
             parent = Some(tree.add(
                 None,
-                Kind::Group(Styled::new(Tone::Strong, "root module"), None),
+                Kind::Group(Styled::new(Role::Strong, "root module"), None),
             ));
         }
         Forest::flat(review).plant(tree, parent, ids);
@@ -338,20 +338,20 @@ fn by_stage(review: &Review, tree: &mut Builder) {
             depth
         };
         let stage = review
-            .insight
+            .extension
             .stages
             .get(id)
             .map_or(estimate, |stage| i64::from(*stage));
         stages.entry(stage).or_default().push(id);
     }
-    let doubt = if review.insight.stages.is_empty() {
+    let doubt = if review.extension.stages.is_empty() {
         " (estimated)"
     } else {
         ""
     };
     for (number, ids) in stages.into_values().enumerate() {
         let label =
-            Styled::new(Tone::Strong, format!("Stage {}", number + 1)).and(Tone::Dim, doubt);
+            Styled::new(Role::Strong, format!("Stage {}", number + 1)).and(Role::Dim, doubt);
         let group = tree.add(None, Kind::Group(label, None));
         Forest::flat(review).plant(tree, Some(group), ids);
     }

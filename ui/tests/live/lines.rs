@@ -1,6 +1,6 @@
 use planwalk_ui::progress::log::{LogError, Reader};
-use planwalk_ui::progress::{Outcome, Run, Timed};
-use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, closing};
+use planwalk_ui::progress::{ChangeOutcome, RunProgress, Timed};
+use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, summary};
 
 use crate::story::{self, at, fold};
 
@@ -16,7 +16,7 @@ fn plain_text(events: &[Timed]) -> String {
         run.tick(at(second));
         plain.tick(&run).unwrap();
     }
-    String::from_utf8(out).unwrap() + &closing::account(&run, PlainOptions::default())
+    String::from_utf8(out).unwrap() + &summary::text(&run, PlainOptions::default())
 }
 
 fn json_log(events: &[Timed]) -> String {
@@ -30,7 +30,7 @@ fn json_log(events: &[Timed]) -> String {
     String::from_utf8(out).unwrap()
 }
 
-fn watch(log: &str) -> Result<(bool, Run), LogError> {
+fn watch(log: &str) -> Result<(bool, RunProgress), LogError> {
     let (mut reader, mut run) = (Reader::default(), story::new_run());
     for line in log.split_inclusive('\n') {
         reader.line(line, &mut |event| run.fold(event))?;
@@ -38,7 +38,7 @@ fn watch(log: &str) -> Result<(bool, Run), LogError> {
     Ok((reader.finish(&mut |event| run.fold(event))?, run))
 }
 
-fn outcome_of_gateway(run: &Run) -> Outcome {
+fn outcome_of_gateway(run: &RunProgress) -> ChangeOutcome {
     let apply = run.apply.as_ref().unwrap();
     apply.outcome(
         apply
@@ -69,8 +69,8 @@ fn no_view_prints_a_sensitive_output() {
 #[test]
 fn the_markdown_account_keeps_to_its_limit_and_says_what_it_dropped() {
     let run = fold(&story::applying(), 200);
-    insta::assert_snapshot!(closing::markdown(&run, 1000));
-    let short = closing::markdown(&run, 320);
+    insta::assert_snapshot!(summary::markdown(&run, 1000));
+    let short = summary::markdown(&run, 320);
     assert!(
         short.len() <= 320 && short.contains("HALF REPLACED") && short.contains("left out"),
         "{short}"
@@ -79,7 +79,7 @@ fn the_markdown_account_keeps_to_its_limit_and_says_what_it_dropped() {
 
 #[test]
 fn there_is_a_time_left_only_with_history() {
-    let apply_of = |run: &Run| {
+    let apply_of = |run: &RunProgress| {
         run.apply
             .as_ref()
             .unwrap()
@@ -88,7 +88,7 @@ fn there_is_a_time_left_only_with_history() {
     };
     // 10 s of the destroy, then 1 + 2 for the subnet, 95 for the gateway and 1 for the route.
     assert_eq!(apply_of(&fold(&story::applying(), 40)), Some(109));
-    let mut fresh = Run::new(Default::default(), at(0));
+    let mut fresh = RunProgress::new(Default::default(), at(0));
     story::applying()
         .into_iter()
         .take(5)
@@ -105,9 +105,9 @@ fn a_log_reads_back_as_the_same_run_however_it_was_saved() {
     ] {
         let (succeeded, run) = watch(&log).unwrap();
         assert!(!succeeded);
-        assert_eq!(outcome_of_gateway(&run), Outcome::HalfReplaced);
+        assert_eq!(outcome_of_gateway(&run), ChangeOutcome::HalfReplaced);
         assert_eq!(
-            run.ending.unwrap().1.counts(),
+            run.finished.unwrap().1.counts(),
             "4 done, 1 half replaced, 1 blocked"
         );
     }
@@ -117,7 +117,7 @@ fn a_log_reads_back_as_the_same_run_however_it_was_saved() {
 fn a_log_that_is_cut_short_leaves_its_calls_in_doubt() {
     let (succeeded, run) = watch(&json_log(&story::applying()[..6])).unwrap();
     assert!(!succeeded);
-    assert_eq!(outcome_of_gateway(&run), Outcome::InDoubt);
+    assert_eq!(outcome_of_gateway(&run), ChangeOutcome::InDoubt);
 }
 
 #[test]

@@ -4,13 +4,18 @@ use chrono::{DateTime, Local};
 use crossterm::event::Event as TerminalEvent;
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::{Capabilities, Live, Request, Screen, Settings, Shell, StateBrowser, Theme};
-use planwalk_ui::progress::{Event, Run, Timed};
+use planwalk_ui::progress::{Event, RunProgress, Timed};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
 use crate::story::{self, fold};
 
-fn draw(shell: &mut Shell, screen: &mut dyn Screen, run: Option<&Run>, size: (u16, u16)) -> String {
+fn draw(
+    shell: &mut Shell,
+    screen: &mut dyn Screen,
+    run: Option<&RunProgress>,
+    size: (u16, u16),
+) -> String {
     let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();
     terminal
         .draw(|frame| shell.draw(frame, screen, run, Instant::now()))
@@ -39,7 +44,7 @@ impl Tester {
         }
     }
 
-    fn draw(&mut self, run: &Run) -> String {
+    fn draw(&mut self, run: &RunProgress) -> String {
         let text = draw(
             &mut self.shell,
             &mut self.live.screen(run),
@@ -54,7 +59,7 @@ impl Tester {
     }
 
     /// Presses keys, each on a fresh frame, and returns what the last one asked for.
-    fn press(&mut self, run: &Run, keys: &str) -> Option<Request> {
+    fn press(&mut self, run: &RunProgress, keys: &str) -> Option<Request> {
         let mut request = None;
         for key in keys.split_whitespace() {
             self.draw(run);
@@ -67,7 +72,7 @@ impl Tester {
     }
 }
 
-fn snapshot(name: &str, run: &Run, keys: &str) {
+fn snapshot(name: &str, run: &RunProgress, keys: &str) {
     for size in [(120, 32), (80, 24)] {
         let mut tester = Tester::new(size);
         tester.press(run, keys);

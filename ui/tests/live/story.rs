@@ -18,15 +18,15 @@ pub fn at(seconds: u64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000 + seconds)
 }
 
-pub fn new_run() -> Run {
+pub fn new_run() -> RunProgress {
     let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/timings-1.json");
-    let mut run = Run::new(History::load(Path::new(sample)), at(0));
+    let mut run = RunProgress::new(History::load(Path::new(sample)), at(0));
     run.keeps_log = true;
     run
 }
 
 /// The run as it stands at a time.
-pub fn fold(events: &[Timed], until: u64) -> Run {
+pub fn fold(events: &[Timed], until: u64) -> RunProgress {
     let mut run = new_run();
     for event in events.iter().filter(|event| event.at <= at(until)) {
         run.fold(event.clone());
@@ -64,7 +64,7 @@ fn started(address: &str, verb: Verb) -> Event {
     }
 }
 
-fn ended(address: &str, verb: Verb, end: End) -> Event {
+fn ended(address: &str, verb: Verb, end: StepResult) -> Event {
     Event::Ended {
         work: work(address, verb),
         id: None,
@@ -187,7 +187,7 @@ pub fn applying() -> Vec<Timed> {
         address: Some(Address::new(GATEWAY)),
         text: "state is \x1b[2J deleting".into(),
     };
-    let ending = ApplyResult {
+    let result = ApplyResult {
         state: Some("state saved, serial 42 · lock released".into()),
         ..ApplyResult::default()
     };
@@ -210,20 +210,20 @@ pub fn applying() -> Vec<Timed> {
         (0, started(GATEWAY, Verb::Destroy)),
         (0, started(OTHER_GATEWAY, Verb::Destroy)),
         (0, started(INTRA, Verb::Destroy)),
-        (1, ended(INTRA, Verb::Destroy, End::Done)),
+        (1, ended(INTRA, Verb::Destroy, StepResult::Done)),
         (30, log),
-        (62, ended(GATEWAY, Verb::Destroy, End::Done)),
+        (62, ended(GATEWAY, Verb::Destroy, StepResult::Done)),
         (62, started(SUBNET, Verb::Destroy)),
-        (63, ended(SUBNET, Verb::Destroy, End::Done)),
+        (63, ended(SUBNET, Verb::Destroy, StepResult::Done)),
         (63, started(SUBNET, Verb::Create)),
-        (65, ended(SUBNET, Verb::Create, End::Done)),
+        (65, ended(SUBNET, Verb::Create, StepResult::Done)),
         (65, started(GATEWAY, Verb::Create)),
-        (66, ended(GATEWAY, Verb::Create, End::Failed)),
+        (66, ended(GATEWAY, Verb::Create, StepResult::Failed)),
         (66, error(GATEWAY)),
-        (120, ended(OTHER_GATEWAY, Verb::Destroy, End::Done)),
+        (120, ended(OTHER_GATEWAY, Verb::Destroy, StepResult::Done)),
         (120, started(OTHER_SUBNET, Verb::Destroy)),
-        (121, ended(OTHER_SUBNET, Verb::Destroy, End::Done)),
-        (121, Event::Applied(Arc::new(ending))),
+        (121, ended(OTHER_SUBNET, Verb::Destroy, StepResult::Done)),
+        (121, Event::Applied(Arc::new(result))),
     ])
 }
 
@@ -253,7 +253,7 @@ pub fn crowd(count: usize) -> Vec<Timed> {
             }),
         ),
         (0, started(&address(0), Verb::Create)),
-        (1, ended(&address(0), Verb::Create, End::Tainted)),
+        (1, ended(&address(0), Verb::Create, StepResult::Tainted)),
         (1, started(&address(1), Verb::Create)),
     ])
 }
@@ -269,7 +269,7 @@ pub fn success() -> Vec<Timed> {
         ("password".into(), output("hunter2", true)),
     ];
     let state = Some("state saved, serial 1 · lock released".into());
-    let ending = ApplyResult {
+    let result = ApplyResult {
         succeeded: true,
         state,
         outputs: outputs.into(),
@@ -278,8 +278,11 @@ pub fn success() -> Vec<Timed> {
     let mut events = crowd(1);
     events.truncate(2);
     events.extend(timed(vec![
-        (3, ended("aws_subnet.many[0]", Verb::Create, End::Done)),
-        (3, Event::Applied(Arc::new(ending))),
+        (
+            3,
+            ended("aws_subnet.many[0]", Verb::Create, StepResult::Done),
+        ),
+        (3, Event::Applied(Arc::new(result))),
     ]));
     events
 }

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use planwalk_ui::app::Request;
-use planwalk_ui::app::review::Session;
-use planwalk_ui::progress::Apply;
+use planwalk_ui::app::review::ReviewSession;
+use planwalk_ui::progress::ApplyProgress;
 
 use super::{Next, RunLoop, Selection, quote};
 use crate::cli::operation::flags::Goal;
@@ -24,7 +24,7 @@ impl RunLoop<'_> {
         let (operation, review) = (self.operation, made.review.clone()?);
         let can_apply = matches!(self.job.goal, Goal::Apply { .. });
         let texts = |targets: &[Target]| targets.iter().map(Target::to_string).collect();
-        let session = Session {
+        let session = ReviewSession {
             name: screen::directory_name(),
             workspace: made.plan.origin.workspace.clone(),
             serial: Some(made.plan.prior_state.serial),
@@ -74,7 +74,11 @@ impl RunLoop<'_> {
         let steps = engine::schedule(&self.prepared.loaded.config, &made.plan).ok()?;
         let schedule =
             report::events::schedule(&made.plan, &steps, self.job.common.engine.parallelism.get());
-        Some(Apply::new(schedule, &history).estimate()?.describe())
+        Some(
+            ApplyProgress::new(schedule, &history)
+                .estimate()?
+                .describe(),
+        )
     }
 
     /// After a choice on the screen, prints the command that makes the same plan.

@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
-use super::words::Panel;
-use crate::app::{Role, Theme, chrome};
+use crate::app::labels::Panel;
+use crate::app::{Role, Theme, layout};
 
 /// The least that a pane is worth: a line, and the border above it.
 const SMALLEST_PANE: usize = 2;
@@ -44,24 +44,24 @@ impl Detail {
         theme: &Theme,
     ) {
         if panels.is_empty() {
-            chrome::pane(frame, area, "", false, theme);
+            layout::pane(frame, area, "", false, theme);
             return;
         }
         let width = usize::from(area.width.saturating_sub(4));
         for panel in &mut panels {
             let lines = std::mem::take(&mut panel.lines).into_iter();
-            panel.lines = lines.flat_map(|line| chrome::wrap(line, width)).collect();
+            panel.lines = lines.flat_map(|line| layout::wrap(line, width)).collect();
         }
         self.tabs = panels.len();
         let current = self.tab % panels.len();
         if tabbed && panels.len() > 1 {
             let names: Vec<_> = panels.iter().map(|panel| panel.tab).collect();
-            let mut title = chrome::tabs(&names, current, theme);
+            let mut title = layout::tabs(&names, current, theme);
             let mut panel = panels.swap_remove(current);
             if !panel.title.starts_with(panel.tab) {
                 title.push_span(format!("  · {}", panel.title));
             }
-            let inner = chrome::pane(frame, area, title, false, theme);
+            let inner = layout::pane(frame, area, title, false, theme);
             // Room that the first tab leaves goes to the end of the log, which is what changes.
             if let Some(log) = panels
                 .iter_mut()
@@ -84,8 +84,8 @@ impl Detail {
             }
             .intersection(area);
             top += height as u16;
-            let title = chrome::shorten_left(&panel.title, width.saturating_sub(2));
-            let inner = chrome::pane(frame, pane, title, index == current && self.tab > 0, theme);
+            let title = layout::shorten_left(&panel.title, width.saturating_sub(2));
+            let inner = layout::pane(frame, pane, title, index == current && self.tab > 0, theme);
             let scroll = if index == current {
                 &mut self.scroll
             } else {

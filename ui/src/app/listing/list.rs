@@ -5,8 +5,8 @@ use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 
 use super::rows::{Folds, Key, MAX_DEPTH, Row};
-use super::words::Label;
-use crate::app::{Action, Role, Theme, chrome};
+use crate::app::labels::Label;
+use crate::app::{Action, Role, Theme, layout};
 
 #[derive(Default)]
 pub struct List {
@@ -150,7 +150,7 @@ impl List {
         };
         if let Some(line) = area.rows().next_back() {
             frame.render_widget(
-                chrome::truncate(Line::from(theme.span(Role::Dim, more)), width),
+                layout::truncate(Line::from(theme.span(Role::Dim, more)), width),
                 line,
             );
         }

@@ -3,13 +3,12 @@
 pub mod detail;
 pub mod list;
 pub mod rows;
-pub mod words;
 
 use crossterm::event::KeyCode;
 use ratatui::layout::{Constraint, Layout, Position, Rect, Spacing};
 use ratatui::text::Line;
 
-use super::{Action, Context, Hint, Input, Role, Theme};
+use super::{Action, Hint, Input, Role, ScreenContext, Theme};
 use detail::Detail;
 use list::List;
 use rows::{Key, Rows};
@@ -66,7 +65,7 @@ impl Listing {
         area: Rect,
         percent: u16,
         reads_detail: bool,
-        context: &Context,
+        context: &ScreenContext,
     ) -> [Option<Rect>; 2] {
         let sizes = [Constraint::Percentage(percent), Constraint::Fill(1)];
         let layout = if context.is_wide() {

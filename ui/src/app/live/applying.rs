@@ -6,19 +6,20 @@ use std::sync::Arc;
 use ratatui::text::Line;
 
 use super::planning::on;
+use crate::app::labels::{self, Label, Panel, say};
 use crate::app::listing::rows::{Group, Key, Row, Rows, Tree};
-use crate::app::listing::words::{self, Label, Panel, say};
-use crate::app::{Context, Header, Role, Theme};
+use crate::app::{Header, Role, ScreenContext, Theme};
 use crate::document::Severity;
 use crate::progress::{
-    Apply, End, Outcome, Run, Status, StepId, Stop, Verb, between, duration, rough_duration,
+    ApplyProgress, ChangeOutcome, RunProgress, StepId, StepResult, StepStatus, Stop, Verb, between,
+    duration, rough_duration,
 };
 use crate::text::{escape, plural};
 
 /// How many neighbours of a step the detail lists.
 const NEIGHBOURS: usize = 50;
 
-pub(super) fn tree(apply: &Apply) -> Tree {
+pub(super) fn tree(apply: &ApplyProgress) -> Tree {
     let mut steps: Vec<_> = (0..apply.steps.len())
         .filter(|step| apply.verb(*step).is_some())
         .collect();
@@ -27,7 +28,7 @@ pub(super) fn tree(apply: &Apply) -> Tree {
 }
 
 /// Errors that no failed step tells of, such as an output's or a provider's.
-pub(super) fn loose_errors(run: &Run) -> impl Iterator<Item = usize> {
+pub(super) fn loose_errors(run: &RunProgress) -> impl Iterator<Item = usize> {
     let failed = run.apply.iter().flat_map(|apply| {
         apply
             .failed
@@ -45,7 +46,7 @@ pub(super) fn loose_errors(run: &Run) -> impl Iterator<Item = usize> {
     })
 }
 
-pub(super) fn rows(run: &Run, apply: &Apply, height: usize, rows: &mut Rows) {
+pub(super) fn rows(run: &RunProgress, apply: &ApplyProgress, height: usize, rows: &mut Rows) {
     loose_errors(run).for_each(|error| rows.push(Key::Diagnostic(error), 0).pinned = true);
     let heads = apply.failed.len() + apply.running.len();
     // What the heads hold up shares the room that they leave, so that all of them stay in view.
@@ -55,29 +56,35 @@ pub(super) fn rows(run: &Run, apply: &Apply, height: usize, rows: &mut Rows) {
         rows.push(Key::Step(*head), 0).pinned = true;
         held_up(apply, *head, share, &mut shown, rows);
     }
-    let with_status = |wanted: fn(Status) -> bool| {
+    let with_status = |wanted: fn(StepStatus) -> bool| {
         let steps = (0..apply.steps.len()).filter(move |step| wanted(apply.steps[*step].status));
         steps
             .filter(|step| apply.verb(*step).is_some() && !shown.contains(step))
             .map(Key::Step)
     };
-    let blocked: Vec<_> = with_status(|status| matches!(status, Status::Blocked(_))).collect();
+    let blocked: Vec<_> = with_status(|status| matches!(status, StepStatus::Blocked(_))).collect();
     rows.group(Group::Blocked, blocked.len(), true, blocked.into_iter());
-    let waiting: Vec<_> = with_status(|status| status == Status::Waiting).collect();
+    let waiting: Vec<_> = with_status(|status| status == StepStatus::Waiting).collect();
     rows.group(Group::Waiting, waiting.len(), true, waiting.into_iter());
     let done = apply.done.iter().rev().map(|step| Key::Step(*step));
     rows.group(Group::Done, apply.done.len(), false, done);
 }
 
-fn held_up(apply: &Apply, head: StepId, room: usize, shown: &mut HashSet<StepId>, rows: &mut Rows) {
+fn held_up(
+    apply: &ApplyProgress,
+    head: StepId,
+    room: usize,
+    shown: &mut HashSet<StepId>,
+    rows: &mut Rows,
+) {
     if room == 0 {
         return;
     }
     // Below a running step, a blocked one would seem to be waiting for it.
-    let is_running = apply.steps[head].status == Status::Running;
+    let is_running = apply.steps[head].status == StepStatus::Running;
     let belongs = |step: &StepId| match apply.steps[*step].status {
-        Status::Waiting => true,
-        Status::Blocked(_) => !is_running,
+        StepStatus::Waiting => true,
+        StepStatus::Blocked(_) => !is_running,
         _ => false,
     };
     let below = |step, depth| {
@@ -107,9 +114,9 @@ fn held_up(apply: &Apply, head: StepId, room: usize, shown: &mut HashSet<StepId>
     }
 }
 
-pub(super) fn header(run: &Run, apply: &Apply, context: &Context) -> Header {
+pub(super) fn header(run: &RunProgress, apply: &ApplyProgress, context: &ScreenContext) -> Header {
     let (theme, wide) = (context.theme, context.is_wide());
-    let mut middle = words::bar(apply.counts.done, apply.counts.total, wide, theme);
+    let mut middle = labels::bar(apply.counts.done, apply.counts.total, wide, theme);
     let unit = if wide { " steps" } else { "" };
     middle.push_span(format!(
         " {}/{}{unit}  ",
@@ -148,7 +155,7 @@ pub(super) fn header(run: &Run, apply: &Apply, context: &Context) -> Header {
     }
 }
 
-pub(super) fn title(apply: &Apply) -> String {
+pub(super) fn title(apply: &ApplyProgress) -> String {
     match apply.parallelism {
         Some(slots) => format!(
             "Running {}/{slots}, with what each holds up",
@@ -159,8 +166,8 @@ pub(super) fn title(apply: &Apply) -> String {
 }
 
 pub(super) fn label(
-    run: &Run,
-    apply: &Apply,
+    run: &RunProgress,
+    apply: &ApplyProgress,
     row: &Row,
     path: &HashSet<StepId>,
     theme: &Theme,
@@ -181,32 +188,32 @@ pub(super) fn label(
         return Label::default();
     };
     let (mark, role, note) = match own.status {
-        Status::Running => {
+        StepStatus::Running => {
             let took = between(own.started.unwrap_or(run.now), run.now);
             (
-                words::spinner(run.now, theme),
+                labels::spinner(run.now, theme),
                 Role::Strong,
-                words::timing(took, own.usual, theme),
+                labels::timing(took, own.usual, theme),
             )
         }
-        Status::Ended(End::Done) => {
+        StepStatus::Ended(StepResult::Done) => {
             let took = theme.span(Role::Dim, duration(own.took));
             (theme.span(Role::Success, "✓ "), Role::Text, took)
         }
-        Status::Ended(_) => {
-            let outcome = words::outcome(apply.outcome(change), theme);
+        StepStatus::Ended(_) => {
+            let outcome = labels::outcome(apply.outcome(change), theme);
             (theme.span(Role::Error, "✗ "), Role::Error, outcome)
         }
-        Status::Blocked(_) => (
+        StepStatus::Blocked(_) => (
             theme.span(Role::Warning, "· "),
             Role::Text,
-            words::outcome(Outcome::Blocked, theme),
+            labels::outcome(ChangeOutcome::Blocked, theme),
         ),
-        Status::Waiting => {
+        StepStatus::Waiting => {
             let reason = match row.parent {
                 // Its place in the tree already says what it waits for.
                 Some(Key::Step(parent))
-                    if apply.steps[parent].status != Status::Ended(End::Done) =>
+                    if apply.steps[parent].status != StepStatus::Ended(StepResult::Done) =>
                 {
                     String::new()
                 }
@@ -221,15 +228,15 @@ pub(super) fn label(
         right.push_span(theme.span(Role::Accent, if path.contains(&step) { " *" } else { "  " }));
     }
     Label::of(
-        vec![mark, words::verb(verb, theme)],
+        vec![mark, labels::verb(verb, theme)],
         &apply.changes[change].address,
         role,
     )
     .right(right)
 }
 
-fn waiting_reason(run: &Run, apply: &Apply, step: StepId) -> String {
-    if run.stop.is_some() || run.ending.is_some() {
+fn waiting_reason(run: &RunProgress, apply: &ApplyProgress, step: StepId) -> String {
+    if run.stop.is_some() || run.finished.is_some() {
         return "will not start".to_owned();
     }
     let own = apply.change_of(step).map(|change| &change.address);
@@ -247,8 +254,8 @@ fn waiting_reason(run: &Run, apply: &Apply, step: StepId) -> String {
 }
 
 pub(super) fn panels(
-    run: &Run,
-    apply: &Apply,
+    run: &RunProgress,
+    apply: &ApplyProgress,
     key: Option<Key>,
     width: usize,
     theme: &Theme,
@@ -260,7 +267,7 @@ pub(super) fn panels(
             ..whole_log(run, theme)
         }],
     };
-    if apply.parallelism.is_some() && run.ending.is_none() {
+    if apply.parallelism.is_some() && run.finished.is_none() {
         let results = plural(run.saved.1, "record");
         let text = match run.saved.0 {
             Some(at) => format!(
@@ -278,12 +285,18 @@ pub(super) fn panels(
     panels
 }
 
-fn whole_log(run: &Run, theme: &Theme) -> Panel {
+fn whole_log(run: &RunProgress, theme: &Theme) -> Panel {
     let last = run.log.iter().skip(run.log.len().saturating_sub(200));
     Panel::log(last.map(Arc::as_ref), true, theme)
 }
 
-fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &Theme) -> Vec<Panel> {
+fn step_panels(
+    run: &RunProgress,
+    apply: &ApplyProgress,
+    step: StepId,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Panel> {
     let own = &apply.steps[step];
     let Some((change, verb)) = own.work else {
         return Vec::new();
@@ -300,7 +313,7 @@ fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &The
     };
     let mut lines = Vec::new();
     match own.status {
-        Status::Running => {
+        StepStatus::Running => {
             let id = own
                 .id
                 .as_ref()
@@ -315,8 +328,8 @@ fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &The
                 .unwrap_or_default();
             lines.push(format!("{}{id}{next}.", verb.doing()).into());
         }
-        Status::Waiting if apply.parallelism.is_none() => lines.push("Not started.".into()),
-        Status::Waiting => {
+        StepStatus::Waiting if apply.parallelism.is_none() => lines.push("Not started.".into()),
+        StepStatus::Waiting => {
             let needs = apply.waits_for(step, NEIGHBOURS);
             lines.push(match needs.is_empty() {
                 true => "All that it needs is done.".into(),
@@ -324,33 +337,33 @@ fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &The
             });
             lines.extend(neighbours(run, apply, &needs, width, theme));
         }
-        Status::Ended(End::Done) => {
+        StepStatus::Ended(StepResult::Done) => {
             lines.push(say(
                 Role::Success,
                 format!("{} complete after {}.", verb.noun(), duration(own.took)),
                 theme,
             ));
         }
-        Status::Ended(_) | Status::Blocked(_) => {
+        StepStatus::Ended(_) | StepStatus::Blocked(_) => {
             let outcome = apply.outcome(change);
             lines.push(say(
-                words::outcome_role(outcome),
+                labels::outcome_role(outcome),
                 apply.explain(change, outcome),
                 theme,
             ));
             lines.extend(
                 run.errors_of(address)
-                    .flat_map(|error| words::diagnostic_lines(error, theme)),
+                    .flat_map(|error| labels::diagnostic_lines(error, theme)),
             );
         }
     }
-    let held = if own.status == Status::Ended(End::Done) {
+    let held = if own.status == StepStatus::Ended(StepResult::Done) {
         0
     } else {
         apply.all_held_up(step).len()
     };
     if held > 0 {
-        let word = if matches!(own.status, Status::Ended(_)) {
+        let word = if matches!(own.status, StepStatus::Ended(_)) {
             "Blocks"
         } else {
             "Holds up"
@@ -371,8 +384,8 @@ fn step_panels(run: &Run, apply: &Apply, step: StepId, width: usize, theme: &The
 }
 
 fn neighbours(
-    run: &Run,
-    apply: &Apply,
+    run: &RunProgress,
+    apply: &ApplyProgress,
     steps: &[StepId],
     width: usize,
     theme: &Theme,

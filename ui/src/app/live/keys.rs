@@ -3,12 +3,16 @@
 use super::{Phase, Showing, address, document, result};
 use crate::app::listing::list::List;
 use crate::app::listing::rows::Key;
-use crate::app::{Action, Context, Hint, Input, Request};
+use crate::app::{Action, Hint, Input, Request, ScreenContext};
 use crate::document::Diagnostic;
-use crate::progress::{End, Outcome, Run, Status, Stop};
+use crate::progress::{ChangeOutcome, RunProgress, StepResult, StepStatus, Stop};
 use crate::render;
 
-pub(super) fn input(showing: &mut Showing, input: Input, context: &Context) -> Option<Request> {
+pub(super) fn input(
+    showing: &mut Showing,
+    input: Input,
+    context: &ScreenContext,
+) -> Option<Request> {
     let (run, key) = (showing.run, showing.key());
     let live = &mut *showing.live;
     let has_diff = key.is_some_and(|key| document(run, key).is_some());
@@ -46,8 +50,8 @@ pub(super) fn input(showing: &mut Showing, input: Input, context: &Context) -> O
     None
 }
 
-fn request(showing: &Showing, action: Action, context: &Context) -> Option<Request> {
-    let (run, powers) = (showing.run, showing.live.powers);
+fn request(showing: &Showing, action: Action, context: &ScreenContext) -> Option<Request> {
+    let (run, capabilities) = (showing.run, showing.live.capabilities);
     Some(match (action, Phase::of(run)) {
         (Action::Edit, _) => {
             let range = error(run, showing.key()?)?.range.as_ref()?;
@@ -56,15 +60,15 @@ fn request(showing: &Showing, action: Action, context: &Context) -> Option<Reque
                 line: range.start.line,
             }
         }
-        (Action::Copy, _) => Request::Copy(match (showing.key()?, &run.ending) {
-            (Key::Output(index), Some((ending, _))) => result::output(ending, index)?,
+        (Action::Copy, _) => Request::Copy(match (showing.key()?, &run.finished) {
+            (Key::Output(index), Some((result, _))) => result::output(result, index)?,
             (key, _) => match error(run, key) {
                 Some(error) => render::diagnostic::render(error, false),
                 None => address(run, key)?.to_string(),
             },
         }),
-        (Action::Drain, Phase::Applying(_)) if powers.stop => Request::Drain,
-        (Action::Quit, Phase::Applying(_)) if powers.stop => {
+        (Action::Drain, Phase::Applying(_)) if capabilities.stop => Request::Drain,
+        (Action::Quit, Phase::Applying(_)) if capabilities.stop => {
             let (drain, interrupt) = (
                 context.keymap.label(Action::Drain),
                 context.keymap.label(Action::Interrupt),
@@ -74,8 +78,12 @@ fn request(showing: &Showing, action: Action, context: &Context) -> Option<Reque
             ))
         }
         (Action::Quit, _) => Request::Quit,
-        (Action::Replan, Phase::Result) if powers.replan => Request::Replan { refresh: false },
-        (Action::Refresh, Phase::Result) if powers.replan => Request::Replan { refresh: true },
+        (Action::Replan, Phase::Result) if capabilities.replan => {
+            Request::Replan { refresh: false }
+        }
+        (Action::Refresh, Phase::Result) if capabilities.replan => {
+            Request::Replan { refresh: true }
+        }
         _ => return None,
     })
 }
@@ -107,19 +115,19 @@ pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
     };
     let hints = [
         (
-            is_result && live.powers.replan,
+            is_result && live.capabilities.replan,
             Hint::footer(Action::Replan, "re-plan"),
         ),
         (
-            is_applying && live.powers.stop && run.stop.is_none(),
+            is_applying && live.capabilities.stop && run.stop.is_none(),
             Hint::footer(Action::Drain, "start nothing more"),
         ),
         (
-            is_applying && live.powers.stop,
+            is_applying && live.capabilities.stop,
             Hint::footer(Action::Interrupt, interrupt),
         ),
         (
-            is_planning && live.powers.stop,
+            is_planning && live.capabilities.stop,
             Hint::footer(Action::Interrupt, "cancel"),
         ),
         (
@@ -151,11 +159,11 @@ pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
         (true, Hint::footer(Action::Log, "log")),
         (is_result, Hint::footer(Action::Quit, "quit and print this")),
         (
-            !is_result && !live.powers.stop,
+            !is_result && !live.capabilities.stop,
             Hint::footer(Action::Quit, "plain lines"),
         ),
         (
-            is_result && live.powers.replan,
+            is_result && live.capabilities.replan,
             Hint::help(Action::Refresh, "re-plan, refreshing"),
         ),
         (true, Hint::help(Action::Notices, "next error")),
@@ -167,31 +175,31 @@ pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
     )
 }
 
-fn error(run: &Run, key: Key) -> Option<&Diagnostic> {
+fn error(run: &RunProgress, key: Key) -> Option<&Diagnostic> {
     match key {
         Key::Diagnostic(index) => run.diagnostics.get(index),
         key => run.errors_of(address(run, key)?).next(),
     }
 }
 
-fn is_trouble(run: &Run, key: Key) -> bool {
+fn is_trouble(run: &RunProgress, key: Key) -> bool {
     match (key, &run.apply) {
         (Key::Diagnostic(_), _) => true,
         (Key::Step(step), Some(apply)) => {
-            matches!(apply.steps[step].status, Status::Ended(end) if end != End::Done)
+            matches!(apply.steps[step].status, StepStatus::Ended(end) if end != StepResult::Done)
         }
-        (Key::Change(change), Some(apply)) => apply.outcome(change) < Outcome::Blocked,
+        (Key::Change(change), Some(apply)) => apply.outcome(change) < ChangeOutcome::Blocked,
         _ => false,
     }
 }
 
 /// What a row is waiting for, or was blocked by.
-fn needed(run: &Run, key: Key) -> Option<Key> {
+fn needed(run: &RunProgress, key: Key) -> Option<Key> {
     match (key, &run.apply) {
         (Key::Node(node), _) => run.walk.waits_for(node).map(Key::Node),
         (Key::Step(step), Some(apply)) => match apply.steps[step].status {
-            Status::Waiting => apply.waits_for(step, 1).pop().map(Key::Step),
-            Status::Blocked(by) => Some(Key::Step(by)),
+            StepStatus::Waiting => apply.waits_for(step, 1).pop().map(Key::Step),
+            StepStatus::Blocked(by) => Some(Key::Step(by)),
             _ => None,
         },
         (Key::Change(change), Some(apply)) => apply.blocker(change).map(Key::Change),

@@ -1,4 +1,4 @@
-//! The planning, applying and result screens: one list and one detail side, over a [`Run`].
+//! The planning, applying and result screens: one list and one detail side, over a [`RunProgress`].
 
 mod applying;
 mod keys;
@@ -11,11 +11,13 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::labels::{self, Label, Panel};
 use super::listing::Listing;
 use super::listing::rows::{Key, Row, Tree};
-use super::listing::words::{self, Label, Panel};
-use super::{Context, Header, Hint, Input, Request, Role, Screen, Theme, chrome};
-use crate::progress::{Address, Apply, Change, LazyChange, NodeStatus, Run, Status, StepId};
+use super::{Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme, layout};
+use crate::progress::{
+    Address, ApplyProgress, Change, LazyChange, NodeStatus, RunProgress, StepId, StepStatus,
+};
 pub(super) use result::differences;
 
 /// What can be done about the run on screen. Nothing can be about another tool's.
@@ -28,15 +30,15 @@ pub struct Capabilities {
 #[derive(Clone, Copy)]
 enum Phase<'a> {
     Planning,
-    Applying(&'a Apply),
+    Applying(&'a ApplyProgress),
     /// The end of an apply, or of a plan that failed.
     Result,
 }
 
 impl<'a> Phase<'a> {
-    fn of(run: &'a Run) -> Self {
+    fn of(run: &'a RunProgress) -> Self {
         match &run.apply {
-            _ if run.ending.is_some() => Self::Result,
+            _ if run.finished.is_some() => Self::Result,
             Some(apply) => Self::Applying(apply),
             None if run.has_no_plan() => Self::Result,
             None => Self::Planning,
@@ -46,7 +48,7 @@ impl<'a> Phase<'a> {
 
 /// What the user has done to the view of one phase.
 pub struct Live {
-    powers: Capabilities,
+    capabilities: Capabilities,
     listing: Listing,
     /// `t`: the changes found while planning, and otherwise the whole tree of steps.
     other_view: bool,
@@ -56,9 +58,9 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn new(powers: Capabilities) -> Self {
+    pub fn new(capabilities: Capabilities) -> Self {
         Self {
-            powers,
+            capabilities,
             listing: Listing::default(),
             other_view: false,
             tree: Tree::default(),
@@ -67,7 +69,7 @@ impl Live {
         }
     }
 
-    pub fn screen<'a>(&'a mut self, run: &'a Run) -> impl Screen + 'a {
+    pub fn screen<'a>(&'a mut self, run: &'a RunProgress) -> impl Screen + 'a {
         Showing { live: self, run }
     }
 
@@ -79,7 +81,7 @@ impl Live {
 
 struct Showing<'a> {
     live: &'a mut Live,
-    run: &'a Run,
+    run: &'a RunProgress,
 }
 
 impl Showing<'_> {
@@ -92,7 +94,7 @@ impl Showing<'_> {
         self.live.other_view || self.run.walk.nodes.is_empty()
     }
 
-    fn step_tree(&self) -> Option<&Apply> {
+    fn step_tree(&self) -> Option<&ApplyProgress> {
         self.run.apply.as_ref().filter(|_| self.live.other_view)
     }
 
@@ -140,7 +142,7 @@ impl Showing<'_> {
         self.live.listing.title(title, theme)
     }
 
-    fn panels(&mut self, width: usize, context: &Context) -> Vec<Panel> {
+    fn panels(&mut self, width: usize, context: &ScreenContext) -> Vec<Panel> {
         let (run, key, theme) = (self.run, self.key(), context.theme);
         if let Some(diff) = key
             .filter(|_| self.live.shows_diff)
@@ -154,7 +156,7 @@ impl Showing<'_> {
                 vec![Panel::new(
                     "Detail",
                     "Detail",
-                    words::diagnostic_lines(&run.diagnostics[index], theme),
+                    labels::diagnostic_lines(&run.diagnostics[index], theme),
                 )]
             }
             (Some(Key::Step(_)), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
@@ -163,7 +165,7 @@ impl Showing<'_> {
             (_, Phase::Planning, _) => planning::panels(run, width, theme),
             _ => result::panels(run, key, theme),
         };
-        if matches!(phase, Phase::Result) && self.live.powers.replan {
+        if matches!(phase, Phase::Result) && self.live.capabilities.replan {
             panels.extend(result::next(run, context));
         }
         panels
@@ -189,7 +191,7 @@ impl Showing<'_> {
 }
 
 impl Screen for Showing<'_> {
-    fn header(&self, context: &Context) -> Header {
+    fn header(&self, context: &ScreenContext) -> Header {
         match Phase::of(self.run) {
             Phase::Planning => planning::header(self.run, context),
             Phase::Applying(apply) => applying::header(self.run, apply, context),
@@ -197,7 +199,7 @@ impl Screen for Showing<'_> {
         }
     }
 
-    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context) {
+    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let (run, theme) = (self.run, context.theme);
         let share = if run.apply.is_some() { 57 } else { 50 };
         let [left, right] = self
@@ -211,12 +213,12 @@ impl Screen for Showing<'_> {
                 .as_ref()
                 .filter(|_| run.stop.is_none())
                 .map(|apply| apply.longest_path(run.now));
-            let path = path.filter(|_| run.ending.is_none()).unwrap_or_default();
+            let path = path.filter(|_| run.finished.is_none()).unwrap_or_default();
             let mut title = self.title(theme);
             if !path.is_empty() {
                 title.push_span(theme.span(Role::Dim, " · * longest path"));
             }
-            let inner = chrome::pane(frame, left, title, true, theme);
+            let inner = layout::pane(frame, left, title, true, theme);
             self.live
                 .listing
                 .list
@@ -234,7 +236,7 @@ impl Screen for Showing<'_> {
         }
     }
 
-    fn input(&mut self, input: Input, context: &Context) -> Option<Request> {
+    fn input(&mut self, input: Input, context: &ScreenContext) -> Option<Request> {
         keys::input(self, input, context)
     }
 
@@ -247,9 +249,9 @@ impl Screen for Showing<'_> {
     }
 }
 
-fn label(run: &Run, row: &Row, path: &HashSet<StepId>, theme: &Theme) -> Label {
+fn label(run: &RunProgress, row: &Row, path: &HashSet<StepId>, theme: &Theme) -> Label {
     match (row.key, Phase::of(run), &run.apply) {
-        (Key::Diagnostic(index), ..) => words::diagnostic_label(&run.diagnostics[index], theme),
+        (Key::Diagnostic(index), ..) => labels::diagnostic_label(&run.diagnostics[index], theme),
         (Key::Step(_), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
             applying::label(run, apply, row, path, theme)
         }
@@ -258,15 +260,15 @@ fn label(run: &Run, row: &Row, path: &HashSet<StepId>, theme: &Theme) -> Label {
     }
 }
 
-fn is_busy(run: &Run, key: Key) -> bool {
+fn is_busy(run: &RunProgress, key: Key) -> bool {
     match (key, &run.apply) {
         (Key::Node(node), _) => run.walk.status[node] == NodeStatus::Running,
-        (Key::Step(step), Some(apply)) => apply.steps[step].status == Status::Running,
+        (Key::Step(step), Some(apply)) => apply.steps[step].status == StepStatus::Running,
         _ => false,
     }
 }
 
-fn change(run: &Run, key: Key) -> Option<&Change> {
+fn change(run: &RunProgress, key: Key) -> Option<&Change> {
     let apply = run.apply.as_ref()?;
     match key {
         Key::Step(step) | Key::Slow(step) => apply.change_of(step),
@@ -275,7 +277,7 @@ fn change(run: &Run, key: Key) -> Option<&Change> {
     }
 }
 
-fn address(run: &Run, key: Key) -> Option<&Address> {
+fn address(run: &RunProgress, key: Key) -> Option<&Address> {
     match key {
         Key::Node(node) => Some(&run.walk.nodes[node].label),
         Key::Found(found) => Some(&run.walk.changes[found].address),
@@ -284,7 +286,7 @@ fn address(run: &Run, key: Key) -> Option<&Address> {
 }
 
 /// The change whose diff a row opens. A declaration opens its first.
-fn document(run: &Run, key: Key) -> Option<(&Address, &LazyChange)> {
+fn document(run: &RunProgress, key: Key) -> Option<(&Address, &LazyChange)> {
     let found = match key {
         Key::Node(node) => &run.walk.changes[*run.walk.changes_of[node].first()?],
         Key::Found(found) => &run.walk.changes[found],

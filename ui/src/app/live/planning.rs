@@ -2,10 +2,10 @@
 
 use ratatui::text::Line;
 
+use crate::app::labels::{self, Label, Panel, say};
 use crate::app::listing::rows::{Group, Key, Row, Rows, Tree};
-use crate::app::listing::words::{self, Label, Panel, say};
-use crate::app::{Context, Header, Role, Theme};
-use crate::progress::{Address, NodeStatus, Run, Walk, between, duration};
+use crate::app::{Header, Role, ScreenContext, Theme};
+use crate::progress::{Address, NodeStatus, PlanProgress, RunProgress, between, duration};
 use crate::text::escape;
 
 /// More waiting rows than any terminal shows.
@@ -13,28 +13,28 @@ const WAITING_LISTED: usize = 100;
 /// Room for the calls of the default parallelism.
 const WORKING_ROOM: usize = 10;
 
-pub(super) fn tree(walk: &Walk) -> Tree {
+pub(super) fn tree(walk: &PlanProgress) -> Tree {
     let mut resources: Vec<_> = walk.resources().collect();
     resources.sort_by_key(|node| &walk.nodes[*node].label);
     Tree::new(&walk.parents(), resources.into_iter())
 }
 
-pub(super) fn found_rows(walk: &Walk, rows: &mut Rows) {
+pub(super) fn found_rows(walk: &PlanProgress, rows: &mut Rows) {
     (0..walk.changes.len()).for_each(|change| _ = rows.push(Key::Found(change), 0));
     if walk.unchanged > 0 {
         rows.push(Key::Group(Group::Unchanged), 0).count = walk.unchanged;
     }
 }
 
-pub(super) fn header(run: &Run, context: &Context) -> Header {
+pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     let theme = context.theme;
-    let found = words::counts(
+    let found = labels::counts(
         run.walk.changes.iter().map(|it| it.action),
         context.is_wide(),
         theme,
     );
     let (total, more) = run.walk.total();
-    let mut middle = words::bar(run.walk.done(), total, context.is_wide(), theme);
+    let mut middle = labels::bar(run.walk.done(), total, context.is_wide(), theme);
     middle.push_span(format!(
         " {}/{total}{}",
         run.walk.done(),
@@ -60,13 +60,13 @@ pub(super) fn header(run: &Run, context: &Context) -> Header {
     }
 }
 
-pub(super) fn label(run: &Run, row: &Row, theme: &Theme) -> Label {
+pub(super) fn label(run: &RunProgress, row: &Row, theme: &Theme) -> Label {
     let walk = &run.walk;
     match row.key {
         Key::Found(change) => {
             let found = &walk.changes[change];
             Label::of(
-                vec![words::action_sign(found.action, theme)],
+                vec![labels::action_sign(found.action, theme)],
                 &found.address,
                 Role::Text,
             )
@@ -76,11 +76,11 @@ pub(super) fn label(run: &Run, row: &Row, theme: &Theme) -> Label {
     }
 }
 
-fn node_label(run: &Run, node: usize, theme: &Theme) -> Label {
+fn node_label(run: &RunProgress, node: usize, theme: &Theme) -> Label {
     let walk = &run.walk;
     let (mark, role) = match walk.status[node] {
         NodeStatus::Waiting => (theme.span(Role::Dim, "○ "), Role::Dim),
-        NodeStatus::Running => (words::spinner(run.now, theme), Role::Strong),
+        NodeStatus::Running => (labels::spinner(run.now, theme), Role::Strong),
         NodeStatus::Done => (theme.span(Role::Success, "✓ "), Role::Text),
         NodeStatus::Failed => (theme.span(Role::Error, "✗ "), Role::Error),
         NodeStatus::Skipped => (theme.span(Role::Dim, "· "), Role::Dim),
@@ -95,10 +95,10 @@ fn node_label(run: &Run, node: usize, theme: &Theme) -> Label {
     let actions = walk.changes_of[node]
         .iter()
         .map(|change| walk.changes[*change].action);
-    label.right(words::counts(actions, false, theme))
+    label.right(labels::counts(actions, false, theme))
 }
 
-pub(super) fn panels(run: &Run, width: usize, theme: &Theme) -> Vec<Panel> {
+pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Panel> {
     if let Some(holder) = &run.lock_wait {
         let mut lines = vec![say(
             Role::Warning,
@@ -114,11 +114,11 @@ pub(super) fn panels(run: &Run, width: usize, theme: &Theme) -> Vec<Panel> {
     }
     let working = run.active.iter().map(|call| {
         let start = vec![
-            words::spinner(run.now, theme),
-            words::verb(call.work.verb, theme),
+            labels::spinner(run.now, theme),
+            labels::verb(call.work.verb, theme),
         ];
         let usual = run.history.usual(&call.work.address, call.work.verb);
-        let timing = words::timing(between(call.since, run.now), usual, theme);
+        let timing = labels::timing(between(call.since, run.now), usual, theme);
         Label::of(start, &call.work.address, Role::Text)
             .right(timing)
             .fit(Line::default(), width, theme)
@@ -131,7 +131,7 @@ pub(super) fn panels(run: &Run, width: usize, theme: &Theme) -> Vec<Panel> {
         .filter(|node| !walk.nodes[*node].is_resource);
     working.extend(others.take(WAITING_LISTED).map(|node| {
         Line::from(vec![
-            words::spinner(run.now, theme),
+            labels::spinner(run.now, theme),
             walk.nodes[node].label.to_string().into(),
         ])
     }));

@@ -5,22 +5,25 @@ use std::collections::HashMap;
 use ratatui::text::Line;
 
 use super::applying::loose_errors;
+use crate::app::labels::{self, Label, Panel, say};
 use crate::app::listing::rows::{Group, Key, Row, Rows};
-use crate::app::listing::words::{self, Label, Panel, say};
-use crate::app::{Action, Context, Header, Role, Theme};
+use crate::app::{Action, Header, Role, ScreenContext, Theme};
 use crate::document::{Action as Planned, Severity};
-use crate::progress::{Apply, ApplyResult, ApplySummary, Change, ChangeId, Outcome, Run, duration};
-use crate::render::{self, live::closing};
+use crate::progress::{
+    ApplyProgress, ApplyResult, ApplySummary, Change, ChangeId, ChangeOutcome, RunProgress,
+    duration,
+};
+use crate::render::{self, live::summary};
 use crate::text::{escape, plural};
 
 /// How many differences from what was left are named.
 const DIFFERENCES_LISTED: usize = 10;
 
-pub(super) fn rows(run: &Run, rows: &mut Rows) {
+pub(super) fn rows(run: &RunProgress, rows: &mut Rows) {
     let change = |id: &ChangeId| Key::Change(*id);
-    if let Some((_, account)) = &run.ending {
-        for (id, _) in &account.troubles {
-            match account.blocked.get(id) {
+    if let Some((_, summary)) = &run.finished {
+        for (id, _) in &summary.failures {
+            match summary.blocked.get(id) {
                 Some(blocked) if rows.fold(change(id), 0, blocked.len(), true) => {
                     blocked.iter().for_each(|id| _ = rows.push(change(id), 1));
                 }
@@ -30,27 +33,27 @@ pub(super) fn rows(run: &Run, rows: &mut Rows) {
         }
     }
     loose_errors(run).for_each(|error| _ = rows.push(Key::Diagnostic(error), 0));
-    if let Some((ending, account)) = &run.ending {
+    if let Some((result, summary)) = &run.finished {
         let groups = [
-            (Group::Blocked, &account.blocked_by_error, true),
-            (Group::Skipped, &account.skipped, true),
-            (Group::Done, &account.done, false),
+            (Group::Blocked, &summary.blocked_by_error, true),
+            (Group::Skipped, &summary.skipped, true),
+            (Group::Done, &summary.done, false),
         ];
         for (group, members, open) in groups {
             rows.group(group, members.len(), open, members.iter().map(change));
         }
-        let outputs = ending.outputs.len();
+        let outputs = result.outputs.len();
         rows.group(
             Group::Outputs,
             outputs,
-            ending.succeeded,
+            result.succeeded,
             (0..outputs).map(Key::Output),
         );
-        let slowest = account.slowest.iter().map(|step| Key::Slow(*step));
+        let slowest = summary.slowest.iter().map(|step| Key::Slow(*step));
         rows.group(
             Group::Slowest,
-            account.slowest.len(),
-            ending.succeeded,
+            summary.slowest.len(),
+            result.succeeded,
             slowest,
         );
     }
@@ -66,9 +69,9 @@ pub(super) fn rows(run: &Run, rows: &mut Rows) {
     );
 }
 
-pub(super) fn header(run: &Run, context: &Context) -> Header {
+pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     let theme = context.theme;
-    let Some((ending, account)) = &run.ending else {
+    let Some((result, summary)) = &run.finished else {
         let right = say(Role::Error, plural(run.errors().count(), "error"), theme);
         let middle = say(Role::Dim, "no plan was made, and nothing changed", theme);
         return Header {
@@ -78,18 +81,18 @@ pub(super) fn header(run: &Run, context: &Context) -> Header {
             right,
         };
     };
-    let (badge, role) = match (ending.succeeded, run.errors().next(), run.stop) {
+    let (badge, role) = match (result.succeeded, run.errors().next(), run.stop) {
         (true, ..) => ("DONE", Role::Success),
         (_, None, Some(_)) => ("STOPPED", Role::Warning),
         _ => ("FAILED", Role::Error),
     };
     let mut middle = duration(run.elapsed());
-    if let Some(state) = ending.state.as_ref().filter(|_| context.is_wide()) {
+    if let Some(state) = result.state.as_ref().filter(|_| context.is_wide()) {
         middle = format!("{middle}  {state}");
     }
     let (middle, right) = (
         say(Role::Dim, middle, theme),
-        say(role, account.counts(), theme),
+        say(role, summary.counts(), theme),
     );
     Header {
         badge: badge.into(),
@@ -100,48 +103,48 @@ pub(super) fn header(run: &Run, context: &Context) -> Header {
 }
 
 /// Of a change that never started, only the account knows why.
-fn outcome_of(run: &Run, apply: &Apply, change: ChangeId) -> Outcome {
+fn outcome_of(run: &RunProgress, apply: &ApplyProgress, change: ChangeId) -> ChangeOutcome {
     match apply.outcome(change) {
-        Outcome::Skipped if run.stop.is_none() => Outcome::Blocked,
+        ChangeOutcome::Skipped if run.stop.is_none() => ChangeOutcome::Blocked,
         outcome => outcome,
     }
 }
 
-pub(super) fn label(run: &Run, row: &Row, theme: &Theme) -> Label {
+pub(super) fn label(run: &RunProgress, row: &Row, theme: &Theme) -> Label {
     let heading = |role, text: String| Label::text(role, text, theme);
-    let (Some(apply), Some((ending, account))) = (&run.apply, &run.ending) else {
+    let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return heading(Role::Warning, plural(row.count, "warning"));
     };
     let counted = |role, words: &str, members: &[ChangeId]| {
         let actions = members.iter().map(|id| apply.changes[*id].action);
         let text = format!("{} {words}", plural(members.len(), "change"));
-        heading(role, text).right(words::counts(actions, false, theme))
+        heading(role, text).right(labels::counts(actions, false, theme))
     };
     match row.key {
         Key::Change(id) => {
             let (change, outcome) = (&apply.changes[id], outcome_of(run, apply, id));
-            let mut start = vec![words::change_sign(change, theme)];
-            if outcome < Outcome::Blocked {
+            let mut start = vec![labels::change_sign(change, theme)];
+            if outcome < ChangeOutcome::Blocked {
                 start.insert(0, theme.span(Role::Error, "✗ "));
             }
-            Label::of(start, &change.address, Role::Text).right(words::outcome(outcome, theme))
+            Label::of(start, &change.address, Role::Text).right(labels::outcome(outcome, theme))
         }
         Key::Slow(step) => {
             let Some((change, verb)) = apply.steps[step].work else {
                 return Label::default();
             };
-            let timing = words::timing(apply.steps[step].took, apply.steps[step].usual, theme);
+            let timing = labels::timing(apply.steps[step].took, apply.steps[step].usual, theme);
             let address = &apply.changes[change].address;
-            Label::of(vec![words::verb(verb, theme)], address, Role::Text).right(timing)
+            Label::of(vec![labels::verb(verb, theme)], address, Role::Text).right(timing)
         }
         Key::Output(index) => {
-            let text = output(ending, index).unwrap_or_default();
+            let text = output(result, index).unwrap_or_default();
             let words: Vec<_> = text.lines().map(str::trim).take(40).collect();
             heading(Role::Text, words.join(" "))
         }
-        Key::Group(Group::Done) => counted(Role::Success, "completed", &account.done),
-        Key::Group(Group::Blocked) => counted(Role::Warning, "blocked", &account.blocked_by_error),
-        Key::Group(Group::Skipped) => counted(Role::Warning, "skipped", &account.skipped),
+        Key::Group(Group::Done) => counted(Role::Success, "completed", &summary.done),
+        Key::Group(Group::Blocked) => counted(Role::Warning, "blocked", &summary.blocked_by_error),
+        Key::Group(Group::Skipped) => counted(Role::Warning, "skipped", &summary.skipped),
         Key::Group(Group::Outputs) => heading(Role::Strong, plural(row.count, "output")),
         Key::Group(Group::Slowest) => heading(Role::Strong, "Slowest steps".to_owned()),
         _ => heading(Role::Warning, plural(row.count, "warning")),
@@ -149,42 +152,42 @@ pub(super) fn label(run: &Run, row: &Row, theme: &Theme) -> Label {
 }
 
 /// `name = value`, with a secret hidden.
-pub(super) fn output(ending: &ApplyResult, index: usize) -> Option<String> {
-    let (name, output) = ending.outputs.iter().nth(index)?;
+pub(super) fn output(result: &ApplyResult, index: usize) -> Option<String> {
+    let (name, output) = result.outputs.iter().nth(index)?;
     Some(render::state::outputs(
         &[(name.clone(), output.clone())].into(),
     ))
 }
 
-pub(super) fn panels(run: &Run, key: Option<Key>, theme: &Theme) -> Vec<Panel> {
-    let (Some(apply), Some((ending, account))) = (&run.apply, &run.ending) else {
+pub(super) fn panels(run: &RunProgress, key: Option<Key>, theme: &Theme) -> Vec<Panel> {
+    let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return Vec::new();
     };
     let change = match key {
         Some(Key::Change(change)) => Some(change),
         Some(Key::Slow(step)) => apply.steps[step].work.map(|(change, _)| change),
         Some(Key::Output(index)) => {
-            let text = output(ending, index).unwrap_or_default();
+            let text = output(result, index).unwrap_or_default();
             let lines = text.lines().map(|line| line.to_owned().into()).collect();
             return vec![Panel::new("Output", "Output", lines)];
         }
         _ => None,
     };
     let Some(change) = change else {
-        return vec![summary(run, ending, account, theme)];
+        return vec![summary_panel(run, result, summary, theme)];
     };
     let (address, outcome) = (
         &apply.changes[change].address,
         outcome_of(run, apply, change),
     );
     let mut lines = vec![say(
-        words::outcome_role(outcome),
+        labels::outcome_role(outcome),
         apply.explain(change, outcome),
         theme,
     )];
     lines.extend(
         run.errors_of(address)
-            .flat_map(|error| words::diagnostic_lines(error, theme)),
+            .flat_map(|error| labels::diagnostic_lines(error, theme)),
     );
     let mut panels = vec![Panel::new("Change", address.as_str(), lines)];
     panels.extend(
@@ -193,23 +196,28 @@ pub(super) fn panels(run: &Run, key: Option<Key>, theme: &Theme) -> Vec<Panel> {
     panels
 }
 
-fn summary(run: &Run, ending: &ApplyResult, account: &ApplySummary, theme: &Theme) -> Panel {
-    let role = if ending.succeeded {
+fn summary_panel(
+    run: &RunProgress,
+    result: &ApplyResult,
+    summary: &ApplySummary,
+    theme: &Theme,
+) -> Panel {
+    let role = if result.succeeded {
         Role::Success
     } else {
         Role::Error
     };
-    let mut lines = vec![say(role, closing::verdict(run, ending, account), theme)];
+    let mut lines = vec![say(role, summary::verdict(run, result, summary), theme)];
     lines.extend(
-        ending
+        result
             .state
             .iter()
             .map(|state| say(Role::Dim, format!("Now: {}.", escape(state)), theme)),
     );
-    if ending.succeeded && !ending.outputs.is_empty() {
+    if result.succeeded && !result.outputs.is_empty() {
         lines.push(Line::default());
         lines.extend(
-            render::state::outputs(&ending.outputs)
+            render::state::outputs(&result.outputs)
                 .lines()
                 .map(|line| line.to_owned().into()),
         );
@@ -218,10 +226,10 @@ fn summary(run: &Run, ending: &ApplyResult, account: &ApplySummary, theme: &Them
 }
 
 /// What to do about a run that did not finish.
-pub(super) fn next(run: &Run, context: &Context) -> Option<Panel> {
+pub(super) fn next(run: &RunProgress, context: &ScreenContext) -> Option<Panel> {
     let key = |action| context.theme.span(Role::Key, context.keymap.label(action));
-    let line = match &run.ending {
-        Some((ending, _)) if ending.succeeded => return None,
+    let line = match &run.finished {
+        Some((result, _)) if result.succeeded => return None,
         Some(_) => vec![
             key(Action::Replan),
             " re-plans and shows how that differs from what was left.".into(),
@@ -245,7 +253,7 @@ pub fn differences(left: &[Change], planned: &[Change], theme: &Theme) -> Vec<Li
     let line = |change: &Change, role, note: String| {
         let address = format!("{}  ", change.address).into();
         Line::from(vec![
-            words::change_sign(change, theme),
+            labels::change_sign(change, theme),
             address,
             theme.span(role, note),
         ])
@@ -257,8 +265,8 @@ pub fn differences(left: &[Change], planned: &[Change], theme: &Theme) -> Vec<Li
             Some(action) if same(action, change.action) => kept += 1,
             Some(action) => {
                 let (now, was) = (
-                    words::action_name(change.action),
-                    words::action_name(action),
+                    labels::action_name(change.action),
+                    labels::action_name(action),
                 );
                 lines.push(line(
                     change,

@@ -8,9 +8,9 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::dialog::{answer_line, draw_dialog};
-use super::{ReviewScreen, paint, panes};
-use crate::app::{Context, Role, Theme, chrome};
-use crate::review::{Counts, Effect, EntryId, Styled, Tone, address};
+use super::{ReviewScreen, panes, themed};
+use crate::app::{Role, ScreenContext, Theme, layout};
+use crate::review::{Counts, Effect, EntryId, Styled, address};
 use crate::text::{self, plural};
 
 /// More objects than this are summed up by type.
@@ -31,20 +31,24 @@ impl ReviewScreen {
         area: Rect,
         typed: &str,
         refused: bool,
-        context: &Context,
+        context: &ScreenContext,
     ) {
         let (review, session, theme) = (&self.review, &self.session, context.theme);
-        let width = usize::from(chrome::dialog_width(area));
-        let opening = paint::prose(&self.consequences(), width, theme);
+        let width = usize::from(layout::dialog_width(area));
+        let opening = themed::prose(&self.consequences(), width, theme);
         let mut closing = vec![Line::default()];
-        closing.extend(paint::prose(&self.circumstances(context.now), width, theme));
+        closing.extend(themed::prose(
+            &self.circumstances(context.now),
+            width,
+            theme,
+        ));
         let prompt = match refused {
-            true => Styled::new(Tone::Warning, "Nothing was applied. Type  "),
+            true => Styled::new(Role::Warning, "Nothing was applied. Type  "),
             false => Styled::plain("Type  "),
         };
         let prompt = prompt
-            .and(Tone::Strong, self.required_answer())
-            .and(Tone::Plain, "  to apply:  ");
+            .and(Role::Strong, self.required_answer())
+            .and(Role::Text, "  to apply:  ");
         closing.push(answer_line(&prompt, typed, width, theme));
 
         let room = usize::from(area.height).saturating_sub(2 + opening.len() + closing.len());
@@ -52,7 +56,7 @@ impl ReviewScreen {
         if notices.len() > room / 2 {
             let first_lines = review.notices.iter().map(|notice| {
                 let whole = panes::notice_lines(&notice.text, usize::MAX, theme).swap_remove(0);
-                chrome::truncate(whole, width)
+                layout::truncate(whole, width)
             });
             notices = first_lines.take(room / 2).collect();
         }
@@ -100,13 +104,13 @@ impl ReviewScreen {
     fn consequences(&self) -> Styled {
         let (review, counts) = (&self.review, self.review.counts);
         let mut text = match (counts.of(Effect::Destroy), counts.of(Effect::Replace)) {
-            (0, 0) => Styled::new(Tone::Create, "Nothing will be destroyed."),
+            (0, 0) => Styled::new(Role::Create, "Nothing will be destroyed."),
             (gone, replaced) => Styled::new(
-                Tone::Destroy,
+                Role::Destroy,
                 format!("{} will be destroyed", plural(gone + replaced, "object")),
             )
             .and(
-                Tone::Plain,
+                Role::Text,
                 format!(": {gone} for good, {replaced} to be recreated."),
             ),
         };
@@ -123,7 +127,7 @@ impl ReviewScreen {
         let outputs = review.changed_outputs().count();
         others.extend((outputs > 0).then(|| format!("{} changed", plural(outputs, "output"))));
         if !others.is_empty() {
-            text.push(Tone::Plain, format!(" {}.", others.join(", ")));
+            text.push(Role::Text, format!(" {}.", others.join(", ")));
         }
         text
     }
@@ -154,13 +158,13 @@ impl ReviewScreen {
                 .iter()
                 .map(|estimate| format!("Expected to take {}.", estimate.trim_end_matches('.'))),
         );
-        Styled::new(Tone::Dim, sentences.join(" "))
+        Styled::new(Role::Dim, sentences.join(" "))
     }
 
     fn destroyed_object(&self, id: EntryId, width: usize, theme: &Theme) -> Line<'static> {
         let review = &self.review;
         let right = Styled::new(
-            Tone::Warning,
+            Role::Warning,
             if self.is_unopened(id) {
                 " not opened"
             } else {
@@ -169,20 +173,24 @@ impl ReviewScreen {
         );
         let room = width.saturating_sub(right.width() + 7);
         let left = Styled::new(
-            review.entries[id].effect.tone(),
+            review.entries[id].effect.role(),
             format!("  {:>3} ", review.symbol(id)),
         )
         .and(
-            Tone::Plain,
-            chrome::shorten_left(&address::short(&review.name(id)), room),
+            Role::Text,
+            layout::shorten_left(&address::short(&review.name(id)), room),
         )
         .and(
-            Tone::Dim,
+            Role::Dim,
             review
                 .known_as(id)
                 .map_or(String::new(), |name| format!("  {name}")),
         );
-        chrome::row(paint::line(&left, theme), paint::line(&right, theme), width)
+        layout::row(
+            themed::line(&left, theme),
+            themed::line(&right, theme),
+            width,
+        )
     }
 
     /// At most `rows` lines. The last sums up the types that have none of their own.
@@ -242,17 +250,21 @@ impl ReviewScreen {
             let names: Vec<_> = ids.iter().take(8).map(known_as).collect();
             let left = (Styled::plain("  ")
                 .then(&name)
-                .and(Tone::Plain, pad(name.width(), name_width)))
+                .and(Role::Text, pad(name.width(), name_width)))
             .then(&counts(ids))
             .and(
-                Tone::Dim,
+                Role::Dim,
                 pad(counts(ids).width(), counts_width) + &names.join(", "),
             );
             let right = match ids.iter().filter(|id| self.is_unopened(**id)).count() {
                 0 => Styled::default(),
-                unopened => Styled::new(Tone::Warning, format!(" {unopened} not opened")),
+                unopened => Styled::new(Role::Warning, format!(" {unopened} not opened")),
             };
-            chrome::row(paint::line(&left, theme), paint::line(&right, theme), width)
+            layout::row(
+                themed::line(&left, theme),
+                themed::line(&right, theme),
+                width,
+            )
         };
         types.iter().take(rows).map(line).collect()
     }

@@ -5,10 +5,10 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::dialog::{Dialog, draw_dialog};
-use super::{ReviewScreen, paint};
-use crate::app::{Context, Request, Role, chrome};
+use super::{ReviewScreen, themed};
+use crate::app::{Request, Role, ScreenContext, layout};
 use crate::review::outline::Kind;
-use crate::review::{Counts, EntryId, Styled, Tone, address};
+use crate::review::{Counts, EntryId, Styled, address};
 use crate::text::plural;
 
 pub(super) struct Choice {
@@ -136,11 +136,11 @@ impl ReviewScreen {
         frame: &mut Frame,
         area: Rect,
         choice: &Choice,
-        context: &Context,
+        context: &ScreenContext,
     ) {
         let (review, theme) = (&self.review, context.theme);
-        let width = usize::from(chrome::dialog_width(area));
-        let mut lines = paint::prose(&Styled::plain(&choice.explanation), width, theme);
+        let width = usize::from(layout::dialog_width(area));
+        let mut lines = themed::prose(&Styled::plain(&choice.explanation), width, theme);
         let room = usize::from(area.height)
             .saturating_sub(lines.len() + 6)
             .min(14);
@@ -151,30 +151,30 @@ impl ReviewScreen {
         });
         let mut rows: Vec<_> = (listed.iter())
             .map(|id| {
-                let name = chrome::shorten_left(
+                let name = layout::shorten_left(
                     &address::short(review.address(*id)),
                     width.saturating_sub(6),
                 );
                 Styled::new(
-                    review.entries[*id].effect.tone(),
+                    review.entries[*id].effect.role(),
                     format!("  {:>3} ", review.symbol(*id)),
                 )
-                .and(Tone::Plain, name)
+                .and(Role::Text, name)
             })
             .collect();
         if !rest.is_empty() {
             let counts: Counts = rest.iter().map(|id| review.entries[*id].effect).collect();
             rows.push(
-                Styled::new(Tone::Dim, format!("      and {} more: ", rest.len()))
+                Styled::new(Role::Dim, format!("      and {} more: ", rest.len()))
                     .then(&counts.spaced()),
             );
         }
-        lines.extend(rows.iter().map(|row| paint::line(row, theme)));
+        lines.extend(rows.iter().map(|row| themed::line(row, theme)));
         lines.push(Line::default());
         let closing = Styled::plain("The plan becomes ")
-            .and(Tone::Warning, "PARTIAL")
-            .and(Tone::Plain, " and is made again.");
-        lines.push(paint::line(&closing, theme));
+            .and(Role::Warning, "PARTIAL")
+            .and(Role::Text, " and is made again.");
+        lines.push(themed::line(&closing, theme));
         draw_dialog(
             frame,
             area,

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use ratatui::text::Line;
 
 use super::list::{List, Target};
-use super::{Pane, ReviewScreen, paint};
-use crate::app::{Theme, chrome};
+use super::{Pane, ReviewScreen, themed};
+use crate::app::{Theme, layout};
 use crate::review::diff::{self, Fold, Row};
 use crate::review::outline::Kind;
-use crate::review::{Effect, EntryId, Review, Styled, Tone, WhyLine, address};
+use crate::review::{Effect, EntryId, Review, Role, Styled, WhyLine, address};
 use crate::text::plural;
 
 /// Lists of objects stop here. The tree has them all.
@@ -141,7 +141,7 @@ impl ReviewScreen {
         };
         let list = &mut detail.diff;
         if !is_wide {
-            pen.say(list, &Styled::new(Tone::Strong, detail.title.to_string()));
+            pen.say(list, &Styled::new(Role::Strong, detail.title.to_string()));
         }
         match &outline.nodes[node].kind {
             Kind::Entry(id) => {
@@ -156,7 +156,7 @@ impl ReviewScreen {
                         "Index shift: it takes the values that {} has now.",
                         address::split_key(review.address(from)).1
                     );
-                    pen.say(list, &Styled::new(Tone::Warning, words));
+                    pen.say(list, &Styled::new(Role::Warning, words));
                 }
                 list.push_text(is_wide.then(Line::default));
                 pen.rows(list, &review.diff(*id, options), &detail.toggled);
@@ -166,7 +166,7 @@ impl ReviewScreen {
                     list,
                     &review
                         .headline(members[0])
-                        .and(Tone::Dim, format!(", the same for all {}", members.len())),
+                        .and(Role::Dim, format!(", the same for all {}", members.len())),
                 );
                 list.push_text([Line::default()]);
                 let mut rows = review.diff(
@@ -183,10 +183,10 @@ impl ReviewScreen {
             }
             Kind::Fold { .. } => {
                 let effect = review.entries[members[0]].effect;
-                let headline = Styled::new(effect.tone(), effect.verb().to_uppercase());
+                let headline = Styled::new(effect.role(), effect.verb().to_uppercase());
                 pen.say(
                     list,
-                    &headline.and(Tone::Plain, format!(": {}", review.gist(&members))),
+                    &headline.and(Role::Text, format!(": {}", review.gist(&members))),
                 );
                 list.push_text(is_wide.then(Line::default));
                 pen.named(list, &members);
@@ -199,7 +199,7 @@ impl ReviewScreen {
                         ..WhyLine::default()
                     };
                     pen.chain(list, &[line]);
-                    pen.say(list, &Styled::new(Tone::Dim, "The old configuration is not stored, so this is the likeliest edit and not a certain one."));
+                    pen.say(list, &Styled::new(Role::Dim, "The old configuration is not stored, so this is the likeliest edit and not a certain one."));
                     list.push_text([Line::default()]);
                 }
                 pen.say(list, &outline.nodes[node].counts.worded());
@@ -237,13 +237,13 @@ struct Pen<'a> {
 impl Pen<'_> {
     fn say(&self, list: &mut List, text: &Styled) {
         if !text.is_empty() {
-            list.push_text(paint::prose(text, self.width, self.theme));
+            list.push_text(themed::prose(text, self.width, self.theme));
         }
     }
 
     fn rows(&self, list: &mut List, rows: &[Row], toggled: &HashSet<Vec<usize>>) {
-        for paint::DiffRow { row, path, lines } in
-            paint::diff(rows, toggled, self.width, self.theme)
+        for themed::DiffRow { row, path, lines } in
+            themed::diff(rows, toggled, self.width, self.theme)
         {
             let top = &rows[path[0]];
             let owner = path
@@ -266,20 +266,20 @@ impl Pen<'_> {
     fn chain(&self, list: &mut List, lines: &[WhyLine]) {
         let mut carried = Styled::default();
         for (at, line) in lines.iter().enumerate() {
-            let lead = Styled::new(Tone::Dim, line.lead(self.width / 9));
+            let lead = Styled::new(Role::Dim, line.lead(self.width / 9));
             let place = line
                 .location
                 .as_ref()
-                .map(|location| chrome::shorten_left(&location.to_string(), self.width / 2));
+                .map(|location| layout::shorten_left(&location.to_string(), self.width / 2));
             let mut place = place.map_or(std::mem::take(&mut carried), |place| {
-                Styled::new(Tone::Source, place)
+                Styled::new(Role::Source, place)
             });
             let room = self.width.saturating_sub(lead.width());
             let has_remark = lines.get(at + 1).is_some_and(|next| next.is_remark);
             if has_remark && !line.is_remark && line.text.width() + place.width() >= room {
                 carried = std::mem::take(&mut place);
             }
-            let mut painted = paint::paragraph(
+            let mut painted = themed::paragraph(
                 &lead,
                 &line.text,
                 &Styled::default(),
@@ -295,9 +295,9 @@ impl Pen<'_> {
             let row =
                 usize::from(!place.is_empty() && painted[0].width() + place.width() >= self.width);
             painted.resize(painted.len().max(row + 1), Line::default());
-            painted[row] = chrome::row(
+            painted[row] = layout::row(
                 std::mem::take(&mut painted[row]),
-                paint::line(&place, self.theme),
+                themed::line(&place, self.theme),
                 self.width,
             );
             list.push(
@@ -314,28 +314,28 @@ impl Pen<'_> {
     /// One line each, naming the attribute where there is room.
     fn affected(&self, list: &mut List, lines: &[WhyLine]) {
         for line in lines {
-            let mut left = Styled::new(Tone::Dim, line.lead(self.width / 12));
+            let mut left = Styled::new(Role::Dim, line.lead(self.width / 12));
             let Some(id) = line.entry else {
                 self.say(list, &line.text);
                 continue;
             };
             left.push(
-                self.review.entries[id].effect.tone(),
+                self.review.entries[id].effect.role(),
                 format!("{} ", self.review.symbol(id)),
             );
             let name = address::short(self.review.address(id));
             left.push(
-                Tone::Plain,
-                chrome::shorten_left(&name, self.width.saturating_sub(left.width())),
+                Role::Text,
+                layout::shorten_left(&name, self.width.saturating_sub(left.width())),
             );
             let through = line
                 .through
                 .as_ref()
                 .filter(|name| left.width() + name.len() < self.width);
-            let right = Styled::new(Tone::Dim, through.map_or("", String::as_str));
-            let row = chrome::row(
-                paint::line(&left, self.theme),
-                paint::line(&right, self.theme),
+            let right = Styled::new(Role::Dim, through.map_or("", String::as_str));
+            let row = layout::row(
+                themed::line(&left, self.theme),
+                themed::line(&right, self.theme),
                 self.width,
             );
             list.push(
@@ -365,8 +365,8 @@ impl Pen<'_> {
         types.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
         let digits = members.len().to_string().len();
         for (name, (count, first)) in types {
-            let text = Styled::plain(format!("{count:>digits$} ")).and(Tone::Dim, name);
-            let line = chrome::truncate(paint::line(&text, self.theme), self.width);
+            let text = Styled::plain(format!("{count:>digits$} ")).and(Role::Dim, name);
+            let line = layout::truncate(themed::line(&text, self.theme), self.width);
             list.push(
                 [line],
                 Target {
@@ -380,19 +380,17 @@ impl Pen<'_> {
     fn named(&self, list: &mut List, members: &[EntryId]) {
         for &id in members.iter().take(MAX_LISTED) {
             let review = self.review;
-            let left = Styled::new(review.entries[id].effect.tone(), review.symbol(id)).and(
-                Tone::Plain,
-                format!(" {}", address::short(&review.name(id))),
-            );
+            let left = Styled::new(review.entries[id].effect.role(), review.symbol(id))
+                .and(Role::Text, format!(" {}", address::short(&review.name(id))));
             let room = self.width.saturating_sub(left.width() + 2);
             let name = review
                 .known_as(id)
                 .filter(|_| room >= 8)
                 .unwrap_or_default();
-            let right = Styled::new(Tone::Dim, name).shortened(room);
-            let line = chrome::row(
-                paint::line(&left, self.theme),
-                paint::line(&right, self.theme),
+            let right = Styled::new(Role::Dim, name).shortened(room);
+            let line = layout::row(
+                themed::line(&left, self.theme),
+                themed::line(&right, self.theme),
                 self.width,
             );
             list.push(
@@ -407,7 +405,7 @@ impl Pen<'_> {
             self.say(
                 list,
                 &Styled::new(
-                    Tone::Dim,
+                    Role::Dim,
                     format!("and {}", plural(members.len() - MAX_LISTED, "other")),
                 ),
             );

@@ -9,9 +9,9 @@ use ratatui::text::Line;
 
 use super::choice::Choice;
 use super::list::{List, Target};
-use super::{Pane, ReviewScreen, paint, panes};
-use crate::app::{Action, Context, Hint, Input, Request, Role, Theme, chrome};
-use crate::review::{Styled, Tone};
+use super::{Pane, ReviewScreen, panes, themed};
+use crate::app::{Action, Hint, Input, Request, Role, ScreenContext, Theme, layout};
+use crate::review::Styled;
 
 pub(super) enum Dialog {
     /// The text is the filter's own. Leaving puts this one back.
@@ -156,10 +156,10 @@ impl ReviewScreen {
         frame: &mut Frame,
         area: Rect,
         dialog: &mut Dialog,
-        context: &Context,
+        context: &ScreenContext,
     ) {
         let theme = context.theme;
-        let width = usize::from(chrome::dialog_width(area));
+        let width = usize::from(layout::dialog_width(area));
         if !matches!(dialog, Dialog::Filter { .. }) {
             // Takes the colour out of the panes, so that the dialog stands in front of them.
             let faded = ratatui::style::Style::reset()
@@ -177,7 +177,7 @@ impl ReviewScreen {
                 }
                 .intersection(area);
                 let mut line = answer_line(
-                    &Styled::new(Tone::Dim, " Filter (! negates): "),
+                    &Styled::new(Role::Dim, " Filter (! negates): "),
                     &self.filter.text,
                     field.width.into(),
                     theme,
@@ -193,14 +193,14 @@ impl ReviewScreen {
             Dialog::Write { path, overwrites } => {
                 let note = match overwrites {
                     true => {
-                        Styled::new(Tone::Warning, "That file exists. Enter again replaces it.")
+                        Styled::new(Role::Warning, "That file exists. Enter again replaces it.")
                     }
                     false => Styled::new(
-                        Tone::Dim,
+                        Role::Dim,
                         "A name ending in .md gets the Markdown summary. Any other gets the plan, secrets included.",
                     ),
                 };
-                let mut lines = paint::prose(&note, width, theme);
+                let mut lines = themed::prose(&note, width, theme);
                 lines.push(answer_line(&Styled::plain("File:  "), path, width, theme));
                 draw_dialog(frame, area, "Write", lines, Role::BorderFocused, theme);
             }
@@ -215,7 +215,7 @@ impl ReviewScreen {
                         },
                     );
                 }
-                let inner = chrome::dialog(
+                let inner = layout::dialog(
                     frame,
                     area,
                     "Notices",
@@ -237,8 +237,8 @@ pub(super) fn draw_dialog(
     role: Role,
     theme: &Theme,
 ) {
-    let title = paint::line(&Styled::plain(title), theme);
-    let inner = chrome::dialog(frame, area, title, lines.len() as u16, role, theme);
+    let title = themed::line(&Styled::plain(title), theme);
+    let inner = layout::dialog(frame, area, title, lines.len() as u16, role, theme);
     // On a screen too short for it all, the line that asks the question stays.
     let hidden = lines.len().saturating_sub(inner.height.into());
     let last = lines.len().saturating_sub(1);
@@ -259,7 +259,7 @@ pub(super) fn answer_line(
     theme: &Theme,
 ) -> Line<'static> {
     let typed = crate::text::tail(typed, width.saturating_sub(prompt.width() + 1));
-    let mut line = paint::line(&prompt.clone().and(Tone::Strong, typed), theme);
+    let mut line = themed::line(&prompt.clone().and(Role::Strong, typed), theme);
     line.push_span(theme.span(Role::Accent, "▏"));
     line
 }

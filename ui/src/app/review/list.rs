@@ -4,7 +4,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use crate::app::{Role, Theme, chrome};
+use crate::app::{Role, Theme, layout};
 use crate::document::Location;
 use crate::review::EntryId;
 use crate::text::plural;
@@ -149,7 +149,7 @@ impl List {
                 below => format!("↓ {}", plural(below, "more line")),
             };
             frame.render_widget(
-                chrome::truncate(theme.span(Role::Dim, words).into(), row.width.into()),
+                layout::truncate(theme.span(Role::Dim, words).into(), row.width.into()),
                 row,
             );
         }

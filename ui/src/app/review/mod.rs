@@ -7,8 +7,8 @@ mod dialog;
 mod filter;
 mod keys;
 mod list;
-mod paint;
 mod panes;
+mod themed;
 mod tree;
 mod tree_pane;
 
@@ -24,15 +24,15 @@ use self::detail::Detail;
 use self::dialog::Dialog;
 use self::filter::Filter;
 use self::tree::TreeView;
-use super::{Action, Context, Header, Hint, Input, Request, Role, Screen, Theme};
+use super::{Action, Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme};
 use crate::document::{Resource, ResourceChange};
 use crate::review::outline::Kind;
 use crate::review::trees::{self, Order, Scope};
-use crate::review::{EntryId, Review, Styled, Tone, diff};
+use crate::review::{EntryId, Review, Styled, diff};
 
 /// The run that a plan belongs to. The default suits a plan that is only being read.
 #[derive(Clone, Debug, Default)]
-pub struct Session {
+pub struct ReviewSession {
     /// The working directory's name.
     pub name: String,
     pub workspace: String,
@@ -62,7 +62,7 @@ impl Pane {
 
 pub struct ReviewScreen {
     review: Arc<Review>,
-    session: Session,
+    session: ReviewSession,
     planned_at: Instant,
     /// One for each [`Order`], all built at once so that switching takes no time.
     trees: [TreeView; 4],
@@ -87,11 +87,11 @@ pub struct ReviewScreen {
 }
 
 impl ReviewScreen {
-    pub fn new(review: Arc<Review>, session: Session) -> Self {
+    pub fn new(review: Arc<Review>, session: ReviewSession) -> Self {
         let trees = Order::ALL.map(|order| {
             let mut outline = trees::build(&review, order, Scope::Everything);
-            outline.add_choices(Styled::new(Tone::Warning, "Skipped"), &session.excludes);
-            outline.add_choices(Styled::new(Tone::Warning, "Kept alone"), &session.targets);
+            outline.add_choices(Styled::new(Role::Warning, "Skipped"), &session.excludes);
+            outline.add_choices(Styled::new(Role::Warning, "Kept alone"), &session.targets);
             TreeView::new(outline)
         });
         let mut filter = Filter::default();
@@ -118,7 +118,7 @@ impl ReviewScreen {
     }
 
     /// Shows a new plan with the same cursor, folds and filter. Changes that differ are unopened again.
-    pub fn replace_plan(&mut self, review: Arc<Review>, session: Session) {
+    pub fn replace_plan(&mut self, review: Arc<Review>, session: ReviewSession) {
         let mut old = std::mem::replace(self, Self::new(review, session));
         let revision =
             |review: &Review, id: EntryId| (review.identity(id), review.entries[id].fingerprint);
@@ -172,7 +172,7 @@ impl ReviewScreen {
 }
 
 impl Screen for ReviewScreen {
-    fn header(&self, context: &Context) -> Header {
+    fn header(&self, context: &ScreenContext) -> Header {
         let review = &self.review;
         let mut right = if context.is_wide() {
             review.counts.worded()
@@ -184,7 +184,7 @@ impl Screen for ReviewScreen {
         }
         if right.is_empty() {
             right = Styled::new(
-                Tone::Dim,
+                Role::Dim,
                 if review.has_changes() {
                     "only the state changes"
                 } else {
@@ -193,14 +193,14 @@ impl Screen for ReviewScreen {
             );
         }
         if !review.notices.is_empty() {
-            right.push(Tone::Warning, format!("  ! {}", review.notices.len()));
+            right.push(Role::Warning, format!("  ! {}", review.notices.len()));
         }
         let flag = match () {
             _ if review.is_errored() => "FAILED",
             _ if review.is_partial() => "PARTIAL",
             _ => "",
         };
-        let mut middle = paint::line(&Styled::new(Tone::Warning, flag), context.theme);
+        let mut middle = themed::line(&Styled::new(Role::Warning, flag), context.theme);
         let age = self
             .session
             .refreshed_at
@@ -216,11 +216,11 @@ impl Screen for ReviewScreen {
             badge: "REVIEW".to_owned(),
             role: Role::Accent,
             middle,
-            right: paint::line(&right, context.theme),
+            right: themed::line(&right, context.theme),
         }
     }
 
-    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &Context) {
+    fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         self.draw_panes(frame, area, context);
         if let Some(mut dialog) = self.dialog.take() {
             self.draw_dialog(frame, area, &mut dialog, context);
@@ -228,7 +228,7 @@ impl Screen for ReviewScreen {
         }
     }
 
-    fn input(&mut self, input: Input, context: &Context) -> Option<Request> {
+    fn input(&mut self, input: Input, context: &ScreenContext) -> Option<Request> {
         if input.action() != Some(Action::Reveal) && self.detail.reveal.take().is_some() {
             self.detail.invalidate();
         }
@@ -280,7 +280,7 @@ pub fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> Vec<Lin
 }
 
 fn lines(rows: &[diff::Row], width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    paint::diff(rows, &HashSet::new(), width, theme)
+    themed::diff(rows, &HashSet::new(), width, theme)
         .into_iter()
         .flat_map(|row| row.lines)
         .collect()

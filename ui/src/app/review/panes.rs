@@ -4,21 +4,21 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
-use super::{Pane, ReviewScreen, paint};
-use crate::app::{Context, Theme, chrome};
-use crate::review::{Styled, Tone};
+use super::{Pane, ReviewScreen, themed};
+use crate::app::{ScreenContext, Theme, layout};
+use crate::review::{Role, Styled};
 
 /// A frame's two borders and its padding.
 const FRAME: u16 = 4;
 
 impl ReviewScreen {
-    pub(super) fn draw_panes(&mut self, frame: &mut Frame, area: Rect, context: &Context) {
+    pub(super) fn draw_panes(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let theme = context.theme;
         self.areas = Default::default();
         let [tree, detail] = if self.zoomed {
             [area, area]
         } else {
-            chrome::split(area)
+            layout::split(area)
         };
         let shows_tree = !self.zoomed || self.focus == Pane::Tree;
         let shows_detail = !self.zoomed || !shows_tree;
@@ -33,7 +33,7 @@ impl ReviewScreen {
         if is_wide {
             self.draw_detail_column(frame, detail, theme);
         } else if shows_detail {
-            let tabs = chrome::tabs(&["Diff", "Why", "Affects"], self.tab as usize - 1, theme);
+            let tabs = layout::tabs(&["Diff", "Why", "Affects"], self.tab as usize - 1, theme);
             self.draw_list(frame, detail, self.tab, tabs, theme);
         }
     }
@@ -41,24 +41,24 @@ impl ReviewScreen {
     fn draw_tree_column(&mut self, frame: &mut Frame, area: Rect, is_wide: bool, theme: &Theme) {
         let width = usize::from(area.width.saturating_sub(FRAME));
         let mut notices = self.notice_lines(width, theme);
-        let title = paint::line(&self.tree_title(), theme);
+        let title = themed::line(&self.tree_title(), theme);
         let focused = self.focus == Pane::Tree;
         if is_wide && !notices.is_empty() {
             let height = (notices.len() as u16).min(area.height / 3);
             let [tree, below] =
-                chrome::stack(area, [Constraint::Fill(1), Constraint::Length(height + 2)]);
-            let inner = chrome::pane(frame, tree, title, focused, theme);
+                layout::stack(area, [Constraint::Fill(1), Constraint::Length(height + 2)]);
+            let inner = layout::pane(frame, tree, title, focused, theme);
             self.draw_tree(frame, inner, theme);
             let title = if self.review.notices.len() == 1 {
                 "Notice"
             } else {
                 "Notices"
             };
-            let inner = chrome::pane(frame, below, title, false, theme);
+            let inner = layout::pane(frame, below, title, false, theme);
             return draw_notices(frame, inner, &mut notices);
         }
         // With no pane of their own, notices take the rows that the tree leaves, and at least one.
-        let inner = chrome::pane(frame, area, title, focused, theme);
+        let inner = layout::pane(frame, area, title, focused, theme);
         let least = usize::from(!notices.is_empty());
         self.tree_mut()
             .fit(usize::from(inner.height).saturating_sub(least));
@@ -80,9 +80,9 @@ impl ReviewScreen {
     fn tree_title(&self) -> Styled {
         let mut title = Styled::plain(format!("Changes by {}", self.order.name()));
         match self.filter.describe() {
-            Some(filter) => title.push(Tone::Warning, format!(" · {filter}")),
+            Some(filter) => title.push(Role::Warning, format!(" · {filter}")),
             None => title.push(
-                Tone::Dim,
+                Role::Dim,
                 format!(
                     " · {} of {} opened",
                     self.opened_count,
@@ -120,7 +120,7 @@ impl ReviewScreen {
 
         let width = usize::from(area.width).saturating_sub(6);
         let titles = [
-            chrome::shorten_left(&self.detail.title.to_string(), width),
+            layout::shorten_left(&self.detail.title.to_string(), width),
             self.detail
                 .attribute
                 .as_ref()
@@ -143,7 +143,7 @@ impl ReviewScreen {
                     frame,
                     area,
                     pane,
-                    paint::line(&Styled::plain(title), theme),
+                    themed::line(&Styled::plain(title), theme),
                     theme,
                 );
                 y += height as u16;
@@ -153,7 +153,7 @@ impl ReviewScreen {
 
     fn draw_list(&mut self, frame: &mut Frame, area: Rect, pane: Pane, title: Line, theme: &Theme) {
         let focused = self.focus == pane;
-        let inner = chrome::pane(frame, area, title, focused, theme);
+        let inner = layout::pane(frame, area, title, focused, theme);
         self.areas[pane as usize] = inner;
         let list = self.detail.list(pane);
         if list.is_empty() && pane != Pane::Diff {
@@ -162,7 +162,7 @@ impl ReviewScreen {
             } else {
                 "No other change follows from this."
             };
-            frame.render_widget(paint::line(&Styled::new(Tone::Dim, words), theme), inner);
+            frame.render_widget(themed::line(&Styled::new(Role::Dim, words), theme), inner);
         }
         list.draw(frame, inner, focused, theme);
     }
@@ -171,9 +171,9 @@ impl ReviewScreen {
 /// Its first words, up to a colon, say what kind of notice it is.
 pub(super) fn notice_lines(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let (kind, rest) = text.split_at(text.find(':').map_or(0, |colon| colon + 1));
-    let text = Styled::new(Tone::Warning, kind).and(Tone::Plain, rest);
-    paint::paragraph(
-        &Styled::new(Tone::Warning, "! "),
+    let text = Styled::new(Role::Warning, kind).and(Role::Text, rest);
+    themed::paragraph(
+        &Styled::new(Role::Warning, "! "),
         &text,
         &Styled::default(),
         width,
@@ -185,7 +185,7 @@ fn draw_notices(frame: &mut Frame, area: Rect, lines: &mut [Line<'static>]) {
     let shown = usize::from(area.height).min(lines.len());
     if shown > 0 && shown < lines.len() {
         let last = std::mem::take(&mut lines[shown - 1]);
-        lines[shown - 1] = chrome::row(last, "…".into(), area.width.into());
+        lines[shown - 1] = layout::row(last, "…".into(), area.width.into());
     }
     for (line, row) in lines.iter().zip(area.rows()) {
         frame.render_widget(line, row);

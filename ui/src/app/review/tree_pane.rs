@@ -6,10 +6,10 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Text};
 use tui_tree_widget::{Tree, TreeItem, TreeState};
 
-use super::{Pane, ReviewScreen, paint};
-use crate::app::{Role, Theme, chrome};
+use super::{Pane, ReviewScreen, themed};
+use crate::app::{Role, Theme, layout};
 use crate::review::outline::Kind;
-use crate::review::{Counts, Effect, EntryId, Styled, Tone, address};
+use crate::review::{Counts, Effect, EntryId, Styled, address};
 use crate::text::{self, plural};
 
 /// The unopened mark and the cursor, each with a space.
@@ -164,7 +164,7 @@ impl ReviewScreen {
             Kind::Group(label, _) => (
                 label.clone(),
                 Styled::new(
-                    Tone::Dim,
+                    Role::Dim,
                     tree.outline
                         .subtree(node)
                         .filter(|at| !tree.has_children(*at))
@@ -175,34 +175,38 @@ impl ReviewScreen {
             Kind::Fold { .. } => {
                 let members = tree.outline.members(node);
                 let effect = review.entries[members[0]].effect;
-                let left = Styled::new(effect.tone(), format!("{} ", review.symbol(members[0])))
-                    .and(Tone::Strong, format!("{} × ", members.len()))
-                    .and(Tone::Plain, review.gist(&members));
+                let left = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
+                    .and(Role::Strong, format!("{} × ", members.len()))
+                    .and(Role::Text, review.gist(&members));
                 (left, then(counts.without(effect, members.len())))
             }
             Kind::Outputs => {
                 let names: Vec<_> = review.changed_outputs().take(8).collect();
-                let left = Styled::new(Tone::Strong, "Outputs")
-                    .and(Tone::Dim, format!("  {}", names.join(", ")));
+                let left = Styled::new(Role::Strong, "Outputs")
+                    .and(Role::Dim, format!("  {}", names.join(", ")));
                 (
                     left,
-                    Styled::new(Tone::Dim, review.changed_outputs().count().to_string()),
+                    Styled::new(Role::Dim, review.changed_outputs().count().to_string()),
                 )
             }
             Kind::Choice(chosen) => (
-                Styled::new(Tone::Dim, address::short(chosen)),
+                Styled::new(Role::Dim, address::short(chosen)),
                 Styled::default(),
             ),
         };
-        chrome::row(paint::line(&left, theme), paint::line(&right, theme), width)
+        layout::row(
+            themed::line(&left, theme),
+            themed::line(&right, theme),
+            width,
+        )
     }
 
     /// The name and key always stay, and so do the counts of what a fold hides. A remark gives way.
     fn entry_label(&self, node: usize, id: EntryId, width: usize, theme: &Theme) -> Line<'static> {
         let (review, tree) = (&self.review, self.tree());
         let effect = review.entries[id].effect;
-        let symbol = Styled::new(effect.tone(), review.symbol(id)).and(
-            Tone::Plain,
+        let symbol = Styled::new(effect.role(), review.symbol(id)).and(
+            Role::Text,
             if effect == Effect::Unchanged { "" } else { " " },
         );
         let (modules, local) = address::split_modules(review.address(id));
@@ -216,11 +220,11 @@ impl ReviewScreen {
             right = then(tree.outline.nodes[node].counts.without(effect, 1));
         }
         let needed = symbol.width() + text::width(&local) + 1;
-        let is_warning = remark.parts().any(|(tone, _)| tone != Tone::Dim);
+        let is_warning = remark.parts().any(|(role, _)| role != Role::Dim);
         let wanted = needed + if is_warning { 0 } else { text::width(&prefix) };
         if !right.is_empty() {
             remark = if is_warning {
-                remark.and(Tone::Dim, ", ")
+                remark.and(Role::Dim, ", ")
             } else {
                 Styled::default()
             };
@@ -230,26 +234,26 @@ impl ReviewScreen {
         }
         let room =
             width.saturating_sub(symbol.width() + right.width() + usize::from(!right.is_empty()));
-        let tone = if effect == Effect::Unchanged {
-            Tone::Dim
+        let role = if effect == Effect::Unchanged {
+            Role::Dim
         } else {
-            Tone::Plain
+            Role::Text
         };
         let name = match room.checked_sub(text::width(&local)) {
-            Some(0) => Styled::new(tone, &local),
+            Some(0) => Styled::new(role, &local),
             Some(spare) if spare < text::width(&prefix).min(8) => {
-                Styled::new(Tone::Dim, "…").and(tone, &local)
+                Styled::new(Role::Dim, "…").and(role, &local)
             }
             Some(spare) => {
-                Styled::new(Tone::Dim, chrome::shorten_left(&prefix, spare)).and(tone, &local)
+                Styled::new(Role::Dim, layout::shorten_left(&prefix, spare)).and(role, &local)
             }
-            None => Styled::new(tone, chrome::shorten_left(&local, room)),
+            None => Styled::new(role, layout::shorten_left(&local, room)),
         };
-        let mut left = paint::line(&symbol.then(&name), theme);
+        let mut left = themed::line(&symbol.then(&name), theme);
         if let Some(name) = left.spans.last_mut().filter(|_| tree.is_match(node)) {
             name.style = name.style.patch(theme.style(Role::Strong));
         }
-        chrome::row(left, paint::line(&right, theme), width)
+        layout::row(left, themed::line(&right, theme), width)
     }
 
     /// What is out of sight, with its counts.
@@ -287,7 +291,7 @@ impl ReviewScreen {
             parts
                 .iter()
                 .fold(Styled::default(), |line, (words, counts)| {
-                    line.and(Tone::Dim, format!("   {words} "))
+                    line.and(Role::Dim, format!("   {words} "))
                         .then(&show(counts))
                 })
         };
@@ -301,14 +305,14 @@ impl ReviewScreen {
                     .compact()
             });
         }
-        chrome::truncate(paint::line(&line, theme), width)
+        layout::truncate(themed::line(&line, theme), width)
     }
 }
 
 fn then(counts: Counts) -> Styled {
     match counts.planned() {
         0 => Styled::default(),
-        _ => Styled::new(Tone::Dim, "then ").then(&counts.compact()),
+        _ => Styled::new(Role::Dim, "then ").then(&counts.compact()),
     }
 }
 

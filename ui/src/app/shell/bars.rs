@@ -4,7 +4,7 @@ use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 
 use super::Shell;
-use crate::app::{Action, Context, Header, Hint, Role, chrome};
+use crate::app::{Action, Header, Hint, Role, ScreenContext, layout};
 
 use crate::text::{escape, plural, shorten};
 
@@ -15,7 +15,7 @@ pub(super) fn header(
     shell: &Shell,
     header: Header,
     warnings: usize,
-    context: &Context,
+    context: &ScreenContext,
 ) -> Line<'static> {
     let (theme, width) = (context.theme, usize::from(context.width) - 1);
     let mut style = theme.style(header.role).add_modifier(Modifier::BOLD);
@@ -52,10 +52,10 @@ pub(super) fn header(
     }
     left.push_span("  ");
     left.spans.extend(header.middle.spans);
-    chrome::row(left, header.right, width)
+    layout::row(left, header.right, width)
 }
 
-pub(super) fn footer(hints: &[Hint], offers_help: bool, context: &Context) -> Line<'static> {
+pub(super) fn footer(hints: &[Hint], offers_help: bool, context: &ScreenContext) -> Line<'static> {
     let (theme, width) = (context.theme, usize::from(context.width) - 1);
     let spans = |hint: &Hint| {
         let key = context.keymap.keys(hint.action).next()?;
@@ -81,14 +81,14 @@ pub(super) fn footer(hints: &[Hint], offers_help: bool, context: &Context) -> Li
             .rposition(|hint| !matches!(hint.action, Action::Approve | Action::Quit));
         match spare {
             Some(spare) if left.width() + right.width() >= width => shown.remove(spare),
-            _ => return chrome::row(left, right, width),
+            _ => return layout::row(left, right, width),
         };
     }
 }
 
-pub(super) fn notice(notice: &str, context: &Context) -> Line<'static> {
+pub(super) fn notice(notice: &str, context: &ScreenContext) -> Line<'static> {
     let line = context
         .theme
         .span(Role::Warning, format!(" {}", escape(notice)));
-    chrome::truncate(line.into(), context.width.into())
+    layout::truncate(line.into(), context.width.into())
 }

@@ -11,8 +11,8 @@ use ratatui::layout::{Constraint, Layout};
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Wrap};
 
-use super::{Action, Context, Input, Request, Role, Screen, Settings};
-use crate::progress::Run;
+use super::{Action, Input, Request, Role, Screen, ScreenContext, Settings};
+use crate::progress::RunProgress;
 use overlay::Overlay;
 
 /// The smallest terminal that the screens are drawn in, as columns and rows.
@@ -43,8 +43,8 @@ impl Shell {
         }
     }
 
-    fn context(&self, now: Instant) -> Context<'_> {
-        Context {
+    fn context(&self, now: Instant) -> ScreenContext<'_> {
+        ScreenContext {
             theme: &self.settings.theme,
             keymap: &self.settings.keymap,
             now,
@@ -70,7 +70,7 @@ impl Shell {
         &mut self,
         frame: &mut Frame,
         screen: &mut dyn Screen,
-        run: Option<&Run>,
+        run: Option<&RunProgress>,
         now: Instant,
     ) {
         let area = frame.area();

@@ -5,9 +5,9 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Paragraph};
 
-use crate::app::listing::words::log_line;
-use crate::app::{Action, Context, Hint, Input, Role, Screen, chrome};
-use crate::progress::Run;
+use crate::app::labels::log_line;
+use crate::app::{Action, Hint, Input, Role, Screen, ScreenContext, layout};
+use crate::progress::RunProgress;
 
 pub(super) enum Overlay {
     Help {
@@ -82,29 +82,29 @@ impl Overlay {
         frame: &mut Frame,
         area: Rect,
         screen: &dyn Screen,
-        run: Option<&Run>,
-        context: &Context,
+        run: Option<&RunProgress>,
+        context: &ScreenContext,
     ) {
-        let width = usize::from(chrome::dialog_width(area));
+        let width = usize::from(layout::dialog_width(area));
         let (title, lines, scroll) = match self {
             Self::Log { from_end } => return draw_log(frame, area, from_end, run, context),
             Self::Help { scroll } => ("Keys", help(screen, width, context), scroll),
             Self::Note { title, lines } => {
                 let lines = lines
                     .iter()
-                    .flat_map(|line| chrome::wrap(line.clone(), width));
+                    .flat_map(|line| layout::wrap(line.clone(), width));
                 (*title, lines.collect(), &mut 0)
             }
         };
         let rows = u16::try_from(lines.len()).unwrap_or(u16::MAX);
-        let inner = chrome::dialog(frame, area, title, rows, Role::Accent, context.theme);
+        let inner = layout::dialog(frame, area, title, rows, Role::Accent, context.theme);
         *scroll = (*scroll).min(lines.len().saturating_sub(inner.height.into()));
         frame.render_widget(Paragraph::new(lines).scroll((*scroll as u16, 0)), inner);
     }
 }
 
 /// Every key that works now, in two columns.
-fn help(screen: &dyn Screen, width: usize, context: &Context) -> Vec<Line<'static>> {
+fn help(screen: &dyn Screen, width: usize, context: &ScreenContext) -> Vec<Line<'static>> {
     let mut hints = screen.hints();
     for (action, label) in EVERYWHERE {
         if !hints.iter().any(|hint| hint.action == *action) {
@@ -128,7 +128,7 @@ fn help(screen: &dyn Screen, width: usize, context: &Context) -> Vec<Line<'stati
     }
     let (left, right) = cells.split_at(cells.len().div_ceil(2));
     let row = |(index, left): (usize, &Line<'static>)| {
-        let mut line = chrome::row(left.clone(), Line::default(), width / 2);
+        let mut line = layout::row(left.clone(), Line::default(), width / 2);
         line.spans
             .extend(right.get(index).cloned().unwrap_or_default().spans);
         line
@@ -140,18 +140,18 @@ fn draw_log(
     frame: &mut Frame,
     area: Rect,
     from_end: &mut usize,
-    run: Option<&Run>,
-    context: &Context,
+    run: Option<&RunProgress>,
+    context: &ScreenContext,
 ) {
     let theme = context.theme;
     frame.render_widget(Clear, area);
     frame.buffer_mut().set_style(area, theme.style(Role::Text));
-    let inner = chrome::pane(frame, area, "Log", true, theme);
+    let inner = layout::pane(frame, area, "Log", true, theme);
     let Some(log) = run.map(|run| &run.log).filter(|log| !log.is_empty()) else {
         return frame.render_widget(theme.span(Role::Dim, "Nothing has been logged."), inner);
     };
     let (width, height) = (usize::from(inner.width), usize::from(inner.height));
-    let wrapped = |index: usize| chrome::wrap(log_line(&log[index], true, theme), width);
+    let wrapped = |index: usize| layout::wrap(log_line(&log[index], true, theme), width);
     let mut room = height;
     let first_page = (0..log.len()).take_while(|index| {
         room.checked_sub(wrapped(*index).len())

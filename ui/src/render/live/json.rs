@@ -12,8 +12,8 @@ use serde_json::value::RawValue;
 use crate::document::{Action, Diagnostic, Importing, Json, Severity};
 use crate::progress::log::{ACTIONS, VERBS};
 use crate::progress::{
-    Address, Change, End, Event, Id, Planned, Run, Stage, Tally, Timed, Verb, Work, between,
-    duration,
+    Address, Change, Event, Id, Planned, ProvisionerStage, RunProgress, StepResult, Tally, Timed,
+    Verb, Work, between, duration,
 };
 
 /// The version of the log's format that we write.
@@ -31,7 +31,7 @@ pub enum LogScope {
 }
 
 pub struct JsonLog<W> {
-    pub telling: LogScope,
+    pub scope: LogScope,
     out: W,
     at: SystemTime,
     last_tick: SystemTime,
@@ -157,7 +157,7 @@ impl<W: Write> JsonLog<W> {
     pub fn new(out: W) -> Self {
         let now = SystemTime::now();
         Self {
-            telling: LogScope::Everything,
+            scope: LogScope::Everything,
             out,
             at: now,
             last_tick: now,
@@ -173,7 +173,7 @@ impl<W: Write> JsonLog<W> {
         self.close("version")
     }
 
-    pub fn event(&mut self, Timed { at, event }: &Timed, run: &Run) -> io::Result<()> {
+    pub fn event(&mut self, Timed { at, event }: &Timed, run: &RunProgress) -> io::Result<()> {
         self.at = *at;
         match event {
             Event::LockWait(holder) => {
@@ -187,7 +187,7 @@ impl<W: Write> JsonLog<W> {
             Event::Ended { work, id, end } => {
                 let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
                 let (moment, id) = match end {
-                    End::Done => (
+                    StepResult::Done => (
                         "complete",
                         id.as_ref().filter(|_| work.verb != Verb::Destroy),
                     ),
@@ -209,7 +209,7 @@ impl<W: Write> JsonLog<W> {
     }
 
     /// Reports each call that has passed another ten seconds since the last tick.
-    pub fn tick(&mut self, run: &Run) -> io::Result<()> {
+    pub fn tick(&mut self, run: &RunProgress) -> io::Result<()> {
         self.at = run.now;
         let before = std::mem::replace(&mut self.last_tick, run.now);
         for call in run
@@ -229,22 +229,22 @@ impl<W: Write> JsonLog<W> {
     }
 
     /// The summary and outputs of an apply that succeeded.
-    pub fn applied(&mut self, run: &Run) -> io::Result<()> {
-        let Some((ending, account)) = run.ending.as_ref().filter(|(it, _)| it.succeeded) else {
+    pub fn applied(&mut self, run: &RunProgress) -> io::Result<()> {
+        let Some((result, summary)) = run.finished.as_ref().filter(|(it, _)| it.succeeded) else {
             return Ok(());
         };
-        let operation = if ending.destroy { "destroy" } else { "apply" };
-        if self.telling != LogScope::Refresh {
+        let operation = if result.destroy { "destroy" } else { "apply" };
+        if self.scope != LogScope::Refresh {
             self.summary(
-                account.tally,
+                summary.tally,
                 operation,
-                &account.tally.complete(ending.destroy),
+                &summary.tally.complete(result.destroy),
             )?;
         }
-        if ending.destroy {
+        if result.destroy {
             return Ok(());
         }
-        let outputs = ending.outputs.iter().map(|(name, output)| {
+        let outputs = result.outputs.iter().map(|(name, output)| {
             let value = output.value.as_ref().filter(|_| !output.sensitive);
             let value_type = Some(&output.value_type);
             (
@@ -299,12 +299,17 @@ impl<W: Write> JsonLog<W> {
         self.close(format_args!("{family}_{moment}"))
     }
 
-    fn provisioner(&mut self, address: &Address, name: &str, stage: &Stage) -> io::Result<()> {
+    fn provisioner(
+        &mut self,
+        address: &Address,
+        name: &str,
+        stage: &ProvisionerStage,
+    ) -> io::Result<()> {
         let (moment, text, output) = match stage {
-            Stage::Started => ("start", "started", None),
-            Stage::Output(line) => ("progress", line.as_str(), Some(line.as_str())),
-            Stage::Done => ("complete", "finished", None),
-            Stage::Failed => ("errored", "failed", None),
+            ProvisionerStage::Started => ("start", "started", None),
+            ProvisionerStage::Output(line) => ("progress", line.as_str(), Some(line.as_str())),
+            ProvisionerStage::Done => ("complete", "finished", None),
+            ProvisionerStage::Failed => ("errored", "failed", None),
         };
         self.open("info", format_args!("{address}: ({name}): {text}"))?;
         self.field(
@@ -332,7 +337,7 @@ impl<W: Write> JsonLog<W> {
         for change in &planned.drift {
             self.change("resource_drift", "Changed outside:", change)?;
         }
-        let is_whole = self.telling == LogScope::Everything;
+        let is_whole = self.scope == LogScope::Everything;
         for change in planned
             .changes
             .iter()

@@ -1,10 +1,10 @@
 //! A run as append-only lines, for pipelines and scrollbacks.
 //!
-//! Each writer sees an event just before it is folded into the [`crate::progress::Run`].
+//! Each writer sees an event just before it is folded into the [`crate::progress::RunProgress`].
 
-pub mod closing;
 mod json;
 mod plain;
+pub mod summary;
 
 pub use json::{JsonLog, LogScope};
 pub use plain::{Plain, PlainOptions};

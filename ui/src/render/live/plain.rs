@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
-use super::closing;
+use super::summary;
 use crate::document::{Diagnostic, Severity};
 use crate::progress::{
-    Activity, End, Event, Id, Run, Stage, Timed, Verb, Work, between, duration, rough_duration,
+    Activity, Event, Id, ProvisionerStage, RunProgress, StepResult, Timed, Verb, Work, between,
+    duration, rough_duration,
 };
 use crate::render::diagnostic;
 use crate::text::{escape, plural};
@@ -49,7 +50,7 @@ impl<W: Write, E: Write> Plain<W, E> {
         }
     }
 
-    pub fn event(&mut self, Timed { at, event }: &Timed, run: &Run) -> io::Result<()> {
+    pub fn event(&mut self, Timed { at, event }: &Timed, run: &RunProgress) -> io::Result<()> {
         match event {
             Event::LockWait(holder) if run.lock_wait.as_ref() != Some(holder) => {
                 writeln!(self.out, "Waiting for the state lock: {}", escape(holder))
@@ -58,9 +59,9 @@ impl<W: Write, E: Write> Plain<W, E> {
             Event::Ended { work, id, end } if self.tells_of(work, run) => {
                 let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
                 let result = match end {
-                    End::Done => "complete",
-                    End::Failed | End::Rejected | End::Tainted => "failed",
-                    End::InDoubt => "got no reply",
+                    StepResult::Done => "complete",
+                    StepResult::Failed | StepResult::Rejected | StepResult::Tainted => "failed",
+                    StepResult::InDoubt => "got no reply",
                 };
                 let text = format_args!("{} {result} after {}", work.verb.noun(), duration(took));
                 self.line(work, text, id)
@@ -68,7 +69,7 @@ impl<W: Write, E: Write> Plain<W, E> {
             Event::Provisioner {
                 address,
                 name,
-                stage: Stage::Output(line),
+                stage: ProvisionerStage::Output(line),
             } => {
                 writeln!(
                     self.out,
@@ -121,12 +122,12 @@ impl<W: Write, E: Write> Plain<W, E> {
     }
 
     /// Planning is quiet, unless every call is asked for.
-    fn tells_of(&self, work: &Work, run: &Run) -> bool {
+    fn tells_of(&self, work: &Work, run: &RunProgress) -> bool {
         let is_change = !matches!(work.verb, Verb::Open | Verb::Renew | Verb::Close);
         self.options.verbose || (run.apply.is_some() && is_change)
     }
 
-    pub fn tick(&mut self, run: &Run) -> io::Result<()> {
+    pub fn tick(&mut self, run: &RunProgress) -> io::Result<()> {
         let before = std::mem::replace(&mut self.last_tick, run.now);
         if !run.is_under_way() {
             return Ok(());
@@ -149,7 +150,7 @@ impl<W: Write, E: Write> Plain<W, E> {
     pub fn warn(&mut self) -> io::Result<()> {
         let warnings = std::mem::take(&mut self.warnings);
         self.out
-            .write_all(closing::warnings(&warnings, self.options).as_bytes())
+            .write_all(summary::warnings(&warnings, self.options).as_bytes())
     }
 
     pub fn text(&mut self, text: &str) -> io::Result<()> {
@@ -176,7 +177,7 @@ impl<W: Write, E: Write> Plain<W, E> {
     }
 }
 
-fn progress(run: &Run) -> String {
+fn progress(run: &RunProgress) -> String {
     let elapsed = duration(run.elapsed());
     let mut line = match (&run.apply, &run.lock_wait) {
         (_, Some(_)) => format!("Still waiting for the state lock after {elapsed}."),

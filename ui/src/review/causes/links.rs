@@ -36,7 +36,7 @@ impl<'a> Finder<'a> {
             reached: HashMap::new(),
         };
         let reads_resources = review
-            .insight
+            .extension
             .hops
             .iter()
             .any(|hop| hop.kind == HopKind::Resource);
@@ -84,7 +84,7 @@ impl<'a> Finder<'a> {
         if let Some((name @ ("replace_triggered_by" | "depends_on"), trace)) = review.meta_trace(id)
         {
             for hop in self.resource_hops(trace, false) {
-                let read = &review.insight.hops[hop];
+                let read = &review.extension.hops[hop];
                 let sources = self.instances(id, read, |_| true).into_iter();
                 links.extend(
                     sources.map(|source| link(name, source, read.attribute.clone(), Some(hop))),
@@ -108,7 +108,7 @@ impl<'a> Finder<'a> {
     }
 
     fn resource_hops(&mut self, trace: usize, unknown: bool) -> Vec<usize> {
-        let hops = &self.review.insight.hops;
+        let hops = &self.review.extension.hops;
         let reached = self.reached.entry((trace, unknown)).or_insert_with(|| {
             let mut reached = upstream(self.review, trace, |hop| !(unknown && hops[hop].known));
             reached.retain(|hop| {
@@ -141,7 +141,7 @@ impl<'a> Finder<'a> {
                     return is_identifier.then_some((*source, held, None));
                 };
                 let names = |hop: &&usize| {
-                    let hop = &review.insight.hops[**hop];
+                    let hop = &review.extension.hops[**hop];
                     self.sources[&*hop.subject].binary_search(source).is_ok()
                         && hop.attribute.as_ref().is_none_or(|read| *read == held.name)
                 };
@@ -168,7 +168,7 @@ impl<'a> Finder<'a> {
         links: &mut Vec<Link>,
     ) {
         for &hop in hops {
-            let read = &self.review.insight.hops[hop];
+            let read = &self.review.extension.hops[hop];
             for source in self.instances(id, read, |source| self.explains(source, read, attribute))
             {
                 if !links

@@ -15,62 +15,15 @@ use std::collections::HashMap;
 pub(super) use foreign::Configuration;
 pub use why::WhyLine;
 
-use super::{Effect, EntryId, Review, Styled, Tone, address};
+use super::{Cause, Effect, EntryId, Link, Review, Role, Root, Styled, address};
 use crate::document::{Action, HopKind, Location};
-
-/// An attribute of one change follows from another change.
-#[derive(Clone, Debug)]
-pub struct Link {
-    pub attribute: String,
-    pub source: EntryId,
-    /// The attribute of the source that is read.
-    pub read: Option<String>,
-    /// The hop that names the source. Without one, the link is a guess from matching values.
-    hop: Option<usize>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Cause {
-    /// The change that this one is listed under.
-    pub parent: Option<EntryId>,
-    /// Where its cascade starts.
-    pub root: Root,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Root {
-    /// A variable or local that was probably edited, by the index of one of its hops.
-    Value(usize),
-    Edited,
-    Added,
-    Removed,
-    Destroying,
-    Requested,
-    Unfinished,
-    StateOnly,
-    Drift,
-    #[default]
-    Untraced,
-}
 
 /// The arguments that decide which instances exist, or when they are replaced or read.
 const META_ARGUMENTS: [&str; 4] = ["count", "for_each", "replace_triggered_by", "depends_on"];
 
-#[derive(Default)]
-pub(super) struct Provenance {
-    /// By resource and attribute.
-    traces: HashMap<String, Vec<(String, usize)>>,
-    /// How strongly the whole plan points at each value, by its canonical hop.
-    votes: HashMap<usize, u32>,
-    /// For each hop, the first that names the same declaration in any module instance.
-    canonical: Vec<usize>,
-    /// For each entry, the entries that follow from it.
-    followers: Vec<Vec<EntryId>>,
-}
-
 pub(super) fn assign(review: &mut Review) {
     secrets::hide(review);
-    let hops = &mut review.insight.hops;
+    let hops = &mut review.extension.hops;
     for (at, hop) in hops.iter_mut().enumerate() {
         hop.from.retain(|from| *from < at);
     }
@@ -79,8 +32,8 @@ pub(super) fn assign(review: &mut Review) {
     let canonical =
         canonical.map(|(at, hop)| *first.entry((&hop.subject, &hop.location)).or_insert(at));
     review.provenance.canonical = canonical.collect();
-    for trace in std::mem::take(&mut review.insight.traces) {
-        if trace.hop < review.insight.hops.len() {
+    for trace in std::mem::take(&mut review.extension.traces) {
+        if trace.hop < review.extension.hops.len() {
             let traces = review.provenance.traces.entry(trace.address).or_default();
             traces.push((trace.attribute, trace.hop));
         }
@@ -258,14 +211,14 @@ impl Review {
     pub fn root_label(&self, root: Root) -> Styled {
         let words = match root {
             Root::Value(hop) => {
-                let subject = &self.insight.hops[hop].subject;
-                return Styled::new(Tone::Strong, subject).and(Tone::Dim, " (inferred)");
+                let subject = &self.extension.hops[hop].subject;
+                return Styled::new(Role::Strong, subject).and(Role::Dim, " (inferred)");
             }
             Root::Edited => {
-                return Styled::new(Tone::Strong, "Configuration edited")
-                    .and(Tone::Dim, " (inferred)");
+                return Styled::new(Role::Strong, "Configuration edited")
+                    .and(Role::Dim, " (inferred)");
             }
-            Root::Drift => return Styled::new(Tone::Drift, "Changed outside"),
+            Root::Drift => return Styled::new(Role::Drift, "Changed outside"),
             Root::Added => "New in the configuration",
             Root::Removed => "No longer in the configuration",
             Root::Destroying => "Asked to destroy",
@@ -274,13 +227,13 @@ impl Review {
             Root::StateOnly => "Only the state changes",
             Root::Untraced => "Cause not traced",
         };
-        Styled::new(Tone::Strong, words)
+        Styled::new(Role::Strong, words)
     }
 
     /// The value that was probably edited, as `var.x = 1`, and where it is set.
     pub fn root_value(&self, root: Root) -> Option<(Styled, Option<&Location>)> {
         let Root::Value(hop) = root else { return None };
-        let hop = &self.insight.hops[hop];
+        let hop = &self.extension.hops[hop];
         Some((why::definition(hop), hop.location.as_ref()))
     }
 
@@ -293,7 +246,7 @@ impl Review {
         let link = links.next().filter(|_| links.next().is_none())?;
         let is_guess = link
             .hop
-            .is_none_or(|hop| self.insight.hops[hop].kind != HopKind::Resource);
+            .is_none_or(|hop| self.extension.hops[hop].kind != HopKind::Resource);
         let lead = if is_guess { "probably from" } else { "from" };
         Some(format!("{lead} {}", self.read_through(id, link)))
     }
@@ -321,7 +274,7 @@ fn upstream(review: &Review, start: usize, follow: impl Fn(usize) -> bool) -> Ve
     let mut seen = std::collections::HashSet::from([start]);
     let mut next = 0;
     while let Some(&at) = found.get(next) {
-        let from = review.insight.hops[at].from.iter();
+        let from = review.extension.hops[at].from.iter();
         found.extend(from.filter(|from| follow(**from) && seen.insert(**from)));
         next += 1;
     }

@@ -101,7 +101,7 @@ fn investigate(review: &Review, id: EntryId) -> Vec<Vec<Suspect>> {
     let mut own: Vec<_> = own
         .filter_map(|a| Some((review.trace(id, &a.name)?, a)))
         .collect();
-    let from_provider = |trace: usize| review.insight.hops[trace].kind == HopKind::Provider;
+    let from_provider = |trace: usize| review.extension.hops[trace].kind == HopKind::Provider;
     if entry.notable().count()
         > own
             .iter()
@@ -121,7 +121,7 @@ pub(super) fn suspects(
     trace: usize,
     attribute: Option<&Attribute>,
 ) -> Vec<Suspect> {
-    let hops = &review.insight.hops;
+    let hops = &review.extension.hops;
     let none = Words::default();
     let words = attribute.map_or(&none, |attribute| &attribute.words);
     let mut found = Vec::new();
@@ -219,7 +219,7 @@ pub(super) fn culprits(
     suspects: &[Suspect],
     votes: &HashMap<usize, u32>,
 ) -> Vec<usize> {
-    let is_input = |suspect: &Suspect| review.insight.hops[suspect.hop].kind == HopKind::Input;
+    let is_input = |suspect: &Suspect| review.extension.hops[suspect.hop].kind == HopKind::Input;
     let mut ranked = suspects.to_vec();
     ranked.sort_by_key(|suspect| {
         Reverse((
@@ -238,7 +238,7 @@ pub(super) fn culprits(
 }
 
 fn roots_of(review: &Review, suspects: &[Suspect], votes: &HashMap<usize, u32>) -> Vec<Root> {
-    let root = |hop: usize| match review.insight.hops[hop].kind {
+    let root = |hop: usize| match review.extension.hops[hop].kind {
         HopKind::Argument => Root::Edited,
         _ => Root::Value(review.provenance.canonical[hop]),
     };

@@ -25,8 +25,8 @@ pub(super) fn hide(review: &mut Review) {
             sensitive.extend((mask == "true").then_some((address, None)));
         }
     }
-    let hops = &mut review.insight.hops;
-    let feeds_secret = review.insight.traces.iter().filter(|trace| {
+    let hops = &mut review.extension.hops;
+    let feeds_secret = review.extension.traces.iter().filter(|trace| {
         let names = [None, Some(trace.attribute.as_str().into())];
         names
             .into_iter()

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Link, origin, upstream};
 use crate::document::{Hop, HopKind, Location};
 use crate::review::diff::{Detail, Options};
-use crate::review::{Effect, EntryId, Review, Styled, Tone, address};
+use crate::review::{Effect, EntryId, Review, Role, Styled, address};
 use crate::text::{plural, shorten};
 
 /// A chain is cut off after this many changes; the last one can be asked in turn.
@@ -42,12 +42,12 @@ pub(super) fn definition(hop: &Hop) -> Styled {
         .as_ref()
         .filter(|_| hop.from.is_empty())
         .or(hop.expression.as_ref());
-    let subject = Styled::new(Tone::Strong, &hop.subject);
+    let subject = Styled::new(Role::Strong, &hop.subject);
     match text {
-        Some(text) if *text == hop.subject => subject.and(Tone::Dim, " is passed to the module"),
+        Some(text) if *text == hop.subject => subject.and(Role::Dim, " is passed to the module"),
         Some(text) => subject
-            .and(Tone::Dim, " = ")
-            .and(Tone::Plain, shorten(text, 200)),
+            .and(Role::Dim, " = ")
+            .and(Role::Text, shorten(text, 200)),
         None => subject,
     }
 }
@@ -83,7 +83,7 @@ impl Review {
             .root_value(cause.root)
             .map(|_| self.root_label(cause.root));
         let Some(parent) = cause.parent else {
-            return value.map(|value| Styled::new(Tone::Dim, "Because of ").then(&value));
+            return value.map(|value| Styled::new(Role::Dim, "Because of ").then(&value));
         };
         let link = Link {
             attribute: String::new(),
@@ -91,12 +91,12 @@ impl Review {
             read: None,
             hop: None,
         };
-        let sentence = Styled::new(Tone::Dim, "Because ")
-            .and(Tone::Plain, self.read_through(id, &link))
-            .and(Tone::Dim, format!(" {}", fate(self.entries[parent].effect)));
+        let sentence = Styled::new(Role::Dim, "Because ")
+            .and(Role::Text, self.read_through(id, &link))
+            .and(Role::Dim, format!(" {}", fate(self.entries[parent].effect)));
         Some(match value {
             Some(value) => sentence
-                .and(Tone::Dim, ", which follows from ")
+                .and(Role::Dim, ", which follows from ")
                 .then(&value),
             None => sentence,
         })
@@ -115,7 +115,7 @@ impl Review {
         while let Some((source, follower, depth)) = pending.pop() {
             if lines.len() == limit {
                 let text = Styled::new(
-                    Tone::Dim,
+                    Role::Dim,
                     format!("and at least {} more", pending.len() + 1),
                 );
                 lines.push(WhyLine {
@@ -129,8 +129,8 @@ impl Review {
             }
             let entry = &self.entries[follower];
             let through = entry.links.iter().find(|link| link.source == source);
-            let text = Styled::new(entry.effect.tone(), self.symbol(follower)).and(
-                Tone::Plain,
+            let text = Styled::new(entry.effect.role(), self.symbol(follower)).and(
+                Role::Text,
                 format!(" {}", address::short(self.address(follower))),
             );
             let through = through.map(|link| link.attribute.clone());
@@ -171,8 +171,8 @@ impl Chain<'_> {
         })
     }
 
-    fn remark(&mut self, depth: usize, tone: Tone, text: impl AsRef<str>) {
-        self.push(depth, Styled::new(tone, text), None).is_remark = true;
+    fn remark(&mut self, depth: usize, role: Role, text: impl AsRef<str>) {
+        self.push(depth, Styled::new(role, text), None).is_remark = true;
     }
 
     /// Explains the action, through at most `limit` attributes.
@@ -199,7 +199,7 @@ impl Chain<'_> {
         }
         if self.lines.len() == start {
             let label = match entry.effect {
-                Effect::Unchanged => Styled::new(Tone::Dim, "Nothing changes"),
+                Effect::Unchanged => Styled::new(Role::Dim, "Nothing changes"),
                 _ => review.root_label(entry.cause.root),
             };
             self.push(depth, label, review.location(id));
@@ -210,15 +210,16 @@ impl Chain<'_> {
         let review = self.review;
         let entry = &review.entries[id];
         let (attribute, trace) = (entry.attribute(name), review.trace(id, name));
-        let subject = Styled::new(Tone::Strong, name);
+        let subject = Styled::new(Role::Strong, name);
         if entry.effect == Effect::Drift || attribute.is_some_and(|attribute| attribute.drifted) {
             self.push(
                 depth,
-                subject.and(Tone::Drift, " was changed outside"),
+                subject.and(Role::Drift, " was changed outside"),
                 None,
             );
             if entry.effect != Effect::Drift {
-                let location = trace.and_then(|trace| review.insight.hops[trace].location.as_ref());
+                let location =
+                    trace.and_then(|trace| review.extension.hops[trace].location.as_ref());
                 let text = Styled::plain("the plan sets what the configuration says");
                 self.push(depth + 1, text, location.or(review.location(id)));
             }
@@ -237,12 +238,12 @@ impl Chain<'_> {
                 _ if review.foreign => " changes, and this document does not say from where",
                 _ => " changes",
             };
-            self.push(depth, subject.and(Tone::Dim, words), review.location(id));
+            self.push(depth, subject.and(Role::Dim, words), review.location(id));
             return links
                 .into_iter()
                 .for_each(|link| self.follow(id, link, depth + 1));
         };
-        let top = &review.insight.hops[trace];
+        let top = &review.extension.hops[trace];
         if links.is_empty() {
             return self.edit(trace, id, name, depth);
         }
@@ -286,13 +287,13 @@ impl Chain<'_> {
     /// The way to the value that was probably edited.
     fn edit(&mut self, trace: usize, id: EntryId, name: &str, depth: usize) {
         let review = self.review;
-        let hops = &review.insight.hops;
+        let hops = &review.extension.hops;
         let suspects = origin::suspects(review, trace, review.entries[id].attribute(name));
         let culprits = origin::culprits(review, &suspects, &review.provenance.votes);
         if culprits.is_empty() {
             if hops[trace].kind == HopKind::Provider {
-                let text = Styled::new(Tone::Strong, name).and(
-                    Tone::Dim,
+                let text = Styled::new(Role::Strong, name).and(
+                    Role::Dim,
                     " is not set by any argument that could be traced",
                 );
                 self.push(depth, text, review.location(id));
@@ -305,7 +306,7 @@ impl Chain<'_> {
                 .peekable();
             if let Some(local) = locals.peek().filter(|_| review.foreign) {
                 let text = format!("{} is not described in this document", hops[*local].subject);
-                self.push(depth + 1, Styled::new(Tone::Dim, text), None);
+                self.push(depth + 1, Styled::new(Role::Dim, text), None);
             }
             return;
         }
@@ -320,7 +321,7 @@ impl Chain<'_> {
                 HopKind::Data => "probably reads something new",
                 _ => "probably edited here",
             };
-            self.remark(depth, Tone::Warning, guess);
+            self.remark(depth, Role::Warning, guess);
             shown.extend(path);
         }
         let others = suspects
@@ -331,10 +332,10 @@ impl Chain<'_> {
             .collect();
         match others[..] {
             [] => {}
-            [_] | [_, _] => self.remark(depth, Tone::Dim, format!("or in {}", others.join(" or "))),
+            [_] | [_, _] => self.remark(depth, Role::Dim, format!("or in {}", others.join(" or "))),
             _ => self.remark(
                 depth,
-                Tone::Dim,
+                Role::Dim,
                 format!(
                     "or in {} or {}",
                     others[0],
@@ -345,7 +346,7 @@ impl Chain<'_> {
     }
 
     fn hops(&mut self, path: &[usize], depth: usize) {
-        let hops = &self.review.insight.hops;
+        let hops = &self.review.extension.hops;
         for (step, hop) in path.iter().map(|at| &hops[*at]).enumerate() {
             self.push(depth + step, definition(hop), hop.location.as_ref());
         }
@@ -367,11 +368,11 @@ impl Chain<'_> {
             Some(_) => format!(" changes: it {fate}"),
             None => format!(" {fate}"),
         };
-        let text = Styled::new(source.effect.tone(), review.read_through(reader, link))
-            .and(Tone::Plain, words);
+        let text = Styled::new(source.effect.role(), review.read_through(reader, link))
+            .and(Role::Text, words);
         self.push(depth, text, None).entry = Some(link.source);
         if link.hop.is_none() {
-            self.remark(depth, Tone::Warning, "inferred: the old values match");
+            self.remark(depth, Role::Warning, "inferred: the old values match");
         }
         if self.visited.len() < MAX_CHANGES && self.visited.insert(link.source) {
             match read.filter(|_| is_argument) {
@@ -385,7 +386,7 @@ impl Chain<'_> {
     fn path(&self, start: usize, goal: usize) -> Vec<usize> {
         let mut reached_from = HashMap::new();
         for at in upstream(self.review, start, |_| true) {
-            for from in &self.review.insight.hops[at].from {
+            for from in &self.review.extension.hops[at].from {
                 reached_from.entry(*from).or_insert(at);
             }
         }

@@ -7,7 +7,7 @@ use std::hash::Hasher;
 use super::values::{Differ, Pair, drift_row};
 use super::{Detail, Fold, Mark, Row};
 use crate::review::data::{self, Data};
-use crate::review::{Styled, Tone};
+use crate::review::{Role, Styled};
 
 /// Beyond this many candidate pairs, only elements near the same position are compared.
 const MAX_COMPARISONS: usize = 40_000;
@@ -41,7 +41,7 @@ impl Differ {
         for (at, item) in old.iter().enumerate().filter(|(at, _)| !kept.contains(at)) {
             let mut row = self.whole(Mark::Remove, &name(at, item), item);
             if was_applied(item) == Some(false) {
-                row.tag = Styled::new(Tone::Drift, "added outside");
+                row.tag = Styled::new(Role::Drift, "added outside");
                 row.children
                     .insert(0, drift_row("absent", "present", "remove"));
             }
@@ -52,7 +52,7 @@ impl Differ {
             let Some(before) = source[at].map(|from| &old[from]) else {
                 let mut row = self.whole(Mark::Add, &name(at, item), item);
                 if was_applied(item) == Some(true) {
-                    row.tag = Styled::new(Tone::Drift, "removed outside");
+                    row.tag = Styled::new(Role::Drift, "removed outside");
                     row.children
                         .insert(0, drift_row("present", "absent", "restore"));
                 }
@@ -119,8 +119,8 @@ fn position(at: usize, item: &Data) -> String {
 fn reordered(pair: &Pair, source: &[Option<usize>]) -> Row {
     let scalars = |list: &Data| list.children().all(|item| item.public_scalar().is_some());
     if scalars(pair.old) && scalars(pair.new) && source.len() <= 8 {
-        let new = Styled::new(Tone::Create, pair.new.inline(false));
-        let old = Styled::new(Tone::Destroy, pair.old.inline(false));
+        let new = Styled::new(Role::Create, pair.new.inline(false));
+        let old = Styled::new(Role::Destroy, pair.old.inline(false));
         return Row {
             old,
             ..Row::new(Mark::Change, "in another order", new)

@@ -13,7 +13,7 @@ pub use row::{Fold, Mark, Row};
 use values::{Differ, Pair};
 
 use super::data::{self, Data, Kind};
-use super::{Styled, Tone};
+use super::{Role, Styled};
 use crate::document::{Action, Change, Json};
 
 /// How much of what does not change is shown.
@@ -218,8 +218,8 @@ fn fold_echoes(rows: &mut [Row]) {
 
 /// Says where an unknown value will come from, in place of saying only that it is unknown.
 pub(super) fn name_unknowns(row: &mut Row, source: &str) {
-    if row.value == Styled::new(Tone::Unknown, data::UNKNOWN) {
-        row.value = Styled::new(Tone::Unknown, format!("({source})"));
+    if row.value == Styled::new(Role::Unknown, data::UNKNOWN) {
+        row.value = Styled::new(Role::Unknown, format!("({source})"));
     }
     row.children
         .iter_mut()

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::review::{Styled, Tone};
+use crate::review::{Role, Styled};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mark {
@@ -23,12 +23,12 @@ impl Mark {
         }
     }
 
-    pub fn tone(self) -> Tone {
+    pub fn role(self) -> Role {
         match self {
-            Self::Same => Tone::Dim,
-            Self::Add => Tone::Create,
-            Self::Remove => Tone::Destroy,
-            Self::Change => Tone::Update,
+            Self::Same => Role::Dim,
+            Self::Add => Role::Create,
+            Self::Remove => Role::Destroy,
+            Self::Change => Role::Update,
         }
     }
 }
@@ -134,8 +134,8 @@ impl Row {
             true => self
                 .tag
                 .clone()
-                .and(Tone::Dim, gap)
-                .and(Tone::Replace, "forces replacement"),
+                .and(Role::Dim, gap)
+                .and(Role::Replace, "forces replacement"),
             false => self.tag.clone(),
         }
     }
@@ -143,9 +143,9 @@ impl Row {
     /// The row without its mark and remarks: one line, or two if old and new exceed `width`.
     /// The first of two leaves `reserved` cells free.
     pub fn lines(&self, width: usize, reserved: usize) -> Vec<Styled> {
-        let tone = match self.mark {
-            Mark::Same => Tone::Dim,
-            _ => Tone::Plain,
+        let role = match self.mark {
+            Mark::Same => Role::Dim,
+            _ => Role::Text,
         };
         let has_value = !(self.old.is_empty() && self.value.is_empty());
         let gap = if has_value && !self.label.is_empty() {
@@ -153,7 +153,7 @@ impl Row {
         } else {
             ""
         };
-        let head = Styled::new(tone, &self.label).and(tone, gap);
+        let head = Styled::new(role, &self.label).and(role, gap);
         if self.old.is_empty() {
             return vec![head.then(&self.value)];
         }
@@ -164,18 +164,18 @@ impl Row {
         let both = lead + self.old.width() + 3 + self.value.width();
         let splits_well = lead + longest <= width;
         if both + reserved <= width || (both <= width && (both - lead <= BRIEF || !splits_well)) {
-            return vec![head.then(&self.old).and(Tone::Dim, " → ").then(&self.value)];
+            return vec![head.then(&self.old).and(Role::Dim, " → ").then(&self.value)];
         }
         let new = |indent| {
             Styled::plain(" ".repeat(indent))
-                .and(Tone::Dim, "→ ")
+                .and(Role::Dim, "→ ")
                 .then(&self.value)
         };
         if splits_well || lead <= 4 {
             return vec![head.then(&self.old), new(lead.saturating_sub(2))];
         }
         vec![
-            Styled::new(tone, &self.label),
+            Styled::new(role, &self.label),
             Styled::plain("  ").then(&self.old),
             new(0),
         ]

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::decode;
-use super::values::{Differ, Pair, value_tone};
+use super::values::{Differ, Pair, value_role};
 use super::{Detail, Fold, Mark, Row};
 use crate::review::data::{self, quote};
-use crate::review::{Styled, Tone};
+use crate::review::{Role, Styled};
 
 /// A document shorter than this reads well enough as a string.
 const SHORT: usize = 40;
@@ -49,7 +49,7 @@ impl Differ {
                 let raw = [(Mark::Remove, old), (Mark::Add, new)];
                 return self.decoded_as(format, relabel(row, label), &raw);
             }
-            tag = Styled::new(Tone::Dim, format!("the same {format}, written differently"));
+            tag = Styled::new(Role::Dim, format!("the same {format}, written differently"));
         }
         if has_lines(old) || has_lines(new) {
             return Row {
@@ -75,7 +75,7 @@ impl Differ {
     /// Names the encoding, and keeps the raw value one fold away.
     fn decoded_as(&self, format: &str, mut row: Row, raw: &[(Mark, &str)]) -> Row {
         let gap = if row.tag.is_empty() { "" } else { " in " };
-        row.tag = row.tag.and(Tone::Dim, gap).and(Tone::Dim, format);
+        row.tag = row.tag.and(Role::Dim, gap).and(Role::Dim, format);
         if matches!(self.detail, Detail::Normal | Detail::Full) {
             let lines = raw.iter().flat_map(|(mark, text)| whole_lines(*mark, text));
             row.children.push(Row::folded(
@@ -168,7 +168,7 @@ fn spaced(line: &str) -> String {
 }
 
 fn line(mark: Mark, text: &str) -> Row {
-    Row::new(mark, "", Styled::new(value_tone(mark), spaced(text)))
+    Row::new(mark, "", Styled::new(value_role(mark), spaced(text)))
 }
 
 fn whole_lines(mark: Mark, text: &str) -> Vec<Row> {
@@ -210,20 +210,20 @@ fn marked_words(old: &str, new: &str) -> [Styled; 2] {
     for operation in operations(&before, &after) {
         let (tag, from, to) = operation.as_tag_tuple();
         let (removed, added) = (before[from].concat(), after[to].concat());
-        let [old_tone, new_tone] = match tag {
-            DiffTag::Equal => [Tone::Destroy, Tone::Create],
-            _ => [Tone::RemovedWord, Tone::AddedWord],
+        let [old_role, new_role] = match tag {
+            DiffTag::Equal => [Role::Destroy, Role::Create],
+            _ => [Role::RemovedWord, Role::AddedWord],
         };
         if tag == DiffTag::Equal {
             shared += removed.chars().filter(|c| c.is_alphanumeric()).count();
         }
-        sides[0].push(old_tone, removed);
-        sides[1].push(new_tone, added);
+        sides[0].push(old_role, removed);
+        sides[1].push(new_role, added);
     }
     if 5 * shared < old.len().min(new.len()) {
         return [
-            Styled::new(Tone::Destroy, old),
-            Styled::new(Tone::Create, new),
+            Styled::new(Role::Destroy, old),
+            Styled::new(Role::Create, new),
         ];
     }
     sides

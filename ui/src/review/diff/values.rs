@@ -2,7 +2,7 @@
 
 use super::{Detail, Fold, Mark, Options, Row};
 use crate::review::data::{self, Data, Kind, NULL};
-use crate::review::{Styled, Tone};
+use crate::review::{Role, Styled};
 
 /// A collection no wider than this stays on one line.
 const INLINE_WIDTH: usize = 48;
@@ -95,7 +95,7 @@ impl Differ {
             _ => self.replaced(label, old, new),
         };
         if let Some(applied) = pair.drifted_from()
-            && !row.any(&|row| row.tag.parts().any(|(tone, _)| tone == Tone::Drift))
+            && !row.any(&|row| row.tag.parts().any(|(role, _)| role == Role::Drift))
         {
             label_drift(&mut row, applied, old, new);
         }
@@ -109,7 +109,7 @@ impl Differ {
     pub fn whole(&mut self, mark: Mark, label: &str, value: &Data) -> Row {
         if value.secret {
             let (secret, shown) = self.next_secret();
-            let text = Styled::new(Tone::Secret, value.inline(shown));
+            let text = Styled::new(Role::Sensitive, value.inline(shown));
             return Row {
                 secret,
                 hidden: value.hash,
@@ -121,7 +121,7 @@ impl Differ {
         {
             return row;
         }
-        if let Some(text) = short_form(value, value_tone(mark)) {
+        if let Some(text) = short_form(value, value_role(mark)) {
             return Row::new(mark, label, text);
         }
         let children = match &value.kind {
@@ -215,9 +215,9 @@ impl Differ {
     fn changed_secret(&mut self, label: &str, old: &Data, new: &Data) -> Row {
         let (secret, shown) = self.next_secret();
         let side = |value: &Data| match () {
-            _ if shown => Styled::new(Tone::Secret, value.inline(true)),
-            _ if value.is_unknown() => Styled::new(Tone::Unknown, data::UNKNOWN),
-            _ => Styled::new(Tone::Secret, data::SENSITIVE),
+            _ if shown => Styled::new(Role::Sensitive, value.inline(true)),
+            _ if value.is_unknown() => Styled::new(Role::Unknown, data::UNKNOWN),
+            _ => Styled::new(Role::Sensitive, data::SENSITIVE),
         };
         let row = match () {
             _ if old.hash == new.hash => {
@@ -227,7 +227,7 @@ impl Differ {
                     (true, false) => "same value, no longer sensitive",
                 };
                 Row {
-                    tag: Styled::new(Tone::Dim, tag),
+                    tag: Styled::new(Role::Dim, tag),
                     ..Row::new(Mark::Change, label, side(new))
                 }
             }
@@ -276,11 +276,11 @@ impl Differ {
 
     /// One value in place of another that has nothing in common with it.
     fn replaced(&mut self, label: &str, old: &Data, new: &Data) -> Row {
-        let brief = |value: &Data, tone| match &value.kind {
+        let brief = |value: &Data, role| match &value.kind {
             Kind::Text(text) if text.len() > 2 * INLINE_WIDTH => None,
-            _ => short_form(value, tone),
+            _ => short_form(value, role),
         };
-        match (brief(old, Tone::Destroy), brief(new, Tone::Create)) {
+        match (brief(old, Role::Destroy), brief(new, Role::Create)) {
             (Some(old), Some(new)) => Row {
                 old,
                 ..Row::new(Mark::Change, label, new)
@@ -296,7 +296,7 @@ impl Differ {
                     was = vec![Row::folded(Fold::Raw, "the old value", was)];
                 }
                 Row {
-                    old: Styled::new(Tone::Dim, "(old value)"),
+                    old: Styled::new(Role::Dim, "(old value)"),
                     children: was,
                     hidden: old.hash,
                     ..Row::new(Mark::Change, label, value)
@@ -313,17 +313,17 @@ impl Differ {
     }
 }
 
-pub(super) fn value_tone(mark: Mark) -> Tone {
+pub(super) fn value_role(mark: Mark) -> Role {
     match mark {
-        Mark::Same => Tone::Plain,
-        other => other.tone(),
+        Mark::Same => Role::Text,
+        other => other.role(),
     }
 }
 
 /// The value on one line, unless it needs rows of its own.
-fn short_form(value: &Data, tone: Tone) -> Option<Styled> {
+fn short_form(value: &Data, role: Role) -> Option<Styled> {
     if value.is_unknown() {
-        return Some(Styled::new(Tone::Unknown, data::UNKNOWN));
+        return Some(Styled::new(Role::Unknown, data::UNKNOWN));
     }
     let is_collection = value.children().next().is_some();
     let is_deep = || {
@@ -335,7 +335,7 @@ fn short_form(value: &Data, tone: Tone) -> Option<Styled> {
         return None;
     }
     let text = value.inline(false);
-    (!is_collection || text.len() <= INLINE_WIDTH).then(|| Styled::new(tone, text))
+    (!is_collection || text.len() <= INLINE_WIDTH).then(|| Styled::new(role, text))
 }
 
 fn label_drift(row: &mut Row, applied: &Data, found: &Data, planned: &Data) {
@@ -347,16 +347,16 @@ fn label_drift(row: &mut Row, applied: &Data, found: &Data, planned: &Data) {
         _ if hidden => data::SENSITIVE.to_owned(),
         _ => crate::text::shorten(&value.inline(false), 2 * INLINE_WIDTH).into_owned(),
     });
-    row.tag = Styled::new(Tone::Drift, "changed outside");
+    row.tag = Styled::new(Role::Drift, "changed outside");
     row.children
         .insert(0, drift_row(&applied, &found, &planned));
 }
 
 pub(super) fn drift_row(applied: &str, found: &str, planned: &str) -> Row {
-    let text = (Styled::new(Tone::Dim, "last applied: ").and(Tone::Drift, applied))
-        .and(Tone::Dim, "  found: ")
-        .and(Tone::Drift, found)
-        .and(Tone::Dim, "  plan: ")
-        .and(Tone::Drift, planned);
+    let text = (Styled::new(Role::Dim, "last applied: ").and(Role::Drift, applied))
+        .and(Role::Dim, "  found: ")
+        .and(Role::Drift, found)
+        .and(Role::Dim, "  plan: ")
+        .and(Role::Drift, planned);
     Row::new(Mark::Same, "", text)
 }

@@ -7,7 +7,10 @@ use anstyle::{AnsiColor, Style};
 
 use super::PlainOptions;
 use crate::document::{Action, Diagnostic};
-use crate::progress::{Apply, ApplyResult, ApplySummary, Change, ChangeId, Outcome, Run, duration};
+use crate::progress::{
+    ApplyProgress, ApplyResult, ApplySummary, Change, ChangeId, ChangeOutcome, RunProgress,
+    duration,
+};
 use crate::render::{diagnostic, markdown, state};
 use crate::text::{escape, plural};
 
@@ -31,9 +34,9 @@ pub fn sign(change: &Change) -> &'static str {
 }
 
 /// The line that says how the whole apply went.
-pub fn verdict(run: &Run, ending: &ApplyResult, account: &ApplySummary) -> String {
-    if ending.succeeded {
-        return account.tally.complete(ending.destroy);
+pub fn verdict(run: &RunProgress, result: &ApplyResult, summary: &ApplySummary) -> String {
+    if result.succeeded {
+        return summary.tally.complete(result.destroy);
     }
     let how = if run.stop.is_some() {
         "was stopped"
@@ -43,13 +46,13 @@ pub fn verdict(run: &Run, ending: &ApplyResult, account: &ApplySummary) -> Strin
     format!(
         "Apply {how} after {}. {}",
         duration(run.elapsed()),
-        account.tally.applied()
+        summary.tally.applied()
     )
 }
 
 /// Everything that the result screen tells, but for the errors themselves.
-pub fn account(run: &Run, options: PlainOptions) -> String {
-    let (Some(apply), Some((ending, account))) = (&run.apply, &run.ending) else {
+pub fn text(run: &RunProgress, options: PlainOptions) -> String {
+    let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return String::new();
     };
     let paint = |colour: AnsiColor| match options.colour {
@@ -58,19 +61,19 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
     };
     let limit = if options.verbose { usize::MAX } else { LISTED };
     let mut text = String::from("\n");
-    if !ending.succeeded && !apply.changes.is_empty() {
+    if !result.succeeded && !apply.changes.is_empty() {
         _ = writeln!(
             text,
             "Of {}: {}.",
             plural(apply.changes.len(), "planned change"),
-            account.counts()
+            summary.counts()
         );
     }
     let mut failures = 0;
-    for (id, outcome) in &account.troubles {
+    for (id, outcome) in &summary.failures {
         // Plain failures have their errors above. The others need somebody's hand, so none is cut.
-        failures += usize::from(*outcome == Outcome::Failed);
-        if *outcome == Outcome::Failed && failures > limit {
+        failures += usize::from(*outcome == ChangeOutcome::Failed);
+        if *outcome == ChangeOutcome::Failed && failures > limit {
             continue;
         }
         let (change, red) = (&apply.changes[*id], paint(AnsiColor::Red));
@@ -82,7 +85,7 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
             change.address
         );
         _ = writeln!(text, "    {}", apply.explain(*id, *outcome));
-        let blocked = account.blocked.get(id).map_or(&[][..], Vec::as_slice);
+        let blocked = summary.blocked.get(id).map_or(&[][..], Vec::as_slice);
         list(&mut text, apply, "    blocked", blocked, limit);
     }
     if failures > limit {
@@ -92,11 +95,11 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
         &mut text,
         apply,
         "  blocked",
-        &account.blocked_by_error,
+        &summary.blocked_by_error,
         limit,
     );
-    list(&mut text, apply, "  skipped", &account.skipped, limit);
-    let slowest = account.slowest.iter().take(3).filter_map(|step| {
+    list(&mut text, apply, "  skipped", &summary.skipped, limit);
+    let slowest = summary.slowest.iter().take(3).filter_map(|step| {
         let (change, verb) = (apply.change_of(*step)?, apply.verb(*step)?);
         Some(format!(
             "{:>5}  {} {}",
@@ -109,40 +112,40 @@ pub fn account(run: &Run, options: PlainOptions) -> String {
     if !slowest.is_empty() {
         _ = writeln!(text, "Slowest:\n  {}", slowest.join("\n  "));
     }
-    if let Some(state) = ending.state.as_ref().filter(|_| !ending.succeeded) {
+    if let Some(state) = result.state.as_ref().filter(|_| !result.succeeded) {
         _ = writeln!(text, "Now: {state}.");
     }
-    let colour = paint(if ending.succeeded {
+    let colour = paint(if result.succeeded {
         AnsiColor::Green
     } else {
         AnsiColor::Red
     });
-    _ = writeln!(text, "{colour}{}{colour:#}", verdict(run, ending, account));
-    if ending.succeeded && !ending.outputs.is_empty() {
-        _ = write!(text, "\nOutputs:\n\n{}", state::outputs(&ending.outputs));
+    _ = writeln!(text, "{colour}{}{colour:#}", verdict(run, result, summary));
+    if result.succeeded && !result.outputs.is_empty() {
+        _ = write!(text, "\nOutputs:\n\n{}", state::outputs(&result.outputs));
     }
     text
 }
 
 /// The same account for a pull request, in at most `limit` bytes.
-pub fn markdown(run: &Run, limit: usize) -> String {
+pub fn markdown(run: &RunProgress, limit: usize) -> String {
     /// Room for the line that tells what was left out.
     const RESERVE: usize = 60;
-    let (Some(apply), Some((ending, account))) = (&run.apply, &run.ending) else {
+    let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return String::new();
     };
-    let mut text = format!("**{}**\n\n", verdict(run, ending, account));
-    if ending.succeeded {
+    let mut text = format!("**{}**\n\n", verdict(run, result, summary));
+    if result.succeeded {
         return text;
     }
     _ = write!(
         text,
         "Of {}: {}.\n\n",
         plural(apply.changes.len(), "planned change"),
-        account.counts()
+        summary.counts()
     );
     let name = |id: &ChangeId| markdown::code(apply.changes[*id].address.as_str());
-    let troubles = account.troubles.iter().map(|(id, outcome)| {
+    let failures = summary.failures.iter().map(|(id, outcome)| {
         format!(
             "- **{}** {}: {}\n",
             outcome.label(),
@@ -153,18 +156,18 @@ pub fn markdown(run: &Run, limit: usize) -> String {
     let errors = run
         .errors()
         .map(|error| format!("- Error: {}\n", markdown::code(&error.summary)));
-    let blocked = account
+    let blocked = summary
         .blocked
         .values()
         .flatten()
-        .chain(&account.blocked_by_error);
+        .chain(&summary.blocked_by_error);
     let blocked = blocked.map(|id| format!("- blocked {}\n", name(id)));
-    let skipped = account
+    let skipped = summary
         .skipped
         .iter()
         .map(|id| format!("- skipped {}\n", name(id)));
     let mut dropped = 0;
-    for line in troubles.chain(errors).chain(blocked).chain(skipped) {
+    for line in failures.chain(errors).chain(blocked).chain(skipped) {
         match dropped == 0 && text.len() + line.len() + RESERVE <= limit {
             true => text += &line,
             false => dropped += 1,
@@ -176,7 +179,7 @@ pub fn markdown(run: &Run, limit: usize) -> String {
     text + "\n"
 }
 
-fn list(text: &mut String, apply: &Apply, label: &str, changes: &[ChangeId], limit: usize) {
+fn list(text: &mut String, apply: &ApplyProgress, label: &str, changes: &[ChangeId], limit: usize) {
     for change in changes.iter().take(limit).map(|id| &apply.changes[*id]) {
         _ = writeln!(text, "{label}: {} {}", sign(change), change.address);
     }

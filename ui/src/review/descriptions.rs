@@ -1,6 +1,6 @@
 //! What each change is called, so that screen, text and Markdown agree.
 
-use super::{Effect, EntryId, Review, Styled, Tone, address};
+use super::{Effect, EntryId, Review, Role, Styled, address};
 use crate::document::Action;
 
 const MIXED: &str = "objects";
@@ -24,10 +24,10 @@ impl Review {
     /// `REPLACE: destroyed first, then created`
     pub fn headline(&self, id: EntryId) -> Styled {
         let effect = self.entries[id].effect;
-        let word = Styled::new(effect.tone(), effect.verb().to_uppercase());
+        let word = Styled::new(effect.role(), effect.verb().to_uppercase());
         match self.circumstances(id) {
             words if words.is_empty() => word,
-            words => word.and(Tone::Plain, ": ").and(Tone::Plain, words),
+            words => word.and(Role::Text, ": ").and(Role::Text, words),
         }
     }
 
@@ -101,13 +101,13 @@ impl Review {
     pub fn remark(&self, id: EntryId) -> Styled {
         let entry = &self.entries[id];
         match entry.effect {
-            _ if self.deposed(id).is_some() => return Styled::new(Tone::Warning, "deposed"),
+            _ if self.deposed(id).is_some() => return Styled::new(Role::Warning, "deposed"),
             _ if self.unreviewable(id).next().is_some() => {
-                return Styled::new(Tone::Warning, "unknown");
+                return Styled::new(Role::Warning, "unknown");
             }
-            _ if entry.reverts_drift() => return Styled::new(Tone::Drift, "reverts drift"),
+            _ if entry.reverts_drift() => return Styled::new(Role::Drift, "reverts drift"),
             _ if entry.shifted_from.is_some() && entry.cause.parent.is_none() => {
-                return Styled::new(Tone::Warning, "index shift");
+                return Styled::new(Role::Warning, "index shift");
             }
             Effect::Update | Effect::Replace | Effect::Drift => {}
             _ => return Styled::default(),
@@ -115,8 +115,8 @@ impl Review {
         let mut attributes = entry.notable();
         let first = attributes.next().map_or("", |attribute| &attribute.path);
         match attributes.count() {
-            0 => Styled::new(Tone::Dim, first),
-            more => Styled::new(Tone::Dim, format!("{first} +{more}")),
+            0 => Styled::new(Role::Dim, first),
+            more => Styled::new(Role::Dim, format!("{first} +{more}")),
         }
     }
 

@@ -4,34 +4,13 @@ use std::collections::HashSet;
 
 use ratatui::text::{Line, Span};
 
-use crate::app::{Role, Theme, chrome};
+use crate::app::{Theme, layout};
 use crate::review::diff::Row;
-use crate::review::{Styled, Tone};
-
-fn role(tone: Tone) -> Role {
-    match tone {
-        Tone::Plain => Role::Text,
-        Tone::Dim => Role::Dim,
-        Tone::Strong => Role::Strong,
-        Tone::Create => Role::Create,
-        Tone::Update => Role::Update,
-        Tone::Replace => Role::Replace,
-        Tone::Destroy => Role::Destroy,
-        Tone::Read => Role::Read,
-        Tone::Move => Role::Move,
-        Tone::Unknown => Role::Unknown,
-        Tone::Secret => Role::Sensitive,
-        Tone::Drift => Role::Drift,
-        Tone::AddedWord => Role::AddedWord,
-        Tone::RemovedWord => Role::RemovedWord,
-        Tone::Source => Role::Source,
-        Tone::Warning => Role::Warning,
-    }
-}
+use crate::review::{Role, Styled};
 
 pub(super) fn line(text: &Styled, theme: &Theme) -> Line<'static> {
     text.parts()
-        .map(|(tone, part)| theme.span(role(tone), part))
+        .map(|(role, part)| theme.span(role, part))
         .collect()
 }
 
@@ -45,7 +24,7 @@ pub(super) fn paragraph(
     theme: &Theme,
 ) -> Vec<Line<'static>> {
     let indent = lead.width();
-    let wrapped = chrome::wrap(line(text, theme), width.saturating_sub(indent).max(8));
+    let wrapped = layout::wrap(line(text, theme), width.saturating_sub(indent).max(8));
     let mut lines: Vec<_> = (wrapped.into_iter().enumerate())
         .map(|(at, wrapped)| {
             let mut whole = if at == 0 {
@@ -63,7 +42,7 @@ pub(super) fn paragraph(
             .position(|line| line.width() + 1 + right.width() <= width);
         let at = roomy.unwrap_or(lines.len());
         lines.extend(roomy.is_none().then(Line::default));
-        lines[at] = chrome::row(std::mem::take(&mut lines[at]), line(right, theme), width);
+        lines[at] = layout::row(std::mem::take(&mut lines[at]), line(right, theme), width);
     }
     lines
 }
@@ -103,12 +82,12 @@ pub(super) fn diff<'a>(
         };
         let indent = "  ".repeat((path.len() - 1).min(width / 6));
         let lead = Styled::plain(&indent)
-            .and(row.mark.tone(), mark)
-            .and(Tone::Plain, " ");
+            .and(row.mark.role(), mark)
+            .and(Role::Text, " ");
         let mut lines = Vec::new();
         if row.fold.is_some() {
-            let text = lead.and(Tone::Dim, &row.label);
-            lines.push(chrome::truncate(line(&text, theme), width));
+            let text = lead.and(Role::Dim, &row.label);
+            lines.push(layout::truncate(line(&text, theme), width));
         } else {
             let (remarks, room) = (row.remarks(), width.saturating_sub(lead.width()));
             let parts = row.lines(room, remarks.width() + usize::from(!remarks.is_empty()));

@@ -5,12 +5,12 @@ use std::time::{Duration, SystemTime};
 use chrono::{DateTime, Local};
 use ratatui::text::{Line, Span};
 
-use crate::app::{Role, Theme, chrome};
+use crate::app::{Role, Theme, layout};
 use crate::document::{Action, Diagnostic, Severity};
 use crate::progress::{
-    Address, Change, Estimate, LogLine, Outcome, Verb, duration, rough_duration,
+    Address, Change, ChangeOutcome, Estimate, LogLine, Verb, duration, rough_duration,
 };
-use crate::render::live::closing::sign;
+use crate::render::live::summary::sign;
 use crate::text::{escape, escape_keeping_lines, width};
 
 /// How long each frame of a spinner lasts.
@@ -56,7 +56,7 @@ impl Label {
             let (modules, resource) = address.short();
             let fixed = line.width() + self.end.iter().map(Span::width).sum::<usize>();
             let name = width(resource).saturating_sub(address.parts().type_name.len());
-            right = chrome::truncate(right, cells.saturating_sub(fixed + name + 1));
+            right = layout::truncate(right, cells.saturating_sub(fixed + name + 1));
             let room = cells.saturating_sub(fixed + right.width() + usize::from(right.width() > 0));
             match room.checked_sub(width(resource)) {
                 Some(0) => line.push_span(theme.span(role, resource)),
@@ -67,14 +67,14 @@ impl Label {
                     } else {
                         spare
                     };
-                    line.push_span(theme.span(Role::Dim, chrome::shorten_left(&modules, spare)));
+                    line.push_span(theme.span(Role::Dim, layout::shorten_left(&modules, spare)));
                     line.push_span(theme.span(role, resource));
                 }
-                None => line.push_span(theme.span(role, chrome::shorten_left(resource, room))),
+                None => line.push_span(theme.span(role, layout::shorten_left(resource, room))),
             }
         }
         line.spans.extend(self.end);
-        chrome::row(line, right, cells)
+        layout::row(line, right, cells)
     }
 }
 
@@ -237,16 +237,16 @@ pub fn counts(actions: impl Iterator<Item = Action>, named: bool, theme: &Theme)
     }))
 }
 
-pub fn outcome_role(outcome: Outcome) -> Role {
+pub fn outcome_role(outcome: ChangeOutcome) -> Role {
     match outcome {
-        Outcome::HalfReplaced | Outcome::InDoubt => Role::Danger,
-        Outcome::Tainted | Outcome::Failed => Role::Error,
-        Outcome::Blocked | Outcome::Skipped => Role::Warning,
-        Outcome::Done => Role::Success,
+        ChangeOutcome::HalfReplaced | ChangeOutcome::InDoubt => Role::Danger,
+        ChangeOutcome::Tainted | ChangeOutcome::Failed => Role::Error,
+        ChangeOutcome::Blocked | ChangeOutcome::Skipped => Role::Warning,
+        ChangeOutcome::Done => Role::Success,
     }
 }
 
-pub fn outcome(outcome: Outcome, theme: &Theme) -> Span<'static> {
+pub fn outcome(outcome: ChangeOutcome, theme: &Theme) -> Span<'static> {
     match outcome_role(outcome) {
         Role::Danger => theme.span(Role::Danger, format!(" {} ", outcome.label())),
         role => theme.span(role, outcome.label()),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, is_false};
 
-pub const INSIGHT_VERSION: u32 = 1;
+pub const EXTENSION_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

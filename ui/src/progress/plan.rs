@@ -5,7 +5,7 @@ use super::{Found, Node, NodeStatus};
 use crate::document::Action;
 
 #[derive(Default)]
-pub struct Walk {
+pub struct PlanProgress {
     pub nodes: Vec<Node>,
     pub status: Vec<NodeStatus>,
     /// For each node, its instances once they are known.
@@ -19,7 +19,7 @@ pub struct Walk {
     pub unchanged: usize,
 }
 
-impl Walk {
+impl PlanProgress {
     pub(super) fn outline(&mut self, nodes: Vec<Node>) {
         self.status = vec![NodeStatus::Waiting; nodes.len()];
         self.instances = vec![None; nodes.len()];

@@ -1,0 +1,91 @@
+//! Making a [`Review`] from a plan document.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::cause::Provenance;
+use super::declarations::Declarations;
+use super::diff::Background;
+use super::model::unset;
+use super::{Entry, Review, causes, in_parallel, notices, shifts};
+use crate::document::{self, Change, ResourceChange};
+
+impl Review {
+    pub fn new(mut plan: document::Plan) -> Self {
+        let own = plan
+            .extension
+            .take()
+            .filter(|own| own.version == document::EXTENSION_VERSION);
+        let configuration = own.is_none().then(|| causes::Configuration::of(&plan));
+        let mut extension = own.unwrap_or_default();
+        if let Some(configuration) = &configuration {
+            extension.declarations = configuration.declarations(&plan);
+            extension.unset = configuration.unset(&plan);
+            extension.refresh_only =
+                plan.resource_changes.is_empty() && !plan.resource_drift.is_empty();
+            extension.id = invent_id(&plan);
+        }
+        let drift = pair_drift(&mut plan);
+        let (declarations, declared_by) = Declarations::new(&plan.resource_changes, &extension);
+        let entries = in_parallel(plan.resource_changes.len(), |id| {
+            let background = Background {
+                drift: drift[id].map(|at| &plan.resource_drift[at].change),
+                arguments: declarations.get(declared_by[id]).arguments.as_deref(),
+                unset: unset(&extension, &plan.resource_changes[id]),
+            };
+            let mut entry = Entry::new(&plan.resource_changes[id], declared_by[id], background);
+            entry.drift = drift[id];
+            entry
+        });
+        let mut review = Self {
+            counts: entries.iter().map(|entry| entry.effect).collect(),
+            entries,
+            notices: Vec::new(),
+            plan,
+            extension,
+            foreign: configuration.is_some(),
+            declarations,
+            provenance: Provenance::default(),
+        };
+        if let Some(configuration) = configuration {
+            (review.extension.hops, review.extension.traces) = configuration.trace(&review);
+        }
+        shifts::mark(&mut review);
+        causes::assign(&mut review);
+        review.notices = notices::gather(&review);
+        review
+    }
+}
+
+/// For each change, its drift. An object that drifted and has no change is given an empty one.
+fn pair_drift(plan: &mut document::Plan) -> Vec<Option<usize>> {
+    let mut paired = vec![None; plan.resource_changes.len()];
+    let mut unpaired: HashMap<_, _> = (plan.resource_drift.iter().enumerate())
+        .map(|(at, drift)| ((&drift.address, &drift.deposed), at))
+        .collect();
+    if !unpaired.is_empty() {
+        for (change, slot) in plan.resource_changes.iter().zip(&mut paired) {
+            *slot = unpaired.remove(&(&change.address, &change.deposed));
+        }
+    }
+    let mut rest: Vec<_> = unpaired.into_values().collect();
+    rest.sort_unstable();
+    for at in rest {
+        let drift = plan.resource_drift[at].clone();
+        plan.resource_changes.push(ResourceChange {
+            change: Change::default(),
+            ..drift
+        });
+        paired.push(Some(at));
+    }
+    paired
+}
+
+fn invent_id(plan: &document::Plan) -> String {
+    let mut hasher = DefaultHasher::new();
+    plan.timestamp.hash(&mut hasher);
+    for resource in &plan.resource_changes {
+        (&resource.address, resource.change.action).hash(&mut hasher);
+    }
+    format!("{:08x}", hasher.finish() >> 32)
+}

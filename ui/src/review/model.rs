@@ -1,0 +1,232 @@
+//! A reviewed plan, and the plain questions that can be asked of it.
+
+use super::cause::Provenance;
+use super::data::{self, Data, Kind};
+use super::declarations::Declarations;
+use super::diff::{self, Background, Row};
+use super::{Attribute, Counts, Effect, Entry, EntryId, Notice, Role, Styled, address};
+use crate::document::{self, Action, Change, Location, PlanExtension, ResourceChange};
+
+pub struct Review {
+    /// One for each object, unchanged ones included.
+    pub entries: Vec<Entry>,
+    pub counts: Counts,
+    pub notices: Vec<Notice>,
+    pub(super) plan: document::Plan,
+    pub(super) extension: PlanExtension,
+    /// Written by another tool, so that causes and order are pieced together.
+    pub(super) foreign: bool,
+    pub(super) declarations: Declarations,
+    pub(super) provenance: Provenance,
+}
+
+impl Review {
+    /// What an approval names.
+    pub fn id(&self) -> &str {
+        &self.extension.id
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.counts.planned() > 0
+            || self.changed_outputs().next().is_some()
+            || (self.is_refresh_only() && !self.plan.resource_drift.is_empty())
+    }
+
+    pub fn is_refresh_only(&self) -> bool {
+        self.extension.refresh_only
+    }
+
+    pub fn is_destroy(&self) -> bool {
+        self.extension.destroy
+    }
+
+    pub fn is_errored(&self) -> bool {
+        self.plan.errored
+    }
+
+    /// Whether targets or exclusions left part of the configuration out.
+    pub fn is_partial(&self) -> bool {
+        self.plan.complete == Some(false) && !self.plan.errored
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.foreign
+    }
+
+    pub fn address(&self, id: EntryId) -> &str {
+        &self.resource(id).address
+    }
+
+    pub fn action(&self, id: EntryId) -> Action {
+        self.resource(id).change.action
+    }
+
+    pub fn type_name(&self, id: EntryId) -> &str {
+        &self.resource(id).type_name
+    }
+
+    pub fn deposed(&self, id: EntryId) -> Option<&str> {
+        self.resource(id).deposed.as_deref()
+    }
+
+    /// Whether the object is imported, whatever else happens to it.
+    pub fn is_imported(&self, id: EntryId) -> bool {
+        self.resource(id).change.importing.is_some()
+    }
+
+    pub fn location(&self, id: EntryId) -> Option<&Location> {
+        self.declarations
+            .get(self.entries[id].declaration)
+            .location
+            .as_ref()
+    }
+
+    pub fn ids(&self) -> std::ops::Range<EntryId> {
+        0..self.entries.len()
+    }
+
+    /// The entries that an apply acts on.
+    pub fn planned(&self) -> impl Iterator<Item = EntryId> + '_ {
+        self.ids()
+            .filter(|id| self.entries[*id].effect.is_planned())
+    }
+
+    /// The same for one object in every plan of this process.
+    pub fn identity(&self, id: EntryId) -> u64 {
+        data::hash_of((self.address(id), self.deposed(id)))
+    }
+
+    pub fn same_resource(&self, a: EntryId, b: EntryId) -> bool {
+        self.entries[a].declaration == self.entries[b].declaration
+    }
+
+    pub fn diff(&self, id: EntryId, options: diff::Options) -> Vec<Row> {
+        let entry = &self.entries[id];
+        let drift = self.drift(id);
+        let mut background = Background {
+            drift,
+            arguments: self
+                .declarations
+                .get(entry.declaration)
+                .arguments
+                .as_deref(),
+            unset: unset(&self.extension, self.resource(id)),
+        };
+        let mut change = &self.resource(id).change;
+        if let (Effect::Drift, Some(drift)) = (entry.effect, drift) {
+            (change, background) = (drift, Background::default());
+        }
+        let mut sides = Data::sides(change);
+        if let Some(last) = self.last_read(id) {
+            let [before, _] = Data::sides(last);
+            sides[0] = only_inputs(&before, &sides[1]);
+            data::hide_copies(&mut sides);
+        }
+        let mut rows = diff::of_object(change, &sides, background, options);
+        for row in &mut rows {
+            if let Some(source) = self.unknown_source(id, &row.attribute) {
+                diff::name_unknowns(row, &source);
+            }
+            if self
+                .unreviewable(id)
+                .any(|attribute| attribute.name == row.attribute)
+            {
+                row.tag = Styled::new(Role::Warning, "CANNOT BE REVIEWED");
+            }
+        }
+        rows
+    }
+
+    /// The names of the root module's outputs that change.
+    pub fn changed_outputs(&self) -> impl Iterator<Item = &str> {
+        let outputs = self.plan.output_changes.iter();
+        outputs
+            .filter(|(_, change)| change.action != Action::NoOp)
+            .map(|(name, _)| name.as_str())
+    }
+
+    pub fn output_diff(&self, options: diff::Options) -> Vec<Row> {
+        let changes = self
+            .changed_outputs()
+            .map(|name| (name, &self.plan.output_changes[name]));
+        diff::of_values(changes, options)
+    }
+
+    /// Arguments whose new content nobody can see before the apply.
+    pub fn unreviewable(&self, id: EntryId) -> impl Iterator<Item = &Attribute> {
+        let entry = &self.entries[id];
+        let awaits_read = |attribute: &Attribute| {
+            let mut links = entry
+                .links
+                .iter()
+                .filter(|link| link.attribute == attribute.name);
+            links.any(|link| self.entries[link.source].effect == Effect::Read)
+        };
+        (entry.notable())
+            .filter(move |attribute| attribute.unknown && entry.effect != Effect::Read)
+            .filter(move |attribute| attribute.was_document || awaits_read(attribute))
+    }
+
+    /// What people call the object: its name tag or name.
+    pub fn known_as(&self, id: EntryId) -> Option<String> {
+        let [before, _] = Data::sides(&self.resource(id).change);
+        let tags = before.get("tags").filter(|tags| !tags.secret);
+        let named = ["name", "bucket", "identifier", "filename"].map(|key| before.field(key));
+        let mut names = tags.map(|tags| tags.field("Name")).into_iter().chain(named);
+        let name = names.find_map(|name| name.public_scalar().filter(|name| !name.is_empty()));
+        name.filter(|_| !before.secret).map(str::to_owned)
+    }
+
+    pub(super) fn resource(&self, id: EntryId) -> &ResourceChange {
+        &self.plan.resource_changes[id]
+    }
+
+    pub(super) fn drift(&self, id: EntryId) -> Option<&Change> {
+        self.entries[id]
+            .drift
+            .map(|at| &self.plan.resource_drift[at].change)
+    }
+
+    pub(super) fn last_read(&self, id: EntryId) -> Option<&Change> {
+        self.extension.last_reads.get(self.address(id))
+    }
+}
+
+pub(super) fn unset<'a>(extension: &'a PlanExtension, change: &ResourceChange) -> &'a [String] {
+    match extension.unset.is_empty() {
+        true => &[],
+        false => extension
+            .unset
+            .get(address::split_key(&change.address).0)
+            .map_or(&[], Vec::as_slice),
+    }
+}
+
+/// A stored read without the defaults that the provider filled in, which the next read lacks.
+fn only_inputs(stored: &Data, inputs: &Data) -> Data {
+    let kind = match (&stored.kind, &inputs.kind) {
+        (_, Kind::Null) => Kind::Null,
+        (Kind::Object(fields), Kind::Object(_)) => {
+            let set = fields.iter().filter_map(|(key, value)| {
+                Some((key.clone(), only_inputs(value, inputs.get(key)?)))
+            });
+            Kind::Object(set.collect())
+        }
+        (Kind::List(items), Kind::List(others)) if !others.is_empty() => {
+            let others = others.iter().cycle();
+            Kind::List(
+                items
+                    .iter()
+                    .zip(others)
+                    .map(|(a, b)| only_inputs(a, b))
+                    .collect(),
+            )
+        }
+        _ => return stored.clone(),
+    };
+    Data {
+        secret: stored.secret,
+        marked: stored.marked,
+        ..Data::new(kind)
+    }
+}
