@@ -7,7 +7,8 @@ use serde_json::{Number, Value};
 /// Recorded for a value that differs from run to run.
 const ANY: &str = "<any>";
 
-/// One error in a recorded place is enough. Every recorded warning is needed, and more may be given.
+/// Every recorded error and warning is needed in its place. More may be given, because the reference
+/// often stops at the first stage that fails.
 pub fn step(want: &Value, got: &Value) -> Vec<String> {
     let (mut want, mut got) = (want.clone(), got.clone());
     let note = take(&mut got, "note");
@@ -17,22 +18,22 @@ pub fn step(want: &Value, got: &Value) -> Vec<String> {
             want["exit"], got["exit"]
         )];
     }
-    let mut found = Vec::new();
+    let mut mismatches = Vec::new();
     let [errors, got_errors] = [&mut want, &mut got].map(|facts| places(take(facts, "errors_at")));
-    if !errors.is_empty() && errors.is_disjoint(&got_errors) {
-        found.push(format!(
-            "errors_at: want one of {errors:?}, got {got_errors:?} ({note})"
+    if !errors.is_subset(&got_errors) {
+        mismatches.push(format!(
+            "errors_at: want {errors:?}, got {got_errors:?} ({note})"
         ));
     }
     let [warnings, got_warnings] =
         [&mut want, &mut got].map(|facts| places(take(facts, "warnings_at")));
     if !warnings.is_subset(&got_warnings) {
-        found.push(format!(
+        mismatches.push(format!(
             "warnings_at: want {warnings:?}, got {got_warnings:?}"
         ));
     }
-    differences(&want, &got, "", &mut found);
-    found
+    differences(&want, &got, "", &mut mismatches);
+    mismatches
 }
 
 /// What two runs of the reference agree on.
@@ -64,28 +65,30 @@ fn places(list: Value) -> BTreeSet<String> {
         .collect()
 }
 
-fn differences(want: &Value, got: &Value, path: &str, found: &mut Vec<String>) {
+fn differences(want: &Value, got: &Value, path: &str, mismatches: &mut Vec<String>) {
     match (want, got) {
         _ if want == ANY && !got.is_null() => {}
         (Value::Object(want), Value::Object(got)) => {
             for key in want.keys().chain(got.keys()).collect::<BTreeSet<_>>() {
                 match (want.get(key), got.get(key)) {
                     (Some(want), Some(got)) => {
-                        differences(want, got, &format!("{path}/{key}"), found)
+                        differences(want, got, &format!("{path}/{key}"), mismatches)
                     }
-                    (Some(want), None) => found.push(format!("{path}/{key}: missing, want {want}")),
-                    (None, _) => found.push(format!("{path}/{key}: unexpected {}", got[key])),
+                    (Some(want), None) => {
+                        mismatches.push(format!("{path}/{key}: missing, want {want}"))
+                    }
+                    (None, _) => mismatches.push(format!("{path}/{key}: unexpected {}", got[key])),
                 }
             }
         }
         (Value::Array(want), Value::Array(got)) if want.len() == got.len() => {
             for (index, (want, got)) in want.iter().zip(got).enumerate() {
-                differences(want, got, &format!("{path}/{index}"), found);
+                differences(want, got, &format!("{path}/{index}"), mismatches);
             }
         }
         (Value::Number(want), Value::Number(got)) if same_number(want, got) => {}
         _ if want == got => {}
-        _ => found.push(format!("{path}: want {want}, got {got}")),
+        _ => mismatches.push(format!("{path}: want {want}, got {got}")),
     }
 }
 

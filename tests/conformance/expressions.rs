@@ -1,35 +1,99 @@
 //! Expression suites: each expression is planned as a resource argument and as an output.
 
+use std::fs;
 use std::path::Path;
 
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use crate::facts::{items, marked, merged, present, text};
-use crate::tool::{Tool, offline_sandbox};
+use crate::support::tools;
+use crate::tool::{Tool, offline_sandbox, reference};
 use crate::{compare, recording};
 
 /// Valid expressions are planned this many at a time.
 const BATCH: usize = 60;
 
 pub fn check(suite: &Path) -> Vec<String> {
+    let text = fs::read_to_string(suite).unwrap();
+    let expressions = read(&text);
     let sandbox = offline_sandbox();
     sandbox.copy_from("tests/conformance/cases/expressions/module");
-    let tool = Tool::new(&sandbox, env!("CARGO_BIN_EXE_planwalk").as_ref());
-    let recorded = recording(suite);
-    let (valid, invalid): (Vec<_>, Vec<_>) = recorded.iter().partition(|case| case[1]["exit"] == 0);
-    let mut found = Vec::new();
-    for batch in valid.chunks(BATCH).chain(invalid.chunks(1)) {
-        let expressions: Vec<_> = batch.iter().map(|case| text(&case[0])).collect();
-        for (case, got) in batch.iter().zip(evaluate(&tool, &expressions)) {
-            let differences = compare::step(&case[1], &got);
-            found.extend(
-                differences
-                    .iter()
-                    .map(|difference| format!("{}\n    {difference}", text(&case[0]))),
-            );
+    if std::env::var_os("RECORD").is_some() {
+        let tool = Tool::new(&sandbox, &tools::require(reference(&text)));
+        record(suite, &expressions, &tool);
+    }
+
+    let mut recorded = recorded_results(suite);
+    let mut mismatches = Vec::new();
+    let mut valid = Vec::new();
+    let mut invalid = Vec::new();
+    for expression in &expressions {
+        match recorded.swap_remove(expression) {
+            Some(want) if want["exit"] == 0 => valid.push((expression.as_str(), want)),
+            Some(want) => invalid.push((expression.as_str(), want)),
+            None => mismatches.push(format!("{expression}\n    is not recorded: set RECORD=1")),
         }
     }
-    found
+    for expression in recorded.keys() {
+        mismatches.push(format!(
+            "{expression}\n    is recorded, but not in the suite"
+        ));
+    }
+
+    let tool = Tool::new(&sandbox, env!("CARGO_BIN_EXE_planwalk").as_ref());
+    for batch in valid.chunks(BATCH).chain(invalid.chunks(1)) {
+        let expressions: Vec<_> = batch.iter().map(|(expression, _)| *expression).collect();
+        for ((expression, want), got) in batch.iter().zip(evaluate(&tool, &expressions)) {
+            for difference in compare::step(want, &got) {
+                mismatches.push(format!("{expression}\n    {difference}"));
+            }
+        }
+    }
+    mismatches
+}
+
+/// The expressions of a suite, each once.
+fn read(suite: &str) -> IndexSet<String> {
+    let mut expressions: Vec<String> = Vec::new();
+    for line in suite.split('\n') {
+        if let Some(continuation) = line.strip_prefix('|') {
+            *expressions.last_mut().unwrap() += &format!("\n{continuation}");
+        } else if !line.trim().is_empty() && !line.starts_with('#') {
+            expressions.push(line.to_owned());
+        }
+    }
+    expressions.into_iter().collect()
+}
+
+fn recorded_results(suite: &Path) -> IndexMap<String, Value> {
+    recording(suite)
+        .into_iter()
+        .map(|mut line| (text(&line[0]).to_owned(), line[1].take()))
+        .collect()
+}
+
+/// Asks the reference about the expressions that have no result yet, and drops the lines of those
+/// that are gone. The other lines stay as they are.
+fn record(suite: &Path, expressions: &IndexSet<String>, reference: &Tool) {
+    let file = suite.with_extension("jsonl");
+    let old = fs::read_to_string(&file).unwrap_or_default();
+    let old: IndexMap<_, _> = recorded_results(suite)
+        .into_keys()
+        .zip(old.lines())
+        .collect();
+    let mut new = String::new();
+    for expression in expressions {
+        if let Some(line) = old.get(expression) {
+            new += line;
+        } else {
+            let mut result = evaluate(reference, &[expression]).remove(0);
+            compare::take(&mut result, "note");
+            new += &json!([expression, result]).to_string();
+        }
+        new.push('\n');
+    }
+    fs::write(file, new).unwrap();
 }
 
 /// Plans the expressions together, and halves a failing batch to find those at fault.

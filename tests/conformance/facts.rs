@@ -18,7 +18,9 @@ pub fn present(facts: Value) -> Value {
 }
 
 pub fn merged(mut facts: Value, more: Value) -> Value {
-    members(&more).for_each(|(name, value)| facts[name] = value.clone());
+    for (name, value) in members(&more) {
+        facts[name] = value.clone();
+    }
     facts
 }
 
@@ -56,13 +58,13 @@ pub fn parse(text: &str) -> Value {
 
 /// The exit status of a `-json` run, and where its diagnostics point.
 pub fn outcome(output: &Output) -> Value {
-    let found: Vec<_> = output
+    let diagnostics: Vec<_> = output
         .stdout
         .lines()
         .filter_map(|line| parse(line).get("diagnostic").cloned())
         .collect();
     let places = |severity: &str| -> BTreeSet<_> {
-        let ranges = found
+        let ranges = diagnostics
             .iter()
             .filter(|d| d["severity"] == severity)
             .map(|d| &d["range"])
@@ -71,7 +73,7 @@ pub fn outcome(output: &Output) -> Value {
             .map(|range| format!("{}:{}", text(&range["filename"]), range["start"]["line"]))
             .collect()
     };
-    let note: String = found
+    let note: String = diagnostics
         .iter()
         .map(|d| format!("{}: {}; ", text(&d["summary"]), text(&d["detail"])))
         .collect();

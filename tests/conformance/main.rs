@@ -18,9 +18,9 @@ fn cases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance/cases")
 }
 
-/// The lines of the `.jsonl` file beside a case.
+/// The lines of the `.jsonl` file beside a case. A new case has none.
 fn recording(case: &Path) -> Vec<Value> {
-    let text = std::fs::read_to_string(case.with_extension("jsonl")).unwrap();
+    let text = std::fs::read_to_string(case.with_extension("jsonl")).unwrap_or_default();
     text.lines()
         .map(|line| serde_json::from_str(line).unwrap())
         .collect()

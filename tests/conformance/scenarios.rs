@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::facts::{self, merged, parse, present};
 use crate::support::{Sandbox, tools};
-use crate::tool::{Tool, offline_sandbox};
+use crate::tool::{Tool, offline_sandbox, reference};
 use crate::{compare, recording};
 
 fn pattern(text: &str) -> Regex {
@@ -25,14 +25,6 @@ static REAL_PROVIDER: LazyLock<Regex> = LazyLock::new(|| {
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w+)=('[^']*'|\S*) +"));
 static UUID: LazyLock<Regex> =
     LazyLock::new(|| pattern("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"));
-
-fn reference(script: &str) -> &'static str {
-    if script.contains("# reference: tofu") {
-        "tofu"
-    } else {
-        "terraform"
-    }
-}
 
 /// Whether the optional tools that the case uses are there.
 pub fn can_run(case: &Path) -> bool {
@@ -54,9 +46,9 @@ pub fn check(case: &Path) -> Vec<String> {
         play(&script, env!("CARGO_BIN_EXE_planwalk").as_ref()),
     );
     for (line, (want, got)) in want.iter().zip(&got).enumerate() {
-        let mut found = compare::step(want, got);
-        if !found.is_empty() {
-            found.insert(
+        let mut mismatches = compare::step(want, got);
+        if !mismatches.is_empty() {
+            mismatches.insert(
                 0,
                 format!(
                     "line {} of the recording, $ {}",
@@ -64,7 +56,7 @@ pub fn check(case: &Path) -> Vec<String> {
                     facts::text(&want["$"])
                 ),
             );
-            return found;
+            return mismatches;
         }
     }
     if want.len() == got.len() {
@@ -161,7 +153,9 @@ fn perform(tool: &Tool, command: &str) -> Vec<Value> {
         "plan" => vec![plan(&arguments())],
         "apply" | "destroy" => {
             let mut arguments = arguments();
-            arguments.extend((verb == "destroy").then(|| "-destroy".into()));
+            if verb == "destroy" {
+                arguments.push("-destroy".into());
+            }
             let planned = plan(&arguments);
             if planned["exit"] != 0 {
                 return vec![planned];

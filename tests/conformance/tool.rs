@@ -13,6 +13,15 @@ pub struct Tool<'a> {
     pub variables: Vec<(String, String)>,
 }
 
+/// The tool whose results a case records.
+pub fn reference(case: &str) -> &'static str {
+    if case.contains("# reference: tofu") {
+        "tofu"
+    } else {
+        "terraform"
+    }
+}
+
 /// A sandbox in which `init` asks no registry.
 pub fn offline_sandbox() -> Sandbox {
     let mut sandbox = Sandbox::new();

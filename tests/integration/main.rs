@@ -1,5 +1,6 @@
 //! Tests of the built binary and of whole layers, filed by behaviour.
 
+mod architecture;
 mod commands;
 mod engine;
 mod functions;

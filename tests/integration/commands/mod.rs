@@ -3,7 +3,6 @@
 mod files;
 mod flags;
 mod inspect;
-mod layering;
 mod mocks;
 mod modules;
 mod static_errors;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Fake, Sandbox, wait_until};
+use crate::support::{Fake, Running, Sandbox, wait_until};
 
 const SIZED: &str = r#"
 variable "size" {
@@ -180,20 +180,16 @@ fn an_interrupt_lets_the_step_end_and_cleans_up() {
     let (sandbox, fake) = with_setup_module();
     fake.set_faults(&["create top wait"]);
     let log = std::fs::File::create(sandbox.path("log")).unwrap();
-    let mut child = sandbox
-        .command("test")
-        .stdout(log.try_clone().unwrap())
-        .stderr(log)
-        .spawn()
-        .unwrap();
+    let mut child = Running::start(
+        sandbox
+            .command("test")
+            .stdout(log.try_clone().unwrap())
+            .stderr(log),
+    );
     wait_until("the create starts", || {
         fake.calls().iter().any(|call| call.contains("create top"))
     });
-    sandbox
-        .program("kill")
-        .args(["-INT", &child.id().to_string()])
-        .status()
-        .unwrap();
+    child.signal(libc::SIGINT);
     wait_until("the interrupt is noticed", || {
         sandbox.read("log").contains("Stopping")
     });

@@ -8,8 +8,8 @@ use planwalk_lang::value::{Type, Value};
 
 use super::local_exec::provision;
 use super::offline;
-use super::sshd::{Running, Sshd, keygen, user};
-use crate::support::{Sandbox, tools, wait_until};
+use super::sshd::{Sshd, keygen, user};
+use crate::support::{Running, Sandbox, tools, wait_until};
 
 struct Remote {
     sandbox: Sandbox,
@@ -278,15 +278,7 @@ fn an_apply_goes_through_a_bastion_with_the_agents_keys() {
     let (Remote { mut sandbox, sshd }, bastion) = (Remote::start(), Remote::start());
     let socket = sandbox.outside("agent");
     let mut agent = sandbox.program(tools::require("ssh-agent"));
-    let _agent = Running(
-        agent
-            .arg("-D")
-            .arg("-a")
-            .arg(&socket)
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap(),
-    );
+    let _agent = Running::start(agent.arg("-D").arg("-a").arg(&socket).stdout(Stdio::null()));
     wait_until("the agent listens", || socket.exists());
     sandbox.env("SSH_AUTH_SOCK", &socket);
     Sandbox::finish(

@@ -1,19 +1,9 @@
 //! OpenSSH's server on loopback, with keys of its own.
 
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
-use crate::support::{Sandbox, tools, wait_until};
-
-/// A helper process that ends with the test.
-pub struct Running(pub Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
+use crate::support::{Running, Sandbox, tools, wait_until};
 
 pub struct Sshd {
     pub port: u16,
@@ -69,10 +59,10 @@ impl Sshd {
             "-f",
             &format!("{dir}/sshd_config"),
         ]);
-        let mut process = Running(command.stdout(Stdio::null()).spawn().unwrap());
+        let mut process = Running::start(command.stdout(Stdio::null()));
         wait_until("sshd listens", || {
             assert!(
-                process.0.try_wait().unwrap().is_none(),
+                process.try_wait().unwrap().is_none(),
                 "{}",
                 sandbox.read("sshd.log")
             );

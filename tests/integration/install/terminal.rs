@@ -16,10 +16,9 @@ fn on_terminal(sandbox: &Sandbox, arguments: &str, typed: &str) -> (bool, String
     command.cwd(sandbox.dir());
     command.env_clear();
     command.env("TERM", "xterm");
-    sandbox
-        .environment()
-        .iter()
-        .for_each(|(name, value)| command.env(name, value));
+    for (name, value) in sandbox.environment() {
+        command.env(name, value);
+    }
     let mut child = terminal.slave.spawn_command(command).unwrap();
     drop(terminal.slave);
     let mut keyboard = terminal.master.take_writer().unwrap();

@@ -1,25 +1,20 @@
 use std::fs::File;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 use super::{site, stored, wait_for_call};
-use crate::support::{Fake, Sandbox, wait_until};
-
-pub fn send(process: u32, signal: i32) {
-    // SAFETY: kill takes no pointers, and the process is a child that has not been waited for.
-    assert_eq!(unsafe { libc::kill(process as i32, signal) }, 0);
-}
+use crate::support::{Fake, Running, Sandbox, wait_until};
 
 /// An apply whose first create has reached the provider and has this fault.
-fn apply_held_at_web(fault: &str, stdout: Option<Stdio>) -> (Sandbox, Fake, Child) {
+fn apply_held_at_web(fault: &str, stdout: Option<Stdio>) -> (Sandbox, Fake, Running) {
     let (sandbox, fake) = site();
     fake.set_faults(&[&format!("create web {fault}")]);
     let log = File::create(sandbox.path("log")).unwrap();
     let mut command = sandbox.command("apply -auto-approve -target fake_object.dns");
-    let child = command
-        .stderr(log.try_clone().unwrap())
-        .stdout(stdout.unwrap_or(log.into()))
-        .spawn()
-        .unwrap();
+    let child = Running::start(
+        command
+            .stderr(log.try_clone().unwrap())
+            .stdout(stdout.unwrap_or(log.into())),
+    );
     wait_for_call(&fake, "create web");
     (sandbox, fake, child)
 }
@@ -31,10 +26,10 @@ fn wait_for_log(sandbox: &Sandbox, text: &str) {
 #[test]
 fn a_hang_up_lets_the_call_in_flight_end_and_starts_no_more() {
     let (sandbox, fake, mut child) = apply_held_at_web("wait", None);
-    send(child.id(), libc::SIGHUP);
+    child.signal(libc::SIGHUP);
     wait_for_log(&sandbox, "Stopping");
     fake.set_faults(&[]);
-    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert_eq!(child.exit_code(), Some(1));
     assert_eq!(stored(&sandbox), ["fake_object.web"]);
     assert!(sandbox.read("log").contains("skipped: + fake_object.dns"));
 }
@@ -43,8 +38,8 @@ fn a_hang_up_lets_the_call_in_flight_end_and_starts_no_more() {
 fn an_interrupt_asks_the_provider_to_stop() {
     for signal in [libc::SIGINT, libc::SIGTERM] {
         let (sandbox, _fake, mut child) = apply_held_at_web("hang", None);
-        send(child.id(), signal);
-        assert_eq!(child.wait().unwrap().code(), Some(1));
+        child.signal(signal);
+        assert_eq!(child.exit_code(), Some(1));
         assert!(sandbox.read("log").contains("Apply was stopped"));
     }
 }
@@ -52,10 +47,10 @@ fn an_interrupt_asks_the_provider_to_stop() {
 #[test]
 fn a_second_interrupt_gives_up_and_the_next_run_names_the_doubt() {
     let (sandbox, _fake, mut child) = apply_held_at_web("freeze", None);
-    send(child.id(), libc::SIGINT);
+    child.signal(libc::SIGINT);
     wait_for_log(&sandbox, "Interrupted");
-    send(child.id(), libc::SIGINT);
-    assert_eq!(child.wait().unwrap().code(), Some(1));
+    child.signal(libc::SIGINT);
+    assert_eq!(child.exit_code(), Some(1));
     assert!(
         sandbox.read("log").contains("IN DOUBT: + fake_object.web"),
         "{}",
@@ -69,35 +64,31 @@ fn a_closed_pipe_does_not_stop_an_approved_apply() {
     let (sandbox, fake, mut child) = apply_held_at_web("wait", Some(Stdio::piped()));
     drop(child.stdout.take());
     fake.set_faults(&[]);
-    assert_eq!(child.wait().unwrap().code(), Some(0));
+    assert_eq!(child.exit_code(), Some(0));
     assert_eq!(stored(&sandbox), ["fake_object.dns", "fake_object.web"]);
 }
 
 #[test]
 fn a_reader_that_takes_nothing_does_not_hold_up_the_walk() {
     let sandbox = Sandbox::with_config("resource \"terraform_data\" \"a\" {\n  count = 600\n}");
-    let child = sandbox
-        .command("apply -auto-approve -json")
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut child = Running::start(
+        sandbox
+            .command("apply -auto-approve -json")
+            .stdout(Stdio::piped()),
+    );
     wait_until("all is stored", || stored(&sandbox).len() == 600);
-    assert!(child.wait_with_output().unwrap().status.success());
+    std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
+    assert_eq!(child.exit_code(), Some(0));
 }
 
 #[test]
 fn an_interrupt_at_the_question_changes_nothing() {
     let (sandbox, fake) = site();
     let log = File::create(sandbox.path("log")).unwrap();
-    let mut child = sandbox
-        .command("apply")
-        .stdin(Stdio::piped())
-        .stdout(log)
-        .spawn()
-        .unwrap();
+    let mut child = Running::start(sandbox.command("apply").stdin(Stdio::piped()).stdout(log));
     let _open = child.stdin.take();
     wait_for_log(&sandbox, "Enter a value");
-    send(child.id(), libc::SIGINT);
-    assert_eq!(child.wait().unwrap().code(), Some(1));
+    child.signal(libc::SIGINT);
+    assert_eq!(child.exit_code(), Some(1));
     assert_eq!(fake.take_changes(), [""; 0]);
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use crate::support::{Sandbox, wait_until};
+use crate::support::{Sandbox, send_signal, wait_until};
 
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
@@ -39,10 +39,9 @@ impl Terminal {
         command.args(["-c", script]);
         command.cwd(sandbox.dir());
         command.env_clear();
-        sandbox
-            .environment()
-            .iter()
-            .for_each(|(name, value)| command.env(name, value));
+        for (name, value) in sandbox.environment() {
+            command.env(name, value);
+        }
         command.env("TERM", "xterm-256color");
         command.env("PLANWALK", env!("CARGO_BIN_EXE_planwalk"));
         let child = pair.slave.spawn_command(command).unwrap();
@@ -103,7 +102,7 @@ impl Terminal {
     }
 
     pub fn signal(&mut self, signal: i32) -> &mut Self {
-        super::signals::send(self.child.process_id().unwrap(), signal);
+        send_signal(self.child.process_id().unwrap(), signal);
         self
     }
 

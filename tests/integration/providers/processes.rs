@@ -9,7 +9,7 @@ use planwalk_lang::config::ProviderPackage;
 use planwalk_lang::diag::Diagnostics;
 
 use super::{APPLY, instances, object, project};
-use crate::support::{Fake, Sandbox, wait_until};
+use crate::support::{Fake, Running, Sandbox, wait_until};
 
 /// A process that has died but has not been collected counts as gone.
 fn is_running(process: i32) -> bool {
@@ -38,16 +38,11 @@ fn a_provider_dies_with_us_even_if_it_is_frozen() {
     for fault in ["create a hang", "create a freeze"] {
         let (sandbox, fake) = project(6, &object(""));
         fake.set_faults(&[fault]);
-        let mut run = sandbox
-            .command(APPLY)
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut run = Running::start(sandbox.command(APPLY).stdout(Stdio::null()));
         wait_until("the create starts", || {
             fake.calls().contains(&"create a".into())
         });
-        run.kill().unwrap();
-        run.wait().unwrap();
+        run.kill();
         wait_until("the provider is gone", || {
             !fake.processes().into_iter().any(is_running)
         });
@@ -58,17 +53,16 @@ fn a_provider_dies_with_us_even_if_it_is_frozen() {
 fn an_interrupt_asks_the_provider_to_stop() {
     let (sandbox, fake) = project(5, &object(""));
     fake.set_faults(&["create a hang"]);
-    let mut run = sandbox
-        .command(APPLY)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut run = Running::start(
+        sandbox
+            .command(APPLY)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null()),
+    );
     wait_until("the create starts", || {
         fake.calls().contains(&"create a".into())
     });
-    // SAFETY: sending a signal touches no memory.
-    unsafe { libc::kill(run.id() as i32, libc::SIGINT) };
+    run.signal(libc::SIGINT);
     assert!(!run.wait().unwrap().success());
     assert!(fake.calls().contains(&"stop provider".into()));
 }

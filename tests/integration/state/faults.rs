@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::{Running, listed, state_of};
-use crate::support::{Fake, Sandbox, wait_until};
+use super::{listed, start_quietly, state_of};
+use crate::support::{Fake, Running, Sandbox, wait_until};
 
 pub const APPLY: &str = "apply -auto-approve";
 
@@ -48,7 +48,7 @@ pub fn reach_gate(fake: &Fake) {
 }
 
 pub fn held_at_gate(sandbox: &Sandbox, fake: &Fake) -> Running {
-    let running = Running::start(&mut sandbox.command(APPLY));
+    let running = start_quietly(&mut sandbox.command(APPLY));
     reach_gate(fake);
     running
 }
@@ -107,7 +107,7 @@ fn a_second_interrupt_gives_up_on_a_stuck_call_and_still_saves() {
     let mut running = held_at_gate(&sandbox, &fake);
     wait_until("the apply ends", || {
         running.signal(libc::SIGINT);
-        running.0.try_wait().unwrap().is_some()
+        running.try_wait().unwrap().is_some()
     });
     assert_ne!(running.exit_code(), Some(0));
     assert_nothing_lost(&sandbox, &fake);
@@ -119,16 +119,14 @@ fn a_second_interrupt_gives_up_on_a_stuck_call_and_still_saves() {
 #[test]
 fn a_closed_output_pipe_loses_nothing() {
     let (sandbox, fake) = gated("");
-    let mut running = Running(
+    let mut running = Running::start(
         sandbox
             .command(APPLY)
             .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap(),
+            .stderr(Stdio::null()),
     );
     reach_gate(&fake);
-    drop(running.0.stdout.take());
+    drop(running.stdout.take());
     fake.set_faults(&[]);
     assert!(running.exit_code().is_some());
     assert_nothing_lost(&sandbox, &fake);
@@ -160,7 +158,7 @@ fn a_second_writer_is_refused_or_waits() {
         .fails("state rm fake_object.before -lock-timeout=200ms")
         .says("Waiting for the state lock");
     let mut patient =
-        Running::start(&mut sandbox.command("plan -detailed-exitcode -lock-timeout=5m"));
+        start_quietly(&mut sandbox.command("plan -detailed-exitcode -lock-timeout=5m"));
     fake.set_faults(&[]);
     assert_eq!((first.exit_code(), patient.exit_code()), (Some(0), Some(0)));
 }
@@ -225,7 +223,7 @@ fn a_full_disk_or_a_death_at_any_byte_leaves_a_whole_state() {
         sandbox.ok(APPLY);
         let mut command = sandbox.command(&format!("{APPLY} -var=v={}", "x".repeat(1000)));
         let limit = random.random_range(0..10_000);
-        let code = Running::start(limit_file_size(&mut command, limit, round % 2 == 0)).exit_code();
+        let code = start_quietly(limit_file_size(&mut command, limit, round % 2 == 0)).exit_code();
         assert_ne!(code, Some(0), "limit {limit}");
         assert_eq!(listed(&sandbox).len(), 5, "limit {limit}");
     }

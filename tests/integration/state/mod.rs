@@ -7,46 +7,15 @@ mod format;
 mod init;
 mod journal;
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Running, Sandbox};
 
-/// A command in the background, which does not outlive a failed test.
-struct Running(Child);
-
-impl Running {
-    fn start(command: &mut Command) -> Self {
-        Running(
-            command
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        )
-    }
-
-    fn kill(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
-    }
-
-    fn signal(&self, signal: i32) {
-        // SAFETY: the process is our own child, and has not been waited for.
-        unsafe { libc::kill(self.0.id() as i32, signal) };
-    }
-
-    fn exit_code(&mut self) -> Option<i32> {
-        self.0.wait().unwrap().code()
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
+/// Starts a command in the background, with its output thrown away.
+fn start_quietly(command: &mut Command) -> Running {
+    Running::start(command.stdout(Stdio::null()).stderr(Stdio::null()))
 }
 
 fn listed(sandbox: &Sandbox) -> Vec<String> {

@@ -7,10 +7,12 @@
 mod fake;
 mod moto;
 mod output;
+mod process;
 mod sandbox;
 pub mod tools;
 
 pub use fake::Fake;
 pub use moto::Moto;
 pub use output::Output;
+pub use process::{Running, send_signal};
 pub use sandbox::{Sandbox, wait_until};

@@ -1,13 +1,13 @@
 //! An AWS emulator on loopback.
 
 use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use super::{Sandbox, tools, wait_until};
+use super::{Running, Sandbox, tools, wait_until};
 
 /// Runs until dropped.
 pub struct Moto {
-    child: Child,
+    child: Running,
     pub url: String,
 }
 
@@ -15,14 +15,14 @@ impl Moto {
     /// Starts the emulator and sends the sandbox's AWS calls to it.
     pub fn start(sandbox: &mut Sandbox) -> Self {
         let port = tools::free_port();
-        let child = Command::new(tools::require("moto_server"))
-            .args(["-H", "127.0.0.1", "-p", &port.to_string()])
-            .env("AWS_EC2_METADATA_DISABLED", "true")
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let child = Running::start(
+            Command::new(tools::require("moto_server"))
+                .args(["-H", "127.0.0.1", "-p", &port.to_string()])
+                .env("AWS_EC2_METADATA_DISABLED", "true")
+                .stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null()),
+        );
         let mut moto = Self {
             child,
             url: format!("http://127.0.0.1:{port}"),
@@ -33,12 +33,5 @@ impl Moto {
         });
         sandbox.env("AWS_ENDPOINT_URL", &moto.url);
         moto
-    }
-}
-
-impl Drop for Moto {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }

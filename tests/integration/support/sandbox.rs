@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Output, tools};
+use super::{Output, Running, process, tools};
 
 /// Long enough for the aws provider on a busy machine; it only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -35,6 +35,7 @@ impl Default for Sandbox {
 impl Sandbox {
     /// An empty working directory, with a home directory of its own beside it.
     pub fn new() -> Self {
+        process::reset_signals_of_children();
         let scratch = tempfile::Builder::new().prefix("pw").tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let mut sandbox = Self {
@@ -229,12 +230,12 @@ impl Sandbox {
         command
             .stdout(streams[0].try_clone().unwrap())
             .stderr(streams[1].try_clone().unwrap());
-        let mut child = command.spawn().unwrap();
+        let mut child = Running::start(command);
         let deadline = Instant::now() + PATIENCE;
         let status = loop {
             match child.try_wait().unwrap() {
                 Some(status) => break status,
-                None if Instant::now() > deadline => child.kill().unwrap(),
+                None if Instant::now() > deadline => child.kill(),
                 None => {}
             }
             std::thread::sleep(Duration::from_millis(5));

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::server::{Reply, Request, Server, reply};
 use super::{configure, live_through};
-use crate::state::Running;
-use crate::support::{Sandbox, tools, wait_until};
+use crate::state::start_quietly;
+use crate::support::{Running, Sandbox, tools, wait_until};
 
 const KEY: &str = "bm90IGEgcmVhbCBrZXk=";
 const BLOB: &str =
@@ -20,7 +20,7 @@ fn start() -> (Running, Sandbox) {
     let flags = format!(
         "--blobHost 127.0.0.1 --blobPort {port} --inMemoryPersistence --disableTelemetry --silent"
     );
-    let azurite = Running::start(
+    let azurite = start_quietly(
         sandbox
             .program(tools::require("azurite-blob"))
             .args(flags.split(' '))

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::server::{Reply, Request, Server, reply};
 use super::{configure, live_through, take_turns};
 use crate::state::faults::{APPLY, BEFORE_THE_GATE, gated, held_at_gate};
-use crate::state::{Running, listed, state_of};
+use crate::state::{listed, start_quietly, state_of};
 use crate::support::{Sandbox, wait_until};
 
 #[derive(Default)]
@@ -148,8 +148,8 @@ fn an_interrupt_at_a_prompt_releases_the_lock() {
     server.state().state = Some(state_of(1, &["a"]).to_string());
     let mut command =
         sandbox.command("state replace-provider terraform.io/builtin/terraform acme/x");
-    let mut running = Running::start(command.stdin(Stdio::piped()));
-    let _unanswered = running.0.stdin.take();
+    let mut running = start_quietly(command.stdin(Stdio::piped()));
+    let _unanswered = running.stdin.take();
     wait_until("the lock is taken", || server.state().lock.is_some());
     running.signal(libc::SIGINT);
     assert_eq!(running.exit_code(), Some(1));

@@ -9,8 +9,8 @@ mod server;
 
 use std::process::Command;
 
-use super::{Running, listed, state_of};
-use crate::support::{Output, Sandbox, tools, wait_until};
+use super::{listed, start_quietly, state_of};
+use crate::support::{Output, Running, Sandbox, tools, wait_until};
 
 /// Its apply waits, with the lock held, for as long as the file `hold` exists.
 const CONFIG: &str = r#"
@@ -56,12 +56,12 @@ impl Tool {
 
     fn hold_lock(self, sandbox: &Sandbox, value: &str) -> Running {
         let _ = std::fs::remove_file(sandbox.write("hold", "").path("started"));
-        let mut running = Running::start(
+        let mut running = start_quietly(
             &mut self.command(sandbox, &format!("apply -auto-approve -var=v={value}")),
         );
         wait_until("the apply holds the lock", || {
             assert!(
-                running.0.try_wait().unwrap().is_none(),
+                running.try_wait().unwrap().is_none(),
                 "the apply ended early"
             );
             sandbox.path("started").exists()

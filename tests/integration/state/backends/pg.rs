@@ -6,8 +6,8 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use super::{Tool, configure, live_through, release, take_turns};
-use crate::state::Running;
-use crate::support::{Sandbox, tools, wait_until};
+use crate::state::start_quietly;
+use crate::support::{Running, Sandbox, tools, wait_until};
 
 const NOBODY: u32 = 65534;
 
@@ -54,7 +54,7 @@ impl Postgres {
         .exits(0);
         let port = tools::free_port();
         let tls = "--ssl=on --ssl_cert_file=../cert.pem --ssl_key_file=../key.pem";
-        let server = Running::start(&mut program(
+        let server = start_quietly(&mut program(
             "postgres",
             &format!("-D data -h 127.0.0.1 -p {port} -F --unix_socket_directories= {tls}"),
         ));
@@ -81,7 +81,7 @@ impl Drop for Postgres {
     fn drop(&mut self) {
         // Unlike a kill, this makes it end its own children too.
         self.server.signal(libc::SIGQUIT);
-        let _ = self.server.0.wait();
+        let _ = self.server.wait();
     }
 }
 
