@@ -3,23 +3,40 @@
 //! Each group of commands has a `Command` enum and a `run` function. Flags are declared with clap
 //! as long options, and [`flags`] makes them behave as Go's do.
 
+#[path = "project/adapters.rs"]
 mod adapters;
+#[path = "commands/console/mod.rs"]
 mod console;
+#[path = "syntax/go_flags.rs"]
 mod flags;
+#[path = "commands/fmt.rs"]
 mod fmt;
+#[path = "syntax/help.rs"]
 mod help;
+#[path = "commands/mod.rs"]
 mod inspect;
+#[path = "term/terminal.rs"]
 mod invocation;
+#[path = "project/loading.rs"]
 mod loading;
+#[path = "run/operation.rs"]
 mod operation;
+#[path = "term/prompt.rs"]
 mod prompt;
+#[path = "flags/report.rs"]
 mod review;
+#[path = "commands/init.rs"]
 mod setup;
+#[path = "commands/state/mod.rs"]
 mod state;
+#[path = "term/streams.rs"]
 mod streams;
 mod telemetry;
+#[path = "commands/test/mod.rs"]
 mod test;
+#[path = "syntax/unsupported.rs"]
 mod unsupported;
+#[path = "flags/variables.rs"]
 mod variables;
 
 use std::path::PathBuf;

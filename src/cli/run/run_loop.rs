@@ -21,6 +21,7 @@ use planwalk_engine::{PlanOptions, RefreshCache};
 use planwalk_lang::addr::Target;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
+#[path = "reviewing.rs"]
 mod reviewing;
 
 pub(super) fn run(operation: &Operation, job: &Job) -> Outcome {

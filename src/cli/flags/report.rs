@@ -1,8 +1,12 @@
 //! Reading plans and states: `show`, `review` and `why`.
 
+#[path = "../shared/plan_file.rs"]
 mod file;
+#[path = "../commands/review.rs"]
 mod screen;
+#[path = "../commands/show.rs"]
 mod show;
+#[path = "../commands/why.rs"]
 mod why;
 
 use std::path::PathBuf;

@@ -1,10 +1,16 @@
 //! Preparing a working directory, and giving every other command what was prepared.
 
+#[path = "../project/providers.rs"]
 mod directory;
+#[path = "../project/init/steps.rs"]
 mod init;
+#[path = "modules.rs"]
 mod modules;
+#[path = "../shared/install_output.rs"]
 mod output;
+#[path = "providers/mod.rs"]
 mod providers;
+#[path = "../shared/module_tree.rs"]
 mod tree;
 
 pub use directory::{host_rule, lock_file, offer_init, providers, providers_early, providers_for};

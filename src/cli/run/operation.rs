@@ -3,19 +3,33 @@
 //! The command's own thread does the work. Everything shown goes through a queue to the views,
 //! which have a thread to themselves, so that a slow terminal or pipe never slows the walk.
 
+#[path = "applying.rs"]
 mod applying;
+#[path = "../commands/state/browse.rs"]
 mod browse;
+#[path = "run_loop.rs"]
 mod cycle;
+#[path = "../flags/run.rs"]
 mod flags;
+#[path = "../commands/import.rs"]
 mod import;
+#[path = "planning.rs"]
 mod planning;
+#[path = "saved_plan.rs"]
 mod saved;
+#[path = "../term/screen.rs"]
 mod screen;
+#[path = "../term/signals.rs"]
 pub(super) mod signals;
+#[path = "interrupts.rs"]
 mod stop;
+#[path = "output_handle.rs"]
 mod view;
+#[path = "outputs.rs"]
 mod views;
+#[path = "../commands/watch.rs"]
 mod watch;
+#[path = "loaded_project.rs"]
 mod workspace;
 
 use std::cell::Cell;

@@ -1,6 +1,8 @@
 //! `test`
 
+#[path = "junit.rs"]
 mod junit;
+#[path = "output.rs"]
 mod view;
 
 use std::num::NonZeroUsize;

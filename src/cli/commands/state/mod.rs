@@ -1,17 +1,30 @@
 //! Finding and opening the working directory's state, and the commands that act on it directly.
 
+#[path = "../../project/backend_settings.rs"]
 mod configure;
+#[path = "../../shared/state_edit.rs"]
 mod edit;
+#[path = "../../flags/state.rs"]
 mod flags;
+#[path = "../../shared/state_access.rs"]
 mod guard;
+#[path = "../../project/init/backend.rs"]
 mod init;
+#[path = "list.rs"]
 mod inspect;
+#[path = "../../project/init/migration.rs"]
 mod migrate;
+#[path = "mv.rs"]
 mod moving;
+#[path = "../../project/state.rs"]
 mod open;
+#[path = "push.rs"]
 mod push;
+#[path = "../../project/backend_record.rs"]
 mod record;
+#[path = "../force_unlock.rs"]
 mod unlock;
+#[path = "../workspace.rs"]
 mod workspace;
 
 pub use flags::StateArgs;

@@ -1,6 +1,8 @@
 //! `console`: evaluates expressions against the configuration and the state.
 
+#[path = "input.rs"]
 mod input;
+#[path = "../../shared/value_text.rs"]
 mod render;
 
 use std::io::IsTerminal;

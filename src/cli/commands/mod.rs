@@ -1,10 +1,16 @@
 //! Commands that only read: `validate`, `output`, `graph`, `version` and `metadata`.
 
+#[path = "graph/drawing.rs"]
 mod drawing;
+#[path = "graph/mod.rs"]
 mod graph;
+#[path = "metadata.rs"]
 mod metadata;
+#[path = "output.rs"]
 mod output;
+#[path = "validate.rs"]
 mod validate;
+#[path = "version.rs"]
 mod version;
 
 use super::{Invocation, Outcome};
