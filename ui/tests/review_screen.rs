@@ -6,7 +6,7 @@ use std::time::Instant;
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
-use planwalk_ui::app::{Request, Settings, Shell, Theme};
+use planwalk_ui::app::{Decision, Effect, Request, Settings, Shell, Theme};
 use planwalk_ui::document::{Document, Json, Plan};
 use planwalk_ui::review::Review;
 use ratatui::Terminal;
@@ -140,9 +140,9 @@ fn only_the_count_of_destroyed_objects_approves_and_it_names_the_plan() {
     let approval = operator.presses(&format!("'destroy_{destroyed}' enter"));
     assert_eq!(
         approval,
-        Some(Request::Approve {
+        Some(Request::Decision(Decision::Approve {
             plan: review.id().to_owned()
-        })
+        }))
     );
 }
 
@@ -217,10 +217,10 @@ fn skipping_asks_first_and_can_be_undone() {
     let mut operator = Operator::new();
     let first = operator.subject();
     assert_eq!(operator.presses("space esc"), None);
-    let skipped = Request::Select {
+    let skipped = Request::Decision(Decision::Select {
         excludes: vec![first.clone()],
         targets: Vec::new(),
-    };
+    });
     assert_eq!(operator.presses("space enter"), Some(skipped));
 
     let plan = Plan {
@@ -237,10 +237,10 @@ fn skipping_asks_first_and_can_be_undone() {
     assert!(operator.sees().lines().next().unwrap().contains("PARTIAL"));
     assert_eq!(
         operator.presses("G space"),
-        Some(Request::Select {
+        Some(Request::Decision(Decision::Select {
             excludes: Vec::new(),
             targets: Vec::new()
-        })
+        }))
     );
 }
 
@@ -267,7 +267,7 @@ fn a_secret_shows_until_the_cursor_moves_and_is_never_copied_or_searched() {
     );
     operator.presses("j");
     assert!(!operator.sees().contains("hunter"));
-    let Some(Request::Copy(copied)) = operator.presses("s y") else {
+    let Some(Request::Effect(Effect::Copy(copied))) = operator.presses("s y") else {
         panic!("y copies")
     };
     assert!(
@@ -281,7 +281,7 @@ fn a_secret_shows_until_the_cursor_moves_and_is_never_copied_or_searched() {
 #[test]
 fn edit_opens_the_line_under_the_cursor_and_a_click_moves_it() {
     let mut operator = Operator::new();
-    let Some(Request::Edit { file, .. }) = operator.presses("k e") else {
+    let Some(Request::Effect(Effect::Edit { file, .. })) = operator.presses("k e") else {
         panic!("e edits")
     };
     assert_eq!(file.to_str(), Some("next.tfvars"));

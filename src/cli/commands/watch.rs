@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use planwalk_ui::app::{Capabilities, Request};
+use planwalk_ui::app::{Capabilities, Decision, Request};
 use planwalk_ui::progress::log::Reader;
 use planwalk_ui::progress::{Tally, Timed};
 
@@ -54,7 +54,7 @@ pub(super) fn run(args: &WatchArgs, invocation: &Invocation) -> Outcome {
         let (view, stopper) = (operation.view.clone(), operation.stopper.clone());
         let on_request = move |_| {
             view.tell(Outputs::close_app);
-            stopper.request(Request::Quit);
+            stopper.request(Request::Decision(Decision::Quit));
         };
         let powers = Capabilities {
             stop: false,
@@ -92,7 +92,7 @@ fn outlive_one_signal(operation: &Operation) -> io::Result<()> {
     );
     signals::listen(move |_| {
         view.tell(Outputs::close_app);
-        stopper.request(Request::Quit);
+        stopper.request(Request::Decision(Decision::Quit));
         if seen.swap(true, Ordering::SeqCst) {
             planwalk_ui::app::restore_terminal();
             std::process::exit(1);

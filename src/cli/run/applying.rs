@@ -65,7 +65,7 @@ impl Operation<'_> {
     /// Read afresh, since asking the views would mean waiting for whoever reads them.
     pub(super) fn history(&self) -> History {
         history_file(self.invocation)
-            .map(|path| History::load(&path))
+            .map(|path| History::decode(&std::fs::read(path).unwrap_or_default()))
             .unwrap_or_default()
     }
 

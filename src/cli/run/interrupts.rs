@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use planwalk_ui::app::Request;
+use planwalk_ui::app::{Decision, Interrupt, Request};
 use planwalk_ui::progress::{ApplyResult, Event, Stop, Timed};
 
 use super::signals::{self, Signal};
@@ -61,7 +61,7 @@ impl InterruptHandler {
                 Signal::Interrupt => stopper.interrupt(),
                 Signal::HangUp => stopper.drain(),
             }
-            stopper.request(Request::Quit);
+            stopper.request(Request::Decision(Decision::Quit));
         });
         listening
             .map_err(|error| Diagnostic::error("Cannot handle signals").detail(error.to_string()))
@@ -70,10 +70,10 @@ impl InterruptHandler {
     /// Acts on what cannot wait for the walk to end, and queues the rest.
     pub(super) fn request(self: &Arc<Self>, request: Request) {
         match request {
-            Request::Drain => self.drain(),
-            Request::Interrupt => self.interrupt(),
+            Request::Interrupt(Interrupt::Drain) => self.drain(),
+            Request::Interrupt(Interrupt::Cancel) => self.interrupt(),
             request => {
-                self.state.lock().leaving |= request == Request::Quit;
+                self.state.lock().leaving |= request == Request::Decision(Decision::Quit);
                 _ = self.requests.send(request);
             }
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use planwalk_ui::app::{App, Capabilities, Request, Settings, TerminalEvent};
+use planwalk_ui::app::{App, Capabilities, Decision, Interrupt, Request, Settings, TerminalEvent};
 use planwalk_ui::progress::{Event, History, RunProgress, Timed};
 use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, summary};
 
@@ -98,7 +98,7 @@ impl Outputs {
         Ok(move || {
             let history = history_file
                 .as_deref()
-                .map(History::load)
+                .map(|path| History::decode(&std::fs::read(path).unwrap_or_default()))
                 .unwrap_or_default();
             let mut views = Self {
                 run: RunProgress::new(history, SystemTime::now()),
@@ -224,7 +224,13 @@ impl Outputs {
             return;
         };
         match screen.app.input(&event, &self.run) {
-            Ok(requests) => requests.into_iter().for_each(&screen.on_request),
+            Ok(response) => {
+                let decision = response.decision.map(Request::from);
+                decision
+                    .into_iter()
+                    .chain(response.interrupt.map(Request::from))
+                    .for_each(&screen.on_request)
+            }
             Err(_) => self.lose_terminal(),
         }
     }
@@ -232,8 +238,8 @@ impl Outputs {
     /// With nobody left to watch or answer, the run ends as after a hang-up.
     fn lose_terminal(&mut self) {
         if let Some(screen) = &self.screen {
-            (screen.on_request)(Request::Drain);
-            (screen.on_request)(Request::Quit);
+            (screen.on_request)(Request::Interrupt(Interrupt::Drain));
+            (screen.on_request)(Request::Decision(Decision::Quit));
         }
         self.close_app();
     }
@@ -286,7 +292,11 @@ impl Outputs {
     fn learn(&mut self) {
         if let Some(path) = &self.history_file
             && self.run.learn()
-            && let Err(error) = self.run.history.save(path)
+            && let Err(error) = planwalk_lang::system::files::write_atomically(
+                path,
+                &self.run.history.encode(),
+                planwalk_lang::system::files::FileKind::Cache,
+            )
         {
             tracing::debug!("timings were not saved to {}: {error}", path.display());
         }
@@ -321,7 +331,7 @@ impl Drop for Outputs {
     /// After a panic here, the command must not wait for a key that can never come.
     fn drop(&mut self) {
         if let Some(screen) = &self.screen {
-            (screen.on_request)(Request::Quit);
+            (screen.on_request)(Request::Decision(Decision::Quit));
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use planwalk_ui::app::Request;
 use planwalk_ui::app::review::ReviewSession;
+use planwalk_ui::app::{Decision, Request};
 use planwalk_ui::progress::ApplyProgress;
 
 use super::{Next, RunLoop, Selection, quote};
@@ -43,20 +43,30 @@ impl RunLoop<'_> {
         });
         while !operation.stopper.is_leaving() {
             let notice = match operation.requests.recv().ok()? {
-                Request::Approve { plan } if can_apply && plan == made.plan.id => {
+                Request::Decision(Decision::Approve { plan })
+                    if can_apply && plan == made.plan.id =>
+                {
                     return Some(Next::Apply(made.clone()));
                 }
-                Request::Replan { refresh } => return Some(Next::Reload { refresh }),
-                Request::Select { excludes, targets } => match selection(&excludes, &targets) {
-                    Ok(selection) => return Some(Next::Select(selection)),
-                    Err(error) => error.to_string(),
-                },
-                Request::WritePlan(path) => written(made.plan.save(&path), &path),
-                Request::WriteMarkdown(path) => written(
+                Request::Decision(Decision::Replan { refresh }) => {
+                    return Some(Next::Reload { refresh });
+                }
+                Request::Decision(Decision::Select { excludes, targets }) => {
+                    match selection(&excludes, &targets) {
+                        Ok(selection) => return Some(Next::Select(selection)),
+                        Err(error) => error.to_string(),
+                    }
+                }
+                Request::Decision(Decision::WritePlan(path)) => {
+                    written(made.plan.save(&path), &path)
+                }
+                Request::Decision(Decision::WriteMarkdown(path)) => written(
                     markdown_to(&path, &self.job.common.output, &review, ""),
                     &path,
                 ),
-                Request::Approve { .. } => "That is not the current plan.".to_owned(),
+                Request::Decision(Decision::Approve { .. }) => {
+                    "That is not the current plan.".to_owned()
+                }
                 _ => continue,
             };
             operation.view.tell(move |views| {

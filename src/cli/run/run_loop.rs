@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Instant;
 
-use planwalk_ui::app::{Capabilities, Request, Settings};
+use planwalk_ui::app::{Capabilities, Decision, Request, Settings};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::live::LogScope;
 use planwalk_ui::text::escape;
@@ -282,14 +282,14 @@ impl RunLoop<'_> {
             ));
             let approved = answer.as_deref() == Some("yes");
             stopper.request(if approved {
-                Request::Approve { plan }
+                Request::Decision(Decision::Approve { plan })
             } else {
-                Request::Quit
+                Request::Decision(Decision::Quit)
             });
         });
         Ok(matches!(
             self.operation.requests.recv(),
-            Ok(Request::Approve { .. })
+            Ok(Request::Decision(Decision::Approve { .. }))
         ))
     }
 
@@ -346,8 +346,8 @@ impl Operation<'_> {
                 .for_each(|(app, run)| app.await_decision(run))
         });
         self.requests.iter().find_map(|request| match request {
-            Request::Replan { refresh } => Some(Some(refresh)),
-            Request::Quit => Some(None),
+            Request::Decision(Decision::Replan { refresh }) => Some(Some(refresh)),
+            Request::Decision(Decision::Quit) => Some(None),
             _ => None,
         })?
     }

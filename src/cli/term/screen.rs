@@ -33,6 +33,7 @@ impl ScreenArgs {
             file: user_dir(invocation, "XDG_CONFIG_HOME", ".config")
                 .map(|dir| dir.join("config.toml")),
             theme: self.theme.clone(),
+            dir: PathBuf::new(),
             no_color: !invocation.stdout_colour(),
             editor: env.get("VISUAL").or(env.get("EDITOR")).map(str::to_owned),
         };

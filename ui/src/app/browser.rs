@@ -10,7 +10,10 @@ use super::labels::{Label, Panel, say};
 use super::listing::Listing;
 use super::listing::rows::{Key, Row, Tree};
 use super::review::stored_lines;
-use super::{Action, Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme, layout};
+use super::{
+    Action, Decision, Effect, Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme,
+    layout,
+};
 use crate::document::{Module, Output, Resource, State};
 use crate::progress::{Address, tree_parents};
 use crate::render;
@@ -289,11 +292,11 @@ impl Screen for StateBrowser<'_> {
         match self.listing.input(input)? {
             Action::Tree => *self = Self::arranged(self.state, !self.by_dependency),
             Action::Copy => {
-                return Some(Request::Copy(
-                    self.node(self.listing.key()?)?.address.to_string(),
-                ));
+                return Some(
+                    Effect::Copy(self.node(self.listing.key()?)?.address.to_string()).into(),
+                );
             }
-            Action::Quit => return Some(Request::Quit),
+            Action::Quit => return Some(Decision::Quit.into()),
             _ => {}
         }
         None

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Instant;
 
 use super::terminal::{Terminal, TerminalEvent};
-use super::{Request, Screen, Settings, Shell};
+use super::{Decision, Effect, Interrupt, Request, Screen, Settings, Shell};
 use crate::progress::RunProgress;
 
 pub(super) struct FullScreen {
@@ -59,14 +59,15 @@ impl FullScreen {
             self.draw(screen, run)?;
         }
         match request {
-            Some(Request::Copy(text)) => {
+            Some(Request::Effect(Effect::Copy(text))) => {
                 self.terminal.copy(&text)?;
                 self.shell
                     .notify("Sent to the clipboard, if this terminal allows that.");
             }
-            Some(Request::Edit { file, line }) => {
+            Some(Request::Effect(Effect::Edit { file, line })) => {
                 let editor = self.shell.settings.editor.as_deref().unwrap_or("vi");
-                if let Err(error) = self.terminal.edit(editor, &file, line, turn) {
+                let dir = &self.shell.settings.dir;
+                if let Err(error) = self.terminal.edit(editor, dir, &file, line, turn) {
                     self.shell
                         .notify(format!("The editor {editor:?} failed: {error}"));
                 }
@@ -85,7 +86,7 @@ pub fn show(screen: &mut dyn Screen, settings: &Settings, title: &str) -> io::Re
     app.draw(screen, None)?;
     for event in events {
         match app.input(&event, screen, None)? {
-            Some(Request::Quit | Request::Interrupt) => {
+            Some(Request::Decision(Decision::Quit) | Request::Interrupt(Interrupt::Cancel)) => {
                 // The reader must not take another key once its turn is over.
                 drop(app);
                 break;

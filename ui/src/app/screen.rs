@@ -1,6 +1,6 @@
 //! What the shell and a screen know of each other.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Instant;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseEvent};
@@ -8,7 +8,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::{Action, Keymap, Role, Theme};
+use super::{Action, Keymap, Request, Role, Theme};
 
 /// What every screen draws with.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub struct ScreenContext<'a> {
     pub now: Instant,
     /// The width of the terminal.
     pub width: u16,
+    /// The directory that relative file names start from.
+    pub dir: &'a Path,
 }
 
 impl ScreenContext<'_> {
@@ -119,38 +121,4 @@ impl Hint {
             in_footer: false,
         }
     }
-}
-
-/// What a screen asks of the shell, or through it of the engine.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Request {
-    Quit,
-    /// Apply the plan with this id, which is the one on screen.
-    Approve {
-        plan: String,
-    },
-    /// Plan again from the files on disk. Refresh results are reused unless `refresh` is set.
-    Replan {
-        refresh: bool,
-    },
-    /// Plan again with this whole selection, on top of the command line's. Both empty undoes it.
-    Select {
-        excludes: Vec<String>,
-        targets: Vec<String>,
-    },
-    /// Start nothing more, and let running steps end.
-    Drain,
-    /// Ask providers to stop. The second time, save and leave.
-    Interrupt,
-    /// Open a source line in the user's editor.
-    Edit {
-        file: PathBuf,
-        line: usize,
-    },
-    /// Put text, free of secrets, on the clipboard.
-    Copy(String),
-    WritePlan(PathBuf),
-    WriteMarkdown(PathBuf),
-    /// Show a sentence in the footer until the next key.
-    Notice(String),
 }

@@ -20,6 +20,8 @@ pub struct Settings {
     pub silent: bool,
     /// The editor's command line, as in `$EDITOR`.
     pub editor: Option<String>,
+    /// The directory that relative file names start from, and that the editor starts in.
+    pub dir: PathBuf,
 }
 
 /// Where settings come from. The command line reads the environment, and this crate does not.
@@ -29,6 +31,8 @@ pub struct Sources {
     pub file: Option<PathBuf>,
     /// A theme's name or path, which wins over the file's.
     pub theme: Option<String>,
+    /// The directory that relative paths start from.
+    pub dir: PathBuf,
     pub no_color: bool,
     pub editor: Option<String>,
 }
@@ -84,9 +88,9 @@ struct Source {
 }
 
 impl Source {
-    fn read(path: &Path) -> Result<Self, SettingsError> {
+    fn read(dir: &Path, path: &Path) -> Result<Self, SettingsError> {
         let path = path.to_owned();
-        match fs::read_to_string(&path) {
+        match fs::read_to_string(dir.join(&path)) {
             Ok(text) => Ok(Self { path, text }),
             Err(source) => Err(SettingsError::Unreadable { path, source }),
         }
@@ -115,16 +119,16 @@ impl Source {
 impl Settings {
     pub fn load(sources: &Sources) -> Result<Self, SettingsError> {
         let source = match &sources.file {
-            Some(path) if path.exists() => Source::read(path)?,
+            Some(path) if sources.dir.join(path).exists() => Source::read(&sources.dir, path)?,
             _ => Source::default(),
         };
         let file: SettingsFile =
             toml::from_str(&source.text).map_err(|error| source.toml_error(&error))?;
         let theme = match (&sources.theme, &file.theme) {
-            (Some(name), _) => load_theme(name, Path::new(""))?,
+            (Some(name), _) => load_theme(&sources.dir, name, Path::new(""))?,
             (None, Some(name)) => {
                 let folder = source.path.parent().unwrap_or(Path::new(""));
-                load_theme(name.get_ref(), folder).map_err(|error| match error {
+                load_theme(&sources.dir, name.get_ref(), folder).map_err(|error| match error {
                     SettingsError::NoSuchTheme(message) => source.error(name.span().start, message),
                     other => other,
                 })?
@@ -141,18 +145,19 @@ impl Settings {
             mouse: file.mouse,
             silent: file.bell == Some(false),
             editor: sources.editor.clone(),
+            dir: sources.dir.clone(),
         })
     }
 }
 
-fn load_theme(name: &str, folder: &Path) -> Result<Theme, SettingsError> {
+fn load_theme(dir: &Path, name: &str, folder: &Path) -> Result<Theme, SettingsError> {
     if let Some(theme) = Theme::built_in(name) {
         return Ok(theme);
     }
     if !name.contains(['/', '.']) {
         return Err(SettingsError::NoSuchTheme(Theme::no_such_name(name)));
     }
-    let source = Source::read(&folder.join(name))?;
+    let source = Source::read(dir, &folder.join(name))?;
     Theme::parse(&source.text).map_err(|error| source.toml_error(&error))
 }
 

@@ -8,7 +8,9 @@ use super::full_screen::FullScreen;
 use super::labels::{SPIN, diagnostic_lines};
 use super::live::{self, Capabilities, Live};
 use super::review::{ReviewScreen, ReviewSession};
-use super::{Action, Request, Screen, Settings, Shell, TerminalEvent};
+use super::{
+    Action, Decision, Interrupt, Request, Response, Screen, Settings, Shell, TerminalEvent,
+};
 use crate::document::Diagnostic;
 use crate::progress::{Change, Event, RunProgress, Timed, duration};
 use crate::review::Review;
@@ -164,36 +166,40 @@ impl App {
         }
     }
 
-    /// What the engine is asked to do, in order. An error means that the terminal has gone.
-    pub fn input(&mut self, event: &TerminalEvent, run: &RunProgress) -> io::Result<Vec<Request>> {
+    /// What the command is asked to do. An error means that the terminal has gone.
+    pub fn input(&mut self, event: &TerminalEvent, run: &RunProgress) -> io::Result<Response> {
         self.touched |= event.is_key();
         let request = self.with_screen(run, |full_screen, screen| {
             full_screen.input(event, screen, Some(run))
         })?;
-        let Some(request) = request else {
-            return Ok(Vec::new());
-        };
         let is_applying = run.apply.is_some() && run.finished.is_none();
-        Ok(match (request, self.stage) {
-            (Request::Interrupt, _) if is_applying => vec![Request::Interrupt],
-            (Request::Quit | Request::Interrupt, Stage::Busy) => {
-                vec![Request::Quit, Request::Interrupt]
+        let is_busy = self.stage == Stage::Busy;
+        let mut response = Response::default();
+        match request {
+            None | Some(Request::Effect(_)) => {}
+            Some(Request::Interrupt(interrupt)) if is_applying || interrupt == Interrupt::Drain => {
+                response.interrupt = Some(interrupt);
             }
-            (Request::Quit | Request::Interrupt, _) => vec![Request::Quit],
-            (Request::Replan { .. }, Stage::Busy) => Vec::new(),
-            (
-                request @ (Request::Replan { .. }
-                | Request::Select { .. }
-                | Request::Approve { .. }),
-                _,
-            ) => {
-                // The plan on screen is spent, and no further key may act on it.
-                self.stage = Stage::Busy;
-                self.quiet_until = Some(Instant::now() + QUICK_PLAN);
-                vec![request]
+            Some(Request::Interrupt(_) | Request::Decision(Decision::Quit)) => {
+                response.decision = Some(Decision::Quit);
+                if is_busy {
+                    response.interrupt = Some(Interrupt::Cancel);
+                }
             }
-            (request, _) => vec![request],
-        })
+            Some(Request::Decision(Decision::Replan { .. })) if is_busy => {}
+            Some(Request::Decision(decision)) => {
+                if matches!(
+                    decision,
+                    Decision::Replan { .. } | Decision::Select { .. } | Decision::Approve { .. }
+                ) {
+                    // The plan on screen is spent, and no further key may act on it.
+                    self.stage = Stage::Busy;
+                    self.quiet_until = Some(Instant::now() + QUICK_PLAN);
+                }
+                response.decision = Some(decision);
+            }
+        }
+        Ok(response)
     }
 
     /// Draws, and says how soon the screen will be out of date if nothing happens.

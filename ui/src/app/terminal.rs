@@ -152,13 +152,16 @@ impl Terminal {
     pub(super) fn edit(
         &mut self,
         editor: &str,
+        dir: &Path,
         file: &Path,
         line: usize,
         _turn: &TerminalEvent,
     ) -> io::Result<()> {
         let mut command = editor_command(editor, file, line)
             .ok_or_else(|| io::Error::other("it is not a command line"))?;
-        command.stdin(File::open("/dev/tty")?);
+        command
+            .current_dir(Path::new(".").join(dir))
+            .stdin(File::open("/dev/tty")?);
         restore();
         let status = command.status();
         // A new one remembers nothing of the last frame, so the next is drawn whole.

@@ -1,9 +1,7 @@
 //! How long calls took before, by resource type and action.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::time::Duration;
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -77,22 +75,16 @@ fn keys(address: &Address, verb: Verb) -> [String; 2] {
 }
 
 impl History {
-    /// A missing, damaged or later file is no history: it only ever feeds estimates.
-    pub fn load(path: &Path) -> Self {
-        let history = fs::read(path)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        history
-            .filter(|history: &Self| history.version == VERSION)
-            .unwrap_or_default()
+    /// A damaged file, or one of a later version, counts as no history: it only feeds estimates.
+    pub fn decode(bytes: &[u8]) -> Self {
+        match serde_json::from_slice::<Self>(bytes) {
+            Ok(history) if history.version == VERSION => history,
+            _ => Self::default(),
+        }
     }
 
-    /// Replaces the file whole, so that runs side by side never tear it.
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let draft = path.with_extension(format!("{}.tmp", std::process::id()));
-        fs::write(&draft, serde_json::to_vec(self)?)?;
-        fs::rename(draft, path)
+    pub fn encode(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("a history is plain data")
     }
 
     pub fn usual(&self, address: &Address, verb: Verb) -> Option<Estimate> {
@@ -168,7 +160,7 @@ mod tests {
     #[test]
     fn version_1_still_opens() {
         let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/timings-1.json");
-        let history = History::load(Path::new(sample));
+        let history = History::decode(&std::fs::read(sample).unwrap());
         assert_eq!(
             seconds(&history, "aws_nat_gateway.other", Verb::Destroy),
             Some(50)

@@ -3,7 +3,10 @@ use std::time::Instant;
 use chrono::{DateTime, Local};
 use crossterm::event::Event as TerminalEvent;
 use planwalk_ui::app::keymap::Key;
-use planwalk_ui::app::{Capabilities, Live, Request, Screen, Settings, Shell, StateBrowser, Theme};
+use planwalk_ui::app::{
+    Capabilities, Decision, Effect, Interrupt, Live, Request, Screen, Settings, Shell,
+    StateBrowser, Theme,
+};
 use planwalk_ui::progress::{Event, RunProgress, Timed};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -138,7 +141,7 @@ fn failed_and_running_rows_stay_in_view() {
 fn the_cursor_stays_on_its_step_as_rows_move() {
     let (events, mut tester) = (story::applying(), Tester::new((120, 32)));
     tester.press(&fold(&events, 40), "j j j");
-    let chosen = Some(Request::Copy(story::GATEWAY.into()));
+    let chosen = Some(Request::Effect(Effect::Copy(story::GATEWAY.into())));
     assert_eq!(tester.press(&fold(&events, 40), "y"), chosen);
     assert_eq!(tester.press(&fold(&events, 64), "y"), chosen);
 }
@@ -150,24 +153,30 @@ fn no_key_leaves_an_apply_but_the_result_can_be_left_or_planned_again() {
     assert_eq!(tester.press(&running, "q"), None);
     assert!(tester.draw(&running).contains("x starts nothing more"));
     assert_eq!(tester.press(&running, "r"), None);
-    assert_eq!(tester.press(&running, "x"), Some(Request::Drain));
+    assert_eq!(
+        tester.press(&running, "x"),
+        Some(Request::Interrupt(Interrupt::Drain))
+    );
     assert_eq!(
         tester.press(&running, "/ x ctrl-c"),
-        Some(Request::Interrupt)
+        Some(Request::Interrupt(Interrupt::Cancel))
     );
     let mut tester = Tester::new((80, 24));
     assert_eq!(
         tester.press(&ended, "e"),
-        Some(Request::Edit {
+        Some(Request::Effect(Effect::Edit {
             file: "vpc/main.tf".into(),
             line: 1228
-        })
+        }))
     );
     assert_eq!(
         tester.press(&ended, "r"),
-        Some(Request::Replan { refresh: false })
+        Some(Request::Decision(Decision::Replan { refresh: false }))
     );
-    assert_eq!(tester.press(&ended, "q"), Some(Request::Quit));
+    assert_eq!(
+        tester.press(&ended, "q"),
+        Some(Request::Decision(Decision::Quit))
+    );
 }
 
 #[test]

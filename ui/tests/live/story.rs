@@ -1,6 +1,5 @@
 //! One run for every view to tell: a zone is removed, and a gateway fails to come back.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -20,7 +19,7 @@ pub fn at(seconds: u64) -> SystemTime {
 
 pub fn new_run() -> RunProgress {
     let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/timings-1.json");
-    let mut run = RunProgress::new(History::load(Path::new(sample)), at(0));
+    let mut run = RunProgress::new(History::decode(&std::fs::read(sample).unwrap()), at(0));
     run.keeps_log = true;
     run
 }

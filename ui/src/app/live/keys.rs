@@ -3,7 +3,7 @@
 use super::{Phase, Showing, address, document, result};
 use crate::app::listing::list::List;
 use crate::app::listing::rows::Key;
-use crate::app::{Action, Hint, Input, Request, ScreenContext};
+use crate::app::{Action, Decision, Effect, Hint, Input, Interrupt, Request, ScreenContext};
 use crate::document::Diagnostic;
 use crate::progress::{ChangeOutcome, RunProgress, StepResult, StepStatus, Stop};
 use crate::render;
@@ -31,17 +31,16 @@ pub(super) fn input(
         Action::Why => {
             let need = needed(run, key?)?;
             if !live.listing.list.go_to(|key| key == need) {
-                return Some(Request::Notice(format!(
-                    "It waits for {}.",
-                    address(run, need)?
-                )));
+                return Some(
+                    Effect::Notice(format!("It waits for {}.", address(run, need)?)).into(),
+                );
             }
         }
         Action::Notices => {
             if !live.listing.list.go_to(|key| is_trouble(run, key)) {
-                return Some(Request::Notice(
-                    "No errors or warnings are listed here.".into(),
-                ));
+                return Some(
+                    Effect::Notice("No errors or warnings are listed here.".into()).into(),
+                );
             }
         }
 
@@ -55,34 +54,37 @@ fn request(showing: &Showing, action: Action, context: &ScreenContext) -> Option
     Some(match (action, Phase::of(run)) {
         (Action::Edit, _) => {
             let range = error(run, showing.key()?)?.range.as_ref()?;
-            Request::Edit {
+            Effect::Edit {
                 file: range.filename.clone().into(),
                 line: range.start.line,
             }
+            .into()
         }
-        (Action::Copy, _) => Request::Copy(match (showing.key()?, &run.finished) {
+        (Action::Copy, _) => Effect::Copy(match (showing.key()?, &run.finished) {
             (Key::Output(index), Some((result, _))) => result::output(result, index)?,
             (key, _) => match error(run, key) {
                 Some(error) => render::diagnostic::render(error, false),
                 None => address(run, key)?.to_string(),
             },
-        }),
-        (Action::Drain, Phase::Applying(_)) if capabilities.stop => Request::Drain,
+        })
+        .into(),
+        (Action::Drain, Phase::Applying(_)) if capabilities.stop => Interrupt::Drain.into(),
         (Action::Quit, Phase::Applying(_)) if capabilities.stop => {
             let (drain, interrupt) = (
                 context.keymap.label(Action::Drain),
                 context.keymap.label(Action::Interrupt),
             );
-            Request::Notice(format!(
+            Effect::Notice(format!(
                 "Still applying. {drain} starts nothing more; {interrupt} interrupts."
             ))
+            .into()
         }
-        (Action::Quit, _) => Request::Quit,
+        (Action::Quit, _) => Decision::Quit.into(),
         (Action::Replan, Phase::Result) if capabilities.replan => {
-            Request::Replan { refresh: false }
+            Decision::Replan { refresh: false }.into()
         }
         (Action::Refresh, Phase::Result) if capabilities.replan => {
-            Request::Replan { refresh: true }
+            Decision::Replan { refresh: true }.into()
         }
         _ => return None,
     })

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::dialog::{Dialog, draw_dialog};
 use super::{ReviewScreen, themed};
-use crate::app::{Request, Role, ScreenContext, layout};
+use crate::app::{Decision, Effect, Request, Role, ScreenContext, layout};
 use crate::review::outline::Kind;
 use crate::review::{Counts, EntryId, Styled, address};
 use crate::text::plural;
@@ -41,7 +41,7 @@ impl ReviewScreen {
             [&mut excludes, &mut targets]
                 .into_iter()
                 .for_each(|list| list.retain(|a| !undone.contains(&a)));
-            return Some(Request::Select { excludes, targets });
+            return Some(Decision::Select { excludes, targets }.into());
         }
 
         let opposite = if keep == Keep::Only {
@@ -51,7 +51,7 @@ impl ReviewScreen {
         };
         if !opposite.is_empty() {
             let words = "A plan can skip changes or keep only some, not both. Undo the earlier choice first.";
-            return Some(Request::Notice(words.to_owned()));
+            return Some(Effect::Notice(words.to_owned()).into());
         }
         let anchor = self.anchor.map_or(tree.cursor, |anchor| {
             tree.rows.partition_point(|row| *row < anchor)
@@ -61,9 +61,9 @@ impl ReviewScreen {
         chosen.sort_unstable();
         let subject = match chosen[..] {
             [] => {
-                return Some(Request::Notice(
-                    "There is no change here to choose.".to_owned(),
-                ));
+                return Some(
+                    Effect::Notice("There is no change here to choose.".to_owned()).into(),
+                );
             }
             [id] => format!(
                 "{} ({})",
@@ -99,7 +99,7 @@ impl ReviewScreen {
                 }
             };
         }
-        let request = Request::Select { excludes, targets };
+        let request = Decision::Select { excludes, targets }.into();
         self.dialog = Some(Dialog::Choice(Choice {
             title,
             explanation,

@@ -10,7 +10,7 @@ use ratatui::text::Line;
 use super::choice::Choice;
 use super::list::{List, Target};
 use super::{Pane, ReviewScreen, panes, themed};
-use crate::app::{Action, Hint, Input, Request, Role, ScreenContext, Theme, layout};
+use crate::app::{Action, Decision, Hint, Input, Request, Role, ScreenContext, Theme, layout};
 use crate::review::Styled;
 
 pub(super) enum Dialog {
@@ -71,7 +71,12 @@ fn edit(text: &mut String, input: Input) {
 
 impl ReviewScreen {
     /// Handles a key for the dialog, and puts the dialog back unless the key ends it.
-    pub(super) fn dialog_input(&mut self, mut dialog: Dialog, input: Input) -> Option<Request> {
+    pub(super) fn dialog_input(
+        &mut self,
+        mut dialog: Dialog,
+        input: Input,
+        context: &ScreenContext,
+    ) -> Option<Request> {
         let bound = input
             .action()
             .filter(|_| input.character().is_none() || !dialog.is_typing());
@@ -95,9 +100,12 @@ impl ReviewScreen {
             }
             (Dialog::Approval { typed, refused }, Some(Action::Enter)) => {
                 if std::mem::take(typed).trim() == self.required_answer() {
-                    return Some(Request::Approve {
-                        plan: self.review.id().to_owned(),
-                    });
+                    return Some(
+                        Decision::Approve {
+                            plan: self.review.id().to_owned(),
+                        }
+                        .into(),
+                    );
                 }
                 *refused = true;
             }
@@ -111,14 +119,14 @@ impl ReviewScreen {
                 if !path.trim().is_empty() =>
             {
                 let file = PathBuf::from(path.trim());
-                if *overwrites || !file.exists() {
+                if *overwrites || !context.dir.join(&file).exists() {
                     let is_markdown = file
                         .extension()
                         .is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
                     return Some(if is_markdown {
-                        Request::WriteMarkdown(file)
+                        Decision::WriteMarkdown(file).into()
                     } else {
-                        Request::WritePlan(file)
+                        Decision::WritePlan(file).into()
                     });
                 }
                 *overwrites = true;

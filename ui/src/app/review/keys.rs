@@ -7,7 +7,7 @@ use super::choice::Keep;
 use super::dialog::{Dialog, PLAN_FILE};
 use super::list::List;
 use super::{Pane, ReviewScreen};
-use crate::app::{Action, Hint, Request};
+use crate::app::{Action, Decision, Effect, Hint, Request};
 use crate::render;
 use crate::review::EntryId;
 use crate::review::diff::Detail;
@@ -15,7 +15,7 @@ use crate::review::outline::Kind;
 use crate::review::trees::Order;
 
 fn notice(text: &str) -> Option<Request> {
-    Some(Request::Notice(text.to_owned()))
+    Some(Effect::Notice(text.to_owned()).into())
 }
 
 impl ReviewScreen {
@@ -87,11 +87,14 @@ impl ReviewScreen {
                 })
             }
             Action::Replan | Action::Refresh => {
-                return Some(Request::Replan {
-                    refresh: action == Action::Refresh,
-                });
+                return Some(
+                    Decision::Replan {
+                        refresh: action == Action::Refresh,
+                    }
+                    .into(),
+                );
             }
-            Action::Quit | Action::Interrupt => return Some(Request::Quit),
+            Action::Quit | Action::Interrupt => return Some(Decision::Quit.into()),
             _ => {}
         }
         None
@@ -343,10 +346,13 @@ impl ReviewScreen {
         });
         let declared = || self.review.location(entry.or(self.subject())?).cloned();
         match location.or_else(declared) {
-            Some(location) => Some(Request::Edit {
-                file: location.file.into(),
-                line: location.line,
-            }),
+            Some(location) => Some(
+                Effect::Edit {
+                    file: location.file.into(),
+                    line: location.line,
+                }
+                .into(),
+            ),
             None => notice("No source line is known for this."),
         }
     }
@@ -370,7 +376,7 @@ impl ReviewScreen {
         if text.is_empty() {
             notice("There is nothing here to copy.")
         } else {
-            Some(Request::Copy(text))
+            Some(Effect::Copy(text).into())
         }
     }
 

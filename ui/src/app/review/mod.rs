@@ -233,7 +233,7 @@ impl Screen for ReviewScreen {
             self.detail.invalidate();
         }
         if let Some(dialog) = self.dialog.take() {
-            return self.dialog_input(dialog, input);
+            return self.dialog_input(dialog, input, context);
         }
         // Keys can arrive faster than frames, and act on what the panes would now hold.
         self.refresh_detail(context.theme);

@@ -11,7 +11,7 @@ use ratatui::layout::{Constraint, Layout};
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Wrap};
 
-use super::{Action, Input, Request, Role, Screen, ScreenContext, Settings};
+use super::{Action, Effect, Input, Interrupt, Request, Role, Screen, ScreenContext, Settings};
 use crate::progress::RunProgress;
 use overlay::Overlay;
 
@@ -49,6 +49,7 @@ impl Shell {
             keymap: &self.settings.keymap,
             now,
             width: self.size.0,
+            dir: &self.settings.dir,
         }
     }
 
@@ -123,7 +124,7 @@ impl Shell {
         self.notice = None;
         match input.action() {
             Some(Action::Interrupt) if input.character().is_none() => {
-                return Some(Request::Interrupt);
+                return Some(Request::Interrupt(Interrupt::Cancel));
             }
             // Nothing may be approved on a screen that cannot be seen.
             action if self.is_too_small() && action != Some(Action::Quit) => return None,
@@ -139,9 +140,9 @@ impl Shell {
         match input.action().filter(|_| !screen.is_typing()) {
             Some(Action::Help) => self.overlay = Some(Overlay::Help { scroll: 0 }),
             Some(Action::Log) => self.overlay = Some(Overlay::Log { from_end: 0 }),
-            Some(Action::Interrupt) => return Some(Request::Interrupt),
+            Some(Action::Interrupt) => return Some(Request::Interrupt(Interrupt::Cancel)),
             _ => match screen.input(input, &self.context(now))? {
-                Request::Notice(notice) => self.notify(notice),
+                Request::Effect(Effect::Notice(notice)) => self.notify(notice),
                 request => return Some(request),
             },
         }

@@ -1,0 +1,78 @@
+//! What a key can ask for, grouped by who acts on it.
+
+use std::path::PathBuf;
+
+/// What a screen makes of a key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request {
+    Effect(Effect),
+    Interrupt(Interrupt),
+    Decision(Decision),
+}
+
+/// Carried out by the shell. It never leaves this crate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Show a sentence in the footer until the next key.
+    Notice(String),
+    /// Put text, free of secrets, on the clipboard.
+    Copy(String),
+    /// Open a source line in the user's editor.
+    Edit { file: PathBuf, line: usize },
+}
+
+/// Acts at once on the walk that is under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interrupt {
+    /// Start nothing more, and let running steps end.
+    Drain,
+    /// Also ask providers to stop. The second time, save the state and leave.
+    Cancel,
+}
+
+/// What the command should do next. It takes these in order, between walks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Quit,
+    /// Apply the plan with this id, which is the one on screen.
+    Approve {
+        plan: String,
+    },
+    /// Plan again from the files on disk. Refresh results are reused unless `refresh` is set.
+    Replan {
+        refresh: bool,
+    },
+    /// Plan again with this whole selection, on top of the command line's. Both empty undoes it.
+    Select {
+        excludes: Vec<String>,
+        targets: Vec<String>,
+    },
+    WritePlan(PathBuf),
+    WriteMarkdown(PathBuf),
+}
+
+/// What one key asks of the command. The decision must be delivered before the interrupt, so that
+/// the command knows that it is to quit by the time that its walk stops.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Response {
+    pub decision: Option<Decision>,
+    pub interrupt: Option<Interrupt>,
+}
+
+impl From<Effect> for Request {
+    fn from(effect: Effect) -> Self {
+        Self::Effect(effect)
+    }
+}
+
+impl From<Interrupt> for Request {
+    fn from(interrupt: Interrupt) -> Self {
+        Self::Interrupt(interrupt)
+    }
+}
+
+impl From<Decision> for Request {
+    fn from(decision: Decision) -> Self {
+        Self::Decision(decision)
+    }
+}
