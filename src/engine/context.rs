@@ -10,6 +10,7 @@ use super::{Hooks, ProvisionerHost};
 use crate::provider::{Provider, Providers};
 use planwalk_lang::addr::{ModuleInstance, ProviderConfig, ResourceInstance};
 use planwalk_lang::config::Config;
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 
 #[derive(Clone)]
@@ -20,8 +21,8 @@ pub struct Context {
     pub workspace: String,
     /// `path.cwd`: where the command was typed, before any `-chdir`.
     pub original_dir: PathBuf,
-    /// What `~` stands for.
-    pub home: Option<PathBuf>,
+    /// Where functions such as `file` find their paths, and what `~` stands for.
+    pub environment: Environment,
     pub parallelism: usize,
     pub hooks: Hooks,
     pub control: Arc<Control>,
@@ -31,19 +32,21 @@ pub struct Context {
 impl Context {
     pub const DEFAULT_PARALLELISM: usize = 10;
 
-    /// A context for the default workspace with no observer, to be completed with `..Context::new(…)`.
+    /// A context for the default workspace, in the environment of `providers` and with no observer.
+    /// Callers set the other fields with `..Context::new(…)`.
     pub fn new(
         config: Arc<Config>,
         providers: Arc<Providers>,
         provisioners: Arc<dyn ProvisionerHost>,
     ) -> Self {
+        let environment = providers.environment().clone();
         Self {
             config,
             providers,
             provisioners,
             workspace: "default".to_owned(),
-            original_dir: ".".into(),
-            home: None,
+            original_dir: environment.dir().to_owned(),
+            environment,
             parallelism: Self::DEFAULT_PARALLELISM,
             hooks: Hooks::default(),
             control: Arc::default(),
@@ -52,7 +55,7 @@ impl Context {
     }
 }
 
-/// The stand-ins of a test.
+/// The mocks and overrides of a test.
 pub trait Overrides: Send + Sync {
     /// Used in place of a real process, for every call.
     fn provider(&self, config: &ProviderConfig) -> Option<Arc<dyn Provider>>;
@@ -86,10 +89,9 @@ impl Control {
     pub fn interrupt(&self) {
         self.drain();
         self.interrupted.store(true, Ordering::SeqCst);
-        self.running
-            .lock()
-            .iter()
-            .for_each(|provider| provider.stop());
+        for provider in self.running.lock().iter() {
+            provider.stop();
+        }
     }
 
     pub fn is_stopping(&self) -> bool {

@@ -2,23 +2,25 @@
 
 use super::Operation;
 use super::declarations::ResourceNode;
-use super::evaluation::{BoundProvider, ModuleInstanceScope, Subject, WalkContext, place};
+use super::evaluation::{
+    BoundProvider, CheckSubject, ModuleInstanceScope, WalkContext, locate_and_redact,
+};
 use crate::change;
 use crate::provider::{self, ReadDataRequest};
 use planwalk_lang::addr::{self, Reference};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Severity};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
 use planwalk_lang::value::{Marks, Value, ValueError};
 
 pub(super) struct DataRead<'a> {
     pub binding: &'a BoundProvider,
     pub resource: &'a ResourceNode,
     pub address: &'a addr::Object,
-    /// Marked.
+    /// The arguments, with their marks.
     pub config: &'a Value,
 }
 
 impl DataRead<'_> {
-    /// What it is taken to be until it is read.
+    /// The value that dependents see until the data source is read.
     pub fn placeholder(&self) -> Value {
         self.marked(&change::proposed_data(
             self.binding.block(),
@@ -36,44 +38,47 @@ impl DataRead<'_> {
     /// warning, and gives its placeholder.
     pub fn read(
         &self,
-        run: &WalkContext<'_>,
+        walk: &WalkContext<'_>,
         step: Option<usize>,
-        frame: &ModuleInstanceScope,
+        module_instance: &ModuleInstanceScope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Value> {
-        let call = run.begin(step, self.address, Operation::Read, None);
-        let mut answers = Diagnostics::new();
-        let value = self
-            .ask(&mut answers)
-            .filter(|_| !answers.has_errors())
+    ) -> Result<Value, Reported> {
+        let call = walk.begin(step, self.address, Operation::Read, None);
+        let mut provider_diagnostics = Diagnostics::new();
+        let result = provider_diagnostics
+            .attempt(|diagnostics| self.call_provider(diagnostics))
             .map(|value| self.marked(&value));
         let block = &self.resource.config;
-        call.end(value.as_ref(), value.is_some() || block.check.is_some());
-        let answers = place(
-            answers,
+        call.end(
+            result.as_ref().ok(),
+            result.is_ok() || block.check.is_some(),
+        );
+        let located = locate_and_redact(
+            provider_diagnostics,
             Some((&block.body, block.span)),
             self.config,
             self.address,
         );
-        let Some(check) = block.check.as_ref().filter(|_| value.is_none()) else {
-            diagnostics.extend(answers);
-            return value;
+        let (Err(_), Some(check)) = (&result, &block.check) else {
+            diagnostics.extend(located);
+            return result;
         };
-        let check = Subject::new(
-            run.graph.modules[frame.module].names[&Reference::Check(check.clone())],
-            frame,
+        let check = CheckSubject::new(
+            walk.graph.modules[module_instance.module].names[&Reference::Check(check.clone())],
+            module_instance,
         );
-        run.checks.fail(run.graph, &check);
-        diagnostics.extend(answers.map(|answer| Diagnostic {
+        walk.checks.fail(walk.graph, &check);
+        diagnostics.extend(located.map(|diagnostic| Diagnostic {
             severity: Severity::Warning,
-            failed_check: Some(check.address(run.graph)),
-            ..answer
+            failed_check: Some(check.address(walk.graph)),
+            ..diagnostic
         }));
-        Some(self.placeholder())
+        Ok(self.placeholder())
     }
 
-    fn ask(&self, answers: &mut Diagnostics) -> Option<Value> {
-        let (instance, config) = (&self.address.instance, self.config.unmark_deep().0);
+    fn call_provider(&self, diagnostics: &mut Diagnostics) -> Result<Value, Reported> {
+        let instance = &self.address.instance;
+        let config = self.config.unmark_deep().0;
         let subject = provider::Subject::new(instance.type_name(), instance);
         let value = self.binding.provider.read_data(
             ReadDataRequest {
@@ -81,17 +86,17 @@ impl DataRead<'_> {
                 config: &config,
                 provider_meta: self.binding.meta.as_ref(),
             },
-            answers,
+            diagnostics,
         )?;
-        if !answers.has_errors() && (value.is_null() || !value.is_wholly_known()) {
+        if value.is_null() || !value.is_wholly_known() {
             let problem = ValueError::new("the result is null or has unknown parts");
-            answers.push(change::provider_fault(
+            return Err(diagnostics.report(change::provider_bug(
                 "Provider gave an invalid result",
                 &self.binding.address.provider,
                 instance,
                 &[problem],
-            ));
+            )));
         }
-        Some(value)
+        Ok(value)
     }
 }

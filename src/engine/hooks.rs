@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Outline, Schedule};
+use super::{Operation, Outline, Schedule};
 use crate::plan::Change;
 use planwalk_lang::addr::{self, Name};
 use planwalk_lang::diag::Diagnostic;
@@ -38,10 +38,7 @@ pub enum EventKind {
     /// planning starts over because an exclusion holds back a replacement.
     Outlined(Arc<Outline>),
     /// The plan walk has reached a node of the outline, or left it.
-    Node {
-        node: usize,
-        progress: NodeProgress,
-    },
+    Node { node: usize, progress: NodeProgress },
     /// One object is planned, changed or not. Its values hold secrets, marked. The finished plan
     /// has the last word: it may leave a change out, or turn a replacement's order round.
     Planned(Arc<Change>),
@@ -62,15 +59,9 @@ pub enum EventKind {
         elapsed: Duration,
         succeeded: bool,
     },
-    /// A step that has a change failed, perhaps before it started, or will not start because
-    /// something that it waits for failed.
-    StepFailed {
-        step: usize,
-        tainted: bool,
-    },
-    StepBlocked {
-        step: usize,
-    },
+    /// A step that has a change failed, perhaps before it called its provider.
+    StepFailed { step: usize, tainted: bool },
+
     Provisioner {
         step: usize,
         object: addr::Object,
@@ -92,20 +83,6 @@ pub enum NodeProgress {
     Failed,
     /// Left out by a selection, or blocked by a failure.
     Skipped,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
-    Refresh,
-    Import,
-    Read,
-    Create,
-    Update,
-    Delete,
-    Forget,
-    Open,
-    Renew,
-    Close,
 }
 
 /// The attribute by which people know an object: `id`, or else `name`. Never a sensitive one.

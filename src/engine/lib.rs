@@ -15,12 +15,16 @@ pub mod graph;
 mod hooks;
 mod moves;
 mod objects;
+mod operation;
 mod ordering;
 pub mod plan;
 mod planning;
 mod proposal;
 pub mod provider;
+mod provisioner_host;
 mod provisioning;
+#[cfg(test)]
+pub(crate) mod test_support;
 pub mod testing;
 mod validate;
 
@@ -28,8 +32,9 @@ pub use applying::{ApplyOptions, ApplyOutcome, ChangeOutcome, Estimator, apply};
 pub use context::{Context, Control, Overrides};
 pub use declarations::{Outline, OutlineKind, OutlineNode, outline};
 pub use evaluation::Inspector;
-pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, Operation, ProvisionerProgress};
+pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, ProvisionerProgress};
+pub use operation::Operation;
 pub use ordering::{Schedule, schedule};
 pub use planning::{PlanOptions, PlanOutcome, RefreshCache, import, plan};
-pub use provisioning::{ProvisionerCall, ProvisionerHost};
+pub use provisioner_host::{ProvisionerCall, ProvisionerHost};
 pub use validate::validate;

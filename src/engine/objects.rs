@@ -1,6 +1,6 @@
-//! Between objects as a state stores them and as values.
+//! Converts between objects as a state stores them and objects as values.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::provider;
 use planwalk_lang::addr::{ConfigResource, LocalResource, Mode, ProviderConfig, ResourceInstance};
@@ -44,12 +44,20 @@ impl<'a> ObjectMeta<'a> {
     }
 }
 
+/// A ready object that depends on nothing, such as a data source's result or a fresh import.
+impl Default for ObjectMeta<'_> {
+    fn default() -> Self {
+        static NO_DEPENDENCIES: LazyLock<Arc<[ConfigResource]>> = LazyLock::new(Arc::default);
+        Self::new(&NO_DEPENDENCIES, false)
+    }
+}
+
 /// `object.value` may be marked, and must be wholly known.
 pub(super) fn encode(
     address: &ResourceInstance,
     object: &provider::Object,
     schema: &ResourceSchema,
-    kept: ObjectMeta<'_>,
+    meta: ObjectMeta<'_>,
 ) -> Result<Arc<Object>, Diagnostic> {
     let unstorable = |error: ValueError| {
         Diagnostic::error("Object cannot be stored")
@@ -63,7 +71,7 @@ pub(super) fn encode(
         .map(|(schema, value)| json::encode(&value.unknown_as_null(), schema.block.implied_type()));
     Ok(Arc::new(Object {
         schema_version: schema.version,
-        status: kept.status,
+        status: meta.status,
         private: object.private.to_vec(),
         identity: identity.transpose().map_err(unstorable)?.map(Json::new),
         identity_schema_version: schema
@@ -71,9 +79,9 @@ pub(super) fn encode(
             .as_ref()
             .map_or(0, |identity| identity.version),
         sensitive_paths: object.value.paths_with(Marks::SENSITIVE),
-        dependencies: kept.dependencies.clone(),
-        create_before_destroy: kept.create_before_destroy,
-        unknown: kept
+        dependencies: meta.dependencies.clone(),
+        create_before_destroy: meta.create_before_destroy,
+        unknown: meta
             .earlier
             .map(|earlier| earlier.unknown.clone())
             .unwrap_or_default(),

@@ -1,11 +1,11 @@
 //! Asking a provider what one configured object should become. Apply asks again, with final values.
 
-use super::evaluation::{BoundProvider, place};
+use super::evaluation::{BoundProvider, locate_and_redact};
 use crate::change;
 use crate::provider::{Object, PlanRequest, Planned, Subject};
 use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::config::{IgnoreChanges, Resource};
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::value::{Marks, Path, Value, ValueError};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,14 +13,23 @@ pub(super) enum Verdict {
     Create,
     Keep,
     /// Only the record of what is sensitive changes, which takes no provider call.
-    Remark,
+    SensitivityOnly,
     Update,
     Replace,
 }
 
+/// When an object that exists is replaced rather than updated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Replace {
+    /// Only if the provider cannot update it in place.
+    IfRequired,
+    /// `-replace` or `replace_triggered_by` asks for it.
+    Always,
+}
+
 pub(super) struct Proposal {
     pub verdict: Verdict,
-    /// Marked.
+    /// The planned object, with its marks.
     pub object: Object,
     pub replace_paths: Vec<Path>,
 }
@@ -29,7 +38,7 @@ pub(super) struct Proposer<'a> {
     pub binding: &'a BoundProvider,
     pub resource: &'a Resource,
     pub address: &'a ResourceInstance,
-    /// Marked.
+    /// The arguments, with their marks.
     pub config: &'a Value,
 }
 
@@ -38,92 +47,98 @@ impl Proposer<'_> {
     pub fn propose(
         &self,
         prior: &Object,
-        must_replace: bool,
+        replace: Replace,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Proposal> {
+    ) -> Result<Proposal, Reported> {
         if prior.value.is_null() {
-            return Some(Proposal {
+            return Ok(Proposal {
                 verdict: Verdict::Create,
                 object: self.create(prior, diagnostics)?,
                 replace_paths: Vec::new(),
             });
         }
         let schema = self.binding.block();
-        let plain_prior = Object {
+        let unmarked_prior = Object {
             value: prior.value.unmark_deep().0,
             ..prior.clone()
         };
-        let ignoring = Ignoring::new(&self.resource.lifecycle.ignore_changes);
-        let config = match &ignoring {
-            Ignoring::All => {
-                change::ignore_all_changes(schema, &plain_prior.value, &self.config.unmark_deep().0)
-            }
-            Ignoring::Paths(paths) => {
-                change::ignore_changes(&plain_prior.value, &self.config.unmark_deep().0, paths)
+        let ignored_changes = IgnoredChanges::new(&self.resource.lifecycle.ignore_changes);
+        let config = match &ignored_changes {
+            IgnoredChanges::All => change::ignore_all_changes(
+                schema,
+                &unmarked_prior.value,
+                &self.config.unmark_deep().0,
+            ),
+            IgnoredChanges::Paths(paths) => {
+                change::ignore_changes(&unmarked_prior.value, &self.config.unmark_deep().0, paths)
             }
         };
         let Planned {
             mut object,
             requires_replace,
             legacy_type_system,
-        } = self.ask(&plain_prior, &config, diagnostics)?;
+        } = self.call_provider(&unmarked_prior, &config, diagnostics)?;
         if legacy_type_system {
-            object.value = match &ignoring {
-                Ignoring::All => plain_prior.value.clone(),
-                Ignoring::Paths(paths) => {
-                    change::ignore_changes(&plain_prior.value, &object.value, paths)
+            object.value = match &ignored_changes {
+                IgnoredChanges::All => unmarked_prior.value.clone(),
+                IgnoredChanges::Paths(paths) => {
+                    change::ignore_changes(&unmarked_prior.value, &object.value, paths)
                 }
             };
         }
+        let replace_paths = change::replace_paths(
+            schema,
+            &unmarked_prior.value,
+            &object.value,
+            &requires_replace,
+        );
         let replace_paths =
-            change::replace_paths(schema, &plain_prior.value, &object.value, &requires_replace);
-        let replace_paths = replace_paths
-            .map_err(|problems| self.blame(&problems, diagnostics))
-            .ok()?;
-        if must_replace || !replace_paths.is_empty() {
+            replace_paths.map_err(|problems| self.report_provider_bug(&problems, diagnostics))?;
+        if replace == Replace::Always || !replace_paths.is_empty() {
             let nothing = Object {
                 private: object.private,
                 ..Object::plain(schema.null_value())
             };
-            return Some(Proposal {
+            return Ok(Proposal {
                 verdict: Verdict::Replace,
                 object: self.create(&nothing, diagnostics)?,
                 replace_paths,
             });
         }
-        let unchanged = object.value.known_equality(&plain_prior.value) == Some(true);
+        let unchanged = object.value.known_equality(&unmarked_prior.value) == Some(true);
+        // An ignored attribute keeps its prior value, and so its prior sensitivity too.
         let own = self
             .config
             .paths_with(Marks::SENSITIVE)
             .into_iter()
-            .filter(|path| !ignoring.covers(path));
+            .filter(|path| !ignored_changes.covers(path));
         let kept = prior
             .value
             .paths_with(Marks::SENSITIVE)
             .into_iter()
-            .filter(|path| ignoring.covers(path));
+            .filter(|path| ignored_changes.covers(path));
         object.value = self.marked(&object.value, &own.chain(kept).collect::<Vec<_>>());
-        let verdict = match unchanged {
-            false => Verdict::Update,
-            true if object.value.paths_with(Marks::SENSITIVE)
-                == prior.value.paths_with(Marks::SENSITIVE) =>
-            {
-                Verdict::Keep
-            }
-            true => Verdict::Remark,
+        let verdict = if !unchanged {
+            Verdict::Update
+        } else if object.value.paths_with(Marks::SENSITIVE)
+            == prior.value.paths_with(Marks::SENSITIVE)
+        {
+            Verdict::Keep
+        } else {
+            Verdict::SensitivityOnly
         };
-        Some(Proposal {
+        Ok(Proposal {
             verdict,
             object,
             replace_paths,
         })
     }
 
-    fn create(&self, nothing: &Object, diagnostics: &mut Diagnostics) -> Option<Object> {
+    fn create(&self, nothing: &Object, diagnostics: &mut Diagnostics) -> Result<Object, Reported> {
         let object = self
-            .ask(nothing, &self.config.unmark_deep().0, diagnostics)?
+            .call_provider(nothing, &self.config.unmark_deep().0, diagnostics)?
             .object;
-        Some(Object {
+        Ok(Object {
             value: self.marked(&object.value, &self.config.paths_with(Marks::SENSITIVE)),
             ..object
         })
@@ -135,17 +150,17 @@ impl Proposer<'_> {
             .mark_sensitive(&value.mark_each(sensitive, Marks::SENSITIVE))
     }
 
-    fn ask(
+    fn call_provider(
         &self,
         prior: &Object,
         config: &Value,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Planned> {
+    ) -> Result<Planned, Reported> {
         let BoundProvider { provider, meta, .. } = self.binding;
         let schema = self.binding.block();
         let proposed = change::proposed_new(schema, &prior.value, config);
         let subject = Subject::new(self.address.type_name(), self.address);
-        let mut answers = Diagnostics::new();
+        let mut provider_diagnostics = Diagnostics::new();
         let planned = provider.plan(
             PlanRequest {
                 subject,
@@ -154,11 +169,11 @@ impl Proposer<'_> {
                 config,
                 provider_meta: meta.as_ref(),
             },
-            &mut answers,
+            &mut provider_diagnostics,
         );
-        let planned = planned.filter(|_| !answers.has_errors());
-        diagnostics.extend(place(
-            answers,
+        let planned = provider_diagnostics.check().and(planned);
+        diagnostics.extend(locate_and_redact(
+            provider_diagnostics,
             Some((&self.resource.body, self.resource.span)),
             self.config,
             self.address,
@@ -179,29 +194,32 @@ impl Proposer<'_> {
             ));
         }
         if !problems.is_empty() {
-            self.blame(&problems, diagnostics);
-            return None;
+            return Err(self.report_provider_bug(&problems, diagnostics));
         }
-        Some(planned)
+        Ok(planned)
     }
 
-    fn blame(&self, problems: &[ValueError], diagnostics: &mut Diagnostics) {
-        let fault = change::provider_fault(
+    fn report_provider_bug(
+        &self,
+        problems: &[ValueError],
+        diagnostics: &mut Diagnostics,
+    ) -> Reported {
+        let error = change::provider_bug(
             "Provider made an invalid plan",
             &self.binding.address.provider,
             self.address,
             problems,
         );
-        diagnostics.push(fault.at(self.resource.span).about(self.address));
+        diagnostics.report(error.at(self.resource.span).about(self.address))
     }
 }
 
-enum Ignoring {
+enum IgnoredChanges {
     All,
     Paths(Vec<Path>),
 }
 
-impl Ignoring {
+impl IgnoredChanges {
     fn new(ignored: &IgnoreChanges) -> Self {
         match ignored {
             IgnoreChanges::Nothing => Self::Paths(Vec::new()),

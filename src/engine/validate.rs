@@ -1,18 +1,19 @@
-//! Validation: the plan's walk, with every input unknown and one stand-in for all instances.
+//! Validation: a walk of the declaration graph in which every input is unknown, and one instance of
+//! each block stands for all.
 
 use std::sync::Arc;
 
 use super::Context;
 use super::declarations::{Declarations, Kind, ResourceNode, narrow_output};
 use super::evaluation::{
-    Evaluation, Expansion, FrameScope, ModuleInstanceScope, ProviderPool, RepetitionData, Subject,
-    WalkContext,
+    CheckSubject, Evaluation, Expansion, ExpressionScope, ModuleInstanceScope, ProviderPool,
+    RepetitionData, WalkContext,
 };
 use super::{moves, provisioning};
-use crate::graph::{Lane, NodeId, Outcome, Work};
+use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, Work};
 use planwalk_lang::addr::{InstanceKey, Mode, Reference};
 use planwalk_lang::config::{IgnoreChanges, Repetition, Resource};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span, did_you_mean};
 use planwalk_lang::eval::Ref;
 use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::schema::Block;
@@ -23,7 +24,7 @@ use planwalk_lang::value::{Marks, Value};
 /// Checks the configuration with no state and no values.
 pub fn validate(context: &Context) -> Diagnostics {
     let mut diagnostics = Diagnostics::new();
-    if let Some(graph) =
+    if let Ok(graph) =
         Declarations::build_despite_errors(&context.config, &State::default(), &mut diagnostics)
     {
         diagnostics.extend(validate_graph(context, &Arc::new(graph)));
@@ -35,93 +36,108 @@ pub(super) fn validate_graph(context: &Context, graph: &Arc<Declarations>) -> Di
     let evaluation = Evaluation::new(context, graph, Phase::Validate, Default::default());
     let pool = ProviderPool::new(context);
     let validation = Validation {
-        run: WalkContext::new(context, &evaluation, &pool),
+        walk: WalkContext::new(context, &evaluation, &pool),
     };
     validation
-        .run
+        .walk
         .report(moves::check_statements(&context.config));
-    validation.run.walk(&graph.dag, &validation, &[]);
-    validation.run.diagnostics()
+    let walked = validation.walk.run_graph(&graph.dag, &validation, &[]);
+    let diagnostics = validation.walk.diagnostics();
+    debug_assert!(walked.result.is_ok() || diagnostics.has_errors());
+    diagnostics
 }
 
 struct Validation<'a> {
-    run: WalkContext<'a>,
+    walk: WalkContext<'a>,
 }
 
 impl Work for Validation<'_> {
     type Batch = ();
 
     fn lane(&self, node: NodeId) -> Option<Lane> {
-        Some(self.run.lane(node))
+        Some(self.walk.lane(node))
     }
 
     /// A node that fails leaves its value unknown and blocks nothing, so every error is found.
-    fn run(&self, node: NodeId) -> Outcome<()> {
-        let run = &self.run;
-        let references = run
-            .graph
-            .dag
-            .before(node)
-            .filter_map(|(first, link)| Some((first, link.reference()?)));
-        let faults: Diagnostics = references
-            .filter_map(|(first, reference)| self.check_reference(first, reference))
-            .filter(|found| {
-                found.is_error() || run.graph.hears_deprecations(run.graph.dag[node].module)
-            })
-            .collect();
-        if !run.report(faults) || run.graph.unresolved.contains(&node) {
-            return Outcome::Done;
-        }
-        match &run.graph.dag[node].kind {
-            Kind::Expand(callee) => {
-                run.expand_module(*callee, |_| true);
-            }
-            Kind::Resource(resource) => {
-                for frame in run.frames(node) {
-                    run.attempt(|diagnostics| self.resource(node, resource, frame, diagnostics));
-                }
-            }
-            _ => run.evaluate_everywhere(node),
-        }
-        Outcome::Done
+    fn run(&self, node: NodeId) -> Result<NodeOutcome<()>, Reported> {
+        let _reported = self.validate_node(node);
+        Ok(NodeOutcome::Done)
     }
 
-    fn stopping(&self) -> bool {
-        self.run.is_stopping()
+    fn is_stopping(&self) -> bool {
+        self.walk.is_stopping()
     }
 
-    fn panicked(&self) {
-        self.run.report_panic();
+    fn report(&self, problem: WalkProblem<'_>) -> Reported {
+        self.walk.report_problem(problem)
     }
 }
 
 impl Validation<'_> {
+    fn validate_node(&self, node: NodeId) -> Result<(), Reported> {
+        self.check_references(node)?;
+        let walk = &self.walk;
+        if walk.graph.unresolved.contains(&node) {
+            return Ok(());
+        }
+        match &walk.graph.dag[node].kind {
+            Kind::Expand(callee) => walk.expand_module(*callee, &|_| true),
+            Kind::Resource(resource) => walk.in_each_module_instance(node, &|module_instance| {
+                walk.attempt(|diagnostics| {
+                    self.resource(node, resource, module_instance, diagnostics)
+                })
+            }),
+            _ => walk.in_each_module_instance(node, &|module_instance| {
+                walk.evaluate(node, module_instance)
+            }),
+        }
+    }
+
+    fn check_references(&self, node: NodeId) -> Result<(), Reported> {
+        let graph = self.walk.graph;
+        self.walk.attempt(|diagnostics| {
+            for (target, link) in graph.dag.before(node) {
+                if let Some(reference) = link.reference()
+                    && let Some(diagnostic) = self.check_reference(target, reference)
+                    && (diagnostic.is_error()
+                        || graph.warns_of_deprecations(graph.dag[node].module))
+                {
+                    diagnostics.push(diagnostic);
+                }
+            }
+            Ok(())
+        })
+    }
+
     fn resource(
         &self,
         node: NodeId,
         resource: &ResourceNode,
-        frame: &ModuleInstanceScope,
+        module_instance: &ModuleInstanceScope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
-        let (run, block) = (&self.run, &resource.config);
-        diagnostics.ok(run
-            .pool
-            .schema(&resource.provider, &block.addr)
-            .map_err(|fault| fault.or_at(block.type_span)))?;
-        let binding = run.bind(
+    ) -> Result<(), Reported> {
+        let walk = &self.walk;
+        let block = &resource.config;
+        diagnostics.record(
+            walk.pool
+                .schema(&resource.provider, &block.addr)
+                .map_err(|error| error.or_at(block.type_span)),
+        )?;
+        let binding = walk.bind(
             &resource.provider,
             &block.addr,
-            Some(frame.module),
+            Some(module_instance.module),
             diagnostics,
         )?;
-        let scope = run.evaluation.scope(frame);
-        Expansion::evaluate(&block.repetition, &scope, diagnostics);
+        let scope = walk.evaluation.scope(module_instance);
+        // The checks below are independent, so a failure of one does not hide the others.
+        let _reported = Expansion::evaluate(&block.repetition, &scope, diagnostics);
         let scope = scope.repeated(RepetitionData::unknown(&block.repetition));
-        run.arguments(
+        let _reported = walk.arguments(
             block,
             &block
                 .addr
-                .in_instance(&frame.address)
+                .in_instance(&module_instance.address)
                 .instance(InstanceKey::None),
             &binding,
             &scope,
@@ -135,9 +151,20 @@ impl Validation<'_> {
             Marks::NONE
         };
         let any_instance = Value::unknown(binding.block().implied_type().clone()).with_marks(marks);
-        self.conditions_and_provisioners(node, resource, frame, &scope, &any_instance, diagnostics);
+        self.conditions_and_provisioners(
+            node,
+            resource,
+            module_instance,
+            &scope,
+            &any_instance,
+            diagnostics,
+        );
         let single = matches!(block.repetition, Repetition::Single);
-        let instances = frame.expand(node, Expansion::Single, binding.block().implied_type())?;
+        let instances = diagnostics.record(module_instance.expand(
+            node,
+            Expansion::Single,
+            binding.block().implied_type(),
+        ))?;
         instances.set(
             0,
             if single {
@@ -146,31 +173,32 @@ impl Validation<'_> {
                 Value::dynamic().with_marks(marks)
             },
         );
-        Some(())
+        Ok(())
     }
 
     fn conditions_and_provisioners(
         &self,
         node: NodeId,
         resource: &ResourceNode,
-        frame: &ModuleInstanceScope,
-        scope: &FrameScope<'_>,
+        module_instance: &ModuleInstanceScope,
+        scope: &ExpressionScope<'_>,
         own: &Value,
         diagnostics: &mut Diagnostics,
     ) {
-        let (block, subject) = (&resource.config, Subject::new(node, frame));
-        self.run
+        let block = &resource.config;
+        let subject = CheckSubject::new(node, module_instance);
+        self.walk
             .check(&subject, &block.lifecycle.preconditions, scope, diagnostics);
         let scope = scope.with_self(own.clone());
-        self.run.check(
+        self.walk.check(
             &subject,
             &block.lifecycle.postconditions,
             &scope,
             diagnostics,
         );
         for provisioner in &block.provisioners {
-            provisioning::arguments(
-                &*self.run.context.provisioners,
+            let _reported = provisioning::Arguments::evaluate(
+                &*self.walk.context.provisioners,
                 provisioner,
                 block.connection.as_ref(),
                 &scope,
@@ -179,13 +207,13 @@ impl Validation<'_> {
         }
     }
 
-    /// The faults that a reference has whatever the values are, which `try` does not hide.
+    /// Finds what is wrong with a reference whatever the values are. `try` does not hide these.
     fn check_reference(&self, target: NodeId, reference: &Ref) -> Option<Diagnostic> {
-        let graph = self.run.graph;
+        let graph = self.walk.graph;
         match &graph.dag[target].kind {
             Kind::Resource(resource) => {
                 let schema = self
-                    .run
+                    .walk
                     .pool
                     .schema(&resource.provider, &resource.address.local)
                     .ok()?;
@@ -268,11 +296,11 @@ fn no_such_attribute(schema: &Block, name: &str, span: Span) -> Option<Diagnosti
     if schema.attributes.contains_key(name) || schema.blocks.contains_key(name) {
         return None;
     }
-    let fault = Diagnostic::error("Unsupported attribute").detail(format!(
+    let error = Diagnostic::error("Unsupported attribute").detail(format!(
         "This resource type has no attribute or block named {name:?}."
     ));
     Some(
-        fault
+        error
             .maybe_help(did_you_mean(
                 name,
                 schema.attributes.keys().chain(schema.blocks.keys()),

@@ -111,8 +111,6 @@ impl Translator {
                 tainted: true,
             } => self.settled(step, StepResult::Tainted)?,
             EventKind::StepFailed { step, .. } => self.settled(step, StepResult::Failed)?,
-            // The views work this out from the graph, which also tells them the culprit.
-            EventKind::StepBlocked { .. } => return None,
             EventKind::Provisioner {
                 object,
                 kind,

@@ -85,7 +85,6 @@ fn check(
         let providers = diagnostics.ok(setup::providers(invocation, &config, None))?;
         diagnostics.extend(engine::validate(&Context {
             original_dir: invocation.original_dir.clone(),
-            home: invocation.home(),
             ..Context::new(
                 config,
                 Arc::new(providers),

@@ -165,7 +165,7 @@ pub(super) fn registry(
 ) -> Providers {
     let options = provider::Options {
         cache_dir: settings.cache_dir.clone(),
-        environment: invocation.env.0.clone(),
+        environment: invocation.environment(),
         remote_states: Some(std::sync::Arc::new(crate::cli::adapters::RemoteStates(
             invocation.environment(),
         ))),

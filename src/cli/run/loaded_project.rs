@@ -182,7 +182,6 @@ impl Operation<'_> {
         Context {
             workspace: lock.session.workspace().to_owned(),
             original_dir: self.invocation.original_dir.clone(),
-            home: self.invocation.home(),
             parallelism: args.parallelism.get(),
             hooks: self.view.hooks(),
             control: self.stopper.control(),

@@ -2,58 +2,64 @@
 
 use super::walk::Applying;
 use crate::declarations::{Kind, ModuleId, ROOT, ResourceNode};
-use crate::evaluation::{Expansion, ModuleInstanceScope, Subject};
+use crate::evaluation::{CheckSubject, Expansion, ModuleInstanceScope};
 use crate::objects;
 use crate::ordering::NodeInstance;
 use crate::plan::Action;
 use planwalk_lang::addr::{Mode, ResourceInstance};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 
 impl Applying<'_> {
-    pub fn evaluate(&self, site: NodeInstance) -> bool {
-        let (run, frame) = (&self.run, self.frame(site));
+    pub fn evaluate(&self, site: NodeInstance) -> Result<(), Reported> {
+        let (run, module_instance) = (&self.run, self.module_instance(site));
         match &run.graph.dag[site.node].kind {
-            Kind::Expand(_) | Kind::Resource(_) if frame.overridden.is_some() => true,
-            Kind::Expand(callee) => self.expand_call(*callee, frame),
+            Kind::Expand(_) | Kind::Resource(_) if module_instance.overridden.is_some() => Ok(()),
+            Kind::Expand(callee) => self.expand_call(*callee, module_instance),
             Kind::Resource(resource) if resource.address.local.mode == Mode::Ephemeral => {
-                run.open_ephemeral(site.node, frame)
+                run.open_ephemeral(site.node, module_instance)
             }
-            Kind::Resource(resource) => run
-                .attempt(|diagnostics| self.expand_resource(site, resource, diagnostics))
-                .is_some(),
-            Kind::Output(output) if frame.module == ROOT && !output.ephemeral => {
-                let succeeded = run.evaluate(site.node, frame);
-                frame.value(site.node).into_iter().for_each(|value| {
-                    self.ledger
-                        .set_output(&output.name, value, output.sensitive)
-                });
+            Kind::Resource(resource) => {
+                run.attempt(|diagnostics| self.expand_resource(site, resource, diagnostics))
+            }
+            Kind::Output(output) if module_instance.module == ROOT && !output.ephemeral => {
+                let succeeded = run.evaluate(site.node, module_instance);
+                module_instance
+                    .value(site.node)
+                    .into_iter()
+                    .for_each(|value| {
+                        self.state_writer
+                            .set_output(&output.name, value, output.sensitive)
+                    });
                 succeeded
             }
-            _ => run.evaluate(site.node, frame),
+            _ => run.evaluate(site.node, module_instance),
         }
     }
 
-    fn expand_call(&self, callee: ModuleId, caller: &ModuleInstanceScope) -> bool {
-        let Some(expansion) = self.run.call_expansion(callee, caller) else {
-            return false;
-        };
-        let children = self.run.evaluation.frames.children(caller, callee);
+    fn expand_call(&self, callee: ModuleId, caller: &ModuleInstanceScope) -> Result<(), Reported> {
+        let call = self
+            .run
+            .graph
+            .expect_call(callee)
+            .map_err(|error| self.run.report_error(error))?;
+        let expansion = self.run.call_expansion(call, caller)?;
+        let children = self
+            .run
+            .evaluation
+            .module_instances
+            .children(caller, callee);
         if children.len() != expansion.len()
             || children
                 .iter()
                 .enumerate()
                 .any(|(position, child)| *child.key() != expansion.key(position))
         {
-            let call = self.run.graph.modules[callee].call.as_ref();
-            return self
-                .run
-                .report(instances_differ(call.map(|call| call.config.span)));
+            return Err(self.run.report_error(instances_differ(call.config.span)));
         }
-        children
-            .iter()
-            .enumerate()
-            .for_each(|(position, child)| drop(child.repeat.set(expansion.repeat(position))));
-        true
+        for (position, child) in children.iter().enumerate() {
+            child.repeat.get_or_init(|| expansion.repeat(position));
+        }
+        Ok(())
     }
 
     fn expand_resource(
@@ -61,16 +67,20 @@ impl Applying<'_> {
         site: NodeInstance,
         resource: &ResourceNode,
         diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
-        let (frame, block) = (self.frame(site), &resource.config);
-        let schema = diagnostics.ok(self.run.pool.schema(&resource.provider, &block.addr))?;
+    ) -> Result<(), Reported> {
+        let (module_instance, block) = (self.module_instance(site), &resource.config);
+        let schema = diagnostics.record(self.run.pool.schema(&resource.provider, &block.addr))?;
         let expansion = Expansion::evaluate(
             &block.repetition,
-            &self.run.evaluation.scope(frame),
+            &self.run.evaluation.scope(module_instance),
             diagnostics,
         )?;
-        let instances = frame.expand(site.node, expansion, schema.block.implied_type())?;
-        let address = block.addr.in_instance(&frame.address);
+        let instances = diagnostics.record(module_instance.expand(
+            site.node,
+            expansion,
+            schema.block.implied_type(),
+        ))?;
+        let address = block.addr.in_instance(&module_instance.address);
         let changes = self.index.of(&address);
         let is_exhaustive = self.plan.is_complete() && self.plan.mode == crate::plan::Mode::Normal;
         let mut puts = changes
@@ -97,7 +107,7 @@ impl Applying<'_> {
                     {
                         Some(value) => instances.set(position, value),
                         None if is_exhaustive => {
-                            return diagnostics.ok(Err(instances_differ(Some(block.span))));
+                            return diagnostics.record(Err(instances_differ(block.span)));
                         }
                         None if self.plan.mode == crate::plan::Mode::Normal => {
                             instances.set_absent(position)
@@ -107,10 +117,10 @@ impl Applying<'_> {
                 }
             }
         }
-        diagnostics.ok(if puts == 0 {
+        diagnostics.record(if puts == 0 {
             Ok(())
         } else {
-            Err(instances_differ(Some(block.span)))
+            Err(instances_differ(block.span))
         })
     }
 
@@ -127,18 +137,27 @@ impl Applying<'_> {
     }
 
     /// Conditions hold for unchanged instances too, and may have been unknown in the plan.
-    pub fn check_unchanged(&self, site: NodeInstance, diagnostics: &mut Diagnostics) -> Option<()> {
-        let (run, frame) = (&self.run, self.frame(site));
-        let (Some(resource), Some(instances)) =
-            (run.graph.resource(site.node), frame.instances(site.node))
-        else {
-            return Some(());
+    pub fn check_unchanged(
+        &self,
+        site: NodeInstance,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        let (run, module_instance) = (&self.run, self.module_instance(site));
+        let (Some(resource), Some(instances)) = (
+            run.graph.resource(site.node),
+            module_instance.instances(site.node),
+        ) else {
+            return Ok(());
         };
         let changes = self
             .index
-            .of(&resource.address.local.in_instance(&frame.address));
+            .of(&resource.address.local.in_instance(&module_instance.address));
         for position in 0..instances.expansion.len() {
-            let subject = Subject::instance(site.node, frame, instances.expansion.key(position));
+            let subject = CheckSubject::instance(
+                site.node,
+                module_instance,
+                instances.expansion.key(position),
+            );
             let was_put = self
                 .index
                 .find(&changes, &subject.key)
@@ -146,24 +165,28 @@ impl Applying<'_> {
             if !was_put && run.checks.expects(run.graph, &subject) {
                 let (scope, lifecycle) = (
                     run.evaluation
-                        .scope(frame)
+                        .scope(module_instance)
                         .repeated(instances.expansion.repeat(position)),
                     &resource.config.lifecycle,
                 );
                 run.check(&subject, &lifecycle.preconditions, &scope, diagnostics);
+                let Some(value) = instances.get(position) else {
+                    let detail = format!("{} has no value to check.", subject.address(run.graph));
+                    return Err(diagnostics.report(Diagnostic::internal(detail)));
+                };
                 run.check(
                     &subject,
                     &lifecycle.postconditions,
-                    &scope.with_self(instances.get(position)?),
+                    &scope.with_self(value),
                     diagnostics,
                 );
             }
         }
-        Some(())
+        Ok(())
     }
 }
 
-fn instances_differ(span: Option<Span>) -> Diagnostic {
+fn instances_differ(span: Span) -> Diagnostic {
     Diagnostic::error("Instances differ from the plan")
         .detail("The count or for_each of this block gives other instances now than it did in the plan.")
         .help("Plan again.")

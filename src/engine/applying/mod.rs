@@ -1,9 +1,9 @@
 //! Applying: walk the step graph, and record each result before anything builds on it.
 
-mod drop;
+mod apply_instance;
+mod destroy;
 mod evaluate;
-mod ledger;
-mod put;
+mod state_writer;
 mod variables;
 mod walk;
 
@@ -109,7 +109,7 @@ fn try_apply(
     let graph = Arc::new(Declarations::build(&context.config, &plan.prior_state)?);
     let inputs = variables::for_apply(&context.config, plan, &options.variables)?;
     let mut evaluation = Evaluation::new(context, &graph, Phase::Apply, inputs);
-    evaluation.frames = ordering::frames_of(&graph, plan, context.overrides.as_deref())?;
+    evaluation.module_instances = ordering::frames_of(&graph, plan, context.overrides.as_deref())?;
     evaluation.environment.plan_timestamp = Some(plan.timestamp.clone());
     evaluation.environment.results =
         Arc::new(ResultRecord::from_digests(plan.function_results.clone()));

@@ -3,17 +3,19 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::ledger::Ledger;
+use super::state_writer::StateWriter;
 use super::{ApplyOutcome, ChangeOutcome, Estimator};
 use crate::declarations::{Kind, ROOT};
-use crate::evaluation::{Evaluation, ModuleInstanceScope, ProviderPool, Subject, WalkContext};
-use crate::graph::{Lane, Outcome, Status, Work};
+use crate::evaluation::{
+    CheckSubject, Evaluation, ModuleInstanceScope, ProviderPool, WalkContext, panic_error,
+};
+use crate::graph::{Lane, NodeOutcome, NodeStatus, WalkProblem, Work};
 use crate::ordering::{ChangeIndex, NodeInstance, Step, StepId, Steps};
 use crate::plan::{Action, Change, Mode, Plan};
 use crate::{Context, EventKind, objects};
 use planwalk_lang::addr::{self, DeposedKey};
 use planwalk_lang::config::When;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::state::Recorder;
 
 /// What a step with no history is taken to last, when choosing what to start first.
@@ -24,7 +26,7 @@ pub(super) struct Applying<'a> {
     pub plan: &'a Plan,
     pub index: ChangeIndex<'a>,
     pub steps: Steps,
-    pub ledger: Ledger<'a>,
+    pub state_writer: StateWriter<'a>,
     /// By change, the key under which its put deposed the old object.
     pub deposed: Vec<OnceLock<DeposedKey>>,
     /// By step, how one that has a change ended.
@@ -47,12 +49,18 @@ impl<'a> Applying<'a> {
             WalkContext::new(context, evaluation, pool),
             ChangeIndex::new(plan),
         );
-        let mut faults = Diagnostics::new();
-        let steps =
-            Steps::build(run.graph, &evaluation.frames, plan, &index, &mut faults).ok_or(faults)?;
+        let mut diagnostics = Diagnostics::new();
+        let steps = Steps::build(
+            run.graph,
+            &evaluation.module_instances,
+            plan,
+            &index,
+            &mut diagnostics,
+        )
+        .ok_or(diagnostics)?;
         run.checks.expect(run.graph, &plan.checks);
         let mut applying = Self {
-            ledger: Ledger::begin(plan, recorder)?,
+            state_writer: StateWriter::begin(plan, recorder)?,
             deposed: plan.changes.iter().map(|_| OnceLock::new()).collect(),
             fates: steps.dag.ids().map(|_| OnceLock::new()).collect(),
             needed: Vec::new(),
@@ -72,8 +80,8 @@ impl<'a> Applying<'a> {
         Ok(applying)
     }
 
-    pub fn frame(&self, site: NodeInstance) -> &'a ModuleInstanceScope {
-        &self.run.frames(site.node)[site.frame]
+    pub fn module_instance(&self, site: NodeInstance) -> &'a ModuleInstanceScope {
+        &self.run.module_instances(site.node)[site.frame]
     }
 
     /// The `create_before_destroy` to store with a put's object. One that is only inherited does
@@ -114,7 +122,10 @@ impl<'a> Applying<'a> {
                     self.plan.outputs.contains_key(&output.name) || output.ephemeral
                 }
                 Kind::Resource(_) => false,
-                _ => checks.expects(graph, &Subject::new(site.node, self.frame(site))),
+                _ => checks.expects(
+                    graph,
+                    &CheckSubject::new(site.node, self.module_instance(site)),
+                ),
             },
         }
     }
@@ -135,23 +146,14 @@ impl<'a> Applying<'a> {
             }
             _ => 0,
         };
-        let statuses = run.walk(
+        let walked = run.run_graph(
             &self.steps.dag,
             &self,
             &self.steps.dag.longest_paths(weight),
         );
         let fates: Vec<_> = (0..plan.changes.len())
-            .map(|change| self.fate(change, &statuses))
+            .map(|change| self.fate(change, &walked.statuses))
             .collect();
-        if run.is_stopping()
-            && statuses.contains(&Status::Unfinished)
-            && !run.diagnostics().has_errors()
-        {
-            run.report(
-                Diagnostic::error("The apply was stopped")
-                    .detail("What was finished is in the state. Plan again to see what is left."),
-            );
-        }
         let checks = if plan.mode == Mode::Normal {
             run.checks.results(run.graph)
         } else {
@@ -160,7 +162,7 @@ impl<'a> Applying<'a> {
         let all_destroyed = plan.mode == Mode::Destroy
             && plan.is_complete()
             && fates.iter().all(|fate| *fate == ChangeOutcome::Done);
-        let (state, stored) = self.ledger.finish(
+        let (state, stored) = self.state_writer.finish(
             |state| {
                 state.resources.retain(|resource, _| {
                     !all_destroyed || resource.local.mode == addr::Mode::Managed
@@ -168,8 +170,8 @@ impl<'a> Applying<'a> {
             },
             checks,
         );
-        if let Err(fault) = stored {
-            run.report(fault);
+        if let Err(error) = stored {
+            run.report(error);
         }
         ApplyOutcome {
             state,
@@ -179,11 +181,11 @@ impl<'a> Applying<'a> {
         }
     }
 
-    fn fate(&self, change: usize, statuses: &[Status]) -> ChangeOutcome {
+    fn fate(&self, change: usize, statuses: &[NodeStatus]) -> ChangeOutcome {
         let of_step = |step: StepId| match (self.fates[step].get(), statuses[step]) {
             (Some(fate), _) => *fate,
-            (None, Status::Blocked) => ChangeOutcome::Blocked,
-            (None, Status::Unfinished) => ChangeOutcome::Skipped,
+            (None, NodeStatus::Blocked) => ChangeOutcome::Blocked,
+            (None, NodeStatus::Unfinished) => ChangeOutcome::Skipped,
             (None, _) => ChangeOutcome::InDoubt,
         };
         match (
@@ -217,7 +219,7 @@ impl<'a> Applying<'a> {
         step: StepId,
         change: usize,
         carry_out: impl FnOnce(&mut Diagnostics) -> Option<ChangeOutcome>,
-    ) -> Outcome<()> {
+    ) -> Result<NodeOutcome<()>, Reported> {
         let _span = tracing::info_span!(target: "otel", "step", otel.name = %self.plan.changes[change].address).entered();
         let mut diagnostics = Diagnostics::new();
         let fate = carry_out(&mut diagnostics).unwrap_or(ChangeOutcome::Failed);
@@ -229,22 +231,30 @@ impl<'a> Applying<'a> {
                 found
             }
         });
-        let succeeded =
-            self.run.report(addressed.collect::<Diagnostics>()) && fate == ChangeOutcome::Done;
+        let result = self.run.attempt(|diagnostics| {
+            diagnostics.append(addressed.collect())?;
+            if fate != ChangeOutcome::Done {
+                return Err(diagnostics.report(
+                    Diagnostic::internal("A step failed without an error.").about(address),
+                ));
+            }
+            Ok(())
+        });
+        let succeeded = result.is_ok();
         let _ = self.fates[step].set(if fate == ChangeOutcome::Done && !succeeded {
             ChangeOutcome::Failed
         } else {
             fate
         });
         if succeeded {
-            return Outcome::Uncommitted;
+            return Ok(NodeOutcome::Uncommitted);
         }
         self.run.context.hooks.emit(|| EventKind::StepFailed {
             step,
             tainted: fate == ChangeOutcome::Tainted,
         });
-        self.commit();
-        Outcome::Failed
+        self.commit()?;
+        result.map(|()| NodeOutcome::Done)
     }
 }
 
@@ -287,13 +297,14 @@ impl Work for Applying<'_> {
             }
             Step::Drop(index) => Some(of_change(
                 index,
-                self.farewell(&self.plan.changes[index]).is_some(),
+                self.destroy_provisioners(&self.plan.changes[index])
+                    .is_some(),
             )),
         }
     }
 
-    fn run(&self, step: StepId) -> Outcome<()> {
-        let succeeded = match self.steps.dag[step] {
+    fn run(&self, step: StepId) -> Result<NodeOutcome<()>, Reported> {
+        let result = match self.steps.dag[step] {
             Step::Put(site, change) => {
                 return self.change(step, change, |diagnostics| {
                     self.put(step, site, change, diagnostics)
@@ -301,44 +312,34 @@ impl Work for Applying<'_> {
             }
             Step::Drop(change) => {
                 return self.change(step, change, |diagnostics| {
-                    self.drop_object(step, change, diagnostics)
+                    self.destroy_or_forget(step, change, diagnostics)
                 });
             }
             Step::Evaluate(site) => self.evaluate(site),
             Step::Publish(site) => self
                 .run
-                .attempt(|diagnostics| self.check_unchanged(site, diagnostics))
-                .is_some(),
-            Step::Gate => true,
+                .attempt(|diagnostics| self.check_unchanged(site, diagnostics)),
+            Step::Gate => Ok(()),
         };
-        if succeeded {
-            Outcome::Done
-        } else {
-            Outcome::Failed
-        }
+        result.map(|()| NodeOutcome::Done)
     }
 
-    fn commit(&self) -> bool {
-        self.ledger
+    fn commit(&self) -> Result<(), Reported> {
+        self.state_writer
             .sync()
-            .map_err(|fault| self.run.report(fault))
-            .is_ok()
+            .map_err(|error| self.run.report_error(error))
     }
 
-    fn stopping(&self) -> bool {
+    fn is_stopping(&self) -> bool {
         self.run.is_stopping()
     }
 
-    fn blocked(&self, step: StepId) {
-        if matches!(self.steps.dag[step], Step::Put(..) | Step::Drop(_)) {
-            self.run
-                .context
-                .hooks
-                .emit(|| EventKind::StepBlocked { step });
+    fn report(&self, problem: WalkProblem<'_>) -> Reported {
+        match problem {
+            WalkProblem::Panic { message, .. } => {
+                self.run.report_error(panic_error(&"one step", message))
+            }
+            _ => self.run.report_problem(problem),
         }
-    }
-
-    fn panicked(&self) {
-        self.run.report_panic();
     }
 }

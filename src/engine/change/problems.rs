@@ -31,7 +31,7 @@ impl Problems {
 }
 
 /// One error for all that is wrong with an answer about `subject`.
-pub fn provider_fault(
+pub fn provider_bug(
     summary: &str,
     provider: &addr::Provider,
     subject: &dyn std::fmt::Display,

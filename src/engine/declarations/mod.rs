@@ -19,7 +19,7 @@ use planwalk_lang::addr::{
     ConfigResource, InstanceKey, ModulePath, Name, ProviderConfig, Reference,
 };
 use planwalk_lang::config::{self, Config, ModuleNode};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 use planwalk_lang::eval::Ref;
 use planwalk_lang::state::State;
 
@@ -67,7 +67,7 @@ pub(super) enum Kind {
     Output(Arc<config::Output>),
     Resource(Box<ResourceNode>),
     /// A resource that is in the state and no longer in the configuration.
-    Stored(ConfigResource),
+    Orphan(ConfigResource),
     Provider(ProviderConfig, Option<Arc<config::ProviderBlock>>),
     Check(Arc<config::Check>),
     Import(Arc<config::Import>),
@@ -104,39 +104,35 @@ pub(super) enum Link {
 }
 
 impl Declarations {
-    /// `state` adds what is left only there.
+    /// Resources that are only in `state` become orphan nodes.
     pub fn build(config: &Arc<Config>, state: &State) -> Result<Self, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
         let graph = Self::build_despite_errors(config, state, &mut diagnostics);
-        graph
-            .filter(|_| !diagnostics.has_errors())
-            .ok_or(diagnostics)
+        match diagnostics.check().and(graph) {
+            Ok(graph) => Ok(graph),
+            Err(_) => Err(diagnostics),
+        }
     }
 
-    /// A graph that can at least be validated; `None` if it has a cycle. Each transform adds one
-    /// kind of node or edge.
+    /// Builds a graph that can at least be validated, even if some references lead nowhere. It
+    /// fails only on a cycle. Each transform adds one kind of node or edge.
     pub fn build_despite_errors(
         config: &Arc<Config>,
         state: &State,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Self> {
+    ) -> Result<Self, Reported> {
         let mut graph = nodes::declare(config);
-        nodes::add_stored_resources(&mut graph, state, diagnostics);
+        nodes::add_orphans(&mut graph, state, diagnostics);
         nodes::connect_providers(&mut graph);
         nodes::connect_modules(&mut graph);
         references::connect(&mut graph, diagnostics);
         let Some(order) = graph.dag.sorted() else {
-            diagnostics.extend(
-                graph
-                    .dag
-                    .cycles()
-                    .iter()
-                    .map(|cycle| graph.describe_cycle(cycle)),
-            );
-            return None;
+            let cycles = graph.dag.cycles();
+            let errors = cycles.iter().map(|cycle| graph.describe_cycle(cycle));
+            return diagnostics.record(Err(errors.collect::<Diagnostics>()));
         };
         dependencies::attach(&mut graph, &order);
-        Some(graph)
+        Ok(graph)
     }
 
     pub fn resource(&self, node: NodeId) -> Option<&ResourceNode> {
@@ -144,6 +140,19 @@ impl Declarations {
             Kind::Resource(resource) => Some(resource),
             _ => None,
         }
+    }
+
+    /// For a node that can only be a resource.
+    pub fn expect_resource(&self, node: NodeId) -> Result<&ResourceNode, Diagnostic> {
+        self.resource(node).ok_or_else(|| {
+            Diagnostic::internal(format!("{} is not a resource.", self.address(node)))
+        })
+    }
+
+    /// For a module that is not the root.
+    pub fn expect_call(&self, callee: ModuleId) -> Result<&Call, Diagnostic> {
+        let call = self.modules[callee].call.as_ref();
+        call.ok_or_else(|| Diagnostic::internal("The root module has no call."))
     }
 
     pub fn resource_id(&self, address: &ConfigResource) -> Option<NodeId> {
@@ -173,7 +182,7 @@ impl Declarations {
     }
 
     /// Whether a module is warned of the deprecated variables and outputs that it uses.
-    pub fn hears_deprecations(&self, module: ModuleId) -> bool {
+    pub fn warns_of_deprecations(&self, module: ModuleId) -> bool {
         !self
             .calls_to(module)
             .any(|call| call.config.ignore_nested_deprecations)
@@ -195,7 +204,7 @@ impl Declarations {
             Kind::Local(local) => format!("local.{}", local.name),
             Kind::Output(output) => format!("output.{}", output.name),
             Kind::Resource(resource) => resource.address.local.to_string(),
-            Kind::Stored(address) => address.to_string(),
+            Kind::Orphan(address) => address.to_string(),
             Kind::Provider(address, _) => ProviderConfig {
                 module: ModulePath::root(),
                 ..address.clone()
@@ -226,7 +235,7 @@ impl Declarations {
                 .call
                 .as_ref()
                 .map(|call| call.config.span),
-            Kind::Stored(_) | Kind::CallOutput(..) | Kind::Done(_) => None,
+            Kind::Orphan(_) | Kind::CallOutput(..) | Kind::Done(_) => None,
         }
     }
 

@@ -162,11 +162,7 @@ fn provider_node(graph: &mut Declarations, address: &ProviderConfig) -> Option<N
     Some(node)
 }
 
-pub(super) fn add_stored_resources(
-    graph: &mut Declarations,
-    state: &State,
-    diagnostics: &mut Diagnostics,
-) {
+pub(super) fn add_orphans(graph: &mut Declarations, state: &State, diagnostics: &mut Diagnostics) {
     let undeclared: BTreeSet<(ConfigResource, &ProviderConfig)> = state
         .resources
         .iter()
@@ -178,7 +174,7 @@ pub(super) fn add_stored_resources(
         let node = *nodes.entry(address).or_insert_with(|| {
             graph.dag.add(Node {
                 module: ROOT,
-                kind: Kind::Stored(address.clone()),
+                kind: Kind::Orphan(address.clone()),
             })
         });
         // A data source only leaves the state, which takes no provider.

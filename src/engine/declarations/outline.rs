@@ -50,7 +50,7 @@ impl Declarations {
                 Kind::Local(_) => (OutlineKind::Local, None),
                 Kind::Output(_) => (OutlineKind::Output, None),
                 Kind::Resource(resource) => (OutlineKind::Resource, Some(&resource.address)),
-                Kind::Stored(address) => (OutlineKind::Resource, Some(address)),
+                Kind::Orphan(address) => (OutlineKind::Resource, Some(address)),
                 Kind::Provider(..) => (OutlineKind::Provider, None),
                 Kind::Check(_) => (OutlineKind::Check, None),
                 Kind::Import(_) => (OutlineKind::Import, None),

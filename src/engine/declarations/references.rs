@@ -11,20 +11,20 @@ use planwalk_lang::value::{Type, convert};
 
 pub(super) fn connect(graph: &mut Declarations, diagnostics: &mut Diagnostics) {
     for node in graph.dag.ids() {
-        let errors = diagnostics.error_count();
+        let mut node_diagnostics = Diagnostics::new();
         let mut finder = Finder {
             graph,
             node,
             module: graph.dag[node].module,
             may_name_itself: false,
             links: Vec::new(),
-            diagnostics,
+            diagnostics: &mut node_diagnostics,
         };
         finder.search();
         for (first, link) in finder.links {
             graph.dag.order(first, node, link);
         }
-        if diagnostics.error_count() > errors {
+        if diagnostics.append(node_diagnostics).is_err() {
             graph.unresolved.insert(node);
         }
         if let Kind::Import(import) = &graph.dag[node].kind
@@ -85,7 +85,7 @@ impl Finder<'_> {
                     .for_each(|expr| self.expr(expr));
                 self.depends_on(&call.config.depends_on);
             }
-            Kind::Stored(_) | Kind::CallOutput(..) | Kind::Done(_) => {}
+            Kind::Orphan(_) | Kind::CallOutput(..) | Kind::Done(_) => {}
         }
     }
 

@@ -16,23 +16,27 @@ use planwalk_lang::state::{CheckKind, CheckResult, CheckStatus, CheckedObject};
 use planwalk_lang::value::Type;
 
 /// The object whose conditions are checked.
-pub(crate) struct Subject<'a> {
+pub(crate) struct CheckSubject<'a> {
     pub node: NodeId,
-    pub frame: &'a ModuleInstanceScope,
+    pub module_instance: &'a ModuleInstanceScope,
     pub key: InstanceKey,
     /// Where a variable's value was given.
     pub value_span: Option<Span>,
 }
 
-impl<'a> Subject<'a> {
-    pub fn new(node: NodeId, frame: &'a ModuleInstanceScope) -> Self {
-        Self::instance(node, frame, InstanceKey::None)
+impl<'a> CheckSubject<'a> {
+    pub fn new(node: NodeId, module_instance: &'a ModuleInstanceScope) -> Self {
+        Self::instance(node, module_instance, InstanceKey::None)
     }
 
-    pub fn instance(node: NodeId, frame: &'a ModuleInstanceScope, key: InstanceKey) -> Self {
+    pub fn instance(
+        node: NodeId,
+        module_instance: &'a ModuleInstanceScope,
+        key: InstanceKey,
+    ) -> Self {
         Self {
             node,
-            frame,
+            module_instance,
             key,
             value_span: None,
         }
@@ -41,7 +45,7 @@ impl<'a> Subject<'a> {
     pub fn address(&self, graph: &Declarations) -> String {
         format!(
             "{}{}{}",
-            self.frame.address.prefix(),
+            self.module_instance.address.prefix(),
             graph.local_address(self.node),
             self.key
         )
@@ -109,7 +113,7 @@ impl Checks {
         }
     }
 
-    pub fn expects(&self, graph: &Declarations, subject: &Subject<'_>) -> bool {
+    pub fn expects(&self, graph: &Declarations, subject: &CheckSubject<'_>) -> bool {
         self.0
             .lock()
             .get(&subject.node)
@@ -124,7 +128,7 @@ impl Checks {
     }
 
     /// Records that a check's own data source could not be read.
-    pub fn fail(&self, graph: &Declarations, subject: &Subject<'_>) {
+    pub fn fail(&self, graph: &Declarations, subject: &CheckSubject<'_>) {
         self.0
             .lock()
             .entry(subject.node)
@@ -184,12 +188,14 @@ enum Verdict {
 }
 
 fn judge(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Verdict {
-    let errors = diagnostics.error_count();
-    let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
-    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
-    if diagnostics.error_count() > errors {
+    let evaluated = diagnostics.attempt(|diagnostics| {
+        let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
+        let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
+        Ok((condition, message))
+    });
+    let Ok((condition, message)) = evaluated else {
         return Verdict::Error;
-    }
+    };
     match condition.as_bool() {
         Some(true) => Verdict::Pass,
         Some(false) if message.is_marked() => Verdict::Fail(Err(
@@ -216,7 +222,7 @@ fn judge(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> 
 impl WalkContext<'_> {
     pub fn check(
         &self,
-        subject: &Subject<'_>,
+        subject: &CheckSubject<'_>,
         rules: &[CheckRule],
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,

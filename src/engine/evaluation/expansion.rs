@@ -2,7 +2,7 @@
 
 use planwalk_lang::addr::{InstanceKey, Name};
 use planwalk_lang::config::Repetition;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::syntax::Expr;
@@ -28,9 +28,6 @@ pub(crate) enum RepetitionData {
     Each(Value, Option<Value>),
 }
 
-/// Gives the instances that a value asks for, or the end of a sentence on what is wrong with it.
-type Reader = fn(&Value) -> Result<Expansion, String>;
-
 impl RepetitionData {
     /// Stands for any instance, while validating.
     pub fn unknown(repetition: &Repetition) -> Self {
@@ -53,44 +50,49 @@ impl RepetitionData {
 }
 
 impl Expansion {
-    /// `None` comes with an error.
     pub fn evaluate(
         repetition: &Repetition,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Self> {
+    ) -> Result<Self, Reported> {
         let Some(expr) = repetition.expr() else {
-            return Some(Self::Single);
+            return Ok(Self::Single);
         };
-        let errors = diagnostics.error_count();
-        let (argument, value, read): (_, _, Reader) = match repetition {
-            Repetition::Count(_) => (
-                "count",
-                eval::evaluate_as(expr, &Type::Number, scope, diagnostics),
-                count,
-            ),
-            _ => (
-                "for_each",
-                eval::evaluate(expr, scope, diagnostics),
-                for_each,
-            ),
+        let is_count = matches!(repetition, Repetition::Count(_));
+        let value = diagnostics.attempt(|diagnostics| {
+            Ok(if is_count {
+                eval::evaluate_as(expr, &Type::Number, scope, diagnostics)
+            } else {
+                eval::evaluate(expr, scope, diagnostics)
+            })
+        })?;
+        let (argument, expansion) = if is_count {
+            ("count", count(&value))
+        } else {
+            ("for_each", for_each(&value))
         };
-        if diagnostics.error_count() > errors {
-            return None;
-        }
+        let invalid = |problem: &str| invalid(argument, problem, expr, scope);
         let must_be_known = matches!(scope.environment().phase, Phase::Plan | Phase::Apply);
-        let fault = match read(&value) {
-            _ if value.marks().is_ephemeral() => invalid(argument, "is ephemeral, and instance keys are stored.", expr, scope),
-            Ok(Self::Unknown) if must_be_known => invalid(argument, "depends on values that are known only after apply, so the instances cannot be planned.", expr, scope)
-                .help("Make the instances depend on the configuration alone, or first apply what they depend on with -target."),
-            Ok(expansion) if expansion.len() > MAX_INSTANCES => {
-                invalid(argument, &format!("asks for more than the limit of {MAX_INSTANCES} instances."), expr, scope)
+        let error = match expansion {
+            _ if value.marks().is_ephemeral() => {
+                invalid("is ephemeral, and instance keys are stored.")
             }
-            Ok(expansion) => return Some(expansion),
-            Err(problem) => invalid(argument, &problem, expr, scope),
+            Ok(Self::Unknown) if must_be_known => invalid(
+                "depends on values that are known only after apply, so the instances cannot be \
+                 planned.",
+            )
+            .code(Code::UnknownInstances)
+            .help(
+                "Make the instances depend on the configuration alone, or first apply what they \
+                 depend on with -target.",
+            ),
+            Ok(expansion) if expansion.len() > MAX_INSTANCES => invalid(&format!(
+                "asks for more than the limit of {MAX_INSTANCES} instances."
+            )),
+            Ok(expansion) => return Ok(expansion),
+            Err(problem) => invalid(&problem),
         };
-        diagnostics.push(fault);
-        None
+        Err(diagnostics.report(error))
     }
 
     /// A `for_each` whose elements need not be instance keys, as in an `import` block.
@@ -98,26 +100,23 @@ impl Expansion {
         expr: &Expr,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Vec<RepetitionData>> {
-        let value = eval::evaluate(expr, scope, diagnostics);
-        let problem = if value.is_marked() {
-            "is sensitive or ephemeral."
+    ) -> Result<Vec<RepetitionData>, Reported> {
+        let value =
+            diagnostics.attempt(|diagnostics| Ok(eval::evaluate(expr, scope, diagnostics)))?;
+        let invalid = |problem| invalid("for_each", problem, expr, scope);
+        let error = if value.is_marked() {
+            invalid("is sensitive or ephemeral.")
         } else if !value.is_wholly_known() {
-            "depends on values that are known only after apply."
+            invalid("depends on values that are known only after apply.")
+                .code(Code::UnknownInstances)
         } else if value.count().is_none() {
-            "must be a collection, and not null."
+            invalid("must be a collection, and not null.")
         } else {
-            return Some(
-                value
-                    .pairs()
-                    .map(|(key, value)| RepetitionData::Each(key, Some(value.clone())))
-                    .collect(),
-            );
+            let each =
+                |(key, value): (Value, &Value)| RepetitionData::Each(key, Some(value.clone()));
+            return Ok(value.pairs().map(each).collect());
         };
-        if !diagnostics.has_errors() {
-            diagnostics.push(invalid("for_each", problem, expr, scope));
-        }
-        None
+        Err(diagnostics.report(error))
     }
 
     pub fn len(&self) -> usize {
@@ -198,6 +197,7 @@ fn invalid(argument: &str, problem: &str, expr: &Expr, scope: &dyn Scope) -> Dia
     }
 }
 
+/// An error is the end of a sentence that starts with "The value of count".
 fn count(value: &Value) -> Result<Expansion, String> {
     match value.as_number() {
         _ if value.is_unknown() => Ok(Expansion::Unknown),
@@ -209,6 +209,7 @@ fn count(value: &Value) -> Result<Expansion, String> {
     }
 }
 
+/// An error is the end of a sentence that starts with "The value of for_each".
 fn for_each(value: &Value) -> Result<Expansion, String> {
     let ty = value.ty();
     if value.is_sensitive() {
@@ -236,7 +237,10 @@ fn for_each(value: &Value) -> Result<Expansion, String> {
                 .collect(),
         ));
     }
-    let Some(elements) = value.elements().filter(|_| value.is_wholly_known()) else {
+    if !value.is_wholly_known() {
+        return Ok(Expansion::Unknown);
+    }
+    let Some(elements) = value.elements() else {
         return Ok(Expansion::Unknown);
     };
     let entry = |element: &Value| match element.as_name() {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::{Evaluation, Expansion, ModuleInstanceScope, ProviderPool, WalkContext};
 use crate::declarations::{Declarations, Kind, ResourceNode};
-use crate::graph::{Lane, NodeId, Outcome, Work};
+use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, Work};
 use crate::{Context, objects};
 use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance};
 use planwalk_lang::config::InputValues;
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::eval::Scope;
 use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::state::State;
@@ -19,53 +19,49 @@ pub struct Inspector(pub(crate) Arc<Evaluation>);
 
 impl Inspector {
     /// Evaluates the configuration against a state, changing and reading nothing. What the state
-    /// lacks, and what fails to evaluate, is unknown.
+    /// lacks, and what fails to evaluate, is unknown, so there may be errors beside a result.
     pub fn of_state(
         context: &Context,
         state: &State,
         variables: &InputValues,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Self> {
+    ) -> Result<Self, Reported> {
         let graph =
-            Arc::new(diagnostics.ok(Declarations::build(&context.config, &State::default()))?);
+            Arc::new(diagnostics.record(Declarations::build(&context.config, &State::default()))?);
         let evaluation = Evaluation::new(context, &graph, Phase::Console, variables.clone());
-        diagnostics.extend(inspect(
-            context,
-            &evaluation,
-            state,
-            &vec![true; graph.dag.ids().len()],
-        ));
-        Some(Self(Arc::new(evaluation)))
+        let wanted = vec![true; graph.dag.ids().len()];
+        inspect(context, &evaluation, state, &wanted, diagnostics)?;
+        Ok(Self(Arc::new(evaluation)))
     }
 
-    fn frame(&self, module: &ModuleInstance) -> Option<&ModuleInstanceScope> {
-        self.0.frames.find(&self.0.graph, module).ok()
+    fn module_instance(&self, module: &ModuleInstance) -> Option<&ModuleInstanceScope> {
+        self.0.module_instances.find(&self.0.graph, module).ok()
     }
 
     /// What expressions in a module instance see.
     pub fn scope(&self, module: &ModuleInstance) -> Option<Box<dyn Scope + '_>> {
-        Some(Box::new(self.0.scope(self.frame(module)?)))
+        Some(Box::new(self.0.scope(self.module_instance(module)?)))
     }
 
     /// The root module's scope, in which `output.NAME` is a reference too.
     pub fn test_scope(&self) -> Box<dyn Scope + '_> {
-        Box::new(self.0.scope(self.0.frames.root()).in_test())
+        Box::new(self.0.scope(self.0.module_instances.root()).in_test())
     }
 
     /// What a resource instance's arguments see, with `count` or `each`.
     pub fn instance_scope(&self, instance: &ResourceInstance) -> Option<Box<dyn Scope + '_>> {
-        let frame = self.frame(instance.module())?;
-        let expansion = &frame
+        let module_instance = self.module_instance(instance.module())?;
+        let expansion = &module_instance
             .instances(self.0.graph.resource_id(&instance.resource.config())?)?
             .expansion;
-        Some(Box::new(self.0.scope(frame).repeated(
+        Some(Box::new(self.0.scope(module_instance).repeated(
             expansion.repeat(expansion.position(&instance.key)?),
         )))
     }
 
     /// What the arguments of the call that made a module instance see, with `count` or `each`.
     pub fn call_scope(&self, module: &ModuleInstance) -> Option<Box<dyn Scope + '_>> {
-        Some(Box::new(self.0.call_scope(self.frame(module)?)?))
+        Some(Box::new(self.0.call_scope(self.module_instance(module)?)?))
     }
 
     /// The instance keys of a module call.
@@ -74,9 +70,9 @@ impl Inspector {
         module: &ModuleInstance,
         call: &str,
     ) -> impl Iterator<Item = InstanceKey> {
-        let children = self.frame(module).and_then(|frame| {
-            let (callee, _) = self.0.graph.callee(frame.module, &call.into())?;
-            Some(self.0.frames.children(frame, callee))
+        let children = self.module_instance(module).and_then(|module_instance| {
+            let (callee, _) = self.0.graph.callee(module_instance.module, &call.into())?;
+            Some(self.0.module_instances.children(module_instance, callee))
         });
         children
             .unwrap_or_default()
@@ -85,25 +81,30 @@ impl Inspector {
     }
 }
 
-/// Evaluates the `wanted` nodes against a state. No provider is configured, and nothing is blocked.
+/// Evaluates the `wanted` nodes against a state, without configuring any provider. A node with an
+/// error is left unknown, so this fails only if the walk itself does.
 pub(crate) fn inspect(
     context: &Context,
     evaluation: &Evaluation,
     state: &State,
     wanted: &[bool],
-) -> Diagnostics {
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
     let pool = ProviderPool::new(context);
     let inspection = Inspection {
-        run: WalkContext::new(context, evaluation, &pool),
+        walk: WalkContext::new(context, evaluation, &pool),
         state,
         wanted,
     };
-    inspection.run.walk(&evaluation.graph.dag, &inspection, &[]);
-    inspection.run.diagnostics()
+    let walked = inspection
+        .walk
+        .run_graph(&evaluation.graph.dag, &inspection, &[]);
+    diagnostics.extend(inspection.walk.diagnostics());
+    walked.result
 }
 
 struct Inspection<'a> {
-    run: WalkContext<'a>,
+    walk: WalkContext<'a>,
     state: &'a State,
     wanted: &'a [bool],
 }
@@ -113,26 +114,33 @@ impl Inspection<'_> {
         &self,
         node: NodeId,
         resource: &ResourceNode,
-        frame: &ModuleInstanceScope,
+        module_instance: &ModuleInstanceScope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
+    ) -> Result<(), Reported> {
+        if module_instance.overridden.is_some() {
+            return Ok(());
+        }
         let local = &resource.address.local;
-        let schema = diagnostics.ok(self.run.pool.schema(&resource.provider, local))?;
+        let schema = diagnostics.record(self.walk.pool.schema(&resource.provider, local))?;
         let expansion = Expansion::evaluate(
             &resource.config.repetition,
-            &self.run.evaluation.scope(frame),
+            &self.walk.evaluation.scope(module_instance),
             diagnostics,
         )?;
-        let instances = frame.expand(node, expansion, schema.block.implied_type())?;
+        let instances = diagnostics.record(module_instance.expand(
+            node,
+            expansion,
+            schema.block.implied_type(),
+        ))?;
         for position in 0..instances.expansion.len() {
             let address = local
-                .in_instance(&frame.address)
+                .in_instance(&module_instance.address)
                 .instance(instances.expansion.key(position));
-            match self
-                .state
-                .current(&address)
-                .and_then(|object| diagnostics.ok(objects::decode(&address, object, &schema)))
-            {
+            match self.state.current(&address).and_then(|object| {
+                diagnostics
+                    .record(objects::decode(&address, object, &schema))
+                    .ok()
+            }) {
                 Some(value) => instances.set(position, value),
                 None if local.mode == Mode::Ephemeral => {
                     instances.set(
@@ -144,7 +152,7 @@ impl Inspection<'_> {
                 None => instances.set_unknown(position),
             }
         }
-        Some(())
+        Ok(())
     }
 }
 
@@ -152,35 +160,35 @@ impl Work for Inspection<'_> {
     type Batch = ();
 
     fn lane(&self, node: NodeId) -> Option<Lane> {
-        let is_provider = matches!(self.run.graph.dag[node].kind, Kind::Provider(..));
-        (self.wanted[node] && !is_provider).then_some(Lane::Compute)
-    }
-
-    fn run(&self, node: NodeId) -> Outcome<()> {
-        let run = &self.run;
-        match &run.graph.dag[node].kind {
-            Kind::Expand(callee) => {
-                run.expand_module(*callee, |_| true);
-            }
-            Kind::Resource(resource) => {
-                for frame in run
-                    .frames(node)
-                    .iter()
-                    .filter(|frame| frame.overridden.is_none())
-                {
-                    run.attempt(|diagnostics| self.resource(node, resource, frame, diagnostics));
-                }
-            }
-            _ => run.evaluate_everywhere(node),
+        let is_provider = matches!(self.walk.graph.dag[node].kind, Kind::Provider(..));
+        if !self.wanted[node] || is_provider {
+            return None;
         }
-        Outcome::Done
+        Some(Lane::Compute)
     }
 
-    fn stopping(&self) -> bool {
+    fn run(&self, node: NodeId) -> Result<NodeOutcome<()>, Reported> {
+        let walk = &self.walk;
+        let _reported = match &walk.graph.dag[node].kind {
+            Kind::Expand(callee) => walk.expand_module(*callee, &|_| true),
+            Kind::Resource(resource) => walk.in_each_module_instance(node, &|module_instance| {
+                walk.attempt(|diagnostics| {
+                    self.resource(node, resource, module_instance, diagnostics)
+                })
+            }),
+            _ => walk.in_each_module_instance(node, &|module_instance| {
+                walk.evaluate(node, module_instance)
+            }),
+        };
+        Ok(NodeOutcome::Done)
+    }
+
+    /// An inspection is quick and calls no provider, and its values are needed after a stop too.
+    fn is_stopping(&self) -> bool {
         false
     }
 
-    fn panicked(&self) {
-        self.run.report_panic();
+    fn report(&self, problem: WalkProblem<'_>) -> Reported {
+        self.walk.report_problem(problem)
     }
 }

@@ -3,26 +3,28 @@
 mod conditions;
 mod ephemeral;
 mod expansion;
-mod frames;
 mod inspector;
+mod leases;
+mod module_calls;
+mod module_instances;
 mod provider_pool;
 mod resource_config;
-mod run;
 mod scope;
 mod values;
+mod walk_context;
 
 use std::sync::Arc;
 
-pub(super) use conditions::{Checks, Subject};
+pub(super) use conditions::{CheckSubject, Checks};
 pub(super) use expansion::{Expansion, RepetitionData};
-pub(super) use frames::{Instances, ModuleInstanceScope, ModuleInstanceScopes};
 pub use inspector::Inspector;
 pub(super) use inspector::inspect;
+pub(super) use module_calls::too_many_instances;
+pub(super) use module_instances::{Instances, ModuleInstanceScope, ModuleInstanceScopes};
 pub(super) use provider_pool::{BoundProvider, ProviderPool};
-pub(super) use resource_config::place;
-pub(super) use run::WalkContext;
-pub(super) use scope::FrameScope;
-pub(super) use values::too_many_instances;
+pub(super) use resource_config::locate_and_redact;
+pub(super) use scope::ExpressionScope;
+pub(super) use walk_context::{WalkContext, panic_error};
 
 use super::Context;
 use super::declarations::Declarations;
@@ -33,7 +35,7 @@ use planwalk_lang::eval::functions::{Environment, Phase};
 /// All that an expression can read. It outlives its walk in an [`Inspector`].
 pub(super) struct Evaluation {
     pub graph: Arc<Declarations>,
-    pub frames: ModuleInstanceScopes,
+    pub module_instances: ModuleInstanceScopes,
     pub environment: Environment,
     pub inputs: InputValues,
     providers: Arc<Providers>,
@@ -50,10 +52,10 @@ impl Evaluation {
     ) -> Self {
         Self {
             graph: graph.clone(),
-            frames: ModuleInstanceScopes::new(graph),
+            module_instances: ModuleInstanceScopes::new(graph),
             environment: Environment {
-                base_dir: ".".into(),
-                home: context.home.clone(),
+                base_dir: context.environment.dir().to_owned(),
+                home: context.environment.home(),
                 phase,
                 ..Environment::default()
             },

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::{WalkContext, place};
+use super::{WalkContext, locate_and_redact};
 use crate::Context;
 use crate::declarations::ModuleId;
 use crate::provider::Provider;
 use planwalk_lang::addr::{LocalResource, Mode, ProviderConfig, ResourceInstance};
 use planwalk_lang::config::ProviderBlock;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, did_you_mean};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, did_you_mean};
 use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::schema::{Block, ResourceSchema};
@@ -124,54 +124,53 @@ impl WalkContext<'_> {
         block: Option<&ProviderBlock>,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
+    ) -> Result<(), Reported> {
         let validating = self.evaluation.phase() == Phase::Validate;
         if let Some(mock) = self.pool.mock(address) {
             self.pool
                 .configured
                 .write()
                 .insert(address.clone(), (mock, Value::empty_object()));
-            return Some(());
+            return Ok(());
         }
         // An empty configuration may be filled in by whoever calls this module.
         let written = block
             .filter(|block| !block.body.attributes.is_empty() || !block.body.blocks.is_empty());
         if validating && written.is_none() {
-            return Some(());
+            return Ok(());
         }
-        let schema = diagnostics.ok(self.context.providers.schema(&address.provider))?;
+        let schema = diagnostics.record(self.context.providers.schema(&address.provider))?;
         let config = match block {
             Some(block) => eval::decode(&block.body, &schema.config.block, scope, diagnostics),
-            None => diagnostics.ok(implied_config(address, &schema.config.block))?,
+            None => diagnostics.record(implied_config(address, &schema.config.block))?,
         };
-        if diagnostics.has_errors() {
-            return None;
-        }
-        let mut answers = Diagnostics::new();
-        let (plain, _) = config.unmark_deep();
-        if validating {
-            diagnostics
-                .ok(self.pool.unconfigured(address))?
-                .validate_provider(&plain, &mut answers);
-        } else if self.pool.configuration(address).as_ref() != Some(&plain) {
-            let provider = diagnostics.ok(self.context.providers.start(&address.provider))?;
+        diagnostics.check()?;
+        let mut provider_diagnostics = Diagnostics::new();
+        let (unmarked, _) = config.unmark_deep();
+        let result = if validating {
+            let provider = diagnostics.record(self.pool.unconfigured(address))?;
+            provider.validate_provider(&unmarked, &mut provider_diagnostics)
+        } else if self.pool.configuration(address).as_ref() == Some(&unmarked) {
+            // Planning has started over, and the provider is still configured.
+            Ok(())
+        } else {
+            let provider = diagnostics.record(self.context.providers.start(&address.provider))?;
             self.context.control.running.lock().push(provider.clone());
             self.pool
                 .configured
                 .write()
-                .insert(address.clone(), (provider.clone(), plain.clone()));
-            provider.validate_provider(&plain, &mut answers);
-            if !answers.has_errors() {
-                provider.configure(&plain, &mut answers);
-            }
-        }
-        diagnostics.extend(place(
-            answers,
+                .insert(address.clone(), (provider.clone(), unmarked.clone()));
+            provider
+                .validate_provider(&unmarked, &mut provider_diagnostics)
+                .and_then(|()| provider.configure(&unmarked, &mut provider_diagnostics))
+        };
+        diagnostics.extend(locate_and_redact(
+            provider_diagnostics,
             block.map(|block| (&block.body, block.span)),
             &config,
             address,
         ));
-        Some(())
+        result
     }
 
     /// The provider for a resource type, with the `provider_meta` of the module that declares it.
@@ -181,8 +180,8 @@ impl WalkContext<'_> {
         resource: &LocalResource,
         module: Option<ModuleId>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<BoundProvider> {
-        let schema = diagnostics.ok(self.pool.schema(address, resource))?;
+    ) -> Result<BoundProvider, Reported> {
+        let schema = diagnostics.record(self.pool.schema(address, resource))?;
         let provider = match self.pool.configured.read().get(address) {
             Some((provider, _)) => Ok(provider.clone()),
             None if self.evaluation.phase() == Phase::Validate => self.pool.unconfigured(address),
@@ -192,7 +191,7 @@ impl WalkContext<'_> {
                 )),
             ),
         };
-        let provider = diagnostics.ok(provider)?;
+        let provider = diagnostics.record(provider)?;
         let mut meta = None;
         if let Some(module) = module
             && let Some(block) = self.graph.modules[module]
@@ -200,7 +199,7 @@ impl WalkContext<'_> {
                 .provider_meta(&address.provider)
         {
             let provider_schema =
-                diagnostics.ok(self.context.providers.schema(&address.provider))?;
+                diagnostics.record(self.context.providers.schema(&address.provider))?;
             let unsupported = || {
                 Diagnostic::error("Provider takes no provider_meta")
                     .detail(format!(
@@ -209,22 +208,24 @@ impl WalkContext<'_> {
                     ))
                     .at(block.span)
             };
-            let meta_schema = diagnostics.ok(provider_schema
-                .provider_meta
-                .as_ref()
-                .ok_or_else(unsupported))?;
+            let meta_schema = diagnostics.record(
+                provider_schema
+                    .provider_meta
+                    .as_ref()
+                    .ok_or_else(unsupported),
+            )?;
             meta = Some(
                 eval::decode(
                     &block.body,
                     meta_schema,
-                    &self.evaluation.frameless_scope(module),
+                    &self.evaluation.scope_without_instance(module),
                     diagnostics,
                 )
                 .unmark_deep()
                 .0,
             );
         }
-        Some(BoundProvider {
+        Ok(BoundProvider {
             provider,
             address: address.clone(),
             schema,

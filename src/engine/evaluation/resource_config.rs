@@ -6,8 +6,9 @@ use super::{BoundProvider, WalkContext};
 use crate::provider::Subject;
 use planwalk_lang::addr::{Mode, ResourceInstance};
 use planwalk_lang::config::Resource;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, PathStep, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, PathStep, Reported, Span};
 use planwalk_lang::eval::{self, Scope};
+use planwalk_lang::schema::Block;
 use planwalk_lang::syntax::Body;
 use planwalk_lang::value::{Marks, Path, Step, Value};
 
@@ -15,7 +16,7 @@ use planwalk_lang::value::{Marks, Path, Step, Value};
 const SHORTEST_HIDDEN_SECRET: usize = 4;
 
 impl WalkContext<'_> {
-    /// Decodes and validates the arguments, which keep their marks. `None` comes with an error.
+    /// Decodes and validates the arguments, which keep their marks.
     pub fn arguments(
         &self,
         resource: &Resource,
@@ -23,91 +24,88 @@ impl WalkContext<'_> {
         binding: &BoundProvider,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Value> {
-        let errors = diagnostics.error_count();
-        let config = eval::decode(&resource.body, binding.block(), scope, diagnostics);
-        if resource.addr.mode != Mode::Ephemeral {
-            for path in config.paths_with(Marks::EPHEMERAL) {
-                if !binding
-                    .block()
-                    .attribute_at(path.steps())
-                    .is_some_and(|attribute| attribute.write_only)
-                {
-                    diagnostics.push(
-                        Diagnostic::error("Ephemeral value would be stored")
-                            .detail(format!(
-                                "{path} is kept in the state, so it cannot take an ephemeral value."
-                            ))
-                            .help("Use a write-only argument, or ephemeralasnull().")
-                            .at(eval::locate(&resource.body, &path).unwrap_or(resource.span)),
-                    );
-                }
+    ) -> Result<Value, Reported> {
+        let config = diagnostics.attempt(|diagnostics| {
+            let config = eval::decode(&resource.body, binding.block(), scope, diagnostics);
+            refuse_stored_ephemeral_values(resource, binding.block(), &config, diagnostics);
+            Ok(config)
+        })?;
+        let subject = Subject::new(address.type_name(), address);
+        let (unmarked, _) = config.unmark_deep();
+        let provider = &binding.provider;
+        let mut provider_diagnostics = Diagnostics::new();
+        let validated = provider_diagnostics.attempt(|diagnostics| match resource.addr.mode {
+            Mode::Managed => provider.validate_resource(subject, &unmarked, diagnostics),
+            Mode::Data => provider.validate_data(subject, &unmarked, diagnostics),
+            Mode::Ephemeral => provider.validate_ephemeral(subject, &unmarked, diagnostics),
+        });
+        let block = Some((&resource.body, resource.span));
+        for mut diagnostic in locate_and_redact(provider_diagnostics, block, &config, address) {
+            // Without an address, a warning about the block is given once, not for each instance.
+            if !diagnostic.is_error() {
+                diagnostic.address = None;
             }
+            diagnostics.push(diagnostic);
         }
-        if diagnostics.error_count() > errors {
-            return None;
+        validated?;
+        Ok(config)
+    }
+}
+
+fn refuse_stored_ephemeral_values(
+    resource: &Resource,
+    schema: &Block,
+    config: &Value,
+    diagnostics: &mut Diagnostics,
+) {
+    if resource.addr.mode == Mode::Ephemeral {
+        return;
+    }
+    for path in config.paths_with(Marks::EPHEMERAL) {
+        let attribute = schema.attribute_at(path.steps());
+        if !attribute.is_some_and(|attribute| attribute.write_only) {
+            diagnostics.push(
+                Diagnostic::error("Ephemeral value would be stored")
+                    .detail(format!(
+                        "{path} is kept in the state, so it cannot take an ephemeral value."
+                    ))
+                    .help("Use a write-only argument, or ephemeralasnull().")
+                    .at(eval::locate(&resource.body, &path).unwrap_or(resource.span)),
+            );
         }
-        let (subject, (plain, _)) = (
-            Subject::new(address.type_name(), address),
-            config.unmark_deep(),
-        );
-        let mut answers = Diagnostics::new();
-        match resource.addr.mode {
-            Mode::Managed => binding
-                .provider
-                .validate_resource(subject, &plain, &mut answers),
-            Mode::Data => binding
-                .provider
-                .validate_data(subject, &plain, &mut answers),
-            Mode::Ephemeral => binding
-                .provider
-                .validate_ephemeral(subject, &plain, &mut answers),
-        }
-        let valid = !answers.has_errors();
-        // Without an address, a warning about the block is given once, not for each instance.
-        let placed = place(
-            answers,
-            Some((&resource.body, resource.span)),
-            &config,
-            address,
-        );
-        diagnostics.extend(placed.map(|answer| Diagnostic {
-            address: answer.address.clone().filter(|_| answer.is_error()),
-            ..answer
-        }));
-        valid.then_some(config)
     }
 }
 
 /// Points a provider's diagnostics at the source, and hides the secrets of `sent` that they quote.
-pub(crate) fn place<'a>(
-    answers: Diagnostics,
+pub(crate) fn locate_and_redact<'a>(
+    provider_diagnostics: Diagnostics,
     block: Option<(&'a Body, Span)>,
     sent: &Value,
     address: &'a dyn Display,
 ) -> impl Iterator<Item = Diagnostic> + use<'a> {
-    let secrets = if answers.is_empty() {
+    let secrets = if provider_diagnostics.is_empty() {
         Vec::new()
     } else {
         secrets_in(sent)
     };
-    answers.into_iter().map(move |mut answer| {
+    provider_diagnostics.into_iter().map(move |mut diagnostic| {
         for secret in &secrets {
-            answer.summary = answer.summary.replace(secret.as_str(), "(sensitive)");
-            answer.detail = answer.detail.replace(secret.as_str(), "(sensitive)");
+            diagnostic.summary = diagnostic.summary.replace(secret.as_str(), "(sensitive)");
+            diagnostic.detail = diagnostic.detail.replace(secret.as_str(), "(sensitive)");
         }
         let step = |step: &PathStep| match step {
             PathStep::Attribute(name) => Step::attr(name.as_str()),
             PathStep::Key(key) => Step::Index(Value::string(key.as_str())),
             PathStep::Index(index) => Step::Index(Value::number(*index)),
         };
-        let path: Path = answer.path.iter().map(step).collect();
+        let path: Path = diagnostic.path.iter().map(step).collect();
         let span = block.map(|(body, header)| {
-            eval::locate(body, &path)
-                .filter(|_| !path.is_empty())
-                .unwrap_or(header)
+            if path.is_empty() {
+                return header;
+            }
+            eval::locate(body, &path).unwrap_or(header)
         });
-        answer.or_at(span).about(address)
+        diagnostic.or_at(span).about(address)
     })
 }
 
@@ -115,7 +113,7 @@ pub(crate) fn place<'a>(
 fn secrets_in(value: &Value) -> Vec<String> {
     let mut secrets = Vec::new();
     for (path, _) in value.marked_paths() {
-        value.get_path(&path).into_iter().for_each(|secret| {
+        if let Some(secret) = value.get_path(&path) {
             secret.walk(&mut |_, part| {
                 secrets.extend(
                     part.as_str()
@@ -124,7 +122,7 @@ fn secrets_in(value: &Value) -> Vec<String> {
                 );
                 true
             });
-        });
+        }
     }
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets

@@ -11,11 +11,11 @@ use planwalk_lang::eval::{Memo, ProviderFunction, Ref, Scope};
 use planwalk_lang::value::{Marks, Type, Value, convert};
 
 #[derive(Clone)]
-pub(crate) struct FrameScope<'a> {
+pub(crate) struct ExpressionScope<'a> {
     evaluation: &'a Evaluation,
     module: ModuleId,
     /// Absent for an object whose module instance is gone. Every declared name is then unknown.
-    frame: Option<&'a ModuleInstanceScope>,
+    module_instance: Option<&'a ModuleInstanceScope>,
     repeat: RepetitionData,
     /// `self`, or the variable under validation.
     local: Option<(Reference, Value)>,
@@ -23,35 +23,38 @@ pub(crate) struct FrameScope<'a> {
 }
 
 impl Evaluation {
-    pub fn scope<'a>(&'a self, frame: &'a ModuleInstanceScope) -> FrameScope<'a> {
-        FrameScope {
-            frame: Some(frame),
-            ..self.frameless_scope(frame.module)
+    pub fn scope<'a>(&'a self, module_instance: &'a ModuleInstanceScope) -> ExpressionScope<'a> {
+        ExpressionScope {
+            module_instance: Some(module_instance),
+            ..self.scope_without_instance(module_instance.module)
         }
     }
 
-    pub fn frameless_scope(&self, module: ModuleId) -> FrameScope<'_> {
-        FrameScope {
+    pub fn scope_without_instance(&self, module: ModuleId) -> ExpressionScope<'_> {
+        ExpressionScope {
             evaluation: self,
             module,
-            frame: None,
+            module_instance: None,
             repeat: RepetitionData::None,
             local: None,
             in_test: false,
         }
     }
 
-    /// What the arguments of the call that made `frame` see.
-    pub fn call_scope<'a>(&'a self, frame: &'a ModuleInstanceScope) -> Option<FrameScope<'a>> {
-        let parent = self.frames.parent(&self.graph, frame)?;
+    /// What the arguments of the call that made `module_instance` see.
+    pub fn call_scope<'a>(
+        &'a self,
+        module_instance: &'a ModuleInstanceScope,
+    ) -> Option<ExpressionScope<'a>> {
+        let parent = self.module_instances.parent(&self.graph, module_instance)?;
         Some(
             self.scope(parent)
-                .repeated(frame.repeat.get().cloned().unwrap_or_default()),
+                .repeated(module_instance.repeat.get().cloned().unwrap_or_default()),
         )
     }
 }
 
-impl FrameScope<'_> {
+impl ExpressionScope<'_> {
     pub fn repeated(self, repeat: RepetitionData) -> Self {
         Self { repeat, ..self }
     }
@@ -85,22 +88,30 @@ impl FrameScope<'_> {
 
     fn declared(&self, reference: &Reference) -> Result<Value, Diagnostic> {
         let node = self.node(reference)?;
-        let value = self.frame.and_then(|frame| match reference {
-            Reference::Resource(_) => frame.instances(node).map(|instances| instances.whole()),
-            Reference::ModuleCall(name) => self.module_call(frame, name),
-            _ => frame.value(node).cloned(),
-        });
+        let value = self
+            .module_instance
+            .and_then(|module_instance| match reference {
+                Reference::Resource(_) => module_instance
+                    .instances(node)
+                    .map(|instances| instances.whole()),
+                Reference::ModuleCall(name) => self.module_call(module_instance, name),
+                _ => module_instance.value(node).cloned(),
+            });
         Ok(value.unwrap_or_else(Value::dynamic))
     }
 
     /// Kept in the slot of the call's `Done` node, once every output has its value.
-    fn module_call(&self, frame: &ModuleInstanceScope, name: &Name) -> Option<Value> {
-        let Evaluation { graph, frames, .. } = self.evaluation;
+    fn module_call(&self, module_instance: &ModuleInstanceScope, name: &Name) -> Option<Value> {
+        let Evaluation {
+            graph,
+            module_instances,
+            ..
+        } = self.evaluation;
         let (callee, call) = graph.callee(self.module, name)?;
-        if let Some(whole) = frame.value(call.done) {
+        if let Some(whole) = module_instance.value(call.done) {
             return Some(whole.clone());
         }
-        frame
+        module_instance
             .value(call.expand)
             .filter(|expanded| expanded.is_known())?;
         let module = &graph.modules[callee];
@@ -121,7 +132,7 @@ impl FrameScope<'_> {
             };
             Value::from_entries(outputs.iter().map(entry).collect())
         };
-        let children = frames.children(frame, callee);
+        let children = module_instances.children(module_instance, callee);
         let whole = match call.config.repetition {
             Repetition::Single => object(children.first()?),
             Repetition::Count(_) => Value::tuple(children.iter().map(object)),
@@ -144,7 +155,7 @@ impl FrameScope<'_> {
             _ => whole,
         };
         if complete {
-            frame.publish(call.done, whole.clone());
+            module_instance.publish(call.done, whole.clone());
         }
         Some(whole)
     }
@@ -155,8 +166,8 @@ impl FrameScope<'_> {
             .names
             .get(&Reference::Output(name.clone()))?;
         self.evaluation
-            .frames
-            .child(self.frame?, callee, &key)?
+            .module_instances
+            .child(self.module_instance?, callee, &key)?
             .value(*node)
             .cloned()
     }
@@ -225,7 +236,7 @@ impl FrameScope<'_> {
     }
 }
 
-impl Scope for FrameScope<'_> {
+impl Scope for ExpressionScope<'_> {
     fn resolve(&self, reference: &Reference, _: Span) -> Result<Value, Diagnostic> {
         if let Some((_, value)) = self.local.as_ref().filter(|(name, _)| name == reference) {
             return Ok(value.clone());
@@ -248,7 +259,7 @@ impl Scope for FrameScope<'_> {
         }
         let node = *graph.modules[self.module].names.get(&reference.subject)?;
         let key = narrow_instance(&graph.resource(node)?.config.repetition, reference)?;
-        let instances = self.frame?.instances(node)?;
+        let instances = self.module_instance?.instances(node)?;
         instances.get(instances.expansion.position(&key)?).map(Ok)
     }
 
@@ -279,9 +290,9 @@ impl Scope for FrameScope<'_> {
         let repeated = !matches!(self.repeat, RepetitionData::None)
             && self.evaluation.phase() != Phase::Validate;
         // A provisioner may name its own resource, whose value is still filling in.
-        self.frame
+        self.module_instance
             .filter(|_| repeated && self.local.is_none())
-            .map(|frame| &frame.memo)
+            .map(|module_instance| &module_instance.memo)
     }
 
     fn is_test_file(&self) -> bool {

@@ -1,49 +1,51 @@
-//! Variables, locals, outputs, checks and module calls.
+//! Evaluating the nodes that have one value in each module instance: variables, locals, outputs and
+//! checks.
 
-use std::sync::OnceLock;
-
-use super::{Expansion, ModuleInstanceScope, RepetitionData, Subject, WalkContext};
-use crate::declarations::{Kind, ModuleId};
+use super::{CheckSubject, ModuleInstanceScope, WalkContext};
+use crate::declarations::Kind;
 use crate::graph::NodeId;
-use planwalk_lang::addr::{InstanceKey, Reference};
-use planwalk_lang::config::{Output, Repetition, Variable};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::addr::Reference;
+use planwalk_lang::config::{Output, Variable};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported, Span};
+use planwalk_lang::eval;
 use planwalk_lang::eval::functions::Phase;
-use planwalk_lang::eval::{self};
-use planwalk_lang::value::limits::MAX_INSTANCES;
+
 use planwalk_lang::value::{Marks, Type, Value, ValueError};
 
 impl WalkContext<'_> {
-    /// Evaluates a node that has no instances of its own, in one frame. True if it succeeded.
-    pub fn evaluate(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
+    /// Evaluates a node that has no instances of its own, in one module instance.
+    pub fn evaluate(
+        &self,
+        node: NodeId,
+        module_instance: &ModuleInstanceScope,
+    ) -> Result<(), Reported> {
         let kind = &self.graph.dag[node].kind;
-        if let Some(outputs) = &frame.overridden {
+        if let Some(outputs) = &module_instance.overridden {
             if let Kind::Output(output) = kind {
                 let value = outputs
                     .get(&output.name)
                     .cloned()
                     .unwrap_or_else(|| Value::null(Type::Dynamic));
-                frame.publish(
-                    node,
-                    value.with_marks(declared_marks(output.sensitive, output.ephemeral)),
-                );
+                module_instance.publish(node, value.with_marks(output_marks(output)));
             }
-            return true;
+            return Ok(());
         }
-        let done = self.attempt(|diagnostics| {
-            let scope = self.evaluation.scope(frame);
+        self.attempt(|diagnostics| {
+            let scope = self.evaluation.scope(module_instance);
             match kind {
-                Kind::Variable(variable) => {
-                    frame.publish(node, self.variable(node, frame, variable, diagnostics)?)
-                }
+                Kind::Variable(variable) => module_instance.publish(
+                    node,
+                    self.variable(node, module_instance, variable, diagnostics)?,
+                ),
                 Kind::Local(local) => {
-                    frame.publish(node, eval::evaluate(&local.value, &scope, diagnostics))
+                    module_instance.publish(node, eval::evaluate(&local.value, &scope, diagnostics))
                 }
-                Kind::Output(output) => {
-                    frame.publish(node, self.output(node, frame, output, diagnostics)?)
-                }
+                Kind::Output(output) => module_instance.publish(
+                    node,
+                    self.output(node, module_instance, output, diagnostics)?,
+                ),
                 Kind::Check(check) => self.check(
-                    &Subject::new(node, frame),
+                    &CheckSubject::new(node, module_instance),
                     &check.asserts,
                     &scope,
                     diagnostics,
@@ -53,39 +55,44 @@ impl WalkContext<'_> {
                 }
                 _ => {}
             }
-            Some(())
-        });
-        done.is_some()
+            Ok(())
+        })
     }
 
-    /// For walks in which a failure leaves an unknown and blocks nothing.
-    pub fn evaluate_everywhere(&self, node: NodeId) {
-        for frame in self.frames(node) {
-            self.evaluate(node, frame);
+    /// Does `work` in every instance of the module that declares `node`, even after a failure.
+    pub fn in_each_module_instance(
+        &self,
+        node: NodeId,
+        work: &dyn Fn(&ModuleInstanceScope) -> Result<(), Reported>,
+    ) -> Result<(), Reported> {
+        let mut result = Ok(());
+        for module_instance in self.module_instances(node) {
+            result = result.and(work(module_instance));
         }
+        result
     }
 
     fn variable(
         &self,
         node: NodeId,
-        frame: &ModuleInstanceScope,
+        module_instance: &ModuleInstanceScope,
         variable: &Variable,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Value> {
-        let (given, span) = self.given_value(frame, variable, diagnostics)?;
-        let marks = declared_marks(variable.sensitive, variable.ephemeral);
+    ) -> Result<Value, Reported> {
+        let (given, span) = self.given_value(module_instance, variable, diagnostics)?;
+        let marks = variable_marks(variable);
         let value = diagnostics
-            .ok(final_value(variable, given).map_err(|fault| fault.at(span)))?
+            .record(final_value(variable, given).map_err(|error| error.at(span)))?
             .with_marks(marks);
         if !variable.validations.is_empty() {
             let scope = self
                 .evaluation
-                .scope(frame)
+                .scope(module_instance)
                 .with(Reference::Variable(variable.name.clone()), value.clone());
             self.check(
-                &Subject {
+                &CheckSubject {
                     value_span: Some(span),
-                    ..Subject::new(node, frame)
+                    ..CheckSubject::new(node, module_instance)
                 },
                 &variable.validations,
                 &scope,
@@ -93,56 +100,50 @@ impl WalkContext<'_> {
             );
         }
         // A module is validated for any caller, not for the arguments that it has now.
-        Some(if self.evaluation.phase() == Phase::Validate {
+        Ok(if self.evaluation.phase() == Phase::Validate {
             any_value(variable).with_marks(marks)
         } else {
             value
         })
     }
 
-    /// What the caller gives, if anything, and the place to blame for it.
+    /// The value that the module's caller gives, if any, and where errors about it should point.
     fn given_value(
         &self,
-        frame: &ModuleInstanceScope,
+        module_instance: &ModuleInstanceScope,
         variable: &Variable,
         diagnostics: &mut Diagnostics,
-    ) -> Option<(Option<Value>, Span)> {
-        let (value, span) = match &self.graph.modules[frame.module].call {
+    ) -> Result<(Option<Value>, Span), Reported> {
+        let (value, span) = match &self.graph.modules[module_instance.module].call {
             Some(call) => {
                 let Some(argument) = call.config.arguments.attribute(&variable.name) else {
-                    return Some((None, variable.span));
+                    return Ok((None, variable.span));
                 };
-                let value = eval::evaluate(
-                    &argument.value,
-                    &self.evaluation.call_scope(frame)?,
-                    diagnostics,
-                );
-                (
-                    Some(value).filter(|_| !diagnostics.has_errors())?,
-                    argument.value.span,
-                )
+                let Some(scope) = self.evaluation.call_scope(module_instance) else {
+                    return Err(diagnostics
+                        .report(Diagnostic::internal("A module instance has no caller.")));
+                };
+                let value = eval::evaluate(&argument.value, &scope, diagnostics);
+                diagnostics.check()?;
+                (value, argument.value.span)
             }
             None => match (
                 self.evaluation.inputs.get(&variable.name),
                 self.evaluation.phase(),
             ) {
                 (Some(input), _) => (input.value.clone(), input.span.unwrap_or(variable.span)),
-                (None, Phase::Validate) => return Some((Some(any_value(variable)), variable.span)),
+                (None, Phase::Validate) => return Ok((Some(any_value(variable)), variable.span)),
                 (None, Phase::Console) if variable.default.is_none() => {
-                    return Some((Some(any_value(variable)), variable.span));
+                    return Ok((Some(any_value(variable)), variable.span));
                 }
-                (None, _) => return Some((None, variable.span)),
+                (None, _) => return Ok((None, variable.span)),
             },
         };
-        let caller = self.graph.modules[frame.module].call.as_ref();
-        let is_heard = || {
-            self.evaluation.phase() != Phase::Apply
-                && caller.is_none_or(|call| self.graph.hears_deprecations(call.parent))
-        };
-        if let Some(message) = variable
-            .deprecated
-            .as_ref()
-            .filter(|_| !value.is_null() && is_heard())
+        let caller = self.graph.modules[module_instance.module].call.as_ref();
+        if let Some(message) = &variable.deprecated
+            && !value.is_null()
+            && self.evaluation.phase() != Phase::Apply
+            && caller.is_none_or(|call| self.graph.warns_of_deprecations(call.parent))
         {
             diagnostics.push(
                 Diagnostic::warning(format!("Variable {:?} is deprecated", variable.name))
@@ -150,26 +151,24 @@ impl WalkContext<'_> {
                     .at(span),
             );
         }
-        Some((Some(value), span))
+        Ok((Some(value), span))
     }
 
     fn output(
         &self,
         node: NodeId,
-        frame: &ModuleInstanceScope,
+        module_instance: &ModuleInstanceScope,
         output: &Output,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Value> {
-        let scope = self.evaluation.scope(frame);
+    ) -> Result<Value, Reported> {
+        let scope = self.evaluation.scope(module_instance);
         self.check(
-            &Subject::new(node, frame),
+            &CheckSubject::new(node, module_instance),
             &output.preconditions,
             &scope,
             diagnostics,
         );
-        if diagnostics.has_errors() {
-            return None;
-        }
+        diagnostics.check()?;
         let mut value = eval::evaluate(&output.value, &scope, diagnostics);
         if let Some(constraint) = &output.constraint {
             let secret = output.sensitive || value.has_marks_deep();
@@ -178,7 +177,7 @@ impl WalkContext<'_> {
                     .detail(type_problem(&error, secret))
                     .at(output.value.span)
             };
-            value = diagnostics.ok(constraint.convert(&value).map_err(mistyped))?;
+            value = diagnostics.record(constraint.convert(&value).map_err(mistyped))?;
         }
         let marks = value.marks_deep();
         if marks.is_ephemeral() && !output.ephemeral {
@@ -192,7 +191,7 @@ impl WalkContext<'_> {
                     .at(output.value.span),
             );
         }
-        if marks.is_sensitive() && !output.sensitive && frame.address.is_root() {
+        if marks.is_sensitive() && !output.sensitive && module_instance.address.is_root() {
             diagnostics.push(
                 Diagnostic::error("Output holds a sensitive value")
                     .detail(format!("Output {:?} would show a secret.", output.name))
@@ -208,99 +207,21 @@ impl WalkContext<'_> {
                     .map_or(Type::Dynamic, |constraint| constraint.ty.without_optional()),
             );
         }
-        Some(value.with_marks(declared_marks(output.sensitive, output.ephemeral)))
-            .filter(|_| !diagnostics.has_errors())
-    }
-
-    /// Makes the frames of a called module, for each frame of its caller that `included` accepts.
-    pub fn expand_module(
-        &self,
-        callee: ModuleId,
-        included: impl Fn(&ModuleInstanceScope) -> bool,
-    ) -> bool {
-        let Some(call) = &self.graph.modules[callee].call else {
-            return true;
-        };
-        let (mut frames, mut succeeded) = (Vec::new(), true);
-        for caller in self
-            .frames(call.expand)
-            .iter()
-            .filter(|caller| caller.overridden.is_none() && included(caller))
-        {
-            let Some(expansion) = self.call_expansion(callee, caller) else {
-                succeeded = false;
-                continue;
-            };
-            let instances = if self.evaluation.phase() == Phase::Validate {
-                vec![(
-                    InstanceKey::None,
-                    RepetitionData::unknown(&call.config.repetition),
-                )]
-            } else {
-                (0..expansion.len())
-                    .map(|position| (expansion.key(position), expansion.repeat(position)))
-                    .collect()
-            };
-            if frames.len() + instances.len() > MAX_INSTANCES {
-                return self.report(too_many_instances(call.config.span));
-            }
-            for (key, repeat) in instances {
-                let address = caller.address.child(call.config.name.clone(), key);
-                let mut frame = ModuleInstanceScope::new(
-                    self.graph,
-                    callee,
-                    address,
-                    frames.len(),
-                    caller.ordinal,
-                );
-                frame.repeat = OnceLock::from(repeat);
-                frame.overridden = self
-                    .context
-                    .overrides
-                    .as_ref()
-                    .and_then(|overrides| overrides.module(&frame.address));
-                frames.push(frame);
-            }
-        }
-        self.evaluation.frames.set(callee, frames);
-        succeeded
-    }
-
-    /// Evaluates a call's `count` or `for_each`, and notes in the caller whether its instances are known.
-    pub fn call_expansion(
-        &self,
-        callee: ModuleId,
-        caller: &ModuleInstanceScope,
-    ) -> Option<Expansion> {
-        let call = self.graph.modules[callee].call.as_ref()?;
-        let repetition = &call.config.repetition;
-        let expansion = self.attempt(|diagnostics| {
-            Expansion::evaluate(repetition, &self.evaluation.scope(caller), diagnostics)
-        })?;
-        let any_instances =
-            self.evaluation.phase() == Phase::Validate && !matches!(repetition, Repetition::Single);
-        let known = !any_instances && !matches!(expansion, Expansion::Unknown);
-        caller.publish(
-            call.expand,
-            if known {
-                Value::bool(true)
-            } else {
-                Value::dynamic()
-            },
-        );
-        Some(expansion)
+        diagnostics.check()?;
+        Ok(value.with_marks(output_marks(output)))
     }
 }
 
-pub(crate) fn too_many_instances(span: Span) -> Diagnostic {
-    Diagnostic::error("Too many instances")
-        .detail(format!("Over all the instances of its module, this block passes the limit of {MAX_INSTANCES} instances."))
-        .at(span)
+fn variable_marks(variable: &Variable) -> Marks {
+    mark_if(variable.sensitive, Marks::SENSITIVE) | mark_if(variable.ephemeral, Marks::EPHEMERAL)
 }
 
-fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
-    let mark = |declared, mark| if declared { mark } else { Marks::NONE };
-    mark(sensitive, Marks::SENSITIVE) | mark(ephemeral, Marks::EPHEMERAL)
+fn output_marks(output: &Output) -> Marks {
+    mark_if(output.sensitive, Marks::SENSITIVE) | mark_if(output.ephemeral, Marks::EPHEMERAL)
+}
+
+fn mark_if(is_declared: bool, mark: Marks) -> Marks {
+    if is_declared { mark } else { Marks::NONE }
 }
 
 fn any_value(variable: &Variable) -> Value {
@@ -312,7 +233,7 @@ fn any_value(variable: &Variable) -> Value {
     )
 }
 
-/// The path to a fault can hold the keys of a secret map.
+/// The path in an error can hold the keys of a secret map, so it is left out for a secret.
 fn type_problem(error: &ValueError, secret: bool) -> String {
     if secret && !error.path.is_empty() {
         "a part of the sensitive value does not fit".to_owned()
@@ -326,6 +247,7 @@ fn final_value(variable: &Variable, given: Option<Value>) -> Result<Value, Diagn
     let Some(given) = given else {
         return variable.default.clone().ok_or_else(|| {
             Diagnostic::error("No value for required variable")
+                .code(Code::MissingVariable)
                 .detail(format!(
                     "Variable {name:?} has no default, and nothing sets it."
                 ))

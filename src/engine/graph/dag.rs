@@ -92,7 +92,7 @@ impl<N, R> Dag<N, R> {
         reached
     }
 
-    pub(super) fn waiting_counts(&self) -> Vec<u32> {
+    pub(crate) fn waiting_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.graph.node_count()];
         self.edges().for_each(|(_, then, _)| counts[then] += 1);
         counts

@@ -4,4 +4,6 @@ mod dag;
 mod walker;
 
 pub use dag::{Cycle, Dag, NodeId};
-pub use walker::{Lane, Limits, Outcome, Status, Work, walk};
+pub use walker::{
+    Lane, Limits, NodeOutcome, NodeStatus, WalkProblem, WalkResult, Work, catch_panic, walk,
+};

@@ -122,13 +122,13 @@ pub(crate) fn check_sources_are_gone(evaluation: &Evaluation) -> Diagnostics {
     let statements = statement::collect(&evaluation.graph.config);
     let still_declared = statements.iter().filter(|statement| {
         let holders = evaluation
-            .frames
+            .module_instances
             .of(evaluation.graph.module_ids[&statement.module]);
         holders
             .iter()
             .any(|holder| source_exists(evaluation, holder, statement) == Some(true))
     });
-    let fault = |statement: &Statement| {
+    let error = |statement: &Statement| {
         Diagnostic::error("Moved object is still declared")
             .detail(format!(
                 "This block moves {} to {}, and the configuration still has it at the old address.",
@@ -137,7 +137,7 @@ pub(crate) fn check_sources_are_gone(evaluation: &Evaluation) -> Diagnostics {
             .help("Rename or delete the old block.")
             .at(statement.span)
     };
-    still_declared.map(fault).collect()
+    still_declared.map(error).collect()
 }
 
 fn source_exists(
@@ -145,29 +145,36 @@ fn source_exists(
     holder: &ModuleInstanceScope,
     statement: &Statement,
 ) -> Option<bool> {
-    let Evaluation { graph, frames, .. } = evaluation;
+    let Evaluation {
+        graph,
+        module_instances,
+        ..
+    } = evaluation;
     let module = holder.address.join(statement.from.module());
     if let Target::Module(_) = statement.from {
         let (caller, step) = module.split_last()?;
         let is_called = graph
-            .callee(frames.find(graph, &caller).ok()?.module, &step.name)
+            .callee(
+                module_instances.find(graph, &caller).ok()?.module,
+                &step.name,
+            )
             .is_some();
         return Some(if statement.keeps_keys() {
             is_called
         } else {
-            frames.find(graph, &module).is_ok()
+            module_instances.find(graph, &module).is_ok()
         });
     }
-    let (frame, source) = (
-        frames.find(graph, &module).ok()?,
+    let (module_instance, source) = (
+        module_instances.find(graph, &module).ok()?,
         statement.from.to_instance()?,
     );
-    let node = graph.modules[frame.module]
+    let node = graph.modules[module_instance.module]
         .names
         .get(&Reference::Resource(source.resource.local))?;
     Some(
         statement.keeps_keys()
-            || frame
+            || module_instance
                 .instances(*node)?
                 .expansion
                 .position(&source.key)

@@ -74,7 +74,7 @@ impl Lifter<'_> {
     fn add_evaluations(&mut self, node: NodeId) {
         let is_gate = matches!(
             self.graph.dag[node].kind,
-            Kind::CallOutput(..) | Kind::Done(_) | Kind::Import(_) | Kind::Stored(_)
+            Kind::CallOutput(..) | Kind::Done(_) | Kind::Import(_) | Kind::Orphan(_)
         );
         let entry = self.add_each(
             node,

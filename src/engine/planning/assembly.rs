@@ -89,7 +89,7 @@ impl Planning<'_> {
                 _ => self.run.checks.results(self.run.graph),
             },
             modules: evaluation
-                .frames
+                .module_instances
                 .all()
                 .skip(1)
                 .map(|frame| frame.address.clone())
@@ -126,9 +126,7 @@ impl Planning<'_> {
     fn report_what_the_whole_shows(&self) {
         let run = &self.run;
         if run.is_stopping() {
-            run.report(
-                Diagnostic::error("Planning was interrupted").detail("Nothing was changed."),
-            );
+            run.report(run.interruption());
         }
         if run.diagnostics().has_errors() {
             return;
@@ -228,7 +226,8 @@ impl Planning<'_> {
             evaluation.inputs.clone(),
         );
         let node = |name: &Name| root.names[&Reference::Output(name.clone())];
-        inspect(
+        let mut diagnostics = Diagnostics::new();
+        let inspected = inspect(
             &quiet,
             &refreshed,
             state,
@@ -236,7 +235,11 @@ impl Planning<'_> {
                 .graph
                 .dag
                 .upstream(root.config.outputs.keys().map(node)),
+            &mut diagnostics,
         );
+        if inspected.is_err() {
+            self.run.report(diagnostics);
+        }
         for (name, output) in root
             .config
             .outputs
@@ -244,7 +247,7 @@ impl Planning<'_> {
             .filter(|(_, output)| !output.ephemeral)
         {
             if let Some(value) = refreshed
-                .frames
+                .module_instances
                 .root()
                 .value(node(name))
                 .filter(|value| value.is_wholly_known())
@@ -258,7 +261,7 @@ impl Planning<'_> {
     fn outputs(&self, state: &mut State) -> BTreeMap<Name, OutputChange> {
         let (root, frame) = (
             &self.run.graph.modules[ROOT],
-            self.run.evaluation.frames.root(),
+            self.run.evaluation.module_instances.root(),
         );
         let nothing = || Value::null(Type::Dynamic);
         let mut changes = BTreeMap::new();

@@ -84,17 +84,20 @@ fn try_import(
         &moves,
         selection,
     );
-    planning.walk();
-    diagnostics.extend(planning.run.diagnostics());
-    if diagnostics.has_errors() {
-        return None;
-    }
-    let binding = planning.run.bind(
-        &resource.provider,
-        &resource.address.local,
-        Some(graph.dag[node].module),
-        diagnostics,
-    )?;
+    let walked = planning.walk();
+    diagnostics
+        .append(planning.run.diagnostics())
+        .and(walked)
+        .ok()?;
+    let binding = planning
+        .run
+        .bind(
+            &resource.provider,
+            &resource.address.local,
+            Some(graph.dag[node].module),
+            diagnostics,
+        )
+        .ok()?;
     let object = planning.import_object(
         &binding,
         &address.current(),
@@ -108,10 +111,11 @@ fn try_import(
         address,
         &object,
         &binding.schema,
-        ObjectMeta::new(&Arc::default(), false),
+        ObjectMeta::default(),
     ))?;
     let mut state = state.clone();
     state.set_object(&address.current(), &resource.provider, Some(object));
     planning.store_known_outputs(&mut state);
+    diagnostics.extend(planning.run.diagnostics());
     Some(state)
 }

@@ -8,7 +8,7 @@ use crate::evaluation::{BoundProvider, Expansion, RepetitionData};
 use crate::graph::NodeId;
 use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Import, Mode, Reason};
-use crate::proposal::{Proposer, Verdict};
+use crate::proposal::{Proposer, Replace, Verdict};
 use crate::provider::{self, Object, Subject};
 use crate::{EventKind, Operation, generate};
 use planwalk_lang::addr::{self, InstanceKey, ModuleStep, ResourceInstance};
@@ -36,9 +36,12 @@ impl Planning<'_> {
         block: &config::Import,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
-        let scope = self.run.evaluation.scope(self.run.evaluation.frames.root());
+        let scope = self
+            .run
+            .evaluation
+            .scope(self.run.evaluation.module_instances.root());
         let repeats = match &block.for_each {
-            Some(expr) => Expansion::evaluate_pairs(expr, &scope, diagnostics)?,
+            Some(expr) => Expansion::evaluate_pairs(expr, &scope, diagnostics).ok()?,
             None => vec![RepetitionData::None],
         };
         for repeat in repeats {
@@ -110,6 +113,7 @@ impl Planning<'_> {
                 target,
                 &mut answers,
             )
+            .ok()
             .filter(|_| !answers.has_errors());
         call.end(None, found.is_some());
         diagnostics.extend(
@@ -179,7 +183,10 @@ impl Planning<'_> {
             return None;
         };
         let (address, local) = (instance.current(), &instance.resource.local);
-        let binding = self.run.bind(&provider, local, Some(ROOT), diagnostics)?;
+        let binding = self
+            .run
+            .bind(&provider, local, Some(ROOT), diagnostics)
+            .ok()?;
         let current = self.import_object(&binding, &address, request, diagnostics)?;
         let written = block.provider.as_ref().map(|(written, _)| written);
         let text = generate::resource_block(instance, written, binding.block(), &current.value);
@@ -197,20 +204,20 @@ impl Planning<'_> {
         );
         // The text is kept even where it does not plan, so that it can be written and then corrected.
         if let Some(resource) = diagnostics.ok(parse_generated(&text, instance))
-            && let Some(config) = self.run.arguments(
+            && let Ok(config) = self.run.arguments(
                 &resource,
                 instance,
                 &binding,
-                &self.run.evaluation.frameless_scope(ROOT),
+                &self.run.evaluation.scope_without_instance(ROOT),
                 diagnostics,
             )
-            && let Some(proposal) = (Proposer {
+            && let Ok(proposal) = (Proposer {
                 binding: &binding,
                 resource: &resource,
                 address: instance,
                 config: &config,
             })
-            .propose(&current, false, diagnostics)
+            .propose(&current, Replace::IfRequired, diagnostics)
         {
             (change.after, change.replace_paths) = (proposal.object.value, proposal.replace_paths);
             (change.action, change.reason) = match proposal.verdict {
@@ -231,7 +238,7 @@ impl Planning<'_> {
             instance,
             &current,
             &binding.schema,
-            ObjectMeta::new(&Arc::default(), false),
+            ObjectMeta::default(),
         ));
         self.results[node]
             .set(NodeResult::new(vec![Planned {
@@ -246,7 +253,7 @@ impl Planning<'_> {
 
     /// Refuses an import to an instance that the expanded configuration does not have.
     pub fn check_import_targets(&self) -> Diagnostics {
-        let (graph, frames) = (self.run.graph, &self.run.evaluation.frames);
+        let (graph, frames) = (self.run.graph, &self.run.evaluation.module_instances);
         let is_missing = |address: &ResourceInstance| {
             let node = graph
                 .resource_id(&address.resource.config())

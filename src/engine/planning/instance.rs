@@ -8,10 +8,10 @@ use super::refresh::Refreshed;
 use super::resource::Configured;
 use super::walk::{Planned, Planning};
 use crate::data_source::DataRead;
-use crate::evaluation::{BoundProvider, FrameScope, Subject};
+use crate::evaluation::{BoundProvider, CheckSubject, ExpressionScope};
 use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Mode, Reason};
-use crate::proposal::{Proposal, Proposer, Verdict};
+use crate::proposal::{Proposal, Proposer, Replace, Verdict};
 use crate::provider::Object;
 use planwalk_lang::addr;
 use planwalk_lang::diag::Diagnostics;
@@ -24,8 +24,8 @@ struct Job<'a> {
     configured: &'a Configured<'a>,
     binding: &'a BoundProvider,
     address: addr::Object,
-    scope: FrameScope<'a>,
-    subject: Subject<'a>,
+    scope: ExpressionScope<'a>,
+    subject: CheckSubject<'a>,
 }
 
 impl Planning<'_> {
@@ -52,7 +52,7 @@ impl Planning<'_> {
                 .evaluation
                 .scope(frame)
                 .repeated(instances.expansion.repeat(position)),
-            subject: Subject::instance(node, frame, address.instance.key.clone()),
+            subject: CheckSubject::instance(node, frame, address.instance.key.clone()),
             address,
         };
         let (planned, value) = match job.address.instance.mode() {
@@ -103,13 +103,16 @@ impl Job<'_> {
 
     fn arguments(&self, diagnostics: &mut Diagnostics) -> Option<Value> {
         self.preconditions(diagnostics)?;
-        self.planning.run.arguments(
-            &self.configured.resource.config,
-            &self.address.instance,
-            self.binding,
-            &self.scope,
-            diagnostics,
-        )
+        self.planning
+            .run
+            .arguments(
+                &self.configured.resource.config,
+                &self.address.instance,
+                self.binding,
+                &self.scope,
+                diagnostics,
+            )
+            .ok()
     }
 
     fn managed(&self, diagnostics: &mut Diagnostics) -> Result {
@@ -228,13 +231,20 @@ impl Job<'_> {
             object,
             replace_paths,
         } = match status {
-            Status::Tainted => proposer.propose(
-                &Object::plain(binding.block().null_value()),
-                false,
-                diagnostics,
-            )?,
+            Status::Tainted => proposer
+                .propose(
+                    &Object::plain(binding.block().null_value()),
+                    Replace::IfRequired,
+                    diagnostics,
+                )
+                .ok()?,
             Status::Ready => {
-                proposer.propose(current, requested || trigger.is_some(), diagnostics)?
+                let replace = if requested || trigger.is_some() {
+                    Replace::Always
+                } else {
+                    Replace::IfRequired
+                };
+                proposer.propose(current, replace, diagnostics).ok()?
             }
         };
         let replace = if resource.create_before_destroy {
@@ -246,7 +256,7 @@ impl Job<'_> {
             Verdict::Create if status == Status::Tainted => (replace, Some(Reason::Tainted)),
             Verdict::Create => (Action::Create, None),
             Verdict::Keep => (Action::NoOp, None),
-            Verdict::Remark | Verdict::Update => (Action::Update, None),
+            Verdict::SensitivityOnly | Verdict::Update => (Action::Update, None),
 
             Verdict::Replace if requested => (replace, Some(Reason::Requested)),
             Verdict::Replace => (replace, Some(Reason::CannotUpdate)),
@@ -335,6 +345,7 @@ impl Job<'_> {
         }
         let mut ask = || {
             read.read(&planning.run, None, self.configured.frame, diagnostics)
+                .ok()
                 .map(Object::plain)
         };
         let result = if resource.config.check.is_some() {
@@ -363,7 +374,7 @@ impl Job<'_> {
                 &address.instance,
                 &result,
                 &binding.schema,
-                ObjectMeta::new(&Arc::default(), false),
+                ObjectMeta::default(),
             ))?);
         }
         Some((Some(self.planned(object, change)), Some(result.value)))

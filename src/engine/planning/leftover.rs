@@ -6,7 +6,7 @@ use super::resource::Leftover;
 use super::walk::{Planned, Planning};
 use crate::change;
 use crate::declarations::ResourceNode;
-use crate::evaluation::{BoundProvider, place};
+use crate::evaluation::{BoundProvider, locate_and_redact};
 use crate::moves;
 use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Mode};
@@ -125,6 +125,7 @@ impl Planning<'_> {
         let answer = binding
             .provider
             .plan(request, &mut answers)
+            .ok()
             .filter(|_| !answers.has_errors());
         if answer
             .as_ref()
@@ -132,7 +133,7 @@ impl Planning<'_> {
         {
             let problem =
                 ValueError::new("it planned an object where it was asked to plan a delete");
-            answers.push(change::provider_fault(
+            answers.push(change::provider_bug(
                 "Provider made an invalid plan",
                 &binding.address.provider,
                 address,
@@ -140,8 +141,10 @@ impl Planning<'_> {
             ));
         }
         let span = resource.map(|resource| resource.config.span);
-        diagnostics
-            .extend(place(answers, None, &change.before, address).map(|answer| answer.or_at(span)));
+        diagnostics.extend(
+            locate_and_redact(answers, None, &change.before, address)
+                .map(|answer| answer.or_at(span)),
+        );
         let change = Change {
             action: Action::Delete,
             private: answer?.object.private,

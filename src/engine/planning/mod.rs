@@ -78,11 +78,8 @@ fn try_plan(
     diagnostics.ok(check_options(options))?;
     let mut state = stored.clone();
     let moves = moves::apply(&context.config, &mut state, diagnostics);
-    let graph = Arc::new(Declarations::build_despite_errors(
-        &context.config,
-        &state,
-        diagnostics,
-    )?);
+    let graph =
+        Arc::new(Declarations::build_despite_errors(&context.config, &state, diagnostics).ok()?);
     context
         .hooks
         .emit(|| EventKind::Outlined(Arc::new(graph.outline())));
@@ -110,13 +107,17 @@ fn try_plan(
             &moves,
             selection,
         );
-        planning.walk();
+        let walked = planning.walk();
         let needed = planning.needed_by_what_is_kept();
-        if needed.is_empty() {
+        if needed.is_empty() || walked.is_err() {
             let (mut plan, readings, mut found) = planning.finish();
             (plan.timestamp, plan.excludes, plan.held_back) = (timestamp, excludes, held_back);
             if !found.has_errors() {
-                found.extend(ordering::settle(&graph, &evaluation.frames, &mut plan));
+                found.extend(ordering::settle(
+                    &graph,
+                    &evaluation.module_instances,
+                    &mut plan,
+                ));
             }
             plan.errored = found.has_errors();
             diagnostics.extend(found);

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::readings::{About, Question};
 use super::walk::Planning;
 use crate::change;
-use crate::evaluation::{BoundProvider, place};
+use crate::evaluation::{BoundProvider, locate_and_redact};
 use crate::plan::{Action, Change, Mode};
 use crate::provider::{MoveRequest, Object, ReadRequest, Stored, Subject};
 use crate::{Operation, objects};
@@ -155,7 +155,7 @@ impl Planning<'_> {
                 source_private: &private,
                 source_identity: identity(stored),
             };
-            binding.provider.move_state(request, answers)?
+            binding.provider.move_state(request, answers).ok()?
         } else {
             answers.ok(check_version(
                 "schema",
@@ -165,7 +165,8 @@ impl Planning<'_> {
             ))?;
             let value = binding
                 .provider
-                .upgrade_state(subject, attributes(stored), answers)?;
+                .upgrade_state(subject, attributes(stored), answers)
+                .ok()?;
             let identity = match binding
                 .schema
                 .identity
@@ -185,7 +186,8 @@ impl Planning<'_> {
                     Some(
                         binding
                             .provider
-                            .upgrade_identity(subject, identity(stored)?, answers)?,
+                            .upgrade_identity(subject, identity(stored)?, answers)
+                            .ok()?,
                     )
                 }
                 None => None,
@@ -199,7 +201,7 @@ impl Planning<'_> {
         // A null here would pass for an object that is gone, and lose it.
         if !answers.has_errors() && (object.value.is_null() || !object.value.is_wholly_known()) {
             let problem = ValueError::new("the upgraded object is null or has unknown parts");
-            answers.push(change::provider_fault(
+            answers.push(change::provider_bug(
                 "Provider gave an invalid result",
                 &binding.address.provider,
                 address,
@@ -227,21 +229,24 @@ impl Planning<'_> {
         };
         let subject = Subject::new(address.instance.type_name(), &address.instance);
         let mut answers = Diagnostics::new();
-        let found = binding.provider.read(
-            ReadRequest {
-                subject,
-                current: &current,
-                provider_meta: binding.meta.as_ref(),
-            },
-            &mut answers,
-        );
+        let found = binding
+            .provider
+            .read(
+                ReadRequest {
+                    subject,
+                    current: &current,
+                    provider_meta: binding.meta.as_ref(),
+                },
+                &mut answers,
+            )
+            .ok();
         if let Some(found) = found.as_ref().filter(|_| !answers.has_errors()) {
             let mut problems = change::assert_write_only_null(binding.block(), &found.value);
             if !found.value.is_wholly_known() {
                 problems.push(ValueError::new("the refreshed object has unknown parts"));
             }
             if !problems.is_empty() {
-                answers.push(change::provider_fault(
+                answers.push(change::provider_bug(
                     "Provider gave an invalid result",
                     &binding.address.provider,
                     address,
@@ -259,8 +264,10 @@ impl Planning<'_> {
             }
         });
         call.end(found.as_ref().map(|found| &found.value), found.is_some());
-        diagnostics
-            .extend(place(answers, None, &before.value, address).map(|answer| answer.or_at(span)));
+        diagnostics.extend(
+            locate_and_redact(answers, None, &before.value, address)
+                .map(|answer| answer.or_at(span)),
+        );
         found
     }
 }

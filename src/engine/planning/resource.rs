@@ -14,15 +14,15 @@ use crate::plan::{self, Reason};
 use crate::{EventKind, NodeProgress, objects};
 use planwalk_lang::addr::{self, ConfigResource, InstanceKey, Mode, ProviderConfig, Resource};
 use planwalk_lang::config::Repetition;
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::state::{Object, ResourceState};
 use planwalk_lang::value::limits::MAX_INSTANCES;
 
 pub(super) struct ResourceBatch<'a> {
     pub node: NodeId,
     jobs: Vec<Job<'a>>,
-    /// What has been planned, and how many jobs failed.
-    results: Mutex<(Vec<Planned>, usize)>,
+    /// What has been planned, and whether any job failed.
+    results: Mutex<(Vec<Planned>, Option<Reported>)>,
     lane: Lane,
     span: tracing::Span,
 }
@@ -76,7 +76,7 @@ impl<'a> ResourceBatch<'a> {
         };
         Self {
             node,
-            results: Mutex::new((Vec::with_capacity(jobs.len()), 0)),
+            results: Mutex::new((Vec::with_capacity(jobs.len()), None)),
             jobs,
             lane,
             span: tracing::Span::current(),
@@ -92,9 +92,9 @@ impl<'a> ResourceBatch<'a> {
     }
 
     /// What was planned, and whether every job succeeded.
-    pub fn take_results(&self) -> (Vec<Planned>, bool) {
-        let (planned, failures) = std::mem::take(&mut *self.results.lock());
-        (planned, failures == 0)
+    pub fn take_results(&self) -> (Vec<Planned>, Result<(), Reported>) {
+        let (planned, failure) = std::mem::take(&mut *self.results.lock());
+        (planned, failure.map_or(Ok(()), Err))
     }
 }
 
@@ -111,17 +111,17 @@ impl<'a> Planning<'a> {
         &self,
         node: NodeId,
         resource: &'a ResourceNode,
-    ) -> Option<ResourceBatch<'a>> {
+    ) -> Result<ResourceBatch<'a>, Reported> {
         let local = &resource.address.local;
         let evaluated = self.selection.evaluated[node];
         let needs_provider = evaluated || local.mode == Mode::Managed;
         let mut jobs = Vec::new();
         if self.selection.spreads && self.run.pool.configuration(&resource.provider).is_none() {
             self.run
-                .frames(node)
+                .module_instances(node)
                 .iter()
                 .for_each(|frame| frame.skip(node));
-            return Some(ResourceBatch::new(node, jobs, true));
+            return Ok(ResourceBatch::new(node, jobs, true));
         }
         self.run.attempt(|diagnostics| {
             let module = Some(self.run.graph.dag[node].module);
@@ -148,9 +148,9 @@ impl<'a> Planning<'a> {
                     &mut jobs,
                 );
             }
-            Some(())
+            Ok(())
         })?;
-        Some(ResourceBatch::new(
+        Ok(ResourceBatch::new(
             node,
             jobs,
             objects::is_in_process(&resource.provider, local),
@@ -161,7 +161,7 @@ impl<'a> Planning<'a> {
         &self,
         node: NodeId,
         declaration: &ConfigResource,
-    ) -> Option<ResourceBatch<'a>> {
+    ) -> Result<ResourceBatch<'a>, Reported> {
         let (mut jobs, mut is_in_process) = (Vec::new(), true);
         let mut binding: Option<Arc<BoundProvider>> = None;
         for (address, stored) in self.stored.get(declaration).into_iter().flatten() {
@@ -190,7 +190,7 @@ impl<'a> Planning<'a> {
                 instances: jobs.len(),
             },
         );
-        Some(ResourceBatch::new(node, jobs, is_in_process))
+        Ok(ResourceBatch::new(node, jobs, is_in_process))
     }
 
     fn add_instances(
@@ -200,15 +200,15 @@ impl<'a> Planning<'a> {
         binding: &Arc<BoundProvider>,
         jobs: &mut Vec<Job<'a>>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
+    ) -> Result<(), Reported> {
         let destroying = self.options.mode == plan::Mode::Destroy;
         for frame in self
             .run
-            .frames(node)
+            .module_instances(node)
             .iter()
             .filter(|frame| frame.overridden.is_none() && !self.inherits_exclusion(node, frame))
         {
-            let Some(expansion) = Expansion::evaluate(
+            let Ok(expansion) = Expansion::evaluate(
                 &resource.config.repetition,
                 &self.run.evaluation.scope(frame),
                 diagnostics,
@@ -216,10 +216,13 @@ impl<'a> Planning<'a> {
                 continue;
             };
             if jobs.len() + expansion.len() > MAX_INSTANCES {
-                diagnostics.push(too_many_instances(resource.config.span));
-                return None;
+                return Err(diagnostics.report(too_many_instances(resource.config.span)));
             }
-            let instances = frame.expand(node, expansion, binding.block().implied_type())?;
+            let instances = diagnostics.record(frame.expand(
+                node,
+                expansion,
+                binding.block().implied_type(),
+            ))?;
             for position in 0..instances.expansion.len() {
                 let configured = Configured {
                     node,
@@ -257,7 +260,7 @@ impl<'a> Planning<'a> {
                 instances: jobs.len(),
             },
         );
-        Some(())
+        Ok(())
     }
 
     fn add_leftovers(
@@ -272,7 +275,7 @@ impl<'a> Planning<'a> {
         let frame = self
             .run
             .evaluation
-            .frames
+            .module_instances
             .find(self.run.graph, &address.module);
         for (key, instance) in &stored.instances {
             let standing = self.standing(node, resource, address, frame, key);
@@ -377,9 +380,10 @@ impl<'a> Planning<'a> {
                 .hooks
                 .emit(|| EventKind::Planned(change.clone()));
         }
-        let succeeded = self.run.report(diagnostics);
+        let failure = diagnostics.check().err();
+        self.run.report(diagnostics);
         let mut results = batch.results.lock();
         results.0.extend(planned);
-        results.1 += usize::from(!succeeded);
+        results.1 = results.1.or(failure);
     }
 }

@@ -52,7 +52,7 @@ pub(super) struct Selection {
 fn declaration(kind: &Kind) -> Option<&ConfigResource> {
     match kind {
         Kind::Resource(resource) => Some(&resource.address),
-        Kind::Stored(address) => Some(address),
+        Kind::Orphan(address) => Some(address),
         _ => None,
     }
 }

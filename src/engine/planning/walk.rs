@@ -1,6 +1,5 @@
 //! The walk of the declaration graph. A ready node fans out into a job for each instance.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
@@ -12,13 +11,14 @@ use super::selection::Selection;
 use super::{PlanOptions, RefreshCache};
 use crate::declarations::Kind;
 use crate::evaluation::{Evaluation, ModuleInstanceScope, ProviderPool, WalkContext};
-use crate::graph::{Lane, NodeId, Outcome, Work};
+use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, Work};
 use crate::moves::Moves;
 use crate::plan::{self, Action, Change};
 use crate::{Context, EventKind, NodeProgress};
 use planwalk_lang::addr::{
     self, ConfigResource, Mode, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
 };
+use planwalk_lang::diag::Reported;
 use planwalk_lang::state::{Object, ResourceState, State};
 
 /// Below this many frames, sharing a node's evaluation between threads costs more than it saves.
@@ -84,7 +84,10 @@ impl NodeResult {
 }
 
 pub(super) enum Batch<'a> {
-    ModuleInstanceScopes { node: NodeId, failed: AtomicBool },
+    ModuleInstanceScopes {
+        node: NodeId,
+        failure: OnceLock<Reported>,
+    },
     Resource(ResourceBatch<'a>),
 }
 
@@ -124,16 +127,18 @@ impl<'a> Planning<'a> {
         }
     }
 
-    pub fn walk(&self) {
+    pub fn walk(&self) -> Result<(), Reported> {
         let dag = &self.run.graph.dag;
         for node in dag.ids().filter(|node| !self.selection.active[*node]) {
             self.progress(node, NodeProgress::Skipped);
         }
-        self.run.walk(
-            dag,
-            self,
-            &dag.longest_paths(|node| u64::from(self.run.lane(node) == Lane::Blocking)),
-        );
+        self.run
+            .run_graph(
+                dag,
+                self,
+                &dag.longest_paths(|node| u64::from(self.run.lane(node) == Lane::Blocking)),
+            )
+            .result
     }
 
     pub fn progress(&self, node: NodeId, progress: NodeProgress) {
@@ -145,7 +150,11 @@ impl<'a> Planning<'a> {
 
     /// Whether a node is left out in a frame because something that it needs is. Notes it if so.
     pub fn inherits_exclusion(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
-        let Evaluation { graph, frames, .. } = self.run.evaluation;
+        let Evaluation {
+            graph,
+            module_instances: frames,
+            ..
+        } = self.run.evaluation;
         let is_left_out = |first: NodeId| match &graph.dag[first].kind {
             Kind::Provider(address, _) => self.run.pool.configuration(address).is_none(),
             _ => frames
@@ -161,35 +170,37 @@ impl<'a> Planning<'a> {
         skipped
     }
 
-    fn evaluate(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
-        self.inherits_exclusion(node, frame)
-            || match &self.run.graph.dag[node].kind {
-                Kind::Resource(_) => self.run.open_ephemeral(node, frame),
-                Kind::Import(import) => self
-                    .run
-                    .attempt(|diagnostics| self.request_imports(node, import, diagnostics))
-                    .is_some(),
-                _ => self.run.evaluate(node, frame),
-            }
+    fn evaluate(&self, node: NodeId, frame: &ModuleInstanceScope) -> Result<(), Reported> {
+        if self.inherits_exclusion(node, frame) {
+            return Ok(());
+        }
+        match &self.run.graph.dag[node].kind {
+            Kind::Resource(_) => self.run.open_ephemeral(node, frame),
+            Kind::Import(import) => self.run.attempt(|diagnostics| {
+                self.request_imports(node, import, diagnostics);
+                Ok(())
+            }),
+            _ => self.run.evaluate(node, frame),
+        }
     }
 
-    fn conclude(&self, node: NodeId, succeeded: bool) -> bool {
-        let frames = self.run.frames(node);
-        let progress = match succeeded {
-            false => NodeProgress::Failed,
-            true if !frames.is_empty() && frames.iter().all(|frame| frame.is_skipped(node)) => {
+    fn conclude(&self, node: NodeId, result: Result<(), Reported>) -> Result<(), Reported> {
+        let frames = self.run.module_instances(node);
+        let progress = match result {
+            Err(_) => NodeProgress::Failed,
+            Ok(()) if !frames.is_empty() && frames.iter().all(|frame| frame.is_skipped(node)) => {
                 NodeProgress::Skipped
             }
-            true => NodeProgress::Done,
+            Ok(()) => NodeProgress::Done,
         };
         self.progress(node, progress);
-        succeeded
+        result
     }
 
-    fn start(&self, node: NodeId) -> Result<Outcome<Batch<'a>>, bool> {
-        let fan = |batch: Option<ResourceBatch<'a>>| {
-            let batch = batch.ok_or(false)?;
-            Ok(Outcome::Fan {
+    fn start(&self, node: NodeId) -> Result<NodeOutcome<Batch<'a>>, Reported> {
+        let fan = |batch: Result<ResourceBatch<'a>, Reported>| {
+            let batch = batch?;
+            Ok(NodeOutcome::FanOut {
                 jobs: batch.len(),
                 lane: batch.lane(),
                 batch: Batch::Resource(batch),
@@ -199,39 +210,37 @@ impl<'a> Planning<'a> {
             Kind::Resource(resource) if resource.address.local.mode != Mode::Ephemeral => {
                 fan(self.resource_batch(node, resource))
             }
-            Kind::Stored(address) => fan(self.stored_batch(node, address)),
+            Kind::Orphan(address) => fan(self.stored_batch(node, address)),
             Kind::Expand(callee) => {
-                let succeeded = self
+                let result = self
                     .run
-                    .expand_module(*callee, |caller| !self.inherits_exclusion(node, caller));
+                    .expand_module(*callee, &|caller| !self.inherits_exclusion(node, caller));
                 self.progress(
                     node,
                     NodeProgress::Expanded {
-                        instances: self.run.evaluation.frames.of(*callee).len(),
+                        instances: self.run.evaluation.module_instances.of(*callee).len(),
                     },
                 );
-                Err(succeeded)
+                result.map(|()| NodeOutcome::Done)
             }
             _ => {
                 if self.options.mode != plan::Mode::Destroy {
                     self.run.checks.reach(self.run.graph, node);
                 }
-                let (frames, lane) = (self.run.frames(node), self.run.lane(node));
+                let (frames, lane) = (self.run.module_instances(node), self.run.lane(node));
                 if frames.len() > FEW_FRAMES || (frames.len() > 1 && lane == Lane::Blocking) {
-                    return Ok(Outcome::Fan {
+                    return Ok(NodeOutcome::FanOut {
                         batch: Batch::ModuleInstanceScopes {
                             node,
-                            failed: AtomicBool::new(false),
+                            failure: OnceLock::new(),
                         },
                         jobs: frames.len(),
                         lane,
                     });
                 }
-                Err(frames
-                    .iter()
-                    .filter(|frame| !self.evaluate(node, frame))
-                    .count()
-                    == 0)
+                self.run
+                    .in_each_module_instance(node, &|frame| self.evaluate(node, frame))?;
+                Ok(NodeOutcome::Done)
             }
         }
     }
@@ -250,44 +259,46 @@ impl<'a> Work for Planning<'a> {
         })
     }
 
-    fn run(&self, node: NodeId) -> Outcome<Batch<'a>> {
+    fn run(&self, node: NodeId) -> Result<NodeOutcome<Batch<'a>>, Reported> {
         let _span =
             tracing::info_span!(target: "otel", "node", otel.name = self.run.graph.address(node))
                 .entered();
         self.progress(node, NodeProgress::Started);
-        self.start(node).unwrap_or_else(|succeeded| {
-            if self.conclude(node, succeeded) {
-                Outcome::Done
-            } else {
-                Outcome::Failed
+        match self.start(node) {
+            Ok(fan_out @ NodeOutcome::FanOut { .. }) => Ok(fan_out),
+            ended => {
+                self.conclude(node, ended.map(drop))?;
+                Ok(NodeOutcome::Done)
             }
-        })
+        }
     }
 
     fn run_job(&self, batch: &Batch<'a>, job: usize) {
         match batch {
-            Batch::ModuleInstanceScopes { node, failed } => drop(failed.fetch_or(
-                !self.evaluate(*node, &self.run.frames(*node)[job]),
-                Ordering::Relaxed,
-            )),
+            Batch::ModuleInstanceScopes { node, failure } => {
+                if let Err(reported) = self.evaluate(*node, &self.run.module_instances(*node)[job])
+                {
+                    failure.get_or_init(|| reported);
+                }
+            }
             Batch::Resource(batch) => self.run_resource_job(batch, job),
         }
     }
 
-    fn join(&self, batch: &Batch<'a>) -> bool {
+    fn join(&self, batch: &Batch<'a>) -> Result<(), Reported> {
         match batch {
-            Batch::ModuleInstanceScopes { node, failed } => {
-                self.conclude(*node, !failed.load(Ordering::Relaxed))
+            Batch::ModuleInstanceScopes { node, failure } => {
+                self.conclude(*node, failure.get().copied().map_or(Ok(()), Err))
             }
             Batch::Resource(batch) => {
-                let (planned, succeeded) = batch.take_results();
+                let (planned, result) = batch.take_results();
                 let _ = self.results[batch.node].set(NodeResult::new(planned));
-                self.conclude(batch.node, succeeded)
+                self.conclude(batch.node, result)
             }
         }
     }
 
-    fn stopping(&self) -> bool {
+    fn is_stopping(&self) -> bool {
         self.run.is_stopping()
     }
 
@@ -295,7 +306,7 @@ impl<'a> Work for Planning<'a> {
         self.progress(node, NodeProgress::Skipped);
     }
 
-    fn panicked(&self) {
-        self.run.report_panic();
+    fn report(&self, problem: WalkProblem<'_>) -> Reported {
+        self.run.report_problem(problem)
     }
 }

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod log;
+mod options;
 mod plugin;
 mod pool;
 mod protocol;
@@ -9,5 +10,6 @@ mod registry;
 
 pub use builtin::RemoteStateReader;
 pub use log::{LogLine, LogSink};
+pub use options::Options;
 pub use protocol::*;
-pub use registry::{Options, Providers};
+pub use registry::Providers;

@@ -38,7 +38,7 @@ impl Pool {
     pub fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostic> {
         let load = || {
             self.host
-                .schema(&self.package, || self.shared_process())
+                .schema(&self.package, &|| self.shared_process())
                 .map(Arc::new)
         };
         self.schema.get_or_init(load).clone()

@@ -5,79 +5,120 @@ use std::time::SystemTime;
 use bytes::Bytes;
 
 use planwalk_lang::addr;
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::value::Value;
 
 /// One provider instance. Calls block, and may be made from many threads at once.
 ///
 /// Values going in must be unmarked, and values coming out are unmarked and of the schema's
-/// implied type. Problems are appended to `diags`, with the attribute path the provider gave and
-/// no span. `None` always comes with an error.
+/// implied type. Problems are appended to `diagnostics`, with the attribute path the provider gave and
+/// no span. A call fails if it reports any error, except for [`Provider::apply`].
 pub trait Provider: Send + Sync {
-    fn validate_provider(&self, config: &Value, diags: &mut Diagnostics);
+    fn validate_provider(
+        &self,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported>;
 
-    fn validate_resource(&self, subject: Subject, config: &Value, diags: &mut Diagnostics);
+    fn validate_resource(
+        &self,
+        subject: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported>;
 
-    fn validate_data(&self, subject: Subject, config: &Value, diags: &mut Diagnostics);
+    fn validate_data(
+        &self,
+        subject: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported>;
 
-    fn validate_ephemeral(&self, subject: Subject, config: &Value, diags: &mut Diagnostics);
+    fn validate_ephemeral(
+        &self,
+        subject: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported>;
 
     /// May be called once, and must come before every call below except `call_function`.
-    fn configure(&self, config: &Value, diags: &mut Diagnostics);
+    fn configure(&self, config: &Value, diagnostics: &mut Diagnostics) -> Result<(), Reported>;
 
     /// Turns stored attributes into a value of the current schema.
     fn upgrade_state(
         &self,
         subject: Subject,
         stored: Stored,
-        diags: &mut Diagnostics,
-    ) -> Option<Value>;
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value, Reported>;
 
     /// Turns a stored identity into a value of the current identity schema.
     fn upgrade_identity(
         &self,
         subject: Subject,
         stored: Stored,
-        diags: &mut Diagnostics,
-    ) -> Option<Value>;
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value, Reported>;
 
     /// Refreshes an object. A null value means that it is gone.
-    fn read(&self, request: ReadRequest, diags: &mut Diagnostics) -> Option<Object>;
+    fn read(&self, request: ReadRequest, diagnostics: &mut Diagnostics)
+    -> Result<Object, Reported>;
 
-    fn plan(&self, request: PlanRequest, diags: &mut Diagnostics) -> Option<Planned>;
+    fn plan(
+        &self,
+        request: PlanRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Planned, Reported>;
 
     /// Unlike the other calls, this returns whatever the provider answered even beside errors,
-    /// because a failed create may have made something. `None` means that no readable answer
+    /// because a failed create may have made something. `Err` means that no readable answer
     /// came, so the outcome is in doubt.
-    fn apply(&self, request: ApplyRequest, diags: &mut Diagnostics) -> Option<Applied>;
+    fn apply(
+        &self,
+        request: ApplyRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Applied, Reported>;
 
     fn import(
         &self,
         subject: Subject,
         target: ImportTarget,
-        diags: &mut Diagnostics,
-    ) -> Option<Vec<Imported>>;
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Imported>, Reported>;
 
     /// Converts an object of another resource type into one of the subject's type.
-    fn move_state(&self, request: MoveRequest, diags: &mut Diagnostics) -> Option<Object>;
+    fn move_state(
+        &self,
+        request: MoveRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported>;
 
-    fn read_data(&self, request: ReadDataRequest, diags: &mut Diagnostics) -> Option<Value>;
+    fn read_data(
+        &self,
+        request: ReadDataRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value, Reported>;
 
     fn open_ephemeral(
         &self,
         subject: Subject,
         config: &Value,
-        diags: &mut Diagnostics,
-    ) -> Option<Opened>;
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Opened, Reported>;
 
     fn renew_ephemeral(
         &self,
         subject: Subject,
         private: &Bytes,
-        diags: &mut Diagnostics,
-    ) -> Option<Lease>;
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Lease, Reported>;
 
-    fn close_ephemeral(&self, subject: Subject, private: &Bytes, diags: &mut Diagnostics);
+    fn close_ephemeral(
+        &self,
+        subject: Subject,
+        private: &Bytes,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported>;
 
     /// The arguments must already have the types of the function's parameters.
     fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError>;

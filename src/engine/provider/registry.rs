@@ -1,30 +1,21 @@
 //! The providers available to one command.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use super::builtin::{self, Builtin};
 use super::plugin::Host;
 use super::pool::Pool;
-use super::{LogSink, Provider, RemoteStateReader};
+use super::{LogSink, Options, Provider};
 use planwalk_lang::addr;
 use planwalk_lang::config::ProviderPackage;
-use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::diag::{Code, Diagnostic, did_you_mean};
 use planwalk_lang::eval::ProviderFunction;
 use planwalk_lang::eval::functions::{CallError, Parameter};
 use planwalk_lang::schema::{FunctionParameter, ProviderSchema};
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
-
-#[derive(Clone, Default)]
-pub struct Options {
-    /// Schemas are kept in a folder under it.
-    pub cache_dir: Option<PathBuf>,
-    /// The command's environment, which plugins also inherit.
-    pub environment: BTreeMap<String, String>,
-    /// Serves `terraform_remote_state`, which is an error without it.
-    pub remote_states: Option<Arc<dyn RemoteStateReader>>,
-}
 
 /// Starts providers and knows their schemas. Dropping it ends every process that it started.
 pub struct Providers {
@@ -51,6 +42,10 @@ impl Providers {
             builtin,
             host,
         }
+    }
+
+    pub fn environment(&self) -> &Environment {
+        self.host.environment()
     }
 
     /// Everything but the built-in provider.
@@ -112,11 +107,9 @@ impl Providers {
                     schema.functions.keys().map(String::as_str),
                 ))
         })?;
-        let (pool, builtin, name) = (
-            self.pools.get(address).cloned(),
-            self.builtin.clone(),
-            name.to_owned(),
-        );
+        let pool = self.pools.get(address).cloned();
+        let builtin = self.builtin.clone();
+        let name = name.to_owned();
         let call = move |arguments: &[Value]| {
             let result = match &pool {
                 Some(pool) => pool.call_function(&name, arguments),
@@ -160,6 +153,7 @@ impl Providers {
                 ))
             } else {
                 error
+                    .code(Code::NeedsInit)
                     .detail(format!("Provider {address} is not installed here."))
                     .help("Run `planwalk init`.")
             }

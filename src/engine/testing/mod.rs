@@ -2,14 +2,14 @@
 
 mod expectations;
 mod file;
-mod made_up;
+mod mock_provider;
+mod mock_values;
 mod mocks;
 mod overrides;
 mod providers;
 mod run;
 mod runner;
 mod scope;
-mod stand_in;
 mod suite;
 
 pub use file::{Run, TestFile};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::mock_provider::MockProvider;
 use super::mocks::{Given, Mock, Override};
-use super::stand_in::MockProvider;
 use crate::Overrides;
 use crate::provider::{Provider, Providers};
 use planwalk_lang::addr::{

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::file::TestProvider;
-use super::stand_in::MockProvider;
+use super::mock_provider::MockProvider;
 use super::{Run, TestFile};
 use crate::provider::Providers;
 use planwalk_lang::addr::{self, LocalProviderConfig, ProviderConfig};

@@ -138,7 +138,8 @@ impl Run {
                     &applied.state,
                     variables,
                     &mut Diagnostics::new(),
-                );
+                )
+                .ok();
                 (Some(Detail::State(Arc::new(applied.state))), inspector)
             }
             _ => {
@@ -157,7 +158,7 @@ impl Run {
         };
         if !diagnostics.has_errors() && !context.control.is_stopping() {
             let fallback =
-                || Inspector::of_state(context, state, variables, &mut Diagnostics::new());
+                || Inspector::of_state(context, state, variables, &mut Diagnostics::new()).ok();
             self.inspect(
                 inspector.or_else(fallback),
                 &context.config,

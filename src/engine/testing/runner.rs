@@ -171,7 +171,7 @@ impl Runner<'_> {
     ) -> (Status, Option<Detail>) {
         let config = run.config.as_ref().unwrap_or(&self.context.config);
         let environment = Environment {
-            home: self.context.home.clone(),
+            home: self.context.environment.home(),
             phase: Phase::Apply,
             ..Environment::default()
         };

@@ -5,7 +5,6 @@ mod diagnostics;
 mod ordering;
 mod saved_plans;
 mod selection;
-mod walker;
 
 use std::collections::BTreeMap;
 

@@ -79,7 +79,10 @@ fn a_file_of_format_1_is_read_without_a_process() {
         [(address.clone(), package)].into(),
         Options {
             cache_dir: Some(samples),
-            ..Options::default()
+            ..Options::new(planwalk_lang::system::Environment::new(
+                "/",
+                std::env::vars_os(),
+            ))
         },
     );
     let schema = providers.schema(&address).unwrap();

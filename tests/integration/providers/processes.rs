@@ -130,7 +130,10 @@ fn registry(executable: std::path::PathBuf) -> Providers {
             },
         )]
         .into(),
-        Options::default(),
+        Options::new(planwalk_lang::system::Environment::new(
+            "/",
+            std::env::vars_os(),
+        )),
     )
 }
 

@@ -75,7 +75,6 @@ fn inspect(
     let context = Context {
         workspace: session.workspace().to_owned(),
         original_dir: invocation.original_dir.clone(),
-        home: invocation.home(),
         ..Context::new(
             loaded.config,
             Arc::new(providers),
@@ -83,7 +82,7 @@ fn inspect(
         )
     };
     if !args.plan {
-        return Inspector::of_state(&context, &state, &loaded.inputs, diagnostics);
+        return Inspector::of_state(&context, &state, &loaded.inputs, diagnostics).ok();
     }
     let outcome = engine::plan(
         &context,

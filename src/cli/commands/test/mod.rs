@@ -127,7 +127,6 @@ fn prepare(
     ))?;
     let context = Context {
         original_dir: invocation.original_dir.clone(),
-        home: invocation.home(),
         parallelism: arguments.parallelism.get(),
         ..Context::new(
             config,

@@ -33,16 +33,18 @@ pub(super) fn schema() -> ResourceSchema {
     }
 }
 
-pub(super) fn validate(config: &Value, diags: &mut Diagnostics) {
+pub(super) fn validate(config: &Value) -> Diagnostics {
+    let mut diagnostics = Diagnostics::new();
     for name in ["id", "output"] {
         if config.get(name).is_some_and(|value| !value.is_null()) {
-            diags.push(
+            diagnostics.push(
                 Diagnostic::error("Attribute cannot be set")
                     .detail(format!("terraform_data computes {name:?} itself."))
                     .on_path(vec![PathStep::Attribute(name.into())]),
             );
         }
     }
+    diagnostics
 }
 
 pub(super) fn decode(stored: Stored) -> Result<Value, Diagnostic> {

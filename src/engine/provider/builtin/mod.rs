@@ -15,7 +15,7 @@ use super::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object,
     Opened, PlanRequest, Planned, Provider, ReadDataRequest, ReadRequest, Stored, Subject,
 };
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::schema::{Capabilities, ProviderSchema};
 use planwalk_lang::value::Value;
 
@@ -42,7 +42,7 @@ pub(super) fn schema() -> Arc<ProviderSchema> {
     SCHEMA.clone()
 }
 
-/// It has one type of each kind, so no call needs to look at the type's name.
+/// The built-in provider has one type of each kind, so no call needs to look at the type's name.
 pub(super) struct Builtin {
     remote_states: Option<Arc<dyn RemoteStateReader>>,
 }
@@ -53,56 +53,78 @@ impl Builtin {
     }
 }
 
-fn refuse_ephemeral<T>(subject: Subject, diags: &mut Diagnostics) -> Option<T> {
+fn refuse_ephemeral<T>(subject: Subject, diagnostics: &mut Diagnostics) -> Result<T, Reported> {
     let detail = format!(
         "The built-in provider has no ephemeral resource named {:?}.",
         subject.type_name
     );
-    diags.ok(Err(
-        Diagnostic::error("Unknown resource type").detail(detail)
-    ))
+    Err(diagnostics.report(Diagnostic::error("Unknown resource type").detail(detail)))
 }
 
 impl Provider for Builtin {
-    fn validate_provider(&self, _: &Value, _: &mut Diagnostics) {}
-
-    fn validate_resource(&self, _: Subject, config: &Value, diags: &mut Diagnostics) {
-        data::validate(config, diags);
+    fn validate_provider(&self, _: &Value, _: &mut Diagnostics) -> Result<(), Reported> {
+        Ok(())
     }
 
-    fn validate_data(&self, _: Subject, config: &Value, diags: &mut Diagnostics) {
-        diags.ok(remote_state::validate(config));
+    fn validate_resource(
+        &self,
+        _: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        diagnostics.append(data::validate(config))
     }
 
-    fn validate_ephemeral(&self, subject: Subject, _: &Value, diags: &mut Diagnostics) {
-        refuse_ephemeral::<()>(subject, diags);
+    fn validate_data(
+        &self,
+        _: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        diagnostics.record(remote_state::validate(config))
     }
 
-    fn configure(&self, _: &Value, _: &mut Diagnostics) {}
+    fn validate_ephemeral(
+        &self,
+        subject: Subject,
+        _: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        refuse_ephemeral(subject, diagnostics)
+    }
 
-    fn upgrade_state(&self, _: Subject, stored: Stored, diags: &mut Diagnostics) -> Option<Value> {
-        diags.ok(data::decode(stored))
+    fn configure(&self, _: &Value, _: &mut Diagnostics) -> Result<(), Reported> {
+        Ok(())
+    }
+
+    fn upgrade_state(
+        &self,
+        _: Subject,
+        stored: Stored,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value, Reported> {
+        diagnostics.record(data::decode(stored))
     }
 
     fn upgrade_identity(
         &self,
         _: Subject,
         stored: Stored,
-        diags: &mut Diagnostics,
-    ) -> Option<Value> {
-        diags.ok(data::decode_identity(stored))
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value, Reported> {
+        diagnostics.record(data::decode_identity(stored))
     }
 
-    fn read(&self, request: ReadRequest, _: &mut Diagnostics) -> Option<Object> {
-        Some(request.current.clone())
+    fn read(&self, request: ReadRequest, _: &mut Diagnostics) -> Result<Object, Reported> {
+        Ok(request.current.clone())
     }
 
-    fn plan(&self, request: PlanRequest, _: &mut Diagnostics) -> Option<Planned> {
-        Some(data::plan(&request.prior.value, request.proposed))
+    fn plan(&self, request: PlanRequest, _: &mut Diagnostics) -> Result<Planned, Reported> {
+        Ok(data::plan(&request.prior.value, request.proposed))
     }
 
-    fn apply(&self, request: ApplyRequest, _: &mut Diagnostics) -> Option<Applied> {
-        Some(Applied {
+    fn apply(&self, request: ApplyRequest, _: &mut Diagnostics) -> Result<Applied, Reported> {
+        Ok(Applied {
             object: Object::plain(data::apply(&request.planned.value)),
             legacy_type_system: false,
         })
@@ -113,19 +135,29 @@ impl Provider for Builtin {
         subject: Subject,
         target: ImportTarget,
         _: &mut Diagnostics,
-    ) -> Option<Vec<Imported>> {
-        Some(vec![Imported {
+    ) -> Result<Vec<Imported>, Reported> {
+        Ok(vec![Imported {
             type_name: subject.type_name.into(),
             object: Object::plain(data::import(target)),
         }])
     }
 
-    fn move_state(&self, request: MoveRequest, diags: &mut Diagnostics) -> Option<Object> {
-        diags.ok(data::move_from(&request)).map(Object::plain)
+    fn move_state(
+        &self,
+        request: MoveRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
+        diagnostics
+            .record(data::move_from(&request))
+            .map(Object::plain)
     }
 
-    fn read_data(&self, request: ReadDataRequest, diags: &mut Diagnostics) -> Option<Value> {
-        diags.ok(remote_state::read(
+    fn read_data(
+        &self,
+        request: ReadDataRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value, Reported> {
+        diagnostics.record(remote_state::read(
             request.config,
             self.remote_states.as_deref(),
         ))
@@ -135,22 +167,27 @@ impl Provider for Builtin {
         &self,
         subject: Subject,
         _: &Value,
-        diags: &mut Diagnostics,
-    ) -> Option<Opened> {
-        refuse_ephemeral(subject, diags)
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Opened, Reported> {
+        refuse_ephemeral(subject, diagnostics)
     }
 
     fn renew_ephemeral(
         &self,
         subject: Subject,
         _: &Bytes,
-        diags: &mut Diagnostics,
-    ) -> Option<Lease> {
-        refuse_ephemeral(subject, diags)
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Lease, Reported> {
+        refuse_ephemeral(subject, diagnostics)
     }
 
-    fn close_ephemeral(&self, subject: Subject, _: &Bytes, diags: &mut Diagnostics) {
-        refuse_ephemeral::<()>(subject, diags);
+    fn close_ephemeral(
+        &self,
+        subject: Subject,
+        _: &Bytes,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        refuse_ephemeral(subject, diagnostics)
     }
 
     fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {

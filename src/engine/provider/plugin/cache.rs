@@ -5,7 +5,7 @@
 //! that fails its check is fetched and written again.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use bytes::{Buf, Bytes};
@@ -14,6 +14,7 @@ use prost::Message;
 use sha2::{Digest, Sha256};
 
 use super::schemas::RawSchemas;
+use planwalk_lang::system::files::{FileKind, write_atomically};
 
 /// Holds the format's version. Raise it also when the messages gain a field, which older files lack.
 const FOLDER: &str = "schemas-v1";
@@ -40,11 +41,6 @@ pub(super) fn write(file: &Path, raw: &RawSchemas) -> io::Result<()> {
     let mut body = vec![raw.protocol as u8];
     raw.schemas.encode_length_delimited(&mut body)?;
     raw.identities.encode_length_delimited(&mut body)?;
-    let folder = file.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    fs::create_dir_all(folder)?;
-    let mut next = tempfile::NamedTempFile::new_in(folder)?;
-    next.write_all(&crc32fast::hash(&body).to_be_bytes())?;
-    next.write_all(&body)?;
-    next.persist(file)?;
-    Ok(())
+    let bytes = [&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat();
+    write_atomically(file, &bytes, FileKind::Cache)
 }

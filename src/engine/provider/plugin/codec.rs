@@ -40,6 +40,14 @@ pub(super) fn stored(stored: Stored) -> wire::Stored {
     }
 }
 
+pub(super) fn upgrade_request(type_name: &str, object: Stored) -> wire::UpgradeRequest {
+    wire::UpgradeRequest {
+        type_name: type_name.into(),
+        version: version(object),
+        stored: Some(stored(object)),
+    }
+}
+
 pub(super) fn version(stored: Stored) -> i64 {
     stored.version.try_into().unwrap_or(i64::MAX)
 }

@@ -11,14 +11,16 @@ use std::process::Stdio;
 
 use tokio::process::{Child, Command};
 
+use planwalk_lang::system::Environment;
+
 /// A stopped provider gets SIGHUP sent to its whole group when we die, hence the trap.
 const SCRIPT: &str = r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$1"; kill -s KILL 0"#;
 
 pub(super) struct Guard(Child);
 
 impl Guard {
-    pub fn start(socket_dir: &Path) -> io::Result<Self> {
-        let mut command = Command::new("/bin/sh");
+    pub fn start(environment: &Environment, socket_dir: &Path) -> io::Result<Self> {
+        let mut command = Command::from(environment.command("/bin/sh"));
         command
             .args(["-c", SCRIPT, "planwalk-guard"])
             .arg(socket_dir)

@@ -1,9 +1,9 @@
 //! What all the plugin processes of one command share.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use tokio::runtime::{Builder, Runtime};
+
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -16,17 +16,7 @@ use planwalk_lang::addr;
 use planwalk_lang::config::ProviderPackage;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::schema::ProviderSchema;
-
-/// One thread carries all connections. Callers encode and decode on their own threads, so it has
-/// little to do, and more threads would only add wake-ups.
-pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    let runtime = Builder::new_multi_thread()
-        .worker_threads(1)
-        .thread_name("providers")
-        .enable_all()
-        .build();
-    runtime.expect("the system can start a thread")
-});
+use planwalk_lang::system::{Environment, runtime};
 
 pub(in crate::provider) struct Host {
     options: Options,
@@ -49,6 +39,10 @@ impl Host {
         }
     }
 
+    pub fn environment(&self) -> &Environment {
+        &self.options.environment
+    }
+
     /// Returns at once, while the process starts.
     pub fn launch(&self, address: &addr::Provider, package: &ProviderPackage) -> Arc<Process> {
         let launch = Launch::new(address, &package.executable, &self.options.environment);
@@ -61,7 +55,7 @@ impl Host {
             Output::new(address.clone(), self.sink.clone()),
             signals,
         );
-        self.supervisors.spawn_on(supervisor, RUNTIME.handle());
+        self.supervisors.spawn_on(supervisor, runtime().handle());
         process
     }
 
@@ -69,14 +63,14 @@ impl Host {
     pub fn schema(
         &self,
         package: &ProviderPackage,
-        process: impl FnOnce() -> Arc<Process>,
+        process: &dyn Fn() -> Arc<Process>,
     ) -> Result<ProviderSchema, Diagnostic> {
         let file = self
             .options
             .cache_dir
             .as_ref()
             .zip(package.hash.as_ref())
-            .map(|(folder, hash)| cache::file(folder, hash));
+            .map(|(folder, hash)| cache::file(&self.environment().path(folder), hash));
         if let Some(schema) = file
             .as_deref()
             .and_then(cache::read)

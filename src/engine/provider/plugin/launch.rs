@@ -1,6 +1,5 @@
 //! Starting a plugin program and connecting to it.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -15,6 +14,7 @@ use tonic::transport::{Channel, Endpoint};
 use tracing::Level;
 
 use planwalk_lang::addr;
+use planwalk_lang::system::Environment;
 
 /// Tells a plugin that it was started by an engine and not by a person. It is no secret.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -28,7 +28,9 @@ const WINDOW: u32 = 16 << 20;
 const SMALL_PROGRAM: u64 = 48 << 20;
 
 pub(super) struct Launch {
+    /// As it is shown, which may be relative to the directory of `environment`.
     pub executable: PathBuf,
+    pub environment: Environment,
     /// The user expects calls to go to a provider that is already running, perhaps in a debugger.
     wants_reattach: bool,
     /// The variables that the user has not set.
@@ -36,11 +38,7 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    pub fn new(
-        address: &addr::Provider,
-        executable: &Path,
-        environment: &BTreeMap<String, String>,
-    ) -> Self {
+    pub fn new(address: &addr::Provider, executable: &Path, environment: &Environment) -> Self {
         // Providers log at trace level unless told otherwise, which more than doubles their CPU time.
         let (own, sdk) = if tracing::enabled!(target: "provider", Level::TRACE) {
             ("trace", "trace")
@@ -58,15 +56,17 @@ impl Launch {
             .extend(["TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"].map(|name| (name.into(), sdk)));
         // With a heap of a few megabytes, Go's default spends a sixth of the time collecting. For a
         // large provider the same setting would cost hundreds of megabytes in each process.
-        let is_small = executable
+        let is_small = environment
+            .path(executable)
             .metadata()
             .is_ok_and(|file| file.len() < SMALL_PROGRAM);
-        if is_small && !environment.contains_key("GOMEMLIMIT") {
+        if is_small && environment.raw("GOMEMLIMIT").is_none() {
             defaults.push(("GOGC".into(), "400"));
         }
-        defaults.retain(|(name, _)| !environment.contains_key(name));
+        defaults.retain(|(name, _)| environment.raw(name).is_none());
         Self {
             executable: executable.into(),
+            environment: environment.clone(),
             wants_reattach: environment
                 .get("TF_REATTACH_PROVIDERS")
                 .is_some_and(|list| list.contains(&*address.type_name)),
@@ -80,7 +80,8 @@ impl Launch {
                 "TF_REATTACH_PROVIDERS names it, which planwalk does not support; use dev_overrides",
             ));
         }
-        Command::new(&self.executable)
+        let executable = self.environment.path(&self.executable);
+        Command::from(self.environment.command(executable))
             .envs(self.defaults.iter().cloned())
             .env("TF_PLUGIN_MAGIC_COOKIE", COOKIE)
             .env("PLUGIN_PROTOCOL_VERSIONS", "5,6")
@@ -97,14 +98,14 @@ impl Launch {
 }
 
 /// The connection is not encrypted, so the socket goes where only this user can reach it.
-pub(super) fn socket_dir() -> io::Result<TempDir> {
-    let usual = tempfile::env::temp_dir();
+pub(super) fn socket_dir(environment: &Environment) -> io::Result<TempDir> {
+    let usual = Path::new(environment.get("TMPDIR").unwrap_or("/tmp"));
     let is_usable = usual.is_absolute() && usual.as_os_str().len() <= LONGEST_SOCKET_PARENT;
     let private = std::fs::Permissions::from_mode(0o700);
     tempfile::Builder::new()
         .prefix("planwalk")
         .permissions(private)
-        .tempdir_in(if is_usable { &usual } else { Path::new("/tmp") })
+        .tempdir_in(if is_usable { usual } else { Path::new("/tmp") })
 }
 
 /// Reads a plugin's first line: `1|PROTOCOL|unix|SOCKET|grpc|`.

@@ -3,6 +3,8 @@
 mod cache;
 mod calls;
 mod codec;
+mod exchange;
+mod functions;
 mod guard;
 mod host;
 mod launch;

@@ -1,5 +1,6 @@
 //! One plugin process, from its start to its end, and the task that supervises it.
 
+use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -13,15 +14,16 @@ use tokio::process::{Child, ChildStdout};
 use tokio::sync::SetOnce;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tonic::Status;
 use tonic::transport::Channel;
-use tonic::{Code, Status};
 
 use super::guard::Guard;
-use super::host::RUNTIME;
+
 use super::launch::{self, Launch};
 use super::output::Output;
 use planwalk_lang::addr;
-use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::diag::{Code, Diagnostic};
+use planwalk_lang::system::runtime;
 
 /// How long a process may take over its handshake, or over a call that needs no work.
 const PATIENCE_SECONDS: u32 = 60;
@@ -105,7 +107,7 @@ impl Process {
         let connection = &self.shared.connection;
         connection
             .get()
-            .unwrap_or_else(|| RUNTIME.block_on(connection.wait()))
+            .unwrap_or_else(|| runtime().block_on(connection.wait()))
             .as_ref()
             .map_err(Clone::clone)
     }
@@ -132,7 +134,23 @@ impl Process {
         address: Option<&addr::ResourceInstance>,
         send: impl FnOnce(&Client) -> Reply<T>,
     ) -> Result<T, Diagnostic> {
-        let client = &self.connection()?.client;
+        let reply = send(&self.connection()?.client);
+        let mut response = None;
+        let receive = async {
+            response = Some(reply.await?);
+            Ok(())
+        };
+        self.wait_for_reply(doing, address, pin!(receive))?;
+        response.ok_or_else(|| Diagnostic::internal("A provider call ended without a reply."))
+    }
+
+    /// The part of a call that is the same for every type of reply, and so is compiled only once.
+    fn wait_for_reply(
+        &self,
+        doing: &'static str,
+        address: Option<&addr::ResourceInstance>,
+        receive: Pin<&mut dyn Future<Output = Result<(), Status>>>,
+    ) -> Result<(), Diagnostic> {
         let provider = &*self.address().type_name;
         let resource = address.map(tracing::field::display);
         let _span =
@@ -140,15 +158,15 @@ impl Process {
                 .entered();
         tracing::trace!("asking provider {provider} to {doing}");
         let _in_flight = address.map(|address| self.shared.output.attribute_to(address));
-        RUNTIME
-            .block_on(send(client))
-            .map_err(|status| RUNTIME.block_on(self.shared.explain(doing, status)))
+        runtime()
+            .block_on(receive)
+            .map_err(|status| runtime().block_on(self.shared.explain(doing, status)))
     }
 
     pub(super) fn stop(&self) {
         self.stopped.store(true, Ordering::Relaxed);
         if let Some(Ok(connection)) = self.shared.connection.get() {
-            RUNTIME.spawn(connection.client.stop(Empty {}));
+            runtime().spawn(connection.client.stop(Empty {}));
         }
     }
 }
@@ -156,8 +174,8 @@ impl Process {
 impl Shared {
     /// Runs the process, and says how it ended.
     async fn supervise(&self, launch: &Launch, signals: &Signals) -> std::io::Result<String> {
-        let socket_dir = launch::socket_dir()?;
-        let guard = Guard::start(socket_dir.path())
+        let socket_dir = launch::socket_dir(&launch.environment)?;
+        let guard = Guard::start(&launch.environment, socket_dir.path())
             .inspect_err(|error| {
                 tracing::warn!("a provider may outlive a crash, as /bin/sh cannot be run: {error}")
             })
@@ -177,11 +195,11 @@ impl Shared {
             () = signals.kill.cancelled() => Some("was killed, as the run was abandoned".into()),
             () = signals.end.cancelled() => None,
         };
-        let ended_in_order =
-            match channel.filter(|_| end.is_none() && self.configured.load(Ordering::Relaxed)) {
-                Some(channel) => ask_to_exit(channel, &mut child).await,
-                None => false,
-            };
+        let should_ask = end.is_none() && self.configured.load(Ordering::Relaxed);
+        let ended_in_order = match channel {
+            Some(channel) if should_ask => ask_to_exit(channel, &mut child).await,
+            _ => false,
+        };
         let _ = child.kill().await;
         match guard {
             Some(guard) if ended_in_order => guard.dismiss().await,
@@ -245,7 +263,7 @@ impl Shared {
         let is_connection_lost = std::error::Error::source(&status).is_some()
             || matches!(
                 status.code(),
-                Code::Unavailable | Code::Cancelled | Code::Internal
+                tonic::Code::Unavailable | tonic::Code::Cancelled | tonic::Code::Internal
             );
         if is_connection_lost && let Ok(end) = timeout(EXIT_GRACE, self.end.wait()).await {
             return self.error(
@@ -254,7 +272,8 @@ impl Shared {
             );
         }
         match status.code() {
-            Code::Unimplemented => Diagnostic::error(UNSUPPORTED)
+            tonic::Code::Unimplemented => Diagnostic::error("Provider lacks a feature")
+                .code(Code::Unimplemented)
                 .detail(format!(
                     "Provider {} does not know how to {doing}.",
                     self.output.provider.short()
@@ -277,13 +296,10 @@ impl Shared {
     }
 }
 
-/// The summary of the error for a call that the provider does not have.
-pub(super) const UNSUPPORTED: &str = "Provider lacks a feature";
-
 /// Counts seconds one by one, so that time for which we were ourselves suspended is not held
 /// against the provider.
 async fn patiently<T>(work: impl Future<Output = T>) -> Option<T> {
-    let mut work = std::pin::pin!(work);
+    let mut work = pin!(work);
     for _ in 0..PATIENCE_SECONDS {
         if let Ok(result) = timeout(Duration::from_secs(1), &mut work).await {
             return Some(result);
@@ -308,9 +324,9 @@ async fn relay_stdio(channel: Channel, output: Arc<Output>) -> Result<(), Status
         .await?
         .into_inner();
     while let Some(chunk) = stream.message().await? {
-        String::from_utf8_lossy(&chunk.data)
-            .lines()
-            .for_each(|line| output.accept(line));
+        for line in String::from_utf8_lossy(&chunk.data).lines() {
+            output.accept(line);
+        }
     }
     Ok(())
 }

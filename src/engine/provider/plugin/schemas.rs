@@ -8,8 +8,8 @@ use planwalk_proto::{Protocol, tfplugin5, tfplugin6};
 use prost::Message;
 
 use super::codec;
-use super::process::{Process, UNSUPPORTED};
-use planwalk_lang::diag::Diagnostic;
+use super::process::Process;
+use planwalk_lang::diag::{Code, Diagnostic};
 use planwalk_lang::schema::{
     Attribute, Block, Capabilities, Catalog, Description, FunctionParameter, FunctionSignature,
     IdentitySchema, NestedBlock, Nesting, ProviderSchema, ResourceSchema,
@@ -38,7 +38,7 @@ pub(super) fn fetch(process: &Process) -> Result<RawSchemas, Diagnostic> {
     let mut identities = match process.call("give its identity schemas", None, |client| {
         client.identity_schemas(Empty {})
     }) {
-        Err(error) if error.summary == UNSUPPORTED => Default::default(),
+        Err(error) if error.code == Code::Unimplemented => Default::default(),
         answer => answer?,
     };
     first_error(std::mem::take(&mut identities.diagnostics))?;

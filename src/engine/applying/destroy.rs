@@ -8,7 +8,7 @@ use super::ChangeOutcome;
 use super::walk::Applying;
 use crate::change;
 use crate::declarations::ModuleId;
-use crate::evaluation::{BoundProvider, RepetitionData, place};
+use crate::evaluation::{BoundProvider, RepetitionData, locate_and_redact};
 use crate::objects::{self, ObjectMeta};
 use crate::ordering::StepId;
 use crate::plan::{Action, Change};
@@ -24,7 +24,7 @@ use planwalk_lang::value::{Marks, ValueError};
 impl<'a> Applying<'a> {
     /// The destroy-time provisioners for a change, and the module in which they are written.
     /// Deposed and tainted objects have none.
-    pub fn farewell(&self, change: &Change) -> Option<(ModuleId, Provisioners<'a>)> {
+    pub fn destroy_provisioners(&self, change: &Change) -> Option<(ModuleId, Provisioners<'a>)> {
         let graph = self.run.graph;
         if !matches!(change.action, Action::Delete | Action::DeleteThenCreate)
             || change.address.deposed.is_some()
@@ -57,7 +57,7 @@ impl<'a> Applying<'a> {
         runs.then(|| (graph.module_ids[module], provisioners))
     }
 
-    pub fn drop_object(
+    pub fn destroy_or_forget(
         &self,
         step: StepId,
         index: usize,
@@ -76,17 +76,19 @@ impl<'a> Applying<'a> {
                 Operation::Forget,
                 Some(&change.before),
             );
-            self.ledger.record(&address, &change.provider, None);
+            self.state_writer.record(&address, &change.provider, None);
             call.end(None, true);
             return Some(ChangeOutcome::Done);
         }
         let module = run.graph.module_ids.get(&instance.module().path()).copied();
-        let binding = run.bind(
-            &change.provider,
-            &instance.resource.local,
-            module,
-            diagnostics,
-        )?;
+        let binding = run
+            .bind(
+                &change.provider,
+                &instance.resource.local,
+                module,
+                diagnostics,
+            )
+            .ok()?;
         let binding = run.rebind(&binding, instance).unwrap_or(binding);
         let call = run.begin(
             Some(step),
@@ -94,14 +96,18 @@ impl<'a> Applying<'a> {
             Operation::Delete,
             Some(&change.before),
         );
-        let provisioned = self.farewell(change).is_none_or(|(module, provisioners)| {
-            let scope = run
-                .evaluation
-                .frameless_scope(module)
-                .repeated(RepetitionData::of_key(&instance.key))
-                .with_self(change.before.clone());
-            provisioners.run(run, When::Destroy, step, &address, &scope, diagnostics)
-        });
+        let provisioned = self
+            .destroy_provisioners(change)
+            .is_none_or(|(module, provisioners)| {
+                let scope = run
+                    .evaluation
+                    .scope_without_instance(module)
+                    .repeated(RepetitionData::of_key(&instance.key))
+                    .with_self(change.before.clone());
+                provisioners
+                    .run(run, When::Destroy, step, &address, &scope, diagnostics)
+                    .is_ok()
+            });
         let fate = provisioned
             .then(|| self.destroy(change, &address, &binding, diagnostics))
             .flatten();
@@ -137,18 +143,23 @@ impl<'a> Applying<'a> {
             provider_meta: binding.meta.as_ref(),
         };
         diagnostics.ok(self
-            .ledger
+            .state_writer
             .intend(change, address, state::Operation::Delete))?;
-        let mut answers = Diagnostics::new();
-        let applied = binding.provider.apply(request, &mut answers);
-        let failed = answers.has_errors();
-        diagnostics.extend(place(answers, None, &change.before, address));
-        let Some(applied) = applied else {
+        let mut provider_diagnostics = Diagnostics::new();
+        let applied = binding.provider.apply(request, &mut provider_diagnostics);
+        let failed = provider_diagnostics.has_errors();
+        diagnostics.extend(locate_and_redact(
+            provider_diagnostics,
+            None,
+            &change.before,
+            address,
+        ));
+        let Ok(applied) = applied else {
             return Some(ChangeOutcome::InDoubt);
         };
         let value = applied.object.value.unknown_as_null();
         if value.is_null() {
-            self.ledger
+            self.state_writer
                 .record(address, &change.provider, failed.then(|| stored.clone()));
             return Some(if failed {
                 ChangeOutcome::Failed
@@ -169,7 +180,7 @@ impl<'a> Applying<'a> {
             &binding.schema,
             ObjectMeta::of(stored),
         ));
-        self.ledger.record(
+        self.state_writer.record(
             address,
             &change.provider,
             Some(left.unwrap_or_else(|| stored.clone())),
@@ -177,7 +188,7 @@ impl<'a> Applying<'a> {
         if !failed {
             let problem =
                 ValueError::new("it returned an object where it was asked to destroy one");
-            diagnostics.push(change::provider_fault(
+            diagnostics.push(change::provider_bug(
                 "Provider's result does not fit its plan",
                 &change.provider.provider,
                 address,

@@ -11,12 +11,12 @@ use crate::change;
 use crate::data_source::DataRead;
 use crate::declarations::ResourceNode;
 use crate::evaluation::{
-    BoundProvider, FrameScope, Instances, ModuleInstanceScope, Subject, place,
+    BoundProvider, CheckSubject, ExpressionScope, Instances, ModuleInstanceScope, locate_and_redact,
 };
 use crate::objects::{self, ObjectMeta};
 use crate::ordering::{NodeInstance, StepId};
 use crate::plan::{Action, Change};
-use crate::proposal::{Proposal, Proposer, Verdict};
+use crate::proposal::{Proposal, Proposer, Replace, Verdict};
 use crate::provider::{self, Applied, ApplyRequest, Object};
 use crate::provisioning::Provisioners;
 use planwalk_lang::config::When;
@@ -31,10 +31,10 @@ struct Put<'a> {
     change: &'a Change,
     resource: &'a ResourceNode,
     binding: BoundProvider,
-    frame: &'a ModuleInstanceScope,
+    module_instance: &'a ModuleInstanceScope,
     instances: &'a Instances,
     position: usize,
-    scope: FrameScope<'a>,
+    scope: ExpressionScope<'a>,
     /// Marked.
     config: Value,
     /// The object that an update changes.
@@ -49,19 +49,23 @@ impl Applying<'_> {
         index: usize,
         diagnostics: &mut Diagnostics,
     ) -> Option<ChangeOutcome> {
-        let (run, frame, change) = (&self.run, self.frame(site), &*self.plan.changes[index]);
+        let (run, module_instance, change) = (
+            &self.run,
+            self.module_instance(site),
+            &*self.plan.changes[index],
+        );
         let (resource, instances, address) = (
             run.graph.resource(site.node)?,
-            frame.instances(site.node)?,
+            module_instance.instances(site.node)?,
             &change.address.instance,
         );
         let position = instances.expansion.position(&address.key)?;
         let scope = run
             .evaluation
-            .scope(frame)
+            .scope(module_instance)
             .repeated(instances.expansion.repeat(position));
         let (subject, block) = (
-            Subject::instance(site.node, frame, address.key.clone()),
+            CheckSubject::instance(site.node, module_instance, address.key.clone()),
             &resource.config,
         );
         run.check(
@@ -74,12 +78,15 @@ impl Applying<'_> {
             .bind(
                 &change.provider,
                 &block.addr,
-                Some(frame.module),
+                Some(module_instance.module),
                 diagnostics,
             )
+            .ok()
             .filter(|_| !diagnostics.has_errors())?;
         let binding = run.rebind(&binding, address).unwrap_or(binding);
-        let config = run.arguments(block, address, &binding, &scope, diagnostics)?;
+        let config = run
+            .arguments(block, address, &binding, &scope, diagnostics)
+            .ok()?;
         if let Some(path) = config.unknown_paths().first() {
             let detail = format!(
                 "{path} of {address} is still unknown, because it depends on something that the plan leaves out."
@@ -103,7 +110,7 @@ impl Applying<'_> {
             change,
             resource,
             binding,
-            frame,
+            module_instance,
             instances,
             position,
             scope,
@@ -139,10 +146,17 @@ impl Put<'_> {
             address: &self.change.address,
             config: &self.config,
         };
-        let value = read.read(&self.applying.run, Some(self.step), self.frame, diagnostics)?;
+        let value = read
+            .read(
+                &self.applying.run,
+                Some(self.step),
+                self.module_instance,
+                diagnostics,
+            )
+            .ok()?;
         self.store(
             &Object::plain(value.unknown_as_null()),
-            ObjectMeta::new(&Arc::default(), false),
+            ObjectMeta::default(),
             diagnostics,
         )?;
         Some(value)
@@ -160,9 +174,11 @@ impl Put<'_> {
             &self.binding.schema,
             kept,
         ))?;
-        self.applying
-            .ledger
-            .record(&self.change.address, &self.change.provider, Some(object));
+        self.applying.state_writer.record(
+            &self.change.address,
+            &self.change.provider,
+            Some(object),
+        );
         Some(())
     }
 
@@ -177,10 +193,15 @@ impl Put<'_> {
         }
     }
 
-    fn blame(&self, summary: &str, problems: &[ValueError], diagnostics: &mut Diagnostics) {
+    fn report_provider_bug(
+        &self,
+        summary: &str,
+        problems: &[ValueError],
+        diagnostics: &mut Diagnostics,
+    ) {
         if !problems.is_empty() {
             diagnostics.push(
-                change::provider_fault(
+                change::provider_bug(
                     summary,
                     &self.change.provider.provider,
                     &self.change.address,
@@ -203,7 +224,7 @@ impl Put<'_> {
         let proposal = self
             .final_plan(&prior, diagnostics)
             .ok_or(ChangeOutcome::Failed)?;
-        if matches!(proposal.verdict, Verdict::Keep | Verdict::Remark) {
+        if matches!(proposal.verdict, Verdict::Keep | Verdict::SensitivityOnly) {
             let object = Object {
                 value: proposal.object.value,
                 ..prior
@@ -221,13 +242,13 @@ impl Put<'_> {
                 .end(Some(&object.value), true);
             return Ok(object.value);
         }
-        let (ledger, address) = (&self.applying.ledger, &self.change.address);
+        let (state_writer, address) = (&self.applying.state_writer, &self.change.address);
         let (shown, journalled) = match self.stored {
             Some(_) => (Operation::Update, state::Operation::Update),
             None => (Operation::Create, state::Operation::Create),
         };
         diagnostics
-            .ok(ledger.intend(self.change, address, journalled))
+            .ok(state_writer.intend(self.change, address, journalled))
             .ok_or(ChangeOutcome::Failed)?;
         let call = self
             .applying
@@ -249,7 +270,9 @@ impl Put<'_> {
             address: &self.change.address.instance,
             config: &self.config,
         };
-        let proposal = proposer.propose(prior, false, diagnostics)?;
+        let proposal = proposer
+            .propose(prior, Replace::IfRequired, diagnostics)
+            .ok()?;
         let mut problems = change::assert_compatible(
             self.binding.block(),
             &self.change.after.unmark_deep().0,
@@ -260,7 +283,7 @@ impl Put<'_> {
                 "it now calls for a replacement where an update was reviewed",
             )];
         }
-        self.blame(
+        self.report_provider_bug(
             "Final plan does not fit the reviewed one",
             &problems,
             diagnostics,
@@ -285,15 +308,18 @@ impl Put<'_> {
             config: &self.config.unmark_deep().0,
             provider_meta: self.binding.meta.as_ref(),
         };
-        let mut answers = Diagnostics::new();
-        let applied = self.binding.provider.apply(request, &mut answers);
-        diagnostics.extend(place(
-            answers,
+        let mut provider_diagnostics = Diagnostics::new();
+        let applied = self
+            .binding
+            .provider
+            .apply(request, &mut provider_diagnostics);
+        diagnostics.extend(locate_and_redact(
+            provider_diagnostics,
             Some((&block.body, block.span)),
             &self.config,
             address,
         ));
-        applied
+        applied.ok()
     }
 
     fn save(
@@ -303,8 +329,8 @@ impl Put<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, ChangeOutcome> {
         const INVALID: &str = "Provider's result does not fit its plan";
-        let (ledger, address, schema) = (
-            &self.applying.ledger,
+        let (state_writer, address, schema) = (
+            &self.applying.state_writer,
             &self.change.address,
             self.binding.block(),
         );
@@ -318,9 +344,9 @@ impl Put<'_> {
                 .prior_state
                 .current(&address.instance)
                 .filter(|_| self.change.action != Action::DeleteThenCreate);
-            ledger.record(address, &self.change.provider, standing.cloned());
+            state_writer.record(address, &self.change.provider, standing.cloned());
             if !diagnostics.has_errors() {
-                self.blame(
+                self.report_provider_bug(
                     INVALID,
                     &[ValueError::new("it returned no object and no error")],
                     diagnostics,
@@ -337,7 +363,7 @@ impl Put<'_> {
             if problems.is_empty() && !applied.legacy_type_system {
                 problems = change::assert_compatible(schema, &planned.unmark_deep().0, returned);
             }
-            self.blame(INVALID, &problems, diagnostics);
+            self.report_provider_bug(INVALID, &problems, diagnostics);
         }
         let sensitive = [planned, &self.config].map(|source| source.paths_with(Marks::SENSITIVE));
         let sensitive = if self.stored.is_some() {
@@ -370,8 +396,8 @@ impl Put<'_> {
         object: Object,
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, ChangeOutcome> {
-        let (ledger, address, block) = (
-            &self.applying.ledger,
+        let (state_writer, address, block) = (
+            &self.applying.state_writer,
             &self.change.address,
             &self.resource.config,
         );
@@ -395,23 +421,26 @@ impl Put<'_> {
             .ok_or(ChangeOutcome::InDoubt)?;
         // The old object is set aside only now, so it is still current if the create gave nothing.
         if self.change.action == Action::CreateThenDelete {
-            self.applying.deposed[self.index].get_or_init(|| ledger.depose(&address.instance));
+            self.applying.deposed[self.index]
+                .get_or_init(|| state_writer.depose(&address.instance));
         }
-        ledger.record(address, &self.change.provider, Some(stored));
+        state_writer.record(address, &self.change.provider, Some(stored));
         if status == Status::Tainted {
             // A provisioner may name its own resource.
             self.instances.set(self.position, object.value.clone());
             let scope = self.scope.with_self(object.value.clone());
             if failed
-                || diagnostics.ok(ledger.sync()).is_none()
-                || !provisioners.run(
-                    &self.applying.run,
-                    When::Create,
-                    self.step,
-                    address,
-                    &scope,
-                    diagnostics,
-                )
+                || diagnostics.ok(state_writer.sync()).is_none()
+                || provisioners
+                    .run(
+                        &self.applying.run,
+                        When::Create,
+                        self.step,
+                        address,
+                        &scope,
+                        diagnostics,
+                    )
+                    .is_err()
             {
                 return Err(ChangeOutcome::Tainted);
             }

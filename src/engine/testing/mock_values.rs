@@ -72,7 +72,7 @@ fn fill_each(
     given: Option<&Value>,
     seed: &str,
 ) -> Result<Value, ValueError> {
-    let (mut position, mut fault) = (0, None);
+    let (mut position, mut failure) = (0, None);
     let filled = collection.map_children(|element| {
         let given = given.and_then(|given| {
             given
@@ -81,11 +81,11 @@ fn fill_each(
         });
         position += 1;
         fill(schema, element, None, given, &format!("{seed}[{position}]")).unwrap_or_else(|error| {
-            fault = Some(error);
+            failure = Some(error);
             element.clone()
         })
     });
-    fault.map_or(Ok(filled), Err)
+    failure.map_or(Ok(filled), Err)
 }
 
 /// A value of type `ty` that has whatever `given` has.

@@ -12,12 +12,12 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::{CheckResult, Object, Operation, Recorder, State};
 use planwalk_lang::value::Value;
 
-pub(super) struct Ledger<'a> {
+pub(super) struct StateWriter<'a> {
     state: Mutex<State>,
     recorder: &'a dyn Recorder,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> StateWriter<'a> {
     pub fn begin(plan: &Plan, recorder: &'a dyn Recorder) -> Result<Self, Diagnostic> {
         let mut state = State::clone(&plan.prior_state);
         state.outputs.retain(|name, _| {

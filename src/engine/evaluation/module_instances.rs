@@ -10,6 +10,7 @@ use crate::Overrides;
 use crate::declarations::{Declarations, ModuleId, ROOT};
 use crate::graph::NodeId;
 use planwalk_lang::addr::{InstanceKey, ModuleInstance};
+use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::eval::Memo;
 use planwalk_lang::value::{Type, Value};
 
@@ -54,8 +55,8 @@ pub(crate) struct Instances {
 
 impl ModuleInstanceScopes {
     pub fn new(graph: &Declarations) -> Self {
-        let frames = Self(graph.modules.iter().map(|_| OnceLock::new()).collect());
-        frames.set(
+        let module_instances = Self(graph.modules.iter().map(|_| OnceLock::new()).collect());
+        module_instances.set(
             ROOT,
             vec![ModuleInstanceScope::new(
                 graph,
@@ -65,7 +66,7 @@ impl ModuleInstanceScopes {
                 0,
             )],
         );
-        frames
+        module_instances
     }
 
     /// The frames of a plan's module instances; `None` if one has no place in the configuration.
@@ -89,16 +90,15 @@ impl ModuleInstanceScopes {
             });
             ordinals.insert(address.clone(), (module, ordinal));
         }
-        let frames = Self::new(graph);
-        all.into_iter()
-            .enumerate()
-            .skip(1)
-            .for_each(|(module, made)| frames.set(module, made));
-        Some(frames)
+        let module_instances = Self::new(graph);
+        for (module, instances) in all.into_iter().enumerate().skip(1) {
+            module_instances.set(module, instances);
+        }
+        Some(module_instances)
     }
 
-    pub fn set(&self, module: ModuleId, frames: Vec<ModuleInstanceScope>) {
-        let _ = self.0[module].set(frames);
+    pub fn set(&self, module: ModuleId, module_instances: Vec<ModuleInstanceScope>) {
+        let _ = self.0[module].set(module_instances);
     }
 
     /// Empty until the module's call is expanded.
@@ -117,10 +117,10 @@ impl ModuleInstanceScopes {
     pub fn parent(
         &self,
         graph: &Declarations,
-        frame: &ModuleInstanceScope,
+        module_instance: &ModuleInstanceScope,
     ) -> Option<&ModuleInstanceScope> {
-        self.of(graph.modules[frame.module].call.as_ref()?.parent)
-            .get(frame.parent)
+        self.of(graph.modules[module_instance.module].call.as_ref()?.parent)
+            .get(module_instance.parent)
     }
 
     /// The instances of `callee` that `caller` makes, in key order.
@@ -130,8 +130,8 @@ impl ModuleInstanceScopes {
         callee: ModuleId,
     ) -> &[ModuleInstanceScope] {
         let all = self.of(callee);
-        &all[all.partition_point(|frame| frame.parent < caller.ordinal)
-            ..all.partition_point(|frame| frame.parent <= caller.ordinal)]
+        &all[all.partition_point(|module_instance| module_instance.parent < caller.ordinal)
+            ..all.partition_point(|module_instance| module_instance.parent <= caller.ordinal)]
     }
 
     pub fn child(
@@ -142,25 +142,27 @@ impl ModuleInstanceScopes {
     ) -> Option<&ModuleInstanceScope> {
         let children = self.children(caller, callee);
         children
-            .binary_search_by(|frame| frame.key().cmp(key))
+            .binary_search_by(|module_instance| module_instance.key().cmp(key))
             .ok()
             .map(|index| &children[index])
     }
 
-    /// The frames of `module` that an edge into `frame` comes from: the one that is or encloses
-    /// `frame`, or else those that `frame` calls. No edge joins modules related in any other way.
+    /// The frames of `module` that an edge into `module_instance` comes from: the one that is or encloses
+    /// `module_instance`, or else those that `module_instance` calls. No edge joins modules related in any other way.
     pub fn related<'a>(
         &'a self,
         graph: &Declarations,
-        frame: &'a ModuleInstanceScope,
+        module_instance: &'a ModuleInstanceScope,
         module: ModuleId,
     ) -> &'a [ModuleInstanceScope] {
-        if module > frame.module {
-            return self.children(frame, module);
+        if module > module_instance.module {
+            return self.children(module_instance, module);
         }
-        let mut outwards = std::iter::successors(Some(frame), |frame| self.parent(graph, frame));
+        let mut outwards = std::iter::successors(Some(module_instance), |module_instance| {
+            self.parent(graph, module_instance)
+        });
         outwards
-            .find(|frame| frame.module == module)
+            .find(|module_instance| module_instance.module == module)
             .map_or(&[], std::slice::from_ref)
     }
 
@@ -170,12 +172,15 @@ impl ModuleInstanceScopes {
         graph: &Declarations,
         address: &ModuleInstance,
     ) -> Result<&ModuleInstanceScope, &ModuleInstanceScope> {
-        address.steps().iter().try_fold(self.root(), |frame, step| {
-            let callee = graph.callee(frame.module, &step.name);
-            callee
-                .and_then(|(callee, _)| self.child(frame, callee, &step.key))
-                .ok_or(frame)
-        })
+        address
+            .steps()
+            .iter()
+            .try_fold(self.root(), |module_instance, step| {
+                let callee = graph.callee(module_instance.module, &step.name);
+                callee
+                    .and_then(|(callee, _)| self.child(module_instance, callee, &step.key))
+                    .ok_or(module_instance)
+            })
     }
 }
 
@@ -234,7 +239,12 @@ impl ModuleInstanceScope {
     }
 
     /// Makes room for a resource's instances, whose values follow one by one.
-    pub fn expand(&self, node: NodeId, expansion: Expansion, ty: &Type) -> Option<&Instances> {
+    pub fn expand(
+        &self,
+        node: NodeId,
+        expansion: Expansion,
+        ty: &Type,
+    ) -> Result<&Instances, Diagnostic> {
         let values = (0..expansion.len()).map(|_| OnceLock::new()).collect();
         let instances = Instances {
             expansion,
@@ -242,11 +252,16 @@ impl ModuleInstanceScope {
             values,
             whole: OnceLock::new(),
         };
-        let _ = self
-            .slot(node)?
-            .content
-            .set(Content::Instances(Box::new(instances)));
+        if let Some(slot) = self.slot(node) {
+            let _ = slot.content.set(Content::Instances(Box::new(instances)));
+        }
+        self.expect_instances(node)
+    }
+
+    /// For a resource that must have been expanded already.
+    pub fn expect_instances(&self, node: NodeId) -> Result<&Instances, Diagnostic> {
         self.instances(node)
+            .ok_or_else(|| Diagnostic::internal("The instances of a resource are missing."))
     }
 
     pub fn skip(&self, node: NodeId) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::made_up;
+use super::mock_values;
 use super::overrides::{Targeted, Values};
 use crate::change::null_write_only;
 use crate::provider::{
@@ -14,7 +14,7 @@ use crate::provider::{
     Subject,
 };
 use planwalk_lang::addr::{self, Mode, Name};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::schema::ResourceSchema;
 use planwalk_lang::value::{Value, json};
 
@@ -34,12 +34,12 @@ impl MockProvider {
         mode: Mode,
         subject: Subject<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Arc<ResourceSchema>> {
-        let schemas = diagnostics.ok(self.providers.schema(&self.real))?;
-        let found = diagnostics
-            .ok(schemas.resource(mode, subject.type_name))?
+    ) -> Result<Arc<ResourceSchema>, Reported> {
+        let schemas = diagnostics.record(self.providers.schema(&self.real))?;
+        let schema = diagnostics
+            .record(schemas.resource(mode, subject.type_name))?
             .cloned();
-        diagnostics.ok(found.ok_or_else(|| {
+        diagnostics.record(schema.ok_or_else(|| {
             Diagnostic::error(format!(
                 "{} has no {} {:?}",
                 self.real,
@@ -65,12 +65,12 @@ impl MockProvider {
         object: &Value,
         config: Option<&Value>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Value> {
+    ) -> Result<Value, Reported> {
         let schema = self.schema(mode, subject, diagnostics)?;
         let values = self.values(mode, subject);
         let seed = subject.address.map(ToString::to_string).unwrap_or_default();
-        diagnostics.ok(
-            made_up::fill(&schema.block, object, config, Some(&values.object), &seed).map_err(
+        diagnostics.record(
+            mock_values::fill(&schema.block, object, config, Some(&values.object), &seed).map_err(
                 |error| {
                     Diagnostic::error("A mocked value does not fit its attribute")
                         .detail(format!("{error}."))
@@ -80,53 +80,62 @@ impl MockProvider {
         )
     }
 
-    fn unconfigured(
-        &self,
-        diagnostics: &mut Diagnostics,
-        call: impl FnOnce(&dyn Provider, &mut Diagnostics),
-    ) {
-        if let Some(real) = diagnostics.ok(self.providers.unconfigured(&self.real)) {
-            call(&*real, diagnostics);
-        }
+    fn real_provider(&self, diagnostics: &mut Diagnostics) -> Result<Arc<dyn Provider>, Reported> {
+        diagnostics.record(self.providers.unconfigured(&self.real))
     }
 }
 
-fn cannot<T>(what: &str, diagnostics: &mut Diagnostics) -> Option<T> {
-    diagnostics.push(Diagnostic::error(format!(
+fn cannot<T>(what: &str, diagnostics: &mut Diagnostics) -> Result<T, Reported> {
+    Err(diagnostics.report(Diagnostic::error(format!(
         "A mocked provider cannot {what}"
-    )));
-    None
+    ))))
 }
 
 impl Provider for MockProvider {
-    fn validate_provider(&self, _: &Value, _: &mut Diagnostics) {}
-
-    fn validate_resource(&self, subject: Subject, config: &Value, diagnostics: &mut Diagnostics) {
-        self.unconfigured(diagnostics, |real, diagnostics| {
-            real.validate_resource(subject, config, diagnostics)
-        });
+    fn validate_provider(&self, _: &Value, _: &mut Diagnostics) -> Result<(), Reported> {
+        Ok(())
     }
 
-    fn validate_data(&self, subject: Subject, config: &Value, diagnostics: &mut Diagnostics) {
-        self.unconfigured(diagnostics, |real, diagnostics| {
-            real.validate_data(subject, config, diagnostics)
-        });
+    fn validate_resource(
+        &self,
+        subject: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        self.real_provider(diagnostics)?
+            .validate_resource(subject, config, diagnostics)
     }
 
-    fn validate_ephemeral(&self, subject: Subject, config: &Value, diagnostics: &mut Diagnostics) {
-        self.unconfigured(diagnostics, |real, diagnostics| {
-            real.validate_ephemeral(subject, config, diagnostics)
-        });
+    fn validate_data(
+        &self,
+        subject: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        self.real_provider(diagnostics)?
+            .validate_data(subject, config, diagnostics)
     }
 
-    fn configure(&self, _: &Value, _: &mut Diagnostics) {}
+    fn validate_ephemeral(
+        &self,
+        subject: Subject,
+        config: &Value,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        self.real_provider(diagnostics)?
+            .validate_ephemeral(subject, config, diagnostics)
+    }
+
+    fn configure(&self, _: &Value, _: &mut Diagnostics) -> Result<(), Reported> {
+        Ok(())
+    }
 
     fn upgrade_state(
         &self,
         subject: Subject,
         stored: Stored,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Value> {
+    ) -> Result<Value, Reported> {
         let schema = self.schema(Mode::Managed, subject, diagnostics)?;
         decode(stored, &schema.block, diagnostics)
     }
@@ -136,22 +145,26 @@ impl Provider for MockProvider {
         subject: Subject,
         stored: Stored,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Value> {
+    ) -> Result<Value, Reported> {
         match &self.schema(Mode::Managed, subject, diagnostics)?.identity {
             Some(identity) => decode(stored, &identity.block, diagnostics),
             None => cannot("read an identity for a type that has none", diagnostics),
         }
     }
 
-    fn read(&self, request: ReadRequest, _: &mut Diagnostics) -> Option<Object> {
-        Some(request.current.clone())
+    fn read(&self, request: ReadRequest, _: &mut Diagnostics) -> Result<Object, Reported> {
+        Ok(request.current.clone())
     }
 
-    fn plan(&self, request: PlanRequest, diagnostics: &mut Diagnostics) -> Option<Planned> {
+    fn plan(
+        &self,
+        request: PlanRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Planned, Reported> {
         let schema = self.schema(Mode::Managed, request.subject, diagnostics)?;
         let mut value = request.proposed.clone();
         if request.prior.value.is_null() {
-            value = made_up::unknowns(&schema.block, request.config);
+            value = mock_values::unknowns(&schema.block, request.config);
             if self.values(Mode::Managed, request.subject).during_plan {
                 value = self.fill(
                     Mode::Managed,
@@ -162,7 +175,7 @@ impl Provider for MockProvider {
                 )?;
             }
         }
-        Some(Planned {
+        Ok(Planned {
             object: Object {
                 value: null_write_only(&schema.block, &value),
                 ..request.prior.clone()
@@ -172,7 +185,11 @@ impl Provider for MockProvider {
         })
     }
 
-    fn apply(&self, request: ApplyRequest, diagnostics: &mut Diagnostics) -> Option<Applied> {
+    fn apply(
+        &self,
+        request: ApplyRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Applied, Reported> {
         let value = self.fill(
             Mode::Managed,
             request.subject,
@@ -180,9 +197,9 @@ impl Provider for MockProvider {
             None,
             diagnostics,
         );
-        Some(Applied {
+        Ok(Applied {
             object: Object {
-                value: value.unwrap_or_else(|| request.prior.clone()),
+                value: value.unwrap_or_else(|_| request.prior.clone()),
                 ..request.planned.clone()
             },
             legacy_type_system: false,
@@ -194,25 +211,33 @@ impl Provider for MockProvider {
         subject: Subject,
         _: ImportTarget,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Vec<Imported>> {
+    ) -> Result<Vec<Imported>, Reported> {
         let schema = self.schema(Mode::Managed, subject, diagnostics)?;
-        let blank = made_up::unknowns(&schema.block, &schema.block.empty_value());
-        Some(vec![Imported {
+        let blank = mock_values::unknowns(&schema.block, &schema.block.empty_value());
+        Ok(vec![Imported {
             type_name: subject.type_name.to_owned(),
             object: Object::plain(self.fill(Mode::Managed, subject, &blank, None, diagnostics)?),
         }])
     }
 
-    fn move_state(&self, _: MoveRequest, diagnostics: &mut Diagnostics) -> Option<Object> {
+    fn move_state(
+        &self,
+        _: MoveRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
         cannot("move an object to another type", diagnostics)
     }
 
-    fn read_data(&self, request: ReadDataRequest, diagnostics: &mut Diagnostics) -> Option<Value> {
+    fn read_data(
+        &self,
+        request: ReadDataRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Value, Reported> {
         let schema = self.schema(Mode::Data, request.subject, diagnostics)?;
         self.fill(
             Mode::Data,
             request.subject,
-            &made_up::unknowns(&schema.block, request.config),
+            &mock_values::unknowns(&schema.block, request.config),
             None,
             diagnostics,
         )
@@ -223,13 +248,13 @@ impl Provider for MockProvider {
         subject: Subject,
         config: &Value,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Opened> {
+    ) -> Result<Opened, Reported> {
         let schema = self.schema(Mode::Ephemeral, subject, diagnostics)?;
-        Some(Opened {
+        Ok(Opened {
             value: self.fill(
                 Mode::Ephemeral,
                 subject,
-                &made_up::unknowns(&schema.block, config),
+                &mock_values::unknowns(&schema.block, config),
                 None,
                 diagnostics,
             )?,
@@ -237,11 +262,18 @@ impl Provider for MockProvider {
         })
     }
 
-    fn renew_ephemeral(&self, _: Subject, _: &Bytes, _: &mut Diagnostics) -> Option<Lease> {
-        Some(Lease::default())
+    fn renew_ephemeral(
+        &self,
+        _: Subject,
+        _: &Bytes,
+        _: &mut Diagnostics,
+    ) -> Result<Lease, Reported> {
+        Ok(Lease::default())
     }
 
-    fn close_ephemeral(&self, _: Subject, _: &Bytes, _: &mut Diagnostics) {}
+    fn close_ephemeral(&self, _: Subject, _: &Bytes, _: &mut Diagnostics) -> Result<(), Reported> {
+        Ok(())
+    }
 
     fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {
         self.providers
@@ -257,9 +289,9 @@ fn decode(
     stored: Stored<'_>,
     schema: &planwalk_lang::schema::Block,
     diagnostics: &mut Diagnostics,
-) -> Option<Value> {
+) -> Result<Value, Reported> {
     let value = json::decode(&String::from_utf8_lossy(stored.json), schema.implied_type());
-    diagnostics.ok(value.map_err(|error| {
+    diagnostics.record(value.map_err(|error| {
         Diagnostic::error("Cannot read a mocked object").detail(error.to_string())
     }))
 }

@@ -1,0 +1,240 @@
+//! What the workers of one walk share.
+
+use std::fmt::Display;
+use std::sync::{LazyLock, OnceLock};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::conditions::Checks;
+use super::leases::Leases;
+use super::{Evaluation, ModuleInstanceScope, ProviderPool};
+use crate::declarations::{Declarations, Kind};
+use crate::graph::{self, Dag, Lane, Limits, NodeId, WalkProblem, WalkResult, Work};
+use crate::{Context, EventKind, Id, Operation};
+use planwalk_lang::addr;
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::value::Value;
+
+pub(crate) struct WalkContext<'a> {
+    pub context: &'a Context,
+    pub evaluation: &'a Evaluation,
+    pub graph: &'a Declarations,
+    pub pool: &'a ProviderPool<'a>,
+    pub checks: Checks,
+    /// In a refresh, a failed condition is a warning and stops nothing.
+    pub conditions_only_warn: bool,
+    pub(super) leases: Leases,
+    reported: Mutex<FxHashSet<Diagnostic>>,
+    /// Set once `reported` holds an error.
+    failure: OnceLock<Reported>,
+}
+
+/// An operation on an object, whose start the observers have been told of.
+pub(crate) struct StartedOperation<'a> {
+    context: &'a Context,
+    step: Option<usize>,
+    object: &'a addr::Object,
+    operation: Operation,
+    started: Instant,
+}
+
+impl<'a> WalkContext<'a> {
+    pub fn new(
+        context: &'a Context,
+        evaluation: &'a Evaluation,
+        pool: &'a ProviderPool<'a>,
+    ) -> Self {
+        Self {
+            context,
+            evaluation,
+            graph: &evaluation.graph,
+            pool,
+            checks: Checks::default(),
+            conditions_only_warn: false,
+            leases: Leases::default(),
+            reported: Mutex::default(),
+            failure: OnceLock::new(),
+        }
+    }
+
+    /// Walks a graph, and keeps ephemeral resources open until its end. The result is an error
+    /// unless every node is done and every ephemeral resource was renewed and closed.
+    pub fn run_graph<N: Sync, R: Sync, Batch: Send + Sync>(
+        &self,
+        dag: &Dag<N, R>,
+        work: &dyn Work<Batch = Batch>,
+        priorities: &[u64],
+    ) -> WalkResult {
+        static PROCESSORS: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let limits = Limits {
+            compute: self.context.parallelism.min(*PROCESSORS),
+            blocking: self.context.parallelism,
+        };
+        self.with_leases(&|| graph::walk(dag, work, priorities, limits))
+    }
+
+    /// Records diagnostics, and sends the new ones to the observers at once.
+    pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
+        self.report_all(diagnostics.into());
+    }
+
+    pub fn report_error(&self, error: Diagnostic) -> Reported {
+        let mut diagnostics = Diagnostics::new();
+        let reported = diagnostics.report(error);
+        self.report_all(diagnostics);
+        reported
+    }
+
+    fn report_all(&self, diagnostics: Diagnostics) {
+        if let Err(failure) = diagnostics.check() {
+            self.failure.get_or_init(|| failure);
+        }
+        for diagnostic in diagnostics {
+            if self.reported.lock().insert(diagnostic.clone()) {
+                self.context
+                    .hooks
+                    .emit(|| EventKind::Diagnostic(Box::new(diagnostic)));
+            }
+        }
+    }
+
+    /// Runs one piece of work and reports its diagnostics. It fails if any of them is an error.
+    pub fn attempt<T>(
+        &self,
+        work: impl FnOnce(&mut Diagnostics) -> Result<T, Reported>,
+    ) -> Result<T, Reported> {
+        let mut diagnostics = Diagnostics::new();
+        let result = diagnostics.attempt(work);
+        self.report_all(diagnostics);
+        result
+    }
+
+    /// Fails if any error has been reported.
+    pub fn check_no_errors(&self) -> Result<(), Reported> {
+        match self.failure.get() {
+            Some(failure) => Err(*failure),
+            None => Ok(()),
+        }
+    }
+
+    /// [`Work::report`], for a walk of the declaration graph.
+    pub fn report_problem(&self, problem: WalkProblem<'_>) -> Reported {
+        self.report_error(match problem {
+            WalkProblem::Panic { node, message } => {
+                panic_error(&self.graph.address(node), message).at(self.graph.span(node))
+            }
+            WalkProblem::Stopped => self.interruption(),
+            WalkProblem::Unfinished { reason } => {
+                Diagnostic::internal(format!("The run ended before its work was done: {reason}."))
+            }
+        })
+    }
+
+    /// The error for work that a stop has cut short.
+    pub fn interruption(&self) -> Diagnostic {
+        let error = match self.evaluation.phase() {
+            Phase::Validate => {
+                Diagnostic::error("Validation was interrupted").detail("Nothing was changed.")
+            }
+            Phase::Plan | Phase::Console => {
+                Diagnostic::error("Planning was interrupted").detail("Nothing was changed.")
+            }
+            Phase::Apply => Diagnostic::error("The apply was stopped")
+                .detail("What was finished is in the state. Plan again to see what is left."),
+        };
+        error.code(Code::Interrupted)
+    }
+
+    pub fn diagnostics(&self) -> Diagnostics {
+        let reported: Diagnostics = self.reported.lock().iter().cloned().collect();
+        reported.sorted()
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.context.control.is_stopping()
+    }
+
+    /// Whether work on a node waits for a plugin or only computes.
+    pub fn lane(&self, node: NodeId) -> Lane {
+        let is_in_process = match &self.graph.dag[node].kind {
+            Kind::Provider(address, _) => address.provider.is_builtin(),
+            Kind::Resource(resource) => {
+                crate::objects::is_in_process(&resource.provider, &resource.address.local)
+            }
+            _ => true,
+        };
+        if is_in_process {
+            Lane::Compute
+        } else {
+            Lane::Blocking
+        }
+    }
+
+    /// The instances of the module that declares `node`.
+    pub fn module_instances(&self, node: NodeId) -> &'a [ModuleInstanceScope] {
+        self.evaluation
+            .module_instances
+            .of(self.graph.dag[node].module)
+    }
+
+    /// Tells the observers that an operation starts. `known` is the object so far, with its marks.
+    pub fn begin<'c>(
+        &'c self,
+        step: Option<usize>,
+        object: &'c addr::Object,
+        operation: Operation,
+        known: Option<&Value>,
+    ) -> StartedOperation<'c> {
+        self.context.hooks.emit(|| EventKind::Started {
+            step,
+            object: object.clone(),
+            operation,
+            id: known.and_then(id),
+        });
+        StartedOperation {
+            context: self.context,
+            step,
+            object,
+            operation,
+            started: Instant::now(),
+        }
+    }
+}
+
+impl StartedOperation<'_> {
+    /// `result` must carry its marks, or a sensitive id would be shown.
+    pub fn end(self, result: Option<&Value>, succeeded: bool) {
+        self.context.hooks.emit(|| EventKind::Ended {
+            step: self.step,
+            object: self.object.clone(),
+            operation: self.operation,
+            id: result.and_then(id),
+            elapsed: self.started.elapsed(),
+            succeeded,
+        });
+    }
+}
+
+/// The error for a panic that was caught during the work on `subject`.
+pub(crate) fn panic_error(subject: &dyn Display, message: &str) -> Diagnostic {
+    Diagnostic::internal(format!(
+        "The work on {subject} ended in a panic: {message}. What depends on it was not started."
+    ))
+}
+
+fn id(object: &Value) -> Option<Id> {
+    if object.is_marked() {
+        return None;
+    }
+    ["id", "name"].into_iter().find_map(|key| {
+        let value = object.get(key).filter(|value| !value.is_marked())?;
+        Some(Id {
+            key,
+            value: value.as_name()?.clone(),
+        })
+    })
+}
