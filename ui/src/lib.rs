@@ -17,5 +17,7 @@ pub mod review;
 #[doc(hidden)]
 pub mod text;
 
+mod effect;
+mod graph;
 mod parallel;
 mod role;

@@ -6,18 +6,18 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::labels::{Label, Panel, say};
-use super::listing::Listing;
-use super::listing::rows::{Key, Row, Tree};
-use super::review::stored_lines;
+use super::labels::{Label, say};
+use super::panels::{Arrangement, Panel};
+use super::tree::Nodes;
+use super::tree_with_detail::{Handled, Row, TreeWithDetail};
 use super::{
     Action, Decision, Effect, Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme,
-    layout,
+    themed,
 };
+use crate::address::{Address, declaration, split_key};
 use crate::document::{Module, Output, Resource, State};
-use crate::progress::{Address, tree_parents};
+use crate::graph::tree_parents;
 use crate::render;
-use crate::review::address::{declaration, split_key};
 use crate::text::{escape, plural};
 
 enum Kind<'a> {
@@ -30,7 +30,7 @@ enum Kind<'a> {
 struct Node<'a> {
     kind: Kind<'a>,
     address: Address,
-    /// Its objects, if it is a group.
+    /// How many objects or outputs it stands for.
     count: usize,
     starts_open: bool,
 }
@@ -117,32 +117,55 @@ impl<'a> Outline<'a> {
             .enumerate()
         {
             self.parents[nodes[block]] = parent.map(|parent| nodes[parent]);
-            parent
-                .into_iter()
-                .for_each(|parent| self.nodes[nodes[parent]].starts_open = true);
+            if let Some(parent) = parent {
+                self.nodes[nodes[parent]].starts_open = true;
+            }
         }
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Module,
+    Dependency,
+}
+
 pub struct StateBrowser<'a> {
     state: &'a State,
-    by_dependency: bool,
+    order: Order,
+    /// A row's key is an index into these.
     nodes: Vec<Node<'a>>,
-    tree: Tree,
-    listing: Listing,
+    view: TreeWithDetail<usize>,
+}
+
+impl Node<'_> {
+    /// The filter looks only at objects.
+    fn search_text(&self) -> Option<&str> {
+        match self.kind {
+            Kind::Object(_) => Some(self.address.as_str()),
+            _ => None,
+        }
+    }
 }
 
 impl<'a> StateBrowser<'a> {
     pub fn new(state: &'a State) -> Self {
-        Self::arranged(state, false)
+        let mut browser = Self {
+            state,
+            order: Order::Module,
+            nodes: Vec::new(),
+            view: TreeWithDetail::default(),
+        };
+        browser.arrange(Order::Module);
+        browser
     }
 
-    fn arranged(state: &'a State, by_dependency: bool) -> Self {
+    fn arrange(&mut self, order: Order) {
         let mut outline = Outline::default();
-        if let Some(values) = &state.values {
-            match by_dependency {
-                true => outline.add_by_dependency(&values.root_module),
-                false => outline.add_module(None, &values.root_module),
+        if let Some(values) = &self.state.values {
+            match order {
+                Order::Module => outline.add_module(None, &values.root_module),
+                Order::Dependency => outline.add_by_dependency(&values.root_module),
             }
             if !values.outputs.is_empty() {
                 outline.add(
@@ -153,90 +176,67 @@ impl<'a> StateBrowser<'a> {
                 );
             }
         }
-        let tree = Tree::new(&outline.parents, 0..outline.nodes.len());
-        Self {
-            state,
-            by_dependency,
-            nodes: outline.nodes,
-            tree,
-            listing: Listing::default(),
-        }
+        let Outline { nodes, parents } = outline;
+        let tree = Nodes::from_parents(&parents, 0..nodes.len(), |tree, at, depth| {
+            let added = tree.push(at, depth);
+            added.starts_open = nodes[at].starts_open;
+            added.is_group = matches!(nodes[at].kind, Kind::Group);
+        });
+        self.view.tree = Default::default();
+        self.view.set_nodes(tree, &|at| nodes[at].search_text());
+        self.nodes = nodes;
+        self.order = order;
     }
 
-    fn node(&self, key: Key) -> Option<&Node<'a>> {
-        match key {
-            Key::Node(node) => self.nodes.get(node),
-            _ => None,
-        }
-    }
-
-    fn list_rows(&mut self) {
-        let mut rows = self.listing.rows();
-        rows.tree(&self.tree, Key::Node, |node| self.nodes[node].starts_open);
-        let object = |key| {
-            self.node(key)
-                .filter(|node| matches!(node.kind, Kind::Object(_)))
-        };
-        let rows = self
-            .listing
-            .filtered(rows, |key| Some(object(key)?.address.as_str()));
-        self.listing.list.set_rows(rows, |_| None);
+    fn selected(&self) -> Option<&Node<'a>> {
+        Some(&self.nodes[self.view.tree.selected_key()?])
     }
 
     fn panels(&self, width: usize, theme: &Theme) -> Vec<Panel> {
-        let Some(node) = self.listing.key().and_then(|key| self.node(key)) else {
-            return vec![Panel::new(
-                "State",
-                "State",
-                vec![say(Role::Dim, "Nothing is listed.", theme)],
-            )];
+        let Some(node) = self.selected() else {
+            let lines = vec![say(Role::Dim, "Nothing is listed.", theme)];
+            return vec![Panel::new("State", "State", lines)];
         };
-        let (lines, needs) = match node.kind {
-            Kind::Group => (
-                vec![say(
-                    Role::Dim,
-                    format!("{}.", plural(node.count, "object")),
-                    theme,
-                )],
-                &[][..],
-            ),
-            Kind::Outputs(outputs) => (
-                render::state::outputs(outputs)
-                    .lines()
-                    .map(|line| line.to_owned().into())
-                    .collect(),
-                &[][..],
-            ),
-            Kind::Object(object) => (stored_lines(object, width, theme), &object.depends_on[..]),
+        let lines = match node.kind {
+            Kind::Group => vec![say(
+                Role::Dim,
+                format!("{}.", plural(node.count, "object")),
+                theme,
+            )],
+            Kind::Outputs(outputs) => {
+                let text = render::state::outputs(outputs);
+                text.lines().map(|line| line.to_owned().into()).collect()
+            }
+            Kind::Object(object) => themed::stored_lines(object, width, theme),
         };
         let mut panels = vec![Panel::new("Attributes", node.address.as_str(), lines)];
-        if !needs.is_empty() {
-            let lines = needs.iter().map(|need| escape(need).into_owned().into());
+        if let Kind::Object(object) = node.kind
+            && !object.depends_on.is_empty()
+        {
+            let lines = object
+                .depends_on
+                .iter()
+                .map(|need| escape(need).into_owned().into());
             panels.push(Panel::new("Depends on", "Depends on", lines.collect()));
         }
         panels
     }
 }
 
-fn label(node: &Node, row: &Row, by_dependency: bool, theme: &Theme) -> Label {
-    let note = match node.kind {
-        Kind::Object(Resource { tainted: true, .. }) => theme.span(Role::Error, "tainted"),
-        Kind::Object(Resource {
-            deposed_key: Some(_),
-            ..
-        }) => theme.span(Role::Warning, "deposed"),
-        Kind::Object(_) => "".into(),
-        _ => theme.span(Role::Dim, node.count.to_string()),
-    };
-    let role = if matches!(node.kind, Kind::Object(_)) {
-        Role::Text
-    } else {
-        Role::Strong
+fn label(node: &Node, row: Row<usize>, order: Order, theme: &Theme) -> Label {
+    let (role, note) = match node.kind {
+        Kind::Object(object) if object.tainted => (Role::Text, theme.span(Role::Error, "tainted")),
+        Kind::Object(object) if object.deposed_key.is_some() => {
+            (Role::Text, theme.span(Role::Warning, "deposed"))
+        }
+        Kind::Object(_) => (Role::Text, "".into()),
+        _ => (Role::Strong, theme.span(Role::Dim, node.count.to_string())),
     };
     // Under its module, a row need not name it again.
-    let address = match row.parent.is_some() && !by_dependency {
-        true => Address::new(node.address.short().1),
-        false => node.address.clone(),
+    let address = if order == Order::Module && row.parent.is_some() {
+        Address::new(node.address.short().1)
+    } else {
+        node.address.clone()
     };
     Label::of(Vec::new(), &address, role).right(note)
 }
@@ -247,77 +247,70 @@ impl Screen for StateBrowser<'_> {
             .nodes
             .iter()
             .filter(|node| matches!(node.kind, Kind::Object(_)));
-        let right = say(Role::Dim, plural(objects.count(), "object"), context.theme);
         Header {
             badge: "STATE".into(),
             role: Role::Accent,
             middle: Line::default(),
-            right,
+            right: say(Role::Dim, plural(objects.count(), "object"), context.theme),
         }
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let theme = context.theme;
-        self.list_rows();
-        let [left, right] = self.listing.split(area, 42, true, context);
-        if let Some(left) = left {
-            let title = if self.by_dependency {
-                "Objects by dependency"
-            } else {
-                "Objects by module"
+        let areas = self.view.split(area, 42, true, context);
+        if let Some(area) = areas.tree {
+            let title = match self.order {
+                Order::Module => "Objects by module",
+                Order::Dependency => "Objects by dependency",
             };
-            let inner = layout::pane(
-                frame,
-                left,
-                self.listing.title(title.into(), theme),
-                true,
-                theme,
-            );
-            self.listing
-                .list
-                .draw(frame, inner, theme, |row| match row.key {
-                    Key::Node(node) => label(&self.nodes[node], row, self.by_dependency, theme),
-                    _ => Label::default(),
-                });
+            let label = |row: Row<usize>| label(&self.nodes[row.key], row, self.order, theme);
+            self.view
+                .draw_tree(frame, area, title.into(), theme, &label);
         }
-        if let Some(right) = right {
-            let panels = self.panels(usize::from(right.width.saturating_sub(4)), theme);
-            self.listing
-                .detail
-                .draw(frame, right, panels, !context.is_wide(), theme);
+        if let Some(area) = areas.panels {
+            let panels = self.panels(area.width.saturating_sub(4).into(), theme);
+            let arrangement = if context.is_wide() {
+                Arrangement::Stacked
+            } else {
+                Arrangement::Tabs
+            };
+            self.view
+                .panels
+                .draw(frame, area, panels, arrangement, theme);
         }
     }
 
     fn input(&mut self, input: Input, _: &ScreenContext) -> Option<Request> {
-        match self.listing.input(input)? {
-            Action::Tree => *self = Self::arranged(self.state, !self.by_dependency),
-            Action::Copy => {
-                return Some(
-                    Effect::Copy(self.node(self.listing.key()?)?.address.to_string()).into(),
-                );
+        match self.view.input(input, &|at| self.nodes[at].search_text()) {
+            Handled::Refused(reason) => Some(Effect::Notice(reason.to_owned()).into()),
+            Handled::No(Action::Copy) => {
+                Some(Effect::Copy(self.selected()?.address.to_string()).into())
             }
-            Action::Quit => return Some(Decision::Quit.into()),
-            _ => {}
+            Handled::No(Action::Quit) => Some(Decision::Quit.into()),
+            Handled::No(Action::Tree) => {
+                self.arrange(match self.order {
+                    Order::Module => Order::Dependency,
+                    Order::Dependency => Order::Module,
+                });
+                None
+            }
+            Handled::Yes | Handled::No(_) => None,
         }
-        None
     }
 
     fn hints(&self) -> Vec<Hint> {
-        self.listing.hints([
-            Hint::footer(
-                Action::Tree,
-                if self.by_dependency {
-                    "by module"
-                } else {
-                    "by dependency"
-                },
-            ),
+        let other_order = match self.order {
+            Order::Module => "by dependency",
+            Order::Dependency => "by module",
+        };
+        self.view.hints([
+            Hint::footer(Action::Tree, other_order),
             Hint::footer(Action::Copy, "copy the address"),
             Hint::footer(Action::Quit, "quit"),
         ])
     }
 
     fn is_typing(&self) -> bool {
-        self.listing.typing
+        self.view.filter.is_typing()
     }
 }

@@ -7,10 +7,8 @@ use ratatui::text::{Line, Span};
 
 use crate::app::{Role, Theme, layout};
 use crate::document::{Action, Diagnostic, Severity};
-use crate::progress::{
-    Address, Change, ChangeOutcome, Estimate, LogLine, Verb, duration, rough_duration,
-};
-use crate::render::live::summary::sign;
+use crate::effect::Effect;
+use crate::progress::{Address, ChangeOutcome, Estimate, LogLine, Verb, duration, rough_duration};
 use crate::text::{escape, escape_keeping_lines, width};
 
 /// How long each frame of a spinner lasts.
@@ -75,46 +73,6 @@ impl Label {
         }
         line.spans.extend(self.end);
         layout::row(line, right, cells)
-    }
-}
-
-/// A titled part of the detail side: a pane when there is room, a tab when there is not.
-pub struct Panel {
-    pub tab: &'static str,
-    pub title: String,
-    pub lines: Vec<Line<'static>>,
-    /// It shows its last lines, as a log does.
-    pub follows: bool,
-    pub stretches: bool,
-    /// The lines kept for it even while it has fewer, so that its neighbours stand still.
-    pub least: usize,
-}
-
-impl Panel {
-    pub fn new(tab: &'static str, title: impl Into<String>, lines: Vec<Line<'static>>) -> Self {
-        Self {
-            tab,
-            title: title.into(),
-            lines,
-            follows: false,
-            stretches: false,
-            least: 1,
-        }
-    }
-
-    pub fn log<'a>(
-        log: impl Iterator<Item = &'a LogLine>,
-        with_addresses: bool,
-        theme: &Theme,
-    ) -> Self {
-        let lines = log
-            .map(|line| log_line(line, with_addresses, theme))
-            .collect();
-        Self {
-            follows: true,
-            stretches: true,
-            ..Self::new("Log", "Log", lines)
-        }
     }
 }
 
@@ -185,56 +143,9 @@ pub fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
     theme.span(role, format!("{:7} ", verb.name()))
 }
 
-/// The kinds of change that are counted apart, in the order that they are told.
-const KINDS: [(&str, &str, Role); 6] = [
-    ("-/+", "replace", Role::Replace),
-    ("-", "destroy", Role::Destroy),
-    ("~", "update", Role::Update),
-    ("+", "create", Role::Create),
-    ("<=", "read", Role::Read),
-    (".", "forget", Role::Move),
-];
-
-fn kind(action: Action) -> Option<usize> {
-    match action {
-        Action::DeleteThenCreate | Action::CreateThenDelete | Action::CreateThenForget => Some(0),
-        Action::Delete => Some(1),
-        Action::Update => Some(2),
-        Action::Create => Some(3),
-        Action::Read => Some(4),
-        Action::Forget => Some(5),
-        Action::NoOp => None,
-    }
-}
-
-pub fn action_name(action: Action) -> &'static str {
-    kind(action).map_or("move or import", |kind| KINDS[kind].1)
-}
-
-pub fn action_sign(action: Action, theme: &Theme) -> Span<'static> {
-    change_sign(
-        &Change {
-            action,
-            ..Change::default()
-        },
-        theme,
-    )
-}
-
-pub fn change_sign(change: &Change, theme: &Theme) -> Span<'static> {
-    let role = kind(change.action).map_or(Role::Move, |kind| KINDS[kind].2);
-    theme.span(role, format!("{:>3} ", sign(change)))
-}
-
-/// `-/+2 -3`, or with names `-/+ 2 replace  - 3 destroy`.
-pub fn counts(actions: impl Iterator<Item = Action>, named: bool, theme: &Theme) -> Line<'static> {
-    let mut counts = [0_usize; KINDS.len()];
-    actions.filter_map(kind).for_each(|kind| counts[kind] += 1);
-    let present = KINDS.iter().zip(counts).filter(|(_, count)| *count > 0);
-    Line::from_iter(present.map(|((sign, name, role), count)| match named {
-        true => theme.span(*role, format!("  {sign} {count} {name}")),
-        false => theme.span(*role, format!(" {sign}{count}")),
-    }))
+/// The sign of a change, in a column of its own.
+pub fn sign(effect: Effect, action: Action, theme: &Theme) -> Span<'static> {
+    theme.span(effect.role(), format!("{:>3} ", effect.symbol_for(action)))
 }
 
 pub fn outcome_role(outcome: ChangeOutcome) -> Role {

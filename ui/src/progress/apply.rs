@@ -3,10 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, SystemTime};
 
-use super::{
-    Address, Change, ChangeOutcome, Estimate, History, Id, Schedule, StepResult, Verb, Work,
-    between,
-};
+use super::{Address, Change, Estimate, History, Id, Schedule, StepResult, Verb, Work, between};
 use crate::document::Action;
 
 pub type StepId = usize;
@@ -60,8 +57,7 @@ pub struct ApplyProgress {
     pub(super) ready: BTreeSet<(Duration, StepId)>,
     /// The usual time of all waiting steps, and how many of them have none.
     pub(super) waiting_work: (Duration, usize),
-    /// The engine's last word on each change, once the apply has ended.
-    pub(super) outcomes: Vec<ChangeOutcome>,
+
     steps_of: Vec<Vec<StepId>>,
     changes_at: HashMap<Address, Vec<ChangeId>>,
 }

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use super::{Address, ChangeOutcome};
 use crate::document::{self, Action, Diagnostic};
+use crate::effect::Effect;
 use crate::text::escape;
 
 #[derive(Clone)]
@@ -146,6 +147,20 @@ pub struct Change {
     pub document: Option<LazyChange>,
 }
 
+impl Change {
+    pub fn effect(&self) -> Effect {
+        match self.action {
+            Action::NoOp if self.importing.is_some() => Effect::Import,
+            Action::NoOp if self.previous.is_some() => Effect::Move,
+            action => Effect::of_action(action),
+        }
+    }
+
+    pub fn symbol(&self) -> &'static str {
+        self.effect().symbol_for(self.action)
+    }
+}
+
 /// The order in which an apply does its work.
 #[derive(Clone, Debug, Default)]
 pub struct Schedule {
@@ -278,7 +293,7 @@ pub struct ApplyResult {
     pub destroy: bool,
     /// Where the state stands, such as `state saved, serial 42`.
     pub state: Option<String>,
-    /// For each change, where the engine says so. Otherwise it follows from the steps.
+    /// The engine's outcome for each change. It is empty after a forced exit, and for a JSON log.
     pub outcomes: Vec<ChangeOutcome>,
     pub outputs: BTreeMap<String, document::Output>,
 }

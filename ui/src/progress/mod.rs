@@ -7,17 +7,19 @@ mod apply;
 mod event;
 mod history;
 pub mod log;
+mod outcome;
 mod path;
 mod plan;
 mod run;
 mod summary;
 
-pub use summary::{ApplySummary, ChangeOutcome};
+pub use outcome::ChangeOutcome;
+pub use summary::ApplySummary;
 
 pub use apply::{ApplyProgress, ChangeId, Step, StepCounts, StepId, StepStatus};
 pub use event::*;
 pub use history::{Estimate, History};
-pub(crate) use path::tree_parents;
+
 pub use plan::PlanProgress;
 pub use run::{Activity, LogLine, RunProgress};
 

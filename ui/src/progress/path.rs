@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use super::{ApplyProgress, Estimate, Step, StepId, StepResult, StepStatus, between};
+use crate::graph::{topological_order, tree_parents};
 
 /// Without history a path's length is its number of steps.
 const UNKNOWN_WEIGHT: Duration = Duration::from_secs(1);
@@ -17,26 +18,13 @@ fn weight(step: &Step) -> Duration {
 }
 
 impl ApplyProgress {
+    /// Sets each step's `tail`, starting from the steps that nothing waits for.
     pub(super) fn weigh_paths(&mut self) {
-        let mut unweighed: Vec<_> = self
-            .steps
-            .iter()
-            .map(|step| step.dependents.len())
-            .collect();
-        let mut pending: Vec<_> = (0..unweighed.len())
-            .filter(|id| unweighed[*id] == 0)
-            .collect();
-        while let Some(step) = pending.pop() {
-            let tail = self.steps[step].tail + weight(&self.steps[step]);
-            self.steps[step].tail = tail;
-            for index in 0..self.steps[step].needs.len() {
-                let need = self.steps[step].needs[index] as usize;
-                self.steps[need].tail = self.steps[need].tail.max(tail);
-                unweighed[need] -= 1;
-                if unweighed[need] == 0 {
-                    pending.push(need);
-                }
-            }
+        let needs = |step: usize| self.steps[step].needs.iter().map(|need| *need as usize);
+        for step in topological_order(self.steps.len(), needs) {
+            let dependents = self.steps[step].dependents.iter();
+            let longest = dependents.map(|next| self.steps[*next as usize].tail).max();
+            self.steps[step].tail = longest.unwrap_or_default() + weight(&self.steps[step]);
         }
     }
 
@@ -176,37 +164,4 @@ impl ApplyProgress {
             self.steps[step].work.is_some()
         })
     }
-}
-
-/// Gives each node the shown node that ends the longest chain of those before it.
-/// Nodes on a cycle keep what they were offered from outside it.
-pub(crate) fn tree_parents<I: Iterator<Item = usize>>(
-    count: usize,
-    needs: impl Fn(usize) -> I,
-    is_shown: impl Fn(usize) -> bool,
-) -> Vec<Option<usize>> {
-    let (mut unmet, mut dependents) = (vec![0_usize; count], vec![Vec::new(); count]);
-    for (node, unmet) in unmet.iter_mut().enumerate() {
-        for need in needs(node) {
-            *unmet += 1;
-            dependents[need].push(node);
-        }
-    }
-    let mut pending: Vec<_> = (0..count).filter(|node| unmet[*node] == 0).collect();
-    let mut best = vec![(0_usize, None); count];
-    while let Some(node) = pending.pop() {
-        let offer = if is_shown(node) {
-            (best[node].0 + 1, Some(node))
-        } else {
-            best[node]
-        };
-        for next in dependents[node].iter().copied() {
-            best[next] = best[next].max(offer);
-            unmet[next] -= 1;
-            if unmet[next] == 0 {
-                pending.push(next);
-            }
-        }
-    }
-    best.into_iter().map(|(_, parent)| parent).collect()
 }

@@ -1,8 +1,8 @@
 //! The picture of a plan that is still walking.
 
-use super::path::tree_parents;
 use super::{Found, Node, NodeStatus};
 use crate::document::Action;
+use crate::graph::tree_parents;
 
 #[derive(Default)]
 pub struct PlanProgress {

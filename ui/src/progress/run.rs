@@ -98,11 +98,11 @@ impl RunProgress {
 
     /// What an apply did not do. Of a replacement that got half way, that is the other half.
     pub fn left_undone(&self) -> Vec<Change> {
-        let Some(apply) = &self.apply else {
+        let (Some(apply), Some((_, summary))) = (&self.apply, &self.finished) else {
             return Vec::new();
         };
         let left = apply.changes.iter().enumerate().filter_map(|(id, change)| {
-            let (action, deposed) = match (apply.outcome(id), change.action) {
+            let (action, deposed) = match (summary.outcomes[id], change.action) {
                 (ChangeOutcome::Done, _) => return None,
                 (ChangeOutcome::HalfReplaced, Action::DeleteThenCreate) => (Action::Create, None),
                 (ChangeOutcome::HalfReplaced, _) => (Action::Delete, Some(Arc::default())),
@@ -205,9 +205,13 @@ impl RunProgress {
             Event::Applied(result) => {
                 let apply = self.apply.get_or_insert_default();
                 apply.finish(result.succeeded, at);
-                apply.outcomes.clone_from(&result.outcomes);
+                let outcomes = if result.outcomes.len() == apply.changes.len() {
+                    result.outcomes.clone()
+                } else {
+                    apply.outcomes_without_engine(self.stop)
+                };
                 self.active.clear();
-                self.finished = Some((result, ApplySummary::new(apply, self.stop.is_some())));
+                self.finished = Some((result, ApplySummary::new(apply, outcomes)));
             }
         }
     }

@@ -1,71 +1,46 @@
-//! How every planned change ended. The result screen, plain text and Markdown all tell this.
+//! How every planned change ended. The result screen, plain text and Markdown all show this.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{ApplyProgress, ChangeId, StepId, StepResult, StepStatus, Tally, Verb};
-use crate::document::Action;
-
-/// The worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum ChangeOutcome {
-    HalfReplaced,
-    InDoubt,
-    Tainted,
-    Failed,
-    Blocked,
-    Skipped,
-    Done,
-}
-
-impl ChangeOutcome {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::HalfReplaced => "HALF REPLACED",
-            Self::InDoubt => "IN DOUBT",
-            Self::Tainted => "tainted",
-            Self::Failed => "failed",
-            Self::Blocked => "blocked",
-            Self::Skipped => "skipped",
-            Self::Done => "done",
-        }
-    }
-}
+use super::{ApplyProgress, ChangeId, ChangeOutcome, StepId, StepResult, StepStatus, Tally};
 
 #[derive(Clone, Debug, Default)]
 pub struct ApplySummary {
+    /// One for each change.
+    pub outcomes: Vec<ChangeOutcome>,
     /// Changes that went wrong themselves, the worst first.
     pub failures: Vec<(ChangeId, ChangeOutcome)>,
     /// Changes that never started, under the one of `failures` that blocked them.
     pub blocked: BTreeMap<ChangeId, Vec<ChangeId>>,
-    /// Changes that never started, because of an error outside any change or in an unknown one.
+    /// Changes that never started, when no failed change is known to be the cause.
     pub blocked_by_error: Vec<ChangeId>,
     pub skipped: Vec<ChangeId>,
     pub done: Vec<ChangeId>,
     pub slowest: Vec<StepId>,
-    /// What was really done.
+    /// The calls that succeeded.
     pub tally: Tally,
 }
 
 const SLOWEST_SHOWN: usize = 5;
 
 impl ApplySummary {
-    /// `stopped` says that somebody asked for the run to end early.
-    pub(super) fn new(apply: &ApplyProgress, stopped: bool) -> Self {
+    pub(super) fn new(apply: &ApplyProgress, outcomes: Vec<ChangeOutcome>) -> Self {
         let mut summary = Self::default();
-        for change in 0..apply.changes.len() {
-            match (apply.outcome(change), apply.blocker(change)) {
-                (ChangeOutcome::Done, _) => summary.done.push(change),
-                (ChangeOutcome::Blocked, Some(by)) => {
-                    summary.blocked.entry(by).or_default().push(change)
-                }
-                (ChangeOutcome::Skipped, _) if stopped => summary.skipped.push(change),
-                (ChangeOutcome::Blocked | ChangeOutcome::Skipped, _) => {
-                    summary.blocked_by_error.push(change)
-                }
-                (outcome, _) => summary.failures.push((change, outcome)),
+        for (change, outcome) in outcomes.iter().enumerate() {
+            match outcome {
+                ChangeOutcome::Done => summary.done.push(change),
+                ChangeOutcome::Skipped => summary.skipped.push(change),
+                ChangeOutcome::Blocked => match apply.blocker(change) {
+                    Some(by) if outcomes[by].is_failure() => {
+                        summary.blocked.entry(by).or_default().push(change)
+                    }
+                    _ => summary.blocked_by_error.push(change),
+                },
+                failure => summary.failures.push((change, *failure)),
             }
         }
+        summary.outcomes = outcomes;
         summary
             .failures
             .sort_by_key(|(change, outcome)| (*outcome, *change));
@@ -83,9 +58,9 @@ impl ApplySummary {
             .iter()
             .chain(rejected)
             .filter(|step| apply.steps[**step].started.is_some());
-        called
-            .filter_map(|step| apply.verb(*step))
-            .for_each(|verb| summary.tally.count(verb));
+        for verb in called.filter_map(|step| apply.verb(*step)) {
+            summary.tally.count(verb);
+        }
 
         let ended = apply.done.iter().chain(&apply.failed).copied();
         summary.slowest = ended
@@ -115,95 +90,5 @@ impl ApplySummary {
             parts.push(format!("{count} {}", outcome.label().to_lowercase()));
         }
         parts.join(", ")
-    }
-}
-
-impl ApplyProgress {
-    /// How a change stands if nothing more happens.
-    pub fn outcome(&self, change: ChangeId) -> ChangeOutcome {
-        if let Some(outcome) = self.outcomes.get(change) {
-            return *outcome;
-        }
-        let steps = self.steps_of(change);
-        let count = |wanted: &dyn Fn(StepStatus) -> bool| {
-            steps
-                .iter()
-                .filter(|step| wanted(self.steps[**step].status))
-                .count()
-        };
-        let ended = |end| count(&|status| status == StepStatus::Ended(end));
-        match ended(StepResult::Done) {
-            done if done == steps.len() => ChangeOutcome::Done,
-            _ if ended(StepResult::InDoubt) > 0 => ChangeOutcome::InDoubt,
-            _ if ended(StepResult::Tainted) > 0 => ChangeOutcome::Tainted,
-            1.. if ended(StepResult::Rejected) == 0 => ChangeOutcome::HalfReplaced,
-            _ if ended(StepResult::Failed) + ended(StepResult::Rejected) > 0 => {
-                ChangeOutcome::Failed
-            }
-            _ if count(&|status| matches!(status, StepStatus::Blocked(_))) > 0 => {
-                ChangeOutcome::Blocked
-            }
-            _ => ChangeOutcome::Skipped,
-        }
-    }
-
-    /// The other change whose failure keeps a step of this one from starting.
-    pub fn blocker(&self, change: ChangeId) -> Option<ChangeId> {
-        self.steps_of(change)
-            .into_iter()
-            .find_map(|step| match self.steps[step].status {
-                StepStatus::Blocked(by) => Some(self.steps[by].work?.0).filter(|by| *by != change),
-                _ => None,
-            })
-    }
-
-    /// What an outcome means for the real object, and what to do about it.
-    pub fn explain(&self, change: ChangeId, outcome: ChangeOutcome) -> String {
-        let action = self.changes[change].action;
-        let step = (self.steps_of(change).into_iter())
-            .find(|step| self.steps[*step].status != StepStatus::Ended(StepResult::Done));
-        let rejected = step
-            .is_some_and(|step| self.steps[step].status == StepStatus::Ended(StepResult::Rejected));
-        let sentence = match (outcome, step.and_then(|step| self.verb(step))) {
-            (ChangeOutcome::Failed | ChangeOutcome::HalfReplaced, _) if rejected => {
-                "The call succeeded and is recorded, but a check on its result failed."
-            }
-            (ChangeOutcome::HalfReplaced, Some(Verb::Create)) => {
-                "The old object was destroyed. No new one exists."
-            }
-            (ChangeOutcome::HalfReplaced, _) => {
-                "The new object exists, and so does the old one. The next plan destroys the old."
-            }
-            (ChangeOutcome::InDoubt, Some(Verb::Create)) => {
-                "No reply to the create was recorded, so the object may exist outside the state. \
-                 Look for it, and import it if it does."
-            }
-            (ChangeOutcome::InDoubt, _) => {
-                "No reply was recorded. The next plan's refresh shows what happened."
-            }
-            (ChangeOutcome::Tainted, _) if action == Action::DeleteThenCreate => {
-                "The old object was destroyed. The new one exists but was not finished, \
-                 so the next plan replaces it."
-            }
-            (ChangeOutcome::Tainted, _) => {
-                "The object exists but was not finished, so the next plan replaces it."
-            }
-            (ChangeOutcome::Failed, Some(Verb::Create)) if action.is_replace() => {
-                "No new object was reported. The old one still exists."
-            }
-            (ChangeOutcome::Failed, Some(Verb::Create)) => "No new object was reported.",
-            (ChangeOutcome::Failed, Some(Verb::Destroy)) => "The object is still in the state.",
-            (ChangeOutcome::Failed, Some(Verb::Update)) => "The object may be partly updated.",
-            (ChangeOutcome::Failed, _) => "Nothing was changed.",
-            (ChangeOutcome::Blocked, _) => {
-                "It never started, because something that it needs failed."
-            }
-            (ChangeOutcome::Skipped, _) => "It never started, because the run was stopped.",
-            (ChangeOutcome::Done, _) => "Done as planned.",
-        };
-        match self.blocker(change) {
-            Some(by) => format!("{sentence} Blocked by {}.", self.changes[by].address),
-            None => sentence.to_owned(),
-        }
     }
 }

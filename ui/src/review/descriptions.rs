@@ -7,10 +7,7 @@ const MIXED: &str = "objects";
 
 impl Review {
     pub fn symbol(&self, id: EntryId) -> &'static str {
-        match self.action(id) {
-            Action::CreateThenDelete => "+/-",
-            _ => self.entries[id].effect.symbol(),
-        }
+        self.entries[id].effect.symbol_for(self.action(id))
     }
 
     /// The address, and which object of it if that is a leftover one.

@@ -21,12 +21,13 @@ pub mod trees;
 
 pub use cause::{Cause, Link, Root};
 pub use causes::WhyLine;
-pub use counts::{Counts, Effect};
+pub use counts::Counts;
 pub use entry::{Attribute, Entry, EntryId};
 pub use model::Review;
 pub use notices::Notice;
 pub use styled::Styled;
 
 pub use crate::address;
+pub use crate::effect::Effect;
 pub use crate::parallel::in_parallel;
 pub use crate::role::Role;

@@ -3,31 +3,37 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::planning::on;
-use crate::app::labels::{self, Label, Panel, say};
-use crate::app::listing::rows::{Group, Key, Row, Rows, Tree};
+use super::row_key::{Group, RowKey};
+use crate::app::labels::{self, Label, say};
+use crate::app::panels::Panel;
+use crate::app::tree::Nodes;
+use crate::app::tree_with_detail::Row;
 use crate::app::{Header, Role, ScreenContext, Theme};
 use crate::document::Severity;
 use crate::progress::{
-    ApplyProgress, ChangeOutcome, RunProgress, StepId, StepResult, StepStatus, Stop, Verb, between,
-    duration, rough_duration,
+    ApplyProgress, RunProgress, StepId, StepResult, StepStatus, Stop, Verb, between, duration,
+    rough_duration,
 };
 use crate::text::{escape, plural};
 
 /// How many neighbours of a step the detail lists.
 const NEIGHBOURS: usize = 50;
 
-pub(super) fn tree(apply: &ApplyProgress) -> Tree {
+/// Every step, under the one that ends its longest chain of dependencies.
+pub(super) fn step_nodes(apply: &ApplyProgress) -> Nodes<RowKey> {
     let mut steps: Vec<_> = (0..apply.steps.len())
         .filter(|step| apply.verb(*step).is_some())
         .collect();
     steps.sort_by_key(|step| apply.steps[*step].work);
-    Tree::new(&apply.parents(), steps.into_iter())
+    Nodes::from_parents(&apply.parents(), steps.into_iter(), |nodes, step, depth| {
+        nodes.push(RowKey::Step(step), depth);
+    })
 }
 
-/// Errors that no failed step tells of, such as an output's or a provider's.
+/// Errors that belong to no failed step, such as an output's or a provider's.
 pub(super) fn loose_errors(run: &RunProgress) -> impl Iterator<Item = usize> {
     let failed = run.apply.iter().flat_map(|apply| {
         apply
@@ -46,36 +52,47 @@ pub(super) fn loose_errors(run: &RunProgress) -> impl Iterator<Item = usize> {
     })
 }
 
-pub(super) fn rows(run: &RunProgress, apply: &ApplyProgress, height: usize, rows: &mut Rows) {
-    loose_errors(run).for_each(|error| rows.push(Key::Diagnostic(error), 0).pinned = true);
+/// Failed and running steps, each with what it holds up, and then the other steps by status.
+pub(super) fn running_nodes(
+    run: &RunProgress,
+    apply: &ApplyProgress,
+    height: usize,
+) -> Nodes<RowKey> {
+    const GROUP_HEADINGS: usize = 3;
+    let mut nodes = Nodes::default();
+    for error in loose_errors(run) {
+        nodes.push(RowKey::Diagnostic(error), 0).is_pinned = true;
+    }
     let heads = apply.failed.len() + apply.running.len();
-    // What the heads hold up shares the room that they leave, so that all of them stay in view.
-    let share = height.saturating_sub(heads + 3) / heads.max(1);
+    // The failed and running steps share the spare rows equally, so that all of them stay in view.
+    let share = height.saturating_sub(heads + GROUP_HEADINGS) / heads.max(1);
     let mut shown = HashSet::new();
     for head in apply.failed.iter().chain(&apply.running) {
-        rows.push(Key::Step(*head), 0).pinned = true;
-        held_up(apply, *head, share, &mut shown, rows);
+        nodes.push(RowKey::Step(*head), 0).is_pinned = true;
+        push_held_up(apply, *head, share, &mut shown, &mut nodes);
     }
     let with_status = |wanted: fn(StepStatus) -> bool| {
         let steps = (0..apply.steps.len()).filter(move |step| wanted(apply.steps[*step].status));
         steps
             .filter(|step| apply.verb(*step).is_some() && !shown.contains(step))
-            .map(Key::Step)
+            .map(RowKey::Step)
     };
-    let blocked: Vec<_> = with_status(|status| matches!(status, StepStatus::Blocked(_))).collect();
-    rows.group(Group::Blocked, blocked.len(), true, blocked.into_iter());
-    let waiting: Vec<_> = with_status(|status| status == StepStatus::Waiting).collect();
-    rows.group(Group::Waiting, waiting.len(), true, waiting.into_iter());
-    let done = apply.done.iter().rev().map(|step| Key::Step(*step));
-    rows.group(Group::Done, apply.done.len(), false, done);
+    let blocked = with_status(|status| matches!(status, StepStatus::Blocked(_)));
+    nodes.push_group(RowKey::Group(Group::Blocked), true, blocked);
+    let waiting = with_status(|status| status == StepStatus::Waiting);
+    nodes.push_group(RowKey::Group(Group::Waiting), true, waiting);
+    let done = apply.done.iter().rev().map(|step| RowKey::Step(*step));
+    nodes.push_group(RowKey::Group(Group::Done), false, done);
+    nodes
 }
 
-fn held_up(
+/// Adds up to `room` rows of the steps that wait for `head`, leaving out those already `shown`.
+fn push_held_up(
     apply: &ApplyProgress,
     head: StepId,
     room: usize,
     shown: &mut HashSet<StepId>,
-    rows: &mut Rows,
+    nodes: &mut Nodes<RowKey>,
 ) {
     if room == 0 {
         return;
@@ -105,27 +122,28 @@ fn held_up(
         listed += 1;
         if listed == room && pending.iter().any(|(next, _)| !shown.contains(next)) {
             if room > 1 {
-                rows.push(Key::More(head), 1);
+                nodes.push(RowKey::More(head), 1);
             }
             return;
         }
         shown.insert(step);
-        rows.push(Key::Step(step), depth);
+        nodes.push(RowKey::Step(step), depth);
     }
 }
 
 pub(super) fn header(run: &RunProgress, apply: &ApplyProgress, context: &ScreenContext) -> Header {
-    let (theme, wide) = (context.theme, context.is_wide());
+    let theme = context.theme;
+    let wide = context.is_wide();
     let mut middle = labels::bar(apply.counts.done, apply.counts.total, wide, theme);
     let unit = if wide { " steps" } else { "" };
     middle.push_span(format!(
         " {}/{}{unit}  ",
         apply.counts.done, apply.counts.total
     ));
-    let left = apply
-        .time_left(run.now)
-        .filter(|_| run.stop.is_none())
-        .map(rough_duration);
+    let left = match run.stop {
+        None => apply.time_left(run.now).map(rough_duration),
+        Some(_) => None,
+    };
     let time = match (duration(run.elapsed()), left) {
         (elapsed, Some(left)) => format!("{elapsed}, about {left} left"),
         (elapsed, None) => elapsed,
@@ -168,19 +186,20 @@ pub(super) fn title(apply: &ApplyProgress) -> String {
 pub(super) fn label(
     run: &RunProgress,
     apply: &ApplyProgress,
-    row: &Row,
+    row: Row<RowKey>,
     path: &HashSet<StepId>,
     theme: &Theme,
 ) -> Label {
-    let heading = |role, words: &str| Label::text(role, format!("{} {words}", row.count), theme);
+    let heading =
+        |role, words: &str| Label::text(role, format!("{} {words}", row.descendants), theme);
     let step = match row.key {
-        Key::Step(step) => step,
-        Key::More(_) => return Label::text(Role::Dim, "…", theme),
-        Key::Group(Group::Blocked) => return heading(Role::Warning, "blocked"),
-        Key::Group(Group::Waiting) if row.count < apply.waiting() => {
+        RowKey::Step(step) => step,
+        RowKey::More(_) => return Label::text(Role::Dim, "…", theme),
+        RowKey::Group(Group::Blocked) => return heading(Role::Warning, "blocked"),
+        RowKey::Group(Group::Waiting) if row.descendants < apply.waiting() => {
             return heading(Role::Dim, "more waiting");
         }
-        Key::Group(Group::Waiting) => return heading(Role::Dim, "waiting"),
+        RowKey::Group(Group::Waiting) => return heading(Role::Dim, "waiting"),
         _ => return heading(Role::Success, "done"),
     };
     let own = &apply.steps[step];
@@ -200,19 +219,20 @@ pub(super) fn label(
             let took = theme.span(Role::Dim, duration(own.took));
             (theme.span(Role::Success, "✓ "), Role::Text, took)
         }
-        StepStatus::Ended(_) => {
-            let outcome = labels::outcome(apply.outcome(change), theme);
-            (theme.span(Role::Error, "✗ "), Role::Error, outcome)
-        }
+        StepStatus::Ended(result) => (
+            theme.span(Role::Error, "✗ "),
+            Role::Error,
+            failure_note(apply, step, result, theme),
+        ),
         StepStatus::Blocked(_) => (
             theme.span(Role::Warning, "· "),
             Role::Text,
-            labels::outcome(ChangeOutcome::Blocked, theme),
+            theme.span(Role::Warning, "blocked"),
         ),
         StepStatus::Waiting => {
             let reason = match row.parent {
                 // Its place in the tree already says what it waits for.
-                Some(Key::Step(parent))
+                Some(RowKey::Step(parent))
                     if apply.steps[parent].status != StepStatus::Ended(StepResult::Done) =>
                 {
                     String::new()
@@ -233,6 +253,22 @@ pub(super) fn label(
         role,
     )
     .right(right)
+}
+
+/// How a step failed. The outcome of its whole change comes from the engine when the apply ends.
+fn failure_note(
+    apply: &ApplyProgress,
+    step: StepId,
+    result: StepResult,
+    theme: &Theme,
+) -> Span<'static> {
+    match (result, apply.completed_before(step)) {
+        (StepResult::InDoubt, _) => theme.span(Role::Danger, " IN DOUBT "),
+        (StepResult::Tainted, _) => theme.span(Role::Error, "tainted"),
+        // The first step of the replacement is done, and this is the second.
+        (StepResult::Failed, Some(_)) => theme.span(Role::Danger, " HALF REPLACED "),
+        _ => theme.span(Role::Error, "failed"),
+    }
 }
 
 fn waiting_reason(run: &RunProgress, apply: &ApplyProgress, step: StepId) -> String {
@@ -256,12 +292,14 @@ fn waiting_reason(run: &RunProgress, apply: &ApplyProgress, step: StepId) -> Str
 pub(super) fn panels(
     run: &RunProgress,
     apply: &ApplyProgress,
-    key: Option<Key>,
+    key: Option<RowKey>,
     width: usize,
     theme: &Theme,
 ) -> Vec<Panel> {
     let mut panels = match key {
-        Some(Key::Step(step) | Key::More(step)) => step_panels(run, apply, step, width, theme),
+        Some(RowKey::Step(step) | RowKey::More(step)) => {
+            step_panels(run, apply, step, width, theme)
+        }
         _ => vec![Panel {
             title: "Log of every step".into(),
             ..whole_log(run, theme)
@@ -345,12 +383,11 @@ fn step_panels(
             ));
         }
         StepStatus::Ended(_) | StepStatus::Blocked(_) => {
-            let outcome = apply.outcome(change);
-            lines.push(say(
-                labels::outcome_role(outcome),
-                apply.explain(change, outcome),
-                theme,
-            ));
+            let role = match own.status {
+                StepStatus::Blocked(_) => Role::Warning,
+                _ => Role::Error,
+            };
+            lines.push(say(role, apply.explain_step(step), theme));
             lines.extend(
                 run.errors_of(address)
                     .flat_map(|error| labels::diagnostic_lines(error, theme)),
@@ -376,7 +413,7 @@ fn step_panels(
     }
     vec![
         Panel {
-            least: 3,
+            min_lines: 3,
             ..Panel::new("Step", title, lines)
         },
         Panel::log(run.log_of(address), false, theme),
@@ -391,8 +428,12 @@ fn neighbours(
     theme: &Theme,
 ) -> Vec<Line<'static>> {
     let line = |step: &StepId| {
-        let row = Row::leaf(Key::Step(*step), 0);
-        label(run, apply, &row, &HashSet::new(), theme).fit(Line::from("  "), width, theme)
+        let row = Row {
+            key: RowKey::Step(*step),
+            parent: None,
+            descendants: 0,
+        };
+        label(run, apply, row, &HashSet::new(), theme).fit(Line::from("  "), width, theme)
     };
     steps.iter().map(line).collect()
 }

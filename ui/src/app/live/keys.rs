@@ -1,79 +1,87 @@
 //! What keys do on the live screens, and which of them work right now.
 
-use super::{Phase, Showing, address, document, result};
-use crate::app::listing::list::List;
-use crate::app::listing::rows::Key;
+use super::row_key::RowKey;
+use super::{LiveScreen, Phase, result};
+use crate::app::tree_with_detail::Handled;
 use crate::app::{Action, Decision, Effect, Hint, Input, Interrupt, Request, ScreenContext};
 use crate::document::Diagnostic;
-use crate::progress::{ChangeOutcome, RunProgress, StepResult, StepStatus, Stop};
+use crate::progress::{RunProgress, StepResult, StepStatus, Stop};
 use crate::render;
 
 pub(super) fn input(
-    showing: &mut Showing,
+    screen: &mut LiveScreen,
     input: Input,
     context: &ScreenContext,
 ) -> Option<Request> {
-    let (run, key) = (showing.run, showing.key());
-    let live = &mut *showing.live;
-    let has_diff = key.is_some_and(|key| document(run, key).is_some());
-    let action = match input.action() {
-        Some(Action::Enter) if has_diff && !live.listing.typing => Action::Enter,
-        _ => live.listing.input(input)?,
+    let run = screen.run;
+    let key = screen.key();
+    let live = &mut *screen.live;
+    let has_diff = key.is_some_and(|key| key.diffed_change(run).is_some());
+    if has_diff && input.action() == Some(Action::Enter) && !live.view.filter.is_typing() {
+        live.shows_diff = !live.shows_diff;
+        live.view.was_moved = true;
+        live.view.panels.scroll_to_start();
+        return None;
+    }
+    let action = match live
+        .view
+        .input(input, &|key| Some(key.address(run)?.as_str()))
+    {
+        Handled::Yes => return None,
+        Handled::Refused(reason) => return notice(reason),
+        Handled::No(action) => action,
     };
     match action {
-        Action::Enter if has_diff => {
-            (live.shows_diff, live.listing.list.moved) = (!live.shows_diff, true);
-            live.listing.detail.rewind();
-        }
         Action::Back => live.shows_diff = false,
-        Action::Tree => (live.other_view, live.listing.list) = (!live.other_view, List::default()),
-        Action::Follow => live.listing.list.moved = false,
+        Action::Tree => {
+            live.shows_alternative = !live.shows_alternative;
+            live.forget_tree();
+        }
+        Action::Follow => live.view.was_moved = false,
         Action::Why => {
             let need = needed(run, key?)?;
-            if !live.listing.list.go_to(|key| key == need) {
-                return Some(
-                    Effect::Notice(format!("It waits for {}.", address(run, need)?)).into(),
-                );
+            if !live.view.select_next(|key| key == need) {
+                return notice(format!("It waits for {}.", need.address(run)?));
             }
         }
         Action::Notices => {
-            if !live.listing.list.go_to(|key| is_trouble(run, key)) {
-                return Some(
-                    Effect::Notice("No errors or warnings are listed here.".into()).into(),
-                );
+            if !live.view.select_next(|key| is_problem(run, key)) {
+                return notice("No errors or warnings are listed here.");
             }
         }
-
-        action => return request(showing, action, context),
+        action => return request(screen, action, context),
     }
     None
 }
 
-fn request(showing: &Showing, action: Action, context: &ScreenContext) -> Option<Request> {
-    let (run, capabilities) = (showing.run, showing.live.capabilities);
+fn notice(text: impl Into<String>) -> Option<Request> {
+    Some(Effect::Notice(text.into()).into())
+}
+
+fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Option<Request> {
+    let run = screen.run;
+    let capabilities = screen.live.capabilities;
     Some(match (action, Phase::of(run)) {
         (Action::Edit, _) => {
-            let range = error(run, showing.key()?)?.range.as_ref()?;
+            let range = error(run, screen.key()?)?.range.as_ref()?;
             Effect::Edit {
                 file: range.filename.clone().into(),
                 line: range.start.line,
             }
             .into()
         }
-        (Action::Copy, _) => Effect::Copy(match (showing.key()?, &run.finished) {
-            (Key::Output(index), Some((result, _))) => result::output(result, index)?,
+        (Action::Copy, _) => Effect::Copy(match (screen.key()?, &run.finished) {
+            (RowKey::Output(index), Some((result, _))) => result::output(result, index)?,
             (key, _) => match error(run, key) {
                 Some(error) => render::diagnostic::render(error, false),
-                None => address(run, key)?.to_string(),
+                None => key.address(run)?.to_string(),
             },
         })
         .into(),
         (Action::Drain, Phase::Applying(_)) if capabilities.stop => Interrupt::Drain.into(),
         (Action::Quit, Phase::Applying(_)) if capabilities.stop => {
-            let (drain, interrupt) = (
-                context.keymap.label(Action::Drain),
-                context.keymap.label(Action::Interrupt),
-            );
+            let drain = context.keymap.label(Action::Drain);
+            let interrupt = context.keymap.label(Action::Interrupt);
             Effect::Notice(format!(
                 "Still applying. {drain} starts nothing more; {interrupt} interrupts."
             ))
@@ -90,121 +98,106 @@ fn request(showing: &Showing, action: Action, context: &ScreenContext) -> Option
     })
 }
 
-pub(super) fn hints(showing: &Showing) -> Vec<Hint> {
-    let (run, key, live) = (showing.run, showing.key(), &*showing.live);
+pub(super) fn hints(screen: &LiveScreen) -> Vec<Hint> {
+    let run = screen.run;
+    let live = &*screen.live;
+    let key = screen.key();
     let phase = Phase::of(run);
-    let (is_result, is_planning) = (
-        matches!(phase, Phase::Result),
-        matches!(phase, Phase::Planning),
-    );
-    let is_applying = !is_result && !is_planning;
+    let is_result = matches!(phase, Phase::Result);
+    let is_planning = matches!(phase, Phase::Planning);
     let error = key.and_then(|key| error(run, key));
-    let has_graph = run
-        .apply
-        .as_ref()
-        .map_or(is_planning && !run.walk.nodes.is_empty(), |it| {
-            it.parallelism.is_some()
-        });
-    let tree = match (is_planning, live.other_view) {
-        (true, false) => "changes",
-        (false, true) => "back to the list",
-        _ => "tree",
+    let has_graph = match &run.apply {
+        Some(apply) => apply.parallelism.is_some(),
+        None => is_planning && !run.walk.nodes.is_empty(),
     };
-    let interrupt = if run.stop == Some(Stop::Interrupt) {
-        "save and leave"
-    } else {
-        "interrupt"
-    };
-    let hints = [
-        (
-            is_result && live.capabilities.replan,
-            Hint::footer(Action::Replan, "re-plan"),
-        ),
-        (
-            is_applying && live.capabilities.stop && run.stop.is_none(),
-            Hint::footer(Action::Drain, "start nothing more"),
-        ),
-        (
-            is_applying && live.capabilities.stop,
-            Hint::footer(Action::Interrupt, interrupt),
-        ),
-        (
-            is_planning && live.capabilities.stop,
-            Hint::footer(Action::Interrupt, "cancel"),
-        ),
-        (
-            error.is_some_and(|error| error.range.is_some()),
-            Hint::footer(Action::Edit, "edit"),
-        ),
-        (
-            key.is_some_and(|key| document(run, key).is_some()),
-            Hint::footer(
-                Action::Enter,
-                if live.shows_diff {
-                    "close the diff"
-                } else {
-                    "diff"
-                },
-            ),
-        ),
-        (has_graph, Hint::footer(Action::Tree, tree)),
-        (
-            key.and_then(|key| needed(run, key)).is_some(),
-            Hint::footer(Action::Why, "waits for what"),
-        ),
-        (
-            live.listing.list.moved && !is_result,
-            Hint::footer(Action::Follow, "follow"),
-        ),
-        (error.is_some(), Hint::footer(Action::Copy, "copy error")),
-        (error.is_none(), Hint::help(Action::Copy, "copy")),
-        (true, Hint::footer(Action::Log, "log")),
-        (is_result, Hint::footer(Action::Quit, "quit and print this")),
-        (
-            !is_result && !live.capabilities.stop,
-            Hint::footer(Action::Quit, "plain lines"),
-        ),
-        (
-            is_result && live.capabilities.replan,
-            Hint::help(Action::Refresh, "re-plan, refreshing"),
-        ),
-        (true, Hint::help(Action::Notices, "next error")),
-    ];
-    live.listing.hints(
-        hints
-            .into_iter()
-            .filter_map(|(works, hint)| works.then_some(hint)),
-    )
+
+    let mut hints = Vec::new();
+    let mut add = |action, label| hints.push(Hint::footer(action, label));
+    match (phase, run.stop) {
+        (Phase::Result, _) if live.capabilities.replan => add(Action::Replan, "re-plan"),
+        (Phase::Result, _) => {}
+        _ if !live.capabilities.stop => {}
+        (Phase::Planning, _) => add(Action::Interrupt, "cancel"),
+        (Phase::Applying(_), None) => {
+            add(Action::Drain, "start nothing more");
+            add(Action::Interrupt, "interrupt");
+        }
+        (Phase::Applying(_), Some(Stop::Drain)) => add(Action::Interrupt, "interrupt"),
+        (Phase::Applying(_), Some(Stop::Interrupt)) => add(Action::Interrupt, "save and leave"),
+    }
+    if error.is_some_and(|error| error.range.is_some()) {
+        add(Action::Edit, "edit");
+    }
+    if key.is_some_and(|key| key.diffed_change(run).is_some()) {
+        add(
+            Action::Enter,
+            if live.shows_diff {
+                "close the diff"
+            } else {
+                "diff"
+            },
+        );
+    }
+    if has_graph {
+        let label = match (is_planning, live.shows_alternative) {
+            (true, false) => "changes",
+            (false, true) => "back to the list",
+            _ => "tree",
+        };
+        add(Action::Tree, label);
+    }
+    if key.and_then(|key| needed(run, key)).is_some() {
+        add(Action::Why, "waits for what");
+    }
+    if live.view.was_moved && !is_result {
+        add(Action::Follow, "follow");
+    }
+    hints.push(match error {
+        Some(_) => Hint::footer(Action::Copy, "copy error"),
+        None => Hint::help(Action::Copy, "copy"),
+    });
+    hints.push(Hint::footer(Action::Log, "log"));
+    if is_result {
+        hints.push(Hint::footer(Action::Quit, "quit and print this"));
+    } else if !live.capabilities.stop {
+        hints.push(Hint::footer(Action::Quit, "plain lines"));
+    }
+    if is_result && live.capabilities.replan {
+        hints.push(Hint::help(Action::Refresh, "re-plan, refreshing"));
+    }
+    hints.push(Hint::help(Action::Notices, "next error"));
+    live.view.hints(hints)
 }
 
-fn error(run: &RunProgress, key: Key) -> Option<&Diagnostic> {
+fn error(run: &RunProgress, key: RowKey) -> Option<&Diagnostic> {
     match key {
-        Key::Diagnostic(index) => run.diagnostics.get(index),
-        key => run.errors_of(address(run, key)?).next(),
+        RowKey::Diagnostic(index) => run.diagnostics.get(index),
+        key => run.errors_of(key.address(run)?).next(),
     }
 }
 
-fn is_trouble(run: &RunProgress, key: Key) -> bool {
+fn is_problem(run: &RunProgress, key: RowKey) -> bool {
     match (key, &run.apply) {
-        (Key::Diagnostic(_), _) => true,
-        (Key::Step(step), Some(apply)) => {
+        (RowKey::Diagnostic(_), _) => true,
+        (RowKey::Step(step), Some(apply)) => {
             matches!(apply.steps[step].status, StepStatus::Ended(end) if end != StepResult::Done)
         }
-        (Key::Change(change), Some(apply)) => apply.outcome(change) < ChangeOutcome::Blocked,
+        (RowKey::Change(change), _) => (run.finished.as_ref())
+            .is_some_and(|(_, summary)| summary.outcomes[change].is_failure()),
         _ => false,
     }
 }
 
 /// What a row is waiting for, or was blocked by.
-fn needed(run: &RunProgress, key: Key) -> Option<Key> {
+fn needed(run: &RunProgress, key: RowKey) -> Option<RowKey> {
     match (key, &run.apply) {
-        (Key::Node(node), _) => run.walk.waits_for(node).map(Key::Node),
-        (Key::Step(step), Some(apply)) => match apply.steps[step].status {
-            StepStatus::Waiting => apply.waits_for(step, 1).pop().map(Key::Step),
-            StepStatus::Blocked(by) => Some(Key::Step(by)),
+        (RowKey::Declaration(node), _) => run.walk.waits_for(node).map(RowKey::Declaration),
+        (RowKey::Step(step), Some(apply)) => match apply.steps[step].status {
+            StepStatus::Waiting => apply.waits_for(step, 1).pop().map(RowKey::Step),
+            StepStatus::Blocked(by) => Some(RowKey::Step(by)),
             _ => None,
         },
-        (Key::Change(change), Some(apply)) => apply.blocker(change).map(Key::Change),
+        (RowKey::Change(change), Some(apply)) => apply.blocker(change).map(RowKey::Change),
         _ => None,
     }
 }

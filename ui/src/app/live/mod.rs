@@ -1,9 +1,10 @@
-//! The planning, applying and result screens: one list and one detail side, over a [`RunProgress`].
+//! The planning, applying and result screens, which show a [`RunProgress`] as it changes.
 
 mod applying;
 mod keys;
 mod planning;
 mod result;
+mod row_key;
 
 use std::collections::HashSet;
 
@@ -11,16 +12,16 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::labels::{self, Label, Panel};
-use super::listing::Listing;
-use super::listing::rows::{Key, Row, Tree};
-use super::{Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme, layout};
-use crate::progress::{
-    Address, ApplyProgress, Change, LazyChange, NodeStatus, RunProgress, StepId, StepStatus,
-};
+use self::row_key::RowKey;
+use super::labels::{self, Label};
+use super::panels::{Arrangement, Panel};
+use super::tree::TreeView;
+use super::tree_with_detail::{Row, TreeWithDetail};
+use super::{Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme, themed};
+use crate::progress::{ApplyProgress, RunProgress, StepId};
 pub(super) use result::differences;
 
-/// What can be done about the run on screen. Nothing can be about another tool's.
+/// What the user can do to the run on screen. Another tool's run allows neither.
 #[derive(Clone, Copy, Debug)]
 pub struct Capabilities {
     pub stop: bool,
@@ -46,120 +47,168 @@ impl<'a> Phase<'a> {
     }
 }
 
-/// What the user has done to the view of one phase.
+/// What the tree lists.
+#[derive(Clone, Copy)]
+enum Content<'a> {
+    Declarations,
+    ChangesFound,
+    RunningSteps(&'a ApplyProgress),
+    AllSteps(&'a ApplyProgress),
+    Outcomes,
+}
+
+/// A graph that is on show as a tree, by its size. Its shape does not change from frame to frame.
+#[derive(Clone, Copy, PartialEq)]
+enum ListedGraph {
+    Declarations(usize),
+    Steps(usize),
+}
+
+/// The lines of the diff that was opened last, kept because making them can be slow.
+struct CachedDiff {
+    key: RowKey,
+    width: usize,
+    lines: Vec<Line<'static>>,
+}
+
+/// What the user has done to the screen of one phase.
 pub struct Live {
     capabilities: Capabilities,
-    listing: Listing,
-    /// `t`: the changes found while planning, and otherwise the whole tree of steps.
-    other_view: bool,
-    tree: Tree,
+    view: TreeWithDetail<RowKey>,
+    /// Set by the `tree` key. It shows the changes found while planning, and later every step.
+    shows_alternative: bool,
+    listed_graph: Option<ListedGraph>,
     shows_diff: bool,
-    diff: Option<(Key, usize, Vec<Line<'static>>)>,
+    diff: Option<CachedDiff>,
 }
 
 impl Live {
     pub fn new(capabilities: Capabilities) -> Self {
         Self {
             capabilities,
-            listing: Listing::default(),
-            other_view: false,
-            tree: Tree::default(),
+            view: TreeWithDetail::default(),
+            shows_alternative: false,
+            listed_graph: None,
             shows_diff: false,
             diff: None,
         }
     }
 
     pub fn screen<'a>(&'a mut self, run: &'a RunProgress) -> impl Screen + 'a {
-        Showing { live: self, run }
+        LiveScreen { live: self, run }
     }
 
-    /// The graph that was drawn is outdated.
+    /// Drops the rows, with their folds and cursor. The next frame lists them again.
     pub(super) fn forget_tree(&mut self) {
-        self.tree = Tree::default();
+        self.view.tree = TreeView::default();
+        self.view.was_moved = false;
+        self.listed_graph = None;
     }
 }
 
-struct Showing<'a> {
+struct LiveScreen<'a> {
     live: &'a mut Live,
     run: &'a RunProgress,
 }
 
-impl Showing<'_> {
-    fn key(&self) -> Option<Key> {
-        self.live.listing.key()
+impl<'a> LiveScreen<'a> {
+    fn key(&self) -> Option<RowKey> {
+        self.live.view.tree.selected_key()
     }
 
-    /// Another tool's log has no outline, so there is only what it found.
-    fn lists_found(&self) -> bool {
-        self.live.other_view || self.run.walk.nodes.is_empty()
-    }
-
-    fn step_tree(&self) -> Option<&ApplyProgress> {
-        self.run.apply.as_ref().filter(|_| self.live.other_view)
-    }
-
-    fn list_rows(&mut self, height: usize) {
-        let (run, lists_found, live) = (self.run, self.lists_found(), &mut *self.live);
-        let mut rows = live.listing.rows();
-        match (
-            Phase::of(run),
-            run.apply.as_ref().filter(|_| live.other_view),
-        ) {
-            (_, Some(apply)) => {
-                if live.tree.len() != apply.steps.len() {
-                    live.tree = applying::tree(apply);
-                }
-                rows.tree(&live.tree, Key::Step, |_| true);
+    fn content(&self) -> Content<'a> {
+        let run = self.run;
+        let is_alternative = self.live.shows_alternative;
+        match (Phase::of(run), &run.apply) {
+            (_, Some(apply)) if is_alternative => Content::AllSteps(apply),
+            // Another tool's log has no graph, so there is only what it found.
+            (Phase::Planning, _) if is_alternative || run.walk.nodes.is_empty() => {
+                Content::ChangesFound
             }
-            (Phase::Planning, _) if lists_found => planning::found_rows(&run.walk, &mut rows),
-            (Phase::Planning, _) => {
-                if live.tree.len() != run.walk.nodes.len() {
-                    live.tree = planning::tree(&run.walk);
-                }
-                rows.tree(&live.tree, Key::Node, |_| true);
-            }
-            (Phase::Applying(apply), _) => applying::rows(run, apply, height, &mut rows),
-            (Phase::Result, _) => result::rows(run, &mut rows),
+            (Phase::Planning, _) => Content::Declarations,
+            (Phase::Applying(apply), _) => Content::RunningSteps(apply),
+            (Phase::Result, _) => Content::Outcomes,
         }
-        let rows = live
-            .listing
-            .filtered(rows, |key| Some(address(run, key)?.as_str()));
-        let is_tree = live.other_view || run.apply.is_none();
-        live.listing.list.set_rows(rows, |rows| match is_tree {
-            true => rows.iter().position(|row| is_busy(run, row.key)),
-            false => Some(0),
-        });
     }
 
-    fn title(&self, theme: &Theme) -> Line<'static> {
-        let title = match Phase::of(self.run) {
-            _ if self.step_tree().is_some() => "Every step, under what it waits for".to_owned(),
-            Phase::Planning if self.lists_found() => "Found so far".to_owned(),
-            Phase::Planning => "Resources, under what they need".to_owned(),
-            Phase::Applying(apply) => applying::title(apply),
-            Phase::Result => "Outcome".to_owned(),
+    fn update_nodes(&mut self, height: usize) {
+        let run = self.run;
+        let content = self.content();
+        let graph = match content {
+            Content::Declarations => Some(ListedGraph::Declarations(run.walk.nodes.len())),
+            Content::AllSteps(apply) => Some(ListedGraph::Steps(apply.steps.len())),
+            _ => None,
         };
-        self.live.listing.title(title, theme)
+        if graph.is_some() && graph == self.live.listed_graph {
+            return;
+        }
+        self.live.listed_graph = graph;
+        let nodes = match content {
+            Content::Declarations => planning::declaration_nodes(&run.walk),
+            Content::ChangesFound => planning::found_nodes(&run.walk),
+            Content::RunningSteps(apply) => applying::running_nodes(run, apply, height),
+            Content::AllSteps(apply) => applying::step_nodes(apply),
+            Content::Outcomes => result::nodes(run),
+        };
+        self.live
+            .view
+            .set_nodes(nodes, &|key| Some(key.address(run)?.as_str()));
+    }
+
+    /// Until the user moves the cursor, it stays on the first row, or in a graph on the first that
+    /// is running. Under a filter, it stays among the matches.
+    fn follow_run(&mut self) {
+        let is_graph = self.live.listed_graph.is_some();
+        let view = &mut self.live.view;
+        if view.was_moved {
+            return;
+        }
+        let tree = &view.tree;
+        let is_wanted = |node: &usize| {
+            (!tree.is_filtered() || tree.is_match(*node))
+                && (!is_graph || tree.nodes()[*node].key.is_running(self.run))
+        };
+        if let Some(node) = tree.rows().iter().copied().find(is_wanted) {
+            view.tree.select(node);
+        }
+    }
+
+    fn draw_tree(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
+        let run = self.run;
+        let mut title = Line::from(match self.content() {
+            Content::Declarations => "Resources, under what they need".to_owned(),
+            Content::ChangesFound => "Found so far".to_owned(),
+            Content::RunningSteps(apply) => applying::title(apply),
+            Content::AllSteps(_) => "Every step, under what it waits for".to_owned(),
+            Content::Outcomes => "Outcome".to_owned(),
+        });
+        let longest_path = match Phase::of(run) {
+            Phase::Applying(apply) if run.stop.is_none() => apply.longest_path(run.now),
+            _ => HashSet::new(),
+        };
+        if !longest_path.is_empty() {
+            title.push_span(theme.span(Role::Dim, " · * longest path"));
+        }
+        let label = |row| label(run, row, &longest_path, theme);
+        self.live.view.draw_tree(frame, area, title, theme, &label);
     }
 
     fn panels(&mut self, width: usize, context: &ScreenContext) -> Vec<Panel> {
-        let (run, key, theme) = (self.run, self.key(), context.theme);
-        if let Some(diff) = key
-            .filter(|_| self.live.shows_diff)
-            .and_then(|key| self.diff(key, width, theme))
+        let run = self.run;
+        let theme = context.theme;
+        let key = self.key();
+        if self.live.shows_diff
+            && let Some(diff) = self.diff(width, theme)
         {
             return vec![diff];
         }
         let phase = Phase::of(run);
         let mut panels = match (key, phase, &run.apply) {
-            (Some(Key::Diagnostic(index)), ..) => {
-                vec![Panel::new(
-                    "Detail",
-                    "Detail",
-                    labels::diagnostic_lines(&run.diagnostics[index], theme),
-                )]
+            (Some(RowKey::Diagnostic(index)), ..) => {
+                let lines = labels::diagnostic_lines(&run.diagnostics[index], theme);
+                vec![Panel::new("Detail", "Detail", lines)]
             }
-            (Some(Key::Step(_)), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
+            (Some(RowKey::Step(_)), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
                 applying::panels(run, apply, key, width, theme)
             }
             (_, Phase::Planning, _) => planning::panels(run, width, theme),
@@ -171,26 +220,21 @@ impl Showing<'_> {
         panels
     }
 
-    fn diff(&mut self, key: Key, width: usize, theme: &Theme) -> Option<Panel> {
-        let (address, change) = document(self.run, key)?;
-        if self
-            .live
-            .diff
-            .as_ref()
-            .is_none_or(|(known, cells, _)| (*known, *cells) != (key, width))
-        {
-            self.live.diff = Some((
-                key,
-                width,
-                super::review::diff_lines(&change.0(), width, theme),
-            ));
-        }
-        let (_, _, lines) = self.live.diff.as_ref()?;
-        Some(Panel::new("Diff", address.as_str(), lines.clone()))
+    fn diff(&mut self, width: usize, theme: &Theme) -> Option<Panel> {
+        let key = self.key()?;
+        let (address, change) = key.diffed_change(self.run)?;
+        let cache = &mut self.live.diff;
+        cache.take_if(|diff| diff.key != key || diff.width != width);
+        let diff = cache.get_or_insert_with(|| CachedDiff {
+            key,
+            width,
+            lines: themed::change_lines(&change.0(), width, theme),
+        });
+        Some(Panel::new("Diff", address.as_str(), diff.lines.clone()))
     }
 }
 
-impl Screen for Showing<'_> {
+impl Screen for LiveScreen<'_> {
     fn header(&self, context: &ScreenContext) -> Header {
         match Phase::of(self.run) {
             Phase::Planning => planning::header(self.run, context),
@@ -200,39 +244,27 @@ impl Screen for Showing<'_> {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
-        let (run, theme) = (self.run, context.theme);
-        let share = if run.apply.is_some() { 57 } else { 50 };
-        let [left, right] = self
+        let percent = if self.run.apply.is_some() { 57 } else { 50 };
+        let areas = self
             .live
-            .listing
-            .split(area, share, self.live.shows_diff, context);
-        self.list_rows(usize::from(left.unwrap_or(area).height.saturating_sub(2)));
-        if let Some(left) = left {
-            let path = run
-                .apply
-                .as_ref()
-                .filter(|_| run.stop.is_none())
-                .map(|apply| apply.longest_path(run.now));
-            let path = path.filter(|_| run.finished.is_none()).unwrap_or_default();
-            let mut title = self.title(theme);
-            if !path.is_empty() {
-                title.push_span(theme.span(Role::Dim, " · * longest path"));
-            }
-            let inner = layout::pane(frame, left, title, true, theme);
-            self.live
-                .listing
-                .list
-                .draw(frame, inner, theme, |row| label(run, row, &path, theme));
+            .view
+            .split(area, percent, self.live.shows_diff, context);
+        self.update_nodes(areas.tree.unwrap_or(area).height.saturating_sub(2).into());
+        self.follow_run();
+        if let Some(area) = areas.tree {
+            self.draw_tree(frame, area, context.theme);
         }
-        if let Some(right) = right {
-            let panels = self.panels(usize::from(right.width.saturating_sub(4)), context);
-            self.live.listing.detail.draw(
-                frame,
-                right,
-                panels,
-                !context.is_wide() || self.live.listing.zoomed,
-                theme,
-            );
+        if let Some(area) = areas.panels {
+            let panels = self.panels(area.width.saturating_sub(4).into(), context);
+            let arrangement = if context.is_wide() && !self.live.view.is_zoomed {
+                Arrangement::Stacked
+            } else {
+                Arrangement::Tabs
+            };
+            self.live
+                .view
+                .panels
+                .draw(frame, area, panels, arrangement, context.theme);
         }
     }
 
@@ -245,52 +277,22 @@ impl Screen for Showing<'_> {
     }
 
     fn is_typing(&self) -> bool {
-        self.live.listing.typing
+        self.live.view.filter.is_typing()
     }
 }
 
-fn label(run: &RunProgress, row: &Row, path: &HashSet<StepId>, theme: &Theme) -> Label {
+fn label(
+    run: &RunProgress,
+    row: Row<RowKey>,
+    longest_path: &HashSet<StepId>,
+    theme: &Theme,
+) -> Label {
     match (row.key, Phase::of(run), &run.apply) {
-        (Key::Diagnostic(index), ..) => labels::diagnostic_label(&run.diagnostics[index], theme),
-        (Key::Step(_), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
-            applying::label(run, apply, row, path, theme)
+        (RowKey::Diagnostic(index), ..) => labels::diagnostic_label(&run.diagnostics[index], theme),
+        (RowKey::Step(_), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
+            applying::label(run, apply, row, longest_path, theme)
         }
-        (_, Phase::Planning, _) => planning::label(run, row, theme),
+        (_, Phase::Planning, _) => planning::label(run, row.key, theme),
         _ => result::label(run, row, theme),
     }
-}
-
-fn is_busy(run: &RunProgress, key: Key) -> bool {
-    match (key, &run.apply) {
-        (Key::Node(node), _) => run.walk.status[node] == NodeStatus::Running,
-        (Key::Step(step), Some(apply)) => apply.steps[step].status == StepStatus::Running,
-        _ => false,
-    }
-}
-
-fn change(run: &RunProgress, key: Key) -> Option<&Change> {
-    let apply = run.apply.as_ref()?;
-    match key {
-        Key::Step(step) | Key::Slow(step) => apply.change_of(step),
-        Key::Change(change) => Some(&apply.changes[change]),
-        _ => None,
-    }
-}
-
-fn address(run: &RunProgress, key: Key) -> Option<&Address> {
-    match key {
-        Key::Node(node) => Some(&run.walk.nodes[node].label),
-        Key::Found(found) => Some(&run.walk.changes[found].address),
-        _ => Some(&change(run, key)?.address),
-    }
-}
-
-/// The change whose diff a row opens. A declaration opens its first.
-fn document(run: &RunProgress, key: Key) -> Option<(&Address, &LazyChange)> {
-    let found = match key {
-        Key::Node(node) => &run.walk.changes[*run.walk.changes_of[node].first()?],
-        Key::Found(found) => &run.walk.changes[found],
-        _ => return change(run, key).and_then(|it| Some((&it.address, it.document.as_ref()?))),
-    };
-    Some((&found.address, found.change.as_ref()?))
 }

@@ -2,10 +2,14 @@
 
 use ratatui::text::Line;
 
-use crate::app::labels::{self, Label, Panel, say};
-use crate::app::listing::rows::{Group, Key, Row, Rows, Tree};
-use crate::app::{Header, Role, ScreenContext, Theme};
+use super::row_key::{Group, RowKey};
+use crate::app::labels::{self, Label, say};
+use crate::app::panels::Panel;
+use crate::app::tree::Nodes;
+
+use crate::app::{Header, Role, ScreenContext, Theme, themed};
 use crate::progress::{Address, NodeStatus, PlanProgress, RunProgress, between, duration};
+use crate::review::{Counts, Effect};
 use crate::text::escape;
 
 /// More waiting rows than any terminal shows.
@@ -13,26 +17,38 @@ const WAITING_LISTED: usize = 100;
 /// Room for the calls of the default parallelism.
 const WORKING_ROOM: usize = 10;
 
-pub(super) fn tree(walk: &PlanProgress) -> Tree {
+/// Every resource, under the one that ends its longest chain of dependencies.
+pub(super) fn declaration_nodes(walk: &PlanProgress) -> Nodes<RowKey> {
     let mut resources: Vec<_> = walk.resources().collect();
     resources.sort_by_key(|node| &walk.nodes[*node].label);
-    Tree::new(&walk.parents(), resources.into_iter())
+    Nodes::from_parents(
+        &walk.parents(),
+        resources.into_iter(),
+        |nodes, node, depth| {
+            nodes.push(RowKey::Declaration(node), depth);
+        },
+    )
 }
 
-pub(super) fn found_rows(walk: &PlanProgress, rows: &mut Rows) {
-    (0..walk.changes.len()).for_each(|change| _ = rows.push(Key::Found(change), 0));
-    if walk.unchanged > 0 {
-        rows.push(Key::Group(Group::Unchanged), 0).count = walk.unchanged;
+pub(super) fn found_nodes(walk: &PlanProgress) -> Nodes<RowKey> {
+    let mut nodes = Nodes::default();
+    for change in 0..walk.changes.len() {
+        nodes.push(RowKey::Found(change), 0);
     }
+    if walk.unchanged > 0 {
+        nodes.push(RowKey::Group(Group::Unchanged), 0);
+    }
+    nodes
 }
 
 pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     let theme = context.theme;
-    let found = labels::counts(
-        run.walk.changes.iter().map(|it| it.action),
-        context.is_wide(),
-        theme,
-    );
+    let found: Counts = run
+        .walk
+        .changes
+        .iter()
+        .map(|found| Effect::of_action(found.action))
+        .collect();
     let (total, more) = run.walk.total();
     let mut middle = labels::bar(run.walk.done(), total, context.is_wide(), theme);
     middle.push_span(format!(
@@ -42,10 +58,22 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     ));
     middle.push_span(theme.span(Role::Dim, format!("  {}", duration(run.elapsed()))));
     let mut right = Line::default();
-    if found.width() > 0 && run.planned.is_none() {
-        right.push_span(theme.span(Role::Dim, "so far:"));
+    if found.planned() > 0 && run.planned.is_none() {
+        right.push_span(theme.span(
+            Role::Dim,
+            if context.is_wide() {
+                "so far:  "
+            } else {
+                "so far: "
+            },
+        ));
     }
-    right.spans.extend(found.spans);
+    let counts = if context.is_wide() {
+        found.worded()
+    } else {
+        found.compact()
+    };
+    right.spans.extend(themed::line(&counts, theme).spans);
     let (badge, role) = match (&run.planned, &run.lock_wait, run.stop) {
         (Some(_), ..) => ("PLANNED", Role::Accent),
         (.., Some(_)) => ("STOPPING", Role::Warning),
@@ -60,19 +88,27 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     }
 }
 
-pub(super) fn label(run: &RunProgress, row: &Row, theme: &Theme) -> Label {
+pub(super) fn label(run: &RunProgress, key: RowKey, theme: &Theme) -> Label {
     let walk = &run.walk;
-    match row.key {
-        Key::Found(change) => {
+    match key {
+        RowKey::Found(change) => {
             let found = &walk.changes[change];
             Label::of(
-                vec![labels::action_sign(found.action, theme)],
+                vec![labels::sign(
+                    Effect::of_action(found.action),
+                    found.action,
+                    theme,
+                )],
                 &found.address,
                 Role::Text,
             )
         }
-        Key::Node(node) => node_label(run, node, theme),
-        _ => Label::text(Role::Dim, format!("    {} unchanged", row.count), theme),
+        RowKey::Declaration(node) => node_label(run, node, theme),
+        _ => Label::text(
+            Role::Dim,
+            format!("    {} unchanged", walk.unchanged),
+            theme,
+        ),
     }
 }
 
@@ -92,10 +128,11 @@ fn node_label(run: &RunProgress, node: usize, theme: &Theme) -> Label {
         (Some(all), _) => format!(" × {all}"),
     };
     label.end.push(theme.span(Role::Dim, instances));
-    let actions = walk.changes_of[node]
+    let counts: Counts = walk.changes_of[node]
         .iter()
-        .map(|change| walk.changes[*change].action);
-    label.right(labels::counts(actions, false, theme))
+        .map(|change| Effect::of_action(walk.changes[*change].action))
+        .collect();
+    label.right(themed::line(&counts.compact(), theme))
 }
 
 pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Panel> {
@@ -149,7 +186,7 @@ pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Pane
     });
     vec![
         Panel {
-            least: WORKING_ROOM,
+            min_lines: WORKING_ROOM,
             ..Panel::new("Working", title, working)
         },
         Panel {

@@ -5,68 +5,57 @@ use std::collections::HashMap;
 use ratatui::text::Line;
 
 use super::applying::loose_errors;
-use crate::app::labels::{self, Label, Panel, say};
-use crate::app::listing::rows::{Group, Key, Row, Rows};
-use crate::app::{Action, Header, Role, ScreenContext, Theme};
+use super::row_key::{Group, RowKey};
+use crate::app::labels::{self, Label, say};
+use crate::app::panels::Panel;
+use crate::app::tree::Nodes;
+use crate::app::tree_with_detail::Row;
+use crate::app::{Action, Header, Role, ScreenContext, Theme, themed};
 use crate::document::{Action as Planned, Severity};
-use crate::progress::{
-    ApplyProgress, ApplyResult, ApplySummary, Change, ChangeId, ChangeOutcome, RunProgress,
-    duration,
-};
+use crate::progress::{ApplyResult, ApplySummary, Change, ChangeId, RunProgress, duration};
 use crate::render::{self, live::summary};
+use crate::review::{Counts, Effect};
 use crate::text::{escape, plural};
 
 /// How many differences from what was left are named.
 const DIFFERENCES_LISTED: usize = 10;
 
-pub(super) fn rows(run: &RunProgress, rows: &mut Rows) {
-    let change = |id: &ChangeId| Key::Change(*id);
+pub(super) fn nodes(run: &RunProgress) -> Nodes<RowKey> {
+    let mut nodes = Nodes::default();
     if let Some((_, summary)) = &run.finished {
         for (id, _) in &summary.failures {
-            match summary.blocked.get(id) {
-                Some(blocked) if rows.fold(change(id), 0, blocked.len(), true) => {
-                    blocked.iter().for_each(|id| _ = rows.push(change(id), 1));
-                }
-                Some(_) => {}
-                None => _ = rows.push(change(id), 0),
+            nodes.push(RowKey::Change(*id), 0);
+            for blocked in summary.blocked.get(id).into_iter().flatten() {
+                nodes.push(RowKey::Change(*blocked), 1);
             }
         }
     }
-    loose_errors(run).for_each(|error| _ = rows.push(Key::Diagnostic(error), 0));
+    for error in loose_errors(run) {
+        nodes.push(RowKey::Diagnostic(error), 0);
+    }
     if let Some((result, summary)) = &run.finished {
         let groups = [
-            (Group::Blocked, &summary.blocked_by_error, true),
-            (Group::Skipped, &summary.skipped, true),
-            (Group::Done, &summary.done, false),
+            (Group::Blocked, true, &summary.blocked_by_error),
+            (Group::Skipped, true, &summary.skipped),
+            (Group::Done, false, &summary.done),
         ];
-        for (group, members, open) in groups {
-            rows.group(group, members.len(), open, members.iter().map(change));
+        for (group, starts_open, changes) in groups {
+            nodes.push_group(
+                RowKey::Group(group),
+                starts_open,
+                changes.iter().copied().map(RowKey::Change),
+            );
         }
-        let outputs = result.outputs.len();
-        rows.group(
-            Group::Outputs,
-            outputs,
-            result.succeeded,
-            (0..outputs).map(Key::Output),
-        );
-        let slowest = summary.slowest.iter().map(|step| Key::Slow(*step));
-        rows.group(
-            Group::Slowest,
-            summary.slowest.len(),
-            result.succeeded,
-            slowest,
-        );
+        let outputs = (0..result.outputs.len()).map(RowKey::Output);
+        nodes.push_group(RowKey::Group(Group::Outputs), result.succeeded, outputs);
+        let slowest = summary.slowest.iter().copied().map(RowKey::Slow);
+        nodes.push_group(RowKey::Group(Group::Slowest), result.succeeded, slowest);
     }
-    let warnings = || {
-        (0..run.diagnostics.len())
-            .filter(|index| run.diagnostics[*index].severity == Severity::Warning)
-    };
-    rows.group(
-        Group::Warnings,
-        warnings().count(),
-        false,
-        warnings().map(Key::Diagnostic),
-    );
+    let warnings = (0..run.diagnostics.len())
+        .filter(|index| run.diagnostics[*index].severity == Severity::Warning)
+        .map(RowKey::Diagnostic);
+    nodes.push_group(RowKey::Group(Group::Warnings), false, warnings);
+    nodes
 }
 
 pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
@@ -87,13 +76,13 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
         _ => ("FAILED", Role::Error),
     };
     let mut middle = duration(run.elapsed());
-    if let Some(state) = result.state.as_ref().filter(|_| context.is_wide()) {
+    if context.is_wide()
+        && let Some(state) = &result.state
+    {
         middle = format!("{middle}  {state}");
     }
-    let (middle, right) = (
-        say(Role::Dim, middle, theme),
-        say(role, summary.counts(), theme),
-    );
+    let middle = say(Role::Dim, middle, theme);
+    let right = say(role, summary.counts(), theme);
     Header {
         badge: badge.into(),
         role,
@@ -102,34 +91,30 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     }
 }
 
-/// Of a change that never started, only the account knows why.
-fn outcome_of(run: &RunProgress, apply: &ApplyProgress, change: ChangeId) -> ChangeOutcome {
-    match apply.outcome(change) {
-        ChangeOutcome::Skipped if run.stop.is_none() => ChangeOutcome::Blocked,
-        outcome => outcome,
-    }
-}
-
-pub(super) fn label(run: &RunProgress, row: &Row, theme: &Theme) -> Label {
+pub(super) fn label(run: &RunProgress, row: Row<RowKey>, theme: &Theme) -> Label {
     let heading = |role, text: String| Label::text(role, text, theme);
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
-        return heading(Role::Warning, plural(row.count, "warning"));
+        return heading(Role::Warning, plural(row.descendants, "warning"));
     };
     let counted = |role, words: &str, members: &[ChangeId]| {
-        let actions = members.iter().map(|id| apply.changes[*id].action);
+        let counts: Counts = members
+            .iter()
+            .map(|id| apply.changes[*id].effect())
+            .collect();
         let text = format!("{} {words}", plural(members.len(), "change"));
-        heading(role, text).right(labels::counts(actions, false, theme))
+        heading(role, text).right(themed::line(&counts.compact(), theme))
     };
     match row.key {
-        Key::Change(id) => {
-            let (change, outcome) = (&apply.changes[id], outcome_of(run, apply, id));
-            let mut start = vec![labels::change_sign(change, theme)];
-            if outcome < ChangeOutcome::Blocked {
+        RowKey::Change(id) => {
+            let change = &apply.changes[id];
+            let outcome = summary.outcomes[id];
+            let mut start = vec![labels::sign(change.effect(), change.action, theme)];
+            if outcome.is_failure() {
                 start.insert(0, theme.span(Role::Error, "✗ "));
             }
             Label::of(start, &change.address, Role::Text).right(labels::outcome(outcome, theme))
         }
-        Key::Slow(step) => {
+        RowKey::Slow(step) => {
             let Some((change, verb)) = apply.steps[step].work else {
                 return Label::default();
             };
@@ -137,17 +122,19 @@ pub(super) fn label(run: &RunProgress, row: &Row, theme: &Theme) -> Label {
             let address = &apply.changes[change].address;
             Label::of(vec![labels::verb(verb, theme)], address, Role::Text).right(timing)
         }
-        Key::Output(index) => {
+        RowKey::Output(index) => {
             let text = output(result, index).unwrap_or_default();
             let words: Vec<_> = text.lines().map(str::trim).take(40).collect();
             heading(Role::Text, words.join(" "))
         }
-        Key::Group(Group::Done) => counted(Role::Success, "completed", &summary.done),
-        Key::Group(Group::Blocked) => counted(Role::Warning, "blocked", &summary.blocked_by_error),
-        Key::Group(Group::Skipped) => counted(Role::Warning, "skipped", &summary.skipped),
-        Key::Group(Group::Outputs) => heading(Role::Strong, plural(row.count, "output")),
-        Key::Group(Group::Slowest) => heading(Role::Strong, "Slowest steps".to_owned()),
-        _ => heading(Role::Warning, plural(row.count, "warning")),
+        RowKey::Group(Group::Done) => counted(Role::Success, "completed", &summary.done),
+        RowKey::Group(Group::Blocked) => {
+            counted(Role::Warning, "blocked", &summary.blocked_by_error)
+        }
+        RowKey::Group(Group::Skipped) => counted(Role::Warning, "skipped", &summary.skipped),
+        RowKey::Group(Group::Outputs) => heading(Role::Strong, plural(row.descendants, "output")),
+        RowKey::Group(Group::Slowest) => heading(Role::Strong, "Slowest steps".to_owned()),
+        _ => heading(Role::Warning, plural(row.descendants, "warning")),
     }
 }
 
@@ -159,14 +146,14 @@ pub(super) fn output(result: &ApplyResult, index: usize) -> Option<String> {
     ))
 }
 
-pub(super) fn panels(run: &RunProgress, key: Option<Key>, theme: &Theme) -> Vec<Panel> {
+pub(super) fn panels(run: &RunProgress, key: Option<RowKey>, theme: &Theme) -> Vec<Panel> {
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return Vec::new();
     };
     let change = match key {
-        Some(Key::Change(change)) => Some(change),
-        Some(Key::Slow(step)) => apply.steps[step].work.map(|(change, _)| change),
-        Some(Key::Output(index)) => {
+        Some(RowKey::Change(change)) => Some(change),
+        Some(RowKey::Slow(step)) => apply.steps[step].work.map(|(change, _)| change),
+        Some(RowKey::Output(index)) => {
             let text = output(result, index).unwrap_or_default();
             let lines = text.lines().map(|line| line.to_owned().into()).collect();
             return vec![Panel::new("Output", "Output", lines)];
@@ -176,10 +163,8 @@ pub(super) fn panels(run: &RunProgress, key: Option<Key>, theme: &Theme) -> Vec<
     let Some(change) = change else {
         return vec![summary_panel(run, result, summary, theme)];
     };
-    let (address, outcome) = (
-        &apply.changes[change].address,
-        outcome_of(run, apply, change),
-    );
+    let address = &apply.changes[change].address;
+    let outcome = summary.outcomes[change];
     let mut lines = vec![say(
         labels::outcome_role(outcome),
         apply.explain(change, outcome),
@@ -190,9 +175,10 @@ pub(super) fn panels(run: &RunProgress, key: Option<Key>, theme: &Theme) -> Vec<
             .flat_map(|error| labels::diagnostic_lines(error, theme)),
     );
     let mut panels = vec![Panel::new("Change", address.as_str(), lines)];
-    panels.extend(
-        Some(Panel::log(run.log_of(address), false, theme)).filter(|log| !log.lines.is_empty()),
-    );
+    let log = Panel::log(run.log_of(address), false, theme);
+    if !log.lines.is_empty() {
+        panels.push(log);
+    }
     panels
 }
 
@@ -253,21 +239,23 @@ pub fn differences(left: &[Change], planned: &[Change], theme: &Theme) -> Vec<Li
     let line = |change: &Change, role, note: String| {
         let address = format!("{}  ", change.address).into();
         Line::from(vec![
-            labels::change_sign(change, theme),
+            labels::sign(change.effect(), change.action, theme),
             address,
             theme.span(role, note),
         ])
     };
     let same = |a: Planned, b: Planned| a == b || (a.is_replace() && b.is_replace());
-    let (mut lines, mut kept) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut kept = 0;
     for change in planned {
         match was.remove(&(&change.address, change.deposed.is_some())) {
             Some(action) if same(action, change.action) => kept += 1,
             Some(action) => {
-                let (now, was) = (
-                    labels::action_name(change.action),
-                    labels::action_name(action),
-                );
+                let now = change.effect().verb();
+                let was = match action {
+                    Planned::NoOp => "a move or import",
+                    action => Effect::of_action(action).verb(),
+                };
                 lines.push(line(
                     change,
                     Role::Warning,

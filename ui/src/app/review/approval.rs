@@ -7,9 +7,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::dialog::{answer_line, draw_dialog};
+use super::dialog::draw_dialog;
 use super::{ReviewScreen, panes, themed};
-use crate::app::{Role, ScreenContext, Theme, layout};
+use crate::app::{Role, ScreenContext, Theme, layout, text_field};
 use crate::review::{Counts, Effect, EntryId, Styled, address};
 use crate::text::{self, plural};
 
@@ -49,7 +49,7 @@ impl ReviewScreen {
         let prompt = prompt
             .and(Role::Strong, self.required_answer())
             .and(Role::Text, "  to apply:  ");
-        closing.push(answer_line(&prompt, typed, width, theme));
+        closing.push(text_field::line(&prompt, typed, width, theme));
 
         let room = usize::from(area.height).saturating_sub(2 + opening.len() + closing.len());
         let mut notices = self.notice_lines(width, theme);

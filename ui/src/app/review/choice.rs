@@ -53,10 +53,7 @@ impl ReviewScreen {
             let words = "A plan can skip changes or keep only some, not both. Undo the earlier choice first.";
             return Some(Effect::Notice(words.to_owned()).into());
         }
-        let anchor = self.anchor.map_or(tree.cursor, |anchor| {
-            tree.rows.partition_point(|row| *row < anchor)
-        });
-        let mut chosen = tree.selection(anchor.min(tree.rows.len() - 1), tree.cursor);
+        let mut chosen = tree.selected_changes();
         chosen.retain(|id| review.entries[*id].effect.is_planned());
         chosen.sort_unstable();
         let subject = match chosen[..] {

@@ -1,32 +1,24 @@
-//! Whatever takes the keys away from the panes for a while.
+//! The review's dialogs. While one is open, it gets every key.
 
 use std::path::PathBuf;
 
-use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::choice::Choice;
 use super::list::{List, Target};
-use super::{Pane, ReviewScreen, panes, themed};
-use crate::app::{Action, Decision, Hint, Input, Request, Role, ScreenContext, Theme, layout};
+use super::{ReviewScreen, panes, themed};
+use crate::app::tree::Direction;
+use crate::app::{
+    Action, Decision, Hint, Input, Request, Role, ScreenContext, Theme, layout, text_field,
+};
 use crate::review::Styled;
 
 pub(super) enum Dialog {
-    /// The text is the filter's own. Leaving puts this one back.
-    Filter {
-        before: String,
-    },
-    Approval {
-        typed: String,
-        refused: bool,
-    },
+    Approval { typed: String, refused: bool },
     Choice(Choice),
-    Write {
-        path: String,
-        overwrites: bool,
-    },
+    Write { path: String, overwrites: bool },
     Notices(List),
 }
 
@@ -40,7 +32,6 @@ impl Dialog {
 
     pub fn hints(&self) -> Vec<Hint> {
         let (enter, tab) = match self {
-            Self::Filter { .. } => ("keep the filter", None),
             Self::Approval { .. } => ("apply", Some("go through the unopened")),
             Self::Choice(_) => ("plan again", None),
             Self::Write { .. } => ("write", Some("plan or Markdown")),
@@ -55,20 +46,6 @@ impl Dialog {
     }
 }
 
-/// Applies an editing key to a text field.
-fn edit(text: &mut String, input: Input) {
-    match (input, input.character()) {
-        (_, Some(character)) => text.push(character),
-        (Input::Key(key, _), _) if key.code == KeyCode::Backspace => _ = text.pop(),
-        (Input::Key(key, _), _)
-            if key.code == KeyCode::Char('u') && key.modifiers == KeyModifiers::CONTROL =>
-        {
-            text.clear()
-        }
-        _ => {}
-    }
-}
-
 impl ReviewScreen {
     /// Handles a key for the dialog, and puts the dialog back unless the key ends it.
     pub(super) fn dialog_input(
@@ -77,27 +54,12 @@ impl ReviewScreen {
         input: Input,
         context: &ScreenContext,
     ) -> Option<Request> {
-        let bound = input
-            .action()
-            .filter(|_| input.character().is_none() || !dialog.is_typing());
-        let action = match input.code() {
-            Some(KeyCode::Enter) => Some(Action::Enter),
-            Some(KeyCode::Esc) => Some(Action::Back),
-            _ => bound,
-        };
+        let mut action = text_field::action(input);
+        if !dialog.is_typing() {
+            action = action.or(input.action());
+        }
         match (&mut dialog, action) {
-            (Dialog::Filter { before }, Some(Action::Back)) => {
-                self.filter.text = std::mem::take(before);
-                self.apply_filter();
-                return None;
-            }
-            (_, Some(Action::Back)) | (Dialog::Filter { .. }, Some(Action::Enter)) => return None,
-            (Dialog::Filter { .. }, Some(Action::Up)) => self.tree_mut().move_by(-1),
-            (Dialog::Filter { .. }, Some(Action::Down)) => self.tree_mut().move_by(1),
-            (Dialog::Filter { .. }, _) => {
-                edit(&mut self.filter.text, input);
-                self.apply_filter();
-            }
+            (_, Some(Action::Back)) => return None,
             (Dialog::Approval { typed, refused }, Some(Action::Enter)) => {
                 if std::mem::take(typed).trim() == self.required_answer() {
                     return Some(
@@ -109,10 +71,12 @@ impl ReviewScreen {
                 }
                 *refused = true;
             }
-            (Dialog::Approval { .. }, Some(Action::NextPane)) => return self.step_unopened(true),
-            (Dialog::Approval { typed, .. }, _) => edit(typed, input),
+            (Dialog::Approval { .. }, Some(Action::NextPane)) => {
+                return self.step_unopened(Direction::Forward);
+            }
+            (Dialog::Approval { typed, .. }, _) => text_field::edit(typed, input),
             (Dialog::Choice(choice), Some(Action::Enter)) => {
-                self.anchor = None;
+                self.tree_mut().view.clear_range();
                 return Some(choice.request.clone());
             }
             (Dialog::Write { path, overwrites }, Some(Action::Enter))
@@ -141,7 +105,7 @@ impl ReviewScreen {
                         }
                         .to_owned()
                     }
-                    _ => edit(path, input),
+                    _ => text_field::edit(path, input),
                 }
                 *overwrites = false;
             }
@@ -168,32 +132,12 @@ impl ReviewScreen {
     ) {
         let theme = context.theme;
         let width = usize::from(layout::dialog_width(area));
-        if !matches!(dialog, Dialog::Filter { .. }) {
-            // Takes the colour out of the panes, so that the dialog stands in front of them.
-            let faded = ratatui::style::Style::reset()
-                .patch(theme.style(Role::Text))
-                .patch(theme.style(Role::Border));
-            frame.buffer_mut().set_style(area, faded);
-        }
+        // Takes the colour out of the panes, so that the dialog stands in front of them.
+        let faded = ratatui::style::Style::reset()
+            .patch(theme.style(Role::Text))
+            .patch(theme.style(Role::Border));
+        frame.buffer_mut().set_style(area, faded);
         match dialog {
-            Dialog::Filter { .. } => {
-                let tree = self.areas[Pane::Tree as usize];
-                let field = Rect {
-                    y: tree.y.saturating_sub(1),
-                    height: 1,
-                    ..tree
-                }
-                .intersection(area);
-                let mut line = answer_line(
-                    &Styled::new(Role::Dim, " Filter (! negates): "),
-                    &self.filter.text,
-                    field.width.into(),
-                    theme,
-                );
-                line.push_span(" ".repeat(usize::from(field.width).saturating_sub(line.width())));
-                frame.render_widget(ratatui::widgets::Clear, field);
-                frame.render_widget(line.style(theme.style(Role::Text)), field);
-            }
             Dialog::Approval { typed, refused } => {
                 self.draw_approval(frame, area, typed, *refused, context)
             }
@@ -209,7 +153,12 @@ impl ReviewScreen {
                     ),
                 };
                 let mut lines = themed::prose(&note, width, theme);
-                lines.push(answer_line(&Styled::plain("File:  "), path, width, theme));
+                lines.push(text_field::line(
+                    &Styled::plain("File:  "),
+                    path,
+                    width,
+                    theme,
+                ));
                 draw_dialog(frame, area, "Write", lines, Role::BorderFocused, theme);
             }
             Dialog::Notices(list) => {
@@ -257,17 +206,4 @@ pub(super) fn draw_dialog(
     for ((_, line), row) in shown.zip(inner.rows()) {
         frame.render_widget(line, row);
     }
-}
-
-/// A prompt, the end of what has been typed, and a caret.
-pub(super) fn answer_line(
-    prompt: &Styled,
-    typed: &str,
-    width: usize,
-    theme: &Theme,
-) -> Line<'static> {
-    let typed = crate::text::tail(typed, width.saturating_sub(prompt.width() + 1));
-    let mut line = themed::line(&prompt.clone().and(Role::Strong, typed), theme);
-    line.push_span(theme.span(Role::Accent, "▏"));
-    line
 }

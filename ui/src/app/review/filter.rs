@@ -1,93 +1,97 @@
-//! Narrowing the tree by text and by action.
+//! What the review adds to the shared filter: attribute names are searched too, and the tree can
+//! be narrowed to one kind of change.
 
+use crate::app::tree::Filter;
 use crate::review::{Effect, Review};
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Actions {
+enum Effects {
     #[default]
     All,
     Destructive,
     Only(Effect),
 }
 
-#[derive(Default)]
-pub(super) struct Filter {
-    /// Words that must all occur, or with a leading `!` must not.
-    pub text: String,
-    actions: Actions,
-    /// For each entry, its address and changed attributes in lower case. Values are never searched.
-    index: Vec<String>,
+impl Effects {
+    fn includes(self, effect: Effect) -> bool {
+        match self {
+            Self::All => true,
+            Self::Destructive => effect.destroys(),
+            Self::Only(only) => effect == only,
+        }
+    }
 }
 
-impl Filter {
+#[derive(Default)]
+pub(super) struct ChangeFilter {
+    pub text: Filter,
+    effects: Effects,
+    /// For each entry, its address and changed attributes in lower case. Values are never searched.
+    search_text: Vec<String>,
+}
+
+impl ChangeFilter {
     pub fn index(&mut self, review: &Review) {
-        let words = |id: crate::review::EntryId| {
-            let paths = review.entries[id]
-                .notable()
-                .flat_map(|attribute| [" ", &attribute.path]);
-            [review.address(id)]
-                .into_iter()
-                .chain(paths)
-                .collect::<String>()
-                .to_lowercase()
-        };
-        self.index = review.ids().map(words).collect();
+        self.search_text.clear();
+        for id in review.ids() {
+            let mut text = review.address(id).to_owned();
+            for attribute in review.entries[id].notable() {
+                text.push(' ');
+                text.push_str(&attribute.path);
+            }
+            self.search_text.push(text.to_lowercase());
+        }
     }
 
     pub fn is_active(&self) -> bool {
-        self.actions != Actions::All || !self.text.trim().is_empty()
+        self.effects != Effects::All || self.text.is_active()
     }
 
     pub fn clear(&mut self) {
-        (self.text, self.actions) = Default::default();
+        self.text.clear();
+        self.effects = Effects::All;
     }
 
     /// Steps through the kinds of change that the plan has, and then back to all.
-    pub fn next_action(&mut self, review: &Review) {
-        let has = |effect| review.counts.of(effect) > 0;
-        let both = (has(Effect::Replace) && has(Effect::Destroy)).then_some(Actions::Destructive);
-        let each = review
-            .counts
-            .present()
-            .map(|(effect, _)| Actions::Only(effect));
-        let mut cycle = [Actions::All].into_iter().chain(both).chain(each);
-        self.actions = cycle
-            .find(|actions| *actions == self.actions)
-            .and(cycle.next())
-            .unwrap_or_default();
-    }
-
-    pub fn describe(&self) -> Option<String> {
-        let action = match self.actions {
-            Actions::All => None,
-            Actions::Destructive => Some("replace or destroy".to_owned()),
-            Actions::Only(effect) => Some(format!("only {}", effect.verb())),
+    pub fn next_effect(&mut self, review: &Review) {
+        let counts = &review.counts;
+        let mut choices = vec![Effects::All];
+        if counts.of(Effect::Replace) > 0 && counts.of(Effect::Destroy) > 0 {
+            choices.push(Effects::Destructive);
+        }
+        choices.extend(counts.present().map(|(effect, _)| Effects::Only(effect)));
+        self.effects = match choices.iter().position(|choice| *choice == self.effects) {
+            Some(current) => choices[(current + 1) % choices.len()],
+            None => Effects::All,
         };
-        let text = (!self.text.trim().is_empty()).then(|| format!("/{}", self.text));
-        self.is_active()
-            .then(|| action.into_iter().chain(text).collect::<Vec<_>>().join(" "))
     }
 
-    /// For each entry whether it passes, unless there is no filter.
+    /// `only update /subnet`, for a title.
+    pub fn describe(&self) -> String {
+        let mut parts = match self.effects {
+            Effects::All => Vec::new(),
+            Effects::Destructive => vec!["replace or destroy".to_owned()],
+            Effects::Only(effect) => vec![format!("only {}", effect.verb())],
+        };
+        if self.text.is_active() {
+            parts.push(self.text.describe());
+        }
+        parts.join(" ")
+    }
+
+    /// For each entry whether it matches, unless there is no filter.
     pub fn matches(&self, review: &Review) -> Option<Vec<bool>> {
-        let text = self.text.to_lowercase();
-        let terms = text.split_whitespace().map(|term| {
-            term.strip_prefix('!')
-                .map_or((term, true), |term| (term, false))
-        });
-        let terms: Vec<_> = terms.filter(|(term, _)| !term.is_empty()).collect();
-        let passes = |(entry, words): (&crate::review::Entry, &String)| {
-            let has_action = match self.actions {
-                Actions::All => true,
-                Actions::Destructive => entry.effect.destroys(),
-                Actions::Only(effect) => entry.effect == effect,
-            };
-            has_action
-                && terms
-                    .iter()
-                    .all(|(term, wanted)| words.contains(term) == *wanted)
-        };
-        self.is_active()
-            .then(|| review.entries.iter().zip(&self.index).map(passes).collect())
+        if !self.is_active() {
+            return None;
+        }
+        let words = self.text.words();
+        let matches = review
+            .entries
+            .iter()
+            .zip(&self.search_text)
+            .map(|(entry, text)| {
+                self.effects.includes(entry.effect) && words.matches_lowercase(text)
+            });
+        Some(matches.collect())
     }
 }

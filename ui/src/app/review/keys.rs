@@ -7,11 +7,12 @@ use super::choice::Keep;
 use super::dialog::{Dialog, PLAN_FILE};
 use super::list::List;
 use super::{Pane, ReviewScreen};
-use crate::app::{Action, Decision, Effect, Hint, Request};
+use crate::app::tree::Direction;
+use crate::app::{Action, Decision, Effect, Request};
 use crate::render;
 use crate::review::EntryId;
 use crate::review::diff::Detail;
-use crate::review::outline::Kind;
+
 use crate::review::trees::Order;
 
 fn notice(text: &str) -> Option<Request> {
@@ -20,37 +21,33 @@ fn notice(text: &str) -> Option<Request> {
 
 impl ReviewScreen {
     pub(super) fn act(&mut self, action: Action) -> Option<Request> {
-        let page = self.areas[self.focus as usize].height.max(2) as isize;
         match action {
-            Action::Up => self.move_by(-1),
-            Action::Down => self.move_by(1),
-            Action::Top => self.move_by(isize::MIN / 2),
-            Action::Bottom => self.move_by(isize::MAX / 2),
-            Action::PageUp => self.move_by(1 - page),
-            Action::PageDown => self.move_by(page - 1),
-            Action::HalfPageUp => self.move_by(-page / 2),
-            Action::HalfPageDown => self.move_by(page / 2),
+            Action::Up
+            | Action::Down
+            | Action::Top
+            | Action::Bottom
+            | Action::PageUp
+            | Action::PageDown
+            | Action::HalfPageUp
+            | Action::HalfPageDown => self.move_cursor(action),
             Action::DetailUp => self.detail.list(self.tab).scroll_by(-2),
             Action::DetailDown => self.detail.list(self.tab).scroll_by(2),
-            Action::Fold => self.fold(false),
-            Action::Unfold => self.fold(true),
+            Action::Fold | Action::Unfold => self.fold(action),
             Action::Enter => self.enter(),
             Action::Back => self.back(),
             Action::NextPane => self.next_pane(1),
             Action::PreviousPane => self.next_pane(Pane::ALL.len() - 1),
             Action::Zoom => self.zoomed = !self.zoomed,
-            Action::NextUnopened => return self.step_unopened(true),
-            Action::PreviousUnopened => return self.step_unopened(false),
+            Action::NextUnopened => return self.step_unopened(Direction::Forward),
+            Action::PreviousUnopened => return self.step_unopened(Direction::Backward),
             Action::Filter => {
                 self.focus_on(Pane::Tree);
-                self.dialog = Some(Dialog::Filter {
-                    before: self.filter.text.clone(),
-                });
+                self.filter.text.start_typing();
             }
-            Action::NextMatch => return self.step_match(true),
-            Action::PreviousMatch => return self.step_match(false),
+            Action::NextMatch => return self.step_match(Direction::Forward),
+            Action::PreviousMatch => return self.step_match(Direction::Backward),
             Action::FilterAction => {
-                self.filter.next_action(&self.review);
+                self.filter.next_effect(&self.review);
                 self.apply_filter();
             }
             Action::Why => self.focus_on(if self.focus == Pane::Why {
@@ -59,13 +56,10 @@ impl ReviewScreen {
                 Pane::Why
             }),
             Action::Tree => self.next_order(),
-            Action::LessContext | Action::MoreContext => {
-                self.change_context(action == Action::MoreContext)
-            }
+            Action::LessContext => self.set_context(self.context.less()),
+            Action::MoreContext => self.set_context(self.context.more()),
             Action::Reveal => return self.reveal(),
-            Action::SelectRange => {
-                self.anchor = self.tree().node().filter(|_| self.anchor.is_none())
-            }
+            Action::SelectRange => self.tree_mut().view.toggle_range(),
             Action::Edit => return self.edit(),
             Action::Copy => return self.copy(),
             Action::Notices if self.review.notices.is_empty() => {
@@ -108,16 +102,12 @@ impl ReviewScreen {
         else {
             return;
         };
-        let row = usize::from(mouse.row - self.areas[pane as usize].y);
         self.focus_on(pane);
-        if pane != Pane::Tree {
-            return self.detail.list(pane).click(row);
-        }
-        let tree = self.tree_mut();
-        match tree.rows.get(tree.offset + row).copied() {
-            Some(node) if tree.node() == Some(node) => tree.set_open(node, !tree.is_open(node)),
-            Some(node) => tree.go_to(node),
-            None => {}
+        if pane == Pane::Tree {
+            self.tree_mut().view.click(position);
+        } else {
+            let line = mouse.row - self.areas[pane as usize].y;
+            self.detail.list(pane).click(line.into());
         }
     }
 
@@ -136,43 +126,43 @@ impl ReviewScreen {
         }
     }
 
-    fn move_by(&mut self, rows: isize) {
-        match self.focus {
-            Pane::Tree => self.tree_mut().move_by(rows),
-            pane => self.detail.list(pane).move_by(rows),
-        }
-    }
-
-    fn fold(&mut self, open: bool) {
-        if self.focus != Pane::Tree {
-            let target = self
-                .detail
-                .list(self.focus)
-                .target()
-                .filter(|target| target.can_fold)
-                .cloned();
-            match target {
-                Some(row)
-                    if (row.starts_open != self.detail.toggled.contains(&row.path)) != open =>
-                {
-                    self.toggle(row.path)
-                }
-                _ if !open => self.focus_on(Pane::Tree),
-                _ => {}
-            }
+    fn move_cursor(&mut self, movement: Action) {
+        if self.focus == Pane::Tree {
+            self.tree_mut().view.act(movement);
             return;
         }
-        let tree = self.tree_mut();
-        let Some(node) = tree.node() else { return };
-        match (
-            tree.has_children(node),
-            tree.is_open(node) == open,
-            tree.outline.nodes[node].parent,
-        ) {
-            (true, false, _) => tree.set_open(node, open),
-            (true, true, _) if open => tree.move_by(1),
-            (_, _, Some(parent)) if !open => tree.go_to(parent),
-            _ => {}
+        let page = self.areas[self.focus as usize].height.max(2) as isize;
+        let lines = match movement {
+            Action::Up => -1,
+            Action::Down => 1,
+            Action::Top => isize::MIN / 2,
+            Action::Bottom => isize::MAX / 2,
+            Action::PageUp => 1 - page,
+            Action::PageDown => page - 1,
+            Action::HalfPageUp => -page / 2,
+            Action::HalfPageDown => page / 2,
+            _ => return,
+        };
+        self.detail.list(self.focus).move_by(lines);
+    }
+
+    /// In a side pane, folding a row that is already closed goes back to the tree.
+    fn fold(&mut self, action: Action) {
+        if self.focus == Pane::Tree {
+            self.tree_mut().view.act(action);
+            return;
+        }
+        let should_open = action == Action::Unfold;
+        if let Some(row) = self.detail.list(self.focus).target().cloned()
+            && row.can_fold
+        {
+            let is_open = row.starts_open != self.detail.toggled.contains(&row.path);
+            if is_open != should_open {
+                return self.toggle(row.path);
+            }
+        }
+        if !should_open {
+            self.focus_on(Pane::Tree);
         }
     }
 
@@ -188,11 +178,11 @@ impl ReviewScreen {
             let tree = self.tree_mut();
             match tree.node() {
                 Some(node)
-                    if tree.has_children(node)
+                    if tree.view.can_fold(node)
                         && tree.outline.entry(node).is_none()
-                        && !tree.is_open(node) =>
+                        && !tree.view.is_open(node) =>
                 {
-                    tree.set_open(node, true)
+                    tree.view.open(vec![node])
                 }
                 _ => self.focus_on(Pane::Diff),
             }
@@ -214,8 +204,8 @@ impl ReviewScreen {
             self.zoomed = false;
         } else if self.focus != Pane::Tree {
             self.focus_on(Pane::Tree);
-        } else if self.anchor.is_some() {
-            self.anchor = None;
+        } else if self.tree().view.has_range() {
+            self.tree_mut().view.clear_range();
         } else if let Some(id) = self.trail.pop() {
             self.show(id);
         } else {
@@ -231,35 +221,29 @@ impl ReviewScreen {
     }
 
     fn show(&mut self, id: EntryId) {
-        if self.tree().outline.node_of[id].is_some_and(|node| !self.tree().is_shown(node)) {
+        if self.tree().outline.node_of[id].is_some_and(|node| !self.tree().view.passes_filter(node))
+        {
             self.filter.clear();
             self.apply_filter();
         }
-        if let Some(node) = self.tree().place_of(id) {
-            self.tree_mut().go_to(node);
+        if let Some(node) = self.tree().node_showing(id) {
+            self.tree_mut().view.select(node);
         }
         self.focus_on(Pane::Tree);
     }
 
     pub(super) fn apply_filter(&mut self) {
-        let (review, matches) = (self.review.clone(), self.filter.matches(&self.review));
-        self.tree_mut().filter(&review, matches.as_deref());
-        self.anchor = None;
+        let matches = self.filter.matches(&self.review);
+        self.trees[self.order as usize].set_filter(&self.review, matches.as_deref());
     }
 
-    /// The nodes after the cursor, or before it, coming round again at the end.
-    fn onward(&self, forward: bool) -> impl Iterator<Item = usize> + use<> {
-        let (count, from) = (
-            self.tree().outline.nodes.len(),
-            self.tree().node().unwrap_or(0),
-        );
-        (1..=count).map(move |step| if forward { from + step } else { from + count - step } % count)
-    }
-
-    pub(super) fn step_unopened(&mut self, forward: bool) -> Option<Request> {
+    /// Goes to an unopened change that destroys something, or failing that to any.
+    pub(super) fn step_unopened(&mut self, direction: Direction) -> Option<Request> {
         let outline = &self.tree().outline;
         let unopened = || {
-            self.onward(forward)
+            self.tree()
+                .view
+                .nodes_from_cursor(direction)
                 .filter_map(|node| outline.entry(node))
                 .filter(|id| self.is_unopened(*id))
         };
@@ -274,29 +258,21 @@ impl ReviewScreen {
         None
     }
 
-    fn step_match(&mut self, forward: bool) -> Option<Request> {
-        let Some(node) = self
-            .onward(forward)
-            .find(|node| self.tree().is_match(*node))
-        else {
-            return notice(if self.filter.is_active() {
-                "Nothing matches."
-            } else {
-                "There is no filter."
-            });
-        };
-        self.tree_mut().go_to(node);
-        None
+    fn step_match(&mut self, direction: Direction) -> Option<Request> {
+        match self.tree_mut().view.select_match(direction) {
+            Ok(()) => None,
+            Err(reason) => notice(reason),
+        }
     }
 
     fn next_order(&mut self) {
-        let (tree, subject) = (self.tree(), self.subject());
+        let tree = self.tree();
         let first_below = || {
             tree.outline
                 .subtree(tree.node()?)
                 .find_map(|node| tree.outline.entry(node))
         };
-        let stays_on = subject.or_else(first_below);
+        let stays_on = self.subject().or_else(first_below);
         let is_on_fold = tree
             .node()
             .is_some_and(|node| tree.outline.entry(node).is_none());
@@ -304,19 +280,15 @@ impl ReviewScreen {
         self.apply_filter();
         if let Some(id) = stays_on {
             self.show(id);
-            if let Some(node) = self.tree().outline.node_of[id].filter(|_| !is_on_fold) {
-                self.tree_mut().go_to(node);
+            if !is_on_fold && let Some(node) = self.tree().outline.node_of[id] {
+                self.tree_mut().view.select(node);
             }
         }
         self.detail.invalidate();
     }
 
-    fn change_context(&mut self, more: bool) {
-        self.context = match (self.context, more) {
-            (Detail::Least, true) | (Detail::Full, false) => Detail::Normal,
-            (_, true) => Detail::Full,
-            (_, false) => Detail::Least,
-        };
+    fn set_context(&mut self, context: Detail) {
+        self.context = context;
         self.detail.toggled.clear();
         self.detail.invalidate();
     }
@@ -330,7 +302,10 @@ impl ReviewScreen {
             return notice("There is no secret under the cursor.");
         };
         self.focus_on(Pane::Diff);
-        self.detail.reveal = Some(secret).filter(|_| self.detail.reveal.is_none());
+        self.detail.reveal = match self.detail.reveal {
+            Some(_) => None,
+            None => Some(secret),
+        };
         self.detail.invalidate();
         None
     }
@@ -359,18 +334,15 @@ impl ReviewScreen {
 
     /// From the tree, addresses. From the other panes, the diff with its causes.
     fn copy(&self) -> Option<Request> {
-        let (review, tree) = (&self.review, self.tree());
-        let text = match self.subject().filter(|_| self.focus != Pane::Tree) {
-            Some(id) => render::why::text(review, id, None, false),
-            None => {
-                let anchor = self.anchor.map_or(tree.cursor, |anchor| {
-                    tree.rows.partition_point(|row| *row < anchor)
-                });
-                let selection = tree.selection(anchor, tree.cursor).into_iter();
-                selection
+        let review = &self.review;
+        let text = match self.subject() {
+            Some(id) if self.focus != Pane::Tree => render::why::text(review, id, None, false),
+            _ => {
+                let changes = self.tree().selected_changes().into_iter();
+                let addresses: Vec<_> = changes
                     .map(|id| crate::text::escape(review.address(id)))
-                    .collect::<Vec<_>>()
-                    .join("\n")
+                    .collect();
+                addresses.join("\n")
             }
         };
         if text.is_empty() {
@@ -381,131 +353,16 @@ impl ReviewScreen {
     }
 
     fn open_approval(&mut self) -> Option<Request> {
-        match () {
-            _ if !self.session.can_apply => {
-                notice("This command only shows the plan. `planwalk apply` can carry it out.")
-            }
-            _ if self.review.is_errored() => notice("A plan that failed cannot be applied."),
-            _ => {
-                self.dialog = Some(Dialog::Approval {
-                    typed: String::new(),
-                    refused: false,
-                });
-                None
-            }
+        if !self.session.can_apply {
+            return notice("This command only shows the plan. `planwalk apply` can carry it out.");
         }
-    }
-
-    pub(super) fn pane_hints(&self) -> Vec<Hint> {
-        let (session, in_tree) = (&self.session, self.focus == Pane::Tree);
-        let tree = self.tree();
-        let on_choice = tree.node().is_some_and(|node| {
-            matches!(
-                tree.outline.nodes[tree.outline.nodes[node].end - 1].kind,
-                Kind::Choice(_)
-            )
+        if self.review.is_errored() {
+            return notice("A plan that failed cannot be applied.");
+        }
+        self.dialog = Some(Dialog::Approval {
+            typed: String::new(),
+            refused: false,
         });
-        let has_secret = self.detail.diff.has(|target| target.secret.is_some());
-        let can_edit = !self.review.is_foreign();
-        let (footer, help) = (Hint::footer, Hint::help);
-        let hints = [
-            (!in_tree, footer(Action::Back, "back")),
-            (
-                !in_tree,
-                footer(
-                    Action::Enter,
-                    if self.focus == Pane::Diff {
-                        "open"
-                    } else {
-                        "go there"
-                    },
-                ),
-            ),
-            (
-                in_tree && self.filter.is_active(),
-                footer(Action::Back, "clear filter"),
-            ),
-            (
-                in_tree && self.opened_count < self.review.counts.planned(),
-                footer(Action::NextUnopened, "next unopened"),
-            ),
-            (has_secret, footer(Action::Reveal, "show secret")),
-            (self.focus != Pane::Why, footer(Action::Why, "why")),
-            (
-                in_tree && session.can_replan,
-                footer(Action::Skip, if on_choice { "undo choice" } else { "skip" }),
-            ),
-            (
-                self.anchor.is_some() && session.can_replan,
-                footer(Action::Only, "keep only"),
-            ),
-            (in_tree, footer(Action::Tree, "tree")),
-            (in_tree, footer(Action::Filter, "filter")),
-            (!in_tree, footer(Action::Zoom, "zoom")),
-            (can_edit, footer(Action::Edit, "edit")),
-            (session.can_replan, footer(Action::Replan, "re-plan")),
-            (
-                session.can_apply && !self.review.is_errored(),
-                footer(Action::Approve, "approve…"),
-            ),
-            (true, footer(Action::Quit, "quit")),
-            (true, help(Action::Down, "down")),
-            (true, help(Action::Up, "up")),
-            (true, help(Action::Top, "top")),
-            (true, help(Action::Bottom, "bottom")),
-            (true, help(Action::HalfPageDown, "half a page down")),
-            (true, help(Action::HalfPageUp, "half a page up")),
-            (true, help(Action::Fold, "fold")),
-            (true, help(Action::Unfold, "unfold")),
-            (in_tree, help(Action::Enter, "go in")),
-            (true, help(Action::NextPane, "next pane")),
-            (in_tree, help(Action::Zoom, "zoom the pane")),
-            (true, help(Action::DetailDown, "scroll the detail down")),
-            (true, help(Action::DetailUp, "scroll the detail up")),
-            (true, help(Action::PreviousUnopened, "previous unopened")),
-            (true, help(Action::FilterAction, "filter by action")),
-            (
-                self.filter.is_active(),
-                help(Action::NextMatch, "next match"),
-            ),
-            (
-                self.filter.is_active(),
-                help(Action::PreviousMatch, "previous match"),
-            ),
-            (true, help(Action::LessContext, "less context")),
-            (true, help(Action::MoreContext, "more context")),
-            (in_tree, help(Action::SelectRange, "select a range")),
-            (
-                self.anchor.is_none() && session.can_replan,
-                help(Action::Only, "keep only this"),
-            ),
-            (
-                true,
-                help(
-                    Action::Copy,
-                    if in_tree {
-                        "copy addresses"
-                    } else {
-                        "copy the diff"
-                    },
-                ),
-            ),
-            (
-                session.can_replan,
-                help(Action::Write, "write plan or Markdown"),
-            ),
-            (
-                session.can_replan,
-                help(Action::Refresh, "refresh and re-plan"),
-            ),
-            (
-                !self.review.notices.is_empty(),
-                help(Action::Notices, "notices"),
-            ),
-        ];
-        hints
-            .into_iter()
-            .filter_map(|(works, hint)| works.then_some(hint))
-            .collect()
+        None
     }
 }

@@ -1,16 +1,17 @@
 //! The review screen, with its approval dialog.
 
 mod approval;
+mod change_tree;
 mod choice;
 mod detail;
 mod dialog;
 mod filter;
+mod hints;
 mod keys;
 mod list;
 mod panes;
-mod themed;
-mod tree;
-mod tree_pane;
+
+mod rows;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -18,14 +19,14 @@ use std::time::Instant;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
 
+use self::change_tree::ChangeTree;
 use self::detail::Detail;
 use self::dialog::Dialog;
-use self::filter::Filter;
-use self::tree::TreeView;
-use super::{Action, Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme};
-use crate::document::{Resource, ResourceChange};
+use self::filter::ChangeFilter;
+use super::tree::Filter;
+use super::{Action, Header, Hint, Input, Request, Role, Screen, ScreenContext, themed};
+
 use crate::review::outline::Kind;
 use crate::review::trees::{self, Order, Scope};
 use crate::review::{EntryId, Review, Styled, diff};
@@ -65,9 +66,9 @@ pub struct ReviewScreen {
     session: ReviewSession,
     planned_at: Instant,
     /// One for each [`Order`], all built at once so that switching takes no time.
-    trees: [TreeView; 4],
+    trees: [ChangeTree; 4],
     order: Order,
-    filter: Filter,
+    filter: ChangeFilter,
     /// For each entry, whether its diff has been on screen.
     opened: Vec<bool>,
     opened_count: usize,
@@ -77,9 +78,8 @@ pub struct ReviewScreen {
     /// The detail pane on show where there is room for only one.
     tab: Pane,
     zoomed: bool,
-    /// The node at the other end of a selected range.
-    anchor: Option<usize>,
-    /// The changes that jumps have left.
+
+    /// The changes that the cursor has jumped away from, for going back.
     trail: Vec<EntryId>,
     dialog: Option<Dialog>,
     /// Where each [`Pane`] was last drawn.
@@ -92,9 +92,9 @@ impl ReviewScreen {
             let mut outline = trees::build(&review, order, Scope::Everything);
             outline.add_choices(Styled::new(Role::Warning, "Skipped"), &session.excludes);
             outline.add_choices(Styled::new(Role::Warning, "Kept alone"), &session.targets);
-            TreeView::new(outline)
+            ChangeTree::new(outline)
         });
-        let mut filter = Filter::default();
+        let mut filter = ChangeFilter::default();
         filter.index(&review);
         Self {
             order: Order::best_for(&review),
@@ -110,7 +110,7 @@ impl ReviewScreen {
             focus: Pane::Tree,
             tab: Pane::Diff,
             zoomed: false,
-            anchor: None,
+
             trail: Vec::new(),
             dialog: None,
             areas: Default::default(),
@@ -132,20 +132,21 @@ impl ReviewScreen {
             self.opened[id] = true;
             self.opened_count += 1;
         }
-        self.trees
-            .iter_mut()
-            .zip(&old.trees)
-            .for_each(|(new, old)| new.inherit(old));
+        for (tree, old_tree) in self.trees.iter_mut().zip(old.trees) {
+            tree.inherit(old_tree);
+        }
         old.filter.index(&self.review);
-        (self.order, self.context, self.filter) = (old.order, old.context, old.filter);
+        self.order = old.order;
+        self.context = old.context;
+        self.filter = old.filter;
         self.apply_filter();
     }
 
-    fn tree(&self) -> &TreeView {
+    fn tree(&self) -> &ChangeTree {
         &self.trees[self.order as usize]
     }
 
-    fn tree_mut(&mut self) -> &mut TreeView {
+    fn tree_mut(&mut self) -> &mut ChangeTree {
         &mut self.trees[self.order as usize]
     }
 
@@ -195,10 +196,12 @@ impl Screen for ReviewScreen {
         if !review.notices.is_empty() {
             right.push(Role::Warning, format!("  ! {}", review.notices.len()));
         }
-        let flag = match () {
-            _ if review.is_errored() => "FAILED",
-            _ if review.is_partial() => "PARTIAL",
-            _ => "",
+        let flag = if review.is_errored() {
+            "FAILED"
+        } else if review.is_partial() {
+            "PARTIAL"
+        } else {
+            ""
         };
         let mut middle = themed::line(&Styled::new(Role::Warning, flag), context.theme);
         let age = self
@@ -235,7 +238,14 @@ impl Screen for ReviewScreen {
         if let Some(dialog) = self.dialog.take() {
             return self.dialog_input(dialog, input, context);
         }
-        // Keys can arrive faster than frames, and act on what the panes would now hold.
+        if self.filter.text.is_typing() {
+            match self.filter.text.input(input) {
+                Some(movement) => _ = self.tree_mut().view.act(movement),
+                None => self.apply_filter(),
+            }
+            return None;
+        }
+        // Keys can arrive faster than frames, so bring the panes up to date before acting on them.
         self.refresh_detail(context.theme);
         match input {
             Input::Key(_, action) => self.act(action?),
@@ -247,41 +257,14 @@ impl Screen for ReviewScreen {
     }
 
     fn hints(&self) -> Vec<Hint> {
-        self.dialog
-            .as_ref()
-            .map_or_else(|| self.pane_hints(), Dialog::hints)
+        match &self.dialog {
+            Some(dialog) => dialog.hints(),
+            None if self.filter.text.is_typing() => Filter::typing_hints(),
+            None => self.pane_hints(),
+        }
     }
 
     fn is_typing(&self) -> bool {
-        self.dialog.as_ref().is_some_and(Dialog::is_typing)
+        self.filter.text.is_typing() || self.dialog.as_ref().is_some_and(Dialog::is_typing)
     }
-}
-
-/// The diff of one change on its own, with its secrets hidden.
-pub fn diff_lines(change: &ResourceChange, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    let options = diff::Options {
-        detail: diff::Detail::Printed,
-        reveal: None,
-    };
-    lines(&diff::of_change(&change.change, options), width, theme)
-}
-
-/// A stored object's attributes, with its secrets hidden.
-pub fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    let options = diff::Options {
-        detail: diff::Detail::Full,
-        reveal: None,
-    };
-    lines(
-        &diff::of_stored(&resource.values, &resource.sensitive_values, options),
-        width,
-        theme,
-    )
-}
-
-fn lines(rows: &[diff::Row], width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    themed::diff(rows, &HashSet::new(), width, theme)
-        .into_iter()
-        .flat_map(|row| row.lines)
-        .collect()
 }

@@ -61,8 +61,8 @@ impl ReviewScreen {
         let inner = layout::pane(frame, area, title, focused, theme);
         let least = usize::from(!notices.is_empty());
         self.tree_mut()
-            .fit(usize::from(inner.height).saturating_sub(least));
-        let spare = usize::from(inner.height).saturating_sub(self.tree().rows.len());
+            .open_what_fits(usize::from(inner.height).saturating_sub(least));
+        let spare = usize::from(inner.height).saturating_sub(self.tree().view.rows().len());
         let height = notices.len().min(spare).max(least) as u16;
         let [tree, below] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(inner);
@@ -79,16 +79,14 @@ impl ReviewScreen {
 
     fn tree_title(&self) -> Styled {
         let mut title = Styled::plain(format!("Changes by {}", self.order.name()));
-        match self.filter.describe() {
-            Some(filter) => title.push(Role::Warning, format!(" · {filter}")),
-            None => title.push(
+        if self.filter.is_active() {
+            title.push(Role::Warning, format!(" · {}", self.filter.describe()));
+        } else {
+            let planned = self.review.counts.planned();
+            title.push(
                 Role::Dim,
-                format!(
-                    " · {} of {} opened",
-                    self.opened_count,
-                    self.review.counts.planned()
-                ),
-            ),
+                format!(" · {} of {planned} opened", self.opened_count),
+            );
         }
         title
     }

@@ -6,32 +6,15 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::PlainOptions;
-use crate::document::{Action, Diagnostic};
+use crate::document::Diagnostic;
 use crate::progress::{
-    ApplyProgress, ApplyResult, ApplySummary, Change, ChangeId, ChangeOutcome, RunProgress,
-    duration,
+    ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, duration,
 };
 use crate::render::{diagnostic, markdown, state};
 use crate::text::{escape, plural};
 
 /// How many addresses stand for a long list, unless all are asked for.
 const LISTED: usize = 10;
-
-/// The sign of what a change does, as the review shows it.
-pub fn sign(change: &Change) -> &'static str {
-    match change.action {
-        Action::NoOp if change.importing.is_some() => "<-",
-        Action::NoOp => "->",
-        Action::Create => "+",
-        Action::Read => "<=",
-        Action::Update => "~",
-        Action::DeleteThenCreate => "-/+",
-        Action::CreateThenDelete => "+/-",
-        Action::Delete => "-",
-        Action::Forget => ".",
-        Action::CreateThenForget => "+/.",
-    }
-}
 
 /// The line that says how the whole apply went.
 pub fn verdict(run: &RunProgress, result: &ApplyResult, summary: &ApplySummary) -> String {
@@ -81,7 +64,7 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
             text,
             "  {red}{}{red:#}: {} {}",
             outcome.label(),
-            sign(change),
+            change.symbol(),
             change.address
         );
         _ = writeln!(text, "    {}", apply.explain(*id, *outcome));
@@ -181,7 +164,7 @@ pub fn markdown(run: &RunProgress, limit: usize) -> String {
 
 fn list(text: &mut String, apply: &ApplyProgress, label: &str, changes: &[ChangeId], limit: usize) {
     for change in changes.iter().take(limit).map(|id| &apply.changes[*id]) {
-        _ = writeln!(text, "{label}: {} {}", sign(change), change.address);
+        _ = writeln!(text, "{label}: {} {}", change.symbol(), change.address);
     }
     if changes.len() > limit {
         _ = writeln!(

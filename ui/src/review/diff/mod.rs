@@ -30,6 +30,23 @@ pub enum Detail {
     Full,
 }
 
+/// The screen steps through three of the levels. [`Detail::Printed`] is for text only.
+impl Detail {
+    pub fn more(self) -> Self {
+        match self {
+            Self::Least => Self::Normal,
+            _ => Self::Full,
+        }
+    }
+
+    pub fn less(self) -> Self {
+        match self {
+            Self::Full => Self::Normal,
+            _ => Self::Least,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub detail: Detail,

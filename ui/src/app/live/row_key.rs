@@ -1,0 +1,75 @@
+//! What a row of the live screens stands for.
+
+use crate::progress::{
+    Address, Change, ChangeId, LazyChange, NodeStatus, RunProgress, StepId, StepStatus,
+};
+
+/// The cursor and the folds follow this, wherever the row moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum RowKey {
+    Group(Group),
+    /// A node of the configuration's graph, while planning.
+    Declaration(usize),
+    /// A change that the plan has found so far.
+    Found(usize),
+    Step(StepId),
+    /// The steps that wait for this one and have no row of their own.
+    More(StepId),
+    Change(ChangeId),
+    /// A step in the list of the slowest.
+    Slow(StepId),
+    Diagnostic(usize),
+    Output(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Group {
+    Unchanged,
+    Waiting,
+    Blocked,
+    Skipped,
+    Done,
+    Outputs,
+    Slowest,
+    Warnings,
+}
+
+impl RowKey {
+    pub fn is_running(self, run: &RunProgress) -> bool {
+        match (self, &run.apply) {
+            (Self::Declaration(node), _) => run.walk.status[node] == NodeStatus::Running,
+            (Self::Step(step), Some(apply)) => apply.steps[step].status == StepStatus::Running,
+            _ => false,
+        }
+    }
+
+    fn change(self, run: &RunProgress) -> Option<&Change> {
+        let apply = run.apply.as_ref()?;
+        match self {
+            Self::Step(step) | Self::Slow(step) => apply.change_of(step),
+            Self::Change(change) => Some(&apply.changes[change]),
+            _ => None,
+        }
+    }
+
+    pub fn address(self, run: &RunProgress) -> Option<&Address> {
+        match self {
+            Self::Declaration(node) => Some(&run.walk.nodes[node].label),
+            Self::Found(found) => Some(&run.walk.changes[found].address),
+            _ => Some(&self.change(run)?.address),
+        }
+    }
+
+    /// The change whose diff the row opens. A declaration opens its first.
+    pub fn diffed_change(self, run: &RunProgress) -> Option<(&Address, &LazyChange)> {
+        let found = match self {
+            Self::Declaration(node) => &run.walk.changes[*run.walk.changes_of[node].first()?],
+            Self::Found(found) => &run.walk.changes[found],
+            _ => {
+                let change = self.change(run)?;
+                return Some((&change.address, change.document.as_ref()?));
+            }
+        };
+        Some((&found.address, found.change.as_ref()?))
+    }
+}

@@ -1,0 +1,223 @@
+//! The text of the review's rows, and of the line that counts what is out of sight.
+
+use std::ops::Range;
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::{Pane, ReviewScreen};
+use crate::address;
+use crate::app::tree::{Offscreen, RowPainter, TreeView};
+use crate::app::{Role, Theme, layout, themed};
+use crate::review::outline::{Kind, Outline};
+use crate::review::{Counts, Effect, EntryId, Review, Styled};
+use crate::text::{self, plural};
+
+/// A module prefix that would get fewer cells than this is dropped for an ellipsis.
+const SHORTEST_PREFIX: usize = 8;
+
+impl ReviewScreen {
+    pub(super) fn draw_tree(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
+        self.areas[Pane::Tree as usize] = area;
+        let tree = &mut self.trees[self.order as usize];
+        tree.open_what_fits(area.height.into());
+        let rows = Rows {
+            review: &self.review,
+            outline: &tree.outline,
+            opened: &self.opened,
+            theme,
+        };
+        let painter = RowPainter {
+            theme,
+            is_focused: self.focus == Pane::Tree,
+            text: &|view, node, width| rows.label(view, node, width),
+            mark: Some(&|view, node| rows.unopened_mark(view, node)),
+        };
+        let offscreen = tree.view.draw(frame.buffer_mut(), area, &painter);
+        if tree.outline.nodes.is_empty() && !tree.view.is_filtered() {
+            frame.render_widget(theme.span(Role::Dim, "No changes."), area);
+        }
+        let status = rows.status(&tree.view, &offscreen, tree.hidden);
+        frame.render_widget(status, offscreen.status_area);
+        self.filter.text.draw_field(frame, area, theme);
+    }
+}
+
+struct Rows<'a> {
+    review: &'a Review,
+    outline: &'a Outline,
+    /// For each entry, whether its diff has been on screen.
+    opened: &'a [bool],
+    theme: &'a Theme,
+}
+
+impl Rows<'_> {
+    /// A closed row is marked if any change inside it is unopened.
+    fn unopened_mark(&self, view: &TreeView<u64>, node: usize) -> Span<'static> {
+        let covered = if view.is_open(node) {
+            node..node + 1
+        } else {
+            self.outline.subtree(node)
+        };
+        let mut entries = covered.filter_map(|at| self.outline.entry(at));
+        if entries.any(|id| !self.opened[id] && self.review.entries[id].effect.is_planned()) {
+            Span::raw("•")
+        } else {
+            Span::default()
+        }
+    }
+
+    fn label(&self, view: &TreeView<u64>, node: usize, width: usize) -> Line<'static> {
+        let review = self.review;
+        let counts = self.outline.nodes[node].counts;
+        let count = |count: usize| Styled::new(Role::Dim, count.to_string());
+        let (left, right) = match &self.outline.nodes[node].kind {
+            Kind::Entry(id) => return self.entry_label(view, node, *id, width),
+            Kind::Group(label, _) if counts.planned() > 0 => (label.clone(), counts.compact()),
+            Kind::Group(label, _) => {
+                let leaves =
+                    (self.outline.subtree(node)).filter(|at| !view.nodes().has_children(*at));
+                (label.clone(), count(leaves.count()))
+            }
+            Kind::Fold { .. } => {
+                let members = self.outline.members(node);
+                let effect = review.entries[members[0]].effect;
+                let left = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
+                    .and(Role::Strong, format!("{} × ", members.len()))
+                    .and(Role::Text, review.gist(&members));
+                (left, following(counts.without(effect, members.len())))
+            }
+            Kind::Outputs => {
+                let names: Vec<_> = review.changed_outputs().take(8).collect();
+                let left = Styled::new(Role::Strong, "Outputs")
+                    .and(Role::Dim, format!("  {}", names.join(", ")));
+                (left, count(review.changed_outputs().count()))
+            }
+            Kind::Choice(chosen) => (
+                Styled::new(Role::Dim, address::short(chosen)),
+                Styled::default(),
+            ),
+        };
+        layout::row(
+            themed::line(&left, self.theme),
+            themed::line(&right, self.theme),
+            width,
+        )
+    }
+
+    /// When the row is too narrow, the remark goes first and then the module prefix. The name, the
+    /// key and the counts of what a fold hides always stay.
+    fn entry_label(
+        &self,
+        view: &TreeView<u64>,
+        node: usize,
+        id: EntryId,
+        width: usize,
+    ) -> Line<'static> {
+        let review = self.review;
+        let effect = review.entries[id].effect;
+        let (symbol, role) = match effect {
+            Effect::Unchanged => (Styled::default(), Role::Dim),
+            _ => (
+                Styled::new(effect.role(), review.symbol(id)).and(Role::Text, " "),
+                Role::Text,
+            ),
+        };
+        let address = text::escape(review.address(id));
+        let (prefix, local) = address::split_prefix(&address);
+        let mut right = Styled::default();
+        if !view.is_open(node) {
+            right = following(self.outline.nodes[node].counts.without(effect, 1));
+        }
+        let mut remark = review.remark(id);
+        let is_warning = remark.parts().any(|(role, _)| role != Role::Dim);
+        if !right.is_empty() {
+            remark = if is_warning {
+                remark.and(Role::Dim, ", ")
+            } else {
+                Styled::default()
+            };
+        }
+        // A warning is worth more than the module prefix.
+        let prefix_width = if is_warning { 0 } else { text::width(&prefix) };
+        let name_width = symbol.width() + prefix_width + text::width(local) + 1;
+        if name_width + remark.width() + right.width() <= width {
+            right = remark.then(&right);
+        }
+        let gap = usize::from(!right.is_empty());
+        let room = width.saturating_sub(symbol.width() + right.width() + gap);
+        let name = match room.checked_sub(text::width(local)) {
+            Some(0) => Styled::new(role, local),
+            Some(spare) if spare < text::width(&prefix).min(SHORTEST_PREFIX) => {
+                Styled::new(Role::Dim, "…").and(role, local)
+            }
+            Some(spare) => {
+                Styled::new(Role::Dim, layout::shorten_left(&prefix, spare)).and(role, local)
+            }
+            None => Styled::new(role, layout::shorten_left(local, room)),
+        };
+        let mut left = themed::line(&symbol.then(&name), self.theme);
+        if view.is_match(node)
+            && let Some(name) = left.spans.last_mut()
+        {
+            name.style = name.style.patch(self.theme.style(Role::Strong));
+        }
+        layout::row(left, themed::line(&right, self.theme), width)
+    }
+
+    /// What is above the screen, below it and filtered out, each with its counts.
+    fn status(&self, view: &TreeView<u64>, offscreen: &Offscreen, hidden: Counts) -> Line<'static> {
+        let count = |nodes: &Range<usize>| -> Counts {
+            (nodes.clone())
+                .filter(|node| view.passes_filter(*node))
+                .filter_map(|node| self.outline.entry(node))
+                .map(|id| self.review.entries[id].effect)
+                .collect()
+        };
+        let mut parts = Vec::new();
+        if offscreen.rows_above > 0 {
+            parts.push((
+                format!("↑ {}", offscreen.rows_above),
+                count(&offscreen.nodes_above),
+            ));
+        }
+        if offscreen.rows_below > 0 {
+            let rows = match offscreen.rows_above {
+                0 => plural(offscreen.rows_below, "more row"),
+                _ => offscreen.rows_below.to_string(),
+            };
+            parts.push((format!("↓ {rows}"), count(&offscreen.nodes_below)));
+        }
+        if view.is_filtered() {
+            parts.push((format!("{} hidden", hidden.planned()), hidden));
+        }
+        let join = |omitted: &[Effect]| {
+            let mut line = Styled::default();
+            for (words, counts) in &parts {
+                let mut counts = *counts;
+                for effect in omitted {
+                    counts = counts.without(*effect, usize::MAX);
+                }
+                line = line
+                    .and(Role::Dim, format!("   {words} "))
+                    .then(&counts.compact());
+            }
+            line
+        };
+        let width = usize::from(offscreen.status_area.width);
+        let mut line = join(&[]);
+        if line.width() > width {
+            line = join(&[Effect::Update, Effect::Create, Effect::Read]);
+        }
+        layout::truncate(themed::line(&line, self.theme), width)
+    }
+}
+
+/// `then -/+5`, for the changes that a closed row hides.
+fn following(counts: Counts) -> Styled {
+    match counts.planned() {
+        0 => Styled::default(),
+        _ => Styled::new(Role::Dim, "then ").then(&counts.compact()),
+    }
+}

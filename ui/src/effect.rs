@@ -1,0 +1,99 @@
+//! The kinds of change, each with its sign, its verb and its colour. Every view takes them from here.
+
+use crate::document::{Action, ResourceChange};
+use crate::role::Role;
+
+/// What a change amounts to, most dangerous first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Effect {
+    Replace,
+    Destroy,
+    Update,
+    Create,
+    Forget,
+    Import,
+    Move,
+    Read,
+    /// Changed outside, and the plan only records it.
+    Drift,
+    Unchanged,
+}
+
+impl Effect {
+    /// Those that an apply carries out.
+    pub const PLANNED: [Self; 8] = [
+        Self::Replace,
+        Self::Destroy,
+        Self::Update,
+        Self::Create,
+        Self::Forget,
+        Self::Import,
+        Self::Move,
+        Self::Read,
+    ];
+
+    pub fn of(resource: &ResourceChange) -> Self {
+        match resource.change.action {
+            Action::NoOp if resource.change.importing.is_some() => Self::Import,
+            Action::NoOp if resource.previous_address.is_some() => Self::Move,
+            action => Self::of_action(action),
+        }
+    }
+
+    /// An import or a move has no action of its own, so this never gives one.
+    pub fn of_action(action: Action) -> Self {
+        match action {
+            Action::DeleteThenCreate | Action::CreateThenDelete => Self::Replace,
+            Action::Delete => Self::Destroy,
+            Action::Update => Self::Update,
+            Action::Create | Action::CreateThenForget => Self::Create,
+            Action::Forget => Self::Forget,
+            Action::Read => Self::Read,
+            Action::NoOp => Self::Unchanged,
+        }
+    }
+
+    pub fn is_planned(self) -> bool {
+        self < Self::Drift
+    }
+
+    pub fn destroys(self) -> bool {
+        self <= Self::Destroy
+    }
+
+    fn look(self) -> (&'static str, &'static str, Role) {
+        match self {
+            Self::Replace => ("-/+", "replace", Role::Replace),
+            Self::Destroy => ("-", "destroy", Role::Destroy),
+            Self::Update => ("~", "update", Role::Update),
+            Self::Create => ("+", "create", Role::Create),
+            Self::Forget => (".", "forget", Role::Move),
+            Self::Import => ("<-", "import", Role::Move),
+            Self::Move => ("->", "move", Role::Move),
+            Self::Read => ("<=", "read", Role::Read),
+            Self::Drift => ("!", "drift", Role::Drift),
+            Self::Unchanged => ("", "unchanged", Role::Dim),
+        }
+    }
+
+    pub fn symbol(self) -> &'static str {
+        self.look().0
+    }
+
+    /// The sign of one change. Unlike [`Self::symbol`], it shows when the new object is created first.
+    pub fn symbol_for(self, action: Action) -> &'static str {
+        match action {
+            Action::CreateThenDelete => "+/-",
+            Action::CreateThenForget => "+/.",
+            _ => self.symbol(),
+        }
+    }
+
+    pub fn verb(self) -> &'static str {
+        self.look().1
+    }
+
+    pub fn role(self) -> Role {
+        self.look().2
+    }
+}

@@ -1,0 +1,7 @@
+//! The screens and text views, driven through the crate's interface with no engine behind them.
+
+mod lines;
+mod live_screens;
+mod review_screen;
+mod settings;
+mod story;
