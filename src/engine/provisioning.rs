@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use crate::evaluation::WalkContext;
 use crate::{EventKind, ProvisionerCall, ProvisionerHost, ProvisionerProgress};
 use planwalk_lang::addr;
-use planwalk_lang::config::{Connection, Provisioner, When};
+use planwalk_lang::config::{Connection, Provisioner, Removed, Resource, When};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::value::{Type, Value};
@@ -74,11 +74,25 @@ impl Arguments {
 /// The provisioners of a `resource` or `removed` block.
 #[derive(Clone, Copy)]
 pub(super) struct Provisioners<'a> {
-    pub blocks: &'a [Provisioner],
-    pub connection: Option<&'a Connection>,
+    blocks: &'a [Provisioner],
+    connection: Option<&'a Connection>,
 }
 
-impl Provisioners<'_> {
+impl<'a> Provisioners<'a> {
+    pub fn of_resource(block: &'a Resource) -> Self {
+        Self {
+            blocks: &block.provisioners,
+            connection: block.connection.as_ref(),
+        }
+    }
+
+    pub fn of_removed(block: &'a Removed) -> Self {
+        Self {
+            blocks: &block.provisioners,
+            connection: block.connection.as_ref(),
+        }
+    }
+
     pub fn any(&self, when: When) -> bool {
         self.blocks.iter().any(|block| block.when == when)
     }

@@ -42,7 +42,7 @@ impl Operation<'_> {
 
         let finished = !outcome.diagnostics.has_errors()
             && outcome
-                .fates
+                .outcomes
                 .iter()
                 .all(|fate| *fate == ChangeOutcome::Done);
         self.view.report(outcome.diagnostics);
@@ -53,7 +53,7 @@ impl Operation<'_> {
             succeeded: finished && unlocked,
             destroy: made.plan.mode == Mode::Destroy,
             state: (unlocked && is_saved).then(|| state_line(&lock.session)),
-            outcomes: report::events::outcomes(&made.plan, &outcome.fates),
+            outcomes: report::events::outcomes(&made.plan, &outcome.outcomes),
             outputs: report::state::outputs(&outcome.state),
         };
         let succeeded = ending.succeeded;

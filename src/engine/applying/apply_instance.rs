@@ -1,10 +1,11 @@
-//! Creating, updating and reading. Whatever a provider returns is saved before it is judged.
+//! Creating, updating and reading one instance, up to the provider's answer.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::ChangeOutcome;
+use super::change_step::ChangeStep;
 use super::walk::Applying;
 use crate::Operation;
 use crate::change;
@@ -14,99 +15,108 @@ use crate::evaluation::{
     BoundProvider, CheckSubject, ExpressionScope, Instances, ModuleInstanceScope, locate_and_redact,
 };
 use crate::objects::{self, ObjectMeta};
-use crate::ordering::{NodeInstance, StepId};
+use crate::ordering::NodeInstance;
 use crate::plan::{Action, Change};
 use crate::proposal::{Proposal, Proposer, Replace, Verdict};
-use crate::provider::{self, Applied, ApplyRequest, Object};
-use crate::provisioning::Provisioners;
-use planwalk_lang::config::When;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use crate::provider::{Applied, ApplyRequest, Object, Subject};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::state::{self, Status};
-use planwalk_lang::value::{Marks, Value, ValueError};
+use planwalk_lang::value::{Value, ValueError};
 
-struct Put<'a> {
-    applying: &'a Applying<'a>,
-    step: StepId,
-    index: usize,
-    change: &'a Change,
-    resource: &'a ResourceNode,
-    binding: BoundProvider,
-    module_instance: &'a ModuleInstanceScope,
-    instances: &'a Instances,
-    position: usize,
-    scope: ExpressionScope<'a>,
-    /// Marked.
-    config: Value,
+/// One instance whose arguments have their final values.
+pub(super) struct InstanceApply<'a> {
+    pub applying: &'a Applying<'a>,
+    pub step: &'a ChangeStep<'a>,
+    pub change: &'a Change,
+    pub resource: &'a ResourceNode,
+    pub binding: BoundProvider,
+    pub module_instance: &'a ModuleInstanceScope,
+    pub instances: &'a Instances,
+    /// Its place among `instances`.
+    pub position: usize,
+    pub scope: ExpressionScope<'a>,
+    /// The arguments, with their marks.
+    pub config: Value,
     /// The object that an update changes.
-    stored: Option<&'a Arc<state::Object>>,
+    pub stored: Option<&'a Arc<state::Object>>,
 }
 
 impl Applying<'_> {
-    pub fn put(
+    pub fn apply_instance(
         &self,
-        step: StepId,
-        site: NodeInstance,
-        index: usize,
+        step: &ChangeStep<'_>,
+        at: NodeInstance,
         diagnostics: &mut Diagnostics,
-    ) -> Option<ChangeOutcome> {
-        let (run, module_instance, change) = (
-            &self.run,
-            self.module_instance(site),
-            &*self.plan.changes[index],
-        );
-        let (resource, instances, address) = (
-            run.graph.resource(site.node)?,
-            module_instance.instances(site.node)?,
-            &change.address.instance,
-        );
-        let position = instances.expansion.position(&address.key)?;
-        let scope = run
+    ) -> Result<(), Reported> {
+        let instance = InstanceApply::prepare(self, step, at, diagnostics)?;
+        let value = if step.change.action == Action::Read {
+            instance.read(diagnostics)?
+        } else {
+            instance.create_or_update(diagnostics)?
+        };
+        let postconditions = &instance.resource.config.lifecycle.postconditions;
+        if !postconditions.is_empty() {
+            let key = step.change.address.instance.key.clone();
+            let subject = CheckSubject::instance(at.node, instance.module_instance, key);
+            let scope = instance.scope.with_self(value.clone());
+            self.walk
+                .check(&subject, postconditions, &scope, diagnostics);
+        }
+        instance.instances.set(instance.position, value);
+        Ok(())
+    }
+}
+
+impl<'a> InstanceApply<'a> {
+    /// Checks the preconditions, and evaluates the arguments.
+    fn prepare(
+        applying: &'a Applying<'a>,
+        step: &'a ChangeStep<'a>,
+        at: NodeInstance,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Reported> {
+        let walk = &applying.walk;
+        let change = step.change;
+        let address = &change.address.instance;
+        let module_instance = applying.module_instance(at);
+        let resource = diagnostics.record(walk.graph.expect_resource(at.node))?;
+        let block = &resource.config;
+        let instances = diagnostics.record(module_instance.expect_instances(at.node))?;
+        let Some(position) = instances.expansion.position(&address.key) else {
+            let detail = format!("The plan changes {address}, which is not a configured instance.");
+            return Err(diagnostics.report(Diagnostic::internal(detail)));
+        };
+        let scope = walk
             .evaluation
             .scope(module_instance)
             .repeated(instances.expansion.repeat(position));
-        let (subject, block) = (
-            CheckSubject::instance(site.node, module_instance, address.key.clone()),
-            &resource.config,
-        );
-        run.check(
+        let subject = CheckSubject::instance(at.node, module_instance, address.key.clone());
+        walk.check(
             &subject,
             &block.lifecycle.preconditions,
             &scope,
             diagnostics,
         );
-        let binding = run
-            .bind(
-                &change.provider,
-                &block.addr,
-                Some(module_instance.module),
-                diagnostics,
-            )
-            .ok()
-            .filter(|_| !diagnostics.has_errors())?;
-        let binding = run.rebind(&binding, address).unwrap_or(binding);
-        let config = run
-            .arguments(block, address, &binding, &scope, diagnostics)
-            .ok()?;
+        let module = Some(module_instance.module);
+        let binding = walk.bind(&change.provider, &block.addr, module, diagnostics)?;
+        diagnostics.check()?;
+        let binding = walk.rebind(&binding, address).unwrap_or(binding);
+        let config = walk.arguments(block, address, &binding, &scope, diagnostics)?;
         if let Some(path) = config.unknown_paths().first() {
             let detail = format!(
-                "{path} of {address} is still unknown, because it depends on something that the plan leaves out."
+                "{path} of {address} is still unknown, because it depends on something that the \
+                 plan leaves out."
             );
-            diagnostics.push(
-                Diagnostic::error("Argument is unknown at apply")
-                    .detail(detail)
-                    .at(block.span),
-            );
-            return None;
+            let error = Diagnostic::error("Argument is unknown at apply").detail(detail);
+            return Err(diagnostics.report(error.at(block.span)));
         }
-        let stored = self
-            .plan
-            .prior_state
-            .current(address)
-            .filter(|_| change.action == Action::Update);
-        let put = Put {
-            applying: self,
+        let stored = match change.action {
+            Action::Update => applying.plan.prior_state.current(address),
+            _ => None,
+        };
+        Ok(Self {
+            applying,
             step,
-            index,
             change,
             resource,
             binding,
@@ -116,103 +126,29 @@ impl Applying<'_> {
             scope,
             config,
             stored,
-        };
-        let value = match if change.action == Action::Read {
-            put.read(diagnostics).ok_or(ChangeOutcome::Failed)
-        } else {
-            put.write(diagnostics)
-        } {
-            Ok(value) => value,
-            Err(fate) => return Some(fate),
-        };
-        if !block.lifecycle.postconditions.is_empty() {
-            run.check(
-                &subject,
-                &block.lifecycle.postconditions,
-                &put.scope.with_self(value.clone()),
-                diagnostics,
-            );
-        }
-        instances.set(position, value);
-        Some(ChangeOutcome::Done)
+        })
     }
-}
 
-impl Put<'_> {
-    fn read(&self, diagnostics: &mut Diagnostics) -> Option<Value> {
-        let read = DataRead {
+    fn read(&self, diagnostics: &mut Diagnostics) -> Result<Value, Reported> {
+        let data_source = DataRead {
             binding: &self.binding,
             resource: self.resource,
             address: &self.change.address,
             config: &self.config,
         };
-        let value = read
-            .read(
-                &self.applying.run,
-                Some(self.step),
-                self.module_instance,
-                diagnostics,
-            )
-            .ok()?;
-        self.store(
-            &Object::plain(value.unknown_as_null()),
-            ObjectMeta::default(),
-            diagnostics,
-        )?;
-        Some(value)
+        let walk = &self.applying.walk;
+        let value =
+            data_source.read(walk, Some(self.step.id), self.module_instance, diagnostics)?;
+        let object = Object::plain(value.unknown_as_null());
+        self.store(&object, ObjectMeta::default(), diagnostics)?;
+        Ok(value)
     }
 
-    fn store(
-        &self,
-        object: &Object,
-        kept: ObjectMeta<'_>,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
-        let object = diagnostics.ok(objects::encode(
-            &self.change.address.instance,
-            object,
-            &self.binding.schema,
-            kept,
-        ))?;
-        self.applying.state_writer.record(
-            &self.change.address,
-            &self.change.provider,
-            Some(object),
-        );
-        Some(())
-    }
-
-    fn bookkeeping(&self, status: Status) -> ObjectMeta<'_> {
-        ObjectMeta {
-            status,
-            earlier: self.stored.map(Arc::as_ref),
-            ..ObjectMeta::new(
-                &self.change.dependencies,
-                self.applying.stores_create_first(self.step, self.change),
-            )
-        }
-    }
-
-    fn report_provider_bug(
-        &self,
-        summary: &str,
-        problems: &[ValueError],
-        diagnostics: &mut Diagnostics,
-    ) {
-        if !problems.is_empty() {
-            diagnostics.push(
-                change::provider_bug(
-                    summary,
-                    &self.change.provider.provider,
-                    &self.change.address,
-                    problems,
-                )
-                .at(self.resource.config.span),
-            );
-        }
-    }
-
-    fn write(&self, diagnostics: &mut Diagnostics) -> Result<Value, ChangeOutcome> {
+    fn create_or_update(&self, diagnostics: &mut Diagnostics) -> Result<Value, Reported> {
+        let Applying {
+            walk, state_writer, ..
+        } = self.applying;
+        let address = &self.change.address;
         let prior = match self.stored {
             Some(stored) => Object {
                 value: self.change.before.clone(),
@@ -221,85 +157,73 @@ impl Put<'_> {
             },
             None => Object::plain(self.binding.block().null_value()),
         };
-        let proposal = self
-            .final_plan(&prior, diagnostics)
-            .ok_or(ChangeOutcome::Failed)?;
+        let proposal = self.final_plan(&prior, diagnostics)?;
         if matches!(proposal.verdict, Verdict::Keep | Verdict::SensitivityOnly) {
+            // With final values, the provider has nothing to do. Only the state's record changes.
             let object = Object {
                 value: proposal.object.value,
                 ..prior
             };
-            self.store(&object, self.bookkeeping(Status::Ready), diagnostics)
-                .ok_or(ChangeOutcome::Failed)?;
-            self.applying
-                .run
-                .begin(
-                    Some(self.step),
-                    &self.change.address,
-                    Operation::Update,
-                    Some(&object.value),
-                )
-                .end(Some(&object.value), true);
+            self.store(&object, self.meta(Status::Ready), diagnostics)?;
+            let value = Some(&object.value);
+            walk.begin(Some(self.step.id), address, Operation::Update, value)
+                .end(value, true);
             return Ok(object.value);
         }
-        let (state_writer, address) = (&self.applying.state_writer, &self.change.address);
         let (shown, journalled) = match self.stored {
             Some(_) => (Operation::Update, state::Operation::Update),
             None => (Operation::Create, state::Operation::Create),
         };
-        diagnostics
-            .ok(state_writer.intend(self.change, address, journalled))
-            .ok_or(ChangeOutcome::Failed)?;
-        let call = self
-            .applying
-            .run
-            .begin(Some(self.step), address, shown, Some(&prior.value));
-        let answer = self.ask(&prior.value, &proposal.object, diagnostics);
-        let result = answer
-            .ok_or(ChangeOutcome::InDoubt)
+        diagnostics.record(state_writer.intend(self.change, address, journalled))?;
+        let started = walk.begin(Some(self.step.id), address, shown, Some(&prior.value));
+        let result = self
+            .call_provider(&prior.value, &proposal.object, diagnostics)
             .and_then(|applied| self.save(applied, &proposal.object.value, diagnostics));
-        call.end(result.as_ref().ok(), result.is_ok());
+        started.end(result.as_ref().ok(), result.is_ok());
         result
     }
 
     /// Plans again with final values. The result must fit what was reviewed.
-    fn final_plan(&self, prior: &Object, diagnostics: &mut Diagnostics) -> Option<Proposal> {
+    fn final_plan(
+        &self,
+        prior: &Object,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Proposal, Reported> {
         let proposer = Proposer {
             binding: &self.binding,
             resource: &self.resource.config,
             address: &self.change.address.instance,
             config: &self.config,
         };
-        let proposal = proposer
-            .propose(prior, Replace::IfRequired, diagnostics)
-            .ok()?;
-        let mut problems = change::assert_compatible(
-            self.binding.block(),
-            &self.change.after.unmark_deep().0,
-            &proposal.object.value.unmark_deep().0,
-        );
-        if proposal.verdict == Verdict::Replace {
-            problems = vec![ValueError::new(
+        let proposal = proposer.propose(prior, Replace::IfRequired, diagnostics)?;
+        let problems = if proposal.verdict == Verdict::Replace {
+            vec![ValueError::new(
                 "it now calls for a replacement where an update was reviewed",
-            )];
+            )]
+        } else {
+            change::assert_compatible(
+                self.binding.block(),
+                &self.change.after.unmark_deep().0,
+                &proposal.object.value.unmark_deep().0,
+            )
+        };
+        if !problems.is_empty() {
+            let summary = "Final plan does not fit the reviewed one";
+            return Err(self.report_provider_bug(summary, &problems, diagnostics));
         }
-        self.report_provider_bug(
-            "Final plan does not fit the reviewed one",
-            &problems,
-            diagnostics,
-        );
-        problems.is_empty().then_some(proposal)
+        Ok(proposal)
     }
 
-    fn ask(
+    /// There may be errors beside an answer. See [`crate::provider::Provider::apply`].
+    fn call_provider(
         &self,
         prior: &Value,
         planned: &Object,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Applied> {
-        let (address, block) = (&self.change.address.instance, &self.resource.config);
+    ) -> Result<Applied, Reported> {
+        let address = &self.change.address.instance;
         let request = ApplyRequest {
-            subject: provider::Subject::new(address.type_name(), address),
+            subject: Subject::new(address.type_name(), address),
             prior: &prior.unmark_deep().0,
             planned: &Object {
                 value: planned.value.unmark_deep().0,
@@ -309,144 +233,63 @@ impl Put<'_> {
             provider_meta: self.binding.meta.as_ref(),
         };
         let mut provider_diagnostics = Diagnostics::new();
+        self.step.on_failure(ChangeOutcome::InDoubt);
         let applied = self
             .binding
             .provider
             .apply(request, &mut provider_diagnostics);
-        diagnostics.extend(locate_and_redact(
-            provider_diagnostics,
-            Some((&block.body, block.span)),
-            &self.config,
-            address,
-        ));
-        applied.ok()
+        self.step.catch_panic(diagnostics, &mut |diagnostics| {
+            let block = Some((&self.resource.config.body, self.resource.config.span));
+            let received = std::mem::take(&mut provider_diagnostics);
+            diagnostics.extend(locate_and_redact(received, block, &self.config, address));
+        });
+        applied
     }
 
-    fn save(
+    pub fn encode(
         &self,
-        applied: Applied,
-        planned: &Value,
+        object: &Object,
+        meta: ObjectMeta<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Result<Value, ChangeOutcome> {
-        const INVALID: &str = "Provider's result does not fit its plan";
-        let (state_writer, address, schema) = (
-            &self.applying.state_writer,
+    ) -> Result<Arc<state::Object>, Reported> {
+        let address = &self.change.address.instance;
+        diagnostics.record(objects::encode(address, object, &self.binding.schema, meta))
+    }
+
+    pub fn store(
+        &self,
+        object: &Object,
+        meta: ObjectMeta<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        let object = self.encode(object, meta, diagnostics)?;
+        self.applying.state_writer.record(
             &self.change.address,
-            self.binding.block(),
+            &self.change.provider,
+            Some(object),
         );
-        let returned = &applied.object.value;
-        let value = change::null_write_only(schema, &returned.unknown_as_null());
-        if value.is_null() {
-            // Nothing was made, so whatever stood at the address still does.
-            let standing = self
-                .applying
-                .plan
-                .prior_state
-                .current(&address.instance)
-                .filter(|_| self.change.action != Action::DeleteThenCreate);
-            state_writer.record(address, &self.change.provider, standing.cloned());
-            if !diagnostics.has_errors() {
-                self.report_provider_bug(
-                    INVALID,
-                    &[ValueError::new("it returned no object and no error")],
-                    diagnostics,
-                );
-            }
-            return Err(ChangeOutcome::Failed);
-        }
-        if !diagnostics.has_errors() {
-            let mut problems = change::assert_write_only_null(schema, returned);
-            problems.extend(returned.unknown_paths().into_iter().map(|path| ValueError {
-                path,
-                ..ValueError::new("it is still unknown after the apply")
-            }));
-            if problems.is_empty() && !applied.legacy_type_system {
-                problems = change::assert_compatible(schema, &planned.unmark_deep().0, returned);
-            }
-            self.report_provider_bug(INVALID, &problems, diagnostics);
-        }
-        let sensitive = [planned, &self.config].map(|source| source.paths_with(Marks::SENSITIVE));
-        let sensitive = if self.stored.is_some() {
-            sensitive[0].clone()
-        } else {
-            sensitive.concat()
-        };
-        let object = Object {
-            value: schema.mark_sensitive(&value.mark_each(&sensitive, Marks::SENSITIVE)),
-            ..applied.object
-        };
-        match self.stored {
-            // After a failed update, the object may still stand on what it stood on.
-            Some(stored) if diagnostics.has_errors() => {
-                self.store(&object, ObjectMeta::of(stored), diagnostics)
-                    .ok_or(ChangeOutcome::InDoubt)?;
-                Err(ChangeOutcome::Failed)
-            }
-            Some(_) => self
-                .store(&object, self.bookkeeping(Status::Ready), diagnostics)
-                .map(|()| object.value)
-                .ok_or(ChangeOutcome::InDoubt),
-            None => self.complete_creation(object, diagnostics),
+        Ok(())
+    }
+
+    pub fn meta(&self, status: Status) -> ObjectMeta<'_> {
+        ObjectMeta {
+            status,
+            earlier: self.stored.map(Arc::as_ref),
+            ..ObjectMeta::new(
+                &self.change.dependencies,
+                self.applying.stores_create_first(self.step.id, self.change),
+            )
         }
     }
 
-    /// A new object is tainted until its provisioners have run, also if this process dies first.
-    fn complete_creation(
+    pub fn report_provider_bug(
         &self,
-        object: Object,
+        summary: &str,
+        problems: &[ValueError],
         diagnostics: &mut Diagnostics,
-    ) -> Result<Value, ChangeOutcome> {
-        let (state_writer, address, block) = (
-            &self.applying.state_writer,
-            &self.change.address,
-            &self.resource.config,
-        );
-        let provisioners = Provisioners {
-            blocks: &block.provisioners,
-            connection: block.connection.as_ref(),
-        };
-        let failed = diagnostics.has_errors();
-        let status = if failed || provisioners.any(When::Create) {
-            Status::Tainted
-        } else {
-            Status::Ready
-        };
-        let stored = diagnostics
-            .ok(objects::encode(
-                &address.instance,
-                &object,
-                &self.binding.schema,
-                self.bookkeeping(status),
-            ))
-            .ok_or(ChangeOutcome::InDoubt)?;
-        // The old object is set aside only now, so it is still current if the create gave nothing.
-        if self.change.action == Action::CreateThenDelete {
-            self.applying.deposed[self.index]
-                .get_or_init(|| state_writer.depose(&address.instance));
-        }
-        state_writer.record(address, &self.change.provider, Some(stored));
-        if status == Status::Tainted {
-            // A provisioner may name its own resource.
-            self.instances.set(self.position, object.value.clone());
-            let scope = self.scope.with_self(object.value.clone());
-            if failed
-                || diagnostics.ok(state_writer.sync()).is_none()
-                || provisioners
-                    .run(
-                        &self.applying.run,
-                        When::Create,
-                        self.step,
-                        address,
-                        &scope,
-                        diagnostics,
-                    )
-                    .is_err()
-            {
-                return Err(ChangeOutcome::Tainted);
-            }
-            self.store(&object, self.bookkeeping(Status::Ready), diagnostics)
-                .ok_or(ChangeOutcome::Tainted)?;
-        }
-        Ok(object.value)
+    ) -> Reported {
+        let provider = &self.change.provider.provider;
+        let error = change::provider_bug(summary, provider, &self.change.address, problems);
+        diagnostics.report(error.at(self.resource.config.span))
     }
 }

@@ -1,23 +1,22 @@
-//! Destroying and forgetting.
-
-use std::sync::Arc;
+//! Destroying and forgetting one object.
 
 use bytes::Bytes;
 
 use super::ChangeOutcome;
+use super::change_step::ChangeStep;
+use super::save_result::INVALID_RESULT;
 use super::walk::Applying;
 use crate::change;
 use crate::declarations::ModuleId;
 use crate::evaluation::{BoundProvider, RepetitionData, locate_and_redact};
 use crate::objects::{self, ObjectMeta};
-use crate::ordering::StepId;
 use crate::plan::{Action, Change};
 use crate::provider::{ApplyRequest, Object, Subject};
 use crate::provisioning::Provisioners;
 use crate::{Operation, moves};
 use planwalk_lang::addr;
 use planwalk_lang::config::When;
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::state;
 use planwalk_lang::value::{Marks, ValueError};
 
@@ -25,105 +24,108 @@ impl<'a> Applying<'a> {
     /// The destroy-time provisioners for a change, and the module in which they are written.
     /// Deposed and tainted objects have none.
     pub fn destroy_provisioners(&self, change: &Change) -> Option<(ModuleId, Provisioners<'a>)> {
-        let graph = self.run.graph;
+        let graph = self.walk.graph;
         if !matches!(change.action, Action::Delete | Action::DeleteThenCreate)
             || change.address.deposed.is_some()
         {
             return None;
         }
-        let declaration = change.address.instance.resource.config();
+        let resource = &change.address.instance.resource;
+        let declaration = resource.config();
         let (module, provisioners) = match graph.config.resource(&declaration) {
-            Some(block) => (
-                &declaration.module,
-                Provisioners {
-                    blocks: &block.provisioners,
-                    connection: block.connection.as_ref(),
-                },
-            ),
-            None => moves::removal(&graph.config, &change.address.instance.resource).map(
-                |(holder, block)| {
-                    (
-                        holder,
-                        Provisioners {
-                            blocks: &block.provisioners,
-                            connection: block.connection.as_ref(),
-                        },
-                    )
-                },
-            )?,
+            Some(block) => (&declaration.module, Provisioners::of_resource(block)),
+            None => {
+                let (module, block) = moves::removal(&graph.config, resource)?;
+                (module, Provisioners::of_removed(block))
+            }
         };
-        let runs = provisioners.any(When::Destroy)
-            && !self.plan.prior_state.object(&change.address)?.is_tainted();
-        runs.then(|| (graph.module_ids[module], provisioners))
+        if !provisioners.any(When::Destroy)
+            || self.plan.prior_state.object(&change.address)?.is_tainted()
+        {
+            return None;
+        }
+        Some((graph.module_ids[module], provisioners))
     }
 
     pub fn destroy_or_forget(
         &self,
-        step: StepId,
-        index: usize,
+        step: &ChangeStep<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<ChangeOutcome> {
-        let (run, change) = (&self.run, &*self.plan.changes[index]);
+    ) -> Result<(), Reported> {
+        let walk = &self.walk;
+        let change = step.change;
         let instance = &change.address.instance;
-        let address = self.deposed[index].get().map_or_else(
-            || change.address.clone(),
-            |key| instance.deposed(key.clone()),
-        );
+        let address = match self.deposed[step.index].get() {
+            Some(key) => instance.deposed(key.clone()),
+            None => change.address.clone(),
+        };
+        let begin =
+            |operation| walk.begin(Some(step.id), &address, operation, Some(&change.before));
         if change.action == Action::Forget {
-            let call = run.begin(
-                Some(step),
-                &address,
-                Operation::Forget,
-                Some(&change.before),
-            );
+            let started = begin(Operation::Forget);
             self.state_writer.record(&address, &change.provider, None);
-            call.end(None, true);
-            return Some(ChangeOutcome::Done);
+            started.end(None, true);
+            return Ok(());
         }
-        let module = run.graph.module_ids.get(&instance.module().path()).copied();
-        let binding = run
-            .bind(
-                &change.provider,
-                &instance.resource.local,
-                module,
-                diagnostics,
-            )
-            .ok()?;
-        let binding = run.rebind(&binding, instance).unwrap_or(binding);
-        let call = run.begin(
-            Some(step),
-            &address,
-            Operation::Delete,
-            Some(&change.before),
-        );
-        let provisioned = self
-            .destroy_provisioners(change)
-            .is_none_or(|(module, provisioners)| {
-                let scope = run
-                    .evaluation
-                    .scope_without_instance(module)
-                    .repeated(RepetitionData::of_key(&instance.key))
-                    .with_self(change.before.clone());
-                provisioners
-                    .run(run, When::Destroy, step, &address, &scope, diagnostics)
-                    .is_ok()
-            });
-        let fate = provisioned
-            .then(|| self.destroy(change, &address, &binding, diagnostics))
-            .flatten();
-        call.end(None, fate == Some(ChangeOutcome::Done));
-        fate
+        let module = walk
+            .graph
+            .module_ids
+            .get(&instance.module().path())
+            .copied();
+        let binding = walk.bind(
+            &change.provider,
+            &instance.resource.local,
+            module,
+            diagnostics,
+        )?;
+        let binding = walk.rebind(&binding, instance).unwrap_or(binding);
+        let started = begin(Operation::Delete);
+        let result = self
+            .run_destroy_provisioners(step, &address, diagnostics)
+            .and_then(|()| self.destroy(step, &address, &binding, diagnostics));
+        started.end(None, result.is_ok());
+        result
     }
 
+    fn run_destroy_provisioners(
+        &self,
+        step: &ChangeStep<'_>,
+        address: &addr::Object,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
+        let Some((module, provisioners)) = self.destroy_provisioners(step.change) else {
+            return Ok(());
+        };
+        let scope = self
+            .walk
+            .evaluation
+            .scope_without_instance(module)
+            .repeated(RepetitionData::of_key(&address.instance.key))
+            .with_self(step.change.before.clone());
+        provisioners.run(
+            &self.walk,
+            When::Destroy,
+            step.id,
+            address,
+            &scope,
+            diagnostics,
+        )
+    }
+
+    /// `address` is where the object is now, which is not that of the change if it was deposed.
     fn destroy(
         &self,
-        change: &Change,
+        step: &ChangeStep<'_>,
         address: &addr::Object,
         binding: &BoundProvider,
         diagnostics: &mut Diagnostics,
-    ) -> Option<ChangeOutcome> {
-        let (instance, schema) = (&address.instance, binding.block());
-        let stored: &Arc<state::Object> = self.plan.prior_state.object(&change.address)?;
+    ) -> Result<(), Reported> {
+        let change = step.change;
+        let instance = &address.instance;
+        let Some(stored) = self.plan.prior_state.object(&change.address) else {
+            let detail = format!("The plan destroys {address}, which its state does not hold.");
+            return Err(diagnostics.report(Diagnostic::internal(detail)));
+        };
         // The private data that a replacement planned belongs to the new object.
         let private = if change.action == Action::Delete {
             change.private.clone()
@@ -131,7 +133,7 @@ impl<'a> Applying<'a> {
             Bytes::copy_from_slice(&stored.private)
         };
         let nothing = Object {
-            value: schema.null_value(),
+            value: binding.block().null_value(),
             private,
             identity: change.before_identity.clone(),
         };
@@ -142,59 +144,50 @@ impl<'a> Applying<'a> {
             config: &nothing.value,
             provider_meta: binding.meta.as_ref(),
         };
-        diagnostics.ok(self
-            .state_writer
-            .intend(change, address, state::Operation::Delete))?;
-        let mut provider_diagnostics = Diagnostics::new();
-        let applied = binding.provider.apply(request, &mut provider_diagnostics);
-        let failed = provider_diagnostics.has_errors();
-        diagnostics.extend(locate_and_redact(
-            provider_diagnostics,
-            None,
-            &change.before,
-            address,
-        ));
-        let Ok(applied) = applied else {
-            return Some(ChangeOutcome::InDoubt);
-        };
-        let value = applied.object.value.unknown_as_null();
-        if value.is_null() {
+        diagnostics.record(
             self.state_writer
-                .record(address, &change.provider, failed.then(|| stored.clone()));
-            return Some(if failed {
-                ChangeOutcome::Failed
-            } else {
-                ChangeOutcome::Done
-            });
-        }
-        let value = change::null_write_only(schema, &value).mark_each(
-            &change.before.paths_with(Marks::SENSITIVE),
-            Marks::SENSITIVE,
-        );
-        let left = diagnostics.ok(objects::encode(
-            instance,
-            &Object {
-                value,
-                ..applied.object
-            },
-            &binding.schema,
-            ObjectMeta::of(stored),
-        ));
-        self.state_writer.record(
-            address,
-            &change.provider,
-            Some(left.unwrap_or_else(|| stored.clone())),
-        );
-        if !failed {
+                .intend(change, address, state::Operation::Delete),
+        )?;
+        let mut provider_diagnostics = Diagnostics::new();
+        step.on_failure(ChangeOutcome::InDoubt);
+        let applied = binding.provider.apply(request, &mut provider_diagnostics);
+        let verdict = provider_diagnostics.check();
+        step.catch_panic(diagnostics, &mut |diagnostics| {
+            let received = std::mem::take(&mut provider_diagnostics);
+            diagnostics.extend(locate_and_redact(received, None, &change.before, address));
+        });
+        let mut returned = applied?.object;
+        returned.value = returned.value.unknown_as_null();
+        let is_gone = returned.value.is_null();
+
+        let remaining = match (is_gone, verdict) {
+            (true, Ok(())) => None,
+            // Providers also return null beside an error, so the object may still exist.
+            (true, Err(_)) => Some(stored.clone()),
+            (false, _) => {
+                let sensitive = change.before.paths_with(Marks::SENSITIVE);
+                returned.value = change::null_write_only(binding.block(), &returned.value)
+                    .mark_each(&sensitive, Marks::SENSITIVE);
+                let encoded =
+                    objects::encode(instance, &returned, &binding.schema, ObjectMeta::of(stored));
+                Some(
+                    diagnostics
+                        .record(encoded)
+                        .unwrap_or_else(|_| stored.clone()),
+                )
+            }
+        };
+        self.state_writer
+            .record(address, &change.provider, remaining);
+        step.on_failure(ChangeOutcome::Failed);
+        verdict?;
+        if !is_gone {
             let problem =
                 ValueError::new("it returned an object where it was asked to destroy one");
-            diagnostics.push(change::provider_bug(
-                "Provider's result does not fit its plan",
-                &change.provider.provider,
-                address,
-                &[problem],
-            ));
+            let provider = &change.provider.provider;
+            let error = change::provider_bug(INVALID_RESULT, provider, address, &[problem]);
+            return Err(diagnostics.report(error));
         }
-        Some(ChangeOutcome::Failed)
+        Ok(())
     }
 }

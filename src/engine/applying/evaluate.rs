@@ -10,41 +10,39 @@ use planwalk_lang::addr::{Mode, ResourceInstance};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 
 impl Applying<'_> {
-    pub fn evaluate(&self, site: NodeInstance) -> Result<(), Reported> {
-        let (run, module_instance) = (&self.run, self.module_instance(site));
-        match &run.graph.dag[site.node].kind {
+    pub fn evaluate(&self, at: NodeInstance) -> Result<(), Reported> {
+        let walk = &self.walk;
+        let module_instance = self.module_instance(at);
+        match &walk.graph.dag[at.node].kind {
             Kind::Expand(_) | Kind::Resource(_) if module_instance.overridden.is_some() => Ok(()),
             Kind::Expand(callee) => self.expand_call(*callee, module_instance),
             Kind::Resource(resource) if resource.address.local.mode == Mode::Ephemeral => {
-                run.open_ephemeral(site.node, module_instance)
+                walk.open_ephemeral(at.node, module_instance)
             }
             Kind::Resource(resource) => {
-                run.attempt(|diagnostics| self.expand_resource(site, resource, diagnostics))
+                walk.attempt(|diagnostics| self.expand_resource(at, resource, diagnostics))
             }
             Kind::Output(output) if module_instance.module == ROOT && !output.ephemeral => {
-                let succeeded = run.evaluate(site.node, module_instance);
-                module_instance
-                    .value(site.node)
-                    .into_iter()
-                    .for_each(|value| {
-                        self.state_writer
-                            .set_output(&output.name, value, output.sensitive)
-                    });
-                succeeded
+                let result = walk.evaluate(at.node, module_instance);
+                if let Some(value) = module_instance.value(at.node) {
+                    self.state_writer
+                        .set_output(&output.name, value, output.sensitive);
+                }
+                result
             }
-            _ => run.evaluate(site.node, module_instance),
+            _ => walk.evaluate(at.node, module_instance),
         }
     }
 
     fn expand_call(&self, callee: ModuleId, caller: &ModuleInstanceScope) -> Result<(), Reported> {
         let call = self
-            .run
+            .walk
             .graph
             .expect_call(callee)
-            .map_err(|error| self.run.report_error(error))?;
-        let expansion = self.run.call_expansion(call, caller)?;
+            .map_err(|error| self.walk.report_error(error))?;
+        let expansion = self.walk.call_expansion(call, caller)?;
         let children = self
-            .run
+            .walk
             .evaluation
             .module_instances
             .children(caller, callee);
@@ -54,7 +52,7 @@ impl Applying<'_> {
                 .enumerate()
                 .any(|(position, child)| *child.key() != expansion.key(position))
         {
-            return Err(self.run.report_error(instances_differ(call.config.span)));
+            return Err(self.walk.report_error(instances_differ(call.config.span)));
         }
         for (position, child) in children.iter().enumerate() {
             child.repeat.get_or_init(|| expansion.repeat(position));
@@ -62,35 +60,38 @@ impl Applying<'_> {
         Ok(())
     }
 
+    /// Publishes the instances that no step will, and checks that the instances are the planned ones.
     fn expand_resource(
         &self,
-        site: NodeInstance,
+        at: NodeInstance,
         resource: &ResourceNode,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
-        let (module_instance, block) = (self.module_instance(site), &resource.config);
-        let schema = diagnostics.record(self.run.pool.schema(&resource.provider, &block.addr))?;
+        let module_instance = self.module_instance(at);
+        let block = &resource.config;
+        let schema = diagnostics.record(self.walk.pool.schema(&resource.provider, &block.addr))?;
         let expansion = Expansion::evaluate(
             &block.repetition,
-            &self.run.evaluation.scope(module_instance),
+            &self.walk.evaluation.scope(module_instance),
             diagnostics,
         )?;
         let instances = diagnostics.record(module_instance.expand(
-            site.node,
+            at.node,
             expansion,
             schema.block.implied_type(),
         ))?;
         let address = block.addr.in_instance(&module_instance.address);
         let changes = self.index.of(&address);
         let is_exhaustive = self.plan.is_complete() && self.plan.mode == crate::plan::Mode::Normal;
-        let mut puts = changes
+        // The planned creates, updates and reads that no configured instance has matched yet.
+        let mut unmatched = changes
             .clone()
             .filter(|change| self.steps.puts[*change].is_some())
             .count();
         for position in 0..instances.expansion.len() {
             let key = instances.expansion.key(position);
             match self.index.find(&changes, &key) {
-                Some(change) if self.steps.puts[change].is_some() => puts -= 1,
+                Some(change) if self.steps.puts[change].is_some() => unmatched -= 1,
                 Some(change)
                     if self.plan.changes[change].action == Action::NoOp || !is_exhaustive =>
                 {
@@ -98,16 +99,15 @@ impl Applying<'_> {
                 }
                 change => {
                     let instance: ResourceInstance = address.instance(key);
-                    let stored = self
-                        .plan
-                        .prior_state
-                        .current(&instance)
-                        .filter(|_| change.is_none());
+                    let stored = match change {
+                        Some(_) => None,
+                        None => self.plan.prior_state.current(&instance),
+                    };
                     match stored.and_then(|object| objects::decode(&instance, object, &schema).ok())
                     {
                         Some(value) => instances.set(position, value),
                         None if is_exhaustive => {
-                            return diagnostics.record(Err(instances_differ(block.span)));
+                            return Err(diagnostics.report(instances_differ(block.span)));
                         }
                         None if self.plan.mode == crate::plan::Mode::Normal => {
                             instances.set_absent(position)
@@ -117,18 +117,17 @@ impl Applying<'_> {
                 }
             }
         }
-        diagnostics.record(if puts == 0 {
-            Ok(())
-        } else {
-            Err(instances_differ(block.span))
-        })
+        if unmatched > 0 {
+            return Err(diagnostics.report(instances_differ(block.span)));
+        }
+        Ok(())
     }
 
-    pub fn has_conditions(&self, site: NodeInstance) -> bool {
+    pub fn has_conditions(&self, at: NodeInstance) -> bool {
         let lifecycle = self
-            .run
+            .walk
             .graph
-            .resource(site.node)
+            .resource(at.node)
             .map(|resource| &resource.config.lifecycle);
         self.plan.mode == crate::plan::Mode::Normal
             && lifecycle.is_some_and(|lifecycle| {
@@ -139,42 +138,38 @@ impl Applying<'_> {
     /// Conditions hold for unchanged instances too, and may have been unknown in the plan.
     pub fn check_unchanged(
         &self,
-        site: NodeInstance,
+        at: NodeInstance,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
-        let (run, module_instance) = (&self.run, self.module_instance(site));
-        let (Some(resource), Some(instances)) = (
-            run.graph.resource(site.node),
-            module_instance.instances(site.node),
-        ) else {
+        let walk = &self.walk;
+        let module_instance = self.module_instance(at);
+        let resource = diagnostics.record(walk.graph.expect_resource(at.node))?;
+        let lifecycle = &resource.config.lifecycle;
+        // A module that a test overrides has no instances.
+        let Some(instances) = module_instance.instances(at.node) else {
             return Ok(());
         };
         let changes = self
             .index
             .of(&resource.address.local.in_instance(&module_instance.address));
         for position in 0..instances.expansion.len() {
-            let subject = CheckSubject::instance(
-                site.node,
-                module_instance,
-                instances.expansion.key(position),
-            );
-            let was_put = self
+            let subject =
+                CheckSubject::instance(at.node, module_instance, instances.expansion.key(position));
+            let was_applied = self
                 .index
                 .find(&changes, &subject.key)
                 .is_some_and(|change| self.steps.puts[change].is_some());
-            if !was_put && run.checks.expects(run.graph, &subject) {
-                let (scope, lifecycle) = (
-                    run.evaluation
-                        .scope(module_instance)
-                        .repeated(instances.expansion.repeat(position)),
-                    &resource.config.lifecycle,
-                );
-                run.check(&subject, &lifecycle.preconditions, &scope, diagnostics);
+            if !was_applied && walk.checks.expects(walk.graph, &subject) {
+                let scope = walk
+                    .evaluation
+                    .scope(module_instance)
+                    .repeated(instances.expansion.repeat(position));
+                walk.check(&subject, &lifecycle.preconditions, &scope, diagnostics);
                 let Some(value) = instances.get(position) else {
-                    let detail = format!("{} has no value to check.", subject.address(run.graph));
+                    let detail = format!("{} has no value to check.", subject.address(walk.graph));
                     return Err(diagnostics.report(Diagnostic::internal(detail)));
                 };
-                run.check(
+                walk.check(
                     &subject,
                     &lifecycle.postconditions,
                     &scope.with_self(value),

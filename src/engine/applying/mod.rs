@@ -1,14 +1,21 @@
 //! Applying: walk the step graph, and record each result before anything builds on it.
 
 mod apply_instance;
+mod change_step;
 mod destroy;
 mod evaluate;
+mod outcome;
+mod save_result;
 mod state_writer;
+#[cfg(test)]
+mod tests;
 mod variables;
 mod walk;
 
 use std::sync::Arc;
 use std::time::Duration;
+
+pub use outcome::ChangeOutcome;
 
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
@@ -30,31 +37,17 @@ pub struct ApplyOptions<'a> {
     pub estimator: Option<Estimator<'a>>,
 }
 
+#[must_use]
 pub struct ApplyOutcome {
     /// Already given to the recorder's `finish`, unless the apply could not begin.
     pub state: State,
     /// One for each of the plan's changes.
-    pub fates: Vec<ChangeOutcome>,
+    pub outcomes: Vec<ChangeOutcome>,
+    /// Holds an error unless every change is done and the state was stored.
     pub diagnostics: Diagnostics,
     /// Holds the walk's values, so that the caller chooses when they are freed. Only what the
     /// changes, outputs and conditions need was evaluated.
     pub inspector: Option<Inspector>,
-}
-
-/// How a planned change ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChangeOutcome {
-    Done,
-    Failed,
-    /// One half of a replacement happened and the other did not.
-    HalfReplaced,
-    Tainted,
-    /// Something that it waits for failed.
-    Blocked,
-    /// The apply was stopped first.
-    Skipped,
-    /// The provider was asked and gave no answer.
-    InDoubt,
 }
 
 /// Carries out a plan, calling the recorder's `begin` and `finish`. Call it for a plan without
@@ -65,22 +58,20 @@ pub fn apply(
     recorder: &dyn Recorder,
     options: &ApplyOptions<'_>,
 ) -> ApplyOutcome {
-    try_apply(context, plan, recorder, options).unwrap_or_else(|diagnostics| ApplyOutcome {
+    let mut diagnostics = Diagnostics::new();
+    if let Ok(outcome) = diagnostics.record(try_apply(context, plan, recorder, options)) {
+        return outcome;
+    }
+    let outcomes = plan.changes.iter().map(|change| match change.action {
+        Action::NoOp => ChangeOutcome::Done,
+        _ => ChangeOutcome::Skipped,
+    });
+    ApplyOutcome {
         state: State::clone(&plan.prior_state),
-        fates: plan
-            .changes
-            .iter()
-            .map(|change| {
-                if change.action == Action::NoOp {
-                    ChangeOutcome::Done
-                } else {
-                    ChangeOutcome::Skipped
-                }
-            })
-            .collect(),
+        outcomes: outcomes.collect(),
         diagnostics,
         inspector: None,
-    })
+    }
 }
 
 fn try_apply(
@@ -114,8 +105,8 @@ fn try_apply(
     evaluation.environment.results =
         Arc::new(ResultRecord::from_digests(plan.function_results.clone()));
     let pool = ProviderPool::new(context);
-    let outcome =
-        walk::Applying::new(context, &evaluation, &pool, plan, recorder)?.walk(options.estimator);
+    let outcome = walk::Applying::new(context, &evaluation, &pool, plan, recorder)?
+        .run_steps(options.estimator);
     Ok(ApplyOutcome {
         inspector: Some(Inspector(Arc::new(evaluation))),
         ..outcome

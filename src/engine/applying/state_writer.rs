@@ -9,7 +9,7 @@ use crate::plan::{Action, Change, Plan};
 use crate::planning::store_output;
 use planwalk_lang::addr::{self, DeposedKey, ProviderConfig, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::state::{CheckResult, Object, Operation, Recorder, State};
+use planwalk_lang::state::{Object, Operation, Recorder, State};
 use planwalk_lang::value::Value;
 
 pub(super) struct StateWriter<'a> {
@@ -52,8 +52,10 @@ impl<'a> StateWriter<'a> {
         provider: &ProviderConfig,
         object: Option<Arc<Object>>,
     ) {
-        self.recorder.record(address, provider, object.clone());
-        self.state.lock().set_object(address, provider, object);
+        self.state
+            .lock()
+            .set_object(address, provider, object.clone());
+        self.recorder.record(address, provider, object);
     }
 
     pub fn depose(&self, address: &ResourceInstance) -> DeposedKey {
@@ -85,15 +87,12 @@ impl<'a> StateWriter<'a> {
         self.recorder.sync()
     }
 
-    pub fn finish(
-        &self,
-        edit: impl FnOnce(&mut State),
-        checks: Vec<CheckResult>,
-    ) -> (State, Result<(), Diagnostic>) {
-        let mut state = std::mem::take(&mut *self.state.lock());
-        edit(&mut state);
-        state.check_results = checks;
-        let stored = self.recorder.finish(&state);
-        (state, stored)
+    /// Takes the state out, for its last edits before [`Self::finish`].
+    pub fn take_state(&self) -> State {
+        std::mem::take(&mut *self.state.lock())
+    }
+
+    pub fn finish(&self, state: &State) -> Result<(), Diagnostic> {
+        self.recorder.finish(state)
     }
 }

@@ -11,7 +11,8 @@ pub(super) fn for_apply(
     plan: &Plan,
     given: &InputValues,
 ) -> Result<InputValues, Diagnostics> {
-    let (mut inputs, mut diagnostics) = (InputValues::new(), Diagnostics::new());
+    let mut inputs = InputValues::new();
+    let mut diagnostics = Diagnostics::new();
     for (name, variable) in &config.root().variables {
         let now = given.get(name);
         if variable.ephemeral {

@@ -1,4 +1,4 @@
-//! The walk of the step graph, and the account of how each change ended.
+//! The walk of the step graph.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -12,6 +12,7 @@ use crate::evaluation::{
 use crate::graph::{Lane, NodeOutcome, NodeStatus, WalkProblem, Work};
 use crate::ordering::{ChangeIndex, NodeInstance, Step, StepId, Steps};
 use crate::plan::{Action, Change, Mode, Plan};
+use crate::provisioning::Provisioners;
 use crate::{Context, EventKind, objects};
 use planwalk_lang::addr::{self, DeposedKey};
 use planwalk_lang::config::When;
@@ -22,15 +23,15 @@ use planwalk_lang::state::Recorder;
 const USUAL_STEP: Duration = Duration::from_secs(1);
 
 pub(super) struct Applying<'a> {
-    pub run: WalkContext<'a>,
+    pub walk: WalkContext<'a>,
     pub plan: &'a Plan,
     pub index: ChangeIndex<'a>,
     pub steps: Steps,
     pub state_writer: StateWriter<'a>,
-    /// By change, the key under which its put deposed the old object.
+    /// By change, the key under which its create deposed the old object.
     pub deposed: Vec<OnceLock<DeposedKey>>,
-    /// By step, how one that has a change ended.
-    fates: Vec<OnceLock<ChangeOutcome>>,
+    /// By step, the outcome of each one that carries out a change and has ended.
+    pub step_outcomes: Vec<OnceLock<ChangeOutcome>>,
     /// By step: whether a change, output or condition needs it.
     needed: Vec<bool>,
     /// By step: whether a block that sets `create_before_destroy` waits for it.
@@ -45,27 +46,27 @@ impl<'a> Applying<'a> {
         plan: &'a Plan,
         recorder: &'a dyn Recorder,
     ) -> Result<Self, Diagnostics> {
-        let (run, index) = (
+        let (walk, index) = (
             WalkContext::new(context, evaluation, pool),
             ChangeIndex::new(plan),
         );
         let mut diagnostics = Diagnostics::new();
         let steps = Steps::build(
-            run.graph,
+            walk.graph,
             &evaluation.module_instances,
             plan,
             &index,
             &mut diagnostics,
         )
         .ok_or(diagnostics)?;
-        run.checks.expect(run.graph, &plan.checks);
+        walk.checks.expect(walk.graph, &plan.checks);
         let mut applying = Self {
             state_writer: StateWriter::begin(plan, recorder)?,
             deposed: plan.changes.iter().map(|_| OnceLock::new()).collect(),
-            fates: steps.dag.ids().map(|_| OnceLock::new()).collect(),
+            step_outcomes: steps.dag.ids().map(|_| OnceLock::new()).collect(),
             needed: Vec::new(),
             beneath_create_first: OnceLock::new(),
-            run,
+            walk,
             plan,
             index,
             steps,
@@ -80,8 +81,8 @@ impl<'a> Applying<'a> {
         Ok(applying)
     }
 
-    pub fn module_instance(&self, site: NodeInstance) -> &'a ModuleInstanceScope {
-        &self.run.module_instances(site.node)[site.frame]
+    pub fn module_instance(&self, at: NodeInstance) -> &'a ModuleInstanceScope {
+        &self.walk.module_instances(at.node)[at.frame]
     }
 
     /// The `create_before_destroy` to store with a put's object. One that is only inherited does
@@ -92,15 +93,15 @@ impl<'a> Applying<'a> {
         }
         let dag = &self.steps.dag;
         let beneath = self.beneath_create_first.get_or_init(|| {
-            let sets_it = |site: NodeInstance| {
-                self.run
+            let sets_it = |at: NodeInstance| {
+                self.walk
                     .graph
-                    .resource(site.node)
+                    .resource(at.node)
                     .is_some_and(|resource| resource.config.lifecycle.create_before_destroy)
             };
             dag.upstream(
                 dag.ids()
-                    .filter(|step| matches!(dag[*step], Step::Publish(site) if sets_it(site))),
+                    .filter(|step| matches!(dag[*step], Step::Publish(at) if sets_it(at))),
             )
         });
         beneath[put]
@@ -109,30 +110,30 @@ impl<'a> Applying<'a> {
                 .any(|(first, _)| matches!(dag[first], Step::Evaluate(_)) && beneath[first])
     }
 
+    /// Whether a step is there for its own sake. Any other runs only if a wanted one waits for it.
     fn is_wanted(&self, step: StepId) -> bool {
-        let (graph, checks) = (self.run.graph, &self.run.checks);
+        let graph = self.walk.graph;
+        let checks = &self.walk.checks;
         match self.steps.dag[step] {
             Step::Put(..) | Step::Drop(_) => true,
             Step::Gate => false,
             // A refresh has no more to do than to store what its plan found.
             _ if self.plan.mode != Mode::Normal => false,
-            Step::Publish(site) => checks.expects_any(site.node),
-            Step::Evaluate(site) => match &graph.dag[site.node].kind {
-                Kind::Output(output) if graph.dag[site.node].module == ROOT => {
+            Step::Publish(at) => checks.expects_any(at.node),
+            Step::Evaluate(at) => match &graph.dag[at.node].kind {
+                Kind::Output(output) if graph.dag[at.node].module == ROOT => {
                     self.plan.outputs.contains_key(&output.name) || output.ephemeral
                 }
                 Kind::Resource(_) => false,
-                _ => checks.expects(
-                    graph,
-                    &CheckSubject::new(site.node, self.module_instance(site)),
-                ),
+                _ => checks.expects(graph, &CheckSubject::new(at.node, self.module_instance(at))),
             },
         }
     }
 
-    pub fn walk(self, estimator: Option<Estimator<'_>>) -> ApplyOutcome {
-        let (plan, run) = (self.plan, &self.run);
-        run.context
+    pub fn run_steps(self, estimator: Option<Estimator<'_>>) -> ApplyOutcome {
+        let plan = self.plan;
+        let walk = &self.walk;
+        walk.context
             .hooks
             .emit(|| EventKind::Scheduled(Arc::new(self.steps.schedule(plan))));
         let weight = |step| match self.steps.operation(step, plan) {
@@ -146,115 +147,81 @@ impl<'a> Applying<'a> {
             }
             _ => 0,
         };
-        let walked = run.run_graph(
+        let walked = walk.run_graph(
             &self.steps.dag,
             &self,
             &self.steps.dag.longest_paths(weight),
         );
-        let fates: Vec<_> = (0..plan.changes.len())
-            .map(|change| self.fate(change, &walked.statuses))
+        let outcomes: Vec<_> = (0..plan.changes.len())
+            .map(|change| self.change_outcome(change, &walked.statuses))
             .collect();
-        let checks = if plan.mode == Mode::Normal {
-            run.checks.results(run.graph)
+        let result = walked
+            .result
+            .and_then(|()| self.confirm_all_done(&outcomes));
+        let mut state = self.state_writer.take_state();
+        state.check_results = if plan.mode == Mode::Normal {
+            walk.checks.results(walk.graph)
         } else {
             plan.checks.clone()
         };
-        let all_destroyed = plan.mode == Mode::Destroy
-            && plan.is_complete()
-            && fates.iter().all(|fate| *fate == ChangeOutcome::Done);
-        let (state, stored) = self.state_writer.finish(
-            |state| {
-                state.resources.retain(|resource, _| {
-                    !all_destroyed || resource.local.mode == addr::Mode::Managed
-                })
-            },
-            checks,
-        );
-        if let Err(error) = stored {
-            run.report(error);
+        // Data sources have no steps that remove them, and go once everything else has.
+        if result.is_ok() && plan.mode == Mode::Destroy && plan.is_complete() {
+            state
+                .resources
+                .retain(|resource, _| resource.local.mode == addr::Mode::Managed);
+        }
+        if let Err(error) = self.state_writer.finish(&state) {
+            walk.report(error);
         }
         ApplyOutcome {
             state,
-            fates,
-            diagnostics: run.diagnostics(),
+            outcomes,
+            diagnostics: walk.diagnostics(),
             inspector: None,
         }
     }
 
-    fn fate(&self, change: usize, statuses: &[NodeStatus]) -> ChangeOutcome {
-        let of_step = |step: StepId| match (self.fates[step].get(), statuses[step]) {
-            (Some(fate), _) => *fate,
-            (None, NodeStatus::Blocked) => ChangeOutcome::Blocked,
-            (None, NodeStatus::Unfinished) => ChangeOutcome::Skipped,
-            (None, _) => ChangeOutcome::InDoubt,
+    fn change_outcome(&self, change: usize, statuses: &[NodeStatus]) -> ChangeOutcome {
+        let of_step = |step: Option<StepId>| {
+            // A change that lacks a step was never carried out.
+            let Some(step) = step else {
+                return ChangeOutcome::Skipped;
+            };
+            match self.step_outcomes[step].get() {
+                Some(outcome) => *outcome,
+                None => ChangeOutcome::of_silent_step(statuses[step]),
+            }
         };
-        match (
-            self.steps.puts[change].map(of_step),
-            self.steps.drops[change].map(of_step),
-        ) {
-            (None, None) | (Some(ChangeOutcome::Done), Some(ChangeOutcome::Done)) => {
-                ChangeOutcome::Done
+        let apply = of_step(self.steps.puts[change]);
+        let destroy = of_step(self.steps.drops[change]);
+        match self.plan.changes[change].action {
+            Action::NoOp => ChangeOutcome::Done,
+            Action::Create | Action::Update | Action::Read => apply,
+            Action::Delete | Action::Forget => destroy,
+            Action::CreateThenDelete | Action::DeleteThenCreate => {
+                ChangeOutcome::of_replacement(apply, destroy)
             }
-            (Some(fate), None) | (None, Some(fate)) => fate,
-            (Some(ChangeOutcome::InDoubt), _) | (_, Some(ChangeOutcome::InDoubt)) => {
-                ChangeOutcome::InDoubt
-            }
-            (Some(ChangeOutcome::Tainted), _) => ChangeOutcome::Tainted,
-            (Some(ChangeOutcome::Done), _) | (_, Some(ChangeOutcome::Done)) => {
-                ChangeOutcome::HalfReplaced
-            }
-            (Some(ChangeOutcome::Failed), _) | (_, Some(ChangeOutcome::Failed)) => {
-                ChangeOutcome::Failed
-            }
-            (Some(ChangeOutcome::Blocked), _) | (_, Some(ChangeOutcome::Blocked)) => {
-                ChangeOutcome::Blocked
-            }
-            _ => ChangeOutcome::Skipped,
         }
     }
 
-    /// Runs a put or a drop. One that is done can still fail its step, by a postcondition.
-    fn change(
-        &self,
-        step: StepId,
-        change: usize,
-        carry_out: impl FnOnce(&mut Diagnostics) -> Option<ChangeOutcome>,
-    ) -> Result<NodeOutcome<()>, Reported> {
-        let _span = tracing::info_span!(target: "otel", "step", otel.name = %self.plan.changes[change].address).entered();
-        let mut diagnostics = Diagnostics::new();
-        let fate = carry_out(&mut diagnostics).unwrap_or(ChangeOutcome::Failed);
-        let address = &self.plan.changes[change].address;
-        let addressed = diagnostics.into_iter().map(|found| {
-            if found.address.is_none() && found.is_error() {
-                found.about(address)
-            } else {
-                found
-            }
-        });
-        let result = self.run.attempt(|diagnostics| {
-            diagnostics.append(addressed.collect())?;
-            if fate != ChangeOutcome::Done {
-                return Err(diagnostics.report(
-                    Diagnostic::internal("A step failed without an error.").about(address),
-                ));
-            }
-            Ok(())
-        });
-        let succeeded = result.is_ok();
-        let _ = self.fates[step].set(if fate == ChangeOutcome::Done && !succeeded {
-            ChangeOutcome::Failed
+    /// A walk without an error proves only that its steps ran. This proves that they were the plan.
+    fn confirm_all_done(&self, outcomes: &[ChangeOutcome]) -> Result<(), Reported> {
+        let Some(change) = outcomes.iter().position(|it| *it != ChangeOutcome::Done) else {
+            return Ok(());
+        };
+        Err(self.walk.report_error(Diagnostic::internal(format!(
+            "The apply ended without carrying out the change to {}.",
+            self.plan.changes[change].address
+        ))))
+    }
+
+    fn change_lane(&self, change: &Change, has_provisioners: bool) -> Lane {
+        let resource = &change.address.instance.resource.local;
+        if !has_provisioners && objects::is_in_process(&change.provider, resource) {
+            Lane::Compute
         } else {
-            fate
-        });
-        if succeeded {
-            return Ok(NodeOutcome::Uncommitted);
+            Lane::Blocking
         }
-        self.run.context.hooks.emit(|| EventKind::StepFailed {
-            step,
-            tainted: fate == ChangeOutcome::Tainted,
-        });
-        self.commit()?;
-        result.map(|()| NodeOutcome::Done)
     }
 }
 
@@ -262,84 +229,79 @@ impl Work for Applying<'_> {
     type Batch = ();
 
     fn lane(&self, step: StepId) -> Option<Lane> {
-        let of_change = |index: usize, provisions: bool| {
-            let change = &self.plan.changes[index];
-            if !provisions
-                && objects::is_in_process(&change.provider, &change.address.instance.resource.local)
-            {
-                Lane::Compute
-            } else {
-                Lane::Blocking
-            }
-        };
+        if !self.needed[step] {
+            return None;
+        }
         match self.steps.dag[step] {
-            _ if !self.needed[step] => None,
-            Step::Gate => None,
-            Step::Publish(site) => self.has_conditions(site).then_some(Lane::Compute),
-            Step::Evaluate(site) => Some(match self.run.graph.resource(site.node) {
+            Step::Publish(at) if self.has_conditions(at) => Some(Lane::Compute),
+            Step::Publish(_) | Step::Gate => None,
+            Step::Evaluate(at) => Some(match self.walk.graph.resource(at.node) {
                 Some(resource) if resource.address.local.mode != addr::Mode::Ephemeral => {
                     Lane::Compute
                 }
-                _ => self.run.lane(site.node),
+                _ => self.walk.lane(at.node),
             }),
-            Step::Put(site, index) => {
-                let provisioners = self
-                    .run
-                    .graph
-                    .resource(site.node)
-                    .map_or(&[][..], |resource| &resource.config.provisioners);
-                Some(of_change(
-                    index,
-                    provisioners
-                        .iter()
-                        .any(|provisioner| provisioner.when == When::Create),
-                ))
+            Step::Put(at, change) => {
+                let has_provisioners = self.walk.graph.resource(at.node).is_some_and(|resource| {
+                    Provisioners::of_resource(&resource.config).any(When::Create)
+                });
+                Some(self.change_lane(&self.plan.changes[change], has_provisioners))
             }
-            Step::Drop(index) => Some(of_change(
-                index,
-                self.destroy_provisioners(&self.plan.changes[index])
-                    .is_some(),
-            )),
+            Step::Drop(change) => {
+                let change = &self.plan.changes[change];
+                Some(self.change_lane(change, self.destroy_provisioners(change).is_some()))
+            }
         }
     }
 
-    fn run(&self, step: StepId) -> Result<NodeOutcome<()>, Reported> {
-        let result = match self.steps.dag[step] {
-            Step::Put(site, change) => {
-                return self.change(step, change, |diagnostics| {
-                    self.put(step, site, change, diagnostics)
+    fn run(&self, id: StepId) -> Result<NodeOutcome<()>, Reported> {
+        match self.steps.dag[id] {
+            Step::Put(at, change) => {
+                return self.run_change_step(id, change, &|step, diagnostics| {
+                    self.apply_instance(step, at, diagnostics)
                 });
             }
             Step::Drop(change) => {
-                return self.change(step, change, |diagnostics| {
-                    self.destroy_or_forget(step, change, diagnostics)
+                return self.run_change_step(id, change, &|step, diagnostics| {
+                    self.destroy_or_forget(step, diagnostics)
                 });
             }
-            Step::Evaluate(site) => self.evaluate(site),
-            Step::Publish(site) => self
-                .run
-                .attempt(|diagnostics| self.check_unchanged(site, diagnostics)),
-            Step::Gate => Ok(()),
-        };
-        result.map(|()| NodeOutcome::Done)
+            Step::Evaluate(at) => self.evaluate(at)?,
+            Step::Publish(at) => self
+                .walk
+                .attempt(|diagnostics| self.check_unchanged(at, diagnostics))?,
+            Step::Gate => {}
+        }
+        Ok(NodeOutcome::Done)
     }
 
     fn commit(&self) -> Result<(), Reported> {
         self.state_writer
             .sync()
-            .map_err(|error| self.run.report_error(error))
+            .map_err(|error| self.walk.report_error(error))
     }
 
     fn is_stopping(&self) -> bool {
-        self.run.is_stopping()
+        self.walk.is_stopping()
     }
 
     fn report(&self, problem: WalkProblem<'_>) -> Reported {
-        match problem {
-            WalkProblem::Panic { message, .. } => {
-                self.run.report_error(panic_error(&"one step", message))
+        let WalkProblem::Panic {
+            node: step,
+            message,
+        } = problem
+        else {
+            return self.walk.report_problem(problem);
+        };
+        match self.steps.dag[step] {
+            Step::Evaluate(at) | Step::Publish(at) => {
+                self.walk.report_problem(WalkProblem::Panic {
+                    node: at.node,
+                    message,
+                })
             }
-            _ => self.run.report_problem(problem),
+            // The other steps catch their own panics, which leaves their commits.
+            _ => self.walk.report_error(panic_error(&"the state", message)),
         }
     }
 }

@@ -10,7 +10,7 @@ use planwalk_lang::value::{Kind, Step, Value, ValueError};
 pub fn assert_compatible(schema: &Block, planned: &Value, actual: &Value) -> Vec<ValueError> {
     let mut problems = Problems::default();
     object(schema, planned, actual, &mut problems);
-    problems.found
+    problems.list
 }
 
 fn object(schema: &Block, planned: &Value, actual: &Value, problems: &mut Problems) {
@@ -75,7 +75,8 @@ fn container(planned: &Value, actual: &Value, check: Check, problems: &mut Probl
     if let (Kind::Set(planned), Kind::Set(actual)) = (planned.kind(), actual.kind()) {
         return set(planned, actual, check, problems);
     }
-    let (expected, found) = (planned.count().unwrap_or(0), actual.count().unwrap_or(0));
+    let expected = planned.count().unwrap_or(0);
+    let found = actual.count().unwrap_or(0);
     if expected != found {
         return problems.report(format!(
             "was planned to have {expected} elements, but has {found}"
@@ -102,9 +103,10 @@ fn set(planned: &[Value], actual: &[Value], check: Check, problems: &mut Problem
     let fits = |p: usize, a: usize| {
         let mut trial = Problems::default();
         check(&planned[p], &actual[a], &mut trial);
-        trial.found.is_empty()
+        trial.list.is_empty()
     };
-    let (mut kept, mut foreseen) = (vec![false; planned.len()], vec![false; actual.len()]);
+    let mut kept = vec![false; planned.len()];
+    let mut foreseen = vec![false; actual.len()];
     let shapes: Vec<_> = planned.iter().map(known_shape).collect();
     for bucket in buckets(planned, &shapes, actual) {
         for &p in &bucket.patterns {

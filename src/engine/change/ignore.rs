@@ -25,7 +25,10 @@ pub fn ignore_all_changes(schema: &Block, prior: &Value, config: &Value) -> Valu
 }
 
 fn settable(schema: &Block, object: &Value) -> Value {
-    let Some(entries) = object.entries().filter(|_| schema.has_computed()) else {
+    if !schema.has_computed() {
+        return object.clone();
+    }
+    let Some(entries) = object.entries() else {
         return object.clone();
     };
     let mut entries = entries.clone();
@@ -69,10 +72,10 @@ fn restore(prior: &Value, config: &Value, steps: &[Step]) -> Option<Value> {
     if config.entries().is_some() {
         return Some(config.with_entry(step.name()?, restored));
     }
-    let mut items = config
-        .elements()
-        .filter(|_| !matches!(config.ty(), Type::Set(_)))?
-        .to_vec();
+    if matches!(config.ty(), Type::Set(_)) {
+        return None;
+    }
+    let mut items = config.elements()?.to_vec();
     items[step.position()?] = restored;
     Some(config.with_elements(items))
 }

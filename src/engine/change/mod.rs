@@ -7,6 +7,8 @@ mod plan_valid;
 mod problems;
 mod propose;
 mod replace;
+#[cfg(test)]
+mod tests;
 mod write_only;
 
 pub use compatible::assert_compatible;

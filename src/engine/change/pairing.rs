@@ -2,7 +2,7 @@
 //!
 //! Each element of one set is a *pattern* with holes, such as its unknowns. Patterns are grouped
 //! by where their holes are, and the other set is hashed once per group with those places left
-//! out. Real sets have few such groups, so the cost grows in a line with the elements.
+//! out. Real sets have few such groups, so the cost grows linearly with the elements.
 
 use std::hash::{Hash, Hasher};
 
@@ -51,10 +51,11 @@ impl Shape {
         match self {
             Self::Whole => value.hash(hasher),
             Self::Hole => {}
-            Self::Parts(parts) => parts
-                .iter()
-                .zip(value.children())
-                .for_each(|(part, child)| part.feed(child, hasher)),
+            Self::Parts(parts) => {
+                for (part, child) in parts.iter().zip(value.children()) {
+                    part.feed(child, hasher);
+                }
+            }
         }
     }
 

@@ -15,7 +15,7 @@ pub fn assert_plan_valid(
 ) -> Vec<ValueError> {
     let mut problems = Problems::default();
     object(schema, Some(prior), config, planned, &mut problems);
-    problems.found
+    problems.list
 }
 
 fn object(
@@ -25,7 +25,7 @@ fn object(
     planned: &Value,
     problems: &mut Problems,
 ) {
-    let Some(entries) = config.entries().filter(|_| planned.entries().is_some()) else {
+    let (Some(entries), Some(_)) = (config.entries(), planned.entries()) else {
         return presence(config, planned, problems);
     };
     for (name, config) in entries {
@@ -56,7 +56,7 @@ fn object(
     }
 }
 
-/// For values of which at least one is null or unknown.
+/// Compares two values of which at least one is null or unknown.
 fn presence(config: &Value, planned: &Value, problems: &mut Problems) {
     match (config, planned) {
         _ if config.is_null() && !planned.is_null() => {
@@ -137,10 +137,8 @@ fn nested(
         ));
     }
     for (step, config) in config.steps() {
-        let (prior, planned) = (
-            prior.and_then(|prior| prior.get_step(&step)),
-            planned.get_step(&step),
-        );
+        let prior = prior.and_then(|prior| prior.get_step(&step));
+        let planned = planned.get_step(&step);
         problems.within(step, |problems| match planned {
             Some(planned) => object(schema, prior, config, planned, problems),
             None => problems.report("is configured, but is planned to be absent"),

@@ -12,12 +12,12 @@ const LISTED: usize = 10;
 #[derive(Default)]
 pub(super) struct Problems {
     path: Path,
-    pub found: Vec<ValueError>,
+    pub list: Vec<ValueError>,
 }
 
 impl Problems {
     pub fn report(&mut self, message: impl Into<String>) {
-        self.found.push(ValueError {
+        self.list.push(ValueError {
             path: self.path.clone(),
             message: message.into(),
         });

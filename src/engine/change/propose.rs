@@ -40,8 +40,10 @@ impl<'a> Prior<'a> {
 }
 
 fn object(schema: &Block, prior: Prior, config: &Value) -> Value {
-    let has_work = schema.has_computed() && !matches!(prior, Prior::Absent);
-    let Some(entries) = config.entries().filter(|_| has_work) else {
+    if !schema.has_computed() || matches!(prior, Prior::Absent) {
+        return config.clone();
+    }
+    let Some(entries) = config.entries() else {
         return config.clone();
     };
     let mut entries = entries.clone();
@@ -164,11 +166,10 @@ fn partners<'a>(
 }
 
 fn configured_shape(schema: &Block, object: &Value) -> Shape {
-    let entries = object
-        .entries()
-        .filter(|_| schema.has_computed())
-        .into_iter()
-        .flatten();
+    if !schema.has_computed() {
+        return Shape::Whole;
+    }
+    let entries = object.entries().into_iter().flatten();
     Shape::of_parts(entries.map(|(name, value)| {
         let left_to_provider =
             value.is_null() && schema.attributes.get(name).is_some_and(|a| a.computed);

@@ -14,7 +14,8 @@ pub fn replace_paths(
     if prior.is_null() {
         return Ok(Vec::new());
     }
-    let (mut forcing, mut problems) = (Vec::new(), Vec::new());
+    let mut forcing = Vec::new();
+    let mut problems = Vec::new();
     for path in named.iter().collect::<indexmap::IndexSet<_>>() {
         let changes = match (find(prior, path), find(planned, path)) {
             (Some(before), Some(after)) => before.known_equality(after) != Some(true),

@@ -5,7 +5,10 @@ use planwalk_lang::value::{Value, ValueError};
 
 /// The object with every write-only attribute null and unmarked. Other marks are kept.
 pub fn null_write_only(schema: &Block, object: &Value) -> Value {
-    let Some(entries) = object.entries().filter(|_| schema.has_write_only()) else {
+    if !schema.has_write_only() {
+        return object.clone();
+    }
+    let Some(entries) = object.entries() else {
         return object.clone();
     };
     let mut entries = entries.clone();

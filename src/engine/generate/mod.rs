@@ -1,11 +1,21 @@
 //! Configuration for an imported object that has none: `plan -generate-config-out`.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt::Write;
 
 use planwalk_lang::addr::{LocalProviderConfig, ResourceInstance};
 use planwalk_lang::schema::{Attribute, Block, Nesting};
 use planwalk_lang::syntax::{self, write};
 use planwalk_lang::value::{Value, json, quote};
+
+/// Whether a body is that of the resource itself, or of something inside it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Resource,
+    Nested,
+}
 
 /// The formatted `resource` block for an object. Secrets are written as null.
 pub fn resource_block(
@@ -25,23 +35,30 @@ pub fn resource_block(
     {
         _ = writeln!(text, "provider = {provider}");
     }
-    write_body(schema, &configurable(schema, object), true, &mut text);
+    write_body(
+        schema,
+        &configurable(schema, object),
+        Level::Resource,
+        &mut text,
+    );
     text.push_str("}\n");
     syntax::tidy(&text)
 }
 
 /// What the block that [`resource_block`] writes decodes to.
-pub fn configurable(schema: &Block, object: &Value) -> Value {
-    keep_arguments(schema, object, true).unmark_deep().0
+fn configurable(schema: &Block, object: &Value) -> Value {
+    keep_arguments(schema, object, Level::Resource)
+        .unmark_deep()
+        .0
 }
 
 /// The older provider SDK declares every resource's `id` optional, though it cannot be set.
-fn is_argument(name: &str, attribute: &Attribute, is_top_level: bool) -> bool {
-    let is_own_id = is_top_level && name == "id" && attribute.computed;
+fn is_argument(name: &str, attribute: &Attribute, level: Level) -> bool {
+    let is_own_id = level == Level::Resource && name == "id" && attribute.computed;
     attribute.required || (attribute.optional && !attribute.deprecated && !is_own_id)
 }
 
-fn keep_arguments(schema: &Block, object: &Value, is_top_level: bool) -> Value {
+fn keep_arguments(schema: &Block, object: &Value, level: Level) -> Value {
     let Some(entries) = object.entries() else {
         return object.clone();
     };
@@ -52,12 +69,12 @@ fn keep_arguments(schema: &Block, object: &Value, is_top_level: bool) -> Value {
             let is_secret = attribute.sensitive
                 || attribute.write_only
                 || (attribute.nested.is_none() && value.has_marks_deep());
-            is_unset || is_secret || !is_argument(name, attribute, is_top_level)
+            is_unset || is_secret || !is_argument(name, attribute, level)
         });
         let value = match schema.child(name) {
             _ if is_dropped => Value::null(value.ty().clone()),
             Some((nesting, inner)) => {
-                nesting.map_objects(value, |item| keep_arguments(inner, item, false))
+                nesting.map_objects(value, |item| keep_arguments(inner, item, Level::Nested))
             }
             None => value.clone(),
         };
@@ -66,12 +83,12 @@ fn keep_arguments(schema: &Block, object: &Value, is_top_level: bool) -> Value {
     object.with_entries(kept.collect())
 }
 
-fn write_body(schema: &Block, object: &Value, is_top_level: bool, text: &mut String) {
+fn write_body(schema: &Block, object: &Value, level: Level, text: &mut String) {
     for (name, attribute) in &schema.attributes {
-        let Some(value) = object
-            .get(name)
-            .filter(|_| is_argument(name, attribute, is_top_level))
-        else {
+        if !is_argument(name, attribute, level) {
+            continue;
+        }
+        let Some(value) = object.get(name) else {
             continue;
         };
         _ = write!(text, "{name} = ");
@@ -88,7 +105,7 @@ fn write_body(schema: &Block, object: &Value, is_top_level: bool, text: &mut Str
         };
         for (label, item) in objects(nested.nesting, value) {
             _ = writeln!(text, "{name} {} {{", label.unwrap_or_default());
-            write_body(&nested.block, item, false, text);
+            write_body(&nested.block, item, Level::Nested, text);
             text.push_str("}\n");
         }
     }
@@ -113,7 +130,7 @@ fn write_nested_attribute(nesting: Nesting, schema: &Block, value: &Value, text:
     let (open, separator, close) = match nesting {
         Nesting::Single | Nesting::Group => {
             text.push_str("{\n");
-            write_body(schema, value, false, text);
+            write_body(schema, value, Level::Nested, text);
             return text.push('}');
         }
         Nesting::List | Nesting::Set => ("[\n", ",\n", ']'),
@@ -130,15 +147,21 @@ fn write_nested_attribute(nesting: Nesting, schema: &Block, value: &Value, text:
 
 /// A JSON document reads better as `jsonencode(..)`, which is used if it gives the same text.
 fn expression(value: &Value) -> String {
-    let document = value
-        .as_str()
-        .filter(|text| text.starts_with(['{', '[']))
-        .and_then(|text| {
-            let document = json::decode_implied(text).ok()?;
-            (json::encode_plain(&document).ok()? == text).then_some(document)
-        });
+    let document = value.as_str().and_then(canonical_json);
     match document {
         Some(document) => format!("jsonencode({})", write::expression(&document)),
         None => write::expression(value),
     }
+}
+
+/// The array or object that `text` holds, if `jsonencode` would give exactly that text for it.
+fn canonical_json(text: &str) -> Option<Value> {
+    if !text.starts_with(['{', '[']) {
+        return None;
+    }
+    let document = json::decode_implied(text).ok()?;
+    if json::encode_plain(&document).ok()? != text {
+        return None;
+    }
+    Some(document)
 }

@@ -92,9 +92,12 @@ impl<N, R> Dag<N, R> {
         reached
     }
 
-    pub(crate) fn waiting_counts(&self) -> Vec<u32> {
+    /// By node, how many edges lead to it.
+    pub(super) fn waiting_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.graph.node_count()];
-        self.edges().for_each(|(_, then, _)| counts[then] += 1);
+        for (_, then, _) in self.edges() {
+            counts[then] += 1;
+        }
         counts
     }
 
@@ -112,7 +115,10 @@ impl<N, R> Dag<N, R> {
                 }
             }
         }
-        (sorted.len() == waiting.len()).then_some(sorted)
+        if sorted.len() < waiting.len() {
+            return None;
+        }
+        Some(sorted)
     }
 
     /// For each node, the weight of the heaviest path that starts with it.
@@ -133,16 +139,17 @@ impl<N, R> Dag<N, R> {
     fn components(&self) -> Vec<usize> {
         let mut component = vec![0; self.graph.node_count()];
         for (number, members) in petgraph::algo::kosaraju_scc(&self.graph).iter().enumerate() {
-            members
-                .iter()
-                .for_each(|member| component[member.index()] = number);
+            for member in members {
+                component[member.index()] = number;
+            }
         }
         component
     }
 
     /// Removes the edges that lie on a cycle and that `dispensable` accepts, and counts them.
     pub fn loosen_cycles(&mut self, dispensable: impl Fn(&R) -> bool) -> usize {
-        let (component, before) = (self.components(), self.graph.edge_count());
+        let component = self.components();
+        let before = self.graph.edge_count();
         self.graph.retain_edges(|graph, edge| {
             let on_cycle = graph
                 .edge_endpoints(edge)
@@ -152,7 +159,7 @@ impl<N, R> Dag<N, R> {
         before - self.graph.edge_count()
     }
 
-    /// One shortest cycle through the first node of each knot.
+    /// One shortest cycle through the first node of each strongly connected component.
     pub fn cycles(&self) -> Vec<Cycle<&R>> {
         let component = self.components();
         let mut seen = vec![false; component.len()];
@@ -177,10 +184,12 @@ impl<N, R> Dag<N, R> {
                 });
             }
         }
-        let links = std::iter::successors(Some(awaited_by[&start]), |(node, _)| {
-            (*node != start).then(|| awaited_by[node])
-        });
-        let mut cycle: Vec<_> = links.collect();
+        let mut link = awaited_by[&start];
+        let mut cycle = vec![link];
+        while link.0 != start {
+            link = awaited_by[&link.0];
+            cycle.push(link);
+        }
         cycle.reverse();
         Some(cycle)
     }
@@ -197,5 +206,27 @@ impl<N, R> std::ops::Index<NodeId> for Dag<N, R> {
 impl<N, R> std::ops::IndexMut<NodeId> for Dag<N, R> {
     fn index_mut(&mut self, node: NodeId) -> &mut N {
         &mut self.graph[NodeIndex::new(node)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_component_gives_its_shortest_cycle() {
+        let mut dag = Dag::default();
+        for name in ["a", "b", "c", "d", "e"] {
+            dag.add(name);
+        }
+        for (first, then) in [(0, 1), (1, 2), (2, 0), (1, 0), (2, 3), (4, 4)] {
+            dag.order(first, then, ());
+        }
+        let cycles: Vec<Vec<_>> = dag
+            .cycles()
+            .iter()
+            .map(|cycle| cycle.iter().map(|(node, _)| dag[*node]).collect())
+            .collect();
+        assert_eq!(cycles, [vec!["a", "b"], vec!["e"]]);
     }
 }

@@ -7,6 +7,8 @@ mod plugin;
 mod pool;
 mod protocol;
 mod registry;
+#[cfg(test)]
+mod tests;
 
 pub use builtin::RemoteStateReader;
 pub use log::{LogLine, LogSink};

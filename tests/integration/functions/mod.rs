@@ -1,9 +1,8 @@
-//! Syntax, the formatter, the built-in functions and generated configuration. What each function
+//! Syntax, the formatter and the built-in functions. What each function
 //! returns is checked against recorded results, in `tests/conformance`.
 
 mod calls;
 mod formatting;
-mod generate;
 mod json_syntax;
 mod native_syntax;
 mod properties;

@@ -3,10 +3,6 @@
 use std::fs;
 use std::path::PathBuf;
 
-use planwalk_engine::provider::{Options, Providers};
-use planwalk_lang::addr;
-use planwalk_lang::config::ProviderPackage;
-
 use super::{object, project};
 use crate::support::{Fake, Sandbox};
 
@@ -63,29 +59,4 @@ fn a_cache_that_cannot_be_written_is_done_without() {
     let (mut sandbox, _fake) = project(6, &object(""));
     let not_a_folder = sandbox.path("main.tf");
     sandbox.env("XDG_CACHE_HOME", not_a_folder).ok("plan");
-}
-
-#[test]
-fn a_file_of_format_1_is_read_without_a_process() {
-    let address = addr::Provider::new(addr::Provider::TERRAFORM_HOST, "hashicorp", "fake");
-    let package = ProviderPackage {
-        executable: "/absent".into(),
-        version: None,
-        hash: Some("h1:sample".into()),
-    };
-    let samples =
-        PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/integration/providers/samples");
-    let providers = Providers::new(
-        [(address.clone(), package)].into(),
-        Options {
-            cache_dir: Some(samples),
-            ..Options::new(planwalk_lang::system::Environment::new(
-                "/",
-                std::env::vars_os(),
-            ))
-        },
-    );
-    let schema = providers.schema(&address).unwrap();
-    let object = schema.resources.get("fake_object").unwrap().unwrap();
-    assert!(object.block.attributes["token_wo"].write_only && object.identity.is_some());
 }

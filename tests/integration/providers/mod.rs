@@ -1,4 +1,4 @@
-//! Providers: the rules for one change, the contract with a plugin, and real providers.
+//! Providers: the contract with a plugin, and real providers.
 
 mod cache;
 mod contract;
@@ -6,7 +6,6 @@ mod misbehaviour;
 mod processes;
 mod random_graphs;
 mod real;
-mod rules;
 
 use serde_json::Value;
 

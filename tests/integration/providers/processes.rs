@@ -138,38 +138,6 @@ fn registry(executable: std::path::PathBuf) -> Providers {
 }
 
 #[test]
-fn a_program_that_is_no_usable_plugin_is_refused_with_the_reason() {
-    let sandbox = Sandbox::new();
-    for (name, script, complaint) in [
-        (
-            "old",
-            "echo '1|4|unix|/none|grpc|'; sleep 100",
-            "speaks plugin protocol 4",
-        ),
-        ("chatty", "echo hello; sleep 100", "printed \"hello\""),
-        (
-            "broken",
-            "echo 'no such library' >&2; exit 3",
-            "no such library",
-        ),
-    ] {
-        // Written by a child, since a file that we hold open while another test forks cannot be run.
-        let write = format!("printf '#!/bin/sh\\n%s\\n' \"$0\" >{name}; chmod +x {name}");
-        Sandbox::finish(sandbox.program("sh").args(["-c", &write, script])).exits(0);
-        let error = registry(sandbox.path(name))
-            .schema(&address())
-            .err()
-            .unwrap();
-        assert!(error.detail.contains(complaint), "{error}");
-    }
-    let error = registry(sandbox.path("absent"))
-        .schema(&address())
-        .err()
-        .unwrap();
-    assert!(error.detail.contains("could not be run"), "{error}");
-}
-
-#[test]
 fn a_log_line_names_the_object_in_flight_and_a_kill_ends_a_stuck_call() {
     let mut sandbox = Sandbox::new();
     let fake = Fake::install(&mut sandbox, 6);

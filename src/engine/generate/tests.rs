@@ -1,10 +1,32 @@
-use planwalk_engine::generate;
-use planwalk_lang::diag::Diagnostics;
+use crate::generate;
+use planwalk_lang::addr::Reference;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::eval::Scope;
+use planwalk_lang::eval::functions::Environment;
 use planwalk_lang::schema::{Attribute, Block, NestedBlock, Nesting};
-use planwalk_lang::value::Type;
+use planwalk_lang::value::{Type, Value};
 use planwalk_lang::{eval, syntax};
 
-use super::{Functions, value};
+/// A scope with functions and no names.
+#[derive(Default)]
+struct Functions(Environment);
+
+impl Scope for Functions {
+    fn resolve(&self, reference: &Reference, _: Span) -> Result<Value, Diagnostic> {
+        Err(Diagnostic::error(format!("There is no {reference}")))
+    }
+
+    fn environment(&self) -> &Environment {
+        &self.0
+    }
+}
+
+fn value(text: &str) -> Value {
+    let expr = syntax::parse_expression("test", text).unwrap();
+    let mut diagnostics = Diagnostics::new();
+    let value = eval::evaluate(&expr, &Functions::default(), &mut diagnostics);
+    diagnostics.into_result(value).unwrap()
+}
 
 #[test]
 fn generated_configuration_holds_the_arguments_and_no_secret() {

@@ -1,6 +1,4 @@
-//! The pure rules for one object's change.
-
-use planwalk_engine::change::*;
+use super::*;
 use planwalk_lang::schema::{Attribute, Block, NestedBlock, Nesting};
 use planwalk_lang::value::{Path, Refinements, Type, Value, ValueError, json};
 
