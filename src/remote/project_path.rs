@@ -23,6 +23,14 @@ impl ProjectPath {
         }
     }
 
+    /// Like [`ProjectPath::new`], where a leading `~/` stands for the home directory.
+    pub fn expanding_home(environment: &Environment, path: &str) -> Self {
+        match (path.strip_prefix("~/"), environment.home()) {
+            (Some(rest), Some(home)) => Self::new(environment, home.join(rest)),
+            _ => Self::new(environment, path),
+        }
+    }
+
     /// A path that is already resolved, such as that of a temporary directory.
     pub fn resolved(path: impl Into<PathBuf>) -> Self {
         let path = path.into();

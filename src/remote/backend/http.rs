@@ -6,15 +6,18 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use md5::{Digest, Md5};
-use percent_encoding::percent_decode_str;
+
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Identity, Method, StatusCode};
 use url::Url;
 
+use super::arguments::Arguments;
+use super::rest::{CheckedResponse, parse_url};
+use super::settings::Kind;
 use super::settings::Shape::{Count, Flag, Text, TextMap};
-use super::settings::{Arguments, Kind};
-use super::web::{self, Answer, Call, Retries, Web};
 use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
+use crate::causes::causes;
+use crate::http::{self, Client, ClientSettings, Request, Response, Retries, Trust};
 use planwalk_lang::diag::Diagnostic;
 
 pub static KIND: Kind = Kind {
@@ -47,12 +50,12 @@ pub static KIND: Kind = Kind {
 };
 
 struct Server {
-    web: Web,
+    client: Client,
     headers: HeaderMap,
     login: Option<(String, String)>,
-    update: Call,
-    lock: Option<Call>,
-    unlock: Option<Call>,
+    update: Request,
+    lock: Option<Request>,
+    unlock: Option<Request>,
 }
 
 #[derive(Clone)]
@@ -65,7 +68,7 @@ impl Server {
     fn new(arguments: &Arguments<'_>) -> Result<Self> {
         let text =
             |name: &str| arguments.text(name, &[&format!("TF_HTTP_{}", name.to_uppercase())]);
-        let call = |address: &str, method: &str, default: &str| -> Result<Option<Call>> {
+        let request = |address: &str, method: &str, default: &str| -> Result<Option<Request>> {
             let Some(url) = text(address) else {
                 return Ok(None);
             };
@@ -73,7 +76,7 @@ impl Server {
                 .unwrap_or(default)
                 .parse()
                 .map_err(|error| arguments.invalid(method, error))?;
-            Ok(Some(Call::new(method, web::parse_url(url, address)?)))
+            Ok(Some(Request::new(method, parse_url(url, address)?)))
         };
         let header = |(name, value): (&str, &str)| {
             Some((
@@ -87,7 +90,7 @@ impl Server {
             .map(header)
             .collect::<Option<HeaderMap>>();
         Ok(Server {
-            web: connect(arguments, &text)?,
+            client: connect(arguments, &text)?,
             headers: headers
                 .ok_or_else(|| arguments.invalid("headers", "one of them is not a valid header"))?,
             login: text("username").map(|name| {
@@ -96,39 +99,24 @@ impl Server {
                     text("password").unwrap_or_default().to_owned(),
                 )
             }),
-            update: call("address", "update_method", "POST")?
+            update: request("address", "update_method", "POST")?
                 .ok_or_else(|| arguments.missing("address", &["TF_HTTP_ADDRESS"]))?,
-            lock: call("lock_address", "lock_method", "LOCK")?,
-            unlock: call("unlock_address", "unlock_method", "UNLOCK")?,
+            lock: request("lock_address", "lock_method", "LOCK")?,
+            unlock: request("unlock_address", "unlock_method", "UNLOCK")?,
         })
     }
 
-    fn send(&self, mut call: Call, body: Option<&[u8]>) -> Result<Answer> {
-        call.headers = self.headers.clone();
-        let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let in_url = Some(&call.url).filter(|url| !url.username().is_empty());
-        let in_url = in_url.map(|url| {
-            (
-                decode(url.username()),
-                decode(url.password().unwrap_or_default()),
-            )
-        });
-        if let Some((name, password)) = self.login.clone().or(in_url) {
-            call = call.header(
-                "authorization",
-                &format!(
-                    "Basic {}",
-                    BASE64_STANDARD.encode(format!("{name}:{password}"))
-                ),
-            )?;
-            let _ = (call.url.set_username(""), call.url.set_password(None));
+    fn send(&self, mut request: Request, body: Option<&[u8]>) -> Result<Response> {
+        request.headers = self.headers.clone();
+        if let Some((name, password)) = &self.login {
+            request = request.basic_auth(name, password)?;
         }
         if let Some(body) = body {
-            call = call
+            request = request
                 .json(body)
                 .header("content-md5", &BASE64_STANDARD.encode(Md5::digest(body)))?;
         }
-        self.web.send(call)
+        Ok(self.client.send(request)?)
     }
 
     fn address(&self) -> &Url {
@@ -136,7 +124,10 @@ impl Server {
     }
 }
 
-fn connect<'a>(arguments: &Arguments<'a>, text: &dyn Fn(&str) -> Option<&'a str>) -> Result<Web> {
+fn connect<'a>(
+    arguments: &Arguments<'a>,
+    text: &dyn Fn(&str) -> Option<&'a str>,
+) -> Result<Client> {
     let count = |name: &str, default| {
         Ok::<_, Diagnostic>(
             arguments
@@ -150,10 +141,10 @@ fn connect<'a>(arguments: &Arguments<'a>, text: &dyn Fn(&str) -> Option<&'a str>
         longest_pause: Duration::from_secs(count("retry_wait_max", 30)?),
     };
     let authorities = text("client_ca_certificate_pem").map(|pem| {
-        let found = Certificate::from_pem_bundle(pem.as_bytes())
+        let certificates = Certificate::from_pem_bundle(pem.as_bytes())
             .ok()
             .filter(|all| !all.is_empty());
-        found.ok_or_else(|| {
+        certificates.ok_or_else(|| {
             arguments.invalid(
                 "client_ca_certificate_pem",
                 "it holds no certificate in PEM form",
@@ -167,9 +158,8 @@ fn connect<'a>(arguments: &Arguments<'a>, text: &dyn Fn(&str) -> Option<&'a str>
     ) {
         (None, None) => None,
         (Some(certificate), Some(key)) => Some(
-            Identity::from_pem(format!("{certificate}\n{key}").as_bytes()).map_err(|error| {
-                arguments.invalid("client_certificate_pem", web::causes(&error))
-            })?,
+            Identity::from_pem(format!("{certificate}\n{key}").as_bytes())
+                .map_err(|error| arguments.invalid("client_certificate_pem", causes(&error)))?,
         ),
         _ => {
             return Err(arguments.invalid(
@@ -178,19 +168,18 @@ fn connect<'a>(arguments: &Arguments<'a>, text: &dyn Fn(&str) -> Option<&'a str>
             ));
         }
     };
-    let trusting = arguments.enabled("skip_cert_verification", &[]);
-    Ok(Web::new(
+    let trust = match authorities {
+        _ if arguments.enabled("skip_cert_verification", &[]) => Trust::Anyone,
+        Some(authorities) => Trust::Only(authorities),
+        None => Trust::System,
+    };
+    let settings = ClientSettings {
         retries,
-        Box::new(move |mut builder| {
-            if let Some(authorities) = authorities.clone() {
-                builder = builder.tls_certs_only(authorities);
-            }
-            if let Some(identity) = identity.clone() {
-                builder = builder.identity(identity);
-            }
-            builder.tls_danger_accept_invalid_certs(trusting)
-        }),
-    ))
+        trust,
+        identity,
+        ..ClientSettings::default()
+    };
+    Ok(Client::new(arguments.environment, settings))
 }
 
 impl Backend for Http {
@@ -222,47 +211,50 @@ impl Store for Http {
             .address()
             .query()
             .map(|query| format!("?<{:08x}>", crc32fast::hash(query.as_bytes())));
-        web::shown(self.server.address()) + &query.unwrap_or_default()
+        http::shown(self.server.address()) + &query.unwrap_or_default()
     }
 
     fn read(&mut self) -> Result<Option<Vec<u8>>> {
-        let answer = self
-            .server
-            .send(Call::new(Method::GET, self.server.address().clone()), None)?;
-        if answer.status == StatusCode::NOT_FOUND {
+        let response = self.server.send(
+            Request::new(Method::GET, self.server.address().clone()),
+            None,
+        )?;
+        if response.status == StatusCode::NOT_FOUND {
             return Ok(None);
         }
-        Ok(Some(answer.accepted("Cannot read the state")?.body))
+        Ok(Some(response.accepted("Cannot read the state")?.body))
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        let mut call = self.server.update.clone();
+        let mut request = self.server.update.clone();
         if let Some(id) = &self.lock_id {
-            call = call.query("ID", id);
+            request = request.query("ID", id);
         }
         self.server
-            .send(call, Some(bytes))?
+            .send(request, Some(bytes))?
             .accepted("Cannot write the state")
             .map(drop)
     }
 
     fn delete(&mut self) -> Result<()> {
-        let call = Call::new(Method::DELETE, self.server.address().clone());
+        let request = Request::new(Method::DELETE, self.server.address().clone());
         self.server
-            .send(call, None)?
+            .send(request, None)?
             .accepted("Cannot delete the state")
             .map(drop)
     }
 
     fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {
-        let Some(call) = self.server.lock.clone() else {
+        let Some(request) = self.server.lock.clone() else {
             return Ok(());
         };
-        let answer = self.server.send(call, Some(info.to_json("").as_bytes()))?;
-        if matches!(answer.status, StatusCode::CONFLICT | StatusCode::LOCKED) {
-            info.is_holder(LockInfo::parse(&answer.body))?;
+        let response = self
+            .server
+            .send(request, Some(info.to_json("").as_bytes()))?;
+        if matches!(response.status, StatusCode::CONFLICT | StatusCode::LOCKED) {
+            info.check_is_holder(LockInfo::parse(&response.body))?;
         } else {
-            answer.accepted("Error acquiring the state lock")?;
+            response.accepted("Error acquiring the state lock")?;
         }
         self.lock_id = Some(info.id.clone());
         Ok(())
@@ -270,11 +262,11 @@ impl Store for Http {
 
     fn unlock(&mut self, info: &LockInfo) -> Result<()> {
         self.lock_id = None;
-        let Some(call) = self.server.unlock.clone() else {
+        let Some(request) = self.server.unlock.clone() else {
             return Ok(());
         };
         self.server
-            .send(call, Some(info.to_json("").as_bytes()))?
+            .send(request, Some(info.to_json("").as_bytes()))?
             .accepted("Cannot unlock the state")
             .map(drop)
     }

@@ -55,9 +55,9 @@ impl LockInfo {
             .filter(|info| !info.id.is_empty())
     }
 
-    /// For a refused attempt. The holder is this very run if a retry repeated a request that had
-    /// succeeded unheard.
-    pub(super) fn is_holder(&self, holder: Option<Self>) -> Result<(), LockError> {
+    /// Checks a refused attempt. The holder is this very run if the request was retried after a
+    /// success whose response was lost.
+    pub(super) fn check_is_holder(&self, holder: Option<Self>) -> Result<(), LockError> {
         match holder {
             Some(holder) if holder.id == self.id => Ok(()),
             holder => Err(LockError::Held(holder)),

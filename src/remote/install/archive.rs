@@ -5,13 +5,17 @@ use std::io::{self, BufReader, Read, Seek};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
-use super::error::{Context, Result, fail};
+use super::error::{Context, Error, Result, fail};
 use super::files;
+use crate::project_path::ProjectPath;
+
+#[cfg(test)]
+mod tests;
 
 const DAMAGED: &str = "the archive is damaged";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub(super) enum Format {
     Zip,
     Tar,
     TarGzip,
@@ -45,7 +49,7 @@ impl Format {
 }
 
 /// Unpacks `archive` into the new directory `into`.
-pub fn unpack(archive: &Path, format: Format, into: &Path) -> Result<()> {
+pub(super) fn unpack(archive: &ProjectPath, format: Format, into: &ProjectPath) -> Result<()> {
     let mut file = BufReader::new(File::open(archive).cannot("read", archive)?);
     fs::create_dir_all(into).cannot("create", into)?;
     let root = fs::canonicalize(into).cannot("read", into)?;
@@ -60,8 +64,8 @@ pub fn unpack(archive: &Path, format: Format, into: &Path) -> Result<()> {
         Format::TarBzip2 => folder.add_tar(bzip2::read::MultiBzDecoder::new(file)),
         Format::TarXz => {
             let mut plain = tempfile::tempfile_in(into).cannot("write in", into)?;
-            lzma_rs::xz_decompress(&mut file, &mut plain).context(DAMAGED)?;
-            plain.rewind().context(DAMAGED)?;
+            lzma_rs::xz_decompress(&mut file, &mut plain).context(Error::Package, DAMAGED)?;
+            plain.rewind().context(Error::Package, DAMAGED)?;
             folder.add_tar(BufReader::new(plain))
         }
     }?;
@@ -76,14 +80,21 @@ struct Folder {
 
 impl Folder {
     fn add_zip(&mut self, file: BufReader<File>) -> Result<()> {
-        let mut archive = zip::ZipArchive::new(file).context("the download is not a zip file")?;
+        let mut archive =
+            zip::ZipArchive::new(file).context(Error::Package, "the download is not a zip file")?;
         for index in 0..archive.len() {
-            let mut entry = archive.by_index(index).context(DAMAGED)?;
-            let name = PathBuf::from(entry.name().context(DAMAGED)?.replace('\\', "/"));
+            let mut entry = archive.by_index(index).context(Error::Package, DAMAGED)?;
+            let name = PathBuf::from(
+                entry
+                    .name()
+                    .context(Error::Package, DAMAGED)?
+                    .replace('\\', "/"),
+            );
             if entry.is_dir() {
                 self.add_directory(&name)?;
             } else if entry.is_symlink() {
-                let original = io::read_to_string(entry.take(4096)).context(DAMAGED)?;
+                let original =
+                    io::read_to_string(entry.take(4096)).context(Error::Package, DAMAGED)?;
                 self.links.push((name, original.into()));
             } else {
                 self.add_file(&name, entry.unix_mode().unwrap_or(0), &mut entry)?;
@@ -93,12 +104,15 @@ impl Folder {
     }
 
     fn add_tar(&mut self, file: impl Read) -> Result<()> {
-        for entry in tar::Archive::new(file).entries().context(DAMAGED)? {
-            let mut entry = entry.context(DAMAGED)?;
-            let name = entry.path().context(DAMAGED)?.into_owned();
+        for entry in tar::Archive::new(file)
+            .entries()
+            .context(Error::Package, DAMAGED)?
+        {
+            let mut entry = entry.context(Error::Package, DAMAGED)?;
+            let name = entry.path().context(Error::Package, DAMAGED)?.into_owned();
             let original = entry
                 .link_name()
-                .context(DAMAGED)?
+                .context(Error::Package, DAMAGED)?
                 .unwrap_or_default()
                 .into_owned();
             let mode = entry.header().mode().unwrap_or(0);
@@ -109,32 +123,40 @@ impl Folder {
                 }
                 tar::EntryType::Symlink => self.links.push((name, original)),
                 tar::EntryType::Link => {
-                    let mut original = File::open(self.place(&original)?).context(DAMAGED)?;
+                    let mut original = File::open(self.destination(&original)?)
+                        .context(Error::Package, DAMAGED)?;
                     self.add_file(&name, mode, &mut original)?;
                 }
                 tar::EntryType::XGlobalHeader => {}
-                _ => fail!("the archive's entry {name:?} is not a file, a directory or a link"),
+                _ => fail!(
+                    Package,
+                    "the archive's entry {name:?} is not a file, a directory or a link"
+                ),
             }
         }
         Ok(())
     }
 
-    fn place(&self, name: &Path) -> Result<PathBuf> {
+    /// Where an entry goes. A name that would leave the folder is refused.
+    fn destination(&self, name: &Path) -> Result<PathBuf> {
         if !name
             .components()
             .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
         {
-            fail!("the archive's entry {name:?} leads outside its folder");
+            fail!(
+                Package,
+                "the archive's entry {name:?} leads outside its folder"
+            );
         }
         Ok(self.root.join(name))
     }
 
     fn add_directory(&self, name: &Path) -> Result<()> {
-        fs::create_dir_all(self.place(name)?).cannot("unpack", name)
+        fs::create_dir_all(self.destination(name)?).map_err(cannot_unpack(name))
     }
 
     fn add_file(&self, name: &Path, mode: u32, contents: &mut dyn Read) -> Result<()> {
-        let path = self.place(name)?;
+        let path = self.destination(name)?;
         self.add_directory(name.parent().unwrap_or(Path::new("")))?;
         let mode = if mode & 0o111 == 0 { 0o644 } else { 0o755 };
         let file = OpenOptions::new()
@@ -143,9 +165,9 @@ impl Folder {
             .truncate(true)
             .mode(mode)
             .open(path);
-        let mut file = io::BufWriter::with_capacity(256 * 1024, file.cannot("unpack", name)?);
-        io::copy(contents, &mut file).cannot("unpack", name)?;
-        io::Write::flush(&mut file).cannot("unpack", name)
+        let mut file = io::BufWriter::with_capacity(256 * 1024, file.map_err(cannot_unpack(name))?);
+        io::copy(contents, &mut file).map_err(cannot_unpack(name))?;
+        io::Write::flush(&mut file).map_err(cannot_unpack(name))
     }
 
     fn create_links(self) -> Result<()> {
@@ -154,17 +176,28 @@ impl Folder {
             self.add_directory(name.parent().unwrap_or(Path::new("")))?;
         }
         for (name, original) in &self.links {
-            symlink(original, self.place(name)?).cannot("unpack", name)?;
+            symlink(original, self.destination(name)?).map_err(cannot_unpack(name))?;
         }
         for (name, _) in &self.links {
-            let link = self.place(name)?;
+            let link = self.destination(name)?;
             match fs::canonicalize(&link) {
                 Ok(end) if end.starts_with(&self.root) => {}
-                Ok(_) => fail!("the archive's link {name:?} leads outside its folder"),
-                // It leads nowhere now, but might lead anywhere once the folder has moved.
-                Err(_) => files::remove(&link)?,
+                Ok(_) => fail!(
+                    Package,
+                    "the archive's link {name:?} leads outside its folder"
+                ),
+                // A dangling link might point anywhere once the folder has moved.
+                Err(_) => files::remove(&ProjectPath::resolved(link))?,
             }
         }
         Ok(())
+    }
+}
+
+fn cannot_unpack(name: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::File {
+        action: "unpack",
+        path: name.to_owned(),
+        source: error.into(),
     }
 }

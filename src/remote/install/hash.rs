@@ -3,7 +3,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
@@ -11,6 +11,11 @@ use sha2::{Digest, Sha256};
 
 use super::error::{Context, Result, fail};
 use super::files;
+use crate::causes::causes;
+use crate::project_path::ProjectPath;
+
+#[cfg(test)]
+mod tests;
 
 /// Smaller files are read faster than they are looked up.
 const WORTH_CACHING: u64 = 256 * 1024;
@@ -19,35 +24,35 @@ const WORTH_CACHING: u64 = 256 * 1024;
 ///
 /// An identity is the device, inode, size, modification time and status-change time. The kernel sets
 /// the last on every write and offers no call to set it back, so a changed file is always read again.
-pub struct Hasher {
-    records: Option<PathBuf>,
+pub(super) struct Hasher {
+    records: Option<ProjectPath>,
 }
 
 impl Hasher {
     pub fn new(cache_dir: Option<&Path>) -> Hasher {
         Hasher {
-            records: cache_dir.map(|dir| dir.join("hashes-v1")),
+            records: cache_dir.map(|dir| ProjectPath::resolved(dir.join("hashes-v1"))),
         }
     }
 
     /// The `h1:` checksum of an unpacked package.
-    pub fn package(&self, directory: &Path) -> Result<String> {
+    pub fn package(&self, directory: &ProjectPath) -> Result<String> {
         let mut members = Vec::new();
         for entry in walkdir::WalkDir::new(directory).follow_links(true) {
             let entry = entry.cannot("read", directory)?;
             if entry.file_type().is_file() {
-                let name = entry
-                    .path()
-                    .strip_prefix(directory)
-                    .cannot("read", directory)?;
-                members.push((name.to_string_lossy().into_owned(), entry.into_path()));
+                let name = files::relative_path(&entry, directory);
+                members.push((name.to_string_lossy().into_owned(), directory.join(name)));
             }
         }
         members.sort();
         let mut listing = Sha256::new();
         for (name, path) in members {
             if name.contains('\n') {
-                fail!("the package holds a file with a line break in its name: {name:?}");
+                fail!(
+                    Package,
+                    "the package holds a file with a line break in its name: {name:?}"
+                );
             }
             listing.update(format!("{}  {name}\n", self.file(&path)?));
         }
@@ -56,15 +61,12 @@ impl Hasher {
     }
 
     /// A file's SHA-256, in hexadecimal.
-    pub fn file(&self, path: &Path) -> Result<String> {
+    pub fn file(&self, path: &ProjectPath) -> Result<String> {
         let file = File::open(path).cannot("read", path)?;
         let before = file.metadata().cannot("read", path)?;
-        let Some(records) = self
-            .records
-            .as_ref()
-            .filter(|_| before.len() >= WORTH_CACHING)
-        else {
-            return sha256(&file).cannot("read", path);
+        let records = match &self.records {
+            Some(records) if before.len() >= WORTH_CACHING => records,
+            _ => return sha256(&file).cannot("read", path),
         };
         let record = records.join(format!("{}-{}", before.dev(), before.ino()));
         let identity = identity(&before);
@@ -75,17 +77,27 @@ impl Hasher {
         let settled = wait_until_settled(&before);
         let digest = sha256(&file).cannot("read", path)?;
         if self::identity(&file.metadata().cannot("read", path)?) != identity {
-            fail!("{} changed while it was being checked", path.display());
+            fail!(
+                Verification,
+                "{} changed while it was being checked",
+                path.display()
+            );
         }
-        if settled && let Err(error) = files::write(&record, seal(&identity, &digest).as_bytes()) {
-            tracing::debug!("the checksum of {} is not cached: {error}", path.display());
+        if settled
+            && let Err(error) = files::write(&record, format_record(&identity, &digest).as_bytes())
+        {
+            tracing::debug!(
+                "the checksum of {} is not cached: {}",
+                path.display(),
+                causes(&error)
+            );
         }
         Ok(digest)
     }
 }
 
 /// The `zh:` checksum of a package's zip file.
-pub(super) fn archive(path: &Path) -> Result<String> {
+pub(super) fn archive(path: &ProjectPath) -> Result<String> {
     let digest = File::open(path).and_then(|file| sha256(&file));
     Ok(format!("zh:{}", digest.cannot("read", path)?))
 }
@@ -138,13 +150,17 @@ fn wait_until_settled(file: &Metadata) -> bool {
 }
 
 /// A record is one line: the identity, the digest, and a CRC of both that exposes damage.
-fn seal(identity: &str, digest: &str) -> String {
+fn format_record(identity: &str, digest: &str) -> String {
     let entry = format!("{identity} {digest}");
     format!("{entry} {:08x}\n", crc32fast::hash(entry.as_bytes()))
 }
 
 /// The digest in a cache record, if the record is whole and describes this identity.
-pub fn read_record<'a>(text: &'a str, identity: &str) -> Option<&'a str> {
+fn read_record<'a>(text: &'a str, identity: &str) -> Option<&'a str> {
     let digest = text.rsplit(' ').nth(1)?;
-    (text == seal(identity, digest)).then_some(digest)
+    if text == format_record(identity, digest) {
+        Some(digest)
+    } else {
+        None
+    }
 }

@@ -15,7 +15,7 @@ pub struct HostRule {
     /// The providers that the directory names, in groups of falling authority.
     in_use: Vec<Vec<Provider>>,
     mirrors: Sources,
-    answers: Mutex<BTreeMap<(String, String), &'static str>>,
+    hosts: Mutex<BTreeMap<(String, String), &'static str>>,
 }
 
 impl HostRule {
@@ -23,15 +23,15 @@ impl HostRule {
         HostRule {
             in_use,
             mirrors,
-            answers: Mutex::default(),
+            hosts: Mutex::default(),
         }
     }
 
     pub fn host(&self, namespace: &str, type_name: &str) -> &'static str {
         let key = (namespace.to_owned(), type_name.to_owned());
-        self.answers.lock().entry(key).or_insert_with(|| {
+        self.hosts.lock().entry(key).or_insert_with(|| {
             let under = |host: &str| Provider::new(host, namespace, type_name);
-            self.used_by(|provider| {
+            self.host_in_use(|provider| {
                 &*provider.namespace == namespace && &*provider.type_name == type_name
             })
             .or_else(|| {
@@ -41,7 +41,7 @@ impl HostRule {
             })
             .or_else(|| {
                 // Keep to the directory's host, unless only the other one is mirrored.
-                let usual = self.used_by(|_| true);
+                let usual = self.host_in_use(|_| true);
                 let mut candidates = usual.into_iter().chain(HOSTS);
                 candidates
                     .find(|host| self.mirrors.is_mirrored(&under(host)))
@@ -53,10 +53,11 @@ impl HostRule {
 
     /// The host for registry modules.
     pub fn module_host(&self) -> &'static str {
-        self.used_by(|_| true).unwrap_or(Provider::OPENTOFU_HOST)
+        self.host_in_use(|_| true)
+            .unwrap_or(Provider::OPENTOFU_HOST)
     }
 
-    fn used_by(&self, counts: impl Fn(&Provider) -> bool) -> Option<&'static str> {
+    fn host_in_use(&self, counts: impl Fn(&Provider) -> bool) -> Option<&'static str> {
         self.in_use.iter().find_map(|group| {
             let used = |host: &&str| {
                 group

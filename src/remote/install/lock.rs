@@ -26,7 +26,7 @@ pub struct LockFile {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Locked {
     pub version: Version,
-    /// For people to read: selection always uses the configuration's.
+    /// Only for people to read. Versions are chosen by the configuration's constraints.
     pub constraints: String,
     pub hashes: BTreeSet<String>,
 }
@@ -105,7 +105,9 @@ fn read_entry(block: &Block) -> Result<(Provider, Locked), Diagnostic> {
         let text = expr.as_literal_string().map(str::to_owned);
         text.ok_or_else(|| invalid(expr.span, "Expected a plain string."))
     };
-    let (mut version, mut constraints, mut hashes) = (None, String::new(), BTreeSet::new());
+    let mut version = None;
+    let mut constraints = String::new();
+    let mut hashes = BTreeSet::new();
     for attribute in block.body.attributes.iter() {
         let value = &attribute.value;
         match (&*attribute.name, value.as_list()) {
@@ -153,10 +155,9 @@ impl fmt::Display for LockFile {
             }
             if !locked.hashes.is_empty() {
                 writeln!(f, "  hashes = [")?;
-                locked
-                    .hashes
-                    .iter()
-                    .try_for_each(|hash| writeln!(f, "    {hash:?},"))?;
+                for hash in &locked.hashes {
+                    writeln!(f, "    {hash:?},")?;
+                }
                 writeln!(f, "  ]")?;
             }
             writeln!(f, "}}")?;

@@ -16,7 +16,8 @@ pub(super) fn map<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -
     };
     let mut results = std::thread::scope(|scope| {
         let others: Vec<_> = (1..items.len().min(MOST_THREADS))
-            .map(|_| scope.spawn(work))
+            // This thread works too, so every item is done even if no other thread can start.
+            .map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok())
             .collect();
         let mut results = work();
         for other in others {

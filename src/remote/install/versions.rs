@@ -40,12 +40,14 @@ impl Wanted {
         offered.sort_by_key(|version| Reverse(*version));
         let latest: Vec<String> = offered.iter().take(5).map(ToString::to_string).collect();
         match (latest.is_empty(), self.0.is_empty()) {
-            (true, _) => fail!("it has no versions"),
+            (true, _) => fail!(Unavailable, "it has no versions"),
             (_, true) => fail!(
+                Unavailable,
                 "it has only pre-releases, so ask for one exactly: {}",
                 latest.join(", ")
             ),
             _ => fail!(
+                Unavailable,
                 "no version matches \"{self}\"; the newest on offer: {}",
                 latest.join(", ")
             ),

@@ -1,11 +1,12 @@
 //! `file`: copies a file, a directory or a string to another machine.
 
 use std::io;
-use std::path::Path;
+
 use std::sync::atomic::AtomicBool;
 
-use super::ssh::{self, Item, Session, Settings};
+use super::ssh::{self, Item, Settings, SshConnection};
 use super::{Arguments, Transcript};
+use crate::project_path::ProjectPath;
 use planwalk_lang::system::Environment;
 
 pub(super) fn run(
@@ -38,24 +39,21 @@ pub(super) fn run(
         }
     };
     ssh::block_on(cancelled, async {
-        let session = Session::open(&settings, transcript).await?;
-        let outcome = session.upload(destination, flags, &items, transcript).await;
+        let session = SshConnection::open(&settings, transcript).await?;
+        let result = session.upload(destination, flags, &items, transcript).await;
         session.close().await;
-        outcome
+        result
     })
 }
 
 /// What to send, and scp's flags for it. A trailing slash means a directory's contents alone.
 fn list(source: &str, environment: &Environment) -> io::Result<(&'static str, Vec<Item>)> {
-    let path = match source.strip_prefix("~/").zip(environment.home()) {
-        Some((rest, home)) => home.join(rest),
-        None => Path::new(source).to_owned(),
-    };
-    let contents_only = source.ends_with('/') || path.file_name().is_none();
+    let path = ProjectPath::expanding_home(environment, source);
+    let contents_only = source.ends_with('/') || path.shown().file_name().is_none();
     let top = usize::from(contents_only);
     let mut items = Vec::new();
     let mut entered = 0;
-    let tree = walkdir::WalkDir::new(environment.path(&path))
+    let tree = walkdir::WalkDir::new(&path)
         .follow_links(true)
         .min_depth(top);
     for entry in tree.sort_by_file_name() {

@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 use super::{Arguments, Transcript};
 use planwalk_lang::system::Environment;
 
+#[cfg(test)]
+mod tests;
+
 /// How often a silent command is checked for cancellation.
 const TICK: Duration = Duration::from_millis(50);
 /// How long a cancelled command has to clean up.

@@ -18,7 +18,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 
-pub const KINDS: [&str; 3] = ["file", "local-exec", "remote-exec"];
+const KINDS: [&str; 3] = ["file", "local-exec", "remote-exec"];
 
 /// The checks that a schema cannot express. Unknown values pass.
 pub fn validate(kind: &str, config: &Value, connection: &Value) -> Result<(), Diagnostic> {
@@ -48,8 +48,9 @@ pub fn run(
 ) -> Result<(), Diagnostic> {
     validate(kind, config, connection)?;
     let mut transcript = Transcript::new(output, config.has_marks_deep());
-    let (config, connection) = (Arguments(config), Arguments(connection));
-    let outcome = match kind {
+    let config = Arguments(config);
+    let connection = Arguments(connection);
+    let result = match kind {
         "local-exec" => local_exec::run(config, environment, &mut transcript, cancelled),
         "remote-exec" => {
             remote_exec::run(config, connection, environment, &mut transcript, cancelled)
@@ -57,7 +58,7 @@ pub fn run(
         _ => file::run(config, connection, environment, &mut transcript, cancelled),
     };
     transcript.flush();
-    outcome.map_err(|cause| {
+    result.map_err(|cause| {
         Diagnostic::error(format!("The {kind} provisioner failed"))
             .detail(transcript.explain(&cause))
     })

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::ssh::{self, Item, Session, Settings};
+use super::ssh::{self, Item, Settings, SshConnection};
 use super::{Arguments, Transcript};
 use planwalk_lang::system::Environment;
 
@@ -20,16 +20,16 @@ pub(super) fn run(
     let settings = Settings::read(connection, environment)?;
     let scripts = read_scripts(config, environment, transcript)?;
     ssh::block_on(cancelled, async {
-        let session = Session::open(&settings, transcript).await?;
-        let mut outcome = Ok(());
+        let session = SshConnection::open(&settings, transcript).await?;
+        let mut result = Ok(());
         for script in scripts {
-            outcome = run_script(&session, &settings, script, transcript).await;
-            if outcome.is_err() {
+            result = run_script(&session, &settings, script, transcript).await;
+            if result.is_err() {
                 break;
             }
         }
         session.close().await;
-        outcome
+        result
     })
 }
 
@@ -59,7 +59,7 @@ fn read_scripts(
 }
 
 async fn run_script(
-    session: &Session,
+    session: &SshConnection,
     settings: &Settings<'_>,
     mut script: Vec<u8>,
     transcript: &mut Transcript<'_>,

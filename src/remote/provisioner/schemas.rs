@@ -50,7 +50,7 @@ static CONNECTION: LazyLock<Block> = LazyLock::new(|| {
     }))
 });
 
-/// `None` for a kind that is not one of [`KINDS`](super::KINDS).
+/// `None` for an unknown kind.
 pub fn schema(kind: &str) -> Option<&'static Block> {
     match kind {
         "local-exec" => Some(&LOCAL_EXEC),

@@ -1,8 +1,7 @@
 //! Installing providers and modules, provisioners, logs and traces.
 
-mod archives;
 mod examples;
-mod local_exec;
+
 mod lock_file;
 mod mirrors;
 mod module_sources;
@@ -10,7 +9,7 @@ mod real_registry;
 mod registry;
 mod registry_server;
 mod server;
-mod settings;
+
 mod ssh;
 mod sshd;
 mod telemetry;

@@ -2,13 +2,23 @@
 
 use planwalk_lang::config::module_source::ModuleSource;
 use serde_json::{Value, json};
-use tar::EntryType::Regular;
 
-use super::archives::{gzip, tar};
 use super::registry_server::Registry;
 use super::server::{Answer, Server};
 use super::{offline, sha256, zip};
 use crate::support::{Moto, Sandbox};
+
+fn tar_gz(name: &str, contents: &str) -> Vec<u8> {
+    let gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    let mut builder = tar::Builder::new(gzip);
+    let mut header = tar::Header::new_gnu();
+    header.set_mode(0o644);
+    header.set_size(contents.len() as u64);
+    builder
+        .append_data(&mut header, name, contents.as_bytes())
+        .unwrap();
+    builder.into_inner().unwrap().finish().unwrap()
+}
 
 fn call(name: &str, source: &str) -> String {
     format!("module {name:?} {{ source = {source:?} }}\n")
@@ -147,7 +157,7 @@ fn a_registry_module_is_fetched_once_and_kept_while_it_fits() {
 fn archives_and_pages_over_http() {
     let mut sandbox = offline("");
     let server = Server::start(&mut sandbox);
-    let archive = gzip(&tar(&[(Regular, "top/main.tf", "# packed")]));
+    let archive = tar_gz("top/main.tf", "# packed");
     server.set("/m.tar.gz", Answer::ok(archive.clone()));
     server.set("/latest", Answer::ok(archive.clone()));
     server.set(
@@ -313,6 +323,54 @@ fn an_archive_and_a_prefix_in_s3() {
         .write("main.tf", call("c", &source("absent")))
         .fails("init")
         .says("nothing under");
+}
+
+/// The SDK has no HTTP client of its own, so each of its credential providers must be given ours.
+#[test]
+fn a_profile_signs_in_by_sso_and_assumes_a_role() {
+    let server = Server::start_plain();
+    let origin = format!("http://{}", server.host);
+    let mut sandbox = offline(&call(
+        "a",
+        &format!("s3::{origin}/pail/m.zip?aws_profile=deployer"),
+    ));
+    sandbox.env("AWS_ENDPOINT_URL", &origin).write(
+ "../home/.aws/config",
+ "[profile deployer]\nrole_arn = arn:aws:iam::123456789012:role/test\nsource_profile = person\n\
+         [profile person]\nsso_start_url = https://sso.invalid\nsso_region = eu-west-1\n\
+         sso_account_id = 123456789012\nsso_role_name = person\n");
+    // The file is named after the SHA-1 of the start URL.
+    sandbox.write(
+        "../home/.aws/sso/cache/4902b5764346438d3466427e38a0e54a1cd490f0.json",
+        r#"{"accessToken": "test", "expiresAt": "2999-01-01T00:00:00Z"}"#,
+    );
+    let person = json!({"accessKeyId": "PERSON", "secretAccessKey": "test", "sessionToken": "test", "expiration": 32_000_000_000_000_u64});
+    server.set(
+        "/federation/credentials",
+        Answer::json(json!({"roleCredentials": person})),
+    );
+    server.set(
+        "/",
+        Answer::ok(
+            "<AssumeRoleResponse><AssumeRoleResult><Credentials>\
+             <AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>test</SecretAccessKey>\
+             <SessionToken>test</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>\
+             </Credentials></AssumeRoleResult></AssumeRoleResponse>",
+        ),
+    );
+    server.set("/pail/m.zip", Answer::ok(zip(&[("main.tf", b"# zipped")])));
+    sandbox.ok("init");
+    assert_eq!(installed(&sandbox, "a"), "# zipped");
+    let requests = server.take_requests();
+    let key = |index: usize| {
+        requests[index]
+            .authorization
+            .as_deref()
+            .unwrap()
+            .split(['=', '/'])
+            .nth(1)
+    };
+    assert_eq!([key(1), key(2)], [Some("PERSON"), Some("ROLE")]);
 }
 
 #[test]

@@ -3,13 +3,38 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::Stdio;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::{Type, Value};
+use planwalk_remote::provisioner;
 
-use super::local_exec::provision;
 use super::offline;
 use super::sshd::{Sshd, keygen, user};
 use crate::support::{Running, Sandbox, tools, wait_until};
+
+fn environment() -> Environment {
+    Environment::new("/", [("PATH", "/usr/bin:/bin")])
+}
+
+/// The lines of output, and the error if there is one.
+fn provision(kind: &str, config: Value, connection: Value) -> (Vec<String>, Option<String>) {
+    let lines = Mutex::new(Vec::new());
+    let output = |line: &str| lines.lock().unwrap().push(line.to_owned());
+    let result = provisioner::run(
+        kind,
+        &config,
+        &connection,
+        &environment(),
+        &output,
+        &AtomicBool::new(false),
+    );
+    (
+        lines.into_inner().unwrap(),
+        result.err().map(|error| error.to_string()),
+    )
+}
 
 struct Remote {
     sandbox: Sandbox,

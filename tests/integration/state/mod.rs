@@ -5,7 +5,6 @@ mod commands;
 mod faults;
 mod format;
 mod init;
-mod journal;
 
 use std::process::{Command, Stdio};
 

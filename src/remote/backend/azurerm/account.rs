@@ -8,15 +8,18 @@ use url::Url;
 
 use super::identity::Identity;
 use crate::backend::Result;
-use crate::backend::settings::Arguments;
-use crate::backend::web::{self, Answer, Call, TokenCache, Web, causes};
+use crate::backend::arguments::Arguments;
+use crate::backend::rest::{CheckedResponse, parse_url};
+use crate::backend::token::TokenCache;
+use crate::causes::causes;
+use crate::http::{self, Client, ClientSettings, Request, Response};
 use planwalk_lang::diag::Diagnostic;
 
 const STORAGE_RESOURCE: &str = "https://storage.azure.com";
 const MANAGEMENT_VERSION: &str = "2023-01-01";
 
 pub struct Account {
-    web: Web,
+    client: Client,
     name: String,
     pub endpoint: Url,
     access: Access,
@@ -36,18 +39,18 @@ struct Cloud {
 }
 
 impl Cloud {
-    fn new(arguments: &Arguments<'_>, web: &Web) -> Result<Self> {
+    fn new(arguments: &Arguments<'_>, client: &Client) -> Result<Self> {
         let [login, management, storage_suffix] = match arguments.text(
             "metadata_host",
             &["ARM_METADATA_HOSTNAME", "ARM_METADATA_HOST"],
         ) {
             Some(host) => {
-                let url = web::parse_url(
+                let url = parse_url(
                     &format!("https://{host}/metadata/endpoints?api-version=2022-09-01"),
                     "metadata_host",
                 )?;
-                let metadata: Json = web
-                    .send(Call::new(Method::GET, url))?
+                let metadata: Json = client
+                    .send(Request::new(Method::GET, url))?
                     .json("Cannot read the Azure cloud's metadata")?;
                 [
                     "/authentication/loginEndpoint",
@@ -114,9 +117,11 @@ impl Account {
                 "it may hold only lower-case letters and digits",
             ));
         }
-        let web = Web::default();
-        let cloud = Cloud::new(arguments, &web)?;
-        let manage = |method, action: Option<&str>| manage(arguments, &web, &cloud, method, action);
+        let client = Client::new(arguments.environment, ClientSettings::default());
+        let cloud = Cloud::new(arguments, &client)?;
+        let ask_resource_manager = |method, action: Option<&str>| {
+            ask_resource_manager(arguments, &client, &cloud, method, action)
+        };
         let key = |text: &str| match AzureAccessKey::try_new(text) {
             Ok(key) => Ok(Access::Fixed(AzureCredential::AccessKey(key))),
             Err(_) => Err(arguments.invalid("access_key", "it is not base64")),
@@ -134,7 +139,7 @@ impl Account {
             )
         } else {
             key(&text_at(
-                &manage(Method::POST, Some("listKeys"))?,
+                &ask_resource_manager(Method::POST, Some("listKeys"))?,
                 "/keys/0/value",
             ))?
         };
@@ -142,27 +147,27 @@ impl Account {
             Some(url) => url.to_owned(),
             None if arguments.enabled("lookup_blob_endpoint", &["ARM_USE_DNS_ZONE_ENDPOINT"]) => {
                 text_at(
-                    &manage(Method::GET, None)?,
+                    &ask_resource_manager(Method::GET, None)?,
                     "/properties/primaryEndpoints/blob",
                 )
             }
             None => format!("https://{name}.blob.{}", cloud.storage_suffix),
         };
         Ok(Account {
-            endpoint: web::parse_url(&endpoint, "The blob endpoint")?,
-            web,
+            endpoint: parse_url(&endpoint, "The blob endpoint")?,
+            client,
             name: name.to_owned(),
             access,
         })
     }
 
-    pub fn send(&self, mut call: Call) -> Result<Answer> {
+    pub fn send(&self, mut request: Request) -> Result<Response> {
         let token;
         let credential = match &self.access {
             Access::Fixed(credential) => credential,
             Access::EntraId(identity, cache) => {
                 token = AzureCredential::BearerToken(
-                    cache.get(|| identity.token(&self.web, STORAGE_RESOURCE))?,
+                    cache.get(|| identity.token(&self.client, STORAGE_RESOURCE))?,
                 );
                 &token
             }
@@ -171,41 +176,40 @@ impl Account {
             Diagnostic::error("Cannot sign a request to Azure").detail(causes(error))
         };
         // The signature covers the body's length, but not the body.
-        if !call.body.is_empty() {
-            call.headers
-                .insert("content-length", call.body.len().into());
+        if !request.body.is_empty() {
+            request
+                .headers
+                .insert("content-length", request.body.len().into());
         }
-        let request = http::Request::builder()
-            .method(call.method.clone())
-            .uri(call.url.as_str());
-        let mut request = request
+        let builder = ::http::Request::builder()
+            .method(request.method.clone())
+            .uri(request.url.as_str());
+        let mut signed = builder
             .body(HttpRequestBody::empty())
             .map_err(|error| unsigned(&error))?;
-        *request.headers_mut() = std::mem::take(&mut call.headers);
+        *signed.headers_mut() = std::mem::take(&mut request.headers);
         AzureAuthorizer::new(credential, &self.name)
-            .try_authorize(&mut request)
+            .try_authorize(&mut signed)
             .map_err(|error| unsigned(&error))?;
-        let url = Url::parse(&request.uri().to_string()).map_err(|error| unsigned(&error))?;
-        self.web.send(Call {
+        let url = Url::parse(&signed.uri().to_string()).map_err(|error| unsigned(&error))?;
+        Ok(self.client.send(Request {
             url,
-            headers: request.into_parts().0.headers,
-            ..call
-        })
+            headers: signed.into_parts().0.headers,
+            ..request
+        })?)
     }
 }
 
 /// Asks the Resource Manager about the account.
-fn manage(
+fn ask_resource_manager(
     arguments: &Arguments<'_>,
-    web: &Web,
+    client: &Client,
     cloud: &Cloud,
     method: Method,
     action: Option<&str>,
 ) -> Result<Json> {
-    let (group, account) = (
-        arguments.required("resource_group_name", &[])?,
-        arguments.required("storage_account_name", &[])?,
-    );
+    let group = arguments.required("resource_group_name", &[])?;
+    let account = arguments.required("storage_account_name", &[])?;
     let identity = Identity::new(arguments, &cloud.login)?;
     let subscription = identity
         .subscription()?
@@ -220,15 +224,16 @@ fn manage(
         "storageAccounts",
         account,
     ];
-    let url = web::below(
-        &web::parse_url(&cloud.management, "endpoint")?,
+    let url = http::below(
+        &parse_url(&cloud.management, "endpoint")?,
         path.into_iter().chain(action),
     );
-    let token = identity.token(web, cloud.management.trim_end_matches('/'))?;
-    web.send(
-        Call::new(method, url)
-            .query("api-version", MANAGEMENT_VERSION)
-            .bearer(&token.text)?,
-    )?
-    .json("Cannot look up the storage account")
+    let token = identity.token(client, cloud.management.trim_end_matches('/'))?;
+    client
+        .send(
+            Request::new(method, url)
+                .query("api-version", MANAGEMENT_VERSION)
+                .bearer(&token.text)?,
+        )?
+        .json("Cannot look up the storage account")
 }

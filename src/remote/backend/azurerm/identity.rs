@@ -1,6 +1,4 @@
 //! Microsoft Entra ID tokens: from a client secret, OIDC, a managed identity or the Azure CLI.
-//!
-//! `object_store` gets tokens for storage only, and looking up an account's key needs another.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -11,8 +9,10 @@ use url::Url;
 
 use super::arguments::CERTIFICATE;
 use crate::backend::Result;
-use crate::backend::settings::Arguments;
-use crate::backend::web::{self, Call, Token, Web};
+use crate::backend::arguments::Arguments;
+use crate::backend::rest::{CheckedResponse, parse_url};
+use crate::backend::token::Token;
+use crate::http::{self, Client, Request};
 use crate::project_path::ProjectPath;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::Environment;
@@ -29,22 +29,22 @@ pub struct Identity {
 enum Source {
     Application {
         token_url: Url,
-        client: String,
-        proof: Proof,
+        client_id: String,
+        credential: ClientCredential,
     },
-    Managed(Call),
+    Managed(Request),
     Cli {
         tenant: Option<String>,
     },
 }
 
-enum Proof {
+enum ClientCredential {
     Secret(String),
     Assertion(String),
     /// Read each time, because its token is rotated.
     AssertionFile(ProjectPath),
     /// A pipeline's token service, and the field of its answer that holds the token.
-    AssertionService(Call, &'static str),
+    AssertionService(Request, &'static str),
 }
 
 /// An argument, or the content of the file that its `_file_path` twin names.
@@ -83,46 +83,53 @@ impl Identity {
             "use_aks_workload_identity",
             &["ARM_USE_AKS_WORKLOAD_IDENTITY"],
         );
-        let from_aks = |variable| arguments.variable(&[variable]).filter(|_| on_aks);
-        let client = text_or_file(arguments, "client_id")?
+        let from_aks = |variable| {
+            if on_aks {
+                arguments.variable(&[variable])
+            } else {
+                None
+            }
+        };
+        let client_id = text_or_file(arguments, "client_id")?
             .or(from_aks("AZURE_CLIENT_ID").map(str::to_owned));
         let tenant = arguments
             .text("tenant_id", &["ARM_TENANT_ID"])
             .or(from_aks("AZURE_TENANT_ID"));
-        let proof = match (
+        let credential = match (
             text_or_file(arguments, "client_secret")?,
             from_aks("AZURE_FEDERATED_TOKEN_FILE"),
         ) {
-            (Some(secret), _) => Some(Proof::Secret(secret)),
-            (None, Some(path)) => Some(Proof::AssertionFile(arguments.expand_home(path))),
+            (Some(secret), _) => Some(ClientCredential::Secret(secret)),
+            (None, Some(path)) => {
+                Some(ClientCredential::AssertionFile(arguments.expand_home(path)))
+            }
             (None, None) if arguments.enabled("use_oidc", &["ARM_USE_OIDC"]) => {
                 federated(arguments)?
             }
             (None, None) => None,
         };
-        let source = if let Some(proof) = proof {
+        let source = if let Some(credential) = credential {
             let tenant =
                 tenant.ok_or_else(|| arguments.missing("tenant_id", &["ARM_TENANT_ID"]))?;
             Source::Application {
-                token_url: web::below(
-                    &web::parse_url(login, "The login endpoint")?,
+                token_url: http::below(
+                    &parse_url(login, "The login endpoint")?,
                     [tenant, "oauth2", "v2.0", "token"],
                 ),
-                client: client.ok_or_else(|| arguments.missing("client_id", &["ARM_CLIENT_ID"]))?,
-                proof,
+                client_id: client_id
+                    .ok_or_else(|| arguments.missing("client_id", &["ARM_CLIENT_ID"]))?,
+                credential,
             }
         } else if arguments.enabled("use_msi", &["ARM_USE_MSI"]) {
             let url = arguments
                 .text("msi_endpoint", &["ARM_MSI_ENDPOINT"])
                 .unwrap_or("http://169.254.169.254/metadata/identity/oauth2/token");
-            let call = Call::new(Method::GET, web::parse_url(url, "msi_endpoint")?)
+            let mut request = Request::new(Method::GET, parse_url(url, "msi_endpoint")?)
                 .query("api-version", "2018-02-01");
-            Source::Managed(
-                client
-                    .iter()
-                    .fold(call, |call, id| call.query("client_id", id))
-                    .header("metadata", "true")?,
-            )
+            if let Some(id) = &client_id {
+                request = request.query("client_id", id);
+            }
+            Source::Managed(request.header("metadata", "true")?)
         } else if arguments.flag("use_cli", &["ARM_USE_CLI"]) != Some(false) {
             Source::Cli {
                 tenant: tenant.map(str::to_owned),
@@ -150,21 +157,22 @@ impl Identity {
         }
     }
 
-    pub fn token(&self, web: &Web, resource: &str) -> Result<Token> {
+    pub fn token(&self, client: &Client, resource: &str) -> Result<Token> {
         match &self.source {
             Source::Application {
                 token_url,
-                client,
-                proof,
+                client_id,
+                credential,
             } => {
-                let (scope, secret) = (format!("{resource}/.default"), proof.text(web)?);
+                let scope = format!("{resource}/.default");
+                let secret = credential.text(client)?;
                 let mut fields = vec![
                     ("grant_type", "client_credentials"),
-                    ("client_id", client),
+                    ("client_id", client_id),
                     ("scope", &scope),
                 ];
-                match proof {
-                    Proof::Secret(_) => fields.push(("client_secret", &secret)),
+                match credential {
+                    ClientCredential::Secret(_) => fields.push(("client_secret", &secret)),
                     _ => fields.extend([
                         (
                             "client_assertion_type",
@@ -173,14 +181,15 @@ impl Identity {
                         ("client_assertion", &secret),
                     ]),
                 }
-                Token::from_answer(
-                    web.send(Call::new(Method::POST, token_url.clone()).form(&fields))?,
+                Token::from_response(
+                    client.send(Request::new(Method::POST, token_url.clone()).form(&fields))?,
                     SUMMARY,
                 )
             }
-            Source::Managed(call) => {
-                Token::from_answer(web.send(call.clone().query("resource", resource))?, SUMMARY)
-            }
+            Source::Managed(request) => Token::from_response(
+                client.send(request.clone().query("resource", resource))?,
+                SUMMARY,
+            ),
             Source::Cli { tenant } => {
                 // The CLI takes one of the two, and a subscription implies its tenant.
                 let subscription = self
@@ -208,12 +217,12 @@ impl Identity {
     }
 }
 
-fn federated(arguments: &Arguments<'_>) -> Result<Option<Proof>> {
+fn federated(arguments: &Arguments<'_>) -> Result<Option<ClientCredential>> {
     if let Some(token) = arguments.text("oidc_token", &["ARM_OIDC_TOKEN"]) {
-        return Ok(Some(Proof::Assertion(token.to_owned())));
+        return Ok(Some(ClientCredential::Assertion(token.to_owned())));
     }
     if let Some(path) = arguments.path("oidc_token_file_path", &["ARM_OIDC_TOKEN_FILE_PATH"]) {
-        return Ok(Some(Proof::AssertionFile(path)));
+        return Ok(Some(ClientCredential::AssertionFile(path)));
     }
     let url = arguments.text(
         "oidc_request_url",
@@ -224,7 +233,7 @@ fn federated(arguments: &Arguments<'_>) -> Result<Option<Proof>> {
         ],
     );
     let Some(url) = url
-        .map(|url| web::parse_url(url, "oidc_request_url"))
+        .map(|url| parse_url(url, "oidc_request_url"))
         .transpose()?
     else {
         return Ok(None);
@@ -242,30 +251,33 @@ fn federated(arguments: &Arguments<'_>) -> Result<Option<Proof>> {
         "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
         "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
     ];
-    let (call, field) = match arguments.text("ado_pipeline_service_connection_id", &variables) {
+    let (request, field) = match arguments.text("ado_pipeline_service_connection_id", &variables) {
         Some(id) => (
-            Call::new(Method::POST, url)
+            Request::new(Method::POST, url)
                 .query("api-version", "7.1")
                 .query("serviceConnectionId", id)
                 .json(b""),
             "oidcToken",
         ),
         None => (
-            Call::new(Method::GET, url).query("audience", "api://AzureADTokenExchange"),
+            Request::new(Method::GET, url).query("audience", "api://AzureADTokenExchange"),
             "value",
         ),
     };
-    Ok(Some(Proof::AssertionService(call.bearer(token)?, field)))
+    Ok(Some(ClientCredential::AssertionService(
+        request.bearer(token)?,
+        field,
+    )))
 }
 
-impl Proof {
-    fn text(&self, web: &Web) -> Result<String> {
+impl ClientCredential {
+    fn text(&self, client: &Client) -> Result<String> {
         match self {
-            Proof::Secret(text) | Proof::Assertion(text) => Ok(text.clone()),
-            Proof::AssertionFile(path) => read(path),
-            Proof::AssertionService(call, field) => {
-                let answer: Json = web.send(call.clone())?.json(SUMMARY)?;
-                Ok(answer[field].as_str().unwrap_or_default().to_owned())
+            ClientCredential::Secret(text) | ClientCredential::Assertion(text) => Ok(text.clone()),
+            ClientCredential::AssertionFile(path) => read(path),
+            ClientCredential::AssertionService(request, field) => {
+                let response: Json = client.send(request.clone())?.json(SUMMARY)?;
+                Ok(response[field].as_str().unwrap_or_default().to_owned())
             }
         }
     }
@@ -284,8 +296,10 @@ fn az(environment: &Environment, words: &[&str]) -> Result<Json> {
         .stdin(Stdio::null())
         .output();
     let output = output.map_err(|error| failure(error.to_string()))?;
-    let answer = serde_json::from_slice(&output.stdout)
-        .ok()
-        .filter(|_| output.status.success());
-    answer.ok_or_else(|| failure(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+    match serde_json::from_slice(&output.stdout) {
+        Ok(json) if output.status.success() => Ok(json),
+        _ => Err(failure(
+            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        )),
+    }
 }

@@ -13,9 +13,11 @@ use reqwest::header::HeaderMap;
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 
-use super::settings::{Arguments, Kind};
-use super::web::{self, Answer, Call};
+use super::arguments::Arguments;
+use super::rest::CheckedResponse;
+use super::settings::Kind;
 use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
+use crate::http::{self, Request, Response};
 use account::Account;
 use planwalk_lang::diag::Diagnostic;
 
@@ -84,17 +86,18 @@ impl Backend for Arc<Container> {
     fn named_workspaces(&self) -> Result<Vec<String>> {
         const SUMMARY: &str = "Cannot list the workspaces";
         let prefix = self.workspace_prefix();
-        let first = Call::new(
+        let first = Request::new(
             Method::GET,
-            web::below(&self.account.endpoint, [&*self.name]),
+            http::below(&self.account.endpoint, [&*self.name]),
         )
         .query("restype", "container")
         .query("comp", "list")
         .query("prefix", &prefix);
-        let (mut names, mut call) = (Vec::new(), first.clone());
+        let mut names = Vec::new();
+        let mut request = first.clone();
         loop {
-            let answer = self.account.send(call)?.accepted(SUMMARY)?;
-            let listing: Listing = quick_xml::de::from_reader(&answer.body[..])
+            let response = self.account.send(request)?.accepted(SUMMARY)?;
+            let listing: Listing = quick_xml::de::from_reader(&response.body[..])
                 .map_err(|error| Diagnostic::error(SUMMARY).detail(error.to_string()))?;
             names.extend(
                 listing
@@ -107,7 +110,7 @@ impl Backend for Arc<Container> {
             if listing.next_marker.is_empty() {
                 return Ok(names);
             }
-            call = first.clone().query("marker", &listing.next_marker);
+            request = first.clone().query("marker", &listing.next_marker);
         }
     }
 
@@ -125,43 +128,45 @@ impl Backend for Arc<Container> {
 }
 
 impl Blob {
-    fn call(&self, method: Method) -> Call {
+    fn request(&self, method: Method) -> Request {
         let segments = [&*self.container.name]
             .into_iter()
             .chain(self.name.split('/'));
-        Call::new(
+        Request::new(
             method,
-            web::below(&self.container.account.endpoint, segments),
+            http::below(&self.container.account.endpoint, segments),
         )
     }
 
-    fn send(&self, call: Call) -> Result<Answer> {
+    fn send(&self, request: Request) -> Result<Response> {
         self.container.account.send(match &self.lease {
-            Some(id) => call.header(LEASE_ID, id)?,
-            None => call,
+            Some(id) => request.header(LEASE_ID, id)?,
+            None => request,
         })
     }
 
-    fn upload(&self, bytes: &[u8]) -> Result<Call> {
-        self.call(Method::PUT)
+    fn upload(&self, bytes: &[u8]) -> Result<Request> {
+        Ok(self
+            .request(Method::PUT)
             .json(bytes)
             .header("x-ms-blob-type", "BlockBlob")?
-            .header("content-md5", &BASE64_STANDARD.encode(Md5::digest(bytes)))
+            .header("content-md5", &BASE64_STANDARD.encode(Md5::digest(bytes)))?)
     }
 
-    fn lease_call(&self, action: &str) -> Result<Call> {
-        self.call(Method::PUT)
+    fn lease_request(&self, action: &str) -> Result<Request> {
+        Ok(self
+            .request(Method::PUT)
             .query("comp", "lease")
-            .header("x-ms-lease-action", action)
+            .header("x-ms-lease-action", action)?)
     }
 
-    /// `None` if there is no blob. Every write replaces all of it, so it has to be sent back.
+    /// `None` if there is no blob. Every write replaces all metadata, so each must send it back.
     fn metadata(&self) -> Result<Option<HeaderMap>> {
-        let answer = self.container.account.send(self.call(Method::HEAD))?;
-        if is_absent(&answer) {
+        let response = self.container.account.send(self.request(Method::HEAD))?;
+        if is_absent(&response) {
             return Ok(None);
         }
-        let headers = answer
+        let headers = response
             .accepted("Cannot read the state's properties")?
             .headers;
         let entries = headers
@@ -182,59 +187,59 @@ impl Blob {
     }
 
     fn set_lock_record(&self, record: Option<&str>) -> Result<()> {
-        let mut call = self.call(Method::PUT).query("comp", "metadata");
-        call.headers = self.metadata()?.unwrap_or_default();
-        call.headers.remove(LOCK_RECORD);
+        let mut request = self.request(Method::PUT).query("comp", "metadata");
+        request.headers = self.metadata()?.unwrap_or_default();
+        request.headers.remove(LOCK_RECORD);
         if let Some(record) = record {
-            call = call.header(LOCK_RECORD, &BASE64_STANDARD.encode(record))?;
+            request = request.header(LOCK_RECORD, &BASE64_STANDARD.encode(record))?;
         }
-        self.send(call)?
+        self.send(request)?
             .accepted("Cannot write the lock record")
             .map(drop)
     }
 
     fn release(&mut self) -> Result<()> {
-        let answer = self.send(self.lease_call("release")?);
+        let response = self.send(self.lease_request("release")?);
         self.lease = None;
-        answer?.accepted("Cannot unlock the state").map(drop)
+        response?.accepted("Cannot unlock the state").map(drop)
     }
 }
 
 /// A missing container is an error, and must not pass for an empty state.
-fn is_absent(answer: &Answer) -> bool {
-    answer.status == StatusCode::NOT_FOUND
-        && answer.header("x-ms-error-code") != Some("ContainerNotFound")
+fn is_absent(response: &Response) -> bool {
+    response.status == StatusCode::NOT_FOUND
+        && response.header("x-ms-error-code") != Some("ContainerNotFound")
 }
 
 impl Store for Blob {
     fn location(&self) -> String {
-        web::shown(&self.call(Method::GET).url)
+        http::shown(&self.request(Method::GET).url)
     }
 
     fn read(&mut self) -> Result<Option<Vec<u8>>> {
-        let answer = self.send(self.call(Method::GET))?;
-        if is_absent(&answer) {
+        let response = self.send(self.request(Method::GET))?;
+        if is_absent(&response) {
             return Ok(None);
         }
-        Ok(Some(answer.accepted("Cannot read the state")?.body))
+        Ok(Some(response.accepted("Cannot read the state")?.body))
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let metadata = self.metadata()?;
         if self.container.takes_snapshots && metadata.is_some() {
-            self.send(self.call(Method::PUT).query("comp", "snapshot"))?
+            self.send(self.request(Method::PUT).query("comp", "snapshot"))?
                 .accepted("Cannot take a snapshot of the state")?;
         }
-        let mut call = self.upload(bytes)?;
-        call.headers.extend(metadata.unwrap_or_default());
-        self.send(call)?
+        let mut request = self.upload(bytes)?;
+        request.headers.extend(metadata.unwrap_or_default());
+        self.send(request)?
             .accepted("Cannot write the state")
             .map(drop)
     }
 
     fn delete(&mut self) -> Result<()> {
         self.send(
-            self.call(Method::DELETE)
+            self.request(Method::DELETE)
                 .header("x-ms-delete-snapshots", "include")?,
         )?
         .accepted("Cannot delete the state")?;
@@ -246,11 +251,11 @@ impl Store for Blob {
         const SUMMARY: &str = "Error acquiring the state lock";
         // Acquiring again with the same ID succeeds, so a retry is safe.
         let acquire = self
-            .lease_call("acquire")?
+            .lease_request("acquire")?
             .header("x-ms-lease-duration", "-1")?
             .header("x-ms-proposed-lease-id", &info.id)?;
-        let mut answer = self.send(acquire.clone())?;
-        if is_absent(&answer) {
+        let mut response = self.send(acquire.clone())?;
+        if is_absent(&response) {
             // Only a blob that exists can be leased; every tool reads an empty one as no state.
             let created = self.send(self.upload(b"")?.header("if-none-match", "*")?)?;
             if !matches!(
@@ -259,12 +264,12 @@ impl Store for Blob {
             ) {
                 created.accepted(SUMMARY)?;
             }
-            answer = self.send(acquire)?;
+            response = self.send(acquire)?;
         }
-        if answer.status == StatusCode::CONFLICT {
+        if response.status == StatusCode::CONFLICT {
             return Err(LockError::Held(self.holder()?));
         }
-        answer.accepted(SUMMARY)?;
+        response.accepted(SUMMARY)?;
         self.lease = Some(info.id.clone());
         let record = info.to_json(&format!("{}/{}", self.container.name, self.name));
         self.set_lock_record(Some(&record)).or_else(|error| {

@@ -1,62 +1,56 @@
-//! Google access tokens. `object_store` supplies those of keys, users and the metadata server;
-//! workload identity federation and impersonation, which it lacks, are here.
+//! Chooses the Google credentials that the backend's arguments and variables ask for.
 
-use std::collections::BTreeMap;
-use std::io::Write;
-use std::time::Duration;
-
-use object_store::gcp::{GcpCredentialProvider, GoogleCloudStorageBuilder};
+use planwalk_lang::system::Environment;
 use reqwest::Method;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+use super::token_sources::{
+    self, AuthorizedUser, ExternalAccount, LIFETIME, SCOPE, SUMMARY, ServiceAccount, unusable,
+};
 use crate::backend::Result;
-use crate::backend::settings::Arguments;
-use crate::backend::web::{self, Call, Token, TokenCache, Web, block_on, causes};
-use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::system::files::failed;
+use crate::backend::arguments::Arguments;
+use crate::backend::rest::{CheckedResponse, parse_url};
+use crate::backend::token::{Token, TokenCache};
+use crate::http::{Client, Request};
 
-const SUMMARY: &str = "Cannot get a Google access token";
-const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
+pub struct Credentials {
+    environment: Environment,
+    source: Source,
+    cache: TokenCache,
+}
 
-pub enum Credentials {
-    Fixed(String),
-    Library(GcpCredentialProvider),
-    Federated(Box<ExternalAccount>, TokenCache),
+enum Source {
+    AccessToken(String),
+    ServiceAccount(ServiceAccount),
+    User(AuthorizedUser),
+    Federated(Box<ExternalAccount>),
+    MetadataServer,
     Impersonated {
-        source: Box<Credentials>,
+        caller: Box<Source>,
         url: String,
         delegates: Vec<String>,
-        cache: TokenCache,
     },
-}
-
-#[derive(Deserialize)]
-pub struct ExternalAccount {
-    audience: String,
-    subject_token_type: String,
-    token_url: String,
-    credential_source: SubjectSource,
-}
-
-#[derive(Deserialize)]
-struct SubjectSource {
-    file: Option<String>,
-    url: Option<String>,
-    /// Present for AWS, whose `url` gives no subject token.
-    environment_id: Option<String>,
-    #[serde(default)]
-    headers: BTreeMap<String, String>,
-    #[serde(default)]
-    format: Json,
-}
-
-fn unusable(reason: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(SUMMARY).detail(reason)
 }
 
 impl Credentials {
     pub fn new(arguments: &Arguments<'_>) -> Result<Self> {
+        Ok(Credentials {
+            environment: arguments.environment.clone(),
+            source: Source::new(arguments)?,
+            cache: TokenCache::default(),
+        })
+    }
+
+    pub fn token(&self, client: &Client) -> Result<String> {
+        self.cache
+            .get(|| self.source.token(client, &self.environment))
+    }
+}
+
+impl Source {
+    fn new(arguments: &Arguments<'_>) -> Result<Self> {
         let own = Self::own(arguments)?;
         let variables = [
             "GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT",
@@ -87,7 +81,7 @@ impl Credentials {
 
     fn own(arguments: &Arguments<'_>) -> Result<Self> {
         if let Some(token) = arguments.text("access_token", &["GOOGLE_OAUTH_ACCESS_TOKEN"]) {
-            return Ok(Credentials::Fixed(token.to_owned()));
+            return Ok(Source::AccessToken(token.to_owned()));
         }
         let variables = [
             "GOOGLE_BACKEND_CREDENTIALS",
@@ -100,7 +94,7 @@ impl Credentials {
                 arguments.expand_home("~/.config/gcloud/application_default_credentials.json"),
             ) {
                 Ok(text) => text,
-                Err(_) => return Self::from_library(GoogleCloudStorageBuilder::new()),
+                Err(_) => return Ok(Source::MetadataServer),
             },
         };
         Self::from_file(&serde_json::from_str(&text).map_err(|_| {
@@ -113,23 +107,9 @@ impl Credentials {
 
     fn from_file(file: &Json) -> Result<Self> {
         let own = match file["type"].as_str().unwrap_or_default() {
-            "service_account" | "authorized_user" => {
-                // The library reads a user's credentials from a path only. The file is private.
-                let mut copy =
-                    tempfile::NamedTempFile::new().map_err(|error| unusable(error.to_string()))?;
-                copy.write_all(file.to_string().as_bytes())
-                    .map_err(failed(SUMMARY, copy.path()))?;
-                return Self::from_library(
-                    GoogleCloudStorageBuilder::new()
-                        .with_application_credentials(copy.path().to_string_lossy()),
-                );
-            }
-            "external_account" => {
-                let account = serde_json::from_value(file.clone()).map_err(|error| {
-                    unusable(format!("The credentials are incomplete: {error}."))
-                })?;
-                Credentials::Federated(account, TokenCache::default())
-            }
+            "service_account" => Source::ServiceAccount(decode(file)?),
+            "authorized_user" => Source::User(decode(file)?),
+            "external_account" => Source::Federated(decode(file)?),
             "impersonated_service_account" => Self::from_file(&file["source_credentials"])?,
             other => {
                 return Err(unusable(format!(
@@ -146,113 +126,51 @@ impl Credentials {
         })
     }
 
-    fn from_library(builder: GoogleCloudStorageBuilder) -> Result<Self> {
-        let retries = object_store::RetryConfig {
-            max_retries: 3,
-            ..Default::default()
-        };
-        let store = builder
-            .with_bucket_name("unused")
-            .with_retry(retries)
-            .build()
-            .map_err(|error| unusable(causes(&error)))?;
-        Ok(Credentials::Library(store.credentials().clone()))
-    }
-
     fn impersonating(self, url: String, delegates: Vec<String>) -> Self {
-        Credentials::Impersonated {
-            source: Box::new(self),
+        Source::Impersonated {
+            caller: Box::new(self),
             url,
             delegates,
-            cache: TokenCache::default(),
         }
     }
 
-    pub fn token(&self, web: &Web) -> Result<String> {
+    fn token(&self, client: &Client, environment: &Environment) -> Result<Token> {
         match self {
-            Credentials::Fixed(token) => Ok(token.clone()),
-            Credentials::Library(provider) => block_on(provider.get_credential())
-                .map(|token| token.bearer.clone())
-                .map_err(|error| {
-                    unusable(causes(&error)).help(
-                        "Run `gcloud auth application-default login`, or set GOOGLE_CREDENTIALS.",
-                    )
-                }),
-            Credentials::Federated(account, cache) => cache.get(|| account.exchange(web)),
-            Credentials::Impersonated {
-                source,
+            Source::AccessToken(text) => Ok(Token {
+                text: text.clone(),
+                lifetime: LIFETIME,
+            }),
+            Source::ServiceAccount(account) => account.token(),
+            Source::User(user) => user.token(client),
+            Source::Federated(account) => account.token(client, environment),
+            Source::MetadataServer => token_sources::from_metadata_server(environment),
+            Source::Impersonated {
+                caller,
                 url,
                 delegates,
-                cache,
-            } => cache.get(|| {
+            } => {
                 #[derive(Deserialize)]
                 #[serde(rename_all = "camelCase")]
                 struct Grant {
                     access_token: String,
                 }
-                let body = json!({ "scope": [SCOPE], "delegates": delegates, "lifetime": "3600s" })
-                    .to_string();
-                let call = Call::new(Method::POST, web::parse_url(url, "The impersonation URL")?)
-                    .json(body.as_bytes());
-                let grant: Grant = web.send(call.bearer(&source.token(web)?)?)?.json(SUMMARY)?;
+                let lifetime = format!("{}s", LIFETIME.as_secs());
+                let body =
+                    json!({ "scope": [SCOPE], "delegates": delegates, "lifetime": lifetime });
+                let request = Request::new(Method::POST, parse_url(url, "The impersonation URL")?)
+                    .json(body.to_string().as_bytes())
+                    .bearer(&caller.token(client, environment)?.text)?;
+                let grant: Grant = client.send(request)?.json(SUMMARY)?;
                 Ok(Token {
                     text: grant.access_token,
-                    lifetime: Duration::from_secs(3600),
+                    lifetime: LIFETIME,
                 })
-            }),
+            }
         }
     }
 }
 
-impl ExternalAccount {
-    /// RFC 8693's token exchange, as Google's AIP-4117 uses it.
-    fn exchange(&self, web: &Web) -> Result<Token> {
-        let call = Call::new(Method::POST, web::parse_url(&self.token_url, "token_url")?).form(&[
-            (
-                "grant_type",
-                "urn:ietf:params:oauth:grant-type:token-exchange",
-            ),
-            (
-                "requested_token_type",
-                "urn:ietf:params:oauth:token-type:access_token",
-            ),
-            ("audience", &self.audience),
-            ("scope", SCOPE),
-            ("subject_token_type", &self.subject_token_type),
-            ("subject_token", self.credential_source.read(web)?.trim()),
-        ]);
-        Token::from_answer(web.send(call)?, SUMMARY)
-    }
-}
-
-impl SubjectSource {
-    fn read(&self, web: &Web) -> Result<String> {
-        let bytes = match (&self.file, &self.url, &self.environment_id) {
-            (Some(path), _, _) => std::fs::read(path).map_err(failed(SUMMARY, path.as_ref()))?,
-            (None, Some(url), None) => {
-                let mut call =
-                    Call::new(Method::GET, web::parse_url(url, "The credential source")?);
-                let headers = self.headers.iter().map(|(name, value)| {
-                    Some((name.parse::<http::HeaderName>().ok()?, value.parse().ok()?))
-                });
-                call.headers = headers
-                    .collect::<Option<_>>()
-                    .ok_or_else(|| unusable("The credential source has an invalid header."))?;
-                web.send(call)?.accepted(SUMMARY)?.body
-            }
-            _ => {
-                return Err(unusable(
-                    "Only a file or a URL is supported as an external account's credential source.",
-                ));
-            }
-        };
-        let Some(field) = self.format["subject_token_field_name"].as_str() else {
-            return Ok(String::from_utf8_lossy(&bytes).into_owned());
-        };
-        let json: Json = serde_json::from_slice(&bytes).unwrap_or_default();
-        json[field]
-            .as_str()
-            .map(str::to_owned)
-            .ok_or_else(|| unusable(format!("The credential source gave no {field:?}.")))
-    }
+fn decode<T: DeserializeOwned>(file: &Json) -> Result<T> {
+    serde_json::from_value(file.clone())
+        .map_err(|error| unusable(format!("The credentials are incomplete: {error}.")))
 }

@@ -3,6 +3,7 @@
 //! It speaks the JSON API, which is the one that `storage_custom_endpoint` names.
 
 mod credentials;
+mod token_sources;
 
 use std::sync::Arc;
 
@@ -13,10 +14,12 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use url::Url;
 
+use super::arguments::Arguments;
+use super::rest::{CheckedResponse, parse_url};
+use super::settings::Kind;
 use super::settings::Shape::{Text, TextList};
-use super::settings::{Arguments, Kind};
-use super::web::{self, Answer, Call, Web};
 use super::{Backend, LockError, LockInfo, Result, Store};
+use crate::http::{self, Client, ClientSettings, Request, Response};
 use credentials::Credentials;
 
 pub static KIND: Kind = Kind {
@@ -38,7 +41,7 @@ pub static KIND: Kind = Kind {
 };
 
 struct Bucket {
-    web: Web,
+    client: Client,
     credentials: Credentials,
     endpoint: Url,
     name: String,
@@ -91,8 +94,8 @@ impl Bucket {
         }
         Ok(Bucket {
             name: arguments.required("bucket", &[])?.to_owned(),
-            web: Web::default(),
-            endpoint: web::parse_url(endpoint, "storage_custom_endpoint")?,
+            client: Client::new(arguments.environment, ClientSettings::default()),
+            endpoint: parse_url(endpoint, "storage_custom_endpoint")?,
             prefix: prefix.map(|part| format!("{part}/")).collect(),
             customer_key: customer_key.transpose()?,
             kms_key: kms_key.map(str::to_owned),
@@ -100,48 +103,49 @@ impl Bucket {
         })
     }
 
-    fn send(&self, call: Call) -> Result<Answer> {
-        self.web
-            .send(call.bearer(&self.credentials.token(&self.web)?)?)
+    fn send(&self, request: Request) -> Result<Response> {
+        let token = self.credentials.token(&self.client)?;
+        Ok(self.client.send(request.bearer(&token)?)?)
     }
 
     fn objects(&self) -> Url {
-        web::below(&self.endpoint, ["b", &self.name, "o"])
+        http::below(&self.endpoint, ["b", &self.name, "o"])
     }
 
-    fn object(&self, method: Method, name: &str) -> Call {
-        Call::new(method, web::below(&self.objects(), [name]))
+    fn object(&self, method: Method, name: &str) -> Request {
+        Request::new(method, http::below(&self.objects(), [name]))
     }
 
-    fn upload(&self, name: &str, bytes: &[u8]) -> Call {
+    fn upload(&self, name: &str, bytes: &[u8]) -> Request {
         let mut url = self.objects();
         url.set_path(&format!("/upload{}", url.path()));
-        Call::new(Method::POST, url)
+        Request::new(Method::POST, url)
             .query("uploadType", "media")
             .query("name", name)
             .json(bytes)
     }
 
-    fn with_customer_key(&self, call: Call) -> Result<Call> {
+    fn with_customer_key(&self, request: Request) -> Result<Request> {
         let Some(key) = &self.customer_key else {
-            return Ok(call);
+            return Ok(request);
         };
-        call.header("x-goog-encryption-algorithm", "AES256")?
+        Ok(request
+            .header("x-goog-encryption-algorithm", "AES256")?
             .header("x-goog-encryption-key", &BASE64_STANDARD.encode(key))?
             .header(
                 "x-goog-encryption-key-sha256",
                 &BASE64_STANDARD.encode(Sha256::digest(key)),
-            )
+            )?)
     }
 
     fn list(&self, page: Option<&str>) -> Result<Listing> {
-        let mut call = Call::new(Method::GET, self.objects())
+        let mut request = Request::new(Method::GET, self.objects())
             .query("prefix", &self.prefix)
             .query("delimiter", "/");
         if let Some(page) = page {
-            call = call.query("pageToken", page);
+            request = request.query("pageToken", page);
         }
-        self.send(call)?.json("Cannot list the bucket")
+        self.send(request)?.json("Cannot list the bucket")
     }
 }
 
@@ -155,7 +159,8 @@ struct Listing {
 
 impl Backend for Arc<Bucket> {
     fn named_workspaces(&self) -> Result<Vec<String>> {
-        let (mut names, mut page) = (Vec::new(), None);
+        let mut names = Vec::new();
+        let mut page = None;
         loop {
             let listing = self.list(page.as_deref())?;
             let name_of = |object: &Metadata| {
@@ -188,21 +193,21 @@ impl Backend for Arc<Bucket> {
 impl Workspace {
     /// The lock object's generation, which Terraform shows as the lock's ID, and its record.
     fn holder(&self) -> Result<Option<(String, LockInfo)>> {
-        let answer = self
+        let response = self
             .bucket
             .send(self.bucket.object(Method::GET, &self.lock))?;
-        if answer.status == StatusCode::NOT_FOUND {
+        if response.status == StatusCode::NOT_FOUND {
             return Ok(None);
         }
-        let Metadata { generation, .. } = answer.json("Cannot read the state lock")?;
-        let call = self
+        let Metadata { generation, .. } = response.json("Cannot read the state lock")?;
+        let request = self
             .bucket
             .object(Method::GET, &self.lock)
             .query("alt", "media")
             .query("generation", &generation);
         Ok(Some((
             generation,
-            LockInfo::parse(&self.bucket.send(call)?.body).unwrap_or_default(),
+            LockInfo::parse(&self.bucket.send(request)?.body).unwrap_or_default(),
         )))
     }
 }
@@ -213,29 +218,29 @@ impl Store for Workspace {
     }
 
     fn read(&mut self) -> Result<Option<Vec<u8>>> {
-        let call = self
+        let request = self
             .bucket
             .object(Method::GET, &self.state)
             .query("alt", "media");
-        let answer = self.bucket.send(self.bucket.with_customer_key(call)?)?;
-        if answer.status == StatusCode::NOT_FOUND {
+        let response = self.bucket.send(self.bucket.with_customer_key(request)?)?;
+        if response.status == StatusCode::NOT_FOUND {
             // A misspelt bucket gives the same answer, and must not pass for an empty state.
             return self.bucket.list(None).map(|_| None);
         }
-        Ok(Some(answer.accepted("Cannot read the state")?.body))
+        Ok(Some(response.accepted("Cannot read the state")?.body))
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let checksum = BASE64_STANDARD.encode(crc32c::crc32c(bytes).to_be_bytes());
-        let mut call = self
+        let mut request = self
             .bucket
             .upload(&self.state, bytes)
             .header("x-goog-hash", &format!("crc32c={checksum}"))?;
         if let Some(key) = &self.bucket.kms_key {
-            call = call.query("kmsKeyName", key);
+            request = request.query("kmsKeyName", key);
         }
         self.bucket
-            .send(self.bucket.with_customer_key(call)?)?
+            .send(self.bucket.with_customer_key(request)?)?
             .accepted("Cannot write the state")
             .map(drop)
     }
@@ -249,13 +254,13 @@ impl Store for Workspace {
 
     fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {
         let record = info.to_json(&format!("gs://{}/{}", self.bucket.name, self.lock));
-        let answer = self.bucket.send(
+        let response = self.bucket.send(
             self.bucket
                 .upload(&self.lock, record.as_bytes())
                 .query("ifGenerationMatch", "0"),
         )?;
-        if answer.status != StatusCode::PRECONDITION_FAILED {
-            return Ok(answer
+        if response.status != StatusCode::PRECONDITION_FAILED {
+            return Ok(response
                 .accepted("Error acquiring the state lock")
                 .map(drop)?);
         }
@@ -275,12 +280,12 @@ impl Store for Workspace {
     fn force_unlock(&mut self, id: &str) -> Result<()> {
         match self.holder()? {
             Some((generation, holder)) if id == generation || id == holder.id => {
-                let call = self
+                let request = self
                     .bucket
                     .object(Method::DELETE, &self.lock)
                     .query("ifGenerationMatch", &generation);
                 self.bucket
-                    .send(call)?
+                    .send(request)?
                     .accepted("Cannot unlock the state")
                     .map(drop)
             }

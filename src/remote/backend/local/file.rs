@@ -211,7 +211,7 @@ impl Store for LocalFile {
                     .and_then(|bytes| LockInfo::parse(&bytes)),
             ));
         }
-        // The record only tells others who we are: the lock holds without it.
+        // The record only tells others who has the lock, which holds without it.
         let _ = File::options()
             .write(true)
             .create(true)

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 pub use file::{Backup, LocalFile};
 
-use super::settings::{Arguments, Kind, Shape};
+use super::arguments::Arguments;
+use super::settings::{Kind, Shape};
 use super::{Backend, DEFAULT_WORKSPACE, Result, Store};
 use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{failed, if_present};

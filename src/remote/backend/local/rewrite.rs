@@ -26,7 +26,7 @@ fn copy_path(path: &Path) -> PathBuf {
 }
 
 pub fn replace(file: &File, path: &Path, bytes: &[u8], copy_kind: FileKind) -> io::Result<()> {
-    // After a failed attempt the old copy is the only whole state, so it must not go first.
+    // After a failed attempt the old copy is the only whole state, so it is used before it is replaced.
     repair(file, path)?;
     let copy = copy_path(path);
     write_atomically(&copy, bytes, copy_kind)?;

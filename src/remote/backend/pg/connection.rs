@@ -12,9 +12,11 @@ use tokio_postgres::{Client, Config};
 
 use super::tls;
 use crate::backend::Result;
-use crate::backend::settings::Arguments;
-use crate::backend::web::{CONNECT_TIMEOUT, block_on, causes};
+use crate::backend::arguments::Arguments;
+use crate::causes::causes;
+use crate::http::CONNECT_TIMEOUT;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::runtime;
 
 pub type Parameters = BTreeMap<String, String>;
 
@@ -65,7 +67,7 @@ pub fn connect(arguments: &Arguments<'_>) -> Result<(Client, String)> {
         .or_else(|| Some(PathBuf::from(arguments.variable(&["HOME"])?).join(".pgpass")));
     let password = take("password").or_else(|| {
         stored_password(
-            &std::fs::read_to_string(passfile?).ok()?,
+            &std::fs::read_to_string(arguments.environment.path(passfile?)).ok()?,
             [&host, &port, &database, &user],
         )
     });
@@ -89,7 +91,8 @@ pub fn connect(arguments: &Arguments<'_>) -> Result<(Client, String)> {
         config.password(password);
     }
     let mut options = take("options").unwrap_or_default();
-    let (mode, connector) = tls::configure(&mut parameters).map_err(invalid)?;
+    let (mode, connector) =
+        tls::configure(&mut parameters, arguments.environment).map_err(invalid)?;
     config.ssl_mode(if host.starts_with('/') {
         SslMode::Disable
     } else {
@@ -108,7 +111,8 @@ pub fn connect(arguments: &Arguments<'_>) -> Result<(Client, String)> {
 
     let shown = format!("postgres://{host}:{port}/{database}");
     let timeout = timeout.map_or(CONNECT_TIMEOUT, Duration::from_secs);
-    block_on(open(&config, connector, timeout))
+    runtime()
+        .block_on(open(&config, connector, timeout))
         .map_err(|reason| {
             Diagnostic::error("Cannot connect to PostgreSQL").detail(format!("{shown}: {reason}."))
         })
@@ -206,7 +210,8 @@ fn stored_password(file: &str, wanted: [&String; 4]) -> Option<String> {
 }
 
 fn split_unescaped(text: &str, separator: char) -> Vec<String> {
-    let (mut fields, mut field) = (Vec::new(), String::new());
+    let mut fields = Vec::new();
+    let mut field = String::new();
     let mut chars = text.chars();
     while let Some(c) = chars.next() {
         match c {

@@ -8,12 +8,15 @@ use std::sync::Arc;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
+use super::arguments::Arguments;
+use super::settings::Kind;
 use super::settings::Shape::{Flag, Text};
-use super::settings::{Arguments, Kind};
-use super::web::{REQUEST_TIMEOUT, block_on, causes};
 use super::{Backend, LockError, LockInfo, Result, Store};
+use crate::causes::causes;
+use crate::http::REQUEST_TIMEOUT;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::{self, State};
+use planwalk_lang::system::runtime;
 
 pub static KIND: Kind = Kind {
     name: "pg",
@@ -118,7 +121,7 @@ impl Table {
             .iter()
             .map(|text| (text as &(dyn ToSql + Sync), Type::TEXT))
             .collect();
-        match block_on(async {
+        match runtime().block_on(async {
             tokio::time::timeout(REQUEST_TIMEOUT, self.client.query_typed(sql, &typed)).await
         }) {
             Ok(rows) => rows.map_err(|error| self.failed(&error)),

@@ -13,24 +13,34 @@ use tokio_postgres::config::SslMode;
 pub use tokio_postgres_rustls::MakeRustlsConnect as Connector;
 
 use super::connection::Parameters;
+use crate::http::system_roots;
+use planwalk_lang::system::Environment;
 
 /// Takes the `ssl*` parameters out of `parameters`.
-pub fn configure(parameters: &mut Parameters) -> Result<(SslMode, Connector), String> {
+pub fn configure(
+    parameters: &mut Parameters,
+    environment: &Environment,
+) -> Result<(SslMode, Connector), String> {
     let [mode, root, certificate, key] =
         ["sslmode", "sslrootcert", "sslcert", "sslkey"].map(|name| parameters.remove(name));
     // Terraform's driver requires TLS unless told otherwise, where libpq only prefers it.
-    let (mode, checks_chain, checks_name) = match mode.as_deref().unwrap_or("require") {
-        "disable" => (SslMode::Disable, false, false),
-        "allow" | "prefer" => (SslMode::Prefer, false, false),
-        "require" => (SslMode::Require, root.is_some(), false),
-        "verify-ca" => (SslMode::Require, true, false),
-        "verify-full" => (SslMode::Require, true, true),
+    let (mode, check) = match mode.as_deref().unwrap_or("require") {
+        "disable" => (SslMode::Disable, Check::Nothing),
+        "allow" | "prefer" => (SslMode::Prefer, Check::Nothing),
+        "require" if root.is_none() => (SslMode::Require, Check::Nothing),
+        "require" | "verify-ca" => (
+            SslMode::Require,
+            Check::Chain(roots(root.as_deref(), environment)?),
+        ),
+        "verify-full" => (
+            SslMode::Require,
+            Check::ChainAndName(roots(root.as_deref(), environment)?),
+        ),
         other => return Err(format!("the sslmode {other:?} is unknown")),
     };
     let provider = Arc::new(crypto::aws_lc_rs::default_provider());
     let verifier = Verifier {
-        roots: checks_chain.then(|| roots(root.as_deref())).transpose()?,
-        checks_name,
+        check,
         algorithms: provider.signature_verification_algorithms,
     };
     let builder = ClientConfig::builder_with_provider(provider)
@@ -41,10 +51,10 @@ pub fn configure(parameters: &mut Parameters) -> Result<(SslMode, Connector), St
         .with_custom_certificate_verifier(Arc::new(verifier));
     let config = match (certificate, key) {
         (Some(certificate), Some(key)) => {
-            let key =
-                PrivateKeyDer::from_pem_file(&key).map_err(|error| format!("{key}: {error}"))?;
+            let key = PrivateKeyDer::from_pem_file(environment.path(&key))
+                .map_err(|error| format!("{key}: {error}"))?;
             builder
-                .with_client_auth_cert(certificates(&certificate)?, key)
+                .with_client_auth_cert(certificates(&certificate, environment)?, key)
                 .map_err(|error| error.to_string())?
         }
         (None, None) => builder.with_no_client_auth(),
@@ -53,26 +63,35 @@ pub fn configure(parameters: &mut Parameters) -> Result<(SslMode, Connector), St
     Ok((mode, Connector::new(config)))
 }
 
-fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-    CertificateDer::pem_file_iter(path)
+fn certificates(
+    path: &str,
+    environment: &Environment,
+) -> Result<Vec<CertificateDer<'static>>, String> {
+    CertificateDer::pem_file_iter(environment.path(path))
         .and_then(Iterator::collect)
         .map_err(|error| format!("{path}: {error}"))
 }
 
-fn roots(file: Option<&str>) -> Result<RootCertStore, String> {
+fn roots(file: Option<&str>, environment: &Environment) -> Result<RootCertStore, String> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(match file {
-        None | Some("system") => rustls_native_certs::load_native_certs().certs,
-        Some(path) => certificates(path)?,
+        None | Some("system") => system_roots(environment),
+        Some(path) => certificates(path, environment)?,
     });
     Ok(roots)
 }
 
+/// What is checked about the server's certificate.
+#[derive(Debug)]
+enum Check {
+    Nothing,
+    Chain(RootCertStore),
+    ChainAndName(RootCertStore),
+}
+
 #[derive(Debug)]
 struct Verifier {
-    /// `None` where the mode asks for encryption only.
-    roots: Option<RootCertStore>,
-    checks_name: bool,
+    check: Check,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
@@ -85,7 +104,7 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if let Some(roots) = &self.roots {
+        if let Check::Chain(roots) | Check::ChainAndName(roots) = &self.check {
             let certificate = ParsedCertificate::try_from(certificate)?;
             verify_server_cert_signed_by_trust_anchor(
                 &certificate,
@@ -94,7 +113,7 @@ impl ServerCertVerifier for Verifier {
                 now,
                 self.algorithms.all,
             )?;
-            if self.checks_name {
+            if matches!(self.check, Check::ChainAndName(_)) {
                 verify_server_name(&certificate, name)?;
             }
         }

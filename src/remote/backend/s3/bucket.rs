@@ -1,8 +1,7 @@
 //! Objects in the bucket, under the configured encryption.
 
-use aws_config::SdkConfig;
 use aws_sdk_s3::Client;
-use aws_sdk_s3::config::{RequestChecksumCalculation, ResponseChecksumValidation};
+
 use aws_sdk_s3::error::ProvideErrorMetadata;
 use aws_sdk_s3::operation::put_object::builders::PutObjectFluentBuilder;
 use aws_sdk_s3::types::{ObjectCannedAcl, ServerSideEncryption};
@@ -12,10 +11,12 @@ use md5::Md5;
 use sha2::{Digest, Sha256};
 
 use super::{account, failed};
+use crate::aws::{Addressing, Aws};
 use crate::backend::Result;
-use crate::backend::settings::Arguments;
-use crate::backend::web::{block_on, causes};
+use crate::backend::arguments::Arguments;
+use crate::causes::causes;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::runtime;
 
 pub struct Bucket {
     pub name: String,
@@ -71,23 +72,19 @@ impl Encryption {
 }
 
 impl Bucket {
-    pub fn new(arguments: &Arguments<'_>, config: &SdkConfig) -> Result<Self> {
+    pub fn new(arguments: &Arguments<'_>, aws: &Aws) -> Result<Self> {
         let custom_endpoint = account::endpoint(arguments, "s3", "endpoint", "AWS_S3_ENDPOINT");
-        // Many S3-compatible services reject the checksums that the SDK would add by itself.
-        let mut builder = aws_sdk_s3::config::Builder::from(config)
-            .force_path_style(
-                arguments.enabled("use_path_style", &[])
-                    || arguments.enabled("force_path_style", &[]),
-            )
-            .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
-            .response_checksum_validation(ResponseChecksumValidation::WhenRequired);
-        if let Some(url) = &custom_endpoint {
-            builder = builder.endpoint_url(url);
-        }
+        let addressing = if arguments.enabled("use_path_style", &[])
+            || arguments.enabled("force_path_style", &[])
+        {
+            Addressing::InPath
+        } else {
+            Addressing::InHost
+        };
         Ok(Bucket {
             name: arguments.required("bucket", &[])?.to_owned(),
+            client: aws.s3(custom_endpoint.clone(), addressing),
             custom_endpoint,
-            client: Client::from_conf(builder.build()),
             acl: arguments.text("acl", &[]).map(ObjectCannedAcl::from),
             encryption: Encryption::new(arguments)?,
             sends_checksum: !arguments.enabled("skip_s3_checksum", &[]),
@@ -107,8 +104,8 @@ impl Bucket {
                 .sse_customer_key(key)
                 .sse_customer_key_md5(md5);
         }
-        match block_on(request.send()) {
-            Ok(object) => match block_on(object.body.collect()) {
+        match runtime().block_on(request.send()) {
+            Ok(object) => match runtime().block_on(object.body.collect()) {
                 Ok(bytes) => Ok(Some(bytes.to_vec())),
                 Err(error) => Err(Diagnostic::error(SUMMARY).detail(causes(&error))),
             },
@@ -118,19 +115,20 @@ impl Bucket {
     }
 
     pub fn put(&self, key: &str, bytes: &[u8]) -> Result<()> {
-        block_on(self.put_request(key, bytes).send())
+        runtime()
+            .block_on(self.put_request(key, bytes).send())
             .map(drop)
             .map_err(|error| failed("Cannot write to S3", &self.url(key), &error))
     }
 
     /// False if the object exists, or if another request is creating it just now.
     pub fn create(&self, key: &str, bytes: &[u8]) -> Result<bool> {
-        match block_on(self.put_request(key, bytes).if_none_match("*").send()) {
+        match runtime().block_on(self.put_request(key, bytes).if_none_match("*").send()) {
             Ok(_) => Ok(true),
             Err(error)
                 if error
                     .raw_response()
-                    .is_some_and(|answer| matches!(answer.status().as_u16(), 409 | 412)) =>
+                    .is_some_and(|response| matches!(response.status().as_u16(), 409 | 412)) =>
             {
                 Ok(false)
             }
@@ -143,18 +141,17 @@ impl Bucket {
     }
 
     fn put_request(&self, key: &str, bytes: &[u8]) -> PutObjectFluentBuilder {
-        let request = self
+        let mut request = self
             .client
             .put_object()
             .bucket(&self.name)
             .key(key)
             .content_type("application/json")
             .set_acl(self.acl.clone())
-            .set_checksum_sha256(
-                self.sends_checksum
-                    .then(|| BASE64_STANDARD.encode(Sha256::digest(bytes))),
-            )
             .body(bytes.to_vec().into());
+        if self.sends_checksum {
+            request = request.checksum_sha256(BASE64_STANDARD.encode(Sha256::digest(bytes)));
+        }
         match &self.encryption {
             Encryption::BucketDefault => request,
             Encryption::S3Key => request.server_side_encryption(ServerSideEncryption::Aes256),
@@ -170,7 +167,8 @@ impl Bucket {
 
     pub fn delete(&self, key: &str) -> Result<()> {
         let request = self.client.delete_object().bucket(&self.name).key(key);
-        block_on(request.send())
+        runtime()
+            .block_on(request.send())
             .map(drop)
             .map_err(|error| failed("Cannot delete from S3", &self.url(key), &error))
     }
@@ -183,7 +181,8 @@ impl Bucket {
             .prefix(prefix)
             .into_paginator()
             .send();
-        let pages = block_on(pages.try_collect())
+        let pages = runtime()
+            .block_on(pages.try_collect())
             .map_err(|error| failed("Cannot list the workspaces", &self.url(prefix), &error))?;
         Ok(pages
             .into_iter()

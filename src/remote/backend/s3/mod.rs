@@ -5,7 +5,6 @@ mod arguments;
 mod bucket;
 mod roles;
 mod table;
-mod transport;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,9 +12,10 @@ use std::time::Duration;
 use aws_sdk_s3::error::ProvideErrorMetadata;
 use md5::{Digest, Md5};
 
-use super::settings::{Arguments, Kind};
-use super::web::{block_on, causes};
+use super::arguments::Arguments;
+use super::settings::Kind;
 use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
+use crate::aws;
 use bucket::Bucket;
 use planwalk_lang::diag::Diagnostic;
 use table::Table;
@@ -50,15 +50,7 @@ fn failed<E: ProvideErrorMetadata + std::error::Error>(
     what: &str,
     error: &E,
 ) -> Diagnostic {
-    let reason = match error.code() {
-        Some(code) => format!("{code}: {}", error.message().unwrap_or("no reason given")),
-        // The SDK wraps a failure to send in two layers that say nothing.
-        None => causes(error)
-            .trim_start_matches("dispatch failure: ")
-            .trim_start_matches("other: ")
-            .to_owned(),
-    };
-    Diagnostic::error(summary).detail(format!("{what}: {reason}"))
+    Diagnostic::error(summary).detail(format!("{what}: {}", aws::reason(error)))
 }
 
 impl S3 {
@@ -76,10 +68,10 @@ impl S3 {
                 ));
             }
         }
-        let config = block_on(account::configure(arguments))?;
+        let aws = account::configure(arguments)?;
         Ok(S3 {
-            bucket: Bucket::new(arguments, &config)?,
-            table: Table::new(arguments, &config),
+            bucket: Bucket::new(arguments, &aws)?,
+            table: Table::new(arguments, &aws),
             uses_lock_file: arguments.enabled("use_lockfile", &[]),
             key: key.to_owned(),
             workspace_prefix: if prefix.is_empty() {
@@ -95,7 +87,11 @@ impl Backend for Arc<S3> {
     fn named_workspaces(&self) -> Result<Vec<String>> {
         let name_in = |key: &String| {
             let (name, key) = key.strip_prefix(&self.workspace_prefix)?.split_once('/')?;
-            (key == self.key).then(|| name.to_owned())
+            if key == self.key {
+                Some(name.to_owned())
+            } else {
+                None
+            }
         };
         Ok(self
             .bucket
@@ -127,9 +123,10 @@ impl Workspace {
     }
 
     fn lock_file(&self) -> Option<String> {
-        self.s3
-            .uses_lock_file
-            .then(|| format!("{}.tflock", self.key))
+        if !self.s3.uses_lock_file {
+            return None;
+        }
+        Some(format!("{}.tflock", self.key))
     }
 
     fn file_holder(&self) -> Result<Option<LockInfo>> {
@@ -155,7 +152,7 @@ impl Workspace {
     fn lock_table(&self, info: &LockInfo, record: &str) -> Result<(), LockError> {
         match &self.s3.table {
             Some(table) if !table.create(&self.lock_id(), INFO, record)? => {
-                info.is_holder(self.table_holder()?)
+                info.check_is_holder(self.table_holder()?)
             }
             _ => Ok(()),
         }
@@ -232,7 +229,7 @@ impl Store for Workspace {
             return self.lock_table(info, &record);
         };
         if !self.s3.bucket.create(&key, record.as_bytes())? {
-            info.is_holder(self.file_holder()?)?;
+            info.check_is_holder(self.file_holder()?)?;
         }
         self.lock_table(info, &record).or_else(|refusal| {
             self.s3.bucket.delete(&key)?;
@@ -249,17 +246,23 @@ impl Store for Workspace {
 
     /// A dead run may have held only one of the two locks.
     fn force_unlock(&mut self, id: &str) -> Result<()> {
-        let (in_file, in_table) = (self.file_holder()?, self.table_holder()?);
+        let in_file = self.file_holder()?;
+        let in_table = self.table_holder()?;
         let has_id =
             |holder: &Option<LockInfo>| holder.as_ref().is_some_and(|holder| holder.id == id);
         if !has_id(&in_file) && !has_id(&in_table) {
             return LockInfo::expect_id(in_file.or(in_table).as_ref(), id);
         }
-        if let Some(table) = self.s3.table.as_ref().filter(|_| has_id(&in_table)) {
+        if let Some(table) = &self.s3.table
+            && has_id(&in_table)
+        {
             table.delete(&self.lock_id())?;
         }
-        self.lock_file()
-            .filter(|_| has_id(&in_file))
-            .map_or(Ok(()), |key| self.s3.bucket.delete(&key))
+        if let Some(key) = self.lock_file()
+            && has_id(&in_file)
+        {
+            self.s3.bucket.delete(&key)?;
+        }
+        Ok(())
     }
 }

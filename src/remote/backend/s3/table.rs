@@ -1,15 +1,15 @@
 //! The DynamoDB table: an item for each lock, and one for each state's MD5 digest.
 
-use aws_config::SdkConfig;
 use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::error::ProvideErrorMetadata;
 use aws_sdk_dynamodb::operation::put_item::builders::PutItemFluentBuilder;
 use aws_sdk_dynamodb::types::AttributeValue;
 
 use super::{account, failed};
+use crate::aws::Aws;
 use crate::backend::Result;
-use crate::backend::settings::Arguments;
-use crate::backend::web::block_on;
+use crate::backend::arguments::Arguments;
+use planwalk_lang::system::runtime;
 
 const KEY: &str = "LockID";
 
@@ -23,20 +23,17 @@ fn text(value: &str) -> AttributeValue {
 }
 
 impl Table {
-    pub fn new(arguments: &Arguments<'_>, config: &SdkConfig) -> Option<Self> {
+    pub fn new(arguments: &Arguments<'_>, aws: &Aws) -> Option<Self> {
         let name = arguments.text("dynamodb_table", &[])?.to_owned();
-        let mut builder = aws_sdk_dynamodb::config::Builder::from(config);
-        if let Some(url) = account::endpoint(
+        let endpoint = account::endpoint(
             arguments,
             "dynamodb",
             "dynamodb_endpoint",
             "AWS_DYNAMODB_ENDPOINT",
-        ) {
-            builder = builder.endpoint_url(url);
-        }
+        );
         Some(Table {
             name,
-            client: Client::from_conf(builder.build()),
+            client: aws.dynamodb(endpoint),
         })
     }
 
@@ -47,22 +44,24 @@ impl Table {
             .table_name(&self.name)
             .key(KEY, text(id))
             .consistent_read(true);
-        let answer = block_on(request.send())
+        let response = runtime()
+            .block_on(request.send())
             .map_err(|error| failed("Cannot read from DynamoDB", &self.name, &error))?;
-        Ok(answer
+        Ok(response
             .item()
             .and_then(|item| item.get(field)?.as_s().ok().cloned()))
     }
 
     pub fn put(&self, id: &str, field: &str, value: &str) -> Result<()> {
-        block_on(self.put_request(id, field, value).send())
+        runtime()
+            .block_on(self.put_request(id, field, value).send())
             .map(drop)
             .map_err(|error| failed("Cannot write to DynamoDB", &self.name, &error))
     }
 
     /// False if the item exists.
     pub fn create(&self, id: &str, field: &str, value: &str) -> Result<bool> {
-        match block_on(
+        match runtime().block_on(
             self.put_request(id, field, value)
                 .condition_expression("attribute_not_exists(LockID)")
                 .send(),
@@ -87,7 +86,8 @@ impl Table {
             .delete_item()
             .table_name(&self.name)
             .key(KEY, text(id));
-        block_on(request.send())
+        runtime()
+            .block_on(request.send())
             .map(drop)
             .map_err(|error| failed("Cannot delete from DynamoDB", &self.name, &error))
     }

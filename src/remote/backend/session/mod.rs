@@ -1,8 +1,10 @@
 //! One command's use of one state: lock, read, recover, write, unlock.
 
+mod manager;
 mod recording;
 mod recovery;
-mod shelf;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,12 +15,12 @@ use sha2::{Digest, Sha256};
 
 use super::lock::{self, LockRequest};
 use super::{Result, Store};
+use manager::StateManager;
 use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::state::{self, Recorder, State};
 use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{failed, hidden_beside, write_atomically};
-use recording::Run;
-use shelf::StateManager;
+use recording::ApplyRecording;
 
 #[derive(Clone, Copy)]
 pub enum Mode<'a> {
@@ -40,16 +42,16 @@ pub struct SessionOptions<'a> {
 
 /// Clones share one lock, which the last of them releases.
 #[derive(Clone)]
-pub struct StateSession(Arc<Shared>);
+pub struct StateSession(Arc<SessionInner>);
 
-struct Shared {
+struct SessionInner {
     workspace: String,
     location: String,
     warnings: Diagnostics,
     snapshot_interval: Duration,
-    /// Taken before `run`'s own locks, and held for the length of a write.
-    shelf: Mutex<StateManager>,
-    run: RwLock<Option<Arc<Run>>>,
+    /// Locked before `recording` and its own locks, and held for the length of a write.
+    manager: Mutex<StateManager>,
+    recording: RwLock<Option<Arc<ApplyRecording>>>,
 }
 
 impl StateSession {
@@ -63,26 +65,26 @@ impl StateSession {
             Some(file) => hidden_beside(&file, ".journal"),
             None => remote_journal(options.data_dir, &location),
         };
-        let mut shelf = StateManager::new(store, lock, journal, options);
-        shelf.load()?;
-        let warnings = recovery::recover(&mut shelf)?;
-        Ok(StateSession(Arc::new(Shared {
+        let mut manager = StateManager::new(store, lock, journal, options);
+        manager.load()?;
+        let warnings = recovery::recover(&mut manager)?;
+        Ok(StateSession(Arc::new(SessionInner {
             workspace: options.workspace.to_owned(),
             location,
             warnings,
             snapshot_interval: options.snapshot_interval,
-            shelf: Mutex::new(shelf),
-            run: RwLock::new(None),
+            manager: Mutex::new(manager),
+            recording: RwLock::new(None),
         })))
     }
 
     /// The newest state. Its lineage is empty if none was ever stored.
     pub fn state(&self) -> Arc<State> {
-        self.0.shelf.lock().newest().unwrap_or_default()
+        self.0.manager.lock().newest().unwrap_or_default()
     }
 
     pub fn exists(&self) -> bool {
-        self.0.shelf.lock().newest().is_some()
+        self.0.manager.lock().newest().is_some()
     }
 
     pub fn workspace(&self) -> &str {
@@ -93,7 +95,7 @@ impl StateSession {
         self.0.location.clone()
     }
 
-    /// What recovery found: every command shows these.
+    /// The warnings from recovering a journal. Every command shows them.
     pub fn warnings(&self) -> Diagnostics {
         self.0.warnings.clone()
     }
@@ -104,47 +106,54 @@ impl StateSession {
 
     /// During an apply: when its last snapshot was stored, and how many changes came since.
     pub fn last_snapshot(&self) -> Option<(Option<Instant>, u64)> {
-        self.0.run.read().as_ref().map(|run| run.last_snapshot())
+        self.0
+            .recording
+            .read()
+            .as_ref()
+            .map(|recording| recording.last_snapshot())
     }
 
     /// Stores the next snapshot, if its content differs, and keeps a backup of the last.
     pub fn persist(&self, state: &State) -> Result<()> {
-        let mut shelf = self.0.shelf.lock();
-        match shelf.successor(state) {
-            Some(next) => Self::store_edit(&mut shelf, next),
+        let mut manager = self.0.manager.lock();
+        match manager.next_snapshot(state) {
+            Some(next) => Self::store_edit(&mut manager, next),
             None => Ok(()),
         }
     }
 
     /// Stores a state with the lineage and serial that it has, as pushing and migrating do.
     pub fn replace(&self, state: &State) -> Result<()> {
-        Self::store_edit(&mut self.0.shelf.lock(), shelf::with_lineage(state.clone()))
+        Self::store_edit(
+            &mut self.0.manager.lock(),
+            manager::with_lineage(state.clone()),
+        )
     }
 
-    fn store_edit(shelf: &mut StateManager, next: State) -> Result<()> {
-        let previous = shelf.stored.clone().unwrap_or_default();
-        if shelf.store.file().is_none() && !previous.is_empty() {
-            let backup = shelf.journal.with_extension("backup");
-            write_atomically(&backup, &state::encode(&previous), shelf.file_kind())
+    fn store_edit(manager: &mut StateManager, next: State) -> Result<()> {
+        let previous = manager.stored.clone().unwrap_or_default();
+        if manager.store.file().is_none() && !previous.is_empty() {
+            let backup = manager.journal.with_extension("backup");
+            write_atomically(&backup, &state::encode(&previous), manager.file_kind())
                 .map_err(failed("Cannot write the state's backup", backup.shown()))?;
         }
         // Importing an object, or forgetting it, settles the doubt about it.
-        shelf
+        manager
             .doubts
             .retain(|address, _| previous.object(address) == next.object(address));
         let bytes = state::encode(&next);
-        shelf
+        manager
             .write(next, &bytes)
-            .map_err(|(error, next)| shelf.rescue(error, &next, &bytes))?;
-        shelf.reset_journal()
+            .map_err(|(error, next)| manager.write_errored_state(error, &next, &bytes))?;
+        manager.reset_journal()
     }
 
     /// Removes the state and its workspace.
     pub fn delete(&self) -> Result<()> {
-        let mut shelf = self.0.shelf.lock();
-        shelf.store.delete()?;
-        shelf.doubts.clear();
-        shelf.reset_journal()
+        let mut manager = self.0.manager.lock();
+        manager.store.delete()?;
+        manager.doubts.clear();
+        manager.reset_journal()
     }
 
     /// Releases the lock. Dropping the last clone does too, but cannot report a failure.
@@ -153,22 +162,21 @@ impl StateSession {
     }
 
     /// Gives up on an apply that is stuck: stores what it has recorded, and releases the lock.
-    /// Its unanswered calls stay in doubt.
+    /// Its unanswered calls stay in doubt. Like every method here it blocks, so a signal handler
+    /// must call it from outside the runtime.
     pub fn abandon(&self) -> Result<()> {
-        // Signals are handled inside an asynchronous runtime, where the stores' clients cannot block.
-        std::thread::scope(|scope| scope.spawn(|| self.0.close()).join())
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.0.close()
     }
 }
 
-impl Shared {
+impl SessionInner {
     fn close(&self) -> Result<()> {
-        let saved = self.end_run(None);
-        saved.and(self.shelf.lock().unlock())
+        let saved = self.end_recording(None);
+        saved.and(self.manager.lock().unlock())
     }
 }
 
-impl Drop for Shared {
+impl Drop for SessionInner {
     fn drop(&mut self) {
         if let Err(error) = self.close() {
             tracing::error!("{error}");

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::shelf::StateManager;
-use super::{Shared, StateSession};
+use super::manager::StateManager;
+use super::{SessionInner, StateSession};
 use crate::backend::Result;
 use planwalk_lang::addr::{self, DeposedKey, ProviderConfig, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
@@ -20,13 +20,14 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(200);
 /// snapshots thus take a fixed share of an apply, and the whole stays linear.
 const PAUSE_FACTOR: u32 = 20;
 
-pub struct Run {
+/// The journal and the current state of one apply.
+pub struct ApplyRecording {
     log: Log,
     /// Taken before the log's own lock, so that the two see changes in the same order.
-    live: Mutex<Live>,
+    recorded: Mutex<RecordedState>,
 }
 
-struct Live {
+struct RecordedState {
     state: State,
     doubts: Doubts,
     /// Changes since the last snapshot.
@@ -34,16 +35,16 @@ struct Live {
     last_snapshot: Option<Instant>,
 }
 
-impl Run {
+impl ApplyRecording {
     pub fn last_snapshot(&self) -> (Option<Instant>, u64) {
-        let live = self.live.lock();
-        (live.last_snapshot, live.changes)
+        let recorded = self.recorded.lock();
+        (recorded.last_snapshot, recorded.changes)
     }
 
-    /// Stores a snapshot that includes the first `includes` entries. A failure gives it back.
+    /// Stores a snapshot that includes the first `includes` entries. A failure returns the state.
     fn store(
         &self,
-        shelf: &mut StateManager,
+        manager: &mut StateManager,
         next: State,
         bytes: &[u8],
         includes: u64,
@@ -54,139 +55,148 @@ impl Run {
             // A broken journal is all the more reason to store the state.
             let _ = self.log.sync();
         }
-        shelf.write(next, bytes)
+        manager.write(next, bytes)
     }
 
-    fn store_progress(&self, shelf: &mut StateManager) {
-        let live = self.live.lock();
-        if live.changes == 0 {
+    fn store_progress(&self, manager: &mut StateManager) {
+        let recorded = self.recorded.lock();
+        if recorded.changes == 0 {
             return;
         }
-        let (content, changes) = (live.state.clone(), live.changes);
+        let content = recorded.state.clone();
+        let changes = recorded.changes;
         let includes = self.log.append(|entries| entries.count());
-        drop(live);
-        if let Some(next) = shelf.successor(&content) {
+        drop(recorded);
+        if let Some(next) = manager.next_snapshot(&content) {
             let bytes = state::encode(&next);
-            // The journal has it all, and the last write reports a store that still refuses.
-            if let Err((error, _)) = self.store(shelf, next, &bytes, includes) {
+            // Nothing is lost, because the journal has every change. The final write reports the
+            // failure if it persists.
+            if let Err((error, _)) = self.store(manager, next, &bytes, includes) {
                 return tracing::warn!("a snapshot could not be stored: {error}");
             }
         }
-        let mut live = self.live.lock();
-        live.changes -= changes;
-        live.last_snapshot = Some(Instant::now());
+        let mut recorded = self.recorded.lock();
+        recorded.changes -= changes;
+        recorded.last_snapshot = Some(Instant::now());
     }
 }
 
-impl Shared {
+impl SessionInner {
     /// Stores `last`, or else what was recorded, and retires the journal.
-    pub(super) fn end_run(&self, last: Option<&State>) -> Result<()> {
-        let mut shelf = self.shelf.lock();
-        let Some(run) = self.run.write().take() else {
-            // The session was abandoned under a running apply, whose state must not vanish.
-            return match last.and_then(|last| shelf.successor(last)) {
-                Some(next) => StateSession::store_edit(&mut shelf, next),
+    pub(super) fn end_recording(&self, last: Option<&State>) -> Result<()> {
+        let mut manager = self.manager.lock();
+        let Some(recording) = self.recording.write().take() else {
+            // The session was abandoned while the apply went on. Its final state must still be kept.
+            return match last.and_then(|last| manager.next_snapshot(last)) {
+                Some(next) => StateSession::store_edit(&mut manager, next),
                 None => Ok(()),
             };
         };
-        let mut live = run.live.lock();
-        shelf.doubts = std::mem::take(&mut live.doubts);
-        if let Some(next) = shelf.successor(last.unwrap_or(&live.state)) {
+        let mut recorded = recording.recorded.lock();
+        manager.doubts = std::mem::take(&mut recorded.doubts);
+        if let Some(next) = manager.next_snapshot(last.unwrap_or(&recorded.state)) {
             let bytes = state::encode(&next);
-            let includes = run.log.append(|entries| entries.count());
-            if let Err((error, next)) = run.store(&mut shelf, next, &bytes, includes) {
-                // With the outputs too, the next command recovers exactly what is rescued here.
-                run.log.append(|entries| entries.state(&next));
-                let _ = run.log.sync();
-                let error = shelf.rescue(error, &next, &bytes);
-                shelf.unsaved = Some(Arc::new(next));
+            let includes = recording.log.append(|entries| entries.count());
+            if let Err((error, next)) = recording.store(&mut manager, next, &bytes, includes) {
+                // With the outputs too, the next command recovers exactly what errored.tfstate holds.
+                recording.log.append(|entries| entries.state(&next));
+                let _ = recording.log.sync();
+                let error = manager.write_errored_state(error, &next, &bytes);
+                manager.unsaved = Some(Arc::new(next));
                 return Err(error);
             }
         }
-        run.log.close();
-        shelf.reset_journal()
+        recording.log.close();
+        manager.reset_journal()
     }
 
-    fn change(&self, change: impl FnOnce(&mut Live), entry: impl FnOnce(&mut Entries)) {
-        if let Some(run) = &*self.run.read() {
-            let mut live = run.live.lock();
-            change(&mut live);
-            run.log.append(entry);
+    fn change(&self, change: impl FnOnce(&mut RecordedState), entry: impl FnOnce(&mut Entries)) {
+        if let Some(recording) = &*self.recording.read() {
+            let mut recorded = recording.recorded.lock();
+            change(&mut recorded);
+            recording.log.append(entry);
         }
     }
 }
 
-/// Ends by itself after the run does, so that nobody waits for it.
-fn keep_time(session: &Weak<Shared>, run: &Weak<Run>, interval: Duration) -> Option<()> {
-    let (mut since, mut pause) = (Instant::now(), interval);
+/// Syncs the journal and stores snapshots. The thread ends soon after the recording does, so nobody
+/// has to join it.
+fn run_snapshot_timer(
+    session: &Weak<SessionInner>,
+    recording: &Weak<ApplyRecording>,
+    interval: Duration,
+) {
+    let mut next_snapshot_after = interval;
+    let mut since = Instant::now();
     loop {
         std::thread::sleep(FLUSH_INTERVAL);
-        let run = run.upgrade()?;
+        let Some(recording) = recording.upgrade() else {
+            return;
+        };
         // The apply learns of a failure from its own next `sync`.
-        let _ = run.log.sync();
-        if since.elapsed() < pause {
+        let _ = recording.log.sync();
+        if since.elapsed() < next_snapshot_after {
             continue;
         }
-        let session = session.upgrade()?;
-        let mut shelf = session.shelf.lock();
-        session
-            .run
-            .read()
-            .as_ref()
-            .filter(|current| Arc::ptr_eq(current, &run))?;
+        let Some(session) = session.upgrade() else {
+            return;
+        };
+        let mut manager = session.manager.lock();
+        let is_current =
+            matches!(&*session.recording.read(), Some(current) if Arc::ptr_eq(current, &recording));
+        if !is_current {
+            return;
+        }
         let started = Instant::now();
-        run.store_progress(&mut shelf);
-        (since, pause) = (
-            Instant::now(),
-            interval.max(started.elapsed() * PAUSE_FACTOR),
-        );
+        recording.store_progress(&mut manager);
+        next_snapshot_after = interval.max(started.elapsed() * PAUSE_FACTOR);
+        since = Instant::now();
     }
 }
 
 impl Recorder for StateSession {
     fn begin(&self, state: &State) -> Result<()> {
-        self.0.end_run(None)?;
-        let mut shelf = self.0.shelf.lock();
-        shelf.check_writable()?;
-        // The plan that is now applied was reviewed together with these.
-        shelf.doubts.clear();
-        shelf.catch_up()?;
+        self.0.end_recording(None)?;
+        let mut manager = self.0.manager.lock();
+        manager.check_writable()?;
+        // The user saw the warnings about these objects with the plan that is being applied.
+        manager.doubts.clear();
+        manager.persist_recovered()?;
 
-        let log = Log::new(shelf.journal.to_path_buf(), shelf.base());
-        let stored = shelf.stored.clone().unwrap_or_default();
+        let log = Log::new(manager.journal.to_path_buf(), manager.base());
+        let stored = manager.stored.clone().unwrap_or_default();
         let changed = stored.resources != state.resources;
         if changed {
             log.append(|entries| entries.state(state));
         }
-        let live = Live {
+        let recorded = RecordedState {
             state: state.clone(),
             doubts: Doubts::new(),
             changes: changed.into(),
             last_snapshot: None,
         };
-        let run = Arc::new(Run {
+        let recording = Arc::new(ApplyRecording {
             log,
-            live: Mutex::new(live),
+            recorded: Mutex::new(recorded),
         });
-        let (session, timed, interval) = (
-            Arc::downgrade(&self.0),
-            Arc::downgrade(&run),
-            self.0.snapshot_interval,
-        );
+        let session = Arc::downgrade(&self.0);
+        let weak_recording = Arc::downgrade(&recording);
+        let interval = self.0.snapshot_interval;
         std::thread::Builder::new()
             .name("snapshots".into())
-            .spawn(move || keep_time(&session, &timed, interval))
+            .spawn(move || run_snapshot_timer(&session, &weak_recording, interval))
             .map_err(|error| {
-                Diagnostic::error("Cannot start a thread").detail(error.to_string())
+                Diagnostic::error("Cannot start the thread that saves the state")
+                    .detail(error.to_string())
             })?;
-        *self.0.run.write() = Some(run);
+        *self.0.recording.write() = Some(recording);
         Ok(())
     }
 
     fn intent(&self, address: &addr::Object, operation: Operation) {
         self.0.change(
-            |live| {
-                live.doubts.insert(address.clone(), operation);
+            |recorded| {
+                recorded.doubts.insert(address.clone(), operation);
             },
             |entries| entries.intent(address, operation),
         );
@@ -199,10 +209,10 @@ impl Recorder for StateSession {
         object: Option<Arc<Object>>,
     ) {
         self.0.change(
-            |live| {
-                live.doubts.remove(address);
-                live.state.set_object(address, provider, object.clone());
-                live.changes += 1;
+            |recorded| {
+                recorded.doubts.remove(address);
+                recorded.state.set_object(address, provider, object.clone());
+                recorded.changes += 1;
             },
             |entries| entries.result(address, provider, object.as_deref()),
         );
@@ -210,26 +220,27 @@ impl Recorder for StateSession {
 
     fn depose(&self, address: &ResourceInstance, key: &DeposedKey) {
         self.0.change(
-            |live| live.state.depose(address, key),
+            |recorded| recorded.state.depose(address, key),
             |entries| entries.depose(address, key),
         );
     }
 
     fn restore(&self, address: &ResourceInstance, key: &DeposedKey) {
         self.0.change(
-            |live| live.state.restore(address, key),
+            |recorded| recorded.state.restore(address, key),
             |entries| entries.restore(address, key),
         );
     }
 
     fn sync(&self) -> Result<()> {
-        let run = self.0.run.read().clone();
-        run.ok_or_else(|| Diagnostic::error("The apply was abandoned"))?
+        let recording = self.0.recording.read().clone();
+        recording
+            .ok_or_else(|| Diagnostic::error("The apply was abandoned"))?
             .log
             .sync()
     }
 
     fn finish(&self, state: &State) -> Result<()> {
-        self.0.end_run(Some(state))
+        self.0.end_recording(Some(state))
     }
 }

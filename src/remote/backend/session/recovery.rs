@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::shelf::StateManager;
+use super::manager::StateManager;
 use crate::backend::Result;
 use planwalk_lang::addr;
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
@@ -14,14 +14,14 @@ use planwalk_lang::state::{Operation, State};
 use planwalk_lang::system::files::{failed, if_present, with_suffix};
 
 /// Returns the warnings. A writer also stores what it recovers, so that other tools see it.
-pub fn recover(shelf: &mut StateManager) -> Result<Diagnostics> {
-    let path = shelf.journal.clone();
+pub fn recover(manager: &mut StateManager) -> Result<Diagnostics> {
+    let path = manager.journal.clone();
     let unreadable = failed("Cannot read the state journal", path.shown());
     let Some(mut file) = if_present(File::open(&path)).map_err(&unreadable)? else {
         return Ok(Diagnostics::new());
     };
     let running = journal::is_being_written(&file);
-    if running && shelf.writable {
+    if running && manager.writable {
         return Err(Diagnostic::error("Another apply is running on this state")
             .code(Code::StateLocked)
             .detail(format!(
@@ -38,61 +38,61 @@ pub fn recover(shelf: &mut StateManager) -> Result<Diagnostics> {
     })?;
 
     let mut warnings = Diagnostics::new();
-    match journal.replay(shelf.stored.as_deref()) {
+    match journal.replay(manager.stored.as_deref()) {
         Replay::Nothing => {}
         Replay::Recovered(state) => {
-            shelf.unsaved = Some(Arc::new(state));
-            warnings.push(recovered(shelf));
+            manager.unsaved = Some(Arc::new(state));
+            warnings.push(recovered(manager));
         }
         Replay::Foreign => warnings.push(foreign(
             &journal,
-            shelf.stored.as_deref(),
-            &set_aside(shelf)?,
+            manager.stored.as_deref(),
+            &set_aside(manager)?,
         )),
     }
     if running {
         return Ok(Diagnostics::new());
     }
     if journal.damaged {
-        warnings.push(damaged(&set_aside(shelf)?));
+        warnings.push(damaged(&set_aside(manager)?));
     }
-    let state = shelf.newest().unwrap_or_default();
-    shelf.doubts = journal.doubts;
+    let state = manager.newest().unwrap_or_default();
+    manager.doubts = journal.doubts;
     // A create is settled if its object has since been imported, or made again by another tool.
-    shelf.doubts.retain(|address, operation| {
+    manager.doubts.retain(|address, operation| {
         *operation != Operation::Create || state.object(address).is_none()
     });
     warnings.extend(
-        shelf
+        manager
             .doubts
             .iter()
             .map(|(address, operation)| in_doubt(address, *operation)),
     );
-    if shelf.writable {
-        shelf.catch_up()?;
+    if manager.writable {
+        manager.persist_recovered()?;
     }
     Ok(warnings)
 }
 
-/// Keeps a copy of the journal for good, if we are about to clear it. Returns where it is.
-fn set_aside(shelf: &StateManager) -> Result<PathBuf> {
-    if !shelf.writable {
-        return Ok(shelf.journal.shown().to_owned());
+/// Returns where the journal can be read later. A writer is about to clear it, and so makes a copy.
+fn set_aside(manager: &StateManager) -> Result<PathBuf> {
+    if !manager.writable {
+        return Ok(manager.journal.shown().to_owned());
     }
     let suffix = format!(".{}.kept", chrono::Utc::now().timestamp_millis());
-    let kept = shelf.journal.map(|path| with_suffix(path, &suffix));
-    fs::copy(&shelf.journal, &kept)
+    let kept = manager.journal.map(|path| with_suffix(path, &suffix));
+    fs::copy(&manager.journal, &kept)
         .and_then(|_| File::open(&kept)?.sync_all())
         .map_err(failed("Cannot set the state journal aside", kept.shown()))?;
     Ok(kept.shown().to_owned())
 }
 
-fn recovered(shelf: &StateManager) -> Diagnostic {
+fn recovered(manager: &StateManager) -> Diagnostic {
     let warning = Diagnostic::warning("Recovered the work of an interrupted apply").detail(format!(
         "An apply ended before it could save {}. What it had completed was read from its journal.",
-        shelf.store.location()
+        manager.store.location()
     ));
-    if shelf.writable {
+    if manager.writable {
         return warning;
     }
     warning.help(

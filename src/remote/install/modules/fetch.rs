@@ -1,101 +1,101 @@
 //! Fetches a module's package by whichever method its address calls for.
 
-use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use url::Url;
 
+use super::query::Query;
+use super::redact::{pattern, redact};
 use super::{git, s3};
+use crate::http;
 use crate::install::archive::{self, Format};
+use crate::install::downloader::{Document, Downloader, Login};
 use crate::install::error::{Context, Error, Result, fail};
-use crate::install::http::{self, Document, Http, Login};
 use crate::install::{Transfers, files, hash};
+use crate::project_path::ProjectPath;
 use planwalk_lang::config::module_source::RemotePackage;
+use planwalk_lang::system::Environment;
 
 /// How many web pages may point onward to another source.
 const MOST_POINTERS: usize = 10;
 
 pub(super) struct Fetcher<'a> {
-    pub http: Http,
+    pub environment: Environment,
+    pub downloader: Downloader,
     pub transfers: &'a dyn Transfers,
-}
-
-/// A URL's query, from which each method takes the parameters that are meant for it.
-pub(super) struct Query(pub String);
-
-impl Query {
-    /// Leaves the others byte for byte, since a signed URL depends on that.
-    pub(super) fn take(&mut self, name: &str) -> Option<String> {
-        let prefix = format!("{name}=");
-        let (taken, kept): (Vec<&str>, Vec<&str>) = self
-            .0
-            .split('&')
-            .partition(|pair| pair.starts_with(&prefix));
-        let value = percent_encoding::percent_decode_str(&taken.last()?[prefix.len()..]);
-        let value = value.decode_utf8_lossy().into_owned();
-        self.0 = kept.join("&");
-        Some(value).filter(|value| !value.is_empty())
-    }
 }
 
 impl Fetcher<'_> {
     /// The package's root: inside `staging`, unless it is a directory on this machine.
-    pub(super) fn fetch(&self, package: &RemotePackage, staging: &Path) -> Result<PathBuf> {
+    pub(super) fn fetch(
+        &self,
+        package: &RemotePackage,
+        staging: &ProjectPath,
+    ) -> Result<ProjectPath> {
         self.fetch_within(package, staging, MOST_POINTERS)
     }
 
     fn fetch_within(
         &self,
         package: &RemotePackage,
-        staging: &Path,
+        staging: &ProjectPath,
         pointers: usize,
-    ) -> Result<PathBuf> {
+    ) -> Result<ProjectPath> {
         let root = staging.join("package");
         let mut query = Query(package.query.clone());
         let scheme = package.location.split(':').next().unwrap_or_default();
         let method = package.method.as_deref().unwrap_or(scheme);
         if method == "git" {
-            return git::clone(&package.location, query, &root).map(|()| root);
+            return git::clone(&self.environment, &package.location, query, &root).map(|()| root);
         }
         if !["http", "https", "s3", "file"].contains(&method) {
             fail!(
+                ModuleSource,
                 "planwalk cannot fetch modules by {method:?}; it supports registries, git, HTTP and S3"
             );
         }
-        let mut url = Url::parse(&package.location).context("the source's URL is invalid")?;
+        let mut url = Url::parse(&package.location)
+            .context(Error::ModuleSource, "the source's URL is invalid")?;
         let format = match query.take("archive") {
-            Some(name) => Some(Format::of_file(&format!(".{name}")).ok_or_else(|| {
-                Error::new(format!(
+            Some(name) => match Format::of_file(&format!(".{name}")) {
+                Some(format) => Some(format),
+                None => fail!(
+                    ModuleSource,
                     "the archive format {name:?} is not zip, tar, tar.gz, tar.bz2 or tar.xz"
-                ))
-            })?),
+                ),
+            },
             None => Format::of_file(url.path()),
         };
         let checksum = query.take("checksum");
-        let local = || {
-            url.to_file_path()
-                .map_err(|()| Error::new("the source is not a path on this machine"))
+        let local = || match url.to_file_path() {
+            Ok(path) => Ok(ProjectPath::resolved(path)),
+            Err(()) => fail!(ModuleSource, "the source is not a path on this machine"),
         };
         let mut file = staging.join("archive");
         let Some(format) = format else {
             if checksum.is_some() {
-                fail!("a checksum can be checked only for an archive");
+                fail!(
+                    ModuleSource,
+                    "a checksum can be checked only for an archive"
+                );
             }
             return match method {
                 "file" => local(),
-                "s3" => s3::download_prefix(&url, query, &root).map(|()| root),
+                "s3" => s3::download_prefix(&self.environment, &url, query, &root).map(|()| root),
                 _ => self.follow_page(url, &query, staging, pointers),
             };
         };
         match method {
             "file" => file = local()?,
-            "s3" => s3::download_object(&url, query, &file)?,
+            "s3" => s3::download_object(&self.environment, &url, query, &file)?,
             _ => {
                 url.set_query(Some(query.0.as_str()).filter(|query| !query.is_empty()));
                 let name = http::shown(&url);
                 let progress = |bytes, total| self.transfers.advanced(&name, bytes, total);
-                let downloaded = self.http.download(&url, Login::Netrc, &file, &progress);
+                let downloaded = self
+                    .downloader
+                    .download(&url, Login::Netrc, &file, &progress);
                 self.transfers.ended(&name);
                 downloaded?;
             }
@@ -111,20 +111,22 @@ impl Fetcher<'_> {
         &self,
         mut url: Url,
         query: &Query,
-        staging: &Path,
+        staging: &ProjectPath,
         pointers: usize,
-    ) -> Result<PathBuf> {
+    ) -> Result<ProjectPath> {
         if pointers == 0 {
             fail!(
+                Protocol,
                 "{} is one of too many pages that each point to another",
                 http::shown(&url)
             );
         }
         url.set_query(Some(&query.0));
         url.query_pairs_mut().append_pair("terraform-get", "1");
-        let page = self.http.get(&url, Login::Netrc)?;
+        let page = self.downloader.get(&url, Login::Netrc)?;
         let Some(location) = pointer(&page) else {
             fail!(
+                ModuleSource,
                 "{} is not an archive and names no source. Start a repository's URL with git::, \
                  or add ?archive=zip to an archive's",
                 http::shown(&url)
@@ -138,17 +140,23 @@ impl Fetcher<'_> {
     }
 }
 
-fn verify(file: &Path, checksum: &str) -> Result<()> {
+fn verify(file: &ProjectPath, checksum: &str) -> Result<()> {
     let expected = checksum
         .strip_prefix("sha256:")
         .unwrap_or(checksum)
         .to_lowercase();
     if expected.len() != 64 {
-        fail!("planwalk checks only SHA-256 checksums, written checksum=sha256:HEX");
+        fail!(
+            ModuleSource,
+            "planwalk checks only SHA-256 checksums, written checksum=sha256:HEX"
+        );
     }
     let actual = hash::Hasher::new(None).file(file)?;
     if actual != expected {
-        fail!("the archive's SHA-256 is {actual}, but the source asks for {expected}");
+        fail!(
+            Verification,
+            "the archive's SHA-256 is {actual}, but the source asks for {expected}"
+        );
     }
     Ok(())
 }
@@ -176,11 +184,13 @@ pub(super) fn follow(page: &Document, location: &str) -> Result<RemotePackage> {
     } else {
         location.to_owned()
     };
-    let package = RemotePackage::parse(&location).map_err(|detail| Error::new(redact(&detail)))?;
+    let package = RemotePackage::parse(&location)
+        .map_err(|detail| Error::ModuleSource(redact(&detail).into()))?;
     if package.location.to_lowercase().starts_with("file:")
         && package.method.as_deref() != Some("git")
     {
         fail!(
+            Protocol,
             "{} points to a path on this machine",
             http::shown(&page.url)
         );
@@ -189,40 +199,26 @@ pub(super) fn follow(page: &Document, location: &str) -> Result<RemotePackage> {
 }
 
 /// Finds `subdir` under `root`. Each step may be a pattern that matches one directory, such as `*`.
-pub(super) fn subdirectory(root: &Path, subdir: &str) -> Result<PathBuf> {
-    let mut directory = root.to_owned();
+pub(super) fn subdirectory(root: &ProjectPath, subdir: &str) -> Result<ProjectPath> {
+    let mut directory = root.clone();
     for step in subdir.split('/').filter(|step| !step.is_empty()) {
         let pattern = globset::Glob::new(step)
-            .context("the subdirectory is invalid")?
+            .context(Error::ModuleSource, "the subdirectory is invalid")?
             .compile_matcher();
         let mut entries = files::list(&directory)?;
         entries.retain(|(name, path)| (name == step || pattern.is_match(name)) && path.is_dir());
         match entries.pop() {
             Some((_, path)) if entries.is_empty() => directory = path,
-            Some(_) => fail!("more than one directory in the package matches {step:?}"),
+            Some(_) => fail!(
+                ModuleSource,
+                "more than one directory in the package matches {step:?}"
+            ),
             None => fail!(
+                ModuleSource,
                 "the package has no directory {:?}",
                 subdir.trim_matches('/')
             ),
         }
     }
     Ok(directory)
-}
-
-/// Hides the logins and secret parameters of any URLs in `text`.
-pub fn redact(text: &str) -> String {
-    static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(https?://)[^/@\s]+@"));
-    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r#"(?i)([?&][\w-]*(key|token|secret|sig|signature|password|credential)=)[^&\s"]+"#)
-    });
-    if !text.contains(['@', '?']) {
-        return text.to_owned();
-    }
-    SECRET
-        .replace_all(&LOGIN.replace_all(text, "${1}hidden@"), "${1}hidden")
-        .into_owned()
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a valid constant")
 }

@@ -1,14 +1,16 @@
 //! Modules in git repositories, fetched by the user's own `git` so that its credentials apply.
 
-use std::io::Write;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use base64::Engine;
 use tempfile::NamedTempFile;
 
-use super::fetch::{Query, redact};
-use crate::install::error::{Context, Result, fail};
+use super::query::Query;
+use super::redact::redact;
+use crate::install::error::{Context, Error, Result, fail};
+use crate::project_path::ProjectPath;
+use crate::temporary;
+use planwalk_lang::system::Environment;
 
 /// Set inside git hooks, where they would turn our commands on the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 5] = [
@@ -23,25 +25,30 @@ const REPOSITORY_VARIABLES: [&str; 5] = [
 const WITH_KEY: &str =
     r#"GIT_SSH_COMMAND="${GIT_SSH_COMMAND:-ssh} -i \"\$PLANWALK_SSH_KEY\"" exec git "$@""#;
 
-pub(super) fn clone(location: &str, mut query: Query, into: &Path) -> Result<()> {
+pub(super) fn clone(
+    environment: &Environment,
+    location: &str,
+    mut query: Query,
+    into: &ProjectPath,
+) -> Result<()> {
     let reference = query.take("ref");
     if reference
         .as_ref()
         .is_some_and(|reference| reference.starts_with('-'))
     {
-        fail!("a ref cannot start with a hyphen");
+        fail!(ModuleSource, "a ref cannot start with a hyphen");
     }
     let depth = query
         .take("depth")
         .map(|depth| depth.parse::<u32>())
         .transpose();
     let depth = depth
-        .context("`depth` must be a whole number")?
+        .context(Error::ModuleSource, "`depth` must be a whole number")?
         .filter(|depth| *depth > 0);
     let depth = depth.map(|depth| format!("--depth={depth}"));
     let key = query
         .take("sshkey")
-        .map(|encoded| save_key(&encoded))
+        .map(|encoded| save_key(environment, &encoded))
         .transpose()?;
     let url = if query.0.is_empty() {
         location.to_owned()
@@ -50,14 +57,16 @@ pub(super) fn clone(location: &str, mut query: Query, into: &Path) -> Result<()>
     };
 
     std::fs::create_dir_all(into).cannot("create", into)?;
+    let in_repository = environment.in_dir(into);
     let git = |arguments: &[Option<&str>]| {
         run(
-            into,
+            &in_repository,
             key.as_ref(),
             arguments.iter().flatten().copied().collect(),
         )
     };
-    let (depth, reference) = (depth.as_deref(), reference.as_deref());
+    let depth = depth.as_deref();
+    let reference = reference.as_deref();
     if reference.is_some() && depth.is_some() {
         // Unlike a shallow clone, a shallow fetch can name a commit as well as a branch or a tag.
         git(&[Some("init")])?;
@@ -90,34 +99,35 @@ pub(super) fn clone(location: &str, mut query: Query, into: &Path) -> Result<()>
 }
 
 /// The file is readable by its owner alone, and goes when it is dropped.
-fn save_key(encoded: &str) -> Result<NamedTempFile> {
+fn save_key(environment: &Environment, encoded: &str) -> Result<NamedTempFile> {
     let Ok(key) = base64::engine::general_purpose::STANDARD.decode(encoded) else {
-        fail!("`sshkey` must be a private key in base64");
+        fail!(ModuleSource, "`sshkey` must be a private key in base64");
     };
-    let saved = NamedTempFile::new().and_then(|mut file| file.write_all(&key).map(|()| file));
-    saved.context("cannot save `sshkey` for git")
+    let saved = temporary::private_file(environment, &key);
+    saved.context(Error::Program, "cannot save `sshkey` for git")
 }
 
-fn run(directory: &Path, key: Option<&NamedTempFile>, arguments: Vec<&str>) -> Result<()> {
-    let mut command = Command::new(if key.is_some() { "/bin/sh" } else { "git" });
+fn run(environment: &Environment, key: Option<&NamedTempFile>, arguments: Vec<&str>) -> Result<()> {
+    let mut command = environment.command(if key.is_some() { "/bin/sh" } else { "git" });
     if let Some(key) = key {
         command
             .args(["-c", WITH_KEY, "git"])
             .env("PLANWALK_SSH_KEY", key.path());
     }
-    command
-        .args(&arguments)
-        .current_dir(directory)
-        .stdin(Stdio::null());
+    command.args(&arguments).stdin(Stdio::null());
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);
     }
     let output = command
         .output()
-        .context("cannot run git, which this source needs")?;
+        .context(Error::Program, "cannot run git, which this source needs")?;
     if !output.status.success() {
-        let said = redact(String::from_utf8_lossy(&output.stderr).trim());
-        fail!("`git {}` failed:\n{said}", redact(&arguments.join(" ")));
+        let stderr = redact(String::from_utf8_lossy(&output.stderr).trim());
+        fail!(
+            Program,
+            "`git {}` failed:\n{stderr}",
+            redact(&arguments.join(" "))
+        );
     }
     Ok(())
 }

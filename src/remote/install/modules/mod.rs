@@ -2,20 +2,22 @@
 
 mod fetch;
 mod git;
+mod query;
+mod redact;
 mod registry;
 mod s3;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use tempfile::TempDir;
-
 use self::fetch::Fetcher;
-pub use self::fetch::redact;
+pub use self::redact::redact;
+use super::downloader::Downloader;
 use super::error::{Context, Error, Result, fail};
-use super::http::Http;
+use super::files::Staging;
 use super::{Settings, Transfers, Wanted, files, parallel, versions};
+use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::module_source::{ModuleSource, RemotePackage};
 use planwalk_lang::config::{
@@ -42,12 +44,12 @@ pub struct Installer<'a> {
     /// Keys of the modules fetched in this run. What they call is fetched again too.
     fetched: BTreeSet<String>,
     /// Each package is downloaded once, however many calls use it.
-    packages: BTreeMap<String, Result<(PathBuf, TempDir)>>,
+    packages: BTreeMap<String, Result<(ProjectPath, Staging)>>,
 }
 
 /// A remote source with its version chosen.
 #[derive(Clone)]
-struct Resolved {
+struct ResolvedSource {
     package: RemotePackage,
     source: String,
     version: Option<String>,
@@ -55,7 +57,7 @@ struct Resolved {
 
 impl<'a> Installer<'a> {
     pub fn new(mut options: Options<'a>) -> Self {
-        // Installing is how a damaged list is mended.
+        // A damaged manifest counts as empty, because installing is the way to repair it.
         let manifest = Manifest::read(options.data_dir).unwrap_or_default();
         let from_terraform = format!("{}/", Provider::TERRAFORM_HOST);
         if manifest
@@ -67,7 +69,8 @@ impl<'a> Installer<'a> {
         }
         Installer {
             fetcher: Fetcher {
-                http: Http::new(options.settings.clone()),
+                environment: options.settings.environment.clone(),
+                downloader: Downloader::new(options.settings.clone()),
                 transfers: options.transfers,
             },
             records: manifest
@@ -83,21 +86,26 @@ impl<'a> Installer<'a> {
 
     /// Copies a module's files into `target`, for `init -from-module`.
     pub fn copy(&self, source: &ModuleSource, target: &Path) -> Result<()> {
-        let staging = tempfile::tempdir().context("cannot create a temporary directory")?;
+        let settings = &self.options.settings;
+        let target = &settings.project_path(target);
+        let staging = Staging::temporary(&settings.environment)?;
         let directory = if let ModuleSource::Local(path) = source {
-            PathBuf::from(path)
+            settings.project_path(path)
         } else {
             let host = self.options.default_host;
-            let package = resolve(&self.fetcher.http, source, &Wanted::default(), host)?.package;
+            let package =
+                resolve(&self.fetcher.downloader, source, &Wanted::default(), host)?.package;
             let root = self.fetcher.fetch(&package, staging.path())?;
             if root.starts_with(staging.path()) {
                 files::remove(&root.join(".git"))?;
             }
             fetch::subdirectory(&root, &package.subdir)?
         };
-        let directory = std::fs::canonicalize(&directory).cannot("read", &directory)?;
+        let directory =
+            ProjectPath::resolved(std::fs::canonicalize(&directory).cannot("read", &directory)?);
         if std::fs::canonicalize(target).is_ok_and(|target| target.starts_with(&directory)) {
             fail!(
+                ModuleSource,
                 "{} holds the directory that it would be copied to",
                 directory.display()
             );
@@ -105,8 +113,8 @@ impl<'a> Installer<'a> {
         files::copy_tree(&directory, target)
     }
 
-    /// The record of a call that needs no download.
-    fn in_place(&self, request: &ModuleRequest<'_>) -> Option<ManifestRecord> {
+    /// The record of a call that needs no download, because it is local or already installed.
+    fn installed_record(&self, request: &ModuleRequest<'_>) -> Option<ManifestRecord> {
         let key = Manifest::key(request.path);
         let source = &request.origin.source;
         if let ModuleSource::Local(path) = source {
@@ -129,25 +137,26 @@ impl<'a> Installer<'a> {
             && !caller_changed
             && source.is_recorded_as(&record.source)
             && version.is_none_or(|version| wanted(request).allows(&version))
-            && Path::new(&record.dir).is_dir();
-        fits.then(|| record.clone())
+            && self.is_present(record);
+        if fits { Some(record.clone()) } else { None }
     }
 
-    fn download(&mut self, requests: &[&ModuleRequest<'_>]) -> Vec<Result<Resolved>> {
-        let question =
+    fn download(&mut self, requests: &[&ModuleRequest<'_>]) -> Vec<Result<ResolvedSource>> {
+        let request_key =
             |request: &ModuleRequest<'_>| format!("{} {}", request.origin.source, wanted(request));
         let distinct: BTreeMap<_, _> = requests
             .iter()
-            .map(|request| (question(request), *request))
+            .map(|request| (request_key(request), *request))
             .collect();
-        let (fetcher, host) = (&self.fetcher, self.options.default_host);
-        let answers = BTreeMap::from_iter(parallel::map(
+        let fetcher = &self.fetcher;
+        let host = self.options.default_host;
+        let resolutions = BTreeMap::from_iter(parallel::map(
             &Vec::from_iter(distinct),
-            |(question, request)| {
+            |(request_key, request)| {
                 (
-                    question.clone(),
+                    request_key.clone(),
                     resolve(
-                        &fetcher.http,
+                        &fetcher.downloader,
                         &request.origin.source,
                         &wanted(request),
                         host,
@@ -156,34 +165,37 @@ impl<'a> Installer<'a> {
             },
         ));
 
-        let packages = answers
+        let packages = resolutions
             .values()
             .flatten()
-            .map(|resolved| (identity(&resolved.package), &resolved.package));
+            .map(|resolved| (package_key(&resolved.package), &resolved.package));
         let new: BTreeMap<_, _> = packages
             .filter(|(name, _)| !self.packages.contains_key(name))
             .collect();
-        let beside = Manifest::path(self.options.data_dir);
+        let beside = self.manifest_path();
         self.packages
             .extend(parallel::map(&Vec::from_iter(new), |(name, package)| {
                 let fetch =
-                    |staging: TempDir| Ok((fetcher.fetch(package, staging.path())?, staging));
-                (name.clone(), files::staging_beside(&beside).and_then(fetch))
+                    |staging: Staging| Ok((fetcher.fetch(package, staging.path())?, staging));
+                (name.clone(), Staging::beside(&beside).and_then(fetch))
             }));
         requests
             .iter()
-            .map(|request| answers[&question(request)].clone())
+            .map(|request| resolutions[&request_key(request)].clone())
             .collect()
     }
 
-    fn place(&self, key: String, resolved: Resolved) -> Result<ManifestRecord> {
-        let (root, staging) = self.packages[&identity(&resolved.package)]
+    fn install_package(&self, key: String, resolved: ResolvedSource) -> Result<ManifestRecord> {
+        let (root, staging) = self.packages[&package_key(&resolved.package)]
             .as_ref()
             .map_err(Error::clone)?;
         let inner = fetch::subdirectory(root, &resolved.package.subdir)?;
-        let target = self.options.data_dir.join("modules").join(&key);
+        let target = self
+            .options
+            .settings
+            .project_path(self.options.data_dir.join("modules").join(&key));
         if root.starts_with(staging.path()) {
-            let beside = files::staging_beside(&target)?;
+            let beside = Staging::beside(&target)?;
             let copy = beside.path().join("copy");
             files::copy_tree(root, &copy)?;
             files::replace(&copy, &target)?;
@@ -191,14 +203,13 @@ impl<'a> Installer<'a> {
             // A directory on this machine is linked, so that edits to it show at once.
             files::link(root, &target)?;
         }
-        let dir = join_lexically(
-            &target,
-            &inner
+        let dir = {
+            let subdir = inner
                 .strip_prefix(root)
-                .cannot("read", &inner)?
-                .to_string_lossy(),
-        );
-        let Resolved {
+                .expect("a subdirectory is below its root");
+            join_lexically(target.shown(), &subdir.to_string_lossy())
+        };
+        let ResolvedSource {
             source, version, ..
         } = resolved;
         Ok(ManifestRecord {
@@ -207,6 +218,23 @@ impl<'a> Installer<'a> {
             version,
             dir: dir.to_string_lossy().into_owned(),
         })
+    }
+
+    fn manifest_path(&self) -> ProjectPath {
+        self.options
+            .settings
+            .project_path(Manifest::path(self.options.data_dir))
+    }
+
+    fn is_present(&self, record: &ManifestRecord) -> bool {
+        self.options.settings.environment.path(&record.dir).is_dir()
+    }
+
+    fn must_exist(&self, record: ManifestRecord) -> Result<ManifestRecord> {
+        if !self.is_present(&record) {
+            fail!(ModuleSource, "there is no directory {}", record.dir);
+        }
+        Ok(record)
     }
 
     fn save(&mut self) -> Result<()> {
@@ -218,7 +246,7 @@ impl<'a> Installer<'a> {
         let manifest = Manifest {
             modules: self.records.values().cloned().collect(),
         };
-        let path = Manifest::path(self.options.data_dir);
+        let path = self.manifest_path();
         files::write(
             &path,
             &serde_json::to_vec(&manifest).cannot("write", &path)?,
@@ -235,41 +263,46 @@ impl Locator for Installer<'_> {
         if requests.is_empty() {
             return Vec::new();
         }
-        let in_place: Vec<_> = requests
+        let installed_record: Vec<_> = requests
             .iter()
-            .map(|request| self.in_place(request))
+            .map(|request| self.installed_record(request))
             .collect();
         let absent = requests
             .iter()
-            .zip(&in_place)
+            .zip(&installed_record)
             .filter(|(_, record)| record.is_none());
         let mut downloads = self
             .download(&Vec::from_iter(absent.map(|(request, _)| request)))
             .into_iter();
 
         let mut located = Vec::new();
-        for (request, in_place) in requests.iter().zip(in_place) {
+        for (request, installed_record) in requests.iter().zip(installed_record) {
             let key = Manifest::key(request.path);
-            let is_new = in_place.is_none();
+            let is_new = installed_record.is_none();
             let downloaded = || {
                 Some(
                     downloads
                         .next()?
-                        .and_then(|resolved| self.place(key.clone(), resolved)),
+                        .and_then(|resolved| self.install_package(key.clone(), resolved)),
                 )
             };
-            let record = in_place.map(Ok).or_else(downloaded).and_then(|record| {
-                diagnostics.ok(record
-                    .and_then(must_exist)
-                    .map_err(|error| failure(request, &error)))
-            });
+            let record = installed_record
+                .map(Ok)
+                .or_else(downloaded)
+                .and_then(|record| {
+                    diagnostics.ok(record
+                        .and_then(|record| self.must_exist(record))
+                        .map_err(|error| failure(request, &error)))
+                });
             located.push(record.map(|record| {
                 (self.options.report)(&record, is_new);
                 let located = Located {
                     dir: record.dir.clone().into(),
                     version: record.version.clone(),
                 };
-                self.fetched.extend(is_new.then(|| key.clone()));
+                if is_new {
+                    self.fetched.insert(key.clone());
+                }
                 self.records.insert(key, record);
                 located
             }));
@@ -282,14 +315,14 @@ impl Locator for Installer<'_> {
 }
 
 fn resolve(
-    http: &Http,
+    downloader: &Downloader,
     source: &ModuleSource,
     wanted: &Wanted,
     default_host: &str,
-) -> Result<Resolved> {
+) -> Result<ResolvedSource> {
     match source {
-        ModuleSource::Local(path) => fail!("{path} is not a package"),
-        ModuleSource::Remote(package) => Ok(Resolved {
+        ModuleSource::Local(path) => fail!(ModuleSource, "{path} is not a package"),
+        ModuleSource::Remote(package) => Ok(ResolvedSource {
             package: package.clone(),
             source: package.to_string(),
             version: None,
@@ -300,8 +333,8 @@ fn resolve(
                 .host
                 .get_or_insert_with(|| default_host.to_owned())
                 .clone();
-            let (version, package) = registry::resolve(http, &host, &module, wanted)?;
-            Ok(Resolved {
+            let (version, package) = registry::resolve(downloader, &host, &module, wanted)?;
+            Ok(ResolvedSource {
                 package,
                 source: module.to_string(),
                 version: Some(version.to_string()),
@@ -314,19 +347,12 @@ fn wanted(request: &ModuleRequest<'_>) -> Wanted {
     Wanted(request.origin.version.iter().cloned().collect())
 }
 
-fn identity(package: &RemotePackage) -> String {
+fn package_key(package: &RemotePackage) -> String {
     RemotePackage {
         subdir: String::new(),
         ..package.clone()
     }
     .to_string()
-}
-
-fn must_exist(record: ManifestRecord) -> Result<ManifestRecord> {
-    if !Path::new(&record.dir).is_dir() {
-        fail!("there is no directory {}", record.dir);
-    }
-    Ok(record)
 }
 
 fn failure(request: &ModuleRequest<'_>, error: &Error) -> Diagnostic {

@@ -6,8 +6,9 @@ use semver::Version;
 use serde::Deserialize;
 
 use super::fetch;
+use crate::http;
+use crate::install::downloader::{Downloader, Login};
 use crate::install::error::{Result, fail};
-use crate::install::http::{self, Http, Login};
 use crate::install::{Wanted, versions};
 use planwalk_lang::config::module_source::{RegistryModule, RemotePackage};
 
@@ -32,7 +33,7 @@ struct Download {
 }
 
 pub(super) fn resolve(
-    http: &Http,
+    downloader: &Downloader,
     host: &str,
     module: &RegistryModule,
     wanted: &Wanted,
@@ -44,11 +45,13 @@ pub(super) fn resolve(
         ..
     } = module;
     let home = http::below(
-        &http.service(host, "modules.v1")?,
-        &[namespace, name, system],
+        &downloader.service(host, "modules.v1")?,
+        [namespace, name, system],
     );
-    let Some(listing) = http.find(&http::below(&home, &["versions"]), Login::Token(host))? else {
+    let Some(listing) = downloader.find(&http::below(&home, ["versions"]), Login::Token(host))?
+    else {
         fail!(
+            Unavailable,
             "the registry {host} has no module {namespace}/{name}/{system}, or hides it without credentials"
         );
     };
@@ -63,8 +66,8 @@ pub(super) fn resolve(
         .collect();
     let version = wanted.newest(spellings.keys())?;
 
-    let answer = http.get(
-        &http::below(&home, &[&spellings[version], "download"]),
+    let answer = downloader.get(
+        &http::below(&home, [spellings[version].as_str(), "download"]),
         Login::Token(host),
     )?;
     let in_body = serde_json::from_slice::<Download>(&answer.body).ok();
@@ -72,7 +75,10 @@ pub(super) fn resolve(
         .map(|download| download.location)
         .or_else(|| fetch::pointer(&answer))
     else {
-        fail!("the registry {host} does not say where version {version} is");
+        fail!(
+            Protocol,
+            "the registry {host} does not say where version {version} is"
+        );
     };
     let mut package = fetch::follow(&answer, &location)?;
     package.subdir = format!("{}/{}", package.subdir, module.subdir);

@@ -1,75 +1,80 @@
 //! Modules in S3: one archive, or all the objects under a prefix.
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::{Component, Path};
 
-use aws_sdk_s3::Client;
-use aws_sdk_s3::config::{Credentials, Region};
-use tokio::io::AsyncWriteExt;
+use aws_credential_types::Credentials;
+use planwalk_lang::system::{Environment, runtime};
 use url::Url;
 
-use super::fetch::Query;
-use crate::install::error::{Context, Result, fail};
+use super::query::Query;
+use crate::aws::{self, Addressing, Aws, AwsSettings, BodyMode};
+use crate::install::error::{Context, Error, Result, fail};
+use crate::project_path::ProjectPath;
 
-struct Place {
-    client: Client,
+struct S3Source {
+    client: aws_sdk_s3::Client,
     bucket: String,
     key: String,
 }
 
-pub(super) fn download_object(url: &Url, mut query: Query, to: &Path) -> Result<()> {
-    block_on(async {
-        let version = query.take("version");
-        let place = Place::open(url, query).await?;
-        place.save(&place.key, version, to).await
-    })
+pub(super) fn download_object(
+    environment: &Environment,
+    url: &Url,
+    mut query: Query,
+    to: &ProjectPath,
+) -> Result<()> {
+    let version = query.take("version");
+    let source = S3Source::open(environment, url, query)?;
+    source.save(&source.key, version, to)
 }
 
-pub(super) fn download_prefix(url: &Url, query: Query, into: &Path) -> Result<()> {
-    block_on(async {
-        let place = Place::open(url, query).await?;
-        let prefix = format!("{}/", place.key.trim_end_matches('/'));
-        let name = format!("s3://{}/{prefix}", place.bucket);
-        let listing = place
-            .client
-            .list_objects_v2()
-            .bucket(&place.bucket)
-            .prefix(&prefix);
-        let pages = listing.into_paginator().send().try_collect().await;
-        let pages = pages.context(format_args!("cannot list {name}"))?;
-        let keys = pages
-            .iter()
-            .flat_map(|page| page.contents())
-            .filter_map(|object| object.key());
-        for key in keys.filter(|key| !key.ends_with('/')) {
-            let relative = Path::new(key.strip_prefix(&prefix).unwrap_or(key));
-            if !relative
-                .components()
-                .all(|part| matches!(part, Component::Normal(_)))
-            {
-                fail!("the object {key:?} leads outside the module's folder");
-            }
-            let path = into.join(relative);
-            std::fs::create_dir_all(path.parent().unwrap_or(into)).cannot("create", &path)?;
-            place.save(key, None, &path).await?;
+pub(super) fn download_prefix(
+    environment: &Environment,
+    url: &Url,
+    query: Query,
+    into: &ProjectPath,
+) -> Result<()> {
+    let source = S3Source::open(environment, url, query)?;
+    let prefix = format!("{}/", source.key.trim_end_matches('/'));
+    let name = format!("s3://{}/{prefix}", source.bucket);
+    let listing = source
+        .client
+        .list_objects_v2()
+        .bucket(&source.bucket)
+        .prefix(&prefix);
+    let pages = match runtime().block_on(listing.into_paginator().send().try_collect()) {
+        Ok(pages) => pages,
+        Err(error) => fail!(S3, "cannot list {name}: {}", aws::reason(&error)),
+    };
+    let keys = pages
+        .iter()
+        .flat_map(|page| page.contents())
+        .filter_map(|object| object.key());
+    for key in keys.filter(|key| !key.ends_with('/')) {
+        let relative = Path::new(key.strip_prefix(&prefix).unwrap_or(key));
+        if !relative
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)))
+        {
+            fail!(
+                Package,
+                "the object {key:?} leads outside the module's folder"
+            );
         }
-        if !into.exists() {
-            fail!("there is nothing under {name}");
-        }
-        Ok(())
-    })
+        let path = into.join(relative);
+        std::fs::create_dir_all(path.directory()).cannot("create", &path)?;
+        source.save(key, None, &path)?;
+    }
+    if !into.exists() {
+        fail!(S3, "there is nothing under {name}");
+    }
+    Ok(())
 }
 
-fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build();
-    runtime
-        .context("cannot start the S3 client")?
-        .block_on(work)
-}
-
-impl Place {
-    async fn open(url: &Url, mut query: Query) -> Result<Place> {
+impl S3Source {
+    fn open(environment: &Environment, url: &Url, mut query: Query) -> Result<S3Source> {
         let amazon = url
             .host_str()
             .and_then(|host| host.strip_suffix(".amazonaws.com"));
@@ -84,42 +89,42 @@ impl Place {
             .map(|bucket| (bucket, &*path))
             .or(path.split_once('/'))
         else {
-            fail!("an S3 source needs a bucket and a key");
+            fail!(ModuleSource, "an S3 source needs a bucket and a key");
         };
 
         let region = query.take("region").or(region.map(str::to_owned));
-        let mut loader =
-            aws_config::from_env().region(Region::new(region.unwrap_or("us-east-1".to_owned())));
-        if let Some(profile) = query.take("aws_profile") {
-            loader = loader.profile_name(profile);
-        }
-        if let Some((id, secret)) = query
-            .take("aws_access_key_id")
-            .zip(query.take("aws_access_key_secret"))
+        let profile = query.take("aws_profile");
+        let mut settings = AwsSettings {
+            body_mode: BodyMode::Streamed,
+            region: Some(region.as_deref().unwrap_or("us-east-1")),
+            profile: profile.as_deref(),
+            ..AwsSettings::new(environment)
+        };
+        if let Some(id) = query.take("aws_access_key_id")
+            && let Some(secret) = query.take("aws_access_key_secret")
         {
             let token = query.take("aws_access_token");
-            loader = loader.credentials_provider(Credentials::new(
-                id,
-                secret,
-                token,
-                None,
-                "module source",
-            ));
+            settings.keys = Some(Credentials::new(id, secret, token, None, "module source"));
         }
-        if amazon.is_none() && url.scheme() != "s3" {
-            loader = loader.endpoint_url(url.origin().ascii_serialization());
-        }
-        let shared = loader.load().await;
-        let config = aws_sdk_s3::config::Builder::from(&shared)
-            .force_path_style(shared.endpoint_url().is_some());
-        Ok(Place {
-            client: Client::from_conf(config.build()),
+        let aws = Aws::load(&settings).context(Error::S3, "cannot set up the S3 client")?;
+        let endpoint = if amazon.is_none() && url.scheme() != "s3" {
+            Some(url.origin().ascii_serialization())
+        } else {
+            aws.configured_s3_endpoint()
+        };
+        // Other services seldom have a host name for each bucket.
+        let addressing = match endpoint {
+            Some(_) => Addressing::InPath,
+            None => Addressing::InHost,
+        };
+        Ok(S3Source {
+            client: aws.s3(endpoint, addressing),
             bucket: bucket.to_owned(),
             key: key.to_owned(),
         })
     }
 
-    async fn save(&self, key: &str, version: Option<String>, to: &Path) -> Result<()> {
+    fn save(&self, key: &str, version: Option<String>, to: &ProjectPath) -> Result<()> {
         let attempt = format!("cannot download s3://{}/{key}", self.bucket);
         let request = self
             .client
@@ -127,17 +132,18 @@ impl Place {
             .bucket(&self.bucket)
             .key(key)
             .set_version_id(version);
-        let mut body = request
-            .send()
-            .await
-            .context(&attempt)?
-            .body
-            .into_async_read();
-        let mut file = tokio::fs::File::create(to).await.cannot("write", to)?;
-        tokio::io::copy_buf(&mut body, &mut file)
-            .await
-            .context(&attempt)?;
-        file.flush().await.cannot("write", to)
+        let mut body = match runtime().block_on(request.send()) {
+            Ok(object) => object.body,
+            Err(error) => fail!(S3, "{attempt}: {}", aws::reason(&error)),
+        };
+        let mut file = BufWriter::new(File::create(to).cannot("write", to)?);
+        while let Some(chunk) = runtime()
+            .block_on(body.try_next())
+            .context(Error::S3, &attempt)?
+        {
+            file.write_all(&chunk).cannot("write", to)?;
+        }
+        file.flush().cannot("write", to)
     }
 }
 

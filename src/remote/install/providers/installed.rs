@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::installer::outgrown;
-use super::{Build, Requirements, directory, host_platform, package, twin};
+use super::installer::locked_version_mismatch;
+use super::{PackageId, Requirements, directory, host_platform, package, twin};
 use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Settings, parallel};
+use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::ProviderPackage;
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
@@ -28,6 +29,7 @@ pub fn find(
     settings: &Settings,
 ) -> Found {
     let hasher = Hasher::new(settings.cache_dir.as_deref());
+    let root = settings.project_path(data_dir.join("providers"));
     let optional = lock
         .providers
         .keys()
@@ -35,7 +37,7 @@ pub fn find(
     let providers: Vec<&Provider> = requirements.keys().chain(optional).collect();
     let results = parallel::map(&providers, |provider| {
         if let Some(directory) = settings.dev_override(provider) {
-            return overridden(provider, directory, &hasher);
+            return overridden(provider, &settings.project_path(directory), &hasher);
         }
         let Some(locked) = lock.providers.get(provider) else {
             return Err(missing(
@@ -45,9 +47,9 @@ pub fn find(
         };
         match requirements.get(provider) {
             Some(wanted) if !wanted.allows(&locked.version) => {
-                Err(outgrown(provider, wanted, locked))
+                Err(locked_version_mismatch(provider, wanted, locked))
             }
-            _ => verified(provider, locked, data_dir, &hasher),
+            _ => verified(provider, locked, &root, &hasher),
         }
     });
     let mut found = Found::default();
@@ -84,15 +86,15 @@ fn missing(provider: &Provider, detail: String) -> Diagnostic {
 fn verified(
     provider: &Provider,
     locked: &Locked,
-    data_dir: &Path,
+    root: &ProjectPath,
     hasher: &Hasher,
 ) -> Result<ProviderPackage, Diagnostic> {
-    let build = Build {
+    let id = PackageId {
         provider,
         version: &locked.version,
         platform: &host_platform(),
     };
-    let directory = directory::unpacked(&data_dir.join("providers"), build);
+    let directory = directory::unpacked(root, id);
     let Ok(executable) = package::executable(&directory, provider) else {
         return Err(missing(
             provider,
@@ -122,7 +124,7 @@ fn verified(
         return Err(Diagnostic::error(summary()).detail(detail).help(help));
     }
     Ok(ProviderPackage {
-        executable,
+        executable: executable.to_path_buf(),
         version: Some(locked.version.to_string()),
         hash: Some(hash),
     })
@@ -131,13 +133,13 @@ fn verified(
 /// The directory is somebody's build output, so only the program is hashed.
 fn overridden(
     provider: &Provider,
-    directory: &Path,
+    directory: &ProjectPath,
     hasher: &Hasher,
 ) -> Result<ProviderPackage, Diagnostic> {
     let plugin = package::executable(directory, provider).and_then(|executable| {
         Ok(ProviderPackage {
             hash: Some(format!("dev:{}", hasher.file(&executable)?)),
-            executable,
+            executable: executable.to_path_buf(),
             version: None,
         })
     });

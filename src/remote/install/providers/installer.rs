@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use semver::Version;
-use tempfile::TempDir;
 
-use super::{Build, Requirements, Sources, directory, host_platform, package};
+use super::{PackageId, Requirements, Sources, directory, host_platform, package};
 use crate::install::error::{Context, Error, Result, fail};
+use crate::install::files::Staging;
 use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Transfers, Wanted, files, parallel};
+use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 
@@ -36,17 +37,17 @@ pub struct Selection {
 }
 
 /// A checked package on its way to the data directory.
-struct Pending {
+struct PreparedPackage {
     selection: Selection,
-    target: PathBuf,
+    target: ProjectPath,
     placement: Placement,
 }
 
 enum Placement {
     Keep,
-    Link(PathBuf),
+    Link(ProjectPath),
     /// An unpacked directory, and the staging directory that holds it.
-    Move(PathBuf, TempDir),
+    Move(ProjectPath, Staging),
 }
 
 impl<'a> Installer<'a> {
@@ -67,23 +68,26 @@ impl<'a> Installer<'a> {
         choice: VersionChoice,
         diagnostics: &mut Diagnostics,
     ) -> Result<BTreeMap<Provider, Selection>, Reported> {
-        let root = data_dir.join("providers");
-        let prepared = self.for_each(requirements, diagnostics, |provider, wanted| {
+        let root = self
+            .sources
+            .settings
+            .project_path(data_dir.join("providers"));
+        let prepared = self.for_each_provider(requirements, diagnostics, |provider, wanted| {
             let locked = lock.providers.get(provider);
             let version = match choice {
                 VersionChoice::Locked => self.choose(provider, wanted, locked)?,
                 VersionChoice::Newest => self.choose(provider, wanted, None)?,
             };
-            let build = Build {
+            let id = PackageId {
                 provider,
                 version: &version,
                 platform: &host_platform(),
             };
             let locked = locked.filter(|locked| locked.version == version);
-            self.prepare(build, wanted, locked, &root)
+            self.prepare(id, wanted, locked, &root)
                 .map_err(|error| failure(provider, &error))
         })?;
-        let place = |(provider, pending): (Provider, Pending)| {
+        let place = |(provider, pending): (Provider, PreparedPackage)| {
             match &pending.placement {
                 Placement::Keep => Ok(()),
                 Placement::Link(original) => files::link(original, &pending.target),
@@ -96,7 +100,7 @@ impl<'a> Installer<'a> {
     }
 
     /// Runs a job for every provider at once, and reports every failure.
-    pub(super) fn for_each<T: Send>(
+    pub(super) fn for_each_provider<T: Send>(
         &self,
         requirements: &Requirements,
         diagnostics: &mut Diagnostics,
@@ -129,15 +133,13 @@ impl<'a> Installer<'a> {
     ) -> Result<Version, Diagnostic> {
         match locked {
             Some(locked) if wanted.allows(&locked.version) => Ok(locked.version.clone()),
-            Some(locked) => Err(outgrown(provider, wanted, locked)),
+            Some(locked) => Err(locked_version_mismatch(provider, wanted, locked)),
             None => {
                 let offered = self.sources.versions(provider).map_err(|error| {
-                    let guessed = &*provider.namespace == "hashicorp";
-                    failure(provider, &error).maybe_help(guessed.then(|| {
-                        "A module without this provider's `source` in its required_providers is taken to mean \
-                         the hashicorp namespace. `planwalk providers` shows which modules ask for it."
-                            .to_owned()
-                    }))
+                    let error = failure(provider, &error);
+ if &*provider.namespace != "hashicorp" { return error; }
+ error.help("A module without this provider's `source` in its required_providers is taken to mean \
+                         the hashicorp namespace. `planwalk providers` shows which modules ask for it.")
                 })?;
                 wanted
                     .newest(offered.iter())
@@ -149,38 +151,41 @@ impl<'a> Installer<'a> {
 
     fn prepare(
         &self,
-        build: Build<'_>,
+        id: PackageId<'_>,
         wanted: &Wanted,
         locked: Option<&Locked>,
-        root: &Path,
-    ) -> Result<Pending> {
-        let target = directory::unpacked(root, build);
-        let (placement, hashes, provenance) = if self.is_vouched_for(&target, build, locked) {
+        root: &ProjectPath,
+    ) -> Result<PreparedPackage> {
+        let target = directory::unpacked(root, id);
+        let (placement, hashes, provenance) = if self.matches_lock_file(&target, id, locked) {
             (
                 Placement::Keep,
                 BTreeSet::new(),
                 "already installed".to_owned(),
             )
         } else if let Some(cache) = &self.sources.settings.plugin_cache {
-            let entry = directory::unpacked(cache, build);
+            let entry = directory::unpacked(&self.sources.settings.project_path(cache), id);
             if std::fs::canonicalize(cache)
                 .is_ok_and(|cache| root.canonicalize().is_ok_and(|root| root == cache))
             {
-                fail!("the plugin cache cannot be the directory that providers are installed in");
+                fail!(
+                    Settings,
+                    "the plugin cache cannot be the directory that providers are installed in"
+                );
             }
-            let (original, hashes, provenance) = self.through_cache(build, locked, entry)?;
+            let (original, hashes, provenance) = self.through_cache(id, locked, entry)?;
             (Placement::Link(original), hashes, provenance)
         } else {
-            let staging = files::staging_beside(&target)?;
-            let package = self.obtain(build, locked, staging.path())?;
+            let staging = Staging::beside(&target)?;
+            let package = self.fetch_and_verify(id, locked, staging.path())?;
             let placement = match package.zip {
                 Some(_) => Placement::Move(package.directory, staging),
                 None => Placement::Link(package.directory),
             };
             (placement, package.hashes, package.provenance)
         };
-        let locked = entry(build.version, wanted, locked, hashes);
-        Ok(Pending {
+        let locked = entry(id.version, wanted, locked, hashes);
+        Ok(PreparedPackage {
             selection: Selection { locked, provenance },
             target,
             placement,
@@ -188,14 +193,14 @@ impl<'a> Installer<'a> {
     }
 
     /// Whether `directory` holds the very package that the lock file records.
-    pub(super) fn is_vouched_for(
+    pub(super) fn matches_lock_file(
         &self,
-        directory: &Path,
-        build: Build<'_>,
+        directory: &ProjectPath,
+        id: PackageId<'_>,
         locked: Option<&Locked>,
     ) -> bool {
         locked.is_some_and(|locked| {
-            package::executable(directory, build.provider).is_ok()
+            package::executable(directory, id.provider).is_ok()
                 && self
                     .hasher
                     .package(directory)
@@ -206,35 +211,35 @@ impl<'a> Installer<'a> {
     /// The directory to link to, the checksums to record, and the package's provenance.
     fn through_cache(
         &self,
-        build: Build<'_>,
+        id: PackageId<'_>,
         locked: Option<&Locked>,
-        entry: PathBuf,
-    ) -> Result<(PathBuf, BTreeSet<String>, String)> {
+        entry: ProjectPath,
+    ) -> Result<(ProjectPath, BTreeSet<String>, String)> {
         const CACHED: &str = "from the plugin cache";
-        let is_ready = || self.is_vouched_for(&entry, build, locked);
+        let is_ready = || self.matches_lock_file(&entry, id, locked);
         if is_ready() {
             return Ok((entry, BTreeSet::new(), CACHED.to_owned()));
         }
-        let staging = files::staging_beside(&entry)?;
+        let staging = Staging::beside(&entry)?;
         // Concurrent runs take turns, and the later ones find the work done.
-        let turn = entry.with_extension("lock");
-        let _turn = File::create(&turn)
+        let lock_path = entry.with_extension("lock");
+        let _lock = File::create(&lock_path)
             .and_then(|file| file.lock().map(|()| file))
-            .cannot("lock", &turn)?;
+            .cannot("lock", &lock_path)?;
         if is_ready() {
             return Ok((entry, BTreeSet::new(), CACHED.to_owned()));
         }
-        let present = package::executable(&entry, build.provider)
+        let present = package::executable(&entry, id.provider)
             .and_then(|_| self.hasher.package(&entry))
             .ok();
         let nothing_locked = locked.is_none_or(|locked| locked.hashes.is_empty());
-        if let Some(h1) = present
-            .clone()
-            .filter(|_| self.sources.settings.trust_plugin_cache && nothing_locked)
+        if let Some(h1) = present.clone()
+            && self.sources.settings.trust_plugin_cache
+            && nothing_locked
         {
             return Ok((entry, [h1].into(), CACHED.to_owned()));
         }
-        let package = self.obtain(build, locked, staging.path())?;
+        let package = self.fetch_and_verify(id, locked, staging.path())?;
         if package.zip.is_none() {
             return Ok((package.directory, package.hashes, package.provenance));
         }
@@ -269,7 +274,11 @@ pub(super) fn failure(provider: &Provider, error: &Error) -> Diagnostic {
     error.diagnostic(format!("Cannot get the provider {}", provider.short()))
 }
 
-pub(super) fn outgrown(provider: &Provider, wanted: &Wanted, locked: &Locked) -> Diagnostic {
+pub(super) fn locked_version_mismatch(
+    provider: &Provider,
+    wanted: &Wanted,
+    locked: &Locked,
+) -> Diagnostic {
     wanted.annotate(
         Diagnostic::error(format!(
             "The locked version of {} no longer fits",

@@ -11,8 +11,8 @@ mod signature;
 mod sources;
 
 use std::collections::BTreeMap;
-use std::env::consts::{ARCH, OS};
 
+pub use super::platform::host_platform;
 pub use installed::{Found, find};
 pub use installer::{Installer, Selection, VersionChoice};
 pub use sources::Sources;
@@ -22,18 +22,6 @@ use planwalk_lang::addr::Provider;
 
 /// The providers that a directory needs, without the built-in one.
 pub type Requirements = BTreeMap<Provider, Wanted>;
-
-/// This machine, as packages name it: `linux_amd64`.
-pub fn host_platform() -> String {
-    let os = if OS == "macos" { "darwin" } else { OS };
-    let architecture = match ARCH {
-        "x86_64" => "amd64",
-        "aarch64" => "arm64",
-        "x86" => "386",
-        other => other,
-    };
-    format!("{os}_{architecture}")
-}
 
 /// The same provider on the other public registry.
 pub fn twin(provider: &Provider) -> Option<Provider> {
@@ -50,7 +38,7 @@ pub fn twin(provider: &Provider) -> Option<Provider> {
 
 /// One package: a version of a provider, built for a platform.
 #[derive(Clone, Copy)]
-struct Build<'a> {
+struct PackageId<'a> {
     provider: &'a Provider,
     version: &'a semver::Version,
     platform: &'a str,

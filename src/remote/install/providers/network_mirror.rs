@@ -6,10 +6,11 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Build;
-use super::package::{Content, Offer};
+use super::PackageId;
+use super::package::{Content, PackageMeta};
+use crate::http;
+use crate::install::downloader::{Downloader, Login};
 use crate::install::error::Result;
-use crate::install::http::{self, Http, Login};
 use planwalk_lang::addr::Provider;
 
 /// `index.json`
@@ -35,8 +36,8 @@ pub(super) struct Archive {
 fn locate(base: &Url, provider: &Provider, file: &str) -> Url {
     http::below(
         base,
-        &[
-            &provider.host,
+        [
+            &*provider.host,
             &provider.namespace,
             &provider.type_name,
             file,
@@ -44,8 +45,12 @@ fn locate(base: &Url, provider: &Provider, file: &str) -> Url {
     )
 }
 
-pub(super) fn versions(http: &Http, base: &Url, provider: &Provider) -> Result<Vec<Version>> {
-    let document = http.find(
+pub(super) fn versions(
+    downloader: &Downloader,
+    base: &Url,
+    provider: &Provider,
+) -> Result<Vec<Version>> {
+    let document = downloader.find(
         &locate(base, provider, "index.json"),
         Login::Token(http::authority(base)),
     )?;
@@ -60,16 +65,20 @@ pub(super) fn versions(http: &Http, base: &Url, provider: &Provider) -> Result<V
         .collect())
 }
 
-pub(super) fn offer(http: &Http, base: &Url, build: Build<'_>) -> Result<Option<Offer>> {
-    let url = locate(base, build.provider, &format!("{}.json", build.version));
-    let Some(document) = http.find(&url, Login::Token(http::authority(base)))? else {
+pub(super) fn package_meta(
+    downloader: &Downloader,
+    base: &Url,
+    id: PackageId<'_>,
+) -> Result<Option<PackageMeta>> {
+    let url = locate(base, id.provider, &format!("{}.json", id.version));
+    let Some(document) = downloader.find(&url, Login::Token(http::authority(base)))? else {
         return Ok(None);
     };
-    let Some(archive) = document.json::<Release>()?.archives.remove(build.platform) else {
+    let Some(archive) = document.json::<Release>()?.archives.remove(id.platform) else {
         return Ok(None);
     };
     let content = Content::Download(document.resolve(&archive.url)?);
-    Ok(Some(Offer::unsigned(
+    Ok(Some(PackageMeta::unsigned(
         content,
         archive.hashes,
         format!("from {}", http::shown(base)),

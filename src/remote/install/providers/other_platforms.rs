@@ -9,9 +9,11 @@ use serde::de::DeserializeOwned;
 use super::installer::{entry, failure};
 use super::network_mirror::{Archive, Index, Release};
 use super::package::Package;
-use super::{Build, Installer, Requirements, Selection, directory};
+use super::{Installer, PackageId, Requirements, Selection, directory};
 use crate::install::error::{Context, Result};
+use crate::install::files::Staging;
 use crate::install::{LockFile, Locked, files};
+use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostics, Reported};
 
@@ -25,17 +27,18 @@ impl Installer<'_> {
         cache: Option<&Path>,
         diagnostics: &mut Diagnostics,
     ) -> Result<BTreeMap<Provider, Selection>, Reported> {
-        self.for_platforms(requirements, lock, platforms, diagnostics, |build, _| {
-            let cached = cache.map(|cache| directory::unpacked(cache, build));
+        self.for_platforms(requirements, lock, platforms, diagnostics, |id, _| {
+            let cached = cache
+                .map(|cache| directory::unpacked(&self.sources.settings.project_path(cache), id));
             if let Some(entry) = cached.filter(|entry| entry.is_dir()) {
                 return Ok((
                     [self.hasher.package(&entry)?].into(),
                     "from the plugin cache".to_owned(),
                 ));
             }
-            let staging = tempfile::tempdir().context("cannot create a temporary directory")?;
-            // The point is to learn checksums that the lock file lacks, so it is not consulted.
-            let package = self.obtain(build, None, staging.path())?;
+            let staging = Staging::temporary(&self.sources.settings.environment)?;
+            // The package is not checked against the lock file, whose missing checksums are the goal.
+            let package = self.fetch_and_verify(id, None, staging.path())?;
             Ok((package.hashes, package.provenance))
         })
     }
@@ -49,22 +52,16 @@ impl Installer<'_> {
         root: &Path,
         diagnostics: &mut Diagnostics,
     ) -> Result<BTreeMap<Provider, Selection>, Reported> {
-        self.for_platforms(
-            requirements,
-            lock,
-            platforms,
-            diagnostics,
-            |build, locked| {
-                let home = directory::home(root, build.provider);
-                let staging = files::staging_beside(&home.join("index.json"))?;
-                // Only a release's `zh:` checksums cover the platforms that nobody has installed on.
-                let locked = locked
-                    .filter(|locked| locked.hashes.iter().any(|hash| hash.starts_with("zh:")));
-                let package = self.obtain(build, locked, staging.path())?;
-                publish(&home, build, &package)?;
-                Ok((package.hashes, package.provenance))
-            },
-        )
+        self.for_platforms(requirements, lock, platforms, diagnostics, |id, locked| {
+            let home = directory::home(&self.sources.settings.project_path(root), id.provider);
+            let staging = Staging::beside(&home.join("index.json"))?;
+            // Only a release's `zh:` checksums cover the platforms that nobody has installed on.
+            let locked =
+                locked.filter(|locked| locked.hashes.iter().any(|hash| hash.starts_with("zh:")));
+            let package = self.fetch_and_verify(id, locked, staging.path())?;
+            publish(&home, id, &package)?;
+            Ok((package.hashes, package.provenance))
+        })
     }
 
     /// `job` gives a package's checksums and provenance.
@@ -74,15 +71,16 @@ impl Installer<'_> {
         lock: &LockFile,
         platforms: &[String],
         diagnostics: &mut Diagnostics,
-        job: impl Fn(Build<'_>, Option<&Locked>) -> Result<(BTreeSet<String>, String)> + Sync,
+        job: impl Fn(PackageId<'_>, Option<&Locked>) -> Result<(BTreeSet<String>, String)> + Sync,
     ) -> Result<BTreeMap<Provider, Selection>, Reported> {
-        self.for_each(requirements, diagnostics, |provider, wanted| {
+        self.for_each_provider(requirements, diagnostics, |provider, wanted| {
             let locked = lock.providers.get(provider);
             let version = &self.choose(provider, wanted, locked)?;
-            let (mut hashes, mut provenances) = (BTreeSet::new(), BTreeSet::new());
+            let mut hashes = BTreeSet::new();
+            let mut provenances = BTreeSet::new();
             for platform in platforms {
                 let done = job(
-                    Build {
+                    PackageId {
                         provider,
                         version,
                         platform,
@@ -102,28 +100,28 @@ impl Installer<'_> {
     }
 }
 
-fn publish(home: &Path, build: Build<'_>, package: &Package) -> Result<()> {
-    let name = directory::zip_name(build);
+fn publish(home: &ProjectPath, id: PackageId<'_>, package: &Package) -> Result<()> {
+    let name = directory::zip_name(id);
     if let Some(zip) = &package.zip {
         files::replace(zip, &home.join(&name))?;
     }
     update(
-        &home.join(format!("{}.json", build.version)),
+        &home.join(format!("{}.json", id.version)),
         |release: &mut Release| {
             let archive = Archive {
                 hashes: vec![package.h1.clone()],
                 url: name,
             };
-            release.archives.insert(build.platform.to_owned(), archive);
+            release.archives.insert(id.platform.to_owned(), archive);
         },
     )?;
     update(&home.join("index.json"), |index: &mut Index| {
-        index.versions.entry(build.version.to_string()).or_default();
+        index.versions.entry(id.version.to_string()).or_default();
     })
 }
 
 fn update<T: Default + Serialize + DeserializeOwned>(
-    path: &Path,
+    path: &ProjectPath,
     edit: impl FnOnce(&mut T),
 ) -> Result<()> {
     let mut document = T::default();

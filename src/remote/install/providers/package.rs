@@ -2,25 +2,25 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use super::{Build, Installer};
+use super::{Installer, PackageId};
 use crate::install::archive::{self, Format};
+use crate::install::downloader::Login;
 use crate::install::error::{Context, Result, fail};
-use crate::install::http::Login;
 use crate::install::{LockFile, Locked, files, hash};
+use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
 
 pub(super) enum Content {
-    Unpacked(PathBuf),
-    Zip(PathBuf),
+    Unpacked(ProjectPath),
+    Zip(ProjectPath),
     Download(Url),
 }
 
 /// What a source says about a package.
-pub(super) struct Offer {
+pub(super) struct PackageMeta {
     pub content: Content,
     /// The package must match one of these, if there are any.
     pub expected: Vec<String>,
@@ -31,9 +31,13 @@ pub(super) struct Offer {
     pub provenance: String,
 }
 
-impl Offer {
-    pub(super) fn unsigned(content: Content, expected: Vec<String>, provenance: String) -> Offer {
-        Offer {
+impl PackageMeta {
+    pub(super) fn unsigned(
+        content: Content,
+        expected: Vec<String>,
+        provenance: String,
+    ) -> PackageMeta {
+        PackageMeta {
             content,
             expected,
             for_all_platforms: Vec::new(),
@@ -45,9 +49,9 @@ impl Offer {
 
 /// A package that passed its checks.
 pub(super) struct Package {
-    pub directory: PathBuf,
+    pub directory: ProjectPath,
     /// The zip file that it was unpacked from into the staging directory, if it was.
-    pub zip: Option<PathBuf>,
+    pub zip: Option<ProjectPath>,
     pub h1: String,
     /// What the lock file should gain.
     pub hashes: BTreeSet<String>,
@@ -56,29 +60,24 @@ pub(super) struct Package {
 
 impl Installer<'_> {
     /// Writes only inside `staging`.
-    pub(super) fn obtain(
+    pub(super) fn fetch_and_verify(
         &self,
-        build: Build<'_>,
+        id: PackageId<'_>,
         locked: Option<&Locked>,
-        staging: &Path,
+        staging: &ProjectPath,
     ) -> Result<Package> {
-        let offer = self.sources.offer(build)?;
+        let meta = self.sources.package_meta(id)?;
         let unpacked = staging.join("unpacked");
-        let (directory, zip) = match offer.content {
+        let (directory, zip) = match meta.content {
             Content::Unpacked(directory) => (directory, None),
             Content::Zip(zip) => (unpacked, Some(zip)),
             Content::Download(url) => {
                 let zip = staging.join("package.zip");
-                let name = format!(
-                    "{} {} {}",
-                    build.provider.short(),
-                    build.version,
-                    build.platform
-                );
+                let name = format!("{} {} {}", id.provider.short(), id.version, id.platform);
                 let progress = |bytes, total| self.transfers.advanced(&name, bytes, total);
                 let downloaded =
                     self.sources
-                        .http
+                        .downloader
                         .download(&url, Login::Anonymous, &zip, &progress);
                 self.transfers.ended(&name);
                 downloaded?;
@@ -88,39 +87,40 @@ impl Installer<'_> {
         let mut checksums = Vec::new();
         if let Some(zip) = &zip {
             checksums.push(hash::archive(zip)?);
-            // Where the zip's own checksum decides, a bad one is not even opened.
-            if offer.expected.iter().all(|hash| hash.starts_with("zh:")) {
-                check_published(&offer.expected, &checksums)?;
+            // If only the zip's checksum was published, a bad zip is refused before it is unpacked.
+            if meta.expected.iter().all(|hash| hash.starts_with("zh:")) {
+                check_published(&meta.expected, &checksums)?;
             }
             archive::unpack(zip, Format::Zip, &directory)?;
-            let program = executable(&directory, build.provider)?;
+            let program = executable(&directory, id.provider)?;
             std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755))
                 .cannot("change", &program)?;
         }
-        executable(&directory, build.provider)?;
+        executable(&directory, id.provider)?;
         let h1 = self.hasher.package(&directory)?;
         checksums.push(h1.clone());
-        check_published(&offer.expected, &checksums)?;
+        check_published(&meta.expected, &checksums)?;
         if locked.is_some_and(|locked| !locked.accepts(checksums.iter())) {
             fail!(
+                Verification,
                 "the package ({}) matches none of the checksums in {}. Either it has been altered, or the \
                  checksums were recorded on another platform, which `planwalk providers lock -platform={}` mends",
-                offer.provenance,
+                meta.provenance,
                 LockFile::NAME,
-                build.platform
+                id.platform
             );
         }
         let mut hashes = BTreeSet::from([h1.clone()]);
         // An unsigned list is trusted on first use only: later it must not widen what is accepted.
-        if !offer.is_unsigned_release || locked.is_none() {
-            hashes.extend(offer.for_all_platforms);
+        if !meta.is_unsigned_release || locked.is_none() {
+            hashes.extend(meta.for_all_platforms);
         }
         Ok(Package {
             directory,
             zip,
             h1,
             hashes,
-            provenance: offer.provenance,
+            provenance: meta.provenance,
         })
     }
 }
@@ -128,6 +128,7 @@ impl Installer<'_> {
 fn check_published(expected: &[String], actual: &[String]) -> Result<()> {
     if !expected.is_empty() && !expected.iter().any(|hash| actual.contains(hash)) {
         fail!(
+            Verification,
             "the download's checksum is {}, but {} was published",
             actual.join(" or "),
             expected.join(" or ")
@@ -137,15 +138,16 @@ fn check_published(expected: &[String], actual: &[String]) -> Result<()> {
 }
 
 /// The program in a package: `terraform-provider-TYPE`, perhaps with a version after it.
-pub(super) fn executable(directory: &Path, provider: &Provider) -> Result<PathBuf> {
+pub(super) fn executable(directory: &ProjectPath, provider: &Provider) -> Result<ProjectPath> {
     let wanted = format!("terraform-provider-{}", provider.type_name);
-    let is_program = |(name, path): &(String, PathBuf)| {
+    let is_program = |(name, path): &(String, ProjectPath)| {
         let rest = name.strip_prefix(&wanted);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.'])) && path.is_file()
     };
     match files::list(directory)?.into_iter().find(is_program) {
-        Some((_, path)) => std::path::absolute(&path).cannot("find", &path),
+        Some((_, path)) => Ok(path),
         None => fail!(
+            Package,
             "there is no program named {wanted} in {}",
             directory.display()
         ),

@@ -4,10 +4,11 @@ use semver::Version;
 use serde::Deserialize;
 use url::Url;
 
-use super::package::{Content, Offer};
-use super::{Build, signature};
+use super::package::{Content, PackageMeta};
+use super::{PackageId, signature};
+use crate::http;
+use crate::install::downloader::{Downloader, Login};
 use crate::install::error::{Result, fail};
-use crate::install::http::{self, Http, Login};
 use crate::install::versions;
 use planwalk_lang::addr::Provider;
 
@@ -45,18 +46,21 @@ struct Key {
     ascii_armor: String,
 }
 
-fn locate(http: &Http, provider: &Provider, path: &[&str]) -> Result<Url> {
-    let base = http.service(&provider.host, "providers.v1")?;
+fn locate(downloader: &Downloader, provider: &Provider, path: &[&str]) -> Result<Url> {
+    let base = downloader.service(&provider.host, "providers.v1")?;
     Ok(http::below(
-        &http::below(&base, &[&provider.namespace, &provider.type_name]),
+        &http::below(&base, [&provider.namespace, &provider.type_name]),
         path,
     ))
 }
 
 /// The versions, and the registry's notices about the provider, such as that it has moved.
-pub(super) fn versions(http: &Http, provider: &Provider) -> Result<(Vec<Version>, Vec<String>)> {
-    let Some(document) = http.find(
-        &locate(http, provider, &["versions"])?,
+pub(super) fn versions(
+    downloader: &Downloader,
+    provider: &Provider,
+) -> Result<(Vec<Version>, Vec<String>)> {
+    let Some(document) = downloader.find(
+        &locate(downloader, provider, &["versions"])?,
         Login::Token(&provider.host),
     )?
     else {
@@ -68,47 +72,51 @@ pub(super) fn versions(http: &Http, provider: &Provider) -> Result<(Vec<Version>
     Ok((versions.collect(), listing.warnings.unwrap_or_default()))
 }
 
-pub(super) fn offer(
-    http: &Http,
-    build: Build<'_>,
+pub(super) fn package_meta(
+    downloader: &Downloader,
+    id: PackageId<'_>,
     require_signature: bool,
-) -> Result<Option<Offer>> {
-    let (os, architecture) = build.platform.split_once('_').unwrap_or_default();
+) -> Result<Option<PackageMeta>> {
+    let (os, architecture) = id.platform.split_once('_').unwrap_or_default();
     let url = locate(
-        http,
-        build.provider,
-        &[&build.version.to_string(), "download", os, architecture],
+        downloader,
+        id.provider,
+        &[&id.version.to_string(), "download", os, architecture],
     )?;
-    let Some(document) = http.find(&url, Login::Token(&build.provider.host))? else {
+    let Some(document) = downloader.find(&url, Login::Token(&id.provider.host))? else {
         return Ok(None);
     };
     let download: Download = document.json()?;
 
     let protocols = download.protocols.unwrap_or_default();
-    let spoken = |protocol: &String| matches!(protocol.split('.').next(), Some("5" | "6"));
-    if !protocols.is_empty() && !protocols.iter().any(spoken) {
+    let is_supported = |protocol: &String| matches!(protocol.split('.').next(), Some("5" | "6"));
+    if !protocols.is_empty() && !protocols.iter().any(is_supported) {
         fail!(
+            Unavailable,
             "version {} uses plugin protocol {}, and planwalk speaks 5 and 6",
-            build.version,
+            id.version,
             protocols.join(", ")
         );
     }
 
-    let fetch = |reference: &str| http.get(&document.resolve(reference)?, Login::Anonymous);
+    let fetch = |reference: &str| downloader.get(&document.resolve(reference)?, Login::Anonymous);
     let checksums = fetch(&download.shasums_url)?.body;
     let keys = download
         .signing_keys
         .and_then(|keys| keys.gpg_public_keys)
         .unwrap_or_default();
     let keys: Vec<&str> = keys.iter().map(|key| key.ascii_armor.as_str()).collect();
-    // That registry lists providers whose authors have not sent it a key.
-    let excused = &*build.provider.host == Provider::OPENTOFU_HOST && !require_signature;
+    // OpenTofu's registry lists providers whose authors have not sent it a key.
+    let may_be_unsigned = &*id.provider.host == Provider::OPENTOFU_HOST && !require_signature;
     let signer = match &download.shasums_signature_url {
         Some(url) if !keys.is_empty() => {
             Some(signature::verify(&checksums, &fetch(url)?.body, &keys)?)
         }
-        _ if keys.is_empty() && excused => None,
-        _ => fail!("the registry gives no signature or no signing key for it"),
+        _ if keys.is_empty() && may_be_unsigned => None,
+        _ => fail!(
+            Verification,
+            "the registry gives no signature or no signing key for it"
+        ),
     };
 
     let checksums = String::from_utf8_lossy(&checksums);
@@ -119,11 +127,12 @@ pub(super) fn offer(
         .any(|(hash, name)| *hash == expected && *name == download.filename)
     {
         fail!(
+            Verification,
             "the registry's checksum for {} is not in the release's list of checksums",
             download.filename
         );
     }
-    Ok(Some(Offer {
+    Ok(Some(PackageMeta {
         content: Content::Download(document.resolve(&download.download_url)?),
         expected: vec![expected],
         for_all_platforms: listed.into_iter().map(|(hash, _)| hash).collect(),
@@ -136,10 +145,11 @@ pub(super) fn offer(
 fn read_checksum(line: &str) -> Option<(String, &str)> {
     let (digest, name) = line.split_once(' ')?;
     let is_digest = digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_digest.then(|| {
-        (
-            format!("zh:{}", digest.to_lowercase()),
-            name.trim().trim_start_matches('*'),
-        )
-    })
+    if !is_digest {
+        return None;
+    }
+    Some((
+        format!("zh:{}", digest.to_lowercase()),
+        name.trim().trim_start_matches('*'),
+    ))
 }

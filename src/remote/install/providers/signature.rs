@@ -3,12 +3,14 @@
 use pgp::composed::{Deserializable, DetachedSignature, SignedPublicKey};
 use pgp::types::KeyDetails;
 
-use crate::install::error::{Context, Result, fail};
+use crate::install::error::{Context, Error, Result, fail};
 
 /// Returns the id of the key, among the ASCII-armoured `keys`, that signed `document`.
 pub(super) fn verify(document: &[u8], signature: &[u8], keys: &[&str]) -> Result<String> {
-    let (signature, _) = DetachedSignature::from_reader_single(signature)
-        .context("cannot read the signature on the checksums")?;
+    let (signature, _) = DetachedSignature::from_reader_single(signature).context(
+        Error::Verification,
+        "cannot read the signature on the checksums",
+    )?;
     let mut unreadable = String::new();
     for armour in keys {
         match read_keys(armour) {
@@ -20,7 +22,10 @@ pub(super) fn verify(document: &[u8], signature: &[u8], keys: &[&str]) -> Result
             Err(error) => unreadable = format!(" (one of its keys cannot be read: {error})"),
         }
     }
-    fail!("the checksums are not signed by any key that the registry lists{unreadable}")
+    fail!(
+        Verification,
+        "the checksums are not signed by any key that the registry lists{unreadable}"
+    )
 }
 
 fn read_keys(armour: &str) -> pgp::errors::Result<Vec<SignedPublicKey>> {

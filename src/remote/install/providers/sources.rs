@@ -6,11 +6,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use semver::Version;
 
-use super::package::Offer;
-use super::{Build, directory, network_mirror, registry};
+use super::package::PackageMeta;
+use super::{PackageId, directory, network_mirror, registry};
+use crate::http;
 use crate::install::Settings;
+use crate::install::downloader::Downloader;
 use crate::install::error::{Result, fail};
-use crate::install::http::{self, Http};
 use crate::install::settings::{Location, Method};
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::Diagnostic;
@@ -20,7 +21,7 @@ const NO_OCI: &str =
 
 pub struct Sources {
     pub(super) settings: Arc<Settings>,
-    pub(super) http: Http,
+    pub(super) downloader: Downloader,
     methods: Vec<Method>,
     pub(super) warnings: Mutex<Vec<Diagnostic>>,
 }
@@ -28,7 +29,7 @@ pub struct Sources {
 impl Sources {
     pub fn new(settings: Arc<Settings>, methods: Vec<Method>) -> Sources {
         Sources {
-            http: Http::new(settings.clone()),
+            downloader: Downloader::new(settings.clone()),
             settings,
             methods,
             warnings: Mutex::default(),
@@ -39,7 +40,8 @@ impl Sources {
         self.settings.overrides_exactly(provider)
     }
 
-    /// Whether a mirror holds the provider. One that fails now fails again, aloud, on installing.
+    /// Whether a mirror holds the provider. A mirror that cannot be read counts as holding it, so
+    /// that installing reports the failure.
     pub(in crate::install) fn is_mirrored(&self, provider: &Provider) -> bool {
         let mut mirrors = self
             .covering(provider)
@@ -52,13 +54,14 @@ impl Sources {
 
     fn covering(&self, provider: &Provider) -> impl Iterator<Item = &Location> {
         let held_locally = self.methods.iter().any(|method| match &method.location {
-            Location::Directory(root) if method.conclusive => {
-                directory::versions(root, provider).is_ok_and(|found| !found.is_empty())
+            Location::Directory(root) if method.exclusive => {
+                directory::versions(&self.settings.project_path(root), provider)
+                    .is_ok_and(|found| !found.is_empty())
             }
             _ => false,
         });
         let applies =
-            move |method: &&Method| method.covers(provider) && (method.conclusive || !held_locally);
+            move |method: &&Method| method.covers(provider) && (method.exclusive || !held_locally);
         self.methods
             .iter()
             .filter(applies)
@@ -67,11 +70,15 @@ impl Sources {
 
     fn versions_at(&self, location: &Location, provider: &Provider) -> Result<Vec<Version>> {
         match location {
-            Location::Directory(root) => directory::versions(root, provider),
-            Location::NetworkMirror(base) => network_mirror::versions(&self.http, base, provider),
-            Location::OciMirror => fail!("{NO_OCI}"),
+            Location::Directory(root) => {
+                directory::versions(&self.settings.project_path(root), provider)
+            }
+            Location::NetworkMirror(base) => {
+                network_mirror::versions(&self.downloader, base, provider)
+            }
+            Location::OciMirror => fail!(Settings, "{NO_OCI}"),
             Location::Registry => {
-                let (versions, notices) = registry::versions(&self.http, provider)?;
+                let (versions, notices) = registry::versions(&self.downloader, provider)?;
                 let summary = format!("A notice from the registry about {}", provider.short());
                 let warnings = notices
                     .into_iter()
@@ -88,31 +95,40 @@ impl Sources {
             all.extend(self.versions_at(location, provider)?);
         }
         if all.is_empty() {
-            fail!("{provider} was not found; {}", self.searched(provider));
+            fail!(
+                Unavailable,
+                "{provider} was not found; {}",
+                self.searched(provider)
+            );
         }
         Ok(all)
     }
 
-    pub(super) fn offer(&self, build: Build<'_>) -> Result<Offer> {
-        for location in self.covering(build.provider) {
-            let offer = match location {
-                Location::Directory(root) => directory::offer(root, build)?,
-                Location::NetworkMirror(base) => network_mirror::offer(&self.http, base, build)?,
-                Location::Registry => {
-                    registry::offer(&self.http, build, self.settings.require_signatures)?
+    pub(super) fn package_meta(&self, id: PackageId<'_>) -> Result<PackageMeta> {
+        for location in self.covering(id.provider) {
+            let meta = match location {
+                Location::Directory(root) => {
+                    directory::package_meta(&self.settings.project_path(root), id)?
                 }
-                Location::OciMirror => fail!("{NO_OCI}"),
+                Location::NetworkMirror(base) => {
+                    network_mirror::package_meta(&self.downloader, base, id)?
+                }
+                Location::Registry => {
+                    registry::package_meta(&self.downloader, id, self.settings.require_signatures)?
+                }
+                Location::OciMirror => fail!(Settings, "{NO_OCI}"),
             };
-            if let Some(offer) = offer {
-                return Ok(offer);
+            if let Some(meta) = meta {
+                return Ok(meta);
             }
         }
-        let Build {
+        let PackageId {
             provider,
             version,
             platform,
-        } = build;
+        } = id;
         fail!(
+            Unavailable,
             "version {version} has no package for {platform}; {}",
             self.searched(provider)
         )

@@ -2,24 +2,27 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use parking_lot::Mutex;
 
 use crate::install::error::{Context, Result, fail};
+use crate::install::files;
+use crate::project_path::ProjectPath;
 use planwalk_lang::system::Environment;
 
 /// Secrets by host. It has no `Debug`, so that it cannot reach a log.
 #[derive(Default)]
-pub struct Credentials {
+pub(in crate::install) struct Credentials {
     pub(super) tokens: BTreeMap<String, String>,
     pub(super) helper: Option<Helper>,
     pub(super) netrc: Option<PathBuf>,
-    helper_answers: Mutex<BTreeMap<String, Option<String>>>,
+    helper_tokens: Mutex<BTreeMap<String, Option<String>>>,
 }
 
 /// A `credentials_helper` block.
 pub(super) struct Helper {
+    pub environment: Environment,
     pub name: String,
     pub arguments: Vec<String>,
     pub search_path: Vec<PathBuf>,
@@ -47,7 +50,7 @@ impl Credentials {
         let (None, Some(helper)) = (self.tokens.get(host), &self.helper) else {
             return Ok(self.tokens.get(host).cloned());
         };
-        let mut answers = self.helper_answers.lock();
+        let mut answers = self.helper_tokens.lock();
         if !answers.contains_key(host) {
             answers.insert(host.to_owned(), helper.ask(host)?);
         }
@@ -82,16 +85,20 @@ impl Helper {
         }
         let file = format!("terraform-credentials-{}", self.name);
         let versioned = format!("{file}_v");
-        let mut candidates = self
-            .search_path
-            .iter()
-            .flat_map(|directory| crate::install::files::list(directory).unwrap_or_default());
+        let mut candidates = self.search_path.iter().flat_map(|directory| {
+            files::list(&ProjectPath::resolved(directory)).unwrap_or_default()
+        });
         let Some((_, program)) =
             candidates.find(|(name, _)| *name == file || name.starts_with(&versioned))
         else {
-            fail!("the credentials helper {file} is not in ~/.terraform.d/plugins");
+            fail!(
+                Program,
+                "the credentials helper {file} is not in ~/.terraform.d/plugins"
+            );
         };
-        let output = Command::new(&program)
+        let output = self
+            .environment
+            .command(&*program)
             .args(&self.arguments)
             .args(["get", host])
             .stdin(Stdio::null())
@@ -99,13 +106,14 @@ impl Helper {
             .cannot("run", &program)?;
         if !output.status.success() {
             fail!(
+                Program,
                 "{file} failed: {}",
                 String::from_utf8_lossy(&output.stderr).trim()
             );
         }
         match serde_json::from_slice::<Answer>(&output.stdout) {
             Ok(answer) => Ok(answer.token),
-            Err(_) => fail!("{file} did not answer with a JSON object"),
+            Err(_) => fail!(Program, "{file} did not answer with a JSON object"),
         }
     }
 }

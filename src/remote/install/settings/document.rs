@@ -3,7 +3,7 @@
 //!
 //! These files hold tokens, so an error gives a line number and never quotes the line.
 
-use crate::install::error::{Context, Result, fail};
+use crate::install::error::{Context, Error, Result, fail};
 
 const MAX_DEPTH: usize = 32;
 
@@ -20,7 +20,7 @@ impl Node {
         let text = text.trim_start_matches('\u{feff}');
         if text.trim_start().starts_with('{') {
             return Ok(Node::from_json(
-                serde_json::from_str(text).context("invalid JSON")?,
+                serde_json::from_str(text).context(Error::Settings, "invalid JSON")?,
             ));
         }
         let mut parser = Parser { text, rest: text };
@@ -50,14 +50,14 @@ impl Node {
     pub(super) fn text(&self, name: &str) -> Result<&str> {
         match self {
             Node::Text(text) => Ok(text),
-            _ => fail!("`{name}` must be a string"),
+            _ => fail!(Settings, "`{name}` must be a string"),
         }
     }
 
     pub(super) fn texts(&self, name: &str) -> Result<Vec<&str>> {
         match self {
             Node::List(items) => items.iter().map(|item| item.text(name)).collect(),
-            _ => fail!("`{name}` must be a list of strings"),
+            _ => fail!(Settings, "`{name}` must be a list of strings"),
         }
     }
 
@@ -77,7 +77,7 @@ impl Node {
                 let lists = items.iter().map(|item| item.entries(name));
                 Ok(lists.collect::<Result<Vec<_>>>()?.concat())
             }
-            Node::Text(_) => fail!("`{name}` must be a block"),
+            Node::Text(_) => fail!(Settings, "`{name}` must be a block"),
         }
     }
 }
@@ -93,7 +93,7 @@ impl Parser<'_> {
             .matches('\n')
             .count()
             + 1;
-        fail!("expected {what} on line {line}")
+        fail!(Settings, "expected {what} on line {line}")
     }
 
     /// Skips white space, commas and comments.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use url::Url;
 
 use super::document::Node;
-use super::{Settings, Surroundings};
-use crate::install::error::{Context, Result, fail};
+use super::{PathContext, Settings};
+use crate::install::error::{Context, Error, Result, fail};
 use planwalk_lang::addr::Provider;
 
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ pub struct Method {
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
     /// Whether a provider that this place holds is looked for nowhere else.
-    pub(in crate::install) conclusive: bool,
+    pub(in crate::install) exclusive: bool,
 }
 
 impl From<Location> for Method {
@@ -35,7 +35,7 @@ impl From<Location> for Method {
             location,
             include: Vec::new(),
             exclude: Vec::new(),
-            conclusive: false,
+            exclusive: false,
         }
     }
 }
@@ -49,9 +49,10 @@ impl Method {
 
 impl Location {
     pub fn network_mirror(url: &str) -> Result<Location> {
-        let url = Url::parse(url).context("the network mirror's URL is invalid")?;
+        let url =
+            Url::parse(url).context(Error::Settings, "the network mirror's URL is invalid")?;
         if url.scheme() != "https" {
-            fail!("a network mirror's URL must start with https://");
+            fail!(Settings, "a network mirror's URL must start with https://");
         }
         Ok(Location::NetworkMirror(url))
     }
@@ -66,7 +67,10 @@ impl Pattern {
         let parts: Vec<String> = text.to_lowercase().split('/').map(str::to_owned).collect();
         let valid = |part: &String| part == "*" || !part.is_empty() && !part.contains('*');
         if !matches!(parts.len(), 2 | 3) || !parts.iter().all(valid) {
-            fail!("{text:?} is not a provider address such as \"example.com/acme/*\"");
+            fail!(
+                Settings,
+                "{text:?} is not a provider address such as \"example.com/acme/*\""
+            );
         }
         Ok(Pattern(parts))
     }
@@ -83,14 +87,14 @@ impl Pattern {
     }
 }
 
-pub(super) fn read(block: &Node, around: Surroundings<'_>, settings: &mut Settings) -> Result<()> {
+pub(super) fn read(block: &Node, context: PathContext<'_>, settings: &mut Settings) -> Result<()> {
     for (kind, node) in block.entries("provider_installation")? {
         if kind == "dev_overrides" {
             for (source, directory) in node.entries(kind)? {
                 let source = Pattern::parse(source)?.0.join("/");
                 settings
                     .dev_overrides
-                    .insert(source, around.start_dir.join(directory.text(kind)?));
+                    .insert(source, context.start_dir.join(directory.text(kind)?));
             }
         } else if let Node::List(repeats) = node {
             for node in repeats {
@@ -106,7 +110,7 @@ pub(super) fn read(block: &Node, around: Surroundings<'_>, settings: &mut Settin
 fn read_method(kind: &str, block: &Node) -> Result<Method> {
     let required = |name| match block.field(kind, name)? {
         Some(value) => value.text(name),
-        None => fail!("{kind} needs a `{name}`"),
+        None => fail!(Settings, "{kind} needs a `{name}`"),
     };
     let patterns = |name| match block.field(kind, name)? {
         Some(list) => list.texts(name)?.into_iter().map(Pattern::parse).collect(),
@@ -117,7 +121,10 @@ fn read_method(kind: &str, block: &Node) -> Result<Method> {
         "filesystem_mirror" => Location::Directory(required("path")?.into()),
         "network_mirror" => Location::network_mirror(required("url")?)?,
         "oci_mirror" => Location::OciMirror,
-        _ => fail!("{kind:?} is not direct, filesystem_mirror, network_mirror or dev_overrides"),
+        _ => fail!(
+            Settings,
+            "{kind:?} is not direct, filesystem_mirror, network_mirror or dev_overrides"
+        ),
     };
     Ok(Method {
         include: patterns("include")?,
@@ -127,17 +134,17 @@ fn read_method(kind: &str, block: &Node) -> Result<Method> {
 }
 
 /// The conventional plugin directories, then the registries for whatever those lack.
-pub(super) fn implied(around: Surroundings<'_>) -> Vec<Method> {
+pub(super) fn implied(context: PathContext<'_>) -> Vec<Method> {
     let mut directories = vec![PathBuf::from("terraform.d/plugins")];
-    directories.extend(around.in_home(".terraform.d/plugins"));
+    directories.extend(context.in_home(".terraform.d/plugins"));
     if cfg!(target_os = "macos") {
-        directories.extend(around.in_home("Library/Application Support/io.terraform/plugins"));
+        directories.extend(context.in_home("Library/Application Support/io.terraform/plugins"));
         directories.push("/Library/Application Support/io.terraform/plugins".into());
     } else {
-        let own = around
+        let own = context
             .path("XDG_DATA_HOME")
-            .or(around.in_home(".local/share"));
-        let shared = around
+            .or(context.in_home(".local/share"));
+        let shared = context
             .get("XDG_DATA_DIRS")
             .unwrap_or("/usr/local/share:/usr/share");
         let data = own.into_iter().chain(shared.split(':').map(PathBuf::from));
@@ -147,9 +154,9 @@ pub(super) fn implied(around: Surroundings<'_>) -> Vec<Method> {
     }
     let present = directories
         .into_iter()
-        .filter(|directory| directory.is_dir());
+        .filter(|directory| context.environment.path(directory).is_dir());
     let mirrors = present.map(|dir| Method {
-        conclusive: true,
+        exclusive: true,
         ..Location::Directory(dir).into()
     });
     mirrors.chain([Location::Registry.into()]).collect()

@@ -3,6 +3,8 @@
 mod credentials;
 mod document;
 mod installation;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,14 +12,14 @@ use std::time::Duration;
 
 use url::Url;
 
-pub use credentials::Credentials;
 pub use installation::{Location, Method};
 
-use self::credentials::{Helper, normal_host};
+use self::credentials::{Credentials, Helper, normal_host};
 use self::document::Node;
-use super::error::{Context, Result, fail};
+use super::error::{Context, Error, Result, fail};
 use super::files;
-use super::providers::host_platform;
+use super::platform::host_platform;
+use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::system::Environment;
@@ -31,22 +33,22 @@ pub struct Settings {
     dev_overrides: BTreeMap<String, PathBuf>,
     pub plugin_cache: Option<PathBuf>,
     /// Whether to use a cached package that the lock file cannot vouch for.
-    pub trust_plugin_cache: bool,
+    pub(super) trust_plugin_cache: bool,
     /// Services by host, in place of discovery.
-    pub hosts: BTreeMap<String, BTreeMap<String, Url>>,
-    pub credentials: Credentials,
+    pub(super) hosts: BTreeMap<String, BTreeMap<String, Url>>,
+    pub(super) credentials: Credentials,
     /// Where planwalk keeps its own caches.
     pub cache_dir: Option<PathBuf>,
-    pub retries: u32,
-    pub timeout: Duration,
-    pub certificate_file: Option<PathBuf>,
+    pub(super) retries: u32,
+    pub(super) timeout: Duration,
+
     /// Whether to refuse the packages that OpenTofu's registry publishes without a key.
-    pub require_signatures: bool,
+    pub(super) require_signatures: bool,
 }
 
-/// The process's surroundings, against which paths are resolved.
+/// What the paths in the CLI configuration are resolved against.
 #[derive(Clone, Copy)]
-struct Surroundings<'a> {
+struct PathContext<'a> {
     environment: &'a Environment,
     /// The directory before `-chdir`.
     start_dir: &'a Path,
@@ -60,7 +62,7 @@ impl Settings {
         start_dir: &Path,
         diagnostics: &mut Diagnostics,
     ) -> Settings {
-        let around = Surroundings {
+        let context = PathContext {
             environment,
             start_dir,
         };
@@ -76,14 +78,14 @@ impl Settings {
                 cache_dir: None,
                 retries: 0,
                 timeout: Duration::ZERO,
-                certificate_file: None,
+
                 require_signatures: false,
             },
             explicit_methods: false,
-            around,
+            context,
         };
-        for path in around.files(diagnostics) {
-            let text = std::fs::read_to_string(&path).context("it cannot be read");
+        for path in context.files(diagnostics) {
+            let text = std::fs::read_to_string(&path).context(Error::Settings, "it cannot be read");
             if let Err(error) = text.and_then(|text| reader.read(&Node::parse(&text)?)) {
                 diagnostics.push(
                     error.diagnostic(format!("Invalid CLI configuration in {}", path.display())),
@@ -92,26 +94,32 @@ impl Settings {
         }
         let mut settings = reader.settings;
         if !reader.explicit_methods {
-            settings.methods = installation::implied(around);
+            settings.methods = installation::implied(context);
         }
-        let number = |name| around.get(name).and_then(|text| text.parse::<u32>().ok());
+        let number = |name| context.get(name).and_then(|text| text.parse::<u32>().ok());
         let switch = |name| {
-            around
+            context
                 .get(name)
                 .is_some_and(|text| text != "0" && text != "false")
         };
         settings.credentials.add_variables(environment);
-        settings.credentials.netrc = around.path("NETRC").or(around.in_home(".netrc"));
-        settings.plugin_cache = around.path("TF_PLUGIN_CACHE_DIR").or(settings.plugin_cache);
+        settings.credentials.netrc = context.path("NETRC").or(context.in_home(".netrc"));
+        settings.plugin_cache = context
+            .path("TF_PLUGIN_CACHE_DIR")
+            .or(settings.plugin_cache);
         settings.trust_plugin_cache |= switch("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE");
         settings.require_signatures = switch("OPENTOFU_ENFORCE_GPG_VALIDATION");
         settings.retries = number("TF_REGISTRY_DISCOVERY_RETRY").unwrap_or(2);
         let timeout = number("TF_REGISTRY_CLIENT_TIMEOUT").filter(|seconds| *seconds > 0);
         settings.timeout = Duration::from_secs(timeout.unwrap_or(30).into());
-        settings.certificate_file = around.path("SSL_CERT_FILE");
-        let caches = around.path("XDG_CACHE_HOME").or(around.in_home(".cache"));
+
+        let caches = context.path("XDG_CACHE_HOME").or(context.in_home(".cache"));
         settings.cache_dir = caches.map(|dir| dir.join("planwalk"));
         settings
+    }
+
+    pub(super) fn project_path(&self, path: impl Into<PathBuf>) -> ProjectPath {
+        ProjectPath::new(&self.environment, path)
     }
 
     /// The directory that `dev_overrides` gives for a provider.
@@ -128,7 +136,7 @@ impl Settings {
     }
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> PathContext<'a> {
     fn get(self, name: &str) -> Option<&'a str> {
         self.environment.get(name)
     }
@@ -164,12 +172,14 @@ impl<'a> Surroundings<'a> {
                 paths.extend(usual.into_iter().flatten().find(|path| path.exists()));
             }
         }
-        for (name, path) in directories.flat_map(|dir| files::list(&dir).unwrap_or_default()) {
+        for (name, path) in
+            directories.flat_map(|dir| files::list(&ProjectPath::resolved(dir)).unwrap_or_default())
+        {
             let is_settings = name.ends_with(".tfrc") || name.ends_with(".tfrc.json");
             if name == "credentials.tfrc.json" {
-                paths.insert(0, path);
+                paths.insert(0, path.to_path_buf());
             } else if is_settings && named.is_none() {
-                paths.push(path);
+                paths.push(path.to_path_buf());
             }
         }
         paths
@@ -201,7 +211,7 @@ impl<'a> Surroundings<'a> {
 struct Reader<'a> {
     settings: Settings,
     explicit_methods: bool,
-    around: Surroundings<'a>,
+    context: PathContext<'a>,
 }
 
 impl Reader<'_> {
@@ -210,20 +220,25 @@ impl Reader<'_> {
         for (name, node) in file.entries("the file")? {
             match name {
                 "plugin_cache_dir" => {
-                    let directory = self.around.expand(node.text(name)?);
-                    let is_set = !directory.as_os_str().is_empty();
-                    self.settings.plugin_cache =
-                        is_set.then(|| self.around.start_dir.join(directory));
+                    let directory = self.context.expand(node.text(name)?);
+                    self.settings.plugin_cache = if directory.as_os_str().is_empty() {
+                        None
+                    } else {
+                        Some(self.context.start_dir.join(directory))
+                    };
                 }
                 "plugin_cache_may_break_dependency_lock_file" => {
                     self.settings.trust_plugin_cache = node.text(name)? == "true";
                 }
                 "provider_installation" if self.explicit_methods => {
-                    fail!("there may be only one provider_installation block")
+                    fail!(
+                        Settings,
+                        "there may be only one provider_installation block"
+                    )
                 }
                 "provider_installation" => {
                     self.explicit_methods = true;
-                    installation::read(node, self.around, &mut self.settings)?;
+                    installation::read(node, self.context, &mut self.settings)?;
                 }
                 "credentials" => self.read_credentials(node)?,
                 "credentials_helper" => self.read_helper(node)?,
@@ -252,8 +267,9 @@ impl Reader<'_> {
                 .field("credentials_helper", "args")?
                 .map(|list| list.texts("args"));
             let arguments = arguments.transpose()?.unwrap_or_default();
-            let plugins = self.around.in_home(".terraform.d/plugins").into_iter();
+            let plugins = self.context.in_home(".terraform.d/plugins").into_iter();
             self.settings.credentials.helper = Some(Helper {
+                environment: self.context.environment.clone(),
                 name: name.to_owned(),
                 arguments: arguments.into_iter().map(str::to_owned).collect(),
                 search_path: plugins
@@ -268,7 +284,7 @@ impl Reader<'_> {
         for (host, block) in node.entries("host")? {
             let host = normal_host(host);
             let base = Url::parse(&format!("https://{host}/.well-known/terraform.json"));
-            let base = base.context(format_args!("invalid host {host:?}"))?;
+            let base = base.context(Error::Settings, format_args!("invalid host {host:?}"))?;
             let listed = block
                 .field("host", "services")?
                 .map(|services| services.entries("services"));
@@ -279,7 +295,7 @@ impl Reader<'_> {
                     services.insert(
                         id.to_owned(),
                         base.join(location)
-                            .context(format_args!("invalid URL for {id}"))?,
+                            .context(Error::Settings, format_args!("invalid URL for {id}"))?,
                     );
                 }
             }

@@ -5,11 +5,11 @@ use russh::keys::agent::AgentIdentity;
 use russh::keys::agent::client::AgentClient;
 use russh::keys::{HashAlg, PrivateKeyWithHashAlg, PublicKey};
 
-use super::session::{Client, Failure};
+use super::connection::{Client, Failure};
 use super::settings::{Endpoint, Settings};
 use planwalk_lang::system::Environment;
 
-/// A server that keeps asking wants more than a password.
+/// A server that prompts more often wants a second factor, which we cannot give.
 const MOST_PROMPTS: usize = 3;
 
 pub(super) async fn log_in(
@@ -54,8 +54,11 @@ pub(super) async fn log_in(
                 .sort_by_cached_key(|identity| !is_named(identity, wanted, settings.environment));
         }
         for identity in identities {
-            let hash: Option<HashAlg> =
-                rsa_hash.filter(|_| identity.public_key().algorithm().is_rsa());
+            let hash: Option<HashAlg> = if identity.public_key().algorithm().is_rsa() {
+                rsa_hash
+            } else {
+                None
+            };
             let answer = match identity {
                 AgentIdentity::PublicKey { key, .. } => {
                     handle

@@ -57,13 +57,13 @@ impl HostKeys {
     }
 
     pub(super) fn accept(&self, host: &str, shown: &PublicKeyOrCertificate) -> bool {
-        let accepted = self.vouch_for(host, shown);
+        let accepted = self.is_trusted(host, shown);
         self.certificates_turn
             .fetch_xor(!accepted, Ordering::Relaxed);
         accepted
     }
 
-    fn vouch_for(&self, host: &str, shown: &PublicKeyOrCertificate) -> bool {
+    fn is_trusted(&self, host: &str, shown: &PublicKeyOrCertificate) -> bool {
         let pinned = |shown| self.keys.iter().any(|key| key.key_data() == shown);
         match shown {
             PublicKeyOrCertificate::PublicKey { key, .. } => pinned(key.key_data()),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 
-use super::Session;
+use super::SshConnection;
 use crate::provisioner::Transcript;
 
 /// One step of an upload.
@@ -25,7 +25,7 @@ pub(in crate::provisioner) enum Item {
     Leave,
 }
 
-impl Session {
+impl SshConnection {
     /// `flags` are the receiving scp's, each with a space before it.
     pub(in crate::provisioner) async fn upload(
         &self,

@@ -68,7 +68,7 @@ impl StateManager {
     }
 
     /// `content` as the snapshot after the stored one; `None` if there is no need to write it.
-    pub fn successor(&self, content: &State) -> Option<State> {
+    pub fn next_snapshot(&self, content: &State) -> Option<State> {
         let unchanged = self
             .stored
             .as_ref()
@@ -111,11 +111,11 @@ impl StateManager {
     }
 
     /// Stores what only the journal holds, after which the journal is no longer needed.
-    pub fn catch_up(&mut self) -> Result<()> {
+    pub fn persist_recovered(&mut self) -> Result<()> {
         if let Some(next) = self
             .unsaved
             .take()
-            .and_then(|unsaved| self.successor(&unsaved))
+            .and_then(|unsaved| self.next_snapshot(&unsaved))
         {
             let bytes = planwalk_lang::state::encode(&next);
             if let Err((error, next)) = self.write(next, &bytes) {
@@ -147,7 +147,12 @@ impl StateManager {
     }
 
     /// Keeps a state that the store refused in a local file, and says how to go on.
-    pub fn rescue(&self, error: Diagnostic, state: &State, bytes: &[u8]) -> Diagnostic {
+    pub fn write_errored_state(
+        &self,
+        error: Diagnostic,
+        state: &State,
+        bytes: &[u8],
+    ) -> Diagnostic {
         let unique = format!(
             "errored.{}.{}.tfstate",
             state.serial,

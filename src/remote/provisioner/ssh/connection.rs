@@ -1,5 +1,6 @@
 //! Connects, through a proxy and a bastion where there are any, and runs commands.
 
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,23 +23,34 @@ pub(super) type Failure = Box<dyn std::error::Error + Send + Sync>;
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(60);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
-pub(in crate::provisioner) struct Session {
+pub(in crate::provisioner) struct SshConnection {
     pub(super) target: Handle<Client>,
     /// Carries the connection to the target.
     bastion: Option<Handle<Client>>,
     forward_agent: bool,
     windows: bool,
+    _socket: SocketGuard,
 }
 
-impl Session {
+/// Shuts the socket down when it is dropped. russh's tasks run on the shared runtime, and would
+/// otherwise outlive a provisioner that was cancelled or an attempt that timed out.
+struct SocketGuard(std::net::TcpStream);
+
+impl Drop for SocketGuard {
+    fn drop(&mut self) {
+        let _ = self.0.shutdown(std::net::Shutdown::Both);
+    }
+}
+
+impl SshConnection {
     /// Keeps trying until the connection's timeout, whatever the failure: a machine that has just
     /// been created may not have its address, its server or its keys yet.
     pub(in crate::provisioner) async fn open(
         settings: &Settings<'_>,
         transcript: &Transcript<'_>,
-    ) -> Result<Session, String> {
+    ) -> Result<SshConnection, String> {
         let endpoints = || settings.bastion.iter().chain([&settings.target]);
-        let wanting_certificates = || {
+        let certificate_requests = || {
             let keys = endpoints().flat_map(|endpoint| &endpoint.host_keys);
             keys.filter(|keys| keys.wants_certificate()).count()
         };
@@ -58,13 +70,13 @@ impl Session {
         let mut cause = String::new();
         loop {
             let limit = deadline.min(Instant::now() + LONGEST_ATTEMPT);
-            let wanting_before = wanting_certificates();
-            let latest = match timeout_at(limit, Session::attempt(settings)).await {
+            let requests_before = certificate_requests();
+            let latest = match timeout_at(limit, SshConnection::attempt(settings)).await {
                 Ok(Ok(session)) => {
                     transcript.note("Connected");
                     return Ok(session);
                 }
-                Ok(Err(_)) if wanting_certificates() > wanting_before => continue,
+                Ok(Err(_)) if certificate_requests() > requests_before => continue,
                 Ok(Err(failure)) => failure.to_string(),
                 Err(_) if cause.is_empty() => "no answer".to_owned(),
                 Err(_) => cause.clone(),
@@ -75,7 +87,8 @@ impl Session {
             }
             sleep_until(deadline.min(Instant::now() + pause)).await;
             if Instant::now() >= deadline {
-                let (label, timeout) = (&settings.target.label, settings.timeout);
+                let label = &settings.target.label;
+                let timeout = settings.timeout;
                 return Err(format!(
                     "Could not connect to {label} within {timeout:?}: {cause}."
                 ));
@@ -84,7 +97,7 @@ impl Session {
         }
     }
 
-    async fn attempt(settings: &Settings<'_>) -> Result<Session, Failure> {
+    async fn attempt(settings: &Settings<'_>) -> Result<SshConnection, Failure> {
         let target = &settings.target;
         let first = settings.bastion.as_ref().unwrap_or(target);
         let stream = match &settings.proxy {
@@ -92,6 +105,7 @@ impl Session {
             None => TcpStream::connect((first.host, first.port)).await?,
         };
         stream.set_nodelay(true)?;
+        let socket = SocketGuard(stream.as_fd().try_clone_to_owned()?.into());
         let forwarded_agent = match &settings.agent_socket {
             Some(socket) if AgentClient::connect_uds(socket).await.is_ok() => {
                 Some(socket.as_path())
@@ -100,11 +114,11 @@ impl Session {
         };
         let (target, bastion) = match &settings.bastion {
             None => (
-                greet(stream, target, settings, forwarded_agent).await?,
+                handshake(stream, target, settings, forwarded_agent).await?,
                 None,
             ),
             Some(bastion) => {
-                let greeted = greet(stream, bastion, settings, None).await;
+                let greeted = handshake(stream, bastion, settings, None).await;
                 let bastion = greeted.map_err(|failure| format!("at the bastion, {failure}"))?;
                 let port = u32::from(target.port);
                 let tunnel = bastion
@@ -113,16 +127,17 @@ impl Session {
                 let tunnel =
                     tunnel.map_err(|error| format!("the bastion cannot reach it: {error}"))?;
                 (
-                    greet(tunnel.into_stream(), target, settings, forwarded_agent).await?,
+                    handshake(tunnel.into_stream(), target, settings, forwarded_agent).await?,
                     Some(bastion),
                 )
             }
         };
-        Ok(Session {
+        Ok(SshConnection {
             target,
             bastion,
             forward_agent: forwarded_agent.is_some(),
             windows: settings.windows,
+            _socket: socket,
         })
     }
 
@@ -134,16 +149,16 @@ impl Session {
     ) -> Result<u32, String> {
         let started = self.start(command).await;
         let mut channel = started.map_err(|error| format!("Cannot start the script: {error}."))?;
-        let mut ending =
+        let mut exit_result =
             Err("The connection closed before the script's exit status arrived.".to_owned());
         while let Some(message) = channel.wait().await {
             match message {
                 ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => {
                     transcript.write(&data)
                 }
-                ChannelMsg::ExitStatus { exit_status } => ending = Ok(exit_status),
+                ChannelMsg::ExitStatus { exit_status } => exit_result = Ok(exit_status),
                 ChannelMsg::ExitSignal { signal_name, .. } => {
-                    ending = Err(format!(
+                    exit_result = Err(format!(
                         "The script was ended by the signal {signal_name:?}."
                     ));
                 }
@@ -154,7 +169,7 @@ impl Session {
             }
         }
         transcript.flush();
-        ending
+        exit_result
     }
 
     async fn start(&self, command: &str) -> Result<Channel<Msg>, russh::Error> {
@@ -174,10 +189,13 @@ impl Session {
     /// A path as one word for the remote shell. A relative one starts at the user's home.
     pub(in crate::provisioner) fn quote(&self, path: &str) -> Result<String, String> {
         if self.windows {
-            let plain = !path.contains(['"', '%', '\n', '\r']);
-            return plain.then(|| format!("\"{path}\"")).ok_or_else(|| {
-                "A Windows path cannot hold a quote, a percent sign or a line break.".to_owned()
-            });
+            if path.contains(['"', '%', '\n', '\r']) {
+                return Err(
+                    "A Windows path cannot hold a quote, a percent sign or a line break."
+                        .to_owned(),
+                );
+            }
+            return Ok(format!("\"{path}\""));
         }
         let path = match path {
             "~" => ".".to_owned(),
@@ -198,7 +216,7 @@ impl Session {
     }
 }
 
-async fn greet(
+async fn handshake(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     endpoint: &Endpoint<'_>,
     settings: &Settings<'_>,
@@ -229,7 +247,7 @@ async fn greet(
     Ok(handle)
 }
 
-/// Answers what the server asks of us.
+/// Handles the server's requests.
 pub(super) struct Client {
     host: String,
     host_keys: Option<HostKeys>,

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::backend::{LocalFile, LockRequest, Mode, SessionOptions, StateSession};
 use planwalk_lang::addr::{self, DeposedKey, Provider, ProviderConfig, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::{Json, Object, Operation, Recorder, State, decode, encode};
-use planwalk_remote::backend::{LocalFile, LockRequest, Mode, SessionOptions, StateSession};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::state_of;
-use crate::support::wait_until;
+use crate::test_support::wait_until;
+use planwalk_lang::system::Environment;
 
 const STATE: &str = "terraform.tfstate";
 const JOURNAL: &str = ".terraform.tfstate.journal";
@@ -49,7 +49,7 @@ impl Folder {
         mode: Mode,
         snapshot_interval: Duration,
     ) -> Result<StateSession, Diagnostic> {
-        let environment = planwalk_lang::system::Environment::empty(self.0.path());
+        let environment = Environment::empty(self.0.path());
         let options = SessionOptions {
             environment: &environment,
             mode,
@@ -73,8 +73,17 @@ impl Folder {
     }
 }
 
+/// A state of `terraform_data` resources, each with its name as its id.
 fn stored(serial: u64, names: &[&str]) -> Vec<u8> {
-    encode(&decode(state_of(serial, names).to_string().as_bytes()).unwrap())
+    let mut state = State {
+        lineage: "one".to_owned(),
+        serial,
+        ..State::default()
+    };
+    for name in names {
+        state.set_object(&instance(name).current(), &provider(), object(name));
+    }
+    encode(&state)
 }
 
 fn instance(name: &str) -> ResourceInstance {
@@ -300,7 +309,9 @@ fn many_threads_lose_nothing_and_a_running_apply_is_left_alone() {
         for thread in 0..8 {
             let session = &session;
             scope.spawn(move || {
-                (0..20).for_each(|step| create(session, &format!("t{thread}_{step}")))
+                for step in 0..20 {
+                    create(session, &format!("t{thread}_{step}"));
+                }
             });
         }
     });
@@ -327,7 +338,8 @@ fn the_serial_rises_only_with_a_change() {
     assert_eq!(folder.read("terraform.tfstate.backup"), before);
 }
 
-const VERSION_1: &[u8] = include_bytes!("samples/version-1.journal");
+const VERSION_1: &[u8] =
+    include_bytes!("../../../../tests/integration/state/samples/version-1.journal");
 
 #[test]
 fn a_version_1_journal_is_replayed() {

@@ -1,35 +1,21 @@
 //! Reading the CLI configuration.
 
-use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 
+use super::Settings;
 use planwalk_lang::diag::Diagnostics;
-use planwalk_remote::install::Settings;
 
-use crate::support::Sandbox;
+use crate::test_support::TestProject;
 
-/// Loads with the sandbox's working directory as the home directory.
-fn load(home: &Sandbox, variables: &[(&str, &str)]) -> (Settings, Diagnostics) {
-    let mut all = BTreeMap::from([("HOME".to_owned(), home.dir().display().to_string())]);
-    all.extend(
-        variables
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string())),
-    );
+fn load(home: &TestProject, variables: &[(&str, &str)]) -> (Settings, Diagnostics) {
     let mut diagnostics = Diagnostics::new();
-    (
-        Settings::load(
-            &planwalk_lang::system::Environment::new(home.dir(), all),
-            &home.dir(),
-            &mut diagnostics,
-        ),
-        diagnostics,
-    )
+    let settings = Settings::load(&home.environment(variables), home.dir(), &mut diagnostics);
+    (settings, diagnostics)
 }
 
 #[test]
 fn tokens_come_from_variables_then_the_file_then_the_login_file_then_the_helper() {
-    let home = Sandbox::new();
+    let home = TestProject::new();
     home.write(
         ".terraform.d/credentials.tfrc.json",
         r#"{"credentials": {"a.test": {"token": "login"}, "b.test": {"token": "login"}}}"#,
@@ -44,12 +30,9 @@ fn tokens_come_from_variables_then_the_file_then_the_login_file_then_the_helper(
     home.write("helper.sh", "echo \"{\\\"token\\\": \\\"$*\\\"}\"\n");
     std::fs::create_dir_all(home.path(".terraform.d/plugins")).unwrap();
     // Written by a child: a file that we hold open while another test forks cannot be run.
-    Sandbox::finish(home.program("sh").args([
-        "-c",
-        "(echo '#!/bin/sh'; cat helper.sh) > $0",
-        helper,
-    ]))
-    .exits(0);
+    let mut shell = home.environment(&[]).command("sh");
+    shell.args(["-c", "(echo '#!/bin/sh'; cat helper.sh) > $0", helper]);
+    assert!(shell.status().unwrap().success());
     std::fs::set_permissions(home.path(helper), PermissionsExt::from_mode(0o755)).unwrap();
 
     let (settings, diagnostics) = load(&home, &[("TF_TOKEN_c__d_test", "variable")]);
@@ -61,7 +44,7 @@ fn tokens_come_from_variables_then_the_file_then_the_login_file_then_the_helper(
 
 #[test]
 fn the_named_file_wins_over_tofurc_which_wins_over_terraformrc() {
-    let home = Sandbox::new();
+    let home = TestProject::new();
     let cache = |variables: &[(&str, &str)]| load(&home, variables).0.plugin_cache.unwrap();
     home.write(".terraformrc", "plugin_cache_dir = \"$HOME/terraform\"");
     assert_eq!(cache(&[]), home.path("terraform"));
@@ -80,7 +63,7 @@ fn the_named_file_wins_over_tofurc_which_wins_over_terraformrc() {
 
 #[test]
 fn a_fault_is_named_without_quoting_the_file() {
-    let home = Sandbox::new();
+    let home = TestProject::new();
     for (text, cause) in [
         ("\ncredentials \"a.test\" { token = \"s3cret }", "line 2"),
         ("credentials \"a.test\" { token = \"s3cret\"", "`}`"),

@@ -3,17 +3,18 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::{Marks, Type, Value};
-use planwalk_remote::provisioner;
 
-use crate::support::wait_until;
+use crate::provisioner;
+use crate::test_support::{TestProject, wait_until};
 
-fn environment() -> planwalk_lang::system::Environment {
-    planwalk_lang::system::Environment::new("/", [("PATH", "/usr/bin:/bin")])
+fn environment() -> Environment {
+    Environment::new("/", [("PATH", "/usr/bin:/bin")])
 }
 
 /// The lines of output, and the error if there is one.
-pub fn provision(kind: &str, config: Value, connection: Value) -> (Vec<String>, Option<String>) {
+fn provision(kind: &str, config: Value, connection: Value) -> (Vec<String>, Option<String>) {
     let lines = Mutex::new(Vec::new());
     let output = |line: &str| lines.lock().unwrap().push(line.to_owned());
     let result = provisioner::run(
@@ -120,4 +121,31 @@ fn cancelling_ends_everything_that_the_command_started() {
             .stdout;
         matches!(state.trim_ascii().first(), None | Some(b'Z'))
     });
+}
+
+#[test]
+fn a_command_gets_the_projects_directory_and_only_its_variables() {
+    let project = TestProject::new();
+    project.write("inner/name", "inner");
+    let config = Value::object([
+        (
+            "command",
+            Value::string("echo $(cat name) $COLOUR ${CARGO_PKG_NAME:-unset} > ../seen"),
+        ),
+        ("working_dir", Value::string("inner")),
+    ]);
+    let environment = project.environment(&[("COLOUR", "red")]);
+    provisioner::run(
+        "local-exec",
+        &config,
+        &Value::null(Type::Dynamic),
+        &environment,
+        &|_| {},
+        &AtomicBool::new(false),
+    )
+    .unwrap();
+    assert_eq!(
+        std::fs::read_to_string(project.path("seen")).unwrap(),
+        "inner red unset\n"
+    );
 }

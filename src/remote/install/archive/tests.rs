@@ -3,12 +3,13 @@
 use std::fs;
 use std::io::Write;
 
-use planwalk_remote::install::archive::{Format, unpack};
+use super::{Format, unpack};
+use crate::project_path::ProjectPath;
 use tar::EntryType::{self, Fifo, Link, Regular, Symlink};
 use tempfile::TempDir;
 
 /// Each entry is a kind, a name, and contents or a link's target. Names are written unchecked.
-pub fn tar(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
+fn tar(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
     for (kind, name, text) in entries {
         let mut header = tar::Header::new_gnu();
@@ -28,18 +29,31 @@ pub fn tar(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
     builder.into_inner().unwrap()
 }
 
-pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
 
+fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let options =
+        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for (name, contents) in files {
+        writer
+            .start_file(*name, options.unix_permissions(0o755))
+            .unwrap();
+        std::io::Write::write_all(&mut writer, contents).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
 fn unpack_in(scratch: &TempDir, bytes: &[u8], format: Format) -> Result<(), String> {
     fs::write(scratch.path().join("archive"), bytes).unwrap();
     unpack(
-        &scratch.path().join("archive"),
+        &ProjectPath::resolved(scratch.path().join("archive")),
         format,
-        &scratch.path().join("out"),
+        &ProjectPath::resolved(scratch.path().join("out")),
     )
     .map_err(|error| error.to_string())
 }
@@ -81,8 +95,8 @@ fn nothing_is_written_or_linked_outside_the_folder() {
         fs::write(&outside, "untouched").unwrap();
         let absolute = outside.to_str().unwrap();
         let cases = [
-            (Format::Zip, super::zip(&[("../outside", b"x")])),
-            (Format::Zip, super::zip(&[("a\\..\\..\\outside", b"x")])),
+            (Format::Zip, zip(&[("../outside", b"x")])),
+            (Format::Zip, zip(&[("a\\..\\..\\outside", b"x")])),
             (Format::Tar, tar(&[(Regular, "a/../../outside", "x")])),
             (Format::Tar, tar(&[(Regular, absolute, "x")])),
             (

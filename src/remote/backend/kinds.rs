@@ -1,0 +1,38 @@
+//! The backends that planwalk has.
+
+use planwalk_lang::diag::Diagnostic;
+
+use super::{Kind, Result, Settings};
+
+const KINDS: &[&Kind] = &[
+    &super::azurerm::KIND,
+    &super::gcs::KIND,
+    &super::http::KIND,
+    &super::local::KIND,
+    &super::pg::KIND,
+    &super::s3::KIND,
+];
+
+/// The backend of that name. An unknown name is an error, and never falls back to local state.
+pub fn kind(name: &str) -> Result<&'static Kind> {
+    KINDS
+        .iter()
+        .copied()
+        .find(|kind| kind.name == name)
+        .ok_or_else(|| {
+            let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+            Diagnostic::error(format!("Unsupported backend {name:?}"))
+                .detail(format!(
+                    "planwalk keeps state in these backends: {}.",
+                    names.join(", ")
+                ))
+                .help("Move the state to one of them with `terraform init -migrate-state`.")
+        })
+}
+
+/// What a configuration without a backend block uses.
+impl Default for Settings {
+    fn default() -> Self {
+        Settings::new(&super::local::KIND)
+    }
+}

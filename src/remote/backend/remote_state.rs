@@ -1,0 +1,28 @@
+//! The reader behind the `terraform_remote_state` data source.
+
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::State;
+use planwalk_lang::system::Environment;
+use planwalk_lang::value::Value;
+
+use super::{Result, Settings, check_workspace_name, kind, session};
+
+/// Reads another configuration's state, without locking or writing.
+pub fn read_remote_state(
+    kind_name: &str,
+    config: &Value,
+    workspace: &str,
+    environment: &Environment,
+) -> Result<Option<State>> {
+    check_workspace_name(workspace)?;
+    let mut settings = Settings::new(kind(kind_name)?);
+    if !config.is_null() {
+        let entries = config.entries().ok_or_else(|| {
+            Diagnostic::error("Invalid backend configuration").detail("`config` must be an object.")
+        })?;
+        for (name, value) in entries {
+            settings.set(name, planwalk_lang::value::json::to_json(value))?;
+        }
+    }
+    session::read_stored(&mut *settings.open(environment)?.store(workspace)?)
+}
