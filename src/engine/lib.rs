@@ -1,17 +1,18 @@
 //! Validate, plan and apply.
 //!
-//! `declarations` turns the configuration into a graph. `validate` and `planning` walk that graph;
-//! `ordering` lifts it to the steps that `applying` walks. All three evaluate through `evaluation`.
+//! `declarations` turns the configuration into a graph. `validate` and `planning` walk that graph.
+//! `ordering` expands it into the steps that `applying` walks. All three walks evaluate through
+//! `evaluation`, and run on the walker in `graph`.
 
 mod applying;
-pub mod change;
+mod change;
 mod context;
 mod data_source;
 mod declarations;
 mod evaluation;
 pub mod explain;
-pub mod generate;
-pub mod graph;
+mod generate;
+mod graph;
 mod hooks;
 mod moves;
 mod objects;

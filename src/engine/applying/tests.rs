@@ -174,3 +174,39 @@ fn a_replacement_takes_the_outcome_that_most_needs_attention() {
         assert_eq!(outcome, expected, "{create:?} and {destroy:?}");
     }
 }
+
+#[test]
+fn a_value_near_the_nesting_limit_fits_a_workers_stack() {
+    let mut config = String::from(
+        r#"
+        resource "terraform_data" "seed" {}
+        resource "terraform_data" "deep" {
+          count = 8
+          input = local.level250
+        }
+        output "deep" { value = terraform_data.deep[0].output }
+        locals { level0 = terraform_data.seed.id }
+        "#,
+    );
+    for level in 1..=250 {
+        config += &format!(
+            "locals {{ level{level} = {{ inner = local.level{} }} }}\n",
+            level - 1
+        );
+    }
+    let mut project = TestProject::new(&config);
+    project.apply();
+    assert!(crate::test_support::actions(&project.plan()).is_empty());
+}
+
+#[test]
+fn a_count_that_only_the_apply_decides_has_its_own_code() {
+    let project = TestProject::new(
+        r#"
+        resource "terraform_data" "a" {}
+        resource "terraform_data" "b" { count = length(terraform_data.a.id) }
+        "#,
+    );
+    let planned = project.try_plan(&PlanOptions::default());
+    assert!(planned.diagnostics.has_code(Code::UnknownInstances));
+}

@@ -45,6 +45,7 @@ pub(super) fn attach(graph: &mut Declarations, order: &[NodeId]) {
     }
 }
 
+/// By node, the resources that it depends on, directly or not.
 fn upstream_resources(graph: &Declarations, order: &[NodeId]) -> Vec<Upstream> {
     let mut upstream = vec![Upstream::default(); order.len()];
     for &node in order {
@@ -72,7 +73,7 @@ fn upstream_resources(graph: &Declarations, order: &[NodeId]) -> Vec<Upstream> {
     upstream
 }
 
-/// In the order in which a state lists them.
+/// The addresses of resource nodes, in the order in which a state lists them.
 fn addresses(graph: &Declarations, nodes: &[NodeId]) -> Arc<[ConfigResource]> {
     let mut addresses: Vec<_> = nodes
         .iter()
@@ -83,6 +84,7 @@ fn addresses(graph: &Declarations, nodes: &[NodeId]) -> Arc<[ConfigResource]> {
     addresses.into()
 }
 
+/// The managed resources whose pending changes defer the read of a data source.
 fn awaited(graph: &Declarations, node: NodeId, upstream: &[Upstream]) -> Vec<NodeId> {
     let has_conditions = |resource: &ResourceNode| {
         let lifecycle = &resource.config.lifecycle;

@@ -1,5 +1,5 @@
 //! The declaration graph: one node for each thing that the configuration declares, however many
-//! instances it has. Validate and plan walk it, and the apply's step graph is lifted from it.
+//! instances it has. Validate and plan walk it, and the apply's step graph is expanded from it.
 
 mod dependencies;
 mod nodes;
@@ -83,9 +83,9 @@ pub(super) struct ResourceNode {
     pub address: ConfigResource,
     pub config: Arc<config::Resource>,
     pub provider: ProviderConfig,
-    /// Every resource upstream, as a state stores them.
+    /// Every resource that it depends on, directly or not, in the order in which a state lists them.
     pub dependencies: Arc<[ConfigResource]>,
-    /// Set by its own lifecycle or by that of anything downstream.
+    /// Whether its own lifecycle sets this, or that of anything that depends on it.
     pub create_before_destroy: bool,
     /// For a data source, the managed resources whose pending changes defer its read.
     pub awaited: Vec<NodeId>,
@@ -242,10 +242,8 @@ impl Declarations {
     fn describe_cycle(&self, cycle: &Cycle<&Link>) -> Diagnostic {
         let mut lines = vec!["Each of these needs the next, so none can go first:".to_owned()];
         for (index, (node, link)) in cycle.iter().enumerate() {
-            let (waiting, awaited) = (
-                self.address(*node),
-                self.address(cycle[(index + 1) % cycle.len()].0),
-            );
+            let waiting = self.address(*node);
+            let awaited = self.address(cycle[(index + 1) % cycle.len()].0);
             let is_gate = matches!(self.dag[*node].kind, Kind::CallOutput(..) | Kind::Done(_));
             let reason = match link {
                 Link::Reference(_) | Link::Instance(..) => "refers to",
@@ -255,11 +253,11 @@ impl Declarations {
                 Link::Module if is_gate => "waits for",
                 Link::Module => "is part of",
             };
-            let place = link
+            let location = link
                 .span()
                 .map(|span| format!(" ({span})"))
                 .unwrap_or_default();
-            lines.push(format!("  {waiting} {reason} {awaited}{place}"));
+            lines.push(format!("  {waiting} {reason} {awaited}{location}"));
         }
         Diagnostic::error("Dependency cycle")
             .detail(lines.join("\n"))

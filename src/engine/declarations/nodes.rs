@@ -143,13 +143,12 @@ fn provider_node(graph: &mut Declarations, address: &ProviderConfig) -> Option<N
     if let Some(node) = graph.providers.get(address) {
         return Some(*node);
     }
-    let implied = address.module.is_root() && address.alias.is_none();
-    let block = graph
-        .config
-        .provider_configs
-        .get(address)
-        .cloned()
-        .or(implied.then_some(None))?;
+    let block = match graph.config.provider_configs.get(address) {
+        Some(block) => block.clone(),
+        // The root module's default configuration needs no block.
+        None if address.module.is_root() && address.alias.is_none() => None,
+        None => return None,
+    };
     let module = *graph.module_ids.get(&address.module)?;
     let node = graph.dag.add(Node {
         module,
@@ -185,7 +184,10 @@ pub(super) fn add_orphans(graph: &mut Declarations, state: &State, diagnostics: 
             Some(provider) => graph.dag.order(provider, node, Link::Provider),
             None => diagnostics.push(
                 Diagnostic::error("Provider configuration is gone")
-                    .detail(format!("{address} is still in the state, and was made with {provider}, which the configuration no longer has."))
+                    .detail(format!(
+                        "{address} is still in the state, and was made with {provider}, which the \
+                         configuration no longer has."
+                    ))
                     .help("Put that provider block back until the resource is destroyed or forgotten."),
             ),
         }

@@ -12,7 +12,7 @@ use planwalk_lang::value::{Type, convert};
 pub(super) fn connect(graph: &mut Declarations, diagnostics: &mut Diagnostics) {
     for node in graph.dag.ids() {
         let mut node_diagnostics = Diagnostics::new();
-        let mut finder = Finder {
+        let mut finder = ReferenceFinder {
             graph,
             node,
             module: graph.dag[node].module,
@@ -35,17 +35,19 @@ pub(super) fn connect(graph: &mut Declarations, diagnostics: &mut Diagnostics) {
     }
 }
 
-struct Finder<'a> {
+/// Collects the edges that lead to one node.
+struct ReferenceFinder<'a> {
     graph: &'a Declarations,
     node: NodeId,
     /// Where names are looked up.
     module: ModuleId,
+    /// True in validations and provisioners, where a block may refer to itself.
     may_name_itself: bool,
     links: Vec<(NodeId, Link)>,
     diagnostics: &'a mut Diagnostics,
 }
 
-impl Finder<'_> {
+impl ReferenceFinder<'_> {
     fn search(&mut self) {
         let graph = self.graph;
         match &graph.dag[self.node].kind {
@@ -57,7 +59,11 @@ impl Finder<'_> {
                 self.depends_on(&output.depends_on);
             }
             Kind::Resource(resource) => self.resource(&resource.config),
-            Kind::Provider(_, block) => block.iter().for_each(|block| self.body(&block.body)),
+            Kind::Provider(_, block) => {
+                if let Some(block) = block {
+                    self.body(&block.body);
+                }
+            }
             Kind::Check(check) => {
                 self.rules(&check.asserts);
                 let data = check.data.iter().filter_map(|data| {
@@ -70,19 +76,13 @@ impl Finder<'_> {
             Kind::Import(import) => {
                 let (ImportBy::Id(by) | ImportBy::Identity(by)) = &import.by;
                 let keys = import.to.module_keys.iter().flatten().chain(&import.to.key);
-                keys.chain(&import.for_each)
-                    .chain([by])
-                    .for_each(|expr| self.expr(expr));
+                self.exprs(keys.chain(&import.for_each).chain([by]));
             }
             Kind::Expand(callee) => {
                 let Some(call) = &graph.modules[*callee].call else {
                     return;
                 };
-                call.config
-                    .repetition
-                    .expr()
-                    .into_iter()
-                    .for_each(|expr| self.expr(expr));
+                self.exprs(call.config.repetition.expr());
                 self.depends_on(&call.config.depends_on);
             }
             Kind::Orphan(_) | Kind::CallOutput(..) | Kind::Done(_) => {}
@@ -102,12 +102,8 @@ impl Finder<'_> {
 
     fn resource(&mut self, resource: &config::Resource) {
         self.body(&resource.body);
-        resource
-            .repetition
-            .expr()
-            .into_iter()
-            .chain(&resource.lifecycle.replace_triggered_by)
-            .for_each(|expr| self.expr(expr));
+        self.exprs(resource.repetition.expr());
+        self.exprs(&resource.lifecycle.replace_triggered_by);
         self.rules(&resource.lifecycle.preconditions);
         self.rules(&resource.lifecycle.postconditions);
         self.depends_on(&resource.depends_on);
@@ -117,11 +113,12 @@ impl Finder<'_> {
             .iter()
             .flat_map(|provisioner| &provisioner.connection)
             .chain(&resource.connection);
-        connections.for_each(|connection| self.body(&connection.body));
-        resource
-            .provisioners
-            .iter()
-            .for_each(|provisioner| self.body(&provisioner.body));
+        for connection in connections {
+            self.body(&connection.body);
+        }
+        for provisioner in &resource.provisioners {
+            self.body(&provisioner.body);
+        }
     }
 
     fn rules(&mut self, rules: &[CheckRule]) {
@@ -131,16 +128,22 @@ impl Finder<'_> {
         }
     }
 
+    fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
+        for expr in exprs {
+            self.expr(expr);
+        }
+    }
+
     fn expr(&mut self, expr: &Expr) {
-        eval::check_references(expr, self.diagnostics)
-            .into_iter()
-            .for_each(|reference| self.reference(reference));
+        for reference in eval::check_references(expr, self.diagnostics) {
+            self.reference(reference);
+        }
     }
 
     fn body(&mut self, body: &Body) {
-        eval::check_body_references(body, self.diagnostics)
-            .into_iter()
-            .for_each(|reference| self.reference(reference));
+        for reference in eval::check_body_references(body, self.diagnostics) {
+            self.reference(reference);
+        }
     }
 
     fn depends_on(&mut self, references: &[Ref]) {
@@ -166,7 +169,7 @@ impl Finder<'_> {
         });
     }
 
-    /// The node that a reference waits for, if any.
+    /// The node that a reference waits for. One that is invalid is reported, and adds no edge.
     fn find(&mut self, reference: &Ref) -> Option<NodeId> {
         let subject = &reference.subject;
         if !matches!(

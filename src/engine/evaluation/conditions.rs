@@ -52,7 +52,8 @@ impl<'a> CheckSubject<'a> {
     }
 }
 
-/// By declaration, then by instance. A declaration is present once its instances are known.
+/// How the conditions of a walk have ended, by declaration and then by instance. A declaration is
+/// present once its instances are known.
 #[derive(Default)]
 pub(crate) struct Checks(Mutex<BTreeMap<NodeId, BTreeMap<String, Tally>>>);
 
@@ -79,7 +80,10 @@ fn rules_of(kind: &Kind) -> Option<(CheckKind, usize)> {
         }
         _ => return None,
     };
-    (count > 0).then_some((kind, count))
+    if count == 0 {
+        return None;
+    }
+    Some((kind, count))
 }
 
 impl Checks {
@@ -90,7 +94,7 @@ impl Checks {
         }
     }
 
-    /// Expects the objects that a plan checked.
+    /// Notes the objects that a plan checked, which its apply must check again.
     pub fn expect(&self, graph: &Declarations, planned: &[CheckResult]) {
         let planned: BTreeMap<_, _> = planned
             .iter()
@@ -182,12 +186,12 @@ impl Checks {
 enum Verdict {
     Pass,
     Unknown,
-    /// With the message, unless that cannot be shown.
+    /// Holds the error message, or the reason that it cannot be shown.
     Fail(Result<String, &'static str>),
     Error,
 }
 
-fn judge(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Verdict {
+fn evaluate_rule(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Verdict {
     let evaluated = diagnostics.attempt(|diagnostics| {
         let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
         let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
@@ -220,6 +224,7 @@ fn judge(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> 
 }
 
 impl WalkContext<'_> {
+    /// Evaluates conditions, reports those that fail, and records how each ended.
     pub fn check(
         &self,
         subject: &CheckSubject<'_>,
@@ -234,7 +239,7 @@ impl WalkContext<'_> {
         let address = subject.address(self.graph);
         let kind = &self.graph.dag[subject.node].kind;
         for rule in rules {
-            let verdict = judge(rule, scope, diagnostics);
+            let verdict = evaluate_rule(rule, scope, diagnostics);
             let about_rule = |diagnostic: Diagnostic| Diagnostic {
                 values: eval::value_notes(&rule.condition, scope),
                 failed_check: Some(address.clone()),

@@ -29,7 +29,7 @@ pub(crate) enum RepetitionData {
 }
 
 impl RepetitionData {
-    /// Stands for any instance, while validating.
+    /// The unknown `count` or `each` with which a block is validated.
     pub fn unknown(repetition: &Repetition) -> Self {
         match repetition {
             Repetition::Single => Self::None,

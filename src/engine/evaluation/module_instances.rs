@@ -1,4 +1,4 @@
-//! One frame for each module instance, with a slot for each of the module's nodes.
+//! The values of each module instance, in one slot for each of its module's nodes.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,14 +14,15 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::eval::Memo;
 use planwalk_lang::value::{Type, Value};
 
-/// By module. All the frames of a module are made at once, in the order of their parents.
+/// The instances of each module. Those of one module are made at once, in the order of their parents.
 pub(crate) struct ModuleInstanceScopes(Vec<OnceLock<Vec<ModuleInstanceScope>>>);
 
 pub(crate) struct ModuleInstanceScope {
     pub address: ModuleInstance,
     pub module: ModuleId,
-    /// Its position among the frames of its module.
+    /// Its position among the instances of its module.
     pub ordinal: usize,
+    /// The ordinal of the module instance that calls it.
     parent: usize,
     /// What `count` or `each` mean in the arguments of its call.
     pub repeat: OnceLock<RepetitionData>,
@@ -44,7 +45,7 @@ enum Content {
     Instances(Box<Instances>),
 }
 
-/// The instances of one resource in one frame.
+/// The instances of one resource in one module instance.
 pub(crate) struct Instances {
     pub expansion: Expansion,
     ty: Type,
@@ -69,7 +70,7 @@ impl ModuleInstanceScopes {
         module_instances
     }
 
-    /// The frames of a plan's module instances; `None` if one has no place in the configuration.
+    /// Empty scopes for a plan's module instances; `None` if one has no place in the configuration.
     pub fn of_plan(
         graph: &Declarations,
         instances: &[ModuleInstance],
@@ -147,8 +148,8 @@ impl ModuleInstanceScopes {
             .map(|index| &children[index])
     }
 
-    /// The frames of `module` that an edge into `module_instance` comes from: the one that is or encloses
-    /// `module_instance`, or else those that `module_instance` calls. No edge joins modules related in any other way.
+    /// The instances of `module` from which an edge leads into `module_instance`. That is the one
+    /// that is or encloses it, or else those that it calls. No edge joins modules in any other way.
     pub fn related<'a>(
         &'a self,
         graph: &Declarations,
@@ -166,7 +167,7 @@ impl ModuleInstanceScopes {
             .map_or(&[], std::slice::from_ref)
     }
 
-    /// The frame at an address, or else the innermost one on the way to it.
+    /// The module instance at an address. The error is the innermost one on the way to it.
     pub fn find(
         &self,
         graph: &Declarations,
@@ -213,7 +214,7 @@ impl ModuleInstanceScope {
             .map_or(&InstanceKey::None, |step| &step.key)
     }
 
-    /// Providers and stored resources have no slot.
+    /// Providers and orphans have no slot.
     fn slot(&self, node: NodeId) -> Option<&Slot> {
         self.slots.get(node.checked_sub(self.first_node)?)
     }

@@ -23,7 +23,10 @@ pub(crate) struct ProviderPool<'a> {
 }
 
 /// A provider and the configuration that it was given.
-type Configured = (Arc<dyn Provider>, Value);
+struct Configured {
+    provider: Arc<dyn Provider>,
+    config: Value,
+}
 
 /// A provider, ready for one resource type.
 #[derive(Clone)]
@@ -63,7 +66,7 @@ impl<'a> ProviderPool<'a> {
         self.configured
             .read()
             .get(address)
-            .map(|(_, config)| config.clone())
+            .map(|configured| configured.config.clone())
     }
 
     pub fn schema(
@@ -112,7 +115,7 @@ impl Drop for ProviderPool<'_> {
             .control
             .running
             .lock()
-            .retain(|running| !ours.values().any(|(own, _)| Arc::ptr_eq(own, running)));
+            .retain(|running| !ours.values().any(|own| Arc::ptr_eq(&own.provider, running)));
     }
 }
 
@@ -127,10 +130,13 @@ impl WalkContext<'_> {
     ) -> Result<(), Reported> {
         let validating = self.evaluation.phase() == Phase::Validate;
         if let Some(mock) = self.pool.mock(address) {
-            self.pool
-                .configured
-                .write()
-                .insert(address.clone(), (mock, Value::empty_object()));
+            self.pool.configured.write().insert(
+                address.clone(),
+                Configured {
+                    provider: mock,
+                    config: Value::empty_object(),
+                },
+            );
             return Ok(());
         }
         // An empty configuration may be filled in by whoever calls this module.
@@ -156,10 +162,13 @@ impl WalkContext<'_> {
         } else {
             let provider = diagnostics.record(self.context.providers.start(&address.provider))?;
             self.context.control.running.lock().push(provider.clone());
-            self.pool
-                .configured
-                .write()
-                .insert(address.clone(), (provider.clone(), unmarked.clone()));
+            self.pool.configured.write().insert(
+                address.clone(),
+                Configured {
+                    provider: provider.clone(),
+                    config: unmarked.clone(),
+                },
+            );
             provider
                 .validate_provider(&unmarked, &mut provider_diagnostics)
                 .and_then(|()| provider.configure(&unmarked, &mut provider_diagnostics))
@@ -183,7 +192,7 @@ impl WalkContext<'_> {
     ) -> Result<BoundProvider, Reported> {
         let schema = diagnostics.record(self.pool.schema(address, resource))?;
         let provider = match self.pool.configured.read().get(address) {
-            Some((provider, _)) => Ok(provider.clone()),
+            Some(configured) => Ok(configured.provider.clone()),
             None if self.evaluation.phase() == Phase::Validate => self.pool.unconfigured(address),
             None => Err(
                 Diagnostic::error("Provider is not configured").detail(format!(
@@ -192,45 +201,42 @@ impl WalkContext<'_> {
             ),
         };
         let provider = diagnostics.record(provider)?;
-        let mut meta = None;
-        if let Some(module) = module
-            && let Some(block) = self.graph.modules[module]
-                .config
-                .provider_meta(&address.provider)
-        {
-            let provider_schema =
-                diagnostics.record(self.context.providers.schema(&address.provider))?;
-            let unsupported = || {
-                Diagnostic::error("Provider takes no provider_meta")
-                    .detail(format!(
-                        "{} has no schema for this block.",
-                        address.provider.short()
-                    ))
-                    .at(block.span)
-            };
-            let meta_schema = diagnostics.record(
-                provider_schema
-                    .provider_meta
-                    .as_ref()
-                    .ok_or_else(unsupported),
-            )?;
-            meta = Some(
-                eval::decode(
-                    &block.body,
-                    meta_schema,
-                    &self.evaluation.scope_without_instance(module),
-                    diagnostics,
-                )
-                .unmark_deep()
-                .0,
-            );
-        }
+        let meta = match module {
+            Some(module) => self.provider_meta(address, module, diagnostics)?,
+            None => None,
+        };
         Ok(BoundProvider {
             provider,
             address: address.clone(),
             schema,
             meta,
         })
+    }
+
+    fn provider_meta(
+        &self,
+        address: &ProviderConfig,
+        module: ModuleId,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Value>, Reported> {
+        let provider = &address.provider;
+        let Some(block) = self.graph.modules[module].config.provider_meta(provider) else {
+            return Ok(None);
+        };
+        let schema = diagnostics.record(self.context.providers.schema(provider))?;
+        let Some(schema) = &schema.provider_meta else {
+            return Err(diagnostics.report(
+                Diagnostic::error("Provider takes no provider_meta")
+                    .detail(format!(
+                        "{} has no schema for this block.",
+                        provider.short()
+                    ))
+                    .at(block.span),
+            ));
+        };
+        let scope = self.evaluation.scope_without_instance(module);
+        let meta = eval::decode(&block.body, schema, &scope, diagnostics);
+        Ok(Some(meta.unmark_deep().0))
     }
 
     /// The binding that a test puts in place of `usual` for one instance, if any.

@@ -12,7 +12,7 @@ use planwalk_lang::schema::Block;
 use planwalk_lang::syntax::Body;
 use planwalk_lang::value::{Marks, Path, Step, Value};
 
-/// Shorter texts are too likely to occur by chance.
+/// A shorter secret is not redacted, because it is too likely to occur by chance.
 const SHORTEST_HIDDEN_SECRET: usize = 4;
 
 impl WalkContext<'_> {
@@ -109,7 +109,8 @@ pub(crate) fn locate_and_redact<'a>(
     })
 }
 
-/// Longest first, so that no secret is left partly visible by one that it contains.
+/// The texts in the marked parts of a value. The longest comes first, so that
+/// no secret is left partly visible by one that it contains.
 fn secrets_in(value: &Value) -> Vec<String> {
     let mut secrets = Vec::new();
     for (path, _) in value.marked_paths() {

@@ -100,7 +100,8 @@ impl ExpressionScope<'_> {
         Ok(value.unwrap_or_else(Value::dynamic))
     }
 
-    /// Kept in the slot of the call's `Done` node, once every output has its value.
+    /// The value of `module.NAME`. It is kept in the slot of the call's `Done` node once every
+    /// output has its value.
     fn module_call(&self, module_instance: &ModuleInstanceScope, name: &Name) -> Option<Value> {
         let Evaluation {
             graph,
@@ -198,6 +199,7 @@ impl ExpressionScope<'_> {
         Err(Diagnostic::error(format!("{reference} is not available here")).detail(detail))
     }
 
+    /// The value of `path.*` or `terraform.*`.
     fn fixed(&self, reference: &Reference) -> Result<Value, Diagnostic> {
         let evaluation = self.evaluation;
         let dir = |module: ModuleId| {
@@ -287,12 +289,16 @@ impl Scope for ExpressionScope<'_> {
     }
 
     fn memo(&self) -> Option<&Memo> {
-        let repeated = !matches!(self.repeat, RepetitionData::None)
-            && self.evaluation.phase() != Phase::Validate;
+        // Only what is evaluated for many instances is worth remembering.
+        if matches!(self.repeat, RepetitionData::None) || self.evaluation.phase() == Phase::Validate
+        {
+            return None;
+        }
         // A provisioner may name its own resource, whose value is still filling in.
-        self.module_instance
-            .filter(|_| repeated && self.local.is_none())
-            .map(|module_instance| &module_instance.memo)
+        if self.local.is_some() {
+            return None;
+        }
+        Some(&self.module_instance?.memo)
     }
 
     fn is_test_file(&self) -> bool {

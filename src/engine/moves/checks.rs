@@ -9,7 +9,7 @@ use planwalk_lang::addr::{ModulePath, Reference, Target};
 use planwalk_lang::config::{Config, RemovedTarget};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
-/// What can be told without knowing any instance.
+/// Makes the checks that need no instance to be known.
 pub(crate) fn check_statements(config: &Config) -> Diagnostics {
     let statements = statement::collect(config);
     let mut diagnostics = Diagnostics::new();
@@ -165,10 +165,8 @@ fn source_exists(
             module_instances.find(graph, &module).is_ok()
         });
     }
-    let (module_instance, source) = (
-        module_instances.find(graph, &module).ok()?,
-        statement.from.to_instance()?,
-    );
+    let module_instance = module_instances.find(graph, &module).ok()?;
+    let source = statement.from.to_instance()?;
     let node = graph.modules[module_instance.module]
         .names
         .get(&Reference::Resource(source.resource.local))?;

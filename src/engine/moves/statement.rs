@@ -49,7 +49,7 @@ fn last_key(target: &Target) -> &InstanceKey {
 }
 
 impl Statement {
-    /// With a key on neither side, it moves all instances and keeps their keys.
+    /// A statement with a key on neither side moves all instances and keeps their keys.
     pub fn keeps_keys(&self) -> bool {
         last_key(&self.from).is_none() && last_key(&self.to).is_none()
     }
@@ -66,7 +66,7 @@ impl Statement {
         self.module.names().len() + self.from.module().steps().len()
     }
 
-    /// The resource declarations that it names.
+    /// The resource declarations that the statement names.
     pub fn declarations(&self) -> impl Iterator<Item = ConfigResource> {
         let resources = [&self.from, &self.to]
             .into_iter()
@@ -78,7 +78,7 @@ impl Statement {
         })
     }
 
-    /// Where it sends an instance, if it covers it.
+    /// The new address of an instance, if the statement covers it.
     pub fn destination(&self, address: &ResourceInstance) -> Option<ResourceInstance> {
         let (holder, inner) = address
             .module()
@@ -87,10 +87,16 @@ impl Statement {
         if !holder.iter().map(|step| &step.name).eq(self.module.names()) {
             return None;
         }
-        let (from, to) = (self.from.module().steps(), self.to.module().steps());
-        let key = |own: &InstanceKey| match self.keeps_keys() {
-            true => Some(own.clone()),
-            false => (own == last_key(&self.from)).then(|| last_key(&self.to).clone()),
+        let from = self.from.module().steps();
+        let to = self.to.module().steps();
+        let key = |own: &InstanceKey| {
+            if self.keeps_keys() {
+                Some(own.clone())
+            } else if own == last_key(&self.from) {
+                Some(last_key(&self.to).clone())
+            } else {
+                None
+            }
         };
         let module = |middle: &[ModuleStep], rest: &[ModuleStep]| {
             holder
@@ -101,12 +107,14 @@ impl Statement {
                 .collect::<ModuleInstance>()
         };
         if let Some((source, target)) = self.from.resource().zip(self.to.resource()) {
-            let covered = inner == from && source.local == address.resource.local;
+            if inner != from || source.local != address.resource.local {
+                return None;
+            }
             return Some(
                 target
                     .local
                     .in_instance(&module(to, &[]))
-                    .instance(key(&address.key).filter(|_| covered)?),
+                    .instance(key(&address.key)?),
             );
         }
         let ((call, outer), (new_call, new_outer)) = from.split_last().zip(to.split_last())?;

@@ -18,7 +18,7 @@ pub(super) struct Pool {
     package: ProviderPackage,
     host: Arc<Host>,
     schema: OnceLock<Result<Arc<ProviderSchema>, Diagnostic>>,
-    /// Started or starting, and not yet configured.
+    /// The processes that have been launched and not yet taken to be configured.
     waiting: Mutex<VecDeque<Arc<Process>>>,
     taken: Mutex<Vec<Weak<Process>>>,
 }
@@ -51,6 +51,7 @@ impl Pool {
         }
     }
 
+    /// A process for the caller alone.
     pub fn take(&self) -> Result<Arc<Plugin>, Diagnostic> {
         self.prestart(1);
         let schema = self.schema()?;
@@ -65,6 +66,7 @@ impl Pool {
         Plugin::new(process, schema).map(Arc::new)
     }
 
+    /// A process that others may use too, and that the caller must not configure.
     pub fn borrow(&self) -> Result<Arc<Plugin>, Diagnostic> {
         Plugin::new(self.shared_process(), self.schema()?).map(Arc::new)
     }

@@ -131,7 +131,7 @@ pub trait Provider: Send + Sync {
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub type_name: &'a str,
-    /// Used only to label logs and traces.
+    /// This is used only to label logs and traces.
     pub address: Option<&'a addr::ResourceInstance>,
 }
 
@@ -155,9 +155,9 @@ impl<'a> Subject<'a> {
 #[derive(Clone, Debug)]
 pub struct Object {
     pub value: Value,
-    /// Opaque to us; empty when there is none.
+    /// The provider's own data, which the engine only stores. It is empty when there is none.
     pub private: Bytes,
-    /// Never a null value.
+    /// A null identity is given as `None`.
     pub identity: Option<Value>,
 }
 
@@ -210,7 +210,7 @@ pub struct PlanRequest<'a> {
 #[derive(Clone, Debug)]
 pub struct Planned {
     pub object: Object,
-    /// As the provider gave them; see `change::replace_paths`.
+    /// The paths as the provider gave them. See `change::replace_paths`.
     pub requires_replace: Vec<planwalk_lang::value::Path>,
     pub legacy_type_system: bool,
 }

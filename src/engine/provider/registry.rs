@@ -26,7 +26,7 @@ pub struct Providers {
 }
 
 impl Providers {
-    /// Starts nothing yet.
+    /// No process starts until one is needed.
     pub fn new(packages: BTreeMap<addr::Provider, ProviderPackage>, options: Options) -> Self {
         let builtin = Arc::new(Builtin::new(options.remote_states.clone()));
         let host = Arc::new(Host::new(options));
@@ -48,12 +48,12 @@ impl Providers {
         self.host.environment()
     }
 
-    /// Everything but the built-in provider.
+    /// The package of every provider but the built-in one.
     pub fn packages(&self) -> &BTreeMap<addr::Provider, ProviderPackage> {
         &self.packages
     }
 
-    /// From the cache if it can be, and otherwise from a process that is then kept for use.
+    /// The schema comes from the cache, or else from a process that is then kept for later use.
     pub fn schema(&self, address: &addr::Provider) -> Result<Arc<ProviderSchema>, Diagnostic> {
         if is_builtin(address) {
             Ok(builtin::schema())

@@ -1,7 +1,7 @@
 //! Judging a run by its `expect_failures` and its `assert` blocks.
 
 use planwalk_lang::config::CheckRule;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Severity};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
 use planwalk_lang::eval::{self, Ref, Scope};
 use planwalk_lang::syntax::StaticStep;
 use planwalk_lang::value::Type;
@@ -29,13 +29,13 @@ pub fn is_expected(diagnostic: &Diagnostic, expected: &[Ref]) -> bool {
 
 /// Drops the failures that were expected, and adds an error for each that did not come. A failed
 /// `check` block, which elsewhere only warns, is an error in a test.
-pub fn judge(found: Diagnostics, expected: &[Ref]) -> Diagnostics {
-    let has_other_errors = found
+pub fn apply_expected_failures(diagnostics: Diagnostics, expected: &[Ref]) -> Diagnostics {
+    let has_other_errors = diagnostics
         .iter()
         .any(|diagnostic| diagnostic.is_error() && !is_expected(diagnostic, expected));
     let absent = expected.iter().filter(|expected| {
         !has_other_errors
-            && !found
+            && !diagnostics
                 .iter()
                 .any(|diagnostic| is_about(diagnostic, expected))
     });
@@ -50,7 +50,7 @@ pub fn judge(found: Diagnostics, expected: &[Ref]) -> Diagnostics {
                 .at(expected.span)
         })
         .collect();
-    let unexpected = found
+    let unexpected = diagnostics
         .into_iter()
         .filter(|diagnostic| !is_expected(diagnostic, expected))
         .map(|mut diagnostic| {
@@ -62,31 +62,40 @@ pub fn judge(found: Diagnostics, expected: &[Ref]) -> Diagnostics {
     unexpected.chain(absent).collect()
 }
 
-/// The failure of an assertion that does not hold. One that cannot be evaluated adds to `diagnostics`.
-pub fn assert(
+/// Gives the failure of an assertion that does not hold. One that cannot be evaluated is an error.
+pub fn check_assertion(
     rule: &CheckRule,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
-) -> Option<Diagnostic> {
-    let errors_before = diagnostics.error_count();
-    let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
-    let message = message(rule, scope, diagnostics);
+) -> Result<Option<Diagnostic>, Reported> {
+    let mut evaluation_diagnostics = Diagnostics::new();
+    let condition = eval::evaluate_as(
+        &rule.condition,
+        &Type::Bool,
+        scope,
+        &mut evaluation_diagnostics,
+    );
+    let message = message(rule, scope, &mut evaluation_diagnostics);
+    let evaluated = diagnostics.append(evaluation_diagnostics);
     let at_condition = |summary: &str| Diagnostic {
         values: eval::value_notes(&rule.condition, scope),
         ..Diagnostic::error(summary).at(rule.condition.span)
     };
     match condition.as_bool() {
-        Some(true) => return None,
-        Some(false) => return Some(at_condition("Test assertion failed").detail(message)),
-        None if diagnostics.error_count() > errors_before => {}
-        None if condition.is_null() => diagnostics.push(at_condition("The condition is null")),
-        None => diagnostics.push(
-            at_condition("Unknown condition value")
-                .detail("The condition rests on something that only an apply would decide.")
-                .help("Give the run `command = apply`, or mock the value with `override_during = plan`."),
-        ),
+        Some(true) => return Ok(None),
+        Some(false) => return Ok(Some(at_condition("Test assertion failed").detail(message))),
+        None => evaluated?,
     }
-    None
+    if condition.is_null() {
+        return Err(diagnostics.report(at_condition("The condition is null")));
+    }
+    Err(diagnostics.report(
+        at_condition("Unknown condition value")
+            .detail("The condition depends on something that only an apply would decide.")
+            .help(
+                "Give the run `command = apply`, or mock the value with `override_during = plan`.",
+            ),
+    ))
 }
 
 fn message(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> String {

@@ -17,7 +17,7 @@ use planwalk_lang::syntax::{Block, Body, Expr, address};
 pub struct TestFile {
     /// Relative to the working directory.
     pub path: String,
-    pub runs: Vec<Run>,
+    pub runs: Vec<TestRun>,
     /// `variable` blocks, which give types and defaults to values from outside.
     pub(super) declared: BTreeMap<Name, Variable>,
     pub(super) variables: BTreeMap<Name, Expr>,
@@ -39,7 +39,7 @@ impl TestProvider {
     }
 }
 
-pub struct Run {
+pub struct TestRun {
     pub name: Name,
     pub(super) applies: bool,
     pub(super) options: PlanOptions,
@@ -91,7 +91,7 @@ impl TestFile {
             path,
             runs: blocks
                 .iter()
-                .map(|block| Run::decode(block, reader.diagnostics))
+                .map(|block| TestRun::decode(block, reader.diagnostics))
                 .collect(),
             declared,
             variables: variables(&mut reader),
@@ -166,7 +166,7 @@ fn providers(reader: &mut Reader<'_>) -> BTreeMap<LocalProviderConfig, TestProvi
     providers
 }
 
-impl Run {
+impl TestRun {
     fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Self {
         let name = identifier(&block.labels[0], "run name", diagnostics);
         let mut reader = Reader::new(block, diagnostics);

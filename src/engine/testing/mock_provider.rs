@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::mock_values;
-use super::overrides::{Targeted, Values};
+use super::overrides::{MockValues, TargetedValues};
 use crate::change::null_write_only;
 use crate::provider::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object,
@@ -22,10 +22,10 @@ pub struct MockProvider {
     /// The real provider still supplies the schemas, checks arguments and runs functions.
     pub real: addr::Provider,
     pub providers: Arc<Providers>,
-    pub overrides: Targeted,
-    pub defaults: BTreeMap<(Mode, Name), Values>,
+    pub overrides: TargetedValues,
+    pub defaults: BTreeMap<(Mode, Name), MockValues>,
     /// For an object that neither of those covers.
-    pub fallback: Values,
+    pub fallback: MockValues,
 }
 
 impl MockProvider {
@@ -49,7 +49,7 @@ impl MockProvider {
         }))
     }
 
-    fn values(&self, mode: Mode, subject: Subject<'_>) -> &Values {
+    fn values(&self, mode: Mode, subject: Subject<'_>) -> &MockValues {
         let overridden = subject
             .address
             .and_then(|address| self.overrides.for_instance(address));

@@ -72,7 +72,8 @@ fn fill_each(
     given: Option<&Value>,
     seed: &str,
 ) -> Result<Value, ValueError> {
-    let (mut position, mut failure) = (0, None);
+    let mut position = 0;
+    let mut failure = None;
     let filled = collection.map_children(|element| {
         let given = given.and_then(|given| {
             given

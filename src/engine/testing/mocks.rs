@@ -17,14 +17,14 @@ const MOCK_FILES: Endings = [
 
 pub struct Mock {
     /// From `mock_resource` and `mock_data`.
-    pub defaults: BTreeMap<(Mode, Name), Given>,
+    pub defaults: BTreeMap<(Mode, Name), GivenValues>,
     pub overrides: Vec<Override>,
     pub during_plan: bool,
     pub span: Span,
 }
 
 /// An object of values for computed attributes, or for a module's outputs.
-pub struct Given {
+pub struct GivenValues {
     pub values: Option<Expr>,
     /// `override_during = plan`: the values are known before the apply.
     pub during_plan: bool,
@@ -34,7 +34,7 @@ pub struct Given {
 pub struct Override {
     pub target: Target,
     pub target_span: Span,
-    pub given: Given,
+    pub given: GivenValues,
 }
 
 pub fn mock_provider(
@@ -111,8 +111,8 @@ fn given(
     block: &Block,
     argument: &'static str,
     inherited_during_plan: bool,
-) -> Given {
-    let given = Given {
+) -> GivenValues {
+    let given = GivenValues {
         values: reader.expr(argument),
         during_plan: during_plan(&mut reader).unwrap_or(inherited_during_plan),
         span: block.header_span,

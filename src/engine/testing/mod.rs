@@ -10,9 +10,11 @@ mod providers;
 mod run;
 mod runner;
 mod scope;
+mod stop;
 mod suite;
 
-pub use file::{Run, TestFile};
+pub use file::{TestFile, TestRun};
 pub use run::{Detail, RunResult, Status};
-pub use runner::{Event, FileResult, Leftover, Runner, Stop};
+pub use runner::{Event, FileResult, Leftover, Runner};
+pub use stop::Stop;
 pub use suite::Suite;

@@ -1,10 +1,10 @@
-//! The stand-ins of one run, with their values evaluated, as the engine asks for them.
+//! The mocks and overrides of one run, with their values evaluated, as the engine asks for them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::mock_provider::MockProvider;
-use super::mocks::{Given, Mock, Override};
+use super::mocks::{GivenValues, Mock, Override};
 use crate::Overrides;
 use crate::provider::{Provider, Providers};
 use planwalk_lang::addr::{
@@ -16,27 +16,24 @@ use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::value::{Type, Value};
 
 #[derive(Clone)]
-pub struct Values {
-    /// Known and unmarked.
+pub struct MockValues {
+    /// A known object without marks.
     pub object: Value,
     pub during_plan: bool,
     pub span: Span,
 }
 
-impl Values {
-    fn evaluate(given: &Given, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Self {
-        let errors_before = diagnostics.error_count();
-        let object = given
-            .values
-            .as_ref()
-            .map_or_else(Value::empty_object, |expr| {
-                eval::evaluate(expr, scope, diagnostics)
-            });
-        if diagnostics.error_count() == errors_before
-            && (object.entries().is_none() || !object.is_wholly_known())
-        {
-            diagnostics
-                .push(Diagnostic::error("Mocked values must be a known object").at(given.span));
+impl MockValues {
+    fn evaluate(given: &GivenValues, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Self {
+        let mut object = Value::empty_object();
+        if let Some(expr) = &given.values {
+            let mut expr_diagnostics = Diagnostics::new();
+            object = eval::evaluate(expr, scope, &mut expr_diagnostics);
+            let evaluated = diagnostics.append(expr_diagnostics);
+            if evaluated.is_ok() && (object.entries().is_none() || !object.is_wholly_known()) {
+                diagnostics
+                    .push(Diagnostic::error("Mocked values must be a known object").at(given.span));
+            }
         }
         Self {
             object: object.unmark_deep().0,
@@ -46,11 +43,12 @@ impl Values {
     }
 }
 
-/// Overrides in order of precedence. A step without a key stands for every instance, and yields to one with a key.
+/// Overrides in order of precedence. An address without a key covers every instance, and yields to
+/// one with a key.
 #[derive(Default)]
-pub struct Targeted(Vec<(Target, Values)>);
+pub struct TargetedValues(Vec<(Target, MockValues)>);
 
-impl Targeted {
+impl TargetedValues {
     pub fn evaluate<'a>(
         overrides: impl IntoIterator<Item = &'a Override>,
         scope: &dyn Scope,
@@ -59,7 +57,7 @@ impl Targeted {
         let evaluate = |item: &Override| {
             (
                 item.target.clone(),
-                Values::evaluate(&item.given, scope, diagnostics),
+                MockValues::evaluate(&item.given, scope, diagnostics),
             )
         };
         let mut all: Vec<_> = overrides.into_iter().map(evaluate).collect();
@@ -75,7 +73,7 @@ impl Targeted {
         Self(all)
     }
 
-    pub fn for_instance(&self, address: &ResourceInstance) -> Option<&Values> {
+    pub fn for_instance(&self, address: &ResourceInstance) -> Option<&MockValues> {
         self.find(address.module(), |target| {
             target.to_instance().is_some_and(|own| {
                 own.resource.local == address.resource.local && covers(&own.key, &address.key)
@@ -83,9 +81,14 @@ impl Targeted {
         })
     }
 
-    fn find(&self, module: &ModuleInstance, names_it: impl Fn(&Target) -> bool) -> Option<&Values> {
+    fn find(
+        &self,
+        module: &ModuleInstance,
+        names_it: impl Fn(&Target) -> bool,
+    ) -> Option<&MockValues> {
         let is_in_module = |target: &Target| {
-            let (own, other) = (target.module().steps(), module.steps());
+            let own = target.module().steps();
+            let other = module.steps();
             own.len() == other.len()
                 && own
                     .iter()
@@ -114,13 +117,13 @@ impl MockProvider {
         let defaults = mock
             .defaults
             .iter()
-            .map(|(key, given)| (key.clone(), Values::evaluate(given, scope, diagnostics)));
+            .map(|(key, given)| (key.clone(), MockValues::evaluate(given, scope, diagnostics)));
         Self {
             real,
             providers: providers.clone(),
             defaults: defaults.collect(),
-            overrides: Targeted::evaluate(&mock.overrides, scope, diagnostics),
-            fallback: Values {
+            overrides: TargetedValues::evaluate(&mock.overrides, scope, diagnostics),
+            fallback: MockValues {
                 object: Value::empty_object(),
                 during_plan: mock.during_plan,
                 span: mock.span,
@@ -133,7 +136,7 @@ pub struct RunOverrides {
     pub config: Arc<Config>,
     pub providers: Arc<Providers>,
     pub mocks: BTreeMap<ProviderConfig, Arc<MockProvider>>,
-    pub targeted: Targeted,
+    pub targeted: TargetedValues,
 }
 
 impl Overrides for RunOverrides {
@@ -154,7 +157,7 @@ impl Overrides for RunOverrides {
                 .provider
                 .clone(),
             providers: self.providers.clone(),
-            overrides: Targeted::default(),
+            overrides: TargetedValues::default(),
             defaults: BTreeMap::new(),
             fallback: values.clone(),
         }))

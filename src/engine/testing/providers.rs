@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::file::TestProvider;
 use super::mock_provider::MockProvider;
-use super::{Run, TestFile};
+use super::{TestFile, TestRun};
 use crate::provider::Providers;
 use planwalk_lang::addr::{self, LocalProviderConfig, ProviderConfig};
 use planwalk_lang::config::{Config, Module, ProviderBlock};
-use planwalk_lang::diag::{Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostics, Reported, Span};
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::schema::{self, Nesting};
 use planwalk_lang::syntax::{Attribute, Block, Body, Expr, Label};
@@ -18,7 +18,8 @@ use planwalk_lang::value::Value;
 /// The configuration that the run really uses, and which of its providers are mocked.
 pub fn supply(
     config: &Config,
-    (file, run): (&TestFile, &Run),
+    file: &TestFile,
+    run: &TestRun,
     providers: &Arc<Providers>,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
@@ -42,7 +43,9 @@ pub fn supply(
             continue;
         };
         let body = match provider {
-            TestProvider::Real(block) => evaluated_body(block, real, providers, scope, diagnostics),
+            TestProvider::Real(block) => {
+                evaluated_body(block, real, providers, scope, diagnostics).ok()
+            }
             TestProvider::Mock(mock) => {
                 let address = ProviderConfig {
                     alias: local.alias.clone(),
@@ -73,22 +76,24 @@ pub fn supply(
     (config.with_root(root), mocks)
 }
 
-/// The block reads the test file's variables and runs, which the module cannot see, so the module gets literals.
+/// The block with its values as literals. It may read the test file's variables and runs, which the
+/// module cannot see.
 fn evaluated_body(
     block: &ProviderBlock,
     real: &addr::Provider,
     providers: &Providers,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
-) -> Option<Body> {
-    let schemas = diagnostics.ok(providers.schema(real))?;
+) -> Result<Body, Reported> {
+    let schemas = diagnostics.record(providers.schema(real))?;
     let schema = &schemas.config.block;
     let value = eval::decode(&block.body, schema, scope, diagnostics);
-    Some(literal_body(schema, &value, block.span))
+    Ok(literal_body(schema, &value, block.span))
 }
 
 fn literal_body(schema: &schema::Block, object: &Value, span: Span) -> Body {
-    let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
+    let mut attributes = Vec::new();
+    let mut blocks = Vec::new();
     for (name, value) in object
         .entries()
         .into_iter()

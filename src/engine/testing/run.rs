@@ -1,21 +1,21 @@
-//! One `run` block: plan, perhaps apply, and judge.
+//! One `run` block: plan, perhaps apply, and check the assertions.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::expectations;
-use super::overrides::{self, RunOverrides, Targeted};
+use super::overrides::{self, RunOverrides, TargetedValues};
 use super::scope::{AssertScope, FileScope};
-use super::{Run, TestFile, providers};
+use super::{TestFile, TestRun, providers};
 use crate::plan::Plan;
-use crate::{ApplyOptions, Context, Inspector, PlanOptions};
+use crate::{ApplyOptions, Context, Inspector, PlanOptions, PlanOutcome};
 use planwalk_lang::addr::{Name, Reference};
 use planwalk_lang::config::{Config, InputValues};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::state::{Discard, State};
 use planwalk_lang::value::Value;
 
-/// From best to worst, so that the greatest of a group stands for it.
+/// Ordered from best to worst, so the status of a group is the greatest among its members.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Skip,
@@ -41,31 +41,32 @@ pub enum Detail {
 }
 
 /// All that is needed to plan as a run does, and later to destroy what it made.
-pub struct Prepared {
+pub struct PreparedRun {
     pub context: Context,
     pub variables: InputValues,
 }
 
 #[derive(Default)]
-pub struct Executed {
+pub struct ExecutedRun {
     pub detail: Option<Detail>,
     /// An object of the module's outputs.
     pub outputs: Option<Value>,
     pub failed_assertions: Vec<Diagnostic>,
 }
 
-impl Run {
+impl TestRun {
     pub(super) fn prepare(
         &self,
         file: &TestFile,
         base: Context,
         scope: &FileScope<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Prepared> {
+    ) -> Result<PreparedRun, Reported> {
         let variables = scope.inputs_of(self, diagnostics);
         let (config, mocks) = providers::supply(
             &base.config,
-            (file, self),
+            file,
+            self,
             &base.providers,
             scope,
             diagnostics,
@@ -77,7 +78,7 @@ impl Run {
             config: config.clone(),
             providers: base.providers.clone(),
             mocks,
-            targeted: Targeted::evaluate(
+            targeted: TargetedValues::evaluate(
                 self.overrides.iter().chain(&file.overrides),
                 scope,
                 diagnostics,
@@ -88,18 +89,19 @@ impl Run {
             overrides: Some(Arc::new(overrides)),
             ..base
         };
-        (!diagnostics.has_errors()).then_some(Prepared { context, variables })
+        diagnostics.check()?;
+        Ok(PreparedRun { context, variables })
     }
 
     /// A [`Detail::State`] in the result is the new state, and must be kept whatever went wrong.
     pub(super) fn execute(
         &self,
-        prepared: &Prepared,
+        prepared: &PreparedRun,
         state: &State,
         scope: &FileScope<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Executed {
-        let Prepared { context, variables } = prepared;
+    ) -> ExecutedRun {
+        let PreparedRun { context, variables } = prepared;
         let options = PlanOptions {
             mode: self.options.mode,
             variables: variables.clone(),
@@ -109,58 +111,39 @@ impl Run {
             ..PlanOptions::default()
         };
         let planned = crate::plan(context, state, &options);
-        let (detail, inspector) = match planned.plan {
-            plan if !self.applies => {
-                diagnostics.extend(expectations::judge(
-                    planned.diagnostics,
-                    &self.expected_failures,
-                ));
-                (
-                    plan.map(|plan| Detail::Plan(Box::new(plan), context.config.clone())),
-                    planned.inspector,
-                )
-            }
-            Some(plan) if !planned.diagnostics.has_errors() => {
-                // Checks are judged by how they end, after the apply.
-                diagnostics.extend(
-                    planned
-                        .diagnostics
-                        .into_iter()
-                        .filter(|warning| warning.failed_check.is_none()),
-                );
-                let applied = prepared.apply(&plan);
-                diagnostics.extend(expectations::judge(
-                    applied.diagnostics,
-                    &self.expected_failures,
-                ));
-                let inspector = Inspector::of_state(
-                    context,
-                    &applied.state,
-                    variables,
-                    &mut Diagnostics::new(),
-                )
-                .ok();
-                (Some(Detail::State(Arc::new(applied.state))), inspector)
-            }
-            _ => {
-                diagnostics.extend(
-                    planned
-                        .diagnostics
-                        .into_iter()
-                        .map(|diagnostic| self.explain_early_failure(diagnostic)),
-                );
-                (None, None)
-            }
+        let mut executed = ExecutedRun::default();
+        let inspector = if self.applies {
+            let Ok(plan) = self.plan_to_apply(planned, diagnostics) else {
+                return executed;
+            };
+            let applied = prepared.apply(&plan);
+            diagnostics.extend(expectations::apply_expected_failures(
+                applied.diagnostics,
+                &self.expected_failures,
+            ));
+            executed.detail = Some(Detail::State(Arc::new(applied.state)));
+            None
+        } else {
+            diagnostics.extend(expectations::apply_expected_failures(
+                planned.diagnostics,
+                &self.expected_failures,
+            ));
+            executed.detail = planned
+                .plan
+                .map(|plan| Detail::Plan(Box::new(plan), context.config.clone()));
+            planned.inspector
         };
-        let mut executed = Executed {
-            detail,
-            ..Executed::default()
+        if diagnostics.has_errors() || context.control.is_stopping() {
+            return executed;
+        }
+        // After an apply, or an expected failure that left no plan, assertions read the state.
+        let state = match &executed.detail {
+            Some(Detail::State(applied)) => applied,
+            _ => state,
         };
-        if !diagnostics.has_errors() && !context.control.is_stopping() {
-            let fallback =
-                || Inspector::of_state(context, state, variables, &mut Diagnostics::new()).ok();
-            self.inspect(
-                inspector.or_else(fallback),
+        if let Ok(inspector) = inspector.map_or_else(|| prepared.inspect(state, diagnostics), Ok) {
+            self.check_assertions(
+                &inspector,
                 &context.config,
                 scope,
                 &mut executed,
@@ -170,29 +153,45 @@ impl Run {
         executed
     }
 
-    fn explain_early_failure(&self, diagnostic: Diagnostic) -> Diagnostic {
-        let is_expected = diagnostic.is_error()
-            && expectations::is_expected(&diagnostic, &self.expected_failures);
-        let help = "This failure was expected, but it came while planning and so prevented the apply. Give the run `command = plan`.";
-        diagnostic.maybe_help(is_expected.then(|| help.to_owned()))
+    /// Reports the plan's diagnostics, and gives the plan unless one of them is an error.
+    fn plan_to_apply(
+        &self,
+        planned: PlanOutcome,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Plan, Reported> {
+        if let Err(failure) = planned.diagnostics.check() {
+            let all = planned.diagnostics.into_iter();
+            diagnostics.extend(all.map(|diagnostic| self.explain_early_failure(diagnostic)));
+            return Err(failure);
+        }
+        // Checks are judged by how they end, after the apply.
+        let warnings = planned.diagnostics.into_iter();
+        diagnostics.extend(warnings.filter(|warning| warning.failed_check.is_none()));
+        let missing = || Diagnostic::internal("Planning gave neither a plan nor an error.");
+        diagnostics.record(planned.plan.ok_or_else(missing))
     }
 
-    fn inspect(
+    fn explain_early_failure(&self, diagnostic: Diagnostic) -> Diagnostic {
+        if !diagnostic.is_error()
+            || !expectations::is_expected(&diagnostic, &self.expected_failures)
+        {
+            return diagnostic;
+        }
+        diagnostic.help(
+            "This failure was expected, but it came while planning and so prevented the apply. \
+             Give the run `command = plan`.",
+        )
+    }
+
+    fn check_assertions(
         &self,
-        inspector: Option<Inspector>,
+        inspector: &Inspector,
         config: &Config,
         file: &FileScope<'_>,
-        executed: &mut Executed,
+        executed: &mut ExecutedRun,
         diagnostics: &mut Diagnostics,
     ) {
-        let Some(module) = inspector.as_ref().map(Inspector::test_scope) else {
-            let unchecked = self.asserts.iter().map(|rule| {
-                Diagnostic::error("Cannot check an assertion")
-                    .detail("The expected failure left no values to check.")
-                    .at(rule.span)
-            });
-            return diagnostics.extend(unchecked);
-        };
+        let module = inspector.test_scope();
         let outputs = Value::object(config.root().outputs.keys().map(|name| {
             let value = module.resolve(&Reference::Output(name.clone()), self.span);
             (name.clone(), value.unwrap_or_else(|_| Value::dynamic()))
@@ -203,16 +202,31 @@ impl Run {
             run: self,
             outputs: &outputs,
         };
-        executed.failed_assertions = self
-            .asserts
-            .iter()
-            .filter_map(|rule| expectations::assert(rule, &scope, diagnostics))
-            .collect();
+        for rule in &self.asserts {
+            if let Ok(Some(failure)) = expectations::check_assertion(rule, &scope, diagnostics) {
+                executed.failed_assertions.push(failure);
+            }
+        }
         executed.outputs = Some(outputs);
     }
 }
 
-impl Prepared {
+impl PreparedRun {
+    /// Errors in expressions are left out, because the plan or the apply has shown them already.
+    fn inspect(&self, state: &State, diagnostics: &mut Diagnostics) -> Result<Inspector, Reported> {
+        let mut inspection_diagnostics = Diagnostics::new();
+        let result = Inspector::of_state(
+            &self.context,
+            state,
+            &self.variables,
+            &mut inspection_diagnostics,
+        );
+        if result.is_err() {
+            diagnostics.extend(inspection_diagnostics);
+        }
+        result
+    }
+
     pub fn apply(&self, plan: &Plan) -> crate::ApplyOutcome {
         let is_ephemeral = |name: &Name| {
             self.context

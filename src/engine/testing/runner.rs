@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+
 use std::time::SystemTime;
 
-use parking_lot::Mutex;
-
-use super::run::Prepared;
+use super::run::PreparedRun;
 use super::scope::FileScope;
-use super::{Detail, Run, RunResult, Status, TestFile, overrides};
+use super::stop::{Stage, Stop};
+use super::{Detail, RunResult, Status, TestFile, TestRun, overrides};
 use crate::plan;
-use crate::{Context, Control, PlanOptions};
+use crate::{Context, PlanOptions};
 use planwalk_lang::addr::Name;
 use planwalk_lang::config::{Config, RawInputs};
 use planwalk_lang::diag::Diagnostics;
@@ -42,47 +41,6 @@ pub struct Leftover {
     pub state: Arc<State>,
 }
 
-/// Requests to stop, from any thread.
-#[derive(Default)]
-pub struct Stop {
-    requests: AtomicUsize,
-    /// The walk under way, and whether it is a clean-up.
-    current: Mutex<Option<(Arc<Control>, bool)>>,
-}
-
-impl Stop {
-    /// The first request starts no more steps of a run, and lets the clean-up happen. The second
-    /// abandons that too. Returns how many there have been.
-    pub fn request(&self) -> usize {
-        let current = self.current.lock();
-        let requests = self.requests.fetch_add(1, Ordering::SeqCst) + 1;
-        if let Some((control, is_clean_up)) = &*current {
-            self.enforce(control, *is_clean_up);
-        }
-        requests
-    }
-
-    pub fn is_requested(&self) -> bool {
-        self.requests.load(Ordering::SeqCst) > 0
-    }
-
-    fn enforce(&self, control: &Control, is_clean_up: bool) {
-        match self.requests.load(Ordering::SeqCst) {
-            1 if !is_clean_up => control.drain(),
-            2.. => control.interrupt(),
-            _ => {}
-        }
-    }
-
-    fn control(&self, is_clean_up: bool) -> Arc<Control> {
-        let control = Arc::<Control>::default();
-        let mut current = self.current.lock();
-        self.enforce(&control, is_clean_up);
-        *current = Some((control.clone(), is_clean_up));
-        control
-    }
-}
-
 pub struct Runner<'a> {
     /// Holds the root module's configuration.
     pub context: &'a Context,
@@ -91,17 +49,17 @@ pub struct Runner<'a> {
 }
 
 /// A state, and the last run that applied to it.
-struct Applied {
+struct AppliedState {
     key: String,
     run: Name,
-    prepared: Prepared,
+    prepared: PreparedRun,
     state: Arc<State>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct FileProgress {
     /// In the order in which they were last applied.
-    states: Vec<Applied>,
+    states: Vec<AppliedState>,
     outputs: BTreeMap<Name, Value>,
 }
 
@@ -121,7 +79,7 @@ impl Runner<'_> {
             .collect();
         overrides::check_targets(&file.overrides, &configs, &mut result.diagnostics);
 
-        let mut progress = Progress::default();
+        let mut progress = FileProgress::default();
         for run in &file.runs {
             let mut outcome = RunResult {
                 name: run.name.clone(),
@@ -165,8 +123,8 @@ impl Runner<'_> {
     fn run(
         &self,
         file: &TestFile,
-        run: &Run,
-        progress: &mut Progress,
+        run: &TestRun,
+        progress: &mut FileProgress,
         diagnostics: &mut Diagnostics,
     ) -> (Status, Option<Detail>) {
         let config = run.config.as_ref().unwrap_or(&self.context.config);
@@ -184,10 +142,10 @@ impl Runner<'_> {
         );
         let context = Context {
             config: config.clone(),
-            control: self.stop.control(false),
+            control: self.stop.control(Stage::Run),
             ..self.context.clone()
         };
-        let Some(prepared) = run.prepare(file, context, &scope, diagnostics) else {
+        let Ok(prepared) = run.prepare(file, context, &scope, diagnostics) else {
             return (Status::Error, None);
         };
         let key = state_key(run);
@@ -210,7 +168,7 @@ impl Runner<'_> {
             .extend(executed.outputs.map(|outputs| (run.name.clone(), outputs)));
         if let Some(Detail::State(state)) = &executed.detail {
             progress.states.retain(|applied| applied.key != key);
-            progress.states.push(Applied {
+            progress.states.push(AppliedState {
                 key,
                 run: run.name.clone(),
                 prepared,
@@ -220,14 +178,14 @@ impl Runner<'_> {
         (status, executed.detail)
     }
 
-    fn destroy(&self, applied: Applied, diagnostics: &mut Diagnostics) -> Option<Leftover> {
-        let Applied {
+    fn destroy(&self, applied: AppliedState, diagnostics: &mut Diagnostics) -> Option<Leftover> {
+        let AppliedState {
             run,
             mut prepared,
             mut state,
             ..
         } = applied;
-        prepared.context.control = self.stop.control(true);
+        prepared.context.control = self.stop.control(Stage::CleanUp);
         prepared.context.config = Arc::new(without_prevent_destroy(&prepared.context.config));
         let options = PlanOptions {
             mode: plan::Mode::Destroy,
@@ -235,20 +193,29 @@ impl Runner<'_> {
             ..PlanOptions::default()
         };
         let planned = crate::plan(&prepared.context, &state, &options);
-        let mut found = planned.diagnostics;
-        if let Some(plan) = planned.plan.filter(|_| !found.has_errors()) {
+        let mut destroy_diagnostics = planned.diagnostics;
+        if let Some(plan) = planned.plan
+            && !destroy_diagnostics.has_errors()
+        {
             let outcome = prepared.apply(&plan);
-            found = outcome.diagnostics;
+            destroy_diagnostics = outcome.diagnostics;
             state = Arc::new(outcome.state);
         }
         // The runs have already shown the warnings.
-        diagnostics.extend(found.into_iter().filter(|diagnostic| diagnostic.is_error()));
-        has_objects(&state).then_some(Leftover { run, state })
+        diagnostics.extend(
+            destroy_diagnostics
+                .into_iter()
+                .filter(|diagnostic| diagnostic.is_error()),
+        );
+        if !has_objects(&state) {
+            return None;
+        }
+        Some(Leftover { run, state })
     }
 }
 
 /// The root module has one state and every other module its own, unless `state_key` says otherwise.
-fn state_key(run: &Run) -> String {
+fn state_key(run: &TestRun) -> String {
     let source = || Some(run.module.as_ref()?.0.span.text());
     run.state_key.clone().or_else(source).unwrap_or_default()
 }

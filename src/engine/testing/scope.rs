@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::{Run, TestFile};
+use super::{TestFile, TestRun};
 use planwalk_lang::addr::{Name, Reference};
 use planwalk_lang::config::{InputValue, InputValues, Module, RawInputs, Variable, report_missing};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
@@ -43,30 +43,34 @@ impl<'a> FileScope<'a> {
     }
 
     /// The values of the module's variables: the run's own, then the file's, then those from outside.
-    pub fn inputs_of(&self, run: &Run, diagnostics: &mut Diagnostics) -> InputValues {
-        let errors_before = diagnostics.error_count();
+    pub fn inputs_of(&self, run: &TestRun, diagnostics: &mut Diagnostics) -> InputValues {
         let mut values = InputValues::new();
-        for name in self.module.variables.keys() {
-            let found = match run.variables.get(name) {
-                Some(expr) => Some(self.evaluate(expr)),
-                None => self.variable(name),
-            };
-            let Some(input) = found.and_then(|found| diagnostics.ok(found)) else {
-                continue;
-            };
-            if !input.value.is_wholly_known() {
-                diagnostics.push(
-                    Diagnostic::error("Unknown value for a variable")
-                        .detail(format!("The value of {name:?} rests on something that only an apply would decide."))
-                        .at(input.span)
-                        .help("Give the run that it comes from `command = apply`."),
-                );
+        let evaluated = diagnostics.attempt(|diagnostics| {
+            for name in self.module.variables.keys() {
+                let input = match run.variables.get(name) {
+                    Some(expr) => Some(self.evaluate(expr)),
+                    None => self.variable(name),
+                };
+                if let Some(input) = input
+                    && let Ok(input) = diagnostics.record(input)
+                {
+                    if !input.value.is_wholly_known() {
+                        diagnostics.push(unknown_value_error(name, input.span));
+                    }
+                    values.insert(name.clone(), input);
+                }
             }
-            values.insert(name.clone(), input);
-        }
-        if diagnostics.error_count() == errors_before {
+            Ok(())
+        });
+        // A variable whose expression failed would be reported again, as missing.
+        if evaluated.is_ok() {
             report_missing(&values, self.module, diagnostics);
         }
+        self.warn_of_unused_values(run, diagnostics);
+        values
+    }
+
+    fn warn_of_unused_values(&self, run: &TestRun, diagnostics: &mut Diagnostics) {
         let asserted: Vec<_> = run
             .asserts
             .iter()
@@ -89,7 +93,6 @@ impl<'a> FileScope<'a> {
                 );
             }
         }
-        values
     }
 
     fn evaluate(&self, expr: &Expr) -> Result<InputValue, Diagnostics> {
@@ -104,19 +107,15 @@ impl<'a> FileScope<'a> {
     /// Inside its own expression, a file's variable means the value from outside.
     fn variable(&self, name: &Name) -> Option<Result<InputValue, Diagnostics>> {
         let declared = self.file.declared.get(name);
-        let written = self
-            .file
-            .variables
-            .get(name)
-            .filter(|_| !self.evaluating.borrow().contains(name));
-        let found = match written {
-            Some(expr) => {
+        let is_evaluating = self.evaluating.borrow().contains(name);
+        let input = match self.file.variables.get(name) {
+            Some(expr) if !is_evaluating => {
                 self.evaluating.borrow_mut().push(name.clone());
                 let result = self.evaluate(expr);
                 self.evaluating.borrow_mut().pop();
                 result
             }
-            None => {
+            _ => {
                 let in_module = self.module.variables.get(name).map(|variable| &**variable);
                 let default = || Some(Ok(InputValue::from_caller(declared?.default.clone()?)));
                 self.inputs
@@ -124,12 +123,21 @@ impl<'a> FileScope<'a> {
                     .or_else(default)?
             }
         };
-        Some(found.and_then(|input| {
+        Some(input.and_then(|input| {
             declared
                 .iter()
                 .try_fold(input, |input, declared| as_declared(input, declared))
         }))
     }
+}
+
+fn unknown_value_error(name: &Name, span: Option<Span>) -> Diagnostic {
+    Diagnostic::error("Unknown value for a variable")
+        .detail(format!(
+            "The value of {name:?} depends on something that only an apply would decide."
+        ))
+        .at(span)
+        .help("Give the run that it comes from `command = apply`.")
 }
 
 fn as_declared(mut input: InputValue, declared: &Variable) -> Result<InputValue, Diagnostics> {
@@ -202,7 +210,7 @@ impl Scope for FileScope<'_> {
 pub struct AssertScope<'a> {
     pub module: &'a dyn Scope,
     pub file: &'a FileScope<'a>,
-    pub run: &'a Run,
+    pub run: &'a TestRun,
     /// The run's own outputs, which it can read as `run.NAME` too.
     pub outputs: &'a Value,
 }

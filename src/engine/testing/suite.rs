@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Run, TestFile};
+use super::{TestFile, TestRun};
 use planwalk_lang::addr::{ModulePath, Name, Provider};
 use planwalk_lang::config::files::{self, Endings};
 use planwalk_lang::config::{self, Config, Constraint, LoadOptions, Locator};
@@ -108,7 +108,7 @@ fn read_dir(dir: &Path, diagnostics: &mut Diagnostics) -> Vec<TestFile> {
 }
 
 /// `test.tests.main.setup`, as Terraform records it.
-fn manifest_key(path: &str, run: &Run) -> ModulePath {
+fn manifest_key(path: &str, run: &TestRun) -> ModulePath {
     let parts = path.strip_suffix(".tftest.hcl").unwrap_or(path).split('/');
     ["test"]
         .into_iter()

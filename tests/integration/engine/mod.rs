@@ -5,6 +5,8 @@ mod diagnostics;
 mod ordering;
 mod saved_plans;
 mod selection;
+#[cfg(target_os = "linux")]
+mod short_of_memory;
 
 use std::collections::BTreeMap;
 

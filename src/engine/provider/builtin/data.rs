@@ -76,13 +76,15 @@ pub(super) fn plan(prior: &Value, proposed: &Value) -> Planned {
             } else {
                 Value::unknown(input.ty().clone())
             };
-            with(
+            with_output(
                 proposed,
                 Some(Value::unknown_not_null(Type::String)),
                 output,
             )
         }
-        Some(input) if differs("input") => with(proposed, None, Value::unknown(input.ty().clone())),
+        Some(input) if differs("input") => {
+            with_output(proposed, None, Value::unknown(input.ty().clone()))
+        }
         _ => proposed.clone(),
     };
     Planned {
@@ -100,7 +102,7 @@ pub(super) fn apply(planned: &Value) -> Value {
         let id = uuid::Builder::from_random_bytes(rand::random()).into_uuid();
         Value::string(&*id.hyphenated().encode_lower(&mut Uuid::encode_buffer()))
     });
-    with(
+    with_output(
         planned,
         id,
         if output.is_unknown() { input } else { output }.clone(),
@@ -108,7 +110,7 @@ pub(super) fn apply(planned: &Value) -> Value {
 }
 
 /// The object with another output and perhaps another id, in one copy.
-fn with(object: &Value, mut id: Option<Value>, output: Value) -> Value {
+fn with_output(object: &Value, mut id: Option<Value>, output: Value) -> Value {
     let mut entries = object.entries().cloned().unwrap_or_default();
     for (name, value) in &mut entries {
         match &**name {
@@ -137,11 +139,13 @@ pub(super) fn move_from(request: &MoveRequest) -> Result<Value, Diagnostic> {
     if (&*source.namespace, &*source.type_name, request.source_type)
         != ("hashicorp", "null", "null_resource")
     {
-        return Err(Diagnostic::error("Provider cannot move objects between these types").detail(format!(
+        let detail = format!(
             "Only a null_resource of hashicorp/null can become a terraform_data, not a {} of {}.",
             request.source_type,
             source.short()
-        )));
+        );
+        let error = Diagnostic::error("Provider cannot move objects between these types");
+        return Err(error.detail(detail));
     }
     let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
     let old = decode_as(request.source_state, &ty)?;

@@ -33,9 +33,10 @@ impl Plugin {
     /// Waits until the process is ready for work.
     pub fn new(process: Arc<Process>, schema: Arc<ProviderSchema>) -> Result<Self, Diagnostic> {
         process.protocol()?;
+        // Older providers set themselves up in the schema call, so a cached schema does not spare it.
         if !schema.capabilities.schema_call_optional {
             process
-                .introduced
+                .schema_requested
                 .get_or_init(|| schemas::fetch(&process).map(drop))
                 .clone()?;
         }

@@ -80,7 +80,7 @@ impl Host {
         }
         let process = process();
         let raw = schemas::fetch(&process)?;
-        let _ = process.introduced.set(Ok(()));
+        let _ = process.schema_requested.set(Ok(()));
         if let Some(file) = file
             && let Err(error) = cache::write(&file, &raw)
         {

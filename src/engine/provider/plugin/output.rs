@@ -1,5 +1,5 @@
-//! What a plugin prints: read without pause, or it would block, and sent to the log, the views and
-//! the "last output" of an error.
+//! Reads what a plugin prints, without pause so that the plugin never blocks. It goes to the log, to
+//! the views, and into the "last output" of an error.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ struct Record {
     tf_data_source_type: Option<String>,
 }
 
-/// A call about one object, for as long as it is held.
+/// Marks a call about one object as in flight, for as long as it is held.
 pub(super) struct InFlight<'a>(&'a Output, &'a addr::ResourceInstance);
 
 impl Drop for InFlight<'_> {
@@ -69,7 +69,7 @@ impl Output {
         InFlight(self, address)
     }
 
-    /// What it printed last, without its log below warnings, which may hold secrets.
+    /// The plugin's last lines. Its log below the level of warnings is left out, as it may hold secrets.
     pub fn last(&self) -> String {
         self.last.lock().lines.make_contiguous().join("\n")
     }
@@ -93,10 +93,11 @@ impl Output {
     }
 
     pub fn accept(&self, line: &str) {
-        let record = line
-            .starts_with('{')
-            .then(|| serde_json::from_str::<Record>(line).ok())
-            .flatten();
+        let record = if line.starts_with('{') {
+            serde_json::from_str::<Record>(line).ok()
+        } else {
+            None
+        };
         let level = match &record {
             Some(record) => record.level.parse().ok(),
             None => plain_level(line),
@@ -125,15 +126,16 @@ impl Output {
         }
     }
 
+    /// The object that a log line is about, if only one call in flight can have written it.
     fn sole_call(&self, type_name: Option<&str>) -> Option<addr::ResourceInstance> {
         let in_flight = self.in_flight.lock();
         let mut candidates = in_flight
             .iter()
             .filter(|address| type_name.is_none_or(|name| **address.type_name() == *name));
-        candidates
-            .next()
-            .filter(|_| candidates.next().is_none())
-            .cloned()
+        match (candidates.next(), candidates.next()) {
+            (Some(only), None) => Some(only.clone()),
+            _ => None,
+        }
     }
 
     fn trace(&self, level: Level, line: &str) {
@@ -155,14 +157,10 @@ fn plain_level(line: &str) -> Option<Level> {
         return Some(Level::TRACE);
     }
     let start = &line[..line.floor_char_boundary(48)];
-    start
-        .split_once('[')?
-        .1
-        .split_once(']')?
-        .0
-        .parse()
-        .ok()
-        .filter(|_| !start.starts_with("panic"))
+    if start.starts_with("panic") {
+        return None;
+    }
+    start.split_once('[')?.1.split_once(']')?.0.parse().ok()
 }
 
 impl LastOutput {

@@ -26,11 +26,11 @@ use planwalk_lang::diag::{Code, Diagnostic};
 use planwalk_lang::system::runtime;
 
 /// How long a process may take over its handshake, or over a call that needs no work.
-const PATIENCE_SECONDS: u32 = 60;
+const TIMEOUT_SECONDS: u32 = 60;
 const PROBE_INTERVAL: Duration = Duration::from_secs(5);
 /// How long a process may take to exit once it was asked to, or once its connection broke.
 const EXIT_GRACE: Duration = Duration::from_secs(2);
-/// Its children may hold its output open after it has exited.
+/// How long to wait for a dead process's last output, which its children may hold open.
 const OUTPUT_GRACE: Duration = Duration::from_millis(200);
 
 pub(super) struct Signals {
@@ -42,7 +42,7 @@ pub(super) struct Signals {
 pub(in crate::provider) struct Process {
     shared: Arc<Shared>,
     /// Set once the process has been asked for its schema.
-    pub(super) introduced: OnceLock<Result<(), Diagnostic>>,
+    pub(super) schema_requested: OnceLock<Result<(), Diagnostic>>,
     stopped: AtomicBool,
     _end_on_drop: DropGuard,
 }
@@ -75,7 +75,7 @@ impl Process {
         });
         let process = Self {
             shared: shared.clone(),
-            introduced: OnceLock::new(),
+            schema_requested: OnceLock::new(),
             stopped: AtomicBool::new(false),
             _end_on_drop: signals.end.clone().drop_guard(),
         };
@@ -85,10 +85,12 @@ impl Process {
                 .await
                 .unwrap_or_else(|error| format!("could not be run: {error}"));
             tracing::debug!("provider {} {end}", shared.output.provider);
-            // Without effect if it got as far as a connection.
-            let _ = shared.connection.set(Err(shared
-                .error("Provider did not start", &format!("({}) {end}", launch.executable.display()))
-                .help("Check that it is a provider built for this platform, or run `planwalk init` again.")));
+            // This has no effect if the process got as far as a connection.
+            let predicate = format!("({}) {end}", launch.executable.display());
+            let error = shared.error("Provider did not start", &predicate).help(
+                "Check that it is a provider built for this platform, or run `planwalk init` again.",
+            );
+            let _ = shared.connection.set(Err(error));
             let _ = shared.end.set(end);
         };
         (Arc::new(process), supervisor)
@@ -122,7 +124,7 @@ impl Process {
         !self.shared.end.initialized() && !self.stopped.load(Ordering::Relaxed)
     }
 
-    /// From now on it may hold something that it wants to clean up, so it is asked to exit and not killed.
+    /// A configured provider may have something to clean up, so it is asked to exit and not killed.
     pub(super) fn note_configured(&self) {
         self.shared.configured.store(true, Ordering::Relaxed);
     }
@@ -228,11 +230,11 @@ impl Shared {
         // can be told is whether the process as a whole still answers.
         loop {
             sleep(PROBE_INTERVAL).await;
-            if patiently(planwalk_proto::probe(channel.clone()))
+            if with_timeout(planwalk_proto::probe(channel.clone()))
                 .await
                 .is_none()
             {
-                return format!("answered nothing for {PATIENCE_SECONDS} seconds and was killed");
+                return format!("answered nothing for {TIMEOUT_SECONDS} seconds and was killed");
             }
         }
     }
@@ -240,8 +242,8 @@ impl Shared {
     async fn handshake(&self, stdout: ChildStdout) -> Result<(Protocol, Channel), String> {
         let mut stdout = BufReader::new(stdout);
         let mut line = Vec::new();
-        let read = patiently((&mut stdout).take(4096).read_until(b'\n', &mut line)).await;
-        match read.ok_or_else(|| format!("gave no handshake within {PATIENCE_SECONDS} seconds"))? {
+        let read = with_timeout((&mut stdout).take(4096).read_until(b'\n', &mut line)).await;
+        match read.ok_or_else(|| format!("gave no handshake within {TIMEOUT_SECONDS} seconds"))? {
             Ok(1..) => {}
             _ => {
                 // Its exit status says more, if it has one.
@@ -298,9 +300,9 @@ impl Shared {
 
 /// Counts seconds one by one, so that time for which we were ourselves suspended is not held
 /// against the provider.
-async fn patiently<T>(work: impl Future<Output = T>) -> Option<T> {
+async fn with_timeout<T>(work: impl Future<Output = T>) -> Option<T> {
     let mut work = pin!(work);
-    for _ in 0..PATIENCE_SECONDS {
+    for _ in 0..TIMEOUT_SECONDS {
         if let Ok(result) = timeout(Duration::from_secs(1), &mut work).await {
             return Some(result);
         }
