@@ -1,24 +1,27 @@
-//! How long the review screen takes to answer a key and draw, on a plan of 50,000 changes.
+//! How long the review screen takes to answer a key and draw, on a plan of 50,000 changes,
+//! and how long the applying screen takes with 100,000 steps.
 //!
 //! `cargo bench -p planwalk-ui --bench review_keys`
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crossterm::event::{Event, KeyEvent};
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
-use planwalk_ui::app::{Settings, Shell};
+use planwalk_ui::app::{Capabilities, Live, Screen, Settings, Shell};
 use planwalk_ui::document::{
     Action, Change, Declaration, EXTENSION_VERSION, Hop, HopKind, Json, Plan, PlanExtension,
     ResourceChange, Trace,
 };
+use planwalk_ui::progress::{self, Address, RunProgress, Schedule, ScheduledStep, Verb};
 use planwalk_ui::review::Review;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
 
 const PER_RESOURCE: usize = 10_000;
+const STEPS: usize = 100_000;
 const ROUNDS: usize = 20;
 
 /// Each sequence leaves the screen as it found it, but for the cursor.
@@ -34,6 +37,39 @@ const SEQUENCES: [(&str, &str); 10] = [
     ("skip dialog", "g j space esc"),
     ("approval dialog", "a d e s t esc"),
 ];
+
+const APPLYING_SEQUENCES: [(&str, &str); 3] = [
+    ("applying: move", "j j k pagedown G g"),
+    ("applying: filter", "/ h o s t [ 4 2 enter n esc"),
+    ("applying: every step", "t j pagedown G g h l t"),
+];
+
+/// An apply that has just begun, in which each step waits for one of the steps before it.
+fn applying() -> RunProgress {
+    let mut schedule = Schedule {
+        parallelism: Some(10),
+        ..Schedule::default()
+    };
+    for index in 0..STEPS {
+        schedule.changes.push(progress::Change {
+            address: Address::new(&format!("cloud_host.host[{index}]")),
+            action: Action::Create,
+            ..progress::Change::default()
+        });
+        let needs = if index < 10 {
+            Vec::new()
+        } else {
+            vec![index as u32 / 10]
+        };
+        schedule.steps.push(ScheduledStep {
+            work: Some((index, Verb::Create)),
+            needs,
+        });
+    }
+    let mut run = RunProgress::new(Default::default(), SystemTime::now());
+    run.fold(progress::Event::Applying(schedule).into());
+    run
+}
 
 /// Replacements, those that follow from them, distinct updates, identical updates and destroys.
 fn change(name: &str, index: usize) -> ResourceChange {
@@ -149,7 +185,27 @@ fn main() {
     );
 
     println!("{:24}{:>12}{:>12}  slowest key", "", "median", "slowest");
-    for (name, keys) in SEQUENCES {
+    time_keys(&SEQUENCES, &mut screen, &mut shell, &mut terminal);
+    let run = applying();
+    let mut live = Live::new(Capabilities {
+        stop: true,
+        replan: true,
+    });
+    time_keys(
+        &APPLYING_SEQUENCES,
+        &mut live.screen(&run),
+        &mut shell,
+        &mut terminal,
+    );
+}
+
+fn time_keys(
+    sequences: &[(&str, &str)],
+    screen: &mut dyn Screen,
+    shell: &mut Shell,
+    terminal: &mut Terminal<TestBackend>,
+) {
+    for (name, keys) in sequences {
         let keys: Vec<Key> = keys
             .split(' ')
             .map(|key| key.parse().expect("a key's name"))
@@ -158,8 +214,8 @@ fn main() {
         for _ in 0..ROUNDS {
             for (key, times) in keys.iter().zip(&mut times) {
                 let started = Instant::now();
-                shell.input(&Event::Key(KeyEvent::from(*key)), &mut screen, started);
-                let Ok(_) = terminal.draw(|frame| shell.draw(frame, &mut screen, None, started));
+                shell.input(&Event::Key(KeyEvent::from(*key)), screen, started);
+                let Ok(_) = terminal.draw(|frame| shell.draw(frame, screen, None, started));
                 times.push(started.elapsed());
             }
         }

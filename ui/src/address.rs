@@ -39,7 +39,8 @@ impl Address {
             None => (resource, None),
         };
         let mut names = block.rsplit('.');
-        let (name, type_name) = (names.next().unwrap_or(""), names.next().unwrap_or(""));
+        let name = names.next().unwrap_or("");
+        let type_name = names.next().unwrap_or("");
         Parts {
             module,
             resource,

@@ -20,7 +20,7 @@ pub enum Effect {
 }
 
 impl Effect {
-    /// Those that an apply carries out.
+    /// The effects that an apply carries out.
     pub const PLANNED: [Self; 8] = [
         Self::Replace,
         Self::Destroy,

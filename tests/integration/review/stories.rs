@@ -37,7 +37,7 @@ fn story(sandbox: &Sandbox, variables: &str, depth: usize) -> (Review, Vec<Strin
             Kind::Fold { .. } => format!(
                 "{} × {}",
                 outline.members(at).len(),
-                review.gist(&outline.members(at))
+                review.common_description(&outline.members(at))
             ),
             Kind::Entry(id) => format!("{} {}", review.symbol(*id), review.address(*id)),
             _ => return None,

@@ -6,7 +6,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::labels::{Label, say};
+use super::labels::{Label, styled_line};
 use super::panels::{Arrangement, Panel};
 use super::tree::Nodes;
 use super::tree_with_detail::{Handled, Row, TreeWithDetail};
@@ -194,11 +194,11 @@ impl<'a> StateBrowser<'a> {
 
     fn panels(&self, width: usize, theme: &Theme) -> Vec<Panel> {
         let Some(node) = self.selected() else {
-            let lines = vec![say(Role::Dim, "Nothing is listed.", theme)];
+            let lines = vec![styled_line(Role::Dim, "Nothing is listed.", theme)];
             return vec![Panel::new("State", "State", lines)];
         };
         let lines = match node.kind {
-            Kind::Group => vec![say(
+            Kind::Group => vec![styled_line(
                 Role::Dim,
                 format!("{}.", plural(node.count, "object")),
                 theme,
@@ -251,7 +251,7 @@ impl Screen for StateBrowser<'_> {
             badge: "STATE".into(),
             role: Role::Accent,
             middle: Line::default(),
-            right: say(Role::Dim, plural(objects.count(), "object"), context.theme),
+            right: styled_line(Role::Dim, plural(objects.count(), "object"), context.theme),
         }
     }
 

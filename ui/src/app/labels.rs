@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use chrono::{DateTime, Local};
 use ratatui::text::{Line, Span};
 
-use crate::app::{Role, Theme, layout};
+use crate::app::{Role, ScreenContext, Theme, layout};
 use crate::document::{Action, Diagnostic, Severity};
 use crate::effect::Effect;
 use crate::progress::{Address, ChangeOutcome, Estimate, LogLine, Verb, duration, rough_duration};
@@ -14,7 +14,7 @@ use crate::text::{escape, escape_keeping_lines, width};
 /// How long each frame of a spinner lasts.
 pub const SPIN: Duration = Duration::from_millis(100);
 
-/// A row's text, kept in parts so that the least useful can give way first.
+/// A row's text, kept in parts so that the least useful can be cut first.
 #[derive(Default)]
 pub struct Label {
     pub start: Vec<Span<'static>>,
@@ -46,7 +46,8 @@ impl Label {
         }
     }
 
-    /// An address loses its left end, and never its name or key for the sake of a note.
+    /// Appends the label to `line`, within `cells`. The address is cut from its left, and the note
+    /// on the right is cut before the name or key is.
     pub fn fit(self, mut line: Line<'static>, cells: usize, theme: &Theme) -> Line<'static> {
         line.spans.extend(self.start);
         let mut right = self.right;
@@ -59,7 +60,7 @@ impl Label {
             match room.checked_sub(width(resource)) {
                 Some(0) => line.push_span(theme.span(role, resource)),
                 Some(spare) => {
-                    // A last letter or two of a module's name would tell nothing.
+                    // A last letter or two of a module's name would mean nothing.
                     let spare = if spare < width(&modules).min(7) {
                         1
                     } else {
@@ -76,7 +77,7 @@ impl Label {
     }
 }
 
-pub fn say(role: Role, text: impl Into<String>, theme: &Theme) -> Line<'static> {
+pub fn styled_line(role: Role, text: impl Into<String>, theme: &Theme) -> Line<'static> {
     theme.span(role, text).into()
 }
 
@@ -85,7 +86,7 @@ pub fn log_line(line: &LogLine, with_address: bool, theme: &Theme) -> Line<'stat
         .format("%H:%M:%S ")
         .to_string();
     let mut spans = vec![theme.span(Role::Dim, time)];
-    if let Some(address) = line.address.as_ref().filter(|_| with_address) {
+    if with_address && let Some(address) = &line.address {
         spans.push(theme.span(Role::Source, format!("{address}: ")));
     }
     spans.push(line.text.clone().into());
@@ -102,8 +103,9 @@ pub fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
     theme.span(Role::Running, format!("{frame} "))
 }
 
-pub fn bar(done: usize, total: usize, wide: bool, theme: &Theme) -> Line<'static> {
-    let cells = if wide { 20 } else { 10 };
+pub fn bar(done: usize, total: usize, context: &ScreenContext) -> Line<'static> {
+    let theme = context.theme;
+    let cells = if context.is_wide() { 20 } else { 10 };
     let filled = (cells * done / total.max(1)).min(cells);
     let parts = [
         (Role::Running, "█", filled),
@@ -112,12 +114,12 @@ pub fn bar(done: usize, total: usize, wide: bool, theme: &Theme) -> Line<'static
     Line::from_iter(parts.map(|(role, cell, count)| theme.span(role, cell.repeat(count))))
 }
 
-/// `58s, usually 50s`, louder once it has taken far longer.
+/// `58s, usually 50s`, as a warning once it has taken far longer.
 pub fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
     let Some(usual) = usual else {
         return theme.span(Role::Dim, duration(took));
     };
-    let role = if usual.is_outrun_by(took) {
+    let role = if usual.is_far_exceeded_by(took) {
         Role::Warning
     } else {
         Role::Dim
@@ -188,14 +190,14 @@ pub fn diagnostic_lines(diagnostic: &Diagnostic, theme: &Theme) -> Vec<Line<'sta
         Severity::Error => (Role::Error, "Error"),
         Severity::Warning => (Role::Warning, "Warning"),
     };
-    let mut lines = vec![say(
+    let mut lines = vec![styled_line(
         role,
         format!("{word}: {}", escape(&diagnostic.summary)),
         theme,
     )];
     let mut add = |role, indent: &str, text: &str, limit| {
         for line in escape_keeping_lines(text).lines().take(limit) {
-            lines.push(say(
+            lines.push(styled_line(
                 role,
                 format!("{indent}{}", line.replace('\t', "    ")),
                 theme,

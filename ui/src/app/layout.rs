@@ -110,9 +110,10 @@ pub fn tabs(names: &[&str], current: usize, theme: &Theme) -> Line<'static> {
         if index > 0 {
             line.push_span("  ");
         }
-        line.push_span(match index == current {
-            true => theme.span(Role::BorderFocused, format!("[{name}]")),
-            false => theme.span(Role::Dim, *name),
+        line.push_span(if index == current {
+            theme.span(Role::BorderFocused, format!("[{name}]"))
+        } else {
+            theme.span(Role::Dim, *name)
         });
     }
     line
@@ -156,9 +157,10 @@ pub fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
 
 /// Cuts text from the left, which keeps the name and key of an address.
 pub fn shorten_left(text: &str, width: usize) -> String {
-    match text.width() <= width {
-        true => text.to_owned(),
-        false => format!("…{}", tail(text, width.saturating_sub(1))),
+    if text.width() <= width {
+        text.to_owned()
+    } else {
+        format!("…{}", tail(text, width.saturating_sub(1)))
     }
 }
 
@@ -173,7 +175,7 @@ pub fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
     for span in &line.spans {
         for mut word in span.content.split_inclusive(' ') {
             while used + word.trim_end().width() > width {
-                // A word longer than a whole line is broken where it stands.
+                // A word longer than a whole line is broken in the middle.
                 if indent + word.trim_end().width() > width {
                     let part = head(word, width.saturating_sub(used));
                     current.push_span(Span::styled(part.to_owned(), span.style));

@@ -38,8 +38,9 @@ pub struct App {
     review: Option<ReviewScreen>,
     /// What the last apply left undone, to compare the next plan with.
     left: Vec<Change>,
-    /// What recovering the state found, which must be seen before anything is approved.
+    /// Warnings from recovering the state. They must be seen before anything is approved.
     recovery: Vec<Diagnostic>,
+    /// Nothing is drawn before this, in case the plan is ready by then.
     quiet_until: Option<Instant>,
     touched: bool,
 }
@@ -97,10 +98,11 @@ impl App {
     }
 
     fn enter(&mut self, stage: Stage) {
-        (self.stage, self.live) = (stage, Live::new(self.capabilities));
+        self.stage = stage;
+        self.live = Live::new(self.capabilities);
     }
 
-    /// Has the next review open with these warnings over it.
+    /// Keeps these warnings to show over the next review.
     pub fn recovered(&mut self, warnings: Vec<Diagnostic>) {
         self.recovery = warnings;
     }
@@ -117,15 +119,15 @@ impl App {
             Some(screen) => screen.replace_plan(review, session),
             None => self.review = Some(ReviewScreen::new(review, session)),
         }
-        let (left, recovery) = (
-            std::mem::take(&mut self.left),
-            std::mem::take(&mut self.recovery),
-        );
+        let left = std::mem::take(&mut self.left);
+        let recovery = std::mem::take(&mut self.recovery);
         let theme = &shell.settings.theme;
         let warnings = recovery
             .iter()
             .flat_map(|warning| diagnostic_lines(warning, theme));
-        if let Some(planned) = run.planned.as_ref().filter(|_| !left.is_empty()) {
+        if !left.is_empty()
+            && let Some(planned) = &run.planned
+        {
             let mut lines = live::differences(&left, &planned.changes, theme);
             lines.extend(warnings);
             shell.announce("Compared with what was left", lines);
@@ -142,7 +144,8 @@ impl App {
     }
 
     fn wait_at(&mut self, stage: Stage, run: &RunProgress) {
-        (self.stage, self.quiet_until) = (stage, None);
+        self.stage = stage;
+        self.quiet_until = None;
         if run.elapsed() >= LONG_WAIT {
             // If the terminal has gone, the next frame finds out.
             _ = self.full_screen.bell();
@@ -160,9 +163,9 @@ impl App {
         run: &RunProgress,
         call: impl FnOnce(&mut FullScreen, &mut dyn Screen) -> T,
     ) -> T {
-        match self.review.as_mut().filter(|_| self.stage == Stage::Review) {
-            Some(review) => call(&mut self.full_screen, review),
-            None => call(&mut self.full_screen, &mut self.live.screen(run)),
+        match &mut self.review {
+            Some(review) if self.stage == Stage::Review => call(&mut self.full_screen, review),
+            _ => call(&mut self.full_screen, &mut self.live.screen(run)),
         }
     }
 
@@ -192,7 +195,7 @@ impl App {
                     decision,
                     Decision::Replan { .. } | Decision::Select { .. } | Decision::Approve { .. }
                 ) {
-                    // The plan on screen is spent, and no further key may act on it.
+                    // The plan on screen is now out of date, so no further key may act on it.
                     self.stage = Stage::Busy;
                     self.quiet_until = Some(Instant::now() + QUICK_PLAN);
                 }
@@ -213,14 +216,14 @@ impl App {
         self.with_screen(run, |full_screen, screen| {
             full_screen.draw(screen, Some(run))
         })?;
-        Ok(match run.is_under_way() {
-            true => Some(SPIN),
-            // Ages are told in minutes, so that a screen at rest costs nothing.
-            false => self
-                .full_screen
+        Ok(if run.is_under_way() {
+            Some(SPIN)
+        } else {
+            // Ages are shown in minutes, so that a screen at rest costs nothing.
+            self.full_screen
                 .shell
                 .locked_since
-                .map(|since| Duration::from_secs(60 - since.elapsed().as_secs() % 60)),
+                .map(|since| Duration::from_secs(60 - since.elapsed().as_secs() % 60))
         })
     }
 }

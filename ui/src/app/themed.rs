@@ -38,11 +38,11 @@ pub fn paragraph(
         })
         .collect();
     if !right.is_empty() {
-        let roomy = lines
-            .iter()
-            .position(|line| line.width() + 1 + right.width() <= width);
-        let at = roomy.unwrap_or(lines.len());
-        lines.extend(roomy.is_none().then(Line::default));
+        let has_room = |line: &Line| line.width() + 1 + right.width() <= width;
+        let at = lines.iter().position(has_room).unwrap_or(lines.len());
+        if at == lines.len() {
+            lines.push(Line::default());
+        }
         lines[at] = layout::row(std::mem::take(&mut lines[at]), line(right, theme), width);
     }
     lines
@@ -67,7 +67,7 @@ pub fn diff<'a>(
     width: usize,
     theme: &Theme,
 ) -> Vec<DiffRow<'a>> {
-    let mut painted = Vec::new();
+    let mut laid_out = Vec::new();
     let mut pending: Vec<_> = rows
         .iter()
         .enumerate()
@@ -90,9 +90,11 @@ pub fn diff<'a>(
             let text = lead.and(Role::Dim, &row.label);
             lines.push(layout::truncate(line(&text, theme), width));
         } else {
-            let (remarks, room) = (row.remarks(), width.saturating_sub(lead.width()));
+            let remarks = row.remarks();
+            let room = width.saturating_sub(lead.width());
             let parts = row.lines(room, remarks.width() + usize::from(!remarks.is_empty()));
-            let (blank, none) = (Styled::plain(" ".repeat(lead.width())), Styled::default());
+            let blank = Styled::plain(" ".repeat(lead.width()));
+            let none = Styled::default();
             for (at, part) in parts.iter().enumerate() {
                 let (lead, right) = if at == 0 {
                     (&lead, &remarks)
@@ -106,9 +108,9 @@ pub fn diff<'a>(
             let children = row.children.iter().enumerate().rev();
             pending.extend(children.map(|(at, child)| (child, [&path[..], &[at]].concat())));
         }
-        painted.push(DiffRow { row, path, lines });
+        laid_out.push(DiffRow { row, path, lines });
     }
-    painted
+    laid_out
 }
 
 /// The diff of one change on its own, with its secrets hidden.

@@ -15,7 +15,7 @@ pub const EXTENSION_VERSION: u32 = 1;
 #[serde(default)]
 pub struct PlanExtension {
     pub version: u32,
-    /// What an approval names.
+    /// The plan's id, which an approval must name.
     pub id: String,
     /// The plan was asked to destroy everything.
     #[serde(skip_serializing_if = "is_false")]

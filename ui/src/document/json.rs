@@ -35,7 +35,10 @@ impl Json {
 
 impl From<Box<RawValue>> for Json {
     fn from(raw: Box<RawValue>) -> Self {
-        Self((raw.get() != "null").then(|| raw.into()))
+        match raw.get() {
+            "null" => Self(None),
+            _ => Self(Some(raw.into())),
+        }
     }
 }
 
@@ -45,7 +48,7 @@ impl PartialEq for Json {
     }
 }
 
-/// The text may hold a secret.
+/// Prints nothing of the value, which may hold a secret.
 impl fmt::Debug for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Json({} bytes)", self.text().len())

@@ -1,4 +1,4 @@
-//! The picture of an apply: each step's status, kept current at a cost linear in the graph.
+//! The progress of an apply. Keeping every step's status current costs time linear in the graph.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, SystemTime};
@@ -20,7 +20,7 @@ pub enum StepStatus {
 
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// Steps without work only join others, and end as soon as they can.
+    /// A step without work only passes dependencies along, and ends as soon as they have.
     pub work: Option<(ChangeId, Verb)>,
     pub status: StepStatus,
     pub started: Option<SystemTime>,
@@ -35,7 +35,7 @@ pub struct Step {
     pub(super) tail: Duration,
 }
 
-/// Of steps that have work.
+/// These count only steps that have work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StepCounts {
     pub total: usize,
@@ -53,10 +53,12 @@ pub struct ApplyProgress {
     pub running: Vec<StepId>,
     pub failed: Vec<StepId>,
     pub done: Vec<StepId>,
-    /// Steps that wait only for a free slot, by the length of the path behind them.
+    /// Steps that wait only for a free slot, by the length of the longest path after them.
     pub(super) ready: BTreeSet<(Duration, StepId)>,
-    /// The usual time of all waiting steps, and how many of them have none.
-    pub(super) waiting_work: (Duration, usize),
+    /// The sum of the usual times of the waiting steps.
+    pub(super) waiting_time: Duration,
+    /// How many waiting steps have no usual time.
+    pub(super) waiting_untimed: usize,
 
     steps_of: Vec<Vec<StepId>>,
     changes_at: HashMap<Address, Vec<ChangeId>>,
@@ -105,8 +107,8 @@ impl ApplyProgress {
             self.counts.total += 1;
             usual = history.usual(&self.changes[change].address, verb);
             match usual {
-                Some(usual) => self.waiting_work.0 += usual.duration,
-                None => self.waiting_work.1 += 1,
+                Some(usual) => self.waiting_time += usual.duration,
+                None => self.waiting_untimed += 1,
             }
         }
         self.steps.push(Step {
@@ -179,10 +181,12 @@ impl ApplyProgress {
         self.leave_queue(step);
         self.running.push(step);
         let step = &mut self.steps[step];
-        (step.status, step.started, step.id) = (StepStatus::Running, Some(at), id);
+        step.status = StepStatus::Running;
+        step.started = Some(at);
+        step.id = id;
     }
 
-    /// The log of an apply need not list its plan first.
+    /// Adds a step for a call that was never announced, which happens in another tool's log.
     fn add_unplanned(&mut self, work: &Work) -> Option<StepId> {
         let action = match work.verb {
             _ if self.parallelism.is_some() => return None,
@@ -224,6 +228,7 @@ impl ApplyProgress {
         }
     }
 
+    /// Records the final result of a step, which may overrule the result of its call.
     pub(super) fn settle(&mut self, work: &Work, end: StepResult, at: SystemTime) {
         let Some(step) = self.find(work, |_| true) else {
             return;
@@ -254,17 +259,18 @@ impl ApplyProgress {
         }
     }
 
-    /// Closes the books. After a success, a step that made no call had nothing left to do.
-    pub(super) fn finish(&mut self, succeeded: bool, at: SystemTime) {
+    /// Marks the steps that are still running as in doubt, since no reply will come now.
+    pub(super) fn abandon_running(&mut self, at: SystemTime) {
         for step in std::mem::take(&mut self.running) {
             let own = &mut self.steps[step];
             own.status = StepStatus::Ended(StepResult::InDoubt);
             own.took = between(own.started.unwrap_or(at), at);
             self.failed.push(step);
         }
-        if !succeeded {
-            return;
-        }
+    }
+
+    /// After a successful apply, a step that made no call had nothing to do, and counts as done.
+    pub(super) fn complete_waiting(&mut self) {
         for step in 0..self.steps.len() {
             if self.steps[step].status == StepStatus::Waiting && self.steps[step].work.is_some() {
                 self.leave_queue(step);
@@ -280,8 +286,8 @@ impl ApplyProgress {
         self.ready.remove(&(own.tail, step));
         match (own.status, own.usual) {
             (StepStatus::Blocked(_), _) => self.counts.blocked -= 1,
-            (_, Some(usual)) => self.waiting_work.0 -= usual.duration,
-            (_, None) => self.waiting_work.1 -= 1,
+            (_, Some(usual)) => self.waiting_time -= usual.duration,
+            (_, None) => self.waiting_untimed -= 1,
         }
     }
 

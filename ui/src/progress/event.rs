@@ -32,7 +32,7 @@ pub enum Event {
     LockWait(String),
     /// The state is open, and locked unless that was switched off.
     Locked(bool),
-    /// A plan starts, and whatever ran before is history.
+    /// A plan starts. The progress of any earlier plan or apply is dropped.
     Planning,
     /// The configuration's graph, known before any provider has started.
     Outline(Vec<Node>),
@@ -58,7 +58,7 @@ pub enum Event {
         id: Option<Id>,
         end: StepResult,
     },
-    /// The last word on a step that made no call, or whose call was judged afterwards.
+    /// The final result of a step that made no call, or that failed a check after its call.
     Settled {
         work: Work,
         end: StepResult,
@@ -76,7 +76,7 @@ pub enum Event {
     Diagnostic(Box<Diagnostic>),
 
     Stopping(Stop),
-    /// The apply is over, for better or worse.
+    /// The apply has ended, successfully or not.
     Applied(Arc<ApplyResult>),
 }
 
@@ -172,7 +172,7 @@ pub struct Schedule {
 
 #[derive(Clone, Debug, Default)]
 pub struct ScheduledStep {
-    /// An index into the changes, and what is done to it. Steps without one only join others.
+    /// An index into the changes, and what is done to it. A step without one only passes dependencies along.
     pub work: Option<(usize, Verb)>,
     pub needs: Vec<u32>,
 }
@@ -291,7 +291,7 @@ pub enum Stop {
 pub struct ApplyResult {
     pub succeeded: bool,
     pub destroy: bool,
-    /// Where the state stands, such as `state saved, serial 42`.
+    /// What became of the state, such as `state saved, serial 42`.
     pub state: Option<String>,
     /// The engine's outcome for each change. It is empty after a forced exit, and for a JSON log.
     pub outcomes: Vec<ChangeOutcome>,
@@ -312,9 +312,9 @@ impl Tally {
         let mut tally = Self::default();
         for change in changes {
             tally.import += usize::from(change.importing.is_some());
-            Verb::of(change.action)
-                .iter()
-                .for_each(|verb| tally.count(*verb));
+            for verb in Verb::of(change.action) {
+                tally.count(*verb);
+            }
         }
         tally
     }
@@ -336,36 +336,33 @@ impl Tally {
     }
 
     pub fn planned(&self) -> String {
-        let (
-            imports,
-            Self {
-                add,
-                change,
-                remove,
-                ..
-            },
-        ) = (self.imports("to import"), self);
+        let Self {
+            add,
+            change,
+            remove,
+            ..
+        } = self;
+        let imports = self.imports("to import");
         format!("Plan: {imports}{add} to add, {change} to change, {remove} to destroy.")
     }
 
     pub fn applied(&self) -> String {
-        let (
-            imports,
-            Self {
-                add,
-                change,
-                remove,
-                ..
-            },
-        ) = (self.imports("imported"), self);
+        let Self {
+            add,
+            change,
+            remove,
+            ..
+        } = self;
+        let imports = self.imports("imported");
         format!("Resources: {imports}{add} added, {change} changed, {remove} destroyed.")
     }
 
     /// The last line of a run that succeeded.
-    pub fn complete(&self, destroy: bool) -> String {
-        match destroy {
-            true => format!("Destroy complete! Resources: {} destroyed.", self.remove),
-            false => format!("Apply complete! {}", self.applied()),
+    pub fn complete(&self, result: &ApplyResult) -> String {
+        if result.destroy {
+            format!("Destroy complete! Resources: {} destroyed.", self.remove)
+        } else {
+            format!("Apply complete! {}", self.applied())
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::text::plural;
 const VERSION: u32 = 1;
 /// Keeps the file quick to read. Past it, the entries that were used longest ago go.
 const MAX_ENTRIES: usize = 4000;
-/// The newest run counts for at least one part in this many.
+/// A timing is a moving average over about this many runs.
 const MEMORY: u32 = 4;
 
 /// Keys are `create aws_vpc`, and `create aws_vpc.main`, which is preferred when it is there.
@@ -33,13 +33,13 @@ struct Timing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Estimate {
     pub duration: Duration,
-    /// The fewest earlier runs that any part of it rests on.
+    /// The fewest earlier runs that any part of it is based on.
     pub runs: u32,
 }
 
 impl Estimate {
     /// Whether a call has taken so much longer that the estimate says nothing about its end.
-    pub fn is_outrun_by(&self, took: Duration) -> bool {
+    pub fn is_far_exceeded_by(&self, took: Duration) -> bool {
         took > self.duration.mul_f64(1.25) + Duration::from_secs(5)
     }
 

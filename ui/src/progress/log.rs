@@ -103,7 +103,7 @@ pub enum LogError {
     NotALog,
 }
 
-/// Takes a log a line at a time. What the log leaves unsaid is inferred at its end.
+/// Takes a log a line at a time. Whether the run succeeded is worked out at the end.
 #[derive(Default)]
 pub struct Reader {
     at: Option<SystemTime>,
@@ -163,9 +163,10 @@ impl Reader {
         }
         self.planned.errored = self.failed;
         self.result.succeeded &= !self.failed;
-        emit(match self.applying {
-            true => Event::Applied(Arc::new(self.result)),
-            false => Event::Planned(Arc::new(self.planned)),
+        emit(if self.applying {
+            Event::Applied(Arc::new(self.result))
+        } else {
+            Event::Planned(Arc::new(self.planned))
         });
         Ok(!self.failed)
     }
@@ -177,7 +178,8 @@ impl Reader {
         if let Some(subject) = message.change {
             let change = planned_change(subject);
             if message.kind == "planned_change" {
-                let (address, action) = (change.address.clone(), change.action);
+                let address = change.address.clone();
+                let action = change.action;
                 emit(Event::Found(Found {
                     address,
                     action,
@@ -198,9 +200,9 @@ impl Reader {
         } else if let Some(outputs) = message.outputs {
             // The log of a refresh has no summary.
             self.plan_ended = true;
-            outputs
-                .into_iter()
-                .for_each(|(name, output)| self.output(name, output));
+            for (name, output) in outputs {
+                self.output(name, output);
+            }
         } else if let Some(diagnostic) = message.diagnostic {
             self.failed |= diagnostic.severity == Severity::Error;
             emit(Event::Diagnostic(diagnostic));
@@ -227,7 +229,7 @@ impl Reader {
                 .outputs
                 .insert(name, OutputChange { action, sensitive });
         } else {
-            let value = value.filter(|_| !sensitive);
+            let value = if sensitive { None } else { value };
             let output = document::Output {
                 sensitive,
                 value,
@@ -300,9 +302,10 @@ impl Reader {
     }
 
     fn begin_apply(&mut self, emit: &mut dyn FnMut(Event)) {
-        if std::mem::replace(&mut self.applying, true) {
+        if self.applying {
             return;
         }
+        self.applying = true;
         let changes = self.planned.changes.clone();
         let steps = changes.iter().enumerate().flat_map(|(index, change)| {
             let step = move |verb: &Verb| ScheduledStep {

@@ -1,4 +1,4 @@
-//! A run as it happens: its events, and the picture that they add up to.
+//! A run as it happens: its events, and the progress that they add up to.
 //!
 //! Every view is fed the same [`Event`]s, whether they come from our engine or from another
 //! tool's JSON log.
@@ -45,7 +45,7 @@ pub fn rough_duration(estimate: Duration) -> String {
     }
 }
 
-/// Clocks can step back, and that is no time at all.
+/// The time between two moments, or zero if the clock has stepped back.
 pub fn between(from: SystemTime, to: SystemTime) -> Duration {
     to.duration_since(from).unwrap_or_default()
 }

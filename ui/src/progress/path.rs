@@ -72,15 +72,18 @@ impl ApplyProgress {
     /// and none is far overdue.
     pub fn time_left(&self, now: SystemTime) -> Option<Duration> {
         let slots = u32::try_from(self.parallelism?).ok()?.max(1);
-        let (mut work, untimed) = self.waiting_work;
+        let mut work = self.waiting_time;
         for step in &self.running {
             let took = between(self.steps[*step].started?, now);
             let usual = self.steps[*step]
                 .usual
-                .filter(|usual| !usual.is_outrun_by(took))?;
+                .filter(|usual| !usual.is_far_exceeded_by(took))?;
             work += usual.duration - self.spent(*step, now);
         }
-        let (longest, _) = self.head(now).filter(|_| untimed == 0)?;
+        if self.waiting_untimed > 0 {
+            return None;
+        }
+        let (longest, _) = self.head(now)?;
         Some(longest.max(work / slots))
     }
 
@@ -103,7 +106,7 @@ impl ApplyProgress {
         self.nearest(step, limit, |step| &step.needs, unfinished)
     }
 
-    /// Up to `limit` steps that directly wait for this one, those with most behind them first.
+    /// Up to `limit` steps that directly wait for this one, those with the longest path after them first.
     pub fn holds_up(&self, step: StepId, limit: usize) -> Vec<StepId> {
         let mut steps = self.nearest(step, limit, |step| &step.dependents, |_| true);
         steps.sort_by_key(|step| std::cmp::Reverse(self.steps[*step].tail));
@@ -118,7 +121,9 @@ impl ApplyProgress {
         edges: impl Fn(&Step) -> &[u32],
         wanted: impl Fn(&Step) -> bool,
     ) -> Vec<StepId> {
-        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![from]);
+        let mut found = Vec::new();
+        let mut seen = HashSet::new();
+        let mut pending = vec![from];
         while let Some(step) = pending.pop() {
             for next in edges(&self.steps[step]).iter().map(|next| *next as usize) {
                 if found.len() == limit {
@@ -137,7 +142,9 @@ impl ApplyProgress {
 
     /// Every step that cannot start before this one ends, nearest first.
     pub fn all_held_up(&self, step: StepId) -> Vec<StepId> {
-        let (mut seen, mut order, mut visited) = (vec![false; self.steps.len()], vec![step], 0);
+        let mut seen = vec![false; self.steps.len()];
+        let mut order = vec![step];
+        let mut visited = 0;
         while let Some(step) = order.get(visited).copied() {
             visited += 1;
             for next in self.steps[step]
@@ -145,7 +152,8 @@ impl ApplyProgress {
                 .iter()
                 .map(|next| *next as usize)
             {
-                if !std::mem::replace(&mut seen[next], true) {
+                if !seen[next] {
+                    seen[next] = true;
                     order.push(next);
                 }
             }

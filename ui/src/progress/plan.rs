@@ -1,4 +1,4 @@
-//! The picture of a plan that is still walking.
+//! The progress of a plan that is still being made.
 
 use super::{Found, Node, NodeStatus};
 use crate::document::Action;
@@ -14,7 +14,7 @@ pub struct PlanProgress {
     pub planned: Vec<usize>,
     /// For each node, its entries in `changes`.
     pub changes_of: Vec<Vec<usize>>,
-    /// In the order that they were found, so that none moves.
+    /// In the order that they were found, so that rows on the screen do not move.
     pub changes: Vec<Found>,
     pub unchanged: usize,
 }
@@ -61,7 +61,8 @@ impl PlanProgress {
 
     /// The objects known of, and whether more may yet expand.
     pub fn total(&self) -> (usize, bool) {
-        let (mut left, mut more) = (0, self.nodes.is_empty());
+        let mut left = 0;
+        let mut more = self.nodes.is_empty();
         for node in self.resources().filter(|node| self.is_pending(*node)) {
             more |= self.instances[node].is_none();
             left += self.instances[node]

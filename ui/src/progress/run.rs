@@ -1,4 +1,4 @@
-//! Folds events into the current picture of a run, in one place for every view.
+//! The progress of a run, kept up to date from its events. Every view reads this.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -96,7 +96,7 @@ impl RunProgress {
         self.no_plan || self.planned.as_ref().is_some_and(|planned| planned.errored)
     }
 
-    /// What an apply did not do. Of a replacement that got half way, that is the other half.
+    /// The changes that an apply did not make. For a half-finished replacement, that is its second step.
     pub fn left_undone(&self) -> Vec<Change> {
         let (Some(apply), Some((_, summary))) = (&self.apply, &self.finished) else {
             return Vec::new();
@@ -162,7 +162,7 @@ impl RunProgress {
     pub fn fold(&mut self, Timed { at, event }: Timed) {
         self.tick(at);
         if self.keeps_log {
-            self.narrate(at, &event);
+            self.add_to_log(at, &event);
         }
         match event {
             Event::LockWait(holder) => self.lock_wait = Some(holder),
@@ -170,8 +170,10 @@ impl RunProgress {
             Event::Locked(_) => self.lock_wait = None,
             Event::Planning => {
                 let old = std::mem::replace(self, Self::new(History::default(), at));
-                (self.history, self.samples) = (old.history, old.samples);
-                (self.keeps_log, self.log) = (old.keeps_log, old.log);
+                self.history = old.history;
+                self.samples = old.samples;
+                self.keeps_log = old.keeps_log;
+                self.log = old.log;
             }
             Event::Outline(nodes) => self.walk.outline(nodes),
             Event::Node(node, status) => self.walk.set_status(node, status),
@@ -179,7 +181,8 @@ impl RunProgress {
             Event::Found(found) => self.walk.found(found),
             Event::Planned(planned) => self.planned = Some(planned),
             Event::Applying(schedule) => {
-                (self.began, self.now) = (at, at);
+                self.began = at;
+                self.now = at;
                 self.walk = PlanProgress::default();
                 self.apply = Some(ApplyProgress::new(schedule, &self.history));
             }
@@ -204,7 +207,10 @@ impl RunProgress {
             Event::Stopping(stop) => self.stop = self.stop.max(Some(stop)),
             Event::Applied(result) => {
                 let apply = self.apply.get_or_insert_default();
-                apply.finish(result.succeeded, at);
+                apply.abandon_running(at);
+                if result.succeeded {
+                    apply.complete_waiting();
+                }
                 let outcomes = if result.outcomes.len() == apply.changes.len() {
                     result.outcomes.clone()
                 } else {
@@ -233,7 +239,7 @@ impl RunProgress {
         }
     }
 
-    fn narrate(&mut self, at: SystemTime, event: &Event) {
+    fn add_to_log(&mut self, at: SystemTime, event: &Event) {
         let (address, text) = match event {
             Event::Started { work, .. } => (
                 Some(&work.address),
@@ -258,7 +264,7 @@ impl RunProgress {
                 ProvisionerStage::Failed => (Some(address), format!("{name} failed")),
             },
             Event::Log { address, text } => (address.as_ref(), text.clone()),
-            // A plan's warnings go last in the log, where whoever reviews it looks first.
+            // A plan's warnings are logged when it ends, because the log opens at its end.
             Event::Diagnostic(it) if it.severity == Severity::Warning && self.planned.is_none() => {
                 return;
             }

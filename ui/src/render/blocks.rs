@@ -1,4 +1,4 @@
-//! The tree of causes flattened for print: sections of blocks, each said once.
+//! The tree of causes flattened for print: a section for each cause, and a block for each distinct diff.
 
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
         let Kind::Group(label, root) = &node.kind else {
             continue;
         };
-        if node.aside && !verbose {
+        if node.is_secondary && !verbose {
             continue;
         }
         let mut blocks: Vec<Block> = Vec::new();
@@ -55,15 +55,15 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
             }
             let is_new = entry.effect == Effect::Create && !verbose;
             let like = model.filter(|model| is_new && review.same_resource(*model, id));
-            model = like.or(is_new.then_some(id));
+            model = if is_new { like.or(Some(id)) } else { None };
             blocks.push(Block {
                 members: vec![id],
                 like,
             });
         }
-        blocks
-            .iter_mut()
-            .for_each(|block| block.members.sort_unstable());
+        for block in &mut blocks {
+            block.members.sort_unstable();
+        }
         sections.push(Section {
             label: label.clone(),
             root: *root,
@@ -86,15 +86,20 @@ impl Block {
             .members
             .iter()
             .all(|id| parent(id) == parent(&self.first()));
-        is_shared.then(|| review.because(self.first()))?
+        if !is_shared {
+            return None;
+        }
+        review.because(self.first())
     }
 
-    /// What happens, and on what grounds.
+    /// What happens, and why.
     pub fn description(&self, review: &Review) -> Styled {
         let effect = review.entries[self.first()].effect;
         if effect == Effect::Destroy && self.members.len() > 1 {
-            return Styled::new(effect.role(), "DESTROY")
-                .and(Role::Text, format!(": {}", review.gist(&self.members)));
+            return Styled::new(effect.role(), "DESTROY").and(
+                Role::Text,
+                format!(": {}", review.common_description(&self.members)),
+            );
         }
         review.headline(self.first())
     }

@@ -11,8 +11,8 @@ use crate::text::{self, plural};
 
 pub const DEFAULT_LIMIT: usize = 65_000;
 
-/// Kept back for saying what was left out.
-const CLOSING_ROOM: usize = 220;
+/// Bytes reserved for the line that says what was left out.
+const OMISSIONS_ROOM: usize = 220;
 
 /// After this many diffs in a row have not fitted, no more are worked out.
 const MAX_MISSES: usize = 16;
@@ -40,7 +40,7 @@ pub fn plan(review: &Review, limit: usize) -> String {
     });
 
     let headings = Effect::PLANNED.len() * 16;
-    let mut room = limit.saturating_sub(document.len() + headings + CLOSING_ROOM);
+    let mut room = limit.saturating_sub(document.len() + headings + OMISSIONS_ROOM);
     let mut items =
         detailed_items(review, &blocks, room).unwrap_or_else(|| terse_items(review, &blocks));
     let fitting = items
@@ -49,14 +49,18 @@ pub fn plan(review: &Review, limit: usize) -> String {
         .count();
     let mut unlisted = Counts::default();
     for item in items.drain(fitting..) {
-        (0..item.objects).for_each(|_| unlisted.add(item.effect));
+        for _ in 0..item.objects {
+            unlisted.add(item.effect);
+        }
     }
 
     let options = diff::Options {
         detail: Detail::Printed,
         reveal: None,
     };
-    let (mut undiffed, mut misses, mut last) = (0, 0, None);
+    let mut undiffed = 0;
+    let mut misses = 0;
+    let mut last = None;
     for item in &items {
         if last.replace(item.effect) != Some(item.effect) {
             let verb = item.effect.verb();
@@ -66,7 +70,11 @@ pub fn plan(review: &Review, limit: usize) -> String {
         if matches!(item.effect, Effect::Destroy | Effect::Forget | Effect::Move) {
             continue;
         }
-        let block = item.block.filter(|_| misses < MAX_MISSES);
+        let block = if misses < MAX_MISSES {
+            item.block
+        } else {
+            None
+        };
         match block.map(|block| fenced(&review.diff(block.first(), options), "  ")) {
             Some(diff) if take(&mut room, diff.len()) => {
                 document += &diff;
@@ -83,14 +91,16 @@ pub fn plan(review: &Review, limit: usize) -> String {
     } else if !outputs.is_empty() {
         dropped.push(plural(outputs.len(), "changed output"));
     }
-    dropped.extend((undiffed > 0).then(|| format!("the diffs of {}", plural(undiffed, "object"))));
-    let names = unlisted
-        .present()
-        .map(|(effect, count)| format!("{count} to {}", effect.verb()));
-    dropped.extend(
-        (unlisted.planned() > 0)
-            .then(|| format!("the names of {}", names.collect::<Vec<_>>().join(", "))),
-    );
+    if undiffed > 0 {
+        dropped.push(format!("the diffs of {}", plural(undiffed, "object")));
+    }
+    if unlisted.planned() > 0 {
+        let counts: Vec<_> = unlisted
+            .present()
+            .map(|(effect, count)| format!("{count} to {}", effect.verb()))
+            .collect();
+        dropped.push(format!("the names of {}", counts.join(", ")));
+    }
     if !dropped.is_empty() {
         document += &format!(
             "\n_Left out to fit {limit} bytes: {}._\n",
@@ -107,21 +117,24 @@ pub fn plan(review: &Review, limit: usize) -> String {
     document
 }
 
-/// What is lost for good comes before what is recreated.
+/// Destroys come before replacements, and the rest keep their usual order.
 fn rank(effect: Effect) -> (bool, Effect) {
     (effect != Effect::Destroy, effect)
 }
 
+/// Takes `bytes` from `room` if they fit, and says whether they did.
 fn take(room: &mut usize, bytes: usize) -> bool {
-    room.checked_sub(bytes).map(|left| *room = left).is_some()
+    let fits = bytes <= *room;
+    if fits {
+        *room -= bytes;
+    }
+    fits
 }
 
 fn opening(review: &Review) -> String {
     let mut text = format!("### {}\n", super::plan::status(review));
-    let (replaced, gone) = (
-        review.counts.of(Effect::Replace),
-        review.counts.of(Effect::Destroy),
-    );
+    let replaced = review.counts.of(Effect::Replace);
+    let gone = review.counts.of(Effect::Destroy);
     if replaced + gone > 0 {
         let objects = plural(replaced + gone, "object");
         text += &format!(
@@ -159,7 +172,10 @@ fn detailed_items<'a>(
         }
         fact.push('\n');
         let effect = review.entries[id].effect;
-        take(&mut room, fact.len()).then_some(Item {
+        if !take(&mut room, fact.len()) {
+            return None;
+        }
+        Some(Item {
             effect,
             objects: block.members.len(),
             fact,

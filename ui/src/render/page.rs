@@ -72,7 +72,7 @@ impl Page {
     }
 }
 
-/// Calls `emit` with the mark, depth and text of each line. Of a fold, only the label is told.
+/// Calls `emit` with the mark, depth and text of each line. A fold gives only its label.
 pub(super) fn each_line<'a>(
     rows: impl IntoIterator<Item = &'a Row>,
     depth: usize,

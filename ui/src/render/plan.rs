@@ -77,7 +77,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         );
         page.blank();
     }
-    write_closing(&mut page, review);
+    write_notices_and_status(&mut page, review);
     page.text
 }
 
@@ -103,7 +103,7 @@ pub fn summary(review: &Review, colour: bool) -> String {
             format!("and {}", plural(sections.len() - MAX_CAUSES, "other cause")),
         );
     }
-    write_closing(&mut page, review);
+    write_notices_and_status(&mut page, review);
     page.text
 }
 
@@ -134,12 +134,14 @@ pub fn status(review: &Review) -> String {
         );
     }
     if !review.has_changes() && !review.is_errored() {
-        return match () {
-            _ if review.is_destroy() => "No changes. There is nothing to destroy.",
-            _ if review.is_refresh_only() => "No changes. The state matches what exists.",
-            _ => "No changes. What exists matches the configuration.",
-        }
-        .to_owned();
+        let sentence = if review.is_destroy() {
+            "No changes. There is nothing to destroy."
+        } else if review.is_refresh_only() {
+            "No changes. The state matches what exists."
+        } else {
+            "No changes. What exists matches the configuration."
+        };
+        return sentence.to_owned();
     }
     let optional = |count: usize, words: String| if count > 0 { words } else { String::new() };
     let imports = review
@@ -157,7 +159,7 @@ pub fn status(review: &Review) -> String {
     )
 }
 
-fn write_closing(page: &mut Page, review: &Review) {
+fn write_notices_and_status(page: &mut Page, review: &Review) {
     for notice in &review.notices {
         page.say(0, Role::Warning, format!("! {}", notice.text));
     }
@@ -191,9 +193,9 @@ fn write_block(
         .and(Role::Text, "  ")
         .then(&block.description(review));
     let is_gone = matches!(entry.effect, Effect::Destroy | Effect::Forget);
-    if let Some(name) = (is_gone && block.members.len() == 1)
-        .then(|| review.known_as(id))
-        .flatten()
+    if is_gone
+        && block.members.len() == 1
+        && let Some(name) = review.known_as(id)
     {
         heading.push(Role::Dim, format!(" ({name})"));
     }
@@ -205,13 +207,13 @@ fn write_block(
     }
     page.line(2, &heading);
     if block.members.len() > 1 {
-        blocks::names(review, &block.members)
-            .iter()
-            .for_each(|name| page.say(6, Role::Text, name));
+        for name in blocks::names(review, &block.members) {
+            page.say(6, Role::Text, name);
+        }
     }
-    if let Some(because) = block
-        .because(review)
-        .filter(|_| entry.cause.parent.is_some() && entry.effect != Effect::Create)
+    if entry.cause.parent.is_some()
+        && entry.effect != Effect::Create
+        && let Some(because) = block.because(review)
     {
         page.line(6, &because);
     }

@@ -35,7 +35,9 @@ fn resource(resource: &Resource, colour: bool) -> String {
         reveal: None,
     };
     let mut rows = diff::of_stored(&resource.values, &resource.sensitive_values, options);
-    rows.iter_mut().for_each(assign);
+    for row in &mut rows {
+        assign(row);
+    }
     page.rows(0, &rows);
     page.text
 }
@@ -46,7 +48,9 @@ fn assign(row: &mut diff::Row) {
         row.value =
             Styled::plain(format!("{} = ", std::mem::take(&mut row.label))).then(&row.value);
     }
-    row.children.iter_mut().for_each(assign);
+    for child in &mut row.children {
+        assign(child);
+    }
 }
 
 /// `name = value` for each output, with the sensitive ones hidden.

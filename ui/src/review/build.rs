@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::cause::Provenance;
 use super::declarations::Declarations;
-use super::diff::Background;
+use super::diff::ChangeContext;
 use super::model::unset;
 use super::{Entry, Review, causes, in_parallel, notices, shifts};
 use crate::document::{self, Change, ResourceChange};
@@ -16,24 +16,28 @@ impl Review {
             .extension
             .take()
             .filter(|own| own.version == document::EXTENSION_VERSION);
-        let configuration = own.is_none().then(|| causes::Configuration::of(&plan));
+        // Without our extension, what it would say is inferred from the `configuration` key.
+        let configuration = match own {
+            Some(_) => None,
+            None => Some(causes::Configuration::of(&plan)),
+        };
         let mut extension = own.unwrap_or_default();
         if let Some(configuration) = &configuration {
             extension.declarations = configuration.declarations(&plan);
             extension.unset = configuration.unset(&plan);
             extension.refresh_only =
                 plan.resource_changes.is_empty() && !plan.resource_drift.is_empty();
-            extension.id = invent_id(&plan);
+            extension.id = id_from_contents(&plan);
         }
         let drift = pair_drift(&mut plan);
         let (declarations, declared_by) = Declarations::new(&plan.resource_changes, &extension);
         let entries = in_parallel(plan.resource_changes.len(), |id| {
-            let background = Background {
+            let context = ChangeContext {
                 drift: drift[id].map(|at| &plan.resource_drift[at].change),
                 arguments: declarations.get(declared_by[id]).arguments.as_deref(),
                 unset: unset(&extension, &plan.resource_changes[id]),
             };
-            let mut entry = Entry::new(&plan.resource_changes[id], declared_by[id], background);
+            let mut entry = Entry::new(&plan.resource_changes[id], declared_by[id], context);
             entry.drift = drift[id];
             entry
         });
@@ -81,7 +85,8 @@ fn pair_drift(plan: &mut document::Plan) -> Vec<Option<usize>> {
     paired
 }
 
-fn invent_id(plan: &document::Plan) -> String {
+/// Another tool's plan has no id, so one is made from its contents.
+fn id_from_contents(plan: &document::Plan) -> String {
     let mut hasher = DefaultHasher::new();
     plan.timestamp.hash(&mut hasher);
     for resource in &plan.resource_changes {

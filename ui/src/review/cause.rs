@@ -19,7 +19,7 @@ pub struct Link {
 pub struct Cause {
     /// The change that this one is listed under.
     pub parent: Option<EntryId>,
-    /// Where its cascade starts.
+    /// The cause at the top of its chain of parents.
     pub root: Root,
 }
 
@@ -41,10 +41,10 @@ pub enum Root {
 
 #[derive(Default)]
 pub(super) struct Provenance {
-    /// By resource and attribute.
+    /// For each resource, the first hop of each of its attributes.
     pub(super) traces: HashMap<String, Vec<(String, usize)>>,
-    /// How strongly the whole plan points at each value, by its canonical hop.
-    pub(super) votes: HashMap<usize, u32>,
+    /// For each value that may have been edited, by its canonical hop, how much of the plan it explains.
+    pub(super) scores: HashMap<usize, u32>,
     /// For each hop, the first that names the same declaration in any module instance.
     pub(super) canonical: Vec<usize>,
     /// For each entry, the entries that follow from it.

@@ -31,7 +31,7 @@ impl Counts {
         self.planned() + self.of(Effect::Drift) + self.of(Effect::Unchanged)
     }
 
-    /// For good, or to be recreated.
+    /// The objects that are destroyed, whether for good or to be recreated.
     pub fn destroyed(&self) -> usize {
         self.of(Effect::Replace) + self.of(Effect::Destroy)
     }
@@ -61,28 +61,31 @@ impl Counts {
     }
 
     fn joined(&self, gap: &str, word: impl Fn(Effect, usize) -> String) -> Styled {
-        self.present()
-            .fold(Styled::default(), |line, (effect, count)| {
-                let gap = if line.is_empty() { "" } else { gap };
-                line.and(Role::Text, gap)
-                    .and(effect.role(), word(effect, count))
-            })
+        let mut line = Styled::default();
+        for (effect, count) in self.present() {
+            if !line.is_empty() {
+                line.push(Role::Text, gap);
+            }
+            line.push(effect.role(), word(effect, count));
+        }
+        line
     }
 }
 
 impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
-        self.0
-            .iter_mut()
-            .zip(other.0)
-            .for_each(|(own, more)| *own += more);
+        for (own, more) in self.0.iter_mut().zip(other.0) {
+            *own += more;
+        }
     }
 }
 
 impl FromIterator<Effect> for Counts {
     fn from_iter<I: IntoIterator<Item = Effect>>(effects: I) -> Self {
         let mut counts = Self::default();
-        effects.into_iter().for_each(|effect| counts.add(effect));
+        for effect in effects {
+            counts.add(effect);
+        }
         counts
     }
 }

@@ -18,8 +18,8 @@ use crate::document::{Change, Json};
 /// Anything nested deeper is compared as text, which keeps recursion shallow.
 pub(super) const MAX_DEPTH: usize = 64;
 
-/// Equal hashes are taken for equal values. The key is random, so that nobody can craft a value
-/// that hides in another's fold.
+/// Values with equal hashes are treated as equal. The key is random, so that nobody can craft a
+/// change that is folded together with a different one.
 pub(super) fn hasher() -> DefaultHasher {
     static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     KEY.build_hasher()
@@ -34,11 +34,11 @@ pub(super) fn hash_of(value: impl Hash) -> u64 {
 #[derive(Clone)]
 pub(super) struct Data {
     pub kind: Kind,
-    /// It must not be shown.
+    /// Whether the value must not be shown.
     pub secret: bool,
-    /// The document calls it sensitive, whereas a mere copy of a secret is only `secret`.
+    /// Whether the document marks it sensitive. A copy of a secret is `secret` but not `marked`.
     pub marked: bool,
-    /// Of the content alone, whatever is secret.
+    /// A hash of the content, which does not depend on what is secret.
     pub hash: u64,
 }
 
@@ -54,6 +54,12 @@ pub(super) enum Kind {
     Object(Vec<(String, Data)>),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Secrets {
+    Hidden,
+    Revealed,
+}
+
 pub(super) static NULL: LazyLock<Data> = LazyLock::new(|| Data::new(Kind::Null));
 
 impl Data {
@@ -63,7 +69,11 @@ impl Data {
         match &kind {
             Kind::Null | Kind::Unknown => {}
             Kind::Literal(text) | Kind::Text(text) => text.hash(&mut hasher),
-            Kind::List(items) => items.iter().for_each(|item| item.hash.hash(&mut hasher)),
+            Kind::List(items) => {
+                for item in items {
+                    item.hash.hash(&mut hasher);
+                }
+            }
             Kind::Object(fields) => {
                 for (key, value) in fields {
                     (key, value.hash).hash(&mut hasher);
@@ -173,8 +183,9 @@ impl Data {
     pub fn public_scalars<'a>(&'a self, found: &mut Vec<&'a str>) {
         if !self.secret {
             found.extend(self.public_scalar());
-            self.children()
-                .for_each(|child| child.public_scalars(found));
+            for child in self.children() {
+                child.public_scalars(found);
+            }
         }
     }
 
@@ -188,7 +199,8 @@ impl Data {
                 .all(|(a, b)| a.same(b))
     }
 
-    /// By more than null against an empty or zero value, which older providers swap at will.
+    /// Whether the values really differ. Null does not count as different from an empty or zero
+    /// value, because older providers return either for the same thing.
     pub fn differs(&self, other: &Self) -> bool {
         match (&self.kind, &other.kind) {
             _ if self.hash == other.hash || (self.is_empty() && other.is_empty()) => false,
@@ -207,16 +219,23 @@ impl Data {
         }
     }
 
-    /// The value on one line, with secrets hidden unless `reveal` is set.
-    pub fn inline(&self, reveal: bool) -> String {
+    /// The value on one line, with secrets hidden.
+    pub fn inline(&self) -> String {
         let mut line = String::new();
-        self.write_inline(&mut line, reveal);
+        self.write_inline(&mut line, Secrets::Hidden);
         line
     }
 
-    fn write_inline(&self, line: &mut String, reveal: bool) {
+    /// The value on one line, with secrets in clear.
+    pub fn inline_revealed(&self) -> String {
+        let mut line = String::new();
+        self.write_inline(&mut line, Secrets::Revealed);
+        line
+    }
+
+    fn write_inline(&self, line: &mut String, secrets: Secrets) {
         match &self.kind {
-            _ if self.secret && !reveal => line.push_str(SENSITIVE),
+            _ if self.secret && secrets == Secrets::Hidden => line.push_str(SENSITIVE),
             Kind::Null => line.push_str("null"),
             Kind::Unknown => line.push_str(UNKNOWN),
             Kind::Literal(text) => line.push_str(text),
@@ -225,7 +244,7 @@ impl Data {
                 line.push('[');
                 for (at, item) in items.iter().enumerate() {
                     line.push_str(if at == 0 { "" } else { ", " });
-                    item.write_inline(line, reveal);
+                    item.write_inline(line, secrets);
                 }
                 line.push(']');
             }
@@ -235,7 +254,7 @@ impl Data {
                     line.push_str(if at == 0 { " " } else { ", " });
                     line.push_str(&key_label(key));
                     line.push_str(" = ");
-                    value.write_inline(line, reveal);
+                    value.write_inline(line, secrets);
                 }
                 line.push_str(if fields.is_empty() { "}" } else { " }" });
             }
@@ -349,12 +368,12 @@ fn read_fields(value: &str, unknown: &str, secret: &str, depth: usize) -> Vec<(S
 /// whatever repeats a secret is hidden too.
 pub(super) fn hide_copies(values: &mut [Data]) {
     #[derive(Default)]
-    struct Secrets {
+    struct Known {
         hashes: HashSet<u64>,
-        /// Long enough not to turn up inside other text by chance.
+        /// Secret strings that are too long to occur inside other text by chance.
         phrases: Vec<String>,
     }
-    fn collect(data: &Data, inside: bool, secrets: &mut Secrets) {
+    fn collect(data: &Data, inside: bool, secrets: &mut Known) {
         let inside = inside || data.secret;
         match &data.kind {
             _ if !inside || data.is_empty() || data.is_unknown() => {}
@@ -368,26 +387,35 @@ pub(super) fn hide_copies(values: &mut [Data]) {
                 }
             }
         }
-        data.children()
-            .for_each(|child| collect(child, inside, secrets));
+        for child in data.children() {
+            collect(child, inside, secrets);
+        }
     }
-    fn hide(data: &mut Data, secrets: &Secrets) {
+    fn hide(data: &mut Data, secrets: &Known) {
         data.secret |= secrets.hashes.contains(&data.hash);
         match &mut data.kind {
             _ if data.secret => {}
             Kind::Text(text) => data.secret = secrets.phrases.iter().any(|p| text.contains(p)),
-            Kind::List(items) => items.iter_mut().for_each(|item| hide(item, secrets)),
-            Kind::Object(fields) => fields
-                .iter_mut()
-                .for_each(|(_, value)| hide(value, secrets)),
+            Kind::List(items) => {
+                for item in items {
+                    hide(item, secrets);
+                }
+            }
+            Kind::Object(fields) => {
+                for (_, value) in fields {
+                    hide(value, secrets);
+                }
+            }
             _ => {}
         }
     }
-    let mut secrets = Secrets::default();
-    values
-        .iter()
-        .for_each(|value| collect(value, false, &mut secrets));
+    let mut secrets = Known::default();
+    for value in values.iter() {
+        collect(value, false, &mut secrets);
+    }
     if !secrets.hashes.is_empty() {
-        values.iter_mut().for_each(|value| hide(value, &secrets));
+        for value in values {
+            hide(value, &secrets);
+        }
     }
 }

@@ -10,7 +10,7 @@ impl Review {
         self.entries[id].effect.symbol_for(self.action(id))
     }
 
-    /// The address, and which object of it if that is a leftover one.
+    /// The address, with the key of a deposed object.
     pub fn name(&self, id: EntryId) -> String {
         match self.deposed(id) {
             Some(key) => format!("{} (deposed {key})", self.address(id)),
@@ -28,7 +28,7 @@ impl Review {
         }
     }
 
-    /// How and on what grounds, in a few words. It may be empty.
+    /// How and why the change is made, in a few words. It may be empty.
     pub fn circumstances(&self, id: EntryId) -> String {
         let resource = self.resource(id);
         let deleted_outside = self
@@ -46,16 +46,16 @@ impl Review {
             _ => "",
         };
         let mut parts = vec![manner.to_owned()];
-        parts.extend(self.grounds(id));
+        parts.extend(self.reason(id));
         if let Some(previous) = &resource.previous_address {
             parts.push(format!("moved from {previous}"));
         }
         if let Some(import) = &resource.change.importing {
-            // An id can be built from a secret, which the object then shows to be one.
+            // An import id can be built from a secret, so it is hidden if the object holds any.
             let has_secret = resource.change.after_sensitive.text().contains("true");
-            parts.push(match import.id.as_ref().filter(|_| !has_secret) {
-                Some(id) => format!("imported from {id:?}"),
-                None => "imported".to_owned(),
+            parts.push(match &import.id {
+                Some(id) if !has_secret => format!("imported from {id:?}"),
+                _ => "imported".to_owned(),
             });
         }
         if self.last_read(id).is_some() {
@@ -66,7 +66,7 @@ impl Review {
     }
 
     /// The reason that the plan gives for the action.
-    pub fn grounds(&self, id: EntryId) -> Option<String> {
+    pub fn reason(&self, id: EntryId) -> Option<String> {
         let resource = self.resource(id);
         if resource.deposed.is_some() {
             return Some("left over from an unfinished replacement".to_owned());
@@ -118,7 +118,7 @@ impl Review {
     }
 
     /// What the members of a fold have in common: `only tags.Name`.
-    pub fn gist(&self, members: &[EntryId]) -> String {
+    pub fn common_description(&self, members: &[EntryId]) -> String {
         let (first, last) = (members[0], members[members.len() - 1]);
         let entry = &self.entries[first];
         let paths: Vec<_> = entry
@@ -126,7 +126,7 @@ impl Review {
             .map(|attribute| attribute.path.as_str())
             .collect();
         match entry.effect {
-            Effect::Destroy | Effect::Forget => match (self.grounds(first), self.grounds(last)) {
+            Effect::Destroy | Effect::Forget => match (self.reason(first), self.reason(last)) {
                 (Some(one), Some(other)) if one == other => one,
                 (Some(one), _) if one.starts_with("index") => "past the end of count".to_owned(),
                 (Some(one), _) if one.starts_with("key") => "no longer in for_each".to_owned(),
@@ -147,7 +147,7 @@ impl Review {
         }
     }
 
-    /// The block that all of `members` come from, or just what they are.
+    /// The block that all of `members` come from, or else their common type, or else "objects".
     fn declared_as(&self, members: &[EntryId]) -> String {
         let first = members[0];
         if members.iter().all(|id| self.same_resource(*id, first)) {

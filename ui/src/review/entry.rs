@@ -6,13 +6,13 @@ use std::hash::{Hash, Hasher};
 use super::Effect;
 use super::cause::{Cause, Link};
 use super::data::{self, Data, Kind};
-use super::diff::{self, Background, Detail, Fold, Row};
+use super::diff::{self, ChangeContext, Detail, Fold, Row};
 use crate::document::{Action, Change, ResourceChange};
 
 /// An index into [`super::Review::entries`], and into the document's changes alike.
 pub type EntryId = usize;
 
-/// Enough words of a value to recognise it elsewhere, and few enough for a bit each in a `u32`.
+/// The most words kept from a value. That is enough to recognise it, and each gets a bit of a `u32`.
 const MAX_WORDS: usize = 24;
 
 pub struct Entry {
@@ -25,7 +25,7 @@ pub struct Entry {
     pub cause: Cause,
     /// The other changes that its attributes follow from.
     pub links: Vec<Link>,
-    /// The sibling whose present values this instance is about to take.
+    /// After an index shift, the instance of the same resource whose values this one will get.
     pub shifted_from: Option<EntryId>,
     /// An index into the review's declarations.
     pub(super) declaration: usize,
@@ -41,7 +41,7 @@ pub struct Attribute {
     pub forces_replacement: bool,
     /// Some part of it is unknown.
     pub unknown: bool,
-    /// Set by the provider, an echo of another, or otherwise not worth a line of its own.
+    /// Set by the provider, a copy of another, or otherwise not worth a line of its own.
     pub minor: bool,
     /// Refreshing found it different from what was last applied.
     pub drifted: bool,
@@ -50,12 +50,12 @@ pub struct Attribute {
     pub(super) words: Words,
 }
 
-/// The words of a value that are no secret, by what becomes of them.
+/// The words in the old and new values of an attribute, leaving out secrets.
 #[derive(Default)]
 pub(super) struct Words {
-    pub gone: Vec<String>,
+    pub removed: Vec<String>,
     pub kept: Vec<String>,
-    pub fresh: Vec<String>,
+    pub added: Vec<String>,
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -82,8 +82,8 @@ impl Words {
         for word in old.iter().chain(&new).filter(|word| seen.insert(**word)) {
             let list = match (before.contains(word), after.contains(word)) {
                 (true, true) => &mut found.kept,
-                (true, false) => &mut found.gone,
-                (false, _) => &mut found.fresh,
+                (true, false) => &mut found.removed,
+                (false, _) => &mut found.added,
             };
             if list.len() < MAX_WORDS {
                 list.push((*word).to_owned());
@@ -97,7 +97,7 @@ impl Entry {
     pub(super) fn new(
         resource: &ResourceChange,
         declaration: usize,
-        background: Background,
+        context: ChangeContext,
     ) -> Self {
         let change = &resource.change;
         let mut entry = Self {
@@ -110,7 +110,7 @@ impl Entry {
             declaration,
             drift: None,
         };
-        let drift = background.drift.filter(|drift| is_real_drift(drift));
+        let drift = context.drift.filter(|drift| is_real_drift(drift));
         if entry.effect == Effect::Unchanged && drift.is_some() {
             entry.effect = Effect::Drift;
         }
@@ -134,10 +134,10 @@ impl Entry {
         match (entry.effect, drift) {
             (Effect::Unchanged, _) => {}
             (Effect::Update | Effect::Replace, _) => {
-                entry.attributes = compare(change, background, &mut hasher);
+                entry.attributes = compare(change, context, &mut hasher);
             }
             (Effect::Drift, Some(drift)) => {
-                entry.attributes = compare(drift, Background::default(), &mut hasher);
+                entry.attributes = compare(drift, ChangeContext::default(), &mut hasher);
             }
             _ => {
                 let masks = [
@@ -148,7 +148,7 @@ impl Entry {
                 (&resource.type_name, &resource.name).hash(&mut hasher);
                 (change.before.text(), change.after.text()).hash(&mut hasher);
                 masks.map(|mask| mask.text()).hash(&mut hasher);
-                entry.attributes = unknown_attributes(change, background);
+                entry.attributes = unknown_attributes(change, context);
             }
         }
         entry.fingerprint = hasher.finish();
@@ -176,16 +176,18 @@ fn is_real_drift(drift: &Change) -> bool {
     drift.action == Action::Delete || applied.differs(&found)
 }
 
-fn compare(change: &Change, background: Background, hasher: &mut impl Hasher) -> Vec<Attribute> {
+fn compare(change: &Change, context: ChangeContext, hasher: &mut impl Hasher) -> Vec<Attribute> {
     let sides = Data::sides(change);
     let options = diff::Options {
         detail: Detail::Printed,
         reveal: None,
     };
-    let rows = diff::of_object(change, &sides, background, options);
-    rows.iter().for_each(|row| row.fingerprint(hasher));
+    let rows = diff::of_object(change, &sides, context, options);
+    for row in &rows {
+        row.fingerprint(hasher);
+    }
 
-    let applied = background
+    let applied = context
         .drift
         .map(|drift| Data::from_json(drift.before.text()));
     let hidden = sides.iter().any(|side| side.secret);
@@ -224,10 +226,10 @@ fn compare(change: &Change, background: Background, hasher: &mut impl Hasher) ->
     attributes
 }
 
-fn unknown_attributes(change: &Change, background: Background) -> Vec<Attribute> {
+fn unknown_attributes(change: &Change, context: ChangeContext) -> Vec<Attribute> {
     let masks = data::members(change.after_unknown.text()).into_iter();
     let unknown =
-        masks.filter(|(name, mask)| mask.contains("true") && background.sets(name) == Some(true));
+        masks.filter(|(name, mask)| mask.contains("true") && context.sets(name) == Some(true));
     let attributes = unknown.map(|(name, _)| Attribute {
         path: name.to_string(),
         name: name.into_owned(),

@@ -3,7 +3,7 @@
 use super::cause::Provenance;
 use super::data::{self, Data, Kind};
 use super::declarations::Declarations;
-use super::diff::{self, Background, Row};
+use super::diff::{self, ChangeContext, Row};
 use super::{Attribute, Counts, Effect, Entry, EntryId, Notice, Role, Styled, address};
 use crate::document::{self, Action, Change, Location, PlanExtension, ResourceChange};
 
@@ -14,14 +14,14 @@ pub struct Review {
     pub notices: Vec<Notice>,
     pub(super) plan: document::Plan,
     pub(super) extension: PlanExtension,
-    /// Written by another tool, so that causes and order are pieced together.
+    /// Whether another tool wrote the plan, in which case causes and order are inferred.
     pub(super) foreign: bool,
     pub(super) declarations: Declarations,
     pub(super) provenance: Provenance,
 }
 
 impl Review {
-    /// What an approval names.
+    /// The plan's id, which an approval must name.
     pub fn id(&self) -> &str {
         &self.extension.id
     }
@@ -91,7 +91,7 @@ impl Review {
             .filter(|id| self.entries[*id].effect.is_planned())
     }
 
-    /// The same for one object in every plan of this process.
+    /// A key for the object, which is the same in every plan that this process makes.
     pub fn identity(&self, id: EntryId) -> u64 {
         data::hash_of((self.address(id), self.deposed(id)))
     }
@@ -103,7 +103,7 @@ impl Review {
     pub fn diff(&self, id: EntryId, options: diff::Options) -> Vec<Row> {
         let entry = &self.entries[id];
         let drift = self.drift(id);
-        let mut background = Background {
+        let mut context = ChangeContext {
             drift,
             arguments: self
                 .declarations
@@ -114,7 +114,8 @@ impl Review {
         };
         let mut change = &self.resource(id).change;
         if let (Effect::Drift, Some(drift)) = (entry.effect, drift) {
-            (change, background) = (drift, Background::default());
+            change = drift;
+            context = ChangeContext::default();
         }
         let mut sides = Data::sides(change);
         if let Some(last) = self.last_read(id) {
@@ -122,7 +123,7 @@ impl Review {
             sides[0] = only_inputs(&before, &sides[1]);
             data::hide_copies(&mut sides);
         }
-        let mut rows = diff::of_object(change, &sides, background, options);
+        let mut rows = diff::of_object(change, &sides, context, options);
         for row in &mut rows {
             if let Some(source) = self.unknown_source(id, &row.attribute) {
                 diff::name_unknowns(row, &source);
@@ -174,7 +175,10 @@ impl Review {
         let named = ["name", "bucket", "identifier", "filename"].map(|key| before.field(key));
         let mut names = tags.map(|tags| tags.field("Name")).into_iter().chain(named);
         let name = names.find_map(|name| name.public_scalar().filter(|name| !name.is_empty()));
-        name.filter(|_| !before.secret).map(str::to_owned)
+        if before.secret {
+            return None;
+        }
+        name.map(str::to_owned)
     }
 
     pub(super) fn resource(&self, id: EntryId) -> &ResourceChange {
@@ -193,16 +197,18 @@ impl Review {
 }
 
 pub(super) fn unset<'a>(extension: &'a PlanExtension, change: &ResourceChange) -> &'a [String] {
-    match extension.unset.is_empty() {
-        true => &[],
-        false => extension
+    if extension.unset.is_empty() {
+        &[]
+    } else {
+        extension
             .unset
             .get(address::split_key(&change.address).0)
-            .map_or(&[], Vec::as_slice),
+            .map_or(&[], Vec::as_slice)
     }
 }
 
-/// A stored read without the defaults that the provider filled in, which the next read lacks.
+/// Cuts a data source's last result down to the inputs that its next read sets. Otherwise every
+/// default that the provider filled in would look removed.
 fn only_inputs(stored: &Data, inputs: &Data) -> Data {
     let kind = match (&stored.kind, &inputs.kind) {
         (_, Kind::Null) => Kind::Null,

@@ -11,7 +11,7 @@ const WILDCARDS: [&str; 3] = ["*", "0.0.0.0/0", "::/0"];
 pub struct Notice {
     /// Escaped, and free of secrets.
     pub text: String,
-    /// Where to look.
+    /// The change that it is about.
     pub entry: Option<EntryId>,
 }
 
@@ -41,8 +41,11 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     for wildcard in WILDCARDS {
         let widened = |id: EntryId| {
             let entry = &review.entries[id];
-            let mut attributes = entry.notable().filter(|_| entry.effect.is_planned());
-            let found = attributes.find(|a| a.words.fresh.iter().any(|word| word == wildcard))?;
+            if !entry.effect.is_planned() {
+                return None;
+            }
+            let mut attributes = entry.notable();
+            let found = attributes.find(|a| a.words.added.iter().any(|word| word == wildcard))?;
             Some((id, found.name.as_str()))
         };
         if let Some((subject, id)) = first_of(review, review.ids().filter_map(widened)) {
@@ -132,5 +135,8 @@ fn failed_checks(review: &Review) -> Option<String> {
         })
         .filter_map(|check| check.field("address").field("to_display").public_scalar());
     let failed: Vec<_> = failed.collect();
-    (!failed.is_empty()).then(|| format!("Failing checks: {}.", failed.join(", ")))
+    if failed.is_empty() {
+        return None;
+    }
+    Some(format!("Failing checks: {}.", failed.join(", ")))
 }

@@ -10,7 +10,7 @@ use super::{Counts, EntryId, Review, Root, Styled};
 pub enum Kind {
     /// A heading, with the cause that it stands for if it is one.
     Group(Styled, Option<Root>),
-    /// Changes that are said once. Its members are its children.
+    /// Similar changes that share one row. They are its children.
     Fold {
         identical: bool,
     },
@@ -28,12 +28,12 @@ pub struct Node {
     pub depth: usize,
     /// Just past its last descendant.
     pub end: usize,
-    /// Itself and its descendants.
+    /// The changes of this node and its descendants.
     pub counts: Counts,
-    /// The same for this node in another plan of this process.
+    /// Identifies the node across the plans that this process makes.
     pub key: u64,
-    /// Background, which starts closed however much room there is.
-    pub aside: bool,
+    /// A heading over objects that the plan does not change. It always starts closed.
+    pub is_secondary: bool,
 }
 
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl Outline {
             end,
             counts: Counts::default(),
             key,
-            aside: false,
+            is_secondary: false,
         };
         let end = heading + 1 + addresses.len();
         self.nodes
@@ -120,7 +120,7 @@ pub(super) struct Builder<'a> {
 struct Draft {
     kind: Kind,
     children: Vec<usize>,
-    aside: bool,
+    is_secondary: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
         self.drafts.push(Draft {
             kind,
             children: Vec::new(),
-            aside: false,
+            is_secondary: false,
         });
         match parent {
             Some(parent) => self.drafts[parent].children.push(at),
@@ -146,9 +146,9 @@ impl<'a> Builder<'a> {
         at
     }
 
-    pub fn add_aside(&mut self, label: Styled) -> usize {
+    pub fn add_secondary(&mut self, label: Styled) -> usize {
         let at = self.add(None, Kind::Group(label, None));
-        self.drafts[at].aside = true;
+        self.drafts[at].is_secondary = true;
         at
     }
 
@@ -190,7 +190,7 @@ impl<'a> Builder<'a> {
                 end: at + 1,
                 counts,
                 key,
-                aside: draft.aside,
+                is_secondary: draft.is_secondary,
             });
             pending.extend(draft.children.iter().rev().map(|child| (*child, Some(at))));
         }

@@ -27,7 +27,7 @@ impl Order {
         }
     }
 
-    /// Where everything is created, or everything destroyed, there is no cascade to show.
+    /// A plan that only creates or only destroys has no causes worth showing, so it opens by dependency.
     pub fn best_for(review: &Review) -> Self {
         let mut roots = review
             .planned()
@@ -72,18 +72,20 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
             .filter(|id| review.entries[*id].effect == effect)
             .collect::<Vec<_>>()
     };
-    let (drifted, unchanged) = (having(Effect::Drift), having(Effect::Unchanged));
+    let drifted = having(Effect::Drift);
+    let unchanged = having(Effect::Unchanged);
     if !drifted.is_empty() {
         let label = Styled::new(Role::Drift, "Changed outside, only recorded");
-        let group = match review.is_refresh_only() {
-            true => tree.add(None, Kind::Group(label, Some(Root::Drift))),
-            false => tree.add_aside(Styled::new(Role::Dim, label.to_string())),
+        let group = if review.is_refresh_only() {
+            tree.add(None, Kind::Group(label, Some(Root::Drift)))
+        } else {
+            tree.add_secondary(Styled::new(Role::Dim, label.to_string()))
         };
-        Forest::flat(review).plant(&mut tree, Some(group), drifted);
+        Forest::flat(review).add_to(&mut tree, Some(group), drifted);
     }
 
     if scope == Scope::Everything && !unchanged.is_empty() {
-        let group = tree.add_aside(Styled::new(Role::Dim, "Unchanged"));
+        let group = tree.add_secondary(Styled::new(Role::Dim, "Unchanged"));
         for id in unchanged {
             tree.add(Some(group), Kind::Entry(id));
         }
@@ -95,7 +97,7 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
 struct Forest<'a> {
     review: &'a Review,
     children: HashMap<EntryId, Vec<EntryId>>,
-    /// How many changes hang below each that has any.
+    /// The number of descendants of each change that has any.
     sizes: HashMap<EntryId, usize>,
 }
 
@@ -149,7 +151,8 @@ impl<'a> Forest<'a> {
         self.sizes.get(&id).copied().unwrap_or(0)
     }
 
-    fn plant(&self, tree: &mut Builder, parent: Option<usize>, roots: Vec<EntryId>) {
+    /// Adds `roots` and all their descendants under `parent`, folding similar siblings.
+    fn add_to(&self, tree: &mut Builder, parent: Option<usize>, roots: Vec<EntryId>) {
         let mut pending = vec![(parent, roots)];
         while let Some((parent, siblings)) = pending.pop() {
             for members in self.fold(siblings) {
@@ -201,9 +204,10 @@ impl<'a> Forest<'a> {
                 Effect::Update | Effect::Replace | Effect::Drift
             );
             let heads_cascades = set.iter().any(|id| self.size(*id) > 0);
-            match set.len() <= FEW && (heads_cascades || !is_alike) {
-                true => rows.extend(set.into_iter().map(|id| vec![id])),
-                false => rows.push(set),
+            if set.len() <= FEW && (heads_cascades || !is_alike) {
+                rows.extend(set.into_iter().map(|id| vec![id]))
+            } else {
+                rows.push(set)
             }
         }
         rows.sort_by_cached_key(|set| {
@@ -232,7 +236,8 @@ fn by_cause(review: &Review, tree: &mut Builder) {
             .1
             .push(id);
     }
-    // Destruction leads, and after it a lone change outranks a sweeping one.
+    // Causes that destroy come first. After them, small groups come before large ones, so that a
+    // single change is not lost behind a sweeping one.
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, (counts, _))| {
         (
@@ -243,7 +248,7 @@ fn by_cause(review: &Review, tree: &mut Builder) {
     });
     for (root, (_, roots)) in groups {
         let group = tree.add(None, Kind::Group(review.root_label(root), Some(root)));
-        forest.plant(tree, Some(group), roots);
+        forest.add_to(tree, Some(group), roots);
     }
 }
 
@@ -273,7 +278,7 @@ fn by_module(review: &Review, tree: &mut Builder) {
                 Kind::Group(Styled::new(Role::Strong, "root module"), None),
             ));
         }
-        Forest::flat(review).plant(tree, parent, ids);
+        Forest::flat(review).add_to(tree, parent, ids);
     }
 }
 
@@ -290,19 +295,22 @@ fn by_dependency(review: &Review, tree: &mut Builder) {
                 .find(|id| review.entries[*id].effect.is_planned())
         })
         .collect();
-    // Each block hangs under the deepest that it depends on and that changes, however indirectly.
+    // Each block goes under the deepest changing block that it depends on, directly or not.
     let mut upward: Vec<_> = (0..declarations.len()).collect();
     upward.sort_by_key(|at| depth(*at));
-    let mut anchors: Vec<Option<usize>> = vec![None; declarations.len()];
+    let mut parent_blocks: Vec<Option<usize>> = vec![None; declarations.len()];
     for at in upward {
         let below = declarations
             .get(at)
             .dependencies
             .iter()
             .filter(|other| depth(**other) < depth(at));
-        let changed =
-            below.filter_map(|other| first_change[*other].map(|_| *other).or(anchors[*other]));
-        anchors[at] = changed.max_by_key(|other| (depth(*other), Reverse(*other)));
+        let changed = below.filter_map(|other| {
+            first_change[*other]
+                .map(|_| *other)
+                .or(parent_blocks[*other])
+        });
+        parent_blocks[at] = changed.max_by_key(|other| (depth(*other), Reverse(*other)));
     }
     let place = |id: EntryId, declaration: usize| {
         let resource = review.resource(id);
@@ -312,19 +320,19 @@ fn by_dependency(review: &Review, tree: &mut Builder) {
             resource.index.text(),
         )
     };
-    let twins: HashMap<_, _> = review
+    let by_instance: HashMap<_, _> = review
         .planned()
         .map(|id| (place(id, review.entries[id].declaration), id))
         .collect();
     let (forest, roots) = Forest::new(review, |id| {
-        let anchor = anchors[review.entries[id].declaration]?;
-        let (_, module, key) = place(id, anchor);
-        let twin = [key, "null", "0"]
+        let parent_block = parent_blocks[review.entries[id].declaration]?;
+        let (_, module, key) = place(id, parent_block);
+        let same_key = [key, "null", "0"]
             .iter()
-            .find_map(|key| twins.get(&(anchor, module, key)));
-        twin.copied().or(first_change[anchor])
+            .find_map(|key| by_instance.get(&(parent_block, module, key)));
+        same_key.copied().or(first_change[parent_block])
     });
-    forest.plant(tree, None, roots);
+    forest.add_to(tree, None, roots);
 }
 
 fn by_stage(review: &Review, tree: &mut Builder) {
@@ -344,15 +352,15 @@ fn by_stage(review: &Review, tree: &mut Builder) {
             .map_or(estimate, |stage| i64::from(*stage));
         stages.entry(stage).or_default().push(id);
     }
-    let doubt = if review.extension.stages.is_empty() {
+    let qualifier = if review.extension.stages.is_empty() {
         " (estimated)"
     } else {
         ""
     };
     for (number, ids) in stages.into_values().enumerate() {
         let label =
-            Styled::new(Role::Strong, format!("Stage {}", number + 1)).and(Role::Dim, doubt);
+            Styled::new(Role::Strong, format!("Stage {}", number + 1)).and(Role::Dim, qualifier);
         let group = tree.add(None, Kind::Group(label, None));
-        Forest::flat(review).plant(tree, Some(group), ids);
+        Forest::flat(review).add_to(tree, Some(group), ids);
     }
 }

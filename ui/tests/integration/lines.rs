@@ -6,7 +6,8 @@ use crate::story::{self, at, fold};
 
 /// Plays events in time, with a tick each second.
 fn plain_text(events: &[Timed]) -> String {
-    let (mut run, mut out) = (story::new_run(), Vec::new());
+    let mut run = story::new_run();
+    let mut out = Vec::new();
     let mut plain = Plain::new(&mut out, std::io::sink(), PlainOptions::default());
     for second in 0..200 {
         for event in events.iter().filter(|event| event.at == at(second)) {
@@ -20,7 +21,8 @@ fn plain_text(events: &[Timed]) -> String {
 }
 
 fn json_log(events: &[Timed]) -> String {
-    let (mut run, mut out) = (story::new_run(), Vec::new());
+    let mut run = story::new_run();
+    let mut out = Vec::new();
     let mut log = JsonLog::new(&mut out);
     for event in events {
         log.event(event, &run).unwrap();
@@ -31,7 +33,8 @@ fn json_log(events: &[Timed]) -> String {
 }
 
 fn watch(log: &str) -> Result<(bool, RunProgress), LogError> {
-    let (mut reader, mut run) = (Reader::default(), story::new_run());
+    let mut reader = Reader::default();
+    let mut run = story::new_run();
     for line in log.split_inclusive('\n') {
         reader.line(line, &mut |event| run.fold(event))?;
     }

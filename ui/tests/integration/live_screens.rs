@@ -124,7 +124,8 @@ fn result() {
 
 #[test]
 fn failed_and_running_rows_stay_in_view() {
-    let (run, mut tester) = (fold(&story::crowd(500), 2), Tester::new((120, 32)));
+    let run = fold(&story::crowd(500), 2);
+    let mut tester = Tester::new((120, 32));
     tester.press(&run, "G");
     let screen = tester.draw(&run);
     for wanted in [
@@ -139,7 +140,8 @@ fn failed_and_running_rows_stay_in_view() {
 
 #[test]
 fn the_cursor_stays_on_its_step_as_rows_move() {
-    let (events, mut tester) = (story::applying(), Tester::new((120, 32)));
+    let events = story::applying();
+    let mut tester = Tester::new((120, 32));
     tester.press(&fold(&events, 40), "j j j");
     let chosen = Some(Request::Effect(Effect::Copy(story::GATEWAY.into())));
     assert_eq!(tester.press(&fold(&events, 40), "y"), chosen);
@@ -148,8 +150,10 @@ fn the_cursor_stays_on_its_step_as_rows_move() {
 
 #[test]
 fn no_key_leaves_an_apply_but_the_result_can_be_left_or_planned_again() {
-    let (events, mut tester) = (story::applying(), Tester::new((80, 24)));
-    let (running, ended) = (fold(&events, 40), fold(&events, 200));
+    let events = story::applying();
+    let mut tester = Tester::new((80, 24));
+    let running = fold(&events, 40);
+    let ended = fold(&events, 200);
     assert_eq!(tester.press(&running, "q"), None);
     assert!(tester.draw(&running).contains("x starts nothing more"));
     assert_eq!(tester.press(&running, "r"), None);
@@ -230,7 +234,8 @@ fn state_browser() {
     }});
     let state = serde_json::from_str(&state.to_string()).unwrap();
     for size in [(120, 32), (80, 24)] {
-        let (mut shell, mut browser) = (Tester::new(size).shell, StateBrowser::new(&state));
+        let mut shell = Tester::new(size).shell;
+        let mut browser = StateBrowser::new(&state);
         for name in ["state_by_module", "state_by_dependency"] {
             let screen = draw(&mut shell, &mut browser, None, size);
             insta::assert_snapshot!(format!("{name}_{}x{}", size.0, size.1), screen);

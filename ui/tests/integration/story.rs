@@ -1,4 +1,4 @@
-//! One run for every view to tell: a zone is removed, and a gateway fails to come back.
+//! One run for every view to show: a zone is removed, and a gateway fails to come back.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -53,10 +53,13 @@ fn work(address: &str, verb: Verb) -> Work {
 }
 
 fn started(address: &str, verb: Verb) -> Event {
-    let id = (verb == Verb::Destroy).then(|| Id {
-        key: "id".into(),
-        value: "old-df6ee845".into(),
-    });
+    let id = match verb {
+        Verb::Destroy => Some(Id {
+            key: "id".into(),
+            value: "old-df6ee845".into(),
+        }),
+        _ => None,
+    };
     Event::Started {
         work: work(address, verb),
         id,
@@ -238,10 +241,8 @@ pub fn crowd(count: usize) -> Vec<Timed> {
         work: Some((index, Verb::Create)),
         needs: Vec::new(),
     };
-    let (changes, steps) = (
-        (0..count).map(change).collect(),
-        (0..count).map(step).collect(),
-    );
+    let changes = (0..count).map(change).collect();
+    let steps = (0..count).map(step).collect();
     timed(vec![
         (
             0,

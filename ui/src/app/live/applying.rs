@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::planning::on;
 use super::row_key::{Group, RowKey};
-use crate::app::labels::{self, Label, say};
+use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 use crate::app::tree_with_detail::Row;
@@ -97,7 +97,7 @@ fn push_held_up(
     if room == 0 {
         return;
     }
-    // Below a running step, a blocked one would seem to be waiting for it.
+    // A blocked step is not listed under a running one, where it would seem to be waiting for it.
     let is_running = apply.steps[head].status == StepStatus::Running;
     let belongs = |step: &StepId| match apply.steps[*step].status {
         StepStatus::Waiting => true,
@@ -134,7 +134,7 @@ fn push_held_up(
 pub(super) fn header(run: &RunProgress, apply: &ApplyProgress, context: &ScreenContext) -> Header {
     let theme = context.theme;
     let wide = context.is_wide();
-    let mut middle = labels::bar(apply.counts.done, apply.counts.total, wide, theme);
+    let mut middle = labels::bar(apply.counts.done, apply.counts.total, context);
     let unit = if wide { " steps" } else { "" };
     middle.push_span(format!(
         " {}/{}{unit}  ",
@@ -317,7 +317,7 @@ pub(super) fn panels(
         panels.push(Panel::new(
             "State",
             "State",
-            vec![say(Role::Dim, text, theme)],
+            vec![styled_line(Role::Dim, text, theme)],
         ));
     }
     panels
@@ -369,14 +369,15 @@ fn step_panels(
         StepStatus::Waiting if apply.parallelism.is_none() => lines.push("Not started.".into()),
         StepStatus::Waiting => {
             let needs = apply.waits_for(step, NEIGHBOURS);
-            lines.push(match needs.is_empty() {
-                true => "All that it needs is done.".into(),
-                false => "Waits for:".into(),
+            lines.push(if needs.is_empty() {
+                "All that it needs is done.".into()
+            } else {
+                "Waits for:".into()
             });
             lines.extend(neighbours(run, apply, &needs, width, theme));
         }
         StepStatus::Ended(StepResult::Done) => {
-            lines.push(say(
+            lines.push(styled_line(
                 Role::Success,
                 format!("{} complete after {}.", verb.noun(), duration(own.took)),
                 theme,
@@ -387,7 +388,7 @@ fn step_panels(
                 StepStatus::Blocked(_) => Role::Warning,
                 _ => Role::Error,
             };
-            lines.push(say(role, apply.explain_step(step), theme));
+            lines.push(styled_line(role, apply.explain_step(step), theme));
             lines.extend(
                 run.errors_of(address)
                     .flat_map(|error| labels::diagnostic_lines(error, theme)),
@@ -405,7 +406,7 @@ fn step_panels(
         } else {
             "Holds up"
         };
-        lines.push(say(
+        lines.push(styled_line(
             Role::Dim,
             format!("{word} {}.", plural(held, "step")),
             theme,

@@ -3,7 +3,7 @@
 use ratatui::text::Line;
 
 use super::row_key::{Group, RowKey};
-use crate::app::labels::{self, Label, say};
+use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 
@@ -50,7 +50,7 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
         .map(|found| Effect::of_action(found.action))
         .collect();
     let (total, more) = run.walk.total();
-    let mut middle = labels::bar(run.walk.done(), total, context.is_wide(), theme);
+    let mut middle = labels::bar(run.walk.done(), total, context);
     middle.push_span(format!(
         " {}/{total}{}",
         run.walk.done(),
@@ -137,7 +137,7 @@ fn node_label(run: &RunProgress, node: usize, theme: &Theme) -> Label {
 
 pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Panel> {
     if let Some(holder) = &run.lock_wait {
-        let mut lines = vec![say(
+        let mut lines = vec![styled_line(
             Role::Warning,
             "Somebody else holds the state lock.",
             theme,

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::applying::loose_errors;
 use super::row_key::{Group, RowKey};
-use crate::app::labels::{self, Label, say};
+use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 use crate::app::tree_with_detail::Row;
@@ -61,8 +61,8 @@ pub(super) fn nodes(run: &RunProgress) -> Nodes<RowKey> {
 pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     let theme = context.theme;
     let Some((result, summary)) = &run.finished else {
-        let right = say(Role::Error, plural(run.errors().count(), "error"), theme);
-        let middle = say(Role::Dim, "no plan was made, and nothing changed", theme);
+        let right = styled_line(Role::Error, plural(run.errors().count(), "error"), theme);
+        let middle = styled_line(Role::Dim, "no plan was made, and nothing changed", theme);
         return Header {
             badge: "FAILED".into(),
             role: Role::Error,
@@ -81,8 +81,8 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     {
         middle = format!("{middle}  {state}");
     }
-    let middle = say(Role::Dim, middle, theme);
-    let right = say(role, summary.counts(), theme);
+    let middle = styled_line(Role::Dim, middle, theme);
+    let right = styled_line(role, summary.counts(), theme);
     Header {
         badge: badge.into(),
         role,
@@ -165,7 +165,7 @@ pub(super) fn panels(run: &RunProgress, key: Option<RowKey>, theme: &Theme) -> V
     };
     let address = &apply.changes[change].address;
     let outcome = summary.outcomes[change];
-    let mut lines = vec![say(
+    let mut lines = vec![styled_line(
         labels::outcome_role(outcome),
         apply.explain(change, outcome),
         theme,
@@ -193,12 +193,16 @@ fn summary_panel(
     } else {
         Role::Error
     };
-    let mut lines = vec![say(role, summary::verdict(run, result, summary), theme)];
+    let mut lines = vec![styled_line(
+        role,
+        summary::status_line(run, result, summary),
+        theme,
+    )];
     lines.extend(
         result
             .state
             .iter()
-            .map(|state| say(Role::Dim, format!("Now: {}.", escape(state)), theme)),
+            .map(|state| styled_line(Role::Dim, format!("Now: {}.", escape(state)), theme)),
     );
     if result.succeeded && !result.outputs.is_empty() {
         lines.push(Line::default());
@@ -272,7 +276,7 @@ pub fn differences(left: &[Change], planned: &[Change], theme: &Theme) -> Vec<Li
     let count = lines.len();
     lines.truncate(DIFFERENCES_LISTED);
     if count > lines.len() {
-        lines.push(say(
+        lines.push(styled_line(
             Role::Dim,
             format!("    and {} more", count - lines.len()),
             theme,

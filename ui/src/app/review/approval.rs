@@ -1,4 +1,4 @@
-//! The last look before an apply. It covers the whole plan, whatever is filtered or folded.
+//! The approval dialog. It covers the whole plan, whatever is filtered or folded.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -17,7 +17,7 @@ use crate::text::{self, plural};
 const MAX_NAMED: usize = 14;
 
 impl ReviewScreen {
-    /// What must be typed. The count makes the operator read it.
+    /// What must be typed. Asking for the number of destroyed objects makes the user read it.
     pub(super) fn required_answer(&self) -> String {
         match self.review.counts.destroyed() {
             0 => "yes".to_owned(),
@@ -33,7 +33,9 @@ impl ReviewScreen {
         refused: bool,
         context: &ScreenContext,
     ) {
-        let (review, session, theme) = (&self.review, &self.session, context.theme);
+        let review = &self.review;
+        let session = &self.session;
+        let theme = context.theme;
         let width = usize::from(layout::dialog_width(area));
         let opening = themed::prose(&self.consequences(), width, theme);
         let mut closing = vec![Line::default()];
@@ -42,9 +44,10 @@ impl ReviewScreen {
             width,
             theme,
         ));
-        let prompt = match refused {
-            true => Styled::new(Role::Warning, "Nothing was applied. Type  "),
-            false => Styled::plain("Type  "),
+        let prompt = if refused {
+            Styled::new(Role::Warning, "Nothing was applied. Type  ")
+        } else {
+            Styled::plain("Type  ")
         };
         let prompt = prompt
             .and(Role::Strong, self.required_answer())
@@ -102,7 +105,8 @@ impl ReviewScreen {
     }
 
     fn consequences(&self) -> Styled {
-        let (review, counts) = (&self.review, self.review.counts);
+        let review = &self.review;
+        let counts = self.review.counts;
         let mut text = match (counts.of(Effect::Destroy), counts.of(Effect::Replace)) {
             (0, 0) => Styled::new(Role::Create, "Nothing will be destroyed."),
             (gone, replaced) => Styled::new(
@@ -123,9 +127,13 @@ impl ReviewScreen {
             .iter()
             .filter(|entry| entry.reverts_drift())
             .count();
-        others.extend((reverting > 0).then(|| format!("{reverting} reverting drift")));
+        if reverting > 0 {
+            others.push(format!("{reverting} reverting drift"));
+        }
         let outputs = review.changed_outputs().count();
-        others.extend((outputs > 0).then(|| format!("{} changed", plural(outputs, "output"))));
+        if outputs > 0 {
+            others.push(format!("{} changed", plural(outputs, "output")));
+        }
         if !others.is_empty() {
             text.push(Role::Text, format!(" {}.", others.join(", ")));
         }
@@ -140,8 +148,9 @@ impl ReviewScreen {
             (skipped, _) => format!("{skipped} skipped."),
         }];
         let unopened = self.review.counts.planned() - self.opened_count;
-        sentences
-            .extend((unopened > 0).then(|| format!("{} not opened.", plural(unopened, "change"))));
+        if unopened > 0 {
+            sentences.push(format!("{} not opened.", plural(unopened, "change")));
+        }
         let minutes = |since: Instant| now.saturating_duration_since(since).as_secs() / 60;
         sentences.push(match minutes(self.planned_at) {
             0 => "Planned just now.".to_owned(),

@@ -23,7 +23,7 @@ fn nodes_of(outline: &Outline) -> Nodes<u64> {
     let mut nodes = Nodes::default();
     for own in &outline.nodes {
         let node = nodes.push(own.key, own.depth);
-        node.starts_open = matches!(own.kind, Kind::Group(..)) && !own.aside;
+        node.starts_open = matches!(own.kind, Kind::Group(..)) && !own.is_secondary;
         node.is_group = !matches!(own.kind, Kind::Entry(_));
     }
     nodes

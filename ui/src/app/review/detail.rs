@@ -12,11 +12,18 @@ use crate::review::outline::Kind;
 use crate::review::{Effect, EntryId, Review, Role, Styled, WhyLine, address};
 use crate::text::plural;
 
-/// Lists of objects stop here. The tree has them all.
+/// The most objects that a pane lists. The tree has them all.
 const MAX_LISTED: usize = 100;
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct PaneLayout {
+    pub width: usize,
+    /// The three panes are all on show, and not tabs.
+    pub is_wide: bool,
+}
+
 #[derive(Default)]
-pub(super) struct Detail {
+pub(super) struct DetailPanes {
     pub title: Styled,
     pub diff: List,
     pub why: List,
@@ -28,15 +35,14 @@ pub(super) struct Detail {
     pub reveal: Option<usize>,
     /// The key of the node that it shows.
     node: Option<u64>,
-    /// The width that it was laid out for, unless something has changed since.
-    width: Option<usize>,
-    /// The width of the last frame, and whether its panes stood side by side.
-    layout: (usize, bool),
+    /// Whether nothing has changed since the panes were filled.
+    is_current: bool,
+    last_layout: PaneLayout,
 }
 
-impl Detail {
+impl DetailPanes {
     pub fn invalidate(&mut self) {
-        self.width = None;
+        self.is_current = false;
     }
 
     pub fn list(&mut self, pane: Pane) -> &mut List {
@@ -49,9 +55,10 @@ impl Detail {
 }
 
 impl ReviewScreen {
-    /// The change whose diff is on show: the row's own, or the one that a fold says once.
+    /// The change whose diff is on show: the row's own, or the first in a fold of identical ones.
     pub(super) fn subject(&self) -> Option<EntryId> {
-        let (tree, node) = (self.tree(), self.tree().node()?);
+        let tree = self.tree();
+        let node = self.tree().node()?;
         match tree.outline.nodes[node].kind {
             Kind::Fold { identical: true } => tree.outline.entry(node + 1),
             _ => tree.outline.entry(node),
@@ -59,34 +66,35 @@ impl ReviewScreen {
     }
 
     pub(super) fn refresh_detail(&mut self, theme: &Theme) {
-        let (width, is_wide) = self.detail.layout;
-        self.update_detail(width.max(20), is_wide, theme);
+        let mut pane_layout = self.detail.last_layout;
+        pane_layout.width = pane_layout.width.max(20);
+        self.update_detail(pane_layout, theme);
     }
 
-    pub(super) fn update_detail(&mut self, width: usize, is_wide: bool, theme: &Theme) {
+    pub(super) fn update_detail(&mut self, pane_layout: PaneLayout, theme: &Theme) {
         let node = self.tree().node();
         let key = node.map(|node| self.tree().outline.nodes[node].key);
         let mut detail = std::mem::take(&mut self.detail);
         if detail.node != key {
-            detail = Detail {
+            detail = DetailPanes {
                 node: key,
-                ..Detail::default()
+                ..DetailPanes::default()
             };
         }
-        let is_stale =
-            detail.width.replace(width) != Some(width) || detail.layout != (width, is_wide);
-        detail.layout = (width, is_wide);
-        let pen = Pen {
+        let is_stale = !detail.is_current || detail.last_layout != pane_layout;
+        detail.is_current = true;
+        detail.last_layout = pane_layout;
+        let writer = PaneWriter {
             review: &self.review,
-            width,
+            width: pane_layout.width,
             theme,
         };
-        if let Some(node) = node.filter(|_| is_stale) {
+        if is_stale && let Some(node) = node {
             detail.diff.clear();
-            self.fill_diff(&mut detail, &pen, node, is_wide);
+            self.fill_diff(&mut detail, &writer, node);
             detail.affects.clear();
             if let Some(id) = self.tree().outline.entry(node) {
-                pen.affected(&mut detail.affects, &self.review.affects(id, MAX_LISTED));
+                writer.affected(&mut detail.affects, &self.review.affects(id, MAX_LISTED));
             }
         }
         let attribute = match self.focus {
@@ -116,7 +124,7 @@ impl ReviewScreen {
             if let Some(id) =
                 about.filter(|id| self.review.entries[*id].effect != Effect::Unchanged)
             {
-                pen.chain(
+                writer.chain(
                     &mut detail.why,
                     &self.review.why(id, detail.attribute.as_deref()),
                 );
@@ -125,10 +133,12 @@ impl ReviewScreen {
         self.detail = detail;
     }
 
-    fn fill_diff(&self, detail: &mut Detail, pen: &Pen, node: usize, is_wide: bool) {
-        let (review, outline) = (&*self.review, &self.tree().outline);
+    fn fill_diff(&self, detail: &mut DetailPanes, writer: &PaneWriter, node: usize) {
+        let is_wide = detail.last_layout.is_wide;
+        let review = &*self.review;
+        let outline = &self.tree().outline;
         let options = diff::Options {
-            detail: self.context,
+            detail: self.diff_detail,
             reveal: detail.reveal,
         };
         let members = outline.members(node);
@@ -141,28 +151,29 @@ impl ReviewScreen {
         };
         let list = &mut detail.diff;
         if !is_wide {
-            pen.say(list, &Styled::new(Role::Strong, detail.title.to_string()));
+            writer.paragraph(list, &Styled::new(Role::Strong, detail.title.to_string()));
         }
         match &outline.nodes[node].kind {
             Kind::Entry(id) => {
-                pen.say(list, &review.headline(*id));
-                review
-                    .because(*id)
-                    .filter(|_| !is_wide)
-                    .into_iter()
-                    .for_each(|because| pen.say(list, &because));
+                writer.paragraph(list, &review.headline(*id));
+                // In a narrow terminal the Why pane is hidden, so the cause goes here.
+                if !is_wide && let Some(because) = review.because(*id) {
+                    writer.paragraph(list, &because);
+                }
                 if let Some(from) = review.entries[*id].shifted_from {
                     let words = format!(
                         "Index shift: it takes the values that {} has now.",
                         address::split_key(review.address(from)).1
                     );
-                    pen.say(list, &Styled::new(Role::Warning, words));
+                    writer.paragraph(list, &Styled::new(Role::Warning, words));
                 }
-                list.push_text(is_wide.then(Line::default));
-                pen.rows(list, &review.diff(*id, options), &detail.toggled);
+                if is_wide {
+                    list.push_text([Line::default()]);
+                }
+                writer.rows(list, &review.diff(*id, options), &detail.toggled);
             }
             Kind::Fold { identical: true } => {
-                pen.say(
+                writer.paragraph(
                     list,
                     &review
                         .headline(members[0])
@@ -177,19 +188,24 @@ impl ReviewScreen {
                     },
                 );
                 keep_shared(&mut rows);
-                pen.rows(list, &rows, &detail.toggled);
+                writer.rows(list, &rows, &detail.toggled);
                 list.push_text([Line::default()]);
-                pen.objects(list, &members);
+                writer.objects(list, &members);
             }
             Kind::Fold { .. } => {
                 let effect = review.entries[members[0]].effect;
                 let headline = Styled::new(effect.role(), effect.verb().to_uppercase());
-                pen.say(
+                writer.paragraph(
                     list,
-                    &headline.and(Role::Text, format!(": {}", review.gist(&members))),
+                    &headline.and(
+                        Role::Text,
+                        format!(": {}", review.common_description(&members)),
+                    ),
                 );
-                list.push_text(is_wide.then(Line::default));
-                pen.named(list, &members);
+                if is_wide {
+                    list.push_text([Line::default()]);
+                }
+                writer.named(list, &members);
             }
             Kind::Group(_, root) => {
                 if let Some((value, location)) = root.and_then(|root| review.root_value(root)) {
@@ -198,26 +214,27 @@ impl ReviewScreen {
                         location: location.cloned(),
                         ..WhyLine::default()
                     };
-                    pen.chain(list, &[line]);
-                    pen.say(list, &Styled::new(Role::Dim, "The old configuration is not stored, so this is the likeliest edit and not a certain one."));
+                    writer.chain(list, &[line]);
+                    writer.paragraph(list, &Styled::new(Role::Dim, "The old configuration is not stored, so this is the likeliest edit and not a certain one."));
                     list.push_text([Line::default()]);
                 }
-                pen.say(list, &outline.nodes[node].counts.worded());
-                pen.objects(list, &members);
+                writer.paragraph(list, &outline.nodes[node].counts.worded());
+                writer.objects(list, &members);
             }
-            Kind::Outputs => pen.rows(list, &review.output_diff(options), &detail.toggled),
+            Kind::Outputs => writer.rows(list, &review.output_diff(options), &detail.toggled),
             Kind::Choice(address) => {
-                let words = match self.session.excludes.contains(address) {
-                    true => "Skipped, with whatever cannot go ahead without it.",
-                    false => "Kept, with whatever it needs. The rest is left out.",
+                let words = if self.session.excludes.contains(address) {
+                    "Skipped, with whatever cannot go ahead without it."
+                } else {
+                    "Kept, with whatever it needs. The rest is left out."
                 };
-                pen.say(list, &Styled::plain(words));
+                writer.paragraph(list, &Styled::plain(words));
             }
         }
     }
 }
 
-/// Drops what only the first member of a fold is known to have.
+/// A fold shows its first member's diff. This drops the rows in which the other members may differ.
 fn keep_shared(rows: &mut Vec<Row>) {
     rows.retain(|row| row.fold != Some(Fold::Context));
     for row in rows {
@@ -228,14 +245,15 @@ fn keep_shared(rows: &mut Vec<Row>) {
     }
 }
 
-struct Pen<'a> {
+/// Lays text out in the lines of a pane.
+struct PaneWriter<'a> {
     review: &'a Review,
     width: usize,
     theme: &'a Theme,
 }
 
-impl Pen<'_> {
-    fn say(&self, list: &mut List, text: &Styled) {
+impl PaneWriter<'_> {
+    fn paragraph(&self, list: &mut List, text: &Styled) {
         if !text.is_empty() {
             list.push_text(themed::prose(text, self.width, self.theme));
         }
@@ -246,10 +264,10 @@ impl Pen<'_> {
             themed::diff(rows, toggled, self.width, self.theme)
         {
             let top = &rows[path[0]];
-            let owner = path
-                .get(1)
-                .filter(|_| top.attribute.is_empty())
-                .map_or(top, |at| &top.children[*at]);
+            let owner = match path.get(1) {
+                Some(at) if top.attribute.is_empty() => &top.children[*at],
+                _ => top,
+            };
             let target = Target {
                 can_fold: !row.children.is_empty() && !row.any(&|row| row.forces_replacement),
                 starts_open: row.fold.is_none(),
@@ -264,6 +282,7 @@ impl Pen<'_> {
 
     /// Each step gets at most two lines, so that the whole chain stays in view.
     fn chain(&self, list: &mut List, lines: &[WhyLine]) {
+        // A source location that does not fit on its own line moves to the remark below.
         let mut carried = Styled::default();
         for (at, line) in lines.iter().enumerate() {
             let lead = Styled::new(Role::Dim, line.lead(self.width / 9));
@@ -279,29 +298,29 @@ impl Pen<'_> {
             if has_remark && !line.is_remark && line.text.width() + place.width() >= room {
                 carried = std::mem::take(&mut place);
             }
-            let mut painted = themed::paragraph(
+            let mut laid_out = themed::paragraph(
                 &lead,
                 &line.text,
                 &Styled::default(),
                 self.width,
                 self.theme,
             );
-            let is_cut = painted.len() > 2;
-            painted.truncate(2);
-            let last = painted.len() - 1;
+            let is_cut = laid_out.len() > 2;
+            laid_out.truncate(2);
+            let last = laid_out.len() - 1;
             if is_cut {
-                painted[last].push_span("…");
+                laid_out[last].push_span("…");
             }
             let row =
-                usize::from(!place.is_empty() && painted[0].width() + place.width() >= self.width);
-            painted.resize(painted.len().max(row + 1), Line::default());
-            painted[row] = layout::row(
-                std::mem::take(&mut painted[row]),
+                usize::from(!place.is_empty() && laid_out[0].width() + place.width() >= self.width);
+            laid_out.resize(laid_out.len().max(row + 1), Line::default());
+            laid_out[row] = layout::row(
+                std::mem::take(&mut laid_out[row]),
                 themed::line(&place, self.theme),
                 self.width,
             );
             list.push(
-                painted,
+                laid_out,
                 Target {
                     entry: line.entry,
                     location: line.location.clone(),
@@ -316,7 +335,7 @@ impl Pen<'_> {
         for line in lines {
             let mut left = Styled::new(Role::Dim, line.lead(self.width / 12));
             let Some(id) = line.entry else {
-                self.say(list, &line.text);
+                self.paragraph(list, &line.text);
                 continue;
             };
             left.push(
@@ -383,10 +402,10 @@ impl Pen<'_> {
             let left = Styled::new(review.entries[id].effect.role(), review.symbol(id))
                 .and(Role::Text, format!(" {}", address::short(&review.name(id))));
             let room = self.width.saturating_sub(left.width() + 2);
-            let name = review
-                .known_as(id)
-                .filter(|_| room >= 8)
-                .unwrap_or_default();
+            let name = match review.known_as(id) {
+                Some(name) if room >= 8 => name,
+                _ => String::new(),
+            };
             let right = Styled::new(Role::Dim, name).shortened(room);
             let line = layout::row(
                 themed::line(&left, self.theme),
@@ -402,7 +421,7 @@ impl Pen<'_> {
             );
         }
         if members.len() > MAX_LISTED {
-            self.say(
+            self.paragraph(
                 list,
                 &Styled::new(
                     Role::Dim,

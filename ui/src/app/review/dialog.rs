@@ -31,18 +31,22 @@ impl Dialog {
     }
 
     pub fn hints(&self) -> Vec<Hint> {
-        let (enter, tab) = match self {
-            Self::Approval { .. } => ("apply", Some("go through the unopened")),
-            Self::Choice(_) => ("plan again", None),
-            Self::Write { .. } => ("write", Some("plan or Markdown")),
-            Self::Notices(_) => ("go there", None),
+        let enter = match self {
+            Self::Approval { .. } => "apply",
+            Self::Choice(_) => "plan again",
+            Self::Write { .. } => "write",
+            Self::Notices(_) => "go there",
         };
-        let tab = tab.map(|label| Hint::footer(Action::NextPane, label));
-        [Hint::footer(Action::Enter, enter)]
-            .into_iter()
-            .chain(tab)
-            .chain([Hint::footer(Action::Back, "back")])
-            .collect()
+        let mut hints = vec![Hint::footer(Action::Enter, enter)];
+        match self {
+            Self::Approval { .. } => {
+                hints.push(Hint::footer(Action::NextPane, "go through the unopened"))
+            }
+            Self::Write { .. } => hints.push(Hint::footer(Action::NextPane, "plan or Markdown")),
+            Self::Choice(_) | Self::Notices(_) => {}
+        }
+        hints.push(Hint::footer(Action::Back, "back"));
+        hints
     }
 }
 
@@ -143,14 +147,13 @@ impl ReviewScreen {
             }
             Dialog::Choice(choice) => self.draw_choice(frame, area, choice, context),
             Dialog::Write { path, overwrites } => {
-                let note = match overwrites {
-                    true => {
-                        Styled::new(Role::Warning, "That file exists. Enter again replaces it.")
-                    }
-                    false => Styled::new(
+                let note = if *overwrites {
+                    Styled::new(Role::Warning, "That file exists. Enter again replaces it.")
+                } else {
+                    Styled::new(
                         Role::Dim,
                         "A name ending in .md gets the Markdown summary. Any other gets the plan, secrets included.",
-                    ),
+                    )
                 };
                 let mut lines = themed::prose(&note, width, theme);
                 lines.push(text_field::line(

@@ -56,8 +56,8 @@ impl ReviewScreen {
                 Pane::Why
             }),
             Action::Tree => self.next_order(),
-            Action::LessContext => self.set_context(self.context.less()),
-            Action::MoreContext => self.set_context(self.context.more()),
+            Action::LessContext => self.set_diff_detail(self.diff_detail.less()),
+            Action::MoreContext => self.set_diff_detail(self.diff_detail.more()),
             Action::Reveal => return self.reveal(),
             Action::SelectRange => self.tree_mut().view.toggle_range(),
             Action::Edit => return self.edit(),
@@ -206,7 +206,7 @@ impl ReviewScreen {
             self.focus_on(Pane::Tree);
         } else if self.tree().view.has_range() {
             self.tree_mut().view.clear_range();
-        } else if let Some(id) = self.trail.pop() {
+        } else if let Some(id) = self.jump_history.pop() {
             self.show(id);
         } else {
             self.filter.clear();
@@ -216,7 +216,7 @@ impl ReviewScreen {
 
     /// Goes to another change, and remembers the way back.
     pub(super) fn jump(&mut self, id: EntryId) {
-        self.trail.extend(self.subject());
+        self.jump_history.extend(self.subject());
         self.show(id);
     }
 
@@ -287,8 +287,8 @@ impl ReviewScreen {
         self.detail.invalidate();
     }
 
-    fn set_context(&mut self, context: Detail) {
-        self.context = context;
+    fn set_diff_detail(&mut self, context: Detail) {
+        self.diff_detail = context;
         self.detail.toggled.clear();
         self.detail.invalidate();
     }

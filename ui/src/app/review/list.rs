@@ -1,4 +1,4 @@
-//! A pane of items, some several lines tall, with a cursor of its own.
+//! The lines of a side pane or dialog, with a cursor. An item can be several lines tall.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -33,7 +33,7 @@ pub(super) struct List {
 }
 
 impl List {
-    /// Empties it, and keeps its position for the same content laid out anew.
+    /// Removes the lines but keeps the position, so that the same content can be laid out again.
     pub fn clear(&mut self) {
         self.lines.clear();
         self.targets.clear();
@@ -87,7 +87,7 @@ impl List {
         let from = self.current();
         let step = |cursor: usize, by: isize| cursor.saturating_add_signed(by).min(last);
         self.cursor = step(self.cursor, lines);
-        // A step leaves its item, unless the rest of that is out of view.
+        // Move on to the next item, unless the rest of this one is still off the screen.
         let view = self.scroll..self.scroll + self.height;
         while self.current() == from
             && view.contains(&self.cursor)
@@ -120,7 +120,7 @@ impl List {
             .max((self.cursor + 1).saturating_sub(self.height)))
         .min(self.cursor)
         .min(self.lines.len().saturating_sub(self.height));
-        let current = self.current().filter(|_| focused);
+        let current = if focused { self.current() } else { None };
         let mut marked = false;
         let mut rows = area.rows();
         for ((line, target), row) in self
@@ -137,13 +137,14 @@ impl List {
                     width: row.width + 1,
                     ..row
                 };
-                if !std::mem::replace(&mut marked, true) {
+                if !marked {
+                    marked = true;
                     frame.render_widget(theme.span(Role::Accent, ">"), row);
                 }
                 frame.buffer_mut().set_style(row, theme.style(Role::Cursor));
             }
         }
-        if let Some(row) = rows.next().filter(|_| overflows) {
+        if overflows && let Some(row) = rows.next() {
             let words = match self.lines.len() - self.scroll - self.height {
                 0 => format!("↑ {}", plural(self.scroll, "line")),
                 below => format!("↓ {}", plural(below, "more line")),

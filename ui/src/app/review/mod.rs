@@ -21,7 +21,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use self::change_tree::ChangeTree;
-use self::detail::Detail;
+use self::detail::DetailPanes;
 use self::dialog::Dialog;
 use self::filter::ChangeFilter;
 use super::tree::Filter;
@@ -31,7 +31,7 @@ use crate::review::outline::Kind;
 use crate::review::trees::{self, Order, Scope};
 use crate::review::{EntryId, Review, Styled, diff};
 
-/// The run that a plan belongs to. The default suits a plan that is only being read.
+/// What the command says about the plan under review. The default suits a plan that is only being read.
 #[derive(Clone, Debug, Default)]
 pub struct ReviewSession {
     /// The working directory's name.
@@ -72,15 +72,15 @@ pub struct ReviewScreen {
     /// For each entry, whether its diff has been on screen.
     opened: Vec<bool>,
     opened_count: usize,
-    detail: Detail,
-    context: diff::Detail,
+    detail: DetailPanes,
+    diff_detail: diff::Detail,
     focus: Pane,
     /// The detail pane on show where there is room for only one.
     tab: Pane,
     zoomed: bool,
 
     /// The changes that the cursor has jumped away from, for going back.
-    trail: Vec<EntryId>,
+    jump_history: Vec<EntryId>,
     dialog: Option<Dialog>,
     /// Where each [`Pane`] was last drawn.
     areas: [Rect; 4],
@@ -105,13 +105,13 @@ impl ReviewScreen {
             trees,
             filter,
             opened_count: 0,
-            detail: Detail::default(),
-            context: diff::Detail::Normal,
+            detail: DetailPanes::default(),
+            diff_detail: diff::Detail::Normal,
             focus: Pane::Tree,
             tab: Pane::Diff,
             zoomed: false,
 
-            trail: Vec::new(),
+            jump_history: Vec::new(),
             dialog: None,
             areas: Default::default(),
         }
@@ -137,7 +137,7 @@ impl ReviewScreen {
         }
         old.filter.index(&self.review);
         self.order = old.order;
-        self.context = old.context;
+        self.diff_detail = old.diff_detail;
         self.filter = old.filter;
         self.apply_filter();
     }
@@ -154,7 +154,7 @@ impl ReviewScreen {
         !self.opened[id] && self.review.entries[id].effect.is_planned()
     }
 
-    /// Seeing the diff of a fold is seeing that of each member.
+    /// Marks the change under the cursor as opened, or every member of a fold of identical changes.
     fn mark_opened(&mut self) {
         let Some(node) = self.tree().node() else {
             return;

@@ -4,6 +4,7 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
+use super::detail::PaneLayout;
 use super::{Pane, ReviewScreen, themed};
 use crate::app::{ScreenContext, Theme, layout};
 use crate::review::{Role, Styled};
@@ -23,7 +24,8 @@ impl ReviewScreen {
         let shows_tree = !self.zoomed || self.focus == Pane::Tree;
         let shows_detail = !self.zoomed || !shows_tree;
         let is_wide = context.is_wide() && !self.zoomed;
-        self.update_detail(detail.width.saturating_sub(FRAME).into(), is_wide, theme);
+        let width = detail.width.saturating_sub(FRAME).into();
+        self.update_detail(PaneLayout { width, is_wide }, theme);
         if shows_detail && (is_wide || self.tab == Pane::Diff) {
             self.mark_opened();
         }
@@ -91,7 +93,7 @@ impl ReviewScreen {
         title
     }
 
-    /// Why and Affects take what they need, up to a share; what the diff does not need is theirs too.
+    /// Why gets up to two fifths of the height and Affects one fifth, plus what the diff does not need.
     fn draw_detail_column(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
         let total = usize::from(area.height).saturating_sub(1);
         let needs = |pane: usize| if pane == 0 { 0 } else { pane + 1 };
@@ -166,7 +168,7 @@ impl ReviewScreen {
     }
 }
 
-/// Its first words, up to a colon, say what kind of notice it is.
+/// The words before the first colon name the kind of notice, and are highlighted.
 pub(super) fn notice_lines(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let (kind, rest) = text.split_at(text.find(':').map_or(0, |colon| colon + 1));
     let text = Styled::new(Role::Warning, kind).and(Role::Text, rest);

@@ -85,7 +85,7 @@ impl Rows<'_> {
                 let effect = review.entries[members[0]].effect;
                 let left = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
                     .and(Role::Strong, format!("{} × ", members.len()))
-                    .and(Role::Text, review.gist(&members));
+                    .and(Role::Text, review.common_description(&members));
                 (left, following(counts.without(effect, members.len())))
             }
             Kind::Outputs => {

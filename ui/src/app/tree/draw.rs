@@ -29,6 +29,8 @@ const STEP: u16 = 2;
 
 type Item = TreeItem<'static, usize>;
 
+type Mark<'a, K> = &'a dyn Fn(&TreeView<K>, usize) -> Span<'static>;
+
 /// How one screen's rows look.
 pub struct RowPainter<'a, K> {
     pub theme: &'a Theme,
@@ -36,7 +38,7 @@ pub struct RowPainter<'a, K> {
     /// The text of a node, in the given number of cells.
     pub text: &'a dyn Fn(&TreeView<K>, usize, usize) -> Line<'static>,
     /// One cell before the cursor's column, for screens that mark some of their rows.
-    pub mark: Option<&'a dyn Fn(&TreeView<K>, usize) -> Span<'static>>,
+    pub mark: Option<Mark<'a, K>>,
 }
 
 impl<K> RowPainter<'_, K> {

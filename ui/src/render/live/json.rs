@@ -20,11 +20,11 @@ use crate::progress::{
 const UI_VERSION: &str = "1.3";
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
-/// How much of its plan a command's log tells.
+/// How much of its plan a command's log reports.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LogScope {
     Everything,
-    /// Only the changes that have calls: the rest was told when the plan was saved.
+    /// Only the changes that have calls: the rest was reported when the plan was saved.
     SavedPlan,
     /// No plan and no summary, only calls and outputs.
     Refresh,
@@ -53,7 +53,7 @@ impl Serialize for Resource<'_> {
             resource_key: Option<Box<RawValue>>,
         }
         let parts = self.0.parts();
-        // A quoted key is JSON, but for the doubling that keeps it from being a template.
+        // A quoted key is valid JSON once HCL's escapes for `${` and `%{` are undone.
         let json = |key: &str| key.replace("$${", "${").replace("%%{", "%{");
         let fields = Fields {
             addr: self.0.as_str(),
@@ -187,10 +187,8 @@ impl<W: Write> JsonLog<W> {
             Event::Ended { work, id, end } => {
                 let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
                 let (moment, id) = match end {
-                    StepResult::Done => (
-                        "complete",
-                        id.as_ref().filter(|_| work.verb != Verb::Destroy),
-                    ),
+                    StepResult::Done if work.verb == Verb::Destroy => ("complete", None),
+                    StepResult::Done => ("complete", id.as_ref()),
                     _ if work.verb == Verb::Refresh => return Ok(()),
                     _ => ("errored", None),
                 };
@@ -235,17 +233,17 @@ impl<W: Write> JsonLog<W> {
         };
         let operation = if result.destroy { "destroy" } else { "apply" };
         if self.scope != LogScope::Refresh {
-            self.summary(
-                summary.tally,
-                operation,
-                &summary.tally.complete(result.destroy),
-            )?;
+            self.summary(summary.tally, operation, &summary.tally.complete(result))?;
         }
         if result.destroy {
             return Ok(());
         }
         let outputs = result.outputs.iter().map(|(name, output)| {
-            let value = output.value.as_ref().filter(|_| !output.sensitive);
+            let value = if output.sensitive {
+                None
+            } else {
+                output.value.as_ref()
+            };
             let value_type = Some(&output.value_type);
             (
                 name.as_str(),
@@ -412,12 +410,13 @@ impl<W: Write> JsonLog<W> {
         self.open("info", format_args!("Outputs: {}", outputs.len()))?;
         // A stored value may be laid out over several lines, which a message must not be.
         let text = serde_json::to_string(&outputs)?;
-        match text.contains('\n') {
-            true => self.field(
+        if text.contains('\n') {
+            self.field(
                 "outputs",
                 &serde_json::from_str::<serde_json::Value>(&text)?,
-            )?,
-            false => write!(self.out, ",\"outputs\":{text}")?,
+            )?
+        } else {
+            write!(self.out, ",\"outputs\":{text}")?
         }
         self.close("outputs")
     }

@@ -33,9 +33,9 @@ pub struct Plain<W, E> {
     errors: E,
     options: PlainOptions,
     last_tick: SystemTime,
-    /// Held until the phase ends, so that repeats can be told once.
+    /// Held until the phase ends, so that repeats can be printed once.
     warnings: Vec<Diagnostic>,
-    told: HashSet<String>,
+    printed_errors: HashSet<String>,
 }
 
 impl<W: Write, E: Write> Plain<W, E> {
@@ -46,7 +46,7 @@ impl<W: Write, E: Write> Plain<W, E> {
             options,
             last_tick: SystemTime::UNIX_EPOCH,
             warnings: Vec::new(),
-            told: HashSet::new(),
+            printed_errors: HashSet::new(),
         }
     }
 
@@ -56,7 +56,7 @@ impl<W: Write, E: Write> Plain<W, E> {
                 writeln!(self.out, "Waiting for the state lock: {}", escape(holder))
             }
             Event::Started { work, id } if self.options.verbose => self.started(work, id),
-            Event::Ended { work, id, end } if self.tells_of(work, run) => {
+            Event::Ended { work, id, end } if self.prints_call(work, run) => {
                 let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
                 let result = match end {
                     StepResult::Done => "complete",
@@ -103,7 +103,7 @@ impl<W: Write, E: Write> Plain<W, E> {
     fn error_text(&mut self, error: &Diagnostic) -> String {
         let is_repeat = error.range.as_ref().is_some_and(|range| {
             !self
-                .told
+                .printed_errors
                 .insert(format!("{range:?}{}{}", error.summary, error.detail))
         });
         match &error.address {
@@ -122,7 +122,7 @@ impl<W: Write, E: Write> Plain<W, E> {
     }
 
     /// Planning is quiet, unless every call is asked for.
-    fn tells_of(&self, work: &Work, run: &RunProgress) -> bool {
+    fn prints_call(&self, work: &Work, run: &RunProgress) -> bool {
         let is_change = !matches!(work.verb, Verb::Open | Verb::Renew | Verb::Close);
         self.options.verbose || (run.apply.is_some() && is_change)
     }
@@ -135,7 +135,7 @@ impl<W: Write, E: Write> Plain<W, E> {
         for call in &run.active {
             let is_slow = |at| between(call.since, at) >= ANNOUNCE_AFTER;
             let is_news = is_slow(run.now) && !is_slow(before) && !self.options.verbose;
-            if is_news && self.tells_of(&call.work, run) {
+            if is_news && self.prints_call(&call.work, run) {
                 self.started(&call.work, &call.id)?;
             }
         }
@@ -191,7 +191,8 @@ fn progress(run: &RunProgress) -> String {
         }
         (Some(apply), _) => {
             let total = plural(apply.counts.total, "step");
-            let (done, failed) = (apply.counts.done, apply.failed.len());
+            let done = apply.counts.done;
+            let failed = apply.failed.len();
             let left = apply.time_left(run.now).map(rough_duration);
             let left = left
                 .map(|left| format!(", about {left} left"))

@@ -1,4 +1,4 @@
-//! The closing account of a run, as text.
+//! The summary at the end of a run, as text and as Markdown.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -13,13 +13,13 @@ use crate::progress::{
 use crate::render::{diagnostic, markdown, state};
 use crate::text::{escape, plural};
 
-/// How many addresses stand for a long list, unless all are asked for.
+/// How many addresses of a long list are printed without `-verbose`.
 const LISTED: usize = 10;
 
 /// The line that says how the whole apply went.
-pub fn verdict(run: &RunProgress, result: &ApplyResult, summary: &ApplySummary) -> String {
+pub fn status_line(run: &RunProgress, result: &ApplyResult, summary: &ApplySummary) -> String {
     if result.succeeded {
-        return summary.tally.complete(result.destroy);
+        return summary.tally.complete(result);
     }
     let how = if run.stop.is_some() {
         "was stopped"
@@ -33,14 +33,17 @@ pub fn verdict(run: &RunProgress, result: &ApplyResult, summary: &ApplySummary) 
     )
 }
 
-/// Everything that the result screen tells, but for the errors themselves.
+/// Everything that the result screen shows, except the errors themselves.
 pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return String::new();
     };
-    let paint = |colour: AnsiColor| match options.colour {
-        true => colour.on_default().bold(),
-        false => Style::new(),
+    let style = |colour: AnsiColor| {
+        if options.colour {
+            colour.on_default().bold()
+        } else {
+            Style::new()
+        }
     };
     let limit = if options.verbose { usize::MAX } else { LISTED };
     let mut text = String::from("\n");
@@ -54,12 +57,14 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     }
     let mut failures = 0;
     for (id, outcome) in &summary.failures {
-        // Plain failures have their errors above. The others need somebody's hand, so none is cut.
+        // Plain failures already have their errors above, so their list can be cut short. The other
+        // outcomes need somebody to act, so all are listed.
         failures += usize::from(*outcome == ChangeOutcome::Failed);
         if *outcome == ChangeOutcome::Failed && failures > limit {
             continue;
         }
-        let (change, red) = (&apply.changes[*id], paint(AnsiColor::Red));
+        let change = &apply.changes[*id];
+        let red = style(AnsiColor::Red);
         _ = writeln!(
             text,
             "  {red}{}{red:#}: {} {}",
@@ -83,7 +88,8 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     );
     list(&mut text, apply, "  skipped", &summary.skipped, limit);
     let slowest = summary.slowest.iter().take(3).filter_map(|step| {
-        let (change, verb) = (apply.change_of(*step)?, apply.verb(*step)?);
+        let change = apply.change_of(*step)?;
+        let verb = apply.verb(*step)?;
         Some(format!(
             "{:>5}  {} {}",
             duration(apply.steps[*step].took),
@@ -95,29 +101,35 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     if !slowest.is_empty() {
         _ = writeln!(text, "Slowest:\n  {}", slowest.join("\n  "));
     }
-    if let Some(state) = result.state.as_ref().filter(|_| !result.succeeded) {
+    if !result.succeeded
+        && let Some(state) = &result.state
+    {
         _ = writeln!(text, "Now: {state}.");
     }
-    let colour = paint(if result.succeeded {
+    let colour = style(if result.succeeded {
         AnsiColor::Green
     } else {
         AnsiColor::Red
     });
-    _ = writeln!(text, "{colour}{}{colour:#}", verdict(run, result, summary));
+    _ = writeln!(
+        text,
+        "{colour}{}{colour:#}",
+        status_line(run, result, summary)
+    );
     if result.succeeded && !result.outputs.is_empty() {
         _ = write!(text, "\nOutputs:\n\n{}", state::outputs(&result.outputs));
     }
     text
 }
 
-/// The same account for a pull request, in at most `limit` bytes.
+/// The same summary for a pull request, in at most `limit` bytes.
 pub fn markdown(run: &RunProgress, limit: usize) -> String {
-    /// Room for the line that tells what was left out.
+    /// Room for the line that says what was left out.
     const RESERVE: usize = 60;
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return String::new();
     };
-    let mut text = format!("**{}**\n\n", verdict(run, result, summary));
+    let mut text = format!("**{}**\n\n", status_line(run, result, summary));
     if result.succeeded {
         return text;
     }
@@ -151,9 +163,10 @@ pub fn markdown(run: &RunProgress, limit: usize) -> String {
         .map(|id| format!("- skipped {}\n", name(id)));
     let mut dropped = 0;
     for line in failures.chain(errors).chain(blocked).chain(skipped) {
-        match dropped == 0 && text.len() + line.len() + RESERVE <= limit {
-            true => text += &line,
-            false => dropped += 1,
+        if dropped == 0 && text.len() + line.len() + RESERVE <= limit {
+            text += &line
+        } else {
+            dropped += 1
         }
     }
     if dropped > 0 {
@@ -175,7 +188,7 @@ fn list(text: &mut String, apply: &ApplyProgress, label: &str, changes: &[Change
     }
 }
 
-/// Warnings with one summary and place are told once, with their number.
+/// Warnings with one summary and place are printed once, with their number.
 pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
     let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
     let mut known = HashMap::new();
@@ -187,7 +200,8 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
         let key = (
             &warning.summary,
             place.ok_or(&warning.detail),
-            options.verbose.then_some(index),
+            // With `-verbose`, each warning is a group of its own.
+            if options.verbose { index } else { 0 },
         );
         let group = *known.entry(key).or_insert(groups.len());
         if group == groups.len() {

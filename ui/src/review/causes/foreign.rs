@@ -55,11 +55,9 @@ impl Configuration {
             for block in &module.resources {
                 let mut read: Vec<_> = block.depends_on.iter().map(String::as_str).collect();
                 let meta = [&block.count_expression, &block.for_each_expression];
-                block
-                    .expressions
-                    .values()
-                    .chain(meta)
-                    .for_each(|e| references(e, &mut read));
+                for expression in block.expressions.values().chain(meta) {
+                    references(expression, &mut read);
+                }
                 let hops = tracer.read_all(&path, read, 0);
                 let declaration = Declaration {
                     location: None,
@@ -91,7 +89,8 @@ impl Configuration {
                 dependencies.dedup();
             }
         }
-        // A dynamic block leaves no expression behind, but its list of blocks gives it away.
+        // The document has no expression for a dynamic block. A list of blocks that becomes unknown
+        // must come from one, so it counts as an argument.
         for change in plan
             .resource_changes
             .iter()
@@ -111,7 +110,8 @@ impl Configuration {
         declarations
     }
 
-    /// An argument that reads only variables cannot be unknown, so if the attribute is, it was null.
+    /// For each new resource, the arguments that read only variables. Such an argument cannot be
+    /// unknown, so if its attribute is, the argument was null and the provider decides.
     pub fn unset(&self, plan: &Plan) -> BTreeMap<String, Vec<String>> {
         let mut tracer = Tracer::new(self, plan);
         let mut unset = BTreeMap::new();
@@ -121,10 +121,10 @@ impl Configuration {
         for change in plan.resource_changes.iter().filter(is_new) {
             let resource = address::split_key(&change.address).0;
             let (path, local) = address::split_modules(resource);
-            let Some(block) = self
-                .block(&path, local)
-                .filter(|_| !unset.contains_key(resource))
-            else {
+            if unset.contains_key(resource) {
+                continue;
+            }
+            let Some(block) = self.block(&path, local) else {
                 continue;
             };
             let arguments = block.expressions.iter().filter(|(_, expression)| {
@@ -234,7 +234,11 @@ fn qualify(path: &[String], local: &str) -> String {
 /// Every reference in an expression, or in the blocks nested in it.
 fn references<'a>(expression: &'a Value, found: &mut Vec<&'a str>) {
     match expression {
-        Value::Array(blocks) => blocks.iter().for_each(|block| references(block, found)),
+        Value::Array(blocks) => {
+            for block in blocks {
+                references(block, found);
+            }
+        }
         Value::Object(fields) if fields.contains_key("constant_value") => {}
         Value::Object(fields) => match fields.get("references").and_then(Value::as_array) {
             Some(list) => {
@@ -248,7 +252,11 @@ fn references<'a>(expression: &'a Value, found: &mut Vec<&'a str>) {
                     last = reference;
                 }
             }
-            None => fields.values().for_each(|nested| references(nested, found)),
+            None => {
+                for nested in fields.values() {
+                    references(nested, found);
+                }
+            }
         },
         _ => {}
     }
@@ -285,7 +293,7 @@ impl<'a> Tracer<'a> {
         self.hops.len() - 1
     }
 
-    /// Constants are never quoted: nothing says whether they are secret.
+    /// Adds a hop for some expressions. It leaves out their constants, which may be secret.
     fn define(
         &mut self,
         kind: HopKind,
@@ -295,9 +303,9 @@ impl<'a> Tracer<'a> {
         depth: usize,
     ) -> usize {
         let mut read = Vec::new();
-        expressions
-            .into_iter()
-            .for_each(|expression| references(expression, &mut read));
+        for expression in expressions {
+            references(expression, &mut read);
+        }
         let from = self.read_all(path, read, depth + 1);
         self.add(Hop {
             kind,
@@ -309,7 +317,10 @@ impl<'a> Tracer<'a> {
 
     fn read_all(&mut self, path: &[String], references: Vec<&str>, depth: usize) -> Vec<usize> {
         let mut hops = Vec::new();
-        for reference in references.into_iter().filter(|_| depth < MAX_DEPTH) {
+        if depth >= MAX_DEPTH {
+            return hops;
+        }
+        for reference in references {
             let key = qualify(path, reference);
             let hop = self.known.get(&key).copied().unwrap_or_else(|| {
                 self.known.insert(key.clone(), None);
@@ -386,7 +397,7 @@ impl<'a> Tracer<'a> {
             if is_secret {
                 SENSITIVE.to_owned()
             } else {
-                given.inline(false)
+                given.inline()
             }
         });
         self.add(Hop {

@@ -21,8 +21,8 @@ struct Finder<'a> {
     review: &'a Review,
     /// The changes that others can follow, by instance, by resource and by declaration.
     sources: HashMap<&'a str, Vec<EntryId>>,
-    /// Who loses each word, and from which attribute.
-    losers: HashMap<&'a str, Vec<(EntryId, &'a Attribute)>>,
+    /// For each word that the plan removes, the changes and attributes that held it.
+    removed_words: HashMap<&'a str, Vec<(EntryId, &'a Attribute)>>,
     /// The resource hops behind each trace, for an unknown and for a known value.
     reached: HashMap<(usize, bool), Vec<usize>>,
 }
@@ -32,7 +32,7 @@ impl<'a> Finder<'a> {
         let mut this = Self {
             review,
             sources: HashMap::new(),
-            losers: HashMap::new(),
+            removed_words: HashMap::new(),
             reached: HashMap::new(),
         };
         let reads_resources = review
@@ -55,17 +55,19 @@ impl<'a> Finder<'a> {
             let declaration = &review.declarations.get(entry.declaration).address;
             for name in [instance, address::split_key(instance).0, declaration] {
                 let list = this.sources.entry(name).or_default();
-                list.extend((list.last() != Some(&id)).then_some(id));
+                if list.last() != Some(&id) {
+                    list.push(id);
+                }
             }
             for attribute in &entry.attributes {
                 for word in attribute
                     .words
-                    .gone
+                    .removed
                     .iter()
                     .filter(|word| word.len() >= DISTINCTIVE)
                 {
-                    let list = this.losers.entry(word).or_default();
-                    // The provider's own attributes are where an id comes from.
+                    let list = this.removed_words.entry(word).or_default();
+                    // An id comes from an attribute that the provider sets, so only those are kept.
                     if attribute.minor && attribute.unknown && list.len() < 4 * MAX_SOURCES {
                         list.push((id, attribute));
                     }
@@ -120,8 +122,8 @@ impl<'a> Finder<'a> {
         reached.clone()
     }
 
-    /// The instance whose id, say, the attribute held until now. With `hops`, it must be one that
-    /// they name.
+    /// Links an attribute that becomes unknown to the instances whose old values, such as ids, it
+    /// held. With `hops`, only instances that those name count.
     fn by_old_value(
         &self,
         id: EntryId,
@@ -131,14 +133,19 @@ impl<'a> Finder<'a> {
     ) {
         let review = self.review;
         let limit = links.len() + MAX_SOURCES;
-        let words = attribute.words.gone.iter().filter(|_| attribute.unknown);
-        for holders in words.filter_map(|word| self.losers.get(word.as_str())) {
+        if !attribute.unknown {
+            return;
+        }
+        let words = attribute.words.removed.iter();
+        for holders in words.filter_map(|word| self.removed_words.get(word.as_str())) {
             let mut holders: Vec<_> = holders.iter().filter(|(source, _)| *source != id).collect();
             holders.sort_by_key(|(_, held)| !matches!(held.name.as_str(), "id" | "arn"));
             let found = holders.into_iter().find_map(|(source, held)| {
                 let Some(hops) = hops else {
-                    let is_identifier = matches!(held.name.as_str(), "id" | "arn");
-                    return is_identifier.then_some((*source, held, None));
+                    return match held.name.as_str() {
+                        "id" | "arn" => Some((*source, held, None)),
+                        _ => None,
+                    };
                 };
                 let names = |hop: &&usize| {
                     let hop = &review.extension.hops[**hop];
@@ -198,9 +205,9 @@ impl<'a> Finder<'a> {
             None if reader.unknown => changed.any(|attribute| attribute.unknown),
             None => changed.any(|a| {
                 a.words
-                    .fresh
+                    .added
                     .iter()
-                    .any(|word| reader.words.fresh.contains(word))
+                    .any(|word| reader.words.added.contains(word))
             }),
         }
     }
@@ -214,12 +221,11 @@ impl<'a> Finder<'a> {
     ) -> Vec<EntryId> {
         let fits = |source: &EntryId| *source != reader && fits(*source);
         let key = address::split_key(self.review.address(reader)).1;
-        let twins = self
-            .sources
-            .get(&*format!("{}{key}", read.subject))
-            .filter(|_| !key.is_empty());
-        if let Some(twin) = twins.into_iter().flatten().copied().find(fits) {
-            return vec![twin];
+        if !key.is_empty()
+            && let Some(same_key) = self.sources.get(&*format!("{}{key}", read.subject))
+            && let Some(source) = same_key.iter().copied().find(fits)
+        {
+            return vec![source];
         }
         let all = self.sources[&*read.subject].iter().copied();
         all.take(16 * MAX_SOURCES)

@@ -50,11 +50,11 @@ pub(super) fn assign(review: &mut Review) {
     }
     review.provenance.followers = followers;
 
-    let (votes, origins) = origin::find(review);
-    review.provenance.votes = votes;
+    let (scores, origins) = origin::find(review);
+    review.provenance.scores = scores;
     let mut state = vec![Visit::New; review.entries.len()];
     for id in review.ids() {
-        settle(review, id, &origins, &mut state);
+        assign_cause(review, id, &origins, &mut state);
     }
     if review.foreign {
         share_among_siblings(review);
@@ -87,14 +87,19 @@ fn share_among_siblings(review: &mut Review) {
 enum Visit {
     New,
     Waiting,
-    Settled,
+    Done,
 }
 
-/// Settles a change after those that it follows. Chains can be long, so this does not recurse.
-fn settle(review: &mut Review, start: EntryId, origins: &[Option<Root>], state: &mut [Visit]) {
+/// Gives a change its cause, after the changes that it follows. Chains can be long, so this does not recurse.
+fn assign_cause(
+    review: &mut Review,
+    start: EntryId,
+    origins: &[Option<Root>],
+    state: &mut [Visit],
+) {
     let mut pending = vec![start];
     while let Some(&id) = pending.last() {
-        if state[id] == Visit::Settled {
+        if state[id] == Visit::Done {
             pending.pop();
             continue;
         }
@@ -104,9 +109,9 @@ fn settle(review: &mut Review, start: EntryId, origins: &[Option<Root>], state: 
             pending.push(source);
             continue;
         }
-        let source = source.filter(|source| state[*source] == Visit::Settled);
+        let source = source.filter(|source| state[*source] == Visit::Done);
         review.entries[id].cause = decide(review, id, source, origins[id]);
-        state[id] = Visit::Settled;
+        state[id] = Visit::Done;
     }
 }
 
@@ -123,7 +128,8 @@ fn leading_link(review: &Review, id: EntryId) -> Option<&Link> {
 }
 
 fn decide(review: &Review, id: EntryId, source: Option<EntryId>, origin: Option<Root>) -> Cause {
-    let (entry, resource) = (&review.entries[id], review.resource(id));
+    let entry = &review.entries[id];
+    let resource = review.resource(id);
     let reason = resource.action_reason.as_deref().unwrap_or("");
     let stated = match entry.effect {
         Effect::Drift => Some(Root::Drift),
@@ -146,7 +152,7 @@ fn decide(review: &Review, id: EntryId, source: Option<EntryId>, origin: Option<
     }
     if let Some(source) = source {
         let root = review.entries[source].cause.root;
-        // An update with an edit of its own must not hide inside somebody else's cascade.
+        // An update that has an edit of its own is listed under that edit, where it will be seen.
         let stands_apart = entry.effect == Effect::Update
             && origin.is_some_and(|own| own != root && own != Root::Untraced);
         if !stands_apart {
@@ -243,7 +249,9 @@ impl Review {
             .links
             .iter()
             .filter(|link| link.attribute == attribute);
-        let link = links.next().filter(|_| links.next().is_none())?;
+        let (Some(link), None) = (links.next(), links.next()) else {
+            return None;
+        };
         let is_guess = link
             .hop
             .is_none_or(|hop| self.extension.hops[hop].kind != HopKind::Resource);

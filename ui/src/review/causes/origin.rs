@@ -11,25 +11,26 @@ use crate::review::{Attribute, Effect, EntryId, Review, address};
 
 /// A hop that may be where an edit was made.
 #[derive(Clone, Copy)]
-pub(super) struct Suspect {
+pub(super) struct Candidate {
     pub hop: usize,
     /// A bit for each new word of the changed value that it holds.
     evidence: u32,
 }
 
-impl Suspect {
+impl Candidate {
     fn matches(&self) -> bool {
         self.evidence != 0
     }
 }
 
-/// The votes for each value, and for each entry the origin of the edits that are its own.
+/// Scores each value that may have been edited, and gives each entry the cause of the attributes
+/// that no other change explains.
 pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) {
-    // Instances whose diffs are identical share one investigation.
-    let mut cases: Vec<Vec<Vec<Suspect>>> = Vec::new();
+    // Instances whose diffs are identical are examined once.
+    let mut cases: Vec<Vec<Vec<Candidate>>> = Vec::new();
     let mut known = HashMap::new();
     let mut case_of = vec![None; review.entries.len()];
-    let mut votes = HashMap::new();
+    let mut scores = HashMap::new();
     for id in review.planned() {
         let entry = &review.entries[id];
         let resource = address::split_key(review.address(id)).0;
@@ -41,11 +42,11 @@ pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) 
         let case = *known
             .entry((resource, entry.effect, diff))
             .or_insert_with(|| {
-                let case = investigate(review, id);
-                for suspect in case.iter().flatten() {
-                    let weight = if suspect.matches() { 4 } else { 1 };
-                    *votes
-                        .entry(review.provenance.canonical[suspect.hop])
+                let case = candidates_by_attribute(review, id);
+                for candidate in case.iter().flatten() {
+                    let weight = if candidate.matches() { 4 } else { 1 };
+                    *scores
+                        .entry(review.provenance.canonical[candidate.hop])
                         .or_default() += weight;
                 }
                 cases.push(case);
@@ -57,7 +58,7 @@ pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) 
     let roots: Vec<Vec<Root>> = (cases.iter())
         .map(|case| {
             case.iter()
-                .flat_map(|suspects| roots_of(review, suspects, &votes))
+                .flat_map(|candidates| roots_of(review, candidates, &scores))
                 .collect()
         })
         .collect();
@@ -67,7 +68,7 @@ pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) 
     }
     let origins = review.ids().map(|id| {
         let entry = &review.entries[id];
-        // Of several causes the rarest names the change, so that the odd one stands out.
+        // A change with several causes is listed under the rarest, so that an unusual edit stands out.
         let rarest = roots[case_of[id]?]
             .iter()
             .min_by_key(|root| (**root == Root::Untraced, uses[*root]));
@@ -80,14 +81,14 @@ pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) 
         }
     });
     let origins = origins.collect();
-    (votes, origins)
+    (scores, origins)
 }
 
-/// The suspects for each attribute that no other change accounts for.
-fn investigate(review: &Review, id: EntryId) -> Vec<Vec<Suspect>> {
+/// The candidates for each attribute that no other change accounts for.
+fn candidates_by_attribute(review: &Review, id: EntryId) -> Vec<Vec<Candidate>> {
     let entry = &review.entries[id];
     if let Some(("count" | "for_each", trace)) = review.meta_trace(id) {
-        return vec![suspects(review, trace, None)];
+        return vec![candidates(review, trace, None)];
     }
     let is_own = |attribute: &&Attribute| {
         !attribute.drifted
@@ -111,84 +112,83 @@ fn investigate(review: &Review, id: EntryId) -> Vec<Vec<Suspect>> {
         own.retain(|(trace, _)| !from_provider(*trace));
     }
     own.into_iter()
-        .map(|(trace, attribute)| suspects(review, trace, Some(attribute)))
+        .map(|(trace, attribute)| candidates(review, trace, Some(attribute)))
         .collect()
 }
 
 /// Without an attribute, the question is why the number of instances changed.
-pub(super) fn suspects(
+pub(super) fn candidates(
     review: &Review,
     trace: usize,
     attribute: Option<&Attribute>,
-) -> Vec<Suspect> {
+) -> Vec<Candidate> {
     let hops = &review.extension.hops;
     let none = Words::default();
     let words = attribute.map_or(&none, |attribute| &attribute.words);
     let mut found = Vec::new();
-    // No edit of a known value makes another unknown: that takes a resource, or `timestamp()`.
-    if attribute.is_some_and(|attribute| attribute.unknown) && words.fresh.is_empty() {
+    // Editing a known value cannot make an attribute unknown. Only a resource or a function such
+    // as `timestamp()` can.
+    if attribute.is_some_and(|attribute| attribute.unknown) && words.added.is_empty() {
         return found;
     }
     for at in upstream(review, trace, |_| true) {
         let hop = &hops[at];
-        let evidence = news_held(hop, words);
-        let is_input = hop.kind == HopKind::Input && !is_old_news(hop, words);
+        let evidence = new_words_held(hop, words);
+        let is_input = hop.kind == HopKind::Input && !is_already_held(hop, words);
         if hop.kind != HopKind::Resource && (evidence != 0 || is_input) {
-            found.push(Suspect { hop: at, evidence });
+            found.push(Candidate { hop: at, evidence });
         }
     }
     // Another tool's plan does not say which of a provider's arguments reach its resources.
-    let is_vague = review.foreign && hops[trace].kind == HopKind::Provider;
-    if is_vague || found.iter().any(|suspect| suspect.matches()) {
-        found.retain(|suspect| suspect.matches());
+    let is_untraceable = review.foreign && hops[trace].kind == HopKind::Provider;
+    if is_untraceable || found.iter().any(|candidate| candidate.matches()) {
+        found.retain(|candidate| candidate.matches());
     }
     let is_complete = !review.foreign || hops[trace].from.is_empty();
-    if found.is_empty() && is_complete && !is_vague {
-        // With no variable to blame, it is the one constant that is read, or the argument itself.
+    if found.is_empty() && is_complete && !is_untraceable {
+        // No variable explains it, so choose the only constant that is read, or else the argument itself.
         let mut constants = upstream(review, trace, |_| true).into_iter();
         let is_constant = |at: &usize| {
             let hop = &hops[*at];
             matches!(hop.kind, HopKind::Local | HopKind::Variable)
                 && hop.from.is_empty()
-                && !is_old_news(hop, words)
+                && !is_already_held(hop, words)
         };
-        let only = constants
-            .find(is_constant)
-            .filter(|_| !constants.any(|at| is_constant(&at)));
-        found.push(Suspect {
-            hop: only.unwrap_or(trace),
-            evidence: 0,
-        });
+        let hop = match (constants.find(is_constant), constants.find(is_constant)) {
+            (Some(only), None) => only,
+            _ => trace,
+        };
+        found.push(Candidate { hop, evidence: 0 });
     }
     found
 }
 
 /// Which new words of the changed value are written at this hop.
-fn news_held(hop: &Hop, changed: &Words) -> u32 {
+fn new_words_held(hop: &Hop, changed: &Words) -> u32 {
     let bits = |word: &str| {
         let can_be_part = word.len() >= 2
             && !changed
-                .gone
+                .removed
                 .iter()
                 .chain(&changed.kept)
                 .any(|old| old.contains(word));
         let holds = changed
-            .fresh
+            .added
             .iter()
-            .map(|fresh| fresh == word || (can_be_part && fresh.contains(word)));
+            .map(|added| added == word || (can_be_part && added.contains(word)));
         holds.fold(0, |bits, holds| bits << 1 | u32::from(holds))
     };
     if (hop.from.is_empty() || hop.kind == HopKind::Data)
         && let Some(value) = &hop.value
     {
-        // Flags are true or false all over a configuration.
-        let is_telling =
+        // `true` and `false` are too common to be evidence.
+        let is_evidence =
             |word: &&str| hop.kind != HopKind::Variable || !matches!(*word, "true" | "false");
         return words(value)
-            .filter(is_telling)
+            .filter(is_evidence)
             .fold(0, |all, word| all | bits(word));
     }
-    // In an expression, only quoted text is the author's own.
+    // In an expression, only quoted text can have become part of the value.
     let quoted = hop
         .expression
         .iter()
@@ -200,49 +200,51 @@ fn news_held(hop: &Hop, changed: &Words) -> u32 {
 }
 
 /// Whether the hop is a single value that the attribute already held.
-fn is_old_news(hop: &Hop, changed: &Words) -> bool {
+fn is_already_held(hop: &Hop, changed: &Words) -> bool {
     let Some(value) = hop.value.as_ref().filter(|value| value.starts_with('"')) else {
         return false;
     };
     words(value).all(|word| {
         changed
-            .gone
+            .removed
             .iter()
             .chain(&changed.kept)
             .any(|old| old.contains(word))
     })
 }
 
-/// The likeliest suspect, then each input that accounts for something which those before do not.
-pub(super) fn culprits(
+/// The likeliest candidate, and then each input that explains a word which no earlier one does.
+pub(super) fn likely_edits(
     review: &Review,
-    suspects: &[Suspect],
-    votes: &HashMap<usize, u32>,
+    candidates: &[Candidate],
+    scores: &HashMap<usize, u32>,
 ) -> Vec<usize> {
-    let is_input = |suspect: &Suspect| review.extension.hops[suspect.hop].kind == HopKind::Input;
-    let mut ranked = suspects.to_vec();
-    ranked.sort_by_key(|suspect| {
+    let is_input =
+        |candidate: &Candidate| review.extension.hops[candidate.hop].kind == HopKind::Input;
+    let mut ranked = candidates.to_vec();
+    ranked.sort_by_key(|candidate| {
         Reverse((
-            is_input(suspect),
-            votes.get(&review.provenance.canonical[suspect.hop]),
+            is_input(candidate),
+            scores.get(&review.provenance.canonical[candidate.hop]),
         ))
     });
-    let mut explained = None;
-    ranked.retain(|suspect| {
-        let adds =
-            explained.is_none_or(|bits: u32| is_input(suspect) && suspect.evidence & !bits != 0);
-        *explained.get_or_insert(0) |= if adds { suspect.evidence } else { 0 };
-        adds
-    });
-    ranked.into_iter().map(|suspect| suspect.hop).collect()
+    let mut hops = Vec::new();
+    let mut explained = 0;
+    for candidate in &ranked {
+        if hops.is_empty() || (is_input(candidate) && candidate.evidence & !explained != 0) {
+            explained |= candidate.evidence;
+            hops.push(candidate.hop);
+        }
+    }
+    hops
 }
 
-fn roots_of(review: &Review, suspects: &[Suspect], votes: &HashMap<usize, u32>) -> Vec<Root> {
+fn roots_of(review: &Review, candidates: &[Candidate], scores: &HashMap<usize, u32>) -> Vec<Root> {
     let root = |hop: usize| match review.extension.hops[hop].kind {
         HopKind::Argument => Root::Edited,
         _ => Root::Value(review.provenance.canonical[hop]),
     };
-    let roots: Vec<_> = culprits(review, suspects, votes)
+    let roots: Vec<_> = likely_edits(review, candidates, scores)
         .into_iter()
         .map(root)
         .collect();

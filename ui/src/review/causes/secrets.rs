@@ -22,7 +22,9 @@ pub(super) fn hide(review: &mut Review) {
                 .into_iter()
                 .filter(|(_, mask)| mask.contains("true"));
             sensitive.extend(marked.map(|(name, _)| (address, Some(name))));
-            sensitive.extend((mask == "true").then_some((address, None)));
+            if mask == "true" {
+                sensitive.insert((address, None));
+            }
         }
     }
     let hops = &mut review.extension.hops;
@@ -35,7 +37,9 @@ pub(super) fn hide(review: &mut Review) {
     let mut pending: Vec<_> = feeds_secret.map(|trace| trace.hop).collect();
     let mut seen = HashSet::new();
     while let Some(at) = pending.pop() {
-        if let Some(hop) = hops.get_mut(at).filter(|_| seen.insert(at)) {
+        if seen.insert(at)
+            && let Some(hop) = hops.get_mut(at)
+        {
             hop.value = hop.value.as_ref().map(|_| SENSITIVE.to_owned());
             hop.expression = hop.expression.take().filter(|text| is_bare_reference(text));
             pending.extend(&hop.from);

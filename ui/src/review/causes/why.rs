@@ -18,7 +18,7 @@ pub struct WhyLine {
     pub location: Option<Location>,
     /// The change that the line speaks of.
     pub entry: Option<EntryId>,
-    /// It adds to the line above, and is no step of its own.
+    /// Whether it is a note on the line above, and not a step in the chain.
     pub is_remark: bool,
     /// For an affected change, the attribute that is affected.
     pub through: Option<String>,
@@ -37,11 +37,10 @@ impl WhyLine {
 
 /// `var.zones = ["a", "b"]`, or for a computed value `local.names = concat(…)`.
 pub(super) fn definition(hop: &Hop) -> Styled {
-    let text = hop
-        .value
-        .as_ref()
-        .filter(|_| hop.from.is_empty())
-        .or(hop.expression.as_ref());
+    let text = match &hop.value {
+        Some(value) if hop.from.is_empty() => Some(value),
+        _ => hop.expression.as_ref(),
+    };
     let subject = Styled::new(Role::Strong, &hop.subject);
     match text {
         Some(text) if *text == hop.subject => subject.and(Role::Dim, " is passed to the module"),
@@ -93,7 +92,10 @@ impl Review {
         };
         let sentence = Styled::new(Role::Dim, "Because ")
             .and(Role::Text, self.read_through(id, &link))
-            .and(Role::Dim, format!(" {}", fate(self.entries[parent].effect)));
+            .and(
+                Role::Dim,
+                format!(" {}", what_happens(self.entries[parent].effect)),
+            );
         Some(match value {
             Some(value) => sentence
                 .and(Role::Dim, ", which follows from ")
@@ -152,7 +154,7 @@ impl Review {
     }
 }
 
-fn fate(effect: Effect) -> &'static str {
+fn what_happens(effect: Effect) -> &'static str {
     match effect {
         Effect::Replace => "is replaced",
         Effect::Create => "is created",
@@ -180,8 +182,10 @@ impl Chain<'_> {
         let review = self.review;
         let entry = &review.entries[id];
         let start = self.lines.len();
-        if let Some(grounds) = review.grounds(id).filter(|_| entry.effect != Effect::Read) {
-            self.push(depth, Styled::plain(grounds), review.location(id));
+        if entry.effect != Effect::Read
+            && let Some(reason) = review.reason(id)
+        {
+            self.push(depth, Styled::plain(reason), review.location(id));
         }
         if let Some((name, _)) = review.meta_trace(id) {
             self.attribute(id, name, depth + self.lines.len() - start);
@@ -209,7 +213,8 @@ impl Chain<'_> {
     fn attribute(&mut self, id: EntryId, name: &str, depth: usize) {
         let review = self.review;
         let entry = &review.entries[id];
-        let (attribute, trace) = (entry.attribute(name), review.trace(id, name));
+        let attribute = entry.attribute(name);
+        let trace = review.trace(id, name);
         let subject = Styled::new(Role::Strong, name);
         if entry.effect == Effect::Drift || attribute.is_some_and(|attribute| attribute.drifted) {
             self.push(
@@ -230,7 +235,13 @@ impl Chain<'_> {
             .iter()
             .filter(|link| link.attribute == name)
             .collect();
-        let depth = depth + usize::from(links.is_empty() && self.values(id, name, depth));
+        let mut depth = depth;
+        if links.is_empty()
+            && let Some(values) = self.old_and_new(id, name)
+        {
+            self.push(depth, values, None);
+            depth += 1;
+        }
         let Some(trace) = trace else {
             let words = match attribute {
                 _ if !links.is_empty() => " changes",
@@ -239,9 +250,10 @@ impl Chain<'_> {
                 _ => " changes",
             };
             self.push(depth, subject.and(Role::Dim, words), review.location(id));
-            return links
-                .into_iter()
-                .for_each(|link| self.follow(id, link, depth + 1));
+            for link in links {
+                self.follow(id, link, depth + 1);
+            }
+            return;
         };
         let top = &review.extension.hops[trace];
         if links.is_empty() {
@@ -265,10 +277,10 @@ impl Chain<'_> {
         }
     }
 
-    /// Shows how another object's attribute changes, if that fits on a line.
-    fn values(&mut self, id: EntryId, name: &str, depth: usize) -> bool {
+    /// How another object's attribute changes, if that fits on a line.
+    fn old_and_new(&self, id: EntryId, name: &str) -> Option<Styled> {
         if id == self.start {
-            return false;
+            return None;
         }
         let rows = self.review.diff(
             id,
@@ -280,17 +292,16 @@ impl Chain<'_> {
         let row = rows
             .iter()
             .find(|row| row.attribute == name && !row.old.is_empty());
-        row.map(|row| self.push(depth, row.lines(usize::MAX, 0).swap_remove(0), None))
-            .is_some()
+        Some(row?.lines(usize::MAX, 0).swap_remove(0))
     }
 
-    /// The way to the value that was probably edited.
+    /// Adds the hops that lead to the value that was probably edited.
     fn edit(&mut self, trace: usize, id: EntryId, name: &str, depth: usize) {
         let review = self.review;
         let hops = &review.extension.hops;
-        let suspects = origin::suspects(review, trace, review.entries[id].attribute(name));
-        let culprits = origin::culprits(review, &suspects, &review.provenance.votes);
-        if culprits.is_empty() {
+        let candidates = origin::candidates(review, trace, review.entries[id].attribute(name));
+        let likely_edits = origin::likely_edits(review, &candidates, &review.provenance.scores);
+        if likely_edits.is_empty() {
             if hops[trace].kind == HopKind::Provider {
                 let text = Styled::new(Role::Strong, name).and(
                     Role::Dim,
@@ -304,31 +315,34 @@ impl Chain<'_> {
             let mut locals = locals
                 .filter(|at| hops[*at].kind == HopKind::Local)
                 .peekable();
-            if let Some(local) = locals.peek().filter(|_| review.foreign) {
+            if review.foreign
+                && let Some(local) = locals.peek()
+            {
                 let text = format!("{} is not described in this document", hops[*local].subject);
                 self.push(depth + 1, Styled::new(Role::Dim, text), None);
             }
             return;
         }
-        let (mut shown, start) = (Vec::new(), depth);
+        let mut shown = Vec::new();
+        let start = depth;
         let mut depth = depth;
-        for culprit in culprits {
-            let path = self.path(trace, culprit);
+        for edited in likely_edits {
+            let path = self.path(trace, edited);
             let shared = path.iter().take_while(|hop| shown.contains(*hop)).count();
             self.hops(&path[shared..], start + shared);
             depth = start + path.len() - 1;
-            let guess = match hops[culprit].kind {
+            let guess = match hops[edited].kind {
                 HopKind::Data => "probably reads something new",
                 _ => "probably edited here",
             };
             self.remark(depth, Role::Warning, guess);
             shown.extend(path);
         }
-        let others = suspects
+        let others = candidates
             .iter()
-            .filter(|suspect| !shown.contains(&suspect.hop));
+            .filter(|candidate| !shown.contains(&candidate.hop));
         let others: Vec<_> = others
-            .map(|suspect| hops[suspect.hop].subject.as_str())
+            .map(|candidate| hops[candidate.hop].subject.as_str())
             .collect();
         match others[..] {
             [] => {}
@@ -361,12 +375,12 @@ impl Chain<'_> {
         let unknown = review.entries[reader]
             .attribute(&link.attribute)
             .is_some_and(|a| a.unknown);
-        let fate = fate(source.effect);
+        let what_happens = what_happens(source.effect);
         let words = match &link.read {
             Some(_) if is_argument => " changes".to_owned(),
-            Some(_) if unknown => format!(" is unknown: it {fate}"),
-            Some(_) => format!(" changes: it {fate}"),
-            None => format!(" {fate}"),
+            Some(_) if unknown => format!(" is unknown: it {what_happens}"),
+            Some(_) => format!(" changes: it {what_happens}"),
+            None => format!(" {what_happens}"),
         };
         let text = Styled::new(source.effect.role(), review.read_through(reader, link))
             .and(Role::Text, words);
@@ -375,9 +389,11 @@ impl Chain<'_> {
             self.remark(depth, Role::Warning, "inferred: the old values match");
         }
         if self.visited.len() < MAX_CHANGES && self.visited.insert(link.source) {
-            match read.filter(|_| is_argument) {
-                Some(attribute) => self.attribute(link.source, &attribute.name, depth + 1),
-                None => self.change(link.source, depth + 1, 1),
+            match read {
+                Some(attribute) if is_argument => {
+                    self.attribute(link.source, &attribute.name, depth + 1)
+                }
+                _ => self.change(link.source, depth + 1, 1),
             }
         }
     }

@@ -1,5 +1,5 @@
-//! Recognising what a string holds. Whatever a decoding would hide makes it decline, and the
-//! string is then compared as text.
+//! Decoding the JSON, YAML or base64 in a string. If decoding could hide a difference, the string
+//! is not decoded, and is compared as text.
 
 use std::io::Read;
 
@@ -68,7 +68,10 @@ fn yaml(text: &str) -> Option<Data> {
     }
     let [document] = <[Data; 1]>::try_from(open.pop()?).ok()?;
     let is_structured = document.children().next().is_some();
-    (is_structured && !document.any(&has_repeated_key)).then_some(document)
+    if !is_structured || document.any(&has_repeated_key) {
+        return None;
+    }
+    Some(document)
 }
 
 fn mapping(keys_and_values: Vec<Data>) -> Option<Kind> {

@@ -28,7 +28,7 @@ impl Differ {
         let key = naming_key(old, new);
         let name = |at: usize, item: &Data| match key.map(|key| (key, item.field(key))) {
             Some((key, value)) if !item.secret && value.public_scalar().is_some() => {
-                format!("{} = {}", data::key_label(key), value.inline(false))
+                format!("{} = {}", data::key_label(key), value.inline())
             }
             _ => position(at, item),
         };
@@ -47,7 +47,8 @@ impl Differ {
             }
             rows.push(row);
         }
-        let (mut same, mut minor) = (Vec::new(), Vec::new());
+        let mut same = Vec::new();
+        let mut minor = Vec::new();
         for (at, item) in new.iter().enumerate() {
             let Some(before) = source[at].map(|from| &old[from]) else {
                 let mut row = self.whole(Mark::Add, &name(at, item), item);
@@ -63,14 +64,18 @@ impl Differ {
                 same.push((position(at, item), item));
                 continue;
             }
+            let applied = match pair.applied {
+                Some(applied) if !applied.secret && was_applied(before) == Some(false) => {
+                    most_like(before, applied.items())
+                }
+                _ => None,
+            };
             let element = Pair {
-                applied: (pair.applied.filter(|_| was_applied(before) == Some(false)))
-                    .filter(|applied| !applied.secret)
-                    .and_then(|applied| most_like(before, applied.items())),
+                applied,
                 forcing: pair.forcing_through(&at.to_string()),
                 ..Pair::new(before, item)
             };
-            // The name comes from one side, so the other must not call it a secret.
+            // The name is read from the new element, and would leak if it was a secret in the old one.
             let label = if before.has_secret() {
                 position(at, item)
             } else {
@@ -81,7 +86,12 @@ impl Differ {
                 && !before.differs(item)
                 && !item.has_secret()
                 && !before.has_secret();
-            if is_minor { &mut minor } else { &mut rows }.push(self.changed(&label, element));
+            let row = self.changed(&label, element);
+            if is_minor {
+                minor.push(row);
+            } else {
+                rows.push(row);
+            }
         }
         if rows.is_empty() || self.detail == Detail::Full {
             rows.append(&mut minor);
@@ -108,7 +118,7 @@ impl Differ {
     }
 }
 
-/// Elements that fit on a line need no label.
+/// `[2]` for an element that has parts. A scalar needs no label.
 fn position(at: usize, item: &Data) -> String {
     match item.children().next() {
         Some(_) => format!("[{at}]"),
@@ -119,8 +129,8 @@ fn position(at: usize, item: &Data) -> String {
 fn reordered(pair: &Pair, source: &[Option<usize>]) -> Row {
     let scalars = |list: &Data| list.children().all(|item| item.public_scalar().is_some());
     if scalars(pair.old) && scalars(pair.new) && source.len() <= 8 {
-        let new = Styled::new(Role::Create, pair.new.inline(false));
-        let old = Styled::new(Role::Destroy, pair.old.inline(false));
+        let new = Styled::new(Role::Create, pair.new.inline());
+        let old = Styled::new(Role::Destroy, pair.old.inline());
         return Row {
             old,
             ..Row::new(Mark::Change, "in another order", new)
@@ -176,7 +186,10 @@ fn pair_up(old: &[Data], new: &[Data]) -> Vec<Option<usize>> {
 fn most_like<'a>(item: &Data, among: &'a [Data]) -> Option<&'a Data> {
     let scored = among.iter().map(|other| (similarity(item, other), other));
     let (score, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (score >= MIN_SIMILARITY || among.len() == 1).then_some(best)
+    if score < MIN_SIMILARITY && among.len() > 1 {
+        return None;
+    }
+    Some(best)
 }
 
 /// From 0 to 1. Empty attributes are left out, or all blocks of one type would look alike.
@@ -193,7 +206,8 @@ fn similarity(old: &Data, new: &Data) -> f32 {
         return shared as f32 / old.items().len().max(new.items().len()) as f32;
     }
     let pair = Pair::new(old, new);
-    let (mut score, mut weight) = (0.0, 0.0);
+    let mut score = 0.0;
+    let mut weight = 0.0;
     for key in pair.keys() {
         let (old, new) = (old.field(key), new.field(key));
         let blank = |value: &Data| value.is_empty() || value.public_scalar() == Some("false");
@@ -211,15 +225,16 @@ const NAMING_KEYS: [&str; 7] = ["name", "Name", "key", "Key", "sid", "Sid", "id"
 
 /// An attribute whose short value tells the elements apart, on both sides.
 fn naming_key<'a>(old: &'a [Data], new: &'a [Data]) -> Option<&'a str> {
-    let first = old
-        .first()
-        .or(new.first())
-        .filter(|_| old.len().max(new.len()) > 1)?;
+    if old.len().max(new.len()) <= 1 {
+        return None;
+    }
+    let first = old.first().or(new.first())?;
     let names_all = |key: &str, items: &[Data]| {
         let mut seen = HashSet::new();
         items.iter().all(|item| {
-            let value = item.field(key).public_scalar().filter(|_| !item.secret);
-            value.is_some_and(|value| (1..=40).contains(&value.len()) && seen.insert(value))
+            let value = item.field(key).public_scalar();
+            !item.secret
+                && value.is_some_and(|value| (1..=40).contains(&value.len()) && seen.insert(value))
         })
     };
     let keys = first.fields().iter().map(|(key, _)| key.as_str());
@@ -229,7 +244,7 @@ fn naming_key<'a>(old: &'a [Data], new: &'a [Data]) -> Option<&'a str> {
         .find(|key| names_all(key, old) && names_all(key, new))
 }
 
-/// Says once what several elements undergo alike.
+/// Merges the rows of elements that change in the same way.
 fn merge_alike(rows: Vec<Row>) -> Vec<Row> {
     let mut merged: Vec<(Row, Vec<String>)> = Vec::new();
     let mut seen = HashMap::new();

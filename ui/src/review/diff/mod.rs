@@ -56,7 +56,7 @@ pub struct Options {
 
 /// What is known of an object beyond its change.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Background<'a> {
+pub(super) struct ChangeContext<'a> {
     /// What refreshing found.
     pub drift: Option<&'a Change>,
     /// What the configuration sets.
@@ -65,7 +65,7 @@ pub(super) struct Background<'a> {
     pub unset: &'a [String],
 }
 
-impl Background<'_> {
+impl ChangeContext<'_> {
     pub fn sets(&self, name: &str) -> Option<bool> {
         let has = |names: &[String]| names.iter().any(|other| other == name);
         self.arguments
@@ -75,7 +75,12 @@ impl Background<'_> {
 
 /// The diff of a change on its own, as when it has just been planned.
 pub fn of_change(change: &Change, options: Options) -> Vec<Row> {
-    of_object(change, &Data::sides(change), Background::default(), options)
+    of_object(
+        change,
+        &Data::sides(change),
+        ChangeContext::default(),
+        options,
+    )
 }
 
 /// A stored object's attributes.
@@ -104,13 +109,13 @@ pub(super) fn of_values<'a>(
 
 /// A value on one line, with its secrets hidden.
 pub fn inline(value: &Json, sensitive: bool) -> String {
-    Data::masked(value, &Json::default(), &Json::of(&sensitive)).inline(false)
+    Data::masked(value, &Json::default(), &Json::of(&sensitive)).inline()
 }
 
 pub(super) fn of_object(
     change: &Change,
     [before, after]: &[Data; 2],
-    background: Background,
+    context: ChangeContext,
     options: Options,
 ) -> Vec<Row> {
     let mut differ = Differ::new(options);
@@ -126,8 +131,8 @@ pub(super) fn of_object(
         return differ.whole_fields(mark, before);
     }
 
-    // Secrets are pooled with the drift's, since the last applied value is shown beside the others.
-    let drift = background
+    // The last applied value is shown beside the other two, so a secret in one is hidden in all three.
+    let drift = context
         .drift
         .filter(|drift| !drift.after.is_null())
         .map(|drift| {
@@ -146,28 +151,35 @@ pub(super) fn of_object(
     };
     pair.forcing = paths.iter().map(Vec::as_slice).collect();
 
-    let (mut rows, mut computed, mut minor, mut same) = (vec![], vec![], vec![], vec![]);
+    let mut rows = vec![];
+    let mut computed = vec![];
+    let mut minor = vec![];
+    let mut same = vec![];
     for key in pair.keys() {
         let field = pair.field(key);
         let (old, new) = (field.old, field.new);
         let forcing = !field.forcing.is_empty();
         if old.same(new) && !forcing {
-            same.extend((!old.is_null()).then_some((key, old)));
+            if !old.is_null() {
+                same.push((key, old));
+            }
             continue;
         }
         let set_by_provider = new.is_unknown()
-            && match background.sets(key) {
+            && match context.sets(key) {
                 Some(is_set) => !is_set,
                 None => key == "id" || (old.is_null() && change.action != Action::Update),
             };
         let resets_default = change.action.is_replace()
             && new.is_null()
             && matches!(&old.kind, Kind::Literal(text) if text == "false" || text == "0");
-        let list = match () {
-            _ if forcing => &mut rows,
-            _ if set_by_provider => &mut computed,
-            _ if resets_default || (old.is_empty() && new.is_empty()) => &mut minor,
-            _ => &mut rows,
+        let is_minor = resets_default || (old.is_empty() && new.is_empty());
+        let list = if !forcing && set_by_provider {
+            &mut computed
+        } else if !forcing && is_minor {
+            &mut minor
+        } else {
+            &mut rows
         };
         let row = differ.changed(&data::key_label(key), field);
         list.push(Row {
@@ -177,7 +189,7 @@ pub(super) fn of_object(
     }
     rows.sort_by_key(|row| !row.any(&|row| row.forces_replacement));
     if options.detail != Detail::Full {
-        fold_echoes(&mut rows);
+        fold_copies(&mut rows);
     }
     if rows.is_empty() {
         rows.append(&mut minor);
@@ -203,7 +215,7 @@ fn replace_paths(paths: &Json) -> Vec<Vec<String>> {
 
 /// Closes an attribute that only repeats the change of one whose name it extends, as `tags_all`
 /// does for `tags`.
-fn fold_echoes(rows: &mut [Row]) {
+fn fold_copies(rows: &mut [Row]) {
     let content = |row: &Row| {
         let mut hasher = data::hasher();
         hasher.write(
@@ -216,18 +228,19 @@ fn fold_echoes(rows: &mut [Row]) {
         hasher.finish()
     };
     for at in 1..rows.len() {
-        let (original, echo) = (&rows[at - 1], &rows[at]);
-        if echo.attribute.starts_with(&original.attribute)
-            && !echo.any(&|row| row.forces_replacement)
-            && echo.attribute.ends_with("_all")
-            && content(original) == content(echo)
+        let original = &rows[at - 1];
+        let copy = &rows[at];
+        if copy.attribute.starts_with(&original.attribute)
+            && !copy.any(&|row| row.forces_replacement)
+            && copy.attribute.ends_with("_all")
+            && content(original) == content(copy)
         {
-            let echo = std::mem::take(&mut rows[at]);
-            let label = format!("{}: the same change", echo.attribute);
-            let attribute = echo.attribute.clone();
+            let copy = std::mem::take(&mut rows[at]);
+            let label = format!("{}: the same change", copy.attribute);
+            let attribute = copy.attribute.clone();
             rows[at] = Row {
                 attribute,
-                ..Row::folded(Fold::Minor, label, vec![echo])
+                ..Row::folded(Fold::Minor, label, vec![copy])
             };
         }
     }
@@ -238,9 +251,9 @@ pub(super) fn name_unknowns(row: &mut Row, source: &str) {
     if row.value == Styled::new(Role::Unknown, data::UNKNOWN) {
         row.value = Styled::new(Role::Unknown, format!("({source})"));
     }
-    row.children
-        .iter_mut()
-        .for_each(|child| name_unknowns(child, source));
+    for child in &mut row.children {
+        name_unknowns(child, source);
+    }
 }
 
 #[cfg(test)]

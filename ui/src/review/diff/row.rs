@@ -42,7 +42,7 @@ pub enum Fold {
     Raw,
     /// Attributes that the provider decides during apply.
     Computed,
-    /// Changes of little weight, which the label sums up.
+    /// Unimportant changes, which the label sums up.
     Minor,
 }
 
@@ -60,9 +60,9 @@ pub struct Row {
     pub children: Vec<Row>,
     /// On a top-level row, the attribute that it belongs to.
     pub attribute: String,
-    /// Counts the secrets of a diff, so that one can be asked for.
+    /// The number of this row's secret within the diff, by which it can be revealed.
     pub secret: Option<usize>,
-    /// Stands for hidden content, so that different secrets never fold together.
+    /// A hash of what the row hides, so that changes with different secrets never fold together.
     pub(super) hidden: u64,
 }
 
@@ -101,7 +101,7 @@ impl Row {
         test(self) || self.children.iter().any(|child| child.any(test))
     }
 
-    /// Feeds in everything that changes, and nothing that does not.
+    /// Hashes the parts of the row that change, leaving out context.
     pub(in crate::review) fn fingerprint(&self, hasher: &mut impl Hasher) {
         if !matches!(self.fold, Some(Fold::Context | Fold::Raw)) {
             self.label.hash(hasher);
@@ -120,9 +120,9 @@ impl Row {
             .hash(hasher);
         self.hidden.hash(hasher);
         if self.fold != Some(Fold::Computed) {
-            self.children
-                .iter()
-                .for_each(|child| child.fingerprint(hasher));
+            for child in &self.children {
+                child.fingerprint(hasher);
+            }
         }
         hasher.write_u8(0xff);
     }
@@ -130,13 +130,13 @@ impl Row {
     /// The remarks for the end of the line.
     pub fn remarks(&self) -> Styled {
         let gap = if self.tag.is_empty() { "" } else { ", " };
-        match self.forces_replacement {
-            true => self
-                .tag
+        if self.forces_replacement {
+            self.tag
                 .clone()
                 .and(Role::Dim, gap)
-                .and(Role::Replace, "forces replacement"),
-            false => self.tag.clone(),
+                .and(Role::Replace, "forces replacement")
+        } else {
+            self.tag.clone()
         }
     }
 
@@ -157,10 +157,8 @@ impl Row {
         if self.old.is_empty() {
             return vec![head.then(&self.value)];
         }
-        let (lead, longest) = (
-            head.width(),
-            (self.old.width() + reserved).max(self.value.width()),
-        );
+        let lead = head.width();
+        let longest = (self.old.width() + reserved).max(self.value.width());
         let both = lead + self.old.width() + 3 + self.value.width();
         let splits_well = lead + longest <= width;
         if both + reserved <= width || (both <= width && (both - lead <= BRIEF || !splits_well)) {

@@ -14,7 +14,14 @@ use crate::review::{Role, Styled};
 const SHORT: usize = 40;
 
 /// After this, a diff of huge texts settles for a correct answer that is not the shortest.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIME_LIMIT: Duration = Duration::from_secs(1);
+
+/// Where a run of unchanged lines lies. Context is shown only on a side that has a change.
+#[derive(Clone, Copy)]
+struct Place {
+    is_first: bool,
+    is_last: bool,
+}
 
 impl Differ {
     /// Rows for a string that is a document or has several lines.
@@ -23,11 +30,16 @@ impl Differ {
             let row = Row::parent(mark, label, whole_lines(mark, &inner));
             return Some(self.decoded_as("base64", row, &[(mark, text)]));
         }
-        if let Some(document) = decode::json(text).filter(|_| text.len() > SHORT) {
+        if text.len() > SHORT
+            && let Some(document) = decode::json(text)
+        {
             let row = self.in_document(|differ| differ.whole(mark, "", &document));
             return Some(self.decoded_as("JSON", relabel(row, label), &[(mark, text)]));
         }
-        has_lines(text).then(|| Row::parent(mark, label, whole_lines(mark, text)))
+        if !has_lines(text) {
+            return None;
+        }
+        Some(Row::parent(mark, label, whole_lines(mark, text)))
     }
 
     pub fn changed_text(&mut self, label: &str, old: &str, new: &str) -> Row {
@@ -96,7 +108,11 @@ impl Differ {
             let (tag, from, to) = operation.as_tag_tuple();
             let (removed, added) = (&old[from], &new[to]);
             if tag == DiffTag::Equal {
-                self.context_lines(&mut rows, removed, at == 0, at + 1 == operations.len());
+                let place = Place {
+                    is_first: at == 0,
+                    is_last: at + 1 == operations.len(),
+                };
+                self.context_lines(&mut rows, removed, place);
             } else if removed.len() == added.len() {
                 let pairs = removed.iter().zip(added).map(|(old, new)| {
                     let [old, new] = marked_words(&spaced(old), &spaced(new));
@@ -111,21 +127,23 @@ impl Differ {
                 rows.extend(removed.iter().map(|text| line(Mark::Remove, text)));
                 rows.extend(added.iter().map(|text| line(Mark::Add, text)));
             }
-            if let Some(last) = rows.last_mut().filter(|_| tag != DiffTag::Equal) {
-                // Spelling out tabs and controls must not make different texts look alike.
+            if tag != DiffTag::Equal
+                && let Some(last) = rows.last_mut()
+            {
+                // Escaping can make different texts look alike, and they must not fold together.
                 last.hidden = data::hash_of((removed, added));
             }
         }
         rows
     }
 
-    fn context_lines(&self, rows: &mut Vec<Row>, mut lines: &[&str], first: bool, last: bool) {
+    fn context_lines(&self, rows: &mut Vec<Row>, mut lines: &[&str], place: Place) {
         let keep = match self.detail {
             Detail::Least => 0,
             Detail::Printed | Detail::Normal => 2,
             Detail::Full => lines.len(),
         };
-        if last {
+        if place.is_last {
             lines = lines.strip_suffix(&[""]).unwrap_or(lines);
         }
         let same = |lines: &[&str]| {
@@ -134,7 +152,8 @@ impl Differ {
                 .map(|l| line(Mark::Same, l))
                 .collect::<Vec<_>>()
         };
-        let (head, tail) = (if first { 0 } else { keep }, if last { 0 } else { keep });
+        let head = if place.is_first { 0 } else { keep };
+        let tail = if place.is_last { 0 } else { keep };
         if head + tail + usize::from(keep > 0) >= lines.len() {
             return rows.extend(same(lines));
         }
@@ -183,7 +202,7 @@ fn whole_lines(mark: Mark, text: &str) -> Vec<Row> {
 }
 
 fn operations(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let deadline = Some(Instant::now() + PATIENCE);
+    let deadline = Some(Instant::now() + TIME_LIMIT);
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
 }
 

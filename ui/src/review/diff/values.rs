@@ -109,7 +109,14 @@ impl Differ {
     pub fn whole(&mut self, mark: Mark, label: &str, value: &Data) -> Row {
         if value.secret {
             let (secret, shown) = self.next_secret();
-            let text = Styled::new(Role::Sensitive, value.inline(shown));
+            let text = Styled::new(
+                Role::Sensitive,
+                if shown {
+                    value.inline_revealed()
+                } else {
+                    value.inline()
+                },
+            );
             return Row {
                 secret,
                 hidden: value.hash,
@@ -132,7 +139,8 @@ impl Differ {
     }
 
     pub fn whole_fields(&mut self, mark: Mark, object: &Data) -> Vec<Row> {
-        let (mut rows, mut empty) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut empty = Vec::new();
         let decoded = self.decoded;
         for (key, value) in object
             .fields()
@@ -195,9 +203,10 @@ impl Differ {
         }
         let label = crate::text::plural(values.len(), &format!("unchanged {noun}"));
         if self.detail == Detail::Printed {
-            return rows.extend(
-                (noun == "element").then(|| Row::folded(Fold::Context, label, Vec::new())),
-            );
+            if noun == "element" {
+                rows.push(Row::folded(Fold::Context, label, Vec::new()));
+            }
+            return;
         }
         let members = values.map(|(label, value)| self.whole(Mark::Same, &label, value));
         let members = members.collect::<Vec<_>>();
@@ -207,6 +216,7 @@ impl Differ {
         }
     }
 
+    /// Numbers the next secret, and says whether it is the one to reveal.
     fn next_secret(&mut self) -> (Option<usize>, bool) {
         self.secrets += 1;
         (Some(self.secrets), self.reveal == Some(self.secrets))
@@ -214,29 +224,34 @@ impl Differ {
 
     fn changed_secret(&mut self, label: &str, old: &Data, new: &Data) -> Row {
         let (secret, shown) = self.next_secret();
-        let side = |value: &Data| match () {
-            _ if shown => Styled::new(Role::Sensitive, value.inline(true)),
-            _ if value.is_unknown() => Styled::new(Role::Unknown, data::UNKNOWN),
-            _ => Styled::new(Role::Sensitive, data::SENSITIVE),
-        };
-        let row = match () {
-            _ if old.hash == new.hash => {
-                let tag = match (old.any(&|part| part.marked), new.any(&|part| part.marked)) {
-                    (true, true) | (false, false) => "",
-                    (false, true) => "same value, now sensitive",
-                    (true, false) => "same value, no longer sensitive",
-                };
-                Row {
-                    tag: Styled::new(Role::Dim, tag),
-                    ..Row::new(Mark::Change, label, side(new))
-                }
+        let side = |value: &Data| {
+            if shown {
+                Styled::new(Role::Sensitive, value.inline_revealed())
+            } else if value.is_unknown() {
+                Styled::new(Role::Unknown, data::UNKNOWN)
+            } else {
+                Styled::new(Role::Sensitive, data::SENSITIVE)
             }
-            _ if old.is_null() => Row::new(Mark::Add, label, side(new)),
-            _ if new.is_null() => Row::new(Mark::Remove, label, side(old)),
-            _ => Row {
+        };
+        let row = if old.hash == new.hash {
+            let tag = match (old.any(&|part| part.marked), new.any(&|part| part.marked)) {
+                (true, true) | (false, false) => "",
+                (false, true) => "same value, now sensitive",
+                (true, false) => "same value, no longer sensitive",
+            };
+            Row {
+                tag: Styled::new(Role::Dim, tag),
+                ..Row::new(Mark::Change, label, side(new))
+            }
+        } else if old.is_null() {
+            Row::new(Mark::Add, label, side(new))
+        } else if new.is_null() {
+            Row::new(Mark::Remove, label, side(old))
+        } else {
+            Row {
                 old: side(old),
                 ..Row::new(Mark::Change, label, side(new))
-            },
+            }
         };
         Row {
             secret,
@@ -246,9 +261,12 @@ impl Differ {
     }
 
     fn changed_object(&mut self, label: &str, pair: &Pair) -> Row {
-        let (mut rows, mut minor, mut same) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut minor = Vec::new();
+        let mut same = Vec::new();
         for key in pair.keys() {
-            let (field, name) = (pair.field(key), data::key_label(key));
+            let field = pair.field(key);
+            let name = data::key_label(key);
             let (old, new) = (field.old, field.new);
             if !old.same(new) {
                 let quiet = old.is_empty() && new.is_empty() && field.forcing.is_empty();
@@ -263,7 +281,8 @@ impl Differ {
             match (pair.old.get(key), pair.new.get(key)) {
                 (None, _) => rows.push(self.whole(Mark::Add, &name, &NULL)),
                 (_, None) => rows.push(self.whole(Mark::Remove, &name, &NULL)),
-                _ => same.extend((!old.is_null()).then_some((name, old))),
+                _ if old.is_null() => {}
+                _ => same.push((name, old)),
             }
         }
         if rows.is_empty() {
@@ -334,18 +353,25 @@ fn short_form(value: &Data, role: Role) -> Option<Styled> {
     if is_collection && (is_deep() || value.any(&|part| part.secret || part.is_unknown())) {
         return None;
     }
-    let text = value.inline(false);
-    (!is_collection || text.len() <= INLINE_WIDTH).then(|| Styled::new(role, text))
+    let text = value.inline();
+    if is_collection && text.len() > INLINE_WIDTH {
+        return None;
+    }
+    Some(Styled::new(role, text))
 }
 
 fn label_drift(row: &mut Row, applied: &Data, found: &Data, planned: &Data) {
     let hidden = [applied, found, planned]
         .iter()
         .any(|value| value.has_secret());
-    let [applied, found, planned] = [applied, found, planned].map(|value| match () {
-        _ if value.is_null() => "absent".to_owned(),
-        _ if hidden => data::SENSITIVE.to_owned(),
-        _ => crate::text::shorten(&value.inline(false), 2 * INLINE_WIDTH).into_owned(),
+    let [applied, found, planned] = [applied, found, planned].map(|value| {
+        if value.is_null() {
+            "absent".to_owned()
+        } else if hidden {
+            data::SENSITIVE.to_owned()
+        } else {
+            crate::text::shorten(&value.inline(), 2 * INLINE_WIDTH).into_owned()
+        }
     });
     row.tag = Styled::new(Role::Drift, "changed outside");
     row.children
