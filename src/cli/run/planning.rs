@@ -65,7 +65,7 @@ impl Operation<'_> {
             self.view.event(Event::NoPlan);
         }
         self.view.report(found);
-        (made, outcome.readings)
+        (made, outcome.refresh_cache)
     }
 
     /// Tells the views of a plan. `None` if it has errors.

@@ -1,7 +1,6 @@
 //! The values of each module instance, in one slot for each of its module's nodes.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -9,6 +8,7 @@ use super::{Expansion, RepetitionData};
 use crate::Overrides;
 use crate::declarations::{Declarations, ModuleId, ROOT};
 use crate::graph::NodeId;
+use crate::plan::LeftOutReason;
 use planwalk_lang::addr::{InstanceKey, ModuleInstance};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::eval::Memo;
@@ -37,7 +37,7 @@ pub(crate) struct ModuleInstanceScope {
 struct Slot {
     content: OnceLock<Content>,
     /// Wholly or partly left out of the plan, which leaves out its dependents too.
-    skipped: AtomicBool,
+    left_out: OnceLock<Arc<LeftOutReason>>,
 }
 
 enum Content {
@@ -265,15 +265,15 @@ impl ModuleInstanceScope {
             .ok_or_else(|| Diagnostic::internal("The instances of a resource are missing."))
     }
 
-    pub fn skip(&self, node: NodeId) {
+    /// Notes that a node is wholly or partly left out of the plan. Its dependents inherit `reason`.
+    pub fn leave_out(&self, node: NodeId, reason: Arc<LeftOutReason>) {
         if let Some(slot) = self.slot(node) {
-            slot.skipped.store(true, Ordering::Relaxed);
+            slot.left_out.get_or_init(|| reason);
         }
     }
 
-    pub fn is_skipped(&self, node: NodeId) -> bool {
-        self.slot(node)
-            .is_some_and(|slot| slot.skipped.load(Ordering::Relaxed))
+    pub fn left_out(&self, node: NodeId) -> Option<&Arc<LeftOutReason>> {
+        self.slot(node)?.left_out.get()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The plan as data, and its saved form. A plan holds every decision; apply only carries it out.
 
 mod change;
+mod left_out;
 mod saved;
 mod stored_value;
 
@@ -10,11 +11,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use change::{Action, Change, Counts, Import, OutputChange, Reason};
+pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use saved::is_saved_plan;
 
 use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
 use planwalk_lang::config::Snapshot;
-use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::diag::{Code, Diagnostic};
 use planwalk_lang::state::{CheckResult, State};
 use planwalk_lang::value::Value;
 
@@ -45,8 +47,8 @@ pub struct Plan {
     pub drift: Vec<Arc<Change>>,
     pub outputs: BTreeMap<Name, OutputChange>,
     pub checks: Vec<CheckResult>,
-    /// Objects that `excludes` does not name, and that stay because one that is kept stands on them.
-    pub held_back: Vec<HeldBack>,
+    /// What was not planned, sorted by subject. Every other instance and stored object was.
+    pub left_out: Vec<LeftOut>,
     /// The stored state after moves, imports and refresh, with its lineage and serial.
     pub prior_state: Arc<State>,
     /// Every module instance but the root, each after its caller.
@@ -61,12 +63,6 @@ pub struct Plan {
     pub origin: Origin,
     /// Why each change happens, as JSON that `engine::explain` writes and the review reads.
     pub causes: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HeldBack {
-    pub object: addr::Object,
-    pub needed_by: addr::Object,
 }
 
 /// What must still be so when a saved plan is applied. The command that saves a plan fills it in.
@@ -106,6 +102,14 @@ impl Plan {
         index.ok().map(|index| &self.changes[index])
     }
 
+    /// Why a managed object has no change in this plan, if that is because it was left out.
+    pub fn why_left_out(&self, object: &addr::Object) -> Option<&LeftOutReason> {
+        if self.change(object).is_some() {
+            return None;
+        }
+        left_out::reason_for(&self.left_out, object)
+    }
+
     /// Refuses a plan that was made from another state, or with other providers, than those of `now`.
     pub fn check_current(&self, state: &State, now: &Origin) -> Result<(), Diagnostic> {
         let (then, planned) = (&self.origin, &self.prior_state);
@@ -139,6 +143,7 @@ impl Plan {
         };
         Err(Diagnostic::error("Saved plan is stale")
             .detail(detail)
-            .help("Make a new plan, and review it."))
+            .help("Make a new plan, and review it.")
+            .code(Code::StalePlan))
     }
 }

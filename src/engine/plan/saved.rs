@@ -13,7 +13,10 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::stored_value::{StoredPath, StoredValue, ValueReader, ValueWriter};
-use super::{Action, Change, HeldBack, Import, Mode, Origin, OutputChange, Plan, Reason};
+use super::{
+    Action, Change, Import, LeftOut, LeftOutReason, LeftOutSubject, Mode, Origin, OutputChange,
+    Plan, Reason,
+};
 use planwalk_lang::addr::{
     self, ConfigResource, ModuleInstance, Name, ProviderConfig, ResourceInstance, Target,
 };
@@ -44,7 +47,7 @@ struct Body {
     outputs: Vec<StoredOutput>,
     /// JSON, as in a state.
     checks: String,
-    held_back: Vec<HeldBack>,
+    held_back: Vec<(addr::Object, addr::Object)>,
     /// State format 4.
     prior_state: Bytes,
     lineage: String,
@@ -169,7 +172,16 @@ impl Writer {
             drift: all(&plan.drift, |change| self.change(change))?,
             outputs: all(&plan.outputs, |(name, output)| self.output(name, output))?,
             checks: serde_json::to_string(&plan.checks).map_err(|error| error.to_string())?,
-            held_back: plan.held_back.clone(),
+            held_back: plan
+                .left_out
+                .iter()
+                .filter_map(|entry| match (&entry.what, &entry.reason) {
+                    (LeftOutSubject::Object(object), LeftOutReason::NeededBy(by)) => {
+                        Some((object.clone(), by.clone()))
+                    }
+                    _ => None,
+                })
+                .collect(),
             prior_state: state::encode_compact(&plan.prior_state).into(),
             lineage: plan.prior_state.lineage.clone(),
             serial: plan.prior_state.serial,
@@ -262,7 +274,14 @@ impl Body {
             drift: all(self.drift, change)?,
             outputs: all(self.outputs, output)?,
             checks: serde_json::from_str(&self.checks).map_err(|error| error.to_string())?,
-            held_back: self.held_back,
+            left_out: self
+                .held_back
+                .into_iter()
+                .map(|(object, by)| LeftOut {
+                    what: LeftOutSubject::Object(object),
+                    reason: LeftOutReason::NeededBy(by),
+                })
+                .collect(),
             prior_state: Arc::new(prior_state),
             modules: self.modules,
             variables: all(self.variables, |(name, value)| {

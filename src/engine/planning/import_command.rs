@@ -14,7 +14,7 @@ use crate::objects::{self, ObjectMeta};
 use crate::plan::{Import, Mode};
 use planwalk_lang::addr::{self, ResourceInstance};
 use planwalk_lang::config::{InputValues, Repetition};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::state::State;
 
@@ -27,11 +27,9 @@ pub fn import(
     id: &str,
 ) -> (Option<State>, Diagnostics) {
     let mut diagnostics = Diagnostics::new();
-    let state = try_import(context, state, variables, address, id, &mut diagnostics);
-    (
-        state.filter(|_| !diagnostics.has_errors()),
-        diagnostics.sorted(),
-    )
+    let state = diagnostics
+        .attempt(|diagnostics| try_import(context, state, variables, address, id, diagnostics));
+    (state.ok(), diagnostics.sorted())
 }
 
 fn try_import(
@@ -41,29 +39,29 @@ fn try_import(
     address: &ResourceInstance,
     id: &str,
     diagnostics: &mut Diagnostics,
-) -> Option<State> {
-    let graph = Arc::new(diagnostics.ok(Declarations::build(&context.config, &State::default()))?);
+) -> Result<State, Reported> {
+    let graph =
+        Arc::new(diagnostics.record(Declarations::build(&context.config, &State::default()))?);
     let refuse = |detail: String| Diagnostic::error("Cannot import the object").detail(detail);
-    let node = graph
-        .resource_id(&address.resource.config())
-        .filter(|_| address.mode() == addr::Mode::Managed);
-    let node = diagnostics.ok(node.ok_or_else(|| {
+    let node = match address.mode() {
+        addr::Mode::Managed => graph.resource_id(&address.resource.config()),
+        _ => None,
+    };
+    let node = diagnostics.record(node.ok_or_else(|| {
         refuse(format!("There is no resource block for {address}.")).help("Write the block first.")
     }))?;
-    let resource = graph.resource(node)?;
+    let resource = diagnostics.record(graph.expect_resource(node))?;
     if state.current(address).is_some() {
-        diagnostics.push(
+        return Err(diagnostics.report(
             refuse(format!("The state already has an object at {address}."))
                 .help("To put another in its place, first use `planwalk state rm`."),
-        );
-        return None;
+        ));
     }
     if matches!(resource.config.repetition, Repetition::Single) && !address.key.is_none() {
-        diagnostics.push(refuse(format!(
+        return Err(diagnostics.report(refuse(format!(
             "{} has neither count nor for_each, so it takes no key.",
             address.resource
-        )));
-        return None;
+        ))));
     }
 
     // Only the provider's configuration is evaluated, from the objects as they are stored.
@@ -73,8 +71,15 @@ fn try_import(
         ..PlanOptions::default()
     };
     let evaluation = Evaluation::new(context, &graph, Phase::Plan, variables.clone());
-    let (pool, moves) = (ProviderPool::new(context), Moves::new());
-    let selection = Selection::upstream_of(&graph, *graph.providers.get(&resource.provider)?);
+    let pool = ProviderPool::new(context);
+    let moves = Moves::new();
+    let Some(&provider) = graph.providers.get(&resource.provider) else {
+        return Err(diagnostics.report(Diagnostic::internal(format!(
+            "{} is not in the graph.",
+            resource.provider
+        ))));
+    };
+    let selection = Selection::upstream_of(&graph, provider);
     let planning = Planning::new(
         context,
         &evaluation,
@@ -84,20 +89,16 @@ fn try_import(
         &moves,
         selection,
     );
-    let walked = planning.walk();
+    let walked = planning.run_graph().result;
     diagnostics
-        .append(planning.run.diagnostics())
-        .and(walked)
-        .ok()?;
-    let binding = planning
-        .run
-        .bind(
-            &resource.provider,
-            &resource.address.local,
-            Some(graph.dag[node].module),
-            diagnostics,
-        )
-        .ok()?;
+        .append(planning.walk.diagnostics())
+        .and(walked)?;
+    let binding = planning.walk.bind(
+        &resource.provider,
+        &resource.address.local,
+        Some(graph.dag[node].module),
+        diagnostics,
+    )?;
     let object = planning.import_object(
         &binding,
         &address.current(),
@@ -107,7 +108,7 @@ fn try_import(
         },
         diagnostics,
     )?;
-    let object = diagnostics.ok(objects::encode(
+    let object = diagnostics.record(objects::encode(
         address,
         &object,
         &binding.schema,
@@ -116,6 +117,6 @@ fn try_import(
     let mut state = state.clone();
     state.set_object(&address.current(), &resource.provider, Some(object));
     planning.store_known_outputs(&mut state);
-    diagnostics.extend(planning.run.diagnostics());
-    Some(state)
+    diagnostics.extend(planning.walk.diagnostics());
+    Ok(state)
 }

@@ -13,7 +13,7 @@ use crate::provider::{self, Object, Subject};
 use crate::{EventKind, Operation, generate};
 use planwalk_lang::addr::{self, InstanceKey, ModuleStep, ResourceInstance};
 use planwalk_lang::config::{self, ImportBy, ImportTarget, Lifecycle, Repetition};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::syntax::{self, Expr};
 use planwalk_lang::value::{Type, Value};
@@ -35,13 +35,13 @@ impl Planning<'_> {
         node: NodeId,
         block: &config::Import,
         diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
+    ) -> Result<(), Reported> {
         let scope = self
-            .run
+            .walk
             .evaluation
-            .scope(self.run.evaluation.module_instances.root());
+            .scope(self.walk.evaluation.module_instances.root());
         let repeats = match &block.for_each {
-            Some(expr) => Expansion::evaluate_pairs(expr, &scope, diagnostics).ok()?,
+            Some(expr) => Expansion::evaluate_pairs(expr, &scope, diagnostics)?,
             None => vec![RepetitionData::None],
         };
         for repeat in repeats {
@@ -58,16 +58,20 @@ impl Planning<'_> {
             {
                 let mut places = [other.span, request.span];
                 places.sort_by_key(|span| span.map(|span| (span.file_name(), span.start)));
-                let fault = Diagnostic::error("Duplicate import")
+                let error = Diagnostic::error("Duplicate import")
                     .detail(format!("More than one import block names {address}."));
-                diagnostics.push(fault.at(places[1]).label(places[0]?, "also imported here"));
-            } else if self.run.graph.resource_id(&block.to.resource).is_none()
+                let mut error = error.at(places[1]);
+                if let Some(first) = places[0] {
+                    error = error.label(first, "also imported here");
+                }
+                diagnostics.push(error);
+            } else if self.walk.graph.resource_id(&block.to.resource).is_none()
                 && self.options.mode == Mode::Normal
             {
                 self.import_undeclared(node, block, &address, &request, diagnostics)?;
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// Finds an object and reads it. The result is marked.
@@ -77,9 +81,9 @@ impl Planning<'_> {
         address: &addr::Object,
         request: &ImportRequest,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Object> {
+    ) -> Result<Object, Reported> {
         let instance = &address.instance;
-        let fault = |detail: String| {
+        let refuse = |detail: String| {
             Diagnostic::error("Cannot import the object")
                 .detail(detail)
                 .at(request.span)
@@ -90,53 +94,52 @@ impl Planning<'_> {
             Import::Id(id) => provider::ImportTarget::Id(id),
             Import::Identity(given) => {
                 let schema = binding.schema.identity.as_ref().ok_or_else(|| {
-                    fault(format!(
+                    refuse(format!(
                         "{} has no identity; import it by id.",
                         instance.type_name()
                     ))
                 });
                 let coerced = diagnostics
-                    .ok(schema)?
+                    .record(schema)?
                     .block
                     .coerce(given)
-                    .map_err(|error| fault(format!("The identity is not valid: {error}.")));
-                identity = diagnostics.ok(coerced)?;
+                    .map_err(|cause| refuse(format!("The identity is not valid: {cause}.")));
+                identity = diagnostics.record(coerced)?;
                 provider::ImportTarget::Identity(&identity)
             }
         };
-        let call = self.run.begin(None, address, Operation::Import, None);
-        let mut answers = Diagnostics::new();
-        let found = binding
-            .provider
-            .import(
+        let call = self.walk.begin(None, address, Operation::Import, None);
+        let mut provider_diagnostics = Diagnostics::new();
+        let imported = provider_diagnostics.attempt(|diagnostics| {
+            binding.provider.import(
                 Subject::new(instance.type_name(), instance),
                 target,
-                &mut answers,
+                diagnostics,
             )
-            .ok()
-            .filter(|_| !answers.has_errors());
-        call.end(None, found.is_some());
+        });
+        call.end(None, imported.is_ok());
         diagnostics.extend(
-            answers
+            provider_diagnostics
                 .into_iter()
-                .map(|answer| answer.about(address))
-                .map(|answer| answer.or_at(request.span)),
+                .map(|diagnostic| diagnostic.about(address))
+                .map(|diagnostic| diagnostic.or_at(request.span)),
         );
-        let mut found = found?.into_iter().filter(|imported| {
+        let mut candidates = imported?.into_iter().filter(|imported| {
             *imported.type_name == **instance.type_name() && !imported.object.value.is_null()
         });
         let missing = || {
-            fault(format!(
+            refuse(format!(
                 "The provider finds no object to import as {instance}."
             ))
             .help("Check the id, and the provider's region or endpoint.")
         };
-        let stub = diagnostics.ok(found.next().ok_or_else(missing))?.object;
-        if found.next().is_some() {
-            diagnostics.push(fault(format!(
+        let stub = diagnostics
+            .record(candidates.next().ok_or_else(missing))?
+            .object;
+        if candidates.next().is_some() {
+            return Err(diagnostics.report(refuse(format!(
                 "The provider finds more than one object to import as {instance}."
-            )));
-            return None;
+            ))));
         }
         let object = self.read(
             binding,
@@ -148,9 +151,10 @@ impl Planning<'_> {
             request.span,
             diagnostics,
         )?;
-        diagnostics.ok(Some(object)
-            .filter(|object| !object.value.is_null())
-            .ok_or_else(missing))
+        if object.value.is_null() {
+            return Err(diagnostics.report(missing()));
+        }
+        Ok(object)
     }
 
     /// Writes a block for an imported object, and plans the object against that block.
@@ -161,32 +165,28 @@ impl Planning<'_> {
         instance: &ResourceInstance,
         request: &ImportRequest,
         diagnostics: &mut Diagnostics,
-    ) -> Option<()> {
+    ) -> Result<(), Reported> {
         let can_generate =
             instance.module().is_root() && instance.key.is_none() && block.for_each.is_none();
-        let provider = self.run.graph.import_provider(block).filter(|_| {
-            self.options.generate_config && can_generate && self.state.current(instance).is_none()
-        });
-        let Some(provider) = provider else {
+        let generates =
+            self.options.generate_config && can_generate && self.state.current(instance).is_none();
+        let (true, Some(provider)) = (generates, self.walk.graph.import_provider(block)) else {
             let help = if can_generate {
                 "Write the block, or have one written with `planwalk plan -generate-config-out=FILE`."
             } else {
                 "Write the block. One can be generated only for a single resource of the root module."
             };
             let detail = format!("There is no resource block for {}.", block.to.resource);
-            diagnostics.push(
+            return Err(diagnostics.report(
                 Diagnostic::error("Import target is not declared")
                     .detail(detail)
                     .help(help)
                     .at(block.to.span),
-            );
-            return None;
+            ));
         };
-        let (address, local) = (instance.current(), &instance.resource.local);
-        let binding = self
-            .run
-            .bind(&provider, local, Some(ROOT), diagnostics)
-            .ok()?;
+        let address = instance.current();
+        let local = &instance.resource.local;
+        let binding = self.walk.bind(&provider, local, Some(ROOT), diagnostics)?;
         let current = self.import_object(&binding, &address, request, diagnostics)?;
         let written = block.provider.as_ref().map(|(written, _)| written);
         let text = generate::resource_block(instance, written, binding.block(), &current.value);
@@ -197,18 +197,16 @@ impl Planning<'_> {
             current.value.clone(),
             current.value.clone(),
         );
-        (change.import, change.before_identity, change.after_identity) = (
-            Some(request.by.clone()),
-            current.identity.clone(),
-            current.identity.clone(),
-        );
+        change.import = Some(request.by.clone());
+        change.before_identity = current.identity.clone();
+        change.after_identity = current.identity.clone();
         // The text is kept even where it does not plan, so that it can be written and then corrected.
-        if let Some(resource) = diagnostics.ok(parse_generated(&text, instance))
-            && let Ok(config) = self.run.arguments(
+        if let Ok(resource) = diagnostics.record(parse_generated(&text, instance))
+            && let Ok(config) = self.walk.arguments(
                 &resource,
                 instance,
                 &binding,
-                &self.run.evaluation.scope_without_instance(ROOT),
+                &self.walk.evaluation.scope_without_instance(ROOT),
                 diagnostics,
             )
             && let Ok(proposal) = (Proposer {
@@ -219,7 +217,8 @@ impl Planning<'_> {
             })
             .propose(&current, Replace::IfRequired, diagnostics)
         {
-            (change.after, change.replace_paths) = (proposal.object.value, proposal.replace_paths);
+            change.after = proposal.object.value;
+            change.replace_paths = proposal.replace_paths;
             (change.action, change.reason) = match proposal.verdict {
                 Verdict::Keep => (Action::NoOp, None),
                 Verdict::Replace => (Action::DeleteThenCreate, Some(Reason::CannotUpdate)),
@@ -230,38 +229,40 @@ impl Planning<'_> {
             generated_config: Some(text),
             ..change
         });
-        self.run
+        self.walk
             .context
             .hooks
             .emit(|| EventKind::Planned(change.clone()));
-        let object = diagnostics.ok(objects::encode(
+        let object = diagnostics.record(objects::encode(
             instance,
             &current,
             &binding.schema,
             ObjectMeta::default(),
         ));
-        self.results[node]
-            .set(NodeResult::new(vec![Planned {
-                address,
-                provider,
-                object,
-                change: Some(change),
-                drift: None,
-            }]))
-            .ok()
+        let planned = Planned {
+            address,
+            provider,
+            object: object.as_ref().ok().cloned(),
+            change: Some(change),
+            drift: None,
+        };
+        // A block that can be generated has no `for_each`, so this is the node's only result.
+        self.results[node].get_or_init(|| NodeResult::new(vec![planned]));
+        object.map(drop)
     }
 
     /// Refuses an import to an instance that the expanded configuration does not have.
     pub fn check_import_targets(&self) -> Diagnostics {
-        let (graph, frames) = (self.run.graph, &self.run.evaluation.module_instances);
+        let graph = self.walk.graph;
+        let module_instances = &self.walk.evaluation.module_instances;
         let is_missing = |address: &ResourceInstance| {
             let node = graph
                 .resource_id(&address.resource.config())
                 .filter(|node| {
                     self.selection.active[*node] && self.selection.admits(*node, address)
                 })?;
-            Some(match frames.find(graph, address.module()) {
-                Ok(frame) => frame
+            Some(match module_instances.find(graph, address.module()) {
+                Ok(module_instance) => module_instance
                     .instances(node)?
                     .expansion
                     .position(&address.key)
@@ -273,12 +274,12 @@ impl Planning<'_> {
         let missing = imports
             .iter()
             .filter(|(address, _)| is_missing(address) == Some(true));
-        let fault = |(address, request): (&ResourceInstance, &ImportRequest)| {
+        let error = |(address, request): (&ResourceInstance, &ImportRequest)| {
             Diagnostic::error("Import target does not exist")
                 .detail(format!("The configuration has no instance {address}."))
                 .at(request.span)
         };
-        missing.map(fault).collect()
+        missing.map(error).collect()
     }
 }
 
@@ -317,50 +318,51 @@ fn parse_generated(
     })
 }
 
-/// A value that may be stored and shown.
-fn plain(
+/// Evaluates a part of an `import` block, which must be fit to be stored and shown.
+fn evaluate_plain(
     expr: &Expr,
     ty: &Type,
     what: &str,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
-) -> Option<Value> {
+) -> Result<Value, Reported> {
     let value = eval::evaluate_as(expr, ty, scope, diagnostics);
+    diagnostics.check()?;
     let problem = match &value {
-        _ if diagnostics.has_errors() => return None,
         value if !value.is_wholly_known() => "depends on values that are known only after apply",
         value if value.is_null() => "is null",
         value if value.has_marks_deep() => {
             "is sensitive or ephemeral, and would be shown in the plan"
         }
-        _ => return Some(value),
+        _ => return Ok(value),
     };
-    diagnostics.push(
+    Err(diagnostics.report(
         Diagnostic::error(format!("Invalid import {what}"))
             .detail(format!("The {what} {problem}."))
             .at(expr.span),
-    );
-    None
+    ))
 }
 
-fn identifier(by: &ImportBy, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Option<Import> {
+fn identifier(
+    by: &ImportBy,
+    scope: &dyn Scope,
+    diagnostics: &mut Diagnostics,
+) -> Result<Import, Reported> {
     match by {
         ImportBy::Identity(expr) => {
-            plain(expr, &Type::Dynamic, "identity", scope, diagnostics).map(Import::Identity)
+            evaluate_plain(expr, &Type::Dynamic, "identity", scope, diagnostics)
+                .map(Import::Identity)
         }
         ImportBy::Id(expr) => {
-            let id = plain(expr, &Type::String, "id", scope, diagnostics)?
-                .as_str()?
-                .to_owned();
-            let empty = || {
-                Diagnostic::error("Invalid import id")
-                    .detail("The id is empty.")
-                    .at(expr.span)
-            };
-            diagnostics.ok(Some(id)
-                .filter(|id| !id.is_empty())
-                .map(Import::Id)
-                .ok_or_else(empty))
+            let value = evaluate_plain(expr, &Type::String, "id", scope, diagnostics)?;
+            match value.as_str() {
+                Some(id) if !id.is_empty() => Ok(Import::Id(id.to_owned())),
+                _ => Err(diagnostics.report(
+                    Diagnostic::error("Invalid import id")
+                        .detail("The id is empty.")
+                        .at(expr.span),
+                )),
+            }
         }
     }
 }
@@ -369,18 +371,18 @@ fn target(
     to: &ImportTarget,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
-) -> Option<ResourceInstance> {
+) -> Result<ResourceInstance, Reported> {
     let mut key = |expr: &Option<Expr>| {
         let Some(expr) = expr else {
-            return Some(InstanceKey::None);
+            return Ok(InstanceKey::None);
         };
-        let value = plain(expr, &Type::Dynamic, "key", scope, diagnostics)?;
+        let value = evaluate_plain(expr, &Type::Dynamic, "key", scope, diagnostics)?;
         let key = value
             .as_name()
             .cloned()
             .map(InstanceKey::Str)
             .or_else(|| value.as_i64().map(InstanceKey::Int));
-        diagnostics.ok(key.ok_or_else(|| {
+        diagnostics.record(key.ok_or_else(|| {
             Diagnostic::error("Invalid import key")
                 .detail("A key is a string or a whole number.")
                 .at(expr.span)
@@ -393,16 +395,15 @@ fn target(
         .iter()
         .zip(&to.module_keys)
         .map(|(name, expr)| {
-            Some(ModuleStep {
+            Ok(ModuleStep {
                 name: name.clone(),
                 key: key(expr)?,
             })
         });
-    let module = steps.collect::<Option<_>>()?;
-    Some(
-        to.resource
-            .local
-            .in_instance(&module)
-            .instance(key(&to.key)?),
-    )
+    let module = steps.collect::<Result<_, Reported>>()?;
+    Ok(to
+        .resource
+        .local
+        .in_instance(&module)
+        .instance(key(&to.key)?))
 }

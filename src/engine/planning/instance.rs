@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::leftover::{check_prevent_destroy, merged};
-use super::readings::{About, Question};
+use super::orphan::{check_prevent_destroy, merge_dependencies};
 use super::refresh::Refreshed;
+use super::refresh_cache::{Key, Request};
 use super::resource::Configured;
 use super::walk::{Planned, Planning};
 use crate::data_source::DataRead;
@@ -14,12 +14,12 @@ use crate::plan::{Action, Change, Mode, Reason};
 use crate::proposal::{Proposal, Proposer, Replace, Verdict};
 use crate::provider::Object;
 use planwalk_lang::addr;
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::state::{self, Status};
 use planwalk_lang::value::Value;
 
 /// One instance, ready to be planned.
-struct Job<'a> {
+struct InstanceJob<'a> {
     planning: &'a Planning<'a>,
     configured: &'a Configured<'a>,
     binding: &'a BoundProvider,
@@ -33,29 +33,29 @@ impl Planning<'_> {
         &self,
         configured: &Configured<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Planned> {
+    ) -> Result<Planned, Reported> {
         let Configured {
             node,
-            frame,
+            module_instance,
             instances,
             position,
             ..
         } = *configured;
         let address = configured.address();
-        let own = self.run.rebind(&configured.binding, &address.instance);
-        let job = Job {
+        let own = self.walk.rebind(&configured.binding, &address.instance);
+        let job = InstanceJob {
             planning: self,
             configured,
             binding: own.as_ref().unwrap_or(&configured.binding),
             scope: self
-                .run
+                .walk
                 .evaluation
-                .scope(frame)
+                .scope(module_instance)
                 .repeated(instances.expansion.repeat(position)),
-            subject: CheckSubject::instance(node, frame, address.instance.key.clone()),
+            subject: CheckSubject::instance(node, module_instance, address.instance.key.clone()),
             address,
         };
-        let (planned, value) = match job.address.instance.mode() {
+        let InstanceResult { planned, value } = match job.address.instance.mode() {
             addr::Mode::Managed => job.managed(diagnostics)?,
             _ => job.data(diagnostics)?,
         };
@@ -63,7 +63,7 @@ impl Planning<'_> {
             value.unwrap_or_else(|| Value::unknown(job.binding.block().implied_type().clone()));
         let postconditions = &configured.resource.config.lifecycle.postconditions;
         if self.options.mode != Mode::Destroy && !postconditions.is_empty() {
-            self.run.check(
+            self.walk.check(
                 &job.subject,
                 postconditions,
                 &job.scope.with_self(value.clone()),
@@ -71,14 +71,17 @@ impl Planning<'_> {
             );
         }
         instances.set(position, value);
-        planned
+        Ok(planned)
     }
 }
 
-/// What the state is to hold, unless that stays as it is, and what dependents see, if anything.
-type Result = Option<(Option<Planned>, Option<Value>)>;
+struct InstanceResult {
+    planned: Planned,
+    /// What references to the instance see. Absent if there is no object to refer to.
+    value: Option<Value>,
+}
 
-impl Job<'_> {
+impl InstanceJob<'_> {
     fn planned(&self, object: Option<Arc<state::Object>>, change: Option<Change>) -> Planned {
         Planned {
             address: self.address.clone(),
@@ -89,44 +92,43 @@ impl Job<'_> {
         }
     }
 
-    fn preconditions(&self, diagnostics: &mut Diagnostics) -> Option<()> {
+    fn preconditions(&self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
         if self.planning.options.mode != Mode::Destroy {
-            self.planning.run.check(
+            self.planning.walk.check(
                 &self.subject,
                 &self.configured.resource.config.lifecycle.preconditions,
                 &self.scope,
                 diagnostics,
             );
         }
-        (!diagnostics.has_errors()).then_some(())
+        diagnostics.check()
     }
 
-    fn arguments(&self, diagnostics: &mut Diagnostics) -> Option<Value> {
+    fn arguments(&self, diagnostics: &mut Diagnostics) -> Result<Value, Reported> {
         self.preconditions(diagnostics)?;
-        self.planning
-            .run
-            .arguments(
-                &self.configured.resource.config,
-                &self.address.instance,
-                self.binding,
-                &self.scope,
-                diagnostics,
-            )
-            .ok()
+        self.planning.walk.arguments(
+            &self.configured.resource.config,
+            &self.address.instance,
+            self.binding,
+            &self.scope,
+            diagnostics,
+        )
     }
 
-    fn managed(&self, diagnostics: &mut Diagnostics) -> Result {
+    fn managed(&self, diagnostics: &mut Diagnostics) -> Result<InstanceResult, Reported> {
         let Self {
             planning,
             binding,
             address,
             ..
         } = self;
-        let (resource, mode) = (self.configured.resource, planning.options.mode);
+        let resource = self.configured.resource;
+        let mode = planning.options.mode;
         let stored = planning.state.current(&address.instance);
-        let request = planning
-            .import_request(&address.instance)
-            .filter(|_| stored.is_none() && mode == Mode::Normal);
+        let request = match (stored, mode) {
+            (None, Mode::Normal) => planning.import_request(&address.instance),
+            _ => None,
+        };
         let Refreshed { current, drift } = match (stored, &request) {
             (Some(stored), _) => planning.refresh(
                 binding,
@@ -145,9 +147,10 @@ impl Job<'_> {
             },
         };
         let exists = !current.value.is_null();
-        let status = stored
-            .filter(|_| exists)
-            .map_or(Status::Ready, |stored| stored.status);
+        let status = match stored {
+            Some(stored) if exists => stored.status,
+            _ => Status::Ready,
+        };
         let change = match mode {
             Mode::Normal => Some(Change {
                 import: request.map(|request| request.by),
@@ -167,41 +170,47 @@ impl Job<'_> {
                     diagnostics,
                 )?)
             }
-            _ => self.preconditions(diagnostics).map(|()| None)?,
+            _ => {
+                self.preconditions(diagnostics)?;
+                None
+            }
         };
         let value = match &change {
             Some(change) if mode == Mode::Normal => Some(change.after.clone()),
-            _ => exists.then(|| current.value.clone()),
+            _ if exists => Some(current.value.clone()),
+            _ => None,
         };
         let mut object = None;
         if exists {
-            // Until it is changed, the object may still stand on what it no longer refers to.
-            let settled = change
+            // Until it is changed, the object may still depend on what it no longer refers to.
+            let is_unchanged = change
                 .as_ref()
                 .is_some_and(|change| change.action == Action::NoOp);
-            let dependencies = stored.filter(|_| !settled).map_or_else(
-                || resource.dependencies.clone(),
-                |stored| merged(&stored.dependencies, &resource.dependencies),
-            );
-            let kept = ObjectMeta {
+            let dependencies = match stored {
+                Some(stored) if !is_unchanged => {
+                    merge_dependencies(&stored.dependencies, &resource.dependencies)
+                }
+                _ => resource.dependencies.clone(),
+            };
+            let meta = ObjectMeta {
                 status,
                 earlier: stored.map(Arc::as_ref),
                 ..ObjectMeta::new(&dependencies, resource.create_before_destroy)
             };
-            object = Some(diagnostics.ok(objects::encode(
+            object = Some(diagnostics.record(objects::encode(
                 &address.instance,
                 &current,
                 &binding.schema,
-                kept,
+                meta,
             ))?);
         }
-        Some((
-            Some(Planned {
+        Ok(InstanceResult {
+            planned: Planned {
                 drift,
                 ..self.planned(object, change)
-            }),
+            },
             value,
-        ))
+        })
     }
 
     fn change(
@@ -209,7 +218,7 @@ impl Job<'_> {
         current: &Object,
         status: Status,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Change> {
+    ) -> Result<Change, Reported> {
         let Self {
             planning,
             binding,
@@ -231,20 +240,18 @@ impl Job<'_> {
             object,
             replace_paths,
         } = match status {
-            Status::Tainted => proposer
-                .propose(
-                    &Object::plain(binding.block().null_value()),
-                    Replace::IfRequired,
-                    diagnostics,
-                )
-                .ok()?,
+            Status::Tainted => proposer.propose(
+                &Object::plain(binding.block().null_value()),
+                Replace::IfRequired,
+                diagnostics,
+            )?,
             Status::Ready => {
                 let replace = if requested || trigger.is_some() {
                     Replace::Always
                 } else {
                     Replace::IfRequired
                 };
-                proposer.propose(current, replace, diagnostics).ok()?
+                proposer.propose(current, replace, diagnostics)?
             }
         };
         let replace = if resource.create_before_destroy {
@@ -277,7 +284,7 @@ impl Job<'_> {
             before_identity: current.identity.clone(),
             after_identity: object.identity,
             replace_paths,
-            trigger: trigger.filter(|_| action.is_replace()),
+            trigger: if action.is_replace() { trigger } else { None },
             private: object.private,
             dependencies: resource.dependencies.clone(),
             create_before_destroy: resource.create_before_destroy,
@@ -290,10 +297,10 @@ impl Job<'_> {
             )
         };
         diagnostics.extend(check_prevent_destroy(resource, &change));
-        Some(change)
+        Ok(change)
     }
 
-    fn data(&self, diagnostics: &mut Diagnostics) -> Result {
+    fn data(&self, diagnostics: &mut Diagnostics) -> Result<InstanceResult, Reported> {
         let Self {
             planning,
             binding,
@@ -327,68 +334,87 @@ impl Job<'_> {
                 after,
             )
         };
-        let waits = match config.is_wholly_known() {
-            false => Some(Reason::ConfigUnknown),
-            true => {
-                (changes_are_planned && self.awaits_changes()).then_some(Reason::DependencyPending)
-            }
+        let deferral = if !config.is_wholly_known() {
+            Some(Reason::ConfigUnknown)
+        } else if changes_are_planned && self.awaits_changes() {
+            Some(Reason::DependencyPending)
+        } else {
+            None
         };
-        match waits {
+        match deferral {
             Some(reason) if changes_are_planned => {
-                return Some((
-                    Some(self.planned(None, Some(deferred(reason, read.placeholder())))),
-                    Some(read.placeholder()),
-                ));
+                return Ok(InstanceResult {
+                    planned: self.planned(None, Some(deferred(reason, read.placeholder()))),
+                    value: Some(read.placeholder()),
+                });
             }
-            Some(_) => return Some((None, last_read())),
+            // No apply will read it, so the state keeps the last read.
+            Some(_) => {
+                let mut planned =
+                    self.planned(planning.state.current(&address.instance).cloned(), None);
+                if let Some(stored) = planning.state.resources.get(&address.instance.resource) {
+                    planned.provider = stored.provider.clone();
+                }
+                return Ok(InstanceResult {
+                    planned,
+                    value: last_read(),
+                });
+            }
             None => {}
         }
-        let mut ask = || {
-            read.read(&planning.run, None, self.configured.frame, diagnostics)
-                .ok()
-                .map(Object::plain)
+        let mut read_now = || {
+            read.read(
+                &planning.walk,
+                None,
+                self.configured.module_instance,
+                diagnostics,
+            )
+            .map(Object::plain)
         };
         let result = if resource.config.check.is_some() {
-            ask()?
+            read_now()?
         } else {
-            let question = Question {
-                provider_config: planning.run.pool.configuration(&binding.address),
-                about: About::Arguments(config.clone()),
+            let key = Key {
+                provider_config: planning.walk.pool.configuration(&binding.address),
+                request: Request::DataSource(config.clone()),
             };
-            planning.readings.recall_or(
+            planning.refresh_cache.get_or_read(
                 planning.options.reuse.as_deref(),
                 address,
-                question,
-                ask,
+                key,
+                read_now,
             )?
         };
-        let change = resource
-            .config
-            .check
-            .as_ref()
-            .filter(|_| changes_are_planned)
-            .map(|_| deferred(Reason::CheckNested, result.value.clone()));
+        let mut change = None;
+        if changes_are_planned && resource.config.check.is_some() {
+            change = Some(deferred(Reason::CheckNested, result.value.clone()));
+        }
         let mut object = None;
         if result.value.is_wholly_known() {
-            object = Some(diagnostics.ok(objects::encode(
+            object = Some(diagnostics.record(objects::encode(
                 &address.instance,
                 &result,
                 &binding.schema,
                 ObjectMeta::default(),
             ))?);
         }
-        Some((Some(self.planned(object, change)), Some(result.value)))
+        Ok(InstanceResult {
+            planned: self.planned(object, change),
+            value: Some(result.value),
+        })
     }
 
+    /// Whether a managed resource that this data source waits for has a pending change.
     fn awaits_changes(&self) -> bool {
-        let (planning, frame) = (self.planning, self.configured.frame);
+        let planning = self.planning;
+        let module_instance = self.configured.module_instance;
         self.configured.resource.awaited.iter().any(|&node| {
             let Some(changing) = planning.results[node].get().map(|result| result.changing())
             else {
                 return false;
             };
-            if planning.run.graph.dag[node].module == frame.module {
-                changing.contains_key(&frame.address)
+            if planning.walk.graph.dag[node].module == module_instance.module {
+                changing.contains_key(&module_instance.address)
             } else {
                 !changing.is_empty()
             }

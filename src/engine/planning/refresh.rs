@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::readings::{About, Question};
+use super::refresh_cache::{Key, Request};
 use super::walk::Planning;
 use crate::change;
 use crate::evaluation::{BoundProvider, locate_and_redact};
@@ -12,7 +12,7 @@ use crate::plan::{Action, Change, Mode};
 use crate::provider::{MoveRequest, Object, ReadRequest, Stored, Subject};
 use crate::{Operation, objects};
 use planwalk_lang::addr;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 use planwalk_lang::state::{self, Attributes};
 use planwalk_lang::value::{Marks, Value, ValueError, json};
 
@@ -48,15 +48,14 @@ impl Planning<'_> {
         stored: &Arc<state::Object>,
         span: Option<Span>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Refreshed> {
-        let mut answers = Diagnostics::new();
-        let upgraded = self
-            .upgrade(binding, address, stored, &mut answers)
-            .filter(|_| !answers.has_errors());
+    ) -> Result<Refreshed, Reported> {
+        let mut provider_diagnostics = Diagnostics::new();
+        let upgraded = provider_diagnostics
+            .attempt(|diagnostics| self.upgrade(binding, address, stored, diagnostics));
         diagnostics.extend(
-            answers
+            provider_diagnostics
                 .into_iter()
-                .map(|answer| answer.or_at(span).about(address)),
+                .map(|diagnostic| diagnostic.or_at(span).about(address)),
         );
         let mut before = upgraded?;
         before.value = objects::with_stored_marks(
@@ -64,21 +63,21 @@ impl Planning<'_> {
             stored,
             &binding.schema,
         );
-        let mut ask = || self.read(binding, address, &before, span, diagnostics);
+        let mut read_now = || self.read(binding, address, &before, span, diagnostics);
         // An object that is to be forgotten may well be out of reach already.
         let current = if self.options.skip_refresh || self.is_forgotten(address) {
             before.clone()
         } else if objects::is_in_process(&binding.address, &address.instance.resource.local) {
-            ask()?
+            read_now()?
         } else {
-            let question = Question {
-                provider_config: self.run.pool.configuration(&binding.address),
-                about: About::Stored(stored.clone()),
+            let key = Key {
+                provider_config: self.walk.pool.configuration(&binding.address),
+                request: Request::Refresh(stored.clone()),
             };
-            self.readings
-                .recall_or(self.options.reuse.as_deref(), address, question, ask)?
+            self.refresh_cache
+                .get_or_read(self.options.reuse.as_deref(), address, key, read_now)?
         };
-        Some(Refreshed {
+        Ok(Refreshed {
             drift: self.drift(binding, address, before, &current),
             current,
         })
@@ -133,31 +132,27 @@ impl Planning<'_> {
         binding: &BoundProvider,
         address: &addr::Object,
         stored: &state::Object,
-        answers: &mut Diagnostics,
-    ) -> Option<Object> {
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
         let instance = &address.instance;
-        let (subject, private) = (
-            Subject::new(instance.type_name(), instance),
-            Bytes::copy_from_slice(&stored.private),
-        );
+        let subject = Subject::new(instance.type_name(), instance);
+        let private = Bytes::copy_from_slice(&stored.private);
         let origin = self
             .moves
             .get(instance)
             .filter(|origin| origin.address.type_name() != instance.type_name());
         let object = if let Some(origin) = origin {
-            let (source_provider, source_type) =
-                (&origin.provider.provider, &**origin.address.type_name());
             let request = MoveRequest {
                 subject,
-                source_provider,
-                source_type,
+                source_provider: &origin.provider.provider,
+                source_type: origin.address.type_name(),
                 source_state: attributes(stored),
                 source_private: &private,
                 source_identity: identity(stored),
             };
-            binding.provider.move_state(request, answers).ok()?
+            binding.provider.move_state(request, diagnostics)?
         } else {
-            answers.ok(check_version(
+            diagnostics.record(check_version(
                 "schema",
                 stored.schema_version,
                 binding.schema.version,
@@ -165,33 +160,8 @@ impl Planning<'_> {
             ))?;
             let value = binding
                 .provider
-                .upgrade_state(subject, attributes(stored), answers)
-                .ok()?;
-            let identity = match binding
-                .schema
-                .identity
-                .as_ref()
-                .zip(stored.identity.as_ref())
-            {
-                Some((schema, text)) if schema.version == stored.identity_schema_version => {
-                    json::decode(text.as_str(), schema.block.implied_type()).ok()
-                }
-                Some((schema, _)) => {
-                    answers.ok(check_version(
-                        "identity schema",
-                        stored.identity_schema_version,
-                        schema.version,
-                        address,
-                    ))?;
-                    Some(
-                        binding
-                            .provider
-                            .upgrade_identity(subject, identity(stored)?, answers)
-                            .ok()?,
-                    )
-                }
-                None => None,
-            };
+                .upgrade_state(subject, attributes(stored), diagnostics)?;
+            let identity = upgrade_identity(binding, address, stored, diagnostics)?;
             Object {
                 value,
                 private,
@@ -199,16 +169,18 @@ impl Planning<'_> {
             }
         };
         // A null here would pass for an object that is gone, and lose it.
-        if !answers.has_errors() && (object.value.is_null() || !object.value.is_wholly_known()) {
+        if !diagnostics.has_errors() && (object.value.is_null() || !object.value.is_wholly_known())
+        {
             let problem = ValueError::new("the upgraded object is null or has unknown parts");
-            answers.push(change::provider_bug(
+            diagnostics.push(change::provider_bug(
                 "Provider gave an invalid result",
                 &binding.address.provider,
                 address,
                 &[problem],
             ));
         }
-        Some(object)
+        diagnostics.check()?;
+        Ok(object)
     }
 
     /// `before` and the result are marked.
@@ -219,57 +191,83 @@ impl Planning<'_> {
         before: &Object,
         span: Option<Span>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Object> {
+    ) -> Result<Object, Reported> {
         let call = self
-            .run
+            .walk
             .begin(None, address, Operation::Refresh, Some(&before.value));
         let current = Object {
             value: before.value.unmark_deep().0,
             ..before.clone()
         };
         let subject = Subject::new(address.instance.type_name(), &address.instance);
-        let mut answers = Diagnostics::new();
-        let found = binding
-            .provider
-            .read(
-                ReadRequest {
-                    subject,
-                    current: &current,
-                    provider_meta: binding.meta.as_ref(),
-                },
-                &mut answers,
-            )
-            .ok();
-        if let Some(found) = found.as_ref().filter(|_| !answers.has_errors()) {
-            let mut problems = change::assert_write_only_null(binding.block(), &found.value);
-            if !found.value.is_wholly_known() {
+        let mut provider_diagnostics = Diagnostics::new();
+        let result = provider_diagnostics.attempt(|diagnostics| {
+            let request = ReadRequest {
+                subject,
+                current: &current,
+                provider_meta: binding.meta.as_ref(),
+            };
+            let object = binding.provider.read(request, diagnostics)?;
+            diagnostics.check()?;
+            let mut problems = change::assert_write_only_null(binding.block(), &object.value);
+            if !object.value.is_wholly_known() {
                 problems.push(ValueError::new("the refreshed object has unknown parts"));
             }
             if !problems.is_empty() {
-                answers.push(change::provider_bug(
+                return Err(diagnostics.report(change::provider_bug(
                     "Provider gave an invalid result",
                     &binding.address.provider,
                     address,
                     &problems,
-                ));
+                )));
             }
-        }
-        let found = found.filter(|_| !answers.has_errors()).map(|found| {
-            let value: Value = found
+            let value: Value = object
                 .value
                 .mark_each(&before.value.paths_with(Marks::SENSITIVE), Marks::SENSITIVE);
-            Object {
+            Ok(Object {
                 value: binding.block().mark_sensitive(&value),
-                ..found
-            }
+                ..object
+            })
         });
-        call.end(found.as_ref().map(|found| &found.value), found.is_some());
-        diagnostics.extend(
-            locate_and_redact(answers, None, &before.value, address)
-                .map(|answer| answer.or_at(span)),
+        call.end(
+            result.as_ref().ok().map(|object| &object.value),
+            result.is_ok(),
         );
-        found
+        diagnostics.extend(
+            locate_and_redact(provider_diagnostics, None, &before.value, address)
+                .map(|diagnostic| diagnostic.or_at(span)),
+        );
+        result
     }
+}
+
+/// The stored identity under the provider's current identity schema, if both exist.
+fn upgrade_identity(
+    binding: &BoundProvider,
+    address: &addr::Object,
+    stored: &state::Object,
+    diagnostics: &mut Diagnostics,
+) -> Result<Option<Value>, Reported> {
+    let (Some(schema), Some(text)) = (&binding.schema.identity, &stored.identity) else {
+        return Ok(None);
+    };
+    let version = stored.identity_schema_version;
+    if version == schema.version {
+        // An identity that does not fit its schema is dropped, and the refresh supplies a new one.
+        return Ok(json::decode(text.as_str(), schema.block.implied_type()).ok());
+    }
+    diagnostics.record(check_version(
+        "identity schema",
+        version,
+        schema.version,
+        address,
+    ))?;
+    let subject = Subject::new(address.instance.type_name(), &address.instance);
+    let identity = Stored::json(version, text.as_str().as_bytes());
+    binding
+        .provider
+        .upgrade_identity(subject, identity, diagnostics)
+        .map(Some)
 }
 
 fn check_version(

@@ -1,4 +1,4 @@
-//! The jobs of one resource: its configured instances, and the stored objects that are left over.
+//! The jobs of one resource: its configured instances, and its orphans.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::evaluation::{
     BoundProvider, Expansion, Instances, ModuleInstanceScope, too_many_instances,
 };
 use crate::graph::{Lane, NodeId};
-use crate::plan::{self, Reason};
+use crate::plan::{self, LeftOutReason, Reason};
 use crate::{EventKind, NodeProgress, objects};
 use planwalk_lang::addr::{self, ConfigResource, InstanceKey, Mode, ProviderConfig, Resource};
 use planwalk_lang::config::Repetition;
@@ -21,15 +21,21 @@ use planwalk_lang::value::limits::MAX_INSTANCES;
 pub(super) struct ResourceBatch<'a> {
     pub node: NodeId,
     jobs: Vec<Job<'a>>,
-    /// What has been planned, and whether any job failed.
-    results: Mutex<(Vec<Planned>, Option<Reported>)>,
+    results: Mutex<BatchResults>,
     lane: Lane,
     span: tracing::Span,
 }
 
+#[derive(Default)]
+pub(super) struct BatchResults {
+    pub planned: Vec<Planned>,
+    /// Set if any job failed.
+    pub failure: Option<Reported>,
+}
+
 enum Job<'a> {
     Instance(Configured<'a>),
-    Leftover(Box<Leftover<'a>>),
+    Orphan(Box<Orphan<'a>>),
     /// A data source that only leaves the state.
     Discard(addr::Object, &'a ProviderConfig),
 }
@@ -38,13 +44,13 @@ pub(super) struct Configured<'a> {
     pub node: NodeId,
     pub resource: &'a ResourceNode,
     pub binding: Arc<BoundProvider>,
-    pub frame: &'a ModuleInstanceScope,
+    pub module_instance: &'a ModuleInstanceScope,
     pub instances: &'a Instances,
     pub position: usize,
 }
 
-/// A stored object that no configured instance stands for.
-pub(super) struct Leftover<'a> {
+/// A stored object that is deposed, or whose instance the configuration no longer has.
+pub(super) struct Orphan<'a> {
     pub resource: Option<&'a ResourceNode>,
     pub binding: Arc<BoundProvider>,
     pub address: addr::Object,
@@ -58,7 +64,7 @@ impl Configured<'_> {
             .resource
             .address
             .local
-            .in_instance(&self.frame.address)
+            .in_instance(&self.module_instance.address)
             .instance(self.instances.expansion.key(self.position));
         addr::Object {
             instance,
@@ -68,15 +74,13 @@ impl Configured<'_> {
 }
 
 impl<'a> ResourceBatch<'a> {
-    fn new(node: NodeId, jobs: Vec<Job<'a>>, is_in_process: bool) -> Self {
-        let lane = if is_in_process {
-            Lane::Compute
-        } else {
-            Lane::Blocking
-        };
+    fn new(node: NodeId, jobs: Vec<Job<'a>>, lane: Lane) -> Self {
         Self {
             node,
-            results: Mutex::new((Vec::with_capacity(jobs.len()), None)),
+            results: Mutex::new(BatchResults {
+                planned: Vec::with_capacity(jobs.len()),
+                failure: None,
+            }),
             jobs,
             lane,
             span: tracing::Span::current(),
@@ -91,15 +95,13 @@ impl<'a> ResourceBatch<'a> {
         self.lane
     }
 
-    /// What was planned, and whether every job succeeded.
-    pub fn take_results(&self) -> (Vec<Planned>, Result<(), Reported>) {
-        let (planned, failure) = std::mem::take(&mut *self.results.lock());
-        (planned, failure.map_or(Ok(()), Err))
+    pub fn take_results(&self) -> BatchResults {
+        std::mem::take(&mut *self.results.lock())
     }
 }
 
 /// What the configuration says of a stored instance.
-enum Standing {
+enum Presence {
     Configured,
     Gone(Option<Reason>),
     /// Its expansion was left out of the plan.
@@ -116,17 +118,16 @@ impl<'a> Planning<'a> {
         let evaluated = self.selection.evaluated[node];
         let needs_provider = evaluated || local.mode == Mode::Managed;
         let mut jobs = Vec::new();
-        if self.selection.spreads && self.run.pool.configuration(&resource.provider).is_none() {
-            self.run
-                .module_instances(node)
-                .iter()
-                .for_each(|frame| frame.skip(node));
-            return Ok(ResourceBatch::new(node, jobs, true));
+        if let Some(reason) = self.why_provider_is_left_out(&resource.provider) {
+            for module_instance in self.walk.module_instances(node) {
+                module_instance.leave_out(node, reason.clone());
+            }
+            return Ok(ResourceBatch::new(node, jobs, Lane::Compute));
         }
-        self.run.attempt(|diagnostics| {
-            let module = Some(self.run.graph.dag[node].module);
+        self.walk.attempt(|diagnostics| {
+            let module = Some(self.walk.graph.dag[node].module);
             let binding = if needs_provider {
-                Some(Arc::new(self.run.bind(
+                Some(Arc::new(self.walk.bind(
                     &resource.provider,
                     local,
                     module,
@@ -135,11 +136,11 @@ impl<'a> Planning<'a> {
             } else {
                 None
             };
-            if let Some(binding) = binding.as_ref().filter(|_| evaluated) {
+            if evaluated && let Some(binding) = &binding {
                 self.add_instances(node, resource, binding, &mut jobs, diagnostics)?;
             }
             for (address, stored) in self.stored.get(&resource.address).into_iter().flatten() {
-                self.add_leftovers(
+                self.add_orphans(
                     node,
                     Some(resource),
                     address,
@@ -150,39 +151,37 @@ impl<'a> Planning<'a> {
             }
             Ok(())
         })?;
-        Ok(ResourceBatch::new(
-            node,
-            jobs,
-            objects::is_in_process(&resource.provider, local),
-        ))
+        Ok(ResourceBatch::new(node, jobs, self.walk.lane(node)))
     }
 
-    pub fn stored_batch(
+    pub fn orphan_batch(
         &self,
         node: NodeId,
         declaration: &ConfigResource,
     ) -> Result<ResourceBatch<'a>, Reported> {
-        let (mut jobs, mut is_in_process) = (Vec::new(), true);
+        let mut jobs = Vec::new();
+        let mut lane = Lane::Compute;
         let mut binding: Option<Arc<BoundProvider>> = None;
         for (address, stored) in self.stored.get(declaration).into_iter().flatten() {
             if declaration.local.mode == Mode::Managed {
-                if self.selection.spreads && self.run.pool.configuration(&stored.provider).is_none()
-                {
+                if self.why_provider_is_left_out(&stored.provider).is_some() {
                     continue;
                 }
                 if binding
                     .as_ref()
                     .is_none_or(|binding| binding.address != stored.provider)
                 {
-                    let module = self.run.graph.module_ids.get(&declaration.module).copied();
-                    binding = Some(Arc::new(self.run.attempt(|diagnostics| {
-                        self.run
+                    let module = self.walk.graph.module_ids.get(&declaration.module).copied();
+                    binding = Some(Arc::new(self.walk.attempt(|diagnostics| {
+                        self.walk
                             .bind(&stored.provider, &declaration.local, module, diagnostics)
                     })?));
                 }
-                is_in_process &= objects::is_in_process(&stored.provider, &declaration.local);
+                if !objects::is_in_process(&stored.provider, &declaration.local) {
+                    lane = Lane::Blocking;
+                }
             }
-            self.add_leftovers(node, None, address, stored, binding.as_ref(), &mut jobs);
+            self.add_orphans(node, None, address, stored, binding.as_ref(), &mut jobs);
         }
         self.progress(
             node,
@@ -190,7 +189,7 @@ impl<'a> Planning<'a> {
                 instances: jobs.len(),
             },
         );
-        Ok(ResourceBatch::new(node, jobs, is_in_process))
+        Ok(ResourceBatch::new(node, jobs, lane))
     }
 
     fn add_instances(
@@ -202,15 +201,16 @@ impl<'a> Planning<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
         let destroying = self.options.mode == plan::Mode::Destroy;
-        for frame in self
-            .run
-            .module_instances(node)
-            .iter()
-            .filter(|frame| frame.overridden.is_none() && !self.inherits_exclusion(node, frame))
-        {
+        for module_instance in self.walk.module_instances(node) {
+            if module_instance.overridden.is_some()
+                || self.inherits_exclusion(node, module_instance)
+            {
+                continue;
+            }
+            // The other module instances are expanded even after an error, to report theirs too.
             let Ok(expansion) = Expansion::evaluate(
                 &resource.config.repetition,
-                &self.run.evaluation.scope(frame),
+                &self.walk.evaluation.scope(module_instance),
                 diagnostics,
             ) else {
                 continue;
@@ -218,7 +218,7 @@ impl<'a> Planning<'a> {
             if jobs.len() + expansion.len() > MAX_INSTANCES {
                 return Err(diagnostics.report(too_many_instances(resource.config.span)));
             }
-            let instances = diagnostics.record(frame.expand(
+            let instances = diagnostics.record(module_instance.expand(
                 node,
                 expansion,
                 binding.block().implied_type(),
@@ -228,7 +228,7 @@ impl<'a> Planning<'a> {
                     node,
                     resource,
                     binding: binding.clone(),
-                    frame,
+                    module_instance,
                     instances,
                     position,
                 };
@@ -238,8 +238,12 @@ impl<'a> Planning<'a> {
                     jobs.push(Job::Instance(configured));
                     continue;
                 }
-                if self.selection.is_excluded(&address) {
-                    frame.skip(node);
+                if self.selection.is_excluded(&address) && module_instance.left_out(node).is_none()
+                {
+                    module_instance.leave_out(
+                        node,
+                        Arc::new(LeftOutReason::DependsOnExcluded(address.clone())),
+                    );
                 }
                 match self
                     .state
@@ -252,7 +256,7 @@ impl<'a> Planning<'a> {
             }
         }
         if !destroying && !diagnostics.has_errors() {
-            self.run.checks.reach(self.run.graph, node);
+            self.walk.checks.reach(self.walk.graph, node);
         }
         self.progress(
             node,
@@ -263,7 +267,7 @@ impl<'a> Planning<'a> {
         Ok(())
     }
 
-    fn add_leftovers(
+    fn add_orphans(
         &self,
         node: NodeId,
         resource: Option<&'a ResourceNode>,
@@ -272,17 +276,17 @@ impl<'a> Planning<'a> {
         binding: Option<&Arc<BoundProvider>>,
         jobs: &mut Vec<Job<'a>>,
     ) {
-        let frame = self
-            .run
+        let module_instance = self
+            .walk
             .evaluation
             .module_instances
-            .find(self.run.graph, &address.module);
+            .find(self.walk.graph, &address.module);
         for (key, instance) in &stored.instances {
-            let standing = self.standing(node, resource, address, frame, key);
+            let presence = self.presence(node, resource, address, module_instance, key);
             for (deposed, object) in instance.objects() {
-                let reason = match (&standing, deposed) {
-                    (Standing::Undecided, _) | (Standing::Configured, None) => continue,
-                    (Standing::Gone(reason), None) => *reason,
+                let reason = match (&presence, deposed) {
+                    (Presence::Undecided, _) | (Presence::Configured, None) => continue,
+                    (Presence::Gone(reason), None) => *reason,
                     (_, Some(_)) => None,
                 };
                 let address = addr::Object {
@@ -292,32 +296,34 @@ impl<'a> Planning<'a> {
                 if !self.selection.admits(node, &address.instance) {
                     continue;
                 }
-                jobs.push(
-                    match binding.filter(|_| address.instance.mode() == Mode::Managed) {
-                        Some(binding) => Job::Leftover(Box::new(Leftover {
+                jobs.push(match binding {
+                    Some(binding) if address.instance.mode() == Mode::Managed => {
+                        Job::Orphan(Box::new(Orphan {
                             resource,
                             binding: binding.clone(),
                             address,
                             object,
                             reason,
-                        })),
-                        None => Job::Discard(address, &stored.provider),
-                    },
-                );
+                        }))
+                    }
+                    _ => Job::Discard(address, &stored.provider),
+                });
             }
         }
     }
 
-    fn standing(
+    fn presence(
         &self,
         node: NodeId,
         resource: Option<&ResourceNode>,
         address: &Resource,
-        frame: Result<&ModuleInstanceScope, &ModuleInstanceScope>,
+        module_instance: Result<&ModuleInstanceScope, &ModuleInstanceScope>,
         key: &InstanceKey,
-    ) -> Standing {
-        let gone = |reason| {
-            Standing::Gone(Some(reason).filter(|_| self.options.mode != plan::Mode::Destroy))
+    ) -> Presence {
+        // A destroy needs no reason for each of its deletes.
+        let gone = |reason| match self.options.mode {
+            plan::Mode::Destroy => Presence::Gone(None),
+            _ => Presence::Gone(Some(reason)),
         };
         let Some(resource) = resource else {
             let moved = self.moves.contains_key(&address.instance(key.clone()));
@@ -328,32 +334,29 @@ impl<'a> Planning<'a> {
             });
         };
         if !self.selection.evaluated[node] {
-            return Standing::Gone(None);
+            return Presence::Gone(None);
         }
-        let frame = match frame {
-            Ok(frame) => frame,
+        let module_instance = match module_instance {
+            Ok(module_instance) => module_instance,
             Err(outer) => {
-                let call = self.run.graph.callee(
-                    outer.module,
-                    &address.module.steps()[outer.address.steps().len()].name,
-                );
-                let expanded = call.is_some_and(|(_, call)| outer.value(call.expand).is_some());
+                let call = self.next_call(outer, &address.module);
+                let expanded = call.is_some_and(|call| outer.value(call).is_some());
                 return if expanded {
                     gone(Reason::NoModule)
                 } else {
-                    Standing::Undecided
+                    Presence::Undecided
                 };
             }
         };
         match (
-            frame
+            module_instance
                 .instances(node)
                 .map(|instances| instances.expansion.position(key)),
             &resource.config.repetition,
             key,
         ) {
-            (None, ..) => Standing::Undecided,
-            (Some(Some(_)), ..) => Standing::Configured,
+            (None, ..) => Presence::Undecided,
+            (Some(Some(_)), ..) => Presence::Configured,
             (_, Repetition::Count(_), InstanceKey::Int(_)) => gone(Reason::CountIndex),
             (_, Repetition::ForEach(_), InstanceKey::Str(_)) => gone(Reason::EachKey),
             _ => gone(Reason::WrongRepetition),
@@ -365,8 +368,8 @@ impl<'a> Planning<'a> {
         let mut diagnostics = Diagnostics::new();
         let planned = match &batch.jobs[job] {
             Job::Instance(configured) => self.plan_instance(configured, &mut diagnostics),
-            Job::Leftover(leftover) => self.plan_leftover(leftover, &mut diagnostics),
-            Job::Discard(address, provider) => Some(Planned {
+            Job::Orphan(orphan) => self.plan_orphan(orphan, &mut diagnostics),
+            Job::Discard(address, provider) => Ok(Planned {
                 address: address.clone(),
                 provider: (*provider).clone(),
                 object: None,
@@ -374,16 +377,24 @@ impl<'a> Planning<'a> {
                 drift: None,
             }),
         };
-        if let Some(change) = planned.as_ref().and_then(|planned| planned.change.as_ref()) {
-            self.run
+        if let Ok(Planned {
+            change: Some(change),
+            ..
+        }) = &planned
+        {
+            self.walk
                 .context
                 .hooks
                 .emit(|| EventKind::Planned(change.clone()));
         }
+        // An object can be planned and still have an error, as when it may not be destroyed.
         let failure = diagnostics.check().err();
-        self.run.report(diagnostics);
+        self.walk.report(diagnostics);
         let mut results = batch.results.lock();
-        results.0.extend(planned);
-        results.1 = results.1.or(failure);
+        results.failure = results.failure.or(failure);
+        match planned {
+            Ok(planned) => results.planned.push(planned),
+            Err(failure) => results.failure = Some(failure),
+        }
     }
 }

@@ -5,26 +5,28 @@ use super::walk::Planning;
 use crate::plan::Action;
 use planwalk_lang::addr::{InstanceKey, Reference};
 use planwalk_lang::config::Repetition;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::syntax::{Expr, ExprKind, StepKind};
 use planwalk_lang::value::{Path, Step, Type, convert};
 
 impl Planning<'_> {
-    /// The first reference that calls for a replacement, if any. `None` comes with an error.
+    /// The first reference that calls for a replacement, if any.
     pub fn trigger(
         &self,
         configured: &Configured<'_>,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Option<String>> {
+    ) -> Result<Option<String>, Reported> {
         let references = &configured.resource.config.lifecycle.replace_triggered_by;
         let fired = references
             .iter()
             .find_map(|expr| self.fires(configured, expr, scope, diagnostics));
-        (!diagnostics.has_errors()).then_some(fired)
+        diagnostics.check()?;
+        Ok(fired)
     }
 
+    /// The text of a reference, if what it names is updated or replaced.
     fn fires(
         &self,
         configured: &Configured<'_>,
@@ -32,21 +34,25 @@ impl Planning<'_> {
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
     ) -> Option<String> {
-        let (graph, frame) = (self.run.graph, configured.frame);
+        let graph = self.walk.graph;
+        let module_instance = configured.module_instance;
         let subject = eval::references(expr)
             .into_iter()
             .map(|reference| reference.subject)
             .find(|subject| matches!(subject, Reference::Resource(_)))?;
-        let node = *graph.modules[frame.module].names.get(&subject)?;
-        let (source, result) = (graph.resource(node)?, self.results[node].get()?);
-        let resource = source.address.local.in_instance(&frame.address);
+        let node = *graph.modules[module_instance.module].names.get(&subject)?;
+        let source = graph.resource(node)?;
+        let result = self.results[node].get()?;
+        let resource = source.address.local.in_instance(&module_instance.address);
         let mut steps = Vec::new();
         collect_steps(expr, scope, &mut steps, diagnostics);
         // The first step is the resource's own name.
         let rest = steps.get(1..)?;
         if rest.is_empty() {
-            return (result.changing().get(&frame.address) == Some(&true))
-                .then(|| resource.to_string());
+            return match result.changing().get(&module_instance.address) {
+                Some(true) => Some(resource.to_string()),
+                _ => None,
+            };
         }
         let (key, path) = match (&source.config.repetition, &rest[0]) {
             (Repetition::Count(_), Step::Index(key)) => (
@@ -66,13 +72,13 @@ impl Planning<'_> {
             _ => (Some(InstanceKey::None), rest),
         };
         let address = key.map(|key| resource.instance(key).current());
-        let found = address.as_ref().and_then(|address| {
+        let index = address.as_ref().and_then(|address| {
             result
                 .planned
                 .binary_search_by(|planned| planned.address.cmp(address))
                 .ok()
         });
-        let Some(change) = found.and_then(|index| result.planned[index].change.as_ref()) else {
+        let Some(change) = index.and_then(|index| result.planned[index].change.as_ref()) else {
             if self.options.targets.is_empty() {
                 let detail = format!("{resource} has no such instance.");
                 diagnostics.push(
@@ -88,13 +94,11 @@ impl Planning<'_> {
             .map(|value| value.get_path(&path).map(|part| part.unmark_deep().0));
         let changes = (change.action == Action::Update || change.action.is_replace())
             && (path.is_empty() || before != after);
-        changes.then(|| {
-            path.steps()
-                .iter()
-                .fold(change.address.to_string(), |text, step| {
-                    format!("{text}{step}")
-                })
-        })
+        if !changes {
+            return None;
+        }
+        let steps: String = path.steps().iter().map(Step::to_string).collect();
+        Some(format!("{}{steps}", change.address))
     }
 }
 

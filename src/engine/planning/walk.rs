@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports::ImportRequest;
@@ -11,9 +11,9 @@ use super::selection::Selection;
 use super::{PlanOptions, RefreshCache};
 use crate::declarations::Kind;
 use crate::evaluation::{Evaluation, ModuleInstanceScope, ProviderPool, WalkContext};
-use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, Work};
+use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, WalkResult, Work};
 use crate::moves::Moves;
-use crate::plan::{self, Action, Change};
+use crate::plan::{self, Action, Change, LeftOutReason};
 use crate::{Context, EventKind, NodeProgress};
 use planwalk_lang::addr::{
     self, ConfigResource, Mode, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
@@ -21,11 +21,11 @@ use planwalk_lang::addr::{
 use planwalk_lang::diag::Reported;
 use planwalk_lang::state::{Object, ResourceState, State};
 
-/// Below this many frames, sharing a node's evaluation between threads costs more than it saves.
-const FEW_FRAMES: usize = 32;
+/// Below this many module instances, sharing a node's evaluation between threads costs more than it saves.
+const FEW_MODULE_INSTANCES: usize = 32;
 
 pub(super) struct Planning<'a> {
-    pub run: WalkContext<'a>,
+    pub walk: WalkContext<'a>,
     pub options: &'a PlanOptions,
     /// After moves, and before refresh.
     pub state: &'a State,
@@ -34,7 +34,9 @@ pub(super) struct Planning<'a> {
     pub stored: FxHashMap<ConfigResource, Vec<(&'a Resource, &'a ResourceState)>>,
     pub replace: FxHashSet<&'a ResourceInstance>,
     pub imports: RwLock<FxHashMap<ResourceInstance, ImportRequest>>,
-    pub readings: RefreshCache,
+    pub refresh_cache: RefreshCache,
+    /// Provider configurations have no slot in a module instance to hold their reason.
+    left_out_providers: Mutex<FxHashMap<NodeId, Arc<LeftOutReason>>>,
     /// By node.
     pub results: Vec<OnceLock<NodeResult>>,
 }
@@ -84,7 +86,7 @@ impl NodeResult {
 }
 
 pub(super) enum Batch<'a> {
-    ModuleInstanceScopes {
+    ModuleInstances {
         node: NodeId,
         failure: OnceLock<Reported>,
     },
@@ -102,14 +104,16 @@ impl<'a> Planning<'a> {
         selection: Selection,
     ) -> Self {
         let mut stored: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        state
-            .resources
-            .iter()
-            .for_each(|entry| stored.entry(entry.0.config()).or_default().push(entry));
-        let mut run = WalkContext::new(context, evaluation, pool);
-        run.conditions_only_warn = options.mode != plan::Mode::Normal;
+        for (resource, objects) in &state.resources {
+            stored
+                .entry(resource.config())
+                .or_default()
+                .push((resource, objects));
+        }
+        let mut walk = WalkContext::new(context, evaluation, pool);
+        walk.conditions_only_warn = options.mode != plan::Mode::Normal;
         Self {
-            run,
+            walk,
             options,
             state,
             moves,
@@ -117,7 +121,8 @@ impl<'a> Planning<'a> {
             stored,
             replace: options.replace.iter().collect(),
             imports: RwLock::default(),
-            readings: RefreshCache::default(),
+            left_out_providers: Mutex::default(),
+            refresh_cache: RefreshCache::default(),
             results: evaluation
                 .graph
                 .dag
@@ -127,68 +132,143 @@ impl<'a> Planning<'a> {
         }
     }
 
-    pub fn walk(&self) -> Result<(), Reported> {
-        let dag = &self.run.graph.dag;
+    pub fn run_graph(&self) -> WalkResult {
+        let dag = &self.walk.graph.dag;
         for node in dag.ids().filter(|node| !self.selection.active[*node]) {
             self.progress(node, NodeProgress::Skipped);
         }
-        self.run
-            .run_graph(
-                dag,
-                self,
-                &dag.longest_paths(|node| u64::from(self.run.lane(node) == Lane::Blocking)),
-            )
-            .result
+        self.walk.run_graph(
+            dag,
+            self,
+            &dag.longest_paths(|node| u64::from(self.walk.lane(node) == Lane::Blocking)),
+        )
+    }
+
+    /// What this walk read, with what earlier ones read of the objects that it left out.
+    pub fn into_refresh_cache(mut self) -> RefreshCache {
+        if let Some(earlier) = &self.options.reuse {
+            self.refresh_cache.inherit(earlier);
+        }
+        self.refresh_cache
+    }
+
+    /// Every result so far.
+    pub fn planned(&self) -> impl Iterator<Item = &Planned> {
+        self.results
+            .iter()
+            .filter_map(OnceLock::get)
+            .flat_map(|result| &result.planned)
+    }
+
+    /// The results for one of a node's resources, in address order.
+    pub fn results_of(&self, node: NodeId, resource: &Resource) -> &[Planned] {
+        let Some(NodeResult { planned, .. }) = self.results[node].get() else {
+            return &[];
+        };
+        let rest =
+            &planned[planned.partition_point(|it| it.address.instance.resource < *resource)..];
+        let count = rest
+            .iter()
+            .take_while(|it| it.address.instance.resource == *resource)
+            .count();
+        &rest[..count]
     }
 
     pub fn progress(&self, node: NodeId, progress: NodeProgress) {
-        self.run
+        self.walk
             .context
             .hooks
             .emit(|| EventKind::Node { node, progress });
     }
 
-    /// Whether a node is left out in a frame because something that it needs is. Notes it if so.
-    pub fn inherits_exclusion(&self, node: NodeId, frame: &ModuleInstanceScope) -> bool {
+    /// Whether a node is left out in a module instance because something that it depends on is.
+    /// If so, the reason is noted for its own dependents.
+    pub fn inherits_exclusion(&self, node: NodeId, module_instance: &ModuleInstanceScope) -> bool {
+        if !self.selection.spreads {
+            return false;
+        }
         let Evaluation {
             graph,
-            module_instances: frames,
+            module_instances,
             ..
-        } = self.run.evaluation;
-        let is_left_out = |first: NodeId| match &graph.dag[first].kind {
-            Kind::Provider(address, _) => self.run.pool.configuration(address).is_none(),
-            _ => frames
-                .related(graph, frame, graph.dag[first].module)
-                .iter()
-                .any(|source| source.is_skipped(first)),
+        } = self.walk.evaluation;
+        let reason = graph
+            .dag
+            .before(node)
+            .find_map(|(first, _)| match &graph.dag[first].kind {
+                Kind::Provider(address, _) => self.why_provider_is_left_out(address),
+                _ => module_instances
+                    .related(graph, module_instance, graph.dag[first].module)
+                    .iter()
+                    .find_map(|source| source.left_out(first).cloned()),
+            });
+        let Some(reason) = reason else {
+            return false;
         };
-        let skipped =
-            self.selection.spreads && graph.dag.before(node).any(|(first, _)| is_left_out(first));
-        if skipped {
-            frame.skip(node);
+        if matches!(graph.dag[node].kind, Kind::Provider(..)) {
+            self.left_out_providers.lock().insert(node, reason);
+        } else {
+            module_instance.leave_out(node, reason);
         }
-        skipped
+        true
     }
 
-    fn evaluate(&self, node: NodeId, frame: &ModuleInstanceScope) -> Result<(), Reported> {
-        if self.inherits_exclusion(node, frame) {
+    /// Why a provider was not configured, if an exclusion may have spread to it.
+    pub fn why_provider_is_left_out(&self, address: &ProviderConfig) -> Option<Arc<LeftOutReason>> {
+        if !self.selection.spreads || self.walk.pool.configuration(address).is_some() {
+            return None;
+        }
+        let graph = self.walk.graph;
+        let module = address.module.unkeyed();
+        let reason = match self.walk.evaluation.module_instances.find(graph, &module) {
+            Ok(_) => (graph.providers.get(address))
+                .and_then(|node| self.left_out_providers.lock().get(node).cloned()),
+            Err(caller) => self
+                .next_call(caller, &module)
+                .and_then(|call| caller.left_out(call).cloned()),
+        };
+        // A provider that inherited nothing was not selected in the first place.
+        Some(reason.unwrap_or_else(|| Arc::new(LeftOutReason::NotTargeted)))
+    }
+
+    /// The node that expands the call by which `caller` leads to `inner`.
+    pub fn next_call(
+        &self,
+        caller: &ModuleInstanceScope,
+        inner: &ModuleInstance,
+    ) -> Option<NodeId> {
+        let step = inner.steps().get(caller.address.steps().len())?;
+        let (_, call) = self.walk.graph.callee(caller.module, &step.name)?;
+        Some(call.expand)
+    }
+
+    fn evaluate(
+        &self,
+        node: NodeId,
+        module_instance: &ModuleInstanceScope,
+    ) -> Result<(), Reported> {
+        if self.inherits_exclusion(node, module_instance) {
             return Ok(());
         }
-        match &self.run.graph.dag[node].kind {
-            Kind::Resource(_) => self.run.open_ephemeral(node, frame),
-            Kind::Import(import) => self.run.attempt(|diagnostics| {
-                self.request_imports(node, import, diagnostics);
-                Ok(())
-            }),
-            _ => self.run.evaluate(node, frame),
+        match &self.walk.graph.dag[node].kind {
+            Kind::Resource(_) => self.walk.open_ephemeral(node, module_instance),
+            Kind::Import(import) => self
+                .walk
+                .attempt(|diagnostics| self.request_imports(node, import, diagnostics)),
+            _ => self.walk.evaluate(node, module_instance),
         }
     }
 
     fn conclude(&self, node: NodeId, result: Result<(), Reported>) -> Result<(), Reported> {
-        let frames = self.run.module_instances(node);
+        let module_instances = self.walk.module_instances(node);
         let progress = match result {
             Err(_) => NodeProgress::Failed,
-            Ok(()) if !frames.is_empty() && frames.iter().all(|frame| frame.is_skipped(node)) => {
+            Ok(())
+                if !module_instances.is_empty()
+                    && module_instances
+                        .iter()
+                        .all(|it| it.left_out(node).is_some()) =>
+            {
                 NodeProgress::Skipped
             }
             Ok(()) => NodeProgress::Done,
@@ -206,40 +286,45 @@ impl<'a> Planning<'a> {
                 batch: Batch::Resource(batch),
             })
         };
-        match &self.run.graph.dag[node].kind {
+        match &self.walk.graph.dag[node].kind {
             Kind::Resource(resource) if resource.address.local.mode != Mode::Ephemeral => {
                 fan(self.resource_batch(node, resource))
             }
-            Kind::Orphan(address) => fan(self.stored_batch(node, address)),
+            Kind::Orphan(address) => fan(self.orphan_batch(node, address)),
             Kind::Expand(callee) => {
                 let result = self
-                    .run
+                    .walk
                     .expand_module(*callee, &|caller| !self.inherits_exclusion(node, caller));
                 self.progress(
                     node,
                     NodeProgress::Expanded {
-                        instances: self.run.evaluation.module_instances.of(*callee).len(),
+                        instances: self.walk.evaluation.module_instances.of(*callee).len(),
                     },
                 );
                 result.map(|()| NodeOutcome::Done)
             }
             _ => {
                 if self.options.mode != plan::Mode::Destroy {
-                    self.run.checks.reach(self.run.graph, node);
+                    self.walk.checks.reach(self.walk.graph, node);
                 }
-                let (frames, lane) = (self.run.module_instances(node), self.run.lane(node));
-                if frames.len() > FEW_FRAMES || (frames.len() > 1 && lane == Lane::Blocking) {
+                let module_instances = self.walk.module_instances(node);
+                let lane = self.walk.lane(node);
+                if module_instances.len() > FEW_MODULE_INSTANCES
+                    || (module_instances.len() > 1 && lane == Lane::Blocking)
+                {
                     return Ok(NodeOutcome::FanOut {
-                        batch: Batch::ModuleInstanceScopes {
+                        batch: Batch::ModuleInstances {
                             node,
                             failure: OnceLock::new(),
                         },
-                        jobs: frames.len(),
+                        jobs: module_instances.len(),
                         lane,
                     });
                 }
-                self.run
-                    .in_each_module_instance(node, &|frame| self.evaluate(node, frame))?;
+                self.walk
+                    .in_each_module_instance(node, &|module_instance| {
+                        self.evaluate(node, module_instance)
+                    })?;
                 Ok(NodeOutcome::Done)
             }
         }
@@ -250,18 +335,21 @@ impl<'a> Work for Planning<'a> {
     type Batch = Batch<'a>;
 
     fn lane(&self, node: NodeId) -> Option<Lane> {
-        self.selection.active[node].then(|| match &self.run.graph.dag[node].kind {
+        if !self.selection.active[node] {
+            return None;
+        }
+        Some(match &self.walk.graph.dag[node].kind {
             Kind::Resource(resource) if resource.address.local.mode != Mode::Ephemeral => {
                 Lane::Compute
             }
             Kind::Import(_) => Lane::Blocking,
-            _ => self.run.lane(node),
+            _ => self.walk.lane(node),
         })
     }
 
     fn run(&self, node: NodeId) -> Result<NodeOutcome<Batch<'a>>, Reported> {
         let _span =
-            tracing::info_span!(target: "otel", "node", otel.name = self.run.graph.address(node))
+            tracing::info_span!(target: "otel", "node", otel.name = self.walk.graph.address(node))
                 .entered();
         self.progress(node, NodeProgress::Started);
         match self.start(node) {
@@ -275,8 +363,8 @@ impl<'a> Work for Planning<'a> {
 
     fn run_job(&self, batch: &Batch<'a>, job: usize) {
         match batch {
-            Batch::ModuleInstanceScopes { node, failure } => {
-                if let Err(reported) = self.evaluate(*node, &self.run.module_instances(*node)[job])
+            Batch::ModuleInstances { node, failure } => {
+                if let Err(reported) = self.evaluate(*node, &self.walk.module_instances(*node)[job])
                 {
                     failure.get_or_init(|| reported);
                 }
@@ -287,19 +375,19 @@ impl<'a> Work for Planning<'a> {
 
     fn join(&self, batch: &Batch<'a>) -> Result<(), Reported> {
         match batch {
-            Batch::ModuleInstanceScopes { node, failure } => {
+            Batch::ModuleInstances { node, failure } => {
                 self.conclude(*node, failure.get().copied().map_or(Ok(()), Err))
             }
             Batch::Resource(batch) => {
-                let (planned, result) = batch.take_results();
-                let _ = self.results[batch.node].set(NodeResult::new(planned));
-                self.conclude(batch.node, result)
+                let results = batch.take_results();
+                self.results[batch.node].get_or_init(|| NodeResult::new(results.planned));
+                self.conclude(batch.node, results.failure.map_or(Ok(()), Err))
             }
         }
     }
 
     fn is_stopping(&self) -> bool {
-        self.run.is_stopping()
+        self.walk.is_stopping()
     }
 
     fn blocked(&self, node: NodeId) {
@@ -307,6 +395,6 @@ impl<'a> Work for Planning<'a> {
     }
 
     fn report(&self, problem: WalkProblem<'_>) -> Reported {
-        self.run.report_problem(problem)
+        self.walk.report_problem(problem)
     }
 }

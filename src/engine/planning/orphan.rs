@@ -1,8 +1,8 @@
-//! Planning the end of a stored object.
+//! Planning to destroy or forget a stored object.
 
 use std::sync::Arc;
 
-use super::resource::Leftover;
+use super::resource::Orphan;
 use super::walk::{Planned, Planning};
 use crate::change;
 use crate::declarations::ResourceNode;
@@ -12,24 +12,24 @@ use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Mode};
 use crate::provider::{Object, PlanRequest, Subject};
 use planwalk_lang::addr::{self, ConfigResource};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::value::ValueError;
 
 impl Planning<'_> {
-    pub fn plan_leftover(
+    pub fn plan_orphan(
         &self,
-        leftover: &Leftover<'_>,
+        orphan: &Orphan<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Planned> {
-        let Leftover {
+    ) -> Result<Planned, Reported> {
+        let Orphan {
             resource,
             address,
             object: stored,
             reason,
             ..
-        } = leftover;
-        let own = self.run.rebind(&leftover.binding, &address.instance);
-        let binding = own.as_ref().unwrap_or(&leftover.binding);
+        } = orphan;
+        let own = self.walk.rebind(&orphan.binding, &address.instance);
+        let binding = own.as_ref().unwrap_or(&orphan.binding);
         let refreshed = self.refresh(
             binding,
             address,
@@ -45,24 +45,24 @@ impl Planning<'_> {
             drift: refreshed.drift,
         };
         if refreshed.current.value.is_null() {
-            return Some(planned);
+            return Ok(planned);
         }
         // A destroy heeds a dependency that was added to the configuration since the last apply.
-        let declared =
-            resource.filter(|_| self.options.mode == Mode::Destroy && address.deposed.is_none());
-        let dependencies = declared.map_or_else(
-            || stored.dependencies.clone(),
-            |resource| merged(&stored.dependencies, &resource.dependencies),
-        );
-        let kept = ObjectMeta {
+        let dependencies = match resource {
+            Some(resource) if self.options.mode == Mode::Destroy && address.deposed.is_none() => {
+                merge_dependencies(&stored.dependencies, &resource.dependencies)
+            }
+            _ => stored.dependencies.clone(),
+        };
+        let meta = ObjectMeta {
             dependencies: &dependencies,
             ..ObjectMeta::of(stored)
         };
-        planned.object = Some(diagnostics.ok(objects::encode(
+        planned.object = Some(diagnostics.record(objects::encode(
             &address.instance,
             &refreshed.current,
             &binding.schema,
-            kept,
+            meta,
         ))?);
         if self.options.mode != Mode::RefreshOnly {
             let change =
@@ -74,11 +74,11 @@ impl Planning<'_> {
                 ..change
             }));
         }
-        Some(planned)
+        Ok(planned)
     }
 
     pub fn is_forgotten(&self, address: &addr::Object) -> bool {
-        moves::removal(&self.run.graph.config, &address.instance.resource)
+        moves::removal(&self.walk.graph.config, &address.instance.resource)
             .is_some_and(|(_, removed)| !removed.destroy)
     }
 
@@ -90,7 +90,7 @@ impl Planning<'_> {
         address: &addr::Object,
         current: Object,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Change> {
+    ) -> Result<Change, Reported> {
         let instance = &address.instance;
         let nothing = binding.block().null_value();
         let mut change = Change::new(
@@ -100,15 +100,15 @@ impl Planning<'_> {
             current.value.clone(),
             nothing.clone(),
         );
-        change.previous_address = self
-            .previous_address(address)
-            .filter(|_| self.options.mode != Mode::Destroy);
+        if self.options.mode != Mode::Destroy {
+            change.previous_address = self.previous_address(address);
+        }
         change.before_identity = current.identity.clone();
         change.dependencies = resource
             .map(|resource| resource.dependencies.clone())
             .unwrap_or_default();
         if self.is_forgotten(address) {
-            return Some(change);
+            return Ok(change);
         }
         let prior = Object {
             value: current.value.unmark_deep().0,
@@ -121,19 +121,16 @@ impl Planning<'_> {
             config: &nothing,
             provider_meta: binding.meta.as_ref(),
         };
-        let mut answers = Diagnostics::new();
-        let answer = binding
-            .provider
-            .plan(request, &mut answers)
-            .ok()
-            .filter(|_| !answers.has_errors());
-        if answer
+        let mut provider_diagnostics = Diagnostics::new();
+        let response =
+            provider_diagnostics.attempt(|diagnostics| binding.provider.plan(request, diagnostics));
+        if response
             .as_ref()
-            .is_some_and(|answer| !answer.object.value.is_null())
+            .is_ok_and(|response| !response.object.value.is_null())
         {
             let problem =
                 ValueError::new("it planned an object where it was asked to plan a delete");
-            answers.push(change::provider_bug(
+            provider_diagnostics.push(change::provider_bug(
                 "Provider made an invalid plan",
                 &binding.address.provider,
                 address,
@@ -142,16 +139,16 @@ impl Planning<'_> {
         }
         let span = resource.map(|resource| resource.config.span);
         diagnostics.extend(
-            locate_and_redact(answers, None, &change.before, address)
-                .map(|answer| answer.or_at(span)),
+            locate_and_redact(provider_diagnostics, None, &change.before, address)
+                .map(|diagnostic| diagnostic.or_at(span)),
         );
         let change = Change {
             action: Action::Delete,
-            private: answer?.object.private,
+            private: response?.object.private,
             ..change
         };
         diagnostics.extend(resource.and_then(|resource| check_prevent_destroy(resource, &change)));
-        Some(change)
+        Ok(change)
     }
 }
 
@@ -162,12 +159,15 @@ pub(super) fn check_prevent_destroy(
     let prevented = resource.config.lifecycle.prevent_destroy
         && change.action.destroys()
         && change.address.deposed.is_none();
-    prevented.then(|| {
-        let verb = if change.action.is_replace() {
-            "replace"
-        } else {
-            "destroy"
-        };
+    if !prevented {
+        return None;
+    }
+    let verb = if change.action.is_replace() {
+        "replace"
+    } else {
+        "destroy"
+    };
+    Some(
         Diagnostic::error("Object may not be destroyed")
             .detail(format!(
                 "The plan would {verb} {}, and its block sets prevent_destroy.",
@@ -175,12 +175,12 @@ pub(super) fn check_prevent_destroy(
             ))
             .help("Remove prevent_destroy, or leave the object out of the plan with -exclude.")
             .at(resource.config.span)
-            .about(&change.address)
-    })
+            .about(&change.address),
+    )
 }
 
 /// Both lists as one, in the order in which a state lists them.
-pub(super) fn merged(
+pub(super) fn merge_dependencies(
     stored: &Arc<[ConfigResource]>,
     configured: &Arc<[ConfigResource]>,
 ) -> Arc<[ConfigResource]> {

@@ -1,0 +1,42 @@
+//! What a plan is asked to do.
+
+use std::sync::Arc;
+
+use super::refresh_cache::RefreshCache;
+use crate::plan::Mode;
+use planwalk_lang::addr::{ResourceInstance, Target};
+use planwalk_lang::config::InputValues;
+use planwalk_lang::diag::{Code, Diagnostic};
+
+#[derive(Clone, Default)]
+pub struct PlanOptions {
+    pub mode: Mode,
+    pub variables: InputValues,
+    pub targets: Vec<Target>,
+    pub excludes: Vec<Target>,
+    pub replace: Vec<ResourceInstance>,
+    pub skip_refresh: bool,
+    /// What an earlier plan of the same state read, used in place of reading again.
+    pub reuse: Option<Arc<RefreshCache>>,
+    /// Import targets without a block get `Change::generated_config`. Such a plan cannot be applied.
+    pub generate_config: bool,
+}
+
+impl PlanOptions {
+    /// Refuses options that contradict each other. [`plan`](crate::plan()) does this too, so a
+    /// caller needs it only to fail before loading anything.
+    pub fn check(&self) -> Result<(), Diagnostic> {
+        let detail = if !self.targets.is_empty() && !self.excludes.is_empty() {
+            "-target and -exclude cannot be used together."
+        } else if !self.replace.is_empty() && self.mode != Mode::Normal {
+            "-replace cannot be used with -destroy or -refresh-only."
+        } else if self.skip_refresh && self.mode == Mode::RefreshOnly {
+            "With -refresh=false, a plan that only refreshes has nothing to do."
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error("Planning options conflict")
+            .detail(detail)
+            .code(Code::OptionsConflict))
+    }
+}

@@ -1,0 +1,169 @@
+//! Planning the root module's outputs.
+
+use std::collections::BTreeMap;
+
+use super::walk::Planning;
+use crate::declarations::ROOT;
+use crate::evaluation::{Evaluation, inspect};
+use crate::plan::{Action, Mode, OutputChange};
+use crate::{Context, Hooks};
+use planwalk_lang::addr::{Name, Reference};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::state::{Output, State};
+use planwalk_lang::value::{Type, Value};
+
+impl Planning<'_> {
+    /// A destroy shows the outputs as the refreshed objects give them, where they can be worked out.
+    pub fn refresh_outputs_before_destroy(&self, state: &mut State) {
+        let options = self.options;
+        let is_whole = options.targets.is_empty() && options.excludes.is_empty();
+        if options.mode == Mode::Destroy
+            && !options.skip_refresh
+            && is_whole
+            && !state.resources.is_empty()
+        {
+            self.store_known_outputs(state);
+        }
+    }
+
+    /// Stores each root output that can be worked out from the state alone.
+    pub fn store_known_outputs(&self, state: &mut State) {
+        let evaluation = self.walk.evaluation;
+        let root = &evaluation.graph.modules[ROOT];
+        if root.config.outputs.is_empty() {
+            return;
+        }
+        let quiet = Context {
+            hooks: Hooks::default(),
+            ..self.walk.context.clone()
+        };
+        let refreshed = Evaluation::new(
+            &quiet,
+            &evaluation.graph,
+            Phase::Plan,
+            evaluation.inputs.clone(),
+        );
+        let node = |name: &Name| root.names[&Reference::Output(name.clone())];
+        let mut diagnostics = Diagnostics::new();
+        let inspected = inspect(
+            &quiet,
+            &refreshed,
+            state,
+            &evaluation
+                .graph
+                .dag
+                .upstream(root.config.outputs.keys().map(node)),
+            &mut diagnostics,
+        );
+        if inspected.is_err() {
+            self.walk.report(diagnostics);
+        }
+        for (name, output) in root
+            .config
+            .outputs
+            .iter()
+            .filter(|(_, output)| !output.ephemeral)
+        {
+            if let Some(value) = refreshed
+                .module_instances
+                .root()
+                .value(node(name))
+                .filter(|value| value.is_wholly_known())
+            {
+                store_output(state, name, value.unmark_deep().0, output.sensitive);
+            }
+        }
+    }
+
+    /// The changes to the root's outputs. Those that are known already go into the refreshed state.
+    pub fn plan_outputs(&self, state: &mut State) -> BTreeMap<Name, OutputChange> {
+        let root = &self.walk.graph.modules[ROOT];
+        let module_instance = self.walk.evaluation.module_instances.root();
+        let nothing = || Value::null(Type::Dynamic);
+        let mut changes = BTreeMap::new();
+        if self.options.targets.is_empty()
+            && (self.options.excludes.is_empty() || self.options.mode != Mode::Destroy)
+        {
+            let is_removed = |name: &str| {
+                self.options.mode == Mode::Destroy
+                    || root
+                        .config
+                        .outputs
+                        .get(name)
+                        .is_none_or(|output| output.ephemeral)
+            };
+            for (name, stored) in state.outputs.iter().filter(|(name, _)| is_removed(name)) {
+                let change = OutputChange {
+                    action: Action::Delete,
+                    before: stored.value.clone(),
+                    after: nothing(),
+                    before_sensitive: stored.sensitive,
+                    after_sensitive: false,
+                };
+                changes.insert(name.as_str().into(), change);
+            }
+        }
+        for (name, output) in root
+            .config
+            .outputs
+            .iter()
+            .filter(|(_, output)| !output.ephemeral)
+        {
+            let Some(value) = module_instance.value(root.names[&Reference::Output(name.clone())])
+            else {
+                continue;
+            };
+            let after = value.unmark_deep().0;
+            let stored = state.outputs.get(&**name);
+            let before = stored.map_or_else(nothing, |stored| stored.value.clone());
+            let before_sensitive = stored.is_some_and(|stored| stored.sensitive);
+            // A state holds no null output, so one that stays null has no type to keep.
+            let after = if before.is_null() && after.is_null() {
+                nothing()
+            } else {
+                after
+            };
+            let action = match stored {
+                _ if before.is_null() && after.is_null() => Action::NoOp,
+                None => Action::Create,
+                Some(_)
+                    if after.known_equality(&before) == Some(true)
+                        && before_sensitive == output.sensitive =>
+                {
+                    Action::NoOp
+                }
+                Some(_) => Action::Update,
+            };
+            if after.is_wholly_known() {
+                store_output(state, name, after.clone(), output.sensitive);
+            }
+            changes.insert(
+                name.clone(),
+                OutputChange {
+                    action,
+                    before,
+                    after,
+                    before_sensitive,
+                    after_sensitive: output.sensitive,
+                },
+            );
+        }
+        changes
+    }
+}
+
+/// Stores an output, or removes it if it is null.
+pub(crate) fn store_output(state: &mut State, name: &str, value: Value, sensitive: bool) {
+    let earlier = state.outputs.remove(name);
+    if !value.is_null() {
+        state.outputs.insert(
+            name.to_owned(),
+            Output {
+                value,
+                sensitive,
+                unknown: earlier.map(|earlier| earlier.unknown).unwrap_or_default(),
+            },
+        );
+    }
+}
