@@ -3,12 +3,13 @@
 
 use planwalk_lang::addr::Reference;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
-use planwalk_lang::eval::functions::{self, Environment};
+use planwalk_lang::eval::functions::{self, FunctionContext};
 use planwalk_lang::eval::{self, Scope, TypeConstraint};
 use planwalk_lang::syntax;
 use planwalk_lang::value::{Marks, Type, Value};
+use planwalk_lang::system::Environment;
 
-struct Samples(Environment);
+struct Samples(FunctionContext);
 
 impl Scope for Samples {
     fn resolve(&self, reference: &Reference, _: Span) -> Result<Value, Diagnostic> {
@@ -24,7 +25,7 @@ impl Scope for Samples {
         })
     }
 
-    fn environment(&self) -> &Environment {
+    fn function_context(&self) -> &FunctionContext {
         &self.0
     }
 }
@@ -38,10 +39,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         eval::references(&expr);
         let value = eval::evaluate(
             &expr,
-            &Samples(Environment::default()),
+            &Samples(FunctionContext::new(Environment::empty("/nonexistent"))),
             &mut Diagnostics::new(),
         );
-        value.describe();
+        if let Ok(value) = value { value.describe(); }
         let _ = TypeConstraint::parse(&expr);
     }
 });

@@ -46,17 +46,17 @@ impl Arguments {
                     .at(block.span),
             ));
         };
-        let arguments = diagnostics.attempt(|diagnostics| {
-            let config = eval::decode(&block.body, schema, scope, diagnostics);
-            let mut decode = |connection: Option<&Connection>| match connection {
-                Some(block) => {
-                    eval::decode(&block.body, host.connection_schema(), scope, diagnostics)
-                }
-                None => Value::null(Type::Dynamic),
-            };
-            let connection = merge_connection(&decode(shared), &decode(block.connection.as_ref()));
-            Ok(Self { config, connection })
-        })?;
+        let config = eval::decode(&block.body, schema, scope, diagnostics);
+        let mut decode = |connection: Option<&Connection>| match connection {
+            Some(block) => eval::decode(&block.body, host.connection_schema(), scope, diagnostics),
+            None => Ok(Value::null(Type::Dynamic)),
+        };
+        let shared = decode(shared);
+        let own = decode(block.connection.as_ref());
+        let arguments = Self {
+            config: config?,
+            connection: merge_connection(&shared?, &own?),
+        };
         host.validate(arguments.call(block))
             .map_err(|error| diagnostics.report(error.or_at(block.span)))?;
         Ok(arguments)

@@ -125,11 +125,12 @@ fn write_and_load(environment: &Environment, files: &[(&str, &str)]) -> Arc<Conf
         std::fs::write(path, text).unwrap();
     }
     let options = LoadOptions {
-        dir: environment.dir(),
+        environment,
+        dir: std::path::Path::new("."),
         host: &|_, _| Provider::TERRAFORM_HOST,
         inputs: &RawInputs::default(),
     };
-    let mut installed = Installed::new(&environment.path(".terraform"));
+    let mut installed = Installed::new(environment, ".terraform".as_ref());
     let mut diagnostics = Diagnostics::new();
     let config = config::load(&options, &mut installed, &mut diagnostics);
     assert!(!diagnostics.has_errors(), "{diagnostics}");

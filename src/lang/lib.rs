@@ -12,3 +12,6 @@ pub mod state;
 pub mod syntax;
 pub mod system;
 pub mod value;
+
+#[cfg(test)]
+mod test_support;

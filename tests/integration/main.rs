@@ -3,9 +3,9 @@
 mod architecture;
 mod commands;
 mod engine;
-mod functions;
+
 mod install;
-mod language;
+
 mod operations;
 mod providers;
 mod review;

@@ -56,11 +56,12 @@ impl LoadFlags {
     ) -> Option<(Config, Needs)> {
         let inputs: RawInputs = self.variables.collect(invocation, diagnostics);
         let options = LoadOptions {
+            environment: &invocation.environment(),
             dir: Path::new("."),
             host: &|namespace, type_name| rule.host(namespace, type_name),
             inputs: &inputs,
         };
-        let config = config::load(&options, locator, diagnostics)?;
+        let config = config::load(&options, locator, diagnostics).ok()?;
         let suite = Suite::load(&options, &self.test_directory, locator, diagnostics);
         let needs = suite.requirements(&config);
         (!diagnostics.has_errors()).then_some((config, needs))

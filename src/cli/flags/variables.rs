@@ -19,9 +19,7 @@ pub struct VariableFlags {
 impl VariableFlags {
     /// Reads the environment, the automatic files and these flags.
     pub fn collect(&self, invocation: &Invocation, diagnostics: &mut Diagnostics) -> RawInputs {
-        let environment = invocation.env.with_prefix("TF_VAR_");
-        let environment = environment.map(|(name, text)| (name.to_owned(), text.to_owned()));
-        RawInputs::collect(environment, Path::new("."), &self.arguments, diagnostics)
+        RawInputs::collect(&invocation.environment(), &self.arguments, diagnostics)
     }
 }
 

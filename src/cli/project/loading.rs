@@ -59,7 +59,7 @@ pub fn load_config(
         invocation,
         inputs,
         diagnostics,
-        |options, installed, found| config::load(options, installed, found),
+        |options, installed, found| config::load(options, installed, found).ok(),
     )
     .map(Arc::new)
 }
@@ -88,13 +88,15 @@ fn with_installed_modules<T>(
     let attempt = || {
         let mut found = Diagnostics::new();
         let options = LoadOptions {
+            environment: &invocation.environment(),
             dir: Path::new("."),
             host: &lazy_host_rule(invocation),
             inputs,
         };
-        let mut installed = Installed::new(&invocation.data_dir);
+        let mut installed = Installed::new(&invocation.environment(), &invocation.data_dir);
         let loaded = load(&options, &mut installed, &mut found);
-        (loaded, found, installed.needs_init())
+        let needs_init = found.has_code(planwalk_lang::diag::Code::NeedsInit);
+        (loaded, found, needs_init)
     };
     let (mut loaded, mut found, needs_init) = attempt();
     if needs_init && setup::offer_init(invocation) {
@@ -112,5 +114,10 @@ fn lazy_host_rule(invocation: &Invocation) -> impl Fn(&str, &str) -> &'static st
 
 /// The root module as far as it can be read, without its calls: enough to find the backend.
 pub fn load_root_module(invocation: &Invocation, diagnostics: &mut Diagnostics) -> Module {
-    config::load_module(Path::new("."), &lazy_host_rule(invocation), diagnostics)
+    config::load_module(
+        &invocation.environment(),
+        Path::new("."),
+        &lazy_host_rule(invocation),
+        diagnostics,
+    )
 }

@@ -192,12 +192,9 @@ enum Verdict {
 }
 
 fn evaluate_rule(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Verdict {
-    let evaluated = diagnostics.attempt(|diagnostics| {
-        let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
-        let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
-        Ok((condition, message))
-    });
-    let Ok((condition, message)) = evaluated else {
+    let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
+    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
+    let (Ok(condition), Ok(message)) = (condition, message) else {
         return Verdict::Error;
     };
     match condition.as_bool() {

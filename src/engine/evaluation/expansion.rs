@@ -59,20 +59,19 @@ impl Expansion {
             return Ok(Self::Single);
         };
         let is_count = matches!(repetition, Repetition::Count(_));
-        let value = diagnostics.attempt(|diagnostics| {
-            Ok(if is_count {
-                eval::evaluate_as(expr, &Type::Number, scope, diagnostics)
-            } else {
-                eval::evaluate(expr, scope, diagnostics)
-            })
-        })?;
+        let ty = if is_count {
+            Type::Number
+        } else {
+            Type::Dynamic
+        };
+        let value = eval::evaluate_as(expr, &ty, scope, diagnostics)?;
         let (argument, expansion) = if is_count {
             ("count", count(&value))
         } else {
             ("for_each", for_each(&value))
         };
         let invalid = |problem: &str| invalid(argument, problem, expr, scope);
-        let must_be_known = matches!(scope.environment().phase, Phase::Plan | Phase::Apply);
+        let must_be_known = matches!(scope.function_context().phase, Phase::Plan | Phase::Apply);
         let error = match expansion {
             _ if value.marks().is_ephemeral() => {
                 invalid("is ephemeral, and instance keys are stored.")
@@ -101,8 +100,7 @@ impl Expansion {
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<RepetitionData>, Reported> {
-        let value =
-            diagnostics.attempt(|diagnostics| Ok(eval::evaluate(expr, scope, diagnostics)))?;
+        let value = eval::evaluate(expr, scope, diagnostics)?;
         let invalid = |problem| invalid("for_each", problem, expr, scope);
         let error = if value.is_marked() {
             invalid("is sensitive or ephemeral.")

@@ -30,13 +30,13 @@ use super::Context;
 use super::declarations::Declarations;
 use crate::provider::Providers;
 use planwalk_lang::config::InputValues;
-use planwalk_lang::eval::functions::{Environment, Phase};
+use planwalk_lang::eval::functions::{FunctionContext, Phase};
 
 /// All that an expression can read. It outlives its walk in an [`Inspector`].
 pub(super) struct Evaluation {
     pub graph: Arc<Declarations>,
     pub module_instances: ModuleInstanceScopes,
-    pub environment: Environment,
+    pub environment: FunctionContext,
     pub inputs: InputValues,
     providers: Arc<Providers>,
     workspace: String,
@@ -53,11 +53,9 @@ impl Evaluation {
         Self {
             graph: graph.clone(),
             module_instances: ModuleInstanceScopes::new(graph),
-            environment: Environment {
-                base_dir: context.environment.dir().to_owned(),
-                home: context.environment.home(),
+            environment: FunctionContext {
                 phase,
-                ..Environment::default()
+                ..FunctionContext::new(context.environment.clone())
             },
             inputs,
             providers: context.providers.clone(),

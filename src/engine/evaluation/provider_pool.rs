@@ -147,7 +147,7 @@ impl WalkContext<'_> {
         }
         let schema = diagnostics.record(self.context.providers.schema(&address.provider))?;
         let config = match block {
-            Some(block) => eval::decode(&block.body, &schema.config.block, scope, diagnostics),
+            Some(block) => eval::decode(&block.body, &schema.config.block, scope, diagnostics)?,
             None => diagnostics.record(implied_config(address, &schema.config.block))?,
         };
         diagnostics.check()?;
@@ -235,7 +235,7 @@ impl WalkContext<'_> {
             ));
         };
         let scope = self.evaluation.scope_without_instance(module);
-        let meta = eval::decode(&block.body, schema, &scope, diagnostics);
+        let meta = eval::decode(&block.body, schema, &scope, diagnostics)?;
         Ok(Some(meta.unmark_deep().0))
     }
 

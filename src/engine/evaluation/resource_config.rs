@@ -26,7 +26,7 @@ impl WalkContext<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, Reported> {
         let config = diagnostics.attempt(|diagnostics| {
-            let config = eval::decode(&resource.body, binding.block(), scope, diagnostics);
+            let config = eval::decode(&resource.body, binding.block(), scope, diagnostics)?;
             refuse_stored_ephemeral_values(resource, binding.block(), &config, diagnostics);
             Ok(config)
         })?;

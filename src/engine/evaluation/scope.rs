@@ -6,7 +6,7 @@ use crate::graph::NodeId;
 use planwalk_lang::addr::{InstanceKey, Name, Reference};
 use planwalk_lang::config::Repetition;
 use planwalk_lang::diag::{Diagnostic, Span, did_you_mean};
-use planwalk_lang::eval::functions::{Environment, Phase};
+use planwalk_lang::eval::functions::{FunctionContext, Phase};
 use planwalk_lang::eval::{Memo, ProviderFunction, Ref, Scope};
 use planwalk_lang::value::{Marks, Type, Value, convert};
 
@@ -265,7 +265,7 @@ impl Scope for ExpressionScope<'_> {
         instances.get(instances.expansion.position(&key)?).map(Ok)
     }
 
-    fn environment(&self) -> &Environment {
+    fn function_context(&self) -> &FunctionContext {
         &self.evaluation.environment
     }
 

@@ -37,9 +37,8 @@ impl WalkContext<'_> {
                     node,
                     self.variable(node, module_instance, variable, diagnostics)?,
                 ),
-                Kind::Local(local) => {
-                    module_instance.publish(node, eval::evaluate(&local.value, &scope, diagnostics))
-                }
+                Kind::Local(local) => module_instance
+                    .publish(node, eval::evaluate(&local.value, &scope, diagnostics)?),
                 Kind::Output(output) => module_instance.publish(
                     node,
                     self.output(node, module_instance, output, diagnostics)?,
@@ -123,8 +122,7 @@ impl WalkContext<'_> {
                     return Err(diagnostics
                         .report(Diagnostic::internal("A module instance has no caller.")));
                 };
-                let value = eval::evaluate(&argument.value, &scope, diagnostics);
-                diagnostics.check()?;
+                let value = eval::evaluate(&argument.value, &scope, diagnostics)?;
                 (value, argument.value.span)
             }
             None => match (
@@ -169,7 +167,7 @@ impl WalkContext<'_> {
             diagnostics,
         );
         diagnostics.check()?;
-        let mut value = eval::evaluate(&output.value, &scope, diagnostics);
+        let mut value = eval::evaluate(&output.value, &scope, diagnostics)?;
         if let Some(constraint) = &output.constraint {
             let secret = output.sensitive || value.has_marks_deep();
             let mistyped = |error| {

@@ -2,7 +2,7 @@
 
 use planwalk_lang::addr::{InstanceKey, ModuleInstance, Name};
 use planwalk_lang::eval::Ref;
-use planwalk_lang::syntax::{Block, Body, StaticStep};
+use planwalk_lang::syntax::{Block, Body, StaticStep, Step, StepKind};
 use planwalk_lang::value::Value;
 
 /// The attributes and block types that a body sets.
@@ -41,38 +41,53 @@ pub(super) fn literal_key(reference: &Ref) -> (InstanceKey, &[StaticStep]) {
     }
 }
 
-/// The attribute or output that a reference picks, even behind a splat or a computed index, where
-/// its static steps end.
+/// The attribute or output that a reference picks, even behind a splat or a computed index.
 pub(super) fn picked_name(reference: &Ref) -> Option<Name> {
-    if let [StaticStep::Attribute(name, _), ..] = literal_key(reference).1 {
-        return Some(name.clone());
+    match &reference.rest[..] {
+        [StaticStep::Attribute(name, _), ..]
+        | [StaticStep::Index(..), StaticStep::Attribute(name, _), ..] => Some(name.clone()),
+        [StaticStep::Index(..), StaticStep::Index(key, _), ..] => key.as_name().cloned(),
+        [StaticStep::Index(..)] => None,
+        [] => {
+            let (first, following) = reference.computed.split_first()?;
+            match &first.kind {
+                StepKind::Splat(each) => step_name(each.first()?),
+                _ => step_name(following.first()?),
+            }
+        }
     }
-    let source = reference.span.file.source();
-    let mut rest = source.text.get(reference.span.range().end..)?;
-    if rest.starts_with('[') {
-        let mut depth = 0;
-        let end = rest.find(|c| {
-            depth += i32::from(c == '[') - i32::from(c == ']');
-            depth == 0
-        })?;
-        rest = &rest[end + 1..];
-    }
-    let rest = rest.strip_prefix(".*").unwrap_or(rest).strip_prefix('.')?;
-    let name = rest
-        .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
-        .next()?;
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        .then(|| name.into())
 }
 
-/// Whether `[count.index]` or `[each.key]` follows a reference.
+/// The name in `.name` or `["name"]`.
+fn step_name(step: &Step) -> Option<Name> {
+    match &step.kind {
+        StepKind::Attribute(name) => Some(name.clone()),
+        StepKind::Index(key) => key.as_literal_string().map(Name::from),
+        StepKind::Splat(_) => None,
+    }
+}
+
+/// Whether `[count.index]` or `[each.key]` picks the instance that a reference means.
 pub(super) fn is_indexed_by_own_key(reference: &Ref) -> bool {
-    let source = reference.span.file.source();
-    let rest = source
-        .text
-        .get(reference.span.range().end..)
-        .unwrap_or_default();
-    rest.starts_with("[count.index]") || rest.starts_with("[each.key]")
+    let (
+        [],
+        [
+            Step {
+                kind: StepKind::Index(key),
+                ..
+            },
+            ..,
+        ],
+    ) = (&reference.rest[..], &reference.computed[..])
+    else {
+        return false;
+    };
+    key.as_traversal().is_some_and(|key| match &key.steps[..] {
+        [StaticStep::Attribute(name, _)] => {
+            matches!((&*key.root, &**name), ("count", "index") | ("each", "key"))
+        }
+        _ => false,
+    })
 }
 
 /// The instances of a module call that a reference may mean.
@@ -89,4 +104,32 @@ pub(super) fn called(
     keys.into_iter()
         .map(|key| module.child(call.clone(), key))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use planwalk_lang::{eval, syntax};
+
+    use super::{is_indexed_by_own_key, picked_name};
+
+    #[test]
+    fn the_attribute_is_found_however_the_steps_are_spelt() {
+        for (text, name, by_own_key) in [
+            ("a.b.output", Some("output"), false),
+            (r#"a.b[0]["output"]"#, Some("output"), false),
+            (r#"a.b[count.index]["output"]"#, Some("output"), true),
+            ("a.b[ each.key ] .output", Some("output"), true),
+            (r#"a.b[lookup(var.m, "]")].output"#, Some("output"), false),
+            ("a.b[*].output", Some("output"), false),
+            ("a.b.*.output", Some("output"), false),
+            ("a.b.tags[each.key]", Some("tags"), false),
+            ("a.b[count.index]", None, true),
+            ("a.b[0][var.name].inner", None, false),
+        ] {
+            let expr = syntax::parse_expression("main.tf", text).unwrap();
+            let reference = &eval::references(&expr)[0];
+            assert_eq!(picked_name(reference).as_deref(), name, "{text}");
+            assert_eq!(is_indexed_by_own_key(reference), by_own_key, "{text}");
+        }
+    }
 }

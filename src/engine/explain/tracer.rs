@@ -140,7 +140,8 @@ impl<'a> Tracer<'a> {
         let is_null = |instance| {
             let scope = self.inspector.instance_scope(instance);
             scope.is_some_and(|scope| {
-                eval::evaluate(&argument.value, &*scope, &mut Default::default()).is_null()
+                eval::evaluate(&argument.value, &*scope, &mut Default::default())
+                    .is_ok_and(|value| value.is_null())
             })
         };
         let mut instances = instances.peekable();
@@ -327,39 +328,38 @@ impl<'a> Tracer<'a> {
 
     fn read(&mut self, reference: &Ref, place: Place) -> Vec<usize> {
         let (module, subject) = (place.module, &reference.subject);
-        let hop =
-            match subject {
-                Reference::Variable(name) => self.once(module, subject.to_string(), |this| {
-                    this.variable(module, name)
-                }),
-                Reference::Local(name) => self.once(module, subject.to_string(), |this| {
-                    let local = this.node(module)?.locals.get(name)?;
-                    let hop = this.defined(
-                        Hop::new(Kind::Local, subject),
-                        &local.value,
-                        Place::of(module),
-                    );
-                    Some(hop.holding(this.value(module, subject, local.span)))
-                }),
-                Reference::Each(name) if &**name == "value" => {
-                    place.repetition.expr().and_then(|expr| {
-                        self.once(module, format!("each {:?}", expr.id), |this| {
-                            let hop = this.defined(
-                                Hop::new(Kind::Local, "for_each"),
-                                expr,
-                                Place::of(module),
-                            );
-                            let scope = this.inspector.scope(module);
-                            Some(hop.holding(scope.map(|scope| {
-                                eval::evaluate(expr, &*scope, &mut Default::default())
-                            })))
-                        })
+        let hop = match subject {
+            Reference::Variable(name) => self.once(module, subject.to_string(), |this| {
+                this.variable(module, name)
+            }),
+            Reference::Local(name) => self.once(module, subject.to_string(), |this| {
+                let local = this.node(module)?.locals.get(name)?;
+                let hop = this.defined(
+                    Hop::new(Kind::Local, subject),
+                    &local.value,
+                    Place::of(module),
+                );
+                Some(hop.holding(this.value(module, subject, local.span)))
+            }),
+            Reference::Each(name) if &**name == "value" => {
+                place.repetition.expr().and_then(|expr| {
+                    self.once(module, format!("each {:?}", expr.id), |this| {
+                        let hop = this.defined(
+                            Hop::new(Kind::Local, "for_each"),
+                            expr,
+                            Place::of(module),
+                        );
+                        let scope = this.inspector.scope(module);
+                        Some(hop.holding(scope.and_then(|scope| {
+                            eval::evaluate(expr, &*scope, &mut Default::default()).ok()
+                        })))
                     })
-                }
-                Reference::Resource(local) => self.resource(local.in_instance(module), reference),
-                Reference::ModuleCall(call) => return self.outputs(place, call, reference),
-                _ => None,
-            };
+                })
+            }
+            Reference::Resource(local) => self.resource(local.in_instance(module), reference),
+            Reference::ModuleCall(call) => return self.outputs(place, call, reference),
+            _ => None,
+        };
         hop.into_iter().collect()
     }
 

@@ -2,21 +2,27 @@ use crate::generate;
 use planwalk_lang::addr::Reference;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 use planwalk_lang::eval::Scope;
-use planwalk_lang::eval::functions::Environment;
+use planwalk_lang::eval::functions::FunctionContext;
 use planwalk_lang::schema::{Attribute, Block, NestedBlock, Nesting};
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::{Type, Value};
 use planwalk_lang::{eval, syntax};
 
 /// A scope with functions and no names.
-#[derive(Default)]
-struct Functions(Environment);
+struct Functions(FunctionContext);
+
+impl Default for Functions {
+    fn default() -> Self {
+        Self(FunctionContext::new(Environment::empty("/nonexistent")))
+    }
+}
 
 impl Scope for Functions {
     fn resolve(&self, reference: &Reference, _: Span) -> Result<Value, Diagnostic> {
         Err(Diagnostic::error(format!("There is no {reference}")))
     }
 
-    fn environment(&self) -> &Environment {
+    fn function_context(&self) -> &FunctionContext {
         &self.0
     }
 }
@@ -25,7 +31,7 @@ fn value(text: &str) -> Value {
     let expr = syntax::parse_expression("test", text).unwrap();
     let mut diagnostics = Diagnostics::new();
     let value = eval::evaluate(&expr, &Functions::default(), &mut diagnostics);
-    diagnostics.into_result(value).unwrap()
+    value.unwrap_or_else(|_| panic!("{diagnostics}"))
 }
 
 #[test]
@@ -104,7 +110,7 @@ fn generated_configuration_holds_the_arguments_and_no_secret() {
         &mut diagnostics,
     );
     assert_eq!(
-        diagnostics.into_result(decoded),
+        decoded.map_err(|_| diagnostics),
         Ok(generate::configurable(&schema, &object))
     );
 }

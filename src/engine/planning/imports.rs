@@ -326,8 +326,7 @@ fn evaluate_plain(
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
 ) -> Result<Value, Reported> {
-    let value = eval::evaluate_as(expr, ty, scope, diagnostics);
-    diagnostics.check()?;
+    let value = eval::evaluate_as(expr, ty, scope, diagnostics)?;
     let problem = match &value {
         value if !value.is_wholly_known() => "depends on values that are known only after apply",
         value if value.is_null() => "is null",

@@ -117,11 +117,16 @@ fn collect_steps(
         return;
     };
     collect_steps(source, scope, steps, diagnostics);
-    steps.extend(written.iter().filter_map(|step| match &step.kind {
-        StepKind::Attribute(name) => Some(Step::Attr(name.clone())),
-        StepKind::Index(key) => Some(Step::Index(
-            eval::evaluate(key, scope, diagnostics).unmark_deep().0,
-        )),
-        StepKind::Splat(_) => None,
+    steps.extend(written.iter().filter_map(|step| {
+        match &step.kind {
+            StepKind::Attribute(name) => Some(Step::Attr(name.clone())),
+            StepKind::Index(key) => Some(Step::Index(
+                eval::evaluate(key, scope, diagnostics)
+                    .ok()?
+                    .unmark_deep()
+                    .0,
+            )),
+            StepKind::Splat(_) => None,
+        }
     }));
 }

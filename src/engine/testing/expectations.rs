@@ -5,6 +5,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
 use planwalk_lang::eval::{self, Ref, Scope};
 use planwalk_lang::syntax::StaticStep;
 use planwalk_lang::value::Type;
+use planwalk_lang::value::Value;
 
 /// Whether a diagnostic is a failed condition of this object or, without a key, of any of its instances.
 fn is_about(diagnostic: &Diagnostic, expected: &Ref) -> bool {
@@ -74,7 +75,8 @@ pub fn check_assertion(
         &Type::Bool,
         scope,
         &mut evaluation_diagnostics,
-    );
+    )
+    .unwrap_or_else(|_| Value::dynamic());
     let message = message(rule, scope, &mut evaluation_diagnostics);
     let evaluated = diagnostics.append(evaluation_diagnostics);
     let at_condition = |summary: &str| Diagnostic {
@@ -99,7 +101,8 @@ pub fn check_assertion(
 }
 
 fn message(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> String {
-    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
+    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics)
+        .unwrap_or_else(|_| Value::dynamic());
     match message.as_str() {
         _ if message.is_marked() => "The message holds a secret, so it is not shown.".to_owned(),
         Some(text) => text.trim().to_owned(),

@@ -13,6 +13,7 @@ use planwalk_lang::config::{CheckRule, Config, PassedProvider, ProviderBlock, Va
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 use planwalk_lang::eval::Ref;
 use planwalk_lang::syntax::{Block, Body, Expr, address};
+use planwalk_lang::system::Environment;
 
 pub struct TestFile {
     /// Relative to the working directory.
@@ -66,7 +67,12 @@ pub(super) struct PlanOptions {
 }
 
 impl TestFile {
-    pub(super) fn decode(path: String, body: &Body, diagnostics: &mut Diagnostics) -> Self {
+    pub(super) fn decode(
+        environment: &Environment,
+        path: String,
+        body: &Body,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let mut reader = Reader::of_file(body, diagnostics);
         if let Some(block) = reader.block("test", &[]) {
             let mut settings = Reader::new(&block, reader.diagnostics);
@@ -95,7 +101,7 @@ impl TestFile {
                 .collect(),
             declared,
             variables: variables(&mut reader),
-            providers: providers(&mut reader),
+            providers: providers(environment, &mut reader),
             overrides: mocks::overrides(&mut reader, false),
         };
         reader.finish();
@@ -140,7 +146,10 @@ fn variables(reader: &mut Reader<'_>) -> BTreeMap<Name, Expr> {
         .collect()
 }
 
-fn providers(reader: &mut Reader<'_>) -> BTreeMap<LocalProviderConfig, TestProvider> {
+fn providers(
+    environment: &Environment,
+    reader: &mut Reader<'_>,
+) -> BTreeMap<LocalProviderConfig, TestProvider> {
     let mut found = Vec::new();
     for block in reader.blocks("provider", &["NAME"]) {
         let real = decode::provider::provider(&block, reader.diagnostics);
@@ -148,7 +157,7 @@ fn providers(reader: &mut Reader<'_>) -> BTreeMap<LocalProviderConfig, TestProvi
     }
     for block in reader.blocks("mock_provider", &["NAME"]) {
         found.extend(
-            mocks::mock_provider(&block, reader.diagnostics)
+            mocks::mock_provider(environment, &block, reader.diagnostics)
                 .map(|(addr, mock)| (addr, TestProvider::Mock(mock))),
         );
     }
@@ -178,7 +187,7 @@ impl TestRun {
             let mut module = Reader::new(&block, reader.diagnostics);
             let (source, version) = (module.required("source"), module.expr("version"));
             module.finish();
-            Some((source?, version))
+            Some((source.ok()?, version))
         });
         let options = reader
             .block("plan_options", &[])

@@ -9,6 +9,7 @@ use planwalk_lang::config::decode::reader::{Reader, duplicate, static_traversal}
 use planwalk_lang::config::files::{self, Endings};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 use planwalk_lang::syntax::{Block, Expr, address};
+use planwalk_lang::system::Environment;
 
 const MOCK_FILES: Endings = [
     (".tfmock.hcl", ".tofumock.hcl"),
@@ -38,11 +39,12 @@ pub struct Override {
 }
 
 pub fn mock_provider(
+    environment: &Environment,
     block: &Block,
     diagnostics: &mut Diagnostics,
 ) -> Option<(LocalProviderConfig, Mock)> {
     let mut reader = Reader::new(block, diagnostics);
-    let addr = provider::address(block, &mut reader)?;
+    let addr = provider::address(block, &mut reader).ok()?;
     let source = reader.string("source");
     let mut mock = Mock {
         defaults: BTreeMap::new(),
@@ -52,7 +54,7 @@ pub fn mock_provider(
     };
     mock.read(reader);
     if let Some(dir) = source {
-        mock.read_dir(Path::new(&dir), diagnostics);
+        mock.read_dir(environment, Path::new(&dir), diagnostics);
     }
     Some((addr, mock))
 }
@@ -85,8 +87,8 @@ impl Mock {
         reader.finish();
     }
 
-    fn read_dir(&mut self, dir: &Path, diagnostics: &mut Diagnostics) {
-        let contents = files::read(dir, &MOCK_FILES, diagnostics).map_err(|error| {
+    fn read_dir(&mut self, environment: &Environment, dir: &Path, diagnostics: &mut Diagnostics) {
+        let contents = files::read(environment, dir, &MOCK_FILES, diagnostics).map_err(|error| {
             Diagnostic::error("Cannot read a directory of mocks")
                 .detail(format!("{}: {error}", dir.display()))
                 .at(self.span)
@@ -158,7 +160,7 @@ fn one_override(
     diagnostics: &mut Diagnostics,
 ) -> Option<Override> {
     let mut reader = Reader::new(block, diagnostics);
-    let expr = reader.required("target")?;
+    let expr = reader.required("target").ok()?;
     let given = given(
         reader,
         block,

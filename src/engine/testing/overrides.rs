@@ -27,12 +27,11 @@ impl MockValues {
     fn evaluate(given: &GivenValues, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Self {
         let mut object = Value::empty_object();
         if let Some(expr) = &given.values {
-            let mut expr_diagnostics = Diagnostics::new();
-            object = eval::evaluate(expr, scope, &mut expr_diagnostics);
-            let evaluated = diagnostics.append(expr_diagnostics);
-            if evaluated.is_ok() && (object.entries().is_none() || !object.is_wholly_known()) {
-                diagnostics
-                    .push(Diagnostic::error("Mocked values must be a known object").at(given.span));
+            match eval::evaluate(expr, scope, diagnostics) {
+                Ok(value) if value.entries().is_some() && value.is_wholly_known() => object = value,
+                Ok(_) => diagnostics
+                    .push(Diagnostic::error("Mocked values must be a known object").at(given.span)),
+                Err(_) => {}
             }
         }
         Self {

@@ -87,7 +87,7 @@ fn evaluated_body(
 ) -> Result<Body, Reported> {
     let schemas = diagnostics.record(providers.schema(real))?;
     let schema = &schemas.config.block;
-    let value = eval::decode(&block.body, schema, scope, diagnostics);
+    let value = eval::decode(&block.body, schema, scope, diagnostics)?;
     Ok(literal_body(schema, &value, block.span))
 }
 

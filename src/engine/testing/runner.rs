@@ -14,7 +14,7 @@ use crate::{Context, PlanOptions};
 use planwalk_lang::addr::Name;
 use planwalk_lang::config::{Config, RawInputs};
 use planwalk_lang::diag::Diagnostics;
-use planwalk_lang::eval::functions::{Environment, Phase};
+use planwalk_lang::eval::functions::{FunctionContext, Phase};
 use planwalk_lang::state::State;
 use planwalk_lang::value::Value;
 
@@ -128,10 +128,9 @@ impl Runner<'_> {
         diagnostics: &mut Diagnostics,
     ) -> (Status, Option<Detail>) {
         let config = run.config.as_ref().unwrap_or(&self.context.config);
-        let environment = Environment {
-            home: self.context.environment.home(),
+        let environment = FunctionContext {
             phase: Phase::Apply,
-            ..Environment::default()
+            ..FunctionContext::new(self.context.environment.clone())
         };
         let scope = FileScope::new(
             file,

@@ -7,7 +7,7 @@ use super::{TestFile, TestRun};
 use planwalk_lang::addr::{Name, Reference};
 use planwalk_lang::config::{InputValue, InputValues, Module, RawInputs, Variable, report_missing};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
-use planwalk_lang::eval::functions::Environment;
+use planwalk_lang::eval::functions::FunctionContext;
 use planwalk_lang::eval::{self, ProviderFunction, Ref, Scope};
 use planwalk_lang::syntax::Expr;
 use planwalk_lang::value::{Marks, Value};
@@ -19,7 +19,7 @@ pub struct FileScope<'a> {
     /// The module being run, whose declarations say how to read values from outside.
     module: &'a Module,
     outputs: &'a BTreeMap<Name, Value>,
-    environment: &'a Environment,
+    environment: &'a FunctionContext,
     /// The file's variables whose expressions are being evaluated.
     evaluating: RefCell<Vec<Name>>,
 }
@@ -30,7 +30,7 @@ impl<'a> FileScope<'a> {
         inputs: &'a RawInputs,
         module: &'a Module,
         outputs: &'a BTreeMap<Name, Value>,
-        environment: &'a Environment,
+        environment: &'a FunctionContext,
     ) -> Self {
         Self {
             file,
@@ -97,8 +97,8 @@ impl<'a> FileScope<'a> {
 
     fn evaluate(&self, expr: &Expr) -> Result<InputValue, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
-        let value = eval::evaluate(expr, self, &mut diagnostics);
-        diagnostics.into_result(InputValue {
+        let value = eval::evaluate(expr, self, &mut diagnostics).map_err(|_| diagnostics)?;
+        Ok(InputValue {
             span: Some(expr.span),
             ..InputValue::from_caller(value)
         })
@@ -197,7 +197,7 @@ impl Scope for FileScope<'_> {
         }
     }
 
-    fn environment(&self) -> &Environment {
+    fn function_context(&self) -> &FunctionContext {
         self.environment
     }
 
@@ -241,8 +241,8 @@ impl Scope for AssertScope<'_> {
         self.module.resolve_narrow(reference)
     }
 
-    fn environment(&self) -> &Environment {
-        self.module.environment()
+    fn function_context(&self) -> &FunctionContext {
+        self.module.function_context()
     }
 
     fn provider_function(

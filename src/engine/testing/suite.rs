@@ -10,6 +10,7 @@ use planwalk_lang::addr::{ModulePath, Name, Provider};
 use planwalk_lang::config::files::{self, Endings};
 use planwalk_lang::config::{self, Config, Constraint, LoadOptions, Locator};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::system::Environment;
 
 const TEST_FILES: Endings = [
     (".tftest.hcl", ".tofutest.hcl"),
@@ -38,7 +39,7 @@ impl Suite {
         dirs.dedup();
         let mut found: Vec<_> = dirs
             .into_iter()
-            .flat_map(|dir| read_dir(dir, diagnostics))
+            .flat_map(|dir| read_dir(options.environment, dir, diagnostics))
             .collect();
         found.sort_by(|a, b| a.path.cmp(&b.path));
         for file in &mut found {
@@ -52,6 +53,7 @@ impl Suite {
                         locator,
                         diagnostics,
                     )
+                    .ok()
                     .map(Arc::new);
                 }
             }
@@ -80,8 +82,8 @@ impl Suite {
     }
 }
 
-fn read_dir(dir: &Path, diagnostics: &mut Diagnostics) -> Vec<TestFile> {
-    let contents = match files::read(dir, &TEST_FILES, diagnostics) {
+fn read_dir(environment: &Environment, dir: &Path, diagnostics: &mut Diagnostics) -> Vec<TestFile> {
+    let contents = match files::read(environment, dir, &TEST_FILES, diagnostics) {
         Ok(contents) => contents,
         Err(error) => {
             let is_absent = matches!(
@@ -102,7 +104,7 @@ fn read_dir(dir: &Path, diagnostics: &mut Diagnostics) -> Vec<TestFile> {
     let decode = |(name, bytes): (String, bytes::Bytes)| {
         let path = files::shown_path(dir, &name).to_string_lossy().into_owned();
         let body = diagnostics.ok(files::parse_file(&path, &bytes))?;
-        Some(TestFile::decode(path, &body, diagnostics))
+        Some(TestFile::decode(environment, path, &body, diagnostics))
     };
     contents.into_iter().filter_map(decode).collect()
 }

@@ -31,3 +31,6 @@ pub use target::Target;
 
 /// An identifier, shared rather than copied.
 pub type Name = std::sync::Arc<str>;
+
+#[cfg(test)]
+mod tests;

@@ -9,10 +9,11 @@ use std::sync::Arc;
 use super::module_source::ModuleSource;
 use super::{Constraint, Module, ModuleCall, Origin, RawInputs, Variable};
 use crate::addr::Reference;
-use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::eval::functions::Environment;
+use crate::diag::{Code, Diagnostic, Diagnostics, Span};
+use crate::eval::functions::FunctionContext;
 use crate::eval::{self, Scope};
 use crate::syntax::Expr;
+use crate::system::with_stack;
 use crate::value::{Type, Value};
 
 /// Where a module's variables get their values.
@@ -26,18 +27,23 @@ pub struct Constants<'a> {
     module: Arc<Module>,
     dir: PathBuf,
     caller: Caller<'a>,
-    environment: Environment,
+    function_context: FunctionContext,
     /// `None` while a value is being evaluated.
     values: RefCell<BTreeMap<Reference, Option<Value>>>,
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(module: Arc<Module>, dir: PathBuf, caller: Caller<'a>) -> Self {
+    pub fn new(
+        module: Arc<Module>,
+        dir: PathBuf,
+        caller: Caller<'a>,
+        function_context: FunctionContext,
+    ) -> Self {
         Self {
             module,
             dir,
             caller,
-            environment: Environment::default(),
+            function_context,
             values: RefCell::default(),
         }
     }
@@ -68,32 +74,29 @@ impl<'a> Constants<'a> {
                 .get(&argument.name)
                 .is_some_and(|variable| variable.constant)
             {
-                eval::evaluate(&argument.value, &**parent, diagnostics);
+                _ = eval::evaluate(&argument.value, &**parent, diagnostics);
             }
         }
     }
 
     fn string(&self, expr: &Expr) -> Result<Option<String>, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
-        let value = eval::evaluate_as(expr, &Type::String, self, &mut diagnostics);
-        if !diagnostics.has_errors() && (value.is_unknown() || value.is_marked()) {
+        let value = eval::evaluate_as(expr, &Type::String, self, &mut diagnostics)
+            .map_err(|_| diagnostics)?;
+        if value.is_unknown() || value.is_marked() {
             let detail = "A module's source and version must be known before planning, and cannot be secret.";
-            diagnostics.push(
-                Diagnostic::error("Invalid module source")
-                    .detail(detail)
-                    .at(expr.span),
-            );
+            return Err(Diagnostic::error("Invalid module source")
+                .detail(detail)
+                .at(expr.span)
+                .into());
         }
-        diagnostics.into_result(value.as_str().map(str::to_owned))
+        Ok(value.as_str().map(str::to_owned))
     }
 
     fn evaluate(&self, expr: &Expr) -> Result<Value, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
         // Locals can chain without limit.
-        let value = stacker::maybe_grow(256 << 10, 4 << 20, || {
-            eval::evaluate(expr, self, &mut diagnostics)
-        });
-        diagnostics.into_result(value)
+        with_stack(|| eval::evaluate(expr, self, &mut diagnostics)).map_err(|_| diagnostics)
     }
 
     fn variable(&self, variable: &Variable) -> Result<Value, Diagnostics> {
@@ -111,6 +114,7 @@ impl<'a> Constants<'a> {
         };
         let Some(value) = given.filter(|value| variable.nullable || !value.is_null()) else {
             let missing = Diagnostic::error("No value for required variable")
+                .code(Code::MissingVariable)
                 .detail(format!(
                     "The const variable {name:?} is needed to find the modules."
                 ))
@@ -191,8 +195,8 @@ impl Scope for Constants<'_> {
         })
     }
 
-    fn environment(&self) -> &Environment {
-        &self.environment
+    fn function_context(&self) -> &FunctionContext {
+        &self.function_context
     }
 }
 

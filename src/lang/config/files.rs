@@ -6,8 +6,9 @@ use std::{fs, io};
 
 use bytes::Bytes;
 
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Code, Diagnostic, Diagnostics};
 use crate::syntax::{self, Body};
+use crate::system::Environment;
 
 /// Terraform's ending for a kind of file, and OpenTofu's, which hides it.
 pub type Endings = [(&'static str, &'static str); 2];
@@ -28,12 +29,13 @@ fn stem<'a>(name: &'a str, endings: &Endings) -> Option<&'a str> {
 
 /// The contents of a directory's files of one kind, by name. Hidden files are left out, as editors make them.
 pub fn read(
+    environment: &Environment,
     dir: &Path,
     endings: &Endings,
     diagnostics: &mut Diagnostics,
 ) -> io::Result<BTreeMap<String, Bytes>> {
     let mut paths = BTreeMap::new();
-    for entry in fs::read_dir(dir)? {
+    for entry in fs::read_dir(environment.path(dir))? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         if !name.starts_with('.') && stem(&name, endings).is_some() && !entry.path().is_dir() {
@@ -46,17 +48,17 @@ pub fn read(
         });
         rivals.any(|rival| paths.contains_key(&rival))
     };
-    let contents = paths
-        .iter()
-        .filter(|(name, _)| !is_hidden(name))
-        .filter_map(|(name, path)| {
-            let bytes = fs::read(path).map_err(|error| {
+    let mut contents = BTreeMap::new();
+    for (name, path) in paths.iter().filter(|(name, _)| !is_hidden(name)) {
+        match fs::read(path) {
+            Ok(bytes) => _ = contents.insert(name.clone(), bytes.into()),
+            Err(error) => diagnostics.push(
                 Diagnostic::error("Cannot read a configuration file")
-                    .detail(format!("{}: {error}", shown_path(dir, name).display()))
-            });
-            Some((name.clone(), diagnostics.ok(bytes)?.into()))
-        });
-    Ok(contents.collect())
+                    .detail(format!("{}: {error}", shown_path(dir, name).display())),
+            ),
+        }
+    }
+    Ok(contents)
 }
 
 /// A file's path as diagnostics give it.
@@ -74,6 +76,7 @@ pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
     let is_bare = |pair: &[u8]| pair[0] == b'\r' && pair[1] != 0;
     if !name.ends_with(".json") && first_line.trim_ascii_end().windows(2).any(is_bare) {
         return Err(Diagnostic::error("Unsupported line endings")
+            .code(Code::Syntax)
             .detail(format!(
                 "The lines of {name} end in a carriage return alone."
             ))
@@ -92,7 +95,9 @@ pub fn parse(
     let parse = |(name, bytes): (&String, &Bytes)| {
         let stem = stem(name, &CONFIGURATION).unwrap_or(name);
         Some(ParsedFile {
-            body: diagnostics.ok(parse_file(&shown_path(dir, name).to_string_lossy(), bytes))?,
+            body: diagnostics
+                .record(parse_file(&shown_path(dir, name).to_string_lossy(), bytes))
+                .ok()?,
             is_override: stem == "override" || stem.ends_with("_override"),
         })
     };

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Module, Variable, files};
 use crate::addr::Name;
-use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
+use crate::diag::{Code, Diagnostic, Diagnostics, Reported, Span, did_you_mean};
 use crate::eval;
 use crate::syntax::{self, Attribute};
+use crate::system::Environment;
 use crate::value::Value;
 
 /// Only declared variables that were given a value. Nothing is converted, defaulted or marked yet.
@@ -65,27 +66,25 @@ enum Raw {
 pub struct RawInputs(BTreeMap<Name, (Raw, InputOrigin)>);
 
 impl RawInputs {
-    /// `environment` holds the `TF_VAR_` variables, without that prefix.
+    /// Reads the `TF_VAR_` variables, then the automatic files, then `arguments`. A source that
+    /// cannot be read is reported and left out.
     pub fn collect(
-        environment: impl IntoIterator<Item = (String, String)>,
-        dir: &Path,
+        environment: &Environment,
         arguments: &[InputArgument],
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let mut inputs = Self::default();
-        for (name, text) in environment {
-            inputs.set_text(name.into(), text, InputOrigin::Environment);
+        for (name, text) in environment.with_prefix("TF_VAR_") {
+            inputs.set_text(name.into(), text.to_owned(), InputOrigin::Environment);
         }
-        inputs.add_automatic_files(dir, diagnostics);
+        inputs.add_automatic_files(environment, Path::new("."), diagnostics);
         for argument in arguments {
-            match argument {
+            _ = match argument {
                 InputArgument::File(path) => {
-                    inputs.add_file(path, InputOrigin::NamedFile, diagnostics)
+                    inputs.add_file(environment, path, InputOrigin::NamedFile, diagnostics)
                 }
-                InputArgument::Assignment(text) => {
-                    diagnostics.ok(inputs.add_assignment(text));
-                }
-            }
+                InputArgument::Assignment(text) => diagnostics.record(inputs.add_assignment(text)),
+            };
         }
         inputs
     }
@@ -98,8 +97,16 @@ impl RawInputs {
         self.0.contains_key(name)
     }
 
-    pub fn add_automatic_files(&mut self, dir: &Path, diagnostics: &mut Diagnostics) {
-        let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    pub fn add_automatic_files(
+        &mut self,
+        environment: &Environment,
+        dir: &Path,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let entries = fs::read_dir(environment.path(dir))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut names: Vec<_> = entries
             .filter_map(|entry| {
                 let name = entry.file_name().into_string().ok()?;
@@ -112,7 +119,7 @@ impl RawInputs {
         for (_, name) in names {
             let path = dir.join(name);
             let path = path.strip_prefix(".").unwrap_or(&path);
-            self.add_file(path, InputOrigin::AutomaticFile, diagnostics);
+            _ = self.add_file(environment, path, InputOrigin::AutomaticFile, diagnostics);
         }
     }
 
@@ -129,17 +136,19 @@ impl RawInputs {
         Ok(())
     }
 
-    fn add_file(&mut self, path: &Path, origin: InputOrigin, diagnostics: &mut Diagnostics) {
+    fn add_file(
+        &mut self,
+        environment: &Environment,
+        path: &Path,
+        origin: InputOrigin,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
         let name = path.to_string_lossy();
-        let bytes = fs::read(path).map_err(|error| {
+        let bytes = fs::read(environment.path(path)).map_err(|error| {
             Diagnostic::error("Cannot read a variables file").detail(format!("{name}: {error}"))
         });
-        let Some(bytes) = diagnostics.ok(bytes) else {
-            return;
-        };
-        let Some(body) = diagnostics.ok(files::parse_file(&name, &bytes)) else {
-            return;
-        };
+        let bytes = diagnostics.record(bytes)?;
+        let body = diagnostics.record(files::parse_file(&name, &bytes))?;
         body.check_unique_attributes(diagnostics);
         for block in body.blocks.iter() {
             let help = match &*block.name {
@@ -156,6 +165,7 @@ impl RawInputs {
             let raw = Raw::Attribute(attribute.clone());
             self.0.insert(attribute.name.clone(), (raw, origin));
         }
+        Ok(())
     }
 
     /// The value given for one name, if any. Text for an undeclared name is taken literally.
@@ -173,12 +183,9 @@ impl RawInputs {
         };
         // A diagnostic quotes the line that it points to, so none may point to a secret.
         let secret = declared.filter(|variable| variable.sensitive || variable.ephemeral);
-        let span = span.filter(|_| secret.is_none());
-        let value = value.map_err(|errors| match secret { Some(variable) => {
-                let error = Diagnostic::error("Invalid value for a secret variable");
-                let detail = format!("The value given for {name:?} is not a valid constant expression. It is secret, so it is not shown.");
-                error.detail(detail).at(variable.span).into()
-            }
+        let span = if secret.is_some() { None } else { span };
+        let value = value.map_err(|errors| match secret {
+            Some(variable) => invalid_secret(variable).into(),
             None => errors,
         });
         Some(value.map(|value| InputValue {
@@ -190,15 +197,15 @@ impl RawInputs {
 
     /// The values of a module's variables. A missing one is left out, and is no error here.
     pub fn declared_values(&self, module: &Module, diagnostics: &mut Diagnostics) -> InputValues {
-        let variables = module.variables.iter();
-        variables
-            .filter_map(|(name, variable)| {
-                Some((
-                    name.clone(),
-                    diagnostics.ok(self.value(name, Some(variable))?)?,
-                ))
-            })
-            .collect()
+        let mut values = InputValues::new();
+        for (name, variable) in &module.variables {
+            match self.value(name, Some(variable)) {
+                Some(Ok(value)) => _ = values.insert(name.clone(), value),
+                Some(Err(errors)) => diagnostics.extend(errors),
+                None => {}
+            }
+        }
+        values
     }
 
     /// A value that nothing declares is ignored in the environment, tolerated in a file and refused in `-var`.
@@ -228,6 +235,16 @@ impl RawInputs {
     }
 }
 
+fn invalid_secret(variable: &Variable) -> Diagnostic {
+    let detail = format!(
+        "The value given for {:?} is not a valid constant expression. It is secret, so it is not shown.",
+        variable.name
+    );
+    Diagnostic::error("Invalid value for a secret variable")
+        .detail(detail)
+        .at(variable.span)
+}
+
 /// Text is literal for a primitive or untyped variable, and an expression for any other.
 fn parse_text(text: &str, declared: Option<&Variable>) -> Result<Value, Diagnostics> {
     match declared {
@@ -245,6 +262,7 @@ pub fn report_missing(values: &InputValues, module: &Module, diagnostics: &mut D
         if variable.default.is_none() && !values.contains_key(name) {
             diagnostics.push(
                 Diagnostic::error("No value for required variable")
+                    .code(Code::MissingVariable)
                     .detail(format!(
                         "The variable {name:?} has no default, and was given no usable value."
                     ))

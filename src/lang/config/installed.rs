@@ -6,28 +6,24 @@ use rustc_hash::FxHashMap;
 
 use super::module_source::ModuleSource;
 use super::{Located, Locator, Manifest, ManifestRecord, ModuleRequest};
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Code, Diagnostic, Diagnostics, Reported};
+use crate::system::Environment;
 
 /// Local sources are read where they stand, so they need no `init`.
 pub struct Installed {
+    environment: Environment,
     data_dir: PathBuf,
     /// Read when the first module that is not local is asked for.
     records: Option<FxHashMap<String, ManifestRecord>>,
-    needs_init: bool,
 }
 
 impl Installed {
-    pub fn new(data_dir: &Path) -> Self {
+    pub fn new(environment: &Environment, data_dir: &Path) -> Self {
         Self {
+            environment: environment.clone(),
             data_dir: data_dir.to_owned(),
             records: None,
-            needs_init: false,
         }
-    }
-
-    /// Whether some module was missing or out of date.
-    pub fn needs_init(&self) -> bool {
-        self.needs_init
     }
 
     fn find(&mut self, request: &ModuleRequest<'_>) -> Result<Located, Diagnostic> {
@@ -45,20 +41,23 @@ impl Installed {
         let records = match &mut self.records {
             Some(records) => records,
             None => {
-                let records = Manifest::read(&self.data_dir)?.modules.into_iter();
+                let records = Manifest::read(&self.environment, &self.data_dir)?
+                    .modules
+                    .into_iter();
                 self.records
                     .insert(records.map(|record| (record.key.clone(), record)).collect())
             }
         };
-        let mut stale = |summary: &str, detail: String| {
-            self.needs_init = true;
+        let stale = |summary: &str, detail: String| {
             Diagnostic::error(summary)
+                .code(Code::NeedsInit)
                 .detail(detail)
                 .at(origin.source_span)
                 .help("Run `planwalk init`.")
         };
         let record = records.get(&Manifest::key(path));
-        let Some(record) = record.filter(|record| Path::new(&record.dir).is_dir()) else {
+        let Some(record) = record.filter(|record| self.environment.path(&record.dir).is_dir())
+        else {
             return Err(stale(
                 "Module not installed",
                 format!("{path} is not installed yet."),
@@ -93,10 +92,10 @@ impl Locator for Installed {
         &mut self,
         requests: &[ModuleRequest<'_>],
         diagnostics: &mut Diagnostics,
-    ) -> Vec<Option<Located>> {
+    ) -> Vec<Result<Located, Reported>> {
         requests
             .iter()
-            .map(|request| diagnostics.ok(self.find(request)))
+            .map(|request| diagnostics.record(self.find(request)))
             .collect()
     }
 }

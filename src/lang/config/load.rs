@@ -15,8 +15,10 @@ use super::{
     SnapshotModule, calls, decode, files, wiring,
 };
 use crate::addr::{ModulePath, Provider};
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Diagnostic, Diagnostics, Reported};
+use crate::eval::functions::FunctionContext;
 use crate::syntax::Expr;
+use crate::system::Environment;
 use crate::value::limits::MAX_MODULE_DEPTH;
 
 /// Chooses the host of a provider source that has none, given its namespace and type.
@@ -36,28 +38,30 @@ pub struct Located {
 }
 
 /// Finds modules. It is given all the calls of one depth at once, so that it can fetch in parallel,
-/// and answers each in order; `None` goes with an error in the diagnostics.
+/// and answers each in order.
 pub trait Locator {
     fn locate(
         &mut self,
         requests: &[ModuleRequest<'_>],
         diagnostics: &mut Diagnostics,
-    ) -> Vec<Option<Located>>;
+    ) -> Vec<Result<Located, Reported>>;
 }
 
 pub struct LoadOptions<'a> {
+    pub environment: &'a Environment,
+    /// The root module's directory as it is shown, usually `.`.
     pub dir: &'a Path,
     pub host: HostRule<'a>,
     /// For the constant variables that module sources use.
     pub inputs: &'a RawInputs,
 }
 
-/// Loads a whole tree. `None` if there is any error. See also [`Config::check_as_root`].
+/// Loads a whole tree. See also [`Config::check_as_root`].
 pub fn load(
     options: &LoadOptions<'_>,
     locator: &mut dyn Locator,
     diagnostics: &mut Diagnostics,
-) -> Option<Config> {
+) -> Result<Config, Reported> {
     load_under(&ModulePath::root(), options, locator, diagnostics)
 }
 
@@ -68,19 +72,23 @@ pub fn load_for_test(
     options: &LoadOptions<'_>,
     locator: &mut dyn Locator,
     diagnostics: &mut Diagnostics,
-) -> Option<Config> {
+) -> Result<Config, Reported> {
     let constants = Constants::new(
         Arc::default(),
         options.dir.to_owned(),
         Caller::Inputs(options.inputs),
+        FunctionContext::new(options.environment.clone()),
     );
     let request = ModuleRequest {
         path: key,
-        origin: &diagnostics.ok(constants.origin(source, version))?,
+        origin: &diagnostics.record(constants.origin(source, version))?,
         parent_dir: options.dir,
     };
-    let dir = locator.locate(&[request], diagnostics).pop()??.dir;
-    let mut found = Diagnostics::new();
+    let Some(located) = locator.locate(&[request], diagnostics).pop() else {
+        return Err(diagnostics.report(unanswered()));
+    };
+    let dir = located?.dir;
+    let mut load_diagnostics = Diagnostics::new();
     let config = load_under(
         key,
         &LoadOptions {
@@ -88,10 +96,10 @@ pub fn load_for_test(
             ..*options
         },
         locator,
-        &mut found,
+        &mut load_diagnostics,
     );
     diagnostics.extend(
-        found
+        load_diagnostics
             .into_iter()
             .map(|diagnostic| diagnostic.or_at(source.span)),
     );
@@ -103,7 +111,7 @@ fn load_under(
     options: &LoadOptions<'_>,
     locator: &mut dyn Locator,
     diagnostics: &mut Diagnostics,
-) -> Option<Config> {
+) -> Result<Config, Reported> {
     let hosts = RefCell::new(BTreeMap::new());
     let host = |namespace: &str, type_name: &str| {
         let mut hosts = hosts.borrow_mut();
@@ -111,8 +119,10 @@ fn load_under(
             .entry(format!("{namespace}/{type_name}"))
             .or_insert_with(|| (options.host)(namespace, type_name))
     };
-    let mut loader = Loader::new(Source::Disk { key, locator }, &host, diagnostics);
-    let mut config = loader.tree(options.dir, options.inputs)?;
+    let mut loader = Loader::new(Source::Disk { key, locator }, options.environment, &host);
+    let config = loader.tree(options.dir, options.inputs);
+    diagnostics.extend(loader.diagnostics);
+    let mut config = config?;
     let mut snapshot = loader.snapshot;
     snapshot.hosts = hosts
         .take()
@@ -120,7 +130,7 @@ fn load_under(
         .map(|(name, host)| (name, host.to_owned()))
         .collect();
     config.snapshot = Arc::new(snapshot);
-    Some(config)
+    Ok(config)
 }
 
 /// Loads the tree that [`Config::snapshot`] was taken of.
@@ -140,21 +150,27 @@ pub fn load_snapshot(snapshot: &Snapshot) -> Result<Config, Diagnostics> {
     let dir = records
         .get(&ModulePath::root())
         .map_or(".", |record| &record.dir);
-    let mut diagnostics = Diagnostics::new();
-    let config = Loader::new(Source::Saved { snapshot, records }, &host, &mut diagnostics)
-        .tree(Path::new(dir), &RawInputs::default());
+    // A snapshot is loaded without opening a file or evaluating a source.
+    let environment = Environment::empty(dir);
+    let mut loader = Loader::new(Source::Saved { snapshot, records }, &environment, &host);
+    let config = loader.tree(Path::new(dir), &RawInputs::default());
     Ok(Config {
         snapshot: Arc::new(snapshot.clone()),
-        ..config.ok_or(diagnostics)?
+        ..config.map_err(|_| loader.diagnostics)?
     })
 }
 
 /// Loads a root module as far as it can, without following its calls.
-pub fn load_module(dir: &Path, host: HostRule<'_>, diagnostics: &mut Diagnostics) -> Module {
-    let read = read_dir(dir, diagnostics);
+pub fn load_module(
+    environment: &Environment,
+    dir: &Path,
+    host: HostRule<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Module {
+    let read = read_dir(environment, dir, diagnostics);
     let module = decode_dir(
         dir,
-        &diagnostics.ok(read).unwrap_or_default(),
+        &diagnostics.record(read).unwrap_or_default(),
         host,
         diagnostics,
     );
@@ -164,8 +180,12 @@ pub fn load_module(dir: &Path, host: HostRule<'_>, diagnostics: &mut Diagnostics
 
 type Files = BTreeMap<String, bytes::Bytes>;
 
-fn read_dir(dir: &Path, diagnostics: &mut Diagnostics) -> Result<Files, Diagnostic> {
-    files::read(dir, &files::CONFIGURATION, diagnostics).map_err(|error| {
+fn read_dir(
+    environment: &Environment,
+    dir: &Path,
+    diagnostics: &mut Diagnostics,
+) -> Result<Files, Diagnostic> {
+    files::read(environment, dir, &files::CONFIGURATION, diagnostics).map_err(|error| {
         Diagnostic::error("Cannot read a module's directory")
             .detail(format!("{}: {error}", dir.display()))
     })
@@ -181,6 +201,10 @@ fn decode_dir(
         file_count: contents.len(),
         ..decode::module(&files::parse(dir, contents, diagnostics), host, diagnostics)
     }
+}
+
+fn unanswered() -> Diagnostic {
+    Diagnostic::internal("A module was asked for, and neither found nor refused.")
 }
 
 fn missing_from_snapshot(what: impl std::fmt::Display) -> Diagnostic {
@@ -211,28 +235,29 @@ struct Pending<'a> {
 struct Loader<'a> {
     source: Source<'a>,
     host: HostRule<'a>,
-    /// `None` for a directory with errors, which are reported once however often it is called.
-    by_dir: FxHashMap<PathBuf, Option<Arc<Module>>>,
+    function_context: FunctionContext,
+    /// The errors of a directory are reported once, however often it is called.
+    by_dir: FxHashMap<PathBuf, Result<Arc<Module>, Reported>>,
     nodes: BTreeMap<ModulePath, ModuleNode>,
     snapshot: Snapshot,
-    diagnostics: &'a mut Diagnostics,
+    diagnostics: Diagnostics,
 }
 
 impl<'a> Loader<'a> {
-    fn new(source: Source<'a>, host: HostRule<'a>, diagnostics: &'a mut Diagnostics) -> Self {
+    fn new(source: Source<'a>, environment: &Environment, host: HostRule<'a>) -> Self {
         Self {
             source,
             host,
             by_dir: FxHashMap::default(),
             nodes: BTreeMap::new(),
             snapshot: Snapshot::default(),
-            diagnostics,
+            function_context: FunctionContext::new(environment.clone()),
+            diagnostics: Diagnostics::new(),
         }
     }
 
     /// The result's snapshot is left empty.
-    fn tree(&mut self, dir: &Path, inputs: &RawInputs) -> Option<Config> {
-        let errors_before = self.diagnostics.error_count();
+    fn tree(&mut self, dir: &Path, inputs: &RawInputs) -> Result<Config, Reported> {
         let root = ModuleNode {
             path: ModulePath::root(),
             dir: dir.to_owned(),
@@ -246,31 +271,36 @@ impl<'a> Loader<'a> {
         let mut level = self.add(root, Caller::Inputs(inputs));
         while !level.is_empty() {
             let located = self.locate(&level);
-            let children = level
-                .into_iter()
-                .zip(located)
-                .filter_map(|(pending, located)| self.add_child(pending, located?));
-            level = children.flatten().collect();
+            if located.len() != level.len() {
+                return Err(self.diagnostics.report(unanswered()));
+            }
+            // A call that fails does not keep its siblings from being checked.
+            for (pending, located) in std::mem::take(&mut level).into_iter().zip(located) {
+                if let Ok(calls) = located.and_then(|located| self.add_child(pending, located)) {
+                    level.extend(calls);
+                }
+            }
         }
-        if self.diagnostics.error_count() > errors_before {
-            return None;
-        }
+        self.diagnostics.check()?;
         let config = wiring::connect(
             std::mem::take(&mut self.nodes),
             Arc::default(),
-            self.diagnostics,
+            &mut self.diagnostics,
         );
-        (self.diagnostics.error_count() == errors_before).then_some(config)
+        self.diagnostics.check()?;
+        Ok(config)
     }
 
-    fn module(&mut self, dir: &Path, origin: Option<&Origin>) -> Option<Arc<Module>> {
+    fn module(&mut self, dir: &Path, origin: Option<&Origin>) -> Result<Arc<Module>, Reported> {
         if let Some(known) = self.by_dir.get(dir) {
             return known.clone();
         }
-        let errors_before = self.diagnostics.error_count();
+        let mut diagnostics = Diagnostics::new();
         let name = dir.to_string_lossy().into_owned();
         let contents = match &self.source {
-            Source::Disk { .. } => read_dir(dir, self.diagnostics),
+            Source::Disk { .. } => {
+                read_dir(&self.function_context.environment, dir, &mut diagnostics)
+            }
             Source::Saved { snapshot, .. } => snapshot
                 .dirs
                 .get(&name)
@@ -279,9 +309,12 @@ impl<'a> Loader<'a> {
         };
         let contents = self
             .diagnostics
-            .ok(contents.map_err(|error| error.at(origin.map(|origin| origin.source_span))))?;
-        let module = decode_dir(dir, &contents, self.host, self.diagnostics);
-        let module = (self.diagnostics.error_count() == errors_before).then(|| Arc::new(module));
+            .record(contents.map_err(|error| error.at(origin.map(|origin| origin.source_span))))?;
+        let module = decode_dir(dir, &contents, self.host, &mut diagnostics);
+        let module = self
+            .diagnostics
+            .append(diagnostics)
+            .map(|()| Arc::new(module));
         self.snapshot.dirs.insert(name, contents);
         self.by_dir.insert(dir.to_owned(), module.clone());
         module
@@ -293,9 +326,10 @@ impl<'a> Loader<'a> {
             node.module.clone(),
             node.dir.clone(),
             caller,
+            self.function_context.clone(),
         ));
         if matches!(self.source, Source::Disk { .. }) {
-            constants.check_arguments(self.diagnostics);
+            constants.check_arguments(&mut self.diagnostics);
         }
         let mut pending = Vec::new();
         for call in node.calls.values() {
@@ -306,7 +340,7 @@ impl<'a> Loader<'a> {
                     saved_origin(records.get(&path).copied(), call).map_err(Diagnostics::from)
                 }
             };
-            pending.extend(self.diagnostics.ok(origin).map(|origin| Pending {
+            pending.extend(self.diagnostics.record(origin).map(|origin| Pending {
                 path,
                 call: call.clone(),
                 origin,
@@ -329,7 +363,7 @@ impl<'a> Loader<'a> {
         pending
     }
 
-    fn locate(&mut self, level: &[Pending<'_>]) -> Vec<Option<Located>> {
+    fn locate(&mut self, level: &[Pending<'_>]) -> Vec<Result<Located, Reported>> {
         match &mut self.source {
             Source::Disk { key, locator } => {
                 let in_manifest = |pending: &Pending<'_>| {
@@ -348,7 +382,7 @@ impl<'a> Loader<'a> {
                         origin: &pending.origin,
                         parent_dir: &pending.parent_dir,
                     });
-                locator.locate(&requests.collect::<Vec<_>>(), self.diagnostics)
+                locator.locate(&requests.collect::<Vec<_>>(), &mut self.diagnostics)
             }
             Source::Saved { records, .. } => {
                 let located = |record: &&SnapshotModule| Located {
@@ -357,7 +391,11 @@ impl<'a> Loader<'a> {
                 };
                 level
                     .iter()
-                    .map(|pending| records.get(&pending.path).map(located))
+                    .map(|pending| {
+                        let located = records.get(&pending.path).map(located);
+                        self.diagnostics
+                            .record(located.ok_or_else(|| missing_from_snapshot(&pending.path)))
+                    })
                     .collect()
             }
         }
@@ -367,16 +405,15 @@ impl<'a> Loader<'a> {
         &mut self,
         pending: Pending<'i>,
         located: Located,
-    ) -> Option<Vec<Pending<'i>>> {
+    ) -> Result<Vec<Pending<'i>>, Reported> {
         if pending.path.names().len() > MAX_MODULE_DEPTH {
             let detail =
                 format!("This call goes past the module depth limit of {MAX_MODULE_DEPTH}.");
-            self.diagnostics.push(
+            return Err(self.diagnostics.report(
                 Diagnostic::error("Modules are nested too deeply")
                     .detail(detail)
                     .at(pending.call.span),
-            );
-            return None;
+            ));
         }
         if let Some(ancestor) = self.same_ancestor(&pending, &located) {
             let name = if ancestor.is_root() {
@@ -388,15 +425,14 @@ impl<'a> Loader<'a> {
                 "{} has the same source as {name}, so the calls would never end.",
                 pending.path
             );
-            self.diagnostics.push(
+            return Err(self.diagnostics.report(
                 Diagnostic::error("A module calls itself")
                     .detail(detail)
                     .at(pending.origin.source_span),
-            );
-            return None;
+            ));
         }
         let module = self.module(&located.dir, Some(&pending.origin))?;
-        calls::check(&pending.call, &module, self.diagnostics);
+        calls::check(&pending.call, &module, &mut self.diagnostics);
         let node = ModuleNode {
             path: pending.path,
             dir: located.dir,
@@ -406,15 +442,17 @@ impl<'a> Loader<'a> {
             version: located.version,
             providers: BTreeMap::new(),
         };
-        Some(self.add(node, Caller::Call(pending.parent, pending.call)))
+        Ok(self.add(node, Caller::Call(pending.parent, pending.call)))
     }
 
     fn same_ancestor(&self, pending: &Pending<'_>, located: &Located) -> Option<ModulePath> {
         let is_fetched = !matches!(pending.origin.source, ModuleSource::Local(_));
+        let environment = &self.function_context.environment;
+        let real_path = |dir: &Path| environment.path(dir).canonicalize().ok();
         let is_same_file = |dir: &Path| {
             matches!(self.source, Source::Disk { .. })
-                && located.dir.is_symlink()
-                && located.dir.canonicalize().ok() == dir.canonicalize().ok()
+                && environment.path(&located.dir).is_symlink()
+                && real_path(&located.dir) == real_path(dir)
         };
         std::iter::successors(pending.path.parent(), ModulePath::parent).find(|path| {
             let node = &self.nodes[path];

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::addr::ModulePath;
 use crate::diag::Diagnostic;
+use crate::system::Environment;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -35,9 +36,9 @@ impl Manifest {
     }
 
     /// Empty where nothing was installed yet.
-    pub fn read(data_dir: &Path) -> Result<Self, Diagnostic> {
+    pub fn read(environment: &Environment, data_dir: &Path) -> Result<Self, Diagnostic> {
         let path = Self::path(data_dir);
-        let read = match fs::read(&path) {
+        let read = match fs::read(environment.path(&path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
         };
@@ -46,10 +47,5 @@ impl Manifest {
                 .detail(format!("{}: {error}", path.display()))
                 .help("Delete the file and run `planwalk init`.")
         })
-    }
-
-    pub fn write(&self, data_dir: &Path) -> io::Result<()> {
-        fs::create_dir_all(data_dir.join("modules"))?;
-        fs::write(Self::path(data_dir), serde_json::to_vec(self)?)
     }
 }

@@ -32,3 +32,6 @@ pub use package::ProviderPackage;
 pub use snapshot::{Snapshot, SnapshotModule};
 pub use tree::{Config, ModuleNode};
 pub use version::{LANGUAGE_VERSION, Operator, VersionConstraint, VersionConstraints};
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,7 @@
 
 use super::constraint::TypeConstraint;
 use super::evaluator::{Evaluator, sentence};
-use super::functions::{self, CallError, Environment, Function};
+use super::functions::{self, CallError, Function, FunctionContext};
 use super::host::TemplateHost;
 use super::{ProviderFunction, Scope};
 use crate::diag::{Diagnostic, Span, did_you_mean};
@@ -26,7 +26,7 @@ impl Evaluator<'_> {
             return match scope.provider_function(provider, name) {
                 Ok(function) => {
                     self.apply(whole, call, function.parameters.len(), |_, arguments| {
-                        call_provider(&function, &call.name, arguments, scope.environment())
+                        call_provider(&function, &call.name, arguments, scope.function_context())
                     })
                 }
                 Err(error) => self.report(|| error.or_at(call.name_span)),
@@ -247,7 +247,7 @@ fn call_provider(
     function: &ProviderFunction,
     name: &str,
     arguments: Vec<Value>,
-    environment: &Environment,
+    context: &FunctionContext,
 ) -> Result<Value, CallError> {
     let (wanted, given) = (function.parameters.len(), arguments.len());
     let miscounted = |argument| {
@@ -293,7 +293,7 @@ fn call_provider(
     };
     match result {
         Ok(value) if marks.is_ephemeral() => Ok(value.with_marks(marks)),
-        Ok(value) => environment
+        Ok(value) => context
             .hold_to_plan(name, &converted, &value)
             .map(|()| value.with_marks(marks)),
         Err(error) if marks.is_empty() => Err(error),

@@ -210,20 +210,20 @@ impl Reader {
             [ty] => (self.constraint(ty), None),
             [ty, default] => {
                 let attribute = self.constraint(ty);
-                let converted = self
-                    .diagnostics
-                    .ok(super::constant(default))
-                    .and_then(|value| {
-                        self.diagnostics
-                            .ok(convert(&value, &attribute.ty).map_err(|error| {
-                                Diagnostic::error("Invalid default")
+                let converted =
+                    self.diagnostics
+                        .record(super::constant(default))
+                        .and_then(|value| {
+                            self.diagnostics
+                                .record(convert(&value, &attribute.ty).map_err(|error| {
+                                    Diagnostic::error("Invalid default")
                                     .detail(format!(
                                         "The default does not fit the attribute's type: {error}."
                                     ))
                                     .at(default.span)
-                            }))
-                    });
-                (attribute, converted)
+                                }))
+                        });
+                (attribute, converted.ok())
             }
             _ => (
                 self.refuse(

@@ -1,7 +1,7 @@
 //! Rendering templates for `templatefile` and `templatestring`.
 
 use super::evaluator::Evaluator;
-use super::functions::{CallError, Environment, Function, Host};
+use super::functions::{CallError, Function, FunctionContext, Host};
 use super::{Scope, free_traversals};
 use crate::diag::Diagnostic;
 use crate::syntax::Expr;
@@ -63,8 +63,8 @@ impl TemplateHost<'_> {
 }
 
 impl Host for TemplateHost<'_> {
-    fn environment(&self) -> &Environment {
-        self.scope.environment()
+    fn function_context(&self) -> &FunctionContext {
+        self.scope.function_context()
     }
 
     fn render(&self, template: &Expr, variables: &Value) -> Result<Value, CallError> {

@@ -1,7 +1,7 @@
 //! The evaluator: expressions, their references, and bodies decoded against a schema.
 //!
-//! It reads the world only through a [`Scope`]. It reports every independent error, and gives
-//! an unknown in place of whatever failed so that one fault does not cause others.
+//! It reads the world only through a [`Scope`]. It reports every independent error: an unknown
+//! takes the place of a part that failed, so that one error does not cause others.
 
 mod access;
 mod call;
@@ -20,6 +20,7 @@ mod operators;
 mod references;
 mod scope;
 mod template;
+pub mod tfvars;
 mod traversal;
 
 pub use constraint::TypeConstraint;
@@ -30,71 +31,65 @@ pub use references::{
 };
 pub use scope::{Memo, ProviderFunction, Scope};
 
-use crate::diag::{Diagnostics, ValueNote};
+use crate::diag::{Diagnostics, Reported, ValueNote};
 use crate::schema;
 use crate::syntax::{Body, Expr};
 use crate::value::{Type, Value};
 use evaluator::{Evaluator, Run};
 
-/// The value of an expression or, on any error, an unknown.
-pub fn evaluate(expr: &Expr, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Value {
+pub fn evaluate(
+    expr: &Expr,
+    scope: &dyn Scope,
+    diagnostics: &mut Diagnostics,
+) -> Result<Value, Reported> {
     evaluate_as(expr, &Type::Dynamic, scope, diagnostics)
 }
 
-/// Evaluates and converts to `ty`. On any error, an unknown of that type.
+/// Evaluates and converts to `ty`.
 pub fn evaluate_as(
     expr: &Expr,
     ty: &Type,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
-) -> Value {
-    let errors = diagnostics.error_count();
-    let value = run(Some(scope), diagnostics, |evaluator| {
+) -> Result<Value, Reported> {
+    let (value, errors) = run(Some(scope), |evaluator| {
         evaluator.eval_as(expr, ty, "The value")
     });
-    if diagnostics.error_count() > errors {
-        Value::unknown(ty.without_optional())
-    } else {
-        value
-    }
+    diagnostics.append(errors)?;
+    Ok(value)
 }
 
 /// Evaluates an expression that may hold no reference and no function call. JSON strings are plain text.
 pub fn constant(expr: &Expr) -> Result<Value, Diagnostics> {
-    let mut diagnostics = Diagnostics::new();
-    let value = run(None, &mut diagnostics, |evaluator| evaluator.eval(expr));
-    diagnostics.into_result(value)
+    let (value, errors) = run(None, |evaluator| evaluator.eval(expr));
+    errors.into_result(value)
 }
 
 /// The values that `expr` reads, to show beside a failed condition. They give away no secret.
 pub fn value_notes(expr: &Expr, scope: &dyn Scope) -> Vec<ValueNote> {
-    run(Some(scope), &mut Diagnostics::new(), |evaluator| {
-        evaluator.notes(expr)
-    })
+    run(Some(scope), |evaluator| evaluator.notes(expr)).0
 }
 
-/// Decodes a body to an object of the schema's implied type, keeping marks. Whatever is in error
-/// is unknown.
+/// Decodes a body to an object of the schema's implied type, keeping marks.
 pub fn decode(
     body: &Body,
     schema: &schema::Block,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
-) -> Value {
-    run(Some(scope), diagnostics, |evaluator| {
-        evaluator.decode(body, schema)
-    })
+) -> Result<Value, Reported> {
+    let (value, errors) = run(Some(scope), |evaluator| evaluator.decode(body, schema));
+    diagnostics.append(errors)?;
+    Ok(value)
 }
 
-fn run<T>(
-    scope: Option<&dyn Scope>,
-    diagnostics: &mut Diagnostics,
-    work: impl FnOnce(&mut Evaluator) -> T,
-) -> T {
+fn run<T>(scope: Option<&dyn Scope>, work: impl FnOnce(&mut Evaluator) -> T) -> (T, Diagnostics) {
     let run = Run::default();
     let mut evaluator = Evaluator::new(scope, &run);
     let result = work(&mut evaluator);
-    diagnostics.extend(evaluator.into_errors());
+    let mut diagnostics = Diagnostics::from_iter(evaluator.into_errors());
     diagnostics.extend(run.into_faults());
-    result
+    (result, diagnostics)
 }
+
+#[cfg(test)]
+mod tests;

@@ -91,6 +91,7 @@ impl Evaluator<'_> {
                 let narrow = Ref {
                     subject: reference.clone(),
                     span: span_with(used + rest.len()),
+                    computed: Vec::new(),
                     rest,
                 };
                 if narrow.narrow_len() > 0

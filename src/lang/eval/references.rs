@@ -13,6 +13,8 @@ pub struct Ref {
     pub subject: Reference,
     /// The attributes and literal indexes that follow the subject.
     pub rest: Vec<StaticStep>,
+    /// The steps after `rest`. The first of them is a splat, or an index that must be evaluated.
+    pub computed: Vec<Step>,
     /// The subject and `rest`.
     pub span: Span,
 }
@@ -68,6 +70,7 @@ impl Ref {
         Ok(Ref {
             subject,
             rest: steps,
+            computed: Vec::new(),
             span,
         })
     }
@@ -166,21 +169,34 @@ pub fn check_body_references(body: &Body, diagnostics: &mut Diagnostics) -> Vec<
 
 /// Each name that the expression does not bind itself, with the static steps after it.
 pub fn free_traversals(expr: &Expr) -> Vec<StaticTraversal> {
-    Finder::run(|finder| finder.expr(expr))
+    let mentions = Finder::run(|finder| finder.expr(expr));
+    mentions
+        .into_iter()
+        .map(|mention| mention.traversal)
+        .collect()
 }
 
-fn parse_all(
-    found: Vec<StaticTraversal>,
-    in_test: bool,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Ref> {
-    let parse = |found: StaticTraversal| {
-        Ref::from_parts(&found.root, found.root_span, found.steps, in_test)
-    };
-    found
-        .into_iter()
-        .filter_map(|found| diagnostics.ok(parse(found)))
-        .collect()
+fn parse_all(mentions: Vec<Mention>, in_test: bool, diagnostics: &mut Diagnostics) -> Vec<Ref> {
+    let mut references = Vec::with_capacity(mentions.len());
+    for Mention {
+        traversal,
+        computed,
+    } in mentions
+    {
+        match Ref::from_parts(
+            &traversal.root,
+            traversal.root_span,
+            traversal.steps,
+            in_test,
+        ) {
+            Ok(reference) => references.push(Ref {
+                computed,
+                ..reference
+            }),
+            Err(error) => diagnostics.push(error),
+        }
+    }
+    references
 }
 
 /// The leading steps that need no evaluation.
@@ -195,17 +211,23 @@ pub(super) fn static_steps(steps: &[Step]) -> impl Iterator<Item = StaticStep> {
     })
 }
 
+/// A free name and all the steps after it.
+struct Mention {
+    traversal: StaticTraversal,
+    computed: Vec<Step>,
+}
+
 #[derive(Default)]
 struct Finder {
     bound: Vec<Name>,
-    found: Vec<StaticTraversal>,
+    mentions: Vec<Mention>,
 }
 
 impl Finder {
-    fn run(visit: impl FnOnce(&mut Finder)) -> Vec<StaticTraversal> {
+    fn run(visit: impl FnOnce(&mut Finder)) -> Vec<Mention> {
         let mut finder = Finder::default();
         visit(&mut finder);
-        finder.found
+        finder.mentions
     }
 
     fn with_bound<'a>(
@@ -364,18 +386,22 @@ impl Finder {
     }
 
     fn mention(&mut self, root: &Name, root_span: Span, steps: &[Step]) {
-        if !self.bound.contains(root) {
-            let steps: Vec<StaticStep> = static_steps(steps).collect();
-            let span = steps
-                .last()
-                .map_or(root_span, |step| root_span.to(step_span(step)));
-            self.found.push(StaticTraversal {
+        if self.bound.contains(root) {
+            return;
+        }
+        let leading: Vec<StaticStep> = static_steps(steps).collect();
+        let span = leading
+            .last()
+            .map_or(root_span, |step| root_span.to(step_span(step)));
+        self.mentions.push(Mention {
+            computed: steps[leading.len()..].to_vec(),
+            traversal: StaticTraversal {
                 root: root.clone(),
                 root_span,
-                steps,
+                steps: leading,
                 span,
-            });
-        }
+            },
+        });
     }
 
     fn steps(&mut self, steps: &[Step]) {

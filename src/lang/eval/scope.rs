@@ -6,7 +6,7 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::Ref;
-use super::functions::{CallError, Environment, Parameter};
+use super::functions::{CallError, FunctionContext, Parameter};
 use crate::addr::Reference;
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::ExprId;
@@ -26,7 +26,7 @@ pub trait Scope {
         None
     }
 
-    fn environment(&self) -> &Environment;
+    fn function_context(&self) -> &FunctionContext;
 
     /// The function that `provider::PROVIDER::NAME` calls.
     fn provider_function(

@@ -196,7 +196,7 @@ impl BlockReader<'_> {
             return self.bodies(value, labels);
         }
         let purpose = format!("the labels of `{}` blocks", self.property.name);
-        let Some(properties) = self.diagnostics.ok(properties(value, &purpose)) else {
+        let Ok(properties) = self.diagnostics.record(properties(value, &purpose)) else {
             return;
         };
         if properties.is_empty() {
@@ -221,7 +221,7 @@ impl BlockReader<'_> {
             ..value.span
         };
         for item in value.as_list().unwrap_or(std::slice::from_ref(value)) {
-            let Some(body) = self.diagnostics.ok(body(item)) else {
+            let Ok(body) = self.diagnostics.record(body(item)) else {
                 continue;
             };
             self.blocks.push(Block {

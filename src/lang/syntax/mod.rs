@@ -64,3 +64,6 @@ fn is_identifier_start(c: char) -> bool {
 fn is_identifier_continue(c: char) -> bool {
     c == '-' || unicode_ident::is_xid_continue(c)
 }
+
+#[cfg(test)]
+mod tests;

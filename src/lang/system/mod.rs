@@ -4,7 +4,10 @@ mod duration;
 mod environment;
 pub mod files;
 mod runtime;
+mod stack;
 
 pub use duration::parse_duration;
+pub(crate) use duration::parse_nanoseconds;
 pub use environment::Environment;
 pub use runtime::runtime;
+pub use stack::with_stack;

@@ -1,6 +1,7 @@
 //! The limits on what a configuration may build. `docs/limits.md` describes them.
 
 use super::Value;
+pub use super::number::MAX_EXPONENT;
 
 /// Containers inside containers, in a value, a type, or a JSON, YAML or msgpack document.
 pub const MAX_NESTING: usize = 256;
@@ -12,8 +13,6 @@ pub const MAX_STRING: usize = 128 << 20;
 pub const MAX_WEIGHT: u64 = 4 << 30;
 /// What [`Value::weight`] counts for each value, besides its text and children.
 pub(super) const VALUE_WEIGHT: u64 = 32;
-/// The largest decimal exponent of a number, positive or negative.
-pub const MAX_EXPONENT: i64 = 10_000;
 /// Instances of one resource or module call.
 pub const MAX_INSTANCES: usize = 1_000_000;
 /// Module calls inside module calls.

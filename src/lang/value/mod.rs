@@ -261,3 +261,6 @@ impl Value {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

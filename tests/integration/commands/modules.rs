@@ -1,75 +1,6 @@
-//! The module tree: sources, providers and snapshots.
-
-use planwalk_lang::addr::{ConfigResource, Provider};
-use planwalk_lang::config::{self, Config, Installed, LoadOptions, RawInputs, VersionConstraints};
-use planwalk_lang::diag::Diagnostics;
+//! Module sources, as commands meet them.
 
 use crate::support::Sandbox;
-
-fn load(sandbox: &Sandbox) -> Config {
-    let options = LoadOptions {
-        dir: &sandbox.dir(),
-        host: &|_, _| Provider::OPENTOFU_HOST,
-        inputs: &RawInputs::default(),
-    };
-    let mut diagnostics = Diagnostics::new();
-    let config = config::load(
-        &options,
-        &mut Installed::new(&sandbox.path(".terraform")),
-        &mut diagnostics,
-    );
-    config.unwrap_or_else(|| panic!("{diagnostics}"))
-}
-
-fn provider_of(config: &Config, address: &str) -> String {
-    let address: ConfigResource = address.parse().unwrap();
-    let node = config.module(&address.module).unwrap();
-    node.provider_config(config.resource(&address).unwrap())
-        .to_string()
-}
-
-#[test]
-fn providers_are_inherited_passed_and_kept_in_a_snapshot() {
-    let sandbox = Sandbox::with_config(
-        r#"
-        provider "aws" { alias = "east" }
-        module "plain" { source = "./middle" }
-        module "east" {
-          source    = "./middle"
-          providers = { aws = aws.east }
-        }
-        "#,
-    );
-    sandbox.write("middle/main.tf", r#"module "leaf" { source = "../leaf" }"#);
-    sandbox.write(
-        "leaf/main.tf",
-        r#"
-        terraform {
-          required_providers { cloud = { source = "hashicorp/aws" } }
-        }
-        provider "tls" { setting = 1 }
-        resource "aws_vpc" "a" { provider = cloud }
-        resource "tls_key" "a" {}
-        "#,
-    );
-    let loaded = load(&sandbox);
-    std::fs::remove_dir_all(sandbox.path("leaf")).unwrap();
-    for config in [&loaded, &config::load_snapshot(&loaded.snapshot).unwrap()] {
-        let aws = r#"provider["registry.opentofu.org/hashicorp/aws"]"#;
-        assert_eq!(
-            provider_of(config, "module.plain.module.leaf.aws_vpc.a"),
-            aws
-        );
-        assert_eq!(
-            provider_of(config, "module.east.module.leaf.aws_vpc.a"),
-            format!("{aws}.east")
-        );
-        assert!(
-            provider_of(config, "module.east.module.leaf.tls_key.a")
-                .starts_with("module.east.module.leaf.provider[")
-        );
-    }
-}
 
 #[test]
 fn a_source_can_use_const_variables_even_in_a_saved_plan() {
@@ -136,22 +67,4 @@ fn an_installed_module_must_match_its_call() {
     sandbox.fails("validate").says("installed at 1.2.0");
     sandbox.write("main.tf", call("example.test/acme/dns/aws", "1.2.0"));
     sandbox.fails("validate").says("Module source has changed");
-}
-
-#[test]
-fn version_constraints() {
-    for (constraints, allowed, refused) in [
-        ("1.2", "1.2.0", "1.2.1"),
-        ("~> 1.2", "1.9.0", "2.0.0"),
-        ("~>1.2.3", "1.2.9", "1.3.0"),
-        (">= v1, != 1.5.0, < 2", "1.4.0", "1.5.0"),
-        ("= 1.0.0-rc1", "1.0.0-rc1", "1.0.0"),
-    ] {
-        let parsed: VersionConstraints = constraints.parse().unwrap();
-        assert!(parsed.allows(&allowed.parse().unwrap()), "{constraints}");
-        assert!(!parsed.allows(&refused.parse().unwrap()), "{constraints}");
-    }
-    for invalid in ["", "latest", "=> 1", "1.x", "1,", "1.0-"] {
-        assert!(invalid.parse::<VersionConstraints>().is_err(), "{invalid}");
-    }
 }

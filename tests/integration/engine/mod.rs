@@ -1,6 +1,5 @@
 //! Planning and applying, where the recorded cases cannot judge: what Terraform lacks or does less safely.
 
-mod addresses;
 mod diagnostics;
 mod ordering;
 mod saved_plans;

@@ -3,7 +3,6 @@
 mod backends;
 mod commands;
 mod faults;
-mod format;
 mod init;
 
 use std::process::{Command, Stdio};

@@ -103,9 +103,10 @@ fn answer(text: &str, scope: &dyn Scope) -> Result<String, Diagnostics> {
     eval::check_references(&expr, &mut diagnostics);
     let shown = match expr.kind() {
         ExprKind::Call(call) if &*call.name == "type" && call.arguments.len() == 1 => {
-            render::render_type(eval::evaluate(&call.arguments[0], scope, &mut diagnostics).ty())
+            eval::evaluate(&call.arguments[0], scope, &mut diagnostics)
+                .map(|value| render::render_type(value.ty()))
         }
-        _ => render(&eval::evaluate(&expr, scope, &mut diagnostics)),
+        _ => eval::evaluate(&expr, scope, &mut diagnostics).map(|value| render(&value)),
     };
-    diagnostics.sorted().into_result(shown)
+    diagnostics.sorted().into_result(shown.unwrap_or_default())
 }

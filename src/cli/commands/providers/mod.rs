@@ -108,7 +108,7 @@ pub(super) fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
 
 fn load(flags: &LoadFlags, invocation: &Invocation) -> Result<(Config, Needs), Diagnostics> {
     let mut diagnostics = Diagnostics::new();
-    let mut installed = Installed::new(&invocation.data_dir);
+    let mut installed = Installed::new(&invocation.environment(), &invocation.data_dir);
     flags
         .load(
             invocation,
@@ -191,7 +191,7 @@ fn lock(arguments: &LockArguments, invocation: &Invocation) -> Outcome {
         vec![lock.providers.keys().cloned().collect()],
         sources(),
     );
-    let mut installed = Installed::new(&invocation.data_dir);
+    let mut installed = Installed::new(&invocation.environment(), &invocation.data_dir);
     let Some((_, needs)) = arguments
         .load
         .load(invocation, &rule, &mut installed, &mut diagnostics)

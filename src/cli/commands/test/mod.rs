@@ -115,7 +115,7 @@ fn prepare(
     let config = load_config(invocation, &inputs, diagnostics)?;
     let mut suite = load_tests(invocation, &inputs, &arguments.test_directory, diagnostics);
     let mut test_dir_inputs = inputs.clone();
-    test_dir_inputs.add_automatic_files(&suite.test_dir, diagnostics);
+    test_dir_inputs.add_automatic_files(&invocation.environment(), &suite.test_dir, diagnostics);
     if diagnostics.has_errors() {
         return None;
     }

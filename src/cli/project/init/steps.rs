@@ -216,7 +216,7 @@ impl<'a> Init<'a> {
             return arguments.load.load(
                 invocation,
                 rule,
-                &mut Installed::new(&invocation.data_dir),
+                &mut Installed::new(&invocation.environment(), &invocation.data_dir),
                 diagnostics,
             );
         }
@@ -374,7 +374,12 @@ fn check_built_in(needs: &Needs) -> Result<(), Diagnostic> {
 
 /// With OpenTofu's host for sources that have none, so any with Terraform's has it spelled out.
 fn load_root(diagnostics: &mut Diagnostics) -> Module {
-    config::load_module(Path::new("."), &|_, _| Provider::OPENTOFU_HOST, diagnostics)
+    config::load_module(
+        &planwalk_lang::system::Environment::empty("."),
+        Path::new("."),
+        &|_, _| Provider::OPENTOFU_HOST,
+        diagnostics,
+    )
 }
 
 /// The `-plugin-dir` directories, which are remembered in the data directory as Terraform does.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::provider::FunctionError;
-use planwalk_lang::eval::functions::tfvars;
+use planwalk_lang::eval::tfvars;
 use planwalk_lang::schema::{FunctionParameter, FunctionSignature};
 use planwalk_lang::value::{Type, Value};
 

@@ -6,18 +6,18 @@ use super::reader::{Reader, identifier};
 use super::resource::resource;
 use crate::addr::{Mode, Name};
 use crate::config::{Check, CheckRule, Resource};
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::eval;
 use crate::syntax::Block;
 
 pub fn check(block: &Block, diagnostics: &mut Diagnostics) -> Check {
     let name = identifier(&block.labels[0], "check name", diagnostics);
-    let errors_before = diagnostics.error_count();
-    let mut reader = Reader::new(block, diagnostics);
+    let mut body_diagnostics = Diagnostics::new();
+    let mut reader = Reader::new(block, &mut body_diagnostics);
     let data = reader.block("data", &["TYPE", "NAME"]);
     let asserts = rules(&mut reader, "assert");
     reader.finish();
-    if asserts.is_empty() && diagnostics.error_count() == errors_before {
+    if diagnostics.append(body_diagnostics).is_ok() && asserts.is_empty() {
         diagnostics.push(Diagnostic::error("A check needs an assert block").at(block.header_span));
     }
     Check {
@@ -46,16 +46,14 @@ pub fn rules(reader: &mut Reader<'_>, name: &'static str) -> Vec<CheckRule> {
     let blocks = reader.blocks(name, &[]);
     blocks
         .iter()
-        .filter_map(|block| rule(block, reader.diagnostics))
+        .filter_map(|block| rule(block, reader.diagnostics).ok())
         .collect()
 }
 
-fn rule(block: &Block, diagnostics: &mut Diagnostics) -> Option<CheckRule> {
+fn rule(block: &Block, diagnostics: &mut Diagnostics) -> Result<CheckRule, Reported> {
     let mut reader = Reader::new(block, diagnostics);
-    let (condition, error_message) = (
-        reader.required("condition"),
-        reader.required("error_message"),
-    );
+    let condition = reader.required("condition");
+    let error_message = reader.required("error_message");
     reader.finish();
     let condition = condition?;
     if eval::free_traversals(&condition).is_empty() {
@@ -65,7 +63,7 @@ fn rule(block: &Block, diagnostics: &mut Diagnostics) -> Option<CheckRule> {
                 .at(condition.span),
         );
     }
-    Some(CheckRule {
+    Ok(CheckRule {
         condition,
         error_message: error_message?,
         span: block.header_span,

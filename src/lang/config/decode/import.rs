@@ -8,36 +8,37 @@ use super::provider;
 use super::reader::{Reader, duplicate};
 use crate::addr::{LocalResource, Mode, ModulePath, Name};
 use crate::config::{Import, ImportBy, ImportTarget};
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::eval;
 use crate::syntax::{Block, Expr, ExprKind, StepKind};
 
-pub fn import(block: &Block, diagnostics: &mut Diagnostics) -> Option<Import> {
+pub fn import(block: &Block, diagnostics: &mut Diagnostics) -> Result<Import, Reported> {
     let mut reader = Reader::new(block, diagnostics);
-    let (to, for_each) = (reader.required("to"), reader.expr("for_each"));
-    let by = (reader.expr("id"), reader.expr("identity"));
+    let to = reader.required("to");
+    let for_each = reader.expr("for_each");
+    let id = reader.expr("id");
+    let identity = reader.expr("identity");
     let provider = provider::argument(&mut reader);
     reader.finish();
-    let by = match by {
+    let by = match (id, identity) {
         (Some(id), None) => ImportBy::Id(id),
         (None, Some(identity)) => ImportBy::Identity(identity),
         _ => {
             let detail = "It needs exactly one of `id` and `identity`.";
-            diagnostics.push(
+            return Err(diagnostics.report(
                 Diagnostic::error("Invalid import block")
                     .detail(detail)
                     .at(block.header_span),
-            );
-            return None;
+            ));
         }
     };
     let to = to?;
-    let to = diagnostics.ok(target(&to).ok_or_else(|| {
+    let to = diagnostics.record(target(&to).ok_or_else(|| {
         Diagnostic::error("Invalid import address")
             .detail("`to` is one instance of a managed resource, such as module.net.aws_vpc.main[each.key].")
             .at(to.span)
     }))?;
-    Some(Import {
+    Ok(Import {
         to,
         by,
         for_each,

@@ -36,7 +36,7 @@ pub fn lifecycle(resource: &mut Reader<'_>, addr: &LocalResource) -> Lifecycle {
         ignore_changes: ignore_changes(&mut reader),
         replace_triggered_by: triggers
             .iter()
-            .filter_map(|expr| reader.diagnostics.ok(trigger(expr)))
+            .filter_map(|expr| reader.diagnostics.record(trigger(expr)).ok())
             .collect(),
         preconditions: rules(&mut reader, "precondition"),
         postconditions: rules(&mut reader, "postcondition"),
@@ -78,9 +78,9 @@ fn ignore_changes(reader: &mut Reader<'_>) -> IgnoreChanges {
     let items = static_list(&expr)
         .map_err(|error| error.help("The keyword `all`, without quotes, ignores everything."));
     let mut paths = Vec::new();
-    for item in reader.diagnostics.ok(items).unwrap_or_default() {
+    for item in reader.diagnostics.record(items).unwrap_or_default() {
         let path = ignored_path(&item, reader.diagnostics);
-        paths.extend(reader.diagnostics.ok(path));
+        paths.extend(reader.diagnostics.record(path));
     }
     IgnoreChanges::Paths(paths)
 }

@@ -29,7 +29,7 @@ pub fn depends_on(reader: &mut Reader<'_>) -> Vec<Ref> {
     let items = reader.list("depends_on");
     let dependencies = items.iter().filter_map(|item| {
         let dependency = dependency(item, reader.diagnostics);
-        reader.diagnostics.ok(dependency)
+        reader.diagnostics.record(dependency).ok()
     });
     dependencies.collect()
 }

@@ -29,7 +29,7 @@ pub use variable::variable;
 use super::files::ParsedFile;
 use super::{HostRule, Local, Module, Resource};
 use crate::addr::{LocalProviderConfig, Mode};
-use crate::diag::{Diagnostic, Diagnostics, Span};
+use crate::diag::{Diagnostic, Diagnostics, Reported, Span};
 use crate::syntax::{Block, Body};
 use reader::{Reader, duplicate, only_attributes};
 
@@ -72,7 +72,8 @@ pub fn module(files: &[ParsedFile], host: HostRule<'_>, diagnostics: &mut Diagno
         diagnostics,
     );
     for block in &blocks {
-        declare(block, &mut module, diagnostics);
+        // An invalid block is left out, and the others are still checked.
+        _ = declare(block, &mut module, diagnostics);
     }
     for block in unmerged.iter().filter(|block| &*block.name == "locals") {
         for local in locals(block, diagnostics) {
@@ -105,7 +106,11 @@ fn top_level_blocks(body: &Body, diagnostics: &mut Diagnostics) -> Vec<Block> {
     blocks
 }
 
-fn declare(block: &Block, module: &mut Module, diagnostics: &mut Diagnostics) -> Option<()> {
+fn declare(
+    block: &Block,
+    module: &mut Module,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
     match &*block.name {
         "provider" => {
             let item = provider::provider(block, diagnostics)?;
@@ -201,7 +206,7 @@ fn declare(block: &Block, module: &mut Module, diagnostics: &mut Diagnostics) ->
             .push(import::import(block, diagnostics)?.into()),
         _ => {}
     }
-    Some(())
+    Ok(())
 }
 
 fn locals(block: &Block, diagnostics: &mut Diagnostics) -> Vec<Local> {

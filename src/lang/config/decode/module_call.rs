@@ -3,10 +3,10 @@
 use super::reader::{Reader, duplicate, identifier, only_attributes, unquoted_traversal};
 use super::{meta, provider};
 use crate::config::{ModuleCall, PassedProvider};
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::syntax::{Block, ObjectItem};
 
-pub fn module_call(block: &Block, diagnostics: &mut Diagnostics) -> Option<ModuleCall> {
+pub fn module_call(block: &Block, diagnostics: &mut Diagnostics) -> Result<ModuleCall, Reported> {
     let name = identifier(&block.labels[0], "module name", diagnostics);
     let mut reader = Reader::new(block, diagnostics);
     reader.refuse_reserved_blocks(&["lifecycle", "locals"]);
@@ -22,20 +22,23 @@ pub fn module_call(block: &Block, diagnostics: &mut Diagnostics) -> Option<Modul
         span: block.header_span,
     };
     only_attributes(&call.arguments, diagnostics);
-    Some(call)
+    Ok(call)
 }
 
 /// The `providers` argument, if there is one.
 pub fn passed_providers(reader: &mut Reader<'_>) -> Option<Vec<PassedProvider>> {
     let expr = reader.expr("providers")?;
-    let items = reader.diagnostics.ok(expr.as_object().ok_or_else(|| {
-        Diagnostic::error("Invalid providers argument")
-            .detail("It must be written out as a map, such as { aws = aws.east }.")
-            .at(expr.span)
-    }))?;
+    let items = reader
+        .diagnostics
+        .record(expr.as_object().ok_or_else(|| {
+            Diagnostic::error("Invalid providers argument")
+                .detail("It must be written out as a map, such as { aws = aws.east }.")
+                .at(expr.span)
+        }))
+        .ok()?;
     let mut all: Vec<PassedProvider> = Vec::new();
     for item in items {
-        let Some(passed) = passed_provider(item, reader.diagnostics) else {
+        let Ok(passed) = passed_provider(item, reader.diagnostics) else {
             continue;
         };
         match all
@@ -53,14 +56,17 @@ pub fn passed_providers(reader: &mut Reader<'_>) -> Option<Vec<PassedProvider>> 
     Some(all)
 }
 
-fn passed_provider(item: &ObjectItem, diagnostics: &mut Diagnostics) -> Option<PassedProvider> {
+fn passed_provider(
+    item: &ObjectItem,
+    diagnostics: &mut Diagnostics,
+) -> Result<PassedProvider, Reported> {
     let key = item
         .key_traversal()
         .or_else(|| unquoted_traversal(&item.key, diagnostics));
     let value = unquoted_traversal(&item.value, diagnostics);
-    Some(PassedProvider {
-        in_child: diagnostics.ok(provider::reference(key, item.key.span))?,
-        in_parent: diagnostics.ok(provider::reference(value, item.value.span))?,
+    Ok(PassedProvider {
+        in_child: diagnostics.record(provider::reference(key, item.key.span))?,
+        in_parent: diagnostics.record(provider::reference(value, item.value.span))?,
         child_span: item.key.span,
         parent_span: item.value.span,
     })

@@ -3,24 +3,23 @@
 use super::reader::{Reader, static_traversal};
 use crate::addr::{Mode, Target};
 use crate::config::Moved;
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::syntax::{Block, Expr, address};
 
 /// Names that begin other kinds of reference, and so cannot be resource types.
 const OTHER_ROOTS: [&str; 7] = ["var", "local", "path", "terraform", "count", "each", "self"];
 
-pub fn moved(block: &Block, diagnostics: &mut Diagnostics) -> Option<Moved> {
+pub fn moved(block: &Block, diagnostics: &mut Diagnostics) -> Result<Moved, Reported> {
     let mut reader = Reader::new(block, diagnostics);
-    let ends = ["from", "to"].map(|name| {
+    let [from, to] = ["from", "to"].map(|name| {
         let expr = reader.required(name)?;
-        reader.diagnostics.ok(target(&expr))
+        reader.diagnostics.record(target(&expr))
     });
     reader.finish();
-    let [Some(from), Some(to)] = ends else {
-        return None;
-    };
+    let from = from?;
+    let to = to?;
     let mode = |end: &Target| end.resource().map(|resource| resource.local.mode);
-    let fault = match (mode(&from), mode(&to)) {
+    let detail = match (mode(&from), mode(&to)) {
         (Some(Mode::Ephemeral), _) | (_, Some(Mode::Ephemeral)) => {
             "An ephemeral resource is not stored, so it cannot move."
         }
@@ -31,19 +30,18 @@ pub fn moved(block: &Block, diagnostics: &mut Diagnostics) -> Option<Moved> {
             "A data source and a managed resource cannot become each other."
         }
         _ => {
-            return Some(Moved {
+            return Ok(Moved {
                 from,
                 to,
                 span: block.header_span,
             });
         }
     };
-    diagnostics.push(
+    Err(diagnostics.report(
         Diagnostic::error("Invalid moved block")
-            .detail(fault)
+            .detail(detail)
             .at(block.header_span),
-    );
-    None
+    ))
 }
 
 pub fn target(expr: &Expr) -> Result<Target, Diagnostic> {

@@ -29,8 +29,8 @@ pub fn output(block: &Block, diagnostics: &mut Diagnostics) -> Output {
         depends_on: meta::depends_on(&mut reader),
         preconditions: rules(&mut reader, "precondition"),
         span: block.header_span,
-        // A stand-in lets the rest of the block be checked; the error above stops it being used.
-        value: value.unwrap_or_else(|| Expr::literal(Value::dynamic(), block.header_span)),
+        // A placeholder lets the rest of the block be checked. The error keeps it from being used.
+        value: value.unwrap_or_else(|_| Expr::literal(Value::dynamic(), block.header_span)),
     };
     reader.finish();
     output

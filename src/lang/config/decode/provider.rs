@@ -4,10 +4,10 @@ use super::reader::{Reader, constant_string, invalid_identifier, unquoted_traver
 use super::settings::constraint;
 use crate::addr::{LocalProviderConfig, LocalResource};
 use crate::config::ProviderBlock;
-use crate::diag::{Diagnostic, Diagnostics, Span};
+use crate::diag::{Diagnostic, Diagnostics, Reported, Span};
 use crate::syntax::{self, Block, StaticStep, StaticTraversal};
 
-pub fn provider(block: &Block, diagnostics: &mut Diagnostics) -> Option<ProviderBlock> {
+pub fn provider(block: &Block, diagnostics: &mut Diagnostics) -> Result<ProviderBlock, Reported> {
     let mut reader = Reader::new(block, diagnostics);
     let addr = address(block, &mut reader)?;
     let version = reader.expr("version").and_then(|expr| {
@@ -17,7 +17,7 @@ pub fn provider(block: &Block, diagnostics: &mut Diagnostics) -> Option<Provider
                 .at(expr.span)
                 .help("Move it to `required_providers`."),
         );
-        reader.diagnostics.ok(constraint(&expr))?
+        reader.diagnostics.record(constraint(&expr)).ok()?
     });
     reader.refuse_feature("for_each", "`for_each` on a provider");
     for name in ["count", "depends_on", "source"] {
@@ -26,7 +26,7 @@ pub fn provider(block: &Block, diagnostics: &mut Diagnostics) -> Option<Provider
         });
     }
     reader.refuse_reserved_blocks(&["lifecycle", "locals"]);
-    Some(ProviderBlock {
+    Ok(ProviderBlock {
         addr,
         version,
         body: reader.rest(),
@@ -35,18 +35,20 @@ pub fn provider(block: &Block, diagnostics: &mut Diagnostics) -> Option<Provider
 }
 
 /// The block's label and its `alias`.
-pub fn address(block: &Block, reader: &mut Reader<'_>) -> Option<LocalProviderConfig> {
+pub fn address(block: &Block, reader: &mut Reader<'_>) -> Result<LocalProviderConfig, Reported> {
     let name = &block.labels[0];
-    reader.diagnostics.ok(check_name(&name.text, name.span))?;
+    reader
+        .diagnostics
+        .record(check_name(&name.text, name.span))?;
     let mut alias = None;
     if let Some(expr) = reader.expr("alias") {
-        let text = reader.diagnostics.ok(constant_string(&expr))?;
+        let text = reader.diagnostics.record(constant_string(&expr))?;
         if !syntax::is_identifier(&text) {
             reader.report(invalid_identifier("provider alias", expr.span));
         }
         alias = Some(text.into());
     }
-    Some(LocalProviderConfig {
+    Ok(LocalProviderConfig {
         name: name.text.clone(),
         alias,
     })
@@ -83,7 +85,10 @@ pub fn argument(reader: &mut Reader<'_>) -> Option<(LocalProviderConfig, Span)> 
     let expr = reader.expr("provider")?;
     let traversal = unquoted_traversal(&expr, reader.diagnostics);
     Some((
-        reader.diagnostics.ok(reference(traversal, expr.span))?,
+        reader
+            .diagnostics
+            .record(reference(traversal, expr.span))
+            .ok()?,
         expr.span,
     ))
 }

@@ -4,7 +4,7 @@ use super::lifecycle::is_instance_key;
 use super::reader::Reader;
 use crate::addr::Reference;
 use crate::config::{Connection, Provisioner, When};
-use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
+use crate::diag::{Diagnostic, Diagnostics, Reported, did_you_mean};
 use crate::eval;
 use crate::syntax::{Block, Body};
 
@@ -16,7 +16,7 @@ pub fn provisioners(reader: &mut Reader<'_>) -> (Option<Connection>, Vec<Provisi
     let blocks = reader.blocks("provisioner", &["TYPE"]);
     let provisioners: Vec<_> = blocks
         .iter()
-        .filter_map(|block| provisioner(block, reader.diagnostics))
+        .filter_map(|block| provisioner(block, reader.diagnostics).ok())
         .collect();
     let mut at_destroy = provisioners
         .iter()
@@ -41,10 +41,10 @@ fn connection(reader: &mut Reader<'_>) -> Option<Connection> {
     })
 }
 
-fn provisioner(block: &Block, diagnostics: &mut Diagnostics) -> Option<Provisioner> {
+fn provisioner(block: &Block, diagnostics: &mut Diagnostics) -> Result<Provisioner, Reported> {
     let kind = &block.labels[0];
     if !KINDS.contains(&&*kind.text) {
-        diagnostics.push(
+        return Err(diagnostics.report(
             Diagnostic::error(format!(
                 "planwalk does not support the provisioner {:?}",
                 kind.text
@@ -52,12 +52,11 @@ fn provisioner(block: &Block, diagnostics: &mut Diagnostics) -> Option<Provision
             .detail(format!("The provisioners are {}.", KINDS.join(", ")))
             .at(kind.span)
             .maybe_help(did_you_mean(&kind.text, KINDS)),
-        );
-        return None;
+        ));
     }
     let mut reader = Reader::new(block, diagnostics);
     reader.refuse_reserved_blocks(&["lifecycle"]);
-    Some(Provisioner {
+    Ok(Provisioner {
         kind: kind.text.clone(),
         when: reader
             .keyword(

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use crate::addr::Name;
-use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
+use crate::diag::{Diagnostic, Diagnostics, Reported, Span, did_you_mean};
 use crate::eval;
 use crate::syntax::{self, Attribute, Block, Body, Expr, ExprKind, Label, StaticTraversal};
 use crate::value::{self, Type, Value};
 
+/// An optional argument that is invalid is reported and then counts as unset, so that the rest of
+/// the block is still checked.
 pub struct Reader<'a> {
     attributes: Vec<Attribute>,
     blocks: Vec<Block>,
@@ -44,46 +46,45 @@ impl<'a> Reader<'a> {
 
     pub fn attribute(&mut self, name: &'static str) -> Option<Attribute> {
         self.asked_attributes.push(name);
-        let mut found: Vec<_> = self
+        let mut taken: Vec<_> = self
             .attributes
             .extract_if(.., |attribute| &*attribute.name == name)
             .collect();
-        if let [first, second, ..] = &found[..] {
+        if let [first, second, ..] = &taken[..] {
             self.report(duplicate(
                 &format!("argument `{name}`"),
                 second.name_span,
                 first.name_span,
             ));
         }
-        found.pop()
+        taken.pop()
     }
 
     pub fn expr(&mut self, name: &'static str) -> Option<Expr> {
         self.attribute(name).map(|attribute| attribute.value)
     }
 
-    pub fn required(&mut self, name: &'static str) -> Option<Expr> {
-        let expr = self.expr(name);
-        if expr.is_none() {
+    pub fn required(&mut self, name: &'static str) -> Result<Expr, Reported> {
+        self.expr(name).ok_or_else(|| {
             let detail = format!("This block needs the argument `{name}`.");
-            self.report(
+            self.diagnostics.report(
                 Diagnostic::error("Missing required argument")
                     .detail(detail)
                     .at(self.header_span),
-            );
-        }
-        expr
+            )
+        })
     }
 
     pub fn string(&mut self, name: &'static str) -> Option<String> {
         let expr = self.expr(name)?;
-        self.diagnostics.ok(constant_string(&expr))
+        self.diagnostics.record(constant_string(&expr)).ok()
     }
 
     pub fn bool(&mut self, name: &'static str) -> Option<bool> {
         let expr = self.expr(name)?;
         self.diagnostics
-            .ok(constant_as(&expr, &Type::Bool))?
+            .record(constant_as(&expr, &Type::Bool))
+            .ok()?
             .as_bool()
     }
 
@@ -112,14 +113,14 @@ impl<'a> Reader<'a> {
     pub fn list(&mut self, name: &'static str) -> Vec<Expr> {
         let items = self
             .expr(name)
-            .and_then(|expr| self.diagnostics.ok(static_list(&expr)));
+            .and_then(|expr| self.diagnostics.record(static_list(&expr)).ok());
         items.unwrap_or_default()
     }
 
     /// The blocks of one type that have the right number of labels; `labels` names those.
     pub fn blocks(&mut self, name: &'static str, labels: &[&str]) -> Vec<Block> {
         self.asked_blocks.push(name);
-        let mut found: Vec<_> = self
+        let mut taken: Vec<_> = self
             .blocks
             .extract_if(.., |block| &*block.name == name)
             .collect();
@@ -128,14 +129,14 @@ impl<'a> Reader<'a> {
         let properties: Vec<_> = self.attributes.extract_if(.., is_property).collect();
         if !properties.is_empty() {
             let body = Body::new(properties, Vec::new(), self.body_span);
-            found.extend_from_slice(
+            taken.extend_from_slice(
                 &body
                     .with_blocks(|_| Some(labels.len()), self.diagnostics)
                     .blocks,
             );
         }
-        found.retain(|block| self.diagnostics.ok(check_labels(block, labels)).is_some());
-        found
+        taken.retain(|block| self.diagnostics.record(check_labels(block, labels)).is_ok());
+        taken
     }
 
     /// A block that may appear once at most.

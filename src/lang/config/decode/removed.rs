@@ -4,10 +4,10 @@ use super::reader::Reader;
 use super::{moved, provisioner};
 use crate::addr::{Mode, Target};
 use crate::config::{Removed, RemovedTarget, When};
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::syntax::{Block, Expr};
 
-pub fn removed(block: &Block, diagnostics: &mut Diagnostics) -> Option<Removed> {
+pub fn removed(block: &Block, diagnostics: &mut Diagnostics) -> Result<Removed, Reported> {
     let mut reader = Reader::new(block, diagnostics);
     let from = reader.required("from");
     let destroy = reader.block("lifecycle", &[]).and_then(|lifecycle| {
@@ -18,7 +18,7 @@ pub fn removed(block: &Block, diagnostics: &mut Diagnostics) -> Option<Removed> 
     });
     let (connection, provisioners) = provisioner::provisioners(&mut reader);
     reader.finish();
-    let from = diagnostics.ok(target(&from?))?;
+    let from = diagnostics.record(target(&from?))?;
     for provisioner in &provisioners {
         let detail = match (&from, provisioner.when) {
             (RemovedTarget::Module(_), _) => "Only a removed resource can have provisioners.",
@@ -33,7 +33,7 @@ pub fn removed(block: &Block, diagnostics: &mut Diagnostics) -> Option<Removed> 
                 .at(provisioner.span),
         );
     }
-    Some(Removed {
+    Ok(Removed {
         from,
         destroy: destroy.unwrap_or(true),
         connection,

@@ -21,7 +21,7 @@ pub fn entries(
     let attributes = only_attributes(&block.body, diagnostics);
     attributes
         .iter()
-        .filter_map(|attribute| diagnostics.ok(entry(attribute, host)))
+        .filter_map(|attribute| diagnostics.record(entry(attribute, host)).ok())
         .collect()
 }
 

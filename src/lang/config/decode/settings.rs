@@ -30,7 +30,9 @@ pub fn decode<'a>(
     diagnostics: &mut Diagnostics,
 ) {
     let mut settings = Settings::default();
-    base.for_each(|block| settings.read(block, diagnostics));
+    for block in base {
+        settings.read(block, diagnostics);
+    }
     for blocks in [&settings.required_providers, &settings.backends] {
         for extra in blocks.iter().skip(1) {
             diagnostics.push(duplicate(
@@ -91,7 +93,7 @@ impl Settings {
         let mut reader = Reader::new(block, diagnostics);
         if let Some(expr) = reader.expr("required_version") {
             self.required_versions
-                .extend(reader.diagnostics.ok(constraint(&expr)).flatten());
+                .extend(reader.diagnostics.record(constraint(&expr)).ok().flatten());
         }
         reader.keyword("language", &[("TF2021", ())]);
         reader.refuse_feature("experiments", "language experiments");
@@ -150,9 +152,9 @@ fn check_required_version(constraint: &Constraint) -> Result<(), Diagnostic> {
 
 fn provider_meta(block: &Block, diagnostics: &mut Diagnostics) -> ProviderMeta {
     let name = &block.labels[0];
-    diagnostics.ok(provider::check_name(&name.text, name.span));
+    diagnostics.extend(provider::check_name(&name.text, name.span).err());
     for attribute in only_attributes(&block.body, diagnostics).iter() {
-        diagnostics.ok(eval::constant(&attribute.value));
+        _ = diagnostics.record(eval::constant(&attribute.value));
     }
     ProviderMeta {
         name: name.text.clone(),

@@ -6,7 +6,7 @@ use crate::addr::Reference;
 use crate::config::Variable;
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::eval::{self, TypeConstraint};
-use crate::syntax::{self, Block, Expr};
+use crate::syntax::{Block, Expr};
 use crate::value::Value;
 
 /// What a `module` block reads itself, so that no caller could set a variable of that name.
@@ -50,11 +50,11 @@ pub fn variable(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
         span: block.header_span,
     };
     reader.finish();
-    // A faulty default still makes the variable optional, so that one fault gives one error.
+    // An invalid default still makes the variable optional, so that one mistake gives one error.
     variable.default = default.map(|expr| {
         diagnostics
-            .ok(default_value(&expr, &variable))
-            .unwrap_or_else(Value::dynamic)
+            .record(default_value(&expr, &variable))
+            .unwrap_or_else(|_| Value::dynamic())
     });
     check(&variable, diagnostics);
     variable
@@ -62,13 +62,7 @@ pub fn variable(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
 
 pub fn type_constraint(reader: &mut Reader<'_>) -> Option<TypeConstraint> {
     let expr = reader.expr("type")?;
-    let expr = match expr.as_keyword().as_deref() {
-        Some(bare @ ("list" | "map")) => {
-            syntax::parse_expression("<type>", &format!("{bare}(any)")).ok()?
-        }
-        _ => expr,
-    };
-    reader.diagnostics.ok(TypeConstraint::parse(&expr))
+    reader.diagnostics.record(TypeConstraint::parse(&expr)).ok()
 }
 
 fn default_value(expr: &Expr, variable: &Variable) -> Result<Value, Diagnostics> {

@@ -57,7 +57,7 @@ pub(super) fn functions() -> Vec<Function> {
             .impure()
             .about("A salted bcrypt hash, which differs at each apply."),
         Function::new("uuid", [], Type::String, |args| {
-            args.environment()
+            args.function_context()
                 .once_applying(|| Ok(Uuid::new_v4().to_string().into()))
         })
         .impure()
@@ -100,7 +100,7 @@ fn hash_file<Hash: Digest>(args: &Arguments) -> Outcome<Vec<u8>> {
 }
 
 fn bcrypt(args: &Arguments) -> Outcome {
-    args.environment().once_applying(|| {
+    args.function_context().once_applying(|| {
         let cost = match args.len() {
             1 => DEFAULT_BCRYPT_COST,
             2 => args.integer(1)?,

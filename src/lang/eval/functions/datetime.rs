@@ -3,6 +3,7 @@
 use chrono::{DateTime, Datelike, FixedOffset, SecondsFormat, TimeDelta, Timelike, Utc};
 
 use super::function::{Arguments, CallError, Function, Outcome, string};
+use crate::system::parse_nanoseconds;
 use crate::value::{Type, Value};
 
 type Time = DateTime<FixedOffset>;
@@ -32,14 +33,14 @@ pub(super) fn functions() -> Vec<Function> {
         )
         .about("-1, 0 or 1 as the first instant is before, at or after the second."),
         Function::new("timestamp", [], Type::String, |args| {
-            args.environment()
+            args.function_context()
                 .once_applying(|| Ok(to_value(Utc::now().into())))
         })
         .impure()
         .about("The time of the apply, in UTC."),
         Function::new("plantimestamp", [], Type::String, |args| {
             Ok(args
-                .environment()
+                .function_context()
                 .plan_timestamp
                 .as_deref()
                 .map_or(Value::unknown(Type::String), Value::string))
@@ -73,7 +74,7 @@ pub(super) fn to_value(time: Time) -> Value {
 
 fn add(args: &Arguments) -> Outcome {
     let time = time(args, 0)?;
-    let duration = nanoseconds(args.text(1)).ok_or_else(|| {
+    let duration = parse_nanoseconds(args.text(1)).ok_or_else(|| {
         args.invalid(
             1,
             "it is not a duration in h, m, s, ms, us or ns of at most 292 years",
@@ -81,50 +82,6 @@ fn add(args: &Arguments) -> Outcome {
         )
     })?;
     Ok(to_value(time + TimeDelta::nanoseconds(duration)))
-}
-
-fn nanoseconds(duration: &str) -> Option<i64> {
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let mut rest = duration.strip_prefix(['+', '-']).unwrap_or(duration);
-    if rest == "0" {
-        return Some(0);
-    }
-    let mut total: i64 = 0;
-    loop {
-        let (amount, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
-        let unit;
-        (unit, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let unit: i64 = match unit {
-            "ns" => 1,
-            "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
-            "ms" => 1_000_000,
-            "s" => 1_000_000_000,
-            "m" => 60_000_000_000,
-            "h" => 3_600_000_000_000,
-            _ => return None,
-        };
-        let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
-        if whole.is_empty() && fraction.is_empty() {
-            return None;
-        }
-        let fraction = &fraction[..fraction.len().min(18)];
-        let scaled = format!("{whole}{fraction}")
-            .parse::<i128>()
-            .ok()?
-            .checked_mul(unit.into())?;
-        total = total.checked_add(
-            (scaled / 10_i128.pow(fraction.len() as u32))
-                .try_into()
-                .ok()?,
-        )?;
-        if rest.is_empty() {
-            return Some(if duration.starts_with('-') {
-                -total
-            } else {
-                total
-            });
-        }
-    }
 }
 
 fn format_date(args: &Arguments) -> Outcome {

@@ -74,7 +74,10 @@ fn exists(args: &Arguments) -> Outcome {
 }
 
 fn file_set(args: &Arguments) -> Outcome {
-    let directory = args.environment().base_dir.join(paths::clean(args.text(0)));
+    let directory = args
+        .function_context()
+        .environment
+        .path(paths::clean(args.text(0)));
     let found = glob::files(&directory, args.text(1))
         .map_err(|cause| args.invalid(1, "the pattern is invalid", cause))?;
     Ok(Value::set(

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::Deref;
 
-use super::Environment;
+use super::FunctionContext;
 use crate::syntax::Expr;
 use crate::value::limits::{self, Exceeded};
 use crate::value::{Marks, Number, Type, Value, convert};
 
 /// The evaluator, as functions see it.
 pub trait Host {
-    fn environment(&self) -> &Environment;
+    fn function_context(&self) -> &FunctionContext;
 
     /// Evaluates a template in which only `variables` (a known, unmarked map or object) and
     /// functions are in scope. The host bounds how deep templates may nest.
@@ -263,7 +263,7 @@ impl Function {
         limits::check(&result)?;
         if self.reads_files && !arguments.marks.is_ephemeral() {
             arguments
-                .environment()
+                .function_context()
                 .hold_to_plan(self.name, arguments, &result)?;
         }
         Ok(result)
@@ -293,8 +293,8 @@ impl Deref for Arguments<'_> {
 }
 
 impl Arguments<'_> {
-    pub fn environment(&self) -> &Environment {
-        self.host.environment()
+    pub fn function_context(&self) -> &FunctionContext {
+        self.host.function_context()
     }
 
     pub fn text(&self, position: usize) -> &str {

@@ -2,12 +2,12 @@
 
 mod characters;
 mod collections;
+mod context;
 mod conversion;
 mod crypto;
 mod csv;
 mod datetime;
 mod encoding;
-mod environment;
 mod files;
 mod format;
 mod function;
@@ -26,14 +26,14 @@ mod sets;
 mod strings;
 mod templates;
 mod text_encoding;
-pub mod tfvars;
+
 mod yaml;
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use environment::{Environment, Phase, ResultRecord};
+pub use context::{FunctionContext, Phase, ResultRecord};
 pub use function::{CallError, Function, Host, Parameter};
 
 static FUNCTIONS: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
@@ -79,3 +79,6 @@ pub fn all() -> impl Iterator<Item = &'static Function> {
     functions.sort_by_key(|function| function.name);
     functions.into_iter()
 }
+
+#[cfg(test)]
+mod tests;

@@ -47,7 +47,11 @@ fn base_name(path: &str) -> &str {
 }
 
 fn absolute(args: &Arguments) -> Outcome {
-    let path = args.environment().base_dir.join(".").join(args.text(0));
+    let path = args
+        .function_context()
+        .environment
+        .path(".")
+        .join(args.text(0));
     let path = std::path::absolute(path).map_err(CallError::new)?;
     Ok(clean(&path.to_string_lossy()).into())
 }
@@ -62,7 +66,7 @@ fn expand_home(args: &Arguments) -> Outcome<String> {
             "`~` can stand only for the current user's home directory",
         ));
     }
-    let home = args.environment().home.as_ref();
+    let home = args.function_context().environment.home();
     let home = home.ok_or_else(|| {
         CallError::at(0, "there is no home directory for `~`, as HOME is not set")
     })?;
@@ -71,5 +75,8 @@ fn expand_home(args: &Arguments) -> Outcome<String> {
 
 /// The file that the first argument names.
 pub(super) fn resolve(args: &Arguments) -> Outcome<PathBuf> {
-    Ok(args.environment().base_dir.join(clean(&expand_home(args)?)))
+    Ok(args
+        .function_context()
+        .environment
+        .path(clean(&expand_home(args)?)))
 }

@@ -1,7 +1,5 @@
 //! Rendering templates that come from a file or a value.
 
-use std::sync::LazyLock;
-
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -39,17 +37,21 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// Like the table of source texts, which holds the same templates, this only grows.
-fn parse(name: &str, text: String) -> Result<Expr, String> {
-    static PARSED: LazyLock<Mutex<FxHashMap<(String, String), Expr>>> =
-        LazyLock::new(Mutex::default);
-    let key = (name.to_owned(), text);
-    if let Some(template) = PARSED.lock().get(&key) {
-        return Ok(template.clone());
+/// The templates that one run has parsed, by name and text, so that each instance of a resource
+/// does not parse its template again.
+#[derive(Debug, Default)]
+pub struct TemplateCache(Mutex<FxHashMap<(String, String), Expr>>);
+
+impl TemplateCache {
+    fn parse(&self, name: &str, text: String) -> Result<Expr, String> {
+        let key = (name.to_owned(), text);
+        if let Some(template) = self.0.lock().get(&key) {
+            return Ok(template.clone());
+        }
+        let template = syntax::parse_template(name, &key.1).map_err(|errors| errors.to_string())?;
+        self.0.lock().insert(key, template.clone());
+        Ok(template)
     }
-    let template = syntax::parse_template(name, &key.1).map_err(|errors| errors.to_string())?;
-    PARSED.lock().insert(key, template.clone());
-    Ok(template)
 }
 
 fn render(args: &Arguments, name: &str, text: String) -> Outcome {
@@ -63,13 +65,17 @@ fn render(args: &Arguments, name: &str, text: String) -> Outcome {
             Value::string(name.clone()),
         ));
     }
-    let template = parse(name, text).map_err(|cause| {
-        args.invalid(
-            0,
-            "the template is invalid",
-            cause.trim_end().trim_end_matches('.'),
-        )
-    })?;
+    let template = args
+        .function_context()
+        .templates
+        .parse(name, text)
+        .map_err(|cause| {
+            args.invalid(
+                0,
+                "the template is invalid",
+                cause.trim_end().trim_end_matches('.'),
+            )
+        })?;
     let result = args
         .host
         .render(&template, &args[1])

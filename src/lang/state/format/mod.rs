@@ -16,3 +16,6 @@ const VERSION: u64 = 4;
 
 /// Stands as `terraform_version`, which the other tools refuse unless it is a version number.
 pub const TERRAFORM_VERSION: &str = "1.15.0";
+
+#[cfg(test)]
+mod tests;

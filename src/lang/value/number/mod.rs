@@ -11,9 +11,10 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use dashu_int::ops::{BitTest, UnsignedAbs};
-use dashu_int::{IBig, UBig};
 
-use super::limits::MAX_EXPONENT;
+/// The largest decimal exponent of a number, positive or negative.
+pub const MAX_EXPONENT: i64 = 10_000;
+use dashu_int::{IBig, UBig};
 
 const TEXT_PRECISION: u32 = 512;
 const INTEGER_PRECISION: u32 = 64;

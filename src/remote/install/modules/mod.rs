@@ -58,7 +58,8 @@ struct ResolvedSource {
 impl<'a> Installer<'a> {
     pub fn new(mut options: Options<'a>) -> Self {
         // A damaged manifest counts as empty, because installing is the way to repair it.
-        let manifest = Manifest::read(options.data_dir).unwrap_or_default();
+        let manifest =
+            Manifest::read(&options.settings.environment, options.data_dir).unwrap_or_default();
         let from_terraform = format!("{}/", Provider::TERRAFORM_HOST);
         if manifest
             .modules
@@ -259,7 +260,7 @@ impl Locator for Installer<'_> {
         &mut self,
         requests: &[ModuleRequest<'_>],
         diagnostics: &mut Diagnostics,
-    ) -> Vec<Option<Located>> {
+    ) -> Vec<std::result::Result<Located, planwalk_lang::diag::Reported>> {
         if requests.is_empty() {
             return Vec::new();
         }
@@ -286,14 +287,13 @@ impl Locator for Installer<'_> {
                         .and_then(|resolved| self.install_package(key.clone(), resolved)),
                 )
             };
-            let record = installed_record
-                .map(Ok)
-                .or_else(downloaded)
-                .and_then(|record| {
-                    diagnostics.ok(record
-                        .and_then(|record| self.must_exist(record))
-                        .map_err(|error| failure(request, &error)))
-                });
+            let record = match installed_record.map(Ok).or_else(downloaded) {
+                Some(record) => record
+                    .and_then(|record| self.must_exist(record))
+                    .map_err(|error| failure(request, &error)),
+                None => Err(Diagnostic::internal("A module was not downloaded.")),
+            };
+            let record = diagnostics.record(record);
             located.push(record.map(|record| {
                 (self.options.report)(&record, is_new);
                 let located = Located {

@@ -1,4 +1,4 @@
-use planwalk_lang::addr::{InstanceKey, ProviderConfig, ResourceInstance, Target};
+use crate::addr::{InstanceKey, ProviderConfig, ResourceInstance, Target};
 
 #[test]
 fn printed_addresses_read_back() {

@@ -2,12 +2,19 @@
 
 use std::sync::Arc;
 
-use planwalk_lang::state::{decode, encode};
+use crate::state::{decode, encode};
 use serde_json::{Value, json};
 
-use super::state_of;
+const SAMPLE: &str = include_str!("../../../../tests/integration/state/samples/format-4.tfstate");
 
-const SAMPLE: &str = include_str!("samples/format-4.tfstate");
+fn small_state() -> Value {
+    let resource = json!({
+        "mode": "managed", "type": "terraform_data", "name": "a",
+        "provider": "provider[\"terraform.io/builtin/terraform\"]",
+        "instances": [{"schema_version": 0, "attributes": {"id": "a"}}],
+    });
+    json!({"version": 4, "serial": 1, "lineage": "one", "resources": [resource]})
+}
 
 fn rewritten(text: &str) -> String {
     String::from_utf8(encode(&decode(text.as_bytes()).unwrap())).unwrap()
@@ -61,7 +68,7 @@ fn instances_share_their_dependency_list() {
 
 #[test]
 fn old_provider_addresses_and_flat_attributes_are_read() {
-    let mut state = state_of(1, &["a"]);
+    let mut state = small_state();
     state["resources"][0]["provider"] = json!("module.net.provider.aws.east");
     state["resources"][0]["instances"][0] =
         json!({"attributes_flat": {"id": "i-1", "tags.%": "0"}});
@@ -77,7 +84,7 @@ fn old_provider_addresses_and_flat_attributes_are_read() {
 #[test]
 fn control_characters_are_written_escaped() {
     let text = rewritten(
-        &state_of(1, &["a"])
+        &small_state()
             .to_string()
             .replace(r#""id":"a""#, "\"id\":\"\u{9b}2J\u{7f}\""),
     );
@@ -87,7 +94,7 @@ fn control_characters_are_written_escaped() {
 #[test]
 fn what_cannot_be_read_is_refused_by_name() {
     let edited = |place: &str, value: Value| {
-        let mut state = state_of(1, &["a"]);
+        let mut state = small_state();
         *state.pointer_mut(place).unwrap() = value;
         state.to_string().into_bytes()
     };

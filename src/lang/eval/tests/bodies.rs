@@ -1,12 +1,12 @@
 //! Bodies decoded against a schema.
 
-use planwalk_lang::diag::Diagnostics;
-use planwalk_lang::eval;
-use planwalk_lang::schema::{Attribute, Block, NestedBlock, Nesting};
-use planwalk_lang::syntax::{self, Body};
-use planwalk_lang::value::{Path, Type, Value};
+use crate::diag::Diagnostics;
+use crate::eval;
+use crate::schema::{Attribute, Block, NestedBlock, Nesting};
+use crate::syntax::{self, Body};
+use crate::value::{Path, Type, Value};
 
-use super::scope::TestScope;
+use crate::test_support::TestScope;
 
 fn schema() -> Block {
     let port = || Block::of_attributes([("port", Attribute::required(Type::Number))]);
@@ -47,8 +47,9 @@ fn decode(source: &str) -> Result<Value, Diagnostics> {
         &TestScope::new(),
         &mut diagnostics,
     );
+    let value = value.map_err(|_| diagnostics)?;
     assert_eq!(value.ty(), schema().implied_type());
-    diagnostics.into_result(value)
+    Ok(value)
 }
 
 #[track_caller]

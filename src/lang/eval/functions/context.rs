@@ -1,13 +1,15 @@
 //! What functions may know about the run that calls them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::CallError;
+use super::templates::TemplateCache;
+use crate::system::Environment;
 use crate::value::{Type, Value, json};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,19 +21,29 @@ pub enum Phase {
     Console,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Environment {
-    /// The directory that relative paths start from.
-    pub base_dir: PathBuf,
-    /// What `~` stands for.
-    pub home: Option<PathBuf>,
+#[derive(Clone, Debug)]
+pub struct FunctionContext {
+    /// Where relative paths start from, and what `~` stands for.
+    pub environment: Environment,
     pub phase: Phase,
     /// The result of `plantimestamp()`, in RFC 3339 form; unknown while absent.
     pub plan_timestamp: Option<String>,
     pub results: Arc<ResultRecord>,
+    pub templates: Arc<TemplateCache>,
 }
 
-impl Environment {
+impl FunctionContext {
+    /// A context for validation. Callers set the other fields with `..FunctionContext::new(…)`.
+    pub fn new(environment: Environment) -> Self {
+        Self {
+            environment,
+            phase: Phase::Validate,
+            plan_timestamp: None,
+            results: Arc::default(),
+            templates: Arc::default(),
+        }
+    }
+
     /// A string that differs at each call, and so is unknown in a plan.
     pub(super) fn once_applying(
         &self,

@@ -1,10 +1,10 @@
 //! Corners of the language. Each expected result is what Terraform 1.15.5 gave.
 
-use planwalk_lang::eval::{self, Memo};
-use planwalk_lang::syntax;
-use planwalk_lang::value::{Marks, Path, Value};
+use crate::eval::{self, Memo};
+use crate::syntax;
+use crate::value::{Marks, Path, Value};
 
-use super::scope::TestScope;
+use crate::test_support::TestScope;
 
 /// Each expression has exactly the value, type and marks of the one beside it.
 #[track_caller]
@@ -234,7 +234,7 @@ fn the_memo_keeps_what_instances_share_and_nothing_else() {
     for index in 0..3 {
         scope.set("count.index", index.into());
         assert_eq!(
-            eval::evaluate(&expr, &scope, &mut Default::default()),
+            eval::evaluate(&expr, &scope, &mut Default::default()).unwrap(),
             Value::number(110 + index)
         );
     }

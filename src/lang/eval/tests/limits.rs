@@ -1,6 +1,6 @@
 //! Each limit is refused by name.
 
-use super::scope::TestScope;
+use crate::test_support::TestScope;
 
 /// A scope in which `local.last` is `step` applied to `first` again and again, for as long as that is allowed.
 fn grow(first: &str, step: &str) -> String {

@@ -1,10 +1,10 @@
 //! Digits, which depend on each number's precision. The expected ones are Terraform's.
 
-use planwalk_lang::value::{Number, NumberError};
+use crate::value::{Number, NumberError};
 use rand::RngExt;
 
-use super::random::seeded;
-use super::scope::TestScope;
+use crate::test_support::TestScope;
+use crate::test_support::random::seeded;
 
 #[test]
 fn arithmetic_prints_terraforms_digits() {

@@ -3,16 +3,17 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use planwalk_lang::addr::Reference;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
-use planwalk_lang::eval::functions::{Environment, Phase};
-use planwalk_lang::eval::{self, Memo, Scope};
-use planwalk_lang::syntax;
-use planwalk_lang::value::{Marks, Type, Value};
+use super::function_context;
+use crate::addr::Reference;
+use crate::diag::{Diagnostic, Diagnostics, Span};
+use crate::eval::functions::{FunctionContext, Phase};
+use crate::eval::{self, Memo, Scope};
+use crate::syntax;
+use crate::value::{Marks, Type, Value};
 
 pub struct TestScope {
     pub values: BTreeMap<String, Value>,
-    pub environment: Environment,
+    pub environment: FunctionContext,
     pub memo: Option<Memo>,
     pub reads: Cell<usize>,
 }
@@ -36,9 +37,9 @@ impl TestScope {
                 .into_iter()
                 .map(|(name, value)| (name.to_owned(), value))
                 .collect(),
-            environment: Environment {
+            environment: FunctionContext {
                 phase: Phase::Plan,
-                ..Environment::default()
+                ..function_context()
             },
             memo: None,
             reads: Cell::new(0),
@@ -57,8 +58,7 @@ impl TestScope {
     pub fn evaluate(&self, source: &str) -> Result<Value, Diagnostics> {
         let expr = syntax::parse_expression("test.tf", source)?;
         let mut diagnostics = Diagnostics::new();
-        let value = eval::evaluate(&expr, self, &mut diagnostics);
-        diagnostics.into_result(value)
+        eval::evaluate(&expr, self, &mut diagnostics).map_err(|_| diagnostics)
     }
 
     #[track_caller]
@@ -80,7 +80,7 @@ impl Scope for TestScope {
         value.ok_or_else(|| Diagnostic::error(format!("Undeclared {reference}")))
     }
 
-    fn environment(&self) -> &Environment {
+    fn function_context(&self) -> &FunctionContext {
         &self.environment
     }
 

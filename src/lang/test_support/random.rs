@@ -1,6 +1,6 @@
 //! Seeded generators of types, values and expressions.
 
-use planwalk_lang::value::{Bound, Number, Refinements, Type, Value};
+use crate::value::{Bound, Number, Refinements, Type, Value};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

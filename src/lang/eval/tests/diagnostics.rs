@@ -1,6 +1,6 @@
 //! What errors say, and what they keep to themselves.
 
-use super::scope::TestScope;
+use crate::test_support::TestScope;
 
 fn scope() -> TestScope {
     TestScope::new()

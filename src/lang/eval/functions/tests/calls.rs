@@ -3,15 +3,18 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use planwalk_lang::eval::functions::{self, Environment, Phase, tfvars};
-use planwalk_lang::value::Value;
+use crate::eval::functions::{self, FunctionContext, Phase};
+use crate::eval::tfvars;
+use crate::value::Value;
 
-use super::{Functions, error, value};
+use crate::system::Environment;
+use crate::test_support::function_context;
+use crate::test_support::{Functions, error, value};
 
 fn in_phase(phase: Phase) -> Functions {
-    Functions(Environment {
+    Functions(FunctionContext {
         phase,
-        ..Environment::default()
+        ..function_context()
     })
 }
 
@@ -34,12 +37,12 @@ fn random_results_wait_for_the_apply() {
 #[test]
 fn a_file_that_changes_after_the_plan_fails_the_apply() {
     let directory = tempfile::tempdir().unwrap();
-    let planning = Environment {
+    let planning = FunctionContext {
         phase: Phase::Plan,
-        base_dir: directory.path().into(),
-        ..Environment::default()
+        environment: Environment::empty(directory.path()),
+        ..function_context()
     };
-    let applying = Functions(Environment {
+    let applying = Functions(FunctionContext {
         phase: Phase::Apply,
         ..planning.clone()
     });
@@ -77,9 +80,9 @@ fn fileset_follows_links_but_not_round_a_loop() {
     fs::write(path("real/.file"), "").unwrap();
     symlink("real", path("link")).unwrap();
     symlink("..", path("real/up")).unwrap();
-    let scope = Functions(Environment {
-        base_dir: directory.path().into(),
-        ..Environment::default()
+    let scope = Functions(FunctionContext {
+        environment: Environment::empty(directory.path()),
+        ..function_context()
     });
     assert_eq!(
         scope.evaluate(r#"fileset(".", "**")"#).unwrap(),
@@ -98,9 +101,7 @@ fn no_error_shows_a_secret() {
         "\"hunter2",
     ];
     for function in functions::all() {
-        for secret in
-            secrets.map(|secret| format!("sensitive({})", planwalk_lang::value::quote(secret)))
-        {
+        for secret in secrets.map(|secret| format!("sensitive({})", crate::value::quote(secret))) {
             for arguments in [
                 "S",
                 "S, S",

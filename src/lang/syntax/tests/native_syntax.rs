@@ -1,8 +1,8 @@
 //! Each place where hcl-rs alone would misread or refuse a file.
 
-use planwalk_lang::syntax::{self, address};
+use crate::syntax::{self, address};
 
-use super::{attribute, refusal, value};
+use crate::test_support::{attribute, refusal, value};
 
 #[track_caller]
 fn reads(source: &str, expected: &str) {
@@ -77,7 +77,7 @@ fn numbers_keep_every_digit() {
 
 #[test]
 fn a_minus_sign_binds_looser_than_a_splat() {
-    assert!(super::error("-1[*]").contains("number"));
+    assert!(crate::test_support::error("-1[*]").contains("number"));
 }
 
 #[test]

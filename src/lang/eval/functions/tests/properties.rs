@@ -1,13 +1,14 @@
 //! Seeded random tests.
 
-use planwalk_lang::eval::functions::{self, Environment, Phase};
-use planwalk_lang::syntax::{self, write};
-use planwalk_lang::value::{Value, quote};
+use crate::eval::functions::{self, FunctionContext, Phase};
+use crate::syntax::{self, write};
+use crate::value::{Value, quote};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::{Functions, value};
+use crate::test_support::function_context;
+use crate::test_support::{Functions, value};
 
 struct Random(StdRng);
 
@@ -217,9 +218,9 @@ fn an_unknown_argument_never_contradicts_the_known_result() {
         "\"::/0\"",
         "\"é[(\\\\\"",
     ];
-    let scope = Functions(Environment {
+    let scope = Functions(FunctionContext {
         phase: Phase::Plan,
-        ..Environment::default()
+        ..function_context()
     });
     let mut random = Random::new();
     for function in functions::all().filter(|function| function.pure) {

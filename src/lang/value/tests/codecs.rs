@@ -1,10 +1,10 @@
 //! Values as msgpack and JSON.
 
-use planwalk_lang::value::{Bound, Refinements, Type, Value, json, limits, msgpack};
+use crate::value::{Bound, Refinements, Type, Value, json, limits, msgpack};
 use rand::RngExt;
 
-use super::random::{any_type, any_value, seeded};
-use super::scope::TestScope;
+use crate::test_support::TestScope;
+use crate::test_support::random::{any_type, any_value, seeded};
 
 const ROUNDS: u64 = 1000;
 

@@ -1,7 +1,7 @@
-use planwalk_lang::diag::Diagnostics;
-use planwalk_lang::syntax::{self, Body};
+use crate::diag::Diagnostics;
+use crate::syntax::{self, Body};
 
-use super::{attribute, refusal, value};
+use crate::test_support::{attribute, refusal, value};
 
 fn with_resources(file: &str) -> (Body, Diagnostics) {
     let mut diagnostics = Diagnostics::new();

@@ -1,15 +1,15 @@
 //! What must hold for any expression.
 
-use planwalk_lang::value::{Marks, Value};
+use crate::value::{Marks, Value};
 use rand::RngExt;
 use rand::rngs::StdRng;
 
-use super::random::{any_expression, any_type, any_value, seeded, sorts};
-use super::scope::TestScope;
+use crate::test_support::TestScope;
+use crate::test_support::random::{any_expression, any_type, any_value, seeded, sorts};
 
 const ROUNDS: u64 = 1500;
 
-fn scope_of(mut value_for: impl FnMut(&planwalk_lang::value::Type) -> Value) -> TestScope {
+fn scope_of(mut value_for: impl FnMut(&crate::value::Type) -> Value) -> TestScope {
     let mut scope = TestScope::new();
     for (sort, ty) in sorts() {
         for position in 0..2 {
@@ -32,7 +32,7 @@ fn could_become(partial: &Value, known: &Value) -> bool {
     match partial.refinements() {
         Some(refinements) => known.ty().conforms_to(partial.ty()) && !refinements.excludes(known),
         None if partial.is_wholly_known() => partial.known_equality(known) == Some(true),
-        None if matches!(partial.kind(), planwalk_lang::value::Kind::Set(_)) => {
+        None if matches!(partial.kind(), crate::value::Kind::Set(_)) => {
             known.children().all(|item| {
                 partial
                     .children()

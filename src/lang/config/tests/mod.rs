@@ -1,0 +1,4 @@
+//! Loading configurations from directories and snapshots.
+
+mod modules;
+mod static_errors;

@@ -1,0 +1,4 @@
+//! The built-in functions. `tests/conformance` checks what each returns against recorded results.
+
+mod calls;
+mod properties;
