@@ -1,17 +1,19 @@
 //! `fmt`: rewrites files in the canonical layout.
 
 use std::fs;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use clap::ArgAction;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::syntax;
+use planwalk_lang::system::files::{FileKind, write_atomically};
 use planwalk_ui::text::escape_keeping_lines;
 use similar::TextDiff;
 use walkdir::WalkDir;
 
-use super::{Exit, Invocation, Outcome, print};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_lang::syntax;
+use crate::cli::project::Project;
+use crate::cli::term::{CommandResult, Exit, Failure, Terminal, print};
 
 const EXTENSIONS: [&str; 7] = [
     ".tf",
@@ -23,14 +25,7 @@ const EXTENSIONS: [&str; 7] = [
     ".tfquery.hcl",
 ];
 
-const FAILED: Exit = Exit(2);
-const UNFORMATTED: Exit = Exit(3);
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Rewrite configuration files in the canonical layout
-    Fmt(Arguments),
-}
+const FAILURE_STATUS: u8 = 2;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,37 +49,84 @@ pub struct Arguments {
     write: bool,
 }
 
-pub fn run(Command::Fmt(mut arguments): Command, invocation: &Invocation) -> Outcome {
+pub fn run(mut arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let reads_stdin = arguments.targets == [Path::new("-")];
     arguments.list &= !reads_stdin;
     arguments.write &= !reads_stdin && !arguments.check;
     let mut diagnostics = Diagnostics::new();
     let mut any_differs = false;
     if reads_stdin {
-        any_differs = diagnostics.ok(arguments.format_stdin()).unwrap_or(false);
+        any_differs = diagnostics.record(arguments.format_stdin()) == Ok(true);
     } else {
-        for file in arguments
-            .targets
-            .iter()
-            .flat_map(|target| files(target, arguments.recursive))
-        {
-            let differs = file
-                .map_err(Diagnostics::from)
-                .and_then(|path| arguments.format_file(&path));
-            any_differs |= diagnostics.ok(differs).unwrap_or(false);
+        for target in &arguments.targets {
+            for path in arguments.files(project, target, &mut diagnostics) {
+                any_differs |=
+                    diagnostics.record(arguments.format_file(project, &path)) == Ok(true);
+            }
         }
     }
-    invocation.report(&diagnostics);
-    Ok(
-        match (diagnostics.has_errors(), arguments.check && any_differs) {
-            (true, _) => FAILED,
-            (false, true) => UNFORMATTED,
-            (false, false) => Exit::SUCCESS,
-        },
-    )
+    if diagnostics.has_errors() {
+        return Err(Failure {
+            diagnostics,
+            status: FAILURE_STATUS,
+        });
+    }
+    terminal.report(&diagnostics);
+    if arguments.check && any_differs {
+        return Ok(Exit::Unformatted);
+    }
+    Ok(Exit::Success)
 }
 
 impl Arguments {
+    /// The files that a target stands for, named as the target is. Hidden entries and links to
+    /// directories are passed over.
+    fn files(
+        &self,
+        project: &Project,
+        target: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<PathBuf> {
+        let root = project.path(target);
+        if root.is_file() && !has_known_extension(target) {
+            let cause = format!(
+                "Only files that end in {} can be formatted.",
+                EXTENSIONS.join(", ")
+            );
+            diagnostics.push(failure("format", &target.to_string_lossy(), cause));
+            return Vec::new();
+        }
+        let as_given = |path: &Path| match path.strip_prefix(&root) {
+            Ok(inner) if !inner.as_os_str().is_empty() => target.join(inner),
+            _ => target.to_owned(),
+        };
+        let entries = WalkDir::new(&root)
+            .max_depth(if self.recursive { usize::MAX } else { 1 })
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| {
+                entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+            });
+        let mut files = Vec::new();
+        for entry in entries {
+            match entry {
+                Ok(entry) if has_known_extension(entry.path()) && !entry.path().is_dir() => {
+                    files.push(as_given(entry.path()))
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    let path = as_given(error.path().unwrap_or(&root));
+                    let cause = error
+                        .io_error()
+                        .map_or_else(|| error.to_string(), ToString::to_string);
+                    diagnostics.push(failure("read", &path.to_string_lossy(), cause));
+                }
+            }
+        }
+        files
+    }
+
+    /// Says whether the text differs from its canonical layout, as `format_file` does.
     fn format_stdin(&self) -> Result<bool, Diagnostics> {
         let name = "<stdin>";
         let mut original = Vec::new();
@@ -96,12 +138,14 @@ impl Arguments {
         Ok(formatted != original)
     }
 
-    fn format_file(&self, path: &Path) -> Result<bool, Diagnostics> {
+    fn format_file(&self, project: &Project, path: &Path) -> Result<bool, Diagnostics> {
         let name = path.strip_prefix(".").unwrap_or(path).to_string_lossy();
-        let original = fs::read(path).map_err(|error| failure("read", &name, error))?;
+        let original =
+            fs::read(project.path(path)).map_err(|error| failure("read", &name, error))?;
         let formatted = syntax::format(&name, &original)?;
         if self.write && formatted != original {
-            replace(path, &formatted).map_err(|error| failure("write", &name, error))?;
+            replace(&project.path(path), &formatted)
+                .map_err(|error| failure("write", &name, error))?;
         }
         self.show(&name, &original, &formatted);
         Ok(formatted != original)
@@ -115,15 +159,12 @@ impl Arguments {
             emit(format!("{name}\n").as_bytes());
         }
         if formatted != original && self.diff {
-            let (old, new) = (
-                String::from_utf8_lossy(original),
-                String::from_utf8_lossy(formatted),
-            );
-            let (old_name, new_name) = (format!("old/{name}"), format!("new/{name}"));
+            let old = String::from_utf8_lossy(original);
+            let new = String::from_utf8_lossy(formatted);
             let diff = TextDiff::from_lines(&*old, &*new);
             emit(
                 diff.unified_diff()
-                    .header(&old_name, &new_name)
+                    .header(&format!("old/{name}"), &format!("new/{name}"))
                     .to_string()
                     .as_bytes(),
             );
@@ -150,47 +191,8 @@ fn has_known_extension(path: &Path) -> bool {
         .any(|extension| path.to_string_lossy().ends_with(extension))
 }
 
-/// The files that a target stands for. Hidden entries and links to directories are passed over.
-fn files(target: &Path, recursive: bool) -> Vec<Result<PathBuf, Diagnostic>> {
-    let name = target.to_string_lossy();
-    if target.is_file() && !has_known_extension(target) {
-        let cause = format!(
-            "Only files that end in {} can be formatted.",
-            EXTENSIONS.join(", ")
-        );
-        return vec![Err(failure("format", &name, cause))];
-    }
-    let entries = WalkDir::new(target)
-        .max_depth(if recursive { usize::MAX } else { 1 })
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        });
-    let paths = entries.map(|entry| {
-        entry
-            .map(|entry| entry.into_path())
-            .map_err(|error| failure("read", &name, error))
-    });
-    paths
-        .filter(|path| {
-            path.as_ref()
-                .map_or(true, |path| has_known_extension(path) && !path.is_dir())
-        })
-        .collect()
-}
-
-/// Swaps in a complete copy, so that a full disk cannot leave half a file.
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = fs::OpenOptions::new()
-        .write(true)
-        .open(&path)?
-        .metadata()?
-        .permissions();
-    let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    copy.write_all(contents)?;
-    copy.as_file().set_permissions(permissions)?;
-    copy.persist(&path)?;
-    Ok(())
+    // Renaming a copy into place would also overwrite a file that is read-only.
+    fs::OpenOptions::new().write(true).open(path)?;
+    write_atomically(path, contents, FileKind::Source)
 }

@@ -1,12 +1,13 @@
 //! `force-unlock`
 
-use super::open::configured_backend;
-use super::{confirm, printable, workspace};
-use crate::cli::{Exit, Invocation, Outcome, println};
 use planwalk_lang::diag::Diagnostic;
+use planwalk_ui::text::escape;
+
+use crate::cli::project::Project;
+use crate::cli::term::{CommandResult, Exit, confirm, println};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Arguments {
     /// The ID that the refused command showed
     lock_id: String,
     /// Do not ask first
@@ -14,19 +15,18 @@ pub struct Args {
     force: bool,
 }
 
-pub fn run(args: Args, invocation: &Invocation) -> Outcome {
-    let mut store =
-        configured_backend(invocation, None)?.store(&workspace::selected(invocation)?)?;
+pub fn run(arguments: Arguments, project: &Project) -> CommandResult {
+    let mut store = project.backend(None)?.store(&project.workspace()?)?;
     let question = format!(
         "Release the lock on {}? If its holder is still running, the state can lose changes.",
-        printable(&store.location())
+        escape(&store.location())
     );
-    if store.file().is_none() && !args.force && confirm(&question) != Some(true) {
+    if store.file().is_none() && !arguments.force && confirm(&question) != Some(true) {
         return Err(Diagnostic::error("The lock was left in place")
             .help("Answer yes, or add -force.")
             .into());
     }
-    store.force_unlock(&args.lock_id)?;
+    store.force_unlock(&arguments.lock_id)?;
     println("The state is unlocked.");
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }

@@ -1,68 +1,69 @@
-//! `import ADDRESS ID`.
+//! `import`
 
 use std::path::{Path, PathBuf};
 
-use planwalk_ui::text::escape;
-
-use super::Operation;
-use super::flags::{EngineArgs, OutputArgs};
-use crate::cli::state::Access;
-use crate::cli::{Exit, Invocation, Outcome};
 use planwalk_engine as engine;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::syntax::address::parse_resource_instance;
+use planwalk_ui::text::escape;
+
+use crate::cli::flags::{EngineFlags, OutputFlags};
+use crate::cli::project::{Access, Project};
+use crate::cli::run::Operation;
+use crate::cli::shared::loading;
+use crate::cli::term::{CommandResult, Exit, Terminal, signals};
 
 #[derive(clap::Args)]
-pub struct ImportArgs {
+pub struct Arguments {
     /// The resource instance, whose block must exist
     address: String,
     /// The object's id, as its provider spells it
     id: String,
     #[command(flatten)]
-    engine: EngineArgs,
+    engine: EngineFlags,
     #[arg(long, hide = true)]
     config: Option<PathBuf>,
 }
 
-pub(super) fn run(args: &ImportArgs, invocation: &Invocation) -> Outcome {
-    let here = Path::new(".").canonicalize().ok();
-    if args
-        .config
-        .as_ref()
-        .is_some_and(|config| config.canonicalize().ok() != here)
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let canonical = |path: &Path| project.path(path).canonicalize().ok();
+    if let Some(config) = &arguments.config
+        && canonical(config) != canonical(Path::new("."))
     {
         return Err(Diagnostic::error("import -config is not supported")
             .help("Use -chdir to work in another directory, and -state for a state file elsewhere.")
             .into());
     }
-    let address = parse_resource_instance(&args.address)?;
-    Operation::run(invocation, &OutputArgs::default(), |operation| {
-        let mut found = Diagnostics::new();
-        let may_ask = invocation.may_ask(args.engine.input);
-        let Some(prepared) = operation.prepare(&args.engine, may_ask, &mut found) else {
-            return Err(found);
+    let address = parse_resource_instance(&arguments.address)?;
+    let flags = &arguments.engine;
+    Operation::run(terminal, project, &OutputFlags::default(), |operation| {
+        let mut diagnostics = Diagnostics::new();
+        let Ok(loaded) = loading::for_walk(terminal, project, &flags.variables, &mut diagnostics)
+        else {
+            return Err(diagnostics.into());
         };
-        operation.view.report(found);
-        operation.stopper.listen()?;
-        let lock = operation.lock(&args.engine, Access::Edit("import"), &prepared)?;
-        let context = operation.context(&args.engine, &prepared, &lock);
-        let (state, found) = engine::import(
+        operation.outputs.report(diagnostics);
+        operation.stop_on_signals()?;
+        let lock = operation.lock_state(&flags.state, Access::Edit("import"), &loaded)?;
+        let context = operation.engine_context(flags, &loaded, &lock);
+        let (imported, diagnostics) = engine::import(
             &context,
             &lock.session.state(),
-            &prepared.loaded.inputs,
+            &loaded.inputs,
             &address,
-            &args.id,
+            &arguments.id,
         );
-        operation.stopper.yield_if_given_up();
-        operation.view.report(found);
-        let Some(state) = state else {
-            return Ok(Exit::FAILURE);
+        signals::wait_if_exiting();
+        let Some(state) = imported else {
+            return Err(diagnostics.into());
         };
+        operation.outputs.report(diagnostics);
         lock.session.persist(&state)?;
-        operation.view.print(format!(
+        operation.outputs.print(format!(
             "{address}: Import complete [id={}]\n\nImport successful! Run `planwalk plan` to see how the object differs from its block.\n",
-            escape(&args.id)
+            escape(&arguments.id)
         ));
-        Ok(Exit::success_if(lock.release()))
+        lock.release()?;
+        Ok(Exit::Success)
     })
 }

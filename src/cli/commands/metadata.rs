@@ -1,10 +1,10 @@
 //! `metadata functions`
 
-use serde_json::{Map, Value as Json, json};
-
-use crate::cli::{Exit, Outcome, println};
 use planwalk_lang::eval::functions::{self, Function, Parameter};
 use planwalk_lang::value::json::type_to_json;
+use serde_json::{Map, Value as Json, json};
+
+use crate::cli::term::{CommandResult, Exit, println};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -16,14 +16,14 @@ pub enum Command {
     },
 }
 
-pub fn run(Command::Functions { .. }: Command) -> Outcome {
+pub fn run(Command::Functions { .. }: Command) -> CommandResult {
     let names = |function: &'static Function| {
         [function.name.to_owned(), format!("core::{}", function.name)]
             .map(|name| (name, signature(function)))
     };
     let signatures: Map<_, _> = functions::all().flat_map(names).collect();
     println(json!({"format_version": "1.0", "function_signatures": signatures}));
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
 fn signature(function: &Function) -> Json {

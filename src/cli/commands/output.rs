@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use planwalk_ui::text::escape;
-use serde_json::json;
-
-use crate::cli::console;
-use crate::cli::state::{self, Access, StateArgs};
-use crate::cli::{Exit, Invocation, Outcome, VariableFlags, print, print_json, println};
 use planwalk_lang::diag::{Diagnostic, did_you_mean};
 use planwalk_lang::state::Output;
 use planwalk_lang::value::{self, Type, Value, json};
+use planwalk_ui::text::escape;
+use serde_json::json;
+
+use crate::cli::flags::VariableFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::{state_access, value_text};
+use crate::cli::term::{CommandResult, Exit, Terminal, print, print_json, println};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,15 +32,14 @@ pub struct Arguments {
     _variables: VariableFlags,
 }
 
-pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
-    let session = state::open(invocation, &StateArgs::file(arguments.state), Access::Read)?;
-    invocation.report(&session.warnings());
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let session = state_access::read(terminal, project, arguments.state)?;
     let outputs = &session.state().outputs;
     if outputs.is_empty() && !arguments.json {
         let warning = Diagnostic::warning("No outputs found")
             .detail(format!("{} holds no outputs.", session.location()));
-        invocation.report(&[warning.help("An `output` block gets its value at the next apply.")]);
-        return Ok(Exit::SUCCESS);
+        terminal.report(&[warning.help("An `output` block gets its value at the next apply.")]);
+        return Ok(Exit::Success);
     }
     match &arguments.name {
         None if arguments.json => print_json(&document(outputs)),
@@ -56,11 +56,11 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Outcome {
             } else if arguments.json {
                 println(json::to_json(value));
             } else {
-                println(console::render(value));
+                println(value_text::render(value));
             }
         }
     }
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
 fn not_found(name: &str, outputs: &BTreeMap<String, Output>) -> Diagnostic {
@@ -86,7 +86,7 @@ fn listing(outputs: &BTreeMap<String, Output>) -> String {
         let text = if output.sensitive {
             "<sensitive>".to_owned()
         } else {
-            console::render(&output.value)
+            value_text::render(&output.value)
         };
         format!("{} = {text}\n", escape(name))
     });

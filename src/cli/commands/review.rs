@@ -1,43 +1,39 @@
-//! `review`.
+//! `review`
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
+use planwalk_ui::render;
 
-use super::{ReportArgs, file};
-use crate::cli::operation::ScreenArgs;
-use crate::cli::{Exit, Invocation, Outcome, print};
-use planwalk_lang::diag::Diagnostic;
+use crate::cli::flags::{ReportFlags, ScreenFlags};
+use crate::cli::project::Project;
+use crate::cli::shared::{plan_file, printing};
+use crate::cli::term::{CommandResult, Exit, Terminal, print, show_screen};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Arguments {
     /// A saved plan, or the output of `show -json`; `-` reads standard input
     file: PathBuf,
     #[command(flatten)]
-    report: ReportArgs,
+    report: ReportFlags,
     #[command(flatten)]
-    screen: ScreenArgs,
+    screen: ScreenFlags,
 }
 
-pub fn run(args: Args, invocation: &Invocation) -> Outcome {
-    let source = file::read_plan(&args.file)?;
-    let Some(settings) = args.screen.settings(invocation)? else {
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let source = plan_file::read_plan(project, &arguments.file)?;
+    let Some(settings) = terminal.screen_settings(&arguments.screen)? else {
         let review = source.into_review();
-        args.report.write_markdown(&review)?;
-        args.report.print(&review, invocation);
-        return Ok(Exit::SUCCESS);
+        printing::write_markdown_if_wanted(project, &arguments.report, &review)?;
+        printing::print_plan(terminal, &arguments.report, &review);
+        return Ok(Exit::Success);
     };
     let review = Arc::new(source.into_review_for_screen());
-    args.report.write_markdown(&review)?;
+    printing::write_markdown_if_wanted(project, &arguments.report, &review)?;
     let mut screen = ReviewScreen::new(review.clone(), ReviewSession::default());
-    let title = format!("{} · read only", file::name(&args.file));
-    planwalk_ui::app::show(&mut screen, &settings, &title).map_err(|error| {
-        Diagnostic::error("Cannot use the terminal").detail(format!("{error}."))
-    })?;
-    print(planwalk_ui::render::plan::summary(
-        &review,
-        invocation.stdout_colour(),
-    ));
-    Ok(Exit::SUCCESS)
+    let title = format!("{} · read only", plan_file::name(&arguments.file));
+    show_screen(&mut screen, &settings, &title)?;
+    print(render::plan::summary(&review, terminal.stdout_colour()));
+    Ok(Exit::Success)
 }

@@ -1,87 +1,79 @@
-//! `show`.
+//! `show`
 
 use std::path::PathBuf;
 
-use planwalk_ui::{document, render};
+use planwalk_lang::diag::Diagnostic;
 
-use super::ReportArgs;
-use super::file::{self, Contents, PlanSource};
-use crate::cli::state::{Access, StateArgs, open};
-use crate::cli::{Exit, Invocation, Outcome, print, print_json, setup};
+use crate::cli::flags::ReportFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::plan_file::{self, Contents, PlanSource};
+use crate::cli::shared::{loading, printing, state_access};
+use crate::cli::term::{CommandResult, Exit, Terminal, print_json};
 use crate::report;
-use planwalk_lang::diag::Diagnostics;
-use planwalk_lang::state::State;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Arguments {
     /// A saved plan or a state file; by default, the current state
     file: Option<PathBuf>,
     /// Print the plan or state as a JSON document, secrets included
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    report: ReportArgs,
+    report: ReportFlags,
 }
 
-pub fn run(args: Args, invocation: &Invocation) -> Outcome {
-    let state = match args.file.as_deref().map(file::read).transpose()? {
-        Some(Contents::Plan(plan)) => return show_plan(plan, &args, invocation),
-        _ if args.report.markdown.is_some() => {
-            let name = args
-                .file
-                .as_deref()
-                .map_or("the backend".to_owned(), file::name);
-            return Err(file::not_a_plan(&name).into());
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let file = arguments.file.as_deref();
+    let state = match file
+        .map(|path| plan_file::read(project, path))
+        .transpose()?
+    {
+        Some(Contents::Plan(plan)) => return show_plan(plan, &arguments, terminal, project),
+        _ if arguments.report.markdown.is_some() => {
+            let name = file.map_or("the backend".to_owned(), plan_file::name);
+            return Err(plan_file::not_a_plan(&name).into());
         }
         Some(Contents::StateDocument(document)) => *document,
-        Some(Contents::State(state)) => describe(invocation, &state)?,
+        Some(Contents::State(state)) => printing::state_document(terminal, project, &state)?,
         None => {
-            let session = open(invocation, &StateArgs::default(), Access::Read)?;
-            invocation.report(&session.warnings());
-            describe(invocation, &session.state())?
+            let session = state_access::read(terminal, project, None)?;
+            printing::state_document(terminal, project, &session.state())?
         }
     };
-    match args.json {
-        true => print_json(&state),
-        false => print(render::state::text(&state, invocation.stdout_colour())),
+    if arguments.json {
+        print_json(&state);
+    } else {
+        printing::print_state(terminal, &state);
     }
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
-/// Prints a state as text, with its secrets hidden.
-pub fn print_state(invocation: &Invocation, state: &State) -> Outcome {
-    print(render::state::text(
-        &describe(invocation, state)?,
-        invocation.stdout_colour(),
-    ));
-    Ok(Exit::SUCCESS)
-}
-
-fn describe(invocation: &Invocation, state: &State) -> Result<document::State, Diagnostics> {
-    let providers = setup::providers_for(invocation, Default::default(), Some(state))?;
-    Ok(report::state::document(state, &providers)?)
-}
-
-fn show_plan(source: PlanSource, args: &Args, invocation: &Invocation) -> Outcome {
-    match &source {
-        _ if !args.json => {}
-        PlanSource::Saved(plan, config) => {
-            let providers = setup::providers(invocation, config, Some(&plan.prior_state))?;
-            print_json(&report::plan::document(plan, config, &providers)?);
-        }
-        PlanSource::Document(_) => {
-            let error = planwalk_lang::diag::Diagnostic::error("Already JSON");
-            return Err(error
+fn show_plan(
+    source: PlanSource,
+    arguments: &Arguments,
+    terminal: &Terminal,
+    project: &Project,
+) -> CommandResult {
+    if arguments.json {
+        let PlanSource::Saved(plan, config) = &source else {
+            return Err(Diagnostic::error("Already JSON")
                 .detail("The file is the output of `show -json`, not a saved plan.")
                 .into());
-        }
+        };
+        let providers = loading::providers(
+            terminal,
+            project,
+            &config.requirements(),
+            Some(&plan.prior_state),
+        )?;
+        print_json(&report::plan::document(plan, config, &providers)?);
     }
-    if !args.json || args.report.markdown.is_some() {
+    if !arguments.json || arguments.report.markdown.is_some() {
         let review = source.into_review();
-        args.report.write_markdown(&review)?;
-        if !args.json {
-            args.report.print(&review, invocation);
+        printing::write_markdown_if_wanted(project, &arguments.report, &review)?;
+        if !arguments.json {
+            printing::print_plan(terminal, &arguments.report, &review);
         }
     }
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }

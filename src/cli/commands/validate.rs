@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use planwalk_engine as engine;
+use planwalk_engine::testing::Suite;
+use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_remote::backend;
 use planwalk_ui::document;
 use serde::Serialize;
 
-use crate::cli::{
-    Exit, Invocation, Outcome, VariableFlags, load_config, load_tests, print_json, println, setup,
-};
+use crate::cli::flags::VariableFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::loading;
+use crate::cli::term::{CommandResult, Exit, Failure, Terminal, print_json, println};
 use crate::report;
-use planwalk_engine::testing::Suite;
-use planwalk_engine::{self as engine, Context};
-use planwalk_lang::diag::Diagnostics;
-use planwalk_remote::backend;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,58 +40,68 @@ struct Verdict {
     diagnostics: Vec<document::Diagnostic>,
 }
 
-pub fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let mut diagnostics = Diagnostics::new();
-    check(arguments, invocation, &mut diagnostics);
+    let valid = check(&arguments, terminal, project, &mut diagnostics).is_ok();
     let diagnostics = diagnostics.sorted();
-    let valid = !diagnostics.has_errors();
     if arguments.json {
+        let error_count = diagnostics.iter().filter(|it| it.is_error()).count();
         print_json(&Verdict {
             format_version: "1.0",
             valid,
-            error_count: diagnostics.error_count(),
-            warning_count: diagnostics.len() - diagnostics.error_count(),
+            error_count,
+            warning_count: diagnostics.len() - error_count,
             diagnostics: report::diagnostic::documents(&diagnostics),
         });
     } else {
-        invocation.report(&diagnostics);
-        if valid {
-            let caveat = if diagnostics.is_empty() {
-                ""
-            } else {
-                ", with the warnings above"
-            };
-            println(format_args!("Success! The configuration is valid{caveat}."));
+        terminal.report(&diagnostics);
+        if valid && diagnostics.is_empty() {
+            println("Success! The configuration is valid.");
+        } else if valid {
+            println("Success! The configuration is valid, with the warnings above.");
         }
     }
-    Ok(Exit::success_if(valid))
+    if !valid {
+        return Err(Failure::already_shown());
+    }
+    Ok(Exit::Success)
 }
 
 fn check(
     arguments: &Arguments,
-    invocation: &Invocation,
+    terminal: &Terminal,
+    project: &Project,
     diagnostics: &mut Diagnostics,
-) -> Option<()> {
-    let inputs = arguments.variables.collect(invocation, diagnostics);
-    let config = load_config(invocation, &inputs, diagnostics)?;
+) -> Result<(), Reported> {
+    let inputs = project.collect_inputs(&arguments.variables, diagnostics);
+    let config = loading::config(terminal, project, &inputs, diagnostics)?;
     config.check_as_root(diagnostics);
+    // Errors in the backend block or in the tests do not keep the configuration from being walked.
     let can_walk = !diagnostics.has_errors();
-    if let Some(block) = &config.root().backend {
-        diagnostics.ok(backend::kind(&block.kind).map_err(|error| error.at(block.kind_span)));
+    if let Some(block) = &config.root().backend
+        && let Err(error) = backend::kind(&block.kind)
+    {
+        diagnostics.push(error.at(block.kind_span));
     }
     if !arguments.no_tests {
-        load_tests(invocation, &inputs, &arguments.test_directory, diagnostics);
+        loading::tests(
+            terminal,
+            project,
+            &inputs,
+            &arguments.test_directory,
+            diagnostics,
+        );
     }
     if can_walk {
-        let providers = diagnostics.ok(setup::providers(invocation, &config, None))?;
-        diagnostics.extend(engine::validate(&Context {
-            original_dir: invocation.original_dir.clone(),
-            ..Context::new(
-                config,
-                Arc::new(providers),
-                Arc::new(crate::cli::adapters::Provisioners(invocation.environment())),
-            )
-        }));
+        let providers = diagnostics.record(loading::providers(
+            terminal,
+            project,
+            &config.requirements(),
+            None,
+        ))?;
+        diagnostics.extend(engine::validate(
+            &project.engine_context(config, Arc::new(providers)),
+        ));
     }
-    Some(())
+    diagnostics.check()
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
-
-use crate::cli::{Exit, Outcome, print_json, println, setup};
 use planwalk_lang::config::LANGUAGE_VERSION;
 use planwalk_remote::install::providers::host_platform;
+use serde_json::json;
+
+use crate::cli::project::Project;
+use crate::cli::term::{CommandResult, Exit, print_json, println};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,14 +16,15 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments, invocation: &crate::cli::Invocation) -> Outcome {
+pub fn run(arguments: Arguments, project: &Project) -> CommandResult {
     // Scripts ask for the version first of all, so a damaged lock file is left for other commands to report.
-    let locked = setup::lock_file(invocation).unwrap_or_default().providers;
+    let locked = project.lock_file().unwrap_or_default().providers;
     let selections: BTreeMap<_, _> = locked
         .iter()
         .map(|(provider, entry)| (provider.to_string(), entry.version.to_string()))
         .collect();
-    let (version, platform) = (env!("CARGO_PKG_VERSION"), host_platform());
+    let version = env!("CARGO_PKG_VERSION");
+    let platform = host_platform();
     if arguments.json {
         print_json(&json!({
             "planwalk_version": version,
@@ -40,5 +42,5 @@ pub fn run(arguments: &Arguments, invocation: &crate::cli::Invocation) -> Outcom
             println(format_args!("+ provider {provider} v{version}"));
         }
     }
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }

@@ -1,23 +1,23 @@
-//! `watch`: another run's JSON log, on our views.
+//! `watch`: another run's JSON log, on our own outputs.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
 
-use planwalk_ui::app::{Capabilities, Decision, Request};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_ui::app::{Capabilities, Decision};
 use planwalk_ui::progress::log::Reader;
 use planwalk_ui::progress::{Tally, Timed};
 
-use super::flags::OutputArgs;
-use super::view::OutputHandle;
-use super::views::Outputs;
-use super::{Operation, ScreenArgs, signals};
-use crate::cli::{Exit, Invocation, Outcome};
-use planwalk_lang::diag::Diagnostic;
+use crate::cli::flags::{OutputFlags, ScreenFlags};
+use crate::cli::project::Project;
+use crate::cli::run::{DecisionSender, Operation, OutputHandle, Outputs};
+use crate::cli::term::signals::{Phase, Reaction, Stoppable};
+use crate::cli::term::{CommandResult, Exit, Failure, Terminal};
 
 #[derive(clap::Args)]
-pub struct WatchArgs {
+pub struct Arguments {
     /// A saved log; without one, or with -, standard input
     #[arg(value_name = "FILE")]
     file: Option<PathBuf>,
@@ -25,16 +25,19 @@ pub struct WatchArgs {
     #[arg(long)]
     verbose: bool,
     #[command(flatten)]
-    screen: ScreenArgs,
+    screen: ScreenFlags,
 }
 
-pub(super) fn run(args: &WatchArgs, invocation: &Invocation) -> Outcome {
-    let file = args.file.as_ref().filter(|path| path.as_os_str() != "-");
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let file = arguments
+        .file
+        .as_ref()
+        .filter(|path| path.as_os_str() != "-");
     let name = file.map_or("standard input".into(), |path| path.display().to_string());
     let unreadable = |why: String| Diagnostic::error(format!("Cannot watch {name}")).detail(why);
     let log: Box<dyn BufRead> = match file {
         Some(path) => Box::new(BufReader::new(
-            File::open(path).map_err(|error| unreadable(error.to_string()))?,
+            File::open(project.path(path)).map_err(|error| unreadable(error.to_string()))?,
         )),
         None if io::stdin().is_terminal() => {
             let help =
@@ -43,68 +46,75 @@ pub(super) fn run(args: &WatchArgs, invocation: &Invocation) -> Outcome {
         }
         None => Box::new(io::stdin().lock()),
     };
-    let settings = args.screen.settings(invocation)?;
-    let output = OutputArgs {
-        verbose: args.verbose,
-        ..OutputArgs::default()
+    let settings = terminal.screen_settings(&arguments.screen)?;
+    let flags = OutputFlags {
+        verbose: arguments.verbose,
+        ..OutputFlags::default()
     };
-    Operation::run(invocation, &output, |operation| {
-        outlive_one_signal(operation).map_err(|error| unreadable(error.to_string()))?;
-        // Leaving the screen must not close the pipe, which could kill the run in mid-apply.
-        let (view, stopper) = (operation.view.clone(), operation.stopper.clone());
-        let on_request = move |_| {
-            view.tell(Outputs::close_app);
-            stopper.request(Request::Decision(Decision::Quit));
-        };
-        let powers = Capabilities {
-            stop: false,
-            replan: false,
-        };
-        let opened = settings.is_some_and(|it| {
-            operation
-                .view
-                .open_app(it, name.clone(), powers, on_request)
+    Operation::run(terminal, project, &flags, |operation| {
+        let way_out = Arc::new(WayOut {
+            outputs: operation.outputs.clone(),
+            decisions: operation.decision_sender(),
         });
-        operation.has_screen.set(opened);
-        let succeeded =
-            follow(log, &operation.view).map_err(|error| unreadable(format!("{error}.")))?;
-        operation.view.tell(|views| {
-            if let Some(planned) = views
-                .run
-                .planned
-                .clone()
-                .filter(|it| !it.errored && views.run.apply.is_none())
-            {
-                views.print(format!("{}\n", Tally::of(&planned.changes).planned()));
-            }
-        });
-        operation.linger(false);
-        Ok(Exit::success_if(succeeded))
-    })
-}
-
-/// Ctrl-C goes to the whole pipeline, and the run has more to say while it stops.
-fn outlive_one_signal(operation: &Operation) -> io::Result<()> {
-    let (view, stopper, seen) = (
-        operation.view.clone(),
-        operation.stopper.clone(),
-        AtomicBool::new(false),
-    );
-    signals::listen(move |_| {
-        view.tell(Outputs::close_app);
-        stopper.request(Request::Decision(Decision::Quit));
-        if seen.swap(true, Ordering::SeqCst) {
-            planwalk_ui::app::restore_terminal();
-            std::process::exit(1);
+        operation.register_for_signals(Phase::Watching, way_out.clone())?;
+        if let Some(settings) = settings {
+            let capabilities = Capabilities {
+                stop: false,
+                replan: false,
+            };
+            operation.open_screen(
+                settings,
+                name.clone(),
+                capabilities,
+                Box::new(move |_| way_out.leave_screen()),
+            );
         }
+        let succeeded =
+            follow(log, &operation.outputs).map_err(|error| unreadable(format!("{error}.")))?;
+        operation.outputs.send(print_totals_of_plan);
+        operation.wait_until_left();
+        if !succeeded {
+            return Err(Failure::already_shown());
+        }
+        Ok(Exit::Success)
     })
 }
 
-fn follow(log: impl BufRead, view: &OutputHandle) -> Result<bool, Box<dyn std::error::Error>> {
+/// Leaves the screen and keeps reading, because closing the pipe could kill the run in mid-apply.
+struct WayOut {
+    outputs: OutputHandle,
+    decisions: DecisionSender,
+}
+
+impl WayOut {
+    fn leave_screen(&self) {
+        self.outputs.send(Outputs::close_screen);
+        self.decisions.send(Decision::Quit);
+    }
+}
+
+impl Stoppable for WayOut {
+    fn react(&self, _: Reaction) {
+        self.leave_screen();
+    }
+}
+
+/// Reads the log to its end, and says whether its run succeeded.
+fn follow(log: impl BufRead, outputs: &OutputHandle) -> Result<bool, Box<dyn std::error::Error>> {
     let mut reader = Reader::default();
-    let emit = &mut |event: Timed| view.tell(|views| views.replay(event));
+    let emit = &mut |event: Timed| outputs.send(|outputs| outputs.replay(event));
     for line in log.split(b'\n') {
         reader.line(&String::from_utf8_lossy(&line?), emit)?;
     }
     Ok(reader.finish(emit)?)
+}
+
+/// A log that ends with a plan has no summary of an apply to close it.
+fn print_totals_of_plan(outputs: &mut Outputs) {
+    if let Some(planned) = &outputs.run.planned
+        && !planned.errored
+        && outputs.run.apply.is_none()
+    {
+        outputs.print(format!("{}\n", Tally::of(&planned.changes).planned()));
+    }
 }

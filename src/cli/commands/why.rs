@@ -1,30 +1,31 @@
-//! `why`.
+//! `why`
 
 use std::path::PathBuf;
 
+use planwalk_lang::diag::{self, Diagnostic};
 use planwalk_ui::render;
 use planwalk_ui::review::{Effect, EntryId, Review, address};
 
-use super::file;
-use crate::cli::{Exit, Invocation, Outcome, print};
-use planwalk_lang::diag::{self, Diagnostic};
+use crate::cli::project::Project;
+use crate::cli::shared::plan_file;
+use crate::cli::term::{CommandResult, Exit, Terminal, print};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Arguments {
     /// A saved plan, or the output of `show -json`; `-` reads standard input
     file: PathBuf,
     /// A resource or one of its instances, with or without an attribute: aws_subnet.a[0].vpc_id
     address: String,
 }
 
-pub fn run(args: Args, invocation: &Invocation) -> Outcome {
-    let review = file::read_plan(&args.file)?.into_review();
-    let (found, attribute) = find(&review, &args.address)?;
-    let answers = found
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let review = plan_file::read_plan(project, &arguments.file)?.into_review();
+    let (entries, attribute) = find(&review, &arguments.address)?;
+    let explanations = entries
         .into_iter()
-        .map(|id| render::why::text(&review, id, attribute, invocation.stdout_colour()));
-    print(answers.collect::<Vec<_>>().join("\n"));
-    Ok(Exit::SUCCESS)
+        .map(|id| render::why::text(&review, id, attribute, terminal.stdout_colour()));
+    print(explanations.collect::<Vec<_>>().join("\n"));
+    Ok(Exit::Success)
 }
 
 /// The changes that `text` names, and the attribute that it ends with, if any.
@@ -36,26 +37,26 @@ fn find<'a>(review: &Review, text: &'a str) -> Result<(Vec<EntryId>, Option<&'a 
         };
         review.ids().filter(matches).collect::<Vec<_>>()
     };
-    let mut found = named(text);
-    if found
+    let mut entries = named(text);
+    if entries
         .iter()
         .any(|id| review.entries[*id].effect != Effect::Unchanged)
     {
-        found.retain(|id| review.entries[*id].effect != Effect::Unchanged);
+        entries.retain(|id| review.entries[*id].effect != Effect::Unchanged);
     }
-    if !found.is_empty() {
-        return Ok((found, None));
+    if !entries.is_empty() {
+        return Ok((entries, None));
     }
     let (owner, attribute) = text.rsplit_once('.').unwrap_or_default();
-    let mut found = named(owner);
-    if !found.is_empty() {
-        found.retain(|id| review.entries[*id].attribute(attribute).is_some());
-        if found.is_empty() {
+    let mut entries = named(owner);
+    if !entries.is_empty() {
+        entries.retain(|id| review.entries[*id].attribute(attribute).is_some());
+        if entries.is_empty() {
             let detail =
                 format!("The plan neither changes {attribute} of {owner} nor leaves it unknown.");
             return Err(Diagnostic::error("Nothing to explain").detail(detail));
         }
-        return Ok((found, Some(attribute)));
+        return Ok((entries, Some(attribute)));
     }
     let error = Diagnostic::error("No such object in the plan")
         .detail(format!("The plan does not mention {text}."));

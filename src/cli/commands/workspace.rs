@@ -1,17 +1,20 @@
-//! `workspace`: which of a backend's states the directory uses.
+//! `workspace` and its subcommands.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::flags::LockArgs;
-use super::open::{Access, configured_backend, open_store};
-use super::{printable, push};
-use crate::cli::{Exit, Invocation, Outcome, eprint, println};
 use planwalk_lang::addr::Mode;
 use planwalk_lang::diag::{Diagnostic, did_you_mean};
 use planwalk_lang::state::State;
 use planwalk_lang::system::files;
 use planwalk_remote::backend::{self, Backend, DEFAULT_WORKSPACE};
+use planwalk_ui::text::escape;
+
+use crate::cli::flags::LockFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::plan_file;
+use crate::cli::shared::state_access::StateEditor;
+use crate::cli::term::{CommandResult, Exit, Terminal, eprint, println};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -26,7 +29,7 @@ pub enum Command {
         #[arg(long, value_name = "PATH")]
         state: Option<PathBuf>,
         #[command(flatten)]
-        locking: LockArgs,
+        locking: LockFlags,
     },
     /// Select a workspace
     Select {
@@ -42,63 +45,51 @@ pub enum Command {
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        locking: LockArgs,
+        locking: LockFlags,
     },
 }
 
-const VARIABLE: &str = "TF_WORKSPACE";
-
-fn selection_path(invocation: &Invocation) -> PathBuf {
-    invocation.data_dir.join("environment")
-}
-
-/// The workspace in use: `TF_WORKSPACE`, or else the one last selected.
-pub fn selected(invocation: &Invocation) -> Result<String, Diagnostic> {
-    let path = selection_path(invocation);
-    let name = match invocation.env.get(VARIABLE) {
-        Some(name) => name.to_owned(),
-        None => files::if_present(fs::read_to_string(&path))
-            .map_err(files::failed("Cannot read the selected workspace", &path))?
-            .map(|name| name.trim().to_owned())
-            .filter(|name| !name.is_empty())
-            .unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned()),
-    };
-    backend::check_workspace_name(&name).map(|()| name)
-}
-
-pub(super) fn remember(invocation: &Invocation, name: &str) -> Result<(), Diagnostic> {
-    let path = selection_path(invocation);
-    fs::create_dir_all(&invocation.data_dir)
-        .and_then(|()| fs::write(&path, name))
-        .map_err(files::failed("Cannot select the workspace", &path))
-}
-
-pub fn run(command: Command, invocation: &Invocation) -> Outcome {
-    let backend = || configured_backend(invocation, None);
+pub fn run(command: Command, terminal: &Terminal, project: &Project) -> CommandResult {
+    let editor = StateEditor::new(terminal, project)?;
+    let backend = || project.backend(None);
     match command {
-        Command::Show => println(selected(invocation)?),
-        Command::List => list(invocation, &*backend()?)?,
+        Command::Show => println(project.workspace()?),
+        Command::List => list(project, &*backend()?)?,
         Command::New {
             name,
             state,
             locking,
         } => {
-            check_selectable(invocation, &name)?;
+            check_selectable(project, &name)?;
             let backend = backend()?;
             if backend.workspaces()?.contains(&name) {
                 return Err(Diagnostic::error(format!("Workspace {name:?} already exists")).into());
             }
-            create(invocation, &*backend, &name, state.as_deref(), locking)?;
+            create(
+                project,
+                &editor,
+                &*backend,
+                &name,
+                state.as_deref(),
+                locking,
+            )?;
         }
         Command::Select { name, or_create } => {
-            check_selectable(invocation, &name)?;
+            check_selectable(project, &name)?;
             let backend = backend()?;
             let names = backend.workspaces()?;
             if names.contains(&name) {
-                remember(invocation, &name)?;
+                project.select_workspace(&name)?;
                 println(format!("Switched to workspace {name:?}."));
             } else if or_create {
-                create(invocation, &*backend, &name, None, LockArgs::default())?;
+                create(
+                    project,
+                    &editor,
+                    &*backend,
+                    &name,
+                    None,
+                    LockFlags::default(),
+                )?;
             } else {
                 return Err(missing(&name, &names).into());
             }
@@ -107,33 +98,33 @@ pub fn run(command: Command, invocation: &Invocation) -> Outcome {
             name,
             force,
             locking,
-        } => delete(invocation, &*backend()?, &name, force, locking)?,
+        } => delete(project, &editor, &*backend()?, &name, force, locking)?,
     }
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
-fn list(invocation: &Invocation, backend: &dyn Backend) -> Result<(), Diagnostic> {
-    let current = selected(invocation)?;
+fn list(project: &Project, backend: &dyn Backend) -> Result<(), Diagnostic> {
+    let current = project.workspace()?;
     for name in backend.workspaces()? {
         println(format!(
             "{} {}",
             if name == current { '*' } else { ' ' },
-            printable(&name)
+            escape(&name)
         ));
     }
     println("");
-    if invocation.env.get(VARIABLE).is_some() {
-        eprint(format!("{VARIABLE} selects the workspace {current:?}.\n"));
+    if project.forced_workspace.is_some() {
+        eprint(format!("TF_WORKSPACE selects the workspace {current:?}.\n"));
     }
     Ok(())
 }
 
-fn check_selectable(invocation: &Invocation, name: &str) -> Result<(), Diagnostic> {
+fn check_selectable(project: &Project, name: &str) -> Result<(), Diagnostic> {
     backend::check_workspace_name(name)?;
-    match invocation.env.get(VARIABLE) {
-        Some(chosen) if chosen != name => Err(Diagnostic::error(format!(
-            "{VARIABLE} has already selected a workspace"
-        ))
+    match project.forced_workspace.as_deref() {
+        Some(chosen) if chosen != name => Err(Diagnostic::error(
+            "TF_WORKSPACE has already selected a workspace",
+        )
         .detail(format!(
             "It is set to {chosen:?}, which would override {name:?}."
         ))
@@ -143,29 +134,26 @@ fn check_selectable(invocation: &Invocation, name: &str) -> Result<(), Diagnosti
 }
 
 fn create(
-    invocation: &Invocation,
+    project: &Project,
+    editor: &StateEditor,
     backend: &dyn Backend,
     name: &str,
     from: Option<&Path>,
-    locking: LockArgs,
+    locking: LockFlags,
 ) -> Result<(), Diagnostic> {
-    let initial = from.map(push::read_file).transpose()?;
+    let initial = from
+        .map(|path| plan_file::read_state(project, path))
+        .transpose()?;
     let store = backend.store(name)?;
     match store.file() {
         // Locally the folder is the workspace; elsewhere the stored state is.
         Some(file) if initial.is_none() => {
             let folder = file.parent().unwrap_or(&file);
-            fs::create_dir_all(folder)
+            fs::create_dir_all(project.path(folder))
                 .map_err(files::failed("Cannot create the workspace", folder))?;
         }
         _ => {
-            let session = open_store(
-                invocation,
-                store,
-                name,
-                Access::Edit("workspace-new"),
-                locking,
-            )?;
+            let session = editor.open_store(store, name, "workspace-new", locking)?;
             // Somebody else may have created it since we listed the workspaces.
             if !session.exists() {
                 session.replace(&initial.unwrap_or(State {
@@ -176,17 +164,18 @@ fn create(
             session.close()?;
         }
     }
-    remember(invocation, name)?;
+    project.select_workspace(name)?;
     println(format!("Created and switched to workspace {name:?}."));
     Ok(())
 }
 
 fn delete(
-    invocation: &Invocation,
+    project: &Project,
+    editor: &StateEditor,
     backend: &dyn Backend,
     name: &str,
     force: bool,
-    locking: LockArgs,
+    locking: LockFlags,
 ) -> Result<(), Diagnostic> {
     backend::check_workspace_name(name)?;
     let names = backend.workspaces()?;
@@ -196,23 +185,17 @@ fn delete(
     if name == DEFAULT_WORKSPACE {
         return Err(Diagnostic::error("The default workspace cannot be deleted"));
     }
-    if name == selected(invocation)? {
+    if name == project.workspace()? {
         return Err(Diagnostic::error(format!("Workspace {name:?} is selected"))
             .help("Select another one first."));
     }
-    let session = open_store(
-        invocation,
-        backend.store(name)?,
-        name,
-        Access::Edit("workspace-delete"),
-        locking,
-    )?;
+    let session = editor.open_store(backend.store(name)?, name, "workspace-delete", locking)?;
     let state = session.state();
     let managed = state
         .instances()
         .filter(|(address, _)| address.mode() == Mode::Managed);
     let managed: String = managed
-        .map(|(address, _)| format!("\n  {}", printable(&address.to_string())))
+        .map(|(address, _)| format!("\n  {}", escape(&address.to_string())))
         .collect();
     if !managed.is_empty() && !force {
         return Err(

@@ -7,7 +7,7 @@ use clap::ArgAction;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(about = None, long_about = None)]
-pub struct StateArgs {
+pub struct StateFlags {
     /// Use this state file in place of the local backend's
     #[arg(long, value_name = "PATH")]
     pub state: Option<PathBuf>,
@@ -18,34 +18,34 @@ pub struct StateArgs {
     #[arg(long, value_name = "PATH")]
     pub backup: Option<PathBuf>,
     #[command(flatten)]
-    pub locking: LockArgs,
+    pub locking: LockFlags,
     /// Accepted for Terraform's sake: it concerns only the `remote` backend
     #[arg(long, hide = true)]
     pub ignore_remote_version: bool,
 }
 
-impl StateArgs {
+impl StateFlags {
     /// For commands whose only state flag is `-state`.
     pub fn file(state: Option<PathBuf>) -> Self {
-        StateArgs {
+        StateFlags {
             state,
-            ..StateArgs::default()
+            ..StateFlags::default()
         }
     }
 }
 
-impl From<LockArgs> for StateArgs {
-    fn from(locking: LockArgs) -> Self {
-        StateArgs {
+impl From<LockFlags> for StateFlags {
+    fn from(locking: LockFlags) -> Self {
+        StateFlags {
             locking,
-            ..StateArgs::default()
+            ..StateFlags::default()
         }
     }
 }
 
 #[derive(clap::Args, Clone, Copy, Debug)]
 #[command(about = None, long_about = None)]
-pub struct LockArgs {
+pub struct LockFlags {
     /// Lock the state; without the lock, two runs can overwrite each other
     #[arg(long, default_value_t = true, action = ArgAction::Set, value_name = "BOOL")]
     pub lock: bool,
@@ -54,9 +54,9 @@ pub struct LockArgs {
     pub lock_timeout: Duration,
 }
 
-impl Default for LockArgs {
+impl Default for LockFlags {
     fn default() -> Self {
-        LockArgs {
+        LockFlags {
             lock: true,
             lock_timeout: Duration::ZERO,
         }

@@ -1,26 +1,13 @@
-//! `-var` and `-var-file`, and asking for the values that nothing gave.
-
-use std::path::Path;
+//! `-var` and `-var-file`.
 
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
-use planwalk_ui::text::escape_keeping_lines;
-
-use super::{Invocation, ask, ask_secret};
-use planwalk_lang::config::{InputArgument, InputOrigin, Module, RawInputs, Variable};
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::config::InputArgument;
 
 /// Flatten this into a command's arguments.
 #[derive(Clone, Debug, Default)]
 pub struct VariableFlags {
     /// In the order given, which a derived parser would lose.
     pub arguments: Vec<InputArgument>,
-}
-
-impl VariableFlags {
-    /// Reads the environment, the automatic files and these flags.
-    pub fn collect(&self, invocation: &Invocation, diagnostics: &mut Diagnostics) -> RawInputs {
-        RawInputs::collect(&invocation.environment(), &self.arguments, diagnostics)
-    }
 }
 
 impl clap::Args for VariableFlags {
@@ -65,30 +52,5 @@ impl clap::FromArgMatches for VariableFlags {
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         *self = Self::from_arg_matches(matches)?;
         Ok(())
-    }
-}
-
-/// Asks for each required variable that has no value, until the input ends.
-pub fn ask_for_missing(inputs: &mut RawInputs, module: &Module) {
-    for variable in module.variables.values() {
-        if variable.default.is_some() || inputs.contains(&variable.name) {
-            continue;
-        }
-        let Some(text) = ask_for(variable) else {
-            return;
-        };
-        inputs.set_text(variable.name.clone(), text, InputOrigin::Prompt);
-    }
-}
-
-fn ask_for(variable: &Variable) -> Option<String> {
-    let mut question = format!("var.{}\n", variable.name);
-    for line in variable.description.iter().flat_map(|text| text.lines()) {
-        question += &format!("  {}\n", escape_keeping_lines(line));
-    }
-    if variable.sensitive || variable.ephemeral {
-        ask_secret(&(question + "  Enter a value (it is not shown): "))
-    } else {
-        ask(&(question + "  Enter a value: "))
     }
 }

@@ -11,6 +11,8 @@ use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 use planwalk_remote::{backend, provisioner};
 
+use crate::cli::failpoint::failpoint;
+
 pub struct RemoteStates(pub Environment);
 
 impl RemoteStateReader for RemoteStates {
@@ -20,6 +22,7 @@ impl RemoteStateReader for RemoteStates {
         config: &Value,
         workspace: &str,
     ) -> Result<Option<State>, Diagnostic> {
+        failpoint(&self.0, "worker");
         backend::read_remote_state(kind, config, workspace, &self.0)
     }
 }

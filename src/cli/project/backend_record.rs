@@ -3,14 +3,14 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value as Json};
-
-use crate::cli::Invocation;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::TERRAFORM_VERSION;
 use planwalk_lang::system::files;
 use planwalk_remote::backend::{self, Settings, Shape};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use super::Project;
 
 const VERSION: u64 = 3;
 
@@ -20,38 +20,38 @@ struct File {
     #[serde(default)]
     terraform_version: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    backend: Option<Record>,
+    backend: Option<BackendRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
     state_store: Option<Json>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct BackendRecord {
     #[serde(rename = "type")]
     pub kind: String,
     /// The block together with the `-backend-config` arguments.
     config: Map<String, Json>,
-    /// Of the block alone, to notice when it is edited.
+    /// The checksum of the block alone, to notice when it is edited.
     hash: u64,
 }
 
-fn path(invocation: &Invocation) -> PathBuf {
-    invocation.data_dir.join("terraform.tfstate")
+fn path(project: &Project) -> PathBuf {
+    project.data_dir.join("terraform.tfstate")
 }
 
-impl Record {
+impl BackendRecord {
     pub fn new(written: &Settings, effective: &Settings) -> Self {
         let config = effective.to_json();
-        Record {
+        BackendRecord {
             kind: written.kind.name.to_owned(),
             hash: hash(written, &config),
             config,
         }
     }
 
-    pub fn read(invocation: &Invocation) -> Result<Option<Self>, Diagnostic> {
-        let path = path(invocation);
-        let bytes = files::if_present(std::fs::read(&path))
+    pub fn read(project: &Project) -> Result<Option<Self>, Diagnostic> {
+        let path = path(project);
+        let bytes = files::if_present(std::fs::read(project.path(&path)))
             .map_err(files::failed("Cannot read the backend record", &path))?;
         let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) else {
             return Ok(None);
@@ -74,9 +74,9 @@ impl Record {
     }
 
     /// With `None`, records that there is no backend block.
-    pub fn write(record: Option<Self>, invocation: &Invocation) -> Result<(), Diagnostic> {
-        let path = path(invocation);
-        if record.is_none() && !path.exists() {
+    pub fn write(record: Option<Self>, project: &Project) -> Result<(), Diagnostic> {
+        let path = path(project);
+        if record.is_none() && !project.path(&path).exists() {
             return Ok(());
         }
         let file = File {
@@ -86,8 +86,12 @@ impl Record {
             state_store: None,
         };
         let text = serde_json::to_string_pretty(&file).expect("the record is plain data");
-        files::write_atomically(&path, text.as_bytes(), files::FileKind::State)
-            .map_err(files::failed("Cannot write the backend record", &path))
+        files::write_atomically(
+            &project.path(&path),
+            text.as_bytes(),
+            files::FileKind::State,
+        )
+        .map_err(files::failed("Cannot write the backend record", &path))
     }
 
     pub fn settings(&self) -> Result<Settings, Diagnostic> {
@@ -175,7 +179,7 @@ fn push_value(
     }
 }
 
-/// As Go quotes a string.
+/// Quotes a string as Go does.
 fn quote(string: &str) -> String {
     let mut quoted = String::from('"');
     for c in string.chars() {

@@ -2,6 +2,7 @@
 
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::syntax::{self, Body};
+use planwalk_lang::system::Environment;
 use planwalk_lang::value::json::to_json;
 use planwalk_lang::{config, eval};
 use planwalk_remote::backend::{self, Settings, Shape};
@@ -14,7 +15,11 @@ pub fn from_block(block: &config::Backend) -> Result<Settings, Diagnostics> {
 }
 
 /// Each override is `NAME=VALUE` or a file; the last one wins, and an empty one cancels those before it.
-pub fn apply_overrides(settings: &mut Settings, overrides: &[String]) -> Result<(), Diagnostics> {
+pub fn apply_overrides(
+    environment: &Environment,
+    settings: &mut Settings,
+    overrides: &[String],
+) -> Result<(), Diagnostics> {
     for text in overrides
         .rsplit(String::is_empty)
         .next()
@@ -23,7 +28,7 @@ pub fn apply_overrides(settings: &mut Settings, overrides: &[String]) -> Result<
         match text.split_once('=') {
             Some((name, value)) => apply_pair(settings, name.trim(), value)?,
             None => {
-                let bytes = std::fs::read(text).map_err(|error| {
+                let bytes = std::fs::read(environment.path(text)).map_err(|error| {
                     Diagnostic::error("Cannot read the -backend-config file")
                         .detail(format!("{text}: {error}."))
                         .help("Give a file, or one argument as NAME=VALUE.")
@@ -49,14 +54,14 @@ fn apply_pair(settings: &mut Settings, name: &str, text: &str) -> Result<(), Dia
 fn apply_body(settings: &mut Settings, body: &Body) -> Result<(), Diagnostics> {
     let mut diagnostics = Diagnostics::new();
     for attribute in body.attributes.iter() {
-        if let Some(value) = diagnostics.ok(eval::constant(&attribute.value)) {
+        if let Ok(value) = diagnostics.record(eval::constant(&attribute.value)) {
             let place = match settings.kind.shape(&attribute.name) {
                 Ok(_) => attribute.value.span,
                 Err(_) => attribute.name_span,
             };
-            diagnostics.ok(settings
-                .set(&attribute.name, to_json(&value))
-                .map_err(|error| error.at(place)));
+            if let Err(error) = settings.set(&attribute.name, to_json(&value)) {
+                diagnostics.push(error.at(place));
+            }
         }
     }
     for block in body.blocks.iter() {

@@ -1,123 +1,124 @@
-//! Loading the working directory's configuration and the values of its variables.
+//! Loading the configuration, and the values of its variables.
 
 use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Invocation, VariableFlags, setup, variables};
 use planwalk_engine::testing::Suite;
-use planwalk_lang::config::{self, Config, InputValues, Installed, LoadOptions, Module, RawInputs};
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::config::{
+    self, Config, InputValues, Installed, LoadOptions, Locator, Module, RawInputs,
+};
+use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_remote::install::HostRule;
 
-pub struct Loaded {
+use super::{Needs, Project};
+use crate::cli::flags::{LoadFlags, VariableFlags};
+
+pub struct ConfigAndInputs {
     pub config: Arc<Config>,
     pub inputs: InputValues,
 }
 
-/// What to do about a required variable that has no value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Missing {
-    /// Ask on standard input, and refuse if there is no answer.
-    Ask,
-    Refuse,
-    /// Leave it out of the inputs.
-    Allow,
+pub struct ConfigAndNeeds {
+    pub config: Config,
+    /// The providers that the configuration and its tests need.
+    pub needs: Needs,
 }
 
-/// The module tree and its inputs; `None` if there is any error. A directory without
-/// configuration files loads as an empty root, whose `file_count` is zero.
-pub fn load(
-    invocation: &Invocation,
-    flags: &VariableFlags,
-    missing: Missing,
-    diagnostics: &mut Diagnostics,
-) -> Option<Loaded> {
-    let errors_before = diagnostics.error_count();
-    let mut raw = flags.collect(invocation, diagnostics);
-    let config = load_config(invocation, &raw, diagnostics)?;
-    config.check_as_root(diagnostics);
-    let root = config.root();
-    raw.report_undeclared(root, diagnostics);
-    if missing == Missing::Ask && diagnostics.error_count() == errors_before {
-        variables::ask_for_missing(&mut raw, root);
+type HostOf<'a> = &'a dyn Fn(&str, &str) -> &'static str;
+
+impl Project {
+    /// Reads `TF_VAR_` variables, the automatic files and the flags.
+    pub fn collect_inputs(
+        &self,
+        flags: &VariableFlags,
+        diagnostics: &mut Diagnostics,
+    ) -> RawInputs {
+        RawInputs::collect(&self.environment, &flags.arguments, diagnostics)
     }
-    let inputs = raw.declared_values(root, diagnostics);
-    if missing != Missing::Allow {
-        config::report_missing(&inputs, root, diagnostics);
+
+    /// The module tree. `inputs` serve the constant variables that module sources use. A directory
+    /// without configuration files loads as an empty root, whose `file_count` is zero.
+    pub fn load_config(
+        &self,
+        inputs: &RawInputs,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Arc<Config>, Reported> {
+        let host = self.lazy_host_rule();
+        let mut own = Diagnostics::new();
+        let config = config::load(
+            &self.load_options(&host, inputs),
+            &mut self.installed_modules(),
+            &mut own,
+        );
+        diagnostics.extend(own.sorted());
+        config.map(Arc::new)
     }
-    (diagnostics.error_count() == errors_before).then_some(Loaded { config, inputs })
-}
 
-/// The module tree alone; `inputs` serve the constant variables that module sources use. Where
-/// modules are not installed, a person at a terminal is offered `init`.
-pub fn load_config(
-    invocation: &Invocation,
-    inputs: &RawInputs,
-    diagnostics: &mut Diagnostics,
-) -> Option<Arc<Config>> {
-    with_installed_modules(
-        invocation,
-        inputs,
-        diagnostics,
-        |options, installed, found| config::load(options, installed, found).ok(),
-    )
-    .map(Arc::new)
-}
+    /// The test files, and the modules that they run.
+    pub fn load_tests(
+        &self,
+        inputs: &RawInputs,
+        test_dir: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Suite {
+        let host = self.lazy_host_rule();
+        let mut own = Diagnostics::new();
+        let suite = Suite::load(
+            &self.load_options(&host, inputs),
+            test_dir,
+            &mut self.installed_modules(),
+            &mut own,
+        );
+        diagnostics.extend(own.sorted());
+        suite
+    }
 
-/// The test files, and the modules that they run.
-pub fn load_tests(
-    invocation: &Invocation,
-    inputs: &RawInputs,
-    test_dir: &Path,
-    diagnostics: &mut Diagnostics,
-) -> Suite {
-    with_installed_modules(
-        invocation,
-        inputs,
-        diagnostics,
-        |options, installed, found| Suite::load(options, test_dir, installed, found),
-    )
-}
+    /// Loads the configuration and its tests with the modules that `locator` finds or installs.
+    pub fn load_needs(
+        &self,
+        flags: &LoadFlags,
+        rule: &HostRule,
+        locator: &mut dyn Locator,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<ConfigAndNeeds, Reported> {
+        let inputs = self.collect_inputs(&flags.variables, diagnostics);
+        let host = |namespace: &str, type_name: &str| rule.host(namespace, type_name);
+        let options = self.load_options(&host, &inputs);
+        let config = config::load(&options, locator, diagnostics)?;
+        let suite = Suite::load(&options, &flags.test_directory, locator, diagnostics);
+        diagnostics.check()?;
+        let needs = suite.requirements(&config);
+        Ok(ConfigAndNeeds { config, needs })
+    }
 
-fn with_installed_modules<T>(
-    invocation: &Invocation,
-    inputs: &RawInputs,
-    diagnostics: &mut Diagnostics,
-    load: impl Fn(&LoadOptions<'_>, &mut Installed, &mut Diagnostics) -> T,
-) -> T {
-    let attempt = || {
-        let mut found = Diagnostics::new();
-        let options = LoadOptions {
-            environment: &invocation.environment(),
+    /// The root module as far as it can be read, without its calls: enough to find the backend.
+    pub(super) fn load_root_module(&self, host: HostOf, diagnostics: &mut Diagnostics) -> Module {
+        config::load_module(&self.environment, Path::new("."), host, diagnostics)
+    }
+
+    pub fn installed_modules(&self) -> Installed {
+        Installed::new(&self.environment, &self.data_dir)
+    }
+
+    /// Reads the lock file and the CLI configuration only if some provider needs a host.
+    pub(super) fn lazy_host_rule(&self) -> impl Fn(&str, &str) -> &'static str {
+        let rule = LazyCell::new(|| self.host_rule());
+        move |namespace, type_name| rule.host(namespace, type_name)
+    }
+
+    fn load_options<'a>(&'a self, host: HostOf<'a>, inputs: &'a RawInputs) -> LoadOptions<'a> {
+        LoadOptions {
+            environment: &self.environment,
             dir: Path::new("."),
-            host: &lazy_host_rule(invocation),
+            host,
             inputs,
-        };
-        let mut installed = Installed::new(&invocation.environment(), &invocation.data_dir);
-        let loaded = load(&options, &mut installed, &mut found);
-        let needs_init = found.has_code(planwalk_lang::diag::Code::NeedsInit);
-        (loaded, found, needs_init)
-    };
-    let (mut loaded, mut found, needs_init) = attempt();
-    if needs_init && setup::offer_init(invocation) {
-        (loaded, found, _) = attempt();
+        }
     }
-    diagnostics.extend(found.sorted());
-    loaded
 }
 
-/// Reads the lock file and the CLI configuration only if some provider needs a host.
-fn lazy_host_rule(invocation: &Invocation) -> impl Fn(&str, &str) -> &'static str {
-    let rule = LazyCell::new(|| setup::host_rule(invocation));
-    move |namespace, type_name| rule.host(namespace, type_name)
-}
-
-/// The root module as far as it can be read, without its calls: enough to find the backend.
-pub fn load_root_module(invocation: &Invocation, diagnostics: &mut Diagnostics) -> Module {
-    config::load_module(
-        &invocation.environment(),
-        Path::new("."),
-        &lazy_host_rule(invocation),
-        diagnostics,
-    )
+/// Checks what is asked only of a root module, and that it declares every input that was given.
+pub fn check_root(config: &Config, inputs: &RawInputs, diagnostics: &mut Diagnostics) {
+    config.check_as_root(diagnostics);
+    inputs.report_undeclared(config.root(), diagnostics);
 }

@@ -1,92 +1,89 @@
-//! Carrying out one plan, and accounting for it.
+//! Carrying out one plan, and summing up how that went.
 
 use std::sync::Arc;
 
-use planwalk_ui::progress::{ApplyResult, Event, History};
-use planwalk_ui::render::live::summary;
-
-use super::flags::Job;
-use super::planning::{ReadyPlan, write_markdown};
-use super::screen::history_file;
-use super::workspace::{LoadedProject, Lock};
-use super::{Operation, free_later};
-use crate::report;
 use planwalk_engine::plan::Mode;
 use planwalk_engine::{self as engine, ApplyOptions, ChangeOutcome};
-use planwalk_remote::backend::StateSession;
+use planwalk_ui::progress::{ApplyResult, Event};
+use planwalk_ui::render::live::summary;
+
+use super::history::HistoryFile;
+use super::operation::free_later;
+use super::planning::ReadyPlan;
+use super::state_lock::{StateLock, saved_state_line};
+use super::{Job, Operation, write_markdown};
+use crate::cli::project::LoadedProject;
+use crate::cli::term::{CommandResult, Exit, Failure, signals};
+use crate::report;
 
 impl Operation<'_> {
-    /// Applies, unlocks, and says whether everything went as planned.
+    /// Applies, unlocks, and shows every diagnostic. It succeeds if everything went as planned.
     pub(super) fn apply(
         &self,
         job: &Job,
-        prepared: &LoadedProject,
-        lock: Lock,
-        made: &ReadyPlan,
-    ) -> bool {
-        let context = self.context(&job.common.engine, prepared, &lock);
-        let (plan, parallelism, session) =
-            (made.plan.clone(), context.parallelism, lock.session.clone());
-        self.view
-            .tell(move |views| views.will_apply(plan, parallelism, session));
-        let history = self.history();
+        loaded: &LoadedProject,
+        lock: StateLock,
+        ready: &ReadyPlan,
+    ) -> CommandResult {
+        let context = self.engine_context(&job.flags.engine, loaded, &lock);
+        let plan = ready.plan.clone();
+        let parallelism = context.parallelism;
+        let session = lock.session.clone();
+        self.outputs
+            .send(move |outputs| outputs.will_apply(plan, parallelism, session));
+        // The outputs have the history too, but asking them would mean waiting for their reader.
+        let history = HistoryFile::of_user(self.terminal).read();
         let estimator = |type_name: &str, operation| {
             history.usual_of_type(type_name, report::events::verb(operation))
         };
         let options = ApplyOptions {
-            variables: prepared.loaded.inputs.clone(),
+            variables: loaded.inputs.clone(),
             estimator: Some(&estimator),
         };
-        let outcome = engine::apply(&context, &made.plan, lock.session.recorder(), &options);
-        self.stopper.yield_if_given_up();
+        let outcome = engine::apply(&context, &ready.plan, lock.session.recorder(), &options);
+        signals::wait_if_exiting();
 
-        let finished = !outcome.diagnostics.has_errors()
+        let is_complete = !outcome.diagnostics.has_errors()
             && outcome
                 .outcomes
                 .iter()
-                .all(|fate| *fate == ChangeOutcome::Done);
-        self.view.report(outcome.diagnostics);
-        let unlocked = lock.release();
-        let stored = lock.session.state();
-        let is_saved = finished || stored.same_content(&outcome.state);
-        let ending = ApplyResult {
-            succeeded: finished && unlocked,
-            destroy: made.plan.mode == Mode::Destroy,
-            state: (unlocked && is_saved).then(|| state_line(&lock.session)),
-            outcomes: report::events::outcomes(&made.plan, &outcome.outcomes),
+                .all(|change| *change == ChangeOutcome::Done);
+        self.outputs.report(outcome.diagnostics);
+        let is_unlocked = lock.release().is_ok();
+        let is_saved = is_complete || lock.session.state().same_content(&outcome.state);
+        let succeeded = is_complete && is_unlocked;
+        let result = ApplyResult {
+            succeeded,
+            destroy: ready.plan.mode == Mode::Destroy,
+            state: if is_unlocked && is_saved {
+                Some(saved_state_line(&lock.session))
+            } else {
+                None
+            },
+            outcomes: report::events::outcomes(&ready.plan, &outcome.outcomes),
             outputs: report::state::outputs(&outcome.state),
         };
-        let succeeded = ending.succeeded;
-        self.view.event(Event::Applied(Arc::new(ending)));
-        free_later((outcome.state, outcome.inspector));
-        self.add_account_to_markdown(job, made) && succeeded
+        self.outputs.event(Event::Applied(Arc::new(result)));
+        free_later(Box::new((outcome.state, outcome.inspector)));
+        self.add_result_to_markdown(job, ready)?;
+        if !succeeded {
+            return Err(Failure::already_shown());
+        }
+        Ok(Exit::Success)
     }
 
-    /// Read afresh, since asking the views would mean waiting for whoever reads them.
-    pub(super) fn history(&self) -> History {
-        history_file(self.invocation)
-            .map(|path| History::decode(&std::fs::read(path).unwrap_or_default()))
-            .unwrap_or_default()
-    }
-
-    fn add_account_to_markdown(&self, job: &Job, made: &ReadyPlan) -> bool {
-        let output = &job.common.output;
-        let Some(review) = made.review.as_ref().filter(|_| output.markdown.is_some()) else {
-            return true;
+    fn add_result_to_markdown(&self, job: &Job, ready: &ReadyPlan) -> Result<(), Failure> {
+        let (Some(path), Some(review)) = (&job.flags.output.markdown, &ready.review) else {
+            return Ok(());
         };
-        let limit = output.markdown_limit / 2;
-        let account = self
-            .view
-            .ask(move |views| summary::markdown(&views.run, limit))
-            .recv();
-        let written = write_markdown(output, review, &account.unwrap_or_default());
-        written.map_err(|error| self.view.report(error)).is_ok()
+        let limit = job.flags.output.markdown_limit;
+        let result = self
+            .outputs
+            .call(move |outputs| summary::markdown(&outputs.run, limit / 2));
+        let result = result.recv().unwrap_or_default();
+        write_markdown(self.project, path, &result, review, limit).map_err(|error| {
+            self.outputs.report(error);
+            Failure::already_shown()
+        })
     }
-}
-
-pub(super) fn state_line(session: &StateSession) -> String {
-    format!(
-        "state saved, serial {} · lock released",
-        session.state().serial
-    )
 }

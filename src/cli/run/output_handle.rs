@@ -1,22 +1,22 @@
-//! The queue to the views, and the thread that serves it.
+//! The queue to the outputs, and the thread that serves it.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use planwalk_ui::app::{Capabilities, Request, Settings};
-use planwalk_ui::progress::{Event, Timed};
-
-use super::flags::OutputArgs;
-use super::views::Outputs;
-use crate::cli::Invocation;
 use planwalk_engine::{self as engine, Hooks};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_ui::app::{App, Capabilities, Response, Settings};
+use planwalk_ui::progress::{Event, RunProgress, Timed};
+
+use super::Outputs;
+use crate::cli::flags::OutputFlags;
+use crate::cli::term::Terminal;
 
 /// While a walk is busy its events are taken in batches, which spares it a wake-up for each.
 /// Anything else in the queue cuts the wait short.
 const BATCH: Duration = Duration::from_millis(20);
-/// The longest that events may keep the views from drawing.
+/// The longest that events may keep the outputs from drawing.
 const LONGEST_BATCH: Duration = Duration::from_millis(100);
 /// Values are drawn and written out recursively.
 const STACK: usize = 64 << 20;
@@ -26,19 +26,19 @@ enum Message {
     Call(Box<dyn FnOnce(&mut Outputs) + Send>),
 }
 
-/// Sending never blocks, and never fails: a dead view is no reason to stop.
+/// Sending never blocks, and never fails: outputs that have crashed are no reason to stop a walk.
 #[derive(Clone)]
-pub(super) struct OutputHandle {
+pub struct OutputHandle {
     queue: Sender<Message>,
     thread: Thread,
 }
 
 impl OutputHandle {
-    pub(super) fn start(invocation: &Invocation, output: &OutputArgs) -> Result<Self, Diagnostic> {
-        let make = Outputs::prepare(invocation, output)?;
+    pub(super) fn start(terminal: &Terminal, flags: &OutputFlags) -> Result<Self, Diagnostic> {
+        let make = Outputs::prepare(terminal, flags)?;
         let (queue, messages) = mpsc::channel();
         let thread = thread::Builder::new()
-            .name("views".into())
+            .name("outputs".into())
             .stack_size(STACK);
         let thread = thread.spawn(move || serve(make(), &messages));
         let failed = |error| Diagnostic::error("Cannot start a thread").detail(format!("{error}"));
@@ -53,69 +53,84 @@ impl OutputHandle {
         Hooks::new(move |event| _ = queue.send(Message::Engine(event)))
     }
 
-    /// Has the views do something, after all that was sent before.
-    pub(super) fn tell(&self, call: impl FnOnce(&mut Outputs) + Send + 'static) {
-        _ = self.queue.send(Message::Call(Box::new(call)));
+    /// Has the outputs do something, after all that was sent before.
+    pub fn send(&self, call: impl FnOnce(&mut Outputs) + Send + 'static) {
+        self.send_boxed(Box::new(call));
+    }
+
+    /// Keeps the queue's code from being compiled again for each closure.
+    fn send_boxed(&self, call: Box<dyn FnOnce(&mut Outputs) + Send>) {
+        _ = self.queue.send(Message::Call(call));
         self.thread.unpark();
     }
 
-    /// Like [`Self::tell`], with an answer to wait for.
-    pub(super) fn ask<T: Send + 'static>(
+    /// Like [`Self::send`], with an answer to wait for. None comes if the outputs have crashed.
+    pub(super) fn call<T: Send + 'static>(
         &self,
         call: impl FnOnce(&mut Outputs) -> T + Send + 'static,
     ) -> Receiver<T> {
         let (sender, answer) = mpsc::channel();
-        self.tell(move |views| _ = sender.send(call(views)));
+        self.send(move |outputs| _ = sender.send(call(outputs)));
         answer
+    }
+
+    /// Like [`Self::send`], for the full screen if it is up.
+    pub(super) fn send_to_screen(
+        &self,
+        call: impl FnOnce(&mut App, &RunProgress) + Send + 'static,
+    ) {
+        self.send(|outputs| {
+            if let Some((app, run)) = outputs.app() {
+                call(app, run);
+            }
+        });
     }
 
     pub(super) fn event(&self, event: Event) {
         let event = Timed::from(event);
-        self.tell(|views| views.event(event));
+        self.send(|outputs| outputs.event(event));
     }
 
     /// Shows those of the diagnostics that were not shown as they happened.
-    pub(super) fn report(&self, diagnostics: impl Into<Diagnostics>) {
+    pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
         let diagnostics = diagnostics.into();
-        self.tell(|views| diagnostics.into_iter().for_each(|it| views.diagnostic(it)));
+        self.send(|outputs| outputs.diagnostics(diagnostics));
     }
 
-    /// Text for a person. Under the full screen it waits for the scrollback.
-    pub(super) fn print(&self, text: impl Into<String>) {
-        let text = text.into();
-        self.tell(|views| views.print(text));
+    /// Prints text for a person. Under the full screen it waits for the scrollback.
+    pub fn print(&self, text: String) {
+        self.send(|outputs| outputs.print(text));
     }
 
     /// Opens the full screen, and says whether it did.
-    pub(super) fn open_app(
+    pub(super) fn open_screen(
         &self,
         settings: Settings,
         title: String,
-        powers: Capabilities,
-        on_request: impl Fn(Request) + Send + 'static,
+        capabilities: Capabilities,
+        on_response: Box<dyn Fn(Response) + Send>,
     ) -> bool {
-        let view = self.clone();
-        let deliver = move |event| view.tell(|views| views.input(event));
-        let open = move |views: &mut Outputs| {
-            views.open_app(settings, title, powers, deliver, Box::new(on_request))
-        };
-        self.ask(open).recv().unwrap_or(false)
+        let handle = self.clone();
+        let deliver = move |event| handle.send(|outputs| outputs.input(event));
+        let opened = self.call(move |outputs| {
+            outputs.open_screen(settings, title, capabilities, deliver, on_response)
+        });
+        opened.recv().unwrap_or(false)
     }
 
     /// Gives the terminal back, and waits until everything is written.
-    pub(super) fn close(&self) -> Result<(), Diagnostics> {
-        let crashed =
-            || Diagnostic::error("The view crashed").detail("The run itself went on to its end.");
-        Ok(self
-            .ask(Outputs::close)
-            .recv()
-            .unwrap_or_else(|_| Err(crashed()))?)
+    pub(super) fn close(&self) -> Result<(), Diagnostic> {
+        self.call(Outputs::close).recv().unwrap_or_else(|_| {
+            Err(Diagnostic::error("The view crashed")
+                .code(Code::Internal)
+                .detail("A walk that was under way went on to its end."))
+        })
     }
 }
 
-fn serve(mut views: Outputs, messages: &Receiver<Message>) {
+fn serve(mut outputs: Outputs, messages: &Receiver<Message>) {
     loop {
-        let first = match views.refresh() {
+        let first = match outputs.refresh() {
             Some(wait) => messages.recv_timeout(wait),
             None => messages.recv().map_err(RecvTimeoutError::from),
         };
@@ -124,18 +139,20 @@ fn serve(mut views: Outputs, messages: &Receiver<Message>) {
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => return,
         };
-        if matches!(first, Message::Engine(_)) && !views.is_behind {
+        if matches!(first, Message::Engine(_)) && !outputs.is_behind {
             thread::park_timeout(BATCH);
         }
         let began = Instant::now();
-        views.is_behind = std::iter::once(first)
-            .chain(messages.try_iter())
-            .any(|message| {
-                match message {
-                    Message::Engine(event) => views.engine(event),
-                    Message::Call(call) => call(&mut views),
-                }
-                began.elapsed() > LONGEST_BATCH
-            });
+        outputs.is_behind = false;
+        for message in std::iter::once(first).chain(messages.try_iter()) {
+            match message {
+                Message::Engine(event) => outputs.engine(event),
+                Message::Call(call) => call(&mut outputs),
+            }
+            if began.elapsed() > LONGEST_BATCH {
+                outputs.is_behind = true;
+                break;
+            }
+        }
     }
 }

@@ -1,30 +1,31 @@
-//! Every view of one command, fed the same events: plain lines, the JSON log and the full screen.
+//! Every output of one command, fed the same events: plain lines, the JSON log and the full screen.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use planwalk_ui::app::{App, Capabilities, Decision, Interrupt, Request, Settings, TerminalEvent};
-use planwalk_ui::progress::{Event, History, RunProgress, Timed};
-use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, summary};
-
-use super::flags::OutputArgs;
-use super::screen::history_file;
-use crate::cli::{self, Invocation};
-use crate::report::events::Translator;
 use planwalk_engine as engine;
 use planwalk_engine::plan::Plan;
 use planwalk_lang::config::LANGUAGE_VERSION;
-use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::system::Environment;
 use planwalk_remote::backend::StateSession;
+use planwalk_ui::app::{App, Capabilities, Decision, Interrupt, Response, Settings, TerminalEvent};
+use planwalk_ui::progress::{Event, RunProgress, Timed};
+use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, summary};
+
+use super::history::HistoryFile;
+use crate::cli::failpoint::failpoint;
+use crate::cli::flags::OutputFlags;
+use crate::cli::term::{self, Terminal};
+use crate::report::events::Translator;
 
 const BUFFER: usize = 1 << 16;
 /// How often lines are considered for steps that are still running.
 const TICK: Duration = Duration::from_secs(1);
 
-/// A standard stream, whose failures are the frame's to report.
+/// A standard stream, whose failures are reported when the command ends.
 struct Stream(fn(&[u8]));
 
 impl Write for Stream {
@@ -38,8 +39,8 @@ impl Write for Stream {
     }
 }
 
-const STDOUT: Stream = Stream(|bytes| cli::print(bytes));
-const STDERR: Stream = Stream(|bytes| cli::eprint(bytes));
+const STDOUT: Stream = Stream(|bytes| term::print(bytes));
+const STDERR: Stream = Stream(|bytes| term::eprint(bytes));
 
 /// What waits for the scrollback while the full screen is up.
 enum Held {
@@ -49,13 +50,13 @@ enum Held {
 
 struct FullScreen {
     app: App,
-    on_request: Box<dyn Fn(Request) + Send>,
+    on_response: Box<dyn Fn(Response) + Send>,
     held: Vec<Held>,
     /// How much of `held` is about applies. The rest is about a plan, which a new one outdates.
     settled: usize,
 }
 
-pub(super) struct Outputs {
+pub struct Outputs {
     pub run: RunProgress,
     pub options: PlainOptions,
     /// More events were waiting when the last batch ended.
@@ -66,41 +67,49 @@ pub(super) struct Outputs {
     screen: Option<FullScreen>,
     /// The state that an apply is writing to.
     session: Option<StateSession>,
-    history_file: Option<PathBuf>,
+    history_file: HistoryFile,
+    environment: Environment,
     /// When watching a log: the time of its last message, and when that was read.
     log_clock: Option<(SystemTime, Instant)>,
     failure: Option<Diagnostic>,
 }
 
 impl Outputs {
-    /// Does what can fail, and leaves the rest for the views' own thread.
+    /// Does what can fail, and leaves the rest for the outputs' own thread.
     pub(super) fn prepare(
-        invocation: &Invocation,
-        output: &OutputArgs,
+        terminal: &Terminal,
+        flags: &OutputFlags,
     ) -> Result<impl FnOnce() -> Self + Send + use<>, Diagnostic> {
-        let json: Option<Box<dyn Write + Send>> = match &output.json_into {
-            _ if output.json => Some(Box::new(STDOUT)),
-            Some(path) => Some(Box::new(File::create(path).map_err(|error| {
-                Diagnostic::error("Cannot write the JSON log")
-                    .detail(format!("{}: {error}", path.display()))
-            })?)),
+        let json: Option<Box<dyn Write + Send>> = match &flags.json_into {
+            _ if flags.json => Some(Box::new(STDOUT)),
+            Some(path) => Some(Box::new(
+                File::create(terminal.environment.path(path)).map_err(|error| {
+                    Diagnostic::error("Cannot write the JSON log")
+                        .detail(format!("{}: {error}", path.display()))
+                })?,
+            )),
             None => None,
         };
         let options = PlainOptions {
-            colour: invocation.stdout_colour(),
-            error_colour: invocation.stderr_colour(),
-            verbose: output.verbose,
-            compact_warnings: invocation.display.compact_warnings,
+            colour: terminal.stdout_colour(),
+            error_colour: terminal.stderr_colour(),
+            verbose: flags.verbose,
+            compact_warnings: terminal.display.compact_warnings,
         };
-        let plain = Plain::new(BufWriter::with_capacity(BUFFER, STDOUT), STDERR, options);
-        let plain = (!output.json).then_some(plain);
-        let history_file = history_file(invocation);
+        let plain = if flags.json {
+            None
+        } else {
+            Some(Plain::new(
+                BufWriter::with_capacity(BUFFER, STDOUT),
+                STDERR,
+                options,
+            ))
+        };
+        let history_file = HistoryFile::of_user(terminal);
+        let environment = terminal.environment.clone();
         Ok(move || {
-            let history = history_file
-                .as_deref()
-                .map(|path| History::decode(&std::fs::read(path).unwrap_or_default()))
-                .unwrap_or_default();
-            let mut views = Self {
+            let history = history_file.read();
+            let mut outputs = Self {
                 run: RunProgress::new(history, SystemTime::now()),
                 options,
                 is_behind: false,
@@ -110,26 +119,27 @@ impl Outputs {
                 screen: None,
                 session: None,
                 history_file,
+                environment,
                 log_clock: None,
                 failure: None,
             };
-            views.json(|json, _| {
+            outputs.json(|json, _| {
                 json.version(env!("CARGO_PKG_VERSION"), &LANGUAGE_VERSION.to_string())
             });
-            views
+            outputs
         })
     }
 
-    /// An event from a log, which has its own clock and may be watched more than once.
-    pub(super) fn replay(&mut self, timed: Timed) {
+    /// Shows an event from a log, which has its own clock and may be watched more than once.
+    pub fn replay(&mut self, timed: Timed) {
         self.log_clock = Some((timed.at, Instant::now()));
-        self.history_file = None;
+        self.history_file = HistoryFile::NONE;
         self.event(timed);
     }
 
-    pub(super) fn limit_json(&mut self, telling: LogScope) {
+    pub(super) fn limit_json(&mut self, scope: LogScope) {
         if let Some(json) = &mut self.json {
-            json.scope = telling;
+            json.scope = scope;
         }
     }
 
@@ -149,9 +159,11 @@ impl Outputs {
         }
     }
 
-    pub(super) fn diagnostic(&mut self, diagnostic: Diagnostic) {
-        if let Some(event) = self.translator.diagnostic(diagnostic) {
-            self.event(event.into());
+    pub(super) fn diagnostics(&mut self, diagnostics: Diagnostics) {
+        for diagnostic in diagnostics {
+            if let Some(event) = self.translator.diagnostic(diagnostic) {
+                self.event(event.into());
+            }
         }
     }
 
@@ -175,14 +187,14 @@ impl Outputs {
             self.session = None;
             self.json(|json, run| json.applied(run));
             self.print(summary::text(&self.run, self.options));
-            self.learn();
+            self.save_timings();
             if let Some(screen) = &mut self.screen {
                 screen.settled = screen.held.len();
             }
         }
     }
 
-    pub(super) fn print(&mut self, text: String) {
+    pub fn print(&mut self, text: String) {
         self.plain(|plain, _| plain.text(&text));
         if let Some(screen) = &mut self.screen {
             screen.held.push(Held::Text(text));
@@ -199,19 +211,25 @@ impl Outputs {
         Some((&mut self.screen.as_mut()?.app, &self.run))
     }
 
-    pub(super) fn open_app(
+    pub(super) fn was_key_pressed(&self) -> bool {
+        self.screen
+            .as_ref()
+            .is_some_and(|screen| screen.app.was_touched())
+    }
+
+    pub(super) fn open_screen(
         &mut self,
         settings: Settings,
         title: String,
-        powers: Capabilities,
+        capabilities: Capabilities,
         deliver: impl Fn(TerminalEvent) + Send + 'static,
-        on_request: Box<dyn Fn(Request) + Send>,
+        on_response: Box<dyn Fn(Response) + Send>,
     ) -> bool {
         self.flush();
-        let app = App::open(settings, title, powers, deliver).ok();
+        let app = App::open(settings, title, capabilities, deliver).ok();
         self.screen = app.map(|app| FullScreen {
             app,
-            on_request,
+            on_response,
             held: Vec::new(),
             settled: 0,
         });
@@ -223,14 +241,10 @@ impl Outputs {
         let Some(screen) = &mut self.screen else {
             return;
         };
+        failpoint(&self.environment, "outputs");
         match screen.app.input(&event, &self.run) {
-            Ok(response) => {
-                let decision = response.decision.map(Request::from);
-                decision
-                    .into_iter()
-                    .chain(response.interrupt.map(Request::from))
-                    .for_each(&screen.on_request)
-            }
+            Ok(response) if response == Response::default() => {}
+            Ok(response) => (screen.on_response)(response),
             Err(_) => self.lose_terminal(),
         }
     }
@@ -238,14 +252,16 @@ impl Outputs {
     /// With nobody left to watch or answer, the run ends as after a hang-up.
     fn lose_terminal(&mut self) {
         if let Some(screen) = &self.screen {
-            (screen.on_request)(Request::Interrupt(Interrupt::Drain));
-            (screen.on_request)(Request::Decision(Decision::Quit));
+            (screen.on_response)(Response {
+                decision: Some(Decision::Quit),
+                interrupt: Some(Interrupt::Drain),
+            });
         }
-        self.close_app();
+        self.close_screen();
     }
 
     /// Gives the terminal back, prints what the screen held, and goes on in plain lines.
-    pub(super) fn close_app(&mut self) {
+    pub fn close_screen(&mut self) {
         let Some(FullScreen { app, held, .. }) = self.screen.take() else {
             return;
         };
@@ -258,7 +274,7 @@ impl Outputs {
         }
     }
 
-    /// Brings every view up to date, and says how long that will hold if nothing happens.
+    /// Brings every output up to date, and says how long that will hold if nothing happens.
     pub(super) fn refresh(&mut self) -> Option<Duration> {
         if !self.is_behind {
             self.run.tick(
@@ -271,7 +287,11 @@ impl Outputs {
         self.plain(|plain, _| plain.flush());
         self.json(|json, _| json.flush());
         let Some(screen) = &mut self.screen else {
-            return self.run.is_under_way().then_some(TICK);
+            return if self.run.is_under_way() {
+                Some(TICK)
+            } else {
+                None
+            };
         };
         if let Some((at, since)) = self.session.as_ref().and_then(StateSession::last_snapshot) {
             self.run.saved = (at.map(|at| self.run.now - at.elapsed()), since as usize);
@@ -283,22 +303,15 @@ impl Outputs {
     }
 
     pub(super) fn close(&mut self) -> Result<(), Diagnostic> {
-        self.close_app();
+        self.close_screen();
         self.flush();
-        self.learn();
+        self.save_timings();
         self.failure.take().map_or(Ok(()), Err)
     }
 
-    fn learn(&mut self) {
-        if let Some(path) = &self.history_file
-            && self.run.learn()
-            && let Err(error) = planwalk_lang::system::files::write_atomically(
-                path,
-                &self.run.history.encode(),
-                planwalk_lang::system::files::FileKind::Cache,
-            )
-        {
-            tracing::debug!("timings were not saved to {}: {error}", path.display());
+    fn save_timings(&mut self) {
+        if self.run.learn() {
+            self.history_file.write(&self.run.history);
         }
     }
 
@@ -306,7 +319,9 @@ impl Outputs {
         &mut self,
         write: impl FnOnce(&mut Plain<BufWriter<Stream>, Stream>, &RunProgress) -> io::Result<()>,
     ) {
-        if let Some(plain) = self.plain.as_mut().filter(|_| self.screen.is_none()) {
+        if let Some(plain) = &mut self.plain
+            && self.screen.is_none()
+        {
             // A `Stream` never fails.
             _ = write(plain, &self.run);
         }
@@ -331,7 +346,10 @@ impl Drop for Outputs {
     /// After a panic here, the command must not wait for a key that can never come.
     fn drop(&mut self) {
         if let Some(screen) = &self.screen {
-            (screen.on_request)(Request::Decision(Decision::Quit));
+            (screen.on_response)(Response {
+                decision: Some(Decision::Quit),
+                interrupt: None,
+            });
         }
     }
 }

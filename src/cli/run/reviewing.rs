@@ -1,180 +1,123 @@
 //! The time that a plan spends on the review screen.
 
-use std::time::Instant;
+use std::path::Path;
+use std::sync::Arc;
 
-use planwalk_ui::app::review::ReviewSession;
-use planwalk_ui::app::{Decision, Request};
-use planwalk_ui::progress::ApplyProgress;
-
-use super::{Next, RunLoop, Selection, quote};
-use crate::cli::operation::flags::Goal;
-use crate::cli::operation::planning::{ReadyPlan, markdown_to};
-use crate::cli::operation::screen;
-use crate::report;
 use planwalk_engine as engine;
-use planwalk_engine::plan::Mode;
-use planwalk_lang::addr::Target;
-use planwalk_lang::config::InputArgument;
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::syntax::address::parse_target;
+use planwalk_ui::app::Decision;
+use planwalk_ui::app::review::ReviewSession;
+use planwalk_ui::progress::ApplyProgress;
+use planwalk_ui::review::Review;
+
+use super::history::HistoryFile;
+use super::next::after_leaving_review;
+use super::planning::ReadyPlan;
+use super::run_loop::{Step, Waiting};
+use super::selection::Selection;
+use super::{Goal, RunLoop, write_markdown};
+use crate::cli::failpoint::failpoint;
+use crate::cli::term::Failure;
+use crate::report;
 
 impl RunLoop<'_> {
-    /// Shows the plan until it is approved, made again or left (`None`).
-    pub(super) fn review(&self, made: &ReadyPlan, refreshed_at: Option<Instant>) -> Option<Next> {
-        let (operation, review) = (self.operation, made.review.clone()?);
-        let can_apply = matches!(self.job.goal, Goal::Apply { .. });
-        let texts = |targets: &[Target]| targets.iter().map(Target::to_string).collect();
+    pub(super) fn show_review(&self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
+        let review = review_of(ready)?.clone();
         let session = ReviewSession {
-            name: screen::directory_name(),
-            workspace: made.plan.origin.workspace.clone(),
-            serial: Some(made.plan.prior_state.serial),
-            can_apply,
+            name: self.operation.project.name(),
+            workspace: ready.plan.origin.workspace.clone(),
+            serial: Some(ready.plan.prior_state.serial),
+            can_apply: self.can_apply(),
             can_replan: true,
-            estimate: can_apply.then(|| self.estimate(made)).flatten(),
-            refreshed_at,
-            excludes: texts(&self.selection.excludes),
-            targets: texts(&self.selection.targets),
+            estimate: self.estimate(ready),
+            refreshed_at: match &self.last_refresh {
+                Some(refresh) if refresh.was_reused => Some(refresh.began),
+                _ => None,
+            },
+            excludes: self.selection.exclude_texts(),
+            targets: self.selection.target_texts(),
         };
-        let shown = review.clone();
-        operation.view.tell(|views| {
-            if let Some((app, run)) = views.app() {
-                app.review(shown, session, run);
-            }
-        });
-        while !operation.stopper.is_leaving() {
-            let notice = match operation.requests.recv().ok()? {
-                Request::Decision(Decision::Approve { plan })
-                    if can_apply && plan == made.plan.id =>
-                {
-                    return Some(Next::Apply(made.clone()));
-                }
-                Request::Decision(Decision::Replan { refresh }) => {
-                    return Some(Next::Reload { refresh });
-                }
-                Request::Decision(Decision::Select { excludes, targets }) => {
-                    match selection(&excludes, &targets) {
-                        Ok(selection) => return Some(Next::Select(selection)),
-                        Err(error) => error.to_string(),
-                    }
-                }
-                Request::Decision(Decision::WritePlan(path)) => {
-                    written(made.plan.save(&path), &path)
-                }
-                Request::Decision(Decision::WriteMarkdown(path)) => written(
-                    markdown_to(&path, &self.job.common.output, &review, ""),
-                    &path,
-                ),
-                Request::Decision(Decision::Approve { .. }) => {
-                    "That is not the current plan.".to_owned()
-                }
-                _ => continue,
-            };
-            operation.view.tell(move |views| {
-                views
-                    .app()
-                    .into_iter()
-                    .for_each(|(app, _)| app.answer(&notice))
-            });
-        }
-        None
+        self.operation
+            .outputs
+            .send_to_screen(|app, run| app.review(review, session, run));
+        Ok(())
     }
 
-    fn estimate(&self, made: &ReadyPlan) -> Option<String> {
-        let history = self.operation.history();
-        let steps = engine::schedule(&self.prepared.loaded.config, &made.plan).ok()?;
-        let schedule =
-            report::events::schedule(&made.plan, &steps, self.job.common.engine.parallelism.get());
+    pub(super) fn decide_in_review(
+        &mut self,
+        ready: ReadyPlan,
+        decision: Decision,
+    ) -> Result<Step, Failure> {
+        let project = self.operation.project;
+        failpoint(&project.environment, "main");
+        let notice = match decision {
+            Decision::Quit => {
+                self.leave_review(&ready);
+                return self.take(
+                    after_leaving_review(self.job.goal, self.facts(&ready)),
+                    ready,
+                );
+            }
+            Decision::Approve { plan } if self.can_apply() && plan == ready.plan.id => {
+                self.leave_review(&ready);
+                return Ok(Step::Apply(ready));
+            }
+            Decision::Approve { .. } => "That is not the current plan.".to_owned(),
+            Decision::Replan { refresh } => return Ok(Step::Reload { refresh }),
+            Decision::Select { excludes, targets } => match Selection::parse(&excludes, &targets) {
+                Ok(selection) => return Ok(Step::Select(selection)),
+                Err(error) => error.to_string(),
+            },
+            Decision::WritePlan(path) => write_notice(project.save_plan(&ready.plan, &path), &path),
+            Decision::WriteMarkdown(path) => {
+                let limit = self.job.flags.output.markdown_limit;
+                write_notice(
+                    write_markdown(project, &path, "", review_of(&ready)?, limit),
+                    &path,
+                )
+            }
+        };
+        self.operation
+            .outputs
+            .send_to_screen(move |app, _| app.answer(&notice));
+        Ok(Step::Wait(Waiting::Review(ready)))
+    }
+
+    /// Leaves in the scrollback what was reviewed last.
+    fn leave_review(&self, ready: &ReadyPlan) {
+        self.operation.print_plan(ready);
+        self.print_selection_as_command();
+    }
+
+    fn can_apply(&self) -> bool {
+        matches!(self.job.goal, Goal::Apply { .. })
+    }
+
+    /// How long the apply should take, if there can be one and earlier runs give a hint.
+    fn estimate(&self, ready: &ReadyPlan) -> Option<String> {
+        if !self.can_apply() {
+            return None;
+        }
+        let history = HistoryFile::of_user(self.operation.terminal).read();
+        let steps = engine::schedule(&self.loaded.config, &ready.plan).ok()?;
+        let parallelism = self.job.flags.engine.parallelism.get();
+        let schedule = report::events::schedule(&ready.plan, &steps, parallelism);
         Some(
             ApplyProgress::new(schedule, &history)
                 .estimate()?
                 .describe(),
         )
     }
+}
 
-    /// After a choice on the screen, prints the command that makes the same plan.
-    pub(super) fn print_partial_command(&self) {
-        let (Selection { excludes, targets }, options) = (&self.selection, &self.options);
-        if excludes.is_empty() && targets.is_empty() {
-            return;
-        }
-        let command = if matches!(self.job.goal, Goal::Plan { .. }) {
-            "plan"
-        } else {
-            "apply"
-        };
-        let mut words = vec!["planwalk".to_owned(), command.to_owned()];
-        let here = std::env::current_dir().unwrap_or_default();
-        if here != self.operation.invocation.original_dir {
-            let path = here
-                .strip_prefix(&self.operation.invocation.original_dir)
-                .unwrap_or(&here);
-            words.insert(1, format!("-chdir={}", quote(&path.to_string_lossy())));
-        }
-        words.extend((options.mode == Mode::Destroy).then(|| "-destroy".to_owned()));
-        words.extend((options.mode == Mode::RefreshOnly).then(|| "-refresh-only".to_owned()));
-        words.extend(options.skip_refresh.then(|| "-refresh=false".to_owned()));
-        let variables = &self.prepared.loaded.config.root().variables;
-        words.extend(self.job.common.engine.variables.arguments.iter().map(
-            |argument| match argument {
-                InputArgument::File(path) => {
-                    format!("-var-file={}", quote(&path.to_string_lossy()))
-                }
-                InputArgument::Assignment(text) => {
-                    let name = text.split('=').next().unwrap_or(text);
-                    match variables
-                        .get(name)
-                        .is_some_and(|it| it.sensitive || it.ephemeral)
-                    {
-                        true => format!("-var={}", quote(&format!("{name}=(secret)"))),
-                        false => format!("-var={}", quote(text)),
-                    }
-                }
-            },
-        ));
-        let flag =
-            |name: &str, address: &dyn ToString| format!("-{name}={}", quote(&address.to_string()));
-        let targets = if targets.is_empty() {
-            &options.targets
-        } else {
-            targets
-        };
-        words.extend(
-            options
-                .replace
-                .iter()
-                .map(|address| flag("replace", address)),
-        );
-        words.extend(targets.iter().map(|address| flag("target", address)));
-        words.extend(
-            options
-                .excludes
-                .iter()
-                .chain(excludes)
-                .map(|address| flag("exclude", address)),
-        );
-        self.operation.view.print(format!(
-            "\nThe same selection as a command:\n  {}\n",
-            words.join(" ")
-        ));
+fn review_of(ready: &ReadyPlan) -> Result<&Arc<Review>, Diagnostic> {
+    let missing = || Diagnostic::internal("A plan reached the screen without its review.");
+    ready.review.as_ref().ok_or_else(missing)
+}
+
+fn write_notice(result: Result<(), Diagnostic>, path: &Path) -> String {
+    match result {
+        Ok(()) => format!("Wrote {}.", path.display()),
+        Err(error) => error.to_string(),
     }
-}
-
-fn selection(excludes: &[String], targets: &[String]) -> Result<Selection, Diagnostic> {
-    let parse = |texts: &[String]| {
-        texts
-            .iter()
-            .map(|text| parse_target(text))
-            .collect::<Result<_, _>>()
-    };
-    Ok(Selection {
-        excludes: parse(excludes)?,
-        targets: parse(targets)?,
-    })
-}
-
-fn written(result: Result<(), Diagnostic>, path: &std::path::Path) -> String {
-    result.map_or_else(
-        |error| error.to_string(),
-        |()| format!("Wrote {}.", path.display()),
-    )
 }

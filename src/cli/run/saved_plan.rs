@@ -3,67 +3,93 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use planwalk_ui::app::{Capabilities, Settings};
-
-use super::flags::Job;
-use super::{Operation, free_later, planning};
-use crate::cli::state::Access;
-use crate::cli::{Exit, Loaded, Outcome};
 use planwalk_engine::PlanOptions;
 use planwalk_engine::plan::{Mode, Plan};
+use planwalk_engine::provider::Providers;
 use planwalk_lang::config;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_ui::app::{Capabilities, Settings};
+use planwalk_ui::render::live::LogScope;
 
-pub(super) fn apply(
-    operation: &Operation,
-    job: &Job,
-    flags: &PlanOptions,
-    path: &Path,
-    settings: Option<Settings>,
-) -> Outcome {
-    if path.is_dir() {
-        return Err(Diagnostic::error("A directory is not a saved plan")
-            .help(format!(
+use super::operation::free_later;
+use super::{Job, Operation};
+use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project};
+use crate::cli::term::CommandResult;
+
+/// A plan from a file that agrees with the job's flags.
+pub struct SavedPlan {
+    plan: Arc<Plan>,
+    loaded: ConfigAndInputs,
+}
+
+impl SavedPlan {
+    pub fn read(
+        project: &Project,
+        path: &Path,
+        job: &Job,
+        options: &PlanOptions,
+    ) -> Result<Self, Diagnostics> {
+        if project.path(path).is_dir() {
+            let help = format!(
                 "To work in it, run `planwalk -chdir={} apply`.",
                 path.display()
-            ))
-            .into());
+            );
+            return Err(Diagnostic::error("A directory is not a saved plan")
+                .help(help)
+                .into());
+        }
+        let plan = Arc::new(project.load_plan(path)?);
+        check_applicable(&plan, options)?;
+        job.check_deny_destroy(&plan)?;
+        let config = Arc::new(config::load_snapshot(&plan.sources)?);
+        let mut diagnostics = Diagnostics::new();
+        let raw_inputs = project.collect_inputs(&job.flags.engine.variables, &mut diagnostics);
+        raw_inputs.report_undeclared(config.root(), &mut diagnostics);
+        let inputs = raw_inputs.declared_values(config.root(), &mut diagnostics);
+        // The warnings were shown when the plan was made.
+        diagnostics.into_result(Self {
+            plan,
+            loaded: ConfigAndInputs { config, inputs },
+        })
     }
-    let plan = Arc::new(Plan::load(path)?);
-    check_applicable(&plan, flags)?;
-    planning::denial(job, &plan).map_or(Ok(()), Err)?;
-    let config = Arc::new(config::load_snapshot(&plan.sources)?);
-    let mut found = Diagnostics::new();
-    let raw = job
-        .common
-        .engine
-        .variables
-        .collect(operation.invocation, &mut found);
-    raw.report_undeclared(config.root(), &mut found);
-    let inputs = raw.declared_values(config.root(), &mut found);
-    // Its warnings were given when the plan was made.
-    let inputs = found.into_result(inputs)?;
-    let prepared = operation.start_providers(Loaded { config, inputs })?;
 
-    operation.stopper.listen()?;
-    operation.open_app(
-        settings,
-        Capabilities {
-            stop: true,
-            replan: false,
-        },
-    )?;
-    operation.show_provider_logs(&prepared.providers);
-    let lock = operation.lock(&job.common.engine, Access::Apply, &prepared)?;
-    plan.check_current(&lock.session.state(), &prepared.origin(&lock.session))?;
-    let mut found = Diagnostics::new();
-    let made = operation
-        .present(job, &prepared, plan, &mut found)
-        .ok_or(found)?;
-    let succeeded = operation.apply(job, &prepared, lock, &made);
-    free_later(made);
-    operation.linger(true);
-    Ok(Exit::success_if(succeeded))
+    pub fn needs(&self) -> Needs {
+        self.loaded.config.requirements()
+    }
+
+    pub fn apply(
+        self,
+        operation: &Operation,
+        job: &Job,
+        providers: Providers,
+        settings: Option<Settings>,
+    ) -> CommandResult {
+        let loaded = LoadedProject::new(self.loaded, providers, None);
+        operation
+            .outputs
+            .send(|outputs| outputs.limit_json(LogScope::SavedPlan));
+        operation.begin_run(
+            settings,
+            Capabilities {
+                stop: true,
+                replan: false,
+            },
+        )?;
+        operation.show_provider_logs(loaded.providers());
+        let lock = operation.lock_state(&job.flags.engine.state, job.goal.access(), &loaded)?;
+        self.plan
+            .check_current(&lock.session.state(), &loaded.origin(&lock.session))?;
+        let mut diagnostics = Diagnostics::new();
+        let Ok(ready) = operation.publish(job, &loaded, self.plan, &mut diagnostics) else {
+            return Err(diagnostics.into());
+        };
+        let result = operation.apply(job, &loaded, lock, &ready);
+        free_later(Box::new(ready));
+        if operation.was_key_pressed() {
+            operation.wait_until_left();
+        }
+        result
+    }
 }
 
 fn check_applicable(plan: &Plan, flags: &PlanOptions) -> Result<(), Diagnostic> {

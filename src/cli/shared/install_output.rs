@@ -5,81 +5,102 @@ use std::io::IsTerminal;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use parking_lot::Mutex;
-use planwalk_ui::text::escape;
-use serde_json::json;
-
-use crate::cli::{Exit, Invocation, println};
-use crate::report;
 use planwalk_lang::addr::Provider;
-use planwalk_lang::config::{LANGUAGE_VERSION, ManifestRecord};
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::config::ManifestRecord;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_remote::install::Transfers;
 use planwalk_remote::install::modules::redact;
 use planwalk_remote::install::providers::Selection;
+use planwalk_ui::text::escape;
+use serde_json::json;
 
-pub(super) struct Output<'a> {
-    invocation: &'a Invocation,
+use super::state_access::LockWaitNotice;
+use crate::cli::project::Project;
+use crate::cli::project::init::{self, InitObserver, InitOptions, Initialised};
+use crate::cli::term::{self, CommandResult, Exit, Failure, Terminal, json_messages, println};
+
+pub struct InstallOutput<'a> {
+    terminal: &'a Terminal,
     json: bool,
     screen: MultiProgress,
     bars: Mutex<BTreeMap<String, ProgressBar>>,
+    lock_wait: LockWaitNotice,
 }
 
-impl<'a> Output<'a> {
-    pub(super) fn text(invocation: &'a Invocation) -> Self {
-        let shown = invocation.is_interactive() && std::io::stderr().is_terminal();
-        let target = if shown {
+impl<'a> InstallOutput<'a> {
+    pub fn text(terminal: &'a Terminal) -> Self {
+        let target = if terminal.is_interactive() && std::io::stderr().is_terminal() {
             ProgressDrawTarget::stderr()
         } else {
             ProgressDrawTarget::hidden()
         };
-        Output {
-            invocation,
+        Self {
+            terminal,
             json: false,
             screen: MultiProgress::with_draw_target(target),
             bars: Mutex::default(),
+            lock_wait: LockWaitNotice::default(),
         }
     }
 
-    pub(super) fn json(invocation: &'a Invocation) -> Self {
-        let output = Output {
+    pub fn json(terminal: &'a Terminal) -> Self {
+        println(json_messages::version());
+        Self {
             json: true,
-            ..Output::text(invocation)
-        };
-        output.screen.set_draw_target(ProgressDrawTarget::hidden());
-        let fields =
-            json!({"type": "version", "terraform": LANGUAGE_VERSION.to_string(), "ui": "1.3"});
-        emit(
-            "info",
-            concat!("planwalk ", env!("CARGO_PKG_VERSION")),
-            fields,
-        );
-        output
+            screen: MultiProgress::with_draw_target(ProgressDrawTarget::hidden()),
+            ..Self::text(terminal)
+        }
     }
 
-    /// The start or end of a stage. `code` names it for programs.
-    pub(super) fn stage(&self, code: &str, text: &str) {
+    /// Runs `init`, and prints its progress, its diagnostics and its last line.
+    pub fn init(&self, project: &Project, options: &InitOptions) -> CommandResult {
+        let mut diagnostics = Diagnostics::new();
+        let result = init::run(project, options, self, &mut diagnostics);
         if self.json {
-            emit(
-                "info",
+            for diagnostic in &diagnostics {
+                println(json_messages::diagnostic(diagnostic));
+            }
+        } else {
+            self.terminal.report(&diagnostics);
+        }
+        match result {
+            Ok(Initialised::EmptyDirectory) => self.stage(
+                "output_init_empty_message",
+                "There are no configuration files here yet. Write a .tf file, then run `planwalk init` again.",
+            ),
+            Ok(Initialised::Configuration) => self.stage(
+                "output_init_success_message",
+                "The directory has been successfully initialized! Next: `planwalk plan`.",
+            ),
+            Err(_) => return Err(Failure::already_shown()),
+        }
+        Ok(Exit::Success)
+    }
+}
+
+impl InitObserver for InstallOutput<'_> {
+    fn stage(&self, code: &str, text: &str) {
+        if self.json {
+            println(json_messages::info(
                 text,
                 json!({"type": "init_output", "message_code": code}),
-            );
+            ));
         } else {
             println(text);
         }
     }
 
-    pub(super) fn item(&self, text: &str) {
+    fn item(&self, text: &str) {
         if self.json {
-            emit("info", text, json!({"type": "log"}));
+            println(json_messages::info(text, json!({"type": "log"})));
         } else {
             println(format_args!("- {}", escape(text)));
         }
     }
 
-    pub(super) fn module(&self, record: &ManifestRecord, fetched: bool) {
+    fn module(&self, record: &ManifestRecord, was_fetched: bool) {
         let ManifestRecord { key, dir, .. } = record;
-        if fetched {
+        if was_fetched {
             let version = record.version.as_ref().map(|version| format!(" {version}"));
             let source = redact(&record.source);
             self.item(&format!(
@@ -91,42 +112,29 @@ impl<'a> Output<'a> {
         }
     }
 
-    pub(super) fn selections(&self, selections: &BTreeMap<Provider, Selection>) {
+    fn providers(&self, selections: &BTreeMap<Provider, Selection>) {
         for (provider, Selection { locked, provenance }) in selections {
             self.item(&format!("{provider} {} ({provenance})", locked.version));
         }
     }
 
-    /// Prints the diagnostics, and gives the exit status that they call for.
-    pub(super) fn finish(&self, diagnostics: &Diagnostics) -> Exit {
-        if self.json {
-            for diagnostic in diagnostics {
-                let (level, label) = if diagnostic.is_error() {
-                    ("error", "Error")
-                } else {
-                    ("warn", "Warning")
-                };
-                let fields = json!({"type": "diagnostic", "diagnostic": report::diagnostic::document(diagnostic)});
-                emit(level, &format!("{label}: {}", diagnostic.summary), fields);
-            }
-        } else {
-            self.invocation.report(diagnostics);
+    fn warn(&self, warnings: &[Diagnostic]) {
+        self.terminal.report(warnings);
+    }
+
+    fn waiting_for_lock(&self, holder: &str) {
+        self.lock_wait.show(holder);
+    }
+
+    fn confirm(&self, question: &str) -> Option<bool> {
+        if !self.terminal.may_ask() {
+            return None;
         }
-        Exit::success_if(!diagnostics.has_errors())
+        term::confirm(question)
     }
 }
 
-fn emit(level: &str, text: &str, mut message: serde_json::Value) {
-    message["@level"] = level.into();
-    message["@message"] = text.into();
-    message["@module"] = "terraform.ui".into();
-    message["@timestamp"] = chrono::Utc::now()
-        .to_rfc3339_opts(chrono::SecondsFormat::Micros, true)
-        .into();
-    println(message);
-}
-
-impl Transfers for Output<'_> {
+impl Transfers for InstallOutput<'_> {
     fn advanced(&self, name: &str, bytes: u64, total: Option<u64>) {
         let mut bars = self.bars.lock();
         let bar = bars.entry(name.to_owned()).or_insert_with(|| {

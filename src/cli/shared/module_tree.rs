@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use planwalk_ui::text::escape;
-
 use planwalk_lang::addr::ModulePath;
 use planwalk_lang::config::{Config, ModuleNode};
+use planwalk_ui::text::escape;
 
-pub(super) struct Branch {
+pub struct Branch {
     pub label: String,
     pub children: Vec<Branch>,
 }
 
 /// The root's branches: for each module its `leaves`, then the modules that it calls.
-pub(super) fn of_modules(
+pub fn of_modules(
     config: &Config,
     label: impl Fn(&ModuleNode) -> String,
     leaves: impl Fn(&ModuleNode) -> Vec<String>,
@@ -39,7 +38,7 @@ pub(super) fn of_modules(
     Vec::new()
 }
 
-pub(super) fn draw(branches: &[Branch]) -> String {
+pub fn draw(branches: &[Branch]) -> String {
     let mut text = ".\n".to_owned();
     draw_level(branches, "", &mut text);
     text

@@ -1,25 +1,27 @@
-//! Telling apart the files that hold a plan or a state.
+//! Reading the files that hold a plan or a state, and telling them apart.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use planwalk_ui::document::{self, Document, ReadError};
-use planwalk_ui::review::Review;
-
-use crate::report;
 use planwalk_engine::plan::{self, Plan};
 use planwalk_lang::config::{self, Config};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::{self, State};
+use planwalk_lang::system::files;
+use planwalk_ui::document::{self, Document, ReadError};
+use planwalk_ui::review::Review;
 
-pub(super) enum Contents {
+use crate::cli::project::Project;
+use crate::report;
+
+pub enum Contents {
     Plan(PlanSource),
     State(Box<State>),
     StateDocument(Box<document::State>),
 }
 
-pub(super) enum PlanSource {
+pub enum PlanSource {
     Saved(Box<Plan>, Arc<Config>),
     Document(Box<document::Plan>),
 }
@@ -40,24 +42,18 @@ impl PlanSource {
     }
 }
 
-pub(super) fn name(path: &Path) -> String {
-    match path.as_os_str() == "-" {
-        true => "standard input".to_owned(),
-        false => path.display().to_string(),
+pub fn name(path: &Path) -> String {
+    if path.as_os_str() == "-" {
+        return "standard input".to_owned();
     }
+    path.display().to_string()
 }
 
-/// `-` is standard input.
-pub(super) fn read(path: &Path) -> Result<Contents, Diagnostics> {
+pub fn read(project: &Project, path: &Path) -> Result<Contents, Diagnostics> {
     let unreadable = |reason: &dyn std::fmt::Display| {
         Diagnostic::error("Cannot read the file").detail(format!("{}: {reason}.", name(path)))
     };
-    let mut bytes = Vec::new();
-    let loaded = match path.as_os_str() == "-" {
-        true => std::io::stdin().read_to_end(&mut bytes),
-        false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-    };
-    loaded.map_err(|error| unreadable(&error))?;
+    let bytes = read_bytes(project, path).map_err(|error| unreadable(&error))?;
     if plan::is_saved_plan(&bytes) {
         let plan = Plan::decode(&bytes)?;
         let config = Arc::new(config::load_snapshot(&plan.sources)?);
@@ -93,15 +89,35 @@ pub(super) fn read(path: &Path) -> Result<Contents, Diagnostics> {
     }
 }
 
-pub(super) fn read_plan(path: &Path) -> Result<PlanSource, Diagnostics> {
-    match read(path)? {
+pub fn read_plan(project: &Project, path: &Path) -> Result<PlanSource, Diagnostics> {
+    match read(project, path)? {
         Contents::Plan(plan) => Ok(plan),
         Contents::State(_) | Contents::StateDocument(_) => Err(not_a_plan(&name(path)).into()),
     }
 }
 
-pub(super) fn not_a_plan(name: &str) -> Diagnostic {
+pub fn not_a_plan(name: &str) -> Diagnostic {
     Diagnostic::error("Not a plan")
         .detail(format!("This needs a plan, and {name} holds a state."))
         .help("Save a plan with `plan -out=FILE`, and name that file here or to `show -json`.")
+}
+
+/// Reads a file that must be a state as a backend stores it.
+pub fn read_state(project: &Project, path: &Path) -> Result<State, Diagnostic> {
+    let bytes =
+        read_bytes(project, path).map_err(files::failed("Cannot read the state file", path))?;
+    state::decode(&bytes).map_err(|error| {
+        let detail = format!("{}: {}", path.display(), error.detail);
+        error.detail(detail)
+    })
+}
+
+/// `-` is standard input.
+fn read_bytes(project: &Project, path: &Path) -> io::Result<Vec<u8>> {
+    if path.as_os_str() != "-" {
+        return std::fs::read(project.path(path));
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

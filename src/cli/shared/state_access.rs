@@ -1,63 +1,169 @@
-//! Releases the locks of a state command however it ends, a signal at its prompt included.
+//! Reading and editing the state outside a run.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_remote::backend::{StateSession, Store};
+use planwalk_ui::text::escape;
 
-use crate::cli::operation::signals;
-use crate::cli::{Invocation, Outcome};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_remote::backend::StateSession;
+use crate::cli::flags::{LockFlags, StateFlags};
+use crate::cli::project::{Access, KeepWaiting, Project};
+use crate::cli::term::signals::{self, Phase, Registration, Stoppable};
+use crate::cli::term::{Terminal, eprint};
 
 /// How long a signal waits for a session that is being opened, and may already have its lock.
-const PATIENCE: Duration = Duration::from_secs(10);
+const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// `None` outside [`guarded`].
-static SESSIONS: Mutex<Option<Vec<StateSession>>> = Mutex::new(None);
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// Runs a command that has the process to itself.
-pub fn guarded<A>(
-    command: fn(A, &Invocation) -> Outcome,
-    args: A,
-    invocation: &Invocation,
-) -> Outcome {
-    *SESSIONS.lock() = Some(Vec::new());
-    let reporter = invocation.clone();
-    signals::listen(move |_| {
-        INTERRUPTED.store(true, Ordering::Relaxed);
-        reporter.report(&close_all());
-        reporter.report(&[Diagnostic::error("Interrupted")]);
-        std::process::exit(1);
-    })
-    .map_err(|error| Diagnostic::error("Cannot listen for signals").detail(error.to_string()))?;
-    let outcome = command(args, invocation);
-    let mut faults = close_all();
-    let exit = faults.ok(outcome);
-    exit.filter(|_| faults.is_empty()).ok_or(faults)
-}
-
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
-
-pub fn track<E>(open: impl FnOnce() -> Result<StateSession, E>) -> Result<StateSession, E> {
-    let mut sessions = SESSIONS.lock();
-    let session = open()?;
-    if let Some(sessions) = &mut *sessions {
-        sessions.push(session.clone());
-    }
+/// Reads the selected workspace's state, or else `file`, and prints its warnings.
+pub fn read(
+    terminal: &Terminal,
+    project: &Project,
+    file: Option<PathBuf>,
+) -> Result<StateSession, Diagnostics> {
+    let session = project.read_state(file)?;
+    terminal.report(&session.warnings());
     Ok(session)
 }
 
-/// Closing waits for a write that is under way.
-fn close_all() -> Diagnostics {
-    let sessions = SESSIONS.try_lock_for(PATIENCE);
-    let sessions = sessions
-        .iter()
-        .flat_map(|sessions| sessions.iter().flatten());
-    sessions
-        .filter_map(|session| session.abandon().err())
-        .collect()
+/// The session's state, unless nothing has ever been stored.
+pub fn existing_state(session: &StateSession) -> Result<Arc<State>, Diagnostic> {
+    if session.exists() {
+        return Ok(session.state());
+    }
+    Err(Diagnostic::error("No state was found")
+        .detail(format!("Nothing is stored in {}.", session.location()))
+        .help("Apply a configuration first, or check the directory and the workspace."))
+}
+
+/// Stores the state and unlocks it.
+pub fn commit(session: &StateSession, state: &State) -> Result<(), Diagnostic> {
+    session.persist(state)?;
+    session.close()
+}
+
+/// Says once that a command is waiting for the lock.
+#[derive(Default)]
+pub struct LockWaitNotice {
+    was_shown: AtomicBool,
+}
+
+impl LockWaitNotice {
+    pub fn show(&self, holder: &str) {
+        if !self.was_shown.swap(true, Ordering::Relaxed) {
+            eprint(format!(
+                "Waiting for the state lock, held by {}...\n",
+                escape(holder)
+            ));
+        }
+    }
+}
+
+/// Opens states for editing, and unlocks them if the command fails or gets a signal, even at a
+/// prompt. A command that succeeds closes its own sessions, so that a failure to unlock fails it.
+pub struct StateEditor<'a> {
+    project: &'a Project,
+    sessions: Arc<OpenSessions>,
+    _signals: Registration,
+}
+
+struct OpenSessions {
+    terminal: Terminal,
+    list: Mutex<Vec<StateSession>>,
+    is_interrupted: AtomicBool,
+}
+
+impl<'a> StateEditor<'a> {
+    pub fn new(terminal: &Terminal, project: &'a Project) -> Result<Self, Diagnostic> {
+        let sessions = Arc::new(OpenSessions {
+            terminal: terminal.clone(),
+            list: Mutex::default(),
+            is_interrupted: AtomicBool::new(false),
+        });
+        Ok(Self {
+            project,
+            _signals: signals::register(Phase::EditingState, sessions.clone())?,
+            sessions,
+        })
+    }
+
+    /// Locks the selected workspace's state. `operation` appears in the lock's record.
+    pub fn open(
+        &self,
+        flags: &StateFlags,
+        operation: &'static str,
+    ) -> Result<StateSession, Diagnostics> {
+        self.track(|keep_waiting| {
+            self.project
+                .open_state(flags, Access::Edit(operation), None, keep_waiting)
+        })
+    }
+
+    pub fn open_store(
+        &self,
+        store: Box<dyn Store>,
+        workspace: &str,
+        operation: &'static str,
+        locking: LockFlags,
+    ) -> Result<StateSession, Diagnostic> {
+        self.track(|keep_waiting| {
+            self.project.open_store(
+                store,
+                workspace,
+                Access::Edit(operation),
+                locking,
+                keep_waiting,
+            )
+        })
+    }
+
+    fn track<E>(
+        &self,
+        open: impl FnOnce(KeepWaiting) -> Result<StateSession, E>,
+    ) -> Result<StateSession, E> {
+        let notice = LockWaitNotice::default();
+        // Holding the list makes a signal wait until the new lock is in it.
+        let mut list = self.sessions.list.lock();
+        let session = open(&|holder| {
+            notice.show(holder);
+            !self.sessions.is_interrupted.load(Ordering::Relaxed)
+        })?;
+        list.push(session.clone());
+        drop(list);
+        self.sessions.terminal.report(&session.warnings());
+        Ok(session)
+    }
+}
+
+impl Drop for StateEditor<'_> {
+    fn drop(&mut self) {
+        self.sessions.close_all();
+    }
+}
+
+impl OpenSessions {
+    /// Closing waits for a write that is under way.
+    fn close_all(&self) {
+        let Some(mut list) = self.list.try_lock_for(OPEN_TIMEOUT) else {
+            return;
+        };
+        for session in list.drain(..) {
+            if let Err(error) = session.abandon() {
+                self.terminal.report(&[error]);
+            }
+        }
+    }
+}
+
+impl Stoppable for OpenSessions {
+    fn release(&self) {
+        self.is_interrupted.store(true, Ordering::Relaxed);
+        self.close_all();
+        self.terminal
+            .report(&[Diagnostic::error("Interrupted").code(Code::Interrupted)]);
+    }
 }

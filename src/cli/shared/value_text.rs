@@ -81,7 +81,7 @@ fn heredoc(text: &str, indent: &str) -> Option<String> {
     ))
 }
 
-pub(super) fn render_type(ty: &Type) -> String {
+pub fn render_type(ty: &Type) -> String {
     type_text(ty, "")
 }
 

@@ -8,9 +8,10 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 
 use clap::{Arg, Command};
-
-use super::{Environment, unsupported};
 use planwalk_lang::diag::{Diagnostic, suggest};
+use planwalk_lang::system::Environment;
+
+use super::unsupported;
 
 #[derive(Debug, Default)]
 pub struct CommandLine {
@@ -43,7 +44,7 @@ struct Reader<'a> {
 pub fn read(
     root: &Command,
     typed: Vec<String>,
-    env: &Environment,
+    environment: &Environment,
     default_command: Option<&str>,
 ) -> Result<CommandLine, Diagnostic> {
     let mut reader = Reader {
@@ -59,12 +60,15 @@ pub fn read(
         .pending
         .front()
         .is_none_or(|word| split_flag(word).is_some());
-    if let Some(name) = default_command.filter(|_| names_no_command && !reader.line.wants_help) {
+    if let Some(name) = default_command
+        && names_no_command
+        && !reader.line.wants_help
+    {
         reader.pending.push_front(name.to_owned());
     }
     while reader.read_command_word() {}
     if !reader.line.command.is_empty() {
-        reader.add_from_environment(env)?;
+        reader.add_from_environment(environment)?;
     }
     reader.read_rest()?;
     Ok(reader.line)
@@ -138,13 +142,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Later flags win, so the order is `TF_CLI_ARGS_name`, `TF_CLI_ARGS`, then what was typed.
-    fn add_from_environment(&mut self, env: &Environment) -> Result<(), Diagnostic> {
+    fn add_from_environment(&mut self, environment: &Environment) -> Result<(), Diagnostic> {
         let specific = format!(
             "TF_CLI_ARGS_{}",
             self.line.command.join("_").replace('-', "_")
         );
         for name in ["TF_CLI_ARGS", &specific] {
-            let words = shlex::split(env.get(name).unwrap_or_default()).ok_or_else(|| {
+            let words = shlex::split(environment.get(name).unwrap_or_default()).ok_or_else(|| {
                 Diagnostic::error(format!("Cannot read {name}"))
                     .detail("It is split into words as a shell would, and ends inside quotes or after a backslash.")
             })?;
@@ -189,7 +193,8 @@ impl<'a> Reader<'a> {
             self.positionals.push(word);
             return Ok(());
         }
-        if let Some(refusal) = unsupported::command(&word).filter(|_| self.line.command.is_empty())
+        if let Some(refusal) = unsupported::command(&word)
+            && self.line.command.is_empty()
         {
             return Err(refusal);
         }

@@ -1,34 +1,19 @@
-//! `-help`, usage errors and shell completions, all drawn from the commands' definitions.
+//! `-help` and usage errors, both drawn from the commands' definitions.
 
 use std::any::TypeId;
 
+use clap::Arg;
 use clap::error::ErrorKind;
-use clap::{Arg, CommandFactory, Subcommand};
-
-use super::{Arguments, Exit, Invocation, Outcome, print};
 use planwalk_lang::diag::Diagnostic;
 
-/// Each is shown under the longest command that it starts with.
+/// Each example is shown under the longest command that it starts with.
 const EXAMPLES: &str = include_str!("examples.txt");
 
 /// These lead the list of commands, in the order in which people use them.
 const MAIN_COMMANDS: [&str; 5] = ["init", "validate", "plan", "apply", "destroy"];
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
-}
-
-pub fn run(command: Command) -> Outcome {
-    let Command::Completions { shell } = command;
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "planwalk", &mut script);
-    print(script);
-    Ok(Exit::SUCCESS)
-}
-
-pub fn show(root: clap::Command, words: &[String], invocation: &Invocation) -> Outcome {
+/// The help of the command that `words` name.
+pub fn text(root: clap::Command, words: &[String], colour: bool) -> String {
     let mut command = restyle(root).mut_subcommands(|command| {
         let place = MAIN_COMMANDS
             .iter()
@@ -43,7 +28,7 @@ pub fn show(root: clap::Command, words: &[String], invocation: &Invocation) -> O
     }
     let examples = examples(&command, words);
     let help = command.after_help(examples).render_help();
-    let text = if invocation.stdout_colour() {
+    let text = if colour {
         help.ansi().to_string()
     } else {
         help.to_string()
@@ -56,8 +41,7 @@ pub fn show(root: clap::Command, words: &[String], invocation: &Invocation) -> O
     let lines = text
         .lines()
         .map(|line| format!("{}{line}\n", if is_option(line) { " " } else { "" }));
-    print(single_dashes(&lines.collect::<String>()));
-    Ok(Exit::SUCCESS)
+    single_dashes(&lines.collect::<String>())
 }
 
 fn restyle(command: clap::Command) -> clap::Command {

@@ -5,6 +5,8 @@ use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
 use planwalk_ui::text::escape;
 use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
@@ -12,49 +14,50 @@ use tracing::{Event, Subscriber};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer};
 
-use crate::cli::{Environment, eprint};
-use planwalk_lang::diag::Diagnostic;
+use crate::cli::term::eprint;
 
 /// Other libraries' events are left out: some of them quote requests, credentials included.
 const TARGETS: [(&str, &str); 2] = [("planwalk", "TF_LOG_CORE"), ("provider", "TF_LOG_PROVIDER")];
 
 /// Any other word, such as `1` or `json`, means everything.
-fn level(env: &Environment, variable: &str) -> LevelFilter {
-    let Some(word) = env.get(variable).or(env.get("TF_LOG")) else {
+fn level(environment: &Environment, variable: &str) -> LevelFilter {
+    let Some(word) = environment.get(variable).or(environment.get("TF_LOG")) else {
         return LevelFilter::OFF;
     };
-    let named = word.parse().ok().filter(|_| word.parse::<u8>().is_err());
-    named.unwrap_or(LevelFilter::TRACE)
+    if word.parse::<u8>().is_ok() {
+        return LevelFilter::TRACE;
+    }
+    word.parse().unwrap_or(LevelFilter::TRACE)
 }
 
-pub(super) fn is_on(env: &Environment) -> bool {
+pub(super) fn is_on(environment: &Environment) -> bool {
     TARGETS
         .iter()
-        .any(|(_, variable)| level(env, variable) != LevelFilter::OFF)
+        .any(|(_, variable)| level(environment, variable) != LevelFilter::OFF)
 }
 
-pub(super) fn layer(env: &Environment) -> Result<Option<super::Layer>, Diagnostic> {
-    if !is_on(env) {
+pub(super) fn layer(environment: &Environment) -> Result<Option<super::Layer>, Diagnostic> {
+    if !is_on(environment) {
         return Ok(None);
     }
-    let open = |path| {
+    let open = |path: &str| {
         OpenOptions::new()
             .append(true)
             .create(true)
             .mode(0o600)
-            .open(path)
+            .open(environment.path(path))
             .map_err(|error| {
                 Diagnostic::warning("Cannot open TF_LOG_PATH")
                     .detail(format!("{path}: {error}. Nothing is logged."))
             })
     };
     let log = Log {
-        file: env.get("TF_LOG_PATH").map(open).transpose()?,
-        json: env
+        file: environment.get("TF_LOG_PATH").map(open).transpose()?,
+        json: environment
             .get("TF_LOG")
             .is_some_and(|word| word.eq_ignore_ascii_case("json")),
     };
-    let levels = TARGETS.map(|(target, variable)| (target, level(env, variable)));
+    let levels = TARGETS.map(|(target, variable)| (target, level(environment, variable)));
     Ok(Some(log.with_filter(Targets::from_iter(levels)).boxed()))
 }
 

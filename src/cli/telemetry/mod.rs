@@ -6,11 +6,12 @@ mod traces;
 
 use std::io::IsTerminal;
 
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
 use tracing_subscriber::prelude::*;
 
-use super::{Environment, eprint};
+use super::term::eprint;
 use crate::report;
-use planwalk_lang::diag::Diagnostic;
 
 /// Dropping it ends the command's span, and sends the spans that are still waiting.
 pub struct Guard {

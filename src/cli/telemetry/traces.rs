@@ -1,18 +1,16 @@
 //! Keeps a command's trace open until the command ends.
 
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
 use planwalk_remote::traces;
-
-use crate::cli::Environment;
 
 pub(super) struct Trace(traces::Trace);
 
 pub(super) fn start(
-    env: &Environment,
+    environment: &Environment,
     command: &str,
 ) -> Result<Option<(super::Layer, Trace)>, Diagnostic> {
-    let env = &planwalk_lang::system::Environment::new(".", &env.0);
-    let started = traces::Trace::start(env, command)?;
+    let started = traces::Trace::start(environment, command)?;
     Ok(started.map(|(layer, trace)| (layer, Trace(trace))))
 }
 

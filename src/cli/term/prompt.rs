@@ -14,6 +14,12 @@ pub fn ask(question: &str) -> Option<String> {
     answer
 }
 
+/// Whether the answer is exactly `yes`, or `None` if there is no answer at all.
+pub fn confirm(question: &str) -> Option<bool> {
+    let answer = ask(&format!("{question}\n  Only 'yes' goes ahead: "))?;
+    Some(answer.trim() == "yes")
+}
+
 /// Like [`ask`], but a terminal does not show what is typed.
 pub fn ask_secret(question: &str) -> Option<String> {
     let Some(hidden) = HiddenInput::start() else {
@@ -30,13 +36,19 @@ pub fn ask_secret(question: &str) -> Option<String> {
         }
     };
     print("\n");
-    String::from_utf8(line).ok().filter(|_| ended)
+    if !ended {
+        return None;
+    }
+    String::from_utf8(line).ok()
 }
 
 fn read_line() -> Option<String> {
     let mut line = String::new();
     let length = io::stdin().read_line(&mut line).ok()?;
-    (length > 0).then(|| line.trim_end_matches(['\r', '\n']).to_owned())
+    if length == 0 {
+        return None;
+    }
+    Some(line.trim_end_matches(['\r', '\n']).to_owned())
 }
 
 /// Holds the terminal's settings from before its echo was switched off.

@@ -1,69 +1,46 @@
-//! Whether the full screen opens, and with which settings.
+//! The settings of the full screen, and showing a screen that has no run behind it.
 
-use std::io::{self, IsTerminal};
-use std::path::PathBuf;
-
-use planwalk_ui::app::settings::Sources;
-use planwalk_ui::app::{self, Settings};
-
-use crate::cli::{Invocation, telemetry};
 use planwalk_lang::diag::Diagnostic;
+use planwalk_ui::app::settings::Sources;
+use planwalk_ui::app::{self, Screen, Settings};
 
-#[derive(clap::Args, Clone, Default)]
-pub struct ScreenArgs {
-    /// dark, light, high-contrast, colorblind, ascii, or a theme file
-    #[arg(long, value_name = "NAME")]
-    theme: Option<String>,
-}
+use super::signals;
+use super::terminal::Terminal;
+use crate::cli::flags::ScreenFlags;
 
-impl ScreenArgs {
-    /// The user's settings, or `None` where plain lines are called for. Keys are read from the
-    /// terminal itself, so standard input may be a pipe.
-    pub fn settings(&self, invocation: &Invocation) -> Result<Option<Settings>, Diagnostic> {
-        let env = &invocation.env;
-        let is_wanted = !invocation.display.no_tui
-            && io::stdout().is_terminal()
-            && !telemetry::logs_to_terminal(env)
-            && env.get("CI").or(env.get("TF_IN_AUTOMATION")).is_none()
-            && env.get("TERM") != Some("dumb");
-        if !is_wanted || !app::terminal_is_usable() {
+impl Terminal {
+    /// The user's settings, or `None` if the full screen is not wanted or does not fit.
+    pub fn screen_settings(&self, flags: &ScreenFlags) -> Result<Option<Settings>, Diagnostic> {
+        if !self.wants_screen() || !app::terminal_is_usable() {
             return Ok(None);
         }
+        let environment = &self.environment;
+        let editor = environment.get("VISUAL").or(environment.get("EDITOR"));
+        let config_dir = self.user_dir("XDG_CONFIG_HOME", ".config");
         let sources = Sources {
-            file: user_dir(invocation, "XDG_CONFIG_HOME", ".config")
-                .map(|dir| dir.join("config.toml")),
-            theme: self.theme.clone(),
-            dir: PathBuf::new(),
-            no_color: !invocation.stdout_colour(),
-            editor: env.get("VISUAL").or(env.get("EDITOR")).map(str::to_owned),
+            file: config_dir.map(|dir| dir.join("config.toml")),
+            theme: flags.theme.clone(),
+            dir: environment.dir().to_owned(),
+            no_color: !self.stdout_colour(),
+            editor: editor.map(str::to_owned),
         };
-        let invalid =
-            |error| Diagnostic::error("Invalid screen settings").detail(format!("{error}"));
-        Settings::load(&sources).map(Some).map_err(invalid)
+        match Settings::load(&sources) {
+            Ok(settings) => Ok(Some(settings)),
+            Err(error) => {
+                Err(Diagnostic::error("Invalid screen settings").detail(error.to_string()))
+            }
+        }
     }
 }
 
-pub(super) fn history_file(invocation: &Invocation) -> Option<PathBuf> {
-    Some(user_dir(invocation, "XDG_CACHE_HOME", ".cache")?.join("timings-v1.json"))
-}
-
-/// Our folder under one of the XDG base directories.
-fn user_dir(invocation: &Invocation, variable: &str, in_home: &str) -> Option<PathBuf> {
-    let base = invocation.env.get(variable).map(PathBuf::from);
-    Some(
-        base.or_else(|| Some(invocation.home()?.join(in_home)))?
-            .join("planwalk"),
-    )
-}
-
-/// The working directory's name and the workspace, as in `network · prod`.
-pub(super) fn title(workspace: &str) -> String {
-    format!("{} · {workspace}", directory_name())
-}
-
-pub(super) fn directory_name() -> String {
-    let directory = std::env::current_dir().unwrap_or_default();
-    directory
-        .file_name()
-        .map_or("/".into(), |name| name.to_string_lossy().into_owned())
+/// Shows a screen until it is left.
+pub fn show_screen(
+    screen: &mut dyn Screen,
+    settings: &Settings,
+    title: &str,
+) -> Result<(), Diagnostic> {
+    // The default effect of a signal would leave the terminal in raw mode.
+    signals::listen()?;
+    app::show(screen, settings, title)
+        .map_err(|error| Diagnostic::error("Cannot use the terminal").detail(format!("{error}.")))
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-static FAILURE: Mutex<Option<io::Error>> = Mutex::new(None);
+static WRITE_ERROR: Mutex<Option<io::Error>> = Mutex::new(None);
 
 /// Writes and flushes. A closed pipe is ignored; any other failure makes the process exit with 1 at its end.
 pub fn print(text: impl AsRef<[u8]>) {
@@ -17,7 +17,7 @@ pub fn print(text: impl AsRef<[u8]>) {
     if let Err(error) = written
         && error.kind() != io::ErrorKind::BrokenPipe
     {
-        *FAILURE.lock() = Some(error);
+        *WRITE_ERROR.lock() = Some(error);
     }
 }
 
@@ -29,7 +29,7 @@ pub fn println(line: impl std::fmt::Display) {
 pub fn print_json(document: &impl Serialize) {
     match serde_json::to_string_pretty(document) {
         Ok(text) => println(text),
-        Err(error) => *FAILURE.lock() = Some(error.into()),
+        Err(error) => *WRITE_ERROR.lock() = Some(error.into()),
     }
 }
 
@@ -38,6 +38,6 @@ pub fn eprint(text: impl AsRef<[u8]>) {
     let _ = io::stderr().write_all(text.as_ref());
 }
 
-pub(super) fn take_failure() -> Option<io::Error> {
-    FAILURE.lock().take()
+pub fn take_write_error() -> Option<io::Error> {
+    WRITE_ERROR.lock().take()
 }

@@ -1,97 +1,60 @@
-//! What every command knows about the process that it runs in.
+//! What may be shown and asked, given the streams, the variables and the flags.
 
-use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::{DisplayFlags, flags, streams};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
+use planwalk_lang::system::Environment;
+
+use super::exit::Failure;
+use super::streams::eprint;
+use crate::cli::flags::DisplayFlags;
+use crate::cli::syntax::go_flags::parse_bool;
 use crate::report;
-use planwalk_lang::diag::Diagnostic;
 
-/// The environment variables at start-up, leaving out any that are not UTF-8.
-#[derive(Clone, Default)]
-pub struct Environment(pub BTreeMap<String, String>);
-
-impl Environment {
-    pub fn capture() -> Self {
-        let pairs = std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        Self(pairs.collect())
-    }
-
-    /// An empty value counts as unset.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.0
-            .get(name)
-            .map(String::as_str)
-            .filter(|value| !value.is_empty())
-    }
-
-    /// The variables whose names start with `prefix`, without it.
-    pub fn with_prefix<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.0
-            .iter()
-            .filter_map(move |(name, value)| Some((name.strip_prefix(prefix)?, value.as_str())))
-    }
-}
-
-/// By the time that a command runs, the process is already in the `-chdir` directory.
+/// The other end of the standard streams, which may be a person or a pipeline.
 #[derive(Clone)]
-pub struct Invocation {
-    pub env: Environment,
-    /// The directory before `-chdir`, which is `path.cwd`.
-    pub original_dir: PathBuf,
-    /// `.terraform`, or `TF_DATA_DIR`.
-    pub data_dir: PathBuf,
+pub struct Terminal {
+    pub environment: Environment,
     pub display: DisplayFlags,
     /// The command line has `-json` or `-input=false`.
-    pub unattended: bool,
+    pub is_unattended: bool,
+    /// `TF_LOG` writes to this terminal, and would draw over the full screen.
+    pub has_log_lines: bool,
 }
 
-impl Invocation {
-    pub fn new(env: Environment) -> Self {
+impl Terminal {
+    pub fn new(environment: Environment) -> Self {
         Self {
-            original_dir: std::env::current_dir().unwrap_or_else(|_| ".".into()),
-            data_dir: env.get("TF_DATA_DIR").unwrap_or(".terraform").into(),
+            environment,
             display: DisplayFlags::default(),
-            unattended: false,
-            env,
+            is_unattended: false,
+            has_log_lines: false,
         }
     }
 
-    pub fn environment(&self) -> planwalk_lang::system::Environment {
-        planwalk_lang::system::Environment::new(
-            std::env::current_dir().unwrap_or_else(|_| ".".into()),
-            std::env::vars_os(),
-        )
+    /// Whether a person reads standard output, on a capable terminal.
+    fn has_viewer(&self) -> bool {
+        io::stdout().is_terminal()
+            && self.environment.get("CI").is_none()
+            && self.environment.get("TF_IN_AUTOMATION").is_none()
+            && self.environment.get("TERM") != Some("dumb")
     }
 
-    pub fn home(&self) -> Option<PathBuf> {
-        self.env.get("HOME").map(PathBuf::from)
-    }
-
-    /// Whether a person is at a capable terminal, on both standard input and output.
+    /// Whether a person both reads standard output and types standard input.
     pub fn is_interactive(&self) -> bool {
-        io::stdin().is_terminal()
-            && io::stdout().is_terminal()
-            && self.env.get("CI").is_none()
-            && self.env.get("TF_IN_AUTOMATION").is_none()
-            && self.env.get("TERM") != Some("dumb")
+        self.has_viewer() && io::stdin().is_terminal()
     }
 
-    /// Whether to open the full screen. A command's own `-json` must rule it out as well.
-    pub fn wants_full_screen(&self) -> bool {
-        !self.display.no_tui
-            && self.is_interactive()
-            && !super::telemetry::logs_to_terminal(&self.env)
+    /// Whether the full screen is wanted. It reads keys from the terminal itself, so standard
+    /// input may be a pipe.
+    pub fn wants_screen(&self) -> bool {
+        self.has_viewer() && !self.display.no_tui && !self.has_log_lines
     }
 
-    /// Whether questions may be asked, given the command's `-input` flag and `TF_INPUT`.
-    pub fn may_ask(&self, input_flag: bool) -> bool {
-        input_flag
-            && !self.unattended
-            && self.env.get("TF_INPUT").and_then(flags::parse_bool) != Some(false)
+    /// Whether questions may be asked: `-json`, `-input=false` and `TF_INPUT=0` forbid them.
+    pub fn may_ask(&self) -> bool {
+        !self.is_unattended && self.environment.get("TF_INPUT").and_then(parse_bool) != Some(false)
     }
 
     pub fn stdout_colour(&self) -> bool {
@@ -104,11 +67,11 @@ impl Invocation {
 
     fn colour(&self, is_terminal: bool) -> bool {
         let forced = self
-            .env
+            .environment
             .get("CLICOLOR_FORCE")
             .is_some_and(|value| value != "0");
-        let capable = is_terminal && self.env.get("TERM") != Some("dumb");
-        !self.display.no_color && self.env.get("NO_COLOR").is_none() && (forced || capable)
+        let capable = is_terminal && self.environment.get("TERM") != Some("dumb");
+        !self.display.no_color && self.environment.get("NO_COLOR").is_none() && (forced || capable)
     }
 
     /// Prints errors and warnings as text on standard error.
@@ -116,12 +79,30 @@ impl Invocation {
         if diagnostics.is_empty() {
             return;
         }
-        streams::eprint(
-            if self.display.compact_warnings && !diagnostics.iter().any(Diagnostic::is_error) {
-                report::diagnostic::compact_text(diagnostics)
-            } else {
-                report::diagnostic::text(diagnostics, self.stderr_colour())
-            },
-        );
+        if self.display.compact_warnings && !diagnostics.iter().any(Diagnostic::is_error) {
+            eprint(report::diagnostic::compact_text(diagnostics));
+        } else {
+            eprint(report::diagnostic::text(diagnostics, self.stderr_colour()));
+        }
+    }
+
+    /// Runs `work`, prints all that it reports, and fails if any of that is an error.
+    pub fn reporting<T>(
+        &self,
+        work: impl FnOnce(&mut Diagnostics) -> Result<T, Reported>,
+    ) -> Result<T, Failure> {
+        let mut diagnostics = Diagnostics::new();
+        let result = diagnostics.attempt(work);
+        self.report(&diagnostics);
+        result.map_err(|_| Failure::already_shown())
+    }
+
+    /// planwalk's folder under one of the XDG base directories.
+    pub fn user_dir(&self, variable: &str, default_in_home: &str) -> Option<PathBuf> {
+        let base = match self.environment.get(variable) {
+            Some(base) => PathBuf::from(base),
+            None => self.environment.home()?.join(default_in_home),
+        };
+        Some(base.join("planwalk"))
     }
 }

@@ -1,7 +1,10 @@
 //! Plan, apply and their views: plain lines, the JSON log, signals and the full screen.
 
+mod chdir;
 mod full_screen;
 mod json_log;
+#[cfg(debug_assertions)]
+mod panics;
 mod pipeline;
 mod signals;
 mod terminal;

@@ -19,7 +19,7 @@ impl FullScreen {
         deliver: impl Fn(TerminalEvent) + Send + 'static,
     ) -> io::Result<Self> {
         Ok(Self {
-            terminal: Terminal::open(shell.settings.mouse, deliver)?,
+            terminal: Terminal::open(shell.settings.mouse, Box::new(deliver))?,
             shell,
         })
     }
@@ -34,10 +34,10 @@ impl FullScreen {
     }
 
     pub(super) fn bell(&mut self) -> io::Result<()> {
-        match self.shell.settings.silent {
-            true => Ok(()),
-            false => self.terminal.bell(),
+        if self.shell.settings.silent {
+            return Ok(());
         }
+        self.terminal.bell()
     }
 
     /// Passes on what the screen asks for, unless it needs only the terminal.
@@ -54,7 +54,7 @@ impl FullScreen {
         let may_open_approval = action == Some(super::Action::Approve) && !screen.is_typing();
         let request = self.shell.input(event, screen, Instant::now());
         if may_open_approval && screen.is_typing() {
-            // Emptied just before the dialog appears, so that no answer to it can be lost.
+            // The input is emptied just before the dialog is drawn, so no answer to it is lost.
             self.terminal.drop_typeahead(turn)?;
             self.draw(screen, run)?;
         }

@@ -7,6 +7,7 @@ mod labels;
 mod layout;
 mod live;
 mod panels;
+mod panics;
 mod request;
 pub mod review;
 pub mod screen;

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::panic::catch_unwind;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
@@ -15,11 +16,13 @@ use crossterm::{cursor, execute};
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 
-/// Whether the alternate screen is ours. A panic on any thread must be able to end that.
+use super::panics;
+
+/// Whether the alternate screen is ours. The thread that handles a signal must be able to end that.
 static ENTERED: AtomicBool = AtomicBool::new(false);
 
 /// How long the reader may go without noticing that the terminal was given back.
-const READER_PATIENCE: Duration = Duration::from_secs(2);
+const POLL_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A key, click or resize. Nothing more is read until this is dropped, so whoever holds it
 /// has the keyboard: to lend to an editor, or to empty.
@@ -42,32 +45,33 @@ pub fn is_usable() -> bool {
 }
 
 /// Standard output while the screen is ours, and nothing after that.
-struct Screen(BufWriter<io::Stdout>);
+struct ScreenWriter(BufWriter<io::Stdout>);
 
-impl Write for Screen {
+impl Write for ScreenWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match ENTERED.load(Ordering::SeqCst) {
-            true => self.0.write(bytes),
-            false => Ok(bytes.len()),
+        if !ENTERED.load(Ordering::SeqCst) {
+            return Ok(bytes.len());
         }
+        self.0.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        match ENTERED.load(Ordering::SeqCst) {
-            true => self.0.flush(),
-            false => Ok(()),
+        if !ENTERED.load(Ordering::SeqCst) {
+            return Ok(());
         }
+        self.0.flush()
     }
 }
 
 pub(super) struct Terminal {
-    inner: ratatui::Terminal<CrosstermBackend<Screen>>,
+    inner: ratatui::Terminal<CrosstermBackend<ScreenWriter>>,
     mouse: bool,
     closed: Arc<AtomicBool>,
 }
 
 fn enter(mouse: bool) -> io::Result<()> {
     terminal::enable_raw_mode()?;
+    panics::hold_messages();
     ENTERED.store(true, Ordering::SeqCst);
     execute!(
         io::stdout(),
@@ -90,27 +94,20 @@ pub fn restore() {
             LeaveAlternateScreen,
             cursor::Show
         );
+        panics::release_messages();
     }
 }
 
-fn ratatui_terminal() -> io::Result<ratatui::Terminal<CrosstermBackend<Screen>>> {
-    let screen = Screen(BufWriter::with_capacity(1 << 16, io::stdout()));
+fn ratatui_terminal() -> io::Result<ratatui::Terminal<CrosstermBackend<ScreenWriter>>> {
+    let screen = ScreenWriter(BufWriter::with_capacity(1 << 16, io::stdout()));
     ratatui::Terminal::new(CrosstermBackend::new(screen))
 }
 
 impl Terminal {
     pub(super) fn open(
         mouse: bool,
-        deliver: impl Fn(TerminalEvent) + Send + 'static,
+        deliver: Box<dyn Fn(TerminalEvent) + Send>,
     ) -> io::Result<Self> {
-        static HOOK: Once = Once::new();
-        HOOK.call_once(|| {
-            let report = std::panic::take_hook();
-            std::panic::set_hook(Box::new(move |panic| {
-                restore();
-                report(panic);
-            }));
-        });
         let closed = Arc::new(AtomicBool::new(false));
         let terminal = Self {
             inner: ratatui_terminal()?,
@@ -120,7 +117,7 @@ impl Terminal {
         enter(mouse)?;
         std::thread::Builder::new()
             .name("keyboard".into())
-            .spawn(move || read(&closed, deliver))?;
+            .spawn(move || read(&closed, &deliver))?;
         Ok(terminal)
     }
 
@@ -164,7 +161,7 @@ impl Terminal {
             .stdin(File::open("/dev/tty")?);
         restore();
         let status = command.status();
-        // A new one remembers nothing of the last frame, so the next is drawn whole.
+        // A new terminal remembers nothing of the last frame, so the next is drawn whole.
         self.inner = ratatui_terminal()?;
         enter(self.mouse)?;
         match status? {
@@ -181,12 +178,13 @@ impl Drop for Terminal {
     }
 }
 
-fn read(closed: &AtomicBool, deliver: impl Fn(TerminalEvent)) {
+fn read(closed: &AtomicBool, deliver: &dyn Fn(TerminalEvent)) {
     while !closed.load(Ordering::SeqCst) {
-        let event = match event::poll(READER_PATIENCE) {
-            Ok(false) if terminal::window_size().is_ok() => continue,
-            Ok(true) => event::read().ok(),
-            Ok(false) | Err(_) => None,
+        // If this thread died in silence, the command would wait for a key for ever.
+        let event = match catch_unwind(next_event) {
+            Ok(Ok(None)) => continue,
+            Ok(Ok(Some(event))) => Some(event),
+            Ok(Err(_)) | Err(_) => None,
         };
         let gone = event.is_none();
         let (turn, turn_over) = mpsc::channel();
@@ -196,6 +194,14 @@ fn read(closed: &AtomicBool, deliver: impl Fn(TerminalEvent)) {
             return;
         }
     }
+}
+
+/// `None` if nothing happens for a while. An error means that the terminal has gone.
+fn next_event() -> io::Result<Option<event::Event>> {
+    if event::poll(POLL_TIMEOUT)? {
+        return event::read().map(Some);
+    }
+    terminal::window_size().map(|_| None)
 }
 
 fn editor_command(editor: &str, file: &Path, line: usize) -> Option<Command> {

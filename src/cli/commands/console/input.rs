@@ -1,11 +1,11 @@
 //! Reading the console's entries, from a person or from a pipe.
 
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::syntax;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
-use crate::cli::{Invocation, println};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_lang::syntax;
+use crate::cli::term::{Terminal, println};
 
 const HELP: &str = "\
 Type an expression to see its value, or type(EXPRESSION) to see its type.
@@ -29,7 +29,7 @@ impl Entry {
 }
 
 /// History lasts for the session only: what people type here may hold secrets.
-pub(super) fn converse(invocation: &Invocation, answer: Answer) -> Result<(), Diagnostic> {
+pub(super) fn read_interactively(terminal: &Terminal, answer: Answer) -> Result<(), Diagnostic> {
     let mut editor = DefaultEditor::new().map_err(unreadable)?;
     let mut entry = Entry::default();
     loop {
@@ -51,7 +51,7 @@ pub(super) fn converse(invocation: &Invocation, answer: Answer) -> Result<(), Di
         match text.trim() {
             "exit" => return Ok(()),
             "help" => println(HELP),
-            _ => answer(&text).map_or_else(|errors| invocation.report(&errors), println),
+            _ => answer(&text).map_or_else(|errors| terminal.report(&errors), println),
         }
     }
 }

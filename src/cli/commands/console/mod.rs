@@ -1,32 +1,25 @@
 //! `console`: evaluates expressions against the configuration and the state.
 
-#[path = "input.rs"]
 mod input;
-#[path = "../../shared/value_text.rs"]
-mod render;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(super) use render::render;
-
-use super::state::{self, Access, StateArgs};
-use super::{Exit, Invocation, Missing, Outcome, VariableFlags, load, setup};
 use planwalk_engine::{self as engine, Context, Inspector, PlanOptions};
 use planwalk_lang::addr::ModuleInstance;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::syntax::{self, ExprKind};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Try expressions against the configuration and the state
-    Console(Args),
-}
+use crate::cli::flags::VariableFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::loading::{self, MissingVariables};
+use crate::cli::shared::value_text::{render, render_type};
+use crate::cli::term::{CommandResult, Exit, Terminal};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Arguments {
     /// Make a plan first, and use its values in place of the stored ones
     #[arg(long)]
     plan: bool,
@@ -37,63 +30,68 @@ pub struct Args {
     variables: VariableFlags,
 }
 
-pub fn run(Command::Console(args): Command, invocation: &Invocation) -> Outcome {
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let mut diagnostics = Diagnostics::new();
-    let Some(inspector) = inspect(&args, invocation, &mut diagnostics) else {
-        return Err(diagnostics);
+    let Ok(inspector) = inspect(arguments, terminal, project, &mut diagnostics) else {
+        return Err(diagnostics.into());
     };
-    invocation.report(&diagnostics.sorted());
+    terminal.report(&diagnostics.sorted());
     let scope = inspector.scope(&ModuleInstance::default());
     let scope = scope.ok_or_else(|| Diagnostic::error("The root module could not be evaluated"))?;
-    match std::io::stdin().is_terminal() {
-        true => input::converse(invocation, &|text| answer(text, &*scope))?,
-        false => input::read_piped(&|text| answer(text, &*scope))?,
+    if std::io::stdin().is_terminal() {
+        input::read_interactively(terminal, &|text| answer(text, &*scope))?;
+    } else {
+        input::read_piped(&|text| answer(text, &*scope))?;
     }
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
 /// Reads the state without locking it, so that an open console holds nobody up.
 fn inspect(
-    args: &Args,
-    invocation: &Invocation,
+    arguments: Arguments,
+    terminal: &Terminal,
+    project: &Project,
     diagnostics: &mut Diagnostics,
-) -> Option<Inspector> {
-    let missing = if args.plan {
-        Missing::Refuse
+) -> Result<Inspector, Reported> {
+    let missing = if arguments.plan {
+        MissingVariables::Refuse
     } else {
-        Missing::Allow
+        MissingVariables::Allow
     };
-    let loaded = load(invocation, &args.variables, missing, diagnostics)?;
-    let session = diagnostics.ok(state::open(
-        invocation,
-        &StateArgs::file(args.state.clone()),
-        Access::Read,
-    ))?;
+    let loaded = loading::config_and_inputs(
+        terminal,
+        project,
+        &arguments.variables,
+        missing,
+        diagnostics,
+    )?;
+    let session = diagnostics.record(project.read_state(arguments.state))?;
     diagnostics.extend(session.warnings());
     let state = session.state();
-    let providers = diagnostics.ok(setup::providers(invocation, &loaded.config, Some(&state)))?;
+    let needs = loaded.config.requirements();
+    let providers =
+        diagnostics.record(loading::providers(terminal, project, &needs, Some(&state)))?;
     let context = Context {
         workspace: session.workspace().to_owned(),
-        original_dir: invocation.original_dir.clone(),
-        ..Context::new(
-            loaded.config,
-            Arc::new(providers),
-            Arc::new(crate::cli::adapters::Provisioners(invocation.environment())),
-        )
+        ..project.engine_context(loaded.config, Arc::new(providers))
     };
-    if !args.plan {
-        return Inspector::of_state(&context, &state, &loaded.inputs, diagnostics).ok();
+    if !arguments.plan {
+        return Inspector::of_state(&context, &state, &loaded.inputs, diagnostics);
     }
-    let outcome = engine::plan(
-        &context,
-        &state,
-        &PlanOptions {
-            variables: loaded.inputs,
-            ..PlanOptions::default()
-        },
-    );
+    let options = PlanOptions {
+        variables: loaded.inputs,
+        ..PlanOptions::default()
+    };
+    let outcome = engine::plan(&context, &state, &options);
+    // A plan with errors can still be inspected, as far as it got.
     diagnostics.extend(outcome.diagnostics);
-    outcome.inspector
+    match outcome.inspector {
+        Some(inspector) => Ok(inspector),
+        None => {
+            diagnostics.check()?;
+            Err(diagnostics.report(Diagnostic::internal("Planning gave nothing to inspect.")))
+        }
+    }
 }
 
 /// The text of an expression's value. `type(x)`, which only the console has, gives that of its type.
@@ -104,9 +102,12 @@ fn answer(text: &str, scope: &dyn Scope) -> Result<String, Diagnostics> {
     let shown = match expr.kind() {
         ExprKind::Call(call) if &*call.name == "type" && call.arguments.len() == 1 => {
             eval::evaluate(&call.arguments[0], scope, &mut diagnostics)
-                .map(|value| render::render_type(value.ty()))
+                .map(|value| render_type(value.ty()))
         }
         _ => eval::evaluate(&expr, scope, &mut diagnostics).map(|value| render(&value)),
     };
-    diagnostics.sorted().into_result(shown.unwrap_or_default())
+    match shown {
+        Ok(text) if !diagnostics.has_errors() => Ok(text),
+        _ => Err(diagnostics.sorted()),
+    }
 }

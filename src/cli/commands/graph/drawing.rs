@@ -170,7 +170,10 @@ fn direct_dependencies(is_drawn: &[bool], edges: &[(u32, u32)]) -> Vec<Vec<usize
             .unwrap_or(0);
         let mut pending = nearest.clone();
         while let Some(next) = pending.pop() {
-            for &implied in direct[next].iter().filter(|_| depth[next] > floor) {
+            if depth[next] <= floor {
+                continue;
+            }
+            for &implied in &direct[next] {
                 if std::mem::replace(&mut reached_from[implied], node) != node {
                     pending.push(implied);
                 }

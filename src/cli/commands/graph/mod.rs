@@ -1,17 +1,22 @@
 //! `graph`
 
+mod drawing;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ValueEnum;
 
-use super::drawing::{Drawing, Node};
-use crate::cli::{Exit, Invocation, Outcome, VariableFlags, load_config, print};
-use planwalk_engine::plan::Plan;
 use planwalk_engine::{self as engine, Operation, OutlineKind, OutlineNode};
 use planwalk_lang::config::{self, Config};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
+
+use self::drawing::{Drawing, Node};
+use crate::cli::flags::VariableFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::loading;
+use crate::cli::term::{CommandResult, Exit, Terminal, print};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,9 +53,9 @@ enum Kind {
     Apply,
 }
 
-pub fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let drawing = match (&arguments.plan, arguments.kind) {
-        (Some(path), kind) => of_saved_plan(path, kind.unwrap_or(Kind::Apply))?,
+        (Some(path), kind) => of_saved_plan(project, path, kind.unwrap_or(Kind::Apply))?,
         (None, Some(Kind::Apply)) => {
             let help = "Save one with `planwalk plan -out=FILE`, and name it with -plan=FILE.";
             return Err(Diagnostic::error("The steps of an apply come from a plan")
@@ -58,13 +63,9 @@ pub fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
                 .into());
         }
         (None, kind) => {
-            let mut diagnostics = Diagnostics::new();
-            let inputs = arguments.variables.collect(invocation, &mut diagnostics);
-            let config = load_config(invocation, &inputs, &mut diagnostics);
-            invocation.report(&diagnostics);
-            let Some(config) = config.filter(|_| !diagnostics.has_errors()) else {
-                return Ok(Exit::FAILURE);
-            };
+            let config = terminal.reporting(|diagnostics| {
+                loading::config_only(terminal, project, &arguments.variables, diagnostics)
+            })?;
             declarations(&config, &State::default(), kind.unwrap_or(Kind::Resources))?
         }
     };
@@ -72,11 +73,11 @@ pub fn run(arguments: &Arguments, invocation: &Invocation) -> Outcome {
         Format::Dot => drawing.dot(),
         Format::Mermaid => drawing.mermaid(),
     });
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
-fn of_saved_plan(path: &Path, kind: Kind) -> Result<Drawing, Diagnostics> {
-    let plan = Plan::load(path)?;
+fn of_saved_plan(project: &Project, path: &Path, kind: Kind) -> Result<Drawing, Diagnostics> {
+    let plan = project.load_plan(path)?;
     let config = Arc::new(config::load_snapshot(&plan.sources)?);
     if kind != Kind::Apply {
         return declarations(&config, &plan.prior_state, kind);
@@ -102,7 +103,10 @@ fn declarations(config: &Arc<Config>, state: &State, kind: Kind) -> Result<Drawi
             Kind::Resources => node.kind == OutlineKind::Resource,
             _ => node.kind != OutlineKind::Gate,
         };
-        is_drawn.then(|| Node {
+        if !is_drawn {
+            return None;
+        }
+        Some(Node {
             name: node.address.clone(),
             module: node.module.to_string(),
         })

@@ -1,30 +1,35 @@
 //! `state` with no subcommand.
 
-use planwalk_ui::app::{self, StateBrowser};
-
-use super::{ScreenArgs, screen};
-use crate::cli::state::{Access, StateArgs, open};
-use crate::cli::{Exit, Invocation, Outcome, review, setup};
-use crate::report;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_ui::app::StateBrowser;
 
-pub fn browse_state(invocation: &Invocation) -> Outcome {
-    let settings = ScreenArgs::default().settings(invocation)?;
-    let session = open(invocation, &StateArgs::default(), Access::Read)?;
-    invocation.report(&session.warnings());
+use crate::cli::flags::ScreenFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::{printing, state_access};
+use crate::cli::term::{CommandResult, Exit, Terminal, show_screen};
+
+pub fn run(terminal: &Terminal, project: &Project) -> CommandResult {
+    if !terminal.is_interactive() || !terminal.wants_screen() {
+        return Err(Diagnostic::error("`planwalk state` needs a command here")
+            .detail("Without one it opens the state browser, which needs a terminal.")
+            .help("`planwalk state -help` lists the commands.")
+            .into());
+    }
+    let settings = terminal.screen_settings(&ScreenFlags::default())?;
+    let session = state_access::read(terminal, project, None)?;
     let state = session.state();
-    let Some(settings) = settings.filter(|_| session.exists()) else {
-        return review::print_state(invocation, &state);
-    };
-    let providers = setup::providers_for(invocation, Default::default(), Some(&state))?;
-    let document = report::state::document(&state, &providers)?;
-    drop(providers);
-    let title = format!(
-        "{} · serial {}",
-        screen::title(session.workspace()),
-        state.serial
-    );
-    app::show(&mut StateBrowser::new(&document), &settings, &title)
-        .map_err(|error| Diagnostic::error("Cannot use the terminal").detail(error.to_string()))?;
-    Ok(Exit::SUCCESS)
+    let document = printing::state_document(terminal, project, &state)?;
+    match settings {
+        Some(settings) if session.exists() => {
+            let title = format!(
+                "{} · {} · serial {}",
+                project.name(),
+                session.workspace(),
+                state.serial
+            );
+            show_screen(&mut StateBrowser::new(&document), &settings, &title)?;
+        }
+        _ => printing::print_state(terminal, &document),
+    }
+    Ok(Exit::Success)
 }

@@ -1,23 +1,24 @@
 //! `state mv`
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::edit::{begin, commit};
-use super::flags::StateArgs;
-use super::inspect::{instances_in, not_in_state};
-use super::open::{Access, local_file, open_store};
-use super::printable;
-use crate::cli::{Exit, Invocation, Outcome, println};
 use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance, Target};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 use planwalk_lang::syntax::address;
+use planwalk_ui::text::escape;
+
+use crate::cli::flags::StateFlags;
+use crate::cli::project::{Access, Project};
+use crate::cli::shared::state_access::{StateEditor, commit, existing_state};
+use crate::cli::shared::state_addresses::{instances_in, not_in_state};
+use crate::cli::term::{CommandResult, Exit, Terminal, println};
 
 #[derive(clap::Args)]
 #[command(mut_arg("state_out", |arg| arg.help("Move it out of the state and into this state file")))]
-pub struct Args {
+pub struct Arguments {
     source: String,
     destination: String,
     /// Only say what would be moved
@@ -27,43 +28,36 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     backup_out: Option<PathBuf>,
     #[command(flatten)]
-    state: StateArgs,
+    state: StateFlags,
 }
+
+const OPERATION: &str = "state-mv";
 
 type Moves = Vec<(ResourceInstance, ResourceInstance)>;
 
-pub fn run(mut args: Args, invocation: &Invocation) -> Outcome {
-    let (from, to) = (
-        address::parse_target(&args.source)?,
-        address::parse_target(&args.destination)?,
-    );
-    let other_file = args.state.state_out.take();
-    let (session, mut source) = begin(invocation, &args.state, "state-mv")?;
-    let canonical = |path: &std::path::Path| path.canonicalize().ok();
-    let other_file = other_file.filter(|path| {
-        canonical(path).is_none_or(|path| Some(path) != canonical(session.location().as_ref()))
-    });
-    let other = other_file
-        .map(|path| {
-            let access = Access::Edit("state-mv");
-            let file = local_file(
-                invocation,
-                &path,
-                &StateArgs {
-                    backup: args.backup_out,
-                    ..StateArgs::default()
-                },
-                access,
-            );
-            open_store(
-                invocation,
-                Box::new(file),
+pub fn run(mut arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let editor = StateEditor::new(terminal, project)?;
+    let from = address::parse_target(&arguments.source)?;
+    let to = address::parse_target(&arguments.destination)?;
+    let other_file = arguments.state.state_out.take();
+    let session = editor.open(&arguments.state, OPERATION)?;
+    let mut source = State::clone(&*existing_state(&session)?);
+    let other = match other_file {
+        Some(path) if !is_same_file(project, &path, session.location().as_ref()) => {
+            let flags = StateFlags {
+                backup: arguments.backup_out,
+                ..StateFlags::default()
+            };
+            let store = project.local_store(&path, &flags, Access::Edit(OPERATION));
+            Some(editor.open_store(
+                store,
                 session.workspace(),
-                access,
-                args.state.locking,
-            )
-        })
-        .transpose()?;
+                OPERATION,
+                arguments.state.locking,
+            )?)
+        }
+        _ => None,
+    };
 
     let moves = pair_up(&source, &from, &to)?;
     check_vacant(
@@ -72,12 +66,15 @@ pub fn run(mut args: Args, invocation: &Invocation) -> Outcome {
         &to,
         &moves,
     )?;
-    if args.dry_run {
+    if arguments.dry_run {
         for (old, new) in &moves {
-            println(printable(&format!("Would move {old} to {new}")));
+            println(escape(&format!("Would move {old} to {new}")));
+        }
+        if let Some(other) = other {
+            other.close()?;
         }
         session.close()?;
-        return Ok(Exit::SUCCESS);
+        return Ok(Exit::Success);
     }
 
     let before = session.state();
@@ -88,23 +85,34 @@ pub fn run(mut args: Args, invocation: &Invocation) -> Outcome {
         // The destination goes first: a crash between the two leaves a duplicate and not a loss.
         Some(other) => {
             let mut destination = State::clone(&other.state());
-            arrive(&mut destination, &before, &moves);
+            insert_moved(&mut destination, &before, &moves);
             commit(&other, &destination)?;
         }
-        None => arrive(&mut source, &before, &moves),
+        None => insert_moved(&mut source, &before, &moves),
     }
     commit(&session, &source)?;
-    println(printable(&format!("Moved {from} to {to}.")));
+    println(escape(&format!("Moved {from} to {to}.")));
     println(format!(
         "Successfully moved {} resource instance(s).",
         moves.len()
     ));
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
+fn is_same_file(project: &Project, a: &Path, b: &Path) -> bool {
+    match (
+        project.path(a).canonicalize(),
+        project.path(b).canonicalize(),
+    ) {
+        (Ok(a), Ok(b)) => a == b,
+        _ => false,
+    }
+}
+
+/// Each instance that moves, with its new address.
 fn pair_up(state: &State, from: &Target, to: &Target) -> Result<Moves, Diagnostic> {
-    let found = instances_in(state, from);
-    if found.is_empty() {
+    let instances = instances_in(state, from);
+    if instances.is_empty() {
         return Err(not_in_state(state, from));
     }
     let invalid =
@@ -134,7 +142,7 @@ fn pair_up(state: &State, from: &Target, to: &Target) -> Result<Moves, Diagnosti
         (_, Target::Instance(new)) => Ok(new.clone()),
         (Target::Instance(_), Target::Resource(new)) => Ok(new.instance(InstanceKey::None)),
     };
-    found
+    instances
         .into_iter()
         .map(|old| new_address(&old).map(|new| (old, new)))
         .collect()
@@ -180,7 +188,7 @@ fn check_vacant(
     Ok(())
 }
 
-fn arrive(destination: &mut State, before: &State, moves: &Moves) {
+fn insert_moved(destination: &mut State, before: &State, moves: &Moves) {
     for (old, new) in moves {
         let resource = &before.resources[&old.resource];
         let arrived = destination

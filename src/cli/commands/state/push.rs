@@ -1,36 +1,38 @@
 //! `state push`
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::flags::LockArgs;
-use super::open::{Access, open_and_warn};
-use crate::cli::{Exit, Invocation, Outcome};
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::state::{self, State};
-use planwalk_lang::system::files;
+use planwalk_lang::state::State;
+
+use crate::cli::flags::LockFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::plan_file;
+use crate::cli::shared::state_access::StateEditor;
+use crate::cli::term::{CommandResult, Exit, Terminal};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Arguments {
     /// The state file, or `-` for standard input
     path: PathBuf,
     /// Push even a state of another lineage, or an older one
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    locking: LockArgs,
+    locking: LockFlags,
     /// Accepted for Terraform's sake: it concerns only the `remote` backend
     #[arg(long, hide = true)]
     ignore_remote_version: bool,
 }
 
-pub fn run(args: Args, invocation: &Invocation) -> Outcome {
-    let mut pushed = read_file(&args.path)?;
-    let session = open_and_warn(invocation, &args.locking.into(), Access::Edit("state-push"))?;
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let editor = StateEditor::new(terminal, project)?;
+    let mut pushed = plan_file::read_state(project, &arguments.path)?;
+    let session = editor.open(&arguments.locking.into(), "state-push")?;
     let stored = session.state();
     if !(session.exists() && stored.lineage == pushed.lineage && stored.same_content(&pushed)) {
-        if !args.force && !stored.is_empty() {
-            check_succeeds(&pushed, &stored)?;
+        if !arguments.force && !stored.is_empty() {
+            check_is_successor(&pushed, &stored)?;
         }
         // The serial must rise, or a plan saved from the stored state would still seem current.
         if session.exists() {
@@ -39,10 +41,10 @@ pub fn run(args: Args, invocation: &Invocation) -> Outcome {
         session.replace(&pushed)?;
     }
     session.close()?;
-    Ok(Exit::SUCCESS)
+    Ok(Exit::Success)
 }
 
-fn check_succeeds(pushed: &State, stored: &State) -> Result<(), Diagnostic> {
+fn check_is_successor(pushed: &State, stored: &State) -> Result<(), Diagnostic> {
     let reason = if pushed.lineage != stored.lineage {
         format!(
             "Its lineage is {:?}, and the stored state's is {:?}: they are unrelated.",
@@ -64,19 +66,4 @@ fn check_succeeds(pushed: &State, stored: &State) -> Result<(), Diagnostic> {
     Err(Diagnostic::error("The state was not pushed")
         .detail(reason)
         .help("Compare it with `planwalk state pull`. To overwrite the stored state anyway, add -force."))
-}
-
-pub fn read_file(path: &Path) -> Result<State, Diagnostic> {
-    let read = if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    } else {
-        std::fs::read(path)
-    };
-    state::decode(&read.map_err(files::failed("Cannot read the state file", path))?).map_err(
-        |error| {
-            let detail = format!("{}: {}", path.display(), error.detail);
-            error.detail(detail)
-        },
-    )
 }

@@ -1,30 +1,25 @@
 //! `test`
 
-#[path = "junit.rs"]
 mod junit;
-#[path = "output.rs"]
-mod view;
+mod leftovers;
+mod output;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use super::operation::signals::{self, Signal};
-use super::{Exit, Invocation, Outcome, VariableFlags, eprint, load_config, load_tests, setup};
 use planwalk_engine::Context;
 use planwalk_engine::provider::Providers;
-use planwalk_engine::testing::{Leftover, Runner, Stop, Suite, TestFile};
+use planwalk_engine::testing::{Runner, Status, Stop, Suite, TestFile};
 use planwalk_lang::config::{RawInputs, join_lexically};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, did_you_mean};
-use planwalk_lang::system::files;
-use planwalk_lang::{addr, state};
-use view::View;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, did_you_mean};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Run the .tftest.hcl files, which create real objects unless they mock them
-    Test(Arguments),
-}
+use self::output::{Subject, TestOutput};
+use crate::cli::flags::VariableFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::loading;
+use crate::cli::term::signals::{self, Phase, Reaction, Stoppable};
+use crate::cli::term::{CommandResult, Exit, Failure, Terminal, eprint};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -50,91 +45,105 @@ pub struct Arguments {
     variables: VariableFlags,
 }
 
-struct Session {
+struct LoadedTests {
     context: Context,
     inputs: RawInputs,
-    /// For the files in the test directory, which may have variable files of its own.
+    /// The inputs for the files in the test directory, which may have variable files of its own.
     test_dir_inputs: RawInputs,
     suite: Suite,
 }
 
-pub fn run(Command::Test(arguments): Command, invocation: &Invocation) -> Outcome {
-    let view = View::start(invocation, arguments.json, arguments.verbose);
-    let mut diagnostics = Diagnostics::new();
-    let session = prepare(&arguments, invocation, &mut diagnostics);
-    view.diagnostics(&diagnostics, None, None);
-    let Some(session) = session else {
-        return Ok(Exit::FAILURE);
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let output = TestOutput {
+        terminal,
+        json: arguments.json,
+        verbose: arguments.verbose,
     };
-    let stop = stop_on_signals(&session.context.providers)?;
+    output.start();
+    let mut diagnostics = Diagnostics::new();
+    let loaded = load(&arguments, terminal, project, &mut diagnostics);
+    output.diagnostics(&diagnostics, Subject::default());
+    let loaded = loaded.map_err(|_| Failure::already_shown())?;
+    let providers = &loaded.context.providers;
+    let interrupts = Arc::new(Interrupts {
+        stop: Stop::default(),
+        providers: Arc::downgrade(providers),
+    });
+    let _signals = signals::register(Phase::Testing, interrupts.clone())?;
 
-    view.found(&session.suite.files);
+    output.list_files(&loaded.suite.files);
     let mut results = Vec::new();
-    for file in &session.suite.files {
-        let is_in_test_dir = Path::new(&file.path).starts_with(&session.suite.test_dir);
+    for file in &loaded.suite.files {
+        let is_in_test_dir = Path::new(&file.path).starts_with(&loaded.suite.test_dir);
         let runner = Runner {
-            context: &session.context,
+            context: &loaded.context,
             inputs: if is_in_test_dir {
-                &session.test_dir_inputs
+                &loaded.test_dir_inputs
             } else {
-                &session.inputs
+                &loaded.inputs
             },
-            stop: &stop,
+            stop: &interrupts.stop,
         };
-        view.file_started(&file.path);
-        let mut result = runner.run_file(file, &|event| {
-            view.event(&file.path, event, &session.context.providers)
-        });
+        output.file_started(&file.path);
+        let mut result = runner.run_file(file, &|event| output.event(&file.path, event, providers));
         for leftover in &result.leftovers {
-            result.diagnostics.push(keep(leftover, file, invocation));
+            result
+                .diagnostics
+                .push(leftovers::save(project, leftover, file));
         }
-        view.file_ended(&file.path, &result);
+        output.file_ended(&file.path, &result);
         results.push((file.path.as_str(), result));
     }
-    let mut passed = view.summary(
-        results.iter().map(|(_, result)| result),
-        stop.is_requested(),
-    );
+    let best = if interrupts.stop.is_requested() {
+        Status::Error
+    } else {
+        Status::Pass
+    };
+    let status = results
+        .iter()
+        .map(|(_, result)| result.status)
+        .fold(best, Status::max);
+    output.summary(&results, status);
     if let Some(path) = &arguments.junit_xml
-        && let Err(error) = std::fs::write(path, junit::report(&results))
+        && let Err(error) = std::fs::write(project.path(path), junit::report(&results))
     {
         let error = Diagnostic::error("Cannot write the JUnit report")
             .detail(format!("{}: {error}", path.display()));
-        view.diagnostics(&[error], None, None);
-        passed = false;
+        output.diagnostics(&[error], Subject::default());
+        return Err(Failure::already_shown());
     }
-    Ok(Exit::success_if(passed))
+    if status != Status::Pass {
+        return Err(Failure::already_shown());
+    }
+    Ok(Exit::Success)
 }
 
-fn prepare(
+fn load(
     arguments: &Arguments,
-    invocation: &Invocation,
+    terminal: &Terminal,
+    project: &Project,
     diagnostics: &mut Diagnostics,
-) -> Option<Session> {
-    let inputs = arguments.variables.collect(invocation, diagnostics);
-    let config = load_config(invocation, &inputs, diagnostics)?;
-    let mut suite = load_tests(invocation, &inputs, &arguments.test_directory, diagnostics);
+) -> Result<LoadedTests, Reported> {
+    let inputs = project.collect_inputs(&arguments.variables, diagnostics);
+    let config = loading::config(terminal, project, &inputs, diagnostics)?;
+    let mut suite = loading::tests(
+        terminal,
+        project,
+        &inputs,
+        &arguments.test_directory,
+        diagnostics,
+    );
     let mut test_dir_inputs = inputs.clone();
-    test_dir_inputs.add_automatic_files(&invocation.environment(), &suite.test_dir, diagnostics);
-    if diagnostics.has_errors() {
-        return None;
-    }
+    test_dir_inputs.add_automatic_files(&project.environment, &suite.test_dir, diagnostics);
+    diagnostics.check()?;
     filter(&mut suite, &arguments.filter, diagnostics);
-    let providers = diagnostics.ok(setup::providers_for(
-        invocation,
-        suite.requirements(&config),
-        None,
-    ))?;
+    let needs = suite.requirements(&config);
+    let providers = diagnostics.record(loading::providers(terminal, project, &needs, None))?;
     let context = Context {
-        original_dir: invocation.original_dir.clone(),
         parallelism: arguments.parallelism.get(),
-        ..Context::new(
-            config,
-            Arc::new(providers),
-            Arc::new(crate::cli::adapters::Provisioners(invocation.environment())),
-        )
+        ..project.engine_context(config, Arc::new(providers))
     };
-    Some(Session {
+    Ok(LoadedTests {
         context,
         inputs,
         test_dir_inputs,
@@ -165,70 +174,26 @@ fn filter(suite: &mut Suite, wanted: &[String], diagnostics: &mut Diagnostics) {
         .retain(|file| wanted.is_empty() || wanted.iter().any(|name| names(name, file)));
 }
 
-fn stop_on_signals(providers: &Arc<Providers>) -> Result<Arc<Stop>, Diagnostic> {
-    let stop = Arc::<Stop>::default();
-    let (handle, providers) = (stop.clone(), Arc::downgrade(providers));
-    let on_signal = move |signal| {
-        // A terminal that closes may hang up more than once, and nobody is there to mean it.
-        if signal == Signal::HangUp && handle.is_requested() {
-            return;
-        }
-        match handle.request() {
-            1 => eprint(
+struct Interrupts {
+    stop: Stop,
+    providers: Weak<Providers>,
+}
+
+impl Stoppable for Interrupts {
+    fn react(&self, reaction: Reaction) {
+        self.stop.request();
+        match reaction {
+            Reaction::SkipCleanup => {
+                eprint("\nCancelling: the state of whatever is left will be saved.\n")
+            }
+            Reaction::KillProviders => {
+                if let Some(providers) = self.providers.upgrade() {
+                    providers.kill_all();
+                }
+            }
+            _ => eprint(
                 "\nStopping: what is under way will end, and then the test's objects are destroyed.\nInterrupt again to skip that.\n",
             ),
-            2 => eprint("\nCancelling: the state of whatever is left will be saved.\n"),
-            _ => providers
-                .upgrade()
-                .iter()
-                .for_each(|providers| providers.kill_all()),
         }
-    };
-    signals::listen(on_signal).map_err(|error| {
-        Diagnostic::error("Cannot listen for signals").detail(error.to_string())
-    })?;
-    Ok(stop)
-}
-
-/// Saves a state that could not be destroyed, so that its objects are not lost.
-fn keep(leftover: &Leftover, file: &TestFile, invocation: &Invocation) -> Diagnostic {
-    let dir = invocation.data_dir.join("test-leftovers");
-    let path = dir.join(format!(
-        "{}-{}.tfstate",
-        leftover.run,
-        chrono::Utc::now().format("%Y%m%dT%H%M%S%.3f")
-    ));
-    let state = state::State {
-        lineage: uuid::Uuid::new_v4().to_string(),
-        ..state::State::clone(&leftover.state)
-    };
-    let saved = std::fs::create_dir_all(&dir).and_then(|()| {
-        files::write_atomically(&path, &state::encode(&state), files::FileKind::State)
-    });
-    let help = match saved {
-        Ok(()) => format!(
-            "Their state is saved. To try again: planwalk destroy -state={}",
-            path.display()
-        ),
-        Err(error) => format!(
-            "Destroy them by hand. Their state could not be saved to {}: {error}",
-            path.display()
-        ),
-    };
-    Diagnostic::error("A test left objects behind")
-        .detail(format!(
-            "After the run {:?} of {}, these were not destroyed:\n{}",
-            leftover.run,
-            file.path,
-            left_addresses(leftover).join("\n")
-        ))
-        .help(help)
-}
-
-fn left_addresses(leftover: &Leftover) -> Vec<String> {
-    let addresses = leftover.state.instances().map(|(address, _)| address);
-    addresses
-        .filter(|address| address.mode() == addr::Mode::Managed)
-        .map(|address| address.to_string())
-        .collect()
+    }
 }

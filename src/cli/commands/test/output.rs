@@ -1,26 +1,44 @@
 //! A test's progress, as lines of text or as Terraform's JSON messages.
 
-use chrono::{SecondsFormat, Utc};
+use planwalk_engine::provider::Providers;
+use planwalk_engine::testing::{Detail, Event, FileResult, Status, TestFile};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_ui::render::{self, plan::TextOptions};
 use planwalk_ui::text::{escape, plural};
 use serde_json::{Map, Value as Json, json};
 
-use super::left_addresses;
-use crate::cli::{Invocation, println};
+use super::leftovers;
+use crate::cli::term::{Terminal, json_messages, println};
 use crate::report;
-use planwalk_engine::provider::Providers;
-use planwalk_engine::testing::{Detail, Event, FileResult, Status, TestFile};
-use planwalk_lang::config::LANGUAGE_VERSION;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
-pub struct View<'a> {
-    invocation: &'a Invocation,
-    json: bool,
-    verbose: bool,
+pub struct TestOutput<'a> {
+    pub terminal: &'a Terminal,
+    pub json: bool,
+    pub verbose: bool,
 }
 
 /// The file and the run that a message is about.
-type About<'a> = (Option<&'a str>, Option<&'a str>);
+#[derive(Clone, Copy, Default)]
+pub struct Subject<'a> {
+    file: Option<&'a str>,
+    run: Option<&'a str>,
+}
+
+impl<'a> Subject<'a> {
+    fn file(path: &'a str) -> Self {
+        Self {
+            file: Some(path),
+            run: None,
+        }
+    }
+
+    fn run(path: &'a str, run: &'a str) -> Self {
+        Self {
+            file: Some(path),
+            run: Some(run),
+        }
+    }
+}
 
 fn status_name(status: Status) -> &'static str {
     match status {
@@ -31,35 +49,25 @@ fn status_name(status: Status) -> &'static str {
     }
 }
 
-impl<'a> View<'a> {
-    pub fn start(invocation: &'a Invocation, json: bool, verbose: bool) -> Self {
-        let view = Self {
-            invocation,
-            json,
-            verbose,
-        };
-        if json {
-            let fields =
-                json!({"type": "version", "terraform": LANGUAGE_VERSION.to_string(), "ui": "1.3"});
+impl TestOutput<'_> {
+    pub fn start(&self) {
+        if self.json {
+            println(json_messages::version());
+        }
+    }
+
+    /// Prints a message that only the JSON form has.
+    fn record(&self, text: &str, subject: Subject<'_>, kind: &str, content: Json) {
+        if self.json {
             emit(
-                "info",
-                concat!("planwalk ", env!("CARGO_PKG_VERSION")),
-                (None, None),
-                fields,
+                json_messages::info(text, json!({"type": kind, kind: content})),
+                subject,
             );
         }
-        view
     }
 
-    /// A message that only the JSON form has.
-    fn record(&self, text: &str, about: About<'_>, kind: &str, content: Json) {
-        if self.json {
-            emit("info", text, about, json!({"type": kind, kind: content}));
-        }
-    }
-
-    fn say(&self, text: &str, about: About<'_>, kind: &str, content: Json) {
-        self.record(text, about, kind, content);
+    fn say(&self, text: &str, subject: Subject<'_>, kind: &str, content: Json) {
+        self.record(text, subject, kind, content);
         if !self.json {
             println(text);
         }
@@ -74,7 +82,7 @@ impl<'a> View<'a> {
     fn paint(&self, text: &str, status: Status) -> String {
         use clap::builder::styling::AnsiColor;
         let style = match status {
-            _ if self.json || !self.invocation.stdout_colour() => return text.to_owned(),
+            _ if self.json || !self.terminal.stdout_colour() => return text.to_owned(),
             Status::Skip => AnsiColor::Yellow.on_default(),
             Status::Pass => AnsiColor::Green.on_default(),
             Status::Fail | Status::Error => AnsiColor::Red.on_default(),
@@ -82,27 +90,16 @@ impl<'a> View<'a> {
         format!("{style}{text}{style:#}")
     }
 
-    pub fn diagnostics(&self, diagnostics: &[Diagnostic], file: Option<&str>, run: Option<&str>) {
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic], subject: Subject<'_>) {
         if !self.json {
-            return self.invocation.report(diagnostics);
+            return self.terminal.report(diagnostics);
         }
         for diagnostic in diagnostics {
-            let (level, prefix) = if diagnostic.is_error() {
-                ("error", "Error")
-            } else {
-                ("warn", "Warning")
-            };
-            let fields = json!({"type": "diagnostic", "diagnostic": report::diagnostic::document(diagnostic)});
-            emit(
-                level,
-                &format!("{prefix}: {}", diagnostic.summary),
-                (file, run),
-                fields,
-            );
+            emit(json_messages::diagnostic(diagnostic), subject);
         }
     }
 
-    pub fn found(&self, files: &[TestFile]) {
+    pub fn list_files(&self, files: &[TestFile]) {
         let names = |file: &TestFile| file.runs.iter().map(|run| &*run.name).collect::<Json>();
         let runs = files.iter().map(|file| file.runs.len()).sum();
         let text = format!(
@@ -114,14 +111,14 @@ impl<'a> View<'a> {
             .iter()
             .map(|file| (file.path.clone(), names(file)))
             .collect();
-        self.record(&text, (None, None), "test_abstract", content.into());
+        self.record(&text, Subject::default(), "test_abstract", content.into());
     }
 
     fn file_progress(&self, path: &str, words: &str, mut content: Json) {
         content["path"] = path.into();
         self.say(
             &format!("{}... {words}", escape(path)),
-            (Some(path), None),
+            Subject::file(path),
             "test_file",
             content,
         );
@@ -132,15 +129,15 @@ impl<'a> View<'a> {
     }
 
     pub fn file_ended(&self, path: &str, result: &FileResult) {
-        self.diagnostics(&result.diagnostics, Some(path), None);
+        self.diagnostics(&result.diagnostics, Subject::file(path));
         for leftover in &result.leftovers {
-            let failed: Json = left_addresses(leftover)
+            let failed: Json = leftovers::addresses(leftover)
                 .iter()
                 .map(|address| json!({"instance": address}))
                 .collect();
             self.record(
                 "Some objects were not destroyed",
-                (Some(path), Some(&leftover.run)),
+                Subject::run(path, &leftover.run),
                 "test_cleanup",
                 json!({"failed_resources": failed}),
             );
@@ -154,7 +151,7 @@ impl<'a> View<'a> {
             let content = json!({"path": path, "run": run, "progress": progress, "elapsed": 0});
             self.record(
                 &format!("  run \"{run}\"... {words}"),
-                (Some(path), Some(run)),
+                Subject::run(path, run),
                 "test_run",
                 content,
             );
@@ -166,25 +163,21 @@ impl<'a> View<'a> {
                 self.file_progress(path, "tearing down", json!({"progress": "teardown"}))
             }
             Event::RunEnded(result, detail) => {
-                let (file, run) = (Some(path), Some(&*result.name));
-                let content = json!({"path": path, "run": run, "progress": "complete", "status": status_name(result.status)});
-                self.say(
-                    &format!(
-                        "  run \"{}\"... {}",
-                        result.name,
-                        self.verdict(result.status)
-                    ),
-                    (file, run),
-                    "test_run",
-                    content,
+                let subject = Subject::run(path, &result.name);
+                let content = json!({"path": path, "run": &*result.name, "progress": "complete", "status": status_name(result.status)});
+                let text = format!(
+                    "  run \"{}\"... {}",
+                    result.name,
+                    self.verdict(result.status)
                 );
-                if let Some(Err(errors)) = detail
-                    .filter(|_| self.verbose)
-                    .map(|detail| self.detail(detail, (file, run), providers))
+                self.say(&text, subject, "test_run", content);
+                if let Some(detail) = detail
+                    && self.verbose
+                    && let Err(errors) = self.detail(detail, subject, providers)
                 {
-                    self.diagnostics(&errors, file, run);
+                    self.diagnostics(&errors, subject);
                 }
-                self.diagnostics(&result.diagnostics, file, run);
+                self.diagnostics(&result.diagnostics, subject);
             }
         }
     }
@@ -192,10 +185,10 @@ impl<'a> View<'a> {
     fn detail(
         &self,
         detail: &Detail,
-        about: About<'_>,
+        subject: Subject<'_>,
         providers: &Providers,
     ) -> Result<(), Diagnostics> {
-        let colour = self.invocation.stdout_colour();
+        let colour = self.terminal.stdout_colour();
         match detail {
             Detail::Plan(plan, config) if self.json => {
                 let whole = json!(report::plan::document(plan, config, providers)?);
@@ -210,13 +203,13 @@ impl<'a> View<'a> {
                         content[part] = value.clone();
                     }
                 }
-                self.record("The run's plan", about, "test_plan", content);
+                self.record("The run's plan", subject, "test_plan", content);
             }
             Detail::State(state) if self.json => {
                 let whole = json!(report::state::document(state, providers)?);
                 let mut content = whole["values"].clone();
                 content["state_format_version"] = whole["format_version"].clone();
-                self.record("The run's state", about, "test_state", content);
+                self.record("The run's state", subject, "test_state", content);
             }
             Detail::Plan(plan, config) => {
                 let text = render::plan::text(
@@ -236,27 +229,13 @@ impl<'a> View<'a> {
         Ok(())
     }
 
-    /// Returns whether the tests passed.
-    pub fn summary<'r>(
-        &self,
-        files: impl Iterator<Item = &'r FileResult> + Clone,
-        interrupted: bool,
-    ) -> bool {
+    pub fn summary(&self, files: &[(&str, FileResult)], status: Status) {
         let count = |status| {
-            files
-                .clone()
-                .flat_map(|file| &file.runs)
-                .filter(|run| run.status == status)
-                .count()
+            let runs = files.iter().flat_map(|(_, file)| &file.runs);
+            runs.filter(|run| run.status == status).count()
         };
         let [skipped, passed, failed, errored] =
             [Status::Skip, Status::Pass, Status::Fail, Status::Error].map(count);
-        let floor = if interrupted {
-            Status::Error
-        } else {
-            Status::Pass
-        };
-        let status = files.map(|file| file.status).fold(floor, Status::max);
         let headline = self.paint(
             if status == Status::Pass {
                 "Success!"
@@ -279,25 +258,19 @@ impl<'a> View<'a> {
                 "{headline} {passed} passed, {} failed{skips}.",
                 failed + errored
             ),
-            (None, None),
+            Subject::default(),
             "test_summary",
             content,
         );
-        status == Status::Pass
     }
 }
 
-fn emit(level: &str, text: &str, (file, run): About<'_>, mut message: Json) {
-    message["@level"] = level.into();
-    message["@message"] = text.into();
-    message["@module"] = "terraform.ui".into();
-    message["@timestamp"] = Utc::now()
-        .to_rfc3339_opts(SecondsFormat::Micros, true)
-        .into();
-    for (key, value) in [("@testfile", file), ("@testrun", run)] {
-        if let Some(value) = value {
-            message[key] = value.into();
-        }
+fn emit(mut message: Json, subject: Subject<'_>) {
+    if let Some(file) = subject.file {
+        message["@testfile"] = file.into();
+    }
+    if let Some(run) = subject.run {
+        message["@testrun"] = run.into();
     }
     println(message);
 }

@@ -2,164 +2,140 @@
 
 use std::sync::Arc;
 
-use clap::ArgAction;
-
-use super::flags::LockArgs;
-use super::migrate::Migration;
-use super::open::{Access, open_store};
-use super::record::Record;
-use super::{configure, workspace};
-use crate::cli::Invocation;
 use planwalk_lang::config::Module;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
-use planwalk_remote::backend::{DEFAULT_WORKSPACE, Settings};
+use planwalk_remote::backend::{DEFAULT_WORKSPACE, Settings, StateSession, Store};
+use planwalk_ui::text::escape;
 
-#[derive(clap::Args, Clone, Debug)]
-#[command(about = None, long_about = None)]
-pub struct InitArgs {
-    /// Set up the backend; without it, only modules and providers are installed
-    #[arg(long, alias = "cloud", default_value_t = true, action = ArgAction::Set, value_name = "BOOL")]
-    pub backend: bool,
-    /// A backend argument as NAME=VALUE, or a file of them; may be repeated
-    #[arg(long, value_name = "PAIR_OR_FILE")]
-    pub backend_config: Vec<String>,
-    /// Start using a changed backend, and leave the state in the old one
-    #[arg(long, conflicts_with_all = ["migrate_state"])]
-    pub reconfigure: bool,
-    /// Start using a changed backend, and copy the state to it
-    #[arg(long)]
-    pub migrate_state: bool,
-    /// Copy the state without asking, even over another; implies -migrate-state
-    #[arg(long)]
-    pub force_copy: bool,
-    #[command(flatten)]
-    pub locking: LockArgs,
-    /// Accepted for Terraform's sake: it concerns only the `remote` backend
-    #[arg(long, hide = true)]
-    pub ignore_remote_version: bool,
-}
+use super::BackendChange;
+use super::migration::Migration;
+use super::steps::Init;
+use crate::cli::project::backend_record::BackendRecord;
+use crate::cli::project::{Access, backend_settings};
 
-impl Default for InitArgs {
-    fn default() -> Self {
-        InitArgs {
-            backend: true,
-            backend_config: Vec::new(),
-            reconfigure: false,
-            migrate_state: false,
-            force_copy: false,
-            locking: LockArgs::default(),
-            ignore_remote_version: false,
+impl Init<'_> {
+    /// Settles which backend the directory uses, and returns the selected workspace's state.
+    pub(super) fn set_up_backend(&self, root: &Module) -> Result<Arc<State>, Diagnostics> {
+        let Self {
+            project,
+            options,
+            observer,
+            ..
+        } = *self;
+        if options.skip_backend {
+            return Ok(Arc::default());
         }
-    }
-}
-
-/// Settles which backend the directory uses, and returns the selected workspace's state.
-pub fn init_saying(
-    invocation: &Invocation,
-    args: &InitArgs,
-    root: &Module,
-    input: bool,
-    say: &dyn Fn(&str),
-) -> Result<Arc<State>, Diagnostics> {
-    if !args.backend {
-        return Ok(Arc::default());
-    }
-    let previous = if args.reconfigure {
-        None
-    } else {
-        Record::read(invocation)?
-    };
-    let (settings, record) = wanted(invocation, args, root, previous.as_ref())?;
-    let backend = settings.open(&invocation.environment())?;
-    let migration = Migration {
-        invocation,
-        args,
-        may_ask: invocation.may_ask(input),
-        to: &*backend,
-        say,
-    };
-    let is_recorded = match (&previous, &root.backend) {
-        (Some(previous), Some(block)) => {
-            previous.has_hash_of(&configure::from_block(block)?) && previous.settings()? == settings
-        }
-        _ => false,
-    };
-    match previous {
-        None if record.is_some() => migration.adopt_local_states()?,
-        None => {}
-        Some(previous) => {
-            let old = previous.settings()?;
-            if record.is_none() || old != settings {
-                if !args.migrate_state && !args.force_copy {
-                    return Err(changed(&old, record.as_ref()).into());
+        let previous = match options.backend_change {
+            BackendChange::Reconfigure => None,
+            BackendChange::Refuse | BackendChange::Migrate => BackendRecord::read(project)?,
+        };
+        let (settings, record) = self.wanted_backend(root, previous.as_ref())?;
+        let backend = settings.open(&project.environment)?;
+        let is_recorded = match (&previous, &root.backend) {
+            (Some(previous), Some(block)) => {
+                previous.has_hash_of(&backend_settings::from_block(block)?)
+                    && previous.settings()? == settings
+            }
+            _ => false,
+        };
+        let migration = Migration {
+            init: self,
+            to: &*backend,
+        };
+        match previous {
+            None if record.is_some() => migration.adopt_local_states()?,
+            None => {}
+            Some(previous) => {
+                let old = previous.settings()?;
+                if record.is_none() || old != settings {
+                    if options.backend_change != BackendChange::Migrate {
+                        return Err(changed(&old, record.as_ref()).into());
+                    }
+                    migration.copy_from(&*old.open(&project.environment)?)?;
                 }
-                migration.copy_from(&*old.open(&invocation.environment())?)?;
             }
         }
+
+        // Reading proves the settings and the credentials before they are recorded.
+        let workspace = project.workspace()?;
+        let session = self.open_store(backend.store(&workspace)?, &workspace, Access::Read)?;
+        let is_new = record.is_some()
+            && workspace != DEFAULT_WORKSPACE
+            && !session.exists()
+            && !backend.workspaces()?.contains(&workspace);
+        if record.is_some() {
+            observer.item(&format!(
+                "Using the {} backend: {}",
+                settings.kind.name,
+                escape(&session.location())
+            ));
+        }
+        // Another tool's record stays as it is, because that tool may accept no other.
+        if !is_recorded {
+            BackendRecord::write(record, project)?;
+        }
+        if is_new {
+            let warning =
+                Diagnostic::warning(format!("The backend has no workspace {workspace:?}"))
+                    .detail("That workspace is selected, so the next plan starts it afresh.")
+                    .help("`planwalk workspace list` shows the others.");
+            observer.warn(&[warning]);
+        }
+        Ok(session.state())
     }
 
-    // Reading proves the settings and the credentials before they are recorded.
-    let workspace = workspace::selected(invocation)?;
-    let session = open_store(
-        invocation,
-        backend.store(&workspace)?,
-        &workspace,
-        Access::Read,
-        args.locking,
-    )?;
-    let is_new = record.is_some()
-        && workspace != DEFAULT_WORKSPACE
-        && !session.exists()
-        && !backend.workspaces()?.contains(&workspace);
-    if record.is_some() {
-        say(&format!(
-            "Using the {} backend: {}",
-            settings.kind.name,
-            super::printable(&session.location())
-        ));
+    /// The settings to use from now on and, unless there is no backend block, their record.
+    fn wanted_backend(
+        &self,
+        root: &Module,
+        previous: Option<&BackendRecord>,
+    ) -> Result<(Settings, Option<BackendRecord>), Diagnostics> {
+        let overrides = &self.options.backend_config;
+        let Some(block) = &root.backend else {
+            if overrides.iter().any(|text| !text.is_empty()) {
+                let warning = Diagnostic::warning("-backend-config has no effect").detail(
+                    "The configuration has no backend block, so the state is a local file.",
+                );
+                self.observer.warn(&[warning]);
+            }
+            return Ok((Settings::default(), None));
+        };
+        let written = backend_settings::from_block(block)?;
+        let mut settings = match previous {
+            Some(previous) if overrides.is_empty() && previous.was_made_from(&written) => {
+                previous.settings()?
+            }
+            _ => written.clone(),
+        };
+        backend_settings::apply_overrides(&self.project.environment, &mut settings, overrides)?;
+        let record = BackendRecord::new(&written, &settings);
+        Ok((settings, Some(record)))
     }
-    // Another tool's record stays as it is, because that tool may accept no other.
-    if !is_recorded {
-        Record::write(record, invocation)?;
+
+    pub(super) fn open_store(
+        &self,
+        store: Box<dyn Store>,
+        workspace: &str,
+        access: Access,
+    ) -> Result<StateSession, Diagnostic> {
+        let keep_waiting = |holder: &str| {
+            self.observer.waiting_for_lock(holder);
+            true
+        };
+        let session = self.project.open_store(
+            store,
+            workspace,
+            access,
+            self.options.locking,
+            &keep_waiting,
+        )?;
+        self.observer.warn(&session.warnings());
+        Ok(session)
     }
-    if is_new {
-        invocation.report(&[Diagnostic::warning(format!(
-            "The backend has no workspace {workspace:?}"
-        ))
-        .detail("That workspace is selected, so the next plan starts it afresh.")
-        .help("`planwalk workspace list` shows the others.")]);
-    }
-    Ok(session.state())
 }
 
-/// The settings to use from now on and, unless there is no backend block, their record.
-fn wanted(
-    invocation: &Invocation,
-    args: &InitArgs,
-    root: &Module,
-    previous: Option<&Record>,
-) -> Result<(Settings, Option<Record>), Diagnostics> {
-    let Some(block) = &root.backend else {
-        if args.backend_config.iter().any(|text| !text.is_empty()) {
-            invocation.report(&[Diagnostic::warning("-backend-config has no effect")
-                .detail("The configuration has no backend block, so the state is a local file.")]);
-        }
-        return Ok((Settings::default(), None));
-    };
-    let written = configure::from_block(block)?;
-    let mut settings = match previous {
-        Some(previous) if args.backend_config.is_empty() && previous.was_made_from(&written) => {
-            previous.settings()?
-        }
-        _ => written.clone(),
-    };
-    configure::apply_overrides(&mut settings, &args.backend_config)?;
-    let record = Record::new(&written, &settings);
-    Ok((settings, Some(record)))
-}
-
-fn changed(old: &Settings, new: Option<&Record>) -> Diagnostic {
+fn changed(old: &Settings, new: Option<&BackendRecord>) -> Diagnostic {
     let old = old.kind.name;
     let detail = match new {
         None => format!("The configuration no longer has the {old} backend."),

@@ -2,57 +2,58 @@
 
 use std::fs;
 
-use super::init::InitArgs;
-use super::open::{Access, open_store};
-use super::{confirm, printable, workspace};
-use crate::cli::Invocation;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 use planwalk_lang::system::files;
 use planwalk_remote::backend::{Backend, DEFAULT_WORKSPACE, Settings, StateSession, Store};
+use planwalk_ui::text::escape;
 
-pub struct Migration<'a> {
-    pub invocation: &'a Invocation,
-    pub args: &'a InitArgs,
-    pub may_ask: bool,
+use super::steps::Init;
+use crate::cli::project::Access;
+
+pub(super) struct Migration<'a> {
+    pub init: &'a Init<'a>,
     pub to: &'a dyn Backend,
-    pub say: &'a dyn Fn(&str),
 }
 
 enum Attempt {
     /// The target holds the source's state.
     Copied,
     Needless,
-    /// To be asked with no lock held, since people leave a prompt with Ctrl-C.
-    Asks(String),
+    /// This question must be asked with no lock held, since people leave a prompt with Ctrl-C.
+    NeedsAnswer(String),
 }
 
 impl Migration<'_> {
-    /// For a first backend block. Each local state that is copied becomes its own backup, so that
+    /// Copies the local states to a first backend. Each local state that is copied becomes its own backup, so that
     /// no outdated twin stays behind to be taken for the real one.
     pub fn adopt_local_states(&self) -> Result<(), Diagnostic> {
-        let local = Settings::default().open(&self.invocation.environment())?;
-        self.each_workspace(&*local, |source| match source.file() {
-            Some(path) => fs::rename(&path, path.with_extension("tfstate.backup"))
-                .map_err(files::failed("Cannot set the local state aside", &path)),
+        let project = self.init.project;
+        let local = Settings::default().open(&project.environment)?;
+        self.each_workspace(&*local, &|source| match source.file() {
+            Some(path) => fs::rename(
+                project.path(&path),
+                project.path(path.with_extension("tfstate.backup")),
+            )
+            .map_err(files::failed("Cannot set the local state aside", &path)),
             None => Ok(()),
         })
     }
 
     /// Leaves the old backend as it is.
     pub fn copy_from(&self, from: &dyn Backend) -> Result<(), Diagnostic> {
-        self.each_workspace(from, |_| Ok(()))
+        self.each_workspace(from, &|_| Ok(()))
     }
 
     fn each_workspace(
         &self,
         from: &dyn Backend,
-        copied: impl Fn(&dyn Store) -> Result<(), Diagnostic>,
+        after_copy: &dyn Fn(&dyn Store) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
         let mut names = from.workspaces()?;
         let flattens = !self.to.supports_workspaces() && names.len() > 1;
         if flattens {
-            let selected = workspace::selected(self.invocation)?;
+            let selected = self.init.project.workspace()?;
             let question = format!(
                 "The new backend holds one state only. Copy just the workspace {selected:?}?"
             );
@@ -66,7 +67,7 @@ impl Migration<'_> {
                 self.to
                     .store(if flattens { DEFAULT_WORKSPACE } else { name })
             };
-            if same_place(&*from.store(name)?, &*target()?) {
+            if self.is_same_place(&*from.store(name)?, &*target()?) {
                 continue;
             }
             let mut agreed = None;
@@ -74,17 +75,19 @@ impl Migration<'_> {
                 let source = self.open(from.store(name)?, name)?;
                 let attempt = self.copy(&source, target()?, agreed.as_deref())?;
                 if matches!(attempt, Attempt::Copied) {
-                    copied(&*from.store(name)?)?;
+                    after_copy(&*from.store(name)?)?;
                 }
                 source.close()?;
                 match attempt {
-                    Attempt::Asks(question) if self.agree(&question)? => agreed = Some(question),
+                    Attempt::NeedsAnswer(question) if self.agree(&question)? => {
+                        agreed = Some(question)
+                    }
                     _ => break,
                 }
             }
         }
         if flattens {
-            workspace::remember(self.invocation, DEFAULT_WORKSPACE)?;
+            self.init.project.select_workspace(DEFAULT_WORKSPACE)?;
         }
         Ok(())
     }
@@ -102,8 +105,10 @@ impl Migration<'_> {
         }
         let target = self.open(target, source.workspace())?;
         let there = target.state();
-        let (from, to) = (printable(&source.location()), printable(&target.location()));
-        let (ours, theirs) = (describe(&state), describe(&there));
+        let from = escape(&source.location()).into_owned();
+        let to = escape(&target.location()).into_owned();
+        let ours = describe(&state);
+        let theirs = describe(&there);
         let question = if there.is_empty() {
             format!("Copy the state in {from} ({ours}) to {to}?")
         } else {
@@ -115,7 +120,7 @@ impl Migration<'_> {
             Attempt::Copied
         } else if state.is_empty() && target.exists() {
             Attempt::Needless
-        } else if state.is_empty() || self.args.force_copy || agreed == Some(&question) {
+        } else if state.is_empty() || self.init.options.force_copy || agreed == Some(&question) {
             let least = if target.exists() {
                 there.serial.saturating_add(1)
             } else {
@@ -125,42 +130,36 @@ impl Migration<'_> {
                 serial: state.serial.max(least),
                 ..State::clone(&state)
             })?;
-            (self.say)(&format!("Copied the state in {from} to {to}."));
+            self.init
+                .observer
+                .item(&format!("Copied the state in {from} to {to}."));
             Attempt::Copied
         } else {
-            Attempt::Asks(question)
+            Attempt::NeedsAnswer(question)
         };
         target.close().map(|()| attempt)
     }
 
     fn open(&self, store: Box<dyn Store>, workspace: &str) -> Result<StateSession, Diagnostic> {
-        open_store(
-            self.invocation,
-            store,
-            workspace,
-            Access::Edit("migration"),
-            self.args.locking,
-        )
+        self.init
+            .open_store(store, workspace, Access::Edit("migration"))
     }
 
     fn agree(&self, question: &str) -> Result<bool, Diagnostic> {
-        if self.args.force_copy {
+        if self.init.options.force_copy {
             return Ok(true);
         }
-        self.may_ask
-            .then(|| confirm(question))
-            .flatten()
-            .ok_or_else(|| {
-                Diagnostic::error("Moving the state needs an answer")
-                    .detail(question)
-                    .help("Run `planwalk init` where it can ask, or answer yes with -force-copy.")
-            })
+        self.init.observer.confirm(question).ok_or_else(|| {
+            Diagnostic::error("Moving the state needs an answer")
+                .detail(question)
+                .help("Run `planwalk init` where it can ask, or answer yes with -force-copy.")
+        })
     }
-}
 
-fn same_place(a: &dyn Store, b: &dyn Store) -> bool {
-    let file = |store: &dyn Store| fs::canonicalize(store.file()?).ok();
-    a.location() == b.location() || file(a).is_some_and(|path| Some(path) == file(b))
+    fn is_same_place(&self, a: &dyn Store, b: &dyn Store) -> bool {
+        let file = |store: &dyn Store| self.init.project.path(store.file()?).canonicalize().ok();
+        a.location() == b.location() || file(a).is_some_and(|path| Some(path) == file(b))
+    }
 }
 
 fn describe(state: &State) -> String {

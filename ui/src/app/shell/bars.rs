@@ -17,7 +17,8 @@ pub(super) fn header(
     warnings: usize,
     context: &ScreenContext,
 ) -> Line<'static> {
-    let (theme, width) = (context.theme, usize::from(context.width) - 1);
+    let theme = context.theme;
+    let width = usize::from(context.width) - 1;
     let mut style = theme.style(header.role).add_modifier(Modifier::BOLD);
     if style.bg.is_none() {
         style = style.add_modifier(Modifier::REVERSED);
@@ -55,8 +56,10 @@ pub(super) fn header(
     layout::row(left, header.right, width)
 }
 
-pub(super) fn footer(hints: &[Hint], offers_help: bool, context: &ScreenContext) -> Line<'static> {
-    let (theme, width) = (context.theme, usize::from(context.width) - 1);
+/// `help` goes at the right end.
+pub(super) fn footer(hints: &[Hint], help: Option<Hint>, context: &ScreenContext) -> Line<'static> {
+    let theme = context.theme;
+    let width = usize::from(context.width) - 1;
     let spans = |hint: &Hint| {
         let key = context.keymap.keys(hint.action).next()?;
         Some([
@@ -64,7 +67,7 @@ pub(super) fn footer(hints: &[Hint], offers_help: bool, context: &ScreenContext)
             theme.span(Role::Dim, hint.label),
         ])
     };
-    let help = spans(&Hint::footer(Action::Help, "help")).filter(|_| offers_help);
+    let help = help.as_ref().and_then(spans);
     let right = Line::from_iter(help.into_iter().flatten());
     let mut shown: Vec<_> = hints.iter().filter(|hint| hint.in_footer).collect();
     loop {
@@ -75,7 +78,7 @@ pub(super) fn footer(hints: &[Hint], offers_help: bool, context: &ScreenContext)
                 .filter_map(|hint| spans(hint))
                 .flat_map(with_gap),
         );
-        // The way on and the way out stay, however narrow the terminal.
+        // The keys to approve and to quit stay, however narrow the terminal.
         let spare = shown
             .iter()
             .rposition(|hint| !matches!(hint.action, Action::Approve | Action::Quit));

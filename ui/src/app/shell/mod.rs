@@ -11,14 +11,16 @@ use ratatui::layout::{Constraint, Layout};
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Wrap};
 
-use super::{Action, Effect, Input, Interrupt, Request, Role, Screen, ScreenContext, Settings};
+use super::{
+    Action, Effect, Hint, Input, Interrupt, Request, Role, Screen, ScreenContext, Settings,
+};
 use crate::progress::RunProgress;
 use overlay::Overlay;
 
 /// The smallest terminal that the screens are drawn in, as columns and rows.
 pub const MINIMUM_SIZE: (u16, u16) = (60, 15);
 
-/// Knows nothing of a real terminal, so that tests can drive it.
+/// The shell knows nothing of a real terminal, so that tests can drive it.
 pub struct Shell {
     pub settings: Settings,
     /// The directory and workspace, such as `network · prod`.
@@ -32,14 +34,13 @@ pub struct Shell {
 
 impl Shell {
     pub fn new(settings: Settings, title: impl Into<String>) -> Self {
-        let (title, size) = (title.into(), MINIMUM_SIZE);
         Self {
             settings,
-            title,
+            title: title.into(),
             locked_since: None,
             notice: None,
             overlay: None,
-            size,
+            size: MINIMUM_SIZE,
         }
     }
 
@@ -105,8 +106,13 @@ impl Shell {
         );
         let footer = match (&self.notice, overlay.as_ref().and_then(Overlay::hints)) {
             (Some(notice), _) => bars::notice(notice, &context),
-            (None, Some(hints)) => bars::footer(&hints, false, &context),
-            (None, None) => bars::footer(&screen.hints(), !screen.is_typing(), &context),
+            (None, Some(hints)) => bars::footer(&hints, None, &context),
+            (None, None) if screen.is_typing() => bars::footer(&screen.hints(), None, &context),
+            (None, None) => bars::footer(
+                &screen.hints(),
+                Some(Hint::footer(Action::Help, "help")),
+                &context,
+            ),
         };
         frame.render_widget(footer, bottom);
         self.overlay = overlay;
@@ -120,7 +126,7 @@ impl Shell {
         screen: &mut dyn Screen,
         now: Instant,
     ) -> Option<Request> {
-        let input = self.translate(event, screen.is_typing())?;
+        let input = self.translate(event, screen)?;
         self.notice = None;
         match input.action() {
             Some(Action::Interrupt) if input.character().is_none() => {
@@ -137,7 +143,12 @@ impl Shell {
                 return None;
             }
         }
-        match input.action().filter(|_| !screen.is_typing()) {
+        let action = if screen.is_typing() {
+            None
+        } else {
+            input.action()
+        };
+        match action {
             Some(Action::Help) => self.overlay = Some(Overlay::Help { scroll: 0 }),
             Some(Action::Log) => self.overlay = Some(Overlay::Log { from_end: 0 }),
             Some(Action::Interrupt) => return Some(Request::Interrupt(Interrupt::Cancel)),
@@ -149,14 +160,14 @@ impl Shell {
         None
     }
 
-    fn translate(&self, event: &Event, typing: bool) -> Option<Input> {
+    fn translate(&self, event: &Event, screen: &dyn Screen) -> Option<Input> {
         let keymap = &self.settings.keymap;
         let wheel = |action| Some(Input::Key(keymap.keys(action).next()?.into(), Some(action)));
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => {
                 Some(Input::Key(*key, keymap.action(*key)))
             }
-            Event::Mouse(mouse) if !typing => match mouse.kind {
+            Event::Mouse(mouse) if !screen.is_typing() => match mouse.kind {
                 MouseEventKind::ScrollUp => wheel(Action::Up),
                 MouseEventKind::ScrollDown => wheel(Action::Down),
                 MouseEventKind::Down(MouseButton::Left) => Some(Input::Mouse(*mouse)),

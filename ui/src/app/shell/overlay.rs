@@ -37,13 +37,16 @@ const EVERYWHERE: &[(Action, &str)] = &[
 impl Overlay {
     /// The keys of an overlay that keeps them to itself.
     pub(super) fn hints(&self) -> Option<Vec<Hint>> {
+        if matches!(self, Self::Note { .. }) {
+            return None;
+        }
         let hints = [
             (Action::Down, "down"),
             (Action::Up, "up"),
             (Action::Back, "back"),
         ];
         let hints = hints.map(|(action, label)| Hint::footer(action, label));
-        (!matches!(self, Self::Note { .. })).then(|| hints.into())
+        Some(hints.into())
     }
 
     /// A note costs no key press: the key that closes it also does its usual work.
@@ -150,7 +153,8 @@ fn draw_log(
     let Some(log) = run.map(|run| &run.log).filter(|log| !log.is_empty()) else {
         return frame.render_widget(theme.span(Role::Dim, "Nothing has been logged."), inner);
     };
-    let (width, height) = (usize::from(inner.width), usize::from(inner.height));
+    let width = usize::from(inner.width);
+    let height = usize::from(inner.height);
     let wrapped = |index: usize| layout::wrap(log_line(&log[index], true, theme), width);
     let mut room = height;
     let first_page = (0..log.len()).take_while(|index| {

@@ -1,0 +1,27 @@
+//! `destroy`
+
+use crate::cli::flags::{ModeFlags, RunFlags};
+use crate::cli::project::Project;
+use crate::cli::run::{Goal, Job};
+use crate::cli::shared::running::run_job;
+use crate::cli::term::{CommandResult, Terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Destroy without asking
+    #[arg(long)]
+    auto_approve: bool,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let goal = Goal::Apply {
+        auto_approve: arguments.auto_approve,
+    };
+    let mode = ModeFlags {
+        destroy: true,
+        ..ModeFlags::default()
+    };
+    run_job(terminal, project, &Job::new(goal, mode, arguments.flags))
+}

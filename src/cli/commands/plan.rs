@@ -1,0 +1,39 @@
+//! `plan`
+
+use std::path::PathBuf;
+
+use crate::cli::flags::{ModeFlags, RunFlags};
+use crate::cli::project::Project;
+use crate::cli::run::{Goal, Job};
+use crate::cli::shared::running::run_job;
+use crate::cli::term::{CommandResult, Terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    mode: ModeFlags,
+    #[command(flatten)]
+    flags: RunFlags,
+    /// Save the plan, for `apply FILE` to carry out exactly
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Exit with 2 if there are changes, 0 if there are none, and 1 on an error
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// Write a block for each import that has none to this new file
+    #[arg(long, value_name = "FILE")]
+    generate_config_out: Option<PathBuf>,
+}
+
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let job = Job {
+        goal: Goal::Plan {
+            detailed_exitcode: arguments.detailed_exitcode,
+        },
+        mode: arguments.mode,
+        flags: arguments.flags,
+        out: arguments.out,
+        generate_config_out: arguments.generate_config_out,
+    };
+    run_job(terminal, project, &job)
+}

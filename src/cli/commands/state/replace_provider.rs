@@ -1,0 +1,78 @@
+//! `state replace-provider`
+
+use planwalk_lang::addr::Provider;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::State;
+use planwalk_ui::text::escape;
+
+use crate::cli::flags::StateFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::state_access::{StateEditor, commit, existing_state};
+use crate::cli::term::{CommandResult, Exit, Terminal, confirm, print, println};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A provider's source, such as hashicorp/aws
+    from: String,
+    to: String,
+    /// Do not ask first
+    #[arg(long)]
+    auto_approve: bool,
+    #[command(flatten)]
+    state: StateFlags,
+}
+
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let editor = StateEditor::new(terminal, project)?;
+    let rule = project.host_rule();
+    let from = [Provider::TERRAFORM_HOST, Provider::OPENTOFU_HOST]
+        .map(|host| parse_provider(&arguments.from, |_, _| host));
+    let from = from.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let to = parse_provider(&arguments.to, |namespace, name| rule.host(namespace, name))?;
+    let session = editor.open(&arguments.state, "state-replace-provider")?;
+    let mut state = State::clone(&*existing_state(&session)?);
+    let mut changed = Vec::new();
+    for (address, resource) in &mut state.resources {
+        if from.contains(&resource.provider.provider) {
+            resource.provider.provider = to.clone();
+            changed.push(format!("  {}\n", escape(&address.to_string())));
+        }
+    }
+    if changed.is_empty() {
+        println(format!("No resource uses the provider {}.", arguments.from));
+        session.close()?;
+        return Ok(Exit::Success);
+    }
+    print(format!(
+        "These resources pass from {} to {to}:\n{}",
+        arguments.from,
+        changed.concat()
+    ));
+    if !arguments.auto_approve && confirm("Replace their provider?") != Some(true) {
+        return Err(Diagnostic::error("The provider was not replaced")
+            .help("Answer yes, or add -auto-approve.")
+            .into());
+    }
+    commit(&session, &state)?;
+    println(format!(
+        "Successfully replaced the provider of {} resource(s).",
+        changed.len()
+    ));
+    Ok(Exit::Success)
+}
+
+/// Unlike a source in a configuration, this may have the `-` namespace of very old states.
+fn parse_provider(
+    text: &str,
+    host: impl Fn(&str, &str) -> &'static str,
+) -> Result<Provider, Diagnostic> {
+    let full = match text.split('/').collect::<Vec<_>>()[..] {
+        [name] => format!("{}/hashicorp/{name}", host("hashicorp", name)),
+        [namespace, name] => format!("{}/{text}", host(namespace, name)),
+        _ => text.to_owned(),
+    };
+    full.parse().map_err(|_| {
+        Diagnostic::error(format!("Invalid provider source {text:?}"))
+            .help("Write it as NAMESPACE/TYPE or HOST/NAMESPACE/TYPE.")
+    })
+}

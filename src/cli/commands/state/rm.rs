@@ -1,0 +1,72 @@
+//! `state rm`
+
+use std::collections::BTreeSet;
+
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_lang::syntax::address;
+use planwalk_ui::text::escape;
+
+use crate::cli::flags::StateFlags;
+use crate::cli::project::Project;
+use crate::cli::shared::state_access::{StateEditor, commit, existing_state};
+use crate::cli::shared::state_addresses::{instances_in, not_in_state};
+use crate::cli::term::{CommandResult, Exit, Terminal, print, println};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Modules, resources or instances
+    #[arg(required = true)]
+    addresses: Vec<String>,
+    /// Only say what would be forgotten
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    state: StateFlags,
+}
+
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let editor = StateEditor::new(terminal, project)?;
+    let targets = arguments
+        .addresses
+        .iter()
+        .map(|text| address::parse_target(text))
+        .collect::<Result<Vec<_>, _>>()?;
+    let session = editor.open(&arguments.state, "state-rm")?;
+    let mut state = State::clone(&*existing_state(&session)?);
+    let mut removed = BTreeSet::new();
+    let mut unmatched = Diagnostics::new();
+    for target in &targets {
+        let instances = instances_in(&state, target);
+        if instances.is_empty() {
+            unmatched.push(not_in_state(&state, target));
+        }
+        removed.extend(instances);
+    }
+    if removed.is_empty() && !arguments.dry_run {
+        return Err(unmatched.into());
+    }
+    let as_warning = |error: Diagnostic| Diagnostic::warning(error.summary).maybe_help(error.help);
+    terminal.report(&unmatched.into_iter().map(as_warning).collect::<Vec<_>>());
+    let lines = |verb| {
+        removed
+            .iter()
+            .map(|address| format!("{verb} {}\n", escape(&address.to_string())))
+            .collect::<String>()
+    };
+    if arguments.dry_run {
+        print(lines("Would remove"));
+        session.close()?;
+        return Ok(Exit::Success);
+    }
+    for address in &removed {
+        state.remove_instance(address);
+    }
+    commit(&session, &state)?;
+    print(lines("Removed"));
+    println(format!(
+        "Successfully removed {} resource instance(s).",
+        removed.len()
+    ));
+    Ok(Exit::Success)
+}

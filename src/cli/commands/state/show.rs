@@ -1,0 +1,40 @@
+//! `state show`
+
+use std::path::PathBuf;
+
+use planwalk_lang::addr::Target;
+use planwalk_lang::state::State;
+use planwalk_lang::syntax::address;
+
+use crate::cli::project::Project;
+use crate::cli::shared::state_addresses::not_in_state;
+use crate::cli::shared::{printing, state_access};
+use crate::cli::term::{CommandResult, Exit, Terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    address: String,
+    /// Read this state file
+    #[arg(long, value_name = "PATH")]
+    state: Option<PathBuf>,
+}
+
+pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let address = address::parse_resource_instance(&arguments.address)?;
+    let session = state_access::read(terminal, project, arguments.state)?;
+    let state = state_access::existing_state(&session)?;
+    let Some(instance) = state.instance(&address) else {
+        return Err(not_in_state(&state, &Target::Instance(address)).into());
+    };
+    let mut alone = State::default();
+    alone.set_instance(
+        &address,
+        &state.resources[&address.resource].provider,
+        instance.clone(),
+    );
+    printing::print_state(
+        terminal,
+        &printing::state_document(terminal, project, &alone)?,
+    );
+    Ok(Exit::Success)
+}

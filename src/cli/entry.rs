@@ -1,0 +1,113 @@
+//! From the process's arguments to one command, and from its result to an exit status.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
+
+use super::commands::{self, Command};
+use super::flags::DisplayFlags;
+use super::project::Project;
+use super::syntax::{go_flags, help};
+use super::telemetry;
+use super::term::{self, CommandResult, Exit, Terminal, signals};
+
+/// A Terraform-compatible engine with a full-screen planner.
+#[derive(Parser)]
+#[command(name = "planwalk", args_override_self = true, max_term_width = 100)]
+struct Arguments {
+    /// Work in this directory; goes before the command
+    #[arg(long, value_name = "DIR")]
+    chdir: Option<PathBuf>,
+    #[command(flatten)]
+    display: DisplayFlags,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+/// The one place that reads the process's arguments, directory and variables.
+pub fn main() -> ExitCode {
+    let dir = std::env::current_dir().unwrap_or_else(|_| ".".into());
+    let environment = Environment::new(dir, std::env::vars_os());
+    ExitCode::from(run(std::env::args_os().skip(1).collect(), &environment))
+}
+
+/// Runs one command line as if it was typed in `environment`, and gives its exit status.
+pub(super) fn run(words: Vec<OsString>, environment: &Environment) -> u8 {
+    let mut terminal = Terminal::new(environment.clone());
+    let result = parse_and_run(words, environment, &mut terminal);
+    signals::wait_if_exiting();
+    let status = match result {
+        Ok(exit) => exit as u8,
+        Err(failure) => {
+            terminal.report(&failure.diagnostics);
+            failure.status
+        }
+    };
+    if let Some(error) = term::take_write_error() {
+        terminal.report(&[Diagnostic::error("Cannot write the output").detail(error.to_string())]);
+        return 1;
+    }
+    status
+}
+
+fn parse_and_run(
+    words: Vec<OsString>,
+    original: &Environment,
+    terminal: &mut Terminal,
+) -> CommandResult {
+    let mut typed = Vec::new();
+    for word in words {
+        typed.push(word.into_string().map_err(|word| {
+            Diagnostic::error("Invalid argument").detail(format!("{word:?} is not UTF-8 text."))
+        })?);
+    }
+    let definition = Arguments::command();
+    let default_command = if terminal.is_interactive() {
+        Some("apply")
+    } else {
+        None
+    };
+    let line = go_flags::read(&definition, typed, original, default_command)?;
+    if line.wants_help {
+        return print_help(definition, &line.command, terminal);
+    }
+    let arguments = definition
+        .try_get_matches_from(&line.for_clap)
+        .and_then(|mut matches| Arguments::from_arg_matches_mut(&mut matches))
+        .map_err(|error| help::usage_error(&error, &line.command))?;
+    terminal.display = arguments.display;
+    terminal.is_unattended = line.is_unattended();
+    terminal.has_log_lines = telemetry::logs_to_terminal(original);
+
+    let environment = match &arguments.chdir {
+        Some(dir) => enter(original, dir)?,
+        None => original.clone(),
+    };
+    terminal.environment = environment.clone();
+    let Some(command) = arguments.command else {
+        return print_help(Arguments::command(), &[], terminal);
+    };
+    let _telemetry = telemetry::start(&environment, &line.command.join(" "));
+    let project = Project::new(environment, original.dir().to_owned());
+    commands::run(command, terminal, &project, Arguments::command)
+}
+
+fn print_help(definition: clap::Command, words: &[String], terminal: &Terminal) -> CommandResult {
+    term::print(help::text(definition, words, terminal.stdout_colour()));
+    Ok(Exit::Success)
+}
+
+/// The environment that `-chdir` asks for. As after `cd -P`, its directory holds no links.
+fn enter(original: &Environment, dir: &Path) -> Result<Environment, Diagnostic> {
+    let path = original.path(dir);
+    // Looking up `.` fails unless the path is a directory that may be entered.
+    match path.join(".").metadata().and_then(|_| path.canonicalize()) {
+        Ok(path) => Ok(original.in_dir(path)),
+        Err(error) => Err(Diagnostic::error("Cannot use the -chdir directory")
+            .detail(format!("{}: {error}", dir.display()))),
+    }
+}

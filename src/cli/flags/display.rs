@@ -1,0 +1,23 @@
+//! The flags that say how things are shown.
+
+/// Accepted by every command.
+#[derive(clap::Args, Clone, Copy, Debug, Default)]
+#[command(next_help_heading = "Display options", about = None, long_about = None)]
+pub struct DisplayFlags {
+    /// Print no colours
+    #[arg(long, global = true)]
+    pub no_color: bool,
+    /// Print plain lines, and never open the full screen
+    #[arg(long, global = true)]
+    pub no_tui: bool,
+    /// Shorten warnings to one line each, unless there are errors too
+    #[arg(long, global = true)]
+    pub compact_warnings: bool,
+}
+
+#[derive(clap::Args, Clone, Default)]
+pub struct ScreenFlags {
+    /// dark, light, high-contrast, colorblind, ascii, or a theme file
+    #[arg(long, value_name = "NAME")]
+    pub theme: Option<String>,
+}

@@ -1,0 +1,60 @@
+//! What a project is: a directory, with the variables to use in it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use planwalk_engine::Context;
+use planwalk_engine::provider::Providers;
+use planwalk_lang::config::Config;
+use planwalk_lang::system::Environment;
+
+use super::adapters::Provisioners;
+
+/// Stands in for the process's directory and variables, so that one process can hold several.
+#[derive(Clone)]
+pub struct Project {
+    pub environment: Environment,
+    /// `.terraform` or `TF_DATA_DIR`, as it is shown. Open it through [`Project::path`].
+    pub data_dir: PathBuf,
+    /// The workspace that `TF_WORKSPACE` names, which overrides the one that was last selected.
+    pub forced_workspace: Option<String>,
+    /// The directory before `-chdir`, which is `path.cwd`.
+    pub original_dir: PathBuf,
+}
+
+impl Project {
+    pub fn new(environment: Environment, original_dir: PathBuf) -> Self {
+        Self {
+            data_dir: environment
+                .get("TF_DATA_DIR")
+                .unwrap_or(".terraform")
+                .into(),
+            forced_workspace: environment.get("TF_WORKSPACE").map(str::to_owned),
+            environment,
+            original_dir,
+        }
+    }
+
+    /// Where to open a path that is relative to the project. Messages show the path as it was given.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.environment.path(path)
+    }
+
+    /// The name of the directory.
+    pub fn name(&self) -> String {
+        match self.environment.dir().file_name() {
+            Some(name) => name.to_string_lossy().into_owned(),
+            None => "/".to_owned(),
+        }
+    }
+
+    /// A context for the default workspace, with no observer.
+    pub fn engine_context(&self, config: Arc<Config>, providers: Arc<Providers>) -> Context {
+        let provisioners = Arc::new(Provisioners(self.environment.clone()));
+        Context {
+            original_dir: self.original_dir.clone(),
+
+            ..Context::new(config, providers, provisioners)
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What a caller asks of `init`, and how it follows the work.
+
+use std::collections::BTreeMap;
+
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::ManifestRecord;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_remote::install::Transfers;
+use planwalk_remote::install::providers::Selection;
+
+use crate::cli::flags::{LoadFlags, LockFlags};
+
+/// The default is `init` with no flags.
+#[derive(Default)]
+pub struct InitOptions {
+    /// A module to copy into the directory first.
+    pub from_module: Option<String>,
+    pub skip_backend: bool,
+    /// Each is `NAME=VALUE` or a file.
+    pub backend_config: Vec<String>,
+    pub backend_change: BackendChange,
+    pub locking: LockFlags,
+    /// Use only the modules that are already installed.
+    pub skip_modules: bool,
+    pub upgrade: bool,
+    pub read_only_lock_file: bool,
+    pub plugin_dirs: Vec<String>,
+    /// Copy states without asking, even over others.
+    pub force_copy: bool,
+    pub load: LoadFlags,
+}
+
+/// What to do if the backend is not the one of the last `init`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum BackendChange {
+    #[default]
+    Refuse,
+    /// Leave the state in the old backend.
+    Reconfigure,
+    Migrate,
+}
+
+pub trait InitObserver: Transfers {
+    /// A stage starts or ends. `code` names it for programs.
+    fn stage(&self, code: &str, text: &str);
+    /// Something was done within the stage.
+    fn item(&self, text: &str);
+    /// A module is in place.
+    fn module(&self, record: &ManifestRecord, was_fetched: bool);
+    fn providers(&self, selections: &BTreeMap<Provider, Selection>);
+    /// Warnings that should be seen before any question that follows.
+    fn warn(&self, warnings: &[Diagnostic]);
+    /// Called often while another run has a state's lock.
+    fn waiting_for_lock(&self, holder: &str);
+    /// The answer, or `None` if nobody can give one.
+    fn confirm(&self, question: &str) -> Option<bool>;
+}

@@ -1,0 +1,23 @@
+//! One root module's directory: its configuration, variables, providers and state.
+//!
+//! Nothing here prints, asks or runs `init` by itself. Where something is not installed, the error
+//! has `Code::NeedsInit`, and the command decides what to do about it.
+
+mod adapters;
+mod backend;
+mod backend_record;
+mod backend_settings;
+mod directory;
+pub mod init;
+mod loaded;
+mod loading;
+mod plan_files;
+mod providers;
+mod state;
+mod workspace;
+
+pub use directory::Project;
+pub use loaded::{LoadedProject, ProviderProcesses};
+pub use loading::{ConfigAndInputs, ConfigAndNeeds, check_root};
+pub use providers::{Needs, requirements, stored_providers};
+pub use state::{Access, KeepWaiting};

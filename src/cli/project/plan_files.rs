@@ -1,0 +1,18 @@
+//! Saved plans, by their paths in the project.
+
+use std::path::Path;
+
+use planwalk_engine::plan::Plan;
+use planwalk_lang::diag::Diagnostic;
+
+use super::Project;
+
+impl Project {
+    pub fn load_plan(&self, path: &Path) -> Result<Plan, Diagnostic> {
+        Plan::load(&self.path(path))
+    }
+
+    pub fn save_plan(&self, plan: &Plan, path: &Path) -> Result<(), Diagnostic> {
+        plan.save(&self.path(path))
+    }
+}

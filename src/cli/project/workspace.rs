@@ -1,0 +1,43 @@
+//! Which of the backend's states the project uses.
+
+use std::fs;
+use std::path::PathBuf;
+
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::files;
+use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
+
+use super::Project;
+
+impl Project {
+    /// The workspace in use: the one that `TF_WORKSPACE` names, or else the one last selected.
+    pub fn workspace(&self) -> Result<String, Diagnostic> {
+        let name = match &self.forced_workspace {
+            Some(name) => name.clone(),
+            None => self.last_selected_workspace()?,
+        };
+        backend::check_workspace_name(&name)?;
+        Ok(name)
+    }
+
+    pub fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {
+        let file = self.workspace_file();
+        fs::create_dir_all(self.path(&self.data_dir))
+            .and_then(|()| fs::write(self.path(&file), name))
+            .map_err(files::failed("Cannot select the workspace", &file))
+    }
+
+    fn last_selected_workspace(&self) -> Result<String, Diagnostic> {
+        let file = self.workspace_file();
+        let text = files::if_present(fs::read_to_string(self.path(&file)))
+            .map_err(files::failed("Cannot read the selected workspace", &file))?;
+        match text.unwrap_or_default().trim() {
+            "" => Ok(DEFAULT_WORKSPACE.to_owned()),
+            name => Ok(name.to_owned()),
+        }
+    }
+
+    fn workspace_file(&self) -> PathBuf {
+        self.data_dir.join("environment")
+    }
+}

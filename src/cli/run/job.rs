@@ -1,0 +1,191 @@
+//! What `plan`, `apply`, `destroy` and `refresh` ask for, in one form.
+
+use std::path::PathBuf;
+
+use planwalk_engine::PlanOptions;
+use planwalk_engine::plan::{Mode, Plan};
+use planwalk_lang::addr::{Mode as ResourceMode, ResourceInstance, Target};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_lang::syntax::address::{parse_resource_instance, parse_target};
+use planwalk_ui::app::Settings;
+use planwalk_ui::text::plural;
+
+use super::generated_config;
+use crate::cli::flags::{ModeFlags, RunFlags};
+use crate::cli::project::{Access, Project};
+use crate::cli::term::Terminal;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Plan {
+        detailed_exitcode: bool,
+    },
+    Apply {
+        auto_approve: bool,
+    },
+    /// Apply a plan from a file, which needs no review.
+    ApplySaved,
+    /// Like an approved apply that only refreshes, and never on the full screen.
+    Refresh,
+}
+
+impl Goal {
+    pub(super) fn access(self) -> Access {
+        match self {
+            Self::Plan { .. } => Access::Plan,
+            Self::Apply { .. } | Self::ApplySaved => Access::Apply,
+            Self::Refresh => Access::Refresh,
+        }
+    }
+}
+
+pub struct Job {
+    pub goal: Goal,
+    pub mode: ModeFlags,
+    pub flags: RunFlags,
+    /// Where to save the plan.
+    pub out: Option<PathBuf>,
+    pub generate_config_out: Option<PathBuf>,
+}
+
+impl Job {
+    pub fn new(goal: Goal, mode: ModeFlags, flags: RunFlags) -> Self {
+        Self {
+            goal,
+            mode,
+            flags,
+            out: None,
+            generate_config_out: None,
+        }
+    }
+
+    /// What the flags ask of a plan, or every way in which they cannot be met.
+    pub fn plan_options(&self, project: &Project) -> Result<PlanOptions, Diagnostics> {
+        let mut diagnostics = Diagnostics::new();
+        self.check_flags(&mut diagnostics);
+        let mode = if self.mode.destroy {
+            Mode::Destroy
+        } else if self.mode.refresh_only {
+            Mode::RefreshOnly
+        } else {
+            Mode::Normal
+        };
+        let options = PlanOptions {
+            mode,
+            targets: parse_targets("target", &self.flags.target, &mut diagnostics),
+            excludes: parse_targets("exclude", &self.flags.exclude, &mut diagnostics),
+            replace: parse_replacements(&self.mode.replace, &mut diagnostics),
+            skip_refresh: !self.flags.refresh,
+            generate_config: self.generate_config_out.is_some(),
+            ..PlanOptions::default()
+        };
+
+        if let Some(path) = &self.generate_config_out {
+            diagnostics.extend(generated_config::refuse_existing(project, path).err());
+        }
+        diagnostics.into_result(options)
+    }
+
+    /// Reports the conflicts that the engine cannot see in its options.
+    fn check_flags(&self, diagnostics: &mut Diagnostics) {
+        let mut conflict = |detail: &str| {
+            let error =
+                Diagnostic::error("Flags that do not go together").code(Code::OptionsConflict);
+            diagnostics.push(error.detail(detail));
+        };
+        let output = &self.flags.output;
+        if self.mode.destroy && self.mode.refresh_only {
+            conflict("-destroy and -refresh-only are different kinds of plan.");
+        }
+        if self.mode.refresh_only && !self.flags.refresh {
+            conflict("With -refresh=false, a plan that only refreshes has nothing to do.");
+        }
+        if !self.mode.replace.is_empty() && (self.mode.destroy || self.mode.refresh_only) {
+            conflict("-replace cannot be used with -destroy or -refresh-only.");
+        }
+        if output.json && output.json_into.is_some() {
+            conflict("-json prints the messages that -json-into writes to a file. Use one.");
+        }
+        if output.json
+            && self.goal
+                == (Goal::Apply {
+                    auto_approve: false,
+                })
+        {
+            conflict("With -json nothing can be asked. Give a saved plan, or -auto-approve.");
+        }
+    }
+
+    /// The settings of the full screen, if this job is to open it.
+    pub fn screen_settings(&self, terminal: &Terminal) -> Result<Option<Settings>, Diagnostic> {
+        // If answers are forbidden, or piped to standard input, a script is in charge.
+        if !terminal.may_ask() || !terminal.is_interactive() || self.goal == Goal::Refresh {
+            return Ok(None);
+        }
+        terminal.screen_settings(&self.flags.output.screen)
+    }
+
+    /// Whether a person will read the plan, on a terminal or as Markdown.
+    pub(super) fn needs_review(&self) -> bool {
+        let output = &self.flags.output;
+        output.markdown.is_some() || (!output.json && self.goal != Goal::ApplySaved)
+    }
+
+    /// Refuses a plan that `-deny-destroy` forbids.
+    pub(super) fn check_deny_destroy(&self, plan: &Plan) -> Result<(), Diagnostic> {
+        if !self.flags.deny_destroy {
+            return Ok(());
+        }
+        let mut lines = Vec::new();
+        for change in &plan.changes {
+            if change.action.destroys() {
+                let verb = if change.action.is_replace() {
+                    "replaced"
+                } else {
+                    "destroyed"
+                };
+                lines.push(format!("  {} would be {verb}", change.address));
+            }
+        }
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let summary = format!("The plan destroys {}", plural(lines.len(), "object"));
+        let detail = format!(
+            "-deny-destroy forbids that, so nothing was changed.\n\n{}",
+            lines.join("\n")
+        );
+        Err(Diagnostic::error(summary).detail(detail))
+    }
+}
+
+fn parse_targets(flag: &str, texts: &[String], diagnostics: &mut Diagnostics) -> Vec<Target> {
+    let mut targets = Vec::new();
+    for text in texts {
+        match parse_target(text) {
+            Ok(target) => targets.push(target),
+            Err(error) => diagnostics.push(invalid_address(flag, text, &error.detail)),
+        }
+    }
+    targets
+}
+
+fn parse_replacements(texts: &[String], diagnostics: &mut Diagnostics) -> Vec<ResourceInstance> {
+    let mut instances = Vec::new();
+    for text in texts {
+        match parse_resource_instance(text) {
+            Ok(instance) if instance.mode() == ResourceMode::Managed => instances.push(instance),
+            Ok(_) => diagnostics.push(invalid_address(
+                "replace",
+                text,
+                "Only a managed resource can be replaced.",
+            )),
+            Err(error) => diagnostics.push(invalid_address("replace", text, &error.detail)),
+        }
+    }
+    instances
+}
+
+fn invalid_address(flag: &str, text: &str, why: &str) -> Diagnostic {
+    Diagnostic::error(format!("Invalid -{flag} address {text:?}")).detail(why)
+}

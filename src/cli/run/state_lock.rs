@@ -1,0 +1,76 @@
+//! Holding the state's lock during a walk.
+
+use std::cell::RefCell;
+
+use planwalk_lang::diag::Diagnostics;
+use planwalk_remote::backend::StateSession;
+use planwalk_ui::progress::Event;
+
+use super::{Operation, OutputHandle};
+use crate::cli::flags::StateFlags;
+use crate::cli::project::{Access, LoadedProject};
+use crate::cli::term::Failure;
+use crate::report;
+
+/// The state, which is unlocked on every way out.
+pub struct StateLock {
+    pub session: StateSession,
+    outputs: OutputHandle,
+}
+
+impl Operation<'_> {
+    /// Waits for the lock until the time is up, or the command is interrupted.
+    pub fn lock_state(
+        &self,
+        flags: &StateFlags,
+        access: Access,
+        loaded: &LoadedProject,
+    ) -> Result<StateLock, Diagnostics> {
+        let control = self.interrupts.control();
+        let last_holder = RefCell::new(String::new());
+        let keep_waiting = |holder: &str| {
+            if last_holder.replace(holder.to_owned()) != holder {
+                self.outputs.event(Event::LockWait(holder.to_owned()));
+            }
+            !control.is_stopping()
+        };
+        let root = &loaded.config.root().module;
+        let session = self
+            .project
+            .open_state(flags, access, Some(root), &keep_waiting)?;
+        self.interrupts.set_session(session.clone());
+        self.interrupts.set_providers(loaded.providers());
+        self.outputs.event(Event::Locked(flags.locking.lock));
+        let warnings = report::diagnostic::documents(&session.warnings());
+        self.outputs
+            .send_to_screen(|app, _| app.recovered(warnings));
+        self.outputs.report(session.warnings());
+        Ok(StateLock {
+            session,
+            outputs: self.outputs.clone(),
+        })
+    }
+}
+
+impl StateLock {
+    pub fn release(&self) -> Result<(), Failure> {
+        self.session.close().map_err(|error| {
+            self.outputs.report(error);
+            Failure::already_shown()
+        })
+    }
+}
+
+impl Drop for StateLock {
+    fn drop(&mut self) {
+        // Other threads hold the session too, so its own drop would come too late, or never.
+        _ = self.release();
+    }
+}
+
+pub(super) fn saved_state_line(session: &StateSession) -> String {
+    format!(
+        "state saved, serial {} · lock released",
+        session.state().serial
+    )
+}

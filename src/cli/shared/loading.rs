@@ -1,0 +1,186 @@
+//! Loading a project for a person, who can be offered `init` and asked for variables.
+//!
+//! All of this may print or ask, so it comes before the full screen opens.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use planwalk_engine::provider::Providers;
+use planwalk_engine::testing::Suite;
+use planwalk_lang::config::{self, Config, InputOrigin, Module, RawInputs, Variable};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
+use planwalk_lang::state::State;
+use planwalk_ui::text::escape_keeping_lines;
+
+use super::install_output::InstallOutput;
+use crate::cli::flags::VariableFlags;
+use crate::cli::project::init::InitOptions;
+use crate::cli::project::{
+    ConfigAndInputs, LoadedProject, Needs, Project, ProviderProcesses, check_root,
+};
+use crate::cli::term::{Terminal, ask, ask_secret};
+
+/// What to do about a required variable that has no value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MissingVariables {
+    /// Ask on standard input where that is allowed, and refuse if there is no answer.
+    Ask,
+    Refuse,
+    /// Leave it out of the inputs.
+    Allow,
+}
+
+/// The configuration and its inputs, with providers that are already starting.
+pub fn for_walk(
+    terminal: &Terminal,
+    project: &Project,
+    flags: &VariableFlags,
+    diagnostics: &mut Diagnostics,
+) -> Result<LoadedProject, Reported> {
+    let running = ProviderProcesses::start_early(project);
+    let loaded = config_and_inputs(terminal, project, flags, MissingVariables::Ask, diagnostics)?;
+    let providers = diagnostics.record(providers(
+        terminal,
+        project,
+        &loaded.config.requirements(),
+        None,
+    ))?;
+    Ok(LoadedProject::new(loaded, providers, running))
+}
+
+pub fn config_and_inputs(
+    terminal: &Terminal,
+    project: &Project,
+    flags: &VariableFlags,
+    missing: MissingVariables,
+    diagnostics: &mut Diagnostics,
+) -> Result<ConfigAndInputs, Reported> {
+    let mut raw_inputs = project.collect_inputs(flags, diagnostics);
+    let config = config(terminal, project, &raw_inputs, diagnostics)?;
+    check_root(&config, &raw_inputs, diagnostics);
+    if missing == MissingVariables::Ask && terminal.may_ask() && !diagnostics.has_errors() {
+        ask_for_missing(&mut raw_inputs, config.root());
+    }
+    let inputs = raw_inputs.declared_values(config.root(), diagnostics);
+    if missing != MissingVariables::Allow {
+        config::report_missing(&inputs, config.root(), diagnostics);
+    }
+    diagnostics.check()?;
+    Ok(ConfigAndInputs { config, inputs })
+}
+
+/// The module tree alone, for a command that evaluates nothing.
+pub fn config_only(
+    terminal: &Terminal,
+    project: &Project,
+    flags: &VariableFlags,
+    diagnostics: &mut Diagnostics,
+) -> Result<Arc<Config>, Reported> {
+    let inputs = project.collect_inputs(flags, diagnostics);
+    let config = config(terminal, project, &inputs, diagnostics)?;
+    diagnostics.check()?;
+    Ok(config)
+}
+
+pub fn config(
+    terminal: &Terminal,
+    project: &Project,
+    inputs: &RawInputs,
+    diagnostics: &mut Diagnostics,
+) -> Result<Arc<Config>, Reported> {
+    offering_init(terminal, project, diagnostics, |diagnostics| {
+        project.load_config(inputs, diagnostics)
+    })
+}
+
+pub fn tests(
+    terminal: &Terminal,
+    project: &Project,
+    inputs: &RawInputs,
+    test_dir: &Path,
+    diagnostics: &mut Diagnostics,
+) -> Suite {
+    offering_init(terminal, project, diagnostics, |diagnostics| {
+        project.load_tests(inputs, test_dir, diagnostics)
+    })
+}
+
+/// [`Project::providers`], with its warnings printed.
+pub fn providers(
+    terminal: &Terminal,
+    project: &Project,
+    needs: &Needs,
+    state: Option<&State>,
+) -> Result<Providers, Diagnostics> {
+    let installed = match project.providers(needs, state) {
+        Err(errors) if errors.has_code(Code::NeedsInit) && offer_init(terminal, project) => {
+            project.providers(needs, state).map_err(|errors| {
+                if !errors.has_code(Code::NeedsInit) {
+                    return errors;
+                }
+                Diagnostic::error("init chose providers from another registry than expected")
+                    .help("The directory is ready now: run the command again.")
+                    .into()
+            })?
+        }
+        other => other?,
+    };
+    terminal.report(&installed.warnings);
+    Ok(installed.providers)
+}
+
+/// Runs `load`, and runs it again if it needed `init` and the offer of that was taken.
+fn offering_init<T>(
+    terminal: &Terminal,
+    project: &Project,
+    diagnostics: &mut Diagnostics,
+    load: impl Fn(&mut Diagnostics) -> T,
+) -> T {
+    let mut first_attempt = Diagnostics::new();
+    let loaded = load(&mut first_attempt);
+    if first_attempt.has_code(Code::NeedsInit) && offer_init(terminal, project) {
+        return load(diagnostics);
+    }
+    diagnostics.extend(first_attempt);
+    loaded
+}
+
+/// Asks a person at a terminal whether to run `init` now. True if it ran and succeeded.
+fn offer_init(terminal: &Terminal, project: &Project) -> bool {
+    if !terminal.is_interactive() || !terminal.may_ask() {
+        return false;
+    }
+    let answer = ask(
+        "This directory needs modules or providers that are not installed. Run `planwalk init` now? [Y/n] ",
+    );
+    let is_yes = |answer: String| matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes");
+    answer.is_some_and(is_yes)
+        && InstallOutput::text(terminal)
+            .init(project, &InitOptions::default())
+            .is_ok()
+}
+
+/// Asks for each required variable that has no value, until the input ends.
+fn ask_for_missing(inputs: &mut RawInputs, module: &Module) {
+    for variable in module.variables.values() {
+        if variable.default.is_some() || inputs.contains(&variable.name) {
+            continue;
+        }
+        let Some(text) = ask_for(variable) else {
+            return;
+        };
+        inputs.set_text(variable.name.clone(), text, InputOrigin::Prompt);
+    }
+}
+
+fn ask_for(variable: &Variable) -> Option<String> {
+    let mut question = format!("var.{}\n", variable.name);
+    for line in variable.description.iter().flat_map(|text| text.lines()) {
+        question += &format!("  {}\n", escape_keeping_lines(line));
+    }
+    if variable.sensitive || variable.ephemeral {
+        ask_secret(&(question + "  Enter a value (it is not shown): "))
+    } else {
+        ask(&(question + "  Enter a value: "))
+    }
+}

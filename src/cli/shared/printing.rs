@@ -1,0 +1,47 @@
+//! Printing a plan or a state that no run has just made.
+
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_ui::review::Review;
+use planwalk_ui::{document, render};
+
+use super::loading;
+use crate::cli::flags::ReportFlags;
+use crate::cli::project::{Needs, Project};
+use crate::cli::run::write_markdown;
+use crate::cli::term::{Terminal, print};
+use crate::report;
+
+pub fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Review) {
+    let options = render::plan::TextOptions {
+        verbose: flags.verbose,
+        colour: terminal.stdout_colour(),
+    };
+    print(render::plan::text(review, options));
+}
+
+pub fn write_markdown_if_wanted(
+    project: &Project,
+    flags: &ReportFlags,
+    review: &Review,
+) -> Result<(), Diagnostic> {
+    match &flags.markdown {
+        Some(path) => write_markdown(project, path, "", review, flags.markdown_limit),
+        None => Ok(()),
+    }
+}
+
+/// A state as `show -json` gives it, which takes the schemas of its providers.
+pub fn state_document(
+    terminal: &Terminal,
+    project: &Project,
+    state: &State,
+) -> Result<document::State, Diagnostics> {
+    let providers = loading::providers(terminal, project, &Needs::new(), Some(state))?;
+    Ok(report::state::document(state, &providers)?)
+}
+
+/// Prints a state as text, with its secrets hidden.
+pub fn print_state(terminal: &Terminal, state: &document::State) {
+    print(render::state::text(state, terminal.stdout_colour()));
+}

@@ -1,0 +1,25 @@
+//! The whole of `plan`, `apply`, `destroy` and `refresh`, once their flags are a job.
+
+use planwalk_lang::diag::Diagnostics;
+
+use super::loading;
+use crate::cli::project::Project;
+use crate::cli::run::{Job, Operation, RunLoop};
+use crate::cli::term::{CommandResult, Terminal};
+
+pub fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> CommandResult {
+    Operation::run(terminal, project, &job.flags.output, |operation| {
+        let options = job.plan_options(project)?;
+        let settings = job.screen_settings(terminal)?;
+        let mut diagnostics = Diagnostics::new();
+        let Ok(loaded) = loading::for_walk(
+            terminal,
+            project,
+            &job.flags.engine.variables,
+            &mut diagnostics,
+        ) else {
+            return Err(diagnostics.into());
+        };
+        RunLoop::new(operation, job, options, loaded).run(settings, diagnostics)
+    })
+}

@@ -1,0 +1,43 @@
+//! Finding what an address on the command line names in a state.
+
+use planwalk_lang::addr::{ResourceInstance, Target};
+use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::state::State;
+
+pub fn instances_in(state: &State, target: &Target) -> Vec<ResourceInstance> {
+    match target {
+        Target::Instance(address) if state.instance(address).is_some() => vec![address.clone()],
+        Target::Instance(_) => Vec::new(),
+        Target::Resource(resource) => {
+            let Some(stored) = state.resources.get(resource) else {
+                return Vec::new();
+            };
+            stored
+                .instances
+                .keys()
+                .map(|key| resource.instance(key.clone()))
+                .collect()
+        }
+        Target::Module(_) => state
+            .instances()
+            .map(|(address, _)| address)
+            .filter(|address| target.contains(address))
+            .collect(),
+    }
+}
+
+pub fn not_in_state(state: &State, target: &Target) -> Diagnostic {
+    let sibling = target.resource().and_then(|resource| {
+        let key = state.resources.get(resource)?.instances.keys().next()?;
+        Some(resource.instance(key.clone()))
+    });
+    let help = match sibling {
+        Some(sibling) => format!("That resource has other instances, such as {sibling}."),
+        None => did_you_mean(
+            &target.to_string(),
+            state.resources.keys().map(ToString::to_string),
+        )
+        .unwrap_or_else(|| "`planwalk state list` shows what is there.".into()),
+    };
+    Diagnostic::error(format!("The state has no {target}")).help(help)
+}
