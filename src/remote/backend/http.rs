@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use md5::{Digest, Md5};
-
+use planwalk_lang::diag::Diagnostic;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Identity, Method, StatusCode};
 use url::Url;
@@ -18,7 +18,6 @@ use super::settings::Shape::{Count, Flag, Text, TextMap};
 use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
 use crate::causes::causes;
 use crate::http::{self, Client, ClientSettings, Request, Response, Retries, Trust};
-use planwalk_lang::diag::Diagnostic;
 
 pub static KIND: Kind = Kind {
     name: "http",

@@ -4,11 +4,11 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use chrono::{SecondsFormat, Utc};
+use planwalk_lang::diag::{Code, Diagnostic};
+use planwalk_lang::state::TERRAFORM_VERSION;
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Store};
-use planwalk_lang::diag::{Code, Diagnostic};
-use planwalk_lang::state::TERRAFORM_VERSION;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]

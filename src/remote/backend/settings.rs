@@ -1,11 +1,11 @@
 //! A backend's arguments, in the JSON form that `.terraform/terraform.tfstate` records.
 
+use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::system::Environment;
 use serde_json::{Map, Value as Json};
 
 use super::arguments::Arguments;
 use super::{Backend, Result};
-use planwalk_lang::diag::{Diagnostic, did_you_mean};
-use planwalk_lang::system::Environment;
 
 /// A type of backend.
 pub struct Kind {

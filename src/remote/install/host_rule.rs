@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
+use planwalk_lang::addr::Provider;
 
 use super::providers::Sources;
-use planwalk_lang::addr::Provider;
 
 const HOSTS: [&str; 2] = [Provider::TERRAFORM_HOST, Provider::OPENTOFU_HOST];
 

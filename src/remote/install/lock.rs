@@ -5,13 +5,12 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use semver::Version;
-
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 use planwalk_lang::syntax::{self, Block, Expr};
 use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{FileKind, failed, write_atomically};
+use semver::Version;
 
 const HEADER: &str =
     "# Written by \"planwalk init\". Commit this file; edits by hand may be lost.\n";

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::fmt;
 
+use planwalk_lang::config::{Constraint, Operator};
+use planwalk_lang::diag::Diagnostic;
 use semver::Version;
 
 use super::error::{Result, fail};
-use planwalk_lang::config::{Constraint, Operator};
-use planwalk_lang::diag::Diagnostic;
 
 /// All the constraints on one provider or module.
 #[derive(Clone, Debug, Default)]

@@ -1,13 +1,13 @@
 //! `file`: copies a file, a directory or a string to another machine.
 
 use std::io;
-
 use std::sync::atomic::AtomicBool;
+
+use planwalk_lang::system::Environment;
 
 use super::ssh::{self, Item, Settings, SshConnection};
 use super::{Arguments, Transcript};
 use crate::project_path::ProjectPath;
-use planwalk_lang::system::Environment;
 
 pub(super) fn run(
     config: Arguments<'_>,

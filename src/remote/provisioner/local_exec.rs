@@ -3,13 +3,13 @@
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
-
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::{Arguments, Transcript};
 use planwalk_lang::system::Environment;
+
+use super::{Arguments, Transcript};
 
 #[cfg(test)]
 mod tests;

@@ -47,7 +47,7 @@ pub fn run(
     cancelled: &AtomicBool,
 ) -> Result<(), Diagnostic> {
     validate(kind, config, connection)?;
-    let mut transcript = Transcript::new(output, config.has_marks_deep());
+    let mut transcript = Transcript::new(output, config);
     let config = Arguments(config);
     let connection = Arguments(connection);
     let result = match kind {

@@ -3,9 +3,10 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use planwalk_lang::system::Environment;
+
 use super::ssh::{self, Item, Settings, SshConnection};
 use super::{Arguments, Transcript};
-use planwalk_lang::system::Environment;
 
 /// The script may have restarted the machine, in which case the clean-up would never be answered.
 const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(10);

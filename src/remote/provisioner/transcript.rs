@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use planwalk_lang::value::Value;
+
 const LONGEST_LINE: usize = 16 * 1024;
 const LINES_IN_AN_ERROR: usize = 20;
 const WITHHELD: &str =
@@ -15,7 +17,9 @@ pub(super) struct Transcript<'a> {
 }
 
 impl<'a> Transcript<'a> {
-    pub(super) fn new(output: &'a (dyn Fn(&str) + Sync), secret: bool) -> Self {
+    /// Withholds everything if any of the provisioner's `arguments` is sensitive or ephemeral.
+    pub(super) fn new(output: &'a (dyn Fn(&str) + Sync), arguments: &Value) -> Self {
+        let secret = arguments.has_marks_deep();
         if secret {
             output(WITHHELD);
         }
@@ -27,14 +31,14 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    /// A line of our own about what is happening.
+    /// Shows a line of planwalk's own, as opposed to the command's.
     pub(super) fn note(&self, line: &str) {
         if !self.secret {
             (self.output)(line);
         }
     }
 
-    /// `text`, an argument or something derived from one, as an error may quote it.
+    /// Quotes an argument, or a text derived from one, for an error. A secret one is hidden.
     pub(super) fn quote(&self, text: &str) -> String {
         if self.secret {
             "(hidden)".to_owned()

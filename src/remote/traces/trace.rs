@@ -5,18 +5,17 @@ use std::collections::HashMap;
 use opentelemetry::Context;
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{TraceContextExt, Tracer, TracerProvider};
-
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::{BatchConfigBuilder, BatchSpanProcessor, SdkTracerProvider};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
 use tracing::{Level, Subscriber, span};
 use tracing_subscriber::Registry;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{self, Layer};
 
 use super::exporter;
-use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::system::Environment;
 
 /// A walk can end spans much faster than a collector takes them.
 const QUEUE_LENGTH: usize = 65_536;

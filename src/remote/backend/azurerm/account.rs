@@ -2,6 +2,7 @@
 
 use object_store::azure::{AzureAccessKey, AzureAuthorizer, AzureCredential, split_sas};
 use object_store::client::HttpRequestBody;
+use planwalk_lang::diag::Diagnostic;
 use reqwest::Method;
 use serde_json::Value as Json;
 use url::Url;
@@ -13,7 +14,6 @@ use crate::backend::rest::{CheckedResponse, parse_url};
 use crate::backend::token::TokenCache;
 use crate::causes::causes;
 use crate::http::{self, Client, ClientSettings, Request, Response};
-use planwalk_lang::diag::Diagnostic;
 
 const STORAGE_RESOURCE: &str = "https://storage.azure.com";
 const MANAGEMENT_VERSION: &str = "2023-01-01";

@@ -3,6 +3,9 @@
 use std::process::Stdio;
 use std::time::Duration;
 
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
+use planwalk_lang::system::files::failed;
 use reqwest::Method;
 use serde_json::Value as Json;
 use url::Url;
@@ -14,9 +17,6 @@ use crate::backend::rest::{CheckedResponse, parse_url};
 use crate::backend::token::Token;
 use crate::http::{self, Client, Request};
 use crate::project_path::ProjectPath;
-use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::system::Environment;
-use planwalk_lang::system::files::failed;
 
 const SUMMARY: &str = "Cannot sign in to Azure";
 

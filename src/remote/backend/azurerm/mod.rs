@@ -9,6 +9,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use md5::{Digest, Md5};
+use planwalk_lang::diag::Diagnostic;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
@@ -19,7 +20,6 @@ use super::settings::Kind;
 use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
 use crate::http::{self, Request, Response};
 use account::Account;
-use planwalk_lang::diag::Diagnostic;
 
 pub static KIND: Kind = Kind {
     name: "azurerm",

@@ -6,14 +6,15 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::PathBuf;
 
-use super::rewrite;
-use crate::backend::{LockError, LockInfo, Result, Store};
-use crate::project_path::ProjectPath;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{
     FileKind, failed, hidden_beside, with_suffix, write_atomically,
 };
+
+use super::rewrite;
+use crate::backend::{LockError, LockInfo, Result, Store};
+use crate::project_path::ProjectPath;
 
 /// Where the content that a command first replaces is kept.
 #[derive(Clone, Debug)]

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::runtime;
 use regex::Regex;
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, Config};
@@ -15,8 +17,6 @@ use crate::backend::Result;
 use crate::backend::arguments::Arguments;
 use crate::causes::causes;
 use crate::http::CONNECT_TIMEOUT;
-use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::system::runtime;
 
 pub type Parameters = BTreeMap<String, String>;
 

@@ -5,6 +5,9 @@ mod tls;
 
 use std::sync::Arc;
 
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::{self, State};
+use planwalk_lang::system::runtime;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
@@ -14,9 +17,6 @@ use super::settings::Shape::{Flag, Text};
 use super::{Backend, LockError, LockInfo, Result, Store};
 use crate::causes::causes;
 use crate::http::REQUEST_TIMEOUT;
-use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::state::{self, State};
-use planwalk_lang::system::runtime;
 
 pub static KIND: Kind = Kind {
     name: "pg",

@@ -1,13 +1,14 @@
 //! Objects in the bucket, under the configured encryption.
 
 use aws_sdk_s3::Client;
-
 use aws_sdk_s3::error::ProvideErrorMetadata;
 use aws_sdk_s3::operation::put_object::builders::PutObjectFluentBuilder;
 use aws_sdk_s3::types::{ObjectCannedAcl, ServerSideEncryption};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use md5::Md5;
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::runtime;
 use sha2::{Digest, Sha256};
 
 use super::{account, failed};
@@ -15,8 +16,6 @@ use crate::aws::{Addressing, Aws};
 use crate::backend::Result;
 use crate::backend::arguments::Arguments;
 use crate::causes::causes;
-use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::system::runtime;
 
 pub struct Bucket {
     pub name: String,

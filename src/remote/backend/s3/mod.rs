@@ -11,13 +11,13 @@ use std::time::Duration;
 
 use aws_sdk_s3::error::ProvideErrorMetadata;
 use md5::{Digest, Md5};
+use planwalk_lang::diag::Diagnostic;
 
 use super::arguments::Arguments;
 use super::settings::Kind;
 use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
 use crate::aws;
 use bucket::Bucket;
-use planwalk_lang::diag::Diagnostic;
 use table::Table;
 
 pub static KIND: Kind = Kind {

@@ -5,11 +5,11 @@ use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_sdk_sts::Client;
 use aws_sdk_sts::types::{PolicyDescriptorType, Tag};
+use planwalk_lang::system::parse_duration;
 
 use crate::aws::{self, WebIdentityToken};
 use crate::backend::Result;
 use crate::backend::arguments::Arguments;
-use planwalk_lang::system::parse_duration;
 
 pub fn assumed(role: &Arguments<'_>, sts: &Client) -> Result<SharedCredentialsProvider> {
     let text = |name| role.text(name, &[]).map(str::to_owned);

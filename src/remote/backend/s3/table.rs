@@ -4,12 +4,12 @@ use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::error::ProvideErrorMetadata;
 use aws_sdk_dynamodb::operation::put_item::builders::PutItemFluentBuilder;
 use aws_sdk_dynamodb::types::AttributeValue;
+use planwalk_lang::system::runtime;
 
 use super::{account, failed};
 use crate::aws::Aws;
 use crate::backend::Result;
 use crate::backend::arguments::Arguments;
-use planwalk_lang::system::runtime;
 
 const KEY: &str = "LockID";
 

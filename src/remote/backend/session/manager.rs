@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Mode, SessionOptions};
-use crate::backend::{LockInfo, Result, Store};
-use crate::project_path::ProjectPath;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 use planwalk_lang::state::journal::{Base, Doubts, Entries};
 use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{FileKind, failed, remove_if_present, write_atomically};
+
+use super::{Mode, SessionOptions};
+use crate::backend::{LockInfo, Result, Store};
+use crate::project_path::ProjectPath;
 
 pub struct StateManager {
     pub store: Box<dyn Store>,

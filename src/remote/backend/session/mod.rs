@@ -11,15 +11,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
+use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state::{self, Recorder, State};
+use planwalk_lang::system::Environment;
+use planwalk_lang::system::files::{failed, hidden_beside, write_atomically};
 use sha2::{Digest, Sha256};
 
 use super::lock::{self, LockRequest};
 use super::{Result, Store};
 use manager::StateManager;
-use planwalk_lang::diag::Diagnostics;
-use planwalk_lang::state::{self, Recorder, State};
-use planwalk_lang::system::Environment;
-use planwalk_lang::system::files::{failed, hidden_beside, write_atomically};
 use recording::ApplyRecording;
 
 #[derive(Clone, Copy)]

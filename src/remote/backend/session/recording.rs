@@ -4,14 +4,14 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-
-use super::manager::StateManager;
-use super::{SessionInner, StateSession};
-use crate::backend::Result;
 use planwalk_lang::addr::{self, DeposedKey, ProviderConfig, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::journal::{Doubts, Entries, Log, Snapshot};
 use planwalk_lang::state::{self, Object, Operation, Recorder, State};
+
+use super::manager::StateManager;
+use super::{SessionInner, StateSession};
+use crate::backend::Result;
 
 /// How long an entry that nobody waits for may stay in memory.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(200);
@@ -110,7 +110,11 @@ impl SessionInner {
         manager.reset_journal()
     }
 
-    fn change(&self, change: impl FnOnce(&mut RecordedState), entry: impl FnOnce(&mut Entries)) {
+    fn record_change(
+        &self,
+        change: impl FnOnce(&mut RecordedState),
+        entry: impl FnOnce(&mut Entries),
+    ) {
         if let Some(recording) = &*self.recording.read() {
             let mut recorded = recording.recorded.lock();
             change(&mut recorded);
@@ -194,7 +198,7 @@ impl Recorder for StateSession {
     }
 
     fn intent(&self, address: &addr::Object, operation: Operation) {
-        self.0.change(
+        self.0.record_change(
             |recorded| {
                 recorded.doubts.insert(address.clone(), operation);
             },
@@ -208,7 +212,7 @@ impl Recorder for StateSession {
         provider: &ProviderConfig,
         object: Option<Arc<Object>>,
     ) {
-        self.0.change(
+        self.0.record_change(
             |recorded| {
                 recorded.doubts.remove(address);
                 recorded.state.set_object(address, provider, object.clone());
@@ -219,14 +223,14 @@ impl Recorder for StateSession {
     }
 
     fn depose(&self, address: &ResourceInstance, key: &DeposedKey) {
-        self.0.change(
+        self.0.record_change(
             |recorded| recorded.state.depose(address, key),
             |entries| entries.depose(address, key),
         );
     }
 
     fn restore(&self, address: &ResourceInstance, key: &DeposedKey) {
-        self.0.change(
+        self.0.record_change(
             |recorded| recorded.state.restore(address, key),
             |entries| entries.restore(address, key),
         );

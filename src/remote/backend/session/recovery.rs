@@ -5,13 +5,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::manager::StateManager;
-use crate::backend::Result;
 use planwalk_lang::addr;
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::state::journal::{self, Journal, Replay};
 use planwalk_lang::state::{Operation, State};
 use planwalk_lang::system::files::{failed, if_present, with_suffix};
+
+use super::manager::StateManager;
+use crate::backend::Result;
 
 /// Returns the warnings. A writer also stores what it recovers, so that other tools see it.
 pub fn recover(manager: &mut StateManager) -> Result<Diagnostics> {

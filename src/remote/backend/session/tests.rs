@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::backend::{LocalFile, LockRequest, Mode, SessionOptions, StateSession};
 use planwalk_lang::addr::{self, DeposedKey, Provider, ProviderConfig, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::{Json, Object, Operation, Recorder, State, decode, encode};
+use planwalk_lang::system::Environment;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use crate::backend::{LocalFile, LockRequest, Mode, SessionOptions, StateSession};
 use crate::test_support::wait_until;
-use planwalk_lang::system::Environment;
 
 const STATE: &str = "terraform.tfstate";
 const JOURNAL: &str = ".terraform.tfstate.journal";

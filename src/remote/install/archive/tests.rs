@@ -3,10 +3,11 @@
 use std::fs;
 use std::io::Write;
 
-use super::{Format, unpack};
-use crate::project_path::ProjectPath;
 use tar::EntryType::{self, Fifo, Link, Regular, Symlink};
 use tempfile::TempDir;
+
+use super::{Format, unpack};
+use crate::project_path::ProjectPath;
 
 /// Each entry is a kind, a name, and contents or a link's target. Names are written unchecked.
 fn tar(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use planwalk_lang::config::module_source::RemotePackage;
+use planwalk_lang::system::Environment;
 use regex::Regex;
 use url::Url;
 
@@ -14,8 +16,6 @@ use crate::install::downloader::{Document, Downloader, Login};
 use crate::install::error::{Context, Error, Result, fail};
 use crate::install::{Transfers, files, hash};
 use crate::project_path::ProjectPath;
-use planwalk_lang::config::module_source::RemotePackage;
-use planwalk_lang::system::Environment;
 
 /// How many web pages may point onward to another source.
 const MOST_POINTERS: usize = 10;

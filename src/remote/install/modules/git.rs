@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use base64::Engine;
+use planwalk_lang::system::Environment;
 use tempfile::NamedTempFile;
 
 use super::query::Query;
@@ -10,7 +11,6 @@ use super::redact::redact;
 use crate::install::error::{Context, Error, Result, fail};
 use crate::project_path::ProjectPath;
 use crate::temporary;
-use planwalk_lang::system::Environment;
 
 /// Set inside git hooks, where they would turn our commands on the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 5] = [

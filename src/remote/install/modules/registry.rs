@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use planwalk_lang::config::module_source::{RegistryModule, RemotePackage};
 use semver::Version;
 use serde::Deserialize;
 
@@ -10,7 +11,6 @@ use crate::http;
 use crate::install::downloader::{Downloader, Login};
 use crate::install::error::{Result, fail};
 use crate::install::{Wanted, versions};
-use planwalk_lang::config::module_source::{RegistryModule, RemotePackage};
 
 #[derive(Deserialize)]
 struct Listing {

@@ -1,5 +1,6 @@
 //! The layout shared by filesystem mirrors, the plugin cache and `.terraform/providers`.
 
+use planwalk_lang::addr::Provider;
 use semver::Version;
 
 use super::PackageId;
@@ -7,7 +8,6 @@ use super::package::{Content, PackageMeta};
 use crate::install::error::Result;
 use crate::install::files;
 use crate::project_path::ProjectPath;
-use planwalk_lang::addr::Provider;
 
 /// `ROOT/HOST/NAMESPACE/TYPE`
 pub(super) fn home(root: &ProjectPath, provider: &Provider) -> ProjectPath {

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use planwalk_lang::addr::Provider;
+use planwalk_lang::config::ProviderPackage;
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+
 use super::installer::locked_version_mismatch;
 use super::{PackageId, Requirements, directory, host_platform, package, twin};
 use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Settings, parallel};
 use crate::project_path::ProjectPath;
-use planwalk_lang::addr::Provider;
-use planwalk_lang::config::ProviderPackage;
-use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 
 const RUN_INIT: &str = "Run `planwalk init`.";
 

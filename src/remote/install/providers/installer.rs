@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::Path;
 
+use planwalk_lang::addr::Provider;
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use semver::Version;
 
 use super::{PackageId, Requirements, Sources, directory, host_platform, package};
@@ -12,8 +14,6 @@ use crate::install::files::Staging;
 use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Transfers, Wanted, files, parallel};
 use crate::project_path::ProjectPath;
-use planwalk_lang::addr::Provider;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 
 pub struct Installer<'a> {
     pub(super) sources: Sources,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use planwalk_lang::addr::Provider;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -11,7 +12,6 @@ use super::package::{Content, PackageMeta};
 use crate::http;
 use crate::install::downloader::{Downloader, Login};
 use crate::install::error::Result;
-use planwalk_lang::addr::Provider;
 
 /// `index.json`
 #[derive(Default, Serialize, Deserialize)]

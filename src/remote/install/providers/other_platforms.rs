@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use planwalk_lang::addr::Provider;
+use planwalk_lang::diag::{Diagnostics, Reported};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -14,8 +16,6 @@ use crate::install::error::{Context, Result};
 use crate::install::files::Staging;
 use crate::install::{LockFile, Locked, files};
 use crate::project_path::ProjectPath;
-use planwalk_lang::addr::Provider;
-use planwalk_lang::diag::{Diagnostics, Reported};
 
 impl Installer<'_> {
     /// Lock entries that cover `platforms` as well. A package in `cache` is taken as it is.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 
+use planwalk_lang::addr::Provider;
 use url::Url;
 
 use super::{Installer, PackageId};
@@ -11,7 +12,6 @@ use crate::install::downloader::Login;
 use crate::install::error::{Context, Result, fail};
 use crate::install::{LockFile, Locked, files, hash};
 use crate::project_path::ProjectPath;
-use planwalk_lang::addr::Provider;
 
 pub(super) enum Content {
     Unpacked(ProjectPath),
@@ -19,7 +19,7 @@ pub(super) enum Content {
     Download(Url),
 }
 
-/// What a source says about a package.
+/// Where a source has a package, and which checksums it publishes for it.
 pub(super) struct PackageMeta {
     pub content: Content,
     /// The package must match one of these, if there are any.

@@ -1,5 +1,6 @@
 //! The provider registry protocol.
 
+use planwalk_lang::addr::Provider;
 use semver::Version;
 use serde::Deserialize;
 use url::Url;
@@ -9,8 +10,7 @@ use super::{PackageId, signature};
 use crate::http;
 use crate::install::downloader::{Downloader, Login};
 use crate::install::error::{Result, fail};
-use crate::install::versions;
-use planwalk_lang::addr::Provider;
+use crate::install::{Settings, versions};
 
 // Registries write an absent list as null, hence the options.
 
@@ -75,7 +75,7 @@ pub(super) fn versions(
 pub(super) fn package_meta(
     downloader: &Downloader,
     id: PackageId<'_>,
-    require_signature: bool,
+    settings: &Settings,
 ) -> Result<Option<PackageMeta>> {
     let (os, architecture) = id.platform.split_once('_').unwrap_or_default();
     let url = locate(
@@ -107,7 +107,8 @@ pub(super) fn package_meta(
         .unwrap_or_default();
     let keys: Vec<&str> = keys.iter().map(|key| key.ascii_armor.as_str()).collect();
     // OpenTofu's registry lists providers whose authors have not sent it a key.
-    let may_be_unsigned = &*id.provider.host == Provider::OPENTOFU_HOST && !require_signature;
+    let may_be_unsigned =
+        &*id.provider.host == Provider::OPENTOFU_HOST && !settings.require_signatures;
     let signer = match &download.shasums_signature_url {
         Some(url) if !keys.is_empty() => {
             Some(signature::verify(&checksums, &fetch(url)?.body, &keys)?)

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use planwalk_lang::addr::Provider;
+use planwalk_lang::diag::Diagnostic;
 use semver::Version;
 
 use super::package::PackageMeta;
@@ -13,8 +15,6 @@ use crate::install::Settings;
 use crate::install::downloader::Downloader;
 use crate::install::error::{Result, fail};
 use crate::install::settings::{Location, Method};
-use planwalk_lang::addr::Provider;
-use planwalk_lang::diag::Diagnostic;
 
 const NO_OCI: &str =
     "planwalk does not support oci_mirror; use a network_mirror or a filesystem_mirror";
@@ -113,9 +113,7 @@ impl Sources {
                 Location::NetworkMirror(base) => {
                     network_mirror::package_meta(&self.downloader, base, id)?
                 }
-                Location::Registry => {
-                    registry::package_meta(&self.downloader, id, self.settings.require_signatures)?
-                }
+                Location::Registry => registry::package_meta(&self.downloader, id, &self.settings)?,
                 Location::OciMirror => fail!(Settings, "{NO_OCI}"),
             };
             if let Some(meta) = meta {

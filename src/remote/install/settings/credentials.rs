@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use parking_lot::Mutex;
+use planwalk_lang::system::Environment;
 
 use crate::install::error::{Context, Result, fail};
 use crate::install::files;
 use crate::project_path::ProjectPath;
-use planwalk_lang::system::Environment;
 
 /// Secrets by host. It has no `Debug`, so that it cannot reach a log.
 #[derive(Default)]

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use planwalk_lang::addr::Provider;
 use url::Url;
 
+use super::Settings;
 use super::document::Node;
-use super::{PathContext, Settings};
+use super::paths::PathContext;
 use crate::install::error::{Context, Error, Result, fail};
-use planwalk_lang::addr::Provider;
 
 #[derive(Clone, Debug)]
 pub enum Location {

@@ -3,6 +3,8 @@
 mod credentials;
 mod document;
 mod installation;
+mod paths;
+mod reader;
 #[cfg(test)]
 mod tests;
 
@@ -14,14 +16,15 @@ use url::Url;
 
 pub use installation::{Location, Method};
 
-use self::credentials::{Credentials, Helper, normal_host};
+use self::credentials::Credentials;
 use self::document::Node;
-use super::error::{Context, Error, Result, fail};
-use super::files;
-use super::platform::host_platform;
+use self::paths::PathContext;
+use self::reader::Reader;
+use super::error::{Context, Error};
+
 use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::system::Environment;
 
 pub struct Settings {
@@ -44,14 +47,6 @@ pub struct Settings {
 
     /// Whether to refuse the packages that OpenTofu's registry publishes without a key.
     pub(super) require_signatures: bool,
-}
-
-/// What the paths in the CLI configuration are resolved against.
-#[derive(Clone, Copy)]
-struct PathContext<'a> {
-    environment: &'a Environment,
-    /// The directory before `-chdir`.
-    start_dir: &'a Path,
 }
 
 impl Settings {
@@ -133,174 +128,5 @@ impl Settings {
     /// Whether `dev_overrides` names a provider with its host.
     pub(super) fn overrides_exactly(&self, provider: &Provider) -> bool {
         self.dev_overrides.contains_key(&provider.to_string())
-    }
-}
-
-impl<'a> PathContext<'a> {
-    fn get(self, name: &str) -> Option<&'a str> {
-        self.environment.get(name)
-    }
-
-    fn path(self, name: &str) -> Option<PathBuf> {
-        self.get(name).map(|path| self.start_dir.join(path))
-    }
-
-    fn in_home(self, path: &str) -> Option<PathBuf> {
-        self.path("HOME").map(|home| home.join(path))
-    }
-
-    /// The files to read. A later one overrides an earlier one.
-    fn files(self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
-        let xdg = self.path("XDG_CONFIG_HOME").map(|dir| dir.join("opentofu"));
-        let directories = xdg.iter().cloned().chain(self.in_home(".terraform.d"));
-        let named = self
-            .path("TF_CLI_CONFIG_FILE")
-            .or(self.path("TERRAFORM_CONFIG"));
-        let mut paths = Vec::new();
-        match &named {
-            Some(path) if path.exists() => paths.push(path.clone()),
-            Some(path) => diagnostics.push(
-                Diagnostic::warning("The CLI configuration file does not exist")
-                    .detail(format!("TF_CLI_CONFIG_FILE names {}.", path.display())),
-            ),
-            None => {
-                let usual = [
-                    self.in_home(".tofurc"),
-                    self.in_home(".terraformrc"),
-                    xdg.as_ref().map(|dir| dir.join("tofurc")),
-                ];
-                paths.extend(usual.into_iter().flatten().find(|path| path.exists()));
-            }
-        }
-        for (name, path) in
-            directories.flat_map(|dir| files::list(&ProjectPath::resolved(dir)).unwrap_or_default())
-        {
-            let is_settings = name.ends_with(".tfrc") || name.ends_with(".tfrc.json");
-            if name == "credentials.tfrc.json" {
-                paths.insert(0, path.to_path_buf());
-            } else if is_settings && named.is_none() {
-                paths.push(path.to_path_buf());
-            }
-        }
-        paths
-    }
-
-    /// Replaces `$NAME` and `${NAME}`.
-    fn expand(self, text: &str) -> PathBuf {
-        let mut pieces = text.split('$');
-        let mut expanded = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let braced = piece
-                .strip_prefix('{')
-                .and_then(|rest| rest.split_once('}'));
-            let end = piece
-                .find(|c: char| !c.is_alphanumeric() && c != '_')
-                .unwrap_or(piece.len());
-            let (name, rest) = braced.unwrap_or(piece.split_at(end));
-            expanded += if name.is_empty() {
-                "$"
-            } else {
-                self.get(name).unwrap_or_default()
-            };
-            expanded += rest;
-        }
-        expanded.into()
-    }
-}
-
-struct Reader<'a> {
-    settings: Settings,
-    explicit_methods: bool,
-    context: PathContext<'a>,
-}
-
-impl Reader<'_> {
-    /// Other names, such as `disable_checkpoint`, configure things that planwalk never does.
-    fn read(&mut self, file: &Node) -> Result<()> {
-        for (name, node) in file.entries("the file")? {
-            match name {
-                "plugin_cache_dir" => {
-                    let directory = self.context.expand(node.text(name)?);
-                    self.settings.plugin_cache = if directory.as_os_str().is_empty() {
-                        None
-                    } else {
-                        Some(self.context.start_dir.join(directory))
-                    };
-                }
-                "plugin_cache_may_break_dependency_lock_file" => {
-                    self.settings.trust_plugin_cache = node.text(name)? == "true";
-                }
-                "provider_installation" if self.explicit_methods => {
-                    fail!(
-                        Settings,
-                        "there may be only one provider_installation block"
-                    )
-                }
-                "provider_installation" => {
-                    self.explicit_methods = true;
-                    installation::read(node, self.context, &mut self.settings)?;
-                }
-                "credentials" => self.read_credentials(node)?,
-                "credentials_helper" => self.read_helper(node)?,
-                "host" => self.read_hosts(node)?,
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn read_credentials(&mut self, node: &Node) -> Result<()> {
-        for (host, block) in node.entries("credentials")? {
-            if let Some(token) = block.field("credentials", "token")? {
-                self.settings
-                    .credentials
-                    .tokens
-                    .insert(normal_host(host), token.text("token")?.to_owned());
-            }
-        }
-        Ok(())
-    }
-
-    fn read_helper(&mut self, node: &Node) -> Result<()> {
-        for (name, block) in node.entries("credentials_helper")? {
-            let arguments = block
-                .field("credentials_helper", "args")?
-                .map(|list| list.texts("args"));
-            let arguments = arguments.transpose()?.unwrap_or_default();
-            let plugins = self.context.in_home(".terraform.d/plugins").into_iter();
-            self.settings.credentials.helper = Some(Helper {
-                environment: self.context.environment.clone(),
-                name: name.to_owned(),
-                arguments: arguments.into_iter().map(str::to_owned).collect(),
-                search_path: plugins
-                    .flat_map(|dir| [dir.join(host_platform()), dir])
-                    .collect(),
-            });
-        }
-        Ok(())
-    }
-
-    fn read_hosts(&mut self, node: &Node) -> Result<()> {
-        for (host, block) in node.entries("host")? {
-            let host = normal_host(host);
-            let base = Url::parse(&format!("https://{host}/.well-known/terraform.json"));
-            let base = base.context(Error::Settings, format_args!("invalid host {host:?}"))?;
-            let listed = block
-                .field("host", "services")?
-                .map(|services| services.entries("services"));
-            let mut services = BTreeMap::new();
-            for (id, location) in listed.transpose()?.unwrap_or_default() {
-                // The login service is described by an object.
-                if let Node::Text(location) = location {
-                    services.insert(
-                        id.to_owned(),
-                        base.join(location)
-                            .context(Error::Settings, format_args!("invalid URL for {id}"))?,
-                    );
-                }
-            }
-            self.settings.hosts.insert(host, services);
-        }
-        Ok(())
     }
 }

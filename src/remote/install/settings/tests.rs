@@ -2,9 +2,9 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use super::Settings;
 use planwalk_lang::diag::Diagnostics;
 
+use super::Settings;
 use crate::test_support::TestProject;
 
 fn load(home: &TestProject, variables: &[(&str, &str)]) -> (Settings, Diagnostics) {

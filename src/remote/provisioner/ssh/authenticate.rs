@@ -1,5 +1,6 @@
 //! Logs in: with the given key, then the password, then each key of the SSH agent.
 
+use planwalk_lang::system::Environment;
 use russh::client::{Handle, KeyboardInteractiveAuthResponse as Dialogue};
 use russh::keys::agent::AgentIdentity;
 use russh::keys::agent::client::AgentClient;
@@ -7,7 +8,6 @@ use russh::keys::{HashAlg, PrivateKeyWithHashAlg, PublicKey};
 
 use super::connection::{Client, Failure};
 use super::settings::{Endpoint, Settings};
-use planwalk_lang::system::Environment;
 
 /// A server that prompts more often wants a second factor, which we cannot give.
 const MOST_PROMPTS: usize = 3;
