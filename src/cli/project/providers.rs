@@ -82,7 +82,7 @@ impl Project {
             warnings.extend(diagnostics);
             warnings.extend(override_warning(&settings, installed.packages.keys()));
         }
-        installed.serve_twins();
+        installed.add_registry_aliases();
         Ok(InstalledProviders {
             providers: self.providers_of(&settings, installed.packages),
             warnings,
@@ -103,9 +103,9 @@ impl Project {
             return None;
         }
         let mut installed = providers::find(&Requirements::new(), &lock, &self.data_dir, &settings);
-        // A twin under the other default host is the same package, and is seldom used.
+        // An alias under the other default host is the same package, and is seldom used.
         let locked: Vec<_> = installed.packages.keys().cloned().collect();
-        installed.serve_twins();
+        installed.add_registry_aliases();
         let providers = self.providers_of(&settings, installed.packages);
         for provider in &locked {
             providers.prestart(provider, 1);
@@ -146,7 +146,7 @@ pub fn requirements(needs: &Needs, state: Option<&State>) -> Requirements {
             .extend_from_slice(constraints);
     }
     for provider in state.map(stored_providers).unwrap_or_default() {
-        if !providers::twin(provider).is_some_and(|twin| all.contains_key(&twin)) {
+        if !providers::registry_alias(provider).is_some_and(|alias| all.contains_key(&alias)) {
             all.entry(provider.clone()).or_default();
         }
     }

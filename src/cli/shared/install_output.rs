@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::ManifestRecord;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_remote::install::Transfers;
+use planwalk_remote::install::DownloadObserver;
+use planwalk_remote::install::modules::ModuleStatus;
 use planwalk_remote::install::modules::redact;
 use planwalk_remote::install::providers::Selection;
 use planwalk_ui::text::escape;
@@ -98,9 +99,9 @@ impl InitObserver for InstallOutput<'_> {
         }
     }
 
-    fn module(&self, record: &ManifestRecord, was_fetched: bool) {
+    fn module(&self, record: &ManifestRecord, status: ModuleStatus) {
         let ManifestRecord { key, dir, .. } = record;
-        if was_fetched {
+        if status == ModuleStatus::Fetched {
             let version = record.version.as_ref().map(|version| format!(" {version}"));
             let source = redact(&record.source);
             self.item(&format!(
@@ -134,7 +135,7 @@ impl InitObserver for InstallOutput<'_> {
     }
 }
 
-impl Transfers for InstallOutput<'_> {
+impl DownloadObserver for InstallOutput<'_> {
     fn advanced(&self, name: &str, bytes: u64, total: Option<u64>) {
         let mut bars = self.bars.lock();
         let bar = bars.entry(name.to_owned()).or_insert_with(|| {

@@ -19,6 +19,6 @@ mod versions;
 pub use error::{Error, Reason};
 pub use host_rule::HostRule;
 pub use lock::{LockFile, Locked};
-pub use observer::Transfers;
+pub use observer::DownloadObserver;
 pub use settings::Settings;
-pub use versions::Wanted;
+pub use versions::VersionConstraints;

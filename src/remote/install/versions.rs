@@ -11,9 +11,9 @@ use super::error::{Result, fail};
 
 /// All the constraints on one provider or module.
 #[derive(Clone, Debug, Default)]
-pub struct Wanted(pub Vec<Constraint>);
+pub struct VersionConstraints(pub Vec<Constraint>);
 
-impl Wanted {
+impl VersionConstraints {
     pub fn allows(&self, version: &Version) -> bool {
         self.0
             .iter()
@@ -71,7 +71,7 @@ impl Wanted {
 }
 
 /// The lock file's spelling and order. Terraform refuses a file that has any other.
-impl fmt::Display for Wanted {
+impl fmt::Display for VersionConstraints {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let items = self
             .0

@@ -2,7 +2,7 @@
 
 use planwalk_lang::config::ModuleNode;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_remote::install::Wanted;
+use planwalk_remote::install::VersionConstraints;
 
 use crate::cli::flags::LoadFlags;
 use crate::cli::project::{ConfigAndNeeds, Project, stored_providers};
@@ -32,7 +32,7 @@ pub fn run(flags: &LoadFlags, project: &Project) -> CommandResult {
     };
     let leaves = |node: &ModuleNode| {
         let line = |(provider, constraints)| {
-            format!("provider[{provider}] {}", Wanted(constraints))
+            format!("provider[{provider}] {}", VersionConstraints(constraints))
                 .trim_end()
                 .to_owned()
         };

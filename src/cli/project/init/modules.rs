@@ -111,7 +111,7 @@ fn with_installer<T>(
         data_dir: &project.data_dir,
         default_host: rule.module_host(),
         upgrade: options.upgrade,
-        transfers: observer,
-        report: &|record, was_fetched| observer.module(record, was_fetched),
+        observer,
+        report: &|record, status| observer.module(record, status),
     }))
 }

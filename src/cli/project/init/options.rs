@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::ManifestRecord;
 use planwalk_lang::diag::Diagnostic;
-use planwalk_remote::install::Transfers;
+use planwalk_remote::install::DownloadObserver;
+use planwalk_remote::install::modules::ModuleStatus;
 use planwalk_remote::install::providers::Selection;
 
 use crate::cli::flags::{LoadFlags, LockFlags};
@@ -40,13 +41,13 @@ pub enum BackendChange {
     Migrate,
 }
 
-pub trait InitObserver: Transfers {
+pub trait InitObserver: DownloadObserver {
     /// A stage starts or ends. `code` names it for programs.
     fn stage(&self, code: &str, text: &str);
     /// Something was done within the stage.
     fn item(&self, text: &str);
     /// A module is in place.
-    fn module(&self, record: &ManifestRecord, was_fetched: bool);
+    fn module(&self, record: &ManifestRecord, status: ModuleStatus);
     fn providers(&self, selections: &BTreeMap<Provider, Selection>);
     /// Warnings that should be seen before any question that follows.
     fn warn(&self, warnings: &[Diagnostic]);

@@ -14,7 +14,7 @@ use crate::http;
 use crate::install::archive::{self, Format};
 use crate::install::downloader::{Document, Downloader, Login};
 use crate::install::error::{Context, Error, Result, fail};
-use crate::install::{Transfers, files, hash};
+use crate::install::{DownloadObserver, files, hash};
 use crate::project_path::ProjectPath;
 
 /// How many web pages may point onward to another source.
@@ -23,7 +23,7 @@ const MOST_POINTERS: usize = 10;
 pub(super) struct Fetcher<'a> {
     pub environment: Environment,
     pub downloader: Downloader,
-    pub transfers: &'a dyn Transfers,
+    pub observer: &'a dyn DownloadObserver,
 }
 
 impl Fetcher<'_> {
@@ -92,11 +92,11 @@ impl Fetcher<'_> {
             _ => {
                 url.set_query(Some(query.0.as_str()).filter(|query| !query.is_empty()));
                 let name = http::shown(&url);
-                let progress = |bytes, total| self.transfers.advanced(&name, bytes, total);
+                let progress = |bytes, total| self.observer.advanced(&name, bytes, total);
                 let downloaded = self
                     .downloader
                     .download(&url, Login::Netrc, &file, &progress);
-                self.transfers.ended(&name);
+                self.observer.ended(&name);
                 downloaded?;
             }
         }

@@ -10,7 +10,7 @@ use super::fetch;
 use crate::http;
 use crate::install::downloader::{Downloader, Login};
 use crate::install::error::{Result, fail};
-use crate::install::{Wanted, versions};
+use crate::install::{VersionConstraints, versions};
 
 #[derive(Deserialize)]
 struct Listing {
@@ -36,7 +36,7 @@ pub(super) fn resolve(
     downloader: &Downloader,
     host: &str,
     module: &RegistryModule,
-    wanted: &Wanted,
+    constraints: &VersionConstraints,
 ) -> Result<(Version, RemotePackage)> {
     let RegistryModule {
         namespace,
@@ -64,7 +64,7 @@ pub(super) fn resolve(
     let spellings: BTreeMap<Version, String> = listed
         .filter_map(|listed| Some((versions::parse(&listed.version)?, listed.version)))
         .collect();
-    let version = wanted.newest(spellings.keys())?;
+    let version = constraints.newest(spellings.keys())?;
 
     let answer = downloader.get(
         &http::below(&home, [spellings[version].as_str(), "download"]),

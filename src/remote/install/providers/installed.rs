@@ -8,7 +8,7 @@ use planwalk_lang::config::ProviderPackage;
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 
 use super::installer::locked_version_mismatch;
-use super::{PackageId, Requirements, directory, host_platform, package, twin};
+use super::{PackageId, Requirements, directory, host_platform, package, registry_alias};
 use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Settings, parallel};
 use crate::project_path::ProjectPath;
@@ -16,7 +16,7 @@ use crate::project_path::ProjectPath;
 const RUN_INIT: &str = "Run `planwalk init`.";
 
 #[derive(Default)]
-pub struct Found {
+pub struct InstalledProviders {
     pub packages: BTreeMap<Provider, ProviderPackage>,
     /// Those with [`Code::NeedsInit`] are about something that a plain `init` would install.
     pub diagnostics: Diagnostics,
@@ -28,7 +28,7 @@ pub fn find(
     lock: &LockFile,
     data_dir: &Path,
     settings: &Settings,
-) -> Found {
+) -> InstalledProviders {
     let hasher = Hasher::new(settings.cache_dir.as_deref());
     let root = settings.project_path(data_dir.join("providers"));
     let optional = lock
@@ -47,30 +47,30 @@ pub fn find(
             ));
         };
         match requirements.get(provider) {
-            Some(wanted) if !wanted.allows(&locked.version) => {
-                Err(locked_version_mismatch(provider, wanted, locked))
+            Some(constraints) if !constraints.allows(&locked.version) => {
+                Err(locked_version_mismatch(provider, constraints, locked))
             }
             _ => verified(provider, locked, &root, &hasher),
         }
     });
-    let mut found = Found::default();
+    let mut installed = InstalledProviders::default();
     for (provider, result) in providers.into_iter().zip(results) {
         match result {
-            Ok(plugin) => drop(found.packages.insert(provider.clone(), plugin)),
+            Ok(plugin) => drop(installed.packages.insert(provider.clone(), plugin)),
             Err(_) if !requirements.contains_key(provider) => {}
-            Err(diagnostic) => found.diagnostics.push(diagnostic),
+            Err(diagnostic) => installed.diagnostics.push(diagnostic),
         }
     }
-    found
+    installed
 }
 
-impl Found {
+impl InstalledProviders {
     /// Lets a provider also answer to its name on the other public registry, which a state written
     /// by the other tool may use.
-    pub fn serve_twins(&mut self) {
+    pub fn add_registry_aliases(&mut self) {
         for (provider, plugin) in self.packages.clone() {
-            if let Some(twin) = twin(&provider) {
-                self.packages.entry(twin).or_insert(plugin);
+            if let Some(registry_alias) = registry_alias(&provider) {
+                self.packages.entry(registry_alias).or_insert(plugin);
             }
         }
     }

@@ -12,13 +12,13 @@ use super::{PackageId, Requirements, Sources, directory, host_platform, package}
 use crate::install::error::{Context, Error, Result, fail};
 use crate::install::files::Staging;
 use crate::install::hash::Hasher;
-use crate::install::{LockFile, Locked, Transfers, Wanted, files, parallel};
+use crate::install::{DownloadObserver, LockFile, Locked, VersionConstraints, files, parallel};
 use crate::project_path::ProjectPath;
 
 pub struct Installer<'a> {
     pub(super) sources: Sources,
     pub(super) hasher: Hasher,
-    pub(super) transfers: &'a dyn Transfers,
+    pub(super) observer: &'a dyn DownloadObserver,
 }
 
 /// Which version of a provider to install where the lock file has one.
@@ -51,11 +51,11 @@ enum Placement {
 }
 
 impl<'a> Installer<'a> {
-    pub fn new(sources: Sources, transfers: &'a dyn Transfers) -> Self {
+    pub fn new(sources: Sources, observer: &'a dyn DownloadObserver) -> Self {
         Installer {
             hasher: Hasher::new(sources.settings.cache_dir.as_deref()),
             sources,
-            transfers,
+            observer,
         }
     }
 
@@ -72,21 +72,22 @@ impl<'a> Installer<'a> {
             .sources
             .settings
             .project_path(data_dir.join("providers"));
-        let prepared = self.for_each_provider(requirements, diagnostics, |provider, wanted| {
-            let locked = lock.providers.get(provider);
-            let version = match choice {
-                VersionChoice::Locked => self.choose(provider, wanted, locked)?,
-                VersionChoice::Newest => self.choose(provider, wanted, None)?,
-            };
-            let id = PackageId {
-                provider,
-                version: &version,
-                platform: &host_platform(),
-            };
-            let locked = locked.filter(|locked| locked.version == version);
-            self.prepare(id, wanted, locked, &root)
-                .map_err(|error| failure(provider, &error))
-        })?;
+        let prepared =
+            self.for_each_provider(requirements, diagnostics, |provider, constraints| {
+                let locked = lock.providers.get(provider);
+                let version = match choice {
+                    VersionChoice::Locked => self.choose(provider, constraints, locked)?,
+                    VersionChoice::Newest => self.choose(provider, constraints, None)?,
+                };
+                let id = PackageId {
+                    provider,
+                    version: &version,
+                    platform: &host_platform(),
+                };
+                let locked = locked.filter(|locked| locked.version == version);
+                self.prepare(id, constraints, locked, &root)
+                    .map_err(|error| failure(provider, &error))
+            })?;
         let place = |(provider, pending): (Provider, PreparedPackage)| {
             match &pending.placement {
                 Placement::Keep => Ok(()),
@@ -104,11 +105,11 @@ impl<'a> Installer<'a> {
         &self,
         requirements: &Requirements,
         diagnostics: &mut Diagnostics,
-        job: impl Fn(&Provider, &Wanted) -> Result<T, Diagnostic> + Sync,
+        job: impl Fn(&Provider, &VersionConstraints) -> Result<T, Diagnostic> + Sync,
     ) -> Result<BTreeMap<Provider, T>, Reported> {
         let requirements: Vec<_> = requirements.iter().collect();
-        let results = parallel::map(&requirements, |(provider, wanted)| {
-            job(provider, wanted).map(|result| ((*provider).clone(), result))
+        let results = parallel::map(&requirements, |(provider, constraints)| {
+            job(provider, constraints).map(|result| ((*provider).clone(), result))
         });
         diagnostics.extend(
             self.sources
@@ -128,12 +129,12 @@ impl<'a> Installer<'a> {
     pub(super) fn choose(
         &self,
         provider: &Provider,
-        wanted: &Wanted,
+        constraints: &VersionConstraints,
         locked: Option<&Locked>,
     ) -> Result<Version, Diagnostic> {
         match locked {
-            Some(locked) if wanted.allows(&locked.version) => Ok(locked.version.clone()),
-            Some(locked) => Err(locked_version_mismatch(provider, wanted, locked)),
+            Some(locked) if constraints.allows(&locked.version) => Ok(locked.version.clone()),
+            Some(locked) => Err(locked_version_mismatch(provider, constraints, locked)),
             None => {
                 let offered = self.sources.versions(provider).map_err(|error| {
                     let error = failure(provider, &error);
@@ -141,10 +142,10 @@ impl<'a> Installer<'a> {
  error.help("A module without this provider's `source` in its required_providers is taken to mean \
                          the hashicorp namespace. `planwalk providers` shows which modules ask for it.")
                 })?;
-                wanted
+                constraints
                     .newest(offered.iter())
                     .cloned()
-                    .map_err(|error| wanted.annotate(failure(provider, &error)))
+                    .map_err(|error| constraints.annotate(failure(provider, &error)))
             }
         }
     }
@@ -152,7 +153,7 @@ impl<'a> Installer<'a> {
     fn prepare(
         &self,
         id: PackageId<'_>,
-        wanted: &Wanted,
+        constraints: &VersionConstraints,
         locked: Option<&Locked>,
         root: &ProjectPath,
     ) -> Result<PreparedPackage> {
@@ -184,7 +185,7 @@ impl<'a> Installer<'a> {
             };
             (placement, package.hashes, package.provenance)
         };
-        let locked = entry(id.version, wanted, locked, hashes);
+        let locked = entry(id.version, constraints, locked, hashes);
         Ok(PreparedPackage {
             selection: Selection { locked, provenance },
             target,
@@ -254,7 +255,7 @@ impl<'a> Installer<'a> {
 /// A lock entry with the checksums of `before`, which is for the same version, and `more`.
 pub(super) fn entry(
     version: &Version,
-    wanted: &Wanted,
+    constraints: &VersionConstraints,
     before: Option<&Locked>,
     mut more: BTreeSet<String>,
 ) -> Locked {
@@ -265,7 +266,7 @@ pub(super) fn entry(
     );
     Locked {
         version: version.clone(),
-        constraints: wanted.to_string(),
+        constraints: constraints.to_string(),
         hashes: more,
     }
 }
@@ -276,16 +277,16 @@ pub(super) fn failure(provider: &Provider, error: &Error) -> Diagnostic {
 
 pub(super) fn locked_version_mismatch(
     provider: &Provider,
-    wanted: &Wanted,
+    constraints: &VersionConstraints,
     locked: &Locked,
 ) -> Diagnostic {
-    wanted.annotate(
+    constraints.annotate(
         Diagnostic::error(format!(
             "The locked version of {} no longer fits",
             provider.short()
         ))
         .detail(format!(
-            "{} has {}, and the configuration asks for \"{wanted}\".",
+            "{} has {}, and the configuration asks for \"{constraints}\".",
             LockFile::NAME,
             locked.version
         ))

@@ -13,18 +13,18 @@ mod sources;
 use std::collections::BTreeMap;
 
 pub use super::platform::host_platform;
-pub use installed::{Found, find};
+pub use installed::{InstalledProviders, find};
 pub use installer::{Installer, Selection, VersionChoice};
 pub use sources::Sources;
 
-use super::Wanted;
+use super::VersionConstraints;
 use planwalk_lang::addr::Provider;
 
 /// The providers that a directory needs, without the built-in one.
-pub type Requirements = BTreeMap<Provider, Wanted>;
+pub type Requirements = BTreeMap<Provider, VersionConstraints>;
 
 /// The same provider on the other public registry.
-pub fn twin(provider: &Provider) -> Option<Provider> {
+pub fn registry_alias(provider: &Provider) -> Option<Provider> {
     let host = match &*provider.host {
         Provider::TERRAFORM_HOST => Provider::OPENTOFU_HOST,
         Provider::OPENTOFU_HOST => Provider::TERRAFORM_HOST,

@@ -73,9 +73,9 @@ impl Installer<'_> {
         diagnostics: &mut Diagnostics,
         job: impl Fn(PackageId<'_>, Option<&Locked>) -> Result<(BTreeSet<String>, String)> + Sync,
     ) -> Result<BTreeMap<Provider, Selection>, Reported> {
-        self.for_each_provider(requirements, diagnostics, |provider, wanted| {
+        self.for_each_provider(requirements, diagnostics, |provider, constraints| {
             let locked = lock.providers.get(provider);
-            let version = &self.choose(provider, wanted, locked)?;
+            let version = &self.choose(provider, constraints, locked)?;
             let mut hashes = BTreeSet::new();
             let mut provenances = BTreeSet::new();
             for platform in platforms {
@@ -93,7 +93,7 @@ impl Installer<'_> {
             }
             let provenance = Vec::from_iter(provenances).join(", ");
             Ok(Selection {
-                locked: entry(version, wanted, locked, hashes),
+                locked: entry(version, constraints, locked, hashes),
                 provenance,
             })
         })

@@ -74,12 +74,12 @@ impl Installer<'_> {
             Content::Download(url) => {
                 let zip = staging.join("package.zip");
                 let name = format!("{} {} {}", id.provider.short(), id.version, id.platform);
-                let progress = |bytes, total| self.transfers.advanced(&name, bytes, total);
+                let progress = |bytes, total| self.observer.advanced(&name, bytes, total);
                 let downloaded =
                     self.sources
                         .downloader
                         .download(&url, Login::Anonymous, &zip, &progress);
-                self.transfers.ended(&name);
+                self.observer.ended(&name);
                 downloaded?;
                 (unpacked, Some(zip))
             }
