@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Operation, Outline, Schedule};
+use super::{ChangeOutcome, Operation, Outline, Schedule};
 use crate::plan::Change;
 use planwalk_lang::addr::{self, Name};
 use planwalk_lang::diag::Diagnostic;
@@ -60,7 +60,11 @@ pub enum EventKind {
         succeeded: bool,
     },
     /// A step that has a change failed, perhaps before it called its provider.
-    StepFailed { step: usize, tainted: bool },
+    StepFailed {
+        step: usize,
+        /// The outcome of this step alone, which may be one half of a replacement.
+        outcome: ChangeOutcome,
+    },
 
     Provisioner {
         step: usize,

@@ -6,6 +6,7 @@
 
 mod applying;
 mod change;
+mod change_outcome;
 mod context;
 mod data_source;
 mod declarations;
@@ -29,7 +30,8 @@ pub(crate) mod test_support;
 pub mod testing;
 mod validate;
 
-pub use applying::{ApplyOptions, ApplyOutcome, ChangeOutcome, Estimator, apply};
+pub use applying::{ApplyOptions, ApplyOutcome, Estimator, apply};
+pub use change_outcome::ChangeOutcome;
 pub use context::{Context, Control, Overrides};
 pub use declarations::{Outline, OutlineKind, OutlineNode, outline};
 pub use evaluation::Inspector;

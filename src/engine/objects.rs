@@ -9,7 +9,8 @@ use planwalk_lang::schema::ResourceSchema;
 use planwalk_lang::state::{Json, Object, Status};
 use planwalk_lang::value::{Marks, Value, ValueError, json};
 
-/// Whether a resource type is handled in this process, and so never waits or leaves anything in doubt.
+/// Whether a resource type is handled in this process, and so never waits or leaves anything in
+/// doubt.
 pub(super) fn is_in_process(provider: &ProviderConfig, resource: &LocalResource) -> bool {
     provider.provider.is_builtin() && resource.mode == Mode::Managed
 }

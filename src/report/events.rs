@@ -106,11 +106,11 @@ impl Translator {
                     StepResult::Failed
                 },
             },
-            EventKind::StepFailed {
-                step,
-                tainted: true,
-            } => self.settled(step, StepResult::Tainted)?,
-            EventKind::StepFailed { step, .. } => self.settled(step, StepResult::Failed)?,
+            EventKind::StepFailed { step, outcome } => match outcome {
+                ChangeOutcome::Tainted => self.settled(step, StepResult::Tainted)?,
+                ChangeOutcome::InDoubt => self.settled(step, StepResult::InDoubt)?,
+                _ => self.settled(step, StepResult::Failed)?,
+            },
             EventKind::Provisioner {
                 object,
                 kind,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::ChangeOutcome;
 use super::change_step::ChangeStep;
 use super::walk::Applying;
+use crate::ChangeOutcome;
 use crate::Operation;
 use crate::change;
 use crate::data_source::DataRead;

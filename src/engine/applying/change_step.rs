@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use super::ChangeOutcome;
 use super::walk::Applying;
+use crate::ChangeOutcome;
 use crate::EventKind;
 use crate::evaluation::panic_error;
 use crate::graph::{NodeOutcome, Work, catch_panic};
@@ -76,10 +76,10 @@ impl Applying<'_> {
         let Err(failure) = result else {
             return Ok(NodeOutcome::Uncommitted);
         };
-        self.walk.context.hooks.emit(|| EventKind::StepFailed {
-            step: id,
-            tainted: outcome == ChangeOutcome::Tainted,
-        });
+        self.walk
+            .context
+            .hooks
+            .emit(|| EventKind::StepFailed { step: id, outcome });
         // The walker commits only what succeeded, and a failed step may have saved an object too.
         self.commit()?;
         Err(failure)

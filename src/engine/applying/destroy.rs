@@ -2,10 +2,10 @@
 
 use bytes::Bytes;
 
-use super::ChangeOutcome;
 use super::change_step::ChangeStep;
 use super::save_result::INVALID_RESULT;
 use super::walk::Applying;
+use crate::ChangeOutcome;
 use crate::change;
 use crate::declarations::ModuleId;
 use crate::evaluation::{BoundProvider, RepetitionData, locate_and_redact};

@@ -60,7 +60,8 @@ impl Applying<'_> {
         Ok(())
     }
 
-    /// Publishes the instances that no step will, and checks that the instances are the planned ones.
+    /// Publishes the instances that no step will, and checks that the instances are the planned
+    /// ones.
     fn expand_resource(
         &self,
         at: NodeInstance,
@@ -183,7 +184,10 @@ impl Applying<'_> {
 
 fn instances_differ(span: Span) -> Diagnostic {
     Diagnostic::error("Instances differ from the plan")
-        .detail("The count or for_each of this block gives other instances now than it did in the plan.")
+        .detail(
+            "The count or for_each of this block gives other instances now than it did in the \
+             plan.",
+        )
         .help("Plan again.")
         .at(span)
 }

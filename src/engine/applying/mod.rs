@@ -4,7 +4,7 @@ mod apply_instance;
 mod change_step;
 mod destroy;
 mod evaluate;
-mod outcome;
+
 mod save_result;
 mod state_writer;
 #[cfg(test)]
@@ -15,11 +15,9 @@ mod walk;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use outcome::ChangeOutcome;
-
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
-use super::{Context, Operation, ordering};
+use super::{ChangeOutcome, Context, Operation, ordering};
 use crate::plan::{Action, Plan};
 use planwalk_lang::config::InputValues;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};

@@ -1,8 +1,8 @@
 //! Saving what a provider returns from a create or an update. An object is saved even if it came
 //! with an error or breaks the protocol's rules, because it may well exist.
 
-use super::ChangeOutcome;
 use super::apply_instance::InstanceApply;
+use crate::ChangeOutcome;
 use crate::change;
 use crate::objects::ObjectMeta;
 use crate::plan::Action;

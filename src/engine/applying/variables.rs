@@ -18,7 +18,8 @@ pub(super) fn for_apply(
         if variable.ephemeral {
             if now.is_none() && plan.ephemeral_variables.contains(name) {
                 let detail = format!(
-                    "Variable {name:?} is ephemeral, so the plan does not hold the value that it was given."
+                    "Variable {name:?} is ephemeral, so the plan does not hold the value that it \
+                     was given."
                 );
                 diagnostics.push(
                     Diagnostic::error("Variable must be set again")

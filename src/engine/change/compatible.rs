@@ -3,6 +3,7 @@
 use super::pairing::{Shape, buckets};
 use super::problems::Problems;
 use planwalk_lang::schema::{Block, Nesting};
+use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{Kind, Step, Value, ValueError};
 
 /// Checks that `actual` differs from `planned` only where that was unknown. `actual` is the final
@@ -31,7 +32,8 @@ fn object(schema: &Block, planned: &Value, actual: &Value, problems: &mut Proble
                     };
                     match nested.nesting {
                         Nesting::Single | Nesting::Group => check(planned, actual, problems),
-                        // Legacy providers give null for no blocks, and dynamic blocks may be unknown.
+                        // Legacy providers give null for no blocks, and dynamic blocks may be
+                        // unknown.
                         _ if planned.count().is_none() || actual.count().is_none() => {}
                         _ => container(planned, actual, &check, problems),
                     }
@@ -63,7 +65,9 @@ fn value(planned: &Value, actual: &Value, problems: &mut Problems) {
         (Kind::Unknown(_), _) => {}
         (Kind::Null, _) => problems.report("was planned to be null, but is not"),
         (_, Kind::Unknown(_)) => problems.report("was known in the plan, but is now unknown"),
-        _ if planned.count().is_some() => container(planned, actual, &value, problems),
+        _ if planned.count().is_some() => {
+            with_stack(|| container(planned, actual, &value, problems))
+        }
         _ if planned != actual => problems.report("differs from the planned value"),
         _ => {}
     }
@@ -129,6 +133,6 @@ fn known_shape(value: &Value) -> Shape {
     match value.kind() {
         _ if value.is_wholly_known() => Shape::Whole,
         Kind::Unknown(_) | Kind::Set(_) => Shape::Hole,
-        _ => Shape::of_parts(value.children().map(known_shape)),
+        _ => with_stack(|| Shape::of_parts(value.children().map(known_shape))),
     }
 }

@@ -1,6 +1,7 @@
 //! `ignore_changes`: the configuration is edited to agree with the prior object.
 
 use planwalk_lang::schema::Block;
+use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{Kind, Path, Step, Type, Value};
 
 /// `config` with the prior value at each path. Also for the answer of a legacy provider, which
@@ -65,7 +66,7 @@ fn restore(prior: &Value, config: &Value, steps: &[Step]) -> Option<Value> {
         return None;
     }
     let current = config.get_step(step)?;
-    let restored = restore(prior.get_step(step)?, current, rest)?;
+    let restored = with_stack(|| restore(prior.get_step(step)?, current, rest))?;
     if config.ty().is_collection() && restored.ty() != current.ty() {
         return None;
     }

@@ -8,6 +8,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
+use planwalk_lang::system::with_stack;
 use planwalk_lang::value::Value;
 
 /// The parts of a pattern that a match must share.
@@ -42,7 +43,7 @@ impl Shape {
                     && parts
                         .iter()
                         .zip(a.children().zip(b.children()))
-                        .all(|(part, (a, b))| part.agree(a, b))
+                        .all(|(part, (a, b))| with_stack(|| part.agree(a, b)))
             }
         }
     }
@@ -53,7 +54,7 @@ impl Shape {
             Self::Hole => {}
             Self::Parts(parts) => {
                 for (part, child) in parts.iter().zip(value.children()) {
-                    part.feed(child, hasher);
+                    with_stack(|| part.feed(child, hasher));
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use super::problems::Problems;
 use planwalk_lang::schema::{Attribute, Block, Nesting};
+use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{Step, Value, ValueError};
 
 /// Each attribute must be planned as configured, or stay as it was (the provider holds the two
@@ -152,7 +153,7 @@ fn same(a: &Value, b: &Value) -> bool {
         match value {
             _ if value.is_wholly_known() => value.clone(),
             _ if value.is_unknown() => Value::unknown(value.ty().clone()),
-            _ => value.map_children(bare),
+            _ => with_stack(|| value.map_children(bare)),
         }
     }
     (a.is_null() && b.is_null()) || (a.is_unknown() && b.is_unknown()) || bare(a) == bare(b)

@@ -83,7 +83,8 @@ pub(super) struct ResourceNode {
     pub address: ConfigResource,
     pub config: Arc<config::Resource>,
     pub provider: ProviderConfig,
-    /// Every resource that it depends on, directly or not, in the order in which a state lists them.
+    /// Every resource that it depends on, directly or not, in the order in which a state lists
+    /// them.
     pub dependencies: Arc<[ConfigResource]>,
     /// Whether its own lifecycle sets this, or that of anything that depends on it.
     pub create_before_destroy: bool,
@@ -262,7 +263,10 @@ impl Declarations {
         Diagnostic::error("Dependency cycle")
             .detail(lines.join("\n"))
             .at(cycle.iter().find_map(|(_, link)| link.span()))
-            .help("Remove one of these links, for example by passing the shared value in from a variable or local.")
+            .help(
+                "Remove one of these links, for example by passing the shared value in from a \
+                 variable or local.",
+            )
     }
 }
 

@@ -188,7 +188,10 @@ pub(super) fn add_orphans(graph: &mut Declarations, state: &State, diagnostics: 
                         "{address} is still in the state, and was made with {provider}, which the \
                          configuration no longer has."
                     ))
-                    .help("Put that provider block back until the resource is destroyed or forgotten."),
+                    .help(
+                        "Put that provider block back until the resource is destroyed or \
+                         forgotten.",
+                    ),
             ),
         }
     }

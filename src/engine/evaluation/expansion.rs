@@ -58,21 +58,14 @@ impl Expansion {
         let Some(expr) = repetition.expr() else {
             return Ok(Self::Single);
         };
-        let is_count = matches!(repetition, Repetition::Count(_));
-        let ty = if is_count {
-            Type::Number
-        } else {
-            Type::Dynamic
+        let (argument, ty, expand): (_, _, fn(&Value) -> _) = match repetition {
+            Repetition::Count(_) => ("count", Type::Number, count),
+            _ => ("for_each", Type::Dynamic, for_each),
         };
         let value = eval::evaluate_as(expr, &ty, scope, diagnostics)?;
-        let (argument, expansion) = if is_count {
-            ("count", count(&value))
-        } else {
-            ("for_each", for_each(&value))
-        };
         let invalid = |problem: &str| invalid(argument, problem, expr, scope);
         let must_be_known = matches!(scope.function_context().phase, Phase::Plan | Phase::Apply);
-        let error = match expansion {
+        let error = match expand(&value) {
             _ if value.marks().is_ephemeral() => {
                 invalid("is ephemeral, and instance keys are stored.")
             }
@@ -211,7 +204,11 @@ fn count(value: &Value) -> Result<Expansion, String> {
 fn for_each(value: &Value) -> Result<Expansion, String> {
     let ty = value.ty();
     if value.is_sensitive() {
-        return Err("is sensitive, or has sensitive keys, and instance keys are shown. Use keys that are not secret, or nonsensitive().".to_owned());
+        return Err(
+            "is sensitive, or has sensitive keys, and instance keys are shown. Use keys that are \
+             not secret, or nonsensitive()."
+                .to_owned(),
+        );
     }
     if value.is_null() {
         return Err("is null, and must be a map or a set of strings.".to_owned());

@@ -1,4 +1,5 @@
-//! The values of one walk, and the evaluation of everything that validate, plan and apply treat alike.
+//! The values of one walk, and the evaluation of everything that validate, plan and apply treat
+//! alike.
 
 mod conditions;
 mod ephemeral;

@@ -12,7 +12,8 @@ use planwalk_lang::value::Value;
 use planwalk_lang::value::limits::MAX_INSTANCES;
 
 impl WalkContext<'_> {
-    /// Makes the instances of a called module, in each instance of its caller that `included` accepts.
+    /// Makes the instances of a called module, in each instance of its caller that `included`
+    /// accepts.
     pub fn expand_module(
         &self,
         callee: ModuleId,
@@ -73,7 +74,8 @@ impl WalkContext<'_> {
         result
     }
 
-    /// Evaluates a call's `count` or `for_each`, and notes in the caller whether its instances are known.
+    /// Evaluates a call's `count` or `for_each`, and notes in the caller whether its instances are
+    /// known.
     pub fn call_expansion(
         &self,
         call: &Call,
@@ -100,6 +102,9 @@ impl WalkContext<'_> {
 
 pub(crate) fn too_many_instances(span: Span) -> Diagnostic {
     Diagnostic::error("Too many instances")
-        .detail(format!("Over all the instances of its module, this block passes the limit of {MAX_INSTANCES} instances."))
+        .detail(format!(
+            "Over all the instances of its module, this block passes the limit of {MAX_INSTANCES} \
+             instances."
+        ))
         .at(span)
 }

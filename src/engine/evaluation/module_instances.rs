@@ -14,7 +14,8 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::eval::Memo;
 use planwalk_lang::value::{Type, Value};
 
-/// The instances of each module. Those of one module are made at once, in the order of their parents.
+/// The instances of each module. Those of one module are made at once, in the order of their
+/// parents.
 pub(crate) struct ModuleInstanceScopes(Vec<OnceLock<Vec<ModuleInstanceScope>>>);
 
 pub(crate) struct ModuleInstanceScope {

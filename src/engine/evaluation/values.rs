@@ -193,7 +193,10 @@ impl WalkContext<'_> {
             diagnostics.push(
                 Diagnostic::error("Output holds a sensitive value")
                     .detail(format!("Output {:?} would show a secret.", output.name))
-                    .help("Add `sensitive = true` to the output, or use nonsensitive() on what is safe to show.")
+                    .help(
+                        "Add `sensitive = true` to the output, or use nonsensitive() on what is \
+                         safe to show.",
+                    )
                     .at(output.span),
             );
         }

@@ -96,7 +96,8 @@ impl<'a> Router<'a> {
             }
             router.mentioned.extend(statement.declarations());
         }
-        // Deeper modules move first, because moving their parent changes the address that names them.
+        // Deeper modules move first, because moving their parent changes the address that names
+        // them.
         router
             .for_modules
             .sort_by_key(|statement| std::cmp::Reverse(statement.depth()));

@@ -11,8 +11,8 @@ use planwalk_lang::value::Value;
 /// One provider instance. Calls block, and may be made from many threads at once.
 ///
 /// Values going in must be unmarked, and values coming out are unmarked and of the schema's
-/// implied type. Problems are appended to `diagnostics`, with the attribute path the provider gave and
-/// no span. A call fails if it reports any error, except for [`Provider::apply`].
+/// implied type. Problems are appended to `diagnostics`, with the attribute path the provider gave
+/// and no span. A call fails if it reports any error, except for [`Provider::apply`].
 pub trait Provider: Send + Sync {
     fn validate_provider(
         &self,

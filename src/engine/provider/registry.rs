@@ -133,7 +133,8 @@ impl Providers {
         self.host.kill_all();
     }
 
-    /// Ends every process and waits until they are gone, as dropping does. None can start afterwards.
+    /// Ends every process and waits until they are gone, as dropping does. None can start
+    /// afterwards.
     pub fn shut_down(&self) {
         self.host.shut_down();
     }

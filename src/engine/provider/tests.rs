@@ -23,7 +23,8 @@ fn providers(executable: &str, options: Options) -> Providers {
     Providers::new([(address(), package)].into(), options)
 }
 
-/// A child writes it, because a file that is open for writing while another test forks cannot be run.
+/// A child writes it, because a file that is open for writing while another test forks cannot be
+/// run.
 fn write_script(dir: &Path, name: &str, script: &str) {
     let write = format!("printf '#!/bin/sh\\n%s\\n' \"$0\" >{name}; chmod +x {name}");
     let status = Command::new("sh")

@@ -4,10 +4,10 @@ use planwalk_lang::config::CheckRule;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
 use planwalk_lang::eval::{self, Ref, Scope};
 use planwalk_lang::syntax::StaticStep;
-use planwalk_lang::value::Type;
-use planwalk_lang::value::Value;
+use planwalk_lang::value::{Type, Value};
 
-/// Whether a diagnostic is a failed condition of this object or, without a key, of any of its instances.
+/// Whether a diagnostic is a failed condition of this object or, without a key, of any of its
+/// instances.
 fn is_about(diagnostic: &Diagnostic, expected: &Ref) -> bool {
     let Some(rest) = diagnostic
         .failed_check
@@ -69,16 +69,9 @@ pub fn check_assertion(
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<Diagnostic>, Reported> {
-    let mut evaluation_diagnostics = Diagnostics::new();
-    let condition = eval::evaluate_as(
-        &rule.condition,
-        &Type::Bool,
-        scope,
-        &mut evaluation_diagnostics,
-    )
-    .unwrap_or_else(|_| Value::dynamic());
-    let message = message(rule, scope, &mut evaluation_diagnostics);
-    let evaluated = diagnostics.append(evaluation_diagnostics);
+    let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
+    let message = message(rule, scope, diagnostics);
+    let condition = condition?;
     let at_condition = |summary: &str| Diagnostic {
         values: eval::value_notes(&rule.condition, scope),
         ..Diagnostic::error(summary).at(rule.condition.span)
@@ -86,7 +79,7 @@ pub fn check_assertion(
     match condition.as_bool() {
         Some(true) => return Ok(None),
         Some(false) => return Ok(Some(at_condition("Test assertion failed").detail(message))),
-        None => evaluated?,
+        None => {}
     }
     if condition.is_null() {
         return Err(diagnostics.report(at_condition("The condition is null")));
@@ -101,10 +94,11 @@ pub fn check_assertion(
 }
 
 fn message(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> String {
-    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics)
-        .unwrap_or_else(|_| Value::dynamic());
-    match message.as_str() {
-        _ if message.is_marked() => "The message holds a secret, so it is not shown.".to_owned(),
+    let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics).ok();
+    if message.as_ref().is_some_and(Value::is_marked) {
+        return "The message holds a secret, so it is not shown.".to_owned();
+    }
+    match message.as_ref().and_then(Value::as_str) {
         Some(text) => text.trim().to_owned(),
         None => "The message is not known.".to_owned(),
     }

@@ -43,14 +43,14 @@ impl TestProvider {
 pub struct TestRun {
     pub name: Name,
     pub(super) applies: bool,
-    pub(super) options: PlanOptions,
+    pub(super) options: RunPlanOptions,
     pub(super) variables: BTreeMap<Name, Expr>,
     /// The `source` and `version` of a module to run in place of the root.
     pub(super) module: Option<(Expr, Option<Expr>)>,
     /// That module, once it is loaded.
     pub(super) config: Option<Arc<Config>>,
     pub(super) state_key: Option<String>,
-    /// Without them, every provider of the file is passed under its own name.
+    /// If this is absent, every provider of the file is passed under its own name.
     pub(super) providers: Option<Vec<PassedProvider>>,
     pub(super) asserts: Vec<CheckRule>,
     pub(super) expected_failures: Vec<Ref>,
@@ -59,7 +59,7 @@ pub struct TestRun {
 }
 
 #[derive(Default)]
-pub(super) struct PlanOptions {
+pub(super) struct RunPlanOptions {
     pub mode: plan::Mode,
     pub skip_refresh: bool,
     pub replace: Vec<planwalk_lang::addr::ResourceInstance>,
@@ -150,19 +150,19 @@ fn providers(
     environment: &Environment,
     reader: &mut Reader<'_>,
 ) -> BTreeMap<LocalProviderConfig, TestProvider> {
-    let mut found = Vec::new();
+    let mut declared = Vec::new();
     for block in reader.blocks("provider", &["NAME"]) {
         let real = decode::provider::provider(&block, reader.diagnostics);
-        found.extend(real.map(|real| (real.addr.clone(), TestProvider::Real(real))));
+        declared.extend(real.map(|real| (real.addr.clone(), TestProvider::Real(real))));
     }
     for block in reader.blocks("mock_provider", &["NAME"]) {
-        found.extend(
+        declared.extend(
             mocks::mock_provider(environment, &block, reader.diagnostics)
                 .map(|(addr, mock)| (addr, TestProvider::Mock(mock))),
         );
     }
     let mut providers = BTreeMap::new();
-    for (addr, provider) in found {
+    for (addr, provider) in declared {
         decode::insert(
             &mut providers,
             addr,
@@ -179,13 +179,14 @@ impl TestRun {
     fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Self {
         let name = identifier(&block.labels[0], "run name", diagnostics);
         let mut reader = Reader::new(block, diagnostics);
-        // Runs that may overlap may also follow each other, as they do here.
+        // `parallel` only allows runs to overlap, so it is accepted and they run in order.
         reader.bool("parallel");
         reader.refuse_feature("skip_cleanup", "leaving a test's objects behind");
         reader.refuse_feature("backend", "backends in tests");
         let module = reader.block("module", &[]).and_then(|block| {
             let mut module = Reader::new(&block, reader.diagnostics);
-            let (source, version) = (module.required("source"), module.expr("version"));
+            let source = module.required("source");
+            let version = module.expr("version");
             module.finish();
             Some((source.ok()?, version))
         });
@@ -207,7 +208,7 @@ impl TestRun {
             asserts: decode::rules(&mut reader, "assert"),
             expected_failures: expected
                 .iter()
-                .filter_map(|expr| reader.diagnostics.ok(checkable(expr)))
+                .filter_map(|expr| reader.diagnostics.record(checkable(expr)).ok())
                 .collect(),
             overrides: mocks::overrides(&mut reader, false),
             span: block.header_span,
@@ -217,9 +218,10 @@ impl TestRun {
     }
 }
 
-fn plan_options(block: &Block, diagnostics: &mut Diagnostics) -> PlanOptions {
+fn plan_options(block: &Block, diagnostics: &mut Diagnostics) -> RunPlanOptions {
     let mut reader = Reader::new(block, diagnostics);
-    let (replace, targets) = (reader.list("replace"), reader.list("target"));
+    let replace = reader.list("replace");
+    let targets = reader.list("target");
     let mode = reader.keyword(
         "mode",
         &[
@@ -242,26 +244,35 @@ fn plan_options(block: &Block, diagnostics: &mut Diagnostics) -> PlanOptions {
             _ => Err(Diagnostic::error("Only a managed resource can be replaced").at(expr.span)),
         }
     };
-    PlanOptions {
+    RunPlanOptions {
         mode: mode.unwrap_or_default(),
         skip_refresh,
         replace: replace
             .iter()
-            .filter_map(|expr| diagnostics.ok(replaced(expr)))
+            .filter_map(|expr| diagnostics.record(replaced(expr)).ok())
             .collect(),
         targets: targets
             .iter()
-            .filter_map(|expr| diagnostics.ok(mocks::target(expr)))
+            .filter_map(|expr| diagnostics.record(mocks::target(expr)).ok())
             .collect(),
     }
 }
 
 fn checkable(expr: &Expr) -> Result<Ref, Diagnostic> {
     let reference = Ref::parse_in_test(&static_traversal(expr)?)?;
-    match reference.subject {
-        Reference::Variable(_) | Reference::Output(_) | Reference::Check(_) | Reference::Resource(_) => Ok(reference),
-        _ => Err(Diagnostic::error("Invalid expect_failures reference")
-            .detail("Only variables, outputs, resources, data sources and checks have conditions that can fail.")
-            .at(expr.span)),
+    if matches!(
+        reference.subject,
+        Reference::Variable(_)
+            | Reference::Output(_)
+            | Reference::Check(_)
+            | Reference::Resource(_)
+    ) {
+        return Ok(reference);
     }
+    Err(Diagnostic::error("Invalid expect_failures reference")
+        .detail(
+            "Only variables, outputs, resources, data sources and checks have conditions that can \
+             fail.",
+        )
+        .at(expr.span))
 }

@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use planwalk_lang::schema::Block;
+use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{self, Step, Type, Value, ValueError};
 
 /// Makes unknown each computed attribute that `config` leaves unset, at any depth.
@@ -92,7 +93,8 @@ fn fill_each(
 /// A value of type `ty` that has whatever `given` has.
 fn complete(ty: &Type, given: Option<&Value>, seed: &str) -> Result<Value, ValueError> {
     let inner = |step: Step, ty: &Type, given: Option<&Value>| {
-        complete(ty, given, &format!("{seed}{step}")).map_err(|error| error.within(step))
+        with_stack(|| complete(ty, given, &format!("{seed}{step}")))
+            .map_err(|error| error.within(step))
     };
     let completed = match (given, ty.attributes(), ty.element()) {
         (_, Some(attributes), _) if given.is_none_or(|given| given.entries().is_some()) => {

@@ -7,7 +7,7 @@ use planwalk_lang::addr::{LocalProviderConfig, Mode, Name, Target};
 use planwalk_lang::config::decode::provider;
 use planwalk_lang::config::decode::reader::{Reader, duplicate, static_traversal};
 use planwalk_lang::config::files::{self, Endings};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 use planwalk_lang::syntax::{Block, Expr, address};
 use planwalk_lang::system::Environment;
 
@@ -17,7 +17,7 @@ const MOCK_FILES: Endings = [
 ];
 
 pub struct Mock {
-    /// From `mock_resource` and `mock_data`.
+    /// The values of its `mock_resource` and `mock_data` blocks.
     pub defaults: BTreeMap<(Mode, Name), GivenValues>,
     pub overrides: Vec<Override>,
     pub during_plan: bool,
@@ -42,9 +42,9 @@ pub fn mock_provider(
     environment: &Environment,
     block: &Block,
     diagnostics: &mut Diagnostics,
-) -> Option<(LocalProviderConfig, Mock)> {
+) -> Result<(LocalProviderConfig, Mock), Reported> {
     let mut reader = Reader::new(block, diagnostics);
-    let addr = provider::address(block, &mut reader).ok()?;
+    let addr = provider::address(block, &mut reader)?;
     let source = reader.string("source");
     let mut mock = Mock {
         defaults: BTreeMap::new(),
@@ -56,7 +56,7 @@ pub fn mock_provider(
     if let Some(dir) = source {
         mock.read_dir(environment, Path::new(&dir), diagnostics);
     }
-    Some((addr, mock))
+    Ok((addr, mock))
 }
 
 impl Mock {
@@ -93,8 +93,8 @@ impl Mock {
                 .detail(format!("{}: {error}", dir.display()))
                 .at(self.span)
         });
-        for (name, bytes) in diagnostics.ok(contents).unwrap_or_default() {
-            if let Some(body) = diagnostics.ok(files::parse_file(
+        for (name, bytes) in diagnostics.record(contents).unwrap_or_default() {
+            if let Ok(body) = diagnostics.record(files::parse_file(
                 &files::shown_path(dir, &name).to_string_lossy(),
                 &bytes,
             )) {
@@ -136,7 +136,7 @@ pub fn overrides(reader: &mut Reader<'_>, during_plan: bool) -> Vec<Override> {
     let mut all: Vec<Override> = Vec::new();
     for (name, mode) in kinds {
         for block in reader.blocks(name, &[]) {
-            let Some(item) = one_override(&block, mode, during_plan, reader.diagnostics) else {
+            let Ok(item) = one_override(&block, mode, during_plan, reader.diagnostics) else {
                 continue;
             };
             match all.iter().find(|earlier| earlier.target == item.target) {
@@ -158,30 +158,29 @@ fn one_override(
     mode: Option<Mode>,
     during_plan: bool,
     diagnostics: &mut Diagnostics,
-) -> Option<Override> {
+) -> Result<Override, Reported> {
     let mut reader = Reader::new(block, diagnostics);
-    let expr = reader.required("target").ok()?;
+    let expr = reader.required("target")?;
     let given = given(
         reader,
         block,
         if mode.is_some() { "values" } else { "outputs" },
         during_plan,
     );
-    let target = diagnostics.ok(target(&expr))?;
+    let target = diagnostics.record(target(&expr))?;
     if target.resource().map(|resource| resource.local.mode) != mode {
         let detail = format!(
             "The target of {} must be a {}.",
             block.name,
             mode.map_or("module", Mode::noun)
         );
-        diagnostics.push(
+        return Err(diagnostics.report(
             Diagnostic::error("Invalid override target")
                 .detail(detail)
                 .at(expr.span),
-        );
-        return None;
+        ));
     }
-    Some(Override {
+    Ok(Override {
         target,
         target_span: expr.span,
         given,

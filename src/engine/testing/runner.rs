@@ -128,7 +128,7 @@ impl Runner<'_> {
         diagnostics: &mut Diagnostics,
     ) -> (Status, Option<Detail>) {
         let config = run.config.as_ref().unwrap_or(&self.context.config);
-        let environment = FunctionContext {
+        let function_context = FunctionContext {
             phase: Phase::Apply,
             ..FunctionContext::new(self.context.environment.clone())
         };
@@ -137,7 +137,7 @@ impl Runner<'_> {
             self.inputs,
             config.root(),
             &progress.outputs,
-            &environment,
+            &function_context,
         );
         let context = Context {
             config: config.clone(),

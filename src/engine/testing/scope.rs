@@ -19,7 +19,7 @@ pub struct FileScope<'a> {
     /// The module being run, whose declarations say how to read values from outside.
     module: &'a Module,
     outputs: &'a BTreeMap<Name, Value>,
-    environment: &'a FunctionContext,
+    function_context: &'a FunctionContext,
     /// The file's variables whose expressions are being evaluated.
     evaluating: RefCell<Vec<Name>>,
 }
@@ -30,19 +30,20 @@ impl<'a> FileScope<'a> {
         inputs: &'a RawInputs,
         module: &'a Module,
         outputs: &'a BTreeMap<Name, Value>,
-        environment: &'a FunctionContext,
+        function_context: &'a FunctionContext,
     ) -> Self {
         Self {
             file,
             inputs,
             module,
             outputs,
-            environment,
+            function_context,
             evaluating: RefCell::default(),
         }
     }
 
-    /// The values of the module's variables: the run's own, then the file's, then those from outside.
+    /// The values of the module's variables: the run's own, then the file's, then those from
+    /// outside.
     pub fn inputs_of(&self, run: &TestRun, diagnostics: &mut Diagnostics) -> InputValues {
         let mut values = InputValues::new();
         let evaluated = diagnostics.attempt(|diagnostics| {
@@ -198,7 +199,7 @@ impl Scope for FileScope<'_> {
     }
 
     fn function_context(&self) -> &FunctionContext {
-        self.environment
+        self.function_context
     }
 
     fn is_test_file(&self) -> bool {

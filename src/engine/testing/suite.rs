@@ -27,7 +27,8 @@ pub struct Suite {
 impl Suite {
     pub const DEFAULT_DIRECTORY: &str = "tests";
 
-    /// Reads the files in the root module's directory and in `test_dir`, and the modules that they run.
+    /// Reads the files in the root module's directory and in `test_dir`, and the modules that they
+    /// run.
     pub fn load(
         options: &LoadOptions<'_>,
         test_dir: &Path,
@@ -37,12 +38,12 @@ impl Suite {
         let test_dir = config::join_lexically(options.dir, &test_dir.to_string_lossy());
         let mut dirs = vec![options.dir, &test_dir];
         dirs.dedup();
-        let mut found: Vec<_> = dirs
+        let mut test_files: Vec<_> = dirs
             .into_iter()
             .flat_map(|dir| read_dir(options.environment, dir, diagnostics))
             .collect();
-        found.sort_by(|a, b| a.path.cmp(&b.path));
-        for file in &mut found {
+        test_files.sort_by(|a, b| a.path.cmp(&b.path));
+        for file in &mut test_files {
             for run in &mut file.runs {
                 if let Some((source, version)) = &run.module {
                     let key = manifest_key(&file.path, run);
@@ -59,7 +60,7 @@ impl Suite {
             }
         }
         Self {
-            files: found,
+            files: test_files,
             test_dir,
         }
     }
@@ -103,7 +104,7 @@ fn read_dir(environment: &Environment, dir: &Path, diagnostics: &mut Diagnostics
     };
     let decode = |(name, bytes): (String, bytes::Bytes)| {
         let path = files::shown_path(dir, &name).to_string_lossy().into_owned();
-        let body = diagnostics.ok(files::parse_file(&path, &bytes))?;
+        let body = diagnostics.record(files::parse_file(&path, &bytes)).ok()?;
         Some(TestFile::decode(environment, path, &body, diagnostics))
     };
     contents.into_iter().filter_map(decode).collect()

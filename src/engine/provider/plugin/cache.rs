@@ -16,7 +16,8 @@ use sha2::{Digest, Sha256};
 use super::schemas::RawSchemas;
 use planwalk_lang::system::files::{FileKind, write_atomically};
 
-/// Holds the format's version. Raise it also when the messages gain a field, which older files lack.
+/// Holds the format's version. Raise it also when the messages gain a field, which older files
+/// lack.
 const FOLDER: &str = "schemas-v1";
 
 pub(super) fn file(cache_dir: &Path, package_hash: &str) -> PathBuf {

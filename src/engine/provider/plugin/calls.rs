@@ -33,7 +33,8 @@ impl Plugin {
     /// Waits until the process is ready for work.
     pub fn new(process: Arc<Process>, schema: Arc<ProviderSchema>) -> Result<Self, Diagnostic> {
         process.protocol()?;
-        // Older providers set themselves up in the schema call, so a cached schema does not spare it.
+        // Older providers set themselves up in the schema call, so a cached schema does not spare
+        // it.
         if !schema.capabilities.schema_call_optional {
             process
                 .schema_requested

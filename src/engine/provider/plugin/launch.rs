@@ -39,7 +39,8 @@ pub(super) struct Launch {
 
 impl Launch {
     pub fn new(address: &addr::Provider, executable: &Path, environment: &Environment) -> Self {
-        // Providers log at trace level unless told otherwise, which more than doubles their CPU time.
+        // Providers log at trace level unless told otherwise, which more than doubles their CPU
+        // time.
         let (own, sdk) = if tracing::enabled!(target: "provider", Level::TRACE) {
             ("trace", "trace")
         } else if tracing::enabled!(target: "provider", Level::DEBUG) {
@@ -77,7 +78,8 @@ impl Launch {
     pub fn spawn(&self, socket_dir: &Path, group: Option<i32>) -> io::Result<Child> {
         if self.wants_reattach {
             return Err(io::Error::other(
-                "TF_REATTACH_PROVIDERS names it, which planwalk does not support; use dev_overrides",
+                "TF_REATTACH_PROVIDERS names it, which planwalk does not support; use \
+                 dev_overrides",
             ));
         }
         let executable = self.environment.path(&self.executable);

@@ -1,5 +1,5 @@
-//! Reads what a plugin prints, without pause so that the plugin never blocks. It goes to the log, to
-//! the views, and into the "last output" of an error.
+//! Reads what a plugin prints, without pause so that the plugin never blocks. It goes to the log,
+//! to the views, and into the "last output" of an error.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -69,7 +69,8 @@ impl Output {
         InFlight(self, address)
     }
 
-    /// The plugin's last lines. Its log below the level of warnings is left out, as it may hold secrets.
+    /// The plugin's last lines. Its log below the level of warnings is left out, as it may hold
+    /// secrets.
     pub fn last(&self) -> String {
         self.last.lock().lines.make_contiguous().join("\n")
     }

@@ -88,7 +88,8 @@ impl Process {
             // This has no effect if the process got as far as a connection.
             let predicate = format!("({}) {end}", launch.executable.display());
             let error = shared.error("Provider did not start", &predicate).help(
-                "Check that it is a provider built for this platform, or run `planwalk init` again.",
+                "Check that it is a provider built for this platform, or run `planwalk init` \
+                 again.",
             );
             let _ = shared.connection.set(Err(error));
             let _ = shared.end.set(end);

@@ -1,4 +1,5 @@
-//! How each planned change ended. This is decided here alone, and the views show what they are sent.
+//! How each planned change ended. This is decided here alone, and the views show what they are
+//! sent.
 
 use crate::graph::NodeStatus;
 
