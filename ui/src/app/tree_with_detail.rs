@@ -69,7 +69,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
         if !self.filter.is_active() {
             return None;
         }
-        let words = self.filter.words();
+        let mut words = self.filter.words();
         let is_match = |node: usize| text(nodes[node].key).is_some_and(|text| words.matches(text));
         Some(nodes.all().map(is_match).collect())
     }

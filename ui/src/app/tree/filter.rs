@@ -20,11 +20,18 @@ pub struct Filter {
 pub struct Words {
     required: Vec<String>,
     forbidden: Vec<String>,
+    /// Reused for each text, because a live screen matches all of its rows on every frame.
+    lowercase: String,
 }
 
 impl Words {
-    pub fn matches(&self, text: &str) -> bool {
-        self.matches_lowercase(&text.to_lowercase())
+    pub fn matches(&mut self, text: &str) -> bool {
+        if !text.is_ascii() {
+            return self.matches_lowercase(&text.to_lowercase());
+        }
+        text.clone_into(&mut self.lowercase);
+        self.lowercase.make_ascii_lowercase();
+        self.matches_lowercase(&self.lowercase)
     }
 
     pub fn matches_lowercase(&self, text: &str) -> bool {
@@ -55,6 +62,7 @@ impl Filter {
         Words {
             required,
             forbidden,
+            lowercase: String::new(),
         }
     }
 

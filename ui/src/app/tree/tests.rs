@@ -138,10 +138,11 @@ fn the_filter_ignores_case_needs_every_word_and_negates() {
             None,
         ));
     }
-    let words = filter.words();
+    let mut words = filter.words();
     assert!(words.matches("module.VPC.aws_subnet.a"));
     assert!(!words.matches("module.vpc.aws_subnet.public"));
     assert!(!words.matches("aws_subnet.a"));
+    assert!(words.matches("module.VPC.aws_subnet.É"));
     filter.input(Input::Key(crossterm::event::KeyCode::Esc.into(), None));
     assert!(!filter.is_active() && !filter.is_typing());
 }
