@@ -84,7 +84,7 @@ impl Recorder for PanicsOnA {
 
     fn depose(&self, _: &ResourceInstance, _: &DeposedKey) {}
 
-    fn restore(&self, _: &ResourceInstance, _: &DeposedKey) {}
+    
 
     fn sync(&self) -> Result<(), Diagnostic> {
         Ok(())

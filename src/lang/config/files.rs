@@ -7,7 +7,7 @@ use std::{fs, io};
 use bytes::Bytes;
 
 use crate::diag::{Code, Diagnostic, Diagnostics};
-use crate::syntax::{self, Body};
+use crate::syntax::{self, Body, ParseCache};
 use crate::system::Environment;
 
 /// Terraform's ending for a kind of file, and OpenTofu's, which hides it.
@@ -67,7 +67,7 @@ pub fn shown_path(dir: &Path, name: &str) -> PathBuf {
 }
 
 /// Refuses lines that end in a bare carriage return, which after a `#` would all be one comment.
-pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
+fn check_line_endings(name: &str, bytes: &[u8]) -> Result<(), Diagnostics> {
     let first_line = bytes
         .split(|byte| *byte == b'\n')
         .next()
@@ -83,25 +83,39 @@ pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
             .help("Save the file with LF or CRLF line endings.")
             .into());
     }
+    Ok(())
+}
+
+pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
+    check_line_endings(name, bytes)?;
     syntax::parse_file(name, bytes)
 }
 
 /// The files that parse. Overrides are dropped if another file does not, as their bases may be in it.
-pub fn parse(
+pub(super) fn parse(
     dir: &Path,
     files: &BTreeMap<String, Bytes>,
+    mut cache: Option<&mut ParseCache>,
     diagnostics: &mut Diagnostics,
 ) -> Vec<ParsedFile> {
-    let parse = |(name, bytes): (&String, &Bytes)| {
-        let stem = stem(name, &CONFIGURATION).unwrap_or(name);
-        Some(ParsedFile {
-            body: diagnostics
-                .record(parse_file(&shown_path(dir, name).to_string_lossy(), bytes))
-                .ok()?,
-            is_override: stem == "override" || stem.ends_with("_override"),
-        })
-    };
-    let mut parsed: Vec<_> = files.iter().filter_map(parse).collect();
+    let mut parsed = Vec::new();
+    for (name, bytes) in files {
+        let path = shown_path(dir, name);
+        let path = &path.to_string_lossy();
+        let body = match &mut cache {
+            Some(cache) => {
+                check_line_endings(path, bytes).and_then(|()| cache.parse_file(path, bytes))
+            }
+            None => parse_file(path, bytes),
+        };
+        if let Ok(body) = diagnostics.record(body) {
+            let stem = stem(name, &CONFIGURATION).unwrap_or(name);
+            parsed.push(ParsedFile {
+                body,
+                is_override: stem == "override" || stem.ends_with("_override"),
+            });
+        }
+    }
     if parsed.len() < files.len() {
         parsed.retain(|file| !file.is_override);
     }

@@ -17,7 +17,7 @@ use super::{
 use crate::addr::{ModulePath, Provider};
 use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::eval::functions::FunctionContext;
-use crate::syntax::Expr;
+use crate::syntax::{Expr, ParseCache};
 use crate::system::Environment;
 use crate::value::limits::MAX_MODULE_DEPTH;
 
@@ -62,7 +62,26 @@ pub fn load(
     locator: &mut dyn Locator,
     diagnostics: &mut Diagnostics,
 ) -> Result<Config, Reported> {
-    load_under(&ModulePath::root(), options, locator, diagnostics)
+    load_under(&ModulePath::root(), options, locator, None, diagnostics)
+}
+
+/// Like [`load`], for a tree that is loaded again after each edit: only the blocks that have changed
+/// since the last load with `cache` are parsed.
+pub fn load_cached(
+    options: &LoadOptions<'_>,
+    locator: &mut dyn Locator,
+    cache: &mut ParseCache,
+    diagnostics: &mut Diagnostics,
+) -> Result<Config, Reported> {
+    let config = load_under(
+        &ModulePath::root(),
+        options,
+        locator,
+        Some(cache),
+        diagnostics,
+    );
+    cache.forget_unused();
+    config
 }
 
 /// Loads as a root the module that a test's `module` block names. `key` is its place in the manifest.
@@ -96,6 +115,7 @@ pub fn load_for_test(
             ..*options
         },
         locator,
+        None,
         &mut load_diagnostics,
     );
     diagnostics.extend(
@@ -110,6 +130,7 @@ fn load_under(
     key: &ModulePath,
     options: &LoadOptions<'_>,
     locator: &mut dyn Locator,
+    cache: Option<&mut ParseCache>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Config, Reported> {
     let hosts = RefCell::new(BTreeMap::new());
@@ -120,6 +141,7 @@ fn load_under(
             .or_insert_with(|| (options.host)(namespace, type_name))
     };
     let mut loader = Loader::new(Source::Disk { key, locator }, options.environment, &host);
+    loader.cache = cache;
     let config = loader.tree(options.dir, options.inputs);
     diagnostics.extend(loader.diagnostics);
     let mut config = config?;
@@ -172,6 +194,7 @@ pub fn load_module(
         dir,
         &diagnostics.record(read).unwrap_or_default(),
         host,
+        None,
         diagnostics,
     );
     diagnostics.extend(module.cloud_refusal());
@@ -195,11 +218,16 @@ fn decode_dir(
     dir: &Path,
     contents: &Files,
     host: HostRule<'_>,
+    cache: Option<&mut ParseCache>,
     diagnostics: &mut Diagnostics,
 ) -> Module {
     Module {
         file_count: contents.len(),
-        ..decode::module(&files::parse(dir, contents, diagnostics), host, diagnostics)
+        ..decode::module(
+            &files::parse(dir, contents, cache, diagnostics),
+            host,
+            diagnostics,
+        )
     }
 }
 
@@ -236,6 +264,7 @@ struct Loader<'a> {
     source: Source<'a>,
     host: HostRule<'a>,
     function_context: FunctionContext,
+    cache: Option<&'a mut ParseCache>,
     /// The errors of a directory are reported once, however often it is called.
     by_dir: FxHashMap<PathBuf, Result<Arc<Module>, Reported>>,
     nodes: BTreeMap<ModulePath, ModuleNode>,
@@ -248,6 +277,7 @@ impl<'a> Loader<'a> {
         Self {
             source,
             host,
+            cache: None,
             by_dir: FxHashMap::default(),
             nodes: BTreeMap::new(),
             snapshot: Snapshot::default(),
@@ -310,7 +340,13 @@ impl<'a> Loader<'a> {
         let contents = self
             .diagnostics
             .record(contents.map_err(|error| error.at(origin.map(|origin| origin.source_span))))?;
-        let module = decode_dir(dir, &contents, self.host, &mut diagnostics);
+        let module = decode_dir(
+            dir,
+            &contents,
+            self.host,
+            self.cache.as_deref_mut(),
+            &mut diagnostics,
+        );
         let module = self
             .diagnostics
             .append(diagnostics)

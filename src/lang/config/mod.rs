@@ -23,8 +23,8 @@ pub use declarations::*;
 pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs, report_missing};
 pub use installed::{Installed, join_lexically};
 pub use load::{
-    HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_for_test, load_module,
-    load_snapshot,
+    HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_cached, load_for_test,
+    load_module, load_snapshot,
 };
 pub use manifest::{Manifest, ManifestRecord};
 pub use module::Module;

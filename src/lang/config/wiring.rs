@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Config, Module, ModuleCall, ModuleNode, PassedProvider, ProviderBlock, Snapshot};
 use crate::addr::{LocalProviderConfig, ModulePath, Name, Provider, ProviderConfig};
 use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
+use crate::system::with_stack;
 
 type Nodes = BTreeMap<ModulePath, ModuleNode>;
 
@@ -63,9 +64,11 @@ fn resolve(
         blocks.find(|block| block.addr.alias == *alias && means(node, &block.addr.name, provider));
     match (parent, passed, block) {
         (Some(parent), Some(passed), _) => {
-            resolve(parent, provider, &passed.in_parent.alias, nodes)
+            with_stack(|| resolve(parent, provider, &passed.in_parent.alias, nodes))
         }
-        (Some(parent), None, None) if alias.is_none() => resolve(parent, provider, alias, nodes),
+        (Some(parent), None, None) if alias.is_none() => {
+            with_stack(|| resolve(parent, provider, alias, nodes))
+        }
         _ => {
             let config = ProviderConfig {
                 module: node.path.clone(),

@@ -11,3 +11,6 @@ pub use diagnostic::{Diagnostic, Label, PathStep, Severity, ValueNote};
 pub use diagnostics::{Diagnostics, Reported};
 pub use source::{FileId, Position, SourceFile, Span};
 pub use suggest::{did_you_mean, suggest};
+
+#[cfg(test)]
+mod tests;

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::evaluator::Evaluator;
 use crate::diag::Diagnostic;
 use crate::syntax::Expr;
+use crate::system::with_stack;
 use crate::value::{Bound, Refinements, Type, Value, unify};
 
 impl Evaluator<'_> {
@@ -108,7 +109,10 @@ fn looser(a: Option<Bound>, b: Option<Bound>, outward: Ordering) -> Option<Bound
 /// Points at the place where two types part ways.
 fn difference(yes: &Type, no: &Type, is_secret: bool) -> String {
     let within = |place: String, yes: &Type, no: &Type| {
-        format!("in {place}, {}", difference(yes, no, is_secret))
+        format!(
+            "in {place}, {}",
+            with_stack(|| difference(yes, no, is_secret))
+        )
     };
     let clashes = |yes: &Type, no: &Type| unify([yes, no]).is_none();
     let inner = match (yes, no) {

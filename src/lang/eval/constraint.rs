@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::defaults::Defaults;
 use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
 use crate::syntax::{Call, Expr};
+use crate::system::with_stack;
 use crate::value::{Name, Type, Value, ValueError, convert};
 
 const KEYWORDS: [&str; 4] = ["string", "number", "bool", "any"];
@@ -94,7 +95,7 @@ impl Reader {
                 format!("{name:?} is not a type."),
                 did_you_mean(name, KEYWORDS),
             ),
-            (None, Some(call)) => self.constructor(expr, &call),
+            (None, Some(call)) => with_stack(|| self.constructor(expr, &call)),
             (None, None) => {
                 let help = expr
                     .as_literal_string()

@@ -6,6 +6,7 @@ use super::evaluator::Evaluator;
 use crate::diag::{Diagnostic, Diagnostics, Span, did_you_mean};
 use crate::schema::{self, NestedBlock, Nesting};
 use crate::syntax::{Attribute, Block, Body};
+use crate::system::with_stack;
 use crate::value::{Entries, Marks, Name, Type, Value};
 
 /// How a body's arguments are read.
@@ -75,7 +76,9 @@ impl Evaluator<'_> {
             by_type.entry(name).or_default();
         }
         for (name, blocks) in by_type {
-            if let Some(value) = self.decode_blocks(name, &blocks, body, schema, reading) {
+            if let Some(value) =
+                with_stack(|| self.decode_blocks(name, &blocks, body, schema, reading))
+            {
                 entries.insert(name.clone(), value);
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::system::with_stack;
 use crate::value::{Entries, Kind, Name, Type, Value, convert};
 
 /// Mirrors a type, but only as far down as there are defaults.
@@ -50,39 +51,43 @@ impl Defaults {
 
     /// A value of the wrong shape is left for the conversion to refuse.
     pub fn apply(&self, value: &Value) -> Value {
-        let filled = match (self, value.elements(), value.entries()) {
-            (Defaults::Elements(each), Some(items @ [_, ..]), _) => {
-                Value::tuple(items.iter().map(|item| each.apply(item)))
-            }
-            (Defaults::Elements(each), _, Some(entries)) if !entries.is_empty() => {
-                Value::from_entries(
-                    entries
-                        .iter()
-                        .map(|(key, item)| (key.clone(), each.apply(item)))
-                        .collect(),
-                )
-            }
-            (Defaults::Positions(positions), Some(items), _) if positions.len() == items.len() => {
-                Value::tuple(
-                    items
-                        .iter()
-                        .zip(positions.iter())
-                        .map(|(item, defaults)| defaults.apply(item)),
-                )
-            }
-            (Defaults::Attributes { values, inner }, _, Some(entries)) => {
-                fill_attributes(entries, values, inner)
-            }
-            _ => return value.clone(),
-        };
-        // A collection stays one if its elements still have a type in common.
-        let collection = match value.kind() {
-            Kind::List(_) | Kind::Set(_) | Kind::Map(_) => {
-                convert(&filled, &value.ty().map_element(|_| Type::Dynamic)).ok()
-            }
-            _ => None,
-        };
-        collection.unwrap_or(filled).with_marks(value.marks())
+        with_stack(|| {
+            let filled = match (self, value.elements(), value.entries()) {
+                (Defaults::Elements(each), Some(items @ [_, ..]), _) => {
+                    Value::tuple(items.iter().map(|item| each.apply(item)))
+                }
+                (Defaults::Elements(each), _, Some(entries)) if !entries.is_empty() => {
+                    Value::from_entries(
+                        entries
+                            .iter()
+                            .map(|(key, item)| (key.clone(), each.apply(item)))
+                            .collect(),
+                    )
+                }
+                (Defaults::Positions(positions), Some(items), _)
+                    if positions.len() == items.len() =>
+                {
+                    Value::tuple(
+                        items
+                            .iter()
+                            .zip(positions.iter())
+                            .map(|(item, defaults)| defaults.apply(item)),
+                    )
+                }
+                (Defaults::Attributes { values, inner }, _, Some(entries)) => {
+                    fill_attributes(entries, values, inner)
+                }
+                _ => return value.clone(),
+            };
+            // A collection stays one if its elements still have a type in common.
+            let collection = match value.kind() {
+                Kind::List(_) | Kind::Set(_) | Kind::Map(_) => {
+                    convert(&filled, &value.ty().map_element(|_| Type::Dynamic)).ok()
+                }
+                _ => None,
+            };
+            collection.unwrap_or(filled).with_marks(value.marks())
+        })
     }
 }
 

@@ -15,6 +15,7 @@ use super::host::Template;
 use super::{Memo, Scope};
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::{Expr, ExprId, ExprKind, ObjectItem, StepKind};
+use crate::system::with_stack;
 use crate::value::limits::{self, Exceeded};
 use crate::value::{Entries, Marks, Name, Type, Value, convert};
 
@@ -104,9 +105,9 @@ impl<'a> Evaluator<'a> {
             .filter(|_| self.template.is_none())
             .and_then(Scope::memo);
         if is_worth_remembering(expr) && (memo.is_some() || !self.bindings.is_empty()) {
-            self.eval_remembering(expr, memo)
+            with_stack(|| self.eval_remembering(expr, memo))
         } else {
-            self.eval_afresh(expr)
+            with_stack(|| self.eval_afresh(expr))
         }
     }
 

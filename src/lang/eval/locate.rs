@@ -3,6 +3,7 @@
 use super::decode::{blocks_of_type, is_dynamic};
 use crate::diag::Span;
 use crate::syntax::{Block, Body, Expr};
+use crate::system::with_stack;
 use crate::value::{Path, Step};
 
 /// The place in `body` that is nearest to `path`, if any part of the path is written there.
@@ -30,7 +31,7 @@ fn in_body(body: &Body, steps: &[Step]) -> Option<Span> {
         .first()
         .filter(|_| is_dynamic(block))
         .unwrap_or(block);
-    in_body(&content.body, rest).or(Some(block.header_span))
+    with_stack(|| in_body(&content.body, rest)).or(Some(block.header_span))
 }
 
 /// The block that gave one element, where that can be told without evaluating anything.
@@ -64,5 +65,7 @@ fn in_expression(expr: &Expr, steps: &[Step]) -> Span {
         }
         None => expr.as_list()?.get(step.position()?),
     });
-    inner.map_or(expr.span, |inner| in_expression(inner, &steps[1..]))
+    inner.map_or(expr.span, |inner| {
+        with_stack(|| in_expression(inner, &steps[1..]))
+    })
 }

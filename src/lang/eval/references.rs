@@ -5,6 +5,7 @@ use crate::diag::{Diagnostic, Diagnostics, Span};
 use crate::syntax::{
     Block, Body, Expr, ExprKind, StaticStep, StaticTraversal, Step, StepKind, TemplatePart,
 };
+use crate::system::with_stack;
 use crate::value::Name;
 
 /// One mention of something outside the expression, such as `aws_instance.web[0].id`.
@@ -251,7 +252,7 @@ impl Finder {
         for block in body.blocks.iter() {
             match &*block.name {
                 "dynamic" => self.dynamic_block(block),
-                _ => self.body(&block.body),
+                _ => with_stack(|| self.body(&block.body)),
             }
         }
     }
@@ -320,6 +321,10 @@ impl Finder {
     }
 
     fn expr(&mut self, expr: &Expr) {
+        with_stack(|| self.parts_of(expr));
+    }
+
+    fn parts_of(&mut self, expr: &Expr) {
         match expr.kind() {
             ExprKind::Literal(_) => {}
             ExprKind::Variable(root) => self.mention(root, expr.span, &[]),

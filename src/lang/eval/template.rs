@@ -4,6 +4,7 @@ use super::evaluator::Evaluator;
 use super::loops::LoopNames;
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::{Expr, TemplatePart};
+use crate::system::with_stack;
 use crate::value::{Kind, Marks, Refinements, Type, Value, limits};
 
 /// How much of the text before an unknown is promised as its prefix.
@@ -54,14 +55,16 @@ impl Evaluator<'_> {
                     text.is_unknown |= choice.is_unknown();
                     for (taken_when, branch) in [(true, then), (false, otherwise)] {
                         if choice.as_bool() == Some(taken_when) {
-                            self.write_parts(branch, span, text);
+                            with_stack(|| self.write_parts(branch, span, text));
                         } else {
                             // The untaken branch gives its marks, and nothing else.
                             let mut untaken = Text {
                                 is_unknown: true,
                                 ..Text::default()
                             };
-                            self.quietly(|this| this.write_parts(branch, span, &mut untaken));
+                            self.quietly(|this| {
+                                with_stack(|| this.write_parts(branch, span, &mut untaken))
+                            });
                             text.marks |= untaken.marks;
                         }
                     }
@@ -81,7 +84,7 @@ impl Evaluator<'_> {
                         value: value_name,
                     };
                     self.for_each(&collection, names, span, |this| {
-                        this.write_parts(body, span, text)
+                        with_stack(|| this.write_parts(body, span, text))
                     });
                     // Terraform's unknown result has the marks of a known collection, and no others.
                     if collection.is_unknown() {

@@ -4,6 +4,7 @@ use super::access;
 use super::evaluator::Evaluator;
 use crate::diag::{Diagnostic, Span};
 use crate::syntax::{Expr, ExprKind, Step, StepKind};
+use crate::system::with_stack;
 use crate::value::{Kind, Refinements, Type, Value};
 
 impl Evaluator<'_> {
@@ -35,8 +36,7 @@ impl Evaluator<'_> {
                         })
                     })
                 }
-                StepKind::Splat(each) => self
-                    .splat(whole, &value, each, step.span)
+                StepKind::Splat(each) => with_stack(|| self.splat(whole, &value, each, step.span))
                     .with_marks(value.marks()),
             }
         })

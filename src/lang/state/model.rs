@@ -86,10 +86,6 @@ impl Instance {
             .chain(deposed)
     }
 
-    pub fn objects_mut(&mut self) -> impl Iterator<Item = &mut Arc<Object>> {
-        self.current.iter_mut().chain(self.deposed.values_mut())
-    }
-
     fn set(&mut self, deposed: Option<&DeposedKey>, object: Option<Arc<Object>>) {
         match (deposed, object) {
             (None, object) => self.current = object,

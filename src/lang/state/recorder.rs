@@ -19,7 +19,7 @@ pub enum Operation {
 
 /// Receives every change that an apply makes to the state, from any thread.
 ///
-/// `intent`, `record`, `depose` and `restore` only append to a buffer. What they appended is
+/// `intent`, `record` and `depose` only append to a buffer. What they appended is
 /// durable once a later `sync` has returned.
 pub trait Recorder: Send + Sync {
     /// Starts an apply from `state`, which is the stored one after moves and refresh.
@@ -40,9 +40,6 @@ pub trait Recorder: Send + Sync {
 
     /// See [`State::depose`].
     fn depose(&self, address: &ResourceInstance, key: &DeposedKey);
-
-    /// See [`State::restore`].
-    fn restore(&self, address: &ResourceInstance, key: &DeposedKey);
 
     /// Waits until all that was appended is on disk; concurrent callers share one write. After an
     /// error, which every later call repeats, start no more provider calls and go on to `finish`.
@@ -65,8 +62,6 @@ impl Recorder for Discard {
     fn record(&self, _: &addr::Object, _: &ProviderConfig, _: Option<Arc<Object>>) {}
 
     fn depose(&self, _: &ResourceInstance, _: &DeposedKey) {}
-
-    fn restore(&self, _: &ResourceInstance, _: &DeposedKey) {}
 
     fn sync(&self) -> Result<(), Diagnostic> {
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Expr;
-use super::json::BlockReader;
+use super::json_body::BlockReader;
 use crate::diag::{Diagnostic, Diagnostics, Span};
 
 /// The contents of a file or a block. Cloning is O(1).
@@ -83,8 +83,8 @@ impl Body {
         }
         let (mut attributes, mut blocks) = (Vec::new(), self.blocks.to_vec());
         for property in self.attributes.iter() {
-            match label_count(&property.name).filter(|_| property.from_json) {
-                Some(label_count) => {
+            match label_count(&property.name) {
+                Some(label_count) if property.from_json => {
                     BlockReader {
                         property,
                         label_count,
@@ -93,7 +93,7 @@ impl Body {
                     }
                     .read(&property.value, &[]);
                 }
-                None => attributes.push(property.clone()),
+                _ => attributes.push(property.clone()),
             }
         }
         Body::new(attributes, blocks, self.span)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::diag::{Diagnostic, Span};
+use crate::system::with_stack;
 use crate::value::Value;
 
 /// Identifies one expression node within the process; clones of a node share it.
@@ -34,6 +35,17 @@ impl Expr {
 
     pub fn kind(&self) -> &ExprKind {
         &self.kind
+    }
+}
+
+/// A chain of operators is as deep as it is long, so dropping one needs stack space.
+impl Drop for Expr {
+    fn drop(&mut self) {
+        if !matches!(*self.kind, ExprKind::Literal(_) | ExprKind::Variable(_))
+            && let Some(kind) = Arc::get_mut(&mut self.kind)
+        {
+            with_stack(|| *kind = ExprKind::Tuple(Vec::new()));
+        }
     }
 }
 

@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-use crate::diag::{Diagnostic, FileId, Span};
+use crate::diag::{Code, Diagnostic, FileId, Span};
 
-/// How deep brackets, blocks and templates may nest. It is hcl-rs's limit.
-pub(super) const MAX_NESTING: usize = 64;
-
-pub(super) const UNCLOSED_BRACKET: &str = "Unclosed bracket";
-pub(super) const UNCLOSED_COMMENT: &str = "Unclosed comment";
-pub(super) const UNCLOSED_HEREDOC: &str = "Unclosed heredoc";
+/// How deep brackets of any kind may nest.
+pub(super) const MAX_NESTING: usize = 256;
+/// How deep blocks and template directives may nest, counted together. hcl-rs reads 64 levels, and
+/// the rest of those are left for the expressions inside.
+pub(super) const MAX_BLOCK_NESTING: usize = 48;
+/// The `[*]` steps of one traversal, each of which holds all that follow it.
+pub(super) const MAX_SPLATS: usize = 64;
+/// The operators and conditionals of one chain, with those of the longest chain inside it.
+pub(super) const MAX_OPERATORS: usize = 10_000;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -62,21 +65,34 @@ impl Origin {
 
     pub fn diagnose(self, error: SyntaxError) -> Diagnostic {
         Diagnostic::error(error.summary)
+            .code(Code::Syntax)
             .detail(error.detail)
             .at(self.span(error.range))
     }
 }
 
+/// The errors that decide where reading goes on, or that more text could mend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum ErrorKind {
+    UnclosedBracket,
+    UnclosedComment,
+    UnclosedHeredoc,
+    TooDeep,
+    Other,
+}
+
 #[derive(Debug)]
 pub(super) struct SyntaxError {
+    pub kind: ErrorKind,
     summary: String,
     detail: String,
-    range: Range<usize>,
+    pub range: Range<usize>,
 }
 
 impl SyntaxError {
     pub fn new(summary: &str, detail: impl Into<String>, range: Range<usize>) -> SyntaxError {
         SyntaxError {
+            kind: ErrorKind::Other,
             summary: summary.to_owned(),
             detail: detail.into(),
             range,
@@ -88,17 +104,19 @@ impl SyntaxError {
         SyntaxError::new("Invalid character encoding", detail, offset..offset + 1)
     }
 
-    pub fn too_deep(range: Range<usize>) -> SyntaxError {
-        let detail = format!(
-            "Blocks, brackets, templates and chained conditionals may nest {MAX_NESTING} levels deep. \
-             Move a part into a local value."
-        );
-        SyntaxError::new("Nested too deeply", detail, range)
+    pub fn too_deep(what: &str, limit: usize, range: Range<usize>) -> SyntaxError {
+        let detail =
+            format!("{what} may nest {limit} levels deep. Move a part into a local value.");
+        SyntaxError::new("Nested too deeply", detail, range).of_kind(ErrorKind::TooDeep)
     }
 
-    /// Whether more text could mend it.
-    pub fn is_unfinished(&self) -> bool {
-        [UNCLOSED_BRACKET, UNCLOSED_COMMENT, UNCLOSED_HEREDOC].contains(&&*self.summary)
+    pub fn duplicate_argument(name: &str, range: Range<usize>) -> SyntaxError {
+        let detail = format!("`{name}` is already set above. Each argument may be set only once.");
+        SyntaxError::new("Duplicate argument", detail, range)
+    }
+
+    pub fn of_kind(self, kind: ErrorKind) -> SyntaxError {
+        SyntaxError { kind, ..self }
     }
 
     pub fn shifted(mut self, by: usize) -> SyntaxError {

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::source::{
-    MAX_NESTING, SyntaxError, UNCLOSED_BRACKET, UNCLOSED_COMMENT, UNCLOSED_HEREDOC,
-};
-use super::{is_identifier_continue, is_identifier_start};
+use super::identifier::{is_identifier_continue, is_identifier_start};
+use super::source::{ErrorKind, MAX_NESTING, SyntaxError};
+use crate::system::with_stack;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -83,6 +82,26 @@ pub(super) fn tokenize(bytes: &[u8]) -> Result<Vec<Token>, SyntaxError> {
     Ok(lexer.tokens)
 }
 
+/// The tokens from `start` to the first line end outside all brackets, which is one top-level block
+/// or attribute, or a line without code. After an error, `tokens` holds those read so far.
+pub(super) fn tokenize_item(
+    bytes: &[u8],
+    start: usize,
+    tokens: &mut Vec<Token>,
+) -> Result<(), SyntaxError> {
+    tokens.clear();
+    let mut lexer = Lexer {
+        bytes,
+        at: start,
+        depth: 0,
+        stops_at_line_end: true,
+        tokens: std::mem::take(tokens),
+    };
+    let result = lexer.code(None);
+    *tokens = lexer.tokens;
+    result
+}
+
 pub(super) fn tokenize_template(bytes: &[u8]) -> Result<Vec<Token>, SyntaxError> {
     let mut lexer = Lexer::new(bytes);
     while !lexer.rest().is_empty() {
@@ -121,7 +140,7 @@ fn first_char(bytes: &[u8]) -> Option<char> {
     }
 }
 
-fn name_length(bytes: &[u8]) -> usize {
+pub(super) fn name_length(bytes: &[u8]) -> usize {
     if !first_char(bytes).is_some_and(is_identifier_start) {
         return 0;
     }
@@ -133,7 +152,7 @@ fn name_length(bytes: &[u8]) -> usize {
 }
 
 /// The length of the first line, with its line break.
-fn line_length(bytes: &[u8]) -> usize {
+pub(super) fn line_length(bytes: &[u8]) -> usize {
     bytes
         .iter()
         .position(|&byte| byte == b'\n')
@@ -144,6 +163,7 @@ struct Lexer<'a> {
     bytes: &'a [u8],
     at: usize,
     depth: usize,
+    stops_at_line_end: bool,
     tokens: Vec<Token>,
 }
 
@@ -153,6 +173,7 @@ impl<'a> Lexer<'a> {
             bytes,
             at: 0,
             depth: 0,
+            stops_at_line_end: false,
             tokens: Vec::with_capacity(bytes.len() / 5),
         }
     }
@@ -196,7 +217,11 @@ impl<'a> Lexer<'a> {
                 [b'#', ..] | [b'/', b'/', ..] => (LineComment, line_length(rest)),
                 [b'/', b'*', inside @ ..] => match inside.windows(2).position(|w| w == b"*/") {
                     Some(length) => (BlockComment, length + 4),
-                    None => return Err(self.error(UNCLOSED_COMMENT, "No `*/` ends it.", 2)),
+                    None => {
+                        return Err(self
+                            .error("Unclosed comment", "No `*/` ends it.", 2)
+                            .of_kind(ErrorKind::UnclosedComment));
+                    }
                 },
                 [b'0'..=b'9', ..] => (Number, number_length(rest)),
                 [b'"', ..] => (OpenQuote, 1),
@@ -230,6 +255,9 @@ impl<'a> Lexer<'a> {
                 OpenQuote => self.quoted(token)?,
                 OpenHeredoc => self.heredoc(token)?,
                 OpenBrace | OpenBracket | OpenParen => self.nested(token)?,
+                Newline | LineComment if self.stops_at_line_end && opener.is_none() => {
+                    return Ok(());
+                }
                 _ => {}
             }
         }
@@ -237,10 +265,14 @@ impl<'a> Lexer<'a> {
 
     fn nested(&mut self, opener: Token) -> Result<(), SyntaxError> {
         if self.depth == MAX_NESTING {
-            return Err(SyntaxError::too_deep(opener.range()));
+            return Err(SyntaxError::too_deep(
+                "Brackets and templates",
+                MAX_NESTING,
+                opener.range(),
+            ));
         }
         self.depth += 1;
-        self.code(Some(opener))?;
+        with_stack(|| self.code(Some(opener)))?;
         self.depth -= 1;
         Ok(())
     }
@@ -277,7 +309,8 @@ impl<'a> Lexer<'a> {
             "The text ends before this `{}` is closed.",
             self.text_of(opener)
         );
-        SyntaxError::new(UNCLOSED_BRACKET, detail, opener.range())
+        SyntaxError::new("Unclosed bracket", detail, opener.range())
+            .of_kind(ErrorKind::UnclosedBracket)
     }
 
     fn stray_character(&self) -> SyntaxError {
@@ -401,9 +434,10 @@ impl<'a> Lexer<'a> {
             self.template_line()?;
         }
         Err(SyntaxError::new(
-            UNCLOSED_HEREDOC,
+            "Unclosed heredoc",
             format!("No line that holds only `{marker}` ends it."),
             opener.start..opener.start + header.trim_end().len(),
-        ))
+        )
+        .of_kind(ErrorKind::UnclosedHeredoc))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::format::tidy;
 use super::is_identifier;
+use crate::system::with_stack;
 use crate::value::{Entries, Kind, Value, quote};
 
 /// The value as a formatted expression.
@@ -23,7 +24,7 @@ pub fn attributes(entries: &Entries) -> String {
 fn write_item(key: &str, value: &Value, text: &mut String) {
     text.push_str(key);
     text.push_str(" = ");
-    write_value(value, text);
+    with_stack(|| write_value(value, text));
     text.push('\n');
 }
 
@@ -37,7 +38,7 @@ fn write_value(value: &Value, text: &mut String) {
             text.push('[');
             for (index, item) in items.iter().enumerate() {
                 text.push_str(if index == 0 { "" } else { ", " });
-                write_value(item, text);
+                with_stack(|| write_value(item, text));
             }
             text.push(']');
         }

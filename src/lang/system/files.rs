@@ -64,6 +64,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8], kind: FileKind) -> io::Result
             remove_if_present(&partial)?;
             builder.rand_bytes(0);
         }
+        // The new text of an existing file is private until it has that file's permissions.
+        FileKind::Source if permissions.is_some() => {}
         FileKind::Private => {}
         FileKind::Source | FileKind::Cache => {
             builder.permissions(Permissions::from_mode(0o666));

@@ -11,3 +11,7 @@ pub(crate) use duration::parse_nanoseconds;
 pub use environment::Environment;
 pub use runtime::runtime;
 pub use stack::with_stack;
+pub(crate) use stack::with_stack_of;
+
+#[cfg(test)]
+mod tests;

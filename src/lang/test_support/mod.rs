@@ -16,3 +16,9 @@ use crate::system::Environment;
 pub fn function_context() -> FunctionContext {
     FunctionContext::new(Environment::empty("/nonexistent"))
 }
+
+/// Runs `work` on a thread with less stack than any that planwalk starts.
+pub fn on_small_stack(work: impl FnOnce() + Send + 'static) {
+    let thread = std::thread::Builder::new().stack_size(256 << 10);
+    thread.spawn(work).unwrap().join().unwrap();
+}

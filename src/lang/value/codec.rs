@@ -2,6 +2,7 @@
 
 use super::convert::{have_one_type, parts};
 use super::{Entries, Kind, Type, Value, ValueError, convert};
+use crate::system::with_stack;
 
 /// The value, converted if its type is not already one that `ty` allows.
 pub(super) fn conform(value: &Value, ty: &Type) -> Result<Value, ValueError> {
@@ -14,7 +15,7 @@ pub(super) fn conform(value: &Value, ty: &Type) -> Result<Value, ValueError> {
 
 /// [`Type::conforms_to`], without working out the type of each fresh object.
 fn fits(value: &Value, ty: &Type) -> bool {
-    match (value.kind(), ty) {
+    with_stack(|| match (value.kind(), ty) {
         (_, Type::Dynamic) => true,
         (Kind::Object(entries), Type::Object(object)) => {
             entries.len() == object.attributes.len()
@@ -22,7 +23,7 @@ fn fits(value: &Value, ty: &Type) -> bool {
                     .all(|(a, b)| a.0 == b.0 && fits(a.1, b.1))
         }
         _ => value.ty().conforms_to(ty),
-    }
+    })
 }
 
 /// The type of each child of a container in turn. For a collection it never ends.

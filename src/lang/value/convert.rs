@@ -5,13 +5,14 @@ use super::{
     Entries, Kind, Name, Number, NumberError, ObjectType, Refinements, Step, Type, Value,
     ValueError,
 };
+use crate::system::with_stack;
 
 /// Converts a value to a type constraint by the language's rules, keeping its marks.
 pub fn convert(value: &Value, target: &Type) -> Result<Value, ValueError> {
     if already_fits(value, target) {
         return Ok(value.clone());
     }
-    match convert_unmarked(value, target) {
+    match with_stack(|| convert_unmarked(value, target)) {
         Ok(converted) => Ok(converted.with_marks(value.marks)),
         // The keys of a secret are part of it.
         Err(error) if value.is_marked() => Err(ValueError::new(error.message)),
@@ -21,7 +22,7 @@ pub fn convert(value: &Value, target: &Type) -> Result<Value, ValueError> {
 
 /// Whether some value of type `from` converts to `to`.
 pub fn can_convert(from: &Type, to: &Type) -> bool {
-    match (from, to) {
+    with_stack(|| match (from, to) {
         (_, Type::Dynamic) | (Type::Dynamic, _) => true,
         (Type::Bool | Type::Number, Type::String) | (Type::String, Type::Bool | Type::Number) => {
             true
@@ -50,7 +51,7 @@ pub fn can_convert(from: &Type, to: &Type) -> bool {
             .iter()
             .all(|(name, ty)| to.optional.contains(name) || can_convert(from, ty)),
         _ => false,
-    }
+    })
 }
 
 /// The types of the things directly inside a value of this type.
@@ -172,7 +173,7 @@ fn convert_absent(value: &Value, target: &Type) -> Result<Value, ValueError> {
 
 /// `target`, with each `Dynamic` replaced by what `from` has in that place.
 fn fill_dynamic(from: &Type, target: &Type) -> Type {
-    match (from, target) {
+    with_stack(|| match (from, target) {
         (_, Type::Dynamic) => from.clone(),
         _ if from.is_dynamic() || !target.has_dynamic() => target.clone(),
         (Type::Tuple(from), Type::Tuple(to)) => Type::tuple(
@@ -191,7 +192,7 @@ fn fill_dynamic(from: &Type, target: &Type) -> Type {
             Some(common) => target.map_element(|element| fill_dynamic(&common, element)),
             None => target.clone(),
         },
-    }
+    })
 }
 
 fn to_collection(value: &Value, target: &Type, declared: &Type) -> Result<Value, ValueError> {
@@ -299,7 +300,7 @@ fn mismatch(from: &Type, to: &Type) -> ValueError {
                 std::iter::empty(),
             );
             let wrong = to.attributes.iter().find_map(|(name, ty)| {
-                let error = check_types(from.attributes.get(name)?, ty).err()?;
+                let error = with_stack(|| check_types(from.attributes.get(name)?, ty).err())?;
                 Some(error.within(Step::Attr(name.clone())))
             });
             missing.err().or(wrong).unwrap_or_else(no_common_type)

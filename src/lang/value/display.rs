@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Kind, Value};
+use crate::system::with_stack;
 
 /// The text as a quoted HCL string that reads back the same, with no raw control character.
 pub fn quote(text: &str) -> String {
@@ -63,7 +64,7 @@ fn is_identifier(name: &str) -> bool {
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.kind() {
+        with_stack(|| match self.kind() {
             _ if self.marks.is_sensitive() => f.write_str("(sensitive value)"),
             _ if self.marks.is_ephemeral() => f.write_str("(ephemeral value)"),
             Kind::Null => f.write_str("null"),
@@ -89,7 +90,7 @@ impl fmt::Display for Value {
                 }
                 f.write_str(" }")
             }
-        }
+        })
     }
 }
 

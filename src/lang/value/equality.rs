@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Kind, Repr, Type, Value};
+use crate::system::with_stack;
 
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
@@ -16,13 +17,17 @@ impl PartialEq for Value {
             (Repr::Bool(a), Repr::Bool(b)) => a == b,
             (Repr::Number(a), Repr::Number(b)) => a == b,
             (Repr::String(a), Repr::String(b)) => a == b,
-            (Repr::Tuple(a), Repr::Tuple(b)) => Arc::ptr_eq(a, b) || a.items == b.items,
-            (Repr::Object(a), Repr::Object(b)) => Arc::ptr_eq(a, b) || a.items == b.items,
+            (Repr::Tuple(a), Repr::Tuple(b)) => {
+                Arc::ptr_eq(a, b) || with_stack(|| a.items == b.items)
+            }
+            (Repr::Object(a), Repr::Object(b)) => {
+                Arc::ptr_eq(a, b) || with_stack(|| a.items == b.items)
+            }
             (Repr::List(a), Repr::List(b)) | (Repr::Set(a), Repr::Set(b)) => {
-                Arc::ptr_eq(a, b) || (a.items == b.items && a.ty == b.ty)
+                Arc::ptr_eq(a, b) || (with_stack(|| a.items == b.items) && a.ty == b.ty)
             }
             (Repr::Map(a), Repr::Map(b)) => {
-                Arc::ptr_eq(a, b) || (a.items == b.items && a.ty == b.ty)
+                Arc::ptr_eq(a, b) || (with_stack(|| a.items == b.items) && a.ty == b.ty)
             }
             _ => false,
         }
@@ -40,8 +45,10 @@ impl Hash for Value {
             Kind::Bool(value) => value.hash(state),
             Kind::Number(value) => value.hash(state),
             Kind::String(value) => value.hash(state),
-            Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => items.hash(state),
-            Kind::Map(entries) | Kind::Object(entries) => entries.hash(state),
+            Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
+                with_stack(|| items.hash(state))
+            }
+            Kind::Map(entries) | Kind::Object(entries) => with_stack(|| entries.hash(state)),
         }
     }
 }
@@ -87,7 +94,7 @@ impl Value {
             _ if self.count() != other.count() => Some(false),
             _ => {
                 for (a, b) in self.children().zip(other.children()) {
-                    if !a.known_equality(b)? {
+                    if !with_stack(|| a.known_equality(b))? {
                         return Some(false);
                     }
                 }
@@ -101,7 +108,7 @@ impl Value {
         if self.is_unknown() {
             return !self.ty().has_dynamic();
         }
-        self.is_wholly_known() || self.children().all(Value::has_known_type)
+        self.is_wholly_known() || with_stack(|| self.children().all(Value::has_known_type))
     }
 }
 

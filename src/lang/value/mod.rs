@@ -22,6 +22,7 @@ mod types;
 mod unify;
 mod walk;
 
+use crate::system::with_stack;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -82,11 +83,25 @@ enum Repr {
     Object(Arc<Container<Entries>>),
 }
 
-struct Container<T> {
+struct Container<T: Default> {
     items: T,
     /// Set at once for collections; worked out on first use for tuples and objects.
     ty: OnceLock<Type>,
     summary: Summary,
+}
+
+/// How deep a value may be and still be dropped without asking for stack space.
+const SHALLOW: u32 = 8;
+
+impl<T: Default> Drop for Container<T> {
+    fn drop(&mut self) {
+        if self.summary.depth > SHALLOW {
+            with_stack(|| {
+                self.ty.take();
+                self.items = T::default();
+            });
+        }
+    }
 }
 
 /// What is known about everything inside a container, so that asking needs no walk.
@@ -121,12 +136,16 @@ impl Value {
             Repr::Bool(_) => &Type::Bool,
             Repr::Number(_) => &Type::Number,
             Repr::String(_) => &Type::String,
-            Repr::List(container) | Repr::Set(container) | Repr::Tuple(container) => container
-                .ty
-                .get_or_init(|| Type::tuple(container.items.iter().map(|item| item.ty().clone()))),
+            Repr::List(container) | Repr::Set(container) | Repr::Tuple(container) => {
+                container.ty.get_or_init(|| {
+                    with_stack(|| Type::tuple(container.items.iter().map(|item| item.ty().clone())))
+                })
+            }
             Repr::Map(container) | Repr::Object(container) => container.ty.get_or_init(|| {
                 let entries = container.items.iter();
-                Type::object(entries.map(|(name, item)| (name.clone(), item.ty().clone())))
+                with_stack(|| {
+                    Type::object(entries.map(|(name, item)| (name.clone(), item.ty().clone())))
+                })
             }),
         }
     }

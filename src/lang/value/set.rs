@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 
 use super::display::quote_as_go;
 use super::{Kind, Value};
+use crate::system::with_stack;
 
 /// Sorts unmarked items and drops duplicates. Items that hold an unknown are never duplicates.
 pub(super) fn arrange(mut items: Vec<Value>) -> Vec<Value> {
@@ -72,7 +73,7 @@ fn write_sort_text(value: &Value, out: &mut String) {
             out.push_str(&quote_as_go(key));
             out.push(':');
         }
-        write_sort_text(child, out);
+        with_stack(|| write_sort_text(child, out));
         out.push(';');
     }
     out.push(close);

@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::Name;
+use crate::system::with_stack;
 
 /// Clones in constant time. `Display` writes constraint syntax, such as `list(string)`.
 #[derive(Clone, Eq)]
@@ -128,7 +129,7 @@ impl Type {
             Type::Dynamic => true,
             Type::Bool | Type::Number | Type::String => false,
             Type::List(element) | Type::Set(element) | Type::Map(element) => element.has_dynamic(),
-            Type::Tuple(elements) => elements.iter().any(Type::has_dynamic),
+            Type::Tuple(elements) => with_stack(|| elements.iter().any(Type::has_dynamic)),
             Type::Object(object) => object.has_dynamic,
         }
     }
@@ -137,14 +138,14 @@ impl Type {
         match self {
             Type::Dynamic | Type::Bool | Type::Number | Type::String => false,
             Type::List(element) | Type::Set(element) | Type::Map(element) => element.has_optional(),
-            Type::Tuple(elements) => elements.iter().any(Type::has_optional),
+            Type::Tuple(elements) => with_stack(|| elements.iter().any(Type::has_optional)),
             Type::Object(object) => object.has_optional,
         }
     }
 
     /// The same type with every attribute required, at any depth.
     pub fn without_optional(&self) -> Type {
-        match self {
+        with_stack(|| match self {
             _ if !self.has_optional() => self.clone(),
             Type::Tuple(elements) => Type::tuple(elements.iter().map(Type::without_optional)),
             Type::Object(object) => Type::object(
@@ -154,7 +155,7 @@ impl Type {
                     .map(|(name, ty)| (name.clone(), ty.without_optional())),
             ),
             _ => self.map_element(Type::without_optional),
-        }
+        })
     }
 
     /// The same kind of collection with another element type. Other types stay as they are.
@@ -175,13 +176,16 @@ impl Type {
             | (Type::Set(a), Type::Set(b))
             | (Type::Map(a), Type::Map(b)) => a.conforms_to(b),
             (Type::Tuple(a), Type::Tuple(b)) => {
-                a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.conforms_to(b))
+                a.len() == b.len()
+                    && a.iter()
+                        .zip(b.iter())
+                        .all(|(a, b)| with_stack(|| a.conforms_to(b)))
             }
             (Type::Object(a), Type::Object(b)) => {
                 Arc::ptr_eq(a, b)
                     || (a.attributes.len() == b.attributes.len()
                         && (a.attributes.iter().zip(&b.attributes))
-                            .all(|(a, b)| a.0 == b.0 && a.1.conforms_to(b.1)))
+                            .all(|(a, b)| a.0 == b.0 && with_stack(|| a.1.conforms_to(b.1))))
             }
             _ => self == constraint,
         }
@@ -217,8 +221,8 @@ impl PartialEq for Type {
             (Type::List(a), Type::List(b))
             | (Type::Set(a), Type::Set(b))
             | (Type::Map(a), Type::Map(b)) => a == b,
-            (Type::Tuple(a), Type::Tuple(b)) => Arc::ptr_eq(a, b) || a == b,
-            (Type::Object(a), Type::Object(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Type::Tuple(a), Type::Tuple(b)) => Arc::ptr_eq(a, b) || with_stack(|| a == b),
+            (Type::Object(a), Type::Object(b)) => Arc::ptr_eq(a, b) || with_stack(|| a == b),
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
     }
@@ -228,8 +232,8 @@ impl Hash for Type {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::mem::discriminant(self).hash(state);
         match self {
-            Type::Tuple(elements) => elements.hash(state),
-            Type::Object(object) => object.hash(state),
+            Type::Tuple(elements) => with_stack(|| elements.hash(state)),
+            Type::Object(object) => with_stack(|| object.hash(state)),
             _ => self.element().hash(state),
         }
     }
@@ -237,7 +241,7 @@ impl Hash for Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
+        with_stack(|| match self {
             Type::Dynamic => f.write_str("any"),
             Type::Bool => f.write_str("bool"),
             Type::Number => f.write_str("number"),
@@ -257,7 +261,7 @@ impl fmt::Display for Type {
                 let attributes: Vec<String> = object.attributes.iter().map(attribute).collect();
                 write!(f, "object({{{}}})", attributes.join(", "))
             }
-        }
+        })
     }
 }
 

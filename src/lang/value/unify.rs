@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Type;
 use super::convert::{can_convert, parts};
+use crate::system::with_stack;
 
 /// The type to which all of `types` convert, if there is one. It is `Dynamic` when that cannot be
 /// told yet.
@@ -16,7 +17,7 @@ pub fn unify<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
         let mut seen = FxHashSet::default();
         types.retain(|ty| seen.insert(*ty));
     }
-    of_distinct(&types)
+    with_stack(|| of_distinct(&types))
 }
 
 fn of_distinct(types: &[&Type]) -> Option<Type> {
@@ -143,7 +144,7 @@ fn preference(a: &Type, b: &Type) -> Ordering {
     }
     let inner: Vec<Ordering> = parts(a)
         .zip(parts(b))
-        .map(|(a, b)| preference(a, b))
+        .map(|(a, b)| with_stack(|| preference(a, b)))
         .collect();
     inner
         .contains(&Ordering::Greater)

@@ -1,6 +1,7 @@
 //! Visiting and rebuilding the values inside a value.
 
 use super::{Kind, Path, Step, Value};
+use crate::system::with_stack;
 
 impl Value {
     /// Each child with the step that leads to it.
@@ -21,7 +22,7 @@ impl Value {
         if visit(path, self) {
             for (step, child) in self.steps() {
                 path.push(step);
-                child.walk_from(path, visit);
+                with_stack(|| child.walk_from(path, visit));
                 path.pop();
             }
         }
@@ -51,12 +52,12 @@ impl Value {
     /// The same container with each child replaced, in order. Other values stay as they are.
     pub fn map_children(&self, mut change: impl FnMut(&Value) -> Value) -> Value {
         if let Some(items) = self.elements() {
-            self.with_elements(items.iter().map(change))
+            with_stack(|| self.with_elements(items.iter().map(change)))
         } else if let Some(entries) = self.entries() {
             self.with_entries(
                 entries
                     .iter()
-                    .map(|(name, item)| (name.clone(), change(item)))
+                    .map(|(name, item)| (name.clone(), with_stack(|| change(item))))
                     .collect(),
             )
         } else {

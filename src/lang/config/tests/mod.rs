@@ -1,4 +1,5 @@
 //! Loading configurations from directories and snapshots.
 
+mod environments;
 mod modules;
 mod static_errors;

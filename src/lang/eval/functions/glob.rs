@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::paths::clean;
+use crate::system::with_stack;
 
 const MAX_ALTERNATIVES: usize = 10_000;
 
@@ -104,33 +105,35 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn visit(&mut self, relative: &Path, parts: &[Part]) {
-        let path = self.directory.join(relative);
-        let names = || {
-            fs::read_dir(&path)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.file_name())
-        };
-        match parts {
-            [] if path.is_file() => self.found.push(relative.to_string_lossy().into_owned()),
-            [] => {}
-            [Part::Name(name), rest @ ..] => self.visit(&relative.join(name), rest),
-            [Part::Wildcard(matcher), rest @ ..] => {
-                for name in names().filter(|name| matcher.is_match(name)) {
-                    self.visit(&relative.join(name), rest);
+        with_stack(|| {
+            let path = self.directory.join(relative);
+            let names = || {
+                fs::read_dir(&path)
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| entry.file_name())
+            };
+            match parts {
+                [] if path.is_file() => self.found.push(relative.to_string_lossy().into_owned()),
+                [] => {}
+                [Part::Name(name), rest @ ..] => self.visit(&relative.join(name), rest),
+                [Part::Wildcard(matcher), rest @ ..] => {
+                    for name in names().filter(|name| matcher.is_match(name)) {
+                        self.visit(&relative.join(name), rest);
+                    }
+                }
+                [Part::AnyDepth, rest @ ..] => {
+                    let real = path.is_dir().then(|| path.canonicalize().ok()).flatten();
+                    let Some(real) = real.filter(|real| !self.ancestors.contains(real)) else {
+                        return;
+                    };
+                    self.visit(relative, rest);
+                    self.ancestors.push(real);
+                    names().for_each(|name| self.visit(&relative.join(name), parts));
+                    self.ancestors.pop();
                 }
             }
-            [Part::AnyDepth, rest @ ..] => {
-                let real = path.is_dir().then(|| path.canonicalize().ok()).flatten();
-                let Some(real) = real.filter(|real| !self.ancestors.contains(real)) else {
-                    return;
-                };
-                self.visit(relative, rest);
-                self.ancestors.push(real);
-                names().for_each(|name| self.visit(&relative.join(name), parts));
-                self.ancestors.pop();
-            }
-        }
+        })
     }
 }

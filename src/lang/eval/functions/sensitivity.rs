@@ -1,6 +1,7 @@
 //! Adding, removing and testing marks.
 
 use super::function::{Arguments, Function, Outcome, any};
+use crate::system::with_stack;
 use crate::value::{Marks, Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -46,6 +47,6 @@ fn ephemeral_as_null(value: &Value) -> Value {
         };
         stand_in(value.ty().clone()).with_marks(other_marks)
     } else {
-        value.map_children(ephemeral_as_null)
+        with_stack(|| value.map_children(ephemeral_as_null))
     }
 }

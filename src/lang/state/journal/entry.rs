@@ -122,10 +122,6 @@ impl Entries {
         self.about("depose", address, Some(key), |_| {});
     }
 
-    pub fn restore(&mut self, address: &ResourceInstance, key: &DeposedKey) {
-        self.about("restore", address, Some(key), |_| {});
-    }
-
     pub fn snapshot(&mut self, snapshot: &Snapshot) {
         self.entry(|writer| writer.field("snapshot", snapshot));
     }

@@ -36,10 +36,8 @@ impl<'a> Word<'a> {
 pub fn format(name: &str, bytes: &[u8]) -> Result<Vec<u8>, Diagnostics> {
     let source = without_byte_order_mark(bytes);
     let origin = Origin::file(name, source);
-    let tokens = native::body(source, origin)
-        .and_then(|_| tokenize(source))
-        .map_err(|error| origin.diagnose(error))?;
-
+    native::file(source, origin, &mut native::item)?;
+    let tokens = tokenize(source).map_err(|error| origin.diagnose(error))?;
     let mut output = layout::lay_out(&modernize::modernize(&words(source, &tokens)));
     // Terraform keeps blanks that no line break follows, turning tabs into spaces.
     let trailing = source.len() - tokens.last().map_or(0, |token| token.end);

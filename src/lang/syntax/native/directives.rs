@@ -42,6 +42,10 @@ impl OpenDirectives {
         Ok(())
     }
 
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn finish(self, source: &[u8]) -> Result<(), SyntaxError> {
         let Some(open) = self.0.last() else {
             return Ok(());

@@ -8,25 +8,31 @@ use hcl::edit::structure::{self, BlockLabel, Structure};
 use hcl::edit::template::{Directive, Element, Template};
 use hcl::edit::{Decorated, Ident};
 
+use rustc_hash::FxHashMap;
+
 use super::mask::Masked;
-use crate::syntax::source::{MAX_NESTING, Origin, SyntaxError};
+use crate::syntax::identifier::is_identifier_continue;
+use crate::syntax::source::{MAX_SPLATS, Origin, SyntaxError};
 use crate::syntax::token::number_length;
 use crate::syntax::{
     Attribute, BinaryOp, Block, Body, Call, Expr, ExprKind, ForExpr, Label, ObjectItem, Step,
-    StepKind, TemplatePart, UnaryOp, is_identifier_continue,
+    StepKind, TemplatePart, UnaryOp,
 };
+use crate::system::with_stack;
 use crate::value::{Number, Type, Value};
 
 type Result<T> = std::result::Result<T, SyntaxError>;
+
+/// Expressions that were parsed apart, by the range of the parentheses that stand in for them.
+pub(super) type Lifted = FxHashMap<Range<usize>, Expr>;
 
 pub(super) struct Lowering<'a> {
     pub source: &'a [u8],
     pub masked: &'a Masked,
     pub origin: Origin,
-}
-
-fn range_of(node: &impl hcl::edit::Span) -> Range<usize> {
-    node.span().unwrap_or_default()
+    pub lifted: &'a Lifted,
+    /// The offset in `source` of the text that hcl-rs was given.
+    pub base: usize,
 }
 
 fn name_of(ident: &Decorated<Ident>) -> Arc<str> {
@@ -34,12 +40,18 @@ fn name_of(ident: &Decorated<Ident>) -> Arc<str> {
 }
 
 impl Lowering<'_> {
+    fn range_of(&self, node: &impl hcl::edit::Span) -> Range<usize> {
+        let range = node.span().unwrap_or_default();
+        self.base + range.start..self.base + range.end
+    }
+
     fn node(&self, kind: ExprKind, range: Range<usize>) -> Expr {
         Expr::new(kind, self.origin.span(range))
     }
 
     pub fn body(&self, body: &structure::Body, range: Range<usize>) -> Result<Body> {
-        let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
+        let mut attributes = Vec::new();
+        let mut blocks = Vec::new();
         for item in body {
             match item {
                 Structure::Attribute(attribute) => attributes.push(self.attribute(attribute)?),
@@ -50,8 +62,8 @@ impl Lowering<'_> {
     }
 
     fn attribute(&self, attribute: &structure::Attribute) -> Result<Attribute> {
-        let name = range_of(&attribute.key);
-        let end = range_of(&attribute.value).end;
+        let name = self.range_of(&attribute.key);
+        let end = self.range_of(&attribute.value).end;
         // After a tuple or a call, hcl-rs lets an expression run on to the next line.
         let breaks = &self.masked.line_breaks;
         if let Some(&at) = breaks.get(breaks.partition_point(|&at| at < name.start))
@@ -74,11 +86,12 @@ impl Lowering<'_> {
     }
 
     fn block(&self, block: &structure::Block) -> Result<Block> {
-        let (name, whole) = (range_of(&block.ident), range_of(block));
+        let name = self.range_of(&block.ident);
+        let whole = self.range_of(block);
         let mut header_end = name.end;
         let mut labels = Vec::with_capacity(block.labels.len());
         for label in &block.labels {
-            let range = range_of(label);
+            let range = self.range_of(label);
             header_end = range.end;
             let text = match label {
                 BlockLabel::Ident(ident) => name_of(ident),
@@ -101,7 +114,11 @@ impl Lowering<'_> {
     }
 
     pub fn expression(&self, expression: &Expression) -> Result<Expr> {
-        let range = range_of(expression);
+        with_stack(|| self.lower(expression))
+    }
+
+    fn lower(&self, expression: &Expression) -> Result<Expr> {
+        let range = self.range_of(expression);
         let kind = match expression {
             Expression::Null(_) => ExprKind::Literal(Value::null(Type::Dynamic)),
             Expression::Bool(value) => ExprKind::Literal(Value::bool(*value.value())),
@@ -115,6 +132,10 @@ impl Lowering<'_> {
             }
             Expression::Array(items) => ExprKind::Tuple(self.expressions(items.iter())?),
             Expression::Parenthesis(inner) => {
+                if let Some(lifted) = self.lifted.get(&range) {
+                    return Ok(lifted.clone());
+                }
+
                 ExprKind::Parenthesized(self.expression(inner.inner())?)
             }
             Expression::Variable(name) => ExprKind::Variable(name_of(name)),
@@ -126,7 +147,11 @@ impl Lowering<'_> {
             Expression::FuncCall(call) => ExprKind::Call(self.call(call, range.start)?),
             Expression::Traversal(traversal) => match &traversal.expr {
                 Expression::Number(number) => {
-                    return self.signed_number(range_of(number), &traversal.operators, range.end);
+                    return self.signed_number(
+                        self.range_of(number),
+                        &traversal.operators,
+                        range.end,
+                    );
                 }
                 source => ExprKind::Traversal {
                     source: self.expression(source)?,
@@ -157,7 +182,7 @@ impl Lowering<'_> {
 
     /// hcl-rs would read the single name `inlist` as `in list`.
     fn after_keyword(&self, expression: &Expression) -> Result<Expr> {
-        let start = range_of(expression).start;
+        let start = self.range_of(expression).start;
         let (before, after) = self.masked.text.split_at(start);
         if before.ends_with(is_identifier_continue) && after.starts_with(is_identifier_continue) {
             return Err(SyntaxError::new(
@@ -214,8 +239,8 @@ impl Lowering<'_> {
     fn object_item(&self, key: &Expression, value: &Expression) -> Result<ObjectItem> {
         let value = self.expression(value)?;
         if let Expression::Variable(_) | Expression::Null(_) | Expression::Bool(_) = key {
-            let name = Value::string(&self.masked.text[range_of(key)]);
-            let key = self.node(ExprKind::Literal(name), range_of(key));
+            let name = Value::string(&self.masked.text[self.range_of(key)]);
+            let key = self.node(ExprKind::Literal(name), self.range_of(key));
             return Ok(ObjectItem {
                 key,
                 value,
@@ -238,7 +263,7 @@ impl Lowering<'_> {
                 .collect::<Vec<_>>()
                 .join("::")
                 .into(),
-            name_span: self.origin.span(start..range_of(&call.name.name).end),
+            name_span: self.origin.span(start..self.range_of(&call.name.name).end),
             arguments: self.expressions(call.args.iter())?,
             expand_final: call.args.expand_final(),
         })
@@ -269,23 +294,27 @@ impl Lowering<'_> {
         use TraversalOperator::*;
         let is_splat =
             |operator: &&Decorated<TraversalOperator>| matches!(operator.value(), FullSplat(_));
-        if let Some(extra) = operators.iter().filter(is_splat).nth(MAX_NESTING) {
-            return Err(SyntaxError::too_deep(range_of(extra)));
+        if let Some(extra) = operators.iter().filter(is_splat).nth(MAX_SPLATS) {
+            return Err(SyntaxError::too_deep(
+                "Splats",
+                MAX_SPLATS,
+                self.range_of(extra),
+            ));
         }
         let mut steps = Vec::with_capacity(operators.len());
         let mut rest = operators;
         while let Some((operator, following)) = rest.split_first() {
             rest = following;
-            let range = range_of(operator);
+            let range = self.range_of(operator);
             let kind = match operator.value() {
                 GetAttr(name) => StepKind::Attribute(name_of(name)),
                 Index(key) => StepKind::Index(self.expression(key)?),
                 LegacyIndex(digits) => {
-                    if self.source[range_of(digits)].contains(&b'.') {
+                    if self.source[self.range_of(digits)].contains(&b'.') {
                         let detail = "Dotted indexes cannot be chained. Write `[0][1]` instead.";
                         return Err(SyntaxError::new("Invalid index", detail, range));
                     }
-                    StepKind::Index(self.number(range_of(digits).start)?)
+                    StepKind::Index(self.number(self.range_of(digits).start)?)
                 }
                 FullSplat(_) => StepKind::Splat(self.steps(std::mem::take(&mut rest))?),
                 AttrSplat(_) => {
@@ -298,7 +327,11 @@ impl Lowering<'_> {
                         && matches!(next.value(), AttrSplat(_))
                     {
                         let detail = "One `.*` cannot be inside another. Write `[*]` instead.";
-                        return Err(SyntaxError::new("Nested splat", detail, range_of(next)));
+                        return Err(SyntaxError::new(
+                            "Nested splat",
+                            detail,
+                            self.range_of(next),
+                        ));
                     }
                     StepKind::Splat(self.steps(each)?)
                 }
@@ -345,7 +378,7 @@ impl Lowering<'_> {
 
     fn part(&self, element: &Element) -> Result<TemplatePart> {
         Ok(match element {
-            Element::Literal(filler) => TemplatePart::Text(self.text(range_of(filler)).into()),
+            Element::Literal(filler) => TemplatePart::Text(self.text(self.range_of(filler)).into()),
             Element::Interpolation(inner) => {
                 TemplatePart::Interpolation(self.expression(&inner.expr)?)
             }

@@ -8,8 +8,9 @@
 
 use super::directives::OpenDirectives;
 use super::text::{self, Piece, Style};
-use crate::syntax::source::SyntaxError;
+use crate::syntax::source::{MAX_BLOCK_NESTING, SyntaxError};
 use crate::syntax::token::{Kind, Token};
+use crate::system::with_stack;
 
 #[derive(Clone, Copy)]
 pub(super) enum Root {
@@ -24,6 +25,9 @@ pub(super) struct Masked {
     pub pieces: Vec<Piece>,
     /// Offsets of the line breaks that end an attribute or a block, ascending.
     pub line_breaks: Vec<usize>,
+    /// Offsets of the braces that open blocks.
+    pub block_starts: Vec<usize>,
+    pub is_body: bool,
 }
 
 impl Masked {
@@ -35,6 +39,8 @@ impl Masked {
             output: source.to_vec(),
             pieces: Vec::new(),
             line_breaks: Vec::new(),
+            block_starts: Vec::new(),
+            depth: 0,
         };
         match root {
             Root::Body => masker.body()?,
@@ -47,6 +53,8 @@ impl Masked {
                 .map_err(|error| SyntaxError::not_utf8(error.utf8_error().valid_up_to()))?,
             pieces: masker.pieces,
             line_breaks: masker.line_breaks,
+            block_starts: masker.block_starts,
+            is_body: matches!(root, Root::Body),
         })
     }
 }
@@ -58,6 +66,9 @@ struct Masker<'a> {
     output: Vec<u8>,
     pieces: Vec<Piece>,
     line_breaks: Vec<usize>,
+    block_starts: Vec<usize>,
+    /// The blocks and directives that are open.
+    depth: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,12 +94,29 @@ impl Masker<'_> {
         token.kind != Kind::BlockComment && self.source[token.range()].ends_with(b"\n")
     }
 
+    fn set_depth(&mut self, depth: usize, token: Token) -> Result<(), SyntaxError> {
+        if depth > MAX_BLOCK_NESTING {
+            return Err(SyntaxError::too_deep(
+                "Blocks and template directives",
+                MAX_BLOCK_NESTING,
+                token.range(),
+            ));
+        }
+        self.depth = depth;
+        Ok(())
+    }
+
     fn body(&mut self) -> Result<(), SyntaxError> {
         let mut in_value = false;
         while let Some(token) = self.advance() {
             match token.kind {
                 Kind::CloseBrace => break,
-                Kind::OpenBrace if !in_value => self.body()?,
+                Kind::OpenBrace if !in_value => {
+                    self.block_starts.push(token.start);
+                    self.set_depth(self.depth + 1, token)?;
+                    with_stack(|| self.body())?;
+                    self.depth -= 1;
+                }
                 Kind::Assign => in_value = true,
                 Kind::Newline | Kind::LineComment if self.ends_line(token) => {
                     in_value = false;
@@ -105,7 +133,7 @@ impl Masker<'_> {
     /// Masks up to the next closing bracket, in a place where line breaks mean nothing.
     fn bracketed(&mut self) -> Result<(), SyntaxError> {
         while let Some(token) = self.advance().filter(|token| token.kind.nesting() >= 0) {
-            self.term(token)?;
+            with_stack(|| self.term(token))?;
         }
         Ok(())
     }
@@ -144,7 +172,7 @@ impl Masker<'_> {
                 self.bracketed()?;
             }
             Kind::OpenBrace if self.starts_for()? => self.bracketed()?,
-            Kind::OpenBrace => self.object(token)?,
+            Kind::OpenBrace => with_stack(|| self.object(token))?,
             _ => {}
         }
         Ok(())
@@ -195,7 +223,8 @@ impl Masker<'_> {
                     self.output[token.start] = b']';
                     break;
                 }
-                (item, open_conditionals) = (Item::BeforeKey, 0);
+                item = Item::BeforeKey;
+                open_conditionals = 0;
                 continue;
             }
             match (token.kind, item) {
@@ -225,6 +254,7 @@ impl Masker<'_> {
 
     fn template(&mut self, style: Style) -> Result<(), SyntaxError> {
         let mut outline = Vec::new();
+        let outer_depth = self.depth;
         let mut directives = OpenDirectives::default();
         while let Some(token) = self.advance() {
             match token.kind {
@@ -238,6 +268,7 @@ impl Masker<'_> {
                             .iter()
                             .find(|next| !next.kind.is_trivia());
                         directives.add(self.source, *keyword.unwrap_or(&token))?;
+                        self.set_depth(outer_depth + directives.depth(), token)?;
                     }
                     self.bracketed()?;
                     outline.extend([token, self.tokens[self.next - 1]]);

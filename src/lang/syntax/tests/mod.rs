@@ -1,5 +1,8 @@
 //! Both syntaxes, and the formatter.
 
+mod depth;
 mod formatting;
 mod json_syntax;
 mod native_syntax;
+mod recovery;
+mod reuse;

@@ -110,7 +110,11 @@ fn line_breaks_are_ignored_inside_brackets() {
 #[test]
 fn line_breaks_end_object_items_and_attributes() {
     reads("{a=[1]\n-1=2}", r#"{a=[1], "-1"=2}"#);
-    refuses("a = [1]\n+ 1\n", "main.tf:1: Line break in an expression");
+    refuses("a = [1]\n+ 1\n", "main.tf:2: Invalid syntax");
+    refuses(
+        "b {\na = [1]\n+ 1\n}",
+        "main.tf:2: Line break in an expression",
+    );
     refuses("a = {\n  b =\n  1\n}\n", "main.tf:2: Invalid object");
 }
 
@@ -167,11 +171,29 @@ fn errors_name_the_place_and_the_cause() {
 }
 
 #[test]
-fn depth_and_length_have_stated_limits() {
-    refuses(format!("a = {}", "[".repeat(100_000)), "64 levels");
-    refuses(format!("a = {}1", "x ? 1 : ".repeat(100)), "64 levels");
-    refuses(format!("a = x{}", "[*]".repeat(100_000)), "64 levels");
-    refuses(format!("a = {}1", "1 + ".repeat(200)), "128 operators");
+fn errors_say_what_was_expected() {
+    for (file, expected) in [
+        (
+            "a = x.\n",
+            "an attribute name, but found the end of the line",
+        ),
+        ("a = f(1 2)\n", "a comma or `)`, but found a number"),
+        ("a = { b = 1 2 }\n", "a comma, a line break or `}`"),
+        ("a = x ? 1\n", "`:` and a second result"),
+        ("a = 1 2\n", "the end of the line, but found a number"),
+        ("a = \"${1 2}\"\n", "`}`, but found a number"),
+        ("a = [for x list : x]\n", "the form `[for NAME in"),
+        ("a\n", "`=` for an argument"),
+        ("b { x = 1, y = 2 }\n", "`}`, as a block on one line"),
+        ("b {\n  1\n}\n", "an argument or a block"),
+        ("b {} c {}\n", "the end of the line, but found `c`"),
+    ] {
+        refuses(file, &format!("Expected {expected}"));
+    }
+    refuses(
+        "b {\n  a = 1\n  a = 2\n}\n",
+        "main.tf:3: Duplicate argument",
+    );
 }
 
 #[test]

@@ -6,6 +6,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::{parse, write_string};
+use crate::system::with_stack;
 use crate::value::{Name, Type, ValueError, limits};
 
 /// A type as compact JSON.
@@ -16,31 +17,35 @@ pub fn encode_type(ty: &Type) -> String {
 }
 
 pub(super) fn write_type(ty: &Type, out: &mut String) {
-    if ty.is_primitive() || ty.is_dynamic() {
-        return write_string(keyword(ty), out);
-    }
-    out.extend(["[\"", keyword(ty), "\","]);
-    match ty {
-        Type::Tuple(elements) => super::write::joined(('[', ']'), elements.iter(), out, write_type),
-        Type::Object(object) => {
-            super::write::joined(('{', '}'), &object.attributes, out, |(name, ty), out| {
-                write_string(name, out);
-                out.push(':');
-                write_type(ty, out);
-            });
-            if !object.optional.is_empty() {
-                out.push(',');
-                super::write::joined(('[', ']'), &object.optional, out, |name, out| {
-                    write_string(name, out)
-                });
-            }
+    with_stack(|| {
+        if ty.is_primitive() || ty.is_dynamic() {
+            return write_string(keyword(ty), out);
         }
-        _ => ty
-            .element()
-            .into_iter()
-            .for_each(|element| write_type(element, out)),
-    }
-    out.push(']');
+        out.extend(["[\"", keyword(ty), "\","]);
+        match ty {
+            Type::Tuple(elements) => {
+                super::write::joined(('[', ']'), elements.iter(), out, write_type)
+            }
+            Type::Object(object) => {
+                super::write::joined(('{', '}'), &object.attributes, out, |(name, ty), out| {
+                    write_string(name, out);
+                    out.push(':');
+                    write_type(ty, out);
+                });
+                if !object.optional.is_empty() {
+                    out.push(',');
+                    super::write::joined(('[', ']'), &object.optional, out, |name, out| {
+                        write_string(name, out)
+                    });
+                }
+            }
+            _ => ty
+                .element()
+                .into_iter()
+                .for_each(|element| write_type(element, out)),
+        }
+        out.push(']');
+    })
 }
 
 fn keyword(ty: &Type) -> &'static str {
@@ -59,23 +64,25 @@ fn keyword(ty: &Type) -> &'static str {
 
 /// A type as a JSON tree.
 pub fn type_to_json(ty: &Type) -> serde_json::Value {
-    let inner = match ty {
-        Type::List(element) | Type::Set(element) | Type::Map(element) => type_to_json(element),
-        Type::Tuple(elements) => elements.iter().map(type_to_json).collect(),
-        Type::Object(object) => {
-            let attributes = object
-                .attributes
-                .iter()
-                .map(|(name, ty)| (name.to_string(), type_to_json(ty)));
-            let attributes: serde_json::Value = attributes.collect();
-            if !object.optional.is_empty() {
-                return json!(["object", attributes, object.optional]);
+    with_stack(|| {
+        let inner = match ty {
+            Type::List(element) | Type::Set(element) | Type::Map(element) => type_to_json(element),
+            Type::Tuple(elements) => elements.iter().map(type_to_json).collect(),
+            Type::Object(object) => {
+                let attributes = object
+                    .attributes
+                    .iter()
+                    .map(|(name, ty)| (name.to_string(), type_to_json(ty)));
+                let attributes: serde_json::Value = attributes.collect();
+                if !object.optional.is_empty() {
+                    return json!(["object", attributes, object.optional]);
+                }
+                attributes
             }
-            attributes
-        }
-        _ => return keyword(ty).into(),
-    };
-    vec![keyword(ty).into(), inner].into()
+            _ => return keyword(ty).into(),
+        };
+        vec![keyword(ty).into(), inner].into()
+    })
 }
 
 pub fn type_from_json(json: &serde_json::Value) -> Result<Type, ValueError> {
@@ -95,7 +102,7 @@ fn read_type(text: &str, depth: usize) -> Result<Type, ValueError> {
         "\"dynamic\"" => return Ok(Type::Dynamic),
         _ => limits::check_nesting(depth + 1)?,
     }
-    let inner = |raw: &RawValue| read_type(raw.get(), depth + 1);
+    let inner = |raw: &RawValue| with_stack(|| read_type(raw.get(), depth + 1));
     let parts: Vec<&RawValue> = parse(text).map_err(|_| invalid())?;
     let [kind, argument, rest @ ..] = &parts[..] else {
         return Err(invalid());

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::types::write_type;
+use crate::system::with_stack;
 use crate::value::codec::{conform, part_types};
 use crate::value::{Kind, Type, Value, ValueError};
 
@@ -23,7 +24,7 @@ pub fn encode_plain(value: &Value) -> Result<String, ValueError> {
 
 /// A value as a JSON tree with no type wrappers. Unknowns and infinities become null.
 pub fn to_json(value: &Value) -> serde_json::Value {
-    match value.kind() {
+    with_stack(|| match value.kind() {
         Kind::Null | Kind::Unknown(_) => serde_json::Value::Null,
         Kind::Bool(flag) => flag.into(),
         Kind::Number(number) => number
@@ -38,7 +39,7 @@ pub fn to_json(value: &Value) -> serde_json::Value {
             .iter()
             .map(|(name, item)| (name.to_string(), to_json(item)))
             .collect(),
-    }
+    })
 }
 
 /// `ty` is `None` where no wrapper can be needed any more.
@@ -60,7 +61,7 @@ fn write_value(value: &Value, ty: Option<&Type>, out: &mut String) -> Result<(),
         Kind::Bool(flag) => _ = write!(out, "{flag}"),
         Kind::Number(number) => _ = write!(out, "{number}"),
         Kind::String(text) => write_string(text, out),
-        _ => write_container(value, ty, out)?,
+        _ => with_stack(|| write_container(value, ty, out))?,
     }
     Ok(())
 }

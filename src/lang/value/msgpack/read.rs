@@ -5,6 +5,7 @@ use rmp::{Marker, decode as read};
 use super::{
     KEY_IS_NULL, KEY_LOWER, KEY_MAX_LENGTH, KEY_MIN_LENGTH, KEY_PREFIX, KEY_UPPER, REFINED_UNKNOWN,
 };
+use crate::system::with_stack;
 use crate::value::codec::{build_mapping, build_sequence, part_types, wrong_shape};
 use crate::value::{
     Bound, Entries, Name, Number, Refinements, Step, Type, Value, ValueError, json, limits,
@@ -30,11 +31,13 @@ impl<'a> Reader<'a> {
             (Marker::True | Marker::False, Type::Bool) => self.bool().map(Value::bool),
             (_, Type::Number) => self.number().map(Value::number),
             (_, Type::String) => self.text().map(Value::string),
-            (FixArray(_) | Array16 | Array32, Type::Dynamic) => self.wrapped(depth),
+            (FixArray(_) | Array16 | Array32, Type::Dynamic) => with_stack(|| self.wrapped(depth)),
             (FixArray(_) | Array16 | Array32, _) if ty.is_sequence() => {
-                self.sequence(ty, depth + 1)
+                with_stack(|| self.sequence(ty, depth + 1))
             }
-            (FixMap(_) | Map16 | Map32, _) if ty.is_mapping() => self.mapping(ty, depth + 1),
+            (FixMap(_) | Map16 | Map32, _) if ty.is_mapping() => {
+                with_stack(|| self.mapping(ty, depth + 1))
+            }
             _ => Err(wrong_shape(ty)),
         }
     }

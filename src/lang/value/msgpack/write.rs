@@ -5,6 +5,7 @@ use rmp::encode::{self as write, ByteBuf};
 use super::{
     KEY_IS_NULL, KEY_LOWER, KEY_MAX_LENGTH, KEY_MIN_LENGTH, KEY_PREFIX, KEY_UPPER, REFINED_UNKNOWN,
 };
+use crate::system::with_stack;
 use crate::value::codec::{conform, part_types};
 use crate::value::{Kind, Number, Refinements, Type, Value, ValueError, json};
 
@@ -37,16 +38,15 @@ impl Writer {
             Kind::String(text) => self.string(text),
             Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
                 _ = write::write_array_len(&mut self.0, items.len() as u32);
-                items
-                    .iter()
-                    .zip(part_types(ty))
-                    .for_each(|(item, ty)| self.value(item, ty));
+                for (item, ty) in items.iter().zip(part_types(ty)) {
+                    with_stack(|| self.value(item, ty));
+                }
             }
             Kind::Map(entries) | Kind::Object(entries) => {
                 _ = write::write_map_len(&mut self.0, entries.len() as u32);
                 for ((name, item), ty) in entries.iter().zip(part_types(ty)) {
                     self.string(name);
-                    self.value(item, ty);
+                    with_stack(|| self.value(item, ty));
                 }
             }
         }

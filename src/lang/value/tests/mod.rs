@@ -1,5 +1,6 @@
 //! Numbers, codecs, and properties of random values.
 
 mod codecs;
+mod depth;
 mod numbers;
 mod properties;

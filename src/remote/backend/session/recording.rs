@@ -229,13 +229,6 @@ impl Recorder for StateSession {
         );
     }
 
-    fn restore(&self, address: &ResourceInstance, key: &DeposedKey) {
-        self.0.record_change(
-            |recorded| recorded.state.restore(address, key),
-            |entries| entries.restore(address, key),
-        );
-    }
-
     fn sync(&self) -> Result<()> {
         let recording = self.0.recording.read().clone();
         recording

@@ -148,13 +148,7 @@ fn a_journal_cut_at_any_byte_gives_all_that_was_synced_before() {
                 note(&model, None);
                 continue;
             }
-            1 => {
-                model.restore(&address, &key);
-                session.restore(&address, &key);
-                note(&model, None);
-                continue;
-            }
-            2 => (address.deposed(key), Operation::Delete, None),
+            1 | 2 => (address.deposed(key), Operation::Delete, None),
             3 => (address.current(), Operation::Delete, None),
             _ => (address.current(), Operation::Update, object(step)),
         };

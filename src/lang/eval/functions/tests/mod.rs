@@ -2,3 +2,4 @@
 
 mod calls;
 mod properties;
+mod rsa_keys;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 
 use super::scalar;
+use crate::system::with_stack;
 use crate::value::{Entries, Type, Value, convert, limits};
 
 const MERGE_KEY: &str = "<<";
@@ -172,33 +173,37 @@ impl<'a> Reader<'a> {
     }
 
     fn sequence(&mut self, depth: usize) -> Result<Value, String> {
-        let mut items = Vec::new();
-        loop {
-            match self.next()? {
-                Event::SequenceEnd => return Ok(Value::tuple(items)),
-                event => items.push(self.value(event, depth)?),
+        with_stack(|| {
+            let mut items = Vec::new();
+            loop {
+                match self.next()? {
+                    Event::SequenceEnd => return Ok(Value::tuple(items)),
+                    event => items.push(self.value(event, depth)?),
+                }
             }
-        }
+        })
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Value, String> {
-        let mut entries = Entries::new();
-        loop {
-            let key = match self.next()? {
-                Event::MappingEnd => return Ok(Value::from_entries(entries)),
-                event => self.value(event, depth)?,
-            };
-            let key = convert(&key, &Type::String)
-                .ok()
-                .and_then(|key| key.as_name().cloned());
-            let key = key.ok_or("a key must be a string, a number or a bool")?;
-            let event = self.next()?;
-            let value = self.value(event, depth)?;
-            if &*key == MERGE_KEY {
-                entries.extend(value.entries().ok_or("`<<` takes one mapping")?.clone());
-            } else {
-                entries.insert(key, value);
+        with_stack(|| {
+            let mut entries = Entries::new();
+            loop {
+                let key = match self.next()? {
+                    Event::MappingEnd => return Ok(Value::from_entries(entries)),
+                    event => self.value(event, depth)?,
+                };
+                let key = convert(&key, &Type::String)
+                    .ok()
+                    .and_then(|key| key.as_name().cloned());
+                let key = key.ok_or("a key must be a string, a number or a bool")?;
+                let event = self.next()?;
+                let value = self.value(event, depth)?;
+                if &*key == MERGE_KEY {
+                    entries.extend(value.entries().ok_or("`<<` takes one mapping")?.clone());
+                } else {
+                    entries.insert(key, value);
+                }
             }
-        }
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::system::with_stack;
 use crate::value::limits::{self, Exceeded};
 use crate::value::{Entries, Kind, Value};
 
@@ -60,25 +61,27 @@ impl Writer {
 
     /// Writes from the current column. Further lines start at `indent`.
     fn value(&mut self, value: &Value, indent: usize) -> Result<(), Exceeded> {
-        match value.kind() {
-            Kind::Null | Kind::Unknown(_) => self.push("null"),
-            Kind::Bool(value) => self.push(&value.to_string()),
-            Kind::Number(number) => self.push(&number.to_string()),
-            Kind::String(text) => self.string(text, indent),
-            Kind::List([]) | Kind::Set([]) | Kind::Tuple([]) => self.push("[]"),
-            Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
-                for (index, item) in items.iter().enumerate() {
-                    if index > 0 {
-                        self.start_line(indent);
+        with_stack(|| {
+            match value.kind() {
+                Kind::Null | Kind::Unknown(_) => self.push("null"),
+                Kind::Bool(value) => self.push(&value.to_string()),
+                Kind::Number(number) => self.push(&number.to_string()),
+                Kind::String(text) => self.string(text, indent),
+                Kind::List([]) | Kind::Set([]) | Kind::Tuple([]) => self.push("[]"),
+                Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
+                    for (index, item) in items.iter().enumerate() {
+                        if index > 0 {
+                            self.start_line(indent);
+                        }
+                        self.push("- ");
+                        self.value(item, indent + INDENT)?;
                     }
-                    self.push("- ");
-                    self.value(item, indent + INDENT)?;
                 }
+                Kind::Map(entries) | Kind::Object(entries) if entries.is_empty() => self.push("{}"),
+                Kind::Map(entries) | Kind::Object(entries) => self.mapping(entries, indent)?,
             }
-            Kind::Map(entries) | Kind::Object(entries) if entries.is_empty() => self.push("{}"),
-            Kind::Map(entries) | Kind::Object(entries) => self.mapping(entries, indent)?,
-        }
-        limits::check_string(self.output.len())
+            limits::check_string(self.output.len())
+        })
     }
 
     fn mapping(&mut self, entries: &Entries, indent: usize) -> Result<(), Exceeded> {
