@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
             .0
             .split_at(self.0.find(|c| !wanted(c)).unwrap_or(self.0.len()));
         self.0 = rest;
-        (!taken.is_empty()).then_some(taken)
+        if !taken.is_empty() { Some(taken) } else { None }
     }
 
     fn name(&mut self) -> Option<&'a str> {
@@ -154,12 +154,13 @@ macro_rules! from_str {
             fn from_str(text: &str) -> Result<Self, ParseError> {
                 let read: fn(&mut Reader<'_>) -> Option<Self> = $read;
                 let mut reader = Reader(text);
-                read(&mut reader)
-                    .filter(|_| reader.0.is_empty())
-                    .ok_or_else(|| ParseError {
+                match read(&mut reader) {
+                    Some(address) if reader.0.is_empty() => Ok(address),
+                    _ => Err(ParseError {
                         text: text.to_owned(),
                         expected: $expected,
-                    })
+                    }),
+                }
             }
         }
     };

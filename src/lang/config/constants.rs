@@ -226,9 +226,8 @@ impl Origin {
                 .at(span)
         };
         let source = ModuleSource::parse(&text).map_err(invalid)?;
-        if let Some(version) = version
-            .as_ref()
-            .filter(|_| !matches!(source, ModuleSource::Registry(_)))
+        if let Some(version) = &version
+            && !matches!(source, ModuleSource::Registry(_))
         {
             return Err(
                 invalid("Only a module from a registry has a `version`.".to_owned())

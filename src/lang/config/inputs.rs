@@ -112,7 +112,11 @@ impl RawInputs {
                 let name = entry.file_name().into_string().ok()?;
                 let stem = name.strip_suffix(".json").unwrap_or(&name);
                 let is_auto = stem.ends_with(".auto.tfvars");
-                (is_auto || stem == "terraform.tfvars").then_some((is_auto, name))
+                if is_auto || stem == "terraform.tfvars" {
+                    Some((is_auto, name))
+                } else {
+                    None
+                }
             })
             .collect();
         names.sort();

@@ -9,6 +9,8 @@ pub mod files;
 mod inputs;
 mod installed;
 mod load;
+mod loader;
+mod locator;
 mod manifest;
 mod module;
 pub mod module_source;
@@ -22,10 +24,8 @@ mod wiring;
 pub use declarations::*;
 pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs, report_missing};
 pub use installed::{Installed, join_lexically};
-pub use load::{
-    HostRule, LoadOptions, Located, Locator, ModuleRequest, load, load_cached, load_for_test,
-    load_module, load_snapshot,
-};
+pub use load::{LoadOptions, load, load_cached, load_for_test, load_module, load_snapshot};
+pub use locator::{HostRule, Located, Locator, ModuleRequest};
 pub use manifest::{Manifest, ManifestRecord};
 pub use module::Module;
 pub use package::ProviderPackage;

@@ -98,13 +98,17 @@ impl RegistryModule {
         let valid = [namespace, name, system].into_iter().all(is_name)
             && host.as_deref().is_none_or(is_host)
             && !subdir.contains('?');
-        valid.then(|| RegistryModule {
-            host: host.map(|host| host.strip_suffix(":443").unwrap_or(&host).to_owned()),
-            namespace: namespace.to_owned(),
-            name: name.to_owned(),
-            system: system.to_owned(),
-            subdir: clean(subdir),
-        })
+        if valid {
+            Some(RegistryModule {
+                host: host.map(|host| host.strip_suffix(":443").unwrap_or(&host).to_owned()),
+                namespace: namespace.to_owned(),
+                name: name.to_owned(),
+                system: system.to_owned(),
+                subdir: clean(subdir),
+            })
+        } else {
+            None
+        }
     }
 }
 
@@ -160,7 +164,8 @@ impl RemotePackage {
             )
         } else if host == "github.com" || host == "bitbucket.org" {
             let mut parts = path.splitn(3, '/');
-            let (owner, repository) = (parts.next()?, parts.next()?);
+            let owner = parts.next()?;
+            let repository = parts.next()?;
             self.subdir = format!("{}/{}", parts.next().unwrap_or(""), self.subdir);
             let repository = repository.strip_suffix(".git").unwrap_or(repository);
             ("git", format!("https://{host}/{owner}/{repository}.git"))

@@ -5,7 +5,7 @@ use super::{Config, Import, ModuleNode, RemovedTarget, wiring};
 use crate::diag::{Diagnostic, Diagnostics};
 
 impl Config {
-    /// Every fault that only shows when this is the root of a real plan.
+    /// Reports the errors that apply only to the root of a real plan.
     pub fn check_as_root(&self, diagnostics: &mut Diagnostics) {
         for output in self.root().outputs.values() {
             if output.ephemeral {
@@ -38,7 +38,7 @@ impl Config {
             self.root()
                 .imports
                 .iter()
-                .filter_map(|import| self.import_provider_fault(import)),
+                .filter_map(|import| self.import_provider_error(import)),
         );
     }
 
@@ -76,7 +76,7 @@ impl Config {
         }
     }
 
-    fn import_provider_fault(&self, import: &Import) -> Option<Diagnostic> {
+    fn import_provider_error(&self, import: &Import) -> Option<Diagnostic> {
         let (provider, span) = import.provider.as_ref()?;
         let detail = match self.resource(&import.to.resource) {
             _ if !import.to.resource.module.is_root() => {

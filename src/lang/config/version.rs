@@ -100,11 +100,15 @@ impl VersionConstraint {
         let part = |index| numbers.get(index).copied().unwrap_or(0);
         let mut version = Version::new(part(0), part(1), part(2));
         version.pre = Prerelease::new(pre).ok()?;
-        (numbers.len() <= 3).then_some(Self {
-            operator,
-            version,
-            parts: numbers.len(),
-        })
+        if numbers.len() <= 3 {
+            Some(Self {
+                operator,
+                version,
+                parts: numbers.len(),
+            })
+        } else {
+            None
+        }
     }
 }
 

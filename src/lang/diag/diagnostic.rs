@@ -45,7 +45,7 @@ pub struct Diagnostic {
     pub values: Vec<ValueNote>,
     /// The object that was being worked on, such as a resource instance.
     pub address: Option<String>,
-    /// Where in a block's value the fault lies, from those who see values but no source.
+    /// The place in a block's value that is meant. Providers give this, as they see no source text.
     pub path: Vec<PathStep>,
     /// The object whose own condition failed, which a test may expect.
     pub failed_check: Option<String>,

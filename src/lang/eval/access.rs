@@ -5,7 +5,7 @@ use crate::value::{Type, Value, convert};
 
 /// Why an access failed. It holds no text, because most of these are hidden at once by `try`.
 #[derive(Clone, Copy)]
-pub(super) enum Refusal {
+pub(super) enum AccessError {
     Null,
     NullKey,
     KeyType,
@@ -14,10 +14,10 @@ pub(super) enum Refusal {
 }
 
 /// `value.name`
-pub(super) fn attribute(value: &Value, name: &str) -> Result<Value, Refusal> {
+pub(super) fn attribute(value: &Value, name: &str) -> Result<Value, AccessError> {
     let found = match value.entries() {
-        Some(entries) => entries.get(name).cloned().ok_or(Refusal::Absent)?,
-        None if value.is_null() => return Err(Refusal::Null),
+        Some(entries) => entries.get(name).cloned().ok_or(AccessError::Absent)?,
+        None if value.is_null() => return Err(AccessError::Null),
         None => Value::unknown(match value.ty() {
             Type::Dynamic => Type::Dynamic,
             Type::Map(element) => (**element).clone(),
@@ -25,31 +25,31 @@ pub(super) fn attribute(value: &Value, name: &str) -> Result<Value, Refusal> {
                 .attributes
                 .get(name)
                 .cloned()
-                .ok_or(Refusal::Absent)?,
-            _ => return Err(Refusal::NotAContainer),
+                .ok_or(AccessError::Absent)?,
+            _ => return Err(AccessError::NotAContainer),
         }),
     };
     Ok(found.with_marks(value.marks()))
 }
 
 /// `value[key]`
-pub(super) fn index(value: &Value, key: &Value) -> Result<Value, Refusal> {
+pub(super) fn index(value: &Value, key: &Value) -> Result<Value, AccessError> {
     if value.is_null() {
-        return Err(Refusal::Null);
+        return Err(AccessError::Null);
     }
     if key.is_null() {
-        return Err(Refusal::NullKey);
+        return Err(AccessError::NullKey);
     }
     if value.is_untyped() || key.is_untyped() {
         return Ok(Value::dynamic().with_marks(value.marks()));
     }
-    let shape = Shape::of(value).ok_or(Refusal::NotAContainer)?;
+    let shape = Shape::of(value).ok_or(AccessError::NotAContainer)?;
     let key_type = if shape == Shape::Sequence {
         &Type::Number
     } else {
         &Type::String
     };
-    let key = convert(key, key_type).map_err(|_| Refusal::KeyType)?;
+    let key = convert(key, key_type).map_err(|_| AccessError::KeyType)?;
     let found = if let Some(name) = key.as_str() {
         attribute(value, name)?
     } else if let Some(number) = key.as_number() {
@@ -63,7 +63,7 @@ pub(super) fn index(value: &Value, key: &Value) -> Result<Value, Refusal> {
                 ty => return Ok(unknown_element(ty).with_marks(value.marks())),
             },
         }
-        .ok_or(Refusal::Absent)?
+        .ok_or(AccessError::Absent)?
     } else {
         return Ok(unknown_element(value.ty()).with_marks(value.marks()));
     };
@@ -106,18 +106,18 @@ impl Shape {
     }
 }
 
-impl Refusal {
+impl AccessError {
     /// Describes the failure of `value.name`. With `is_secret`, it tells nothing of the contents.
     pub fn of_attribute(self, value: &Value, name: &str, is_secret: bool) -> Diagnostic {
         let error = Diagnostic::error("Unsupported attribute");
         let ty = value.ty();
         match self {
-            Refusal::Null => Diagnostic::error("Attribute of null")
+            AccessError::Null => Diagnostic::error("Attribute of null")
                 .detail(format!(
                     "This value is null, so it has no attribute {name:?}."
                 ))
                 .help("Test it for null first, or give a fallback with try()."),
-            Refusal::Absent => {
+            AccessError::Absent => {
                 let (kind, part) = if ty.is_collection() {
                     ("map", "key")
                 } else {
@@ -153,10 +153,10 @@ impl Refusal {
         let container = value.ty().with_article();
         let is_sequence = value.ty().is_sequence();
         match self {
-            Refusal::Null => Diagnostic::error("Index of null")
+            AccessError::Null => Diagnostic::error("Index of null")
                 .detail("This value is null, so it has no elements."),
-            Refusal::NullKey => error.detail("The key is null."),
-            Refusal::KeyType => {
+            AccessError::NullKey => error.detail("The key is null."),
+            AccessError::KeyType => {
                 let wanted = if is_sequence { "a number" } else { "a string" };
                 let given = if is_secret {
                     key.ty().with_article()
@@ -167,14 +167,14 @@ impl Refusal {
                     "This value is {container}, so the key must be {wanted}, not {given}."
                 ))
             }
-            Refusal::NotAContainer if is_sequence => error
+            AccessError::NotAContainer if is_sequence => error
                 .detail("The elements of a set have no positions or keys.")
                 .help("Convert it with tolist(), or go through it with a for expression."),
-            Refusal::NotAContainer => {
+            AccessError::NotAContainer => {
                 error.detail(format!("This value is {container}, which has no elements."))
             }
-            Refusal::Absent if is_secret => error.detail("The key matches no element."),
-            Refusal::Absent if is_sequence => error.detail(match value.length().as_i64() {
+            AccessError::Absent if is_secret => error.detail("The key matches no element."),
+            AccessError::Absent if is_sequence => error.detail(match value.length().as_i64() {
                 Some(0) => {
                     format!("There is no element {key}, because there are no elements at all.")
                 }
@@ -184,7 +184,7 @@ impl Refusal {
                 ),
                 None => format!("There is no element {key}."),
             }),
-            Refusal::Absent => error
+            AccessError::Absent => error
                 .detail(format!(
                     "There is no element with the key {}.",
                     key.describe()

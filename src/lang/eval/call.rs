@@ -110,7 +110,8 @@ impl Evaluator<'_> {
             .iter()
             .map(|argument| self.eval(argument))
             .collect();
-        if let Some(expr) = call.arguments.last().filter(|_| call.expand_final)
+        if call.expand_final
+            && let Some(expr) = call.arguments.last()
             && let Some(last) = arguments.pop()
         {
             let Some(items) = self.expand(expr, &last) else {
@@ -135,11 +136,10 @@ impl Evaluator<'_> {
             Err(_) if self.run.is_stopped() => return Value::dynamic(),
             Err(error) => error,
         };
-        let detail = match self.in_secret_loop {
-            true => {
-                "The reason is hidden, because it could show part of a sensitive collection.".into()
-            }
-            false => sentence(&error.message),
+        let detail = if self.in_secret_loop {
+            "The reason is hidden, because it could show part of a sensitive collection.".into()
+        } else {
+            sentence(&error.message)
         };
         let argument = error
             .argument
@@ -188,9 +188,9 @@ impl Evaluator<'_> {
             }
         }
         let reasons = self.capturing(|this| {
-            call.arguments
-                .iter()
-                .for_each(|argument| this.explain_failure(argument))
+            for argument in call.arguments.iter() {
+                this.explain_failure(argument);
+            }
         });
         self.report(|| {
             let mut error = Diagnostic::error("No expression succeeded").at(call.name_span);
@@ -234,9 +234,9 @@ impl Evaluator<'_> {
                 }
             }
             Err(errors) => {
-                errors
-                    .into_iter()
-                    .for_each(|error| _ = self.report(|| error));
+                for error in errors {
+                    _ = self.report(|| error);
+                }
                 Value::dynamic()
             }
         }
@@ -249,7 +249,8 @@ fn call_provider(
     arguments: Vec<Value>,
     context: &FunctionContext,
 ) -> Result<Value, CallError> {
-    let (wanted, given) = (function.parameters.len(), arguments.len());
+    let wanted = function.parameters.len();
+    let given = arguments.len();
     let miscounted = |argument| {
         let least = if function.variadic.is_some() {
             "at least "
@@ -265,7 +266,9 @@ fn call_provider(
     if given < wanted {
         return Err(miscounted(None));
     }
-    let (mut marks, mut must_wait, mut converted) = (Marks::NONE, false, Vec::new());
+    let mut marks = Marks::NONE;
+    let mut must_wait = false;
+    let mut converted = Vec::new();
     for (position, argument) in arguments.iter().enumerate() {
         let parameter = function
             .parameters

@@ -77,7 +77,8 @@ fn either(yes: &Value, no: &Value, ty: Type) -> Value {
     if yes.is_null() && no.is_null() {
         return Value::null(ty);
     }
-    let (a, b) = (yes.range(), no.range());
+    let a = yes.range();
+    let b = no.range();
     let mut known = Refinements {
         not_null: a.not_null && b.not_null,
         ..Refinements::default()

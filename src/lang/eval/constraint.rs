@@ -162,14 +162,12 @@ impl Reader {
         let Some(items) = attributes.as_object() else {
             return self.refuse(attributes, needs_argument("object"), None);
         };
-        let (mut types, mut optional) = (BTreeMap::<Name, Type>::new(), BTreeSet::new());
-        let (mut values, mut inner) = (BTreeMap::new(), BTreeMap::new());
+        let mut types = BTreeMap::<Name, Type>::new();
+        let mut optional = BTreeSet::new();
+        let mut values = BTreeMap::new();
+        let mut inner = BTreeMap::new();
         for item in items {
-            let Some(name) = item
-                .key
-                .as_literal_string()
-                .filter(|_| item.bare_key)
-                .map(Name::from)
+            let (Some(name), true) = (item.key.as_literal_string().map(Name::from), item.bare_key)
             else {
                 self.refuse(
                     &item.key,

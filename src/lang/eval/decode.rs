@@ -97,9 +97,9 @@ impl Evaluator<'_> {
         let mut errors = Diagnostics::new();
         let body = body.with_blocks(labels, &mut errors);
         body.check_unique_attributes(&mut errors);
-        errors
-            .into_iter()
-            .for_each(|error| _ = self.report(|| error));
+        for error in errors {
+            _ = self.report(|| error);
+        }
         body
     }
 
@@ -118,14 +118,15 @@ impl Evaluator<'_> {
                     .attributes
                     .iter()
                     .filter(|(_, declared)| !declared.is_read_only());
-                let help = match schema.blocks.contains_key(name) {
-                    true => Some(format!(
+                let help = if schema.blocks.contains_key(name) {
+                    Some(format!(
                         "It is a block: write {name} {{ ... }} without the equals sign."
-                    )),
-                    false => did_you_mean(
+                    ))
+                } else {
+                    did_you_mean(
                         name,
                         settable.map(|(name, _)| name).chain(schema.blocks.keys()),
-                    ),
+                    )
                 };
                 Diagnostic::error("Unsupported argument")
                     .detail(format!("There is no argument named {name:?} here."))
@@ -160,9 +161,9 @@ impl Evaluator<'_> {
             return Some(self.combine(name, decoded, nested, body));
         }
         let Some(nested) = attribute_as_blocks(schema, name) else {
-            blocks
-                .iter()
-                .for_each(|block| _ = self.report(|| unsupported_block(block, schema)));
+            for block in blocks.iter() {
+                _ = self.report(|| unsupported_block(block, schema));
+            }
             return None;
         };
         let decoded = self.decode_each(blocks, &nested, reading);
@@ -316,7 +317,10 @@ fn attribute_as_blocks(schema: &schema::Block, name: &str) -> Option<NestedBlock
         .attributes
         .values()
         .all(|attribute| attribute.nested.is_none());
-    let (nesting, element) = match &schema.attributes.get(name).filter(|_| is_legacy)?.ty {
+    if !is_legacy {
+        return None;
+    }
+    let (nesting, element) = match &schema.attributes.get(name)?.ty {
         Type::List(element) => (Nesting::List, element),
         Type::Set(element) => (Nesting::Set, element),
         _ => return None,

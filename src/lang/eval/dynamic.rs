@@ -76,17 +76,19 @@ impl Evaluator<'_> {
     fn generated_label(&mut self, expr: &Expr) -> Option<Name> {
         let failures = self.failures;
         let label = self.eval_present(expr, &Type::String, "The label");
-        let name = label
-            .as_name()
-            .filter(|_| !label.is_marked() && !self.in_secret_loop)
-            .cloned();
-        if name.is_none() && self.failures == failures {
+        if let Some(name) = label.as_name()
+            && !label.is_marked()
+            && !self.in_secret_loop
+        {
+            return Some(name.clone());
+        }
+        if self.failures == failures {
             self.fail(expr, || {
                 Diagnostic::error("Invalid label")
                     .detail("A block's label must be known now, and must not be a secret.")
             });
         }
-        name
+        None
     }
 
     fn read_generator(&mut self, block: &Block, nested: &NestedBlock) -> Option<Generator> {
@@ -150,8 +152,11 @@ impl Evaluator<'_> {
             .and_then(Expr::as_list)
             .and_then(<[Expr]>::first)
             .cloned();
-        let given = labels.map(|labels| labels.as_list().map(<[Expr]>::len));
-        if given != (label_count(nested) > 0).then_some(Some(1)) {
+        let has_right_labels = match labels {
+            Some(labels) => label_count(nested) == 1 && matches!(labels.as_list(), Some([_])),
+            None => label_count(nested) == 0,
+        };
+        if !has_right_labels {
             self.report(|| {
                 wrong_labels(type_name, nested)
                     .at(labels.map_or(block.header_span, |labels| labels.span))
@@ -163,7 +168,11 @@ impl Evaluator<'_> {
             label,
             content: content?.body.clone(),
         };
-        (self.failures == failures).then_some(generator)
+        if self.failures == failures {
+            Some(generator)
+        } else {
+            None
+        }
     }
 }
 

@@ -21,17 +21,17 @@ use crate::value::{Entries, Marks, Name, Type, Value, convert};
 
 /// What an evaluation shares with those of the templates that it renders.
 #[derive(Default)]
-pub(super) struct Run {
+pub(super) struct EvaluationState {
     /// Errors that nothing hides.
-    faults: RefCell<Vec<Diagnostic>>,
+    fatal_errors: RefCell<Vec<Diagnostic>>,
     /// Set once a limit is passed. From then on everything is unknown.
     stopped: Cell<bool>,
     pub turns: Cell<usize>,
 }
 
-impl Run {
-    pub fn into_faults(self) -> Vec<Diagnostic> {
-        self.faults.into_inner()
+impl EvaluationState {
+    pub fn into_fatal_errors(self) -> Vec<Diagnostic> {
+        self.fatal_errors.into_inner()
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -43,7 +43,7 @@ impl Run {
             let error = Diagnostic::error("Limit exceeded")
                 .detail(sentence(limit))
                 .at(span);
-            self.faults.borrow_mut().push(error);
+            self.fatal_errors.borrow_mut().push(error);
         }
     }
 }
@@ -57,7 +57,7 @@ pub(super) struct Binding {
 pub(super) struct Evaluator<'a> {
     /// Absent where only constants are allowed.
     pub scope: Option<&'a dyn Scope>,
-    pub run: &'a Run,
+    pub run: &'a EvaluationState,
     /// Present inside a template that a function renders.
     pub template: Option<Template<'a>>,
     pub bindings: Vec<Binding>,
@@ -71,12 +71,12 @@ pub(super) struct Evaluator<'a> {
     pub failures: usize,
     pub is_quiet: bool,
     errors: Vec<Diagnostic>,
-    /// Stands in for the scope's memo, so that a loop works out its invariants once.
+    /// Used where the scope has no memo, so that a loop works out its invariants once.
     invariants: FxHashMap<ExprId, Value>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(scope: Option<&'a dyn Scope>, run: &'a Run) -> Self {
+    pub fn new(scope: Option<&'a dyn Scope>, run: &'a EvaluationState) -> Self {
         Evaluator {
             scope,
             run,
@@ -100,10 +100,10 @@ impl<'a> Evaluator<'a> {
         if self.run.is_stopped() {
             return Value::dynamic();
         }
-        let memo = self
-            .scope
-            .filter(|_| self.template.is_none())
-            .and_then(Scope::memo);
+        let memo = match self.scope {
+            Some(scope) if self.template.is_none() => scope.memo(),
+            _ => None,
+        };
         if is_worth_remembering(expr) && (memo.is_some() || !self.bindings.is_empty()) {
             with_stack(|| self.eval_remembering(expr, memo))
         } else {
@@ -171,7 +171,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn object(&mut self, items: &[ObjectItem]) -> Value {
-        let (mut entries, mut marks, mut is_known) = (Entries::new(), Marks::NONE, true);
+        let mut entries = Entries::new();
+        let mut marks = Marks::NONE;
+        let mut is_known = true;
         for item in items {
             let key = match item.key.kind() {
                 ExprKind::Traversal { .. }
@@ -292,11 +294,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Reports an error that nothing hides.
-    pub fn fault(&mut self, error: Diagnostic) -> Value {
+    pub fn report_fatal(&mut self, error: Diagnostic) -> Value {
         self.outermost_read = 0;
-        let mut faults = self.run.faults.borrow_mut();
-        if !faults.contains(&error) {
-            faults.push(error);
+        let mut fatal_errors = self.run.fatal_errors.borrow_mut();
+        if !fatal_errors.contains(&error) {
+            fatal_errors.push(error);
         }
         Value::dynamic()
     }
@@ -307,7 +309,8 @@ impl<'a> Evaluator<'a> {
 
     /// Does the work with its errors hidden, and says whether there were any.
     pub fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, bool) {
-        let (failures, was_quiet) = (self.failures, std::mem::replace(&mut self.is_quiet, true));
+        let failures = self.failures;
+        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
         let result = work(self);
         self.is_quiet = was_quiet;
         (

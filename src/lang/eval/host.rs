@@ -22,9 +22,11 @@ impl Template<'_> {
                 "a template cannot render another (the template depth limit is 1); pass it the result as a variable",
             );
         }
-        (function.reads_files && !self.may_read_files).then_some(
-            "a template from a string cannot read files; pass it the result as a variable",
-        )
+        if function.reads_files && !self.may_read_files {
+            Some("a template from a string cannot read files; pass it the result as a variable")
+        } else {
+            None
+        }
     }
 }
 

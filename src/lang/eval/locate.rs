@@ -25,12 +25,10 @@ fn in_body(body: &Body, steps: &[Step]) -> Option<Span> {
     let Some(block) = block else {
         return blocks.first().map(|block| block.header_span);
     };
-    let content = block
-        .body
-        .blocks
-        .first()
-        .filter(|_| is_dynamic(block))
-        .unwrap_or(block);
+    let content = match block.body.blocks.first() {
+        Some(content) if is_dynamic(block) => content,
+        _ => block,
+    };
     with_stack(|| in_body(&content.body, rest)).or(Some(block.header_span))
 }
 

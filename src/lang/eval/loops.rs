@@ -48,7 +48,7 @@ impl Evaluator<'_> {
             });
             gathered.is_unknown |= self.failures > failures;
         }
-        self.for_each(&collection, names, span, |this| {
+        self.for_each_element(&collection, names, span, |this| {
             this.gather(each, &mut gathered, span)
         });
         let result = match &each.key {
@@ -143,7 +143,7 @@ impl Evaluator<'_> {
     }
 
     /// Runs `turn` for each element, with the loop's names bound.
-    pub(super) fn for_each(
+    pub(super) fn for_each_element(
         &mut self,
         collection: &Value,
         names: LoopNames,
@@ -197,7 +197,8 @@ impl Evaluator<'_> {
         if self.loop_product.max(self.run.turns.get()) > MAX_ITERATIONS {
             self.run.stop(span, Exceeded::Iterations);
         }
-        let (failures, run) = (self.failures, self.run);
+        let failures = self.failures;
+        let run = self.run;
         for item in items.into_iter().take_while(|_| !run.is_stopped()) {
             turn(self, item);
             self.is_quiet |= self.failures > failures;

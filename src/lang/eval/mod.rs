@@ -35,7 +35,7 @@ use crate::diag::{Diagnostics, Reported, ValueNote};
 use crate::schema;
 use crate::syntax::{Body, Expr};
 use crate::value::{Type, Value};
-use evaluator::{Evaluator, Run};
+use evaluator::{EvaluationState, Evaluator};
 
 pub fn evaluate(
     expr: &Expr,
@@ -83,11 +83,11 @@ pub fn decode(
 }
 
 fn run<T>(scope: Option<&dyn Scope>, work: impl FnOnce(&mut Evaluator) -> T) -> (T, Diagnostics) {
-    let run = Run::default();
+    let run = EvaluationState::default();
     let mut evaluator = Evaluator::new(scope, &run);
     let result = work(&mut evaluator);
     let mut diagnostics = Diagnostics::from_iter(evaluator.into_errors());
-    diagnostics.extend(run.into_faults());
+    diagnostics.extend(run.into_fatal_errors());
     (result, diagnostics)
 }
 

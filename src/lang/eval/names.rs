@@ -28,7 +28,7 @@ impl Evaluator<'_> {
             Some(scope) if self.template.is_none() => {
                 match self.resolve(scope, root, root_span, steps) {
                     Ok(found) => return found,
-                    Err(error) => return (self.fault(error.or_at(root_span)), steps.len()),
+                    Err(error) => return (self.report_fatal(error.or_at(root_span)), steps.len()),
                 }
             }
             Some(_) => self.unknown_variable(root),
@@ -153,10 +153,14 @@ impl Evaluator<'_> {
             };
         }
         let says_nothing = value.is_unknown() && value.is_untyped();
-        (!says_nothing).then(|| ValueNote {
-            traversal: text,
-            statement: format!("is {}", value.describe()),
-        })
+        if !says_nothing {
+            Some(ValueNote {
+                traversal: text,
+                statement: format!("is {}", value.describe()),
+            })
+        } else {
+            None
+        }
     }
 
     /// Reads from the scope without reporting anything.

@@ -53,7 +53,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// An operand of the wrong type is at fault itself, while a null one fails the operation.
+    /// The error for a wrong type points to the operand, and that for a null to the whole operation.
     fn operand(
         &mut self,
         whole: &Expr,
@@ -205,9 +205,14 @@ fn ordering(a: &Value, b: &Value) -> Option<Ordering> {
             .zip(lower)
             .is_some_and(|(upper, lower)| upper.number.compare(&lower.number).is_lt())
     };
-    let (a, b) = (a.range(), b.range());
+    let a = a.range();
+    let b = b.range();
     if is_below(a.upper, b.lower) {
         return Some(Ordering::Less);
     }
-    is_below(b.upper, a.lower).then_some(Ordering::Greater)
+    if is_below(b.upper, a.lower) {
+        Some(Ordering::Greater)
+    } else {
+        None
+    }
 }

@@ -244,9 +244,10 @@ impl Finder {
 
     fn body(&mut self, body: &Body) {
         for attribute in body.attributes.iter() {
-            match attribute.from_json && &*attribute.name == "dynamic" {
-                true => self.json_dynamic_blocks(&attribute.value),
-                false => self.expr(&attribute.value),
+            if attribute.from_json && &*attribute.name == "dynamic" {
+                self.json_dynamic_blocks(&attribute.value)
+            } else {
+                self.expr(&attribute.value)
             }
         }
         for block in body.blocks.iter() {
@@ -267,11 +268,9 @@ impl Finder {
             self.dynamic_argument(&attribute.name, &attribute.value, iterator.as_ref());
         }
         self.with_bound(&iterator, |finder| {
-            block
-                .body
-                .blocks
-                .iter()
-                .for_each(|content| finder.body(&content.body));
+            for content in block.body.blocks.iter() {
+                finder.body(&content.body);
+            }
         });
     }
 
@@ -337,14 +336,20 @@ impl Finder {
             }
             ExprKind::Template(parts) => self.template(parts),
             ExprKind::JsonString(string) => {
-                string.template.iter().for_each(|inner| self.expr(inner))
+                if let Ok(template) = &string.template {
+                    self.expr(template);
+                }
             }
             ExprKind::TemplateWrap(inner)
             | ExprKind::Parenthesized(inner)
             | ExprKind::Unary(_, inner) => {
                 self.expr(inner);
             }
-            ExprKind::Tuple(items) => items.iter().for_each(|item| self.expr(item)),
+            ExprKind::Tuple(items) => {
+                for item in items {
+                    self.expr(item);
+                }
+            }
             ExprKind::Object(items) => {
                 for item in items {
                     self.expr(&item.key);
@@ -363,28 +368,31 @@ impl Finder {
                 } else {
                     usize::MAX
                 };
-                call.arguments
-                    .iter()
-                    .take(values)
-                    .for_each(|argument| self.expr(argument));
+                for argument in call.arguments.iter().take(values) {
+                    self.expr(argument);
+                }
             }
             ExprKind::Binary(_, left, right) => {
-                [left, right].into_iter().for_each(|side| self.expr(side))
+                for side in [left, right] {
+                    self.expr(side);
+                }
             }
             ExprKind::Conditional {
                 condition,
                 then,
                 otherwise,
             } => {
-                [condition, then, otherwise]
-                    .into_iter()
-                    .for_each(|part| self.expr(part));
+                for part in [condition, then, otherwise] {
+                    self.expr(part);
+                }
             }
             ExprKind::For(each) => {
                 self.expr(&each.collection);
                 self.with_bound(each.key_name.iter().chain([&each.value_name]), |finder| {
                     let parts = each.key.iter().chain([&each.value]).chain(&each.condition);
-                    parts.for_each(|part| finder.expr(part));
+                    for part in parts {
+                        finder.expr(part);
+                    }
                 });
             }
         }

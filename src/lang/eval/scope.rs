@@ -14,7 +14,7 @@ use crate::value::{Type, Value};
 
 /// The evaluator's one way to read anything.
 ///
-/// An error from a scope is a fault in the configuration's structure, so neither `try` nor an
+/// An error from a scope is a mistake in the configuration's structure, so neither `try` nor an
 /// untaken branch hides it. The evaluator gives it a place if it has none.
 pub trait Scope {
     /// The whole value. For a resource or module call, that is all of its instances.

@@ -41,7 +41,8 @@ impl Evaluator<'_> {
 
     fn write_parts(&mut self, parts: &[TemplatePart], span: Span, text: &mut Text) {
         for part in parts {
-            let (start, was_unknown) = (text.known.len(), text.is_unknown);
+            let start = text.known.len();
+            let was_unknown = text.is_unknown;
             match part {
                 TemplatePart::Text(literal) => text.push(literal),
                 TemplatePart::Interpolation(expr) => self.interpolate(expr, text),
@@ -83,7 +84,7 @@ impl Evaluator<'_> {
                         key: key_name.as_ref(),
                         value: value_name,
                     };
-                    self.for_each(&collection, names, span, |this| {
+                    self.for_each_element(&collection, names, span, |this| {
                         with_stack(|| this.write_parts(body, span, text))
                     });
                     // Terraform's unknown result has the marks of a known collection, and no others.

@@ -21,18 +21,18 @@ impl Evaluator<'_> {
             let is_secret = self.in_secret_loop || value.is_marked();
             match &step.kind {
                 StepKind::Attribute(name) => {
-                    access::attribute(&value, name).unwrap_or_else(|refusal| {
+                    access::attribute(&value, name).unwrap_or_else(|error| {
                         self.fail(whole, || {
-                            refusal.of_attribute(&value, name, is_secret).at(step.span)
+                            error.of_attribute(&value, name, is_secret).at(step.span)
                         })
                     })
                 }
                 StepKind::Index(key) => {
                     let key = self.eval(key);
                     let is_secret = is_secret || key.has_marks_deep();
-                    access::index(&value, &key).unwrap_or_else(|refusal| {
+                    access::index(&value, &key).unwrap_or_else(|error| {
                         self.fail(whole, || {
-                            refusal.of_index(&value, &key, is_secret).at(step.span)
+                            error.of_index(&value, &key, is_secret).at(step.span)
                         })
                     })
                 }

@@ -16,12 +16,12 @@ pub struct Block {
     pub deprecation_message: String,
     implied_type: Type,
     empty_value: Value,
-    holds: Holds,
+    contains: Contains,
 }
 
 /// What occurs at any depth, so that most walks can stop at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Holds {
+struct Contains {
     computed: bool,
     sensitive: bool,
     write_only: bool,
@@ -118,15 +118,15 @@ impl Block {
             deprecation_message: String::new(),
             implied_type,
             empty_value,
-            holds: Holds::default(),
+            contains: Contains::default(),
         };
-        let holds = |own: fn(&Attribute) -> bool, inner: fn(&Block) -> bool| {
+        let contains = |own: fn(&Attribute) -> bool, inner: fn(&Block) -> bool| {
             block.attributes.values().any(own) || block.children().any(|(_, _, child)| inner(child))
         };
-        block.holds = Holds {
-            computed: holds(|a| a.computed, Block::has_computed),
-            sensitive: holds(|a| a.sensitive, Block::has_sensitive),
-            write_only: holds(|a| a.write_only, Block::has_write_only),
+        block.contains = Contains {
+            computed: contains(|a| a.computed, Block::has_computed),
+            sensitive: contains(|a| a.sensitive, Block::has_sensitive),
+            write_only: contains(|a| a.write_only, Block::has_write_only),
         };
         block
     }
@@ -152,15 +152,15 @@ impl Block {
     }
 
     pub fn has_computed(&self) -> bool {
-        self.holds.computed
+        self.contains.computed
     }
 
     pub fn has_sensitive(&self) -> bool {
-        self.holds.sensitive
+        self.contains.sensitive
     }
 
     pub fn has_write_only(&self) -> bool {
-        self.holds.write_only
+        self.contains.write_only
     }
 
     /// The nested attribute types and the nested blocks.

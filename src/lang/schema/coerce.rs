@@ -51,17 +51,18 @@ impl Block {
     /// Puts the empty value where a collection or group of blocks is null. Providers built on the
     /// legacy SDK return either for "none", and a configuration always gives the empty one.
     pub fn normalize(&self, object: &Value) -> Value {
-        let Some(entries) = object.entries().filter(|_| self.needs_normalizing(object)) else {
-            return object.clone();
+        let mut entries = match object.entries() {
+            Some(entries) if self.needs_normalizing(object) => entries.clone(),
+            _ => return object.clone(),
         };
-        let mut entries = entries.clone();
         for (name, nested) in &self.blocks {
             if let Some(value) = entries.get_mut(name) {
-                *value = match value.is_null() {
-                    true => nested.empty_value(),
-                    false => nested
+                *value = if value.is_null() {
+                    nested.empty_value()
+                } else {
+                    nested
                         .nesting
-                        .map_objects(value, |element| nested.block.normalize(element)),
+                        .map_objects(value, |element| nested.block.normalize(element))
                 };
             }
         }

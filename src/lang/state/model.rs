@@ -187,7 +187,7 @@ impl State {
     }
 
     /// Undoes [`State::depose`], unless the instance has a current object again.
-    pub fn restore(&mut self, address: &ResourceInstance, key: &DeposedKey) {
+    pub(super) fn restore(&mut self, address: &ResourceInstance, key: &DeposedKey) {
         self.edit_instance(address, |instance| {
             if instance.current.is_none() {
                 instance.current = instance.deposed.remove(key);

@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashSet;
 
 use crate::addr::ConfigResource;
+use crate::system::with_stack;
 use crate::value::Path;
 
 /// JSON text with no white space between tokens. It may hold secrets, so `Debug` hides it.
@@ -29,7 +30,8 @@ impl Json {
 impl PartialEq for Json {
     fn eq(&self, other: &Self) -> bool {
         let parse = |json: &Json| serde_json::from_str::<serde_json::Value>(&json.0).ok();
-        self.0 == other.0 || parse(self).is_some_and(|ours| Some(ours) == parse(other))
+        self.0 == other.0
+            || with_stack(|| parse(self).is_some_and(|ours| Some(ours) == parse(other)))
     }
 }
 

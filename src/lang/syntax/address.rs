@@ -21,11 +21,12 @@ fn parse_traversal(text: &str) -> Result<StaticTraversal, Diagnostic> {
         let invalid = Diagnostic::error("Invalid address")
             .detail(format!("{text:?} is not the address of a module or a resource."));
         let lost_its_quotes = text.contains('[') && !text.contains('"');
-        invalid.maybe_help(lost_its_quotes.then(|| {
-            "A string key needs double quotes, which the shell must not remove: 'type.name[\"key\"]'."
-                .to_owned()
-        }))
-    })
+        if lost_its_quotes {
+let help = "A string key needs double quotes, which the shell must not remove: 'type.name[\"key\"]'.";
+return invalid.help(help);
+}
+invalid
+})
 }
 
 pub fn resource_instance(traversal: &StaticTraversal) -> Result<ResourceInstance, Diagnostic> {

@@ -81,7 +81,8 @@ impl Body {
         if !self.attributes.iter().any(|attribute| attribute.from_json) {
             return self.clone();
         }
-        let (mut attributes, mut blocks) = (Vec::new(), self.blocks.to_vec());
+        let mut attributes = Vec::new();
+        let mut blocks = self.blocks.to_vec();
         for property in self.attributes.iter() {
             match label_count(&property.name) {
                 Some(label_count) if property.from_json => {

@@ -97,10 +97,8 @@ impl<'a> Reader<'a> {
             b'{' => {
                 let Properties(properties) = self.read(raw)?;
                 let items = properties.into_iter().map(|(key, value)| {
-                    let (key, value) = (
-                        self.value(key, depth)?,
-                        with_stack(|| self.value(value, depth + 1))?,
-                    );
+                    let key = self.value(key, depth)?;
+                    let value = with_stack(|| self.value(value, depth + 1))?;
                     Ok(ObjectItem {
                         key,
                         value,

@@ -112,7 +112,8 @@ pub(super) fn tokenize_template(bytes: &[u8]) -> Result<Vec<Token>, SyntaxError>
 
 /// The length of the number at the start of `bytes`, whose first byte is a digit.
 pub(super) fn number_length(bytes: &[u8]) -> usize {
-    let (mut at, mut end) = (0, 0);
+    let mut at = 0;
+    let mut end = 0;
     loop {
         match bytes[at..] {
             [b'.', ..] => {

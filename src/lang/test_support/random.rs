@@ -207,9 +207,12 @@ pub fn any_expression(random: &mut StdRng, sort: char, depth: usize, mistakes: f
         );
     }
     let form = pick(random, forms(sort));
-    let expand = |c: char| match c.is_ascii_uppercase() {
-        true => format!("({})", any_expression(random, c, depth - 1, mistakes)),
-        false => c.to_string(),
+    let expand = |c: char| {
+        if c.is_ascii_uppercase() {
+            format!("({})", any_expression(random, c, depth - 1, mistakes))
+        } else {
+            c.to_string()
+        }
     };
     form.chars().map(expand).collect()
 }

@@ -34,7 +34,7 @@ impl Value {
         Value::new(Repr::Unknown(Arc::new((ty, Refinements::default()))))
     }
 
-    /// An unknown value of unknown type: also the stand-in for what failed to evaluate.
+    /// An unknown value of unknown type. It also takes the place of what failed to evaluate.
     pub fn dynamic() -> Value {
         Value::unknown(Type::Dynamic)
     }

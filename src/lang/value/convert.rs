@@ -209,9 +209,10 @@ fn to_collection(value: &Value, target: &Type, declared: &Type) -> Result<Value,
         items.push(convert(item, &element).map_err(|error| error.within_child(value, position))?);
     }
     if element.has_dynamic() && !have_one_type(&items) {
-        let may_unify = !matches!(target, Type::Set(_)) && !element.is_dynamic();
-        let common = unify(items.iter().map(Value::ty)).filter(|_| may_unify);
-        let common = common.ok_or_else(no_common_type)?;
+        if matches!(target, Type::Set(_)) || element.is_dynamic() {
+            return Err(no_common_type());
+        }
+        let common = unify(items.iter().map(Value::ty)).ok_or_else(no_common_type)?;
         items = items
             .iter()
             .map(|item| convert(item, &common))
@@ -242,7 +243,12 @@ fn to_attributes(
     object: &ObjectType,
     is_secret: bool,
 ) -> Result<Entries, ValueError> {
-    let given = entries.keys().filter(|_| !is_secret);
+    // The keys of a secret are part of it, so none may be suggested as a misspelling.
+    let given = if is_secret {
+        Default::default()
+    } else {
+        entries.keys()
+    };
     check_required(object, |name| entries.contains_key(name), given)?;
     let attribute = |(name, ty): (&Name, &Type)| match entries.get(name) {
         Some(item) => match convert(item, ty) {

@@ -83,9 +83,10 @@ impl fmt::Display for Value {
             Kind::Map(entries) | Kind::Object(entries) => {
                 for (position, (name, item)) in entries.iter().enumerate() {
                     f.write_str(if position == 0 { "{ " } else { ", " })?;
-                    match is_identifier(name) {
-                        true => write!(f, "{name} = {item}")?,
-                        false => write!(f, "{} = {item}", quote(name))?,
+                    if is_identifier(name) {
+                        write!(f, "{name} = {item}")?
+                    } else {
+                        write!(f, "{} = {item}", quote(name))?
                     }
                 }
                 f.write_str(" }")

@@ -71,7 +71,7 @@ impl Value {
             (Kind::Unknown(refinements), _) => {
                 let may_be_equal = !refinements.excludes(other)
                     && (other.is_null() || self.ty().has_dynamic() || may_match(self.ty(), other));
-                (!may_be_equal).then_some(false)
+                if !may_be_equal { Some(false) } else { None }
             }
             (_, Kind::Unknown(_)) => other.known_equality(self),
             (Kind::Null, _) | (_, Kind::Null) => Some(self.is_null() && other.is_null()),
@@ -79,8 +79,13 @@ impl Value {
             (Kind::Number(a), Kind::Number(b)) => Some(a == b),
             (Kind::String(a), Kind::String(b)) => Some(a == b),
             _ if !self.has_known_type() || !other.has_known_type() => {
-                let (a, b) = (self.ty(), other.ty());
-                (!a.conforms_to(b) && !b.conforms_to(a)).then_some(false)
+                let a = self.ty();
+                let b = other.ty();
+                if !a.conforms_to(b) && !b.conforms_to(a) {
+                    Some(false)
+                } else {
+                    None
+                }
             }
             _ if self.ty() != other.ty() => Some(false),
             (Kind::Set(a), Kind::Set(b)) => {
@@ -88,7 +93,7 @@ impl Value {
                     return None;
                 }
                 let is_settled = self.is_wholly_known() && other.is_wholly_known();
-                is_settled.then(|| a == b)
+                if is_settled { Some(a == b) } else { None }
             }
             (Kind::Map(a), Kind::Map(b)) if !a.keys().eq(b.keys()) => Some(false),
             _ if self.count() != other.count() => Some(false),

@@ -94,9 +94,10 @@ impl Value {
     /// Takes off the given marks, at any depth.
     pub fn without_marks_deep(&self, marks: Marks) -> Value {
         let inner = self.summary().marks;
-        let mut value = match inner.without(marks) == inner {
-            true => self.clone(),
-            false => self.map_children(|child| child.without_marks_deep(marks)),
+        let mut value = if inner.without(marks) == inner {
+            self.clone()
+        } else {
+            self.map_children(|child| child.without_marks_deep(marks))
         };
         value.marks = value.marks.without(marks);
         value

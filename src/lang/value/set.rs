@@ -63,13 +63,12 @@ fn write_sort_text(value: &Value, out: &mut String) {
         Kind::Tuple(_) | Kind::Object(_) => ('<', '>'),
     };
     out.push(open);
-    let mut keys = value
-        .entries()
-        .filter(|_| open == '{')
-        .into_iter()
-        .flat_map(|map| map.keys());
+    let mut keys = match value.kind() {
+        Kind::Map(entries) => Some(entries.keys()),
+        _ => None,
+    };
     for child in value.children() {
-        if let Some(key) = keys.next() {
+        if let Some(key) = keys.as_mut().and_then(Iterator::next) {
             out.push_str(&quote_as_go(key));
             out.push(':');
         }

@@ -254,9 +254,12 @@ impl fmt::Display for Type {
                 write!(f, "tuple([{}])", elements.join(", "))
             }
             Type::Object(object) => {
-                let attribute = |(name, ty): (&Name, &Type)| match object.optional.contains(name) {
-                    true => format!("{name} = optional({ty})"),
-                    false => format!("{name} = {ty}"),
+                let attribute = |(name, ty): (&Name, &Type)| {
+                    if object.optional.contains(name) {
+                        format!("{name} = optional({ty})")
+                    } else {
+                        format!("{name} = {ty}")
+                    }
                 };
                 let attributes: Vec<String> = object.attributes.iter().map(attribute).collect();
                 write!(f, "object({{{}}})", attributes.join(", "))

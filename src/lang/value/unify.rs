@@ -97,7 +97,11 @@ fn part_by_part(types: &[&Type]) -> Option<Type> {
 
 fn as_collection(collection: fn(Type) -> Type, types: &[&Type]) -> Option<Type> {
     let merged = collection(unify(types.iter().flat_map(|ty| parts(ty)))?);
-    all_convert(types, &merged).then_some(merged)
+    if all_convert(types, &merged) {
+        Some(merged)
+    } else {
+        None
+    }
 }
 
 /// Unifies the tuples or objects as one collection, and then that with the other types.

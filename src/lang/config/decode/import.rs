@@ -49,7 +49,8 @@ pub fn import(block: &Block, diagnostics: &mut Diagnostics) -> Result<Import, Re
 
 fn target(written: &Expr) -> Option<ImportTarget> {
     let words = keyed_names(&written.as_native()?)?;
-    let (mut module, mut module_keys) = (ModulePath::root(), Vec::new());
+    let mut module = ModulePath::root();
+    let mut module_keys = Vec::new();
     let mut rest = &words[..];
     loop {
         match rest {

@@ -24,10 +24,12 @@ pub fn lifecycle(resource: &mut Reader<'_>, addr: &LocalResource) -> Lifecycle {
     reader.refuse_feature("action_trigger", "actions");
     reader.refuse_feature("enabled", "OpenTofu's `enabled` argument");
     reader.refuse_feature("destroy", "`destroy` outside a `removed` block");
-    for name in MANAGED_ONLY.iter().filter(|_| addr.mode != Mode::Managed) {
-        reader.refuse(name, || {
-            Diagnostic::error(format!("Only a `resource` block can have `{name}`"))
-        });
+    if addr.mode != Mode::Managed {
+        for name in MANAGED_ONLY {
+            reader.refuse(name, || {
+                Diagnostic::error(format!("Only a `resource` block can have `{name}`"))
+            });
+        }
     }
     let triggers = reader.list("replace_triggered_by");
     let lifecycle = Lifecycle {
@@ -87,9 +89,12 @@ fn ignore_changes(reader: &mut Reader<'_>) -> IgnoreChanges {
 
 fn ignored_path(expr: &Expr, diagnostics: &mut Diagnostics) -> Result<(Path, Span), Diagnostic> {
     let traversal = unquoted_traversal(expr, diagnostics).ok_or_else(|| {
-        let is_wildcard = expr.as_literal_string() == Some("*");
-        not_a_traversal(expr.span)
-            .maybe_help(is_wildcard.then(|| "Write ignore_changes = all.".to_owned()))
+        let error = not_a_traversal(expr.span);
+        if expr.as_literal_string() == Some("*") {
+            error.help("Write ignore_changes = all.")
+        } else {
+            error
+        }
     })?;
     let steps = traversal.steps.into_iter().map(|step| match step {
         StaticStep::Attribute(name, _) => Step::attr(name),

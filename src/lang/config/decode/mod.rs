@@ -51,7 +51,8 @@ const BLOCK_KINDS: [(&str, &[&str]); 13] = [
 ];
 
 pub fn module(files: &[ParsedFile], host: HostRule<'_>, diagnostics: &mut Diagnostics) -> Module {
-    let (mut blocks, mut overriding) = (Vec::new(), Vec::new());
+    let mut blocks = Vec::new();
+    let mut overriding = Vec::new();
     for file in files {
         let list = if file.is_override {
             &mut overriding

@@ -46,10 +46,10 @@ fn identity(block: &Block) -> String {
         .fold(block.name.to_string(), |header, label| {
             format!("{header} {:?}", label.text)
         });
-    let alias = block
-        .body
-        .attribute("alias")
-        .filter(|_| &*block.name == "provider");
+    if &*block.name != "provider" {
+        return header;
+    }
+    let alias = block.body.attribute("alias");
     match alias.and_then(|alias| constant_string(&alias.value).ok()) {
         Some(alias) => format!("{header} with the alias {alias:?}"),
         None => header,

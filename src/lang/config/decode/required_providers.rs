@@ -34,7 +34,9 @@ fn invalid_entry(span: Span) -> Diagnostic {
 fn entry(attribute: &Attribute, host: HostRule<'_>) -> Result<RequiredProvider, Diagnostics> {
     let Attribute { name, value, .. } = attribute;
     provider::check_name(name, attribute.name_span)?;
-    let (mut source, mut version, mut aliases) = (None, None, Vec::new());
+    let mut source = None;
+    let mut version = None;
+    let mut aliases = Vec::new();
     match value.as_object() {
         Some(items) => {
             for item in items {

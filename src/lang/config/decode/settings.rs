@@ -62,19 +62,18 @@ pub fn decode<'a>(
             .required_providers
             .extend(entries.into_iter().map(|entry| (entry.name.clone(), entry)));
     }
-    let last = settings.backends.pop();
-    module.cloud = last
-        .as_ref()
-        .filter(|block| &*block.name == "cloud")
-        .map(|block| block.header_span);
-    module.backend = last.filter(|_| module.cloud.is_none()).map(|block| {
-        Arc::new(Backend {
-            kind: block.labels[0].text.clone(),
-            kind_span: block.labels[0].span,
-            body: block.body,
-            span: block.header_span,
-        })
-    });
+    match settings.backends.pop() {
+        Some(block) if &*block.name == "cloud" => module.cloud = Some(block.header_span),
+        Some(block) => {
+            module.backend = Some(Arc::new(Backend {
+                kind: block.labels[0].text.clone(),
+                kind_span: block.labels[0].span,
+                body: block.body,
+                span: block.header_span,
+            }))
+        }
+        None => {}
+    }
     for block in &settings.provider_metas {
         let meta = provider_meta(block, diagnostics);
         insert(

@@ -1,7 +1,7 @@
 //! Questions about a collection, and picking one value from several.
 
 use super::characters::characters;
-use super::function::{Arguments, CallError, Function, Outcome, any, list, number};
+use super::function::{Arguments, CallError, CallResult, Function, any, list, number};
 use crate::value::{Kind, Type, Value, convert, unify};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -47,7 +47,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn length(args: &Arguments) -> Outcome {
+fn length(args: &Arguments) -> CallResult {
     let value = &args[0];
     let length = match value.kind() {
         Kind::String(text) => characters(text).count().into(),
@@ -64,7 +64,7 @@ fn length(args: &Arguments) -> Outcome {
     Ok(length.with_marks(value.marks()))
 }
 
-fn all_true(args: &Arguments) -> Outcome {
+fn all_true(args: &Arguments) -> CallResult {
     Ok(
         match args
             .elements(0)
@@ -77,7 +77,7 @@ fn all_true(args: &Arguments) -> Outcome {
     )
 }
 
-fn any_true(args: &Arguments) -> Outcome {
+fn any_true(args: &Arguments) -> CallResult {
     let found = args
         .elements(0)
         .iter()
@@ -89,7 +89,7 @@ fn any_true(args: &Arguments) -> Outcome {
     })
 }
 
-fn contains(args: &Arguments) -> Outcome {
+fn contains(args: &Arguments) -> CallResult {
     let items = args[0]
         .elements()
         .ok_or_else(|| args.wrong_type(0, "a list or a set"))?;
@@ -111,14 +111,14 @@ fn contains(args: &Arguments) -> Outcome {
 }
 
 /// The elements of a list or tuple, which unlike those of a set have positions.
-pub(super) fn ordered<'a>(args: &'a Arguments, position: usize) -> Outcome<&'a [Value]> {
+pub(super) fn ordered<'a>(args: &'a Arguments, position: usize) -> CallResult<&'a [Value]> {
     match args[position].kind() {
         Kind::List(items) | Kind::Tuple(items) => Ok(items),
         _ => Err(args.wrong_type(position, "a list")),
     }
 }
 
-fn index(args: &Arguments) -> Outcome {
+fn index(args: &Arguments) -> CallResult {
     for (index, item) in ordered(args, 0)?.iter().enumerate() {
         match item.known_equality(&args[1]) {
             Some(true) => return Ok(index.into()),
@@ -129,19 +129,19 @@ fn index(args: &Arguments) -> Outcome {
     Err(CallError::new("the list does not hold that value"))
 }
 
-fn wrapped_index(args: &Arguments, length: usize) -> Outcome<usize> {
+fn wrapped_index(args: &Arguments, length: usize) -> CallResult<usize> {
     let index = args.integer(1)?.checked_rem_euclid(length as i64);
     Ok(index.ok_or_else(|| CallError::at(0, "it must not be empty"))? as usize)
 }
 
-fn element(args: &Arguments) -> Outcome {
+fn element(args: &Arguments) -> CallResult {
     let items = ordered(args, 0)?;
     Ok(items[wrapped_index(args, items.len())?]
         .clone()
         .with_marks(args[0].marks()))
 }
 
-fn element_type(args: &Arguments) -> Outcome<Type> {
+fn element_type(args: &Arguments) -> CallResult<Type> {
     match args[0].ty() {
         Type::List(element) => Ok((**element).clone()),
         Type::Tuple(_) if args[1].is_unknown() => Ok(Type::Dynamic),
@@ -152,7 +152,7 @@ fn element_type(args: &Arguments) -> Outcome<Type> {
 
 const TOO_MANY: &str = "it must have at most one element";
 
-fn only_type(args: &Arguments) -> Outcome<Type> {
+fn only_type(args: &Arguments) -> CallResult<Type> {
     match args[0].ty() {
         Type::List(element) | Type::Set(element) => Ok((**element).clone()),
         Type::Tuple(types) if types.len() > 1 => Err(CallError::at(0, TOO_MANY)),
@@ -161,7 +161,7 @@ fn only_type(args: &Arguments) -> Outcome<Type> {
     }
 }
 
-fn one(args: &Arguments) -> Outcome {
+fn one(args: &Arguments) -> CallResult {
     let ty = only_type(args)?;
     match args.elements(0) {
         [] => Ok(Value::null(ty)),
@@ -171,7 +171,7 @@ fn one(args: &Arguments) -> Outcome {
     }
 }
 
-fn coalesce(args: &Arguments) -> Outcome {
+fn coalesce(args: &Arguments) -> CallResult {
     let mismatch = || CallError::new("the arguments must all convert to one type");
     let ty = unify(args.iter().map(Value::ty)).ok_or_else(mismatch)?;
     for candidate in args.iter() {
@@ -186,7 +186,7 @@ fn coalesce(args: &Arguments) -> Outcome {
     Err(CallError::new("every argument is null or an empty string"))
 }
 
-fn coalesce_lists(args: &Arguments) -> Outcome {
+fn coalesce_lists(args: &Arguments) -> CallResult {
     let known = args
         .iter()
         .take_while(|candidate| candidate.is_known())

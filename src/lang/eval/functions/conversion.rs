@@ -1,6 +1,6 @@
 //! Explicit conversions, and the signatures of the functions that the evaluator runs itself.
 
-use super::function::{Arguments, CallError, Function, Outcome, any};
+use super::function::{Arguments, CallError, CallResult, Function, any};
 use crate::value::{Type, Value, convert};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -38,7 +38,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn to(args: &Arguments, ty: Type) -> Outcome {
+fn to(args: &Arguments, ty: Type) -> CallResult {
     let value = convert(&args[0], &ty).map_err(|error| CallError::at(0, error))?;
     // A conversion forgets what an unknown promised.
     Ok(if args[0].is_unknown() {
@@ -48,7 +48,7 @@ fn to(args: &Arguments, ty: Type) -> Outcome {
     })
 }
 
-fn needs_expressions(_: &Arguments) -> Outcome {
+fn needs_expressions(_: &Arguments) -> CallResult {
     Err(CallError::new(
         "its arguments must be written out, not expanded with `...`",
     ))

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256, Sha512};
 use uuid::Uuid;
 
 use super::encoding::{from_base64, to_base64, utf8};
-use super::function::{Arguments, CallError, Function, Outcome, number, string};
+use super::function::{Arguments, CallError, CallResult, Function, number, string};
 use super::{files, rsa_key};
 use crate::value::{Type, Value};
 
@@ -83,7 +83,7 @@ fn to_hex(bytes: impl AsRef<[u8]>) -> Value {
     hex::encode(bytes).into()
 }
 
-fn hash_file<Hash: Digest>(args: &Arguments) -> Outcome<Vec<u8>> {
+fn hash_file<Hash: Digest>(args: &Arguments) -> CallResult<Vec<u8>> {
     let mut file = BufReader::with_capacity(1 << 16, files::open(args)?);
     let mut hash = Hash::new();
     loop {
@@ -99,7 +99,7 @@ fn hash_file<Hash: Digest>(args: &Arguments) -> Outcome<Vec<u8>> {
     }
 }
 
-fn bcrypt(args: &Arguments) -> Outcome {
+fn bcrypt(args: &Arguments) -> CallResult {
     args.function_context().once_applying(|| {
         let cost = match args.len() {
             1 => DEFAULT_BCRYPT_COST,
@@ -119,7 +119,7 @@ fn bcrypt(args: &Arguments) -> Outcome {
     })
 }
 
-fn uuid_v5(args: &Arguments) -> Outcome {
+fn uuid_v5(args: &Arguments) -> CallResult {
     let namespace = match args.text(0) {
         "dns" => Uuid::NAMESPACE_DNS,
         "url" => Uuid::NAMESPACE_URL,
@@ -133,7 +133,7 @@ fn uuid_v5(args: &Arguments) -> Outcome {
         .into())
 }
 
-fn rsa_decrypt(args: &Arguments) -> Outcome {
+fn rsa_decrypt(args: &Arguments) -> CallResult {
     let ciphertext = from_base64(args, 0)?;
     let key = rsa_key::from_pem(args.text(1)).ok_or_else(|| {
         CallError::at(

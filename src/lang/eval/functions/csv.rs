@@ -1,6 +1,6 @@
 //! `csvdecode`. A stray quote must be an error, which the csv crate cannot report.
 
-use super::function::{Arguments, Function, Outcome, string};
+use super::function::{Arguments, CallResult, Function, string};
 use crate::value::{Name, Type, Value, limits};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -10,7 +10,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn decode(args: &Arguments) -> Outcome {
+fn decode(args: &Arguments) -> CallResult {
     let text = args.text(0).replace("\r\n", "\n");
     let text = text.strip_suffix('\r').unwrap_or(&text);
     let mut rest = text.trim_start_matches('\n');

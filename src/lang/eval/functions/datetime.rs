@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Datelike, FixedOffset, SecondsFormat, TimeDelta, Timelike, Utc};
 
-use super::function::{Arguments, CallError, Function, Outcome, string};
+use super::function::{Arguments, CallError, CallResult, Function, string};
 use crate::system::parse_nanoseconds;
 use crate::value::{Type, Value};
 
@@ -50,7 +50,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn time(args: &Arguments, position: usize) -> Outcome<Time> {
+fn time(args: &Arguments, position: usize) -> CallResult<Time> {
     let text = args.text(position);
     // chrono also reads a space or lower case for `T` and `Z`, and leap seconds.
     let is_strict = |time: &Time| {
@@ -72,7 +72,7 @@ pub(super) fn to_value(time: Time) -> Value {
         .into()
 }
 
-fn add(args: &Arguments) -> Outcome {
+fn add(args: &Arguments) -> CallResult {
     let time = time(args, 0)?;
     let duration = parse_nanoseconds(args.text(1)).ok_or_else(|| {
         args.invalid(
@@ -84,7 +84,7 @@ fn add(args: &Arguments) -> Outcome {
     Ok(to_value(time + TimeDelta::nanoseconds(duration)))
 }
 
-fn format_date(args: &Arguments) -> Outcome {
+fn format_date(args: &Arguments) -> CallResult {
     let time = time(args, 1)?;
     let mut output = String::new();
     let mut rest = args.text(0);

@@ -7,7 +7,7 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use flate2::read::MultiGzDecoder;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::function::{Arguments, CallError, Function, Outcome, any, string};
+use super::function::{Arguments, CallError, CallResult, Function, any, string};
 use super::gzip;
 use crate::value::{Refinements, Type, Value, json, limits};
 
@@ -62,7 +62,7 @@ pub(super) fn to_base64(bytes: impl AsRef<[u8]>) -> Value {
 }
 
 /// Line breaks are skipped.
-pub(super) fn from_base64(args: &Arguments, position: usize) -> Outcome<Vec<u8>> {
+pub(super) fn from_base64(args: &Arguments, position: usize) -> CallResult<Vec<u8>> {
     let bytes = BASE64.decode(args.text(position).replace(['\r', '\n'], ""));
     bytes.map_err(|error| {
         args.invalid(
@@ -73,13 +73,13 @@ pub(super) fn from_base64(args: &Arguments, position: usize) -> Outcome<Vec<u8>>
     })
 }
 
-pub(super) fn utf8(bytes: Vec<u8>) -> Outcome {
+pub(super) fn utf8(bytes: Vec<u8>) -> CallResult {
     let text = String::from_utf8(bytes);
     text.map(Value::string)
         .map_err(|_| CallError::at(0, "the decoded bytes are not UTF-8 text"))
 }
 
-fn gunzip(args: &Arguments) -> Outcome {
+fn gunzip(args: &Arguments) -> CallResult {
     let mut bytes = Vec::new();
     MultiGzDecoder::new(&from_base64(args, 0)?[..])
         .take(limits::MAX_STRING as u64 + 1)
@@ -89,7 +89,7 @@ fn gunzip(args: &Arguments) -> Outcome {
     utf8(bytes)
 }
 
-fn url_decode(args: &Arguments) -> Outcome {
+fn url_decode(args: &Arguments) -> CallResult {
     let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
     if !args.text(0).split('%').skip(1).all(is_escape) {
         return Err(CallError::at(
@@ -100,7 +100,7 @@ fn url_decode(args: &Arguments) -> Outcome {
     utf8(percent_decode_str(&args.text(0).replace('+', " ")).collect())
 }
 
-fn json_encode(args: &Arguments) -> Outcome {
+fn json_encode(args: &Arguments) -> CallResult {
     let value = &args[0];
     if value.is_wholly_known() {
         limits::check_string(usize::try_from(value.weight() / 32).unwrap_or(usize::MAX))?;
@@ -124,13 +124,13 @@ fn json_encode(args: &Arguments) -> Outcome {
     ))
 }
 
-fn json_decode(args: &Arguments) -> Outcome {
+fn json_decode(args: &Arguments) -> CallResult {
     json::decode_implied(args.text(0))
         .map_err(|error| args.invalid(0, "it is not valid JSON", error))
 }
 
 /// The first character of an unknown text, if promised, can settle the type.
-fn json_type(args: &Arguments) -> Outcome<Type> {
+fn json_type(args: &Arguments) -> CallResult<Type> {
     match args[0].range().prefix.trim_start().chars().next() {
         None | Some('{' | '[' | 'n') => Ok(Type::Dynamic),
         Some('"') => Ok(Type::String),

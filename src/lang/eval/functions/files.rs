@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 
 use super::encoding::to_base64;
-use super::function::{Arguments, CallError, Function, Outcome, string};
+use super::function::{Arguments, CallError, CallResult, Function, string};
 use super::{glob, paths};
 use crate::value::{Type, Value, limits};
 
@@ -41,11 +41,11 @@ pub(super) fn unreadable(args: &Arguments, error: &io::Error) -> CallError {
     )
 }
 
-pub(super) fn open(args: &Arguments) -> Outcome<File> {
+pub(super) fn open(args: &Arguments) -> CallResult<File> {
     File::open(paths::resolve(args)?).map_err(|error| unreadable(args, &error))
 }
 
-fn read(args: &Arguments) -> Outcome<Vec<u8>> {
+fn read(args: &Arguments) -> CallResult<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut file = open(args)?.take(limits::MAX_STRING as u64 + 1);
     file.read_to_end(&mut bytes)
@@ -54,7 +54,7 @@ fn read(args: &Arguments) -> Outcome<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn read_text(args: &Arguments) -> Outcome<String> {
+pub(super) fn read_text(args: &Arguments) -> CallResult<String> {
     String::from_utf8(read(args)?).map_err(|_| {
         args.invalid(
             0,
@@ -64,7 +64,7 @@ pub(super) fn read_text(args: &Arguments) -> Outcome<String> {
     })
 }
 
-fn exists(args: &Arguments) -> Outcome {
+fn exists(args: &Arguments) -> CallResult {
     match paths::resolve(args)?.metadata() {
         Ok(found) if found.is_file() => Ok(true.into()),
         Ok(_) => Err(args.invalid(0, "it is a directory or a special file", &args[0])),
@@ -73,7 +73,7 @@ fn exists(args: &Arguments) -> Outcome {
     }
 }
 
-fn file_set(args: &Arguments) -> Outcome {
+fn file_set(args: &Arguments) -> CallResult {
     let directory = args
         .function_context()
         .environment

@@ -1,6 +1,6 @@
 //! `format` and `formatlist`.
 
-use super::function::{Arguments, CallError, Function, Outcome, any, string};
+use super::function::{Arguments, CallError, CallResult, Function, any, string};
 use super::printf;
 use crate::value::{Refinements, Type, Value, limits};
 
@@ -21,7 +21,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn format(args: &Arguments) -> Outcome {
+fn format(args: &Arguments) -> CallResult {
     if args.iter().all(Value::is_wholly_known) {
         return render(args, &args[1..]);
     }
@@ -35,13 +35,13 @@ fn format(args: &Arguments) -> Outcome {
     ))
 }
 
-fn render(args: &Arguments, operands: &[Value]) -> Outcome {
+fn render(args: &Arguments, operands: &[Value]) -> CallResult {
     let text = printf::render(args.text(0), operands);
     text.map(Value::string)
         .map_err(|cause| args.invalid(0, "cannot format", cause))
 }
 
-fn format_list(args: &Arguments) -> Outcome {
+fn format_list(args: &Arguments) -> CallResult {
     let mut length = None;
     let mut is_unknown = false;
     for (position, operand) in args.iter().enumerate() {

@@ -48,7 +48,7 @@ impl From<Exceeded> for CallError {
     }
 }
 
-pub(super) type Outcome<T = Value> = Result<T, CallError>;
+pub(super) type CallResult<T = Value> = Result<T, CallError>;
 
 #[derive(Clone, Debug)]
 pub struct Parameter {
@@ -124,8 +124,8 @@ pub struct Function {
     pub return_type: Type,
     /// Whether equal arguments always give an equal result, so that it may be cached.
     pub pure: bool,
-    body: fn(&Arguments) -> Outcome,
-    result_type: Option<fn(&Arguments) -> Outcome<Type>>,
+    body: fn(&Arguments) -> CallResult,
+    result_type: Option<fn(&Arguments) -> CallResult<Type>>,
     promises_not_null: bool,
     /// Whether it reads the disk, which a `templatestring` template may not.
     pub reads_files: bool,
@@ -136,7 +136,7 @@ impl Function {
         name: &'static str,
         parameters: impl Into<Vec<Parameter>>,
         return_type: Type,
-        body: fn(&Arguments) -> Outcome,
+        body: fn(&Arguments) -> CallResult,
     ) -> Function {
         Function {
             name,
@@ -167,7 +167,7 @@ impl Function {
     }
 
     /// Gives the type of the result, and finds what faults it can, when an argument is unknown.
-    pub(super) fn typed_by(self, result_type: fn(&Arguments) -> Outcome<Type>) -> Function {
+    pub(super) fn typed_by(self, result_type: fn(&Arguments) -> CallResult<Type>) -> Function {
         Function {
             result_type: Some(result_type),
             ..self
@@ -210,8 +210,10 @@ impl Function {
                 missing.name
             )));
         }
-        let (mut lifted_marks, mut all_marks) = (Marks::NONE, Marks::NONE);
-        let (mut is_unknown, mut is_untyped) = (false, false);
+        let mut lifted_marks = Marks::NONE;
+        let mut all_marks = Marks::NONE;
+        let mut is_unknown = false;
+        let mut is_untyped = false;
         for (position, value) in values.iter_mut().enumerate() {
             let parameter = self.parameter(position).ok_or_else(|| {
                 CallError::at(position, format!("too many arguments: it takes {position}"))
@@ -258,7 +260,7 @@ impl Function {
         Ok(result.with_marks(lifted_marks))
     }
 
-    fn run(&self, arguments: &Arguments) -> Outcome {
+    fn run(&self, arguments: &Arguments) -> CallResult {
         let result = (self.body)(arguments)?;
         limits::check(&result)?;
         if self.reads_files && !arguments.marks.is_ephemeral() {
@@ -306,14 +308,14 @@ impl Arguments<'_> {
         self[position].as_number().unwrap_or(&ZERO)
     }
 
-    pub fn integer(&self, position: usize) -> Outcome<i64> {
+    pub fn integer(&self, position: usize) -> CallResult<i64> {
         let integer = self[position].as_i64();
         integer.ok_or_else(|| {
             CallError::at(position, "it must be a whole number that fits in 64 bits")
         })
     }
 
-    pub fn count(&self, position: usize) -> Outcome<usize> {
+    pub fn count(&self, position: usize) -> CallResult<usize> {
         usize::try_from(self.integer(position)?)
             .map_err(|_| CallError::at(position, "it must not be negative"))
     }

@@ -40,7 +40,8 @@ pub(super) fn files(directory: &Path, pattern: &str) -> Result<Vec<String>, Stri
 
 /// Alternatives may hold slashes, so they are multiplied out before the pattern is split.
 fn expand_braces(pattern: &str) -> Result<Vec<String>, String> {
-    let (mut pending, mut expanded) = (vec![pattern.to_owned()], Vec::new());
+    let mut pending = vec![pattern.to_owned()];
+    let mut expanded = Vec::new();
     while let Some(pattern) = pending.pop() {
         let cuts = first_group(&pattern)?;
         let (Some(&open), Some(&close)) = (cuts.first(), cuts.last()) else {
@@ -60,7 +61,8 @@ fn expand_braces(pattern: &str) -> Result<Vec<String>, String> {
 
 /// The offsets of the braces and commas of the first `{..}`, if there is one.
 fn first_group(pattern: &str) -> Result<Vec<usize>, String> {
-    let (mut cuts, mut depth) = (Vec::new(), 0);
+    let mut cuts = Vec::new();
+    let mut depth = 0;
     let mut bytes = pattern.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         match (byte, depth) {
@@ -130,7 +132,9 @@ impl Search<'_> {
                     };
                     self.visit(relative, rest);
                     self.ancestors.push(real);
-                    names().for_each(|name| self.visit(&relative.join(name), parts));
+                    for name in names() {
+                        self.visit(&relative.join(name), parts);
+                    }
                     self.ancestors.pop();
                 }
             }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::collections::ordered;
-use super::function::{Arguments, CallError, Function, Outcome, any, list, number};
+use super::function::{Arguments, CallError, CallResult, Function, any, list, number};
+use crate::system::with_stack;
 use crate::value::{Kind, Marks, Number, Refinements, Type, Value, convert, limits, unify};
 
 /// Terraform's limit on the length of a `range`.
@@ -74,7 +75,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn chunks(args: &Arguments) -> Outcome {
+fn chunks(args: &Arguments) -> CallResult {
     let (list, marks) = args[0].unmark();
     let size = Some(args.count(1)?)
         .filter(|&size| size > 0)
@@ -86,7 +87,7 @@ fn chunks(args: &Arguments) -> Outcome {
     Ok(Value::list(list.ty().clone(), chunks).with_marks(marks))
 }
 
-fn compact(args: &Arguments) -> Outcome {
+fn compact(args: &Arguments) -> CallResult {
     if !args[0].is_wholly_known() {
         return Ok(Value::unknown(args[0].ty().clone()));
     }
@@ -107,7 +108,7 @@ fn common_list_type(args: &Arguments) -> Option<Type> {
         .flatten()
 }
 
-fn concat_type(args: &Arguments) -> Outcome<Type> {
+fn concat_type(args: &Arguments) -> CallResult<Type> {
     if let Some(ty) = common_list_type(args) {
         return Ok(ty);
     }
@@ -123,13 +124,14 @@ fn concat_type(args: &Arguments) -> Outcome<Type> {
     Ok(Type::tuple(types))
 }
 
-fn concat(args: &Arguments) -> Outcome {
+fn concat(args: &Arguments) -> CallResult {
     if args.is_empty() {
         return Err(CallError::new("it needs at least one list"));
     }
     limits::check_collection(args.iter().filter_map(Value::count).sum())?;
     let list_type = common_list_type(args);
-    let (mut items, mut marks) = (Vec::new(), Marks::NONE);
+    let mut items = Vec::new();
+    let mut marks = Marks::NONE;
     for (position, arg) in args.iter().enumerate() {
         marks |= arg.marks();
         match &list_type {
@@ -147,7 +149,7 @@ fn concat(args: &Arguments) -> Outcome {
     Ok(result.with_marks(marks))
 }
 
-fn distinct(args: &Arguments) -> Outcome {
+fn distinct(args: &Arguments) -> CallResult {
     if !args[0].is_wholly_known() {
         return Ok(Value::unknown(args[0].ty().clone()));
     }
@@ -160,7 +162,7 @@ fn distinct(args: &Arguments) -> Outcome {
     ))
 }
 
-fn flatten(args: &Arguments) -> Outcome {
+fn flatten(args: &Arguments) -> CallResult {
     if args[0].elements().is_none() {
         return Err(args.wrong_type(0, "a list or a set"));
     }
@@ -182,11 +184,13 @@ struct Flattened {
 }
 
 impl Flattened {
-    fn add(&mut self, value: &Value) -> Outcome<()> {
+    fn add(&mut self, value: &Value) -> CallResult<()> {
         if let Some(items) = value.elements() {
             self.marks |= value.marks();
             self.is_unknown |= value.length().is_unknown();
-            items.iter().try_for_each(|item| self.add(item))
+            items
+                .iter()
+                .try_for_each(|item| with_stack(|| self.add(item)))
         } else if value.is_unknown() && (value.is_untyped() || value.ty().is_sequence()) {
             self.marks |= value.marks();
             self.is_unknown = true;
@@ -198,19 +202,20 @@ impl Flattened {
     }
 }
 
-fn key_type(args: &Arguments) -> Outcome<Type> {
+fn key_type(args: &Arguments) -> CallResult<Type> {
     unify([args[1].ty(), args[2].ty()])
         .ok_or_else(|| CallError::at(2, "the keys and the search set must have the same type"))
 }
 
-fn match_keys(args: &Arguments) -> Outcome {
+fn match_keys(args: &Arguments) -> CallResult {
     let ty = key_type(args)?;
     if args[0].count() != args[1].count() {
         return Err(CallError::at(1, "there must be as many keys as values"));
     }
     let converted =
         |position: usize| convert(&args[position], &ty).map_err(|e| CallError::at(position, e));
-    let (keys, wanted) = (converted(1)?, converted(2)?);
+    let keys = converted(1)?;
+    let wanted = converted(2)?;
     if wanted.count() != Some(0) && !args.iter().all(Value::is_wholly_known) {
         return Ok(Value::unknown(args[0].ty().clone()));
     }
@@ -223,7 +228,7 @@ fn match_keys(args: &Arguments) -> Outcome {
     ))
 }
 
-fn range(args: &Arguments) -> Outcome {
+fn range(args: &Arguments) -> CallResult {
     let (mut next, limit) = match args.len() {
         1 => (Number::ZERO, args.number(0)),
         2 | 3 => (args.number(0).clone(), args.number(1)),
@@ -259,7 +264,7 @@ fn range(args: &Arguments) -> Outcome {
     Ok(Value::list(Type::Number, numbers))
 }
 
-fn reverse_type(args: &Arguments) -> Outcome<Type> {
+fn reverse_type(args: &Arguments) -> CallResult<Type> {
     match args[0].ty() {
         Type::Tuple(types) => Ok(Type::tuple(types.iter().rev().cloned())),
         Type::List(element) | Type::Set(element) => Ok(Type::List(element.clone())),
@@ -267,7 +272,7 @@ fn reverse_type(args: &Arguments) -> Outcome<Type> {
     }
 }
 
-fn reverse(args: &Arguments) -> Outcome {
+fn reverse(args: &Arguments) -> CallResult {
     let reversed = args.elements(0).iter().rev().cloned();
     let result = match reverse_type(args)? {
         // The order of a set is settled only when its elements are.
@@ -279,7 +284,7 @@ fn reverse(args: &Arguments) -> Outcome {
 }
 
 /// An unknown index stands for the widest range.
-fn slice_range(args: &Arguments, length: usize) -> Outcome<std::ops::Range<usize>> {
+fn slice_range(args: &Arguments, length: usize) -> CallResult<std::ops::Range<usize>> {
     let index = |position: usize, default| {
         if args[position].is_known() {
             args.count(position)
@@ -287,7 +292,8 @@ fn slice_range(args: &Arguments, length: usize) -> Outcome<std::ops::Range<usize
             Ok(default)
         }
     };
-    let (start, end) = (index(1, 0)?, index(2, length)?);
+    let start = index(1, 0)?;
+    let end = index(2, length)?;
     if end > length {
         return Err(CallError::at(2, "it must not be past the end of the list"));
     }
@@ -297,7 +303,7 @@ fn slice_range(args: &Arguments, length: usize) -> Outcome<std::ops::Range<usize
     Ok(start..end)
 }
 
-fn slice_type(args: &Arguments) -> Outcome<Type> {
+fn slice_type(args: &Arguments) -> CallResult<Type> {
     let length = match args[0].ty() {
         Type::Tuple(types) => types.len(),
         _ => args[0].count().unwrap_or(usize::MAX),
@@ -313,12 +319,12 @@ fn slice_type(args: &Arguments) -> Outcome<Type> {
     }
 }
 
-fn slice(args: &Arguments) -> Outcome {
+fn slice(args: &Arguments) -> CallResult {
     let items = ordered(args, 0)?;
     Ok(args[0].with_elements(items[slice_range(args, items.len())?].iter().cloned()))
 }
 
-fn sort(args: &Arguments) -> Outcome {
+fn sort(args: &Arguments) -> CallResult {
     if !args[0].is_wholly_known() {
         let size = args[0].range();
         let promise = Refinements::not_null().with_length(size.min_length, size.max_length);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::collections::ordered;
 use super::function::{
-    Arguments, CallError, Function, Outcome, any, list, parameter, string, withheld_marks,
+    Arguments, CallError, CallResult, Function, any, list, parameter, string, withheld_marks,
 };
 use crate::value::{Entries, Kind, Marks, Name, Type, Value, convert};
 
@@ -54,7 +54,7 @@ pub(super) fn functions() -> Vec<Function> {
 
 const MAPPING: &str = "a map or an object";
 
-fn keys(args: &Arguments) -> Outcome {
+fn keys(args: &Arguments) -> CallResult {
     let key = |name: &Name| Value::string(name.clone());
     let keys = match args[0].kind() {
         Kind::Map(entries) => Value::list(Type::String, entries.keys().map(key)),
@@ -69,7 +69,7 @@ fn keys(args: &Arguments) -> Outcome {
     Ok(keys.with_marks(args[0].marks()))
 }
 
-fn values_type(args: &Arguments) -> Outcome<Type> {
+fn values_type(args: &Arguments) -> CallResult<Type> {
     match args[0].ty() {
         Type::Map(element) => Ok(Type::List(element.clone())),
         Type::Object(object) => Ok(Type::tuple(object.attributes.values().cloned())),
@@ -77,7 +77,7 @@ fn values_type(args: &Arguments) -> Outcome<Type> {
     }
 }
 
-fn values(args: &Arguments) -> Outcome {
+fn values(args: &Arguments) -> CallResult {
     let items = args[0].children().cloned();
     let values = match args[0].kind() {
         Kind::Object(_) => Value::tuple(items),
@@ -91,7 +91,7 @@ fn values(args: &Arguments) -> Outcome {
 }
 
 /// The default, which for a map must suit its elements even if it is not needed.
-fn lookup_default(args: &Arguments) -> Outcome<Option<Value>> {
+fn lookup_default(args: &Arguments) -> CallResult<Option<Value>> {
     if args.len() > 3 {
         return Err(CallError::at(3, "too many arguments: it takes 2 or 3"));
     }
@@ -118,7 +118,7 @@ fn no_such_key(args: &Arguments) -> CallError {
     args.invalid(1, "there is no default, and no such key", &args[1])
 }
 
-fn lookup_type(args: &Arguments) -> Outcome<Type> {
+fn lookup_type(args: &Arguments) -> CallResult<Type> {
     let default = lookup_default(args)?;
     match (args[0].ty(), args[1].as_str()) {
         (Type::Map(element), _) => Ok((**element).clone()),
@@ -130,7 +130,7 @@ fn lookup_type(args: &Arguments) -> Outcome<Type> {
     }
 }
 
-fn lookup(args: &Arguments) -> Outcome {
+fn lookup(args: &Arguments) -> CallResult {
     let default = lookup_default(args)?;
     let found = args[0].get(args.text(1)).cloned().or(default);
     Ok(found
@@ -138,9 +138,10 @@ fn lookup(args: &Arguments) -> Outcome {
         .with_marks(args[0].marks() | args[1].marks()))
 }
 
-fn merge(args: &Arguments) -> Outcome {
+fn merge(args: &Arguments) -> CallResult {
     let is_unknown = args.iter().any(Value::is_unknown);
-    let (mut entries, mut marks) = (Entries::new(), Marks::NONE);
+    let mut entries = Entries::new();
+    let mut marks = Marks::NONE;
     for (position, arg) in args.iter().enumerate() {
         marks |= if arg.entries().is_some() && !is_unknown {
             arg.marks()
@@ -170,7 +171,11 @@ fn common_map_type<'a>(args: &'a Arguments) -> Option<&'a Type> {
         return None;
     }
     let first = args.first()?.ty();
-    (matches!(first, Type::Map(_)) && args.iter().all(|arg| arg.ty() == first)).then_some(first)
+    if matches!(first, Type::Map(_)) && args.iter().all(|arg| arg.ty() == first) {
+        Some(first)
+    } else {
+        None
+    }
 }
 
 fn merged_object_type(args: &Arguments) -> Type {
@@ -187,7 +192,7 @@ fn merged_object_type(args: &Arguments) -> Type {
     Type::object(attributes)
 }
 
-fn transpose(args: &Arguments) -> Outcome {
+fn transpose(args: &Arguments) -> CallResult {
     if !args[0].is_wholly_known() {
         return Ok(Value::unknown(args[0].ty().clone()));
     }
@@ -208,7 +213,7 @@ fn transpose(args: &Arguments) -> Outcome {
     Ok(Value::map(Type::list(Type::String), lists))
 }
 
-fn zip_keys(args: &Arguments, value_count: usize) -> Outcome<Vec<Name>> {
+fn zip_keys(args: &Arguments, value_count: usize) -> CallResult<Vec<Name>> {
     let keys = args.elements(0);
     if keys.len() != value_count {
         return Err(CallError::new("there must be as many keys as values"));
@@ -217,7 +222,7 @@ fn zip_keys(args: &Arguments, value_count: usize) -> Outcome<Vec<Name>> {
     names.ok_or_else(|| CallError::at(0, "a key must not be null"))
 }
 
-fn zip_type(args: &Arguments) -> Outcome<Type> {
+fn zip_type(args: &Arguments) -> CallResult<Type> {
     match args[1].ty() {
         Type::List(element) => Ok(Type::Map(element.clone())),
         Type::Tuple(_) if !args[0].is_wholly_known() => Ok(Type::Dynamic),
@@ -230,7 +235,7 @@ fn zip_type(args: &Arguments) -> Outcome<Type> {
     }
 }
 
-fn zip(args: &Arguments) -> Outcome {
+fn zip(args: &Arguments) -> CallResult {
     let values = ordered(args, 1)?;
     if !args[0].is_wholly_known() {
         return Ok(Value::unknown(zip_type(args)?).with_marks(args[0].marks() | args[1].marks()));

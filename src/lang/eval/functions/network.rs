@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use super::function::{Arguments, CallError, Function, Outcome, number, string};
+use super::function::{Arguments, CallError, CallResult, Function, number, string};
 use crate::value::{Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -65,7 +65,10 @@ fn ones(bits: u32) -> u128 {
 
 /// Leading zeros are allowed, and do not mean octal.
 fn decimal<T: std::str::FromStr>(text: &str) -> Option<T> {
-    text.parse().ok().filter(|_| !text.starts_with('+'))
+    if text.starts_with('+') {
+        return None;
+    }
+    text.parse().ok()
 }
 
 impl Prefix {
@@ -96,7 +99,7 @@ impl Prefix {
         })
     }
 
-    fn argument(args: &Arguments) -> Outcome<Prefix> {
+    fn argument(args: &Arguments) -> CallResult<Prefix> {
         Prefix::parse(args.text(0))
             .ok_or_else(|| args.invalid(0, "it is not a prefix like 10.0.0.0/16", &args[0]))
     }
@@ -110,7 +113,7 @@ impl Prefix {
     }
 
     /// The first subnet that is longer by the number of bits at `position`.
-    fn extended(self, args: &Arguments, position: usize) -> Outcome<Prefix> {
+    fn extended(self, args: &Arguments, position: usize) -> CallResult<Prefix> {
         let bits = args.count(position)?;
         if bits > (self.width - self.length) as usize {
             return Err(CallError::at(
@@ -147,7 +150,7 @@ impl fmt::Display for Prefix {
 }
 
 /// The size of the whole number at `position`, if it fits in an address.
-fn magnitude(args: &Arguments, position: usize) -> Outcome<Option<u128>> {
+fn magnitude(args: &Arguments, position: usize) -> CallResult<Option<u128>> {
     let whole = args.number(position).abs().to_bigint();
     Ok(whole
         .ok_or_else(|| CallError::at(position, "it must be a whole number"))?
@@ -155,7 +158,7 @@ fn magnitude(args: &Arguments, position: usize) -> Outcome<Option<u128>> {
         .ok())
 }
 
-fn host(args: &Arguments) -> Outcome {
+fn host(args: &Arguments) -> CallResult {
     let prefix = Prefix::argument(args)?;
     let offset = magnitude(args, 1)?.and_then(|size| {
         if args.number(1).is_negative() {
@@ -170,14 +173,14 @@ fn host(args: &Arguments) -> Outcome {
     Ok(prefix.write(prefix.first | offset).into())
 }
 
-fn netmask(args: &Arguments) -> Outcome {
+fn netmask(args: &Arguments) -> CallResult {
     match Prefix::argument(args)? {
         prefix @ Prefix { width: 32, .. } => Ok(prefix.write(!prefix.host_mask()).into()),
         _ => Err(CallError::at(0, "only an IPv4 prefix has a netmask")),
     }
 }
 
-fn subnet(args: &Arguments) -> Outcome {
+fn subnet(args: &Arguments) -> CallResult {
     let parent = Prefix::argument(args)?;
     let mut subnet = parent.extended(args, 1)?;
     let number = magnitude(args, 2)?
@@ -191,7 +194,7 @@ fn subnet(args: &Arguments) -> Outcome {
     Ok(subnet.to_string().into())
 }
 
-fn subnets(args: &Arguments) -> Outcome {
+fn subnets(args: &Arguments) -> CallResult {
     let parent = Prefix::argument(args)?;
     let mut free = Some(parent.first);
     let mut subnets = Vec::new();
@@ -212,7 +215,7 @@ fn subnets(args: &Arguments) -> Outcome {
     Ok(Value::list(Type::String, subnets))
 }
 
-fn contains(args: &Arguments) -> Outcome {
+fn contains(args: &Arguments) -> CallResult {
     let outer = Prefix::argument(args)?;
     let inner = Prefix::address(args.text(1)).or_else(|| Prefix::parse(args.text(1)));
     let inner =

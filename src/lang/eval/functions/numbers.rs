@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use dashu_int::IBig;
 
-use super::function::{Arguments, CallError, Function, Outcome, any, number};
+use super::function::{Arguments, CallError, CallResult, Function, any, number};
 use crate::value::{Number, Type, Value, convert, limits};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -56,7 +56,7 @@ real(args, |number, base| libm::log(number) / libm::log(base)),
     ]
 }
 
-fn real(args: &Arguments, operation: fn(f64, f64) -> f64) -> Outcome {
+fn real(args: &Arguments, operation: fn(f64, f64) -> f64) -> CallResult {
     let operand = |position| match args.number(position).to_f64() {
         float if float.is_infinite() && !args.number(position).is_infinite() => Err(CallError::at(
             position,
@@ -77,7 +77,8 @@ fn power(base: f64, exponent: f64) -> f64 {
     if !exact.is_normal() || !base.is_normal() || exponent.abs() > f64::from(i32::MAX) {
         return exact;
     }
-    let (mut whole, mut fraction) = (exponent.abs().trunc() as u64, exponent.abs().fract());
+    let mut whole = exponent.abs().trunc() as u64;
+    let mut fraction = exponent.abs().fract();
     if fraction > 0.5 {
         (whole, fraction) = (whole + 1, fraction - 1.0);
     }
@@ -102,7 +103,7 @@ fn power(base: f64, exponent: f64) -> f64 {
     if result.is_normal() { result } else { exact }
 }
 
-fn extreme(args: &Arguments, wanted: Ordering) -> Outcome {
+fn extreme(args: &Arguments, wanted: Ordering) -> CallResult {
     let numbers = args.iter().filter_map(Value::as_number);
     let found = numbers.reduce(|best, next| {
         if next.compare(best) == wanted {
@@ -117,14 +118,14 @@ fn extreme(args: &Arguments, wanted: Ordering) -> Outcome {
         .ok_or_else(|| CallError::new("it needs at least one number"))
 }
 
-fn require_string(args: &Arguments) -> Outcome<()> {
+fn require_string(args: &Arguments) -> CallResult<()> {
     match args[0].ty() {
         Type::String => Ok(()),
         _ => Err(args.wrong_type(0, "a string")),
     }
 }
 
-fn parse_integer(args: &Arguments) -> Outcome {
+fn parse_integer(args: &Arguments) -> CallResult {
     require_string(args)?;
     let base = args.integer(1)?;
     if !(2..=62).contains(&base) {
@@ -156,7 +157,7 @@ fn parse_integer(args: &Arguments) -> Outcome {
     Ok(Number::from_bigint(if text.starts_with('-') { -total } else { total }).into())
 }
 
-fn sum(args: &Arguments) -> Outcome {
+fn sum(args: &Arguments) -> CallResult {
     let items = args[0]
         .elements()
         .ok_or_else(|| args.wrong_type(0, "a list or a set"))?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::function::{Arguments, CallError, Function, Outcome, string};
+use super::function::{Arguments, CallError, CallResult, Function, string};
 use crate::value::Type;
 
 pub(super) fn functions() -> Vec<Function> {
@@ -46,7 +46,7 @@ fn base_name(path: &str) -> &str {
     }
 }
 
-fn absolute(args: &Arguments) -> Outcome {
+fn absolute(args: &Arguments) -> CallResult {
     let path = args
         .function_context()
         .environment
@@ -56,7 +56,7 @@ fn absolute(args: &Arguments) -> Outcome {
     Ok(clean(&path.to_string_lossy()).into())
 }
 
-fn expand_home(args: &Arguments) -> Outcome<String> {
+fn expand_home(args: &Arguments) -> CallResult<String> {
     let Some(rest) = args.text(0).strip_prefix('~') else {
         return Ok(args.text(0).to_owned());
     };
@@ -74,7 +74,7 @@ fn expand_home(args: &Arguments) -> Outcome<String> {
 }
 
 /// The file that the first argument names.
-pub(super) fn resolve(args: &Arguments) -> Outcome<PathBuf> {
+pub(super) fn resolve(args: &Arguments) -> CallResult<PathBuf> {
     Ok(args
         .function_context()
         .environment

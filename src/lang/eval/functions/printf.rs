@@ -6,7 +6,8 @@ use crate::value::{Kind, Number, Type, Value, convert, json, limits};
 /// `operands` must be wholly known and unmarked.
 pub(super) fn render(template: &str, operands: &[Value]) -> Result<String, String> {
     let mut output = String::new();
-    let (mut next, mut used) = (0, 0);
+    let mut next = 0;
+    let mut used = 0;
     let mut rest = template;
     while let Some((literal, after)) = rest.split_once('%') {
         output.push_str(literal);

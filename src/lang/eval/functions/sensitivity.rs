@@ -1,6 +1,6 @@
 //! Adding, removing and testing marks.
 
-use super::function::{Arguments, Function, Outcome, any};
+use super::function::{Arguments, CallResult, Function, any};
 use crate::system::with_stack;
 use crate::value::{Marks, Type, Value};
 
@@ -23,12 +23,12 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn nonsensitive(args: &Arguments) -> Outcome {
+fn nonsensitive(args: &Arguments) -> CallResult {
     let (value, marks) = args[0].unmark();
     Ok(value.with_marks(marks.without(Marks::SENSITIVE)))
 }
 
-fn is_sensitive(args: &Arguments) -> Outcome {
+fn is_sensitive(args: &Arguments) -> CallResult {
     let is_settled = args[0].is_known() || args[0].is_sensitive();
     Ok(if is_settled {
         args[0].is_sensitive().into()

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::function::{Arguments, CallError, Function, Outcome, any, parameter};
+use super::function::{Arguments, CallError, CallResult, Function, any, parameter};
 use crate::value::{Marks, Type, Value, convert, limits, unify};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -30,7 +30,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn element_type(args: &Arguments) -> Outcome<Type> {
+fn element_type(args: &Arguments) -> CallResult<Type> {
     // An empty literal has no say in the type.
     let types = args.iter().filter_map(|set| {
         set.ty()
@@ -44,14 +44,14 @@ fn element_type(args: &Arguments) -> Outcome<Type> {
     unify(types).ok_or_else(|| CallError::new("the sets' elements must all convert to one type"))
 }
 
-fn converted(args: &Arguments, element: &Type) -> Outcome<Vec<Value>> {
+fn converted(args: &Arguments, element: &Type) -> CallResult<Vec<Value>> {
     let ty = Type::set(element.clone());
     let sets = args.iter().enumerate();
     sets.map(|(position, set)| convert(set, &ty).map_err(|e| CallError::at(position, e)))
         .collect()
 }
 
-fn union(args: &Arguments) -> Outcome {
+fn union(args: &Arguments) -> CallResult {
     let element = element_type(args)?;
     let sets = converted(args, &element)?;
     if sets.iter().any(Value::is_unknown) {
@@ -65,7 +65,7 @@ fn union(args: &Arguments) -> Outcome {
 }
 
 /// The elements of the first set whose presence in each other set is `present`.
-fn keep_where(args: &Arguments, present: bool) -> Outcome {
+fn keep_where(args: &Arguments, present: bool) -> CallResult {
     let element = element_type(args)?;
     let sets = converted(args, &element)?;
     if !sets.iter().all(Value::is_wholly_known) {
@@ -79,7 +79,7 @@ fn keep_where(args: &Arguments, present: bool) -> Outcome {
     Ok(Value::set(element, kept.into_iter().cloned()))
 }
 
-fn factor_type(args: &Arguments, position: usize) -> Outcome<Type> {
+fn factor_type(args: &Arguments, position: usize) -> CallResult<Type> {
     match args[position].ty() {
         Type::List(element) | Type::Set(element) => Ok((**element).clone()),
         Type::Tuple(types) if types.is_empty() => Ok(Type::Dynamic),
@@ -89,7 +89,7 @@ fn factor_type(args: &Arguments, position: usize) -> Outcome<Type> {
     }
 }
 
-fn product(args: &Arguments) -> Outcome {
+fn product(args: &Arguments) -> CallResult {
     if args.len() < 2 {
         return Err(CallError::new("it needs at least two lists or sets"));
     }
@@ -101,7 +101,7 @@ fn product(args: &Arguments) -> Outcome {
     }
     let types = (0..args.len())
         .map(|position| factor_type(args, position))
-        .collect::<Outcome<Vec<_>>>()?;
+        .collect::<CallResult<Vec<_>>>()?;
     let is_set = args
         .iter()
         .any(|factor| matches!(factor.ty(), Type::Set(_)));

@@ -1,7 +1,7 @@
 //! Text. Lengths and positions count grapheme clusters.
 
 use super::characters::characters;
-use super::function::{Arguments, CallError, Function, Outcome, list, number, string};
+use super::function::{Arguments, CallError, CallResult, Function, list, number, string};
 use crate::value::{Type, Value, limits};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -69,7 +69,7 @@ fn title_case(c: char) -> char {
     }
 }
 
-fn title(args: &Arguments) -> Outcome {
+fn title(args: &Arguments) -> CallResult {
     let mut starts_word = true;
     let letters = args.text(0).chars().map(|c| {
         let letter = if starts_word { title_case(c) } else { c };
@@ -79,7 +79,7 @@ fn title(args: &Arguments) -> Outcome {
     Ok(letters.collect::<String>().into())
 }
 
-fn starts_with(args: &Arguments) -> Outcome {
+fn starts_with(args: &Arguments) -> CallResult {
     let prefix = args.text(1);
     Ok(match args[0].refinements() {
         None => args.text(0).starts_with(prefix).into(),
@@ -88,8 +88,10 @@ fn starts_with(args: &Arguments) -> Outcome {
     })
 }
 
-fn substring(args: &Arguments) -> Outcome {
-    let (text, mut offset, length) = (args.text(0), args.integer(1)?, args.integer(2)?);
+fn substring(args: &Arguments) -> CallResult {
+    let text = args.text(0);
+    let mut offset = args.integer(1)?;
+    let length = args.integer(2)?;
     // With a negative offset, Terraform takes a length of zero to mean the rest as well.
     let takes_rest = length < 0 || (length == 0 && offset < 0);
     if offset < 0 {
@@ -107,8 +109,9 @@ fn substring(args: &Arguments) -> Outcome {
         .into())
 }
 
-fn indent(args: &Arguments) -> Outcome {
-    let (spaces, text) = (args.count(0)?, args.text(1));
+fn indent(args: &Arguments) -> CallResult {
+    let spaces = args.count(0)?;
+    let text = args.text(1);
     let added = spaces.saturating_mul(text.matches('\n').count().max(1));
     limits::check_string(added.saturating_add(text.len()))?;
     Ok(text
@@ -116,8 +119,9 @@ fn indent(args: &Arguments) -> Outcome {
         .into())
 }
 
-fn split(args: &Arguments) -> Outcome {
-    let (separator, text) = (args.text(0), args.text(1));
+fn split(args: &Arguments) -> CallResult {
+    let separator = args.text(0);
+    let text = args.text(1);
     limits::check_collection(text.matches(separator).count())?;
     let pieces = text
         .split(separator)
@@ -125,7 +129,7 @@ fn split(args: &Arguments) -> Outcome {
     Ok(Value::list(Type::String, pieces.map(Value::string)))
 }
 
-fn join(args: &Arguments) -> Outcome {
+fn join(args: &Arguments) -> CallResult {
     if args.len() < 2 {
         return Err(CallError::new("it needs a list to join"));
     }

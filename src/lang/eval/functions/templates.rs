@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::files;
-use super::function::{Arguments, CallError, Function, Outcome, any, string};
+use super::function::{Arguments, CallError, CallResult, Function, any, string};
 use crate::syntax::{self, Expr};
 use crate::value::{Type, Value, convert};
 
@@ -54,7 +54,7 @@ impl TemplateCache {
     }
 }
 
-fn render(args: &Arguments, name: &str, text: String) -> Outcome {
+fn render(args: &Arguments, name: &str, text: String) -> CallResult {
     let variables = args[1]
         .entries()
         .ok_or_else(|| args.wrong_type(1, "a map or an object"))?;

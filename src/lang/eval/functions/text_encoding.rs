@@ -3,7 +3,7 @@
 use encoding_rs::Encoding;
 
 use super::encoding::{from_base64, to_base64};
-use super::function::{Arguments, CallError, Function, Outcome, string};
+use super::function::{Arguments, CallError, CallResult, Function, string};
 use crate::value::{Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -50,7 +50,7 @@ enum Charset {
 }
 
 impl Charset {
-    fn named(args: &Arguments) -> Outcome<Charset> {
+    fn named(args: &Arguments) -> CallResult<Charset> {
         let name = args.text(1).trim().to_ascii_lowercase();
         Ok(match &*name {
             "us-ascii" | "us" | "csascii" | "iso646-us" | "ansi_x3.4-1968" => Charset::Direct(0x7f),
@@ -98,7 +98,11 @@ impl Charset {
             Charset::Utf16(_) => Some(utf16(text, u16::to_le_bytes)),
             Charset::Web(encoding) => {
                 let (bytes, _, is_lossy) = encoding.encode(text);
-                (!is_lossy).then(|| bytes.into_owned())
+                if !is_lossy {
+                    Some(bytes.into_owned())
+                } else {
+                    None
+                }
             }
         }
     }
@@ -113,7 +117,11 @@ impl Charset {
             // The web fills the gaps in Windows code pages with control characters.
             Charset::Web(encoding) if encoding.name().starts_with("windows-") => {
                 let text = encoding.decode_without_bom_handling(bytes).0;
-                (!text.contains(|c| ('\u{80}'..='\u{9f}').contains(&c))).then(|| text.into_owned())
+                if !text.contains(|c| ('\u{80}'..='\u{9f}').contains(&c)) {
+                    Some(text.into_owned())
+                } else {
+                    None
+                }
             }
             Charset::Utf16(encoding) | Charset::Web(encoding) => {
                 Some(encoding.decode_without_bom_handling(bytes).0.into_owned())

@@ -20,7 +20,8 @@ fn string_length(text: &[u8]) -> usize {
 pub fn compact(text: &str, scratch: &mut String) -> Box<str> {
     scratch.clear();
     let bytes = text.as_bytes();
-    let (mut kept_from, mut at) = (0, 0);
+    let mut kept_from = 0;
+    let mut at = 0;
     while at < bytes.len() {
         match bytes[at] {
             b'"' => at += string_length(&bytes[at..]),
@@ -46,7 +47,8 @@ pub fn indent(text: &[u8]) -> Vec<u8> {
         out.extend_from_slice(&SPACES[..2 * depth.min(DEEPEST_INDENT)]);
     };
     let mut out = Vec::with_capacity(text.len() * 2);
-    let (mut depth, mut at) = (0_usize, 0);
+    let mut depth = 0_usize;
+    let mut at = 0;
     while at < text.len() {
         let byte = text[at];
         let mut length = 1;
@@ -85,7 +87,8 @@ pub fn indent(text: &[u8]) -> Vec<u8> {
 /// Escapes what Terraform escapes, so that a state under version control shows no false change,
 /// and the remaining control characters, so that printing a state cannot drive a terminal.
 fn push_escaping_markup(out: &mut Vec<u8>, literal: &[u8]) {
-    let (mut kept_from, mut at) = (0, 0);
+    let mut kept_from = 0;
+    let mut at = 0;
     while at < literal.len() {
         let (code, length) = match literal[at..] {
             [byte @ (b'<' | b'>' | b'&' | 0x7f), ..] => (u32::from(byte), 1),

@@ -3,12 +3,13 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{Base, Entries};
 use crate::diag::Diagnostic;
+use crate::system::files::directory_of;
 
 /// The file is made by the first `sync`, so an apply that changes nothing outside needs none.
 pub struct Log {
@@ -70,7 +71,8 @@ impl Log {
                 continue;
             }
             progress.committing = true;
-            let (bytes, count) = (progress.entries.take(), progress.entries.count());
+            let bytes = progress.entries.take();
+            let count = progress.entries.count();
             let mut file = progress.file.take();
             let result = MutexGuard::unlocked(&mut progress, || self.commit(&mut file, &bytes));
             match result {
@@ -103,18 +105,14 @@ impl Log {
     }
 
     fn create(&self) -> io::Result<File> {
-        let directory = self
-            .path
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
+        let directory = directory_of(&self.path);
         fs::create_dir_all(directory)?;
         let file = File::options()
             .append(true)
             .create_new(true)
             .mode(0o600)
             .open(&self.path)?;
-        // Held until the apply ends or dies: that is how others tell the two apart.
+        // The lock lasts as long as the apply, which is how others tell a running one from a crashed one.
         file.lock()?;
         File::open(directory)?.sync_all()?;
         Ok(file)

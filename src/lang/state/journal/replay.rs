@@ -29,6 +29,7 @@ enum Change {
     State(State),
     Object(addr::Object, ProviderConfig, Option<Arc<Object>>),
     Depose(ResourceInstance, DeposedKey),
+    /// Part of version 1, though no apply writes it.
     Restore(ResourceInstance, DeposedKey),
 }
 
@@ -170,8 +171,8 @@ impl Journal {
                 Change::Restore(address, key) => state.restore(address, key),
             }
         }
-        // Even a foreign journal is tried on a copy: a recovery that was itself cut short leaves
-        // one that has nothing more to say.
+        // Even a foreign journal is tried on a copy. An interrupted recovery leaves a journal that
+        // looks foreign, though the stored state already holds all of it.
         if stored.is_some_and(|stored| stored.same_content(&state)) {
             Replay::Nothing
         } else if included.is_some() {
@@ -186,7 +187,8 @@ impl Journal {
             return Some(0);
         }
         let stored = stored?;
-        let (base, checksum) = (Base::of(stored), crc32fast::hash(&encode(stored)));
+        let base = Base::of(stored);
+        let checksum = crc32fast::hash(&encode(stored));
         let snapshot = self
             .snapshots
             .iter()

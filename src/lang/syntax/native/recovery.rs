@@ -110,7 +110,11 @@ fn opened_text(code: &[u8]) -> Option<&[u8]> {
     }
     let marker = &code[code.windows(2).rposition(|pair| pair == b"<<")? + 2..];
     let marker = marker.strip_prefix(b"-").unwrap_or(marker);
-    (!marker.is_empty() && name_length(marker) == marker.len()).then_some(marker)
+    if !marker.is_empty() && name_length(marker) == marker.len() {
+        Some(marker)
+    } else {
+        None
+    }
 }
 
 fn line_at(source: &[u8], start: usize) -> &[u8] {

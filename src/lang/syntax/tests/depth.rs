@@ -130,7 +130,8 @@ fn a_lifted_chain_has_the_tree_that_the_parser_gives_it() {
             .into_owned()
     };
     let too_long = wrapped("1 + ", "0", "", 200);
-    for mut random in seeded(100) {
+    let mut random = seeded(1);
+    for _ in 0..100 {
         let chain = any_chain(&mut random);
         assert_eq!(
             first_item(&format!("[{chain}]")),

@@ -67,7 +67,7 @@ fn strings_have_static_views() {
 }
 
 #[test]
-fn faults_are_placed() {
+fn errors_are_placed() {
     for (file, expected) in [
         (
             &b"{\n\"a\": 1,\n}"[..],

@@ -155,9 +155,10 @@ impl<'a> Visitor<'a> for Members {
 
 fn string(raw: &RawValue) -> Result<Name, ValueError> {
     let literal = raw.get();
-    Ok(match literal.contains('\\') {
-        true => normalize(&parse::<String>(&replace_lone_surrogates(literal))?).into(),
-        false => normalize(literal.trim_matches('"')).into(),
+    Ok(if literal.contains('\\') {
+        normalize(&parse::<String>(&replace_lone_surrogates(literal))?).into()
+    } else {
+        normalize(literal.trim_matches('"')).into()
     })
 }
 

@@ -39,10 +39,11 @@ pub(super) fn write_type(ty: &Type, out: &mut String) {
                     });
                 }
             }
-            _ => ty
-                .element()
-                .into_iter()
-                .for_each(|element| write_type(element, out)),
+            _ => {
+                if let Some(element) = ty.element() {
+                    write_type(element, out);
+                }
+            }
         }
         out.push(']');
     })

@@ -97,12 +97,11 @@ fn refinements_payload(refinements: &Refinements) -> Option<Vec<u8>> {
     if !refinements.prefix.is_empty() {
         key(&mut entries, KEY_PREFIX);
         let prefix = &refinements.prefix;
-        match prefix.len() > MAX_PREFIX {
-            true => {
-                let start = &prefix[..prefix.floor_char_boundary(MAX_PREFIX - 1)];
-                entries.string(&Refinements::default().with_prefix(start).prefix);
-            }
-            false => entries.string(prefix),
+        if prefix.len() > MAX_PREFIX {
+            let start = &prefix[..prefix.floor_char_boundary(MAX_PREFIX - 1)];
+            entries.string(&Refinements::default().with_prefix(start).prefix);
+        } else {
+            entries.string(prefix)
         }
     }
     for (bound_key, bound) in [

@@ -5,7 +5,7 @@ use dashu_int::ops::{BitTest, UnsignedAbs};
 
 use super::{Float, Number, NumberError, Repr, TEXT_PRECISION};
 
-type Outcome = Result<Number, NumberError>;
+type NumberResult = Result<Number, NumberError>;
 
 impl Number {
     pub fn negate(&self) -> Number {
@@ -27,14 +27,14 @@ impl Number {
         }
     }
 
-    pub fn add(&self, other: &Number) -> Outcome {
+    pub fn add(&self, other: &Number) -> NumberResult {
         if let Some(sum) = self.small_result(other, i64::checked_add) {
             return Ok(sum);
         }
         self.add_at(other, self.precision().max(other.precision()))
     }
 
-    pub fn subtract(&self, other: &Number) -> Outcome {
+    pub fn subtract(&self, other: &Number) -> NumberResult {
         match self.small_result(other, i64::checked_sub) {
             Some(difference) => Ok(difference),
             None => self.add(&other.negate()),
@@ -42,7 +42,7 @@ impl Number {
     }
 
     /// The product keeps up to 512 bits, however few its operands have.
-    pub fn multiply(&self, other: &Number) -> Outcome {
+    pub fn multiply(&self, other: &Number) -> NumberResult {
         // A zero product may be negative, which the fast path cannot hold.
         let nonzero_product = |a: i64, b| a.checked_mul(b).filter(|product| *product != 0);
         if let Some(product) = self.small_result(other, nonzero_product) {
@@ -56,7 +56,7 @@ impl Number {
     }
 
     /// Anything but zero, divided by zero, is infinite.
-    pub fn divide(&self, other: &Number) -> Outcome {
+    pub fn divide(&self, other: &Number) -> NumberResult {
         let negative = self.is_sign_negative() != other.is_sign_negative();
         let precision = self.precision().max(other.precision());
         match (self.float(), other.float()) {
@@ -78,7 +78,7 @@ impl Number {
     }
 
     /// The remainder has the sign of `self`. The remainder by zero is `self`.
-    pub fn modulo(&self, other: &Number) -> Outcome {
+    pub fn modulo(&self, other: &Number) -> NumberResult {
         if other.is_zero() {
             return Ok(self.clone());
         }
@@ -126,12 +126,17 @@ impl Number {
         else {
             return None;
         };
-        let (value, precision) = (operation(*a, *b)?, self.precision().max(other.precision()));
+        let value = operation(*a, *b)?;
+        let precision = self.precision().max(other.precision());
         let bits = u64::BITS - value.unsigned_abs().leading_zeros();
-        (bits <= precision).then_some(Number(Repr::Small { value, precision }))
+        if bits <= precision {
+            Some(Number(Repr::Small { value, precision }))
+        } else {
+            None
+        }
     }
 
-    fn add_at(&self, other: &Number, precision: u32) -> Outcome {
+    fn add_at(&self, other: &Number, precision: u32) -> NumberResult {
         match (self.float(), other.float()) {
             (Some(a), Some(b)) => {
                 let unit = a.exponent.min(b.exponent);
@@ -145,7 +150,7 @@ impl Number {
         }
     }
 
-    fn multiply_at(&self, other: &Number, precision: u32) -> Outcome {
+    fn multiply_at(&self, other: &Number, precision: u32) -> NumberResult {
         let negative = self.is_sign_negative() != other.is_sign_negative();
         match (self.float(), other.float()) {
             (Some(a), Some(b)) => {

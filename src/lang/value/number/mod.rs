@@ -119,9 +119,10 @@ impl Float {
     /// The value in units of `2^exponent`, rounded toward zero.
     fn scaled_to(&self, exponent: isize) -> IBig {
         let shift = self.exponent - exponent;
-        let size = IBig::from(match shift >= 0 {
-            true => &self.mantissa << shift.unsigned_abs(),
-            false => &self.mantissa >> shift.unsigned_abs(),
+        let size = IBig::from(if shift >= 0 {
+            &self.mantissa << shift.unsigned_abs()
+        } else {
+            &self.mantissa >> shift.unsigned_abs()
         });
         if self.negative { -size } else { size }
     }
@@ -168,10 +169,8 @@ impl Number {
                 .is_infinite()
                 .then_some(Number(Repr::Infinite { negative }));
         }
-        let (biased, fraction) = (
-            (value.to_bits() >> 52) & 0x7ff,
-            value.to_bits() & ((1 << 52) - 1),
-        );
+        let biased = (value.to_bits() >> 52) & 0x7ff;
+        let fraction = value.to_bits() & ((1 << 52) - 1);
         let mantissa = if biased == 0 {
             fraction << 1
         } else {

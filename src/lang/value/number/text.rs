@@ -119,27 +119,29 @@ fn from_digits(
     let mantissa = kept.parse::<UBig>().map_err(|_| NumberError::Syntax)? * 10u8 + sticky;
     let tens = tens + dropped.len() as isize - 1;
     let fives = UBig::from(5u8).pow(tens.unsigned_abs());
-    let float = match tens >= 0 {
-        true => Float::rounded(
+    let float = if tens >= 0 {
+        Float::rounded(
             negative,
             mantissa * fives,
             tens + twos,
             TEXT_PRECISION,
             false,
-        ),
-        false => Float::ratio(negative, &mantissa, &fives, tens + twos, TEXT_PRECISION),
+        )
+    } else {
+        Float::ratio(negative, &mantissa, &fives, tens + twos, TEXT_PRECISION)
     };
     float.within_limit()
 }
 
 /// `mantissa * 2^exponent` as `whole * 10^tens`.
 fn to_decimal(mantissa: &UBig, exponent: isize) -> (UBig, isize) {
-    match exponent >= 0 {
-        true => (mantissa << exponent.unsigned_abs(), 0),
-        false => (
+    if exponent >= 0 {
+        (mantissa << exponent.unsigned_abs(), 0)
+    } else {
+        (
             mantissa * UBig::from(5u8).pow(exponent.unsigned_abs()),
             exponent,
-        ),
+        )
     }
 }
 
@@ -151,7 +153,8 @@ fn trimmed(mut digits: String, tens: isize) -> (String, isize) {
 }
 
 fn divide_half_even(numerator: &UBig, denominator: &UBig) -> UBig {
-    let (quotient, twice_rest) = (numerator / denominator, (numerator % denominator) << 1);
+    let quotient = numerator / denominator;
+    let twice_rest = (numerator % denominator) << 1;
     let round_up = twice_rest > *denominator || (twice_rest == *denominator && quotient.bit(0));
     quotient + u8::from(round_up)
 }
@@ -167,14 +170,21 @@ fn shortest(float: &Float) -> (String, isize) {
     } else {
         half_unit - 1u8
     };
-    let (lowest, highest) = (&exact - &reach, &exact + &reach);
+    let lowest = &exact - &reach;
+    let highest = &exact + &reach;
     let rounded_to = |dropped: usize| {
         let unit = UBig::from(10u8).pow(dropped);
         let nearest = divide_half_even(&exact, &unit);
-        (lowest <= &nearest * &unit && &nearest * &unit <= highest).then_some(nearest)
+        if lowest <= &nearest * &unit && &nearest * &unit <= highest {
+            Some(nearest)
+        } else {
+            None
+        }
     };
     // If some digits can be dropped then fewer can be too, so bisect for the most.
-    let (mut best, mut can_drop, mut cannot_drop) = (exact.clone(), 0, exact.bit_len() / 3 + 2);
+    let mut best = exact.clone();
+    let mut can_drop = 0;
+    let mut cannot_drop = exact.bit_len() / 3 + 2;
     while cannot_drop - can_drop > 1 {
         let middle = (can_drop + cannot_drop) / 2;
         match rounded_to(middle) {

@@ -94,7 +94,8 @@ fn items(symbol: Symbol) -> (Item, Option<Item>) {
 
 /// How often each symbol occurs, and the total of extra bits.
 fn tally(items: impl Iterator<Item = Item>, alphabet: usize) -> (Vec<usize>, usize) {
-    let (mut counts, mut extra_bits) = (vec![0; alphabet], 0);
+    let mut counts = vec![0; alphabet];
+    let mut extra_bits = 0;
     for item in items {
         counts[item.symbol] += 1;
         extra_bits += item.extra_bits;
@@ -117,7 +118,8 @@ pub(super) fn write(writer: &mut BitWriter, symbols: &[Symbol], original: Option
     let fixed = fixed_codes();
     let custom = [Code::optimal(&literals, 15), Code::optimal(&distances, 15)];
     let table = Table::new(&custom);
-    let (fixed_cost, custom_cost) = (cost(&fixed), cost(&custom) + table.cost);
+    let fixed_cost = cost(&fixed);
+    let custom_cost = cost(&custom) + table.cost;
     if let Some(bytes) = original
         && bytes.len() <= usize::from(u16::MAX)
         && (bytes.len() + 5) * 8 < fixed_cost.min(custom_cost)
@@ -205,9 +207,9 @@ impl Table {
         for &symbol in &LENGTH_CODE_ORDER[..self.code_count] {
             writer.bits(self.code.lengths[symbol].into(), 3);
         }
-        self.runs
-            .iter()
-            .for_each(|&run| writer.item(&self.code, run));
+        for &run in self.runs.iter() {
+            writer.item(&self.code, run);
+        }
     }
 }
 

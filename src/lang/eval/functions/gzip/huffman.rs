@@ -16,7 +16,9 @@ impl Code {
         used.sort_by_key(|&symbol| counts[symbol]);
         let mut lengths = vec![0; counts.len()];
         if used.len() <= 2 {
-            used.iter().for_each(|&symbol| lengths[symbol] = 1);
+            for &symbol in used.iter() {
+                lengths[symbol] = 1;
+            }
             return Code::from_lengths(lengths);
         }
         // Each row holds (weight, is a symbol). On equal weights, packages come first.
@@ -38,9 +40,9 @@ impl Code {
                 .iter()
                 .filter(|(_, is_symbol)| *is_symbol)
                 .count();
-            used[..symbols]
-                .iter()
-                .for_each(|&symbol| lengths[symbol] += 1);
+            for &symbol in used[..symbols].iter() {
+                lengths[symbol] += 1;
+            }
             taken = 2 * (taken - symbols);
         }
         Code::from_lengths(lengths)

@@ -64,7 +64,11 @@ impl<'a> Matcher<'a> {
         let start = self.block_start;
         self.block_start += symbols.iter().map(|symbol| symbol.length()).sum::<usize>();
         let original = (start >= self.buffer_start).then(|| &self.input[start..self.block_start]);
-        (!symbols.is_empty()).then_some((symbols, original))
+        if !symbols.is_empty() {
+            Some((symbols, original))
+        } else {
+            None
+        }
     }
 
     fn next_symbol(&mut self) -> Option<Symbol> {
@@ -76,13 +80,16 @@ impl<'a> Matcher<'a> {
             let candidate = self.remember(self.position);
             let pending_length = self.pending.map_or(0, Symbol::length);
             let worth_looking = pending_length < LAZY_BELOW.min(self.input.len() - self.position);
-            let here = candidate
-                .filter(|_| worth_looking)
-                .and_then(|first| self.longest_repeat(first));
+            let here = match candidate {
+                Some(first) if worth_looking => self.longest_repeat(first),
+                _ => None,
+            };
             let here = here.unwrap_or(Symbol::Byte(self.input[self.position]));
             if pending_length >= here.length().max(SHORTEST) {
                 let end = self.position - 1 + pending_length;
-                (self.position + 1..end).for_each(|position| _ = self.remember(position));
+                for position in self.position + 1..end {
+                    _ = self.remember(position);
+                }
                 self.position = end;
                 return self.pending.take();
             }

@@ -59,7 +59,9 @@ impl<'a> Translator<'a> {
                 let text = self
                     .until("\\E")
                     .unwrap_or_else(|| std::mem::take(&mut self.rest));
-                text.chars().for_each(|c| self.literal(c));
+                for c in text.chars() {
+                    self.literal(c);
+                }
             } else if self.eat("(") {
                 self.group()?;
             } else if self.eat("[") {

@@ -8,12 +8,16 @@ use std::rc::Rc;
 use regex::{Captures, Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
-use super::function::{Arguments, CallError, Function, Outcome, string};
+use super::function::{Arguments, CallError, CallResult, Function, string};
+use crate::system::with_stack_of;
 use crate::value::{Type, Value, limits};
 
 const CACHED_PATTERNS: usize = 256;
 /// Room for a Unicode class repeated the thousand times that the dialect allows.
 const COMPILED_SIZE: usize = 64 << 20;
+
+/// The regex compiler recurses once for each of the 250 levels that it lets a pattern nest.
+const COMPILER_STACK: usize = 2 << 20;
 
 pub(super) fn functions() -> Vec<Function> {
     let parameters = || [string("pattern"), string("string")];
@@ -46,27 +50,29 @@ struct Pattern {
 }
 
 impl Pattern {
-    fn compile(args: &Arguments, position: usize, source: &str) -> Outcome<Rc<Pattern>> {
+    fn compile(args: &Arguments, position: usize, source: &str) -> CallResult<Rc<Pattern>> {
         thread_local!(static CACHE: RefCell<FxHashMap<String, Rc<Pattern>>> = RefCell::default());
         if let Some(pattern) = CACHE.with_borrow(|cache| cache.get(source).cloned()) {
             return Ok(pattern);
         }
         let invalid = |cause: &str| args.invalid(position, "the pattern is invalid", cause);
         let (translated, names) = dialect::translate(source).map_err(invalid)?;
-        let regex = RegexBuilder::new(&translated)
-            .size_limit(COMPILED_SIZE)
-            .build()
-            .map_err(|error| {
-                // Earlier lines of the message show the translation, which the user did not write.
-                invalid(
-                    error
-                        .to_string()
-                        .lines()
-                        .last()
-                        .unwrap_or_default()
-                        .trim_start_matches("error: "),
-                )
-            })?;
+        let regex = with_stack_of(COMPILER_STACK, || {
+            RegexBuilder::new(&translated)
+                .size_limit(COMPILED_SIZE)
+                .build()
+        })
+        .map_err(|error| {
+            // Earlier lines of the message show the translation, which the user did not write.
+            invalid(
+                error
+                    .to_string()
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: "),
+            )
+        })?;
         let pattern = Rc::new(Pattern { regex, names });
         CACHE.with_borrow_mut(|cache| {
             if cache.len() == CACHED_PATTERNS {
@@ -77,7 +83,7 @@ impl Pattern {
         Ok(pattern)
     }
 
-    fn match_type(&self) -> Outcome<Type> {
+    fn match_type(&self) -> CallResult<Type> {
         let named = self.names.iter().flatten();
         match named.clone().count() {
             _ if self.names.is_empty() => Ok(Type::String),
@@ -117,7 +123,7 @@ impl Pattern {
     }
 
     /// Appends `template`, with `$1`, `$name`, `${name}` and `$$` replaced.
-    fn expand(&self, found: &Captures, mut template: &str, output: &mut String) -> Outcome<()> {
+    fn expand(&self, found: &Captures, mut template: &str, output: &mut String) -> CallResult<()> {
         while let Some((literal, after)) = template.split_once('$') {
             output.push_str(literal);
             let inside = after.strip_prefix('{').unwrap_or(after);
@@ -141,14 +147,14 @@ impl Pattern {
     }
 }
 
-fn match_type(args: &Arguments) -> Outcome<Type> {
+fn match_type(args: &Arguments) -> CallResult<Type> {
     match args[0].as_str() {
         Some(source) => Pattern::compile(args, 0, source)?.match_type(),
         None => Ok(Type::Dynamic),
     }
 }
 
-fn first_match(args: &Arguments) -> Outcome {
+fn first_match(args: &Arguments) -> CallResult {
     let pattern = Pattern::compile(args, 0, args.text(0))?;
     pattern.match_type()?;
     let found = pattern.regex.captures(args.text(1));
@@ -156,7 +162,7 @@ fn first_match(args: &Arguments) -> Outcome {
     Ok(pattern.match_value(&found))
 }
 
-fn all_matches(args: &Arguments) -> Outcome {
+fn all_matches(args: &Arguments) -> CallResult {
     let pattern = Pattern::compile(args, 0, args.text(0))?;
     let matches = pattern
         .regex
@@ -167,8 +173,10 @@ fn all_matches(args: &Arguments) -> Outcome {
     Ok(Value::list(pattern.match_type()?, matches))
 }
 
-fn replace(args: &Arguments) -> Outcome {
-    let (text, search, replacement) = (args.text(0), args.text(1), args.text(2));
+fn replace(args: &Arguments) -> CallResult {
+    let text = args.text(0);
+    let search = args.text(1);
+    let replacement = args.text(2);
     let Some(source) = search
         .strip_prefix('/')
         .and_then(|rest| rest.strip_suffix('/'))
@@ -181,7 +189,8 @@ fn replace(args: &Arguments) -> Outcome {
         return Ok(text.replace(search, replacement).into());
     };
     let pattern = Pattern::compile(args, 1, source)?;
-    let (mut output, mut copied) = (String::new(), 0);
+    let mut output = String::new();
+    let mut copied = 0;
     for found in pattern.regex.captures_iter(text) {
         let whole = found.get_match();
         output.push_str(&text[copied..whole.start()]);

@@ -151,9 +151,10 @@ impl<'a> Reader<'a> {
     fn without_added_break<'t>(&self, text: &'t str, style: ScalarStyle) -> &'t str {
         let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
         let is_last = self.open_end == Some((self.place.end.line(), self.place.end.col()));
-        text.strip_suffix('\n')
-            .filter(|_| is_block && is_last)
-            .unwrap_or(text)
+        match text.strip_suffix('\n') {
+            Some(stripped) if is_block && is_last => stripped,
+            _ => text,
+        }
     }
 
     fn alias(&mut self, anchor: usize) -> Result<Value, String> {

@@ -149,7 +149,8 @@ impl Writer {
         let escapes_everything = text.starts_with('\u{feff}');
         self.push("\"");
         for (at, c) in text.char_indices() {
-            let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+            let before = &text[..at];
+            let after = &text[at + c.len_utf8()..];
             let may_fold =
                 c == ' ' && !before.is_empty() && !before.ends_with(' ') && !after.is_empty();
             match fold_indent {

@@ -4,7 +4,7 @@ mod decode;
 mod encode;
 mod scalar;
 
-use super::function::{Arguments, Function, Outcome, any, string};
+use super::function::{Arguments, CallResult, Function, any, string};
 use crate::value::{Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -26,7 +26,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn encode(args: &Arguments) -> Outcome {
+fn encode(args: &Arguments) -> CallResult {
     if !args[0].is_wholly_known() {
         return Ok(Value::unknown(Type::String));
     }
