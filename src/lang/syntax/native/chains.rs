@@ -163,6 +163,15 @@ impl Lifter<'_> {
                     end = step.end;
                     self.rest = rest;
                 }
+                [
+                    Token {
+                        kind: Kind::Dot, ..
+                    },
+                    rest @ ..,
+                ] => {
+                    self.rest = rest;
+                    return Err(self.expected("an attribute name"));
+                }
                 _ => return Ok(end),
             }
         }

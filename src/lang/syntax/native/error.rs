@@ -46,10 +46,16 @@ pub(super) fn explain(
             && name.kind == Kind::Name
             && next.kind == Kind::Assign
         {
-            return SyntaxError::duplicate_argument(
-                &String::from_utf8_lossy(&source[name.range()]),
-                name.range(),
-            );
+            let text = &source[name.range()];
+            let is_set =
+                |pair: &[Token]| pair[0].kind == Kind::Assign && &source[pair[1].range()] == text;
+            let shown = String::from_utf8_lossy(text);
+            if earlier.windows(2).any(is_set) {
+                return SyntaxError::duplicate_argument(&shown, name.range());
+            }
+            // hcl-rs goes back to the start of an argument whose value it cannot place.
+            let detail = format!("The value of `{shown}` is not a valid expression.");
+            return SyntaxError::new("Invalid syntax", detail, name.range());
         }
         let what = match line.first() {
             None => "an argument or a block on a line of its own",

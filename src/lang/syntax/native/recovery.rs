@@ -25,21 +25,22 @@ pub(super) fn recover(
         indentation: indentation(first_line),
         is_attribute: is_attribute(first_line),
     };
-    let resume_at = match error.kind {
-        ErrorKind::UnclosedComment => source.len(),
-        // The lexer has run on through later items, so their tokens show where they start.
-        ErrorKind::UnclosedBracket | ErrorKind::TooDeep => {
-            match broken.next_by_tokens(source, tokens) {
-                Some(next) => {
-                    if let Err(own) = tokenize_item(&source[..next], start, &mut Vec::new()) {
-                        error = own;
-                    }
-                    next
-                }
-                None => broken.next_by_lines(source, &error),
+    // The lexer runs on through later items if a bracket is left open. Then the real error is that
+    // bracket, and whatever else the lexer met is found again when its own item is read.
+    let has_run_on = matches!(error.kind, ErrorKind::UnclosedBracket | ErrorKind::TooDeep);
+    let next = line_starts(tokens).find(|&start| {
+        let line = line_at(source, start);
+        broken.is_followed_by(line) && (has_run_on || is_top_level_header(line))
+    });
+    let resume_at = match next {
+        Some(next) => {
+            if let Err(own) = tokenize_item(&source[..next], start, &mut Vec::new()) {
+                error = own;
             }
+            next
         }
-        ErrorKind::UnclosedHeredoc | ErrorKind::Other => broken.next_by_lines(source, &error),
+        None if error.kind == ErrorKind::UnclosedComment => source.len(),
+        None => broken.next_by_lines(source, &error),
     };
     let mut inside = source[start + first_line.len()..resume_at.max(start + first_line.len())]
         .split(|&byte| byte == b'\n');
@@ -63,15 +64,6 @@ impl BrokenItem {
         let is_sibling =
             self.is_attribute && is_attribute(line) && !line.trim_ascii_end().ends_with(b",");
         indentation(line) <= self.indentation && (is_sibling || is_block_header(line))
-    }
-
-    fn next_by_tokens(&self, source: &[u8], tokens: &[Token]) -> Option<usize> {
-        let line_ends = tokens
-            .iter()
-            .filter(|token| matches!(token.kind, Kind::Newline | Kind::LineComment));
-        line_ends
-            .map(|token| token.end)
-            .find(|&start| self.is_followed_by(line_at(source, start)))
     }
 
     fn next_by_lines(&self, source: &[u8], error: &SyntaxError) -> usize {
@@ -101,6 +93,24 @@ impl BrokenItem {
         }
         source.len()
     }
+}
+
+/// The starts of the lines that are code, and not the text of a heredoc or a comment.
+fn line_starts(tokens: &[Token]) -> impl Iterator<Item = usize> {
+    let line_ends = tokens
+        .iter()
+        .filter(|token| matches!(token.kind, Kind::Newline | Kind::LineComment));
+    line_ends.map(|token| token.end)
+}
+
+/// Whether a line opens a block that is unlikely to be a nested one that lost its indentation.
+fn is_top_level_header(line: &[u8]) -> bool {
+    let code = line.trim_ascii_start();
+    let kind = &code[..name_length(code)];
+    matches!(
+        kind,
+        b"resource" | b"module" | b"variable" | b"output" | b"locals" | b"provider"
+    ) && is_block_header(line)
 }
 
 /// What closes the heredoc or block comment that a line leaves open.

@@ -191,6 +191,10 @@ fn errors_say_what_was_expected() {
         refuses(file, &format!("Expected {expected}"));
     }
     refuses(
+        "b {\n  a = x !y\n}\n",
+        "main.tf:2: Invalid syntax: The value of `a`",
+    );
+    refuses(
         "b {\n  a = 1\n  a = 2\n}\n",
         "main.tf:3: Duplicate argument",
     );

@@ -41,6 +41,12 @@ const BROKEN: [(&str, usize); 12] = [
 fn any_two_broken_blocks_give_two_errors() {
     for (first, first_line) in BROKEN {
         for (second, second_line) in BROKEN {
+            // One block's extra brace closes a block before it that lacks one, which is valid syntax.
+            let open_braces =
+                |text: &str| text.matches('{').count().cmp(&text.matches('}').count());
+            if open_braces(first).is_gt() && open_braces(second).is_lt() && !second.contains("<<") {
+                continue;
+            }
             let before_second = format!("{GOOD}{first}\n# it's a comment\n{GOOD}");
             let file = format!("{before_second}{second}{GOOD}");
             let first_line = GOOD.lines().count() + first_line;
