@@ -6,8 +6,8 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 use planwalk_lang::eval::functions::{self, FunctionContext};
 use planwalk_lang::eval::{self, Scope, TypeConstraint};
 use planwalk_lang::syntax;
-use planwalk_lang::value::{Marks, Type, Value};
 use planwalk_lang::system::Environment;
+use planwalk_lang::value::{Marks, Type, Value};
 
 struct Samples(FunctionContext);
 
@@ -42,7 +42,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             &Samples(FunctionContext::new(Environment::empty("/nonexistent"))),
             &mut Diagnostics::new(),
         );
-        if let Ok(value) = value { value.describe(); }
+        if let Ok(value) = value {
+            value.describe();
+        }
         let _ = TypeConstraint::parse(&expr);
     }
 });

@@ -84,8 +84,6 @@ impl Recorder for PanicsOnA {
 
     fn depose(&self, _: &ResourceInstance, _: &DeposedKey) {}
 
-    
-
     fn sync(&self) -> Result<(), Diagnostic> {
         Ok(())
     }

@@ -95,3 +95,25 @@ fn one_run_reports_every_independent_fault() {
         .says("Did you mean \"resource\"?")
         .says("Did you mean \"value\"?");
 }
+
+#[test]
+fn long_chains_go_through_every_command() {
+    let choices: String = (0..70)
+        .map(|n| format!("var.n == {n} ? \"is {n}\" : "))
+        .collect();
+    let sum = "var.n + ".repeat(1000);
+    let sandbox = Sandbox::with_config(&format!(
+        "variable \"n\" {{ default = 69 }}\n\
+         resource \"terraform_data\" \"a\" {{ input = {sum}1 }}\n\
+         output \"choice\" {{ value = {choices}\"other\" }}\n"
+    ));
+    sandbox.ok("validate");
+    sandbox.ok("fmt -check");
+    let planned = &sandbox.plan_json("")["planned_values"];
+    assert_eq!(planned["outputs"]["choice"]["value"], "is 69");
+    assert_eq!(
+        planned["root_module"]["resources"][0]["values"]["input"],
+        69_001
+    );
+    sandbox.ok("apply -auto-approve");
+}

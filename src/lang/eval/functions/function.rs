@@ -55,9 +55,9 @@ pub struct Parameter {
     pub name: Cow<'static, str>,
     pub ty: Type,
     pub allow_null: bool,
-    /// Otherwise an unknown argument makes the result unknown, and the function does not run.
+    /// Unless this is set, an unknown argument makes the result unknown, and the function does not run.
     pub allow_unknown: bool,
-    /// Otherwise all marks in the argument are taken off it and put on the result.
+    /// Unless this is set, all marks in the argument are taken off it and put on the result.
     pub allow_marked: bool,
 }
 
@@ -166,7 +166,7 @@ impl Function {
         }
     }
 
-    /// Gives the type of the result, and finds what faults it can, when an argument is unknown.
+    /// Gives the type of the result, and finds what errors it can, when an argument is unknown.
     pub(super) fn typed_by(self, result_type: fn(&Arguments) -> CallResult<Type>) -> Function {
         Function {
             result_type: Some(result_type),

@@ -19,9 +19,9 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, ValueError> {
 }
 
 fn malformed(error: serde_json::Error) -> ValueError {
-    match error.is_data() {
+    if error.is_data() {
         // The library's own message would quote the data.
-        true => ValueError::new("the JSON does not have the shape that its type requires"),
-        false => ValueError::new(format!("the JSON is malformed: {error}")),
+        return ValueError::new("the JSON does not have the shape that its type requires");
     }
+    ValueError::new(format!("the JSON is malformed: {error}"))
 }

@@ -70,9 +70,7 @@ impl Number {
                 precision,
             )
             .within_limit(),
-            (Some(_), None) => {
-                Ok(Float::rounded(negative, 0u8.into(), 0, precision, false).into_number())
-            }
+            (Some(_), None) => Ok(Float::rounded(negative, 0u8.into(), 0, precision).into_number()),
             _ => Ok(infinity(negative)),
         }
     }
@@ -142,7 +140,7 @@ impl Number {
                 let unit = a.exponent.min(b.exponent);
                 let sum = a.scaled_to(unit) + b.scaled_to(unit);
                 let negative = sum < IBig::ZERO || (a.negative && b.negative);
-                Float::rounded(negative, sum.unsigned_abs(), unit, precision, false).within_limit()
+                Float::rounded(negative, sum.unsigned_abs(), unit, precision).within_limit()
             }
             (None, None) if self.signum() != other.signum() => Err(NumberError::Undefined),
             (None, _) => Ok(self.clone()),
@@ -155,14 +153,8 @@ impl Number {
         match (self.float(), other.float()) {
             (Some(a), Some(b)) => {
                 let exponent = a.exponent + b.exponent;
-                Float::rounded(
-                    negative,
-                    a.mantissa * b.mantissa,
-                    exponent,
-                    precision,
-                    false,
-                )
-                .within_limit()
+                Float::rounded(negative, a.mantissa * b.mantissa, exponent, precision)
+                    .within_limit()
             }
             _ if self.is_zero() || other.is_zero() => Err(NumberError::Undefined),
             _ => Ok(infinity(negative)),

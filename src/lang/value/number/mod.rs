@@ -59,17 +59,11 @@ pub enum NumberError {
 }
 
 impl Float {
-    /// Rounds to nearest, ties to even. `inexact` says that more non-zero bits follow the mantissa.
-    fn rounded(
-        negative: bool,
-        mut mantissa: UBig,
-        mut exponent: isize,
-        precision: u32,
-        inexact: bool,
-    ) -> Float {
+    /// Rounds to nearest, ties to even.
+    fn rounded(negative: bool, mut mantissa: UBig, mut exponent: isize, precision: u32) -> Float {
         let excess = mantissa.bit_len().saturating_sub(precision as usize);
         if excess > 0 {
-            let past_half = inexact || mantissa.trailing_zeros() < Some(excess - 1);
+            let past_half = mantissa.trailing_zeros() < Some(excess - 1);
             let round_up = mantissa.bit(excess - 1) && (past_half || mantissa.bit(excess));
             mantissa = (mantissa >> excess) + u8::from(round_up);
             exponent += excess as isize;
@@ -102,13 +96,9 @@ impl Float {
             (precision as usize + 2 + denominator.bit_len()).saturating_sub(numerator.bit_len());
         let scaled = numerator << shift;
         let inexact = !(&scaled % denominator).is_zero();
-        Float::rounded(
-            negative,
-            scaled / denominator,
-            exponent - shift as isize,
-            precision,
-            inexact,
-        )
+        // One more bit stands for the remainder, so that a quotient just past a tie rounds up.
+        let mantissa = ((scaled / denominator) << 1) + u8::from(inexact);
+        Float::rounded(negative, mantissa, exponent - shift as isize - 1, precision)
     }
 
     /// The position just above the highest bit.
@@ -177,10 +167,7 @@ impl Number {
             fraction | 1 << 52
         };
         let exponent = biased as isize - 1075;
-        Some(
-            Float::rounded(negative, mantissa.into(), exponent, FLOAT_PRECISION, false)
-                .into_number(),
-        )
+        Some(Float::rounded(negative, mantissa.into(), exponent, FLOAT_PRECISION).into_number())
     }
 
     /// A whole number, held exactly with at least 64 bits.
@@ -188,7 +175,7 @@ impl Number {
         let negative = value < IBig::ZERO;
         let size = value.unsigned_abs();
         let precision = INTEGER_PRECISION.max(size.bit_len() as u32);
-        Float::rounded(negative, size, 0, precision, false).into_number()
+        Float::rounded(negative, size, 0, precision).into_number()
     }
 
     /// The bits of precision.
@@ -203,9 +190,7 @@ impl Number {
     /// The nearest number that has `precision` bits.
     pub fn with_precision(&self, precision: u32) -> Number {
         match self.float() {
-            Some(f) => {
-                Float::rounded(f.negative, f.mantissa, f.exponent, precision, false).into_number()
-            }
+            Some(f) => Float::rounded(f.negative, f.mantissa, f.exponent, precision).into_number(),
             None => self.clone(),
         }
     }
@@ -277,8 +262,7 @@ impl Number {
             Repr::Infinite { .. } => f64::INFINITY,
             Repr::Big(float) => {
                 let bits = (float.magnitude() + 1074).clamp(1, FLOAT_PRECISION as isize) as u32;
-                let near =
-                    Float::rounded(false, float.mantissa.clone(), float.exponent, bits, false);
+                let near = Float::rounded(false, float.mantissa.clone(), float.exponent, bits);
                 // Two factors, because one power of two could overflow where the product does not.
                 let exponent = near.exponent.clamp(-2000, 2000) as i32;
                 near.mantissa.to_f64().value()
@@ -314,7 +298,6 @@ impl Number {
                 value.unsigned_abs().into(),
                 0,
                 *precision,
-                false,
             )),
             Repr::Big(float) => Some((**float).clone()),
             Repr::Infinite { .. } => None,

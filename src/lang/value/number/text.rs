@@ -109,7 +109,7 @@ fn from_digits(
 ) -> Result<Number, NumberError> {
     let digits = digits.trim_start_matches('0');
     if digits.is_empty() {
-        return Ok(Float::rounded(negative, UBig::ZERO, 0, TEXT_PRECISION, false).into_number());
+        return Ok(Float::rounded(negative, UBig::ZERO, 0, TEXT_PRECISION).into_number());
     }
     if (tens + digits.len() as isize - 1).abs() > MAX_EXPONENT as isize {
         return Err(NumberError::Magnitude);
@@ -120,13 +120,7 @@ fn from_digits(
     let tens = tens + dropped.len() as isize - 1;
     let fives = UBig::from(5u8).pow(tens.unsigned_abs());
     let float = if tens >= 0 {
-        Float::rounded(
-            negative,
-            mantissa * fives,
-            tens + twos,
-            TEXT_PRECISION,
-            false,
-        )
+        Float::rounded(negative, mantissa * fives, tens + twos, TEXT_PRECISION)
     } else {
         Float::ratio(negative, &mantissa, &fives, tens + twos, TEXT_PRECISION)
     };

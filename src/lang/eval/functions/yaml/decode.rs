@@ -11,7 +11,7 @@ use crate::value::{Entries, Type, Value, convert, limits};
 
 const MERGE_KEY: &str = "<<";
 const PADDING: usize = 100;
-/// Each costs a fresh parse.
+/// Each line that has to be indented costs a fresh parse.
 const MAX_PADDED_LINES: usize = 1000;
 
 pub(super) fn decode(text: &str) -> Result<Value, String> {
