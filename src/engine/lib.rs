@@ -7,6 +7,7 @@
 mod applying;
 mod change;
 mod change_outcome;
+pub mod choice;
 mod context;
 mod data_source;
 mod declarations;
@@ -38,6 +39,6 @@ pub use evaluation::Inspector;
 pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, ProvisionerProgress};
 pub use operation::Operation;
 pub use ordering::{Schedule, schedule};
-pub use planning::{PlanOptions, PlanOutcome, RefreshCache, import, plan};
+pub use planning::{Choices, PlanOptions, PlanOutcome, RefreshCache, import, plan};
 pub use provisioner_host::{ProvisionerCall, ProvisionerHost};
 pub use validate::validate;

@@ -18,13 +18,13 @@ type Object = Map<String, Value>;
 pub fn document(config: &Config, providers: &Providers) -> Result<Json, Diagnostic> {
     let writer = Writer { config, providers };
     let mut document = Object::new();
-    put(&mut document, "provider_config", writer.provider_configs()?);
+    set_field(&mut document, "provider_config", writer.provider_configs()?);
     document.insert("root_module".into(), writer.module(config.root())?.into());
     Ok(Json::of(&document))
 }
 
 /// Sets a field, unless its value is one that the format leaves out.
-fn put(object: &mut Object, key: &str, value: impl Into<Value>) {
+fn set_field(object: &mut Object, key: &str, value: impl Into<Value>) {
     match value.into() {
         Value::Null | Value::Bool(false) => {}
         Value::String(text) if text.is_empty() => {}
@@ -35,9 +35,10 @@ fn put(object: &mut Object, key: &str, value: impl Into<Value>) {
 }
 
 fn provider_key(module: &ModulePath, local: &LocalProviderConfig) -> String {
-    match module.is_root() {
-        true => local.to_string(),
-        false => format!("{module}:{local}"),
+    if module.is_root() {
+        local.to_string()
+    } else {
+        format!("{module}:{local}")
     }
 }
 
@@ -47,7 +48,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// The module that holds the configuration which a name stands for, and its name there.
+    /// Finds the module that holds the provider configuration which `local` refers to in `node`, and
+    /// that configuration's name there.
     fn resolve<'a>(
         &'a self,
         node: &'a ModuleNode,
@@ -114,18 +116,18 @@ impl Writer<'_> {
             .and_then(|required| required.version.as_ref());
         let version = required.or(block.and_then(|block| block.version.as_ref()));
         let mut object = Object::new();
-        put(&mut object, "name", &*local.name);
-        put(&mut object, "full_name", provider.map(ToString::to_string));
-        put(&mut object, "alias", local.alias.as_deref());
-        put(
+        set_field(&mut object, "name", &*local.name);
+        set_field(&mut object, "full_name", provider.map(ToString::to_string));
+        set_field(&mut object, "alias", local.alias.as_deref());
+        set_field(
             &mut object,
             "version_constraint",
             version.map(|version| version.versions.to_string()),
         );
-        put(&mut object, "module_address", node.path.to_string());
+        set_field(&mut object, "module_address", node.path.to_string());
         if let (Some(block), Some(provider)) = (block, provider) {
             let schema = self.providers.schema(provider)?;
-            put(
+            set_field(
                 &mut object,
                 "expressions",
                 expressions(&block.body, Some(&schema.config.block)),
@@ -138,10 +140,10 @@ impl Writer<'_> {
         let outputs = node.outputs.iter().map(|(name, output)| {
             let mut object = Object::new();
             object.insert("expression".into(), expression(&output.value));
-            put(&mut object, "sensitive", output.sensitive);
-            put(&mut object, "depends_on", depends_on(&output.depends_on));
-            put(&mut object, "description", output.description.clone());
-            put(&mut object, "deprecated", output.deprecated.clone());
+            set_field(&mut object, "sensitive", output.sensitive);
+            set_field(&mut object, "depends_on", depends_on(&output.depends_on));
+            set_field(&mut object, "description", output.description.clone());
+            set_field(&mut object, "deprecated", output.deprecated.clone());
             (name.to_string(), object.into())
         });
         let variables = node.variables.iter().map(|(name, variable)| {
@@ -152,9 +154,9 @@ impl Writer<'_> {
                     .iter()
                     .map(|value| ("default".into(), to_json(value))),
             );
-            put(&mut object, "description", variable.description.clone());
-            put(&mut object, "sensitive", variable.sensitive);
-            put(&mut object, "deprecated", variable.deprecated.clone());
+            set_field(&mut object, "description", variable.description.clone());
+            set_field(&mut object, "sensitive", variable.sensitive);
+            set_field(&mut object, "deprecated", variable.deprecated.clone());
             (name.to_string(), object.into())
         });
         let mut resources: Vec<_> = node.resources.values().collect();
@@ -169,14 +171,14 @@ impl Writer<'_> {
             .map(|resource| self.resource(node, resource));
 
         let mut object = Object::new();
-        put(&mut object, "outputs", outputs.collect::<Object>());
-        put(
+        set_field(&mut object, "outputs", outputs.collect::<Object>());
+        set_field(
             &mut object,
             "resources",
             resources.collect::<Result<Vec<_>, _>>()?,
         );
-        put(&mut object, "module_calls", self.calls(node)?);
-        put(&mut object, "variables", variables.collect::<Object>());
+        set_field(&mut object, "module_calls", self.calls(node)?);
+        set_field(&mut object, "variables", variables.collect::<Object>());
         Ok(object)
     }
 
@@ -188,20 +190,20 @@ impl Writer<'_> {
             };
             let mut object = Object::new();
             if let Some(origin) = &child.origin {
-                put(&mut object, "source", &*origin.source_text);
+                set_field(&mut object, "source", &*origin.source_text);
             }
-            put(
+            set_field(
                 &mut object,
                 "version_constraint",
                 call.version.as_ref().and_then(Expr::as_literal_string),
             );
-            put(
+            set_field(
                 &mut object,
                 "expressions",
                 expressions(&call.arguments, None),
             );
-            put_repetition(&mut object, &call.repetition);
-            put(&mut object, "depends_on", depends_on(&call.depends_on));
+            set_repetition(&mut object, &call.repetition);
+            set_field(&mut object, "depends_on", depends_on(&call.depends_on));
             object.insert("module".into(), self.module(child)?.into());
             calls.insert(name.to_string(), object.into());
         }
@@ -214,8 +216,8 @@ impl Writer<'_> {
         let (owner, local) = self.resolve(node, &resource.provider);
         let provisioners = resource.provisioners.iter().map(|provisioner| {
             let mut object = Object::new();
-            put(&mut object, "type", &*provisioner.kind);
-            put(
+            set_field(&mut object, "type", &*provisioner.kind);
+            set_field(
                 &mut object,
                 "expressions",
                 expressions(&provisioner.body, None),
@@ -223,46 +225,47 @@ impl Writer<'_> {
             object
         });
         let mut object = Object::new();
-        put(&mut object, "address", resource.addr.to_string());
-        put(&mut object, "mode", resource.addr.mode.as_str());
-        put(&mut object, "type", &*resource.addr.type_name);
-        put(&mut object, "name", &*resource.addr.name);
-        put(
+        set_field(&mut object, "address", resource.addr.to_string());
+        set_field(&mut object, "mode", resource.addr.mode.as_str());
+        set_field(&mut object, "type", &*resource.addr.type_name);
+        set_field(&mut object, "name", &*resource.addr.name);
+        set_field(
             &mut object,
             "provider_config_key",
             provider_key(&owner.path, &local),
         );
-        put(
+        set_field(
             &mut object,
             "provisioners",
             provisioners.collect::<Vec<_>>(),
         );
-        put(
+        set_field(
             &mut object,
             "expressions",
             expressions(&resource.body, Some(&schema.block)),
         );
-        put(&mut object, "schema_version", schema.version);
-        put_repetition(&mut object, &resource.repetition);
-        put(&mut object, "depends_on", depends_on(&resource.depends_on));
+        set_field(&mut object, "schema_version", schema.version);
+        set_repetition(&mut object, &resource.repetition);
+        set_field(&mut object, "depends_on", depends_on(&resource.depends_on));
         Ok(object)
     }
 }
 
-fn put_repetition(object: &mut Object, repetition: &Repetition) {
+fn set_repetition(object: &mut Object, repetition: &Repetition) {
     match repetition {
         Repetition::Single => {}
-        Repetition::Count(count) => put(object, "count_expression", expression(count)),
-        Repetition::ForEach(each) => put(object, "for_each_expression", expression(each)),
+        Repetition::Count(count) => set_field(object, "count_expression", expression(count)),
+        Repetition::ForEach(each) => set_field(object, "for_each_expression", expression(each)),
     }
 }
 
-/// The format has no place for dynamic blocks.
+/// Describes a body's arguments and blocks. The format has no place for dynamic blocks.
 fn expressions(body: &Body, schema: Option<&Block>) -> Object {
     let nested = |name: &str| schema.and_then(|schema| schema.blocks.get(name));
     let labels = |name: &str| match nested(name) {
         Some(nested) => Some(usize::from(nested.nesting == Nesting::Map)),
-        None => (name == "dynamic" && schema.is_some()).then_some(1),
+        None if name == "dynamic" && schema.is_some() => Some(1),
+        None => None,
     };
     let body = body.with_blocks(labels, &mut Diagnostics::default());
     let attributes = body.attributes.iter();
@@ -295,19 +298,20 @@ fn expressions(body: &Body, schema: Option<&Block>) -> Object {
     object
 }
 
-/// Blocks that stand for a list of objects count as one expression.
+/// An attribute that is a list of objects may be written as blocks, which count as one expression.
 fn blocks_as_attribute(body: &Body, name: &str) -> Value {
     let references: Vec<_> = body
         .blocks_named(name)
         .flat_map(|b| eval::body_references(&b.body))
         .collect();
     let constant = |block: &planwalk_lang::syntax::Block| {
+        if !block.body.blocks.is_empty() {
+            return None;
+        }
         let attributes = block.body.attributes.iter();
         let values = attributes
             .map(|a| Some((a.name.to_string(), to_json(&eval::constant(&a.value).ok()?))));
-        values
-            .collect::<Option<Object>>()
-            .filter(|_| block.body.blocks.is_empty())
+        values.collect::<Option<Object>>()
     };
     let constants = || {
         body.blocks_named(name)
@@ -354,7 +358,9 @@ fn spellings(reference: &Ref) -> Vec<String> {
             [StaticStep::Index(..), StaticStep::Attribute(..), ..]
         )
     );
-    forms.drain(..usize::from(names_instance_output));
+    if names_instance_output {
+        forms.remove(0);
+    }
     forms.reverse();
     forms
 }

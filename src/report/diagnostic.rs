@@ -41,7 +41,7 @@ pub fn documents(diagnostics: &[Diagnostic]) -> Vec<document::Diagnostic> {
     diagnostics.iter().map(document).collect()
 }
 
-/// Warnings first, so that the errors stay on the screen. A warning that many instances of one
+/// Renders warnings first, so that the errors stay on the screen. A warning that many instances of one
 /// block repeat is shown once.
 pub fn text(diagnostics: &[Diagnostic], colour: bool) -> String {
     let rendered = |diagnostic| {
@@ -78,17 +78,17 @@ pub fn compact_text(warnings: &[Diagnostic]) -> String {
     lines.collect()
 }
 
+/// Each different warning, and how many times it is repeated.
 fn distinct_warnings(diagnostics: &[Diagnostic]) -> Vec<(&Diagnostic, usize)> {
-    let mut places = FxHashMap::default();
+    let mut positions = FxHashMap::default();
     let mut distinct: Vec<(&Diagnostic, usize)> = Vec::new();
     for warning in diagnostics.iter().filter(|item| !item.is_error()) {
-        places
-            .entry((&warning.summary, &warning.detail, warning.span))
-            .and_modify(|place: &mut usize| distinct[*place].1 += 1)
-            .or_insert_with(|| {
-                distinct.push((warning, 0));
-                distinct.len() - 1
-            });
+        let key = (&warning.summary, &warning.detail, warning.span);
+        let position = *positions.entry(key).or_insert(distinct.len());
+        match distinct.get_mut(position) {
+            Some((_, repeats)) => *repeats += 1,
+            None => distinct.push((warning, 0)),
+        }
     }
     distinct
 }
@@ -104,7 +104,8 @@ fn range(span: Span) -> document::Range {
 
 fn snippet(span: Span, values: Vec<document::ExpressionValue>) -> document::Snippet {
     let source: Arc<SourceFile> = span.file.source();
-    let (start, end) = (span.start_position(), span.end_position());
+    let start = span.start_position();
+    let end = span.end_position();
     let ends_with_break = end.column == 1 && end.line > start.line;
     let last_line = end.line - usize::from(ends_with_break);
     let offset = source.line_start(start.line);
@@ -119,7 +120,8 @@ fn snippet(span: Span, values: Vec<document::ExpressionValue>) -> document::Snip
     }
 }
 
-/// Judged by indentation, because the file may not parse.
+/// The header of the top-level block around a line. It is found by indentation, because the file
+/// may not parse.
 fn enclosing_block(source: &SourceFile, line: usize) -> Option<String> {
     let is_outermost = |text: &&str| text.starts_with(|c: char| c.is_alphabetic() || c == '}');
     let outermost = (1..line)
@@ -127,6 +129,8 @@ fn enclosing_block(source: &SourceFile, line: usize) -> Option<String> {
         .map(|line| source.line(line))
         .find(is_outermost)?;
     let header = outermost.trim_end().strip_suffix('{')?;
-    (source.line(line).starts_with([' ', '\t']) && !header.contains('='))
-        .then(|| header.trim_end().to_owned())
+    if !source.line(line).starts_with([' ', '\t']) || header.contains('=') {
+        return None;
+    }
+    Some(header.trim_end().to_owned())
 }

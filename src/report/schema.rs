@@ -94,7 +94,10 @@ fn resource(schema: &ResourceSchema) -> Json {
 
 fn block(schema: &Block) -> Json {
     let blocks = schema.blocks.iter().map(|(name, nested)| {
-        let limit = |count: usize| (count > 0).then_some(count).into();
+        let limit = |count: usize| match count {
+            0 => Json::Null,
+            count => count.into(),
+        };
         let described = sparse([
             ("nesting_mode", nesting(nested.nesting)),
             ("block", block(&nested.block)),
@@ -107,7 +110,7 @@ fn block(schema: &Block) -> Json {
         ("attributes", attributes(schema)),
         ("block_types", blocks.collect()),
         ("description", schema.description.text.as_str().into()),
-        ("description_kind", format(&schema.description)),
+        ("description_kind", description_kind(&schema.description)),
         ("deprecated", schema.deprecated.into()),
         (
             "deprecation_message",
@@ -137,7 +140,7 @@ fn attribute(schema: &Attribute) -> Json {
             None => ("type", type_to_json(&schema.ty)),
         },
         ("description", schema.description.text.as_str().into()),
-        ("description_kind", format(&schema.description)),
+        ("description_kind", description_kind(&schema.description)),
         ("deprecated", schema.deprecated.into()),
         (
             "deprecation_message",
@@ -161,7 +164,7 @@ fn nesting(nesting: Nesting) -> Json {
     })
 }
 
-fn format(description: &Description) -> Json {
+fn description_kind(description: &Description) -> Json {
     if description.markdown {
         "markdown"
     } else {

@@ -6,6 +6,7 @@
 //! in a queue for the command's thread.
 
 mod applying;
+mod background;
 mod decisions;
 mod generated_config;
 mod history;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Plan;
 use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
@@ -71,6 +72,33 @@ impl Operation<'_> {
             Ok(ready) => Ok((ready, outcome.refresh_cache)),
             Err(_) => Err(Failure::already_shown()),
         }
+    }
+
+    /// Does for a confirmed preview what [`Self::plan`] does after its walk. The file for
+    /// `-generate-config-out` has been written already.
+    pub(super) fn adopt(
+        &self,
+        job: &Job,
+        loaded: &LoadedProject,
+        lock: &StateLock,
+        preview: Preview,
+    ) -> Result<ReadyPlan, Failure> {
+        let Preview {
+            mut plan,
+            options,
+            inspector,
+            warnings: mut diagnostics,
+            ..
+        } = preview;
+        plan.origin = loaded.origin(&lock.session);
+        engine::explain::explain(&mut plan, &loaded.config, &inspector, &options.variables);
+        free_later(Box::new(inspector));
+        let ready = self.publish(job, loaded, Arc::new(plan), &mut diagnostics);
+        if ready.is_err() {
+            self.outputs.event(Event::NoPlan);
+        }
+        self.outputs.report(diagnostics);
+        ready.map_err(|_| Failure::already_shown())
     }
 
     /// Gives a plan to the outputs and writes its files, which is done even for one with errors.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use planwalk_engine as engine;
+use planwalk_lang::addr::Target;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::app::Decision;
 use planwalk_ui::app::review::ReviewSession;
@@ -14,7 +15,7 @@ use super::history::HistoryFile;
 use super::next::after_leaving_review;
 use super::planning::ReadyPlan;
 use super::run_loop::{Step, Waiting};
-use super::selection::Selection;
+
 use super::{Goal, RunLoop, write_markdown};
 use crate::cli::failpoint::failpoint;
 use crate::cli::term::Failure;
@@ -23,6 +24,7 @@ use crate::report;
 impl RunLoop<'_> {
     pub(super) fn show_review(&self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
         let review = review_of(ready)?.clone();
+        let texts = |targets: &[Target]| targets.iter().map(Target::to_string).collect();
         let session = ReviewSession {
             name: self.operation.project.name(),
             workspace: ready.plan.origin.workspace.clone(),
@@ -34,8 +36,8 @@ impl RunLoop<'_> {
                 Some(refresh) if refresh.was_reused => Some(refresh.began),
                 _ => None,
             },
-            excludes: self.selection.exclude_texts(),
-            targets: self.selection.target_texts(),
+            skipped: texts(&self.selection.choices.skipped),
+            kept: texts(&self.selection.choices.kept),
         };
         self.operation
             .outputs
@@ -64,9 +66,17 @@ impl RunLoop<'_> {
             }
             Decision::Approve { .. } => "That is not the current plan.".to_owned(),
             Decision::Replan { refresh } => return Ok(Step::Reload { refresh }),
-            Decision::Select { excludes, targets } => match Selection::parse(&excludes, &targets) {
-                Ok(selection) => return Ok(Step::Select(selection)),
-                Err(error) => error.to_string(),
+            Decision::Preview { ticket, choice } => {
+                self.start_preview(&ready, ticket, choice);
+                return Ok(Step::Wait(Waiting::Review(ready)));
+            }
+            Decision::CancelPreview => {
+                self.selection.cancel_preview();
+                return Ok(Step::Wait(Waiting::Review(ready)));
+            }
+            Decision::ConfirmPreview { ticket } => match self.selection.take_preview(ticket) {
+                Some(preview) => return Ok(Step::Adopt(Box::new(preview))),
+                None => "That preview is out of date.".to_owned(),
             },
             Decision::WritePlan(path) => write_notice(project.save_plan(&ready.plan, &path), &path),
             Decision::WriteMarkdown(path) => {
@@ -84,7 +94,8 @@ impl RunLoop<'_> {
     }
 
     /// Leaves in the scrollback what was reviewed last.
-    fn leave_review(&self, ready: &ReadyPlan) {
+    fn leave_review(&mut self, ready: &ReadyPlan) {
+        self.selection.cancel_preview();
         self.operation.print_plan(ready);
         self.print_selection_as_command();
     }

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Mode;
 use planwalk_engine::{PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
@@ -26,7 +27,7 @@ pub struct RunLoop<'a> {
     pub(super) job: &'a Job,
     /// What the command line asks for.
     pub(super) options: PlanOptions,
-    /// What was chosen on the screen for the last plan that succeeded.
+
     pub(super) selection: Selection,
     pub(super) loaded: LoadedProject,
     lock: Option<StateLock>,
@@ -47,8 +48,8 @@ pub(super) enum Step {
     Reload {
         refresh: bool,
     },
-    /// Plan again with another selection.
-    Select(Selection),
+    /// Make a previewed plan the current one.
+    Adopt(Box<Preview>),
     Apply(ReadyPlan),
     Wait(Waiting),
     Leave(CommandResult),
@@ -74,7 +75,7 @@ impl<'a> RunLoop<'a> {
             operation,
             job,
             options,
-            selection: Selection::default(),
+            selection: Selection::new(),
             loaded,
             lock: None,
             last_refresh: None,
@@ -99,7 +100,7 @@ impl<'a> RunLoop<'a> {
             },
         )?;
         operation.outputs.report(warnings);
-        let mut step = self.plan(Selection::default())?;
+        let mut step = self.plan()?;
         loop {
             step = match step {
                 Step::Reload { refresh } => {
@@ -110,9 +111,9 @@ impl<'a> RunLoop<'a> {
                     }
                     self.reload()?
                 }
-                Step::Select(selection) => {
+                Step::Adopt(preview) => {
                     self.start_over();
-                    self.plan(selection)?
+                    self.adopt(*preview)?
                 }
                 Step::Apply(ready) => self.apply(ready)?,
                 Step::Wait(waiting) => self.decide(waiting, operation.decisions.next())?,
@@ -139,6 +140,7 @@ impl<'a> RunLoop<'a> {
 
     fn start_over(&mut self) {
         self.is_first = false;
+        self.selection.cancel_all();
         self.operation.allow_another_walk();
         self.operation.outputs.event(Event::Planning);
     }
@@ -169,11 +171,28 @@ impl<'a> RunLoop<'a> {
         };
         operation.interrupts.set_providers(loaded.providers());
         self.loaded = loaded;
-        self.plan(self.selection.clone())
+        self.plan()
     }
 
-    /// `selection` is kept only if it gives a plan.
-    fn plan(&mut self, selection: Selection) -> Result<Step, Failure> {
+    /// The options for a plan with the current choices.
+    pub(super) fn plan_options(&self) -> PlanOptions {
+        PlanOptions {
+            variables: self.loaded.inputs.clone(),
+            choices: self.selection.choices.clone(),
+            reuse: self
+                .last_refresh
+                .as_ref()
+                .map(|refresh| refresh.cache.clone()),
+            ..self.options.clone()
+        }
+    }
+
+    pub(super) fn held_lock(&self) -> Result<&StateLock, Diagnostic> {
+        let released = || Diagnostic::internal("A plan is under review without its lock.");
+        self.lock.as_ref().ok_or_else(released)
+    }
+
+    fn plan(&mut self) -> Result<Step, Failure> {
         let Self { operation, job, .. } = *self;
         operation.show_provider_logs(self.loaded.providers());
         let lock = match self.lock.take() {
@@ -182,21 +201,37 @@ impl<'a> RunLoop<'a> {
                 operation.lock_state(&job.flags.engine.state, job.goal.access(), &self.loaded)?
             }
         };
+        let options = self.plan_options();
         let lock = self.lock.insert(lock);
-        let mut options = PlanOptions {
-            variables: self.loaded.inputs.clone(),
-            reuse: self
-                .last_refresh
-                .as_ref()
-                .map(|refresh| refresh.cache.clone()),
-            ..self.options.clone()
-        };
-        selection.apply_to(&mut options);
         let began = Instant::now();
         let (ready, cache) = match operation.plan(job, &self.loaded, lock, &options) {
             Ok(planned) => planned,
             Err(failure) => return Ok(self.after_walk(Err(failure))),
         };
+        self.present(ready, cache, began)
+    }
+
+    /// Nothing is planned again, so the plan is the very one that the dialog showed.
+    fn adopt(&mut self, preview: Preview) -> Result<Step, Failure> {
+        let choices = preview.options.choices.clone();
+        let cache = preview.options.reuse.clone().unwrap_or_default();
+        let lock = self.held_lock()?;
+        let ready = match self.operation.adopt(self.job, &self.loaded, lock, preview) {
+            Ok(ready) => ready,
+            Err(failure) => return Ok(self.after_walk(Err(failure))),
+        };
+        self.selection.choices = choices;
+        self.present(ready, cache, Instant::now())
+    }
+
+    /// Goes on with a new plan, which read `cache` and began at `began`.
+    fn present(
+        &mut self,
+        ready: ReadyPlan,
+        cache: Arc<RefreshCache>,
+        began: Instant,
+    ) -> Result<Step, Failure> {
+        let Self { operation, job, .. } = *self;
         self.last_refresh = Some(match &self.last_refresh {
             Some(earlier) => Refresh {
                 cache,
@@ -209,7 +244,6 @@ impl<'a> RunLoop<'a> {
                 was_reused: false,
             },
         });
-        self.selection = selection;
 
         let next = next(job.goal, self.facts(&ready), self.audience());
         let may_apply = matches!(next, Next::Ask | Next::Apply) && ready.plan.has_changes();
@@ -250,6 +284,7 @@ impl<'a> RunLoop<'a> {
             }
             Next::Review => {
                 self.show_review(&ready)?;
+                self.find_equivalent_flags(&ready);
                 Ok(Step::Wait(Waiting::Review(ready)))
             }
             Next::Ask => {

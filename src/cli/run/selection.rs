@@ -1,61 +1,128 @@
 //! Skipping or keeping changes on the review screen.
 
-use planwalk_engine::PlanOptions;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use std::time::Duration;
+
+use planwalk_engine::choice::{self, Preview, SelectionFlags};
 use planwalk_engine::plan::Mode;
-use planwalk_lang::addr::Target;
+use planwalk_engine::{Choices, Context};
 use planwalk_lang::config::InputArgument;
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::syntax::address::parse_target;
+use planwalk_lang::state::State;
+use planwalk_ui::review::Choice;
 use planwalk_ui::text::escape;
 
+use super::background::{BackgroundPlan, BackgroundPlans};
+use super::planning::ReadyPlan;
 use super::{Goal, RunLoop};
+use crate::report;
 
-/// What was skipped or kept on the review screen, beside what the command line selects.
-#[derive(Clone, Default)]
+/// How long the review waits for the result of a background plan that it needs.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// What is skipped or kept on the review screen, and the plans that are being made for that.
 pub(super) struct Selection {
-    excludes: Vec<Target>,
-    targets: Vec<Target>,
+    /// Those of the current plan. They narrow what the command line selects.
+    pub choices: Choices,
+    /// The plan for the dialog that is open, with that dialog's ticket.
+    preview: Option<(u64, BackgroundPlan<Option<Preview>>)>,
+    /// The search for flags that make the current plan.
+    flags: Option<BackgroundPlan<Option<SelectionFlags>>>,
+    /// Comes last, so that it is dropped after the plans above are cancelled.
+    background: BackgroundPlans,
 }
 
 impl Selection {
-    pub fn parse(excludes: &[String], targets: &[String]) -> Result<Self, Diagnostic> {
-        let parse = |texts: &[String]| {
-            texts
-                .iter()
-                .map(|text| parse_target(text))
-                .collect::<Result<_, _>>()
-        };
-        Ok(Self {
-            excludes: parse(excludes)?,
-            targets: parse(targets)?,
-        })
-    }
-
-    pub fn exclude_texts(&self) -> Vec<String> {
-        self.excludes.iter().map(Target::to_string).collect()
-    }
-
-    pub fn target_texts(&self) -> Vec<String> {
-        self.targets.iter().map(Target::to_string).collect()
-    }
-
-    /// Adds the selection to the command line's options.
-    pub fn apply_to(&self, options: &mut PlanOptions) {
-        options.excludes.extend_from_slice(&self.excludes);
-        if !self.targets.is_empty() {
-            options.targets.clone_from(&self.targets);
+    pub fn new() -> Self {
+        Self {
+            choices: Choices::default(),
+            preview: None,
+            flags: None,
+            background: BackgroundPlans::new(),
         }
+    }
+
+    pub fn cancel_preview(&mut self) {
+        self.preview = None;
+    }
+
+    /// The plan that the dialog with this ticket has shown.
+    pub fn take_preview(&mut self, ticket: u64) -> Option<Preview> {
+        match self.preview.take()? {
+            (shown, preview) if shown == ticket => preview.wait(PATIENCE)?,
+            _ => None,
+        }
+    }
+
+    /// Cancels what is being planned for a plan that is no longer the current one.
+    pub fn cancel_all(&mut self) {
+        self.preview = None;
+        self.flags = None;
     }
 }
 
 impl RunLoop<'_> {
-    /// After a choice on the screen, prints the command that makes the same plan.
-    pub(super) fn print_selection_as_command(&self) {
-        if self.selection.excludes.is_empty() && self.selection.targets.is_empty() {
+    /// Plans a choice in the background. Only the dialog hears of it.
+    pub(super) fn start_preview(&mut self, ready: &ReadyPlan, ticket: u64, choice: Choice) {
+        self.selection.cancel_preview();
+        let outputs = self.operation.outputs.clone();
+        let answer =
+            move |shown| outputs.send_to_screen(move |app, _| app.show_preview(ticket, shown));
+        let options = self.plan_options();
+        let choice = report::plan::engine_choice(choice, &options.choices);
+        let current = ready.plan.clone();
+        let answer_from_thread = answer.clone();
+        let started = self.start_in_background(move |context, state| {
+            let plan = || choice::preview(context, state, &options, &current, &choice);
+            let result = catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|_| {
+                Err(Diagnostic::internal("Planning the choice crashed.").into())
+            });
+            if !context.control.is_stopping() {
+                answer_from_thread(report::plan::preview(&result));
+            }
+            result.ok()
+        });
+        match started {
+            Ok(preview) => self.selection.preview = Some((ticket, preview)),
+            Err(error) => answer(report::plan::preview(&Err(error.into()))),
+        }
+    }
+
+    /// Starts to look for the command that [`Self::print_selection_as_command`] prints.
+    pub(super) fn find_equivalent_flags(&mut self, ready: &ReadyPlan) {
+        if self.selection.choices.is_empty() {
             return;
         }
-        let mut options = self.options.clone();
-        self.selection.apply_to(&mut options);
+        let options = self.plan_options();
+        let plan = ready.plan.clone();
+        let find = move |context: &Context, state: &State| {
+            choice::equivalent_flags(context, state, &options, &plan)
+        };
+        // Without a thread, the command is only not printed.
+        self.selection.flags = self.start_in_background(find).ok();
+    }
+
+    fn start_in_background<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Context, &State) -> T + Send + 'static,
+    ) -> Result<BackgroundPlan<T>, Diagnostic> {
+        let lock = self.held_lock()?;
+        let context = self
+            .operation
+            .engine_context(&self.job.flags.engine, &self.loaded, lock);
+        let state = lock.session.state();
+        self.selection
+            .background
+            .start(context, move |context| work(context, &state))
+    }
+
+    /// After a choice on the screen, prints a command that is known to make the same plan.
+    pub(super) fn print_selection_as_command(&mut self) {
+        let Some(Some(flags)) = self.selection.flags.take().and_then(|it| it.wait(PATIENCE)) else {
+            return;
+        };
+        let options = &self.options;
         let flag = |name: &str, value: &dyn ToString| {
             format!("-{name}={}", shell_word(&value.to_string()))
         };
@@ -91,14 +158,9 @@ impl RunLoop<'_> {
                 .iter()
                 .map(|address| flag("replace", address)),
         );
+        words.extend(flags.targets.iter().map(|address| flag("target", address)));
         words.extend(
-            options
-                .targets
-                .iter()
-                .map(|address| flag("target", address)),
-        );
-        words.extend(
-            options
+            flags
                 .excludes
                 .iter()
                 .map(|address| flag("exclude", address)),

@@ -23,7 +23,7 @@ impl Planning<'_> {
         let mut plan = Plan {
             id: format!("{:08x}", rand::random::<u32>()),
             mode: self.options.mode,
-            targets: self.options.targets.clone(),
+            targets: self.options.narrowest_targets().to_vec(),
             replace: self.options.replace.clone(),
             checks: match self.options.mode {
                 Mode::Destroy => Checks::default().results(self.walk.graph),
@@ -81,7 +81,7 @@ impl Planning<'_> {
                     .detail("-target leaves out changes that the configuration may call for."),
             );
         }
-        if !self.replace.is_empty() {
+        if !self.replace.is_empty() && self.options.choices.kept.is_empty() {
             let planned: FxHashSet<_> = self
                 .planned()
                 .map(|planned| &planned.address.instance)
@@ -97,9 +97,11 @@ impl Planning<'_> {
         }
     }
 
-    /// An excluded object keeps its old address, so that the move is reviewed with it later.
+    /// An object that is left out keeps its old address, so that the move is reviewed with it later.
     fn undo_moves_left_out(&self, state: &mut State) {
-        if self.moves.is_empty() || self.options.excludes.is_empty() {
+        let options = self.options;
+        if self.moves.is_empty() || (options.excludes.is_empty() && options.choices.kept.is_empty())
+        {
             return;
         }
         let visited: FxHashSet<_> = self

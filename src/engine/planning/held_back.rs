@@ -17,6 +17,7 @@ impl Planning<'_> {
     pub fn needed_by_what_is_kept(&self) -> HeldBack {
         let mut needed = HeldBack::new();
         if self.options.excludes.is_empty()
+            || !self.options.choices.kept.is_empty()
             || self.walk.is_stopping()
             || self.walk.check_no_errors().is_err()
         {
@@ -40,7 +41,12 @@ impl Planning<'_> {
                     .push(instance);
             }
         }
+        let is_targeted = self.selection.targeted(self.walk.graph);
         for (instance, stored) in self.state.instances() {
+            // `-target` holds nothing back for what it does not cover, so a skip does not either.
+            if !self.options.targets.is_empty() && !is_targeted(&instance) {
+                continue;
+            }
             for (deposed, object) in stored.objects() {
                 let kept = addr::Object {
                     instance: instance.clone(),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::refresh_cache::{Key, Request};
 use super::walk::{NodeResult, Planned, Planning};
 use crate::declarations::ROOT;
 use crate::evaluation::{BoundProvider, Expansion, RepetitionData};
@@ -67,6 +68,7 @@ impl Planning<'_> {
                 diagnostics.push(error);
             } else if self.walk.graph.resource_id(&block.to.resource).is_none()
                 && self.options.mode == Mode::Normal
+                && !self.selection.is_excluded(&address)
             {
                 self.import_undeclared(node, block, &address, &request, diagnostics)?;
             }
@@ -76,6 +78,22 @@ impl Planning<'_> {
 
     /// Finds an object and reads it. The result is marked.
     pub fn import_object(
+        &self,
+        binding: &BoundProvider,
+        address: &addr::Object,
+        request: &ImportRequest,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Object, Reported> {
+        let key = Key {
+            provider_config: self.walk.pool.configuration(&binding.address),
+            request: Request::Import(request.by.clone()),
+        };
+        let import = || self.import_from_provider(binding, address, request, diagnostics);
+        self.refresh_cache
+            .get_or_read(self.options.reuse.as_deref(), address, key, import)
+    }
+
+    fn import_from_provider(
         &self,
         binding: &BoundProvider,
         address: &addr::Object,

@@ -6,6 +6,7 @@ mod held_back;
 mod import_command;
 mod imports;
 mod instance;
+mod kept;
 mod options;
 mod orphan;
 mod outputs;
@@ -18,13 +19,14 @@ mod tests;
 mod triggers;
 mod walk;
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use import_command::import;
-pub use options::PlanOptions;
+pub(super) use kept::KeptScope;
+pub use options::{Choices, PlanOptions};
 pub(super) use outputs::store_output;
 pub use refresh_cache::RefreshCache;
+pub(super) use selection::{TargetSet, with_dependents};
 
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
@@ -94,15 +96,19 @@ fn try_plan(
     };
     send_outline();
     diagnostics.extend(validate::validate_graph(context, &graph));
-    diagnostics.extend(selection::check_moves_are_covered(
-        &requested.targets,
-        &moves,
-    ));
+    diagnostics.extend(selection::check_moves_are_covered(&requested.targets, &moves).err());
     diagnostics.check()?;
 
     let timestamp = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
     let pool = ProviderPool::new(context);
-    let mut options = Cow::Borrowed(requested);
+    let mut options = requested.clone();
+    options.excludes.append(&mut options.choices.skipped);
+    // What exclusions hold back is settled before the plan is narrowed to the kept changes.
+    // Otherwise keeping a change could bring back another that was held back.
+    let mut kept_later = Vec::new();
+    if !options.excludes.is_empty() {
+        kept_later = std::mem::take(&mut options.choices.kept);
+    }
     let mut held_back = HeldBack::default();
     loop {
         let mut evaluation =
@@ -121,10 +127,12 @@ fn try_plan(
         let walked = planning.run_graph();
 
         let needed = planning.needed_by_what_is_kept();
-        if walked.result.is_ok() && !needed.is_empty() {
+        if walked.result.is_ok() && !(needed.is_empty() && kept_later.is_empty()) {
             // Holding back a replacement changes what its dependents see, so planning starts over.
             let refresh_cache = planning.into_refresh_cache();
-            let options = options.to_mut();
+            if needed.is_empty() {
+                options.choices.kept = std::mem::take(&mut kept_later);
+            }
             options.reuse = Some(Arc::new(refresh_cache));
             options
                 .excludes
@@ -136,7 +144,7 @@ fn try_plan(
 
         let mut plan = planning.assemble(&walked.statuses, &held_back);
         plan.timestamp = timestamp;
-        plan.excludes = requested.excludes.clone();
+        plan.excludes = [&requested.excludes[..], &requested.choices.skipped[..]].concat();
         let result = diagnostics
             .append(planning.walk.diagnostics())
             .and(walked.result);

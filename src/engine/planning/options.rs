@@ -14,6 +14,7 @@ pub struct PlanOptions {
     pub variables: InputValues,
     pub targets: Vec<Target>,
     pub excludes: Vec<Target>,
+    pub choices: Choices,
     pub replace: Vec<ResourceInstance>,
     pub skip_refresh: bool,
     /// What an earlier plan of the same state read, used in place of reading again.
@@ -22,7 +23,32 @@ pub struct PlanOptions {
     pub generate_config: bool,
 }
 
+/// What was chosen while reviewing a plan. It only ever narrows what `-target` and `-exclude`
+/// select, and unlike those flags the two lists may be used together.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Choices {
+    /// Left out, as by `-exclude`.
+    pub skipped: Vec<Target>,
+    /// Unless this is empty, only these resources and instances are planned, with what they need.
+    pub kept: Vec<Target>,
+}
+
+impl Choices {
+    pub fn is_empty(&self) -> bool {
+        self.skipped.is_empty() && self.kept.is_empty()
+    }
+}
+
 impl PlanOptions {
+    /// The narrowest list of what is to be planned. It is empty if everything is, exclusions aside.
+    pub(super) fn narrowest_targets(&self) -> &[Target] {
+        if self.choices.kept.is_empty() {
+            &self.targets
+        } else {
+            &self.choices.kept
+        }
+    }
+
     /// Refuses options that contradict each other. [`plan`](crate::plan()) does this too, so a
     /// caller needs it only to fail before loading anything.
     pub fn check(&self) -> Result<(), Diagnostic> {

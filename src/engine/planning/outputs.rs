@@ -17,7 +17,7 @@ impl Planning<'_> {
     /// A destroy shows the outputs as the refreshed objects give them, where they can be worked out.
     pub fn refresh_outputs_before_destroy(&self, state: &mut State) {
         let options = self.options;
-        let is_whole = options.targets.is_empty() && options.excludes.is_empty();
+        let is_whole = options.narrowest_targets().is_empty() && options.excludes.is_empty();
         if options.mode == Mode::Destroy
             && !options.skip_refresh
             && is_whole
@@ -82,7 +82,7 @@ impl Planning<'_> {
         let module_instance = self.walk.evaluation.module_instances.root();
         let nothing = || Value::null(Type::Dynamic);
         let mut changes = BTreeMap::new();
-        if self.options.targets.is_empty()
+        if self.options.narrowest_targets().is_empty()
             && (self.options.excludes.is_empty() || self.options.mode != Mode::Destroy)
         {
             let is_removed = |name: &str| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use crate::plan::Import;
 use crate::provider;
 use planwalk_lang::addr;
 use planwalk_lang::diag::Reported;
@@ -35,6 +36,8 @@ pub(super) enum Request {
     Refresh(Arc<state::Object>),
     /// The read of a data source with these arguments.
     DataSource(Value),
+    /// The import of the object with this id or identity.
+    Import(Import),
 }
 
 impl RefreshCache {

@@ -1,52 +1,65 @@
-//! Which nodes and instances a plan covers: `-target`, `-exclude`, and what a destroy needs.
+//! Which nodes and instances a plan covers: `-target`, `-exclude`, the choices made in a review,
+//! and what a destroy needs.
+
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PlanOptions;
+use super::kept::{KeptScope, nodes_by_resource};
 use crate::declarations::{Declarations, Kind, ROOT};
 use crate::graph::NodeId;
 use crate::moves::Moves;
 use crate::plan::Mode;
-use planwalk_lang::addr::{ConfigResource, ModuleInstance, Resource, ResourceInstance, Target};
+use planwalk_lang::addr::{
+    self, ConfigResource, ModuleInstance, Resource, ResourceInstance, Target,
+};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 
-/// Single instances are looked up, since a review may name thousands.
+/// Resources and instances are looked up, since a review may name thousands.
 #[derive(Default)]
-struct Targets {
+pub(crate) struct TargetSet {
     instances: FxHashSet<ResourceInstance>,
-    groups: Vec<Target>,
+    resources: FxHashSet<Resource>,
+    modules: Vec<Target>,
 }
 
-impl Targets {
-    fn new(targets: &[Target]) -> Self {
-        let mut all = Self::default();
+impl TargetSet {
+    pub fn new(targets: &[Target]) -> Self {
+        let mut set = Self::default();
         for target in targets {
             match target {
-                Target::Instance(instance) => drop(all.instances.insert(instance.clone())),
-                group => all.groups.push(group.clone()),
+                Target::Instance(instance) => _ = set.instances.insert(instance.clone()),
+                Target::Resource(resource) => _ = set.resources.insert(resource.clone()),
+                Target::Module(_) => set.modules.push(target.clone()),
             }
         }
-        all
+        set
     }
 
-    fn contains(&self, instance: &ResourceInstance) -> bool {
+    pub fn contains(&self, instance: &ResourceInstance) -> bool {
         self.instances.contains(instance)
-            || self.groups.iter().any(|group| group.contains(instance))
+            || self.resources.contains(&instance.resource)
+            || self.modules.iter().any(|module| module.contains(instance))
     }
 }
 
 pub(super) struct Selection {
-    /// By node: its configuration is evaluated.
+    /// By node, whether its configuration is evaluated.
     pub evaluated: Vec<bool>,
-    /// By node: it takes part, if only for its stored objects.
+    /// By node, whether it takes part, if only for its stored objects.
     pub active: Vec<bool>,
-    /// By node: only the targeted instances take part. What a target depends on takes part whole.
-    filtered: Vec<bool>,
-    targets: Targets,
-    excludes: Targets,
     /// Whether leaving something out leaves out its dependents.
     pub spreads: bool,
+    /// By node, whether only its targeted instances take part. A node that a target merely
+    /// depends on takes part whole.
+    filtered: Vec<bool>,
+    targets: TargetSet,
+    excludes: TargetSet,
+    /// Absent unless only some changes are kept. A destroy has that in `targets` instead.
+    kept: Option<KeptScope>,
 }
 
 fn declaration(kind: &Kind) -> Option<&ConfigResource> {
@@ -58,125 +71,119 @@ fn declaration(kind: &Kind) -> Option<&ConfigResource> {
 }
 
 fn root_variables(graph: &Declarations) -> impl Iterator<Item = NodeId> {
-    graph.modules[ROOT]
-        .nodes
-        .clone()
-        .filter(|node| matches!(graph.dag[*node].kind, Kind::Variable(_)))
+    let nodes = graph.modules[ROOT].nodes.clone();
+    nodes.filter(|node| matches!(graph.dag[*node].kind, Kind::Variable(_)))
 }
 
 impl Selection {
-    fn of(active: Vec<bool>) -> Self {
+    fn of_nodes(active: Vec<bool>) -> Self {
         Self {
             evaluated: active.clone(),
             filtered: vec![false; active.len()],
             active,
-            targets: Targets::default(),
-            excludes: Targets::default(),
             spreads: false,
+            targets: TargetSet::default(),
+            excludes: TargetSet::default(),
+            kept: None,
         }
     }
 
+    /// `options.excludes` must hold the skipped addresses too.
     pub fn new(graph: &Declarations, state: &State, options: &PlanOptions) -> Self {
-        let excludes = Targets::new(&options.excludes);
-        let spreads = !options.excludes.is_empty() && options.mode != Mode::Destroy;
-        let selection = match options.mode {
-            Mode::Destroy => Self::for_destroy(graph, state, &options.targets),
-            _ if options.targets.is_empty() => Self::of(vec![true; graph.dag.ids().len()]),
+        let mut selection = match options.mode {
+            Mode::Destroy => Self::for_destroy(graph, state, options),
+            _ if options.targets.is_empty() => Self::of_nodes(vec![true; graph.dag.ids().len()]),
             _ => Self::for_targets(graph, &options.targets),
         };
-        Self {
-            excludes,
-            spreads,
-            ..selection
+        selection.excludes = TargetSet::new(&options.excludes);
+        if options.mode != Mode::Destroy {
+            selection.spreads = !options.excludes.is_empty();
+            if !options.choices.kept.is_empty() {
+                selection.narrow(graph, KeptScope::new(graph, &options.choices.kept));
+            }
         }
+        selection
     }
 
-    /// One node and what it needs.
+    /// Selects one node and what it needs.
     pub fn upstream_of(graph: &Declarations, node: NodeId) -> Self {
-        Self::of(graph.dag.upstream(root_variables(graph).chain([node])))
+        Self::of_nodes(graph.dag.upstream(root_variables(graph).chain([node])))
+    }
+
+    fn narrow(&mut self, graph: &Declarations, kept: KeptScope) {
+        for node in graph.dag.ids().filter(|node| !kept.needs_node(*node)) {
+            self.active[node] = false;
+            self.evaluated[node] = false;
+        }
+        self.kept = Some(kept);
     }
 
     fn for_targets(graph: &Declarations, targets: &[Target]) -> Self {
+        let resources = targets.iter().filter_map(Target::resource);
+        let resources: FxHashSet<_> = resources.map(Resource::config).collect();
+        let modules: Vec<_> = (targets.iter())
+            .filter(|target| matches!(target, Target::Module(_)))
+            .collect();
+        let names_module = |path| modules.iter().any(|target| target.touches_module(path));
         let is_named = |node: NodeId| {
-            let module = &graph.modules[graph.dag[node].module].config.path;
-            match &graph.dag[node].kind {
-                Kind::Import(import) => targets
-                    .iter()
-                    .any(|target| target.touches(&import.to.resource)),
-                kind => targets.iter().any(|target| {
-                    declaration(kind).map_or_else(
-                        || target.touches_module(module),
-                        |address| target.touches(address),
-                    )
-                }),
+            let address = match &graph.dag[node].kind {
+                Kind::Import(import) => Some(&import.to.resource),
+                kind => declaration(kind),
+            };
+            match address {
+                Some(address) => resources.contains(address) || names_module(&address.module),
+                None => names_module(&graph.modules[graph.dag[node].module].config.path),
             }
         };
         let named: Vec<_> = graph.dag.ids().map(is_named).collect();
         let mut roots: Vec<_> = graph.dag.ids().filter(|node| named[*node]).collect();
         let needed = graph.dag.upstream(roots.iter().copied());
-        // An output takes part if it uses resources, and only ones that do.
-        let resources = || {
-            graph
-                .dag
-                .ids()
-                .filter(|node| graph.resource(*node).is_some())
-        };
-        let uses_selected = graph
-            .dag
-            .downstream(resources().filter(|node| needed[*node]));
-        let uses_other = graph
-            .dag
-            .downstream(resources().filter(|node| !needed[*node]));
-        let outputs = graph.modules[ROOT]
-            .nodes
-            .clone()
-            .filter(|node| matches!(graph.dag[*node].kind, Kind::Output(_)));
-        roots.extend(outputs.filter(|node| uses_selected[*node] && !uses_other[*node]));
+        roots.extend(outputs_of_only(graph, |node| needed[node]));
         Self {
             filtered: named,
-            targets: Targets::new(targets),
-            ..Self::of(graph.dag.upstream(roots))
+            targets: TargetSet::new(targets),
+            ..Self::of_nodes(graph.dag.upstream(roots))
         }
     }
 
     /// A destroy evaluates only what its providers' configurations need.
-    fn for_destroy(graph: &Declarations, state: &State, targets: &[Target]) -> Self {
-        let doomed = with_dependents(graph, state, targets);
-        let holders: FxHashSet<_> = match &doomed {
-            Some(doomed) => doomed
-                .iter()
-                .map(|instance| instance.resource.config())
-                .collect(),
+    fn for_destroy(graph: &Declarations, state: &State, options: &PlanOptions) -> Self {
+        // Absent if everything is destroyed.
+        let mut destroyed: Option<FxHashSet<ResourceInstance>> = None;
+        for targets in [&options.targets, &options.choices.kept] {
+            if targets.is_empty() {
+                continue;
+            }
+            let mut reached = with_dependents(graph, state, targets);
+            if let Some(earlier) = &destroyed {
+                reached.retain(|instance, _| earlier.contains(instance));
+            }
+            destroyed = Some(reached.into_keys().collect());
+        }
+        let blocks: FxHashSet<_> = match &destroyed {
+            Some(destroyed) => destroyed.iter().map(|it| it.resource.config()).collect(),
             None => state.resources.keys().map(Resource::config).collect(),
         };
-        let holds = |node: &NodeId| {
-            declaration(&graph.dag[*node].kind).is_some_and(|address| holders.contains(address))
-        };
-        let is_managed = |node: &NodeId| {
-            declaration(&graph.dag[*node].kind)
-                .is_some_and(|address| address.local.mode == planwalk_lang::addr::Mode::Managed)
-        };
-        let providers = graph
-            .dag
-            .ids()
-            .filter(holds)
-            .filter(is_managed)
-            .flat_map(|node| graph.dag.before(node).map(|(first, _)| first));
-        let providers =
-            providers.filter(|node| matches!(graph.dag[*node].kind, Kind::Provider(..)));
-        let evaluated = graph.dag.upstream(providers.chain(root_variables(graph)));
+        let block =
+            |node: NodeId| declaration(&graph.dag[node].kind).filter(|it| blocks.contains(it));
+        let mut roots: Vec<_> = root_variables(graph).collect();
+        for node in graph.dag.ids() {
+            if block(node).is_some_and(|address| address.local.mode == addr::Mode::Managed) {
+                let needed = graph.dag.before(node).map(|(first, _)| first);
+                roots.extend(needed.filter(|it| matches!(graph.dag[*it].kind, Kind::Provider(..))));
+            }
+        }
+        let evaluated = graph.dag.upstream(roots);
         Self {
-            active: graph
-                .dag
-                .ids()
-                .map(|node| evaluated[node] || holds(&node))
+            active: (graph.dag.ids())
+                .map(|node| evaluated[node] || block(node).is_some())
                 .collect(),
-            filtered: vec![doomed.is_some(); evaluated.len()],
-            targets: Targets {
-                instances: doomed.unwrap_or_default(),
-                groups: Vec::new(),
+            filtered: vec![destroyed.is_some(); evaluated.len()],
+            targets: TargetSet {
+                instances: destroyed.unwrap_or_default(),
+                ..TargetSet::default()
             },
-            ..Self::of(evaluated)
+            ..Self::of_nodes(evaluated)
         }
     }
 
@@ -184,9 +191,48 @@ impl Selection {
         self.excludes.contains(instance)
     }
 
-    pub fn admits(&self, node: NodeId, instance: &ResourceInstance) -> bool {
-        (!self.filtered[node] || self.targets.contains(instance)) && !self.is_excluded(instance)
+    /// Whether the targets and the kept changes cover an instance of an active node.
+    fn is_targeted(&self, node: NodeId, instance: &ResourceInstance) -> bool {
+        (!self.filtered[node] || self.targets.contains(instance))
+            && (self.kept.as_ref()).is_none_or(|kept| kept.admits(node, instance))
     }
+
+    pub fn admits(&self, node: NodeId, instance: &ResourceInstance) -> bool {
+        self.is_targeted(node, instance) && !self.is_excluded(instance)
+    }
+
+    /// Whether an active node is evaluated in this instance of its module.
+    pub fn covers(&self, node: NodeId, module: &ModuleInstance) -> bool {
+        (self.kept.as_ref()).is_none_or(|kept| kept.needs_in(node, module))
+    }
+
+    /// A test for whether an instance would be planned if nothing were excluded.
+    pub fn targeted<'a>(
+        &'a self,
+        graph: &'a Declarations,
+    ) -> impl Fn(&ResourceInstance) -> bool + 'a {
+        let nodes = nodes_by_resource(graph);
+        move |instance| {
+            let node = nodes.get(&instance.resource.config());
+            node.is_some_and(|node| self.active[*node] && self.is_targeted(*node, instance))
+        }
+    }
+}
+
+/// The root outputs that read at least one resource, and only resources that are selected.
+pub(super) fn outputs_of_only(
+    graph: &Declarations,
+    is_selected: impl Fn(NodeId) -> bool,
+) -> Vec<NodeId> {
+    let resources = (graph.dag.ids()).filter(|node| graph.resource(*node).is_some());
+    let (selected, others): (Vec<_>, Vec<_>) = resources.partition(|node| is_selected(*node));
+    let reads_selected = graph.dag.downstream(selected);
+    let reads_other = graph.dag.downstream(others);
+    let nodes = graph.modules[ROOT].nodes.clone();
+    nodes
+        .filter(|node| matches!(graph.dag[*node].kind, Kind::Output(_)))
+        .filter(|node| reads_selected[*node] && !reads_other[*node])
+        .collect()
 }
 
 /// Finds members of a set of resources by the dependency lists that name them. A link inside one
@@ -198,14 +244,9 @@ impl<T> LinkIndex<T> {
         Self(FxHashMap::default())
     }
 
-    pub fn entry(
-        &mut self,
-        resource: &Resource,
-    ) -> std::collections::hash_map::Entry<'_, ModuleInstance, T> {
-        self.0
-            .entry(resource.config())
-            .or_default()
-            .entry(resource.module.clone())
+    pub fn entry(&mut self, resource: &Resource) -> Entry<'_, ModuleInstance, T> {
+        let members = self.0.entry(resource.config()).or_default();
+        members.entry(resource.module.clone())
     }
 
     /// Takes out the members that `dependent` reaches through `dependency`.
@@ -219,60 +260,71 @@ impl<T> LinkIndex<T> {
         std::mem::take(members).into_values().collect()
     }
 
-    fn reaches(&self, dependent: &Resource, dependency: &ConfigResource) -> bool {
-        let members = self.0.get(dependency);
-        members.is_some_and(|members| {
-            members.contains_key(&dependent.module) || dependency.module != dependent.module.path()
-        })
+    /// One of the members that `dependent` reaches through `dependency`.
+    fn find(&self, dependent: &Resource, dependency: &ConfigResource) -> Option<&T> {
+        let members = self.0.get(dependency)?;
+        if dependency.module == dependent.module.path() {
+            return members.get(&dependent.module);
+        }
+        members.values().next()
     }
 }
 
-/// The stored instances that are targeted or stand on one that is; `None` for no targets.
-fn with_dependents(
+/// The stored instances that are targeted or depend on one that is. Each of the latter comes with
+/// a resource among them that it depends on.
+pub(crate) fn with_dependents(
     graph: &Declarations,
     state: &State,
     targets: &[Target],
-) -> Option<FxHashSet<ResourceInstance>> {
-    let targets = (!targets.is_empty()).then(|| Targets::new(targets))?;
-    let (mut doomed, mut index) = (FxHashSet::default(), LinkIndex::new());
+) -> FxHashMap<ResourceInstance, Option<Resource>> {
+    let targets = TargetSet::new(targets);
+    let mut reached = FxHashMap::default();
+    let mut index = LinkIndex::<Resource>::new();
     loop {
-        let count = doomed.len();
+        let count = reached.len();
         for (address, instance) in state.instances() {
-            let declared = graph
-                .resource_id(&address.resource.config())
-                .and_then(|node| graph.resource(node));
-            let stored = instance
-                .objects()
-                .flat_map(|(_, object)| object.dependencies.iter());
-            let mut dependencies = stored.chain(
-                declared
-                    .iter()
-                    .flat_map(|resource| resource.dependencies.iter()),
-            );
-            if targets.contains(&address)
-                || dependencies.any(|dependency| index.reaches(&address.resource, dependency))
-            {
-                index.entry(&address.resource).or_insert(());
-                doomed.insert(address);
+            if reached.contains_key(&address) {
+                continue;
             }
+            let mut cause = None;
+            if !targets.contains(&address) {
+                let node = graph.resource_id(&address.resource.config());
+                let block = node.and_then(|node| graph.resource(node));
+                let declared = block.iter().flat_map(|block| block.dependencies.iter());
+                let stored = (instance.objects()).flat_map(|(_, it)| it.dependencies.iter());
+                let mut dependencies = stored.chain(declared);
+                cause = dependencies.find_map(|it| index.find(&address.resource, it).cloned());
+                if cause.is_none() {
+                    continue;
+                }
+            }
+            let resource = &address.resource;
+            index.entry(resource).or_insert_with(|| resource.clone());
+            reached.insert(address, cause);
         }
-        if doomed.len() == count {
-            return Some(doomed);
+        if reached.len() == count {
+            return reached;
         }
     }
 }
 
-pub(super) fn check_moves_are_covered(targets: &[Target], moves: &Moves) -> Option<Diagnostic> {
-    let covered = (!targets.is_empty()).then(|| Targets::new(targets))?;
+/// `-target` must cover every pending move. A choice need not, as it leaves the others for later.
+pub(super) fn check_moves_are_covered(targets: &[Target], moves: &Moves) -> Result<(), Diagnostic> {
+    if targets.is_empty() {
+        return Ok(());
+    }
+    let covered = TargetSet::new(targets);
     let ends = moves.iter().flat_map(|(to, origin)| [&origin.address, to]);
-    let missing: std::collections::BTreeSet<_> = ends
+    let missing: BTreeSet<_> = ends
         .filter(|end| !covered.contains(end))
         .map(|end| format!("\n  -target='{}'", end.resource))
         .collect();
-    (!missing.is_empty()).then(|| {
-        Diagnostic::error("Targets leave out moved objects").detail(format!(
-            "A targeted plan must cover both ends of every pending move. Add:{}",
-            String::from_iter(missing)
-        ))
-    })
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let detail = format!(
+        "A targeted plan must cover both ends of every pending move. Add:{}",
+        String::from_iter(missing)
+    );
+    Err(Diagnostic::error("Targets leave out moved objects").detail(detail))
 }

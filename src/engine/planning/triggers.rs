@@ -79,7 +79,7 @@ impl Planning<'_> {
                 .ok()
         });
         let Some(change) = index.and_then(|index| result.planned[index].change.as_ref()) else {
-            if self.options.targets.is_empty() {
+            if self.options.narrowest_targets().is_empty() {
                 let detail = format!("{resource} has no such instance.");
                 diagnostics.push(
                     Diagnostic::error("Invalid reference in replace_triggered_by")

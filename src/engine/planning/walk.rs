@@ -181,9 +181,13 @@ impl<'a> Planning<'a> {
             .emit(|| EventKind::Node { node, progress });
     }
 
-    /// Whether a node is left out in a module instance because something that it depends on is.
-    /// If so, the reason is noted for its own dependents.
+    /// Whether a node is left out in a module instance, because something that it depends on is or
+    /// because no kept change needs it there. If so, the reason is noted for its own dependents.
     pub fn inherits_exclusion(&self, node: NodeId, module_instance: &ModuleInstanceScope) -> bool {
+        if !self.selection.covers(node, &module_instance.address) {
+            module_instance.leave_out(node, Arc::new(LeftOutReason::NotTargeted));
+            return true;
+        }
         if !self.selection.spreads {
             return false;
         }
@@ -215,14 +219,22 @@ impl<'a> Planning<'a> {
 
     /// Why a provider was not configured, if an exclusion may have spread to it.
     pub fn why_provider_is_left_out(&self, address: &ProviderConfig) -> Option<Arc<LeftOutReason>> {
-        if !self.selection.spreads || self.walk.pool.configuration(address).is_some() {
+        if !self.selection.spreads {
             return None;
         }
         let graph = self.walk.graph;
+        // The pool still has a provider that was configured before planning started over.
+        if let Some(node) = graph.providers.get(address)
+            && let Some(reason) = self.left_out_providers.lock().get(node)
+        {
+            return Some(reason.clone());
+        }
+        if self.walk.pool.configuration(address).is_some() {
+            return None;
+        }
         let module = address.module.unkeyed();
         let reason = match self.walk.evaluation.module_instances.find(graph, &module) {
-            Ok(_) => (graph.providers.get(address))
-                .and_then(|node| self.left_out_providers.lock().get(node).cloned()),
+            Ok(_) => None,
             Err(caller) => self
                 .next_call(caller, &module)
                 .and_then(|call| caller.left_out(call).cloned()),

@@ -36,21 +36,26 @@ pub(super) fn all(
     changes: &[Arc<Change>],
     wanted: fn(&Change) -> bool,
 ) -> Vec<document::ResourceChange> {
-    in_parallel(changes.len(), |at| match wanted(&changes[at]) {
-        true => change(&changes[at]),
-        false => heading(&changes[at]),
+    in_parallel(changes.len(), |at| {
+        if wanted(&changes[at]) {
+            change(&changes[at])
+        } else {
+            heading(&changes[at])
+        }
     })
 }
 
-fn heading(change: &Change) -> document::ResourceChange {
+/// A change without its action and values.
+pub(super) fn heading(change: &Change) -> document::ResourceChange {
     let instance = &change.address.instance;
     let local = &instance.resource.local;
     document::ResourceChange {
         address: instance.to_string(),
         previous_address: change.previous_address.as_ref().map(ToString::to_string),
-        module_address: match instance.module().is_root() {
-            true => Arc::default(),
-            false => instance.module().to_string().into(),
+        module_address: if instance.module().is_root() {
+            Arc::default()
+        } else {
+            instance.module().to_string().into()
         },
         mode: mode(local.mode),
         type_name: local.type_name.clone(),
@@ -82,9 +87,10 @@ fn contents(change: &Change) -> document::Change {
         action: action(change.action),
         before: values::known(&change.before),
         after: values::known(&change.after),
-        after_unknown: match change.after.is_wholly_known() {
-            true => EMPTY_MASK.clone(),
-            false => values::unknown_mask(&change.after),
+        after_unknown: if change.after.is_wholly_known() {
+            EMPTY_MASK.clone()
+        } else {
+            values::unknown_mask(&change.after)
         },
         before_sensitive: values::sensitive_mask(&change.before),
         after_sensitive: values::sensitive_mask(&change.after),
@@ -106,9 +112,10 @@ pub(super) fn output(change: &OutputChange) -> document::Change {
         action: action(change.action),
         before: values::known(&change.before),
         after: values::known(&change.after),
-        after_unknown: match change.after.is_wholly_known() {
-            true => Json::of(&false),
-            false => values::unknown_mask(&change.after),
+        after_unknown: if change.after.is_wholly_known() {
+            Json::of(&false)
+        } else {
+            values::unknown_mask(&change.after)
         },
         before_sensitive: sensitive.clone(),
         after_sensitive: sensitive,

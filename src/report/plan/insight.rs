@@ -20,6 +20,7 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         id: plan.id.clone(),
         destroy: plan.mode == Mode::Destroy,
         refresh_only: plan.mode == Mode::RefreshOnly,
+        left_out: super::left_out::document(plan),
         ..causes.unwrap_or_default()
     };
     let visible = plan.changes.iter().filter(|change| change.is_visible());

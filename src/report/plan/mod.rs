@@ -2,6 +2,8 @@
 
 mod changes;
 mod insight;
+mod left_out;
+mod preview;
 mod relevant;
 
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use planwalk_ui::document::{self, Json};
 use planwalk_ui::review::Review;
 
 pub use changes::change;
+pub use preview::{engine_choice, preview};
 
 use super::configuration;
 use super::state::{self, ModuleTree, checks, values};

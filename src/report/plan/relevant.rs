@@ -10,16 +10,16 @@ use planwalk_engine::plan::Plan;
 use planwalk_lang::config::Config;
 
 pub(super) fn attributes(plan: &Plan, config: &Config) -> Vec<AttributeReference> {
-    let mut found = BTreeMap::new();
+    let mut attributes = BTreeMap::new();
     for (instance, path) in explain::relevant_attributes(plan, config) {
         let attribute = Json::of(&values::path(&path));
-        found.insert(
+        attributes.insert(
             (instance.to_string(), attribute.text().to_owned()),
             attribute,
         );
     }
-    let found = found.into_iter();
-    found
+    attributes
+        .into_iter()
         .map(|((resource, _), attribute)| AttributeReference {
             resource,
             attribute,

@@ -17,7 +17,7 @@ pub fn document(results: &[CheckResult]) -> Json {
 }
 
 fn declaration(result: &CheckResult) -> Value {
-    let (mut described, local) = place(&result.config_addr);
+    let (mut described, local) = address_fields(&result.config_addr);
     let names: Vec<_> = local.rsplit('.').collect();
     described["name"] = names[0].into();
     described["kind"] = match &result.object_kind {
@@ -42,7 +42,7 @@ fn declaration(result: &CheckResult) -> Value {
 }
 
 fn instance(object: &CheckedObject) -> Value {
-    let (mut described, _) = place(&object.object_addr);
+    let (mut described, _) = address_fields(&object.object_addr);
     match object
         .object_addr
         .parse::<ResourceInstance>()
@@ -63,7 +63,7 @@ fn instance(object: &CheckedObject) -> Value {
 }
 
 /// The fields that every address has, and its part after the module.
-fn place(full: &str) -> (Value, &str) {
+fn address_fields(full: &str) -> (Value, &str) {
     let local = address::split_modules(full).1;
     let mut described = json!({ "to_display": full });
     if let Some(module) = full[..full.len() - local.len()].strip_suffix('.') {

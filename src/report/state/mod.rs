@@ -19,7 +19,7 @@ use planwalk_lang::value::{Marks, Value, json};
 
 const FORMAT_VERSION: &str = "1.0";
 
-/// Schemas say which attributes are secret and how the dynamic ones are stored.
+/// The providers' schemas say which attributes are secret and how the dynamic ones are stored.
 pub fn document(state: &State, providers: &Providers) -> Result<document::State, Diagnostic> {
     let mut document = document::State {
         format_version: FORMAT_VERSION.to_owned(),
@@ -50,11 +50,17 @@ pub fn outputs(state: &State) -> BTreeMap<String, document::Output> {
 }
 
 pub(super) fn output(value: &Value, sensitive: bool) -> document::Output {
-    let known = value.is_wholly_known().then_some(value);
+    if !value.is_wholly_known() {
+        return document::Output {
+            sensitive,
+            value: None,
+            value_type: Json::default(),
+        };
+    }
     document::Output {
         sensitive,
-        value: known.map(values::known),
-        value_type: known.map(values::type_of).unwrap_or_default(),
+        value: Some(values::known(value)),
+        value_type: values::type_of(value),
     }
 }
 
@@ -126,9 +132,10 @@ fn resources(
             schema_version: object.schema_version,
             values: values::known(&value),
             sensitive_values: values::sensitive_mask(&value),
-            depends_on: match object.dependencies == first.dependencies {
-                true => usual_dependencies.clone(),
-                false => names(&object.dependencies),
+            depends_on: if object.dependencies == first.dependencies {
+                usual_dependencies.clone()
+            } else {
+                names(&object.dependencies)
             },
             tainted: object.is_tainted(),
             deposed_key: deposed.map(ToString::to_string),
@@ -148,7 +155,7 @@ fn stored_value(
     let value = match &object.attributes {
         Attributes::Json(text) => json::decode(text.as_str(), schema.block.implied_type())
             .or_else(|_| json::decode_implied(text.as_str()))?,
-        // Flat keys match no path of the schema, so nothing can be told from a secret.
+        // Flat keys match no path of the schema, so any value might be a secret.
         Attributes::Flat(flat) => json::decode_implied(Json::of(flat).text())?
             .map_children(|value| value.clone().with_marks(Marks::SENSITIVE)),
     };
@@ -167,7 +174,7 @@ impl ModuleTree {
         &mut self.0.entry(module.clone()).or_default().resources
     }
 
-    /// The order of `planned_values`, where `[10]` comes before `[2]`.
+    /// Sorts as `planned_values` does, where `[10]` comes before `[2]`.
     pub fn sort_as_text(&mut self) {
         for module in self.0.values_mut() {
             module.resources.sort_by(|a, b| a.address.cmp(&b.address));

@@ -60,6 +60,7 @@ impl Serialize for Known<'_> {
     }
 }
 
+/// A value, and the test for the parts of it that are written as `true`.
 struct Mask<'a>(&'a Value, fn(&Value) -> bool);
 
 impl Mask<'_> {

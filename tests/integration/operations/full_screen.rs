@@ -120,43 +120,6 @@ fn a_signal_during_review_unlocks_and_gives_the_terminal_back() {
 }
 
 #[test]
-fn skipping_plans_again_without_refreshing_and_prints_the_same_as_a_command() {
-    let (sandbox, fake) = applied_site();
-    let mut terminal = Terminal::run(&sandbox, "apply -var v=two");
-    terminal
-        .sees("REVIEW")
-        .types("/slow\r")
-        .sees("─ fake_object.slow");
-    fake.take_changes();
-    fake.set_faults(&["plan web wait"]);
-    terminal
-        .types(" ")
-        .sees("Skip")
-        .types("\r")
-        .sees("PLANNING");
-    fake.set_faults(&["read web wait"]);
-    terminal
-        .sees("REVIEW")
-        .sees("PARTIAL")
-        .sees("R refreshes everything");
-    assert!(!fake.calls().iter().any(|call| call.starts_with("read ")));
-    terminal.types("R").sees("refresh fake_object.web");
-    fake.set_faults(&[]);
-    terminal
-        .approves("destroy 1")
-        .sees("DONE")
-        .types("q")
-        .exits(0);
-    terminal
-        .sees("planwalk apply -var=")
-        .sees("-exclude=fake_object.slow");
-    assert_eq!(
-        fake.take_changes(),
-        ["delete web", "create web", "update dns"]
-    );
-}
-
-#[test]
 fn a_failed_plan_is_edited_and_made_again_in_place() {
     let mut sandbox =
         Sandbox::with_config("resource \"terraform_data\" \"a\" {\n  input = 1 / \"x\"\n}\n");

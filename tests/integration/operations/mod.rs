@@ -1,6 +1,7 @@
 //! Plan, apply and their views: plain lines, the JSON log, signals and the full screen.
 
 mod chdir;
+mod choices;
 mod full_screen;
 mod json_log;
 #[cfg(debug_assertions)]

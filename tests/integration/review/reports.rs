@@ -80,3 +80,72 @@ fn hostile_text_stays_text() {
     );
     insta::assert_snapshot!(sandbox.read("plan.md"));
 }
+
+#[test]
+fn a_partial_plan_names_what_it_holds_back_and_never_says_that_all_matches() {
+    let sandbox = Sandbox::with_config(
+        r#"
+        variable "v" { default = 1 }
+        resource "terraform_data" "base" { triggers_replace = var.v }
+        resource "terraform_data" "user" { input = terraform_data.base.id }
+        resource "terraform_data" "beside" {
+          count = 3
+          input = terraform_data.base.id
+        }
+        resource "terraform_data" "other" {}
+        "#,
+    );
+    sandbox.ok("apply -auto-approve");
+    let flags = "-var v=2 -exclude=terraform_data.user";
+    let text = sandbox
+        .ok(&format!("plan {flags} -markdown=plan.md -out=saved"))
+        .stdout;
+    for report in [
+        text,
+        sandbox.read("plan.md"),
+        sandbox.ok("show saved").stdout,
+    ] {
+        let report = report.replace("`: ", "  ");
+        for part in [
+            "terraform_data.base  held back: it would be destroyed or replaced while terraform_data.user,",
+            "terraform_data.beside  depends on terraform_data.base, which is left out",
+            "terraform_data.user  excluded",
+            "No changes.",
+        ] {
+            assert!(report.contains(part), "{part} is not in:\n{report}");
+        }
+        assert!(!report.contains("matches"), "{report}");
+    }
+    let held_back = serde_json::json!({
+        "address": "terraform_data.base",
+        "reason": "held_back",
+        "cause": "terraform_data.user",
+    });
+    assert_eq!(
+        sandbox.plan_json(flags)["planwalk"]["left_out"][0],
+        held_back
+    );
+
+    let targeted = sandbox.ok("plan -var v=2 -target=terraform_data.other");
+    targeted
+        .says("No changes.")
+        .never_says("matches")
+        .never_says("Left out");
+}
+
+#[test]
+fn a_long_list_of_what_is_left_out_is_folded() {
+    let mut config = "resource \"terraform_data\" \"base\" {}\n".to_owned();
+    for number in 10..40 {
+        config += &format!(
+            "resource \"terraform_data\" \"r{number}\" {{ input = terraform_data.base.id }}\n"
+        );
+    }
+    let sandbox = Sandbox::with_config(&config);
+    let folded = sandbox.ok("plan -exclude=terraform_data.base -markdown=plan.md");
+    folded.says("and 19 others").never_says("r39");
+    assert!(sandbox.read("plan.md").contains("- and 19 others"));
+    sandbox
+        .ok("plan -exclude=terraform_data.base -verbose")
+        .says("r39");
+}

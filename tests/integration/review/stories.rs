@@ -141,28 +141,30 @@ fn a_rule_added_by_hand_is_labelled_as_drift() {
 }
 
 #[test]
-fn the_price_shown_for_a_skip_is_what_the_engine_then_leaves_out() {
+fn each_change_that_an_exclusion_removes_is_named_with_its_reason() {
     let (sandbox, _fake) = network();
-    let (review, _) = story(
-        &sandbox,
-        "zones = [\"west-a\", \"west-c\"]\nactions = []",
-        0,
-    );
-    for skipped in review.planned() {
-        let held = review.held_back_by(&[skipped]);
-        let left = review
-            .planned()
-            .filter(|id| *id != skipped && !held.contains(id));
-        let expected: Vec<_> = left.map(|id| review.address(id)).collect();
-        let plan = sandbox.plan_json(&format!(
-            "-var-file=next.tfvars -exclude={}",
-            review.address(skipped)
-        ));
-        let changes = plan["resource_changes"].as_array().unwrap().iter();
-        let changes = changes.filter(|change| change["change"]["actions"] != json!(["no-op"]));
-        let actual: Vec<_> = changes
-            .map(|change| change["address"].as_str().unwrap())
-            .collect();
-        assert_eq!(actual, expected, "skipping {}", review.address(skipped));
+    let variables = "zones = [\"west-a\", \"west-c\"]\nactions = []";
+    let (review, _) = story(&sandbox, variables, 0);
+    for excluded in review.planned().map(|id| review.address(id)) {
+        let plan = sandbox.plan_json(&format!("-var-file=next.tfvars -exclude={excluded}"));
+        let find = |list: &serde_json::Value, address: &str| {
+            let mut items = list.as_array().into_iter().flatten();
+            items.find(|item| item["address"] == address).cloned()
+        };
+        for address in review.planned().map(|id| review.address(id)) {
+            let change = find(&plan["resource_changes"], address);
+            let resource = planwalk_ui::review::address::split_key(address).0;
+            let list = &plan["planwalk"]["left_out"];
+            let left_out = find(list, address).or_else(|| find(list, resource));
+            assert_ne!(
+                change.is_some(),
+                left_out.is_some(),
+                "{address} without {excluded}"
+            );
+            if let Some(left_out) = left_out {
+                assert_eq!(left_out["reason"] == "excluded", address == excluded);
+                assert_eq!(left_out["cause"].is_string(), address != excluded);
+            }
+        }
     }
 }

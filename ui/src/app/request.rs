@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::review::Choice;
+
 /// What a screen makes of a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
@@ -42,10 +44,16 @@ pub enum Decision {
     Replan {
         refresh: bool,
     },
-    /// Plan again with this whole selection, on top of the command line's. Both empty undoes it.
-    Select {
-        excludes: Vec<String>,
-        targets: Vec<String>,
+    /// Plan a choice beside the current plan, and answer with the same ticket. It cancels any
+    /// earlier preview.
+    Preview {
+        ticket: u64,
+        choice: Choice,
+    },
+    CancelPreview,
+    /// Make the plan of this preview the current one.
+    ConfirmPreview {
+        ticket: u64,
     },
     WritePlan(PathBuf),
     WriteMarkdown(PathBuf),

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::document::Diagnostic;
 use crate::progress::{Change, Event, RunProgress, Timed, duration};
-use crate::review::Review;
+use crate::review::{Preview, Review};
 
 /// A plan that is ready sooner than this never flashes the planning screen.
 const QUICK_PLAN: Duration = Duration::from_millis(150);
@@ -158,6 +158,13 @@ impl App {
         self.full_screen.shell.notify(notice);
     }
 
+    /// Answers a [`Decision::Preview`].
+    pub fn show_preview(&mut self, ticket: u64, preview: Preview) {
+        if let Some(review) = &mut self.review {
+            review.show_preview(ticket, preview);
+        }
+    }
+
     fn with_screen<T>(
         &mut self,
         run: &RunProgress,
@@ -193,7 +200,9 @@ impl App {
             Some(Request::Decision(decision)) => {
                 if matches!(
                     decision,
-                    Decision::Replan { .. } | Decision::Select { .. } | Decision::Approve { .. }
+                    Decision::Replan { .. }
+                        | Decision::ConfirmPreview { .. }
+                        | Decision::Approve { .. }
                 ) {
                     // The plan on screen is now out of date, so no further key may act on it.
                     self.stage = Stage::Busy;

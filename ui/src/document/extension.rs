@@ -39,6 +39,37 @@ pub struct PlanExtension {
     /// For each deferred data source that was read before, that read as `before`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub last_reads: BTreeMap<String, Change>,
+    /// What exclusions keep out of the plan. It lacks what targets merely do not cover.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LeftOut {
+    /// An instance or, where its instances were never worked out, a resource or a module call.
+    pub address: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deposed: Option<String>,
+    pub reason: LeftOutReason,
+    /// The address that the reason speaks of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftOutReason {
+    /// It would be destroyed or replaced, and the cause, which is left out, depends on it.
+    HeldBack,
+    /// `-exclude` names it, or it was skipped.
+    Excluded,
+    /// It depends on the cause, which is left out.
+    Dependent,
+    /// A reason from a later release.
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

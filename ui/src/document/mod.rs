@@ -9,7 +9,10 @@ mod plan;
 mod state;
 
 pub use diagnostic::{Diagnostic, ExpressionValue, Position, Range, Related, Severity, Snippet};
-pub use extension::{Declaration, EXTENSION_VERSION, Hop, HopKind, Location, PlanExtension, Trace};
+pub use extension::{
+    Declaration, EXTENSION_VERSION, Hop, HopKind, LeftOut, LeftOutReason, Location, PlanExtension,
+    Trace,
+};
 pub use json::Json;
 pub use plan::{
     Action, AttributeReference, Change, Importing, Mode, Plan, ResourceChange, Variable, Verb,

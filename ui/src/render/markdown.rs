@@ -54,6 +54,9 @@ pub fn plan(review: &Review, limit: usize) -> String {
         }
     }
 
+    let left_out = left_out(review);
+    let has_room_for_left_out = take(&mut room, left_out.len());
+
     let options = diff::Options {
         detail: Detail::Printed,
         reveal: None,
@@ -90,6 +93,11 @@ pub fn plan(review: &Review, limit: usize) -> String {
         document += &section;
     } else if !outputs.is_empty() {
         dropped.push(plural(outputs.len(), "changed output"));
+    }
+    if has_room_for_left_out {
+        document += &left_out;
+    } else {
+        dropped.push("the list of what the plan leaves out".to_owned());
     }
     if undiffed > 0 {
         dropped.push(format!("the diffs of {}", plural(undiffed, "object")));
@@ -143,6 +151,27 @@ fn opening(review: &Review) -> String {
     }
     for notice in &review.notices {
         text += &format!("\n> **!** {}\n", escape(&notice.text));
+    }
+    text
+}
+
+fn left_out(review: &Review) -> String {
+    let groups = review.left_out();
+    if groups.is_empty() {
+        return String::new();
+    }
+    let mut text = "\n#### Left out\n\n".to_owned();
+    let (listed, rest) = groups.split_at(super::plan::LEFT_OUT_LINES.min(groups.len()));
+    for group in listed {
+        text += &format!(
+            "- {}: {}\n",
+            code(&group.name),
+            escape(&group.explanation())
+        );
+    }
+    if !rest.is_empty() {
+        let more = plural(rest.iter().map(|group| group.objects).sum(), "other");
+        text += &format!("- and {more}\n");
     }
     text
 }

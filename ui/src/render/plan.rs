@@ -9,6 +9,9 @@ use crate::review::diff::{self, Detail, Row};
 use crate::review::{Effect, EntryId, Review, Role, Styled, in_parallel};
 use crate::text::plural;
 
+/// The list of what is left out is cut after this many lines.
+pub(super) const LEFT_OUT_LINES: usize = 12;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextOptions {
     /// Every change on its own, with all of its attributes.
@@ -77,6 +80,12 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         );
         page.blank();
     }
+    let limit = if options.verbose {
+        usize::MAX
+    } else {
+        LEFT_OUT_LINES
+    };
+    write_left_out(&mut page, review, limit);
     write_notices_and_status(&mut page, review);
     page.text
 }
@@ -103,6 +112,7 @@ pub fn summary(review: &Review, colour: bool) -> String {
             format!("and {}", plural(sections.len() - MAX_CAUSES, "other cause")),
         );
     }
+    write_left_out(&mut page, review, LEFT_OUT_LINES);
     write_notices_and_status(&mut page, review);
     page.text
 }
@@ -134,7 +144,9 @@ pub fn status(review: &Review) -> String {
         );
     }
     if !review.has_changes() && !review.is_errored() {
-        let sentence = if review.is_destroy() {
+        let sentence = if review.is_partial() {
+            "No changes. The plan is partial, and what it leaves out may still need some."
+        } else if review.is_destroy() {
             "No changes. There is nothing to destroy."
         } else if review.is_refresh_only() {
             "No changes. The state matches what exists."
@@ -157,6 +169,24 @@ pub fn status(review: &Review) -> String {
         review.counts.destroyed(),
         optional(forgets, format!(", {forgets} to forget")),
     )
+}
+
+fn write_left_out(page: &mut Page, review: &Review, limit: usize) {
+    let groups = review.left_out();
+    if groups.is_empty() {
+        return;
+    }
+    page.say(0, Role::Strong, "Left out:");
+    let (listed, rest) = groups.split_at(limit.min(groups.len()));
+    for group in listed {
+        let explanation = format!("  {}", group.explanation());
+        page.line(2, &Styled::plain(&group.name).and(Role::Dim, explanation));
+    }
+    if !rest.is_empty() {
+        let more = plural(rest.iter().map(|group| group.objects).sum(), "other");
+        page.say(2, Role::Dim, format!("and {more}; -verbose lists them."));
+    }
+    page.blank();
 }
 
 fn write_notices_and_status(page: &mut Page, review: &Review) {

@@ -45,6 +45,7 @@ impl Review {
             counts: entries.iter().map(|entry| entry.effect).collect(),
             entries,
             notices: Vec::new(),
+            left_out: super::left_out::group(&extension.left_out),
             plan,
             extension,
             foreign: configuration.is_some(),

@@ -4,7 +4,9 @@ use super::cause::Provenance;
 use super::data::{self, Data, Kind};
 use super::declarations::Declarations;
 use super::diff::{self, ChangeContext, Row};
-use super::{Attribute, Counts, Effect, Entry, EntryId, Notice, Role, Styled, address};
+use super::{
+    Attribute, Counts, Effect, Entry, EntryId, LeftOutGroup, Notice, Role, Styled, address,
+};
 use crate::document::{self, Action, Change, Location, PlanExtension, ResourceChange};
 
 pub struct Review {
@@ -18,6 +20,7 @@ pub struct Review {
     pub(super) foreign: bool,
     pub(super) declarations: Declarations,
     pub(super) provenance: Provenance,
+    pub(super) left_out: Vec<LeftOutGroup>,
 }
 
 impl Review {

@@ -1,10 +1,12 @@
 //! A tree of changes in reading order. Each subtree is one range of nodes, so that folding,
 //! filtering and counting never recurse.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::data::hash_of;
-use super::{Counts, EntryId, Review, Root, Styled};
+use super::{Counts, EntryId, Review, Role, Root, Styled, address};
+use crate::document::LeftOutReason;
 
 #[derive(Clone, Debug)]
 pub enum Kind {
@@ -19,6 +21,8 @@ pub enum Kind {
     Outputs,
     /// An address that the operator chose to skip, or to keep alone.
     Choice(String),
+    /// An index into [`Review::left_out`].
+    LeftOut(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -46,7 +50,28 @@ pub struct Outline {
 impl Outline {
     /// Appends a heading with chosen addresses under it.
     pub fn add_choices(&mut self, label: Styled, addresses: &[String]) {
-        if addresses.is_empty() {
+        let rows = addresses
+            .iter()
+            .map(|address| (hash_of((&label, address)), Kind::Choice(address.clone())));
+        self.add_list(label.clone(), rows.collect());
+    }
+
+    /// Appends what the plan leaves out, but for the `skipped` addresses, which have their own list.
+    pub fn add_left_out(&mut self, review: &Review, skipped: &[String]) {
+        let skipped: HashSet<_> = skipped.iter().map(|it| address::split_key(it).0).collect();
+        let mut rows = Vec::new();
+        for (at, group) in review.left_out().iter().enumerate() {
+            if group.reason != LeftOutReason::Excluded || !skipped.contains(group.resource.as_str())
+            {
+                rows.push((hash_of((&group.name, group.label())), Kind::LeftOut(at)));
+            }
+        }
+        self.add_list(Styled::new(Role::Warning, "Left out"), rows);
+    }
+
+    /// Appends a heading over rows that stand for no change. Each row comes with its key.
+    fn add_list(&mut self, label: Styled, rows: Vec<(u64, Kind)>) {
+        if rows.is_empty() {
             return;
         }
         let heading = self.nodes.len();
@@ -59,17 +84,12 @@ impl Outline {
             key,
             is_secondary: false,
         };
-        let end = heading + 1 + addresses.len();
+        let end = heading + 1 + rows.len();
         self.nodes
             .push(node(hash_of(&label), Kind::Group(label, None), None, end));
-        for (at, address) in addresses.iter().enumerate() {
-            let kind = Kind::Choice(address.clone());
-            self.nodes.push(node(
-                hash_of(address),
-                kind,
-                Some(heading),
-                heading + at + 2,
-            ));
+        for (at, (key, kind)) in rows.into_iter().enumerate() {
+            self.nodes
+                .push(node(key, kind, Some(heading), heading + at + 2));
         }
     }
 

@@ -7,8 +7,10 @@ use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseButton, MouseEvent, M
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
 use planwalk_ui::app::{Decision, Effect, Request, Settings, Shell, Theme};
-use planwalk_ui::document::{Document, Json, Plan};
-use planwalk_ui::review::Review;
+use planwalk_ui::document::{Action, Document, Json, Plan};
+use planwalk_ui::review::{
+    self, Choice, PlanDifference, Preview, PreviewRow, Review, Role, Styled,
+};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
@@ -107,7 +109,6 @@ fn every_screen_at_both_sizes() {
         ("filter", "/ 'service_!web'"),
         ("zoom", "enter } +"),
         ("skip", "space"),
-        ("only", "j o"),
         ("write", "W"),
         ("approval", "a 'destr'"),
         ("help", "?"),
@@ -212,36 +213,101 @@ fn a_new_plan_keeps_the_cursor_and_reopens_only_what_differs() {
     assert!(operator.sees().contains("· 2 of"));
 }
 
-#[test]
-fn skipping_asks_first_and_can_be_undone() {
-    let mut operator = Operator::new();
-    let first = operator.subject();
-    assert_eq!(operator.presses("space esc"), None);
-    let skipped = Request::Decision(Decision::Select {
-        excludes: vec![first.clone()],
-        targets: Vec::new(),
-    });
-    assert_eq!(operator.presses("space enter"), Some(skipped));
+fn difference(leaving: usize) -> Preview {
+    let row = |address: String, reason: &str| PreviewRow {
+        address,
+        deposed: None,
+        action: Action::Update,
+        effect: review::Effect::Update,
+        reason: Styled::new(Role::Dim, reason),
+    };
+    let far = "depends on module.network.terraform_data.a_subnet_with_a_rather_long_name";
+    Preview::Planned(PlanDifference {
+        differing: vec![row("module.app.thing.edited".into(), "with other values")],
+        staying: vec![row("thing.needed".into(), "needed by thing.kept")],
+        leaving: (0..leaving)
+            .map(|at| row(format!("thing.left[{at}]"), far))
+            .collect(),
+        appearing: Vec::new(),
+        is_partial: true,
+    })
+}
 
+#[test]
+fn the_dialog_for_a_choice_shows_the_engines_answer_at_both_sizes() {
+    let refusal = (
+        "Object may not be destroyed".into(),
+        "It sets prevent_destroy.".into(),
+    );
+    let answers = [
+        ("previewed", difference(2)),
+        ("refused", Preview::Refused(vec![refusal])),
+    ];
+    for (name, answer) in answers {
+        let pictures = [(120, 32), (80, 24)].map(|(width, height)| {
+            let mut operator = Operator::at(width, height, sample(), session());
+            operator.presses("j o");
+            operator.screen.show_preview(1, answer.clone());
+            operator.sees()
+        });
+        insta::assert_snapshot!(name, pictures.join("\n"));
+    }
+}
+
+#[test]
+fn only_the_preview_on_show_can_be_confirmed() {
+    let mut operator = Operator::new();
+    let Some(Request::Decision(Decision::Preview {
+        ticket: 1,
+        choice: Choice::Skip(chosen),
+    })) = operator.presses("space")
+    else {
+        panic!("a skip asks for a preview");
+    };
+    assert_eq!(Review::new(sample()).address(chosen[0]), operator.subject());
+    assert_eq!(operator.presses("enter"), None);
+    assert_eq!(
+        operator.presses("esc"),
+        Some(Decision::CancelPreview.into())
+    );
+
+    operator.presses("space");
+    operator.screen.show_preview(1, difference(1));
+    assert!(operator.sees().contains("Planning this choice"));
+    operator
+        .screen
+        .show_preview(2, Preview::Refused(Vec::new()));
+    assert_eq!(operator.presses("enter"), None);
+
+    operator.presses("esc space");
+    operator.screen.show_preview(3, difference(100));
+    assert!(!operator.sees().contains("left[99]"));
+    operator.presses("G");
+    assert!(operator.sees().contains("left[99]"));
+    operator.presses("k");
+    assert!(!operator.sees().contains("left[99]"));
+    let confirmed = Decision::ConfirmPreview { ticket: 3 };
+    assert_eq!(operator.presses("enter"), Some(confirmed.into()));
+}
+
+#[test]
+fn a_choice_can_be_undone() {
     let plan = Plan {
         complete: Some(false),
         ..sample()
     };
-    operator.screen.replace_plan(
-        Arc::new(Review::new(plan)),
-        ReviewSession {
-            excludes: vec![first],
-            ..session()
-        },
-    );
+    let skipped = vec!["thing.a".to_owned()];
+    let session = ReviewSession {
+        skipped: skipped.clone(),
+        ..session()
+    };
+    let mut operator = Operator::at(120, 32, plan, session);
     assert!(operator.sees().lines().next().unwrap().contains("PARTIAL"));
-    assert_eq!(
-        operator.presses("G space"),
-        Some(Request::Decision(Decision::Select {
-            excludes: Vec::new(),
-            targets: Vec::new()
-        }))
-    );
+    let undo = Decision::Preview {
+        ticket: 1,
+        choice: Choice::Undo(skipped),
+    };
+    assert_eq!(operator.presses("G space"), Some(undo.into()));
 }
 
 fn one_change(change: serde_json::Value) -> Plan {

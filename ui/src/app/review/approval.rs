@@ -142,7 +142,7 @@ impl ReviewScreen {
 
     fn circumstances(&self, now: Instant) -> Styled {
         let session = &self.session;
-        let mut sentences = vec![match (session.excludes.len(), self.review.is_partial()) {
+        let mut sentences = vec![match (session.skipped.len(), self.review.is_partial()) {
             (0, false) => "Nothing is skipped.".to_owned(),
             (0, true) => "Only part of the configuration is planned.".to_owned(),
             (skipped, _) => format!("{skipped} skipped."),

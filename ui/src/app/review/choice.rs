@@ -1,4 +1,5 @@
-//! Skipping changes, or keeping only some. The price is shown first; the engine then plans again.
+//! Skipping changes, keeping only some, and undoing either. The engine plans the choice, and the
+//! dialog shows how that plan differs from the current one.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -6,179 +7,282 @@ use ratatui::text::Line;
 
 use super::dialog::{Dialog, draw_dialog};
 use super::{ReviewScreen, themed};
-use crate::app::{Decision, Effect, Request, Role, ScreenContext, layout};
+use crate::app::{Action, Decision, Effect, Hint, Request, Role, ScreenContext, Theme, layout};
 use crate::review::outline::Kind;
-use crate::review::{Counts, EntryId, Styled, address};
+use crate::review::{
+    Choice, Counts, EntryId, PlanDifference, Preview, PreviewRow, Styled, address,
+};
 use crate::text::plural;
 
-pub(super) struct Choice {
-    title: String,
-    explanation: String,
-    /// The other changes that share the fate of those chosen.
-    others: Vec<EntryId>,
-    pub request: Request,
-}
+/// The rows of the screen that a dialog's frame and closing lines take.
+const MARGIN: usize = 6;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Keep {
-    AllBut,
-    Only,
+pub(super) struct ChoiceDialog {
+    title: String,
+    /// Tells the answer to this dialog from that to one which was closed.
+    ticket: u64,
+    /// Absent until the engine has answered.
+    preview: Option<Preview>,
+    /// The first line on show, in a list that is too long for the screen.
+    scroll: usize,
+    /// How many lines of the list were on show in the last frame.
+    page: usize,
 }
 
 impl ReviewScreen {
-    pub(super) fn choose(&mut self, keep: Keep) -> Option<Request> {
-        let (review, tree) = (&self.review, self.tree());
-        let (mut excludes, mut targets) =
-            (self.session.excludes.clone(), self.session.targets.clone());
-        let node = tree.node()?;
-        let undone: Vec<_> = (tree.outline.subtree(node))
-            .filter_map(|at| match &tree.outline.nodes[at].kind {
-                Kind::Choice(address) => Some(address),
-                _ => None,
-            })
-            .collect();
-        if !undone.is_empty() && keep == Keep::AllBut {
-            [&mut excludes, &mut targets]
-                .into_iter()
-                .for_each(|list| list.retain(|a| !undone.contains(&a)));
-            return Some(Decision::Select { excludes, targets }.into());
+    /// Skips the selected changes or, on an earlier choice, undoes that.
+    pub(super) fn skip_or_undo(&mut self) -> Option<Request> {
+        let tree = self.tree();
+        let mut undone = Vec::new();
+        for node in tree.outline.subtree(tree.node()?) {
+            if let Kind::Choice(address) = &tree.outline.nodes[node].kind {
+                undone.push(address.clone());
+            }
         }
-
-        let opposite = if keep == Keep::Only {
-            &excludes
-        } else {
-            &targets
+        let title = match &undone[..] {
+            [] => return self.choose("Skip", Choice::Skip),
+            [only] => format!("Undo the choice of {}?", address::short(only)),
+            several => format!("Undo {}?", plural(several.len(), "choice")),
         };
-        if !opposite.is_empty() {
-            let words = "A plan can skip changes or keep only some, not both. Undo the earlier choice first.";
-            return Some(Effect::Notice(words.to_owned()).into());
-        }
-        let mut chosen = tree.selected_changes();
+        Some(self.request_preview(title, Choice::Undo(undone)))
+    }
+
+    pub(super) fn keep_only(&mut self) -> Option<Request> {
+        self.choose("Keep only", Choice::Keep)
+    }
+
+    fn choose(&mut self, verb: &str, choice: fn(Vec<EntryId>) -> Choice) -> Option<Request> {
+        let review = &self.review;
+        let mut chosen = self.tree().selected_changes();
         chosen.retain(|id| review.entries[*id].effect.is_planned());
         chosen.sort_unstable();
         let subject = match chosen[..] {
             [] => {
-                return Some(
-                    Effect::Notice("There is no change here to choose.".to_owned()).into(),
-                );
+                let notice = "There is no change here to choose.";
+                return Some(Effect::Notice(notice.to_owned()).into());
             }
             [id] => format!(
                 "{} ({})",
-                address::short(review.address(id)),
+                address::short(&review.name(id)),
                 review.entries[id].effect.verb()
             ),
             _ => plural(chosen.len(), "change"),
         };
-        let (title, others, explanation);
-        if keep == Keep::AllBut {
-            excludes.extend(self.addresses(&chosen));
-            title = format!("Skip {subject}?");
-            others = review.held_back_by(&chosen);
-            explanation = match others.len() {
-                0 => "Nothing else is held back.".to_owned(),
-                count => format!(
-                    "That holds back {} too: what depends on a skipped change, and the destruction of what a remaining object stands on.",
-                    plural(count, "other change")
-                ),
-            };
-        } else {
-            targets = self.addresses(&chosen);
-            title = format!("Keep only {subject}?");
-            others = review.needed_by(&chosen);
-            let left_out = plural(
-                review.counts.planned() - chosen.len() - others.len(),
-                "other change",
-            );
-            explanation = match others.is_empty() {
-                true => format!("That leaves out {left_out}."),
-                false => {
-                    format!("That leaves out {left_out}. These stay, because they must come first:")
-                }
-            };
-        }
-        let request = Decision::Select { excludes, targets }.into();
-        self.dialog = Some(Dialog::Choice(Choice {
+        Some(self.request_preview(format!("{verb} {subject}?"), choice(chosen)))
+    }
+
+    fn request_preview(&mut self, title: String, choice: Choice) -> Request {
+        self.previews_requested += 1;
+        let ticket = self.previews_requested;
+        self.dialog = Some(Dialog::Choice(ChoiceDialog {
             title,
-            explanation,
-            others,
-            request,
+            ticket,
+            preview: None,
+            scroll: 0,
+            page: 1,
         }));
+        Decision::Preview { ticket, choice }.into()
+    }
+
+    /// Takes the answer to a [`Decision::Preview`]. It is dropped if that dialog has been closed.
+    pub fn show_preview(&mut self, ticket: u64, preview: Preview) {
+        if let Some(Dialog::Choice(dialog)) = &mut self.dialog
+            && dialog.ticket == ticket
+        {
+            dialog.preview = Some(preview);
+        }
+    }
+
+    /// Handles a key, and puts the dialog back unless the key ends it.
+    pub(super) fn choice_input(
+        &mut self,
+        mut dialog: ChoiceDialog,
+        action: Option<Action>,
+    ) -> Option<Request> {
+        let page = dialog.page as isize;
+        let lines = match action {
+            Some(Action::Back | Action::Quit) => return Some(Decision::CancelPreview.into()),
+            Some(Action::Interrupt) => return Some(Decision::Quit.into()),
+            Some(Action::Enter) if dialog.can_confirm() => {
+                self.tree_mut().view.clear_range();
+                let ticket = dialog.ticket;
+                return Some(Decision::ConfirmPreview { ticket }.into());
+            }
+            Some(Action::Up) => -1,
+            Some(Action::Down) => 1,
+            Some(Action::PageUp | Action::HalfPageUp) => -page,
+            Some(Action::PageDown | Action::HalfPageDown) => page,
+            Some(Action::Top) => isize::MIN,
+            Some(Action::Bottom) => isize::MAX,
+            _ => 0,
+        };
+        dialog.scroll = dialog.scroll.saturating_add_signed(lines);
+        self.dialog = Some(Dialog::Choice(dialog));
         None
     }
+}
 
-    /// A resource whose instances are all chosen is named once.
-    fn addresses(&self, chosen: &[EntryId]) -> Vec<String> {
-        let review = &self.review;
-        let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
-        let mut addresses = Vec::new();
-        for run in chosen.chunk_by(|a, b| resource(a) == resource(b)) {
-            // The engine lists a resource's instances next to each other.
-            let (first, last) = (run[0], run[run.len() - 1]);
-            let mut neighbours = [first.wrapping_sub(1), last + 1]
-                .into_iter()
-                .filter(|id| review.ids().contains(id));
-            let is_whole = last - first + 1 == run.len()
-                && neighbours.all(|id| resource(&id) != resource(&first));
-            match run.len() > 1 && is_whole {
-                true => addresses.push(resource(&first).to_owned()),
-                false => addresses.extend(run.iter().map(|id| review.address(*id).to_owned())),
-            }
-        }
-        addresses.dedup();
-        addresses
+impl ChoiceDialog {
+    /// Only a plan that has been shown can be confirmed.
+    fn can_confirm(&self) -> bool {
+        matches!(self.preview, Some(Preview::Planned(_)))
     }
 
-    pub(super) fn draw_choice(
-        &self,
-        frame: &mut Frame,
-        area: Rect,
-        choice: &Choice,
-        context: &ScreenContext,
-    ) {
-        let (review, theme) = (&self.review, context.theme);
-        let width = usize::from(layout::dialog_width(area));
-        let mut lines = themed::prose(&Styled::plain(&choice.explanation), width, theme);
-        let room = usize::from(area.height)
-            .saturating_sub(lines.len() + 6)
-            .min(14);
-        let (listed, rest) = choice.others.split_at(if choice.others.len() <= room + 1 {
-            choice.others.len()
-        } else {
-            room
-        });
-        let mut rows: Vec<_> = (listed.iter())
-            .map(|id| {
-                let name = layout::shorten_left(
-                    &address::short(review.address(*id)),
-                    width.saturating_sub(6),
-                );
-                Styled::new(
-                    review.entries[*id].effect.role(),
-                    format!("  {:>3} ", review.symbol(*id)),
-                )
-                .and(Role::Text, name)
-            })
-            .collect();
-        if !rest.is_empty() {
-            let counts: Counts = rest.iter().map(|id| review.entries[*id].effect).collect();
-            rows.push(
-                Styled::new(Role::Dim, format!("      and {} more: ", rest.len()))
-                    .then(&counts.spaced()),
-            );
+    pub fn hints(&self) -> Vec<Hint> {
+        let mut hints = Vec::new();
+        if self.can_confirm() {
+            hints.push(Hint::footer(Action::Enter, "use this plan"));
         }
-        lines.extend(rows.iter().map(|row| themed::line(row, theme)));
-        lines.push(Line::default());
-        let closing = Styled::plain("The plan becomes ")
-            .and(Role::Warning, "PARTIAL")
-            .and(Role::Text, " and is made again.");
+        hints.push(Hint::footer(Action::Back, "cancel"));
+        hints.push(Hint::help(Action::Down, "scroll down"));
+        hints.push(Hint::help(Action::Up, "scroll up"));
+        hints
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
+        let theme = context.theme;
+        let width = usize::from(layout::dialog_width(area));
+        let mut role = Role::BorderFocused;
+        let (items, closing) = match &self.preview {
+            None => {
+                let waiting = Styled::plain("Planning this choice…");
+                let closing = Styled::new(Role::Dim, "The current plan stays until you confirm.");
+                (vec![Item::Text(themed::line(&waiting, theme))], closing)
+            }
+            Some(Preview::Refused(errors)) => {
+                role = Role::Warning;
+                let closing = Styled::plain("That cannot be planned. The current plan stays.");
+                (error_items(errors, width, theme), closing)
+            }
+            Some(Preview::Planned(difference)) => {
+                (difference_items(difference, theme), outcome(difference))
+            }
+        };
+        let room = usize::from(area.height).saturating_sub(MARGIN).max(1);
+        self.scroll = self.scroll.min(items.len().saturating_sub(1));
+        let mut lines = Vec::new();
+        let mut shown = 0;
+        for item in &items[self.scroll..] {
+            let item = item.lines(width, theme);
+            if shown > 0 && lines.len() + item.len() > room {
+                break;
+            }
+            lines.extend(item);
+            shown += 1;
+        }
+        // Scrolling stops once the end is in view.
+        while self.scroll + shown == items.len() && self.scroll > 0 {
+            let earlier = items[self.scroll - 1].lines(width, theme);
+            if lines.len() + earlier.len() > room {
+                break;
+            }
+            lines.splice(0..0, earlier);
+            self.scroll -= 1;
+            shown += 1;
+        }
+        self.page = shown;
+        let below = items.len() - self.scroll - shown;
+        let mut position = Styled::default();
+        if self.scroll + below > 0 {
+            lines.resize(room.max(lines.len()), Line::default());
+            position.push(Role::Dim, format!("↑ {} more  ↓ {below} more", self.scroll));
+        }
+        lines.push(themed::line(&position, theme));
         lines.push(themed::line(&closing, theme));
-        draw_dialog(
-            frame,
-            area,
-            &choice.title,
-            lines,
-            Role::BorderFocused,
+        draw_dialog(frame, area, &self.title, lines, role, theme);
+    }
+}
+
+/// One element of the dialog's list. A row is laid out only while it is on screen.
+enum Item<'a> {
+    Text(Line<'static>),
+    Row(&'a PreviewRow),
+}
+
+impl Item<'_> {
+    /// A row has its reason beside it if there is room, and otherwise below.
+    fn lines(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+        const INDENT: usize = 6;
+        let row = match self {
+            Self::Text(line) => return vec![line.clone()],
+            Self::Row(row) => row,
+        };
+        let mut name = address::short(&row.address);
+        if let Some(key) = &row.deposed {
+            name += &format!(" (deposed {key})");
+        }
+        let name = layout::shorten_left(&name, width.saturating_sub(INDENT));
+        let left =
+            Styled::new(row.effect.role(), format!("  {:>3} ", row.symbol())).and(Role::Text, name);
+        if row.reason.is_empty() || left.width() + 2 + row.reason.width() <= width {
+            let reason = themed::line(&row.reason, theme);
+            return vec![layout::row(themed::line(&left, theme), reason, width)];
+        }
+        let indent = Styled::plain(" ".repeat(INDENT + 2));
+        let mut lines = vec![themed::line(&left, theme)];
+        lines.extend(themed::paragraph(
+            &indent,
+            &row.reason,
+            &Styled::default(),
+            width,
             theme,
-        );
+        ));
+        lines
+    }
+}
+
+/// The lists that nobody would expect come first.
+fn difference_items<'a>(difference: &'a PlanDifference, theme: &Theme) -> Vec<Item<'a>> {
+    let sections = [
+        ("Joins the plan", &difference.appearing),
+        ("Is planned differently", &difference.differing),
+        ("Stays too", &difference.staying),
+        ("Leaves the plan", &difference.leaving),
+    ];
+    let mut items = Vec::new();
+    for (heading, rows) in sections {
+        if rows.is_empty() {
+            continue;
+        }
+        if !items.is_empty() {
+            items.push(Item::Text(Line::default()));
+        }
+        let counts: Counts = rows.iter().map(|row| row.effect).collect();
+        let heading = Styled::new(Role::Strong, format!("{heading}  ")).then(&counts.spaced());
+        items.push(Item::Text(themed::line(&heading, theme)));
+        items.extend(rows.iter().map(Item::Row));
+    }
+    if items.is_empty() {
+        let same = Styled::plain("The plan has the same changes either way.");
+        items.push(Item::Text(themed::line(&same, theme)));
+    }
+    items
+}
+
+fn error_items(errors: &[(String, String)], width: usize, theme: &Theme) -> Vec<Item<'static>> {
+    let mut lines = Vec::new();
+    for (summary, detail) in errors {
+        if !lines.is_empty() {
+            lines.push(Line::default());
+        }
+        let summary = Styled::new(Role::Warning, summary);
+        lines.extend(themed::prose(&summary, width, theme));
+        for line in detail.lines() {
+            lines.extend(themed::prose(&Styled::plain(line), width, theme));
+        }
+    }
+    if lines.is_empty() {
+        lines.push(Line::default());
+    }
+    lines.into_iter().map(Item::Text).collect()
+}
+
+fn outcome(difference: &PlanDifference) -> Styled {
+    if difference.is_partial {
+        Styled::plain("The new plan is ")
+            .and(Role::Warning, "PARTIAL")
+            .and(Role::Text, ".")
+    } else {
+        Styled::plain("The new plan covers the whole configuration.")
     }
 }

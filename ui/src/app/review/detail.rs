@@ -148,6 +148,7 @@ impl ReviewScreen {
             Kind::Group(label, _) => Styled::plain(label.to_string()),
             Kind::Outputs => Styled::plain("Outputs"),
             Kind::Choice(address) => Styled::plain(address),
+            Kind::LeftOut(at) => Styled::plain(&review.left_out()[*at].name),
         };
         let list = &mut detail.diff;
         if !is_wide {
@@ -222,8 +223,14 @@ impl ReviewScreen {
                 writer.objects(list, &members);
             }
             Kind::Outputs => writer.rows(list, &review.output_diff(options), &detail.toggled),
+            Kind::LeftOut(at) => {
+                let explanation = review.left_out()[*at].explanation();
+                let text = Styled::new(Role::Warning, "LEFT OUT")
+                    .and(Role::Text, format!(": {explanation}"));
+                writer.paragraph(list, &text);
+            }
             Kind::Choice(address) => {
-                let words = if self.session.excludes.contains(address) {
+                let words = if self.session.skipped.contains(address) {
                     "Skipped, with whatever cannot go ahead without it."
                 } else {
                     "Kept, with whatever it needs. The rest is left out."

@@ -6,7 +6,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::choice::Choice;
+use super::choice::ChoiceDialog;
 use super::list::{List, Target};
 use super::{ReviewScreen, panes, themed};
 use crate::app::tree::Direction;
@@ -17,7 +17,7 @@ use crate::review::Styled;
 
 pub(super) enum Dialog {
     Approval { typed: String, refused: bool },
-    Choice(Choice),
+    Choice(ChoiceDialog),
     Write { path: String, overwrites: bool },
     Notices(List),
 }
@@ -33,7 +33,7 @@ impl Dialog {
     pub fn hints(&self) -> Vec<Hint> {
         let enter = match self {
             Self::Approval { .. } => "apply",
-            Self::Choice(_) => "plan again",
+            Self::Choice(choice) => return choice.hints(),
             Self::Write { .. } => "write",
             Self::Notices(_) => "go there",
         };
@@ -62,6 +62,9 @@ impl ReviewScreen {
         if !dialog.is_typing() {
             action = action.or(input.action());
         }
+        if let Dialog::Choice(choice) = dialog {
+            return self.choice_input(choice, action);
+        }
         match (&mut dialog, action) {
             (_, Some(Action::Back)) => return None,
             (Dialog::Approval { typed, refused }, Some(Action::Enter)) => {
@@ -79,10 +82,6 @@ impl ReviewScreen {
                 return self.step_unopened(Direction::Forward);
             }
             (Dialog::Approval { typed, .. }, _) => text_field::edit(typed, input),
-            (Dialog::Choice(choice), Some(Action::Enter)) => {
-                self.tree_mut().view.clear_range();
-                return Some(choice.request.clone());
-            }
             (Dialog::Write { path, overwrites }, Some(Action::Enter))
                 if !path.trim().is_empty() =>
             {
@@ -119,8 +118,7 @@ impl ReviewScreen {
             }
             (Dialog::Notices(list), Some(Action::Up)) => list.move_by(-1),
             (Dialog::Notices(list), Some(Action::Down)) => list.move_by(1),
-            (Dialog::Notices(_), Some(Action::Notices | Action::Quit))
-            | (Dialog::Choice(_), Some(Action::Quit)) => return None,
+            (Dialog::Notices(_), Some(Action::Notices | Action::Quit)) => return None,
             (Dialog::Notices(_) | Dialog::Choice(_), _) => {}
         }
         self.dialog = Some(dialog);
@@ -145,7 +143,7 @@ impl ReviewScreen {
             Dialog::Approval { typed, refused } => {
                 self.draw_approval(frame, area, typed, *refused, context)
             }
-            Dialog::Choice(choice) => self.draw_choice(frame, area, choice, context),
+            Dialog::Choice(choice) => choice.draw(frame, area, context),
             Dialog::Write { path, overwrites } => {
                 let note = if *overwrites {
                     Styled::new(Role::Warning, "That file exists. Enter again replaces it.")

@@ -3,7 +3,6 @@
 use crossterm::event::MouseEvent;
 use ratatui::layout::Position;
 
-use super::choice::Keep;
 use super::dialog::{Dialog, PLAN_FILE};
 use super::list::List;
 use super::{Pane, ReviewScreen};
@@ -72,8 +71,8 @@ impl ReviewScreen {
             {
                 return notice("This plan is open for reading only.");
             }
-            Action::Skip => return self.choose(Keep::AllBut),
-            Action::Only => return self.choose(Keep::Only),
+            Action::Skip => return self.skip_or_undo(),
+            Action::Only => return self.keep_only(),
             Action::Write => {
                 self.dialog = Some(Dialog::Write {
                     path: PLAN_FILE.to_owned(),

@@ -45,8 +45,8 @@ pub struct ReviewSession {
     /// When the objects were last read, if this plan reuses an earlier refresh.
     pub refreshed_at: Option<Instant>,
     /// The choices that this plan was made with.
-    pub excludes: Vec<String>,
-    pub targets: Vec<String>,
+    pub skipped: Vec<String>,
+    pub kept: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +82,7 @@ pub struct ReviewScreen {
     /// The changes that the cursor has jumped away from, for going back.
     jump_history: Vec<EntryId>,
     dialog: Option<Dialog>,
+    previews_requested: u64,
     /// Where each [`Pane`] was last drawn.
     areas: [Rect; 4],
 }
@@ -90,8 +91,9 @@ impl ReviewScreen {
     pub fn new(review: Arc<Review>, session: ReviewSession) -> Self {
         let trees = Order::ALL.map(|order| {
             let mut outline = trees::build(&review, order, Scope::Everything);
-            outline.add_choices(Styled::new(Role::Warning, "Skipped"), &session.excludes);
-            outline.add_choices(Styled::new(Role::Warning, "Kept alone"), &session.targets);
+            outline.add_left_out(&review, &session.skipped);
+            outline.add_choices(Styled::new(Role::Warning, "Skipped"), &session.skipped);
+            outline.add_choices(Styled::new(Role::Warning, "Kept alone"), &session.kept);
             ChangeTree::new(outline)
         });
         let mut filter = ChangeFilter::default();
@@ -113,6 +115,7 @@ impl ReviewScreen {
 
             jump_history: Vec::new(),
             dialog: None,
+            previews_requested: 0,
             areas: Default::default(),
         }
     }

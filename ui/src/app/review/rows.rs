@@ -94,6 +94,13 @@ impl Rows<'_> {
                     .and(Role::Dim, format!("  {}", names.join(", ")));
                 (left, count(review.changed_outputs().count()))
             }
+            Kind::LeftOut(at) => {
+                let group = &review.left_out()[*at];
+                (
+                    Styled::new(Role::Dim, address::short(&group.name)),
+                    Styled::new(Role::Warning, group.label()),
+                )
+            }
             Kind::Choice(chosen) => (
                 Styled::new(Role::Dim, address::short(chosen)),
                 Styled::default(),

@@ -1,0 +1,83 @@
+//! Plans that are made beside the one under review, while the screen goes on taking keys.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Duration;
+
+use planwalk_engine::{Context, Control};
+use planwalk_lang::diag::Diagnostic;
+
+/// As large as the main thread's, on which every other plan is made.
+const STACK: usize = 8 << 20;
+/// How long a command that is ending waits for cancelled plans to close what they opened.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Starts background plans. Dropping it waits briefly for the cancelled ones to end.
+pub(super) struct BackgroundPlans {
+    /// Each thread holds a clone and sends nothing, so `all_ended` disconnects after the last.
+    running: Option<Sender<()>>,
+    all_ended: Receiver<()>,
+}
+
+/// Dropping it cancels the plan, without waiting.
+pub(super) struct BackgroundPlan<T> {
+    control: Arc<Control>,
+    result: Receiver<T>,
+}
+
+impl BackgroundPlans {
+    pub fn new() -> Self {
+        let (running, all_ended) = mpsc::channel();
+        Self {
+            running: Some(running),
+            all_ended,
+        }
+    }
+
+    /// `work` gets a stop control of its own, so that cancelling it stops no other walk.
+    pub fn start<T: Send + 'static>(
+        &self,
+        mut context: Context,
+        work: impl FnOnce(&Context) -> T + Send + 'static,
+    ) -> Result<BackgroundPlan<T>, Diagnostic> {
+        context.control = Arc::default();
+        let control = context.control.clone();
+        let (sender, result) = mpsc::channel();
+        let running = self.running.clone();
+        let thread = thread::Builder::new()
+            .name("background plan".into())
+            .stack_size(STACK);
+        let started = thread.spawn(move || {
+            _ = sender.send(work(&context));
+            drop((context, running));
+        });
+        match started {
+            Ok(_) => Ok(BackgroundPlan { control, result }),
+            Err(error) => Err(Diagnostic::error("Cannot start a thread").detail(error.to_string())),
+        }
+    }
+}
+
+impl Drop for BackgroundPlans {
+    fn drop(&mut self) {
+        self.running = None;
+        _ = self.all_ended.recv_timeout(GRACE);
+    }
+}
+
+impl<T> BackgroundPlan<T> {
+    /// `None` if the work panicked, or did not end in time.
+    pub fn wait(self, limit: Duration) -> Option<T> {
+        self.result.recv_timeout(limit).ok()
+    }
+}
+
+impl<T> Drop for BackgroundPlan<T> {
+    fn drop(&mut self) {
+        self.control.drain();
+        // Asking a provider to stop can block. Without a thread, its calls are left to end.
+        let control = self.control.clone();
+        _ = thread::Builder::new().spawn(move || control.interrupt());
+    }
+}
