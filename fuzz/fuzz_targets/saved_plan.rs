@@ -3,11 +3,17 @@
 
 use planwalk_engine::plan::Plan;
 
-const HEADER: &[u8] = b"planwalk plan 1\n";
+const HEADERS: [&[u8]; 2] = [b"planwalk plan 1\n", b"planwalk plan 2\n"];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = Plan::decode(bytes);
     // Mutations would never get past the checksum, so the input is also tried with a true one.
-    let body = bytes.get(HEADER.len() + 4..).unwrap_or_default();
-    let _ = Plan::decode(&[HEADER, &crc32fast::hash(body).to_le_bytes(), body].concat());
+    for header in HEADERS {
+        let body = bytes.get(header.len() + 4..).unwrap_or_default();
+        let file = [header, &crc32fast::hash(body).to_le_bytes(), body].concat();
+        if let Ok(plan) = Plan::decode(&file) {
+            // This follows every index that the steps hold.
+            plan.stages();
+        }
+    }
 });

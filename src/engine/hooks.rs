@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{ChangeOutcome, Operation, Outline, Schedule};
+use super::{ChangeOutcome, Operation, Outline};
 use crate::plan::Change;
 use planwalk_lang::addr::{self, Name};
 use planwalk_lang::diag::Diagnostic;
@@ -42,9 +42,9 @@ pub enum EventKind {
     /// One object is planned, changed or not. Its values hold secrets, marked. The finished plan
     /// has the last word: it may leave a change out, or turn a replacement's order round.
     Planned(Arc<Change>),
-    /// The apply's steps, sent before the first one starts.
-    Scheduled(Arc<Schedule>),
-    /// `step` indexes the schedule, and is absent while planning and for ephemeral resources.
+    /// Sent before the first step of an apply starts.
+    ApplyStarted,
+    /// `step` indexes the plan's steps, and is absent while planning and for ephemeral resources.
     Started {
         step: Option<usize>,
         object: addr::Object,

@@ -26,6 +26,7 @@ mod proposal;
 pub mod provider;
 mod provisioner_host;
 mod provisioning;
+pub mod saved_plan;
 #[cfg(test)]
 pub(crate) mod test_support;
 pub mod testing;
@@ -38,7 +39,6 @@ pub use declarations::{Outline, OutlineKind, OutlineNode, outline};
 pub use evaluation::Inspector;
 pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, ProvisionerProgress};
 pub use operation::Operation;
-pub use ordering::{Schedule, schedule};
 pub use planning::{Choices, PlanOptions, PlanOutcome, RefreshCache, import, plan};
 pub use provisioner_host::{ProvisionerCall, ProvisionerHost};
 pub use validate::validate;

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use planwalk_engine::plan::{self, Change, Import, Plan, Reason};
 use planwalk_engine::{
     self as engine, ChangeOutcome, EventKind, NodeProgress, Operation, Outline, OutlineKind,
-    ProvisionerProgress, Schedule,
+    ProvisionerProgress,
 };
 use planwalk_lang::addr::{self, ConfigResource};
 use planwalk_lang::diag::Diagnostic;
@@ -25,7 +25,6 @@ pub struct Translator {
     epoch: (Instant, SystemTime),
     nodes: FxHashMap<ConfigResource, usize>,
     applying: Option<(Arc<Plan>, usize)>,
-    schedule: Option<Arc<Schedule>>,
     /// The engine returns at the end of a walk the diagnostics that it sent during it.
     told: FxHashSet<Diagnostic>,
 }
@@ -36,7 +35,6 @@ impl Default for Translator {
             epoch: (Instant::now(), SystemTime::now()),
             nodes: FxHashMap::default(),
             applying: None,
-            schedule: None,
             told: FxHashSet::default(),
         }
     }
@@ -76,11 +74,9 @@ impl Translator {
                     .copied(),
                 change: Some(lazily(change)),
             }),
-            EventKind::Scheduled(steps) => {
+            EventKind::ApplyStarted => {
                 let (plan, parallelism) = self.applying.as_ref()?;
-                let event = Event::Applying(schedule(plan, &steps, *parallelism));
-                self.schedule = Some(steps);
-                event
+                Event::Applying(schedule(plan, *parallelism))
             }
             EventKind::Started {
                 object,
@@ -156,8 +152,8 @@ impl Translator {
     }
 
     fn settled(&self, step: usize, end: StepResult) -> Option<Event> {
-        let (change, operation) = self.schedule.as_ref()?.steps[step]?;
         let (plan, _) = self.applying.as_ref()?;
+        let (change, operation) = plan.operation(step)?;
         Some(Event::Settled {
             work: work(&plan.changes[change].address, operation),
             end,
@@ -278,14 +274,14 @@ pub fn planned(plan: &Plan) -> Planned {
     }
 }
 
-pub fn schedule(plan: &Plan, schedule: &Schedule, parallelism: usize) -> progress::Schedule {
+pub fn schedule(plan: &Plan, parallelism: usize) -> progress::Schedule {
     let mut shown = 0..;
     let places: Vec<_> = plan
         .changes
         .iter()
         .map(|change| change.is_visible().then(|| shown.next()).flatten())
         .collect();
-    let steps = schedule.steps.iter().map(|step| ScheduledStep {
+    let steps = plan.operations().map(|step| ScheduledStep {
         work: step.and_then(|(change, operation)| {
             let has_call = plan.changes[change].action != plan::Action::NoOp;
             Some((places[change].filter(|_| has_call)?, verb(operation)))
@@ -293,7 +289,7 @@ pub fn schedule(plan: &Plan, schedule: &Schedule, parallelism: usize) -> progres
         needs: Vec::new(),
     });
     let mut steps: Vec<_> = steps.collect();
-    for (first, then) in &schedule.edges {
+    for (first, then) in &plan.steps.edges {
         steps[*then as usize].needs.push(*first);
     }
     progress::Schedule {

@@ -9,10 +9,10 @@ use super::Project;
 
 impl Project {
     pub fn load_plan(&self, path: &Path) -> Result<Plan, Diagnostic> {
-        Plan::load(&self.path(path))
+        Plan::load(&self.environment, path)
     }
 
     pub fn save_plan(&self, plan: &Plan, path: &Path) -> Result<(), Diagnostic> {
-        plan.save(&self.path(path))
+        plan.save(&self.environment, path)
     }
 }

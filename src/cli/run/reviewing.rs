@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use planwalk_engine as engine;
 use planwalk_lang::addr::Target;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::app::Decision;
@@ -110,9 +109,8 @@ impl RunLoop<'_> {
             return None;
         }
         let history = HistoryFile::of_user(self.operation.terminal).read();
-        let steps = engine::schedule(&self.loaded.config, &ready.plan).ok()?;
         let parallelism = self.job.flags.engine.parallelism.get();
-        let schedule = report::events::schedule(&ready.plan, &steps, parallelism);
+        let schedule = report::events::schedule(&ready.plan, parallelism);
         Some(
             ApplyProgress::new(schedule, &history)
                 .estimate()?

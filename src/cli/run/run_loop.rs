@@ -108,6 +108,8 @@ impl<'a> RunLoop<'a> {
                     if refresh {
                         self.last_refresh = None;
                         self.options.skip_refresh = false;
+                    } else if let Some(last) = &mut self.last_refresh {
+                        last.cache = Arc::new(last.cache.without_data_sources());
                     }
                     self.reload()?
                 }

@@ -4,7 +4,8 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use planwalk_engine::plan::{self, Plan};
+use planwalk_engine::plan::Plan;
+use planwalk_engine::saved_plan;
 use planwalk_lang::config::{self, Config};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::{self, State};
@@ -54,7 +55,7 @@ pub fn read(project: &Project, path: &Path) -> Result<Contents, Diagnostics> {
         Diagnostic::error("Cannot read the file").detail(format!("{}: {reason}.", name(path)))
     };
     let bytes = read_bytes(project, path).map_err(|error| unreadable(&error))?;
-    if plan::is_saved_plan(&bytes) {
+    if saved_plan::is_saved_plan(&bytes) {
         let plan = Plan::decode(&bytes)?;
         let config = Arc::new(config::load_snapshot(&plan.sources)?);
         return Ok(Contents::Plan(PlanSource::Saved(Box::new(plan), config)));

@@ -277,7 +277,7 @@ impl<'a> InstanceApply<'a> {
             earlier: self.stored.map(Arc::as_ref),
             ..ObjectMeta::new(
                 &self.change.dependencies,
-                self.applying.stores_create_first(self.step.id, self.change),
+                self.applying.stores_create_before_destroy(self.step.id),
             )
         }
     }

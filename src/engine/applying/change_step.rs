@@ -7,8 +7,7 @@ use crate::ChangeOutcome;
 use crate::EventKind;
 use crate::evaluation::panic_error;
 use crate::graph::{NodeOutcome, Work, catch_panic};
-use crate::ordering::StepId;
-use crate::plan::Change;
+use crate::plan::{Change, StepId};
 use planwalk_lang::diag::{Diagnostics, Reported};
 
 /// A running step that carries out a change, or one half of a replacement.

@@ -87,12 +87,12 @@ impl Applying<'_> {
         // The planned creates, updates and reads that no configured instance has matched yet.
         let mut unmatched = changes
             .clone()
-            .filter(|change| self.steps.puts[*change].is_some())
+            .filter(|change| self.steps.apply_steps[*change].is_some())
             .count();
         for position in 0..instances.expansion.len() {
             let key = instances.expansion.key(position);
             match self.index.find(&changes, &key) {
-                Some(change) if self.steps.puts[change].is_some() => unmatched -= 1,
+                Some(change) if self.steps.apply_steps[change].is_some() => unmatched -= 1,
                 Some(change)
                     if self.plan.changes[change].action == Action::NoOp || !is_exhaustive =>
                 {
@@ -159,7 +159,7 @@ impl Applying<'_> {
             let was_applied = self
                 .index
                 .find(&changes, &subject.key)
-                .is_some_and(|change| self.steps.puts[change].is_some());
+                .is_some_and(|change| self.steps.apply_steps[change].is_some());
             if !was_applied && walk.checks.expects(walk.graph, &subject) {
                 let scope = walk
                     .evaluation

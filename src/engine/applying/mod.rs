@@ -98,7 +98,8 @@ fn try_apply(
     let graph = Arc::new(Declarations::build(&context.config, &plan.prior_state)?);
     let inputs = variables::for_apply(&context.config, plan, &options.variables)?;
     let mut evaluation = Evaluation::new(context, &graph, Phase::Apply, inputs);
-    evaluation.module_instances = ordering::frames_of(&graph, plan, context.overrides.as_deref())?;
+    evaluation.module_instances =
+        ordering::module_instances_of(&graph, plan, context.overrides.as_deref())?;
     evaluation.environment.plan_timestamp = Some(plan.timestamp.clone());
     evaluation.environment.results =
         Arc::new(ResultRecord::from_digests(plan.function_results.clone()));

@@ -1,6 +1,6 @@
 //! The walk of the step graph.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::state_writer::StateWriter;
@@ -10,8 +10,8 @@ use crate::evaluation::{
     CheckSubject, Evaluation, ModuleInstanceScope, ProviderPool, WalkContext, panic_error,
 };
 use crate::graph::{Lane, NodeOutcome, NodeStatus, WalkProblem, Work};
-use crate::ordering::{ChangeIndex, NodeInstance, Step, StepId, Steps};
-use crate::plan::{Action, Change, Mode, Plan};
+use crate::ordering::{ChangeIndex, NodeInstance, Steps, resolve_steps};
+use crate::plan::{Action, Change, Mode, Plan, Step, StepId};
 use crate::provisioning::Provisioners;
 use crate::{Context, EventKind, objects};
 use planwalk_lang::addr::{self, DeposedKey};
@@ -34,8 +34,6 @@ pub(super) struct Applying<'a> {
     pub step_outcomes: Vec<OnceLock<ChangeOutcome>>,
     /// By step: whether a change, output or condition needs it.
     needed: Vec<bool>,
-    /// By step: whether a block that sets `create_before_destroy` waits for it.
-    beneath_create_first: OnceLock<Vec<bool>>,
 }
 
 impl<'a> Applying<'a> {
@@ -46,29 +44,18 @@ impl<'a> Applying<'a> {
         plan: &'a Plan,
         recorder: &'a dyn Recorder,
     ) -> Result<Self, Diagnostics> {
-        let (walk, index) = (
-            WalkContext::new(context, evaluation, pool),
-            ChangeIndex::new(plan),
-        );
-        let mut diagnostics = Diagnostics::new();
-        let steps = Steps::build(
-            walk.graph,
-            &evaluation.module_instances,
-            plan,
-            &index,
-            &mut diagnostics,
-        )
-        .ok_or(diagnostics)?;
+        let walk = WalkContext::new(context, evaluation, pool);
+        let steps = resolve_steps(walk.graph, &evaluation.module_instances, plan)?;
         walk.checks.expect(walk.graph, &plan.checks);
         let mut applying = Self {
             state_writer: StateWriter::begin(plan, recorder)?,
             deposed: plan.changes.iter().map(|_| OnceLock::new()).collect(),
             step_outcomes: steps.dag.ids().map(|_| OnceLock::new()).collect(),
             needed: Vec::new(),
-            beneath_create_first: OnceLock::new(),
+
             walk,
             plan,
-            index,
+            index: ChangeIndex::new(plan),
             steps,
         };
         applying.needed = applying.steps.dag.upstream(
@@ -82,32 +69,18 @@ impl<'a> Applying<'a> {
     }
 
     pub fn module_instance(&self, at: NodeInstance) -> &'a ModuleInstanceScope {
-        &self.walk.module_instances(at.node)[at.frame]
+        &self.walk.module_instances(at.node)[at.ordinal]
     }
 
-    /// The `create_before_destroy` to store with a put's object. One that is only inherited does
-    /// not reach the siblings of an instance that a literal index picks.
-    pub fn stores_create_first(&self, put: StepId, change: &Change) -> bool {
-        if change.action == Action::CreateThenDelete || !change.create_before_destroy {
-            return change.create_before_destroy;
-        }
-        let dag = &self.steps.dag;
-        let beneath = self.beneath_create_first.get_or_init(|| {
-            let sets_it = |at: NodeInstance| {
-                self.walk
-                    .graph
-                    .resource(at.node)
-                    .is_some_and(|resource| resource.config.lifecycle.create_before_destroy)
-            };
-            dag.upstream(
-                dag.ids()
-                    .filter(|step| matches!(dag[*step], Step::Publish(at) if sets_it(at))),
-            )
-        });
-        beneath[put]
-            || !dag
-                .before(put)
-                .any(|(first, _)| matches!(dag[first], Step::Evaluate(_)) && beneath[first])
+    /// The `create_before_destroy` that the plan says to store with the object of an apply step.
+    pub fn stores_create_before_destroy(&self, step: StepId) -> bool {
+        matches!(
+            self.steps.dag[step],
+            Step::Apply {
+                create_before_destroy: true,
+                ..
+            }
+        )
     }
 
     /// Whether a step is there for its own sake. Any other runs only if a wanted one waits for it.
@@ -115,7 +88,7 @@ impl<'a> Applying<'a> {
         let graph = self.walk.graph;
         let checks = &self.walk.checks;
         match self.steps.dag[step] {
-            Step::Put(..) | Step::Drop(_) => true,
+            Step::Apply { .. } | Step::Destroy { .. } => true,
             Step::Gate => false,
             // A refresh has no more to do than to store what its plan found.
             _ if self.plan.mode != Mode::Normal => false,
@@ -133,10 +106,8 @@ impl<'a> Applying<'a> {
     pub fn run_steps(self, estimator: Option<Estimator<'_>>) -> ApplyOutcome {
         let plan = self.plan;
         let walk = &self.walk;
-        walk.context
-            .hooks
-            .emit(|| EventKind::Scheduled(Arc::new(self.steps.schedule(plan))));
-        let weight = |step| match self.steps.operation(step, plan) {
+        walk.context.hooks.emit(|| EventKind::ApplyStarted);
+        let weight = |step| match plan.operation(step) {
             Some((change, operation)) if self.lane(step) == Some(Lane::Blocking) => {
                 let type_name = plan.changes[change].address.instance.type_name();
                 estimator
@@ -192,8 +163,8 @@ impl<'a> Applying<'a> {
                 None => ChangeOutcome::of_silent_step(statuses[step]),
             }
         };
-        let apply = of_step(self.steps.puts[change]);
-        let destroy = of_step(self.steps.drops[change]);
+        let apply = of_step(self.steps.apply_steps[change]);
+        let destroy = of_step(self.steps.destroy_steps[change]);
         match self.plan.changes[change].action {
             Action::NoOp => ChangeOutcome::Done,
             Action::Create | Action::Update | Action::Read => apply,
@@ -241,13 +212,13 @@ impl Work for Applying<'_> {
                 }
                 _ => self.walk.lane(at.node),
             }),
-            Step::Put(at, change) => {
+            Step::Apply { at, change, .. } => {
                 let has_provisioners = self.walk.graph.resource(at.node).is_some_and(|resource| {
                     Provisioners::of_resource(&resource.config).any(When::Create)
                 });
                 Some(self.change_lane(&self.plan.changes[change], has_provisioners))
             }
-            Step::Drop(change) => {
+            Step::Destroy { change } => {
                 let change = &self.plan.changes[change];
                 Some(self.change_lane(change, self.destroy_provisioners(change).is_some()))
             }
@@ -256,12 +227,12 @@ impl Work for Applying<'_> {
 
     fn run(&self, id: StepId) -> Result<NodeOutcome<()>, Reported> {
         match self.steps.dag[id] {
-            Step::Put(at, change) => {
+            Step::Apply { at, change, .. } => {
                 return self.run_change_step(id, change, &|step, diagnostics| {
                     self.apply_instance(step, at, diagnostics)
                 });
             }
-            Step::Drop(change) => {
+            Step::Destroy { change } => {
                 return self.run_change_step(id, change, &|step, diagnostics| {
                     self.destroy_or_forget(step, diagnostics)
                 });

@@ -1,67 +1,16 @@
-//! The stored form of causes. The review reads it as part of the plan document's extension.
+//! Building a hop.
 
 use std::fmt::{self, Write};
 
-use serde::Serialize;
-
+use crate::plan::{Hop, HopKind, Location};
 use planwalk_lang::diag::Span;
 use planwalk_lang::value::Value;
 
 /// Values and source text are cut to this many bytes.
 const MAX_TEXT: usize = 400;
 
-#[derive(Default, Serialize)]
-pub(super) struct Causes {
-    pub hops: Vec<Hop>,
-    pub traces: Vec<Trace>,
-    pub unset: std::collections::BTreeMap<String, Vec<String>>,
-}
-
-#[derive(Serialize)]
-pub(super) struct Trace {
-    pub address: String,
-    pub attribute: String,
-    pub hop: usize,
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
-    #[default]
-    Argument,
-    Input,
-    Variable,
-    Local,
-    Output,
-    Resource,
-    Data,
-    Provider,
-}
-
-#[derive(Default, Serialize)]
-pub(super) struct Hop {
-    pub kind: Kind,
-    pub subject: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub attribute: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expression: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub value: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub location: Option<Location>,
-    pub known: bool,
-    pub from: Vec<usize>,
-}
-
-#[derive(Serialize)]
-pub(super) struct Location {
-    file: std::sync::Arc<str>,
-    line: usize,
-}
-
 impl Hop {
-    pub fn new(kind: Kind, subject: impl ToString) -> Self {
+    pub(super) fn new(kind: HopKind, subject: impl ToString) -> Self {
         Self {
             kind,
             subject: subject.to_string(),
@@ -69,7 +18,7 @@ impl Hop {
         }
     }
 
-    pub fn at(self, span: Span) -> Self {
+    pub(super) fn at(self, span: Span) -> Self {
         let location = Location {
             file: span.file_name(),
             line: span.start_position().line,
@@ -81,29 +30,10 @@ impl Hop {
     }
 
     /// Quotes the source on one line, without its comments.
-    pub fn quoting(self, spans: impl IntoIterator<Item = Span>) -> Self {
+    pub(super) fn quoting(self, spans: impl IntoIterator<Item = Span>) -> Self {
         let mut text = Capped::default();
-        let _ = spans.into_iter().try_for_each(|span| {
-            let source = span.file.source();
-            let lines = source
-                .text
-                .get(span.range())
-                .unwrap_or("")
-                .lines()
-                .map(str::trim);
-            let lines = lines.filter(|line| {
-                !line.is_empty() && !line.starts_with('#') && !line.starts_with("//")
-            });
-            lines.flat_map(str::split_whitespace).try_for_each(|word| {
-                if word.starts_with([')', ']']) && text.0.ends_with(',') {
-                    text.0.pop();
-                }
-                let is_tight = text.0.is_empty()
-                    || text.0.ends_with(['(', '['])
-                    || word.starts_with([')', ']']);
-                write!(text, "{}{word}", if is_tight { "" } else { " " })
-            })
-        });
+        // An error only means that the text is full.
+        let _ = spans.into_iter().try_for_each(|span| text.quote(span));
         Self {
             expression: Some(text.0),
             ..self
@@ -111,7 +41,7 @@ impl Hop {
     }
 
     /// The source of a marked value may spell the secret out, so it is dropped.
-    pub fn holding(mut self, value: Option<Value>) -> Self {
+    pub(super) fn holding(mut self, value: Option<Value>) -> Self {
         let Some(value) = value else {
             return Self {
                 expression: None,
@@ -121,7 +51,7 @@ impl Hop {
         if value.has_marks_deep() {
             self.expression = None;
         }
-        if self.from.is_empty() || matches!(self.kind, Kind::Data) {
+        if self.from.is_empty() || matches!(self.kind, HopKind::Data) {
             let mut text = Capped::default();
             let _ = write!(text, "{value}");
             self.value = Some(text.0);
@@ -136,6 +66,30 @@ impl Hop {
 /// Fails once it is full, which stops the formatting of a huge value early.
 #[derive(Default)]
 struct Capped(String);
+
+impl Capped {
+    fn quote(&mut self, span: Span) -> fmt::Result {
+        let source = span.file.source();
+        let lines = source
+            .text
+            .get(span.range())
+            .unwrap_or("")
+            .lines()
+            .map(str::trim);
+        let code = lines.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
+        for word in code.flat_map(str::split_whitespace) {
+            let closes = word.starts_with([')', ']']);
+            if closes && self.0.ends_with(',') {
+                self.0.pop();
+            }
+            if !(closes || self.0.is_empty() || self.0.ends_with(['(', '['])) {
+                self.write_str(" ")?;
+            }
+            self.write_str(word)?;
+        }
+        Ok(())
+    }
+}
 
 impl Write for Capped {
     fn write_str(&mut self, text: &str) -> fmt::Result {

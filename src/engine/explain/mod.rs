@@ -65,16 +65,20 @@ pub fn explain(plan: &mut Plan, config: &Config, inspector: &Inspector, inputs: 
             {
                 continue;
             }
-            tracer.attribute(resource, name, is_known.then_some(&siblings[0].provider));
+            if is_known {
+                tracer.attribute(resource, name, Some(&siblings[0].provider));
+            } else {
+                tracer.attribute(resource, name, None);
+            }
         }
     }
-    let causes = serde_json::to_string(&tracer.finish()).expect("causes have a JSON form");
-    plan.causes = Some(causes);
+    plan.causes = tracer.finish();
 }
 
 /// The attributes that call for an explanation, and whether some instance knows its new value.
 fn changing_attributes(siblings: &[Arc<Change>]) -> Vec<(&Name, bool)> {
-    let (mut known, mut unknown) = (BTreeSet::new(), BTreeSet::new());
+    let mut known = BTreeSet::new();
+    let mut unknown = BTreeSet::new();
     for change in siblings {
         let is_new = match change.action {
             Action::NoOp | Action::Delete | Action::Forget => continue,

@@ -10,7 +10,7 @@ use planwalk_lang::eval::{self, Ref};
 use planwalk_lang::syntax::{Body, Expr, StaticStep};
 use planwalk_lang::value::{Path, Step};
 
-/// It may name one attribute more than once.
+/// The result may name one attribute more than once.
 pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstance, Path)> {
     let mut keys: HashMap<(ModuleInstance, &Name), Vec<InstanceKey>> = HashMap::new();
     for (parent, step) in plan.modules.iter().filter_map(ModuleInstance::split_last) {
@@ -41,7 +41,7 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
         walk.expression(&ModuleInstance::root(), &output.value);
     }
 
-    let mut found = Vec::new();
+    let mut relevant = Vec::new();
     while let Some((module, reference)) = walk.pending.pop() {
         let Some(node) = config.module(&module.path()) else {
             continue;
@@ -49,7 +49,7 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
         match &reference.subject {
             Reference::Resource(local) => {
                 let (key, steps) = literal_key(&reference);
-                found.push((
+                relevant.push((
                     local.in_instance(&module).instance(key),
                     steps.iter().take(1).map(step).collect(),
                 ));
@@ -76,27 +76,26 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
                 }
             }
             subject if !walk.first_visit(&module, subject.clone()) => {}
-            Reference::Local(name) => node
-                .locals
-                .get(name)
-                .into_iter()
-                .for_each(|local| walk.expression(&module, &local.value)),
+            Reference::Local(name) => {
+                if let Some(local) = node.locals.get(name) {
+                    walk.expression(&module, &local.value);
+                }
+            }
             Reference::Variable(name) => {
                 if let (Some(parent), Some(call)) = (module.parent(), &node.call) {
                     let passed = call
                         .arguments
                         .attribute(name)
                         .map(|argument| &argument.value);
-                    passed
-                        .into_iter()
-                        .chain(call.repetition.expr())
-                        .for_each(|expr| walk.expression(&parent, expr));
+                    for expr in passed.into_iter().chain(call.repetition.expr()) {
+                        walk.expression(&parent, expr);
+                    }
                 }
             }
             _ => {}
         }
     }
-    found
+    relevant
 }
 
 fn step(step: &StaticStep) -> Step {
@@ -121,7 +120,7 @@ impl Walk {
         self.pending.extend(
             eval::references(expr)
                 .into_iter()
-                .map(|found| (module.clone(), found)),
+                .map(|reference| (module.clone(), reference)),
         );
     }
 
@@ -129,11 +128,10 @@ impl Walk {
         self.pending.extend(
             eval::body_references(body)
                 .into_iter()
-                .map(|found| (module.clone(), found)),
+                .map(|reference| (module.clone(), reference)),
         );
-        repetition
-            .expr()
-            .into_iter()
-            .for_each(|expr| self.expression(module, expr));
+        if let Some(expr) = repetition.expr() {
+            self.expression(module, expr);
+        }
     }
 }

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use rustc_hash::FxHashMap;
 
-use super::hops::{Causes, Hop, Kind, Trace};
 use super::sources::{block_type, called, is_indexed_by_own_key, literal_key, picked_name};
 use crate::Inspector;
-use crate::plan::{Action, Plan};
+use crate::plan::{Action, Causes, Hop, HopKind, Plan, Trace};
 use planwalk_lang::addr::{
     InstanceKey, Mode, ModuleInstance, ModulePath, Name, ProviderConfig, Reference, Resource,
     ResourceInstance,
@@ -36,7 +35,7 @@ pub(super) struct Tracer<'a> {
     causes: Causes,
 }
 
-/// Where an expression stands.
+/// Where an expression is written.
 #[derive(Clone, Copy)]
 struct Place<'a> {
     module: &'a ModuleInstance,
@@ -110,12 +109,12 @@ impl<'a> Tracer<'a> {
             key: None,
         };
         let hop = match (
-            self.argument(Hop::new(Kind::Argument, name), &block.body, name, place),
+            self.argument(Hop::new(HopKind::Argument, name), &block.body, name, place),
             provider,
         ) {
             (Some(hop), _) => self.add(hop),
             (None, Some(provider)) => self.inherited(provider, name).unwrap_or_else(|| {
-                let hop = Hop::new(Kind::Argument, name).at(block.span);
+                let hop = Hop::new(HopKind::Argument, name).at(block.span);
                 self.add(Hop {
                     expression: Some("(not set)".to_owned()),
                     ..hop
@@ -187,7 +186,7 @@ impl<'a> Tracer<'a> {
         };
         let triggers = &block.lifecycle.replace_triggered_by;
         let references: Vec<_> = triggers.iter().flat_map(eval::references).collect();
-        let hop = Hop::new(Kind::Argument, "replace_triggered_by")
+        let hop = Hop::new(HopKind::Argument, "replace_triggered_by")
             .quoting(triggers.iter().map(|t| t.span));
         let from = self.read_all(&references, Place::of(&resource.module));
         let hop = self.add(Hop {
@@ -213,7 +212,7 @@ impl<'a> Tracer<'a> {
         }
         let hop = self.add(Hop {
             from,
-            ..Hop::new(Kind::Argument, "its dependencies").at(block.span)
+            ..Hop::new(HopKind::Argument, "its dependencies").at(block.span)
         });
         self.start(resource, "depends_on", hop);
     }
@@ -224,7 +223,7 @@ impl<'a> Tracer<'a> {
             Repetition::Count(expr) => ("count", expr),
             Repetition::ForEach(expr) => ("for_each", expr),
         };
-        let hop = self.defined(Hop::new(Kind::Argument, name), expr, Place::of(module));
+        let hop = self.defined(Hop::new(HopKind::Argument, name), expr, Place::of(module));
         let hop = self.add(hop);
         self.start(resource, name, hop);
     }
@@ -242,7 +241,7 @@ impl<'a> Tracer<'a> {
         let subject = format!("provider {}: {name}", block.addr);
         self.once(&module, subject.clone(), |this| {
             this.argument(
-                Hop::new(Kind::Provider, subject),
+                Hop::new(HopKind::Provider, subject),
                 &block.body,
                 name,
                 Place::of(&module),
@@ -263,6 +262,7 @@ impl<'a> Tracer<'a> {
         self.causes.hops.len() - 1
     }
 
+    /// The hop that `name` has in a module instance, which is made the first time that it is needed.
     fn once(
         &mut self,
         module: &ModuleInstance,
@@ -273,7 +273,7 @@ impl<'a> Tracer<'a> {
         if let Some(known) = self.known.get(&key) {
             return *known;
         }
-        // Modules that feed each other through keys look like a loop from here.
+        // Instances of modules can feed each other, which would recurse for ever without this entry.
         self.known.insert(key.clone(), None);
         let hop = stacker::maybe_grow(128 << 10, 2 << 20, || make(self)).map(|hop| self.add(hop));
         self.known.insert(key, hop);
@@ -327,7 +327,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn read(&mut self, reference: &Ref, place: Place) -> Vec<usize> {
-        let (module, subject) = (place.module, &reference.subject);
+        let module = place.module;
+        let subject = &reference.subject;
         let hop = match subject {
             Reference::Variable(name) => self.once(module, subject.to_string(), |this| {
                 this.variable(module, name)
@@ -335,7 +336,7 @@ impl<'a> Tracer<'a> {
             Reference::Local(name) => self.once(module, subject.to_string(), |this| {
                 let local = this.node(module)?.locals.get(name)?;
                 let hop = this.defined(
-                    Hop::new(Kind::Local, subject),
+                    Hop::new(HopKind::Local, subject),
                     &local.value,
                     Place::of(module),
                 );
@@ -345,7 +346,7 @@ impl<'a> Tracer<'a> {
                 place.repetition.expr().and_then(|expr| {
                     self.once(module, format!("each {:?}", expr.id), |this| {
                         let hop = this.defined(
-                            Hop::new(Kind::Local, "for_each"),
+                            Hop::new(HopKind::Local, "for_each"),
                             expr,
                             Place::of(module),
                         );
@@ -378,15 +379,19 @@ impl<'a> Tracer<'a> {
                     repetition: &call.repetition,
                     key: module.steps().last().map(|step| &step.key),
                 };
-                self.defined(Hop::new(Kind::Variable, &subject), &argument.value, place)
+                self.defined(
+                    Hop::new(HopKind::Variable, &subject),
+                    &argument.value,
+                    place,
+                )
             }
             (None, _) if let Some(input) = self.inputs.get(name) => {
                 match input.span.filter(|span| !span.file_name().starts_with('<')) {
-                    Some(span) => Hop::new(Kind::Input, &subject).at(span),
-                    None => Hop::new(Kind::Input, &subject).at(declared.span),
+                    Some(span) => Hop::new(HopKind::Input, &subject).at(span),
+                    None => Hop::new(HopKind::Input, &subject).at(declared.span),
                 }
             }
-            _ => Hop::new(Kind::Variable, &subject).at(declared.span),
+            _ => Hop::new(HopKind::Variable, &subject).at(declared.span),
         };
         Some(hop.holding(self.value(module, &subject, declared.span)))
     }
@@ -394,15 +399,13 @@ impl<'a> Tracer<'a> {
     fn outputs(&mut self, place: Place, call: &Name, reference: &Ref) -> Vec<usize> {
         let picked = picked_name(reference);
         let mut hops = Vec::new();
-        let instances = called(place.module, call, reference, || {
-            match place.key.filter(|_| is_indexed_by_own_key(reference)) {
-                Some(key) => vec![key.clone()],
-                None => self
-                    .inspector
-                    .call_keys(place.module, call)
-                    .take(MAX_MODULE_INSTANCES)
-                    .collect(),
-            }
+        let instances = called(place.module, call, reference, || match place.key {
+            Some(key) if is_indexed_by_own_key(reference) => vec![key.clone()],
+            _ => self
+                .inspector
+                .call_keys(place.module, call)
+                .take(MAX_MODULE_INSTANCES)
+                .collect(),
         });
         for inner in &instances {
             let outputs = self
@@ -414,7 +417,7 @@ impl<'a> Tracer<'a> {
             {
                 let subject = Reference::Output(output.name.clone());
                 hops.extend(self.once(inner, subject.to_string(), |this| {
-                    let hop = Hop::new(Kind::Output, format!("{inner}.{}", output.name));
+                    let hop = Hop::new(HopKind::Output, format!("{inner}.{}", output.name));
                     let hop = this.defined(hop, &output.value, Place::of(inner));
                     Some(hop.holding(this.value(inner, &subject, output.span)))
                 }));
@@ -433,7 +436,7 @@ impl<'a> Tracer<'a> {
         );
         self.once(&resource.module, name.clone(), |this| {
             if resource.local.mode != Mode::Data || this.deferred.contains(&resource) {
-                let hop = Hop::new(Kind::Resource, format!("{resource}{key}"));
+                let hop = Hop::new(HopKind::Resource, format!("{resource}{key}"));
                 return Some(Hop {
                     attribute: attribute.as_deref().map(str::to_owned),
                     ..hop
@@ -448,7 +451,7 @@ impl<'a> Tracer<'a> {
             let from = this.read_all(&eval::body_references(&block.body), place);
             let all = this.value(&resource.module, &reference.subject, reference.span);
             let value = all.and_then(|all| pick(&all, &key, attribute.as_deref()));
-            let hop = Hop::new(Kind::Data, name.trim_end_matches(".*")).at(block.span);
+            let hop = Hop::new(HopKind::Data, name.trim_end_matches(".*")).at(block.span);
             Some(Hop { from, ..hop }.holding(value))
         })
     }

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
 
 use planwalk_lang::addr::{self, ConfigResource, ProviderConfig, ResourceInstance};
 use planwalk_lang::value::{Path, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     NoOp,
     Create,
@@ -18,7 +17,7 @@ pub enum Action {
     DeleteThenCreate,
     CreateThenDelete,
     Delete,
-    /// The object leaves the state and is left standing.
+    /// The object leaves the state and is not destroyed.
     Forget,
 }
 
@@ -50,7 +49,7 @@ impl Action {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Tainted,
     CannotUpdate,
@@ -120,7 +119,7 @@ pub struct Change {
     pub generated_config: Option<String>,
     /// The resources that its block depends on, transitively. The stored ones are in the prior state.
     pub dependencies: Arc<[ConfigResource]>,
-    /// Whether the old object goes only after those that stood on it have moved on.
+    /// Whether the old object is destroyed only after its dependents have been updated or replaced.
     pub create_before_destroy: bool,
 }
 

@@ -150,11 +150,7 @@ fn try_plan(
             .and(walked.result);
         let refresh_cache = planning.into_refresh_cache();
         let result = result.and_then(|()| {
-            diagnostics.append(ordering::settle(
-                &graph,
-                &evaluation.module_instances,
-                &mut plan,
-            ))
+            ordering::order_changes(&graph, &evaluation.module_instances, &mut plan, diagnostics)
         });
         plan.errored = result.is_err();
         return Ok(FinishedPlan {

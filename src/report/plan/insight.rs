@@ -5,23 +5,20 @@ use std::sync::Arc;
 
 use planwalk_ui::document::{self, Declaration, Location, PlanExtension};
 
+use super::causes;
 use crate::report::state::values;
-use planwalk_engine::plan::{Action, Change, Mode, Plan};
+use planwalk_engine::plan::{Change, Mode, Plan};
 use planwalk_engine::{self as engine, explain};
 use planwalk_lang::config::Config;
 
 pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
-    let causes = plan
-        .causes
-        .as_deref()
-        .and_then(|text| serde_json::from_str(text).ok());
     let mut insight = PlanExtension {
         version: document::EXTENSION_VERSION,
         id: plan.id.clone(),
         destroy: plan.mode == Mode::Destroy,
         refresh_only: plan.mode == Mode::RefreshOnly,
         left_out: super::left_out::document(plan),
-        ..causes.unwrap_or_default()
+        ..causes::extension(&plan.causes)
     };
     let visible = plan.changes.iter().filter(|change| change.is_visible());
     let mut last = None;
@@ -129,36 +126,8 @@ pub(super) fn add_dependencies(insight: &mut PlanExtension, plan: &Plan, config:
     }
 }
 
-/// A replacement has two steps, and is listed with the later.
-pub(super) fn add_stages(insight: &mut PlanExtension, plan: &Plan, config: &Arc<Config>) {
-    if plan.errored {
-        return;
-    }
-    let Ok(schedule) = engine::schedule(config, plan) else {
-        return;
-    };
-    let steps = schedule.steps.len();
-    let releases = adjacency(steps, schedule.edges.iter().copied());
-    let mut waiting = vec![0_u32; steps];
-    releases
-        .iter()
-        .flatten()
-        .for_each(|step| waiting[*step] += 1);
-    let mut ready: Vec<_> = (0..steps).filter(|step| waiting[*step] == 0).collect();
-    let mut starts = vec![0; steps];
-    insight.stages = vec![0; plan.changes.len()];
-    while let Some(step) = ready.pop() {
-        let mut end = starts[step];
-        if let Some((change, _)) =
-            schedule.steps[step].filter(|(at, _)| plan.changes[*at].action != Action::NoOp)
-        {
-            insight.stages[change] = insight.stages[change].max(end);
-            end += 1;
-        }
-        for &next in &releases[step] {
-            starts[next] = starts[next].max(end);
-            waiting[next] -= 1;
-            ready.extend((waiting[next] == 0).then_some(next));
-        }
+pub(super) fn add_stages(insight: &mut PlanExtension, plan: &Plan) {
+    if !plan.errored {
+        insight.stages = plan.stages();
     }
 }

@@ -1,5 +1,6 @@
 //! A plan as the public document, or as just the parts of it that a review reads.
 
+mod causes;
 mod changes;
 mod insight;
 mod left_out;
@@ -61,7 +62,7 @@ pub fn review(plan: &Plan, config: &Config) -> Review {
 pub fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
     let mut insight = insight::of(plan, config);
     insight::add_dependencies(&mut insight, plan, config);
-    insight::add_stages(&mut insight, plan, config);
+    insight::add_stages(&mut insight, plan);
     Review::new(document::Plan {
         extension: Some(insight),
         ..outline(plan, |_| true)

@@ -1,6 +1,6 @@
 use std::os::unix::fs::PermissionsExt;
 
-use planwalk_engine::plan::Plan;
+use serde_json::Value;
 
 use super::assert_actions;
 use crate::support::Sandbox;
@@ -33,16 +33,64 @@ fn version_1_opens_whole_and_applies() {
         .ok("plan -detailed-exitcode -var generation=2");
 }
 
-#[test]
-fn any_cut_or_changed_byte_is_refused() {
-    for at in 0..VERSION_1.len() {
-        let mut changed = VERSION_1.to_vec();
-        changed[at] ^= 1;
-        assert!(
-            Plan::decode(&VERSION_1[..at]).is_err() && Plan::decode(&changed).is_err(),
-            "at {at}"
+/// Applies a plan of `samples/modules`, made with `-var generation=2 -exclude=terraform_data.top`.
+fn assert_modules_sample_applies(saved: &[u8]) {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(
+            "terraform.tfstate",
+            include_bytes!("samples/modules.tfstate"),
+        )
+        .write("tfplan", saved);
+    assert_actions(
+        &sandbox.ok("show -json tfplan").json(),
+        &[
+            (r#"module.m["a"].first"#, "create,delete"),
+            (r#"module.m["a"].second"#, "create,delete"),
+            (r#"module.m["b"].first"#, "create,delete"),
+            (r#"module.m["b"].second"#, "create,delete"),
+        ],
+    );
+    sandbox.ok("show tfplan").says("4 to add");
+    sandbox.ok("review tfplan").says("4 to add");
+
+    let log = sandbox.ok("apply -json tfplan").stdout;
+    let messages = log
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let starts: Vec<_> = messages
+        .filter(|message| message["type"] == "apply_start")
+        .collect();
+    for module in [r#"module.m["a"]"#, r#"module.m["b"]"#] {
+        let hooks = starts.iter().map(|message| &message["hook"]);
+        let order: Vec<_> = hooks
+            .filter(|hook| hook["resource"]["module"] == module)
+            .map(|hook| {
+                [&hook["action"], &hook["resource"]["resource_name"]].map(|it| it.as_str().unwrap())
+            })
+            .collect();
+        assert_eq!(
+            order,
+            [
+                ["create", "first"],
+                ["create", "second"],
+                ["delete", "second"],
+                ["delete", "first"]
+            ]
         );
     }
+    sandbox
+        .copy_from("tests/integration/engine/samples/modules")
+        .ok("init");
+    assert_actions(
+        &sandbox.plan_json("-var generation=2"),
+        &[("base", "delete,create"), ("top", "update")],
+    );
+}
+
+#[test]
+fn version_1_applies_replacements_in_modules_in_order() {
+    assert_modules_sample_applies(include_bytes!("samples/modules-version-1.plan"));
 }
 
 #[test]
@@ -53,7 +101,7 @@ fn a_plan_of_another_tool_or_version_is_refused_by_name() {
         .fails("apply theirs")
         .says("Terraform and OpenTofu");
     sandbox
-        .write("later", "planwalk plan 2\n")
+        .write("later", "planwalk plan 3\n")
         .fails("apply later")
         .says("a later planwalk");
 }

@@ -120,6 +120,31 @@ fn a_signal_during_review_unlocks_and_gives_the_terminal_back() {
 }
 
 #[test]
+fn a_new_plan_reads_data_sources_again() {
+    let sandbox = Sandbox::with_config(
+        r#"data "terraform_remote_state" "other" {
+          backend = "local"
+          config  = { path = "other.tfstate" }
+        }
+        resource "terraform_data" "a" { for_each = toset([data.terraform_remote_state.other.outputs.key]) }"#,
+    );
+    let write_other = |key: &str| {
+        let outputs = serde_json::json!({ "key": { "value": key, "type": "string" } });
+        let state = serde_json::json!({ "version": 4, "serial": 1, "lineage": "other", "outputs": outputs, "resources": [] });
+        sandbox.write("other.tfstate", state.to_string());
+    };
+    write_other("before");
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    terminal.sees("REVIEW").sees(r#"["before"]"#);
+    write_other("edited");
+    terminal.types("r").sees(r#"["edited"]"#).sees("REVIEW");
+    terminal.approves("yes").sees("DONE").types("q").exits(0);
+    sandbox
+        .ok("state list")
+        .says(r#"terraform_data.a["edited"]"#);
+}
+
+#[test]
 fn a_failed_plan_is_edited_and_made_again_in_place() {
     let mut sandbox =
         Sandbox::with_config("resource \"terraform_data\" \"a\" {\n  input = 1 / \"x\"\n}\n");

@@ -78,11 +78,10 @@ pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> Comm
 
 fn of_saved_plan(project: &Project, path: &Path, kind: Kind) -> Result<Drawing, Diagnostics> {
     let plan = project.load_plan(path)?;
-    let config = Arc::new(config::load_snapshot(&plan.sources)?);
     if kind != Kind::Apply {
+        let config = Arc::new(config::load_snapshot(&plan.sources)?);
         return declarations(&config, &plan.prior_state, kind);
     }
-    let schedule = engine::schedule(&config, &plan)?;
     let node = |(change, operation): (usize, Operation)| {
         let address = &plan.changes[change].address;
         Node {
@@ -91,8 +90,8 @@ fn of_saved_plan(project: &Project, path: &Path, kind: Kind) -> Result<Drawing, 
         }
     };
     Ok(Drawing::new(
-        schedule.steps.iter().map(|step| step.map(node)).collect(),
-        &schedule.edges,
+        plan.operations().map(|step| step.map(node)).collect(),
+        &plan.steps.edges,
     ))
 }
 

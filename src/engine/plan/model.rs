@@ -1,0 +1,144 @@
+//! The plan as a whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{
+    Action, Causes, Change, Counts, LeftOut, LeftOutReason, OutputChange, StepGraph, left_out,
+};
+use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
+use planwalk_lang::config::Snapshot;
+use planwalk_lang::diag::{Code, Diagnostic};
+use planwalk_lang::state::{CheckResult, State};
+use planwalk_lang::value::Value;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Normal,
+    Destroy,
+    RefreshOnly,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// Eight hexadecimal digits, by which an approval names the plan that it saw.
+    pub id: String,
+    /// When planning began, in RFC 3339 form.
+    pub timestamp: String,
+    pub mode: Mode,
+    pub targets: Vec<Target>,
+    pub excludes: Vec<Target>,
+    pub replace: Vec<ResourceInstance>,
+    /// Planning failed: what is here may be read but not applied.
+    pub errored: bool,
+    /// In address order, unchanged managed objects included. Data sources read while planning
+    /// are in `prior_state` instead.
+    pub changes: Vec<Arc<Change>>,
+    /// What the refresh found: from the stored object (`before`) to the real one (`after`).
+    pub drift: Vec<Arc<Change>>,
+    pub outputs: BTreeMap<Name, OutputChange>,
+    pub checks: Vec<CheckResult>,
+    /// What was not planned, sorted by subject. Every other instance and stored object was.
+    pub left_out: Vec<LeftOut>,
+    /// The order of the apply.
+    pub steps: StepGraph,
+    /// The stored state after moves, imports and refresh, with its lineage and serial.
+    pub prior_state: Arc<State>,
+    /// Every module instance but the root, each after its caller.
+    pub modules: Vec<ModuleInstance>,
+    /// The root module's variables as given or defaulted, unmarked and without the ephemeral ones.
+    pub variables: BTreeMap<Name, Value>,
+    /// Ephemeral variables that were set, and that must be set again for the apply.
+    pub ephemeral_variables: BTreeSet<Name>,
+    /// Digests of what file and provider functions returned, which the apply must reproduce.
+    pub function_results: BTreeMap<String, String>,
+    pub sources: Arc<Snapshot>,
+    pub origin: Origin,
+    /// Empty until [`explain`](crate::explain::explain) has run.
+    pub causes: Causes,
+}
+
+/// What must still be so when a saved plan is applied. The command that saves a plan fills it in.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    pub workspace: String,
+    /// Where the backend keeps the state.
+    pub location: String,
+    /// The package hash of each provider.
+    pub providers: BTreeMap<addr::Provider, String>,
+}
+
+impl Plan {
+    /// Whether it covers the whole configuration.
+    pub fn is_complete(&self) -> bool {
+        !self.errored && self.targets.is_empty() && self.excludes.is_empty()
+    }
+
+    /// Whether an operator has anything to approve. A plan without changes may still refresh the state.
+    pub fn has_changes(&self) -> bool {
+        self.changes.iter().any(|change| change.is_visible())
+            || self
+                .outputs
+                .values()
+                .any(|output| output.action != Action::NoOp)
+            || (self.mode == Mode::RefreshOnly && !self.drift.is_empty())
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.changes.iter().map(Arc::as_ref).collect()
+    }
+
+    pub fn change(&self, address: &addr::Object) -> Option<&Arc<Change>> {
+        let index = self
+            .changes
+            .binary_search_by(|change| change.address.cmp(address));
+        index.ok().map(|index| &self.changes[index])
+    }
+
+    /// Why a managed object has no change in this plan, if that is because it was left out.
+    pub fn why_left_out(&self, object: &addr::Object) -> Option<&LeftOutReason> {
+        if self.change(object).is_some() {
+            return None;
+        }
+        left_out::reason_for(&self.left_out, object)
+    }
+
+    /// Refuses a plan that was made from another state, or with other providers, than those of `now`.
+    pub fn check_current(&self, state: &State, now: &Origin) -> Result<(), Diagnostic> {
+        let then = &self.origin;
+        let planned = &self.prior_state;
+        let changed_provider = then
+            .providers
+            .iter()
+            .find(|(provider, hash)| now.providers.get(provider) != Some(hash));
+        let detail = if then.workspace != now.workspace {
+            format!(
+                "It was made for workspace {:?}, and this is workspace {:?}.",
+                then.workspace, now.workspace
+            )
+        } else if then.location != now.location {
+            format!(
+                "It was made for the state at {}, and this directory uses {}.",
+                then.location, now.location
+            )
+        } else if planned.lineage != state.lineage
+            && !(planned.lineage.is_empty() && state.is_empty())
+        {
+            "It was made from a different state than the one that is stored now.".to_owned()
+        } else if planned.serial != state.serial {
+            format!(
+                "The state has changed since it was made: its serial was {} and is {}.",
+                planned.serial, state.serial
+            )
+        } else if let Some((provider, _)) = changed_provider {
+            format!("It was made with another package of the provider {provider}.")
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error("Saved plan is stale")
+            .detail(detail)
+            .help("Make a new plan, and review it.")
+            .code(Code::StalePlan))
+    }
+}
