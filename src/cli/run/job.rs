@@ -80,6 +80,7 @@ impl Job {
             ..PlanOptions::default()
         };
 
+        diagnostics.extend(options.check().err());
         if let Some(path) = &self.generate_config_out {
             diagnostics.extend(generated_config::refuse_existing(project, path).err());
         }
@@ -97,12 +98,7 @@ impl Job {
         if self.mode.destroy && self.mode.refresh_only {
             conflict("-destroy and -refresh-only are different kinds of plan.");
         }
-        if self.mode.refresh_only && !self.flags.refresh {
-            conflict("With -refresh=false, a plan that only refreshes has nothing to do.");
-        }
-        if !self.mode.replace.is_empty() && (self.mode.destroy || self.mode.refresh_only) {
-            conflict("-replace cannot be used with -destroy or -refresh-only.");
-        }
+
         if output.json && output.json_into.is_some() {
             conflict("-json prints the messages that -json-into writes to a file. Use one.");
         }

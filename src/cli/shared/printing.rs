@@ -31,7 +31,7 @@ pub fn write_markdown_if_wanted(
     }
 }
 
-/// A state as `show -json` gives it, which takes the schemas of its providers.
+/// A state as `show -json` gives it. This needs the schemas of the state's providers.
 pub fn state_document(
     terminal: &Terminal,
     project: &Project,

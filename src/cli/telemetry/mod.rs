@@ -18,9 +18,11 @@ pub struct Guard {
     _trace: Option<traces::Trace>,
 }
 
-pub fn start(env: &Environment, command: &str) -> Guard {
-    let log = log::layer(env).unwrap_or_else(warn);
-    let (spans, trace) = traces::start(env, command).unwrap_or_else(warn).unzip();
+pub fn start(environment: &Environment, command: &str) -> Guard {
+    let log = log::layer(environment).unwrap_or_else(warn);
+    let (spans, trace) = traces::start(environment, command)
+        .unwrap_or_else(warn)
+        .unzip();
     let layers: Vec<_> = log.into_iter().chain(spans).collect();
     if !layers.is_empty() {
         // Fails only if there is a subscriber already, which then serves.
@@ -32,8 +34,10 @@ pub fn start(env: &Environment, command: &str) -> Guard {
 }
 
 /// Whether log lines would be drawn over the full screen.
-pub fn logs_to_terminal(env: &Environment) -> bool {
-    log::is_on(env) && env.get("TF_LOG_PATH").is_none() && std::io::stderr().is_terminal()
+pub fn logs_to_terminal(environment: &Environment) -> bool {
+    log::is_on(environment)
+        && environment.get("TF_LOG_PATH").is_none()
+        && std::io::stderr().is_terminal()
 }
 
 type Layer = Box<dyn tracing_subscriber::Layer<tracing_subscriber::Registry> + Send + Sync>;
