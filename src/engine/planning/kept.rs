@@ -7,7 +7,6 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::selection::outputs_of_only;
 use crate::declarations::{Declarations, Kind, Link, ROOT};
 use crate::graph::NodeId;
 use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance, Target};
@@ -107,7 +106,18 @@ impl KeptScope {
             let mut parts = self.parts[node].iter();
             parts.any(|(module, part)| part.whole.is_some() && is_only_instance(graph, module))
         };
-        let outputs = outputs_of_only(graph, is_whole).into_iter();
+        let resources = graph
+            .dag
+            .ids()
+            .filter(|node| graph.resource(*node).is_some());
+        let (whole, partial): (Vec<_>, Vec<_>) = resources.partition(|node| is_whole(*node));
+        let reads_whole = readers(graph, whole);
+        let reads_partial = readers(graph, partial);
+        let outputs = graph.modules[ROOT].nodes.clone().filter(|node| {
+            matches!(graph.dag[*node].kind, Kind::Output(_))
+                && reads_whole[*node]
+                && !reads_partial[*node]
+        });
         let need = |node| Need {
             node,
             module: ModuleInstance::root(),
@@ -151,6 +161,20 @@ impl KeptScope {
         let node = graph.resource_id(&instance.resource.config())?;
         self.kept.get(self.origin(node, instance)?)
     }
+}
+
+/// By node, whether it reads one of these resources other than through another resource.
+fn readers(graph: &Declarations, mut pending: Vec<NodeId>) -> Vec<bool> {
+    let mut reads = vec![false; graph.dag.ids().len()];
+    while let Some(node) = pending.pop() {
+        for reader in graph.dag.after(node) {
+            if !reads[reader] && graph.resource(reader).is_none() {
+                reads[reader] = true;
+                pending.push(reader);
+            }
+        }
+    }
+    reads
 }
 
 /// Whether no call on the way to a module instance has `count` or `for_each`.

@@ -114,7 +114,8 @@ fn try_plan(
         let mut evaluation =
             Evaluation::new(context, &graph, Phase::Plan, options.variables.clone());
         evaluation.environment.plan_timestamp = Some(timestamp.clone());
-        let selection = Selection::new(&graph, &state, &options);
+        let mut selection = Selection::new(&graph, &state, &options);
+        selection.held_back.extend(held_back.keys().cloned());
         let mut planning = Planning::new(
             context,
             &evaluation,

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +12,7 @@ use super::kept::{KeptScope, nodes_by_resource};
 use crate::declarations::{Declarations, Kind, ROOT};
 use crate::graph::NodeId;
 use crate::moves::Moves;
-use crate::plan::Mode;
+use crate::plan::{LeftOutReason, Mode};
 use planwalk_lang::addr::{
     self, ConfigResource, ModuleInstance, Resource, ResourceInstance, Target,
 };
@@ -53,6 +54,8 @@ pub(super) struct Selection {
     pub active: Vec<bool>,
     /// Whether leaving something out leaves out its dependents.
     pub spreads: bool,
+    /// The excluded instances that nobody asked to exclude.
+    pub held_back: FxHashSet<ResourceInstance>,
     /// By node, whether only its targeted instances take part. A node that a target merely
     /// depends on takes part whole.
     filtered: Vec<bool>,
@@ -82,6 +85,7 @@ impl Selection {
             filtered: vec![false; active.len()],
             active,
             spreads: false,
+            held_back: FxHashSet::default(),
             targets: TargetSet::default(),
             excludes: TargetSet::default(),
             kept: None,
@@ -138,7 +142,7 @@ impl Selection {
         let named: Vec<_> = graph.dag.ids().map(is_named).collect();
         let mut roots: Vec<_> = graph.dag.ids().filter(|node| named[*node]).collect();
         let needed = graph.dag.upstream(roots.iter().copied());
-        roots.extend(outputs_of_only(graph, |node| needed[node]));
+        roots.extend(outputs_of_only(graph, &needed));
         Self {
             filtered: named,
             targets: TargetSet::new(targets),
@@ -201,6 +205,24 @@ impl Selection {
         self.is_targeted(node, instance) && !self.is_excluded(instance)
     }
 
+    /// The first of `reasons` that goes back to an exclusion which was asked for, or else the first
+    /// of all. What is held back is a consequence, and would explain its own cause.
+    pub fn best_reason(
+        &self,
+        reasons: impl Iterator<Item = Arc<LeftOutReason>>,
+    ) -> Option<Arc<LeftOutReason>> {
+        let mut first = None;
+        for reason in reasons {
+            match &*reason {
+                LeftOutReason::DependsOnExcluded(it) if self.held_back.contains(it) => {
+                    _ = first.get_or_insert(reason)
+                }
+                _ => return Some(reason),
+            }
+        }
+        first
+    }
+
     /// Whether an active node is evaluated in this instance of its module.
     pub fn covers(&self, node: NodeId, module: &ModuleInstance) -> bool {
         (self.kept.as_ref()).is_none_or(|kept| kept.needs_in(node, module))
@@ -220,12 +242,9 @@ impl Selection {
 }
 
 /// The root outputs that read at least one resource, and only resources that are selected.
-pub(super) fn outputs_of_only(
-    graph: &Declarations,
-    is_selected: impl Fn(NodeId) -> bool,
-) -> Vec<NodeId> {
+fn outputs_of_only(graph: &Declarations, selected: &[bool]) -> Vec<NodeId> {
     let resources = (graph.dag.ids()).filter(|node| graph.resource(*node).is_some());
-    let (selected, others): (Vec<_>, Vec<_>) = resources.partition(|node| is_selected(*node));
+    let (selected, others): (Vec<_>, Vec<_>) = resources.partition(|node| selected[*node]);
     let reads_selected = graph.dag.downstream(selected);
     let reads_other = graph.dag.downstream(others);
     let nodes = graph.modules[ROOT].nodes.clone();

@@ -196,17 +196,23 @@ impl<'a> Planning<'a> {
             module_instances,
             ..
         } = self.walk.evaluation;
-        let reason = graph
-            .dag
-            .before(node)
-            .find_map(|(first, _)| match &graph.dag[first].kind {
-                Kind::Provider(address, _) => self.why_provider_is_left_out(address),
-                _ => module_instances
-                    .related(graph, module_instance, graph.dag[first].module)
-                    .iter()
-                    .find_map(|source| source.left_out(first).cloned()),
-            });
-        let Some(reason) = reason else {
+        let reasons =
+            graph
+                .dag
+                .before(node)
+                .filter_map(|(first, _)| match &graph.dag[first].kind {
+                    Kind::Provider(address, _) => self.why_provider_is_left_out(address),
+                    _ => {
+                        let sources = module_instances.related(
+                            graph,
+                            module_instance,
+                            graph.dag[first].module,
+                        );
+                        let reasons = sources.iter().filter_map(|it| it.left_out(first).cloned());
+                        self.selection.best_reason(reasons)
+                    }
+                });
+        let Some(reason) = self.selection.best_reason(reasons) else {
             return false;
         };
         if matches!(graph.dag[node].kind, Kind::Provider(..)) {

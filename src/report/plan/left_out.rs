@@ -22,17 +22,26 @@ pub(super) fn document(plan: &Plan) -> Vec<document::LeftOut> {
                 .iter()
                 .any(|it| it.contains_module(&resource.module))
     };
+    let is_listed_by_object = |resource: &Resource| {
+        let stored = plan.prior_state.resources.get(resource);
+        stored.is_some_and(|stored| {
+            stored.instances.keys().all(|key| {
+                let object = LeftOutSubject::Object(resource.instance(key.clone()).current());
+                plan.left_out
+                    .binary_search_by(|it| it.what.cmp(&object))
+                    .is_ok()
+            })
+        })
+    };
     let mut entries = Vec::new();
     for LeftOut { what, reason } in &plan.left_out {
-        match what {
-            // It may depend on another exclusion too. Its stored objects have entries of their own.
-            LeftOutSubject::Resource(resource) if is_excluded(resource) => {
-                if !plan.prior_state.resources.contains_key(resource) {
-                    entries.extend(entry(what, &LeftOutReason::Excluded));
-                }
-            }
-            _ => entries.extend(entry(what, reason)),
-        }
+        // What is excluded or held back may also depend on an exclusion, and is listed only once.
+        let reason = match what {
+            LeftOutSubject::Resource(resource) if is_listed_by_object(resource) => continue,
+            LeftOutSubject::Resource(resource) if is_excluded(resource) => &LeftOutReason::Excluded,
+            _ => reason,
+        };
+        entries.extend(entry(what, reason));
     }
     entries
 }

@@ -16,7 +16,7 @@ fn applied(config: &str) -> Sandbox {
 }
 
 #[test]
-fn keeping_an_object_holds_back_the_replacement_beneath_it() {
+fn keeping_an_object_holds_back_the_replacement_of_its_dependency() {
     let sandbox = applied(STACK);
     assert_actions(
         &sandbox.plan_json("-var v=2 -exclude=terraform_data.top"),
@@ -34,7 +34,7 @@ fn keeping_an_object_holds_back_the_replacement_beneath_it() {
 }
 
 #[test]
-fn keeping_an_orphan_keeps_the_orphans_beneath_it() {
+fn keeping_an_orphan_keeps_the_orphans_that_it_depends_on() {
     let sandbox = applied(STACK);
     sandbox.write("main.tf", "");
     assert_actions(

@@ -238,3 +238,45 @@ fn a_choice_that_cannot_be_planned_shows_the_error() {
     };
     assert_eq!(errors[0].0, "Object may not be destroyed (main.tf:1)");
 }
+
+#[test]
+fn a_keep_updates_only_the_outputs_whose_resources_are_planned_whole() {
+    let main = r#"
+        resource "terraform_data" "a" { count = 2 }
+        resource "terraform_data" "b" { input = terraform_data.a[1].id }
+        output "all" { value = terraform_data.a[*].id }
+        output "one" { value = terraform_data.b.id }"#;
+    let project = Project::new(&[("main.tf", main)]);
+    let whole = project.plan(PlanOptions::default()).unwrap();
+    let (_, next) = choose(&project, &whole, Choice::Keep, &["b"]);
+    assert_eq!(planned(&next), ["output.one", "a[1]", "b"]);
+    project.state_after(&next.plan).unwrap();
+}
+
+#[test]
+fn a_dependent_is_put_down_to_the_skip_and_not_to_what_that_holds_back() {
+    let main = |version: u32| {
+        let extra = r#"resource "terraform_data" "top" {
+          depends_on = [terraform_data.base, terraform_data.other]
+          input      = terraform_data.base.id
+        }"#;
+        [("main.tf", format!("{}{extra}", stack(version)[0].1))]
+    };
+    let mut project = Project::new(&main(1));
+    project.apply();
+    project.edit(&main(2));
+    let whole = project.plan(PlanOptions::default()).unwrap();
+    let (rows, next) = choose(&project, &whole, Choice::Skip, &["other"]);
+    assert_eq!(rows[0], "base leaves: held back: top still depends on it");
+    assert_eq!(rows[2], "top leaves: depends on other");
+
+    let review = project.review(&next.plan);
+    let names = review
+        .left_out()
+        .iter()
+        .map(|it| it.name.replace("terraform_data.", ""));
+    assert_eq!(
+        names.collect::<Vec<_>>(),
+        ["base", "other", "beside", "top", "user"]
+    );
+}
