@@ -1,4 +1,4 @@
-//! The engine's events and plans, as the views are told of them.
+//! Translates the engine's events and plans into those that the views take.
 
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
@@ -19,14 +19,14 @@ use planwalk_lang::addr::{self, ConfigResource};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::value::json;
 
-/// Remembers enough of a walk to put its events into words.
+/// Remembers enough of a walk to turn the numbers in its events into addresses.
 pub struct Translator {
-    /// One moment on both clocks: the engine's is monotonic, and the views' tells the time.
+    /// One moment on both clocks. The engine's is monotonic, and the views use wall-clock time.
     epoch: (Instant, SystemTime),
     nodes: FxHashMap<ConfigResource, usize>,
     applying: Option<(Arc<Plan>, usize)>,
-    /// The engine returns at the end of a walk the diagnostics that it sent during it.
-    told: FxHashSet<Diagnostic>,
+    /// The engine sends diagnostics during a walk and returns them again at its end.
+    sent: FxHashSet<Diagnostic>,
 }
 
 impl Default for Translator {
@@ -35,24 +35,25 @@ impl Default for Translator {
             epoch: (Instant::now(), SystemTime::now()),
             nodes: FxHashMap::default(),
             applying: None,
-            told: FxHashSet::default(),
+            sent: FxHashSet::default(),
         }
     }
 }
 
 impl Translator {
-    /// Gives the plan that the coming events are about.
+    /// Sets the plan that the coming events are about.
     pub fn will_apply(&mut self, plan: Arc<Plan>, parallelism: usize) {
         self.applying = Some((plan, parallelism));
-        self.told.clear();
+        self.sent.clear();
     }
 
-    /// `None` for a diagnostic that this walk has already told.
+    /// `None` for a diagnostic that this walk has already sent.
     pub fn diagnostic(&mut self, diagnostic: Diagnostic) -> Option<Event> {
         let document = Box::new(super::diagnostic::document(&diagnostic));
-        self.told
-            .insert(diagnostic)
-            .then_some(Event::Diagnostic(document))
+        if !self.sent.insert(diagnostic) {
+            return None;
+        }
+        Some(Event::Diagnostic(document))
     }
 
     pub fn translate(&mut self, engine::Event { at, kind }: engine::Event) -> Option<Timed> {
@@ -213,7 +214,7 @@ fn action(action: plan::Action) -> Action {
     }
 }
 
-/// The JSON log spells the reasons for a replacement otherwise than the plan document does.
+/// The JSON log and the plan document spell the reasons for a replacement differently.
 fn reason(reason: Reason) -> &'static str {
     match reason {
         Reason::Tainted => "tainted",
@@ -275,17 +276,20 @@ pub fn planned(plan: &Plan) -> Planned {
 }
 
 pub fn schedule(plan: &Plan, parallelism: usize) -> progress::Schedule {
-    let mut shown = 0..;
-    let places: Vec<_> = plan
+    // The views number only the visible changes. One that only moves or imports makes no call.
+    let mut positions = vec![None; plan.changes.len()];
+    let visible = plan
         .changes
         .iter()
-        .map(|change| change.is_visible().then(|| shown.next()).flatten())
-        .collect();
+        .enumerate()
+        .filter(|(_, change)| change.is_visible());
+    for (position, (index, change)) in visible.enumerate() {
+        if change.action != plan::Action::NoOp {
+            positions[index] = Some(position);
+        }
+    }
     let steps = plan.operations().map(|step| ScheduledStep {
-        work: step.and_then(|(change, operation)| {
-            let has_call = plan.changes[change].action != plan::Action::NoOp;
-            Some((places[change].filter(|_| has_call)?, verb(operation)))
-        }),
+        work: step.and_then(|(change, operation)| Some((positions[change]?, verb(operation)))),
         needs: Vec::new(),
     });
     let mut steps: Vec<_> = steps.collect();
@@ -300,13 +304,13 @@ pub fn schedule(plan: &Plan, parallelism: usize) -> progress::Schedule {
 }
 
 /// How each of the schedule's changes ended.
-pub fn outcomes(plan: &Plan, fates: &[ChangeOutcome]) -> Vec<progress::ChangeOutcome> {
+pub fn outcomes(plan: &Plan, outcomes: &[ChangeOutcome]) -> Vec<progress::ChangeOutcome> {
     let visible = plan
         .changes
         .iter()
-        .zip(fates)
+        .zip(outcomes)
         .filter(|(change, _)| change.is_visible());
-    let outcomes = visible.map(|(_, fate)| match fate {
+    let outcomes = visible.map(|(_, outcome)| match outcome {
         ChangeOutcome::Done => progress::ChangeOutcome::Done,
         ChangeOutcome::Failed => progress::ChangeOutcome::Failed,
         ChangeOutcome::HalfReplaced => progress::ChangeOutcome::HalfReplaced,

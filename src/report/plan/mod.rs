@@ -2,7 +2,7 @@
 
 mod causes;
 mod changes;
-mod insight;
+mod extension;
 mod left_out;
 mod preview;
 mod relevant;
@@ -43,32 +43,34 @@ pub fn document(
         Some(state::document(&plan.prior_state, providers)?).filter(|prior| prior.values.is_some());
     document.configuration = configuration::document(config, providers)?;
     document.relevant_attributes = relevant::attributes(plan, config);
-    let mut insight = insight::of(plan, config);
-    insight::add_dependencies(&mut insight, plan, config);
-    document.extension = Some(insight);
+    let mut extension = extension::of(plan, config);
+    extension::add_dependencies(&mut extension, plan, config);
+    document.extension = Some(extension);
     Ok(document)
 }
 
 /// The review for text and Markdown. It needs no provider.
 pub fn review(plan: &Plan, config: &Config) -> Review {
-    let insight = Some(insight::of(plan, config));
+    let extension = Some(extension::of(plan, config));
     Review::new(document::Plan {
-        extension: insight,
+        extension,
         ..outline(plan, Change::is_visible)
     })
 }
 
 /// The review for the screen, which also arranges changes by dependency and by apply order.
 pub fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
-    let mut insight = insight::of(plan, config);
-    insight::add_dependencies(&mut insight, plan, config);
-    insight::add_stages(&mut insight, plan);
+    let mut extension = extension::of(plan, config);
+    extension::add_dependencies(&mut extension, plan, config);
+    extension::add_stages(&mut extension, plan);
     Review::new(document::Plan {
-        extension: Some(insight),
+        extension: Some(extension),
         ..outline(plan, |_| true)
     })
 }
 
+/// The parts of the document that need no provider. Only the changes that `with_values` picks
+/// carry their values.
 fn outline(plan: &Plan, with_values: fn(&Change) -> bool) -> document::Plan {
     let outputs = plan
         .outputs
@@ -124,11 +126,10 @@ fn planned_values(
                     schema_version: schema.version,
                     values: described.change.after.clone(),
                     sensitive_values: described.change.after_sensitive.clone(),
-                    identity_schema_version: schema
-                        .identity
-                        .as_ref()
-                        .filter(|_| !identity.is_null())
-                        .map(|i| i.version),
+                    identity_schema_version: match &schema.identity {
+                        Some(schema) if !identity.is_null() => Some(schema.version),
+                        _ => None,
+                    },
                     identity,
                     ..Default::default()
                 }

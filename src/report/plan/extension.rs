@@ -1,4 +1,4 @@
-//! Our extension to the plan document.
+//! The `planwalk` key of the plan document, which holds what Terraform's format has no place for.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use planwalk_engine::{self as engine, explain};
 use planwalk_lang::config::Config;
 
 pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
-    let mut insight = PlanExtension {
+    let mut extension = PlanExtension {
         version: document::EXTENSION_VERSION,
         id: plan.id.clone(),
         destroy: plan.mode == Mode::Destroy,
@@ -27,19 +27,19 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         if last.replace(resource) != Some(resource) {
             let address = resource.config();
             if let Some(block) = config.resource(&address) {
-                insight
+                extension
                     .declarations
                     .entry(address.to_string())
                     .or_insert_with(|| declaration(block));
             }
         }
         if let Some(read) = last_read(change) {
-            insight
+            extension
                 .last_reads
                 .insert(change.address.instance.to_string(), read);
         }
     }
-    insight
+    extension
 }
 
 fn declaration(block: &planwalk_lang::config::Resource) -> Declaration {
@@ -65,22 +65,17 @@ fn last_read(change: &Change) -> Option<document::Change> {
     })
 }
 
-/// A graph as, for each node, the nodes at the other end of its edges.
-fn adjacency(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) -> Vec<Vec<usize>> {
-    let mut lists = vec![Vec::new(); nodes];
-    edges.for_each(|(from, to)| lists[from as usize].push(to as usize));
-    lists
-}
-
-pub(super) fn add_dependencies(insight: &mut PlanExtension, plan: &Plan, config: &Arc<Config>) {
+/// Gives each block the nearest blocks that it depends on. One that is only in the state has its
+/// stored dependencies.
+pub(super) fn add_dependencies(extension: &mut PlanExtension, plan: &Plan, config: &Arc<Config>) {
     // A plan that failed on a cycle has no graph, and is shown flat.
     let Ok(outline) = engine::outline(config, &plan.prior_state) else {
         return;
     };
-    let needs = adjacency(
-        outline.nodes.len(),
-        outline.edges.iter().map(|(first, then)| (*then, *first)),
-    );
+    let mut needs = vec![Vec::new(); outline.nodes.len()];
+    for &(first, then) in &outline.edges {
+        needs[then as usize].push(first as usize);
+    }
     for (node, needed) in outline.nodes.iter().zip(&needs) {
         let Some(address) = &node.resource else {
             continue;
@@ -97,7 +92,7 @@ pub(super) fn add_dependencies(insight: &mut PlanExtension, plan: &Plan, config:
                 None => pending.extend(needs[at].iter().filter(|next| seen.insert(**next))),
             }
         }
-        let declared = insight
+        let declared = extension
             .declarations
             .entry(address.to_string())
             .or_insert_with(|| declaration(block));
@@ -115,7 +110,7 @@ pub(super) fn add_dependencies(insight: &mut PlanExtension, plan: &Plan, config:
                 .iter()
                 .map(ToString::to_string)
                 .collect();
-            insight.declarations.insert(
+            extension.declarations.insert(
                 address.to_string(),
                 Declaration {
                     dependencies,
@@ -126,8 +121,8 @@ pub(super) fn add_dependencies(insight: &mut PlanExtension, plan: &Plan, config:
     }
 }
 
-pub(super) fn add_stages(insight: &mut PlanExtension, plan: &Plan) {
+pub(super) fn add_stages(extension: &mut PlanExtension, plan: &Plan) {
     if !plan.errored {
-        insight.stages = plan.stages();
+        extension.stages = plan.stages();
     }
 }
