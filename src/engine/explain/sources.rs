@@ -9,10 +9,10 @@ use planwalk_lang::value::Value;
 pub fn argument_names(body: &Body) -> impl Iterator<Item = &str> {
     let attributes = body.attributes.iter().flat_map(|attribute| {
         // In JSON syntax, dynamic blocks are the keys of a property called `dynamic`.
-        let dynamic = attribute
-            .value
-            .as_object()
-            .filter(|_| attribute.from_json && &*attribute.name == "dynamic");
+        let mut dynamic = None;
+        if attribute.from_json && &*attribute.name == "dynamic" {
+            dynamic = attribute.value.as_object();
+        }
         let dynamic = dynamic
             .into_iter()
             .flatten()

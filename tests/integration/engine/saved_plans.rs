@@ -94,6 +94,11 @@ fn version_1_applies_replacements_in_modules_in_order() {
 }
 
 #[test]
+fn version_2_applies_replacements_in_modules_in_order() {
+    assert_modules_sample_applies(include_bytes!("samples/modules-version-2.plan"));
+}
+
+#[test]
 fn a_plan_of_another_tool_or_version_is_refused_by_name() {
     let sandbox = Sandbox::with_config("");
     sandbox
