@@ -1,39 +1,30 @@
-//! Messages, clients and servers for provider protocols 5 and 6, generated from `definitions/`.
+//! Messages and calls of provider protocols 5 and 6. `generator/` makes the messages from `definitions/`.
+
+mod calls;
+mod process;
+mod transport;
+mod widen;
+
+pub use calls::{Client, Handler, Protocol, Reply, answer};
+pub use process::{SHUTDOWN_PATH, probe, read_output, shut_down};
+pub use prost_types::Timestamp;
+pub use transport::{BytesCodec, MESSAGE_LIMIT};
 
 /// The messages that both protocols share.
 pub mod messages {
-    tonic::include_proto!("messages");
+    include!("generated/messages.rs");
 }
 
-/// Shutdown and output, which every plugin process serves.
-pub mod plugin {
-    tonic::include_proto!("plugin");
+mod plugin {
+    include!("generated/plugin.rs");
 }
 
-/// Protocol 5.
+/// A schema in protocol 5.
 pub mod tfplugin5 {
-    tonic::include_proto!("tfplugin5");
+    include!("generated/tfplugin5.rs");
 }
 
-/// Protocol 6.
+/// A schema in protocol 6.
 pub mod tfplugin6 {
-    tonic::include_proto!("tfplugin6");
-}
-
-mod calls;
-mod widen;
-
-pub use calls::{Client, Handler, MESSAGE_LIMIT, Protocol, Reply, Served};
-pub use prost_types::Timestamp;
-
-/// The standard health service.
-pub mod health {
-    tonic::include_proto!("grpc.health.v1");
-}
-
-/// Ends when the other side answers in any way, even to say that it has no health service.
-pub async fn probe(channel: tonic::transport::Channel) {
-    let _ = health::health_client::HealthClient::new(channel)
-        .check(health::Probe {})
-        .await;
+    include!("generated/tfplugin6.rs");
 }

@@ -32,24 +32,38 @@ mod schema;
 mod service;
 mod wire;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
-use planwalk_proto::messages::Empty;
-use planwalk_proto::plugin::grpc_controller_server::{GrpcController, GrpcControllerServer};
-use planwalk_proto::{MESSAGE_LIMIT, Protocol, Served, tfplugin5, tfplugin6};
+use bytes::Bytes;
+use planwalk_proto::{BytesCodec, MESSAGE_LIMIT, Protocol, SHUTDOWN_PATH};
 use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
+use tonic::body::Body;
+use tonic::server::Grpc;
 use tonic::transport::Server;
-use tonic::{Request, Response, Status};
-use tower::Service;
+use tower::service_fn;
 
-struct Controller;
-
-#[tonic::async_trait]
-impl GrpcController for Controller {
-    async fn shutdown(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
-        std::process::exit(0)
+async fn serve(
+    provider: Arc<service::Fake>,
+    protocol: Protocol,
+    request: http::Request<Body>,
+) -> Result<http::Response<Body>, Infallible> {
+    let path = request.uri().path().to_owned();
+    if path == SHUTDOWN_PATH {
+        std::process::exit(0);
     }
+    let answer = service_fn(move |request: tonic::Request<Bytes>| {
+        let provider = provider.clone();
+        let path = path.clone();
+        async move {
+            planwalk_proto::answer(provider, protocol, &path, request.into_inner())
+                .await
+                .map(tonic::Response::new)
+        }
+    });
+    let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(MESSAGE_LIMIT);
+    Ok(grpc.unary(answer, request).await)
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -74,20 +88,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let protocol = Protocol::from_number(number.parse()?).ok_or("no such protocol")?;
     let provider = Arc::new(service::Fake::new(protocol, cloud));
-    let version_5 = tfplugin5::provider_server::ProviderServer::new(Served(provider.clone()))
-        .max_decoding_message_size(MESSAGE_LIMIT);
-    let version_6 = tfplugin6::provider_server::ProviderServer::new(Served(provider))
-        .max_decoding_message_size(MESSAGE_LIMIT);
-    // Routing by hand keeps a web framework out of the build.
-    let router = tower::service_fn(move |request: http::Request<tonic::body::Body>| {
-        if request.uri().path().starts_with("/plugin.GRPCController/") {
-            return GrpcControllerServer::new(Controller).call(request);
-        }
-        match protocol {
-            Protocol::V5 => version_5.clone().call(request),
-            Protocol::V6 => version_6.clone().call(request),
-        }
-    });
+    let router = service_fn(move |request| serve(provider.clone(), protocol, request));
     let incoming = UnixListenerStream::new(listener);
     Ok(Server::builder()
         .serve_with_incoming(router, incoming)

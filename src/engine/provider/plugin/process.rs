@@ -6,8 +6,6 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use planwalk_proto::messages::Empty;
-use planwalk_proto::plugin::grpc_controller_client::GrpcControllerClient;
-use planwalk_proto::plugin::grpc_stdio_client::GrpcStdioClient;
 use planwalk_proto::{Client, Protocol, Reply};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStdout};
@@ -313,8 +311,7 @@ async fn with_timeout<T>(work: impl Future<Output = T>) -> Option<T> {
 
 async fn ask_to_exit(channel: Channel, child: &mut Child) -> bool {
     let exit = async {
-        // The plugin closes the connection before it answers, so this fails even when it works.
-        let _ = GrpcControllerClient::new(channel).shutdown(Empty {}).await;
+        planwalk_proto::shut_down(channel).await;
         child.wait().await
     };
     matches!(timeout(EXIT_GRACE, exit).await, Ok(Ok(_)))
@@ -322,14 +319,10 @@ async fn ask_to_exit(channel: Channel, child: &mut Child) -> bool {
 
 /// After the handshake a Go plugin's standard streams go here, and block if nobody listens.
 async fn relay_stdio(channel: Channel, output: Arc<Output>) -> Result<(), Status> {
-    let mut stream = GrpcStdioClient::new(channel)
-        .stream_stdio(Empty {})
-        .await?
-        .into_inner();
-    while let Some(chunk) = stream.message().await? {
-        for line in String::from_utf8_lossy(&chunk.data).lines() {
+    planwalk_proto::read_output(channel, |chunk| {
+        for line in String::from_utf8_lossy(chunk).lines() {
             output.accept(line);
         }
-    }
-    Ok(())
+    })
+    .await
 }
