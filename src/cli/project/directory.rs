@@ -53,7 +53,6 @@ impl Project {
         let provisioners = Arc::new(Provisioners(self.environment.clone()));
         Context {
             original_dir: self.original_dir.clone(),
-
             ..Context::new(config, providers, provisioners)
         }
     }

@@ -1,5 +1,6 @@
 //! A configuration that is ready to walk, with the provider processes that it keeps running.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use planwalk_engine::plan::Origin;
 use planwalk_engine::provider::Providers;
 use planwalk_lang::config::{self, Config, InputOrigin, InputValues};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
+use planwalk_lang::syntax::ParseCache;
 use planwalk_remote::backend::StateSession;
 
 use super::{ConfigAndInputs, Project, check_root};
@@ -17,6 +19,8 @@ pub struct LoadedProject {
     pub config: Arc<Config>,
     pub inputs: InputValues,
     processes: Rc<ProviderProcesses>,
+    /// The first reload fills it, so that a command that plans once does not pay for it.
+    parse_cache: Rc<RefCell<ParseCache>>,
 }
 
 /// Ends the providers' processes when it is dropped, even if a walk that another thread is still
@@ -51,6 +55,7 @@ impl LoadedProject {
             config: loaded.config,
             inputs: loaded.inputs,
             processes,
+            parse_cache: Rc::default(),
         };
         project.prestart_providers();
         project
@@ -64,7 +69,7 @@ impl LoadedProject {
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
         let raw_inputs = project.collect_inputs(flags, diagnostics);
-        let config = project.load_config(&raw_inputs, diagnostics)?;
+        let config = project.reload_config(&raw_inputs, &mut self.parse_cache.borrow_mut(), diagnostics)?;
         check_root(&config, &raw_inputs, diagnostics);
         let mut inputs = raw_inputs.declared_values(config.root(), diagnostics);
         diagnostics.check()?;
@@ -78,11 +83,11 @@ impl LoadedProject {
         let installed = diagnostics.record(project.providers(&config.requirements(), None))?;
         diagnostics.check()?;
         let running = Some(self.processes.clone());
-        Ok(Self::new(
-            ConfigAndInputs { config, inputs },
-            installed.providers,
-            running,
-        ))
+        let loaded = ConfigAndInputs { config, inputs };
+        Ok(Self {
+            parse_cache: self.parse_cache.clone(),
+            ..Self::new(loaded, installed.providers, running)
+        })
     }
 
     pub fn providers(&self) -> &Arc<Providers> {

@@ -9,6 +9,7 @@ use planwalk_lang::config::{
     self, Config, InputValues, Installed, LoadOptions, Locator, Module, RawInputs,
 };
 use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_lang::syntax::ParseCache;
 use planwalk_remote::install::HostRule;
 
 use super::{Needs, Project};
@@ -49,6 +50,25 @@ impl Project {
         let config = config::load(
             &self.load_options(&host, inputs),
             &mut self.installed_modules(),
+            &mut own,
+        );
+        diagnostics.extend(own.sorted());
+        config.map(Arc::new)
+    }
+
+    /// Like [`Project::load_config`], but parses only the blocks that `cache` does not hold.
+    pub(super) fn reload_config(
+        &self,
+        inputs: &RawInputs,
+        cache: &mut ParseCache,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Arc<Config>, Reported> {
+        let host = self.lazy_host_rule();
+        let mut own = Diagnostics::new();
+        let config = config::load_cached(
+            &self.load_options(&host, inputs),
+            &mut self.installed_modules(),
+            cache,
             &mut own,
         );
         diagnostics.extend(own.sorted());

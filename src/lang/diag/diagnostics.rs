@@ -83,16 +83,6 @@ impl Diagnostics {
         Ok(())
     }
 
-    /// Compare before and after a call to learn whether that call failed.
-    pub fn error_count(&self) -> usize {
-        self.errors
-    }
-
-    /// Keeps the error of a result, and passes its value on.
-    pub fn ok<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
-        result.map_err(|error| self.extend(error.into())).ok()
-    }
-
     /// `value` unless there is an error. Warnings alone are dropped.
     pub fn into_result<T>(self, value: T) -> Result<T, Self> {
         if self.has_errors() {

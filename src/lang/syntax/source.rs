@@ -6,9 +6,8 @@ use crate::diag::{Code, Diagnostic, FileId, Span};
 
 /// How deep brackets of any kind may nest.
 pub(super) const MAX_NESTING: usize = 256;
-/// How deep blocks and template directives may nest, counted together. hcl-rs reads 64 levels, and
-/// the rest of those are left for the expressions inside.
-pub(super) const MAX_BLOCK_NESTING: usize = 48;
+/// How deep blocks and template directives may nest, counted together. It is hcl-rs's limit.
+pub(super) const MAX_BLOCK_NESTING: usize = 64;
 /// The `[*]` steps of one traversal, each of which holds all that follow it.
 pub(super) const MAX_SPLATS: usize = 64;
 /// The operators and conditionals of one chain, with those of the longest chain inside it.
@@ -113,6 +112,11 @@ impl SyntaxError {
     pub fn duplicate_argument(name: &str, range: Range<usize>) -> SyntaxError {
         let detail = format!("`{name}` is already set above. Each argument may be set only once.");
         SyntaxError::new("Duplicate argument", detail, range)
+    }
+
+    pub fn with_note(mut self, note: &str) -> SyntaxError {
+        self.detail = format!("{} {note}", self.detail);
+        self
     }
 
     pub fn of_kind(self, kind: ErrorKind) -> SyntaxError {

@@ -256,7 +256,7 @@ fn concurrent_runs_share_one_download_through_the_plugin_cache() {
         &mut sandbox,
         &format!(
             "{}plugin_cache_dir = \"${{CACHES}}/plugin-cache\"",
-            registry.stand_in()
+            registry.host_block()
         ),
     );
     registry.server.take_requests();

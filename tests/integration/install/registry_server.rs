@@ -32,12 +32,12 @@ impl Registry {
             signer: None,
             versions: BTreeMap::new(),
         };
-        configure(sandbox, &registry.stand_in());
+        configure(sandbox, &registry.host_block());
         registry
     }
 
     /// CLI configuration that sends the public registries' requests here.
-    pub fn stand_in(&self) -> String {
+    pub fn host_block(&self) -> String {
         let (providers, modules) = (self.server.url("/providers/"), self.server.url("/modules/"));
         let block = |host| {
             format!(

@@ -12,7 +12,7 @@ mod terminal;
 
 use crate::support::{Fake, Sandbox};
 
-/// `web` is replaced when `v` changes, and `dns` stands on it. `slow` stands alone.
+/// `web` is replaced when `v` changes, and `dns` depends on it. `slow` depends on nothing.
 const SITE: &str = r#"
 variable "v" { default = "one" }
 resource "fake_object" "web" {

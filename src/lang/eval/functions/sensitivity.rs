@@ -40,12 +40,12 @@ fn is_sensitive(args: &Arguments) -> CallResult {
 fn ephemeral_as_null(value: &Value) -> Value {
     let other_marks = value.marks().without(Marks::EPHEMERAL);
     if value.marks().is_ephemeral() {
-        let stand_in = if value.is_unknown() {
+        let placeholder = if value.is_unknown() {
             Value::unknown
         } else {
             Value::null
         };
-        stand_in(value.ty().clone()).with_marks(other_marks)
+        placeholder(value.ty().clone()).with_marks(other_marks)
     } else {
         with_stack(|| value.map_children(ephemeral_as_null))
     }

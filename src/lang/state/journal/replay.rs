@@ -150,7 +150,7 @@ impl Journal {
         let mut state = stored.cloned().unwrap_or_default();
         for change in changes {
             match change {
-                // A first state keeps the lineage under which it was rescued, so that it can be pushed.
+                // A first state keeps the lineage that it had in `errored.tfstate`, so that it can be pushed.
                 Change::State(whole) if stored.is_none() => {
                     state = State {
                         serial: 0,

@@ -28,6 +28,8 @@ pub(super) struct Masked {
     /// Offsets of the braces that open blocks.
     pub block_starts: Vec<usize>,
     pub is_body: bool,
+    /// The most blocks and directives that are open at once.
+    pub deepest: usize,
 }
 
 impl Masked {
@@ -41,6 +43,7 @@ impl Masked {
             line_breaks: Vec::new(),
             block_starts: Vec::new(),
             depth: 0,
+            deepest: 0,
         };
         match root {
             Root::Body => masker.body()?,
@@ -55,6 +58,7 @@ impl Masked {
             line_breaks: masker.line_breaks,
             block_starts: masker.block_starts,
             is_body: matches!(root, Root::Body),
+            deepest: masker.deepest,
         })
     }
 }
@@ -69,6 +73,7 @@ struct Masker<'a> {
     block_starts: Vec<usize>,
     /// The blocks and directives that are open.
     depth: usize,
+    deepest: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,6 +108,7 @@ impl Masker<'_> {
             ));
         }
         self.depth = depth;
+        self.deepest = self.deepest.max(depth);
         Ok(())
     }
 

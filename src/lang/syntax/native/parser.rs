@@ -16,6 +16,8 @@ use crate::system::with_stack_of;
 /// The levels that hcl-rs reads, and the stack that it takes for each in a debug build.
 const PARSER_LEVELS: usize = 64;
 const STACK_PER_LEVEL: usize = 48 << 10;
+/// The levels that any expression fits in, once its large parts are lifted out.
+const LEVELS_FOR_AN_EXPRESSION: usize = 16;
 
 /// A body that holds the one block or attribute that `tokens` spell.
 pub(in crate::syntax) fn item(
@@ -95,9 +97,22 @@ impl Input<'_> {
                     self.origin,
                     &operand,
                 )?;
-                parse(&text, &lifted)
+                parse(&text, &lifted).map_err(|error| self.mention_depth(error))
             })
         })
+    }
+
+    /// Blocks cannot be lifted, so very deep ones can leave hcl-rs too few levels for an expression.
+    fn mention_depth(&self, error: SyntaxError) -> SyntaxError {
+        let deepest = self.masked.deepest;
+        if deepest + LEVELS_FOR_AN_EXPRESSION <= PARSER_LEVELS {
+            return error;
+        }
+        error.with_note(&format!(
+            "If the text is right, the cause is its depth: {deepest} of the {PARSER_LEVELS} levels \
+             that can be read are taken by blocks and template directives. Move the expression \
+             into a local value."
+        ))
     }
 
     /// An upper bound on how deep hcl-rs will recurse. It cannot grow the stack by itself.

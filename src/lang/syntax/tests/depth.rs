@@ -59,12 +59,13 @@ fn deep_brackets_are_read() {
             gives(&wrapped(open, "1", close, levels), "1");
         }
         gives(
-            &format!("\"{}\"", wrapped("%{if true}", "x", "%{endif}", 48)),
+            &format!("\"{}\"", wrapped("%{if true}", "x", "%{endif}", 62)),
             "\"x\"",
         );
         gives(&format!("length(1{})", "[*]".repeat(64)), "1");
         let deep = format!("a = {}\n", wrapped("[", "1", "]", 200));
         syntax::parse_file("main.tf", wrapped("b {\n", &deep, "}\n", 48).as_bytes()).unwrap();
+        syntax::parse_file("main.tf", wrapped("b {\n", "a = 1\n", "}\n", 64).as_bytes()).unwrap();
         let json = format!("{{\"a\": {}}}", wrapped("[", "1", "]", 255));
         assert_eq!(attribute("main.tf.json", json).depth(), 255);
     });
@@ -153,8 +154,8 @@ fn more_than_that_is_refused_by_name() {
             (format!("({long}) + {long}"), "10000 operators"),
             (wrapped("", "x", "[*]", 100_000), "64 levels"),
             (
-                format!("\"{}\"", wrapped("%{if x}", "", "%{endif}", 49)),
-                "48 levels",
+                format!("\"{}\"", wrapped("%{if x}", "", "%{endif}", 65)),
+                "64 levels",
             ),
             (format!("{long} +"), "Expected an expression"),
             (format!("{long} + f(1 2)"), "Expected a comma or `)`"),
@@ -162,6 +163,8 @@ fn more_than_that_is_refused_by_name() {
             let message = refusal("main.tf", format!("a = {text}\n"));
             assert!(message.contains(limit), "{limit}: {message}");
         }
-        assert!(refusal("main.tf", wrapped("b {\n", "", "}\n", 49)).contains("48 levels"));
+        assert!(refusal("main.tf", wrapped("b {\n", "", "}\n", 65)).contains("64 levels"));
+        let crowded = wrapped("b {\n", "a = [[[1]]]\n", "}\n", 63);
+        assert!(refusal("main.tf", crowded).contains("63 of the 64 levels"));
     });
 }

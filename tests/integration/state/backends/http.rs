@@ -14,7 +14,7 @@ use crate::state::{listed, start_quietly, state_of};
 use crate::support::{Sandbox, wait_until};
 
 #[derive(Default)]
-struct StateManager {
+struct Stored {
     state: Option<String>,
     lock: Option<Value>,
     /// The statuses with which the next writes are refused.
@@ -23,7 +23,7 @@ struct StateManager {
     loses_answer: bool,
 }
 
-fn handle(shelf: &mut StateManager, request: &Request) -> Reply {
+fn handle(stored: &mut Stored, request: &Request) -> Reply {
     if request.header("authorization") != format!("Basic {}", BASE64_STANDARD.encode("ann:hunter2"))
     {
         return reply(401, "");
@@ -33,36 +33,36 @@ fn handle(shelf: &mut StateManager, request: &Request) -> Reply {
     {
         return reply(400, "");
     }
-    let holder = shelf.lock.as_ref().and_then(|lock| lock["ID"].as_str());
+    let holder = stored.lock.as_ref().and_then(|lock| lock["ID"].as_str());
     let record = serde_json::from_str::<Value>(&request.body).unwrap_or_default();
     match (request.method.as_str(), request.path.as_str()) {
         ("GET", "/state") => {
-            return shelf
+            return stored
                 .state
                 .as_ref()
                 .map_or(reply(404, ""), |state| reply(200, state));
         }
-        ("POST", _) if !shelf.refusals.is_empty() => {
-            return reply(shelf.refusals.remove(0), "/state");
+        ("POST", _) if !stored.refusals.is_empty() => {
+            return reply(stored.refusals.remove(0), "/state");
         }
         ("POST", "/state") if request.query.get("ID").map(String::as_str) == holder => {
-            shelf.state = Some(request.body.clone())
+            stored.state = Some(request.body.clone())
         }
-        ("LOCK", "/lock") if holder.is_some() => return reply(423, shelf.lock.as_ref().unwrap()),
+        ("LOCK", "/lock") if holder.is_some() => return reply(423, stored.lock.as_ref().unwrap()),
         ("LOCK", "/lock") => {
-            shelf.lock = Some(record);
-            if std::mem::take(&mut shelf.loses_answer) {
+            stored.lock = Some(record);
+            if std::mem::take(&mut stored.loses_answer) {
                 return reply(502, "");
             }
         }
-        ("UNLOCK", "/lock") if record["ID"].as_str() == holder => shelf.lock = None,
+        ("UNLOCK", "/lock") if record["ID"].as_str() == holder => stored.lock = None,
         _ => return reply(409, ""),
     }
     reply(200, "")
 }
 
-fn start() -> (Server<StateManager>, String) {
-    let server = Server::start(StateManager::default(), handle);
+fn start() -> (Server<Stored>, String) {
+    let server = Server::start(Stored::default(), handle);
     let url = &server.url;
     let arguments = format!(
         "address = \"{url}/state\"\nlock_address = \"{url}/lock\"\nunlock_address = \"{url}/lock\"\n\
@@ -71,7 +71,7 @@ fn start() -> (Server<StateManager>, String) {
     (server, arguments)
 }
 
-fn initialised() -> (Server<StateManager>, Sandbox) {
+fn initialised() -> (Server<Stored>, Sandbox) {
     let ((server, arguments), sandbox) = (start(), Sandbox::new());
     configure(&sandbox, "http", &arguments);
     sandbox.ok("init");
