@@ -1,6 +1,7 @@
 //! From the process's arguments to one command, and from its result to an exit status.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -32,13 +33,20 @@ struct Arguments {
 pub fn main() -> ExitCode {
     let dir = std::env::current_dir().unwrap_or_else(|_| ".".into());
     let environment = Environment::new(dir, std::env::vars_os());
-    ExitCode::from(run(std::env::args_os().skip(1).collect(), &environment))
+    let words = std::env::args_os().skip(1).collect();
+    // The AWS SDK runs a profile's `credential_process` in the process's directory, so the process
+    // follows `-chdir` too. Nothing of our own depends on that.
+    let follow = |dir: &Path| std::env::set_current_dir(dir);
+    ExitCode::from(run(words, &environment, &follow))
 }
 
+/// Is told the directory that `-chdir` names.
+type OnChdir<'a> = &'a dyn Fn(&Path) -> io::Result<()>;
+
 /// Runs one command line as if it was typed in `environment`, and gives its exit status.
-pub(super) fn run(words: Vec<OsString>, environment: &Environment) -> u8 {
+pub(super) fn run(words: Vec<OsString>, environment: &Environment, on_chdir: OnChdir) -> u8 {
     let mut terminal = Terminal::new(environment.clone());
-    let result = parse_and_run(words, environment, &mut terminal);
+    let result = parse_and_run(words, environment, on_chdir, &mut terminal);
     signals::wait_if_exiting();
     let status = match result {
         Ok(exit) => exit as u8,
@@ -47,8 +55,8 @@ pub(super) fn run(words: Vec<OsString>, environment: &Environment) -> u8 {
             failure.status
         }
     };
-    if let Some(error) = term::take_write_error() {
-        terminal.report(&[Diagnostic::error("Cannot write the output").detail(error.to_string())]);
+    if let Some(error) = term::write_error() {
+        terminal.report(&[Diagnostic::error("Cannot write the output").detail(error)]);
         return 1;
     }
     status
@@ -57,6 +65,7 @@ pub(super) fn run(words: Vec<OsString>, environment: &Environment) -> u8 {
 fn parse_and_run(
     words: Vec<OsString>,
     original: &Environment,
+    on_chdir: OnChdir,
     terminal: &mut Terminal,
 ) -> CommandResult {
     let mut typed = Vec::new();
@@ -84,7 +93,7 @@ fn parse_and_run(
     terminal.has_log_lines = telemetry::logs_to_terminal(original);
 
     let environment = match &arguments.chdir {
-        Some(dir) => enter(original, dir)?,
+        Some(dir) => enter(original, dir, on_chdir)?,
         None => original.clone(),
     };
     terminal.environment = environment.clone();
@@ -102,10 +111,15 @@ fn print_help(definition: clap::Command, words: &[String], terminal: &Terminal) 
 }
 
 /// The environment that `-chdir` asks for. As after `cd -P`, its directory holds no links.
-fn enter(original: &Environment, dir: &Path) -> Result<Environment, Diagnostic> {
-    let path = original.path(dir);
-    // Looking up `.` fails unless the path is a directory that may be entered.
-    match path.join(".").metadata().and_then(|_| path.canonicalize()) {
+fn enter(original: &Environment, dir: &Path, on_chdir: OnChdir) -> Result<Environment, Diagnostic> {
+    let resolve = || -> io::Result<PathBuf> {
+        let path = original.path(dir).canonicalize()?;
+        // Looking up `.` fails unless the path is a directory that may be entered.
+        path.join(".").metadata()?;
+        on_chdir(&path)?;
+        Ok(path)
+    };
+    match resolve() {
         Ok(path) => Ok(original.in_dir(path)),
         Err(error) => Err(Diagnostic::error("Cannot use the -chdir directory")
             .detail(format!("{}: {error}", dir.display()))),

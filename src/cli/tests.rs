@@ -81,7 +81,7 @@ fn two_projects_are_planned_and_applied_at_once() {
                 for command in ["plan -out=tfplan", "apply tfplan"] {
                     let line = format!("-chdir={name} {command}");
                     let words = line.split(' ').map(Into::into).collect();
-                    assert_eq!(entry::run(words, &environment), 0, "{line}");
+                    assert_eq!(entry::run(words, &environment, &|_| Ok(())), 0, "{line}");
                 }
             });
         }

@@ -21,7 +21,7 @@ pub enum ChangeOutcome {
 }
 
 impl ChangeOutcome {
-    /// The outcome of a step that left none itself.
+    /// The outcome of a step that recorded none, from the walker's status.
     pub(super) fn of_silent_step(status: NodeStatus) -> Self {
         match status {
             NodeStatus::Blocked => Self::Blocked,

@@ -12,7 +12,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
 use planwalk_lang::value::{Marks, Value, ValueError};
 
 pub(super) struct DataRead<'a> {
-    pub binding: &'a BoundProvider,
+    pub bound_provider: &'a BoundProvider,
     pub resource: &'a ResourceNode,
     pub address: &'a addr::Object,
     /// The arguments, with their marks.
@@ -23,13 +23,13 @@ impl DataRead<'_> {
     /// The value that dependents see until the data source is read.
     pub fn placeholder(&self) -> Value {
         self.marked(&change::proposed_data(
-            self.binding.block(),
+            self.bound_provider.block(),
             &self.config.unmark_deep().0,
         ))
     }
 
     pub fn marked(&self, value: &Value) -> Value {
-        self.binding.block().mark_sensitive(
+        self.bound_provider.block().mark_sensitive(
             &value.mark_each(&self.config.paths_with(Marks::SENSITIVE), Marks::SENSITIVE),
         )
     }
@@ -49,10 +49,11 @@ impl DataRead<'_> {
             .attempt(|diagnostics| self.call_provider(diagnostics))
             .map(|value| self.marked(&value));
         let block = &self.resource.config;
-        call.end(
-            result.as_ref().ok(),
-            result.is_ok() || block.check.is_some(),
-        );
+        call.end(match &result {
+            // A check's own data source only warns if it cannot be read.
+            Err(_) if block.check.is_some() => Ok(None),
+            result => result.as_ref().map(Some),
+        });
         let located = locate_and_redact(
             provider_diagnostics,
             Some((&block.body, block.span)),
@@ -80,11 +81,11 @@ impl DataRead<'_> {
         let instance = &self.address.instance;
         let config = self.config.unmark_deep().0;
         let subject = provider::Subject::new(instance.type_name(), instance);
-        let value = self.binding.provider.read_data(
+        let value = self.bound_provider.provider.read_data(
             ReadDataRequest {
                 subject,
                 config: &config,
-                provider_meta: self.binding.meta.as_ref(),
+                provider_meta: self.bound_provider.meta.as_ref(),
             },
             diagnostics,
         )?;
@@ -92,7 +93,7 @@ impl DataRead<'_> {
             let problem = ValueError::new("the result is null or has unknown parts");
             return Err(diagnostics.report(change::provider_bug(
                 "Provider gave an invalid result",
-                &self.binding.address.provider,
+                &self.bound_provider.address.provider,
                 instance,
                 &[problem],
             )));

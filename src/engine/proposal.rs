@@ -35,7 +35,7 @@ pub(super) struct Proposal {
 }
 
 pub(super) struct Proposer<'a> {
-    pub binding: &'a BoundProvider,
+    pub bound_provider: &'a BoundProvider,
     pub resource: &'a Resource,
     pub address: &'a ResourceInstance,
     /// The arguments, with their marks.
@@ -57,7 +57,7 @@ impl Proposer<'_> {
                 replace_paths: Vec::new(),
             });
         }
-        let schema = self.binding.block();
+        let schema = self.bound_provider.block();
         let unmarked_prior = Object {
             value: prior.value.unmark_deep().0,
             ..prior.clone()
@@ -145,7 +145,7 @@ impl Proposer<'_> {
     }
 
     fn marked(&self, value: &Value, sensitive: &[Path]) -> Value {
-        self.binding
+        self.bound_provider
             .block()
             .mark_sensitive(&value.mark_each(sensitive, Marks::SENSITIVE))
     }
@@ -156,8 +156,8 @@ impl Proposer<'_> {
         config: &Value,
         diagnostics: &mut Diagnostics,
     ) -> Result<Planned, Reported> {
-        let BoundProvider { provider, meta, .. } = self.binding;
-        let schema = self.binding.block();
+        let BoundProvider { provider, meta, .. } = self.bound_provider;
+        let schema = self.bound_provider.block();
         let proposed = change::proposed_new(schema, &prior.value, config);
         let subject = Subject::new(self.address.type_name(), self.address);
         let mut provider_diagnostics = Diagnostics::new();
@@ -206,7 +206,7 @@ impl Proposer<'_> {
     ) -> Reported {
         let error = change::provider_bug(
             "Provider made an invalid plan",
-            &self.binding.address.provider,
+            &self.bound_provider.address.provider,
             self.address,
             problems,
         );

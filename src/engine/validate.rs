@@ -42,8 +42,10 @@ pub(super) fn validate_graph(context: &Context, graph: &Arc<Declarations>) -> Di
         .walk
         .report(moves::check_statements(&context.config));
     let walked = validation.walk.run_graph(&graph.dag, &validation, &[]);
-    let diagnostics = validation.walk.diagnostics();
-    debug_assert!(walked.result.is_ok() || diagnostics.has_errors());
+    let mut diagnostics = validation.walk.diagnostics();
+    if walked.result.is_err() && !diagnostics.has_errors() {
+        diagnostics.push(Diagnostic::internal("Validation failed without an error."));
+    }
     diagnostics
 }
 
@@ -123,7 +125,7 @@ impl Validation<'_> {
                 .schema(&resource.provider, &block.addr)
                 .map_err(|error| error.or_at(block.type_span)),
         )?;
-        let binding = walk.bind(
+        let bound_provider = walk.bind(
             &resource.provider,
             &block.addr,
             Some(module_instance.module),
@@ -139,18 +141,19 @@ impl Validation<'_> {
                 .addr
                 .in_instance(&module_instance.address)
                 .instance(InstanceKey::None),
-            &binding,
+            &bound_provider,
             &scope,
             diagnostics,
         );
-        check_ignored_paths(block, binding.block(), diagnostics);
+        check_ignored_paths(block, bound_provider.block(), diagnostics);
 
         let marks = if block.addr.mode == Mode::Ephemeral {
             Marks::EPHEMERAL
         } else {
             Marks::NONE
         };
-        let any_instance = Value::unknown(binding.block().implied_type().clone()).with_marks(marks);
+        let any_instance =
+            Value::unknown(bound_provider.block().implied_type().clone()).with_marks(marks);
         self.conditions_and_provisioners(
             node,
             resource,
@@ -163,7 +166,7 @@ impl Validation<'_> {
         let instances = diagnostics.record(module_instance.expand(
             node,
             Expansion::Single,
-            binding.block().implied_type(),
+            bound_provider.block().implied_type(),
         ))?;
         instances.set(
             0,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use planwalk_ui::document;
 use planwalk_ui::text::escape;
-use planwalk_ui::{document, render};
 use rustc_hash::FxHashMap;
 
 use planwalk_lang::diag::{Diagnostic, Position, Severity, SourceFile, Span};
@@ -47,7 +47,7 @@ pub fn text(diagnostics: &[Diagnostic], colour: bool) -> String {
     let rendered = |diagnostic| {
         format!(
             "\n{}",
-            render::diagnostic::render(&document(diagnostic), colour)
+            planwalk_ui::diagnostic::render(&document(diagnostic), colour)
         )
     };
     let mut text = String::new();

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
+use planwalk_ui::address::Address;
 use planwalk_ui::document::{Action, Importing, Json};
 use planwalk_ui::progress::{
-    self, Address, Event, Found, Id, LazyChange, Node, NodeStatus, Planned, ProvisionerStage,
-    ScheduledStep, StepResult, Timed, Verb, Work,
+    self, Event, Found, Id, LazyChange, Node, NodeStatus, Planned, ProvisionerStage, ScheduledStep,
+    StepResult, Timed, Verb, Work,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -50,7 +50,9 @@ fn write(value: &Value, out: &mut Vec<u8>) {
         Value::String(text) => encode::write_str(out, text).unwrap(),
         Value::Array(items) => {
             encode::write_array_len(out, items.len() as u32).unwrap();
-            items.iter().for_each(|item| write(item, out));
+            for item in items {
+                write(item, out);
+            }
         }
         Value::Object(fields) => {
             encode::write_map_len(out, fields.len() as u32).unwrap();

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use crossterm::event::{Event, KeyEvent};
+use planwalk_ui::address::Address;
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
 use planwalk_ui::app::{Capabilities, Live, Screen, Settings, Shell};
@@ -14,7 +15,7 @@ use planwalk_ui::document::{
     Action, Change, Declaration, EXTENSION_VERSION, Hop, HopKind, Json, Plan, PlanExtension,
     ResourceChange, Trace,
 };
-use planwalk_ui::progress::{self, Address, RunProgress, Schedule, ScheduledStep, Verb};
+use planwalk_ui::progress::{self, RunProgress, Schedule, ScheduledStep, Verb};
 use planwalk_ui::review::Review;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;

@@ -1,23 +1,17 @@
 //! Everything that a person reads from planwalk. It knows nothing of the engine.
+//!
+//! This crate is a part of planwalk, and its interface may change in any release.
 
-#[doc(hidden)]
 pub mod address;
-#[doc(hidden)]
 pub mod app;
-#[doc(hidden)]
 pub mod diagnostic;
-#[doc(hidden)]
 pub mod document;
-#[doc(hidden)]
+pub mod effect;
+pub mod parallel;
 pub mod progress;
-#[doc(hidden)]
 pub mod render;
-#[doc(hidden)]
 pub mod review;
-#[doc(hidden)]
+pub mod role;
 pub mod text;
 
-mod effect;
 mod graph;
-mod parallel;
-mod role;

@@ -46,15 +46,17 @@ pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> Comm
         operation.stop_on_signals()?;
         let lock = operation.lock_state(&flags.state, Access::Edit("import"), &loaded)?;
         let context = operation.engine_context(flags, &loaded, &lock);
-        let (imported, diagnostics) = engine::import(
+        let mut diagnostics = Diagnostics::new();
+        let imported = engine::import(
             &context,
             &lock.session.state(),
             &loaded.inputs,
             &address,
             &arguments.id,
+            &mut diagnostics,
         );
         signals::wait_if_exiting();
-        let Some(state) = imported else {
+        let Ok(state) = imported else {
             return Err(diagnostics.into());
         };
         operation.outputs.report(diagnostics);

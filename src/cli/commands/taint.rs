@@ -8,7 +8,7 @@ use planwalk_lang::state::{State, Status};
 use planwalk_lang::syntax::address;
 
 use crate::cli::flags::StateFlags;
-use crate::cli::project::Project;
+use crate::cli::project::{Access, Project};
 use crate::cli::shared::state_access::{StateEditor, commit};
 use crate::cli::shared::state_addresses::not_in_state;
 use crate::cli::term::{CommandResult, Exit, Terminal, println};
@@ -45,7 +45,7 @@ fn set_status(
             .into());
     }
     let editor = StateEditor::new(terminal, project)?;
-    let session = editor.open(&arguments.state, operation)?;
+    let session = editor.open(&arguments.state, Access::Edit(operation))?;
     let mut state = State::clone(&session.state());
     let Some(object) = state.current(&address) else {
         let missing = not_in_state(&state, &Target::Instance(address));

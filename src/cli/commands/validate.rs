@@ -32,7 +32,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Verdict {
+struct ValidationResult {
     format_version: &'static str,
     valid: bool,
     error_count: usize,
@@ -46,7 +46,7 @@ pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> Comm
     let diagnostics = diagnostics.sorted();
     if arguments.json {
         let error_count = diagnostics.iter().filter(|it| it.is_error()).count();
-        print_json(&Verdict {
+        print_json(&ValidationResult {
             format_version: "1.0",
             valid,
             error_count,

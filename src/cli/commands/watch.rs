@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> Comm
         ..OutputFlags::default()
     };
     Operation::run(terminal, project, &flags, |operation| {
-        let way_out = Arc::new(WayOut {
+        let way_out = Arc::new(ScreenCloser {
             outputs: operation.outputs.clone(),
             decisions: operation.decision_sender(),
         });
@@ -81,19 +81,19 @@ pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> Comm
 }
 
 /// Leaves the screen and keeps reading, because closing the pipe could kill the run in mid-apply.
-struct WayOut {
+struct ScreenCloser {
     outputs: OutputHandle,
     decisions: DecisionSender,
 }
 
-impl WayOut {
+impl ScreenCloser {
     fn leave_screen(&self) {
         self.outputs.send(Outputs::close_screen);
         self.decisions.send(Decision::Quit);
     }
 }
 
-impl Stoppable for WayOut {
+impl Stoppable for ScreenCloser {
     fn react(&self, _: Reaction) {
         self.leave_screen();
     }

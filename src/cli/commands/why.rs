@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use planwalk_lang::diag::{self, Diagnostic};
+use planwalk_ui::address;
+use planwalk_ui::effect::Effect;
 use planwalk_ui::render;
-use planwalk_ui::review::{Effect, EntryId, Review, address};
+use planwalk_ui::review::{EntryId, Review};
 
 use crate::cli::project::Project;
 use crate::cli::shared::plan_file;

@@ -11,7 +11,7 @@ use planwalk_remote::backend::{self, Backend, DEFAULT_WORKSPACE};
 use planwalk_ui::text::escape;
 
 use crate::cli::flags::LockFlags;
-use crate::cli::project::Project;
+use crate::cli::project::{Access, Project};
 use crate::cli::shared::plan_file;
 use crate::cli::shared::state_access::StateEditor;
 use crate::cli::term::{CommandResult, Exit, Terminal, eprint, println};
@@ -153,7 +153,7 @@ fn create(
                 .map_err(files::failed("Cannot create the workspace", folder))?;
         }
         _ => {
-            let session = editor.open_store(store, name, "workspace-new", locking)?;
+            let session = editor.open_store(store, name, Access::Edit("workspace-new"), locking)?;
             // Somebody else may have created it since we listed the workspaces.
             if !session.exists() {
                 session.replace(&initial.unwrap_or(State {
@@ -189,7 +189,12 @@ fn delete(
         return Err(Diagnostic::error(format!("Workspace {name:?} is selected"))
             .help("Select another one first."));
     }
-    let session = editor.open_store(backend.store(name)?, name, "workspace-delete", locking)?;
+    let session = editor.open_store(
+        backend.store(name)?,
+        name,
+        Access::Edit("workspace-delete"),
+        locking,
+    )?;
     let state = session.state();
     let managed = state
         .instances()

@@ -69,7 +69,8 @@ impl LoadedProject {
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
         let raw_inputs = project.collect_inputs(flags, diagnostics);
-        let config = project.reload_config(&raw_inputs, &mut self.parse_cache.borrow_mut(), diagnostics)?;
+        let config =
+            project.reload_config(&raw_inputs, &mut self.parse_cache.borrow_mut(), diagnostics)?;
         check_root(&config, &raw_inputs, diagnostics);
         let mut inputs = raw_inputs.declared_values(config.root(), diagnostics);
         diagnostics.check()?;

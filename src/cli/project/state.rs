@@ -24,6 +24,8 @@ pub enum Access {
     Plan,
     Apply,
     Refresh,
+    /// A `state` subcommand, named like an edit. It leaves a backup with the time in its name.
+    StateCommand(&'static str),
     /// Any other change, named as it is to appear in the lock record.
     Edit(&'static str),
 }
@@ -35,7 +37,7 @@ impl Access {
             Access::Plan => Some("OperationTypePlan"),
             Access::Apply => Some("OperationTypeApply"),
             Access::Refresh => Some("OperationTypeRefresh"),
-            Access::Edit(name) => Some(name),
+            Access::StateCommand(name) | Access::Edit(name) => Some(name),
         }
     }
 }
@@ -85,7 +87,9 @@ impl Project {
         access: Access,
         root: Option<&Module>,
     ) -> Result<Box<dyn Store>, Diagnostics> {
-        if let (Some(path), Access::Read | Access::Edit(_)) = (&flags.state, access) {
+        if let (Some(path), Access::Read | Access::StateCommand(_) | Access::Edit(_)) =
+            (&flags.state, access)
+        {
             return Ok(self.local_store(path, flags, access));
         }
         let store = self.backend(root)?.store(workspace)?;
@@ -109,7 +113,7 @@ impl Project {
         let backup = match (&flags.backup, access) {
             (Some(path), _) if path == Path::new("-") => Backup::None,
             (Some(path), _) => Backup::At(path.clone()),
-            (None, Access::Edit(name)) if name.starts_with("state-") => Backup::Timestamped,
+            (None, Access::StateCommand(_)) => Backup::Timestamped,
             (None, _) => Backup::Beside,
         };
         let written = flags.state_out.as_deref().unwrap_or(path);

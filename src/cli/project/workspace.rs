@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::system::files;
+use planwalk_lang::system::files::{self, FileKind};
 use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
 
 use super::Project;
@@ -22,8 +22,7 @@ impl Project {
 
     pub fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {
         let file = self.workspace_file();
-        fs::create_dir_all(self.path(&self.data_dir))
-            .and_then(|()| fs::write(self.path(&file), name))
+        files::write_atomically(&self.path(&file), name.as_bytes(), FileKind::Source)
             .map_err(files::failed("Cannot select the workspace", &file))
     }
 

@@ -11,7 +11,7 @@ use planwalk_lang::diag::Diagnostic;
 /// As large as the main thread's, on which every other plan is made.
 const STACK: usize = 8 << 20;
 /// How long a command that is ending waits for cancelled plans to close what they opened.
-const GRACE: Duration = Duration::from_secs(2);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Starts background plans. Dropping it waits briefly for the cancelled ones to end.
 pub(super) struct BackgroundPlans {
@@ -62,7 +62,7 @@ impl BackgroundPlans {
 impl Drop for BackgroundPlans {
     fn drop(&mut self) {
         self.running = None;
-        _ = self.all_ended.recv_timeout(GRACE);
+        _ = self.all_ended.recv_timeout(SHUTDOWN_TIMEOUT);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Stopping a walk early, by signal or by key, without losing anything.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
@@ -23,6 +24,7 @@ pub(super) struct InterruptHandler {
     outputs: OutputHandle,
     decisions: DecisionSender,
     targets: Mutex<Targets>,
+    was_signalled: AtomicBool,
 }
 
 /// What an interrupt acts on.
@@ -39,7 +41,13 @@ impl InterruptHandler {
             outputs,
             decisions,
             targets: Mutex::default(),
+            was_signalled: AtomicBool::new(false),
         }
+    }
+
+    /// Whether a signal has asked the command to end.
+    pub fn was_signalled(&self) -> bool {
+        self.was_signalled.load(Ordering::SeqCst)
     }
 
     /// Names the state to save and unlock if the walk is abandoned.
@@ -86,6 +94,7 @@ impl Stoppable for InterruptHandler {
         if reaction == Reaction::Cancel {
             return self.cancel();
         }
+        self.was_signalled.store(true, Ordering::SeqCst);
         self.decisions.mark_quitting();
         if reaction == Reaction::DrainAndQuit {
             self.drain();

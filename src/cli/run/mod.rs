@@ -7,6 +7,7 @@
 
 mod applying;
 mod background;
+mod command_line;
 mod decisions;
 mod generated_config;
 mod history;

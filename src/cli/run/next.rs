@@ -42,7 +42,7 @@ pub(super) fn next(goal: Goal, plan: PlanFacts, audience: Audience) -> Next {
     if plan.is_denied {
         return Next::Deny;
     }
-    // Whoever asked for another plan is watching, so no approval given in advance covers it.
+    // `-auto-approve` covers only the first plan. A re-plan is always reviewed.
     let needs_nobody = plan.is_first
         && match goal {
             Goal::Plan { .. }

@@ -293,8 +293,9 @@ impl Outputs {
                 None
             };
         };
-        if let Some((at, since)) = self.session.as_ref().and_then(StateSession::last_snapshot) {
-            self.run.saved = (at.map(|at| self.run.now - at.elapsed()), since as usize);
+        if let Some(status) = self.session.as_ref().and_then(StateSession::save_status) {
+            self.run.last_snapshot = status.last_snapshot.map(|at| self.run.now - at.elapsed());
+            self.run.records_since_snapshot = status.records_since as usize;
         }
         screen.app.draw(&self.run).unwrap_or_else(|_| {
             self.lose_terminal();

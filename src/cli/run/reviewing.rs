@@ -54,7 +54,7 @@ impl RunLoop<'_> {
         let notice = match decision {
             Decision::Quit => {
                 self.leave_review(&ready);
-                return self.take(
+                return self.carry_out(
                     after_leaving_review(self.job.goal, self.facts(&ready)),
                     ready,
                 );

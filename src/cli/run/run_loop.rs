@@ -13,10 +13,11 @@ use planwalk_ui::progress::Event;
 use planwalk_ui::render::live::LogScope;
 use planwalk_ui::text::escape;
 
+use super::command_line::shell_word;
 use super::next::{Audience, Next, PlanFacts, next};
 use super::operation::free_later;
 use super::planning::ReadyPlan;
-use super::selection::{Selection, shell_word};
+use super::selection::Selection;
 use super::state_lock::StateLock;
 use super::{Goal, Job, Operation};
 use crate::cli::project::LoadedProject;
@@ -27,12 +28,11 @@ pub struct RunLoop<'a> {
     pub(super) job: &'a Job,
     /// What the command line asks for.
     pub(super) options: PlanOptions,
-
     pub(super) selection: Selection,
     pub(super) loaded: LoadedProject,
     lock: Option<StateLock>,
     pub(super) last_refresh: Option<Refresh>,
-    /// Nobody has asked for another plan yet.
+    /// True until the user asks for another plan.
     is_first: bool,
 }
 
@@ -133,7 +133,7 @@ impl<'a> RunLoop<'a> {
         match (waiting, decision) {
             (Waiting::Review(ready), decision) => self.decide_in_review(ready, decision),
             (Waiting::Approval(ready), Decision::Approve { .. }) => Ok(Step::Apply(ready)),
-            (Waiting::Approval(ready), _) => self.take(Next::NotApproved, ready),
+            (Waiting::Approval(ready), _) => self.carry_out(Next::NotApproved, ready),
             (Waiting::Result(_), Decision::Replan { refresh }) => Ok(Step::Reload { refresh }),
             (Waiting::Result(result), Decision::Quit) => Ok(Step::Leave(result)),
             (waiting @ Waiting::Result(_), _) => Ok(Step::Wait(waiting)),
@@ -256,7 +256,7 @@ impl<'a> RunLoop<'a> {
         if next != Next::Review {
             operation.print_plan(&ready);
         }
-        self.take(next, ready)
+        self.carry_out(next, ready)
     }
 
     pub(super) fn facts(&self, ready: &ReadyPlan) -> PlanFacts {
@@ -278,7 +278,7 @@ impl<'a> RunLoop<'a> {
         }
     }
 
-    pub(super) fn take(&mut self, next: Next, ready: ReadyPlan) -> Result<Step, Failure> {
+    pub(super) fn carry_out(&mut self, next: Next, ready: ReadyPlan) -> Result<Step, Failure> {
         match next {
             Next::Deny => {
                 self.job.check_deny_destroy(&ready.plan)?;

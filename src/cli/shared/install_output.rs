@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::ManifestRecord;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_remote::backend::StateSession;
 use planwalk_remote::install::DownloadObserver;
 use planwalk_remote::install::modules::ModuleStatus;
 use planwalk_remote::install::modules::redact;
@@ -15,9 +16,9 @@ use planwalk_remote::install::providers::Selection;
 use planwalk_ui::text::escape;
 use serde_json::json;
 
-use super::state_access::LockWaitNotice;
+use super::state_access::HeldLocks;
 use crate::cli::project::Project;
-use crate::cli::project::init::{self, InitObserver, InitOptions, Initialised};
+use crate::cli::project::init::{self, InitObserver, InitOptions, Initialised, OpenState};
 use crate::cli::term::{self, CommandResult, Exit, Failure, Terminal, json_messages, println};
 
 pub struct InstallOutput<'a> {
@@ -25,7 +26,8 @@ pub struct InstallOutput<'a> {
     json: bool,
     screen: MultiProgress,
     bars: Mutex<BTreeMap<String, ProgressBar>>,
-    lock_wait: LockWaitNotice,
+    /// Present once a migration has locked a state.
+    locks: Mutex<Option<HeldLocks>>,
 }
 
 impl<'a> InstallOutput<'a> {
@@ -40,7 +42,7 @@ impl<'a> InstallOutput<'a> {
             json: false,
             screen: MultiProgress::with_draw_target(target),
             bars: Mutex::default(),
-            lock_wait: LockWaitNotice::default(),
+            locks: Mutex::default(),
         }
     }
 
@@ -57,6 +59,7 @@ impl<'a> InstallOutput<'a> {
     pub fn init(&self, project: &Project, options: &InitOptions) -> CommandResult {
         let mut diagnostics = Diagnostics::new();
         let result = init::run(project, options, self, &mut diagnostics);
+        *self.locks.lock() = None;
         if self.json {
             for diagnostic in &diagnostics {
                 println(json_messages::diagnostic(diagnostic));
@@ -123,8 +126,13 @@ impl InitObserver for InstallOutput<'_> {
         self.terminal.report(warnings);
     }
 
-    fn waiting_for_lock(&self, holder: &str) {
-        self.lock_wait.show(holder);
+    fn lock_state(&self, open: OpenState) -> Result<StateSession, Diagnostic> {
+        let mut held = self.locks.lock();
+        let locks = match held.take() {
+            Some(locks) => locks,
+            None => HeldLocks::new(self.terminal)?,
+        };
+        held.insert(locks).track(open)
     }
 
     fn confirm(&self, question: &str) -> Option<bool> {

@@ -1,5 +1,6 @@
 //! Reading and editing the state outside a run.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -46,27 +47,41 @@ pub fn commit(session: &StateSession, state: &State) -> Result<(), Diagnostic> {
     session.close()
 }
 
-/// Says once that a command is waiting for the lock.
-#[derive(Default)]
-pub struct LockWaitNotice {
-    was_shown: AtomicBool,
+/// Opens a project's states for editing, under a [`HeldLocks`].
+pub struct StateEditor<'a> {
+    project: &'a Project,
+    locks: HeldLocks,
 }
 
-impl LockWaitNotice {
-    pub fn show(&self, holder: &str) {
-        if !self.was_shown.swap(true, Ordering::Relaxed) {
-            eprint(format!(
-                "Waiting for the state lock, held by {}...\n",
-                escape(holder)
-            ));
-        }
+impl<'a> StateEditor<'a> {
+    pub fn new(terminal: &Terminal, project: &'a Project) -> Result<Self, Diagnostic> {
+        let locks = HeldLocks::new(terminal)?;
+        Ok(Self { project, locks })
+    }
+
+    /// Locks the selected workspace's state.
+    pub fn open(&self, flags: &StateFlags, access: Access) -> Result<StateSession, Diagnostics> {
+        self.locks
+            .track(|keep_waiting| self.project.open_state(flags, access, None, keep_waiting))
+    }
+
+    pub fn open_store(
+        &self,
+        store: Box<dyn Store>,
+        workspace: &str,
+        access: Access,
+        locking: LockFlags,
+    ) -> Result<StateSession, Diagnostic> {
+        self.locks.track(|keep_waiting| {
+            self.project
+                .open_store(store, workspace, access, locking, keep_waiting)
+        })
     }
 }
 
-/// Opens states for editing, and unlocks them if the command fails or gets a signal, even at a
-/// prompt. A command that succeeds closes its own sessions, so that a failure to unlock fails it.
-pub struct StateEditor<'a> {
-    project: &'a Project,
+/// Unlocks states if the command fails or gets a signal, even at a prompt. A command that succeeds
+/// closes its own sessions, so that a failure to unlock fails it.
+pub struct HeldLocks {
     sessions: Arc<OpenSessions>,
     _signals: Registration,
 }
@@ -77,59 +92,32 @@ struct OpenSessions {
     is_interrupted: AtomicBool,
 }
 
-impl<'a> StateEditor<'a> {
-    pub fn new(terminal: &Terminal, project: &'a Project) -> Result<Self, Diagnostic> {
+impl HeldLocks {
+    pub fn new(terminal: &Terminal) -> Result<Self, Diagnostic> {
         let sessions = Arc::new(OpenSessions {
             terminal: terminal.clone(),
             list: Mutex::default(),
             is_interrupted: AtomicBool::new(false),
         });
         Ok(Self {
-            project,
             _signals: signals::register(Phase::EditingState, sessions.clone())?,
             sessions,
         })
     }
 
-    /// Locks the selected workspace's state. `operation` appears in the lock's record.
-    pub fn open(
-        &self,
-        flags: &StateFlags,
-        operation: &'static str,
-    ) -> Result<StateSession, Diagnostics> {
-        self.track(|keep_waiting| {
-            self.project
-                .open_state(flags, Access::Edit(operation), None, keep_waiting)
-        })
-    }
-
-    pub fn open_store(
-        &self,
-        store: Box<dyn Store>,
-        workspace: &str,
-        operation: &'static str,
-        locking: LockFlags,
-    ) -> Result<StateSession, Diagnostic> {
-        self.track(|keep_waiting| {
-            self.project.open_store(
-                store,
-                workspace,
-                Access::Edit(operation),
-                locking,
-                keep_waiting,
-            )
-        })
-    }
-
-    fn track<E>(
+    /// Keeps the session that `open` gives, and prints its warnings.
+    pub fn track<E>(
         &self,
         open: impl FnOnce(KeepWaiting) -> Result<StateSession, E>,
     ) -> Result<StateSession, E> {
-        let notice = LockWaitNotice::default();
+        let was_announced = Cell::new(false);
         // Holding the list makes a signal wait until the new lock is in it.
         let mut list = self.sessions.list.lock();
         let session = open(&|holder| {
-            notice.show(holder);
+            if !was_announced.replace(true) {
+                let holder = escape(holder);
+                eprint(format!("Waiting for the state lock, held by {holder}...\n"));
+            }
             !self.sessions.is_interrupted.load(Ordering::Relaxed)
         })?;
         list.push(session.clone());
@@ -139,7 +127,7 @@ impl<'a> StateEditor<'a> {
     }
 }
 
-impl Drop for StateEditor<'_> {
+impl Drop for HeldLocks {
     fn drop(&mut self) {
         self.sessions.close_all();
     }

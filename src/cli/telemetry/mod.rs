@@ -25,7 +25,7 @@ pub fn start(environment: &Environment, command: &str) -> Guard {
         .unzip();
     let layers: Vec<_> = log.into_iter().chain(spans).collect();
     if !layers.is_empty() {
-        // Fails only if there is a subscriber already, which then serves.
+        // A process has one subscriber. If it runs several commands, the first one's serves them all.
         let _ =
             tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layers));
         tracing::info!("planwalk {} runs {command:?}", env!("CARGO_PKG_VERSION"));

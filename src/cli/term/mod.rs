@@ -12,5 +12,5 @@ mod terminal;
 pub use exit::{CommandResult, Exit, Failure};
 pub use prompt::{ask, ask_secret, confirm};
 pub use screen::show_screen;
-pub use streams::{eprint, print, print_json, println, take_write_error};
+pub use streams::{eprint, print, print_json, println, write_error};
 pub use terminal::Terminal;

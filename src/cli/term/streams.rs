@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-static WRITE_ERROR: Mutex<Option<io::Error>> = Mutex::new(None);
+/// Standard output belongs to the process, so its failure fails every command in the process.
+static WRITE_ERROR: Mutex<Option<String>> = Mutex::new(None);
 
 /// Writes and flushes. A closed pipe is ignored; any other failure makes the process exit with 1 at its end.
 pub fn print(text: impl AsRef<[u8]>) {
@@ -17,7 +18,7 @@ pub fn print(text: impl AsRef<[u8]>) {
     if let Err(error) = written
         && error.kind() != io::ErrorKind::BrokenPipe
     {
-        *WRITE_ERROR.lock() = Some(error);
+        *WRITE_ERROR.lock() = Some(error.to_string());
     }
 }
 
@@ -29,7 +30,7 @@ pub fn println(line: impl std::fmt::Display) {
 pub fn print_json(document: &impl Serialize) {
     match serde_json::to_string_pretty(document) {
         Ok(text) => println(text),
-        Err(error) => *WRITE_ERROR.lock() = Some(error.into()),
+        Err(error) => *WRITE_ERROR.lock() = Some(error.to_string()),
     }
 }
 
@@ -38,6 +39,6 @@ pub fn eprint(text: impl AsRef<[u8]>) {
     let _ = io::stderr().write_all(text.as_ref());
 }
 
-pub fn take_write_error() -> Option<io::Error> {
-    WRITE_ERROR.lock().take()
+pub fn write_error() -> Option<String> {
+    WRITE_ERROR.lock().clone()
 }

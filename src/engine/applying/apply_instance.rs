@@ -29,7 +29,7 @@ pub(super) struct InstanceApply<'a> {
     pub step: &'a ChangeStep<'a>,
     pub change: &'a Change,
     pub resource: &'a ResourceNode,
-    pub binding: BoundProvider,
+    pub bound_provider: BoundProvider,
     pub module_instance: &'a ModuleInstanceScope,
     pub instances: &'a Instances,
     /// Its place among `instances`.
@@ -98,10 +98,12 @@ impl<'a> InstanceApply<'a> {
             diagnostics,
         );
         let module = Some(module_instance.module);
-        let binding = walk.bind(&change.provider, &block.addr, module, diagnostics)?;
+        let bound_provider = walk.bind(&change.provider, &block.addr, module, diagnostics)?;
         diagnostics.check()?;
-        let binding = walk.rebind(&binding, address).unwrap_or(binding);
-        let config = walk.arguments(block, address, &binding, &scope, diagnostics)?;
+        let bound_provider = walk
+            .rebind(&bound_provider, address)
+            .unwrap_or(bound_provider);
+        let config = walk.arguments(block, address, &bound_provider, &scope, diagnostics)?;
         if let Some(path) = config.unknown_paths().first() {
             let detail = format!(
                 "{path} of {address} is still unknown, because it depends on something that the \
@@ -119,7 +121,7 @@ impl<'a> InstanceApply<'a> {
             step,
             change,
             resource,
-            binding,
+            bound_provider,
             module_instance,
             instances,
             position,
@@ -131,7 +133,7 @@ impl<'a> InstanceApply<'a> {
 
     fn read(&self, diagnostics: &mut Diagnostics) -> Result<Value, Reported> {
         let data_source = DataRead {
-            binding: &self.binding,
+            bound_provider: &self.bound_provider,
             resource: self.resource,
             address: &self.change.address,
             config: &self.config,
@@ -155,7 +157,7 @@ impl<'a> InstanceApply<'a> {
                 private: Bytes::copy_from_slice(&stored.private),
                 identity: self.change.before_identity.clone(),
             },
-            None => Object::plain(self.binding.block().null_value()),
+            None => Object::plain(self.bound_provider.block().null_value()),
         };
         let proposal = self.final_plan(&prior, diagnostics)?;
         if matches!(proposal.verdict, Verdict::Keep | Verdict::SensitivityOnly) {
@@ -167,7 +169,7 @@ impl<'a> InstanceApply<'a> {
             self.store(&object, self.meta(Status::Ready), diagnostics)?;
             let value = Some(&object.value);
             walk.begin(Some(self.step.id), address, Operation::Update, value)
-                .end(value, true);
+                .end(Ok(value));
             return Ok(object.value);
         }
         let (shown, journalled) = match self.stored {
@@ -179,7 +181,7 @@ impl<'a> InstanceApply<'a> {
         let result = self
             .call_provider(&prior.value, &proposal.object, diagnostics)
             .and_then(|applied| self.save(applied, &proposal.object.value, diagnostics));
-        started.end(result.as_ref().ok(), result.is_ok());
+        started.end(result.as_ref().map(Some));
         result
     }
 
@@ -190,7 +192,7 @@ impl<'a> InstanceApply<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Proposal, Reported> {
         let proposer = Proposer {
-            binding: &self.binding,
+            bound_provider: &self.bound_provider,
             resource: &self.resource.config,
             address: &self.change.address.instance,
             config: &self.config,
@@ -202,7 +204,7 @@ impl<'a> InstanceApply<'a> {
             )]
         } else {
             change::assert_compatible(
-                self.binding.block(),
+                self.bound_provider.block(),
                 &self.change.after.unmark_deep().0,
                 &proposal.object.value.unmark_deep().0,
             )
@@ -230,12 +232,12 @@ impl<'a> InstanceApply<'a> {
                 ..planned.clone()
             },
             config: &self.config.unmark_deep().0,
-            provider_meta: self.binding.meta.as_ref(),
+            provider_meta: self.bound_provider.meta.as_ref(),
         };
         let mut provider_diagnostics = Diagnostics::new();
         self.step.on_failure(ChangeOutcome::InDoubt);
         let applied = self
-            .binding
+            .bound_provider
             .provider
             .apply(request, &mut provider_diagnostics);
         self.step.catch_panic(diagnostics, &mut |diagnostics| {
@@ -253,7 +255,12 @@ impl<'a> InstanceApply<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Arc<state::Object>, Reported> {
         let address = &self.change.address.instance;
-        diagnostics.record(objects::encode(address, object, &self.binding.schema, meta))
+        diagnostics.record(objects::encode(
+            address,
+            object,
+            &self.bound_provider.schema,
+            meta,
+        ))
     }
 
     pub fn store(

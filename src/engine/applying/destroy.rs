@@ -64,7 +64,7 @@ impl<'a> Applying<'a> {
         if change.action == Action::Forget {
             let started = begin(Operation::Forget);
             self.state_writer.record(&address, &change.provider, None);
-            started.end(None, true);
+            started.end(Ok(None));
             return Ok(());
         }
         let module = walk
@@ -72,18 +72,20 @@ impl<'a> Applying<'a> {
             .module_ids
             .get(&instance.module().path())
             .copied();
-        let binding = walk.bind(
+        let bound_provider = walk.bind(
             &change.provider,
             &instance.resource.local,
             module,
             diagnostics,
         )?;
-        let binding = walk.rebind(&binding, instance).unwrap_or(binding);
+        let bound_provider = walk
+            .rebind(&bound_provider, instance)
+            .unwrap_or(bound_provider);
         let started = begin(Operation::Delete);
         let result = self
             .run_destroy_provisioners(step, &address, diagnostics)
-            .and_then(|()| self.destroy(step, &address, &binding, diagnostics));
-        started.end(None, result.is_ok());
+            .and_then(|()| self.destroy(step, &address, &bound_provider, diagnostics));
+        started.end(result.as_ref().map(|_| None));
         result
     }
 
@@ -117,7 +119,7 @@ impl<'a> Applying<'a> {
         &self,
         step: &ChangeStep<'_>,
         address: &addr::Object,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
         let change = step.change;
@@ -133,7 +135,7 @@ impl<'a> Applying<'a> {
             Bytes::copy_from_slice(&stored.private)
         };
         let nothing = Object {
-            value: binding.block().null_value(),
+            value: bound_provider.block().null_value(),
             private,
             identity: change.before_identity.clone(),
         };
@@ -142,7 +144,7 @@ impl<'a> Applying<'a> {
             prior: &change.before.unmark_deep().0,
             planned: &nothing,
             config: &nothing.value,
-            provider_meta: binding.meta.as_ref(),
+            provider_meta: bound_provider.meta.as_ref(),
         };
         diagnostics.record(
             self.state_writer
@@ -150,7 +152,9 @@ impl<'a> Applying<'a> {
         )?;
         let mut provider_diagnostics = Diagnostics::new();
         step.on_failure(ChangeOutcome::InDoubt);
-        let applied = binding.provider.apply(request, &mut provider_diagnostics);
+        let applied = bound_provider
+            .provider
+            .apply(request, &mut provider_diagnostics);
         let verdict = provider_diagnostics.check();
         step.catch_panic(diagnostics, &mut |diagnostics| {
             let received = std::mem::take(&mut provider_diagnostics);
@@ -166,10 +170,14 @@ impl<'a> Applying<'a> {
             (true, Err(_)) => Some(stored.clone()),
             (false, _) => {
                 let sensitive = change.before.paths_with(Marks::SENSITIVE);
-                returned.value = change::null_write_only(binding.block(), &returned.value)
+                returned.value = change::null_write_only(bound_provider.block(), &returned.value)
                     .mark_each(&sensitive, Marks::SENSITIVE);
-                let encoded =
-                    objects::encode(instance, &returned, &binding.schema, ObjectMeta::of(stored));
+                let encoded = objects::encode(
+                    instance,
+                    &returned,
+                    &bound_provider.schema,
+                    ObjectMeta::of(stored),
+                );
                 Some(
                     diagnostics
                         .record(encoded)

@@ -100,8 +100,8 @@ fn try_apply(
     let mut evaluation = Evaluation::new(context, &graph, Phase::Apply, inputs);
     evaluation.module_instances =
         ordering::module_instances_of(&graph, plan, context.overrides.as_deref())?;
-    evaluation.environment.plan_timestamp = Some(plan.timestamp.clone());
-    evaluation.environment.results =
+    evaluation.function_context.plan_timestamp = Some(plan.timestamp.clone());
+    evaluation.function_context.results =
         Arc::new(ResultRecord::from_digests(plan.function_results.clone()));
     let pool = ProviderPool::new(context);
     let outcome = walk::Applying::new(context, &evaluation, &pool, plan, recorder)?

@@ -23,7 +23,7 @@ impl InstanceApply<'_> {
         planned: &Value,
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, Reported> {
-        let schema = self.binding.block();
+        let schema = self.bound_provider.block();
         let value = change::null_write_only(schema, &applied.object.value.unknown_as_null());
         if value.is_null() {
             return Err(self.save_no_object(diagnostics));
@@ -78,7 +78,7 @@ impl InstanceApply<'_> {
     }
 
     fn check_result(&self, applied: &Applied, planned: &Value, diagnostics: &mut Diagnostics) {
-        let schema = self.binding.block();
+        let schema = self.bound_provider.block();
         let returned = &applied.object.value;
         let mut problems = change::assert_write_only_null(schema, returned);
         problems.extend(returned.unknown_paths().into_iter().map(|path| ValueError {

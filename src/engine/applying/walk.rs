@@ -52,7 +52,6 @@ impl<'a> Applying<'a> {
             deposed: plan.changes.iter().map(|_| OnceLock::new()).collect(),
             step_outcomes: steps.dag.ids().map(|_| OnceLock::new()).collect(),
             needed: Vec::new(),
-
             walk,
             plan,
             index: ChangeIndex::new(plan),
@@ -92,7 +91,10 @@ impl<'a> Applying<'a> {
             Step::Gate => false,
             // A refresh has no more to do than to store what its plan found.
             _ if self.plan.mode != Mode::Normal => false,
-            Step::Publish(at) => checks.expects_any(at.node),
+            Step::Publish(at) => {
+                let resource = CheckSubject::new(at.node, self.module_instance(at));
+                checks.expects_instance_of(graph, &resource)
+            }
             Step::Evaluate(at) => match &graph.dag[at.node].kind {
                 Kind::Output(output) if graph.dag[at.node].module == ROOT => {
                     self.plan.outputs.contains_key(&output.name) || output.ephemeral
@@ -175,7 +177,7 @@ impl<'a> Applying<'a> {
         }
     }
 
-    /// A walk without an error proves only that its steps ran. This proves that they were the plan.
+    /// Fails unless every planned change is done, since a successful walk proves only that its steps ran.
     fn confirm_all_done(&self, outcomes: &[ChangeOutcome]) -> Result<(), Reported> {
         let Some(change) = outcomes.iter().position(|it| *it != ChangeOutcome::Done) else {
             return Ok(());
@@ -185,14 +187,14 @@ impl<'a> Applying<'a> {
             self.plan.changes[change].address
         ))))
     }
+}
 
-    fn change_lane(&self, change: &Change, has_provisioners: bool) -> Lane {
-        let resource = &change.address.instance.resource.local;
-        if !has_provisioners && objects::is_in_process(&change.provider, resource) {
-            Lane::Compute
-        } else {
-            Lane::Blocking
-        }
+/// The lane for a change that runs no provisioner.
+fn provider_lane(change: &Change) -> Lane {
+    if objects::is_in_process(&change.provider, &change.address.instance.resource.local) {
+        Lane::Compute
+    } else {
+        Lane::Blocking
     }
 }
 
@@ -216,11 +218,17 @@ impl Work for Applying<'_> {
                 let has_provisioners = self.walk.graph.resource(at.node).is_some_and(|resource| {
                     Provisioners::of_resource(&resource.config).any(When::Create)
                 });
-                Some(self.change_lane(&self.plan.changes[change], has_provisioners))
+                if has_provisioners {
+                    return Some(Lane::Blocking);
+                }
+                Some(provider_lane(&self.plan.changes[change]))
             }
             Step::Destroy { change } => {
                 let change = &self.plan.changes[change];
-                Some(self.change_lane(change, self.destroy_provisioners(change).is_some()))
+                if self.destroy_provisioners(change).is_some() {
+                    return Some(Lane::Blocking);
+                }
+                Some(provider_lane(change))
             }
         }
     }
@@ -271,7 +279,7 @@ impl Work for Applying<'_> {
                     message,
                 })
             }
-            // The other steps catch their own panics, which leaves their commits.
+            // Apply and destroy steps catch their own panics, so this one came from a commit.
             _ => self.walk.report_error(panic_error(&"the state", message)),
         }
     }

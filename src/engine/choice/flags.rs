@@ -46,7 +46,10 @@ pub fn equivalent_flags(
             excludes: as_parsed(&excludes),
             ..SelectionFlags::default()
         };
-        return (flags.excludes == excludes || gives_the_plan(&flags)).then_some(flags);
+        if flags.excludes == excludes || gives_the_plan(&flags) {
+            return Some(flags);
+        }
+        return None;
     }
     // `-target` takes the blocks that it needs whole, unless their instances are named too.
     let changing = plan.changes.iter().filter(|change| change.is_visible());

@@ -110,7 +110,7 @@ fn choices_after(
     let mut choices = options.choices.clone();
     match choice {
         Choice::Skip(_) => choices.skipped.extend(named),
-        // What the current plan holds needs nothing beyond the changes that were kept before.
+        // A new keep replaces the old one, because it chooses from the plan that the old one made.
         Choice::Keep(_) => choices.kept = named,
         Choice::Undo(addresses) => {
             let undone: FxHashSet<_> = addresses.iter().collect();

@@ -124,11 +124,16 @@ impl Checks {
             .is_some_and(|objects| objects.contains_key(&subject.address(graph)))
     }
 
-    pub fn expects_any(&self, node: NodeId) -> bool {
-        self.0
-            .lock()
-            .get(&node)
-            .is_some_and(|objects| !objects.is_empty())
+    /// Whether any instance of a resource is expected. `resource` has no key.
+    pub fn expects_instance_of(&self, graph: &Declarations, resource: &CheckSubject<'_>) -> bool {
+        let tallies = self.0.lock();
+        let Some(objects) = tallies.get(&resource.node) else {
+            return false;
+        };
+        let address = resource.address(graph);
+        let keyed = format!("{address}[");
+        let next = objects.range(keyed.clone()..).next();
+        objects.contains_key(&address) || next.is_some_and(|(next, _)| next.starts_with(&keyed))
     }
 
     /// Records that a check's own data source could not be read.
@@ -183,7 +188,7 @@ impl Checks {
     }
 }
 
-enum Verdict {
+enum RuleResult {
     Pass,
     Unknown,
     /// Holds the error message, or the reason that it cannot be shown.
@@ -191,31 +196,31 @@ enum Verdict {
     Error,
 }
 
-fn evaluate_rule(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Verdict {
+fn evaluate_rule(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> RuleResult {
     let condition = eval::evaluate_as(&rule.condition, &Type::Bool, scope, diagnostics);
     let message = eval::evaluate_as(&rule.error_message, &Type::String, scope, diagnostics);
     let (Ok(condition), Ok(message)) = (condition, message) else {
-        return Verdict::Error;
+        return RuleResult::Error;
     };
     match condition.as_bool() {
-        Some(true) => Verdict::Pass,
-        Some(false) if message.is_marked() => Verdict::Fail(Err(
+        Some(true) => RuleResult::Pass,
+        Some(false) if message.is_marked() => RuleResult::Fail(Err(
             "The error message holds a sensitive or ephemeral value, and is not shown.",
         )),
-        Some(false) => Verdict::Fail(
+        Some(false) => RuleResult::Fail(
             message
                 .as_str()
                 .map(|text| text.trim().to_owned())
                 .ok_or("The error message has no known value."),
         ),
-        None if condition.is_unknown() => Verdict::Unknown,
+        None if condition.is_unknown() => RuleResult::Unknown,
         None => {
             diagnostics.push(
                 Diagnostic::error("Condition is null")
                     .detail("A condition must be true or false.")
                     .at(rule.condition.span),
             );
-            Verdict::Error
+            RuleResult::Error
         }
     }
 }
@@ -243,7 +248,7 @@ impl WalkContext<'_> {
                 ..diagnostic.at(rule.condition.span).about(&address)
             };
             match (&verdict, kind) {
-                (Verdict::Fail(message), _)
+                (RuleResult::Fail(message), _)
                     if phase != Phase::Validate || matches!(kind, Kind::Variable(_)) =>
                 {
                     let message = message.clone().unwrap_or_else(str::to_owned);
@@ -255,7 +260,7 @@ impl WalkContext<'_> {
                         None => failure,
                     });
                 }
-                (Verdict::Unknown, Kind::Check(_)) if phase == Phase::Plan => {
+                (RuleResult::Unknown, Kind::Check(_)) if phase == Phase::Plan => {
                     let warning = Diagnostic::warning("Check is decided after apply")
                         .detail("The condition uses values that are not known yet.");
                     diagnostics.push(Diagnostic {
@@ -272,10 +277,10 @@ impl WalkContext<'_> {
                 .entry(address.clone())
                 .or_default();
             match verdict {
-                Verdict::Pass => tally.passed += 1,
-                Verdict::Unknown => {}
-                Verdict::Error => tally.errored = true,
-                Verdict::Fail(message) => {
+                RuleResult::Pass => tally.passed += 1,
+                RuleResult::Unknown => {}
+                RuleResult::Error => tally.errored = true,
+                RuleResult::Fail(message) => {
                     tally.failed = true;
                     tally
                         .messages

@@ -25,7 +25,7 @@ impl WalkContext<'_> {
         }
         self.attempt(|diagnostics| {
             let resource = diagnostics.record(self.graph.expect_resource(node))?;
-            let binding = self.bind(
+            let bound_provider = self.bind(
                 &resource.provider,
                 &resource.address.local,
                 Some(module_instance.module),
@@ -33,7 +33,7 @@ impl WalkContext<'_> {
             )?;
             let scope = self.evaluation.scope(module_instance);
             let expansion = Expansion::evaluate(&resource.config.repetition, &scope, diagnostics)?;
-            let ty = binding.block().implied_type();
+            let ty = bound_provider.block().implied_type();
             let instances = diagnostics.record(module_instance.expand(node, expansion, ty))?;
             for position in 0..instances.expansion.len() {
                 let subject = CheckSubject::instance(
@@ -42,7 +42,7 @@ impl WalkContext<'_> {
                     instances.expansion.key(position),
                 );
                 let scope = scope.clone().repeated(instances.expansion.repeat(position));
-                let value = self.open(resource, &subject, &binding, &scope, diagnostics)?;
+                let value = self.open(resource, &subject, &bound_provider, &scope, diagnostics)?;
                 instances.set(position, value);
             }
             Ok(())
@@ -53,7 +53,7 @@ impl WalkContext<'_> {
         &self,
         resource: &ResourceNode,
         subject: &CheckSubject<'_>,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         scope: &ExpressionScope<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, Reported> {
@@ -63,22 +63,28 @@ impl WalkContext<'_> {
             .in_instance(&subject.module_instance.address)
             .instance(subject.key.clone())
             .current();
-        let binding = self
-            .rebind(binding, &address.instance)
-            .unwrap_or_else(|| binding.clone());
+        let bound_provider = self
+            .rebind(bound_provider, &address.instance)
+            .unwrap_or_else(|| bound_provider.clone());
         self.check(subject, &block.lifecycle.preconditions, scope, diagnostics);
         diagnostics.check()?;
-        let config = self.arguments(block, &address.instance, &binding, scope, diagnostics)?;
+        let config = self.arguments(
+            block,
+            &address.instance,
+            &bound_provider,
+            scope,
+            diagnostics,
+        )?;
         let (unmarked, marks) = config.unmark_deep_with_paths();
         let value = if unmarked.is_wholly_known() {
             let started = self.begin(None, &address, Operation::Open, None);
             let mut provider_diagnostics = Diagnostics::new();
-            let opened = binding.provider.open_ephemeral(
+            let opened = bound_provider.provider.open_ephemeral(
                 Subject::new(&block.addr.type_name, &address.instance),
                 &unmarked,
                 &mut provider_diagnostics,
             );
-            started.end(None, opened.is_ok());
+            started.end(opened.as_ref().map(|_| None));
             diagnostics.extend(locate_and_redact(
                 provider_diagnostics,
                 Some((&block.body, block.span)),
@@ -88,15 +94,15 @@ impl WalkContext<'_> {
             let opened = opened?;
             diagnostics.record(self.leases.add(OpenResource {
                 address,
-                binding: binding.clone(),
+                bound_provider: bound_provider.clone(),
                 span: block.span,
                 lease: opened.lease,
             }))?;
             opened.value
         } else {
-            change::proposed_data(binding.block(), &unmarked)
+            change::proposed_data(bound_provider.block(), &unmarked)
         };
-        let value = binding
+        let value = bound_provider
             .block()
             .mark_sensitive(&value.mark_paths(&marks))
             .with_marks(Marks::EPHEMERAL);

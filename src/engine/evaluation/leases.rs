@@ -35,7 +35,7 @@ struct LeaseList {
 #[derive(Clone)]
 pub(super) struct OpenResource {
     pub address: addr::Object,
-    pub binding: BoundProvider,
+    pub bound_provider: BoundProvider,
     pub span: Span,
     pub lease: Lease,
 }
@@ -85,7 +85,7 @@ impl WalkContext<'_> {
         // The last closes first, because it may have been opened with the help of an earlier one.
         for resource in list.open.iter().rev() {
             let closed = self.call_lease(resource, Operation::Close, |subject, diagnostics| {
-                let provider = &resource.binding.provider;
+                let provider = &resource.bound_provider.provider;
                 provider.close_ephemeral(subject, &resource.lease.private, diagnostics)
             });
             walked.result = walked.result.and(closed);
@@ -123,7 +123,7 @@ impl WalkContext<'_> {
 
     fn renew(&self, resource: &OpenResource) -> Result<Lease, Reported> {
         let mut lease = self.call_lease(resource, Operation::Renew, |subject, diagnostics| {
-            let provider = &resource.binding.provider;
+            let provider = &resource.bound_provider.provider;
             provider.renew_ephemeral(subject, &resource.lease.private, diagnostics)
         })?;
         let earliest = SystemTime::now() + SHORTEST_RENEWAL;
@@ -144,7 +144,7 @@ impl WalkContext<'_> {
         let mut diagnostics = Diagnostics::new();
         let result = catch_panic(|| call(subject, &mut diagnostics))
             .unwrap_or_else(|message| Err(diagnostics.report(panic_error(instance, &message))));
-        started.end(None, result.is_ok());
+        started.end(result.as_ref().map(|_| None));
         for diagnostic in diagnostics {
             self.report(diagnostic.or_at(resource.span).about(instance));
         }

@@ -37,7 +37,7 @@ use planwalk_lang::eval::functions::{FunctionContext, Phase};
 pub(super) struct Evaluation {
     pub graph: Arc<Declarations>,
     pub module_instances: ModuleInstanceScopes,
-    pub environment: FunctionContext,
+    pub function_context: FunctionContext,
     pub inputs: InputValues,
     providers: Arc<Providers>,
     workspace: String,
@@ -54,7 +54,7 @@ impl Evaluation {
         Self {
             graph: graph.clone(),
             module_instances: ModuleInstanceScopes::new(graph),
-            environment: FunctionContext {
+            function_context: FunctionContext {
                 phase,
                 ..FunctionContext::new(context.environment.clone())
             },
@@ -66,6 +66,6 @@ impl Evaluation {
     }
 
     pub fn phase(&self) -> Phase {
-        self.environment.phase
+        self.function_context.phase
     }
 }

@@ -239,7 +239,7 @@ impl WalkContext<'_> {
         Ok(Some(meta.unmark_deep().0))
     }
 
-    /// The binding that a test puts in place of `usual` for one instance, if any.
+    /// The bound provider that a test puts in place of `usual` for one instance, if any.
     pub fn rebind(
         &self,
         usual: &BoundProvider,

@@ -21,18 +21,18 @@ impl WalkContext<'_> {
         &self,
         resource: &Resource,
         address: &ResourceInstance,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, Reported> {
         let config = diagnostics.attempt(|diagnostics| {
-            let config = eval::decode(&resource.body, binding.block(), scope, diagnostics)?;
-            refuse_stored_ephemeral_values(resource, binding.block(), &config, diagnostics);
+            let config = eval::decode(&resource.body, bound_provider.block(), scope, diagnostics)?;
+            refuse_stored_ephemeral_values(resource, bound_provider.block(), &config, diagnostics);
             Ok(config)
         })?;
         let subject = Subject::new(address.type_name(), address);
         let (unmarked, _) = config.unmark_deep();
-        let provider = &binding.provider;
+        let provider = &bound_provider.provider;
         let mut provider_diagnostics = Diagnostics::new();
         let validated = provider_diagnostics.attempt(|diagnostics| match resource.addr.mode {
             Mode::Managed => provider.validate_resource(subject, &unmarked, diagnostics),

@@ -266,7 +266,7 @@ impl Scope for ExpressionScope<'_> {
     }
 
     fn function_context(&self) -> &FunctionContext {
-        &self.evaluation.environment
+        &self.evaluation.function_context
     }
 
     fn provider_function(

@@ -206,15 +206,15 @@ impl<'a> WalkContext<'a> {
 }
 
 impl StartedOperation<'_> {
-    /// `result` must carry its marks, or a sensitive id would be shown.
-    pub fn end(self, result: Option<&Value>, succeeded: bool) {
+    /// The object of a result must carry its marks, or a sensitive id would be shown.
+    pub fn end(self, result: Result<Option<&Value>, &Reported>) {
         self.context.hooks.emit(|| EventKind::Ended {
             step: self.step,
             object: self.object.clone(),
             operation: self.operation,
-            id: result.and_then(id),
+            id: result.as_ref().ok().and_then(|value| value.and_then(id)),
             elapsed: self.started.elapsed(),
-            succeeded,
+            succeeded: result.is_ok(),
         });
     }
 }

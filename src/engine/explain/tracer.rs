@@ -15,6 +15,7 @@ use planwalk_lang::config::{Config, InputValues, ModuleNode, Repetition};
 use planwalk_lang::diag::Span;
 use planwalk_lang::eval::{self, Ref};
 use planwalk_lang::syntax::{Body, Expr};
+use planwalk_lang::system::with_stack;
 use planwalk_lang::value::Value;
 
 /// A reference to every instance of a module call is followed into this many of them.
@@ -275,7 +276,7 @@ impl<'a> Tracer<'a> {
         }
         // Instances of modules can feed each other, which would recurse for ever without this entry.
         self.known.insert(key.clone(), None);
-        let hop = stacker::maybe_grow(128 << 10, 2 << 20, || make(self)).map(|hop| self.add(hop));
+        let hop = with_stack(|| make(self)).map(|hop| self.add(hop));
         self.known.insert(key, hop);
         hop
     }

@@ -35,7 +35,7 @@ impl Planning<'_> {
                 .skip(1)
                 .map(|module_instance| module_instance.address.clone())
                 .collect(),
-            function_results: evaluation.environment.results.digests(),
+            function_results: evaluation.function_context.results.digests(),
             sources: self.walk.graph.config.snapshot.clone(),
             left_out,
             ..Plan::default()

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::held_back::HeldBack;
-use super::walk::{Planned, Planning};
+use super::walk::{ObjectResult, Planning};
 use crate::declarations::Kind;
 use crate::evaluation::ModuleInstanceScope;
 use crate::graph::{NodeId, NodeStatus};
@@ -236,8 +236,8 @@ fn why_not_expanded(module_instance: &ModuleInstanceScope, node: NodeId) -> Opti
 }
 
 /// `results` are those of one resource, in address order.
-fn has_result(results: &[Planned], key: &InstanceKey, deposed: Option<&DeposedKey>) -> bool {
-    let compare = |planned: &Planned| {
+fn has_result(results: &[ObjectResult], key: &InstanceKey, deposed: Option<&DeposedKey>) -> bool {
+    let compare = |planned: &ObjectResult| {
         let address = &planned.address;
         (&address.instance.key, address.deposed.as_ref()).cmp(&(key, deposed))
     };

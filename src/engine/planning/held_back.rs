@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::selection::LinkIndex;
+use super::dependents::LinkIndex;
 use super::walk::Planning;
 use planwalk_lang::addr::{self, ResourceInstance};
 
@@ -14,7 +14,7 @@ pub(super) type HeldBack = BTreeMap<ResourceInstance, addr::Object>;
 impl Planning<'_> {
     /// The instances that this walk would destroy or replace, though an object that it leaves
     /// unchanged depends on them.
-    pub fn needed_by_what_is_kept(&self) -> HeldBack {
+    pub fn needed_by_remaining_objects(&self) -> HeldBack {
         let mut needed = HeldBack::new();
         if self.options.excludes.is_empty()
             || !self.options.choices.kept.is_empty()
@@ -48,11 +48,11 @@ impl Planning<'_> {
                 continue;
             }
             for (deposed, object) in stored.objects() {
-                let kept = addr::Object {
+                let remaining = addr::Object {
                     instance: instance.clone(),
                     deposed: deposed.cloned(),
                 };
-                if planned_or_gone.contains(&kept) {
+                if planned_or_gone.contains(&remaining) {
                     continue;
                 }
                 for dependency in object.dependencies.iter() {
@@ -61,7 +61,9 @@ impl Planning<'_> {
                         .into_iter()
                         .flatten()
                     {
-                        needed.entry(held.clone()).or_insert_with(|| kept.clone());
+                        needed
+                            .entry(held.clone())
+                            .or_insert_with(|| remaining.clone());
                     }
                 }
             }

@@ -18,18 +18,19 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::state::State;
 
-/// The state with one more object, for the `import` command. Absent on any error.
+/// The state with one more object, for the `import` command.
 pub fn import(
     context: &Context,
     state: &State,
     variables: &InputValues,
     address: &ResourceInstance,
     id: &str,
-) -> (Option<State>, Diagnostics) {
-    let mut diagnostics = Diagnostics::new();
-    let state = diagnostics
-        .attempt(|diagnostics| try_import(context, state, variables, address, id, diagnostics));
-    (state.ok(), diagnostics.sorted())
+    diagnostics: &mut Diagnostics,
+) -> Result<State, Reported> {
+    let mut own = Diagnostics::new();
+    let state = own.attempt(|own| try_import(context, state, variables, address, id, own));
+    diagnostics.extend(own.sorted());
+    state
 }
 
 fn try_import(
@@ -93,14 +94,14 @@ fn try_import(
     diagnostics
         .append(planning.walk.diagnostics())
         .and(walked)?;
-    let binding = planning.walk.bind(
+    let bound_provider = planning.walk.bind(
         &resource.provider,
         &resource.address.local,
         Some(graph.dag[node].module),
         diagnostics,
     )?;
     let object = planning.import_object(
-        &binding,
+        &bound_provider,
         &address.current(),
         &ImportRequest {
             by: Import::Id(id.to_owned()),
@@ -111,7 +112,7 @@ fn try_import(
     let object = diagnostics.record(objects::encode(
         address,
         &object,
-        &binding.schema,
+        &bound_provider.schema,
         ObjectMeta::default(),
     ))?;
     let mut state = state.clone();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::refresh_cache::{Key, Request};
-use super::walk::{NodeResult, Planned, Planning};
+use super::walk::{NodeResult, ObjectResult, Planning};
 use crate::declarations::ROOT;
 use crate::evaluation::{BoundProvider, Expansion, RepetitionData};
 use crate::graph::NodeId;
@@ -79,23 +79,23 @@ impl Planning<'_> {
     /// Finds an object and reads it. The result is marked.
     pub fn import_object(
         &self,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         address: &addr::Object,
         request: &ImportRequest,
         diagnostics: &mut Diagnostics,
     ) -> Result<Object, Reported> {
         let key = Key {
-            provider_config: self.walk.pool.configuration(&binding.address),
+            provider_config: self.walk.pool.configuration(&bound_provider.address),
             request: Request::Import(request.by.clone()),
         };
-        let import = || self.import_from_provider(binding, address, request, diagnostics);
+        let import = || self.import_from_provider(bound_provider, address, request, diagnostics);
         self.refresh_cache
             .get_or_read(self.options.reuse.as_deref(), address, key, import)
     }
 
     fn import_from_provider(
         &self,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         address: &addr::Object,
         request: &ImportRequest,
         diagnostics: &mut Diagnostics,
@@ -111,7 +111,7 @@ impl Planning<'_> {
         let target = match &request.by {
             Import::Id(id) => provider::ImportTarget::Id(id),
             Import::Identity(given) => {
-                let schema = binding.schema.identity.as_ref().ok_or_else(|| {
+                let schema = bound_provider.schema.identity.as_ref().ok_or_else(|| {
                     refuse(format!(
                         "{} has no identity; import it by id.",
                         instance.type_name()
@@ -129,13 +129,13 @@ impl Planning<'_> {
         let call = self.walk.begin(None, address, Operation::Import, None);
         let mut provider_diagnostics = Diagnostics::new();
         let imported = provider_diagnostics.attempt(|diagnostics| {
-            binding.provider.import(
+            bound_provider.provider.import(
                 Subject::new(instance.type_name(), instance),
                 target,
                 diagnostics,
             )
         });
-        call.end(None, imported.is_ok());
+        call.end(imported.as_ref().map(|_| None));
         diagnostics.extend(
             provider_diagnostics
                 .into_iter()
@@ -160,7 +160,7 @@ impl Planning<'_> {
             ))));
         }
         let object = self.read(
-            binding,
+            bound_provider,
             address,
             &Object {
                 value: stub.value.unknown_as_null(),
@@ -188,7 +188,12 @@ impl Planning<'_> {
             instance.module().is_root() && instance.key.is_none() && block.for_each.is_none();
         let generates =
             self.options.generate_config && can_generate && self.state.current(instance).is_none();
-        let (true, Some(provider)) = (generates, self.walk.graph.import_provider(block)) else {
+        let provider = if generates {
+            self.walk.graph.import_provider(block)
+        } else {
+            None
+        };
+        let Some(provider) = provider else {
             let help = if can_generate {
                 "Write the block, or have one written with `planwalk plan -generate-config-out=FILE`."
             } else {
@@ -204,10 +209,11 @@ impl Planning<'_> {
         };
         let address = instance.current();
         let local = &instance.resource.local;
-        let binding = self.walk.bind(&provider, local, Some(ROOT), diagnostics)?;
-        let current = self.import_object(&binding, &address, request, diagnostics)?;
+        let bound_provider = self.walk.bind(&provider, local, Some(ROOT), diagnostics)?;
+        let current = self.import_object(&bound_provider, &address, request, diagnostics)?;
         let written = block.provider.as_ref().map(|(written, _)| written);
-        let text = generate::resource_block(instance, written, binding.block(), &current.value);
+        let text =
+            generate::resource_block(instance, written, bound_provider.block(), &current.value);
         let mut change = Change::new(
             address.clone(),
             provider.clone(),
@@ -223,12 +229,12 @@ impl Planning<'_> {
             && let Ok(config) = self.walk.arguments(
                 &resource,
                 instance,
-                &binding,
+                &bound_provider,
                 &self.walk.evaluation.scope_without_instance(ROOT),
                 diagnostics,
             )
             && let Ok(proposal) = (Proposer {
-                binding: &binding,
+                bound_provider: &bound_provider,
                 resource: &resource,
                 address: instance,
                 config: &config,
@@ -254,10 +260,10 @@ impl Planning<'_> {
         let object = diagnostics.record(objects::encode(
             instance,
             &current,
-            &binding.schema,
+            &bound_provider.schema,
             ObjectMeta::default(),
         ));
-        let planned = Planned {
+        let planned = ObjectResult {
             address,
             provider,
             object: object.as_ref().ok().cloned(),

@@ -6,7 +6,7 @@ use super::orphan::{check_prevent_destroy, merge_dependencies};
 use super::refresh::Refreshed;
 use super::refresh_cache::{Key, Request};
 use super::resource::Configured;
-use super::walk::{Planned, Planning};
+use super::walk::{ObjectResult, Planning};
 use crate::data_source::DataRead;
 use crate::evaluation::{BoundProvider, CheckSubject, ExpressionScope};
 use crate::objects::{self, ObjectMeta};
@@ -22,7 +22,7 @@ use planwalk_lang::value::Value;
 struct InstanceJob<'a> {
     planning: &'a Planning<'a>,
     configured: &'a Configured<'a>,
-    binding: &'a BoundProvider,
+    bound_provider: &'a BoundProvider,
     address: addr::Object,
     scope: ExpressionScope<'a>,
     subject: CheckSubject<'a>,
@@ -33,7 +33,7 @@ impl Planning<'_> {
         &self,
         configured: &Configured<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Result<Planned, Reported> {
+    ) -> Result<ObjectResult, Reported> {
         let Configured {
             node,
             module_instance,
@@ -42,11 +42,13 @@ impl Planning<'_> {
             ..
         } = *configured;
         let address = configured.address();
-        let own = self.walk.rebind(&configured.binding, &address.instance);
+        let own = self
+            .walk
+            .rebind(&configured.bound_provider, &address.instance);
         let job = InstanceJob {
             planning: self,
             configured,
-            binding: own.as_ref().unwrap_or(&configured.binding),
+            bound_provider: own.as_ref().unwrap_or(&configured.bound_provider),
             scope: self
                 .walk
                 .evaluation
@@ -59,8 +61,8 @@ impl Planning<'_> {
             addr::Mode::Managed => job.managed(diagnostics)?,
             _ => job.data(diagnostics)?,
         };
-        let value =
-            value.unwrap_or_else(|| Value::unknown(job.binding.block().implied_type().clone()));
+        let value = value
+            .unwrap_or_else(|| Value::unknown(job.bound_provider.block().implied_type().clone()));
         let postconditions = &configured.resource.config.lifecycle.postconditions;
         if self.options.mode != Mode::Destroy && !postconditions.is_empty() {
             self.walk.check(
@@ -76,16 +78,16 @@ impl Planning<'_> {
 }
 
 struct InstanceResult {
-    planned: Planned,
+    planned: ObjectResult,
     /// What references to the instance see. Absent if there is no object to refer to.
     value: Option<Value>,
 }
 
 impl InstanceJob<'_> {
-    fn planned(&self, object: Option<Arc<state::Object>>, change: Option<Change>) -> Planned {
-        Planned {
+    fn planned(&self, object: Option<Arc<state::Object>>, change: Option<Change>) -> ObjectResult {
+        ObjectResult {
             address: self.address.clone(),
-            provider: self.binding.address.clone(),
+            provider: self.bound_provider.address.clone(),
             object,
             change: change.map(Arc::new),
             drift: None,
@@ -109,7 +111,7 @@ impl InstanceJob<'_> {
         self.planning.walk.arguments(
             &self.configured.resource.config,
             &self.address.instance,
-            self.binding,
+            self.bound_provider,
             &self.scope,
             diagnostics,
         )
@@ -118,7 +120,7 @@ impl InstanceJob<'_> {
     fn managed(&self, diagnostics: &mut Diagnostics) -> Result<InstanceResult, Reported> {
         let Self {
             planning,
-            binding,
+            bound_provider,
             address,
             ..
         } = self;
@@ -131,18 +133,18 @@ impl InstanceJob<'_> {
         };
         let Refreshed { current, drift } = match (stored, &request) {
             (Some(stored), _) => planning.refresh(
-                binding,
+                bound_provider,
                 address,
                 stored,
                 Some(resource.config.span),
                 diagnostics,
             )?,
             (None, Some(request)) => Refreshed {
-                current: planning.import_object(binding, address, request, diagnostics)?,
+                current: planning.import_object(bound_provider, address, request, diagnostics)?,
                 drift: None,
             },
             (None, None) => Refreshed {
-                current: Object::plain(binding.block().null_value()),
+                current: Object::plain(bound_provider.block().null_value()),
                 drift: None,
             },
         };
@@ -163,7 +165,7 @@ impl InstanceJob<'_> {
                         .admits(self.configured.node, &address.instance) =>
             {
                 Some(planning.plan_removal(
-                    binding,
+                    bound_provider,
                     Some(resource),
                     address,
                     current.clone(),
@@ -200,12 +202,12 @@ impl InstanceJob<'_> {
             object = Some(diagnostics.record(objects::encode(
                 &address.instance,
                 &current,
-                &binding.schema,
+                &bound_provider.schema,
                 meta,
             ))?);
         }
         Ok(InstanceResult {
-            planned: Planned {
+            planned: ObjectResult {
                 drift,
                 ..self.planned(object, change)
             },
@@ -221,7 +223,7 @@ impl InstanceJob<'_> {
     ) -> Result<Change, Reported> {
         let Self {
             planning,
-            binding,
+            bound_provider,
             address,
             ..
         } = self;
@@ -230,7 +232,7 @@ impl InstanceJob<'_> {
         let trigger = planning.trigger(self.configured, &self.scope, diagnostics)?;
         let requested = planning.replace.contains(&address.instance);
         let proposer = Proposer {
-            binding,
+            bound_provider,
             resource: &resource.config,
             address: &address.instance,
             config: &config,
@@ -241,7 +243,7 @@ impl InstanceJob<'_> {
             replace_paths,
         } = match status {
             Status::Tainted => proposer.propose(
-                &Object::plain(binding.block().null_value()),
+                &Object::plain(bound_provider.block().null_value()),
                 Replace::IfRequired,
                 diagnostics,
             )?,
@@ -290,7 +292,7 @@ impl InstanceJob<'_> {
             create_before_destroy: resource.create_before_destroy,
             ..Change::new(
                 address.clone(),
-                binding.address.clone(),
+                bound_provider.address.clone(),
                 action,
                 current.value.clone(),
                 after,
@@ -303,14 +305,14 @@ impl InstanceJob<'_> {
     fn data(&self, diagnostics: &mut Diagnostics) -> Result<InstanceResult, Reported> {
         let Self {
             planning,
-            binding,
+            bound_provider,
             address,
             ..
         } = self;
         let resource = self.configured.resource;
         let config = self.arguments(diagnostics)?;
         let read = DataRead {
-            binding,
+            bound_provider,
             resource,
             address,
             config: &config,
@@ -320,7 +322,9 @@ impl InstanceJob<'_> {
             planning
                 .state
                 .current(&address.instance)
-                .and_then(|object| objects::decode(&address.instance, object, &binding.schema).ok())
+                .and_then(|object| {
+                    objects::decode(&address.instance, object, &bound_provider.schema).ok()
+                })
         };
         let deferred = |reason, after| Change {
             reason: Some(reason),
@@ -328,9 +332,9 @@ impl InstanceJob<'_> {
             dependencies: resource.dependencies.clone(),
             ..Change::new(
                 address.clone(),
-                binding.address.clone(),
+                bound_provider.address.clone(),
                 Action::Read,
-                binding.block().null_value(),
+                bound_provider.block().null_value(),
                 after,
             )
         };
@@ -375,7 +379,7 @@ impl InstanceJob<'_> {
             read_now()?
         } else {
             let key = Key {
-                provider_config: planning.walk.pool.configuration(&binding.address),
+                provider_config: planning.walk.pool.configuration(&bound_provider.address),
                 request: Request::DataSource(config.clone()),
             };
             planning.refresh_cache.get_or_read(
@@ -394,7 +398,7 @@ impl InstanceJob<'_> {
             object = Some(diagnostics.record(objects::encode(
                 &address.instance,
                 &result,
-                &binding.schema,
+                &bound_provider.schema,
                 ObjectMeta::default(),
             ))?);
         }
@@ -414,9 +418,9 @@ impl InstanceJob<'_> {
                 return false;
             };
             if planning.walk.graph.dag[node].module == module_instance.module {
-                changing.contains_key(&module_instance.address)
+                changing.by_any_action.contains(&module_instance.address)
             } else {
-                !changing.is_empty()
+                !changing.by_any_action.is_empty()
             }
         })
     }

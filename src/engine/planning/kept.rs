@@ -14,7 +14,7 @@ use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceI
 /// The part of one node that is needed within one module instance.
 #[derive(Default)]
 struct Part {
-    /// Set if every instance is needed, to the index of the kept address that needs them.
+    /// If every instance is needed, the index of the kept address that needs them.
     whole: Option<usize>,
     /// The same for single instances.
     instances: FxHashMap<InstanceKey, usize>,
@@ -67,7 +67,7 @@ impl KeptScope {
         scope
     }
 
-    /// Breadth first, so that each part is put down to the nearest kept address.
+    /// Breadth first, so that each part records the nearest kept address as its origin.
     fn add_with_dependencies(&mut self, graph: &Declarations, mut needs: VecDeque<Need>) {
         while let Some(need) = needs.pop_front() {
             let is_new = !self.parts[need.node].contains_key(&need.module);

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod completeness;
+mod dependents;
 mod held_back;
 mod import_command;
 mod imports;
@@ -21,12 +22,13 @@ mod walk;
 
 use std::sync::Arc;
 
+pub(super) use dependents::with_dependents;
 pub use import_command::import;
 pub(super) use kept::KeptScope;
 pub use options::{Choices, PlanOptions};
 pub(super) use outputs::store_output;
 pub use refresh_cache::RefreshCache;
-pub(super) use selection::{TargetSet, with_dependents};
+pub(super) use selection::TargetSet;
 
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
@@ -113,7 +115,7 @@ fn try_plan(
     loop {
         let mut evaluation =
             Evaluation::new(context, &graph, Phase::Plan, options.variables.clone());
-        evaluation.environment.plan_timestamp = Some(timestamp.clone());
+        evaluation.function_context.plan_timestamp = Some(timestamp.clone());
         let mut selection = Selection::new(&graph, &state, &options);
         selection.held_back.extend(held_back.keys().cloned());
         let mut planning = Planning::new(
@@ -127,7 +129,7 @@ fn try_plan(
         );
         let walked = planning.run_graph();
 
-        let needed = planning.needed_by_what_is_kept();
+        let needed = planning.needed_by_remaining_objects();
         if walked.result.is_ok() && !(needed.is_empty() && kept_later.is_empty()) {
             // Holding back a replacement changes what its dependents see, so planning starts over.
             let refresh_cache = planning.into_refresh_cache();

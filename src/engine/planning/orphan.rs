@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::resource::Orphan;
-use super::walk::{Planned, Planning};
+use super::walk::{ObjectResult, Planning};
 use crate::change;
 use crate::declarations::ResourceNode;
 use crate::evaluation::{BoundProvider, locate_and_redact};
@@ -20,7 +20,7 @@ impl Planning<'_> {
         &self,
         orphan: &Orphan<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Result<Planned, Reported> {
+    ) -> Result<ObjectResult, Reported> {
         let Orphan {
             resource,
             address,
@@ -28,18 +28,18 @@ impl Planning<'_> {
             reason,
             ..
         } = orphan;
-        let own = self.walk.rebind(&orphan.binding, &address.instance);
-        let binding = own.as_ref().unwrap_or(&orphan.binding);
+        let own = self.walk.rebind(&orphan.bound_provider, &address.instance);
+        let bound_provider = own.as_ref().unwrap_or(&orphan.bound_provider);
         let refreshed = self.refresh(
-            binding,
+            bound_provider,
             address,
             stored,
             resource.map(|resource| resource.config.span),
             diagnostics,
         )?;
-        let mut planned = Planned {
+        let mut planned = ObjectResult {
             address: address.clone(),
-            provider: binding.address.clone(),
+            provider: bound_provider.address.clone(),
             object: None,
             change: None,
             drift: refreshed.drift,
@@ -61,12 +61,17 @@ impl Planning<'_> {
         planned.object = Some(diagnostics.record(objects::encode(
             &address.instance,
             &refreshed.current,
-            &binding.schema,
+            &bound_provider.schema,
             meta,
         ))?);
         if self.options.mode != Mode::RefreshOnly {
-            let change =
-                self.plan_removal(binding, *resource, address, refreshed.current, diagnostics)?;
+            let change = self.plan_removal(
+                bound_provider,
+                *resource,
+                address,
+                refreshed.current,
+                diagnostics,
+            )?;
             let create_before_destroy = stored.create_before_destroy || address.deposed.is_some();
             planned.change = Some(Arc::new(Change {
                 reason: *reason,
@@ -85,17 +90,17 @@ impl Planning<'_> {
     /// A delete, or a forget where a `removed` block asks for that.
     pub fn plan_removal(
         &self,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         resource: Option<&ResourceNode>,
         address: &addr::Object,
         current: Object,
         diagnostics: &mut Diagnostics,
     ) -> Result<Change, Reported> {
         let instance = &address.instance;
-        let nothing = binding.block().null_value();
+        let nothing = bound_provider.block().null_value();
         let mut change = Change::new(
             address.clone(),
-            binding.address.clone(),
+            bound_provider.address.clone(),
             Action::Forget,
             current.value.clone(),
             nothing.clone(),
@@ -119,11 +124,11 @@ impl Planning<'_> {
             prior: &prior,
             proposed: &nothing,
             config: &nothing,
-            provider_meta: binding.meta.as_ref(),
+            provider_meta: bound_provider.meta.as_ref(),
         };
         let mut provider_diagnostics = Diagnostics::new();
-        let response =
-            provider_diagnostics.attempt(|diagnostics| binding.provider.plan(request, diagnostics));
+        let response = provider_diagnostics
+            .attempt(|diagnostics| bound_provider.provider.plan(request, diagnostics));
         if response
             .as_ref()
             .is_ok_and(|response| !response.object.value.is_null())
@@ -132,7 +137,7 @@ impl Planning<'_> {
                 ValueError::new("it planned an object where it was asked to plan a delete");
             provider_diagnostics.push(change::provider_bug(
                 "Provider made an invalid plan",
-                &binding.address.provider,
+                &bound_provider.address.provider,
                 address,
                 &[problem],
             ));

@@ -17,7 +17,7 @@ use planwalk_lang::state::{self, Attributes};
 use planwalk_lang::value::{Marks, Value, ValueError, json};
 
 pub(super) struct Refreshed {
-    /// Marked; null if the object is gone.
+    /// The refreshed object, with its marks. It is null if the object is gone.
     pub current: Object,
     pub drift: Option<Arc<Change>>,
 }
@@ -43,7 +43,7 @@ fn identity(object: &state::Object) -> Option<Stored<'_>> {
 impl Planning<'_> {
     pub fn refresh(
         &self,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         address: &addr::Object,
         stored: &Arc<state::Object>,
         span: Option<Span>,
@@ -51,7 +51,7 @@ impl Planning<'_> {
     ) -> Result<Refreshed, Reported> {
         let mut provider_diagnostics = Diagnostics::new();
         let upgraded = provider_diagnostics
-            .attempt(|diagnostics| self.upgrade(binding, address, stored, diagnostics));
+            .attempt(|diagnostics| self.upgrade(bound_provider, address, stored, diagnostics));
         diagnostics.extend(
             provider_diagnostics
                 .into_iter()
@@ -59,33 +59,34 @@ impl Planning<'_> {
         );
         let mut before = upgraded?;
         before.value = objects::with_stored_marks(
-            &change::null_write_only(binding.block(), &before.value),
+            &change::null_write_only(bound_provider.block(), &before.value),
             stored,
-            &binding.schema,
+            &bound_provider.schema,
         );
-        let mut read_now = || self.read(binding, address, &before, span, diagnostics);
+        let mut read_now = || self.read(bound_provider, address, &before, span, diagnostics);
         // An object that is to be forgotten may well be out of reach already.
         let current = if self.options.skip_refresh || self.is_forgotten(address) {
             before.clone()
-        } else if objects::is_in_process(&binding.address, &address.instance.resource.local) {
+        } else if objects::is_in_process(&bound_provider.address, &address.instance.resource.local)
+        {
             read_now()?
         } else {
             let key = Key {
-                provider_config: self.walk.pool.configuration(&binding.address),
+                provider_config: self.walk.pool.configuration(&bound_provider.address),
                 request: Request::Refresh(stored.clone()),
             };
             self.refresh_cache
                 .get_or_read(self.options.reuse.as_deref(), address, key, read_now)?
         };
         Ok(Refreshed {
-            drift: self.drift(binding, address, before, &current),
+            drift: self.drift(bound_provider, address, before, &current),
             current,
         })
     }
 
     fn drift(
         &self,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         address: &addr::Object,
         before: Object,
         current: &Object,
@@ -108,7 +109,7 @@ impl Planning<'_> {
         };
         let change = Change::new(
             address.clone(),
-            binding.address.clone(),
+            bound_provider.address.clone(),
             action,
             before.value,
             current.value.clone(),
@@ -129,7 +130,7 @@ impl Planning<'_> {
 
     fn upgrade(
         &self,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         address: &addr::Object,
         stored: &state::Object,
         diagnostics: &mut Diagnostics,
@@ -150,18 +151,19 @@ impl Planning<'_> {
                 source_private: &private,
                 source_identity: identity(stored),
             };
-            binding.provider.move_state(request, diagnostics)?
+            bound_provider.provider.move_state(request, diagnostics)?
         } else {
             diagnostics.record(check_version(
                 "schema",
                 stored.schema_version,
-                binding.schema.version,
+                bound_provider.schema.version,
                 address,
             ))?;
-            let value = binding
-                .provider
-                .upgrade_state(subject, attributes(stored), diagnostics)?;
-            let identity = upgrade_identity(binding, address, stored, diagnostics)?;
+            let value =
+                bound_provider
+                    .provider
+                    .upgrade_state(subject, attributes(stored), diagnostics)?;
+            let identity = upgrade_identity(bound_provider, address, stored, diagnostics)?;
             Object {
                 value,
                 private,
@@ -174,7 +176,7 @@ impl Planning<'_> {
             let problem = ValueError::new("the upgraded object is null or has unknown parts");
             diagnostics.push(change::provider_bug(
                 "Provider gave an invalid result",
-                &binding.address.provider,
+                &bound_provider.address.provider,
                 address,
                 &[problem],
             ));
@@ -186,7 +188,7 @@ impl Planning<'_> {
     /// `before` and the result are marked.
     pub fn read(
         &self,
-        binding: &BoundProvider,
+        bound_provider: &BoundProvider,
         address: &addr::Object,
         before: &Object,
         span: Option<Span>,
@@ -205,18 +207,19 @@ impl Planning<'_> {
             let request = ReadRequest {
                 subject,
                 current: &current,
-                provider_meta: binding.meta.as_ref(),
+                provider_meta: bound_provider.meta.as_ref(),
             };
-            let object = binding.provider.read(request, diagnostics)?;
+            let object = bound_provider.provider.read(request, diagnostics)?;
             diagnostics.check()?;
-            let mut problems = change::assert_write_only_null(binding.block(), &object.value);
+            let mut problems =
+                change::assert_write_only_null(bound_provider.block(), &object.value);
             if !object.value.is_wholly_known() {
                 problems.push(ValueError::new("the refreshed object has unknown parts"));
             }
             if !problems.is_empty() {
                 return Err(diagnostics.report(change::provider_bug(
                     "Provider gave an invalid result",
-                    &binding.address.provider,
+                    &bound_provider.address.provider,
                     address,
                     &problems,
                 )));
@@ -225,14 +228,11 @@ impl Planning<'_> {
                 .value
                 .mark_each(&before.value.paths_with(Marks::SENSITIVE), Marks::SENSITIVE);
             Ok(Object {
-                value: binding.block().mark_sensitive(&value),
+                value: bound_provider.block().mark_sensitive(&value),
                 ..object
             })
         });
-        call.end(
-            result.as_ref().ok().map(|object| &object.value),
-            result.is_ok(),
-        );
+        call.end(result.as_ref().map(|object| Some(&object.value)));
         diagnostics.extend(
             locate_and_redact(provider_diagnostics, None, &before.value, address)
                 .map(|diagnostic| diagnostic.or_at(span)),
@@ -243,12 +243,12 @@ impl Planning<'_> {
 
 /// The stored identity under the provider's current identity schema, if both exist.
 fn upgrade_identity(
-    binding: &BoundProvider,
+    bound_provider: &BoundProvider,
     address: &addr::Object,
     stored: &state::Object,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<Value>, Reported> {
-    let (Some(schema), Some(text)) = (&binding.schema.identity, &stored.identity) else {
+    let (Some(schema), Some(text)) = (&bound_provider.schema.identity, &stored.identity) else {
         return Ok(None);
     };
     let version = stored.identity_schema_version;
@@ -264,7 +264,7 @@ fn upgrade_identity(
     ))?;
     let subject = Subject::new(address.instance.type_name(), &address.instance);
     let identity = Stored::json(version, text.as_str().as_bytes());
-    binding
+    bound_provider
         .provider
         .upgrade_identity(subject, identity, diagnostics)
         .map(Some)

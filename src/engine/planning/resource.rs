@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::walk::{Planned, Planning};
+use super::walk::{ObjectResult, Planning};
 use crate::declarations::ResourceNode;
 use crate::evaluation::{
     BoundProvider, Expansion, Instances, ModuleInstanceScope, too_many_instances,
@@ -28,7 +28,7 @@ pub(super) struct ResourceBatch<'a> {
 
 #[derive(Default)]
 pub(super) struct BatchResults {
-    pub planned: Vec<Planned>,
+    pub planned: Vec<ObjectResult>,
     /// Set if any job failed.
     pub failure: Option<Reported>,
 }
@@ -43,7 +43,7 @@ enum Job<'a> {
 pub(super) struct Configured<'a> {
     pub node: NodeId,
     pub resource: &'a ResourceNode,
-    pub binding: Arc<BoundProvider>,
+    pub bound_provider: Arc<BoundProvider>,
     pub module_instance: &'a ModuleInstanceScope,
     pub instances: &'a Instances,
     pub position: usize,
@@ -52,7 +52,7 @@ pub(super) struct Configured<'a> {
 /// A stored object that is deposed, or whose instance the configuration no longer has.
 pub(super) struct Orphan<'a> {
     pub resource: Option<&'a ResourceNode>,
-    pub binding: Arc<BoundProvider>,
+    pub bound_provider: Arc<BoundProvider>,
     pub address: addr::Object,
     pub object: &'a Arc<Object>,
     pub reason: Option<Reason>,
@@ -126,7 +126,7 @@ impl<'a> Planning<'a> {
         }
         self.walk.attempt(|diagnostics| {
             let module = Some(self.walk.graph.dag[node].module);
-            let binding = if needs_provider {
+            let bound_provider = if needs_provider {
                 Some(Arc::new(self.walk.bind(
                     &resource.provider,
                     local,
@@ -136,8 +136,8 @@ impl<'a> Planning<'a> {
             } else {
                 None
             };
-            if evaluated && let Some(binding) = &binding {
-                self.add_instances(node, resource, binding, &mut jobs, diagnostics)?;
+            if evaluated && let Some(bound_provider) = &bound_provider {
+                self.add_instances(node, resource, bound_provider, &mut jobs, diagnostics)?;
             }
             for (address, stored) in self.stored.get(&resource.address).into_iter().flatten() {
                 self.add_orphans(
@@ -145,7 +145,7 @@ impl<'a> Planning<'a> {
                     Some(resource),
                     address,
                     stored,
-                    binding.as_ref(),
+                    bound_provider.as_ref(),
                     &mut jobs,
                 );
             }
@@ -161,18 +161,18 @@ impl<'a> Planning<'a> {
     ) -> Result<ResourceBatch<'a>, Reported> {
         let mut jobs = Vec::new();
         let mut lane = Lane::Compute;
-        let mut binding: Option<Arc<BoundProvider>> = None;
+        let mut bound_provider: Option<Arc<BoundProvider>> = None;
         for (address, stored) in self.stored.get(declaration).into_iter().flatten() {
             if declaration.local.mode == Mode::Managed {
                 if self.why_provider_is_left_out(&stored.provider).is_some() {
                     continue;
                 }
-                if binding
+                if bound_provider
                     .as_ref()
-                    .is_none_or(|binding| binding.address != stored.provider)
+                    .is_none_or(|bound_provider| bound_provider.address != stored.provider)
                 {
                     let module = self.walk.graph.module_ids.get(&declaration.module).copied();
-                    binding = Some(Arc::new(self.walk.attempt(|diagnostics| {
+                    bound_provider = Some(Arc::new(self.walk.attempt(|diagnostics| {
                         self.walk
                             .bind(&stored.provider, &declaration.local, module, diagnostics)
                     })?));
@@ -181,7 +181,14 @@ impl<'a> Planning<'a> {
                     lane = Lane::Blocking;
                 }
             }
-            self.add_orphans(node, None, address, stored, binding.as_ref(), &mut jobs);
+            self.add_orphans(
+                node,
+                None,
+                address,
+                stored,
+                bound_provider.as_ref(),
+                &mut jobs,
+            );
         }
         self.progress(
             node,
@@ -196,7 +203,7 @@ impl<'a> Planning<'a> {
         &self,
         node: NodeId,
         resource: &'a ResourceNode,
-        binding: &Arc<BoundProvider>,
+        bound_provider: &Arc<BoundProvider>,
         jobs: &mut Vec<Job<'a>>,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
@@ -221,13 +228,13 @@ impl<'a> Planning<'a> {
             let instances = diagnostics.record(module_instance.expand(
                 node,
                 expansion,
-                binding.block().implied_type(),
+                bound_provider.block().implied_type(),
             ))?;
             for position in 0..instances.expansion.len() {
                 let configured = Configured {
                     node,
                     resource,
-                    binding: binding.clone(),
+                    bound_provider: bound_provider.clone(),
                     module_instance,
                     instances,
                     position,
@@ -245,11 +252,9 @@ impl<'a> Planning<'a> {
                         Arc::new(LeftOutReason::DependsOnExcluded(address.clone())),
                     );
                 }
-                match self
-                    .state
-                    .current(&address)
-                    .and_then(|object| objects::decode(&address, object, &binding.schema).ok())
-                {
+                match self.state.current(&address).and_then(|object| {
+                    objects::decode(&address, object, &bound_provider.schema).ok()
+                }) {
                     Some(value) => instances.set(position, value),
                     None => instances.set_absent(position),
                 }
@@ -273,7 +278,7 @@ impl<'a> Planning<'a> {
         resource: Option<&'a ResourceNode>,
         address: &Resource,
         stored: &'a ResourceState,
-        binding: Option<&Arc<BoundProvider>>,
+        bound_provider: Option<&Arc<BoundProvider>>,
         jobs: &mut Vec<Job<'a>>,
     ) {
         let module_instance = self
@@ -296,11 +301,11 @@ impl<'a> Planning<'a> {
                 if !self.selection.admits(node, &address.instance) {
                     continue;
                 }
-                jobs.push(match binding {
-                    Some(binding) if address.instance.mode() == Mode::Managed => {
+                jobs.push(match bound_provider {
+                    Some(bound_provider) if address.instance.mode() == Mode::Managed => {
                         Job::Orphan(Box::new(Orphan {
                             resource,
-                            binding: binding.clone(),
+                            bound_provider: bound_provider.clone(),
                             address,
                             object,
                             reason,
@@ -369,7 +374,7 @@ impl<'a> Planning<'a> {
         let planned = match &batch.jobs[job] {
             Job::Instance(configured) => self.plan_instance(configured, &mut diagnostics),
             Job::Orphan(orphan) => self.plan_orphan(orphan, &mut diagnostics),
-            Job::Discard(address, provider) => Ok(Planned {
+            Job::Discard(address, provider) => Ok(ObjectResult {
                 address: address.clone(),
                 provider: (*provider).clone(),
                 object: None,
@@ -377,7 +382,7 @@ impl<'a> Planning<'a> {
                 drift: None,
             }),
         };
-        if let Ok(Planned {
+        if let Ok(ObjectResult {
             change: Some(change),
             ..
         }) = &planned

@@ -19,11 +19,13 @@ impl Planning<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<String>, Reported> {
         let references = &configured.resource.config.lifecycle.replace_triggered_by;
-        let fired = references
-            .iter()
-            .find_map(|expr| self.fires(configured, expr, scope, diagnostics));
         diagnostics.check()?;
-        Ok(fired)
+        for expr in references {
+            if let Some(text) = self.fires(configured, expr, scope, diagnostics)? {
+                return Ok(Some(text));
+            }
+        }
+        Ok(None)
     }
 
     /// The text of a reference, if what it names is updated or replaced.
@@ -33,26 +35,33 @@ impl Planning<'_> {
         expr: &Expr,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
-    ) -> Option<String> {
+    ) -> Result<Option<String>, Reported> {
         let graph = self.walk.graph;
         let module_instance = configured.module_instance;
-        let subject = eval::references(expr)
-            .into_iter()
-            .map(|reference| reference.subject)
-            .find(|subject| matches!(subject, Reference::Resource(_)))?;
-        let node = *graph.modules[module_instance.module].names.get(&subject)?;
-        let source = graph.resource(node)?;
-        let result = self.results[node].get()?;
+        let planned_source = || {
+            let subject = eval::references(expr)
+                .into_iter()
+                .map(|reference| reference.subject)
+                .find(|subject| matches!(subject, Reference::Resource(_)))?;
+            let node = *graph.modules[module_instance.module].names.get(&subject)?;
+            Some((graph.resource(node)?, self.results[node].get()?))
+        };
+        let Some((source, result)) = planned_source() else {
+            return Ok(None);
+        };
         let resource = source.address.local.in_instance(&module_instance.address);
         let mut steps = Vec::new();
-        collect_steps(expr, scope, &mut steps, diagnostics);
+        collect_steps(expr, scope, &mut steps, diagnostics)?;
         // The first step is the resource's own name.
-        let rest = steps.get(1..)?;
+        let Some(rest) = steps.get(1..) else {
+            return Ok(None);
+        };
         if rest.is_empty() {
-            return match result.changing().get(&module_instance.address) {
-                Some(true) => Some(resource.to_string()),
-                _ => None,
-            };
+            let modules = &result.changing().by_update_or_replacement;
+            if modules.contains(&module_instance.address) {
+                return Ok(Some(resource.to_string()));
+            }
+            return Ok(None);
         }
         let (key, path) = match (&source.config.repetition, &rest[0]) {
             (Repetition::Count(_), Step::Index(key)) => (
@@ -81,13 +90,13 @@ impl Planning<'_> {
         let Some(change) = index.and_then(|index| result.planned[index].change.as_ref()) else {
             if self.options.narrowest_targets().is_empty() {
                 let detail = format!("{resource} has no such instance.");
-                diagnostics.push(
+                return Err(diagnostics.report(
                     Diagnostic::error("Invalid reference in replace_triggered_by")
                         .detail(detail)
                         .at(expr.span),
-                );
+                ));
             }
-            return None;
+            return Ok(None);
         };
         let path = Path(path.to_vec());
         let [before, after] = [&change.before, &change.after]
@@ -95,10 +104,10 @@ impl Planning<'_> {
         let changes = (change.action == Action::Update || change.action.is_replace())
             && (path.is_empty() || before != after);
         if !changes {
-            return None;
+            return Ok(None);
         }
         let steps: String = path.steps().iter().map(Step::to_string).collect();
-        Some(format!("{}{steps}", change.address))
+        Ok(Some(format!("{}{steps}", change.address)))
     }
 }
 
@@ -108,25 +117,24 @@ fn collect_steps(
     scope: &dyn Scope,
     steps: &mut Vec<Step>,
     diagnostics: &mut Diagnostics,
-) {
+) -> Result<(), Reported> {
     let ExprKind::Traversal {
         source,
         steps: written,
     } = expr.kind()
     else {
-        return;
+        return Ok(());
     };
-    collect_steps(source, scope, steps, diagnostics);
-    steps.extend(written.iter().filter_map(|step| {
+    collect_steps(source, scope, steps, diagnostics)?;
+    for step in written.iter() {
         match &step.kind {
-            StepKind::Attribute(name) => Some(Step::Attr(name.clone())),
-            StepKind::Index(key) => Some(Step::Index(
-                eval::evaluate(key, scope, diagnostics)
-                    .ok()?
-                    .unmark_deep()
-                    .0,
-            )),
-            StepKind::Splat(_) => None,
+            StepKind::Attribute(name) => steps.push(Step::Attr(name.clone())),
+            StepKind::Index(key) => {
+                let key = eval::evaluate(key, scope, diagnostics)?;
+                steps.push(Step::Index(key.unmark_deep().0));
+            }
+            StepKind::Splat(_) => {}
         }
-    }));
+    }
+    Ok(())
 }

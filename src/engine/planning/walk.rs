@@ -42,7 +42,7 @@ pub(super) struct Planning<'a> {
 }
 
 /// The result for one object.
-pub(super) struct Planned {
+pub(super) struct ObjectResult {
     pub address: addr::Object,
     pub provider: ProviderConfig,
     /// What the refreshed state holds for it.
@@ -53,13 +53,19 @@ pub(super) struct Planned {
 
 pub(super) struct NodeResult {
     /// In address order.
-    pub planned: Vec<Planned>,
-    /// The module instances in which anything changes, and whether that is an update or replacement.
-    changing: OnceLock<FxHashMap<ModuleInstance, bool>>,
+    pub planned: Vec<ObjectResult>,
+    changing: OnceLock<ChangingModules>,
+}
+
+/// The module instances in which a node's objects change.
+#[derive(Default)]
+pub(super) struct ChangingModules {
+    pub by_any_action: FxHashSet<ModuleInstance>,
+    pub by_update_or_replacement: FxHashSet<ModuleInstance>,
 }
 
 impl NodeResult {
-    pub fn new(mut planned: Vec<Planned>) -> Self {
+    pub fn new(mut planned: Vec<ObjectResult>) -> Self {
         planned.sort_by(|a, b| a.address.cmp(&b.address));
         Self {
             planned,
@@ -67,18 +73,20 @@ impl NodeResult {
         }
     }
 
-    pub fn changing(&self) -> &FxHashMap<ModuleInstance, bool> {
+    pub fn changing(&self) -> &ChangingModules {
         self.changing.get_or_init(|| {
-            let mut modules = FxHashMap::default();
+            let mut modules = ChangingModules::default();
             for change in self
                 .planned
                 .iter()
                 .flat_map(|planned| &planned.change)
                 .filter(|change| change.action != Action::NoOp)
             {
-                *modules
-                    .entry(change.address.instance.module().clone())
-                    .or_default() |= change.action == Action::Update || change.action.is_replace();
+                let module = change.address.instance.module();
+                modules.by_any_action.insert(module.clone());
+                if change.action == Action::Update || change.action.is_replace() {
+                    modules.by_update_or_replacement.insert(module.clone());
+                }
             }
             modules
         })
@@ -153,7 +161,7 @@ impl<'a> Planning<'a> {
     }
 
     /// Every result so far.
-    pub fn planned(&self) -> impl Iterator<Item = &Planned> {
+    pub fn planned(&self) -> impl Iterator<Item = &ObjectResult> {
         self.results
             .iter()
             .filter_map(OnceLock::get)
@@ -161,7 +169,7 @@ impl<'a> Planning<'a> {
     }
 
     /// The results for one of a node's resources, in address order.
-    pub fn results_of(&self, node: NodeId, resource: &Resource) -> &[Planned] {
+    pub fn results_of(&self, node: NodeId, resource: &Resource) -> &[ObjectResult] {
         let Some(NodeResult { planned, .. }) = self.results[node].get() else {
             return &[];
         };
@@ -245,7 +253,7 @@ impl<'a> Planning<'a> {
                 .next_call(caller, &module)
                 .and_then(|call| caller.left_out(call).cloned()),
         };
-        // A provider that inherited nothing was not selected in the first place.
+        // With no inherited reason, the provider is unconfigured because no target needs it.
         Some(reason.unwrap_or_else(|| Arc::new(LeftOutReason::NotTargeted)))
     }
 
@@ -413,6 +421,9 @@ impl<'a> Work for Planning<'a> {
     }
 
     fn report(&self, problem: WalkProblem<'_>) -> Reported {
+        if let WalkProblem::Panic { node, .. } = problem {
+            self.progress(node, NodeProgress::Failed);
+        }
         self.walk.report_problem(problem)
     }
 }

@@ -102,7 +102,10 @@ impl<'a> Reader<'a> {
     fn target(&mut self) -> Option<Target> {
         let module = self.module()?;
         if self.0.is_empty() {
-            return (!module.is_root()).then_some(Target::Module(module));
+            if module.is_root() {
+                return None;
+            }
+            return Some(Target::Module(module));
         }
         let mode = if self.eat("data.") {
             Mode::Data

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ConfigResource, InstanceKey, ModuleInstance, ModulePath, Resource, ResourceInstance};
+use super::{InstanceKey, ModuleInstance, ModulePath, Resource, ResourceInstance};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Target {
@@ -69,16 +69,6 @@ impl Target {
             && other.steps().get(outer.len()).is_some_and(|step| {
                 step.name == last.name && (last.key.is_none() || step.key == last.key)
             })
-    }
-
-    /// Whether it can hold any instance of this declaration.
-    pub fn touches(&self, declaration: &ConfigResource) -> bool {
-        match self.resource() {
-            Some(resource) => {
-                resource.local == declaration.local && resource.module.path() == declaration.module
-            }
-            None => self.touches_module(&declaration.module),
-        }
     }
 
     /// Whether it can hold a whole instance of this module.

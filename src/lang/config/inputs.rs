@@ -1,8 +1,8 @@
 //! Values for the root module's variables, from all the places that can give them.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::{Module, Variable, files};
 use crate::addr::Name;
@@ -10,6 +10,7 @@ use crate::diag::{Code, Diagnostic, Diagnostics, Reported, Span, did_you_mean};
 use crate::eval;
 use crate::syntax::{self, Attribute};
 use crate::system::Environment;
+use crate::system::files::{failed, if_present};
 use crate::value::Value;
 
 /// Only declared variables that were given a value. Nothing is converted, defaulted or marked yet.
@@ -103,11 +104,16 @@ impl RawInputs {
         dir: &Path,
         diagnostics: &mut Diagnostics,
     ) {
-        let entries = fs::read_dir(environment.path(dir))
-            .into_iter()
-            .flatten()
-            .flatten();
+        let list = || fs::read_dir(environment.path(dir))?.collect::<io::Result<Vec<_>>>();
+        let entries = match if_present(list()) {
+            Ok(entries) => entries.unwrap_or_default(),
+            Err(error) => {
+                let describe = failed("Cannot look for variables files", dir);
+                return diagnostics.push(describe(error));
+            }
+        };
         let mut names: Vec<_> = entries
+            .into_iter()
             .filter_map(|entry| {
                 let name = entry.file_name().into_string().ok()?;
                 let stem = name.strip_suffix(".json").unwrap_or(&name);

@@ -58,6 +58,7 @@ impl Module {
         declared
             .map(|required| (&required.name, &required.provider))
             .chain(&self.provider_names)
-            .find_map(|(name, known)| (known == provider).then_some(name))
+            .find(|(_, known)| *known == provider)
+            .map(|(name, _)| name)
     }
 }

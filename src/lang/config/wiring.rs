@@ -255,6 +255,7 @@ impl Config {
         nodes
             .entry(ModulePath::root())
             .and_modify(|root| root.module = Arc::new(module));
+        // The load has reported this tree's mistakes, and the walk reports a provider that is missing.
         connect(nodes, self.snapshot.clone(), &mut Diagnostics::new())
     }
 }

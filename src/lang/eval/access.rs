@@ -131,12 +131,13 @@ impl AccessError {
                 let element = value.children().next().map(Value::ty).or(ty.element());
                 let elements_have_it =
                     element.is_some_and(|ty| ty.attribute(name).is_some()) && !is_secret;
-                let help = elements_have_it.then(|| match ty {
-                    Type::Set(_) => format!("Write [*].{name} to take it from each element."),
-                    _ => format!(
+                let help = match ty {
+                    _ if !elements_have_it => None,
+                    Type::Set(_) => Some(format!("Write [*].{name} to take it from each element.")),
+                    _ => Some(format!(
                         "Write [0].{name} to take it from one element, or [*].{name} from each."
-                    ),
-                });
+                    )),
+                };
                 error
                     .detail(format!(
                         "This value is {}, which has no attributes.",

@@ -331,8 +331,10 @@ fn unknown_function(call: &Call) -> Diagnostic {
             functions::all().map(|function| function.name),
         )
         .or_else(|| {
-            name.contains("::")
-                .then(|| "A provider's function is called as provider::PROVIDER::NAME.".into())
+            if !name.contains("::") {
+                return None;
+            }
+            Some("A provider's function is called as provider::PROVIDER::NAME.".into())
         }),
     };
     Diagnostic::error("Unknown function")

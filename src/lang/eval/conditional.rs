@@ -124,8 +124,10 @@ fn difference(yes: &Type, no: &Type, is_secret: bool) -> String {
                 .attributes
                 .iter()
                 .find_map(|(name, ty)| match b.attributes.get(name) {
-                    Some(other) => clashes(ty, other)
-                        .then(|| within(format!("the attribute {name:?}"), ty, other)),
+                    Some(other) if clashes(ty, other) => {
+                        Some(within(format!("the attribute {name:?}"), ty, other))
+                    }
+                    Some(_) => None,
                     None => Some(only("first", name)),
                 });
             first.or_else(|| {

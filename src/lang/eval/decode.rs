@@ -45,7 +45,8 @@ impl Evaluator<'_> {
     ) -> Value {
         let body = &self.find_json_blocks(body, |name| match schema.blocks.get(name) {
             Some(nested) => Some(label_count(nested)),
-            None => (name == "dynamic" && !schema.attributes.contains_key(name)).then_some(1),
+            None if name == "dynamic" && !schema.attributes.contains_key(name) => Some(1),
+            None => None,
         });
         let mut entries = schema.empty_value().entries().cloned().unwrap_or_default();
         for attribute in body.attributes.iter() {

@@ -9,7 +9,7 @@ mod stack;
 pub use duration::parse_duration;
 pub(crate) use duration::parse_nanoseconds;
 pub use environment::Environment;
-pub use runtime::runtime;
+pub use runtime::{runtime, try_runtime};
 pub use stack::with_stack;
 pub(crate) use stack::with_stack_of;
 

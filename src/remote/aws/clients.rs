@@ -95,7 +95,7 @@ impl Aws {
             .region
             .or(environment.get("AWS_REGION"))
             .map(str::to_owned);
-        let region = region.or_else(|| shared.text("AWS_DEFAULT_REGION", "region"));
+        let region = region.or_else(|| shared.region());
         let use_fips = settings
             .use_fips
             .or_else(|| shared.flag("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint"));

@@ -2,7 +2,8 @@
 //!
 //! The SDK is built without an HTTP client, so every service and credential provider must be given
 //! ours. It would also read the process's variables, so it is given the project's values wherever
-//! it accepts them.
+//! it accepts them. It accepts none for a `credential_process`, which therefore runs with the
+//! process's directory and variables.
 
 mod clients;
 mod connector;

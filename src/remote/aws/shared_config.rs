@@ -1,6 +1,6 @@
 //! The settings that all AWS tools share: `AWS_*` variables, and the profiles in `~/.aws`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use aws_config::profile::ProfileSet;
@@ -50,6 +50,24 @@ impl SharedConfig {
     /// A variable's value, or else the profile's.
     pub fn text(&self, variable: &'static str, profile_key: &'static str) -> Option<String> {
         self.look_up(EnvConfigValue::new().env(variable).profile(profile_key))
+    }
+
+    /// `AWS_DEFAULT_REGION`, or else the first region along the profile's chain of `source_profile`.
+    pub fn region(&self) -> Option<String> {
+        if let Some(region) = self.variables.get("AWS_DEFAULT_REGION") {
+            return Some(region.clone());
+        }
+        let profiles = self.profiles.as_ref()?;
+        let mut name = self.profile_name.as_str();
+        let mut visited = HashSet::new();
+        while visited.insert(name) {
+            let profile = profiles.get_profile(name)?;
+            if let Some(region) = profile.get("region") {
+                return Some(region.to_owned());
+            }
+            name = profile.get("source_profile")?;
+        }
+        None
     }
 
     pub fn flag(&self, variable: &'static str, profile_key: &'static str) -> Option<bool> {

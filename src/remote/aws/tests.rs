@@ -67,6 +67,25 @@ fn keys_profiles_and_regions_come_from_the_project() {
 }
 
 #[test]
+fn a_profile_takes_the_region_of_its_source_profile() {
+    let project = TestProject::new();
+    project.write(
+        ".aws/config",
+        "[profile deploy]\nsource_profile = base\n[profile base]\nregion = eu-west-3\n\
+         [profile loop]\nsource_profile = loop\n",
+    );
+    let keys = [
+        ("AWS_ACCESS_KEY_ID", "KEY"),
+        ("AWS_SECRET_ACCESS_KEY", "test"),
+    ];
+    let deploy = [&keys[..], &[("AWS_PROFILE", "deploy")]].concat();
+    assert!(credential_used(&project, &deploy).contains("/eu-west-3/"));
+    let environment = project.environment(&[("AWS_PROFILE", "loop")]);
+    let loaded = Aws::load(&AwsSettings::new(&environment));
+    assert!(matches!(loaded, Err(SetupError::NoRegion)));
+}
+
+#[test]
 fn a_web_identity_token_is_exchanged_at_the_projects_endpoint() {
     let granted = "<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>\
         <AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>test</SecretAccessKey>\

@@ -10,6 +10,8 @@ use url::Url;
 
 use super::{Error, Failure, shown};
 
+const FORM_TYPE: &str = "application/x-www-form-urlencoded";
+
 /// A request that can be sent more than once.
 #[derive(Clone)]
 pub(crate) struct Request {
@@ -70,7 +72,13 @@ impl Request {
         let text = url::form_urlencoded::Serializer::new(String::new())
             .extend_pairs(fields)
             .finish();
-        self.with_body("application/x-www-form-urlencoded", text.as_bytes())
+        self.with_body(FORM_TYPE, text.as_bytes())
+    }
+
+    pub fn is_form(&self) -> bool {
+        self.headers
+            .get(CONTENT_TYPE)
+            .is_some_and(|value| value.as_bytes().starts_with(FORM_TYPE.as_bytes()))
     }
 
     fn with_body(mut self, content_type: &'static str, body: &[u8]) -> Self {

@@ -39,6 +39,10 @@ pub(super) fn next_request(
         _ => return Err(Failure::InvalidRedirect),
     }
     let is_same_origin = url.origin() == request.url.origin();
+    if !is_same_origin && request.is_form() {
+        // Forms are how tokens are asked for, so the body is itself a credential.
+        return Ok(None);
+    }
     let mut headers = HeaderMap::new();
     for (name, value) in &request.headers {
         if is_same_origin || PUBLIC_HEADERS.contains(&name.as_str()) {

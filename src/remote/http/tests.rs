@@ -133,6 +133,15 @@ fn credentials_follow_a_redirect_only_within_their_origin() {
 }
 
 #[test]
+fn a_form_is_not_sent_on_to_another_origin() {
+    let other = TestServer::plain(&[reply(200, "")]);
+    let server = TestServer::plain(&[redirect(307, other.url("/away"))]);
+    let request = Request::new(Method::POST, server.url("/")).form(&[("client_secret", "dummy")]);
+    assert_eq!(send(request).unwrap().status, 307);
+    assert!(other.take_requests().is_empty());
+}
+
+#[test]
 fn a_write_is_never_redirected_into_a_read() {
     for (method, status) in [(Method::GET, 200), (Method::POST, 302)] {
         let server = TestServer::plain(&[redirect(302, "/next"), reply(200, "")]);

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use planwalk_ui::document::{self, Json};
-use planwalk_ui::review::in_parallel;
+use planwalk_ui::parallel::in_parallel;
 
 use crate::report::state::{mode, values};
 use planwalk_engine::plan::{Action, Change, Import, OutputChange};

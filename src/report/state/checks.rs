@@ -1,7 +1,7 @@
 //! The results of conditions, validations and `check` blocks.
 
+use planwalk_ui::address;
 use planwalk_ui::document::Json;
-use planwalk_ui::review::address;
 use serde_json::{Value, json};
 
 use planwalk_lang::addr::{InstanceKey, ResourceInstance};

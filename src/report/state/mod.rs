@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use planwalk_ui::document::{self, Json};
-use planwalk_ui::review::in_parallel;
+use planwalk_ui::parallel::in_parallel;
 
 use planwalk_engine::provider::Providers;
 use planwalk_lang::addr::{self, ConfigResource, Mode, ModuleInstance};

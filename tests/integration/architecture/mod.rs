@@ -86,15 +86,21 @@ const CONFINED: [(&str, &[&str]); 9] = [
     (r"\bplanwalk_proto\b", &["src/engine/provider/plugin/"]),
     (r"\bhcl::", &["src/lang/syntax/"]),
     (r"\be?print(ln)? !", &[]),
-    (r"\bset_current_dir\b", &[]),
-    (r"\benv::(args|vars?|current_dir)(_os)?\b", &["src/cli/"]),
-    (r"\bprocess::exit\b", &["src/cli/term/"]),
+    (r"\bset_current_dir\b", &["src/cli/entry.rs"]),
+    (
+        r"\benv::(args|vars?|current_dir)(_os)?\b",
+        &["src/cli/entry.rs"],
+    ),
+    (r"\bprocess::exit\b", &["src/cli/term/signals/listener.rs"]),
     (
         r"\bnew_(multi|current)_thread\b|\breqwest::blocking\b",
         &["src/lang/system/runtime.rs"],
     ),
     (r"\breqwest::Client(Builder)?\b", &["src/remote/http/"]),
-    (r"\. persist \(", &["src/lang/system/files.rs"]),
+    (
+        r"\bNamedTempFile\b|\btempfile_in\b",
+        &["src/lang/system/files.rs"],
+    ),
 ];
 
 #[test]

@@ -153,7 +153,7 @@ fn each_change_that_an_exclusion_removes_is_named_with_its_reason() {
         };
         for address in review.planned().map(|id| review.address(id)) {
             let change = find(&plan["resource_changes"], address);
-            let resource = planwalk_ui::review::address::split_key(address).0;
+            let resource = planwalk_ui::address::split_key(address).0;
             let list = &plan["planwalk"]["left_out"];
             let left_out = find(list, address).or_else(|| find(list, resource));
             assert_ne!(

@@ -11,13 +11,14 @@ use super::panels::{Arrangement, Panel};
 use super::tree::Nodes;
 use super::tree_with_detail::{Handled, Row, TreeWithDetail};
 use super::{
-    Action, Decision, Effect, Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme,
+    Action, Decision, Header, Hint, Input, Request, Screen, ScreenContext, ShellEffect, Theme,
     themed,
 };
 use crate::address::{Address, declaration, split_key};
 use crate::document::{Module, Output, Resource, State};
 use crate::graph::tree_parents;
 use crate::render;
+use crate::role::Role;
 use crate::text::{escape, plural};
 
 enum Kind<'a> {
@@ -282,9 +283,9 @@ impl Screen for StateBrowser<'_> {
 
     fn input(&mut self, input: Input, _: &ScreenContext) -> Option<Request> {
         match self.view.input(input, &|at| self.nodes[at].search_text()) {
-            Handled::Refused(reason) => Some(Effect::Notice(reason.to_owned()).into()),
+            Handled::Refused(reason) => Some(ShellEffect::Notice(reason.to_owned()).into()),
             Handled::No(Action::Copy) => {
-                Some(Effect::Copy(self.selected()?.address.to_string()).into())
+                Some(ShellEffect::Copy(self.selected()?.address.to_string()).into())
             }
             Handled::No(Action::Quit) => Some(Decision::Quit.into()),
             Handled::No(Action::Tree) => {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Instant;
 
 use super::terminal::{Terminal, TerminalEvent};
-use super::{Decision, Effect, Interrupt, Request, Screen, Settings, Shell};
+use super::{Decision, Interrupt, Request, Screen, Settings, Shell, ShellEffect};
 use crate::progress::RunProgress;
 
 pub(super) struct FullScreen {
@@ -59,12 +59,12 @@ impl FullScreen {
             self.draw(screen, run)?;
         }
         match request {
-            Some(Request::Effect(Effect::Copy(text))) => {
+            Some(Request::ShellEffect(ShellEffect::Copy(text))) => {
                 self.terminal.copy(&text)?;
                 self.shell
                     .notify("Sent to the clipboard, if this terminal allows that.");
             }
-            Some(Request::Effect(Effect::Edit { file, line })) => {
+            Some(Request::ShellEffect(ShellEffect::Edit { file, line })) => {
                 let editor = self.shell.settings.editor.as_deref().unwrap_or("vi");
                 let dir = &self.shell.settings.dir;
                 if let Err(error) = self.terminal.edit(editor, dir, &file, line, turn) {

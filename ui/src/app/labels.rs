@@ -5,10 +5,12 @@ use std::time::{Duration, SystemTime};
 use chrono::{DateTime, Local};
 use ratatui::text::{Line, Span};
 
-use crate::app::{Role, ScreenContext, Theme, layout};
+use crate::address::Address;
+use crate::app::{ScreenContext, Theme, layout};
 use crate::document::{Action, Diagnostic, Severity};
 use crate::effect::Effect;
-use crate::progress::{Address, ChangeOutcome, Estimate, LogLine, Verb, duration, rough_duration};
+use crate::progress::{ChangeOutcome, Estimate, LogLine, Verb, duration, rough_duration};
+use crate::role::Role;
 use crate::text::{escape, escape_keeping_lines, width};
 
 /// How long each frame of a spinner lasts.

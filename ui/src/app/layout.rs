@@ -8,7 +8,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear, Padding};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Role, Theme};
+use super::Theme;
+use crate::role::Role;
 use crate::text::{head, tail};
 
 /// From this many columns, panes stand side by side.

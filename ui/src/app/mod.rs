@@ -25,12 +25,10 @@ pub use browser::StateBrowser;
 pub use full_screen::show;
 pub use keymap::{Action, Keymap};
 pub use live::{Capabilities, Live};
-pub use request::{Decision, Effect, Interrupt, Request, Response};
+pub use request::{Decision, Interrupt, Request, Response, ShellEffect};
 pub use screen::{Header, Hint, Input, Screen, ScreenContext};
 pub use settings::Settings;
 pub use shell::Shell;
 pub use stages::App;
 pub use terminal::{TerminalEvent, is_usable as terminal_is_usable, restore as restore_terminal};
 pub use theme::Theme;
-
-pub use crate::role::Role;

@@ -6,8 +6,9 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::labels::log_line;
-use super::{Role, Theme, layout};
+use super::{Theme, layout};
 use crate::progress::LogLine;
+use crate::role::Role;
 
 /// One line, and the border above it.
 const SMALLEST_PANE: usize = 2;

@@ -7,14 +7,14 @@ use crate::review::Choice;
 /// What a screen makes of a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
-    Effect(Effect),
+    ShellEffect(ShellEffect),
     Interrupt(Interrupt),
     Decision(Decision),
 }
 
 /// Carried out by the shell. It never leaves this crate.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum ShellEffect {
     /// Show a sentence in the footer until the next key.
     Notice(String),
     /// Put text, free of secrets, on the clipboard.
@@ -67,9 +67,9 @@ pub struct Response {
     pub interrupt: Option<Interrupt>,
 }
 
-impl From<Effect> for Request {
-    fn from(effect: Effect) -> Self {
-        Self::Effect(effect)
+impl From<ShellEffect> for Request {
+    fn from(effect: ShellEffect) -> Self {
+        Self::ShellEffect(effect)
     }
 }
 

@@ -8,7 +8,8 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::{Action, Keymap, Request, Role, Theme};
+use super::{Action, Keymap, Request, Theme};
+use crate::role::Role;
 
 /// What every screen draws with.
 #[derive(Clone, Copy)]

@@ -186,7 +186,7 @@ impl App {
         let is_busy = self.stage == Stage::Busy;
         let mut response = Response::default();
         match request {
-            None | Some(Request::Effect(_)) => {}
+            None | Some(Request::ShellEffect(_)) => {}
             Some(Request::Interrupt(interrupt)) if is_applying || interrupt == Interrupt::Drain => {
                 response.interrupt = Some(interrupt);
             }

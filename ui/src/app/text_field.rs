@@ -3,8 +3,9 @@
 use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::text::Line;
 
-use super::{Action, Input, Role, Theme, themed};
+use super::{Action, Input, Theme, themed};
 use crate::review::Styled;
+use crate::role::Role;
 use crate::text;
 
 /// What a key means while typing. Characters are text, and Enter and Esc cannot be rebound.

@@ -6,8 +6,9 @@ use ratatui::text::{Line, Span};
 
 use crate::app::{Theme, layout};
 use crate::document::{Resource, ResourceChange};
+use crate::review::Styled;
 use crate::review::diff::{self, Row};
-use crate::review::{Role, Styled};
+use crate::role::Role;
 
 pub fn line(text: &Styled, theme: &Theme) -> Line<'static> {
     text.parts()

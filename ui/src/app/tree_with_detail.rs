@@ -10,7 +10,8 @@ use ratatui::text::Line;
 use super::labels::Label;
 use super::panels::Panels;
 use super::tree::{Direction, Filter, Nodes, Offscreen, RowPainter, TreeView};
-use super::{Action, Hint, Input, Role, ScreenContext, Theme, layout};
+use super::{Action, Hint, Input, ScreenContext, Theme, layout};
+use crate::role::Role;
 
 /// The text in which the filter looks for a row. A row with none never matches.
 pub type SearchText<'a, K> = &'a dyn Fn(K) -> Option<&'a str>;
@@ -29,7 +30,7 @@ pub struct Areas {
     pub panels: Option<Rect>,
 }
 
-/// What became of a key.
+/// The result of handling a key.
 pub enum Handled {
     Yes,
     /// It could not be done, for this reason.

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, SystemTime};
 
-use super::{Address, Change, Estimate, History, Id, Schedule, StepResult, Verb, Work, between};
+use super::{Change, Estimate, History, Id, Schedule, StepResult, Verb, Work, between};
+use crate::address::Address;
 use crate::document::Action;
 
 pub type StepId = usize;

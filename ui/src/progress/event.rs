@@ -6,7 +6,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{Address, ChangeOutcome};
+use super::ChangeOutcome;
+use crate::address::Address;
 use crate::document::{self, Action, Diagnostic};
 use crate::effect::Effect;
 use crate::text::escape;

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Verb, rough_duration};
+use super::{Verb, rough_duration};
+use crate::address::Address;
 use crate::text::plural;
 
 const VERSION: u32 = 1;

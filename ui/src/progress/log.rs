@@ -8,9 +8,10 @@ use chrono::{DateTime, FixedOffset};
 use serde::Deserialize;
 
 use super::{
-    Address, ApplyResult, Change, Event, Found, Id, OutputChange, Planned, ProvisionerStage,
-    Schedule, ScheduledStep, StepResult, Stop, Timed, Verb, Work,
+    ApplyResult, Change, Event, Found, Id, OutputChange, Planned, ProvisionerStage, Schedule,
+    ScheduledStep, StepResult, Stop, Timed, Verb, Work,
 };
+use crate::address::Address;
 use crate::document::{self, Action, Diagnostic, Json, Severity};
 
 /// The log's words for planned actions. It does not say which half of a replacement is first.

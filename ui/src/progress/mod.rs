@@ -23,8 +23,6 @@ pub use history::{Estimate, History};
 pub use plan::PlanProgress;
 pub use run::{Activity, LogLine, RunProgress};
 
-pub use crate::address::Address;
-
 use std::time::{Duration, SystemTime};
 
 /// `58s`, `1m04s`, `2h05m`.

@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime};
 
 use super::history::Samples;
 use super::{
-    Address, ApplyProgress, ApplyResult, ApplySummary, Change, ChangeOutcome, Event, History, Id,
+    ApplyProgress, ApplyResult, ApplySummary, Change, ChangeOutcome, Event, History, Id,
     PlanProgress, Planned, ProvisionerStage, StepResult, Stop, Timed, Work, between,
 };
+use crate::address::Address;
 use crate::diagnostic::render;
 use crate::document::{Action, Diagnostic, Severity};
 use crate::text::escape;
@@ -47,8 +48,9 @@ pub struct RunProgress {
     /// In the order that they started.
     pub active: Vec<Activity>,
     pub diagnostics: Vec<Diagnostic>,
-    /// When the state was last written whole, and the number of journal records since.
-    pub saved: (Option<SystemTime>, usize),
+    /// When the state was last written whole.
+    pub last_snapshot: Option<SystemTime>,
+    pub records_since_snapshot: usize,
     /// Whether to keep a log, which only the full screen shows.
     pub keeps_log: bool,
     pub log: VecDeque<Arc<LogLine>>,
@@ -71,7 +73,8 @@ impl RunProgress {
             stop: None,
             active: Vec::new(),
             diagnostics: Vec::new(),
-            saved: (None, 0),
+            last_snapshot: None,
+            records_since_snapshot: 0,
             keeps_log: false,
             log: VecDeque::new(),
             logs: HashMap::new(),

@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
+use crate::address;
+use crate::effect::Effect;
 use crate::review::outline::Kind;
 use crate::review::trees::{self, Order};
-use crate::review::{Counts, Effect, EntryId, Review, Role, Root, Styled, address};
+use crate::review::{Counts, EntryId, Review, Root, Styled};
+use crate::role::Role;
 
 pub(super) struct Section {
     pub label: Styled,

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 
 use super::blocks::{self, Block};
 use super::page::each_line;
+use crate::address;
+use crate::effect::Effect;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Counts, Effect, EntryId, Review, address};
+use crate::review::{Counts, EntryId, Review};
 use crate::text::{self, plural};
 
 pub const DEFAULT_LIMIT: usize = 65_000;

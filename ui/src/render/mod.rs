@@ -8,5 +8,3 @@ mod page;
 pub mod plan;
 pub mod state;
 pub mod why;
-
-pub use crate::diagnostic;

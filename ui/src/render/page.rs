@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::review::Styled;
 use crate::review::diff::{Fold, Row};
-use crate::review::{Role, Styled};
+use crate::role::Role;
 
 /// Old and new values that exceed this together get a line each. Nothing is ever cut or wrapped.
 const WIDTH: usize = 100;

@@ -5,8 +5,11 @@ use std::collections::HashMap;
 use super::blocks::{self, Block};
 use super::page::Page;
 use crate::document::Action;
+use crate::effect::Effect;
+use crate::parallel::in_parallel;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Effect, EntryId, Review, Role, Styled, in_parallel};
+use crate::review::{EntryId, Review, Styled};
+use crate::role::Role;
 use crate::text::plural;
 
 /// The list of what is left out is cut after this many lines.

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use super::page::Page;
 use crate::document::{Output, Resource, State};
+use crate::parallel::in_parallel;
+use crate::review::Styled;
 use crate::review::diff::{self, Detail};
-use crate::review::{Role, Styled, in_parallel};
+use crate::role::Role;
 
 pub fn text(state: &State, colour: bool) -> String {
     let Some(values) = &state.values else {

@@ -2,7 +2,8 @@
 
 use super::page::Page;
 use crate::review::diff::{self, Detail};
-use crate::review::{EntryId, Review, Role, Styled, WhyLine};
+use crate::review::{EntryId, Review, Styled, WhyLine};
+use crate::role::Role;
 
 const MAX_AFFECTED: usize = 200;
 

@@ -7,8 +7,9 @@ use super::cause::Provenance;
 use super::declarations::Declarations;
 use super::diff::ChangeContext;
 use super::model::unset;
-use super::{Entry, Review, causes, in_parallel, notices, shifts};
+use super::{Entry, Review, causes, notices, shifts};
 use crate::document::{self, Change, ResourceChange};
+use crate::parallel::in_parallel;
 
 impl Review {
     pub fn new(mut plan: document::Plan) -> Self {

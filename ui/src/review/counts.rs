@@ -2,7 +2,9 @@
 
 use std::ops::AddAssign;
 
-use super::{Effect, Role, Styled};
+use super::Styled;
+use crate::effect::Effect;
+use crate::role::Role;
 
 /// Each object counts once, under its [`Effect`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{EntryId, address};
+use super::EntryId;
+use crate::address;
 use crate::document::{Location, PlanExtension, ResourceChange};
+use crate::graph::topological_order;
 
 pub(super) struct Declaration {
     pub address: String,
@@ -75,15 +77,10 @@ impl Declarations {
     /// Repeated modules can make blocks depend on each other in a cycle. Such blocks keep the depth
     /// that they had reached.
     fn measure_depths(&mut self) {
-        let mut waiting: Vec<_> = self.all.iter().map(|d| d.dependencies.len()).collect();
-        let mut ready: Vec<_> = (0..waiting.len()).filter(|at| waiting[*at] == 0).collect();
-        while let Some(at) = ready.pop() {
+        let order = topological_order(self.all.len(), |at| self.all[at].dependents.iter().copied());
+        for at in order {
             for dependent in self.all[at].dependents.clone() {
                 self.all[dependent].depth = self.all[dependent].depth.max(self.all[at].depth + 1);
-                waiting[dependent] -= 1;
-                if waiting[dependent] == 0 {
-                    ready.push(dependent);
-                }
             }
         }
     }

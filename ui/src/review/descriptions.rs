@@ -1,7 +1,10 @@
 //! What each change is called, so that screen, text and Markdown agree.
 
-use super::{Effect, EntryId, Review, Role, Styled, address};
+use super::{EntryId, Review, Styled};
+use crate::address;
 use crate::document::Action;
+use crate::effect::Effect;
+use crate::role::Role;
 
 const MIXED: &str = "objects";
 

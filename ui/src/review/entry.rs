@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
-use super::Effect;
 use super::cause::{Cause, Link};
 use super::data::{self, Data, Kind};
 use super::diff::{self, ChangeContext, Detail, Fold, Row};
 use crate::document::{Action, Change, ResourceChange};
+use crate::effect::Effect;
 
 /// An index into [`super::Review::entries`], and into the document's changes alike.
 pub type EntryId = usize;

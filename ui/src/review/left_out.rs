@@ -1,6 +1,7 @@
 //! What a partial plan leaves out by exclusion, and why.
 
-use super::{Review, address};
+use super::Review;
+use crate::address;
 use crate::document::{LeftOut, LeftOutReason};
 
 /// Instances of one resource that are left out for the same reason, or a whole resource or module

@@ -30,8 +30,3 @@ pub use model::Review;
 pub use notices::Notice;
 pub use preview::{Choice, PlanDifference, Preview, PreviewRow};
 pub use styled::Styled;
-
-pub use crate::address;
-pub use crate::effect::Effect;
-pub use crate::parallel::in_parallel;
-pub use crate::role::Role;

@@ -4,10 +4,11 @@ use super::cause::Provenance;
 use super::data::{self, Data, Kind};
 use super::declarations::Declarations;
 use super::diff::{self, ChangeContext, Row};
-use super::{
-    Attribute, Counts, Effect, Entry, EntryId, LeftOutGroup, Notice, Role, Styled, address,
-};
+use super::{Attribute, Counts, Entry, EntryId, LeftOutGroup, Notice, Styled};
+use crate::address;
 use crate::document::{self, Action, Change, Location, PlanExtension, ResourceChange};
+use crate::effect::Effect;
+use crate::role::Role;
 
 pub struct Review {
     /// One for each object, unchanged ones included.

@@ -1,7 +1,9 @@
 //! The few things about a plan that nobody should approve without having read.
 
 use super::data::Data;
-use super::{Effect, EntryId, Review, address};
+use super::{EntryId, Review};
+use crate::address;
+use crate::effect::Effect;
 use crate::text::escape;
 
 /// Values that open a policy or a firewall to everything.

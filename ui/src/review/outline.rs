@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::data::hash_of;
-use super::{Counts, EntryId, Review, Role, Root, Styled, address};
+use super::{Counts, EntryId, Review, Root, Styled};
+use crate::address;
 use crate::document::LeftOutReason;
+use crate::role::Role;
 
 #[derive(Clone, Debug)]
 pub enum Kind {

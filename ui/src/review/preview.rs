@@ -1,7 +1,8 @@
 //! A choice of changes, and how the plan that the engine made for it differs from the current one.
 
-use super::{Effect, EntryId, Styled};
+use super::{EntryId, Styled};
 use crate::document::Action;
+use crate::effect::Effect;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Choice {

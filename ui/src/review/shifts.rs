@@ -4,7 +4,9 @@
 use std::collections::HashMap;
 
 use super::data::Data;
-use super::{Effect, EntryId, Review, address};
+use super::{EntryId, Review};
+use crate::address;
+use crate::effect::Effect;
 
 /// How many elements may have left or joined.
 const MAX_DISTANCE: i64 = 8;

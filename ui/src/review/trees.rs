@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::data::hash_of;
 use super::outline::{Builder, Kind, Outline};
-use super::{Counts, Effect, EntryId, Review, Role, Root, Styled, address};
+use super::{Counts, EntryId, Review, Root, Styled};
+use crate::address;
+use crate::effect::Effect;
+use crate::role::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {

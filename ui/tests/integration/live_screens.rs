@@ -4,7 +4,7 @@ use chrono::{DateTime, Local};
 use crossterm::event::Event as TerminalEvent;
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::{
-    Capabilities, Decision, Effect, Interrupt, Live, Request, Screen, Settings, Shell,
+    Capabilities, Decision, Interrupt, Live, Request, Screen, Settings, Shell, ShellEffect,
     StateBrowser, Theme,
 };
 use planwalk_ui::progress::{Event, RunProgress, Timed};
@@ -143,7 +143,9 @@ fn the_cursor_stays_on_its_step_as_rows_move() {
     let events = story::applying();
     let mut tester = Tester::new((120, 32));
     tester.press(&fold(&events, 40), "j j j");
-    let chosen = Some(Request::Effect(Effect::Copy(story::GATEWAY.into())));
+    let chosen = Some(Request::ShellEffect(ShellEffect::Copy(
+        story::GATEWAY.into(),
+    )));
     assert_eq!(tester.press(&fold(&events, 40), "y"), chosen);
     assert_eq!(tester.press(&fold(&events, 64), "y"), chosen);
 }
@@ -168,7 +170,7 @@ fn no_key_leaves_an_apply_but_the_result_can_be_left_or_planned_again() {
     let mut tester = Tester::new((80, 24));
     assert_eq!(
         tester.press(&ended, "e"),
-        Some(Request::Effect(Effect::Edit {
+        Some(Request::ShellEffect(ShellEffect::Edit {
             file: "vpc/main.tf".into(),
             line: 1228
         }))

@@ -6,11 +6,10 @@ use std::time::Instant;
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use planwalk_ui::app::keymap::Key;
 use planwalk_ui::app::review::{ReviewScreen, ReviewSession};
-use planwalk_ui::app::{Decision, Effect, Request, Settings, Shell, Theme};
+use planwalk_ui::app::{Decision, Request, Settings, Shell, ShellEffect, Theme};
 use planwalk_ui::document::{Action, Document, Json, Plan};
-use planwalk_ui::review::{
-    self, Choice, PlanDifference, Preview, PreviewRow, Review, Role, Styled,
-};
+use planwalk_ui::review::{Choice, PlanDifference, Preview, PreviewRow, Review, Styled};
+use planwalk_ui::role::Role;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
@@ -218,7 +217,7 @@ fn difference(leaving: usize) -> Preview {
         address,
         deposed: None,
         action: Action::Update,
-        effect: review::Effect::Update,
+        effect: planwalk_ui::effect::Effect::Update,
         reason: Styled::new(Role::Dim, reason),
     };
     let far = "depends on module.network.terraform_data.a_subnet_with_a_rather_long_name";
@@ -333,7 +332,7 @@ fn a_secret_shows_until_the_cursor_moves_and_is_never_copied_or_searched() {
     );
     operator.presses("j");
     assert!(!operator.sees().contains("hunter"));
-    let Some(Request::Effect(Effect::Copy(copied))) = operator.presses("s y") else {
+    let Some(Request::ShellEffect(ShellEffect::Copy(copied))) = operator.presses("s y") else {
         panic!("y copies")
     };
     assert!(
@@ -347,7 +346,7 @@ fn a_secret_shows_until_the_cursor_moves_and_is_never_copied_or_searched() {
 #[test]
 fn edit_opens_the_line_under_the_cursor_and_a_click_moves_it() {
     let mut operator = Operator::new();
-    let Some(Request::Effect(Effect::Edit { file, .. })) = operator.presses("k e") else {
+    let Some(Request::ShellEffect(ShellEffect::Edit { file, .. })) = operator.presses("k e") else {
         panic!("e edits")
     };
     assert_eq!(file.to_str(), Some("next.tfvars"));

@@ -2,7 +2,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use planwalk_ui::app::settings::Sources;
-use planwalk_ui::app::{Action, Role, Settings};
+use planwalk_ui::app::{Action, Settings};
+use planwalk_ui::role::Role;
 use ratatui::style::Color;
 
 fn sample() -> Sources {

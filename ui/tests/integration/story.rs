@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use planwalk_ui::address::Address;
 use planwalk_ui::document::{Action, Diagnostic, Json, Output, Position, Range};
 use planwalk_ui::progress::*;
 

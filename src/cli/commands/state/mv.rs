@@ -31,7 +31,7 @@ pub struct Arguments {
     state: StateFlags,
 }
 
-const OPERATION: &str = "state-mv";
+const ACCESS: Access = Access::StateCommand("state-mv");
 
 type Moves = Vec<(ResourceInstance, ResourceInstance)>;
 
@@ -40,7 +40,7 @@ pub fn run(mut arguments: Arguments, terminal: &Terminal, project: &Project) -> 
     let from = address::parse_target(&arguments.source)?;
     let to = address::parse_target(&arguments.destination)?;
     let other_file = arguments.state.state_out.take();
-    let session = editor.open(&arguments.state, OPERATION)?;
+    let session = editor.open(&arguments.state, ACCESS)?;
     let mut source = State::clone(&*existing_state(&session)?);
     let other = match other_file {
         Some(path) if !is_same_file(project, &path, session.location().as_ref()) => {
@@ -48,13 +48,8 @@ pub fn run(mut arguments: Arguments, terminal: &Terminal, project: &Project) -> 
                 backup: arguments.backup_out,
                 ..StateFlags::default()
             };
-            let store = project.local_store(&path, &flags, Access::Edit(OPERATION));
-            Some(editor.open_store(
-                store,
-                session.workspace(),
-                OPERATION,
-                arguments.state.locking,
-            )?)
+            let store = project.local_store(&path, &flags, ACCESS);
+            Some(editor.open_store(store, session.workspace(), ACCESS, arguments.state.locking)?)
         }
         _ => None,
     };

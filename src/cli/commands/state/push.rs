@@ -6,7 +6,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 
 use crate::cli::flags::LockFlags;
-use crate::cli::project::Project;
+use crate::cli::project::{Access, Project};
 use crate::cli::shared::plan_file;
 use crate::cli::shared::state_access::StateEditor;
 use crate::cli::term::{CommandResult, Exit, Terminal};
@@ -28,7 +28,10 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let editor = StateEditor::new(terminal, project)?;
     let mut pushed = plan_file::read_state(project, &arguments.path)?;
-    let session = editor.open(&arguments.locking.into(), "state-push")?;
+    let session = editor.open(
+        &arguments.locking.into(),
+        Access::StateCommand("state-push"),
+    )?;
     let stored = session.state();
     if !(session.exists() && stored.lineage == pushed.lineage && stored.same_content(&pushed)) {
         if !arguments.force && !stored.is_empty() {

@@ -6,7 +6,7 @@ use planwalk_lang::state::State;
 use planwalk_ui::text::escape;
 
 use crate::cli::flags::StateFlags;
-use crate::cli::project::Project;
+use crate::cli::project::{Access, Project};
 use crate::cli::shared::state_access::{StateEditor, commit, existing_state};
 use crate::cli::term::{CommandResult, Exit, Terminal, confirm, print, println};
 
@@ -29,7 +29,10 @@ pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> Comm
         .map(|host| parse_provider(&arguments.from, |_, _| host));
     let from = from.into_iter().collect::<Result<Vec<_>, _>>()?;
     let to = parse_provider(&arguments.to, |namespace, name| rule.host(namespace, name))?;
-    let session = editor.open(&arguments.state, "state-replace-provider")?;
+    let session = editor.open(
+        &arguments.state,
+        Access::StateCommand("state-replace-provider"),
+    )?;
     let mut state = State::clone(&*existing_state(&session)?);
     let mut changed = Vec::new();
     for (address, resource) in &mut state.resources {

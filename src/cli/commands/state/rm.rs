@@ -8,7 +8,7 @@ use planwalk_lang::syntax::address;
 use planwalk_ui::text::escape;
 
 use crate::cli::flags::StateFlags;
-use crate::cli::project::Project;
+use crate::cli::project::{Access, Project};
 use crate::cli::shared::state_access::{StateEditor, commit, existing_state};
 use crate::cli::shared::state_addresses::{instances_in, not_in_state};
 use crate::cli::term::{CommandResult, Exit, Terminal, print, println};
@@ -32,7 +32,7 @@ pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> Comm
         .iter()
         .map(|text| address::parse_target(text))
         .collect::<Result<Vec<_>, _>>()?;
-    let session = editor.open(&arguments.state, "state-rm")?;
+    let session = editor.open(&arguments.state, Access::StateCommand("state-rm"))?;
     let mut state = State::clone(&*existing_state(&session)?);
     let mut removed = BTreeSet::new();
     let mut unmatched = Diagnostics::new();

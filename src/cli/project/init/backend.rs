@@ -5,7 +5,7 @@ use std::sync::Arc;
 use planwalk_lang::config::Module;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
-use planwalk_remote::backend::{DEFAULT_WORKSPACE, Settings, StateSession, Store};
+use planwalk_remote::backend::{DEFAULT_WORKSPACE, Settings};
 use planwalk_ui::text::escape;
 
 use super::BackendChange;
@@ -59,7 +59,10 @@ impl Init<'_> {
 
         // Reading proves the settings and the credentials before they are recorded.
         let workspace = project.workspace()?;
-        let session = self.open_store(backend.store(&workspace)?, &workspace, Access::Read)?;
+        let store = backend.store(&workspace)?;
+        let session =
+            project.open_store(store, &workspace, Access::Read, options.locking, &|_| true)?;
+        observer.warn(&session.warnings());
         let is_new = record.is_some()
             && workspace != DEFAULT_WORKSPACE
             && !session.exists()
@@ -111,27 +114,6 @@ impl Init<'_> {
         backend_settings::apply_overrides(&self.project.environment, &mut settings, overrides)?;
         let record = BackendRecord::new(&written, &settings);
         Ok((settings, Some(record)))
-    }
-
-    pub(super) fn open_store(
-        &self,
-        store: Box<dyn Store>,
-        workspace: &str,
-        access: Access,
-    ) -> Result<StateSession, Diagnostic> {
-        let keep_waiting = |holder: &str| {
-            self.observer.waiting_for_lock(holder);
-            true
-        };
-        let session = self.project.open_store(
-            store,
-            workspace,
-            access,
-            self.options.locking,
-            &keep_waiting,
-        )?;
-        self.observer.warn(&session.warnings());
-        Ok(session)
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Migration<'a> {
 enum Attempt {
     /// The target holds the source's state.
     Copied,
-    Needless,
+    NothingToCopy,
     /// This question must be asked with no lock held, since people leave a prompt with Ctrl-C.
     NeedsAnswer(String),
 }
@@ -101,7 +101,7 @@ impl Migration<'_> {
     ) -> Result<Attempt, Diagnostic> {
         let state = source.state();
         if !source.exists() || (state.is_empty() && source.workspace() == DEFAULT_WORKSPACE) {
-            return Ok(Attempt::Needless);
+            return Ok(Attempt::NothingToCopy);
         }
         let target = self.open(target, source.workspace())?;
         let there = target.state();
@@ -119,7 +119,7 @@ impl Migration<'_> {
         let attempt = if there.lineage == state.lineage && there.same_content(&state) {
             Attempt::Copied
         } else if state.is_empty() && target.exists() {
-            Attempt::Needless
+            Attempt::NothingToCopy
         } else if state.is_empty() || self.init.options.force_copy || agreed == Some(&question) {
             let least = if target.exists() {
                 there.serial.saturating_add(1)
@@ -141,8 +141,13 @@ impl Migration<'_> {
     }
 
     fn open(&self, store: Box<dyn Store>, workspace: &str) -> Result<StateSession, Diagnostic> {
-        self.init
-            .open_store(store, workspace, Access::Edit("migration"))
+        let Init {
+            project, options, ..
+        } = *self.init;
+        self.init.observer.lock_state(Box::new(|keep_waiting| {
+            let access = Access::Edit("migration");
+            project.open_store(store, workspace, access, options.locking, keep_waiting)
+        }))
     }
 
     fn agree(&self, question: &str) -> Result<bool, Diagnostic> {

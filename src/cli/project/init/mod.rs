@@ -8,5 +8,5 @@ mod providers;
 mod steps;
 
 pub use modules::get_modules;
-pub use options::{BackendChange, InitObserver, InitOptions};
+pub use options::{BackendChange, InitObserver, InitOptions, OpenState};
 pub use steps::{Initialised, run};

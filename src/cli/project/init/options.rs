@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::ManifestRecord;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_remote::backend::StateSession;
 use planwalk_remote::install::DownloadObserver;
 use planwalk_remote::install::modules::ModuleStatus;
 use planwalk_remote::install::providers::Selection;
 
 use crate::cli::flags::{LoadFlags, LockFlags};
+use crate::cli::project::KeepWaiting;
 
 /// The default is `init` with no flags.
 #[derive(Default)]
@@ -41,6 +43,8 @@ pub enum BackendChange {
     Migrate,
 }
 
+pub type OpenState<'a> = Box<dyn FnOnce(KeepWaiting) -> Result<StateSession, Diagnostic> + 'a>;
+
 pub trait InitObserver: DownloadObserver {
     /// A stage starts or ends. `code` names it for programs.
     fn stage(&self, code: &str, text: &str);
@@ -51,8 +55,8 @@ pub trait InitObserver: DownloadObserver {
     fn providers(&self, selections: &BTreeMap<Provider, Selection>);
     /// Warnings that should be seen before any question that follows.
     fn warn(&self, warnings: &[Diagnostic]);
-    /// Called often while another run has a state's lock.
-    fn waiting_for_lock(&self, holder: &str);
+    /// Calls `open`, and sees to it that a signal releases the lock that it takes.
+    fn lock_state(&self, open: OpenState) -> Result<StateSession, Diagnostic>;
     /// The answer, or `None` if nobody can give one.
     fn confirm(&self, question: &str) -> Option<bool>;
 }

@@ -6,6 +6,7 @@ use std::{fs, thread};
 
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
+use planwalk_lang::system::files::{self, FileKind};
 use planwalk_remote::install::providers::{self, Installer, Requirements, VersionChoice};
 use planwalk_remote::install::{LockFile, Locked};
 
@@ -194,10 +195,11 @@ pub(super) fn plugin_directories(
         return Err(error);
     }
     if !given.is_empty() {
-        let save = || fs::write(&file, serde_json::to_vec_pretty(&directories)?);
-        fs::create_dir_all(project.path(&project.data_dir))
-            .and_then(|()| save())
-            .map_err(failure)?;
+        let save = || {
+            let text = serde_json::to_vec_pretty(&directories)?;
+            files::write_atomically(&file, &text, FileKind::Source)
+        };
+        save().map_err(failure)?;
     }
     Ok(directories)
 }

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use parking_lot::Mutex;
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::system::runtime;
+use planwalk_lang::system::try_runtime;
 use tokio::signal::unix::{self, SignalKind};
 
 use super::policy::{Phase, Reaction, Signal, reaction};
@@ -116,11 +116,12 @@ fn start() -> io::Result<Sender<Delivery>> {
     if !ignores_hang_up() {
         wanted.push((SignalKind::hangup(), Signal::HangUp));
     }
-    let _context = runtime().enter();
+    let runtime = try_runtime()?;
+    let _context = runtime.enter();
     for (kind, signal) in wanted {
         let mut source = unix::signal(kind)?;
         let sender = sender.clone();
-        runtime().spawn(async move {
+        runtime.spawn(async move {
             while source.recv().await.is_some() {
                 _ = sender.send(Delivery::Signal(signal));
             }
@@ -135,9 +136,8 @@ fn serve(deliveries: &Receiver<Delivery>) {
             Delivery::Signal(signal) => (signal, ENTRIES.lock().clone()),
             Delivery::InterruptKey(entry) => (Signal::InterruptKey, vec![entry]),
         };
-        if entries.is_empty() {
-            exit();
-        }
+        // The process ends only when no command in it has work to stop in good order.
+        let mut all_exit = true;
         for entry in entries {
             let reaction = reaction(
                 entry.phase,
@@ -147,11 +147,13 @@ fn serve(deliveries: &Receiver<Delivery>) {
             if reaction.escalates() {
                 entry.escalations.fetch_add(1, Ordering::SeqCst);
             }
-            match reaction {
-                Reaction::Ignore => {}
-                Reaction::Exit => exit(),
-                _ => survive_panic(&|| entry.target.react(reaction)),
+            all_exit &= reaction == Reaction::Exit;
+            if !matches!(reaction, Reaction::Ignore | Reaction::Exit) {
+                survive_panic(&|| entry.target.react(reaction));
             }
+        }
+        if all_exit {
+            exit();
         }
     }
 }

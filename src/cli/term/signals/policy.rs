@@ -14,7 +14,7 @@
 /// What a command is doing while it is registered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
-    /// `state mv`, `taint`, `workspace` and the like, which hold locks and call no provider.
+    /// `state mv`, `taint`, a migration and the like, which hold locks and call no provider.
     EditingState,
     /// `plan`, `apply`, `destroy`, `refresh` and `import`, from just before they lock the state.
     Running,

@@ -31,7 +31,7 @@ pub trait Work: Sync {
     /// Once this is true, no more nodes or jobs start.
     fn is_stopping(&self) -> bool;
 
-    /// Tells that `node` will never run, because something that it waits for failed.
+    /// Called when `node` will never run, because one of its dependencies failed.
     fn blocked(&self, _node: NodeId) {}
 
     /// Turns a problem that only the walker can see into an error.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::task::block_in_place;
 use tracing::Level;
 
 use crate::provider::{LogLine, LogSink};
@@ -103,7 +104,10 @@ impl Output {
             Some(record) => record.level.parse().ok(),
             None => plain_level(line),
         };
-        self.trace(level.unwrap_or(Level::DEBUG), line);
+        if tracing::enabled!(target: "provider", Level::ERROR) {
+            // A log that nobody reads can block, and this thread also carries signals and states.
+            block_in_place(|| self.trace(level.unwrap_or(Level::DEBUG), line));
+        }
         if line.is_empty() || level.is_some_and(|level| level > Level::INFO) {
             return;
         }

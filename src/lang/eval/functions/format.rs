@@ -48,7 +48,8 @@ fn format_list(args: &Arguments) -> CallResult {
         if operand.is_null() || !(operand.is_untyped() || operand.ty().is_sequence()) {
             continue;
         }
-        match operand.count().filter(|_| operand.length().is_known()) {
+        match operand.count() {
+            _ if !operand.length().is_known() => is_unknown = true,
             None => is_unknown = true,
             Some(count) if *length.get_or_insert(count) != count => {
                 return Err(CallError::at(

@@ -126,10 +126,12 @@ impl Search<'_> {
                     }
                 }
                 [Part::AnyDepth, rest @ ..] => {
-                    let real = path.is_dir().then(|| path.canonicalize().ok()).flatten();
-                    let Some(real) = real.filter(|real| !self.ancestors.contains(real)) else {
+                    let Ok(real) = path.canonicalize() else {
                         return;
                     };
+                    if !real.is_dir() || self.ancestors.contains(&real) {
+                        return;
+                    }
                     self.visit(relative, rest);
                     self.ancestors.push(real);
                     for name in names() {

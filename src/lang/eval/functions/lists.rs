@@ -103,9 +103,10 @@ fn common_list_type(args: &Arguments) -> Option<Type> {
     let all_lists = args
         .iter()
         .all(|arg| !matches!(arg.kind(), Kind::Tuple(_)) && matches!(arg.ty(), Type::List(_)));
-    all_lists
-        .then(|| unify(args.iter().map(Value::ty)))
-        .flatten()
+    if !all_lists {
+        return None;
+    }
+    unify(args.iter().map(Value::ty))
 }
 
 fn concat_type(args: &Arguments) -> CallResult<Type> {

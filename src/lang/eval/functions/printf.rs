@@ -77,11 +77,10 @@ impl<'a> Verb<'a> {
         if let Some(after) = rest.strip_prefix('[') {
             let malformed = "a value's position is written [1], [2] and so on";
             let (digits, after) = after.split_once(']').ok_or(malformed)?;
-            let number = digits
-                .parse::<usize>()
-                .ok()
-                .filter(|_| !digits.starts_with(['0', '+']));
-            operand = Some(number.ok_or(malformed)? - 1);
+            if digits.starts_with(['0', '+']) {
+                return Err(malformed.into());
+            }
+            operand = Some(digits.parse::<usize>().map_err(|_| malformed)? - 1);
             *rest = after;
         }
         let letter = rest.chars().next().filter(char::is_ascii_alphabetic);

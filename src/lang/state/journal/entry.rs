@@ -46,7 +46,10 @@ pub(super) fn verify(line: &[u8]) -> Option<&str> {
         .strip_suffix(b"\n")?
         .split_at_checked(CHECKSUM_FIELD.len())?;
     let checksum = u32::from_str_radix(str::from_utf8(checksum).ok()?.trim_end(), 16).ok()?;
-    (crc32fast::hash(json) == checksum).then(|| str::from_utf8(json).ok())?
+    if crc32fast::hash(json) != checksum {
+        return None;
+    }
+    str::from_utf8(json).ok()
 }
 
 /// Journal lines that wait to be written.

@@ -154,10 +154,11 @@ impl Number {
     /// A number of 53 bits, or `None` for NaN.
     pub fn from_f64(value: f64) -> Option<Number> {
         let negative = value.is_sign_negative();
-        if !value.is_finite() {
-            return value
-                .is_infinite()
-                .then_some(Number(Repr::Infinite { negative }));
+        if value.is_nan() {
+            return None;
+        }
+        if value.is_infinite() {
+            return Some(Number(Repr::Infinite { negative }));
         }
         let biased = (value.to_bits() >> 52) & 0x7ff;
         let fraction = value.to_bits() & ((1 << 52) - 1);

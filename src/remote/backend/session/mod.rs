@@ -8,7 +8,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
 use planwalk_lang::diag::Diagnostics;
@@ -104,13 +104,13 @@ impl StateSession {
         self
     }
 
-    /// During an apply: when its last snapshot was stored, and how many changes came since.
-    pub fn last_snapshot(&self) -> Option<(Option<Instant>, u64)> {
+    /// `None` unless an apply is being recorded.
+    pub fn save_status(&self) -> Option<recording::SaveStatus> {
         self.0
             .recording
             .read()
             .as_ref()
-            .map(|recording| recording.last_snapshot())
+            .map(|recording| recording.save_status())
     }
 
     /// Stores the next snapshot, if its content differs, and keeps a backup of the last.

@@ -35,10 +35,19 @@ struct RecordedState {
     last_snapshot: Option<Instant>,
 }
 
+/// How far the stored snapshot is behind an apply.
+pub struct SaveStatus {
+    pub last_snapshot: Option<Instant>,
+    pub records_since: u64,
+}
+
 impl ApplyRecording {
-    pub fn last_snapshot(&self) -> (Option<Instant>, u64) {
+    pub fn save_status(&self) -> SaveStatus {
         let recorded = self.recorded.lock();
-        (recorded.last_snapshot, recorded.changes)
+        SaveStatus {
+            last_snapshot: recorded.last_snapshot,
+            records_since: recorded.changes,
+        }
     }
 
     /// Stores a snapshot that includes the first `includes` entries. A failure returns the state.

@@ -233,7 +233,9 @@ fn the_journal_continues_from_a_snapshot_of_ours_but_not_from_anothers() {
     let session = begun(&folder, Duration::ZERO);
     create(&session, "b");
     wait_until("a snapshot is stored", || {
-        session.last_snapshot().is_some_and(|(at, _)| at.is_some())
+        session
+            .save_status()
+            .is_some_and(|status| status.last_snapshot.is_some())
     });
     let snapshot = folder.read(STATE);
     assert_eq!(names(&decode(&snapshot).unwrap()), ["a", "b"]);

@@ -78,9 +78,12 @@ impl S3Source {
         let amazon = url
             .host_str()
             .and_then(|host| host.strip_suffix(".amazonaws.com"));
-        let (bucket, region) = match amazon {
-            None if url.scheme() == "s3" => (url.host_str(), None),
-            None => (None, None),
+        let S3Host { bucket, region } = match amazon {
+            None if url.scheme() == "s3" => S3Host {
+                bucket: url.host_str(),
+                region: None,
+            },
+            None => S3Host::default(),
             Some(name) => split_amazon_host(name),
         };
         let path = percent_encoding::percent_decode_str(url.path().trim_start_matches('/'))
@@ -147,17 +150,23 @@ impl S3Source {
     }
 }
 
-/// The bucket and region in `[BUCKET.]s3[-REGION|.REGION]`.
-fn split_amazon_host(name: &str) -> (Option<&str>, Option<&str>) {
+/// What a host's name says, if anything.
+#[derive(Default)]
+struct S3Host<'a> {
+    bucket: Option<&'a str>,
+    region: Option<&'a str>,
+}
+
+/// Reads `[BUCKET.]s3[-REGION|.REGION]`.
+fn split_amazon_host(name: &str) -> S3Host<'_> {
     let (bucket, rest) = match name.rsplit_once(".s3") {
         Some((bucket, rest)) => (Some(bucket), rest),
         None => (None, name.strip_prefix("s3").unwrap_or_default()),
     };
-    (
-        bucket,
-        rest.rsplit('.')
-            .next()
-            .map(|last| last.trim_start_matches('-'))
-            .filter(|region| !region.is_empty()),
-    )
+    let last = rest.rsplit('.').next().unwrap_or_default();
+    let region = match last.trim_start_matches('-') {
+        "" => None,
+        region => Some(region),
+    };
+    S3Host { bucket, region }
 }

@@ -18,7 +18,7 @@ const RUN_INIT: &str = "Run `planwalk init`.";
 #[derive(Default)]
 pub struct InstalledProviders {
     pub packages: BTreeMap<Provider, ProviderPackage>,
-    /// Those with [`Code::NeedsInit`] are about something that a plain `init` would install.
+    /// A diagnostic has [`Code::NeedsInit`] if a plain `init` would fix it.
     pub diagnostics: Diagnostics,
 }
 

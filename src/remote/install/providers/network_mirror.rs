@@ -22,7 +22,7 @@ pub(super) struct Index {
 /// `VERSION.json`
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Release {
-    /// By platform.
+    /// The archives, keyed by platform.
     pub archives: BTreeMap<String, Archive>,
 }
 

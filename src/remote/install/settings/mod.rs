@@ -32,7 +32,7 @@ pub struct Settings {
     pub(super) environment: Environment,
     /// Where providers may come from, in order of preference.
     pub methods: Vec<Method>,
-    /// By source as written, which may lack a host.
+    /// Directories by provider source as written, which may lack a host.
     dev_overrides: BTreeMap<String, PathBuf>,
     pub plugin_cache: Option<PathBuf>,
     /// Whether to use a cached package that the lock file cannot vouch for.

@@ -5,8 +5,11 @@ mod tests;
 
 use std::collections::HashSet;
 
+use planwalk_ui::address;
 use planwalk_ui::document;
-use planwalk_ui::review::{self, Effect, PlanDifference, PreviewRow, Role, Styled, address};
+use planwalk_ui::effect::Effect;
+use planwalk_ui::review::{self, PlanDifference, PreviewRow, Styled};
+use planwalk_ui::role::Role;
 
 use super::changes;
 use planwalk_engine::Choices;

@@ -11,12 +11,13 @@ use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 use crate::app::tree_with_detail::Row;
-use crate::app::{Header, Role, ScreenContext, Theme};
+use crate::app::{Header, ScreenContext, Theme};
 use crate::document::Severity;
 use crate::progress::{
     ApplyProgress, RunProgress, StepId, StepResult, StepStatus, Stop, Verb, between, duration,
     rough_duration,
 };
+use crate::role::Role;
 use crate::text::{escape, plural};
 
 /// How many neighbours of a step the detail lists.
@@ -306,8 +307,8 @@ pub(super) fn panels(
         }],
     };
     if apply.parallelism.is_some() && run.finished.is_none() {
-        let results = plural(run.saved.1, "record");
-        let text = match run.saved.0 {
+        let results = plural(run.records_since_snapshot, "record");
+        let text = match run.last_snapshot {
             Some(at) => format!(
                 "Saved {} ago. {results} in the journal.",
                 duration(between(at, run.now))

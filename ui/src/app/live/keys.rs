@@ -3,10 +3,9 @@
 use super::row_key::RowKey;
 use super::{LiveScreen, Phase, result};
 use crate::app::tree_with_detail::Handled;
-use crate::app::{Action, Decision, Effect, Hint, Input, Interrupt, Request, ScreenContext};
+use crate::app::{Action, Decision, Hint, Input, Interrupt, Request, ScreenContext, ShellEffect};
 use crate::document::Diagnostic;
 use crate::progress::{RunProgress, StepResult, StepStatus, Stop};
-use crate::render;
 
 pub(super) fn input(
     screen: &mut LiveScreen,
@@ -55,7 +54,7 @@ pub(super) fn input(
 }
 
 fn notice(text: impl Into<String>) -> Option<Request> {
-    Some(Effect::Notice(text.into()).into())
+    Some(ShellEffect::Notice(text.into()).into())
 }
 
 fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Option<Request> {
@@ -64,16 +63,16 @@ fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Opti
     Some(match (action, Phase::of(run)) {
         (Action::Edit, _) => {
             let range = error(run, screen.key()?)?.range.as_ref()?;
-            Effect::Edit {
+            ShellEffect::Edit {
                 file: range.filename.clone().into(),
                 line: range.start.line,
             }
             .into()
         }
-        (Action::Copy, _) => Effect::Copy(match (screen.key()?, &run.finished) {
+        (Action::Copy, _) => ShellEffect::Copy(match (screen.key()?, &run.finished) {
             (RowKey::Output(index), Some((result, _))) => result::output(result, index)?,
             (key, _) => match error(run, key) {
-                Some(error) => render::diagnostic::render(error, false),
+                Some(error) => crate::diagnostic::render(error, false),
                 None => key.address(run)?.to_string(),
             },
         })
@@ -82,7 +81,7 @@ fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Opti
         (Action::Quit, Phase::Applying(_)) if capabilities.stop => {
             let drain = context.keymap.label(Action::Drain);
             let interrupt = context.keymap.label(Action::Interrupt);
-            Effect::Notice(format!(
+            ShellEffect::Notice(format!(
                 "Still applying. {drain} starts nothing more; {interrupt} interrupts."
             ))
             .into()

@@ -17,8 +17,9 @@ use super::labels::{self, Label};
 use super::panels::{Arrangement, Panel};
 use super::tree::TreeView;
 use super::tree_with_detail::{Row, TreeWithDetail};
-use super::{Header, Hint, Input, Request, Role, Screen, ScreenContext, Theme, themed};
+use super::{Header, Hint, Input, Request, Screen, ScreenContext, Theme, themed};
 use crate::progress::{ApplyProgress, RunProgress, StepId};
+use crate::role::Role;
 pub(super) use result::differences;
 
 /// What the user can do to the run on screen. Another tool's run allows neither.

@@ -7,9 +7,12 @@ use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 
-use crate::app::{Header, Role, ScreenContext, Theme, themed};
-use crate::progress::{Address, NodeStatus, PlanProgress, RunProgress, between, duration};
-use crate::review::{Counts, Effect};
+use crate::address::Address;
+use crate::app::{Header, ScreenContext, Theme, themed};
+use crate::effect::Effect;
+use crate::progress::{NodeStatus, PlanProgress, RunProgress, between, duration};
+use crate::review::Counts;
+use crate::role::Role;
 use crate::text::escape;
 
 /// More waiting rows than any terminal shows.

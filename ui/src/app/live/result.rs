@@ -10,11 +10,13 @@ use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 use crate::app::tree_with_detail::Row;
-use crate::app::{Action, Header, Role, ScreenContext, Theme, themed};
+use crate::app::{Action, Header, ScreenContext, Theme, themed};
 use crate::document::{Action as Planned, Severity};
+use crate::effect::Effect;
 use crate::progress::{ApplyResult, ApplySummary, Change, ChangeId, RunProgress, duration};
 use crate::render::{self, live::summary};
-use crate::review::{Counts, Effect};
+use crate::review::Counts;
+use crate::role::Role;
 use crate::text::{escape, plural};
 
 /// How many differences from what was left are named.

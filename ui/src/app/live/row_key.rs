@@ -1,8 +1,7 @@
 //! What a row of the live screens stands for.
 
-use crate::progress::{
-    Address, Change, ChangeId, LazyChange, NodeStatus, RunProgress, StepId, StepStatus,
-};
+use crate::address::Address;
+use crate::progress::{Change, ChangeId, LazyChange, NodeStatus, RunProgress, StepId, StepStatus};
 
 /// The cursor and the folds follow this, wherever the row moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

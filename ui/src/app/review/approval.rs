@@ -9,8 +9,11 @@ use ratatui::text::Line;
 
 use super::dialog::draw_dialog;
 use super::{ReviewScreen, panes, themed};
-use crate::app::{Role, ScreenContext, Theme, layout, text_field};
-use crate::review::{Counts, Effect, EntryId, Styled, address};
+use crate::address;
+use crate::app::{ScreenContext, Theme, layout, text_field};
+use crate::effect::Effect;
+use crate::review::{Counts, EntryId, Styled};
+use crate::role::Role;
 use crate::text::{self, plural};
 
 /// More objects than this are summed up by type.

@@ -7,11 +7,11 @@ use ratatui::text::Line;
 
 use super::dialog::{Dialog, draw_dialog};
 use super::{ReviewScreen, themed};
-use crate::app::{Action, Decision, Effect, Hint, Request, Role, ScreenContext, Theme, layout};
+use crate::address;
+use crate::app::{Action, Decision, Hint, Request, ScreenContext, ShellEffect, Theme, layout};
 use crate::review::outline::Kind;
-use crate::review::{
-    Choice, Counts, EntryId, PlanDifference, Preview, PreviewRow, Styled, address,
-};
+use crate::review::{Choice, Counts, EntryId, PlanDifference, Preview, PreviewRow, Styled};
+use crate::role::Role;
 use crate::text::plural;
 
 /// The rows of the screen that a dialog's frame and closing lines take.
@@ -59,7 +59,7 @@ impl ReviewScreen {
         let subject = match chosen[..] {
             [] => {
                 let notice = "There is no change here to choose.";
-                return Some(Effect::Notice(notice.to_owned()).into());
+                return Some(ShellEffect::Notice(notice.to_owned()).into());
             }
             [id] => format!(
                 "{} ({})",

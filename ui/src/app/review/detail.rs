@@ -6,10 +6,13 @@ use ratatui::text::Line;
 
 use super::list::{List, Target};
 use super::{Pane, ReviewScreen, themed};
+use crate::address;
 use crate::app::{Theme, layout};
+use crate::effect::Effect;
 use crate::review::diff::{self, Fold, Row};
 use crate::review::outline::Kind;
-use crate::review::{Effect, EntryId, Review, Role, Styled, WhyLine, address};
+use crate::review::{EntryId, Review, Styled, WhyLine};
+use crate::role::Role;
 use crate::text::plural;
 
 /// The most objects that a pane lists. The tree has them all.

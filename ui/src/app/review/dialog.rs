@@ -11,9 +11,10 @@ use super::list::{List, Target};
 use super::{ReviewScreen, panes, themed};
 use crate::app::tree::Direction;
 use crate::app::{
-    Action, Decision, Hint, Input, Request, Role, ScreenContext, Theme, layout, text_field,
+    Action, Decision, Hint, Input, Request, ScreenContext, Theme, layout, text_field,
 };
 use crate::review::Styled;
+use crate::role::Role;
 
 pub(super) enum Dialog {
     Approval { typed: String, refused: bool },

@@ -2,7 +2,8 @@
 //! be narrowed to one kind of change.
 
 use crate::app::tree::Filter;
-use crate::review::{Effect, Review};
+use crate::effect::Effect;
+use crate::review::Review;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Effects {

@@ -7,7 +7,7 @@ use super::dialog::{Dialog, PLAN_FILE};
 use super::list::List;
 use super::{Pane, ReviewScreen};
 use crate::app::tree::Direction;
-use crate::app::{Action, Decision, Effect, Request};
+use crate::app::{Action, Decision, Request, ShellEffect};
 use crate::render;
 use crate::review::EntryId;
 use crate::review::diff::Detail;
@@ -15,7 +15,7 @@ use crate::review::diff::Detail;
 use crate::review::trees::Order;
 
 fn notice(text: &str) -> Option<Request> {
-    Some(Effect::Notice(text.to_owned()).into())
+    Some(ShellEffect::Notice(text.to_owned()).into())
 }
 
 impl ReviewScreen {
@@ -321,7 +321,7 @@ impl ReviewScreen {
         let declared = || self.review.location(entry.or(self.subject())?).cloned();
         match location.or_else(declared) {
             Some(location) => Some(
-                Effect::Edit {
+                ShellEffect::Edit {
                     file: location.file.into(),
                     line: location.line,
                 }
@@ -347,7 +347,7 @@ impl ReviewScreen {
         if text.is_empty() {
             notice("There is nothing here to copy.")
         } else {
-            Some(Effect::Copy(text).into())
+            Some(ShellEffect::Copy(text).into())
         }
     }
 

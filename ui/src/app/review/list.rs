@@ -4,9 +4,10 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use crate::app::{Role, Theme, layout};
+use crate::app::{Theme, layout};
 use crate::document::Location;
 use crate::review::EntryId;
+use crate::role::Role;
 use crate::text::plural;
 
 /// What keys can do with an item.

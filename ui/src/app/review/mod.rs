@@ -25,7 +25,8 @@ use self::detail::DetailPanes;
 use self::dialog::Dialog;
 use self::filter::ChangeFilter;
 use super::tree::Filter;
-use super::{Action, Header, Hint, Input, Request, Role, Screen, ScreenContext, themed};
+use super::{Action, Header, Hint, Input, Request, Screen, ScreenContext, themed};
+use crate::role::Role;
 
 use crate::review::outline::Kind;
 use crate::review::trees::{self, Order, Scope};

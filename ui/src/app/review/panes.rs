@@ -7,7 +7,8 @@ use ratatui::text::Line;
 use super::detail::PaneLayout;
 use super::{Pane, ReviewScreen, themed};
 use crate::app::{ScreenContext, Theme, layout};
-use crate::review::{Role, Styled};
+use crate::review::Styled;
+use crate::role::Role;
 
 /// A frame's two borders and its padding.
 const FRAME: u16 = 4;

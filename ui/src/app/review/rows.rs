@@ -9,9 +9,11 @@ use ratatui::text::{Line, Span};
 use super::{Pane, ReviewScreen};
 use crate::address;
 use crate::app::tree::{Offscreen, RowPainter, TreeView};
-use crate::app::{Role, Theme, layout, themed};
+use crate::app::{Theme, layout, themed};
+use crate::effect::Effect;
 use crate::review::outline::{Kind, Outline};
-use crate::review::{Counts, Effect, EntryId, Review, Styled};
+use crate::review::{Counts, EntryId, Review, Styled};
+use crate::role::Role;
 use crate::text::{self, plural};
 
 /// A module prefix that would get fewer cells than this is dropped for an ellipsis.

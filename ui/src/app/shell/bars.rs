@@ -4,7 +4,8 @@ use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 
 use super::Shell;
-use crate::app::{Action, Header, Hint, Role, ScreenContext, layout};
+use crate::app::{Action, Header, Hint, ScreenContext, layout};
+use crate::role::Role;
 
 use crate::text::{escape, plural, shorten};
 

@@ -12,9 +12,10 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Wrap};
 
 use super::{
-    Action, Effect, Hint, Input, Interrupt, Request, Role, Screen, ScreenContext, Settings,
+    Action, Hint, Input, Interrupt, Request, Screen, ScreenContext, Settings, ShellEffect,
 };
 use crate::progress::RunProgress;
+use crate::role::Role;
 use overlay::Overlay;
 
 /// The smallest terminal that the screens are drawn in, as columns and rows.
@@ -153,7 +154,7 @@ impl Shell {
             Some(Action::Log) => self.overlay = Some(Overlay::Log { from_end: 0 }),
             Some(Action::Interrupt) => return Some(Request::Interrupt(Interrupt::Cancel)),
             _ => match screen.input(input, &self.context(now))? {
-                Request::Effect(Effect::Notice(notice)) => self.notify(notice),
+                Request::ShellEffect(ShellEffect::Notice(notice)) => self.notify(notice),
                 request => return Some(request),
             },
         }

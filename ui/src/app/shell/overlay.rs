@@ -6,8 +6,9 @@ use ratatui::text::Line;
 use ratatui::widgets::{Clear, Paragraph};
 
 use crate::app::labels::log_line;
-use crate::app::{Action, Hint, Input, Role, Screen, ScreenContext, layout};
+use crate::app::{Action, Hint, Input, Screen, ScreenContext, layout};
 use crate::progress::RunProgress;
+use crate::role::Role;
 
 pub(super) enum Overlay {
     Help {

@@ -15,7 +15,8 @@ use tui_tree_widget::{Tree, TreeItem};
 
 use super::nodes::MAX_INDENT;
 use super::view::TreeView;
-use crate::app::{Role, Theme};
+use crate::app::Theme;
+use crate::role::Role;
 
 /// The items given to the widget start at a multiple of this many rows, so a shorter tree is
 /// always given whole.

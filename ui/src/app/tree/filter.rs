@@ -6,8 +6,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::widgets::Clear;
 
-use crate::app::{Action, Hint, Input, Role, Theme, text_field};
+use crate::app::{Action, Hint, Input, Theme, text_field};
 use crate::review::Styled;
+use crate::role::Role;
 
 #[derive(Default)]
 pub struct Filter {

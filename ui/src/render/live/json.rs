@@ -9,11 +9,12 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use crate::address::Address;
 use crate::document::{Action, Diagnostic, Importing, Json, Severity};
 use crate::progress::log::{ACTIONS, VERBS};
 use crate::progress::{
-    Address, Change, Event, Id, Planned, ProvisionerStage, RunProgress, StepResult, Tally, Timed,
-    Verb, Work, between, duration,
+    Change, Event, Id, Planned, ProvisionerStage, RunProgress, StepResult, Tally, Timed, Verb,
+    Work, between, duration,
 };
 
 /// The version of the log's format that we write.

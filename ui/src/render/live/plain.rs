@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
 use super::summary;
+use crate::diagnostic;
 use crate::document::{Diagnostic, Severity};
 use crate::progress::{
     Activity, Event, Id, ProvisionerStage, RunProgress, StepResult, Timed, Verb, Work, between,
     duration, rough_duration,
 };
-use crate::render::diagnostic;
 use crate::text::{escape, plural};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(30);

@@ -6,11 +6,12 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::PlainOptions;
+use crate::diagnostic;
 use crate::document::Diagnostic;
 use crate::progress::{
     ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, duration,
 };
-use crate::render::{diagnostic, markdown, state};
+use crate::render::{markdown, state};
 use crate::text::{escape, plural};
 
 /// How many addresses of a long list are printed without `-verbose`.

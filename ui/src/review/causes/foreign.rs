@@ -6,9 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::address;
 use crate::document::{Declaration, Hop, HopKind, Plan, ResourceChange, Trace};
+use crate::effect::Effect;
+use crate::review::Review;
 use crate::review::data::{Data, SENSITIVE};
-use crate::review::{Effect, Review, address};
 
 /// Deeper chains of variables and outputs are cut off, which also ends any loop.
 const MAX_DEPTH: usize = 32;

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Link, upstream};
+use crate::address;
 use crate::document::{Hop, HopKind};
-use crate::review::{Attribute, Effect, EntryId, Review, address};
+use crate::effect::Effect;
+use crate::review::{Attribute, EntryId, Review};
 
 /// An argument that reads a whole resource is linked to no more of its instances than this.
 const MAX_SOURCES: usize = 3;

@@ -15,8 +15,11 @@ use std::collections::HashMap;
 pub(super) use foreign::Configuration;
 pub use why::WhyLine;
 
-use super::{Cause, Effect, EntryId, Link, Review, Role, Root, Styled, address};
+use super::{Cause, EntryId, Link, Review, Root, Styled};
+use crate::address;
 use crate::document::{Action, HopKind, Location};
+use crate::effect::Effect;
+use crate::role::Role;
 
 /// The arguments that decide which instances exist, or when they are replaced or read.
 const META_ARGUMENTS: [&str; 4] = ["count", "for_each", "replace_triggered_by", "depends_on"];

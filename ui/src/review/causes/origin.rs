@@ -5,9 +5,11 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::{Root, upstream};
+use crate::address;
 use crate::document::{Hop, HopKind};
+use crate::effect::Effect;
 use crate::review::entry::{Words, words};
-use crate::review::{Attribute, Effect, EntryId, Review, address};
+use crate::review::{Attribute, EntryId, Review};
 
 /// A hop that may be where an edit was made.
 #[derive(Clone, Copy)]

@@ -3,8 +3,9 @@
 
 use std::collections::HashSet;
 
+use crate::address;
+use crate::review::Review;
 use crate::review::data::{self, SENSITIVE};
-use crate::review::{Review, address};
 
 pub(super) fn hide(review: &mut Review) {
     let mut sensitive = HashSet::new();

@@ -3,9 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Link, origin, upstream};
+use crate::address;
 use crate::document::{Hop, HopKind, Location};
+use crate::effect::Effect;
 use crate::review::diff::{Detail, Options};
-use crate::review::{Effect, EntryId, Review, Role, Styled, address};
+use crate::review::{EntryId, Review, Styled};
+use crate::role::Role;
 use crate::text::{plural, shorten};
 
 /// A chain is cut off after this many changes; the last one can be asked in turn.

@@ -6,8 +6,9 @@ use std::hash::Hasher;
 
 use super::values::{Differ, Pair, drift_row};
 use super::{Detail, Fold, Mark, Row};
+use crate::review::Styled;
 use crate::review::data::{self, Data};
-use crate::review::{Role, Styled};
+use crate::role::Role;
 
 /// Beyond this many candidate pairs, only elements near the same position are compared.
 const MAX_COMPARISONS: usize = 40_000;

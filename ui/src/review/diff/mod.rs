@@ -12,9 +12,10 @@ use std::hash::Hasher;
 pub use row::{Fold, Mark, Row};
 use values::{Differ, Pair};
 
+use super::Styled;
 use super::data::{self, Data, Kind};
-use super::{Role, Styled};
 use crate::document::{Action, Change, Json};
+use crate::role::Role;
 
 /// How much of what does not change is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,7 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::review::{Role, Styled};
+use crate::review::Styled;
+use crate::role::Role;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mark {
@@ -36,7 +37,7 @@ impl Mark {
 /// Why a row starts closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fold {
-    /// What does not change.
+    /// The row is unchanged context.
     Context,
     /// A value in full, where the row above it has said what matters.
     Raw,

@@ -7,8 +7,9 @@ use similar::{Algorithm, DiffOp, DiffTag};
 use super::decode;
 use super::values::{Differ, Pair, value_role};
 use super::{Detail, Fold, Mark, Row};
+use crate::review::Styled;
 use crate::review::data::{self, quote};
-use crate::review::{Role, Styled};
+use crate::role::Role;
 
 /// A document shorter than this reads well enough as a string.
 const SHORT: usize = 40;

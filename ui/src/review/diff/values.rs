@@ -1,8 +1,9 @@
 //! Rows for any pair of values, and for values that are wholly added or removed.
 
 use super::{Detail, Fold, Mark, Options, Row};
+use crate::review::Styled;
 use crate::review::data::{self, Data, Kind, NULL};
-use crate::review::{Role, Styled};
+use crate::role::Role;
 
 /// A collection no wider than this stays on one line.
 const INLINE_WIDTH: usize = 48;
@@ -108,7 +109,8 @@ impl Differ {
     /// A value that is added, removed or kept as a whole.
     pub fn whole(&mut self, mark: Mark, label: &str, value: &Data) -> Row {
         if value.secret {
-            let (secret, shown) = self.next_secret();
+            let secret = Some(self.next_secret_number());
+            let shown = self.reveal == secret;
             let text = Styled::new(
                 Role::Sensitive,
                 if shown {
@@ -216,14 +218,14 @@ impl Differ {
         }
     }
 
-    /// Numbers the next secret, and says whether it is the one to reveal.
-    fn next_secret(&mut self) -> (Option<usize>, bool) {
+    fn next_secret_number(&mut self) -> usize {
         self.secrets += 1;
-        (Some(self.secrets), self.reveal == Some(self.secrets))
+        self.secrets
     }
 
     fn changed_secret(&mut self, label: &str, old: &Data, new: &Data) -> Row {
-        let (secret, shown) = self.next_secret();
+        let secret = Some(self.next_secret_number());
+        let shown = self.reveal == secret;
         let side = |value: &Data| {
             if shown {
                 Styled::new(Role::Sensitive, value.inline_revealed())

@@ -114,9 +114,10 @@ impl<'a> Matcher<'a> {
         let ahead = &self.input[self.position..self.input.len().min(self.position + LONGEST)];
         let oldest = self.position.saturating_sub(WINDOW).max(self.buffer_start);
         let chain = std::iter::successors(Some(first), |&at| {
-            (self.earlier[at % WINDOW] as usize)
-                .checked_sub(1)
-                .filter(|_| at > oldest)
+            if at <= oldest {
+                return None;
+            }
+            (self.earlier[at % WINDOW] as usize).checked_sub(1)
         });
         let mut best: Option<Symbol> = None;
         for at in chain.take_while(|&at| at >= oldest).take(CANDIDATES) {

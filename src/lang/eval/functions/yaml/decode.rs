@@ -35,9 +35,9 @@ pub(super) fn decode(text: &str) -> Result<Value, String> {
             }
             _ => None,
         };
-        let Some(shallow_line) = shallow_line.filter(|_| padded_lines.len() < MAX_PADDED_LINES)
-        else {
-            return Err(format!("line {line}: {cause}"));
+        let shallow_line = match shallow_line {
+            Some(shallow_line) if padded_lines.len() < MAX_PADDED_LINES => shallow_line,
+            _ => return Err(format!("line {line}: {cause}")),
         };
         let start = text
             .split_inclusive('\n')

@@ -71,9 +71,10 @@ fn number(text: &str) -> Result<Option<Number>, String> {
     }
     let is_decimal =
         text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte)) && text.parse::<f64>().is_ok();
-    is_decimal
-        .then(|| Number::parse(text).map_err(|_| TOO_LARGE.into()))
-        .transpose()
+    if !is_decimal {
+        return Ok(None);
+    }
+    Number::parse(text).map(Some).map_err(|_| TOO_LARGE.into())
 }
 
 fn timestamp(text: &str) -> Option<Value> {

@@ -30,7 +30,15 @@ fn nested_modules() -> Project {
     let root = "module \"m\" {\n source = \"./m\"\n for_each = toset([\"a\", \"b\"])\n}";
     let outer = r#"
         module "n" { source = "./n" }
-        resource "terraform_data" "outer" { input = module.n.id }"#;
+        resource "terraform_data" "outer" {
+          input = module.n.id
+          lifecycle {
+            precondition {
+              condition     = module.n.id != ""
+              error_message = "The id is empty."
+            }
+          }
+        }"#;
     let inner = r#"
         resource "terraform_data" "inner" {}
         output "id" { value = terraform_data.inner.id }"#;
@@ -279,4 +287,13 @@ fn a_dependent_is_put_down_to_the_skip_and_not_to_what_that_holds_back() {
         names.collect::<Vec<_>>(),
         ["base", "other", "beside", "top", "user"]
     );
+}
+
+#[test]
+fn a_keep_checks_conditions_only_in_the_module_instances_that_it_planned() {
+    let project = nested_modules();
+    let whole = project.plan(PlanOptions::default()).unwrap();
+    let (_, next) = choose(&project, &whole, Choice::Keep, &[r#"module.m["a"].outer"#]);
+    let state = project.state_after(&next.plan).unwrap();
+    assert_eq!(state.instances().count(), 2);
 }

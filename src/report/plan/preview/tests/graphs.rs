@@ -196,13 +196,19 @@ impl Graph {
             let call = format!("  source = \"./m\"\n  in = [{inputs}]");
             return writeln!(text, "module \"m\" {{\n{common}\n{call}\n}}").unwrap();
         }
+        let mut lifecycle = format!("create_before_destroy = {}", block.create_before_destroy);
+        // An apply checks conditions again, which makes it evaluate more than its changes need.
+        if index % 2 == 1 {
+            let rule = "error_message = \"Never shown.\"";
+            let check = format!("condition = length([path.module, {inputs}]) > 0");
+            write!(lifecycle, "\n  precondition {{\n{check}\n{rule}\n}}").unwrap();
+        }
         writeln!(
             text,
             "resource \"{}\" {{\n{common}\n  input = [{inputs}]\n  triggers_replace = [{}]\n  \
-             lifecycle {{ create_before_destroy = {} }}\n}}",
+             lifecycle {{\n{lifecycle}\n}}\n}}",
             name.replace('.', "\" \""),
             triggers.join(", "),
-            block.create_before_destroy,
         )
         .unwrap();
         if block.renamed {

@@ -1,0 +1,74 @@
+//! The current run as a shell command, for the user to copy.
+
+use planwalk_engine::choice::SelectionFlags;
+use planwalk_engine::plan::Mode;
+use planwalk_lang::config::InputArgument;
+use planwalk_ui::text::escape;
+
+use super::{Goal, RunLoop};
+
+impl RunLoop<'_> {
+    /// The command with `flags` in place of its own `-target` and `-exclude` options.
+    pub(super) fn command_line(&self, flags: &SelectionFlags) -> String {
+        let options = &self.options;
+        let flag = |name: &str, value: &dyn ToString| {
+            format!("-{name}={}", shell_word(&value.to_string()))
+        };
+
+        let mut words = vec!["planwalk".to_owned()];
+        let project = self.operation.project;
+        let dir = project.environment.dir();
+        if dir != project.original_dir {
+            let relative = dir.strip_prefix(&project.original_dir).unwrap_or(dir);
+            words.push(flag("chdir", &relative.display()));
+        }
+        words.push(match self.job.goal {
+            Goal::Plan { .. } => "plan".to_owned(),
+            _ => "apply".to_owned(),
+        });
+        match options.mode {
+            Mode::Normal => {}
+            Mode::Destroy => words.push("-destroy".to_owned()),
+            Mode::RefreshOnly => words.push("-refresh-only".to_owned()),
+        }
+        if options.skip_refresh {
+            words.push("-refresh=false".to_owned());
+        }
+        for argument in &self.job.flags.engine.variables.arguments {
+            words.push(match argument {
+                InputArgument::File(path) => flag("var-file", &path.display()),
+                InputArgument::Assignment(text) => flag("var", &self.hide_secret(text)),
+            });
+        }
+        words.extend(
+            options
+                .replace
+                .iter()
+                .map(|address| flag("replace", address)),
+        );
+        words.extend(flags.targets.iter().map(|address| flag("target", address)));
+        words.extend(
+            flags
+                .excludes
+                .iter()
+                .map(|address| flag("exclude", address)),
+        );
+        words.join(" ")
+    }
+
+    /// `NAME=VALUE`, without the value if the variable is sensitive or ephemeral.
+    fn hide_secret(&self, assignment: &str) -> String {
+        let name = assignment.split('=').next().unwrap_or(assignment);
+        match self.loaded.config.root().variables.get(name) {
+            Some(variable) if variable.sensitive || variable.ephemeral => {
+                format!("{name}=(secret)")
+            }
+            _ => assignment.to_owned(),
+        }
+    }
+}
+
+/// One word of a shell command.
+pub(super) fn shell_word(word: &str) -> String {
+    escape(&shlex::try_quote(word).unwrap_or_default()).into_owned()
+}
