@@ -15,6 +15,7 @@ pub mod messages {
     include!("generated/messages.rs");
 }
 
+#[allow(unreachable_pub)]
 mod plugin {
     include!("generated/plugin.rs");
 }

@@ -3,7 +3,7 @@
 use planwalk_lang::system::Environment;
 
 /// Panics if `PLANWALK_PANIC_IN` names this place.
-pub fn failpoint(environment: &Environment, place: &str) {
+pub(crate) fn failpoint(environment: &Environment, place: &str) {
     if cfg!(debug_assertions) && environment.get("PLANWALK_PANIC_IN") == Some(place) {
         panic!("a test asked for a panic in {place}");
     }

@@ -30,7 +30,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub const DEFAULT_PARALLELISM: usize = 10;
+    pub(crate) const DEFAULT_PARALLELISM: usize = 10;
 
     /// A context for the default workspace, in the environment of `providers` and with no observer.
     /// Callers set the other fields with `..Context::new(…)`.

@@ -21,14 +21,14 @@ pub(super) struct DataRead<'a> {
 
 impl DataRead<'_> {
     /// The value that dependents see until the data source is read.
-    pub fn placeholder(&self) -> Value {
+    pub(crate) fn placeholder(&self) -> Value {
         self.marked(&change::proposed_data(
             self.bound_provider.block(),
             &self.config.unmark_deep().0,
         ))
     }
 
-    pub fn marked(&self, value: &Value) -> Value {
+    pub(crate) fn marked(&self, value: &Value) -> Value {
         self.bound_provider.block().mark_sensitive(
             &value.mark_each(&self.config.paths_with(Marks::SENSITIVE), Marks::SENSITIVE),
         )
@@ -36,7 +36,7 @@ impl DataRead<'_> {
 
     /// The marked result. The data source of a check cannot fail a run: it fails its check, with a
     /// warning, and gives its placeholder.
-    pub fn read(
+    pub(crate) fn read(
         &self,
         walk: &WalkContext<'_>,
         step: Option<usize>,

@@ -26,7 +26,7 @@ pub(super) struct ObjectMeta<'a> {
 }
 
 impl<'a> ObjectMeta<'a> {
-    pub fn of(object: &'a Object) -> Self {
+    pub(crate) fn of(object: &'a Object) -> Self {
         Self {
             status: object.status,
             dependencies: &object.dependencies,
@@ -35,7 +35,10 @@ impl<'a> ObjectMeta<'a> {
         }
     }
 
-    pub fn new(dependencies: &'a Arc<[ConfigResource]>, create_before_destroy: bool) -> Self {
+    pub(crate) fn new(
+        dependencies: &'a Arc<[ConfigResource]>,
+        create_before_destroy: bool,
+    ) -> Self {
         Self {
             status: Status::Ready,
             dependencies,

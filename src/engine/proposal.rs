@@ -44,7 +44,7 @@ pub(super) struct Proposer<'a> {
 
 impl Proposer<'_> {
     /// `prior` is marked, and null for an object that does not exist.
-    pub fn propose(
+    pub(crate) fn propose(
         &self,
         prior: &Object,
         replace: Replace,

@@ -32,7 +32,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     /// `shared` is the `connection` block of the provisioner's resource.
-    pub fn evaluate(
+    pub(crate) fn evaluate(
         host: &dyn ProvisionerHost,
         block: &Provisioner,
         shared: Option<&Connection>,
@@ -79,26 +79,26 @@ pub(super) struct Provisioners<'a> {
 }
 
 impl<'a> Provisioners<'a> {
-    pub fn of_resource(block: &'a Resource) -> Self {
+    pub(crate) fn of_resource(block: &'a Resource) -> Self {
         Self {
             blocks: &block.provisioners,
             connection: block.connection.as_ref(),
         }
     }
 
-    pub fn of_removed(block: &'a Removed) -> Self {
+    pub(crate) fn of_removed(block: &'a Removed) -> Self {
         Self {
             blocks: &block.provisioners,
             connection: block.connection.as_ref(),
         }
     }
 
-    pub fn any(&self, when: When) -> bool {
+    pub(crate) fn any(&self, when: When) -> bool {
         self.blocks.iter().any(|block| block.when == when)
     }
 
     /// Runs those for `when` in order, up to the first that fails.
-    pub fn run(
+    pub(crate) fn run(
         &self,
         walk: &WalkContext<'_>,
         when: When,

@@ -22,7 +22,7 @@ use planwalk_lang::state::{Discard, State};
 use planwalk_lang::system::Environment;
 
 /// A configuration in a temporary directory, and a state in memory.
-pub struct TestProject {
+pub(crate) struct TestProject {
     dir: TempDir,
     /// A test may change its hooks, control or parallelism.
     pub context: Context,
@@ -32,13 +32,13 @@ pub struct TestProject {
 impl TestProject {
     /// A project with one file, `main.tf`.
     #[track_caller]
-    pub fn new(main: &str) -> Self {
+    pub(crate) fn new(main: &str) -> Self {
         Self::with_files(&[("main.tf", main)])
     }
 
     /// `files` holds paths and their texts. A path such as `child/main.tf` makes a local module.
     #[track_caller]
-    pub fn with_files(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn with_files(files: &[(&str, &str)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let environment = Environment::empty(dir.path());
         let config = write_and_load(&environment, files);
@@ -56,38 +56,38 @@ impl TestProject {
 
     /// Replaces `main.tf`, and keeps the state.
     #[track_caller]
-    pub fn edit(&mut self, main: &str) {
+    pub(crate) fn edit(&mut self, main: &str) {
         self.edit_files(&[("main.tf", main)]);
     }
 
     #[track_caller]
-    pub fn edit_files(&mut self, files: &[(&str, &str)]) {
+    pub(crate) fn edit_files(&mut self, files: &[(&str, &str)]) {
         self.context.config = write_and_load(&self.context.environment, files);
     }
 
-    pub fn validate(&self) -> Diagnostics {
+    pub(crate) fn validate(&self) -> Diagnostics {
         crate::validate(&self.context)
     }
 
-    pub fn try_plan(&self, options: &PlanOptions) -> PlanOutcome {
+    pub(crate) fn try_plan(&self, options: &PlanOptions) -> PlanOutcome {
         crate::plan(&self.context, &self.state, options)
     }
 
     /// A plan that must succeed.
     #[track_caller]
-    pub fn plan_with(&self, options: &PlanOptions) -> Plan {
+    pub(crate) fn plan_with(&self, options: &PlanOptions) -> Plan {
         let outcome = self.try_plan(options);
         assert!(!outcome.diagnostics.has_errors(), "{}", outcome.diagnostics);
         outcome.plan.unwrap()
     }
 
     #[track_caller]
-    pub fn plan(&self) -> Plan {
+    pub(crate) fn plan(&self) -> Plan {
         self.plan_with(&PlanOptions::default())
     }
 
     /// Applies `plan`, and keeps the resulting state even if the apply fails.
-    pub fn try_apply(&mut self, plan: &Plan) -> ApplyOutcome {
+    pub(crate) fn try_apply(&mut self, plan: &Plan) -> ApplyOutcome {
         let outcome = crate::apply(&self.context, plan, &Discard, &ApplyOptions::default());
         self.state = outcome.state.clone();
         outcome
@@ -95,21 +95,21 @@ impl TestProject {
 
     /// An apply that must succeed.
     #[track_caller]
-    pub fn apply_plan(&mut self, plan: &Plan) {
+    pub(crate) fn apply_plan(&mut self, plan: &Plan) {
         let outcome = self.try_apply(plan);
         assert!(!outcome.diagnostics.has_errors(), "{}", outcome.diagnostics);
     }
 
     /// Plans and applies, both of which must succeed.
     #[track_caller]
-    pub fn apply(&mut self) {
+    pub(crate) fn apply(&mut self) {
         let plan = self.plan();
         self.apply_plan(&plan);
     }
 }
 
 /// The address and action of each change that does something, in address order.
-pub fn actions(plan: &Plan) -> Vec<(String, Action)> {
+pub(crate) fn actions(plan: &Plan) -> Vec<(String, Action)> {
     plan.changes
         .iter()
         .filter(|change| change.action != Action::NoOp)

@@ -15,7 +15,7 @@ pub(crate) struct ProjectPath {
 }
 
 impl ProjectPath {
-    pub fn new(environment: &Environment, path: impl Into<PathBuf>) -> Self {
+    pub(crate) fn new(environment: &Environment, path: impl Into<PathBuf>) -> Self {
         let shown = path.into();
         ProjectPath {
             resolved: environment.path(&shown),
@@ -24,7 +24,7 @@ impl ProjectPath {
     }
 
     /// Like [`ProjectPath::new`], where a leading `~/` stands for the home directory.
-    pub fn expanding_home(environment: &Environment, path: &str) -> Self {
+    pub(crate) fn expanding_home(environment: &Environment, path: &str) -> Self {
         match (path.strip_prefix("~/"), environment.home()) {
             (Some(rest), Some(home)) => Self::new(environment, home.join(rest)),
             _ => Self::new(environment, path),
@@ -32,7 +32,7 @@ impl ProjectPath {
     }
 
     /// A path that is already resolved, such as that of a temporary directory.
-    pub fn resolved(path: impl Into<PathBuf>) -> Self {
+    pub(crate) fn resolved(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         ProjectPath {
             shown: path.clone(),
@@ -40,32 +40,32 @@ impl ProjectPath {
         }
     }
 
-    pub fn shown(&self) -> &Path {
+    pub(crate) fn shown(&self) -> &Path {
         &self.shown
     }
 
-    pub fn display(&self) -> Display<'_> {
+    pub(crate) fn display(&self) -> Display<'_> {
         self.shown.display()
     }
 
     /// Derives a related path, such as a sibling's.
-    pub fn map(&self, derive: impl Fn(&Path) -> PathBuf) -> Self {
+    pub(crate) fn map(&self, derive: impl Fn(&Path) -> PathBuf) -> Self {
         ProjectPath {
             shown: derive(&self.shown),
             resolved: derive(&self.resolved),
         }
     }
 
-    pub fn join(&self, name: impl AsRef<Path>) -> Self {
+    pub(crate) fn join(&self, name: impl AsRef<Path>) -> Self {
         self.map(|path| path.join(&name))
     }
 
-    pub fn with_extension(&self, extension: impl AsRef<OsStr>) -> Self {
+    pub(crate) fn with_extension(&self, extension: impl AsRef<OsStr>) -> Self {
         self.map(|path| path.with_extension(&extension))
     }
 
     /// The directory that holds this path.
-    pub fn directory(&self) -> Self {
+    pub(crate) fn directory(&self) -> Self {
         self.map(|path| planwalk_lang::system::files::directory_of(path).to_owned())
     }
 }

@@ -8,22 +8,22 @@ use planwalk_lang::system::Environment;
 use tempfile::TempDir;
 
 /// A project's directory, which is removed with the test.
-pub struct TestProject(TempDir);
+pub(crate) struct TestProject(TempDir);
 
 impl TestProject {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         TestProject(TempDir::new().unwrap())
     }
 
-    pub fn dir(&self) -> &Path {
+    pub(crate) fn dir(&self) -> &Path {
         self.0.path()
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.dir().join(name)
     }
 
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
         self
@@ -31,7 +31,7 @@ impl TestProject {
 
     /// The directory is also the home directory. Requests that would leave this machine go to a
     /// proxy that is not there.
-    pub fn environment(&self, variables: &[(&str, &str)]) -> Environment {
+    pub(crate) fn environment(&self, variables: &[(&str, &str)]) -> Environment {
         let usual = [
             ("HOME", self.dir().to_str().unwrap()),
             ("PATH", "/usr/bin:/bin"),
@@ -44,7 +44,7 @@ impl TestProject {
 }
 
 #[track_caller]
-pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+pub(crate) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
     while !condition() {
         assert!(Instant::now() < deadline, "timed out waiting until {what}");

@@ -15,7 +15,7 @@ use planwalk_lang::value::json::to_json;
 
 type Object = Map<String, Value>;
 
-pub fn document(config: &Config, providers: &Providers) -> Result<Json, Diagnostic> {
+pub(crate) fn document(config: &Config, providers: &Providers) -> Result<Json, Diagnostic> {
     let writer = Writer { config, providers };
     let mut document = Object::new();
     set_field(&mut document, "provider_config", writer.provider_configs()?);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use planwalk_lang::diag::{Diagnostic, Position, Severity, SourceFile, Span};
 
 /// The form that `-json` prints and the views render.
-pub fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
+pub(crate) fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
     let values = diagnostic
         .values
         .iter()
@@ -37,13 +37,13 @@ pub fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
     }
 }
 
-pub fn documents(diagnostics: &[Diagnostic]) -> Vec<document::Diagnostic> {
+pub(crate) fn documents(diagnostics: &[Diagnostic]) -> Vec<document::Diagnostic> {
     diagnostics.iter().map(document).collect()
 }
 
 /// Renders warnings first, so that the errors stay on the screen. A warning that many instances of one
 /// block repeat is shown once.
-pub fn text(diagnostics: &[Diagnostic], colour: bool) -> String {
+pub(crate) fn text(diagnostics: &[Diagnostic], colour: bool) -> String {
     let rendered = |diagnostic| {
         format!(
             "\n{}",
@@ -67,7 +67,7 @@ pub fn text(diagnostics: &[Diagnostic], colour: bool) -> String {
 }
 
 /// One line for each warning, for `-compact-warnings`.
-pub fn compact_text(warnings: &[Diagnostic]) -> String {
+pub(crate) fn compact_text(warnings: &[Diagnostic]) -> String {
     let lines = distinct_warnings(warnings).into_iter().map(|(warning, _)| {
         let place = warning
             .span

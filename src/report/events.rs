@@ -21,7 +21,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::value::json;
 
 /// Remembers enough of a walk to turn the numbers in its events into addresses.
-pub struct Translator {
+pub(crate) struct Translator {
     /// One moment on both clocks. The engine's is monotonic, and the views use wall-clock time.
     epoch: (Instant, SystemTime),
     nodes: FxHashMap<ConfigResource, usize>,
@@ -43,13 +43,13 @@ impl Default for Translator {
 
 impl Translator {
     /// Sets the plan that the coming events are about.
-    pub fn will_apply(&mut self, plan: Arc<Plan>, parallelism: usize) {
+    pub(crate) fn will_apply(&mut self, plan: Arc<Plan>, parallelism: usize) {
         self.applying = Some((plan, parallelism));
         self.sent.clear();
     }
 
     /// `None` for a diagnostic that this walk has already sent.
-    pub fn diagnostic(&mut self, diagnostic: Diagnostic) -> Option<Event> {
+    pub(crate) fn diagnostic(&mut self, diagnostic: Diagnostic) -> Option<Event> {
         let document = Box::new(super::diagnostic::document(&diagnostic));
         if !self.sent.insert(diagnostic) {
             return None;
@@ -57,7 +57,7 @@ impl Translator {
         Some(Event::Diagnostic(document))
     }
 
-    pub fn translate(&mut self, engine::Event { at, kind }: engine::Event) -> Option<Timed> {
+    pub(crate) fn translate(&mut self, engine::Event { at, kind }: engine::Event) -> Option<Timed> {
         let event = match kind {
             EventKind::Outlined(outline) => Event::Outline(self.outline(&outline)),
             EventKind::Node { node, progress } => match progress {
@@ -163,7 +163,7 @@ impl Translator {
     }
 }
 
-pub fn address(instance: &addr::ResourceInstance) -> Address {
+pub(crate) fn address(instance: &addr::ResourceInstance) -> Address {
     Address::new(&instance.to_string())
 }
 
@@ -187,7 +187,7 @@ fn lazily(change: Arc<Change>) -> LazyChange {
     LazyChange(Arc::new(move || super::plan::change(&change)))
 }
 
-pub fn verb(operation: Operation) -> Verb {
+pub(crate) fn verb(operation: Operation) -> Verb {
     match operation {
         Operation::Refresh => Verb::Refresh,
         Operation::Import => Verb::Import,
@@ -257,7 +257,7 @@ fn visible_changes(plan: &Plan) -> Vec<progress::Change> {
         .collect()
 }
 
-pub fn planned(plan: &Plan) -> Planned {
+pub(crate) fn planned(plan: &Plan) -> Planned {
     let outputs = plan.outputs.iter().map(|(name, output)| {
         let sensitive = output.before_sensitive || output.after_sensitive;
         (
@@ -276,7 +276,7 @@ pub fn planned(plan: &Plan) -> Planned {
     }
 }
 
-pub fn schedule(plan: &Plan, parallelism: usize) -> progress::Schedule {
+pub(crate) fn schedule(plan: &Plan, parallelism: usize) -> progress::Schedule {
     // The views number only the visible changes. One that only moves or imports makes no call.
     let mut positions = vec![None; plan.changes.len()];
     let visible = plan
@@ -305,7 +305,7 @@ pub fn schedule(plan: &Plan, parallelism: usize) -> progress::Schedule {
 }
 
 /// How each of the schedule's changes ended.
-pub fn outcomes(plan: &Plan, outcomes: &[ChangeOutcome]) -> Vec<progress::ChangeOutcome> {
+pub(crate) fn outcomes(plan: &Plan, outcomes: &[ChangeOutcome]) -> Vec<progress::ChangeOutcome> {
     let visible = plan
         .changes
         .iter()

@@ -1,8 +1,8 @@
 //! The engine's results as public documents, which the `ui` crate and other tools read.
 
-pub mod configuration;
-pub mod diagnostic;
-pub mod events;
-pub mod plan;
-pub mod schema;
-pub mod state;
+pub(crate) mod configuration;
+pub(crate) mod diagnostic;
+pub(crate) mod events;
+pub(crate) mod plan;
+pub(crate) mod schema;
+pub(crate) mod state;

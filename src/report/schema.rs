@@ -12,7 +12,7 @@ use planwalk_lang::schema::{
 use planwalk_lang::value::json::type_to_json;
 
 /// The schemas of these providers.
-pub fn document<'a>(
+pub(crate) fn document<'a>(
     providers: &Providers,
     wanted: impl IntoIterator<Item = &'a addr::Provider>,
 ) -> Result<Json, Diagnostic> {

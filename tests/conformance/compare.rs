@@ -9,7 +9,7 @@ const ANY: &str = "<any>";
 
 /// Every recorded error and warning is needed in its place. More may be given, because the reference
 /// often stops at the first stage that fails.
-pub fn step(want: &Value, got: &Value) -> Vec<String> {
+pub(crate) fn step(want: &Value, got: &Value) -> Vec<String> {
     let (mut want, mut got) = (want.clone(), got.clone());
     let note = take(&mut got, "note");
     if want["exit"] != got["exit"] {
@@ -37,7 +37,7 @@ pub fn step(want: &Value, got: &Value) -> Vec<String> {
 }
 
 /// What two runs of the reference agree on.
-pub fn stable(first: &Value, second: &Value) -> Value {
+pub(crate) fn stable(first: &Value, second: &Value) -> Value {
     match (first, second) {
         (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
             a.iter().map(|(key, a)| (key, stable(a, &b[key]))).collect()
@@ -50,7 +50,7 @@ pub fn stable(first: &Value, second: &Value) -> Value {
     }
 }
 
-pub fn take(facts: &mut Value, name: &str) -> Value {
+pub(crate) fn take(facts: &mut Value, name: &str) -> Value {
     facts
         .as_object_mut()
         .and_then(|facts| facts.remove(name))

@@ -14,7 +14,7 @@ use crate::{compare, recording};
 /// Valid expressions are planned this many at a time.
 const BATCH: usize = 60;
 
-pub fn check(suite: &Path) -> Vec<String> {
+pub(crate) fn check(suite: &Path) -> Vec<String> {
     let text = fs::read_to_string(suite).unwrap();
     let expressions = read(&text);
     let sandbox = offline_sandbox();

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::support::Output;
 
 /// The members that are not null or empty.
-pub fn present(facts: Value) -> Value {
+pub(crate) fn present(facts: Value) -> Value {
     let is_present = |value: &Value| {
         !value.is_null() && *value != json!("") && *value != json!([]) && *value != json!({})
     };
@@ -17,14 +17,14 @@ pub fn present(facts: Value) -> Value {
         .collect()
 }
 
-pub fn merged(mut facts: Value, more: Value) -> Value {
+pub(crate) fn merged(mut facts: Value, more: Value) -> Value {
     for (name, value) in members(&more) {
         facts[name] = value.clone();
     }
     facts
 }
 
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
@@ -32,7 +32,7 @@ fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }
 
-pub fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or("")
 }
 
@@ -52,12 +52,12 @@ fn ascii_json(value: &Value) -> String {
 }
 
 /// As JSON where it is JSON.
-pub fn parse(text: &str) -> Value {
+pub(crate) fn parse(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
 /// The exit status of a `-json` run, and where its diagnostics point.
-pub fn outcome(output: &Output) -> Value {
+pub(crate) fn outcome(output: &Output) -> Value {
     let diagnostics: Vec<_> = output
         .stdout
         .lines()
@@ -86,7 +86,7 @@ pub fn outcome(output: &Output) -> Value {
 }
 
 /// The paths that a mask such as `after_unknown` sets to true.
-pub fn marked(mask: &Value) -> Vec<String> {
+pub(crate) fn marked(mask: &Value) -> Vec<String> {
     fn collect(mask: &Value, path: String) -> Vec<String> {
         if *mask == true {
             return vec![path];
@@ -140,7 +140,7 @@ fn insert_object(objects: &mut Map<String, Value>, address: &str, deposed: &Valu
     objects.insert(name, facts);
 }
 
-pub fn plan(plan: &Value) -> Value {
+pub(crate) fn plan(plan: &Value) -> Value {
     let mut changes = Map::new();
     for entry in items(&plan["resource_changes"]) {
         let why = present(
@@ -165,7 +165,7 @@ pub fn plan(plan: &Value) -> Value {
     present(json!({"changes": changes, "drift": drift, "outputs": outputs, "checks": checks}))
 }
 
-pub fn state(state: &Value) -> Value {
+pub(crate) fn state(state: &Value) -> Value {
     let mut objects = Map::new();
     for resource in items(&state["resources"]) {
         let mode = if resource["mode"] == "data" {

@@ -27,7 +27,7 @@ static UUID: LazyLock<Regex> =
     LazyLock::new(|| pattern("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"));
 
 /// Whether the optional tools that the case uses are there.
-pub fn can_run(case: &Path) -> bool {
+pub(crate) fn can_run(case: &Path) -> bool {
     let script = fs::read_to_string(case).unwrap();
     let has = |sign: &str, program| !script.contains(sign) || tools::find(program).is_some();
     (!REAL_PROVIDER.is_match(&script) || tools::find_provider_mirror().is_some())
@@ -36,7 +36,7 @@ pub fn can_run(case: &Path) -> bool {
         && has("git ", "git")
 }
 
-pub fn check(case: &Path) -> Vec<String> {
+pub(crate) fn check(case: &Path) -> Vec<String> {
     let script = fs::read_to_string(case).unwrap();
     if std::env::var_os("RECORD").is_some() {
         record(case, &script);

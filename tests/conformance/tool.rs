@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use crate::facts;
 use crate::support::{Output, Sandbox};
 
-pub struct Tool<'a> {
+pub(crate) struct Tool<'a> {
     pub sandbox: &'a Sandbox,
     pub program: PathBuf,
     pub variables: Vec<(String, String)>,
 }
 
 /// The tool whose results a case records.
-pub fn reference(case: &str) -> &'static str {
+pub(crate) fn reference(case: &str) -> &'static str {
     if case.contains("# reference: tofu") {
         "tofu"
     } else {
@@ -23,7 +23,7 @@ pub fn reference(case: &str) -> &'static str {
 }
 
 /// A sandbox in which `init` asks no registry.
-pub fn offline_sandbox() -> Sandbox {
+pub(crate) fn offline_sandbox() -> Sandbox {
     let mut sandbox = Sandbox::new();
     let nothing = sandbox.outside("home");
     sandbox.add_mirror(nothing);
@@ -31,7 +31,7 @@ pub fn offline_sandbox() -> Sandbox {
 }
 
 impl<'a> Tool<'a> {
-    pub fn new(sandbox: &'a Sandbox, program: &Path) -> Self {
+    pub(crate) fn new(sandbox: &'a Sandbox, program: &Path) -> Self {
         Self {
             sandbox,
             program: program.into(),
@@ -50,16 +50,16 @@ impl<'a> Tool<'a> {
         )
     }
 
-    pub fn run(&self, fixed: &[&str], more: &[String]) -> Output {
+    pub(crate) fn run(&self, fixed: &[&str], more: &[String]) -> Output {
         self.spawn(&self.program, fixed, more)
     }
 
-    pub fn shell(&self, script: &str) -> Output {
+    pub(crate) fn shell(&self, script: &str) -> Output {
         self.spawn("bash".as_ref(), &["-c", script], &[])
     }
 
     /// How `plan` ended and, unless it failed, the saved plan as JSON.
-    pub fn plan(&self, arguments: &[String]) -> (Value, Option<Value>) {
+    pub(crate) fn plan(&self, arguments: &[String]) -> (Value, Option<Value>) {
         let outcome =
             facts::outcome(&self.run(&["plan", "-json", "-input=false", "-out=tfplan"], arguments));
         if outcome["exit"] != 0 && outcome["exit"] != 2 {
@@ -75,7 +75,7 @@ impl<'a> Tool<'a> {
         }
     }
 
-    pub fn state(&self) -> Value {
+    pub(crate) fn state(&self) -> Value {
         facts::state(&facts::parse(&self.run(&["state", "pull"], &[]).stdout))
     }
 }

@@ -12,21 +12,21 @@ use serde_json::{Value, json};
 
 use crate::wire::{error, path};
 
-pub struct Cloud {
+pub(crate) struct Cloud {
     directory: PathBuf,
     pub stopped: AtomicBool,
 }
 
 /// The faults asked for in one call.
-pub struct Faults(Vec<String>);
+pub(crate) struct Faults(Vec<String>);
 
 impl Faults {
-    pub fn has(&self, fault: &str) -> bool {
+    pub(crate) fn has(&self, fault: &str) -> bool {
         self.0.iter().any(|asked| asked == fault)
     }
 
     /// The diagnostics that go with an answer.
-    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+    pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
         let warning = Diagnostic {
             severity: Severity::Warning.into(),
             ..error("injected warning")
@@ -44,14 +44,14 @@ impl Faults {
 }
 
 impl Cloud {
-    pub fn new(directory: PathBuf) -> Self {
+    pub(crate) fn new(directory: PathBuf) -> Self {
         Self {
             directory,
             stopped: AtomicBool::new(false),
         }
     }
 
-    pub fn append(&self, file: &str, line: &str) {
+    pub(crate) fn append(&self, file: &str, line: &str) {
         let mut file = OpenOptions::new()
             .create(true)
             .append(true)
@@ -60,12 +60,12 @@ impl Cloud {
         file.write_all(format!("{line}\n").as_bytes()).unwrap();
     }
 
-    pub fn violation(&self, what: &str) -> Diagnostic {
+    pub(crate) fn violation(&self, what: &str) -> Diagnostic {
         self.append("violations", what);
         error(format!("protocol violation: {what}"))
     }
 
-    pub fn require(&self, holds: bool, otherwise: &str) -> Result<(), Diagnostic> {
+    pub(crate) fn require(&self, holds: bool, otherwise: &str) -> Result<(), Diagnostic> {
         if holds {
             Ok(())
         } else {
@@ -83,7 +83,7 @@ impl Cloud {
     }
 
     /// Logs a call, and acts out the faults that come before its work.
-    pub fn begin(&self, call: &str, name: &str) -> Result<Faults, Diagnostic> {
+    pub(crate) fn begin(&self, call: &str, name: &str) -> Result<Faults, Diagnostic> {
         let faults = self.faults(call, name);
         self.append("calls", &format!("{call} {name}"));
         if faults.has("log") {
@@ -126,7 +126,7 @@ impl Cloud {
     }
 
     /// An id that no object has ever had.
-    pub fn issue_id(&self, name: &str) -> String {
+    pub(crate) fn issue_id(&self, name: &str) -> String {
         let unused =
             |id: &String| File::create_new(self.directory.join(format!("issued-{id}"))).is_ok();
         (1..)
@@ -135,11 +135,11 @@ impl Cloud {
             .unwrap()
     }
 
-    pub fn issued(&self, id: &str) -> bool {
+    pub(crate) fn issued(&self, id: &str) -> bool {
         self.directory.join(format!("issued-{id}")).exists()
     }
 
-    pub fn ids(&self) -> Vec<String> {
+    pub(crate) fn ids(&self) -> Vec<String> {
         let files = fs::read_dir(self.directory.join("objects")).unwrap();
         let mut ids: Vec<_> = files
             .map(|file| file.unwrap().file_name().into_string().unwrap())
@@ -149,13 +149,13 @@ impl Cloud {
     }
 
     /// Null if there is no such object.
-    pub fn get(&self, id: &str) -> Value {
+    pub(crate) fn get(&self, id: &str) -> Value {
         let bytes = fs::read(self.directory.join("objects").join(id));
         bytes.map_or(Value::Null, |bytes| serde_json::from_slice(&bytes).unwrap())
     }
 
     /// Null deletes. The file `history` keeps every version, in order.
-    pub fn set(&self, id: &str, object: &Value) {
+    pub(crate) fn set(&self, id: &str, object: &Value) {
         let file = self.directory.join("objects").join(id);
         if object.is_null() {
             let _ = fs::remove_file(file);

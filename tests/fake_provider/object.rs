@@ -111,7 +111,7 @@ impl Fake {
         )
     }
 
-    pub fn validate_object(&self, request: ValidateRequest) -> Answer<DiagnosticsResponse> {
+    pub(crate) fn validate_object(&self, request: ValidateRequest) -> Answer<DiagnosticsResponse> {
         let config = self.object(&request.config)?;
         let allowed = request
             .capabilities
@@ -129,7 +129,7 @@ impl Fake {
     }
 
     /// Version 0 called `value` by the name `val`.
-    pub fn upgrade_object(&self, request: UpgradeRequest) -> Answer<UpgradeStateResponse> {
+    pub(crate) fn upgrade_object(&self, request: UpgradeRequest) -> Answer<UpgradeStateResponse> {
         let mut object = self.raw(&request.stored)?;
         self.cloud
             .require(request.version <= 1, "a state of a later schema was sent")?;
@@ -143,7 +143,7 @@ impl Fake {
         })
     }
 
-    pub fn read_object(&self, request: ReadRequest) -> Answer<ReadResponse> {
+    pub(crate) fn read_object(&self, request: ReadRequest) -> Answer<ReadResponse> {
         let stored = self.stored(&request.state)?;
         self.cloud
             .require(!stored.is_null(), "a null object was refreshed")?;
@@ -159,7 +159,7 @@ impl Fake {
         })
     }
 
-    pub fn plan_object(&self, request: PlanRequest) -> Answer<PlanResponse> {
+    pub(crate) fn plan_object(&self, request: PlanRequest) -> Answer<PlanResponse> {
         let (prior, config) = (self.stored(&request.prior)?, self.object(&request.config)?);
         let mut planned = self.object(&request.proposed)?;
         self.check_kept(&prior, &request.private, &request.identity)?;
@@ -210,7 +210,7 @@ impl Fake {
         })
     }
 
-    pub fn apply_object(&self, request: ApplyRequest) -> Answer<ApplyResponse> {
+    pub(crate) fn apply_object(&self, request: ApplyRequest) -> Answer<ApplyResponse> {
         let (prior, config) = (self.stored(&request.prior)?, self.object(&request.config)?);
         let mut object = self.object(&request.planned)?;
         self.cloud.require(
@@ -282,7 +282,7 @@ impl Fake {
         })
     }
 
-    pub fn import_object(&self, request: ImportRequest) -> Answer<ImportResponse> {
+    pub(crate) fn import_object(&self, request: ImportRequest) -> Answer<ImportResponse> {
         let id = match &request.identity {
             Some(identity) => text(&self.value(&identity.data)?["id"]).to_owned(),
             None => request.id,
@@ -303,7 +303,7 @@ impl Fake {
     }
 
     /// The source's string `input` is the id of an existing object.
-    pub fn move_object(&self, request: MoveRequest) -> Answer<MoveResponse> {
+    pub(crate) fn move_object(&self, request: MoveRequest) -> Answer<MoveResponse> {
         if (&*request.source_provider, &*request.source_type)
             != ("terraform.io/builtin/terraform", "terraform_data")
         {

@@ -12,7 +12,7 @@ const STRINGS: &str = r#"["list","string"]"#;
 /// A name, a type, and flags separated by spaces.
 type Row = (&'static str, &'static str, &'static str);
 
-pub const OBJECT: &[Row] = &[
+pub(crate) const OBJECT: &[Row] = &[
     ("id", STRING, "computed"),
     ("name", STRING, "required"),
     ("trigger", STRING, "optional"),
@@ -42,7 +42,7 @@ macro_rules! block_builders {
             use super::$protocol::*;
             use super::{Nesting, RULE, Row};
 
-            pub fn block(rows: &[Row]) -> Block {
+            pub(crate) fn block(rows: &[Row]) -> Block {
                 let attribute = |(name, ty, flags): &Row| Attribute {
                     name: name.to_string(),
                     type_json: ty.as_bytes().into(),
@@ -59,7 +59,7 @@ macro_rules! block_builders {
                 }
             }
 
-            pub fn object() -> Block {
+            pub(crate) fn object() -> Block {
                 let rule = NestedBlock {
                     name: "rule".into(),
                     block: Some(block(RULE)),
@@ -72,7 +72,7 @@ macro_rules! block_builders {
                 }
             }
 
-            pub fn encode(version: i64, block: Block) -> bytes::Bytes {
+            pub(crate) fn encode(version: i64, block: Block) -> bytes::Bytes {
                 prost::Message::encode_to_vec(&Schema {
                     version,
                     block: Some(block),
@@ -108,7 +108,7 @@ fn object(protocol: Protocol) -> Bytes {
     .into()
 }
 
-pub fn provider(protocol: Protocol) -> SchemaResponse {
+pub(crate) fn provider(protocol: Protocol) -> SchemaResponse {
     let flat = |rows| match protocol {
         Protocol::V5 => v5::encode(0, v5::block(rows)),
         Protocol::V6 => v6::encode(0, v6::block(rows)),
@@ -141,7 +141,7 @@ pub fn provider(protocol: Protocol) -> SchemaResponse {
     }
 }
 
-pub fn identities() -> IdentitySchemasResponse {
+pub(crate) fn identities() -> IdentitySchemasResponse {
     let id = IdentityAttribute {
         name: "id".into(),
         type_json: STRING.into(),

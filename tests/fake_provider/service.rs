@@ -12,16 +12,16 @@ use crate::cloud::{Cloud, Faults};
 use crate::schema;
 use crate::wire::{UNKNOWN, holds_unknown, pack, unpack};
 
-pub type Answer<T> = Result<T, Diagnostic>;
+pub(crate) type Answer<T> = Result<T, Diagnostic>;
 
-pub struct Fake {
+pub(crate) struct Fake {
     pub protocol: Protocol,
     pub cloud: Cloud,
     pub config: OnceLock<Value>,
     schema_given: AtomicBool,
 }
 
-pub fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     match value.as_str() {
         Some(UNKNOWN) => "?",
         other => other.unwrap_or(""),
@@ -33,7 +33,7 @@ fn renewal() -> Option<Timestamp> {
 }
 
 impl Fake {
-    pub fn new(protocol: Protocol, cloud: Cloud) -> Self {
+    pub(crate) fn new(protocol: Protocol, cloud: Cloud) -> Self {
         Self {
             protocol,
             cloud,
@@ -42,7 +42,7 @@ impl Fake {
         }
     }
 
-    pub fn value(&self, encoded: &Option<Encoded>) -> Answer<Value> {
+    pub(crate) fn value(&self, encoded: &Option<Encoded>) -> Answer<Value> {
         self.cloud.require(
             self.schema_given.load(Ordering::SeqCst),
             "a call came before the schema call",
@@ -50,14 +50,14 @@ impl Fake {
         unpack(encoded).ok_or_else(|| self.cloud.violation("a value is missing or malformed"))
     }
 
-    pub fn raw(&self, stored: &Option<Stored>) -> Answer<Value> {
+    pub(crate) fn raw(&self, stored: &Option<Stored>) -> Answer<Value> {
         let parsed = stored
             .as_ref()
             .and_then(|stored| serde_json::from_slice(&stored.json).ok());
         parsed.ok_or_else(|| self.cloud.violation("stored JSON is missing or malformed"))
     }
 
-    pub fn begin_configured(&self, call: &str, name: &str) -> Answer<Faults> {
+    pub(crate) fn begin_configured(&self, call: &str, name: &str) -> Answer<Faults> {
         self.cloud.require(
             self.config.get().is_some(),
             &format!("{call} came before configure"),

@@ -4,9 +4,9 @@ use planwalk_proto::messages::{Diagnostic, Encoded, Path, Severity, Step, step};
 use rmp::{Marker, decode, encode};
 use serde_json::Value;
 
-pub const UNKNOWN: &str = "\0unknown";
+pub(crate) const UNKNOWN: &str = "\0unknown";
 
-pub fn holds_unknown(value: &Value) -> bool {
+pub(crate) fn holds_unknown(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(holds_unknown),
         Value::Object(fields) => fields.values().any(holds_unknown),
@@ -14,7 +14,7 @@ pub fn holds_unknown(value: &Value) -> bool {
     }
 }
 
-pub fn error(summary: impl Into<String>) -> Diagnostic {
+pub(crate) fn error(summary: impl Into<String>) -> Diagnostic {
     Diagnostic {
         severity: Severity::Error.into(),
         summary: summary.into(),
@@ -22,7 +22,7 @@ pub fn error(summary: impl Into<String>) -> Diagnostic {
     }
 }
 
-pub fn path(attribute: &str) -> Path {
+pub(crate) fn path(attribute: &str) -> Path {
     Path {
         steps: vec![Step {
             selector: Some(step::Selector::Attribute(attribute.into())),
@@ -30,7 +30,7 @@ pub fn path(attribute: &str) -> Path {
     }
 }
 
-pub fn pack(value: &Value) -> Option<Encoded> {
+pub(crate) fn pack(value: &Value) -> Option<Encoded> {
     let mut bytes = Vec::new();
     write(value, &mut bytes);
     Some(Encoded {
@@ -65,7 +65,7 @@ fn write(value: &Value, out: &mut Vec<u8>) {
 }
 
 /// `None` unless the message holds exactly one well-formed value.
-pub fn unpack(encoded: &Option<Encoded>) -> Option<Value> {
+pub(crate) fn unpack(encoded: &Option<Encoded>) -> Option<Value> {
     let mut rest = &encoded.as_ref()?.msgpack[..];
     read(&mut rest).filter(|_| rest.is_empty())
 }

@@ -28,7 +28,7 @@ impl Address {
         &self.0
     }
 
-    pub fn parts(&self) -> Parts<'_> {
+    pub(crate) fn parts(&self) -> Parts<'_> {
         let mut resource = self.as_str();
         while let Some((_, rest)) = split_module(resource) {
             resource = rest;
@@ -51,7 +51,7 @@ impl Address {
     }
 
     /// The modules as `vpc › `, and the rest.
-    pub fn short(&self) -> (String, &str) {
+    pub(crate) fn short(&self) -> (String, &str) {
         split_prefix(self.as_str())
     }
 }
@@ -167,7 +167,7 @@ pub fn short(address: &str) -> String {
 }
 
 /// Names every address in few words: `a.b[0-2, 7]`, `a.c["x", "y"]`.
-pub fn compress<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+pub(crate) fn compress<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     const KEYS_PER_LINE: usize = 8;
     let split: Vec<_> = addresses.into_iter().map(split_key).collect();
     let mut lines = Vec::new();

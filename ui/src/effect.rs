@@ -21,7 +21,7 @@ pub enum Effect {
 
 impl Effect {
     /// The effects that an apply carries out.
-    pub const PLANNED: [Self; 8] = [
+    pub(crate) const PLANNED: [Self; 8] = [
         Self::Replace,
         Self::Destroy,
         Self::Update,
@@ -41,7 +41,7 @@ impl Effect {
     }
 
     /// An import or a move has no action of its own, so this never gives one.
-    pub fn of_action(action: Action) -> Self {
+    pub(crate) fn of_action(action: Action) -> Self {
         match action {
             Action::DeleteThenCreate | Action::CreateThenDelete => Self::Replace,
             Action::Delete => Self::Destroy,
@@ -53,11 +53,11 @@ impl Effect {
         }
     }
 
-    pub fn is_planned(self) -> bool {
+    pub(crate) fn is_planned(self) -> bool {
         self < Self::Drift
     }
 
-    pub fn destroys(self) -> bool {
+    pub(crate) fn destroys(self) -> bool {
         self <= Self::Destroy
     }
 
@@ -76,12 +76,12 @@ impl Effect {
         }
     }
 
-    pub fn symbol(self) -> &'static str {
+    pub(crate) fn symbol(self) -> &'static str {
         self.look().0
     }
 
     /// The sign of one change. Unlike [`Self::symbol`], it shows when the new object is created first.
-    pub fn symbol_for(self, action: Action) -> &'static str {
+    pub(crate) fn symbol_for(self, action: Action) -> &'static str {
         match action {
             Action::CreateThenDelete => "+/-",
             Action::CreateThenForget => "+/.",
@@ -89,11 +89,11 @@ impl Effect {
         }
     }
 
-    pub fn verb(self) -> &'static str {
+    pub(crate) fn verb(self) -> &'static str {
         self.look().1
     }
 
-    pub fn role(self) -> Role {
+    pub(crate) fn role(self) -> Role {
         self.look().2
     }
 }

@@ -1,7 +1,7 @@
 //! Ordering a dependency graph whose nodes are numbered from zero.
 
 /// The nodes, each before all of its `successors`. Nodes on or after a cycle are left out.
-pub fn topological_order<I: Iterator<Item = usize>>(
+pub(crate) fn topological_order<I: Iterator<Item = usize>>(
     count: usize,
     successors: impl Fn(usize) -> I,
 ) -> Vec<usize> {
@@ -25,7 +25,7 @@ pub fn topological_order<I: Iterator<Item = usize>>(
 
 /// Turns a graph into a tree. A node's parent is the shown node that ends the longest chain of its
 /// dependencies. A node on a cycle gets a parent from outside the cycle, or none.
-pub fn tree_parents<I: Iterator<Item = usize>>(
+pub(crate) fn tree_parents<I: Iterator<Item = usize>>(
     count: usize,
     needs: impl Fn(usize) -> I,
     is_shown: impl Fn(usize) -> bool,

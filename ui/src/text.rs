@@ -56,7 +56,7 @@ pub fn head(text: &str, cells: usize) -> &str {
 }
 
 /// The longest end of `text` that fits in `cells`.
-pub fn tail(text: &str, cells: usize) -> &str {
+pub(crate) fn tail(text: &str, cells: usize) -> &str {
     let mut used = 0;
     for (at, grapheme) in text.grapheme_indices(true).rev() {
         used += grapheme.width();
@@ -68,7 +68,7 @@ pub fn tail(text: &str, cells: usize) -> &str {
 }
 
 /// `text`, cut to `cells` with an ellipsis at its end.
-pub fn shorten(text: &str, cells: usize) -> Cow<'_, str> {
+pub(crate) fn shorten(text: &str, cells: usize) -> Cow<'_, str> {
     if head(text, cells).len() == text.len() {
         return Cow::Borrowed(text);
     }

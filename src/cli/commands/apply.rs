@@ -10,7 +10,7 @@ use crate::cli::shared::running::run_job;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// A saved plan, which is applied without a question
     #[arg(value_name = "PLANFILE")]
     saved: Option<PathBuf>,
@@ -23,7 +23,7 @@ pub struct Arguments {
     flags: RunFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let Some(path) = arguments.saved else {
         let goal = Goal::Apply {
             auto_approve: arguments.auto_approve,

@@ -7,7 +7,7 @@ use crate::cli::shared::running::run_job;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Destroy without asking
     #[arg(long)]
     auto_approve: bool,
@@ -15,7 +15,7 @@ pub struct Arguments {
     flags: RunFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let goal = Goal::Apply {
         auto_approve: arguments.auto_approve,
     };

@@ -28,7 +28,7 @@ const EXTENSIONS: [&str; 7] = [
 const FAILURE_STATUS: u8 = 2;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Files or directories, or - for standard input
     #[arg(default_value = ".")]
     targets: Vec<PathBuf>,
@@ -49,7 +49,11 @@ pub struct Arguments {
     write: bool,
 }
 
-pub fn run(mut arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(
+    mut arguments: Arguments,
+    terminal: &Terminal,
+    project: &Project,
+) -> CommandResult {
     let reads_stdin = arguments.targets == [Path::new("-")];
     arguments.list &= !reads_stdin;
     arguments.write &= !reads_stdin && !arguments.check;

@@ -7,7 +7,7 @@ use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Exit, confirm, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// The ID that the refused command showed
     lock_id: String,
     /// Do not ask first
@@ -15,7 +15,7 @@ pub struct Arguments {
     force: bool,
 }
 
-pub fn run(arguments: Arguments, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, project: &Project) -> CommandResult {
     let mut store = project.backend(None)?.store(&project.workspace()?)?;
     let question = format!(
         "Release the lock on {}? If its holder is still running, the state can lose changes.",

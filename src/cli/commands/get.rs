@@ -7,7 +7,7 @@ use crate::cli::shared::install_output::InstallOutput;
 use crate::cli::term::{CommandResult, Exit, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Fetch modules again, at the newest versions that fit
     #[arg(long)]
     update: bool,
@@ -15,7 +15,7 @@ pub struct Arguments {
     load: LoadFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let options = InitOptions {
         upgrade: arguments.update,
         load: arguments.load,

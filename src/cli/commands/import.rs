@@ -14,7 +14,7 @@ use crate::cli::shared::loading;
 use crate::cli::term::{CommandResult, Exit, Terminal, signals};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// The resource instance, whose block must exist
     address: String,
     /// The object's id, as its provider spells it
@@ -25,7 +25,7 @@ pub struct Arguments {
     config: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let canonical = |path: &Path| project.path(path).canonicalize().ok();
     if let Some(config) = &arguments.config
         && canonical(config) != canonical(Path::new("."))

@@ -9,7 +9,7 @@ use crate::cli::shared::install_output::InstallOutput;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Move modules and providers to the newest versions that fit, whatever the lock file says
     #[arg(long)]
     upgrade: bool,
@@ -55,7 +55,7 @@ pub struct Arguments {
     load: LoadFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let backend_change = if arguments.reconfigure {
         BackendChange::Reconfigure
     } else if arguments.migrate_state || arguments.force_copy {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::cli::term::{CommandResult, Exit, println};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Print the signature of every built-in function
     Functions {
         /// Print JSON, which is the only format
@@ -16,7 +16,7 @@ pub enum Command {
     },
 }
 
-pub fn run(Command::Functions { .. }: Command) -> CommandResult {
+pub(crate) fn run(Command::Functions { .. }: Command) -> CommandResult {
     let names = |function: &'static Function| {
         [function.name.to_owned(), format!("core::{}", function.name)]
             .map(|name| (name, signature(function)))

@@ -32,7 +32,7 @@ use super::project::Project;
 use super::term::{CommandResult, Terminal};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Prepare the directory: set up the backend, and install modules and providers
     Init(init::Arguments),
     /// Check the configuration, without state, credentials or variable values
@@ -92,7 +92,7 @@ pub enum Command {
 }
 
 /// `definition` gives the whole command line as clap sees it.
-pub fn run(
+pub(crate) fn run(
     command: Command,
     terminal: &Terminal,
     project: &Project,

@@ -13,7 +13,7 @@ use crate::cli::shared::{loading, module_tree};
 use crate::cli::term::{CommandResult, Exit, Terminal, print, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -21,7 +21,7 @@ pub struct Arguments {
     variables: VariableFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let config = terminal.reporting(|diagnostics| {
         loading::config_only(terminal, project, &arguments.variables, diagnostics)
     })?;

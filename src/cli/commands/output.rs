@@ -15,7 +15,7 @@ use crate::cli::shared::{state_access, value_text};
 use crate::cli::term::{CommandResult, Exit, Terminal, print, print_json, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Print this output alone, even if it is sensitive
     name: Option<String>,
     /// Print JSON, sensitive values included
@@ -32,7 +32,7 @@ pub struct Arguments {
     _variables: VariableFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let session = state_access::read(terminal, project, arguments.state)?;
     let outputs = &session.state().outputs;
     if outputs.is_empty() && !arguments.json {

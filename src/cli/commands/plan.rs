@@ -9,7 +9,7 @@ use crate::cli::shared::running::run_job;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(flatten)]
     mode: ModeFlags,
     #[command(flatten)]
@@ -25,7 +25,7 @@ pub struct Arguments {
     generate_config_out: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let job = Job {
         goal: Goal::Plan {
             detailed_exitcode: arguments.detailed_exitcode,

@@ -7,12 +7,12 @@ use crate::cli::shared::running::run_job;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(flatten)]
     flags: RunFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let mode = ModeFlags {
         refresh_only: true,
         ..ModeFlags::default()

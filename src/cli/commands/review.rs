@@ -12,7 +12,7 @@ use crate::cli::shared::{plan_file, printing};
 use crate::cli::term::{CommandResult, Exit, Terminal, print, show_screen};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// A saved plan, or the output of `show -json`; `-` reads standard input
     file: PathBuf,
     #[command(flatten)]
@@ -21,7 +21,7 @@ pub struct Arguments {
     screen: ScreenFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let source = plan_file::read_plan(project, &arguments.file)?;
     let Some(settings) = terminal.screen_settings(&arguments.screen)? else {
         let review = source.into_review();

@@ -12,7 +12,7 @@ use crate::cli::term::{CommandResult, Exit, Terminal, print_json};
 use crate::report;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// A saved plan or a state file; by default, the current state
     file: Option<PathBuf>,
     /// Print the plan or state as a JSON document, secrets included
@@ -22,7 +22,7 @@ pub struct Arguments {
     report: ReportFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let file = arguments.file.as_deref();
     let state = match file
         .map(|path| plan_file::read(project, path))

@@ -14,7 +14,7 @@ use crate::cli::shared::state_addresses::not_in_state;
 use crate::cli::term::{CommandResult, Exit, Terminal, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     address: String,
     /// Succeed even if the state has no such instance
     #[arg(long)]
@@ -23,11 +23,15 @@ pub struct Arguments {
     state: StateFlags,
 }
 
-pub fn taint(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn taint(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     set_status(arguments, terminal, project, "taint", Status::Tainted)
 }
 
-pub fn untaint(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn untaint(
+    arguments: Arguments,
+    terminal: &Terminal,
+    project: &Project,
+) -> CommandResult {
     set_status(arguments, terminal, project, "untaint", Status::Ready)
 }
 

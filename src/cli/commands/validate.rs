@@ -17,7 +17,7 @@ use crate::cli::term::{CommandResult, Exit, Failure, Terminal, print_json, print
 use crate::report;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Print the verdict and the diagnostics as JSON
     #[arg(long)]
     json: bool,
@@ -40,7 +40,7 @@ struct ValidationResult {
     diagnostics: Vec<document::Diagnostic>,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let mut diagnostics = Diagnostics::new();
     let valid = check(&arguments, terminal, project, &mut diagnostics).is_ok();
     let diagnostics = diagnostics.sorted();

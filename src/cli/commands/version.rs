@@ -10,13 +10,13 @@ use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Exit, print_json, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Print JSON, in which terraform_version is that of the language
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(arguments: Arguments, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, project: &Project) -> CommandResult {
     // Scripts ask for the version first of all, so a damaged lock file is left for other commands to report.
     let locked = project.lock_file().unwrap_or_default().providers;
     let selections: BTreeMap<_, _> = locked

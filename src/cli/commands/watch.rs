@@ -17,7 +17,7 @@ use crate::cli::term::signals::{Phase, Reaction, Stoppable};
 use crate::cli::term::{CommandResult, Exit, Failure, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// A saved log; without one, or with -, standard input
     #[arg(value_name = "FILE")]
     file: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Arguments {
     screen: ScreenFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let file = arguments
         .file
         .as_ref()

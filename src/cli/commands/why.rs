@@ -13,14 +13,14 @@ use crate::cli::shared::plan_file;
 use crate::cli::term::{CommandResult, Exit, Terminal, print};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// A saved plan, or the output of `show -json`; `-` reads standard input
     file: PathBuf,
     /// A resource or one of its instances, with or without an attribute: aws_subnet.a[0].vpc_id
     address: String,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let review = plan_file::read_plan(project, &arguments.file)?.into_review();
     let (entries, attribute) = find(&review, &arguments.address)?;
     let explanations = entries

@@ -17,7 +17,7 @@ use crate::cli::shared::state_access::StateEditor;
 use crate::cli::term::{CommandResult, Exit, Terminal, eprint, println};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// List the workspaces, and mark the selected one
     List,
     /// Print the selected workspace's name
@@ -49,7 +49,7 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> CommandResult {
     let editor = StateEditor::new(terminal, project)?;
     let backend = || project.backend(None);
     match command {

@@ -3,7 +3,7 @@
 /// Accepted by every command.
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 #[command(next_help_heading = "Display options", about = None, long_about = None)]
-pub struct DisplayFlags {
+pub(crate) struct DisplayFlags {
     /// Print no colours
     #[arg(long, global = true)]
     pub no_color: bool,
@@ -16,7 +16,7 @@ pub struct DisplayFlags {
 }
 
 #[derive(clap::Args, Clone, Default)]
-pub struct ScreenFlags {
+pub(crate) struct ScreenFlags {
     /// dark, light, high-contrast, colorblind, ascii, or a theme file
     #[arg(long, value_name = "NAME")]
     pub theme: Option<String>,

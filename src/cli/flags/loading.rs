@@ -9,7 +9,7 @@ use super::VariableFlags;
 /// The flags of a command that loads the configuration together with the modules of its tests.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-pub struct LoadFlags {
+pub(crate) struct LoadFlags {
     /// Where the test files are
     #[arg(long, value_name = "DIR", default_value = Suite::DEFAULT_DIRECTORY)]
     pub test_directory: PathBuf,

@@ -8,9 +8,9 @@ mod run;
 mod state;
 mod variables;
 
-pub use display::{DisplayFlags, ScreenFlags};
-pub use loading::LoadFlags;
-pub use report::ReportFlags;
-pub use run::{EngineFlags, ModeFlags, OutputFlags, RunFlags};
-pub use state::{LockFlags, StateFlags};
-pub use variables::VariableFlags;
+pub(crate) use display::{DisplayFlags, ScreenFlags};
+pub(crate) use loading::LoadFlags;
+pub(crate) use report::ReportFlags;
+pub(crate) use run::{EngineFlags, ModeFlags, OutputFlags, RunFlags};
+pub(crate) use state::{LockFlags, StateFlags};
+pub(crate) use variables::VariableFlags;

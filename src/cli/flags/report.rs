@@ -7,7 +7,7 @@ use planwalk_ui::render::markdown;
 /// How a plan is written out.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-pub struct ReportFlags {
+pub(crate) struct ReportFlags {
     /// Print every change on its own, with all of its attributes
     #[arg(long)]
     pub verbose: bool,

@@ -8,7 +8,7 @@ use clap::{ArgAction, Args};
 use super::{ScreenFlags, StateFlags, VariableFlags};
 
 #[derive(Args, Default)]
-pub struct ModeFlags {
+pub(crate) struct ModeFlags {
     /// Plan to destroy everything
     #[arg(long)]
     pub destroy: bool,
@@ -21,7 +21,7 @@ pub struct ModeFlags {
 }
 
 #[derive(Args)]
-pub struct RunFlags {
+pub(crate) struct RunFlags {
     /// Keep to this resource or module and what it needs; repeatable
     #[arg(long, value_name = "ADDRESS")]
     pub target: Vec<String>,
@@ -42,7 +42,7 @@ pub struct RunFlags {
 
 /// What every command that walks the graph takes.
 #[derive(Args)]
-pub struct EngineFlags {
+pub(crate) struct EngineFlags {
     #[command(flatten)]
     pub variables: VariableFlags,
     /// With =false, ask nothing, and fail where an answer is needed
@@ -57,7 +57,7 @@ pub struct EngineFlags {
 }
 
 #[derive(Args, Default)]
-pub struct OutputFlags {
+pub(crate) struct OutputFlags {
     /// Print machine-readable messages, one a line, and ask nothing
     #[arg(long)]
     pub json: bool,

@@ -7,7 +7,7 @@ use clap::ArgAction;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(about = None, long_about = None)]
-pub struct StateFlags {
+pub(crate) struct StateFlags {
     /// Use this state file in place of the local backend's
     #[arg(long, value_name = "PATH")]
     pub state: Option<PathBuf>,
@@ -26,7 +26,7 @@ pub struct StateFlags {
 
 impl StateFlags {
     /// For commands whose only state flag is `-state`.
-    pub fn file(state: Option<PathBuf>) -> Self {
+    pub(crate) fn file(state: Option<PathBuf>) -> Self {
         StateFlags {
             state,
             ..StateFlags::default()
@@ -45,7 +45,7 @@ impl From<LockFlags> for StateFlags {
 
 #[derive(clap::Args, Clone, Copy, Debug)]
 #[command(about = None, long_about = None)]
-pub struct LockFlags {
+pub(crate) struct LockFlags {
     /// Lock the state; without the lock, two runs can overwrite each other
     #[arg(long, default_value_t = true, action = ArgAction::Set, value_name = "BOOL")]
     pub lock: bool,

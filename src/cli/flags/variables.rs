@@ -5,7 +5,7 @@ use planwalk_lang::config::InputArgument;
 
 /// Flatten this into a command's arguments.
 #[derive(Clone, Debug, Default)]
-pub struct VariableFlags {
+pub(crate) struct VariableFlags {
     /// In the order given, which a derived parser would lose.
     pub arguments: Vec<InputArgument>,
 }

@@ -13,7 +13,7 @@ use planwalk_remote::{backend, provisioner};
 
 use crate::cli::failpoint::failpoint;
 
-pub struct RemoteStates(pub Environment);
+pub(crate) struct RemoteStates(pub Environment);
 
 impl RemoteStateReader for RemoteStates {
     fn read(
@@ -27,7 +27,7 @@ impl RemoteStateReader for RemoteStates {
     }
 }
 
-pub struct Provisioners(pub Environment);
+pub(crate) struct Provisioners(pub Environment);
 
 impl ProvisionerHost for Provisioners {
     fn schema(&self, kind: &str) -> Option<&Block> {

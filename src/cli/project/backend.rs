@@ -10,7 +10,7 @@ use super::{Project, backend_settings};
 impl Project {
     /// The backend that `init` recorded, provided that the configuration still asks for it.
     /// `root` saves loading the root module again.
-    pub fn backend(&self, root: Option<&Module>) -> Result<Box<dyn Backend>, Diagnostics> {
+    pub(crate) fn backend(&self, root: Option<&Module>) -> Result<Box<dyn Backend>, Diagnostics> {
         let record = BackendRecord::read(self)?;
         let mut diagnostics = Diagnostics::new();
         let root = match root {

@@ -26,7 +26,7 @@ struct File {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct BackendRecord {
+pub(crate) struct BackendRecord {
     #[serde(rename = "type")]
     pub kind: String,
     /// The block together with the `-backend-config` arguments.
@@ -40,7 +40,7 @@ fn path(project: &Project) -> PathBuf {
 }
 
 impl BackendRecord {
-    pub fn new(written: &Settings, effective: &Settings) -> Self {
+    pub(crate) fn new(written: &Settings, effective: &Settings) -> Self {
         let config = effective.to_json();
         BackendRecord {
             kind: written.kind.name.to_owned(),
@@ -49,7 +49,7 @@ impl BackendRecord {
         }
     }
 
-    pub fn read(project: &Project) -> Result<Option<Self>, Diagnostic> {
+    pub(crate) fn read(project: &Project) -> Result<Option<Self>, Diagnostic> {
         let path = path(project);
         let bytes = files::if_present(std::fs::read(project.path(&path)))
             .map_err(files::failed("Cannot read the backend record", &path))?;
@@ -74,7 +74,7 @@ impl BackendRecord {
     }
 
     /// With `None`, records that there is no backend block.
-    pub fn write(record: Option<Self>, project: &Project) -> Result<(), Diagnostic> {
+    pub(crate) fn write(record: Option<Self>, project: &Project) -> Result<(), Diagnostic> {
         let path = path(project);
         if record.is_none() && !project.path(&path).exists() {
             return Ok(());
@@ -94,7 +94,7 @@ impl BackendRecord {
         .map_err(files::failed("Cannot write the backend record", &path))
     }
 
-    pub fn settings(&self) -> Result<Settings, Diagnostic> {
+    pub(crate) fn settings(&self) -> Result<Settings, Diagnostic> {
         let mut settings = Settings::new(backend::kind(&self.kind)?);
         for (name, value) in &self.config {
             // OpenTofu records a block that is absent as an empty list.
@@ -105,12 +105,12 @@ impl BackendRecord {
         Ok(settings)
     }
 
-    pub fn has_hash_of(&self, written: &Settings) -> bool {
+    pub(crate) fn has_hash_of(&self, written: &Settings) -> bool {
         self.hash == hash(written, &self.config)
     }
 
     /// Whether the block that holds just `written` is the one that was initialised.
-    pub fn was_made_from(&self, written: &Settings) -> bool {
+    pub(crate) fn was_made_from(&self, written: &Settings) -> bool {
         self.kind == written.kind.name
             && (self.has_hash_of(written)
                 || self.settings().is_ok_and(|recorded| recorded == *written))

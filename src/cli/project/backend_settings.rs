@@ -7,7 +7,7 @@ use planwalk_lang::value::json::to_json;
 use planwalk_lang::{config, eval};
 use planwalk_remote::backend::{self, Settings, Shape};
 
-pub fn from_block(block: &config::Backend) -> Result<Settings, Diagnostics> {
+pub(crate) fn from_block(block: &config::Backend) -> Result<Settings, Diagnostics> {
     let mut settings =
         Settings::new(backend::kind(&block.kind).map_err(|error| error.at(block.kind_span))?);
     apply_body(&mut settings, &block.body)?;
@@ -15,7 +15,7 @@ pub fn from_block(block: &config::Backend) -> Result<Settings, Diagnostics> {
 }
 
 /// Each override is `NAME=VALUE` or a file; the last one wins, and an empty one cancels those before it.
-pub fn apply_overrides(
+pub(crate) fn apply_overrides(
     environment: &Environment,
     settings: &mut Settings,
     overrides: &[String],

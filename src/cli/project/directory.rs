@@ -12,7 +12,7 @@ use super::adapters::Provisioners;
 
 /// Stands in for the process's directory and variables, so that one process can hold several.
 #[derive(Clone)]
-pub struct Project {
+pub(crate) struct Project {
     pub environment: Environment,
     /// `.terraform` or `TF_DATA_DIR`, as it is shown. Open it through [`Project::path`].
     pub data_dir: PathBuf,
@@ -23,7 +23,7 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn new(environment: Environment, original_dir: PathBuf) -> Self {
+    pub(crate) fn new(environment: Environment, original_dir: PathBuf) -> Self {
         Self {
             data_dir: environment
                 .get("TF_DATA_DIR")
@@ -36,12 +36,12 @@ impl Project {
     }
 
     /// Where to open a path that is relative to the project. Messages show the path as it was given.
-    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.environment.path(path)
     }
 
     /// The name of the directory.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         match self.environment.dir().file_name() {
             Some(name) => name.to_string_lossy().into_owned(),
             None => "/".to_owned(),
@@ -49,7 +49,7 @@ impl Project {
     }
 
     /// A context for the default workspace, with no observer.
-    pub fn engine_context(&self, config: Arc<Config>, providers: Arc<Providers>) -> Context {
+    pub(crate) fn engine_context(&self, config: Arc<Config>, providers: Arc<Providers>) -> Context {
         let provisioners = Arc::new(Provisioners(self.environment.clone()));
         Context {
             original_dir: self.original_dir.clone(),

@@ -15,7 +15,7 @@ use planwalk_remote::backend::StateSession;
 use super::{ConfigAndInputs, Project, check_root};
 use crate::cli::flags::VariableFlags;
 
-pub struct LoadedProject {
+pub(crate) struct LoadedProject {
     pub config: Arc<Config>,
     pub inputs: InputValues,
     processes: Rc<ProviderProcesses>,
@@ -25,11 +25,11 @@ pub struct LoadedProject {
 
 /// Ends the providers' processes when it is dropped, even if a walk that another thread is still
 /// freeing holds the providers.
-pub struct ProviderProcesses(Arc<Providers>);
+pub(crate) struct ProviderProcesses(Arc<Providers>);
 
 impl ProviderProcesses {
     /// The lock file says which providers to start, long before the configuration does.
-    pub fn start_early(project: &Project) -> Option<Rc<Self>> {
+    pub(crate) fn start_early(project: &Project) -> Option<Rc<Self>> {
         Some(Rc::new(Self(Arc::new(project.start_locked_providers()?))))
     }
 }
@@ -42,7 +42,7 @@ impl Drop for ProviderProcesses {
 
 impl LoadedProject {
     /// Keeps the `running` processes if they are of the same packages as `providers`.
-    pub fn new(
+    pub(crate) fn new(
         loaded: ConfigAndInputs,
         providers: Providers,
         running: Option<Rc<ProviderProcesses>>,
@@ -62,7 +62,7 @@ impl LoadedProject {
     }
 
     /// Reads the files again, and keeps the values that were typed at a prompt.
-    pub fn reload(
+    pub(crate) fn reload(
         &self,
         project: &Project,
         flags: &VariableFlags,
@@ -91,12 +91,12 @@ impl LoadedProject {
         })
     }
 
-    pub fn providers(&self) -> &Arc<Providers> {
+    pub(crate) fn providers(&self) -> &Arc<Providers> {
         &self.processes.0
     }
 
     /// Starts a process for each provider configuration, to be ready for the next walk.
-    pub fn prestart_providers(&self) {
+    pub(crate) fn prestart_providers(&self) {
         let mut counts = BTreeMap::new();
         for config in self.config.provider_configs.keys() {
             *counts.entry(&config.provider).or_insert(0) += 1;
@@ -106,7 +106,7 @@ impl LoadedProject {
         }
     }
 
-    pub fn origin(&self, session: &StateSession) -> Origin {
+    pub(crate) fn origin(&self, session: &StateSession) -> Origin {
         let packages = self.providers().packages().iter();
         let hashes = packages
             .filter_map(|(provider, package)| Some((provider.clone(), package.hash.clone()?)));
@@ -117,7 +117,7 @@ impl LoadedProject {
         }
     }
 
-    pub fn require_files(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn require_files(&self) -> Result<(), Diagnostic> {
         if self.config.root().file_count > 0 {
             return Ok(());
         }

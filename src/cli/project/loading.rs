@@ -15,12 +15,12 @@ use planwalk_remote::install::HostRule;
 use super::{Needs, Project};
 use crate::cli::flags::{LoadFlags, VariableFlags};
 
-pub struct ConfigAndInputs {
+pub(crate) struct ConfigAndInputs {
     pub config: Arc<Config>,
     pub inputs: InputValues,
 }
 
-pub struct ConfigAndNeeds {
+pub(crate) struct ConfigAndNeeds {
     pub config: Config,
     /// The providers that the configuration and its tests need.
     pub needs: Needs,
@@ -30,7 +30,7 @@ type HostOf<'a> = &'a dyn Fn(&str, &str) -> &'static str;
 
 impl Project {
     /// Reads `TF_VAR_` variables, the automatic files and the flags.
-    pub fn collect_inputs(
+    pub(crate) fn collect_inputs(
         &self,
         flags: &VariableFlags,
         diagnostics: &mut Diagnostics,
@@ -40,7 +40,7 @@ impl Project {
 
     /// The module tree. `inputs` serve the constant variables that module sources use. A directory
     /// without configuration files loads as an empty root, whose `file_count` is zero.
-    pub fn load_config(
+    pub(crate) fn load_config(
         &self,
         inputs: &RawInputs,
         diagnostics: &mut Diagnostics,
@@ -76,7 +76,7 @@ impl Project {
     }
 
     /// The test files, and the modules that they run.
-    pub fn load_tests(
+    pub(crate) fn load_tests(
         &self,
         inputs: &RawInputs,
         test_dir: &Path,
@@ -95,7 +95,7 @@ impl Project {
     }
 
     /// Loads the configuration and its tests with the modules that `locator` finds or installs.
-    pub fn load_needs(
+    pub(crate) fn load_needs(
         &self,
         flags: &LoadFlags,
         rule: &HostRule,
@@ -117,7 +117,7 @@ impl Project {
         config::load_module(&self.environment, Path::new("."), host, diagnostics)
     }
 
-    pub fn installed_modules(&self) -> Installed {
+    pub(crate) fn installed_modules(&self) -> Installed {
         Installed::new(&self.environment, &self.data_dir)
     }
 
@@ -138,7 +138,7 @@ impl Project {
 }
 
 /// Checks what is asked only of a root module, and that it declares every input that was given.
-pub fn check_root(config: &Config, inputs: &RawInputs, diagnostics: &mut Diagnostics) {
+pub(crate) fn check_root(config: &Config, inputs: &RawInputs, diagnostics: &mut Diagnostics) {
     config.check_as_root(diagnostics);
     inputs.report_undeclared(config.root(), diagnostics);
 }

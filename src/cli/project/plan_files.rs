@@ -8,11 +8,11 @@ use planwalk_lang::diag::Diagnostic;
 use super::Project;
 
 impl Project {
-    pub fn load_plan(&self, path: &Path) -> Result<Plan, Diagnostic> {
+    pub(crate) fn load_plan(&self, path: &Path) -> Result<Plan, Diagnostic> {
         Plan::load(&self.environment, path)
     }
 
-    pub fn save_plan(&self, plan: &Plan, path: &Path) -> Result<(), Diagnostic> {
+    pub(crate) fn save_plan(&self, plan: &Plan, path: &Path) -> Result<(), Diagnostic> {
         plan.save(&self.environment, path)
     }
 }

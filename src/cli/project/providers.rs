@@ -16,9 +16,9 @@ use super::Project;
 use super::adapters::RemoteStates;
 
 /// Providers with the constraints on each, as `Config::requirements` gives them.
-pub type Needs = BTreeMap<Provider, Vec<Constraint>>;
+pub(crate) type Needs = BTreeMap<Provider, Vec<Constraint>>;
 
-pub struct InstalledProviders {
+pub(crate) struct InstalledProviders {
     pub providers: Providers,
     /// About the CLI configuration and its development overrides.
     pub warnings: Diagnostics,
@@ -26,7 +26,7 @@ pub struct InstalledProviders {
 
 impl Project {
     /// The CLI configuration.
-    pub fn install_settings(&self, diagnostics: &mut Diagnostics) -> Arc<Settings> {
+    pub(crate) fn install_settings(&self, diagnostics: &mut Diagnostics) -> Arc<Settings> {
         Arc::new(Settings::load(
             &self.environment,
             &self.original_dir,
@@ -34,13 +34,13 @@ impl Project {
         ))
     }
 
-    pub fn lock_file(&self) -> Result<LockFile, Diagnostics> {
+    pub(crate) fn lock_file(&self) -> Result<LockFile, Diagnostics> {
         LockFile::read(&self.environment)
     }
 
     /// Chooses hosts by the lock file and local mirrors. Errors in either are left for
     /// [`Project::providers`] to report.
-    pub fn host_rule(&self) -> HostRule {
+    pub(crate) fn host_rule(&self) -> HostRule {
         let settings = self.install_settings(&mut Diagnostics::new());
         let mut local = settings.methods.clone();
         local.retain(|method| matches!(method.location, Location::Directory(_)));
@@ -53,7 +53,7 @@ impl Project {
 
     /// The installed providers, each checked against the lock file. Those that are needed, also by
     /// the state if it is given, must be there. The lock file's others are included if they are.
-    pub fn providers(
+    pub(crate) fn providers(
         &self,
         needs: &Needs,
         state: Option<&State>,
@@ -128,7 +128,7 @@ impl Project {
 }
 
 /// The providers of a state's resources.
-pub fn stored_providers(state: &State) -> BTreeSet<&Provider> {
+pub(crate) fn stored_providers(state: &State) -> BTreeSet<&Provider> {
     state
         .resources
         .values()
@@ -137,7 +137,7 @@ pub fn stored_providers(state: &State) -> BTreeSet<&Provider> {
 }
 
 /// The packages that a configuration and a state need.
-pub fn requirements(needs: &Needs, state: Option<&State>) -> Requirements {
+pub(crate) fn requirements(needs: &Needs, state: Option<&State>) -> Requirements {
     let mut all = Requirements::new();
     for (provider, constraints) in needs {
         all.entry(provider.clone())

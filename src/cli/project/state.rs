@@ -18,7 +18,7 @@ const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(5);
 
 /// What a command will do with the state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub(crate) enum Access {
     /// Takes no lock, and cannot write.
     Read,
     Plan,
@@ -43,17 +43,17 @@ impl Access {
 }
 
 /// Called often while another run has the lock, with who that is. It gives up by returning false.
-pub type KeepWaiting<'a> = &'a dyn Fn(&str) -> bool;
+pub(crate) type KeepWaiting<'a> = &'a dyn Fn(&str) -> bool;
 
 impl Project {
     /// Reads the selected workspace's state, or else `file`, without a lock.
-    pub fn read_state(&self, file: Option<PathBuf>) -> Result<StateSession, Diagnostics> {
+    pub(crate) fn read_state(&self, file: Option<PathBuf>) -> Result<StateSession, Diagnostics> {
         self.open_state(&StateFlags::file(file), Access::Read, None, &|_| true)
     }
 
     /// Opens the selected workspace's state. `root` saves loading the root module again.
     /// The caller shows [`StateSession::warnings`].
-    pub fn open_state(
+    pub(crate) fn open_state(
         &self,
         flags: &StateFlags,
         access: Access,
@@ -109,7 +109,12 @@ impl Project {
         }
     }
 
-    pub fn local_store(&self, path: &Path, flags: &StateFlags, access: Access) -> Box<dyn Store> {
+    pub(crate) fn local_store(
+        &self,
+        path: &Path,
+        flags: &StateFlags,
+        access: Access,
+    ) -> Box<dyn Store> {
         let backup = match (&flags.backup, access) {
             (Some(path), _) if path == Path::new("-") => Backup::None,
             (Some(path), _) => Backup::At(path.clone()),
@@ -122,7 +127,7 @@ impl Project {
     }
 
     /// Opens any store, as migration and the workspace commands must.
-    pub fn open_store(
+    pub(crate) fn open_store(
         &self,
         store: Box<dyn Store>,
         workspace: &str,

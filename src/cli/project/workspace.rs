@@ -11,7 +11,7 @@ use super::Project;
 
 impl Project {
     /// The workspace in use: the one that `TF_WORKSPACE` names, or else the one last selected.
-    pub fn workspace(&self) -> Result<String, Diagnostic> {
+    pub(crate) fn workspace(&self) -> Result<String, Diagnostic> {
         let name = match &self.forced_workspace {
             Some(name) => name.clone(),
             None => self.last_selected_workspace()?,
@@ -20,7 +20,7 @@ impl Project {
         Ok(name)
     }
 
-    pub fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {
+    pub(crate) fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {
         let file = self.workspace_file();
         files::write_atomically(&self.path(&file), name.as_bytes(), FileKind::Source)
             .map_err(files::failed("Cannot select the workspace", &file))

@@ -27,7 +27,7 @@ pub(super) struct BackgroundPlan<T> {
 }
 
 impl BackgroundPlans {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let (running, all_ended) = mpsc::channel();
         Self {
             running: Some(running),
@@ -36,7 +36,7 @@ impl BackgroundPlans {
     }
 
     /// `work` gets a stop control of its own, so that cancelling it stops no other walk.
-    pub fn start<T: Send + 'static>(
+    pub(crate) fn start<T: Send + 'static>(
         &self,
         mut context: Context,
         work: impl FnOnce(&Context) -> T + Send + 'static,
@@ -68,7 +68,7 @@ impl Drop for BackgroundPlans {
 
 impl<T> BackgroundPlan<T> {
     /// `None` if the work panicked, or did not end in time.
-    pub fn wait(self, limit: Duration) -> Option<T> {
+    pub(crate) fn wait(self, limit: Duration) -> Option<T> {
         self.result.recv_timeout(limit).ok()
     }
 }

@@ -13,13 +13,13 @@ pub(super) struct Decisions {
 }
 
 #[derive(Clone)]
-pub struct DecisionSender {
+pub(crate) struct DecisionSender {
     queue: Sender<Decision>,
     is_quitting: Arc<AtomicBool>,
 }
 
 impl Decisions {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let (queue, receiver) = mpsc::channel();
         Self {
             sender: DecisionSender {
@@ -30,16 +30,16 @@ impl Decisions {
         }
     }
 
-    pub fn sender(&self) -> DecisionSender {
+    pub(crate) fn sender(&self) -> DecisionSender {
         self.sender.clone()
     }
 
-    pub fn is_quitting(&self) -> bool {
+    pub(crate) fn is_quitting(&self) -> bool {
         self.sender.is_quitting.load(Ordering::SeqCst)
     }
 
     /// Waits for a decision. Quitting is final, and overtakes whatever is still in the queue.
-    pub fn next(&self) -> Decision {
+    pub(crate) fn next(&self) -> Decision {
         if self.is_quitting() {
             return Decision::Quit;
         }
@@ -48,7 +48,7 @@ impl Decisions {
 }
 
 impl DecisionSender {
-    pub fn send(&self, decision: Decision) {
+    pub(crate) fn send(&self, decision: Decision) {
         if decision == Decision::Quit {
             self.mark_quitting();
         }

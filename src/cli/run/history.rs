@@ -11,21 +11,21 @@ use crate::cli::term::Terminal;
 pub(super) struct HistoryFile(Option<PathBuf>);
 
 impl HistoryFile {
-    pub const NONE: Self = Self(None);
+    pub(crate) const NONE: Self = Self(None);
 
-    pub fn of_user(terminal: &Terminal) -> Self {
+    pub(crate) fn of_user(terminal: &Terminal) -> Self {
         let dir = terminal.user_dir("XDG_CACHE_HOME", ".cache");
         Self(dir.map(|dir| terminal.environment.path(dir.join("timings-v1.json"))))
     }
 
-    pub fn read(&self) -> History {
+    pub(crate) fn read(&self) -> History {
         match self.0.as_ref().map(std::fs::read) {
             Some(Ok(bytes)) => History::decode(&bytes),
             _ => History::default(),
         }
     }
 
-    pub fn write(&self, history: &History) {
+    pub(crate) fn write(&self, history: &History) {
         if let Some(path) = &self.0
             && let Err(error) = write_atomically(path, &history.encode(), FileKind::Cache)
         {

@@ -36,7 +36,7 @@ struct Targets {
 }
 
 impl InterruptHandler {
-    pub fn new(outputs: OutputHandle, decisions: DecisionSender) -> Self {
+    pub(crate) fn new(outputs: OutputHandle, decisions: DecisionSender) -> Self {
         Self {
             outputs,
             decisions,
@@ -46,30 +46,30 @@ impl InterruptHandler {
     }
 
     /// Whether a signal has asked the command to end.
-    pub fn was_signalled(&self) -> bool {
+    pub(crate) fn was_signalled(&self) -> bool {
         self.was_signalled.load(Ordering::SeqCst)
     }
 
     /// Names the state to save and unlock if the walk is abandoned.
-    pub fn set_session(&self, session: StateSession) {
+    pub(crate) fn set_session(&self, session: StateSession) {
         self.targets.lock().session = Some(session);
     }
 
     /// Names the providers to kill if the walk is abandoned.
-    pub fn set_providers(&self, providers: &Arc<Providers>) {
+    pub(crate) fn set_providers(&self, providers: &Arc<Providers>) {
         self.targets.lock().providers = Arc::downgrade(providers);
     }
 
-    pub fn control(&self) -> Arc<Control> {
+    pub(crate) fn control(&self) -> Arc<Control> {
         self.targets.lock().control.clone()
     }
 
     /// A control that was stopped stays so, and the next walk needs a new one.
-    pub fn replace_control(&self) {
+    pub(crate) fn replace_control(&self) {
         self.targets.lock().control = Arc::default();
     }
 
-    pub fn drain(&self) {
+    pub(crate) fn drain(&self) {
         self.control().drain();
         self.outputs.event(Event::Stopping(Stop::Drain));
     }

@@ -16,7 +16,7 @@ use crate::cli::project::{Access, Project};
 use crate::cli::term::Terminal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goal {
+pub(crate) enum Goal {
     Plan {
         detailed_exitcode: bool,
     },
@@ -39,7 +39,7 @@ impl Goal {
     }
 }
 
-pub struct Job {
+pub(crate) struct Job {
     pub goal: Goal,
     pub mode: ModeFlags,
     pub flags: RunFlags,
@@ -49,7 +49,7 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(goal: Goal, mode: ModeFlags, flags: RunFlags) -> Self {
+    pub(crate) fn new(goal: Goal, mode: ModeFlags, flags: RunFlags) -> Self {
         Self {
             goal,
             mode,
@@ -60,7 +60,7 @@ impl Job {
     }
 
     /// What the flags ask of a plan, or every way in which they cannot be met.
-    pub fn plan_options(&self, project: &Project) -> Result<PlanOptions, Diagnostics> {
+    pub(crate) fn plan_options(&self, project: &Project) -> Result<PlanOptions, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
         self.check_flags(&mut diagnostics);
         let mode = if self.mode.destroy {
@@ -113,7 +113,10 @@ impl Job {
     }
 
     /// The settings of the full screen, if this job is to open it.
-    pub fn screen_settings(&self, terminal: &Terminal) -> Result<Option<Settings>, Diagnostic> {
+    pub(crate) fn screen_settings(
+        &self,
+        terminal: &Terminal,
+    ) -> Result<Option<Settings>, Diagnostic> {
         // If answers are forbidden, or piped to standard input, a script is in charge.
         if !terminal.may_ask() || !terminal.is_interactive() || self.goal == Goal::Refresh {
             return Ok(None);

@@ -10,7 +10,7 @@ use planwalk_ui::review::Review;
 use crate::cli::project::Project;
 
 /// Writes `preface`, which may be empty, and then as much of the plan as fits in `limit` bytes.
-pub fn write_markdown(
+pub(crate) fn write_markdown(
     project: &Project,
     path: &Path,
     preface: &str,

@@ -21,7 +21,7 @@ use crate::cli::term::{CommandResult, Terminal};
 use crate::report;
 
 /// A command's links to the person or pipeline that runs it.
-pub struct Operation<'a> {
+pub(crate) struct Operation<'a> {
     pub(super) terminal: &'a Terminal,
     pub(super) project: &'a Project,
     pub outputs: OutputHandle,
@@ -34,7 +34,7 @@ pub struct Operation<'a> {
 
 impl<'a> Operation<'a> {
     /// Runs `work` between opening the outputs and closing them, and shows its errors on them.
-    pub fn run(
+    pub(crate) fn run(
         terminal: &'a Terminal,
         project: &'a Project,
         flags: &OutputFlags,
@@ -92,12 +92,12 @@ impl<'a> Operation<'a> {
 
     /// Takes over signals for a walk. Until the state is about to be locked, their default effect
     /// is the right one.
-    pub fn stop_on_signals(&self) -> Result<&Registration, Diagnostic> {
+    pub(crate) fn stop_on_signals(&self) -> Result<&Registration, Diagnostic> {
         self.register_for_signals(Phase::Running, self.interrupts.clone())
     }
 
     /// An operation is registered once, and later calls change nothing.
-    pub fn register_for_signals(
+    pub(crate) fn register_for_signals(
         &self,
         phase: Phase,
         target: Arc<dyn Stoppable>,
@@ -124,7 +124,7 @@ impl<'a> Operation<'a> {
         }
     }
 
-    pub fn decision_sender(&self) -> DecisionSender {
+    pub(crate) fn decision_sender(&self) -> DecisionSender {
         self.decisions.sender()
     }
 
@@ -156,7 +156,7 @@ impl<'a> Operation<'a> {
     }
 
     /// If the terminal cannot be taken, the command goes on in plain lines.
-    pub fn open_screen(
+    pub(crate) fn open_screen(
         &self,
         settings: Settings,
         title: String,
@@ -195,7 +195,7 @@ impl<'a> Operation<'a> {
     }
 
     /// Stays on the result, for a command that cannot plan again.
-    pub fn wait_until_left(&self) {
+    pub(crate) fn wait_until_left(&self) {
         if self.show_result() {
             while self.decisions.next() != Decision::Quit {}
         }
@@ -215,7 +215,7 @@ impl<'a> Operation<'a> {
         }));
     }
 
-    pub fn engine_context(
+    pub(crate) fn engine_context(
         &self,
         flags: &EngineFlags,
         loaded: &LoadedProject,

@@ -28,7 +28,7 @@ enum Message {
 
 /// Sending never blocks, and never fails: outputs that have crashed are no reason to stop a walk.
 #[derive(Clone)]
-pub struct OutputHandle {
+pub(crate) struct OutputHandle {
     queue: Sender<Message>,
     thread: Thread,
 }
@@ -54,7 +54,7 @@ impl OutputHandle {
     }
 
     /// Has the outputs do something, after all that was sent before.
-    pub fn send(&self, call: impl FnOnce(&mut Outputs) + Send + 'static) {
+    pub(crate) fn send(&self, call: impl FnOnce(&mut Outputs) + Send + 'static) {
         self.send_boxed(Box::new(call));
     }
 
@@ -92,13 +92,13 @@ impl OutputHandle {
     }
 
     /// Shows those of the diagnostics that were not shown as they happened.
-    pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
+    pub(crate) fn report(&self, diagnostics: impl Into<Diagnostics>) {
         let diagnostics = diagnostics.into();
         self.send(|outputs| outputs.diagnostics(diagnostics));
     }
 
     /// Prints text for a person. Under the full screen it waits for the scrollback.
-    pub fn print(&self, text: String) {
+    pub(crate) fn print(&self, text: String) {
         self.send(|outputs| outputs.print(text));
     }
 

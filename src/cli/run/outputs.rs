@@ -56,7 +56,7 @@ struct FullScreen {
     settled: usize,
 }
 
-pub struct Outputs {
+pub(crate) struct Outputs {
     pub run: RunProgress,
     pub options: PlainOptions,
     /// More events were waiting when the last batch ended.
@@ -131,7 +131,7 @@ impl Outputs {
     }
 
     /// Shows an event from a log, which has its own clock and may be watched more than once.
-    pub fn replay(&mut self, timed: Timed) {
+    pub(crate) fn replay(&mut self, timed: Timed) {
         self.log_clock = Some((timed.at, Instant::now()));
         self.history_file = HistoryFile::NONE;
         self.event(timed);
@@ -194,7 +194,7 @@ impl Outputs {
         }
     }
 
-    pub fn print(&mut self, text: String) {
+    pub(crate) fn print(&mut self, text: String) {
         self.plain(|plain, _| plain.text(&text));
         if let Some(screen) = &mut self.screen {
             screen.held.push(Held::Text(text));
@@ -261,7 +261,7 @@ impl Outputs {
     }
 
     /// Gives the terminal back, prints what the screen held, and goes on in plain lines.
-    pub fn close_screen(&mut self) {
+    pub(crate) fn close_screen(&mut self) {
         let Some(FullScreen { app, held, .. }) = self.screen.take() else {
             return;
         };

@@ -23,7 +23,7 @@ use super::{Goal, Job, Operation};
 use crate::cli::project::LoadedProject;
 use crate::cli::term::{self, CommandResult, Exit, Failure};
 
-pub struct RunLoop<'a> {
+pub(crate) struct RunLoop<'a> {
     pub(super) operation: &'a Operation<'a>,
     pub(super) job: &'a Job,
     /// What the command line asks for.
@@ -65,7 +65,7 @@ pub(super) enum Waiting {
 }
 
 impl<'a> RunLoop<'a> {
-    pub fn new(
+    pub(crate) fn new(
         operation: &'a Operation<'a>,
         job: &'a Job,
         options: PlanOptions,
@@ -84,7 +84,11 @@ impl<'a> RunLoop<'a> {
     }
 
     /// `warnings` come from loading, and are shown once the screen is up.
-    pub fn run(mut self, settings: Option<Settings>, warnings: Diagnostics) -> CommandResult {
+    pub(crate) fn run(
+        mut self,
+        settings: Option<Settings>,
+        warnings: Diagnostics,
+    ) -> CommandResult {
         let operation = self.operation;
         if self.job.goal == Goal::Refresh {
             operation

@@ -17,13 +17,13 @@ use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project};
 use crate::cli::term::CommandResult;
 
 /// A plan from a file that agrees with the job's flags.
-pub struct SavedPlan {
+pub(crate) struct SavedPlan {
     plan: Arc<Plan>,
     loaded: ConfigAndInputs,
 }
 
 impl SavedPlan {
-    pub fn read(
+    pub(crate) fn read(
         project: &Project,
         path: &Path,
         job: &Job,
@@ -53,11 +53,11 @@ impl SavedPlan {
         })
     }
 
-    pub fn needs(&self) -> Needs {
+    pub(crate) fn needs(&self) -> Needs {
         self.loaded.config.requirements()
     }
 
-    pub fn apply(
+    pub(crate) fn apply(
         self,
         operation: &Operation,
         job: &Job,

@@ -35,7 +35,7 @@ struct DialogPlan {
 }
 
 impl Selection {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             choices: Choices::default(),
             preview: None,
@@ -44,12 +44,12 @@ impl Selection {
         }
     }
 
-    pub fn cancel_preview(&mut self) {
+    pub(crate) fn cancel_preview(&mut self) {
         self.preview = None;
     }
 
     /// The plan that the dialog with this ticket has shown.
-    pub fn take_preview(&mut self, ticket: u64) -> Option<Preview> {
+    pub(crate) fn take_preview(&mut self, ticket: u64) -> Option<Preview> {
         let shown = self.preview.take()?;
         if shown.ticket != ticket {
             return None;
@@ -58,7 +58,7 @@ impl Selection {
     }
 
     /// Cancels what is being planned for a plan that is no longer the current one.
-    pub fn cancel_all(&mut self) {
+    pub(crate) fn cancel_all(&mut self) {
         self.preview = None;
         self.flags = None;
     }

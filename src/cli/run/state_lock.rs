@@ -13,14 +13,14 @@ use crate::cli::term::Failure;
 use crate::report;
 
 /// The state, which is unlocked on every way out.
-pub struct StateLock {
+pub(crate) struct StateLock {
     pub session: StateSession,
     outputs: OutputHandle,
 }
 
 impl Operation<'_> {
     /// Waits for the lock until the time is up, or the command is interrupted.
-    pub fn lock_state(
+    pub(crate) fn lock_state(
         &self,
         flags: &StateFlags,
         access: Access,
@@ -53,7 +53,7 @@ impl Operation<'_> {
 }
 
 impl StateLock {
-    pub fn release(&self) -> Result<(), Failure> {
+    pub(crate) fn release(&self) -> Result<(), Failure> {
         self.session.close().map_err(|error| {
             self.outputs.report(error);
             Failure::already_shown()

@@ -21,7 +21,7 @@ use crate::cli::project::Project;
 use crate::cli::project::init::{self, InitObserver, InitOptions, Initialised, OpenState};
 use crate::cli::term::{self, CommandResult, Exit, Failure, Terminal, json_messages, println};
 
-pub struct InstallOutput<'a> {
+pub(crate) struct InstallOutput<'a> {
     terminal: &'a Terminal,
     json: bool,
     screen: MultiProgress,
@@ -31,7 +31,7 @@ pub struct InstallOutput<'a> {
 }
 
 impl<'a> InstallOutput<'a> {
-    pub fn text(terminal: &'a Terminal) -> Self {
+    pub(crate) fn text(terminal: &'a Terminal) -> Self {
         let target = if terminal.is_interactive() && std::io::stderr().is_terminal() {
             ProgressDrawTarget::stderr()
         } else {
@@ -46,7 +46,7 @@ impl<'a> InstallOutput<'a> {
         }
     }
 
-    pub fn json(terminal: &'a Terminal) -> Self {
+    pub(crate) fn json(terminal: &'a Terminal) -> Self {
         println(json_messages::version());
         Self {
             json: true,
@@ -56,7 +56,7 @@ impl<'a> InstallOutput<'a> {
     }
 
     /// Runs `init`, and prints its progress, its diagnostics and its last line.
-    pub fn init(&self, project: &Project, options: &InitOptions) -> CommandResult {
+    pub(crate) fn init(&self, project: &Project, options: &InitOptions) -> CommandResult {
         let mut diagnostics = Diagnostics::new();
         let result = init::run(project, options, self, &mut diagnostics);
         *self.locks.lock() = None;

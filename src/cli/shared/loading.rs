@@ -22,7 +22,7 @@ use crate::cli::term::{Terminal, ask, ask_secret};
 
 /// What to do about a required variable that has no value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum MissingVariables {
+pub(crate) enum MissingVariables {
     /// Ask on standard input where that is allowed, and refuse if there is no answer.
     Ask,
     Refuse,
@@ -31,7 +31,7 @@ pub enum MissingVariables {
 }
 
 /// The configuration and its inputs, with providers that are already starting.
-pub fn for_walk(
+pub(crate) fn for_walk(
     terminal: &Terminal,
     project: &Project,
     flags: &VariableFlags,
@@ -48,7 +48,7 @@ pub fn for_walk(
     Ok(LoadedProject::new(loaded, providers, running))
 }
 
-pub fn config_and_inputs(
+pub(crate) fn config_and_inputs(
     terminal: &Terminal,
     project: &Project,
     flags: &VariableFlags,
@@ -70,7 +70,7 @@ pub fn config_and_inputs(
 }
 
 /// The module tree alone, for a command that evaluates nothing.
-pub fn config_only(
+pub(crate) fn config_only(
     terminal: &Terminal,
     project: &Project,
     flags: &VariableFlags,
@@ -82,7 +82,7 @@ pub fn config_only(
     Ok(config)
 }
 
-pub fn config(
+pub(crate) fn config(
     terminal: &Terminal,
     project: &Project,
     inputs: &RawInputs,
@@ -93,7 +93,7 @@ pub fn config(
     })
 }
 
-pub fn tests(
+pub(crate) fn tests(
     terminal: &Terminal,
     project: &Project,
     inputs: &RawInputs,
@@ -106,7 +106,7 @@ pub fn tests(
 }
 
 /// [`Project::providers`], with its warnings printed.
-pub fn providers(
+pub(crate) fn providers(
     terminal: &Terminal,
     project: &Project,
     needs: &Needs,

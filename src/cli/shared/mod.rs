@@ -1,11 +1,11 @@
 //! The steps that several commands take, where a project meets the terminal.
 
-pub mod install_output;
-pub mod loading;
-pub mod module_tree;
-pub mod plan_file;
-pub mod printing;
-pub mod running;
-pub mod state_access;
-pub mod state_addresses;
-pub mod value_text;
+pub(crate) mod install_output;
+pub(crate) mod loading;
+pub(crate) mod module_tree;
+pub(crate) mod plan_file;
+pub(crate) mod printing;
+pub(crate) mod running;
+pub(crate) mod state_access;
+pub(crate) mod state_addresses;
+pub(crate) mod value_text;

@@ -6,13 +6,13 @@ use planwalk_lang::addr::ModulePath;
 use planwalk_lang::config::{Config, ModuleNode};
 use planwalk_ui::text::escape;
 
-pub struct Branch {
+pub(crate) struct Branch {
     pub label: String,
     pub children: Vec<Branch>,
 }
 
 /// The root's branches: for each module its `leaves`, then the modules that it calls.
-pub fn of_modules(
+pub(crate) fn of_modules(
     config: &Config,
     label: impl Fn(&ModuleNode) -> String,
     leaves: impl Fn(&ModuleNode) -> Vec<String>,
@@ -38,7 +38,7 @@ pub fn of_modules(
     Vec::new()
 }
 
-pub fn draw(branches: &[Branch]) -> String {
+pub(crate) fn draw(branches: &[Branch]) -> String {
     let mut text = ".\n".to_owned();
     draw_level(branches, "", &mut text);
     text

@@ -16,26 +16,26 @@ use planwalk_ui::review::Review;
 use crate::cli::project::Project;
 use crate::report;
 
-pub enum Contents {
+pub(crate) enum Contents {
     Plan(PlanSource),
     State(Box<State>),
     StateDocument(Box<document::State>),
 }
 
-pub enum PlanSource {
+pub(crate) enum PlanSource {
     Saved(Box<Plan>, Arc<Config>),
     Document(Box<document::Plan>),
 }
 
 impl PlanSource {
-    pub fn into_review(self) -> Review {
+    pub(crate) fn into_review(self) -> Review {
         match self {
             Self::Saved(plan, config) => report::plan::review(&plan, &config),
             Self::Document(document) => Review::new(*document),
         }
     }
 
-    pub fn into_review_for_screen(self) -> Review {
+    pub(crate) fn into_review_for_screen(self) -> Review {
         match self {
             Self::Saved(plan, config) => report::plan::review_for_screen(&plan, &config),
             Self::Document(document) => Review::new(*document),
@@ -43,14 +43,14 @@ impl PlanSource {
     }
 }
 
-pub fn name(path: &Path) -> String {
+pub(crate) fn name(path: &Path) -> String {
     if path.as_os_str() == "-" {
         return "standard input".to_owned();
     }
     path.display().to_string()
 }
 
-pub fn read(project: &Project, path: &Path) -> Result<Contents, Diagnostics> {
+pub(crate) fn read(project: &Project, path: &Path) -> Result<Contents, Diagnostics> {
     let unreadable = |reason: &dyn std::fmt::Display| {
         Diagnostic::error("Cannot read the file").detail(format!("{}: {reason}.", name(path)))
     };
@@ -90,21 +90,21 @@ pub fn read(project: &Project, path: &Path) -> Result<Contents, Diagnostics> {
     }
 }
 
-pub fn read_plan(project: &Project, path: &Path) -> Result<PlanSource, Diagnostics> {
+pub(crate) fn read_plan(project: &Project, path: &Path) -> Result<PlanSource, Diagnostics> {
     match read(project, path)? {
         Contents::Plan(plan) => Ok(plan),
         Contents::State(_) | Contents::StateDocument(_) => Err(not_a_plan(&name(path)).into()),
     }
 }
 
-pub fn not_a_plan(name: &str) -> Diagnostic {
+pub(crate) fn not_a_plan(name: &str) -> Diagnostic {
     Diagnostic::error("Not a plan")
         .detail(format!("This needs a plan, and {name} holds a state."))
         .help("Save a plan with `plan -out=FILE`, and name that file here or to `show -json`.")
 }
 
 /// Reads a file that must be a state as a backend stores it.
-pub fn read_state(project: &Project, path: &Path) -> Result<State, Diagnostic> {
+pub(crate) fn read_state(project: &Project, path: &Path) -> Result<State, Diagnostic> {
     let bytes =
         read_bytes(project, path).map_err(files::failed("Cannot read the state file", path))?;
     state::decode(&bytes).map_err(|error| {

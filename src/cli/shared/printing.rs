@@ -12,7 +12,7 @@ use crate::cli::run::write_markdown;
 use crate::cli::term::{Terminal, print};
 use crate::report;
 
-pub fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Review) {
+pub(crate) fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Review) {
     let options = render::plan::TextOptions {
         verbose: flags.verbose,
         colour: terminal.stdout_colour(),
@@ -20,7 +20,7 @@ pub fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Review) {
     print(render::plan::text(review, options));
 }
 
-pub fn write_markdown_if_wanted(
+pub(crate) fn write_markdown_if_wanted(
     project: &Project,
     flags: &ReportFlags,
     review: &Review,
@@ -32,7 +32,7 @@ pub fn write_markdown_if_wanted(
 }
 
 /// A state as `show -json` gives it. This needs the schemas of the state's providers.
-pub fn state_document(
+pub(crate) fn state_document(
     terminal: &Terminal,
     project: &Project,
     state: &State,
@@ -42,6 +42,6 @@ pub fn state_document(
 }
 
 /// Prints a state as text, with its secrets hidden.
-pub fn print_state(terminal: &Terminal, state: &document::State) {
+pub(crate) fn print_state(terminal: &Terminal, state: &document::State) {
     print(render::state::text(state, terminal.stdout_colour()));
 }

@@ -7,7 +7,7 @@ use crate::cli::project::Project;
 use crate::cli::run::{Job, Operation, RunLoop};
 use crate::cli::term::{CommandResult, Terminal};
 
-pub fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> CommandResult {
+pub(crate) fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> CommandResult {
     Operation::run(terminal, project, &job.flags.output, |operation| {
         let options = job.plan_options(project)?;
         let settings = job.screen_settings(terminal)?;

@@ -21,7 +21,7 @@ use crate::cli::term::{Terminal, eprint};
 const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Reads the selected workspace's state, or else `file`, and prints its warnings.
-pub fn read(
+pub(crate) fn read(
     terminal: &Terminal,
     project: &Project,
     file: Option<PathBuf>,
@@ -32,7 +32,7 @@ pub fn read(
 }
 
 /// The session's state, unless nothing has ever been stored.
-pub fn existing_state(session: &StateSession) -> Result<Arc<State>, Diagnostic> {
+pub(crate) fn existing_state(session: &StateSession) -> Result<Arc<State>, Diagnostic> {
     if session.exists() {
         return Ok(session.state());
     }
@@ -42,30 +42,34 @@ pub fn existing_state(session: &StateSession) -> Result<Arc<State>, Diagnostic> 
 }
 
 /// Stores the state and unlocks it.
-pub fn commit(session: &StateSession, state: &State) -> Result<(), Diagnostic> {
+pub(crate) fn commit(session: &StateSession, state: &State) -> Result<(), Diagnostic> {
     session.persist(state)?;
     session.close()
 }
 
 /// Opens a project's states for editing, under a [`HeldLocks`].
-pub struct StateEditor<'a> {
+pub(crate) struct StateEditor<'a> {
     project: &'a Project,
     locks: HeldLocks,
 }
 
 impl<'a> StateEditor<'a> {
-    pub fn new(terminal: &Terminal, project: &'a Project) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(terminal: &Terminal, project: &'a Project) -> Result<Self, Diagnostic> {
         let locks = HeldLocks::new(terminal)?;
         Ok(Self { project, locks })
     }
 
     /// Locks the selected workspace's state.
-    pub fn open(&self, flags: &StateFlags, access: Access) -> Result<StateSession, Diagnostics> {
+    pub(crate) fn open(
+        &self,
+        flags: &StateFlags,
+        access: Access,
+    ) -> Result<StateSession, Diagnostics> {
         self.locks
             .track(|keep_waiting| self.project.open_state(flags, access, None, keep_waiting))
     }
 
-    pub fn open_store(
+    pub(crate) fn open_store(
         &self,
         store: Box<dyn Store>,
         workspace: &str,
@@ -81,7 +85,7 @@ impl<'a> StateEditor<'a> {
 
 /// Unlocks states if the command fails or gets a signal, even at a prompt. A command that succeeds
 /// closes its own sessions, so that a failure to unlock fails it.
-pub struct HeldLocks {
+pub(crate) struct HeldLocks {
     sessions: Arc<OpenSessions>,
     _signals: Registration,
 }
@@ -93,7 +97,7 @@ struct OpenSessions {
 }
 
 impl HeldLocks {
-    pub fn new(terminal: &Terminal) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(terminal: &Terminal) -> Result<Self, Diagnostic> {
         let sessions = Arc::new(OpenSessions {
             terminal: terminal.clone(),
             list: Mutex::default(),
@@ -106,7 +110,7 @@ impl HeldLocks {
     }
 
     /// Keeps the session that `open` gives, and prints its warnings.
-    pub fn track<E>(
+    pub(crate) fn track<E>(
         &self,
         open: impl FnOnce(KeepWaiting) -> Result<StateSession, E>,
     ) -> Result<StateSession, E> {

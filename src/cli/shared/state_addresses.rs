@@ -4,7 +4,7 @@ use planwalk_lang::addr::{ResourceInstance, Target};
 use planwalk_lang::diag::{Diagnostic, did_you_mean};
 use planwalk_lang::state::State;
 
-pub fn instances_in(state: &State, target: &Target) -> Vec<ResourceInstance> {
+pub(crate) fn instances_in(state: &State, target: &Target) -> Vec<ResourceInstance> {
     match target {
         Target::Instance(address) if state.instance(address).is_some() => vec![address.clone()],
         Target::Instance(_) => Vec::new(),
@@ -26,7 +26,7 @@ pub fn instances_in(state: &State, target: &Target) -> Vec<ResourceInstance> {
     }
 }
 
-pub fn not_in_state(state: &State, target: &Target) -> Diagnostic {
+pub(crate) fn not_in_state(state: &State, target: &Target) -> Diagnostic {
     let sibling = target.resource().and_then(|resource| {
         let key = state.resources.get(resource)?.instances.keys().next()?;
         Some(resource.instance(key.clone()))

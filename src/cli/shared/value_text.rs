@@ -3,7 +3,7 @@
 use planwalk_lang::value::{Kind, Type, Value, quote_as_go};
 
 /// The value in a form that shows its type. Secrets are hidden and control characters escaped.
-pub fn render(value: &Value) -> String {
+pub(crate) fn render(value: &Value) -> String {
     value_text(value, "")
 }
 
@@ -81,7 +81,7 @@ fn heredoc(text: &str, indent: &str) -> Option<String> {
     ))
 }
 
-pub fn render_type(ty: &Type) -> String {
+pub(crate) fn render_type(ty: &Type) -> String {
     type_text(ty, "")
 }
 

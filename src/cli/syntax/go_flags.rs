@@ -14,7 +14,7 @@ use planwalk_lang::system::Environment;
 use super::unsupported;
 
 #[derive(Debug, Default)]
-pub struct CommandLine {
+pub(crate) struct CommandLine {
     /// The command's words, such as `state` and `mv`.
     pub command: Vec<String>,
     pub for_clap: Vec<String>,
@@ -23,7 +23,7 @@ pub struct CommandLine {
 
 impl CommandLine {
     /// Whether `-json` or `-input=false` says that nobody is there to answer questions.
-    pub fn is_unattended(&self) -> bool {
+    pub(crate) fn is_unattended(&self) -> bool {
         let flags = || self.for_clap.iter().take_while(|word| *word != "--");
         let input = flags()
             .filter_map(|word| word.strip_prefix("--input="))
@@ -41,7 +41,7 @@ struct Reader<'a> {
 }
 
 /// `default_command` runs when none is named.
-pub fn read(
+pub(crate) fn read(
     root: &Command,
     typed: Vec<String>,
     environment: &Environment,
@@ -74,7 +74,7 @@ pub fn read(
     Ok(reader.line)
 }
 
-pub fn parse_bool(text: &str) -> Option<bool> {
+pub(crate) fn parse_bool(text: &str) -> Option<bool> {
     match text {
         "1" | "t" | "T" | "true" | "TRUE" | "True" => Some(true),
         "0" | "f" | "F" | "false" | "FALSE" | "False" => Some(false),

@@ -13,7 +13,7 @@ const EXAMPLES: &str = include_str!("examples.txt");
 const MAIN_COMMANDS: [&str; 5] = ["init", "validate", "plan", "apply", "destroy"];
 
 /// The help of the command that `words` name.
-pub fn text(root: clap::Command, words: &[String], colour: bool) -> String {
+pub(crate) fn text(root: clap::Command, words: &[String], colour: bool) -> String {
     let mut command = restyle(root).mut_subcommands(|command| {
         let place = MAIN_COMMANDS
             .iter()
@@ -84,13 +84,13 @@ fn single_dashes(text: &str) -> String {
     )
 }
 
-pub fn command_text(words: &[String]) -> String {
+pub(crate) fn command_text(words: &[String]) -> String {
     words
         .iter()
         .fold("planwalk".to_owned(), |text, word| text + " " + word)
 }
 
-pub fn usage_error(error: &clap::Error, words: &[String]) -> Diagnostic {
+pub(crate) fn usage_error(error: &clap::Error, words: &[String]) -> Diagnostic {
     let command = command_text(words);
     let detail = match error.kind() {
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand => {

@@ -1,5 +1,5 @@
 //! The syntax of the command line, whatever the commands are.
 
-pub mod go_flags;
-pub mod help;
+pub(crate) mod go_flags;
+pub(crate) mod help;
 mod unsupported;

@@ -2,7 +2,7 @@
 
 use planwalk_lang::diag::Diagnostic;
 
-pub fn command(name: &str) -> Option<Diagnostic> {
+pub(crate) fn command(name: &str) -> Option<Diagnostic> {
     let help = match name {
         "login" | "logout" => {
             "Put a registry's token in TF_TOKEN_<host>, or in a credentials block of the CLI configuration file."
@@ -15,7 +15,7 @@ pub fn command(name: &str) -> Option<Diagnostic> {
     Some(refusal(format!("the `{name}` command"), help))
 }
 
-pub fn flag(name: &str) -> Option<Diagnostic> {
+pub(crate) fn flag(name: &str) -> Option<Diagnostic> {
     let help = match name {
         "install-autocomplete" | "uninstall-autocomplete" => {
             "`planwalk completions SHELL` prints a script for your shell to load."

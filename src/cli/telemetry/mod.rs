@@ -14,11 +14,11 @@ use super::term::eprint;
 use crate::report;
 
 /// Dropping it ends the command's span, and sends the spans that are still waiting.
-pub struct Guard {
+pub(crate) struct Guard {
     _trace: Option<traces::Trace>,
 }
 
-pub fn start(environment: &Environment, command: &str) -> Guard {
+pub(crate) fn start(environment: &Environment, command: &str) -> Guard {
     let log = log::layer(environment).unwrap_or_else(warn);
     let (spans, trace) = traces::start(environment, command)
         .unwrap_or_else(warn)
@@ -34,7 +34,7 @@ pub fn start(environment: &Environment, command: &str) -> Guard {
 }
 
 /// Whether log lines would be drawn over the full screen.
-pub fn logs_to_terminal(environment: &Environment) -> bool {
+pub(crate) fn logs_to_terminal(environment: &Environment) -> bool {
     log::is_on(environment)
         && environment.get("TF_LOG_PATH").is_none()
         && std::io::stderr().is_terminal()

@@ -2,11 +2,11 @@
 
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
-pub type CommandResult = Result<Exit, Failure>;
+pub(crate) type CommandResult = Result<Exit, Failure>;
 
 /// The exit status of a command that did its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
+pub(crate) enum Exit {
     Success = 0,
     /// `plan -detailed-exitcode` found changes.
     Changes = 2,
@@ -16,7 +16,7 @@ pub enum Exit {
 
 /// The one way in which a command fails.
 #[derive(Debug)]
-pub struct Failure {
+pub(crate) struct Failure {
     /// What is still to be shown.
     pub diagnostics: Diagnostics,
     pub status: u8,
@@ -24,7 +24,7 @@ pub struct Failure {
 
 impl Failure {
     /// For a command whose own output, such as its JSON, has already said what went wrong.
-    pub fn already_shown() -> Self {
+    pub(crate) fn already_shown() -> Self {
         Diagnostics::new().into()
     }
 }

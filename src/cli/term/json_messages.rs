@@ -8,16 +8,16 @@ use serde_json::{Value as Json, json};
 use crate::report;
 
 /// The first message of every log.
-pub fn version() -> Json {
+pub(crate) fn version() -> Json {
     let fields = json!({"type": "version", "terraform": LANGUAGE_VERSION.to_string(), "ui": "1.3"});
     info(concat!("planwalk ", env!("CARGO_PKG_VERSION")), fields)
 }
 
-pub fn info(text: &str, fields: Json) -> Json {
+pub(crate) fn info(text: &str, fields: Json) -> Json {
     message("info", text, fields)
 }
 
-pub fn diagnostic(diagnostic: &Diagnostic) -> Json {
+pub(crate) fn diagnostic(diagnostic: &Diagnostic) -> Json {
     let (level, label) = if diagnostic.is_error() {
         ("error", "Error")
     } else {

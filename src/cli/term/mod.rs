@@ -2,15 +2,17 @@
 //! settings, signals and the exit status.
 
 mod exit;
-pub mod json_messages;
+pub(crate) mod json_messages;
 mod prompt;
 mod screen;
-pub mod signals;
+pub(crate) mod signals;
 mod streams;
 mod terminal;
 
-pub use exit::{CommandResult, Exit, Failure};
-pub use prompt::{ask, ask_secret, confirm};
-pub use screen::show_screen;
-pub use streams::{eprint, print, print_json, println, write_error};
-pub use terminal::Terminal;
+pub(crate) use exit::Failure;
+pub(crate) use exit::{CommandResult, Exit};
+pub(crate) use prompt::{ask, ask_secret, confirm};
+pub(crate) use screen::show_screen;
+pub(crate) use streams::{eprint, print_json, write_error};
+pub(crate) use streams::{print, println};
+pub(crate) use terminal::Terminal;

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use super::streams::print;
 
 /// Prints `question` and reads one line, without its line break. `None` at the end of the input.
-pub fn ask(question: &str) -> Option<String> {
+pub(crate) fn ask(question: &str) -> Option<String> {
     print(question);
     let answer = read_line();
     if answer.is_none() || !io::stdin().is_terminal() {
@@ -15,13 +15,13 @@ pub fn ask(question: &str) -> Option<String> {
 }
 
 /// Whether the answer is exactly `yes`, or `None` if there is no answer at all.
-pub fn confirm(question: &str) -> Option<bool> {
+pub(crate) fn confirm(question: &str) -> Option<bool> {
     let answer = ask(&format!("{question}\n  Only 'yes' goes ahead: "))?;
     Some(answer.trim() == "yes")
 }
 
 /// Like [`ask`], but a terminal does not show what is typed.
-pub fn ask_secret(question: &str) -> Option<String> {
+pub(crate) fn ask_secret(question: &str) -> Option<String> {
     let Some(hidden) = HiddenInput::start() else {
         return ask(question);
     };

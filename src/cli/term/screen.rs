@@ -10,7 +10,10 @@ use crate::cli::flags::ScreenFlags;
 
 impl Terminal {
     /// The user's settings, or `None` if the full screen is not wanted or does not fit.
-    pub fn screen_settings(&self, flags: &ScreenFlags) -> Result<Option<Settings>, Diagnostic> {
+    pub(crate) fn screen_settings(
+        &self,
+        flags: &ScreenFlags,
+    ) -> Result<Option<Settings>, Diagnostic> {
         if !self.wants_screen() || !app::terminal_is_usable() {
             return Ok(None);
         }
@@ -34,7 +37,7 @@ impl Terminal {
 }
 
 /// Shows a screen until it is left.
-pub fn show_screen(
+pub(crate) fn show_screen(
     screen: &mut dyn Screen,
     settings: &Settings,
     title: &str,

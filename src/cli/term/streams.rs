@@ -10,7 +10,7 @@ use serde::Serialize;
 static WRITE_ERROR: Mutex<Option<String>> = Mutex::new(None);
 
 /// Writes and flushes. A closed pipe is ignored; any other failure makes the process exit with 1 at its end.
-pub fn print(text: impl AsRef<[u8]>) {
+pub(crate) fn print(text: impl AsRef<[u8]>) {
     let mut stdout = io::stdout().lock();
     let written = stdout
         .write_all(text.as_ref())
@@ -22,23 +22,23 @@ pub fn print(text: impl AsRef<[u8]>) {
     }
 }
 
-pub fn println(line: impl std::fmt::Display) {
+pub(crate) fn println(line: impl std::fmt::Display) {
     print(format!("{line}\n"));
 }
 
 /// Indented, with a final line feed.
-pub fn print_json(document: &impl Serialize) {
+pub(crate) fn print_json(document: &impl Serialize) {
     match serde_json::to_string_pretty(document) {
         Ok(text) => println(text),
         Err(error) => *WRITE_ERROR.lock() = Some(error.to_string()),
     }
 }
 
-pub fn eprint(text: impl AsRef<[u8]>) {
+pub(crate) fn eprint(text: impl AsRef<[u8]>) {
     // There is nowhere left to report a failure of standard error.
     let _ = io::stderr().write_all(text.as_ref());
 }
 
-pub fn write_error() -> Option<String> {
+pub(crate) fn write_error() -> Option<String> {
     WRITE_ERROR.lock().clone()
 }

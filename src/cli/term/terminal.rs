@@ -14,7 +14,7 @@ use crate::report;
 
 /// The other end of the standard streams, which may be a person or a pipeline.
 #[derive(Clone)]
-pub struct Terminal {
+pub(crate) struct Terminal {
     pub environment: Environment,
     pub display: DisplayFlags,
     /// The command line has `-json` or `-input=false`.
@@ -24,7 +24,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn new(environment: Environment) -> Self {
+    pub(crate) fn new(environment: Environment) -> Self {
         Self {
             environment,
             display: DisplayFlags::default(),
@@ -42,26 +42,26 @@ impl Terminal {
     }
 
     /// Whether a person both reads standard output and types standard input.
-    pub fn is_interactive(&self) -> bool {
+    pub(crate) fn is_interactive(&self) -> bool {
         self.has_viewer() && io::stdin().is_terminal()
     }
 
     /// Whether the full screen is wanted. It reads keys from the terminal itself, so standard
     /// input may be a pipe.
-    pub fn wants_screen(&self) -> bool {
+    pub(crate) fn wants_screen(&self) -> bool {
         self.has_viewer() && !self.display.no_tui && !self.has_log_lines
     }
 
     /// Whether questions may be asked: `-json`, `-input=false` and `TF_INPUT=0` forbid them.
-    pub fn may_ask(&self) -> bool {
+    pub(crate) fn may_ask(&self) -> bool {
         !self.is_unattended && self.environment.get("TF_INPUT").and_then(parse_bool) != Some(false)
     }
 
-    pub fn stdout_colour(&self) -> bool {
+    pub(crate) fn stdout_colour(&self) -> bool {
         self.colour(io::stdout().is_terminal())
     }
 
-    pub fn stderr_colour(&self) -> bool {
+    pub(crate) fn stderr_colour(&self) -> bool {
         self.colour(io::stderr().is_terminal())
     }
 
@@ -75,7 +75,7 @@ impl Terminal {
     }
 
     /// Prints errors and warnings as text on standard error.
-    pub fn report(&self, diagnostics: &[Diagnostic]) {
+    pub(crate) fn report(&self, diagnostics: &[Diagnostic]) {
         if diagnostics.is_empty() {
             return;
         }
@@ -87,7 +87,7 @@ impl Terminal {
     }
 
     /// Runs `work`, prints all that it reports, and fails if any of that is an error.
-    pub fn reporting<T>(
+    pub(crate) fn reporting<T>(
         &self,
         work: impl FnOnce(&mut Diagnostics) -> Result<T, Reported>,
     ) -> Result<T, Failure> {
@@ -98,7 +98,7 @@ impl Terminal {
     }
 
     /// planwalk's folder under one of the XDG base directories.
-    pub fn user_dir(&self, variable: &str, default_in_home: &str) -> Option<PathBuf> {
+    pub(crate) fn user_dir(&self, variable: &str, default_in_home: &str) -> Option<PathBuf> {
         let base = match self.environment.get(variable) {
             Some(base) => PathBuf::from(base),
             None => self.environment.home()?.join(default_in_home),

@@ -42,7 +42,7 @@ pub(super) struct InstanceApply<'a> {
 }
 
 impl Applying<'_> {
-    pub fn apply_instance(
+    pub(crate) fn apply_instance(
         &self,
         step: &ChangeStep<'_>,
         at: NodeInstance,
@@ -248,7 +248,7 @@ impl<'a> InstanceApply<'a> {
         applied
     }
 
-    pub fn encode(
+    pub(crate) fn encode(
         &self,
         object: &Object,
         meta: ObjectMeta<'_>,
@@ -263,7 +263,7 @@ impl<'a> InstanceApply<'a> {
         ))
     }
 
-    pub fn store(
+    pub(crate) fn store(
         &self,
         object: &Object,
         meta: ObjectMeta<'_>,
@@ -278,7 +278,7 @@ impl<'a> InstanceApply<'a> {
         Ok(())
     }
 
-    pub fn meta(&self, status: Status) -> ObjectMeta<'_> {
+    pub(crate) fn meta(&self, status: Status) -> ObjectMeta<'_> {
         ObjectMeta {
             status,
             earlier: self.stored.map(Arc::as_ref),
@@ -289,7 +289,7 @@ impl<'a> InstanceApply<'a> {
         }
     }
 
-    pub fn report_provider_bug(
+    pub(crate) fn report_provider_bug(
         &self,
         summary: &str,
         problems: &[ValueError],

@@ -22,13 +22,13 @@ pub(super) struct ChangeStep<'a> {
 impl ChangeStep<'_> {
     /// Says what becomes of the change if the step fails from here on. Saying so beforehand keeps
     /// the outcome true whichever way the step ends, even by a panic.
-    pub fn on_failure(&self, outcome: ChangeOutcome) {
+    pub(crate) fn on_failure(&self, outcome: ChangeOutcome) {
         self.outcome_on_failure.set(outcome);
     }
 
     /// Runs `work`, and turns a panic into an error. Whatever comes between a provider's answer and
     /// the saving of it goes through here, so that the answer is saved in any case.
-    pub fn catch_panic(
+    pub(crate) fn catch_panic(
         &self,
         diagnostics: &mut Diagnostics,
         work: &mut dyn FnMut(&mut Diagnostics),
@@ -42,7 +42,7 @@ impl ChangeStep<'_> {
 impl Applying<'_> {
     /// Runs a step, and notes its outcome. Any error fails it, even that of a postcondition on a
     /// change that was made.
-    pub fn run_change_step(
+    pub(crate) fn run_change_step(
         &self,
         id: StepId,
         index: usize,

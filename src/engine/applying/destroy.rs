@@ -23,7 +23,10 @@ use planwalk_lang::value::{Marks, ValueError};
 impl<'a> Applying<'a> {
     /// The destroy-time provisioners for a change, and the module in which they are written.
     /// Deposed and tainted objects have none.
-    pub fn destroy_provisioners(&self, change: &Change) -> Option<(ModuleId, Provisioners<'a>)> {
+    pub(crate) fn destroy_provisioners(
+        &self,
+        change: &Change,
+    ) -> Option<(ModuleId, Provisioners<'a>)> {
         let graph = self.walk.graph;
         if !matches!(change.action, Action::Delete | Action::DeleteThenCreate)
             || change.address.deposed.is_some()
@@ -47,7 +50,7 @@ impl<'a> Applying<'a> {
         Some((graph.module_ids[module], provisioners))
     }
 
-    pub fn destroy_or_forget(
+    pub(crate) fn destroy_or_forget(
         &self,
         step: &ChangeStep<'_>,
         diagnostics: &mut Diagnostics,

@@ -10,7 +10,7 @@ use planwalk_lang::addr::{Mode, ResourceInstance};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 
 impl Applying<'_> {
-    pub fn evaluate(&self, at: NodeInstance) -> Result<(), Reported> {
+    pub(crate) fn evaluate(&self, at: NodeInstance) -> Result<(), Reported> {
         let walk = &self.walk;
         let module_instance = self.module_instance(at);
         match &walk.graph.dag[at.node].kind {
@@ -124,7 +124,7 @@ impl Applying<'_> {
         Ok(())
     }
 
-    pub fn has_conditions(&self, at: NodeInstance) -> bool {
+    pub(crate) fn has_conditions(&self, at: NodeInstance) -> bool {
         let lifecycle = self
             .walk
             .graph
@@ -137,7 +137,7 @@ impl Applying<'_> {
     }
 
     /// Conditions hold for unchanged instances too, and may have been unknown in the plan.
-    pub fn check_unchanged(
+    pub(crate) fn check_unchanged(
         &self,
         at: NodeInstance,
         diagnostics: &mut Diagnostics,

@@ -25,7 +25,7 @@ use planwalk_lang::eval::functions::{Phase, ResultRecord};
 use planwalk_lang::state::{Recorder, State};
 
 /// How long an operation on a resource type usually takes.
-pub type Estimator<'a> = &'a (dyn Fn(&str, Operation) -> Option<Duration> + Sync);
+pub(crate) type Estimator<'a> = &'a (dyn Fn(&str, Operation) -> Option<Duration> + Sync);
 
 #[derive(Clone, Default)]
 pub struct ApplyOptions<'a> {

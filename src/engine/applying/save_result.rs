@@ -17,7 +17,7 @@ pub(super) const INVALID_RESULT: &str = "Provider's result does not fit its plan
 
 impl InstanceApply<'_> {
     /// `diagnostics` holds the provider's errors, if it gave any. The result has its marks.
-    pub fn save(
+    pub(crate) fn save(
         &self,
         applied: Applied,
         planned: &Value,

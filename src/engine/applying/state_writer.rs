@@ -18,7 +18,7 @@ pub(super) struct StateWriter<'a> {
 }
 
 impl<'a> StateWriter<'a> {
-    pub fn begin(plan: &Plan, recorder: &'a dyn Recorder) -> Result<Self, Diagnostic> {
+    pub(crate) fn begin(plan: &Plan, recorder: &'a dyn Recorder) -> Result<Self, Diagnostic> {
         let mut state = State::clone(&plan.prior_state);
         state.outputs.retain(|name, _| {
             plan.outputs
@@ -33,7 +33,7 @@ impl<'a> StateWriter<'a> {
     }
 
     /// Announces a provider call, durably unless it cannot change anything outside this process.
-    pub fn intend(
+    pub(crate) fn intend(
         &self,
         change: &Change,
         address: &addr::Object,
@@ -46,7 +46,7 @@ impl<'a> StateWriter<'a> {
         self.sync()
     }
 
-    pub fn record(
+    pub(crate) fn record(
         &self,
         address: &addr::Object,
         provider: &ProviderConfig,
@@ -58,7 +58,7 @@ impl<'a> StateWriter<'a> {
         self.recorder.record(address, provider, object);
     }
 
-    pub fn depose(&self, address: &ResourceInstance) -> DeposedKey {
+    pub(crate) fn depose(&self, address: &ResourceInstance) -> DeposedKey {
         let mut state = self.state.lock();
         let is_free = |key: &DeposedKey| {
             state
@@ -74,7 +74,7 @@ impl<'a> StateWriter<'a> {
         key
     }
 
-    pub fn set_output(&self, name: &str, value: &Value, sensitive: bool) {
+    pub(crate) fn set_output(&self, name: &str, value: &Value, sensitive: bool) {
         store_output(
             &mut self.state.lock(),
             name,
@@ -83,16 +83,16 @@ impl<'a> StateWriter<'a> {
         );
     }
 
-    pub fn sync(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn sync(&self) -> Result<(), Diagnostic> {
         self.recorder.sync()
     }
 
     /// Takes the state out, for its last edits before [`Self::finish`].
-    pub fn take_state(&self) -> State {
+    pub(crate) fn take_state(&self) -> State {
         std::mem::take(&mut *self.state.lock())
     }
 
-    pub fn finish(&self, state: &State) -> Result<(), Diagnostic> {
+    pub(crate) fn finish(&self, state: &State) -> Result<(), Diagnostic> {
         self.recorder.finish(state)
     }
 }

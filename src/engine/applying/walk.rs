@@ -37,7 +37,7 @@ pub(super) struct Applying<'a> {
 }
 
 impl<'a> Applying<'a> {
-    pub fn new(
+    pub(crate) fn new(
         context: &'a Context,
         evaluation: &'a Evaluation,
         pool: &'a ProviderPool<'a>,
@@ -67,12 +67,12 @@ impl<'a> Applying<'a> {
         Ok(applying)
     }
 
-    pub fn module_instance(&self, at: NodeInstance) -> &'a ModuleInstanceScope {
+    pub(crate) fn module_instance(&self, at: NodeInstance) -> &'a ModuleInstanceScope {
         &self.walk.module_instances(at.node)[at.ordinal]
     }
 
     /// The `create_before_destroy` that the plan says to store with the object of an apply step.
-    pub fn stores_create_before_destroy(&self, step: StepId) -> bool {
+    pub(crate) fn stores_create_before_destroy(&self, step: StepId) -> bool {
         matches!(
             self.steps.dag[step],
             Step::Apply {
@@ -105,7 +105,7 @@ impl<'a> Applying<'a> {
         }
     }
 
-    pub fn run_steps(self, estimator: Option<Estimator<'_>>) -> ApplyOutcome {
+    pub(crate) fn run_steps(self, estimator: Option<Estimator<'_>>) -> ApplyOutcome {
         let plan = self.plan;
         let walk = &self.walk;
         walk.context.hooks.emit(|| EventKind::ApplyStarted);

@@ -8,7 +8,11 @@ use planwalk_lang::value::{Kind, Step, Value, ValueError};
 
 /// Checks that `actual` differs from `planned` only where that was unknown. `actual` is the final
 /// plan made at apply, or the result of the apply. Empty if all is well.
-pub fn assert_compatible(schema: &Block, planned: &Value, actual: &Value) -> Vec<ValueError> {
+pub(crate) fn assert_compatible(
+    schema: &Block,
+    planned: &Value,
+    actual: &Value,
+) -> Vec<ValueError> {
     let mut problems = Problems::default();
     object(schema, planned, actual, &mut problems);
     problems.list

@@ -6,7 +6,7 @@ use planwalk_lang::value::{Kind, Path, Step, Type, Value};
 
 /// `config` with the prior value at each path. Also for the answer of a legacy provider, which
 /// may have put the ignored changes back. Nothing is ignored when `prior` is null.
-pub fn ignore_changes(prior: &Value, config: &Value, paths: &[Path]) -> Value {
+pub(crate) fn ignore_changes(prior: &Value, config: &Value, paths: &[Path]) -> Value {
     if prior.is_null() {
         return config.clone();
     }
@@ -17,7 +17,7 @@ pub fn ignore_changes(prior: &Value, config: &Value, paths: &[Path]) -> Value {
 
 /// The configuration for `ignore_changes = all`: the prior object, less what only the provider
 /// may set. A legacy provider's answer is replaced by `prior` itself.
-pub fn ignore_all_changes(schema: &Block, prior: &Value, config: &Value) -> Value {
+pub(crate) fn ignore_all_changes(schema: &Block, prior: &Value, config: &Value) -> Value {
     if prior.is_null() {
         config.clone()
     } else {

@@ -11,10 +11,11 @@ mod replace;
 mod tests;
 mod write_only;
 
-pub use compatible::assert_compatible;
-pub use ignore::{ignore_all_changes, ignore_changes};
-pub use plan_valid::assert_plan_valid;
-pub use problems::provider_bug;
-pub use propose::{proposed_data, proposed_new};
-pub use replace::replace_paths;
-pub use write_only::{assert_write_only_null, null_write_only};
+pub(crate) use compatible::assert_compatible;
+pub(crate) use ignore::ignore_all_changes;
+pub(crate) use ignore::ignore_changes;
+pub(crate) use plan_valid::assert_plan_valid;
+pub(crate) use problems::provider_bug;
+pub(crate) use propose::{proposed_data, proposed_new};
+pub(crate) use replace::replace_paths;
+pub(crate) use write_only::{assert_write_only_null, null_write_only};

@@ -21,7 +21,7 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    pub fn of_parts(parts: impl Iterator<Item = Shape>) -> Self {
+    pub(crate) fn of_parts(parts: impl Iterator<Item = Shape>) -> Self {
         let parts: Vec<_> = parts.collect();
         if parts.iter().all(|part| *part == Self::Whole) {
             Self::Whole
@@ -31,7 +31,7 @@ impl Shape {
     }
 
     /// Whether the two are equal outside the holes.
-    pub fn agree(&self, a: &Value, b: &Value) -> bool {
+    pub(crate) fn agree(&self, a: &Value, b: &Value) -> bool {
         match self {
             Self::Whole => a == b,
             Self::Hole => true,

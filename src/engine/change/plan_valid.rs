@@ -8,7 +8,7 @@ use planwalk_lang::value::{Step, Value, ValueError};
 /// Each attribute must be planned as configured, or stay as it was (the provider holds the two
 /// to mean the same), or be left to the provider. Empty if all is well. Providers with the legacy
 /// type system are not held to this.
-pub fn assert_plan_valid(
+pub(crate) fn assert_plan_valid(
     schema: &Block,
     prior: &Value,
     config: &Value,

@@ -16,14 +16,14 @@ pub(super) struct Problems {
 }
 
 impl Problems {
-    pub fn report(&mut self, message: impl Into<String>) {
+    pub(crate) fn report(&mut self, message: impl Into<String>) {
         self.list.push(ValueError {
             path: self.path.clone(),
             message: message.into(),
         });
     }
 
-    pub fn within(&mut self, step: Step, check: impl FnOnce(&mut Self)) {
+    pub(crate) fn within(&mut self, step: Step, check: impl FnOnce(&mut Self)) {
         self.path.push(step);
         check(self);
         self.path.pop();
@@ -31,7 +31,7 @@ impl Problems {
 }
 
 /// One error for all that is wrong with an answer about `subject`.
-pub fn provider_bug(
+pub(crate) fn provider_bug(
     summary: &str,
     provider: &addr::Provider,
     subject: &dyn std::fmt::Display,

@@ -6,12 +6,12 @@ use planwalk_lang::schema::{Attribute, Block, Nesting};
 use planwalk_lang::value::Value;
 
 /// `prior` is null for a create. A null `config` proposes a delete.
-pub fn proposed_new(schema: &Block, prior: &Value, config: &Value) -> Value {
+pub(crate) fn proposed_new(schema: &Block, prior: &Value, config: &Value) -> Value {
     object(schema, Prior::of(Some(prior)), config)
 }
 
 /// What a data source or ephemeral resource is planned to be while it cannot be read yet.
-pub fn proposed_data(schema: &Block, config: &Value) -> Value {
+pub(crate) fn proposed_data(schema: &Block, config: &Value) -> Value {
     object(schema, Prior::Unknown, config)
 }
 

@@ -5,7 +5,7 @@ use planwalk_lang::value::{Path, Value, ValueError};
 
 /// The paths at which the value changes or may change, without repeats. A write-only attribute
 /// always counts, since only the provider can tell. A path found in neither value is an error.
-pub fn replace_paths(
+pub(crate) fn replace_paths(
     schema: &Block,
     prior: &Value,
     planned: &Value,

@@ -4,7 +4,7 @@ use planwalk_lang::schema::Block;
 use planwalk_lang::value::{Value, ValueError};
 
 /// The object with every write-only attribute null and unmarked. Other marks are kept.
-pub fn null_write_only(schema: &Block, object: &Value) -> Value {
+pub(crate) fn null_write_only(schema: &Block, object: &Value) -> Value {
     if !schema.has_write_only() {
         return object.clone();
     }
@@ -30,7 +30,7 @@ pub fn null_write_only(schema: &Block, object: &Value) -> Value {
 }
 
 /// Checks an answer of any provider, legacy or not. Empty if all is well.
-pub fn assert_write_only_null(schema: &Block, object: &Value) -> Vec<ValueError> {
+pub(crate) fn assert_write_only_null(schema: &Block, object: &Value) -> Vec<ValueError> {
     let problem = |path| ValueError {
         path,
         message: "is write-only, but was returned with a value".into(),

@@ -62,7 +62,7 @@ pub(super) struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    pub fn difference(&self) -> Difference {
+    pub(crate) fn difference(&self) -> Difference {
         let mut difference = between(self.current, self.new);
         self.explain_leaving(&mut difference.leaving);
         if matches!(self.choice, Choice::Keep(_)) {

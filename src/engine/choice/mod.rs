@@ -7,6 +7,6 @@ mod difference;
 mod flags;
 mod preview;
 
-pub use difference::{Difference, OutputDifference, Why};
+pub use difference::{OutputDifference, Why};
 pub use flags::{SelectionFlags, equivalent_flags};
 pub use preview::{Choice, Preview, preview};

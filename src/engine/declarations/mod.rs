@@ -106,7 +106,7 @@ pub(super) enum Link {
 
 impl Declarations {
     /// Resources that are only in `state` become orphan nodes.
-    pub fn build(config: &Arc<Config>, state: &State) -> Result<Self, Diagnostics> {
+    pub(crate) fn build(config: &Arc<Config>, state: &State) -> Result<Self, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
         let graph = Self::build_despite_errors(config, state, &mut diagnostics);
         match diagnostics.check().and(graph) {
@@ -117,7 +117,7 @@ impl Declarations {
 
     /// Builds a graph that can at least be validated, even if some references lead nowhere. It
     /// fails only on a cycle. Each transform adds one kind of node or edge.
-    pub fn build_despite_errors(
+    pub(crate) fn build_despite_errors(
         config: &Arc<Config>,
         state: &State,
         diagnostics: &mut Diagnostics,
@@ -136,7 +136,7 @@ impl Declarations {
         Ok(graph)
     }
 
-    pub fn resource(&self, node: NodeId) -> Option<&ResourceNode> {
+    pub(crate) fn resource(&self, node: NodeId) -> Option<&ResourceNode> {
         match &self.dag[node].kind {
             Kind::Resource(resource) => Some(resource),
             _ => None,
@@ -144,19 +144,19 @@ impl Declarations {
     }
 
     /// For a node that can only be a resource.
-    pub fn expect_resource(&self, node: NodeId) -> Result<&ResourceNode, Diagnostic> {
+    pub(crate) fn expect_resource(&self, node: NodeId) -> Result<&ResourceNode, Diagnostic> {
         self.resource(node).ok_or_else(|| {
             Diagnostic::internal(format!("{} is not a resource.", self.address(node)))
         })
     }
 
     /// For a module that is not the root.
-    pub fn expect_call(&self, callee: ModuleId) -> Result<&Call, Diagnostic> {
+    pub(crate) fn expect_call(&self, callee: ModuleId) -> Result<&Call, Diagnostic> {
         let call = self.modules[callee].call.as_ref();
         call.ok_or_else(|| Diagnostic::internal("The root module has no call."))
     }
 
-    pub fn resource_id(&self, address: &ConfigResource) -> Option<NodeId> {
+    pub(crate) fn resource_id(&self, address: &ConfigResource) -> Option<NodeId> {
         let module = &self.modules[*self.module_ids.get(&address.module)?];
         module
             .names
@@ -165,7 +165,7 @@ impl Declarations {
     }
 
     /// The module that `caller` calls by this name.
-    pub fn callee(&self, caller: ModuleId, name: &Name) -> Option<(ModuleId, &Call)> {
+    pub(crate) fn callee(&self, caller: ModuleId, name: &Name) -> Option<(ModuleId, &Call)> {
         let done = self.modules[caller]
             .names
             .get(&Reference::ModuleCall(name.clone()))?;
@@ -176,21 +176,21 @@ impl Declarations {
     }
 
     /// The calls that lead to a module, innermost first.
-    pub fn calls_to(&self, module: ModuleId) -> impl Iterator<Item = &Call> {
+    pub(crate) fn calls_to(&self, module: ModuleId) -> impl Iterator<Item = &Call> {
         std::iter::successors(self.modules[module].call.as_ref(), |call| {
             self.modules[call.parent].call.as_ref()
         })
     }
 
     /// Whether a module is warned of the deprecated variables and outputs that it uses.
-    pub fn warns_of_deprecations(&self, module: ModuleId) -> bool {
+    pub(crate) fn warns_of_deprecations(&self, module: ModuleId) -> bool {
         !self
             .calls_to(module)
             .any(|call| call.config.ignore_nested_deprecations)
     }
 
     /// A node's address inside its module.
-    pub fn local_address(&self, node: NodeId) -> String {
+    pub(crate) fn local_address(&self, node: NodeId) -> String {
         let call = |module: &ModuleId| {
             self.modules[*module]
                 .config
@@ -218,12 +218,12 @@ impl Declarations {
         }
     }
 
-    pub fn address(&self, node: NodeId) -> String {
+    pub(crate) fn address(&self, node: NodeId) -> String {
         let module = &self.modules[self.dag[node].module].config.path;
         format!("{}{}", module.unkeyed().prefix(), self.local_address(node))
     }
 
-    pub fn span(&self, node: NodeId) -> Option<Span> {
+    pub(crate) fn span(&self, node: NodeId) -> Option<Span> {
         match &self.dag[node].kind {
             Kind::Variable(variable) => Some(variable.span),
             Kind::Local(local) => Some(local.span),
@@ -271,7 +271,7 @@ impl Declarations {
 }
 
 impl Link {
-    pub fn reference(&self) -> Option<&Ref> {
+    pub(crate) fn reference(&self) -> Option<&Ref> {
         match self {
             Self::Reference(reference) | Self::Instance(reference, _) => Some(reference),
             _ => None,

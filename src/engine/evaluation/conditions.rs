@@ -25,11 +25,11 @@ pub(crate) struct CheckSubject<'a> {
 }
 
 impl<'a> CheckSubject<'a> {
-    pub fn new(node: NodeId, module_instance: &'a ModuleInstanceScope) -> Self {
+    pub(crate) fn new(node: NodeId, module_instance: &'a ModuleInstanceScope) -> Self {
         Self::instance(node, module_instance, InstanceKey::None)
     }
 
-    pub fn instance(
+    pub(crate) fn instance(
         node: NodeId,
         module_instance: &'a ModuleInstanceScope,
         key: InstanceKey,
@@ -42,7 +42,7 @@ impl<'a> CheckSubject<'a> {
         }
     }
 
-    pub fn address(&self, graph: &Declarations) -> String {
+    pub(crate) fn address(&self, graph: &Declarations) -> String {
         format!(
             "{}{}{}",
             self.module_instance.address.prefix(),
@@ -88,14 +88,14 @@ fn rules_of(kind: &Kind) -> Option<(CheckKind, usize)> {
 
 impl Checks {
     /// Notes that a declaration's instances are known, even if it has none.
-    pub fn reach(&self, graph: &Declarations, node: NodeId) {
+    pub(crate) fn reach(&self, graph: &Declarations, node: NodeId) {
         if rules_of(&graph.dag[node].kind).is_some() {
             self.0.lock().entry(node).or_default();
         }
     }
 
     /// Notes the objects that a plan checked, which its apply must check again.
-    pub fn expect(&self, graph: &Declarations, planned: &[CheckResult]) {
+    pub(crate) fn expect(&self, graph: &Declarations, planned: &[CheckResult]) {
         let planned: BTreeMap<_, _> = planned
             .iter()
             .filter_map(|result| Some((&result.config_addr, result.objects.as_ref()?)))
@@ -117,7 +117,7 @@ impl Checks {
         }
     }
 
-    pub fn expects(&self, graph: &Declarations, subject: &CheckSubject<'_>) -> bool {
+    pub(crate) fn expects(&self, graph: &Declarations, subject: &CheckSubject<'_>) -> bool {
         self.0
             .lock()
             .get(&subject.node)
@@ -125,7 +125,11 @@ impl Checks {
     }
 
     /// Whether any instance of a resource is expected. `resource` has no key.
-    pub fn expects_instance_of(&self, graph: &Declarations, resource: &CheckSubject<'_>) -> bool {
+    pub(crate) fn expects_instance_of(
+        &self,
+        graph: &Declarations,
+        resource: &CheckSubject<'_>,
+    ) -> bool {
         let tallies = self.0.lock();
         let Some(objects) = tallies.get(&resource.node) else {
             return false;
@@ -137,7 +141,7 @@ impl Checks {
     }
 
     /// Records that a check's own data source could not be read.
-    pub fn fail(&self, graph: &Declarations, subject: &CheckSubject<'_>) {
+    pub(crate) fn fail(&self, graph: &Declarations, subject: &CheckSubject<'_>) {
         self.0
             .lock()
             .entry(subject.node)
@@ -147,7 +151,7 @@ impl Checks {
             .failed = true;
     }
 
-    pub fn results(&self, graph: &Declarations) -> Vec<CheckResult> {
+    pub(crate) fn results(&self, graph: &Declarations) -> Vec<CheckResult> {
         let tallies = self.0.lock();
         let result = |(node, (object_kind, rules)): (NodeId, (CheckKind, usize))| {
             let object = |(address, tally): (&String, &Tally)| CheckedObject {
@@ -227,7 +231,7 @@ fn evaluate_rule(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnost
 
 impl WalkContext<'_> {
     /// Evaluates conditions, reports those that fail, and records how each ended.
-    pub fn check(
+    pub(crate) fn check(
         &self,
         subject: &CheckSubject<'_>,
         rules: &[CheckRule],

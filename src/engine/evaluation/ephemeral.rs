@@ -15,7 +15,7 @@ use planwalk_lang::value::{Marks, Value};
 
 impl WalkContext<'_> {
     /// Opens all the instances of an ephemeral resource in one module instance.
-    pub fn open_ephemeral(
+    pub(crate) fn open_ephemeral(
         &self,
         node: NodeId,
         module_instance: &ModuleInstanceScope,

@@ -30,7 +30,7 @@ pub(crate) enum RepetitionData {
 
 impl RepetitionData {
     /// The unknown `count` or `each` with which a block is validated.
-    pub fn unknown(repetition: &Repetition) -> Self {
+    pub(crate) fn unknown(repetition: &Repetition) -> Self {
         match repetition {
             Repetition::Single => Self::None,
             Repetition::Count(_) => Self::Count(Value::unknown(Type::Number)),
@@ -40,7 +40,7 @@ impl RepetitionData {
         }
     }
 
-    pub fn of_key(key: &InstanceKey) -> Self {
+    pub(crate) fn of_key(key: &InstanceKey) -> Self {
         match key {
             InstanceKey::None => Self::None,
             InstanceKey::Int(index) => Self::Count(Value::number(*index)),
@@ -50,7 +50,7 @@ impl RepetitionData {
 }
 
 impl Expansion {
-    pub fn evaluate(
+    pub(crate) fn evaluate(
         repetition: &Repetition,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
@@ -88,7 +88,7 @@ impl Expansion {
     }
 
     /// A `for_each` whose elements need not be instance keys, as in an `import` block.
-    pub fn evaluate_pairs(
+    pub(crate) fn evaluate_pairs(
         expr: &Expr,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
@@ -110,7 +110,7 @@ impl Expansion {
         Err(diagnostics.report(error))
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match self {
             Self::Single => 1,
             Self::Count(count) => *count,
@@ -119,7 +119,7 @@ impl Expansion {
         }
     }
 
-    pub fn key(&self, position: usize) -> InstanceKey {
+    pub(crate) fn key(&self, position: usize) -> InstanceKey {
         match self {
             Self::Single | Self::Unknown => InstanceKey::None,
             Self::Count(_) => InstanceKey::Int(position as i64),
@@ -127,7 +127,7 @@ impl Expansion {
         }
     }
 
-    pub fn position(&self, key: &InstanceKey) -> Option<usize> {
+    pub(crate) fn position(&self, key: &InstanceKey) -> Option<usize> {
         match (self, key) {
             (Self::Single, InstanceKey::None) => Some(0),
             (Self::Count(count), InstanceKey::Int(index)) => {
@@ -140,7 +140,7 @@ impl Expansion {
         }
     }
 
-    pub fn repeat(&self, position: usize) -> RepetitionData {
+    pub(crate) fn repeat(&self, position: usize) -> RepetitionData {
         match self {
             Self::ForEach(entries) => RepetitionData::Each(
                 Value::string(entries[position].0.clone()),
@@ -152,7 +152,7 @@ impl Expansion {
 
     /// One value for each instance, in the shape that expressions see. Absent ones are left out,
     /// except where that would shift an index.
-    pub fn gather(&self, mut values: Vec<Option<Value>>) -> Value {
+    pub(crate) fn gather(&self, mut values: Vec<Option<Value>>) -> Value {
         let present = values
             .iter()
             .rposition(Option::is_some)

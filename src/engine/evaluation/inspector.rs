@@ -44,12 +44,15 @@ impl Inspector {
     }
 
     /// The root module's scope, in which `output.NAME` is a reference too.
-    pub fn test_scope(&self) -> Box<dyn Scope + '_> {
+    pub(crate) fn test_scope(&self) -> Box<dyn Scope + '_> {
         Box::new(self.0.scope(self.0.module_instances.root()).in_test())
     }
 
     /// What a resource instance's arguments see, with `count` or `each`.
-    pub fn instance_scope(&self, instance: &ResourceInstance) -> Option<Box<dyn Scope + '_>> {
+    pub(crate) fn instance_scope(
+        &self,
+        instance: &ResourceInstance,
+    ) -> Option<Box<dyn Scope + '_>> {
         let module_instance = self.module_instance(instance.module())?;
         let expansion = &module_instance
             .instances(self.0.graph.resource_id(&instance.resource.config())?)?
@@ -59,13 +62,8 @@ impl Inspector {
         )))
     }
 
-    /// What the arguments of the call that made a module instance see, with `count` or `each`.
-    pub fn call_scope(&self, module: &ModuleInstance) -> Option<Box<dyn Scope + '_>> {
-        Some(Box::new(self.0.call_scope(self.module_instance(module)?)?))
-    }
-
     /// The instance keys of a module call.
-    pub fn call_keys(
+    pub(crate) fn call_keys(
         &self,
         module: &ModuleInstance,
         call: &str,

@@ -42,7 +42,7 @@ pub(super) struct OpenResource {
 
 impl Leases {
     /// Fails if the lease needs renewal and cannot have it. The resource is closed either way.
-    pub fn add(&self, resource: OpenResource) -> Result<(), Diagnostic> {
+    pub(crate) fn add(&self, resource: OpenResource) -> Result<(), Diagnostic> {
         let mut result = Ok(());
         if let Some(error) = self.no_renewer.get()
             && resource.lease.renew_at.is_some()

@@ -45,7 +45,7 @@ pub(super) struct Evaluation {
 }
 
 impl Evaluation {
-    pub fn new(
+    pub(crate) fn new(
         context: &Context,
         graph: &Arc<Declarations>,
         phase: Phase,
@@ -65,7 +65,7 @@ impl Evaluation {
         }
     }
 
-    pub fn phase(&self) -> Phase {
+    pub(crate) fn phase(&self) -> Phase {
         self.function_context.phase
     }
 }

@@ -14,7 +14,7 @@ use planwalk_lang::value::limits::MAX_INSTANCES;
 impl WalkContext<'_> {
     /// Makes the instances of a called module, in each instance of its caller that `included`
     /// accepts.
-    pub fn expand_module(
+    pub(crate) fn expand_module(
         &self,
         callee: ModuleId,
         included: &dyn Fn(&ModuleInstanceScope) -> bool,
@@ -76,7 +76,7 @@ impl WalkContext<'_> {
 
     /// Evaluates a call's `count` or `for_each`, and notes in the caller whether its instances are
     /// known.
-    pub fn call_expansion(
+    pub(crate) fn call_expansion(
         &self,
         call: &Call,
         caller: &ModuleInstanceScope,

@@ -56,7 +56,7 @@ pub(crate) struct Instances {
 }
 
 impl ModuleInstanceScopes {
-    pub fn new(graph: &Declarations) -> Self {
+    pub(crate) fn new(graph: &Declarations) -> Self {
         let module_instances = Self(graph.modules.iter().map(|_| OnceLock::new()).collect());
         module_instances.set(
             ROOT,
@@ -72,7 +72,7 @@ impl ModuleInstanceScopes {
     }
 
     /// Empty scopes for a plan's module instances; `None` if one has no place in the configuration.
-    pub fn of_plan(
+    pub(crate) fn of_plan(
         graph: &Declarations,
         instances: &[ModuleInstance],
         overrides: Option<&dyn Overrides>,
@@ -99,24 +99,24 @@ impl ModuleInstanceScopes {
         Some(module_instances)
     }
 
-    pub fn set(&self, module: ModuleId, module_instances: Vec<ModuleInstanceScope>) {
+    pub(crate) fn set(&self, module: ModuleId, module_instances: Vec<ModuleInstanceScope>) {
         let _ = self.0[module].set(module_instances);
     }
 
     /// Empty until the module's call is expanded.
-    pub fn of(&self, module: ModuleId) -> &[ModuleInstanceScope] {
+    pub(crate) fn of(&self, module: ModuleId) -> &[ModuleInstanceScope] {
         self.0[module].get().map_or(&[], Vec::as_slice)
     }
 
-    pub fn root(&self) -> &ModuleInstanceScope {
+    pub(crate) fn root(&self) -> &ModuleInstanceScope {
         &self.of(ROOT)[0]
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &ModuleInstanceScope> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &ModuleInstanceScope> {
         (0..self.0.len()).flat_map(|module| self.of(module))
     }
 
-    pub fn parent(
+    pub(crate) fn parent(
         &self,
         graph: &Declarations,
         module_instance: &ModuleInstanceScope,
@@ -126,7 +126,7 @@ impl ModuleInstanceScopes {
     }
 
     /// The instances of `callee` that `caller` makes, in key order.
-    pub fn children(
+    pub(crate) fn children(
         &self,
         caller: &ModuleInstanceScope,
         callee: ModuleId,
@@ -136,7 +136,7 @@ impl ModuleInstanceScopes {
             ..all.partition_point(|module_instance| module_instance.parent <= caller.ordinal)]
     }
 
-    pub fn child(
+    pub(crate) fn child(
         &self,
         caller: &ModuleInstanceScope,
         callee: ModuleId,
@@ -151,7 +151,7 @@ impl ModuleInstanceScopes {
 
     /// The instances of `module` from which an edge leads into `module_instance`. That is the one
     /// that is or encloses it, or else those that it calls. No edge joins modules in any other way.
-    pub fn related<'a>(
+    pub(crate) fn related<'a>(
         &'a self,
         graph: &Declarations,
         module_instance: &'a ModuleInstanceScope,
@@ -169,7 +169,7 @@ impl ModuleInstanceScopes {
     }
 
     /// The module instance at an address. The error is the innermost one on the way to it.
-    pub fn find(
+    pub(crate) fn find(
         &self,
         graph: &Declarations,
         address: &ModuleInstance,
@@ -187,7 +187,7 @@ impl ModuleInstanceScopes {
 }
 
 impl ModuleInstanceScope {
-    pub fn new(
+    pub(crate) fn new(
         graph: &Declarations,
         module: ModuleId,
         address: ModuleInstance,
@@ -208,7 +208,7 @@ impl ModuleInstanceScope {
         }
     }
 
-    pub fn key(&self) -> &InstanceKey {
+    pub(crate) fn key(&self) -> &InstanceKey {
         self.address
             .steps()
             .last()
@@ -220,20 +220,20 @@ impl ModuleInstanceScope {
         self.slots.get(node.checked_sub(self.first_node)?)
     }
 
-    pub fn value(&self, node: NodeId) -> Option<&Value> {
+    pub(crate) fn value(&self, node: NodeId) -> Option<&Value> {
         match self.slot(node)?.content.get()? {
             Content::Value(value) => Some(value),
             Content::Instances(_) => None,
         }
     }
 
-    pub fn publish(&self, node: NodeId, value: Value) {
+    pub(crate) fn publish(&self, node: NodeId, value: Value) {
         if let Some(slot) = self.slot(node) {
             let _ = slot.content.set(Content::Value(value));
         }
     }
 
-    pub fn instances(&self, node: NodeId) -> Option<&Instances> {
+    pub(crate) fn instances(&self, node: NodeId) -> Option<&Instances> {
         match self.slot(node)?.content.get()? {
             Content::Instances(instances) => Some(instances),
             Content::Value(_) => None,
@@ -241,7 +241,7 @@ impl ModuleInstanceScope {
     }
 
     /// Makes room for a resource's instances, whose values follow one by one.
-    pub fn expand(
+    pub(crate) fn expand(
         &self,
         node: NodeId,
         expansion: Expansion,
@@ -261,37 +261,37 @@ impl ModuleInstanceScope {
     }
 
     /// For a resource that must have been expanded already.
-    pub fn expect_instances(&self, node: NodeId) -> Result<&Instances, Diagnostic> {
+    pub(crate) fn expect_instances(&self, node: NodeId) -> Result<&Instances, Diagnostic> {
         self.instances(node)
             .ok_or_else(|| Diagnostic::internal("The instances of a resource are missing."))
     }
 
     /// Notes that a node is wholly or partly left out of the plan. Its dependents inherit `reason`.
-    pub fn leave_out(&self, node: NodeId, reason: Arc<LeftOutReason>) {
+    pub(crate) fn leave_out(&self, node: NodeId, reason: Arc<LeftOutReason>) {
         if let Some(slot) = self.slot(node) {
             slot.left_out.get_or_init(|| reason);
         }
     }
 
-    pub fn left_out(&self, node: NodeId) -> Option<&Arc<LeftOutReason>> {
+    pub(crate) fn left_out(&self, node: NodeId) -> Option<&Arc<LeftOutReason>> {
         self.slot(node)?.left_out.get()
     }
 }
 
 impl Instances {
-    pub fn set(&self, position: usize, value: Value) {
+    pub(crate) fn set(&self, position: usize, value: Value) {
         let _ = self.values[position].set(Some(value));
     }
 
-    pub fn set_absent(&self, position: usize) {
+    pub(crate) fn set_absent(&self, position: usize) {
         let _ = self.values[position].set(None);
     }
 
-    pub fn set_unknown(&self, position: usize) {
+    pub(crate) fn set_unknown(&self, position: usize) {
         self.set(position, self.unknown());
     }
 
-    pub fn get(&self, position: usize) -> Option<Value> {
+    pub(crate) fn get(&self, position: usize) -> Option<Value> {
         Some(
             self.values[position]
                 .get()?
@@ -306,7 +306,7 @@ impl Instances {
 
     /// The object, tuple or mapping that the resource's name stands for. It is built once, when
     /// every instance has its value; until then the missing ones are unknown.
-    pub fn whole(&self) -> Value {
+    pub(crate) fn whole(&self) -> Value {
         if let Some(whole) = self.whole.get() {
             return whole.clone();
         }

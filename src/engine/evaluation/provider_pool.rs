@@ -38,13 +38,13 @@ pub(crate) struct BoundProvider {
 }
 
 impl BoundProvider {
-    pub fn block(&self) -> &Block {
+    pub(crate) fn block(&self) -> &Block {
         &self.schema.block
     }
 }
 
 impl<'a> ProviderPool<'a> {
-    pub fn new(context: &'a Context) -> Self {
+    pub(crate) fn new(context: &'a Context) -> Self {
         Self {
             context,
             configured: RwLock::default(),
@@ -62,14 +62,14 @@ impl<'a> ProviderPool<'a> {
         )
     }
 
-    pub fn configuration(&self, address: &ProviderConfig) -> Option<Value> {
+    pub(crate) fn configuration(&self, address: &ProviderConfig) -> Option<Value> {
         self.configured
             .read()
             .get(address)
             .map(|configured| configured.config.clone())
     }
 
-    pub fn schema(
+    pub(crate) fn schema(
         &self,
         address: &ProviderConfig,
         resource: &LocalResource,
@@ -183,7 +183,7 @@ impl WalkContext<'_> {
     }
 
     /// The provider for a resource type, with the `provider_meta` of the module that declares it.
-    pub fn bind(
+    pub(crate) fn bind(
         &self,
         address: &ProviderConfig,
         resource: &LocalResource,
@@ -240,7 +240,7 @@ impl WalkContext<'_> {
     }
 
     /// The bound provider that a test puts in place of `usual` for one instance, if any.
-    pub fn rebind(
+    pub(crate) fn rebind(
         &self,
         usual: &BoundProvider,
         address: &ResourceInstance,

@@ -17,7 +17,7 @@ const SHORTEST_HIDDEN_SECRET: usize = 4;
 
 impl WalkContext<'_> {
     /// Decodes and validates the arguments, which keep their marks.
-    pub fn arguments(
+    pub(crate) fn arguments(
         &self,
         resource: &Resource,
         address: &ResourceInstance,

@@ -23,14 +23,17 @@ pub(crate) struct ExpressionScope<'a> {
 }
 
 impl Evaluation {
-    pub fn scope<'a>(&'a self, module_instance: &'a ModuleInstanceScope) -> ExpressionScope<'a> {
+    pub(crate) fn scope<'a>(
+        &'a self,
+        module_instance: &'a ModuleInstanceScope,
+    ) -> ExpressionScope<'a> {
         ExpressionScope {
             module_instance: Some(module_instance),
             ..self.scope_without_instance(module_instance.module)
         }
     }
 
-    pub fn scope_without_instance(&self, module: ModuleId) -> ExpressionScope<'_> {
+    pub(crate) fn scope_without_instance(&self, module: ModuleId) -> ExpressionScope<'_> {
         ExpressionScope {
             evaluation: self,
             module,
@@ -42,7 +45,7 @@ impl Evaluation {
     }
 
     /// What the arguments of the call that made `module_instance` see.
-    pub fn call_scope<'a>(
+    pub(crate) fn call_scope<'a>(
         &'a self,
         module_instance: &'a ModuleInstanceScope,
     ) -> Option<ExpressionScope<'a>> {
@@ -55,22 +58,22 @@ impl Evaluation {
 }
 
 impl ExpressionScope<'_> {
-    pub fn repeated(self, repeat: RepetitionData) -> Self {
+    pub(crate) fn repeated(self, repeat: RepetitionData) -> Self {
         Self { repeat, ..self }
     }
 
-    pub fn with(&self, name: Reference, value: Value) -> Self {
+    pub(crate) fn with(&self, name: Reference, value: Value) -> Self {
         Self {
             local: Some((name, value)),
             ..self.clone()
         }
     }
 
-    pub fn with_self(&self, value: Value) -> Self {
+    pub(crate) fn with_self(&self, value: Value) -> Self {
         self.with(Reference::SelfObject, value)
     }
 
-    pub fn in_test(self) -> Self {
+    pub(crate) fn in_test(self) -> Self {
         Self {
             in_test: true,
             ..self

@@ -14,7 +14,7 @@ use planwalk_lang::value::{Marks, Type, Value, ValueError};
 
 impl WalkContext<'_> {
     /// Evaluates a node that has no instances of its own, in one module instance.
-    pub fn evaluate(
+    pub(crate) fn evaluate(
         &self,
         node: NodeId,
         module_instance: &ModuleInstanceScope,
@@ -59,7 +59,7 @@ impl WalkContext<'_> {
     }
 
     /// Does `work` in every instance of the module that declares `node`, even after a failure.
-    pub fn in_each_module_instance(
+    pub(crate) fn in_each_module_instance(
         &self,
         node: NodeId,
         work: &dyn Fn(&ModuleInstanceScope) -> Result<(), Reported>,

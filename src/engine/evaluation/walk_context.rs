@@ -42,7 +42,7 @@ pub(crate) struct StartedOperation<'a> {
 }
 
 impl<'a> WalkContext<'a> {
-    pub fn new(
+    pub(crate) fn new(
         context: &'a Context,
         evaluation: &'a Evaluation,
         pool: &'a ProviderPool<'a>,
@@ -62,7 +62,7 @@ impl<'a> WalkContext<'a> {
 
     /// Walks a graph, and keeps ephemeral resources open until its end. The result is an error
     /// unless every node is done and every ephemeral resource was renewed and closed.
-    pub fn run_graph<N: Sync, R: Sync, Batch: Send + Sync>(
+    pub(crate) fn run_graph<N: Sync, R: Sync, Batch: Send + Sync>(
         &self,
         dag: &Dag<N, R>,
         work: &dyn Work<Batch = Batch>,
@@ -78,11 +78,11 @@ impl<'a> WalkContext<'a> {
     }
 
     /// Records diagnostics, and sends the new ones to the observers at once.
-    pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
+    pub(crate) fn report(&self, diagnostics: impl Into<Diagnostics>) {
         self.report_all(diagnostics.into());
     }
 
-    pub fn report_error(&self, error: Diagnostic) -> Reported {
+    pub(crate) fn report_error(&self, error: Diagnostic) -> Reported {
         let mut diagnostics = Diagnostics::new();
         let reported = diagnostics.report(error);
         self.report_all(diagnostics);
@@ -103,7 +103,7 @@ impl<'a> WalkContext<'a> {
     }
 
     /// Runs one piece of work and reports its diagnostics. It fails if any of them is an error.
-    pub fn attempt<T>(
+    pub(crate) fn attempt<T>(
         &self,
         work: impl FnOnce(&mut Diagnostics) -> Result<T, Reported>,
     ) -> Result<T, Reported> {
@@ -114,7 +114,7 @@ impl<'a> WalkContext<'a> {
     }
 
     /// Fails if any error has been reported.
-    pub fn check_no_errors(&self) -> Result<(), Reported> {
+    pub(crate) fn check_no_errors(&self) -> Result<(), Reported> {
         match self.failure.get() {
             Some(failure) => Err(*failure),
             None => Ok(()),
@@ -122,7 +122,7 @@ impl<'a> WalkContext<'a> {
     }
 
     /// [`Work::report`], for a walk of the declaration graph.
-    pub fn report_problem(&self, problem: WalkProblem<'_>) -> Reported {
+    pub(crate) fn report_problem(&self, problem: WalkProblem<'_>) -> Reported {
         self.report_error(match problem {
             WalkProblem::Panic { node, message } => {
                 panic_error(&self.graph.address(node), message).at(self.graph.span(node))
@@ -135,7 +135,7 @@ impl<'a> WalkContext<'a> {
     }
 
     /// The error for work that a stop has cut short.
-    pub fn interruption(&self) -> Diagnostic {
+    pub(crate) fn interruption(&self) -> Diagnostic {
         let error = match self.evaluation.phase() {
             Phase::Validate => {
                 Diagnostic::error("Validation was interrupted").detail("Nothing was changed.")
@@ -149,17 +149,17 @@ impl<'a> WalkContext<'a> {
         error.code(Code::Interrupted)
     }
 
-    pub fn diagnostics(&self) -> Diagnostics {
+    pub(crate) fn diagnostics(&self) -> Diagnostics {
         let reported: Diagnostics = self.reported.lock().iter().cloned().collect();
         reported.sorted()
     }
 
-    pub fn is_stopping(&self) -> bool {
+    pub(crate) fn is_stopping(&self) -> bool {
         self.context.control.is_stopping()
     }
 
     /// Whether work on a node waits for a plugin or only computes.
-    pub fn lane(&self, node: NodeId) -> Lane {
+    pub(crate) fn lane(&self, node: NodeId) -> Lane {
         let is_in_process = match &self.graph.dag[node].kind {
             Kind::Provider(address, _) => address.provider.is_builtin(),
             Kind::Resource(resource) => {
@@ -175,14 +175,14 @@ impl<'a> WalkContext<'a> {
     }
 
     /// The instances of the module that declares `node`.
-    pub fn module_instances(&self, node: NodeId) -> &'a [ModuleInstanceScope] {
+    pub(crate) fn module_instances(&self, node: NodeId) -> &'a [ModuleInstanceScope] {
         self.evaluation
             .module_instances
             .of(self.graph.dag[node].module)
     }
 
     /// Tells the observers that an operation starts. `known` is the object so far, with its marks.
-    pub fn begin<'c>(
+    pub(crate) fn begin<'c>(
         &'c self,
         step: Option<usize>,
         object: &'c addr::Object,
@@ -207,7 +207,7 @@ impl<'a> WalkContext<'a> {
 
 impl StartedOperation<'_> {
     /// The object of a result must carry its marks, or a sensitive id would be shown.
-    pub fn end(self, result: Result<Option<&Value>, &Reported>) {
+    pub(crate) fn end(self, result: Result<Option<&Value>, &Reported>) {
         self.context.hooks.emit(|| EventKind::Ended {
             step: self.step,
             object: self.object.clone(),

@@ -57,7 +57,7 @@ impl<'a> Place<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(
+    pub(crate) fn new(
         plan: &'a Plan,
         config: &'a Config,
         inspector: &'a Inspector,
@@ -90,12 +90,12 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub fn finish(self) -> Causes {
+    pub(crate) fn finish(self) -> Causes {
         self.causes
     }
 
     /// With a provider, an attribute that the block does not set is traced too.
-    pub fn attribute(
+    pub(crate) fn attribute(
         &mut self,
         resource: &Resource,
         name: &str,
@@ -127,7 +127,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Whether an argument is null for all of `instances`, so that the provider decides it.
-    pub fn note_if_unset<'i>(
+    pub(crate) fn note_if_unset<'i>(
         &mut self,
         resource: &Resource,
         name: &str,
@@ -156,14 +156,14 @@ impl<'a> Tracer<'a> {
         is_unset
     }
 
-    pub fn repetition(&mut self, resource: &Resource) {
+    pub(crate) fn repetition(&mut self, resource: &Resource) {
         if let Some(block) = self.config.resource(&resource.config()) {
             self.repeated(resource, &block.repetition, &resource.module);
         }
     }
 
     /// For a resource that comes or goes with an instance of the module call around it.
-    pub fn module_repetition(&mut self, resource: &Resource) {
+    pub(crate) fn module_repetition(&mut self, resource: &Resource) {
         let is_whole_call_new = !self.stored_modules.contains(&resource.module.path());
         let was_here = self.stored_instances.contains(&resource.module);
         if is_whole_call_new || (was_here && self.inspector.scope(&resource.module).is_some()) {
@@ -181,7 +181,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub fn triggers(&mut self, resource: &Resource) {
+    pub(crate) fn triggers(&mut self, resource: &Resource) {
         let Some(block) = self.config.resource(&resource.config()) else {
             return;
         };
@@ -197,7 +197,7 @@ impl<'a> Tracer<'a> {
         self.start(resource, "replace_triggered_by", hop);
     }
 
-    pub fn dependencies(&mut self, resource: &Resource) {
+    pub(crate) fn dependencies(&mut self, resource: &Resource) {
         let Some(block) = self.config.resource(&resource.config()) else {
             return;
         };

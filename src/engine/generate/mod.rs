@@ -18,7 +18,7 @@ enum Level {
 }
 
 /// The formatted `resource` block for an object. Secrets are written as null.
-pub fn resource_block(
+pub(crate) fn resource_block(
     address: &ResourceInstance,
     provider: Option<&LocalProviderConfig>,
     schema: &Block,

@@ -8,12 +8,12 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 /// Nodes are numbered from zero in the order of adding, so side tables can be plain vectors.
-pub type NodeId = usize;
+pub(crate) type NodeId = usize;
 
 /// Each node with the reason that it waits for the next; the last waits for the first.
-pub type Cycle<R> = Vec<(NodeId, R)>;
+pub(crate) type Cycle<R> = Vec<(NodeId, R)>;
 
-pub struct Dag<N, R> {
+pub(crate) struct Dag<N, R> {
     graph: DiGraph<N, R>,
 }
 
@@ -26,50 +26,50 @@ impl<N, R> Default for Dag<N, R> {
 }
 
 impl<N, R> Dag<N, R> {
-    pub fn add(&mut self, node: N) -> NodeId {
+    pub(crate) fn add(&mut self, node: N) -> NodeId {
         self.graph.add_node(node).index()
     }
 
-    pub fn order(&mut self, first: NodeId, then: NodeId, reason: R) {
+    pub(crate) fn order(&mut self, first: NodeId, then: NodeId, reason: R) {
         self.graph
             .add_edge(NodeIndex::new(first), NodeIndex::new(then), reason);
     }
 
-    pub fn ids(&self) -> std::ops::Range<NodeId> {
+    pub(crate) fn ids(&self) -> std::ops::Range<NodeId> {
         0..self.graph.node_count()
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &N)> {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = (NodeId, &N)> {
         self.graph.node_weights().enumerate()
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = (NodeId, NodeId, &R)> {
+    pub(crate) fn edges(&self) -> impl Iterator<Item = (NodeId, NodeId, &R)> {
         self.graph
             .edge_references()
             .map(|edge| (edge.source().index(), edge.target().index(), edge.weight()))
     }
 
     /// What `node` waits for directly.
-    pub fn before(&self, node: NodeId) -> impl Iterator<Item = (NodeId, &R)> {
+    pub(crate) fn before(&self, node: NodeId) -> impl Iterator<Item = (NodeId, &R)> {
         self.graph
             .edges_directed(NodeIndex::new(node), Incoming)
             .map(|edge| (edge.source().index(), edge.weight()))
     }
 
     /// What waits directly for `node`.
-    pub fn after(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+    pub(crate) fn after(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         self.graph
             .neighbors_directed(NodeIndex::new(node), Outgoing)
             .map(NodeIndex::index)
     }
 
     /// Marks `roots` and all that they wait for.
-    pub fn upstream(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+    pub(crate) fn upstream(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
         self.reach(roots, Incoming)
     }
 
     /// Marks `roots` and all that waits for them.
-    pub fn downstream(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+    pub(crate) fn downstream(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
         self.reach(roots, Outgoing)
     }
 
@@ -102,7 +102,7 @@ impl<N, R> Dag<N, R> {
     }
 
     /// Every node after all that it waits for; `None` where there is a cycle.
-    pub fn sorted(&self) -> Option<Vec<NodeId>> {
+    pub(crate) fn sorted(&self) -> Option<Vec<NodeId>> {
         let mut waiting = self.waiting_counts();
         let mut sorted: Vec<_> = self.ids().filter(|node| waiting[*node] == 0).collect();
         let mut next = 0;
@@ -122,7 +122,7 @@ impl<N, R> Dag<N, R> {
     }
 
     /// For each node, the weight of the heaviest path that starts with it.
-    pub fn longest_paths(&self, weight: impl Fn(NodeId) -> u64) -> Vec<u64> {
+    pub(crate) fn longest_paths(&self, weight: impl Fn(NodeId) -> u64) -> Vec<u64> {
         let mut lengths = vec![0; self.graph.node_count()];
         for node in self.sorted().unwrap_or_default().into_iter().rev() {
             lengths[node] = weight(node)
@@ -147,7 +147,7 @@ impl<N, R> Dag<N, R> {
     }
 
     /// Removes the edges that lie on a cycle and that `dispensable` accepts, and counts them.
-    pub fn loosen_cycles(&mut self, dispensable: impl Fn(&R) -> bool) -> usize {
+    pub(crate) fn loosen_cycles(&mut self, dispensable: impl Fn(&R) -> bool) -> usize {
         let component = self.components();
         let before = self.graph.edge_count();
         self.graph.retain_edges(|graph, edge| {
@@ -160,7 +160,7 @@ impl<N, R> Dag<N, R> {
     }
 
     /// One shortest cycle through the first node of each strongly connected component.
-    pub fn cycles(&self) -> Vec<Cycle<&R>> {
+    pub(crate) fn cycles(&self) -> Vec<Cycle<&R>> {
         let component = self.components();
         let mut seen = vec![false; component.len()];
         self.ids()

@@ -3,7 +3,6 @@
 mod dag;
 mod walker;
 
-pub use dag::{Cycle, Dag, NodeId};
-pub use walker::{
-    Lane, Limits, NodeOutcome, NodeStatus, WalkProblem, WalkResult, Work, catch_panic, walk,
-};
+pub(crate) use dag::{Cycle, Dag, NodeId};
+pub(crate) use walker::{Lane, Limits, NodeOutcome, WalkProblem, WalkResult, catch_panic};
+pub(crate) use walker::{NodeStatus, Work, walk};

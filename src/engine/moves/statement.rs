@@ -50,11 +50,11 @@ fn last_key(target: &Target) -> &InstanceKey {
 
 impl Statement {
     /// A statement with a key on neither side moves all instances and keeps their keys.
-    pub fn keeps_keys(&self) -> bool {
+    pub(crate) fn keeps_keys(&self) -> bool {
         last_key(&self.from).is_none() && last_key(&self.to).is_none()
     }
 
-    pub fn extent(&self) -> Extent {
+    pub(crate) fn extent(&self) -> Extent {
         match self.from {
             Target::Module(_) => Extent::Module,
             _ if self.keeps_keys() => Extent::Resource,
@@ -62,12 +62,12 @@ impl Statement {
         }
     }
 
-    pub fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> usize {
         self.module.names().len() + self.from.module().steps().len()
     }
 
     /// The resource declarations that the statement names.
-    pub fn declarations(&self) -> impl Iterator<Item = ConfigResource> {
+    pub(crate) fn declarations(&self) -> impl Iterator<Item = ConfigResource> {
         let resources = [&self.from, &self.to]
             .into_iter()
             .filter_map(Target::resource);
@@ -79,7 +79,7 @@ impl Statement {
     }
 
     /// The new address of an instance, if the statement covers it.
-    pub fn destination(&self, address: &ResourceInstance) -> Option<ResourceInstance> {
+    pub(crate) fn destination(&self, address: &ResourceInstance) -> Option<ResourceInstance> {
         let (holder, inner) = address
             .module()
             .steps()

@@ -13,19 +13,19 @@ pub(crate) struct ChangeIndex<'a> {
 }
 
 impl<'a> ChangeIndex<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
+    pub(crate) fn new(plan: &'a Plan) -> Self {
         Self {
             plan,
             ranges: by_resource(plan).collect(),
         }
     }
 
-    pub fn of(&self, resource: &Resource) -> Range<usize> {
+    pub(crate) fn of(&self, resource: &Resource) -> Range<usize> {
         self.ranges.get(resource).cloned().unwrap_or(0..0)
     }
 
     /// The change of one instance's current object, among those of its resource.
-    pub fn find(&self, among: &Range<usize>, key: &InstanceKey) -> Option<usize> {
+    pub(crate) fn find(&self, among: &Range<usize>, key: &InstanceKey) -> Option<usize> {
         let offset = self.plan.changes[among.clone()].binary_search_by(|change| {
             (
                 &change.address.instance.key,

@@ -26,7 +26,7 @@ impl Action {
         matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
     }
 
-    pub fn creates(self) -> bool {
+    pub(crate) fn creates(self) -> bool {
         self == Self::Create || self.is_replace()
     }
 
@@ -35,7 +35,7 @@ impl Action {
     }
 
     /// As the `actions` of the public plan document.
-    pub fn verbs(self) -> &'static [&'static str] {
+    pub(crate) fn verbs(self) -> &'static [&'static str] {
         match self {
             Self::NoOp => &["no-op"],
             Self::Create => &["create"],
@@ -125,7 +125,7 @@ pub struct Change {
 
 impl Change {
     /// A change with nothing but the essentials, to be completed with `..Change::new(…)`.
-    pub fn new(
+    pub(crate) fn new(
         address: addr::Object,
         provider: ProviderConfig,
         action: Action,
@@ -171,7 +171,7 @@ pub struct OutputChange {
 
 /// A replacement counts under both `add` and `destroy`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
+pub(crate) struct Counts {
     pub add: usize,
     pub change: usize,
     pub destroy: usize,

@@ -7,8 +7,9 @@ mod model;
 mod steps;
 
 pub use causes::{Causes, Hop, HopKind, Location, Trace};
-pub use change::{Action, Change, Counts, Import, OutputChange, Reason};
+pub(crate) use change::Counts;
+pub use change::{Action, Change, Import, OutputChange, Reason};
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan};
 pub(crate) use steps::{DeclarationAddress, DeclarationInstance, DeclarationName, Step};
-pub use steps::{StepGraph, StepId};
+pub(crate) use steps::{StepGraph, StepId};

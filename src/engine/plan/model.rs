@@ -85,11 +85,11 @@ impl Plan {
             || (self.mode == Mode::RefreshOnly && !self.drift.is_empty())
     }
 
-    pub fn counts(&self) -> Counts {
+    pub(crate) fn counts(&self) -> Counts {
         self.changes.iter().map(Arc::as_ref).collect()
     }
 
-    pub fn change(&self, address: &addr::Object) -> Option<&Arc<Change>> {
+    pub(crate) fn change(&self, address: &addr::Object) -> Option<&Arc<Change>> {
         let index = self
             .changes
             .binary_search_by(|change| change.address.cmp(address));
@@ -97,7 +97,7 @@ impl Plan {
     }
 
     /// Why a managed object has no change in this plan, if that is because it was left out.
-    pub fn why_left_out(&self, object: &addr::Object) -> Option<&LeftOutReason> {
+    pub(crate) fn why_left_out(&self, object: &addr::Object) -> Option<&LeftOutReason> {
         if self.change(object).is_some() {
             return None;
         }

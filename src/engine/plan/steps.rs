@@ -6,7 +6,7 @@ use crate::operation::Operation;
 use planwalk_lang::addr::{self, LocalResource, ModulePath, Name};
 
 /// An index into a step graph.
-pub type StepId = usize;
+pub(crate) type StepId = usize;
 
 /// The steps of an apply. Most change nothing: they evaluate a declaration, or are gates that keep
 /// the graph linear in size. An errored plan has none.
@@ -70,7 +70,7 @@ pub(crate) enum DeclarationName {
 }
 
 impl<At: Copy> Step<At> {
-    pub fn at(&self) -> Option<At> {
+    pub(crate) fn at(&self) -> Option<At> {
         match *self {
             Self::Evaluate(at) | Self::Publish(at) | Self::Apply { at, .. } => Some(at),
             Self::Gate | Self::Destroy { .. } => None,
@@ -78,7 +78,10 @@ impl<At: Copy> Step<At> {
     }
 
     /// The same step, with its declaration named in another way.
-    pub fn try_map<To, E>(self, convert: impl FnOnce(At) -> Result<To, E>) -> Result<Step<To>, E> {
+    pub(crate) fn try_map<To, E>(
+        self,
+        convert: impl FnOnce(At) -> Result<To, E>,
+    ) -> Result<Step<To>, E> {
         Ok(match self {
             Self::Gate => Step::Gate,
             Self::Evaluate(at) => Step::Evaluate(convert(at)?),

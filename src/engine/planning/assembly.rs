@@ -16,7 +16,7 @@ use planwalk_lang::state::State;
 
 impl Planning<'_> {
     /// Moves the walk's results into a plan. Errors go to the walk's diagnostics.
-    pub fn assemble(&mut self, statuses: &[NodeStatus], held_back: &HeldBack) -> Plan {
+    pub(crate) fn assemble(&mut self, statuses: &[NodeStatus], held_back: &HeldBack) -> Plan {
         let left_out = self.account_for_everything(statuses, held_back);
         self.check_whole_plan();
         let evaluation = self.walk.evaluation;

@@ -26,7 +26,7 @@ struct Audit<'a> {
 
 impl Planning<'_> {
     /// Lists what the walk has no result for. Reports an internal error if any of it has no reason.
-    pub fn account_for_everything(
+    pub(crate) fn account_for_everything(
         &self,
         statuses: &[NodeStatus],
         held_back: &HeldBack,

@@ -14,17 +14,17 @@ use planwalk_lang::state::State;
 pub(super) struct LinkIndex<T>(FxHashMap<ConfigResource, FxHashMap<ModuleInstance, T>>);
 
 impl<T> LinkIndex<T> {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(FxHashMap::default())
     }
 
-    pub fn entry(&mut self, resource: &Resource) -> Entry<'_, ModuleInstance, T> {
+    pub(crate) fn entry(&mut self, resource: &Resource) -> Entry<'_, ModuleInstance, T> {
         let members = self.0.entry(resource.config()).or_default();
         members.entry(resource.module.clone())
     }
 
     /// Takes out the members that `dependent` reaches through `dependency`.
-    pub fn take(&mut self, dependent: &Resource, dependency: &ConfigResource) -> Vec<T> {
+    pub(crate) fn take(&mut self, dependent: &Resource, dependency: &ConfigResource) -> Vec<T> {
         let Some(members) = self.0.get_mut(dependency) else {
             return Vec::new();
         };

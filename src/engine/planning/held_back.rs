@@ -14,7 +14,7 @@ pub(super) type HeldBack = BTreeMap<ResourceInstance, addr::Object>;
 impl Planning<'_> {
     /// The instances that this walk would destroy or replace, though an object that it leaves
     /// unchanged depends on them.
-    pub fn needed_by_remaining_objects(&self) -> HeldBack {
+    pub(crate) fn needed_by_remaining_objects(&self) -> HeldBack {
         let mut needed = HeldBack::new();
         if self.options.excludes.is_empty()
             || !self.options.choices.kept.is_empty()

@@ -26,12 +26,12 @@ pub(super) struct ImportRequest {
 }
 
 impl Planning<'_> {
-    pub fn import_request(&self, address: &ResourceInstance) -> Option<ImportRequest> {
+    pub(crate) fn import_request(&self, address: &ResourceInstance) -> Option<ImportRequest> {
         self.imports.read().get(address).cloned()
     }
 
     /// Works out the addresses and ids of one block. Its target's node carries the imports out.
-    pub fn request_imports(
+    pub(crate) fn request_imports(
         &self,
         node: NodeId,
         block: &config::Import,
@@ -77,7 +77,7 @@ impl Planning<'_> {
     }
 
     /// Finds an object and reads it. The result is marked.
-    pub fn import_object(
+    pub(crate) fn import_object(
         &self,
         bound_provider: &BoundProvider,
         address: &addr::Object,
@@ -276,7 +276,7 @@ impl Planning<'_> {
     }
 
     /// Refuses an import to an instance that the expanded configuration does not have.
-    pub fn check_import_targets(&self) -> Diagnostics {
+    pub(crate) fn check_import_targets(&self) -> Diagnostics {
         let graph = self.walk.graph;
         let module_instances = &self.walk.evaluation.module_instances;
         let is_missing = |address: &ResourceInstance| {

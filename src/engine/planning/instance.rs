@@ -29,7 +29,7 @@ struct InstanceJob<'a> {
 }
 
 impl Planning<'_> {
-    pub fn plan_instance(
+    pub(crate) fn plan_instance(
         &self,
         configured: &Configured<'_>,
         diagnostics: &mut Diagnostics,

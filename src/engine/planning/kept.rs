@@ -36,7 +36,7 @@ struct Need {
 
 impl KeptScope {
     /// `kept` names resources and instances.
-    pub fn new(graph: &Declarations, kept: &[Target]) -> Self {
+    pub(crate) fn new(graph: &Declarations, kept: &[Target]) -> Self {
         let nodes = nodes_by_resource(graph);
         let mut needs = VecDeque::new();
         for (origin, target) in kept.iter().enumerate() {
@@ -136,11 +136,11 @@ impl KeptScope {
             .filter_map(move |module| self.parts[node].get(&module))
     }
 
-    pub fn needs_node(&self, node: NodeId) -> bool {
+    pub(crate) fn needs_node(&self, node: NodeId) -> bool {
         !self.parts[node].is_empty()
     }
 
-    pub fn needs_in(&self, node: NodeId, module: &ModuleInstance) -> bool {
+    pub(crate) fn needs_in(&self, node: NodeId, module: &ModuleInstance) -> bool {
         self.parts_in(node, module).next().is_some()
     }
 
@@ -152,12 +152,16 @@ impl KeptScope {
         origins.min()
     }
 
-    pub fn admits(&self, node: NodeId, instance: &ResourceInstance) -> bool {
+    pub(crate) fn admits(&self, node: NodeId, instance: &ResourceInstance) -> bool {
         self.origin(node, instance).is_some()
     }
 
     /// A kept address for whose sake an instance is planned.
-    pub fn needed_by(&self, graph: &Declarations, instance: &ResourceInstance) -> Option<&Target> {
+    pub(crate) fn needed_by(
+        &self,
+        graph: &Declarations,
+        instance: &ResourceInstance,
+    ) -> Option<&Target> {
         let node = graph.resource_id(&instance.resource.config())?;
         self.kept.get(self.origin(node, instance)?)
     }

@@ -16,7 +16,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::value::ValueError;
 
 impl Planning<'_> {
-    pub fn plan_orphan(
+    pub(crate) fn plan_orphan(
         &self,
         orphan: &Orphan<'_>,
         diagnostics: &mut Diagnostics,
@@ -82,13 +82,13 @@ impl Planning<'_> {
         Ok(planned)
     }
 
-    pub fn is_forgotten(&self, address: &addr::Object) -> bool {
+    pub(crate) fn is_forgotten(&self, address: &addr::Object) -> bool {
         moves::removal(&self.walk.graph.config, &address.instance.resource)
             .is_some_and(|(_, removed)| !removed.destroy)
     }
 
     /// A delete, or a forget where a `removed` block asks for that.
-    pub fn plan_removal(
+    pub(crate) fn plan_removal(
         &self,
         bound_provider: &BoundProvider,
         resource: Option<&ResourceNode>,

@@ -15,7 +15,7 @@ use planwalk_lang::value::{Type, Value};
 
 impl Planning<'_> {
     /// A destroy shows the outputs as the refreshed objects give them, where they can be worked out.
-    pub fn refresh_outputs_before_destroy(&self, state: &mut State) {
+    pub(crate) fn refresh_outputs_before_destroy(&self, state: &mut State) {
         let options = self.options;
         let is_whole = options.narrowest_targets().is_empty() && options.excludes.is_empty();
         if options.mode == Mode::Destroy
@@ -28,7 +28,7 @@ impl Planning<'_> {
     }
 
     /// Stores each root output that can be worked out from the state alone.
-    pub fn store_known_outputs(&self, state: &mut State) {
+    pub(crate) fn store_known_outputs(&self, state: &mut State) {
         let evaluation = self.walk.evaluation;
         let root = &evaluation.graph.modules[ROOT];
         if root.config.outputs.is_empty() {
@@ -77,7 +77,7 @@ impl Planning<'_> {
     }
 
     /// The changes to the root's outputs. Those that are known already go into the refreshed state.
-    pub fn plan_outputs(&self, state: &mut State) -> BTreeMap<Name, OutputChange> {
+    pub(crate) fn plan_outputs(&self, state: &mut State) -> BTreeMap<Name, OutputChange> {
         let root = &self.walk.graph.modules[ROOT];
         let module_instance = self.walk.evaluation.module_instances.root();
         let nothing = || Value::null(Type::Dynamic);

@@ -41,7 +41,7 @@ fn identity(object: &state::Object) -> Option<Stored<'_>> {
 }
 
 impl Planning<'_> {
-    pub fn refresh(
+    pub(crate) fn refresh(
         &self,
         bound_provider: &BoundProvider,
         address: &addr::Object,
@@ -122,7 +122,10 @@ impl Planning<'_> {
         }))
     }
 
-    pub fn previous_address(&self, address: &addr::Object) -> Option<addr::ResourceInstance> {
+    pub(crate) fn previous_address(
+        &self,
+        address: &addr::Object,
+    ) -> Option<addr::ResourceInstance> {
         self.moves
             .get(&address.instance)
             .map(|origin| origin.address.clone())
@@ -186,7 +189,7 @@ impl Planning<'_> {
     }
 
     /// `before` and the result are marked.
-    pub fn read(
+    pub(crate) fn read(
         &self,
         bound_provider: &BoundProvider,
         address: &addr::Object,

@@ -59,7 +59,7 @@ pub(super) struct Orphan<'a> {
 }
 
 impl Configured<'_> {
-    pub fn address(&self) -> addr::Object {
+    pub(crate) fn address(&self) -> addr::Object {
         let instance = self
             .resource
             .address
@@ -87,15 +87,15 @@ impl<'a> ResourceBatch<'a> {
         }
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.jobs.len()
     }
 
-    pub fn lane(&self) -> Lane {
+    pub(crate) fn lane(&self) -> Lane {
         self.lane
     }
 
-    pub fn take_results(&self) -> BatchResults {
+    pub(crate) fn take_results(&self) -> BatchResults {
         std::mem::take(&mut *self.results.lock())
     }
 }
@@ -109,7 +109,7 @@ enum Presence {
 }
 
 impl<'a> Planning<'a> {
-    pub fn resource_batch(
+    pub(crate) fn resource_batch(
         &self,
         node: NodeId,
         resource: &'a ResourceNode,
@@ -154,7 +154,7 @@ impl<'a> Planning<'a> {
         Ok(ResourceBatch::new(node, jobs, self.walk.lane(node)))
     }
 
-    pub fn orphan_batch(
+    pub(crate) fn orphan_batch(
         &self,
         node: NodeId,
         declaration: &ConfigResource,
@@ -368,7 +368,7 @@ impl<'a> Planning<'a> {
         }
     }
 
-    pub fn run_resource_job(&self, batch: &ResourceBatch<'a>, job: usize) {
+    pub(crate) fn run_resource_job(&self, batch: &ResourceBatch<'a>, job: usize) {
         let _span = batch.span.enter();
         let mut diagnostics = Diagnostics::new();
         let planned = match &batch.jobs[job] {

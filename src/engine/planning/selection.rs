@@ -28,7 +28,7 @@ pub(crate) struct TargetSet {
 }
 
 impl TargetSet {
-    pub fn new(targets: &[Target]) -> Self {
+    pub(crate) fn new(targets: &[Target]) -> Self {
         let mut set = Self::default();
         for target in targets {
             match target {
@@ -40,7 +40,7 @@ impl TargetSet {
         set
     }
 
-    pub fn contains(&self, instance: &ResourceInstance) -> bool {
+    pub(crate) fn contains(&self, instance: &ResourceInstance) -> bool {
         self.instances.contains(instance)
             || self.resources.contains(&instance.resource)
             || self.modules.iter().any(|module| module.contains(instance))
@@ -93,7 +93,7 @@ impl Selection {
     }
 
     /// `options.excludes` must hold the skipped addresses too.
-    pub fn new(graph: &Declarations, state: &State, options: &PlanOptions) -> Self {
+    pub(crate) fn new(graph: &Declarations, state: &State, options: &PlanOptions) -> Self {
         let mut selection = match options.mode {
             Mode::Destroy => Self::for_destroy(graph, state, options),
             _ if options.targets.is_empty() => Self::of_nodes(vec![true; graph.dag.ids().len()]),
@@ -110,7 +110,7 @@ impl Selection {
     }
 
     /// Selects one node and what it needs.
-    pub fn upstream_of(graph: &Declarations, node: NodeId) -> Self {
+    pub(crate) fn upstream_of(graph: &Declarations, node: NodeId) -> Self {
         Self::of_nodes(graph.dag.upstream(root_variables(graph).chain([node])))
     }
 
@@ -191,7 +191,7 @@ impl Selection {
         }
     }
 
-    pub fn is_excluded(&self, instance: &ResourceInstance) -> bool {
+    pub(crate) fn is_excluded(&self, instance: &ResourceInstance) -> bool {
         self.excludes.contains(instance)
     }
 
@@ -201,13 +201,13 @@ impl Selection {
             && (self.kept.as_ref()).is_none_or(|kept| kept.admits(node, instance))
     }
 
-    pub fn admits(&self, node: NodeId, instance: &ResourceInstance) -> bool {
+    pub(crate) fn admits(&self, node: NodeId, instance: &ResourceInstance) -> bool {
         self.is_targeted(node, instance) && !self.is_excluded(instance)
     }
 
     /// Prefers a reason that names an exclusion the user asked for to one that names a held-back
     /// instance, which is only a consequence.
-    pub fn best_reason(
+    pub(crate) fn best_reason(
         &self,
         reasons: impl Iterator<Item = Arc<LeftOutReason>>,
     ) -> Option<Arc<LeftOutReason>> {
@@ -224,12 +224,12 @@ impl Selection {
     }
 
     /// Whether an active node is evaluated in this instance of its module.
-    pub fn covers(&self, node: NodeId, module: &ModuleInstance) -> bool {
+    pub(crate) fn covers(&self, node: NodeId, module: &ModuleInstance) -> bool {
         (self.kept.as_ref()).is_none_or(|kept| kept.needs_in(node, module))
     }
 
     /// A test for whether an instance would be planned if nothing were excluded.
-    pub fn targeted<'a>(
+    pub(crate) fn targeted<'a>(
         &'a self,
         graph: &'a Declarations,
     ) -> impl Fn(&ResourceInstance) -> bool + 'a {

@@ -12,7 +12,7 @@ use planwalk_lang::value::{Path, Step, Type, convert};
 
 impl Planning<'_> {
     /// The first reference that calls for a replacement, if any.
-    pub fn trigger(
+    pub(crate) fn trigger(
         &self,
         configured: &Configured<'_>,
         scope: &dyn Scope,

@@ -65,7 +65,7 @@ pub(super) struct ChangingModules {
 }
 
 impl NodeResult {
-    pub fn new(mut planned: Vec<ObjectResult>) -> Self {
+    pub(crate) fn new(mut planned: Vec<ObjectResult>) -> Self {
         planned.sort_by(|a, b| a.address.cmp(&b.address));
         Self {
             planned,
@@ -73,7 +73,7 @@ impl NodeResult {
         }
     }
 
-    pub fn changing(&self) -> &ChangingModules {
+    pub(crate) fn changing(&self) -> &ChangingModules {
         self.changing.get_or_init(|| {
             let mut modules = ChangingModules::default();
             for change in self
@@ -102,7 +102,7 @@ pub(super) enum Batch<'a> {
 }
 
 impl<'a> Planning<'a> {
-    pub fn new(
+    pub(crate) fn new(
         context: &'a Context,
         evaluation: &'a Evaluation,
         pool: &'a ProviderPool<'a>,
@@ -140,7 +140,7 @@ impl<'a> Planning<'a> {
         }
     }
 
-    pub fn run_graph(&self) -> WalkResult {
+    pub(crate) fn run_graph(&self) -> WalkResult {
         let dag = &self.walk.graph.dag;
         for node in dag.ids().filter(|node| !self.selection.active[*node]) {
             self.progress(node, NodeProgress::Skipped);
@@ -153,7 +153,7 @@ impl<'a> Planning<'a> {
     }
 
     /// What this walk read, with what earlier ones read of the objects that it left out.
-    pub fn into_refresh_cache(mut self) -> RefreshCache {
+    pub(crate) fn into_refresh_cache(mut self) -> RefreshCache {
         if let Some(earlier) = &self.options.reuse {
             self.refresh_cache.inherit(earlier);
         }
@@ -161,7 +161,7 @@ impl<'a> Planning<'a> {
     }
 
     /// Every result so far.
-    pub fn planned(&self) -> impl Iterator<Item = &ObjectResult> {
+    pub(crate) fn planned(&self) -> impl Iterator<Item = &ObjectResult> {
         self.results
             .iter()
             .filter_map(OnceLock::get)
@@ -169,7 +169,7 @@ impl<'a> Planning<'a> {
     }
 
     /// The results for one of a node's resources, in address order.
-    pub fn results_of(&self, node: NodeId, resource: &Resource) -> &[ObjectResult] {
+    pub(crate) fn results_of(&self, node: NodeId, resource: &Resource) -> &[ObjectResult] {
         let Some(NodeResult { planned, .. }) = self.results[node].get() else {
             return &[];
         };
@@ -182,7 +182,7 @@ impl<'a> Planning<'a> {
         &rest[..count]
     }
 
-    pub fn progress(&self, node: NodeId, progress: NodeProgress) {
+    pub(crate) fn progress(&self, node: NodeId, progress: NodeProgress) {
         self.walk
             .context
             .hooks
@@ -191,7 +191,11 @@ impl<'a> Planning<'a> {
 
     /// Whether a node is left out in a module instance, because something that it depends on is or
     /// because no kept change needs it there. If so, the reason is noted for its own dependents.
-    pub fn inherits_exclusion(&self, node: NodeId, module_instance: &ModuleInstanceScope) -> bool {
+    pub(crate) fn inherits_exclusion(
+        &self,
+        node: NodeId,
+        module_instance: &ModuleInstanceScope,
+    ) -> bool {
         if !self.selection.covers(node, &module_instance.address) {
             module_instance.leave_out(node, Arc::new(LeftOutReason::NotTargeted));
             return true;
@@ -232,7 +236,10 @@ impl<'a> Planning<'a> {
     }
 
     /// Why a provider was not configured, if an exclusion may have spread to it.
-    pub fn why_provider_is_left_out(&self, address: &ProviderConfig) -> Option<Arc<LeftOutReason>> {
+    pub(crate) fn why_provider_is_left_out(
+        &self,
+        address: &ProviderConfig,
+    ) -> Option<Arc<LeftOutReason>> {
         if !self.selection.spreads {
             return None;
         }
@@ -258,7 +265,7 @@ impl<'a> Planning<'a> {
     }
 
     /// The node that expands the call by which `caller` leads to `inner`.
-    pub fn next_call(
+    pub(crate) fn next_call(
         &self,
         caller: &ModuleInstanceScope,
         inner: &ModuleInstance,

@@ -16,4 +16,4 @@ pub struct LogLine {
 }
 
 /// Must not block: the thread that calls it also carries every provider's answers.
-pub type LogSink = Arc<dyn Fn(LogLine) + Send + Sync>;
+pub(crate) type LogSink = Arc<dyn Fn(LogLine) + Send + Sync>;

@@ -11,7 +11,7 @@ mod registry;
 mod tests;
 
 pub use builtin::RemoteStateReader;
-pub use log::{LogLine, LogSink};
+pub(crate) use log::{LogLine, LogSink};
 pub use options::Options;
 pub use protocol::*;
 pub use registry::Providers;

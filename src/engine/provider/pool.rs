@@ -24,7 +24,7 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn new(address: addr::Provider, package: ProviderPackage, host: Arc<Host>) -> Self {
+    pub(crate) fn new(address: addr::Provider, package: ProviderPackage, host: Arc<Host>) -> Self {
         Self {
             address,
             package,
@@ -35,7 +35,7 @@ impl Pool {
         }
     }
 
-    pub fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostic> {
+    pub(crate) fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostic> {
         let load = || {
             self.host
                 .schema(&self.package, &|| self.shared_process())
@@ -44,7 +44,7 @@ impl Pool {
         self.schema.get_or_init(load).clone()
     }
 
-    pub fn prestart(&self, count: usize) {
+    pub(crate) fn prestart(&self, count: usize) {
         let mut waiting = self.waiting.lock();
         while waiting.len() < count {
             waiting.push_back(self.launch());
@@ -52,7 +52,7 @@ impl Pool {
     }
 
     /// A process for the caller alone.
-    pub fn take(&self) -> Result<Arc<Plugin>, Diagnostic> {
+    pub(crate) fn take(&self) -> Result<Arc<Plugin>, Diagnostic> {
         self.prestart(1);
         let schema = self.schema()?;
         let mut waiting = self.waiting.lock();
@@ -67,11 +67,15 @@ impl Pool {
     }
 
     /// A process that others may use too, and that the caller must not configure.
-    pub fn borrow(&self) -> Result<Arc<Plugin>, Diagnostic> {
+    pub(crate) fn borrow(&self) -> Result<Arc<Plugin>, Diagnostic> {
         Plugin::new(self.shared_process(), self.schema()?).map(Arc::new)
     }
 
-    pub fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {
+    pub(crate) fn call_function(
+        &self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Value, FunctionError> {
         self.borrow()?.call_function(name, arguments)
     }
 

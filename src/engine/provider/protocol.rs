@@ -143,7 +143,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub fn of_type(type_name: &'a str) -> Self {
+    pub(crate) fn of_type(type_name: &'a str) -> Self {
         Self {
             type_name,
             address: None,
@@ -163,7 +163,7 @@ pub struct Object {
 
 impl Object {
     /// An object with no private data and no identity.
-    pub fn plain(value: Value) -> Self {
+    pub(crate) fn plain(value: Value) -> Self {
         Self {
             value,
             private: Bytes::new(),
@@ -182,7 +182,7 @@ pub struct Stored<'a> {
 }
 
 impl<'a> Stored<'a> {
-    pub fn json(version: u64, json: &'a [u8]) -> Self {
+    pub(crate) fn json(version: u64, json: &'a [u8]) -> Self {
         Self {
             version,
             json,

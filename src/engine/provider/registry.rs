@@ -44,7 +44,7 @@ impl Providers {
         }
     }
 
-    pub fn environment(&self) -> &Environment {
+    pub(crate) fn environment(&self) -> &Environment {
         self.host.environment()
     }
 
@@ -63,7 +63,7 @@ impl Providers {
     }
 
     /// An instance for the caller alone to configure. Its process ends when it is dropped.
-    pub fn start(&self, address: &addr::Provider) -> Result<Arc<dyn Provider>, Diagnostic> {
+    pub(crate) fn start(&self, address: &addr::Provider) -> Result<Arc<dyn Provider>, Diagnostic> {
         if is_builtin(address) {
             Ok(self.builtin.clone())
         } else {
@@ -90,7 +90,7 @@ impl Providers {
     }
 
     /// The function that `provider::LOCAL::name` calls. No process starts until it is called.
-    pub fn function(
+    pub(crate) fn function(
         &self,
         address: &addr::Provider,
         name: &str,

@@ -53,7 +53,7 @@ stored_enum!(HopKind for plan::HopKind {
 });
 
 impl Causes {
-    pub fn new(causes: plan::Causes) -> Self {
+    pub(crate) fn new(causes: plan::Causes) -> Self {
         let hop = |hop: plan::Hop| Hop {
             kind: hop.kind.into(),
             subject: hop.subject,
@@ -82,7 +82,7 @@ impl Causes {
         }
     }
 
-    pub fn read(self) -> Result<plan::Causes, String> {
+    pub(crate) fn read(self) -> Result<plan::Causes, String> {
         let leads_back = |(index, hop): (usize, &Hop)| hop.from.iter().all(|from| *from < index);
         if !self.hops.iter().enumerate().all(leads_back)
             || self.traces.iter().any(|trace| trace.hop >= self.hops.len())

@@ -20,7 +20,7 @@ pub fn is_saved_plan(bytes: &[u8]) -> bool {
 }
 
 impl Plan {
-    pub fn encode(&self) -> Result<Vec<u8>, Diagnostic> {
+    pub(crate) fn encode(&self) -> Result<Vec<u8>, Diagnostic> {
         let contents = version_2::write(self).map_err(unsavable)?;
         Ok(wrap(NEWEST_VERSION, &contents))
     }

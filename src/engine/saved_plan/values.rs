@@ -18,14 +18,19 @@ pub(super) fn unpack(bytes: &[u8], ty: &Type) -> Result<Value, String> {
 pub(super) struct Types(Vec<Type>);
 
 impl Types {
-    pub fn read(texts: &[String]) -> Result<Self, String> {
+    pub(crate) fn read(texts: &[String]) -> Result<Self, String> {
         all(texts, |text| {
             json::decode_type(text).map_err(|error| error.to_string())
         })
         .map(Self)
     }
 
-    pub fn value(&self, ty: usize, bytes: &[u8], sensitive: &[Path]) -> Result<Value, String> {
+    pub(crate) fn value(
+        &self,
+        ty: usize,
+        bytes: &[u8],
+        sensitive: &[Path],
+    ) -> Result<Value, String> {
         let ty = self.0.get(ty).ok_or("a value has no type")?;
         Ok(unpack(bytes, ty)?.mark_each(sensitive, Marks::SENSITIVE))
     }

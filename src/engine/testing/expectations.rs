@@ -22,7 +22,7 @@ fn is_about(diagnostic: &Diagnostic, expected: &Ref) -> bool {
     }
 }
 
-pub fn is_expected(diagnostic: &Diagnostic, expected: &[Ref]) -> bool {
+pub(crate) fn is_expected(diagnostic: &Diagnostic, expected: &[Ref]) -> bool {
     expected
         .iter()
         .any(|expected| is_about(diagnostic, expected))
@@ -30,7 +30,7 @@ pub fn is_expected(diagnostic: &Diagnostic, expected: &[Ref]) -> bool {
 
 /// Drops the failures that were expected, and adds an error for each that did not come. A failed
 /// `check` block, which elsewhere only warns, is an error in a test.
-pub fn apply_expected_failures(diagnostics: Diagnostics, expected: &[Ref]) -> Diagnostics {
+pub(crate) fn apply_expected_failures(diagnostics: Diagnostics, expected: &[Ref]) -> Diagnostics {
     let has_other_errors = diagnostics
         .iter()
         .any(|diagnostic| diagnostic.is_error() && !is_expected(diagnostic, expected));
@@ -64,7 +64,7 @@ pub fn apply_expected_failures(diagnostics: Diagnostics, expected: &[Ref]) -> Di
 }
 
 /// Gives the failure of an assertion that does not hold. One that cannot be evaluated is an error.
-pub fn check_assertion(
+pub(crate) fn check_assertion(
     rule: &CheckRule,
     scope: &dyn Scope,
     diagnostics: &mut Diagnostics,

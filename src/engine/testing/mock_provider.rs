@@ -18,7 +18,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::schema::ResourceSchema;
 use planwalk_lang::value::{Value, json};
 
-pub struct MockProvider {
+pub(crate) struct MockProvider {
     /// The real provider still supplies the schemas, checks arguments and runs functions.
     pub real: addr::Provider,
     pub providers: Arc<Providers>,

@@ -7,7 +7,7 @@ use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{self, Step, Type, Value, ValueError};
 
 /// Makes unknown each computed attribute that `config` leaves unset, at any depth.
-pub fn unknowns(schema: &Block, config: &Value) -> Value {
+pub(crate) fn unknowns(schema: &Block, config: &Value) -> Value {
     let Some(entries) = config.entries() else {
         return config.clone();
     };
@@ -29,7 +29,7 @@ pub fn unknowns(schema: &Block, config: &Value) -> Value {
 /// Replaces each unknown computed attribute with what `given` holds or else with made-up values.
 /// What the configuration sets is kept, known or not. Equal seeds give equal values, so that the
 /// plan made at apply time agrees with the first.
-pub fn fill(
+pub(crate) fn fill(
     schema: &Block,
     object: &Value,
     config: Option<&Value>,

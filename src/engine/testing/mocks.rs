@@ -16,7 +16,7 @@ const MOCK_FILES: Endings = [
     (".tfmock.json", ".tofumock.json"),
 ];
 
-pub struct Mock {
+pub(crate) struct Mock {
     /// The values of its `mock_resource` and `mock_data` blocks.
     pub defaults: BTreeMap<(Mode, Name), GivenValues>,
     pub overrides: Vec<Override>,
@@ -25,20 +25,20 @@ pub struct Mock {
 }
 
 /// An object of values for computed attributes, or for a module's outputs.
-pub struct GivenValues {
+pub(crate) struct GivenValues {
     pub values: Option<Expr>,
     /// `override_during = plan`: the values are known before the apply.
     pub during_plan: bool,
     pub span: Span,
 }
 
-pub struct Override {
+pub(crate) struct Override {
     pub target: Target,
     pub target_span: Span,
     pub given: GivenValues,
 }
 
-pub fn mock_provider(
+pub(crate) fn mock_provider(
     environment: &Environment,
     block: &Block,
     diagnostics: &mut Diagnostics,
@@ -123,11 +123,11 @@ fn given(
     given
 }
 
-pub fn target(expr: &Expr) -> Result<Target, Diagnostic> {
+pub(crate) fn target(expr: &Expr) -> Result<Target, Diagnostic> {
     address::target(&static_traversal(expr)?)
 }
 
-pub fn overrides(reader: &mut Reader<'_>, during_plan: bool) -> Vec<Override> {
+pub(crate) fn overrides(reader: &mut Reader<'_>, during_plan: bool) -> Vec<Override> {
     let kinds = [
         ("override_resource", Some(Mode::Managed)),
         ("override_data", Some(Mode::Data)),

@@ -13,7 +13,8 @@ mod scope;
 mod stop;
 mod suite;
 
-pub use file::{TestFile, TestRun};
+pub use file::TestFile;
+pub(crate) use file::TestRun;
 pub use run::{Detail, RunResult, Status};
 pub use runner::{Event, FileResult, Leftover, Runner};
 pub use stop::Stop;

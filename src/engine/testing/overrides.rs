@@ -16,7 +16,7 @@ use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::value::{Type, Value};
 
 #[derive(Clone)]
-pub struct MockValues {
+pub(crate) struct MockValues {
     /// A known object without marks.
     pub object: Value,
     pub during_plan: bool,
@@ -45,10 +45,10 @@ impl MockValues {
 /// Overrides in order of precedence. An address without a key covers every instance, and yields to
 /// one with a key.
 #[derive(Default)]
-pub struct TargetedValues(Vec<(Target, MockValues)>);
+pub(crate) struct TargetedValues(Vec<(Target, MockValues)>);
 
 impl TargetedValues {
-    pub fn evaluate<'a>(
+    pub(crate) fn evaluate<'a>(
         overrides: impl IntoIterator<Item = &'a Override>,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
@@ -72,7 +72,7 @@ impl TargetedValues {
         Self(all)
     }
 
-    pub fn for_instance(&self, address: &ResourceInstance) -> Option<&MockValues> {
+    pub(crate) fn for_instance(&self, address: &ResourceInstance) -> Option<&MockValues> {
         self.find(address.module(), |target| {
             target.to_instance().is_some_and(|own| {
                 own.resource.local == address.resource.local && covers(&own.key, &address.key)
@@ -106,7 +106,7 @@ fn covers(written: &InstanceKey, key: &InstanceKey) -> bool {
 }
 
 impl MockProvider {
-    pub fn of_mock(
+    pub(crate) fn of_mock(
         mock: &Mock,
         real: addr::Provider,
         providers: &Arc<Providers>,
@@ -131,7 +131,7 @@ impl MockProvider {
     }
 }
 
-pub struct RunOverrides {
+pub(crate) struct RunOverrides {
     pub config: Arc<Config>,
     pub providers: Arc<Providers>,
     pub mocks: BTreeMap<ProviderConfig, Arc<MockProvider>>,
@@ -181,7 +181,7 @@ impl Overrides for RunOverrides {
 }
 
 /// Warns of each override whose target none of the configurations declares.
-pub fn check_targets<'a>(
+pub(crate) fn check_targets<'a>(
     overrides: impl IntoIterator<Item = &'a Override>,
     configs: &[&Config],
     diagnostics: &mut Diagnostics,

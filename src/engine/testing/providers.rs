@@ -16,7 +16,7 @@ use planwalk_lang::syntax::{Attribute, Block, Body, Expr, Label};
 use planwalk_lang::value::Value;
 
 /// The configuration that the run really uses, and which of its providers are mocked.
-pub fn supply(
+pub(crate) fn supply(
     config: &Config,
     file: &TestFile,
     run: &TestRun,

@@ -41,13 +41,13 @@ pub enum Detail {
 }
 
 /// All that is needed to plan as a run does, and later to destroy what it made.
-pub struct PreparedRun {
+pub(crate) struct PreparedRun {
     pub context: Context,
     pub variables: InputValues,
 }
 
 #[derive(Default)]
-pub struct ExecutedRun {
+pub(crate) struct ExecutedRun {
     pub detail: Option<Detail>,
     /// An object of the module's outputs.
     pub outputs: Option<Value>,
@@ -227,7 +227,7 @@ impl PreparedRun {
         result
     }
 
-    pub fn apply(&self, plan: &Plan) -> crate::ApplyOutcome {
+    pub(crate) fn apply(&self, plan: &Plan) -> crate::ApplyOutcome {
         let is_ephemeral = |name: &Name| {
             self.context
                 .config

@@ -13,7 +13,7 @@ use planwalk_lang::syntax::Expr;
 use planwalk_lang::value::{Marks, Value};
 
 /// Variables, and the outputs of earlier runs.
-pub struct FileScope<'a> {
+pub(crate) struct FileScope<'a> {
     file: &'a TestFile,
     inputs: &'a RawInputs,
     /// The module being run, whose declarations say how to read values from outside.
@@ -25,7 +25,7 @@ pub struct FileScope<'a> {
 }
 
 impl<'a> FileScope<'a> {
-    pub fn new(
+    pub(crate) fn new(
         file: &'a TestFile,
         inputs: &'a RawInputs,
         module: &'a Module,
@@ -44,7 +44,7 @@ impl<'a> FileScope<'a> {
 
     /// The values of the module's variables: the run's own, then the file's, then those from
     /// outside.
-    pub fn inputs_of(&self, run: &TestRun, diagnostics: &mut Diagnostics) -> InputValues {
+    pub(crate) fn inputs_of(&self, run: &TestRun, diagnostics: &mut Diagnostics) -> InputValues {
         let mut values = InputValues::new();
         let evaluated = diagnostics.attempt(|diagnostics| {
             for name in self.module.variables.keys() {
@@ -208,7 +208,7 @@ impl Scope for FileScope<'_> {
 }
 
 /// Everything in the module that was run, and what its file adds.
-pub struct AssertScope<'a> {
+pub(crate) struct AssertScope<'a> {
     pub module: &'a dyn Scope,
     pub file: &'a FileScope<'a>,
     pub run: &'a TestRun,

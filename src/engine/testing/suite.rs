@@ -66,7 +66,7 @@ impl Suite {
     }
 
     /// The modules that runs use in place of the root.
-    pub fn modules(&self) -> impl Iterator<Item = &Arc<Config>> {
+    pub(crate) fn modules(&self) -> impl Iterator<Item = &Arc<Config>> {
         self.files
             .iter()
             .flat_map(|file| &file.runs)

@@ -33,7 +33,7 @@ impl fmt::Display for InstanceKey {
 }
 
 /// Prints text as an HCL string literal that reads back as the same text.
-pub struct Quoted<'a>(pub &'a str);
+pub(crate) struct Quoted<'a>(pub &'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

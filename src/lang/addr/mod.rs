@@ -21,7 +21,7 @@ mod reference;
 mod resource;
 mod target;
 
-pub use key::{DeposedKey, InstanceKey, Quoted};
+pub use key::{DeposedKey, InstanceKey};
 pub use module::{ModuleInstance, ModulePath, ModuleStep};
 pub use parse::ParseError;
 pub use provider::{LocalProviderConfig, Provider, ProviderConfig};

@@ -30,7 +30,7 @@ impl ModulePath {
     }
 
     /// The calling module and the call's name; `None` for the root.
-    pub fn split_last(&self) -> Option<(Self, &Name)> {
+    pub(crate) fn split_last(&self) -> Option<(Self, &Name)> {
         let (name, parent) = self.0.split_last()?;
         Some((Self(parent.into()), name))
     }
@@ -40,7 +40,7 @@ impl ModulePath {
     }
 
     /// Whether `other` is this module or lies inside it.
-    pub fn contains(&self, other: &Self) -> bool {
+    pub(crate) fn contains(&self, other: &Self) -> bool {
         other.0.starts_with(&self.0)
     }
 
@@ -117,7 +117,7 @@ impl ModuleInstance {
     }
 
     /// Whether `other` is this instance or lies inside it.
-    pub fn contains(&self, other: &Self) -> bool {
+    pub(crate) fn contains(&self, other: &Self) -> bool {
         other.0.starts_with(&self.0)
     }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Module, ModuleCall};
 use crate::diag::{Diagnostic, Diagnostics, did_you_mean};
 
-pub fn check(call: &ModuleCall, module: &Module, diagnostics: &mut Diagnostics) {
+pub(crate) fn check(call: &ModuleCall, module: &Module, diagnostics: &mut Diagnostics) {
     let name = &call.name;
     let mut given = FxHashSet::default();
     for argument in call.arguments.attributes.iter() {

@@ -17,13 +17,13 @@ use crate::system::with_stack;
 use crate::value::{Type, Value};
 
 /// Where a module's variables get their values.
-pub enum Caller<'a> {
+pub(crate) enum Caller<'a> {
     Inputs(&'a RawInputs),
     Call(Rc<Constants<'a>>, Arc<ModuleCall>),
 }
 
 /// Evaluates only what is asked for, so that a module with plain sources pays nothing.
-pub struct Constants<'a> {
+pub(crate) struct Constants<'a> {
     module: Arc<Module>,
     dir: PathBuf,
     caller: Caller<'a>,
@@ -33,7 +33,7 @@ pub struct Constants<'a> {
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(
+    pub(crate) fn new(
         module: Arc<Module>,
         dir: PathBuf,
         caller: Caller<'a>,
@@ -48,7 +48,11 @@ impl<'a> Constants<'a> {
         }
     }
 
-    pub fn origin(&self, source: &Expr, version: Option<&Expr>) -> Result<Origin, Diagnostics> {
+    pub(crate) fn origin(
+        &self,
+        source: &Expr,
+        version: Option<&Expr>,
+    ) -> Result<Origin, Diagnostics> {
         let text = self
             .string(source)?
             .ok_or_else(|| Diagnostic::error("A module's source cannot be null").at(source.span))?;
@@ -63,7 +67,7 @@ impl<'a> Constants<'a> {
     }
 
     /// Checks that the call gives constants to the const variables.
-    pub fn check_arguments(&self, diagnostics: &mut Diagnostics) {
+    pub(crate) fn check_arguments(&self, diagnostics: &mut Diagnostics) {
         let Caller::Call(parent, call) = &self.caller else {
             return;
         };
@@ -201,7 +205,7 @@ impl Scope for Constants<'_> {
 }
 
 impl Constraint {
-    pub fn parse(text: &str, span: Span) -> Result<Self, Diagnostic> {
+    pub(crate) fn parse(text: &str, span: Span) -> Result<Self, Diagnostic> {
         let invalid = |detail: String| {
             Diagnostic::error("Invalid version constraint")
                 .detail(detail)
@@ -215,7 +219,7 @@ impl Constraint {
 }
 
 impl Origin {
-    pub fn parse(
+    pub(crate) fn parse(
         text: String,
         span: Span,
         version: Option<Constraint>,

@@ -30,7 +30,7 @@ pub struct Variable {
 
 impl Variable {
     /// Whether text from `-var`, the environment or a prompt is read as an expression.
-    pub fn takes_expression(&self) -> bool {
+    pub(crate) fn takes_expression(&self) -> bool {
         self.constraint
             .as_ref()
             .is_some_and(|constraint| !constraint.ty.is_primitive())

@@ -13,7 +13,7 @@ use crate::system::Environment;
 /// Terraform's ending for a kind of file, and OpenTofu's, which hides it.
 pub type Endings = [(&'static str, &'static str); 2];
 
-pub const CONFIGURATION: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
+pub(crate) const CONFIGURATION: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
 
 pub struct ParsedFile {
     pub body: Body,

@@ -92,7 +92,7 @@ pub(super) struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(source: Source<'a>, environment: &Environment, host: HostRule<'a>) -> Self {
+    pub(crate) fn new(source: Source<'a>, environment: &Environment, host: HostRule<'a>) -> Self {
         Self {
             source,
             host,
@@ -106,7 +106,7 @@ impl<'a> Loader<'a> {
     }
 
     /// The result's snapshot is left empty.
-    pub fn tree(&mut self, dir: &Path, inputs: &RawInputs) -> Result<Config, Reported> {
+    pub(crate) fn tree(&mut self, dir: &Path, inputs: &RawInputs) -> Result<Config, Reported> {
         let root = ModuleNode {
             path: ModulePath::root(),
             dir: dir.to_owned(),

@@ -31,7 +31,8 @@ pub use module::Module;
 pub use package::ProviderPackage;
 pub use snapshot::{Snapshot, SnapshotModule};
 pub use tree::{Config, ModuleNode};
-pub use version::{LANGUAGE_VERSION, Operator, VersionConstraint, VersionConstraints};
+pub(crate) use version::VersionConstraint;
+pub use version::{LANGUAGE_VERSION, Operator, VersionConstraints};
 
 #[cfg(test)]
 mod tests;

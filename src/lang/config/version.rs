@@ -63,7 +63,7 @@ pub struct VersionConstraints {
 }
 
 impl VersionConstraint {
-    pub fn allows(&self, version: &Version) -> bool {
+    pub(crate) fn allows(&self, version: &Version) -> bool {
         let order = version.cmp_precedence(&self.version);
         match self.operator {
             Operator::Greater => order == Ordering::Greater,

@@ -11,7 +11,11 @@ use crate::system::with_stack;
 type Nodes = BTreeMap<ModulePath, ModuleNode>;
 
 /// Completes a tree whose nodes have no `providers` yet.
-pub fn connect(mut nodes: Nodes, snapshot: Arc<Snapshot>, diagnostics: &mut Diagnostics) -> Config {
+pub(crate) fn connect(
+    mut nodes: Nodes,
+    snapshot: Arc<Snapshot>,
+    diagnostics: &mut Diagnostics,
+) -> Config {
     let mut provider_configs = BTreeMap::new();
     let mut resolved = Vec::new();
     for node in nodes.values() {
@@ -227,7 +231,7 @@ fn check_passed(
 }
 
 /// Reports each use of an alias that no block configures, in the module that should have had one.
-pub fn check_configured(config: &Config, diagnostics: &mut Diagnostics) {
+pub(crate) fn check_configured(config: &Config, diagnostics: &mut Diagnostics) {
     for node in config.modules.values() {
         for (local, span) in node.provider_uses() {
             let resolved = &node.providers[&local];

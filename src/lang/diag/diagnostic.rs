@@ -122,7 +122,11 @@ impl Diagnostic {
         self
     }
 
-    pub fn value(mut self, traversal: impl Into<String>, statement: impl Into<String>) -> Self {
+    pub(crate) fn value(
+        mut self,
+        traversal: impl Into<String>,
+        statement: impl Into<String>,
+    ) -> Self {
         self.values.push(ValueNote {
             traversal: traversal.into(),
             statement: statement.into(),

@@ -7,9 +7,11 @@ mod source;
 mod suggest;
 
 pub use code::Code;
-pub use diagnostic::{Diagnostic, Label, PathStep, Severity, ValueNote};
+pub(crate) use diagnostic::ValueNote;
+pub use diagnostic::{Diagnostic, Label, PathStep, Severity};
 pub use diagnostics::{Diagnostics, Reported};
-pub use source::{FileId, Position, SourceFile, Span};
+pub(crate) use source::FileId;
+pub use source::{Position, SourceFile, Span};
 pub use suggest::{did_you_mean, suggest};
 
 #[cfg(test)]

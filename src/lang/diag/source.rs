@@ -22,7 +22,7 @@ pub struct FileId(u32);
 
 impl FileId {
     /// Registers a text under the name that diagnostics show. The same name and text give the same id.
-    pub fn add(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
+    pub(crate) fn add(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
         let key = (name.into(), text.into());
         let mut table = TABLE.write();
         if let Some(id) = table.by_content.get(&key) {
@@ -65,7 +65,7 @@ impl SourceFile {
         })
     }
 
-    pub fn position(&self, byte: usize) -> Position {
+    pub(crate) fn position(&self, byte: usize) -> Position {
         let byte = self.text.floor_char_boundary(byte);
         let line = self.line_starts().partition_point(|start| *start <= byte);
         let before = &self.text[self.line_start(line)..byte];
@@ -97,7 +97,7 @@ pub struct Span {
 }
 
 impl Span {
-    pub fn new(file: FileId, range: std::ops::Range<usize>) -> Self {
+    pub(crate) fn new(file: FileId, range: std::ops::Range<usize>) -> Self {
         Self {
             file,
             start: range.start as u32,
@@ -110,7 +110,7 @@ impl Span {
     }
 
     /// The smallest span that covers both. Spans in different files give `self`.
-    pub fn to(self, other: Self) -> Self {
+    pub(crate) fn to(self, other: Self) -> Self {
         if self.file != other.file {
             return self;
         }

@@ -108,7 +108,7 @@ impl Shape {
 
 impl AccessError {
     /// Describes the failure of `value.name`. With `is_secret`, it tells nothing of the contents.
-    pub fn of_attribute(self, value: &Value, name: &str, is_secret: bool) -> Diagnostic {
+    pub(crate) fn of_attribute(self, value: &Value, name: &str, is_secret: bool) -> Diagnostic {
         let error = Diagnostic::error("Unsupported attribute");
         let ty = value.ty();
         match self {
@@ -149,7 +149,7 @@ impl AccessError {
     }
 
     /// Describes the failure of `value[key]`. With `is_secret`, it tells nothing of either.
-    pub fn of_index(self, value: &Value, key: &Value, is_secret: bool) -> Diagnostic {
+    pub(crate) fn of_index(self, value: &Value, key: &Value, is_secret: bool) -> Diagnostic {
         let error = Diagnostic::error("Invalid index");
         let container = value.ty().with_article();
         let is_sequence = value.ty().is_sequence();

@@ -19,7 +19,7 @@ pub(super) enum Defaults {
 }
 
 impl Defaults {
-    pub fn of_elements(element: Defaults) -> Defaults {
+    pub(crate) fn of_elements(element: Defaults) -> Defaults {
         if element.is_none() {
             Defaults::None
         } else {
@@ -27,7 +27,7 @@ impl Defaults {
         }
     }
 
-    pub fn of_positions(positions: Vec<Defaults>) -> Defaults {
+    pub(crate) fn of_positions(positions: Vec<Defaults>) -> Defaults {
         if positions.iter().all(Defaults::is_none) {
             Defaults::None
         } else {
@@ -35,7 +35,7 @@ impl Defaults {
         }
     }
 
-    pub fn of_attributes(values: Entries, inner: BTreeMap<Name, Defaults>) -> Defaults {
+    pub(crate) fn of_attributes(values: Entries, inner: BTreeMap<Name, Defaults>) -> Defaults {
         if values.is_empty() && inner.values().all(Defaults::is_none) {
             return Defaults::None;
         }
@@ -50,7 +50,7 @@ impl Defaults {
     }
 
     /// A value of the wrong shape is left for the conversion to refuse.
-    pub fn apply(&self, value: &Value) -> Value {
+    pub(crate) fn apply(&self, value: &Value) -> Value {
         with_stack(|| {
             let filled = match (self, value.elements(), value.entries()) {
                 (Defaults::Elements(each), Some(items @ [_, ..]), _) => {

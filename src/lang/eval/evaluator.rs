@@ -30,15 +30,15 @@ pub(super) struct EvaluationState {
 }
 
 impl EvaluationState {
-    pub fn into_fatal_errors(self) -> Vec<Diagnostic> {
+    pub(crate) fn into_fatal_errors(self) -> Vec<Diagnostic> {
         self.fatal_errors.into_inner()
     }
 
-    pub fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.stopped.get()
     }
 
-    pub fn stop(&self, span: Span, limit: impl std::fmt::Display) {
+    pub(crate) fn stop(&self, span: Span, limit: impl std::fmt::Display) {
         if !self.stopped.replace(true) {
             let error = Diagnostic::error("Limit exceeded")
                 .detail(sentence(limit))
@@ -76,7 +76,7 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(scope: Option<&'a dyn Scope>, run: &'a EvaluationState) -> Self {
+    pub(crate) fn new(scope: Option<&'a dyn Scope>, run: &'a EvaluationState) -> Self {
         Evaluator {
             scope,
             run,
@@ -92,11 +92,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub fn into_errors(self) -> Vec<Diagnostic> {
+    pub(crate) fn into_errors(self) -> Vec<Diagnostic> {
         self.errors
     }
 
-    pub fn eval(&mut self, expr: &Expr) -> Value {
+    pub(crate) fn eval(&mut self, expr: &Expr) -> Value {
         if self.run.is_stopped() {
             return Value::dynamic();
         }
@@ -210,13 +210,18 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates and converts. `subject` begins the sentence that reports a misfit.
-    pub fn eval_as(&mut self, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) -> Value {
+    pub(crate) fn eval_as(
+        &mut self,
+        expr: &Expr,
+        ty: &Type,
+        subject: impl std::fmt::Display,
+    ) -> Value {
         let value = self.eval(expr);
         self.fit(&value, expr, ty, subject)
     }
 
     /// Like [`Evaluator::eval_as`], where null is an error.
-    pub fn eval_present(
+    pub(crate) fn eval_present(
         &mut self,
         expr: &Expr,
         ty: &Type,
@@ -227,7 +232,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Like [`Evaluator::fit`], where null is an error.
-    pub fn fit_present(
+    pub(crate) fn fit_present(
         &mut self,
         value: &Value,
         expr: &Expr,
@@ -242,7 +247,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Converts the value of `expr`, or reports that it does not fit and gives an unknown.
-    pub fn fit(
+    pub(crate) fn fit(
         &mut self,
         value: &Value,
         expr: &Expr,
@@ -262,7 +267,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    pub fn fail_null(&mut self, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) {
+    pub(crate) fn fail_null(&mut self, expr: &Expr, ty: &Type, subject: impl std::fmt::Display) {
         self.fail(expr, || {
             Diagnostic::error("Unexpected null").detail(format!(
                 "{subject} is null, but {} is required.",
@@ -272,7 +277,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Reports an error along with the values that `expr` reads. Its place is `expr` unless it has one.
-    pub fn fail(&mut self, expr: &Expr, error: impl FnOnce() -> Diagnostic) -> Value {
+    pub(crate) fn fail(&mut self, expr: &Expr, error: impl FnOnce() -> Diagnostic) -> Value {
         let values = if self.is_quiet {
             Vec::new()
         } else {
@@ -285,7 +290,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Reports an error that `try` can hide.
-    pub fn report(&mut self, error: impl FnOnce() -> Diagnostic) -> Value {
+    pub(crate) fn report(&mut self, error: impl FnOnce() -> Diagnostic) -> Value {
         self.failures += 1;
         if !self.is_quiet {
             self.errors.push(error());
@@ -294,7 +299,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Reports an error that nothing hides.
-    pub fn report_fatal(&mut self, error: Diagnostic) -> Value {
+    pub(crate) fn report_fatal(&mut self, error: Diagnostic) -> Value {
         self.outermost_read = 0;
         let mut fatal_errors = self.run.fatal_errors.borrow_mut();
         if !fatal_errors.contains(&error) {
@@ -303,12 +308,12 @@ impl<'a> Evaluator<'a> {
         Value::dynamic()
     }
 
-    pub fn within_limit(&mut self, span: Span, check: Result<(), Exceeded>) -> bool {
+    pub(crate) fn within_limit(&mut self, span: Span, check: Result<(), Exceeded>) -> bool {
         check.map_err(|limit| self.run.stop(span, limit)).is_ok()
     }
 
     /// Does the work with its errors hidden, and says whether there were any.
-    pub fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+    pub(crate) fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, bool) {
         let failures = self.failures;
         let was_quiet = std::mem::replace(&mut self.is_quiet, true);
         let result = work(self);
@@ -320,7 +325,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Reports the errors of an expression that failed quietly.
-    pub fn explain_failure(&mut self, expr: &Expr) {
+    pub(crate) fn explain_failure(&mut self, expr: &Expr) {
         let failures = self.failures;
         if !self.is_quiet {
             self.eval(expr);
@@ -335,7 +340,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Does the work and takes its errors instead of reporting them.
-    pub fn capturing(&mut self, work: impl FnOnce(&mut Self)) -> Vec<Diagnostic> {
+    pub(crate) fn capturing(&mut self, work: impl FnOnce(&mut Self)) -> Vec<Diagnostic> {
         let reported = self.errors.len();
         work(self);
         self.errors.split_off(reported)

@@ -16,7 +16,7 @@ pub(super) struct Template<'a> {
 
 impl Template<'_> {
     /// Why the template may not call `function`, if it may not.
-    pub fn refuses(&self, function: &Function) -> Option<&'static str> {
+    pub(crate) fn refuses(&self, function: &Function) -> Option<&'static str> {
         if matches!(function.name, "templatefile" | "templatestring") {
             return Some(
                 "a template cannot render another (the template depth limit is 1); pass it the result as a variable",

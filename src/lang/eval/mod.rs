@@ -25,9 +25,9 @@ mod traversal;
 
 pub use constraint::TypeConstraint;
 pub use locate::locate;
+pub(crate) use references::free_traversals;
 pub use references::{
-    Ref, body_references, check_body_references, check_references, free_traversals, references,
-    test_references,
+    Ref, body_references, check_body_references, check_references, references, test_references,
 };
 pub use scope::{Memo, ProviderFunction, Scope};
 

@@ -22,7 +22,7 @@ pub struct Ref {
 
 impl Ref {
     /// Reads a bare traversal, as in `depends_on`.
-    pub fn parse(traversal: &StaticTraversal) -> Result<Ref, Diagnostic> {
+    pub(crate) fn parse(traversal: &StaticTraversal) -> Result<Ref, Diagnostic> {
         Ref::from_parts(
             &traversal.root,
             traversal.root_span,
@@ -43,7 +43,7 @@ impl Ref {
 
     /// How many steps of `rest` pick one instance or output: 1 for `x.y[0]` and `module.m.out`,
     /// 2 for `module.m[0].out`, and otherwise 0.
-    pub fn narrow_len(&self) -> usize {
+    pub(crate) fn narrow_len(&self) -> usize {
         use StaticStep::{Attribute, Index};
         match (&self.subject, &self.rest[..]) {
             (Reference::Resource(_), [Index(..), ..]) => 1,
@@ -169,7 +169,7 @@ pub fn check_body_references(body: &Body, diagnostics: &mut Diagnostics) -> Vec<
 }
 
 /// Each name that the expression does not bind itself, with the static steps after it.
-pub fn free_traversals(expr: &Expr) -> Vec<StaticTraversal> {
+pub(crate) fn free_traversals(expr: &Expr) -> Vec<StaticTraversal> {
     let mentions = Finder::run(|finder| finder.expr(expr));
     mentions
         .into_iter()

@@ -155,7 +155,7 @@ impl Block {
         self.contains.computed
     }
 
-    pub fn has_sensitive(&self) -> bool {
+    pub(crate) fn has_sensitive(&self) -> bool {
         self.contains.sensitive
     }
 
@@ -164,7 +164,7 @@ impl Block {
     }
 
     /// The nested attribute types and the nested blocks.
-    pub fn children(&self) -> impl Iterator<Item = (&Name, Nesting, &Block)> {
+    pub(crate) fn children(&self) -> impl Iterator<Item = (&Name, Nesting, &Block)> {
         let types = self
             .attributes
             .iter()
@@ -264,7 +264,7 @@ impl Attribute {
     }
 
     /// What a configured value is converted to: in a nested type, only required attributes must be given.
-    pub fn constraint(&self) -> Type {
+    pub(crate) fn constraint(&self) -> Type {
         let Some(NestedType { nesting, block }) = &self.nested else {
             return self.ty.clone();
         };
@@ -293,12 +293,12 @@ impl NestedBlock {
     }
 
     /// Whether the blocks may differ in type, so that a list of them is a tuple and a map an object.
-    pub fn is_heterogeneous(&self) -> bool {
+    pub(crate) fn is_heterogeneous(&self) -> bool {
         matches!(self.nesting, Nesting::List | Nesting::Map)
             && self.block.implied_type().has_dynamic()
     }
 
-    pub fn implied_type(&self) -> Type {
+    pub(crate) fn implied_type(&self) -> Type {
         if self.is_heterogeneous() {
             Type::Dynamic
         } else {
@@ -307,7 +307,7 @@ impl NestedBlock {
     }
 
     /// The value when no such block is written.
-    pub fn empty_value(&self) -> Value {
+    pub(crate) fn empty_value(&self) -> Value {
         match self.nesting {
             Nesting::Single => self.block.null_value(),
             Nesting::Group => self.block.empty_value(),
@@ -317,7 +317,7 @@ impl NestedBlock {
     }
 
     /// The value of a list or set of these blocks.
-    pub fn sequence(&self, items: Vec<Value>) -> Value {
+    pub(crate) fn sequence(&self, items: Vec<Value>) -> Value {
         let element = self.block.implied_type().clone();
         match self.nesting {
             Nesting::Set => Value::set(element, items),
@@ -327,7 +327,7 @@ impl NestedBlock {
     }
 
     /// The value of a map of these blocks.
-    pub fn mapping(&self, items: Vec<(Name, Value)>) -> Value {
+    pub(crate) fn mapping(&self, items: Vec<(Name, Value)>) -> Value {
         if self.is_heterogeneous() {
             Value::object(items)
         } else {

@@ -12,5 +12,6 @@ mod recorder;
 pub use checks::{CheckKind, CheckResult, CheckStatus, CheckedObject};
 pub use format::{TERRAFORM_VERSION, decode, encode, encode_compact};
 pub use model::{Instance, Output, ResourceState, State};
-pub use object::{Attributes, Json, Object, Status, UnknownFields};
+pub(crate) use object::UnknownFields;
+pub use object::{Attributes, Json, Object, Status};
 pub use recorder::{Discard, Operation, Recorder};

@@ -45,7 +45,7 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(value: Value, sensitive: bool) -> Self {
+    pub(crate) fn new(value: Value, sensitive: bool) -> Self {
         Output {
             value,
             sensitive,
@@ -63,7 +63,7 @@ impl std::fmt::Debug for Output {
 }
 
 impl ResourceState {
-    pub fn new(provider: ProviderConfig) -> Self {
+    pub(crate) fn new(provider: ProviderConfig) -> Self {
         ResourceState {
             provider,
             instances: BTreeMap::new(),
@@ -73,7 +73,7 @@ impl ResourceState {
 }
 
 impl Instance {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.current.is_none() && self.deposed.is_empty()
     }
 

@@ -42,7 +42,7 @@ impl fmt::Debug for Json {
 }
 
 /// Fields that another tool wrote and we do not know, kept in order to be written back.
-pub type UnknownFields = Vec<(String, Json)>;
+pub(crate) type UnknownFields = Vec<(String, Json)>;
 
 /// An object's attributes. Only its provider can interpret them, by upgrading them.
 #[derive(Clone, PartialEq)]

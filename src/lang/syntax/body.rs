@@ -102,7 +102,7 @@ impl Body {
 
     /// Reports JSON properties that repeat a name. Call it once no more of them can be blocks;
     /// native syntax refuses a repeat while parsing.
-    pub fn check_unique_attributes(&self, diagnostics: &mut Diagnostics) {
+    pub(crate) fn check_unique_attributes(&self, diagnostics: &mut Diagnostics) {
         let mut seen = FxHashMap::default();
         for attribute in self
             .attributes

@@ -22,7 +22,7 @@ pub struct ParseCache {
 
 impl ParseCache {
     /// Gives what [`parse_file`](super::parse_file) would, but parses only text that is new to it.
-    pub fn parse_file(&mut self, name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
+    pub(crate) fn parse_file(&mut self, name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
         parse_file_with(
             name,
             bytes,
@@ -50,12 +50,13 @@ impl ParseCache {
     }
 
     /// Ends a round: drops each item that no file has held since the previous call.
-    pub fn forget_unused(&mut self) {
+    pub(crate) fn forget_unused(&mut self) {
         self.unused = std::mem::take(&mut self.used);
     }
 
     /// How many items have had to be parsed, over all rounds.
-    pub fn parsed_items(&self) -> usize {
+    #[cfg(test)]
+    pub(crate) fn parsed_items(&self) -> usize {
         self.parsed_items
     }
 }

@@ -20,7 +20,7 @@ pub struct Expr {
 }
 
 impl Expr {
-    pub fn new(kind: ExprKind, span: Span) -> Expr {
+    pub(crate) fn new(kind: ExprKind, span: Span) -> Expr {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Expr {
             id: ExprId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
@@ -182,7 +182,7 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
-    pub fn symbol(self) -> &'static str {
+    pub(crate) fn symbol(self) -> &'static str {
         match self {
             BinaryOp::Or => "||",
             BinaryOp::And => "&&",

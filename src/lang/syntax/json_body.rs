@@ -63,7 +63,7 @@ pub(super) struct BlockReader<'a> {
 }
 
 impl BlockReader<'_> {
-    pub fn read(&mut self, value: &Expr, labels: &[Label]) {
+    pub(crate) fn read(&mut self, value: &Expr, labels: &[Label]) {
         if labels.len() == self.label_count {
             return self.bodies(value, labels);
         }

@@ -17,16 +17,16 @@ mod view;
 pub mod write;
 
 pub use body::{Attribute, Block, Body, Label};
-pub use expr::{
-    BinaryOp, Call, Expr, ExprId, ExprKind, ForExpr, JsonString, ObjectItem, Step, StepKind,
-    TemplatePart, UnaryOp,
-};
+pub(crate) use expr::{BinaryOp, ExprId, ForExpr, JsonString, ObjectItem, TemplatePart, UnaryOp};
+pub use expr::{Call, Expr, ExprKind, Step, StepKind};
 pub use format::{format, tidy};
-pub use view::{StaticStep, StaticTraversal};
+pub use view::StaticStep;
+pub(crate) use view::StaticTraversal;
 
 pub use cache::ParseCache;
-pub use identifier::is_identifier;
-pub use parse::{is_unfinished, parse_expression, parse_file, parse_template};
+pub(crate) use identifier::is_identifier;
+pub(crate) use parse::parse_template;
+pub use parse::{is_unfinished, parse_expression, parse_file};
 
 #[cfg(test)]
 mod tests;

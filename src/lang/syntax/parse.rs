@@ -31,7 +31,7 @@ pub fn parse_expression(name: &str, text: &str) -> Result<Expr, Diagnostics> {
 }
 
 /// Parses the contents of a template file.
-pub fn parse_template(name: &str, text: &str) -> Result<Expr, Diagnostics> {
+pub(crate) fn parse_template(name: &str, text: &str) -> Result<Expr, Diagnostics> {
     let source = without_byte_order_mark(text.as_bytes());
     let origin = Origin::file(name, source);
     native::template(source, origin).map_err(|error| origin.diagnose(error).into())

@@ -22,7 +22,7 @@ impl Relocation {
         }
     }
 
-    pub fn body(&self, body: &Body) -> Body {
+    pub(crate) fn body(&self, body: &Body) -> Body {
         Body {
             attributes: body
                 .attributes

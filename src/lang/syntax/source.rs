@@ -30,7 +30,7 @@ pub(super) enum Origin {
 
 impl Origin {
     /// Registers a file. Bytes that are not UTF-8 show as `?`, which keeps offsets.
-    pub fn file(name: &str, bytes: &[u8]) -> Origin {
+    pub(crate) fn file(name: &str, bytes: &[u8]) -> Origin {
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
             text.push_str(chunk.valid());
@@ -40,7 +40,7 @@ impl Origin {
     }
 
     /// The origin of `text`, the value of the JSON string at `span`.
-    pub fn json_string(span: Span, text: &str) -> Origin {
+    pub(crate) fn json_string(span: Span, text: &str) -> Origin {
         if span.range().len() == text.len() + 2 {
             Origin::At(span.file, span.range().start + 1)
         } else {
@@ -48,21 +48,21 @@ impl Origin {
         }
     }
 
-    pub fn skip(self, length: usize) -> Origin {
+    pub(crate) fn skip(self, length: usize) -> Origin {
         match self {
             Origin::At(file, offset) => Origin::At(file, offset + length),
             Origin::Within(_) => self,
         }
     }
 
-    pub fn span(self, range: Range<usize>) -> Span {
+    pub(crate) fn span(self, range: Range<usize>) -> Span {
         match self {
             Origin::At(file, offset) => Span::new(file, offset + range.start..offset + range.end),
             Origin::Within(span) => span,
         }
     }
 
-    pub fn diagnose(self, error: SyntaxError) -> Diagnostic {
+    pub(crate) fn diagnose(self, error: SyntaxError) -> Diagnostic {
         Diagnostic::error(error.summary)
             .code(Code::Syntax)
             .detail(error.detail)
@@ -89,7 +89,11 @@ pub(super) struct SyntaxError {
 }
 
 impl SyntaxError {
-    pub fn new(summary: &str, detail: impl Into<String>, range: Range<usize>) -> SyntaxError {
+    pub(crate) fn new(
+        summary: &str,
+        detail: impl Into<String>,
+        range: Range<usize>,
+    ) -> SyntaxError {
         SyntaxError {
             kind: ErrorKind::Other,
             summary: summary.to_owned(),
@@ -98,32 +102,32 @@ impl SyntaxError {
         }
     }
 
-    pub fn not_utf8(offset: usize) -> SyntaxError {
+    pub(crate) fn not_utf8(offset: usize) -> SyntaxError {
         let detail = "This byte is not valid UTF-8. Save the file as UTF-8, not UTF-16 or Latin-1.";
         SyntaxError::new("Invalid character encoding", detail, offset..offset + 1)
     }
 
-    pub fn too_deep(what: &str, limit: usize, range: Range<usize>) -> SyntaxError {
+    pub(crate) fn too_deep(what: &str, limit: usize, range: Range<usize>) -> SyntaxError {
         let detail =
             format!("{what} may nest {limit} levels deep. Move a part into a local value.");
         SyntaxError::new("Nested too deeply", detail, range).of_kind(ErrorKind::TooDeep)
     }
 
-    pub fn duplicate_argument(name: &str, range: Range<usize>) -> SyntaxError {
+    pub(crate) fn duplicate_argument(name: &str, range: Range<usize>) -> SyntaxError {
         let detail = format!("`{name}` is already set above. Each argument may be set only once.");
         SyntaxError::new("Duplicate argument", detail, range)
     }
 
-    pub fn with_note(mut self, note: &str) -> SyntaxError {
+    pub(crate) fn with_note(mut self, note: &str) -> SyntaxError {
         self.detail = format!("{} {note}", self.detail);
         self
     }
 
-    pub fn of_kind(self, kind: ErrorKind) -> SyntaxError {
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> SyntaxError {
         SyntaxError { kind, ..self }
     }
 
-    pub fn shifted(mut self, by: usize) -> SyntaxError {
+    pub(crate) fn shifted(mut self, by: usize) -> SyntaxError {
         self.range = self.range.start + by..self.range.end + by;
         self
     }

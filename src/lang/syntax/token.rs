@@ -48,7 +48,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// How the token changes the depth of brackets.
-    pub fn nesting(self) -> i32 {
+    pub(crate) fn nesting(self) -> i32 {
         use Kind::*;
         match self {
             OpenBrace | OpenBracket | OpenParen | OpenInterpolation | OpenDirective => 1,
@@ -57,7 +57,7 @@ impl Kind {
         }
     }
 
-    pub fn is_trivia(self) -> bool {
+    pub(crate) fn is_trivia(self) -> bool {
         matches!(self, Kind::Newline | Kind::LineComment | Kind::BlockComment)
     }
 }
@@ -70,7 +70,7 @@ pub(super) struct Token {
 }
 
 impl Token {
-    pub fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start..self.end
     }
 }

@@ -24,7 +24,7 @@ pub enum StaticStep {
 
 impl Expr {
     /// The expression itself or, for a JSON string, its text read as a native expression.
-    pub fn as_native(&self) -> Option<Expr> {
+    pub(crate) fn as_native(&self) -> Option<Expr> {
         match self.kind() {
             ExprKind::JsonString(string) => {
                 let origin = Origin::json_string(self.span, &string.text);
@@ -63,13 +63,13 @@ impl Expr {
     }
 
     /// A lone name such as `all`, `string` or `true`, or in JSON `"all"`.
-    pub fn as_keyword(&self) -> Option<Arc<str>> {
+    pub(crate) fn as_keyword(&self) -> Option<Arc<str>> {
         let traversal = self.as_traversal()?;
         traversal.steps.is_empty().then_some(traversal.root)
     }
 
     /// A function call, or in JSON a string that holds one.
-    pub fn as_call(&self) -> Option<Call> {
+    pub(crate) fn as_call(&self) -> Option<Call> {
         match self.as_native()?.kind() {
             ExprKind::Call(call) => Some(call.clone()),
             _ => None,
@@ -104,7 +104,7 @@ impl Expr {
 
 impl ObjectItem {
     /// The key as a traversal, for `{aws = ..}`, `{aws.west = ..}` and JSON's `{"aws.west": ..}`.
-    pub fn key_traversal(&self) -> Option<StaticTraversal> {
+    pub(crate) fn key_traversal(&self) -> Option<StaticTraversal> {
         match self.key.as_literal_string() {
             Some(name) if self.bare_key => Some(StaticTraversal {
                 root: name.into(),

@@ -9,7 +9,7 @@ pub fn parse_duration(text: &str) -> Option<Duration> {
 }
 
 /// A duration with an optional sign. Like Go's, it spans at most 292 years.
-pub fn parse_nanoseconds(text: &str) -> Option<i64> {
+pub(crate) fn parse_nanoseconds(text: &str) -> Option<i64> {
     let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
     let sign = if text.starts_with('-') { -1 } else { 1 };
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);

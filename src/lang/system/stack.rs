@@ -14,6 +14,6 @@ pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Like [`with_stack`], for a library's recursion, which will use up to `bytes` without asking.
-pub fn with_stack_of<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+pub(crate) fn with_stack_of<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(RED_ZONE + bytes, SEGMENT + bytes, work)
 }

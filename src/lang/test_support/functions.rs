@@ -8,7 +8,7 @@ use crate::syntax::{self, Expr};
 use crate::value::{Type, Value};
 
 /// Has functions, and an unknown string for every reference.
-pub struct Functions(pub FunctionContext);
+pub(crate) struct Functions(pub FunctionContext);
 
 impl Default for Functions {
     fn default() -> Self {
@@ -27,29 +27,29 @@ impl Scope for Functions {
 }
 
 impl Functions {
-    pub fn value_of(&self, expr: &Expr) -> Result<Value, Diagnostics> {
+    pub(crate) fn value_of(&self, expr: &Expr) -> Result<Value, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
         eval::evaluate(expr, self, &mut diagnostics).map_err(|_| diagnostics)
     }
 
-    pub fn evaluate(&self, text: &str) -> Result<Value, Diagnostics> {
+    pub(crate) fn evaluate(&self, text: &str) -> Result<Value, Diagnostics> {
         self.value_of(&syntax::parse_expression("test", text)?)
     }
 }
 
 #[track_caller]
-pub fn value(text: &str) -> Value {
+pub(crate) fn value(text: &str) -> Value {
     Functions::default().evaluate(text).unwrap()
 }
 
 #[track_caller]
-pub fn error(text: &str) -> String {
+pub(crate) fn error(text: &str) -> String {
     Functions::default().evaluate(text).unwrap_err().to_string()
 }
 
 /// The value of the attribute `a` in a file.
 #[track_caller]
-pub fn attribute(name: &str, file: impl AsRef<[u8]>) -> Value {
+pub(crate) fn attribute(name: &str, file: impl AsRef<[u8]>) -> Value {
     let body = syntax::parse_file(name, file.as_ref()).unwrap();
     Functions::default()
         .value_of(&body.attribute("a").unwrap().value)
@@ -57,7 +57,7 @@ pub fn attribute(name: &str, file: impl AsRef<[u8]>) -> Value {
 }
 
 #[track_caller]
-pub fn refusal(name: &str, file: impl AsRef<[u8]>) -> String {
+pub(crate) fn refusal(name: &str, file: impl AsRef<[u8]>) -> String {
     syntax::parse_file(name, file.as_ref())
         .unwrap_err()
         .to_string()

@@ -9,30 +9,30 @@ use crate::config::{self, Config, Installed, LoadOptions, RawInputs};
 use crate::diag::{Diagnostics, Reported};
 use crate::system::Environment;
 
-pub struct Project(TempDir);
+pub(crate) struct Project(TempDir);
 
 impl Project {
-    pub fn with_config(text: &str) -> Self {
+    pub(crate) fn with_config(text: &str) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
         project.write("main.tf", text);
         project
     }
 
-    pub fn environment(&self) -> Environment {
+    pub(crate) fn environment(&self) -> Environment {
         Environment::empty(self.0.path())
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn write(&self, name: &str, text: &str) {
+    pub(crate) fn write(&self, name: &str, text: &str) {
         let path = self.path(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
 
-    pub fn load(&self, diagnostics: &mut Diagnostics) -> Result<Config, Reported> {
+    pub(crate) fn load(&self, diagnostics: &mut Diagnostics) -> Result<Config, Reported> {
         let environment = &self.environment();
         let options = LoadOptions {
             environment,

@@ -19,7 +19,7 @@ const NUMBERS: [&str; 9] = [
     "1e-40",
 ];
 
-pub fn seeded(seed: u64) -> StdRng {
+pub(crate) fn seeded(seed: u64) -> StdRng {
     StdRng::seed_from_u64(seed)
 }
 
@@ -28,7 +28,7 @@ fn pick<T: Clone>(random: &mut StdRng, choices: &[T]) -> T {
 }
 
 /// With `open`, it may hold `Dynamic`, though not as a collection's element.
-pub fn any_type(random: &mut StdRng, depth: usize, open: bool) -> Type {
+pub(crate) fn any_type(random: &mut StdRng, depth: usize, open: bool) -> Type {
     let count = random.random_range(0..=NAMES.len());
     match random.random_range(0..if depth == 0 { 4 } else { 10 }) {
         0 if open => Type::Dynamic,
@@ -48,7 +48,7 @@ pub fn any_type(random: &mut StdRng, depth: usize, open: bool) -> Type {
 }
 
 /// Each part is null with the first chance, and unknown with the second.
-pub fn any_value(random: &mut StdRng, ty: &Type, chances: (f64, f64)) -> Value {
+pub(crate) fn any_value(random: &mut StdRng, ty: &Type, chances: (f64, f64)) -> Value {
     if random.random_bool(chances.0) {
         return Value::null(ty.clone());
     }
@@ -102,7 +102,7 @@ fn any_number(random: &mut StdRng) -> Number {
 }
 
 /// The letters that stand for an expression of each type in [`forms`], and for its variables.
-pub fn sorts() -> [(char, Type); 6] {
+pub(crate) fn sorts() -> [(char, Type); 6] {
     let of_strings = |collection: fn(Type) -> Type| collection(Type::String);
     [
         ('S', Type::String),
@@ -193,7 +193,12 @@ fn forms(sort: char) -> &'static [&'static str] {
 
 /// An expression over `var.s0`, `var.s1`, `var.n0` and so on. Each operand is of the wrong type
 /// with the chance `mistakes`.
-pub fn any_expression(random: &mut StdRng, sort: char, depth: usize, mistakes: f64) -> String {
+pub(crate) fn any_expression(
+    random: &mut StdRng,
+    sort: char,
+    depth: usize,
+    mistakes: f64,
+) -> String {
     let sort = if random.random_bool(mistakes) {
         pick(random, &sorts()).0
     } else {

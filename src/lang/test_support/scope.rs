@@ -11,7 +11,7 @@ use crate::eval::{self, Memo, Scope};
 use crate::syntax;
 use crate::value::{Marks, Type, Value};
 
-pub struct TestScope {
+pub(crate) struct TestScope {
     pub values: BTreeMap<String, Value>,
     pub environment: FunctionContext,
     pub memo: Option<Memo>,
@@ -20,7 +20,7 @@ pub struct TestScope {
 
 impl TestScope {
     /// Has `var.secret`, and `var.any`, `var.string`, `var.number`, `var.bool` and `var.list`, which are unknown.
-    pub fn new() -> TestScope {
+    pub(crate) fn new() -> TestScope {
         let values = [
             (
                 "var.secret",
@@ -46,29 +46,29 @@ impl TestScope {
         }
     }
 
-    pub fn set(&mut self, name: &str, value: Value) {
+    pub(crate) fn set(&mut self, name: &str, value: Value) {
         self.values.insert(name.into(), value);
     }
 
-    pub fn with(mut self, name: &str, source: &str) -> TestScope {
+    pub(crate) fn with(mut self, name: &str, source: &str) -> TestScope {
         self.set(name, self.value(source));
         self
     }
 
-    pub fn evaluate(&self, source: &str) -> Result<Value, Diagnostics> {
+    pub(crate) fn evaluate(&self, source: &str) -> Result<Value, Diagnostics> {
         let expr = syntax::parse_expression("test.tf", source)?;
         let mut diagnostics = Diagnostics::new();
         eval::evaluate(&expr, self, &mut diagnostics).map_err(|_| diagnostics)
     }
 
     #[track_caller]
-    pub fn value(&self, source: &str) -> Value {
+    pub(crate) fn value(&self, source: &str) -> Value {
         self.evaluate(source)
             .unwrap_or_else(|errors| panic!("{source}: {errors}"))
     }
 
     #[track_caller]
-    pub fn errors(&self, source: &str) -> Diagnostics {
+    pub(crate) fn errors(&self, source: &str) -> Diagnostics {
         self.evaluate(source).expect_err(source)
     }
 }

@@ -62,7 +62,7 @@ impl Value {
     }
 
     /// A set, typed like [`Value::list`]. Sorts, drops duplicates and lifts all marks to the set.
-    pub fn set(element: Type, items: impl IntoIterator<Item = Value>) -> Value {
+    pub(crate) fn set(element: Type, items: impl IntoIterator<Item = Value>) -> Value {
         let mut marks = Marks::NONE;
         let unmarked = items.into_iter().map(|item| {
             let (item, item_marks) = item.unmark_deep();

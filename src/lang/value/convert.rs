@@ -21,7 +21,7 @@ pub fn convert(value: &Value, target: &Type) -> Result<Value, ValueError> {
 }
 
 /// Whether some value of type `from` converts to `to`.
-pub fn can_convert(from: &Type, to: &Type) -> bool {
+pub(crate) fn can_convert(from: &Type, to: &Type) -> bool {
     with_stack(|| match (from, to) {
         (_, Type::Dynamic) | (Type::Dynamic, _) => true,
         (Type::Bool | Type::Number, Type::String) | (Type::String, Type::Bool | Type::Number) => {

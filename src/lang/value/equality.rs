@@ -55,7 +55,7 @@ impl Hash for Value {
 
 impl Value {
     /// The language's `==`: a bool, perhaps unknown, with the marks of everything compared.
-    pub fn equals(&self, other: &Value) -> Value {
+    pub(crate) fn equals(&self, other: &Value) -> Value {
         let result = match self.known_equality(other) {
             Some(result) => Value::bool(result),
             None => Value::unknown_not_null(Type::Bool),

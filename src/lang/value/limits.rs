@@ -1,27 +1,27 @@
 //! The limits on what a configuration may build. `docs/limits.md` describes them.
 
 use super::Value;
-pub use super::number::MAX_EXPONENT;
+pub(crate) use super::number::MAX_EXPONENT;
 
 /// Containers inside containers, in a value, a type, or a JSON, YAML or msgpack document.
-pub const MAX_NESTING: usize = 256;
+pub(crate) const MAX_NESTING: usize = 256;
 /// Elements of one collection.
-pub const MAX_COLLECTION: usize = 4_000_000;
+pub(crate) const MAX_COLLECTION: usize = 4_000_000;
 /// Bytes of one string.
-pub const MAX_STRING: usize = 128 << 20;
+pub(crate) const MAX_STRING: usize = 128 << 20;
 /// [`Value::weight`] of one value. Sharing makes it cheap to build what could never be written out.
-pub const MAX_WEIGHT: u64 = 4 << 30;
+pub(crate) const MAX_WEIGHT: u64 = 4 << 30;
 /// What [`Value::weight`] counts for each value, besides its text and children.
 pub(super) const VALUE_WEIGHT: u64 = 32;
 /// Instances of one resource or module call.
 pub const MAX_INSTANCES: usize = 1_000_000;
 /// Module calls inside module calls.
-pub const MAX_MODULE_DEPTH: usize = 100;
+pub(crate) const MAX_MODULE_DEPTH: usize = 100;
 /// Values that the aliases of one YAML document may stand for.
-pub const MAX_YAML_ALIAS_VALUES: usize = 1_000_000;
+pub(crate) const MAX_YAML_ALIAS_VALUES: usize = 1_000_000;
 /// Loop turns, splat elements and generated blocks in one evaluation. The product of the sizes
 /// of nested loops is held to it too, so that they are refused before they run.
-pub const MAX_ITERATIONS: usize = 200_000_000;
+pub(crate) const MAX_ITERATIONS: usize = 200_000_000;
 
 /// A limit that was passed. The message names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -39,7 +39,7 @@ pub enum Exceeded {
 }
 
 /// Call before building a collection of `count` elements.
-pub fn check_collection(count: usize) -> Result<(), Exceeded> {
+pub(crate) fn check_collection(count: usize) -> Result<(), Exceeded> {
     if count > MAX_COLLECTION {
         Err(Exceeded::Collection)
     } else {
@@ -48,7 +48,7 @@ pub fn check_collection(count: usize) -> Result<(), Exceeded> {
 }
 
 /// Call before building a string of `bytes` bytes.
-pub fn check_string(bytes: usize) -> Result<(), Exceeded> {
+pub(crate) fn check_string(bytes: usize) -> Result<(), Exceeded> {
     if bytes > MAX_STRING {
         Err(Exceeded::String)
     } else {
@@ -56,7 +56,7 @@ pub fn check_string(bytes: usize) -> Result<(), Exceeded> {
     }
 }
 
-pub fn check_nesting(depth: usize) -> Result<(), Exceeded> {
+pub(crate) fn check_nesting(depth: usize) -> Result<(), Exceeded> {
     if depth > MAX_NESTING {
         Err(Exceeded::Nesting)
     } else {
@@ -72,7 +72,7 @@ pub fn check(value: &Value) -> Result<(), Exceeded> {
     check_weight(value.weight())
 }
 
-pub fn check_weight(weight: u64) -> Result<(), Exceeded> {
+pub(crate) fn check_weight(weight: u64) -> Result<(), Exceeded> {
     if weight > MAX_WEIGHT {
         Err(Exceeded::Weight)
     } else {

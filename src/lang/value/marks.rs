@@ -15,15 +15,15 @@ impl Marks {
     /// Never shown and never stored.
     pub const EPHEMERAL: Marks = Marks(2);
 
-    pub fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self == Marks::NONE
     }
 
-    pub fn contains(self, other: Marks) -> bool {
+    pub(crate) fn contains(self, other: Marks) -> bool {
         self.0 & other.0 == other.0
     }
 
-    pub fn without(self, other: Marks) -> Marks {
+    pub(crate) fn without(self, other: Marks) -> Marks {
         Marks(self.0 & !other.0)
     }
 
@@ -81,7 +81,7 @@ impl Value {
     }
 
     /// Takes the marks off the value itself, leaving those inside it.
-    pub fn unmark(&self) -> (Value, Marks) {
+    pub(crate) fn unmark(&self) -> (Value, Marks) {
         (Value::new(self.repr.clone()), self.marks)
     }
 
@@ -92,7 +92,7 @@ impl Value {
     }
 
     /// Takes off the given marks, at any depth.
-    pub fn without_marks_deep(&self, marks: Marks) -> Value {
+    pub(crate) fn without_marks_deep(&self, marks: Marks) -> Value {
         let inner = self.summary().marks;
         let mut value = if inner.without(marks) == inner {
             self.clone()

@@ -27,15 +27,18 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 pub use build::normalize;
-pub use convert::{can_convert, convert};
+pub use convert::convert;
 pub use display::{quote, quote_as_go};
 pub use error::ValueError;
 pub use marks::Marks;
-pub use number::{Number, NumberError};
+pub use number::Number;
+pub(crate) use number::NumberError;
 pub use path::{Path, Step};
-pub use refinements::{Bound, Refinements};
-pub use types::{ObjectType, Type};
-pub use unify::unify;
+pub(crate) use refinements::Bound;
+pub use refinements::Refinements;
+pub(crate) use types::ObjectType;
+pub use types::Type;
+pub(crate) use unify::unify;
 
 /// An attribute name or map key.
 pub type Name = Arc<str>;
@@ -251,12 +254,12 @@ impl Value {
     }
 
     /// How many containers deep the value goes.
-    pub fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> usize {
         self.summary().depth as usize
     }
 
     /// Roughly the bytes that the value would take if nothing in it were shared.
-    pub fn weight(&self) -> u64 {
+    pub(crate) fn weight(&self) -> u64 {
         let contents = self
             .as_str()
             .map_or(self.summary().weight, |text| text.len() as u64);

@@ -77,7 +77,7 @@ impl Path {
     }
 
     /// A copy with one more step.
-    pub fn join(&self, step: Step) -> Path {
+    pub(crate) fn join(&self, step: Step) -> Path {
         self.0.iter().cloned().chain([step]).collect()
     }
 
@@ -89,7 +89,7 @@ impl Path {
         self.join(Step::index(key))
     }
 
-    pub fn starts_with(&self, prefix: &Path) -> bool {
+    pub(crate) fn starts_with(&self, prefix: &Path) -> bool {
         self.0.starts_with(&prefix.0)
     }
 }

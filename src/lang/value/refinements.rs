@@ -29,7 +29,7 @@ pub struct Bound {
 }
 
 impl Bound {
-    pub fn inclusive(number: impl Into<Number>) -> Bound {
+    pub(crate) fn inclusive(number: impl Into<Number>) -> Bound {
         Bound {
             number: number.into(),
             inclusive: true,
@@ -61,17 +61,17 @@ impl Refinements {
         self
     }
 
-    pub fn with_length(mut self, min: usize, max: Option<usize>) -> Refinements {
+    pub(crate) fn with_length(mut self, min: usize, max: Option<usize>) -> Refinements {
         (self.min_length, self.max_length) = (min, max);
         self
     }
 
-    pub fn with_bounds(mut self, lower: Option<Bound>, upper: Option<Bound>) -> Refinements {
+    pub(crate) fn with_bounds(mut self, lower: Option<Bound>, upper: Option<Bound>) -> Refinements {
         (self.lower, self.upper) = (lower, upper);
         self
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         *self == Refinements::default()
     }
 
@@ -164,7 +164,7 @@ impl Value {
     }
 
     /// Adds the promise that an unknown is not null. Other values stay as they are.
-    pub fn refine_not_null(self) -> Value {
+    pub(crate) fn refine_not_null(self) -> Value {
         match self.refinements() {
             Some(refinements) if !refinements.not_null => {
                 let refinements = Refinements {
@@ -178,20 +178,20 @@ impl Value {
     }
 
     /// An unknown's refinements.
-    pub fn refinements(&self) -> Option<&Refinements> {
+    pub(crate) fn refinements(&self) -> Option<&Refinements> {
         match self.kind() {
             Kind::Unknown(refinements) => Some(refinements),
             _ => None,
         }
     }
 
-    pub fn is_definitely_not_null(&self) -> bool {
+    pub(crate) fn is_definitely_not_null(&self) -> bool {
         self.refinements()
             .map_or(!self.is_null(), |refinements| refinements.not_null)
     }
 
     /// An unknown's refinements, or the tightest ones that describe a known value.
-    pub fn range(&self) -> Refinements {
+    pub(crate) fn range(&self) -> Refinements {
         let known = Refinements::not_null();
         match self.kind() {
             Kind::Unknown(refinements) => refinements.clone(),
@@ -213,7 +213,7 @@ impl Value {
 
     /// The language's number of elements of a container, with its marks. It is a bounded unknown
     /// for an unknown collection, and for a set whose elements may yet merge.
-    pub fn length(&self) -> Value {
+    pub(crate) fn length(&self) -> Value {
         let length = match self.kind() {
             Kind::Unknown(_) | Kind::Null | Kind::Set(_) => match self.ty() {
                 Type::Tuple(elements) => elements.len().into(),

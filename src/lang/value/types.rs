@@ -44,7 +44,7 @@ impl Type {
         Type::List(Arc::new(element))
     }
 
-    pub fn set(element: Type) -> Type {
+    pub(crate) fn set(element: Type) -> Type {
         Type::Set(Arc::new(element))
     }
 
@@ -52,7 +52,7 @@ impl Type {
         Type::Map(Arc::new(element))
     }
 
-    pub fn tuple(elements: impl IntoIterator<Item = Type>) -> Type {
+    pub(crate) fn tuple(elements: impl IntoIterator<Item = Type>) -> Type {
         Type::Tuple(elements.into_iter().collect())
     }
 
@@ -60,7 +60,7 @@ impl Type {
         Type::object_with_optional(attributes, BTreeSet::new())
     }
 
-    pub fn object_with_optional<K: Into<Name>>(
+    pub(crate) fn object_with_optional<K: Into<Name>>(
         attributes: impl IntoIterator<Item = (K, Type)>,
         optional: BTreeSet<Name>,
     ) -> Type {
@@ -84,7 +84,7 @@ impl Type {
         matches!(self, Type::Dynamic)
     }
 
-    pub fn is_primitive(&self) -> bool {
+    pub(crate) fn is_primitive(&self) -> bool {
         matches!(self, Type::Bool | Type::Number | Type::String)
     }
 
@@ -119,7 +119,7 @@ impl Type {
         }
     }
 
-    pub fn attribute(&self, name: &str) -> Option<&Type> {
+    pub(crate) fn attribute(&self, name: &str) -> Option<&Type> {
         self.attributes()?.get(name)
     }
 
@@ -159,7 +159,7 @@ impl Type {
     }
 
     /// The same kind of collection with another element type. Other types stay as they are.
-    pub fn map_element(&self, change: impl FnOnce(&Type) -> Type) -> Type {
+    pub(crate) fn map_element(&self, change: impl FnOnce(&Type) -> Type) -> Type {
         match self {
             Type::List(element) => Type::list(change(element)),
             Type::Set(element) => Type::set(change(element)),

@@ -10,7 +10,7 @@ use crate::system::with_stack;
 
 /// The type to which all of `types` convert, if there is one. It is `Dynamic` when that cannot be
 /// told yet.
-pub fn unify<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
+pub(crate) fn unify<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
     let mut types: Vec<&Type> = types.into_iter().collect();
     types.dedup();
     if types.len() > 2 {

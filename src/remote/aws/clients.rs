@@ -33,7 +33,7 @@ pub(crate) struct AwsSettings<'a> {
 }
 
 impl<'a> AwsSettings<'a> {
-    pub fn new(environment: &'a Environment) -> Self {
+    pub(crate) fn new(environment: &'a Environment) -> Self {
         AwsSettings {
             environment,
             http: ClientSettings::default(),
@@ -88,7 +88,7 @@ pub(crate) struct Aws {
 
 impl Aws {
     /// Sends nothing: credentials are fetched for the first request that needs them.
-    pub fn load(settings: &AwsSettings<'_>) -> Result<Self, SetupError> {
+    pub(crate) fn load(settings: &AwsSettings<'_>) -> Result<Self, SetupError> {
         let environment = settings.environment;
         let shared = runtime().block_on(SharedConfig::load(settings));
         let region = settings
@@ -120,7 +120,7 @@ impl Aws {
         Ok(aws.with_credentials(provider))
     }
 
-    pub fn with_credentials(self, provider: SharedCredentialsProvider) -> Self {
+    pub(crate) fn with_credentials(self, provider: SharedCredentialsProvider) -> Self {
         Aws {
             config: self
                 .config
@@ -132,11 +132,15 @@ impl Aws {
     }
 
     /// The S3 endpoint that a variable or the profile sets.
-    pub fn configured_s3_endpoint(&self) -> Option<String> {
+    pub(crate) fn configured_s3_endpoint(&self) -> Option<String> {
         self.shared.endpoint("S3")
     }
 
-    pub fn s3(&self, endpoint: Option<String>, addressing: Addressing) -> aws_sdk_s3::Client {
+    pub(crate) fn s3(
+        &self,
+        endpoint: Option<String>,
+        addressing: Addressing,
+    ) -> aws_sdk_s3::Client {
         // Many S3-compatible services reject the checksums that the SDK would add by itself.
         let mut builder = aws_sdk_s3::config::Builder::from(&self.config)
             .force_path_style(addressing == Addressing::InPath)
@@ -151,13 +155,17 @@ impl Aws {
         aws_sdk_s3::Client::from_conf(builder.build())
     }
 
-    pub fn dynamodb(&self, endpoint: Option<String>) -> aws_sdk_dynamodb::Client {
+    pub(crate) fn dynamodb(&self, endpoint: Option<String>) -> aws_sdk_dynamodb::Client {
         let mut builder = aws_sdk_dynamodb::config::Builder::from(&self.config);
         builder.set_endpoint_url(endpoint.or_else(|| self.shared.endpoint("DynamoDB")));
         aws_sdk_dynamodb::Client::from_conf(builder.build())
     }
 
-    pub fn sts(&self, endpoint: Option<String>, region: Option<&str>) -> aws_sdk_sts::Client {
+    pub(crate) fn sts(
+        &self,
+        endpoint: Option<String>,
+        region: Option<&str>,
+    ) -> aws_sdk_sts::Client {
         let mut builder = aws_sdk_sts::config::Builder::from(&self.config);
         builder.set_endpoint_url(endpoint.or_else(|| self.shared.endpoint("STS")));
         if let Some(region) = region {

@@ -19,7 +19,7 @@ pub(super) struct SharedConfig {
 }
 
 impl SharedConfig {
-    pub async fn load(settings: &AwsSettings<'_>) -> Self {
+    pub(crate) async fn load(settings: &AwsSettings<'_>) -> Self {
         let environment = settings.environment;
         let variables: HashMap<String, String> = environment
             .variables()
@@ -48,12 +48,12 @@ impl SharedConfig {
     }
 
     /// A variable's value, or else the profile's.
-    pub fn text(&self, variable: &'static str, profile_key: &'static str) -> Option<String> {
+    pub(crate) fn text(&self, variable: &'static str, profile_key: &'static str) -> Option<String> {
         self.look_up(EnvConfigValue::new().env(variable).profile(profile_key))
     }
 
     /// `AWS_DEFAULT_REGION`, or else the first region along the profile's chain of `source_profile`.
-    pub fn region(&self) -> Option<String> {
+    pub(crate) fn region(&self) -> Option<String> {
         if let Some(region) = self.variables.get("AWS_DEFAULT_REGION") {
             return Some(region.clone());
         }
@@ -70,7 +70,7 @@ impl SharedConfig {
         None
     }
 
-    pub fn flag(&self, variable: &'static str, profile_key: &'static str) -> Option<bool> {
+    pub(crate) fn flag(&self, variable: &'static str, profile_key: &'static str) -> Option<bool> {
         Some(
             self.text(variable, profile_key)?
                 .eq_ignore_ascii_case("true"),
@@ -78,7 +78,7 @@ impl SharedConfig {
     }
 
     /// The endpoint that is set for this service, or else for all services.
-    pub fn endpoint(&self, service: &'static str) -> Option<String> {
+    pub(crate) fn endpoint(&self, service: &'static str) -> Option<String> {
         if self.flag(
             "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
             "ignore_configured_endpoint_urls",

@@ -19,11 +19,11 @@ pub(super) struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     /// The first of these environment variables that is set.
-    pub fn variable(&self, variables: &[&str]) -> Option<&'a str> {
+    pub(crate) fn variable(&self, variables: &[&str]) -> Option<&'a str> {
         variables.iter().find_map(|name| self.environment.get(name))
     }
 
-    pub fn text(&self, name: &str, variables: &[&str]) -> Option<&'a str> {
+    pub(crate) fn text(&self, name: &str, variables: &[&str]) -> Option<&'a str> {
         let own = self
             .values
             .get(name)
@@ -33,16 +33,16 @@ impl<'a> Arguments<'a> {
     }
 
     /// For the few arguments where an empty string differs from the default.
-    pub fn text_or_empty(&self, name: &str) -> Option<&'a str> {
+    pub(crate) fn text_or_empty(&self, name: &str) -> Option<&'a str> {
         self.values.get(name)?.as_str()
     }
 
-    pub fn required(&self, name: &str, variables: &[&str]) -> Result<&'a str> {
+    pub(crate) fn required(&self, name: &str, variables: &[&str]) -> Result<&'a str> {
         self.text(name, variables)
             .ok_or_else(|| self.missing(name, variables))
     }
 
-    pub fn missing(&self, name: &str, variables: &[&str]) -> Diagnostic {
+    pub(crate) fn missing(&self, name: &str, variables: &[&str]) -> Diagnostic {
         let variable = variables
             .first()
             .map(|name| format!(", or in {name}"))
@@ -52,21 +52,21 @@ impl<'a> Arguments<'a> {
                 .help(format!("Set it in the backend block, with `planwalk init -backend-config={name}=...`{variable}."))
     }
 
-    pub fn path(&self, name: &str, variables: &[&str]) -> Option<ProjectPath> {
+    pub(crate) fn path(&self, name: &str, variables: &[&str]) -> Option<ProjectPath> {
         self.text(name, variables)
             .map(|text| self.expand_home(text))
     }
 
-    pub fn expand_home(&self, path: &str) -> ProjectPath {
+    pub(crate) fn expand_home(&self, path: &str) -> ProjectPath {
         ProjectPath::expanding_home(self.environment, path)
     }
 
     /// For arguments that take either a secret or the path of a file that holds it.
-    pub fn file_or_text(&self, given: &str) -> String {
+    pub(crate) fn file_or_text(&self, given: &str) -> String {
         std::fs::read_to_string(self.expand_home(given)).unwrap_or_else(|_| given.to_owned())
     }
 
-    pub fn flag(&self, name: &str, variables: &[&str]) -> Option<bool> {
+    pub(crate) fn flag(&self, name: &str, variables: &[&str]) -> Option<bool> {
         let from_variable = || {
             Some(matches!(
                 &*self.variable(variables)?.to_lowercase(),
@@ -79,11 +79,11 @@ impl<'a> Arguments<'a> {
             .or_else(from_variable)
     }
 
-    pub fn enabled(&self, name: &str, variables: &[&str]) -> bool {
+    pub(crate) fn enabled(&self, name: &str, variables: &[&str]) -> bool {
         self.flag(name, variables).unwrap_or(false)
     }
 
-    pub fn count(&self, name: &str, variables: &[&str]) -> Result<Option<u64>> {
+    pub(crate) fn count(&self, name: &str, variables: &[&str]) -> Result<Option<u64>> {
         match (self.values.get(name), self.variable(variables)) {
             (Some(count), _) => Ok(count.as_u64()),
             (None, Some(text)) => text
@@ -94,7 +94,7 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    pub fn texts(&self, name: &str) -> Vec<&'a str> {
+    pub(crate) fn texts(&self, name: &str) -> Vec<&'a str> {
         self.values
             .get(name)
             .and_then(Json::as_array)
@@ -104,7 +104,7 @@ impl<'a> Arguments<'a> {
             .collect()
     }
 
-    pub fn map(&self, name: &str) -> BTreeMap<&'a str, &'a str> {
+    pub(crate) fn map(&self, name: &str) -> BTreeMap<&'a str, &'a str> {
         let entries = self
             .values
             .get(name)
@@ -116,14 +116,14 @@ impl<'a> Arguments<'a> {
             .collect()
     }
 
-    pub fn object(&self, name: &str) -> Option<Self> {
+    pub(crate) fn object(&self, name: &str) -> Option<Self> {
         Some(Arguments {
             values: self.values.get(name)?.as_object()?,
             ..*self
         })
     }
 
-    pub fn invalid(&self, name: &str, reason: impl std::fmt::Display) -> Diagnostic {
+    pub(crate) fn invalid(&self, name: &str, reason: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::error("Invalid backend argument").detail(format!(
             "The {} backend cannot use {name:?}: {reason}.",
             self.backend

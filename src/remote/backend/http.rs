@@ -19,7 +19,7 @@ use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
 use crate::causes::causes;
 use crate::http::{self, Client, ClientSettings, Request, Response, Retries, Trust};
 
-pub static KIND: Kind = Kind {
+pub(crate) static KIND: Kind = Kind {
     name: "http",
     arguments: &[
         ("address", Text),

@@ -24,7 +24,7 @@ pub struct LockInfo {
 }
 
 impl LockInfo {
-    pub fn new(operation: &str) -> Self {
+    pub(crate) fn new(operation: &str) -> Self {
         LockInfo {
             id: uuid::Uuid::new_v4().to_string(),
             operation: operation.to_owned(),

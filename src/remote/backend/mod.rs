@@ -28,10 +28,11 @@ mod workspace_name;
 
 pub use kinds::kind;
 pub use local::{Backup, LocalFile};
-pub use lock::{LockError, LockInfo, LockRequest};
+pub use lock::LockRequest;
+pub(crate) use lock::{LockError, LockInfo};
 pub use remote_state::read_remote_state;
 pub use session::{Mode, SessionOptions, StateSession};
 pub use settings::{Argument, Kind, Settings, Shape};
 use store::Result;
 pub use store::{Backend, Store};
-pub use workspace_name::{DEFAULT_WORKSPACE, check_workspace_name, is_workspace_name};
+pub use workspace_name::{DEFAULT_WORKSPACE, check_workspace_name};

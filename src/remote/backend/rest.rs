@@ -9,7 +9,7 @@ use super::{LockError, Result};
 use crate::causes::causes;
 use crate::http::{self, Failure, Response};
 
-pub trait CheckedResponse: Sized {
+pub(crate) trait CheckedResponse: Sized {
     /// Fails with `summary` unless the status is a success.
     fn accepted(self, summary: &str) -> Result<Self>;
 
@@ -77,7 +77,7 @@ impl From<http::Error> for LockError {
     }
 }
 
-pub fn parse_url(text: &str, what: &str) -> Result<Url> {
+pub(crate) fn parse_url(text: &str, what: &str) -> Result<Url> {
     Url::parse(text)
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"))

@@ -6,7 +6,7 @@ use planwalk_lang::diag::Diagnostic;
 
 use super::{DEFAULT_WORKSPACE, LockError, LockInfo};
 
-pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 pub trait Backend: Send + Sync {
     /// The workspaces other than the default one, which always exists, in any order.

@@ -9,14 +9,14 @@ use super::rest::CheckedResponse;
 use crate::http::Response;
 
 /// An access token, and how long it lasts.
-pub struct Token {
+pub(crate) struct Token {
     pub text: String,
     pub lifetime: Duration,
 }
 
 impl Token {
     /// From an OAuth 2 token response.
-    pub fn from_response(response: Response, summary: &str) -> Result<Self> {
+    pub(crate) fn from_response(response: Response, summary: &str) -> Result<Self> {
         #[derive(serde::Deserialize)]
         struct Grant {
             access_token: String,
@@ -38,10 +38,10 @@ impl Token {
 
 /// Keeps a token until shortly before it expires, because an apply can outlast several.
 #[derive(Default)]
-pub struct TokenCache(Mutex<Option<(Token, Instant)>>);
+pub(crate) struct TokenCache(Mutex<Option<(Token, Instant)>>);
 
 impl TokenCache {
-    pub fn get(&self, fetch: impl FnOnce() -> Result<Token>) -> Result<String> {
+    pub(crate) fn get(&self, fetch: impl FnOnce() -> Result<Token>) -> Result<String> {
         const MARGIN: Duration = Duration::from_secs(120);
         let mut slot = self.0.lock();
         match &*slot {

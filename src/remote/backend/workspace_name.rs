@@ -7,7 +7,7 @@ use super::Result;
 pub const DEFAULT_WORKSPACE: &str = "default";
 
 /// Whether every backend can use `name` as one segment of a path, as Terraform requires.
-pub fn is_workspace_name(name: &str) -> bool {
+pub(crate) fn is_workspace_name(name: &str) -> bool {
     !matches!(name, "" | "." | "..")
         && name
             .bytes()

@@ -68,7 +68,7 @@ enum Destination<'a> {
 }
 
 impl Client {
-    pub fn new(environment: &Environment, settings: ClientSettings) -> Self {
+    pub(crate) fn new(environment: &Environment, settings: ClientSettings) -> Self {
         Client(Arc::new(ClientInner {
             environment: environment.clone(),
             settings,
@@ -77,13 +77,13 @@ impl Client {
     }
 
     /// A response is `Ok` whatever its status, once retrying has not improved it.
-    pub fn send(&self, request: Request) -> Result<Response, Error> {
+    pub(crate) fn send(&self, request: Request) -> Result<Response, Error> {
         self.send_with_retries(request, Destination::Memory)
     }
 
     /// Like [`Client::send`], but streams a successful response to the file `to` on this thread.
     /// `progress` is told the bytes so far, and the total if the server gives it.
-    pub fn download(
+    pub(crate) fn download(
         &self,
         request: Request,
         to: &Path,
@@ -159,7 +159,7 @@ impl Client {
 
     /// One request, without retries or redirects. It is for libraries that sign each attempt, and
     /// so must do both themselves.
-    pub async fn exchange(&self, request: &Request) -> Result<reqwest::Response, Failure> {
+    pub(crate) async fn exchange(&self, request: &Request) -> Result<reqwest::Response, Failure> {
         let mut headers = request.headers.clone();
         let mut builder = self
             .connections()?
@@ -179,7 +179,10 @@ impl Client {
         }
     }
 
-    pub async fn read_body(&self, response: &mut reqwest::Response) -> Result<Vec<u8>, Failure> {
+    pub(crate) async fn read_body(
+        &self,
+        response: &mut reqwest::Response,
+    ) -> Result<Vec<u8>, Failure> {
         let limit = self.0.settings.largest_body;
         let mut body = Vec::new();
         while let Some(chunk) = self.next_chunk(response).await? {

@@ -22,7 +22,7 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    pub fn new(method: Method, url: Url) -> Self {
+    pub(crate) fn new(method: Method, url: Url) -> Self {
         Request {
             method,
             url,
@@ -32,7 +32,10 @@ impl Request {
     }
 
     /// Converts a request that a library has built.
-    pub fn from_parts(parts: ::http::request::Parts, body: Bytes) -> Result<Self, url::ParseError> {
+    pub(crate) fn from_parts(
+        parts: ::http::request::Parts,
+        body: Bytes,
+    ) -> Result<Self, url::ParseError> {
         Ok(Request {
             method: parts.method,
             url: Url::parse(&parts.uri.to_string())?,
@@ -41,12 +44,12 @@ impl Request {
         })
     }
 
-    pub fn query(mut self, name: &str, value: &str) -> Self {
+    pub(crate) fn query(mut self, name: &str, value: &str) -> Self {
         self.url.query_pairs_mut().append_pair(name, value);
         self
     }
 
-    pub fn header(mut self, name: &'static str, value: &str) -> Result<Self, Error> {
+    pub(crate) fn header(mut self, name: &'static str, value: &str) -> Result<Self, Error> {
         let Ok(mut value) = HeaderValue::from_str(value) else {
             return Err(self.failed(Failure::InvalidHeader(name), 0));
         };
@@ -55,27 +58,27 @@ impl Request {
         Ok(self)
     }
 
-    pub fn bearer(self, token: &str) -> Result<Self, Error> {
+    pub(crate) fn bearer(self, token: &str) -> Result<Self, Error> {
         self.header("authorization", &format!("Bearer {}", token.trim()))
     }
 
-    pub fn basic_auth(self, user: &str, password: &str) -> Result<Self, Error> {
+    pub(crate) fn basic_auth(self, user: &str, password: &str) -> Result<Self, Error> {
         let login = BASE64_STANDARD.encode(format!("{user}:{password}"));
         self.header("authorization", &format!("Basic {login}"))
     }
 
-    pub fn json(self, body: &[u8]) -> Self {
+    pub(crate) fn json(self, body: &[u8]) -> Self {
         self.with_body("application/json", body)
     }
 
-    pub fn form(self, fields: &[(&str, &str)]) -> Self {
+    pub(crate) fn form(self, fields: &[(&str, &str)]) -> Self {
         let text = url::form_urlencoded::Serializer::new(String::new())
             .extend_pairs(fields)
             .finish();
         self.with_body(FORM_TYPE, text.as_bytes())
     }
 
-    pub fn is_form(&self) -> bool {
+    pub(crate) fn is_form(&self) -> bool {
         self.headers
             .get(CONTENT_TYPE)
             .is_some_and(|value| value.as_bytes().starts_with(FORM_TYPE.as_bytes()))
@@ -134,7 +137,7 @@ pub(crate) struct Response {
 }
 
 impl Response {
-    pub fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 }

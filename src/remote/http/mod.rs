@@ -17,7 +17,7 @@ mod tls;
 mod urls;
 
 pub(crate) use client::{CONNECT_TIMEOUT, Client, ClientSettings, REQUEST_TIMEOUT};
-pub use error::{Error, Failure};
+pub(crate) use error::{Error, Failure};
 pub(crate) use message::{Request, Response};
 pub(crate) use proxy::ProxySettings;
 pub(crate) use retry::Retries;

@@ -26,7 +26,7 @@ impl Default for Retries {
 }
 
 impl Retries {
-    pub fn at_most(count: u64) -> Self {
+    pub(crate) fn at_most(count: u64) -> Self {
         Retries {
             count,
             first_pause: Duration::from_millis(500),

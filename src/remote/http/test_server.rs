@@ -11,7 +11,7 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use url::Url;
 
 #[derive(Debug)]
-pub struct Received {
+pub(crate) struct Received {
     /// Such as `GET /path`.
     pub line: String,
     /// By name, in lower case.
@@ -19,20 +19,20 @@ pub struct Received {
     pub body: String,
 }
 
-pub fn reply(status: u16, body: &str) -> String {
+pub(crate) fn reply(status: u16, body: &str) -> String {
     format!(
         "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
         body.len()
     )
 }
 
-pub fn redirect(status: u16, location: impl std::fmt::Display) -> String {
+pub(crate) fn redirect(status: u16, location: impl std::fmt::Display) -> String {
     format!(
         "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: 0\r\nLocation: {location}\r\n\r\n"
     )
 }
 
-pub struct TestServer {
+pub(crate) struct TestServer {
     /// Such as `http://127.0.0.1:PORT`.
     pub origin: String,
     received: Arc<Mutex<Vec<Received>>>,
@@ -66,16 +66,16 @@ static IDENTITY: LazyLock<(String, Arc<ServerConfig>)> = LazyLock::new(|| {
 
 impl TestServer {
     /// Gives each reply once, in order, and then stops listening.
-    pub fn plain(replies: &[String]) -> Self {
+    pub(crate) fn plain(replies: &[String]) -> Self {
         Self::start(None, replies.to_vec())
     }
 
-    pub fn tls(replies: &[String]) -> Self {
+    pub(crate) fn tls(replies: &[String]) -> Self {
         Self::start(Some(IDENTITY.1.clone()), replies.to_vec())
     }
 
     /// The certificate that a client of [`TestServer::tls`] must trust, in PEM form.
-    pub fn authority() -> &'static str {
+    pub(crate) fn authority() -> &'static str {
         &IDENTITY.0
     }
 
@@ -103,11 +103,11 @@ impl TestServer {
         server
     }
 
-    pub fn url(&self, path: &str) -> Url {
+    pub(crate) fn url(&self, path: &str) -> Url {
         Url::parse(&format!("{}{path}", self.origin)).unwrap()
     }
 
-    pub fn take_requests(&self) -> Vec<Received> {
+    pub(crate) fn take_requests(&self) -> Vec<Received> {
         std::mem::take(&mut self.received.lock())
     }
 }

@@ -84,7 +84,7 @@ fn attempt_count(attempts: u64) -> String {
     }
 }
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn diagnostic(&self, summary: impl Into<String>) -> Diagnostic {

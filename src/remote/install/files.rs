@@ -26,13 +26,13 @@ pub(super) struct Staging {
 
 impl Staging {
     /// Entries can be renamed from this directory to `target`, since both are on one file system.
-    pub fn beside(target: &ProjectPath) -> Result<Self> {
+    pub(crate) fn beside(target: &ProjectPath) -> Result<Self> {
         let parent = target.directory();
         fs::create_dir_all(&parent).cannot("create", &parent)?;
         Self::inside(&parent)
     }
 
-    pub fn temporary(environment: &Environment) -> Result<Self> {
+    pub(crate) fn temporary(environment: &Environment) -> Result<Self> {
         Self::inside(&ProjectPath::resolved(temporary::directory(environment)))
     }
 
@@ -44,7 +44,7 @@ impl Staging {
         })
     }
 
-    pub fn path(&self) -> &ProjectPath {
+    pub(crate) fn path(&self) -> &ProjectPath {
         &self.path
     }
 }

@@ -29,14 +29,14 @@ pub(super) struct Hasher {
 }
 
 impl Hasher {
-    pub fn new(cache_dir: Option<&Path>) -> Hasher {
+    pub(crate) fn new(cache_dir: Option<&Path>) -> Hasher {
         Hasher {
             records: cache_dir.map(|dir| ProjectPath::resolved(dir.join("hashes-v1"))),
         }
     }
 
     /// The `h1:` checksum of an unpacked package.
-    pub fn package(&self, directory: &ProjectPath) -> Result<String> {
+    pub(crate) fn package(&self, directory: &ProjectPath) -> Result<String> {
         let mut members = Vec::new();
         for entry in walkdir::WalkDir::new(directory).follow_links(true) {
             let entry = entry.cannot("read", directory)?;
@@ -61,7 +61,7 @@ impl Hasher {
     }
 
     /// A file's SHA-256, in hexadecimal.
-    pub fn file(&self, path: &ProjectPath) -> Result<String> {
+    pub(crate) fn file(&self, path: &ProjectPath) -> Result<String> {
         let file = File::open(path).cannot("read", path)?;
         let before = file.metadata().cannot("read", path)?;
         let records = match &self.records {

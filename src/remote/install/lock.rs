@@ -38,7 +38,7 @@ impl Locked {
 }
 
 impl LockFile {
-    pub const NAME: &str = ".terraform.lock.hcl";
+    pub(crate) const NAME: &str = ".terraform.lock.hcl";
 
     /// Reads a project's lock file. A missing file counts as an empty one.
     pub fn read(environment: &Environment) -> Result<LockFile, Diagnostics> {

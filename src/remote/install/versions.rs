@@ -14,7 +14,7 @@ use super::error::{Result, fail};
 pub struct VersionConstraints(pub Vec<Constraint>);
 
 impl VersionConstraints {
-    pub fn allows(&self, version: &Version) -> bool {
+    pub(crate) fn allows(&self, version: &Version) -> bool {
         self.0
             .iter()
             .all(|constraint| constraint.versions.allows(version))

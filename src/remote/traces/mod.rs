@@ -3,4 +3,4 @@
 mod exporter;
 mod trace;
 
-pub use trace::{Trace, TraceLayer};
+pub use trace::Trace;

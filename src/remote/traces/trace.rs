@@ -20,7 +20,7 @@ use super::exporter;
 /// A walk can end spans much faster than a collector takes them.
 const QUEUE_LENGTH: usize = 65_536;
 
-pub type TraceLayer = Box<dyn Layer<Registry> + Send + Sync>;
+pub(crate) type TraceLayer = Box<dyn Layer<Registry> + Send + Sync>;
 
 pub struct Trace {
     provider: SdkTracerProvider,

@@ -11,7 +11,7 @@ use planwalk_lang::value::Value;
 
 static EMPTY_MASK: LazyLock<Json> = LazyLock::new(|| Json::of(&serde_json::Map::new()));
 
-pub fn action(action: Action) -> document::Action {
+pub(crate) fn action(action: Action) -> document::Action {
     match action {
         Action::NoOp => document::Action::NoOp,
         Action::Create => document::Action::Create,
@@ -24,7 +24,7 @@ pub fn action(action: Action) -> document::Action {
     }
 }
 
-pub fn change(change: &Change) -> document::ResourceChange {
+pub(crate) fn change(change: &Change) -> document::ResourceChange {
     document::ResourceChange {
         change: contents(change),
         ..heading(change)

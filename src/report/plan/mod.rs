@@ -12,8 +12,8 @@ use std::sync::Arc;
 use planwalk_ui::document::{self, Json};
 use planwalk_ui::review::Review;
 
-pub use changes::change;
-pub use preview::{engine_choice, preview};
+pub(crate) use changes::change;
+pub(crate) use preview::{engine_choice, preview};
 
 use super::configuration;
 use super::state::{self, ModuleTree, checks, values};
@@ -25,7 +25,7 @@ use planwalk_lang::diag::Diagnostic;
 const FORMAT_VERSION: &str = "1.2";
 
 /// The whole document, as `show -json` prints it.
-pub fn document(
+pub(crate) fn document(
     plan: &Plan,
     config: &Arc<Config>,
     providers: &Providers,
@@ -50,7 +50,7 @@ pub fn document(
 }
 
 /// The review for text and Markdown. It needs no provider.
-pub fn review(plan: &Plan, config: &Config) -> Review {
+pub(crate) fn review(plan: &Plan, config: &Config) -> Review {
     let extension = Some(extension::of(plan, config));
     Review::new(document::Plan {
         extension,
@@ -59,7 +59,7 @@ pub fn review(plan: &Plan, config: &Config) -> Review {
 }
 
 /// The review for the screen, which also arranges changes by dependency and by apply order.
-pub fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
+pub(crate) fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
     let mut extension = extension::of(plan, config);
     extension::add_dependencies(&mut extension, plan, config);
     extension::add_stages(&mut extension, plan);

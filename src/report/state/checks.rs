@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use planwalk_lang::addr::{InstanceKey, ResourceInstance};
 use planwalk_lang::state::{CheckKind, CheckResult, CheckedObject};
 
-pub fn document(results: &[CheckResult]) -> Json {
+pub(crate) fn document(results: &[CheckResult]) -> Json {
     if results.is_empty() {
         return Json::default();
     }

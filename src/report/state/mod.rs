@@ -20,7 +20,10 @@ use planwalk_lang::value::{Marks, Value, json};
 const FORMAT_VERSION: &str = "1.0";
 
 /// The providers' schemas say which attributes are secret and how the dynamic ones are stored.
-pub fn document(state: &State, providers: &Providers) -> Result<document::State, Diagnostic> {
+pub(crate) fn document(
+    state: &State,
+    providers: &Providers,
+) -> Result<document::State, Diagnostic> {
     let mut document = document::State {
         format_version: FORMAT_VERSION.to_owned(),
         ..Default::default()
@@ -42,7 +45,7 @@ pub fn document(state: &State, providers: &Providers) -> Result<document::State,
     Ok(document)
 }
 
-pub fn outputs(state: &State) -> BTreeMap<String, document::Output> {
+pub(crate) fn outputs(state: &State) -> BTreeMap<String, document::Output> {
     let outputs = state.outputs.iter();
     outputs
         .map(|(name, stored)| (name.clone(), output(&stored.value, stored.sensitive)))
@@ -170,18 +173,18 @@ fn stored_value(
 pub(super) struct ModuleTree(BTreeMap<ModuleInstance, document::Module>);
 
 impl ModuleTree {
-    pub fn resources(&mut self, module: &ModuleInstance) -> &mut Vec<document::Resource> {
+    pub(crate) fn resources(&mut self, module: &ModuleInstance) -> &mut Vec<document::Resource> {
         &mut self.0.entry(module.clone()).or_default().resources
     }
 
     /// Sorts as `planned_values` does, where `[10]` comes before `[2]`.
-    pub fn sort_as_text(&mut self) {
+    pub(crate) fn sort_as_text(&mut self) {
         for module in self.0.values_mut() {
             module.resources.sort_by(|a, b| a.address.cmp(&b.address));
         }
     }
 
-    pub fn finish(mut self) -> document::Module {
+    pub(crate) fn finish(mut self) -> document::Module {
         // Modules sort after their callers, so each is complete when its turn comes.
         while let Some((address, mut module)) = self.0.pop_last() {
             module.child_modules.reverse();

@@ -7,25 +7,25 @@ use planwalk_lang::addr::InstanceKey;
 use planwalk_lang::value::{Kind, Path, Value};
 
 /// The known parts of a value, secrets included.
-pub fn known(value: &Value) -> Json {
+pub(crate) fn known(value: &Value) -> Json {
     Json::of(&Known(value))
 }
 
 /// Shaped like the value, with `true` at each unknown part.
-pub fn unknown_mask(value: &Value) -> Json {
+pub(crate) fn unknown_mask(value: &Value) -> Json {
     Json::of(&Mask(value, Value::is_unknown))
 }
 
 /// Shaped like the value, with `true` at each sensitive part.
-pub fn sensitive_mask(value: &Value) -> Json {
+pub(crate) fn sensitive_mask(value: &Value) -> Json {
     Json::of(&Mask(value, |value| value.marks().is_sensitive()))
 }
 
-pub fn type_of(value: &Value) -> Json {
+pub(crate) fn type_of(value: &Value) -> Json {
     Json::of(&planwalk_lang::value::json::type_to_json(value.ty()))
 }
 
-pub fn key(key: &InstanceKey) -> Json {
+pub(crate) fn key(key: &InstanceKey) -> Json {
     match key {
         InstanceKey::None => Json::default(),
         InstanceKey::Int(index) => Json::of(index),
@@ -33,7 +33,7 @@ pub fn key(key: &InstanceKey) -> Json {
     }
 }
 
-pub fn path(path: &Path) -> Vec<Json> {
+pub(crate) fn path(path: &Path) -> Vec<Json> {
     path.steps().iter().map(|step| known(&step.key())).collect()
 }
 

@@ -110,7 +110,7 @@ impl<'a> Crate<'a> {
 }
 
 /// One circle for each folder that is in any, in words.
-pub fn circles(files: &BTreeMap<String, String>) -> Vec<String> {
+pub(crate) fn circles(files: &BTreeMap<String, String>) -> Vec<String> {
     // The nodes are files and folders, and an edge joins two of them that lie side by side.
     let mut edges: BTreeMap<&str, BTreeMap<&str, String>> = BTreeMap::new();
     for ((from, to), name) in Crate::new(files).imports() {

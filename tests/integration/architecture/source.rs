@@ -5,10 +5,10 @@ use std::fs;
 use std::path::Path;
 
 /// Each crate's folder.
-pub const CRATES: [&str; 5] = ["src", "src/engine", "src/lang", "src/remote", "ui/src"];
+pub(crate) const CRATES: [&str; 5] = ["src", "src/engine", "src/lang", "src/remote", "ui/src"];
 
 /// The product's code in one crate, by path below its folder, without unit tests.
-pub fn read_crate(folder: &Path) -> BTreeMap<String, String> {
+pub(crate) fn read_crate(folder: &Path) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     let mut folders = vec![folder.to_owned()];
     while let Some(current) = folders.pop() {
@@ -32,7 +32,7 @@ pub fn read_crate(folder: &Path) -> BTreeMap<String, String> {
 }
 
 /// Words, `::` and single signs. Comments and literals are left out.
-pub fn tokens(code: &str) -> Vec<&str> {
+pub(crate) fn tokens(code: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     let mut rest = code.trim_start();
     while let Some(first) = rest.chars().next() {
@@ -55,7 +55,7 @@ pub fn tokens(code: &str) -> Vec<&str> {
     tokens
 }
 
-pub fn is_word(token: &str) -> bool {
+pub(crate) fn is_word(token: &str) -> bool {
     token.starts_with(|c: char| c.is_alphanumeric() || c == '_')
 }
 
@@ -88,12 +88,12 @@ fn comment_or_literal(code: &str) -> Option<usize> {
 }
 
 /// One name that a `use` item brings in. The name of a glob is `*`.
-pub struct Use<'a> {
+pub(crate) struct Use<'a> {
     pub name: &'a str,
     pub path: Vec<&'a str>,
 }
 
-pub struct File<'a> {
+pub(crate) struct File<'a> {
     pub uses: Vec<Use<'a>>,
     /// Every path in the code outside `use` and `mod` items, single names included.
     pub paths: Vec<Vec<&'a str>>,
@@ -102,7 +102,7 @@ pub struct File<'a> {
 }
 
 impl<'a> File<'a> {
-    pub fn parse(code: &'a str) -> Self {
+    pub(crate) fn parse(code: &'a str) -> Self {
         let tokens = tokens(code);
         let mut file = Self {
             uses: Vec::new(),

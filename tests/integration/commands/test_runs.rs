@@ -25,7 +25,7 @@ check "not_five" {
 }
 "#;
 
-pub fn assert(condition: &str) -> String {
+pub(crate) fn assert(condition: &str) -> String {
     format!("assert {{\ncondition = {condition}\nerror_message = \"Not <so>.\"\n}}")
 }
 

@@ -8,7 +8,7 @@ use crate::support::{Fake, Sandbox};
 const TERRAFORM: &str = "registry.terraform.io";
 const OPENTOFU: &str = "registry.opentofu.org";
 
-pub fn add_packed(sandbox: &Sandbox, mirror: &str, host: &str, name: &str, version: &str) {
+pub(crate) fn add_packed(sandbox: &Sandbox, mirror: &str, host: &str, name: &str, version: &str) {
     let file = format!(
         "{mirror}/{host}/acme/{name}/terraform-provider-{name}_{version}_{}.zip",
         host_platform()

@@ -12,9 +12,9 @@ use super::server::{Answer, Server};
 use super::{configure, dummy_package, sha256};
 use crate::support::{Sandbox, tools};
 
-pub const OTHER_PLATFORM: &str = "plan9_mips";
+pub(crate) const OTHER_PLATFORM: &str = "plan9_mips";
 
-pub struct Registry {
+pub(crate) struct Registry {
     pub server: Server,
     pub signer: Option<Signer>,
     versions: BTreeMap<String, Vec<Value>>,
@@ -22,7 +22,7 @@ pub struct Registry {
 
 impl Registry {
     /// It answers to its own address, and stands in for both public registries.
-    pub fn start(sandbox: &mut Sandbox) -> Registry {
+    pub(crate) fn start(sandbox: &mut Sandbox) -> Registry {
         let server = Server::start(sandbox);
         let services =
             json!({"providers.v1": "/providers/", "modules.v1": "/modules/", "login.v1": {}});
@@ -37,7 +37,7 @@ impl Registry {
     }
 
     /// CLI configuration that sends the public registries' requests here.
-    pub fn host_block(&self) -> String {
+    pub(crate) fn host_block(&self) -> String {
         let (providers, modules) = (self.server.url("/providers/"), self.server.url("/modules/"));
         let block = |host| {
             format!(
@@ -49,16 +49,16 @@ impl Registry {
             .concat()
     }
 
-    pub fn package_path(name: &str, version: &str, platform: &str) -> String {
+    pub(crate) fn package_path(name: &str, version: &str, platform: &str) -> String {
         format!("/files/terraform-provider-{name}_{version}_{platform}.zip")
     }
 
-    pub fn add_dummy(&mut self, name: &str, version: &str) {
+    pub(crate) fn add_dummy(&mut self, name: &str, version: &str) {
         self.add_provider(name, version, dummy_package(name, version));
     }
 
     /// Publishes `acme/NAME` for this platform, and a dummy for another.
-    pub fn add_provider(&mut self, name: &str, version: &str, package: Vec<u8>) {
+    pub(crate) fn add_provider(&mut self, name: &str, version: &str, package: Vec<u8>) {
         let builds = [
             (host_platform(), package),
             (
@@ -113,7 +113,7 @@ impl Registry {
     }
 
     /// Publishes `acme/NAME/any`, packed as a release's archive is: inside one top directory.
-    pub fn add_module(&mut self, name: &str, version: &str, files: &[(&str, &str)]) {
+    pub(crate) fn add_module(&mut self, name: &str, version: &str, files: &[(&str, &str)]) {
         let names = Vec::from_iter(
             files
                 .iter()
@@ -142,10 +142,10 @@ impl Registry {
 }
 
 /// A fresh OpenPGP key held by GnuPG. Like HashiCorp's, it is RSA and signs with a subkey.
-pub struct Signer(TempDir);
+pub(crate) struct Signer(TempDir);
 
 impl Signer {
-    pub fn generate() -> Signer {
+    pub(crate) fn generate() -> Signer {
         let signer = Signer(TempDir::new().unwrap());
         let recipe = "%no-protection\nKey-Type: RSA\nKey-Length: 2048\nKey-Usage: cert\n\
                       Subkey-Type: RSA\nSubkey-Length: 2048\nSubkey-Usage: sign\nName-Real: Test\n";
@@ -153,7 +153,7 @@ impl Signer {
         signer
     }
 
-    pub fn sign(&self, text: &str) -> Vec<u8> {
+    pub(crate) fn sign(&self, text: &str) -> Vec<u8> {
         self.gpg("--output - --detach-sign", Some(text))
     }
 

@@ -12,7 +12,7 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use crate::support::Sandbox;
 
 #[derive(Clone, Default)]
-pub struct Answer {
+pub(crate) struct Answer {
     pub status: u16,
     pub header: Option<(&'static str, String)>,
     pub body: Vec<u8>,
@@ -21,25 +21,25 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn ok(body: impl Into<Vec<u8>>) -> Answer {
+    pub(crate) fn ok(body: impl Into<Vec<u8>>) -> Answer {
         Answer {
             body: body.into(),
             ..Answer::status(200)
         }
     }
 
-    pub fn json(body: serde_json::Value) -> Answer {
+    pub(crate) fn json(body: serde_json::Value) -> Answer {
         Answer::ok(body.to_string()).with("Content-Type", "application/json")
     }
 
-    pub fn status(status: u16) -> Answer {
+    pub(crate) fn status(status: u16) -> Answer {
         Answer {
             status,
             ..Answer::default()
         }
     }
 
-    pub fn with(self, name: &'static str, value: &str) -> Answer {
+    pub(crate) fn with(self, name: &'static str, value: &str) -> Answer {
         Answer {
             header: Some((name, value.to_owned())),
             ..self
@@ -48,7 +48,7 @@ impl Answer {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Request {
+pub(crate) struct Request {
     /// With its query.
     pub target: String,
     pub authorization: Option<String>,
@@ -63,7 +63,7 @@ struct Shared {
     stopped: AtomicBool,
 }
 
-pub struct Server {
+pub(crate) struct Server {
     /// `127.0.0.1:PORT`
     pub host: String,
     shared: Arc<Shared>,
@@ -97,7 +97,7 @@ static IDENTITY: LazyLock<(String, Arc<ServerConfig>)> = LazyLock::new(|| {
 
 impl Server {
     /// Serves HTTPS, and has the sandbox trust it.
-    pub fn start(sandbox: &mut Sandbox) -> Server {
+    pub(crate) fn start(sandbox: &mut Sandbox) -> Server {
         let file = sandbox.outside("authority.pem");
         std::fs::write(&file, &IDENTITY.0).unwrap();
         sandbox.env("SSL_CERT_FILE", file);
@@ -110,7 +110,7 @@ impl Server {
         })
     }
 
-    pub fn start_plain() -> Server {
+    pub(crate) fn start_plain() -> Server {
         Server::listen(|mut stream, shared| shared.answer(&mut stream))
     }
 
@@ -134,11 +134,11 @@ impl Server {
         server
     }
 
-    pub fn url(&self, path: &str) -> String {
+    pub(crate) fn url(&self, path: &str) -> String {
         format!("https://{}{path}", self.host)
     }
 
-    pub fn set(&self, path: &str, answer: Answer) {
+    pub(crate) fn set(&self, path: &str, answer: Answer) {
         self.shared
             .answers
             .lock()
@@ -147,7 +147,7 @@ impl Server {
     }
 
     /// Gives `answer` once, ahead of the path's usual one.
-    pub fn set_once(&self, path: &str, answer: Answer) {
+    pub(crate) fn set_once(&self, path: &str, answer: Answer) {
         self.shared
             .answers
             .lock()
@@ -157,17 +157,17 @@ impl Server {
             .insert(0, answer);
     }
 
-    pub fn body(&self, path: &str) -> Vec<u8> {
+    pub(crate) fn body(&self, path: &str) -> Vec<u8> {
         self.shared.answers.lock().unwrap()[path][0].body.clone()
     }
 
     /// The requests since this was last called.
-    pub fn take_requests(&self) -> Vec<Request> {
+    pub(crate) fn take_requests(&self) -> Vec<Request> {
         std::mem::take(&mut self.shared.requests.lock().unwrap())
     }
 
     /// How many zip files were asked for since the requests were last taken.
-    pub fn take_downloads(&self) -> usize {
+    pub(crate) fn take_downloads(&self) -> usize {
         self.take_requests()
             .iter()
             .filter(|request| request.target.ends_with(".zip"))

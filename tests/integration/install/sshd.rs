@@ -5,13 +5,13 @@ use std::process::Stdio;
 
 use crate::support::{Running, Sandbox, tools, wait_until};
 
-pub struct Sshd {
+pub(crate) struct Sshd {
     pub port: u16,
     _process: Running,
 }
 
 /// Runs `ssh-keygen` in the sandbox's working directory.
-pub fn keygen(sandbox: &Sandbox, arguments: &str) {
+pub(crate) fn keygen(sandbox: &Sandbox, arguments: &str) {
     Sandbox::finish(
         sandbox
             .program(tools::require("ssh-keygen"))
@@ -24,7 +24,7 @@ impl Sshd {
     /// Makes these key files, each with a `.pub`: the server's `host` (which `authority` certifies)
     /// and `host_ecdsa`; `user` and `user_rsa`, which may log in; and `stranger`, which may not,
     /// unless it shows `stranger-cert.pub`.
-    pub fn start(sandbox: &Sandbox) -> Sshd {
+    pub(crate) fn start(sandbox: &Sandbox) -> Sshd {
         for name in ["host", "user", "stranger", "authority"] {
             keygen(sandbox, &format!("-t ed25519 -N '' -f {name}"));
         }
@@ -75,6 +75,6 @@ impl Sshd {
     }
 }
 
-pub fn user() -> String {
+pub(crate) fn user() -> String {
     whoami::username().unwrap()
 }

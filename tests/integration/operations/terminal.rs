@@ -11,7 +11,7 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 
 use crate::support::{Sandbox, send_signal, wait_until};
 
-pub struct Terminal {
+pub(crate) struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
@@ -26,7 +26,7 @@ fn modes(master: &dyn MasterPty) -> String {
 
 impl Terminal {
     /// Runs a shell command in which `$PLANWALK` is the binary, at 120x32.
-    pub fn shell(sandbox: &Sandbox, script: &str) -> Self {
+    pub(crate) fn shell(sandbox: &Sandbox, script: &str) -> Self {
         let pair = native_pty_system()
             .openpty(PtySize {
                 rows: 32,
@@ -65,16 +65,16 @@ impl Terminal {
         }
     }
 
-    pub fn run(sandbox: &Sandbox, arguments: &str) -> Self {
+    pub(crate) fn run(sandbox: &Sandbox, arguments: &str) -> Self {
         Self::shell(sandbox, &format!("exec \"$PLANWALK\" {arguments}"))
     }
 
-    pub fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         self.emulator.lock().screen().contents()
     }
 
     #[track_caller]
-    pub fn sees(&mut self, wanted: &str) -> &mut Self {
+    pub(crate) fn sees(&mut self, wanted: &str) -> &mut Self {
         let deadline = Instant::now() + Duration::from_secs(60);
         while !self.text().contains(wanted) {
             assert!(
@@ -87,13 +87,13 @@ impl Terminal {
         self
     }
 
-    pub fn types(&mut self, keys: &str) -> &mut Self {
+    pub(crate) fn types(&mut self, keys: &str) -> &mut Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
         self
     }
 
     #[track_caller]
-    pub fn approves(&mut self, answer: &str) -> &mut Self {
+    pub(crate) fn approves(&mut self, answer: &str) -> &mut Self {
         self.sees("REVIEW")
             .types("a")
             .sees("to apply:")
@@ -101,14 +101,14 @@ impl Terminal {
             .types("\r")
     }
 
-    pub fn signal(&mut self, signal: i32) -> &mut Self {
+    pub(crate) fn signal(&mut self, signal: i32) -> &mut Self {
         send_signal(self.child.process_id().unwrap(), signal);
         self
     }
 
     /// Waits for the end, and checks that the terminal was given back as it was found.
     #[track_caller]
-    pub fn exits(&mut self, code: u32) -> &mut Self {
+    pub(crate) fn exits(&mut self, code: u32) -> &mut Self {
         wait_until("the command has ended", || {
             self.child.try_wait().unwrap().is_some()
         });

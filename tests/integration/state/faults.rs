@@ -10,10 +10,10 @@ use rand::{RngExt, SeedableRng};
 use super::{listed, start_quietly, state_of};
 use crate::support::{Fake, Running, Sandbox, wait_until};
 
-pub const APPLY: &str = "apply -auto-approve";
+pub(crate) const APPLY: &str = "apply -auto-approve";
 
 /// Three objects, then a gate that the provider holds up, then one more.
-pub const GATED: &str = r#"
+pub(crate) const GATED: &str = r#"
 resource "fake_object" "before" {
   count = 3
   name  = "before${count.index}"
@@ -27,13 +27,13 @@ resource "fake_object" "after" {
   depends_on = [fake_object.gate]
 }"#;
 
-pub const BEFORE_THE_GATE: [&str; 3] = [
+pub(crate) const BEFORE_THE_GATE: [&str; 3] = [
     "fake_object.before[0]",
     "fake_object.before[1]",
     "fake_object.before[2]",
 ];
 
-pub fn gated(extra: &str) -> (Sandbox, Fake) {
+pub(crate) fn gated(extra: &str) -> (Sandbox, Fake) {
     let mut sandbox = Sandbox::with_config(&format!("{GATED}\n{extra}"));
     let fake = Fake::install(&mut sandbox, 6);
     sandbox.ok("init");
@@ -41,13 +41,13 @@ pub fn gated(extra: &str) -> (Sandbox, Fake) {
     (sandbox, fake)
 }
 
-pub fn reach_gate(fake: &Fake) {
+pub(crate) fn reach_gate(fake: &Fake) {
     wait_until("the gate is reached", || {
         fake.calls().contains(&"create gate".to_owned())
     });
 }
 
-pub fn held_at_gate(sandbox: &Sandbox, fake: &Fake) -> Running {
+pub(crate) fn held_at_gate(sandbox: &Sandbox, fake: &Fake) -> Running {
     let running = start_quietly(&mut sandbox.command(APPLY));
     reach_gate(fake);
     running

@@ -133,7 +133,7 @@ pub struct Key {
 
 impl Key {
     /// Always interrupts, so that no configuration can leave someone without a way out.
-    pub const INTERRUPT: Self = Self {
+    pub(crate) const INTERRUPT: Self = Self {
         code: KeyCode::Char('c'),
         modifiers: KeyModifiers::CONTROL,
     };
@@ -234,7 +234,7 @@ impl Default for Keymap {
 }
 
 impl Keymap {
-    pub fn action(&self, event: KeyEvent) -> Option<Action> {
+    pub(crate) fn action(&self, event: KeyEvent) -> Option<Action> {
         let key = Key::from(event);
         if key == Key::INTERRUPT {
             return Some(Action::Interrupt);
@@ -245,7 +245,7 @@ impl Keymap {
             .map(|(_, action)| *action)
     }
 
-    pub fn keys(&self, action: Action) -> impl Iterator<Item = Key> + '_ {
+    pub(crate) fn keys(&self, action: Action) -> impl Iterator<Item = Key> + '_ {
         self.bindings
             .iter()
             .filter(move |(_, bound)| *bound == action)
@@ -260,7 +260,7 @@ impl Keymap {
     }
 
     /// Gives an action exactly these keys, taking them from any action that had them.
-    pub fn bind(&mut self, action: Action, keys: &[Key]) {
+    pub(crate) fn bind(&mut self, action: Action, keys: &[Key]) {
         self.bindings
             .retain(|(key, bound)| *bound != action && !keys.contains(key));
         self.bindings.extend(keys.iter().map(|key| (*key, action)));

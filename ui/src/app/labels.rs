@@ -14,11 +14,11 @@ use crate::role::Role;
 use crate::text::{escape, escape_keeping_lines, width};
 
 /// How long each frame of a spinner lasts.
-pub const SPIN: Duration = Duration::from_millis(100);
+pub(crate) const SPIN: Duration = Duration::from_millis(100);
 
 /// A row's text, kept in parts so that the least useful can be cut first.
 #[derive(Default)]
-pub struct Label {
+pub(crate) struct Label {
     pub start: Vec<Span<'static>>,
     pub address: Option<(Address, Role)>,
     pub end: Vec<Span<'static>>,
@@ -26,14 +26,14 @@ pub struct Label {
 }
 
 impl Label {
-    pub fn text(role: Role, text: impl Into<String>, theme: &Theme) -> Self {
+    pub(crate) fn text(role: Role, text: impl Into<String>, theme: &Theme) -> Self {
         Self {
             start: vec![theme.span(role, text)],
             ..Self::default()
         }
     }
 
-    pub fn of(start: Vec<Span<'static>>, address: &Address, role: Role) -> Self {
+    pub(crate) fn of(start: Vec<Span<'static>>, address: &Address, role: Role) -> Self {
         Self {
             start,
             address: Some((address.clone(), role)),
@@ -41,7 +41,7 @@ impl Label {
         }
     }
 
-    pub fn right(self, right: impl Into<Line<'static>>) -> Self {
+    pub(crate) fn right(self, right: impl Into<Line<'static>>) -> Self {
         Self {
             right: right.into(),
             ..self
@@ -50,7 +50,7 @@ impl Label {
 
     /// Appends the label to `line`, within `cells`. The address is cut from its left, and the note
     /// on the right is cut before the name or key is.
-    pub fn fit(self, mut line: Line<'static>, cells: usize, theme: &Theme) -> Line<'static> {
+    pub(crate) fn fit(self, mut line: Line<'static>, cells: usize, theme: &Theme) -> Line<'static> {
         line.spans.extend(self.start);
         let mut right = self.right;
         if let Some((address, role)) = self.address {
@@ -79,11 +79,11 @@ impl Label {
     }
 }
 
-pub fn styled_line(role: Role, text: impl Into<String>, theme: &Theme) -> Line<'static> {
+pub(crate) fn styled_line(role: Role, text: impl Into<String>, theme: &Theme) -> Line<'static> {
     theme.span(role, text).into()
 }
 
-pub fn log_line(line: &LogLine, with_address: bool, theme: &Theme) -> Line<'static> {
+pub(crate) fn log_line(line: &LogLine, with_address: bool, theme: &Theme) -> Line<'static> {
     let time = DateTime::<Local>::from(line.at)
         .format("%H:%M:%S ")
         .to_string();
@@ -95,7 +95,7 @@ pub fn log_line(line: &LogLine, with_address: bool, theme: &Theme) -> Line<'stat
     spans.into()
 }
 
-pub fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
+pub(crate) fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
     const FRAMES: [char; 8] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧'];
     let ticks = now
         .duration_since(SystemTime::UNIX_EPOCH)
@@ -105,7 +105,7 @@ pub fn spinner(now: SystemTime, theme: &Theme) -> Span<'static> {
     theme.span(Role::Running, format!("{frame} "))
 }
 
-pub fn bar(done: usize, total: usize, context: &ScreenContext) -> Line<'static> {
+pub(crate) fn bar(done: usize, total: usize, context: &ScreenContext) -> Line<'static> {
     let theme = context.theme;
     let cells = if context.is_wide() { 20 } else { 10 };
     let filled = (cells * done / total.max(1)).min(cells);
@@ -117,7 +117,7 @@ pub fn bar(done: usize, total: usize, context: &ScreenContext) -> Line<'static> 
 }
 
 /// `58s, usually 50s`, as a warning once it has taken far longer.
-pub fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
+pub(crate) fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
     let Some(usual) = usual else {
         return theme.span(Role::Dim, duration(took));
     };
@@ -136,7 +136,7 @@ pub fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'s
     )
 }
 
-pub fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
+pub(crate) fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
     let role = match verb {
         Verb::Create => Role::Create,
         Verb::Update => Role::Update,
@@ -148,11 +148,11 @@ pub fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
 }
 
 /// The sign of a change, in a column of its own.
-pub fn sign(effect: Effect, action: Action, theme: &Theme) -> Span<'static> {
+pub(crate) fn sign(effect: Effect, action: Action, theme: &Theme) -> Span<'static> {
     theme.span(effect.role(), format!("{:>3} ", effect.symbol_for(action)))
 }
 
-pub fn outcome_role(outcome: ChangeOutcome) -> Role {
+pub(crate) fn outcome_role(outcome: ChangeOutcome) -> Role {
     match outcome {
         ChangeOutcome::HalfReplaced | ChangeOutcome::InDoubt => Role::Danger,
         ChangeOutcome::Tainted | ChangeOutcome::Failed => Role::Error,
@@ -161,14 +161,14 @@ pub fn outcome_role(outcome: ChangeOutcome) -> Role {
     }
 }
 
-pub fn outcome(outcome: ChangeOutcome, theme: &Theme) -> Span<'static> {
+pub(crate) fn outcome(outcome: ChangeOutcome, theme: &Theme) -> Span<'static> {
     match outcome_role(outcome) {
         Role::Danger => theme.span(Role::Danger, format!(" {} ", outcome.label())),
         role => theme.span(role, outcome.label()),
     }
 }
 
-pub fn diagnostic_label(diagnostic: &Diagnostic, theme: &Theme) -> Label {
+pub(crate) fn diagnostic_label(diagnostic: &Diagnostic, theme: &Theme) -> Label {
     let mark = match diagnostic.severity {
         Severity::Error => theme.span(Role::Error, "✗ "),
         Severity::Warning => theme.span(Role::Warning, "! "),
@@ -187,7 +187,7 @@ fn place(diagnostic: &Diagnostic) -> String {
     place.unwrap_or_default()
 }
 
-pub fn diagnostic_lines(diagnostic: &Diagnostic, theme: &Theme) -> Vec<Line<'static>> {
+pub(crate) fn diagnostic_lines(diagnostic: &Diagnostic, theme: &Theme) -> Vec<Line<'static>> {
     let (role, word) = match diagnostic.severity {
         Severity::Error => (Role::Error, "Error"),
         Severity::Warning => (Role::Warning, "Warning"),

@@ -13,11 +13,11 @@ use crate::role::Role;
 use crate::text::{head, tail};
 
 /// From this many columns, panes stand side by side.
-pub const WIDE: u16 = 110;
+pub(crate) const WIDE: u16 = 110;
 
 /// Splits a screen into its tree and detail: side by side when wide, stacked otherwise.
 /// The two share a border.
-pub fn split(area: Rect) -> [Rect; 2] {
+pub(crate) fn split(area: Rect) -> [Rect; 2] {
     let layout = if area.width >= WIDE {
         Layout::horizontal([Constraint::Percentage(50), Constraint::Fill(1)])
     } else {
@@ -27,7 +27,7 @@ pub fn split(area: Rect) -> [Rect; 2] {
 }
 
 /// Stacks panes so that neighbours share a border. Heights count both borders.
-pub fn stack<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Rect; N] {
+pub(crate) fn stack<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Rect; N] {
     Layout::vertical(heights)
         .spacing(Spacing::Overlap(1))
         .areas(area)
@@ -35,7 +35,7 @@ pub fn stack<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Rect; N] 
 
 /// Draws a titled frame, joined to those that it touches, and returns the room inside.
 /// Draw stacked panes from the top down, or a bottom border covers the next title.
-pub fn pane<'a>(
+pub(crate) fn pane<'a>(
     frame: &mut Frame,
     area: Rect,
     title: impl Into<Line<'a>>,
@@ -58,7 +58,7 @@ pub fn pane<'a>(
 }
 
 /// Draws a centred dialog with room for `rows` lines, and returns that room.
-pub fn dialog<'a>(
+pub(crate) fn dialog<'a>(
     frame: &mut Frame,
     area: Rect,
     title: impl Into<Line<'a>>,
@@ -83,7 +83,7 @@ pub fn dialog<'a>(
 }
 
 /// The columns inside a dialog drawn in this area, for wrapping its text first.
-pub fn dialog_width(area: Rect) -> u16 {
+pub(crate) fn dialog_width(area: Rect) -> u16 {
     area.width.saturating_sub(8).min(96)
 }
 
@@ -105,7 +105,7 @@ fn draw_title(frame: &mut Frame, area: Rect, title: Line, role: Role, theme: &Th
 }
 
 /// A pane title such as `[Diff]  Why  Affects`.
-pub fn tabs(names: &[&str], current: usize, theme: &Theme) -> Line<'static> {
+pub(crate) fn tabs(names: &[&str], current: usize, theme: &Theme) -> Line<'static> {
     let mut line = Line::default();
     for (index, name) in names.iter().enumerate() {
         if index > 0 {
@@ -121,7 +121,7 @@ pub fn tabs(names: &[&str], current: usize, theme: &Theme) -> Line<'static> {
 }
 
 /// One row of exactly `width` cells, with `right` at its far end. `left` is cut to fit.
-pub fn row<'a>(left: Line<'a>, right: Line<'a>, width: usize) -> Line<'a> {
+pub(crate) fn row<'a>(left: Line<'a>, right: Line<'a>, width: usize) -> Line<'a> {
     let right = truncate(right, width);
     let gap = usize::from(right.width() > 0);
     let mut line = truncate(left, width.saturating_sub(right.width() + gap));
@@ -135,7 +135,7 @@ pub fn row<'a>(left: Line<'a>, right: Line<'a>, width: usize) -> Line<'a> {
 }
 
 /// Cuts a line to `width` cells, ending it with an ellipsis if anything was lost.
-pub fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
+pub(crate) fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
     if line.width() <= width {
         return line;
     }
@@ -157,7 +157,7 @@ pub fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
 }
 
 /// Cuts text from the left, which keeps the name and key of an address.
-pub fn shorten_left(text: &str, width: usize) -> String {
+pub(crate) fn shorten_left(text: &str, width: usize) -> String {
     if text.width() <= width {
         text.to_owned()
     } else {
@@ -166,7 +166,7 @@ pub fn shorten_left(text: &str, width: usize) -> String {
 }
 
 /// Breaks a line at spaces to fit `width`, keeping its styles and its indent.
-pub fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
+pub(crate) fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
     let width = width.max(2);
     let first = line.spans.first().map_or("", |span| &span.content);
     let indent = (first.len() - first.trim_start_matches(' ').len()).min(width / 2 - 1);

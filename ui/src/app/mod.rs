@@ -23,10 +23,12 @@ mod tree_with_detail;
 
 pub use browser::StateBrowser;
 pub use full_screen::show;
-pub use keymap::{Action, Keymap};
+pub use keymap::Action;
+pub(crate) use keymap::Keymap;
 pub use live::{Capabilities, Live};
 pub use request::{Decision, Interrupt, Request, Response, ShellEffect};
-pub use screen::{Header, Hint, Input, Screen, ScreenContext};
+pub use screen::{Header, Input, Screen};
+pub(crate) use screen::{Hint, ScreenContext};
 pub use settings::Settings;
 pub use shell::Shell;
 pub use stages::App;

@@ -14,7 +14,7 @@ use crate::role::Role;
 const SMALLEST_PANE: usize = 2;
 
 /// A titled part of the side that describes a row: a pane when there is room, a tab when there is not.
-pub struct Panel {
+pub(crate) struct Panel {
     pub tab: &'static str,
     pub title: String,
     pub lines: Vec<Line<'static>>,
@@ -27,7 +27,11 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn new(tab: &'static str, title: impl Into<String>, lines: Vec<Line<'static>>) -> Self {
+    pub(crate) fn new(
+        tab: &'static str,
+        title: impl Into<String>,
+        lines: Vec<Line<'static>>,
+    ) -> Self {
         Self {
             tab,
             title: title.into(),
@@ -38,7 +42,7 @@ impl Panel {
         }
     }
 
-    pub fn log<'a>(
+    pub(crate) fn log<'a>(
         log: impl Iterator<Item = &'a LogLine>,
         with_addresses: bool,
         theme: &Theme,
@@ -55,14 +59,14 @@ impl Panel {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Arrangement {
+pub(crate) enum Arrangement {
     Stacked,
     Tabs,
 }
 
 /// Which panel the user has turned to, and how far it is scrolled.
 #[derive(Default)]
-pub struct Panels {
+pub(crate) struct Panels {
     /// The panel that scrolls, and the one shown when they are tabs.
     tab: usize,
     /// How many panels were drawn last.
@@ -72,24 +76,24 @@ pub struct Panels {
 }
 
 impl Panels {
-    pub fn is_past_first(&self) -> bool {
+    pub(crate) fn is_past_first(&self) -> bool {
         self.tab > 0
     }
 
-    pub fn scroll(&mut self, lines: isize) {
+    pub(crate) fn scroll(&mut self, lines: isize) {
         self.scroll += lines;
     }
 
-    pub fn turn(&mut self, by: isize) {
+    pub(crate) fn turn(&mut self, by: isize) {
         self.tab = (self.tab as isize + by).rem_euclid(self.tabs.max(1) as isize) as usize;
         self.scroll_to_start();
     }
 
-    pub fn scroll_to_start(&mut self) {
+    pub(crate) fn scroll_to_start(&mut self) {
         self.scroll = 0;
     }
 
-    pub fn draw(
+    pub(crate) fn draw(
         &mut self,
         frame: &mut Frame,
         area: Rect,

@@ -26,7 +26,7 @@ pub struct ScreenContext<'a> {
 
 impl ScreenContext<'_> {
     /// Whether panes stand side by side, rather than stacked with tabs.
-    pub fn is_wide(&self) -> bool {
+    pub(crate) fn is_wide(&self) -> bool {
         self.width >= super::layout::WIDE
     }
 }
@@ -70,7 +70,7 @@ pub enum Input {
 }
 
 impl Input {
-    pub fn action(self) -> Option<Action> {
+    pub(crate) fn action(self) -> Option<Action> {
         match self {
             Self::Key(_, action) => action,
             Self::Mouse(_) => None,
@@ -78,7 +78,7 @@ impl Input {
     }
 
     /// The character typed, for text fields.
-    pub fn character(self) -> Option<char> {
+    pub(crate) fn character(self) -> Option<char> {
         match self {
             Self::Key(key, _) if (key.modifiers - KeyModifiers::SHIFT).is_empty() => {
                 key.code.as_char()
@@ -88,7 +88,7 @@ impl Input {
     }
 
     /// The key itself, for text fields, where bindings do not apply.
-    pub fn code(self) -> Option<KeyCode> {
+    pub(crate) fn code(self) -> Option<KeyCode> {
         match self {
             Self::Key(key, _) => Some(key.code),
             Self::Mouse(_) => None,
@@ -106,7 +106,7 @@ pub struct Hint {
 
 impl Hint {
     /// Shown in the footer while there is room, and in the help.
-    pub fn footer(action: Action, label: &'static str) -> Self {
+    pub(crate) fn footer(action: Action, label: &'static str) -> Self {
         Self {
             action,
             label,
@@ -115,7 +115,7 @@ impl Hint {
     }
 
     /// Shown in the help only.
-    pub fn help(action: Action, label: &'static str) -> Self {
+    pub(crate) fn help(action: Action, label: &'static str) -> Self {
         Self {
             action,
             label,

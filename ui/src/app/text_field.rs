@@ -9,7 +9,7 @@ use crate::role::Role;
 use crate::text;
 
 /// What a key means while typing. Characters are text, and Enter and Esc cannot be rebound.
-pub fn action(input: Input) -> Option<Action> {
+pub(crate) fn action(input: Input) -> Option<Action> {
     match input.code() {
         Some(KeyCode::Enter) => Some(Action::Enter),
         Some(KeyCode::Esc) => Some(Action::Back),
@@ -19,7 +19,7 @@ pub fn action(input: Input) -> Option<Action> {
 }
 
 /// Applies a character, Backspace or Ctrl-U to the text.
-pub fn edit(text: &mut String, input: Input) {
+pub(crate) fn edit(text: &mut String, input: Input) {
     let Input::Key(key, _) = input else { return };
     if let Some(character) = input.character() {
         text.push(character);
@@ -31,7 +31,7 @@ pub fn edit(text: &mut String, input: Input) {
 }
 
 /// A prompt, the end of what has been typed, and a caret.
-pub fn line(prompt: &Styled, typed: &str, width: usize, theme: &Theme) -> Line<'static> {
+pub(crate) fn line(prompt: &Styled, typed: &str, width: usize, theme: &Theme) -> Line<'static> {
     let typed = text::tail(typed, width.saturating_sub(prompt.width() + 1));
     let mut line = themed::line(&prompt.clone().and(Role::Strong, typed), theme);
     line.push_span(theme.span(Role::Accent, "▏"));

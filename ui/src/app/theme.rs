@@ -151,7 +151,7 @@ impl Theme {
     }
 
     /// The same symbols, with weight and inversion doing the work of colour.
-    pub fn without_color(mut self) -> Self {
+    pub(crate) fn without_color(mut self) -> Self {
         self.styles = Self::built_in("ascii")
             .expect("the plain theme is built in")
             .styles;
@@ -162,12 +162,12 @@ impl Theme {
         self.styles[role as usize]
     }
 
-    pub fn span(&self, role: Role, text: impl Into<String>) -> Span<'static> {
+    pub(crate) fn span(&self, role: Role, text: impl Into<String>) -> Span<'static> {
         Span::styled(text.into(), self.style(role))
     }
 
     /// Swaps symbols on a finished frame, so that screens need know only one set of them.
-    pub fn swap_symbols(&self, buffer: &mut Buffer) {
+    pub(crate) fn swap_symbols(&self, buffer: &mut Buffer) {
         if self.symbols.is_empty() {
             return;
         }

@@ -10,7 +10,7 @@ use crate::review::Styled;
 use crate::review::diff::{self, Row};
 use crate::role::Role;
 
-pub fn line(text: &Styled, theme: &Theme) -> Line<'static> {
+pub(crate) fn line(text: &Styled, theme: &Theme) -> Line<'static> {
     text.parts()
         .map(|(role, part)| theme.span(role, part))
         .collect()
@@ -18,7 +18,7 @@ pub fn line(text: &Styled, theme: &Theme) -> Line<'static> {
 
 /// `text` after `lead`, wrapped to hang under its own start, with `right` at the end of the first
 /// line that has room for it.
-pub fn paragraph(
+pub(crate) fn paragraph(
     lead: &Styled,
     text: &Styled,
     right: &Styled,
@@ -49,12 +49,12 @@ pub fn paragraph(
     lines
 }
 
-pub fn prose(text: &Styled, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub(crate) fn prose(text: &Styled, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     paragraph(&Styled::default(), text, &Styled::default(), width, theme)
 }
 
 /// One row of a diff as it stands on screen.
-pub struct DiffRow<'a> {
+pub(crate) struct DiffRow<'a> {
     pub row: &'a Row,
     /// Its position at each level, from the top.
     pub path: Vec<usize>,
@@ -62,7 +62,7 @@ pub struct DiffRow<'a> {
 }
 
 /// The rows that are in view. `toggled` holds those opened or closed against their default.
-pub fn diff<'a>(
+pub(crate) fn diff<'a>(
     rows: &'a [Row],
     toggled: &HashSet<Vec<usize>>,
     width: usize,
@@ -115,7 +115,11 @@ pub fn diff<'a>(
 }
 
 /// The diff of one change on its own, with its secrets hidden.
-pub fn change_lines(change: &ResourceChange, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub(crate) fn change_lines(
+    change: &ResourceChange,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
     let options = diff::Options {
         detail: diff::Detail::Printed,
         reveal: None,
@@ -124,7 +128,7 @@ pub fn change_lines(change: &ResourceChange, width: usize, theme: &Theme) -> Vec
 }
 
 /// A stored object's attributes, with its secrets hidden.
-pub fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub(crate) fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let options = diff::Options {
         detail: diff::Detail::Full,
         reveal: None,

@@ -14,24 +14,24 @@ use super::{Action, Hint, Input, ScreenContext, Theme, layout};
 use crate::role::Role;
 
 /// The text in which the filter looks for a row. A row with none never matches.
-pub type SearchText<'a, K> = &'a dyn Fn(K) -> Option<&'a str>;
+pub(crate) type SearchText<'a, K> = &'a dyn Fn(K) -> Option<&'a str>;
 
 /// What a screen is told about a row that needs a label.
 #[derive(Clone, Copy)]
-pub struct Row<K> {
+pub(crate) struct Row<K> {
     pub key: K,
     pub parent: Option<K>,
     pub descendants: usize,
 }
 
 /// Where the two sides go. Zooming hides one of them.
-pub struct Areas {
+pub(crate) struct Areas {
     pub tree: Option<Rect>,
     pub panels: Option<Rect>,
 }
 
 /// The result of handling a key.
-pub enum Handled {
+pub(crate) enum Handled {
     Yes,
     /// It could not be done, for this reason.
     Refused(&'static str),
@@ -39,7 +39,7 @@ pub enum Handled {
     No(Action),
 }
 
-pub struct TreeWithDetail<K> {
+pub(crate) struct TreeWithDetail<K> {
     pub tree: TreeView<K>,
     pub panels: Panels,
     pub filter: Filter,
@@ -61,7 +61,7 @@ impl<K> Default for TreeWithDetail<K> {
 }
 
 impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
-    pub fn set_nodes(&mut self, nodes: Nodes<K>, text: SearchText<K>) {
+    pub(crate) fn set_nodes(&mut self, nodes: Nodes<K>, text: SearchText<K>) {
         let matches = self.matches(&nodes, text);
         self.tree.set_nodes(nodes, matches);
     }
@@ -81,7 +81,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
     }
 
     /// Moves to the next visible row that is wanted, and says whether there was one.
-    pub fn select_next(&mut self, wanted: impl Fn(K) -> bool) -> bool {
+    pub(crate) fn select_next(&mut self, wanted: impl Fn(K) -> bool) -> bool {
         let tree = &self.tree;
         let is_visible = |node: &usize| tree.rows().binary_search(node).is_ok();
         let mut nodes = tree.nodes_from_cursor(Direction::Forward);
@@ -101,7 +101,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
 
     /// The tree takes `percent` of the room. Zooming keeps the panels if `prefers_panels` is set
     /// or the user has turned to one of them, and otherwise the tree.
-    pub fn split(
+    pub(crate) fn split(
         &self,
         area: Rect,
         percent: u16,
@@ -131,7 +131,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
         Areas { tree, panels }
     }
 
-    pub fn draw_tree(
+    pub(crate) fn draw_tree(
         &mut self,
         frame: &mut Frame,
         area: Rect,
@@ -165,7 +165,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
     }
 
     /// Handles moving, folding, scrolling, zooming and filtering.
-    pub fn input(&mut self, input: Input, text: SearchText<K>) -> Handled {
+    pub(crate) fn input(&mut self, input: Input, text: SearchText<K>) -> Handled {
         let mut action = input.action();
         if self.filter.is_typing() {
             action = self.filter.input(input);
@@ -212,7 +212,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
     }
 
     /// A screen's own keys, then the keys handled here, and last the screen's way out.
-    pub fn hints(&self, own: impl IntoIterator<Item = Hint>) -> Vec<Hint> {
+    pub(crate) fn hints(&self, own: impl IntoIterator<Item = Hint>) -> Vec<Hint> {
         if self.filter.is_typing() {
             return Filter::typing_hints();
         }

@@ -155,7 +155,7 @@ impl Action {
     }
 
     /// Whether a real object ceases to exist, for good or to be recreated.
-    pub fn destroys(self) -> bool {
+    pub(crate) fn destroys(self) -> bool {
         self == Self::Delete || self.is_replace()
     }
 }

@@ -80,7 +80,7 @@ pub struct Resource {
 
 impl Module {
     /// The resources of this module, then those of each descendant.
-    pub fn all_resources(&self) -> Vec<&Resource> {
+    pub(crate) fn all_resources(&self) -> Vec<&Resource> {
         let mut found = Vec::new();
         let mut pending = vec![self];
         while let Some(module) = pending.pop() {

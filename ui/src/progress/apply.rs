@@ -7,8 +7,8 @@ use super::{Change, Estimate, History, Id, Schedule, StepResult, Verb, Work, bet
 use crate::address::Address;
 use crate::document::Action;
 
-pub type StepId = usize;
-pub type ChangeId = usize;
+pub(crate) type StepId = usize;
+pub(crate) type ChangeId = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepStatus {
@@ -127,7 +127,7 @@ impl ApplyProgress {
     }
 
     /// A change's steps, in the order that they run.
-    pub fn steps_of(&self, change: ChangeId) -> Vec<StepId> {
+    pub(crate) fn steps_of(&self, change: ChangeId) -> Vec<StepId> {
         let order = Verb::of(self.changes[change].action);
         let mut steps = self.steps_of[change].clone();
         steps.sort_by_key(|step| {
@@ -138,15 +138,15 @@ impl ApplyProgress {
         steps
     }
 
-    pub fn verb(&self, step: StepId) -> Option<Verb> {
+    pub(crate) fn verb(&self, step: StepId) -> Option<Verb> {
         Some(self.steps[step].work?.1)
     }
 
-    pub fn change_of(&self, step: StepId) -> Option<&Change> {
+    pub(crate) fn change_of(&self, step: StepId) -> Option<&Change> {
         Some(&self.changes[self.steps[step].work?.0])
     }
 
-    pub fn waiting(&self) -> usize {
+    pub(crate) fn waiting(&self) -> usize {
         let StepCounts {
             total,
             done,

@@ -149,7 +149,7 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn effect(&self) -> Effect {
+    pub(crate) fn effect(&self) -> Effect {
         match self.action {
             Action::NoOp if self.importing.is_some() => Effect::Import,
             Action::NoOp if self.previous.is_some() => Effect::Move,
@@ -157,7 +157,7 @@ impl Change {
         }
     }
 
-    pub fn symbol(&self) -> &'static str {
+    pub(crate) fn symbol(&self) -> &'static str {
         self.effect().symbol_for(self.action)
     }
 }
@@ -215,17 +215,17 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         self.words()[0]
     }
 
     /// `Creating`.
-    pub fn doing(self) -> &'static str {
+    pub(crate) fn doing(self) -> &'static str {
         self.words()[1]
     }
 
     /// `Creation`. Scripts search for this followed by ` complete`.
-    pub fn noun(self) -> &'static str {
+    pub(crate) fn noun(self) -> &'static str {
         self.words()[2]
     }
 
@@ -245,7 +245,7 @@ impl Verb {
     }
 
     /// The calls that carry out an action, in order.
-    pub fn of(action: Action) -> &'static [Self] {
+    pub(crate) fn of(action: Action) -> &'static [Self] {
         match action {
             Action::NoOp => &[],
             Action::Create => &[Self::Create],
@@ -320,7 +320,7 @@ impl Tally {
         tally
     }
 
-    pub fn count(&mut self, verb: Verb) {
+    pub(crate) fn count(&mut self, verb: Verb) {
         match verb {
             Verb::Create => self.add += 1,
             Verb::Update => self.change += 1,
@@ -347,7 +347,7 @@ impl Tally {
         format!("Plan: {imports}{add} to add, {change} to change, {remove} to destroy.")
     }
 
-    pub fn applied(&self) -> String {
+    pub(crate) fn applied(&self) -> String {
         let Self {
             add,
             change,
@@ -359,7 +359,7 @@ impl Tally {
     }
 
     /// The last line of a run that succeeded.
-    pub fn complete(&self, result: &ApplyResult) -> String {
+    pub(crate) fn complete(&self, result: &ApplyResult) -> String {
         if result.destroy {
             format!("Destroy complete! Resources: {} destroyed.", self.remove)
         } else {

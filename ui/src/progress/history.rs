@@ -40,7 +40,7 @@ pub struct Estimate {
 
 impl Estimate {
     /// Whether a call has taken so much longer that the estimate says nothing about its end.
-    pub fn is_far_exceeded_by(&self, took: Duration) -> bool {
+    pub(crate) fn is_far_exceeded_by(&self, took: Duration) -> bool {
         took > self.duration.mul_f64(1.25) + Duration::from_secs(5)
     }
 
@@ -88,7 +88,7 @@ impl History {
         serde_json::to_vec(self).expect("a history is plain data")
     }
 
-    pub fn usual(&self, address: &Address, verb: Verb) -> Option<Estimate> {
+    pub(crate) fn usual(&self, address: &Address, verb: Verb) -> Option<Estimate> {
         if self.timings.is_empty() {
             return None;
         }

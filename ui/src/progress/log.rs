@@ -15,7 +15,7 @@ use crate::address::Address;
 use crate::document::{self, Action, Diagnostic, Json, Severity};
 
 /// The log's words for planned actions. It does not say which half of a replacement is first.
-pub const ACTIONS: &[(&str, Action)] = &[
+pub(crate) const ACTIONS: &[(&str, Action)] = &[
     ("noop", Action::NoOp),
     ("create", Action::Create),
     ("read", Action::Read),
@@ -28,7 +28,7 @@ pub const ACTIONS: &[(&str, Action)] = &[
 ];
 
 /// The log's words for calls.
-pub const VERBS: &[(&str, Verb)] = &[
+pub(crate) const VERBS: &[(&str, Verb)] = &[
     ("create", Verb::Create),
     ("update", Verb::Update),
     ("delete", Verb::Destroy),

@@ -14,14 +14,17 @@ mod run;
 mod summary;
 
 pub use outcome::ChangeOutcome;
-pub use summary::ApplySummary;
+pub(crate) use summary::ApplySummary;
 
-pub use apply::{ApplyProgress, ChangeId, Step, StepCounts, StepId, StepStatus};
+pub use apply::{ApplyProgress, Step};
+pub(crate) use apply::{ChangeId, StepId, StepStatus};
 pub use event::*;
-pub use history::{Estimate, History};
+pub(crate) use history::Estimate;
+pub use history::History;
 
-pub use plan::PlanProgress;
-pub use run::{Activity, LogLine, RunProgress};
+pub(crate) use plan::PlanProgress;
+pub use run::RunProgress;
+pub(crate) use run::{Activity, LogLine};
 
 use std::time::{Duration, SystemTime};
 
@@ -35,7 +38,7 @@ pub fn duration(duration: Duration) -> String {
 }
 
 /// An estimate, with no more precision than it deserves: `40s`, `3m`.
-pub fn rough_duration(estimate: Duration) -> String {
+pub(crate) fn rough_duration(estimate: Duration) -> String {
     match estimate.as_secs_f64().round().max(1.0) as u64 {
         seconds @ 0..90 => format!("{seconds}s"),
         seconds @ 90..3570 => format!("{}m", (seconds + 30) / 60),
@@ -44,6 +47,6 @@ pub fn rough_duration(estimate: Duration) -> String {
 }
 
 /// The time between two moments, or zero if the clock has stepped back.
-pub fn between(from: SystemTime, to: SystemTime) -> Duration {
+pub(crate) fn between(from: SystemTime, to: SystemTime) -> Duration {
     to.duration_since(from).unwrap_or_default()
 }

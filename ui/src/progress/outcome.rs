@@ -18,7 +18,7 @@ pub enum ChangeOutcome {
 }
 
 impl ChangeOutcome {
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::HalfReplaced => "HALF REPLACED",
             Self::InDoubt => "IN DOUBT",
@@ -31,7 +31,7 @@ impl ChangeOutcome {
     }
 
     /// Whether the change started and did not end as planned.
-    pub fn is_failure(self) -> bool {
+    pub(crate) fn is_failure(self) -> bool {
         self < Self::Blocked
     }
 }
@@ -70,7 +70,7 @@ impl ApplyProgress {
     }
 
     /// The other change whose failure keeps a step of this one from starting.
-    pub fn blocker(&self, change: ChangeId) -> Option<ChangeId> {
+    pub(crate) fn blocker(&self, change: ChangeId) -> Option<ChangeId> {
         self.steps_of(change)
             .into_iter()
             .find_map(|step| match self.steps[step].status {
@@ -80,7 +80,7 @@ impl ApplyProgress {
     }
 
     /// For the second step of a replacement, what the first did, if it has completed.
-    pub fn completed_before(&self, step: StepId) -> Option<Verb> {
+    pub(crate) fn completed_before(&self, step: StepId) -> Option<Verb> {
         let (change, _) = self.steps[step].work?;
         match self.steps_of(change)[..] {
             [first, second] if second == step && self.is_done(first) => self.verb(first),
@@ -93,7 +93,7 @@ impl ApplyProgress {
     }
 
     /// What an outcome means for the real object, and what to do about it.
-    pub fn explain(&self, change: ChangeId, outcome: ChangeOutcome) -> String {
+    pub(crate) fn explain(&self, change: ChangeId, outcome: ChangeOutcome) -> String {
         let step = self
             .steps_of(change)
             .into_iter()
@@ -115,7 +115,7 @@ impl ApplyProgress {
     }
 
     /// The same for a step that failed or is blocked, while the apply goes on.
-    pub fn explain_step(&self, step: StepId) -> String {
+    pub(crate) fn explain_step(&self, step: StepId) -> String {
         let Some((change, verb)) = self.steps[step].work else {
             return String::new();
         };

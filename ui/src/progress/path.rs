@@ -52,7 +52,7 @@ impl ApplyProgress {
     }
 
     /// The steps on the longest remaining path. A path of one step is not worth marking.
-    pub fn longest_path(&self, now: SystemTime) -> HashSet<StepId> {
+    pub(crate) fn longest_path(&self, now: SystemTime) -> HashSet<StepId> {
         let head = self.head(now).map(|(_, step)| step);
         let path = std::iter::successors(head, |step| {
             let next = self.steps[*step]
@@ -101,13 +101,13 @@ impl ApplyProgress {
     }
 
     /// Up to `limit` unfinished steps that this one directly waits for.
-    pub fn waits_for(&self, step: StepId, limit: usize) -> Vec<StepId> {
+    pub(crate) fn waits_for(&self, step: StepId, limit: usize) -> Vec<StepId> {
         let unfinished = |step: &Step| step.status != StepStatus::Ended(StepResult::Done);
         self.nearest(step, limit, |step| &step.needs, unfinished)
     }
 
     /// Up to `limit` steps that directly wait for this one, those with the longest path after them first.
-    pub fn holds_up(&self, step: StepId, limit: usize) -> Vec<StepId> {
+    pub(crate) fn holds_up(&self, step: StepId, limit: usize) -> Vec<StepId> {
         let mut steps = self.nearest(step, limit, |step| &step.dependents, |_| true);
         steps.sort_by_key(|step| std::cmp::Reverse(self.steps[*step].tail));
         steps
@@ -141,7 +141,7 @@ impl ApplyProgress {
     }
 
     /// Every step that cannot start before this one ends, nearest first.
-    pub fn all_held_up(&self, step: StepId) -> Vec<StepId> {
+    pub(crate) fn all_held_up(&self, step: StepId) -> Vec<StepId> {
         let mut seen = vec![false; self.steps.len()];
         let mut order = vec![step];
         let mut visited = 0;
@@ -166,7 +166,7 @@ impl ApplyProgress {
     }
 
     /// For each step, the one under which a tree of the whole apply lists it.
-    pub fn parents(&self) -> Vec<Option<StepId>> {
+    pub(crate) fn parents(&self) -> Vec<Option<StepId>> {
         let needs = |step: usize| self.steps[step].needs.iter().map(|need| *need as usize);
         tree_parents(self.steps.len(), needs, |step| {
             self.steps[step].work.is_some()

@@ -55,12 +55,12 @@ impl PlanProgress {
         self.changes.push(found);
     }
 
-    pub fn done(&self) -> usize {
+    pub(crate) fn done(&self) -> usize {
         self.changes.len() + self.unchanged
     }
 
     /// The objects known of, and whether more may yet expand.
-    pub fn total(&self) -> (usize, bool) {
+    pub(crate) fn total(&self) -> (usize, bool) {
         let mut left = 0;
         let mut more = self.nodes.is_empty();
         for node in self.resources().filter(|node| self.is_pending(*node)) {
@@ -72,22 +72,22 @@ impl PlanProgress {
         (self.done() + left, more)
     }
 
-    pub fn resources(&self) -> impl Iterator<Item = usize> + '_ {
+    pub(crate) fn resources(&self) -> impl Iterator<Item = usize> + '_ {
         (0..self.nodes.len()).filter(|node| self.nodes[*node].is_resource)
     }
 
     /// For each node, the resource under which the dependency tree lists it.
-    pub fn parents(&self) -> Vec<Option<usize>> {
+    pub(crate) fn parents(&self) -> Vec<Option<usize>> {
         let needs = |node: usize| self.nodes[node].needs.iter().copied();
         tree_parents(self.nodes.len(), needs, |node| self.nodes[node].is_resource)
     }
 
-    pub fn is_pending(&self, node: usize) -> bool {
+    pub(crate) fn is_pending(&self, node: usize) -> bool {
         matches!(self.status[node], NodeStatus::Waiting | NodeStatus::Running)
     }
 
     /// The nearest thing that holds a node up: a resource, or other work such as a provider's.
-    pub fn waits_for(&self, mut node: usize) -> Option<usize> {
+    pub(crate) fn waits_for(&self, mut node: usize) -> Option<usize> {
         // The bound is for a graph with a cycle, which is drawn before it is refused.
         for _ in 0..self.nodes.len() {
             node = *self.nodes[node]

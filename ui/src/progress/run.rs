@@ -95,12 +95,12 @@ impl RunProgress {
             && (self.apply.is_some() || (self.planned.is_none() && !self.no_plan))
     }
 
-    pub fn has_no_plan(&self) -> bool {
+    pub(crate) fn has_no_plan(&self) -> bool {
         self.no_plan || self.planned.as_ref().is_some_and(|planned| planned.errored)
     }
 
     /// The changes that an apply did not make. For a half-finished replacement, that is its second step.
-    pub fn left_undone(&self) -> Vec<Change> {
+    pub(crate) fn left_undone(&self) -> Vec<Change> {
         let (Some(apply), Some((_, summary))) = (&self.apply, &self.finished) else {
             return Vec::new();
         };
@@ -120,15 +120,15 @@ impl RunProgress {
         left.collect()
     }
 
-    pub fn elapsed(&self) -> Duration {
+    pub(crate) fn elapsed(&self) -> Duration {
         between(self.began, self.now)
     }
 
-    pub fn activity(&self, work: &Work) -> Option<&Activity> {
+    pub(crate) fn activity(&self, work: &Work) -> Option<&Activity> {
         self.active.iter().find(|activity| activity.work == *work)
     }
 
-    pub fn log_of(&self, address: &Address) -> impl DoubleEndedIterator<Item = &LogLine> {
+    pub(crate) fn log_of(&self, address: &Address) -> impl DoubleEndedIterator<Item = &LogLine> {
         self.logs
             .get(address)
             .into_iter()
@@ -136,19 +136,22 @@ impl RunProgress {
             .map(Arc::as_ref)
     }
 
-    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+    pub(crate) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
             .iter()
             .filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
             .iter()
             .filter(|diagnostic| diagnostic.severity == Severity::Warning)
     }
 
-    pub fn errors_of<'a>(&'a self, address: &'a Address) -> impl Iterator<Item = &'a Diagnostic> {
+    pub(crate) fn errors_of<'a>(
+        &'a self,
+        address: &'a Address,
+    ) -> impl Iterator<Item = &'a Diagnostic> {
         self.errors()
             .filter(|error| error.address.as_deref() == Some(address.as_str()))
     }

@@ -78,12 +78,12 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
 }
 
 impl Block {
-    pub fn first(&self) -> EntryId {
+    pub(crate) fn first(&self) -> EntryId {
         self.members[0]
     }
 
     /// The cause, if the members share one.
-    pub fn because(&self, review: &Review) -> Option<Styled> {
+    pub(crate) fn because(&self, review: &Review) -> Option<Styled> {
         let parent = |id: &EntryId| review.entries[*id].cause.parent;
         let is_shared = self
             .members
@@ -96,7 +96,7 @@ impl Block {
     }
 
     /// What happens, and why.
-    pub fn description(&self, review: &Review) -> Styled {
+    pub(crate) fn description(&self, review: &Review) -> Styled {
         let effect = review.entries[self.first()].effect;
         if effect == Effect::Destroy && self.members.len() > 1 {
             return Styled::new(effect.role(), "DESTROY").and(

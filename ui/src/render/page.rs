@@ -37,14 +37,14 @@ fn style(role: Role) -> Style {
 }
 
 impl Page {
-    pub fn new(colour: bool) -> Self {
+    pub(crate) fn new(colour: bool) -> Self {
         Self {
             text: String::new(),
             colour,
         }
     }
 
-    pub fn line(&mut self, indent: usize, line: &Styled) {
+    pub(crate) fn line(&mut self, indent: usize, line: &Styled) {
         self.text.extend(std::iter::repeat_n(' ', indent));
         for (role, part) in line.parts() {
             if self.colour {
@@ -57,16 +57,16 @@ impl Page {
         self.text.push('\n');
     }
 
-    pub fn say(&mut self, indent: usize, role: Role, words: impl AsRef<str>) {
+    pub(crate) fn say(&mut self, indent: usize, role: Role, words: impl AsRef<str>) {
         self.line(indent, &Styled::new(role, words));
     }
 
-    pub fn blank(&mut self) {
+    pub(crate) fn blank(&mut self) {
         self.text.push('\n');
     }
 
     /// A diff, each mark beside its row.
-    pub fn rows<'a>(&mut self, indent: usize, rows: impl IntoIterator<Item = &'a Row>) {
+    pub(crate) fn rows<'a>(&mut self, indent: usize, rows: impl IntoIterator<Item = &'a Row>) {
         each_line(rows, 0, &mut |mark, depth, text| {
             self.line(indent + 2 * depth, &mark.and(Role::Text, " ").then(&text))
         });

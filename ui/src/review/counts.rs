@@ -11,17 +11,17 @@ use crate::role::Role;
 pub struct Counts([u32; Effect::Unchanged as usize + 1]);
 
 impl Counts {
-    pub fn add(&mut self, effect: Effect) {
+    pub(crate) fn add(&mut self, effect: Effect) {
         self.0[effect as usize] += 1;
     }
 
     /// With up to `count` fewer of one kind.
-    pub fn without(mut self, effect: Effect, count: usize) -> Self {
+    pub(crate) fn without(mut self, effect: Effect, count: usize) -> Self {
         self.0[effect as usize] = self.of(effect).saturating_sub(count) as u32;
         self
     }
 
-    pub fn of(&self, effect: Effect) -> usize {
+    pub(crate) fn of(&self, effect: Effect) -> usize {
         self.0[effect as usize] as usize
     }
 
@@ -29,7 +29,7 @@ impl Counts {
         Effect::PLANNED.iter().map(|effect| self.of(*effect)).sum()
     }
 
-    pub fn total(&self) -> usize {
+    pub(crate) fn total(&self) -> usize {
         self.planned() + self.of(Effect::Drift) + self.of(Effect::Unchanged)
     }
 
@@ -38,7 +38,7 @@ impl Counts {
         self.of(Effect::Replace) + self.of(Effect::Destroy)
     }
 
-    pub fn present(&self) -> impl Iterator<Item = (Effect, usize)> + '_ {
+    pub(crate) fn present(&self) -> impl Iterator<Item = (Effect, usize)> + '_ {
         let all = Effect::PLANNED
             .into_iter()
             .map(|effect| (effect, self.of(effect)));
@@ -46,17 +46,17 @@ impl Counts {
     }
 
     /// `-/+7 -10 ~5`
-    pub fn compact(&self) -> Styled {
+    pub(crate) fn compact(&self) -> Styled {
         self.joined(" ", |effect, count| format!("{}{count}", effect.symbol()))
     }
 
     /// `-/+ 7  - 10  ~ 5`
-    pub fn spaced(&self) -> Styled {
+    pub(crate) fn spaced(&self) -> Styled {
         self.joined("  ", |effect, count| format!("{} {count}", effect.symbol()))
     }
 
     /// `-/+ 7 replace  - 10 destroy`
-    pub fn worded(&self) -> Styled {
+    pub(crate) fn worded(&self) -> Styled {
         self.joined("  ", |effect, n| {
             format!("{} {n} {}", effect.symbol(), effect.verb())
         })

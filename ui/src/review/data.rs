@@ -63,7 +63,7 @@ enum Secrets {
 pub(super) static NULL: LazyLock<Data> = LazyLock::new(|| Data::new(Kind::Null));
 
 impl Data {
-    pub fn new(kind: Kind) -> Self {
+    pub(crate) fn new(kind: Kind) -> Self {
         let mut hasher = hasher();
         std::mem::discriminant(&kind).hash(&mut hasher);
         match &kind {
@@ -89,7 +89,7 @@ impl Data {
     }
 
     /// The two sides of a change.
-    pub fn sides(change: &Change) -> [Self; 2] {
+    pub(crate) fn sides(change: &Change) -> [Self; 2] {
         let mut sides = [
             Self::masked(&change.before, &Json::default(), &change.before_sensitive),
             Self::masked(
@@ -102,67 +102,67 @@ impl Data {
         sides
     }
 
-    pub fn masked(value: &Json, unknown: &Json, secret: &Json) -> Self {
+    pub(crate) fn masked(value: &Json, unknown: &Json, secret: &Json) -> Self {
         read(value.text(), unknown.text(), secret.text(), 0)
     }
 
     /// `text` must be valid JSON.
-    pub fn from_json(text: &str) -> Self {
+    pub(crate) fn from_json(text: &str) -> Self {
         read(text, "null", "null", 0)
     }
 
-    pub fn get(&self, key: &str) -> Option<&Self> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
         let fields = self.fields();
         let at = fields.binary_search_by(|(name, _)| name.as_str().cmp(key));
         at.ok().map(|at| &fields[at].1)
     }
 
-    pub fn field(&self, key: &str) -> &Self {
+    pub(crate) fn field(&self, key: &str) -> &Self {
         self.get(key).unwrap_or(&NULL)
     }
 
-    pub fn fields(&self) -> &[(String, Self)] {
+    pub(crate) fn fields(&self) -> &[(String, Self)] {
         match &self.kind {
             Kind::Object(fields) => fields,
             _ => &[],
         }
     }
 
-    pub fn items(&self) -> &[Self] {
+    pub(crate) fn items(&self) -> &[Self] {
         match &self.kind {
             Kind::List(items) => items,
             _ => &[],
         }
     }
 
-    pub fn children(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Self> {
         self.items()
             .iter()
             .chain(self.fields().iter().map(|(_, value)| value))
     }
 
     /// Whether this value, or any inside it, passes the test.
-    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+    pub(crate) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
         test(self) || self.children().any(|child| child.any(test))
     }
 
-    pub fn is_null(&self) -> bool {
+    pub(crate) fn is_null(&self) -> bool {
         matches!(self.kind, Kind::Null)
     }
 
-    pub fn is_unknown(&self) -> bool {
+    pub(crate) fn is_unknown(&self) -> bool {
         matches!(self.kind, Kind::Unknown)
     }
 
-    pub fn has_unknown(&self) -> bool {
+    pub(crate) fn has_unknown(&self) -> bool {
         self.any(&Self::is_unknown)
     }
 
-    pub fn has_secret(&self) -> bool {
+    pub(crate) fn has_secret(&self) -> bool {
         self.any(&|data| data.secret)
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         match &self.kind {
             Kind::Null => true,
             Kind::Unknown | Kind::Literal(_) => false,
@@ -172,7 +172,7 @@ impl Data {
     }
 
     /// The text of a string, number or boolean that is no secret.
-    pub fn public_scalar(&self) -> Option<&str> {
+    pub(crate) fn public_scalar(&self) -> Option<&str> {
         match &self.kind {
             Kind::Literal(text) | Kind::Text(text) if !self.secret => Some(text),
             _ => None,
@@ -180,7 +180,7 @@ impl Data {
     }
 
     /// Every string, number and boolean outside secrets.
-    pub fn public_scalars<'a>(&'a self, found: &mut Vec<&'a str>) {
+    pub(crate) fn public_scalars<'a>(&'a self, found: &mut Vec<&'a str>) {
         if !self.secret {
             found.extend(self.public_scalar());
             for child in self.children() {
@@ -190,7 +190,7 @@ impl Data {
     }
 
     /// Equal in content and in what is marked.
-    pub fn same(&self, other: &Self) -> bool {
+    pub(crate) fn same(&self, other: &Self) -> bool {
         self.hash == other.hash
             && self.marked == other.marked
             && self
@@ -201,7 +201,7 @@ impl Data {
 
     /// Whether the values really differ. Null does not count as different from an empty or zero
     /// value, because older providers return either for the same thing.
-    pub fn differs(&self, other: &Self) -> bool {
+    pub(crate) fn differs(&self, other: &Self) -> bool {
         match (&self.kind, &other.kind) {
             _ if self.hash == other.hash || (self.is_empty() && other.is_empty()) => false,
             (Kind::Null, Kind::Literal(zero)) | (Kind::Literal(zero), Kind::Null) => {
@@ -220,14 +220,14 @@ impl Data {
     }
 
     /// The value on one line, with secrets hidden.
-    pub fn inline(&self) -> String {
+    pub(crate) fn inline(&self) -> String {
         let mut line = String::new();
         self.write_inline(&mut line, Secrets::Hidden);
         line
     }
 
     /// The value on one line, with secrets in clear.
-    pub fn inline_revealed(&self) -> String {
+    pub(crate) fn inline_revealed(&self) -> String {
         let mut line = String::new();
         self.write_inline(&mut line, Secrets::Revealed);
         line

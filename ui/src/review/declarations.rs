@@ -26,7 +26,7 @@ pub(super) struct Declarations {
 
 impl Declarations {
     /// The list has, for each change, the index of its declaration.
-    pub fn new(changes: &[ResourceChange], extension: &PlanExtension) -> (Self, Vec<usize>) {
+    pub(crate) fn new(changes: &[ResourceChange], extension: &PlanExtension) -> (Self, Vec<usize>) {
         let mut this = Self::default();
         for (address, declared) in &extension.declarations {
             let at = this.intern(address);
@@ -85,15 +85,15 @@ impl Declarations {
         }
     }
 
-    pub fn get(&self, at: usize) -> &Declaration {
+    pub(crate) fn get(&self, at: usize) -> &Declaration {
         &self.all[at]
     }
 
-    pub fn find(&self, address: &str) -> Option<usize> {
+    pub(crate) fn find(&self, address: &str) -> Option<usize> {
         self.by_address.get(address).copied()
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.all.len()
     }
 }

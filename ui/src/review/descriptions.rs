@@ -14,7 +14,7 @@ impl Review {
     }
 
     /// The address, with the key of a deposed object.
-    pub fn name(&self, id: EntryId) -> String {
+    pub(crate) fn name(&self, id: EntryId) -> String {
         match self.deposed(id) {
             Some(key) => format!("{} (deposed {key})", self.address(id)),
             None => self.address(id).to_owned(),
@@ -22,7 +22,7 @@ impl Review {
     }
 
     /// `REPLACE: destroyed first, then created`
-    pub fn headline(&self, id: EntryId) -> Styled {
+    pub(crate) fn headline(&self, id: EntryId) -> Styled {
         let effect = self.entries[id].effect;
         let word = Styled::new(effect.role(), effect.verb().to_uppercase());
         match self.circumstances(id) {
@@ -32,7 +32,7 @@ impl Review {
     }
 
     /// How and why the change is made, in a few words. It may be empty.
-    pub fn circumstances(&self, id: EntryId) -> String {
+    pub(crate) fn circumstances(&self, id: EntryId) -> String {
         let resource = self.resource(id);
         let deleted_outside = self
             .drift(id)
@@ -69,7 +69,7 @@ impl Review {
     }
 
     /// The reason that the plan gives for the action.
-    pub fn reason(&self, id: EntryId) -> Option<String> {
+    pub(crate) fn reason(&self, id: EntryId) -> Option<String> {
         let resource = self.resource(id);
         if resource.deposed.is_some() {
             return Some("left over from an unfinished replacement".to_owned());
@@ -98,7 +98,7 @@ impl Review {
     }
 
     /// The one thing to know about a change, for the end of its row.
-    pub fn remark(&self, id: EntryId) -> Styled {
+    pub(crate) fn remark(&self, id: EntryId) -> Styled {
         let entry = &self.entries[id];
         match entry.effect {
             _ if self.deposed(id).is_some() => return Styled::new(Role::Warning, "deposed"),
@@ -143,7 +143,7 @@ impl Review {
     }
 
     /// `3 × aws_subnet.private`, or `28 objects`.
-    pub fn counted(&self, members: &[EntryId]) -> String {
+    pub(crate) fn counted(&self, members: &[EntryId]) -> String {
         match self.declared_as(members) {
             name if name == MIXED => format!("{} {MIXED}", members.len()),
             name => format!("{} × {name}", members.len()),

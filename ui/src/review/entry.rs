@@ -156,7 +156,7 @@ impl Entry {
     }
 
     /// The attributes worth naming.
-    pub fn notable(&self) -> impl Iterator<Item = &Attribute> {
+    pub(crate) fn notable(&self) -> impl Iterator<Item = &Attribute> {
         self.attributes.iter().filter(|attribute| !attribute.minor)
     }
 
@@ -166,7 +166,7 @@ impl Entry {
             .find(|attribute| attribute.name == name)
     }
 
-    pub fn reverts_drift(&self) -> bool {
+    pub(crate) fn reverts_drift(&self) -> bool {
         self.effect.is_planned() && self.notable().any(|attribute| attribute.drifted)
     }
 }

@@ -18,7 +18,7 @@ pub struct LeftOutGroup {
 
 impl LeftOutGroup {
     /// The reason as a phrase, as in `depends on a.b, which is left out`.
-    pub fn explanation(&self) -> String {
+    pub(crate) fn explanation(&self) -> String {
         let cause = self.cause.as_deref().unwrap_or("something");
         match self.reason {
             LeftOutReason::Excluded => "excluded".to_owned(),
@@ -36,7 +36,7 @@ impl LeftOutGroup {
     }
 
     /// The reason in a word or two.
-    pub fn label(&self) -> &'static str {
+    pub(crate) fn label(&self) -> &'static str {
         match self.reason {
             LeftOutReason::Excluded => "excluded",
             LeftOutReason::HeldBack => "held back",

@@ -21,12 +21,13 @@ mod shifts;
 mod styled;
 pub mod trees;
 
-pub use cause::{Cause, Link, Root};
-pub use causes::WhyLine;
-pub use counts::Counts;
+pub(crate) use cause::Root;
+pub use cause::{Cause, Link};
+pub(crate) use causes::WhyLine;
+pub(crate) use counts::Counts;
 pub use entry::{Attribute, Entry, EntryId};
-pub use left_out::LeftOutGroup;
+pub(crate) use left_out::LeftOutGroup;
 pub use model::Review;
-pub use notices::Notice;
+pub(crate) use notices::Notice;
 pub use preview::{Choice, PlanDifference, Preview, PreviewRow};
 pub use styled::Styled;

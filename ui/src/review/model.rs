@@ -30,21 +30,21 @@ impl Review {
         &self.extension.id
     }
 
-    pub fn has_changes(&self) -> bool {
+    pub(crate) fn has_changes(&self) -> bool {
         self.counts.planned() > 0
             || self.changed_outputs().next().is_some()
             || (self.is_refresh_only() && !self.plan.resource_drift.is_empty())
     }
 
-    pub fn is_refresh_only(&self) -> bool {
+    pub(crate) fn is_refresh_only(&self) -> bool {
         self.extension.refresh_only
     }
 
-    pub fn is_destroy(&self) -> bool {
+    pub(crate) fn is_destroy(&self) -> bool {
         self.extension.destroy
     }
 
-    pub fn is_errored(&self) -> bool {
+    pub(crate) fn is_errored(&self) -> bool {
         self.plan.errored
     }
 
@@ -53,7 +53,7 @@ impl Review {
         self.plan.complete == Some(false) && !self.plan.errored
     }
 
-    pub fn is_foreign(&self) -> bool {
+    pub(crate) fn is_foreign(&self) -> bool {
         self.foreign
     }
 
@@ -61,11 +61,11 @@ impl Review {
         &self.resource(id).address
     }
 
-    pub fn action(&self, id: EntryId) -> Action {
+    pub(crate) fn action(&self, id: EntryId) -> Action {
         self.resource(id).change.action
     }
 
-    pub fn type_name(&self, id: EntryId) -> &str {
+    pub(crate) fn type_name(&self, id: EntryId) -> &str {
         &self.resource(id).type_name
     }
 
@@ -74,11 +74,11 @@ impl Review {
     }
 
     /// Whether the object is imported, whatever else happens to it.
-    pub fn is_imported(&self, id: EntryId) -> bool {
+    pub(crate) fn is_imported(&self, id: EntryId) -> bool {
         self.resource(id).change.importing.is_some()
     }
 
-    pub fn location(&self, id: EntryId) -> Option<&Location> {
+    pub(crate) fn location(&self, id: EntryId) -> Option<&Location> {
         self.declarations
             .get(self.entries[id].declaration)
             .location
@@ -96,15 +96,15 @@ impl Review {
     }
 
     /// A key for the object, which is the same in every plan that this process makes.
-    pub fn identity(&self, id: EntryId) -> u64 {
+    pub(crate) fn identity(&self, id: EntryId) -> u64 {
         data::hash_of((self.address(id), self.deposed(id)))
     }
 
-    pub fn same_resource(&self, a: EntryId, b: EntryId) -> bool {
+    pub(crate) fn same_resource(&self, a: EntryId, b: EntryId) -> bool {
         self.entries[a].declaration == self.entries[b].declaration
     }
 
-    pub fn diff(&self, id: EntryId, options: diff::Options) -> Vec<Row> {
+    pub(crate) fn diff(&self, id: EntryId, options: diff::Options) -> Vec<Row> {
         let entry = &self.entries[id];
         let drift = self.drift(id);
         let mut context = ChangeContext {
@@ -143,14 +143,14 @@ impl Review {
     }
 
     /// The names of the root module's outputs that change.
-    pub fn changed_outputs(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn changed_outputs(&self) -> impl Iterator<Item = &str> {
         let outputs = self.plan.output_changes.iter();
         outputs
             .filter(|(_, change)| change.action != Action::NoOp)
             .map(|(name, _)| name.as_str())
     }
 
-    pub fn output_diff(&self, options: diff::Options) -> Vec<Row> {
+    pub(crate) fn output_diff(&self, options: diff::Options) -> Vec<Row> {
         let changes = self
             .changed_outputs()
             .map(|name| (name, &self.plan.output_changes[name]));
@@ -158,7 +158,7 @@ impl Review {
     }
 
     /// Arguments whose new content nobody can see before the apply.
-    pub fn unreviewable(&self, id: EntryId) -> impl Iterator<Item = &Attribute> {
+    pub(crate) fn unreviewable(&self, id: EntryId) -> impl Iterator<Item = &Attribute> {
         let entry = &self.entries[id];
         let awaits_read = |attribute: &Attribute| {
             let mut links = entry
@@ -173,7 +173,7 @@ impl Review {
     }
 
     /// What people call the object: its name tag or name.
-    pub fn known_as(&self, id: EntryId) -> Option<String> {
+    pub(crate) fn known_as(&self, id: EntryId) -> Option<String> {
         let [before, _] = Data::sides(&self.resource(id).change);
         let tags = before.get("tags").filter(|tags| !tags.secret);
         let named = ["name", "bucket", "identifier", "filename"].map(|key| before.field(key));

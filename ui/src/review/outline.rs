@@ -51,7 +51,7 @@ pub struct Outline {
 
 impl Outline {
     /// Appends a heading with chosen addresses under it.
-    pub fn add_choices(&mut self, label: Styled, addresses: &[String]) {
+    pub(crate) fn add_choices(&mut self, label: Styled, addresses: &[String]) {
         let rows = addresses
             .iter()
             .map(|address| (hash_of((&label, address)), Kind::Choice(address.clone())));
@@ -59,7 +59,7 @@ impl Outline {
     }
 
     /// Appends what the plan leaves out, but for the `skipped` addresses, which have their own list.
-    pub fn add_left_out(&mut self, review: &Review, skipped: &[String]) {
+    pub(crate) fn add_left_out(&mut self, review: &Review, skipped: &[String]) {
         let skipped: HashSet<_> = skipped.iter().map(|it| address::split_key(it).0).collect();
         let mut rows = Vec::new();
         for (at, group) in review.left_out().iter().enumerate() {
@@ -95,12 +95,12 @@ impl Outline {
         }
     }
 
-    pub fn subtree(&self, node: usize) -> Range<usize> {
+    pub(crate) fn subtree(&self, node: usize) -> Range<usize> {
         node..self.nodes[node].end
     }
 
     /// With `None`, the top-level nodes.
-    pub fn children(&self, node: Option<usize>) -> impl Iterator<Item = usize> + '_ {
+    pub(crate) fn children(&self, node: Option<usize>) -> impl Iterator<Item = usize> + '_ {
         let range = node.map_or(0..self.nodes.len(), |node| node + 1..self.nodes[node].end);
         let first = Some(range.start).filter(|first| *first < range.end);
         std::iter::successors(first, move |at| {
@@ -108,11 +108,7 @@ impl Outline {
         })
     }
 
-    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
-        std::iter::successors(self.nodes[node].parent, |at| self.nodes[*at].parent)
-    }
-
-    pub fn entry(&self, node: usize) -> Option<EntryId> {
+    pub(crate) fn entry(&self, node: usize) -> Option<EntryId> {
         match self.nodes[node].kind {
             Kind::Entry(id) => Some(id),
             _ => None,
@@ -146,7 +142,7 @@ struct Draft {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(review: &'a Review) -> Self {
+    pub(crate) fn new(review: &'a Review) -> Self {
         Self {
             review,
             drafts: Vec::new(),
@@ -154,7 +150,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn add(&mut self, parent: Option<usize>, kind: Kind) -> usize {
+    pub(crate) fn add(&mut self, parent: Option<usize>, kind: Kind) -> usize {
         let at = self.drafts.len();
         self.drafts.push(Draft {
             kind,
@@ -168,13 +164,13 @@ impl<'a> Builder<'a> {
         at
     }
 
-    pub fn add_secondary(&mut self, label: Styled) -> usize {
+    pub(crate) fn add_secondary(&mut self, label: Styled) -> usize {
         let at = self.add(None, Kind::Group(label, None));
         self.drafts[at].is_secondary = true;
         at
     }
 
-    pub fn finish(mut self) -> Outline {
+    pub(crate) fn finish(mut self) -> Outline {
         let review = self.review;
         let mut outline = Outline {
             nodes: Vec::with_capacity(self.drafts.len()),

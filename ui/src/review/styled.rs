@@ -14,21 +14,21 @@ impl Styled {
         Self::default().and(role, text)
     }
 
-    pub fn plain(text: impl AsRef<str>) -> Self {
+    pub(crate) fn plain(text: impl AsRef<str>) -> Self {
         Self::new(Role::Text, text)
     }
 
-    pub fn and(mut self, role: Role, text: impl AsRef<str>) -> Self {
+    pub(crate) fn and(mut self, role: Role, text: impl AsRef<str>) -> Self {
         self.push(role, text);
         self
     }
 
-    pub fn then(mut self, other: &Self) -> Self {
+    pub(crate) fn then(mut self, other: &Self) -> Self {
         self.0.extend_from_slice(&other.0);
         self
     }
 
-    pub fn push(&mut self, role: Role, text: impl AsRef<str>) {
+    pub(crate) fn push(&mut self, role: Role, text: impl AsRef<str>) {
         let text = text::escape(text.as_ref());
         match self.0.last_mut() {
             _ if text.is_empty() => {}
@@ -37,12 +37,12 @@ impl Styled {
         }
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = (Role, &str)> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (Role, &str)> {
         self.0.iter().map(|(role, text)| (*role, text.as_str()))
     }
 
     /// Cut to `cells`, with an ellipsis if anything is lost.
-    pub fn shortened(&self, cells: usize) -> Self {
+    pub(crate) fn shortened(&self, cells: usize) -> Self {
         if self.width() <= cells {
             return self.clone();
         }
@@ -61,7 +61,7 @@ impl Styled {
         self.0.is_empty()
     }
 
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.parts().map(|(_, part)| text::width(part)).sum()
     }
 }

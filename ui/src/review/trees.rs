@@ -19,9 +19,9 @@ pub enum Order {
 }
 
 impl Order {
-    pub const ALL: [Self; 4] = [Self::Cause, Self::Module, Self::Dependency, Self::Apply];
+    pub(crate) const ALL: [Self; 4] = [Self::Cause, Self::Module, Self::Dependency, Self::Apply];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Cause => "cause",
             Self::Module => "module",
@@ -31,7 +31,7 @@ impl Order {
     }
 
     /// A plan that only creates or only destroys has no causes worth showing, so it opens by dependency.
-    pub fn best_for(review: &Review) -> Self {
+    pub(crate) fn best_for(review: &Review) -> Self {
         let mut roots = review
             .planned()
             .map(|id| review.entries[id].cause.root)

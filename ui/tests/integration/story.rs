@@ -7,18 +7,18 @@ use planwalk_ui::address::Address;
 use planwalk_ui::document::{Action, Diagnostic, Json, Output, Position, Range};
 use planwalk_ui::progress::*;
 
-pub const GATEWAY: &str = "module.vpc.aws_nat_gateway.this[1]";
+pub(crate) const GATEWAY: &str = "module.vpc.aws_nat_gateway.this[1]";
 const OTHER_GATEWAY: &str = "module.vpc.aws_nat_gateway.this[2]";
 const SUBNET: &str = "module.vpc.aws_subnet.public[1]";
 const OTHER_SUBNET: &str = "module.vpc.aws_subnet.public[2]";
 const INTRA: &str = "module.vpc.aws_subnet.intra[2]";
 const ROUTE: &str = "module.vpc.aws_route.private_nat_gateway[1]";
 
-pub fn at(seconds: u64) -> SystemTime {
+pub(crate) fn at(seconds: u64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000 + seconds)
 }
 
-pub fn new_run() -> RunProgress {
+pub(crate) fn new_run() -> RunProgress {
     let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/timings-1.json");
     let mut run = RunProgress::new(History::decode(&std::fs::read(sample).unwrap()), at(0));
     run.keeps_log = true;
@@ -26,7 +26,7 @@ pub fn new_run() -> RunProgress {
 }
 
 /// The run as it stands at a time.
-pub fn fold(events: &[Timed], until: u64) -> RunProgress {
+pub(crate) fn fold(events: &[Timed], until: u64) -> RunProgress {
     let mut run = new_run();
     for event in events.iter().filter(|event| event.at <= at(until)) {
         run.fold(event.clone());
@@ -75,7 +75,7 @@ fn ended(address: &str, verb: Verb, end: StepResult) -> Event {
     }
 }
 
-pub fn error(address: &str) -> Event {
+pub(crate) fn error(address: &str) -> Event {
     let start = Position {
         line: 1228,
         column: 1,
@@ -94,7 +94,7 @@ pub fn error(address: &str) -> Event {
     }))
 }
 
-pub fn planning() -> Vec<Timed> {
+pub(crate) fn planning() -> Vec<Timed> {
     let node = |label, needs: &[usize]| Node {
         label: Address::new(label),
         is_resource: !label.starts_with("var."),
@@ -155,7 +155,7 @@ pub fn planning() -> Vec<Timed> {
     ])
 }
 
-pub fn applying() -> Vec<Timed> {
+pub(crate) fn applying() -> Vec<Timed> {
     let change = |(address, action)| Change {
         address: Address::new(address),
         action,
@@ -231,7 +231,7 @@ pub fn applying() -> Vec<Timed> {
 }
 
 /// Many independent creates, of which the first fails and the second never ends.
-pub fn crowd(count: usize) -> Vec<Timed> {
+pub(crate) fn crowd(count: usize) -> Vec<Timed> {
     let address = |index| format!("aws_subnet.many[{index}]");
     let change = |index| Change {
         address: Address::new(&address(index)),
@@ -259,7 +259,7 @@ pub fn crowd(count: usize) -> Vec<Timed> {
     ])
 }
 
-pub fn success() -> Vec<Timed> {
+pub(crate) fn success() -> Vec<Timed> {
     let output = |value: &str, sensitive| Output {
         sensitive,
         value: Some(Json::of(value)),

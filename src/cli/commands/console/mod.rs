@@ -19,7 +19,7 @@ use crate::cli::shared::value_text::{render, render_type};
 use crate::cli::term::{CommandResult, Exit, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Make a plan first, and use its values in place of the stored ones
     #[arg(long)]
     plan: bool,
@@ -30,7 +30,7 @@ pub struct Arguments {
     variables: VariableFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let mut diagnostics = Diagnostics::new();
     let Ok(inspector) = inspect(arguments, terminal, project, &mut diagnostics) else {
         return Err(diagnostics.into());

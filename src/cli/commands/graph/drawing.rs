@@ -6,13 +6,13 @@ use std::fmt::Write;
 use petgraph::graph::{DiGraph, NodeIndex};
 use planwalk_ui::text::escape;
 
-pub struct Node {
+pub(crate) struct Node {
     pub name: String,
     /// Empty for the root module.
     pub module: String,
 }
 
-pub struct Drawing {
+pub(crate) struct Drawing {
     /// In order of their names.
     nodes: Vec<Node>,
     /// From each node to one that it depends on.
@@ -22,7 +22,7 @@ pub struct Drawing {
 impl Drawing {
     /// `edges` go from what is first to what waits for it, and form no cycle. Dependencies are
     /// followed through the nodes that are `None`, and one that a longer path implies is left out.
-    pub fn new(nodes: Vec<Option<Node>>, edges: &[(u32, u32)]) -> Self {
+    pub(crate) fn new(nodes: Vec<Option<Node>>, edges: &[(u32, u32)]) -> Self {
         let is_drawn: Vec<bool> = nodes.iter().map(Option::is_some).collect();
         let direct = direct_dependencies(&is_drawn, edges);
         let mut drawn: Vec<_> = nodes
@@ -63,7 +63,7 @@ impl Drawing {
         modules
     }
 
-    pub fn dot(&self) -> String {
+    pub(crate) fn dot(&self) -> String {
         let quote = |text: &str| {
             format!(
                 "\"{}\"",
@@ -98,7 +98,7 @@ impl Drawing {
         text + "}\n"
     }
 
-    pub fn mermaid(&self) -> String {
+    pub(crate) fn mermaid(&self) -> String {
         let quote = |text: &str| {
             let encode = |c: char| {
                 if "\"#&<>`".contains(c) {

@@ -19,7 +19,7 @@ use crate::cli::shared::loading;
 use crate::cli::term::{CommandResult, Exit, Terminal, print};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// The language of the drawing
     #[arg(long, value_enum, default_value_t = Format::Dot)]
     format: Format,
@@ -53,7 +53,7 @@ enum Kind {
     Apply,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let drawing = match (&arguments.plan, arguments.kind) {
         (Some(path), kind) => of_saved_plan(project, path, kind.unwrap_or(Kind::Apply))?,
         (None, Some(Kind::Apply)) => {

@@ -16,7 +16,7 @@ use crate::cli::shared::install_output::InstallOutput;
 use crate::cli::term::{CommandResult, Exit, Terminal, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(flatten)]
     platforms: PlatformFlags,
     /// Read packages from this filesystem mirror instead of each provider's registry
@@ -35,7 +35,7 @@ pub struct Arguments {
     load: LoadFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let location = match (&arguments.fs_mirror, &arguments.net_mirror) {
         (Some(directory), _) => Location::Directory(directory.clone()),
         (_, Some(url)) => Location::network_mirror(url)

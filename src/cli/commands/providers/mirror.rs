@@ -15,7 +15,7 @@ use crate::cli::shared::install_output::InstallOutput;
 use crate::cli::term::{CommandResult, Exit, Terminal, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(flatten)]
     platforms: PlatformFlags,
     /// With -lock-file=false, take the newest versions that fit
@@ -28,7 +28,7 @@ pub struct Arguments {
     load: LoadFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let platforms = arguments.platforms.or_this_machine();
     terminal.reporting(|diagnostics| {
         let settings = project.install_settings(diagnostics);

@@ -11,7 +11,7 @@ use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -28,7 +28,7 @@ enum Command {
     Mirror(mirror::Arguments),
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     match arguments.command {
         None => tree::run(&arguments.load, project),
         Some(Command::Schema(arguments)) => schema::run(arguments, terminal, project),

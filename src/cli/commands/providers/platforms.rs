@@ -3,14 +3,14 @@
 use planwalk_remote::install::providers::host_platform;
 
 #[derive(clap::Args)]
-pub struct PlatformFlags {
+pub(crate) struct PlatformFlags {
     /// A platform such as darwin_arm64; may be repeated, and is this machine's by default
     #[arg(long, value_name = "OS_ARCH", value_parser = parse_platform)]
     platform: Vec<String>,
 }
 
 impl PlatformFlags {
-    pub fn or_this_machine(self) -> Vec<String> {
+    pub(crate) fn or_this_machine(self) -> Vec<String> {
         if self.platform.is_empty() {
             return vec![host_platform()];
         }

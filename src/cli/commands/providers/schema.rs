@@ -11,7 +11,7 @@ use crate::cli::term::{CommandResult, Exit, Terminal, println};
 use crate::report;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Print JSON, which is the only form
     #[arg(long, required = true)]
     json: bool,
@@ -19,7 +19,7 @@ pub struct Arguments {
     variables: VariableFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let mut diagnostics = Diagnostics::new();
     let config = loading::config_only(terminal, project, &arguments.variables, &mut diagnostics);
     let needs = config.map_err(|_| diagnostics)?.requirements();

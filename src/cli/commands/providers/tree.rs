@@ -9,7 +9,7 @@ use crate::cli::project::{ConfigAndNeeds, Project, stored_providers};
 use crate::cli::shared::module_tree::{self, Branch};
 use crate::cli::term::{CommandResult, Exit, print, println};
 
-pub fn run(flags: &LoadFlags, project: &Project) -> CommandResult {
+pub(crate) fn run(flags: &LoadFlags, project: &Project) -> CommandResult {
     let mut diagnostics = Diagnostics::new();
     let loaded = project.load_needs(
         flags,

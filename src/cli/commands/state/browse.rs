@@ -8,7 +8,7 @@ use crate::cli::project::Project;
 use crate::cli::shared::{printing, state_access};
 use crate::cli::term::{CommandResult, Exit, Terminal, show_screen};
 
-pub fn run(terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(terminal: &Terminal, project: &Project) -> CommandResult {
     if !terminal.is_interactive() || !terminal.wants_screen() {
         return Err(Diagnostic::error("`planwalk state` needs a command here")
             .detail("Without one it opens the state browser, which needs a terminal.")

@@ -11,7 +11,7 @@ use crate::cli::shared::state_addresses::{instances_in, not_in_state};
 use crate::cli::term::{CommandResult, Exit, Terminal, print};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// List only what lies in these modules, resources or instances
     addresses: Vec<String>,
     /// List only instances whose `id` attribute is this
@@ -22,7 +22,7 @@ pub struct Arguments {
     state: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let session = state_access::read(terminal, project, arguments.state)?;
     let state = state_access::existing_state(&session)?;
     let mut listed = Vec::new();

@@ -13,7 +13,7 @@ use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -36,7 +36,7 @@ enum Command {
     ReplaceProvider(replace_provider::Arguments),
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     match arguments.command {
         None => browse::run(terminal, project),
         Some(Command::Pull) => pull::run(terminal, project),

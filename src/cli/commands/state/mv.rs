@@ -18,7 +18,7 @@ use crate::cli::term::{CommandResult, Exit, Terminal, println};
 
 #[derive(clap::Args)]
 #[command(mut_arg("state_out", |arg| arg.help("Move it out of the state and into this state file")))]
-pub struct Arguments {
+pub(crate) struct Arguments {
     source: String,
     destination: String,
     /// Only say what would be moved
@@ -35,7 +35,11 @@ const ACCESS: Access = Access::StateCommand("state-mv");
 
 type Moves = Vec<(ResourceInstance, ResourceInstance)>;
 
-pub fn run(mut arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(
+    mut arguments: Arguments,
+    terminal: &Terminal,
+    project: &Project,
+) -> CommandResult {
     let editor = StateEditor::new(terminal, project)?;
     let from = address::parse_target(&arguments.source)?;
     let to = address::parse_target(&arguments.destination)?;

@@ -10,7 +10,7 @@ use planwalk_lang::state;
 use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Exit, Terminal, print};
 
-pub fn run(terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(terminal: &Terminal, project: &Project) -> CommandResult {
     let session = project.read_state(None)?;
     // With `> file 2>&1`, a warning would spoil the copy. The next command repeats it.
     if io::stderr().is_terminal()

@@ -12,7 +12,7 @@ use crate::cli::shared::state_access::StateEditor;
 use crate::cli::term::{CommandResult, Exit, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// The state file, or `-` for standard input
     path: PathBuf,
     /// Push even a state of another lineage, or an older one
@@ -25,7 +25,7 @@ pub struct Arguments {
     ignore_remote_version: bool,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let editor = StateEditor::new(terminal, project)?;
     let mut pushed = plan_file::read_state(project, &arguments.path)?;
     let session = editor.open(

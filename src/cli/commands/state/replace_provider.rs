@@ -11,7 +11,7 @@ use crate::cli::shared::state_access::{StateEditor, commit, existing_state};
 use crate::cli::term::{CommandResult, Exit, Terminal, confirm, print, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// A provider's source, such as hashicorp/aws
     from: String,
     to: String,
@@ -22,7 +22,7 @@ pub struct Arguments {
     state: StateFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let editor = StateEditor::new(terminal, project)?;
     let rule = project.host_rule();
     let from = [Provider::TERRAFORM_HOST, Provider::OPENTOFU_HOST]

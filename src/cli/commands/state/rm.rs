@@ -14,7 +14,7 @@ use crate::cli::shared::state_addresses::{instances_in, not_in_state};
 use crate::cli::term::{CommandResult, Exit, Terminal, print, println};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Modules, resources or instances
     #[arg(required = true)]
     addresses: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Arguments {
     state: StateFlags,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let editor = StateEditor::new(terminal, project)?;
     let targets = arguments
         .addresses

@@ -12,14 +12,14 @@ use crate::cli::shared::{printing, state_access};
 use crate::cli::term::{CommandResult, Exit, Terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     address: String,
     /// Read this state file
     #[arg(long, value_name = "PATH")]
     state: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let address = address::parse_resource_instance(&arguments.address)?;
     let session = state_access::read(terminal, project, arguments.state)?;
     let state = state_access::existing_state(&session)?;

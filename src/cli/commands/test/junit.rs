@@ -7,7 +7,7 @@ use crate::report;
 use planwalk_engine::testing::{FileResult, RunResult, Status};
 use planwalk_lang::diag::Diagnostic;
 
-pub fn report(files: &[(&str, FileResult)]) -> String {
+pub(crate) fn report(files: &[(&str, FileResult)]) -> String {
     let suites: String = files
         .iter()
         .map(|(path, result)| suite(&escape(path), result))

@@ -9,7 +9,7 @@ use crate::cli::project::Project;
 
 /// Saves a state that could not be destroyed, so that its objects are not lost, and gives
 /// the error that names them.
-pub fn save(project: &Project, leftover: &Leftover, file: &TestFile) -> Diagnostic {
+pub(crate) fn save(project: &Project, leftover: &Leftover, file: &TestFile) -> Diagnostic {
     let dir = project.data_dir.join("test-leftovers");
     let path = dir.join(format!(
         "{}-{}.tfstate",
@@ -45,7 +45,7 @@ pub fn save(project: &Project, leftover: &Leftover, file: &TestFile) -> Diagnost
         .help(help)
 }
 
-pub fn addresses(leftover: &Leftover) -> Vec<String> {
+pub(crate) fn addresses(leftover: &Leftover) -> Vec<String> {
     let addresses = leftover.state.instances().map(|(address, _)| address);
     addresses
         .filter(|address| address.mode() == addr::Mode::Managed)

@@ -22,7 +22,7 @@ use crate::cli::term::signals::{self, Phase, Reaction, Stoppable};
 use crate::cli::term::{CommandResult, Exit, Failure, Terminal, eprint};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// Run only this test file; repeatable
     #[arg(long, value_name = "FILE")]
     filter: Vec<String>,
@@ -53,7 +53,7 @@ struct LoadedTests {
     suite: Suite,
 }
 
-pub fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let output = TestOutput {
         terminal,
         json: arguments.json,

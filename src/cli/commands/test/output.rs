@@ -11,7 +11,7 @@ use super::leftovers;
 use crate::cli::term::{Terminal, json_messages, println};
 use crate::report;
 
-pub struct TestOutput<'a> {
+pub(crate) struct TestOutput<'a> {
     pub terminal: &'a Terminal,
     pub json: bool,
     pub verbose: bool,
@@ -19,7 +19,7 @@ pub struct TestOutput<'a> {
 
 /// The file and the run that a message is about.
 #[derive(Clone, Copy, Default)]
-pub struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     file: Option<&'a str>,
     run: Option<&'a str>,
 }
@@ -50,7 +50,7 @@ fn status_name(status: Status) -> &'static str {
 }
 
 impl TestOutput<'_> {
-    pub fn start(&self) {
+    pub(crate) fn start(&self) {
         if self.json {
             println(json_messages::version());
         }
@@ -90,7 +90,7 @@ impl TestOutput<'_> {
         format!("{style}{text}{style:#}")
     }
 
-    pub fn diagnostics(&self, diagnostics: &[Diagnostic], subject: Subject<'_>) {
+    pub(crate) fn diagnostics(&self, diagnostics: &[Diagnostic], subject: Subject<'_>) {
         if !self.json {
             return self.terminal.report(diagnostics);
         }
@@ -99,7 +99,7 @@ impl TestOutput<'_> {
         }
     }
 
-    pub fn list_files(&self, files: &[TestFile]) {
+    pub(crate) fn list_files(&self, files: &[TestFile]) {
         let names = |file: &TestFile| file.runs.iter().map(|run| &*run.name).collect::<Json>();
         let runs = files.iter().map(|file| file.runs.len()).sum();
         let text = format!(
@@ -124,11 +124,11 @@ impl TestOutput<'_> {
         );
     }
 
-    pub fn file_started(&self, path: &str) {
+    pub(crate) fn file_started(&self, path: &str) {
         self.file_progress(path, "in progress", json!({"progress": "starting"}));
     }
 
-    pub fn file_ended(&self, path: &str, result: &FileResult) {
+    pub(crate) fn file_ended(&self, path: &str, result: &FileResult) {
         self.diagnostics(&result.diagnostics, Subject::file(path));
         for leftover in &result.leftovers {
             let failed: Json = leftovers::addresses(leftover)
@@ -146,7 +146,7 @@ impl TestOutput<'_> {
         self.file_progress(path, &self.verdict(result.status), content);
     }
 
-    pub fn event(&self, path: &str, event: Event<'_>, providers: &Providers) {
+    pub(crate) fn event(&self, path: &str, event: Event<'_>, providers: &Providers) {
         let step = |run: &str, words: &str, progress: &str| {
             let content = json!({"path": path, "run": run, "progress": progress, "elapsed": 0});
             self.record(
@@ -229,7 +229,7 @@ impl TestOutput<'_> {
         Ok(())
     }
 
-    pub fn summary(&self, files: &[(&str, FileResult)], status: Status) {
+    pub(crate) fn summary(&self, files: &[(&str, FileResult)], status: Status) {
         let count = |status| {
             let runs = files.iter().flat_map(|(_, file)| &file.runs);
             runs.filter(|run| run.status == status).count()

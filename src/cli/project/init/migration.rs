@@ -27,7 +27,7 @@ enum Attempt {
 impl Migration<'_> {
     /// Copies the local states to a first backend. Each local state that is copied becomes its own backup, so that
     /// no outdated twin stays behind to be taken for the real one.
-    pub fn adopt_local_states(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn adopt_local_states(&self) -> Result<(), Diagnostic> {
         let project = self.init.project;
         let local = Settings::default().open(&project.environment)?;
         self.each_workspace(&*local, &|source| match source.file() {
@@ -41,7 +41,7 @@ impl Migration<'_> {
     }
 
     /// Leaves the old backend as it is.
-    pub fn copy_from(&self, from: &dyn Backend) -> Result<(), Diagnostic> {
+    pub(crate) fn copy_from(&self, from: &dyn Backend) -> Result<(), Diagnostic> {
         self.each_workspace(from, &|_| Ok(()))
     }
 

@@ -7,6 +7,7 @@ mod options;
 mod providers;
 mod steps;
 
-pub use modules::get_modules;
-pub use options::{BackendChange, InitObserver, InitOptions, OpenState};
-pub use steps::{Initialised, run};
+pub(crate) use modules::get_modules;
+pub(crate) use options::{BackendChange, InitObserver, InitOptions, OpenState};
+pub(crate) use steps::Initialised;
+pub(crate) use steps::run;

@@ -14,7 +14,7 @@ use super::{InitObserver, InitOptions};
 use crate::cli::project::{Needs, Project};
 
 /// Installs the modules that the configuration and its tests call.
-pub fn get_modules(
+pub(crate) fn get_modules(
     project: &Project,
     options: &InitOptions,
     observer: &dyn InitObserver,

@@ -15,7 +15,7 @@ use crate::cli::project::KeepWaiting;
 
 /// The default is `init` with no flags.
 #[derive(Default)]
-pub struct InitOptions {
+pub(crate) struct InitOptions {
     /// A module to copy into the directory first.
     pub from_module: Option<String>,
     pub skip_backend: bool,
@@ -35,7 +35,7 @@ pub struct InitOptions {
 
 /// What to do if the backend is not the one of the last `init`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum BackendChange {
+pub(crate) enum BackendChange {
     #[default]
     Refuse,
     /// Leave the state in the old backend.
@@ -43,9 +43,10 @@ pub enum BackendChange {
     Migrate,
 }
 
-pub type OpenState<'a> = Box<dyn FnOnce(KeepWaiting) -> Result<StateSession, Diagnostic> + 'a>;
+pub(crate) type OpenState<'a> =
+    Box<dyn FnOnce(KeepWaiting) -> Result<StateSession, Diagnostic> + 'a>;
 
-pub trait InitObserver: DownloadObserver {
+pub(crate) trait InitObserver: DownloadObserver {
     /// A stage starts or ends. `code` names it for programs.
     fn stage(&self, code: &str, text: &str);
     /// Something was done within the stage.

@@ -15,7 +15,7 @@ use super::{InitObserver, InitOptions};
 use crate::cli::project::{Project, requirements, stored_providers};
 
 /// What `init` found in the directory.
-pub enum Initialised {
+pub(crate) enum Initialised {
     Configuration,
     EmptyDirectory,
 }
@@ -31,7 +31,7 @@ pub(super) struct Init<'a> {
     pub lock: LockFile,
 }
 
-pub fn run(
+pub(crate) fn run(
     project: &Project,
     options: &InitOptions,
     observer: &dyn InitObserver,

@@ -14,7 +14,7 @@ use tokio::signal::unix::{self, SignalKind};
 use super::policy::{Phase, Reaction, Signal, reaction};
 
 /// The part of a command that signals act on. Both methods are called on the listener's thread.
-pub trait Stoppable: Send + Sync {
+pub(crate) trait Stoppable: Send + Sync {
     /// Carries out a reaction other than `Ignore` and `Exit`. It must not block for long, because
     /// the next signal waits for it.
     fn react(&self, _reaction: Reaction) {}
@@ -43,12 +43,15 @@ static ENTRIES: Mutex<Vec<Arc<Entry>>> = Mutex::new(Vec::new());
 static EXITING: Mutex<()> = Mutex::new(());
 
 /// Keeps a [`Stoppable`] registered until it is dropped.
-pub struct Registration {
+pub(crate) struct Registration {
     entry: Arc<Entry>,
     queue: Sender<Delivery>,
 }
 
-pub fn register(phase: Phase, target: Arc<dyn Stoppable>) -> Result<Registration, Diagnostic> {
+pub(crate) fn register(
+    phase: Phase,
+    target: Arc<dyn Stoppable>,
+) -> Result<Registration, Diagnostic> {
     let queue = queue()?;
     let entry = Arc::new(Entry {
         phase,
@@ -61,14 +64,14 @@ pub fn register(phase: Phase, target: Arc<dyn Stoppable>) -> Result<Registration
 
 impl Registration {
     /// A function to call for each Ctrl-C on the full screen. It never blocks.
-    pub fn interrupt_key(&self) -> impl Fn() + Send + use<> {
+    pub(crate) fn interrupt_key(&self) -> impl Fn() + Send + use<> {
         let entry = self.entry.clone();
         let queue = self.queue.clone();
         move || _ = queue.send(Delivery::InterruptKey(entry.clone()))
     }
 
     /// Makes the next interrupt count as the first.
-    pub fn forget_interrupts(&self) {
+    pub(crate) fn forget_interrupts(&self) {
         self.entry.escalations.store(0, Ordering::SeqCst);
     }
 }
@@ -82,13 +85,13 @@ impl Drop for Registration {
 }
 
 /// Takes over signals without registering anything, so that they give the terminal back.
-pub fn listen() -> Result<(), Diagnostic> {
+pub(crate) fn listen() -> Result<(), Diagnostic> {
     queue().map(drop)
 }
 
 /// Never returns if a signal is ending the process. A command calls this after work that the
 /// signal may have cut short, so that it does not also report that work as failed.
-pub fn wait_if_exiting() {
+pub(crate) fn wait_if_exiting() {
     drop(EXITING.lock());
 }
 

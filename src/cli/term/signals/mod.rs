@@ -3,5 +3,6 @@
 mod listener;
 mod policy;
 
-pub use listener::{Registration, Stoppable, listen, register, wait_if_exiting};
-pub use policy::{Phase, Reaction};
+pub(crate) use listener::listen;
+pub(crate) use listener::{Registration, Stoppable, register, wait_if_exiting};
+pub(crate) use policy::{Phase, Reaction};

@@ -13,7 +13,7 @@
 
 /// What a command is doing while it is registered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
+pub(crate) enum Phase {
     /// `state mv`, `taint`, a migration and the like, which hold locks and call no provider.
     EditingState,
     /// `plan`, `apply`, `destroy`, `refresh` and `import`, from just before they lock the state.
@@ -33,7 +33,7 @@ pub(super) enum Signal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reaction {
+pub(crate) enum Reaction {
     Ignore,
     /// Start nothing more, and end the command once the running steps have ended.
     DrainAndQuit,

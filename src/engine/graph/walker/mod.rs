@@ -10,5 +10,7 @@ mod tests;
 mod work;
 mod workers;
 
-pub use work::{Lane, Limits, NodeOutcome, NodeStatus, WalkProblem, WalkResult, Work};
-pub use workers::{catch_panic, walk};
+pub(crate) use work::{Lane, Limits, NodeOutcome, WalkProblem, WalkResult};
+pub(crate) use work::{NodeStatus, Work};
+pub(crate) use workers::catch_panic;
+pub(crate) use workers::walk;

@@ -105,7 +105,7 @@ pub(super) struct Queue<'a, Batch> {
 }
 
 impl<'a, Batch> Queue<'a, Batch> {
-    pub fn new(priorities: &'a [u64], limits: Limits) -> Self {
+    pub(crate) fn new(priorities: &'a [u64], limits: Limits) -> Self {
         Self {
             priorities,
             compute: LaneQueue::new(limits.compute),
@@ -130,13 +130,13 @@ impl<'a, Batch> Queue<'a, Batch> {
     }
 
     /// Adds a node that waits for nothing more.
-    pub fn push(&mut self, node: NodeId, lane: Lane) {
+    pub(crate) fn push(&mut self, node: NodeId, lane: Lane) {
         let priority = self.priority(node);
         self.lane_mut(lane).ready.push((priority, Reverse(node)));
     }
 
     /// Adds the jobs of a node, of which there must be at least one.
-    pub fn push_jobs(&mut self, node: NodeId, lane: Lane, batch: Batch, jobs: usize) {
+    pub(crate) fn push_jobs(&mut self, node: NodeId, lane: Lane, batch: Batch, jobs: usize) {
         let fan_out = FanOut {
             batch: Arc::new(batch),
             untaken: 0..jobs,
@@ -148,15 +148,15 @@ impl<'a, Batch> Queue<'a, Batch> {
     }
 
     /// From here on, only commits are handed out.
-    pub fn stop(&mut self) {
+    pub(crate) fn stop(&mut self) {
         self.is_stopped = true;
     }
 
-    pub fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.is_stopped
     }
 
-    pub fn has_task(&self) -> bool {
+    pub(crate) fn has_task(&self) -> bool {
         self.commit_is_due() || self.open_lane().is_some()
     }
 
@@ -185,7 +185,7 @@ impl<'a, Batch> Queue<'a, Batch> {
         None
     }
 
-    pub fn take(&mut self) -> Option<Task<Batch>> {
+    pub(crate) fn take(&mut self) -> Option<Task<Batch>> {
         if self.commit_is_due() {
             self.is_committing = true;
             return Some(Task::Commit(std::mem::take(&mut self.next_commit)));
@@ -219,7 +219,7 @@ impl<'a, Batch> Queue<'a, Batch> {
         Some(Task::Jobs { slot, batch, jobs })
     }
 
-    pub fn vacate(&mut self, slot: Slot) {
+    pub(crate) fn vacate(&mut self, slot: Slot) {
         self.lane_mut(slot.lane).free_slots += 1;
         if slot.lane == Lane::Compute
             && let Some(position) = self.computing.iter().position(|it| *it == slot.priority)
@@ -229,7 +229,7 @@ impl<'a, Batch> Queue<'a, Batch> {
     }
 
     /// Notes that `count` jobs of a node have ended. After its last, gives the result of them all.
-    pub fn end_jobs(
+    pub(crate) fn end_jobs(
         &mut self,
         node: NodeId,
         count: usize,
@@ -246,7 +246,7 @@ impl<'a, Batch> Queue<'a, Batch> {
 
     /// Adds to the next commit the node that has just vacated `slot`. This is rule 1 of the
     /// module's description.
-    pub fn await_commit(&mut self, slot: Slot) {
+    pub(crate) fn await_commit(&mut self, slot: Slot) {
         self.next_commit.nodes.push(slot.node);
         if slot.lane == Lane::Compute {
             return;
@@ -262,7 +262,7 @@ impl<'a, Batch> Queue<'a, Batch> {
 
     /// Frees the slots that the commit's nodes kept. Their dependents must be pushed before the
     /// next task is taken, or the slots go to others after all.
-    pub fn end_commit(&mut self, commit: &Commit) {
+    pub(crate) fn end_commit(&mut self, commit: &Commit) {
         self.is_committing = false;
         self.blocking.free_slots += commit.kept_slots;
     }

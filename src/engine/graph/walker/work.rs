@@ -6,7 +6,7 @@ use planwalk_lang::diag::Reported;
 /// The work behind the nodes of a graph.
 ///
 /// `lane`, `is_stopping` and `blocked` are called under the walker's lock, so they must be quick.
-pub trait Work: Sync {
+pub(crate) trait Work: Sync {
     /// What the jobs of one node share. See [`NodeOutcome::FanOut`].
     type Batch: Send + Sync;
 
@@ -40,7 +40,7 @@ pub trait Work: Sync {
 
 /// The kind of slot that a task occupies while it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
+pub(crate) enum Lane {
     /// A processor.
     Compute,
     /// One of the operations that `-parallelism` allows.
@@ -49,13 +49,13 @@ pub enum Lane {
 
 /// How many slots each lane has. A lane always has at least one.
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub(crate) struct Limits {
     pub compute: usize,
     pub blocking: usize,
 }
 
 /// What became of a node that ran without failing.
-pub enum NodeOutcome<Batch> {
+pub(crate) enum NodeOutcome<Batch> {
     Done,
     /// The node is done, but its dependents must wait for the next [`Work::commit`].
     Uncommitted,
@@ -68,7 +68,7 @@ pub enum NodeOutcome<Batch> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NodeStatus {
+pub(crate) enum NodeStatus {
     /// The walk ended before the node did.
     Unfinished,
     Done,
@@ -78,7 +78,7 @@ pub enum NodeStatus {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WalkProblem<'a> {
+pub(crate) enum WalkProblem<'a> {
     /// The work for a node panicked. The node fails and the walk goes on, so that the results of
     /// other nodes are kept.
     Panic { node: NodeId, message: &'a str },
@@ -89,7 +89,7 @@ pub enum WalkProblem<'a> {
 }
 
 #[must_use = "a walk may have failed or ended early"]
-pub struct WalkResult {
+pub(crate) struct WalkResult {
     /// By node.
     pub statuses: Vec<NodeStatus>,
     /// `Ok` only if every node is done.

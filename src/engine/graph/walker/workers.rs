@@ -20,7 +20,7 @@ use planwalk_lang::diag::Reported;
 const STACK_BYTES: usize = 2 << 20;
 
 /// Walks an acyclic graph. When more is ready than may run, the highest priority goes first.
-pub fn walk<N: Sync, R: Sync, Batch: Send + Sync>(
+pub(crate) fn walk<N: Sync, R: Sync, Batch: Send + Sync>(
     dag: &Dag<N, R>,
     work: &dyn Work<Batch = Batch>,
     priorities: &[u64],
@@ -64,7 +64,7 @@ pub(super) fn walk_on_threads<N: Sync, R: Sync, Batch: Send + Sync>(
 }
 
 /// Runs `task`, and gives the message of its panic if it has one.
-pub fn catch_panic<T>(task: impl FnOnce() -> T) -> Result<T, String> {
+pub(crate) fn catch_panic<T>(task: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(task)).map_err(|payload| {
         if let Some(message) = payload.downcast_ref::<&str>() {
             (*message).to_owned()

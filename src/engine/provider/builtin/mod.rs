@@ -48,7 +48,7 @@ pub(super) struct Builtin {
 }
 
 impl Builtin {
-    pub fn new(remote_states: Option<Arc<dyn RemoteStateReader>>) -> Self {
+    pub(crate) fn new(remote_states: Option<Arc<dyn RemoteStateReader>>) -> Self {
         Self { remote_states }
     }
 }

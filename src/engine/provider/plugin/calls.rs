@@ -31,7 +31,10 @@ pub(in crate::provider) struct Plugin {
 
 impl Plugin {
     /// Waits until the process is ready for work.
-    pub fn new(process: Arc<Process>, schema: Arc<ProviderSchema>) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(
+        process: Arc<Process>,
+        schema: Arc<ProviderSchema>,
+    ) -> Result<Self, Diagnostic> {
         process.protocol()?;
         // Older providers set themselves up in the schema call, so a cached schema does not spare
         // it.

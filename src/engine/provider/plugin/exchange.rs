@@ -24,7 +24,7 @@ pub(super) struct Exchange<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn about_resource(
+    pub(crate) fn about_resource(
         process: &'a Process,
         provider_schema: &'a ProviderSchema,
         mode: Mode,
@@ -51,7 +51,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// An exchange about the provider's own configuration.
-    pub fn about_provider(
+    pub(crate) fn about_provider(
         process: &'a Process,
         provider_schema: &'a ProviderSchema,
         diagnostics: &'a mut Diagnostics,
@@ -65,7 +65,7 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    pub fn type_name(&self) -> String {
+    pub(crate) fn type_name(&self) -> String {
         self.subject.type_name.into()
     }
 
@@ -73,11 +73,14 @@ impl<'a> Exchange<'a> {
         self.diagnostics.record(codec::encode(value, ty)).map(Some)
     }
 
-    pub fn encode_object(&mut self, value: &Value) -> Result<Option<wire::Encoded>, Reported> {
+    pub(crate) fn encode_object(
+        &mut self,
+        value: &Value,
+    ) -> Result<Option<wire::Encoded>, Reported> {
         self.encode(value, self.schema.block.implied_type())
     }
 
-    pub fn encode_identity(
+    pub(crate) fn encode_identity(
         &mut self,
         identity: Option<&Value>,
     ) -> Result<Option<wire::Identity>, Reported> {
@@ -89,7 +92,10 @@ impl<'a> Exchange<'a> {
     }
 
     /// A provider that has a schema for `provider_meta` expects a value, even a null one.
-    pub fn encode_meta(&mut self, meta: Option<&Value>) -> Result<Option<wire::Encoded>, Reported> {
+    pub(crate) fn encode_meta(
+        &mut self,
+        meta: Option<&Value>,
+    ) -> Result<Option<wire::Encoded>, Reported> {
         let Some(schema) = &self.provider_schema.provider_meta else {
             return Ok(None);
         };
@@ -97,7 +103,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// `doing` completes "while asked to".
-    pub fn send<Request, Response>(
+    pub(crate) fn send<Request, Response>(
         &mut self,
         doing: &'static str,
         method: fn(&Client, Request) -> Reply<Response>,
@@ -111,7 +117,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Passes the provider's diagnostics on. Fails if one is an error, or if the work was deferred.
-    pub fn accept_diagnostics(
+    pub(crate) fn accept_diagnostics(
         &mut self,
         received: Vec<wire::Diagnostic>,
         deferred: Option<wire::Deferred>,
@@ -131,11 +137,14 @@ impl<'a> Exchange<'a> {
             .map_err(|error| self.diagnostics.report(invalid_answer(self.process, error)))
     }
 
-    pub fn decode_object(&mut self, encoded: Option<wire::Encoded>) -> Result<Value, Reported> {
+    pub(crate) fn decode_object(
+        &mut self,
+        encoded: Option<wire::Encoded>,
+    ) -> Result<Value, Reported> {
         self.decode(encoded, self.schema.block.implied_type())
     }
 
-    pub fn decode_identity(
+    pub(crate) fn decode_identity(
         &mut self,
         identity: Option<wire::Identity>,
     ) -> Result<Option<Value>, Reported> {
@@ -147,7 +156,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Decodes and normalizes an object that exists, as opposed to one that is planned.
-    pub fn decode_existing(
+    pub(crate) fn decode_existing(
         &mut self,
         state: Option<wire::Encoded>,
         private: &[u8],

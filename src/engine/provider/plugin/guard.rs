@@ -19,7 +19,7 @@ const SCRIPT: &str = r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$1"; kill -s
 pub(super) struct Guard(Child);
 
 impl Guard {
-    pub fn start(environment: &Environment, socket_dir: &Path) -> io::Result<Self> {
+    pub(crate) fn start(environment: &Environment, socket_dir: &Path) -> io::Result<Self> {
         let mut command = Command::from(environment.command("/bin/sh"));
         command
             .args(["-c", SCRIPT, "planwalk-guard"])
@@ -33,18 +33,18 @@ impl Guard {
             .map(Self)
     }
 
-    pub fn group(&self) -> Option<i32> {
+    pub(crate) fn group(&self) -> Option<i32> {
         self.0.id()?.try_into().ok()
     }
 
     /// Kills the whole group now.
-    pub async fn trigger(mut self) {
+    pub(crate) async fn trigger(mut self) {
         // Waiting closes the pipe.
         let _ = self.0.wait().await;
     }
 
     /// Leaves alone what a provider that ended in good order left running, such as a tunnel.
-    pub async fn dismiss(mut self) {
+    pub(crate) async fn dismiss(mut self) {
         let _ = self.0.kill().await;
     }
 }

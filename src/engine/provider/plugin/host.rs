@@ -29,7 +29,7 @@ pub(in crate::provider) struct Host {
 }
 
 impl Host {
-    pub fn new(options: Options) -> Self {
+    pub(crate) fn new(options: Options) -> Self {
         Self {
             options,
             sink: Arc::default(),
@@ -39,12 +39,16 @@ impl Host {
         }
     }
 
-    pub fn environment(&self) -> &Environment {
+    pub(crate) fn environment(&self) -> &Environment {
         &self.options.environment
     }
 
     /// Returns at once, while the process starts.
-    pub fn launch(&self, address: &addr::Provider, package: &ProviderPackage) -> Arc<Process> {
+    pub(crate) fn launch(
+        &self,
+        address: &addr::Provider,
+        package: &ProviderPackage,
+    ) -> Arc<Process> {
         let launch = Launch::new(address, &package.executable, &self.options.environment);
         let signals = Signals {
             end: self.ending.child_token(),
@@ -60,7 +64,7 @@ impl Host {
     }
 
     /// The cached schema, or else that of `process`, which is then cached.
-    pub fn schema(
+    pub(crate) fn schema(
         &self,
         package: &ProviderPackage,
         process: &dyn Fn() -> Arc<Process>,
@@ -96,16 +100,16 @@ impl Host {
         })
     }
 
-    pub fn set_log_sink(&self, sink: LogSink) {
+    pub(crate) fn set_log_sink(&self, sink: LogSink) {
         *self.sink.write() = Some(sink);
     }
 
-    pub fn kill_all(&self) {
+    pub(crate) fn kill_all(&self) {
         std::mem::take(&mut *self.killing.lock()).cancel();
     }
 
     /// Ends every process, and waits until they are gone.
-    pub fn shut_down(&self) {
+    pub(crate) fn shut_down(&self) {
         self.ending.cancel();
         self.supervisors.close();
         futures::executor::block_on(self.supervisors.wait());

@@ -38,7 +38,11 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    pub fn new(address: &addr::Provider, executable: &Path, environment: &Environment) -> Self {
+    pub(crate) fn new(
+        address: &addr::Provider,
+        executable: &Path,
+        environment: &Environment,
+    ) -> Self {
         // Providers log at trace level unless told otherwise, which more than doubles their CPU
         // time.
         let (own, sdk) = if tracing::enabled!(target: "provider", Level::TRACE) {
@@ -75,7 +79,7 @@ impl Launch {
         }
     }
 
-    pub fn spawn(&self, socket_dir: &Path, group: Option<i32>) -> io::Result<Child> {
+    pub(crate) fn spawn(&self, socket_dir: &Path, group: Option<i32>) -> io::Result<Child> {
         if self.wants_reattach {
             return Err(io::Error::other(
                 "TF_REATTACH_PROVIDERS names it, which planwalk does not support; use \

@@ -56,7 +56,7 @@ impl Drop for InFlight<'_> {
 }
 
 impl Output {
-    pub fn new(provider: addr::Provider, sink: Arc<RwLock<Option<LogSink>>>) -> Self {
+    pub(crate) fn new(provider: addr::Provider, sink: Arc<RwLock<Option<LogSink>>>) -> Self {
         Self {
             provider,
             sink,
@@ -65,18 +65,18 @@ impl Output {
         }
     }
 
-    pub fn attribute_to<'a>(&'a self, address: &'a addr::ResourceInstance) -> InFlight<'a> {
+    pub(crate) fn attribute_to<'a>(&'a self, address: &'a addr::ResourceInstance) -> InFlight<'a> {
         self.in_flight.lock().push(address.clone());
         InFlight(self, address)
     }
 
     /// The plugin's last lines. Its log below the level of warnings is left out, as it may hold
     /// secrets.
-    pub fn last(&self) -> String {
+    pub(crate) fn last(&self) -> String {
         self.last.lock().lines.make_contiguous().join("\n")
     }
 
-    pub async fn drain(self: Arc<Self>, stream: impl AsyncRead + Unpin) {
+    pub(crate) async fn drain(self: Arc<Self>, stream: impl AsyncRead + Unpin) {
         let mut stream = BufReader::new(stream);
         let mut line = Vec::new();
         // The rest of an overlong line has no level of its own.
@@ -94,7 +94,7 @@ impl Output {
         }
     }
 
-    pub fn accept(&self, line: &str) {
+    pub(crate) fn accept(&self, line: &str) {
         let record = if line.starts_with('{') {
             serde_json::from_str::<Record>(line).ok()
         } else {

@@ -114,12 +114,12 @@ impl Process {
     }
 
     /// Whether it started well, and has ended since.
-    pub fn has_failed_since_start(&self) -> bool {
+    pub(crate) fn has_failed_since_start(&self) -> bool {
         self.shared.end.initialized() && matches!(self.shared.connection.get(), Some(Ok(_)))
     }
 
     /// A provider that was asked to stop may refuse all further work.
-    pub fn is_usable(&self) -> bool {
+    pub(crate) fn is_usable(&self) -> bool {
         !self.shared.end.initialized() && !self.stopped.load(Ordering::Relaxed)
     }
 

@@ -8,12 +8,12 @@ use bytes::Bytes;
 use serde::Deserialize;
 
 type Name = Arc<str>;
-pub type ModulePath = Vec<Name>;
-pub type ModuleInstance = Vec<ModuleStep>;
-pub type Path = Vec<PathStep>;
+pub(crate) type ModulePath = Vec<Name>;
+pub(crate) type ModuleInstance = Vec<ModuleStep>;
+pub(crate) type Path = Vec<PathStep>;
 
 #[derive(Deserialize)]
-pub struct Body {
+pub(crate) struct Body {
     pub id: String,
     pub timestamp: String,
     pub mode: Mode,
@@ -45,14 +45,14 @@ pub struct Body {
 }
 
 #[derive(Deserialize)]
-pub enum Mode {
+pub(crate) enum Mode {
     Normal,
     Destroy,
     RefreshOnly,
 }
 
 #[derive(Deserialize)]
-pub struct Change {
+pub(crate) struct Change {
     pub address: Object,
     pub previous_address: Option<ResourceInstance>,
     /// An index into the body's table, as is `dependencies`.
@@ -75,7 +75,7 @@ pub struct Change {
 }
 
 #[derive(Deserialize)]
-pub enum Action {
+pub(crate) enum Action {
     NoOp,
     Create,
     Read,
@@ -87,7 +87,7 @@ pub enum Action {
 }
 
 #[derive(Deserialize)]
-pub enum Reason {
+pub(crate) enum Reason {
     Tainted,
     CannotUpdate,
     Requested,
@@ -104,13 +104,13 @@ pub enum Reason {
 }
 
 #[derive(Deserialize)]
-pub enum Import {
+pub(crate) enum Import {
     Id(String),
     Identity(Value),
 }
 
 #[derive(Deserialize)]
-pub struct Output {
+pub(crate) struct Output {
     pub name: Name,
     pub action: Action,
     pub before: Value,
@@ -120,13 +120,13 @@ pub struct Output {
 }
 
 #[derive(Deserialize)]
-pub struct HeldBack {
+pub(crate) struct HeldBack {
     pub object: Object,
     pub needed_by: Object,
 }
 
 #[derive(Deserialize)]
-pub struct Value {
+pub(crate) struct Value {
     /// An index into the body's types.
     pub ty: usize,
     pub msgpack: Bytes,
@@ -134,21 +134,21 @@ pub struct Value {
 }
 
 #[derive(Deserialize)]
-pub enum PathStep {
+pub(crate) enum PathStep {
     Attribute(String),
     /// The key as MessagePack, with its type.
     Index(Bytes),
 }
 
 #[derive(Deserialize)]
-pub struct Sources {
+pub(crate) struct Sources {
     pub dirs: BTreeMap<String, BTreeMap<String, Bytes>>,
     pub modules: Vec<SourceModule>,
     pub hosts: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
-pub struct SourceModule {
+pub(crate) struct SourceModule {
     pub path: ModulePath,
     pub dir: String,
     pub source: String,
@@ -157,79 +157,79 @@ pub struct SourceModule {
 }
 
 #[derive(Deserialize)]
-pub struct Origin {
+pub(crate) struct Origin {
     pub workspace: String,
     pub location: String,
     pub providers: Vec<(Provider, String)>,
 }
 
 #[derive(Deserialize)]
-pub enum InstanceKey {
+pub(crate) enum InstanceKey {
     None,
     Int(i64),
     Str(Name),
 }
 
 #[derive(Deserialize)]
-pub struct ModuleStep {
+pub(crate) struct ModuleStep {
     pub name: Name,
     pub key: InstanceKey,
 }
 
 #[derive(Deserialize)]
-pub enum ResourceMode {
+pub(crate) enum ResourceMode {
     Data,
     Ephemeral,
     Managed,
 }
 
 #[derive(Deserialize)]
-pub struct LocalResource {
+pub(crate) struct LocalResource {
     pub mode: ResourceMode,
     pub type_name: Name,
     pub name: Name,
 }
 
 #[derive(Deserialize)]
-pub struct ConfigResource {
+pub(crate) struct ConfigResource {
     pub module: ModulePath,
     pub local: LocalResource,
 }
 
 #[derive(Deserialize)]
-pub struct Resource {
+pub(crate) struct Resource {
     pub module: ModuleInstance,
     pub local: LocalResource,
 }
 
 #[derive(Deserialize)]
-pub struct ResourceInstance {
+pub(crate) struct ResourceInstance {
     pub resource: Resource,
     pub key: InstanceKey,
 }
 
 #[derive(Deserialize)]
-pub struct Object {
+pub(crate) struct Object {
     pub instance: ResourceInstance,
     pub deposed: Option<Name>,
 }
 
 #[derive(Deserialize)]
-pub enum Target {
+pub(crate) enum Target {
     Module(ModuleInstance),
     Resource(Resource),
     Instance(ResourceInstance),
 }
 
 #[derive(Deserialize)]
-pub struct Provider {
+pub(crate) struct Provider {
     pub host: Name,
     pub namespace: Name,
     pub type_name: Name,
 }
 
 #[derive(Deserialize)]
-pub struct ProviderConfig {
+pub(crate) struct ProviderConfig {
     pub module: ModulePath,
     pub provider: Provider,
     pub alias: Option<Name>,

@@ -17,7 +17,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::value::{self, Path, Type, Value};
 use planwalk_lang::{addr, state};
 
-pub fn read(contents: &[u8]) -> Result<Plan, Diagnostic> {
+pub(crate) fn read(contents: &[u8]) -> Result<Plan, Diagnostic> {
     let body = postcard::from_bytes(contents).map_err(damaged)?;
     let mut plan = plan(body).map_err(damaged)?;
     if !plan.errored {

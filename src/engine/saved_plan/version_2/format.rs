@@ -13,19 +13,19 @@ use planwalk_lang::addr;
 
 type Name = Arc<str>;
 /// An index into [`Tables::modules`]. Where a module is meant and not an instance, it has no keys.
-pub type ModuleId = usize;
+pub(crate) type ModuleId = usize;
 /// An index into [`Tables::resources`].
-pub type ResourceId = usize;
-pub type Path = Vec<PathStep>;
+pub(crate) type ResourceId = usize;
+pub(crate) type Path = Vec<PathStep>;
 
 #[derive(Serialize, Deserialize)]
-pub struct Header {
+pub(crate) struct Header {
     /// The features that a reader must know in order to use this plan at all.
     pub requires: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Body {
+pub(crate) struct Body {
     pub id: String,
     pub timestamp: String,
     pub mode: Mode,
@@ -56,7 +56,7 @@ pub struct Body {
 
 /// What many entries share is stored once, and referred to by its index.
 #[derive(Serialize, Deserialize)]
-pub struct Tables {
+pub(crate) struct Tables {
     /// Each in the JSON form that providers use.
     pub types: Vec<String>,
     pub modules: Vec<Vec<ModuleStep>>,
@@ -79,7 +79,7 @@ stored_enum!(Reason for plan::Reason {
 stored_enum!(ResourceMode for addr::Mode { Data, Ephemeral, Managed });
 
 #[derive(Serialize, Deserialize)]
-pub struct Change {
+pub(crate) struct Change {
     pub address: Object,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_address: Option<Instance>,
@@ -116,13 +116,13 @@ pub struct Change {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Import {
+pub(crate) enum Import {
     Id(String),
     Identity(Value),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Output {
+pub(crate) struct Output {
     pub action: Action,
     pub before: Value,
     pub after: Value,
@@ -131,7 +131,7 @@ pub struct Output {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Value {
+pub(crate) struct Value {
     /// An index into [`Tables::types`].
     #[serde(rename = "type")]
     pub ty: usize,
@@ -143,21 +143,21 @@ pub struct Value {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum PathStep {
+pub(crate) enum PathStep {
     Attribute(Name),
     /// The key as MessagePack, with its type.
     Index(Bytes),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct LeftOut {
+pub(crate) struct LeftOut {
     pub what: LeftOutSubject,
     pub reason: LeftOutReason,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum LeftOutSubject {
+pub(crate) enum LeftOutSubject {
     Object(Object),
     Resource(ResourceId),
     ModuleCall(ModuleId),
@@ -166,7 +166,7 @@ pub enum LeftOutSubject {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum LeftOutReason {
+pub(crate) enum LeftOutReason {
     NotTargeted,
     Excluded,
     DependsOnExcluded(Instance),
@@ -178,7 +178,7 @@ pub enum LeftOutReason {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub(crate) struct Order {
     pub declarations: Vec<Declaration>,
     pub steps: Vec<Step>,
     /// The index of a step that goes first, and that of one that waits for it.
@@ -186,14 +186,14 @@ pub struct Order {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Declaration {
+pub(crate) struct Declaration {
     pub module: ModuleId,
     pub name: DeclarationName,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum DeclarationName {
+pub(crate) enum DeclarationName {
     Variable(Name),
     Local(Name),
     Output(Name),
@@ -208,12 +208,12 @@ pub enum DeclarationName {
 
 /// An index into [`Order::declarations`], and a module instance: zero for the root, or else one
 /// more than an index into [`Body::modules`].
-pub type DeclarationInstance = (u32, u32);
+pub(crate) type DeclarationInstance = (u32, u32);
 
 /// A `change` is an index into [`Body::changes`].
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Step {
+pub(crate) enum Step {
     Gate,
     Evaluate(DeclarationInstance),
     Publish(DeclarationInstance),
@@ -229,14 +229,14 @@ pub enum Step {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Sources {
+pub(crate) struct Sources {
     pub dirs: BTreeMap<String, BTreeMap<String, Bytes>>,
     pub modules: Vec<SourceModule>,
     pub hosts: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct SourceModule {
+pub(crate) struct SourceModule {
     pub module: ModuleId,
     pub dir: String,
     pub source: String,
@@ -245,34 +245,34 @@ pub struct SourceModule {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Origin {
+pub(crate) struct Origin {
     pub workspace: String,
     pub location: String,
     pub packages: Vec<Package>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Package {
+pub(crate) struct Package {
     pub provider: Provider,
     pub hash: String,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Key {
+pub(crate) enum Key {
     Int(i64),
     String(Name),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ModuleStep {
+pub(crate) struct ModuleStep {
     pub name: Name,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct LocalResource {
+pub(crate) struct LocalResource {
     pub mode: ResourceMode,
     #[serde(rename = "type")]
     pub type_name: Name,
@@ -280,20 +280,20 @@ pub struct LocalResource {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Resource {
+pub(crate) struct Resource {
     pub module: ModuleId,
     pub local: LocalResource,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Instance {
+pub(crate) struct Instance {
     pub resource: ResourceId,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Object {
+pub(crate) struct Object {
     pub resource: ResourceId,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
@@ -303,14 +303,14 @@ pub struct Object {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Target {
+pub(crate) enum Target {
     Module(ModuleId),
     Resource(ResourceId),
     Instance(Instance),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Provider {
+pub(crate) struct Provider {
     pub host: Name,
     pub namespace: Name,
     #[serde(rename = "type")]
@@ -318,7 +318,7 @@ pub struct Provider {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ProviderConfig {
+pub(crate) struct ProviderConfig {
     pub module: ModuleId,
     pub provider: Provider,
     pub alias: Option<Name>,

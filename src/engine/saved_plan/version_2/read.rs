@@ -22,7 +22,7 @@ const KNOWN_FEATURES: &[&str] = &[];
 /// The layout nests about ten deep. Skipping an unknown field recurses, so its depth needs a limit.
 const MAX_DEPTH: usize = 64;
 
-pub fn read(mut contents: &[u8]) -> Result<Plan, Diagnostic> {
+pub(crate) fn read(mut contents: &[u8]) -> Result<Plan, Diagnostic> {
     let mut decoder = rmp_serde::Deserializer::new(&mut contents);
     decoder.set_max_depth(MAX_DEPTH);
     let mut unknown = format::Header::deserialize(&mut decoder)

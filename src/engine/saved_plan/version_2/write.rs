@@ -16,7 +16,7 @@ use planwalk_lang::config::{Snapshot, SnapshotModule};
 use planwalk_lang::value::{self, Marks, Path, Type, Value, json};
 use planwalk_lang::{addr, state};
 
-pub fn write(plan: &Plan) -> Result<Vec<u8>, String> {
+pub(crate) fn write(plan: &Plan) -> Result<Vec<u8>, String> {
     let header = format::Header {
         requires: Vec::new(),
     };

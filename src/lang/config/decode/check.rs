@@ -10,7 +10,7 @@ use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::eval;
 use crate::syntax::Block;
 
-pub fn check(block: &Block, diagnostics: &mut Diagnostics) -> Check {
+pub(crate) fn check(block: &Block, diagnostics: &mut Diagnostics) -> Check {
     let name = identifier(&block.labels[0], "check name", diagnostics);
     let mut body_diagnostics = Diagnostics::new();
     let mut reader = Reader::new(block, &mut body_diagnostics);

@@ -12,7 +12,7 @@ use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::eval;
 use crate::syntax::{Block, Expr, ExprKind, StepKind};
 
-pub fn import(block: &Block, diagnostics: &mut Diagnostics) -> Result<Import, Reported> {
+pub(crate) fn import(block: &Block, diagnostics: &mut Diagnostics) -> Result<Import, Reported> {
     let mut reader = Reader::new(block, diagnostics);
     let to = reader.required("to");
     let for_each = reader.expr("for_each");
@@ -93,7 +93,7 @@ fn keyed_names(expr: &Expr) -> Option<Vec<(Name, Option<Expr>)>> {
 }
 
 /// Finds the repeats that show without evaluating anything.
-pub fn check_duplicates(imports: &[Arc<Import>], diagnostics: &mut Diagnostics) {
+pub(crate) fn check_duplicates(imports: &[Arc<Import>], diagnostics: &mut Diagnostics) {
     let mut seen = FxHashMap::default();
     for import in imports.iter().filter(|import| import.for_each.is_none()) {
         let to = &import.to;

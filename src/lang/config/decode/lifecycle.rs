@@ -16,7 +16,7 @@ const MANAGED_ONLY: [&str; 4] = [
     "replace_triggered_by",
 ];
 
-pub fn lifecycle(resource: &mut Reader<'_>, addr: &LocalResource) -> Lifecycle {
+pub(crate) fn lifecycle(resource: &mut Reader<'_>, addr: &LocalResource) -> Lifecycle {
     let Some(block) = resource.block("lifecycle", &[]) else {
         return Lifecycle::default();
     };
@@ -148,7 +148,7 @@ fn without_parentheses(expr: Expr) -> Expr {
 }
 
 /// `count.index` or `each.key`: what an instance's address alone can tell.
-pub fn is_instance_key(reference: &Reference) -> bool {
+pub(crate) fn is_instance_key(reference: &Reference) -> bool {
     match reference {
         Reference::Count(name) => &**name == "index",
         Reference::Each(name) => &**name == "key",

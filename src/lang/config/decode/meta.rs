@@ -7,7 +7,7 @@ use crate::diag::{Diagnostic, Diagnostics};
 use crate::eval::Ref;
 use crate::syntax::{Expr, StaticStep};
 
-pub fn repetition(reader: &mut Reader<'_>) -> Repetition {
+pub(crate) fn repetition(reader: &mut Reader<'_>) -> Repetition {
     match (reader.attribute("count"), reader.attribute("for_each")) {
         (None, None) => Repetition::Single,
         (Some(count), None) => Repetition::Count(count.value),
@@ -25,7 +25,7 @@ pub fn repetition(reader: &mut Reader<'_>) -> Repetition {
     }
 }
 
-pub fn depends_on(reader: &mut Reader<'_>) -> Vec<Ref> {
+pub(crate) fn depends_on(reader: &mut Reader<'_>) -> Vec<Ref> {
     let items = reader.list("depends_on");
     let dependencies = items.iter().filter_map(|item| {
         let dependency = dependency(item, reader.diagnostics);

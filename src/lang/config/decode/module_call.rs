@@ -6,7 +6,10 @@ use crate::config::{ModuleCall, PassedProvider};
 use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::syntax::{Block, ObjectItem};
 
-pub fn module_call(block: &Block, diagnostics: &mut Diagnostics) -> Result<ModuleCall, Reported> {
+pub(crate) fn module_call(
+    block: &Block,
+    diagnostics: &mut Diagnostics,
+) -> Result<ModuleCall, Reported> {
     let name = identifier(&block.labels[0], "module name", diagnostics);
     let mut reader = Reader::new(block, diagnostics);
     reader.refuse_reserved_blocks(&["lifecycle", "locals"]);

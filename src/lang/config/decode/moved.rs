@@ -9,7 +9,7 @@ use crate::syntax::{Block, Expr, address};
 /// Names that begin other kinds of reference, and so cannot be resource types.
 const OTHER_ROOTS: [&str; 7] = ["var", "local", "path", "terraform", "count", "each", "self"];
 
-pub fn moved(block: &Block, diagnostics: &mut Diagnostics) -> Result<Moved, Reported> {
+pub(crate) fn moved(block: &Block, diagnostics: &mut Diagnostics) -> Result<Moved, Reported> {
     let mut reader = Reader::new(block, diagnostics);
     let [from, to] = ["from", "to"].map(|name| {
         let expr = reader.required(name)?;
@@ -44,7 +44,7 @@ pub fn moved(block: &Block, diagnostics: &mut Diagnostics) -> Result<Moved, Repo
     ))
 }
 
-pub fn target(expr: &Expr) -> Result<Target, Diagnostic> {
+pub(crate) fn target(expr: &Expr) -> Result<Target, Diagnostic> {
     let traversal = static_traversal(expr)?;
     if OTHER_ROOTS.contains(&&*traversal.root) {
         return Err(Diagnostic::error("Invalid address")

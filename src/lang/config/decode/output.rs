@@ -8,7 +8,7 @@ use crate::diag::{Diagnostic, Diagnostics};
 use crate::syntax::{Block, Expr};
 use crate::value::Value;
 
-pub fn output(block: &Block, diagnostics: &mut Diagnostics) -> Output {
+pub(crate) fn output(block: &Block, diagnostics: &mut Diagnostics) -> Output {
     let name = identifier(&block.labels[0], "output name", diagnostics);
     let mut reader = Reader::new(block, diagnostics);
     reader.refuse("postcondition", || {

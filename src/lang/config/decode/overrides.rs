@@ -8,7 +8,7 @@ use crate::diag::{Diagnostic, Diagnostics, Span};
 use crate::syntax::{Block, Body};
 
 /// Returns the `terraform` and `locals` blocks, whose parts are overridden one by one.
-pub fn merge(
+pub(crate) fn merge(
     blocks: &mut Vec<Block>,
     overriding: Vec<Block>,
     diagnostics: &mut Diagnostics,
@@ -56,7 +56,7 @@ fn identity(block: &Block) -> String {
     }
 }
 
-pub fn no_base(what: &str, span: Span) -> Diagnostic {
+pub(crate) fn no_base(what: &str, span: Span) -> Diagnostic {
     Diagnostic::error("Nothing to override")
         .detail(format!(
             "An override file can only change what another file declares, and none declares {what}."

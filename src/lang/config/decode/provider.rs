@@ -55,7 +55,7 @@ pub fn address(block: &Block, reader: &mut Reader<'_>) -> Result<LocalProviderCo
 }
 
 /// The rule for a local name, a namespace and a type, which is that for a label of a host name.
-pub fn is_name_part(text: &str) -> bool {
+pub(crate) fn is_name_part(text: &str) -> bool {
     text.split('-').all(|piece| {
         !piece.is_empty()
             && piece
@@ -64,7 +64,7 @@ pub fn is_name_part(text: &str) -> bool {
     })
 }
 
-pub fn check_name(name: &str, span: Span) -> Result<(), Diagnostic> {
+pub(crate) fn check_name(name: &str, span: Span) -> Result<(), Diagnostic> {
     if is_name_part(name) {
         return Ok(());
     }

@@ -11,7 +11,7 @@ use crate::syntax::{Block, Body};
 const KINDS: [&str; 3] = ["file", "local-exec", "remote-exec"];
 
 /// The provisioners of a `resource` or `removed` block, and the connection that they share.
-pub fn provisioners(reader: &mut Reader<'_>) -> (Option<Connection>, Vec<Provisioner>) {
+pub(crate) fn provisioners(reader: &mut Reader<'_>) -> (Option<Connection>, Vec<Provisioner>) {
     let shared = connection(reader);
     let blocks = reader.blocks("provisioner", &["TYPE"]);
     let provisioners: Vec<_> = blocks

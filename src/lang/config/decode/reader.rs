@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
         self.diagnostics.push(diagnostic);
     }
 
-    pub fn attribute(&mut self, name: &'static str) -> Option<Attribute> {
+    pub(crate) fn attribute(&mut self, name: &'static str) -> Option<Attribute> {
         self.asked_attributes.push(name);
         let mut taken: Vec<_> = self
             .attributes
@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes out whatever has this name, argument or block, and reports each.
-    pub fn refuse(&mut self, name: &str, error: impl Fn() -> Diagnostic) {
+    pub(crate) fn refuse(&mut self, name: &str, error: impl Fn() -> Diagnostic) {
         let attributes = self
             .attributes
             .extract_if(.., |attribute| &*attribute.name == name);
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses blocks that the language keeps for itself, so that no schema can claim them.
-    pub fn refuse_reserved_blocks(&mut self, names: &[&'static str]) {
+    pub(crate) fn refuse_reserved_blocks(&mut self, names: &[&'static str]) {
         for name in names {
             for block in self.blocks(name, &[]) {
                 let detail = format!("A `{name}` block has no meaning here.");
@@ -186,7 +186,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What is left, for a schema to describe. A `_` block adds names that would be meta-arguments.
-    pub fn rest(mut self) -> Body {
+    pub(crate) fn rest(mut self) -> Body {
         if let Some(escaped) = self.block("_", &[]) {
             for attribute in escaped.body.attributes.iter() {
                 match self
@@ -288,7 +288,7 @@ pub fn identifier(label: &Label, what: &str, diagnostics: &mut Diagnostics) -> N
     label.text.clone()
 }
 
-pub fn invalid_identifier(what: &str, span: Span) -> Diagnostic {
+pub(crate) fn invalid_identifier(what: &str, span: Span) -> Diagnostic {
     Diagnostic::error(format!("Invalid {what}"))
         .detail("A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.")
         .at(span)
@@ -305,14 +305,14 @@ fn constant_as(expr: &Expr, ty: &Type) -> Result<Value, Diagnostics> {
     })
 }
 
-pub fn constant_string(expr: &Expr) -> Result<String, Diagnostics> {
+pub(crate) fn constant_string(expr: &Expr) -> Result<String, Diagnostics> {
     Ok(constant_as(expr, &Type::String)?
         .as_str()
         .unwrap_or_default()
         .to_owned())
 }
 
-pub fn static_list(expr: &Expr) -> Result<Vec<Expr>, Diagnostic> {
+pub(crate) fn static_list(expr: &Expr) -> Result<Vec<Expr>, Diagnostic> {
     expr.as_list().map(<[Expr]>::to_vec).ok_or_else(|| {
         Diagnostic::error("List required")
             .detail(
@@ -327,14 +327,17 @@ pub fn static_traversal(expr: &Expr) -> Result<StaticTraversal, Diagnostic> {
         .ok_or_else(|| not_a_traversal(expr.span))
 }
 
-pub fn not_a_traversal(span: Span) -> Diagnostic {
+pub(crate) fn not_a_traversal(span: Span) -> Diagnostic {
     Diagnostic::error("Address required")
         .detail("This must be a bare name, followed only by attributes and literal keys.")
         .at(span)
 }
 
 /// A traversal, which old configurations put in quotes.
-pub fn unquoted_traversal(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<StaticTraversal> {
+pub(crate) fn unquoted_traversal(
+    expr: &Expr,
+    diagnostics: &mut Diagnostics,
+) -> Option<StaticTraversal> {
     let (ExprKind::Literal(_), Some(text)) = (expr.kind(), expr.as_literal_string()) else {
         return expr.as_traversal();
     };
@@ -354,7 +357,7 @@ pub fn unquoted_traversal(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<
     })
 }
 
-pub fn unsupported_feature(name: &str, feature: &str) -> Diagnostic {
+pub(crate) fn unsupported_feature(name: &str, feature: &str) -> Diagnostic {
     Diagnostic::error(format!("planwalk does not support {feature}")).detail(format!(
         "`{name}` cannot be ignored without changing what the configuration means."
     ))

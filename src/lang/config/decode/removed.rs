@@ -7,7 +7,7 @@ use crate::config::{Removed, RemovedTarget, When};
 use crate::diag::{Diagnostic, Diagnostics, Reported};
 use crate::syntax::{Block, Expr};
 
-pub fn removed(block: &Block, diagnostics: &mut Diagnostics) -> Result<Removed, Reported> {
+pub(crate) fn removed(block: &Block, diagnostics: &mut Diagnostics) -> Result<Removed, Reported> {
     let mut reader = Reader::new(block, diagnostics);
     let from = reader.required("from");
     let destroy = reader.block("lifecycle", &[]).and_then(|lifecycle| {

@@ -13,7 +13,7 @@ use crate::syntax::{Attribute, Block, Expr};
 
 const KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
 
-pub fn entries(
+pub(crate) fn entries(
     block: &Block,
     host: HostRule<'_>,
     diagnostics: &mut Diagnostics,
@@ -134,7 +134,11 @@ fn implied_provider(name: &str, host: HostRule<'_>) -> Provider {
 }
 
 /// Fills in `provider_names`, and warns where two names mean one provider.
-pub fn name_providers(module: &mut Module, host: HostRule<'_>, diagnostics: &mut Diagnostics) {
+pub(crate) fn name_providers(
+    module: &mut Module,
+    host: HostRule<'_>,
+    diagnostics: &mut Diagnostics,
+) {
     let mut named: Vec<_> = module
         .required_providers
         .values()

@@ -7,7 +7,7 @@ use crate::config::Resource;
 use crate::diag::Diagnostics;
 use crate::syntax::Block;
 
-pub fn resource(block: &Block, mode: Mode, diagnostics: &mut Diagnostics) -> Resource {
+pub(crate) fn resource(block: &Block, mode: Mode, diagnostics: &mut Diagnostics) -> Resource {
     let type_name = identifier(&block.labels[0], "resource type name", diagnostics);
     let name = identifier(&block.labels[1], "resource name", diagnostics);
     let addr = LocalResource::new(mode, type_name, name);

@@ -22,7 +22,7 @@ struct Settings {
     provider_metas: Vec<Block>,
 }
 
-pub fn decode<'a>(
+pub(crate) fn decode<'a>(
     base: impl Iterator<Item = &'a Block>,
     overriding: impl Iterator<Item = &'a Block>,
     module: &mut Module,
@@ -116,7 +116,7 @@ impl Settings {
 }
 
 /// A null is no constraint.
-pub fn constraint(expr: &Expr) -> Result<Option<Constraint>, Diagnostics> {
+pub(crate) fn constraint(expr: &Expr) -> Result<Option<Constraint>, Diagnostics> {
     if eval::constant(expr)?.is_null() {
         return Ok(None);
     }

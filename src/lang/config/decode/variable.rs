@@ -60,7 +60,7 @@ pub fn variable(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
     variable
 }
 
-pub fn type_constraint(reader: &mut Reader<'_>) -> Option<TypeConstraint> {
+pub(crate) fn type_constraint(reader: &mut Reader<'_>) -> Option<TypeConstraint> {
     let expr = reader.expr("type")?;
     reader.diagnostics.record(TypeConstraint::parse(&expr)).ok()
 }

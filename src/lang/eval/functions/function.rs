@@ -27,14 +27,14 @@ pub struct CallError {
 }
 
 impl CallError {
-    pub fn new(message: impl Display) -> CallError {
+    pub(crate) fn new(message: impl Display) -> CallError {
         CallError {
             argument: None,
             message: message.to_string(),
         }
     }
 
-    pub fn at(argument: usize, message: impl Display) -> CallError {
+    pub(crate) fn at(argument: usize, message: impl Display) -> CallError {
         CallError {
             argument: Some(argument),
             message: message.to_string(),
@@ -198,12 +198,12 @@ impl Function {
     }
 
     /// The parameter that takes the argument at `position`.
-    pub fn parameter(&self, position: usize) -> Option<&Parameter> {
+    pub(crate) fn parameter(&self, position: usize) -> Option<&Parameter> {
         self.parameters.get(position).or(self.variadic.as_ref())
     }
 
     /// Checks the number of arguments, converts them, and deals with nulls, unknowns and marks.
-    pub fn call(&self, mut values: Vec<Value>, host: &dyn Host) -> Result<Value, CallError> {
+    pub(crate) fn call(&self, mut values: Vec<Value>, host: &dyn Host) -> Result<Value, CallError> {
         if let Some(missing) = self.parameters.get(values.len()) {
             return Err(CallError::new(format!(
                 "the argument `{}` is missing",
@@ -295,37 +295,37 @@ impl Deref for Arguments<'_> {
 }
 
 impl Arguments<'_> {
-    pub fn function_context(&self) -> &FunctionContext {
+    pub(crate) fn function_context(&self) -> &FunctionContext {
         self.host.function_context()
     }
 
-    pub fn text(&self, position: usize) -> &str {
+    pub(crate) fn text(&self, position: usize) -> &str {
         self[position].as_str().unwrap_or_default()
     }
 
-    pub fn number(&self, position: usize) -> &Number {
+    pub(crate) fn number(&self, position: usize) -> &Number {
         static ZERO: Number = Number::ZERO;
         self[position].as_number().unwrap_or(&ZERO)
     }
 
-    pub fn integer(&self, position: usize) -> CallResult<i64> {
+    pub(crate) fn integer(&self, position: usize) -> CallResult<i64> {
         let integer = self[position].as_i64();
         integer.ok_or_else(|| {
             CallError::at(position, "it must be a whole number that fits in 64 bits")
         })
     }
 
-    pub fn count(&self, position: usize) -> CallResult<usize> {
+    pub(crate) fn count(&self, position: usize) -> CallResult<usize> {
         usize::try_from(self.integer(position)?)
             .map_err(|_| CallError::at(position, "it must not be negative"))
     }
 
-    pub fn elements(&self, position: usize) -> &[Value] {
+    pub(crate) fn elements(&self, position: usize) -> &[Value] {
         self[position].elements().unwrap_or_default()
     }
 
     /// An error with a `cause` that may quote the arguments, and is left out if any is a secret.
-    pub fn invalid(&self, position: usize, message: &str, cause: impl Display) -> CallError {
+    pub(crate) fn invalid(&self, position: usize, message: &str, cause: impl Display) -> CallError {
         if self.marks.is_empty() {
             CallError::at(position, format!("{message}: {cause}"))
         } else {
@@ -337,7 +337,7 @@ impl Arguments<'_> {
     }
 
     /// Hides an error that was worded without knowing which arguments are secrets.
-    pub fn conceal(&self, error: CallError) -> CallError {
+    pub(crate) fn conceal(&self, error: CallError) -> CallError {
         if self.marks.is_empty() {
             error
         } else {
@@ -345,7 +345,7 @@ impl Arguments<'_> {
         }
     }
 
-    pub fn wrong_type(&self, position: usize, expected: &str) -> CallError {
+    pub(crate) fn wrong_type(&self, position: usize, expected: &str) -> CallError {
         let actual = self[position].ty().with_article();
         CallError::at(position, format!("it must be {expected}, not {actual}"))
     }

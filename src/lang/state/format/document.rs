@@ -12,16 +12,16 @@ use crate::state::CheckResult;
 
 /// A string that is copied only if it holds escapes.
 #[derive(Deserialize)]
-pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+pub(crate) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
-pub type Rest<'a> = Vec<(Text<'a>, &'a RawValue)>;
+pub(crate) type Rest<'a> = Vec<(Text<'a>, &'a RawValue)>;
 
 /// Declares a JSON object whose fields may be absent or null, and whose other fields go to `rest`.
 /// serde's own `flatten` would buffer the whole document and cannot give raw text.
 macro_rules! document {
     ($name:ident, $expected:literal { $($key:literal $field:ident: $type:ty,)* }) => {
         #[derive(Default)]
-        pub struct $name<'a> {
+        pub(crate) struct $name<'a> {
             $(pub $field: Option<$type>,)*
             pub rest: Rest<'a>,
         }

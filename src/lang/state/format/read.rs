@@ -78,7 +78,7 @@ fn other_format(text: &str) -> Option<Diagnostic> {
 }
 
 #[derive(Default)]
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     names: FxHashSet<Name>,
     modules: FxHashMap<Cow<'a, str>, ModuleInstance>,
     providers: FxHashMap<Cow<'a, str>, ProviderConfig>,
@@ -183,14 +183,14 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    pub fn provider(&mut self, text: Cow<'a, str>) -> Result<ProviderConfig, String> {
+    pub(crate) fn provider(&mut self, text: Cow<'a, str>) -> Result<ProviderConfig, String> {
         parse_once(&mut self.providers, text, |text| {
             text.parse()
                 .or_else(|error| legacy_provider(text).ok_or(error))
         })
     }
 
-    pub fn object(&mut self, document: ObjectDocument<'a>) -> Result<Object, String> {
+    pub(crate) fn object(&mut self, document: ObjectDocument<'a>) -> Result<Object, String> {
         let attributes = match (document.attributes, document.attributes_flat) {
             (Some(json), _) => Attributes::Json(self.json(json)),
             (None, Some(flat)) => Attributes::Flat(flat),

@@ -17,7 +17,7 @@ fn string_length(text: &[u8]) -> usize {
 }
 
 /// Removes the white space between tokens. `scratch` saves growing a buffer for each call.
-pub fn compact(text: &str, scratch: &mut String) -> Box<str> {
+pub(crate) fn compact(text: &str, scratch: &mut String) -> Box<str> {
     scratch.clear();
     let bytes = text.as_bytes();
     let mut kept_from = 0;
@@ -40,7 +40,7 @@ pub fn compact(text: &str, scratch: &mut String) -> Box<str> {
 }
 
 /// Lays out compact JSON as Terraform does: two spaces a level, and a final line break.
-pub fn indent(text: &[u8]) -> Vec<u8> {
+pub(crate) fn indent(text: &[u8]) -> Vec<u8> {
     const SPACES: [u8; 2 * DEEPEST_INDENT] = [b' '; 2 * DEEPEST_INDENT];
     let break_line = |out: &mut Vec<u8>, depth: usize| {
         out.push(b'\n');
@@ -108,6 +108,6 @@ fn push_escaping_markup(out: &mut Vec<u8>, literal: &[u8]) {
 }
 
 /// Appends `text` as a JSON string.
-pub fn push_string(out: &mut Vec<u8>, text: &str) {
+pub(crate) fn push_string(out: &mut Vec<u8>, text: &str) {
     serde_json::to_writer(out, text).expect("a string can be written to memory");
 }

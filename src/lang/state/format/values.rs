@@ -6,13 +6,13 @@ use serde_json::value::RawValue;
 use super::Writer;
 use crate::value::{Path, Step, Value, json};
 
-pub fn read_value(value: &str, value_type: &str) -> Result<Value, String> {
+pub(crate) fn read_value(value: &str, value_type: &str) -> Result<Value, String> {
     let value_type = json::decode_type(value_type).map_err(|error| error.to_string())?;
     json::decode(value, &value_type).map_err(|error| error.to_string())
 }
 
 /// Writes the fields `value` and `type` of the open object.
-pub fn write_typed(writer: &mut Writer, value: &Value) {
+pub(crate) fn write_typed(writer: &mut Writer, value: &Value) {
     writer.key("value");
     // What JSON cannot hold, such as an infinity, must not stop the resources from being saved.
     writer
@@ -21,7 +21,7 @@ pub fn write_typed(writer: &mut Writer, value: &Value) {
     writer.raw(&json::encode_type(value.ty()));
 }
 
-pub fn read_paths(text: &str) -> Result<Vec<Path>, String> {
+pub(crate) fn read_paths(text: &str) -> Result<Vec<Path>, String> {
     #[derive(Deserialize)]
     struct Typed<'a> {
         #[serde(borrow)]
@@ -47,7 +47,7 @@ pub fn read_paths(text: &str) -> Result<Vec<Path>, String> {
         .collect()
 }
 
-pub fn write_path(writer: &mut Writer, path: &Path) {
+pub(crate) fn write_path(writer: &mut Writer, path: &Path) {
     writer.list(path.steps(), |writer, step| match step {
         Step::Attr(name) => {
             writer.raw(r#"{"type":"get_attr""#);

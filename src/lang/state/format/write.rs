@@ -23,26 +23,26 @@ pub fn encode_compact(state: &State) -> Vec<u8> {
 }
 
 #[derive(Default)]
-pub struct Writer {
+pub(crate) struct Writer {
     pub out: Vec<u8>,
     /// Neighbouring objects mostly share their list.
     last_dependencies: Option<(Arc<[ConfigResource]>, Vec<u8>)>,
 }
 
 impl Writer {
-    pub fn raw(&mut self, text: &str) {
+    pub(crate) fn raw(&mut self, text: &str) {
         self.out.extend_from_slice(text.as_bytes());
     }
 
     /// Starts a field of the open object. The name needs no escaping.
-    pub fn key(&mut self, name: &str) {
+    pub(crate) fn key(&mut self, name: &str) {
         self.separate();
         self.out.push(b'"');
         self.raw(name);
         self.raw("\":");
     }
 
-    pub fn field(&mut self, name: &str, value: &(impl Serialize + ?Sized)) {
+    pub(crate) fn field(&mut self, name: &str, value: &(impl Serialize + ?Sized)) {
         self.key(name);
         serde_json::to_writer(&mut self.out, value).expect("plain data can be written to memory");
     }
@@ -67,7 +67,7 @@ impl Writer {
         self.out.push(b'}');
     }
 
-    pub fn state(&mut self, state: &State) {
+    pub(crate) fn state(&mut self, state: &State) {
         self.raw("{");
         self.field("version", &VERSION);
         self.field("terraform_version", TERRAFORM_VERSION);
@@ -127,7 +127,12 @@ impl Writer {
         self.close(&resource.unknown);
     }
 
-    pub fn object(&mut self, key: &InstanceKey, deposed: Option<&DeposedKey>, object: &Object) {
+    pub(crate) fn object(
+        &mut self,
+        key: &InstanceKey,
+        deposed: Option<&DeposedKey>,
+        object: &Object,
+    ) {
         self.raw("{");
         match key {
             InstanceKey::None => {}
@@ -168,7 +173,7 @@ impl Writer {
         self.close(&object.unknown);
     }
 
-    pub fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
+    pub(crate) fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
         self.raw("[");
         for item in items {
             self.separate();

@@ -9,7 +9,7 @@ pub(super) struct OpenDirectives(Vec<Token>);
 
 impl OpenDirectives {
     /// `keyword` is the first token inside `%{ }`.
-    pub fn add(&mut self, source: &[u8], keyword: Token) -> Result<(), SyntaxError> {
+    pub(crate) fn add(&mut self, source: &[u8], keyword: Token) -> Result<(), SyntaxError> {
         let open = self.0.last().map(|open| &source[open.range()]);
         match (open, &source[keyword.range()]) {
             (_, b"if" | b"for") => self.0.push(keyword),
@@ -42,11 +42,11 @@ impl OpenDirectives {
         Ok(())
     }
 
-    pub fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> usize {
         self.0.len()
     }
 
-    pub fn finish(self, source: &[u8]) -> Result<(), SyntaxError> {
+    pub(crate) fn finish(self, source: &[u8]) -> Result<(), SyntaxError> {
         let Some(open) = self.0.last() else {
             return Ok(());
         };

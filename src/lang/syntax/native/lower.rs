@@ -49,7 +49,7 @@ impl Lowering<'_> {
         Expr::new(kind, self.origin.span(range))
     }
 
-    pub fn body(&self, body: &structure::Body, range: Range<usize>) -> Result<Body> {
+    pub(crate) fn body(&self, body: &structure::Body, range: Range<usize>) -> Result<Body> {
         let mut attributes = Vec::new();
         let mut blocks = Vec::new();
         for item in body {
@@ -113,7 +113,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub fn expression(&self, expression: &Expression) -> Result<Expr> {
+    pub(crate) fn expression(&self, expression: &Expression) -> Result<Expr> {
         with_stack(|| self.lower(expression))
     }
 
@@ -352,7 +352,7 @@ impl Lowering<'_> {
         inside.map(|piece| piece.text.as_str()).collect()
     }
 
-    pub fn template<'e>(
+    pub(crate) fn template<'e>(
         &self,
         elements: impl Iterator<Item = &'e Element>,
         range: Range<usize>,

@@ -33,7 +33,7 @@ pub(super) struct Masked {
 }
 
 impl Masked {
-    pub fn new(source: &[u8], tokens: &[Token], root: Root) -> Result<Masked, SyntaxError> {
+    pub(crate) fn new(source: &[u8], tokens: &[Token], root: Root) -> Result<Masked, SyntaxError> {
         let mut masker = Masker {
             source,
             tokens,

@@ -5,8 +5,9 @@ mod types;
 mod write;
 
 pub use read::{decode, decode_implied};
-pub use types::{decode_type, encode_type, type_from_json, type_to_json};
-pub use write::{encode, encode_plain, to_json, write_string};
+pub use types::{decode_type, encode_type, type_to_json};
+pub(crate) use write::write_string;
+pub use write::{encode, encode_plain, to_json};
 
 use serde::Deserialize;
 

@@ -86,10 +86,6 @@ pub fn type_to_json(ty: &Type) -> serde_json::Value {
     })
 }
 
-pub fn type_from_json(json: &serde_json::Value) -> Result<Type, ValueError> {
-    decode_type(&json.to_string())
-}
-
 pub fn decode_type(text: &str) -> Result<Type, ValueError> {
     read_type(text.trim_ascii(), 0)
 }

@@ -105,7 +105,7 @@ pub(super) fn joined<T>(
 }
 
 /// Appends a JSON string. Like Terraform, it escapes the characters that matter in HTML.
-pub fn write_string(text: &str, out: &mut String) {
+pub(crate) fn write_string(text: &str, out: &mut String) {
     let needs_escape = |c| {
         matches!(
             c,

@@ -8,7 +8,7 @@ use super::{Float, Number, NumberError, Repr, TEXT_PRECISION};
 type NumberResult = Result<Number, NumberError>;
 
 impl Number {
-    pub fn negate(&self) -> Number {
+    pub(crate) fn negate(&self) -> Number {
         match self.float() {
             Some(float) => Float {
                 negative: !float.negative,
@@ -19,7 +19,7 @@ impl Number {
         }
     }
 
-    pub fn abs(&self) -> Number {
+    pub(crate) fn abs(&self) -> Number {
         if self.is_sign_negative() {
             self.negate()
         } else {
@@ -27,14 +27,14 @@ impl Number {
         }
     }
 
-    pub fn add(&self, other: &Number) -> NumberResult {
+    pub(crate) fn add(&self, other: &Number) -> NumberResult {
         if let Some(sum) = self.small_result(other, i64::checked_add) {
             return Ok(sum);
         }
         self.add_at(other, self.precision().max(other.precision()))
     }
 
-    pub fn subtract(&self, other: &Number) -> NumberResult {
+    pub(crate) fn subtract(&self, other: &Number) -> NumberResult {
         match self.small_result(other, i64::checked_sub) {
             Some(difference) => Ok(difference),
             None => self.add(&other.negate()),
@@ -42,7 +42,7 @@ impl Number {
     }
 
     /// The product keeps up to 512 bits, however few its operands have.
-    pub fn multiply(&self, other: &Number) -> NumberResult {
+    pub(crate) fn multiply(&self, other: &Number) -> NumberResult {
         // A zero product may be negative, which the fast path cannot hold.
         let nonzero_product = |a: i64, b| a.checked_mul(b).filter(|product| *product != 0);
         if let Some(product) = self.small_result(other, nonzero_product) {
@@ -56,7 +56,7 @@ impl Number {
     }
 
     /// Anything but zero, divided by zero, is infinite.
-    pub fn divide(&self, other: &Number) -> NumberResult {
+    pub(crate) fn divide(&self, other: &Number) -> NumberResult {
         let negative = self.is_sign_negative() != other.is_sign_negative();
         let precision = self.precision().max(other.precision());
         match (self.float(), other.float()) {
@@ -76,7 +76,7 @@ impl Number {
     }
 
     /// The remainder has the sign of `self`. The remainder by zero is `self`.
-    pub fn modulo(&self, other: &Number) -> NumberResult {
+    pub(crate) fn modulo(&self, other: &Number) -> NumberResult {
         if other.is_zero() {
             return Ok(self.clone());
         }
@@ -92,15 +92,15 @@ impl Number {
     }
 
     /// Rounds toward zero.
-    pub fn truncate(&self) -> Number {
+    pub(crate) fn truncate(&self) -> Number {
         self.round_with(0)
     }
 
-    pub fn floor(&self) -> Number {
+    pub(crate) fn floor(&self) -> Number {
         self.round_with(if self.is_negative() { -1 } else { 0 })
     }
 
-    pub fn ceil(&self) -> Number {
+    pub(crate) fn ceil(&self) -> Number {
         self.round_with(if self.is_negative() { 0 } else { 1 })
     }
 

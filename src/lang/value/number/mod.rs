@@ -13,7 +13,7 @@ use std::sync::Arc;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 
 /// The largest decimal exponent of a number, positive or negative.
-pub const MAX_EXPONENT: i64 = 10_000;
+pub(crate) const MAX_EXPONENT: i64 = 10_000;
 use dashu_int::{IBig, UBig};
 
 const TEXT_PRECISION: u32 = 512;
@@ -144,15 +144,15 @@ impl Float {
 }
 
 impl Number {
-    pub const ZERO: Number = Number(Repr::Small {
+    pub(crate) const ZERO: Number = Number(Repr::Small {
         value: 0,
         precision: INTEGER_PRECISION,
     });
-    pub const INFINITY: Number = Number(Repr::Infinite { negative: false });
-    pub const NEG_INFINITY: Number = Number(Repr::Infinite { negative: true });
+    pub(crate) const INFINITY: Number = Number(Repr::Infinite { negative: false });
+    pub(crate) const NEG_INFINITY: Number = Number(Repr::Infinite { negative: true });
 
     /// A number of 53 bits, or `None` for NaN.
-    pub fn from_f64(value: f64) -> Option<Number> {
+    pub(crate) fn from_f64(value: f64) -> Option<Number> {
         let negative = value.is_sign_negative();
         if value.is_nan() {
             return None;
@@ -172,7 +172,7 @@ impl Number {
     }
 
     /// A whole number, held exactly with at least 64 bits.
-    pub fn from_bigint(value: IBig) -> Number {
+    pub(crate) fn from_bigint(value: IBig) -> Number {
         let negative = value < IBig::ZERO;
         let size = value.unsigned_abs();
         let precision = INTEGER_PRECISION.max(size.bit_len() as u32);
@@ -180,7 +180,7 @@ impl Number {
     }
 
     /// The bits of precision.
-    pub fn precision(&self) -> u32 {
+    pub(crate) fn precision(&self) -> u32 {
         match &self.0 {
             Repr::Small { precision, .. } => *precision,
             Repr::Big(float) => float.precision,
@@ -189,7 +189,7 @@ impl Number {
     }
 
     /// The nearest number that has `precision` bits.
-    pub fn with_precision(&self, precision: u32) -> Number {
+    pub(crate) fn with_precision(&self, precision: u32) -> Number {
         match self.float() {
             Some(f) => Float::rounded(f.negative, f.mantissa, f.exponent, precision).into_number(),
             None => self.clone(),
@@ -204,11 +204,11 @@ impl Number {
         }
     }
 
-    pub fn is_infinite(&self) -> bool {
+    pub(crate) fn is_infinite(&self) -> bool {
         matches!(self.0, Repr::Infinite { .. })
     }
 
-    pub fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         self.signum() == 0
     }
 
@@ -218,7 +218,7 @@ impl Number {
     }
 
     /// Whether it is written with a minus sign, as negative zero is.
-    pub fn is_sign_negative(&self) -> bool {
+    pub(crate) fn is_sign_negative(&self) -> bool {
         match &self.0 {
             Repr::Small { value, .. } => *value < 0,
             Repr::Big(float) => float.negative,
@@ -227,7 +227,7 @@ impl Number {
     }
 
     /// -1, 0 or 1.
-    pub fn signum(&self) -> i64 {
+    pub(crate) fn signum(&self) -> i64 {
         match &self.0 {
             Repr::Small { value, .. } => value.signum(),
             Repr::Big(float) if float.mantissa.is_zero() => 0,
@@ -250,14 +250,14 @@ impl Number {
     }
 
     /// The exact value, if it is whole.
-    pub fn to_bigint(&self) -> Option<IBig> {
+    pub(crate) fn to_bigint(&self) -> Option<IBig> {
         self.float()
             .filter(|float| float.exponent >= 0)
             .map(|float| float.scaled_to(0))
     }
 
     /// The nearest `f64`, which is infinite if the number is too large.
-    pub fn to_f64(&self) -> f64 {
+    pub(crate) fn to_f64(&self) -> f64 {
         let size = match &self.0 {
             Repr::Small { value, .. } => return *value as f64,
             Repr::Infinite { .. } => f64::INFINITY,
@@ -275,7 +275,7 @@ impl Number {
     }
 
     /// Compares exact values. Unlike `==`, it tells apart fractions that print alike.
-    pub fn compare(&self, other: &Number) -> Ordering {
+    pub(crate) fn compare(&self, other: &Number) -> Ordering {
         if let (Repr::Small { value: a, .. }, Repr::Small { value: b, .. }) = (&self.0, &other.0) {
             return a.cmp(b);
         }

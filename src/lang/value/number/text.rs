@@ -13,7 +13,7 @@ const DIGITS_READ: usize = 2000;
 
 impl Number {
     /// Reads a decimal number with an optional sign, fraction and exponent, or `Inf`.
-    pub fn parse(text: &str) -> Result<Number, NumberError> {
+    pub(crate) fn parse(text: &str) -> Result<Number, NumberError> {
         let negative = text.starts_with('-');
         if let Ok(value) = text.parse::<i64>()
             && (value != 0 || !negative)
@@ -52,7 +52,7 @@ impl Number {
 
     /// The fewest significant digits that read back as this number, and the place of the decimal
     /// point: the size is `0.DIGITS * 10^point`. Zero and the infinities have no digits.
-    pub fn shortest_digits(&self) -> (String, isize) {
+    pub(crate) fn shortest_digits(&self) -> (String, isize) {
         match self.float() {
             Some(float) if !self.is_zero() => shortest(&float),
             _ => (String::new(), 0),
@@ -60,7 +60,7 @@ impl Number {
     }
 
     /// Like [`Number::shortest_digits`], with every digit of the exact binary value.
-    pub fn exact_digits(&self) -> (String, isize) {
+    pub(crate) fn exact_digits(&self) -> (String, isize) {
         match self.float() {
             Some(float) if !self.is_zero() => {
                 let (scaled, tens) = to_decimal(&float.mantissa, float.exponent);
@@ -71,7 +71,7 @@ impl Number {
     }
 
     /// The number as C's `%g` writes it with `significant` digits.
-    pub fn to_general(&self, significant: usize) -> String {
+    pub(crate) fn to_general(&self, significant: usize) -> String {
         if self.is_infinite() || self.is_zero() {
             return self.to_string();
         }

@@ -34,7 +34,10 @@ fn any_known_value_and_any_type_survive_json() {
             "seed {seed}"
         );
         assert_eq!(json::decode_type(&json::encode_type(&ty)).unwrap(), ty);
-        assert_eq!(json::type_from_json(&json::type_to_json(&ty)).unwrap(), ty);
+        assert_eq!(
+            json::decode_type(&json::type_to_json(&ty).to_string()).unwrap(),
+            ty
+        );
     }
 }
 

@@ -18,7 +18,7 @@ use crate::http::{self, Client, ClientSettings, Request, Response};
 const STORAGE_RESOURCE: &str = "https://storage.azure.com";
 const MANAGEMENT_VERSION: &str = "2023-01-01";
 
-pub struct Account {
+pub(crate) struct Account {
     client: Client,
     name: String,
     pub endpoint: Url,
@@ -106,7 +106,7 @@ fn text_at(json: &Json, pointer: &str) -> String {
 }
 
 impl Account {
-    pub fn new(arguments: &Arguments<'_>) -> Result<Self> {
+    pub(crate) fn new(arguments: &Arguments<'_>) -> Result<Self> {
         let name = arguments.required("storage_account_name", &[])?;
         if !name
             .bytes()
@@ -161,7 +161,7 @@ impl Account {
         })
     }
 
-    pub fn send(&self, mut request: Request) -> Result<Response> {
+    pub(crate) fn send(&self, mut request: Request) -> Result<Response> {
         let token;
         let credential = match &self.access {
             Access::Fixed(credential) => credential,

@@ -3,7 +3,7 @@
 use crate::backend::settings::Argument;
 use crate::backend::settings::Shape::{Flag, Text};
 
-pub const ALL: &[Argument] = &[
+pub(crate) const ALL: &[Argument] = &[
     ("access_key", Text),
     ("ado_pipeline_service_connection_id", Text),
     ("client_certificate", Text),
@@ -37,9 +37,9 @@ pub const ALL: &[Argument] = &[
     ("use_oidc", Flag),
 ];
 
-pub const CERTIFICATE: &str = "planwalk cannot sign in with a client certificate. Sign in with `az login`, which can, and leave the argument out.";
+pub(crate) const CERTIFICATE: &str = "planwalk cannot sign in with a client certificate. Sign in with `az login`, which can, and leave the argument out.";
 
-pub const REFUSED: &[(&str, &str)] = &[
+pub(crate) const REFUSED: &[(&str, &str)] = &[
     ("client_certificate", CERTIFICATE),
     ("client_certificate_path", CERTIFICATE),
 ];

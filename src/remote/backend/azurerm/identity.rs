@@ -20,7 +20,7 @@ use crate::project_path::ProjectPath;
 
 const SUMMARY: &str = "Cannot sign in to Azure";
 
-pub struct Identity {
+pub(crate) struct Identity {
     environment: Environment,
     subscription: Option<String>,
     source: Source,
@@ -70,7 +70,7 @@ fn read(path: &ProjectPath) -> Result<String> {
 }
 
 impl Identity {
-    pub fn new(arguments: &Arguments<'_>, login: &str) -> Result<Self> {
+    pub(crate) fn new(arguments: &Arguments<'_>, login: &str) -> Result<Self> {
         if arguments
             .variable(&["ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH"])
             .is_some()
@@ -148,7 +148,7 @@ impl Identity {
         })
     }
 
-    pub fn subscription(&self) -> Result<Option<String>> {
+    pub(crate) fn subscription(&self) -> Result<Option<String>> {
         match (&self.subscription, &self.source) {
             (None, Source::Cli { .. }) => Ok(az(&self.environment, &["account", "show"])?["id"]
                 .as_str()
@@ -157,7 +157,7 @@ impl Identity {
         }
     }
 
-    pub fn token(&self, client: &Client, resource: &str) -> Result<Token> {
+    pub(crate) fn token(&self, client: &Client, resource: &str) -> Result<Token> {
         match &self.source {
             Source::Application {
                 token_url,

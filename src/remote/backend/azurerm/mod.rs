@@ -21,7 +21,7 @@ use super::{Backend, DEFAULT_WORKSPACE, LockError, LockInfo, Result, Store};
 use crate::http::{self, Request, Response};
 use account::Account;
 
-pub static KIND: Kind = Kind {
+pub(crate) static KIND: Kind = Kind {
     name: "azurerm",
     arguments: arguments::ALL,
     opentofu_arguments: &[],

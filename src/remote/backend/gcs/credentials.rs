@@ -15,7 +15,7 @@ use crate::backend::rest::{CheckedResponse, parse_url};
 use crate::backend::token::{Token, TokenCache};
 use crate::http::{Client, Request};
 
-pub struct Credentials {
+pub(crate) struct Credentials {
     environment: Environment,
     source: Source,
     cache: TokenCache,
@@ -35,7 +35,7 @@ enum Source {
 }
 
 impl Credentials {
-    pub fn new(arguments: &Arguments<'_>) -> Result<Self> {
+    pub(crate) fn new(arguments: &Arguments<'_>) -> Result<Self> {
         Ok(Credentials {
             environment: arguments.environment.clone(),
             source: Source::new(arguments)?,
@@ -43,7 +43,7 @@ impl Credentials {
         })
     }
 
-    pub fn token(&self, client: &Client) -> Result<String> {
+    pub(crate) fn token(&self, client: &Client) -> Result<String> {
         self.cache
             .get(|| self.source.token(client, &self.environment))
     }

@@ -22,7 +22,7 @@ use super::{Backend, LockError, LockInfo, Result, Store};
 use crate::http::{self, Client, ClientSettings, Request, Response};
 use credentials::Credentials;
 
-pub static KIND: Kind = Kind {
+pub(crate) static KIND: Kind = Kind {
     name: "gcs",
     arguments: &[
         ("access_token", Text),

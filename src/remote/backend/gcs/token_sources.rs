@@ -21,17 +21,17 @@ use crate::backend::rest::{CheckedResponse, parse_url};
 use crate::backend::token::Token;
 use crate::http::{Client, ClientSettings, Request, Retries};
 
-pub const SUMMARY: &str = "Cannot get a Google access token";
-pub const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
-pub const LIFETIME: Duration = Duration::from_secs(3600);
+pub(crate) const SUMMARY: &str = "Cannot get a Google access token";
+pub(crate) const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
+pub(crate) const LIFETIME: Duration = Duration::from_secs(3600);
 const SIGN_IN: &str = "Run `gcloud auth application-default login`, or set GOOGLE_CREDENTIALS.";
 
-pub fn unusable(reason: impl Into<String>) -> Diagnostic {
+pub(crate) fn unusable(reason: impl Into<String>) -> Diagnostic {
     Diagnostic::error(SUMMARY).detail(reason)
 }
 
 #[derive(Deserialize)]
-pub struct ServiceAccount {
+pub(crate) struct ServiceAccount {
     client_email: String,
     private_key: String,
     private_key_id: String,
@@ -39,7 +39,7 @@ pub struct ServiceAccount {
 
 impl ServiceAccount {
     /// A JWT that the account signs itself, which Google takes as an access token (AIP-4111).
-    pub fn token(&self) -> Result<Token> {
+    pub(crate) fn token(&self) -> Result<Token> {
         let now = chrono::Utc::now().timestamp();
         let header = json!({"alg": "RS256", "typ": "JWT", "kid": self.private_key_id});
         let claims = json!({
@@ -71,7 +71,7 @@ impl ServiceAccount {
 
 /// What `gcloud auth application-default login` leaves (AIP-4113).
 #[derive(Deserialize)]
-pub struct AuthorizedUser {
+pub(crate) struct AuthorizedUser {
     client_id: String,
     client_secret: String,
     refresh_token: String,
@@ -79,7 +79,7 @@ pub struct AuthorizedUser {
 }
 
 impl AuthorizedUser {
-    pub fn token(&self, client: &Client) -> Result<Token> {
+    pub(crate) fn token(&self, client: &Client) -> Result<Token> {
         let url = self
             .token_uri
             .as_deref()
@@ -95,7 +95,7 @@ impl AuthorizedUser {
 }
 
 /// The token of the Google machine that planwalk runs on (AIP-4115).
-pub fn from_metadata_server(environment: &Environment) -> Result<Token> {
+pub(crate) fn from_metadata_server(environment: &Environment) -> Result<Token> {
     // Outside Google's cloud nothing answers, and that must show quickly.
     let settings = ClientSettings {
         retries: Retries::at_most(2),
@@ -125,7 +125,7 @@ pub fn from_metadata_server(environment: &Environment) -> Result<Token> {
 
 /// An identity from another provider, which Google trusts by federation.
 #[derive(Deserialize)]
-pub struct ExternalAccount {
+pub(crate) struct ExternalAccount {
     audience: String,
     subject_token_type: String,
     token_url: String,
@@ -146,7 +146,7 @@ struct SubjectSource {
 
 impl ExternalAccount {
     /// RFC 8693's token exchange, as Google's AIP-4117 uses it.
-    pub fn token(&self, client: &Client, environment: &Environment) -> Result<Token> {
+    pub(crate) fn token(&self, client: &Client, environment: &Environment) -> Result<Token> {
         let request = Request::new(Method::POST, parse_url(&self.token_url, "token_url")?).form(&[
             (
                 "grant_type",

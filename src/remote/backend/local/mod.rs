@@ -16,7 +16,7 @@ use planwalk_lang::system::files::{failed, if_present};
 
 const FILE_NAME: &str = "terraform.tfstate";
 
-pub static KIND: Kind = Kind {
+pub(crate) static KIND: Kind = Kind {
     name: "local",
     arguments: &[("path", Shape::Text), ("workspace_dir", Shape::Text)],
     opentofu_arguments: &[],

@@ -25,7 +25,12 @@ fn copy_path(path: &Path) -> PathBuf {
     hidden_beside(path, ".next")
 }
 
-pub fn replace(file: &File, path: &Path, bytes: &[u8], copy_kind: FileKind) -> io::Result<()> {
+pub(crate) fn replace(
+    file: &File,
+    path: &Path,
+    bytes: &[u8],
+    copy_kind: FileKind,
+) -> io::Result<()> {
     // After a failed attempt the old copy is the only whole state, so it is used before it is replaced.
     repair(file, path)?;
     let copy = copy_path(path);
@@ -56,7 +61,7 @@ fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Finishes a replacement that was cut short. The caller holds the lock.
-pub fn repair(file: &File, path: &Path) -> io::Result<()> {
+pub(crate) fn repair(file: &File, path: &Path) -> io::Result<()> {
     let copy = copy_path(path);
     let mut first = [0];
     file.read_at(&mut first, 0)?;
@@ -70,7 +75,7 @@ pub fn repair(file: &File, path: &Path) -> io::Result<()> {
 }
 
 /// Reads a whole state without the lock, even while another process replaces it.
-pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let version = || {
         fs::metadata(path)
             .and_then(|file| Ok((file.modified()?, file.len())))

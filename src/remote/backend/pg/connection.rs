@@ -18,7 +18,7 @@ use crate::backend::arguments::Arguments;
 use crate::causes::causes;
 use crate::http::CONNECT_TIMEOUT;
 
-pub type Parameters = BTreeMap<String, String>;
+pub(crate) type Parameters = BTreeMap<String, String>;
 
 const VARIABLES: [(&str, &str); 13] = [
     ("host", "PGHOST"),
@@ -39,7 +39,7 @@ const VARIABLES: [(&str, &str); 13] = [
 const ATTEMPTS: u32 = 3;
 
 /// The client, and a name for the database that holds no credentials.
-pub fn connect(arguments: &Arguments<'_>) -> Result<(Client, String)> {
+pub(crate) fn connect(arguments: &Arguments<'_>) -> Result<(Client, String)> {
     let invalid = |reason: String| arguments.invalid("conn_str", reason);
     let mut parameters = parse(
         arguments

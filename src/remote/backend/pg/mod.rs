@@ -18,7 +18,7 @@ use super::{Backend, LockError, LockInfo, Result, Store};
 use crate::causes::causes;
 use crate::http::REQUEST_TIMEOUT;
 
-pub static KIND: Kind = Kind {
+pub(crate) static KIND: Kind = Kind {
     name: "pg",
     arguments: &[
         ("conn_str", Text),

@@ -10,14 +10,14 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tokio_postgres::config::SslMode;
-pub use tokio_postgres_rustls::MakeRustlsConnect as Connector;
+pub(crate) use tokio_postgres_rustls::MakeRustlsConnect as Connector;
 
 use super::connection::Parameters;
 use crate::http::system_roots;
 use planwalk_lang::system::Environment;
 
 /// Takes the `ssl*` parameters out of `parameters`.
-pub fn configure(
+pub(crate) fn configure(
     parameters: &mut Parameters,
     environment: &Environment,
 ) -> Result<(SslMode, Connector), String> {

@@ -12,7 +12,7 @@ use crate::backend::arguments::Arguments;
 use crate::causes::causes;
 use crate::http::{ClientSettings, ProxySettings, Trust};
 
-pub fn configure(arguments: &Arguments<'_>) -> Result<Aws> {
+pub(crate) fn configure(arguments: &Arguments<'_>) -> Result<Aws> {
     if arguments
         .object("endpoints")
         .is_some_and(|endpoints| endpoints.text("sso", &[]).is_some())
@@ -99,7 +99,7 @@ fn connection(arguments: &Arguments<'_>) -> Result<ClientSettings> {
 }
 
 /// The endpoint that the block sets for a service, in its current or its deprecated form.
-pub fn endpoint(
+pub(crate) fn endpoint(
     arguments: &Arguments<'_>,
     service: &str,
     old_argument: &str,

@@ -3,7 +3,7 @@
 use crate::backend::settings::Argument;
 use crate::backend::settings::Shape::{Count, Flag, Object, Text, TextMap, TextSet};
 
-pub const ALL: &[Argument] = &[
+pub(crate) const ALL: &[Argument] = &[
     ("access_key", Text),
     ("acl", Text),
     ("allowed_account_ids", TextSet),
@@ -84,7 +84,7 @@ const ENDPOINTS: &[Argument] = &[
 const OLD_ROLE: &str = "Terraform 1.10 removed it. Use `assume_role = { role_arn = ... }`.";
 const TAGS: &str = "It is OpenTofu's own, and planwalk does not tag objects.";
 
-pub const REFUSED: &[(&str, &str)] = &[
+pub(crate) const REFUSED: &[(&str, &str)] = &[
     ("role_arn", OLD_ROLE),
     ("session_name", OLD_ROLE),
     ("external_id", OLD_ROLE),

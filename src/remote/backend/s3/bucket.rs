@@ -17,7 +17,7 @@ use crate::backend::Result;
 use crate::backend::arguments::Arguments;
 use crate::causes::causes;
 
-pub struct Bucket {
+pub(crate) struct Bucket {
     pub name: String,
     /// Tells apart buckets of one name on different services.
     pub custom_endpoint: Option<String>,
@@ -71,7 +71,7 @@ impl Encryption {
 }
 
 impl Bucket {
-    pub fn new(arguments: &Arguments<'_>, aws: &Aws) -> Result<Self> {
+    pub(crate) fn new(arguments: &Arguments<'_>, aws: &Aws) -> Result<Self> {
         let custom_endpoint = account::endpoint(arguments, "s3", "endpoint", "AWS_S3_ENDPOINT");
         let addressing = if arguments.enabled("use_path_style", &[])
             || arguments.enabled("force_path_style", &[])
@@ -90,11 +90,11 @@ impl Bucket {
         })
     }
 
-    pub fn url(&self, key: &str) -> String {
+    pub(crate) fn url(&self, key: &str) -> String {
         format!("s3://{}/{key}", self.name)
     }
 
-    pub fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
         const SUMMARY: &str = "Cannot read from S3";
         let mut request = self.client.get_object().bucket(&self.name).key(key);
         if let Encryption::CustomerKey { key, md5 } = &self.encryption {
@@ -113,7 +113,7 @@ impl Bucket {
         }
     }
 
-    pub fn put(&self, key: &str, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn put(&self, key: &str, bytes: &[u8]) -> Result<()> {
         runtime()
             .block_on(self.put_request(key, bytes).send())
             .map(drop)
@@ -121,7 +121,7 @@ impl Bucket {
     }
 
     /// False if the object exists, or if another request is creating it just now.
-    pub fn create(&self, key: &str, bytes: &[u8]) -> Result<bool> {
+    pub(crate) fn create(&self, key: &str, bytes: &[u8]) -> Result<bool> {
         match runtime().block_on(self.put_request(key, bytes).if_none_match("*").send()) {
             Ok(_) => Ok(true),
             Err(error)
@@ -164,7 +164,7 @@ impl Bucket {
         }
     }
 
-    pub fn delete(&self, key: &str) -> Result<()> {
+    pub(crate) fn delete(&self, key: &str) -> Result<()> {
         let request = self.client.delete_object().bucket(&self.name).key(key);
         runtime()
             .block_on(request.send())
@@ -172,7 +172,7 @@ impl Bucket {
             .map_err(|error| failed("Cannot delete from S3", &self.url(key), &error))
     }
 
-    pub fn list(&self, prefix: &str) -> Result<Vec<String>> {
+    pub(crate) fn list(&self, prefix: &str) -> Result<Vec<String>> {
         let pages = self
             .client
             .list_objects_v2()

@@ -20,7 +20,7 @@ use crate::aws;
 use bucket::Bucket;
 use table::Table;
 
-pub static KIND: Kind = Kind {
+pub(crate) static KIND: Kind = Kind {
     name: "s3",
     arguments: arguments::ALL,
     opentofu_arguments: &[],

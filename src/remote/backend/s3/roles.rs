@@ -11,7 +11,7 @@ use crate::aws::{self, WebIdentityToken};
 use crate::backend::Result;
 use crate::backend::arguments::Arguments;
 
-pub fn assumed(role: &Arguments<'_>, sts: &Client) -> Result<SharedCredentialsProvider> {
+pub(crate) fn assumed(role: &Arguments<'_>, sts: &Client) -> Result<SharedCredentialsProvider> {
     let text = |name| role.text(name, &[]).map(str::to_owned);
     let mut request = sts
         .assume_role()
@@ -49,7 +49,10 @@ pub fn assumed(role: &Arguments<'_>, sts: &Client) -> Result<SharedCredentialsPr
     )))
 }
 
-pub fn with_web_identity(role: &Arguments<'_>, sts: &Client) -> Result<SharedCredentialsProvider> {
+pub(crate) fn with_web_identity(
+    role: &Arguments<'_>,
+    sts: &Client,
+) -> Result<SharedCredentialsProvider> {
     let request = sts
         .assume_role_with_web_identity()
         .role_arn(role.required("role_arn", &["AWS_ROLE_ARN"])?)

@@ -13,7 +13,7 @@ use crate::backend::arguments::Arguments;
 
 const KEY: &str = "LockID";
 
-pub struct Table {
+pub(crate) struct Table {
     pub name: String,
     client: Client,
 }
@@ -23,7 +23,7 @@ fn text(value: &str) -> AttributeValue {
 }
 
 impl Table {
-    pub fn new(arguments: &Arguments<'_>, aws: &Aws) -> Option<Self> {
+    pub(crate) fn new(arguments: &Arguments<'_>, aws: &Aws) -> Option<Self> {
         let name = arguments.text("dynamodb_table", &[])?.to_owned();
         let endpoint = account::endpoint(
             arguments,
@@ -37,7 +37,7 @@ impl Table {
         })
     }
 
-    pub fn get(&self, id: &str, field: &str) -> Result<Option<String>> {
+    pub(crate) fn get(&self, id: &str, field: &str) -> Result<Option<String>> {
         let request = self
             .client
             .get_item()
@@ -52,7 +52,7 @@ impl Table {
             .and_then(|item| item.get(field)?.as_s().ok().cloned()))
     }
 
-    pub fn put(&self, id: &str, field: &str, value: &str) -> Result<()> {
+    pub(crate) fn put(&self, id: &str, field: &str, value: &str) -> Result<()> {
         runtime()
             .block_on(self.put_request(id, field, value).send())
             .map(drop)
@@ -60,7 +60,7 @@ impl Table {
     }
 
     /// False if the item exists.
-    pub fn create(&self, id: &str, field: &str, value: &str) -> Result<bool> {
+    pub(crate) fn create(&self, id: &str, field: &str, value: &str) -> Result<bool> {
         match runtime().block_on(
             self.put_request(id, field, value)
                 .condition_expression("attribute_not_exists(LockID)")
@@ -80,7 +80,7 @@ impl Table {
             .item(field, text(value))
     }
 
-    pub fn delete(&self, id: &str) -> Result<()> {
+    pub(crate) fn delete(&self, id: &str) -> Result<()> {
         let request = self
             .client
             .delete_item()

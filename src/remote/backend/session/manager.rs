@@ -13,7 +13,7 @@ use super::{Mode, SessionOptions};
 use crate::backend::{LockInfo, Result, Store};
 use crate::project_path::ProjectPath;
 
-pub struct StateManager {
+pub(crate) struct StateManager {
     pub store: Box<dyn Store>,
     pub journal: ProjectPath,
     /// False for readers, and once the lock is released.
@@ -28,7 +28,7 @@ pub struct StateManager {
 }
 
 impl StateManager {
-    pub fn new(
+    pub(crate) fn new(
         store: Box<dyn Store>,
         lock: Option<LockInfo>,
         journal: PathBuf,
@@ -46,17 +46,17 @@ impl StateManager {
         }
     }
 
-    pub fn load(&mut self) -> Result<()> {
+    pub(crate) fn load(&mut self) -> Result<()> {
         self.stored = super::read_stored(&mut *self.store)?.map(Arc::new);
         Ok(())
     }
 
-    pub fn newest(&self) -> Option<Arc<State>> {
+    pub(crate) fn newest(&self) -> Option<Arc<State>> {
         self.unsaved.clone().or_else(|| self.stored.clone())
     }
 
     /// Without the lock, another run may be writing the same files, so temporary names must differ.
-    pub fn file_kind(&self) -> FileKind {
+    pub(crate) fn file_kind(&self) -> FileKind {
         if self.lock.is_some() {
             FileKind::State
         } else {
@@ -64,12 +64,12 @@ impl StateManager {
         }
     }
 
-    pub fn base(&self) -> Option<Base> {
+    pub(crate) fn base(&self) -> Option<Base> {
         self.stored.as_deref().map(Base::of)
     }
 
     /// `content` as the snapshot after the stored one; `None` if there is no need to write it.
-    pub fn next_snapshot(&self, content: &State) -> Option<State> {
+    pub(crate) fn next_snapshot(&self, content: &State) -> Option<State> {
         let unchanged = self
             .stored
             .as_ref()
@@ -89,7 +89,7 @@ impl StateManager {
         }))
     }
 
-    pub fn check_writable(&self) -> Result<()> {
+    pub(crate) fn check_writable(&self) -> Result<()> {
         if self.writable {
             return Ok(());
         }
@@ -102,7 +102,7 @@ impl StateManager {
     }
 
     /// `bytes` is `state` encoded. A failure gives the state back.
-    pub fn write(&mut self, state: State, bytes: &[u8]) -> Result<(), (Diagnostic, State)> {
+    pub(crate) fn write(&mut self, state: State, bytes: &[u8]) -> Result<(), (Diagnostic, State)> {
         if let Err(error) = self.check_writable().and_then(|()| self.store.write(bytes)) {
             return Err((error, state));
         }
@@ -112,7 +112,7 @@ impl StateManager {
     }
 
     /// Stores what only the journal holds, after which the journal is no longer needed.
-    pub fn persist_recovered(&mut self) -> Result<()> {
+    pub(crate) fn persist_recovered(&mut self) -> Result<()> {
         if let Some(next) = self
             .unsaved
             .take()
@@ -131,7 +131,7 @@ impl StateManager {
     }
 
     /// Leaves nothing in the journal but the doubts. Everything else in it must be stored.
-    pub fn reset_journal(&self) -> Result<()> {
+    pub(crate) fn reset_journal(&self) -> Result<()> {
         let result = if self.doubts.is_empty() {
             remove_if_present(&self.journal)
         } else {
@@ -148,7 +148,7 @@ impl StateManager {
     }
 
     /// Keeps a state that the store refused in a local file, and says how to go on.
-    pub fn write_errored_state(
+    pub(crate) fn write_errored_state(
         &self,
         error: Diagnostic,
         state: &State,
@@ -190,7 +190,7 @@ impl StateManager {
             .help(help)
     }
 
-    pub fn unlock(&mut self) -> Result<()> {
+    pub(crate) fn unlock(&mut self) -> Result<()> {
         self.writable = false;
         let Some(lock) = self.lock.take() else {
             return Ok(());
@@ -215,7 +215,7 @@ impl Drop for StateManager {
     }
 }
 
-pub fn with_lineage(mut state: State) -> State {
+pub(crate) fn with_lineage(mut state: State) -> State {
     if state.lineage.is_empty() {
         state.lineage = uuid::Uuid::new_v4().to_string();
     }

@@ -21,7 +21,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(200);
 const PAUSE_FACTOR: u32 = 20;
 
 /// The journal and the current state of one apply.
-pub struct ApplyRecording {
+pub(crate) struct ApplyRecording {
     log: Log,
     /// Taken before the log's own lock, so that the two see changes in the same order.
     recorded: Mutex<RecordedState>,
@@ -42,7 +42,7 @@ pub struct SaveStatus {
 }
 
 impl ApplyRecording {
-    pub fn save_status(&self) -> SaveStatus {
+    pub(crate) fn save_status(&self) -> SaveStatus {
         let recorded = self.recorded.lock();
         SaveStatus {
             last_snapshot: recorded.last_snapshot,

@@ -15,7 +15,7 @@ use super::manager::StateManager;
 use crate::backend::Result;
 
 /// Returns the warnings. A writer also stores what it recovers, so that other tools see it.
-pub fn recover(manager: &mut StateManager) -> Result<Diagnostics> {
+pub(crate) fn recover(manager: &mut StateManager) -> Result<Diagnostics> {
     let path = manager.journal.clone();
     let unreadable = failed("Cannot read the state journal", path.shown());
     let Some(mut file) = if_present(File::open(&path)).map_err(&unreadable)? else {

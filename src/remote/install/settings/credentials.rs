@@ -46,7 +46,7 @@ impl Credentials {
     }
 
     /// The token for `HOST` or `HOST:PORT`.
-    pub fn token(&self, host: &str) -> Result<Option<String>> {
+    pub(crate) fn token(&self, host: &str) -> Result<Option<String>> {
         let (None, Some(helper)) = (self.tokens.get(host), &self.helper) else {
             return Ok(self.tokens.get(host).cloned());
         };

@@ -17,20 +17,20 @@ pub(super) struct PathContext<'a> {
 }
 
 impl<'a> PathContext<'a> {
-    pub fn get(self, name: &str) -> Option<&'a str> {
+    pub(crate) fn get(self, name: &str) -> Option<&'a str> {
         self.environment.get(name)
     }
 
-    pub fn path(self, name: &str) -> Option<PathBuf> {
+    pub(crate) fn path(self, name: &str) -> Option<PathBuf> {
         self.get(name).map(|path| self.start_dir.join(path))
     }
 
-    pub fn in_home(self, path: &str) -> Option<PathBuf> {
+    pub(crate) fn in_home(self, path: &str) -> Option<PathBuf> {
         self.path("HOME").map(|home| home.join(path))
     }
 
     /// The files to read. A later one overrides an earlier one.
-    pub fn files(self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+    pub(crate) fn files(self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
         let xdg = self.path("XDG_CONFIG_HOME").map(|dir| dir.join("opentofu"));
         let directories = xdg.iter().cloned().chain(self.in_home(".terraform.d"));
         let named = self
@@ -66,7 +66,7 @@ impl<'a> PathContext<'a> {
     }
 
     /// Replaces `$NAME` and `${NAME}`.
-    pub fn expand(self, text: &str) -> PathBuf {
+    pub(crate) fn expand(self, text: &str) -> PathBuf {
         let mut pieces = text.split('$');
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {

@@ -20,7 +20,7 @@ pub(super) struct Reader<'a> {
 
 impl Reader<'_> {
     /// Other names, such as `disable_checkpoint`, configure things that planwalk never does.
-    pub fn read(&mut self, file: &Node) -> Result<()> {
+    pub(crate) fn read(&mut self, file: &Node) -> Result<()> {
         for (name, node) in file.entries("the file")? {
             match name {
                 "plugin_cache_dir" => {

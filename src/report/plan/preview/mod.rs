@@ -19,7 +19,7 @@ use planwalk_lang::diag::Diagnostics;
 
 /// A review numbers its entries as the plan does its changes, and spells the `earlier` choices as
 /// they are displayed.
-pub fn engine_choice(choice: review::Choice, earlier: &Choices) -> Choice {
+pub(crate) fn engine_choice(choice: review::Choice, earlier: &Choices) -> Choice {
     match choice {
         review::Choice::Skip(entries) => Choice::Skip(entries),
         review::Choice::Keep(entries) => Choice::Keep(entries),
@@ -33,7 +33,7 @@ pub fn engine_choice(choice: review::Choice, earlier: &Choices) -> Choice {
 }
 
 /// What the dialog shows for the engine's answer.
-pub fn preview(answer: &Result<Preview, Diagnostics>) -> review::Preview {
+pub(crate) fn preview(answer: &Result<Preview, Diagnostics>) -> review::Preview {
     match answer {
         Ok(preview) => review::Preview::Planned(difference(preview)),
         Err(diagnostics) => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 use percent_encoding::percent_decode_str;
 
-pub struct Request {
+pub(crate) struct Request {
     pub method: String,
     pub path: String,
     pub query: BTreeMap<String, String>,
@@ -15,32 +15,32 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn header(&self, name: &str) -> &str {
+    pub(crate) fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", String::as_str)
     }
 
-    pub fn form(&self) -> BTreeMap<String, String> {
+    pub(crate) fn form(&self) -> BTreeMap<String, String> {
         url::form_urlencoded::parse(self.body.as_bytes())
             .into_owned()
             .collect()
     }
 }
 
-pub type Reply = (u16, String);
+pub(crate) type Reply = (u16, String);
 
-pub fn reply(status: u16, body: impl ToString) -> Reply {
+pub(crate) fn reply(status: u16, body: impl ToString) -> Reply {
     (status, body.to_string())
 }
 
 /// Runs until dropped.
-pub struct Server<S> {
+pub(crate) struct Server<S> {
     pub url: String,
     state: Arc<Mutex<S>>,
     listener: Arc<tiny_http::Server>,
 }
 
 impl<S: Send + 'static> Server<S> {
-    pub fn start(state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
+    pub(crate) fn start(state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
         let listener = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let url = format!("http://{}", listener.server_addr());
         let server = Server {
@@ -78,7 +78,7 @@ impl<S: Send + 'static> Server<S> {
         server
     }
 
-    pub fn state(&self) -> MutexGuard<'_, S> {
+    pub(crate) fn state(&self) -> MutexGuard<'_, S> {
         self.state.lock()
     }
 }

@@ -237,7 +237,11 @@ pub(super) fn next(run: &RunProgress, context: &ScreenContext) -> Option<Panel> 
 }
 
 /// Compares a new plan with what the apply before it left undone.
-pub fn differences(left: &[Change], planned: &[Change], theme: &Theme) -> Vec<Line<'static>> {
+pub(crate) fn differences(
+    left: &[Change],
+    planned: &[Change],
+    theme: &Theme,
+) -> Vec<Line<'static>> {
     let mut was: HashMap<_, _> = left
         .iter()
         .map(|it| ((&it.address, it.deposed.is_some()), it.action))

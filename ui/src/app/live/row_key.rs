@@ -34,7 +34,7 @@ pub(super) enum Group {
 }
 
 impl RowKey {
-    pub fn is_running(self, run: &RunProgress) -> bool {
+    pub(crate) fn is_running(self, run: &RunProgress) -> bool {
         match (self, &run.apply) {
             (Self::Declaration(node), _) => run.walk.status[node] == NodeStatus::Running,
             (Self::Step(step), Some(apply)) => apply.steps[step].status == StepStatus::Running,
@@ -51,7 +51,7 @@ impl RowKey {
         }
     }
 
-    pub fn address(self, run: &RunProgress) -> Option<&Address> {
+    pub(crate) fn address(self, run: &RunProgress) -> Option<&Address> {
         match self {
             Self::Declaration(node) => Some(&run.walk.nodes[node].label),
             Self::Found(found) => Some(&run.walk.changes[found].address),
@@ -60,7 +60,7 @@ impl RowKey {
     }
 
     /// The change whose diff the row opens. A declaration opens its first.
-    pub fn diffed_change(self, run: &RunProgress) -> Option<(&Address, &LazyChange)> {
+    pub(crate) fn diffed_change(self, run: &RunProgress) -> Option<(&Address, &LazyChange)> {
         let found = match self {
             Self::Declaration(node) => &run.walk.changes[*run.walk.changes_of[node].first()?],
             Self::Found(found) => &run.walk.changes[found],

@@ -31,7 +31,7 @@ fn nodes_of(outline: &Outline) -> Nodes<u64> {
 
 impl ChangeTree {
     /// The cursor starts on the first row that is not a heading.
-    pub fn new(outline: Outline) -> Self {
+    pub(crate) fn new(outline: Outline) -> Self {
         let mut view = TreeView::default();
         view.set_nodes(nodes_of(&outline), None);
         let is_change = |node: &usize| !matches!(outline.nodes[*node].kind, Kind::Group(..));
@@ -47,7 +47,7 @@ impl ChangeTree {
     }
 
     /// Takes over the folds and cursor of the same tree of an earlier plan.
-    pub fn inherit(&mut self, old: Self) {
+    pub(crate) fn inherit(&mut self, old: Self) {
         if !old.is_fitted {
             return;
         }
@@ -70,7 +70,7 @@ impl ChangeTree {
     }
 
     /// On the first frame, opens cascades level by level while they fit in `height` rows.
-    pub fn open_what_fits(&mut self, height: usize) {
+    pub(crate) fn open_what_fits(&mut self, height: usize) {
         if self.is_fitted || self.view.is_filtered() {
             return;
         }
@@ -105,12 +105,12 @@ impl ChangeTree {
     }
 
     /// The node under the cursor.
-    pub fn node(&self) -> Option<usize> {
+    pub(crate) fn node(&self) -> Option<usize> {
         self.view.selected()
     }
 
     /// The row that shows an entry's diff: its fold of identical changes while that is closed.
-    pub fn node_showing(&self, id: EntryId) -> Option<usize> {
+    pub(crate) fn node_showing(&self, id: EntryId) -> Option<usize> {
         let node = self.outline.node_of[id]?;
         if let Some(parent) = self.outline.nodes[node].parent
             && matches!(
@@ -125,7 +125,7 @@ impl ChangeTree {
     }
 
     /// `entry_matches` has an answer for each entry, unless there is no filter.
-    pub fn set_filter(&mut self, review: &Review, entry_matches: Option<&[bool]>) {
+    pub(crate) fn set_filter(&mut self, review: &Review, entry_matches: Option<&[bool]>) {
         let outline = &self.outline;
         let matches = entry_matches.map(|entry_matches| {
             let is_match = |node| outline.entry(node).is_some_and(|id| entry_matches[id]);
@@ -140,7 +140,7 @@ impl ChangeTree {
     }
 
     /// The changes that the selected rows stand for, without those that do not match the filter.
-    pub fn selected_changes(&self) -> Vec<EntryId> {
+    pub(crate) fn selected_changes(&self) -> Vec<EntryId> {
         let is_match = |id: EntryId| {
             !self.view.is_filtered()
                 || self.outline.node_of[id].is_some_and(|node| self.view.is_match(node))

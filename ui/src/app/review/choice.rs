@@ -128,7 +128,7 @@ impl ChoiceDialog {
         matches!(self.preview, Some(Preview::Planned(_)))
     }
 
-    pub fn hints(&self) -> Vec<Hint> {
+    pub(crate) fn hints(&self) -> Vec<Hint> {
         let mut hints = Vec::new();
         if self.can_confirm() {
             hints.push(Hint::footer(Action::Enter, "use this plan"));
@@ -139,7 +139,7 @@ impl ChoiceDialog {
         hints
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
+    pub(crate) fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let theme = context.theme;
         let width = usize::from(layout::dialog_width(area));
         let mut role = Role::BorderFocused;

@@ -44,11 +44,11 @@ pub(super) struct DetailPanes {
 }
 
 impl DetailPanes {
-    pub fn invalidate(&mut self) {
+    pub(crate) fn invalidate(&mut self) {
         self.is_current = false;
     }
 
-    pub fn list(&mut self, pane: Pane) -> &mut List {
+    pub(crate) fn list(&mut self, pane: Pane) -> &mut List {
         match pane {
             Pane::Why => &mut self.why,
             Pane::Affects => &mut self.affects,

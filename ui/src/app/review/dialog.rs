@@ -27,11 +27,11 @@ pub(super) const PLAN_FILE: &str = "tfplan";
 const MARKDOWN_FILE: &str = "plan.md";
 
 impl Dialog {
-    pub fn is_typing(&self) -> bool {
+    pub(crate) fn is_typing(&self) -> bool {
         !matches!(self, Self::Choice(_) | Self::Notices(_))
     }
 
-    pub fn hints(&self) -> Vec<Hint> {
+    pub(crate) fn hints(&self) -> Vec<Hint> {
         let enter = match self {
             Self::Approval { .. } => "apply",
             Self::Choice(choice) => return choice.hints(),

@@ -32,7 +32,7 @@ pub(super) struct ChangeFilter {
 }
 
 impl ChangeFilter {
-    pub fn index(&mut self, review: &Review) {
+    pub(crate) fn index(&mut self, review: &Review) {
         self.search_text.clear();
         for id in review.ids() {
             let mut text = review.address(id).to_owned();
@@ -44,17 +44,17 @@ impl ChangeFilter {
         }
     }
 
-    pub fn is_active(&self) -> bool {
+    pub(crate) fn is_active(&self) -> bool {
         self.effects != Effects::All || self.text.is_active()
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.text.clear();
         self.effects = Effects::All;
     }
 
     /// Steps through the kinds of change that the plan has, and then back to all.
-    pub fn next_effect(&mut self, review: &Review) {
+    pub(crate) fn next_effect(&mut self, review: &Review) {
         let counts = &review.counts;
         let mut choices = vec![Effects::All];
         if counts.of(Effect::Replace) > 0 && counts.of(Effect::Destroy) > 0 {
@@ -68,7 +68,7 @@ impl ChangeFilter {
     }
 
     /// `only update /subnet`, for a title.
-    pub fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         let mut parts = match self.effects {
             Effects::All => Vec::new(),
             Effects::Destructive => vec!["replace or destroy".to_owned()],
@@ -81,7 +81,7 @@ impl ChangeFilter {
     }
 
     /// For each entry whether it matches, unless there is no filter.
-    pub fn matches(&self, review: &Review) -> Option<Vec<bool>> {
+    pub(crate) fn matches(&self, review: &Review) -> Option<Vec<bool>> {
         if !self.is_active() {
             return None;
         }

@@ -35,12 +35,12 @@ pub(super) struct List {
 
 impl List {
     /// Removes the lines but keeps the position, so that the same content can be laid out again.
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.lines.clear();
         self.targets.clear();
     }
 
-    pub fn push(&mut self, lines: impl IntoIterator<Item = Line<'static>>, target: Target) {
+    pub(crate) fn push(&mut self, lines: impl IntoIterator<Item = Line<'static>>, target: Target) {
         let at = self.targets.len();
         self.targets.push(target);
         self.lines
@@ -48,16 +48,16 @@ impl List {
     }
 
     /// Lines that the cursor passes over.
-    pub fn push_text(&mut self, lines: impl IntoIterator<Item = Line<'static>>) {
+    pub(crate) fn push_text(&mut self, lines: impl IntoIterator<Item = Line<'static>>) {
         self.lines
             .extend(lines.into_iter().map(|line| (line, None)));
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.lines.len()
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.lines.is_empty()
     }
 
@@ -66,16 +66,16 @@ impl List {
         self.lines[from..].iter().find_map(|(_, target)| *target)
     }
 
-    pub fn target(&self) -> Option<&Target> {
+    pub(crate) fn target(&self) -> Option<&Target> {
         self.current().map(|at| &self.targets[at])
     }
 
-    pub fn has(&self, test: impl Fn(&Target) -> bool) -> bool {
+    pub(crate) fn has(&self, test: impl Fn(&Target) -> bool) -> bool {
         self.targets.iter().any(test)
     }
 
     /// Moves to the first item that passes the test, if any does.
-    pub fn select(&mut self, test: impl Fn(&Target) -> bool) {
+    pub(crate) fn select(&mut self, test: impl Fn(&Target) -> bool) {
         let found = self
             .lines
             .iter()
@@ -83,7 +83,7 @@ impl List {
         self.cursor = found.unwrap_or(self.cursor);
     }
 
-    pub fn move_by(&mut self, lines: isize) {
+    pub(crate) fn move_by(&mut self, lines: isize) {
         let last = self.lines.len().saturating_sub(1);
         let from = self.current();
         let step = |cursor: usize, by: isize| cursor.saturating_add_signed(by).min(last);
@@ -98,7 +98,7 @@ impl List {
         }
     }
 
-    pub fn scroll_by(&mut self, lines: isize) {
+    pub(crate) fn scroll_by(&mut self, lines: isize) {
         self.scroll = self
             .scroll
             .saturating_add_signed(lines)
@@ -108,11 +108,11 @@ impl List {
             .clamp(self.scroll, self.scroll + self.height.saturating_sub(1));
     }
 
-    pub fn click(&mut self, row: usize) {
+    pub(crate) fn click(&mut self, row: usize) {
         self.cursor = (self.scroll + row).min(self.lines.len().saturating_sub(1));
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, area: Rect, focused: bool, theme: &Theme) {
+    pub(crate) fn draw(&mut self, frame: &mut Frame, area: Rect, focused: bool, theme: &Theme) {
         let overflows = self.lines.len() > area.height.into() && area.height > 1;
         self.height = usize::from(area.height) - usize::from(overflows);
         self.cursor = self.cursor.min(self.lines.len().saturating_sub(1));

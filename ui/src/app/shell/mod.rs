@@ -19,7 +19,7 @@ use crate::role::Role;
 use overlay::Overlay;
 
 /// The smallest terminal that the screens are drawn in, as columns and rows.
-pub const MINIMUM_SIZE: (u16, u16) = (60, 15);
+pub(crate) const MINIMUM_SIZE: (u16, u16) = (60, 15);
 
 /// The shell knows nothing of a real terminal, so that tests can drive it.
 pub struct Shell {
@@ -60,12 +60,12 @@ impl Shell {
     }
 
     /// Shows a sentence in the footer until the next key.
-    pub fn notify(&mut self, notice: impl Into<String>) {
+    pub(crate) fn notify(&mut self, notice: impl Into<String>) {
         self.notice = Some(notice.into());
     }
 
     /// Shows lines over the screen until the next key.
-    pub fn announce(&mut self, title: &'static str, lines: Vec<Line<'static>>) {
+    pub(crate) fn announce(&mut self, title: &'static str, lines: Vec<Line<'static>>) {
         self.overlay = Some(Overlay::Note { title, lines });
     }
 

@@ -33,7 +33,7 @@ type Item = TreeItem<'static, usize>;
 type Mark<'a, K> = &'a dyn Fn(&TreeView<K>, usize) -> Span<'static>;
 
 /// How one screen's rows look.
-pub struct RowPainter<'a, K> {
+pub(crate) struct RowPainter<'a, K> {
     pub theme: &'a Theme,
     pub is_focused: bool,
     /// The text of a node, in the given number of cells.
@@ -53,7 +53,7 @@ impl<K> RowPainter<'_, K> {
 }
 
 /// What did not fit on the screen.
-pub struct Offscreen {
+pub(crate) struct Offscreen {
     /// The line that was left free to say so. It is empty if the whole tree is on show.
     pub status_area: Rect,
     pub rows_above: usize,
@@ -64,7 +64,12 @@ pub struct Offscreen {
 }
 
 impl<K> TreeView<K> {
-    pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, painter: &RowPainter<K>) -> Offscreen {
+    pub(crate) fn draw(
+        &mut self,
+        buffer: &mut Buffer,
+        area: Rect,
+        painter: &RowPainter<K>,
+    ) -> Offscreen {
         let needs_status = self.rows.len() > area.height.into() || self.is_filtered();
         let status_height = u16::from(needs_status && area.height > 1);
         let (body, status_area) = split_at(area, area.height - status_height);

@@ -11,14 +11,14 @@ use crate::review::Styled;
 use crate::role::Role;
 
 #[derive(Default)]
-pub struct Filter {
+pub(crate) struct Filter {
     text: String,
     /// While the filter is being typed, the text that Esc puts back.
     before_typing: Option<String>,
 }
 
 /// A filter's words, in lower case.
-pub struct Words {
+pub(crate) struct Words {
     required: Vec<String>,
     forbidden: Vec<String>,
     /// Reused for each text, because a live screen matches all of its rows on every frame.
@@ -26,7 +26,7 @@ pub struct Words {
 }
 
 impl Words {
-    pub fn matches(&mut self, text: &str) -> bool {
+    pub(crate) fn matches(&mut self, text: &str) -> bool {
         if !text.is_ascii() {
             return self.matches_lowercase(&text.to_lowercase());
         }
@@ -35,22 +35,22 @@ impl Words {
         self.matches_lowercase(&self.lowercase)
     }
 
-    pub fn matches_lowercase(&self, text: &str) -> bool {
+    pub(crate) fn matches_lowercase(&self, text: &str) -> bool {
         self.required.iter().all(|word| text.contains(word))
             && !self.forbidden.iter().any(|word| text.contains(word))
     }
 }
 
 impl Filter {
-    pub fn is_active(&self) -> bool {
+    pub(crate) fn is_active(&self) -> bool {
         !self.text.trim().is_empty()
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.text.clear();
     }
 
-    pub fn words(&self) -> Words {
+    pub(crate) fn words(&self) -> Words {
         let mut required = Vec::new();
         let mut forbidden = Vec::new();
         for word in self.text.to_lowercase().split_whitespace() {
@@ -68,20 +68,20 @@ impl Filter {
     }
 
     /// `/subnet !public`, for a title.
-    pub fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         format!("/{}", self.text)
     }
 
-    pub fn start_typing(&mut self) {
+    pub(crate) fn start_typing(&mut self) {
         self.before_typing = Some(self.text.clone());
     }
 
-    pub fn is_typing(&self) -> bool {
+    pub(crate) fn is_typing(&self) -> bool {
         self.before_typing.is_some()
     }
 
     /// Handles a key while the filter is being typed. Up and down are returned for the tree.
-    pub fn input(&mut self, input: Input) -> Option<Action> {
+    pub(crate) fn input(&mut self, input: Input) -> Option<Action> {
         match text_field::action(input) {
             Some(Action::Enter) => self.before_typing = None,
             Some(Action::Back) => self.text = self.before_typing.take().unwrap_or_default(),
@@ -91,7 +91,7 @@ impl Filter {
         None
     }
 
-    pub fn typing_hints() -> Vec<Hint> {
+    pub(crate) fn typing_hints() -> Vec<Hint> {
         vec![
             Hint::footer(Action::Enter, "keep the filter"),
             Hint::footer(Action::Back, "back"),
@@ -99,7 +99,7 @@ impl Filter {
     }
 
     /// While the filter is being typed, draws it over the title of the pane with this inside.
-    pub fn draw_field(&self, frame: &mut Frame, inside: Rect, theme: &Theme) {
+    pub(crate) fn draw_field(&self, frame: &mut Frame, inside: Rect, theme: &Theme) {
         if !self.is_typing() {
             return;
         }

@@ -8,10 +8,10 @@ mod filter;
 mod nodes;
 mod view;
 
-pub use draw::{Offscreen, RowPainter};
-pub use filter::Filter;
-pub use nodes::Nodes;
-pub use view::{Direction, TreeView};
+pub(crate) use draw::{Offscreen, RowPainter};
+pub(crate) use filter::Filter;
+pub(crate) use nodes::Nodes;
+pub(crate) use view::{Direction, TreeView};
 
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use std::ops::{Index, Range};
 /// It also bounds the length of the widget's identifiers, and how deep the widget recurses.
 pub(super) const MAX_INDENT: usize = 9;
 
-pub struct Node<K> {
+pub(crate) struct Node<K> {
     /// What the node stands for. Folds and the cursor follow it when the nodes are replaced.
     pub key: K,
     pub starts_open: bool,
@@ -23,7 +23,7 @@ pub struct Node<K> {
 }
 
 /// A node is named by its position, so each subtree is one range and nothing here recurses.
-pub struct Nodes<K>(Vec<Node<K>>);
+pub(crate) struct Nodes<K>(Vec<Node<K>>);
 
 impl<K> Default for Nodes<K> {
     fn default() -> Self {
@@ -41,7 +41,7 @@ impl<K> Index<usize> for Nodes<K> {
 
 impl<K> Nodes<K> {
     /// Adds the next node in reading order, under the last node with a smaller depth.
-    pub fn push(&mut self, key: K, depth: usize) -> &mut Node<K> {
+    pub(crate) fn push(&mut self, key: K, depth: usize) -> &mut Node<K> {
         let position = self.0.len() as u32;
         let mut parent = position.checked_sub(1);
         while let Some(above) = parent.map(|at| &mut self.0[at as usize])
@@ -68,7 +68,12 @@ impl<K> Nodes<K> {
     }
 
     /// Adds a top-level heading over its members, unless there are none.
-    pub fn push_group(&mut self, key: K, starts_open: bool, members: impl Iterator<Item = K>) {
+    pub(crate) fn push_group(
+        &mut self,
+        key: K,
+        starts_open: bool,
+        members: impl Iterator<Item = K>,
+    ) {
         let mut members = members.peekable();
         if members.peek().is_none() {
             return;
@@ -83,7 +88,7 @@ impl<K> Nodes<K> {
 
     /// Arranges the `listed` items under their `parents`, with siblings in the order listed.
     /// `add` must push the node for an item at the depth that it is given.
-    pub fn from_parents(
+    pub(crate) fn from_parents(
         parents: &[Option<usize>],
         listed: impl Iterator<Item = usize>,
         add: impl Fn(&mut Self, usize, usize),
@@ -105,19 +110,19 @@ impl<K> Nodes<K> {
         nodes
     }
 
-    pub fn all(&self) -> Range<usize> {
+    pub(crate) fn all(&self) -> Range<usize> {
         0..self.0.len()
     }
 
-    pub fn parent(&self, node: usize) -> Option<usize> {
+    pub(crate) fn parent(&self, node: usize) -> Option<usize> {
         Some(self.0[node].parent? as usize)
     }
 
-    pub fn descendants(&self, node: usize) -> Range<usize> {
+    pub(crate) fn descendants(&self, node: usize) -> Range<usize> {
         node + 1..self.0.len().min(self.0[node].end as usize)
     }
 
-    pub fn has_children(&self, node: usize) -> bool {
+    pub(crate) fn has_children(&self, node: usize) -> bool {
         !self.descendants(node).is_empty()
     }
 

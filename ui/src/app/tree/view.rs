@@ -10,12 +10,12 @@ use super::nodes::Nodes;
 use crate::app::Action;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Direction {
+pub(crate) enum Direction {
     Forward,
     Backward,
 }
 
-pub struct TreeView<K> {
+pub(crate) struct TreeView<K> {
     pub(super) nodes: Nodes<K>,
     /// What is open, what is selected and how far the tree has scrolled.
     pub(super) state: TreeState<usize>,
@@ -85,7 +85,7 @@ impl<K: Copy + Eq + Hash> TreeView<K> {
     /// Replaces the nodes. Folds and the cursor stay with their keys, and the cursor's row stays on
     /// its line of the screen. If that row is gone, the cursor takes the row that has its place.
     /// `matches` is as for [`Self::set_filter`].
-    pub fn set_nodes(&mut self, nodes: Nodes<K>, matches: Option<Vec<bool>>) {
+    pub(crate) fn set_nodes(&mut self, nodes: Nodes<K>, matches: Option<Vec<bool>>) {
         let old_key = self.selected_key();
         let old_row = self.selected_row();
         let line = old_row.saturating_sub(self.first_row_on_screen());
@@ -134,28 +134,28 @@ impl<K: Copy + Eq + Hash> TreeView<K> {
         self.rows_omitted = self.selected_row().saturating_sub(line);
     }
 
-    pub fn selected_key(&self) -> Option<K> {
+    pub(crate) fn selected_key(&self) -> Option<K> {
         Some(self.nodes[self.selected()?].key)
     }
 }
 
 impl<K> TreeView<K> {
-    pub fn nodes(&self) -> &Nodes<K> {
+    pub(crate) fn nodes(&self) -> &Nodes<K> {
         &self.nodes
     }
 
     /// The visible nodes, from top to bottom.
-    pub fn rows(&self) -> &[usize] {
+    pub(crate) fn rows(&self) -> &[usize] {
         &self.rows
     }
 
     /// The node under the cursor.
-    pub fn selected(&self) -> Option<usize> {
+    pub(crate) fn selected(&self) -> Option<usize> {
         self.state.selected().last().copied()
     }
 
     /// The cursor's position in [`Self::rows`].
-    pub fn selected_row(&self) -> usize {
+    pub(crate) fn selected_row(&self) -> usize {
         self.selected().map_or(0, |node| self.row_at_or_above(node))
     }
 
@@ -169,7 +169,7 @@ impl<K> TreeView<K> {
     }
 
     /// Moves the cursor to a node, and opens whatever folds hide it.
-    pub fn select(&mut self, node: usize) {
+    pub(crate) fn select(&mut self, node: usize) {
         if self.rows.binary_search(&node).is_err() {
             let ancestors =
                 std::iter::successors(self.nodes.parent(node), |at| self.nodes.parent(*at));
@@ -185,7 +185,10 @@ impl<K> TreeView<K> {
     }
 
     /// Every node after the cursor, or before it, wrapping round and ending with the cursor's own.
-    pub fn nodes_from_cursor(&self, direction: Direction) -> impl Iterator<Item = usize> + use<K> {
+    pub(crate) fn nodes_from_cursor(
+        &self,
+        direction: Direction,
+    ) -> impl Iterator<Item = usize> + use<K> {
         let count = self.nodes.all().len();
         let cursor = self.selected().unwrap_or(0);
         (1..=count).map(move |step| match direction {
@@ -195,7 +198,7 @@ impl<K> TreeView<K> {
     }
 
     /// Does what a key for moving or folding asks. Returns false for any other action.
-    pub fn act(&mut self, action: Action) -> bool {
+    pub(crate) fn act(&mut self, action: Action) -> bool {
         let Some(node) = self.selected() else {
             return false;
         };
@@ -220,7 +223,7 @@ impl<K> TreeView<K> {
     }
 
     /// Selects the row that was clicked, or folds it if it was selected. Returns whether there was one.
-    pub fn click(&mut self, position: Position) -> bool {
+    pub(crate) fn click(&mut self, position: Position) -> bool {
         if !self.is_drawn {
             return false;
         }
@@ -237,18 +240,18 @@ impl<K> TreeView<K> {
     }
 
     /// Whether a node has children that the filter lets through.
-    pub fn can_fold(&self, node: usize) -> bool {
+    pub(crate) fn can_fold(&self, node: usize) -> bool {
         match &self.filtered {
             Some(filtered) => filtered.has_match_below[node],
             None => self.nodes.has_children(node),
         }
     }
 
-    pub fn is_open(&self, node: usize) -> bool {
+    pub(crate) fn is_open(&self, node: usize) -> bool {
         self.can_fold(node) && self.state.opened().contains(&self.nodes.identifier(node))
     }
 
-    pub fn open(&mut self, nodes: Vec<usize>) {
+    pub(crate) fn open(&mut self, nodes: Vec<usize>) {
         for node in nodes {
             self.state.open(self.nodes.identifier(node));
         }
@@ -279,7 +282,7 @@ impl<K> TreeView<K> {
 
     /// Narrows the tree to the nodes that match and those above them. `matches` has an entry for
     /// each node. With `None`, the whole tree comes back, folded as it was.
-    pub fn set_filter(&mut self, matches: Option<Vec<bool>>) {
+    pub(crate) fn set_filter(&mut self, matches: Option<Vec<bool>>) {
         let selected = self.selected();
         let usual_folds = match self.filtered.take() {
             Some(filtered) => filtered.usual_folds,
@@ -304,22 +307,22 @@ impl<K> TreeView<K> {
         }
     }
 
-    pub fn is_filtered(&self) -> bool {
+    pub(crate) fn is_filtered(&self) -> bool {
         self.filtered.is_some()
     }
 
-    pub fn is_match(&self, node: usize) -> bool {
+    pub(crate) fn is_match(&self, node: usize) -> bool {
         (self.filtered.as_ref()).is_some_and(|filtered| filtered.matches[node])
     }
 
     /// Whether the filter, if there is one, lets a node through. A fold may still hide it.
-    pub fn passes_filter(&self, node: usize) -> bool {
+    pub(crate) fn passes_filter(&self, node: usize) -> bool {
         (self.filtered.as_ref())
             .is_none_or(|filtered| filtered.matches[node] || filtered.has_match_below[node])
     }
 
     /// Moves to the next match. The error says why there is none.
-    pub fn select_match(&mut self, direction: Direction) -> Result<(), &'static str> {
+    pub(crate) fn select_match(&mut self, direction: Direction) -> Result<(), &'static str> {
         if !self.is_filtered() {
             return Err("There is no filter.");
         }
@@ -330,23 +333,23 @@ impl<K> TreeView<K> {
     }
 
     /// Starts a range at the cursor, or drops the range if there is one.
-    pub fn toggle_range(&mut self) {
+    pub(crate) fn toggle_range(&mut self) {
         self.range_start = match self.range_start {
             Some(_) => None,
             None => self.selected(),
         };
     }
 
-    pub fn has_range(&self) -> bool {
+    pub(crate) fn has_range(&self) -> bool {
         self.range_start.is_some()
     }
 
-    pub fn clear_range(&mut self) {
+    pub(crate) fn clear_range(&mut self) {
         self.range_start = None;
     }
 
     /// The rows of the selected range, or without one the cursor's row.
-    pub fn selected_rows(&self) -> &[usize] {
+    pub(crate) fn selected_rows(&self) -> &[usize] {
         let Some(cursor) = self.selected() else {
             return &[];
         };

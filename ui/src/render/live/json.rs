@@ -259,7 +259,7 @@ impl<W: Write> JsonLog<W> {
         self.outputs(outputs.collect())
     }
 
-    pub fn log(&mut self, text: Arguments) -> io::Result<()> {
+    pub(crate) fn log(&mut self, text: Arguments) -> io::Result<()> {
         self.open("info", text)?;
         self.close("log")
     }

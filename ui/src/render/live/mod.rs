@@ -12,7 +12,7 @@ pub use plain::{Plain, PlainOptions};
 use crate::progress::Stop;
 
 /// What a request to stop means, and what the next one would do.
-pub fn stopping(stop: Stop) -> &'static str {
+pub(crate) fn stopping(stop: Stop) -> &'static str {
     match stop {
         Stop::Drain => "Stopping: nothing more starts, and running steps are left to end.",
         Stop::Interrupt => {

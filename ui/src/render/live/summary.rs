@@ -18,7 +18,11 @@ use crate::text::{escape, plural};
 const LISTED: usize = 10;
 
 /// The line that says how the whole apply went.
-pub fn status_line(run: &RunProgress, result: &ApplyResult, summary: &ApplySummary) -> String {
+pub(crate) fn status_line(
+    run: &RunProgress,
+    result: &ApplyResult,
+    summary: &ApplySummary,
+) -> String {
     if result.succeeded {
         return summary.tally.complete(result);
     }

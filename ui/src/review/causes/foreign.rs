@@ -45,11 +45,11 @@ struct Block {
 }
 
 impl Configuration {
-    pub fn of(plan: &Plan) -> Self {
+    pub(crate) fn of(plan: &Plan) -> Self {
         plan.configuration.parse().unwrap_or_default()
     }
 
-    pub fn declarations(&self, plan: &Plan) -> BTreeMap<String, Declaration> {
+    pub(crate) fn declarations(&self, plan: &Plan) -> BTreeMap<String, Declaration> {
         let mut tracer = Tracer::new(self, plan);
         let mut declarations = BTreeMap::new();
         let mut pending = vec![(Vec::new(), &self.root_module)];
@@ -114,7 +114,7 @@ impl Configuration {
 
     /// For each new resource, the arguments that read only variables. Such an argument cannot be
     /// unknown, so if its attribute is, the argument was null and the provider decides.
-    pub fn unset(&self, plan: &Plan) -> BTreeMap<String, Vec<String>> {
+    pub(crate) fn unset(&self, plan: &Plan) -> BTreeMap<String, Vec<String>> {
         let mut tracer = Tracer::new(self, plan);
         let mut unset = BTreeMap::new();
         let is_new = |change: &&ResourceChange| {
@@ -141,7 +141,7 @@ impl Configuration {
         unset
     }
 
-    pub fn trace(&self, review: &Review) -> (Vec<Hop>, Vec<Trace>) {
+    pub(crate) fn trace(&self, review: &Review) -> (Vec<Hop>, Vec<Trace>) {
         let mut tracer = Tracer::new(self, &review.plan);
         let mut traces = Vec::new();
         let mut done = HashSet::new();

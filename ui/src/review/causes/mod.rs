@@ -13,7 +13,7 @@ mod why;
 use std::collections::HashMap;
 
 pub(super) use foreign::Configuration;
-pub use why::WhyLine;
+pub(crate) use why::WhyLine;
 
 use super::{Cause, EntryId, Link, Review, Root, Styled};
 use crate::address;
@@ -213,11 +213,11 @@ impl Review {
     }
 
     /// The changes that follow directly from this one.
-    pub fn followers(&self, id: EntryId) -> &[EntryId] {
+    pub(crate) fn followers(&self, id: EntryId) -> &[EntryId] {
         &self.provenance.followers[id]
     }
 
-    pub fn root_label(&self, root: Root) -> Styled {
+    pub(crate) fn root_label(&self, root: Root) -> Styled {
         let words = match root {
             Root::Value(hop) => {
                 let subject = &self.extension.hops[hop].subject;
@@ -240,7 +240,7 @@ impl Review {
     }
 
     /// The value that was probably edited, as `var.x = 1`, and where it is set.
-    pub fn root_value(&self, root: Root) -> Option<(Styled, Option<&Location>)> {
+    pub(crate) fn root_value(&self, root: Root) -> Option<(Styled, Option<&Location>)> {
         let Root::Value(hop) = root else { return None };
         let hop = &self.extension.hops[hop];
         Some((why::definition(hop), hop.location.as_ref()))

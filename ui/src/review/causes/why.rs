@@ -15,7 +15,7 @@ use crate::text::{plural, shorten};
 const MAX_CHANGES: usize = 12;
 
 #[derive(Clone, Debug, Default)]
-pub struct WhyLine {
+pub(crate) struct WhyLine {
     pub depth: usize,
     pub text: Styled,
     pub location: Option<Location>,
@@ -29,7 +29,7 @@ pub struct WhyLine {
 
 impl WhyLine {
     /// The indent and branch that go before the text.
-    pub fn lead(&self, max_depth: usize) -> String {
+    pub(crate) fn lead(&self, max_depth: usize) -> String {
         match (self.depth.min(max_depth), self.is_remark) {
             (0, false) => String::new(),
             (depth, true) => "  ".repeat(depth.max(1)),
@@ -64,7 +64,7 @@ struct Chain<'a> {
 
 impl Review {
     /// Why one attribute changes, or with `None` why the change as a whole is needed.
-    pub fn why(&self, id: EntryId, attribute: Option<&str>) -> Vec<WhyLine> {
+    pub(crate) fn why(&self, id: EntryId, attribute: Option<&str>) -> Vec<WhyLine> {
         let mut chain = Chain {
             review: self,
             start: id,
@@ -79,7 +79,7 @@ impl Review {
     }
 
     /// The cause in one sentence, if there is more to say than the reason for the action.
-    pub fn because(&self, id: EntryId) -> Option<Styled> {
+    pub(crate) fn because(&self, id: EntryId) -> Option<Styled> {
         let cause = &self.entries[id].cause;
         let value = self
             .root_value(cause.root)
@@ -108,7 +108,7 @@ impl Review {
     }
 
     /// The changes that follow from this one, at most `limit` of them, nearest first in each branch.
-    pub fn affects(&self, id: EntryId, limit: usize) -> Vec<WhyLine> {
+    pub(crate) fn affects(&self, id: EntryId, limit: usize) -> Vec<WhyLine> {
         let mut lines = Vec::new();
         let mut seen = HashSet::from([id]);
         let mut pending: Vec<_> = self

@@ -17,13 +17,13 @@ const MAX_COMPARISONS: usize = 40_000;
 const MIN_SIMILARITY: f32 = 0.5;
 
 impl Differ {
-    pub fn whole_items(&mut self, mark: Mark, items: &[Data]) -> Vec<Row> {
+    pub(crate) fn whole_items(&mut self, mark: Mark, items: &[Data]) -> Vec<Row> {
         let rows = items.iter().enumerate();
         rows.map(|(at, item)| self.whole(mark, &position(at, item), item))
             .collect()
     }
 
-    pub fn changed_list(&mut self, label: &str, pair: &Pair) -> Row {
+    pub(crate) fn changed_list(&mut self, label: &str, pair: &Pair) -> Row {
         let (old, new) = (pair.old.items(), pair.new.items());
         let source = pair_up(old, new);
         let key = naming_key(old, new);

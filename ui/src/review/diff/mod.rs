@@ -9,7 +9,8 @@ mod values;
 
 use std::hash::Hasher;
 
-pub use row::{Fold, Mark, Row};
+pub(crate) use row::Mark;
+pub use row::{Fold, Row};
 use values::{Differ, Pair};
 
 use super::Styled;
@@ -33,14 +34,14 @@ pub enum Detail {
 
 /// The screen steps through three of the levels. [`Detail::Printed`] is for text only.
 impl Detail {
-    pub fn more(self) -> Self {
+    pub(crate) fn more(self) -> Self {
         match self {
             Self::Least => Self::Normal,
             _ => Self::Full,
         }
     }
 
-    pub fn less(self) -> Self {
+    pub(crate) fn less(self) -> Self {
         match self {
             Self::Full => Self::Normal,
             _ => Self::Least,
@@ -67,7 +68,7 @@ pub(super) struct ChangeContext<'a> {
 }
 
 impl ChangeContext<'_> {
-    pub fn sets(&self, name: &str) -> Option<bool> {
+    pub(crate) fn sets(&self, name: &str) -> Option<bool> {
         let has = |names: &[String]| names.iter().any(|other| other == name);
         self.arguments
             .map(|arguments| has(arguments) && !has(self.unset))
@@ -75,7 +76,7 @@ impl ChangeContext<'_> {
 }
 
 /// The diff of a change on its own, as when it has just been planned.
-pub fn of_change(change: &Change, options: Options) -> Vec<Row> {
+pub(crate) fn of_change(change: &Change, options: Options) -> Vec<Row> {
     of_object(
         change,
         &Data::sides(change),
@@ -85,7 +86,7 @@ pub fn of_change(change: &Change, options: Options) -> Vec<Row> {
 }
 
 /// A stored object's attributes.
-pub fn of_stored(values: &Json, sensitive: &Json, options: Options) -> Vec<Row> {
+pub(crate) fn of_stored(values: &Json, sensitive: &Json, options: Options) -> Vec<Row> {
     let mut value = [Data::masked(values, &Json::default(), sensitive)];
     data::hide_copies(&mut value);
     Differ::new(options).whole_fields(Mark::Same, &value[0])

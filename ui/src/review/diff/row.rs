@@ -15,7 +15,7 @@ pub enum Mark {
 }
 
 impl Mark {
-    pub fn symbol(self) -> &'static str {
+    pub(crate) fn symbol(self) -> &'static str {
         match self {
             Self::Same => " ",
             Self::Add => "+",
@@ -24,7 +24,7 @@ impl Mark {
         }
     }
 
-    pub fn role(self) -> Role {
+    pub(crate) fn role(self) -> Role {
         match self {
             Self::Same => Role::Dim,
             Self::Add => Role::Create,
@@ -98,7 +98,7 @@ impl Row {
         }
     }
 
-    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+    pub(crate) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
         test(self) || self.children.iter().any(|child| child.any(test))
     }
 
@@ -129,7 +129,7 @@ impl Row {
     }
 
     /// The remarks for the end of the line.
-    pub fn remarks(&self) -> Styled {
+    pub(crate) fn remarks(&self) -> Styled {
         let gap = if self.tag.is_empty() { "" } else { ", " };
         if self.forces_replacement {
             self.tag
@@ -143,7 +143,7 @@ impl Row {
 
     /// The row without its mark and remarks: one line, or two if old and new exceed `width`.
     /// The first of two leaves `reserved` cells free.
-    pub fn lines(&self, width: usize, reserved: usize) -> Vec<Styled> {
+    pub(crate) fn lines(&self, width: usize, reserved: usize) -> Vec<Styled> {
         let role = match self.mark {
             Mark::Same => Role::Dim,
             _ => Role::Text,

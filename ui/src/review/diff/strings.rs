@@ -26,7 +26,7 @@ struct Place {
 
 impl Differ {
     /// Rows for a string that is a document or has several lines.
-    pub fn whole_text(&mut self, mark: Mark, label: &str, text: &str) -> Option<Row> {
+    pub(crate) fn whole_text(&mut self, mark: Mark, label: &str, text: &str) -> Option<Row> {
         if let Some(inner) = decode::base64(text) {
             let row = Row::parent(mark, label, whole_lines(mark, &inner));
             return Some(self.decoded_as("base64", row, &[(mark, text)]));
@@ -43,7 +43,7 @@ impl Differ {
         Some(Row::parent(mark, label, whole_lines(mark, text)))
     }
 
-    pub fn changed_text(&mut self, label: &str, old: &str, new: &str) -> Row {
+    pub(crate) fn changed_text(&mut self, label: &str, old: &str, new: &str) -> Row {
         let raw = [(Mark::Remove, old), (Mark::Add, new)];
         if let (Some(before), Some(after)) = (decode::base64(old), decode::base64(new))
             && before != after

@@ -19,7 +19,7 @@ pub(super) struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(old: &'a Data, new: &'a Data) -> Self {
+    pub(crate) fn new(old: &'a Data, new: &'a Data) -> Self {
         Self {
             old,
             new,
@@ -28,7 +28,7 @@ impl<'a> Pair<'a> {
         }
     }
 
-    pub fn keys(&self) -> Vec<&'a str> {
+    pub(crate) fn keys(&self) -> Vec<&'a str> {
         let fields = self.old.fields().iter().chain(self.new.fields());
         let mut keys: Vec<_> = fields.map(|(key, _)| key.as_str()).collect();
         keys.sort();
@@ -36,7 +36,7 @@ impl<'a> Pair<'a> {
         keys
     }
 
-    pub fn field(&self, key: &str) -> Self {
+    pub(crate) fn field(&self, key: &str) -> Self {
         Self {
             old: self.old.field(key),
             new: self.new.field(key),
@@ -51,7 +51,7 @@ impl<'a> Pair<'a> {
         }
     }
 
-    pub fn forcing_through(&self, step: &str) -> Vec<&'a [String]> {
+    pub(crate) fn forcing_through(&self, step: &str) -> Vec<&'a [String]> {
         let paths = self.forcing.iter().filter_map(|path| path.split_first());
         paths
             .filter(|(first, _)| *first == step)
@@ -60,7 +60,7 @@ impl<'a> Pair<'a> {
     }
 
     /// The last applied value, if it is not what refreshing found.
-    pub fn drifted_from(&self) -> Option<&'a Data> {
+    pub(crate) fn drifted_from(&self) -> Option<&'a Data> {
         self.applied.filter(|applied| applied.differs(self.old))
     }
 }
@@ -74,7 +74,7 @@ pub(super) struct Differ {
 }
 
 impl Differ {
-    pub fn new(options: Options) -> Self {
+    pub(crate) fn new(options: Options) -> Self {
         Self {
             detail: options.detail,
             reveal: options.reveal,
@@ -83,7 +83,7 @@ impl Differ {
         }
     }
 
-    pub fn changed(&mut self, label: &str, pair: Pair) -> Row {
+    pub(crate) fn changed(&mut self, label: &str, pair: Pair) -> Row {
         let (old, new) = (pair.old, pair.new);
         let mut row = match (&old.kind, &new.kind) {
             _ if old.secret || new.secret => self.changed_secret(label, old, new),
@@ -107,7 +107,7 @@ impl Differ {
     }
 
     /// A value that is added, removed or kept as a whole.
-    pub fn whole(&mut self, mark: Mark, label: &str, value: &Data) -> Row {
+    pub(crate) fn whole(&mut self, mark: Mark, label: &str, value: &Data) -> Row {
         if value.secret {
             let secret = Some(self.next_secret_number());
             let shown = self.reveal == secret;
@@ -140,7 +140,7 @@ impl Differ {
         self.nest(mark, label, children)
     }
 
-    pub fn whole_fields(&mut self, mark: Mark, object: &Data) -> Vec<Row> {
+    pub(crate) fn whole_fields(&mut self, mark: Mark, object: &Data) -> Vec<Row> {
         let mut rows = Vec::new();
         let mut empty = Vec::new();
         let decoded = self.decoded;
@@ -164,7 +164,7 @@ impl Differ {
     }
 
     /// A parent row, or its only child under a joined label such as `tags.Name`.
-    pub fn nest(&self, mark: Mark, label: &str, mut children: Vec<Row>) -> Row {
+    pub(crate) fn nest(&self, mark: Mark, label: &str, mut children: Vec<Row>) -> Row {
         let mut shown = children
             .iter()
             .filter(|row| row.fold != Some(Fold::Context));
@@ -184,7 +184,7 @@ impl Differ {
     }
 
     /// Appends `members` behind one closed row that names them.
-    pub fn summarise(&self, rows: &mut Vec<Row>, fold: Fold, what: &str, members: Vec<Row>) {
+    pub(crate) fn summarise(&self, rows: &mut Vec<Row>, fold: Fold, what: &str, members: Vec<Row>) {
         if members.is_empty() || self.detail == Detail::Full {
             return rows.extend(members);
         }
@@ -194,7 +194,7 @@ impl Differ {
     }
 
     /// Appends as much of the values that stay the same as the level of detail asks for.
-    pub fn unchanged<'a>(
+    pub(crate) fn unchanged<'a>(
         &mut self,
         rows: &mut Vec<Row>,
         noun: &str,

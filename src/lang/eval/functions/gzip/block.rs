@@ -17,7 +17,7 @@ pub(super) struct BitWriter {
 }
 
 impl BitWriter {
-    pub fn new(bytes: Vec<u8>) -> BitWriter {
+    pub(crate) fn new(bytes: Vec<u8>) -> BitWriter {
         BitWriter {
             bytes,
             pending: 0,
@@ -26,7 +26,7 @@ impl BitWriter {
     }
 
     /// The last block written must be a stored one, which ends on a byte.
-    pub fn into_bytes(self) -> Vec<u8> {
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 

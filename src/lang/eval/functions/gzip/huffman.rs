@@ -9,7 +9,7 @@ pub(super) struct Code {
 
 impl Code {
     /// The shortest code for these counts, by the package-merge algorithm.
-    pub fn optimal(counts: &[usize], longest: usize) -> Code {
+    pub(crate) fn optimal(counts: &[usize], longest: usize) -> Code {
         let mut used: Vec<_> = (0..counts.len())
             .filter(|&symbol| counts[symbol] > 0)
             .collect();
@@ -48,7 +48,7 @@ impl Code {
         Code::from_lengths(lengths)
     }
 
-    pub fn from_lengths(lengths: Vec<u8>) -> Code {
+    pub(crate) fn from_lengths(lengths: Vec<u8>) -> Code {
         let mut bits = vec![0; lengths.len()];
         let mut next: u32 = 0;
         for length in 1..=15 {
@@ -61,7 +61,7 @@ impl Code {
         Code { lengths, bits }
     }
 
-    pub fn cost(&self, counts: &[usize]) -> usize {
+    pub(crate) fn cost(&self, counts: &[usize]) -> usize {
         counts
             .iter()
             .zip(&self.lengths)

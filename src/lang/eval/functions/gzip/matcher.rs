@@ -44,7 +44,7 @@ pub(super) struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(input: &'a [u8]) -> Self {
+    pub(crate) fn new(input: &'a [u8]) -> Self {
         Matcher {
             input,
             position: 0,
@@ -57,7 +57,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// The next block's symbols, and the bytes that they stand for if those are still in the buffer.
-    pub fn next_block(&mut self) -> Option<(Vec<Symbol>, Option<&'a [u8]>)> {
+    pub(crate) fn next_block(&mut self) -> Option<(Vec<Symbol>, Option<&'a [u8]>)> {
         let symbols: Vec<_> = std::iter::from_fn(|| self.next_symbol())
             .take(SYMBOLS_PER_BLOCK)
             .collect();

@@ -48,7 +48,7 @@ struct Block {
 }
 
 #[derive(Default)]
-pub struct Graph {
+pub(crate) struct Graph {
     modules: [[Block; BLOCKS]; 3],
 }
 
@@ -67,7 +67,7 @@ fn repetition(random: &mut Random) -> Repetition {
 }
 
 impl Graph {
-    pub fn new(random: &mut Random) -> Self {
+    pub(crate) fn new(random: &mut Random) -> Self {
         let mut graph = Self::default();
         for module in &mut graph.modules {
             module[CALL].repetition = repetition(random);
@@ -82,7 +82,7 @@ impl Graph {
         graph
     }
 
-    pub fn edit(&mut self, random: &mut Random) {
+    pub(crate) fn edit(&mut self, random: &mut Random) {
         let depth = random.random_range(0..DIRECTORIES.len());
         let index = random.random_range(0..BLOCKS);
         let block = &mut self.modules[depth][index];
@@ -112,7 +112,7 @@ impl Graph {
     }
 
     /// The path and text of each file.
-    pub fn files(&self) -> Vec<(String, String)> {
+    pub(crate) fn files(&self) -> Vec<(String, String)> {
         let file = |depth: usize| (format!("{}main.tf", DIRECTORIES[depth]), self.module(depth));
         (0..DIRECTORIES.len()).map(file).collect()
     }

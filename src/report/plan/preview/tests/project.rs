@@ -23,7 +23,7 @@ use planwalk_lang::state::{Discard, State};
 use planwalk_lang::syntax::address::parse_target;
 use planwalk_lang::system::Environment;
 
-pub struct Project {
+pub(crate) struct Project {
     _dir: TempDir,
     pub context: Context,
     pub state: State,
@@ -31,16 +31,16 @@ pub struct Project {
 
 /// A plan under review.
 #[derive(Clone)]
-pub struct Reviewed {
+pub(crate) struct Reviewed {
     pub options: PlanOptions,
     pub plan: Plan,
 }
 
 /// By address and deposed key, the action and the JSON of each change, outputs included.
-pub type Changes = BTreeMap<(String, Option<String>), (Action, String)>;
+pub(crate) type Changes = BTreeMap<(String, Option<String>), (Action, String)>;
 
 impl Project {
-    pub fn new(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
+    pub(crate) fn new(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let environment = Environment::empty(dir.path());
         let config = write_and_load(&environment, files);
@@ -56,33 +56,33 @@ impl Project {
         }
     }
 
-    pub fn edit(&mut self, files: &[(impl AsRef<str>, impl AsRef<str>)]) {
+    pub(crate) fn edit(&mut self, files: &[(impl AsRef<str>, impl AsRef<str>)]) {
         self.context.config = write_and_load(&self.context.environment, files);
     }
 
-    pub fn plan(&self, options: PlanOptions) -> Result<Reviewed, Diagnostics> {
+    pub(crate) fn plan(&self, options: PlanOptions) -> Result<Reviewed, Diagnostics> {
         let outcome = engine::plan(&self.context, &self.state, &options);
         let plan = outcome.diagnostics.into_result(outcome.plan)?.unwrap();
         Ok(Reviewed { options, plan })
     }
 
     /// The state after a plan. The project's own stays as it is.
-    pub fn state_after(&self, plan: &Plan) -> Result<State, Diagnostics> {
+    pub(crate) fn state_after(&self, plan: &Plan) -> Result<State, Diagnostics> {
         let outcome = engine::apply(&self.context, plan, &Discard, &ApplyOptions::default());
         outcome.diagnostics.into_result(outcome.state)
     }
 
-    pub fn apply(&mut self) {
+    pub(crate) fn apply(&mut self) {
         let reviewed = self.plan(PlanOptions::default()).unwrap();
         self.state = self.state_after(&reviewed.plan).unwrap();
     }
 
-    pub fn review(&self, plan: &Plan) -> Review {
+    pub(crate) fn review(&self, plan: &Plan) -> Review {
         report::plan::review_for_screen(plan, &self.context.config)
     }
 
     /// What the dialog shows, and what confirming it makes the current plan.
-    pub fn choose(&self, current: &Reviewed, choice: Choice) -> (Preview, Option<Reviewed>) {
+    pub(crate) fn choose(&self, current: &Reviewed, choice: Choice) -> (Preview, Option<Reviewed>) {
         let choice = report::plan::engine_choice(choice, &current.options.choices);
         let (context, state) = (&self.context, &self.state);
         let result = choice::preview(context, state, &current.options, &current.plan, &choice);
@@ -95,7 +95,7 @@ impl Project {
     }
 
     /// The options that the printed command stands for, if there is one.
-    pub fn command(&self, current: &Reviewed) -> Option<PlanOptions> {
+    pub(crate) fn command(&self, current: &Reviewed) -> Option<PlanOptions> {
         let (context, state) = (&self.context, &self.state);
         let flags = choice::equivalent_flags(context, state, &current.options, &current.plan)?;
         let retyped = |list: &[Target]| list.iter().map(|it| target(&it.to_string())).collect();
@@ -108,12 +108,12 @@ impl Project {
     }
 }
 
-pub fn target(text: &str) -> Target {
+pub(crate) fn target(text: &str) -> Target {
     parse_target(text).unwrap()
 }
 
 /// Read from the public document, so that it shares nothing with the engine's own comparison.
-pub fn changes(plan: &Plan) -> Changes {
+pub(crate) fn changes(plan: &Plan) -> Changes {
     let document = super::super::super::outline(plan, |_| true);
     let mut changes = Changes::new();
     for it in &document.resource_changes {
