@@ -118,6 +118,11 @@ pub(crate) fn actions(plan: &Plan) -> Vec<(String, Action)> {
 }
 
 #[track_caller]
+pub(crate) fn destroy_count(plan: &Plan) -> usize {
+    let changes = plan.changes.iter();
+    changes.filter(|change| change.action.destroys()).count()
+}
+
 fn write_and_load(environment: &Environment, files: &[(&str, &str)]) -> Arc<Config> {
     for (name, text) in files {
         let path = environment.path(name);

@@ -26,26 +26,8 @@ impl Action {
         matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
     }
 
-    pub(crate) fn creates(self) -> bool {
-        self == Self::Create || self.is_replace()
-    }
-
     pub fn destroys(self) -> bool {
         self == Self::Delete || self.is_replace()
-    }
-
-    /// As the `actions` of the public plan document.
-    pub(crate) fn verbs(self) -> &'static [&'static str] {
-        match self {
-            Self::NoOp => &["no-op"],
-            Self::Create => &["create"],
-            Self::Read => &["read"],
-            Self::Update => &["update"],
-            Self::DeleteThenCreate => &["delete", "create"],
-            Self::CreateThenDelete => &["create", "delete"],
-            Self::Delete => &["delete"],
-            Self::Forget => &["forget"],
-        }
     }
 }
 
@@ -167,28 +149,4 @@ pub struct OutputChange {
     pub after: Value,
     pub before_sensitive: bool,
     pub after_sensitive: bool,
-}
-
-/// A replacement counts under both `add` and `destroy`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Counts {
-    pub add: usize,
-    pub change: usize,
-    pub destroy: usize,
-    pub import: usize,
-    pub forget: usize,
-}
-
-impl<'a> FromIterator<&'a Change> for Counts {
-    fn from_iter<I: IntoIterator<Item = &'a Change>>(changes: I) -> Self {
-        let mut counts = Self::default();
-        for change in changes {
-            counts.add += usize::from(change.action.creates());
-            counts.change += usize::from(change.action == Action::Update);
-            counts.destroy += usize::from(change.action.destroys());
-            counts.import += usize::from(change.import.is_some());
-            counts.forget += usize::from(change.action == Action::Forget);
-        }
-        counts
-    }
 }

@@ -7,7 +7,6 @@ mod model;
 mod steps;
 
 pub use causes::{Causes, Hop, HopKind, Location, Trace};
-pub(crate) use change::Counts;
 pub use change::{Action, Change, Import, OutputChange, Reason};
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan};

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{
-    Action, Causes, Change, Counts, LeftOut, LeftOutReason, OutputChange, StepGraph, left_out,
-};
+use super::{Action, Causes, Change, LeftOut, LeftOutReason, OutputChange, StepGraph, left_out};
 use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
 use planwalk_lang::config::Snapshot;
 use planwalk_lang::diag::{Code, Diagnostic};
@@ -83,10 +81,6 @@ impl Plan {
                 .values()
                 .any(|output| output.action != Action::NoOp)
             || (self.mode == Mode::RefreshOnly && !self.drift.is_empty())
-    }
-
-    pub(crate) fn counts(&self) -> Counts {
-        self.changes.iter().map(Arc::as_ref).collect()
     }
 
     pub(crate) fn change(&self, address: &addr::Object) -> Option<&Arc<Change>> {

@@ -8,7 +8,7 @@ use crate::declarations::Declarations;
 use crate::evaluation::{Evaluation, ProviderPool};
 use crate::moves::Moves;
 use crate::plan::{Action, LeftOutReason, Mode, Plan};
-use crate::test_support::{TestProject, actions};
+use crate::test_support::{TestProject, actions, destroy_count};
 use planwalk_lang::addr::{self, ResourceInstance, Target};
 use planwalk_lang::diag::{Code, Diagnostics};
 use planwalk_lang::eval::functions::Phase;
@@ -98,7 +98,7 @@ fn an_excluded_orphan_keeps_the_orphans_that_it_depends_on() {
     project.edit("");
     let plan = project.plan_with(&excluding("terraform_data.top"));
     assert_eq!(left_out(&plan), ["base: needed by top", "top: Excluded"]);
-    assert_eq!(plan.counts().destroy, 2);
+    assert_eq!(destroy_count(&plan), 2);
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use super::file::wrap;
 use super::version_2;
 use crate::plan::{Action, LeftOutReason, Plan, Step};
-use crate::test_support::TestProject;
+use crate::test_support::{TestProject, destroy_count};
 use crate::{PlanOptions, explain};
 use planwalk_lang::addr::ResourceInstance;
 
@@ -83,7 +83,7 @@ fn a_plan_is_read_back_whole_and_applies() {
     assert_same(&plan, &read);
     project.apply_plan(&read);
     // Only `base` was held back.
-    assert_eq!(project.plan().counts().destroy, 1);
+    assert_eq!(destroy_count(&project.plan()), 1);
 }
 
 #[test]

@@ -116,11 +116,6 @@ impl ModuleInstance {
         self.0.iter().map(|step| step.name.clone()).collect()
     }
 
-    /// Whether `other` is this instance or lies inside it.
-    pub(crate) fn contains(&self, other: &Self) -> bool {
-        other.0.starts_with(&self.0)
-    }
-
     /// `inner`, read as relative to this instance.
     pub fn join(&self, inner: &Self) -> Self {
         self.0.iter().chain(inner.0.iter()).cloned().collect()

@@ -122,18 +122,6 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn value(
-        mut self,
-        traversal: impl Into<String>,
-        statement: impl Into<String>,
-    ) -> Self {
-        self.values.push(ValueNote {
-            traversal: traversal.into(),
-            statement: statement.into(),
-        });
-        self
-    }
-
     pub fn about(mut self, address: impl fmt::Display) -> Self {
         self.address = Some(address.to_string());
         self

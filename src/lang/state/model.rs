@@ -44,16 +44,6 @@ pub struct Output {
     pub unknown: UnknownFields,
 }
 
-impl Output {
-    pub(crate) fn new(value: Value, sensitive: bool) -> Self {
-        Output {
-            value,
-            sensitive,
-            unknown: Vec::new(),
-        }
-    }
-}
-
 impl std::fmt::Debug for Output {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Output")

@@ -88,10 +88,6 @@ impl Path {
     pub fn index(&self, key: impl Into<Value>) -> Path {
         self.join(Step::index(key))
     }
-
-    pub(crate) fn starts_with(&self, prefix: &Path) -> bool {
-        self.0.starts_with(&prefix.0)
-    }
 }
 
 impl FromIterator<Step> for Path {

@@ -71,10 +71,6 @@ impl Refinements {
         self
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        *self == Refinements::default()
-    }
-
     /// Whether `value` breaks a promise. An unknown breaks none.
     pub fn excludes(&self, value: &Value) -> bool {
         match value.kind() {

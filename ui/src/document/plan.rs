@@ -153,11 +153,6 @@ impl Action {
     pub fn is_replace(self) -> bool {
         matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
     }
-
-    /// Whether a real object ceases to exist, for good or to be recreated.
-    pub(crate) fn destroys(self) -> bool {
-        self == Self::Delete || self.is_replace()
-    }
 }
 
 impl From<Action> for &'static [Verb] {

@@ -126,6 +126,22 @@ fn a_refused_write_is_kept_locally_and_can_be_pushed() {
 }
 
 #[test]
+fn a_signal_during_a_migration_releases_the_lock() {
+    let (old, sandbox) = initialised();
+    sandbox.ok("apply -auto-approve -var=v=one");
+    let (new, arguments) = start();
+    new.state().lock = Some(serde_json::json!({"ID": "another run's"}));
+    configure(&sandbox, "http", &arguments);
+    let mut init =
+        start_quietly(&mut sandbox.command("init -migrate-state -force-copy -lock-timeout=1h"));
+    wait_until("the old state is locked", || old.state().lock.is_some());
+    init.signal(libc::SIGTERM);
+    assert_eq!(init.exit_code(), Some(1));
+    assert!(old.state().lock.is_none());
+    assert!(new.state().lock.is_some() && new.state().state.is_none());
+}
+
+#[test]
 fn a_killed_apply_is_recovered_into_the_backend() {
     let (server, arguments) = start();
     let (sandbox, fake) = gated(&format!(

@@ -3,6 +3,7 @@
 use reqwest::blocking::Client;
 use serde_json::{Value, json};
 
+use super::server::{Server, reply};
 use super::{configure, live_through, take_turns};
 use crate::support::{Moto, Sandbox};
 
@@ -151,4 +152,31 @@ fn credentials_accounts_and_digests_are_checked() {
     sandbox
         .fails("state list")
         .says("does not match its digest");
+}
+
+#[test]
+fn a_credential_process_runs_in_the_chdir_directory() {
+    let server = Server::start(Vec::new(), |signatures: &mut Vec<String>, request| {
+        signatures.push(request.header("authorization").to_owned());
+        reply(403, "")
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "aws",
+        "[profile helper]\ncredential_process = cat keys.json\n",
+    );
+    sandbox.write(
+        "keys.json",
+        r#"{"Version": 1, "AccessKeyId": "FROMHELPER", "SecretAccessKey": "dummy"}"#,
+    );
+    let arguments = format!(
+        "bucket = \"b\"\nkey = \"k\"\nregion = \"eu-west-1\"\nprofile = \"helper\"\n\
+         shared_config_files = [\"aws\"]\nuse_path_style = true\n\
+         endpoints = {{ s3 = {:?} }}",
+        server.url
+    );
+    configure(&sandbox, "s3", &arguments);
+    let mut init = sandbox.command("-chdir=../work init");
+    Sandbox::finish(init.current_dir(sandbox.outside("home"))).exits(1);
+    assert!(server.state()[0].contains("Credential=FROMHELPER/"));
 }
