@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use serde_json::{Number, Value};
 
+use crate::facts;
+
 /// Recorded for a value that differs from run to run.
 const ANY: &str = "<any>";
 
 /// Every recorded error and warning is needed in its place. More may be given, because the reference
-/// often stops at the first stage that fails.
-pub(crate) fn step(want: &Value, got: &Value) -> Vec<String> {
+/// often stops at the first stage that fails. The places in `not_reported` must be recorded and must
+/// not be given, so that an exception cannot outlive its reason.
+pub(crate) fn step(want: &Value, got: &Value, not_reported: &[String]) -> Vec<String> {
     let (mut want, mut got) = (want.clone(), got.clone());
     let note = take(&mut got, "note");
     if want["exit"] != got["exit"] {
@@ -19,7 +22,13 @@ pub(crate) fn step(want: &Value, got: &Value) -> Vec<String> {
         )];
     }
     let mut mismatches = Vec::new();
-    let [errors, got_errors] = [&mut want, &mut got].map(|facts| places(take(facts, "errors_at")));
+    let [mut errors, got_errors] =
+        [&mut want, &mut got].map(|facts| places(take(facts, "errors_at")));
+    for place in not_reported {
+        if !errors.remove(place) || got_errors.contains(place) {
+            mismatches.push(format!("`# not reported: {place}` is out of date"));
+        }
+    }
     if !errors.is_subset(&got_errors) {
         mismatches.push(format!(
             "errors_at: want {errors:?}, got {got_errors:?} ({note})"
@@ -61,7 +70,7 @@ fn places(list: Value) -> BTreeSet<String> {
     list.as_array()
         .into_iter()
         .flatten()
-        .map(Value::to_string)
+        .map(|place| facts::text(place).to_owned())
         .collect()
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn check(suite: &Path) -> Vec<String> {
     for batch in valid.chunks(BATCH).chain(invalid.chunks(1)) {
         let expressions: Vec<_> = batch.iter().map(|(expression, _)| *expression).collect();
         for ((expression, want), got) in batch.iter().zip(evaluate(&tool, &expressions)) {
-            for difference in compare::step(want, &got) {
+            for difference in compare::step(want, &got, &[]) {
                 mismatches.push(format!("{expression}\n    {difference}"));
             }
         }

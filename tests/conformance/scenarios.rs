@@ -23,6 +23,8 @@ static REAL_PROVIDER: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w+)=('[^']*'|\S*) +"));
+static NOT_REPORTED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^# not reported: (\S+), line (\d+) of the recording$"));
 static UUID: LazyLock<Regex> =
     LazyLock::new(|| pattern("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"));
 
@@ -46,7 +48,7 @@ pub(crate) fn check(case: &Path) -> Vec<String> {
         play(&script, env!("CARGO_BIN_EXE_planwalk").as_ref()),
     );
     for (line, (want, got)) in want.iter().zip(&got).enumerate() {
-        let mut mismatches = compare::step(want, got);
+        let mut mismatches = compare::step(want, got, &not_reported(&script, line + 1));
         if !mismatches.is_empty() {
             mismatches.insert(
                 0,
@@ -64,6 +66,17 @@ pub(crate) fn check(case: &Path) -> Vec<String> {
     } else {
         vec![format!("want {} steps, got {}", want.len(), got.len())]
     }
+}
+
+/// The places of the errors that the scenario says we leave out of one line of its recording.
+fn not_reported(script: &str, line: usize) -> Vec<String> {
+    let mut places = Vec::new();
+    for directive in NOT_REPORTED.captures_iter(script) {
+        if directive[2].parse() == Ok(line) {
+            places.push(directive[1].to_owned());
+        }
+    }
+    places
 }
 
 fn record(case: &Path, script: &str) {

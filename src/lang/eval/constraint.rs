@@ -30,7 +30,7 @@ impl From<Type> for TypeConstraint {
 
 impl TypeConstraint {
     /// Reads the `type` of a variable or output, where a bare `list` or `map` has elements of any type.
-    pub(crate) fn parse(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
+    pub fn parse(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
         match expr.as_keyword().as_deref() {
             Some("list") => Ok(Type::list(Type::Dynamic).into()),
             Some("map") => Ok(Type::map(Type::Dynamic).into()),

@@ -109,7 +109,7 @@ impl fmt::Debug for Value {
 impl Value {
     /// A short phrase for messages, such as `"abc"` or `a list of string with 3 elements`.
     /// It gives away nothing of a secret.
-    pub(crate) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         const LONGEST: usize = 80;
         let counted = |count: usize, noun: &str| {
             let plural = if count == 1 { "" } else { "s" };
