@@ -97,9 +97,10 @@ const CONFINED: [(&str, &[&str]); 9] = [
         &["src/lang/system/runtime.rs"],
     ),
     (r"\breqwest::Client(Builder)?\b", &["src/remote/http/"]),
+    // A named temporary file is how a second atomic writer would begin.
     (
-        r"\bNamedTempFile\b|\btempfile_in\b",
-        &["src/lang/system/files.rs"],
+        r"\bNamedTempFile::|\. tempfile(_in)? \(",
+        &["src/lang/system/files.rs", "src/remote/temporary.rs"],
     ),
 ];
 
