@@ -65,12 +65,12 @@ fn piped_input_stops_at_the_first_error() {
     sandbox
         .run_with_input("console", "var.pasword\n41 + 1\n")
         .exits(1)
-        .says("\"var.password\"")
+        .stderr_has("\"var.password\"")
         .never_says("42");
     sandbox
         .run_with_input("console", "[1,\n")
         .exits(1)
-        .says("Error");
+        .stderr_has("Error");
 }
 
 #[test]

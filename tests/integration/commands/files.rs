@@ -23,7 +23,10 @@ fn bare_carriage_returns_do_not_turn_a_file_into_a_comment() {
     for name in ["other.tf", "terraform.tfvars"] {
         let sandbox = Sandbox::with_config("variable \"a\" { default = 1 }");
         sandbox.write(name, "# A comment.\ra = 2\r");
-        sandbox.fails("plan").says(name).says("carriage return");
+        sandbox
+            .fails("plan")
+            .stderr_has(name)
+            .stderr_has("carriage return");
     }
 }
 
@@ -54,8 +57,8 @@ fn overrides_merge_across_syntaxes() {
     assert_eq!(sandbox.ok("output -json a").json(), json!(["json", 1]));
     sandbox
         .ok("plan -var size=2")
-        .says("0 to add, 0 to change, 0 to destroy");
-    sandbox.fails("plan -destroy").says("prevent_destroy");
+        .stdout_has("0 to add, 0 to change, 0 to destroy");
+    sandbox.fails("plan -destroy").stderr_has("prevent_destroy");
 }
 
 #[test]
@@ -79,8 +82,8 @@ fn features_that_planwalk_lacks_are_refused_by_name() {
     ] {
         Sandbox::with_config(config)
             .fails("validate")
-            .says("planwalk does not support")
-            .says(feature);
+            .stderr_has("planwalk does not support")
+            .stderr_has(feature);
     }
 }
 
@@ -91,9 +94,9 @@ fn one_run_reports_every_independent_fault() {
     sandbox.write("broken.tf", "locals {");
     sandbox
         .fails("validate")
-        .says("broken.tf:1")
-        .says("Did you mean \"resource\"?")
-        .says("Did you mean \"value\"?");
+        .stderr_has("broken.tf:1")
+        .stderr_has("Did you mean \"resource\"?")
+        .stderr_has("Did you mean \"value\"?");
 }
 
 #[test]

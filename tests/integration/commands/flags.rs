@@ -25,28 +25,34 @@ fn flags_are_spelled_as_in_go() {
     );
     sandbox.run("plan -detailed-exitcode=true").exits(2);
     sandbox.ok("plan -detailed-exitcode -detailed-exitcode=false");
-    sandbox.fails("plan -refresh=maybe").says("true or false");
-    sandbox.fails("plan -var").says("-var needs a value");
-    sandbox.fails("plan stray").says("stray");
+    sandbox
+        .fails("plan -refresh=maybe")
+        .stderr_has("true or false");
+    sandbox.fails("plan -var").stderr_has("-var needs a value");
+    sandbox.fails("plan stray").stderr_has("stray");
 }
 
 #[test]
 fn slips_get_a_suggestion() {
     let sandbox = Sandbox::new();
-    sandbox.fails("paln").says("Did you mean `planwalk plan`?");
+    sandbox
+        .fails("paln")
+        .stderr_has("Did you mean `planwalk plan`?");
     sandbox
         .fails("state lsit")
-        .says("Did you mean `planwalk state list`?");
+        .stderr_has("Did you mean `planwalk state list`?");
     sandbox
         .fails("apply -auto-aprove")
-        .says("Did you mean -auto-approve?");
-    sandbox.fails("plan -chdir=x").says("before the command");
+        .stderr_has("Did you mean -auto-approve?");
+    sandbox
+        .fails("plan -chdir=x")
+        .stderr_has("before the command");
     sandbox
         .fails("login")
-        .says("does not support the `login` command");
+        .stderr_has("does not support the `login` command");
     sandbox
         .fails("test -cloud-run=x")
-        .says("does not support the -cloud-run option");
+        .stderr_has("does not support the -cloud-run option");
 }
 
 #[test]
@@ -58,9 +64,11 @@ fn typed_flags_beat_those_of_the_environment() {
     assert_eq!(planned(&sandbox, ""), json!("two words"));
     assert_eq!(planned(&sandbox, "-var a=typed"), json!("typed"));
     sandbox.env("TF_CLI_ARGS_state_list", "-nonsense");
-    sandbox.fails("state list").says("no option -nonsense");
+    sandbox
+        .fails("state list")
+        .stderr_has("no option -nonsense");
     sandbox.env("TF_CLI_ARGS", "'open");
-    sandbox.fails("plan").says("Cannot read TF_CLI_ARGS");
+    sandbox.fails("plan").stderr_has("Cannot read TF_CLI_ARGS");
 }
 
 #[test]
@@ -75,13 +83,13 @@ fn chdir_leaves_only_path_cwd_behind() {
         sandbox.ok("-chdir=inner output -raw at").stdout,
         "work inner"
     );
-    sandbox.fails("-chdir=absent output").says("absent");
+    sandbox.fails("-chdir=absent output").stderr_has("absent");
 }
 
 #[test]
 fn without_a_terminal_no_command_means_help() {
     let sandbox = Sandbox::with_config(r#"resource "terraform_data" "a" {}"#);
-    sandbox.ok("").says("Usage: planwalk");
+    sandbox.ok("").stdout_has("Usage: planwalk");
     sandbox.fails("-auto-approve");
     assert!(!sandbox.path("terraform.tfstate").exists());
 }
@@ -133,8 +141,8 @@ fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish"] {
         Sandbox::new()
             .ok(&format!("completions {shell}"))
-            .says("force-unlock")
-            .says("auto-approve");
+            .stdout_has("force-unlock")
+            .stdout_has("auto-approve");
     }
 }
 
@@ -173,6 +181,6 @@ fn colour_needs_a_terminal_or_a_request() {
     let mut sandbox = Sandbox::with_config("nonsense {}");
     sandbox.fails("validate").never_says("\x1b[");
     sandbox.env("CLICOLOR_FORCE", "1");
-    sandbox.fails("validate").says("\x1b[");
+    sandbox.fails("validate").stderr_has("\x1b[");
     sandbox.fails("validate -no-color").never_says("\x1b[");
 }

@@ -50,13 +50,13 @@ fn a_dash_reads_standard_input() {
 fn a_broken_file_is_left_alone_and_the_rest_are_formatted() {
     let sandbox = Sandbox::with_config("a=1\n");
     sandbox.write("broken.tf", "b=\n").write("x.json", "{}");
-    sandbox.run("fmt").exits(2).says("broken.tf");
+    sandbox.run("fmt").exits(2).stderr_has("broken.tf");
     assert_eq!(
         [sandbox.read("broken.tf"), sandbox.read("main.tf")],
         ["b=\n", "a = 1\n"]
     );
-    sandbox.run("fmt x.json").exits(2).says(".tfvars");
-    sandbox.run("fmt absent").exits(2).says("absent");
+    sandbox.run("fmt x.json").exits(2).stderr_has(".tfvars");
+    sandbox.run("fmt absent").exits(2).stderr_has("absent");
 }
 
 #[test]

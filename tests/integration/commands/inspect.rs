@@ -39,9 +39,11 @@ fn validate_reads_test_files_unless_told_not_to() {
     let sandbox = Sandbox::with_config("variable \"unset\" {}");
     sandbox
         .ok("validate")
-        .says("Success! The configuration is valid.");
+        .stdout_has("Success! The configuration is valid.");
     sandbox.write("tests/a.tftest.hcl", "run \"a\" { comand = plan }");
-    sandbox.fails("validate").says("Did you mean \"command\"?");
+    sandbox
+        .fails("validate")
+        .stderr_has("Did you mean \"command\"?");
     sandbox.ok("validate -no-tests");
 }
 
@@ -60,7 +62,7 @@ fn output_shows_a_secret_only_when_asked_for_it() {
     assert_eq!(
         sandbox
             .ok("output -raw big")
-            .says("No outputs found")
+            .stderr_has("No outputs found")
             .stdout,
         ""
     );
@@ -73,8 +75,10 @@ fn output_shows_a_secret_only_when_asked_for_it() {
     assert_eq!(sandbox.ok("output -raw secret").stdout, "hunter2");
     let zones = json!({"sensitive": false, "type": ["set", "string"], "value": ["a"]});
     assert_eq!(sandbox.ok("output -json").json()["zones"], zones);
-    sandbox.fails("output -raw zones").says("Use -json");
-    sandbox.fails("output zone").says("Did you mean \"zones\"?");
+    sandbox.fails("output -raw zones").stderr_has("Use -json");
+    sandbox
+        .fails("output zone")
+        .stderr_has("Did you mean \"zones\"?");
 }
 
 #[test]
@@ -110,14 +114,14 @@ fn graph_draws_only_the_direct_dependencies() {
     assert_eq!(sandbox.ok("graph -format=mermaid").stdout, expected);
     sandbox
         .ok("graph")
-        .says(r#""terraform_data.top" -> "module.child.terraform_data.inner";"#);
+        .stdout_has(r#""terraform_data.top" -> "module.child.terraform_data.inner";"#);
     sandbox
         .ok("graph -type=plan")
-        .says(r#""local.id" -> "terraform_data.base";"#);
+        .stdout_has(r#""local.id" -> "terraform_data.base";"#);
     sandbox.ok("plan -out=tfplan");
-    sandbox
-        .ok("graph -plan=tfplan")
-        .says(r#""terraform_data.top (create)" -> "module.child.terraform_data.inner (create)";"#);
+    sandbox.ok("graph -plan=tfplan").stdout_has(
+        r#""terraform_data.top (create)" -> "module.child.terraform_data.inner (create)";"#,
+    );
 }
 
 #[test]
@@ -129,8 +133,8 @@ fn version_lists_the_selected_providers() {
     );
     sandbox
         .ok("-version")
-        .says("Terraform v1.15.5 language, implemented by planwalk v")
-        .says("+ provider example.test/acme/cloud v1.2.3");
+        .stdout_has("Terraform v1.15.5 language, implemented by planwalk v")
+        .stdout_has("+ provider example.test/acme/cloud v1.2.3");
     let version = sandbox.ok("version -json").json();
     assert_eq!(version["terraform_version"], "1.15.5");
     assert_eq!(

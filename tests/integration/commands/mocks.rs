@@ -57,7 +57,7 @@ fn a_mock_fills_in_what_the_provider_would_compute() {
         assert(r#"output.id == run.create.id && fake_object.a[0].value == "two""#),
     );
     sandbox.write("a.tftest.hcl", test);
-    sandbox.ok("test").says("2 passed");
+    sandbox.ok("test").stdout_has("2 passed");
     assert_eq!(fake.take_changes(), [""; 0]);
     assert!(!fake.calls().iter().any(|call| call.contains("configure")));
 }
@@ -73,12 +73,12 @@ fn mocked_values_are_known_in_a_plan_only_on_request() {
         "a.tftest.hcl",
         format!("mock_provider \"fake\" {{}}\n{planned}"),
     );
-    sandbox.fails("test").says("Unknown condition value");
+    sandbox.fails("test").stderr_has("Unknown condition value");
     sandbox.write(
         "a.tftest.hcl",
         format!("mock_provider \"fake\" {{ override_during = plan }}\n{planned}"),
     );
-    sandbox.ok("test").says("2 passed");
+    sandbox.ok("test").stdout_has("2 passed");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn the_most_particular_override_wins() {
     sandbox.write("a.tftest.hcl", test.concat());
     sandbox
         .ok("test")
-        .says("does not declare fake_object.absent");
+        .stderr_has("does not declare fake_object.absent");
     assert_eq!(fake.take_changes(), [""; 0]);
     sandbox.write(
         "a.tftest.hcl",
@@ -108,7 +108,7 @@ fn the_most_particular_override_wins() {
     );
     sandbox
         .fails("test")
-        .says("A mocked value does not fit")
+        .stderr_has("A mocked value does not fit")
         .never_says("left objects behind");
 }
 
@@ -129,7 +129,7 @@ fn a_test_file_configures_the_aliases_that_a_module_expects() {
     );
     sandbox
         .fails("plan")
-        .says("Provider configuration not present");
+        .stderr_has("Provider configuration not present");
     sandbox.write(
         "a.tftest.hcl",
         r#"

@@ -55,8 +55,8 @@ fn a_failure_goes_on_and_an_error_skips_the_rest() {
     assert_eq!(statuses(&sandbox, &runs), ["fail", "pass", "error", "skip"]);
     sandbox
         .fails("test -junit-xml=report.xml")
-        .says("Failure! 1 passed, 2 failed, 1 skipped.")
-        .says("output.size is 1");
+        .stdout_has("Failure! 1 passed, 2 failed, 1 skipped.")
+        .stderr_has("output.size is 1");
     let report = sandbox.read("report.xml");
     assert!(
         report.contains(r#"tests="4" skipped="1" failures="1" errors="1""#),
@@ -84,7 +84,7 @@ fn expected_failures_must_come_and_must_not_prevent_an_apply() {
     ];
     assert_eq!(statuses(&sandbox, &runs), ["pass", "pass", "error"]);
     sandbox.write("tests/a.tftest.hcl", run("early", &too_small));
-    sandbox.fails("test").says("command = plan");
+    sandbox.fails("test").stderr_has("command = plan");
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn variables_come_from_the_run_the_file_and_outside() {
         .write("b.tftest.hcl", run("b", &[&assert("var.size == 7")]));
     sandbox
         .ok("test -var size=2 -filter=./tests/a.tftest.hcl")
-        .says("2 passed");
+        .stdout_has("2 passed");
 }
 
 #[test]
@@ -113,8 +113,8 @@ fn verbose_prints_plans_and_states() {
     );
     sandbox
         .ok("test -verbose")
-        .says("Plan: 1 to add")
-        .says("terraform_data.a");
+        .stdout_has("Plan: 1 to add")
+        .stdout_has("terraform_data.a");
     let messages = sandbox.ok("test -verbose -json").json_lines();
     let content = |kind: &str| {
         &messages
@@ -149,7 +149,9 @@ fn with_setup_module() -> (Sandbox, Fake) {
 fn states_are_destroyed_in_reverse_order_even_after_a_failed_apply() {
     let (sandbox, fake) = with_setup_module();
     fake.set_faults(&["create top partial"]);
-    sandbox.fails("test").says("1 passed, 1 failed, 1 skipped");
+    sandbox
+        .fails("test")
+        .stdout_has("1 passed, 1 failed, 1 skipped");
     assert_eq!(
         fake.take_changes(),
         ["create base", "create top", "delete top", "delete base"]
@@ -162,8 +164,8 @@ fn what_cannot_be_destroyed_is_named_and_its_state_kept() {
     fake.set_faults(&["delete base fail"]);
     let output = sandbox
         .fails("test")
-        .says("A test left objects behind")
-        .says("fake_object.base");
+        .stderr_has("A test left objects behind")
+        .stderr_has("fake_object.base");
     fake.set_faults(&[]);
     let advice = output
         .stderr

@@ -42,23 +42,23 @@ fn faulty_sources_stop_the_command() {
     let sandbox = Sandbox::with_config("variable \"size\" { default = 1 }");
     sandbox
         .fails("plan -var-file=absent.tfvars")
-        .says("absent.tfvars");
+        .stderr_has("absent.tfvars");
     sandbox
         .fails("plan -var hunter2")
-        .says("no equals sign")
+        .stderr_has("no equals sign")
         .never_says("hunter2");
     sandbox
         .fails("plan -var sise=2")
-        .says("Did you mean \"size\"?");
+        .stderr_has("Did you mean \"size\"?");
     sandbox.write("terraform.tfvars", "sise = \"hunter2\"");
     sandbox
         .ok("plan")
-        .says("Warning: Value for undeclared variable")
+        .stdout_has("Warning: Value for undeclared variable")
         .never_says("hunter2");
     sandbox.write("terraform.tfvars", "variable \"size\" {}");
     sandbox
         .fails("plan")
-        .says("Declare the variable in a .tf file");
+        .stderr_has("Declare the variable in a .tf file");
 }
 
 #[test]
@@ -73,12 +73,14 @@ fn missing_values_are_asked_for_before_the_approval() {
     sandbox
         .run_with_input("apply", "Ada\r\n[1, 2]\nyes\n")
         .exits(0)
-        .says("Who to greet.");
+        .stdout_has("Who to greet.");
     assert_eq!(
         sandbox.ok("output -json all").json(),
         json!(["Ada", [1, 2]])
     );
-    sandbox.fails("plan").says("No value for required variable");
+    sandbox
+        .fails("plan")
+        .stderr_has("No value for required variable");
     sandbox
         .run_with_input("plan -input=false", "Ada\n[]\n")
         .exits(1)
@@ -96,10 +98,13 @@ fn a_malformed_secret_is_not_shown() {
         Sandbox::with_config("variable \"keys\" {\n type = list(string)\n sensitive = true\n}");
     sandbox
         .fails("plan -var 'keys=[\"hunter2\"'")
-        .says("keys")
+        .stderr_has("keys")
         .never_says("hunter2");
     for file in ["keys = [hunter2]", "keys = \"hunter2\""] {
         sandbox.write("terraform.tfvars", file);
-        sandbox.fails("plan").says("keys").never_says("hunter2");
+        sandbox
+            .fails("plan")
+            .stderr_has("keys")
+            .never_says("hunter2");
     }
 }

@@ -8,9 +8,9 @@ fn a_cycle_gives_the_reason_for_each_edge() {
         resource "terraform_data" "b" { depends_on = [terraform_data.a] }"#,
     )
     .fails("plan")
-    .says("terraform_data.a refers to local.b (main.tf:1)")
-    .says("local.b refers to terraform_data.b (main.tf:2)")
-    .says("terraform_data.b has depends_on for terraform_data.a (main.tf:3)");
+    .stderr_has("terraform_data.a refers to local.b (main.tf:1)")
+    .stderr_has("local.b refers to terraform_data.b (main.tf:2)")
+    .stderr_has("terraform_data.b has depends_on for terraform_data.a (main.tf:3)");
 }
 
 #[test]
@@ -21,8 +21,8 @@ fn misspelt_names_get_suggestions() {
         output "o" { value = var.size }"#,
     )
     .fails("plan")
-    .says(r#"Did you mean "var.region"?"#)
-    .says(r#"Did you mean "local.size"?"#);
+    .stderr_has(r#"Did you mean "var.region"?"#)
+    .stderr_has(r#"Did you mean "local.size"?"#);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn a_failed_validation_shows_no_secret() {
         }"#,
     )
     .fails("plan -var token=hunter2")
-    .says("Invalid value for variable")
+    .stderr_has("Invalid value for variable")
     .never_says("hunter2");
 }
 
@@ -45,5 +45,5 @@ fn a_failed_validation_shows_no_secret() {
 fn too_many_instances_are_refused_by_name() {
     Sandbox::with_config(r#"resource "terraform_data" "a" { count = 1e30 }"#)
         .fails("plan")
-        .says("limit of 1000000 instances");
+        .stderr_has("limit of 1000000 instances");
 }

@@ -51,8 +51,8 @@ fn assert_modules_sample_applies(saved: &[u8]) {
             (r#"module.m["b"].second"#, "create,delete"),
         ],
     );
-    sandbox.ok("show tfplan").says("4 to add");
-    sandbox.ok("review tfplan").says("4 to add");
+    sandbox.ok("show tfplan").stdout_has("4 to add");
+    sandbox.ok("review tfplan").stdout_has("4 to add");
 
     let log = sandbox.ok("apply -json tfplan").stdout;
     let messages = log
@@ -104,11 +104,11 @@ fn a_plan_of_another_tool_or_version_is_refused_by_name() {
     sandbox
         .write("theirs", b"PK\x03\x04")
         .fails("apply theirs")
-        .says("Terraform and OpenTofu");
+        .stderr_has("Terraform and OpenTofu");
     sandbox
         .write("later", "planwalk plan 3\n")
         .fails("apply later")
-        .says("a later planwalk");
+        .stderr_has("a later planwalk");
 }
 
 #[test]
@@ -129,6 +129,6 @@ fn a_saved_plan_is_private_and_keeps_its_variables() {
     );
     sandbox
         .fails("apply -var generation=3 tfplan")
-        .says("another value");
+        .stderr_has("another value");
     sandbox.ok("apply -var generation=2 tfplan");
 }

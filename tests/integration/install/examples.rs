@@ -19,9 +19,9 @@ fn the_demo_builds_changes_and_removes_its_shop_with_no_init() {
             .ok(&format!("{arguments} -auto-approve -var pause=0"))
             .never_says("correct-horse")
     };
-    run("apply").says("Plan: 23 to add, 0 to change, 0 to destroy.");
+    run("apply").stdout_has("Plan: 23 to add, 0 to change, 0 to destroy.");
     assert_eq!(sandbox.read("out/database/VERSION"), "16\n");
-    run("apply -var-file=next.tfvars").says("Plan: 9 to add, 1 to change, 12 to destroy.");
+    run("apply -var-file=next.tfvars").stdout_has("Plan: 9 to add, 1 to change, 12 to destroy.");
     assert!(
         sandbox.read("out/index.html").contains("faster database")
             && !sandbox.path("out/reports").exists()
@@ -39,6 +39,8 @@ fn certificates_are_issued_and_reissued() {
     assert!(sandbox.read("out/api.pem").contains("BEGIN CERTIFICATE"));
     sandbox
         .ok("apply -auto-approve -var generation=2")
-        .says("Plan: 8 to add, 0 to change, 8 to destroy.");
-    sandbox.ok("destroy -auto-approve").says("12 destroyed");
+        .stdout_has("Plan: 8 to add, 0 to change, 8 to destroy.");
+    sandbox
+        .ok("destroy -auto-approve")
+        .stdout_has("12 destroyed");
 }

@@ -29,27 +29,29 @@ fn constraints_from_all_modules_are_recorded_as_terraform_spells_them() {
             .read(LOCK)
             .contains(&format!("constraints = \"{recorded}\""))
     );
-    sandbox
-        .ok("providers")
-        .says("└── module.child\n    └── provider[registry.terraform.io/acme/widget] > 1.0.0,");
+    sandbox.ok("providers").stdout_has(
+        "└── module.child\n    └── provider[registry.terraform.io/acme/widget] > 1.0.0,",
+    );
 }
 
 #[test]
 fn readonly_never_writes() {
     let sandbox = with_mirror("");
-    sandbox.fails("init -lockfile=readonly").says("out of date");
+    sandbox
+        .fails("init -lockfile=readonly")
+        .stderr_has("out of date");
     assert!(!sandbox.path(LOCK).exists());
     sandbox.ok("init");
     let lock = sandbox.read(LOCK);
     sandbox.write("main.tf", requiring(&[("acme/widget", "~> 3.0")]));
     sandbox
         .ok("init -lockfile=readonly")
-        .says("was not updated");
+        .stderr_has("was not updated");
     sandbox.fails("init -lockfile=readonly -upgrade");
     sandbox.write("main.tf", "");
     sandbox
         .fails("init -lockfile=readonly")
-        .says("no longer needed");
+        .stderr_has("no longer needed");
     assert_eq!(sandbox.read(LOCK), lock);
     sandbox.ok("init");
     assert!(!sandbox.read(LOCK).contains("widget"));
@@ -66,7 +68,7 @@ fn a_file_saved_on_windows_is_read_and_left_alone() {
     sandbox
         .write(LOCK, &saved)
         .ok("init")
-        .says("already installed");
+        .stdout_has("already installed");
     assert_eq!(sandbox.read(LOCK), saved);
 }
 
@@ -81,7 +83,7 @@ fn a_damaged_file_is_an_error_that_shows_the_place() {
         sandbox
             .write(LOCK, text)
             .fails("init")
-            .says(".terraform.lock.hcl");
+            .stderr_has(".terraform.lock.hcl");
         assert_eq!(sandbox.read(LOCK), text);
     }
 }
@@ -97,7 +99,7 @@ fn an_altered_package_is_refused_and_init_restores_it() {
     sandbox
         .write(format!("{package}/extra"), "")
         .fails("plan")
-        .says("cannot be trusted");
+        .stderr_has("cannot be trusted");
     sandbox.ok("init");
     assert!(!sandbox.path(format!("{package}/extra")).exists());
 }

@@ -23,7 +23,7 @@ fn a_source_without_a_host_follows_the_lock_file_then_the_state_then_the_mirror(
         let _ = std::fs::remove_file(sandbox.path(LOCK));
         sandbox
             .ok("init -plugin-dir=m")
-            .says(&format!("{host}/acme/widget"));
+            .stdout_has(&format!("{host}/acme/widget"));
     };
     add_packed(&sandbox, "m", OPENTOFU, "widget", "1.0.0");
     chosen_afresh(OPENTOFU);
@@ -42,7 +42,7 @@ fn a_source_without_a_host_follows_the_lock_file_then_the_state_then_the_mirror(
     );
     sandbox
         .ok("init")
-        .says("opentofu.org/acme/gadget")
+        .stdout_has("opentofu.org/acme/gadget")
         .never_says(TERRAFORM);
 
     chosen_afresh(TERRAFORM);
@@ -61,7 +61,7 @@ fn a_source_without_a_host_follows_the_lock_file_then_the_state_then_the_mirror(
     // What only the state needs is installed too.
     sandbox.write("main.tf", "");
     chosen_afresh(OPENTOFU);
-    sandbox.ok("providers").says("the state needs");
+    sandbox.ok("providers").stdout_has("the state needs");
 }
 
 #[test]
@@ -81,10 +81,10 @@ fn include_and_exclude_decide_which_mirror_is_asked() {
     );
     sandbox
         .ok("init")
-        .says("widget 1.0.0 (from one)")
-        .says("gadget 2.0.0 (from two)");
+        .stdout_has("widget 1.0.0 (from one)")
+        .stdout_has("gadget 2.0.0 (from two)");
     sandbox.write("main.tf", requiring(&[("example.test/other/thing", "")]));
-    sandbox.fails("init").says("looked in two");
+    sandbox.fails("init").stderr_has("looked in two");
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_provider_in_a_conventional_directory_is_not_sought_online() {
         format!("../home/.terraform.d/plugins/{TERRAFORM}/acme/widget/2.0.0/linux_amd64.lock"),
         "",
     );
-    sandbox.ok("init").says("widget 1.0.0");
+    sandbox.ok("init").stdout_has("widget 1.0.0");
 }
 
 #[test]
@@ -112,10 +112,10 @@ fn plugin_dir_is_remembered_until_it_is_cleared() {
     sandbox.add_mirror(sandbox.path("usual"));
     sandbox
         .fails("init -plugin-dir=absent")
-        .says("no directory absent");
-    sandbox.ok("init -plugin-dir=named").says("1.0.0");
-    sandbox.ok("init -upgrade").says("1.0.0");
-    sandbox.ok("init -upgrade -plugin-dir=").says("2.0.0");
+        .stderr_has("no directory absent");
+    sandbox.ok("init -plugin-dir=named").stdout_has("1.0.0");
+    sandbox.ok("init -upgrade").stdout_has("1.0.0");
+    sandbox.ok("init -upgrade -plugin-dir=").stdout_has("2.0.0");
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_development_override_needs_no_init_and_is_announced() {
     );
     sandbox
         .ok("apply -auto-approve")
-        .says("Development overrides");
+        .stderr_has("Development overrides");
     assert_eq!(fake.objects().len(), 1);
     sandbox.ok("init");
     assert!(!sandbox.path(LOCK).exists());
@@ -141,9 +141,11 @@ fn a_development_override_needs_no_init_and_is_announced() {
 fn init_warms_the_schema_cache() {
     let mut sandbox = offline("resource \"fake_object\" \"a\" { name = \"a\" }");
     let fake = Fake::install(&mut sandbox, 5);
-    sandbox.fails("plan").says("planwalk init");
+    sandbox.fails("plan").stderr_has("planwalk init");
     sandbox.ok("init");
     let started = fake.processes().len();
-    sandbox.ok("providers schema -json").says("fake_object");
+    sandbox
+        .ok("providers schema -json")
+        .stdout_has("fake_object");
     assert_eq!((started, fake.processes().len()), (1, 1));
 }

@@ -119,7 +119,7 @@ fn a_registry_module_is_fetched_once_and_kept_while_it_fits() {
         [installed(&sandbox, "a.inner"), installed(&sandbox, "b")],
         ["# sub"; 2]
     );
-    sandbox.ok("modules").says(&format!(
+    sandbox.ok("modules").stdout_has(&format!(
         "├── \"a\"[{source}] 1.1.0 (~> 1.0)\n│   └── \"inner\"[./sub]"
     ));
     assert_eq!(
@@ -143,13 +143,13 @@ fn a_registry_module_is_fetched_once_and_kept_while_it_fits() {
     sandbox
         .write("main.tf", config("1.1.0"))
         .fails("modules")
-        .says("init");
+        .stderr_has("init");
     sandbox.fails("init -get=false");
-    sandbox.ok("init").says("1.1.0");
+    sandbox.ok("init").stdout_has("1.1.0");
     sandbox
         .write("main.tf", config("3.0.0"))
         .fails("init")
-        .says("No version matches");
+        .stderr_has("No version matches");
     assert_eq!(installed(&sandbox, "a.inner"), "# sub");
 }
 
@@ -224,7 +224,7 @@ fn archives_and_pages_over_http() {
         sandbox
             .write("main.tf", call("bad", &source))
             .fails("init")
-            .says(cause);
+            .stderr_has(cause);
         assert!(!sandbox.path(".terraform/modules/bad").exists());
     }
 }
@@ -276,7 +276,7 @@ fn git_refs_and_shallow_fetches() {
     sandbox
         .write("main.tf", call("bad", &option))
         .fails("init")
-        .says("hyphen");
+        .stderr_has("hyphen");
 }
 
 #[test]
@@ -318,11 +318,11 @@ fn an_archive_and_a_prefix_in_s3() {
     sandbox
         .write("main.tf", call("c", &source("absent.zip")))
         .fails("init")
-        .says("NoSuchKey");
+        .stderr_has("NoSuchKey");
     sandbox
         .write("main.tf", call("c", &source("absent")))
         .fails("init")
-        .says("nothing under");
+        .stderr_has("nothing under");
 }
 
 /// The SDK has no HTTP client of its own, so each of its credential providers must be given ours.
@@ -381,12 +381,12 @@ fn from_module_copies_into_an_empty_directory_only() {
         .write("../template/child/main.tf", "");
     sandbox
         .fails("init -from-module=../template")
-        .says("without configuration files");
+        .stderr_has("without configuration files");
     std::fs::remove_file(sandbox.path("main.tf")).unwrap();
-    sandbox.ok("init").says("no configuration files");
+    sandbox.ok("init").stdout_has("no configuration files");
     sandbox
         .ok("init -from-module=../template")
-        .says("child in child");
+        .stdout_has("child in child");
 }
 
 #[test]

@@ -68,8 +68,10 @@ fn a_registry_module_and_two_providers_install_and_apply_and_the_peers_agree() {
     let forget_installed = || std::fs::remove_dir_all(sandbox.path(".terraform")).unwrap();
     let entries = || sandbox.read(LOCK).split_once("\n\n").unwrap().1.to_owned();
 
-    sandbox.ok("init").says("signed by key");
-    sandbox.ok("apply -auto-approve").says("Apply complete!");
+    sandbox.ok("init").stdout_has("signed by key");
+    sandbox
+        .ok("apply -auto-approve")
+        .stdout_has("Apply complete!");
     let (our_entries, our_modules) = (entries(), sandbox.read(".terraform/modules/modules.json"));
 
     // Terraform works in our directory as it is, and installs afresh against our lock file.
@@ -83,7 +85,7 @@ fn a_registry_module_and_two_providers_install_and_apply_and_the_peers_agree() {
     // Left to itself it writes the same files, and we work in its directory as it is.
     forget_installed();
     std::fs::remove_file(sandbox.path(LOCK)).unwrap();
-    sandbox.terraform("init").exits(0).says("self-signed");
+    sandbox.terraform("init").exits(0).stdout_has("self-signed");
     assert_eq!(entries(), our_entries);
     assert_eq!(sandbox.read(".terraform/modules/modules.json"), our_modules);
     sandbox.ok("plan -detailed-exitcode");
@@ -95,7 +97,9 @@ fn a_registry_module_and_two_providers_install_and_apply_and_the_peers_agree() {
             .args(["init", "-lockfile=readonly"]),
     )
     .exits(0);
-    sandbox.ok("destroy -auto-approve").says("2 destroyed");
+    sandbox
+        .ok("destroy -auto-approve")
+        .stdout_has("2 destroyed");
 }
 
 #[test]

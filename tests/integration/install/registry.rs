@@ -37,7 +37,7 @@ fn the_newest_fitting_release_is_locked_until_an_upgrade() {
     }
     sandbox
         .ok("init")
-        .says("registry.opentofu.org/acme/widget 1.2.0 (unsigned)");
+        .stdout_has("registry.opentofu.org/acme/widget 1.2.0 (unsigned)");
     let lock = sandbox.read(LOCK);
     assert_eq!(
         (lock.matches("h1:").count(), lock.matches("zh:").count()),
@@ -46,18 +46,18 @@ fn the_newest_fitting_release_is_locked_until_an_upgrade() {
 
     registry.add_dummy("widget", "1.10.0");
     registry.server.take_requests();
-    sandbox.ok("init").says("1.2.0 (already installed)");
+    sandbox.ok("init").stdout_has("1.2.0 (already installed)");
     assert!(registry.server.take_requests().is_empty());
-    sandbox.ok("init -upgrade").says("widget 1.10.0");
+    sandbox.ok("init -upgrade").stdout_has("widget 1.10.0");
 
     sandbox.write("main.tf", requiring(&[("acme/widget", "1.3.0-beta1")]));
-    sandbox.fails("init").says("init -upgrade");
-    sandbox.ok("init -upgrade").says("widget 1.3.0-beta1");
+    sandbox.fails("init").stderr_has("init -upgrade");
+    sandbox.ok("init -upgrade").stdout_has("widget 1.3.0-beta1");
     sandbox.write("main.tf", requiring(&[("acme/widget", "> 2")]));
     sandbox
         .fails("init -upgrade")
-        .says("No version matches")
-        .says("2.0.0");
+        .stderr_has("No version matches")
+        .stderr_has("2.0.0");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn one_altered_download_installs_nothing() {
         &widget_zip(),
         Answer::ok(dummy_package("widget", "altered")),
     );
-    sandbox.fails("init").says("was published");
+    sandbox.fails("init").stderr_has("was published");
     assert_nothing_installed(&sandbox);
     assert!(!sandbox.path(LOCK).exists());
 }
@@ -84,7 +84,9 @@ fn a_republished_release_does_not_pass_the_lock_file() {
     let lock = sandbox.read(LOCK);
     std::fs::remove_dir_all(sandbox.path(".terraform")).unwrap();
     registry.add_provider("widget", "1.0.0", dummy_package("widget", "altered"));
-    sandbox.fails("init").says("matches none of the checksums");
+    sandbox
+        .fails("init")
+        .stderr_has("matches none of the checksums");
     sandbox.fails("init -upgrade");
     assert_nothing_installed(&sandbox);
     assert_eq!(sandbox.read(LOCK), lock);
@@ -96,13 +98,13 @@ fn only_opentofus_registry_may_leave_out_the_key() {
     sandbox
         .env("OPENTOFU_ENFORCE_GPG_VALIDATION", "true")
         .fails("init")
-        .says("no signing key");
+        .stderr_has("no signing key");
     sandbox.env("OPENTOFU_ENFORCE_GPG_VALIDATION", "");
     sandbox.write(
         "main.tf",
         requiring(&[(&format!("{}/acme/widget", registry.server.host), "")]),
     );
-    sandbox.fails("init").says("no signing key");
+    sandbox.fails("init").stderr_has("no signing key");
     assert_nothing_installed(&sandbox);
 }
 
@@ -119,14 +121,14 @@ fn the_signature_must_be_the_listed_keys_and_cover_the_package() {
         &format!("{sums}.sig"),
         Answer::ok(Signer::generate().sign(&checksums)),
     );
-    sandbox.fails("init").says("not signed by any key");
+    sandbox.fails("init").stderr_has("not signed by any key");
     server.set_once(
         sums,
         Answer::ok(format!("{checksums}{}  extra.zip\n", sha256(b""))),
     );
-    sandbox.fails("init").says("not signed by any key");
+    sandbox.fails("init").stderr_has("not signed by any key");
     server.set_once(&format!("{sums}.sig"), Answer::ok("garbage"));
-    sandbox.fails("init").says("annot read the signature");
+    sandbox.fails("init").stderr_has("annot read the signature");
 
     let altered = dummy_package("widget", "altered");
     let download = format!(
@@ -136,10 +138,10 @@ fn the_signature_must_be_the_listed_keys_and_cover_the_package() {
     let mut document: serde_json::Value = serde_json::from_slice(&server.body(&download)).unwrap();
     document["shasum"] = sha256(&altered).into();
     server.set_once(&download, Answer::json(document));
-    sandbox.fails("init").says("list of checksums");
+    sandbox.fails("init").stderr_has("list of checksums");
     assert_nothing_installed(&sandbox);
 
-    sandbox.ok("init").says("signed by key");
+    sandbox.ok("init").stdout_has("signed by key");
 }
 
 #[test]
@@ -163,10 +165,10 @@ fn passing_failures_are_retried_with_a_bound() {
         .server
         .set(versions, Answer::status(503).with("Retry-After", "0"));
     registry.server.take_requests();
-    sandbox.fails("init -upgrade").says("503");
+    sandbox.fails("init -upgrade").stderr_has("503");
     assert_eq!(registry.server.take_requests().len(), 3);
     registry.server.set(versions, Answer::status(403));
-    sandbox.fails("init -upgrade").says("credentials");
+    sandbox.fails("init -upgrade").stderr_has("credentials");
     assert_eq!(registry.server.take_requests().len(), 1);
 }
 
@@ -178,7 +180,7 @@ fn an_untrusted_certificate_is_refused() {
     sandbox
         .env("SSL_CERT_FILE", sandbox.path("stranger.pem"))
         .fails("init")
-        .says("certificate");
+        .stderr_has("certificate");
     assert!(registry.server.take_requests().is_empty());
 }
 
@@ -242,7 +244,7 @@ fn a_redirect_to_plain_http_is_refused() {
         &widget_zip(),
         Answer::status(302).with("Location", &format!("http://{}/", plain.host)),
     );
-    sandbox.fails("init").says("plain HTTP");
+    sandbox.fails("init").stderr_has("plain HTTP");
     assert!(plain.take_requests().is_empty());
 }
 
@@ -300,13 +302,13 @@ fn providers_lock_adds_other_platforms_without_installing() {
     assert_nothing_installed(&sandbox);
     sandbox
         .ok("providers lock acme/widget")
-        .says("already covers");
+        .stdout_has("already covers");
     sandbox
         .fails("providers lock acme/other")
-        .says("does not need");
+        .stderr_has("does not need");
     sandbox
         .fails("providers lock -platform=aix_ppc64")
-        .says("no package for aix_ppc64");
+        .stderr_has("no package for aix_ppc64");
     sandbox.ok("init -lockfile=readonly").never_says("Warning");
 }
 
@@ -341,17 +343,17 @@ fn providers_mirror_fills_a_directory_that_serves_as_either_kind_of_mirror() {
 
     let zip = widget_zip().replace("/files/", "/m/registry.opentofu.org/acme/widget/");
     web.set_once(&zip, Answer::ok(dummy_package("widget", "altered")));
-    sandbox.fails("init").says("was published");
+    sandbox.fails("init").stderr_has("was published");
     assert_eq!(
         web.take_requests()[0].authorization.as_deref(),
         Some("Bearer mirror-token")
     );
-    sandbox.ok("init").says(&web.url("/m/"));
+    sandbox.ok("init").stdout_has(&web.url("/m/"));
 
     std::fs::remove_dir_all(sandbox.path(".terraform")).unwrap();
     sandbox
         .ok("init -plugin-dir=mirror -lockfile=readonly")
-        .says("(from mirror)");
+        .stdout_has("(from mirror)");
 }
 
 #[test]

@@ -347,7 +347,7 @@ fn an_apply_goes_through_a_bastion_with_the_agents_keys() {
     sandbox
         .write("main.tf", config)
         .ok("apply -auto-approve")
-        .says("): copied");
+        .stdout_has("): copied");
     assert!(sandbox.read("forwarded").contains("(RSA)"));
     assert_eq!(
         bastion
@@ -365,13 +365,13 @@ fn what_cannot_work_is_refused_by_name() {
     let winrm = "connection {\n type = \"winrm\"\n host = \"127.0.0.1\"\n https = true\n}\nprovisioner \"remote-exec\" { inline = [] }";
     offline(&resource(winrm))
         .fails("validate")
-        .says("does not support winrm");
+        .stderr_has("does not support winrm");
     offline(&resource("provisioner \"remote-exec\" {}"))
         .fails("validate")
-        .says("exactly one of");
+        .stderr_has("exactly one of");
     offline(&resource("provisioner \"remote-exec\" { inline = [] }"))
         .fails("apply -auto-approve")
-        .says("`connection` block");
+        .stderr_has("`connection` block");
 
     let closed = [
         ("host", Value::string("127.0.0.1")),

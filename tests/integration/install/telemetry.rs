@@ -66,7 +66,7 @@ fn logs_go_to_standard_error_or_a_private_file_and_include_the_providers() {
     sandbox
         .env("TF_LOG_PATH", "absent/run.log")
         .ok("modules")
-        .says("TF_LOG_PATH");
+        .stderr_has("TF_LOG_PATH");
 }
 
 // The few fields of OTLP's export request that the test reads.
@@ -157,6 +157,6 @@ fn spans_are_sent_only_when_asked_for_and_form_one_trace() {
     sandbox
         .env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
         .ok("modules")
-        .says("not as grpc");
+        .stderr_has("not as grpc");
     assert!(collector.take_requests().is_empty());
 }

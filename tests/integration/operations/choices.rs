@@ -122,13 +122,13 @@ fn a_skip_can_be_undone() {
     let mut terminal = Terminal::run(&sandbox, "plan -out=tfplan");
     terminal.sees("REVIEW").types(" ").sees("Leaves the plan");
     terminal.types("\r").sees("Skipped");
-    sandbox.ok("show tfplan").says("Plan: 2 to add");
+    sandbox.ok("show tfplan").stdout_has("Plan: 2 to add");
     terminal
         .types("G ")
         .sees("Joins the plan")
         .sees("the whole configuration");
     terminal.types("\r").sees("+ 3 create").types("q").exits(0);
-    sandbox.ok("show tfplan").says("Plan: 3 to add");
+    sandbox.ok("show tfplan").stdout_has("Plan: 3 to add");
     assert!(
         !terminal.text().contains("as a command"),
         "{}",

@@ -114,7 +114,7 @@ fn a_signal_during_review_unlocks_and_gives_the_terminal_back() {
     let (sandbox, _fake) = site();
     let mut terminal = Terminal::run(&sandbox, "apply");
     terminal.sees("lock held").sees("REVIEW");
-    sandbox.fails("plan").says("lock");
+    sandbox.fails("plan").stderr_has("lock");
     terminal.signal(libc::SIGTERM).exits(1);
     sandbox.ok("plan");
 }
@@ -141,7 +141,7 @@ fn a_new_plan_reads_data_sources_again() {
     terminal.approves("yes").sees("DONE").types("q").exits(0);
     sandbox
         .ok("state list")
-        .says(r#"terraform_data.a["edited"]"#);
+        .stdout_has(r#"terraform_data.a["edited"]"#);
 }
 
 #[test]

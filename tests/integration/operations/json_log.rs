@@ -121,8 +121,8 @@ fn terraforms_log_can_be_watched() {
     );
     sandbox
         .ok("watch log.json")
-        .says("Apply complete! Resources: 3 added")
-        .says("plain = ");
+        .stdout_has("Apply complete! Resources: 3 added")
+        .stdout_has("plain = ");
 }
 
 #[test]

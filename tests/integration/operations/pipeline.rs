@@ -8,26 +8,26 @@ fn only_yes_approves() {
         sandbox
             .run_with_input("apply", answer)
             .exits(1)
-            .says("nothing was changed");
+            .stdout_has("nothing was changed");
     }
     sandbox
         .run_with_input("apply -input=false", "yes\n")
         .exits(1)
-        .says("-auto-approve");
+        .stderr_has("-auto-approve");
     sandbox
         .run_with_input("apply -json", "yes\n")
         .exits(1)
-        .says("-auto-approve");
+        .stdout_has("-auto-approve");
     assert_eq!(fake.take_changes(), [""; 0]);
     let applied = sandbox.run_with_input("apply", "yes\r\n").exits(0);
     applied
-        .says("fake_object.web: Creation complete")
-        .says("Apply complete! Resources: 3 added");
-    sandbox.ok("apply -input=false").says("No changes.");
+        .stdout_has("fake_object.web: Creation complete")
+        .stdout_has("Apply complete! Resources: 3 added");
+    sandbox.ok("apply -input=false").stdout_has("No changes.");
     sandbox
         .run_with_input("destroy", "yes")
         .exits(0)
-        .says("Destroy complete! Resources: 3 destroyed.");
+        .stdout_has("Destroy complete! Resources: 3 destroyed.");
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn the_detailed_exit_code_tells_changes_from_none() {
     sandbox
         .run("plan -detailed-exitcode -var v=two")
         .exits(2)
-        .says("Plan: 1 to add, 2 to change, 1 to destroy.");
+        .stdout_has("Plan: 1 to add, 2 to change, 1 to destroy.");
     sandbox.run("plan -detailed-exitcode -var other=1").exits(1);
 }
 
@@ -48,29 +48,30 @@ fn a_saved_plan_applies_once_and_only_as_it_is() {
     sandbox.write("main.tf", "not even { valid");
     sandbox
         .fails("apply -target=fake_object.slow tfplan")
-        .says("-target");
+        .stderr_has("-target");
     sandbox.fails("apply -var v=three tfplan");
     assert_eq!(fake.take_changes(), [""; 0]);
     sandbox
         .ok("apply tfplan")
-        .says("1 added, 2 changed, 1 destroyed");
-    sandbox.fails("apply tfplan").says("stale");
+        .stdout_has("1 added, 2 changed, 1 destroyed");
+    sandbox.fails("apply tfplan").stderr_has("stale");
 }
 
 #[test]
 fn deny_destroy_lists_what_would_go_and_changes_nothing() {
     let (sandbox, fake) = applied_site();
     sandbox.ok("plan -var v=two -out=tfplan");
+    let refusal = "fake_object.web would be replaced";
     for command in [
         "plan -deny-destroy -var v=two -out=denied",
         "apply -deny-destroy -var v=two -auto-approve",
         "apply -deny-destroy tfplan",
-        "apply -json -deny-destroy tfplan",
     ] {
-        sandbox
-            .fails(command)
-            .says("fake_object.web would be replaced");
+        sandbox.fails(command).stderr_has(refusal);
     }
+    sandbox
+        .fails("apply -json -deny-destroy tfplan")
+        .stdout_has(refusal);
     assert!(!sandbox.path("denied").exists());
     assert_eq!(fake.take_changes(), [""; 0]);
     sandbox.ok("apply -deny-destroy -var v=two -auto-approve -exclude=fake_object.web");
@@ -112,12 +113,12 @@ fn the_account_tells_tainted_rejected_and_doubtful_objects_apart() {
     fake.set_faults(&["create web partial"]);
     let output = sandbox
         .fails("apply -auto-approve")
-        .says("tainted: + fake_object.web");
-    output.says("failed: + terraform_data.checked\n    The call succeeded and is recorded");
+        .stdout_has("tainted: + fake_object.web");
+    output.stdout_has("failed: + terraform_data.checked\n    The call succeeded and is recorded");
     fake.set_faults(&["update slow crash"]);
     sandbox
         .fails("apply -auto-approve -var v=two -target fake_object.slow")
-        .says("IN DOUBT: ~ fake_object.slow");
+        .stdout_has("IN DOUBT: ~ fake_object.slow");
 }
 
 #[test]
@@ -143,7 +144,7 @@ fn provisioner_output_cannot_drive_the_terminal() {
     let config = "resource \"terraform_data\" \"a\" {\n  provisioner \"local-exec\" {\n    command = \"printf '\\\\033[2Jhello'\"\n  }\n}";
     Sandbox::with_config(config)
         .ok("apply -auto-approve")
-        .says("\\u001b[2Jhello")
+        .stdout_has("\\u001b[2Jhello")
         .never_says("\x1b");
 }
 
@@ -165,12 +166,12 @@ fn flags_that_cannot_be_met_are_refused_by_name() {
         ("watch main.tf", "no JSON log"),
     ];
     for (command, word) in cases {
-        sandbox.fails(command).says(word);
+        sandbox.fails(command).stderr_has(word);
     }
     assert_eq!(stored(&sandbox), [""; 0]);
     Sandbox::new()
         .fails("apply -auto-approve")
-        .says("No configuration files");
+        .stderr_has("No configuration files");
 }
 
 #[test]
@@ -184,7 +185,7 @@ fn import_and_refresh_write_the_state_and_change_nothing() {
     sandbox.ok("state rm fake_object.slow");
     sandbox
         .ok(&format!("import fake_object.slow {id}"))
-        .says("Import complete");
+        .stdout_has("Import complete");
     sandbox.fails(&format!("import fake_object.slow {id}"));
     object["value"] = "drifted".into();
     fake.set_object(&id, &object);

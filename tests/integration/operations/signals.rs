@@ -56,7 +56,7 @@ fn a_second_interrupt_gives_up_and_the_next_run_names_the_doubt() {
         "{}",
         sandbox.read("log")
     );
-    sandbox.ok("plan").says("in doubt");
+    sandbox.ok("plan").stdout_has("in doubt");
 }
 
 #[test]

@@ -210,7 +210,7 @@ fn a_provider_function_gives_its_result_or_its_error() {
         sandbox
             .write("main.tf", shout("\"\""))
             .fails("plan")
-            .says("nothing to shout");
+            .stderr_has("nothing to shout");
     }
 }
 
@@ -237,7 +237,7 @@ fn a_provider_diagnostic_points_at_its_attribute() {
     );
     assert_eq!(report["diagnostics"][0]["range"]["start"]["line"], 2);
     fake.set_faults(&["plan a warn"]);
-    sandbox.ok("plan").says("injected warning");
+    sandbox.ok("plan").stdout_has("injected warning");
 }
 
 #[test]
@@ -266,5 +266,5 @@ fn the_schema_document_describes_nested_types_and_identities() {
 fn the_built_in_provider_refuses_its_computed_attributes() {
     Sandbox::with_config("resource \"terraform_data\" \"a\" { output = 1 }")
         .fails("validate")
-        .says("output");
+        .stderr_has("output");
 }

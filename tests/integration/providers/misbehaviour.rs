@@ -12,7 +12,10 @@ fn a_plan_that_breaks_the_rules_is_refused() {
         ("garbage", "invalid answer"),
     ] {
         fake.set_faults(&[&format!("plan a {fault}")]);
-        sandbox.fails(APPLY).says(complaint).never_says("hunter2");
+        sandbox
+            .fails(APPLY)
+            .stderr_has(complaint)
+            .never_says("hunter2");
     }
     assert!(fake.take_changes().is_empty());
 }
@@ -21,7 +24,7 @@ fn a_plan_that_breaks_the_rules_is_refused() {
 fn a_legacy_provider_may_be_inconsistent_but_may_not_keep_a_write_only_value() {
     let (sandbox, fake) = project(5, &object("value = \"v\""));
     fake.set_faults(&["plan a legacy", "plan a leak"]);
-    sandbox.fails("plan").says("token_wo");
+    sandbox.fails("plan").stderr_has("token_wo");
     fake.set_faults(&["plan a legacy", "plan a lie"]);
     sandbox.ok("plan");
     fake.set_faults(&["create a legacy", "create a lie"]);
@@ -34,7 +37,7 @@ fn a_final_plan_that_differs_from_the_reviewed_one_is_not_applied() {
     let (sandbox, fake) = project(5, &object("value = \"v\""));
     sandbox.ok("plan -out=tfplan");
     fake.set_faults(&["plan a legacy", "plan a lie"]);
-    sandbox.fails("apply tfplan").says("value");
+    sandbox.fails("apply tfplan").stderr_has("value");
     assert!(fake.take_changes().is_empty());
 }
 
@@ -68,11 +71,13 @@ fn a_failed_update_or_delete_keeps_the_object() {
     let before = instances(&sandbox);
     sandbox.write("main.tf", object("value = \"new\""));
     fake.set_faults(&["update a fail", "delete a fail"]);
-    sandbox.fails(APPLY).says("injected failure in update a");
+    sandbox
+        .fails(APPLY)
+        .stderr_has("injected failure in update a");
     assert_eq!(instances(&sandbox), before);
     sandbox
         .fails("destroy -auto-approve")
-        .says("injected failure in delete a");
+        .stderr_has("injected failure in delete a");
     assert_eq!(instances(&sandbox), before);
 }
 

@@ -75,15 +75,15 @@ fn a_crash_is_reported_with_the_last_output_and_loses_nothing_finished() {
     fake.set_faults(&["create b log", "create b crash"]);
     sandbox
         .fails(APPLY)
-        .says("Provider stopped unexpectedly")
-        .says("panic: injected crash in create b")
+        .stderr_has("Provider stopped unexpectedly")
+        .stderr_has("panic: injected crash in create b")
         .never_says("chatter");
     assert_eq!(instances(&sandbox).len(), 1);
     fake.set_faults(&["start provider crash"]);
     sandbox
         .fails("plan")
-        .says("Provider did not start")
-        .says("panic: injected crash in start provider");
+        .stderr_has("Provider did not start")
+        .stderr_has("panic: injected crash in start provider");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn provider_logs_appear_only_on_request() {
     sandbox
         .env("TF_LOG", "warn")
         .ok("plan")
-        .says("working on a")
+        .stderr_has("working on a")
         .never_says("chatter");
 }
 
@@ -112,7 +112,7 @@ fn attaching_to_a_running_provider_is_refused_by_name() {
     sandbox
         .env("TF_REATTACH_PROVIDERS", r#"{"hashicorp/fake": {}}"#)
         .fails("plan")
-        .says("TF_REATTACH_PROVIDERS");
+        .stderr_has("TF_REATTACH_PROVIDERS");
 }
 
 fn address() -> addr::Provider {

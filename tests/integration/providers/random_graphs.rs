@@ -181,7 +181,7 @@ fn round(sandbox: &Sandbox, fake: &Fake, flags: &str, faults: &[String]) {
     } else {
         applied
             .exits(1)
-            .says("injected")
+            .stderr_has("injected")
             .never_says("does not exist");
     }
 }

@@ -66,7 +66,10 @@ fn the_restapi_provider_creates_updates_and_destroys_over_protocol_6() {
         ("red", "Creation complete"),
         ("blue", "Modifications complete"),
     ] {
-        sandbox.env("TF_VAR_colour", colour).ok(APPLY).says(summary);
+        sandbox
+            .env("TF_VAR_colour", colour)
+            .ok(APPLY)
+            .stdout_has(summary);
         assert_eq!(*object.lock(), Some(json!({"id": "1", "colour": colour})));
         assert_settled(&sandbox);
     }

@@ -22,11 +22,13 @@ fn an_edited_local_is_found_among_the_variables_that_are_read() {
         resource "terraform_data" "a" { input = local.name }
     "#;
     let sandbox = edited(config, "release-1", "release-2");
-    sandbox.ok("show tfplan").says("local.image (inferred)");
+    sandbox
+        .ok("show tfplan")
+        .stdout_has("local.image (inferred)");
     sandbox
         .ok("why tfplan terraform_data.a.input")
-        .says("local.image = \"release-2\"  main.tf:4")
-        .says("probably edited here");
+        .stdout_has("local.image = \"release-2\"  main.tf:4")
+        .stdout_has("probably edited here");
 }
 
 #[test]
@@ -40,7 +42,7 @@ fn an_edited_literal_blames_no_variable() {
     sandbox.write("main.tf", config.replace("-old", "-new"));
     sandbox
         .ok("plan -var prefix=shop")
-        .says("Configuration edited (inferred)");
+        .stdout_has("Configuration edited (inferred)");
 }
 
 #[test]
@@ -54,11 +56,11 @@ fn a_triggered_replacement_hangs_under_its_trigger() {
     let sandbox = edited(config, "one", "two");
     sandbox
         .ok("show tfplan")
-        .says("Because terraform_data.version is updated");
+        .stdout_has("Because terraform_data.version is updated");
     sandbox
         .ok("why tfplan terraform_data.version")
-        .says("Affects")
-        .says("-/+ terraform_data.server");
+        .stdout_has("Affects")
+        .stdout_has("-/+ terraform_data.server");
 }
 
 #[test]
@@ -110,8 +112,8 @@ fn why_names_what_it_cannot_find() {
     );
     sandbox
         .fails("why tfplan terraform_data.sever")
-        .says("Did you mean terraform_data.server?");
+        .stderr_has("Did you mean terraform_data.server?");
     sandbox
         .fails("why tfplan terraform_data.server.triggers_replace")
-        .says("Nothing to explain");
+        .stderr_has("Nothing to explain");
 }

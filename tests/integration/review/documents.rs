@@ -73,10 +73,10 @@ fn plan_and_state_documents_equal_terraforms() {
     sandbox
         .run_with_input("review -", &theirs.stdout)
         .exits(0)
-        .says("Plan: 2 to add");
+        .stdout_has("Plan: 2 to add");
     sandbox
         .fails("review theirs")
-        .says("terraform show -json FILE | planwalk review -");
+        .stderr_has("terraform show -json FILE | planwalk review -");
 
     sandbox.terraform("apply theirs").exits(0);
     let (ours, theirs) = (
@@ -97,7 +97,7 @@ fn plan_json_reads_the_same_however_it_was_saved() {
     let expected = sandbox
         .run_with_input("review -", &json)
         .exits(0)
-        .says("Plan: 2 to add")
+        .stdout_has("Plan: 2 to add")
         .stdout;
     let windows = format!("\u{feff}{}", json.replace('\n', "\r\n"));
     sandbox.write("utf8.json", &windows);
@@ -136,12 +136,12 @@ fn a_file_that_is_no_plan_is_refused_with_the_reason() {
         sandbox
             .run_with_input("review -", text)
             .exits(1)
-            .says(reason);
+            .stderr_has(reason);
     }
     sandbox
         .fails("review terraform.tfstate")
-        .says("holds a state");
+        .stderr_has("holds a state");
     sandbox
         .ok("show terraform.tfstate")
-        .says("# terraform_data.a:");
+        .stdout_has("# terraform_data.a:");
 }

@@ -128,7 +128,7 @@ fn a_partial_plan_names_what_it_holds_back_and_never_says_that_all_matches() {
 
     let targeted = sandbox.ok("plan -var v=2 -target=terraform_data.other");
     targeted
-        .says("No changes.")
+        .stdout_has("No changes.")
         .never_says("matches")
         .never_says("Left out");
 }
@@ -143,9 +143,9 @@ fn a_long_list_of_what_is_left_out_is_folded() {
     }
     let sandbox = Sandbox::with_config(&config);
     let folded = sandbox.ok("plan -exclude=terraform_data.base -markdown=plan.md");
-    folded.says("and 19 others").never_says("r39");
+    folded.stdout_has("and 19 others").never_says("r39");
     assert!(sandbox.read("plan.md").contains("- and 19 others"));
     sandbox
         .ok("plan -exclude=terraform_data.base -verbose")
-        .says("r39");
+        .stdout_has("r39");
 }

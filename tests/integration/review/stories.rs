@@ -136,8 +136,8 @@ fn a_rule_added_by_hand_is_labelled_as_drift() {
     assert_eq!(rows, ["Changed outside", "  ~ fake_object.firewall"]);
     sandbox
         .ok("show tfplan")
-        .says("added outside")
-        .says("last applied: absent  found: present  plan: remove");
+        .stdout_has("added outside")
+        .stdout_has("last applied: absent  found: present  plan: remove");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn mv_changes_keys_and_moves_a_whole_call() {
     sandbox.ok("state mv module.m module.outer.module.n");
     sandbox
         .ok("state mv -dry-run time_static.t time_static.u")
-        .says("Would move time_static.t to time_static.u");
+        .stdout_has("Would move time_static.t to time_static.u");
     assert_eq!(
         listed(&sandbox),
         [
@@ -64,7 +64,9 @@ fn mv_never_overwrites_or_changes_a_type() {
             r#"Did you mean "terraform_data.a""#,
         ),
     ] {
-        sandbox.fails(&format!("state mv {arguments}")).says(reason);
+        sandbox
+            .fails(&format!("state mv {arguments}"))
+            .stderr_has(reason);
     }
     assert_eq!(sandbox.read("terraform.tfstate"), before);
 }
@@ -75,7 +77,7 @@ fn each_edit_leaves_its_own_backup() {
     sandbox.ok("state rm terraform_data.a");
     sandbox
         .ok("state rm terraform_data.b terraform_data.typo")
-        .says("The state has no terraform_data.typo");
+        .stderr_has("The state has no terraform_data.typo");
     sandbox.ok("state rm -backup=- terraform_data.c");
     let files = std::fs::read_dir(sandbox.dir())
         .unwrap()
@@ -108,7 +110,7 @@ fn push_accepts_only_a_successor_unless_forced() {
         sandbox
             .write("pushed", state.to_string())
             .fails("state push pushed")
-            .says(reason);
+            .stderr_has(reason);
     }
     sandbox
         .run_with_input("state push -", &state_of(6, &["c"]).to_string())
@@ -128,7 +130,7 @@ fn replace_provider_asks_first() {
     sandbox
         .run_with_input(command, "yes\n")
         .exits(0)
-        .says("time_static.t");
+        .stdout_has("time_static.t");
     assert_eq!(
         sandbox.state()["resources"][3]["provider"],
         "provider[\"example.com/acme/time\"]"
@@ -141,7 +143,7 @@ fn taint_and_untaint() {
     let status = || sandbox.state()["resources"][0]["instances"][0]["status"].clone();
     sandbox
         .fails("untaint terraform_data.a")
-        .says("is not tainted");
+        .stderr_has("is not tainted");
     sandbox.ok("taint terraform_data.a");
     assert_eq!(status(), "tainted");
     sandbox.ok("untaint terraform_data.a");
@@ -178,7 +180,7 @@ fn show_prints_one_instance_without_its_secrets() {
     sandbox.ok("apply -auto-approve");
     sandbox
         .ok("state show terraform_data.a")
-        .says("plain")
+        .stdout_has("plain")
         .never_says("hunter2")
         .never_says("other");
 }
@@ -188,11 +190,11 @@ fn a_workspace_name_cannot_leave_its_folder() {
     let mut sandbox = with_state(1, &["a"]);
     sandbox
         .fails("workspace delete -force ..")
-        .says("Invalid workspace name");
+        .stderr_has("Invalid workspace name");
     sandbox.ok("workspace new -state=terraform.tfstate copy");
     assert_eq!(listed(&sandbox), ["terraform_data.a"]);
     sandbox
         .env("TF_WORKSPACE", "../x")
         .fails("state list")
-        .says("Invalid workspace name");
+        .stderr_has("Invalid workspace name");
 }

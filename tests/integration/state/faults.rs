@@ -71,16 +71,16 @@ fn after_a_kill_every_finished_object_is_known_and_the_unfinished_one_is_named()
     assert_eq!(listed(&sandbox), BEFORE_THE_GATE);
     sandbox
         .ok("plan")
-        .says("The creation of fake_object.gate is in doubt")
-        .says("planwalk import fake_object.gate ID")
-        .says("2 to add");
+        .stdout_has("The creation of fake_object.gate is in doubt")
+        .stdout_has("planwalk import fake_object.gate ID")
+        .stdout_has("2 to add");
     assert_nothing_lost(&sandbox, &fake);
     fake.set_faults(&[]);
-    sandbox.ok(APPLY).says("in doubt");
+    sandbox.ok(APPLY).stdout_has("in doubt");
     sandbox
         .ok("plan")
         .never_says("in doubt")
-        .says("No changes.");
+        .stdout_has("No changes.");
     assert!(!sandbox.path(".terraform.tfstate.journal").exists());
 }
 
@@ -113,7 +113,7 @@ fn a_second_interrupt_gives_up_on_a_stuck_call_and_still_saves() {
     assert_nothing_lost(&sandbox, &fake);
     sandbox
         .ok("state list")
-        .says("The creation of fake_object.gate is in doubt");
+        .stderr_has("The creation of fake_object.gate is in doubt");
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn a_provider_that_dies_leaves_its_call_in_doubt_and_one_that_refuses_does_not()
     assert_nothing_lost(&sandbox, &fake);
     sandbox
         .ok("state list")
-        .says("The creation of fake_object.gate is in doubt");
+        .stderr_has("The creation of fake_object.gate is in doubt");
 }
 
 #[test]
@@ -152,11 +152,11 @@ fn a_second_writer_is_refused_or_waits() {
     let mut first = held_at_gate(&sandbox, &fake);
     sandbox
         .fails(APPLY)
-        .says("Error acquiring the state lock")
-        .says("for apply");
+        .stderr_has("Error acquiring the state lock")
+        .stderr_has("for apply");
     sandbox
         .fails("state rm fake_object.before -lock-timeout=200ms")
-        .says("Waiting for the state lock");
+        .stderr_has("Waiting for the state lock");
     let mut patient =
         start_quietly(&mut sandbox.command("plan -detailed-exitcode -lock-timeout=5m"));
     fake.set_faults(&[]);
@@ -176,7 +176,7 @@ fn snapshots_reach_the_state_file_while_an_apply_runs() {
     running.kill();
     sandbox
         .ok("plan")
-        .says("The creation of fake_object.gate is in doubt")
+        .stdout_has("The creation of fake_object.gate is in doubt")
         .never_says("does not belong");
 }
 
@@ -240,7 +240,7 @@ fn an_unreadable_state_is_left_untouched() {
         sandbox.write("terraform.tfstate", text);
         sandbox
             .fails(APPLY)
-            .says("terraform.tfstate is left untouched");
+            .stderr_has("terraform.tfstate is left untouched");
         assert_eq!(sandbox.read("terraform.tfstate"), text);
     }
 }

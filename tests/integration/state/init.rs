@@ -20,7 +20,7 @@ fn a_backend_that_we_lack_is_refused_by_name() {
         let sandbox = Sandbox::with_config(&config);
         sandbox.write("terraform.tfstate", state_of(1, &["stale"]).to_string());
         for command in ["init", "apply -auto-approve", "state list"] {
-            sandbox.fails(command).says(name);
+            sandbox.fails(command).stderr_has(name);
         }
     }
 }
@@ -43,7 +43,9 @@ fn bad_arguments_are_named() {
             "not supported",
         ),
     ] {
-        Sandbox::with_config(&config).fails("init").says(reason);
+        Sandbox::with_config(&config)
+            .fails("init")
+            .stderr_has(reason);
     }
 }
 
@@ -69,10 +71,10 @@ fn migrating_asks_and_takes_every_workspace_along() {
         "terraform.tfstate.d/two/terraform.tfstate",
         state_of(2, &["b"]).to_string(),
     );
-    sandbox.fails("init -input=false").says("-force-copy");
+    sandbox.fails("init -input=false").stderr_has("-force-copy");
     sandbox
         .fails("state list")
-        .says("Backend initialization required");
+        .stderr_has("Backend initialization required");
 
     sandbox.run_with_input("init", "yes\nyes\n").exits(0);
     assert_eq!(sandbox.state()["serial"], 4);

@@ -19,24 +19,26 @@ impl Output {
         self
     }
 
-    /// Asserts that either stream holds the text, however its lines were wrapped.
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.mentions(text), "expected {text:?}\n{self}");
+    pub fn stdout_has(self, text: &str) -> Self {
+        let found = holds(&self.stdout, text);
+        assert!(found, "expected {text:?} on stdout\n{self}");
         self
     }
 
+    #[track_caller]
+    pub fn stderr_has(self, text: &str) -> Self {
+        let found = holds(&self.stderr, text);
+        assert!(found, "expected {text:?} on stderr\n{self}");
+        self
+    }
+
+    /// Asserts that neither stream holds the text.
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.mentions(text), "did not expect {text:?}\n{self}");
+        let found = holds(&self.stdout, text) || holds(&self.stderr, text);
+        assert!(!found, "did not expect {text:?}\n{self}");
         self
-    }
-
-    fn mentions(&self, text: &str) -> bool {
-        let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        [&self.stdout, &self.stderr]
-            .iter()
-            .any(|stream| unwrapped(stream).contains(&unwrapped(text)))
     }
 
     /// Standard output as one JSON document.
@@ -52,6 +54,12 @@ impl Output {
             |line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}\n{self}"));
         self.stdout.lines().map(parse).collect()
     }
+}
+
+/// Whether the stream holds the text, however its lines were wrapped.
+fn holds(stream: &str, text: &str) -> bool {
+    let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    unwrapped(stream).contains(&unwrapped(text))
 }
 
 impl fmt::Display for Output {

@@ -60,10 +60,10 @@ fn a_whole_life_cycle() {
     configure(&sandbox, "azurerm", &arguments);
     sandbox
         .fails("init -backend-config=container_name=typo")
-        .says("ContainerNotFound");
+        .stderr_has("ContainerNotFound");
     sandbox
         .fails("init -backend-config=access_key=d3Jvbmc=")
-        .says("403");
+        .stderr_has("403");
     live_through(&sandbox, "azurerm", &arguments);
 }
 

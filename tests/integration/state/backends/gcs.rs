@@ -147,10 +147,10 @@ fn a_missing_bucket_or_a_bad_token_is_no_empty_state() {
     );
     sandbox
         .fails("init -backend-config=bucket=typo")
-        .says("404");
+        .stderr_has("404");
     sandbox
         .fails("init -backend-config=access_token=hunter2")
-        .says("Invalid Credentials")
+        .stderr_has("Invalid Credentials")
         .never_says("hunter2");
 }
 

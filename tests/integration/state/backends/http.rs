@@ -111,7 +111,7 @@ fn a_refused_write_is_kept_locally_and_can_be_pushed() {
         server.state().refusals = vec![status; 100];
         sandbox
             .fails("apply -auto-approve -var=v=one")
-            .says("planwalk state push errored.tfstate")
+            .stderr_has("planwalk state push errored.tfstate")
             .never_says("hunter2");
         assert_eq!(
             server.state().refusals.len(),
@@ -149,11 +149,11 @@ fn a_killed_apply_is_recovered_into_the_backend() {
     ));
     held_at_gate(&sandbox, &fake).kill();
     assert_eq!(listed(&sandbox), BEFORE_THE_GATE);
-    sandbox.fails(APPLY).says("planwalk force-unlock");
+    sandbox.fails(APPLY).stderr_has("planwalk force-unlock");
     server.state().lock = None;
     sandbox
         .ok("plan")
-        .says("The creation of fake_object.gate is in doubt");
+        .stdout_has("The creation of fake_object.gate is in doubt");
     let stored = server.state().state.clone().unwrap();
     assert!(fake.objects().keys().all(|id| stored.contains(id)));
 }
@@ -177,11 +177,11 @@ fn what_the_backend_cannot_do_is_refused() {
     let (_server, sandbox) = initialised();
     sandbox
         .fails("workspace new other")
-        .says("has no workspaces");
+        .stderr_has("has no workspaces");
     sandbox
         .fails("plan -var=v=x -state=other")
-        .says("need the local backend");
+        .stderr_has("need the local backend");
     sandbox
         .fails("init -reconfigure -backend-config=password=wrong")
-        .says("401");
+        .stderr_has("401");
 }

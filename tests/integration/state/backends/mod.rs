@@ -83,7 +83,7 @@ fn take_turns(sandbox: &Sandbox, init: &str, with_workspaces: bool) {
             other
                 .run(sandbox, "plan -var=v=x")
                 .exits(1)
-                .says("Error acquiring the state lock");
+                .stderr_has("Error acquiring the state lock");
             release(sandbox);
             assert_eq!(running.exit_code(), Some(0));
             other
@@ -106,7 +106,7 @@ fn take_turns(sandbox: &Sandbox, init: &str, with_workspaces: bool) {
             .exits(0);
         for tool in [Tool::Planwalk, Tool::Terraform] {
             tool.run(sandbox, "workspace list")
-                .says("default ours * theirs");
+                .stdout_has("default ours * theirs");
         }
         sandbox.ok("workspace delete -force ours");
         sandbox.ok("workspace select default");
@@ -154,7 +154,7 @@ fn live_through(sandbox: &Sandbox, kind: &str, arguments: &str) {
     );
     sandbox
         .ok("-chdir=reader apply -auto-approve")
-        .says(&format!("{workspace} two"));
+        .stdout_has(&format!("{workspace} two"));
 
     if workspace != "default" {
         sandbox.ok("workspace new doomed");

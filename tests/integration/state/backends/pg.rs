@@ -126,7 +126,7 @@ fn libpqs_conventions_hold_and_a_lost_connection_loses_no_state() {
     };
     sandbox
         .fails(&init("password=hunter2"))
-        .says("password authentication failed")
+        .stderr_has("password authentication failed")
         .never_says("hunter2");
     sandbox.ok(&init(
         "password='p@ss word' sslmode=disable statement_timeout=5min",
@@ -138,7 +138,7 @@ fn libpqs_conventions_hold_and_a_lost_connection_loses_no_state() {
     .unwrap();
     sandbox
         .fails(&init("sslmode=verify-full"))
-        .says("not valid for name");
+        .stderr_has("not valid for name");
     sandbox.ok(&init("sslmode=verify-ca"));
     sandbox.ok(&init("sslmode=verify-full host=localhost"));
 

@@ -118,17 +118,19 @@ fn credentials_accounts_and_digests_are_checked() {
         &format!("{BUCKET}dynamodb_table = \"locks\""),
     );
     let init = |arguments: &str| format!("init -reconfigure -backend-config={arguments}");
-    sandbox.fails(&init("bucket=missing")).says("NoSuchBucket");
+    sandbox
+        .fails(&init("bucket=missing"))
+        .stderr_has("NoSuchBucket");
     sandbox
         .fails(&init(r#"'forbidden_account_ids=["123456789012"]'"#))
-        .says("123456789012 is not allowed");
+        .stderr_has("123456789012 is not allowed");
     let web = r#"'assume_role_with_web_identity={role_arn="arn:aws:iam::222222222222:role/r",web_identity_token="token"}'"#;
     sandbox
         .fails(&(init(web) + r#" -backend-config='allowed_account_ids=["1"]'"#))
-        .says("222222222222 is not allowed");
+        .stderr_has("222222222222 is not allowed");
 
     // A profile in the block counts before the keys in the environment.
-    sandbox.fails(&init("profile=helper")).says("helper");
+    sandbox.fails(&init("profile=helper")).stderr_has("helper");
     sandbox.write(
         "keys.json",
         r#"{"Version": 1, "AccessKeyId": "test", "SecretAccessKey": "test"}"#,
@@ -151,7 +153,7 @@ fn credentials_accounts_and_digests_are_checked() {
     );
     sandbox
         .fails("state list")
-        .says("does not match its digest");
+        .stderr_has("does not match its digest");
 }
 
 #[test]
