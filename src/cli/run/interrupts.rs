@@ -1,7 +1,7 @@
 //! Stopping a walk early, by signal or by key, without losing anything.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Weak, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -17,8 +17,9 @@ use super::state_lock::saved_state_line;
 use super::{DecisionSender, OutputHandle};
 use crate::cli::term::signals::{Reaction, Stoppable};
 
-/// How long a process that is exiting waits for a reader to take its last lines.
-const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a process that is exiting waits for a reader to take its last lines, and for its
+/// providers to end.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct InterruptHandler {
     outputs: OutputHandle,
@@ -126,11 +127,17 @@ impl Stoppable for InterruptHandler {
             }
             outputs.close()
         });
-        _ = closed.recv_timeout(FLUSH_TIMEOUT);
+        _ = closed.recv_timeout(EXIT_TIMEOUT);
         planwalk_ui::app::restore_terminal();
         if let Some(providers) = providers.upgrade() {
             providers.kill_all();
-            providers.shut_down();
+            // A provider's supervisor may be stuck in writing a log line that nobody reads.
+            let (done, ended) = mpsc::channel();
+            _ = thread::Builder::new().spawn(move || {
+                providers.shut_down();
+                _ = done.send(());
+            });
+            _ = ended.recv_timeout(EXIT_TIMEOUT);
         }
     }
 }

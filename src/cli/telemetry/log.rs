@@ -14,7 +14,7 @@ use tracing::{Event, Subscriber};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer};
 
-use crate::cli::term::eprint;
+use crate::cli::term::{eprint, signals};
 
 /// Other libraries' events are left out: some of them quote requests, credentials included.
 const TARGETS: [(&str, &str); 2] = [("planwalk", "TF_LOG_CORE"), ("provider", "TF_LOG_PROVIDER")];
@@ -91,6 +91,8 @@ impl<S: Subscriber> Layer<S> for Log {
         // One write a line, so that threads and processes can share the file.
         match self.file.as_ref() {
             Some(mut file) => drop(file.write_all(line.as_bytes())),
+            // A reader that takes nothing must not hold up the last save of the state.
+            None if signals::is_exiting() => {}
             None => eprint(line),
         }
     }

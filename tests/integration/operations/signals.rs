@@ -1,4 +1,7 @@
 use std::fs::File;
+use std::io::Write;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
 use super::{site, stored, wait_for_call};
@@ -56,6 +59,35 @@ fn a_second_interrupt_gives_up_and_the_next_run_names_the_doubt() {
         "{}",
         sandbox.read("log")
     );
+    sandbox.ok("plan").stdout_has("in doubt");
+}
+
+#[test]
+fn a_second_interrupt_exits_though_nobody_reads_the_log() {
+    let (mut sandbox, fake) = site();
+    fake.set_faults(&["create web freeze"]);
+    sandbox.env("TF_LOG", "trace");
+    let (mut reader, mut writer) = UnixStream::pair().unwrap();
+    let mut child = Running::start(
+        sandbox
+            .command("apply -auto-approve -target fake_object.dns")
+            .stdout(File::create(sandbox.path("log")).unwrap())
+            .stderr(OwnedFd::from(writer.try_clone().unwrap())),
+    );
+    reader.set_nonblocking(true).unwrap();
+    wait_until("the create has started", || {
+        _ = std::io::copy(&mut reader, &mut std::io::sink());
+        fake.calls().iter().any(|call| call == "create web")
+    });
+    // Filling the buffer makes every later log line block.
+    writer.set_nonblocking(true).unwrap();
+    while writer.write(b".").is_ok() {}
+    writer.set_nonblocking(false).unwrap();
+
+    child.signal(libc::SIGINT);
+    wait_for_log(&sandbox, "Interrupted");
+    child.signal(libc::SIGINT);
+    assert_eq!(child.exit_code(), Some(1));
     sandbox.ok("plan").stdout_has("in doubt");
 }
 

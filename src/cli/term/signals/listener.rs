@@ -3,7 +3,7 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use parking_lot::Mutex;
@@ -39,8 +39,8 @@ enum Delivery {
 // Signals are sent to the process as a whole, so these are statics.
 static QUEUE: Mutex<Option<Sender<Delivery>>> = Mutex::new(None);
 static ENTRIES: Mutex<Vec<Arc<Entry>>> = Mutex::new(Vec::new());
-/// Taken for good once a signal is ending the process.
-static EXITING: Mutex<()> = Mutex::new(());
+/// Set once a signal is ending the process.
+static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Keeps a [`Stoppable`] registered until it is dropped.
 pub(crate) struct Registration {
@@ -92,7 +92,14 @@ pub(crate) fn listen() -> Result<(), Diagnostic> {
 /// Never returns if a signal is ending the process. A command calls this after work that the
 /// signal may have cut short, so that it does not also report that work as failed.
 pub(crate) fn wait_if_exiting() {
-    drop(EXITING.lock());
+    while is_exiting() {
+        std::thread::park();
+    }
+}
+
+/// Whether a signal is ending the process.
+pub(crate) fn is_exiting() -> bool {
+    EXITING.load(Ordering::SeqCst)
 }
 
 fn queue() -> Result<Sender<Delivery>, Diagnostic> {
@@ -162,7 +169,7 @@ fn serve(deliveries: &Receiver<Delivery>) {
 }
 
 fn exit() -> ! {
-    let _exiting = EXITING.lock();
+    EXITING.store(true, Ordering::SeqCst);
     let entries = ENTRIES.lock().clone();
     for entry in entries {
         survive_panic(&|| entry.target.release());

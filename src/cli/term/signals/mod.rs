@@ -4,5 +4,5 @@ mod listener;
 mod policy;
 
 pub(crate) use listener::listen;
-pub(crate) use listener::{Registration, Stoppable, register, wait_if_exiting};
+pub(crate) use listener::{Registration, Stoppable, is_exiting, register, wait_if_exiting};
 pub(crate) use policy::{Phase, Reaction};
