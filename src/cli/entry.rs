@@ -100,7 +100,8 @@ fn parse_and_run(
     let Some(command) = arguments.command else {
         return print_help(Arguments::command(), &[], terminal);
     };
-    let _telemetry = telemetry::start(&environment, &line.command.join(" "));
+    // As in Terraform, a relative `TF_LOG_PATH` does not follow `-chdir`.
+    let _telemetry = telemetry::start(original, &line.command.join(" "));
     let project = Project::new(environment, original.dir().to_owned());
     commands::run(command, terminal, &project, Arguments::command)
 }

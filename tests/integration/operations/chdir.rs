@@ -77,13 +77,14 @@ fn files_are_read_and_written_in_the_directory() {
     assert!(sandbox.read("main.tf").contains("value = var.v"));
     for file in [
         "data/environment",
-        "log.txt",
         "plan.md",
         "junit.xml",
         "terraform.tfstate.d/copy",
     ] {
         assert!(sandbox.path(file).exists(), "{file}");
     }
+    // The log is the one exception, as in Terraform.
+    fs::remove_file(sandbox.outside("home").join("log.txt")).unwrap();
     assert_eq!(fs::read_dir(sandbox.outside("home")).unwrap().count(), 0);
 }
 
