@@ -116,6 +116,16 @@ impl ModuleInstance {
         self.0.iter().map(|step| step.name.clone()).collect()
     }
 
+    /// Whether the two lie in different instances of one module call.
+    pub fn is_in_sibling_of(&self, other: &Self) -> bool {
+        for (step, other_step) in self.steps().iter().zip(other.steps()) {
+            if step != other_step {
+                return step.name == other_step.name;
+            }
+        }
+        false
+    }
+
     /// `inner`, read as relative to this instance.
     pub fn join(&self, inner: &Self) -> Self {
         self.0.iter().chain(inner.0.iter()).cloned().collect()

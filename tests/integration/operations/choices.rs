@@ -173,3 +173,12 @@ fn what_an_exclusion_holds_back_is_named_on_the_screen() {
     terminal.sees("LEFT OUT: held back").types("q").exits(0);
     terminal.sees("fake_object.web  held back");
 }
+
+#[test]
+fn the_dialog_counts_outputs_apart_from_objects() {
+    let output = r#"output "ids" { value = terraform_data.a[*].id }"#;
+    let sandbox = Sandbox::with_config(&format!("{THREE}\n{output}"));
+    let mut terminal = Terminal::run(&sandbox, "plan");
+    terminal.sees("REVIEW").types(" ");
+    terminal.sees("Leaves the plan  + 1  1 output");
+}

@@ -197,6 +197,16 @@ pub(crate) fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
     lines
 }
 
+/// Says how many rows of a list are out of sight. It is empty if none is.
+pub(crate) fn scroll_hint(above: usize, below: usize) -> String {
+    match (above, below) {
+        (0, 0) => String::new(),
+        (above, 0) => format!("↑ {above} more"),
+        (0, below) => format!("↓ {below} more"),
+        (above, below) => format!("↓ {below} more, ↑ {above}"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -241,10 +241,9 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
 }
 
 fn describe(offscreen: &Offscreen) -> String {
-    match (offscreen.rows_above, offscreen.rows_below) {
-        (0, 0) => String::new(),
-        (above, 0) => format!("  ↑ {above} more"),
-        (0, below) => format!("  ↓ {below} more"),
-        (above, below) => format!("  ↓ {below} more, ↑ {above}"),
+    let hint = layout::scroll_hint(offscreen.rows_above, offscreen.rows_below);
+    if hint.is_empty() {
+        return hint;
     }
+    format!("  {hint}")
 }

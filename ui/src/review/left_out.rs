@@ -23,7 +23,7 @@ impl LeftOutGroup {
         match self.reason {
             LeftOutReason::Excluded => "excluded".to_owned(),
             LeftOutReason::HeldBack => format!(
-                "held back: it would be destroyed or replaced while {cause}, which is left out, depends on it"
+                "held back: it would be destroyed or replaced while {cause}, which is left out, lists it as a dependency"
             ),
             LeftOutReason::Dependent => match address::split_key(cause) {
                 (_, "") => format!("depends on {cause}, which is left out"),

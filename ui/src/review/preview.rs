@@ -41,6 +41,7 @@ pub struct PlanDifference {
 pub struct PreviewRow {
     /// An output's address is `output.NAME`.
     pub address: String,
+    pub is_output: bool,
     pub deposed: Option<String>,
     pub action: Action,
     pub effect: Effect,

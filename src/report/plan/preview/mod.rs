@@ -15,6 +15,7 @@ use super::changes;
 use planwalk_engine::Choices;
 use planwalk_engine::choice::{Choice, OutputDifference, Preview, Why};
 use planwalk_engine::plan::{Action, Change, LeftOutReason};
+use planwalk_lang::addr::Resource;
 use planwalk_lang::diag::Diagnostics;
 
 /// A review numbers its entries as the plan does its changes, and spells the `earlier` choices as
@@ -60,10 +61,10 @@ fn difference(preview: &Preview) -> PlanDifference {
     let mut leaving: Vec<_> = difference.leaving.iter().collect();
     leaving.sort_by_key(|(_, why)| matches!(why, Why::Skipped));
     for (change, why) in leaving {
-        shown.leaving.push(row(change, reason(why)));
+        shown.leaving.push(row(change, reason(change, why)));
     }
     for (change, why) in &difference.staying {
-        shown.staying.push(row(change, reason(why)));
+        shown.staying.push(row(change, reason(change, why)));
     }
     for [current, new] in &difference.differing {
         let reason = if current.action == new.action {
@@ -99,6 +100,7 @@ fn row(change: &Change, reason: Styled) -> PreviewRow {
         effect: Effect::of(&heading),
         action: heading.change.action,
         address: heading.address,
+        is_output: false,
         deposed: heading.deposed,
         reason,
     }
@@ -108,6 +110,7 @@ fn output_row(name: &str, action: Action) -> PreviewRow {
     let action = changes::action(action);
     PreviewRow {
         address: format!("output.{name}"),
+        is_output: true,
         deposed: None,
         action,
         effect: match action {
@@ -119,11 +122,17 @@ fn output_row(name: &str, action: Action) -> PreviewRow {
     }
 }
 
-fn reason(why: &Why) -> Styled {
+fn reason(change: &Change, why: &Why) -> Styled {
     let short = |it: &dyn ToString| address::short(&it.to_string());
+    // The state's dependencies name no module instances, so a link between two is only possible.
+    let module = &change.address.instance.resource.module;
+    let is_unsure = |other: &Resource| module.is_in_sibling_of(&other.module);
     let words = match why {
         Why::Skipped => "skipped".to_owned(),
         Why::SameInstance => "goes with the other objects of its instance".to_owned(),
+        Why::LeftOut(LeftOutReason::NeededBy(user)) if is_unsure(&user.instance.resource) => {
+            format!("held back: {} may depend on it", short(user))
+        }
         Why::LeftOut(LeftOutReason::NeededBy(user)) => {
             format!("held back: {} still depends on it", short(user))
         }
@@ -134,6 +143,9 @@ fn reason(why: &Why) -> Styled {
         Why::NotKept => "not kept".to_owned(),
         Why::Unchanged => "no longer changes".to_owned(),
         Why::NeededBy(kept) => format!("needed by {}", short(kept)),
+        Why::DependsOnDestroyed(it) if is_unsure(it) => {
+            format!("may depend on {}, which is destroyed", short(it))
+        }
         Why::DependsOnDestroyed(it) => format!("depends on {}, which is destroyed", short(it)),
         Why::Unknown => String::new(),
     };

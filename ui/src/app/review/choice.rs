@@ -185,7 +185,7 @@ impl ChoiceDialog {
         let mut position = Styled::default();
         if self.scroll + below > 0 {
             lines.resize(room.max(lines.len()), Line::default());
-            position.push(Role::Dim, format!("↑ {} more  ↓ {below} more", self.scroll));
+            position.push(Role::Dim, layout::scroll_hint(self.scroll, below));
         }
         lines.push(themed::line(&position, theme));
         lines.push(themed::line(&closing, theme));
@@ -247,8 +247,7 @@ fn difference_items<'a>(difference: &'a PlanDifference, theme: &Theme) -> Vec<It
         if !items.is_empty() {
             items.push(Item::Text(Line::default()));
         }
-        let counts: Counts = rows.iter().map(|row| row.effect).collect();
-        let heading = Styled::new(Role::Strong, format!("{heading}  ")).then(&counts.spaced());
+        let heading = Styled::new(Role::Strong, format!("{heading}  ")).then(&totals(rows));
         items.push(Item::Text(themed::line(&heading, theme)));
         items.extend(rows.iter().map(Item::Row));
     }
@@ -257,6 +256,21 @@ fn difference_items<'a>(difference: &'a PlanDifference, theme: &Theme) -> Vec<It
         items.push(Item::Text(themed::line(&same, theme)));
     }
     items
+}
+
+/// Outputs are counted apart, so that the other figures add up to those in the header.
+fn totals(rows: &[PreviewRow]) -> Styled {
+    let objects = rows.iter().filter(|row| !row.is_output);
+    let counts: Counts = objects.map(|row| row.effect).collect();
+    let mut totals = counts.spaced();
+    let outputs = rows.iter().filter(|row| row.is_output).count();
+    if outputs > 0 {
+        if !totals.is_empty() {
+            totals.push(Role::Dim, "  ");
+        }
+        totals.push(Role::Dim, plural(outputs, "output"));
+    }
+    totals
 }
 
 fn error_items(errors: &[(String, String)], width: usize, theme: &Theme) -> Vec<Item<'static>> {

@@ -297,3 +297,28 @@ fn a_keep_checks_conditions_only_in_the_module_instances_that_it_planned() {
     let state = project.state_after(&next.plan).unwrap();
     assert_eq!(state.instances().count(), 2);
 }
+
+#[test]
+fn a_dependency_between_instances_of_a_module_is_only_possible() {
+    let mut project = nested_modules();
+    project.apply();
+    let inner = |key| format!("module.m[\"{key}\"].module.n.inner");
+    let destroy = PlanOptions {
+        mode: Mode::Destroy,
+        ..PlanOptions::default()
+    };
+    let whole = project.plan(destroy).unwrap();
+    let (rows, _) = choose(&project, &whole, Choice::Keep, &[&inner("a")]);
+    let cause = "m[\"a\"] › n › inner, which is destroyed";
+    let expected = [
+        format!("module.m[\"a\"].outer stays: depends on {cause}"),
+        format!("module.m[\"b\"].outer stays: may depend on {cause}"),
+    ];
+    assert_eq!(rows[..2], expected);
+
+    let outer = "module.m[\"a\"].outer";
+    let (rows, _) = choose(&project, &whole, Choice::Skip, &[outer]);
+    let held = |key, verb| format!("{} leaves: held back: m[\"a\"] › outer {verb}", inner(key));
+    assert!(rows.contains(&held("a", "still depends on it")), "{rows:?}");
+    assert!(rows.contains(&held("b", "may depend on it")), "{rows:?}");
+}
