@@ -9,7 +9,8 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::syntax;
 use planwalk_lang::system::files::{FileKind, write_atomically};
 use planwalk_ui::text::escape_keeping_lines;
-use similar::TextDiff;
+use similar::Algorithm;
+use similar::udiff::unified_diff;
 use walkdir::WalkDir;
 
 use crate::cli::project::Project;
@@ -26,6 +27,7 @@ const EXTENSIONS: [&str; 7] = [
 ];
 
 const FAILURE_STATUS: u8 = 2;
+const DIFF_CONTEXT_LINES: usize = 3;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -165,13 +167,9 @@ impl Arguments {
         if formatted != original && self.diff {
             let old = String::from_utf8_lossy(original);
             let new = String::from_utf8_lossy(formatted);
-            let diff = TextDiff::from_lines(&*old, &*new);
-            emit(
-                diff.unified_diff()
-                    .header(&format!("old/{name}"), &format!("new/{name}"))
-                    .to_string()
-                    .as_bytes(),
-            );
+            let (old_name, new_name) = (format!("old/{name}"), format!("new/{name}"));
+            let names = Some((old_name.as_str(), new_name.as_str()));
+            emit(unified_diff(Algorithm::Myers, &old, &new, DIFF_CONTEXT_LINES, names).as_bytes());
         }
     }
 }
