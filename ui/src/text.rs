@@ -12,7 +12,9 @@ fn is_unsafe(c: char) -> bool {
 }
 
 fn escape_where(text: &str, unwanted: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if !text.chars().any(&unwanted) {
+    // Nearly all text is printable ASCII, and bytes are quicker to check than characters.
+    let is_printable = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_printable || !text.chars().any(&unwanted) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::with_capacity(text.len() + 8);

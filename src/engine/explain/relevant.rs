@@ -1,6 +1,6 @@
 //! Every resource attribute that could have a part in a plan's changes, found without evaluating.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sources::{called, literal_key, picked_name};
 use crate::plan::{Action, Plan};
@@ -12,7 +12,7 @@ use planwalk_lang::value::{Path, Step};
 
 /// The result may name one attribute more than once.
 pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstance, Path)> {
-    let mut keys: HashMap<(ModuleInstance, &Name), Vec<InstanceKey>> = HashMap::new();
+    let mut keys: FxHashMap<(ModuleInstance, &Name), Vec<InstanceKey>> = FxHashMap::default();
     for (parent, step) in plan.modules.iter().filter_map(ModuleInstance::split_last) {
         keys.entry((parent, &step.name))
             .or_default()
@@ -108,7 +108,7 @@ fn step(step: &StaticStep) -> Step {
 #[derive(Default)]
 struct Walk {
     pending: Vec<(ModuleInstance, Ref)>,
-    seen: HashSet<(ModuleInstance, Reference)>,
+    seen: FxHashSet<(ModuleInstance, Reference)>,
 }
 
 impl Walk {

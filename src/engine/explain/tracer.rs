@@ -1,8 +1,6 @@
 //! Following references through locals, variables and outputs.
 
-use std::collections::HashSet;
-
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sources::{block_type, called, is_indexed_by_own_key, literal_key, picked_name};
 use crate::Inspector;
@@ -28,10 +26,10 @@ pub(super) struct Tracer<'a> {
     config: &'a Config,
     inspector: &'a Inspector,
     inputs: &'a InputValues,
-    deferred: HashSet<&'a Resource>,
+    deferred: FxHashSet<&'a Resource>,
     /// The modules that the state has any resource in.
-    stored_modules: HashSet<ModulePath>,
-    stored_instances: HashSet<&'a ModuleInstance>,
+    stored_modules: FxHashSet<ModulePath>,
+    stored_instances: FxHashSet<&'a ModuleInstance>,
     known: FxHashMap<(ModuleInstance, String), Option<usize>>,
     causes: Causes,
 }
@@ -67,7 +65,7 @@ impl<'a> Tracer<'a> {
             .changes
             .iter()
             .filter(|change| change.action == Action::Read);
-        let stored_instances: HashSet<_> = plan
+        let stored_instances: FxHashSet<_> = plan
             .prior_state
             .resources
             .keys()
@@ -322,7 +320,7 @@ impl<'a> Tracer<'a> {
             .iter()
             .flat_map(|reference| self.read(reference, place))
             .collect();
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         hops.retain(|hop| seen.insert(*hop));
         hops
     }

@@ -74,7 +74,9 @@ impl fmt::Display for LocalResource {
         if self.mode != Mode::Managed {
             write!(f, "{}.", self.mode.as_str())?;
         }
-        write!(f, "{}.{}", self.type_name, self.name)
+        f.write_str(&self.type_name)?;
+        f.write_str(".")?;
+        f.write_str(&self.name)
     }
 }
 
@@ -114,7 +116,8 @@ impl Resource {
 
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.module.prefix(), self.local)
+        self.module.prefix().fmt(f)?;
+        self.local.fmt(f)
     }
 }
 
@@ -154,7 +157,8 @@ impl ResourceInstance {
 
 impl fmt::Display for ResourceInstance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.resource, self.key)
+        self.resource.fmt(f)?;
+        self.key.fmt(f)
     }
 }
 

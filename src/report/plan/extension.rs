@@ -1,9 +1,10 @@
 //! The `planwalk` key of the plan document, which holds what Terraform's format has no place for.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use planwalk_ui::document::{self, Declaration, Location, PlanExtension};
+use rustc_hash::FxHashSet;
 
 use super::causes;
 use crate::report::state::values;
@@ -85,7 +86,7 @@ pub(super) fn add_dependencies(extension: &mut PlanExtension, plan: &Plan, confi
         };
         let mut nearest = BTreeSet::new();
         let mut pending = needed.clone();
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         while let Some(at) = pending.pop() {
             match &outline.nodes[at].resource {
                 Some(resource) => _ = nearest.insert(resource.to_string()),

@@ -1,10 +1,11 @@
 //! The state browser: stored objects by module or by dependency, beside their attributes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
+use rustc_hash::FxHashMap;
 
 use super::labels::{Label, styled_line};
 use super::panels::{Arrangement, Panel};
@@ -98,7 +99,7 @@ impl<'a> Outline<'a> {
                 .push(resource);
         }
         let blocks = Vec::from_iter(blocks);
-        let places: HashMap<_, _> = blocks
+        let places: FxHashMap<_, _> = blocks
             .iter()
             .enumerate()
             .map(|(at, (name, _))| (name, at))

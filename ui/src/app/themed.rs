@@ -1,8 +1,7 @@
 //! Styled text and diffs as screen lines, in a theme's colours.
 
-use std::collections::HashSet;
-
 use ratatui::text::{Line, Span};
+use rustc_hash::FxHashSet;
 
 use crate::app::{Theme, layout};
 use crate::document::{Resource, ResourceChange};
@@ -64,7 +63,7 @@ pub(crate) struct DiffRow<'a> {
 /// The rows that are in view. `toggled` holds those opened or closed against their default.
 pub(crate) fn diff<'a>(
     rows: &'a [Row],
-    toggled: &HashSet<Vec<usize>>,
+    toggled: &FxHashSet<Vec<usize>>,
     width: usize,
     theme: &Theme,
 ) -> Vec<DiffRow<'a>> {
@@ -141,7 +140,7 @@ pub(crate) fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> 
 }
 
 fn lines(rows: &[Row], width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    diff(rows, &HashSet::new(), width, theme)
+    diff(rows, &FxHashSet::default(), width, theme)
         .into_iter()
         .flat_map(|row| row.lines)
         .collect()

@@ -1,7 +1,9 @@
 //! The progress of an apply. Keeping every step's status current costs time linear in the graph.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxHashMap;
 
 use super::{Change, Estimate, History, Id, Schedule, StepResult, Verb, Work, between};
 use crate::address::Address;
@@ -62,7 +64,7 @@ pub struct ApplyProgress {
     pub(super) waiting_untimed: usize,
 
     steps_of: Vec<Vec<StepId>>,
-    changes_at: HashMap<Address, Vec<ChangeId>>,
+    changes_at: FxHashMap<Address, Vec<ChangeId>>,
 }
 
 impl ApplyProgress {

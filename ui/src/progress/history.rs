@@ -1,8 +1,9 @@
 //! How long calls took before, by resource type and action.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Verb, rough_duration};
@@ -53,7 +54,7 @@ impl Estimate {
 
 /// The calls of one run, summed by key.
 #[derive(Default)]
-pub(super) struct Samples(HashMap<String, (Duration, u32)>);
+pub(super) struct Samples(FxHashMap<String, (Duration, u32)>);
 
 impl Samples {
     pub(super) fn add(&mut self, address: &Address, verb: Verb, took: Duration) {

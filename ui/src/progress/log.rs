@@ -1,10 +1,11 @@
 //! Reads the JSON log of Terraform, OpenTofu or planwalk as events.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use chrono::{DateTime, FixedOffset};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::{
@@ -113,7 +114,7 @@ pub struct Reader {
     applying: bool,
     failed: bool,
     result: ApplyResult,
-    provisioner_failed: HashSet<Address>,
+    provisioner_failed: FxHashSet<Address>,
 }
 
 impl Reader {

@@ -1,7 +1,8 @@
 //! Questions about the order of an apply: what waits for what, and how long is left.
 
-use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxHashSet;
 
 use super::{ApplyProgress, Estimate, Step, StepId, StepResult, StepStatus, between};
 use crate::graph::{topological_order, tree_parents};
@@ -52,7 +53,7 @@ impl ApplyProgress {
     }
 
     /// The steps on the longest remaining path. A path of one step is not worth marking.
-    pub(crate) fn longest_path(&self, now: SystemTime) -> HashSet<StepId> {
+    pub(crate) fn longest_path(&self, now: SystemTime) -> FxHashSet<StepId> {
         let head = self.head(now).map(|(_, step)| step);
         let path = std::iter::successors(head, |step| {
             let next = self.steps[*step]
@@ -62,10 +63,14 @@ impl ApplyProgress {
             next.filter(|next| self.steps[*next].status == StepStatus::Waiting)
                 .max_by_key(|next| self.steps[*next].tail)
         });
-        let path: HashSet<_> = path
+        let path: FxHashSet<_> = path
             .filter(|step| self.steps[*step].work.is_some())
             .collect();
-        if path.len() > 1 { path } else { HashSet::new() }
+        if path.len() > 1 {
+            path
+        } else {
+            FxHashSet::default()
+        }
     }
 
     /// The time left, if the order is known, every remaining step has been timed before,
@@ -122,7 +127,7 @@ impl ApplyProgress {
         wanted: impl Fn(&Step) -> bool,
     ) -> Vec<StepId> {
         let mut found = Vec::new();
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let mut pending = vec![from];
         while let Some(step) = pending.pop() {
             for next in edges(&self.steps[step]).iter().map(|next| *next as usize) {

@@ -1,8 +1,10 @@
 //! The progress of a run, kept up to date from its events. Every view reads this.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxHashMap;
 
 use super::history::Samples;
 use super::{
@@ -54,7 +56,7 @@ pub struct RunProgress {
     /// Whether to keep a log, which only the full screen shows.
     pub keeps_log: bool,
     pub log: VecDeque<Arc<LogLine>>,
-    logs: HashMap<Address, VecDeque<Arc<LogLine>>>,
+    logs: FxHashMap<Address, VecDeque<Arc<LogLine>>>,
     samples: Samples,
     no_plan: bool,
 }
@@ -77,7 +79,7 @@ impl RunProgress {
             records_since_snapshot: 0,
             keeps_log: false,
             log: VecDeque::new(),
-            logs: HashMap::new(),
+            logs: FxHashMap::default(),
             samples: Samples::default(),
             no_plan: false,
         }

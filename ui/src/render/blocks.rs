@@ -1,6 +1,6 @@
 //! The tree of causes flattened for print: a section for each cause, and a block for each distinct diff.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::address;
 use crate::effect::Effect;
@@ -35,7 +35,7 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
             continue;
         }
         let mut blocks: Vec<Block> = Vec::new();
-        let mut known = HashMap::new();
+        let mut known = FxHashMap::default();
         let mut model: Option<EntryId> = None;
         for at in outline.subtree(top) {
             let Some(id) = outline.entry(at) else {

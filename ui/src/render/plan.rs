@@ -1,6 +1,6 @@
 //! A review as plain text.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::blocks::{self, Block};
 use super::page::Page;
@@ -48,7 +48,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
             page.line(2, &value.and(Role::Source, place));
         }
         page.blank();
-        let mut models = HashMap::new();
+        let mut models = FxHashMap::default();
         for model in section.blocks.iter().filter_map(|block| block.like) {
             models
                 .entry(model)

@@ -1,7 +1,8 @@
 //! Making a [`Review`] from a plan document.
 
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rustc_hash::FxHashMap;
 
 use super::cause::Provenance;
 use super::declarations::Declarations;
@@ -66,7 +67,7 @@ impl Review {
 /// For each change, its drift. An object that drifted and has no change is given an empty one.
 fn pair_drift(plan: &mut document::Plan) -> Vec<Option<usize>> {
     let mut paired = vec![None; plan.resource_changes.len()];
-    let mut unpaired: HashMap<_, _> = (plan.resource_drift.iter().enumerate())
+    let mut unpaired: FxHashMap<_, _> = (plan.resource_drift.iter().enumerate())
         .map(|(at, drift)| ((&drift.address, &drift.deposed), at))
         .collect();
     if !unpaired.is_empty() {

@@ -1,6 +1,6 @@
 //! What a review records about why each change happens. [`super::causes`] works it out.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::EntryId;
 
@@ -42,9 +42,9 @@ pub enum Root {
 #[derive(Default)]
 pub(super) struct Provenance {
     /// For each resource, the first hop of each of its attributes.
-    pub(super) traces: HashMap<String, Vec<(String, usize)>>,
+    pub(super) traces: FxHashMap<String, Vec<(String, usize)>>,
     /// For each value that may have been edited, by its canonical hop, how much of the plan it explains.
-    pub(super) scores: HashMap<usize, u32>,
+    pub(super) scores: FxHashMap<usize, u32>,
     /// For each hop, the first that names the same declaration in any module instance.
     pub(super) canonical: Vec<usize>,
     /// For each entry, the entries that follow from it.

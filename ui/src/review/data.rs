@@ -3,11 +3,11 @@
 //! It holds secrets in clear, so it never leaves this module's parent.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::fmt;
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -369,7 +369,7 @@ fn read_fields(value: &str, unknown: &str, secret: &str, depth: usize) -> Vec<(S
 pub(super) fn hide_copies(values: &mut [Data]) {
     #[derive(Default)]
     struct Known {
-        hashes: HashSet<u64>,
+        hashes: FxHashSet<u64>,
         /// Secret strings that are too long to occur inside other text by chance.
         phrases: Vec<String>,
     }

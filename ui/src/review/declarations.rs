@@ -1,6 +1,6 @@
 //! Resource blocks and the dependencies between them.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::EntryId;
 use crate::address;
@@ -21,7 +21,7 @@ pub(super) struct Declaration {
 #[derive(Default)]
 pub(super) struct Declarations {
     all: Vec<Declaration>,
-    by_address: HashMap<String, usize>,
+    by_address: FxHashMap<String, usize>,
 }
 
 impl Declarations {

@@ -1,7 +1,8 @@
 //! What a review keeps about each object, in place of its whole diff.
 
-use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashSet;
 
 use super::cause::{Cause, Link};
 use super::data::{self, Data, Kind};
@@ -75,8 +76,8 @@ impl Words {
             scalars.into_iter().flat_map(words).collect()
         }
         let (old, new) = (of(old), of(new));
-        let mut seen = HashSet::new();
-        let (before, after): (HashSet<_>, HashSet<_>) =
+        let mut seen = FxHashSet::default();
+        let (before, after): (FxHashSet<_>, FxHashSet<_>) =
             (old.iter().collect(), new.iter().collect());
         let mut found = Self::default();
         for word in old.iter().chain(&new).filter(|word| seen.insert(**word)) {

@@ -1,8 +1,9 @@
 //! A tree of changes in reading order. Each subtree is one range of nodes, so that folding,
 //! filtering and counting never recurse.
 
-use std::collections::HashSet;
 use std::ops::Range;
+
+use rustc_hash::FxHashSet;
 
 use super::data::hash_of;
 use super::{Counts, EntryId, Review, Root, Styled};
@@ -60,7 +61,7 @@ impl Outline {
 
     /// Appends what the plan leaves out, but for the `skipped` addresses, which have their own list.
     pub(crate) fn add_left_out(&mut self, review: &Review, skipped: &[String]) {
-        let skipped: HashSet<_> = skipped.iter().map(|it| address::split_key(it).0).collect();
+        let skipped: FxHashSet<_> = skipped.iter().map(|it| address::split_key(it).0).collect();
         let mut rows = Vec::new();
         for (at, group) in review.left_out().iter().enumerate() {
             if group.reason != LeftOutReason::Excluded || !skipped.contains(group.resource.as_str())

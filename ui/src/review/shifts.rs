@@ -1,7 +1,7 @@
 //! Noticing that an element left or joined the middle of a list that `count` runs over, so that
 //! each later instance is rebuilt as its neighbour.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::data::Data;
 use super::{EntryId, Review};
@@ -39,7 +39,7 @@ fn among(review: &Review, siblings: &[EntryId]) -> Vec<(EntryId, EntryId)> {
         return Vec::new();
     }
     let index = |id: EntryId| review.resource(id).index.text().parse::<i64>().ok();
-    let by_index: HashMap<_, _> = siblings
+    let by_index: FxHashMap<_, _> = siblings
         .iter()
         .filter_map(|id| Some((index(*id)?, *id)))
         .collect();

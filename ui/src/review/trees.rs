@@ -1,7 +1,9 @@
 //! The four ways to arrange a plan's changes.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use super::data::hash_of;
 use super::outline::{Builder, Kind, Outline};
@@ -99,17 +101,17 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
 /// Changes, each under at most one other.
 struct Forest<'a> {
     review: &'a Review,
-    children: HashMap<EntryId, Vec<EntryId>>,
+    children: FxHashMap<EntryId, Vec<EntryId>>,
     /// The number of descendants of each change that has any.
-    sizes: HashMap<EntryId, usize>,
+    sizes: FxHashMap<EntryId, usize>,
 }
 
 impl<'a> Forest<'a> {
     fn flat(review: &'a Review) -> Self {
         Self {
             review,
-            children: HashMap::new(),
-            sizes: HashMap::new(),
+            children: FxHashMap::default(),
+            sizes: FxHashMap::default(),
         }
     }
 
@@ -183,7 +185,7 @@ impl<'a> Forest<'a> {
     fn fold(&self, siblings: Vec<EntryId>) -> Vec<Vec<EntryId>> {
         let review = self.review;
         let mut sets: Vec<Vec<EntryId>> = Vec::new();
-        let mut known = HashMap::new();
+        let mut known = FxHashMap::default();
         for id in siblings {
             let entry = &review.entries[id];
             let key = match entry.effect {
@@ -257,7 +259,7 @@ fn by_cause(review: &Review, tree: &mut Builder) {
 
 fn by_module(review: &Review, tree: &mut Builder) {
     let mut modules: Vec<(&str, Vec<EntryId>)> = Vec::new();
-    let mut known = HashMap::new();
+    let mut known = FxHashMap::default();
     for id in review.planned() {
         let module = &*review.resource(id).module_address;
         let at = *known.entry(module).or_insert(modules.len());
@@ -267,7 +269,7 @@ fn by_module(review: &Review, tree: &mut Builder) {
         }
     }
     modules.sort_by_key(|(module, _)| !module.is_empty());
-    let mut groups = HashMap::new();
+    let mut groups = FxHashMap::default();
     for (module, ids) in modules {
         let mut parent = None;
         for call in address::split_modules(module).0 {
@@ -323,7 +325,7 @@ fn by_dependency(review: &Review, tree: &mut Builder) {
             resource.index.text(),
         )
     };
-    let by_instance: HashMap<_, _> = review
+    let by_instance: FxHashMap<_, _> = review
         .planned()
         .map(|id| (place(id, review.entries[id].declaration), id))
         .collect();

@@ -10,7 +10,8 @@ use crate::value::{Kind, Type, Value, ValueError};
 /// Compact JSON as a state stores it: where `ty` says `Dynamic`, `{"value":..,"type":..}`.
 /// An unknown or an infinity is an error.
 pub fn encode(value: &Value, ty: &Type) -> Result<String, ValueError> {
-    let mut out = String::new();
+    // Few objects are shorter than this, and growing to it would take five copies.
+    let mut out = String::with_capacity(256);
     write_value(&conform(value, ty)?, Some(ty), &mut out)?;
     Ok(out)
 }
@@ -106,13 +107,22 @@ pub(super) fn joined<T>(
 
 /// Appends a JSON string. Like Terraform, it escapes the characters that matter in HTML.
 pub(crate) fn write_string(text: &str, out: &mut String) {
-    let needs_escape = |c| {
+    let needs_escape = |c: char| {
         matches!(
             c,
             ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}'
         )
     };
     out.push('"');
+    // Nearly all text is plain ASCII, and bytes are quicker to check than characters.
+    if text
+        .bytes()
+        .all(|byte| byte.is_ascii() && !needs_escape(byte.into()))
+    {
+        out.push_str(text);
+        out.push('"');
+        return;
+    }
     let mut written = 0;
     for (position, c) in text.char_indices().filter(|(_, c)| needs_escape(*c)) {
         out.push_str(&text[written..position]);

@@ -3,13 +3,12 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
-
 use planwalk_ui::address;
 use planwalk_ui::document;
 use planwalk_ui::effect::Effect;
 use planwalk_ui::review::{self, PlanDifference, PreviewRow, Styled};
 use planwalk_ui::role::Role;
+use rustc_hash::FxHashSet;
 
 use super::changes;
 use planwalk_engine::Choices;
@@ -25,7 +24,7 @@ pub(crate) fn engine_choice(choice: review::Choice, earlier: &Choices) -> Choice
         review::Choice::Skip(entries) => Choice::Skip(entries),
         review::Choice::Keep(entries) => Choice::Keep(entries),
         review::Choice::Undo(addresses) => {
-            let addresses: HashSet<_> = addresses.into_iter().collect();
+            let addresses: FxHashSet<_> = addresses.into_iter().collect();
             let earlier = earlier.skipped.iter().chain(&earlier.kept);
             let undone = earlier.filter(|target| addresses.contains(&target.to_string()));
             Choice::Undo(undone.cloned().collect())

@@ -1,9 +1,9 @@
 //! The applying screen: failed and running steps on top, each with what it holds up.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use ratatui::text::{Line, Span};
+use rustc_hash::FxHashSet;
 
 use super::planning::on;
 use super::row_key::{Group, RowKey};
@@ -42,7 +42,7 @@ pub(super) fn loose_errors(run: &RunProgress) -> impl Iterator<Item = usize> {
             .iter()
             .filter_map(|step| apply.change_of(*step))
     });
-    let failed: HashSet<_> = failed.map(|change| change.address.as_str()).collect();
+    let failed: FxHashSet<_> = failed.map(|change| change.address.as_str()).collect();
     (0..run.diagnostics.len()).filter(move |index| {
         let error = &run.diagnostics[*index];
         error.severity == Severity::Error
@@ -67,7 +67,7 @@ pub(super) fn running_nodes(
     let heads = apply.failed.len() + apply.running.len();
     // The failed and running steps share the spare rows equally, so that all of them stay in view.
     let share = height.saturating_sub(heads + GROUP_HEADINGS) / heads.max(1);
-    let mut shown = HashSet::new();
+    let mut shown = FxHashSet::default();
     for head in apply.failed.iter().chain(&apply.running) {
         nodes.push(RowKey::Step(*head), 0).is_pinned = true;
         push_held_up(apply, *head, share, &mut shown, &mut nodes);
@@ -92,7 +92,7 @@ fn push_held_up(
     apply: &ApplyProgress,
     head: StepId,
     room: usize,
-    shown: &mut HashSet<StepId>,
+    shown: &mut FxHashSet<StepId>,
     nodes: &mut Nodes<RowKey>,
 ) {
     if room == 0 {
@@ -188,7 +188,7 @@ pub(super) fn label(
     run: &RunProgress,
     apply: &ApplyProgress,
     row: Row<RowKey>,
-    path: &HashSet<StepId>,
+    path: &FxHashSet<StepId>,
     theme: &Theme,
 ) -> Label {
     let heading =
@@ -435,7 +435,7 @@ fn neighbours(
             parent: None,
             descendants: 0,
         };
-        label(run, apply, row, &HashSet::new(), theme).fit(Line::from("  "), width, theme)
+        label(run, apply, row, &FxHashSet::default(), theme).fit(Line::from("  "), width, theme)
     };
     steps.iter().map(line).collect()
 }

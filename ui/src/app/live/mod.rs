@@ -6,11 +6,10 @@ mod planning;
 mod result;
 mod row_key;
 
-use std::collections::HashSet;
-
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
+use rustc_hash::FxHashSet;
 
 use self::row_key::RowKey;
 use super::labels::{self, Label};
@@ -185,7 +184,7 @@ impl<'a> LiveScreen<'a> {
         });
         let longest_path = match Phase::of(run) {
             Phase::Applying(apply) if run.stop.is_none() => apply.longest_path(run.now),
-            _ => HashSet::new(),
+            _ => FxHashSet::default(),
         };
         if !longest_path.is_empty() {
             title.push_span(theme.span(Role::Dim, " · * longest path"));
@@ -285,7 +284,7 @@ impl Screen for LiveScreen<'_> {
 fn label(
     run: &RunProgress,
     row: Row<RowKey>,
-    longest_path: &HashSet<StepId>,
+    longest_path: &FxHashSet<StepId>,
     theme: &Theme,
 ) -> Label {
     match (row.key, Phase::of(run), &run.apply) {

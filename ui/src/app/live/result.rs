@@ -1,8 +1,7 @@
 //! The result screen: how every planned change ended, or why there is no plan.
 
-use std::collections::HashMap;
-
 use ratatui::text::Line;
+use rustc_hash::FxHashMap;
 
 use super::applying::loose_errors;
 use super::row_key::{Group, RowKey};
@@ -242,7 +241,7 @@ pub(crate) fn differences(
     planned: &[Change],
     theme: &Theme,
 ) -> Vec<Line<'static>> {
-    let mut was: HashMap<_, _> = left
+    let mut was: FxHashMap<_, _> = left
         .iter()
         .map(|it| ((&it.address, it.deposed.is_some()), it.action))
         .collect();

@@ -1,6 +1,8 @@
 //! One arrangement of a plan's changes, shown in the shared tree.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::app::tree::{Nodes, TreeView};
 use crate::review::outline::{Kind, Outline};
@@ -52,7 +54,7 @@ impl ChangeTree {
             return;
         }
         let keys = self.outline.nodes.iter().map(|node| node.key);
-        let node_with: HashMap<u64, usize> = keys.zip(0..).collect();
+        let node_with: FxHashMap<u64, usize> = keys.zip(0..).collect();
         let successor = |node: usize| node_with.get(&old.outline.nodes[node].key).copied();
         // If its row is gone, the cursor takes the next that is still there, or else the one before.
         let (before, after) = old.view.rows().split_at(old.view.selected_row());
@@ -145,7 +147,7 @@ impl ChangeTree {
             !self.view.is_filtered()
                 || self.outline.node_of[id].is_some_and(|node| self.view.is_match(node))
         };
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         (self.view.selected_rows().iter())
             .flat_map(|node| self.outline.members(*node))
             .filter(|id| is_match(*id) && seen.insert(*id))

@@ -1,8 +1,9 @@
 //! What the Diff, Why and Affects panes hold for the row under the cursor.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use ratatui::text::Line;
+use rustc_hash::FxHashSet;
 
 use super::list::{List, Target};
 use super::{Pane, ReviewScreen, themed};
@@ -34,7 +35,7 @@ pub(super) struct DetailPanes {
     /// The attribute that Why is about, if it is not about the whole change.
     pub attribute: Option<String>,
     /// Diff rows opened or closed against their default.
-    pub toggled: HashSet<Vec<usize>>,
+    pub toggled: FxHashSet<Vec<usize>>,
     pub reveal: Option<usize>,
     /// The key of the node that it shows.
     node: Option<u64>,
@@ -269,7 +270,7 @@ impl PaneWriter<'_> {
         }
     }
 
-    fn rows(&self, list: &mut List, rows: &[Row], toggled: &HashSet<Vec<usize>>) {
+    fn rows(&self, list: &mut List, rows: &[Row], toggled: &FxHashSet<Vec<usize>>) {
         for themed::DiffRow { row, path, lines } in
             themed::diff(rows, toggled, self.width, self.theme)
         {

@@ -13,12 +13,12 @@ mod panes;
 
 mod rows;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
+use rustc_hash::FxHashSet;
 
 use self::change_tree::ChangeTree;
 use self::detail::DetailPanes;
@@ -127,7 +127,7 @@ impl ReviewScreen {
         let revision =
             |review: &Review, id: EntryId| (review.identity(id), review.entries[id].fingerprint);
         let opened = old.review.planned().filter(|id| old.opened[*id]);
-        let opened: HashSet<_> = opened.map(|id| revision(&old.review, id)).collect();
+        let opened: FxHashSet<_> = opened.map(|id| revision(&old.review, id)).collect();
         for id in self
             .review
             .planned()

@@ -1,9 +1,9 @@
 //! Moving, folding and filtering in a tree.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
 use ratatui::layout::{Position, Rect};
+use rustc_hash::FxHashMap;
 use tui_tree_widget::TreeState;
 
 use super::nodes::Nodes;
@@ -95,7 +95,7 @@ impl<K: Copy + Eq + Hash> TreeView<K> {
 
         let nodes = &self.nodes;
         let usual = old_filter.as_ref().map_or(&open, |old| &old.usual_folds);
-        let was_open: HashMap<K, bool> = (old_nodes.all())
+        let was_open: FxHashMap<K, bool> = (old_nodes.all())
             .filter(|node| old_nodes.has_children(*node))
             .map(|node| (old_nodes[node].key, usual[node]))
             .collect();

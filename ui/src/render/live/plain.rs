@@ -1,8 +1,9 @@
 //! Plain lines: one for each finished step, errors as they happen, and progress now and then.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxHashSet;
 
 use super::summary;
 use crate::diagnostic;
@@ -35,7 +36,7 @@ pub struct Plain<W, E> {
     last_tick: SystemTime,
     /// Held until the phase ends, so that repeats can be printed once.
     warnings: Vec<Diagnostic>,
-    printed_errors: HashSet<String>,
+    printed_errors: FxHashSet<String>,
 }
 
 impl<W: Write, E: Write> Plain<W, E> {
@@ -46,7 +47,7 @@ impl<W: Write, E: Write> Plain<W, E> {
             options,
             last_tick: SystemTime::UNIX_EPOCH,
             warnings: Vec::new(),
-            printed_errors: HashSet::new(),
+            printed_errors: FxHashSet::default(),
         }
     }
 

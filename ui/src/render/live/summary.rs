@@ -1,9 +1,9 @@
 //! The summary at the end of a run, as text and as Markdown.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use rustc_hash::FxHashMap;
 
 use super::PlainOptions;
 use crate::diagnostic;
@@ -196,7 +196,7 @@ fn list(text: &mut String, apply: &ApplyProgress, label: &str, changes: &[Change
 /// Warnings with one summary and place are printed once, with their number.
 pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
     let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
-    let mut known = HashMap::new();
+    let mut known = FxHashMap::default();
     for (index, warning) in warnings.iter().enumerate() {
         let place = warning
             .range

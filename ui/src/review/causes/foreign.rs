@@ -1,8 +1,9 @@
 //! Causes for another tool's plan, from the references in its `configuration`. That part leaves
 //! out locals, dynamic blocks and source lines, so these chains are partial.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -78,7 +79,7 @@ impl Configuration {
             .prior_state
             .as_ref()
             .and_then(|state| state.values.as_ref());
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         for stored in values
             .iter()
             .flat_map(|values| values.root_module.all_resources())
@@ -144,7 +145,7 @@ impl Configuration {
     pub(crate) fn trace(&self, review: &Review) -> (Vec<Hop>, Vec<Trace>) {
         let mut tracer = Tracer::new(self, &review.plan);
         let mut traces = Vec::new();
-        let mut done = HashSet::new();
+        let mut done = FxHashSet::default();
         for id in review.planned() {
             let entry = &review.entries[id];
             let resource = address::split_key(review.address(id)).0;
@@ -267,9 +268,9 @@ fn references<'a>(expression: &'a Value, found: &mut Vec<&'a str>) {
 struct Tracer<'a> {
     configuration: &'a Configuration,
     plan: &'a Plan,
-    deferred: HashSet<&'a str>,
+    deferred: FxHashSet<&'a str>,
     hops: Vec<Hop>,
-    known: HashMap<String, Option<usize>>,
+    known: FxHashMap<String, Option<usize>>,
 }
 
 impl<'a> Tracer<'a> {
@@ -286,7 +287,7 @@ impl<'a> Tracer<'a> {
             plan,
             deferred,
             hops: Vec::new(),
-            known: HashMap::new(),
+            known: FxHashMap::default(),
         }
     }
 
@@ -419,7 +420,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn resources_behind(&self, mut pending: Vec<usize>) -> Vec<String> {
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let mut found = BTreeSet::new();
         while let Some(at) = pending.pop() {
             let hop = &self.hops[at];

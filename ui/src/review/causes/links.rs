@@ -1,6 +1,6 @@
 //! From "this argument reads that resource" to "this instance follows that instance".
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::{Link, upstream};
 use crate::address;
@@ -22,20 +22,20 @@ pub(super) fn find(review: &Review) -> Vec<Vec<Link>> {
 struct Finder<'a> {
     review: &'a Review,
     /// The changes that others can follow, by instance, by resource and by declaration.
-    sources: HashMap<&'a str, Vec<EntryId>>,
+    sources: FxHashMap<&'a str, Vec<EntryId>>,
     /// For each word that the plan removes, the changes and attributes that held it.
-    removed_words: HashMap<&'a str, Vec<(EntryId, &'a Attribute)>>,
+    removed_words: FxHashMap<&'a str, Vec<(EntryId, &'a Attribute)>>,
     /// The resource hops behind each trace, for an unknown and for a known value.
-    reached: HashMap<(usize, bool), Vec<usize>>,
+    reached: FxHashMap<(usize, bool), Vec<usize>>,
 }
 
 impl<'a> Finder<'a> {
     fn new(review: &'a Review) -> Self {
         let mut this = Self {
             review,
-            sources: HashMap::new(),
-            removed_words: HashMap::new(),
-            reached: HashMap::new(),
+            sources: FxHashMap::default(),
+            removed_words: FxHashMap::default(),
+            reached: FxHashMap::default(),
         };
         let reads_resources = review
             .extension

@@ -10,10 +10,10 @@ mod origin;
 mod secrets;
 mod why;
 
-use std::collections::HashMap;
-
 pub(super) use foreign::Configuration;
 pub(crate) use why::WhyLine;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Cause, EntryId, Link, Review, Root, Styled};
 use crate::address;
@@ -30,7 +30,7 @@ pub(super) fn assign(review: &mut Review) {
     for (at, hop) in hops.iter_mut().enumerate() {
         hop.from.retain(|from| *from < at);
     }
-    let mut first = HashMap::new();
+    let mut first = FxHashMap::default();
     let canonical = hops.iter().enumerate();
     let canonical =
         canonical.map(|(at, hop)| *first.entry((&hop.subject, &hop.location)).or_insert(at));
@@ -282,7 +282,7 @@ impl Review {
 /// The hops that feed `start`, itself included, nearest first. Hops that fail `follow` are left out.
 fn upstream(review: &Review, start: usize, follow: impl Fn(usize) -> bool) -> Vec<usize> {
     let mut found = vec![start];
-    let mut seen = std::collections::HashSet::from([start]);
+    let mut seen = FxHashSet::from_iter([start]);
     let mut next = 0;
     while let Some(&at) = found.get(next) {
         let from = review.extension.hops[at].from.iter();

@@ -2,7 +2,8 @@
 //! each candidate holds now, and how many changes it would account for.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+
+use rustc_hash::FxHashMap;
 
 use super::{Root, upstream};
 use crate::address;
@@ -27,12 +28,12 @@ impl Candidate {
 
 /// Scores each value that may have been edited, and gives each entry the cause of the attributes
 /// that no other change explains.
-pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) {
+pub(super) fn find(review: &Review) -> (FxHashMap<usize, u32>, Vec<Option<Root>>) {
     // Instances whose diffs are identical are examined once.
     let mut cases: Vec<Vec<Vec<Candidate>>> = Vec::new();
-    let mut known = HashMap::new();
+    let mut known = FxHashMap::default();
     let mut case_of = vec![None; review.entries.len()];
-    let mut scores = HashMap::new();
+    let mut scores = FxHashMap::default();
     for id in review.planned() {
         let entry = &review.entries[id];
         let resource = address::split_key(review.address(id)).0;
@@ -64,7 +65,7 @@ pub(super) fn find(review: &Review) -> (HashMap<usize, u32>, Vec<Option<Root>>) 
                 .collect()
         })
         .collect();
-    let mut uses: HashMap<Root, usize> = HashMap::new();
+    let mut uses: FxHashMap<Root, usize> = FxHashMap::default();
     for root in case_of.iter().flatten().flat_map(|case| &roots[*case]) {
         *uses.entry(*root).or_default() += 1;
     }
@@ -219,7 +220,7 @@ fn is_already_held(hop: &Hop, changed: &Words) -> bool {
 pub(super) fn likely_edits(
     review: &Review,
     candidates: &[Candidate],
-    scores: &HashMap<usize, u32>,
+    scores: &FxHashMap<usize, u32>,
 ) -> Vec<usize> {
     let is_input =
         |candidate: &Candidate| review.extension.hops[candidate.hop].kind == HopKind::Input;
@@ -241,7 +242,11 @@ pub(super) fn likely_edits(
     hops
 }
 
-fn roots_of(review: &Review, candidates: &[Candidate], scores: &HashMap<usize, u32>) -> Vec<Root> {
+fn roots_of(
+    review: &Review,
+    candidates: &[Candidate],
+    scores: &FxHashMap<usize, u32>,
+) -> Vec<Root> {
     let root = |hop: usize| match review.extension.hops[hop].kind {
         HopKind::Argument => Root::Edited,
         _ => Root::Value(review.provenance.canonical[hop]),

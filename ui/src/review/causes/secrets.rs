@@ -1,14 +1,14 @@
 //! A plain variable or literal can feed an attribute that is sensitive. Explaining that attribute
 //! must not give the secret away, so nothing that feeds one is quoted.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::address;
 use crate::review::Review;
 use crate::review::data::{self, SENSITIVE};
 
 pub(super) fn hide(review: &mut Review) {
-    let mut sensitive = HashSet::new();
+    let mut sensitive = FxHashSet::default();
     for resource in &review.plan.resource_changes {
         let change = &resource.change;
         for mask in [
@@ -36,7 +36,7 @@ pub(super) fn hide(review: &mut Review) {
             .any(|name| sensitive.contains(&(trace.address.as_str(), name)))
     });
     let mut pending: Vec<_> = feeds_secret.map(|trace| trace.hop).collect();
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     while let Some(at) = pending.pop() {
         if seen.insert(at)
             && let Some(hop) = hops.get_mut(at)

@@ -1,6 +1,6 @@
 //! The chain from a change back to its root, and what the change affects in turn, as lines.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Link, origin, upstream};
 use crate::address;
@@ -59,7 +59,7 @@ struct Chain<'a> {
     /// The change that was asked about, whose diff is already on show.
     start: EntryId,
     lines: Vec<WhyLine>,
-    visited: HashSet<EntryId>,
+    visited: FxHashSet<EntryId>,
 }
 
 impl Review {
@@ -69,7 +69,7 @@ impl Review {
             review: self,
             start: id,
             lines: Vec::new(),
-            visited: HashSet::from([id]),
+            visited: FxHashSet::from_iter([id]),
         };
         match attribute.filter(|name| self.entries[id].attribute(name).is_some()) {
             Some(name) => chain.attribute(id, name, 0),
@@ -110,7 +110,7 @@ impl Review {
     /// The changes that follow from this one, at most `limit` of them, nearest first in each branch.
     pub(crate) fn affects(&self, id: EntryId, limit: usize) -> Vec<WhyLine> {
         let mut lines = Vec::new();
-        let mut seen = HashSet::from([id]);
+        let mut seen = FxHashSet::from_iter([id]);
         let mut pending: Vec<_> = self
             .followers(id)
             .iter()
@@ -403,7 +403,7 @@ impl Chain<'_> {
 
     /// The shortest way from a trace's first hop to `goal`, both included.
     fn path(&self, start: usize, goal: usize) -> Vec<usize> {
-        let mut reached_from = HashMap::new();
+        let mut reached_from = FxHashMap::default();
         for at in upstream(self.review, start, |_| true) {
             for from in &self.review.extension.hops[at].from {
                 reached_from.entry(*from).or_insert(at);

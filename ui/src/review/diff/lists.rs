@@ -1,8 +1,10 @@
 //! Lists and sets, which documents spell alike. Equal elements are paired wherever they stand, and
 //! the rest by similarity.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::hash::Hasher;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::{Differ, Pair, drift_row};
 use super::{Detail, Fold, Mark, Row};
@@ -33,12 +35,12 @@ impl Differ {
             }
             _ => position(at, item),
         };
-        let applied: Option<HashSet<u64>> = (pair.drifted_from())
+        let applied: Option<FxHashSet<u64>> = (pair.drifted_from())
             .map(|applied| applied.items().iter().map(|item| item.hash).collect());
         let was_applied = |item: &Data| applied.as_ref().map(|all| all.contains(&item.hash));
 
         let mut rows = Vec::new();
-        let kept: HashSet<usize> = source.iter().flatten().copied().collect();
+        let kept: FxHashSet<usize> = source.iter().flatten().copied().collect();
         for (at, item) in old.iter().enumerate().filter(|(at, _)| !kept.contains(at)) {
             let mut row = self.whole(Mark::Remove, &name(at, item), item);
             if was_applied(item) == Some(false) {
@@ -151,7 +153,7 @@ fn pair_up(old: &[Data], new: &[Data]) -> Vec<Option<usize>> {
     {
         return vec![Some(0)];
     }
-    let mut by_hash: HashMap<u64, VecDeque<usize>> = HashMap::new();
+    let mut by_hash: FxHashMap<u64, VecDeque<usize>> = FxHashMap::default();
     for (at, item) in old.iter().enumerate() {
         by_hash.entry(item.hash).or_default().push_back(at);
     }
@@ -175,7 +177,7 @@ fn pair_up(old: &[Data], new: &[Data]) -> Vec<Option<usize>> {
     }
     let distance = |(_, from, to): &(f32, usize, usize)| from.abs_diff(*to);
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0).then(distance(a).cmp(&distance(b))));
-    let mut taken = HashSet::new();
+    let mut taken = FxHashSet::default();
     for (_, from, to) in candidates {
         if source[to].is_none() && taken.insert(from) {
             source[to] = Some(from);
@@ -199,7 +201,7 @@ fn similarity(old: &Data, new: &Data) -> f32 {
         return 1.0;
     }
     if !old.items().is_empty() && !new.items().is_empty() {
-        let known: HashSet<_> = old.children().map(|item| item.hash).collect();
+        let known: FxHashSet<_> = old.children().map(|item| item.hash).collect();
         let shared = new
             .children()
             .filter(|item| known.contains(&item.hash))
@@ -231,7 +233,7 @@ fn naming_key<'a>(old: &'a [Data], new: &'a [Data]) -> Option<&'a str> {
     }
     let first = old.first().or(new.first())?;
     let names_all = |key: &str, items: &[Data]| {
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         items.iter().all(|item| {
             let value = item.field(key).public_scalar();
             !item.secret
@@ -248,7 +250,7 @@ fn naming_key<'a>(old: &'a [Data], new: &'a [Data]) -> Option<&'a str> {
 /// Merges the rows of elements that change in the same way.
 fn merge_alike(rows: Vec<Row>) -> Vec<Row> {
     let mut merged: Vec<(Row, Vec<String>)> = Vec::new();
-    let mut seen = HashMap::new();
+    let mut seen = FxHashMap::default();
     for row in rows {
         let mut at = merged.len();
         if row.mark == Mark::Change && row.label.contains(" = ") {
