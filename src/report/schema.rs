@@ -35,10 +35,13 @@ fn sparse<const N: usize>(members: [(&str, Json); N]) -> Json {
         Json::Object(members) => !members.is_empty(),
         _ => true,
     };
-    members
-        .into_iter()
-        .filter(|(_, value)| is_present(value))
-        .collect()
+    let mut object = Map::new();
+    for (name, value) in members {
+        if is_present(&value) {
+            object.insert(name.to_owned(), value);
+        }
+    }
+    object.into()
 }
 
 fn provider(schema: &ProviderSchema) -> Result<Json, Diagnostic> {

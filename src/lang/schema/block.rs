@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::value::{Name, Step, Type, Value};
+use crate::value::{Name, Step, Type, Value, by_name};
 
 /// Attributes and nested blocks. Also describes the objects of a nested attribute type.
 ///
@@ -82,14 +82,13 @@ impl Block {
         attributes: impl IntoIterator<Item = (K, Attribute)>,
         blocks: impl IntoIterator<Item = (K, NestedBlock)>,
     ) -> Self {
-        let attributes: BTreeMap<Name, _> = attributes
-            .into_iter()
-            .map(|(name, a)| (name.into(), a))
-            .collect();
-        let blocks: BTreeMap<Name, _> = blocks
-            .into_iter()
-            .map(|(name, b)| (name.into(), b))
-            .collect();
+        Self::from_maps(by_name(attributes), by_name(blocks))
+    }
+
+    fn from_maps(
+        attributes: BTreeMap<Name, Attribute>,
+        blocks: BTreeMap<Name, NestedBlock>,
+    ) -> Self {
         let types = attributes
             .iter()
             .map(|(name, a)| (name.clone(), a.ty.clone()));

@@ -1,6 +1,7 @@
 //! Constructors.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
@@ -153,10 +154,20 @@ impl Value {
 }
 
 fn collect_entries<K: Into<Name>>(items: impl IntoIterator<Item = (K, Value)>) -> Entries {
-    items
-        .into_iter()
-        .map(|(name, item)| (normalize_name(name.into()), item))
-        .collect()
+    let items = items.into_iter();
+    by_name(items.map(|(name, item)| (normalize_name(name.into()), item)))
+}
+
+/// A map of the items. The last of two equal names wins.
+///
+/// Collecting straight into a map compiles a whole sort for each type of iterator. Passing through
+/// a `Vec` lets all callers share one, and allocates nothing more.
+pub(crate) fn by_name<K: Into<Name>, V>(
+    items: impl IntoIterator<Item = (K, V)>,
+) -> BTreeMap<Name, V> {
+    let items = items.into_iter();
+    let items: Vec<(Name, V)> = items.map(|(name, item)| (name.into(), item)).collect();
+    BTreeMap::from_iter(items)
 }
 
 /// Takes an open element type from the items, and gives that type to the untyped ones among them.

@@ -26,6 +26,7 @@ use crate::system::with_stack;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use build::by_name;
 pub use build::normalize;
 pub use convert::convert;
 pub use display::{quote, quote_as_go};

@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::Name;
+use super::{Name, by_name};
 use crate::system::with_stack;
 
 /// Clones in constant time. `Display` writes constraint syntax, such as `list(string)`.
@@ -64,10 +64,7 @@ impl Type {
         attributes: impl IntoIterator<Item = (K, Type)>,
         optional: BTreeSet<Name>,
     ) -> Type {
-        let attributes: BTreeMap<Name, Type> = attributes
-            .into_iter()
-            .map(|(name, ty)| (name.into(), ty))
-            .collect();
+        let attributes = by_name(attributes);
         Type::Object(Arc::new(ObjectType {
             has_dynamic: attributes.values().any(Type::has_dynamic),
             has_optional: !optional.is_empty() || attributes.values().any(Type::has_optional),

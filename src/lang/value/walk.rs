@@ -1,6 +1,6 @@
 //! Visiting and rebuilding the values inside a value.
 
-use super::{Kind, Path, Step, Value};
+use super::{Kind, Path, Step, Value, by_name};
 use crate::system::with_stack;
 
 impl Value {
@@ -54,12 +54,10 @@ impl Value {
         if let Some(items) = self.elements() {
             with_stack(|| self.with_elements(items.iter().map(change)))
         } else if let Some(entries) = self.entries() {
-            self.with_entries(
-                entries
-                    .iter()
-                    .map(|(name, item)| (name.clone(), with_stack(|| change(item))))
-                    .collect(),
-            )
+            let changed = entries
+                .iter()
+                .map(|(name, item)| (name.clone(), with_stack(|| change(item))));
+            self.with_entries(by_name(changed))
         } else {
             self.clone()
         }
