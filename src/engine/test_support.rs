@@ -1,9 +1,6 @@
 //! Validates, plans and applies a configuration in process, for unit tests. Only the built-in
 //! provider is available, so configurations use `terraform_data`.
 
-// Each test module uses a different part of this.
-#![allow(dead_code)]
-
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -23,7 +20,8 @@ use planwalk_lang::system::Environment;
 
 /// A configuration in a temporary directory, and a state in memory.
 pub(crate) struct TestProject {
-    dir: TempDir,
+    /// The directory is deleted when this is dropped.
+    _dir: TempDir,
     /// A test may change its hooks, control or parallelism.
     pub context: Context,
     pub state: State,
@@ -44,7 +42,7 @@ impl TestProject {
         let config = write_and_load(&environment, files);
         let providers = Providers::new(Default::default(), Options::new(environment));
         Self {
-            dir,
+            _dir: dir,
             context: Context::new(
                 config,
                 Arc::new(providers),
