@@ -10,8 +10,7 @@ pub use code::Code;
 pub(crate) use diagnostic::ValueNote;
 pub use diagnostic::{Diagnostic, Label, PathStep, Severity};
 pub use diagnostics::{Diagnostics, Reported};
-pub(crate) use source::FileId;
-pub use source::{Position, SourceFile, Span};
+pub use source::{FileId, Position, SourceFile, Span};
 pub use suggest::{MAX_SUGGESTIONS, did_you_mean, suggest};
 
 #[cfg(test)]

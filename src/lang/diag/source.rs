@@ -23,7 +23,7 @@ pub struct FileId(u32);
 
 impl FileId {
     /// Registers a text under the name that diagnostics show. The same name and text give the same id.
-    pub(crate) fn add(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
+    pub fn add(name: impl Into<Arc<str>>, text: impl Into<Arc<str>>) -> Self {
         let key = (name.into(), text.into());
         let mut table = TABLE.write();
         if let Some(id) = table.by_content.get(&key) {
@@ -122,7 +122,7 @@ pub struct Span {
 }
 
 impl Span {
-    pub(crate) fn new(file: FileId, range: std::ops::Range<usize>) -> Self {
+    pub fn new(file: FileId, range: std::ops::Range<usize>) -> Self {
         Self {
             file,
             start: range.start as u32,
