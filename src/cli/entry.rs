@@ -10,7 +10,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::{Environment, raise_open_file_limit};
 
 use super::commands::{self, Command};
-use super::flags::DisplayFlags;
+use super::flags::{Alias, DisplayFlags};
 use super::project::Project;
 use super::syntax::{go_flags, help};
 use super::telemetry;
@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
     raise_open_file_limit();
     let dir = std::env::current_dir().unwrap_or_else(|_| ".".into());
     let environment = Environment::new(dir, std::env::vars_os());
-    let words = std::env::args_os().skip(1).collect();
+    let words = std::env::args_os().collect();
     // The AWS SDK runs a profile's `credential_process` in the process's directory, so the process
     // follows `-chdir` too. Nothing of our own depends on that.
     let follow = |dir: &Path| std::env::set_current_dir(dir);
@@ -44,10 +44,13 @@ pub fn main() -> ExitCode {
 /// Is told the directory that `-chdir` names.
 type OnChdir<'a> = &'a dyn Fn(&Path) -> io::Result<()>;
 
-/// Runs one command line as if it was typed in `environment`, and gives its exit status.
+/// Runs one command line, which starts with the program's name, as if it was typed in
+/// `environment`, and gives its exit status.
 pub(super) fn run(words: Vec<OsString>, environment: &Environment, on_chdir: OnChdir) -> u8 {
-    let mut terminal = Terminal::new(environment.clone());
-    let result = parse_and_run(words, environment, on_chdir, &mut terminal);
+    let mut words = words.into_iter();
+    let alias = words.next().and_then(|name| Alias::of(Path::new(&name)));
+    let mut terminal = Terminal::new(environment.clone(), alias);
+    let result = parse_and_run(words.collect(), environment, on_chdir, &mut terminal);
     signals::wait_if_exiting();
     let status = match result {
         Ok(exit) => exit as u8,
@@ -76,7 +79,8 @@ fn parse_and_run(
         })?);
     }
     let definition = Arguments::command();
-    let default_command = if terminal.is_interactive() {
+    // Whoever types `terraform` alone expects the help.
+    let default_command = if terminal.is_interactive() && terminal.alias.is_none() {
         Some("apply")
     } else {
         None
@@ -89,7 +93,7 @@ fn parse_and_run(
         .try_get_matches_from(&line.for_clap)
         .and_then(|mut matches| Arguments::from_arg_matches_mut(&mut matches))
         .map_err(|error| help::usage_error(&error, &line.command))?;
-    terminal.display = arguments.display;
+    terminal.set_display(arguments.display)?;
     terminal.is_unattended = line.is_unattended();
     terminal.has_log_lines = telemetry::logs_to_terminal(original);
 
@@ -103,7 +107,7 @@ fn parse_and_run(
     };
     // As in Terraform, a relative `TF_LOG_PATH` does not follow `-chdir`.
     let _telemetry = telemetry::start(original, &line.command.join(" "));
-    let project = Project::new(environment, original.dir().to_owned());
+    let project = Project::new(environment, original.dir().to_owned(), terminal.alias);
     commands::run(command, terminal, &project, Arguments::command)
 }
 

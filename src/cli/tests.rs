@@ -79,7 +79,7 @@ fn two_projects_are_planned_and_applied_at_once() {
                 ];
                 let environment = Environment::new(root, variables);
                 for command in ["plan -out=tfplan", "apply tfplan"] {
-                    let line = format!("-chdir={name} {command}");
+                    let line = format!("planwalk -chdir={name} {command}");
                     let words = line.split(' ').map(Into::into).collect();
                     assert_eq!(entry::run(words, &environment, &|_| Ok(())), 0, "{line}");
                 }

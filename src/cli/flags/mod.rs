@@ -1,6 +1,7 @@
 //! The flags that more than one command takes. Each is declared with clap as a long option, and
 //! `syntax::go_flags` makes it behave as Go's flags do.
 
+mod alias;
 mod display;
 mod loading;
 mod report;
@@ -8,7 +9,8 @@ mod run;
 mod state;
 mod variables;
 
-pub(crate) use display::{DisplayFlags, ScreenFlags};
+pub(crate) use alias::Alias;
+pub(crate) use display::{DisplayFlags, LayoutName, ScreenFlags};
 pub(crate) use loading::LoadFlags;
 pub(crate) use report::ReportFlags;
 pub(crate) use run::{EngineFlags, ModeFlags, OutputFlags, RunFlags};

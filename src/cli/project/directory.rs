@@ -9,6 +9,7 @@ use planwalk_lang::config::Config;
 use planwalk_lang::system::Environment;
 
 use super::adapters::Provisioners;
+use crate::cli::flags::Alias;
 
 /// Stands in for the process's directory and variables, so that one process can hold several.
 #[derive(Clone)]
@@ -20,10 +21,16 @@ pub(crate) struct Project {
     pub forced_workspace: Option<String>,
     /// The directory before `-chdir`, which is `path.cwd`.
     pub original_dir: PathBuf,
+    /// The registry of the tool whose name the program runs under.
+    pub alias_registry: Option<&'static str>,
 }
 
 impl Project {
-    pub(crate) fn new(environment: Environment, original_dir: PathBuf) -> Self {
+    pub(crate) fn new(
+        environment: Environment,
+        original_dir: PathBuf,
+        alias: Option<Alias>,
+    ) -> Self {
         Self {
             data_dir: environment
                 .get("TF_DATA_DIR")
@@ -32,6 +39,7 @@ impl Project {
             forced_workspace: environment.get("TF_WORKSPACE").map(str::to_owned),
             environment,
             original_dir,
+            alias_registry: alias.map(Alias::registry),
         }
     }
 

@@ -28,11 +28,9 @@ pub(crate) struct InstalledProviders {
 impl Project {
     /// The CLI configuration.
     pub(crate) fn install_settings(&self, diagnostics: &mut Diagnostics) -> Arc<Settings> {
-        Arc::new(Settings::load(
-            &self.environment,
-            &self.original_dir,
-            diagnostics,
-        ))
+        let mut settings = Settings::load(&self.environment, &self.original_dir, diagnostics);
+        settings.alias_registry = self.alias_registry;
+        Arc::new(settings)
     }
 
     pub(crate) fn lock_file(&self) -> Result<LockFile, Diagnostics> {

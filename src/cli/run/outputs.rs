@@ -91,6 +91,7 @@ impl Outputs {
             None => None,
         };
         let options = PlainOptions {
+            layout: terminal.layout(),
             colour: terminal.stdout_colour(),
             error_colour: terminal.stderr_colour(),
             verbose: flags.verbose,

@@ -7,7 +7,7 @@ use planwalk_engine::plan::Plan;
 use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_ui::progress::Event;
-use planwalk_ui::render;
+use planwalk_ui::render::{self, live::PlainOptions};
 use planwalk_ui::review::Review;
 
 use super::operation::free_later;
@@ -148,10 +148,16 @@ impl Operation<'_> {
             if has_screen {
                 outputs.print(format!("\n{}", render::plan::summary(&review, colour)));
             } else {
-                let verbose = outputs.options.verbose;
+                let PlainOptions {
+                    layout, verbose, ..
+                } = outputs.options;
                 outputs.print(render::plan::text(
                     &review,
-                    render::plan::TextOptions { verbose, colour },
+                    render::plan::TextOptions {
+                        layout,
+                        verbose,
+                        colour,
+                    },
                 ));
                 free_later(Box::new(review));
             }

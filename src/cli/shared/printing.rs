@@ -14,6 +14,7 @@ use crate::report;
 
 pub(crate) fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Review) {
     let options = render::plan::TextOptions {
+        layout: terminal.layout(),
         verbose: flags.verbose,
         colour: terminal.stdout_colour(),
     };

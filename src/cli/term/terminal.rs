@@ -3,20 +3,25 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::system::Environment;
+use planwalk_ui::render::Layout;
 use planwalk_ui::tty;
 
 use super::exit::Failure;
 use super::streams::eprint;
-use crate::cli::flags::DisplayFlags;
+use crate::cli::flags::{Alias, DisplayFlags, LayoutName};
 use crate::cli::syntax::go_flags::parse_bool;
 use crate::report;
+
+const LAYOUT_VARIABLE: &str = "PLANWALK_LAYOUT";
 
 /// The other end of the standard streams, which may be a person or a pipeline.
 #[derive(Clone)]
 pub(crate) struct Terminal {
     pub environment: Environment,
+    pub alias: Option<Alias>,
     pub display: DisplayFlags,
     /// The command line has `-json` or `-input=false`.
     pub is_unattended: bool,
@@ -25,12 +30,38 @@ pub(crate) struct Terminal {
 }
 
 impl Terminal {
-    pub(crate) fn new(environment: Environment) -> Self {
+    pub(crate) fn new(environment: Environment, alias: Option<Alias>) -> Self {
         Self {
             environment,
+            alias,
             display: DisplayFlags::default(),
             is_unattended: false,
             has_log_lines: false,
+        }
+    }
+
+    /// Takes the command line's flags, and the layout from the environment if they name none.
+    pub(crate) fn set_display(&mut self, flags: DisplayFlags) -> Result<(), Diagnostic> {
+        self.display = flags;
+        if flags.layout.is_none()
+            && let Some(name) = self.environment.get(LAYOUT_VARIABLE)
+        {
+            let layout = LayoutName::from_str(name, false).map_err(|_| {
+                Diagnostic::error(format!("Invalid {LAYOUT_VARIABLE}"))
+                    .detail(format!("It is {name:?}, and must be review or terraform."))
+            })?;
+            self.display.layout = Some(layout);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        match self.display.layout {
+            Some(LayoutName::Review) => Layout::Review,
+            Some(LayoutName::Terraform) => Layout::Terraform,
+            // Programs that read the text pass `-no-color`.
+            None if self.alias.is_some() || self.display.no_color => Layout::Terraform,
+            None => Layout::Review,
         }
     }
 
@@ -52,7 +83,10 @@ impl Terminal {
     /// Whether the full screen is wanted. It reads keys from the terminal itself, so standard
     /// input may be a pipe.
     pub(crate) fn wants_screen(&self) -> bool {
-        self.has_viewer() && !self.display.no_tui && !self.has_log_lines
+        self.has_viewer()
+            && self.layout() == Layout::Review
+            && !self.display.no_tui
+            && !self.has_log_lines
     }
 
     /// Whether questions may be asked: `-json`, `-input=false` and `TF_INPUT=0` forbid them.

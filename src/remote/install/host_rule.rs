@@ -44,7 +44,7 @@ impl HostRule {
             })
             .or_else(|| {
                 // Keep to the directory's host, unless only the other one is mirrored.
-                let usual = self.host_in_use(|_| true);
+                let usual = self.usual_host();
                 let mut candidates = usual.into_iter().chain(HOSTS);
                 candidates
                     .find(|host| self.mirrors.is_mirrored(&under(host)))
@@ -58,8 +58,12 @@ impl HostRule {
     pub fn module_host(&self) -> &'static str {
         self.mirrors
             .default_registry()
-            .or(self.host_in_use(|_| true))
+            .or(self.usual_host())
             .unwrap_or(Provider::OPENTOFU_HOST)
+    }
+
+    fn usual_host(&self) -> Option<&'static str> {
+        self.host_in_use(|_| true).or(self.mirrors.alias_registry())
     }
 
     fn host_in_use(&self, counts: impl Fn(&Provider) -> bool) -> Option<&'static str> {

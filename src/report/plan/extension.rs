@@ -16,6 +16,7 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
     let mut extension = PlanExtension {
         version: document::EXTENSION_VERSION,
         id: plan.id.clone(),
+        lineage: plan.prior_state.lineage.clone(),
         destroy: plan.mode == Mode::Destroy,
         refresh_only: plan.mode == Mode::RefreshOnly,
         left_out: super::left_out::document(plan),

@@ -17,6 +17,9 @@ pub struct PlanExtension {
     pub version: u32,
     /// The plan's id, which an approval must name.
     pub id: String,
+    /// The lineage of the state that was planned against, if one was stored.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub lineage: String,
     /// The plan was asked to destroy everything.
     #[serde(skip_serializing_if = "is_false")]
     pub destroy: bool,

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Layout;
 use super::blocks::{self, Block};
 use super::page::Page;
-use crate::document::Action;
+use super::terraform::phrases;
 use crate::effect::Effect;
 use crate::parallel::in_parallel;
 use crate::review::diff::{self, Detail, Row};
@@ -17,12 +18,13 @@ pub(super) const LEFT_OUT_LINES: usize = 12;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextOptions {
+    pub layout: Layout,
     /// Every change on its own, with all of its attributes.
     pub verbose: bool,
     pub colour: bool,
 }
 
-/// The whole plan, ending with its notices and its status line.
+/// The whole plan, ending with its notices, its status line and its outputs.
 pub fn text(review: &Review, options: TextOptions) -> String {
     let mut page = Page::new(options.colour);
     let detail = if options.verbose {
@@ -34,6 +36,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         detail,
         reveal: None,
     };
+    write_banners(&mut page, review);
     for section in blocks::sections(review, options.verbose) {
         page.line(
             0,
@@ -67,12 +70,6 @@ pub fn text(review: &Review, options: TextOptions) -> String {
             page.text
         }));
     }
-    let outputs = review.output_diff(diffing);
-    if !outputs.is_empty() {
-        page.say(0, Role::Strong, "Changes to Outputs:");
-        page.rows(2, &outputs);
-        page.blank();
-    }
     let drifted = review.counts.of(Effect::Drift);
     if drifted > 0 && !options.verbose && !review.is_refresh_only() {
         let objects = plural(drifted, "other object");
@@ -89,7 +86,28 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         LEFT_OUT_LINES
     };
     write_left_out(&mut page, review, limit);
-    write_notices_and_status(&mut page, review);
+    write_notices(&mut page, review);
+    let outputs = review.output_diff(diffing);
+    // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
+    if !outputs.is_empty() && phrases::status(review).is_some() {
+        page.say(0, Role::Strong, status(review));
+        page.blank();
+    }
+    if !outputs.is_empty() {
+        page.say(0, Role::Strong, "Changes to Outputs:");
+        page.rows(2, &outputs);
+        page.blank();
+    }
+    if review.has_changes() {
+        page.say(
+            0,
+            Role::Dim,
+            format!("Digest of the changes: {}", review.digest()),
+        );
+    }
+    if outputs.is_empty() || phrases::status(review).is_none() {
+        page.say(0, Role::Strong, status(review));
+    }
     page.text
 }
 
@@ -97,6 +115,11 @@ pub fn text(review: &Review, options: TextOptions) -> String {
 pub fn summary(review: &Review, colour: bool) -> String {
     const MAX_CAUSES: usize = 8;
     let mut page = Page::new(colour);
+    if review.counts.destroyed() > 0 {
+        write_banners(&mut page, review);
+        write_destroy_headers(&mut page, review, review.planned());
+        page.blank();
+    }
     let sections = blocks::sections(review, false);
     for section in sections.iter().take(MAX_CAUSES) {
         page.line(
@@ -116,7 +139,8 @@ pub fn summary(review: &Review, colour: bool) -> String {
         );
     }
     write_left_out(&mut page, review, LEFT_OUT_LINES);
-    write_notices_and_status(&mut page, review);
+    write_notices(&mut page, review);
+    page.say(0, Role::Strong, status(review));
     page.text
 }
 
@@ -132,46 +156,53 @@ pub fn destroyed(review: &Review) -> String {
     page.text
 }
 
-/// The line that scripts search for. It counts a replacement as one to add and one to destroy.
+/// The plan in one line: Terraform's own where it has one that is true.
 pub fn status(review: &Review) -> String {
-    let count = |test: fn(Action) -> bool| {
-        review
-            .planned()
-            .filter(|id| test(review.action(*id)))
-            .count()
-    };
-    if review.is_refresh_only() && review.has_changes() {
+    if review.is_partial() && !review.has_changes() {
+        return "No changes. The plan is partial, and what it leaves out may still need some."
+            .to_owned();
+    }
+    if let Some(line) = phrases::status(review) {
+        return line;
+    }
+    if review.is_errored() {
+        return "Planning failed.".to_owned();
+    }
+    if review.is_refresh_only() {
         let drifted = plural(review.counts.of(Effect::Drift), "object");
         return format!(
             "Refresh only: {drifted} changed outside. Applying updates the state and nothing else."
         );
     }
-    if !review.has_changes() && !review.is_errored() {
-        let sentence = if review.is_partial() {
-            "No changes. The plan is partial, and what it leaves out may still need some."
-        } else if review.is_destroy() {
-            "No changes. There is nothing to destroy."
-        } else if review.is_refresh_only() {
-            "No changes. The state matches what exists."
-        } else {
-            "No changes. What exists matches the configuration."
-        };
-        return sentence.to_owned();
+    "Only outputs change. Applying updates the state and nothing else.".to_owned()
+}
+
+/// Programs cut the plan at these lines, and guards search the legend for `- destroy`.
+fn write_banners(page: &mut Page, review: &Review) {
+    if review.is_refresh_only() && review.counts.of(Effect::Drift) > 0 {
+        page.say(0, Role::Strong, phrases::DRIFT_NOTE);
+        page.blank();
     }
-    let optional = |count: usize, words: String| if count > 0 { words } else { String::new() };
-    let imports = review
-        .planned()
-        .filter(|id| review.is_imported(*id))
-        .count();
-    let forgets = count(|action| matches!(action, Action::Forget | Action::CreateThenForget));
-    format!(
-        "Plan: {}{} to add, {} to change, {} to destroy{}.",
-        optional(imports, format!("{imports} to import, ")),
-        review.counts.of(Effect::Create) + review.counts.of(Effect::Replace),
-        review.counts.of(Effect::Update),
-        review.counts.destroyed(),
-        optional(forgets, format!(", {forgets} to forget")),
-    )
+    let legend = phrases::legend(review);
+    for line in &legend {
+        page.line(0, line);
+    }
+    if !legend.is_empty() {
+        page.blank();
+    }
+    if review.counts.planned() > 0 {
+        page.say(0, Role::Text, phrases::ACTIONS_BANNER);
+        page.blank();
+    }
+}
+
+/// Guards search for these lines, so no fold may stand in for one.
+fn write_destroy_headers(page: &mut Page, review: &Review, ids: impl Iterator<Item = EntryId>) {
+    for id in ids {
+        if review.entries[id].effect.destroys() {
+            page.line(0, &phrases::header(review, id)[0]);
+        }
+    }
 }
 
 fn write_left_out(page: &mut Page, review: &Review, limit: usize) {
@@ -192,14 +223,13 @@ fn write_left_out(page: &mut Page, review: &Review, limit: usize) {
     page.blank();
 }
 
-fn write_notices_and_status(page: &mut Page, review: &Review) {
+fn write_notices(page: &mut Page, review: &Review) {
     for notice in &review.notices {
         page.say(0, Role::Warning, format!("! {}", notice.text));
     }
     if !review.notices.is_empty() {
         page.blank();
     }
-    page.say(0, Role::Strong, status(review));
 }
 
 pub(super) fn title(review: &Review, id: EntryId) -> Styled {
@@ -238,8 +268,9 @@ fn write_block(
             format!(", like {} except:", review.address(like)),
         );
     }
+    write_destroy_headers(page, review, block.members.iter().copied());
     page.line(2, &heading);
-    if block.members.len() > 1 {
+    if block.members.len() > 1 && !entry.effect.destroys() {
         for name in blocks::names(review, &block.members) {
             page.say(6, Role::Text, name);
         }

@@ -218,6 +218,14 @@ impl Data {
         }
     }
 
+    /// Whether `text` holds a string or number of this value.
+    pub(crate) fn is_within(&self, text: &str) -> bool {
+        match &self.kind {
+            Kind::Literal(own) | Kind::Text(own) => !own.is_empty() && text.contains(own),
+            _ => self.children().any(|child| child.is_within(text)),
+        }
+    }
+
     /// Every string, number and boolean outside secrets.
     pub(crate) fn public_scalars<'a>(&'a self, found: &mut Vec<&'a str>) {
         if !self.secret {

@@ -53,13 +53,10 @@ impl Review {
         if let Some(previous) = &resource.previous_address {
             parts.push(format!("moved from {previous}"));
         }
-        if let Some(import) = &resource.change.importing {
-            // An import id can be built from a secret, so it is hidden if the object holds any.
-            let has_secret = resource.change.importing_sensitive
-                || resource.change.after_sensitive.text().contains("true");
-            parts.push(match &import.id {
-                Some(id) if !has_secret => format!("imported from {id:?}"),
-                _ => "imported".to_owned(),
+        if self.is_imported(id) {
+            parts.push(match self.public_import_id(id) {
+                Some(import_id) => format!("imported from {import_id:?}"),
+                None => "imported".to_owned(),
             });
         }
         if self.last_read(id).is_some() {

@@ -12,6 +12,7 @@ mod data;
 mod declarations;
 mod descriptions;
 pub mod diff;
+mod digest;
 mod entry;
 mod left_out;
 mod model;

@@ -78,6 +78,22 @@ impl Review {
         self.resource(id).change.importing.is_some()
     }
 
+    /// The id that the object is imported by. An id can be built from a secret, so it is withheld
+    /// if it is marked so or, in another tool's plan, if the object holds any secret.
+    pub(crate) fn public_import_id(&self, id: EntryId) -> Option<&str> {
+        let change = &self.resource(id).change;
+        let may_be_secret = self.foreign && change.after_sensitive.text().contains("true");
+        if change.importing_sensitive || may_be_secret {
+            return None;
+        }
+        let import_id = change.importing.as_ref()?.id.as_deref()?;
+        let is_copy = |side: &Data| side.any(&|part| part.secret && part.is_within(import_id));
+        if Data::sides(change).iter().any(is_copy) {
+            return None;
+        }
+        Some(import_id)
+    }
+
     pub(crate) fn location(&self, id: EntryId) -> Option<&Location> {
         self.declarations
             .get(self.entries[id].declaration)
@@ -185,7 +201,7 @@ impl Review {
         name.map(str::to_owned)
     }
 
-    pub(super) fn resource(&self, id: EntryId) -> &ResourceChange {
+    pub(crate) fn resource(&self, id: EntryId) -> &ResourceChange {
         &self.plan.resource_changes[id]
     }
 

@@ -215,6 +215,7 @@ impl TestOutput<'_> {
                 let text = render::plan::text(
                     &report::plan::review(plan, config),
                     TextOptions {
+                        layout: self.terminal.layout(),
                         verbose: true,
                         colour,
                     },

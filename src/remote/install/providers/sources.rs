@@ -40,6 +40,10 @@ impl Sources {
         self.settings.default_registry
     }
 
+    pub(in crate::install) fn alias_registry(&self) -> Option<&'static str> {
+        self.settings.alias_registry
+    }
+
     pub(in crate::install) fn is_overridden(&self, provider: &Provider) -> bool {
         self.settings.overrides_exactly(provider)
     }

@@ -39,6 +39,9 @@ pub struct Settings {
     dev_overrides: BTreeMap<String, PathBuf>,
     /// The public registry that a source without a host means, if the user has chosen one.
     pub(super) default_registry: Option<&'static str>,
+    /// The registry of the tool whose name the program runs under. It counts where neither the
+    /// user nor the directory has chosen.
+    pub alias_registry: Option<&'static str>,
     pub plugin_cache: Option<PathBuf>,
     /// Whether to use a cached package that the lock file cannot vouch for.
     pub(super) trust_plugin_cache: bool,
@@ -72,6 +75,7 @@ impl Settings {
                 methods: Vec::new(),
                 dev_overrides: BTreeMap::new(),
                 default_registry: None,
+                alias_registry: None,
                 plugin_cache: None,
                 trust_plugin_cache: false,
                 hosts: BTreeMap::new(),

@@ -12,6 +12,7 @@ use crate::progress::{
     Activity, Event, Id, ProvisionerStage, RunProgress, StepResult, Timed, Verb, Work, between,
     duration, rough_duration,
 };
+use crate::render::Layout;
 use crate::text::{escape, plural};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(30);
@@ -21,6 +22,7 @@ const RUNNING_NAMED: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PlainOptions {
+    pub layout: Layout,
     pub colour: bool,
     /// For errors, which go to a stream of their own.
     pub error_colour: bool,

@@ -1,0 +1,10 @@
+//! The two ways of laying out text.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// planwalk's own, arranged by cause and folded, for people.
+    #[default]
+    Review,
+    /// Terraform's, for programs that read its text.
+    Terraform,
+}

@@ -1,0 +1,3 @@
+//! The Terraform layout. Programs search for its lines, so they are an interface.
+
+pub(crate) mod phrases;
