@@ -1,6 +1,7 @@
 //! Tests of the built binary and of whole layers, filed by behaviour.
 
 mod architecture;
+mod clients;
 mod commands;
 mod engine;
 

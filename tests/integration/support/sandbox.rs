@@ -106,6 +106,20 @@ impl Sandbox {
         self.add_mirror(tools::provider_mirror())
     }
 
+    /// Links a program, under this name, into a folder that comes first on `PATH`.
+    pub fn put_on_path(&mut self, name: &str, program: impl AsRef<Path>) -> PathBuf {
+        let folder = self.outside("path");
+        if !folder.exists() {
+            fs::create_dir(&folder).unwrap();
+            let rest = std::env::split_paths(&self.environment[OsStr::new("PATH")]);
+            let path = std::env::join_paths(std::iter::once(folder.clone()).chain(rest)).unwrap();
+            self.env("PATH", path);
+        }
+        let link = folder.join(name);
+        std::os::unix::fs::symlink(program, &link).unwrap();
+        link
+    }
+
     /// The working directory.
     pub fn dir(&self) -> PathBuf {
         self.outside("work")

@@ -38,6 +38,11 @@ pub fn provider_mirror() -> PathBuf {
     find_provider_mirror().expect("the real providers are missing: run scripts/install-test-tools")
 }
 
+/// The folder in which Ansible finds `community.general`.
+pub fn ansible_collections() -> PathBuf {
+    root().join("collections")
+}
+
 /// A loopback port for a server that cannot choose its own.
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0")

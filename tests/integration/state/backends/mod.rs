@@ -9,12 +9,11 @@ mod kills;
 mod outages;
 mod pg;
 mod s3;
-mod server;
 
 use std::process::Command;
 
 use super::{listed, start_quietly, state_of};
-use crate::support::{Output, Running, Sandbox, tools, wait_until};
+use crate::support::{Output, Running, Sandbox, server, tools, wait_until};
 
 /// Its apply waits, with the lock held, for as long as the file `hold` exists.
 const CONFIG: &str = r#"

@@ -1,6 +1,7 @@
 //! A small HTTP server on loopback, for services that have no emulator.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -41,8 +42,24 @@ pub(crate) struct Server<S> {
 
 impl<S: Send + 'static> Server<S> {
     pub(crate) fn start(state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
-        let listener = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let listener = tiny_http::Server::http("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.server_addr());
+        Self::serve(listener, url, state, handle)
+    }
+
+    /// Listens on a Unix socket, for a client that speaks plain HTTP nowhere else.
+    pub(crate) fn start_at(socket: &Path, state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
+        let listener = tiny_http::Server::http_unix(socket).unwrap();
+        Self::serve(listener, "http://localhost".to_owned(), state, handle)
+    }
+
+    fn serve(
+        listener: tiny_http::Server,
+        url: String,
+        state: S,
+        handle: fn(&mut S, &Request) -> Reply,
+    ) -> Self {
+        let listener = Arc::new(listener);
         let server = Server {
             url: url.clone(),
             state: Arc::new(Mutex::new(state)),
