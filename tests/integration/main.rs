@@ -8,6 +8,7 @@ mod engine;
 mod install;
 
 mod operations;
+mod pipelines;
 mod providers;
 mod review;
 mod state;
