@@ -5,13 +5,14 @@ use planwalk_ui::document::Json;
 use serde_json::{Map, Value, json};
 
 use planwalk_engine::provider::Providers;
-use planwalk_lang::addr::{LocalProviderConfig, ModulePath, Reference};
+use planwalk_lang::addr::{LocalProviderConfig, Mode, ModulePath, Provider, Reference};
 use planwalk_lang::config::{Config, ModuleNode, Repetition, Resource};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::eval::{self, Ref};
 use planwalk_lang::schema::{Block, Nesting};
 use planwalk_lang::syntax::{Body, Expr, StaticStep};
 use planwalk_lang::value::json::to_json;
+use planwalk_remote::install::VersionConstraints;
 
 type Object = Map<String, Value>;
 
@@ -42,57 +43,58 @@ fn provider_key(module: &ModulePath, local: &LocalProviderConfig) -> String {
     }
 }
 
+/// A provider has an entry under its type's name too, whatever the module calls it.
+fn provider_named<'a>(node: &'a ModuleNode, name: &str) -> Option<&'a Provider> {
+    let mut providers = node.provider_names.values();
+    (node.provider_names.get(name)).or_else(|| providers.find(|it| &*it.type_name == name))
+}
+
 struct Writer<'a> {
     config: &'a Config,
     providers: &'a Providers,
 }
 
 impl Writer<'_> {
-    /// Finds the module that holds the provider configuration which `local` refers to in `node`, and
-    /// that configuration's name there.
+    /// The module whose entry stands for `local` in `node`, and the entry's name there. The format
+    /// follows an inherited configuration upward only through modules that mention its provider.
     fn resolve<'a>(
         &'a self,
-        node: &'a ModuleNode,
+        mut node: &'a ModuleNode,
         local: &LocalProviderConfig,
     ) -> (&'a ModuleNode, LocalProviderConfig) {
-        let owner = node.providers.get(local).and_then(|used| {
-            let owner = self.config.module(&used.module)?;
-            let name = owner.local_name(&used.provider)?.clone();
-            Some((
-                &**owner,
-                LocalProviderConfig {
-                    name,
-                    alias: used.alias.clone(),
-                },
-            ))
-        });
-        match owner {
-            Some(owner) if !node.provider_blocks.contains_key(local) => owner,
-            _ => (node, local.clone()),
+        let mut local = local.clone();
+        while !node.provider_blocks.contains_key(&local)
+            && let Some(call) = &node.call
+            && let Some(parent) = (node.path.parent()).and_then(|path| self.config.module(&path))
+        {
+            match call.providers.iter().find(|it| it.in_child == local) {
+                Some(passed) => local = passed.in_parent.clone(),
+                None if local.alias.is_none()
+                    && provider_named(parent, &local.name) == provider_named(node, &local.name) => {
+                }
+                None => break,
+            }
+            node = parent;
         }
+        (node, local)
     }
 
     fn provider_configs(&self) -> Result<Object, Diagnostic> {
         let mut configs = Object::new();
         for node in self.config.modules.values() {
-            let required = node.required_providers.values().flat_map(|required| {
-                let default = LocalProviderConfig {
-                    name: required.name.clone(),
-                    alias: None,
-                };
-                required.aliases.iter().cloned().chain([default])
-            });
-            let used = node
-                .resources
-                .values()
-                .map(|resource| resource.provider.clone());
-            for local in node
-                .provider_blocks
-                .keys()
-                .cloned()
-                .chain(required)
-                .chain(used)
-            {
+            let mut locals: Vec<_> = node.provider_blocks.keys().cloned().collect();
+            for required in node.required_providers.values() {
+                locals.extend(required.aliases.iter().cloned());
+            }
+            for (name, provider) in &node.provider_names {
+                for name in [name, &provider.type_name] {
+                    locals.push(LocalProviderConfig {
+                        name: name.clone(),
+                        alias: None,
+                    });
+                }
+            }
+            for local in locals {
                 let (owner, local) = self.resolve(node, &local);
                 let key = provider_key(&owner.path, &local);
                 if !configs.contains_key(&key) {
@@ -108,13 +110,10 @@ impl Writer<'_> {
         node: &ModuleNode,
         local: &LocalProviderConfig,
     ) -> Result<Object, Diagnostic> {
-        let provider = node.provider_names.get(&local.name);
+        let provider = provider_named(node, &local.name);
         let block = node.provider_blocks.get(local);
-        let required = node
-            .required_providers
-            .get(&local.name)
-            .and_then(|required| required.version.as_ref());
-        let version = required.or(block.and_then(|block| block.version.as_ref()));
+        let constraints = (node.provider_names.get(&local.name))
+            .and_then(|provider| node.requirements().remove(provider));
         let mut object = Object::new();
         set_field(&mut object, "name", &*local.name);
         set_field(&mut object, "full_name", provider.map(ToString::to_string));
@@ -122,7 +121,7 @@ impl Writer<'_> {
         set_field(
             &mut object,
             "version_constraint",
-            version.map(|version| version.versions.to_string()),
+            constraints.map(|all| VersionConstraints(all).to_string()),
         );
         set_field(&mut object, "module_address", node.path.to_string());
         if let (Some(block), Some(provider)) = (block, provider) {
@@ -160,9 +159,10 @@ impl Writer<'_> {
             (name.to_string(), object.into())
         });
         let mut resources: Vec<_> = node.resources.values().collect();
+        resources.retain(|resource| resource.addr.mode != Mode::Ephemeral);
         resources.sort_by_cached_key(|resource| {
             (
-                resource.addr.mode != planwalk_lang::addr::Mode::Managed,
+                resource.addr.mode != Mode::Managed,
                 resource.addr.to_string(),
             )
         });
@@ -322,9 +322,16 @@ fn blocks_as_attribute(body: &Body, name: &str) -> Value {
 }
 
 fn expression(expr: &Expr) -> Value {
-    describe(&eval::references(expr), || {
-        eval::constant(expr).ok().map(|value| to_json(&value))
-    })
+    let constant = || eval::constant(expr).ok().map(|value| to_json(&value));
+    let mut described = describe(&eval::references(expr), constant);
+    // A template in a JSON file is given as its text too.
+    if described.get("references").is_some()
+        && expr.span.file_name().ends_with(".json")
+        && let Some(text) = constant()
+    {
+        described["constant_value"] = text;
+    }
+    described
 }
 
 fn describe(references: &[Ref], constant: impl FnOnce() -> Option<Value>) -> Value {

@@ -6,7 +6,7 @@ use planwalk_ui::document;
 use planwalk_ui::text::escape;
 use rustc_hash::FxHashMap;
 
-use planwalk_lang::diag::{Diagnostic, Position, Severity, SourceFile, Span};
+use planwalk_lang::diag::{Diagnostic, Operands, Position, Severity, SourceFile, Span};
 
 /// Each line of a huge block may have a warning, so the search for the block's header is bounded.
 const MAX_LINES_TO_HEADER: usize = 1000;
@@ -28,6 +28,9 @@ pub(crate) fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
         range: range(label.span),
         snippet: snippet(label.span, Vec::new()),
     });
+    let snippet = diagnostic
+        .span
+        .and_then(|span| snippet(span, values.collect()));
     document::Diagnostic {
         severity: match diagnostic.severity {
             Severity::Error => document::Severity::Error,
@@ -37,9 +40,10 @@ pub(crate) fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
         detail: diagnostic.detail.clone(),
         address: diagnostic.address.clone(),
         range: diagnostic.span.map(range),
-        snippet: diagnostic
-            .span
-            .and_then(|span| snippet(span, values.collect())),
+        snippet: snippet.map(|snippet| document::Snippet {
+            test_assertion_expr: diagnostic.operands.as_deref().map(operands),
+            ..snippet
+        }),
         help: diagnostic.help.clone(),
         related: related.collect(),
     }
@@ -133,7 +137,20 @@ fn snippet(span: Span, values: Vec<document::ExpressionValue>) -> Option<documen
         highlight_start_offset: (start.byte - offset).min(code.len()),
         highlight_end_offset: (end.byte - offset).min(code.len()),
         values,
+        test_assertion_expr: None,
     })
+}
+
+fn operands(operands: &Operands) -> document::Operands {
+    let mut described = document::Operands {
+        lhs: operands.left.clone(),
+        rhs: operands.right.clone(),
+        ..Default::default()
+    };
+    if !operands.have_same_type {
+        described.warning = "LHS and RHS values are of different types".to_owned();
+    }
+    described
 }
 
 /// The header of the top-level block around a line. It is found by indentation, because the file

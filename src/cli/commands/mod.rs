@@ -2,6 +2,7 @@
 //! No command uses another: what they have in common is in `flags` and `shared`.
 
 mod apply;
+mod compare;
 mod completions;
 mod console;
 mod destroy;
@@ -43,6 +44,8 @@ pub(crate) enum Command {
     Apply(apply::Arguments),
     /// Plan, review, approve and destroy everything
     Destroy(destroy::Arguments),
+    /// Check that planwalk plans what Terraform or OpenTofu planned, without changing anything
+    Compare(compare::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
     /// Try expressions against the configuration and the state
@@ -104,6 +107,7 @@ pub(crate) fn run(
         Command::Plan(arguments) => plan::run(arguments, terminal, project),
         Command::Apply(arguments) => apply::run(arguments, terminal, project),
         Command::Destroy(arguments) => destroy::run(arguments, terminal, project),
+        Command::Compare(arguments) => compare::run(arguments, terminal, project),
         Command::Completions(arguments) => completions::run(arguments, definition()),
         Command::Console(arguments) => console::run(arguments, terminal, project),
         Command::Fmt(arguments) => fmt::run(arguments, terminal, project),

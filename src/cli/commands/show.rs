@@ -8,7 +8,7 @@ use crate::cli::flags::ReportFlags;
 use crate::cli::project::Project;
 use crate::cli::shared::plan_file::{self, Contents, PlanSource};
 use crate::cli::shared::{loading, printing, state_access};
-use crate::cli::term::{CommandResult, Exit, Terminal, print_json};
+use crate::cli::term::{CommandResult, Exit, Terminal, print_json_line};
 use crate::report;
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         }
     };
     if arguments.json {
-        print_json(&state);
+        print_json_line(&state);
     } else {
         printing::print_state(terminal, &state);
     }
@@ -66,7 +66,7 @@ fn show_plan(
             &config.requirements(),
             Some(&plan.prior_state),
         )?;
-        print_json(&report::plan::document(plan, config, &providers)?);
+        print_json_line(&report::plan::document(plan, config, &providers)?);
     }
     if !arguments.json || arguments.report.markdown.is_some() {
         let review = source.into_review();

@@ -23,6 +23,8 @@ pub(crate) struct Project {
     pub original_dir: PathBuf,
     /// The registry of the tool whose name the program runs under.
     pub alias_registry: Option<&'static str>,
+    /// The user's caches of schemas and checksums are read, and nothing is added to them.
+    pub is_cache_read_only: bool,
 }
 
 impl Project {
@@ -40,6 +42,7 @@ impl Project {
             environment,
             original_dir,
             alias_registry: alias.map(Alias::registry),
+            is_cache_read_only: false,
         }
     }
 

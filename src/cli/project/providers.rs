@@ -30,6 +30,7 @@ impl Project {
     pub(crate) fn install_settings(&self, diagnostics: &mut Diagnostics) -> Arc<Settings> {
         let mut settings = Settings::load(&self.environment, &self.original_dir, diagnostics);
         settings.alias_registry = self.alias_registry;
+        settings.is_cache_read_only = self.is_cache_read_only;
         Arc::new(settings)
     }
 
@@ -100,8 +101,8 @@ impl Project {
         }
         let mut diagnostics = Diagnostics::new();
         let settings = self.install_settings(&mut diagnostics);
-        // Without a cache, the later call would hash every package again.
-        if diagnostics.has_errors() || settings.cache_dir.is_none() {
+        // Without a cache to fill, the later call would hash every package again.
+        if diagnostics.has_errors() || settings.cache_dir.is_none() || self.is_cache_read_only {
             return None;
         }
         let mut installed = providers::find(&Requirements::new(), &lock, &self.data_dir, &settings);
@@ -122,6 +123,7 @@ impl Project {
     ) -> Providers {
         let options = provider::Options {
             cache_dir: settings.cache_dir.clone(),
+            is_cache_read_only: settings.is_cache_read_only,
             environment: self.environment.clone(),
             remote_states: Some(Arc::new(RemoteStates(self.environment.clone()))),
             tls: Some(start_tls),

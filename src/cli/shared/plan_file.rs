@@ -1,5 +1,6 @@
 //! Reading the files that hold a plan or a state, and telling them apart.
 
+use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -51,18 +52,48 @@ pub(crate) fn name(path: &Path) -> String {
 }
 
 pub(crate) fn read(project: &Project, path: &Path) -> Result<Contents, Diagnostics> {
-    let unreadable = |reason: &dyn std::fmt::Display| {
-        Diagnostic::error("Cannot read the file").detail(format!("{}: {reason}.", name(path)))
-    };
-    let bytes = read_bytes(project, path).map_err(|error| unreadable(&error))?;
-    if saved_plan::is_saved_plan(&bytes) {
-        let plan = Plan::decode(&bytes)?;
+    let bytes = read_bytes(project, path).map_err(|error| unreadable(path, &error))?;
+    decode(path, &bytes, "review")
+}
+
+/// The JSON of a plan, with the parts that a review passes over.
+pub(crate) fn read_whole_plan_document(
+    project: &Project,
+    path: &Path,
+) -> Result<document::Plan, Diagnostics> {
+    let bytes = read_bytes(project, path).map_err(|error| unreadable(path, &error))?;
+    match decode(path, &bytes, "compare")? {
+        Contents::Plan(PlanSource::Document(mut plan)) => {
+            plan.read_planned_values(&encoding_rs::UTF_8.decode(&bytes).0)
+                .map_err(|error| unreadable(path, &error))?;
+            Ok(*plan)
+        }
+        Contents::Plan(PlanSource::Saved(..)) => {
+            let error = unreadable(path, &"it is a plan that planwalk saved, not JSON");
+            Err(error
+                .help("Give the output of `show -json` for Terraform's or OpenTofu's plan.")
+                .into())
+        }
+        Contents::State(_) | Contents::StateDocument(_) => Err(not_a_plan(&name(path)).into()),
+    }
+}
+
+fn unreadable(path: &Path, reason: &dyn Display) -> Diagnostic {
+    Diagnostic::error("Cannot read the file").detail(format!("{}: {reason}.", name(path)))
+}
+
+/// `command` is the one to suggest for another tool's plan.
+fn decode(path: &Path, bytes: &[u8], command: &str) -> Result<Contents, Diagnostics> {
+    let unreadable = |reason: &dyn Display| unreadable(path, reason);
+    if saved_plan::is_saved_plan(bytes) {
+        let plan = Plan::decode(bytes)?;
         let config = Arc::new(config::load_snapshot(&plan.sources)?);
         return Ok(Contents::Plan(PlanSource::Saved(Box::new(plan), config)));
     }
     if bytes.starts_with(b"PK\x03\x04") {
-        let help =
-            "Let the tool that made it print it: terraform show -json FILE | planwalk review -";
+        let help = format!(
+            "Let the tool that made it print it: terraform show -json FILE | planwalk {command} -"
+        );
         return Err(
             unreadable(&"it is an archive, such as a plan saved by Terraform or OpenTofu")
                 .help(help)
@@ -70,7 +101,7 @@ pub(crate) fn read(project: &Project, path: &Path) -> Result<Contents, Diagnosti
         );
     }
     // Redirection in Windows PowerShell writes UTF-16 with a byte order mark.
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {
         return Err(unreadable(&"it is neither a saved plan nor text").into());
     }

@@ -147,7 +147,12 @@ impl<'a> Reader<'a> {
             "TF_CLI_ARGS_{}",
             self.line.command.join("_").replace('-', "_")
         );
-        for name in ["TF_CLI_ARGS", &specific] {
+        let mut names = vec!["TF_CLI_ARGS", &specific];
+        // The plan that `compare` is given was made with these options.
+        if self.line.command == ["compare"] {
+            names.push("TF_CLI_ARGS_plan");
+        }
+        for name in names {
             let words = shlex::split(environment.get(name).unwrap_or_default()).ok_or_else(|| {
                 Diagnostic::error(format!("Cannot read {name}"))
                     .detail("It is split into words as a shell would, and ends inside quotes or after a backslash.")

@@ -8,7 +8,7 @@ pub(crate) type CommandResult = Result<Exit, Failure>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
     Success = 0,
-    /// `plan -detailed-exitcode` found changes.
+    /// `plan -detailed-exitcode` found changes, or `compare` found differences.
     Changes = 2,
     /// `fmt -check` found a file that is not formatted.
     Unformatted = 3,

@@ -15,6 +15,6 @@ pub(crate) use exit::{CommandResult, Exit};
 pub(crate) use lender::terminal_lender;
 pub(crate) use prompt::{ask, ask_secret, confirm};
 pub(crate) use screen::show_screen;
-pub(crate) use streams::{eprint, print_json, write_error};
+pub(crate) use streams::{eprint, print_json, print_json_line, write_error};
 pub(crate) use streams::{print, println};
 pub(crate) use terminal::Terminal;

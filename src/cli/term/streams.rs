@@ -34,6 +34,14 @@ pub(crate) fn print_json(document: &impl Serialize) {
     }
 }
 
+/// On one line, with a final line feed.
+pub(crate) fn print_json_line(document: &impl Serialize) {
+    match serde_json::to_string(document) {
+        Ok(text) => print(text + "\n"),
+        Err(error) => *WRITE_ERROR.lock() = Some(error.to_string()),
+    }
+}
+
 pub(crate) fn eprint(text: impl AsRef<[u8]>) {
     // There is nowhere left to report a failure of standard error.
     let _ = io::stderr().write_all(text.as_ref());

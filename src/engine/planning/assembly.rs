@@ -10,7 +10,7 @@ use crate::declarations::ROOT;
 use crate::evaluation::Checks;
 use crate::graph::NodeStatus;
 use crate::moves::{self, Origin};
-use crate::plan::{Mode, Plan};
+use crate::plan::{Action, Mode, Plan};
 use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::diag::Diagnostic;
 
@@ -89,6 +89,7 @@ impl<'a> Planning<'a> {
             );
         }
         walk.report(self.warn_of_dependents(held_back));
+        self.warn_of_forgotten_objects();
         if !self.replace.is_empty() && self.options.choices.kept.is_empty() {
             let planned: FxHashSet<_> = self
                 .planned()
@@ -103,6 +104,28 @@ impl<'a> Planning<'a> {
                 walk.report(warning.help("With count or for_each, give the instance's key."));
             }
         }
+    }
+
+    fn warn_of_forgotten_objects(&self) {
+        let changes = self.planned().filter_map(|planned| planned.change.as_ref());
+        let mut forgotten: Vec<_> = changes
+            .filter(|change| change.action == Action::Forget)
+            .map(|change| &change.address)
+            .collect();
+        if forgotten.is_empty() {
+            return;
+        }
+        forgotten.sort();
+        let mut detail =
+            "Applying takes these out of the state, and leaves them in being:".to_owned();
+        for address in forgotten {
+            detail += &format!("\n - {address}");
+        }
+        self.walk.report(
+            Diagnostic::warning("Some objects will no longer be managed by Terraform")
+                .detail(detail)
+                .help("To manage one of them again, import it."),
+        );
     }
 
     /// An object that is left out keeps its old address, so that the move is reviewed with it later.

@@ -101,8 +101,10 @@ impl Planning<'_> {
             request: Request::Import(request.by.clone()),
         };
         let import = || self.import_from_provider(bound_provider, address, request, diagnostics);
-        self.refresh_cache
-            .get_or_read(self.options.reuse.as_deref(), address, key, import)
+        let earlier = self.options.reuse.as_deref();
+        let read = (self.refresh_cache).get_or_read(earlier, address, key, import)?;
+        let given = (self.options.answers).object(address, bound_provider.block(), &read);
+        Ok(given.filter(|given| !given.value.is_null()).unwrap_or(read))
     }
 
     fn import_from_provider(

@@ -383,7 +383,7 @@ impl InstanceJob<'_> {
             )
             .map(|value| Object::plain(value.unwrap_or_else(|| read.placeholder())))
         };
-        let result = if resource.config.check.is_some() {
+        let mut result = if resource.config.check.is_some() {
             read_now()?
         } else {
             let key = Key {
@@ -397,6 +397,10 @@ impl InstanceJob<'_> {
                 read_now,
             )?
         };
+        let (answers, schema) = (&planning.options.answers, bound_provider.block());
+        if let Some(given) = answers.data_source(address, schema, &config, &result.value) {
+            result.value = given;
+        }
         let mut change = None;
         if changes_are_planned && resource.config.check.is_some() {
             change = Some(deferred(Reason::CheckNested, result.value.clone()));

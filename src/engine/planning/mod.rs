@@ -5,6 +5,7 @@ mod completeness;
 mod dependents;
 mod doubts;
 mod dropped_instances;
+mod given_answers;
 mod held_back;
 mod import_command;
 mod imports;
@@ -26,6 +27,7 @@ mod walk;
 use std::sync::Arc;
 
 pub(super) use dependents::with_dependents;
+pub use given_answers::GivenAnswers;
 pub use import_command::import;
 pub(super) use kept::KeptScope;
 pub use options::{Choices, PlanOptions};
@@ -107,7 +109,8 @@ fn try_plan(
     }
     diagnostics.check()?;
 
-    let timestamp = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
+    let time = requested.timestamp.unwrap_or_else(chrono::Utc::now);
+    let timestamp = time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
     let pool = ProviderPool::new(context);
     let mut options = requested.clone();
     options.excludes.append(&mut options.choices.skipped);

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use chrono::{DateTime, Utc};
+
+use super::GivenAnswers;
 use super::refresh_cache::RefreshCache;
 use crate::plan::Mode;
 use planwalk_lang::addr::{ResourceInstance, Target};
@@ -21,6 +24,10 @@ pub struct PlanOptions {
     pub reuse: Option<Arc<RefreshCache>>,
     /// Import targets without a block get `Change::generated_config`. Such a plan cannot be applied.
     pub generate_config: bool,
+    /// The time of the plan, if that is not now.
+    pub timestamp: Option<DateTime<Utc>>,
+    /// Taken in place of what providers read. Such a plan is only for comparing.
+    pub answers: Arc<GivenAnswers>,
 }
 
 /// What was chosen while reviewing a plan. It only ever narrows what `-target` and `-exclude`

@@ -75,8 +75,11 @@ impl Planning<'_> {
                 provider_config: self.walk.pool.configuration(&bound_provider.address),
                 request: Request::Refresh(stored.clone()),
             };
-            self.refresh_cache
-                .get_or_read(self.options.reuse.as_deref(), address, key, read_now)?
+            let earlier = self.options.reuse.as_deref();
+            let read = (self.refresh_cache).get_or_read(earlier, address, key, read_now)?;
+            let known = if read.value.is_null() { &before } else { &read };
+            let given = (self.options.answers).object(address, bound_provider.block(), known);
+            given.unwrap_or(read)
         };
         Ok(Refreshed {
             drift: self.drift(bound_provider, address, before, &current),

@@ -15,6 +15,7 @@ use planwalk_lang::system::Environment;
 pub struct Options {
     /// Schemas are kept in a folder under it.
     pub cache_dir: Option<PathBuf>,
+    pub is_cache_read_only: bool,
     /// Plugins start in this directory with these variables. The paths of their executables and of
     /// the cache may be relative to it.
     pub environment: Environment,
@@ -31,6 +32,7 @@ impl Options {
     pub fn new(environment: Environment) -> Self {
         Self {
             cache_dir: None,
+            is_cache_read_only: false,
             environment,
             remote_states: None,
             tls: None,

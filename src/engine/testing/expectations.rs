@@ -2,10 +2,11 @@
 
 use crate::evaluation::secret_message_warning;
 use planwalk_lang::config::CheckRule;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Operands, Reported, Severity};
 use planwalk_lang::eval::{self, Ref, Scope};
-use planwalk_lang::syntax::StaticStep;
-use planwalk_lang::value::{Type, Value};
+use planwalk_lang::syntax::{Expr, ExprKind, StaticStep};
+use planwalk_lang::system::with_stack;
+use planwalk_lang::value::{Type, Value, json};
 
 /// Whether a diagnostic is a failed condition of this object or, without a key, of any of its
 /// instances.
@@ -81,7 +82,11 @@ pub(crate) fn check_assertion(
     };
     match condition.as_bool() {
         Some(true) => return Ok(None),
-        Some(false) => return Ok(Some(at_condition("Test assertion failed").detail(message))),
+        Some(false) => {
+            let mut failure = at_condition("Test assertion failed").detail(message);
+            failure.operands = operands(&rule.condition, scope).map(Box::new);
+            return Ok(Some(failure));
+        }
         None => {}
     }
     if condition.is_null() {
@@ -94,6 +99,33 @@ pub(crate) fn check_assertion(
                 "Give the run `command = apply`, or mock the value with `override_during = plan`.",
             ),
     ))
+}
+
+fn operands(condition: &Expr, scope: &dyn Scope) -> Option<Operands> {
+    let ExprKind::Binary(_, left, right) = condition.kind() else {
+        return None;
+    };
+    // The condition as a whole has been evaluated, and has reported what there is to report.
+    let evaluate = |side| eval::evaluate(side, scope, &mut Diagnostics::new()).ok();
+    let (left, right) = (evaluate(left)?, evaluate(right)?);
+    Some(Operands {
+        left: format!("{:#}", redacted(&left)),
+        right: format!("{:#}", redacted(&right)),
+        have_same_type: left.ty() == right.ty(),
+    })
+}
+
+fn redacted(value: &Value) -> serde_json::Value {
+    with_stack(|| match value.entries() {
+        _ if value.marks().is_sensitive() => "(sensitive value)".into(),
+        _ if value.is_marked() => "(ephemeral value)".into(),
+        _ if value.is_unknown() => "(not yet known)".into(),
+        Some(entries) => (entries.iter())
+            .map(|(name, part)| (name.to_string(), redacted(part)))
+            .collect(),
+        None if value.elements().is_some() => value.children().map(redacted).collect(),
+        None => json::to_json(value),
+    })
 }
 
 fn message(rule: &CheckRule, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> String {

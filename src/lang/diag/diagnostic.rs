@@ -24,6 +24,14 @@ pub struct ValueNote {
     pub statement: String,
 }
 
+/// The two sides of the operator in a test's failed assertion, each as JSON with its secrets hidden.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Operands {
+    pub left: String,
+    pub right: String,
+    pub have_same_type: bool,
+}
+
 /// One step to the attribute that a provider complains about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PathStep {
@@ -43,6 +51,7 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     pub labels: Vec<Label>,
     pub values: Vec<ValueNote>,
+    pub operands: Option<Box<Operands>>,
     /// The object that was being worked on, such as a resource instance.
     pub address: Option<String>,
     /// The place in a block's value that is meant. Providers give this, as they see no source text.
@@ -62,6 +71,7 @@ impl Diagnostic {
             span: None,
             labels: Vec::new(),
             values: Vec::new(),
+            operands: None,
             address: None,
             path: Vec::new(),
             failed_check: None,

@@ -8,7 +8,7 @@ mod suggest;
 
 pub use code::Code;
 pub(crate) use diagnostic::ValueNote;
-pub use diagnostic::{Diagnostic, Label, PathStep, Severity};
+pub use diagnostic::{Diagnostic, Label, Operands, PathStep, Severity};
 pub use diagnostics::{Diagnostics, Reported};
 pub use source::{FileId, Position, SourceFile, Span};
 pub use suggest::{MAX_SUGGESTIONS, did_you_mean, suggest};

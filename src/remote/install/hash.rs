@@ -26,12 +26,14 @@ const WORTH_CACHING: u64 = 256 * 1024;
 /// the last on every write and offers no call to set it back, so a changed file is always read again.
 pub(super) struct Hasher {
     records: Option<ProjectPath>,
+    pub is_read_only: bool,
 }
 
 impl Hasher {
     pub(crate) fn new(cache_dir: Option<&Path>) -> Hasher {
         Hasher {
             records: cache_dir.map(|dir| ProjectPath::resolved(dir.join("hashes-v1"))),
+            is_read_only: false,
         }
     }
 
@@ -74,7 +76,7 @@ impl Hasher {
         if let Some(digest) = read_record(&text, &identity) {
             return Ok(digest.to_owned());
         }
-        let settled = wait_until_settled(&before);
+        let may_record = !self.is_read_only && wait_until_settled(&before);
         let digest = sha256(&file).cannot("read", path)?;
         if self::identity(&file.metadata().cannot("read", path)?) != identity {
             fail!(
@@ -83,7 +85,7 @@ impl Hasher {
                 path.display()
             );
         }
-        if settled
+        if may_record
             && let Err(error) = files::write(&record, format_record(&identity, &digest).as_bytes())
         {
             tracing::debug!(

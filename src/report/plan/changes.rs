@@ -101,7 +101,8 @@ fn contents(change: &Change) -> document::Change {
         },
         importing: importing.map(Box::new),
         importing_sensitive: change.import_is_sensitive,
-        generated_config: change.generated_config.clone(),
+        generated_config: (change.generated_config.as_deref())
+            .map(|text| text.trim_end().to_owned()),
         before_identity: identity(&change.before_identity),
         after_identity: identity(&change.after_identity),
     }

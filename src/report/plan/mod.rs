@@ -21,6 +21,8 @@ use planwalk_engine::plan::{Action, Change, Plan};
 use planwalk_engine::provider::Providers;
 use planwalk_lang::config::{Config, LANGUAGE_VERSION};
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::Block;
+use planwalk_lang::value::Value;
 
 const FORMAT_VERSION: &str = "1.2";
 
@@ -38,9 +40,22 @@ pub(crate) fn document(
     document.variables = variables
         .map(|(name, value)| (name.to_string(), document::Variable { value }))
         .collect();
+    for (name, variable) in &config.root().variables {
+        // An ephemeral variable's default is no secret: the `configuration` key has it too.
+        if let Some(default) = &variable.default
+            && variable.ephemeral
+            && !plan.ephemeral_variables.contains(name)
+        {
+            let value = values::known(default);
+            (document.variables).insert(name.to_string(), document::Variable { value });
+        }
+    }
     document.planned_values = planned_values(plan, &document.resource_changes, providers)?;
-    document.prior_state =
-        Some(state::document(&plan.prior_state, providers)?).filter(|prior| prior.values.is_some());
+    let prior = document::State {
+        checks: Json::default(),
+        ..state::document(&plan.prior_state, providers)?
+    };
+    document.prior_state = prior.values.is_some().then_some(prior);
     document.configuration = configuration::document(config, providers)?;
     document.relevant_attributes = relevant::attributes(plan, config);
     let mut extension = extension::of(plan, config);
@@ -105,8 +120,7 @@ fn planned_values(
         let resource = &siblings[0].address.instance.resource;
         let remaining: Vec<_> = (siblings.iter().zip(described.by_ref()))
             .filter(|(change, _)| {
-                change.address.deposed.is_none()
-                    && !matches!(change.action, Action::Delete | Action::Forget)
+                change.address.deposed.is_none() && change.action != Action::Delete
             })
             .collect();
         let Some((first, _)) = remaining.first() else {
@@ -114,7 +128,7 @@ fn planned_values(
         };
         let schema = state::schema(providers, &first.provider.provider, &resource.local)?;
         tree.resources(&resource.module)
-            .extend(remaining.into_iter().map(|(_, described)| {
+            .extend(remaining.into_iter().map(|(change, described)| {
                 let identity: Json = described.change.after_identity.clone();
                 document::Resource {
                     address: described.address.clone(),
@@ -124,8 +138,14 @@ fn planned_values(
                     index: described.index.clone(),
                     provider_name: described.provider_name.clone(),
                     schema_version: schema.version,
-                    values: described.change.after.clone(),
-                    sensitive_values: described.change.after_sensitive.clone(),
+                    values: Some(described.change.after.clone())
+                        .filter(|values| values.text() != "{}")
+                        .unwrap_or_default(),
+                    sensitive_values: if change.action.is_replace() {
+                        replacement_mask(&change.after, &schema.block)
+                    } else {
+                        described.change.after_sensitive.clone()
+                    },
                     identity_schema_version: match &schema.identity {
                         Some(schema) if !identity.is_null() => Some(schema.version),
                         _ => None,
@@ -148,4 +168,17 @@ fn planned_values(
         outputs: outputs.collect(),
         root_module: tree.finish(),
     })
+}
+
+/// For a replacement, Terraform's `planned_values` lacks the marks that come from the schema. They
+/// are kept here wherever there is a value to hide.
+fn replacement_mask(after: &Value, schema: &Block) -> Json {
+    let by_schema = schema.sensitive_paths(after);
+    values::sensitive_mask(&after.transform(&mut |path, part| {
+        if (part.is_null() || part.is_unknown()) && by_schema.contains(path) {
+            part.unmark_deep().0
+        } else {
+            part
+        }
+    }))
 }

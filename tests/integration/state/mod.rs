@@ -3,7 +3,7 @@
 mod backends;
 mod commands;
 mod doubts;
-mod faults;
+pub(crate) mod faults;
 mod init;
 mod old_formats;
 

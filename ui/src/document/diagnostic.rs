@@ -60,6 +60,18 @@ pub struct Snippet {
     pub highlight_start_offset: usize,
     pub highlight_end_offset: usize,
     pub values: Vec<ExpressionValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_assertion_expr: Option<Operands>,
+}
+
+/// The two sides of the operator in a test's failed assertion, each as JSON text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Operands {
+    pub lhs: String,
+    pub rhs: String,
+    pub warning: String,
+    pub show_verbose: bool,
 }
 
 /// Reads as a sentence: `var.zones` `is a list of 2 elements`.

@@ -8,7 +8,9 @@ mod json;
 mod plan;
 mod state;
 
-pub use diagnostic::{Diagnostic, ExpressionValue, Position, Range, Related, Severity, Snippet};
+pub use diagnostic::{
+    Diagnostic, ExpressionValue, Operands, Position, Range, Related, Severity, Snippet,
+};
 pub use extension::{
     Declaration, Doubt, EXTENSION_VERSION, Hop, HopKind, LeftOut, LeftOutReason, Location,
     PlanExtension, Trace,

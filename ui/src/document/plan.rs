@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Json, PlanExtension, State, Values};
+use super::{Json, PlanExtension, ReadError, State, Values};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,7 +15,7 @@ pub struct Plan {
     pub terraform_version: String,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, Variable>,
-    /// Repeats what `resource_changes` says, so it is never read.
+    /// Repeats what `resource_changes` says, so only [`Plan::read_planned_values`] reads it.
     #[serde(skip_deserializing)]
     pub planned_values: Values,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -22,6 +23,7 @@ pub struct Plan {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub resource_changes: Vec<ResourceChange>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(serialize_with = "serialize_outputs")]
     pub output_changes: BTreeMap<String, Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prior_state: Option<State>,
@@ -40,6 +42,38 @@ pub struct Plan {
     /// Our extension. Other tools' plans lack it.
     #[serde(rename = "planwalk", skip_serializing_if = "Option::is_none")]
     pub extension: Option<PlanExtension>,
+}
+
+/// An output that is wholly unknown has no `after`, which tells it from one that is null.
+fn serialize_outputs<S: Serializer>(
+    outputs: &BTreeMap<String, Change>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(Some(outputs.len()))?;
+    for (name, change) in outputs {
+        let text = Json::of(change);
+        match text.parse::<BTreeMap<&str, Json>>() {
+            Some(mut fields) if change.after_unknown.text() == "true" => {
+                fields.remove("after");
+                map.serialize_entry(name, &fields)?;
+            }
+            _ => map.serialize_entry(name, &text)?,
+        }
+    }
+    map.end()
+}
+
+impl Plan {
+    /// `text` is the document that this plan was read from.
+    pub fn read_planned_values(&mut self, text: &str) -> Result<(), ReadError> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Part {
+            planned_values: Values,
+        }
+        self.planned_values = serde_json::from_str::<Part>(text)?.planned_values;
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -144,6 +178,8 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verb {
+    /// OpenTofu also lists the opening of an ephemeral resource, which changes nothing.
+    #[serde(alias = "open")]
     NoOp,
     Create,
     Read,

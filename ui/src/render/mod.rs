@@ -2,6 +2,8 @@
 
 mod blocks;
 mod layout;
+
+pub mod comparison;
 pub mod live;
 pub mod markdown;
 mod page;

@@ -108,7 +108,7 @@ impl Data {
     }
 
     /// The id or identity that an object is imported by if that is sensitive, and otherwise null.
-    fn import_secret(change: &Change) -> Self {
+    pub(crate) fn import_secret(change: &Change) -> Self {
         let Some(import) = (change.importing.as_ref()).filter(|_| change.importing_sensitive)
         else {
             return NULL.clone();

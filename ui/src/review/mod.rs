@@ -6,6 +6,7 @@
 mod build;
 mod cause;
 mod causes;
+pub mod compare;
 mod copies;
 mod counts;
 mod data;

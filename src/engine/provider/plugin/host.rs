@@ -76,7 +76,8 @@ impl Host {
     ) -> Result<ProviderSchema, Diagnostic> {
         let raw = schemas::fetch(process)?;
         let _ = process.schema_requested.set(Ok(()));
-        if let Some(entry) = self.cache_entry(package)
+        if !self.options.is_cache_read_only
+            && let Some(entry) = self.cache_entry(package)
             && let Err(error) = entry.write(&raw)
         {
             tracing::warn!("cannot cache a schema as {}: {error}", entry.file.display());

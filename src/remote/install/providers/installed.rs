@@ -30,7 +30,8 @@ pub fn find(
     data_dir: &Path,
     settings: &Settings,
 ) -> InstalledProviders {
-    let hasher = Hasher::new(settings.cache_dir.as_deref());
+    let mut hasher = Hasher::new(settings.cache_dir.as_deref());
+    hasher.is_read_only = settings.is_cache_read_only;
     let root = settings.project_path(data_dir.join("providers"));
     let optional = lock
         .providers

@@ -50,6 +50,7 @@ pub struct Settings {
     pub(super) credentials: Credentials,
     /// Where planwalk keeps its own caches.
     pub cache_dir: Option<PathBuf>,
+    pub is_cache_read_only: bool,
     pub(super) retries: u32,
     pub(super) timeout: Duration,
 
@@ -81,6 +82,7 @@ impl Settings {
                 hosts: BTreeMap::new(),
                 credentials: Credentials::default(),
                 cache_dir: None,
+                is_cache_read_only: false,
                 retries: 0,
                 timeout: Duration::ZERO,
 

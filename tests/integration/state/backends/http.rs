@@ -104,6 +104,26 @@ fn terraform_and_planwalk_take_turns() {
 }
 
 #[test]
+fn compare_neither_takes_the_lock_nor_writes() {
+    let (server, sandbox) = initialised();
+    sandbox.ok("apply -auto-approve -var=v=1");
+    sandbox.write("plan.json", sandbox.plan_json("-var=v=2").to_string());
+    server.state().lock = Some(serde_json::json!({"ID": "other"}));
+    let stored = || {
+        let stored = server.state();
+        (
+            stored.state.clone(),
+            stored.lock.clone(),
+            stored.written_bytes,
+        )
+    };
+    let before = stored();
+    sandbox.ok("compare -var=v=2 -backup=copy plan.json");
+    assert_eq!(stored(), before);
+    assert!(!sandbox.path("copy").exists());
+}
+
+#[test]
 fn passing_errors_are_retried_and_a_lock_taken_unheard_is_ours() {
     let (server, sandbox) = initialised();
     server.state().refusals = vec![503, 429];
