@@ -1,9 +1,12 @@
 //! Plays the cases in `cases/` and compares what planwalk does with what Terraform did.
 //! `README.md` describes them.
 
+mod alterations;
+mod beside;
 mod compare;
 mod expressions;
 mod facts;
+mod plan_text;
 mod scenarios;
 #[path = "../integration/support/mod.rs"]
 pub mod support;
@@ -26,8 +29,9 @@ fn recording(case: &Path) -> Vec<Value> {
         .collect()
 }
 
-/// One trial for each case at this depth under the folder.
+/// One trial for each case at this depth under the folder, named `GROUP/PATH`.
 fn trials(
+    group: &str,
     folder: &str,
     depth: usize,
     check: fn(&Path) -> Vec<String>,
@@ -40,11 +44,10 @@ fn trials(
     let files = entries.into_iter().map(|entry| entry.unwrap().into_path());
     let trial = |case: PathBuf| {
         let name = case
-            .strip_prefix(cases())
+            .strip_prefix(cases().join(folder))
             .unwrap()
-            .with_extension("")
-            .display()
-            .to_string();
+            .with_extension("");
+        let name = format!("{group}/{}", name.display());
         let ignored = !can_run(&case);
         let run = move || match check(&case) {
             differences if differences.is_empty() => Ok(()),
@@ -59,7 +62,22 @@ fn trials(
 }
 
 fn main() {
-    let mut all = trials("expressions", 1, expressions::check, |_| true);
-    all.extend(trials("scenarios", 2, scenarios::check, scenarios::can_run));
+    let mut all = trials("expressions", "expressions", 1, expressions::check, |_| {
+        true
+    });
+    all.extend(trials(
+        "scenarios",
+        "scenarios",
+        2,
+        scenarios::check,
+        scenarios::can_run,
+    ));
+    all.extend(trials(
+        "beside",
+        "scenarios",
+        2,
+        beside::check,
+        beside::can_run,
+    ));
     libtest_mimic::run(&Arguments::from_args(), all).exit();
 }

@@ -45,7 +45,7 @@ pub(crate) fn check(case: &Path) -> Vec<String> {
     }
     let (want, got) = (
         recording(case),
-        play(&script, env!("CARGO_BIN_EXE_planwalk").as_ref()),
+        play(&script, env!("CARGO_BIN_EXE_planwalk").as_ref(), &|_, _| {}),
     );
     for (line, (want, got)) in want.iter().zip(&got).enumerate() {
         let mut mismatches = compare::step(want, got, &not_reported(&script, line + 1));
@@ -80,7 +80,8 @@ fn not_reported(script: &str, line: usize) -> Vec<String> {
 }
 
 fn record(case: &Path, script: &str) {
-    let [first, second] = [(); 2].map(|()| play(script, &tools::require(reference(script))));
+    let [first, second] =
+        [(); 2].map(|()| play(script, &tools::require(reference(script)), &|_, _| {}));
     let line = |(mut first, mut second)| {
         compare::take(&mut first, "note");
         compare::take(&mut second, "note");
@@ -116,7 +117,10 @@ fn sections(script: &str) -> Vec<Section<'_>> {
     sections
 }
 
-fn play(script: &str, program: &Path) -> Vec<Value> {
+/// Is given the tool and the arguments of each plan that a step is about to make.
+type BeforePlan<'a> = &'a dyn Fn(&Tool, &[String]);
+
+pub(crate) fn play(script: &str, program: &Path, before_plan: BeforePlan) -> Vec<Value> {
     let mut sandbox = offline_sandbox();
     if REAL_PROVIDER.is_match(script) {
         sandbox.use_real_providers();
@@ -147,7 +151,7 @@ fn play(script: &str, program: &Path) -> Vec<Value> {
             initialised_by = Some(tool.program.clone());
         }
         steps.extend(
-            perform(&tool, command)
+            perform(&tool, command, before_plan)
                 .into_iter()
                 .map(|facts| merged(facts, json!({"$": line}))),
         );
@@ -155,12 +159,15 @@ fn play(script: &str, program: &Path) -> Vec<Value> {
     portable(steps, &sandbox)
 }
 
-fn perform(tool: &Tool, command: &str) -> Vec<Value> {
+fn perform(tool: &Tool, command: &str, before_plan: BeforePlan) -> Vec<Value> {
     let (verb, rest) = command.split_once(' ').unwrap_or((command, ""));
     let arguments = || shlex::split(rest).unwrap();
-    let plan = |arguments: &[String]| match tool.plan(arguments) {
-        (outcome, Some(document)) => merged(outcome, facts::plan(&document)),
-        (outcome, None) => outcome,
+    let plan = |arguments: &[String]| {
+        before_plan(tool, arguments);
+        match tool.plan(arguments) {
+            (outcome, Some(document)) => merged(outcome, facts::plan(&document)),
+            (outcome, None) => outcome,
+        }
     };
     match verb {
         "plan" => vec![plan(&arguments())],

@@ -12,6 +12,7 @@ mod get;
 mod graph;
 mod import;
 mod init;
+mod manual;
 mod metadata;
 mod modules;
 mod output;
@@ -60,6 +61,8 @@ pub(crate) enum Command {
     Graph(graph::Arguments),
     /// Bring one existing object into the state
     Import(import::Arguments),
+    /// Print the man page, as roff
+    Manual,
     /// Describe the language, for editors and other tools
     #[command(subcommand)]
     Metadata(metadata::Command),
@@ -115,6 +118,7 @@ pub(crate) fn run(
         Command::Get(arguments) => get::run(arguments, terminal, project),
         Command::Graph(arguments) => graph::run(arguments, terminal, project),
         Command::Import(arguments) => import::run(arguments, terminal, project),
+        Command::Manual => manual::run(definition()),
         Command::Metadata(arguments) => metadata::run(arguments),
         Command::Modules(arguments) => modules::run(arguments, terminal, project),
         Command::Output(arguments) => output::run(arguments, terminal, project),

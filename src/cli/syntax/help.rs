@@ -44,7 +44,7 @@ pub(crate) fn text(root: clap::Command, words: &[String], colour: bool) -> Strin
     single_dashes(&lines.collect::<String>())
 }
 
-fn restyle(command: clap::Command) -> clap::Command {
+pub(super) fn restyle(command: clap::Command) -> clap::Command {
     let restyle_flag = |arg: Arg| {
         if arg.is_positional() || !arg.get_action().takes_values() {
             arg
@@ -63,7 +63,7 @@ fn restyle(command: clap::Command) -> clap::Command {
         .mut_subcommands(restyle)
 }
 
-fn examples(command: &clap::Command, words: &[String]) -> String {
+pub(super) fn examples(command: &clap::Command, words: &[String]) -> String {
     let prefix = command_text(words);
     let is_own = |line: &&str| {
         let Some(rest) = line.strip_prefix(&prefix) else {

@@ -2,4 +2,5 @@
 
 pub(crate) mod go_flags;
 pub(crate) mod help;
+pub(crate) mod manual;
 mod unsupported;

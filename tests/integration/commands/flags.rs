@@ -147,6 +147,16 @@ fn completions_know_the_commands() {
 }
 
 #[test]
+fn the_man_page_has_the_commands_their_options_and_examples() {
+    Sandbox::new()
+        .ok("manual")
+        .stdout_has(".TH PLANWALK 1")
+        .stdout_has(".SS \"planwalk state mv\"")
+        .stdout_has(r"\fB\-auto\-approve\fR")
+        .stdout_has(r"planwalk manual | man \-l \-");
+}
+
+#[test]
 fn a_closed_pipe_is_no_failure() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

@@ -3,6 +3,7 @@
 use super::mirrors::add_packed;
 use super::registry_server::{Registry, Signer};
 use super::{LOCK, configure, offline, requiring};
+use crate::support::Sandbox;
 
 const VARIABLE: &str = "PLANWALK_DEFAULT_REGISTRY";
 const NOTICE: &str = "terms of use";
@@ -40,6 +41,28 @@ fn the_variable_wins_over_the_setting_which_wins_over_the_directory() {
         .env(VARIABLE, "example.test")
         .fails("init")
         .stderr_has(VARIABLE);
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn the_programs_name_picks_the_registry_of_a_new_directory() {
+    let config = requiring(&[("acme/widget", "")]) + "module \"m\" { source = \"acme/net/any\" }";
+    for (name, other, host) in [
+        ("terraform", "tofu", "registry.terraform.io"),
+        ("tofu", "terraform", "registry.opentofu.org"),
+    ] {
+        let mut sandbox = offline(&config);
+        let mut registry = Registry::start(&mut sandbox);
+        registry.signer = Some(Signer::generate());
+        registry.add_dummy("widget", "1.0.0");
+        registry.add_module("net", "1.0.0", &[("main.tf", "")]);
+        for name in [name, other] {
+            Sandbox::finish(&mut sandbox.command_named(name, "init")).exits(0);
+            assert!(sandbox.read(LOCK).contains(&format!("{host}/acme/widget")));
+            let modules = sandbox.read(".terraform/modules/modules.json");
+            assert!(modules.contains(&format!("{host}/acme/net/any")));
+        }
+    }
 }
 
 #[test]

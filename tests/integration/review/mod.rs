@@ -3,5 +3,6 @@
 mod causes;
 mod compare;
 mod documents;
+mod layouts;
 mod reports;
 mod stories;

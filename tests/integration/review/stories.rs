@@ -116,7 +116,9 @@ fn removing_the_middle_zone_is_named_an_index_shift() {
     );
     // The provider numbers its ids in the order in which it happens to create them.
     let numbered = regex::Regex::new(r#"-\d+""#).unwrap();
-    insta::assert_snapshot!(numbered.replace_all(&sandbox.ok("show tfplan").stdout, "-N\""));
+    let shown = sandbox.ok("show tfplan").stdout;
+    let (text, _digest) = shown.split_once("\nDigest of the changes").unwrap();
+    insta::assert_snapshot!(numbered.replace_all(text, "-N\""));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{Read, Seek, Write};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -185,6 +186,13 @@ impl Sandbox {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_planwalk"));
         command.args(split(arguments));
+        command
+    }
+
+    /// planwalk under another name, as when it is started through a link.
+    pub fn command_named(&self, name: &str, arguments: &str) -> Command {
+        let mut command = self.command(arguments);
+        command.arg0(name);
         command
     }
 
