@@ -12,6 +12,7 @@ use planwalk_lang::system::{Environment, raise_open_file_limit};
 use super::commands::{self, Command};
 use super::flags::{Alias, DisplayFlags};
 use super::project::Project;
+use super::shared::markdown;
 use super::syntax::{go_flags, help};
 use super::telemetry;
 use super::term::{self, CommandResult, Exit, Terminal, signals};
@@ -52,7 +53,7 @@ pub(super) fn run(words: Vec<OsString>, environment: &Environment, on_chdir: OnC
     let mut terminal = Terminal::new(environment.clone(), alias);
     let result = parse_and_run(words.collect(), environment, on_chdir, &mut terminal);
     signals::wait_if_exiting();
-    let status = match result {
+    let status = match terminal.markdown.finish(result) {
         Ok(exit) => exit as u8,
         Err(failure) => {
             terminal.report(&failure.diagnostics);
@@ -60,7 +61,7 @@ pub(super) fn run(words: Vec<OsString>, environment: &Environment, on_chdir: OnC
         }
     };
     if let Some(error) = term::write_error() {
-        terminal.report(&[Diagnostic::error("Cannot write the output").detail(error)]);
+        terminal.report(&[error]);
         return 1;
     }
     status
@@ -86,6 +87,10 @@ fn parse_and_run(
         None
     };
     let line = go_flags::read(&definition, typed, original, default_command)?;
+    terminal.markdown = markdown::start(&line, original)?;
+    if let Some(mistake) = line.mistake {
+        return Err(mistake.into());
+    }
     if line.wants_help {
         return print_help(definition, &line.command, terminal);
     }

@@ -6,8 +6,9 @@
 //! |---|---|
 //! | `syntax` | Go's flag syntax on top of clap, help and usage errors |
 //! | `flags` | the flags that several commands take |
-//! | `term` | streams, prompts, colour, signals, and whether the full screen is wanted |
+//! | `term` | streams, prompts, colour, signals, the Markdown file, and whether the full screen is wanted |
 //! | `telemetry` | logs and traces |
+//! | `project_file` | finding and reading `planwalk.toml` |
 //! | `project` | one directory's configuration, providers and state; it never prints or asks |
 //! | `run` | the loop of plan, review and apply, with its outputs and interrupts |
 //! | `shared` | steps that several commands take, such as offering `init` |
@@ -18,6 +19,7 @@ mod entry;
 mod failpoint;
 mod flags;
 mod project;
+mod project_file;
 mod run;
 mod shared;
 mod syntax;

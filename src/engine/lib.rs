@@ -41,6 +41,7 @@ pub use context::{Context, Control};
 pub use declarations::{Outline, OutlineKind, OutlineNode, outline};
 pub use evaluation::Inspector;
 pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, ProvisionerProgress};
+pub use moves::previous_addresses;
 pub use operation::Operation;
 pub(crate) use planning::PlanOutcome;
 pub use planning::{Choices, GivenAnswers, PlanOptions, RefreshCache, import, plan};

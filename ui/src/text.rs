@@ -77,7 +77,51 @@ pub(crate) fn shorten(text: &str, cells: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}…", head(text, cells.saturating_sub(1))))
 }
 
+/// Like [`shorten`], for text that is printed: it never ends in part of a word.
+pub(crate) fn shorten_between_words(text: &str, cells: usize) -> Cow<'_, str> {
+    if head(text, cells).len() == text.len() {
+        return Cow::Borrowed(text);
+    }
+    let end = head(text, cells.saturating_sub(2)).len();
+    Cow::Owned(cut_between_words(text, end))
+}
+
+/// The start of `text` up to byte `end` at most, and an ellipsis. A list keeps whole items unless
+/// that costs half of it. Only a single word that is too long by itself is cut.
+pub(crate) fn cut_between_words(text: &str, end: usize) -> String {
+    let start = &text[..end];
+    let after_item = start.rfind(',').filter(|at| *at >= end / 2);
+    let after_word = start.rfind(char::is_whitespace);
+    let before_sign = start.rfind(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+    let at = (after_item.map(|at| at + 1))
+        .or(after_word)
+        .or(before_sign.filter(|at| *at > 1));
+    match at {
+        Some(at) => format!("{} …", start[..at].trim_end()),
+        None => format!("{start}…"),
+    }
+}
+
 /// `1 change`, `2 changes`.
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn printed_text_is_cut_between_items_or_else_words() {
+        for (text, expected) in [
+            ("arn, name_prefix, id", "arn, name_prefix, id"),
+            ("arn, name_prefix, policy", "arn, name_prefix, …"),
+            (r#"["one two", "three four"]"#, r#"["one two", …"#),
+            ("a, the quick brownish fox", "a, the quick …"),
+            ("arn:aws:iam::role/administrator", "arn:aws:iam::role …"),
+            ("名前名前名前名前名前名前", "名前名前名前名前名…"),
+        ] {
+            assert_eq!(shorten_between_words(text, 20), expected);
+        }
+    }
 }

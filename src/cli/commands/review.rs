@@ -23,14 +23,16 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let source = plan_file::read_plan(project, &arguments.file)?;
+    terminal.markdown.set_workspace(source.workspace());
     let Some(settings) = terminal.screen_settings(&arguments.screen)? else {
-        let review = source.into_review();
-        printing::write_markdown_if_wanted(project, &arguments.report, &review)?;
+        let review = Arc::new(source.into_review());
+        terminal.markdown.set_plan(review.clone(), &[]);
         printing::print_plan(terminal, &arguments.report, &review);
         return Ok(Exit::Success);
     };
     let review = Arc::new(source.into_review_for_screen());
-    printing::write_markdown_if_wanted(project, &arguments.report, &review)?;
+    terminal.markdown.set_plan(review.clone(), &[]);
+    terminal.markdown.save();
     let mut screen = ReviewScreen::new(review.clone(), ReviewSession::default());
     let title = format!("{} · read only", plan_file::name(&arguments.file));
     show_screen(&mut screen, &settings, &title)?;

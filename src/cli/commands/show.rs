@@ -1,6 +1,7 @@
 //! `show`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use planwalk_lang::diag::Diagnostic;
 
@@ -29,7 +30,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         .transpose()?
     {
         Some(Contents::Plan(plan)) => return show_plan(plan, &arguments, terminal, project),
-        _ if arguments.report.markdown.is_some() => {
+        _ if terminal.markdown.is_wanted() => {
             let name = file.map_or("the backend".to_owned(), plan_file::name);
             return Err(plan_file::not_a_plan(&name).into());
         }
@@ -54,6 +55,7 @@ fn show_plan(
     terminal: &Terminal,
     project: &Project,
 ) -> CommandResult {
+    terminal.markdown.set_workspace(source.workspace());
     if arguments.json {
         let PlanSource::Saved(plan, config) = &source else {
             return Err(Diagnostic::error("Already JSON")
@@ -68,9 +70,9 @@ fn show_plan(
         )?;
         print_json_line(&report::plan::document(plan, config, &providers)?);
     }
-    if !arguments.json || arguments.report.markdown.is_some() {
-        let review = source.into_review();
-        printing::write_markdown_if_wanted(project, &arguments.report, &review)?;
+    if !arguments.json || terminal.markdown.is_wanted() {
+        let review = Arc::new(source.into_review());
+        terminal.markdown.set_plan(review.clone(), &[]);
         if !arguments.json {
             printing::print_plan(terminal, &arguments.report, &review);
         }

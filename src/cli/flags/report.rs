@@ -12,9 +12,10 @@ pub(crate) struct ReportFlags {
     #[arg(long)]
     pub verbose: bool,
     /// Also write a summary of the plan for a pull request
-    #[arg(long, value_name = "FILE")]
-    pub markdown: Option<PathBuf>,
+    // These two are read from the command line as a whole, into `Terminal::markdown`.
+    #[arg(long = "markdown", value_name = "FILE")]
+    _markdown: Option<PathBuf>,
     /// The most bytes that the summary may take
-    #[arg(long, value_name = "BYTES", default_value_t = markdown::DEFAULT_LIMIT)]
-    pub markdown_limit: usize,
+    #[arg(long = "markdown-limit", value_name = "BYTES", default_value_t = markdown::DEFAULT_LIMIT)]
+    _markdown_limit: usize,
 }

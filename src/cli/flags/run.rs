@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
+use planwalk_ui::render::markdown;
 
 use super::{ScreenFlags, StateFlags, VariableFlags};
 
@@ -65,10 +66,11 @@ pub(crate) struct OutputFlags {
     #[arg(long, value_name = "FILE")]
     pub json_into: Option<PathBuf>,
     /// Write a summary for a pull request to a file
+    // It is read from the command line as a whole, into `Terminal::markdown`.
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
     /// The most bytes that the summary may take
-    #[arg(long, value_name = "BYTES", default_value_t = 65_000)]
+    #[arg(long, value_name = "BYTES", default_value_t = markdown::DEFAULT_LIMIT)]
     pub markdown_limit: usize,
     /// In plain lines, fold nothing and tell of every call
     #[arg(long)]

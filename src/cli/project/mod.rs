@@ -11,6 +11,7 @@ mod directory;
 pub(crate) mod init;
 mod loaded;
 mod loading;
+mod place;
 mod plan_files;
 mod providers;
 mod state;

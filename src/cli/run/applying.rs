@@ -5,13 +5,12 @@ use std::sync::Arc;
 use planwalk_engine::plan::Mode;
 use planwalk_engine::{self as engine, ApplyOptions, ChangeOutcome};
 use planwalk_ui::progress::{ApplyResult, Event};
-use planwalk_ui::render::live::summary;
 
 use super::history::HistoryFile;
 use super::operation::free_later;
 use super::planning::ReadyPlan;
 use super::state_lock::{StateLock, closing_line};
-use super::{Job, Operation, write_markdown};
+use super::{Job, Operation};
 use crate::cli::project::LoadedProject;
 use crate::cli::term::{CommandResult, Exit, Failure, signals};
 use crate::report;
@@ -60,25 +59,9 @@ impl Operation<'_> {
         };
         self.outputs.event(Event::Applied(Arc::new(result)));
         free_later(Box::new((outcome.state, outcome.inspector)));
-        self.add_result_to_markdown(job, ready)?;
         if !succeeded {
             return Err(Failure::already_shown());
         }
         Ok(Exit::Success)
-    }
-
-    fn add_result_to_markdown(&self, job: &Job, ready: &ReadyPlan) -> Result<(), Failure> {
-        let (Some(path), Some(review)) = (&job.flags.output.markdown, &ready.review) else {
-            return Ok(());
-        };
-        let limit = job.flags.output.markdown_limit;
-        let result = self
-            .outputs
-            .call(move |outputs| summary::markdown(&outputs.run, limit / 2));
-        let result = result.recv().unwrap_or_default();
-        write_markdown(self.project, path, &result, review, limit).map_err(|error| {
-            self.outputs.report(error);
-            Failure::already_shown()
-        })
     }
 }

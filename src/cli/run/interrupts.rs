@@ -15,6 +15,7 @@ use planwalk_ui::progress::{ApplyResult, Event, Stop};
 
 use super::state_lock::closing_line;
 use super::{DecisionSender, OutputHandle};
+use crate::cli::term::Failure;
 use crate::cli::term::signals::{Reaction, Stoppable};
 
 /// How long a process that is exiting waits for a reader to take its last lines, and for its
@@ -135,6 +136,8 @@ impl Stoppable for InterruptHandler {
             if outputs.run.apply.is_some() && outputs.run.finished.is_none() {
                 outputs.event(Event::Applied(Arc::new(result)).into());
             }
+            // The command's own thread is stuck, and will not get to this.
+            _ = outputs.markdown.finish(Err(Failure::already_shown()));
             outputs.close()
         });
         _ = closed.recv_timeout(EXIT_TIMEOUT);

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use planwalk_engine::PlanOptions;
-use planwalk_engine::plan::{Mode, Plan};
+use planwalk_engine::plan::Mode;
 use planwalk_lang::addr::{Mode as ResourceMode, ResourceInstance, Target};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::syntax::address::{parse_resource_instance, parse_target};
 use planwalk_ui::app::Settings;
-use planwalk_ui::text::plural;
 
 use super::generated_config;
 use crate::cli::flags::{ModeFlags, RunFlags};
@@ -128,33 +127,6 @@ impl Job {
     pub(super) fn needs_review(&self) -> bool {
         let output = &self.flags.output;
         output.markdown.is_some() || (!output.json && self.goal != Goal::ApplySaved)
-    }
-
-    /// Refuses a plan that `-deny-destroy` forbids.
-    pub(super) fn check_deny_destroy(&self, plan: &Plan) -> Result<(), Diagnostic> {
-        if !self.flags.deny_destroy {
-            return Ok(());
-        }
-        let mut lines = Vec::new();
-        for change in &plan.changes {
-            if change.action.destroys() {
-                let verb = if change.action.is_replace() {
-                    "replaced"
-                } else {
-                    "destroyed"
-                };
-                lines.push(format!("  {} would be {verb}", change.address));
-            }
-        }
-        if lines.is_empty() {
-            return Ok(());
-        }
-        let summary = format!("The plan destroys {}", plural(lines.len(), "object"));
-        let detail = format!(
-            "-deny-destroy forbids that, so nothing was changed.\n\n{}",
-            lines.join("\n")
-        );
-        Err(Diagnostic::error(summary).detail(detail))
     }
 }
 

@@ -8,7 +8,7 @@ pub(super) struct PlanFacts {
     pub has_changes: bool,
     /// Nothing was left out of the plan.
     pub is_complete: bool,
-    /// `-deny-destroy` forbids the plan.
+    /// A gate forbids the plan.
     pub is_denied: bool,
     /// The plan is the command's first, and was not made on request from the screen.
     pub is_first: bool,
@@ -24,7 +24,7 @@ pub(super) enum Audience {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Next {
-    /// Fail because of `-deny-destroy`.
+    /// Fail because a gate forbids the plan.
     Deny,
     /// Keep the plan on the review screen.
     Review,
@@ -39,9 +39,6 @@ pub(super) enum Next {
 }
 
 pub(super) fn next(goal: Goal, plan: PlanFacts, audience: Audience) -> Next {
-    if plan.is_denied {
-        return Next::Deny;
-    }
     // `-auto-approve` covers only the first plan. A re-plan is always reviewed.
     let needs_nobody = plan.is_first
         && match goal {
@@ -52,7 +49,9 @@ pub(super) fn next(goal: Goal, plan: PlanFacts, audience: Audience) -> Next {
             Goal::Apply { auto_approve: true } | Goal::ApplySaved | Goal::Refresh => true,
         };
     match (goal, audience) {
+        // The screen shows a denied plan too, so that it can be mended there.
         (_, Audience::Screen) if !needs_nobody => Next::Review,
+        _ if plan.is_denied => Next::Deny,
         (Goal::Plan { .. }, _) => after_leaving_review(goal, plan),
         // A plan without changes is applied too, which stores what the refresh has read.
         _ if needs_nobody => Next::Apply,
@@ -64,6 +63,7 @@ pub(super) fn next(goal: Goal, plan: PlanFacts, audience: Audience) -> Next {
 /// How the command ends if the plan is read and not approved.
 pub(super) fn after_leaving_review(goal: Goal, plan: PlanFacts) -> Next {
     match goal {
+        _ if plan.is_denied => Next::Deny,
         Goal::Plan {
             detailed_exitcode: true,
         } if plan.has_changes => Next::Finish(Exit::Changes),
@@ -139,7 +139,9 @@ mod tests {
                         "{goal:?} {plan:?} {audience:?}"
                     );
                     plan.is_denied = true;
-                    assert_eq!(next(goal, plan, audience), Deny);
+                    let denied = if expected == Review { Review } else { Deny };
+                    assert_eq!(next(goal, plan, audience), denied);
+                    assert_eq!(after_leaving_review(goal, plan), Deny);
                 }
             }
         }

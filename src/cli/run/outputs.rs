@@ -14,11 +14,12 @@ use planwalk_remote::backend::StateSession;
 use planwalk_ui::app::{App, Capabilities, Decision, Interrupt, Response, Settings, TerminalEvent};
 use planwalk_ui::progress::{Event, RunProgress, Timed};
 use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, summary};
+use planwalk_ui::render::markdown::Account;
 
 use super::history::HistoryFile;
 use crate::cli::failpoint::failpoint;
 use crate::cli::flags::OutputFlags;
-use crate::cli::term::{self, Terminal};
+use crate::cli::term::{self, MarkdownFile, Terminal};
 use crate::report::events::Translator;
 
 const BUFFER: usize = 1 << 16;
@@ -61,6 +62,7 @@ pub(crate) struct Outputs {
     pub options: PlainOptions,
     /// More events were waiting when the last batch ended.
     pub is_behind: bool,
+    pub(super) markdown: MarkdownFile,
     translator: Translator,
     plain: Option<Plain<BufWriter<Stream>, Stream>>,
     json: Option<JsonLog<BufWriter<Box<dyn Write + Send>>>>,
@@ -106,6 +108,7 @@ impl Outputs {
                 options,
             ))
         };
+        let markdown = terminal.markdown.clone();
         let history_file = HistoryFile::of_user(terminal);
         let environment = terminal.environment.clone();
         Ok(move || {
@@ -114,6 +117,7 @@ impl Outputs {
                 run: RunProgress::new(history, SystemTime::now()),
                 options,
                 is_behind: false,
+                markdown,
                 translator: Translator::default(),
                 plain,
                 json: json.map(|out| JsonLog::new(BufWriter::with_capacity(BUFFER, out))),
@@ -169,6 +173,12 @@ impl Outputs {
     }
 
     pub(super) fn event(&mut self, timed: Timed) {
+        match &timed.event {
+            Event::Planning => self.markdown.start_over(),
+            Event::Diagnostic(diagnostic) => self.markdown.add_diagnostic(diagnostic),
+            Event::Applying(_) => self.markdown.save(),
+            _ => {}
+        }
         self.json(|json, run| json.event(&timed, run));
         self.plain(|plain, run| plain.event(&timed, run));
         if let Some(screen) = &mut self.screen {
@@ -186,11 +196,13 @@ impl Outputs {
         self.run.fold(timed);
         if ends_apply {
             self.session = None;
+            self.markdown.set_account(|| Account::of(&self.run));
             self.json(|json, run| json.applied(run));
             self.print(summary::text(&self.run, self.options));
             self.save_timings();
             if let Some(screen) = &mut self.screen {
                 screen.settled = screen.held.len();
+                self.markdown.save();
             }
         }
     }

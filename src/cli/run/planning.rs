@@ -10,19 +10,28 @@ use planwalk_ui::progress::Event;
 use planwalk_ui::render::{self, live::PlainOptions};
 use planwalk_ui::review::Review;
 
+use super::gates::Breach;
 use super::operation::free_later;
 use super::state_lock::StateLock;
-use super::{Job, Operation, generated_config, write_markdown};
+use super::{Gates, Job, Operation, generated_config};
 use crate::cli::project::LoadedProject;
 use crate::cli::term::{Failure, signals};
 use crate::report;
 
-/// A plan that is fit to apply.
+/// A plan that was made without errors.
 #[derive(Clone)]
 pub(super) struct ReadyPlan {
     pub plan: Arc<Plan>,
     /// Absent when only machines are reading.
     pub review: Option<Arc<Review>>,
+    /// An error for each gate that refuses the plan.
+    pub denials: Diagnostics,
+}
+
+impl ReadyPlan {
+    pub(super) fn is_denied(&self) -> bool {
+        self.denials.has_errors()
+    }
 }
 
 impl Operation<'_> {
@@ -30,6 +39,7 @@ impl Operation<'_> {
     pub(super) fn plan(
         &self,
         job: &Job,
+        gates: &Gates,
         loaded: &LoadedProject,
         lock: &StateLock,
         options: &PlanOptions,
@@ -51,7 +61,7 @@ impl Operation<'_> {
         let ready = plan.and_then(|mut plan| {
             plan.errored |= diagnostics.has_errors();
             plan.origin = loaded.origin(&lock.session);
-            let will_be_read = job.out.is_some() || job.needs_review();
+            let will_be_read = job.out.is_some() || job.needs_review() || gates.need_review();
             if let Some(inspector) = &outcome.inspector
                 && will_be_read
                 && !plan.errored
@@ -61,7 +71,7 @@ impl Operation<'_> {
             if let Some(path) = &job.generate_config_out {
                 diagnostics.extend(generated_config::write(self.project, path, &plan).err());
             }
-            self.publish(job, loaded, Arc::new(plan), &mut diagnostics)
+            self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics)
         });
         free_later(Box::new(outcome.inspector));
         if ready.is_err() {
@@ -79,6 +89,7 @@ impl Operation<'_> {
     pub(super) fn adopt(
         &self,
         job: &Job,
+        gates: &Gates,
         loaded: &LoadedProject,
         lock: &StateLock,
         preview: Preview,
@@ -93,7 +104,7 @@ impl Operation<'_> {
         plan.origin = loaded.origin(&lock.session);
         engine::explain::explain(&mut plan, &loaded.config, &inspector, &options.variables);
         free_later(Box::new(inspector));
-        let ready = self.publish(job, loaded, Arc::new(plan), &mut diagnostics);
+        let ready = self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics);
         if ready.is_err() {
             self.outputs.event(Event::NoPlan);
         }
@@ -101,11 +112,14 @@ impl Operation<'_> {
         ready.map_err(|_| Failure::already_shown())
     }
 
-    /// Gives a plan to the outputs and writes its files, which is done even for one with errors.
+    /// Judges a plan by the gates, gives it to the outputs, and saves it unless it is denied. All
+    /// that is done even for one with errors.
     pub(super) fn publish(
         &self,
         job: &Job,
+        gates: &Gates,
         loaded: &LoadedProject,
+        lock: &StateLock,
         plan: Arc<Plan>,
         diagnostics: &mut Diagnostics,
     ) -> Result<ReadyPlan, Reported> {
@@ -113,28 +127,42 @@ impl Operation<'_> {
         self.outputs.send(move |outputs| {
             outputs.event(Event::Planned(Arc::new(report::events::planned(&shown))).into());
         });
-        let flags = &job.flags.output;
-        let review = if !job.needs_review() || (plan.errored && flags.markdown.is_none()) {
-            None
-        } else if self.has_screen() {
-            Some(Arc::new(report::plan::review_for_screen(
-                &plan,
-                &loaded.config,
-            )))
-        } else {
-            Some(Arc::new(report::plan::review(&plan, &loaded.config)))
+        let describe = || {
+            if self.has_screen() {
+                report::plan::review_for_screen(&plan, &loaded.config)
+            } else {
+                report::plan::review(&plan, &loaded.config)
+            }
         };
-        if let (Some(path), Some(review)) = (&flags.markdown, &review) {
-            diagnostics
-                .extend(write_markdown(self.project, path, "", review, flags.markdown_limit).err());
-        }
+        let flags = &job.flags.output;
+        let is_read = job.needs_review() && (!plan.errored || flags.markdown.is_some());
+        let mut review = (is_read || gates.need_review()).then(describe);
+        let stored = lock.session.state();
+        let breaches = gates.judge(&plan, &loaded.config, &stored, review.as_ref());
         if let Some(path) = &job.out
-            && job.check_deny_destroy(&plan).is_ok()
+            && breaches.is_empty()
         {
             diagnostics.extend(self.project.save_plan(&plan, path).err());
         }
+        // A plan that failed is refused for its own errors.
+        let mut denials = Diagnostics::new();
+        if !breaches.is_empty() && !plan.errored {
+            denials.extend(breaches.iter().map(Breach::error));
+            let shown: Vec<_> = breaches.into_iter().map(Breach::into_denial).collect();
+            review.get_or_insert_with(describe).deny(&shown);
+        }
+        let review = review.map(Arc::new);
+        if let Some(review) = review.clone() {
+            let denials = denials.clone();
+            self.outputs
+                .send(move |outputs| outputs.markdown.set_plan(review, &denials));
+        }
         diagnostics.check()?;
-        Ok(ReadyPlan { plan, review })
+        Ok(ReadyPlan {
+            plan,
+            review,
+            denials,
+        })
     }
 
     /// Prints the whole plan, or under the full screen leaves its short form for the scrollback.

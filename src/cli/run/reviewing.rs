@@ -8,6 +8,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::app::Decision;
 use planwalk_ui::app::review::ReviewSession;
 use planwalk_ui::progress::ApplyProgress;
+use planwalk_ui::render::markdown::Task;
 use planwalk_ui::review::Review;
 
 use super::history::HistoryFile;
@@ -15,9 +16,9 @@ use super::next::after_leaving_review;
 use super::planning::ReadyPlan;
 use super::run_loop::{Step, Waiting};
 
-use super::{Goal, RunLoop, write_markdown};
+use super::{Goal, RunLoop};
 use crate::cli::failpoint::failpoint;
-use crate::cli::term::Failure;
+use crate::cli::term::{Failure, MarkdownFile};
 use crate::report;
 
 impl RunLoop<'_> {
@@ -40,6 +41,9 @@ impl RunLoop<'_> {
         };
         self.operation
             .outputs
+            .send(|outputs| outputs.markdown.save());
+        self.operation
+            .outputs
             .send_to_screen(|app, run| app.review(review, session, run));
         Ok(())
     }
@@ -58,6 +62,9 @@ impl RunLoop<'_> {
                     after_leaving_review(self.job.goal, self.facts(&ready)),
                     ready,
                 );
+            }
+            Decision::Approve { .. } | Decision::WritePlan(_) if ready.is_denied() => {
+                "A plan that is denied can be neither applied nor saved.".to_owned()
             }
             Decision::Approve { plan } if self.can_apply() && plan == ready.plan.id => {
                 self.leave_review(&ready);
@@ -79,17 +86,28 @@ impl RunLoop<'_> {
             },
             Decision::WritePlan(path) => write_notice(project.save_plan(&ready.plan, &path), &path),
             Decision::WriteMarkdown(path) => {
-                let limit = self.job.flags.output.markdown_limit;
-                write_notice(
-                    write_markdown(project, &path, "", review_of(&ready)?, limit),
-                    &path,
-                )
+                write_notice(self.write_markdown(&ready, &path), &path)
             }
         };
         self.operation
             .outputs
             .send_to_screen(move |app, _| app.answer(&notice));
         Ok(Step::Wait(Waiting::Review(ready)))
+    }
+
+    /// Writes what `plan -markdown` would.
+    fn write_markdown(&self, ready: &ReadyPlan, path: &Path) -> Result<(), Diagnostic> {
+        let project = self.operation.project;
+        let limit = self.job.flags.output.markdown_limit;
+        let file = MarkdownFile::start(
+            &project.environment,
+            path,
+            limit,
+            Task::Plan,
+            project.place(),
+        )?;
+        file.set_plan(review_of(ready)?.clone(), &ready.denials);
+        file.finish_as_it_stands()
     }
 
     /// Leaves in the scrollback what was reviewed last.

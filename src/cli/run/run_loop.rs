@@ -19,13 +19,14 @@ use super::operation::free_later;
 use super::planning::ReadyPlan;
 use super::selection::Selection;
 use super::state_lock::StateLock;
-use super::{Goal, Job, Operation};
+use super::{Gates, Goal, Job, Operation};
 use crate::cli::project::LoadedProject;
 use crate::cli::term::{self, CommandResult, Exit, Failure};
 
 pub(crate) struct RunLoop<'a> {
     pub(super) operation: &'a Operation<'a>,
     pub(super) job: &'a Job,
+    gates: Gates,
     /// What the command line asks for.
     pub(super) options: PlanOptions,
     pub(super) selection: Selection,
@@ -68,12 +69,14 @@ impl<'a> RunLoop<'a> {
     pub(crate) fn new(
         operation: &'a Operation<'a>,
         job: &'a Job,
+        gates: Gates,
         options: PlanOptions,
         loaded: LoadedProject,
     ) -> Self {
         Self {
             operation,
             job,
+            gates,
             options,
             selection: Selection::new(),
             loaded,
@@ -162,6 +165,7 @@ impl<'a> RunLoop<'a> {
         let operation = self.operation;
         let mut diagnostics = Diagnostics::new();
         let loaded = diagnostics.attempt(|diagnostics| {
+            self.gates = diagnostics.record(Gates::load(operation.project, self.job))?;
             let loaded = self.loaded.reload(
                 operation.project,
                 &self.job.flags.engine.variables,
@@ -210,7 +214,7 @@ impl<'a> RunLoop<'a> {
         let options = self.plan_options();
         let lock = self.lock.insert(lock);
         let began = Instant::now();
-        let (ready, cache) = match operation.plan(job, &self.loaded, lock, &options) {
+        let (ready, cache) = match operation.plan(job, &self.gates, &self.loaded, lock, &options) {
             Ok(planned) => planned,
             Err(failure) => return Ok(self.after_walk(Err(failure))),
         };
@@ -222,7 +226,10 @@ impl<'a> RunLoop<'a> {
         let choices = preview.options.choices.clone();
         let cache = preview.options.reuse.clone().unwrap_or_default();
         let lock = self.held_lock()?;
-        let ready = match self.operation.adopt(self.job, &self.loaded, lock, preview) {
+        let ready = match self
+            .operation
+            .adopt(self.job, &self.gates, &self.loaded, lock, preview)
+        {
             Ok(ready) => ready,
             Err(failure) => return Ok(self.after_walk(Err(failure))),
         };
@@ -267,7 +274,7 @@ impl<'a> RunLoop<'a> {
         PlanFacts {
             has_changes: ready.plan.has_changes(),
             is_complete: ready.plan.is_complete(),
-            is_denied: self.job.check_deny_destroy(&ready.plan).is_err(),
+            is_denied: ready.is_denied(),
             is_first: self.is_first,
         }
     }
@@ -283,11 +290,12 @@ impl<'a> RunLoop<'a> {
     }
 
     pub(super) fn carry_out(&mut self, next: Next, ready: ReadyPlan) -> Result<Step, Failure> {
+        if matches!(next, Next::CannotAsk | Next::NotApproved) {
+            let outputs = &self.operation.outputs;
+            outputs.send(|outputs| outputs.markdown.mark_unapproved());
+        }
         match next {
-            Next::Deny => {
-                self.job.check_deny_destroy(&ready.plan)?;
-                Err(Diagnostic::internal("A plan was denied without a reason.").into())
-            }
+            Next::Deny => Err(ready.denials.into()),
             Next::Review => {
                 self.show_review(&ready)?;
                 self.find_equivalent_flags(&ready);

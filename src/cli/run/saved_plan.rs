@@ -12,7 +12,7 @@ use planwalk_ui::app::{Capabilities, Settings};
 use planwalk_ui::render::live::LogScope;
 
 use super::operation::free_later;
-use super::{Job, Operation};
+use super::{Gates, Job, Operation};
 use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project};
 use crate::cli::term::CommandResult;
 
@@ -20,6 +20,8 @@ use crate::cli::term::CommandResult;
 pub(crate) struct SavedPlan {
     plan: Arc<Plan>,
     loaded: ConfigAndInputs,
+    /// They are those of today, and not those that the plan was made under.
+    gates: Gates,
     /// They are repeated, because whoever applies a plan may not have seen it being made.
     warnings: Diagnostics,
 }
@@ -42,7 +44,7 @@ impl SavedPlan {
         }
         let plan = Arc::new(project.load_plan(path)?);
         check_applicable(&plan, options)?;
-        job.check_deny_destroy(&plan)?;
+        let gates = Gates::load(project, job)?;
         let mut diagnostics = Diagnostics::new();
         let Ok(config) = config::load_snapshot_with_warnings(&plan.sources, &mut diagnostics)
         else {
@@ -57,6 +59,7 @@ impl SavedPlan {
         }
         Ok(Self {
             plan,
+            gates,
             warnings: diagnostics,
             loaded: ConfigAndInputs { config, inputs },
         })
@@ -90,9 +93,21 @@ impl SavedPlan {
         self.plan
             .check_current(&lock.session.state(), &loaded.origin(&lock.session))?;
         let mut diagnostics = Diagnostics::new();
-        let Ok(ready) = operation.publish(job, &loaded, self.plan, &mut diagnostics) else {
+        let ready = operation.publish(
+            job,
+            &self.gates,
+            &loaded,
+            &lock,
+            self.plan,
+            &mut diagnostics,
+        );
+        let Ok(ready) = ready else {
             return Err(diagnostics.into());
         };
+        if ready.is_denied() {
+            operation.print_plan(&ready);
+            return Err(ready.denials.into());
+        }
         let result = operation.apply(job, &loaded, lock, &ready);
         free_later(Box::new(ready));
         if operation.was_key_pressed() {

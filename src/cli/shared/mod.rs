@@ -2,6 +2,7 @@
 
 pub(crate) mod install_output;
 pub(crate) mod loading;
+pub(crate) mod markdown;
 pub(crate) mod module_tree;
 pub(crate) mod plan_file;
 pub(crate) mod printing;

@@ -29,6 +29,14 @@ pub(crate) enum PlanSource {
 }
 
 impl PlanSource {
+    /// Another tool's document does not say which workspace it is of.
+    pub(crate) fn workspace(&self) -> Option<&str> {
+        match self {
+            Self::Saved(plan, _) => Some(&plan.origin.workspace),
+            Self::Document(_) => None,
+        }
+    }
+
     pub(crate) fn into_review(self) -> Review {
         match self {
             Self::Saved(plan, config) => report::plan::review(&plan, &config),

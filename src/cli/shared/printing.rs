@@ -1,6 +1,6 @@
 //! Printing a plan or a state that no run has just made.
 
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::state::State;
 use planwalk_ui::review::Review;
 use planwalk_ui::{document, render};
@@ -8,7 +8,6 @@ use planwalk_ui::{document, render};
 use super::loading;
 use crate::cli::flags::ReportFlags;
 use crate::cli::project::{Needs, Project};
-use crate::cli::run::write_markdown;
 use crate::cli::term::{Terminal, print};
 use crate::report;
 
@@ -19,17 +18,6 @@ pub(crate) fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Revi
         colour: terminal.stdout_colour(),
     };
     print(render::plan::text(review, options));
-}
-
-pub(crate) fn write_markdown_if_wanted(
-    project: &Project,
-    flags: &ReportFlags,
-    review: &Review,
-) -> Result<(), Diagnostic> {
-    match &flags.markdown {
-        Some(path) => write_markdown(project, path, "", review, flags.markdown_limit),
-        None => Ok(()),
-    }
 }
 
 /// A state as `show -json` gives it. This needs the schemas of the state's providers.

@@ -4,13 +4,14 @@ use planwalk_lang::diag::Diagnostics;
 
 use super::loading;
 use crate::cli::project::Project;
-use crate::cli::run::{Job, Operation, RunLoop};
+use crate::cli::run::{Gates, Job, Operation, RunLoop};
 use crate::cli::term::{CommandResult, Terminal};
 
 pub(crate) fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> CommandResult {
     Operation::run(terminal, project, &job.flags.output, |operation| {
         let options = job.plan_options(project)?;
         let settings = job.screen_settings(terminal)?;
+        let gates = Gates::load(project, job)?;
         let mut diagnostics = Diagnostics::new();
         let Ok(loaded) = loading::for_walk(
             terminal,
@@ -20,6 +21,6 @@ pub(crate) fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> Comm
         ) else {
             return Err(diagnostics.into());
         };
-        RunLoop::new(operation, job, options, loaded).run(settings, diagnostics)
+        RunLoop::new(operation, job, gates, options, loaded).run(settings, diagnostics)
     })
 }

@@ -19,16 +19,22 @@ pub(crate) struct CommandLine {
     pub command: Vec<String>,
     pub for_clap: Vec<String>,
     pub wants_help: bool,
+    /// The first word after the command that is wrong. Those after it are read all the same.
+    pub mistake: Option<Diagnostic>,
 }
 
 impl CommandLine {
+    /// The last value that a flag was given.
+    pub(crate) fn value(&self, name: &str) -> Option<&str> {
+        let prefix = format!("--{name}=");
+        let flags = self.for_clap.iter().take_while(|word| *word != "--");
+        flags.filter_map(|word| word.strip_prefix(&prefix)).last()
+    }
+
     /// Whether `-json` or `-input=false` says that nobody is there to answer questions.
     pub(crate) fn is_unattended(&self) -> bool {
-        let flags = || self.for_clap.iter().take_while(|word| *word != "--");
-        let input = flags()
-            .filter_map(|word| word.strip_prefix("--input="))
-            .last();
-        input == Some("false") || flags().any(|word| word == "--json")
+        let mut flags = self.for_clap.iter().take_while(|word| *word != "--");
+        self.value("input") == Some("false") || flags.any(|word| word == "--json")
     }
 }
 
@@ -68,9 +74,11 @@ pub(crate) fn read(
     }
     while reader.read_command_word() {}
     if !reader.line.command.is_empty() {
-        reader.add_from_environment(environment)?;
+        reader.line.mistake = reader.add_from_environment(environment).err();
     }
-    reader.read_rest()?;
+    while let Err(mistake) = reader.read_rest() {
+        reader.line.mistake.get_or_insert(mistake);
+    }
     Ok(reader.line)
 }
 

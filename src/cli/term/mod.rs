@@ -4,6 +4,7 @@
 mod exit;
 pub(crate) mod json_messages;
 mod lender;
+mod markdown_file;
 mod prompt;
 mod screen;
 pub(crate) mod signals;
@@ -13,6 +14,7 @@ mod terminal;
 pub(crate) use exit::Failure;
 pub(crate) use exit::{CommandResult, Exit};
 pub(crate) use lender::terminal_lender;
+pub(crate) use markdown_file::MarkdownFile;
 pub(crate) use prompt::{ask, ask_secret, confirm};
 pub(crate) use screen::show_screen;
 pub(crate) use streams::{eprint, print_json, print_json_line, write_error};

@@ -4,6 +4,7 @@
 use std::io::{self, Write};
 
 use parking_lot::Mutex;
+use planwalk_lang::diag::Diagnostic;
 use serde::Serialize;
 
 /// Standard output belongs to the process, so its failure fails every command in the process.
@@ -47,6 +48,7 @@ pub(crate) fn eprint(text: impl AsRef<[u8]>) {
     let _ = io::stderr().write_all(text.as_ref());
 }
 
-pub(crate) fn write_error() -> Option<String> {
-    WRITE_ERROR.lock().clone()
+pub(crate) fn write_error() -> Option<Diagnostic> {
+    let error = WRITE_ERROR.lock().clone()?;
+    Some(Diagnostic::error("Cannot write the output").detail(error))
 }

@@ -10,6 +10,7 @@ use planwalk_ui::render::Layout;
 use planwalk_ui::tty;
 
 use super::exit::Failure;
+use super::markdown_file::MarkdownFile;
 use super::streams::eprint;
 use crate::cli::flags::{Alias, DisplayFlags, LayoutName};
 use crate::cli::syntax::go_flags::parse_bool;
@@ -27,6 +28,7 @@ pub(crate) struct Terminal {
     pub is_unattended: bool,
     /// `TF_LOG` writes to this terminal, and would draw over the full screen.
     pub has_log_lines: bool,
+    pub markdown: MarkdownFile,
 }
 
 impl Terminal {
@@ -37,6 +39,7 @@ impl Terminal {
             display: DisplayFlags::default(),
             is_unattended: false,
             has_log_lines: false,
+            markdown: MarkdownFile::default(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod dependencies;
+mod previous;
 mod removed;
 mod routing;
 mod sources;
@@ -10,5 +11,6 @@ mod statement;
 mod tests;
 
 pub(super) use checks::{check_imports, check_sources_are_gone, check_statements};
+pub use previous::previous_addresses;
 pub(super) use removed::Removals;
 pub(super) use routing::{Moves, Origin, apply, undo};

@@ -87,7 +87,10 @@ pub(super) fn each_line<'a>(
                     depth,
                     Styled::new(
                         Role::Dim,
-                        format!("({})", crate::text::shorten(&row.label, WIDTH)),
+                        format!(
+                            "({})",
+                            crate::text::shorten_between_words(&row.label, WIDTH)
+                        ),
                     ),
                 );
             }

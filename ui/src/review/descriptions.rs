@@ -99,6 +99,7 @@ impl Review {
     pub(crate) fn remark(&self, id: EntryId) -> Styled {
         let entry = &self.entries[id];
         match entry.effect {
+            _ if entry.is_denied => return Styled::new(Role::Destroy, "DENIED"),
             _ if self.deposed(id).is_some() => return Styled::new(Role::Warning, "deposed"),
             _ if self.unreviewable(id).next().is_some() => {
                 return Styled::new(Role::Warning, "unknown");

@@ -16,6 +16,9 @@ pub type EntryId = usize;
 /// The most words kept from a value. That is enough to recognise it, and each gets a bit of a `u32`.
 const MAX_WORDS: usize = 24;
 
+/// Values that open a policy or a firewall to everything.
+pub(super) const WILDCARDS: [&str; 3] = ["*", "0.0.0.0/0", "::/0"];
+
 pub struct Entry {
     pub effect: Effect,
     /// Equal for entries whose diffs are identical.
@@ -28,6 +31,8 @@ pub struct Entry {
     pub links: Vec<Link>,
     /// After an index shift, the instance of the same resource whose values this one will get.
     pub shifted_from: Option<EntryId>,
+    /// A gate forbids the change.
+    pub(crate) is_denied: bool,
     /// An index into the review's declarations.
     pub(super) declaration: usize,
     /// An index into the document's drift.
@@ -57,6 +62,8 @@ pub(super) struct Words {
     pub removed: Vec<String>,
     pub kept: Vec<String>,
     pub added: Vec<String>,
+    /// The [`WILDCARDS`] that the new value has more of. The lists above may be too short to hold them.
+    pub wildcards: Vec<&'static str>,
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -80,6 +87,12 @@ impl Words {
         let (before, after): (FxHashSet<_>, FxHashSet<_>) =
             (old.iter().collect(), new.iter().collect());
         let mut found = Self::default();
+        for wildcard in WILDCARDS {
+            let count = |words: &[&str]| words.iter().filter(|word| **word == wildcard).count();
+            if count(&new) > count(&old) {
+                found.wildcards.push(wildcard);
+            }
+        }
         for word in old.iter().chain(&new).filter(|word| seen.insert(**word)) {
             let list = match (before.contains(word), after.contains(word)) {
                 (true, true) => &mut found.kept,
@@ -108,6 +121,7 @@ impl Entry {
             cause: Cause::default(),
             links: Vec::new(),
             shifted_from: None,
+            is_denied: false,
             declaration,
             drift: None,
         };

@@ -1,19 +1,44 @@
 //! The few things about a plan that nobody should approve without having read.
 
 use super::data::Data;
+use super::entry::WILDCARDS;
 use super::{EntryId, Review};
 use crate::address;
 use crate::effect::Effect;
 use crate::text::escape;
 
-/// Values that open a policy or a firewall to everything.
-const WILDCARDS: [&str; 3] = ["*", "0.0.0.0/0", "::/0"];
-
 /// How many doubts get a notice each.
 const MOST_DOUBTS: usize = 5;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoticeKind {
+    Denied,
+    Failed,
+    Partial,
+    Doubt,
+    IndexShift,
+    Wildcard,
+    Unreviewable,
+    Drift,
+    FailingCheck,
+}
+
+impl NoticeKind {
+    /// The kinds that a gate can fail on. Users write these names, so they cannot change.
+    pub const NAMED: [(&str, Self); 7] = [
+        ("partial", Self::Partial),
+        ("doubt", Self::Doubt),
+        ("index-shift", Self::IndexShift),
+        ("wildcard", Self::Wildcard),
+        ("unreviewable", Self::Unreviewable),
+        ("drift", Self::Drift),
+        ("failing-check", Self::FailingCheck),
+    ];
+}
+
 #[derive(Clone, Debug)]
 pub struct Notice {
+    pub kind: NoticeKind,
     /// Escaped, and free of secrets.
     pub text: String,
     /// The change that it is about.
@@ -22,20 +47,23 @@ pub struct Notice {
 
 pub(super) fn gather(review: &Review) -> Vec<Notice> {
     let mut notices = Vec::new();
-    let mut add = |text: String, entry| {
+    let mut add = |kind, text: String, entry| {
         notices.push(Notice {
+            kind,
             text: escape(&text).into(),
             entry,
         })
     };
     if review.is_errored() {
         add(
+            NoticeKind::Failed,
             "Planning failed. This is what was found first, and it cannot be applied.".into(),
             None,
         );
     }
     if review.is_partial() {
         add(
+            NoticeKind::Partial,
             "This plan is PARTIAL: it leaves out part of the configuration.".into(),
             None,
         );
@@ -44,6 +72,7 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     if doubts.len() > 1 {
         let total = doubts.len();
         add(
+            NoticeKind::Doubt,
             format!("{total} provider calls are in doubt. `planwalk state doubts` lists them all."),
             None,
         );
@@ -52,10 +81,14 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
         let is_about = |id: &EntryId| {
             review.address(*id) == doubt.address && review.deposed(*id) == doubt.deposed.as_deref()
         };
-        add(doubt.message.clone(), review.planned().find(is_about));
+        add(
+            NoticeKind::Doubt,
+            doubt.message.clone(),
+            review.planned().find(is_about),
+        );
     }
     if let Some((text, id)) = index_shift(review) {
-        add(text, Some(id));
+        add(NoticeKind::IndexShift, text, Some(id));
     }
     for wildcard in WILDCARDS {
         let widened = |id: EntryId| {
@@ -64,11 +97,12 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
                 return None;
             }
             let mut attributes = entry.notable();
-            let found = attributes.find(|a| a.words.added.iter().any(|word| word == wildcard))?;
+            let found = attributes.find(|a| a.words.wildcards.contains(&wildcard))?;
             Some((id, found.name.as_str()))
         };
         if let Some((subject, id)) = first_of(review, review.ids().filter_map(widened)) {
             add(
+                NoticeKind::Wildcard,
                 format!("Wildcard: {subject} gains \"{wildcard}\"."),
                 Some(id),
             );
@@ -79,6 +113,7 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
         .flat_map(|id| review.unreviewable(id).map(move |a| (id, a.name.as_str())));
     if let Some((subject, id)) = first_of(review, unseen) {
         add(
+            NoticeKind::Unreviewable,
             format!("Cannot be reviewed: {subject} is unknown until apply."),
             Some(id),
         );
@@ -91,12 +126,13 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     });
     if let Some((subject, id)) = first_of(review, reverted) {
         add(
+            NoticeKind::Drift,
             format!("Drift: {subject} was changed outside, and applying overwrites that."),
             Some(id),
         );
     }
     if let Some(text) = failed_checks(review) {
-        add(text, None);
+        add(NoticeKind::FailingCheck, text, None);
     }
     notices
 }

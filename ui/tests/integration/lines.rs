@@ -1,6 +1,8 @@
+use planwalk_ui::document::Diagnostic;
 use planwalk_ui::progress::log::{LogError, Reader};
 use planwalk_ui::progress::{ApplyResult, ChangeOutcome, Event, RunProgress, Timed};
 use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, summary};
+use planwalk_ui::render::markdown::{Account, Outcome, Place, Report, Task};
 
 use crate::story::{self, at, fold};
 
@@ -89,12 +91,43 @@ fn no_view_prints_a_sensitive_output() {
 #[test]
 fn the_markdown_summary_keeps_to_its_limit_and_says_what_it_dropped() {
     let run = fold(&story::applying(), 200);
-    insta::assert_snapshot!(summary::markdown(&run, 1000));
-    let short = summary::markdown(&run, 320);
-    assert!(
-        short.len() <= 320 && short.contains("HALF REPLACED") && short.contains("left out"),
-        "{short}"
-    );
+    let account = Account::of(&run).unwrap();
+    let long = Diagnostic {
+        summary: "Too ``` long".into(),
+        detail: "é word, ".repeat(500),
+        ..Diagnostic::default()
+    };
+    let mut report = Report {
+        task: Task::Apply,
+        place: &Place {
+            directory: "envs/a --> b:c".into(),
+            workspace: "prod".into(),
+        },
+        outcome: Outcome::Failed,
+        errors: run.diagnostics.iter().collect(),
+        earlier_applies: &[],
+        account: Some(&account),
+        review: None,
+    };
+    insta::assert_snapshot!(report.render(2000));
+
+    report.errors.insert(0, &long);
+    for limit in (0..2000).step_by(7) {
+        let text = report.render(limit);
+        let fences = text.lines().filter(|line| line.starts_with("```"));
+        assert!(
+            text.len() <= limit && fences.count() % 2 == 0,
+            "{limit}: {text}"
+        );
+    }
+    let text = report.render(2000);
+    for part in [
+        "é word, …\n(the rest",
+        "Cannot create the gateway",
+        "HALF REPLACED",
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
 }
 
 #[test]

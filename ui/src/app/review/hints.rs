@@ -65,7 +65,9 @@ impl ReviewScreen {
         if can_replan {
             add(Action::Replan, "re-plan");
         }
-        if self.session.can_apply && !self.review.is_errored() {
+        if self.review.is_denied() {
+            add(Action::Notices, "why denied");
+        } else if self.session.can_apply && !self.review.is_errored() {
             add(Action::Approve, "approve…");
         }
         add(Action::Quit, "quit");
@@ -120,7 +122,7 @@ impl ReviewScreen {
             add(Action::Write, "write plan or Markdown");
             add(Action::Refresh, "refresh and re-plan");
         }
-        if !self.review.notices.is_empty() {
+        if !self.review.notices.is_empty() && !self.review.is_denied() {
             add(Action::Notices, "notices");
         }
         hints

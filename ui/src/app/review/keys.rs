@@ -358,6 +358,9 @@ impl ReviewScreen {
         if self.review.is_errored() {
             return notice("A plan that failed cannot be applied.");
         }
+        if self.review.is_denied() {
+            return notice("The plan is denied. Skip what is denied, or edit and re-plan.");
+        }
         self.dialog = Some(Dialog::Approval {
             typed: String::new(),
             refused: false,

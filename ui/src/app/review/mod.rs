@@ -202,6 +202,8 @@ impl Screen for ReviewScreen {
         }
         let flag = if review.is_errored() {
             "FAILED"
+        } else if review.is_denied() {
+            "DENIED"
         } else if review.is_partial() {
             "PARTIAL"
         } else {

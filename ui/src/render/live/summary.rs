@@ -1,4 +1,4 @@
-//! The summary at the end of a run, as text and as Markdown.
+//! The summary at the end of a run.
 
 use std::fmt::Write;
 
@@ -11,7 +11,7 @@ use crate::document::Diagnostic;
 use crate::progress::{
     ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, duration,
 };
-use crate::render::{markdown, state};
+use crate::render::state;
 use crate::text::{escape, plural};
 
 /// How many addresses of a long list are printed without `-verbose`.
@@ -125,59 +125,6 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
         _ = write!(text, "\nOutputs:\n\n{}", state::outputs(&result.outputs));
     }
     text
-}
-
-/// The same summary for a pull request, in at most `limit` bytes.
-pub fn markdown(run: &RunProgress, limit: usize) -> String {
-    /// Room for the line that says what was left out.
-    const RESERVE: usize = 60;
-    let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
-        return String::new();
-    };
-    let mut text = format!("**{}**\n\n", status_line(run, result, summary));
-    if result.succeeded {
-        return text;
-    }
-    _ = write!(
-        text,
-        "Of {}: {}.\n\n",
-        plural(apply.changes.len(), "planned change"),
-        summary.counts()
-    );
-    let name = |id: &ChangeId| markdown::code(apply.changes[*id].address.as_str());
-    let failures = summary.failures.iter().map(|(id, outcome)| {
-        format!(
-            "- **{}** {}: {}\n",
-            outcome.label(),
-            name(id),
-            markdown::escape(&apply.explain(*id, *outcome))
-        )
-    });
-    let errors = run
-        .errors()
-        .map(|error| format!("- Error: {}\n", markdown::code(&error.summary)));
-    let blocked = summary
-        .blocked
-        .values()
-        .flatten()
-        .chain(&summary.blocked_by_error);
-    let blocked = blocked.map(|id| format!("- blocked {}\n", name(id)));
-    let skipped = summary
-        .skipped
-        .iter()
-        .map(|id| format!("- skipped {}\n", name(id)));
-    let mut dropped = 0;
-    for line in failures.chain(errors).chain(blocked).chain(skipped) {
-        if dropped == 0 && text.len() + line.len() + RESERVE <= limit {
-            text += &line
-        } else {
-            dropped += 1
-        }
-    }
-    if dropped > 0 {
-        _ = writeln!(text, "- {} left out to fit", plural(dropped, "more line"));
-    }
-    text + "\n"
 }
 
 fn list(text: &mut String, apply: &ApplyProgress, label: &str, changes: &[ChangeId], limit: usize) {

@@ -9,7 +9,7 @@ use crate::effect::Effect;
 use crate::review::diff::{Detail, Options};
 use crate::review::{EntryId, Review, Styled};
 use crate::role::Role;
-use crate::text::{plural, shorten};
+use crate::text::{plural, shorten_between_words};
 
 /// A chain is cut off after this many changes; the last one can be asked in turn.
 const MAX_CHANGES: usize = 12;
@@ -49,7 +49,7 @@ pub(super) fn definition(hop: &Hop) -> Styled {
         Some(text) if *text == hop.subject => subject.and(Role::Dim, " is passed to the module"),
         Some(text) => subject
             .and(Role::Dim, " = ")
-            .and(Role::Text, shorten(text, 200)),
+            .and(Role::Text, shorten_between_words(text, 200)),
         None => subject,
     }
 }

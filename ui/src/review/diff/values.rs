@@ -376,7 +376,7 @@ fn label_drift(row: &mut Row, applied: &Data, found: &Data, planned: &Data) {
         } else if hidden {
             data::SENSITIVE.to_owned()
         } else {
-            crate::text::shorten(&value.inline(), 2 * INLINE_WIDTH).into_owned()
+            crate::text::shorten_between_words(&value.inline(), 2 * INLINE_WIDTH).into_owned()
         }
     });
     row.tag = Styled::new(Role::Drift, "changed outside");

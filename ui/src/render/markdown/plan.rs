@@ -3,15 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use super::blocks::{self, Block};
-use super::page::each_line;
+use super::quoting::{code, escape, fence};
 use crate::address;
 use crate::effect::Effect;
+use crate::render::blocks::{self, Block};
+use crate::render::page::each_line;
+use crate::render::plan::LEFT_OUT_LINES;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Counts, EntryId, Review};
-use crate::text::{self, plural};
-
-pub const DEFAULT_LIMIT: usize = 65_000;
+use crate::review::{Counts, EntryId, NoticeKind, Review};
+use crate::text::plural;
 
 /// Bytes reserved for the line that says what was left out.
 const OMISSIONS_ROOM: usize = 220;
@@ -27,8 +27,9 @@ struct Item<'a> {
     block: Option<&'a Block>,
 }
 
-pub fn plan(review: &Review, limit: usize) -> String {
-    let mut document = opening(review);
+/// The notices and changes in `bytes`, which is what is left of the document's `limit`.
+pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
+    let mut document = notices(review);
     let sections = blocks::sections(review, false);
     let mut blocks: Vec<_> = sections
         .iter()
@@ -41,8 +42,8 @@ pub fn plan(review: &Review, limit: usize) -> String {
         )
     });
 
-    let headings = Effect::PLANNED.len() * 16;
-    let mut room = limit.saturating_sub(document.len() + headings + OMISSIONS_ROOM);
+    let headings = review.counts.present().count() * 16;
+    let mut room = bytes.saturating_sub(document.len() + headings + OMISSIONS_ROOM);
     let mut items =
         detailed_items(review, &blocks, room).unwrap_or_else(|| terse_items(review, &blocks));
     let fitting = items
@@ -117,12 +118,8 @@ pub fn plan(review: &Review, limit: usize) -> String {
             dropped.join("; ")
         );
     }
-    if document.len() > limit {
-        document = format!(
-            "**{}**\n\n_The rest does not fit._\n",
-            super::plan::status(review)
-        );
-        document.truncate(document.floor_char_boundary(limit));
+    if document.len() > bytes {
+        return "\n_The rest does not fit._\n".to_owned();
     }
     document
 }
@@ -141,18 +138,29 @@ fn take(room: &mut usize, bytes: usize) -> bool {
     fits
 }
 
-fn opening(review: &Review) -> String {
-    let mut text = format!("### {}\n", super::plan::status(review));
+/// The paragraph that counts what is destroyed. Only a plan that awaits its apply speaks of the future.
+pub(super) fn destruction(review: &Review, is_pending: bool) -> String {
     let replaced = review.counts.of(Effect::Replace);
     let gone = review.counts.of(Effect::Destroy);
-    if replaced + gone > 0 {
-        let objects = plural(replaced + gone, "object");
-        text += &format!(
-            "\n**{objects} will be destroyed:** {gone} for good, {replaced} to be recreated.\n"
-        );
+    if replaced + gone == 0 {
+        return String::new();
     }
+    let objects = plural(replaced + gone, "object");
+    let verb = if is_pending {
+        "will be destroyed"
+    } else {
+        "to destroy"
+    };
+    format!("\n**{objects} {verb}:** {gone} for good, {replaced} to be recreated.\n")
+}
+
+fn notices(review: &Review) -> String {
+    let mut text = String::new();
     for notice in &review.notices {
-        text += &format!("\n> **!** {}\n", escape(&notice.text));
+        // A denial is among the errors, in full.
+        if notice.kind != NoticeKind::Denied {
+            text += &format!("\n> **!** {}\n", escape(&notice.text));
+        }
     }
     text
 }
@@ -163,7 +171,7 @@ fn left_out(review: &Review) -> String {
         return String::new();
     }
     let mut text = "\n#### Left out\n\n".to_owned();
-    let (listed, rest) = groups.split_at(super::plan::LEFT_OUT_LINES.min(groups.len()));
+    let (listed, rest) = groups.split_at(LEFT_OUT_LINES.min(groups.len()));
     for group in listed {
         text += &format!(
             "- {}: {}\n",
@@ -252,7 +260,7 @@ fn terse_items<'a>(review: &Review, blocks: &[&Block]) -> Vec<Item<'a>> {
     items
 }
 
-/// A diff in a fence that none of its lines can close. Marks go in the first column to be coloured.
+/// A diff in a fence. Marks go in the first column to be coloured.
 fn fenced(rows: &[Row], indent: &str) -> String {
     let mut body = String::new();
     each_line(rows, 0, &mut |mark, depth, text| {
@@ -262,50 +270,5 @@ fn fenced(rows: &[Row], indent: &str) -> String {
     if body.is_empty() {
         return body;
     }
-    let fence = "`".repeat(longest_backticks(&body).max(2) + 1);
-    format!("{indent}{fence}diff\n{body}{indent}{fence}\n")
-}
-
-fn longest_backticks(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
-}
-
-/// A code span that holds exactly `text`. Not for use in a table, where a pipe would end it.
-pub fn code(text: &str) -> String {
-    let text = text::escape(text);
-    let ticks = "`".repeat(longest_backticks(&text) + 1);
-    let pad = if ticks.len() > 1 || text.is_empty() {
-        " "
-    } else {
-        ""
-    };
-    format!("{ticks}{pad}{text}{pad}{ticks}")
-}
-
-/// `text` as one line of prose that cannot format, link or mention anything.
-pub fn escape(text: &str) -> String {
-    const ZERO_WIDTH_SPACE: &str = "&#8203;";
-    let text = text::escape(text);
-    let mut escaped = String::with_capacity(text.len());
-    for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
-        match c {
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '&' => escaped.push_str("&amp;"),
-            '_' if before.ends_with(char::is_alphanumeric)
-                && after.starts_with(char::is_alphanumeric) =>
-            {
-                escaped.push(c)
-            }
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => escaped.extend(['\\', c]),
-            _ => escaped.push(c),
-        }
-        let starts_link =
-            (c == ':' && after.starts_with("//")) || (c == '.' && before.ends_with("www"));
-        if matches!(c, '@' | '#') || starts_link {
-            escaped.push_str(ZERO_WIDTH_SPACE);
-        }
-    }
-    escaped
+    fence("diff", &body, indent)
 }

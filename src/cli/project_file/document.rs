@@ -1,0 +1,93 @@
+//! Finding the project file, checking its version, and handing each section to its reader.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::system::files;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+use super::gate::{Gate, GateTable};
+use super::source::Source;
+
+const NAME: &str = "planwalk.toml";
+const VERSION: i64 = 1;
+
+/// The default is what holds where there is no file.
+#[derive(Default)]
+pub(crate) struct ProjectFile {
+    /// In the file's order.
+    pub gates: Vec<Gate>,
+}
+
+/// This is read first, because a later version may have keys that this one would call mistakes.
+#[derive(Deserialize)]
+struct Header {
+    version: Option<Spanned<i64>>,
+}
+
+/// An unknown key is an error, so that a slip cannot switch a gate off.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sections {
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    #[serde(default)]
+    gate: Vec<Spanned<GateTable>>,
+}
+
+impl ProjectFile {
+    /// The nearest of `dir` and the directories above it that has a project file. The search does
+    /// not stop at a repository's root, or a submodule or Terragrunt's cache would escape the gates.
+    pub(crate) fn directory(dir: &Path) -> Option<&Path> {
+        // A broken link or a refused look counts as found, so that reading it fails aloud.
+        dir.ancestors()
+            .find(|dir| match fs::symlink_metadata(dir.join(NAME)) {
+                Ok(_) => true,
+                Err(error) => error.kind() != ErrorKind::NotFound,
+            })
+    }
+
+    /// Reads the file that holds for `dir`. Messages name it by its path from there.
+    pub(crate) fn load(dir: &Path) -> Result<Self, Diagnostics> {
+        let Some(found) = Self::directory(dir) else {
+            return Ok(Self::default());
+        };
+        let levels = dir.components().count() - found.components().count();
+        let name = PathBuf::from("../".repeat(levels) + NAME);
+        let text = fs::read_to_string(found.join(NAME))
+            .map_err(files::failed("Cannot read the project file", &name))?;
+        Self::parse(&name.to_string_lossy(), &text)
+    }
+
+    pub(super) fn parse(name: &str, text: &str) -> Result<Self, Diagnostics> {
+        let source = Source::new(name, text);
+        check_version(&source)?;
+        let sections: Sections = source.decode()?;
+        let mut diagnostics = Diagnostics::new();
+        let mut gates = Vec::new();
+        for table in sections.gate {
+            gates.extend(Gate::read(table, &source, &mut diagnostics).ok());
+        }
+        diagnostics.into_result(Self { gates })
+    }
+}
+
+fn check_version(source: &Source) -> Result<(), Diagnostic> {
+    let header: Header = source.decode()?;
+    let Some(version) = header.version else {
+        return Err(source
+            .error(0..0, "The file does not say which version it is in.")
+            .help(format!("Make `version = {VERSION}` its first line.")));
+    };
+    let number = *version.get_ref();
+    if number == VERSION {
+        return Ok(());
+    }
+    let detail = format!("This planwalk reads version {VERSION} of the file, not {number}.");
+    let help = (number > VERSION).then(|| "Use a newer planwalk.".to_owned());
+    Err(source.error(version.span(), detail).maybe_help(help))
+}

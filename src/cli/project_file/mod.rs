@@ -1,0 +1,11 @@
+//! The project file, `planwalk.toml`. Each kind of section has a file of its own here.
+
+mod document;
+mod gate;
+mod pattern;
+mod source;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use document::ProjectFile;
+pub(crate) use gate::{ActionRule, Gate, GatedAction, Rule};

@@ -1,0 +1,42 @@
+//! Starting the Markdown summary that a command line asks for.
+
+use std::path::Path;
+
+use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::system::Environment;
+use planwalk_ui::render::markdown::{DEFAULT_LIMIT, Task};
+
+use crate::cli::project::Project;
+use crate::cli::syntax::go_flags::CommandLine;
+use crate::cli::term::MarkdownFile;
+
+/// It reads the words and not the parsed flags, so that a line which is refused for some other
+/// flag still replaces the file of an earlier run.
+pub(crate) fn start(
+    line: &CommandLine,
+    original: &Environment,
+) -> Result<MarkdownFile, Diagnostic> {
+    let task = match line.command.first().map(String::as_str) {
+        Some("apply" | "destroy" | "refresh") => Task::Apply,
+        Some("show" | "review") => Task::Show,
+        _ => Task::Plan,
+    };
+    let name = line.value("markdown").unwrap_or_default();
+    let dir = original.path(line.value("chdir").unwrap_or("."));
+    // A directory that is missing has no earlier file in it, and gets an error of its own.
+    let has_nowhere_to_go = !dir.is_dir() && Path::new(name).is_relative();
+    if name.is_empty() || line.wants_help || has_nowhere_to_go {
+        return Ok(MarkdownFile::default());
+    }
+    let environment = original.in_dir(dir.canonicalize().unwrap_or(dir));
+    let place = Project::new(environment.clone(), original.dir().to_owned()).place();
+    let limit = line.value("markdown-limit");
+    let limit = limit.and_then(|limit| limit.parse().ok());
+    MarkdownFile::start(
+        &environment,
+        Path::new(name),
+        limit.unwrap_or(DEFAULT_LIMIT),
+        task,
+        place,
+    )
+}

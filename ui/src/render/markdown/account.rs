@@ -1,0 +1,73 @@
+//! What became of an apply's changes.
+
+use super::quoting::{code, escape};
+use crate::progress::{ChangeId, RunProgress};
+use crate::render::live::summary::status_line;
+use crate::text::plural;
+
+/// Room for the line that says what was left out.
+const OMISSION_ROOM: usize = 50;
+
+pub struct Account {
+    pub succeeded: bool,
+    /// The line that says how the whole apply went.
+    pub status: String,
+    /// A paragraph on how far a failed apply got, and what was saved.
+    pub(super) overview: String,
+    /// A list item for each change that was not made, those that need somebody to act first.
+    items: Vec<String>,
+}
+
+impl Account {
+    /// `None` until an apply has ended.
+    pub fn of(run: &RunProgress) -> Option<Self> {
+        let apply = run.apply.as_ref()?;
+        let (result, summary) = run.finished.as_ref()?;
+        let mut account = Self {
+            succeeded: result.succeeded,
+            status: status_line(run, result, summary),
+            overview: String::new(),
+            items: Vec::new(),
+        };
+        if result.succeeded {
+            return Some(account);
+        }
+        let planned = plural(apply.changes.len(), "planned change");
+        account.overview = format!("\nOf {planned}: {}.", summary.counts());
+        if let Some(state) = &result.state {
+            account.overview += &format!(" Now: {}.", escape(state));
+        }
+        account.overview.push('\n');
+
+        let name = |id: &ChangeId| code(apply.changes[*id].address.as_str());
+        for (id, outcome) in &summary.failures {
+            let explanation = escape(&apply.explain(*id, *outcome));
+            let item = format!("- **{}** {}: {explanation}\n", outcome.label(), name(id));
+            account.items.push(item);
+        }
+        let blocked = summary.blocked.values().flatten();
+        for id in blocked.chain(&summary.blocked_by_error) {
+            account.items.push(format!("- blocked {}\n", name(id)));
+        }
+        for id in &summary.skipped {
+            account.items.push(format!("- skipped {}\n", name(id)));
+        }
+        Some(account)
+    }
+
+    /// As much of the list as fits in `room` bytes.
+    pub(super) fn list(&self, room: usize) -> String {
+        if self.items.is_empty() || room < OMISSION_ROOM {
+            return String::new();
+        }
+        let mut text = String::from("\n");
+        for (listed, item) in self.items.iter().enumerate() {
+            if text.len() + item.len() + OMISSION_ROOM > room {
+                let rest = plural(self.items.len() - listed, "more change");
+                return text + &format!("- {rest} left out to fit\n");
+            }
+            text += item;
+        }
+        text
+    }
+}

@@ -1,0 +1,10 @@
+//! A run for a pull request, within a budget of bytes.
+
+mod account;
+mod errors;
+mod plan;
+mod quoting;
+mod report;
+
+pub use account::Account;
+pub use report::{DEFAULT_LIMIT, Outcome, Place, Report, Task};

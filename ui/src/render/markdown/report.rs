@@ -1,0 +1,165 @@
+//! The whole document: a marker, how the run ended and where, its errors, and then the plan.
+
+use std::fmt::Write;
+
+use super::quoting::{code, whole_lines};
+use super::{Account, errors, plan};
+use crate::document::Diagnostic;
+use crate::render::plan::status;
+use crate::review::Review;
+
+pub const DEFAULT_LIMIT: usize = 65_000;
+
+/// What the command was asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    Plan,
+    /// Show a plan from a file.
+    Show,
+    Apply,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// The command is still running, or was killed.
+    Unfinished,
+    Succeeded,
+    Failed,
+    /// A gate refused the plan.
+    Denied,
+    NotApproved,
+}
+
+/// What tells one root module's comment from another's.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub directory: String,
+    pub workspace: String,
+}
+
+pub struct Report<'a> {
+    pub task: Task,
+    pub place: &'a Place,
+    pub outcome: Outcome,
+    pub errors: Vec<&'a Diagnostic>,
+    /// The status lines of the applies that came before the last plan.
+    pub earlier_applies: &'a [String],
+    pub account: Option<&'a Account>,
+    pub review: Option<&'a Review>,
+}
+
+impl Report<'_> {
+    /// The document in at most `limit` bytes. Each part gets what those before it have left.
+    pub fn render(&self, limit: usize) -> String {
+        let mut document = self.opening();
+        let Some(room) = limit.checked_sub(document.len()) else {
+            return whole_lines(&document, limit).to_owned();
+        };
+        // However long the errors are, some room stays for what they have left half done.
+        let list = |room| self.account.map_or(String::new(), |it| it.list(room));
+        document += &errors::section(&self.errors, room - list(room / 2).len());
+        document += &list(limit - document.len());
+        let is_worth_showing = |review: &&Review| !review.is_errored() || review.has_changes();
+        let Some(review) = self.review.filter(is_worth_showing) else {
+            return document;
+        };
+        let mut plan = String::new();
+        if review.is_errored() {
+            plan += "\n### Planned before the failure\n";
+        } else if !self.is_headed_by_plan() {
+            _ = write!(plan, "\n### The plan\n\n{}\n", status(review));
+        }
+        plan += &plan::destruction(review, self.is_headed_by_plan());
+        let room = limit - document.len();
+        plan += &plan::body(review, room.saturating_sub(plan.len()), limit);
+        if plan.len() > room {
+            return document + whole_lines(&plan, room);
+        }
+        document + &plan
+    }
+
+    /// Only a plan that may be applied has its own status line for a heading.
+    fn is_headed_by_plan(&self) -> bool {
+        self.task != Task::Apply
+            && self.outcome == Outcome::Succeeded
+            && self.review.is_some_and(|review| !review.is_errored())
+    }
+
+    fn opening(&self) -> String {
+        let heading = self.heading();
+        let mut text = format!(
+            "{}\n### {heading}\n\nDirectory {}, workspace {}\n",
+            self.marker(),
+            code(&self.place.directory),
+            code(&self.place.workspace)
+        );
+        if self.outcome == Outcome::Unfinished {
+            text += "\nThe run is still going, or it was killed.";
+            if self.task == Task::Apply {
+                text += " Some changes may have been made.";
+            }
+            text.push('\n');
+        }
+        for status in self.earlier_applies {
+            _ = write!(text, "\nEarlier in this run: {status}\n");
+        }
+        if let Some(account) = self.account {
+            if account.status != heading {
+                _ = write!(text, "\n{}\n", account.status);
+            }
+            text += &account.overview;
+        }
+        text
+    }
+
+    fn marker(&self) -> String {
+        let kind = match self.task {
+            Task::Plan | Task::Show => "plan",
+            Task::Apply => "apply",
+        };
+        let directory = encode(&self.place.directory);
+        let workspace = encode(&self.place.workspace);
+        format!("<!-- planwalk:{kind}:{directory}:{workspace} -->")
+    }
+
+    fn heading(&self) -> String {
+        if let Some(account) = self.account {
+            if account.succeeded && self.outcome != Outcome::Succeeded {
+                return "The run failed after its apply".to_owned();
+            }
+            return account.status.clone();
+        }
+        if let Some(review) = self.review
+            && self.is_headed_by_plan()
+        {
+            return status(review);
+        }
+        let heading = match (self.task, self.outcome) {
+            (Task::Apply, Outcome::Unfinished) => "Apply has not finished",
+            (Task::Apply, Outcome::Succeeded) => "Nothing was left to apply",
+            (Task::Apply, Outcome::Failed) => "Apply failed",
+            (Task::Apply, Outcome::Denied) => "Not applied: the plan is denied",
+            (_, Outcome::NotApproved) => "Not applied: the plan was not approved",
+            (_, Outcome::Unfinished) => "Plan has not finished",
+            (_, Outcome::Denied) => "Plan denied",
+            (Task::Show, Outcome::Failed) => "The plan could not be shown",
+            // Showing a saved plan succeeds even if making it failed.
+            (_, Outcome::Failed | Outcome::Succeeded) => "Plan failed",
+        };
+        heading.to_owned()
+    }
+}
+
+/// Percent-encodes all that could end the comment, pass for a separator, or need quoting in a script.
+fn encode(name: &str) -> String {
+    let mut encoded = String::new();
+    for byte in name.bytes() {
+        let is_lone_dash = byte == b'-' && !encoded.ends_with('-');
+        if byte.is_ascii_alphanumeric() || b"_./".contains(&byte) || is_lone_dash {
+            encoded.push(char::from(byte));
+        } else {
+            _ = write!(encoded, "%{byte:02X}");
+        }
+    }
+    encoded
+}
