@@ -24,7 +24,7 @@ impl Project {
             .take_while(|part| part.as_os_str() != ".terragrunt-cache")
             .collect();
         let repository = dir.ancestors().find(|dir| dir.join(".git").exists());
-        let root = repository.or_else(|| ProjectFile::directory(&dir));
+        let root = repository.or_else(|| ProjectFile::directory(dir.parent()?));
         let relative = match root {
             Some(root) => dir.strip_prefix(root).ok(),
             None if dir == self.original_dir => None,

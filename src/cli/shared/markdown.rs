@@ -29,7 +29,7 @@ pub(crate) fn start(
         return Ok(MarkdownFile::default());
     }
     let environment = original.in_dir(dir.canonicalize().unwrap_or(dir));
-    let place = Project::new(environment.clone(), original.dir().to_owned()).place();
+    let place = Project::new(environment.clone(), original.dir().to_owned(), None).place();
     let limit = line.value("markdown-limit");
     let limit = limit.and_then(|limit| limit.parse().ok());
     MarkdownFile::start(

@@ -3,8 +3,10 @@
 mod chdir;
 mod choices;
 mod full_screen;
+mod gates;
 mod job_control;
 mod json_log;
+mod markdown;
 #[cfg(debug_assertions)]
 mod panics;
 mod pipeline;
