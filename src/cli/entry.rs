@@ -113,6 +113,10 @@ fn parse_and_run(
     // As in Terraform, a relative `TF_LOG_PATH` does not follow `-chdir`.
     let _telemetry = telemetry::start(original, &line.command.join(" "));
     let project = Project::new(environment, original.dir().to_owned(), terminal.alias);
+    let project = Project {
+        module_deprecations: terminal.display.deprecation,
+        ..project
+    };
     commands::run(command, terminal, &project, Arguments::command)
 }
 

@@ -24,6 +24,7 @@ pub struct Context {
     /// Where functions such as `file` find their paths, and what `~` stands for.
     pub environment: Environment,
     pub parallelism: usize,
+    pub module_deprecations: ModuleDeprecations,
     pub hooks: Hooks,
     pub control: Arc<Control>,
     pub overrides: Option<Arc<dyn Overrides>>,
@@ -48,10 +49,26 @@ impl Context {
             original_dir: environment.dir().to_owned(),
             environment,
             parallelism: Self::DEFAULT_PARALLELISM,
+            module_deprecations: ModuleDeprecations::All,
             hooks: Hooks::default(),
             control: Arc::default(),
             overrides: None,
         }
+    }
+}
+
+/// Which modules warn their callers of deprecated variables and outputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ModuleDeprecations {
+    #[default]
+    All,
+    Local,
+    None,
+}
+
+impl ModuleDeprecations {
+    pub(crate) fn includes(self, is_local: bool) -> bool {
+        self == Self::All || (self == Self::Local && is_local)
     }
 }
 

@@ -37,7 +37,7 @@ pub(crate) use applying::ApplyOutcome;
 pub use applying::{ApplyOptions, apply};
 pub use change_outcome::ChangeOutcome;
 pub(crate) use context::Overrides;
-pub use context::{Context, Control};
+pub use context::{Context, Control, ModuleDeprecations};
 pub use declarations::{Outline, OutlineKind, OutlineNode, outline};
 pub use evaluation::Inspector;
 pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, ProvisionerProgress};

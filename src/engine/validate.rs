@@ -74,7 +74,11 @@ fn validate_once(context: &Context, graph: &Arc<Declarations>) -> (Diagnostics, 
         .report(moves::check_statements(&context.config));
     let walked = validation.walk.run_graph(&graph.dag, &validation, &[]);
     validation.warn_of_invalid_references();
-    validation.walk.report(deprecations::warnings(graph, &pool));
+    validation.walk.report(deprecations::warnings(
+        graph,
+        &pool,
+        context.module_deprecations,
+    ));
     let mut diagnostics = validation.walk.diagnostics();
     if walked.result.is_err() && !diagnostics.has_errors() {
         diagnostics.push(Diagnostic::internal("Validation failed without an error."));

@@ -1,27 +1,66 @@
 //! The `configuration` part of a plan document: each expression as its constant value or as the
 //! references that it makes.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use planwalk_ui::document::Json;
 use serde_json::{Map, Value, json};
 
 use planwalk_engine::provider::Providers;
 use planwalk_lang::addr::{LocalProviderConfig, Mode, ModulePath, Provider, Reference};
-use planwalk_lang::config::{Config, ModuleNode, Repetition, Resource};
+use planwalk_lang::config::{Config, Module, ModuleNode, Repetition, Resource, Variable};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::eval::{self, Ref};
 use planwalk_lang::schema::{Block, Nesting};
 use planwalk_lang::syntax::{Body, Expr, StaticStep};
-use planwalk_lang::value::json::to_json;
+use planwalk_lang::value::Type;
+use planwalk_lang::value::json::{to_json, type_to_json};
 use planwalk_remote::install::VersionConstraints;
 
 type Object = Map<String, Value>;
 
 pub(crate) fn document(config: &Config, providers: &Providers) -> Result<Json, Diagnostic> {
-    let writer = Writer { config, providers };
-    let mut document = Object::new();
-    set_field(&mut document, "provider_config", writer.provider_configs()?);
-    document.insert("root_module".into(), writer.module(config.root())?.into());
-    Ok(Json::of(&document))
+    let writer = Writer {
+        config,
+        providers: Some(providers),
+        tells_types: false,
+    };
+    writer.document()
+}
+
+/// The document of `show -config`, which also has the variables' types.
+pub(crate) fn of_tree(config: &Config, providers: &Providers) -> Result<Json, Diagnostic> {
+    let writer = Writer {
+        config,
+        providers: Some(providers),
+        tells_types: true,
+    };
+    writer.document()
+}
+
+/// The document of `show -module`, which has neither expressions nor the modules that are called.
+pub(crate) fn of_module(module: Module) -> Result<Json, Diagnostic> {
+    let root = ModuleNode {
+        path: ModulePath::root(),
+        dir: ".".into(),
+        module: Arc::new(module),
+        call: None,
+        origin: None,
+        version: None,
+        providers: BTreeMap::new(),
+    };
+    let config = Config {
+        modules: [(ModulePath::root(), Arc::new(root))].into(),
+        provider_configs: BTreeMap::new(),
+        snapshot: Arc::default(),
+    };
+    let writer = Writer {
+        config: &config,
+        providers: None,
+        tells_types: true,
+    };
+    writer.document()
 }
 
 /// Sets a field, unless its value is one that the format leaves out.
@@ -51,10 +90,22 @@ fn provider_named<'a>(node: &'a ModuleNode, name: &str) -> Option<&'a Provider> 
 
 struct Writer<'a> {
     config: &'a Config,
-    providers: &'a Providers,
+    /// Without schemas, no expression is described.
+    providers: Option<&'a Providers>,
+    tells_types: bool,
 }
 
 impl Writer<'_> {
+    fn document(&self) -> Result<Json, Diagnostic> {
+        let mut document = Object::new();
+        set_field(&mut document, "provider_config", self.provider_configs()?);
+        document.insert(
+            "root_module".into(),
+            self.module(self.config.root())?.into(),
+        );
+        Ok(Json::of(&document))
+    }
+
     /// The module whose entry stands for `local` in `node`, and the entry's name there. The format
     /// follows an inherited configuration upward only through modules that mention its provider.
     fn resolve<'a>(
@@ -124,8 +175,8 @@ impl Writer<'_> {
             constraints.map(|all| VersionConstraints(all).to_string()),
         );
         set_field(&mut object, "module_address", node.path.to_string());
-        if let (Some(block), Some(provider)) = (block, provider) {
-            let schema = self.providers.schema(provider)?;
+        if let (Some(block), Some(provider), Some(providers)) = (block, provider, self.providers) {
+            let schema = providers.schema(provider)?;
             set_field(
                 &mut object,
                 "expressions",
@@ -138,7 +189,9 @@ impl Writer<'_> {
     fn module(&self, node: &ModuleNode) -> Result<Object, Diagnostic> {
         let outputs = node.outputs.iter().map(|(name, output)| {
             let mut object = Object::new();
-            object.insert("expression".into(), expression(&output.value));
+            if self.providers.is_some() {
+                object.insert("expression".into(), expression(&output.value));
+            }
             set_field(&mut object, "sensitive", output.sensitive);
             set_field(&mut object, "depends_on", depends_on(&output.depends_on));
             set_field(&mut object, "description", output.description.clone());
@@ -156,6 +209,9 @@ impl Writer<'_> {
             set_field(&mut object, "description", variable.description.clone());
             set_field(&mut object, "sensitive", variable.sensitive);
             set_field(&mut object, "deprecated", variable.deprecated.clone());
+            if self.tells_types {
+                set_type(&mut object, variable);
+            }
             (name.to_string(), object.into())
         });
         let mut resources: Vec<_> = node.resources.values().collect();
@@ -185,43 +241,43 @@ impl Writer<'_> {
     fn calls(&self, node: &ModuleNode) -> Result<Object, Diagnostic> {
         let mut calls = Object::new();
         for (name, call) in &node.calls {
-            let Some(child) = self.config.module(&node.path.child(name.clone())) else {
-                continue;
-            };
             let mut object = Object::new();
-            if let Some(origin) = &child.origin {
-                set_field(&mut object, "source", &*origin.source_text);
-            }
+            set_field(&mut object, "source", call.source.as_literal_string());
             set_field(
                 &mut object,
                 "version_constraint",
                 call.version.as_ref().and_then(Expr::as_literal_string),
             );
-            set_field(
-                &mut object,
-                "expressions",
-                expressions(&call.arguments, None),
-            );
-            set_repetition(&mut object, &call.repetition);
             set_field(&mut object, "depends_on", depends_on(&call.depends_on));
-            object.insert("module".into(), self.module(child)?.into());
+            if let Some(child) = self.config.module(&node.path.child(name.clone())) {
+                if let Some(origin) = &child.origin {
+                    set_field(&mut object, "source", &*origin.source_text);
+                }
+                set_field(
+                    &mut object,
+                    "expressions",
+                    expressions(&call.arguments, None),
+                );
+                set_repetition(&mut object, &call.repetition);
+                object.insert("module".into(), self.module(child)?.into());
+            }
             calls.insert(name.to_string(), object.into());
         }
         Ok(calls)
     }
 
     fn resource(&self, node: &ModuleNode, resource: &Resource) -> Result<Object, Diagnostic> {
-        let provider = &node.provider_config(resource).provider;
-        let schema = super::state::schema(self.providers, provider, &resource.addr)?;
         let (owner, local) = self.resolve(node, &resource.provider);
         let provisioners = resource.provisioners.iter().map(|provisioner| {
             let mut object = Object::new();
             set_field(&mut object, "type", &*provisioner.kind);
-            set_field(
-                &mut object,
-                "expressions",
-                expressions(&provisioner.body, None),
-            );
+            if self.providers.is_some() {
+                set_field(
+                    &mut object,
+                    "expressions",
+                    expressions(&provisioner.body, None),
+                );
+            }
             object
         });
         let mut object = Object::new();
@@ -239,16 +295,30 @@ impl Writer<'_> {
             "provisioners",
             provisioners.collect::<Vec<_>>(),
         );
-        set_field(
-            &mut object,
-            "expressions",
-            expressions(&resource.body, Some(&schema.block)),
-        );
-        set_field(&mut object, "schema_version", schema.version);
-        set_repetition(&mut object, &resource.repetition);
+        if let Some(providers) = self.providers {
+            let provider = &node.provider_config(resource).provider;
+            let schema = super::state::schema(providers, provider, &resource.addr)?;
+            set_field(
+                &mut object,
+                "expressions",
+                expressions(&resource.body, Some(&schema.block)),
+            );
+            set_field(&mut object, "schema_version", schema.version);
+            set_repetition(&mut object, &resource.repetition);
+        }
         set_field(&mut object, "depends_on", depends_on(&resource.depends_on));
         Ok(object)
     }
+}
+
+fn set_type(object: &mut Object, variable: &Variable) {
+    if let Some(constraint) = &variable.constraint
+        && constraint.ty != Type::Dynamic
+    {
+        set_field(object, "type", type_to_json(&constraint.ty));
+    }
+    set_field(object, "required", variable.default.is_none());
+    set_field(object, "ephemeral", variable.ephemeral);
 }
 
 fn set_repetition(object: &mut Object, repetition: &Repetition) {

@@ -16,7 +16,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio::io::copy_bidirectional;
-use tokio::net::{TcpListener, UnixListener, UnixStream};
+use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
 use tokio_rustls::TlsAcceptor;
 
 pub(crate) async fn listen(protocol: &str) -> Result<UnixListener, Box<dyn Error>> {
@@ -40,7 +40,11 @@ pub(crate) async fn listen(protocol: &str) -> Result<UnixListener, Box<dyn Error
     let front = TcpListener::bind("127.0.0.1:0").await?;
     let address = front.local_addr()?;
     println!("1|{protocol}|tcp|{address}|grpc|{certificate}");
-    tokio::spawn(relay(front, tls, socket));
+    tokio::spawn(async move {
+        while let Ok((outer, _)) = front.accept().await {
+            tokio::spawn(relay(outer, tls.clone(), socket.clone()));
+        }
+    });
     Ok(listener)
 }
 
@@ -57,13 +61,12 @@ fn new_tls() -> Result<(TlsAcceptor, String), Box<dyn Error>> {
     Ok((Arc::new(config).into(), announced))
 }
 
-/// Joins the engine's one connection to the socket that is served.
+/// Joins one of the engine's connections to the socket that is served.
 async fn relay(
-    front: TcpListener,
+    mut outer: TcpStream,
     tls: Option<TlsAcceptor>,
     socket: String,
 ) -> std::io::Result<(u64, u64)> {
-    let (mut outer, _) = front.accept().await?;
     let mut inner = UnixStream::connect(socket).await?;
     match tls {
         Some(tls) => copy_bidirectional(&mut tls.accept(outer).await?, &mut inner).await,

@@ -101,8 +101,10 @@ impl Fake {
             "no language version was given",
         )?;
         let faults = self.cloud.begin("configure", text(&config["region"]))?;
+        let is_first = self.config.set(config).is_ok();
+        let is_shared = std::env::var_os("FAKE_SHARED").is_some();
         self.cloud
-            .require(self.config.set(config).is_ok(), "configured twice")?;
+            .require(is_first || is_shared, "configured twice")?;
         Ok(DiagnosticsResponse {
             diagnostics: faults.diagnostics(),
         })

@@ -3,6 +3,7 @@
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::text::escape;
 
+use crate::cli::flags::VariableFlags;
 use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Exit, confirm, println};
 
@@ -13,9 +14,12 @@ pub(crate) struct Arguments {
     /// Do not ask first
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    variables: VariableFlags,
 }
 
 pub(crate) fn run(arguments: Arguments, project: &Project) -> CommandResult {
+    project.check_variable_flags(&arguments.variables)?;
     let mut store = project.backend(None)?.store(&project.workspace()?)?;
     let question = format!(
         "Release the lock on {}? If its holder is still running, the state can lose changes.",

@@ -93,8 +93,7 @@ pub(crate) enum Command {
     /// Explain one change of a plan, back to its cause
     Why(why::Arguments),
     /// Keep several states for one configuration
-    #[command(subcommand)]
-    Workspace(workspace::Command),
+    Workspace(workspace::Arguments),
 }
 
 /// `definition` gives the whole command line as clap sees it.

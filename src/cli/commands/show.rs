@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use planwalk_lang::diag::Diagnostic;
 
-use crate::cli::flags::ReportFlags;
+use crate::cli::flags::{ReportFlags, VariableFlags};
 use crate::cli::project::Project;
 use crate::cli::shared::plan_file::{self, Contents, PlanSource};
 use crate::cli::shared::{loading, printing, state_access};
@@ -15,15 +15,52 @@ use crate::report;
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// A saved plan or a state file; by default, the current state
+    #[arg(group = "subject")]
     file: Option<PathBuf>,
+    /// Show the current state, as with no file
+    #[arg(long = "state", group = "subject")]
+    _state: bool,
+    /// Show this saved plan
+    #[arg(long, value_name = "FILE", group = "subject")]
+    plan: Option<PathBuf>,
+    /// Show the configuration; needs -json
+    #[arg(
+        long,
+        group = "subject",
+        requires = "json",
+        conflicts_with = "markdown"
+    )]
+    config: bool,
+    /// Show what the module in this directory declares, with no init; needs -json
+    #[arg(
+        long,
+        value_name = "DIR",
+        group = "subject",
+        requires = "json",
+        conflicts_with = "markdown"
+    )]
+    module: Option<String>,
     /// Print the plan or state as a JSON document, secrets included
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     report: ReportFlags,
+    #[command(flatten)]
+    variables: VariableFlags,
 }
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    if arguments.config {
+        return show_config(&arguments.variables, terminal, project);
+    }
+    project.check_variable_flags(&arguments.variables)?;
+    if let Some(dir) = &arguments.module {
+        return show_module(terminal, &project.with_root_dir(dir));
+    }
+    if let Some(path) = &arguments.plan {
+        let plan = plan_file::read_plan(project, path)?;
+        return show_plan(plan, &arguments, terminal, project);
+    }
     let file = arguments.file.as_deref();
     let state = match file
         .map(|path| plan_file::read(project, path))
@@ -46,6 +83,27 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     } else {
         printing::print_state(terminal, &state);
     }
+    Ok(Exit::Success)
+}
+
+fn show_config(flags: &VariableFlags, terminal: &Terminal, project: &Project) -> CommandResult {
+    let config = terminal
+        .reporting(|diagnostics| loading::config_only(terminal, project, flags, diagnostics))?;
+    if config.root().file_count == 0 {
+        return Err(Diagnostic::error("No configuration files")
+            .detail("This directory holds no .tf files.")
+            .into());
+    }
+    let providers = loading::providers(terminal, project, &config.requirements(), None)?;
+    print_json_line(&report::configuration::of_tree(&config, &providers)?);
+    Ok(Exit::Success)
+}
+
+fn show_module(terminal: &Terminal, project: &Project) -> CommandResult {
+    let module = terminal.reporting(|diagnostics| {
+        Ok(project.load_root_module(&project.lazy_host_rule(), diagnostics))
+    })?;
+    print_json_line(&report::configuration::of_module(module)?);
     Ok(Exit::Success)
 }
 

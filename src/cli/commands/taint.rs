@@ -7,7 +7,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::{State, Status};
 use planwalk_lang::syntax::address;
 
-use crate::cli::flags::StateFlags;
+use crate::cli::flags::{StateFlags, VariableFlags};
 use crate::cli::project::{Access, Project};
 use crate::cli::shared::state_access::{StateEditor, commit};
 use crate::cli::shared::state_addresses::not_in_state;
@@ -21,6 +21,8 @@ pub(crate) struct Arguments {
     allow_missing: bool,
     #[command(flatten)]
     state: StateFlags,
+    #[command(flatten)]
+    variables: VariableFlags,
 }
 
 pub(crate) fn taint(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
@@ -42,6 +44,7 @@ fn set_status(
     operation: &'static str,
     status: Status,
 ) -> CommandResult {
+    project.check_variable_flags(&arguments.variables)?;
     let address = address::parse_resource_instance(&arguments.address)?;
     if address.mode() != Mode::Managed {
         return Err(Diagnostic::error(format!("Cannot {operation} {address}"))

@@ -17,6 +17,9 @@ use crate::report;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
+    /// Check the module in this directory, with what is installed in the working directory
+    #[arg(default_value = ".")]
+    dir: String,
     /// Print the verdict and the diagnostics as JSON
     #[arg(long)]
     json: bool,
@@ -72,6 +75,7 @@ fn check(
     project: &Project,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
+    let project = &project.with_root_dir(&arguments.dir);
     let inputs = project.collect_inputs(&arguments.variables, diagnostics);
     let config = loading::config(terminal, project, &inputs, diagnostics)?;
     config.check_as_root(diagnostics);

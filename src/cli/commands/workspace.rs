@@ -1,23 +1,28 @@
 //! `workspace` and its subcommands.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use planwalk_lang::addr::Mode;
 use planwalk_lang::diag::{Diagnostic, did_you_mean};
-use planwalk_lang::state::State;
-use planwalk_lang::system::files;
 use planwalk_remote::backend::{self, Backend, DEFAULT_WORKSPACE};
 use planwalk_ui::text::escape;
 
-use crate::cli::flags::LockFlags;
+use crate::cli::flags::{LockFlags, VariableFlags};
 use crate::cli::project::{Access, Project};
 use crate::cli::shared::plan_file;
 use crate::cli::shared::state_access::StateEditor;
 use crate::cli::term::{CommandResult, Exit, Terminal, eprint, println};
 
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    variables: VariableFlags,
+}
+
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {
+enum Command {
     /// List the workspaces, and mark the selected one
     List,
     /// Print the selected workspace's name
@@ -49,10 +54,13 @@ pub(crate) enum Command {
     },
 }
 
-pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> CommandResult {
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    if !matches!(arguments.command, Command::Show) {
+        project.check_variable_flags(&arguments.variables)?;
+    }
     let editor = StateEditor::new(terminal, project)?;
     let backend = || project.backend(None);
-    match command {
+    match arguments.command {
         Command::Show => println(project.workspace()?),
         Command::List => list(project, &*backend()?)?,
         Command::New {
@@ -144,26 +152,9 @@ fn create(
     let initial = from
         .map(|path| plan_file::read_state(project, path))
         .transpose()?;
-    let store = backend.store(name)?;
-    match store.file() {
-        // Locally the folder is the workspace; elsewhere the stored state is.
-        Some(file) if initial.is_none() => {
-            let folder = file.parent().unwrap_or(&file);
-            fs::create_dir_all(project.path(folder))
-                .map_err(files::failed("Cannot create the workspace", folder))?;
-        }
-        _ => {
-            let session = editor.open_store(store, name, Access::Edit("workspace-new"), locking)?;
-            // Somebody else may have created it since we listed the workspaces.
-            if !session.exists() {
-                session.replace(&initial.unwrap_or(State {
-                    serial: 1,
-                    ..State::default()
-                }))?;
-            }
-            session.close()?;
-        }
-    }
+    project.create_workspace(backend.store(name)?, initial, |store| {
+        editor.open_store(store, name, Access::NEW_WORKSPACE, locking)
+    })?;
     project.select_workspace(name)?;
     println(format!("Created and switched to workspace {name:?}."));
     Ok(())

@@ -1,5 +1,9 @@
 //! The flags that say how things are shown.
 
+use std::convert::Infallible;
+
+use planwalk_engine::ModuleDeprecations;
+
 /// Accepted by every command.
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 #[command(next_help_heading = "Display options", about = None, long_about = None)]
@@ -16,6 +20,9 @@ pub(crate) struct DisplayFlags {
     /// Shorten warnings to one line each, unless there are errors too
     #[arg(long, global = true)]
     pub compact_warnings: bool,
+    /// Whose deprecated variables and outputs to warn of: module:all, module:local or module:none
+    #[arg(long, global = true, value_name = "MODULES", default_value = "module:all", value_parser = parse_deprecation)]
+    pub deprecation: ModuleDeprecations,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
@@ -29,4 +36,13 @@ pub(crate) struct ScreenFlags {
     /// dark, light, high-contrast, colorblind, ascii, or a theme file
     #[arg(long, value_name = "NAME")]
     pub theme: Option<String>,
+}
+
+/// As in OpenTofu, a value that is not understood hides nothing.
+fn parse_deprecation(text: &str) -> Result<ModuleDeprecations, Infallible> {
+    Ok(match text {
+        "module:local" => ModuleDeprecations::Local,
+        "module:none" => ModuleDeprecations::None,
+        _ => ModuleDeprecations::All,
+    })
 }

@@ -14,5 +14,5 @@ pub(crate) use display::{DisplayFlags, LayoutName, ScreenFlags};
 pub(crate) use loading::LoadFlags;
 pub(crate) use report::ReportFlags;
 pub(crate) use run::{EngineFlags, ModeFlags, OutputFlags, RunFlags};
-pub(crate) use state::{LockFlags, StateFlags};
+pub(crate) use state::{InstanceFilter, LockFlags, StateFlags};
 pub(crate) use variables::VariableFlags;

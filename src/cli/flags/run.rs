@@ -29,6 +29,12 @@ pub(crate) struct RunFlags {
     /// Leave out this resource or module and what needs it; repeatable
     #[arg(long, value_name = "ADDRESS")]
     pub exclude: Vec<String>,
+    /// Like -target, for each line of a file; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub target_file: Vec<PathBuf>,
+    /// Like -exclude, for each line of a file; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub exclude_file: Vec<PathBuf>,
     /// With =false, trust the state and do not read the real objects first
     #[arg(long, default_value_t = true, action = ArgAction::Set)]
     pub refresh: bool,

@@ -63,6 +63,20 @@ impl Default for LockFlags {
     }
 }
 
+/// Which instances a command lists.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct InstanceFilter {
+    /// List only what lies in these modules, resources or instances
+    pub addresses: Vec<String>,
+    /// List only instances whose `id` attribute is this
+    #[arg(long)]
+    pub id: Option<String>,
+    /// Read this state file
+    #[arg(long, value_name = "PATH")]
+    pub state: Option<PathBuf>,
+}
+
 fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     planwalk_lang::system::parse_duration(text)
         .ok_or("expected a duration with its unit, such as 30s or 1m30s")

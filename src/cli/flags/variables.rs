@@ -12,7 +12,11 @@ pub(crate) struct VariableFlags {
 
 impl clap::Args for VariableFlags {
     fn augment_args(command: Command) -> Command {
-        let repeated = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);
+        // Being global passes them down to subcommands, such as those of `state`.
+        let repeated = |name: &'static str| {
+            let flag = Arg::new(name).long(name).global(true);
+            flag.action(ArgAction::Append)
+        };
         command
             .arg(
                 repeated("var")

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use planwalk_engine::Context;
 use planwalk_engine::provider::Providers;
-use planwalk_lang::config::Config;
+use planwalk_engine::{Context, ModuleDeprecations};
+use planwalk_lang::config::{Config, join_lexically};
 use planwalk_lang::system::Environment;
 
 use super::adapters::Provisioners;
@@ -21,6 +21,9 @@ pub(crate) struct Project {
     pub forced_workspace: Option<String>,
     /// The directory before `-chdir`, which is `path.cwd`.
     pub original_dir: PathBuf,
+    /// Where the root module is, as it is shown. Only commands that inspect one name another than `.`.
+    pub root_dir: PathBuf,
+    pub module_deprecations: ModuleDeprecations,
     /// The registry of the tool whose name the program runs under.
     pub alias_registry: Option<&'static str>,
     /// The user's caches of schemas and checksums are read, and nothing is added to them.
@@ -41,8 +44,18 @@ impl Project {
             forced_workspace: environment.get("TF_WORKSPACE").map(str::to_owned),
             environment,
             original_dir,
+            root_dir: ".".into(),
+            module_deprecations: ModuleDeprecations::All,
             alias_registry: alias.map(Alias::registry),
             is_cache_read_only: false,
+        }
+    }
+
+    /// The same project, with the module in `dir` for its root.
+    pub(crate) fn with_root_dir(&self, dir: &str) -> Self {
+        Self {
+            root_dir: join_lexically(Path::new("."), dir),
+            ..self.clone()
         }
     }
 
@@ -64,6 +77,7 @@ impl Project {
         let provisioners = Arc::new(Provisioners(self.environment.clone()));
         Context {
             original_dir: self.original_dir.clone(),
+            module_deprecations: self.module_deprecations,
             ..Context::new(config, providers, provisioners)
         }
     }

@@ -38,6 +38,14 @@ impl Project {
         RawInputs::collect(&self.environment, &flags.arguments, diagnostics)
     }
 
+    /// Refuses flags that cannot be read, for a command that needs no value from them. Terraform's
+    /// does, because it loads the modules where ours finds the state through the root alone.
+    pub(crate) fn check_variable_flags(&self, flags: &VariableFlags) -> Result<(), Diagnostics> {
+        let mut diagnostics = Diagnostics::new();
+        RawInputs::default().add_arguments(&self.environment, &flags.arguments, &mut diagnostics);
+        diagnostics.into_result(())
+    }
+
     /// The module tree. `inputs` serve the constant variables that module sources use. A directory
     /// without configuration files loads as an empty root, whose `file_count` is zero.
     pub(crate) fn load_config(
@@ -113,8 +121,8 @@ impl Project {
     }
 
     /// The root module as far as it can be read, without its calls: enough to find the backend.
-    pub(super) fn load_root_module(&self, host: HostOf, diagnostics: &mut Diagnostics) -> Module {
-        config::load_module(&self.environment, Path::new("."), host, diagnostics)
+    pub(crate) fn load_root_module(&self, host: HostOf, diagnostics: &mut Diagnostics) -> Module {
+        config::load_module(&self.environment, &self.root_dir, host, diagnostics)
     }
 
     pub(crate) fn installed_modules(&self) -> Installed {
@@ -122,7 +130,7 @@ impl Project {
     }
 
     /// Reads the lock file and the CLI configuration only if some provider needs a host.
-    pub(super) fn lazy_host_rule(&self) -> impl Fn(&str, &str) -> &'static str {
+    pub(crate) fn lazy_host_rule(&self) -> impl Fn(&str, &str) -> &'static str {
         let rule = LazyCell::new(|| self.host_rule());
         move |namespace, type_name| rule.host(namespace, type_name)
     }
@@ -130,7 +138,7 @@ impl Project {
     fn load_options<'a>(&'a self, host: HostOf<'a>, inputs: &'a RawInputs) -> LoadOptions<'a> {
         LoadOptions {
             environment: &self.environment,
-            dir: Path::new("."),
+            dir: &self.root_dir,
             host,
             inputs,
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use planwalk_engine::provider::{self, Providers};
+use planwalk_engine::provider::{self, Providers, RunningProviders};
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::{Constraint, ProviderPackage};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
@@ -58,13 +58,7 @@ impl Project {
         needs: &Needs,
         state: Option<&State>,
     ) -> Result<InstalledProviders, Diagnostics> {
-        if self.environment.get("TF_REATTACH_PROVIDERS").is_some() {
-            return Err(
-                Diagnostic::error("planwalk does not support TF_REATTACH_PROVIDERS")
-                    .help("Unset it, and use dev_overrides to try a provider of your own.")
-                    .into(),
-            );
-        }
+        let running = RunningProviders::from_environment(&self.environment)?;
         let mut diagnostics = Diagnostics::new();
         let settings = self.install_settings(&mut diagnostics);
         if diagnostics.has_errors() {
@@ -73,12 +67,16 @@ impl Project {
         if let Some(state) = state {
             check_no_legacy_provider(needs, state)?;
         }
-        let required = requirements(needs, state);
+        let mut required = requirements(needs, state);
+        required.retain(|provider, _| !running.contains(provider));
         let mut installed =
             providers::find(&required, &self.lock_file()?, &self.data_dir, &settings);
         if installed.diagnostics.has_errors() {
             return Err(installed.diagnostics);
         }
+        installed
+            .packages
+            .retain(|provider, _| !running.contains(provider));
         // The CLI configuration's warnings concern only a run that uses plugins.
         let mut warnings = Diagnostics::new();
         if !installed.packages.is_empty() {
@@ -87,7 +85,9 @@ impl Project {
         }
         installed.add_registry_aliases();
         Ok(InstalledProviders {
-            providers: self.providers_of(&settings, installed.packages),
+            providers: self
+                .providers_of(&settings, installed.packages)
+                .attached_to(running),
             warnings,
         })
     }
@@ -95,6 +95,7 @@ impl Project {
     /// Starts the providers that the lock file names, so that they are ready by the time that the
     /// configuration has loaded. Errors are left for [`Project::providers`] to report.
     pub(super) fn start_locked_providers(&self) -> Option<Providers> {
+        let running = RunningProviders::from_environment(&self.environment).ok()?;
         let lock = self.lock_file().ok()?;
         if lock.providers.is_empty() {
             return None;
@@ -109,7 +110,9 @@ impl Project {
         // An alias under the other default host is the same package, and is seldom used.
         let locked: Vec<_> = installed.packages.keys().cloned().collect();
         installed.add_registry_aliases();
-        let providers = self.providers_of(&settings, installed.packages);
+        let providers = self
+            .providers_of(&settings, installed.packages)
+            .attached_to(running);
         for provider in &locked {
             providers.prestart(provider, 1);
         }

@@ -31,6 +31,8 @@ pub(crate) enum Access {
 }
 
 impl Access {
+    pub(crate) const NEW_WORKSPACE: Self = Self::Edit("workspace-new");
+
     fn operation(self) -> Option<&'static str> {
         match self {
             Access::Read => None,

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::State;
 use planwalk_lang::system::files::{self, FileKind};
-use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
+use planwalk_remote::backend::{self, DEFAULT_WORKSPACE, StateSession, Store};
 
 use super::Project;
 
@@ -24,6 +25,30 @@ impl Project {
         let file = self.workspace_file();
         files::write_atomically(&self.path(&file), name.as_bytes(), FileKind::Source)
             .map_err(files::failed("Cannot select the workspace", &file))
+    }
+
+    /// Makes the workspace of `store` exist, with `initial` or an empty state. `open` locks it.
+    pub(crate) fn create_workspace(
+        &self,
+        store: Box<dyn Store>,
+        initial: Option<State>,
+        open: impl FnOnce(Box<dyn Store>) -> Result<StateSession, Diagnostic>,
+    ) -> Result<(), Diagnostic> {
+        // Locally the folder is the workspace; elsewhere the stored state is.
+        if let (Some(file), None) = (store.file(), &initial) {
+            let folder = file.parent().unwrap_or(&file);
+            return fs::create_dir_all(self.path(folder))
+                .map_err(files::failed("Cannot create the workspace", folder));
+        }
+        let session = open(store)?;
+        // Somebody else may have created it since we listed the workspaces.
+        if !session.exists() {
+            session.replace(&initial.unwrap_or(State {
+                serial: 1,
+                ..State::default()
+            }))?;
+        }
+        session.close()
     }
 
     fn last_selected_workspace(&self) -> Result<String, Diagnostic> {

@@ -9,7 +9,7 @@ use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::syntax::address::{parse_resource_instance, parse_target};
 use planwalk_ui::app::Settings;
 
-use super::generated_config;
+use super::{address_file, generated_config};
 use crate::cli::flags::{ModeFlags, RunFlags};
 use crate::cli::project::{Access, Project};
 use crate::cli::term::Terminal;
@@ -69,10 +69,18 @@ impl Job {
         } else {
             Mode::Normal
         };
+        let mut targets = parse_targets("target", &self.flags.target, &mut diagnostics);
+        for path in &self.flags.target_file {
+            targets.extend(address_file::read(project, path, &mut diagnostics));
+        }
+        let mut excludes = parse_targets("exclude", &self.flags.exclude, &mut diagnostics);
+        for path in &self.flags.exclude_file {
+            excludes.extend(address_file::read(project, path, &mut diagnostics));
+        }
         let options = PlanOptions {
             mode,
-            targets: parse_targets("target", &self.flags.target, &mut diagnostics),
-            excludes: parse_targets("exclude", &self.flags.exclude, &mut diagnostics),
+            targets,
+            excludes,
             replace: parse_replacements(&self.mode.replace, &mut diagnostics),
             skip_refresh: !self.flags.refresh,
             generate_config: self.generate_config_out.is_some(),

@@ -5,6 +5,7 @@
 //! and signals come back in two ways: an interrupt acts on the walk at once, and a decision waits
 //! in a queue for the command's thread.
 
+mod address_file;
 mod applying;
 mod background;
 mod command_line;

@@ -90,8 +90,14 @@ impl SavedPlan {
         operation.outputs.report(self.warnings);
         operation.show_provider_logs(loaded.providers());
         let lock = operation.lock_state(&job.flags.engine.state, job.goal.access(), &loaded)?;
-        self.plan
-            .check_current(&lock.session.state(), &loaded.origin(&lock.session))?;
+        let mut origin = loaded.origin(&lock.session);
+        // An attached provider has no package to compare, and stands in for the plan's.
+        for (provider, hash) in &self.plan.origin.providers {
+            if loaded.providers().is_attached(provider) {
+                origin.providers.insert(provider.clone(), hash.clone());
+            }
+        }
+        self.plan.check_current(&lock.session.state(), &origin)?;
         let mut diagnostics = Diagnostics::new();
         let ready = operation.publish(
             job,

@@ -55,18 +55,22 @@ impl<'a> InstallOutput<'a> {
         }
     }
 
+    pub(crate) fn report(&self, diagnostics: &[Diagnostic]) {
+        if self.json {
+            for diagnostic in diagnostics {
+                println(json_messages::diagnostic(diagnostic));
+            }
+        } else {
+            self.terminal.report(diagnostics);
+        }
+    }
+
     /// Runs `init`, and prints its progress, its diagnostics and its last line.
     pub(crate) fn init(&self, project: &Project, options: &InitOptions) -> CommandResult {
         let mut diagnostics = Diagnostics::new();
         let result = init::run(project, options, self, &mut diagnostics);
         *self.locks.lock() = None;
-        if self.json {
-            for diagnostic in &diagnostics {
-                println(json_messages::diagnostic(diagnostic));
-            }
-        } else {
-            self.terminal.report(&diagnostics);
-        }
+        self.report(&diagnostics);
         match result {
             Ok(Initialised::EmptyDirectory) => self.stage(
                 "output_init_empty_message",

@@ -3,6 +3,32 @@
 use planwalk_lang::addr::{ResourceInstance, Target};
 use planwalk_lang::diag::{Diagnostic, did_you_mean};
 use planwalk_lang::state::State;
+use planwalk_lang::syntax::address::parse_target;
+
+use crate::cli::flags::InstanceFilter;
+
+/// The instances that pass a filter. An address that names none is an error.
+pub(crate) fn filtered(
+    state: &State,
+    filter: &InstanceFilter,
+) -> Result<Vec<ResourceInstance>, Diagnostic> {
+    let mut listed = Vec::new();
+    for text in &filter.addresses {
+        let target = parse_target(text)?;
+        let instances = instances_in(state, &target);
+        if instances.is_empty() {
+            return Err(not_in_state(state, &target));
+        }
+        listed.extend(instances);
+    }
+    if filter.addresses.is_empty() {
+        listed.extend(state.instances().map(|(address, _)| address));
+    }
+    if filter.id.is_some() {
+        listed.retain(|address| state.current(address).and_then(|object| object.id()) == filter.id);
+    }
+    Ok(listed)
+}
 
 pub(crate) fn instances_in(state: &State, target: &Target) -> Vec<ResourceInstance> {
     match target {

@@ -11,6 +11,7 @@ use clap::{Arg, Command};
 use planwalk_lang::diag::{Diagnostic, suggest};
 use planwalk_lang::system::Environment;
 
+use super::ignored::{self, Form};
 use super::unsupported;
 
 #[derive(Debug, Default)]
@@ -39,8 +40,10 @@ impl CommandLine {
 }
 
 struct Reader<'a> {
-    root: &'a Command,
     current: &'a Command,
+    /// The options that the commands above `current` pass down to it.
+    inherited: Vec<&'a Arg>,
+    wants_version: bool,
     pending: VecDeque<String>,
     line: CommandLine,
     positionals: Vec<String>,
@@ -54,8 +57,9 @@ pub(crate) fn read(
     default_command: Option<&str>,
 ) -> Result<CommandLine, Diagnostic> {
     let mut reader = Reader {
-        root,
         current: root,
+        inherited: Vec::new(),
+        wants_version: false,
         pending: typed.into(),
         line: CommandLine::default(),
         positionals: Vec::new(),
@@ -78,6 +82,13 @@ pub(crate) fn read(
     }
     while let Err(mistake) = reader.read_rest() {
         reader.line.mistake.get_or_insert(mistake);
+    }
+    if reader.wants_version && reader.line.command != ["version"] {
+        return Ok(CommandLine {
+            command: vec!["version".to_owned()],
+            for_clap: vec![root.get_name().to_owned(), "version".to_owned()],
+            ..CommandLine::default()
+        });
     }
     Ok(reader.line)
 }
@@ -104,9 +115,9 @@ fn is_help(name: &str) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    fn flags(&self) -> impl Iterator<Item = &'a Arg> + use<'a> {
-        let global = self.root.get_arguments().filter(|arg| arg.is_global_set());
-        self.current.get_arguments().chain(global)
+    fn flags(&self) -> impl Iterator<Item = &'a Arg> {
+        let inherited = self.inherited.iter().copied();
+        self.current.get_arguments().chain(inherited)
     }
 
     fn find_flag(&self, name: &str) -> Option<&'a Arg> {
@@ -143,6 +154,8 @@ impl<'a> Reader<'a> {
             return false;
         };
         self.pending.pop_front();
+        let own = self.current.get_arguments();
+        self.inherited.extend(own.filter(|arg| arg.is_global_set()));
         self.current = command;
         self.line.command.push(command.get_name().to_owned());
         self.line.for_clap.push(command.get_name().to_owned());
@@ -190,11 +203,12 @@ impl<'a> Reader<'a> {
                 {
                     self.positionals.push(word);
                 }
+                Some(("v" | "version", None)) => self.wants_version = true,
                 Some((name, value)) => self.read_flag(name, value)?,
             }
         }
         self.line.wants_help |= self.line.command.is_empty();
-        if !self.positionals.is_empty() {
+        if !self.positionals.is_empty() && !ignored::arguments(&self.line.command) {
             self.line.for_clap.push("--".to_owned());
             self.line.for_clap.append(&mut self.positionals);
         }
@@ -225,31 +239,58 @@ impl<'a> Reader<'a> {
     }
 
     fn read_flag(&mut self, name: &str, value: Option<&str>) -> Result<(), Diagnostic> {
-        let arg = self
-            .find_flag(name)
-            .ok_or_else(|| self.unknown_flag(name))?;
+        let Some(arg) = self.find_flag(name) else {
+            return self.read_undeclared_flag(name, value);
+        };
         let long = format!("--{}", arg.get_long().unwrap_or(name));
         let takes_value = arg.get_action().takes_values();
         if takes_value && arg.get_value_parser().type_id() != TypeId::of::<bool>() {
-            let value = value
-                .map(str::to_owned)
-                .or_else(|| self.pending.pop_front());
-            let value = value.ok_or_else(|| self.invalid(format!("-{name} needs a value.")))?;
+            let value = self.read_value(name, value)?;
             self.line.for_clap.push(format!("{long}={value}"));
             return Ok(());
         }
-        let on = value.map_or(Some(true), parse_bool).ok_or_else(|| {
-            self.invalid(format!(
-                "-{name} takes true or false, not {:?}.",
-                value.unwrap_or_default()
-            ))
-        })?;
+        let on = self.read_switch(name, value)?;
         match (takes_value, on) {
             (true, _) => self.line.for_clap.push(format!("{long}={on}")),
             (false, true) => self.line.for_clap.push(long),
             (false, false) => self.line.for_clap.retain(|earlier| *earlier != long),
         }
         Ok(())
+    }
+
+    fn read_undeclared_flag(&mut self, name: &str, value: Option<&str>) -> Result<(), Diagnostic> {
+        let asks_for_nothing = match ignored::flag(&self.line.command, name) {
+            Some(Form::WithValue) => {
+                self.read_value(name, value)?;
+                true
+            }
+            // A switch that is both ignored and refused is on by default, and cannot be turned off.
+            Some(Form::Switch) => {
+                self.read_switch(name, value)? || unsupported::flag(name).is_none()
+            }
+            None => unsupported::is_switch(name) && !self.read_switch(name, value)?,
+        };
+        if asks_for_nothing {
+            return Ok(());
+        }
+        Err(self.unknown_flag(name))
+    }
+
+    /// The text after `=`, or else the next word.
+    fn read_value(&mut self, name: &str, value: Option<&str>) -> Result<String, Diagnostic> {
+        value
+            .map(str::to_owned)
+            .or_else(|| self.pending.pop_front())
+            .ok_or_else(|| self.invalid(format!("-{name} needs a value.")))
+    }
+
+    fn read_switch(&self, name: &str, value: Option<&str>) -> Result<bool, Diagnostic> {
+        value.map_or(Some(true), parse_bool).ok_or_else(|| {
+            self.invalid(format!(
+                "-{name} takes true or false, not {:?}.",
+                value.unwrap_or_default()
+            ))
+        })
     }
 
     fn unknown_flag(&self, name: &str) -> Diagnostic {

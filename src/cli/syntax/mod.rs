@@ -2,5 +2,6 @@
 
 pub(crate) mod go_flags;
 pub(crate) mod help;
+mod ignored;
 pub(crate) mod manual;
 mod unsupported;

@@ -56,7 +56,8 @@ impl<'a> Applying<'a> {
             }
         }
         if plan.mode == Mode::Normal {
-            walk.report(deprecations::warnings(walk.graph, pool));
+            let modules = walk.context.module_deprecations;
+            walk.report(deprecations::warnings(walk.graph, pool, modules));
         }
         let mut applying = Self {
             state_writer: StateWriter::begin(plan, recorder)?,

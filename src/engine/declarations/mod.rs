@@ -20,6 +20,7 @@ use crate::graph::{Cycle, Dag, NodeId};
 use planwalk_lang::addr::{
     ConfigResource, InstanceKey, ModulePath, Name, ProviderConfig, Reference,
 };
+use planwalk_lang::config::module_source::ModuleSource;
 use planwalk_lang::config::{self, Config, ModuleNode};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 use planwalk_lang::eval::Ref;
@@ -198,6 +199,18 @@ impl Declarations {
         std::iter::successors(self.modules[module].call.as_ref(), |call| {
             self.modules[call.parent].call.as_ref()
         })
+    }
+
+    /// Whether the root reaches a module through local paths alone.
+    pub(crate) fn is_local(&self, module: ModuleId) -> bool {
+        let has_local_source = |module: ModuleId| {
+            let origin = self.modules[module].config.origin.as_ref();
+            origin.is_none_or(|origin| matches!(origin.source, ModuleSource::Local(_)))
+        };
+        has_local_source(module)
+            && self
+                .calls_to(module)
+                .all(|call| has_local_source(call.parent))
     }
 
     /// Whether a module is warned of the deprecated variables and outputs that it uses.

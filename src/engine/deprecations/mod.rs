@@ -10,6 +10,7 @@ mod parts;
 
 use rustc_hash::FxHashMap;
 
+use crate::context::ModuleDeprecations;
 use crate::declarations::{
     Declarations, Kind, ModuleId, ResourceNode, expressions_for_each_import,
 };
@@ -25,7 +26,11 @@ use planwalk_lang::syntax::{Block, Body, Expr};
 use planwalk_lang::system::with_stack;
 
 /// A warning for each place where a deprecated value is used.
-pub(crate) fn warnings(graph: &Declarations, pool: &ProviderPool<'_>) -> Diagnostics {
+pub(crate) fn warnings(
+    graph: &Declarations,
+    pool: &ProviderPool<'_>,
+    modules: ModuleDeprecations,
+) -> Diagnostics {
     let mut by_node = vec![DeprecatedParts::default(); graph.dag.ids().len()];
     let mut by_type = FxHashMap::default();
     let mut warnings = Diagnostics::new();
@@ -59,6 +64,7 @@ pub(crate) fn warnings(graph: &Declarations, pool: &ProviderPool<'_>) -> Diagnos
                 self_object,
                 bound: Vec::new(),
             },
+            modules,
             warnings: &mut warnings,
         };
         by_node[node] = search.node(node);
@@ -78,6 +84,7 @@ fn parts_of_type(resource: &ResourceNode, pool: &ProviderPool<'_>) -> Deprecated
 /// Looks through the expressions of one node.
 struct Search<'a> {
     names: Names<'a>,
+    modules: ModuleDeprecations,
     warnings: &'a mut Diagnostics,
 }
 
@@ -138,6 +145,12 @@ impl Search<'_> {
             self.warn_of_any_part(&output.value);
             return DeprecatedParts::default();
         };
+        if !self
+            .modules
+            .includes(self.names.graph.is_local(self.names.module))
+        {
+            return DeprecatedParts::default();
+        }
         let module = &self.names.graph.modules[self.names.module].config.path;
         DeprecatedParts::whole(&format!("{module}.{}", output.name), message)
     }

@@ -137,8 +137,10 @@ impl WalkContext<'_> {
             // A plan does not record which of its values are defaults.
             let may_be_default = self.evaluation.phase() == Phase::Apply
                 && variable.default.as_ref() == Some(&value);
+            let modules = self.context.module_deprecations;
+            let is_wanted = modules.includes(self.graph.is_local(module_instance.module));
             match &self.graph.modules[module_instance.module].call {
-                Some(call) if self.graph.warns_of_deprecations(call.parent) => {
+                Some(call) if is_wanted && self.graph.warns_of_deprecations(call.parent) => {
                     diagnostics.push(warning.at(span))
                 }
                 None if !may_be_default => diagnostics.push(warning.at(variable.deprecated_span)),

@@ -13,5 +13,6 @@ mod tests;
 pub use builtin::RemoteStateReader;
 pub(crate) use log::{LogLine, LogSink};
 pub use options::{Connecting, Options, Refusal, StartTls, Stream, TerminalLender, TerminalLoan};
+pub use plugin::RunningProviders;
 pub use protocol::*;
 pub use registry::Providers;

@@ -5,17 +5,16 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
 
-use super::plugin::{Host, Plugin, Process};
+use super::plugin::{Host, Plugin, Process, Source};
 use super::{FunctionError, Provider};
 use planwalk_lang::addr;
-use planwalk_lang::config::ProviderPackage;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::schema::ProviderSchema;
 use planwalk_lang::value::Value;
 
 pub(super) struct Pool {
     address: addr::Provider,
-    package: ProviderPackage,
+    source: Source,
     host: Arc<Host>,
     schema: RwLock<Option<KnownSchema>>,
     /// The processes that have been launched and not yet taken to be configured.
@@ -39,10 +38,10 @@ impl KnownSchema {
 }
 
 impl Pool {
-    pub(crate) fn new(address: addr::Provider, package: ProviderPackage, host: Arc<Host>) -> Self {
+    pub(crate) fn new(address: addr::Provider, source: Source, host: Arc<Host>) -> Self {
         Self {
             address,
-            package,
+            source,
             host,
             schema: RwLock::default(),
             waiting: Mutex::default(),
@@ -54,7 +53,7 @@ impl Pool {
         if let Some(known) = &*self.schema.read() {
             return known.get();
         }
-        let load = || match self.host.cached_schema(&self.package) {
+        let load = || match self.host.cached_schema(&self.source) {
             Some(schema) => KnownSchema::Cached(Arc::new(schema)),
             None => self.fetch_schema(),
         };
@@ -76,9 +75,7 @@ impl Pool {
     }
 
     fn fetch_schema(&self) -> KnownSchema {
-        let schema = self
-            .host
-            .fetch_schema(&self.package, &self.shared_process());
+        let schema = self.host.fetch_schema(&self.source, &self.shared_process());
         match schema {
             Ok(schema) => KnownSchema::Fetched(Arc::new(schema)),
             Err(error) => KnownSchema::Failed(Box::new(error)),
@@ -139,6 +136,6 @@ impl Pool {
     }
 
     fn launch(&self) -> Arc<Process> {
-        self.host.launch(&self.address, &self.package)
+        self.host.launch(&self.address, &self.source)
     }
 }

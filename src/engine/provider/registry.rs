@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::builtin::{self, Builtin};
-use super::plugin::Host;
+use super::plugin::{Host, RunningProviders, Source};
 use super::pool::Pool;
 use super::{LogSink, Options, Provider};
 use planwalk_lang::addr;
@@ -30,25 +30,43 @@ impl Providers {
     pub fn new(packages: BTreeMap<addr::Provider, ProviderPackage>, options: Options) -> Self {
         let builtin = Arc::new(Builtin::new(options.remote_states.clone()));
         let host = Arc::new(Host::new(options));
-        let pool = |(address, package): (&addr::Provider, &ProviderPackage)| {
-            (
+        let mut pools = BTreeMap::new();
+        for (address, package) in &packages {
+            let pool = Pool::new(
                 address.clone(),
-                Arc::new(Pool::new(address.clone(), package.clone(), host.clone())),
-            )
-        };
+                Source::Package(package.clone()),
+                host.clone(),
+            );
+            pools.insert(address.clone(), Arc::new(pool));
+        }
         Self {
-            pools: packages.iter().map(pool).collect(),
+            pools,
             packages,
             builtin,
             host,
         }
     }
 
+    /// Uses these providers in place of any packages of theirs.
+    pub fn attached_to(mut self, running: RunningProviders) -> Self {
+        for (address, source) in running.into_sources() {
+            self.packages.remove(&address);
+            let pool = Pool::new(address.clone(), source, self.host.clone());
+            self.pools.insert(address, Arc::new(pool));
+        }
+        self
+    }
+
     pub(crate) fn environment(&self) -> &Environment {
         self.host.environment()
     }
 
-    /// The package of every provider but the built-in one.
+    /// Whether somebody else runs this provider, so that it has no package.
+    pub fn is_attached(&self, address: &addr::Provider) -> bool {
+        self.pools.contains_key(address) && !self.packages.contains_key(address)
+    }
+
+    /// The package of every provider that is neither built in nor attached.
     pub fn packages(&self) -> &BTreeMap<addr::Provider, ProviderPackage> {
         &self.packages
     }

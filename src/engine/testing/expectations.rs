@@ -2,7 +2,7 @@
 
 use crate::evaluation::secret_message_warning;
 use planwalk_lang::config::CheckRule;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Operands, Reported, Severity};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Operands, Reported, Severity};
 use planwalk_lang::eval::{self, Ref, Scope};
 use planwalk_lang::syntax::{Expr, ExprKind, StaticStep};
 use planwalk_lang::system::with_stack;
@@ -83,7 +83,9 @@ pub(crate) fn check_assertion(
     match condition.as_bool() {
         Some(true) => return Ok(None),
         Some(false) => {
-            let mut failure = at_condition("Test assertion failed").detail(message);
+            let mut failure = at_condition("Test assertion failed")
+                .code(Code::AssertionFailed)
+                .detail(message);
             failure.operands = operands(&rule.condition, scope).map(Box::new);
             return Ok(Some(failure));
         }

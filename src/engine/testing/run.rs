@@ -30,6 +30,8 @@ pub struct RunResult {
     pub name: Name,
     pub status: Status,
     pub diagnostics: Diagnostics,
+    /// How many `assert` blocks the run has.
+    pub assertions: usize,
     pub started: SystemTime,
     pub elapsed: Duration,
 }

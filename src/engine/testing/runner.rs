@@ -86,6 +86,7 @@ impl Runner<'_> {
                 name: run.name.clone(),
                 status: Status::Skip,
                 diagnostics: Diagnostics::new(),
+                assertions: run.asserts.len(),
                 started: SystemTime::now(),
                 elapsed: Default::default(),
             };

@@ -32,6 +32,17 @@ impl Provider {
         }
     }
 
+    /// Reads `[[HOST/]NAMESPACE/]TYPE`, where `host` chooses a missing host. Unlike a source in a
+    /// configuration, this may have the `-` namespace of very old states.
+    pub fn from_source(text: &str, host: impl Fn(&str, &str) -> &'static str) -> Option<Self> {
+        let full = match text.split('/').collect::<Vec<_>>()[..] {
+            [name] => format!("{}/hashicorp/{name}", host("hashicorp", name)),
+            [namespace, name] => format!("{}/{text}", host(namespace, name)),
+            _ => text.to_owned(),
+        };
+        full.parse().ok()
+    }
+
     /// The provider of `terraform_data` and `terraform_remote_state`.
     pub fn builtin() -> Self {
         Self::new("terraform.io", "builtin", "terraform")

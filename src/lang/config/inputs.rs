@@ -79,15 +79,24 @@ impl RawInputs {
             inputs.set_text(name.into(), text.to_owned(), InputOrigin::Environment);
         }
         inputs.add_automatic_files(environment, Path::new("."), diagnostics);
+        inputs.add_arguments(environment, arguments, diagnostics);
+        inputs
+    }
+
+    pub fn add_arguments(
+        &mut self,
+        environment: &Environment,
+        arguments: &[InputArgument],
+        diagnostics: &mut Diagnostics,
+    ) {
         for argument in arguments {
             _ = match argument {
                 InputArgument::File(path) => {
-                    inputs.add_file(environment, path, InputOrigin::NamedFile, diagnostics)
+                    self.add_file(environment, path, InputOrigin::NamedFile, diagnostics)
                 }
-                InputArgument::Assignment(text) => diagnostics.record(inputs.add_assignment(text)),
+                InputArgument::Assignment(text) => diagnostics.record(self.add_assignment(text)),
             };
         }
-        inputs
     }
 
     pub fn set_text(&mut self, name: Name, text: String, origin: InputOrigin) {

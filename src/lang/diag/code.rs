@@ -21,6 +21,9 @@ pub enum Code {
     /// A saved plan no longer fits the state or the providers.
     StalePlan,
 
+    /// A test's assertion does not hold. The detail is its `error_message`.
+    AssertionFailed,
+
     /// A provider does not implement the call that it was sent.
     Unimplemented,
 

@@ -8,21 +8,14 @@ const KINDS: &[&Kind] = &[
     &super::azurerm::KIND,
     &super::gcs::KIND,
     &super::http::KIND,
+    &super::inmem::KIND,
     &super::local::KIND,
     &super::pg::KIND,
     &super::s3::KIND,
 ];
 
 /// The backends that only Terraform or OpenTofu has.
-const LACKING: &[&str] = &[
-    "consul",
-    "cos",
-    "inmem",
-    "kubernetes",
-    "oci",
-    "oss",
-    "remote",
-];
+const LACKING: &[&str] = &["consul", "cos", "kubernetes", "oci", "oss", "remote"];
 
 /// Fails for a name that is no backend in any of the tools.
 pub fn check_exists(name: &str) -> Result<()> {

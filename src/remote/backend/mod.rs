@@ -9,6 +9,7 @@
 mod azurerm;
 mod gcs;
 mod http;
+mod inmem;
 mod local;
 mod pg;
 mod s3;

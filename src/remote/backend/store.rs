@@ -79,6 +79,11 @@ pub trait Store: Send + Sync {
         None
     }
 
+    /// Whether what is written outlives this process.
+    fn is_lasting(&self) -> bool {
+        true
+    }
+
     /// Whether `write` is needed even if the content stays as `read` gave it.
     fn writes_elsewhere(&self) -> bool {
         false

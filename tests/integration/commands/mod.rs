@@ -7,5 +7,6 @@ mod formatting;
 mod inspect;
 mod mocks;
 mod modules;
+mod options;
 mod test_runs;
 mod variables;

@@ -62,7 +62,8 @@ fn a_failure_goes_on_and_an_error_skips_the_rest() {
         report.contains(r#"tests="4" skipped="1" failures="1" errors="1""#),
         "{report}"
     );
-    assert!(report.contains("Not &lt;so&gt;."), "{report}");
+    let failure = r#"<failure message="1 of 1 assertions failed: Not &lt;so&gt;.">"#;
+    assert!(report.contains(failure), "{report}");
     assert!(!sandbox.path("terraform.tfstate").exists());
 }
 

@@ -1,5 +1,6 @@
 //! Providers: the contract with a plugin, and real providers.
 
+mod attached;
 mod cache;
 mod contract;
 mod imports;

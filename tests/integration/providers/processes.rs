@@ -97,15 +97,6 @@ fn a_long_temporary_directory_does_not_break_the_socket() {
     sandbox.env("TMPDIR", long).ok("plan");
 }
 
-#[test]
-fn attaching_to_a_running_provider_is_refused_by_name() {
-    let (mut sandbox, _fake) = project(6, &object(""));
-    sandbox
-        .env("TF_REATTACH_PROVIDERS", r#"{"hashicorp/fake": {}}"#)
-        .fails("plan")
-        .stderr_has("TF_REATTACH_PROVIDERS");
-}
-
 fn address() -> addr::Provider {
     addr::Provider::new(addr::Provider::TERRAFORM_HOST, "hashicorp", "fake")
 }

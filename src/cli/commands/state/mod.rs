@@ -3,6 +3,7 @@
 mod browse;
 mod dismiss;
 mod doubts;
+mod identities;
 mod list;
 mod mv;
 mod pull;
@@ -11,6 +12,7 @@ mod replace_provider;
 mod rm;
 mod show;
 
+use crate::cli::flags::VariableFlags;
 use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Terminal};
 
@@ -18,12 +20,16 @@ use crate::cli::term::{CommandResult, Terminal};
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    variables: VariableFlags,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
     /// List the resource instances in the state
     List(list::Arguments),
+    /// Print the identities of the resource instances that have one
+    Identities(identities::Arguments),
     /// Show one resource instance
     Show(show::Arguments),
     /// Give an instance, a resource or a module another address
@@ -43,10 +49,12 @@ enum Command {
 }
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    project.check_variable_flags(&arguments.variables)?;
     match arguments.command {
         None => browse::run(terminal, project),
         Some(Command::Pull) => pull::run(terminal, project),
         Some(Command::List(arguments)) => list::run(arguments, terminal, project),
+        Some(Command::Identities(arguments)) => identities::run(arguments, terminal, project),
         Some(Command::Show(arguments)) => show::run(arguments, terminal, project),
         Some(Command::Mv(arguments)) => mv::run(arguments, terminal, project),
         Some(Command::Rm(arguments)) => rm::run(arguments, terminal, project),

@@ -64,17 +64,11 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     Ok(Exit::Success)
 }
 
-/// Unlike a source in a configuration, this may have the `-` namespace of very old states.
 fn parse_provider(
     text: &str,
     host: impl Fn(&str, &str) -> &'static str,
 ) -> Result<Provider, Diagnostic> {
-    let full = match text.split('/').collect::<Vec<_>>()[..] {
-        [name] => format!("{}/hashicorp/{name}", host("hashicorp", name)),
-        [namespace, name] => format!("{}/{text}", host(namespace, name)),
-        _ => text.to_owned(),
-    };
-    full.parse().map_err(|_| {
+    Provider::from_source(text, host).ok_or_else(|| {
         Diagnostic::error(format!("Invalid provider source {text:?}"))
             .help("Write it as NAMESPACE/TYPE or HOST/NAMESPACE/TYPE.")
     })

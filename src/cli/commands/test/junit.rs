@@ -5,7 +5,7 @@ use planwalk_ui::text::escape_keeping_lines;
 
 use crate::report;
 use planwalk_engine::testing::{FileResult, RunResult, Status};
-use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::diag::{Code, Diagnostic};
 
 pub(crate) fn report(files: &[(&str, FileResult)]) -> String {
     let suites: String = files
@@ -33,10 +33,9 @@ fn case(path: &str, run: &RunResult) -> String {
         .iter()
         .cloned()
         .partition(Diagnostic::is_error);
-    let message = errors
-        .first()
-        .map_or("The run was interrupted", |error| &error.summary);
-    let message = format!(" message=\"{}\"", escape(message));
+    // A reader turns a plain line break in an attribute into a space.
+    let message = escape(&message(run, &errors)).replace('\n', "&#xA;");
+    let message = format!(" message=\"{message}\"");
     let verdict = match run.status {
         Status::Pass => String::new(),
         Status::Skip => format!(
@@ -52,6 +51,19 @@ fn case(path: &str, run: &RunResult) -> String {
         run.elapsed.as_secs_f64(),
         element(INDENT, "system-err", "", &warnings),
     )
+}
+
+/// The line that a CI service shows beside a run that did not pass.
+fn message(run: &RunResult, errors: &[Diagnostic]) -> String {
+    let mut failed = errors.to_vec();
+    failed.retain(|error| error.code == Code::AssertionFailed && run.status == Status::Fail);
+    let count = format!("{} of {} assertions failed", failed.len(), run.assertions);
+    match (&failed[..], errors.first()) {
+        ([only], _) => format!("{count}: {}", only.detail),
+        ([first, ..], _) => format!("{count}, including: {}", first.detail),
+        ([], Some(error)) => error.summary.clone(),
+        ([], None) => "The run was interrupted".to_owned(),
+    }
 }
 
 /// Nothing, where there is nothing to say.

@@ -43,6 +43,9 @@ pub(crate) struct Arguments {
     parallelism: NonZeroUsize,
     #[command(flatten)]
     variables: VariableFlags,
+    /// As in Terraform, these have no effect.
+    #[arg(hide = true)]
+    stray: Vec<String>,
 }
 
 struct LoadedTests {
@@ -61,6 +64,12 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     };
     output.start();
     let mut diagnostics = Diagnostics::new();
+    if let Some(word) = arguments.stray.first() {
+        diagnostics.push(
+            Diagnostic::warning(format!("The argument {word:?} has no effect"))
+                .help("To choose a test file, write -filter=FILE."),
+        );
+    }
     let loaded = load(&arguments, terminal, project, &mut diagnostics);
     output.diagnostics(&diagnostics, Subject::default());
     let loaded = loaded.map_err(|_| Failure::already_shown())?;

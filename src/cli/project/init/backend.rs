@@ -5,7 +5,7 @@ use std::sync::Arc;
 use planwalk_lang::config::Module;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
-use planwalk_remote::backend::{DEFAULT_WORKSPACE, Settings};
+use planwalk_remote::backend::{Backend, DEFAULT_WORKSPACE, Settings};
 use planwalk_ui::text::escape;
 
 use super::BackendChange;
@@ -65,10 +65,8 @@ impl Init<'_> {
         let session =
             project.open_store(store, &workspace, Access::Read, options.locking, &|_| true)?;
         observer.warn(&session.warnings());
-        let is_new = record.is_some()
-            && workspace != DEFAULT_WORKSPACE
-            && !session.exists()
-            && !backend.workspaces()?.contains(&workspace);
+        // As in Terraform, a directory that has no configuration is left empty.
+        let may_be_new = workspace != DEFAULT_WORKSPACE && !session.exists() && root.file_count > 0;
         if record.is_some() {
             observer.item(&format!(
                 "Using the {} backend: {}",
@@ -80,14 +78,49 @@ impl Init<'_> {
         if !is_recorded {
             BackendRecord::write(record, project)?;
         }
-        if is_new {
-            let warning =
-                Diagnostic::warning(format!("The backend has no workspace {workspace:?}"))
-                    .detail("That workspace is selected, so the next plan starts it afresh.")
-                    .help("`planwalk workspace list` shows the others.");
-            observer.warn(&[warning]);
+        if may_be_new {
+            self.create_if_missing(&*backend, &workspace)?;
         }
         Ok(session.state())
+    }
+
+    /// Creates the selected workspace, so that `workspace list` marks it.
+    fn create_if_missing(&self, backend: &dyn Backend, workspace: &str) -> Result<(), Diagnostic> {
+        let Self {
+            project,
+            options,
+            observer,
+            ..
+        } = *self;
+        let names = backend.workspaces()?;
+        if names.iter().any(|name| name == workspace) {
+            return Ok(());
+        }
+        let created = project.create_workspace(backend.store(workspace)?, None, |store| {
+            observer.lock_state(Box::new(|keep_waiting| {
+                let access = Access::NEW_WORKSPACE;
+                project.open_store(store, workspace, access, options.locking, keep_waiting)
+            }))
+        });
+        match created {
+            // Beside other named workspaces, a new name may be a slip of the hand.
+            Ok(()) if names.len() > 1 => {
+                let warning = Diagnostic::warning(format!("The workspace {workspace:?} is new"))
+                    .detail("It was selected and did not exist, so the next plan starts it afresh.")
+                    .help("`planwalk workspace list` shows the others.");
+                observer.warn(&[warning]);
+            }
+            Ok(()) => observer.item(&format!("Created the workspace {workspace:?}.")),
+            // Credentials that may only read are enough to plan.
+            Err(error) => {
+                let summary = format!("The workspace {workspace:?} could not be created");
+                let warning = Diagnostic::warning(summary)
+                    .detail(error.to_string())
+                    .help("It is selected, so the next plan starts it afresh.");
+                observer.warn(&[warning]);
+            }
+        }
+        Ok(())
     }
 
     /// The settings to use from now on and, unless there is no backend block, their record.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::{fs, thread};
 
+use planwalk_engine::provider::RunningProviders;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::system::files::{self, FileKind};
@@ -21,13 +22,16 @@ impl Init<'_> {
         mut required: Requirements,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
+        let running = RunningProviders::from_environment(&self.project.environment);
+        let running = diagnostics.record(running)?;
         diagnostics.extend(override_warning(&self.settings, required.keys()));
-        // An overridden provider is not installed, and its lock entry stays as it is.
+        // A provider that is overridden or running is not installed, and its lock entry stays as it is.
+        let is_elsewhere = |provider: &Provider| {
+            self.settings.dev_override(provider).is_some() || running.contains(provider)
+        };
         let mut entries = self.lock.providers.clone();
-        entries.retain(|provider, _| {
-            required.contains_key(provider) && self.settings.dev_override(provider).is_some()
-        });
-        required.retain(|provider, _| self.settings.dev_override(provider).is_none());
+        entries.retain(|provider, _| required.contains_key(provider) && is_elsewhere(provider));
+        required.retain(|provider, _| !is_elsewhere(provider));
         if self.options.read_only_lock_file {
             diagnostics.record(self.check_same_providers(&required, &entries))?;
         }

@@ -1,5 +1,6 @@
 //! Where a plugin listens, as its handshake says, and connecting to it there.
 
+use std::fmt;
 use std::fs;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -24,7 +25,7 @@ const LONGEST_SOCKET_PARENT: usize = 64;
 const WINDOW: u32 = 16 << 20;
 
 #[derive(Clone)]
-pub(super) struct Endpoint {
+pub(in crate::provider) struct Endpoint {
     pub protocol: Protocol,
     address: Address,
     /// In DER. A plugin that names one speaks TLS.
@@ -34,7 +35,17 @@ pub(super) struct Endpoint {
 #[derive(Clone)]
 enum Address {
     Unix(PathBuf),
-    Loopback(SocketAddr),
+    /// `HOST:PORT`
+    Tcp(String),
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.address {
+            Address::Unix(socket) => write!(f, "{}", socket.display()),
+            Address::Tcp(address) => f.write_str(address),
+        }
+    }
 }
 
 /// The connection is seldom encrypted, so the socket goes where only this user can reach it.
@@ -48,6 +59,28 @@ pub(super) fn socket_dir(environment: &Environment) -> io::Result<TempDir> {
 }
 
 impl Endpoint {
+    pub(super) fn unix(protocol: Protocol, socket: PathBuf) -> Self {
+        Self {
+            protocol,
+            address: Address::Unix(socket),
+            certificate: None,
+        }
+    }
+
+    /// As in Go, `:PORT` is a port of this machine.
+    pub(super) fn tcp(protocol: Protocol, address: &str) -> Self {
+        let host = if address.starts_with(':') {
+            "localhost"
+        } else {
+            ""
+        };
+        Self {
+            protocol,
+            address: Address::Tcp(format!("{host}{address}")),
+            certificate: None,
+        }
+    }
+
     /// Reads a plugin's first line: `1|PROTOCOL|NETWORK|ADDRESS|grpc|CERTIFICATE`.
     pub(super) fn from_handshake(line: &str, environment: &Environment) -> Result<Self, String> {
         let fields: Vec<_> = line.trim().split('|').collect();
@@ -71,9 +104,12 @@ impl Endpoint {
         };
         let address = match *network {
             "unix" => Address::Unix(environment.path(address)),
-            "tcp" => Address::Loopback(parse_loopback(address).ok_or_else(|| {
-                format!("it listens on {address:?}, which is not a loopback address")
-            })?),
+            "tcp" => {
+                let loopback = parse_loopback(address).ok_or_else(|| {
+                    format!("it listens on {address:?}, which is not a loopback address")
+                })?;
+                Address::Tcp(loopback.to_string())
+            }
             _ => return Err(format!("it listens on the unknown network {network:?}")),
         };
         Ok(Self {
@@ -130,7 +166,7 @@ impl Endpoint {
     async fn open(self, tls: Option<StartTls>) -> io::Result<Box<dyn Stream>> {
         let stream: Box<dyn Stream> = match self.address {
             Address::Unix(socket) => Box::new(UnixStream::connect(socket).await?),
-            Address::Loopback(address) => {
+            Address::Tcp(address) => {
                 let stream = TcpStream::connect(address).await?;
                 stream.set_nodelay(true)?;
                 Box::new(stream)

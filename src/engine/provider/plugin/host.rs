@@ -7,6 +7,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::endpoint::Endpoint;
 use super::launch::Launch;
 use super::output::Output;
 use super::process::{Process, Signals};
@@ -17,6 +18,14 @@ use planwalk_lang::config::ProviderPackage;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::schema::ProviderSchema;
 use planwalk_lang::system::{Environment, runtime};
+
+/// Where a provider's processes come from.
+pub(in crate::provider) enum Source {
+    Package(ProviderPackage),
+    /// One process serves all configurations. Its code may differ from run to run, so its schema
+    /// is never cached.
+    Running(Endpoint),
+}
 
 pub(in crate::provider) struct Host {
     options: Options,
@@ -43,41 +52,43 @@ impl Host {
         &self.options.environment
     }
 
-    /// Returns at once, while the process starts.
-    pub(crate) fn launch(
-        &self,
-        address: &addr::Provider,
-        package: &ProviderPackage,
-    ) -> Arc<Process> {
-        let launch = Launch::new(address, &package.executable, &self.options);
+    /// Returns at once, while the process starts or the connection is made.
+    pub(crate) fn launch(&self, address: &addr::Provider, source: &Source) -> Arc<Process> {
+        let output = Output::new(address.clone(), self.sink.clone());
         let signals = Signals {
             end: self.ending.child_token(),
             kill: self.killing.lock().clone(),
         };
-        let (process, supervisor) = Process::new(
-            launch,
-            Output::new(address.clone(), self.sink.clone()),
-            signals,
-        );
-        self.supervisors.spawn_on(supervisor, runtime().handle());
-        process
+        match source {
+            Source::Package(package) => {
+                let launch = Launch::new(address, &package.executable, &self.options);
+                let (process, supervisor) = Process::new(launch, output, signals);
+                self.supervisors.spawn_on(supervisor, runtime().handle());
+                process
+            }
+            Source::Running(endpoint) => {
+                let (process, supervisor) = Process::attach(endpoint.clone(), output, signals);
+                self.supervisors.spawn_on(supervisor, runtime().handle());
+                process
+            }
+        }
     }
 
     /// What the package last answered in this environment, if that is cached.
-    pub(crate) fn cached_schema(&self, package: &ProviderPackage) -> Option<ProviderSchema> {
-        schemas::decode(self.cache_entry(package)?.read()?).ok()
+    pub(crate) fn cached_schema(&self, source: &Source) -> Option<ProviderSchema> {
+        schemas::decode(self.cache_entry(source)?.read()?).ok()
     }
 
     /// Asks `process` for its schema, and brings the cache up to date.
     pub(crate) fn fetch_schema(
         &self,
-        package: &ProviderPackage,
+        source: &Source,
         process: &Process,
     ) -> Result<ProviderSchema, Diagnostic> {
         let raw = schemas::fetch(process)?;
         let _ = process.schema_requested.set(Ok(()));
         if !self.options.is_cache_read_only
-            && let Some(entry) = self.cache_entry(package)
+            && let Some(entry) = self.cache_entry(source)
             && let Err(error) = entry.write(&raw)
         {
             tracing::warn!("cannot cache a schema as {}: {error}", entry.file.display());
@@ -92,7 +103,10 @@ impl Host {
         })
     }
 
-    fn cache_entry(&self, package: &ProviderPackage) -> Option<cache::Entry> {
+    fn cache_entry(&self, source: &Source) -> Option<cache::Entry> {
+        let Source::Package(package) = source else {
+            return None;
+        };
         Some(cache::Entry::new(
             self.options.cache_dir.as_ref()?,
             package.hash.as_ref()?,

@@ -20,8 +20,6 @@ pub(super) struct Launch {
     /// As it is shown, which may be relative to the directory of the options' environment.
     pub executable: PathBuf,
     pub options: Options,
-    /// The user expects calls to go to a provider that is already running, perhaps in a debugger.
-    wants_reattach: bool,
     /// The variables that the user has not set.
     defaults: Vec<(String, &'static str)>,
 }
@@ -58,20 +56,11 @@ impl Launch {
         Self {
             executable: executable.into(),
             options: options.clone(),
-            wants_reattach: environment
-                .get("TF_REATTACH_PROVIDERS")
-                .is_some_and(|list| list.contains(&*address.type_name)),
             defaults,
         }
     }
 
     pub(crate) fn spawn(&self, socket_dir: &Path, group: Option<Group>) -> io::Result<Child> {
-        if self.wants_reattach {
-            return Err(io::Error::other(
-                "TF_REATTACH_PROVIDERS names it, which planwalk does not support; use \
-                 dev_overrides",
-            ));
-        }
         let environment = &self.options.environment;
         let mut command = Command::from(environment.command(environment.path(&self.executable)));
         if self.options.terminal.is_some() {

@@ -12,8 +12,10 @@ mod launch;
 mod output;
 mod process;
 mod questions;
+mod running;
 mod schemas;
 
 pub(super) use calls::Plugin;
-pub(super) use host::Host;
+pub(super) use host::{Host, Source};
 pub(super) use process::Process;
+pub use running::RunningProviders;

@@ -50,6 +50,8 @@ pub(in crate::provider) struct Process {
 
 struct Shared {
     output: Arc<Output>,
+    /// Where it listens, if somebody else runs it.
+    attached_at: Option<String>,
     connection: SetOnce<Result<Connection, Diagnostic>>,
     /// How it ended, as the rest of a sentence that starts with its name.
     end: SetOnce<String>,
@@ -70,19 +72,9 @@ impl Process {
         output: Output,
         signals: Signals,
     ) -> (Arc<Self>, impl Future<Output = ()> + Send) {
-        let shared = Arc::new(Shared {
-            questions: Questions::new(output.provider.clone(), launch.options.terminal.clone()),
-            output: Arc::new(output),
-            connection: SetOnce::new(),
-            end: SetOnce::new(),
-            needs_orderly_exit: AtomicBool::new(false),
-        });
-        let process = Self {
-            shared: shared.clone(),
-            schema_requested: OnceLock::new(),
-            stopped: AtomicBool::new(false),
-            _end_on_drop: signals.end.clone().drop_guard(),
-        };
+        let questions = Questions::new(output.provider.clone(), launch.options.terminal.clone());
+        let process = Self::unconnected(output, questions, None, &signals);
+        let shared = process.shared.clone();
         let supervisor = async move {
             let ended = shared.supervise(&launch, &signals).await;
             let end = ended.unwrap_or_else(|error| format!("could not be run: {error}"));
@@ -96,6 +88,53 @@ impl Process {
             let _ = shared.end.set(end);
         };
         (Arc::new(process), supervisor)
+    }
+
+    /// Like [`Process::new`], for a process that somebody else runs. The task only holds the
+    /// connection. It sends no probe, which a debugger at a breakpoint would leave unanswered.
+    pub(super) fn attach(
+        endpoint: Endpoint,
+        output: Output,
+        signals: Signals,
+    ) -> (Arc<Self>, impl Future<Output = ()> + Send) {
+        let questions = Questions::new(output.provider.clone(), None);
+        let process = Self::unconnected(output, questions, Some(endpoint.to_string()), &signals);
+        let shared = process.shared.clone();
+        let supervisor = async move {
+            let end = tokio::select! {
+                problem = shared.stay_attached(endpoint) => problem,
+                () = signals.kill.cancelled() => "was left, as the run was abandoned".into(),
+                () = signals.end.cancelled() => "was left".into(),
+            };
+            // This has no effect if there is a connection.
+            let error = shared.error("Cannot attach to a provider", &end);
+            let help = "Start the provider again and set TF_REATTACH_PROVIDERS to what it prints, \
+                        or unset that.";
+            let _ = shared.connection.set(Err(error.help(help)));
+            let _ = shared.end.set(end);
+        };
+        (Arc::new(process), supervisor)
+    }
+
+    fn unconnected(
+        output: Output,
+        questions: Questions,
+        attached_at: Option<String>,
+        signals: &Signals,
+    ) -> Self {
+        Self {
+            shared: Arc::new(Shared {
+                questions,
+                output: Arc::new(output),
+                attached_at,
+                connection: SetOnce::new(),
+                end: SetOnce::new(),
+                needs_orderly_exit: AtomicBool::new(false),
+            }),
+            schema_requested: OnceLock::new(),
+            stopped: AtomicBool::new(false),
+            _end_on_drop: signals.end.clone().drop_guard(),
+        }
     }
 
     pub(super) fn address(&self) -> &addr::Provider {
@@ -163,6 +202,16 @@ impl Process {
                 .entered();
         tracing::trace!("asking provider {provider} to {doing}");
         let _in_flight = address.map(|address| self.shared.output.attribute_to(address));
+        // A process of our own fails its calls by ending. An attached one goes on when it is left.
+        let receive = async {
+            tokio::select! {
+                biased;
+                result = receive => result,
+                _ = self.shared.end.wait(), if self.shared.attached_at.is_some() => {
+                    Err(Status::cancelled("no longer attached"))
+                }
+            }
+        };
         self.shared
             .questions
             .wait_for(receive)
@@ -191,6 +240,25 @@ fn help_for_failed_start(detail: &str) -> &'static str {
 }
 
 impl Shared {
+    /// Connects to a running process. Returns only with a problem.
+    async fn stay_attached(&self, endpoint: Endpoint) -> String {
+        let place = endpoint.to_string();
+        let protocol = endpoint.protocol;
+        let channel = match self.with_timeout(endpoint.connect(None)).await {
+            Some(Ok(channel)) => channel,
+            Some(Err(error)) => return format!("cannot be reached at {place}: {error}"),
+            None => {
+                return format!("took no connection at {place} within {TIMEOUT_SECONDS} seconds");
+            }
+        };
+        let _ = self.connection.set(Ok(Connection {
+            protocol,
+            client: Client::new(protocol, channel.clone()),
+        }));
+        let _ = relay_stdio(channel, self.output.clone()).await;
+        std::future::pending().await
+    }
+
     /// Runs the process, and says how it ended.
     async fn supervise(&self, launch: &Launch, signals: &Signals) -> io::Result<String> {
         let environment = &launch.options.environment;
@@ -341,6 +409,14 @@ impl Shared {
                 status.code(),
                 tonic::Code::Unavailable | tonic::Code::Cancelled | tonic::Code::Internal
             );
+        if is_connection_lost && let Some(place) = &self.attached_at {
+            let lost = format!("stopped answering at {place} ({})", status.message());
+            let end = self.end.get().unwrap_or(&lost);
+            return self.error(
+                "Provider stopped unexpectedly",
+                &format!("{end} while asked to {doing}"),
+            );
+        }
         if is_connection_lost && let Ok(end) = timeout(EXIT_GRACE, self.end.wait()).await {
             return self.error(
                 "Provider stopped unexpectedly",

@@ -98,7 +98,10 @@ impl StateSession {
         };
         let head = manager.load()?;
         let serial_before_recovery = manager.stored.as_ref().map_or(0, |state| state.serial);
-        let warnings = recovery::recover(&mut manager, head)?;
+        let mut warnings = recovery::recover(&mut manager, head)?;
+        if matches!(options.mode, Mode::Write(_)) && !manager.store.is_lasting() {
+            warnings.journals.push(warnings::not_lasting(&location));
+        }
         Ok(StateSession(Arc::new(SessionInner {
             workspace: options.workspace.to_owned(),
             location,

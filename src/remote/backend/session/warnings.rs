@@ -67,6 +67,15 @@ pub(super) fn made_again(creates: &[Doubt]) -> Option<Diagnostic> {
     )
 }
 
+pub(super) fn not_lasting(location: &str) -> Diagnostic {
+    Diagnostic::warning("The state will not be kept")
+        .detail(format!(
+            "{location} is forgotten when this command ends. Objects that an apply creates go on \
+             existing, and nothing will record them."
+        ))
+        .help("Use this backend only for tests.")
+}
+
 pub(super) fn recovered(location: &str) -> Diagnostic {
     Diagnostic::warning("Recovered the work of an interrupted apply").detail(format!(
         "An apply ended before it could save {location}. What it had completed was read from its journal."

@@ -5,6 +5,7 @@ mod azurerm;
 mod gcs;
 mod google_credentials;
 mod http;
+mod inmem;
 mod kills;
 mod outages;
 mod pg;
@@ -178,6 +179,12 @@ fn live_through(sandbox: &Sandbox, kind: &str, arguments: &str) {
             sandbox.ok("workspace list").stdout,
             "  default\n* second\n\n"
         );
+        let in_third = |arguments| {
+            Sandbox::finish(sandbox.command(arguments).env("TF_WORKSPACE", "third")).exits(0)
+        };
+        in_third("init").stderr_has("The workspace \"third\" is new");
+        in_third("workspace list").stdout_has("* third");
+        sandbox.ok("workspace delete third");
     }
     sandbox.write("backend.tf", "").ok("init -force-copy");
     sandbox.ok("plan -detailed-exitcode -var=v=two");
