@@ -5,4 +5,5 @@ pub(crate) mod diagnostic;
 pub(crate) mod events;
 pub(crate) mod plan;
 pub(crate) mod schema;
+mod shapes;
 pub(crate) mod state;

@@ -7,7 +7,7 @@ use planwalk_engine::plan::Plan;
 use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_ui::progress::Event;
-use planwalk_ui::render::{self, live::PlainOptions};
+use planwalk_ui::render::{self, Layout, live::PlainOptions};
 use planwalk_ui::review::Review;
 
 use super::gates::Breach;
@@ -135,7 +135,10 @@ impl Operation<'_> {
             }
         };
         let flags = &job.flags.output;
-        let is_read = job.needs_review() && (!plan.errored || flags.markdown.is_some());
+        let shows_failed_plan =
+            plan.errored && !flags.json && self.terminal.layout() == Layout::Terraform;
+        let is_read =
+            job.needs_review() && (!plan.errored || flags.markdown.is_some() || shows_failed_plan);
         let mut review = (is_read || gates.need_review()).then(describe);
         let stored = lock.session.state();
         let breaches = gates.judge(&plan, &loaded.config, &stored, review.as_ref());
@@ -157,12 +160,16 @@ impl Operation<'_> {
             self.outputs
                 .send(move |outputs| outputs.markdown.set_plan(review, &denials));
         }
-        diagnostics.check()?;
-        Ok(ReadyPlan {
+        let ready = ReadyPlan {
             plan,
             review,
             denials,
-        })
+        };
+        if shows_failed_plan {
+            self.print_plan(&ready);
+        }
+        diagnostics.check()?;
+        Ok(ready)
     }
 
     /// Prints the whole plan, or under the full screen leaves its short form for the scrollback.

@@ -53,7 +53,7 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
                 let (key, steps) = literal_key(&reference);
                 relevant.push((
                     local.in_instance(&module).instance(key),
-                    steps.iter().take(1).map(step).collect(),
+                    steps.iter().map(step).collect(),
                 ));
             }
             Reference::ModuleCall(call) => {

@@ -4,11 +4,13 @@ mod causes;
 mod change;
 mod left_out;
 mod model;
+mod shapes;
 mod steps;
 
 pub use causes::{Causes, Hop, HopKind, Location, Trace};
 pub use change::{Action, Change, Import, OutputChange, Reason};
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan};
+pub use shapes::{Shape, ShapeId, ShapeKind, Shapes};
 pub(crate) use steps::{DeclarationAddress, DeclarationInstance, DeclarationName, Step};
 pub(crate) use steps::{StepGraph, StepId};

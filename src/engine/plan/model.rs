@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Action, Causes, Change, LeftOut, LeftOutReason, OutputChange, StepGraph, left_out};
+use super::{
+    Action, Causes, Change, LeftOut, LeftOutReason, OutputChange, Shapes, StepGraph, left_out,
+};
 use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
 use planwalk_lang::config::Snapshot;
 use planwalk_lang::diag::{Code, Diagnostic};
@@ -57,6 +59,8 @@ pub struct Plan {
     pub origin: Origin,
     /// Empty until [`explain`](crate::explain::explain) has run.
     pub causes: Causes,
+    /// For the types of the objects that change or have drifted. Older saved plans have none.
+    pub shapes: Shapes,
 }
 
 /// What must still be so when a saved plan is applied. The command that saves a plan fills it in.

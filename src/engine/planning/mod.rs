@@ -38,7 +38,7 @@ pub(super) use target_set::TargetSet;
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
 use super::{Context, EventKind, moves, ordering, validate};
-use crate::plan::{Mode, Plan};
+use crate::plan::{Mode, Plan, Shapes};
 use held_back::HeldBack;
 use planwalk_lang::addr::Target;
 use planwalk_lang::diag::{Diagnostics, Reported};
@@ -159,6 +159,7 @@ fn try_plan(
 
         let mut plan = planning.assemble(&walked.statuses, &held_back);
         plan.timestamp = timestamp;
+        plan.shapes = Shapes::of_changes(&plan, &context.providers);
         plan.excludes = [&requested.excludes[..], &requested.choices.skipped[..]].concat();
         let result = diagnostics
             .append(planning.walk.diagnostics())

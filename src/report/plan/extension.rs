@@ -21,6 +21,7 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         refresh_only: plan.mode == Mode::RefreshOnly,
         left_out: super::left_out::document(plan),
         doubts: crate::report::state::doubts(&plan.prior_state),
+        shapes: crate::report::shapes::document(&plan.shapes),
         ..causes::extension(&plan.causes)
     };
     let visible = plan.changes.iter().filter(|change| change.is_visible());

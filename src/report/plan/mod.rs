@@ -67,8 +67,14 @@ pub(crate) fn document(
 /// The review for text and Markdown. It needs no provider.
 pub(crate) fn review(plan: &Plan, config: &Config) -> Review {
     let extension = Some(extension::of(plan, config));
+    // They say which drift is shown, and are not worth finding if there is none.
+    let mut relevant_attributes = Vec::new();
+    if !plan.drift.is_empty() {
+        relevant_attributes = relevant::attributes(plan, config);
+    }
     Review::new(document::Plan {
         extension,
+        relevant_attributes,
         ..outline(plan, Change::is_visible)
     })
 }

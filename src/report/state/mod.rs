@@ -10,6 +10,7 @@ use std::sync::Arc;
 use planwalk_ui::document::{self, Json};
 use planwalk_ui::parallel::in_parallel;
 
+use planwalk_engine::plan::Shapes;
 use planwalk_engine::provider::Providers;
 use planwalk_lang::addr::{self, ConfigResource, Mode, ModuleInstance};
 use planwalk_lang::config::LANGUAGE_VERSION;
@@ -45,7 +46,19 @@ pub(crate) fn document(
         root_module: tree.finish(),
     });
     document.checks = checks::document(&state.check_results);
+    add_shapes(&mut document, state, providers);
     Ok(document)
+}
+
+fn add_shapes(document: &mut document::State, state: &State, providers: &Providers) {
+    let resources = state.resources.iter();
+    let types = resources.map(|(address, stored)| (&stored.provider.provider, &address.local));
+    let mut shapes = Shapes::of(types, providers);
+    for (name, output) in &state.outputs {
+        let id = shapes.add_type(output.value.ty());
+        document.output_shapes.insert(name.clone(), id);
+    }
+    document.shapes = super::shapes::document(&shapes);
 }
 
 pub(crate) fn outputs(state: &State) -> BTreeMap<String, document::Output> {

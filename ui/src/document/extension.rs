@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, is_false};
+use super::{Change, Shapes, is_false};
 
 pub const EXTENSION_VERSION: u32 = 1;
 
@@ -47,6 +47,9 @@ pub struct PlanExtension {
     pub left_out: Vec<LeftOut>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
+    /// For the types of the objects that change or have drifted.
+    #[serde(skip_serializing_if = "Shapes::is_empty")]
+    pub shapes: Shapes,
 }
 
 /// A provider call of an earlier apply whose outcome the state does not hold.

@@ -6,6 +6,7 @@ mod diagnostic;
 mod extension;
 mod json;
 mod plan;
+mod shapes;
 mod state;
 
 pub use diagnostic::{
@@ -19,6 +20,7 @@ pub use json::Json;
 pub use plan::{
     Action, AttributeReference, Change, Importing, Mode, Plan, ResourceChange, Variable, Verb,
 };
+pub use shapes::{Shape, ShapeId, ShapeKind, Shapes};
 pub use state::{Module, Output, Resource, State, Values};
 
 use serde::Deserialize;

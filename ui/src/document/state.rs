@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Mode, is_false};
+use super::{Json, Mode, ShapeId, Shapes, is_false};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +17,11 @@ pub struct State {
     pub values: Option<Values>,
     #[serde(skip_serializing_if = "Json::is_null")]
     pub checks: Json,
+    /// For drawing the state as text. The JSON has no place for them.
+    #[serde(skip)]
+    pub shapes: Shapes,
+    #[serde(skip)]
+    pub output_shapes: BTreeMap<String, ShapeId>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

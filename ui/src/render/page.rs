@@ -45,16 +45,25 @@ impl Page {
     }
 
     pub(crate) fn line(&mut self, indent: usize, line: &Styled) {
-        self.text.extend(std::iter::repeat_n(' ', indent));
+        self.pad(indent);
         for (role, part) in line.parts() {
-            if self.colour {
-                let style = style(role);
-                let _ = write!(self.text, "{style}{part}{style:#}");
-            } else {
-                self.text.push_str(part);
-            }
+            self.put(role, part);
         }
         self.text.push('\n');
+    }
+
+    /// Adds to the open line. The text must have been escaped.
+    pub(crate) fn put(&mut self, role: Role, text: &str) {
+        if self.colour {
+            let style = style(role);
+            let _ = write!(self.text, "{style}{text}{style:#}");
+        } else {
+            self.text.push_str(text);
+        }
+    }
+
+    pub(crate) fn pad(&mut self, spaces: usize) {
+        self.text.extend(std::iter::repeat_n(' ', spaces));
     }
 
     pub(crate) fn say(&mut self, indent: usize, role: Role, words: impl AsRef<str>) {

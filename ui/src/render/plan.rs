@@ -26,6 +26,9 @@ pub struct TextOptions {
 
 /// The whole plan, ending with its notices, its status line and its outputs.
 pub fn text(review: &Review, options: TextOptions) -> String {
+    if options.layout == Layout::Terraform {
+        return super::terraform::plan::text(review, options);
+    }
     let mut page = Page::new(options.colour);
     let detail = if options.verbose {
         Detail::Full
@@ -80,12 +83,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         );
         page.blank();
     }
-    let limit = if options.verbose {
-        usize::MAX
-    } else {
-        LEFT_OUT_LINES
-    };
-    write_left_out(&mut page, review, limit);
+    write_left_out(&mut page, review, left_out_lines(options));
     write_notices(&mut page, review);
     let outputs = review.output_diff(diffing);
     // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
@@ -205,7 +203,15 @@ fn write_destroy_headers(page: &mut Page, review: &Review, ids: impl Iterator<It
     }
 }
 
-fn write_left_out(page: &mut Page, review: &Review, limit: usize) {
+pub(super) fn left_out_lines(options: TextOptions) -> usize {
+    if options.verbose {
+        usize::MAX
+    } else {
+        LEFT_OUT_LINES
+    }
+}
+
+pub(super) fn write_left_out(page: &mut Page, review: &Review, limit: usize) {
     let groups = review.left_out();
     if groups.is_empty() {
         return;

@@ -1,7 +1,7 @@
 //! A plan made ready to read: diffed, redacted, folded and explained.
 //!
-//! Renderers get values only through this module, as [`diff::Row`]s and [`Styled`] text, which
-//! hold no secret and no control character.
+//! Renderers get values only through this module, as [`diff::Row`]s, [`typed::Node`]s and
+//! [`Styled`] text, which hold no secret and no control character.
 
 mod build;
 mod cause;
@@ -24,6 +24,7 @@ mod preview;
 mod shifts;
 mod styled;
 pub mod trees;
+pub(crate) mod typed;
 
 pub(crate) use cause::Root;
 pub use cause::{Cause, Link};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::shapes::Shapes;
 use crate::plan;
 use crate::saved_plan::causes::Causes;
 use crate::saved_plan::stored_enum::stored_enum;
@@ -56,6 +57,9 @@ pub(crate) struct Body {
     pub sources: Sources,
     pub origin: Origin,
     pub causes: Causes,
+    /// Without these, the text of the plan infers them from the values.
+    #[serde(default)]
+    pub shapes: Shapes,
     pub order: Order,
     pub tables: Tables,
 }

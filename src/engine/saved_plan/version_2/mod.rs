@@ -7,6 +7,7 @@
 
 mod format;
 mod read;
+mod shapes;
 mod write;
 
 pub(super) use read::read;

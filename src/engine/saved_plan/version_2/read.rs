@@ -85,6 +85,7 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         sources: Arc::new(reader.sources(body.sources)?),
         origin: origin(body.origin),
         causes: body.causes.read()?,
+        shapes: body.shapes.read(),
     })
 }
 

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::format;
+use super::shapes::Shapes;
 use crate::plan::{
     Change, DeclarationAddress, DeclarationInstance, DeclarationName, Import, LeftOut,
     LeftOutReason, LeftOutSubject, Origin, OutputChange, Plan, Step, StepGraph,
@@ -73,6 +74,7 @@ impl Writer {
             sources,
             origin,
             causes,
+            shapes,
         } = plan;
         Ok(format::Body {
             id: id.clone(),
@@ -109,6 +111,7 @@ impl Writer {
             sources: self.sources(sources),
             origin: stored_origin(origin),
             causes: Causes::new(causes.clone()),
+            shapes: Shapes::new(shapes.clone()),
             order: self.order(steps),
             tables: self.into_tables(),
         })

@@ -7,6 +7,10 @@ use crate::review::{EntryId, Review, Styled};
 use crate::role::Role;
 
 pub(crate) const ACTIONS_BANNER: &str = "Terraform will perform the following actions:";
+pub(crate) const ERRORED_BANNER: &str =
+    "Terraform planned the following actions, but then encountered a problem:";
+pub(crate) const PLANNING_FAILED: &str =
+    "Planning failed. Terraform encountered an error while generating this plan.";
 pub(crate) const DRIFT_NOTE: &str = "Note: Objects have changed outside of Terraform";
 
 const LEGEND_BANNER: [&str; 2] = [
@@ -191,12 +195,15 @@ pub(crate) fn status(review: &Review) -> Option<String> {
     if review.has_changes() || review.is_errored() {
         return None;
     }
-    let sentence = if review.is_destroy() {
+    Some(no_changes(review).to_owned())
+}
+
+pub(crate) fn no_changes(review: &Review) -> &'static str {
+    if review.is_destroy() {
         "No changes. No objects need to be destroyed."
     } else if review.is_refresh_only() {
         "No changes. Your infrastructure still matches the configuration."
     } else {
         "No changes. Your infrastructure matches the configuration."
-    };
-    Some(sentence.to_owned())
+    }
 }

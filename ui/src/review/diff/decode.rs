@@ -28,7 +28,7 @@ fn comments(text: &str) -> impl Iterator<Item = &str> {
         .filter_map(|line| line.find('#').map(|at| &line[at..]))
 }
 
-pub(super) fn json(text: &str) -> Option<Data> {
+pub(in crate::review) fn json(text: &str) -> Option<Data> {
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }

@@ -1,7 +1,7 @@
 //! What differs between the two sides of a change. Values are compared whole and redacted after,
 //! so a secret that changes is seen to change.
 
-mod decode;
+pub(super) mod decode;
 mod lists;
 mod row;
 mod strings;

@@ -1,0 +1,194 @@
+//! A review as Terraform lays out a plan. The lines are Terraform's, and the prose is ours.
+
+use super::phrases;
+use super::state::block_opening;
+use super::values::{self, Members, Place};
+use crate::document::{Action, ResourceChange};
+use crate::effect::Effect;
+use crate::parallel::in_parallel;
+use crate::render::page::Page;
+use crate::render::plan::{self, TextOptions};
+use crate::review::typed::{Member, Node};
+use crate::review::{EntryId, NoticeKind, Review, Styled};
+use crate::role::Role;
+
+const RULE_WIDTH: usize = 77;
+
+/// The column at which `resource`, or the name of an output, starts.
+const COLUMN: usize = 4;
+
+pub(crate) fn text(review: &Review, options: TextOptions) -> String {
+    let mut page = Page::new(options.colour);
+    let changes: Vec<_> = review.planned().collect();
+    let outputs = review.typed_outputs();
+    let has_changes = !changes.is_empty() || !outputs.is_empty();
+    let mut drift = Vec::new();
+    if has_changes || review.is_refresh_only() {
+        drift = review.typed_drift();
+    }
+    if !drift.is_empty() {
+        write_drift(&mut page, review, &drift, options);
+    }
+    if !drift.is_empty() && has_changes {
+        page.blank();
+        page.say(0, Role::Dim, "─".repeat(RULE_WIDTH));
+    }
+    if !changes.is_empty() {
+        write_changes(&mut page, review, &changes, options);
+    }
+    if !outputs.is_empty() {
+        write_outputs(&mut page, &outputs, options);
+    }
+    if changes.is_empty() {
+        write_verdict(&mut page, review, has_changes || !drift.is_empty());
+    }
+    write_caveats(&mut page, review, options);
+    page.text
+}
+
+fn paragraph(page: &mut Page, text: &str) {
+    page.blank();
+    for line in text.lines() {
+        page.say(0, Role::Text, line);
+    }
+}
+
+fn write_drift(
+    page: &mut Page,
+    review: &Review,
+    drift: &[(&ResourceChange, Node)],
+    options: TextOptions,
+) {
+    page.blank();
+    page.say(0, Role::Drift, phrases::DRIFT_NOTE);
+    paragraph(
+        page,
+        "Refreshing found that these objects are no longer as the last apply left\n\
+         them, in ways that may bear on this plan:",
+    );
+    for (resource, diff) in drift {
+        page.blank();
+        page.line(2, &drift_header(resource));
+        write_object(page, resource, diff, options.verbose);
+    }
+    page.blank();
+    let advice = if review.is_refresh_only() {
+        "This is a refresh-only plan, so applying it records what was found in the\n\
+         state, and changes no object."
+    } else {
+        // Comment bots take the opening words of this paragraph for the end of the drift.
+        "Unless you have made equivalent changes to your configuration, the plan\n\
+         below may undo these changes, or act on them."
+    };
+    paragraph(page, advice);
+}
+
+fn drift_header(resource: &ResourceChange) -> Styled {
+    let address = match &resource.deposed {
+        Some(key) => format!("{} (deposed object {key})", resource.address),
+        None => resource.address.clone(),
+    };
+    let (subject, words) = match (resource.change.action, &resource.previous_address) {
+        (Action::NoOp, Some(previous)) => (previous, format!(" has moved to {address}")),
+        (Action::Delete, _) => (&address, " has been deleted".to_owned()),
+        _ => (&address, " has changed".to_owned()),
+    };
+    Styled::new(Role::Strong, format!("# {subject}")).and(Role::Text, words)
+}
+
+fn write_changes(page: &mut Page, review: &Review, changes: &[EntryId], options: TextOptions) {
+    let legend = phrases::legend(review);
+    if !legend.is_empty() {
+        page.blank();
+    }
+    for line in &legend {
+        page.line(0, line);
+    }
+    if review.is_errored() {
+        paragraph(page, phrases::ERRORED_BANNER);
+    } else {
+        paragraph(page, phrases::ACTIONS_BANNER);
+    }
+    page.text.extend(in_parallel(changes.len(), |at| {
+        let id = changes[at];
+        let mut page = Page::new(options.colour);
+        page.blank();
+        for line in phrases::header(review, id) {
+            page.line(0, &line);
+        }
+        let shows_unchanged = options.verbose || review.is_imported(id);
+        let diff = review.typed_diff(id);
+        write_object(&mut page, review.resource(id), &diff, shows_unchanged);
+        page.text
+    }));
+    if let Some(status) = phrases::status(review) {
+        page.blank();
+        page.say(0, Role::Strong, status);
+    }
+}
+
+fn write_object(page: &mut Page, resource: &ResourceChange, diff: &Node, shows_unchanged: bool) {
+    let action = resource.change.action;
+    let effect = Effect::of_action(action);
+    let width = if action == Action::Forget { 2 } else { 3 };
+    page.put(
+        effect.role(),
+        &format!("{:>width$}", effect.symbol_for(action)),
+    );
+    page.pad(1);
+    let opening = block_opening(resource.mode, &resource.type_name, &resource.name);
+    page.put(Role::Text, &opening);
+    let place = Place {
+        column: COLUMN,
+        shows_unchanged,
+    };
+    values::block(page, diff, place);
+}
+
+fn write_outputs(page: &mut Page, outputs: &[Member], options: TextOptions) {
+    paragraph(page, "Changes to Outputs:");
+    let place = Place {
+        column: COLUMN,
+        shows_unchanged: options.verbose,
+    };
+    values::members(page, outputs, Members::Outputs, place);
+}
+
+/// What stands in for the `Plan:` line when no object changes.
+fn write_verdict(page: &mut Page, review: &Review, has_shown_something: bool) {
+    if review.is_errored() {
+        page.blank();
+        page.say(0, Role::Error, phrases::PLANNING_FAILED);
+    } else if !has_shown_something {
+        page.blank();
+        page.say(0, Role::Strong, phrases::no_changes(review));
+        let detail = if review.is_destroy() {
+            "The state holds no object that still exists."
+        } else {
+            "Everything that was planned is already as it should be."
+        };
+        paragraph(page, detail);
+    } else if review.changed_outputs().next().is_some() {
+        paragraph(
+            page,
+            "Applying this plan saves the new outputs in the state, and changes no object.",
+        );
+    }
+}
+
+/// What nobody should approve without having read. It comes last, where Terraform has its
+/// warnings, so that it is in no section that programs cut out.
+fn write_caveats(page: &mut Page, review: &Review, options: TextOptions) {
+    let mut caveats = Page::new(options.colour);
+    plan::write_left_out(&mut caveats, review, plan::left_out_lines(options));
+    for notice in &review.notices {
+        if matches!(notice.kind, NoticeKind::Partial | NoticeKind::Doubt) {
+            caveats.say(0, Role::Warning, &notice.text);
+        }
+    }
+    if !caveats.text.is_empty() {
+        page.blank();
+        page.text.push_str(caveats.text.trim_end());
+        page.blank();
+    }
+}
