@@ -2,16 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sources::{called, literal_key, outputs_read, picked_name};
-use crate::plan::{Action, Plan};
-use planwalk_lang::addr::{InstanceKey, ModuleInstance, Name, Reference, ResourceInstance};
-use planwalk_lang::config::{Config, Repetition};
+use super::sources::{block_type, called, literal_key, outputs_read, picked_name};
+use crate::plan::{Action, Mode, Plan, Shapes};
+use planwalk_lang::addr::{
+    InstanceKey, LocalResource, ModuleInstance, Name, Reference, ResourceInstance,
+};
+use planwalk_lang::config::{Config, Module};
 use planwalk_lang::eval::{self, Ref};
 use planwalk_lang::syntax::{Body, Expr, StaticStep};
 use planwalk_lang::value::{Path, Step};
 
-/// The result may name one attribute more than once.
-pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstance, Path)> {
+/// The result may name one attribute more than once. A path leads into an attribute only as far as
+/// `shapes` declare its parts.
+pub fn relevant_attributes(
+    plan: &Plan,
+    config: &Config,
+    shapes: &Shapes,
+) -> Vec<(ResourceInstance, Path)> {
     let mut keys: FxHashMap<(ModuleInstance, &Name), Vec<InstanceKey>> = FxHashMap::default();
     for (parent, step) in plan.modules.iter().filter_map(ModuleInstance::split_last) {
         keys.entry((parent, &step.name))
@@ -25,13 +32,7 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
         .filter(|change| change.action != Action::NoOp)
     {
         let resource = &change.address.instance.resource;
-        if walk.first_visit(
-            &resource.module,
-            Reference::Resource(resource.local.clone()),
-        ) && let Some(block) = config.resource(&resource.config())
-        {
-            walk.block(&resource.module, &block.body, &block.repetition);
-        }
+        walk.resource(config, &resource.module, &resource.local, None);
     }
     let changed_outputs = plan
         .outputs
@@ -39,6 +40,15 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
         .filter(|(_, change)| change.action != Action::NoOp);
     for output in changed_outputs.filter_map(|(name, _)| config.root().outputs.get(name)) {
         walk.expression(&ModuleInstance::root(), &output.value);
+    }
+    // No state holds the outputs of other modules, so each counts as changing.
+    if plan.mode != Mode::Destroy {
+        for module in &plan.modules {
+            let is_planned = plan.is_complete() || plan.module_outputs.contains_key(module);
+            if let Some(node) = config.module(&module.path()).filter(|_| is_planned) {
+                walk.outputs(module, node, None);
+            }
+        }
     }
 
     let mut relevant = Vec::new();
@@ -51,9 +61,12 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
         match &reference.subject {
             Reference::Resource(local) => {
                 let (key, steps) = literal_key(&reference);
+                let steps: Vec<_> = steps.iter().map(step).collect();
+                let declared = shapes.declared_steps(local, &steps);
+                walk.resource(config, &module, local, steps.first().and_then(Step::name));
                 relevant.push((
                     local.in_instance(&module).instance(key),
-                    steps.iter().map(step).collect(),
+                    steps.into_iter().take(declared.max(1)).collect(),
                 ));
             }
             Reference::ModuleCall(call) => {
@@ -69,13 +82,8 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
                         .unwrap_or_default()
                 };
                 for inner in called(&module, call, &reference, all) {
-                    let Some(callee) = config.module(&inner.path()) else {
-                        continue;
-                    };
-                    for output in outputs_read(callee, picked.as_ref()) {
-                        if walk.first_visit(&inner, Reference::Output(output.name.clone())) {
-                            walk.expression(&inner, &output.value);
-                        }
+                    if let Some(callee) = config.module(&inner.path()) {
+                        walk.outputs(&inner, callee, picked.as_ref());
                     }
                 }
             }
@@ -86,17 +94,12 @@ pub fn relevant_attributes(plan: &Plan, config: &Config) -> Vec<(ResourceInstanc
                 }
             }
             Reference::Variable(name) => {
-                if let (Some(parent), Some(call)) = (module.parent(), &node.call) {
-                    let passed = call
-                        .arguments
-                        .attribute(name)
-                        .map(|argument| &argument.value);
-                    for expr in passed.into_iter().chain(call.repetition.expr()) {
-                        // All the instances of a call share its arguments.
-                        if followed_arguments.insert((parent.clone(), expr.id)) {
-                            walk.expression(&parent, expr);
-                        }
-                    }
+                // All the instances of a call share its arguments.
+                if let (Some(parent), Some(call)) = (module.parent(), &node.call)
+                    && let Some(argument) = call.arguments.attribute(name)
+                    && followed_arguments.insert((parent.clone(), argument.value.id))
+                {
+                    walk.expression(&parent, &argument.value);
                 }
             }
             _ => {}
@@ -116,6 +119,7 @@ fn step(step: &StaticStep) -> Step {
 struct Walk {
     pending: Vec<(ModuleInstance, Ref)>,
     seen: FxHashSet<(ModuleInstance, Reference)>,
+    seen_arguments: FxHashSet<(ModuleInstance, LocalResource, Option<Name>)>,
 }
 
 impl Walk {
@@ -131,14 +135,50 @@ impl Walk {
         );
     }
 
-    fn block(&mut self, module: &ModuleInstance, body: &Body, repetition: &Repetition) {
-        self.pending.extend(
-            eval::body_references(body)
-                .into_iter()
-                .map(|reference| (module.clone(), reference)),
-        );
-        if let Some(expr) = repetition.expr() {
-            self.expression(module, expr);
+    fn outputs(&mut self, module: &ModuleInstance, declared: &Module, picked: Option<&Name>) {
+        for output in outputs_read(declared, picked) {
+            if self.first_visit(module, Reference::Output(output.name.clone())) {
+                self.expression(module, &output.value);
+            }
         }
     }
+
+    /// Follows one argument of a resource, or all of them.
+    fn resource(
+        &mut self,
+        config: &Config,
+        module: &ModuleInstance,
+        local: &LocalResource,
+        argument: Option<&str>,
+    ) {
+        let place = (module.clone(), local.clone(), argument.map(Name::from));
+        if !self.seen_arguments.insert(place) {
+            return;
+        }
+        let Some(block) = config.resource(&local.in_instance(module).config()) else {
+            return;
+        };
+        let references = match argument {
+            Some(name) => argument_references(&block.body, name),
+            None => eval::body_references(&block.body),
+        };
+        let reads_key = |it: &Ref| matches!(it.subject, Reference::Count(_) | Reference::Each(_));
+        if let Some(expr) = block.repetition.expr()
+            && references.iter().any(reads_key)
+        {
+            self.expression(module, expr);
+        }
+        for reference in references {
+            self.pending.push((module.clone(), reference));
+        }
+    }
+}
+
+/// What an attribute reads, or all the blocks of one type.
+fn argument_references(body: &Body, name: &str) -> Vec<Ref> {
+    if let Some(attribute) = body.attribute(name) {
+        return eval::references(&attribute.value);
+    }
+    let blocks = body.blocks.iter().filter(|block| block_type(block) == name);
+    eval::body_references(&Body::new(Vec::new(), blocks.cloned().collect(), body.span))
 }

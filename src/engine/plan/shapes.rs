@@ -10,7 +10,7 @@ use super::Plan;
 use crate::provider::Providers;
 use planwalk_lang::addr::{self, LocalResource, Mode, Name};
 use planwalk_lang::schema::{Attribute, Block, Nesting};
-use planwalk_lang::value::Type;
+use planwalk_lang::value::{Step, Type};
 
 /// An index into [`Shapes::table`].
 pub type ShapeId = usize;
@@ -83,6 +83,31 @@ impl Shapes {
             by_type.insert(type_name.clone(), id);
         }
         shapes
+    }
+
+    /// How many of the steps into a resource's value lead to parts that its schema declares.
+    pub(crate) fn declared_steps(&self, resource: &LocalResource, steps: &[Step]) -> usize {
+        let by_provider = match resource.mode {
+            Mode::Data => &self.data_sources,
+            Mode::Managed | Mode::Ephemeral => &self.resources,
+        };
+        let mut types = by_provider.values();
+        let mut place = types.find_map(|types| types.get(&resource.type_name));
+        for (count, step) in steps.iter().enumerate() {
+            let shape = place.and_then(|id| self.table.get_index(*id));
+            place = shape.and_then(|shape| match shape.kind {
+                ShapeKind::List | ShapeKind::Map => shape.elements.first(),
+                ShapeKind::Tuple => {
+                    let index = usize::try_from(step.key().as_i64()?).ok()?;
+                    shape.elements.get(index)
+                }
+                _ => shape.members.get(step.name()?),
+            });
+            if place.is_none() {
+                return count;
+            }
+        }
+        steps.len()
     }
 
     pub fn add_type(&mut self, ty: &Type) -> ShapeId {

@@ -17,7 +17,7 @@ pub(crate) use preview::{engine_choice, preview};
 
 use super::configuration;
 use super::state::{self, ModuleTree, checks, values};
-use planwalk_engine::plan::{Action, Change, Plan};
+use planwalk_engine::plan::{Action, Change, Plan, Shapes};
 use planwalk_engine::provider::Providers;
 use planwalk_lang::config::{Config, LANGUAGE_VERSION};
 use planwalk_lang::diag::Diagnostic;
@@ -57,11 +57,20 @@ pub(crate) fn document(
     };
     document.prior_state = prior.values.is_some().then_some(prior);
     document.configuration = configuration::document(config, providers)?;
-    document.relevant_attributes = relevant::attributes(plan, config);
+    document.relevant_attributes = relevant::attributes(plan, config, &all_shapes(plan, providers));
     let mut extension = extension::of(plan, config);
     extension::add_dependencies(&mut extension, plan, config);
     document.extension = Some(extension);
     Ok(document)
+}
+
+/// The plan itself has shapes only for what changes, and a change may read any resource.
+fn all_shapes(plan: &Plan, providers: &Providers) -> Shapes {
+    let changes = plan.changes.iter();
+    let planned = changes.map(|it| (&it.provider.provider, &it.address.instance.resource.local));
+    let resources = plan.prior_state.resources.iter();
+    let stored = resources.map(|(address, it)| (&it.provider.provider, &address.local));
+    Shapes::of(planned.chain(stored), providers)
 }
 
 /// The review for text and Markdown. It needs no provider.
@@ -70,7 +79,7 @@ pub(crate) fn review(plan: &Plan, config: &Config) -> Review {
     // They say which drift is shown, and are not worth finding if there is none.
     let mut relevant_attributes = Vec::new();
     if !plan.drift.is_empty() {
-        relevant_attributes = relevant::attributes(plan, config);
+        relevant_attributes = relevant::attributes(plan, config, &plan.shapes);
     }
     Review::new(document::Plan {
         extension,

@@ -6,12 +6,12 @@ use planwalk_ui::document::{AttributeReference, Json};
 
 use crate::report::state::values;
 use planwalk_engine::explain;
-use planwalk_engine::plan::Plan;
+use planwalk_engine::plan::{Plan, Shapes};
 use planwalk_lang::config::Config;
 
-pub(super) fn attributes(plan: &Plan, config: &Config) -> Vec<AttributeReference> {
+pub(super) fn attributes(plan: &Plan, config: &Config, shapes: &Shapes) -> Vec<AttributeReference> {
     let mut attributes = BTreeMap::new();
-    for (instance, path) in explain::relevant_attributes(plan, config) {
+    for (instance, path) in explain::relevant_attributes(plan, config, shapes) {
         let attribute = Json::of(&values::path(&path));
         attributes.insert(
             (instance.to_string(), attribute.text().to_owned()),

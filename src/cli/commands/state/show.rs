@@ -26,11 +26,16 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     let Some(instance) = state.instance(&address) else {
         return Err(not_in_state(&state, &Target::Instance(address)).into());
     };
+    let mut instance = instance.clone();
+    // Scripts expect one block. Deposed objects are shown only where there is no other.
+    if instance.current.is_some() {
+        instance.deposed.clear();
+    }
     let mut alone = State::default();
     alone.set_instance(
         &address,
         &state.resources[&address.resource].provider,
-        instance.clone(),
+        instance,
     );
     printing::print_state(
         terminal,

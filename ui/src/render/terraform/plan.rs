@@ -19,9 +19,12 @@ const COLUMN: usize = 4;
 
 pub(crate) fn text(review: &Review, options: TextOptions) -> String {
     let mut page = Page::new(options.colour);
-    let changes: Vec<_> = review.planned().collect();
+    // A plan that only refreshes lists its moves with the drift.
+    let is_change = |_: &EntryId| !review.is_refresh_only();
+    let changes: Vec<_> = review.planned().filter(is_change).collect();
     let outputs = review.typed_outputs();
-    let has_changes = !changes.is_empty() || !outputs.is_empty();
+    let has_outputs = outputs.iter().any(|(_, output)| output.changes());
+    let has_changes = !changes.is_empty() || has_outputs;
     let mut drift = Vec::new();
     if has_changes || review.is_refresh_only() {
         drift = review.typed_drift();
@@ -36,7 +39,7 @@ pub(crate) fn text(review: &Review, options: TextOptions) -> String {
     if !changes.is_empty() {
         write_changes(&mut page, review, &changes, options);
     }
-    if !outputs.is_empty() {
+    if has_outputs {
         write_outputs(&mut page, &outputs, options);
     }
     if changes.is_empty() {

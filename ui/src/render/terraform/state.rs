@@ -20,14 +20,19 @@ pub fn text(state: &State, colour: bool) -> String {
     let mut modules = vec![&stored.root_module];
     while let Some(module) = modules.pop() {
         modules.extend(module.child_modules.iter().rev());
-        if !module.resources.is_empty() {
-            write_gap(&mut page);
-            write_module(&mut page, state, module, colour);
+        if module.resources.is_empty() {
+            continue;
         }
+        if !page.text.is_empty() {
+            page.blank();
+            page.blank();
+        }
+        write_module(&mut page, state, module, colour);
     }
     let outputs = typed::stored_outputs(state);
     if !outputs.is_empty() {
-        write_gap(&mut page);
+        page.blank();
+        page.blank();
         page.say(0, Role::Strong, "Outputs:");
         page.blank();
     }
@@ -37,13 +42,6 @@ pub fn text(state: &State, colour: bool) -> String {
         page.blank();
     }
     page.text
-}
-
-fn write_gap(page: &mut Page) {
-    if !page.text.is_empty() {
-        page.blank();
-        page.blank();
-    }
 }
 
 fn write_module(page: &mut Page, state: &State, module: &Module, colour: bool) {

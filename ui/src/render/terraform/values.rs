@@ -252,6 +252,9 @@ pub(super) fn members(page: &mut Page, members: &[Member], kind: Members, place:
     let width = width.filter(|_| kind != Members::NestedEntries);
     let mut hidden = 0;
     for (name, node) in members {
+        if kind == Members::Outputs && !node.changes() {
+            continue;
+        }
         let is_naming = kind.can_be_naming() && NAMING_ATTRIBUTES.contains(&name.as_str());
         let place = place.showing_unchanged(is_naming);
         if !place.shows_unchanged && !node.changes() {

@@ -115,7 +115,7 @@ fn common_by_search<T: Copy + Ord + Hash>(old: &[T], new: &[T]) -> Vec<T> {
 pub(super) fn known_hash(data: &Data) -> u64 {
     match &data.kind {
         Kind::Unknown => NULL.hash,
-        Kind::List(items) => hash_of(items.iter().map(known_hash).collect::<Vec<_>>()),
+        Kind::List(items) => hash_of(("list", items.iter().map(known_hash).collect::<Vec<_>>())),
         Kind::Object(fields) => {
             let known = fields.iter().filter(|(_, value)| !value.is_unknown());
             let hashes: Vec<_> = known.map(|(key, value)| (key, known_hash(value))).collect();
@@ -134,8 +134,7 @@ pub(super) fn sets(old: &[Data], new: &[Data]) -> Vec<Match> {
     let mut is_taken = vec![false; new.len()];
     let mut matches = Vec::new();
     for (from, item) in old.iter().enumerate() {
-        let place = places.get_mut(&item.hash).and_then(VecDeque::pop_front);
-        let to = place.filter(|to| item.same(&new[*to]));
+        let to = places.get_mut(&item.hash).and_then(VecDeque::pop_front);
         if let Some(to) = to {
             is_taken[to] = true;
         }

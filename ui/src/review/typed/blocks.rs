@@ -113,14 +113,7 @@ fn elements<'a>(pair: Pair<'a>, ty: Type) -> Vec<(Option<&'a str>, Pair<'a>)> {
             }
         }
         ShapeKind::Set => {
-            let is_remarked = pair.old.marked != pair.new.marked;
-            let [old, new] = [pair.old.data.items(), pair.new.data.items()];
-            let matches = if is_remarked {
-                [align::sets(old, &[]), align::sets(&[], new)].concat()
-            } else {
-                align::sets(old, new)
-            };
-            for (from, to) in matches {
+            for (from, to) in align::sets(pair.old.data.items(), pair.new.data.items()) {
                 elements.push((None, pair.items(from, to).without_forcing()));
             }
         }

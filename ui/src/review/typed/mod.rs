@@ -19,7 +19,7 @@ use paths::Paths;
 pub(crate) use quoting::quote;
 use shape::Type;
 
-use super::data::Data;
+use super::data::{Data, NULL};
 use super::{EntryId, Review, copies};
 use crate::document::{Action, Json, Mode, Resource, ResourceChange, Shapes, State};
 use crate::parallel::in_parallel;
@@ -55,19 +55,20 @@ impl Review {
             .collect()
     }
 
-    /// The root module's outputs whose values change.
+    /// The root module's outputs. One that does not change comes without its value.
     pub(crate) fn typed_outputs(&self) -> Vec<Member> {
         let mut outputs = Vec::new();
-        for name in self.changed_outputs() {
-            let [before, after] = Data::sides(&self.plan.output_changes[name]);
+        for (name, change) in &self.plan.output_changes {
+            let [before, after] = match change.action {
+                Action::NoOp => [NULL.clone(), NULL.clone()],
+                _ => Data::sides(change),
+            };
             let pair = Pair {
                 keeps_empty_strings: true,
                 ..Pair::new(&before, &after)
             };
             let node = values::compare(pair.unset_if_null(), Type::DYNAMIC);
-            if node.changes() {
-                outputs.push((quoting::name(name), node));
-            }
+            outputs.push((quoting::name(name), node));
         }
         outputs
     }

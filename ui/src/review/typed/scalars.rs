@@ -16,9 +16,8 @@ pub(super) fn compare(pair: Pair) -> Node {
     ) {
         (false, true) => Mark::Add,
         (true, false) => Mark::Remove,
-        _ if pair.old.data.hash == pair.new.data.hash => Mark::Same,
-        (false, false) => Mark::Same,
-        (true, true) => Mark::Change,
+        _ if old.map(|old| old.hash) == new.map(|new| new.hash) => Mark::Same,
+        _ => Mark::Change,
     };
     let node = match mark {
         Mark::Add => whole(mark, new, &pair),
@@ -62,9 +61,13 @@ fn whole(mark: Mark, value: Option<&Data>, pair: &Pair) -> Node {
 }
 
 fn changed(old: Option<&Data>, new: Option<&Data>, pair: &Pair) -> Node {
-    if let (Some(Kind::Text(old)), Some(Kind::Text(new))) =
-        (old.map(|old| &old.kind), new.map(|new| &new.kind))
-    {
+    // Beside a string of several lines, null is drawn as a line.
+    let texts = [old, new].map(|side| match side.map(|data| &data.kind) {
+        Some(Kind::Text(text)) => Some(text.as_str()),
+        None => Some("null"),
+        Some(_) => None,
+    });
+    if let [Some(old), Some(new)] = texts {
         match (document(old, pair), document(new, pair)) {
             (Some(old), Some(new)) => {
                 return Node::new(Mark::Change, json(Pair::new(&old, &new), pair));

@@ -28,6 +28,7 @@ pub(super) fn compare(pair: Pair, ty: Type) -> Node {
         ShapeKind::Dynamic => {
             let pair = Pair {
                 keeps_empty_strings: true,
+                relevant: None,
                 ..pair.without_forcing()
             };
             return by_value(pair, ty);
@@ -47,11 +48,14 @@ pub(super) fn compare(pair: Pair, ty: Type) -> Node {
 
 /// Compares in clear, and keeps nothing of the result but whether there is a change.
 pub(super) fn sensitive<'a>(pair: Pair<'a>, compare: impl FnOnce(Pair<'a>) -> Node) -> Node {
-    let in_clear = Pair {
+    let mut in_clear = Pair {
         in_clear: true,
         keeps_empty_strings: false,
         ..pair
     };
+    for side in [&mut in_clear.old, &mut in_clear.new] {
+        side.exists &= !(pair.keeps_empty_strings && side.is_empty_string());
+    }
     let mark = compare(in_clear).mark;
     let node = if pair.old.marked != pair.new.marked && matches!(mark, Mark::Same | Mark::Change) {
         let change = MarkChange {
