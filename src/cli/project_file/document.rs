@@ -66,7 +66,10 @@ impl ProjectFile {
     pub(super) fn parse(name: &str, text: &str) -> Result<Self, Diagnostics> {
         let source = Source::new(name, text);
         check_version(&source)?;
-        let sections: Sections = source.decode()?;
+        let sections: Sections = source.decode().map_err(|error| {
+            let is_single = error.span.is_some_and(|span| span.text() == "[gate]");
+            error.maybe_help(is_single.then(|| "Begin each gate with [[gate]].".to_owned()))
+        })?;
         let mut diagnostics = Diagnostics::new();
         let mut gates = Vec::new();
         for table in sections.gate {

@@ -149,3 +149,28 @@ fn a_long_list_of_what_is_left_out_is_folded() {
         .ok("plan -exclude=terraform_data.base -verbose")
         .stdout_has("r39");
 }
+
+#[test]
+fn a_long_list_is_cut_after_a_whole_item() {
+    let names: Vec<_> = (10..40).map(|n| format!("attribute_{n}")).collect();
+    let object = |value: serde_json::Value| {
+        let fields = names.iter().map(|name| (name.clone(), value.clone()));
+        serde_json::Value::Object(fields.collect())
+    };
+    let plan = serde_json::json!({
+        "format_version": "1.2",
+        "resource_changes": [{
+            "address": "a.b", "mode": "managed", "type": "a", "name": "b",
+            "change": {
+                "actions": ["create"], "before": null, "after": {},
+                "after_unknown": object(true.into()),
+            },
+        }],
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.json", plan.to_string());
+    let text = sandbox.ok("review -markdown=plan.md plan.json").stdout;
+    for report in [text, sandbox.read("plan.md")] {
+        assert!(report.contains("attribute_14, …)"), "{report}");
+    }
+}

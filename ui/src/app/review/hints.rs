@@ -16,6 +16,10 @@ impl ReviewScreen {
         let can_replan = self.session.can_replan;
         let mut hints = Vec::new();
         let mut add = |action, label| hints.push(Hint::footer(action, label));
+        // A narrow footer drops its hints from the end, and this one must stay.
+        if self.review.is_denied() {
+            add(Action::Notices, "why denied");
+        }
         if in_tree {
             if self.filter.is_active() {
                 add(Action::Back, "clear filter");
@@ -65,9 +69,7 @@ impl ReviewScreen {
         if can_replan {
             add(Action::Replan, "re-plan");
         }
-        if self.review.is_denied() {
-            add(Action::Notices, "why denied");
-        } else if self.session.can_apply && !self.review.is_errored() {
+        if self.session.can_apply && !self.review.is_errored() && !self.review.is_denied() {
             add(Action::Approve, "approve…");
         }
         add(Action::Quit, "quit");
