@@ -100,6 +100,7 @@ fn parse_and_run(
         .map_err(|error| help::usage_error(&error, &line.command))?;
     terminal.set_display(arguments.display)?;
     terminal.is_unattended = line.is_unattended();
+    terminal.prints_data = commands::prints_data(&line);
     terminal.has_log_lines = telemetry::logs_to_terminal(original);
 
     let environment = match &arguments.chdir {

@@ -153,9 +153,14 @@ fn operands(operands: &Operands) -> document::Operands {
     described
 }
 
-/// The header of the top-level block around a line. It is found by indentation, because the file
-/// may not parse.
+/// The header of the top-level block that a line is in or begins. It is found by indentation,
+/// because the file may not parse.
 fn enclosing_block(source: &SourceFile, line: usize) -> Option<String> {
+    let own = source.line(line);
+    if own.starts_with(char::is_alphabetic) {
+        let (header, _) = own.split_once('{')?;
+        return (!header.contains('=')).then(|| header.trim_end().to_owned());
+    }
     let is_outermost = |text: &&str| text.starts_with(|c: char| c.is_alphabetic() || c == '}');
     let outermost = (1..line)
         .rev()
@@ -163,7 +168,7 @@ fn enclosing_block(source: &SourceFile, line: usize) -> Option<String> {
         .map(|line| source.line(line))
         .find(is_outermost)?;
     let header = outermost.trim_end().strip_suffix('{')?;
-    if !source.line(line).starts_with([' ', '\t']) || header.contains('=') {
+    if !own.starts_with([' ', '\t']) || header.contains('=') {
         return None;
     }
     Some(header.trim_end().to_owned())

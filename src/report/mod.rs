@@ -3,7 +3,9 @@
 pub(crate) mod configuration;
 pub(crate) mod diagnostic;
 pub(crate) mod events;
+pub(crate) mod outputs;
 pub(crate) mod plan;
 pub(crate) mod schema;
 mod shapes;
 pub(crate) mod state;
+pub(crate) mod value_text;

@@ -23,5 +23,9 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         destroy: true,
         ..ModeFlags::default()
     };
-    run_job(terminal, project, &Job::new(goal, mode, arguments.flags))
+    let job = Job {
+        is_destroy_command: true,
+        ..Job::new(goal, mode, arguments.flags)
+    };
+    run_job(terminal, project, &job)
 }

@@ -21,16 +21,19 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: Arguments, project: &Project) -> CommandResult {
     project.check_variable_flags(&arguments.variables)?;
     let mut store = project.backend(None)?.store(&project.workspace()?)?;
-    let question = format!(
-        "Release the lock on {}? If its holder is still running, the state can lose changes.",
+    let explanation = format!(
+        "The lock on {} will be released.\nIf its holder is still running, the state can lose changes.",
         escape(&store.location())
     );
-    if store.file().is_none() && !arguments.force && confirm(&question) != Some(true) {
+    let is_confirmed =
+        || confirm("Do you really want to force-unlock?", &explanation) == Some(true);
+    if store.file().is_none() && !arguments.force && !is_confirmed() {
+        println("force-unlock cancelled.");
         return Err(Diagnostic::error("The lock was left in place")
             .help("Answer yes, or add -force.")
             .into());
     }
     store.force_unlock(&arguments.lock_id)?;
-    println("The state is unlocked.");
+    println("Terraform state has been successfully unlocked!");
     Ok(Exit::Success)
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use planwalk_engine as engine;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::syntax::address::parse_resource_instance;
+use planwalk_ui::render::live::LogScope;
 use planwalk_ui::text::escape;
 
 use crate::cli::flags::{EngineFlags, OutputFlags};
@@ -43,6 +44,9 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
             return Err(diagnostics.into());
         };
         operation.outputs.report(diagnostics);
+        operation
+            .outputs
+            .send(|outputs| outputs.limit(LogScope::Import));
         operation.stop_on_signals()?;
         let lock = operation.lock_state(&flags.state, Access::Edit("import"), &loaded)?;
         let context = operation.engine_context(flags, &loaded, &lock);
@@ -62,8 +66,8 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         operation.outputs.report(diagnostics);
         lock.session.persist(&state)?;
         operation.outputs.print(format!(
-            "{address}: Import complete [id={}]\n\nImport successful! Run `planwalk plan` to see how the object differs from its block.\n",
-            escape(&arguments.id)
+            "\nImport successful!\n\nRun `planwalk plan` to see how {} differs from its block.\n",
+            escape(&address.to_string())
         ));
         lock.release()?;
         Ok(Exit::Success)

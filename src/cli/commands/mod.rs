@@ -31,6 +31,7 @@ mod why;
 mod workspace;
 
 use super::project::Project;
+use super::syntax::go_flags::CommandLine;
 use super::term::{CommandResult, Terminal};
 
 #[derive(clap::Subcommand)]
@@ -94,6 +95,36 @@ pub(crate) enum Command {
     Why(why::Arguments),
     /// Keep several states for one configuration
     Workspace(workspace::Arguments),
+}
+
+/// The commands that only tell of their work. What any other prints may be read as data.
+const TELL_OF_THEIR_WORK: [&str; 21] = [
+    "apply",
+    "destroy",
+    "force-unlock",
+    "get",
+    "import",
+    "init",
+    "plan",
+    "providers lock",
+    "providers mirror",
+    "refresh",
+    "state mv",
+    "state push",
+    "state replace-provider",
+    "state rm",
+    "taint",
+    "test",
+    "untaint",
+    "validate",
+    "workspace delete",
+    "workspace new",
+    "workspace select",
+];
+
+/// Whether standard output must hold nothing but the command's result.
+pub(crate) fn prints_data(line: &CommandLine) -> bool {
+    line.wants_json() || !TELL_OF_THEIR_WORK.contains(&line.command.join(" ").as_str())
 }
 
 /// `definition` gives the whole command line as clap sees it.

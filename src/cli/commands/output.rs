@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use planwalk_lang::diag::{Diagnostic, did_you_mean};
 use planwalk_lang::state::Output;
 use planwalk_lang::value::{self, Type, Value, json};
-use planwalk_ui::text::escape;
 use serde_json::json;
 
 use crate::cli::flags::VariableFlags;
 use crate::cli::project::Project;
-use crate::cli::shared::{state_access, value_text};
+use crate::cli::shared::state_access;
 use crate::cli::term::{CommandResult, Exit, Terminal, print, print_json, println};
+use crate::report::{self, value_text};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -82,14 +82,9 @@ fn document(outputs: &BTreeMap<String, Output>) -> BTreeMap<&String, serde_json:
 }
 
 fn listing(outputs: &BTreeMap<String, Output>) -> String {
-    let lines = outputs.iter().map(|(name, output)| {
-        let text = if output.sensitive {
-            "<sensitive>".to_owned()
-        } else {
-            value_text::render(&output.value)
-        };
-        format!("{} = {text}\n", escape(name))
-    });
+    let lines = outputs
+        .iter()
+        .map(|(name, output)| report::outputs::line(name, &output.value, output.sensitive));
     lines.collect()
 }
 

@@ -34,6 +34,11 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         flags: arguments.flags,
         out: arguments.out,
         generate_config_out: arguments.generate_config_out,
+        is_destroy_command: false,
     };
+    // Only a script reads that exit status, even if it runs on a terminal.
+    if arguments.detailed_exitcode {
+        return run_job(&terminal.without_person(), project, &job);
+    }
     run_job(terminal, project, &job)
 }

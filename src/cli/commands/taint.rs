@@ -56,15 +56,22 @@ fn set_status(
     let mut state = State::clone(&session.state());
     let Some(object) = state.current(&address) else {
         let missing = not_in_state(&state, &Target::Instance(address));
+        let missing = Diagnostic {
+            summary: "No such resource instance".into(),
+            detail: format!("{}.", missing.summary),
+            ..missing
+        };
         if !arguments.allow_missing {
             return Err(missing.into());
         }
-        terminal.report(&[Diagnostic::warning(missing.summary)]);
+        terminal.report(&[Diagnostic::warning(missing.summary).detail(missing.detail)]);
         session.close()?;
         return Ok(Exit::Success);
     };
     if status == Status::Ready && !object.is_tainted() {
-        return Err(Diagnostic::error(format!("{address} is not tainted")).into());
+        return Err(Diagnostic::error("Resource instance is not tainted")
+            .detail(format!("{address} is not tainted, so nothing was changed."))
+            .into());
     }
     state.edit_instance(&address, |instance| {
         if let Some(object) = &mut instance.current {
@@ -72,9 +79,10 @@ fn set_status(
         }
     });
     commit(&session, &state)?;
-    println(match status {
-        Status::Tainted => format!("{address} is marked as tainted: the next apply replaces it."),
-        Status::Ready => format!("{address} is no longer tainted."),
-    });
+    let outcome = match status {
+        Status::Tainted => "marked as tainted",
+        Status::Ready => "successfully untainted",
+    };
+    println(format!("Resource instance {address} has been {outcome}."));
     Ok(Exit::Success)
 }

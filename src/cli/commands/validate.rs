@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use planwalk_engine as engine;
 use planwalk_engine::testing::Suite;
-use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_lang::diag::{Code, Diagnostics, Reported};
 use planwalk_ui::document;
 use serde::Serialize;
 
@@ -60,7 +60,9 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         if valid && diagnostics.is_empty() {
             println("Success! The configuration is valid.");
         } else if valid {
-            println("Success! The configuration is valid, with the warnings above.");
+            println(
+                "Success! The configuration is valid, but there were some validation warnings.",
+            );
         }
     }
     if !valid {
@@ -92,15 +94,27 @@ fn check(
         );
     }
     if can_walk {
-        let providers = diagnostics.record(loading::providers(
-            terminal,
-            project,
-            &config.requirements(),
-            None,
-        ))?;
+        let providers = loading::providers(terminal, project, &config.requirements(), None);
+        let providers = diagnostics.record(providers.map_err(with_summaries_of_validate))?;
         diagnostics.extend(engine::validate(
             &project.engine_context(config, Arc::new(providers)),
         ));
     }
     diagnostics.check()
+}
+
+/// Terraform's `validate` has summaries of its own for these, by which hooks know to run `init`.
+fn with_summaries_of_validate(errors: Diagnostics) -> Diagnostics {
+    let mut reworded = Diagnostics::new();
+    for mut error in errors {
+        match error.code {
+            Code::ProviderNotLocked => error.summary = "Missing required provider".into(),
+            Code::ProviderNotInstalled | Code::ProviderAltered => {
+                error.summary = "missing or corrupted provider plugins".into();
+            }
+            _ => {}
+        }
+        reworded.push(error);
+    }
+    reworded
 }

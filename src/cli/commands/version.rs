@@ -34,13 +34,12 @@ pub(crate) fn run(arguments: Arguments, project: &Project) -> CommandResult {
             "terraform_outdated": false,
         }));
     } else {
-        // Wrappers such as Terragrunt take the first version that they see for Terraform's.
-        println(format_args!(
-            "Terraform v{LANGUAGE_VERSION} language, implemented by planwalk v{version}\non {platform}"
-        ));
+        // Wrappers and version managers read the first line, so our own version comes last.
+        println(format_args!("Terraform v{LANGUAGE_VERSION}\non {platform}"));
         for (provider, version) in selections {
             println(format_args!("+ provider {provider} v{version}"));
         }
+        println(format_args!("implemented by planwalk v{version}"));
     }
     Ok(Exit::Success)
 }

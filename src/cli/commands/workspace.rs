@@ -156,7 +156,7 @@ fn create(
         editor.open_store(store, name, Access::NEW_WORKSPACE, locking)
     })?;
     project.select_workspace(name)?;
-    println(format!("Created and switched to workspace {name:?}."));
+    println(format!("Created and switched to workspace {name:?}!"));
     Ok(())
 }
 
@@ -177,8 +177,10 @@ fn delete(
         return Err(Diagnostic::error("The default workspace cannot be deleted"));
     }
     if name == project.workspace()? {
-        return Err(Diagnostic::error(format!("Workspace {name:?} is selected"))
-            .help("Select another one first."));
+        return Err(
+            Diagnostic::error(format!("Workspace {name:?} is your active workspace"))
+                .help("Select another one first."),
+        );
     }
     let session = editor.open_store(
         backend.store(name)?,
@@ -194,11 +196,9 @@ fn delete(
         .map(|(address, _)| format!("\n  {}", escape(&address.to_string())))
         .collect();
     if !managed.is_empty() && !force {
-        return Err(
-            Diagnostic::error(format!("Workspace {name:?} is not empty"))
-                .detail(format!("It still manages:{managed}"))
-                .help("Destroy these first, or forget them with -force."),
-        );
+        return Err(Diagnostic::error("Workspace is not empty")
+            .detail(format!("Workspace {name:?} still manages:{managed}"))
+            .help("Destroy these first, or forget them with -force."));
     }
     if !state.doubts.is_empty() && !force {
         return Err(
@@ -209,7 +209,7 @@ fn delete(
     }
     session.delete()?;
     session.close()?;
-    println(format!("Deleted workspace {name:?}."));
+    println(format!("Deleted workspace {name:?}!"));
     if !managed.is_empty() {
         println(format!(
             "These objects may still exist, and are no longer managed:{managed}"
@@ -219,7 +219,7 @@ fn delete(
 }
 
 fn missing(name: &str, names: &[String]) -> Diagnostic {
-    Diagnostic::error(format!("Workspace {name:?} does not exist")).help(
+    Diagnostic::error(format!("Workspace {name:?} doesn't exist")).help(
         did_you_mean(name, names)
             .unwrap_or_else(|| "`planwalk workspace list` shows those that do.".into()),
     )

@@ -66,8 +66,8 @@ impl Project {
 }
 
 fn init_required(reason: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("Backend initialization required")
-        .detail(reason)
+    Diagnostic::error("Backend initialization required, please run \"terraform init\"")
+        .detail(format!("Reason: {}", reason.into()))
         .help(
             "Run `planwalk init`. After a change, add -migrate-state to take the state along, or \
          -reconfigure to leave it where it is.",

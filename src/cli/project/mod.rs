@@ -1,7 +1,7 @@
 //! One root module's directory: its configuration, variables, providers and state.
 //!
 //! Nothing here prints, asks or runs `init` by itself. Where something is not installed, the error
-//! has `Code::NeedsInit`, and the command decides what to do about it.
+//! has a `Code` that says so, and the command decides what to do about it.
 
 mod adapters;
 mod backend;

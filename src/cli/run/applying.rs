@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use planwalk_engine::plan::Mode;
 use planwalk_engine::{self as engine, ApplyOptions, ChangeOutcome};
 use planwalk_ui::progress::{ApplyResult, Event};
 
@@ -52,7 +51,7 @@ impl Operation<'_> {
         let succeeded = is_complete && is_unlocked;
         let result = ApplyResult {
             succeeded,
-            destroy: ready.plan.mode == Mode::Destroy,
+            destroy: job.is_destroy_command,
             state: closing_line(&lock.session),
             outcomes: report::events::outcomes(&ready.plan, &outcome.outcomes),
             outputs: report::state::outputs(&outcome.state),

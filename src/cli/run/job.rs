@@ -45,6 +45,8 @@ pub(crate) struct Job {
     /// Where to save the plan.
     pub out: Option<PathBuf>,
     pub generate_config_out: Option<PathBuf>,
+    /// `destroy` and `apply -destroy` differ in their last line.
+    pub is_destroy_command: bool,
 }
 
 impl Job {
@@ -55,6 +57,7 @@ impl Job {
             flags,
             out: None,
             generate_config_out: None,
+            is_destroy_command: false,
         }
     }
 

@@ -13,14 +13,17 @@ use planwalk_lang::system::Environment;
 use planwalk_remote::backend::StateSession;
 use planwalk_ui::app::{App, Capabilities, Decision, Interrupt, Response, Settings, TerminalEvent};
 use planwalk_ui::progress::{Event, RunProgress, Timed};
-use planwalk_ui::render::live::{JsonLog, LogScope, Plain, PlainOptions, summary};
+use planwalk_ui::render::Layout;
+use planwalk_ui::render::live::{
+    JsonLog, Lines, LogScope, Plain, PlainOptions, TerraformLines, summary,
+};
 use planwalk_ui::render::markdown::Account;
 
 use super::history::HistoryFile;
 use crate::cli::failpoint::failpoint;
 use crate::cli::flags::OutputFlags;
 use crate::cli::term::{self, MarkdownFile, Terminal};
-use crate::report::events::Translator;
+use crate::report::{self, events::Translator};
 
 const BUFFER: usize = 1 << 16;
 /// How often lines are considered for steps that are still running.
@@ -64,7 +67,8 @@ pub(crate) struct Outputs {
     pub is_behind: bool,
     pub(super) markdown: MarkdownFile,
     translator: Translator,
-    plain: Option<Plain<BufWriter<Stream>, Stream>>,
+    scope: LogScope,
+    plain: Option<Box<dyn Lines + Send>>,
     json: Option<JsonLog<BufWriter<Box<dyn Write + Send>>>>,
     screen: Option<FullScreen>,
     /// The state that an apply is writing to.
@@ -99,14 +103,11 @@ impl Outputs {
             verbose: flags.verbose,
             compact_warnings: terminal.display.compact_warnings,
         };
-        let plain = if flags.json {
-            None
-        } else {
-            Some(Plain::new(
-                BufWriter::with_capacity(BUFFER, STDOUT),
-                STDERR,
-                options,
-            ))
+        let out = BufWriter::with_capacity(BUFFER, STDOUT);
+        let plain: Option<Box<dyn Lines + Send>> = match options.layout {
+            _ if flags.json => None,
+            Layout::Review => Some(Box::new(Plain::new(out, STDERR, options))),
+            Layout::Terraform => Some(Box::new(TerraformLines::new(out, STDERR, options))),
         };
         let markdown = terminal.markdown.clone();
         let history_file = HistoryFile::of_user(terminal);
@@ -119,6 +120,7 @@ impl Outputs {
                 is_behind: false,
                 markdown,
                 translator: Translator::default(),
+                scope: LogScope::Everything,
                 plain,
                 json: json.map(|out| JsonLog::new(BufWriter::with_capacity(BUFFER, out))),
                 screen: None,
@@ -142,10 +144,19 @@ impl Outputs {
         self.event(timed);
     }
 
-    pub(super) fn limit_json(&mut self, scope: LogScope) {
+    pub(crate) fn limit(&mut self, scope: LogScope) {
+        self.scope = scope;
+        if let Some(plain) = &mut self.plain {
+            plain.limit(scope);
+        }
         if let Some(json) = &mut self.json {
             json.scope = scope;
         }
+    }
+
+    /// Terraform's `refresh` prints neither a plan nor what it has applied.
+    pub(super) fn tells_of_changes(&self) -> bool {
+        self.scope != LogScope::Refresh || self.options.layout == Layout::Review
     }
 
     pub(super) fn will_apply(
@@ -198,13 +209,27 @@ impl Outputs {
             self.session = None;
             self.markdown.set_account(|| Account::of(&self.run));
             self.json(|json, run| json.applied(run));
-            self.print(summary::text(&self.run, self.options));
+            self.print_result();
             self.save_timings();
             if let Some(screen) = &mut self.screen {
                 screen.settled = screen.held.len();
                 self.markdown.save();
             }
         }
+    }
+
+    fn print_result(&mut self) {
+        let Some((result, _)) = &self.run.finished else {
+            return;
+        };
+        let mut text = String::new();
+        if self.tells_of_changes() || !result.succeeded {
+            text += &summary::text(&self.run, self.options);
+        }
+        if result.succeeded && !result.destroy {
+            text += &report::outputs::after_apply(&result.outputs);
+        }
+        self.print(text);
     }
 
     pub(crate) fn print(&mut self, text: String) {
@@ -214,9 +239,9 @@ impl Outputs {
         }
     }
 
-    /// Writes out what is held, so that a question can follow it.
-    pub(super) fn flush(&mut self) {
-        self.plain(|plain, _| plain.warn().and(plain.flush()));
+    /// Writes out what is held, so that a question or a last word can follow it.
+    pub(crate) fn flush(&mut self) {
+        self.plain(|plain, _| plain.release().and(plain.flush()));
         self.json(|json, _| json.flush());
     }
 
@@ -281,7 +306,7 @@ impl Outputs {
         drop(app);
         for item in held {
             self.plain(|plain, run| match &item {
-                Held::Text(text) => plain.warn().and(plain.text(text)),
+                Held::Text(text) => plain.release().and(plain.text(text)),
                 Held::Event(event) => plain.event(event, run),
             });
         }
@@ -329,15 +354,12 @@ impl Outputs {
         }
     }
 
-    fn plain(
-        &mut self,
-        write: impl FnOnce(&mut Plain<BufWriter<Stream>, Stream>, &RunProgress) -> io::Result<()>,
-    ) {
+    fn plain(&mut self, write: impl FnOnce(&mut dyn Lines, &RunProgress) -> io::Result<()>) {
         if let Some(plain) = &mut self.plain
             && self.screen.is_none()
         {
             // A `Stream` never fails.
-            _ = write(plain, &self.run);
+            _ = write(plain.as_mut(), &self.run);
         }
     }
 

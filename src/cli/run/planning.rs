@@ -182,7 +182,7 @@ impl Operation<'_> {
             let colour = outputs.options.colour;
             if has_screen {
                 outputs.print(format!("\n{}", render::plan::summary(&review, colour)));
-            } else {
+            } else if outputs.tells_of_changes() {
                 let PlainOptions {
                     layout, verbose, ..
                 } = outputs.options;

@@ -8,10 +8,13 @@ use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Mode;
 use planwalk_engine::{PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_remote::backend::DEFAULT_WORKSPACE;
 use planwalk_ui::app::{Capabilities, Decision, Settings};
 use planwalk_ui::progress::Event;
+use planwalk_ui::render::Layout;
 use planwalk_ui::render::live::LogScope;
-use planwalk_ui::text::escape;
+use planwalk_ui::render::terraform::next_step;
+use planwalk_ui::render::terraform::prompts::{self, Approval};
 
 use super::command_line::shell_word;
 use super::next::{Audience, Next, PlanFacts, next};
@@ -96,7 +99,7 @@ impl<'a> RunLoop<'a> {
         if self.job.goal == Goal::Refresh {
             operation
                 .outputs
-                .send(|outputs| outputs.limit_json(LogScope::Refresh));
+                .send(|outputs| outputs.limit(LogScope::Refresh));
         }
         self.check_has_files(&self.loaded)?;
         operation.begin_run(
@@ -316,9 +319,10 @@ impl<'a> RunLoop<'a> {
                 .help("Apply a saved plan, or add -auto-approve.")
                 .into()),
             Next::NotApproved => {
-                self.operation
-                    .outputs
-                    .print("\nThe plan was not approved, so nothing was changed.\n".into());
+                let cancelled = prompts::cancelled(approval_of(&ready));
+                self.operation.outputs.print(format!(
+                    "{cancelled}\nThe plan was not approved, so nothing was changed.\n"
+                ));
                 Err(Failure::already_shown())
             }
         }
@@ -337,20 +341,13 @@ impl<'a> RunLoop<'a> {
                 Diagnostic::error("The plan could not be shown").detail("Nothing was changed.")
             );
         }
-        let workspace = escape(&ready.plan.origin.workspace);
-        let question = match ready.plan.mode {
-            Mode::Normal => format!("Apply this plan to workspace {workspace}?"),
-            Mode::Destroy => {
-                format!("Destroy all this in workspace {workspace}? It cannot be undone.")
-            }
-            Mode::RefreshOnly => format!("Record this in the state of workspace {workspace}?"),
-        };
+        let workspace = Some(ready.plan.origin.workspace.as_str());
+        let workspace = workspace.filter(|name| *name != DEFAULT_WORKSPACE);
+        let question = prompts::approval(approval_of(ready), workspace);
         let decisions = self.operation.decision_sender();
         let plan = ready.plan.id.clone();
         let ask = move || {
-            let answer = term::ask(&format!(
-                "\n{question} Only yes approves.\n  Enter a value: "
-            ));
+            let answer = term::ask(&question);
             decisions.send(match answer.as_deref() {
                 Some("yes") => Decision::Approve { plan },
                 _ => Decision::Quit,
@@ -392,13 +389,33 @@ impl<'a> RunLoop<'a> {
     }
 
     fn print_how_to_apply(&self, ready: &ReadyPlan) {
-        if let Some(path) = &self.job.out
-            && ready.plan.has_changes()
-        {
-            let path = shell_word(&path.to_string_lossy());
-            let text =
-                format!("\nThe plan is saved. To apply exactly this: planwalk apply {path}\n");
-            self.operation.outputs.print(text);
+        if !ready.plan.has_changes() {
+            return;
         }
+        let terminal = self.operation.terminal;
+        let saved = self.job.out.as_ref().map(|path| path.to_string_lossy());
+        let is_automated = terminal.environment.get("TF_IN_AUTOMATION").is_some();
+        let text = match (terminal.layout(), saved) {
+            (Layout::Terraform, _) if is_automated => return,
+            (Layout::Terraform, saved) => next_step::text(terminal.program(), saved.as_deref()),
+            (Layout::Review, Some(path)) => format!(
+                "\nThe plan is saved. To apply exactly this: {} apply {}\n",
+                terminal.program(),
+                shell_word(&path)
+            ),
+            (Layout::Review, None) => return,
+        };
+        self.operation.outputs.send(|outputs| {
+            outputs.flush();
+            outputs.print(text);
+        });
+    }
+}
+
+fn approval_of(ready: &ReadyPlan) -> Approval {
+    match ready.plan.mode {
+        Mode::Normal => Approval::Apply,
+        Mode::Destroy => Approval::Destroy,
+        Mode::RefreshOnly => Approval::RefreshOnly,
     }
 }

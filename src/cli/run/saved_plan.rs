@@ -79,7 +79,7 @@ impl SavedPlan {
         let loaded = LoadedProject::new(self.loaded, providers, None);
         operation
             .outputs
-            .send(|outputs| outputs.limit_json(LogScope::SavedPlan));
+            .send(|outputs| outputs.limit(LogScope::SavedPlan));
         operation.begin_run(
             settings,
             Capabilities {

@@ -13,6 +13,7 @@ use planwalk_remote::install::DownloadObserver;
 use planwalk_remote::install::modules::ModuleStatus;
 use planwalk_remote::install::modules::redact;
 use planwalk_remote::install::providers::Selection;
+use planwalk_ui::render::Layout;
 use planwalk_ui::text::escape;
 use serde_json::json;
 
@@ -65,6 +66,10 @@ impl<'a> InstallOutput<'a> {
         }
     }
 
+    fn speaks_as_terraform(&self) -> bool {
+        !self.json && self.terminal.layout() == Layout::Terraform
+    }
+
     /// Runs `init`, and prints its progress, its diagnostics and its last line.
     pub(crate) fn init(&self, project: &Project, options: &InitOptions) -> CommandResult {
         let mut diagnostics = Diagnostics::new();
@@ -74,11 +79,11 @@ impl<'a> InstallOutput<'a> {
         match result {
             Ok(Initialised::EmptyDirectory) => self.stage(
                 "output_init_empty_message",
-                "There are no configuration files here yet. Write a .tf file, then run `planwalk init` again.",
+                "Terraform initialized in an empty directory!\nWrite a .tf file, then run `planwalk init` again.",
             ),
             Ok(Initialised::Configuration) => self.stage(
                 "output_init_success_message",
-                "The directory has been successfully initialized! Next: `planwalk plan`.",
+                "Terraform has been successfully initialized!",
             ),
             Err(_) => return Err(Failure::already_shown()),
         }
@@ -108,21 +113,45 @@ impl InitObserver for InstallOutput<'_> {
 
     fn module(&self, record: &ManifestRecord, status: ModuleStatus) {
         let ManifestRecord { key, dir, .. } = record;
-        if status == ModuleStatus::Fetched {
-            let version = record.version.as_ref().map(|version| format!(" {version}"));
-            let source = redact(&record.source);
-            self.item(&format!(
-                "{key} in {dir} (fetched {source}{})",
-                version.unwrap_or_default()
-            ));
-        } else {
+        if status != ModuleStatus::Fetched {
+            return self.item(&format!("{key} in {dir}"));
+        }
+        let version = record.version.as_ref().map(|version| format!(" {version}"));
+        let source = format!("{}{}", redact(&record.source), version.unwrap_or_default());
+        if self.speaks_as_terraform() {
+            println(escape(&format!("Downloading {source} for {key}...")));
             self.item(&format!("{key} in {dir}"));
+        } else {
+            self.item(&format!("{key} in {dir} (fetched {source})"));
         }
     }
 
+    fn choosing(&self, provider: &Provider, constraints: &str, is_locked: bool) {
+        if !self.speaks_as_terraform() {
+            return;
+        }
+        let name = provider.short();
+        self.item(&if is_locked {
+            format!("Reusing previous version of {name} from the dependency lock file")
+        } else if constraints.is_empty() {
+            format!("Finding latest version of {name}...")
+        } else {
+            format!("Finding {name} versions matching {constraints:?}...")
+        });
+    }
+
     fn providers(&self, selections: &BTreeMap<Provider, Selection>) {
-        for (provider, Selection { locked, provenance }) in selections {
-            self.item(&format!("{provider} {} ({provenance})", locked.version));
+        for (provider, selection) in selections {
+            let (version, provenance) = (&selection.locked.version, &selection.provenance);
+            let package = format!("{} v{version}", provider.short());
+            if !self.speaks_as_terraform() {
+                self.item(&format!("{provider} {version} ({provenance})"));
+            } else if selection.was_installed {
+                self.item(&format!("Using previously-installed {package}"));
+            } else {
+                self.item(&format!("Installing {package}..."));
+                self.item(&format!("Installed {package} ({provenance})"));
+            }
         }
     }
 
@@ -139,11 +168,11 @@ impl InitObserver for InstallOutput<'_> {
         held.insert(locks).track(open)
     }
 
-    fn confirm(&self, question: &str) -> Option<bool> {
+    fn confirm(&self, headline: &str, explanation: &str) -> Option<bool> {
         if !self.terminal.may_ask() {
             return None;
         }
-        term::confirm(question)
+        term::confirm(headline, explanation)
     }
 }
 

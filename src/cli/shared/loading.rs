@@ -10,7 +10,8 @@ use planwalk_engine::testing::Suite;
 use planwalk_lang::config::{self, Config, InputOrigin, Module, RawInputs, Variable};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_lang::state::State;
-use planwalk_ui::text::escape_keeping_lines;
+use planwalk_ui::render::Layout;
+use planwalk_ui::render::terraform::prompts;
 
 use super::install_output::InstallOutput;
 use crate::cli::flags::VariableFlags;
@@ -113,9 +114,9 @@ pub(crate) fn providers(
     state: Option<&State>,
 ) -> Result<Providers, Diagnostics> {
     let installed = match project.providers(needs, state) {
-        Err(errors) if errors.has_code(Code::NeedsInit) && offer_init(terminal, project) => {
+        Err(errors) if needs_init(&errors) && offer_init(terminal, project) => {
             project.providers(needs, state).map_err(|errors| {
-                if !errors.has_code(Code::NeedsInit) {
+                if !needs_init(&errors) {
                     return errors;
                 }
                 Diagnostic::error("init chose providers from another registry than expected")
@@ -127,6 +128,11 @@ pub(crate) fn providers(
     };
     terminal.report(&installed.warnings);
     Ok(installed.providers)
+}
+
+/// Whether a plain `init` would install a provider that is missing.
+fn needs_init(errors: &Diagnostics) -> bool {
+    errors.has_code(Code::ProviderNotLocked) || errors.has_code(Code::ProviderNotInstalled)
 }
 
 /// Runs `load`, and runs it again if it needed `init` and the offer of that was taken.
@@ -147,7 +153,8 @@ fn offering_init<T>(
 
 /// Asks a person at a terminal whether to run `init` now. True if it ran and succeeded.
 fn offer_init(terminal: &Terminal, project: &Project) -> bool {
-    if !terminal.is_interactive() || !terminal.may_ask() {
+    // A program that drives a terminal expects none but Terraform's questions.
+    if !terminal.is_interactive() || !terminal.may_ask() || terminal.layout() != Layout::Review {
         return false;
     }
     let answer = ask(
@@ -174,13 +181,12 @@ fn ask_for_missing(inputs: &mut RawInputs, module: &Module) {
 }
 
 fn ask_for(variable: &Variable) -> Option<String> {
-    let mut question = format!("var.{}\n", variable.name);
-    for line in variable.description.iter().flat_map(|text| text.lines()) {
-        question += &format!("  {}\n", escape_keeping_lines(line));
-    }
+    let name = format!("var.{}", variable.name);
+    let description = variable.description.as_deref().unwrap_or_default();
     if variable.sensitive || variable.ephemeral {
-        ask_secret(&(question + "  Enter a value (it is not shown): "))
+        let explanation = format!("{}\nWhat you type is not shown.", description.trim_end());
+        ask_secret(&prompts::question(&name, explanation.trim_start()))
     } else {
-        ask(&(question + "  Enter a value: "))
+        ask(&prompts::question(&name, description))
     }
 }

@@ -9,4 +9,3 @@ pub(crate) mod printing;
 pub(crate) mod running;
 pub(crate) mod state_access;
 pub(crate) mod state_addresses;
-pub(crate) mod value_text;

@@ -10,12 +10,14 @@ use parking_lot::Mutex;
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
 use planwalk_remote::backend::{StateSession, Store};
+use planwalk_ui::render::Layout;
+use planwalk_ui::render::terraform::progress;
 use planwalk_ui::text::escape;
 
 use crate::cli::flags::{LockFlags, StateFlags};
 use crate::cli::project::{Access, KeepWaiting, Project};
 use crate::cli::term::signals::{self, Phase, Registration, Stoppable};
-use crate::cli::term::{Terminal, eprint};
+use crate::cli::term::{Terminal, eprint, print};
 
 /// How long a signal waits for a session that is being opened, and may already have its lock.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -127,6 +129,10 @@ impl HeldLocks {
         let mut list = self.sessions.list.lock();
         let session = open(&|holder| {
             if !was_announced.replace(true) {
+                let terminal = &self.sessions.terminal;
+                if terminal.layout() == Layout::Terraform && !terminal.prints_data {
+                    print(progress::ACQUIRING_LOCK);
+                }
                 let holder = escape(holder);
                 eprint(format!("Waiting for the state lock, held by {holder}...\n"));
             }

@@ -34,8 +34,12 @@ impl CommandLine {
 
     /// Whether `-json` or `-input=false` says that nobody is there to answer questions.
     pub(crate) fn is_unattended(&self) -> bool {
+        self.value("input") == Some("false") || self.wants_json()
+    }
+
+    pub(crate) fn wants_json(&self) -> bool {
         let mut flags = self.for_clap.iter().take_while(|word| *word != "--");
-        self.value("input") == Some("false") || flags.any(|word| word == "--json")
+        flags.any(|word| word == "--json")
     }
 }
 
@@ -66,6 +70,7 @@ pub(crate) fn read(
     };
     reader.line.for_clap.push(root.get_name().to_owned());
     reader.read_global_flags()?;
+    reader.obey_version_flag();
     let names_no_command = reader
         .pending
         .front()
@@ -143,6 +148,16 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(())
+    }
+
+    /// As in Terraform, `-version` anywhere among a command's words asks for the version alone.
+    fn obey_version_flag(&mut self) {
+        let is_version = |word: &String| matches!(word.as_str(), "-v" | "-version" | "--version");
+        if self.pending.front().is_some_and(|word| word == "version") {
+            self.pending.retain(|word| !is_version(word));
+        } else if self.pending.iter().any(is_version) {
+            self.pending = ["version".to_owned()].into();
+        }
     }
 
     fn read_command_word(&mut self) -> bool {

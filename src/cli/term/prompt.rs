@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Read};
 
+use planwalk_ui::render::terraform::prompts;
 use planwalk_ui::tty::{Keyboard, Prompt};
 
 use super::signals;
@@ -19,8 +20,8 @@ pub(crate) fn ask(question: &str) -> Option<String> {
 }
 
 /// Whether the answer is exactly `yes`, or `None` if there is no answer at all.
-pub(crate) fn confirm(question: &str) -> Option<bool> {
-    let answer = ask(&format!("{question}\n  Only 'yes' goes ahead: "))?;
+pub(crate) fn confirm(headline: &str, explanation: &str) -> Option<bool> {
+    let answer = ask(&prompts::confirmation(headline, explanation))?;
     Some(answer.trim() == "yes")
 }
 

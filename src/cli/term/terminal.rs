@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::system::Environment;
+use planwalk_ui::document::Severity;
 use planwalk_ui::render::Layout;
+use planwalk_ui::render::terraform::diagnostics::{self, WarningOptions};
 use planwalk_ui::tty;
 
 use super::exit::Failure;
 use super::markdown_file::MarkdownFile;
-use super::streams::eprint;
+use super::streams::{eprint, print};
 use crate::cli::flags::{Alias, DisplayFlags, LayoutName};
 use crate::cli::syntax::go_flags::parse_bool;
 use crate::report;
@@ -29,6 +31,8 @@ pub(crate) struct Terminal {
     /// `TF_LOG` writes to this terminal, and would draw over the full screen.
     pub has_log_lines: bool,
     pub markdown: MarkdownFile,
+    /// Standard output may be read as data, so no warning may go there.
+    pub prints_data: bool,
 }
 
 impl Terminal {
@@ -40,6 +44,7 @@ impl Terminal {
             is_unattended: false,
             has_log_lines: false,
             markdown: MarkdownFile::default(),
+            prints_data: true,
         }
     }
 
@@ -97,6 +102,23 @@ impl Terminal {
         !self.is_unattended && self.environment.get("TF_INPUT").and_then(parse_bool) != Some(false)
     }
 
+    /// The same terminal, on which no person is waited for. Answers in a pipe are still read.
+    pub(crate) fn without_person(&self) -> Self {
+        Self {
+            is_unattended: self.is_unattended || io::stdin().is_terminal(),
+            ..self.clone()
+        }
+    }
+
+    /// The name under which the program was run, for commands that it suggests.
+    pub(crate) fn program(&self) -> &'static str {
+        match self.alias {
+            Some(Alias::Terraform) => "terraform",
+            Some(Alias::Tofu) => "tofu",
+            None => "planwalk",
+        }
+    }
+
     pub(crate) fn stdout_colour(&self) -> bool {
         self.colour(io::stdout().is_terminal())
     }
@@ -114,16 +136,38 @@ impl Terminal {
         !self.display.no_color && self.environment.get("NO_COLOR").is_none() && (forced || capable)
     }
 
-    /// Prints errors and warnings as text on standard error.
+    /// Prints errors and warnings as text.
     pub(crate) fn report(&self, diagnostics: &[Diagnostic]) {
         if diagnostics.is_empty() {
             return;
         }
-        if self.display.compact_warnings && !diagnostics.iter().any(Diagnostic::is_error) {
-            eprint(report::diagnostic::compact_text(diagnostics));
-        } else {
-            eprint(report::diagnostic::text(diagnostics, self.stderr_colour()));
+        let compact =
+            self.display.compact_warnings && !diagnostics.iter().any(Diagnostic::is_error);
+        match self.layout() {
+            Layout::Terraform => self.report_as_terraform(diagnostics, compact),
+            Layout::Review if compact => eprint(report::diagnostic::compact_text(diagnostics)),
+            Layout::Review => eprint(report::diagnostic::text(diagnostics, self.stderr_colour())),
         }
+    }
+
+    fn report_as_terraform(&self, all: &[Diagnostic], compact: bool) {
+        let (errors, warnings): (Vec<_>, Vec<_>) = report::diagnostic::documents(all)
+            .into_iter()
+            .partition(|diagnostic| diagnostic.severity == Severity::Error);
+        let warnings = |colour| {
+            let options = WarningOptions {
+                colour,
+                compact,
+                verbose: false,
+            };
+            diagnostics::warnings(&warnings, options)
+        };
+        if self.prints_data {
+            eprint(warnings(self.stderr_colour()));
+        } else {
+            print(warnings(self.stdout_colour()));
+        }
+        eprint(diagnostics::errors(&errors, self.stderr_colour()));
     }
 
     /// Runs `work`, prints all that it reports, and fails if any of that is an error.

@@ -232,7 +232,7 @@ impl<'a> InstanceApply<'a> {
             )
         };
         if !problems.is_empty() {
-            let summary = "Final plan does not fit the reviewed one";
+            let summary = "Provider produced inconsistent final plan";
             return Err(self.report_provider_bug(summary, &problems, diagnostics));
         }
         Ok(proposal)

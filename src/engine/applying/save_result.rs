@@ -13,7 +13,8 @@ use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::state::Status;
 use planwalk_lang::value::{Marks, Value, ValueError};
 
-pub(super) const INVALID_RESULT: &str = "Provider's result does not fit its plan";
+/// Test libraries try again when they see this summary.
+pub(super) const INVALID_RESULT: &str = "Provider produced inconsistent result after apply";
 
 impl InstanceApply<'_> {
     /// `diagnostics` holds the provider's errors, if it gave any. The result has its marks.

@@ -241,9 +241,30 @@ fn id(object: &Value) -> Option<Id> {
     }
     ["id", "name"].into_iter().find_map(|key| {
         let value = object.get(key).filter(|value| !value.is_marked())?;
+        let value = value.as_name().filter(|id| !repeats_secret(id, object))?;
         Some(Id {
             key,
-            value: value.as_name()?.clone(),
+            value: value.clone(),
         })
     })
+}
+
+/// Providers make ids from arguments, and the copy has no mark.
+fn repeats_secret(id: &str, object: &Value) -> bool {
+    /// A shorter secret may occur inside an id by chance.
+    const MIN_PHRASE: usize = 8;
+    let mut found = false;
+    object.walk(&mut |_, part| {
+        if !part.is_marked() {
+            return part.has_marks_deep();
+        }
+        part.unmark_deep().0.walk(&mut |_, part| {
+            if let Some(secret) = part.as_str() {
+                found |= secret == id || (secret.len() >= MIN_PHRASE && id.contains(secret));
+            }
+            true
+        });
+        false
+    });
+    found
 }

@@ -55,7 +55,8 @@ fn try_import(
     let resource = diagnostics.record(graph.expect_resource(node))?;
     if state.current(address).is_some() {
         return Err(diagnostics.report(
-            refuse(format!("The state already has an object at {address}."))
+            Diagnostic::error("Resource already managed by Terraform")
+                .detail(format!("The state already has an object at {address}."))
                 .help("To put another in its place, first use `planwalk state rm`."),
         ));
     }

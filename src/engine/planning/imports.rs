@@ -140,7 +140,13 @@ impl Planning<'_> {
                 provider::ImportTarget::Identity(&identity)
             }
         };
-        let call = self.walk.begin(None, address, Operation::Import, None);
+        let known = match &request.by {
+            Import::Id(id) => Some(Value::object([("id", Value::string(id.as_str()))])),
+            Import::Identity(_) => None,
+        };
+        let call = self
+            .walk
+            .begin(None, address, Operation::Import, known.as_ref());
         let mut provider_diagnostics = Diagnostics::new();
         let imported = provider_diagnostics.attempt(|diagnostics| {
             bound_provider.provider.import(
@@ -160,10 +166,13 @@ impl Planning<'_> {
             *imported.type_name == **instance.type_name() && !imported.object.value.is_null()
         });
         let missing = || {
-            refuse(format!(
+            let error = refuse(format!(
                 "The provider finds no object to import as {instance}."
-            ))
-            .help("Check the id, and the provider's region or endpoint.")
+            ));
+            Diagnostic {
+                summary: "Cannot import non-existent remote object".into(),
+                ..error.help("Check the id, and the provider's region or endpoint.")
+            }
         };
         let stub = diagnostics
             .record(candidates.next().ok_or_else(missing))?

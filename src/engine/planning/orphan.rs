@@ -171,7 +171,7 @@ pub(super) fn check_prevent_destroy(
         "destroy"
     };
     Some(
-        Diagnostic::error("Object may not be destroyed")
+        Diagnostic::error("Instance cannot be destroyed")
             .detail(format!(
                 "The plan would {verb} {}, and its block sets prevent_destroy.",
                 change.address

@@ -173,15 +173,14 @@ impl Providers {
 
     fn pool(&self, address: &addr::Provider) -> Result<&Arc<Pool>, Diagnostic> {
         self.pools.get(address).ok_or_else(|| {
-            let error = Diagnostic::error("Provider not available");
             if address.is_builtin() {
-                error.detail(format!(
+                Diagnostic::error("Provider not available").detail(format!(
                     "There is no built-in provider named {:?}.",
                     address.type_name
                 ))
             } else {
-                error
-                    .code(Code::NeedsInit)
+                Diagnostic::error("Missing required provider")
+                    .code(Code::ProviderNotLocked)
                     .detail(format!("Provider {address} is not installed here."))
                     .help("Run `planwalk init`.")
             }

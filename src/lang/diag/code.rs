@@ -11,8 +11,14 @@ pub enum Code {
     Syntax,
     /// A required root variable has no value.
     MissingVariable,
-    /// A module, provider or backend is missing, and a plain `init` would set it up.
+    /// A module or backend is missing, and a plain `init` would set it up.
     NeedsInit,
+    /// The lock file has no entry for a provider.
+    ProviderNotLocked,
+    /// The package that the lock file names is absent.
+    ProviderNotInstalled,
+    /// The package is there, and is not the one that the lock file names.
+    ProviderAltered,
 
     /// `count` or `for_each` is not known until the apply.
     UnknownInstances,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use chrono::{SecondsFormat, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 use planwalk_lang::diag::{Code, Diagnostic};
 use planwalk_lang::state::TERRAFORM_VERSION;
 use serde::{Deserialize, Serialize};
@@ -72,6 +72,32 @@ impl LockInfo {
         }
     }
 
+    /// The `Lock Info:` block, from which scripts read the ID for `force-unlock`.
+    fn block(&self) -> String {
+        let created = match DateTime::parse_from_rfc3339(&self.created) {
+            Ok(time) => {
+                let time = time.to_utc().format("%F %T%.9f").to_string();
+                let time = time.trim_end_matches('0').trim_end_matches('.');
+                format!("{time} +0000 UTC")
+            }
+            Err(_) => self.created.clone(),
+        };
+        let mut block = "Lock Info:".to_owned();
+        for (label, value) in [
+            ("ID:", &self.id),
+            ("Path:", &self.path),
+            ("Operation:", &self.operation),
+            ("Who:", &self.who),
+            ("Version:", &self.version),
+            ("Created:", &created),
+            ("Info:", &self.info),
+        ] {
+            // A line break in a record must not pass for another field.
+            block += &format!("\n  {label:10} {}", value.replace('\n', " "));
+        }
+        block
+    }
+
     /// Guards `force-unlock`, and an unlock after somebody else's, from removing the wrong lock.
     pub(super) fn expect_id(holder: Option<&Self>, id: &str) -> Result<()> {
         match holder {
@@ -121,6 +147,8 @@ pub struct LockRequest<'a> {
     pub keep_waiting: &'a dyn Fn(&str) -> bool,
 }
 
+/// Scripts that retry on a busy lock search for this summary.
+const NOT_ACQUIRED: &str = "Error acquiring the state lock";
 const POLL: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
@@ -131,7 +159,7 @@ pub(super) fn acquire(store: &mut dyn Store, request: LockRequest<'_>) -> Result
         let info = LockInfo::new(request.operation);
         let holder = match store.lock(&info) {
             Ok(()) => return Ok(info),
-            Err(LockError::Failed(error)) => return Err(error),
+            Err(LockError::Failed(error)) => return Err(failed(error)),
             Err(LockError::Held(holder)) => holder,
         };
         let who = holder
@@ -139,7 +167,7 @@ pub(super) fn acquire(store: &mut dyn Store, request: LockRequest<'_>) -> Result
             .map_or("another run".to_owned(), LockInfo::to_string);
         let left = request.timeout.saturating_sub(started.elapsed());
         if left.is_zero() || !wait(pause.min(left), || (request.keep_waiting)(&who)) {
-            return Err(held(store, holder.as_ref(), &who));
+            return Err(held(store, holder.as_ref()));
         }
         pause = LONGEST_PAUSE.min(pause * 2);
     }
@@ -156,7 +184,7 @@ fn wait(pause: Duration, keep_waiting: impl Fn() -> bool) -> bool {
     true
 }
 
-fn held(store: &dyn Store, holder: Option<&LockInfo>, who: &str) -> Diagnostic {
+fn held(store: &dyn Store, holder: Option<&LockInfo>) -> Diagnostic {
     let mut help = "Let that run finish, or wait for it with -lock-timeout=5m.".to_owned();
     if let Some(holder) = holder
         && store.file().is_none()
@@ -166,9 +194,25 @@ fn held(store: &dyn Store, holder: Option<&LockInfo>, who: &str) -> Diagnostic {
             holder.id
         );
     }
-    // Scripts that retry on a busy lock search for this summary.
-    Diagnostic::error("Error acquiring the state lock")
+    // Some stores keep no record of the holder.
+    let unknown = LockInfo {
+        path: store.location(),
+        ..LockInfo::default()
+    };
+    Diagnostic::error(NOT_ACQUIRED)
         .code(Code::StateLocked)
-        .detail(format!("{} is locked by {who}.", store.location()))
+        .detail(format!(
+            "Error message: {} is locked by another run.\n{}",
+            store.location(),
+            holder.unwrap_or(&unknown).block()
+        ))
         .help(help)
+}
+
+fn failed(error: Diagnostic) -> Diagnostic {
+    Diagnostic {
+        summary: NOT_ACQUIRED.to_owned(),
+        detail: format!("Error message: {}\n{}", error.summary, error.detail),
+        ..error
+    }
 }

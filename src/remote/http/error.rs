@@ -27,7 +27,7 @@ pub enum Failure {
     InvalidRequest(reqwest::Error),
     #[error(transparent)]
     Connection(reqwest::Error),
-    #[error("timed out after {} seconds of silence", .0.as_secs())]
+    #[error("tcp timeout: timed out after {} seconds of silence", .0.as_secs())]
     TimedOut(Duration),
     #[error("the response broke off")]
     Interrupted(#[source] reqwest::Error),

@@ -35,7 +35,8 @@ pub(super) fn run(
     if config.flag("quiet") == Some(true) {
         transcript.note("Executing a quiet command");
     } else {
-        transcript.note(&format!("Executing: {words:?}"));
+        let quoted: Vec<_> = words.iter().map(|word| format!("{word:?}")).collect();
+        transcript.note(&format!("Executing: [{}]", quoted.join(" ")));
     }
 
     let mut command = environment.command(words[0]);

@@ -133,7 +133,7 @@ fn version_lists_the_selected_providers() {
     );
     sandbox
         .ok("-version")
-        .stdout_has("Terraform v1.15.5 language, implemented by planwalk v")
+        .stdout_has("implemented by planwalk v")
         .stdout_has("+ provider example.test/acme/cloud v1.2.3");
     let version = sandbox.ok("version -json").json();
     assert_eq!(version["terraform_version"], "1.15.5");

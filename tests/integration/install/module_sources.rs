@@ -383,7 +383,9 @@ fn from_module_copies_into_an_empty_directory_only() {
         .fails("init -from-module=../template")
         .stderr_has("without configuration files");
     std::fs::remove_file(sandbox.path("main.tf")).unwrap();
-    sandbox.ok("init").stdout_has("no configuration files");
+    sandbox
+        .ok("init")
+        .stdout_has("initialized in an empty directory!");
     sandbox
         .ok("init -from-module=../template")
         .stdout_has("child in child");

@@ -13,7 +13,7 @@ fn a_bare_command_goes_from_plan_to_result() {
     assert_eq!(stored(&sandbox), [""; 0]);
     terminal.approves("yes").sees("DONE").sees("lock released");
     terminal.types("q").exits(0).sees("Apply complete!");
-    sandbox.ok("plan -detailed-exitcode");
+    sandbox.ok("plan");
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn a_failed_plan_is_edited_and_made_again_in_place() {
         .sees("REVIEW")
         .sees("terraform_data.b")
         .types("q")
-        .exits(2);
+        .exits(0);
     assert_eq!(sandbox.read("edited"), "+2 ./main.tf\n");
     assert!(!terminal.text().contains("Error"), "{}", terminal.text());
 }

@@ -13,6 +13,7 @@ mod pipeline;
 mod questions;
 mod signals;
 mod terminal;
+mod terraform_lines;
 
 use crate::support::{Fake, Sandbox};
 

@@ -185,7 +185,7 @@ fn import_and_refresh_write_the_state_and_change_nothing() {
     sandbox.ok("state rm fake_object.slow");
     sandbox
         .ok(&format!("import fake_object.slow {id}"))
-        .stdout_has("Import complete");
+        .stdout_has("Import successful!");
     sandbox.fails(&format!("import fake_object.slow {id}"));
     object["value"] = "drifted".into();
     fake.set_object(&id, &object);

@@ -89,9 +89,7 @@ fn a_server_that_dies_leaves_its_call_in_doubt() {
     let (mut sandbox, fake) = project(6, &object(""));
     let _server = attach(&mut sandbox, &fake, "fake", "");
     fake.set_faults(&["create a crash"]);
-    sandbox
-        .fails(APPLY)
-        .stderr_has("Provider stopped unexpectedly");
+    sandbox.fails(APPLY).stderr_has("Plugin did not respond");
     sandbox.ok("state doubts").stdout_has("fake_object.a");
     sandbox
         .fails("plan")

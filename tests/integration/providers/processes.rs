@@ -66,7 +66,7 @@ fn a_crash_is_reported_with_the_last_output_and_loses_nothing_finished() {
     fake.set_faults(&["create b log", "create b crash"]);
     sandbox
         .fails(APPLY)
-        .stderr_has("Provider stopped unexpectedly")
+        .stderr_has("Plugin did not respond")
         .stderr_has("panic: injected crash in create b")
         .never_says("chatter");
     assert_eq!(instances(&sandbox).len(), 1);

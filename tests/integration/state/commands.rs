@@ -28,7 +28,7 @@ fn mv_changes_keys_and_moves_a_whole_call() {
     sandbox.ok("state mv module.m module.outer.module.n");
     sandbox
         .ok("state mv -dry-run time_static.t time_static.u")
-        .stdout_has("Would move time_static.t to time_static.u");
+        .stdout_has(r#"Would move "time_static.t" to "time_static.u""#);
     assert_eq!(
         listed(&sandbox),
         [

@@ -72,7 +72,7 @@ fn after_a_kill_every_finished_object_is_known_and_the_unfinished_one_is_named()
     sandbox
         .ok("plan")
         .stdout_has("The creation of fake_object.gate is in doubt")
-        .stdout_has("planwalk import fake_object.gate ID")
+        .stderr_has("planwalk import fake_object.gate ID")
         .stdout_has("2 to add");
     assert_nothing_lost(&sandbox, &fake);
     fake.set_faults(&[]);
@@ -153,7 +153,7 @@ fn a_second_writer_is_refused_or_waits() {
     sandbox
         .fails(APPLY)
         .stderr_has("Error acquiring the state lock")
-        .stderr_has("for apply");
+        .stderr_has("Operation: OperationTypeApply");
     sandbox
         .fails("state rm fake_object.before -lock-timeout=200ms")
         .stderr_has("Waiting for the state lock");

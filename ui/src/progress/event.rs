@@ -291,6 +291,7 @@ pub enum Stop {
 #[derive(Clone, Debug, Default)]
 pub struct ApplyResult {
     pub succeeded: bool,
+    /// The command was `destroy`. `apply -destroy` is summed up as any other apply.
     pub destroy: bool,
     /// What became of the state, such as `state saved, serial 42`.
     pub state: Option<String>,

@@ -94,6 +94,8 @@ struct Summary {
 struct Output {
     sensitive: bool,
     value: Option<Json>,
+    #[serde(rename = "type")]
+    value_type: Json,
     action: Option<String>,
 }
 
@@ -222,6 +224,7 @@ impl Reader {
         Output {
             sensitive,
             value,
+            value_type,
             action,
         }: Output,
     ) {
@@ -235,7 +238,7 @@ impl Reader {
             let output = document::Output {
                 sensitive,
                 value,
-                ..Default::default()
+                value_type,
             };
             self.result.outputs.insert(name, output);
         }

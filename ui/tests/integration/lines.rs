@@ -1,25 +1,30 @@
 use planwalk_ui::document::Diagnostic;
 use planwalk_ui::progress::log::{LogError, Reader};
 use planwalk_ui::progress::{ApplyResult, ChangeOutcome, Event, RunProgress, Timed};
-use planwalk_ui::render::live::{JsonLog, Plain, PlainOptions, summary};
+use planwalk_ui::render::live::{JsonLog, Lines, Plain, PlainOptions, TerraformLines, summary};
 use planwalk_ui::render::markdown::{Account, Outcome, Place, Report, Task};
 
 use crate::story::{self, at, fold};
 
 /// Plays events in time, with a tick each second.
-fn plain_text(events: &[Timed]) -> String {
+fn play(events: &[Timed], lines: &mut dyn Lines) -> RunProgress {
     let mut run = story::new_run();
-    let mut out = Vec::new();
-    let mut plain = Plain::new(&mut out, std::io::sink(), PlainOptions::default());
     for second in 0..200 {
         for event in events.iter().filter(|event| event.at == at(second)) {
-            plain.event(event, &run).unwrap();
+            lines.event(event, &run).unwrap();
             run.fold(event.clone());
         }
         run.tick(at(second));
-        plain.tick(&run).unwrap();
+        lines.tick(&run).unwrap();
     }
-    String::from_utf8(out).unwrap() + &summary::text(&run, PlainOptions::default())
+    run
+}
+
+fn plain_text(events: &[Timed]) -> String {
+    let mut out = Vec::new();
+    let options = PlainOptions::default();
+    let run = play(events, &mut Plain::new(&mut out, std::io::sink(), options));
+    String::from_utf8(out).unwrap() + &summary::text(&run, options)
 }
 
 fn json_log(events: &[Timed]) -> String {
@@ -77,15 +82,40 @@ fn plain_lines_show_progress_and_end_with_the_summary() {
 }
 
 #[test]
-fn no_view_prints_a_sensitive_output() {
-    let events = story::success();
-    for text in [plain_text(&events), json_log(&events)] {
-        assert!(
-            text.contains("https://example.test") && text.contains("password"),
-            "{text}"
-        );
-        assert!(!text.contains("hunter2"), "{text}");
-    }
+fn the_terraform_layout_tells_of_every_call_and_of_slow_ones_again() {
+    let (mut out, mut err) = (Vec::new(), Vec::new());
+    let options = PlainOptions::default();
+    play(
+        &story::applying(),
+        &mut TerraformLines::new(&mut out, &mut err, options),
+    );
+    insta::assert_snapshot!(
+        String::from_utf8([out, err].join(&b"--- standard error\n"[..])).unwrap()
+    );
+}
+
+#[test]
+fn a_slow_plan_is_told_of_on_standard_error_alone() {
+    let options = PlainOptions::default();
+    let [mut out, mut err, mut other_err] = [(); 3].map(|()| Vec::new());
+    play(&[], &mut Plain::new(&mut out, &mut err, options));
+    play(
+        &[],
+        &mut TerraformLines::new(&mut out, &mut other_err, options),
+    );
+    assert_eq!(out, b"");
+    assert_eq!(err, other_err);
+    assert!(err.starts_with(b"Still planning after 30s"));
+}
+
+#[test]
+fn the_log_holds_no_sensitive_output() {
+    let text = json_log(&story::success());
+    assert!(
+        text.contains("https://example.test") && text.contains("password"),
+        "{text}"
+    );
+    assert!(!text.contains("hunter2"), "{text}");
 }
 
 #[test]

@@ -15,8 +15,8 @@ use planwalk_lang::syntax::{self, ExprKind};
 use crate::cli::flags::VariableFlags;
 use crate::cli::project::Project;
 use crate::cli::shared::loading::{self, MissingVariables};
-use crate::cli::shared::value_text::{render, render_type};
 use crate::cli::term::{CommandResult, Exit, Terminal};
+use crate::report::value_text::{render, render_type};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

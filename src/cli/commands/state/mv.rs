@@ -8,7 +8,6 @@ use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceI
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 use planwalk_lang::syntax::address;
-use planwalk_ui::text::escape;
 
 use crate::cli::flags::StateFlags;
 use crate::cli::project::{Access, Project};
@@ -66,9 +65,7 @@ pub(crate) fn run(
         &moves,
     )?;
     if arguments.dry_run {
-        for (old, new) in &moves {
-            println(escape(&format!("Would move {old} to {new}")));
-        }
+        println(format!("Would move {}", quoted(&from, &to)));
         if let Some(other) = other {
             other.close()?;
         }
@@ -94,12 +91,14 @@ pub(crate) fn run(
         }
     }
     commit(&session, &source)?;
-    println(escape(&format!("Moved {from} to {to}.")));
-    println(format!(
-        "Successfully moved {} resource instance(s).",
-        moves.len()
-    ));
+    println(format!("Move {}", quoted(&from, &to)));
+    // Terraform counts what was named, however many instances that has.
+    println("Successfully moved 1 object(s).");
     Ok(Exit::Success)
+}
+
+fn quoted(from: &Target, to: &Target) -> String {
+    format!("{:?} to {:?}", from.to_string(), to.to_string())
 }
 
 fn hand_over_doubts(source: &mut State, destination: &mut State, moves: &Moves) {

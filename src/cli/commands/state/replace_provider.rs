@@ -42,7 +42,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         }
     }
     if changed.is_empty() {
-        println(format!("No resource uses the provider {}.", arguments.from));
+        println("No matching resources found.");
         session.close()?;
         return Ok(Exit::Success);
     }
@@ -51,14 +51,20 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         arguments.from,
         changed.concat()
     ));
-    if !arguments.auto_approve && confirm("Replace their provider?") != Some(true) {
+    let is_confirmed = || {
+        confirm(
+            "Do you want to make these changes?",
+            "Only the state is edited.",
+        ) == Some(true)
+    };
+    if !arguments.auto_approve && !is_confirmed() {
         return Err(Diagnostic::error("The provider was not replaced")
             .help("Answer yes, or add -auto-approve.")
             .into());
     }
     commit(&session, &state)?;
     println(format!(
-        "Successfully replaced the provider of {} resource(s).",
+        "Successfully replaced provider for {} resources.",
         changed.len()
     ));
     Ok(Exit::Success)

@@ -44,7 +44,16 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         removed.extend(instances);
     }
     if removed.is_empty() && !arguments.dry_run {
-        return Err(unmatched.into());
+        let as_invalid = |error: Diagnostic| {
+            Diagnostic::error("Invalid target address")
+                .detail(format!("No matching objects found. {}.", error.summary))
+                .maybe_help(error.help)
+        };
+        return Err(unmatched
+            .into_iter()
+            .map(as_invalid)
+            .collect::<Diagnostics>()
+            .into());
     }
     let as_warning = |error: Diagnostic| Diagnostic::warning(error.summary).maybe_help(error.help);
     terminal.report(&unmatched.into_iter().map(as_warning).collect::<Vec<_>>());
@@ -56,6 +65,9 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     };
     if arguments.dry_run {
         print(lines("Would remove"));
+        if removed.is_empty() {
+            println("Would have removed nothing.");
+        }
         session.close()?;
         return Ok(Exit::Success);
     }

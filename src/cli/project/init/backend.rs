@@ -77,6 +77,13 @@ impl Init<'_> {
         // Another tool's record stays as it is, because that tool may accept no other.
         if !is_recorded {
             BackendRecord::write(record, project)?;
+            if root.backend.is_some() {
+                let text = format!(
+                    "Successfully configured the backend {:?}!",
+                    settings.kind.name
+                );
+                observer.stage("backend_configured_success", &text);
+            }
         }
         if may_be_new {
             self.create_if_missing(&*backend, &workspace)?;

@@ -11,6 +11,8 @@ use planwalk_ui::text::escape;
 use super::steps::Init;
 use crate::cli::project::Access;
 
+const COPY: &str = "Do you want to copy existing state to the new backend?";
+
 pub(super) struct Migration<'a> {
     pub init: &'a Init<'a>,
     pub to: &'a dyn Backend,
@@ -57,7 +59,10 @@ impl Migration<'_> {
             let question = format!(
                 "The new backend holds one state only. Copy just the workspace {selected:?}?"
             );
-            if !self.agree(&question)? {
+            if !self.agree(
+                "Do you want to copy only your current workspace?",
+                &question,
+            )? {
                 return Err(Diagnostic::error("The migration was cancelled"));
             }
             names = vec![selected];
@@ -79,7 +84,7 @@ impl Migration<'_> {
                 }
                 source.close()?;
                 match attempt {
-                    Attempt::NeedsAnswer(question) if self.agree(&question)? => {
+                    Attempt::NeedsAnswer(question) if self.agree(COPY, &question)? => {
                         agreed = Some(question)
                     }
                     _ => break,
@@ -150,15 +155,18 @@ impl Migration<'_> {
         }))
     }
 
-    fn agree(&self, question: &str) -> Result<bool, Diagnostic> {
+    fn agree(&self, headline: &str, question: &str) -> Result<bool, Diagnostic> {
         if self.init.options.force_copy {
             return Ok(true);
         }
-        self.init.observer.confirm(question).ok_or_else(|| {
-            Diagnostic::error("Moving the state needs an answer")
-                .detail(question)
-                .help("Run `planwalk init` where it can ask, or answer yes with -force-copy.")
-        })
+        self.init
+            .observer
+            .confirm(headline, question)
+            .ok_or_else(|| {
+                Diagnostic::error("Moving the state needs an answer")
+                    .detail(question)
+                    .help("Run `planwalk init` where it can ask, or answer yes with -force-copy.")
+            })
     }
 
     fn is_same_place(&self, a: &dyn Store, b: &dyn Store) -> bool {

@@ -53,11 +53,13 @@ pub(crate) trait InitObserver: DownloadObserver {
     fn item(&self, text: &str);
     /// A module is in place.
     fn module(&self, record: &ManifestRecord, status: ModuleStatus);
+    /// A version is about to be chosen, unless the lock file has one.
+    fn choosing(&self, provider: &Provider, constraints: &str, is_locked: bool);
     fn providers(&self, selections: &BTreeMap<Provider, Selection>);
     /// Warnings that should be seen before any question that follows.
     fn warn(&self, warnings: &[Diagnostic]);
     /// Calls `open`, and sees to it that a signal releases the lock that it takes.
     fn lock_state(&self, open: OpenState) -> Result<StateSession, Diagnostic>;
     /// The answer, or `None` if nobody can give one.
-    fn confirm(&self, question: &str) -> Option<bool>;
+    fn confirm(&self, headline: &str, explanation: &str) -> Option<bool>;
 }

@@ -46,6 +46,11 @@ impl Init<'_> {
         } else {
             VersionChoice::Locked
         };
+        for (provider, constraints) in &required {
+            let is_locked = !self.options.upgrade && self.lock.providers.contains_key(provider);
+            self.observer
+                .choosing(provider, &constraints.to_string(), is_locked);
+        }
         let installer = Installer::new(self.sources(), self.observer);
         let selections = installer.install(
             &required,
@@ -92,8 +97,11 @@ impl Init<'_> {
         if changes.is_empty() {
             return Ok(());
         }
-        Err(Diagnostic::error("The lock file is out of date")
-            .detail(changes.join("\n"))
+        Err(Diagnostic::error("Provider dependency changes detected")
+            .detail(format!(
+                "The lock file is out of date:\n{}",
+                changes.join("\n")
+            ))
             .help("Run `planwalk init` without -lockfile=readonly, and commit the result."))
     }
 

@@ -362,7 +362,13 @@ impl Shared {
         let read = self
             .with_timeout((&mut stdout).take(4096).read_until(b'\n', &mut line))
             .await;
-        match read.ok_or_else(|| format!("gave no handshake within {TIMEOUT_SECONDS} seconds"))? {
+        // Test libraries try again when they see the words in brackets.
+        let late = || {
+            format!(
+                "gave no handshake within {TIMEOUT_SECONDS} seconds (timeout while waiting for plugin to start)"
+            )
+        };
+        match read.ok_or_else(late)? {
             Ok(1..) => {}
             _ => {
                 // Its exit status says more, if it has one.
@@ -413,13 +419,13 @@ impl Shared {
             let lost = format!("stopped answering at {place} ({})", status.message());
             let end = self.end.get().unwrap_or(&lost);
             return self.error(
-                "Provider stopped unexpectedly",
+                "Plugin did not respond",
                 &format!("{end} while asked to {doing}"),
             );
         }
         if is_connection_lost && let Ok(end) = timeout(EXIT_GRACE, self.end.wait()).await {
             return self.error(
-                "Provider stopped unexpectedly",
+                "Plugin did not respond",
                 &format!("{end} while asked to {doing}"),
             );
         }

@@ -379,7 +379,12 @@ fn package_key(package: &RemotePackage) -> String {
 }
 
 fn failure(request: &ModuleRequest<'_>, error: &Error) -> Diagnostic {
-    error
-        .diagnostic(format!("Cannot install {}", request.path))
-        .at(request.origin.source_span)
+    // Terragrunt tries again on these words, if the reason that follows is a passing one.
+    let error = error.diagnostic("Failed to download module");
+    let detail = format!(
+        "Could not download module {:?}. {}",
+        Manifest::key(request.path),
+        error.detail
+    );
+    error.detail(detail).at(request.origin.source_span)
 }

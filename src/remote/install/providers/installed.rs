@@ -15,11 +15,13 @@ use crate::parallel;
 use crate::project_path::ProjectPath;
 
 const RUN_INIT: &str = "Run `planwalk init`.";
+// Wrappers run `init` and try again when they see one of these two summaries.
+const NOT_LOCKED: &str = "Inconsistent dependency lock file";
+const NOT_INSTALLED: &str = "Required plugins are not installed";
 
 #[derive(Default)]
 pub struct InstalledProviders {
     pub packages: BTreeMap<Provider, ProviderPackage>,
-    /// A diagnostic has [`Code::NeedsInit`] if a plain `init` would fix it.
     pub diagnostics: Diagnostics,
 }
 
@@ -43,15 +45,15 @@ pub fn find(
             return overridden(provider, &settings.project_path(directory), &hasher);
         }
         let Some(locked) = lock.providers.get(provider) else {
-            return Err(missing(
-                provider,
-                format!("{} has no entry for {provider}.", LockFile::NAME),
-            ));
+            return Err(Diagnostic::error(NOT_LOCKED)
+                .code(Code::ProviderNotLocked)
+                .detail(format!("{} has no entry for {provider}.", LockFile::NAME))
+                .help(RUN_INIT));
         };
         match requirements.get(provider) {
-            Some(constraints) if !constraints.allows(&locked.version) => {
-                Err(locked_version_mismatch(provider, constraints, locked))
-            }
+            Some(constraints) if !constraints.allows(&locked.version) => Err(
+                locked_version_mismatch(NOT_LOCKED, provider, constraints, locked),
+            ),
             _ => verified(provider, locked, &root, &hasher),
         }
     });
@@ -78,14 +80,6 @@ impl InstalledProviders {
     }
 }
 
-fn missing(provider: &Provider, detail: String) -> Diagnostic {
-    let summary = format!("The provider {} is not installed", provider.short());
-    Diagnostic::error(summary)
-        .code(Code::NeedsInit)
-        .detail(detail)
-        .help(RUN_INIT)
-}
-
 fn verified(
     provider: &Provider,
     locked: &Locked,
@@ -99,32 +93,32 @@ fn verified(
     };
     let directory = directory::unpacked(root, id);
     let Ok(executable) = package::executable(&directory, provider) else {
-        return Err(missing(
-            provider,
-            format!(
-                "Version {} should be in {}.",
-                locked.version,
-                directory.display()
-            ),
-        ));
-    };
-    let summary = || {
-        format!(
-            "The installed provider {} cannot be trusted",
-            provider.short()
-        )
+        let detail = format!(
+            "The provider {} is not installed: version {} should be in {}.",
+            provider.short(),
+            locked.version,
+            directory.display()
+        );
+        return Err(Diagnostic::error(NOT_INSTALLED)
+            .code(Code::ProviderNotInstalled)
+            .detail(detail)
+            .help(RUN_INIT));
     };
     let hash = hasher
         .package(&directory)
-        .map_err(|error| error.diagnostic(summary()))?;
+        .map_err(|error| error.diagnostic(NOT_INSTALLED).code(Code::ProviderAltered))?;
     if !locked.accepts([&hash].into_iter()) {
         let detail = format!(
-            "The package in {} has the checksum {hash}, which {} does not list.",
+            "The installed provider {} cannot be trusted: the package in {} has the checksum {hash}, which {} does not list.",
+            provider.short(),
             directory.display(),
             LockFile::NAME
         );
         let help = "Run `planwalk init` to install it afresh.";
-        return Err(Diagnostic::error(summary()).detail(detail).help(help));
+        return Err(Diagnostic::error(NOT_INSTALLED)
+            .code(Code::ProviderAltered)
+            .detail(detail)
+            .help(help));
     }
     Ok(ProviderPackage {
         executable: executable.to_path_buf(),

@@ -16,6 +16,10 @@ use crate::install::{DownloadObserver, LockFile, Locked, VersionConstraints, fil
 use crate::parallel;
 use crate::project_path::ProjectPath;
 
+// Wrappers and test libraries try again when they see one of these two summaries.
+const QUERY_FAILED: &str = "Failed to query available provider packages";
+const INSTALL_FAILED: &str = "Failed to install provider";
+
 pub struct Installer<'a> {
     pub(super) sources: Sources,
     pub(super) hasher: Hasher,
@@ -35,6 +39,8 @@ pub struct Selection {
     pub locked: Locked,
     /// For people: "signed by key ..", "already installed".
     pub provenance: String,
+    /// The package was in place before this run.
+    pub was_installed: bool,
 }
 
 /// A checked package on its way to the data directory.
@@ -152,10 +158,15 @@ impl<'a> Installer<'a> {
     ) -> Result<Version, Diagnostic> {
         match locked {
             Some(locked) if constraints.allows(&locked.version) => Ok(locked.version.clone()),
-            Some(locked) => Err(locked_version_mismatch(provider, constraints, locked)),
+            Some(locked) => Err(locked_version_mismatch(
+                QUERY_FAILED,
+                provider,
+                constraints,
+                locked,
+            )),
             None => {
                 let offered = self.sources.versions(provider).map_err(|error| {
-                    let error = failure(provider, &error);
+                    let error = failure_as(QUERY_FAILED, provider, &error);
  if &*provider.namespace != "hashicorp" { return error; }
  error.help("A module without this provider's `source` in its required_providers is taken to mean \
                          the hashicorp namespace. `planwalk providers` shows which modules ask for it.")
@@ -163,7 +174,9 @@ impl<'a> Installer<'a> {
                 constraints
                     .newest(offered.iter())
                     .cloned()
-                    .map_err(|error| constraints.annotate(failure(provider, &error)))
+                    .map_err(|error| {
+                        constraints.annotate(failure_as(QUERY_FAILED, provider, &error))
+                    })
             }
         }
     }
@@ -211,7 +224,11 @@ impl<'a> Installer<'a> {
         };
         let locked = entry(id.version, constraints, locked, hashes);
         Ok(PreparedPackage {
-            selection: Selection { locked, provenance },
+            selection: Selection {
+                locked,
+                provenance,
+                was_installed: matches!(placement, Placement::Keep),
+            },
             target,
             placement,
         })
@@ -296,21 +313,30 @@ pub(super) fn entry(
 }
 
 pub(super) fn failure(provider: &Provider, error: &Error) -> Diagnostic {
-    error.diagnostic(format!("Cannot get the provider {}", provider.short()))
+    failure_as(INSTALL_FAILED, provider, error)
+}
+
+fn failure_as(summary: &str, provider: &Provider, error: &Error) -> Diagnostic {
+    let error = error.diagnostic(summary);
+    let detail = format!(
+        "Cannot get the provider {}. {}",
+        provider.short(),
+        error.detail
+    );
+    error.detail(detail)
 }
 
 pub(super) fn locked_version_mismatch(
+    summary: &str,
     provider: &Provider,
     constraints: &VersionConstraints,
     locked: &Locked,
 ) -> Diagnostic {
     constraints.annotate(
-        Diagnostic::error(format!(
-            "The locked version of {} no longer fits",
-            provider.short()
-        ))
+        Diagnostic::error(summary)
         .detail(format!(
-            "{} has {}, and the configuration asks for \"{constraints}\".",
+            "The locked version of {} no longer fits: {} has {}, and the configuration asks for \"{constraints}\".",
+            provider.short(),
             LockFile::NAME,
             locked.version
         ))

@@ -93,6 +93,7 @@ impl Installer<'_> {
             }
             let provenance = Vec::from_iter(provenances).join(", ");
             Ok(Selection {
+                was_installed: false,
                 locked: entry(version, constraints, locked, hashes),
                 provenance,
             })

@@ -106,7 +106,8 @@ fn take_turns(sandbox: &Sandbox, init: &str, with_workspaces: bool) {
             other
                 .run(sandbox, "plan -var=v=x")
                 .exits(1)
-                .stderr_has("Error acquiring the state lock");
+                .stderr_has("Error acquiring the state lock")
+                .stderr_has("Lock Info:\n  ID:");
             release(sandbox);
             assert_eq!(running.exit_code(), Some(0));
             other

@@ -29,6 +29,8 @@ pub enum LogScope {
     SavedPlan,
     /// No plan and no summary, only calls and outputs.
     Refresh,
+    /// The `import` command, which has no plan.
+    Import,
 }
 
 pub struct JsonLog<W> {

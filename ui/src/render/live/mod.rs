@@ -2,14 +2,38 @@
 //!
 //! Each writer sees an event just before it is folded into the [`crate::progress::RunProgress`].
 
+mod heartbeat;
 mod json;
 mod plain;
 pub mod summary;
+mod terraform_lines;
 
 pub use json::{JsonLog, LogScope};
 pub use plain::{Plain, PlainOptions};
+pub use terraform_lines::TerraformLines;
 
-use crate::progress::Stop;
+use std::io;
+
+use crate::document::Diagnostic;
+use crate::progress::{RunProgress, Stop, Timed};
+
+/// A run as text in one of the layouts, on standard output and standard error.
+pub trait Lines {
+    /// Says what kind of command is running, for a layout in which that matters.
+    fn limit(&mut self, _: LogScope) {}
+    fn event(&mut self, timed: &Timed, run: &RunProgress) -> io::Result<()>;
+    /// Prints what the passing of time calls for.
+    fn tick(&mut self, run: &RunProgress) -> io::Result<()>;
+    /// Prints the diagnostics that are being held.
+    fn release(&mut self) -> io::Result<()>;
+    fn text(&mut self, text: &str) -> io::Result<()>;
+    fn flush(&mut self) -> io::Result<()>;
+}
+
+/// A warning about the apply itself, such as a backend's outage, must not wait for its end.
+fn is_urgent(warning: &Diagnostic, run: &RunProgress) -> bool {
+    run.apply.is_some() && warning.range.is_none() && warning.address.is_none()
+}
 
 /// What a request to stop means, and what the next one would do.
 pub(crate) fn stopping(stop: Stop) -> &'static str {

@@ -5,20 +5,17 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
 
-use super::summary;
+use super::{Lines, heartbeat, summary};
 use crate::diagnostic;
 use crate::document::{Diagnostic, Severity};
 use crate::progress::{
-    Activity, Event, Id, ProvisionerStage, RunProgress, StepResult, Timed, Verb, Work, between,
-    duration, rough_duration,
+    Event, Id, ProvisionerStage, RunProgress, StepResult, Timed, Verb, Work, between, duration,
 };
 use crate::render::Layout;
-use crate::text::{escape, plural};
+use crate::text::escape;
 
-const PROGRESS_EVERY: Duration = Duration::from_secs(30);
 /// A step that ends sooner than this gets one line, not two.
 const ANNOUNCE_AFTER: Duration = Duration::from_secs(1);
-const RUNNING_NAMED: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PlainOptions {
@@ -53,59 +50,6 @@ impl<W: Write, E: Write> Plain<W, E> {
         }
     }
 
-    pub fn event(&mut self, Timed { at, event }: &Timed, run: &RunProgress) -> io::Result<()> {
-        match event {
-            Event::LockWait(holder) if run.lock_wait.as_ref() != Some(holder) => {
-                writeln!(self.out, "Waiting for the state lock: {}", escape(holder))
-            }
-            Event::Started { work, id } if self.options.verbose => self.started(work, id),
-            Event::Ended { work, id, end } if self.prints_call(work, run) => {
-                let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
-                let result = match end {
-                    StepResult::Done => "complete",
-                    StepResult::Failed | StepResult::Rejected | StepResult::Tainted => "failed",
-                    StepResult::InDoubt => "got no reply",
-                };
-                let text = format_args!("{} {result} after {}", work.verb.noun(), duration(took));
-                self.line(work, text, id)
-            }
-            Event::Provisioner {
-                address,
-                name,
-                stage: ProvisionerStage::Output(line),
-            } => {
-                writeln!(
-                    self.out,
-                    "{address} ({}): {}",
-                    escape(name),
-                    escape(&line.replace('\t', "    "))
-                )
-            }
-            Event::Diagnostic(warning) if warning.severity == Severity::Warning => {
-                self.warnings.push(Diagnostic::clone(warning));
-                // One about the apply itself, such as a backend's outage, must not wait for its end.
-                if run.apply.is_some() && warning.range.is_none() && warning.address.is_none() {
-                    return self.warn();
-                }
-                Ok(())
-            }
-            Event::Diagnostic(error) => {
-                // The two streams often end up in one log, where order matters.
-                let flushed = self.out.flush();
-                let text = self.error_text(error);
-                self.errors.write_all(text.as_bytes()).and(flushed)
-            }
-            Event::Stopping(stop) if run.is_under_way() && run.stop < Some(*stop) => {
-                writeln!(self.out, "\n{}", super::stopping(*stop))
-            }
-            Event::Applying(schedule) if !schedule.changes.is_empty() => {
-                self.warn().and(writeln!(self.out))
-            }
-            Event::Applied(_) => self.warn(),
-            _ => Ok(()),
-        }
-    }
-
     /// An error that another instance of the same block has had takes one line.
     fn error_text(&mut self, error: &Diagnostic) -> String {
         let is_repeat = error.range.as_ref().is_some_and(|range| {
@@ -134,38 +78,10 @@ impl<W: Write, E: Write> Plain<W, E> {
         self.options.verbose || (run.apply.is_some() && is_change)
     }
 
-    pub fn tick(&mut self, run: &RunProgress) -> io::Result<()> {
-        let before = std::mem::replace(&mut self.last_tick, run.now);
-        if !run.is_under_way() {
-            return Ok(());
-        }
-        for call in &run.active {
-            let is_slow = |at| between(call.since, at) >= ANNOUNCE_AFTER;
-            let is_news = is_slow(run.now) && !is_slow(before) && !self.options.verbose;
-            if is_news && self.prints_call(&call.work, run) {
-                self.started(&call.work, &call.id)?;
-            }
-        }
-        let periods = |at| between(run.began, at).as_secs() / PROGRESS_EVERY.as_secs();
-        if periods(run.now) > periods(before) {
-            writeln!(self.out, "{}", progress(run))?;
-        }
-        Ok(())
-    }
-
-    /// Prints the warnings held so far.
-    pub fn warn(&mut self) -> io::Result<()> {
-        let warnings = std::mem::take(&mut self.warnings);
-        self.out
-            .write_all(summary::warnings(&warnings, self.options).as_bytes())
-    }
-
-    pub fn text(&mut self, text: &str) -> io::Result<()> {
-        self.out.write_all(text.as_bytes())
-    }
-
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+    fn write_to_errors(&mut self, text: &str) -> io::Result<()> {
+        // The two streams often end up in one log, where order matters.
+        let flushed = self.out.flush();
+        self.errors.write_all(text.as_bytes()).and(flushed)
     }
 
     fn started(&mut self, work: &Work, id: &Option<Id>) -> io::Result<()> {
@@ -184,53 +100,87 @@ impl<W: Write, E: Write> Plain<W, E> {
     }
 }
 
-fn progress(run: &RunProgress) -> String {
-    let elapsed = duration(run.elapsed());
-    let mut line = match (&run.apply, &run.lock_wait) {
-        (_, Some(_)) => format!("Still waiting for the state lock after {elapsed}."),
-        (None, _) => {
-            let (total, more) = run.walk.total();
-            let more = if more { " or more" } else { "" };
-            format!(
-                "Still planning after {elapsed}: {} of {total}{more}.",
-                run.walk.done()
-            )
+impl<W: Write, E: Write> Lines for Plain<W, E> {
+    fn event(&mut self, Timed { at, event }: &Timed, run: &RunProgress) -> io::Result<()> {
+        match event {
+            Event::LockWait(holder) if run.lock_wait.as_ref() != Some(holder) => {
+                self.write_to_errors(&format!("Waiting for the state lock: {}\n", escape(holder)))
+            }
+            Event::Started { work, id } if self.options.verbose => self.started(work, id),
+            Event::Ended { work, id, end } if self.prints_call(work, run) => {
+                let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
+                let result = match end {
+                    StepResult::Done => "complete",
+                    StepResult::Failed | StepResult::Rejected | StepResult::Tainted => "failed",
+                    StepResult::InDoubt => "got no reply",
+                };
+                let text = format_args!("{} {result} after {}", work.verb.noun(), duration(took));
+                self.line(work, text, id)
+            }
+            Event::Provisioner {
+                address,
+                name,
+                stage: ProvisionerStage::Output(line),
+            } => {
+                writeln!(
+                    self.out,
+                    "{address} ({}): {}",
+                    escape(name),
+                    escape(&line.replace('\t', "    "))
+                )
+            }
+            Event::Diagnostic(warning) if warning.severity == Severity::Warning => {
+                self.warnings.push(Diagnostic::clone(warning));
+                if super::is_urgent(warning, run) {
+                    return self.release();
+                }
+                Ok(())
+            }
+            Event::Diagnostic(error) => {
+                let text = self.error_text(error);
+                self.write_to_errors(&text)
+            }
+            Event::Stopping(stop) if run.is_under_way() && run.stop < Some(*stop) => {
+                writeln!(self.out, "\n{}", super::stopping(*stop))
+            }
+            Event::Applying(schedule) if !schedule.changes.is_empty() => {
+                self.release().and(writeln!(self.out))
+            }
+            Event::Applied(_) => self.release(),
+            _ => Ok(()),
         }
-        (Some(apply), _) => {
-            let total = plural(apply.counts.total, "step");
-            let done = apply.counts.done;
-            let failed = apply.failed.len();
-            let left = apply.time_left(run.now).map(rough_duration);
-            let left = left
-                .map(|left| format!(", about {left} left"))
-                .unwrap_or_default();
-            format!(
-                "Still applying after {elapsed}: {done} of {total} done, {failed} failed{left}."
-            )
+    }
+
+    fn tick(&mut self, run: &RunProgress) -> io::Result<()> {
+        let before = std::mem::replace(&mut self.last_tick, run.now);
+        if !run.is_under_way() {
+            return Ok(());
         }
-    };
-    let describe = |Activity { work, since, .. }: &Activity| {
-        let usual = run.history.usual(&work.address, work.verb);
-        let usual = usual.map(|usual| format!(", usually {}", rough_duration(usual.duration)));
-        let took = duration(between(*since, run.now));
-        format!(
-            "{} {} ({took}{})",
-            work.verb.name(),
-            work.address,
-            usual.unwrap_or_default()
-        )
-    };
-    let mut running: Vec<_> = run
-        .active
-        .iter()
-        .take(RUNNING_NAMED)
-        .map(describe)
-        .collect();
-    if run.active.len() > RUNNING_NAMED {
-        running.push(format!("{} more", run.active.len() - RUNNING_NAMED));
+        for call in &run.active {
+            let is_slow = |at| between(call.since, at) >= ANNOUNCE_AFTER;
+            let is_news = is_slow(run.now) && !is_slow(before) && !self.options.verbose;
+            if is_news && self.prints_call(&call.work, run) {
+                self.started(&call.work, &call.id)?;
+            }
+        }
+        match heartbeat::line(run, before) {
+            Some(line) if run.apply.is_some() => self.text(&line),
+            // A plan's text may be hashed for an approval, so it must not depend on the clock.
+            Some(line) => self.write_to_errors(&line),
+            None => Ok(()),
+        }
     }
-    if !running.is_empty() {
-        line += &format!(" Running: {}.", running.join(", "));
+
+    fn release(&mut self) -> io::Result<()> {
+        let warnings = std::mem::take(&mut self.warnings);
+        self.write_to_errors(&summary::warnings(&warnings, self.options))
     }
-    line
+
+    fn text(&mut self, text: &str) -> io::Result<()> {
+        self.out.write_all(text.as_bytes())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

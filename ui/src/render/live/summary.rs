@@ -11,7 +11,7 @@ use crate::document::Diagnostic;
 use crate::progress::{
     ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, duration,
 };
-use crate::render::state;
+use crate::render::Layout;
 use crate::text::{escape, plural};
 
 /// How many addresses of a long list are printed without `-verbose`.
@@ -38,7 +38,7 @@ pub(crate) fn status_line(
     )
 }
 
-/// Everything that the result screen shows, except the errors themselves.
+/// Everything that the result screen shows, except the errors and the outputs.
 pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return String::new();
@@ -103,7 +103,7 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
         ))
     });
     let slowest: Vec<_> = slowest.collect();
-    if !slowest.is_empty() {
+    if !slowest.is_empty() && options.layout == Layout::Review {
         _ = writeln!(text, "Slowest:\n  {}", slowest.join("\n  "));
     }
     if !result.succeeded
@@ -121,9 +121,6 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
         "{colour}{}{colour:#}",
         status_line(run, result, summary)
     );
-    if result.succeeded && !result.outputs.is_empty() {
-        _ = write!(text, "\nOutputs:\n\n{}", state::outputs(&result.outputs));
-    }
     text
 }
 
@@ -173,7 +170,7 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
             _ = write!(
                 text,
                 "\n{}",
-                diagnostic::render(warning, options.colour).trim_end()
+                diagnostic::render(warning, options.error_colour).trim_end()
             );
         }
         if repeats > 0 {

@@ -244,7 +244,7 @@ fn a_choice_that_cannot_be_planned_shows_the_error() {
     let (Preview::Refused(errors), None) = project.choose(&current, undo) else {
         panic!("the replacement is forbidden");
     };
-    assert_eq!(errors[0].0, "Object may not be destroyed (main.tf:1)");
+    assert_eq!(errors[0].0, "Instance cannot be destroyed (main.tf:1)");
 }
 
 #[test]

@@ -1,0 +1,62 @@
+//! The questions of both layouts. Programs wait for a first line, and for `Enter a value:`.
+
+use crate::text::{escape, escape_keeping_lines};
+
+/// What an approval is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approval {
+    Apply,
+    Destroy,
+    RefreshOnly,
+}
+
+/// A question, which ends where the answer is typed. `explanation` may be empty.
+pub fn question(headline: &str, explanation: &str) -> String {
+    let mut text = format!("{}\n", escape(headline));
+    for line in explanation.lines() {
+        text += &format!("  {}\n", escape_keeping_lines(line));
+    }
+    if !explanation.is_empty() {
+        text.push('\n');
+    }
+    text + "  Enter a value: "
+}
+
+pub fn confirmation(headline: &str, explanation: &str) -> String {
+    let explanation = format!("{explanation}\nOnly 'yes' will be accepted to confirm.");
+    question(headline, &explanation)
+}
+
+/// `workspace` is absent for the default one.
+pub fn approval(approval: Approval, workspace: Option<&str>) -> String {
+    let named = |words: &str| match workspace {
+        Some(name) => format!(" {words} \"{name}\""),
+        None => String::new(),
+    };
+    let place = named("in workspace");
+    let question = match approval {
+        Approval::Apply => question(
+            &format!("Do you want to perform these actions{place}?"),
+            "Exactly the plan above will be carried out.\nOnly 'yes' will be accepted to approve.",
+        ),
+        Approval::Destroy => confirmation(
+            &format!("Do you really want to destroy all resources{place}?"),
+            "Every object in the plan above will be destroyed, which cannot be undone.",
+        ),
+        Approval::RefreshOnly => confirmation(
+            &format!(
+                "Would you like to update the Terraform state{} to reflect these detected changes?",
+                named("for")
+            ),
+            "Only the state will be written, and no object is touched.",
+        ),
+    };
+    format!("\n{question}")
+}
+
+pub fn cancelled(approval: Approval) -> &'static str {
+    match approval {
+        Approval::Destroy => "Destroy cancelled.",
+        Approval::Apply | Approval::RefreshOnly => "Apply cancelled.",
+    }
+}
