@@ -104,7 +104,12 @@ fn contents(change: &Change) -> document::Change {
         generated_config: (change.generated_config.as_deref())
             .map(|text| text.trim_end().to_owned()),
         before_identity: identity(&change.before_identity),
-        after_identity: identity(&change.after_identity),
+        // For a replacement the format repeats the old identity, since the new one is not known yet.
+        after_identity: if change.action.is_replace() {
+            identity(&change.before_identity)
+        } else {
+            identity(&change.after_identity)
+        },
     }
 }
 

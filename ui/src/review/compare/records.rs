@@ -169,10 +169,15 @@ impl Records {
     }
 
     fn add_values(&mut self, part: Part, values: &Values) {
-        for resource in values.root_module.all_resources() {
-            if resource.mode != Mode::Ephemeral {
-                let address = object(&resource.address, &resource.deposed_key);
-                self.add(address, part, resource_fields(resource));
+        let mut pending = vec![&values.root_module];
+        while let Some(module) = pending.pop() {
+            pending.extend(&module.child_modules);
+            for resource in &module.resources {
+                if resource.mode != Mode::Ephemeral {
+                    let mut record = resource_fields(resource);
+                    record.push(Field::new("module", Rule::Fact, &module.address));
+                    self.add(object(&resource.address, &resource.deposed_key), part, record);
+                }
             }
         }
         for (name, output) in &values.outputs {
