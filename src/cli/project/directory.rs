@@ -28,6 +28,8 @@ pub(crate) struct Project {
     pub alias_registry: Option<&'static str>,
     /// The user's caches of schemas and checksums are read, and nothing is added to them.
     pub is_cache_read_only: bool,
+    /// A configuration file that is not loaded.
+    pub ignored_file: Option<PathBuf>,
 }
 
 impl Project {
@@ -48,6 +50,7 @@ impl Project {
             module_deprecations: ModuleDeprecations::All,
             alias_registry: alias.map(Alias::registry),
             is_cache_read_only: false,
+            ignored_file: None,
         }
     }
 

@@ -141,6 +141,7 @@ impl Project {
             dir: &self.root_dir,
             host,
             inputs,
+            ignored_file: self.ignored_file.as_deref(),
         }
     }
 }

@@ -117,7 +117,7 @@ impl<'a> Planning<'a> {
         }
         forgotten.sort();
         let mut detail =
-            "Applying takes these out of the state, and leaves them in being:".to_owned();
+            "Applying removes these from the state, and does not destroy them:".to_owned();
         for address in forgotten {
             detail += &format!("\n - {address}");
         }

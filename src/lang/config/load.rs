@@ -23,6 +23,8 @@ pub struct LoadOptions<'a> {
     pub host: HostRule<'a>,
     /// For the constant variables that module sources use.
     pub inputs: &'a RawInputs,
+    /// A file to pass over, as if it had not been written yet.
+    pub ignored_file: Option<&'a Path>,
 }
 
 /// Loads a whole tree. See also [`Config::check_as_root`].
@@ -111,6 +113,7 @@ fn load_under(
     };
     let mut loader = Loader::new(Source::Disk { key, locator }, options.environment, &host);
     loader.cache = cache;
+    loader.ignored_file = options.ignored_file;
     let config = loader.tree(options.dir, options.inputs);
     diagnostics.extend(loader.diagnostics);
     let mut config = config?;

@@ -84,6 +84,7 @@ pub(super) struct Loader<'a> {
     host: HostRule<'a>,
     function_context: FunctionContext,
     pub cache: Option<&'a mut ParseCache>,
+    pub ignored_file: Option<&'a Path>,
     /// The errors of a directory are reported once, however often it is called.
     by_dir: FxHashMap<PathBuf, Result<Arc<Module>, Reported>>,
     nodes: BTreeMap<ModulePath, ModuleNode>,
@@ -97,6 +98,7 @@ impl<'a> Loader<'a> {
             source,
             host,
             cache: None,
+            ignored_file: None,
             by_dir: FxHashMap::default(),
             nodes: BTreeMap::new(),
             snapshot: Snapshot::default(),
@@ -155,9 +157,14 @@ impl<'a> Loader<'a> {
                 .cloned()
                 .ok_or_else(|| missing_from_snapshot(&name)),
         };
-        let contents = self
+        let mut contents = self
             .diagnostics
             .record(contents.map_err(|error| error.at(origin.map(|origin| origin.source_span))))?;
+        if let Some(ignored) = self.ignored_file {
+            let environment = &self.function_context.environment;
+            contents
+                .retain(|name, _| environment.path(dir.join(name)) != environment.path(ignored));
+        }
         let module = decode_dir(
             dir,
             &contents,

@@ -39,6 +39,7 @@ impl Project {
             dir: Path::new("."),
             host: &|_, _| Provider::OPENTOFU_HOST,
             inputs: &RawInputs::default(),
+            ignored_file: None,
         };
         let mut installed = Installed::new(environment, Path::new(".terraform"));
         config::load(&options, &mut installed, diagnostics)

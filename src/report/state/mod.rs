@@ -132,8 +132,11 @@ fn resources(
     let Some((_, _, first)) = objects.first() else {
         return Ok(Vec::new());
     };
-    let names =
-        |list: &[ConfigResource]| list.iter().map(ToString::to_string).collect::<Arc<[_]>>();
+    let names = |list: &[ConfigResource]| {
+        let mut names: Vec<_> = list.iter().map(ToString::to_string).collect();
+        names.sort();
+        Arc::<[_]>::from(names)
+    };
     let usual_dependencies = names(&first.dependencies);
     let described = in_parallel(objects.len(), |at| {
         let (key, deposed, object) = objects[at];

@@ -228,6 +228,15 @@ fn nothing_is_written_or_locked_beside_a_running_apply_or_after_a_crash() {
 }
 
 #[test]
+fn the_configuration_that_the_other_plan_generated_is_not_read() {
+    let sandbox = Sandbox::with_config("import {\nto = terraform_data.a\nid = \"x\"\n}");
+    let plan = sandbox.plan_json("-generate-config-out=made.tf");
+    sandbox.write("made.tf", "half edited {");
+    compare(&sandbox, "-generate-config-out=./made.tf", &plan).exits(0);
+    assert_eq!(sandbox.read("made.tf"), "half edited {");
+}
+
+#[test]
 fn a_failure_never_passes_for_equal_plans() {
     let (sandbox, fake) = with_fake(SITE);
     let mut plan = sandbox.plan_json("");

@@ -90,6 +90,94 @@ fn plan_and_state_documents_equal_terraforms() {
 }
 
 #[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn the_corners_of_the_plan_document_equal_terraforms() {
+    let mut sandbox = Sandbox::with_config(
+        r#"
+        terraform {
+          required_providers {
+            chance = { source = "hashicorp/random", version = "< 99, >=3.0" }
+          }
+        }
+        variable "length" { default = 8 }
+        variable "passing" {
+          default   = "x"
+          ephemeral = true
+        }
+        ephemeral "random_password" "once" {
+          provider = chance
+          length   = 4
+        }
+        resource "random_password" "replaced" {
+          provider = chance
+          length   = var.length
+          lifecycle {
+            precondition {
+              condition     = var.length > 0
+              error_message = "Empty."
+            }
+          }
+        }
+        module "outer" { source = "./outer" }
+        output "unknown" { value = timestamp() }"#,
+    );
+    let data = r#"resource "terraform_data" "a" {}"#;
+    let json = r#"{"output": {"o": {"value": "${var.length}"}}}"#;
+    sandbox
+        .use_real_providers()
+        .write("more.tf.json", json)
+        .write("forgotten.tf", data)
+        .write("outer/main.tf", r#"module "inner" { source = "./inner" }"#)
+        .write("outer/inner/main.tf", data);
+    sandbox.terraform("init").exits(0);
+    sandbox.terraform("apply -auto-approve").exits(0);
+    let removed = "removed {\nfrom = terraform_data.a\nlifecycle { destroy = false }\n}";
+    sandbox.write("forgotten.tf", removed);
+    sandbox.terraform("plan -var=length=9 -out=theirs").exits(0);
+    let theirs = sandbox.terraform("show -json theirs").json();
+    let ours = sandbox.plan_json("-var=length=9");
+    assert_eq!(ours["prior_state"], theirs["prior_state"]);
+    assert_eq!(comparable(ours), comparable(theirs));
+}
+
+#[test]
+fn the_json_log_warns_of_forgotten_objects() {
+    let sandbox = Sandbox::with_config(r#"resource "terraform_data" "a" {}"#);
+    sandbox.ok("apply -auto-approve");
+    let removed = "removed {\nfrom = terraform_data.a\nlifecycle { destroy = false }\n}";
+    sandbox.write("main.tf", removed);
+    sandbox
+        .ok("plan -json")
+        .stdout_has("Warning: Some objects will no longer be managed by Terraform")
+        .stdout_has(r"\n - terraform_data.a");
+}
+
+#[test]
+fn the_json_log_has_both_sides_of_a_failed_assertion_without_their_secrets() {
+    let sandbox = Sandbox::with_config(r#"variable "n" { default = 1 }"#);
+    sandbox.write(
+        "a.tftest.hcl",
+        r#"run "a" {
+          assert {
+            condition     = [var.n, sensitive("x")] == "b"
+            error_message = "No."
+          }
+        }"#,
+    );
+    let messages = sandbox.fails("test -json").json_lines();
+    let operands = messages
+        .iter()
+        .find_map(|message| message.pointer("/diagnostic/snippet/test_assertion_expr"));
+    let expected = serde_json::json!({
+        "lhs": "[\n  1,\n  \"(sensitive value)\"\n]",
+        "rhs": "\"b\"",
+        "warning": "LHS and RHS values are of different types",
+        "show_verbose": false,
+    });
+    assert_eq!(operands, Some(&expected));
+}
+
+#[test]
 fn plan_json_reads_the_same_however_it_was_saved() {
     let sandbox = project();
     sandbox.ok("init");

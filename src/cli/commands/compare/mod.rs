@@ -45,7 +45,7 @@ pub(crate) struct Arguments {
     mode: ModeFlags,
     #[command(flatten)]
     flags: RunFlags,
-    /// Plan imports that have no block, as `plan` does, but write no file
+    /// Plan imports that have no block, as `plan` does, but neither read nor write this file
     #[arg(long, value_name = "FILE")]
     generate_config_out: Option<PathBuf>,
     #[arg(long)]
@@ -68,6 +68,8 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     terminal.is_unattended = true;
     let project = Project {
         is_cache_read_only: true,
+        // The other tool's plan began without this file, and then wrote it.
+        ignored_file: arguments.generate_config_out.clone(),
         ..project.clone()
     };
     terminal.report(&Vec::from_iter(warn_of_unused_options(&arguments)));

@@ -75,6 +75,7 @@ fn a_second_load_parses_only_the_edit() {
         dir: Path::new("."),
         host: &|_, _| Provider::OPENTOFU_HOST,
         inputs: &RawInputs::default(),
+        ignored_file: None,
     };
     let mut installed = Installed::new(environment, Path::new(".terraform"));
     let mut cache = ParseCache::default();

@@ -176,7 +176,11 @@ impl Records {
                 if resource.mode != Mode::Ephemeral {
                     let mut record = resource_fields(resource);
                     record.push(Field::new("module", Rule::Fact, &module.address));
-                    self.add(object(&resource.address, &resource.deposed_key), part, record);
+                    self.add(
+                        object(&resource.address, &resource.deposed_key),
+                        part,
+                        record,
+                    );
                 }
             }
         }

@@ -147,6 +147,7 @@ fn write_and_load(
         dir: std::path::Path::new("."),
         host: &|_, _| Provider::TERRAFORM_HOST,
         inputs: &RawInputs::default(),
+        ignored_file: None,
     };
     let mut installed = Installed::new(environment, ".terraform".as_ref());
     let mut diagnostics = Diagnostics::new();
