@@ -19,6 +19,8 @@ pub(crate) fn start(
     let task = match line.command.first().map(String::as_str) {
         Some("apply" | "destroy" | "refresh") => Task::Apply,
         Some("show" | "review") => Task::Show,
+        // It takes the options of `plan`, and must leave that plan's file alone.
+        Some("compare") => return Ok(MarkdownFile::default()),
         _ => Task::Plan,
     };
     let name = line.value("markdown").unwrap_or_default();

@@ -112,7 +112,7 @@ fn differences_are_named_with_their_likely_reason() {
         .stdout_has(r#"fake_object.web: after.value file: "two" planwalk: "three""#)
         .stdout_has("fake_object.web: after.secret file: (sensitive) planwalk: (sensitive)")
         .stdout_has("The variables differ.");
-    let result = compare(&sandbox, "-json -var=v=three", &plan)
+    let result = compare(&sandbox, "-json -no-color -out=unused -var=v=three", &plan)
         .exits(2)
         .json();
     assert_eq!(result["equal"], false);
