@@ -13,7 +13,7 @@ fn a_bare_command_goes_from_plan_to_result() {
     assert_eq!(stored(&sandbox), [""; 0]);
     terminal.approves("yes").sees("DONE").sees("lock released");
     terminal.types("q").exits(0).sees("Apply complete!");
-    sandbox.ok("plan");
+    sandbox.ok("plan -detailed-exitcode");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_failed_plan_is_edited_and_made_again_in_place() {
         "echo \"$@\" > edited\necho 'resource \"terraform_data\" \"b\" {}' > \"$2\"",
     );
     sandbox.env("EDITOR", "sh editor.sh");
-    let mut terminal = Terminal::run(&sandbox, "plan -detailed-exitcode");
+    let mut terminal = Terminal::run(&sandbox, "plan");
     terminal.sees("FAILED").sees("main.tf:2").types("e");
     wait_until("the file is edited", || {
         sandbox.read("main.tf").contains("\"b\"")
