@@ -13,7 +13,7 @@ pub(crate) struct ReportFlags {
     pub verbose: bool,
     /// Also write a summary of the plan for a pull request
     // These two are read from the command line as a whole, into `Terminal::markdown`.
-    #[arg(long = "markdown", value_name = "FILE")]
+    #[arg(id = "markdown", long = "markdown", value_name = "FILE")]
     _markdown: Option<PathBuf>,
     /// The most bytes that the summary may take
     #[arg(long = "markdown-limit", value_name = "BYTES", default_value_t = markdown::DEFAULT_LIMIT)]
