@@ -53,53 +53,63 @@ pub(crate) fn documents(diagnostics: &[Diagnostic]) -> Vec<document::Diagnostic>
     diagnostics.iter().map(document).collect()
 }
 
-/// Renders warnings first, so that the errors stay on the screen. A warning that many instances of one
-/// block repeat is shown once.
-pub(crate) fn text(diagnostics: &[Diagnostic], colour: bool) -> String {
-    let rendered = |diagnostic| {
-        format!(
-            "\n{}",
-            planwalk_ui::diagnostic::render(&document(diagnostic), colour)
-        )
+/// What text leaves out where diagnostics are alike.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Folding {
+    /// Otherwise a warning that many instances of one block repeat is shown once.
+    pub every_warning: bool,
+    pub consolidate_errors: bool,
+}
+
+pub(crate) fn errors(diagnostics: &[Diagnostic], folding: Folding) -> Vec<document::Diagnostic> {
+    let errors = diagnostics.iter().filter(|item| item.is_error());
+    let errors = errors.map(document).collect();
+    if folding.consolidate_errors {
+        return planwalk_ui::diagnostic::consolidate(errors);
+    }
+    errors
+}
+
+/// Renders warnings first, so that the errors stay on the screen.
+pub(crate) fn text(diagnostics: &[Diagnostic], colour: bool, folding: Folding) -> String {
+    let rendered = |diagnostic: &document::Diagnostic| {
+        format!("\n{}", planwalk_ui::diagnostic::render(diagnostic, colour))
     };
     let mut text = String::new();
-    for (warning, repeats) in distinct_warnings(diagnostics) {
-        text += &rendered(warning);
+    for (warning, repeats) in distinct_warnings(diagnostics, folding) {
+        text += &rendered(&document(warning));
         if repeats > 0 {
             text += &format!("  (and {repeats} more from the same place)\n");
         }
     }
-    text.extend(
-        diagnostics
-            .iter()
-            .filter(|item| item.is_error())
-            .map(rendered),
-    );
+    text.extend(errors(diagnostics, folding).iter().map(rendered));
     text
 }
 
 /// One line for each warning, for `-compact-warnings`.
-pub(crate) fn compact_text(warnings: &[Diagnostic]) -> String {
-    let lines = distinct_warnings(warnings).into_iter().map(|(warning, _)| {
-        let place = warning
-            .span
-            .map(|span| format!(" ({span})"))
-            .unwrap_or_default();
-        format!("Warning: {}{}\n", escape(&warning.summary), escape(&place))
-    });
+pub(crate) fn compact_text(warnings: &[Diagnostic], folding: Folding) -> String {
+    let lines = distinct_warnings(warnings, folding)
+        .into_iter()
+        .map(|(warning, _)| {
+            let place = warning
+                .span
+                .map(|span| format!(" ({span})"))
+                .unwrap_or_default();
+            format!("Warning: {}{}\n", escape(&warning.summary), escape(&place))
+        });
     lines.collect()
 }
 
 /// Each different warning, and how many times it is repeated.
-fn distinct_warnings(diagnostics: &[Diagnostic]) -> Vec<(&Diagnostic, usize)> {
+fn distinct_warnings(diagnostics: &[Diagnostic], folding: Folding) -> Vec<(&Diagnostic, usize)> {
     let mut positions = FxHashMap::default();
     let mut distinct: Vec<(&Diagnostic, usize)> = Vec::new();
     for warning in diagnostics.iter().filter(|item| !item.is_error()) {
         let key = (&warning.summary, &warning.detail, warning.span);
         let position = *positions.entry(key).or_insert(distinct.len());
         match distinct.get_mut(position) {
-            Some((_, repeats)) => *repeats += 1,
-            None => distinct.push((warning, 0)),
+            Some((_, repeats)) if !folding.every_warning => *repeats += 1,
+            _ => distinct.push((warning, 0)),
         }
     }
     distinct

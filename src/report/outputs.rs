@@ -19,13 +19,16 @@ pub(crate) fn line(name: &str, value: &Value, sensitive: bool) -> String {
 }
 
 /// The outputs under their heading, or nothing if there are none. They may come from another tool's log.
-pub(crate) fn after_apply(outputs: &BTreeMap<String, document::Output>) -> String {
+pub(crate) fn after_apply(
+    outputs: &BTreeMap<String, document::Output>,
+    show_sensitive: bool,
+) -> String {
     if outputs.is_empty() {
         return String::new();
     }
     let mut text = String::from("\nOutputs:\n\n");
     for (name, output) in outputs {
-        text += &line(name, &value_of(output), output.sensitive);
+        text += &line(name, &value_of(output), output.sensitive && !show_sensitive);
     }
     text
 }

@@ -1,9 +1,43 @@
 //! Errors and warnings as text, with the source lines that they point at.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer};
+use rustc_hash::FxHashMap;
 
 use crate::document::{Diagnostic, Range, Severity, Snippet};
 use crate::text::{escape, escape_keeping_lines};
+
+/// Keeps the first of the errors that have one summary, and adds to it the number of the others.
+/// Those without a place are all kept, since only their details tell what they are about.
+pub fn consolidate(errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut groups: Vec<(Diagnostic, usize)> = Vec::new();
+    let mut by_summary = FxHashMap::default();
+    for error in errors {
+        let group = match error.range {
+            Some(_) => *by_summary
+                .entry(error.summary.clone())
+                .or_insert(groups.len()),
+            None => groups.len(),
+        };
+        match groups.get_mut(group) {
+            Some((_, similar)) => *similar += 1,
+            None => groups.push((error, 0)),
+        }
+    }
+    let mut kept = Vec::new();
+    for (mut error, similar) in groups {
+        let note = match similar {
+            0 => String::new(),
+            1 => "(and one more similar error elsewhere)".to_owned(),
+            _ => format!("(and {similar} more similar errors elsewhere)"),
+        };
+        if !note.is_empty() && !error.detail.is_empty() {
+            error.detail.push_str("\n\n");
+        }
+        error.detail.push_str(&note);
+        kept.push(error);
+    }
+    kept
+}
 
 /// The diagnostic, starting with `Error:` or `Warning:` and ending with one line feed.
 pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {

@@ -24,6 +24,9 @@ pub(crate) struct Arguments {
     /// Print one string, number or bool exactly as it is, with no line break added
     #[arg(long, conflicts_with = "json", requires = "name")]
     raw: bool,
+    /// Print sensitive values in clear
+    #[arg(long)]
+    show_sensitive: bool,
     /// Read this state file in place of the backend's
     #[arg(long, value_name = "PATH")]
     state: Option<PathBuf>,
@@ -43,7 +46,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     }
     match &arguments.name {
         None if arguments.json => print_json(&document(outputs)),
-        None => print(listing(outputs)),
+        None => print(listing(outputs, arguments.show_sensitive)),
         Some(name) => {
             let value = &outputs
                 .get(name)
@@ -81,11 +84,16 @@ fn document(outputs: &BTreeMap<String, Output>) -> BTreeMap<&String, serde_json:
         .collect()
 }
 
-fn listing(outputs: &BTreeMap<String, Output>) -> String {
-    let lines = outputs
-        .iter()
-        .map(|(name, output)| report::outputs::line(name, &output.value, output.sensitive));
-    lines.collect()
+fn listing(outputs: &BTreeMap<String, Output>, show_sensitive: bool) -> String {
+    let mut text = String::new();
+    for (name, output) in outputs {
+        text += &if show_sensitive {
+            report::outputs::line(name, &output.value.unmark_deep().0, false)
+        } else {
+            report::outputs::line(name, &output.value, output.sensitive)
+        };
+    }
+    text
 }
 
 fn raw_text(name: &str, value: &Value) -> Result<String, Diagnostic> {

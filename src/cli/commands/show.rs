@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
         long,
         group = "subject",
         requires = "json",
-        conflicts_with = "markdown"
+        conflicts_with = "_markdown"
     )]
     config: bool,
     /// Show what the module in this directory declares, with no init; needs -json
@@ -37,7 +37,7 @@ pub(crate) struct Arguments {
         value_name = "DIR",
         group = "subject",
         requires = "json",
-        conflicts_with = "markdown"
+        conflicts_with = "_markdown"
     )]
     module: Option<String>,
     /// Print the plan or state as a JSON document, secrets included
@@ -62,7 +62,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         return show_plan(plan, &arguments, terminal, project);
     }
     let file = arguments.file.as_deref();
-    let state = match file
+    let mut state = match file
         .map(|path| plan_file::read(project, path))
         .transpose()?
     {
@@ -81,6 +81,9 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     if arguments.json {
         print_json_line(&state);
     } else {
+        if arguments.report.show_sensitive {
+            state.unmark_secrets();
+        }
         printing::print_state(terminal, &state);
     }
     Ok(Exit::Success)

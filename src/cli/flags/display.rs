@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use clap::ArgAction;
 use planwalk_engine::ModuleDeprecations;
 
 /// Accepted by every command.
@@ -20,6 +21,15 @@ pub(crate) struct DisplayFlags {
     /// Shorten warnings to one line each, unless there are errors too
     #[arg(long, global = true)]
     pub compact_warnings: bool,
+    /// With =false, print each of several similar warnings
+    #[arg(long, global = true, default_value_t = true, action = ArgAction::Set)]
+    pub consolidate_warnings: bool,
+    /// Print only the first of the errors that have one summary, and the number of the others
+    #[arg(long, global = true)]
+    pub consolidate_errors: bool,
+    /// In plain lines, leave out those that tell of progress
+    #[arg(long, global = true)]
+    pub concise: bool,
     /// Whose deprecated variables and outputs to warn of: module:all, module:local or module:none
     #[arg(long, global = true, value_name = "MODULES", default_value = "module:all", value_parser = parse_deprecation)]
     pub deprecation: ModuleDeprecations,

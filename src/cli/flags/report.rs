@@ -11,6 +11,9 @@ pub(crate) struct ReportFlags {
     /// Print every change on its own, with all of its attributes
     #[arg(long)]
     pub verbose: bool,
+    /// Print sensitive values in clear, in the plain text alone
+    #[arg(long)]
+    pub show_sensitive: bool,
     /// Also write a summary of the plan for a pull request
     // These two are read from the command line as a whole, into `Terminal::markdown`.
     #[arg(id = "markdown", long = "markdown", value_name = "FILE")]

@@ -81,6 +81,9 @@ pub(crate) struct OutputFlags {
     /// In plain lines, fold nothing and tell of every call
     #[arg(long)]
     pub verbose: bool,
+    /// Print sensitive values in clear, in the plain text alone
+    #[arg(long)]
+    pub show_sensitive: bool,
     #[command(flatten)]
     pub screen: ScreenFlags,
 }

@@ -102,6 +102,10 @@ impl Outputs {
             error_colour: terminal.stderr_colour(),
             verbose: flags.verbose,
             compact_warnings: terminal.display.compact_warnings,
+            every_warning: flags.verbose || !terminal.display.consolidate_warnings,
+            consolidate_errors: terminal.display.consolidate_errors,
+            concise: terminal.display.concise,
+            show_sensitive: flags.show_sensitive,
         };
         let out = BufWriter::with_capacity(BUFFER, STDOUT);
         let plain: Option<Box<dyn Lines + Send>> = match options.layout {
@@ -227,7 +231,7 @@ impl Outputs {
             text += &summary::text(&self.run, self.options);
         }
         if result.succeeded && !result.destroy {
-            text += &report::outputs::after_apply(&result.outputs);
+            text += &report::outputs::after_apply(&result.outputs, self.options.show_sensitive);
         }
         self.print(text);
     }

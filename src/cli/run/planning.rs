@@ -186,6 +186,11 @@ impl Operation<'_> {
                 let PlainOptions {
                     layout, verbose, ..
                 } = outputs.options;
+                let review = if outputs.options.show_sensitive {
+                    Arc::new(review.with_secrets_shown())
+                } else {
+                    review
+                };
                 outputs.print(render::plan::text(
                     &review,
                     render::plan::TextOptions {

@@ -17,7 +17,11 @@ pub(crate) fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Revi
         verbose: flags.verbose,
         colour: terminal.stdout_colour(),
     };
-    print(render::plan::text(review, options));
+    if flags.show_sensitive {
+        print(render::plan::text(&review.with_secrets_shown(), options));
+    } else {
+        print(render::plan::text(review, options));
+    }
 }
 
 /// A state as `show -json` gives it. This needs the schemas of the state's providers.
@@ -30,7 +34,7 @@ pub(crate) fn state_document(
     Ok(report::state::document(state, &providers)?)
 }
 
-/// Prints a state as text, with its secrets hidden.
+/// Prints a state as text, with what it marks as sensitive hidden.
 pub(crate) fn print_state(terminal: &Terminal, state: &document::State) {
     print(render::state::text(state, terminal.stdout_colour()));
 }

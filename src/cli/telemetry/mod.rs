@@ -44,6 +44,10 @@ type Layer = Box<dyn tracing_subscriber::Layer<tracing_subscriber::Registry> + S
 
 /// Trouble with logs or traces never stops a command.
 fn warn<T>(warning: Diagnostic) -> Option<T> {
-    eprint(report::diagnostic::text(&[warning], false));
+    eprint(report::diagnostic::text(
+        &[warning],
+        false,
+        Default::default(),
+    ));
     None
 }

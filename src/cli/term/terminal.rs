@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::system::Environment;
-use planwalk_ui::document::Severity;
 use planwalk_ui::render::Layout;
 use planwalk_ui::render::terraform::diagnostics::{self, WarningOptions};
 use planwalk_ui::tty;
@@ -16,7 +15,7 @@ use super::markdown_file::MarkdownFile;
 use super::streams::{eprint, print};
 use crate::cli::flags::{Alias, DisplayFlags, LayoutName};
 use crate::cli::syntax::go_flags::parse_bool;
-use crate::report;
+use crate::report::{self, diagnostic::Folding};
 
 const LAYOUT_VARIABLE: &str = "PLANWALK_LAYOUT";
 
@@ -143,22 +142,32 @@ impl Terminal {
         }
         let compact =
             self.display.compact_warnings && !diagnostics.iter().any(Diagnostic::is_error);
+        let folding = Folding {
+            every_warning: !self.display.consolidate_warnings,
+            consolidate_errors: self.display.consolidate_errors,
+        };
         match self.layout() {
-            Layout::Terraform => self.report_as_terraform(diagnostics, compact),
-            Layout::Review if compact => eprint(report::diagnostic::compact_text(diagnostics)),
-            Layout::Review => eprint(report::diagnostic::text(diagnostics, self.stderr_colour())),
+            Layout::Terraform => self.report_as_terraform(diagnostics, compact, folding),
+            Layout::Review if compact => {
+                eprint(report::diagnostic::compact_text(diagnostics, folding))
+            }
+            Layout::Review => eprint(report::diagnostic::text(
+                diagnostics,
+                self.stderr_colour(),
+                folding,
+            )),
         }
     }
 
-    fn report_as_terraform(&self, all: &[Diagnostic], compact: bool) {
-        let (errors, warnings): (Vec<_>, Vec<_>) = report::diagnostic::documents(all)
-            .into_iter()
-            .partition(|diagnostic| diagnostic.severity == Severity::Error);
+    fn report_as_terraform(&self, all: &[Diagnostic], compact: bool, folding: Folding) {
+        let errors = report::diagnostic::errors(all, folding);
+        let warnings = all.iter().filter(|diagnostic| !diagnostic.is_error());
+        let warnings: Vec<_> = warnings.map(report::diagnostic::document).collect();
         let warnings = |colour| {
             let options = WarningOptions {
                 colour,
                 compact,
-                verbose: false,
+                verbose: folding.every_warning,
             };
             diagnostics::warnings(&warnings, options)
         };

@@ -5,7 +5,7 @@ use std::path::Path;
 use regex::Regex;
 use serde_json::json;
 
-use crate::support::{Sandbox, tools};
+use crate::support::{Fake, Sandbox, tools};
 
 /// What planwalk lacks, and must refuse by name.
 const REFUSED: [&str; 7] = [
@@ -127,7 +127,7 @@ fn deprecations_can_be_kept_to_local_modules() {
         ));
         for name in ["near", "far", "inner"] {
             for kind in ["variable", "output"] {
-                let is_said = said.to_string().contains(&format!("{name} {kind}"));
+                let is_said = said.stderr.contains(&format!("{name} {kind}"));
                 assert_eq!(is_said, expected.contains(&name), "{name} {kind}\n{said}");
             }
         }
@@ -148,6 +148,9 @@ fn show_takes_one_subject() {
         .fails("show -plan=terraform.tfstate")
         .stderr_has("Not a plan");
     sandbox.fails("show -state tfplan");
+    sandbox
+        .fails("show -json -config -markdown=plan.md")
+        .stderr_has("-markdown");
     sandbox.fails("show -config").stderr_has("-json");
     sandbox
         .fails("show -json -module=absent")
@@ -157,4 +160,105 @@ fn show_takes_one_subject() {
         sandbox.ok("show -json -module=empty").json(),
         json!({"root_module": {}})
     );
+}
+
+const LAYOUTS: [&str; 2] = ["-layout=review", "-layout=terraform"];
+
+#[test]
+fn secrets_are_shown_only_in_the_text_that_was_asked_for() {
+    const SECRET: &str = "open-sesame";
+    for layout in LAYOUTS {
+        let mut sandbox = Sandbox::with_config(
+            r#"
+variable "s" { sensitive = true }
+resource "terraform_data" "a" { input = var.s }
+output "o" {
+  value     = var.s
+  sensitive = true
+}"#,
+        );
+        sandbox.env("TF_VAR_s", SECRET).env("TF_CLI_ARGS", layout);
+        let shown = |command: &str, subject: &str| {
+            let hidden = sandbox
+                .ok(&format!("{command} {subject}"))
+                .never_says(SECRET);
+            let shown = sandbox.ok(&format!("{command} -show-sensitive {subject}"));
+            let digest = |text: &str| {
+                text.lines()
+                    .find(|line| line.starts_with("Digest"))
+                    .map(String::from)
+            };
+            assert_eq!(digest(&hidden.stdout), digest(&shown.stdout));
+            shown.stdout_has(SECRET).never_says("sensitive");
+        };
+        shown("plan", "-out=tfplan -markdown=plan.md -json-into=plan.log");
+        shown("show", "-markdown=show.md tfplan");
+        sandbox
+            .ok("apply -show-sensitive -markdown=apply.md -json-into=apply.log tfplan")
+            .stdout_has(&format!("o = {SECRET:?}"));
+        shown("show", "");
+        shown("output", "");
+        shown("state show", "terraform_data.a");
+        for file in ["plan.md", "plan.log", "show.md", "apply.md", "apply.log"] {
+            assert!(!sandbox.read(file).contains(SECRET), "{file}");
+        }
+    }
+}
+
+#[test]
+fn concise_leaves_out_progress_and_keeps_the_result() {
+    for layout in LAYOUTS {
+        let sandbox = Sandbox::with_config(
+            r#"
+resource "terraform_data" "a" {
+  provisioner "local-exec" { command = "true" }
+}"#,
+        );
+        for (command, result) in [("apply", "1 added"), ("destroy", "1 destroyed")] {
+            sandbox
+                .ok(&format!("{command} -auto-approve -concise {layout}"))
+                .stdout_has("Plan:")
+                .stdout_has(result)
+                .never_says("terraform_data.a: ")
+                .never_says("(local-exec)");
+        }
+    }
+}
+
+#[test]
+fn similar_diagnostics_are_folded_on_request() {
+    let count = |sandbox: &Sandbox, arguments: &str, text: &str| {
+        sandbox.run(arguments).to_string().matches(text).count()
+    };
+    let errors = Sandbox::with_config(
+        r#"
+output "a" { value = var.a }
+output "b" { value = var.b }
+output "c" { value = var.c }"#,
+    );
+    let mut warnings = Sandbox::with_config(
+        r#"
+resource "fake_object" "a" {
+  count = 2
+  name  = "a"
+}"#,
+    );
+    let fake = Fake::install(&mut warnings, 6);
+    warnings.ok("init");
+    fake.set_faults(&["plan a warn"]);
+    for layout in LAYOUTS {
+        for command in ["validate", "plan"] {
+            let line = format!("{command} {layout}");
+            assert_eq!(count(&errors, &line, "Error:"), 3);
+            let line = format!("{line} -consolidate-errors");
+            assert_eq!(count(&errors, &line, "Error:"), 1);
+            errors
+                .fails(&line)
+                .stderr_has("(and 2 more similar errors elsewhere)");
+        }
+        let line = format!("plan {layout}");
+        assert_eq!(count(&warnings, &line, "Warning:"), 1);
+        let line = format!("{line} -consolidate-warnings=false");
+        assert_eq!(count(&warnings, &line, "Warning:"), 2);
+    }
 }

@@ -83,6 +83,25 @@ pub struct Resource {
     pub identity: Json,
 }
 
+impl State {
+    /// Takes off every sensitive mark, for a person who has asked to see the values.
+    pub fn unmark_secrets(&mut self) {
+        let Some(values) = &mut self.values else {
+            return;
+        };
+        for output in values.outputs.values_mut() {
+            output.sensitive = false;
+        }
+        let mut pending = vec![&mut values.root_module];
+        while let Some(module) = pending.pop() {
+            for resource in &mut module.resources {
+                resource.sensitive_values = Json::default();
+            }
+            pending.extend(&mut module.child_modules);
+        }
+    }
+}
+
 impl Module {
     /// The resources of this module, then those of each descendant.
     pub(crate) fn all_resources(&self) -> Vec<&Resource> {

@@ -53,6 +53,7 @@ impl Review {
             foreign: configuration.is_some(),
             declarations,
             provenance: Provenance::default(),
+            digest_when_marked: None,
         };
         if let Some(configuration) = configuration {
             (review.extension.hops, review.extension.traces) = configuration.trace(&review);

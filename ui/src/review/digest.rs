@@ -13,6 +13,9 @@ impl Review {
     /// Whoever reads a digest could try guesses at a secret in it. So secrets count only together
     /// with the state's lineage, which only those know who can read the state.
     pub(crate) fn digest(&self) -> String {
+        if let Some(digest) = &self.digest_when_marked {
+            return digest.clone();
+        }
         let lineage = &self.extension.lineage;
         let with_secrets = !lineage.is_empty();
         let mut whole = Sha256::new();

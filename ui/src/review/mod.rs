@@ -1,7 +1,7 @@
 //! A plan made ready to read: diffed, redacted, folded and explained.
 //!
 //! Renderers get values only through this module, as [`diff::Row`]s, [`typed::Node`]s and
-//! [`Styled`] text, which hold no secret and no control character.
+//! [`Styled`] text, which hold no control character and, but for `-show-sensitive`, no secret.
 
 mod build;
 mod cause;
@@ -21,6 +21,7 @@ mod model;
 mod notices;
 pub mod outline;
 mod preview;
+mod secrets_shown;
 mod shifts;
 mod styled;
 pub mod trees;

@@ -22,6 +22,8 @@ pub struct Review {
     pub(super) declarations: Declarations,
     pub(super) provenance: Provenance,
     pub(super) left_out: Vec<LeftOutGroup>,
+    /// Present if the sensitive marks were taken off, which must not change the digest.
+    pub(super) digest_when_marked: Option<String>,
 }
 
 impl Review {

@@ -20,7 +20,7 @@ use crate::cli::term::{CommandResult, Exit, Terminal, print, print_json};
 use trial::Trial;
 
 /// These are accepted so that one list of options can serve `plan` and `compare`.
-const WITHOUT_EFFECT: [&str; 13] = [
+const WITHOUT_EFFECT: [&str; 14] = [
     "backup",
     "deny-destroy",
     "detailed-exitcode",
@@ -31,6 +31,7 @@ const WITHOUT_EFFECT: [&str; 13] = [
     "markdown",
     "markdown-limit",
     "out",
+    "show-sensitive",
     "state-out",
     "theme",
     "verbose",
@@ -176,6 +177,7 @@ fn warn_of_unused_options(arguments: &Arguments) -> Option<Diagnostic> {
         ("-markdown", flags.output.markdown.is_some()),
         ("-json-into", flags.output.json_into.is_some()),
         ("-deny-destroy", flags.deny_destroy),
+        ("-show-sensitive", flags.output.show_sensitive),
     ];
     let mut given = Vec::new();
     for (name, is_given) in options {

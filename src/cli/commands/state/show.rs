@@ -17,6 +17,9 @@ pub(crate) struct Arguments {
     /// Read this state file
     #[arg(long, value_name = "PATH")]
     state: Option<PathBuf>,
+    /// Print sensitive values in clear
+    #[arg(long)]
+    show_sensitive: bool,
 }
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
@@ -37,9 +40,10 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         &state.resources[&address.resource].provider,
         instance,
     );
-    printing::print_state(
-        terminal,
-        &printing::state_document(terminal, project, &alone)?,
-    );
+    let mut document = printing::state_document(terminal, project, &alone)?;
+    if arguments.show_sensitive {
+        document.unmark_secrets();
+    }
+    printing::print_state(terminal, &document);
     Ok(Exit::Success)
 }

@@ -73,7 +73,11 @@ fn element(indent: &str, name: &str, attributes: &str, diagnostics: &[Diagnostic
     }
     format!(
         "{indent}<{name}{attributes}>{}</{name}>\n",
-        escape(&report::diagnostic::text(diagnostics, false))
+        escape(&report::diagnostic::text(
+            diagnostics,
+            false,
+            Default::default()
+        ))
     )
 }
 

@@ -9,8 +9,9 @@ fn an_apply_warns_that_its_state_is_forgotten() {
     configure(&sandbox, "inmem", "");
     sandbox.ok("init");
     sandbox.ok("plan -out=tfplan -var=v=1");
-    let said = sandbox.ok("apply tfplan").to_string();
-    assert!(said.contains("The state will not be kept"), "{said}");
+    sandbox
+        .ok("apply tfplan")
+        .stderr_has("The state will not be kept");
     sandbox.fails("state list").stderr_has("No state");
     sandbox.run("plan -detailed-exitcode -var=v=1").exits(2);
 }

@@ -23,9 +23,17 @@ pub struct PlainOptions {
     pub colour: bool,
     /// For errors, which go to a stream of their own.
     pub error_colour: bool,
-    /// Print every call and every warning.
+    /// Print every call, and fold no list or error.
     pub verbose: bool,
     pub compact_warnings: bool,
+    /// Do not fold similar warnings into one.
+    pub every_warning: bool,
+    /// Hold errors until the phase ends, and fold those that have one summary.
+    pub consolidate_errors: bool,
+    /// Print nothing about calls, provisioners or the passing of time.
+    pub concise: bool,
+    /// Print the plan's and the outputs' sensitive values.
+    pub show_sensitive: bool,
 }
 
 pub struct Plain<W, E> {
@@ -35,6 +43,7 @@ pub struct Plain<W, E> {
     last_tick: SystemTime,
     /// Held until the phase ends, so that repeats can be printed once.
     warnings: Vec<Diagnostic>,
+    errors_to_consolidate: Vec<Diagnostic>,
     printed_errors: FxHashSet<String>,
 }
 
@@ -46,6 +55,7 @@ impl<W: Write, E: Write> Plain<W, E> {
             options,
             last_tick: SystemTime::UNIX_EPOCH,
             warnings: Vec::new(),
+            errors_to_consolidate: Vec::new(),
             printed_errors: FxHashSet::default(),
         }
     }
@@ -106,6 +116,11 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
             Event::LockWait(holder) if run.lock_wait.as_ref() != Some(holder) => {
                 self.write_to_errors(&format!("Waiting for the state lock: {}\n", escape(holder)))
             }
+            Event::Started { .. } | Event::Ended { .. } | Event::Provisioner { .. }
+                if self.options.concise =>
+            {
+                Ok(())
+            }
             Event::Started { work, id } if self.options.verbose => self.started(work, id),
             Event::Ended { work, id, end } if self.prints_call(work, run) => {
                 let took = between(run.activity(work).map_or(*at, |call| call.since), *at);
@@ -136,6 +151,10 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
                 }
                 Ok(())
             }
+            Event::Diagnostic(error) if self.options.consolidate_errors => {
+                self.errors_to_consolidate.push(Diagnostic::clone(error));
+                Ok(())
+            }
             Event::Diagnostic(error) => {
                 let text = self.error_text(error);
                 self.write_to_errors(&text)
@@ -153,7 +172,7 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
 
     fn tick(&mut self, run: &RunProgress) -> io::Result<()> {
         let before = std::mem::replace(&mut self.last_tick, run.now);
-        if !run.is_under_way() {
+        if !run.is_under_way() || self.options.concise {
             return Ok(());
         }
         for call in &run.active {
@@ -173,7 +192,11 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
 
     fn release(&mut self) -> io::Result<()> {
         let warnings = std::mem::take(&mut self.warnings);
-        self.write_to_errors(&summary::warnings(&warnings, self.options))
+        let mut text = summary::warnings(&warnings, self.options);
+        for error in diagnostic::consolidate(std::mem::take(&mut self.errors_to_consolidate)) {
+            text += &self.error_text(&error);
+        }
+        self.write_to_errors(&text)
     }
 
     fn text(&mut self, text: &str) -> io::Result<()> {

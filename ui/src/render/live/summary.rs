@@ -149,8 +149,8 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
         let key = (
             &warning.summary,
             place.ok_or(&warning.detail),
-            // With `-verbose`, each warning is a group of its own.
-            if options.verbose { index } else { 0 },
+            // The index makes each warning a group of its own.
+            if options.every_warning { index } else { 0 },
         );
         let group = *known.entry(key).or_insert(groups.len());
         if group == groups.len() {

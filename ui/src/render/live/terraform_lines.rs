@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
 use super::{Lines, LogScope, PlainOptions, heartbeat};
+use crate::diagnostic;
 use crate::document::{Diagnostic, Severity};
 use crate::progress::{Event, RunProgress, StepResult, Timed, Verb, between};
 use crate::render::terraform::diagnostics::{self, WarningOptions};
@@ -73,14 +74,17 @@ impl<W: Write, E: Write> TerraformLines<W, E> {
         let options = WarningOptions {
             colour: self.options.colour,
             compact: self.options.compact_warnings && self.errors.is_empty(),
-            verbose: self.options.verbose,
+            verbose: self.options.every_warning,
         };
         self.text(&diagnostics::warnings(warnings, options))
     }
 
     fn write_errors(&mut self) -> io::Result<()> {
         self.errors_since = None;
-        let errors = std::mem::take(&mut self.errors);
+        let mut errors = std::mem::take(&mut self.errors);
+        if self.options.consolidate_errors {
+            errors = diagnostic::consolidate(errors);
+        }
         self.write_to_err(&diagnostics::errors(&errors, self.options.error_colour))
     }
 
@@ -121,6 +125,7 @@ impl<W: Write, E: Write> Lines for TerraformLines<W, E> {
                 writeln!(self.out, "{greeting}\n{}\n", super::stopping(*stop))
             }
             Event::Applied(_) => self.release(),
+            _ if self.options.concise => Ok(()),
             _ => match self.progress(timed, run) {
                 Some(lines) => self.text(&lines),
                 None => Ok(()),
@@ -133,6 +138,15 @@ impl<W: Write, E: Write> Lines for TerraformLines<W, E> {
         if !run.is_under_way() {
             return Ok(());
         }
+        if let Some(since) = self.errors_since
+            && between(since, run.now) >= LONGEST_WAIT_OF_ERROR
+            && !self.options.consolidate_errors
+        {
+            self.write_errors()?;
+        }
+        if self.options.concise {
+            return Ok(());
+        }
         for call in &run.active {
             let periods = |at| between(call.since, at).as_secs() / STILL_RUNNING_EVERY.as_secs();
             if periods(run.now) > periods(before)
@@ -140,11 +154,6 @@ impl<W: Write, E: Write> Lines for TerraformLines<W, E> {
             {
                 self.text(&line)?;
             }
-        }
-        if let Some(since) = self.errors_since
-            && between(since, run.now) >= LONGEST_WAIT_OF_ERROR
-        {
-            self.write_errors()?;
         }
         // An apply's calls tell of themselves, and some pipelines fail on any line of standard error.
         if (run.apply.is_none() || run.active.is_empty())
