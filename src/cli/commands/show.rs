@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
         long,
         group = "subject",
         requires = "json",
-        conflicts_with = "_markdown"
+        conflicts_with = "markdown"
     )]
     config: bool,
     /// Show what the module in this directory declares, with no init; needs -json
@@ -37,7 +37,7 @@ pub(crate) struct Arguments {
         value_name = "DIR",
         group = "subject",
         requires = "json",
-        conflicts_with = "_markdown"
+        conflicts_with = "markdown"
     )]
     module: Option<String>,
     /// Print the plan or state as a JSON document, secrets included
