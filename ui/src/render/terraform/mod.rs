@@ -8,3 +8,6 @@ pub mod progress;
 pub mod prompts;
 pub(super) mod state;
 mod values;
+
+#[cfg(test)]
+mod tests;

@@ -139,7 +139,7 @@ fn word(page: &mut Page, node: &Node, role: Role, text: &str, becomes_null: bool
 }
 
 fn reason(page: &mut Page, node: &Node) {
-    if node.forces_replacement && node.changes() {
+    if node.forces_replacement {
         page.put(Role::Destroy, " # forces replacement");
     }
 }

@@ -29,20 +29,19 @@ pub(super) fn block(mut pair: Pair, ty: Type) -> Node {
 fn body(pair: Pair, ty: Type) -> Node {
     let mut body = Body::default();
     for name in names(&pair, ty) {
-        let member = pair.attribute(name);
+        let mut member = pair.attribute(name);
         let member_type = ty.member(name).checked(&member);
         let is_inferred = member_type.kind == ShapeKind::Inferred;
-        if member_type.is_collection() && member_type.holds_blocks()
-            || is_inferred && shape::looks_like_blocks(&member)
-        {
-            body.blocks.push(blocks(name, member, member_type));
-        } else if !member_type.holds_blocks() {
+        if !(member_type.holds_blocks() || is_inferred && shape::looks_like_blocks(&member)) {
             let node = attribute(&pair, member, member_type, false);
             body.attributes
                 .extend(node.map(|node| (quoting::name(name), node)));
-        } else if !member.is_null() {
-            let mut member = member;
-            member.old.exists = pair.old.data.get(name).is_some();
+        } else if member.is_null() {
+            continue;
+        } else if member_type.is_collection() || is_inferred {
+            body.blocks.push(blocks(name, member, member_type));
+        } else {
+            member.old.exists = !pair.old.data.is_null();
             let node = block(member, member_type);
             body.blocks.push(vec![(quoting::name(name), node)]);
         }
@@ -123,7 +122,6 @@ fn elements<'a>(pair: Pair<'a>, ty: Type) -> Vec<(Option<&'a str>, Pair<'a>)> {
             }
         }
     }
-    elements.retain(|(_, element)| element.old.exists || element.new.exists);
     elements
 }
 
@@ -135,13 +133,11 @@ pub(super) fn nested(pair: Pair, ty: Type) -> Node {
     let is_list = ty.kind == ShapeKind::List;
     let mut members = Vec::new();
     for (key, element) in elements(pair, ty) {
-        let element_type = ty.element(0).checked(&element);
         let is_whole = is_list && element.old.data.is_null();
-        let mut node = if element.is_secret() || is_whole || element_type.kind != ShapeKind::Nested
-        {
-            values::compare(element, element_type)
+        let mut node = if element.is_secret() || is_whole {
+            values::compare(element, ty.element(0))
         } else {
-            nested_object(element, element_type)
+            nested_object(element, ty.element(0))
         };
         node.forces_replacement |= !is_list && pair.forces_replacement();
         members.push((key.map(quoting::quote).unwrap_or_default(), node));

@@ -77,6 +77,8 @@ pub(super) struct Pair<'a> {
     pub new: Side<'a>,
     /// Whether an empty string is told apart from null.
     pub keeps_empty_strings: bool,
+    /// Whether the place is a part of a value whose type is not declared.
+    pub is_inside_dynamic: bool,
     /// If set, a change shows only along these paths.
     pub relevant: Option<&'a Paths>,
     /// Whether secrets are compared like other values, for a caller that keeps only the mark.
@@ -91,6 +93,7 @@ impl<'a> Pair<'a> {
             old: Side::new(old),
             new: Side::new(new),
             keeps_empty_strings: false,
+            is_inside_dynamic: false,
             relevant: None,
             in_clear: false,
             depth: 0,

@@ -102,7 +102,9 @@ impl<'a> Type<'a> {
             (Kind::List(_), kind) => matches!(kind, List | Set | Tuple),
             (Kind::Object(_), kind) => matches!(kind, Map | Object | Nested | Block | Group),
         };
-        if fits(pair.old.data) && fits(pair.new.data) {
+        let has_bodies =
+            self.is_collection() && (self.holds_blocks() || self.element(0).kind == Nested);
+        if fits(pair.old.data) && fits(pair.new.data) && (!has_bodies || holds_only_objects(pair)) {
             self
         } else {
             Self::INFERRED
@@ -113,11 +115,15 @@ impl<'a> Type<'a> {
 /// Without a schema, a list of objects in a block is most likely a list of blocks.
 pub(super) fn looks_like_blocks(pair: &Pair) -> bool {
     let sides = [pair.old.data, pair.new.data];
-    let mut items = sides.iter().flat_map(|side| side.items()).peekable();
     let is_list = |side: &&Data| matches!(side.kind, Kind::List(_) | Kind::Null | Kind::Unknown);
     sides.iter().all(is_list)
-        && items.peek().is_some()
-        && items.all(|item| matches!(item.kind, Kind::Object(_)))
+        && sides.iter().any(|side| !side.items().is_empty())
+        && holds_only_objects(pair)
+}
+
+fn holds_only_objects(pair: &Pair) -> bool {
+    let mut items = pair.old.data.children().chain(pair.new.data.children());
+    items.all(|item| matches!(item.kind, Kind::Object(_) | Kind::Null | Kind::Unknown))
 }
 
 /// Without a schema, an object of strings is most likely a map.

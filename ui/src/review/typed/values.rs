@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use super::node::{Content, MarkChange, Member, Node};
-use super::pair::Pair;
+use super::pair::{Pair, Side};
 use super::shape::{self, Type};
 use super::{align, blocks, quoting, scalars};
 use crate::document::ShapeKind;
@@ -28,6 +28,7 @@ pub(super) fn compare(pair: Pair, ty: Type) -> Node {
         ShapeKind::Dynamic => {
             let pair = Pair {
                 keeps_empty_strings: true,
+                is_inside_dynamic: true,
                 relevant: None,
                 ..pair.without_forcing()
             };
@@ -54,7 +55,9 @@ pub(super) fn sensitive<'a>(pair: Pair<'a>, compare: impl FnOnce(Pair<'a>) -> No
         ..pair
     };
     for side in [&mut in_clear.old, &mut in_clear.new] {
-        side.exists &= !(pair.keeps_empty_strings && side.is_empty_string());
+        if pair.keeps_empty_strings && !pair.is_inside_dynamic && side.is_empty_string() {
+            side.exists = false;
+        }
     }
     let mark = compare(in_clear).mark;
     let node = if pair.old.marked != pair.new.marked && matches!(mark, Mark::Same | Mark::Change) {
@@ -62,7 +65,11 @@ pub(super) fn sensitive<'a>(pair: Pair<'a>, compare: impl FnOnce(Pair<'a>) -> No
             becomes_sensitive: pair.new.marked,
             value_is_unchanged: mark == Mark::Same,
         };
-        Node::new(Mark::Change, Content::Sensitive(Some(change)))
+        // Where an empty string counts as null, there is no value to mark.
+        let is_blank = |side: Side| side.data.is_null() || side.is_empty_string();
+        let is_unset = !pair.keeps_empty_strings && is_blank(pair.old) && is_blank(pair.new);
+        let mark = if is_unset { mark } else { Mark::Change };
+        Node::new(mark, Content::Sensitive(Some(change)))
     } else {
         Node::new(mark, Content::Sensitive(None))
     };
@@ -78,6 +85,8 @@ fn unknown(pair: Pair, ty: Type) -> Node {
         let is_dynamic = matches!(ty.kind, ShapeKind::Dynamic | ShapeKind::Inferred);
         let mark = if is_dynamic { Mark::Add } else { Mark::Same };
         Node::new(mark, Content::Unknown)
+    } else if is_unset && !pair.is_inside_dynamic {
+        becoming_unknown(Node::new(Mark::Remove, Content::Null))
     } else if ty.kind == ShapeKind::Nested {
         becoming_unknown(blocks::nested(pair, ty))
     } else {
@@ -116,10 +125,7 @@ fn by_value(pair: Pair, ty: Type) -> Node {
     } else {
         let mut members = Vec::new();
         for key in pair.keys() {
-            let entry = pair.entry(key);
-            if entry.old.exists || entry.new.exists {
-                members.push((quoting::name(key), compare(entry, ty)));
-            }
+            members.push((quoting::name(key), compare(pair.entry(key), ty)));
         }
         with_members(&pair, members, Content::Object)
     };
@@ -169,10 +175,7 @@ fn tuple(pair: Pair, ty: Type) -> Node {
 fn map(pair: Pair, ty: Type) -> Node {
     let mut members = Vec::new();
     for key in pair.keys() {
-        let entry = pair.entry(key);
-        if entry.old.exists || entry.new.exists {
-            members.push((quoting::quote(key), compare(entry, ty.element(0))));
-        }
+        members.push((quoting::quote(key), compare(pair.entry(key), ty.element(0))));
     }
     with_members(&pair, members, Content::Map)
 }
