@@ -11,7 +11,12 @@ use crate::review::diff::Mark;
 
 pub(super) fn block(mut pair: Pair, ty: Type) -> Node {
     if pair.is_secret() {
-        return values::sensitive(pair, |pair| block(pair, ty));
+        let mut node = values::sensitive(pair, |pair| block(pair, ty));
+        // Terraform says that only of an attribute.
+        if let Content::Sensitive(Some(change)) = &mut node.content {
+            change.value_is_unchanged = false;
+        }
+        return node;
     }
     pair.keeps_empty_strings |= ty.rules_out_legacy_sdk();
     let node = if !pair.new.data.is_unknown() {
