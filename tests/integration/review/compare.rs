@@ -78,11 +78,12 @@ fn any_one_altered_action_or_value_is_a_difference() {
         "/resource_changes",
         "/output_changes/o/actions",
         "/output_changes/o/before",
-        "/output_changes/o/after/0",
+        "/output_changes/o/after",
         "/output_changes/o/after_unknown",
         "/resource_drift/0/change/before/value",
         "/resource_drift/0/change/after/value",
         "/planned_values/root_module/resources/0/values/value",
+        "/planned_values/root_module/resources/0/sensitive_values/secret",
         "/prior_state/values/root_module/resources/0/values/value",
     ] {
         leaves(plan.pointer(part).unwrap(), part, &mut pointers);

@@ -64,7 +64,7 @@ pub fn differences(file: &Plan, own: &Plan) -> Vec<Difference> {
     for found in &found {
         if let Sides::Fields(rule, sides) = &found.sides {
             let mut sides = sides.clone();
-            if matches!(rule, Rule::Contents | Rule::Repeated) {
+            if matches!(rule, Rule::Contents | Rule::PartlyMarked) {
                 for secret in secrets::of_address(records, found.address) {
                     secrets::hide_like(&mut sides[0], &secret);
                     secrets::hide_like(&mut sides[1], &secret);
@@ -99,7 +99,7 @@ pub fn differences(file: &Plan, own: &Plan) -> Vec<Difference> {
             unreachable!("each field that differs has put two values there");
         };
         match rule {
-            Rule::Contents | Rule::Repeated => {
+            Rule::Contents | Rule::PartlyMarked => {
                 for mismatch in counted_mismatches(rule, file, own) {
                     let (path, sides) = describe(&mismatch);
                     add(&path, sides);
@@ -133,7 +133,7 @@ fn is_bookkeeping(address: &str, part: Part, sides: [&[Record]; 2], own: &Plan) 
 
 fn counted_mismatches<'a>(rule: Rule, file: &'a Data, own: &'a Data) -> Vec<Mismatch<'a>> {
     let mut found = mismatches(file, own);
-    if rule == Rule::Repeated {
+    if rule == Rule::PartlyMarked {
         let is_marked = |side: Option<&Data>| side.is_some_and(|side| side.any(&|it| it.marked));
         found.retain(|it| it.aspect == Aspect::Value || is_marked(it.sides[0]));
     }
@@ -157,9 +157,14 @@ fn compare_records<'a>(
         if file.has_same_text(own) || (file.rule == Rule::Optional && file.value.is_null()) {
             continue;
         }
-        let sides = [file.data(), own.data()];
-        if counted_mismatches(file.rule, &sides[0], &sides[1]).is_empty() {
-            continue;
+        let differ =
+            |sides: &[Data; 2]| !counted_mismatches(file.rule, &sides[0], &sides[1]).is_empty();
+        let mut sides = [file.data(), own.data()];
+        if !differ(&sides) {
+            sides = [file.data_as_written(), own.data_as_written()];
+            if !differ(&sides) {
+                continue;
+            }
         }
         let path = if part.is_main() {
             file.name.to_owned()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Change, Json, Mode, Plan, Resource, ResourceChange, Values};
@@ -49,9 +50,9 @@ impl Part {
 pub(super) enum Rule {
     /// An object's or output's value, which has masks.
     Contents,
-    /// The same in `planned_values` or `prior_state`. There Terraform leaves out some of the marks
-    /// that come from a schema, so only those that the file has are compared.
-    Repeated,
+    /// The same where the marks that come from a schema may be left out, so that only those which
+    /// the file has are compared. The change itself has them all.
+    PartlyMarked,
     Fact,
     /// A fact that some tools or releases leave out, and that is compared only if the file has it.
     Optional,
@@ -101,6 +102,11 @@ impl Field {
     pub(super) fn data(&self) -> Data {
         Data::masked(&self.value, &self.unknown, &self.sensitive)
     }
+
+    /// With what is written in the place of each unknown, which should be null or nothing.
+    pub(super) fn data_as_written(&self) -> Data {
+        Data::masked(&self.value, &Json::default(), &self.sensitive)
+    }
 }
 
 /// Records of one part with the same kind of address have the same fields, in the same order.
@@ -129,9 +135,15 @@ impl Records {
             let record = change_fields(change);
             records.add(format!("output.{name}"), Part::OutputChanges, record);
         }
-        records.add_values(Part::PlannedValues, &plan.planned_values);
+        let replaced: FxHashSet<_> = (plan.resource_changes.iter())
+            .filter(|resource| resource.change.action.is_replace())
+            .map(|resource| resource.address.as_str())
+            .collect();
+        let is_old = is_older_than_tested(&plan.terraform_version);
+        let lacks_marks = |address: &str| is_old || replaced.contains(address);
+        records.add_values(Part::PlannedValues, &plan.planned_values, &lacks_marks);
         if let Some(values) = prior_values(plan) {
-            records.add_values(Part::PriorState, values);
+            records.add_values(Part::PriorState, values, &|_| is_old);
         }
         records.add_checks(&plan.checks);
         records
@@ -168,13 +180,18 @@ impl Records {
         }
     }
 
-    fn add_values(&mut self, part: Part, values: &Values) {
+    fn add_values(&mut self, part: Part, values: &Values, lacks_marks: &dyn Fn(&str) -> bool) {
         let mut pending = vec![&values.root_module];
         while let Some(module) = pending.pop() {
             pending.extend(&module.child_modules);
             for resource in &module.resources {
                 if resource.mode != Mode::Ephemeral {
-                    let mut record = resource_fields(resource);
+                    let rule = if lacks_marks(&resource.address) {
+                        Rule::PartlyMarked
+                    } else {
+                        Rule::Contents
+                    };
+                    let mut record = resource_fields(resource, rule);
                     record.push(Field::new("module", Rule::Fact, &module.address));
                     self.add(
                         object(&resource.address, &resource.deposed_key),
@@ -222,6 +239,12 @@ struct CheckAddress {
     to_display: String,
 }
 
+/// Where a document repeats its marks is known only from Terraform 1.15 and OpenTofu 1.11.
+fn is_older_than_tested(version: &str) -> bool {
+    let parts = version.split('.').map_while(|part| part.parse().ok());
+    parts.collect::<Vec<u64>>() < vec![1, 11]
+}
+
 pub(super) fn prior_values(plan: &Plan) -> Option<&Values> {
     plan.prior_state.as_ref()?.values.as_ref()
 }
@@ -258,11 +281,11 @@ fn change_fields(change: &Change) -> Record {
     ]
 }
 
-fn resource_fields(resource: &Resource) -> Record {
+fn resource_fields(resource: &Resource, rule: Rule) -> Record {
     let (values, sensitive) = (&resource.values, &resource.sensitive_values);
     vec![
         Field {
-            rule: Rule::Repeated,
+            rule,
             ..Field::contents("values", values, &Json::default(), sensitive)
         },
         Field::new("tainted", Rule::Fact, &resource.tainted),
