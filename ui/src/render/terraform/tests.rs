@@ -163,6 +163,16 @@ fn drift_is_cut_down_to_what_the_changes_read() {
 }
 
 #[test]
+fn drift_hides_a_value_that_the_plan_marks_as_secret() {
+    let mut plan = update(json!({"key": "hunter2"}), json!({"key": "hunter2"}));
+    plan["resource_changes"][0]["change"]["after_sensitive"] = json!({"key": true});
+    let drift = json!({"actions": ["update"], "before": {"key": "a"}, "after": {"key": "hunter2"}});
+    plan["resource_drift"] = json!([resource(&drift)]);
+    plan["relevant_attributes"] = json!([{"resource": "a.b", "attribute": []}]);
+    assert_eq!(body(&plan), "      ~ key = (sensitive value)");
+}
+
+#[test]
 fn doubts_and_what_is_left_out_come_after_the_plan() {
     let mut plan = update(json!({"n": 1}), json!({"n": 2}));
     plan["complete"] = json!(false);

@@ -29,7 +29,8 @@ const BUILT_IN_TYPE: &str = "terraform_data";
 
 impl Review {
     pub(crate) fn typed_diff(&self, id: EntryId) -> Node {
-        self.compare_object(self.resource(id), None)
+        let resource = self.resource(id);
+        self.compare_object(resource, Data::sides(&resource.change), None)
     }
 
     /// What changed outside. Unless the plan only refreshes, that is cut down to the attributes
@@ -40,19 +41,26 @@ impl Review {
             let paths = relevant.entry(&reference.resource).or_default();
             paths.add(&Data::from_json(reference.attribute.text()));
         }
-        let drift = &self.plan.resource_drift;
-        let diffs = in_parallel(drift.len(), |at| {
-            let resource = &drift[at];
-            if self.is_refresh_only() {
-                return Some(self.compare_object(resource, None));
+        let drifted = |id: EntryId| Some((self.entries[id].drift?, id));
+        let mut drifted: Vec<_> = self.ids().filter_map(drifted).collect();
+        drifted.sort_unstable();
+        let diffs = in_parallel(drifted.len(), |at| {
+            let (drift, id) = drifted[at];
+            let resource = &self.plan.resource_drift[drift];
+            let mut paths = None;
+            if !self.is_refresh_only() {
+                paths = Some(relevant.get(resource.address.as_str())?);
             }
-            let paths = relevant.get(resource.address.as_str())?;
-            Some(self.compare_object(resource, Some(paths))).filter(Node::changes)
+            // What was found may be a secret that only the planned change marks.
+            let [applied, found] = Data::sides(&resource.change);
+            let [_, planned] = Data::sides(&self.resource(id).change);
+            let mut all = [applied, found, planned];
+            copies::hide(&mut all);
+            let [applied, found, _] = all;
+            let diff = self.compare_object(resource, [applied, found], paths);
+            (self.is_refresh_only() || diff.changes()).then_some((resource, diff))
         });
-        let shown = drift.iter().zip(diffs);
-        shown
-            .filter_map(|(resource, diff)| Some((resource, diff?)))
-            .collect()
+        diffs.into_iter().flatten().collect()
     }
 
     /// The root module's outputs. One that does not change comes without its value.
@@ -73,13 +81,17 @@ impl Review {
         outputs
     }
 
-    fn compare_object(&self, resource: &ResourceChange, relevant: Option<&Paths>) -> Node {
+    fn compare_object(
+        &self,
+        resource: &ResourceChange,
+        [before, after]: [Data; 2],
+        relevant: Option<&Paths>,
+    ) -> Node {
         let change = &resource.change;
         let mut forcing = Paths::default();
         for path in Data::from_json(change.replace_paths.text()).items() {
             forcing.add(path);
         }
-        let [before, after] = Data::sides(change);
         let mut pair = match change.action {
             Action::Forget => Pair::new(&before, &before),
             _ => Pair::new(&before, &after),
