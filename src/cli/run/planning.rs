@@ -193,7 +193,7 @@ impl Operation<'_> {
                 };
                 outputs.print(render::plan::text(
                     &review,
-                    render::plan::TextOptions {
+                    render::TextOptions {
                         layout,
                         verbose,
                         colour,

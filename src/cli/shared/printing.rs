@@ -12,7 +12,7 @@ use crate::cli::term::{Terminal, print};
 use crate::report;
 
 pub(crate) fn print_plan(terminal: &Terminal, flags: &ReportFlags, review: &Review) {
-    let options = render::plan::TextOptions {
+    let options = render::TextOptions {
         layout: terminal.layout(),
         verbose: flags.verbose,
         colour: terminal.stdout_colour(),

@@ -71,7 +71,7 @@ fn overrides_merge_across_syntaxes() {
     assert_eq!(sandbox.ok("output -json a").json(), json!(["json", 1]));
     sandbox
         .ok("plan -var size=2")
-        .stdout_has("0 to add, 0 to change, 0 to destroy");
+        .stdout_has("Only outputs change.");
     sandbox.fails("plan -destroy").stderr_has("prevent_destroy");
 }
 

@@ -9,7 +9,7 @@ mod moto;
 mod output;
 mod process;
 mod sandbox;
-pub(crate) mod server;
+pub mod server;
 pub mod tools;
 
 pub use fake::Fake;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 use percent_encoding::percent_decode_str;
 
-pub(crate) struct Request {
+pub struct Request {
     pub method: String,
     pub path: String,
     pub query: BTreeMap<String, String>,
@@ -16,39 +16,39 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    pub(crate) fn header(&self, name: &str) -> &str {
+    pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", String::as_str)
     }
 
-    pub(crate) fn form(&self) -> BTreeMap<String, String> {
+    pub fn form(&self) -> BTreeMap<String, String> {
         url::form_urlencoded::parse(self.body.as_bytes())
             .into_owned()
             .collect()
     }
 }
 
-pub(crate) type Reply = (u16, String);
+pub type Reply = (u16, String);
 
-pub(crate) fn reply(status: u16, body: impl ToString) -> Reply {
+pub fn reply(status: u16, body: impl ToString) -> Reply {
     (status, body.to_string())
 }
 
 /// Runs until dropped.
-pub(crate) struct Server<S> {
+pub struct Server<S> {
     pub url: String,
     state: Arc<Mutex<S>>,
     listener: Arc<tiny_http::Server>,
 }
 
 impl<S: Send + 'static> Server<S> {
-    pub(crate) fn start(state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
+    pub fn start(state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
         let listener = tiny_http::Server::http("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.server_addr());
         Self::serve(listener, url, state, handle)
     }
 
     /// Listens on a Unix socket, for a client that speaks plain HTTP nowhere else.
-    pub(crate) fn start_at(socket: &Path, state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
+    pub fn start_at(socket: &Path, state: S, handle: fn(&mut S, &Request) -> Reply) -> Self {
         let listener = tiny_http::Server::http_unix(socket).unwrap();
         Self::serve(listener, "http://localhost".to_owned(), state, handle)
     }
@@ -95,7 +95,7 @@ impl<S: Send + 'static> Server<S> {
         server
     }
 
-    pub(crate) fn state(&self) -> MutexGuard<'_, S> {
+    pub fn state(&self) -> MutexGuard<'_, S> {
         self.state.lock()
     }
 }

@@ -8,3 +8,12 @@ pub enum Layout {
     /// Terraform's, for programs that read its text.
     Terraform,
 }
+
+/// How a plan is printed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TextOptions {
+    pub layout: Layout,
+    /// Every change on its own, with all of its attributes.
+    pub verbose: bool,
+    pub colour: bool,
+}

@@ -2,14 +2,15 @@
 
 mod blocks;
 mod layout;
+mod left_out;
+mod page;
 
 pub mod comparison;
 pub mod live;
 pub mod markdown;
-mod page;
 pub mod plan;
 pub mod state;
 pub mod terraform;
 pub mod why;
 
-pub use layout::Layout;
+pub use layout::{Layout, TextOptions};

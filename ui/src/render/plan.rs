@@ -2,27 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Layout;
 use super::blocks::{self, Block};
 use super::page::Page;
 use super::terraform::phrases;
+use super::{Layout, TextOptions, left_out};
 use crate::effect::Effect;
 use crate::parallel::in_parallel;
 use crate::review::diff::{self, Detail, Row};
 use crate::review::{EntryId, Review, Styled};
 use crate::role::Role;
 use crate::text::plural;
-
-/// The list of what is left out is cut after this many lines.
-pub(super) const LEFT_OUT_LINES: usize = 12;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct TextOptions {
-    pub layout: Layout,
-    /// Every change on its own, with all of its attributes.
-    pub verbose: bool,
-    pub colour: bool,
-}
 
 /// The whole plan, ending with its notices, its status line and its outputs.
 pub fn text(review: &Review, options: TextOptions) -> String {
@@ -83,7 +72,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         );
         page.blank();
     }
-    write_left_out(&mut page, review, left_out_lines(options));
+    left_out::write(&mut page, review, options.verbose);
     write_notices(&mut page, review);
     let outputs = review.output_diff(diffing);
     // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
@@ -136,21 +125,9 @@ pub fn summary(review: &Review, colour: bool) -> String {
             format!("and {}", plural(sections.len() - MAX_CAUSES, "other cause")),
         );
     }
-    write_left_out(&mut page, review, LEFT_OUT_LINES);
+    left_out::write(&mut page, review, false);
     write_notices(&mut page, review);
     page.say(0, Role::Strong, status(review));
-    page.text
-}
-
-/// Everything that the plan would destroy or replace, one object a line.
-pub fn destroyed(review: &Review) -> String {
-    let mut page = Page::new(false);
-    for id in review
-        .ids()
-        .filter(|id| review.entries[*id].effect.destroys())
-    {
-        page.line(2, &title(review, id));
-    }
     page.text
 }
 
@@ -201,32 +178,6 @@ fn write_destroy_headers(page: &mut Page, review: &Review, ids: impl Iterator<It
             page.line(0, &phrases::header(review, id)[0]);
         }
     }
-}
-
-pub(super) fn left_out_lines(options: TextOptions) -> usize {
-    if options.verbose {
-        usize::MAX
-    } else {
-        LEFT_OUT_LINES
-    }
-}
-
-pub(super) fn write_left_out(page: &mut Page, review: &Review, limit: usize) {
-    let groups = review.left_out();
-    if groups.is_empty() {
-        return;
-    }
-    page.say(0, Role::Strong, "Left out:");
-    let (listed, rest) = groups.split_at(limit.min(groups.len()));
-    for group in listed {
-        let explanation = format!("  {}", group.explanation());
-        page.line(2, &Styled::plain(&group.name).and(Role::Dim, explanation));
-    }
-    if !rest.is_empty() {
-        let more = plural(rest.iter().map(|group| group.objects).sum(), "other");
-        page.say(2, Role::Dim, format!("and {more}; -verbose lists them."));
-    }
-    page.blank();
 }
 
 fn write_notices(page: &mut Page, review: &Review) {

@@ -3,7 +3,7 @@
 use planwalk_engine::provider::Providers;
 use planwalk_engine::testing::{Detail, Event, FileResult, Status, TestFile};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_ui::render::{self, plan::TextOptions};
+use planwalk_ui::render::{self, TextOptions};
 use planwalk_ui::text::{escape, plural};
 use serde_json::{Map, Value as Json, json};
 

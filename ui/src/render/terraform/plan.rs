@@ -7,7 +7,7 @@ use crate::document::{Action, ResourceChange};
 use crate::effect::Effect;
 use crate::parallel::in_parallel;
 use crate::render::page::Page;
-use crate::render::plan::{self, TextOptions};
+use crate::render::{TextOptions, left_out};
 use crate::review::typed::{Member, Node};
 use crate::review::{EntryId, NoticeKind, Review, Styled};
 use crate::role::Role;
@@ -183,7 +183,7 @@ fn write_verdict(page: &mut Page, review: &Review, has_shown_something: bool) {
 /// warnings, so that it is in no section that programs cut out.
 fn write_caveats(page: &mut Page, review: &Review, options: TextOptions) {
     let mut caveats = Page::new(options.colour);
-    plan::write_left_out(&mut caveats, review, plan::left_out_lines(options));
+    left_out::write(&mut caveats, review, options.verbose);
     for notice in &review.notices {
         if matches!(notice.kind, NoticeKind::Partial | NoticeKind::Doubt) {
             caveats.say(0, Role::Warning, &notice.text);

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
+use super::plan;
 use crate::document::{Plan, State};
-use crate::render::Layout;
-use crate::render::plan::{self, TextOptions};
+use crate::render::{Layout, TextOptions};
 use crate::review::Review;
 
 fn draw(document: &str, colour: bool) -> String {
