@@ -44,7 +44,12 @@ fn is_declared(script: &str, kind: &str, number: usize) -> bool {
     })
 }
 
-fn check_plan(script: &str, number: usize, theirs: &Tool, arguments: &[String]) -> Vec<String> {
+pub(crate) fn check_plan(
+    script: &str,
+    number: usize,
+    theirs: &Tool,
+    arguments: &[String],
+) -> Vec<String> {
     let ours = Tool {
         program: env!("CARGO_BIN_EXE_planwalk").into(),
         variables: theirs.variables.clone(),
@@ -91,6 +96,9 @@ fn check_plan(script: &str, number: usize, theirs: &Tool, arguments: &[String]) 
     // OpenTofu's text is its own, and the layout is Terraform's.
     if reference(script) == "terraform" {
         let got = plan(&ours, "-out=ours.plan");
+        if got.code != want.code {
+            faults.push(format!("the exit status differs:\n{got}"));
+        }
         let difference = plan_text::difference(&want.stdout, &got.stdout);
         match (difference, is_declared(script, "text", number)) {
             (Some(difference), false) => faults.push(format!("the text differs:\n{difference}")),

@@ -7,6 +7,7 @@ mod compare;
 mod expressions;
 mod facts;
 mod plan_text;
+mod public_vpc;
 mod scenarios;
 #[path = "../integration/support/mod.rs"]
 pub mod support;
@@ -14,7 +15,7 @@ mod tool;
 
 use std::path::{Path, PathBuf};
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
 
 fn cases() -> PathBuf {
@@ -49,16 +50,20 @@ fn trials(
             .with_extension("");
         let name = format!("{group}/{}", name.display());
         let ignored = !can_run(&case);
-        let run = move || match check(&case) {
-            differences if differences.is_empty() => Ok(()),
-            differences => Err(differences.join("\n").into()),
-        };
+        let run = move || outcome(check(&case));
         Trial::test(name, run).with_ignored_flag(ignored)
     };
     files
         .filter(|file| file.extension().is_some_and(|extension| extension == "txt"))
         .map(trial)
         .collect()
+}
+
+fn outcome(differences: Vec<String>) -> Result<(), Failed> {
+    if differences.is_empty() {
+        return Ok(());
+    }
+    Err(differences.join("\n").into())
 }
 
 fn main() {
@@ -79,5 +84,9 @@ fn main() {
         beside::check,
         beside::can_run,
     ));
+    if let Some(checkout) = std::env::var_os("PLANWALK_VPC_CHECKOUT") {
+        let run = move || outcome(public_vpc::check(checkout.as_ref()));
+        all.push(Trial::test("beside/public-vpc", run));
+    }
     libtest_mimic::run(&Arguments::from_args(), all).exit();
 }

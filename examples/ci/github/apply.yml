@@ -60,6 +60,16 @@ jobs:
       contents: read
       pull-requests: write
     steps:
+      # The approval may come late, and this job can be run again by itself.
+      - name: Refuse an older commit, which would undo later merges
+        run: |
+          latest=$(gh api "repos/$GITHUB_REPOSITORY/git/ref/heads/main" --jq .object.sha)
+          if [ "$latest" != "$GITHUB_SHA" ]; then
+            echo "main is at $latest. Apply that commit's run instead." >&2
+            exit 1
+          fi
+        env:
+          GH_TOKEN: ${{ github.token }}
       - uses: actions/checkout@v6
         with: { persist-credentials: false }
       - uses: OWNER/planwalk/.github/actions/setup@v0.1.0

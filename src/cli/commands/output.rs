@@ -107,7 +107,7 @@ fn raw_text(name: &str, value: &Value) -> Result<String, Diagnostic> {
             } else {
                 value.ty().with_article()
             };
-            Diagnostic::error("This output has no raw form")
+            Diagnostic::error("Unsupported value for raw output")
                 .detail(format!(
                     "-raw prints strings, numbers and bools, and {name:?} is {actual}."
                 ))

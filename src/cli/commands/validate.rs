@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::cli::flags::VariableFlags;
 use crate::cli::project::{Project, backend_settings};
+use crate::cli::project_file::ProjectFile;
 use crate::cli::shared::loading;
 use crate::cli::term::{CommandResult, Exit, Failure, Terminal, print_json, println};
 use crate::report;
@@ -81,9 +82,12 @@ fn check(
     let inputs = project.collect_inputs(&arguments.variables, diagnostics);
     let config = loading::config(terminal, project, &inputs, diagnostics)?;
     config.check_as_root(diagnostics);
-    // Errors in the backend block or in the tests do not keep the configuration from being walked.
+    // Errors in the backend block, the project file or the tests do not prevent the walk.
     let can_walk = !diagnostics.has_errors();
     diagnostics.extend(backend_settings::check_type(config.root()).err());
+    if let Err(errors) = ProjectFile::load(project.environment.dir()) {
+        diagnostics.extend(errors);
+    }
     if !arguments.no_tests {
         loading::tests(
             terminal,

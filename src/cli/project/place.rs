@@ -1,11 +1,11 @@
 //! What a project is called in a pull request.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use planwalk_ui::render::markdown::Place;
 
 use super::Project;
-use crate::cli::project_file::ProjectFile;
+use crate::cli::project_file::{ProjectFile, source_directory};
 
 impl Project {
     /// The directory and workspace, in words that are the same in every checkout. It cannot fail,
@@ -19,10 +19,7 @@ impl Project {
     }
 
     fn relative_directory(&self) -> String {
-        // Terragrunt works in a copy below the unit, whose path depends on the checkout's.
-        let dir: PathBuf = (self.environment.dir().components())
-            .take_while(|part| part.as_os_str() != ".terragrunt-cache")
-            .collect();
+        let dir = source_directory(self.environment.dir());
         let repository = dir.ancestors().find(|dir| dir.join(".git").exists());
         let root = repository.or_else(|| ProjectFile::directory(dir.parent()?));
         let relative = match root {

@@ -41,10 +41,12 @@ struct Sections {
 
 impl ProjectFile {
     /// The nearest of `dir` and the directories above it that has a project file. The search does
-    /// not stop at a repository's root, or a submodule or Terragrunt's cache would escape the gates.
+    /// not stop at a repository's root, or a submodule would escape the gates. It passes over
+    /// Terragrunt's cache, where a module's own file would take the place of the team's.
     pub(crate) fn directory(dir: &Path) -> Option<&Path> {
         // A broken link or a refused look counts as found, so that reading it fails aloud.
         dir.ancestors()
+            .skip_while(|dir| *dir != source_directory(dir))
             .find(|dir| match fs::symlink_metadata(dir.join(NAME)) {
                 Ok(_) => true,
                 Err(error) => error.kind() != ErrorKind::NotFound,
@@ -77,6 +79,14 @@ impl ProjectFile {
         }
         diagnostics.into_result(Self { gates })
     }
+}
+
+/// The directory that people edit. Terragrunt works in a copy below it.
+pub(crate) fn source_directory(dir: &Path) -> PathBuf {
+    let parts = dir.components();
+    parts
+        .take_while(|part| part.as_os_str() != ".terragrunt-cache")
+        .collect()
 }
 
 fn check_version(source: &Source) -> Result<(), Diagnostic> {

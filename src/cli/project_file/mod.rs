@@ -7,5 +7,5 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use document::ProjectFile;
+pub(crate) use document::{ProjectFile, source_directory};
 pub(crate) use gate::{ActionRule, Gate, GatedAction, Rule};

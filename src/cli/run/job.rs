@@ -76,6 +76,12 @@ impl Job {
         for path in &self.flags.target_file {
             targets.extend(address_file::read(project, path, &mut diagnostics));
         }
+        if targets.is_empty() && !self.flags.target_file.is_empty() && !diagnostics.has_errors() {
+            diagnostics.push(
+                Diagnostic::error("No address to target")
+                    .detail("-target-file names no address, so the plan would cover everything."),
+            );
+        }
         let mut excludes = parse_targets("exclude", &self.flags.exclude, &mut diagnostics);
         for path in &self.flags.exclude_file {
             excludes.extend(address_file::read(project, path, &mut diagnostics));

@@ -156,7 +156,7 @@ impl InitObserver for InstallOutput<'_> {
     }
 
     fn warn(&self, warnings: &[Diagnostic]) {
-        self.terminal.report(warnings);
+        self.report(warnings);
     }
 
     fn lock_state(&self, open: OpenState) -> Result<StateSession, Diagnostic> {

@@ -1,7 +1,9 @@
 //! Starting the Markdown summary that a command line asks for.
 
+use std::fs;
 use std::path::Path;
 
+use planwalk_engine::saved_plan;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::Environment;
 use planwalk_ui::render::markdown::{DEFAULT_LIMIT, Task};
@@ -31,6 +33,13 @@ pub(crate) fn start(
         return Ok(MarkdownFile::default());
     }
     let environment = original.in_dir(dir.canonicalize().unwrap_or(dir));
+    if is_input(&environment.path(name)) {
+        return Err(Diagnostic::error("Cannot write the Markdown summary")
+            .detail(format!(
+                "{name} is a state, a plan or configuration, and would be lost."
+            ))
+            .help("-markdown names the file to write, as in -markdown=plan.md."));
+    }
     let place = Project::new(environment.clone(), original.dir().to_owned(), None).place();
     let limit = line.value("markdown-limit");
     let limit = limit.and_then(|limit| limit.parse().ok());
@@ -41,4 +50,20 @@ pub(crate) fn start(
         task,
         place,
     )
+}
+
+/// `show -markdown FILE` is an easy slip, because the option looks like a switch.
+fn is_input(path: &Path) -> bool {
+    if !path.is_file() {
+        return false;
+    }
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    if matches!(
+        extension,
+        Some("tf" | "tofu" | "tfvars" | "tfstate" | "hcl" | "toml")
+    ) {
+        return true;
+    }
+    let bytes = fs::read(path).unwrap_or_default();
+    saved_plan::is_saved_plan(&bytes) || bytes.starts_with(b"{") || bytes.starts_with(b"PK\x03\x04")
 }

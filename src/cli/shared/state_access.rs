@@ -38,7 +38,7 @@ pub(crate) fn existing_state(session: &StateSession) -> Result<Arc<State>, Diagn
     if session.exists() {
         return Ok(session.state());
     }
-    Err(Diagnostic::error("No state was found")
+    Err(Diagnostic::error("No state file was found!")
         .detail(format!("Nothing is stored in {}.", session.location()))
         .help("Apply a configuration first, or check the directory and the workspace."))
 }

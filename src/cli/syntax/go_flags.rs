@@ -70,7 +70,6 @@ pub(crate) fn read(
     };
     reader.line.for_clap.push(root.get_name().to_owned());
     reader.read_global_flags()?;
-    reader.obey_version_flag();
     let names_no_command = reader
         .pending
         .front()
@@ -150,16 +149,6 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// As in Terraform, `-version` anywhere among a command's words asks for the version alone.
-    fn obey_version_flag(&mut self) {
-        let is_version = |word: &String| matches!(word.as_str(), "-v" | "-version" | "--version");
-        if self.pending.front().is_some_and(|word| word == "version") {
-            self.pending.retain(|word| !is_version(word));
-        } else if self.pending.iter().any(is_version) {
-            self.pending = ["version".to_owned()].into();
-        }
-    }
-
     fn read_command_word(&mut self) -> bool {
         let Some(command) = self
             .pending
@@ -218,7 +207,9 @@ impl<'a> Reader<'a> {
                 {
                     self.positionals.push(word);
                 }
-                Some(("v" | "version", None)) => self.wants_version = true,
+                // `-v` may be meant as `-verbose`, and a plan that never ran must not exit with 0.
+                Some(("version", None)) => self.wants_version = true,
+                Some(("v", None)) if self.line.command == ["version"] => {}
                 Some((name, value)) => self.read_flag(name, value)?,
             }
         }

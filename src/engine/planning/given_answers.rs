@@ -8,7 +8,7 @@ use planwalk_lang::addr;
 use planwalk_lang::schema::Block;
 use planwalk_lang::value::{Marks, Value, convert, json};
 
-/// By instance address, each object as JSON without types, or `null` for one that was gone.
+/// By instance address, each object as JSON without types.
 ///
 /// The provider is still asked. Its answer supplies the types, marks and private data that such
 /// JSON lacks, and stands wherever the given one does not fit.

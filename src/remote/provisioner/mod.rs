@@ -59,7 +59,6 @@ pub fn run(
     };
     transcript.flush();
     result.map_err(|cause| {
-        Diagnostic::error(format!("The {kind} provisioner failed"))
-            .detail(transcript.explain(&cause))
+        Diagnostic::error(format!("{kind} provisioner error")).detail(transcript.explain(&cause))
     })
 }

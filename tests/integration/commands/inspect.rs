@@ -135,6 +135,8 @@ fn version_lists_the_selected_providers() {
         .ok("-version")
         .stdout_has("implemented by planwalk v")
         .stdout_has("+ provider example.test/acme/cloud v1.2.3");
+    sandbox.ok("plan -version").stdout_has("Terraform v1.15.5");
+    sandbox.fails("plan -v -detailed-exitcode");
     let version = sandbox.ok("version -json").json();
     assert_eq!(version["terraform_version"], "1.15.5");
     assert_eq!(

@@ -87,6 +87,16 @@ fn a_file_of_addresses_is_checked_line_by_line() {
 }
 
 #[test]
+fn an_empty_file_of_targets_does_not_mean_everything() {
+    let sandbox = Sandbox::with_config(r#"resource "terraform_data" "a" {}"#);
+    sandbox.write("none", "# Nothing.\n");
+    sandbox
+        .fails("apply -auto-approve -target-file=none")
+        .stderr_has("No address to target");
+    sandbox.ok("plan -target-file=none -target=terraform_data.a");
+}
+
+#[test]
 fn deprecations_can_be_kept_to_local_modules() {
     let module = |name: &str| {
         format!(

@@ -53,7 +53,7 @@ fn faulty_sources_stop_the_command() {
     sandbox.write("terraform.tfvars", "sise = \"hunter2\"");
     sandbox
         .ok("plan")
-        .stderr_has("Warning: Value for undeclared variable")
+        .stdout_has("Warning: Value for undeclared variable")
         .never_says("hunter2");
     sandbox.write("terraform.tfvars", "variable \"size\" {}");
     sandbox

@@ -71,7 +71,7 @@ fn a_dangling_reference_warns_until_its_code_runs() {
     );
     sandbox
         .ok("plan")
-        .stderr_has("Warning: Undeclared resource");
+        .stdout_has("Warning: Undeclared resource");
     sandbox
         .fails("plan -var copies=1")
         .stderr_has("Error: Undeclared resource");

@@ -211,6 +211,28 @@ fn the_nearest_file_holds_and_the_sample_of_version_1_is_read() {
 }
 
 #[test]
+fn a_file_that_terragrunt_copied_with_a_module_does_not_count() {
+    let sandbox = Sandbox::new();
+    set_gates(&sandbox, &["deny = ['create']"]);
+    let copy = "unit/.terragrunt-cache/x";
+    sandbox.write(format!("{copy}/planwalk.toml"), "version = 1");
+    sandbox.write(
+        format!("{copy}/main.tf"),
+        r#"resource "terraform_data" "a" {}"#,
+    );
+    sandbox
+        .fails(&format!("-chdir={copy} plan"))
+        .stderr_has("../../../planwalk.toml:3");
+}
+
+#[test]
+fn validate_checks_the_project_file() {
+    let sandbox = Sandbox::with_config("");
+    set_gates(&sandbox, &["deny = ['destory']"]);
+    sandbox.fails("validate").stderr_has("Invalid project file");
+}
+
+#[test]
 fn the_screen_refuses_a_denied_plan_until_the_change_is_skipped() {
     let (sandbox, fake) = applied_site();
     set_gates(&sandbox, &[KEEP_WEB]);

@@ -201,3 +201,18 @@ fn errors_take_the_room_before_diffs_and_the_limit_holds() {
     );
     assert!(text.len() <= 3000 && !text.contains("```diff"), "{text}");
 }
+
+#[test]
+fn an_input_that_is_named_by_mistake_is_left_alone() {
+    let (sandbox, _fake) = applied_site();
+    let document = sandbox.plan_json("");
+    sandbox.write("document", document.to_string());
+    for name in ["terraform.tfstate", "tfplan", "document", "main.tf"] {
+        let read = || std::fs::read(sandbox.path(name)).unwrap();
+        let before = read();
+        sandbox
+            .fails(&format!("show -markdown {name}"))
+            .stderr_has("would be lost");
+        assert_eq!(read(), before);
+    }
+}

@@ -5,13 +5,13 @@ use super::{applied_site, site};
 use crate::support::Sandbox;
 
 #[test]
-fn warnings_go_to_standard_output_unless_that_is_data_or_the_layout_is_ours() {
+fn warnings_go_to_standard_output_unless_that_is_data() {
     let (sandbox, _fake) = applied_site();
     let partial = "Warning: The plan is partial";
     let plan = sandbox.ok("plan -no-color -target=fake_object.web");
     assert_eq!(plan.stdout_has(partial).stderr, "");
     let plan = sandbox.ok("plan -target=fake_object.web");
-    assert!(!plan.stderr_has(partial).stdout.contains(partial));
+    assert_eq!(plan.stdout_has(partial).stderr, "");
     let output = sandbox.ok("output -no-color");
     assert_eq!(output.stderr_has("Warning: No outputs found").stdout, "");
     sandbox
@@ -33,6 +33,26 @@ fn a_failed_apply_ends_with_its_errors_and_what_was_saved() {
         .never_says("web: Creation complete")
         .never_says("Apply complete");
     assert!(!output.stdout.contains("Error:"), "{output}");
+}
+
+#[test]
+fn an_error_that_instances_share_is_told_in_full_once() {
+    let sandbox = Sandbox::with_config(
+        r#"resource "terraform_data" "a" {
+             count = 3
+             lifecycle {
+               precondition {
+                 condition     = count.index < 0
+                 error_message = "Not today."
+               }
+             }
+           }"#,
+    );
+    for (options, in_full) in [("", 1), ("-verbose", 3)] {
+        let errors = sandbox.fails(&format!("plan -no-color {options}")).stderr;
+        assert_eq!(errors.matches("Error: ").count(), 3, "{errors}");
+        assert_eq!(errors.matches("Not today.").count(), in_full, "{errors}");
+    }
 }
 
 #[test]

@@ -186,7 +186,11 @@ fn a_merge_applies_the_approved_plan_once() {
 #[ignore = "needs scripts/install-test-tools"]
 fn nothing_is_offered_for_an_older_commit_a_failed_plan_or_a_missing_key() {
     let mut github = GitHub::new();
+    let plan = github.start("apply", "plan").passes();
     github.repository.sandbox.env("GITHUB_SHA", "older");
+    github.approve(&plan).fails_with("main is at abc");
+    assert!(!github.repository.has_database());
+    fs::remove_dir_all(github.artifacts.join("plan")).unwrap();
     github.start("apply", "plan").fails_with("main is at abc");
     github.repository.sandbox.env("GITHUB_SHA", "abc");
 

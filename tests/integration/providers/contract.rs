@@ -237,7 +237,7 @@ fn a_provider_diagnostic_points_at_its_attribute() {
     );
     assert_eq!(report["diagnostics"][0]["range"]["start"]["line"], 2);
     fake.set_faults(&["plan a warn"]);
-    sandbox.ok("plan").stderr_has("injected warning");
+    sandbox.ok("plan").stdout_has("injected warning");
 }
 
 #[test]

@@ -174,7 +174,7 @@ fn a_read_in_between_excuses_what_follows_from_it_and_nothing_else() {
     sandbox.ok("apply -auto-approve");
     let plan = sandbox.plan_json("");
     let mut objects = fake.objects();
-    fake.set_object(&objects.pop_last().unwrap().0, &Value::Null);
+    let (lost, _) = objects.pop_last().unwrap();
     let (id, mut object) = objects.pop_last().unwrap();
     object["value"] = "drifted".into();
     fake.set_object(&id, &object);
@@ -186,9 +186,8 @@ fn a_read_in_between_excuses_what_follows_from_it_and_nothing_else() {
     compare(&sandbox, "", &plan)
         .exits(0)
         .stdout_has("a read gave another answer")
-        .stdout_has("data.fake_lookup.others: prior_state.values.ids[0]")
+        .stdout_has("others: prior_state.values.ids[0] file: (absent) planwalk: (not shown)")
         .stdout_has("fake_object.kept: before.value")
-        .stdout_has("fake_object.lost: actions")
         .stdout_has(r#"terraform_data.each["other-9"]: resource_changes"#);
     let calls = fake.calls();
     assert_eq!(calls.iter().filter(|it| *it == "lookup other").count(), 1);
@@ -204,6 +203,26 @@ fn a_read_in_between_excuses_what_follows_from_it_and_nothing_else() {
     compare(&sandbox, "", &plan)
         .exits(2)
         .stdout_has("Differences: data.fake_lookup.others: prior_state.values.ids[0]");
+
+    // To a run in the wrong account, objects look gone.
+    sandbox.write("main.tf", config);
+    fake.set_object(&lost, &Value::Null);
+    compare(&sandbox, "", &plan)
+        .exits(2)
+        .stdout_has("Only one of the plans found fake_object.lost to exist.");
+}
+
+#[test]
+fn destroys_of_other_objects_at_the_same_addresses_differ() {
+    let (sandbox, _fake) = with_fake(r#"resource "fake_object" "db" { name = "db" }"#);
+    sandbox.ok("apply -auto-approve");
+    let plan = sandbox.plan_json("-destroy");
+    compare(&sandbox, "-destroy", &plan).exits(0);
+    sandbox.ok("workspace new prod");
+    sandbox.ok("apply -auto-approve");
+    compare(&sandbox, "-destroy", &plan)
+        .exits(2)
+        .stdout_has("different states: they differ in fake_object.db.");
 }
 
 #[test]

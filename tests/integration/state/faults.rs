@@ -72,7 +72,7 @@ fn after_a_kill_every_finished_object_is_known_and_the_unfinished_one_is_named()
     sandbox
         .ok("plan")
         .stdout_has("The creation of fake_object.gate is in doubt")
-        .stderr_has("planwalk import fake_object.gate ID")
+        .stdout_has("planwalk import fake_object.gate ID")
         .stdout_has("2 to add");
     assert_nothing_lost(&sandbox, &fake);
     fake.set_faults(&[]);

@@ -150,6 +150,14 @@ pub struct Change {
     pub after_identity: Json,
 }
 
+impl Change {
+    /// Whether any part of it is marked sensitive.
+    pub(crate) fn has_sensitive(&self) -> bool {
+        let masks = [&self.before_sensitive, &self.after_sensitive];
+        self.importing_sensitive || masks.iter().any(|mask| mask.text().contains("true"))
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Importing {

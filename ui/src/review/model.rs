@@ -84,7 +84,7 @@ impl Review {
     /// if it is marked so or, in another tool's plan, if the object holds any secret.
     pub(crate) fn public_import_id(&self, id: EntryId) -> Option<&str> {
         let change = &self.resource(id).change;
-        let may_be_secret = self.foreign && change.after_sensitive.text().contains("true");
+        let may_be_secret = self.foreign && change.has_sensitive();
         if change.importing_sensitive || may_be_secret {
             return None;
         }

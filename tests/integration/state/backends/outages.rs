@@ -185,7 +185,7 @@ fn without_a_lock_a_plan_leaves_a_running_apply_alone_and_goes_stale() {
     sandbox.ok("-chdir=other init");
     sandbox
         .ok("-chdir=other plan -lock=false -out=early")
-        .stderr_has("An apply has not finished");
+        .stdout_has("An apply has not finished");
     assert_eq!(server.state().state, before);
     fake.set_faults(&[]);
     assert_eq!(running.exit_code(), Some(0));

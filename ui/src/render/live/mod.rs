@@ -5,6 +5,7 @@
 mod heartbeat;
 mod json;
 mod plain;
+mod repeats;
 pub mod summary;
 mod terraform_lines;
 

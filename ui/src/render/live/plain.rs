@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
-use rustc_hash::FxHashSet;
-
+use super::repeats::RepeatedErrors;
 use super::{Lines, heartbeat, summary};
 use crate::diagnostic;
 use crate::document::{Diagnostic, Severity};
@@ -44,7 +43,7 @@ pub struct Plain<W, E> {
     /// Held until the phase ends, so that repeats can be printed once.
     warnings: Vec<Diagnostic>,
     errors_to_consolidate: Vec<Diagnostic>,
-    printed_errors: FxHashSet<String>,
+    repeats: RepeatedErrors,
 }
 
 impl<W: Write, E: Write> Plain<W, E> {
@@ -56,30 +55,18 @@ impl<W: Write, E: Write> Plain<W, E> {
             last_tick: SystemTime::UNIX_EPOCH,
             warnings: Vec::new(),
             errors_to_consolidate: Vec::new(),
-            printed_errors: FxHashSet::default(),
+            repeats: RepeatedErrors::default(),
         }
     }
 
-    /// An error that another instance of the same block has had takes one line.
     fn error_text(&mut self, error: &Diagnostic) -> String {
-        let is_repeat = error.range.as_ref().is_some_and(|range| {
-            !self
-                .printed_errors
-                .insert(format!("{range:?}{}{}", error.summary, error.detail))
-        });
-        match &error.address {
-            Some(address) if is_repeat && !self.options.verbose => {
-                format!(
-                    "Error: {}, as above, for {}\n",
-                    escape(&error.summary),
-                    escape(address)
-                )
-            }
-            _ => format!(
-                "\n{}\n\n",
-                diagnostic::render(error, self.options.error_colour).trim_end()
-            ),
+        if !self.options.verbose
+            && let Some(line) = self.repeats.line(error)
+        {
+            return line;
         }
+        let text = diagnostic::render(error, self.options.error_colour);
+        format!("\n{}\n\n", text.trim_end())
     }
 
     /// Planning is quiet, unless every call is asked for.
@@ -192,11 +179,12 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
 
     fn release(&mut self) -> io::Result<()> {
         let warnings = std::mem::take(&mut self.warnings);
-        let mut text = summary::warnings(&warnings, self.options);
+        let written = self.text(&summary::warnings(&warnings, self.options));
+        let mut text = String::new();
         for error in diagnostic::consolidate(std::mem::take(&mut self.errors_to_consolidate)) {
             text += &self.error_text(&error);
         }
-        self.write_to_errors(&text)
+        self.write_to_errors(&text).and(written)
     }
 
     fn text(&mut self, text: &str) -> io::Result<()> {

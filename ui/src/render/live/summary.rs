@@ -170,7 +170,7 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
             _ = write!(
                 text,
                 "\n{}",
-                diagnostic::render(warning, options.error_colour).trim_end()
+                diagnostic::render(warning, options.colour).trim_end()
             );
         }
         if repeats > 0 {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
+use super::repeats::RepeatedErrors;
 use super::{Lines, LogScope, PlainOptions, heartbeat};
 use crate::diagnostic;
 use crate::document::{Diagnostic, Severity};
@@ -23,6 +24,7 @@ pub struct TerraformLines<W, E> {
     last_tick: SystemTime,
     warnings: Vec<Diagnostic>,
     errors: Vec<Diagnostic>,
+    repeats: RepeatedErrors,
     /// When the first of `errors` happened.
     errors_since: Option<SystemTime>,
 }
@@ -37,6 +39,7 @@ impl<W: Write, E: Write> TerraformLines<W, E> {
             last_tick: SystemTime::UNIX_EPOCH,
             warnings: Vec::new(),
             errors: Vec::new(),
+            repeats: RepeatedErrors::default(),
             errors_since: None,
         }
     }
@@ -85,7 +88,14 @@ impl<W: Write, E: Write> TerraformLines<W, E> {
         if self.options.consolidate_errors {
             errors = diagnostic::consolidate(errors);
         }
-        self.write_to_err(&diagnostics::errors(&errors, self.options.error_colour))
+        let mut text = String::new();
+        for error in diagnostics::in_order(&errors) {
+            text += &match self.repeats.line(error) {
+                Some(line) if !self.options.verbose => line,
+                _ => diagnostics::error(error, self.options.error_colour),
+            };
+        }
+        self.write_to_err(&text)
     }
 
     fn write_to_err(&mut self, text: &str) -> io::Result<()> {

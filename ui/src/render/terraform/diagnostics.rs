@@ -30,6 +30,10 @@ pub fn errors(errors: &[Diagnostic], colour: bool) -> String {
     text
 }
 
+pub(crate) fn error(error: &Diagnostic, colour: bool) -> String {
+    render(error, 0, colour)
+}
+
 pub fn warnings(warnings: &[Diagnostic], options: WarningOptions) -> String {
     let sorted = in_order(warnings);
     let groups = if options.verbose {
@@ -48,7 +52,7 @@ pub fn warnings(warnings: &[Diagnostic], options: WarningOptions) -> String {
 }
 
 /// Those without a place come first, in the order given, and the rest by their places.
-fn in_order(diagnostics: &[Diagnostic]) -> Vec<&Diagnostic> {
+pub(crate) fn in_order(diagnostics: &[Diagnostic]) -> Vec<&Diagnostic> {
     let mut sorted: Vec<_> = diagnostics.iter().collect();
     sorted.sort_by_key(|diagnostic| {
         let range = diagnostic.range.as_ref()?;

@@ -1,9 +1,7 @@
 //! What follows a plan that has changes, in the Terraform layout.
 
+use super::phrases::RULE_WIDTH;
 use crate::text::escape;
-
-/// Programs cut the plan out of a log at this line.
-const RULE_WIDTH: usize = 77;
 
 /// `program` is the name to run, and `saved` the file that the plan is in.
 pub fn text(program: &str, saved: Option<&str>) -> String {

@@ -13,6 +13,9 @@ pub(crate) const PLANNING_FAILED: &str =
     "Planning failed. Terraform encountered an error while generating this plan.";
 pub(crate) const DRIFT_NOTE: &str = "Note: Objects have changed outside of Terraform";
 
+/// Programs cut the plan out of a log at a rule of this width.
+pub(super) const RULE_WIDTH: usize = 77;
+
 const LEGEND_BANNER: [&str; 2] = [
     "Terraform used the selected providers to generate the following execution",
     "plan. Resource actions are indicated with the following symbols:",

@@ -12,8 +12,6 @@ use crate::review::typed::{Member, Node};
 use crate::review::{EntryId, NoticeKind, Review, Styled};
 use crate::role::Role;
 
-const RULE_WIDTH: usize = 77;
-
 /// The column at which `resource`, or the name of an output, starts.
 const COLUMN: usize = 4;
 
@@ -34,7 +32,7 @@ pub(crate) fn text(review: &Review, options: TextOptions) -> String {
     }
     if !drift.is_empty() && has_changes {
         page.blank();
-        page.say(0, Role::Dim, "─".repeat(RULE_WIDTH));
+        page.say(0, Role::Dim, "─".repeat(phrases::RULE_WIDTH));
     }
     if !changes.is_empty() {
         write_changes(&mut page, review, &changes, options);

@@ -24,6 +24,9 @@ struct Found<'a> {
     address: &'a str,
     path: String,
     sides: Sides,
+    /// It is in a data source's answer, which no plan prints. A token or another state's secret
+    /// has no mark there.
+    is_read: bool,
 }
 
 enum Sides {
@@ -101,15 +104,15 @@ pub fn differences(file: &Plan, own: &Plan) -> Vec<Difference> {
         match rule {
             Rule::Contents | Rule::PartlyMarked => {
                 for mismatch in counted_mismatches(rule, file, own) {
-                    let (path, sides) = describe(&mismatch);
+                    let (path, mut sides) = describe(&mismatch);
+                    if found.is_read && mismatch.aspect == Aspect::Value {
+                        sides = mismatch.sides.map(unshown);
+                    }
                     add(&path, sides);
                 }
             }
             Rule::Fact | Rule::Optional => add("", shown([Some(file), Some(own)])),
-            Rule::Unshown => {
-                let word = |side: &Data| if side.is_null() { "null" } else { UNSHOWN };
-                add("", [file, own].map(|side| word(side).to_owned()));
-            }
+            Rule::Unshown => add("", [Some(file), Some(own)].map(unshown)),
         }
     }
     differences
@@ -122,13 +125,17 @@ fn is_bookkeeping(address: &str, part: Part, sides: [&[Record]; 2], own: &Plan) 
         // Older releases have fewer kinds of check.
         Part::Checks => sides[0].is_empty(),
         // Terraform also keeps a read that failed, and those that a destroy has no use for.
-        Part::PriorState if local.starts_with("data.") => sides.iter().any(|side| side.is_empty()),
+        Part::PriorState if is_data_source(address) => sides.iter().any(|side| side.is_empty()),
         // Terraform's copy of an output that has become unknown is out of date.
         Part::PriorState if local.starts_with("output.") => {
             own.extension.as_ref().is_some_and(|own| own.refresh_only)
         }
         _ => false,
     }
+}
+
+fn is_data_source(address: &str) -> bool {
+    split_modules(address).1.starts_with("data.")
 }
 
 fn counted_mismatches<'a>(rule: Rule, file: &'a Data, own: &'a Data) -> Vec<Mismatch<'a>> {
@@ -146,11 +153,13 @@ fn compare_records<'a>(
     sides: [&[Record]; 2],
     found: &mut Vec<Found<'a>>,
 ) {
+    let is_read = part.repeats_changes() && is_data_source(address);
     let [[file], [own]] = sides else {
         return found.push(Found {
             address,
             path: part.key().to_owned(),
             sides: Sides::Records(sides.map(presence)),
+            is_read,
         });
     };
     for (file, own) in file.iter().zip(own) {
@@ -175,6 +184,7 @@ fn compare_records<'a>(
             address,
             path,
             sides: Sides::Fields(file.rule, sides),
+            is_read,
         });
     }
 }
@@ -201,6 +211,15 @@ fn describe(mismatch: &Mismatch) -> (String, [String; 2]) {
     };
     let path = format!("{} (sensitivity)", mismatch.path);
     (path, mismatch.sides.map(|side| word(side).to_owned()))
+}
+
+fn unshown(side: Option<&Data>) -> String {
+    let word = match side {
+        None => ABSENT,
+        Some(side) if side.is_null() => "null",
+        Some(_) => UNSHOWN,
+    };
+    word.to_owned()
 }
 
 /// Both values on one short line each, from near where they begin to differ.

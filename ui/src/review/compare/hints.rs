@@ -1,6 +1,8 @@
 //! Signs that two plans which differ were not asked the same question.
 
-use super::reads::{prior_objects, stored_differently};
+use std::collections::BTreeSet;
+
+use super::reads::{found_by_one, prior_objects, stored_differently};
 use super::values::are_equal;
 use crate::document::{Action, Mode, Plan, Variable};
 use crate::text::escape;
@@ -34,19 +36,28 @@ pub fn hints(file: &Plan, own: &Plan) -> Vec<String> {
             ));
         }
     }
-    let mut moved = stored_differently(file, own).into_iter();
-    if let Some(first) = moved.next() {
-        let more = match moved.len() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
+    if let Some(objects) = first_of(&stored_differently(file, own)) {
         hints.push(format!(
-            "The plans start from different states: they differ in {}{more}. Check the workspace, \
-             and that nothing was applied after the file was made.",
-            escape(&first)
+            "The plans start from different states: they differ in {objects}. Check the workspace, \
+             and that nothing was applied after the file was made."
+        ));
+    }
+    if let Some(objects) = first_of(&found_by_one(file, own)) {
+        hints.push(format!(
+            "Only one of the plans found {objects} to exist. Check that both tools reach the same \
+             account and region, and that nothing was deleted in between."
         ));
     }
     hints
+}
+
+/// `a.b`, or `a.b and 3 more`.
+fn first_of(addresses: &BTreeSet<String>) -> Option<String> {
+    let first = escape(addresses.first()?);
+    Some(match addresses.len() - 1 {
+        0 => first.into_owned(),
+        more => format!("{first} and {more} more"),
+    })
 }
 
 /// Any other plan gives a reason for each delete of a current object.

@@ -4,17 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::records::{object, prior_values};
 use super::values::are_equal;
-use crate::document::{Json, Mode, Plan};
+use crate::document::{Action, Json, Mode, Plan};
+use crate::review::data::Data;
 
-/// The answers of the file's reads, by instance, for a plan that is to repeat them. An object that
-/// was found gone has null. It is empty if all of our own reads gave the same.
+/// The answers of the file's reads, by instance, for a plan that is to repeat them. It is empty
+/// if all of our own reads gave the same.
 ///
-/// An object that is stored differently is left out: its difference is not one of reading.
+/// An object is left out if it is stored differently, or if only one of the plans found it: that
+/// is what another workspace or account looks like, so it must count.
 pub fn other_answers(file: &Plan, own: &Plan) -> BTreeMap<String, Json> {
     let stored_differently = stored_differently(file, own);
-    let own_answers = answers(own);
-    let mut answers = answers(file);
-    answers.retain(|address, _| !stored_differently.contains(address));
+    let mut own_answers = prior_objects(own, Mode::Managed);
+    let mut answers = prior_objects(file, Mode::Managed);
+    answers.retain(|address, _| {
+        own_answers.contains_key(address) && !stored_differently.contains(address)
+    });
+    own_answers.extend(prior_objects(own, Mode::Data));
+    answers.extend(prior_objects(file, Mode::Data));
     let differs = |(address, answer): (&String, &Json)| {
         (own_answers.get(address)).is_none_or(|own| !are_equal(answer, own))
     };
@@ -26,29 +32,34 @@ pub fn other_answers(file: &Plan, own: &Plan) -> BTreeMap<String, Json> {
 
 /// The managed objects that the two plans did not find the same in the state.
 pub(super) fn stored_differently(file: &Plan, own: &Plan) -> BTreeSet<String> {
-    // A destroy reports no drift, so its document does not tell what was stored.
-    if own.extension.as_ref().is_some_and(|own| own.destroy) {
-        return BTreeSet::new();
-    }
+    // A destroy reports no drift, so only the ids tell what was stored.
+    let is_destroy = own.extension.as_ref().is_some_and(|own| own.destroy);
+    let id = |object: &Json| Data::from_json(object.text()).field("id").hash;
     let (file, own) = (stored(file), stored(own));
     let mut addresses = BTreeSet::new();
     for address in file.keys().chain(own.keys()) {
         match (file.get(address), own.get(address)) {
             (Some(file), Some(own)) if are_equal(file, own) => {}
+            (Some(file), Some(own)) if is_destroy && id(file) == id(own) => {}
             _ => _ = addresses.insert(address.clone()),
         }
     }
     addresses
 }
 
-fn answers(plan: &Plan) -> BTreeMap<String, Json> {
-    let mut answers = BTreeMap::new();
-    for drift in &plan.resource_drift {
-        answers.insert(object(&drift.address, &drift.deposed), Json::default());
+/// The stored objects that one plan's refresh found and the other's did not.
+pub(super) fn found_by_one(file: &Plan, own: &Plan) -> BTreeSet<String> {
+    let mut addresses = BTreeSet::new();
+    for (one, other) in [(file, own), (own, file)] {
+        let found = prior_objects(other, Mode::Managed);
+        for drift in &one.resource_drift {
+            let address = object(&drift.address, &drift.deposed);
+            if drift.change.action == Action::Delete && found.contains_key(&address) {
+                addresses.insert(address);
+            }
+        }
     }
-    answers.extend(prior_objects(plan, Mode::Managed));
-    answers.extend(prior_objects(plan, Mode::Data));
-    answers
+    addresses
 }
 
 /// The prior state, with the drift and the imports taken back.

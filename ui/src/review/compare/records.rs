@@ -239,7 +239,8 @@ struct CheckAddress {
     to_display: String,
 }
 
-/// Where a document repeats its marks is known only from Terraform 1.15 and OpenTofu 1.11.
+/// Where a document repeats its marks is known only from Terraform 1.15 and OpenTofu 1.11. A
+/// document does not say which tool made it, so the lower version decides.
 fn is_older_than_tested(version: &str) -> bool {
     let parts = version.split('.').map_while(|part| part.parse().ok());
     parts.collect::<Vec<u64>>() < vec![1, 11]
