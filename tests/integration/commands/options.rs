@@ -137,7 +137,7 @@ fn deprecations_can_be_kept_to_local_modules() {
         ));
         for name in ["near", "far", "inner"] {
             for kind in ["variable", "output"] {
-                let is_said = said.stderr.contains(&format!("{name} {kind}"));
+                let is_said = said.stdout.contains(&format!("{name} {kind}"));
                 assert_eq!(is_said, expected.contains(&name), "{name} {kind}\n{said}");
             }
         }

@@ -11,7 +11,7 @@ fn an_apply_warns_that_its_state_is_forgotten() {
     sandbox.ok("plan -out=tfplan -var=v=1");
     sandbox
         .ok("apply tfplan")
-        .stderr_has("The state will not be kept");
+        .stdout_has("The state will not be kept");
     sandbox.fails("state list").stderr_has("No state");
     sandbox.run("plan -detailed-exitcode -var=v=1").exits(2);
 }
