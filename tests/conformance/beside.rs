@@ -16,11 +16,6 @@ use crate::{alterations, plan_text, scenarios};
 static DIFFERS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^# (text|plan) differs: plans? ([\d, ]+): \S").unwrap());
 
-pub(crate) fn can_run(case: &Path) -> bool {
-    let script = fs::read_to_string(case).unwrap();
-    scenarios::can_run(case) && tools::find(reference(&script)).is_some()
-}
-
 pub(crate) fn check(case: &Path) -> Vec<String> {
     let script = fs::read_to_string(case).unwrap();
     let (number, faults) = (Cell::new(0), RefCell::new(Vec::new()));

@@ -77,13 +77,8 @@ fn main() {
         scenarios::check,
         scenarios::can_run,
     ));
-    all.extend(trials(
-        "beside",
-        "scenarios",
-        2,
-        beside::check,
-        beside::can_run,
-    ));
+    // These take minutes, so they run only with the other ignored tests.
+    all.extend(trials("beside", "scenarios", 2, beside::check, |_| false));
     if let Some(checkout) = std::env::var_os("PLANWALK_VPC_CHECKOUT") {
         let run = move || outcome(public_vpc::check(checkout.as_ref()));
         all.push(Trial::test("beside/public-vpc", run));
