@@ -24,6 +24,22 @@ impl Json {
         self.0.as_deref().map_or("null", RawValue::get)
     }
 
+    /// The text without the white space between its tokens.
+    pub(crate) fn without_spacing(&self) -> Vec<u8> {
+        let mut kept = Vec::with_capacity(self.text().len());
+        let (mut is_in_string, mut is_escaped) = (false, false);
+        for byte in self.text().bytes() {
+            if byte == b'"' && !is_escaped {
+                is_in_string = !is_in_string;
+            }
+            is_escaped = byte == b'\\' && !is_escaped;
+            if is_in_string || !byte.is_ascii_whitespace() {
+                kept.push(byte);
+            }
+        }
+        kept
+    }
+
     pub fn is_null(&self) -> bool {
         self.0.is_none()
     }
@@ -64,5 +80,16 @@ impl Serialize for Json {
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Box::<RawValue>::deserialize(deserializer).map(Self::from)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Json;
+
+    #[test]
+    fn spacing_is_dropped_only_outside_strings() {
+        let json: Json = serde_json::from_str(r#"{ "a \" b" : [ "c \\" , " " ] }"#).unwrap();
+        assert_eq!(json.without_spacing(), br#"{"a \" b":["c \\"," "]}"#);
     }
 }

@@ -65,6 +65,14 @@ impl Review {
 fn of_change(subject: &str, change: &Change, with_secrets: bool) -> (Sha256, bool) {
     let mut hash = Sha256::new();
     hash.update(format!("{subject:?} {:?}\n", change.action));
+    // With nothing to leave out, the JSON need not be parsed, which would slow a large plan.
+    if change.action != Action::Update && !change.has_sensitive() {
+        for part in [&change.before, &change.after, &change.after_unknown] {
+            hash.update(part.without_spacing());
+            hash.update("\n");
+        }
+        return (hash, false);
+    }
     let [before, after] = Data::sides(change);
     let mut add = |name: &str, old: &Data, new: &Data| {
         hash.update(format!("{name:?} {} {}\n", old.secret, new.secret));
