@@ -30,7 +30,9 @@ fn providers_take_turns_to_ask_on_the_full_screen() {
     sandbox.write("other.tf", other);
     fake.set_faults(&["plan slow ask", "plan other ask"]);
     let mut terminal = Terminal::run(&sandbox, "plan");
-    terminal.sees(NOTICE).sees("code:").types("first\r");
+    terminal.sees(NOTICE).sees("code:").types("first");
+    // Until the echo is seen, the first question could be taken for the second.
+    terminal.sees("first").types("\r");
     wait_for_call(&fake, "answer first");
     wait_until("the second question is up", || {
         let text = terminal.text();
