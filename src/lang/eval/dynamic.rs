@@ -3,6 +3,7 @@
 use super::decode::{Decoded, DecodedBlock, Reading, label_count, opening, wrong_labels};
 use super::evaluator::Evaluator;
 use super::loops::LoopNames;
+use super::references::free_traversals;
 use crate::diag::{Diagnostic, Span, did_you_mean};
 use crate::schema::NestedBlock;
 use crate::syntax::{Block, Body, Expr};
@@ -78,7 +79,7 @@ impl Evaluator<'_> {
         let label = self.eval_present(expr, &Type::String, "The label");
         if let Some(name) = label.as_name()
             && !label.is_marked()
-            && !self.in_secret_loop
+            && !(free_traversals(expr).iter()).any(|read| self.may_read_secret_element(read))
         {
             return Some(name.clone());
         }

@@ -114,15 +114,17 @@ impl Evaluator<'_> {
         ))
     }
 
+    /// The elements of a sensitive collection are bound to a loop's names without its marks.
+    pub(super) fn may_read_secret_element(&self, traversal: &StaticTraversal) -> bool {
+        let mut bindings = self.bindings.iter();
+        self.in_secret_loop && bindings.any(|binding| binding.name == traversal.root)
+    }
+
     /// Describes the values that `expr` reads.
     pub(super) fn notes(&mut self, expr: &Expr) -> Vec<ValueNote> {
         let mut notes: Vec<ValueNote> = Vec::new();
         for traversal in free_traversals(expr) {
-            let is_bound = self
-                .bindings
-                .iter()
-                .any(|binding| binding.name == traversal.root);
-            if (is_bound && self.in_secret_loop) || notes.len() == MAX_NOTES {
+            if self.may_read_secret_element(&traversal) || notes.len() == MAX_NOTES {
                 continue;
             }
             notes.extend(self.note(&traversal).filter(|note| !notes.contains(note)));

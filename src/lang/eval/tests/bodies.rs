@@ -80,6 +80,22 @@ fn dynamic_and_static_blocks_keep_their_order() {
 }
 
 #[test]
+fn a_label_under_a_sensitive_collection_is_refused_only_if_it_reads_an_element() {
+    let source = |label: &str| {
+        format!(
+            "dynamic \"named\" {{\n for_each = sensitive([\"a\"])\n labels = [{label}]\n content {{ port = 1 }}\n}}"
+        )
+    };
+    let named = decode(&source("\"fixed\"")).unwrap().unmark_deep().0;
+    assert_eq!(
+        named.get("named").unwrap().to_string(),
+        "{ fixed = { port = 1 } }"
+    );
+    let errors = decode(&source("upper(named.value)")).unwrap_err();
+    assert_eq!(errors[0].summary, "Invalid label");
+}
+
+#[test]
 fn json_bodies_have_dynamic_blocks_and_their_iterators_are_not_references() {
     let source = r#"{"dynamic": {"named": {"for_each": "${{ a = 1 }}", "iterator": "it", "labels": ["${it.key}"],
         "content": {"port": "${it.value + length(var.secret)}"}}}}"#;
