@@ -92,6 +92,7 @@ impl Job {
             excludes,
             replace: parse_replacements(&self.mode.replace, &mut diagnostics),
             skip_refresh: !self.flags.refresh,
+            keep_outputs: self.goal == Goal::Refresh,
             generate_config: self.generate_config_out.is_some(),
             ..PlanOptions::default()
         };

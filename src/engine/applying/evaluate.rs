@@ -2,12 +2,14 @@
 
 use super::walk::Applying;
 use crate::declarations::{Kind, ModuleId, ROOT, ResourceNode};
-use crate::evaluation::{CheckSubject, Expansion, ModuleInstanceScope};
+use crate::evaluation::{CheckSubject, Expansion, ModuleInstanceScope, known_outputs};
 use crate::objects;
 use crate::ordering::NodeInstance;
 use crate::plan::Action;
+use crate::planning::store_output;
 use planwalk_lang::addr::{Mode, ResourceInstance};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
+use planwalk_lang::state::State;
 
 impl Applying<'_> {
     pub(crate) fn evaluate(&self, at: NodeInstance) -> Result<(), Reported> {
@@ -36,6 +38,27 @@ impl Applying<'_> {
                 result
             }
             _ => walk.evaluate(at.node, module_instance),
+        }
+    }
+
+    /// A refresh runs no step, and its plan could not know an output such as `timestamp()`.
+    pub(super) fn store_outputs_after_refresh(&self, state: &mut State) {
+        let outputs = &self.plan.outputs;
+        let names: Vec<_> = (outputs.keys())
+            .filter(|name| !outputs[*name].after.is_wholly_known())
+            .collect();
+        if names.is_empty() {
+            return;
+        }
+        let applied = self.walk.evaluation;
+        let evaluation = applied.for_inspection(self.walk.context);
+        match known_outputs(self.walk.context, &evaluation, state, &names) {
+            Ok(known) => {
+                for (name, value) in known {
+                    store_output(state, name, value, outputs[name].after_sensitive);
+                }
+            }
+            Err(errors) => self.walk.report(errors),
         }
     }
 

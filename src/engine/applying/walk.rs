@@ -146,6 +146,9 @@ impl<'a> Applying<'a> {
             .result
             .and_then(|()| self.confirm_all_done(&outcomes));
         let mut state = self.state_writer.take_state();
+        if result.is_ok() && plan.mode == Mode::RefreshOnly {
+            self.store_outputs_after_refresh(&mut state);
+        }
         state.check_results = if plan.mode == Mode::Normal {
             walk.checks.results(walk.graph)
         } else {

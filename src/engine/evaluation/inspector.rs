@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Evaluation, Expansion, ModuleInstanceScope, ProviderPool, WalkContext};
-use crate::declarations::{Declarations, Kind, ResourceNode};
+use crate::declarations::{Declarations, Kind, ROOT, ResourceNode};
 use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, Work};
-use crate::{Context, objects};
-use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance};
+use crate::{Context, Hooks, objects};
+use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, Name, Reference, ResourceInstance};
 use planwalk_lang::config::InputValues;
 use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::eval::Scope;
@@ -16,6 +16,15 @@ use planwalk_lang::value::{Marks, Value};
 
 #[derive(Clone)]
 pub struct Inspector(pub(crate) Arc<Evaluation>);
+
+impl Evaluation {
+    /// An unused one with the same inputs, in which every function gives its result.
+    pub(crate) fn for_inspection(&self, context: &Context) -> Self {
+        let mut evaluation = Self::new(context, &self.graph, Phase::Console, self.inputs.clone());
+        evaluation.function_context.plan_timestamp = self.function_context.plan_timestamp.clone();
+        evaluation
+    }
+}
 
 impl Inspector {
     /// Evaluates the configuration against a state, changing and reading nothing. What the state
@@ -42,12 +51,8 @@ impl Inspector {
         state: &State,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
-        let applied = &*self.0;
-        let graph = &applied.graph;
-        let mut evaluation =
-            Evaluation::new(context, graph, Phase::Console, applied.inputs.clone());
-        evaluation.function_context.plan_timestamp =
-            applied.function_context.plan_timestamp.clone();
+        let graph = &self.0.graph;
+        let evaluation = self.0.for_inspection(context);
         let pool = ProviderPool::new(context);
         let inspection = Inspection {
             walk: WalkContext::new(context, &evaluation, &pool),
@@ -104,9 +109,39 @@ impl Inspector {
     }
 }
 
+/// Those of the named root outputs that the state alone gives a value, without their marks.
+/// `evaluation` must be one that no walk has used.
+pub(crate) fn known_outputs<'a>(
+    context: &Context,
+    evaluation: &Evaluation,
+    state: &State,
+    names: &[&'a Name],
+) -> Result<Vec<(&'a Name, Value)>, Diagnostics> {
+    let root = &evaluation.graph.modules[ROOT];
+    let node = |name: &Name| root.names[&Reference::Output(name.clone())];
+    let quiet = Context {
+        hooks: Hooks::default(),
+        ..context.clone()
+    };
+    let wanted = (evaluation.graph.dag).upstream(names.iter().copied().map(node));
+    let mut diagnostics = Diagnostics::new();
+    if inspect(&quiet, evaluation, state, &wanted, &mut diagnostics).is_err() {
+        return Err(diagnostics);
+    }
+    let mut known = Vec::new();
+    for &name in names {
+        if let Some(value) = evaluation.module_instances.root().value(node(name))
+            && value.is_wholly_known()
+        {
+            known.push((name, value.unmark_deep().0));
+        }
+    }
+    Ok(known)
+}
+
 /// Evaluates the `wanted` nodes against a state, without configuring any provider. A node with an
 /// error is left unknown, so this fails only if the walk itself does.
-pub(crate) fn inspect(
+fn inspect(
     context: &Context,
     evaluation: &Evaluation,
     state: &State,

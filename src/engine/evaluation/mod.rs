@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub(super) use conditions::{CheckSubject, Checks, secret_message_warning};
 pub(super) use expansion::{Expansion, RepetitionData};
 pub use inspector::Inspector;
-pub(super) use inspector::inspect;
+pub(super) use inspector::known_outputs;
 pub(super) use module_calls::too_many_instances;
 pub(super) use module_instances::{Instances, ModuleInstanceScope, ModuleInstanceScopes};
 pub(super) use provider_pool::{BoundProvider, ProviderPool};

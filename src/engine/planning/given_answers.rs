@@ -16,17 +16,19 @@ use planwalk_lang::value::{Marks, Value, convert, json};
 pub struct GivenAnswers(pub BTreeMap<String, String>);
 
 impl GivenAnswers {
-    /// For a refresh or an import. `known` is the last that is known of the object: what was just
-    /// read, or what is stored if the read found nothing.
+    /// For a refresh or an import. An object that was not found stays so.
     pub(super) fn object(
         &self,
         address: &addr::Object,
         schema: &Block,
-        known: &Object,
+        read: &Object,
     ) -> Option<Object> {
+        if read.value.is_null() {
+            return None;
+        }
         Some(Object {
-            value: self.value(address, schema, &known.value)?,
-            ..known.clone()
+            value: self.value(address, schema, &read.value)?,
+            ..read.clone()
         })
     }
 

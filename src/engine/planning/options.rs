@@ -20,6 +20,8 @@ pub struct PlanOptions {
     pub choices: Choices,
     pub replace: Vec<ResourceInstance>,
     pub skip_refresh: bool,
+    /// A stored output stays unless a known value takes its place, as with Terraform's `refresh`.
+    pub keep_outputs: bool,
     /// What an earlier plan of the same state read, used in place of reading again.
     pub reuse: Option<Arc<RefreshCache>>,
     /// Import targets without a block get `Change::generated_config`. Such a plan cannot be applied.

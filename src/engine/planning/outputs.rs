@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use super::walk::Planning;
 use crate::declarations::ROOT;
-use crate::evaluation::{Evaluation, inspect};
+use crate::evaluation::{Evaluation, known_outputs};
 use crate::plan::{Action, Mode, OutputChange};
-use crate::{Context, Hooks};
 use planwalk_lang::addr::{ModuleInstance, Name, Reference};
-use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::state::{Output, State};
 use planwalk_lang::value::{Type, Value};
@@ -30,49 +28,22 @@ impl Planning<'_> {
     /// Stores each root output that can be worked out from the state alone.
     pub(crate) fn store_known_outputs(&self, state: &mut State) {
         let evaluation = self.walk.evaluation;
-        let root = &evaluation.graph.modules[ROOT];
-        if root.config.outputs.is_empty() {
+        let outputs = &evaluation.graph.modules[ROOT].config.outputs;
+        let names: Vec<_> = (outputs.keys())
+            .filter(|name| !outputs[*name].ephemeral)
+            .collect();
+        if names.is_empty() {
             return;
         }
-        let quiet = Context {
-            hooks: Hooks::default(),
-            ..self.walk.context.clone()
-        };
-        let refreshed = Evaluation::new(
-            &quiet,
-            &evaluation.graph,
-            Phase::Plan,
-            evaluation.inputs.clone(),
-        );
-        let node = |name: &Name| root.names[&Reference::Output(name.clone())];
-        let mut diagnostics = Diagnostics::new();
-        let inspected = inspect(
-            &quiet,
-            &refreshed,
-            state,
-            &evaluation
-                .graph
-                .dag
-                .upstream(root.config.outputs.keys().map(node)),
-            &mut diagnostics,
-        );
-        if inspected.is_err() {
-            self.walk.report(diagnostics);
-        }
-        for (name, output) in root
-            .config
-            .outputs
-            .iter()
-            .filter(|(_, output)| !output.ephemeral)
-        {
-            if let Some(value) = refreshed
-                .module_instances
-                .root()
-                .value(node(name))
-                .filter(|value| value.is_wholly_known())
-            {
-                store_output(state, name, value.unmark_deep().0, output.sensitive);
+        let (context, inputs) = (self.walk.context, evaluation.inputs.clone());
+        let refreshed = Evaluation::new(context, &evaluation.graph, Phase::Plan, inputs);
+        match known_outputs(context, &refreshed, state, &names) {
+            Ok(known) => {
+                for (name, value) in known {
+                    store_output(state, name, value, outputs[name].sensitive);
+                }
             }
+            Err(errors) => self.walk.report(errors),
         }
     }
 
@@ -82,7 +53,8 @@ impl Planning<'_> {
         let module_instance = self.walk.evaluation.module_instances.root();
         let nothing = || Value::null(Type::Dynamic);
         let mut changes = BTreeMap::new();
-        if self.options.narrowest_targets().is_empty()
+        if !self.options.keep_outputs
+            && self.options.narrowest_targets().is_empty()
             && (self.options.excludes.is_empty() || self.options.mode != Mode::Destroy)
         {
             let is_removed = |name: &str| {
@@ -114,6 +86,9 @@ impl Planning<'_> {
             else {
                 continue;
             };
+            if self.options.keep_outputs && !value.is_wholly_known() {
+                continue;
+            }
             let after = value.unmark_deep().0;
             let stored = state.outputs.get(&**name);
             let before = stored.map_or_else(nothing, |stored| stored.value.clone());
@@ -138,8 +113,8 @@ impl Planning<'_> {
             if after.is_wholly_known() {
                 store_output(state, name, after.clone(), output.sensitive);
             } else if self.options.mode == Mode::RefreshOnly {
-                // What is unknown here belongs to a missing object. Terraform stores it as null,
-                // even where that is the whole output.
+                // Terraform stores what belongs to a missing object as null, even where that is the
+                // whole output. The apply fills in an output that only waits for a function.
                 insert_output(state, name, after.unknown_as_null(), output.sensitive);
             }
             changes.insert(

@@ -77,8 +77,7 @@ impl Planning<'_> {
             };
             let earlier = self.options.reuse.as_deref();
             let read = (self.refresh_cache).get_or_read(earlier, address, key, read_now)?;
-            let known = if read.value.is_null() { &before } else { &read };
-            let given = (self.options.answers).object(address, bound_provider.block(), known);
+            let given = (self.options.answers).object(address, bound_provider.block(), &read);
             given.unwrap_or(read)
         };
         Ok(Refreshed {
