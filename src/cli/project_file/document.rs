@@ -41,12 +41,14 @@ struct Sections {
 
 impl ProjectFile {
     /// The nearest of `dir` and the directories above it that has a project file. The search does
-    /// not stop at a repository's root, or a submodule would escape the gates. It passes over
-    /// Terragrunt's cache, where a module's own file would take the place of the team's.
+    /// not stop at a repository's root, or a submodule would escape the gates. Terragrunt's
+    /// cache comes last: a module's own file there must not take the place of the team's, but a
+    /// cache outside the repository has only its copy of the team's.
     pub(crate) fn directory(dir: &Path) -> Option<&Path> {
         // A broken link or a refused look counts as found, so that reading it fails aloud.
-        dir.ancestors()
-            .skip_while(|dir| *dir != source_directory(dir))
+        let is_cached = |dir: &&Path| *dir != source_directory(dir);
+        (dir.ancestors().skip_while(is_cached))
+            .chain(dir.ancestors().take_while(is_cached))
             .find(|dir| match fs::symlink_metadata(dir.join(NAME)) {
                 Ok(_) => true,
                 Err(error) => error.kind() != ErrorKind::NotFound,

@@ -188,7 +188,9 @@ impl<'a> Judge<'a> {
             };
             for notice in &review.notices {
                 if kinds.contains(&notice.kind) {
-                    breach.violations.push(Violation::of_notice(review, notice));
+                    breach
+                        .violations
+                        .extend(Violation::of_notice(review, notice));
                 }
             }
         }

@@ -12,6 +12,17 @@ use crate::cli::project::Project;
 use crate::cli::syntax::go_flags::CommandLine;
 use crate::cli::term::MarkdownFile;
 
+/// The other options that name a file of the run.
+const FILE_FLAGS: [&str; 7] = [
+    "out",
+    "state",
+    "state-out",
+    "backup",
+    "json-into",
+    "var-file",
+    "generate-config-out",
+];
+
 /// It reads the words and not the parsed flags, so that a line which is refused for some other
 /// flag still replaces the file of an earlier run.
 pub(crate) fn start(
@@ -33,13 +44,7 @@ pub(crate) fn start(
         return Ok(MarkdownFile::default());
     }
     let environment = original.in_dir(dir.canonicalize().unwrap_or(dir));
-    if is_input(&environment.path(name)) {
-        return Err(Diagnostic::error("Cannot write the Markdown summary")
-            .detail(format!(
-                "{name} is a state, a plan or configuration, and would be lost."
-            ))
-            .help("-markdown names the file to write, as in -markdown=plan.md."));
-    }
+    check_name(name, line, &environment)?;
     let place = Project::new(environment.clone(), original.dir().to_owned(), None).place();
     let limit = line.value("markdown-limit");
     let limit = limit.and_then(|limit| limit.parse().ok());
@@ -52,12 +57,32 @@ pub(crate) fn start(
     )
 }
 
-/// `show -markdown FILE` is an easy slip, because the option looks like a switch.
+/// The option looks like a switch, so the word after it is easily taken for its file.
+fn check_name(name: &str, line: &CommandLine, environment: &Environment) -> Result<(), Diagnostic> {
+    let path = environment.path(name);
+    let names_it_too = |flag: &&str| {
+        line.value(flag)
+            .is_some_and(|it| environment.path(it) == path)
+    };
+    let detail = if name.starts_with('-') {
+        format!("{name} looks like an option, and not like the name of a file.")
+    } else if MarkdownFile::is_stream(&path) {
+        return Ok(());
+    } else if let Some(flag) = FILE_FLAGS.into_iter().find(names_it_too) {
+        format!("-{flag} names {name} too, and that file would be lost.")
+    } else if is_input(&path) {
+        format!("{name} is the name of a state, a plan or configuration, which would be lost.")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("Cannot write the Markdown summary")
+        .detail(detail)
+        .help("-markdown names the file to write, as in -markdown=plan.md."))
+}
+
 fn is_input(path: &Path) -> bool {
-    if !path.is_file() {
-        return false;
-    }
-    let extension = path.extension().and_then(|extension| extension.to_str());
+    let real_path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let extension = real_path.extension().and_then(|it| it.to_str());
     if matches!(
         extension,
         Some("tf" | "tofu" | "tfvars" | "tfstate" | "hcl" | "toml")
@@ -65,5 +90,8 @@ fn is_input(path: &Path) -> bool {
         return true;
     }
     let bytes = fs::read(path).unwrap_or_default();
-    saved_plan::is_saved_plan(&bytes) || bytes.starts_with(b"{") || bytes.starts_with(b"PK\x03\x04")
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    saved_plan::is_saved_plan(&bytes)
+        || bytes.starts_with(b"PK\x03\x04")
+        || text.trim_ascii_start().starts_with(b"{")
 }

@@ -61,10 +61,7 @@ impl MarkdownFile {
         place: Place,
     ) -> Result<Self, Diagnostic> {
         let path = environment.path(name);
-        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
-            .iter()
-            .any(|place| path.starts_with(place))
-            || fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file());
+        let is_stream = Self::is_stream(&path);
         let target = if is_stream {
             let stream = File::options().append(true).open(path);
             Target::Stream(stream.map_err(files::failed(CANNOT_WRITE, name))?)
@@ -84,6 +81,14 @@ impl MarkdownFile {
             draft.write(Outcome::Unfinished)?;
         }
         Ok(Self(Arc::new(Mutex::new(Some(draft)))))
+    }
+
+    /// Whether the summary is added to what `path` has, and replaces nothing.
+    pub(crate) fn is_stream(path: &Path) -> bool {
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+            .iter()
+            .any(|place| path.starts_with(place))
+            || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
     }
 
     pub(crate) fn is_wanted(&self) -> bool {

@@ -176,6 +176,17 @@ fn a_gate_fails_on_the_notices_that_it_names() {
             .fails(command)
             .stdout_has("Wildcard: terraform_data");
     }
+    sandbox.write(
+        "new.tf",
+        r#"
+        resource "terraform_data" "new" { input = "s3:*" }
+        resource "terraform_data" "other" { input = "::/0" }
+        "#,
+    );
+    sandbox
+        .fails("plan")
+        .stderr_has(r#"terraform_data.new.input is created with "s3:*""#)
+        .stderr_has(r#"terraform_data.other.input is created with "::/0""#);
     sandbox
         .fails("refresh -target=terraform_data.rules")
         .stderr_has("This plan is PARTIAL");
@@ -223,6 +234,14 @@ fn a_file_that_terragrunt_copied_with_a_module_does_not_count() {
     sandbox
         .fails(&format!("-chdir={copy} plan"))
         .stderr_has("../../../planwalk.toml:3");
+    std::fs::rename(
+        sandbox.path("planwalk.toml"),
+        sandbox.path(format!("{copy}/planwalk.toml")),
+    )
+    .unwrap();
+    sandbox
+        .fails(&format!("-chdir={copy} plan"))
+        .stderr_has("planwalk.toml:3");
 }
 
 #[test]

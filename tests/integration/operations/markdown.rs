@@ -207,7 +207,16 @@ fn an_input_that_is_named_by_mistake_is_left_alone() {
     let (sandbox, _fake) = applied_site();
     let document = sandbox.plan_json("");
     sandbox.write("document", document.to_string());
-    for name in ["terraform.tfstate", "tfplan", "document", "main.tf"] {
+    std::os::unix::fs::symlink("main.tf", sandbox.path("link.md")).unwrap();
+    sandbox.write("marked", format!("\u{feff}\n{document}"));
+    for name in [
+        "terraform.tfstate",
+        "tfplan",
+        "document",
+        "marked",
+        "main.tf",
+        "link.md",
+    ] {
         let read = || std::fs::read(sandbox.path(name)).unwrap();
         let before = read();
         sandbox
@@ -215,4 +224,50 @@ fn an_input_that_is_named_by_mistake_is_left_alone() {
             .stderr_has("would be lost");
         assert_eq!(read(), before);
     }
+    for (options, name) in [("-out=new", "new"), ("", "new.tfstate")] {
+        sandbox
+            .fails(&format!("plan {options} -markdown=./{name}"))
+            .stderr_has("would be lost");
+        assert!(!sandbox.path(name).exists());
+    }
+}
+
+#[test]
+fn the_next_option_is_not_taken_for_the_file() {
+    let (sandbox, _fake) = applied_site();
+    let before = sandbox.read("terraform.tfstate");
+    sandbox
+        .fails("destroy -auto-approve -markdown -deny-destroy")
+        .stderr_has("-deny-destroy looks like an option");
+    assert_eq!(sandbox.read("terraform.tfstate"), before);
+}
+
+#[test]
+fn a_failing_check_gives_its_message_as_text_and_without_secrets() {
+    let sandbox = Sandbox::with_config(
+        r#"
+        variable "password" {
+          default   = "hunter2"
+          sensitive = true
+        }
+        resource "terraform_data" "a" {}
+        check "quota" {
+          assert {
+            condition     = var.password == ""
+            error_message = "Too *many*\nof them."
+          }
+          assert {
+            condition     = var.password == ""
+            error_message = "It is ${var.password}."
+          }
+        }
+        "#,
+    );
+    sandbox.ok("plan -markdown=out.md");
+    let text = sandbox.read("out.md");
+    assert!(
+        text.contains("- `check.quota`: Too \\*many\\* of them.\n"),
+        "{text}"
+    );
+    assert!(!text.contains("hunter2"), "{text}");
 }

@@ -125,3 +125,46 @@ fn the_detailed_exit_code_waits_for_nobody_on_a_terminal() {
         .run_with_input("plan -detailed-exitcode", "piped\n")
         .exits(0);
 }
+
+#[test]
+fn an_error_that_instances_share_keeps_the_value_of_each() {
+    let sandbox = Sandbox::with_config(
+        r#"
+        resource "terraform_data" "a" {
+          for_each = { a = "x", b = "y", c = "z" }
+          lifecycle {
+            precondition {
+              condition     = each.value == ""
+              error_message = "No."
+            }
+          }
+        }
+        "#,
+    );
+    for command in ["plan", "plan -no-color"] {
+        sandbox
+            .fails(command)
+            .stderr_has("as above")
+            .stderr_has(r#"each.value is "x""#)
+            .stderr_has(r#"each.value is "y""#)
+            .stderr_has(r#"each.value is "z""#);
+    }
+}
+
+#[test]
+fn warnings_come_in_the_order_of_their_places_in_both_layouts() {
+    let check = |at| {
+        format!(
+            "check \"c{at}\" {{\n assert {{\n condition = var.v\n error_message = \"No. {at}\"\n }}\n}}\n"
+        )
+    };
+    let checks: String = (0..8).rev().map(check).collect();
+    let sandbox = Sandbox::with_config(&format!("variable \"v\" {{ default = false }}\n{checks}"));
+    for command in ["plan -verbose", "plan -verbose -no-color"] {
+        let text = sandbox.ok(command).stdout;
+        let places = (0..8)
+            .rev()
+            .map(|at| text.find(&format!("No. {at}")).unwrap());
+        assert!(places.is_sorted(), "{text}");
+    }
+}

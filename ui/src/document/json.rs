@@ -24,17 +24,21 @@ impl Json {
         self.0.as_deref().map_or("null", RawValue::get)
     }
 
-    /// The text without the white space between its tokens.
-    pub(crate) fn without_spacing(&self) -> Vec<u8> {
-        let mut kept = Vec::with_capacity(self.text().len());
-        let (mut is_in_string, mut is_escaped) = (false, false);
-        for byte in self.text().bytes() {
-            if byte == b'"' && !is_escaped {
-                is_in_string = !is_in_string;
-            }
-            is_escaped = byte == b'\\' && !is_escaped;
-            if is_in_string || !byte.is_ascii_whitespace() {
-                kept.push(byte);
+    /// The text without the white space between its tokens, and with each string escaped in one way.
+    pub(crate) fn compact(&self) -> String {
+        let text = self.text();
+        let mut kept = String::with_capacity(text.len());
+        let (mut string_start, mut is_escaped) = (None, false);
+        for (at, byte) in text.bytes().enumerate() {
+            match string_start {
+                None if byte == b'"' => string_start = Some(at),
+                None if byte.is_ascii_whitespace() => {}
+                None => kept.push(char::from(byte)),
+                Some(start) if byte == b'"' && !is_escaped => {
+                    push_string(&mut kept, &text[start..=at]);
+                    string_start = None;
+                }
+                Some(_) => is_escaped = byte == b'\\' && !is_escaped,
             }
         }
         kept
@@ -46,6 +50,17 @@ impl Json {
 
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
         serde_json::from_str(self.text()).ok()
+    }
+}
+
+/// Terraform escapes `<`, `>` and `&`, which other encoders leave as they are.
+fn push_string(text: &mut String, quoted: &str) {
+    if (quoted.contains("\\u") || quoted.contains("\\/"))
+        && let Ok(string) = serde_json::from_str::<serde_json::Value>(quoted)
+    {
+        text.push_str(&string.to_string());
+    } else {
+        text.push_str(quoted);
     }
 }
 
@@ -90,6 +105,12 @@ mod tests {
     #[test]
     fn spacing_is_dropped_only_outside_strings() {
         let json: Json = serde_json::from_str(r#"{ "a \" b" : [ "c \\" , " " ] }"#).unwrap();
-        assert_eq!(json.without_spacing(), br#"{"a \" b":["c \\"," "]}"#);
+        assert_eq!(json.compact(), r#"{"a \" b":["c \\"," "]}"#);
+    }
+
+    #[test]
+    fn escapes_that_mean_the_same_are_written_the_same() {
+        let json: Json = serde_json::from_str(r#"["a\u003cb\/é", "\\u003c"]"#).unwrap();
+        assert_eq!(json.compact(), r#"["a<b/é","\\u003c"]"#);
     }
 }

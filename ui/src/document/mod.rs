@@ -17,6 +17,7 @@ pub use extension::{
     PlanExtension, Trace,
 };
 pub use json::Json;
+pub(crate) use plan::mask_names_any;
 pub use plan::{
     Action, AttributeReference, Change, Importing, Mode, Plan, ResourceChange, Variable, Verb,
 };

@@ -150,11 +150,17 @@ pub struct Change {
     pub after_identity: Json,
 }
 
+/// Whether a mask may name any part of its value. It does not take the mask apart, so it also says
+/// yes to one with `true` inside a key.
+pub(crate) fn mask_names_any(mask: &str) -> bool {
+    mask.contains("true")
+}
+
 impl Change {
     /// Whether any part of it is marked sensitive.
     pub(crate) fn has_sensitive(&self) -> bool {
         let masks = [&self.before_sensitive, &self.after_sensitive];
-        self.importing_sensitive || masks.iter().any(|mask| mask.text().contains("true"))
+        self.importing_sensitive || masks.iter().any(|mask| mask_names_any(mask.text()))
     }
 }
 

@@ -30,6 +30,24 @@ pub(super) fn hide(values: &mut [Data]) {
     }
 }
 
+/// Hides the parts of `value` that stand where `other` has a secret.
+pub(super) fn hide_like(value: &mut Data, other: &Data) {
+    match (&mut value.kind, &other.kind) {
+        _ if other.secret => value.secret = true,
+        (Kind::Object(fields), Kind::Object(_)) => {
+            for (key, field) in fields {
+                hide_like(field, other.field(key));
+            }
+        }
+        (Kind::List(items), Kind::List(others)) => {
+            for (item, other) in items.iter_mut().zip(others) {
+                hide_like(item, other);
+            }
+        }
+        _ => value.secret |= other.has_secret(),
+    }
+}
+
 #[derive(Default)]
 struct Secrets {
     hashes: FxHashSet<u64>,

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 use super::copies;
 use crate::address::is_identifier;
-use crate::document::{Change, Json};
+use crate::document::{Change, Json, mask_names_any};
 
 /// Anything nested deeper is compared as text, which keeps recursion shallow.
 pub(super) const MAX_DEPTH: usize = 64;
@@ -105,6 +105,22 @@ impl Data {
         copies::hide(&mut values);
         let [before, after, _] = values;
         [before, after]
+    }
+
+    /// An object as last applied and as found. It may have secrets that only its planned change marks.
+    pub(crate) fn drift_sides(drift: &Change, planned: &Change) -> [Self; 2] {
+        let [mut applied, mut found] = Self::sides(drift);
+        let [before, after] = Self::sides(planned);
+        for side in [&mut applied, &mut found] {
+            if !side.is_null() {
+                copies::hide_like(side, &before);
+                copies::hide_like(side, &after);
+            }
+        }
+        let mut all = [applied, found, before, after];
+        copies::hide(&mut all);
+        let [applied, found, ..] = all;
+        [applied, found]
     }
 
     /// The id or identity that an object is imported by if that is sensitive, and otherwise null.
@@ -363,7 +379,7 @@ fn elements(text: &str) -> Vec<&str> {
 
 fn read(value: &str, unknown: &str, secret: &str, depth: usize) -> Data {
     // Most masks name nothing, and need not be taken apart.
-    let [unknown, secret] = [unknown, secret].map(|m| if m.contains("true") { m } else { "null" });
+    let [unknown, secret] = [unknown, secret].map(|m| if mask_names_any(m) { m } else { "null" });
     let kind = match value.as_bytes().first() {
         _ if unknown == "true" => Kind::Unknown,
         Some(b'{') if depth < MAX_DEPTH => Kind::Object(read_fields(value, unknown, secret, depth)),

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::{Notice, NoticeKind, Review};
-use crate::text::escape;
 
 pub struct Denial {
     /// The file and line of the gate, or its flag.
@@ -21,7 +20,16 @@ pub struct Violation {
 }
 
 impl Violation {
-    pub fn of_notice(review: &Review, notice: &Notice) -> Self {
+    /// One for each change that the notice stands for.
+    pub fn of_notice(review: &Review, notice: &Notice) -> Vec<Self> {
+        if notice.cases.is_empty() {
+            return vec![Self::of_case(review, notice)];
+        }
+        let cases = notice.cases.iter();
+        cases.map(|case| Self::of_case(review, case)).collect()
+    }
+
+    fn of_case(review: &Review, notice: &Notice) -> Self {
         let entry = notice.entry;
         Self {
             text: notice.text.clone(),
@@ -49,11 +57,8 @@ impl Review {
         let mut notices = Vec::new();
         for denial in denials {
             denied.extend(denial.violations.iter().filter_map(entry_of));
-            notices.push(Notice {
-                kind: NoticeKind::Denied,
-                text: escape(&denial.sentence()).into_owned(),
-                entry: denial.violations.first().and_then(entry_of),
-            });
+            let entry = denial.violations.first().and_then(entry_of);
+            notices.push(Notice::new(NoticeKind::Denied, &denial.sentence(), entry));
         }
         for id in denied {
             self.entries[id].is_denied = true;

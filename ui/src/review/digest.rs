@@ -68,7 +68,7 @@ fn of_change(subject: &str, change: &Change, with_secrets: bool) -> (Sha256, boo
     // With nothing to leave out, the JSON need not be parsed, which would slow a large plan.
     if change.action != Action::Update && !change.has_sensitive() {
         for part in [&change.before, &change.after, &change.after_unknown] {
-            hash.update(part.without_spacing());
+            hash.update(part.compact());
             hash.update("\n");
         }
         return (hash, false);

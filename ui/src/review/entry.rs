@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::cause::{Cause, Link};
 use super::data::{self, Data, Kind};
 use super::diff::{self, ChangeContext, Detail, Fold, Row};
-use crate::document::{Action, Change, ResourceChange};
+use super::wildcards::{self, Wildcard};
+use crate::document::{Action, Change, ResourceChange, mask_names_any};
 use crate::effect::Effect;
 
 /// An index into [`super::Review::entries`], and into the document's changes alike.
@@ -15,9 +16,6 @@ pub type EntryId = usize;
 
 /// The most words kept from a value. That is enough to recognise it, and each gets a bit of a `u32`.
 const MAX_WORDS: usize = 24;
-
-/// Values that open a policy or a firewall to everything.
-pub(super) const WILDCARDS: [&str; 3] = ["*", "0.0.0.0/0", "::/0"];
 
 pub struct Entry {
     pub effect: Effect,
@@ -33,6 +31,8 @@ pub struct Entry {
     pub shifted_from: Option<EntryId>,
     /// A gate forbids the change.
     pub(crate) is_denied: bool,
+    /// The wildcards that a planned change adds.
+    pub(super) wildcards: Vec<Wildcard>,
     /// An index into the review's declarations.
     pub(super) declaration: usize,
     /// An index into the document's drift.
@@ -56,14 +56,21 @@ pub struct Attribute {
     pub(super) words: Words,
 }
 
+impl Attribute {
+    /// By its name, since a new one has no earlier value to show that it is a document.
+    pub(super) fn is_policy(&self) -> bool {
+        ["policy", "policies", "policy_document", "policy_json"]
+            .iter()
+            .any(|ending| self.name.ends_with(ending))
+    }
+}
+
 /// The words in the old and new values of an attribute, leaving out secrets.
 #[derive(Default)]
 pub(super) struct Words {
     pub removed: Vec<String>,
     pub kept: Vec<String>,
     pub added: Vec<String>,
-    /// The [`WILDCARDS`] that the new value has more of. The lists above may be too short to hold them.
-    pub wildcards: Vec<&'static str>,
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -87,12 +94,6 @@ impl Words {
         let (before, after): (FxHashSet<_>, FxHashSet<_>) =
             (old.iter().collect(), new.iter().collect());
         let mut found = Self::default();
-        for wildcard in WILDCARDS {
-            let count = |words: &[&str]| words.iter().filter(|word| **word == wildcard).count();
-            if count(&new) > count(&old) {
-                found.wildcards.push(wildcard);
-            }
-        }
         for word in old.iter().chain(&new).filter(|word| seen.insert(**word)) {
             let list = match (before.contains(word), after.contains(word)) {
                 (true, true) => &mut found.kept,
@@ -122,6 +123,7 @@ impl Entry {
             links: Vec::new(),
             shifted_from: None,
             is_denied: false,
+            wildcards: Vec::new(),
             declaration,
             drift: None,
         };
@@ -149,10 +151,13 @@ impl Entry {
         match (entry.effect, drift) {
             (Effect::Unchanged, _) => {}
             (Effect::Update | Effect::Replace, _) => {
-                entry.attributes = compare(change, context, &mut hasher);
+                let sides = Data::sides(change);
+                entry.attributes = compare(change, &sides, context, &mut hasher);
+                entry.wildcards = wildcards::gained(&sides);
             }
             (Effect::Drift, Some(drift)) => {
-                entry.attributes = compare(drift, ChangeContext::default(), &mut hasher);
+                let sides = Data::drift_sides(drift, change);
+                entry.attributes = compare(drift, &sides, ChangeContext::default(), &mut hasher);
             }
             _ => {
                 let masks = [
@@ -165,6 +170,9 @@ impl Entry {
                 masks.map(|mask| mask.text()).hash(&mut hasher);
                 entry.attributes = unknown_attributes(change, context);
             }
+        }
+        if entry.effect == Effect::Create && wildcards::may_be_in(change.after.text()) {
+            entry.wildcards = wildcards::gained(&Data::sides(change));
         }
         entry.fingerprint = hasher.finish();
         entry
@@ -191,13 +199,17 @@ fn is_real_drift(drift: &Change) -> bool {
     drift.action == Action::Delete || applied.differs(&found)
 }
 
-fn compare(change: &Change, context: ChangeContext, hasher: &mut impl Hasher) -> Vec<Attribute> {
-    let sides = Data::sides(change);
+fn compare(
+    change: &Change,
+    sides: &[Data; 2],
+    context: ChangeContext,
+    hasher: &mut impl Hasher,
+) -> Vec<Attribute> {
     let options = diff::Options {
         detail: Detail::Printed,
         reveal: None,
     };
-    let rows = diff::of_object(change, &sides, context, options);
+    let rows = diff::of_object(change, sides, context, options);
     for row in &rows {
         row.fingerprint(hasher);
     }
@@ -244,7 +256,7 @@ fn compare(change: &Change, context: ChangeContext, hasher: &mut impl Hasher) ->
 fn unknown_attributes(change: &Change, context: ChangeContext) -> Vec<Attribute> {
     let masks = data::members(change.after_unknown.text()).into_iter();
     let unknown =
-        masks.filter(|(name, mask)| mask.contains("true") && context.sets(name) == Some(true));
+        masks.filter(|(name, mask)| mask_names_any(mask) && context.sets(name) == Some(true));
     let attributes = unknown.map(|(name, _)| Attribute {
         path: name.to_string(),
         name: name.into_owned(),

@@ -6,6 +6,7 @@
 mod build;
 mod cause;
 mod causes;
+mod checks;
 pub mod compare;
 mod copies;
 mod counts;
@@ -26,6 +27,7 @@ mod shifts;
 mod styled;
 pub mod trees;
 pub(crate) mod typed;
+mod wildcards;
 
 pub(crate) use cause::Root;
 pub use cause::{Cause, Link};

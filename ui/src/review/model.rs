@@ -135,11 +135,12 @@ impl Review {
             unset: unset(&self.extension, self.resource(id)),
         };
         let mut change = &self.resource(id).change;
+        let mut sides = Data::sides(change);
         if let (Effect::Drift, Some(drift)) = (entry.effect, drift) {
+            sides = Data::drift_sides(drift, change);
             change = drift;
             context = ChangeContext::default();
         }
-        let mut sides = Data::sides(change);
         if let Some(last) = self.last_read(id) {
             let [before, _] = Data::sides(last);
             sides[0] = only_inputs(&before, &sides[1]);
@@ -187,7 +188,9 @@ impl Review {
         };
         (entry.notable())
             .filter(move |attribute| attribute.unknown && entry.effect != Effect::Read)
-            .filter(move |attribute| attribute.was_document || awaits_read(attribute))
+            .filter(move |attribute| {
+                attribute.was_document || attribute.is_policy() || awaits_read(attribute)
+            })
     }
 
     /// What people call the object: its name tag or name.

@@ -1,8 +1,7 @@
 //! The few things about a plan that nobody should approve without having read.
 
-use super::data::Data;
-use super::entry::WILDCARDS;
-use super::{EntryId, Review};
+use super::wildcards::{FAMILIES, Wildcard};
+use super::{Entry, EntryId, Review};
 use crate::address;
 use crate::effect::Effect;
 use crate::text::escape;
@@ -43,17 +42,31 @@ pub struct Notice {
     pub text: String,
     /// The change that it is about.
     pub entry: Option<EntryId>,
+    /// Where one notice stands for several changes, the notice that each would have had alone.
+    pub cases: Vec<Notice>,
+}
+
+impl Notice {
+    pub(super) fn new(kind: NoticeKind, text: &str, entry: Option<EntryId>) -> Self {
+        Self {
+            kind,
+            text: escape(text).into(),
+            entry,
+            cases: Vec::new(),
+        }
+    }
+}
+
+/// A sentence about one attribute of one change.
+struct Case<'a> {
+    id: EntryId,
+    attribute: &'a str,
+    predicate: String,
 }
 
 pub(super) fn gather(review: &Review) -> Vec<Notice> {
     let mut notices = Vec::new();
-    let mut add = |kind, text: String, entry| {
-        notices.push(Notice {
-            kind,
-            text: escape(&text).into(),
-            entry,
-        })
-    };
+    let mut add = |kind, text: String, entry| notices.push(Notice::new(kind, &text, entry));
     if review.is_errored() {
         add(
             NoticeKind::Failed,
@@ -90,64 +103,65 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     if let Some((text, id)) = index_shift(review) {
         add(NoticeKind::IndexShift, text, Some(id));
     }
-    for wildcard in WILDCARDS {
-        let widened = |id: EntryId| {
-            let entry = &review.entries[id];
-            if !entry.effect.is_planned() {
-                return None;
-            }
-            let mut attributes = entry.notable();
-            let found = attributes.find(|a| a.words.wildcards.contains(&wildcard))?;
-            Some((id, found.name.as_str()))
-        };
-        if let Some((subject, id)) = first_of(review, review.ids().filter_map(widened)) {
-            add(
-                NoticeKind::Wildcard,
-                format!("Wildcard: {subject} gains \"{wildcard}\"."),
-                Some(id),
-            );
-        }
-    }
-    let unseen = review
-        .planned()
-        .flat_map(|id| review.unreviewable(id).map(move |a| (id, a.name.as_str())));
-    if let Some((subject, id)) = first_of(review, unseen) {
-        add(
-            NoticeKind::Unreviewable,
-            format!("Cannot be reviewed: {subject} is unknown until apply."),
-            Some(id),
-        );
-    }
-    let reverted = review.planned().flat_map(|id| {
-        let drifted = review.entries[id]
-            .notable()
-            .filter(|attribute| attribute.drifted);
-        drifted.map(move |attribute| (id, attribute.name.as_str()))
-    });
-    if let Some((subject, id)) = first_of(review, reverted) {
-        add(
-            NoticeKind::Drift,
-            format!("Drift: {subject} was changed outside, and applying overwrites that."),
-            Some(id),
-        );
-    }
-    if let Some(text) = failed_checks(review) {
-        add(NoticeKind::FailingCheck, text, None);
-    }
+    notices.extend(wildcards(review));
+    notices.extend(unreviewable(review));
+    notices.extend(drift(review));
+    notices.extend(failing_checks(review));
     notices
 }
 
-/// `a.b.policy`, or `a.b.policy (and 3 more)`.
-fn first_of<'a>(
-    review: &Review,
-    mut found: impl Iterator<Item = (EntryId, &'a str)>,
-) -> Option<(String, EntryId)> {
-    let (id, attribute) = found.next()?;
-    let more = match found.count() {
+/// One notice for all the cases, which names the first and counts the rest.
+fn of_cases(review: &Review, kind: NoticeKind, title: &str, cases: &[Case]) -> Option<Notice> {
+    let notice = |case: &Case, more: &str| {
+        let subject = format!("{}.{}", review.address(case.id), case.attribute);
+        let text = format!("{title}: {subject}{more} {}.", case.predicate);
+        Notice::new(kind, &text, Some(case.id))
+    };
+    let (first, rest) = cases.split_first()?;
+    let mut whole = notice(first, &and_more(rest.len()));
+    if rest.iter().any(|case| case.predicate != first.predicate) {
+        whole = notice(first, "");
+        whole.text += &format!(" There are {} such cases.", cases.len());
+    }
+    whole.cases = cases.iter().map(|case| notice(case, "")).collect();
+    Some(whole)
+}
+
+fn unreviewable(review: &Review) -> Option<Notice> {
+    let mut cases = Vec::new();
+    for id in review.planned() {
+        cases.extend(review.unreviewable(id).map(|attribute| Case {
+            id,
+            attribute: &attribute.name,
+            predicate: "is unknown until apply".to_owned(),
+        }));
+    }
+    of_cases(
+        review,
+        NoticeKind::Unreviewable,
+        "Cannot be reviewed",
+        &cases,
+    )
+}
+
+fn drift(review: &Review) -> Option<Notice> {
+    let mut cases = Vec::new();
+    for id in review.planned() {
+        let drifted = review.entries[id].notable().filter(|it| it.drifted);
+        cases.extend(drifted.map(|attribute| Case {
+            id,
+            attribute: &attribute.name,
+            predicate: "was changed outside, and applying overwrites that".to_owned(),
+        }));
+    }
+    of_cases(review, NoticeKind::Drift, "Drift", &cases)
+}
+
+fn and_more(count: usize) -> String {
+    match count {
         0 => String::new(),
         more => format!(" (and {more} more)"),
-    };
-    Some((format!("{}.{attribute}{more}", review.address(id)), id))
+    }
 }
 
 fn index_shift(review: &Review) -> Option<(String, EntryId)> {
@@ -163,10 +177,7 @@ fn index_shift(review: &Review) -> Option<(String, EntryId)> {
         )
     })?;
     let from = review.entries[id].shifted_from?;
-    let others = match shifted.len() - 1 {
-        0 => String::new(),
-        more => format!(" (and {more} more)"),
-    };
+    let others = and_more(shifted.len() - 1);
     let remedy = match review.entries[id].effect {
         Effect::Replace => "recreating",
         _ => "rewriting",
@@ -179,19 +190,47 @@ fn index_shift(review: &Review) -> Option<(String, EntryId)> {
     Some((text, id))
 }
 
-fn failed_checks(review: &Review) -> Option<String> {
-    let checks = Data::from_json(review.plan.checks.text());
-    let failed = (checks.items().iter())
-        .filter(|check| {
-            matches!(
-                check.field("status").public_scalar(),
-                Some("fail" | "error")
-            )
-        })
-        .filter_map(|check| check.field("address").field("to_display").public_scalar());
-    let failed: Vec<_> = failed.collect();
-    if failed.is_empty() {
+/// New objects get one notice between them, and last: routes and outbound rules are often open, and
+/// must not hide that something which exists is being widened.
+fn wildcards(review: &Review) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    for family in FAMILIES {
+        notices.extend(wildcard(review, "gains", |entry, wildcard| {
+            entry.effect != Effect::Create && wildcard.family() == family
+        }));
+    }
+    notices.extend(wildcard(review, "is created with", |entry, _| {
+        entry.effect == Effect::Create
+    }));
+    notices
+}
+
+fn wildcard(
+    review: &Review,
+    verb: &str,
+    is_wanted: impl Fn(&Entry, &Wildcard) -> bool,
+) -> Option<Notice> {
+    let mut cases = Vec::new();
+    for id in review.planned() {
+        let entry = &review.entries[id];
+        let wanted = entry.wildcards.iter().filter(|it| is_wanted(entry, it));
+        // A provider's copy of an argument, such as `tags_all`, must not be named in its place.
+        let is_minor = |it: &&Wildcard| entry.attribute(&it.attribute).is_some_and(|it| it.minor);
+        cases.extend(wanted.min_by_key(is_minor).map(|wildcard| Case {
+            id,
+            attribute: &wildcard.attribute,
+            predicate: format!("{verb} \"{}\"", wildcard.text),
+        }));
+    }
+    of_cases(review, NoticeKind::Wildcard, "Wildcard", &cases)
+}
+
+fn failing_checks(review: &Review) -> Option<Notice> {
+    let checks = review.failing_checks();
+    let names: Vec<_> = checks.iter().map(|check| check.address.as_str()).collect();
+    if names.is_empty() {
         return None;
     }
-    Some(format!("Failing checks: {}.", failed.join(", ")))
+    let text = format!("Failing checks: {}.", names.join(", "));
+    Some(Notice::new(NoticeKind::FailingCheck, &text, None))
 }

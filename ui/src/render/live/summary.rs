@@ -12,6 +12,7 @@ use crate::progress::{
     ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, duration,
 };
 use crate::render::Layout;
+use crate::render::terraform::diagnostics::in_order;
 use crate::text::{escape, plural};
 
 /// How many addresses of a long list are printed without `-verbose`.
@@ -141,7 +142,8 @@ fn list(text: &mut String, apply: &ApplyProgress, label: &str, changes: &[Change
 pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
     let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
     let mut known = FxHashMap::default();
-    for (index, warning) in warnings.iter().enumerate() {
+    // They arrive in the order of the walk, and two equal plans must print the same text.
+    for (index, warning) in in_order(warnings).into_iter().enumerate() {
         let place = warning
             .range
             .as_ref()

@@ -14,7 +14,7 @@ use crate::review::{Counts, EntryId, NoticeKind, Review};
 use crate::text::plural;
 
 /// Bytes reserved for the line that says what was left out.
-const OMISSIONS_ROOM: usize = 220;
+const OMISSIONS_ROOM: usize = 260;
 
 /// After this many diffs in a row have not fitted, no more are worked out.
 const MAX_MISSES: usize = 16;
@@ -57,6 +57,8 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
         }
     }
 
+    let checks = failing_checks(review);
+    let has_room_for_checks = take(&mut room, checks.len());
     let left_out = left_out(review);
     let has_room_for_left_out = take(&mut room, left_out.len());
 
@@ -96,6 +98,11 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
         document += &section;
     } else if !outputs.is_empty() {
         dropped.push(plural(outputs.len(), "changed output"));
+    }
+    if has_room_for_checks {
+        document += &checks;
+    } else {
+        dropped.push("the messages of the failing checks".to_owned());
     }
     if has_room_for_left_out {
         document += &left_out;
@@ -163,6 +170,20 @@ fn notices(review: &Review) -> String {
         }
     }
     text
+}
+
+fn failing_checks(review: &Review) -> String {
+    let mut items = String::new();
+    for check in review.failing_checks() {
+        for message in &check.messages {
+            let words: Vec<_> = message.split_whitespace().collect();
+            items += &format!("- {}: {}\n", code(&check.address), escape(&words.join(" ")));
+        }
+    }
+    if items.is_empty() {
+        return items;
+    }
+    format!("\n#### Failing checks\n\n{items}")
 }
 
 fn left_out(review: &Review) -> String {

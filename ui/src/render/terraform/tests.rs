@@ -173,6 +173,33 @@ fn drift_hides_a_value_that_the_plan_marks_as_secret() {
 }
 
 #[test]
+fn drift_hides_a_short_secret_and_one_that_is_marked_only_before_the_change() {
+    for (action, after) in [("no-op", json!({"pin": 731})), ("delete", json!(null))] {
+        let mut plan = update(json!({"pin": 731}), after);
+        let change = &mut plan["resource_changes"][0]["change"];
+        change["actions"] = json!([action]);
+        change["before_sensitive"] = json!({"pin": true});
+        let drift = json!({"actions": ["update"], "before": {"pin": 1}, "after": {"pin": 731}});
+        plan["resource_drift"] = json!([resource(&drift)]);
+        plan["relevant_attributes"] = json!([{"resource": "a.b", "attribute": []}]);
+        let review = Review::new(serde_json::from_str(&plan.to_string()).unwrap());
+        for layout in [Layout::Review, Layout::Terraform] {
+            let options = TextOptions {
+                layout,
+                verbose: true,
+                colour: false,
+            };
+            let text = crate::render::plan::text(&review, options);
+            assert!(!text.contains("731"), "{text}");
+            assert!(
+                text.contains("pin") || layout == Layout::Terraform,
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
 fn doubts_and_what_is_left_out_come_after_the_plan() {
     let mut plan = update(json!({"n": 1}), json!({"n": 2}));
     plan["complete"] = json!(false);

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::address;
+use crate::document::mask_names_any;
 use crate::review::Review;
 use crate::review::data::{self, SENSITIVE};
 
@@ -15,13 +16,13 @@ pub(super) fn hide(review: &mut Review) {
             change.before_sensitive.text(),
             change.after_sensitive.text(),
         ] {
-            if !mask.contains("true") {
+            if !mask_names_any(mask) {
                 continue;
             }
             let address = address::split_key(&resource.address).0;
             let marked = data::members(mask)
                 .into_iter()
-                .filter(|(_, mask)| mask.contains("true"));
+                .filter(|(_, mask)| mask_names_any(mask));
             sensitive.extend(marked.map(|(name, _)| (address, Some(name))));
             if mask == "true" {
                 sensitive.insert((address, None));

@@ -69,8 +69,8 @@ pub fn differences(file: &Plan, own: &Plan) -> Vec<Difference> {
             let mut sides = sides.clone();
             if matches!(rule, Rule::Contents | Rule::PartlyMarked) {
                 for secret in secrets::of_address(records, found.address) {
-                    secrets::hide_like(&mut sides[0], &secret);
-                    secrets::hide_like(&mut sides[1], &secret);
+                    copies::hide_like(&mut sides[0], &secret);
+                    copies::hide_like(&mut sides[1], &secret);
                 }
             }
             values.extend(sides);

@@ -34,13 +34,16 @@ pub fn other_answers(file: &Plan, own: &Plan) -> BTreeMap<String, Json> {
 pub(super) fn stored_differently(file: &Plan, own: &Plan) -> BTreeSet<String> {
     // A destroy reports no drift, so only the ids tell what was stored.
     let is_destroy = own.extension.as_ref().is_some_and(|own| own.destroy);
-    let id = |object: &Json| Data::from_json(object.text()).field("id").hash;
+    let id = |object: &Json| {
+        let object = Data::from_json(object.text());
+        object.field("id").public_scalar().map(str::to_owned)
+    };
     let (file, own) = (stored(file), stored(own));
     let mut addresses = BTreeSet::new();
     for address in file.keys().chain(own.keys()) {
         match (file.get(address), own.get(address)) {
             (Some(file), Some(own)) if are_equal(file, own) => {}
-            (Some(file), Some(own)) if is_destroy && id(file) == id(own) => {}
+            (Some(file), Some(own)) if is_destroy && id(file).is_some() && id(file) == id(own) => {}
             _ => _ = addresses.insert(address.clone()),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Change, Json, Mode, Plan, Resource, ResourceChange, Values};
+use crate::document::{Change, Json, Mode, Plan, Resource, ResourceChange, Values, mask_names_any};
 use crate::review::data::Data;
 
 /// Where in the document a record comes from.
@@ -96,7 +96,7 @@ impl Field {
     }
 
     pub(super) fn has_secret(&self) -> bool {
-        self.sensitive.text().contains("true")
+        mask_names_any(self.sensitive.text())
     }
 
     pub(super) fn data(&self) -> Data {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::records::{Field, Records};
 use crate::document::{Change, Plan};
-use crate::review::data::{Data, Kind};
+use crate::review::data::Data;
 
 /// The values of one address that have a sensitive part, in any part of either plan.
 pub(super) fn of_address(plans: [&Records; 2], address: &str) -> Vec<Data> {
@@ -45,22 +45,4 @@ pub(super) fn of_imports(file: &Plan, own: &Plan) -> Vec<Data> {
         }
     }
     found
-}
-
-/// Hides the parts of `value` that stand where `other` has a secret.
-pub(super) fn hide_like(value: &mut Data, other: &Data) {
-    match (&mut value.kind, &other.kind) {
-        _ if other.secret => value.secret = true,
-        (Kind::Object(fields), Kind::Object(_)) => {
-            for (key, field) in fields {
-                hide_like(field, other.field(key));
-            }
-        }
-        (Kind::List(items), Kind::List(others)) => {
-            for (item, other) in items.iter_mut().zip(others) {
-                hide_like(item, other);
-            }
-        }
-        _ => value.secret |= other.has_secret(),
-    }
 }

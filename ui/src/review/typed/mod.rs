@@ -51,13 +51,8 @@ impl Review {
             if !self.is_refresh_only() {
                 paths = Some(relevant.get(resource.address.as_str())?);
             }
-            // What was found may be a secret that only the planned change marks.
-            let [applied, found] = Data::sides(&resource.change);
-            let [_, planned] = Data::sides(&self.resource(id).change);
-            let mut all = [applied, found, planned];
-            copies::hide(&mut all);
-            let [applied, found, _] = all;
-            let diff = self.compare_object(resource, [applied, found], paths);
+            let sides = Data::drift_sides(&resource.change, &self.resource(id).change);
+            let diff = self.compare_object(resource, sides, paths);
             (self.is_refresh_only() || diff.changes()).then_some((resource, diff))
         });
         diffs.into_iter().flatten().collect()
