@@ -81,12 +81,9 @@ fn check_name(name: &str, line: &CommandLine, environment: &Environment) -> Resu
 }
 
 fn is_input(path: &Path) -> bool {
-    let real_path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let extension = real_path.extension().and_then(|it| it.to_str());
-    if matches!(
-        extension,
-        Some("tf" | "tofu" | "tfvars" | "tfstate" | "hcl" | "toml")
-    ) {
+    // A link is judged by its own name and by its target's.
+    if has_input_extension(path) || fs::canonicalize(path).is_ok_and(|it| has_input_extension(&it))
+    {
         return true;
     }
     let bytes = fs::read(path).unwrap_or_default();
@@ -94,4 +91,11 @@ fn is_input(path: &Path) -> bool {
     saved_plan::is_saved_plan(&bytes)
         || bytes.starts_with(b"PK\x03\x04")
         || text.trim_ascii_start().starts_with(b"{")
+}
+
+fn has_input_extension(path: &Path) -> bool {
+    matches!(
+        path.extension().and_then(|extension| extension.to_str()),
+        Some("tf" | "tofu" | "tfvars" | "tfstate" | "hcl" | "toml")
+    )
 }
