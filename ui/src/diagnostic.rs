@@ -6,6 +6,16 @@ use rustc_hash::FxHashMap;
 use crate::document::{Diagnostic, Range, Severity, Snippet};
 use crate::text::{escape, escape_keeping_lines};
 
+/// Those without a place come first, in the order given, and the rest by their places.
+pub(crate) fn in_order(diagnostics: &[Diagnostic]) -> Vec<&Diagnostic> {
+    let mut sorted: Vec<_> = diagnostics.iter().collect();
+    sorted.sort_by_key(|diagnostic| {
+        let range = diagnostic.range.as_ref()?;
+        Some((&range.filename, range.start.byte, &diagnostic.address))
+    });
+    sorted
+}
+
 /// Keeps the first of the errors that have one summary, and adds to it the number of the others.
 /// Those without a place are all kept, since only their details tell what they are about.
 pub fn consolidate(errors: Vec<Diagnostic>) -> Vec<Diagnostic> {

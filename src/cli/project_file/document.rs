@@ -45,8 +45,8 @@ impl ProjectFile {
     /// cache comes last: a module's own file there must not take the place of the team's, but a
     /// cache outside the repository has only its copy of the team's.
     pub(crate) fn directory(dir: &Path) -> Option<&Path> {
-        // A broken link or a refused look counts as found, so that reading it fails aloud.
         let is_cached = |dir: &&Path| *dir != source_directory(dir);
+        // A broken link or a refused look counts as found, so that reading it fails aloud.
         (dir.ancestors().skip_while(is_cached))
             .chain(dir.ancestors().take_while(is_cached))
             .find(|dir| match fs::symlink_metadata(dir.join(NAME)) {

@@ -1,42 +1,30 @@
 //! Real providers against servers on loopback.
 
-use std::sync::Arc;
-
-use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tiny_http::{Method, Response, Server};
 
 use super::{APPLY, assert_in_no_file, assert_settled, instances, items};
+use crate::support::server::{Reply, Request, Server, reply};
 use crate::support::{Moto, Sandbox};
 
 /// A REST collection with room for one object.
-fn serve(server: &Server, object: &Mutex<Option<Value>>) {
-    for mut request in server.incoming_requests() {
-        let mut object = object.lock();
-        let answer = match request.method() {
-            Method::Post | Method::Put => Some(
-                object
-                    .insert(serde_json::from_reader(request.as_reader()).unwrap())
-                    .clone(),
-            ),
-            Method::Delete => object.take(),
-            _ => object.clone(),
-        };
-        let status = if answer.is_some() { 200 } else { 404 };
-        request
-            .respond(
-                Response::from_string(answer.unwrap_or_default().to_string())
-                    .with_status_code(status),
-            )
-            .unwrap();
-    }
+fn collection(object: &mut Option<Value>, request: &Request) -> Reply {
+    let answer = match request.method.as_str() {
+        "POST" | "PUT" => Some(
+            object
+                .insert(serde_json::from_str(&request.body).unwrap())
+                .clone(),
+        ),
+        "DELETE" => object.take(),
+        _ => object.clone(),
+    };
+    let status = if answer.is_some() { 200 } else { 404 };
+    reply(status, answer.unwrap_or_default())
 }
 
 #[test]
 #[ignore = "needs scripts/install-test-tools"]
 fn the_restapi_provider_creates_updates_and_destroys_over_protocol_6() {
-    let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
-    let object = Arc::new(Mutex::new(None));
+    let server = Server::start(None, collection);
     let mut sandbox = Sandbox::with_config(
         r#"
         terraform {
@@ -53,13 +41,7 @@ fn the_restapi_provider_creates_updates_and_destroys_over_protocol_6() {
           data = jsonencode({ id = "1", colour = var.colour })
         }"#,
     );
-    sandbox
-        .use_real_providers()
-        .env("TF_VAR_url", format!("http://{}", server.server_addr()));
-    let serving = std::thread::spawn({
-        let (server, object) = (server.clone(), object.clone());
-        move || serve(&server, &object)
-    });
+    sandbox.use_real_providers().env("TF_VAR_url", &server.url);
 
     sandbox.ok("init");
     for (colour, summary) in [
@@ -70,13 +52,11 @@ fn the_restapi_provider_creates_updates_and_destroys_over_protocol_6() {
             .env("TF_VAR_colour", colour)
             .ok(APPLY)
             .stdout_has(summary);
-        assert_eq!(*object.lock(), Some(json!({"id": "1", "colour": colour})));
+        assert_eq!(*server.state(), Some(json!({"id": "1", "colour": colour})));
         assert_settled(&sandbox);
     }
     sandbox.ok("destroy -auto-approve");
-    assert_eq!(*object.lock(), None);
-    server.unblock();
-    serving.join().unwrap();
+    assert_eq!(*server.state(), None);
 }
 
 fn stored_parameter(moto: &Moto) -> Value {

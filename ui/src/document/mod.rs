@@ -2,6 +2,7 @@
 //!
 //! They hold secrets in clear. Only [`crate::review`] may turn their values into text for people.
 
+mod check;
 mod diagnostic;
 mod extension;
 mod json;
@@ -9,6 +10,7 @@ mod plan;
 mod shapes;
 mod state;
 
+pub(crate) use check::Check;
 pub use diagnostic::{
     Diagnostic, ExpressionValue, Operands, Position, Range, Related, Severity, Snippet,
 };

@@ -153,7 +153,9 @@ impl Entry {
             (Effect::Update | Effect::Replace, _) => {
                 let sides = Data::sides(change);
                 entry.attributes = compare(change, &sides, context, &mut hasher);
-                entry.wildcards = wildcards::gained(&sides);
+                if wildcards::may_be_in(change.after.text()) {
+                    entry.wildcards = wildcards::gained(&sides);
+                }
             }
             (Effect::Drift, Some(drift)) => {
                 let sides = Data::drift_sides(drift, change);

@@ -135,11 +135,13 @@ impl Review {
             unset: unset(&self.extension, self.resource(id)),
         };
         let mut change = &self.resource(id).change;
-        let mut sides = Data::sides(change);
+        let mut sides;
         if let (Effect::Drift, Some(drift)) = (entry.effect, drift) {
             sides = Data::drift_sides(drift, change);
             change = drift;
             context = ChangeContext::default();
+        } else {
+            sides = Data::sides(change);
         }
         if let Some(last) = self.last_read(id) {
             let [before, _] = Data::sides(last);

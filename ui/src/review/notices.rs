@@ -118,8 +118,10 @@ fn of_cases(review: &Review, kind: NoticeKind, title: &str, cases: &[Case]) -> O
         Notice::new(kind, &text, Some(case.id))
     };
     let (first, rest) = cases.split_first()?;
-    let mut whole = notice(first, &and_more(rest.len()));
-    if rest.iter().any(|case| case.predicate != first.predicate) {
+    let mut whole;
+    if rest.iter().all(|case| case.predicate == first.predicate) {
+        whole = notice(first, &and_more(rest.len()));
+    } else {
         whole = notice(first, "");
         whole.text += &format!(" There are {} such cases.", cases.len());
     }

@@ -42,7 +42,7 @@ impl Wildcard {
     }
 }
 
-/// A quick test of a value's JSON, which spares most new objects from being taken apart.
+/// A quick test of a value's JSON, which spares most objects the search.
 pub(super) fn may_be_in(json: &str) -> bool {
     // Some encoders put a backslash before a slash.
     json.contains(STAR) || json.contains("/0")

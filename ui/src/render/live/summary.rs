@@ -12,7 +12,6 @@ use crate::progress::{
     ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, duration,
 };
 use crate::render::Layout;
-use crate::render::terraform::diagnostics::in_order;
 use crate::text::{escape, plural};
 
 /// How many addresses of a long list are printed without `-verbose`.
@@ -143,7 +142,7 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
     let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
     let mut known = FxHashMap::default();
     // They arrive in the order of the walk, and two equal plans must print the same text.
-    for (index, warning) in in_order(warnings).into_iter().enumerate() {
+    for (index, warning) in diagnostic::in_order(warnings).into_iter().enumerate() {
         let place = warning
             .range
             .as_ref()

@@ -89,7 +89,7 @@ impl<W: Write, E: Write> TerraformLines<W, E> {
             errors = diagnostic::consolidate(errors);
         }
         let mut text = String::new();
-        for error in diagnostics::in_order(&errors) {
+        for error in diagnostic::in_order(&errors) {
             text += &match self.repeats.line(error) {
                 Some(line) if !self.options.verbose => line,
                 _ => diagnostics::error(error, self.options.error_colour),

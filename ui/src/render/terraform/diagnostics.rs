@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::diagnostic::in_order;
 use crate::document::{Diagnostic, Range, Severity, Snippet};
 use crate::text::{self, escape, escape_keeping_lines};
 
@@ -49,16 +50,6 @@ pub fn warnings(warnings: &[Diagnostic], options: WarningOptions) -> String {
         text += &render(warning, similar, options.colour);
     }
     text
-}
-
-/// Those without a place come first, in the order given, and the rest by their places.
-pub(crate) fn in_order(diagnostics: &[Diagnostic]) -> Vec<&Diagnostic> {
-    let mut sorted: Vec<_> = diagnostics.iter().collect();
-    sorted.sort_by_key(|diagnostic| {
-        let range = diagnostic.range.as_ref()?;
-        Some((&range.filename, range.start.byte, &diagnostic.address))
-    });
-    sorted
 }
 
 /// The first warning of each kind, and the number of others. Warnings are of one kind if they have

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::document::{Change, Json, Mode, Plan, Resource, ResourceChange, Values, mask_names_any};
+use crate::document::{
+    Change, Check, Json, Mode, Plan, Resource, ResourceChange, Values, mask_names_any,
+};
 use crate::review::data::Data;
 
 /// Where in the document a record comes from.
@@ -223,20 +225,6 @@ impl Records {
             pending.extend(check.instances);
         }
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Check {
-    address: CheckAddress,
-    status: String,
-    instances: Vec<Check>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct CheckAddress {
-    to_display: String,
 }
 
 /// Where a document repeats its marks is known only from Terraform 1.15 and OpenTofu 1.11. A
