@@ -271,3 +271,19 @@ fn a_failing_check_gives_its_message_as_text_and_without_secrets() {
     );
     assert!(!text.contains("hunter2"), "{text}");
 }
+
+#[test]
+fn a_stream_is_added_to_whatever_it_begins_with() {
+    let sandbox = Sandbox::with_config("");
+    sandbox.write("log", "{}\n");
+    let log = std::fs::File::options()
+        .append(true)
+        .open(sandbox.path("log"));
+    let mut command = sandbox.command("plan -markdown=/dev/stdout");
+    assert!(command.stdout(log.unwrap()).status().unwrap().success());
+    let text = sandbox.read("log");
+    assert!(
+        text.starts_with("{}\n") && text.contains("<!-- planwalk:plan:"),
+        "{text}"
+    );
+}

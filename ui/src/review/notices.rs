@@ -236,3 +236,31 @@ fn failing_checks(review: &Review) -> Option<Notice> {
     let text = format!("Failing checks: {}.", names.join(", "));
     Some(Notice::new(NoticeKind::FailingCheck, &text, None))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_new_policy_that_is_unknown_cannot_be_reviewed() {
+        let source = json!({"references": ["a.other.arn"]});
+        let plan = json!({
+            "resource_changes": [{"address": "a.b", "type": "a", "name": "b", "change": {
+                "actions": ["create"],
+                "after": {},
+                "after_unknown": {"policy": true, "policy_arn": true, "default_policy": true},
+            }}],
+            "configuration": {"root_module": {"resources": [
+                {"address": "a.b", "expressions": {"policy": source, "policy_arn": source}},
+            ]}},
+        });
+        let review = Review::new(serde_json::from_str(&plan.to_string()).unwrap());
+        let texts: Vec<_> = review.notices.iter().map(|it| &it.text).collect();
+        assert_eq!(
+            texts,
+            ["Cannot be reviewed: a.b.policy is unknown until apply."]
+        );
+    }
+}

@@ -135,3 +135,18 @@ fn only_an_object_that_is_stored_alike_can_have_been_read_differently() {
     assert_eq!(answers["a.b"].text(), r#"{"n":2}"#);
     assert!(other_answers(&document(2, json!([])), &own).is_empty());
 }
+
+#[test]
+fn in_a_destroy_only_an_id_shows_that_an_object_is_stored_alike() {
+    let document = |id: &Value, read: u8| {
+        let resources = json!([{"address": "a.b", "values": {"id": id, "n": read}}]);
+        plan(&json!({
+            "prior_state": {"values": {"root_module": {"resources": resources}}},
+            "planwalk": {"destroy": true},
+        }))
+    };
+    for (id, answers) in [(json!("same"), 1), (Value::Null, 0)] {
+        let found = other_answers(&document(&id, 2), &document(&id, 1));
+        assert_eq!(found.len(), answers);
+    }
+}
