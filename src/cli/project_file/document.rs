@@ -16,11 +16,21 @@ use super::source::Source;
 const NAME: &str = "planwalk.toml";
 const VERSION: i64 = 1;
 
-/// The default is what holds where there is no file.
-#[derive(Default)]
 pub(crate) struct ProjectFile {
     /// In the file's order.
     pub gates: Vec<Gate>,
+    /// Whether an apply stores its record in the state.
+    pub keeps_record: bool,
+}
+
+/// What holds where there is no file.
+impl Default for ProjectFile {
+    fn default() -> Self {
+        Self {
+            gates: Vec::new(),
+            keeps_record: true,
+        }
+    }
 }
 
 /// This is read first, because a later version may have keys that this one would call mistakes.
@@ -37,6 +47,13 @@ struct Sections {
     _version: IgnoredAny,
     #[serde(default)]
     gate: Vec<Spanned<GateTable>>,
+    record: Option<RecordTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [record] table")]
+struct RecordTable {
+    enabled: bool,
 }
 
 impl ProjectFile {
@@ -79,7 +96,10 @@ impl ProjectFile {
         for table in sections.gate {
             gates.extend(Gate::read(table, &source, &mut diagnostics).ok());
         }
-        diagnostics.into_result(Self { gates })
+        diagnostics.into_result(Self {
+            gates,
+            keeps_record: sections.record.is_none_or(|record| record.enabled),
+        })
     }
 }
 

@@ -86,3 +86,12 @@ fn each_mistake_is_reported_at_its_line() {
         }
     }
 }
+
+#[test]
+fn the_record_is_kept_unless_it_is_turned_off() {
+    let keeps = |text: &str| ProjectFile::parse("p.toml", text).unwrap().keeps_record;
+    assert!(ProjectFile::default().keeps_record);
+    assert!(keeps("version = 1"));
+    assert!(keeps("version = 1\n[record]\nenabled = true"));
+    assert!(!keeps("version = 1\n[record]\nenabled = false"));
+}
