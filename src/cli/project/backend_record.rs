@@ -51,7 +51,7 @@ impl BackendRecord {
 
     pub(crate) fn read(project: &Project) -> Result<Option<Self>, Diagnostic> {
         let path = path(project);
-        let bytes = files::if_present(std::fs::read(project.path(&path)))
+        let bytes = files::if_present(project.environment.reads().read(&project.path(&path)))
             .map_err(files::failed("Cannot read the backend record", &path))?;
         let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) else {
             return Ok(None);

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_lang::system::files;
+use planwalk_lang::system::{ReadBy, ReadLog, files};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
@@ -70,6 +70,17 @@ impl ProjectFile {
                 Ok(_) => true,
                 Err(error) => error.kind() != ErrorKind::NotFound,
             })
+    }
+
+    /// Notes every place where a new or edited file would change what holds for `dir`.
+    pub(crate) fn note_read(dir: &Path, reads: &ReadLog) {
+        let found = Self::directory(dir);
+        for candidate in dir.ancestors() {
+            reads.note_file(&candidate.join(NAME), ReadBy::Loader);
+            if Some(candidate) == found && candidate == source_directory(candidate) {
+                break;
+            }
+        }
     }
 
     /// Reads the file that holds for `dir`. Messages name it by its path from there.

@@ -1,6 +1,5 @@
 //! The files of `-target-file` and `-exclude-file`.
 
-use std::fs;
 use std::path::Path;
 
 use planwalk_lang::addr::Target;
@@ -12,7 +11,10 @@ use crate::cli::project::Project;
 
 /// Reads one address a line, leaving out blank lines and those that start with `#`.
 pub(super) fn read(project: &Project, path: &Path, diagnostics: &mut Diagnostics) -> Vec<Target> {
-    let text = fs::read_to_string(project.path(path))
+    let text = project
+        .environment
+        .reads()
+        .read_to_string(&project.path(path))
         .map_err(files::failed("Cannot read the file of addresses", path));
     let text = diagnostics.record(text).unwrap_or_default();
     let mut targets = Vec::new();

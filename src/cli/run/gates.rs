@@ -37,6 +37,7 @@ pub(super) struct Breach<'a> {
 impl Gates {
     /// Reads the project file as it is now.
     pub(crate) fn load(project: &Project, job: &Job) -> Result<Self, Diagnostics> {
+        ProjectFile::note_read(project.environment.dir(), project.environment.reads());
         Ok(Self {
             file: ProjectFile::load(project.environment.dir())?.gates,
             flag: job.flags.deny_destroy.then(Gate::deny_destroy),

@@ -1,8 +1,8 @@
 //! Which files of a directory are configuration, and reading them.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use bytes::Bytes;
 
@@ -39,13 +39,19 @@ pub fn read(
     endings: &Endings,
     diagnostics: &mut Diagnostics,
 ) -> io::Result<BTreeMap<String, Bytes>> {
+    let name_of = |path: &Path| {
+        let name = path.file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
+    };
+    let wanted_endings = *endings;
+    let is_wanted = move |path: &Path| {
+        let name = name_of(path);
+        !name.starts_with('.') && stem(&name, &wanted_endings).is_some() && !path.is_dir()
+    };
+    let reads = environment.reads();
     let mut paths = BTreeMap::new();
-    for entry in fs::read_dir(environment.path(dir))? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if !name.starts_with('.') && stem(&name, endings).is_some() && !entry.path().is_dir() {
-            paths.insert(name, entry.path());
-        }
+    for path in reads.list(&environment.path(dir), endings[0].0, is_wanted)? {
+        paths.insert(name_of(&path), path);
     }
     let is_hidden = |name: &str| {
         let mut rivals = endings.iter().filter_map(|(terraform, tofu)| {
@@ -55,7 +61,7 @@ pub fn read(
     };
     let mut contents = BTreeMap::new();
     for (name, path) in paths.iter().filter(|(name, _)| !is_hidden(name)) {
-        match fs::read(path) {
+        match reads.read(path) {
             Ok(bytes) => _ = contents.insert(name.clone(), bytes.into()),
             Err(error) => diagnostics.push(
                 Diagnostic::error("Cannot read a configuration file")

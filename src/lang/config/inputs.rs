@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::{Module, Variable, files};
 use crate::addr::Name;
@@ -113,27 +112,22 @@ impl RawInputs {
         dir: &Path,
         diagnostics: &mut Diagnostics,
     ) {
-        let list = || fs::read_dir(environment.path(dir))?.collect::<io::Result<Vec<_>>>();
-        let entries = match if_present(list()) {
-            Ok(entries) => entries.unwrap_or_default(),
+        let sort_key = |path: &Path| {
+            let name = path.file_name()?.to_str()?;
+            let stem = name.strip_suffix(".json").unwrap_or(name);
+            let is_auto = stem.ends_with(".auto.tfvars");
+            (is_auto || stem == "terraform.tfvars").then(|| (is_auto, name.to_owned()))
+        };
+        let is_wanted = move |path: &Path| sort_key(path).is_some();
+        let found = (environment.reads()).list(&environment.path(dir), ".tfvars", is_wanted);
+        let paths = match if_present(found) {
+            Ok(paths) => paths.unwrap_or_default(),
             Err(error) => {
                 let describe = failed("Cannot look for variables files", dir);
                 return diagnostics.push(describe(error));
             }
         };
-        let mut names: Vec<_> = entries
-            .into_iter()
-            .filter_map(|entry| {
-                let name = entry.file_name().into_string().ok()?;
-                let stem = name.strip_suffix(".json").unwrap_or(&name);
-                let is_auto = stem.ends_with(".auto.tfvars");
-                if is_auto || stem == "terraform.tfvars" {
-                    Some((is_auto, name))
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let mut names: Vec<_> = paths.iter().filter_map(|path| sort_key(path)).collect();
         names.sort();
         for (_, name) in names {
             let path = dir.join(name);
@@ -163,9 +157,12 @@ impl RawInputs {
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported> {
         let name = path.to_string_lossy();
-        let bytes = fs::read(environment.path(path)).map_err(|error| {
-            Diagnostic::error("Cannot read a variables file").detail(format!("{name}: {error}"))
-        });
+        let bytes = environment
+            .reads()
+            .read(&environment.path(path))
+            .map_err(|error| {
+                Diagnostic::error("Cannot read a variables file").detail(format!("{name}: {error}"))
+            });
         let bytes = diagnostics.record(bytes)?;
         syntax::keep_confidential(&name, &bytes);
         let body = diagnostics.record(files::parse_file(&name, &bytes))?;

@@ -1,7 +1,7 @@
 //! `modules/modules.json` in the data directory: which module was installed where.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +38,7 @@ impl Manifest {
     /// Empty where nothing was installed yet.
     pub fn read(environment: &Environment, data_dir: &Path) -> Result<Self, Diagnostic> {
         let path = Self::path(data_dir);
-        let read = match fs::read(environment.path(&path)) {
+        let read = match environment.reads().read(&environment.path(&path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
         };

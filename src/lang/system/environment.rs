@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
+use super::ReadLog;
 use super::open_files::keep_original_limit;
 
 /// Stands in for the process's own directory and variables, so that one process can hold several
@@ -15,6 +16,7 @@ use super::open_files::keep_original_limit;
 pub struct Environment {
     dir: Arc<Path>,
     variables: Arc<BTreeMap<OsString, OsString>>,
+    reads: Arc<ReadLog>,
 }
 
 impl Environment {
@@ -29,6 +31,7 @@ impl Environment {
         Self {
             dir: dir.into().into(),
             variables: Arc::new(variables.collect()),
+            reads: Arc::default(),
         }
     }
 
@@ -41,7 +44,7 @@ impl Environment {
     pub fn in_dir(&self, dir: impl AsRef<Path>) -> Self {
         Self {
             dir: self.path(dir).into(),
-            variables: self.variables.clone(),
+            ..self.clone()
         }
     }
 
@@ -52,6 +55,11 @@ impl Environment {
     /// Where a path that a user gave is to be opened. An absolute path stays as it is.
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.dir.join(path)
+    }
+
+    /// Every file that a plan is made from is read through this, or noted in it.
+    pub fn reads(&self) -> &ReadLog {
+        &self.reads
     }
 
     /// A variable's value, even if it is empty. A value that is not UTF-8 counts as unset.

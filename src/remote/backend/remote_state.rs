@@ -2,7 +2,7 @@
 
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
-use planwalk_lang::system::Environment;
+use planwalk_lang::system::{Environment, ReadBy};
 use planwalk_lang::value::Value;
 
 use super::{Result, Settings, check_workspace_name, kind, session};
@@ -25,5 +25,9 @@ pub fn read_remote_state(
         }
     }
     let store = settings.open(environment)?.store(workspace)?;
+    if let Some(file) = store.file() {
+        let path = environment.path(file);
+        environment.reads().note_file(&path, ReadBy::Walk);
+    }
     session::decode_stored(&*store, store.read()?.as_deref())
 }

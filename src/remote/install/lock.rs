@@ -43,7 +43,7 @@ impl LockFile {
 
     /// Reads a project's lock file. A missing file counts as an empty one.
     pub fn read(environment: &Environment) -> Result<LockFile, Diagnostics> {
-        let bytes = match std::fs::read(environment.path(Self::NAME)) {
+        let bytes = match environment.reads().read(&environment.path(Self::NAME)) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(LockFile::default()),
             Err(error) => {

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read};
 use super::encoding::to_base64;
 use super::function::{Arguments, CallError, CallResult, Function, string};
 use super::{glob, paths};
+use crate::system::ReadLog;
 use crate::value::{Type, Value, limits};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -41,8 +42,14 @@ pub(super) fn unreadable(args: &Arguments, error: &io::Error) -> CallError {
     )
 }
 
+fn reads<'a>(args: &'a Arguments) -> &'a ReadLog {
+    args.function_context().environment.reads()
+}
+
 pub(super) fn open(args: &Arguments) -> CallResult<File> {
-    File::open(paths::resolve(args)?).map_err(|error| unreadable(args, &error))
+    let path = paths::resolve(args)?;
+    reads(args).note_file(&path, args.read_by());
+    File::open(path).map_err(|error| unreadable(args, &error))
 }
 
 fn read(args: &Arguments) -> CallResult<Vec<u8>> {
@@ -65,7 +72,9 @@ pub(super) fn read_text(args: &Arguments) -> CallResult<String> {
 }
 
 fn exists(args: &Arguments) -> CallResult {
-    match paths::resolve(args)?.metadata() {
+    let path = paths::resolve(args)?;
+    reads(args).note_presence(&path, args.read_by());
+    match path.metadata() {
         Ok(found) if found.is_file() => Ok(true.into()),
         Ok(_) => Err(args.invalid(0, "it is a directory or a special file", &args[0])),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false.into()),
@@ -78,10 +87,19 @@ fn file_set(args: &Arguments) -> CallResult {
         .function_context()
         .environment
         .path(paths::clean(args.text(0)));
-    let found = glob::files(&directory, args.text(1))
+    let pattern = args.text(1);
+    let found = glob::files(&directory, pattern)
         .map_err(|cause| args.invalid(1, "the pattern is invalid", cause))?;
+    let search = (directory.clone(), pattern.to_owned());
+    let list_again = move || {
+        let (directory, pattern) = &search;
+        let found = glob::files(directory, pattern);
+        found.map(|it| it.listing(directory)).unwrap_or_default()
+    };
+    let listing = || found.listing(&directory);
+    reads(args).note_listing(&directory, pattern, args.read_by(), listing, list_again);
     Ok(Value::set(
         Type::String,
-        found.into_iter().map(Value::string),
+        found.files.into_iter().map(Value::string),
     ))
 }

@@ -6,6 +6,7 @@ use std::ops::Deref;
 
 use super::FunctionContext;
 use crate::syntax::Expr;
+use crate::system::ReadBy;
 use crate::value::limits::{self, Exceeded};
 use crate::value::{Marks, Number, Type, Value, convert};
 
@@ -322,6 +323,15 @@ impl Arguments<'_> {
 
     pub(crate) fn elements(&self, position: usize) -> &[Value] {
         self[position].elements().unwrap_or_default()
+    }
+
+    /// How a file that these arguments name is noted as read.
+    pub(crate) fn read_by(&self) -> ReadBy {
+        if self.marks.is_empty() {
+            ReadBy::Walk
+        } else {
+            ReadBy::WalkWithSecret
+        }
     }
 
     /// An error with a `cause` that may quote the arguments, and is left out if any is a secret.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::paths::clean;
-use crate::system::with_stack;
+use crate::system::{Listing, with_stack};
 
 const MAX_ALTERNATIVES: usize = 10_000;
 
@@ -16,11 +16,29 @@ enum Part {
     AnyDepth,
 }
 
-/// The regular files that match, relative to `directory`. Symbolic links are followed.
-pub(super) fn files(directory: &Path, pattern: &str) -> Result<Vec<String>, String> {
+#[derive(Default)]
+pub(super) struct Found {
+    /// Relative to the directory that was searched.
+    pub files: Vec<String>,
+    /// Every path that a file was looked for in, whether or not it is a directory.
+    searched: Vec<PathBuf>,
+}
+
+impl Found {
+    pub(super) fn listing(&self, directory: &Path) -> Listing {
+        let below = self.searched.iter().filter(|path| path.is_dir());
+        Listing {
+            files: self.files.iter().map(|file| directory.join(file)).collect(),
+            directories: below.cloned().chain([directory.to_owned()]).collect(),
+        }
+    }
+}
+
+/// The regular files that match. Symbolic links are followed.
+pub(super) fn files(directory: &Path, pattern: &str) -> Result<Found, String> {
     let mut search = Search {
         directory,
-        found: Vec::new(),
+        found: Found::default(),
         ancestors: Vec::new(),
     };
     for alternative in expand_braces(pattern)? {
@@ -100,7 +118,7 @@ fn part(text: &str) -> Result<Part, String> {
 
 struct Search<'a> {
     directory: &'a Path,
-    found: Vec<String>,
+    found: Found,
     /// The real paths of the directories that `**` is inside, so that a loop of links ends.
     ancestors: Vec<PathBuf>,
 }
@@ -116,8 +134,14 @@ impl Search<'_> {
                     .flatten()
                     .map(|entry| entry.file_name())
             };
+            if !parts.is_empty() {
+                self.found.searched.push(path.clone());
+            }
             match parts {
-                [] if path.is_file() => self.found.push(relative.to_string_lossy().into_owned()),
+                [] if path.is_file() => self
+                    .found
+                    .files
+                    .push(relative.to_string_lossy().into_owned()),
                 [] => {}
                 [Part::Name(name), rest @ ..] => self.visit(&relative.join(name), rest),
                 [Part::Wildcard(matcher), rest @ ..] => {
