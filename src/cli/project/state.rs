@@ -8,7 +8,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state;
 use planwalk_lang::system::files::{self, FileKind};
 use planwalk_remote::backend::{
-    Backup, LocalFile, LockRequest, Mode, SessionOptions, StateSession, Store,
+    Backup, LocalFile, LockHolder, LockRequest, Mode, SessionOptions, StateSession, Store,
 };
 
 use super::Project;
@@ -45,7 +45,7 @@ impl Access {
 }
 
 /// Called often while another run has the lock, with who that is. It gives up by returning false.
-pub(crate) type KeepWaiting<'a> = &'a dyn Fn(&str) -> bool;
+pub(crate) type KeepWaiting<'a> = &'a dyn Fn(&LockHolder) -> bool;
 
 impl Project {
     /// Reads the selected workspace's state, or else `file`, without a lock.

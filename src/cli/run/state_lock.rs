@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use planwalk_lang::diag::Diagnostics;
-use planwalk_remote::backend::{Saving, StateSession};
+use planwalk_remote::backend::{LockHolder, Saving, StateSession};
 use planwalk_ui::progress::Event;
 
 use super::{Operation, OutputHandle};
@@ -28,9 +28,10 @@ impl Operation<'_> {
     ) -> Result<StateLock, Diagnostics> {
         let control = self.interrupts.control();
         let last_holder = RefCell::new(String::new());
-        let keep_waiting = |holder: &str| {
-            if last_holder.replace(holder.to_owned()) != holder {
-                self.outputs.event(Event::LockWait(holder.to_owned()));
+        let keep_waiting = |holder: &LockHolder| {
+            let holder = holder.to_string();
+            if last_holder.replace(holder.clone()) != holder {
+                self.outputs.event(Event::LockWait(holder));
             }
             !control.is_stopping()
         };

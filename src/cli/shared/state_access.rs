@@ -133,7 +133,7 @@ impl HeldLocks {
                 if terminal.layout() == Layout::Terraform && !terminal.prints_data {
                     print(progress::ACQUIRING_LOCK);
                 }
-                let holder = escape(holder);
+                let holder = escape(&holder.to_string()).into_owned();
                 eprint(format!("Waiting for the state lock, held by {holder}...\n"));
             }
             !self.sessions.is_interrupted.load(Ordering::Relaxed)

@@ -40,6 +40,13 @@ impl LockInfo {
         }
     }
 
+    /// What the lock was taken for, such as `apply`.
+    pub fn purpose(&self) -> String {
+        self.operation
+            .trim_start_matches("OperationType")
+            .to_lowercase()
+    }
+
     /// The record as a store keeps it, naming the locked `path` in that store's terms.
     pub(super) fn to_json(&self, path: &str) -> String {
         serde_json::to_string(&LockInfo {
@@ -113,15 +120,38 @@ impl LockInfo {
 
 impl fmt::Display for LockInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let operation = self
-            .operation
-            .trim_start_matches("OperationType")
-            .to_lowercase();
+        let operation = self.purpose();
         write!(
             f,
             "{} for {operation} since {} (lock ID {})",
             self.who, self.created, self.id
         )
+    }
+}
+
+/// The run that has the lock.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LockHolder {
+    /// Some stores keep no record.
+    pub record: Option<LockInfo>,
+    pub location: String,
+    is_local: bool,
+}
+
+impl LockHolder {
+    /// The ID by which the lock can be forced. A local lock ends only with its process.
+    pub fn id_to_force(&self) -> Option<&str> {
+        let record = self.record.as_ref().filter(|_| !self.is_local)?;
+        Some(&record.id)
+    }
+}
+
+impl fmt::Display for LockHolder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.record {
+            Some(record) => record.fmt(f),
+            None => f.write_str("another run"),
+        }
     }
 }
 
@@ -144,7 +174,7 @@ pub struct LockRequest<'a> {
     pub operation: &'a str,
     pub timeout: Duration,
     /// Called often while waiting, with who holds the lock. Returning false gives up.
-    pub keep_waiting: &'a dyn Fn(&str) -> bool,
+    pub keep_waiting: &'a dyn Fn(&LockHolder) -> bool,
 }
 
 /// Scripts that retry on a busy lock search for this summary.
@@ -160,14 +190,15 @@ pub(super) fn acquire(store: &mut dyn Store, request: LockRequest<'_>) -> Result
         let holder = match store.lock(&info) {
             Ok(()) => return Ok(info),
             Err(LockError::Failed(error)) => return Err(failed(error)),
-            Err(LockError::Held(holder)) => holder,
+            Err(LockError::Held(record)) => LockHolder {
+                record,
+                location: store.location(),
+                is_local: store.file().is_some(),
+            },
         };
-        let who = holder
-            .as_ref()
-            .map_or("another run".to_owned(), LockInfo::to_string);
         let left = request.timeout.saturating_sub(started.elapsed());
-        if left.is_zero() || !wait(pause.min(left), || (request.keep_waiting)(&who)) {
-            return Err(held(store, holder.as_ref()));
+        if left.is_zero() || !wait(pause.min(left), || (request.keep_waiting)(&holder)) {
+            return Err(held(&holder));
         }
         pause = LONGEST_PAUSE.min(pause * 2);
     }
@@ -184,27 +215,21 @@ fn wait(pause: Duration, keep_waiting: impl Fn() -> bool) -> bool {
     true
 }
 
-fn held(store: &dyn Store, holder: Option<&LockInfo>) -> Diagnostic {
+fn held(holder: &LockHolder) -> Diagnostic {
     let mut help = "Let that run finish, or wait for it with -lock-timeout=5m.".to_owned();
-    if let Some(holder) = holder
-        && store.file().is_none()
-    {
-        help += &format!(
-            " If you are sure that it has died, run `planwalk force-unlock {}`.",
-            holder.id
-        );
+    if let Some(id) = holder.id_to_force() {
+        help += &format!(" If you are sure that it has died, run `planwalk force-unlock {id}`.");
     }
-    // Some stores keep no record of the holder.
     let unknown = LockInfo {
-        path: store.location(),
+        path: holder.location.clone(),
         ..LockInfo::default()
     };
     Diagnostic::error(NOT_ACQUIRED)
         .code(Code::StateLocked)
         .detail(format!(
             "Error message: {} is locked by another run.\n{}",
-            store.location(),
-            holder.unwrap_or(&unknown).block()
+            holder.location,
+            holder.record.as_ref().unwrap_or(&unknown).block()
         ))
         .help(help)
 }

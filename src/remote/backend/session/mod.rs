@@ -140,6 +140,16 @@ impl StateSession {
         self.0.location.clone()
     }
 
+    /// Whether other runs are kept out. False too if the backend is configured without a lock.
+    pub fn holds_lock(&self) -> bool {
+        self.0.manager.lock().holds_lock()
+    }
+
+    /// The local file that the state is written to, as the user gave it.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.0.manager.lock().store.file()
+    }
+
     /// The doubts, and the warnings from recovering a journal. Every command shows them.
     pub fn warnings(&self) -> Diagnostics {
         let mut warnings = self.journal_warnings();
