@@ -10,6 +10,7 @@
 //! | `telemetry` | logs and traces |
 //! | `project_file` | finding and reading `planwalk.toml` |
 //! | `project` | one directory's configuration, providers and state; it never prints or asks |
+//! | `user_files` | what is kept for each workspace in the user's own directories |
 //! | `run` | the loop of plan, review and apply, with its outputs and interrupts |
 //! | `shared` | steps that several commands take, such as offering `init` |
 //! | `commands` | one file for each command; none uses another |
@@ -27,5 +28,6 @@ mod telemetry;
 mod term;
 #[cfg(test)]
 mod tests;
+mod user_files;
 
 pub use entry::main;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use planwalk_engine::{self as engine, ApplyOptions, ChangeOutcome};
 use planwalk_ui::progress::{ApplyResult, Event};
 
-use super::history::HistoryFile;
 use super::operation::free_later;
 use super::planning::ReadyPlan;
 use super::state_lock::{StateLock, closing_line};
+use super::timing_files::TimingFiles;
 use super::{Job, Operation};
 use crate::cli::project::LoadedProject;
 use crate::cli::term::{CommandResult, Exit, Failure, signals};
@@ -29,10 +29,10 @@ impl Operation<'_> {
         let session = lock.session.clone();
         self.outputs
             .send(move |outputs| outputs.will_apply(plan, parallelism, session));
-        // The outputs have the history too, but asking them would mean waiting for their reader.
-        let history = HistoryFile::of_user(self.terminal).read();
+        // The outputs have the timings too, but asking them would mean waiting for their reader.
+        let timings = TimingFiles::of(self.terminal, self.project).read();
         let estimator = |type_name: &str, operation| {
-            history.usual_of_type(type_name, report::events::verb(operation))
+            timings.usual_of_type(type_name, report::events::verb(operation))
         };
         let options = ApplyOptions {
             variables: loaded.inputs.clone(),

@@ -12,7 +12,6 @@ mod command_line;
 mod decisions;
 mod gates;
 mod generated_config;
-mod history;
 mod interrupts;
 mod job;
 mod next;
@@ -25,6 +24,7 @@ mod run_loop;
 mod saved_plan;
 mod selection;
 mod state_lock;
+mod timing_files;
 
 pub(crate) use decisions::DecisionSender;
 pub(crate) use gates::Gates;

@@ -56,7 +56,7 @@ impl<'a> Operation<'a> {
         project: &'a Project,
         flags: &OutputFlags,
     ) -> Result<Self, Diagnostic> {
-        let outputs = OutputHandle::start(terminal, flags)?;
+        let outputs = OutputHandle::start(terminal, project, flags)?;
         let decisions = Decisions::new();
         Ok(Self {
             terminal,

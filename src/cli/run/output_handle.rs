@@ -11,6 +11,7 @@ use planwalk_ui::progress::{Event, RunProgress, Timed};
 
 use super::Outputs;
 use crate::cli::flags::OutputFlags;
+use crate::cli::project::Project;
 use crate::cli::term::Terminal;
 
 /// While a walk is busy its events are taken in batches, which spares it a wake-up for each.
@@ -34,8 +35,12 @@ pub(crate) struct OutputHandle {
 }
 
 impl OutputHandle {
-    pub(super) fn start(terminal: &Terminal, flags: &OutputFlags) -> Result<Self, Diagnostic> {
-        let make = Outputs::prepare(terminal, flags)?;
+    pub(super) fn start(
+        terminal: &Terminal,
+        project: &Project,
+        flags: &OutputFlags,
+    ) -> Result<Self, Diagnostic> {
+        let make = Outputs::prepare(terminal, project, flags)?;
         let (queue, messages) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("outputs".into())

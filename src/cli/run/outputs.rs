@@ -19,9 +19,10 @@ use planwalk_ui::render::live::{
 };
 use planwalk_ui::render::markdown::Account;
 
-use super::history::HistoryFile;
+use super::timing_files::TimingFiles;
 use crate::cli::failpoint::failpoint;
 use crate::cli::flags::OutputFlags;
+use crate::cli::project::Project;
 use crate::cli::term::{self, MarkdownFile, Terminal};
 use crate::report::{self, events::Translator};
 
@@ -73,7 +74,7 @@ pub(crate) struct Outputs {
     screen: Option<FullScreen>,
     /// The state that an apply is writing to.
     session: Option<StateSession>,
-    history_file: HistoryFile,
+    timing_files: TimingFiles,
     environment: Environment,
     /// When watching a log: the time of its last message, and when that was read.
     log_clock: Option<(SystemTime, Instant)>,
@@ -84,6 +85,7 @@ impl Outputs {
     /// Does what can fail, and leaves the rest for the outputs' own thread.
     pub(super) fn prepare(
         terminal: &Terminal,
+        project: &Project,
         flags: &OutputFlags,
     ) -> Result<impl FnOnce() -> Self + Send + use<>, Diagnostic> {
         let json: Option<Box<dyn Write + Send>> = match &flags.json_into {
@@ -114,12 +116,11 @@ impl Outputs {
             Layout::Terraform => Some(Box::new(TerraformLines::new(out, STDERR, options))),
         };
         let markdown = terminal.markdown.clone();
-        let history_file = HistoryFile::of_user(terminal);
+        let timing_files = TimingFiles::of(terminal, project);
         let environment = terminal.environment.clone();
         Ok(move || {
-            let history = history_file.read();
             let mut outputs = Self {
-                run: RunProgress::new(history, SystemTime::now()),
+                run: RunProgress::new(timing_files.read(), SystemTime::now()),
                 options,
                 is_behind: false,
                 markdown,
@@ -129,7 +130,7 @@ impl Outputs {
                 json: json.map(|out| JsonLog::new(BufWriter::with_capacity(BUFFER, out))),
                 screen: None,
                 session: None,
-                history_file,
+                timing_files,
                 environment,
                 log_clock: None,
                 failure: None,
@@ -144,7 +145,7 @@ impl Outputs {
     /// Shows an event from a log, which has its own clock and may be watched more than once.
     pub(crate) fn replay(&mut self, timed: Timed) {
         self.log_clock = Some((timed.at, Instant::now()));
-        self.history_file = HistoryFile::NONE;
+        self.timing_files = TimingFiles::default();
         self.event(timed);
     }
 
@@ -353,8 +354,8 @@ impl Outputs {
     }
 
     fn save_timings(&mut self) {
-        if self.run.learn() {
-            self.history_file.write(&self.run.history);
+        if self.run.estimator.learn() {
+            self.timing_files.write(&self.run.estimator);
         }
     }
 

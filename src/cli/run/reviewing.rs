@@ -11,10 +11,10 @@ use planwalk_ui::progress::ApplyProgress;
 use planwalk_ui::render::markdown::Task;
 use planwalk_ui::review::Review;
 
-use super::history::HistoryFile;
 use super::next::after_leaving_review;
 use super::planning::ReadyPlan;
 use super::run_loop::{Step, Waiting};
+use super::timing_files::TimingFiles;
 
 use super::{Goal, RunLoop};
 use crate::cli::failpoint::failpoint;
@@ -126,11 +126,11 @@ impl RunLoop<'_> {
         if !self.can_apply() {
             return None;
         }
-        let history = HistoryFile::of_user(self.operation.terminal).read();
+        let timings = TimingFiles::of(self.operation.terminal, self.operation.project).read();
         let parallelism = self.job.flags.engine.parallelism.get();
         let schedule = report::events::schedule(&ready.plan, parallelism);
         Some(
-            ApplyProgress::new(schedule, &history)
+            ApplyProgress::new(schedule, &timings)
                 .estimate()?
                 .describe(),
         )

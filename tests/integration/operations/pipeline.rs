@@ -202,6 +202,10 @@ fn an_apply_is_remembered_for_later_estimates() {
             .read("../home/.cache/planwalk/timings-v1.json")
             .contains("create fake_object")
     );
+    sandbox.ok("workspace new other");
+    sandbox.ok("apply -auto-approve");
+    let own = sandbox.outside("home/.cache/planwalk/timings-v1");
+    assert_eq!(std::fs::read_dir(own).unwrap().count(), 2);
 }
 
 #[test]

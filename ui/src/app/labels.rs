@@ -9,7 +9,7 @@ use crate::address::Address;
 use crate::app::{ScreenContext, Theme, layout};
 use crate::document::{Action, Diagnostic, Severity};
 use crate::effect::Effect;
-use crate::progress::{ChangeOutcome, Estimate, LogLine, Verb, duration, rough_duration};
+use crate::progress::{ChangeOutcome, Estimate, LogLine, Verb, duration};
 use crate::role::Role;
 use crate::text::{escape, escape_keeping_lines, width};
 
@@ -118,7 +118,7 @@ pub(crate) fn bar(done: usize, total: usize, context: &ScreenContext) -> Line<'s
 
 /// `58s, usually 50s`, as a warning once it has taken far longer.
 pub(crate) fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> Span<'static> {
-    let Some(usual) = usual else {
+    let Some((usual, note)) = usual.and_then(|usual| Some((usual, usual.beside(took)?))) else {
         return theme.span(Role::Dim, duration(took));
     };
     let role = if usual.is_far_exceeded_by(took) {
@@ -126,14 +126,7 @@ pub(crate) fn timing(took: Duration, usual: Option<Estimate>, theme: &Theme) -> 
     } else {
         Role::Dim
     };
-    theme.span(
-        role,
-        format!(
-            "{}, usually {}",
-            duration(took),
-            rough_duration(usual.duration)
-        ),
-    )
+    theme.span(role, format!("{}, {note}", duration(took)))
 }
 
 pub(crate) fn verb(verb: Verb, theme: &Theme) -> Span<'static> {

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
-use super::{Change, Estimate, History, Id, Schedule, StepResult, Verb, Work, between};
+use super::{Change, Estimate, Estimator, Id, Schedule, StepResult, Verb, Work, between};
 use crate::address::Address;
 use crate::document::Action;
 
@@ -68,7 +68,7 @@ pub struct ApplyProgress {
 }
 
 impl ApplyProgress {
-    pub fn new(schedule: Schedule, history: &History) -> Self {
+    pub fn new(schedule: Schedule, estimator: &Estimator) -> Self {
         let mut apply = Self {
             parallelism: schedule.parallelism,
             ..Self::default()
@@ -78,7 +78,7 @@ impl ApplyProgress {
             apply.add_change(change);
         }
         for step in schedule.steps {
-            apply.add_step(step.work, step.needs, history);
+            apply.add_step(step.work, step.needs);
         }
         for step in 0..apply.steps.len() {
             for index in 0..apply.steps[step].needs.len() {
@@ -86,7 +86,7 @@ impl ApplyProgress {
                 apply.steps[need].dependents.push(step as u32);
             }
         }
-        apply.weigh_paths();
+        apply.revise(estimator);
         let roots = (0..apply.steps.len()).filter(|step| apply.steps[*step].needs.is_empty());
         apply.release(roots.collect());
         apply
@@ -103,23 +103,18 @@ impl ApplyProgress {
         id
     }
 
-    fn add_step(&mut self, work: Option<(ChangeId, Verb)>, needs: Vec<u32>, history: &History) {
-        let mut usual = None;
-        if let Some((change, verb)) = work {
+    fn add_step(&mut self, work: Option<(ChangeId, Verb)>, needs: Vec<u32>) {
+        if let Some((change, _)) = work {
             self.steps_of[change].push(self.steps.len());
             self.counts.total += 1;
-            usual = history.usual(&self.changes[change].address, verb);
-            match usual {
-                Some(usual) => self.waiting_time += usual.duration,
-                None => self.waiting_untimed += 1,
-            }
+            self.waiting_untimed += 1;
         }
         self.steps.push(Step {
             work,
             status: StepStatus::Waiting,
             started: None,
             took: Duration::ZERO,
-            usual,
+            usual: None,
             id: None,
             unmet: needs.len(),
             needs,
@@ -204,7 +199,7 @@ impl ApplyProgress {
             action,
             ..Change::default()
         });
-        self.add_step(Some((change, work.verb)), Vec::new(), &History::default());
+        self.add_step(Some((change, work.verb)), Vec::new());
         Some(self.steps.len() - 1)
     }
 

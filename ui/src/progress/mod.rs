@@ -4,23 +4,24 @@
 //! tool's JSON log.
 
 mod apply;
+mod estimator;
 mod event;
-mod history;
 pub mod log;
 mod outcome;
 mod path;
 mod plan;
 mod run;
 mod summary;
+mod timings;
 
 pub use outcome::ChangeOutcome;
 pub(crate) use summary::ApplySummary;
 
 pub use apply::{ApplyProgress, Step};
 pub(crate) use apply::{ChangeId, StepId, StepStatus};
+pub use estimator::{Estimate, Estimator};
 pub use event::*;
-pub(crate) use history::Estimate;
-pub use history::History;
+pub use timings::Timings;
 
 pub(crate) use plan::PlanProgress;
 pub use run::RunProgress;

@@ -4,10 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
 
-use super::{ApplyProgress, Estimate, Step, StepId, StepResult, StepStatus, between};
+use super::{ApplyProgress, Estimate, Estimator, Step, StepId, StepResult, StepStatus, between};
 use crate::graph::{topological_order, tree_parents};
 
-/// Without history a path's length is its number of steps.
+/// Without estimates a path's length is its number of steps.
 const UNKNOWN_WEIGHT: Duration = Duration::from_secs(1);
 
 fn weight(step: &Step) -> Duration {
@@ -19,8 +19,32 @@ fn weight(step: &Step) -> Duration {
 }
 
 impl ApplyProgress {
+    /// Estimates every step that has not ended, by what is known now.
+    pub(super) fn revise(&mut self, estimator: &Estimator) {
+        self.waiting_time = Duration::ZERO;
+        self.waiting_untimed = 0;
+        for step in &mut self.steps {
+            let (Some((change, verb)), StepStatus::Waiting | StepStatus::Running) =
+                (step.work, step.status)
+            else {
+                continue;
+            };
+            step.usual = estimator.usual(&self.changes[change].address, verb);
+            match (step.status, step.usual) {
+                (StepStatus::Running, _) => {}
+                (_, Some(usual)) => self.waiting_time += usual.duration,
+                (_, None) => self.waiting_untimed += 1,
+            }
+        }
+        self.weigh_paths();
+        let ready = std::mem::take(&mut self.ready).into_iter();
+        self.ready = ready
+            .map(|(_, step)| (self.steps[step].tail, step))
+            .collect();
+    }
+
     /// Sets each step's `tail`, starting from the steps that nothing waits for.
-    pub(super) fn weigh_paths(&mut self) {
+    fn weigh_paths(&mut self) {
         let needs = |step: usize| self.steps[step].needs.iter().map(|need| *need as usize);
         for step in topological_order(self.steps.len(), needs) {
             let dependents = self.steps[step].dependents.iter();
@@ -73,35 +97,35 @@ impl ApplyProgress {
         }
     }
 
-    /// The time left, if the order is known, every remaining step has been timed before,
+    /// The time left, if the order is known, every remaining step has an estimate,
     /// and none is far overdue.
     pub fn time_left(&self, now: SystemTime) -> Option<Duration> {
         let slots = u32::try_from(self.parallelism?).ok()?.max(1);
         let mut work = self.waiting_time;
+        let mut overrun = Duration::ZERO;
         for step in &self.running {
             let took = between(self.steps[*step].started?, now);
             let usual = self.steps[*step]
                 .usual
                 .filter(|usual| !usual.is_far_exceeded_by(took))?;
             work += usual.duration - self.spent(*step, now);
+            overrun = overrun.max(took.saturating_sub(usual.duration));
         }
         if self.waiting_untimed > 0 {
             return None;
         }
         let (longest, _) = self.head(now)?;
-        Some(longest.max(work / slots))
+        let left = longest.max(work / slots);
+        // An estimate that is already out by more than it says is left would be a guess.
+        (overrun <= left).then_some(left)
     }
 
     /// The time that the whole apply should take, asked before it starts.
     pub fn estimate(&self) -> Option<Estimate> {
-        let runs = self
-            .steps
-            .iter()
-            .filter_map(|step| Some(step.usual?.runs))
-            .min()?;
+        let sources = (self.steps.iter()).filter_map(|step| Some(step.usual?.source));
         Some(Estimate {
             duration: self.time_left(SystemTime::UNIX_EPOCH)?,
-            runs,
+            source: sources.min()?,
         })
     }
 

@@ -6,10 +6,9 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
-use super::history::Samples;
 use super::{
-    ApplyProgress, ApplyResult, ApplySummary, Change, ChangeOutcome, Event, History, Id,
-    PlanProgress, Planned, ProvisionerStage, StepResult, Stop, Timed, Work, between,
+    ApplyProgress, ApplyResult, ApplySummary, Change, ChangeOutcome, Estimate, Estimator, Event,
+    Id, PlanProgress, Planned, ProvisionerStage, StepResult, Stop, Timed, Work, between,
 };
 use crate::address::Address;
 use crate::diagnostic::render;
@@ -19,6 +18,8 @@ use crate::text::escape;
 /// Lines kept for the whole run, and for each object.
 const LOG_LIMIT: usize = 10_000;
 const OBJECT_LOG_LIMIT: usize = 500;
+/// Correcting the estimates visits every step, so it waits this long for each before the next time.
+const REVISION_PAUSE: Duration = Duration::from_micros(50);
 
 /// A call in flight.
 #[derive(Clone, Debug)]
@@ -36,7 +37,7 @@ pub struct LogLine {
 }
 
 pub struct RunProgress {
-    pub history: History,
+    pub estimator: Estimator,
     /// When the current phase began.
     pub began: SystemTime,
     /// The time of the last event or tick. It stands still while nothing is walking.
@@ -57,14 +58,16 @@ pub struct RunProgress {
     pub keeps_log: bool,
     pub log: VecDeque<Arc<LogLine>>,
     logs: FxHashMap<Address, VecDeque<Arc<LogLine>>>,
-    samples: Samples,
+    /// When the steps were last estimated, and whether a call has ended since.
+    revised: SystemTime,
+    has_new_timing: bool,
     no_plan: bool,
 }
 
 impl RunProgress {
-    pub fn new(history: History, now: SystemTime) -> Self {
+    pub fn new(estimator: Estimator, now: SystemTime) -> Self {
         Self {
-            history,
+            estimator,
             began: now,
             now,
             lock_wait: None,
@@ -80,12 +83,30 @@ impl RunProgress {
             keeps_log: false,
             log: VecDeque::new(),
             logs: FxHashMap::default(),
-            samples: Samples::default(),
+            revised: now,
+            has_new_timing: false,
             no_plan: false,
         }
     }
 
+    /// Moves the clock on, and corrects the estimates by the calls that have ended.
     pub fn tick(&mut self, now: SystemTime) {
+        self.set_clock(now);
+        if let Some(apply) = &mut self.apply
+            && self.has_new_timing
+            && between(self.revised, self.now) >= REVISION_PAUSE * apply.steps.len() as u32
+        {
+            apply.revise(&self.estimator);
+            self.revised = self.now;
+            self.has_new_timing = false;
+        }
+    }
+
+    pub(crate) fn usual(&self, work: &Work) -> Option<Estimate> {
+        self.estimator.usual(&work.address, work.verb)
+    }
+
+    fn set_clock(&mut self, now: SystemTime) {
         if self.is_under_way() {
             self.now = now;
         }
@@ -158,17 +179,8 @@ impl RunProgress {
             .filter(|error| error.address.as_deref() == Some(address.as_str()))
     }
 
-    /// Adds the calls timed so far to the history, and says whether there were any.
-    pub fn learn(&mut self) -> bool {
-        let any = !self.samples.is_empty();
-        if any {
-            self.history.learn(std::mem::take(&mut self.samples));
-        }
-        any
-    }
-
     pub fn fold(&mut self, Timed { at, event }: Timed) {
-        self.tick(at);
+        self.set_clock(at);
         if self.keeps_log {
             self.add_to_log(at, &event);
         }
@@ -177,9 +189,8 @@ impl RunProgress {
             Event::NoPlan => self.no_plan = true,
             Event::Locked(_) => self.lock_wait = None,
             Event::Planning => {
-                let old = std::mem::replace(self, Self::new(History::default(), at));
-                self.history = old.history;
-                self.samples = old.samples;
+                let old = std::mem::replace(self, Self::new(Estimator::default(), at));
+                self.estimator = old.estimator;
                 self.keeps_log = old.keeps_log;
                 self.log = old.log;
             }
@@ -192,7 +203,7 @@ impl RunProgress {
                 self.began = at;
                 self.now = at;
                 self.walk = PlanProgress::default();
-                self.apply = Some(ApplyProgress::new(schedule, &self.history));
+                self.apply = Some(ApplyProgress::new(schedule, &self.estimator));
             }
             Event::Started { work, id } => {
                 if let Some(apply) = &mut self.apply {
@@ -238,8 +249,9 @@ impl RunProgress {
         {
             let activity = self.active.remove(index);
             if end == StepResult::Done {
-                self.samples
-                    .add(&work.address, work.verb, between(activity.since, at));
+                let took = between(activity.since, at);
+                self.estimator.observe(&work.address, work.verb, took);
+                self.has_new_timing = true;
             }
         }
         if let Some(apply) = &mut self.apply {

@@ -7,7 +7,7 @@ use planwalk_ui::app::{
     Capabilities, Decision, Interrupt, Live, Request, Screen, Settings, Shell, ShellEffect,
     StateBrowser, Theme,
 };
-use planwalk_ui::progress::{Event, RunProgress, Timed};
+use planwalk_ui::progress::{Event, RunProgress, StepResult, Timed, Verb};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
@@ -136,6 +136,30 @@ fn failed_and_running_rows_stay_in_view() {
     ] {
         assert!(screen.contains(wanted), "{wanted} is not in\n{screen}");
     }
+}
+
+#[test]
+fn a_first_run_has_a_time_left_once_a_step_has_ended_and_corrects_it() {
+    let address = |index| format!("aws_subnet.many[{index}]");
+    let mut run = RunProgress::new(Default::default(), story::at(0));
+    run.fold(story::crowd(5).remove(0));
+    let mut left_after = |index, from, to| {
+        let started = story::started(&address(index), Verb::Create);
+        let ended = story::ended(&address(index), Verb::Create, StepResult::Done);
+        for (seconds, event) in [(from, started), (to, ended)] {
+            let at = story::at(seconds);
+            run.fold(Timed { at, event });
+            run.tick(at);
+            if seconds == 0 {
+                assert_eq!(run.apply.as_ref().unwrap().time_left(at), None);
+            }
+        }
+        let left = run.apply.as_ref().unwrap().time_left(run.now);
+        left.map(|left| left.as_secs())
+    };
+    assert_eq!(left_after(0, 0, 10), Some(4 * 10));
+    assert_eq!(left_after(1, 10, 30), Some(3 * 15));
+    assert_eq!(left_after(2, 30, 330), None);
 }
 
 #[test]

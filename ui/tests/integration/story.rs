@@ -20,7 +20,8 @@ pub(crate) fn at(seconds: u64) -> SystemTime {
 
 pub(crate) fn new_run() -> RunProgress {
     let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/timings-1.json");
-    let mut run = RunProgress::new(History::decode(&std::fs::read(sample).unwrap()), at(0));
+    let own = Timings::decode(&std::fs::read(sample).unwrap());
+    let mut run = RunProgress::new(Estimator::new(own, Timings::default()), at(0));
     run.keeps_log = true;
     run
 }
@@ -53,7 +54,7 @@ fn work(address: &str, verb: Verb) -> Work {
     }
 }
 
-fn started(address: &str, verb: Verb) -> Event {
+pub(crate) fn started(address: &str, verb: Verb) -> Event {
     let id = match verb {
         Verb::Destroy => Some(Id {
             key: "id".into(),
@@ -67,7 +68,7 @@ fn started(address: &str, verb: Verb) -> Event {
     }
 }
 
-fn ended(address: &str, verb: Verb, end: StepResult) -> Event {
+pub(crate) fn ended(address: &str, verb: Verb, end: StepResult) -> Event {
     Event::Ended {
         work: work(address, verb),
         id: None,

@@ -157,7 +157,7 @@ pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Pane
             labels::spinner(run.now, theme),
             labels::verb(call.work.verb, theme),
         ];
-        let usual = run.history.usual(&call.work.address, call.work.verb);
+        let usual = run.usual(&call.work);
         let timing = labels::timing(between(call.since, run.now), usual, theme);
         Label::of(start, &call.work.address, Role::Text)
             .right(timing)

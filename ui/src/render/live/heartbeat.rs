@@ -43,9 +43,10 @@ fn progress(run: &RunProgress) -> String {
         }
     };
     let describe = |Activity { work, since, .. }: &Activity| {
-        let usual = run.history.usual(&work.address, work.verb);
-        let usual = usual.map(|usual| format!(", usually {}", rough_duration(usual.duration)));
-        let took = duration(between(*since, run.now));
+        let took = between(*since, run.now);
+        let usual = run.usual(work).and_then(|usual| usual.beside(took));
+        let usual = usual.map(|usual| format!(", {usual}"));
+        let took = duration(took);
         format!(
             "{} {} ({took}{})",
             work.verb.name(),
