@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use planwalk_engine::testing::Suite;
 use planwalk_lang::config::{
-    self, Config, InputValues, Installed, LoadOptions, Locator, Module, RawInputs,
+    self, Config, InputArgument, InputValues, Installed, LoadOptions, Locator, Module, RawInputs,
 };
 use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::syntax::ParseCache;
@@ -36,6 +36,17 @@ impl Project {
         diagnostics: &mut Diagnostics,
     ) -> RawInputs {
         RawInputs::collect(&self.environment, &flags.arguments, diagnostics)
+    }
+
+    /// The `-var-file`s, in order, in words that are the same in every checkout.
+    pub(crate) fn variable_files(&self, flags: &VariableFlags) -> Vec<String> {
+        let mut files = Vec::new();
+        for argument in &flags.arguments {
+            if let InputArgument::File(path) = argument {
+                files.push(self.environment.relative(path));
+            }
+        }
+        files
     }
 
     /// Refuses flags that cannot be read, for a command that needs no value from them. Terraform's

@@ -8,6 +8,7 @@ mod backend;
 mod backend_record;
 pub(crate) mod backend_settings;
 mod directory;
+pub(crate) mod git;
 pub(crate) mod init;
 mod loaded;
 mod loading;

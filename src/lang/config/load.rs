@@ -180,3 +180,11 @@ pub fn load_module(
         diagnostics,
     )
 }
+
+/// Decodes one directory's files, by name, without following its calls. It is `None` after an error.
+pub fn load_module_from(dir: &Path, files: &BTreeMap<String, bytes::Bytes>) -> Option<Module> {
+    let mut diagnostics = Diagnostics::new();
+    let host = |_: &str, _: &str| crate::addr::Provider::TERRAFORM_HOST;
+    let module = decode_dir(dir, files, &host, None, &mut diagnostics);
+    (!diagnostics.has_errors()).then_some(module)
+}

@@ -25,7 +25,7 @@ pub use declarations::*;
 pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs, report_missing};
 pub use installed::{Installed, join_lexically};
 pub use load::{
-    LoadOptions, load, load_cached, load_for_test, load_module, load_snapshot,
+    LoadOptions, load, load_cached, load_for_test, load_module, load_module_from, load_snapshot,
     load_snapshot_with_warnings,
 };
 pub use locator::{HostRule, Located, Locator, ModuleRequest};

@@ -48,6 +48,11 @@ impl TypeConstraint {
         convert(&self.with_defaults(value), &self.ty)
     }
 
+    /// Whether some optional attribute has a default.
+    pub fn has_defaults(&self) -> bool {
+        !matches!(self.defaults, Defaults::None)
+    }
+
     pub(super) fn with_defaults(&self, value: &Value) -> Value {
         self.defaults.apply(value)
     }

@@ -28,15 +28,15 @@ pub use locate::locate;
 pub(crate) use references::free_traversals;
 pub use references::{
     Ref, body_references, check_body_references, check_references, is_in_dynamic_content,
-    iterator_name, references, test_references,
+    iterator_name, references, subject_of, test_references,
 };
 pub use scope::{Memo, ProviderFunction, Scope};
 
 use crate::diag::{Diagnostics, Reported, ValueNote};
 use crate::schema;
 use crate::syntax::{Body, Expr};
-use crate::value::{Type, Value};
-use evaluator::{EvaluationState, Evaluator};
+use crate::value::{Name, Type, Value};
+use evaluator::{Binding, EvaluationState, Evaluator};
 
 pub fn evaluate(
     expr: &Expr,
@@ -59,6 +59,25 @@ pub fn evaluate_as(
     });
     diagnostics.append(errors)?;
     Ok(value)
+}
+
+/// The value of a part of an expression, given the loop variables around it. It is unknown where
+/// that part fails.
+pub fn evaluate_part(
+    expr: &Expr,
+    scope: &dyn Scope,
+    loop_variables: impl IntoIterator<Item = (Name, Value)>,
+) -> Value {
+    let work = |evaluator: &mut Evaluator| {
+        for (name, value) in loop_variables {
+            evaluator.bindings.push(Binding { name, value });
+        }
+        match evaluator.quietly(|evaluator| evaluator.eval(expr)) {
+            (value, false) => value,
+            (_, true) => Value::dynamic(),
+        }
+    };
+    run(Some(scope), work).0
 }
 
 /// Reports those of [`Scope::errors_if_evaluated`] that are in `expr`.

@@ -139,6 +139,15 @@ pub(super) fn subject(
     }
 }
 
+/// What a name and the steps after it refer to, and how many of the steps that takes.
+pub fn subject_of(root: &Name, steps: &[Step]) -> Option<(Reference, usize)> {
+    let name_at = |position: usize| match &steps.get(position)?.kind {
+        StepKind::Attribute(name) => Some(name.clone()),
+        _ => None,
+    };
+    subject(root, name_at, false).ok()
+}
+
 /// The well-formed references in an expression, in source order. Loop variables are left out.
 pub fn references(expr: &Expr) -> Vec<Ref> {
     check_references(expr, &mut Diagnostics::new())

@@ -154,7 +154,7 @@ impl Block {
         self.contains.computed
     }
 
-    pub(crate) fn has_sensitive(&self) -> bool {
+    pub fn has_sensitive(&self) -> bool {
         self.contains.sensitive
     }
 

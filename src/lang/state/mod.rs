@@ -9,6 +9,7 @@ mod format;
 pub mod journal;
 mod model;
 mod object;
+pub mod record;
 mod recorder;
 
 pub use checks::{CheckKind, CheckResult, CheckStatus, CheckedObject};
@@ -17,4 +18,5 @@ pub use format::{TERRAFORM_VERSION, decode, encode, encode_compact};
 pub use model::{Instance, Output, ResourceState, State};
 pub(crate) use object::UnknownFields;
 pub use object::{Attributes, Json, Object, Status};
+pub use record::{ApplyCounts, ApplyEnd, ApplyRecord, PastApply};
 pub use recorder::{Discard, ExpectedCalls, Recorder};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{CheckResult, Doubts, Object, UnknownFields};
+use super::{ApplyRecord, CheckResult, Doubts, Object, UnknownFields};
 use crate::addr::{self, DeposedKey, InstanceKey, ProviderConfig, Resource, ResourceInstance};
 use crate::value::Value;
 
@@ -18,6 +18,8 @@ pub struct State {
     pub outputs: BTreeMap<String, Output>,
     pub check_results: Vec<CheckResult>,
     pub doubts: Doubts,
+    /// Absent if another tool wrote the state last, or the record is switched off.
+    pub record: Option<Arc<ApplyRecord>>,
     pub unknown: UnknownFields,
 }
 
@@ -92,7 +94,7 @@ impl State {
         self.resources.is_empty() && self.outputs.is_empty() && self.doubts.is_empty()
     }
 
-    /// Whether the two would be stored alike, lineage and serial aside.
+    /// Whether the two would be stored alike, but for the lineage, the serial and the record.
     pub fn same_content(&self, other: &State) -> bool {
         self.doubts == other.doubts && self.same_objects(other)
     }

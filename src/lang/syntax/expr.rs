@@ -36,6 +36,75 @@ impl Expr {
     pub fn kind(&self) -> &ExprKind {
         &self.kind
     }
+
+    /// The expressions directly inside this one, in source order.
+    pub fn children(&self) -> Vec<&Expr> {
+        let mut found = Vec::new();
+        match self.kind() {
+            ExprKind::Literal(_) | ExprKind::Variable(_) => {}
+            ExprKind::TemplateWrap(inner)
+            | ExprKind::Parenthesized(inner)
+            | ExprKind::Unary(_, inner) => found.push(inner),
+            ExprKind::JsonString(string) => found.extend(&string.template),
+            ExprKind::Template(parts) => in_template(parts, &mut found),
+            ExprKind::Traversal { source, steps } => {
+                found.push(source);
+                in_steps(steps, &mut found);
+            }
+            ExprKind::Tuple(items) => found.extend(items),
+            ExprKind::Object(items) => {
+                found.extend(items.iter().flat_map(|item| [&item.key, &item.value]));
+            }
+            ExprKind::Call(call) => found.extend(&call.arguments),
+            ExprKind::Binary(_, left, right) => found.extend([left, right]),
+            ExprKind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => found.extend([condition, then, otherwise]),
+            ExprKind::For(each) => {
+                found.push(&each.collection);
+                found.extend(&each.key);
+                found.push(&each.value);
+                found.extend(&each.condition);
+            }
+        }
+        found
+    }
+}
+
+fn in_template<'a>(parts: &'a [TemplatePart], found: &mut Vec<&'a Expr>) {
+    for part in parts {
+        match part {
+            TemplatePart::Text(_) => {}
+            TemplatePart::Interpolation(expr) => found.push(expr),
+            TemplatePart::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                found.push(condition);
+                with_stack(|| in_template(then, found));
+                with_stack(|| in_template(otherwise, found));
+            }
+            TemplatePart::For {
+                collection, body, ..
+            } => {
+                found.push(collection);
+                with_stack(|| in_template(body, found));
+            }
+        }
+    }
+}
+
+fn in_steps<'a>(steps: &'a [Step], found: &mut Vec<&'a Expr>) {
+    for step in steps {
+        match &step.kind {
+            StepKind::Attribute(_) => {}
+            StepKind::Index(key) => found.push(key),
+            StepKind::Splat(each) => with_stack(|| in_steps(each, found)),
+        }
+    }
 }
 
 /// A chain of operators is as deep as it is long, so dropping one needs stack space.
@@ -182,7 +251,7 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
-    pub(crate) fn symbol(self) -> &'static str {
+    pub fn symbol(self) -> &'static str {
         match self {
             BinaryOp::Or => "||",
             BinaryOp::And => "&&",

@@ -17,8 +17,11 @@ mod view;
 pub mod write;
 
 pub use body::{Attribute, Block, Body, Label};
-pub(crate) use expr::{BinaryOp, ExprId, ForExpr, JsonString, ObjectItem, UnaryOp};
-pub use expr::{Call, Expr, ExprKind, Step, StepKind, TemplatePart};
+pub(crate) use expr::JsonString;
+pub use expr::{
+    BinaryOp, Call, Expr, ExprId, ExprKind, ForExpr, ObjectItem, Step, StepKind, TemplatePart,
+    UnaryOp,
+};
 pub use format::{format, tidy};
 pub use source::keep_confidential;
 pub use view::StaticStep;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -60,6 +60,27 @@ impl Environment {
     /// Every file that a plan is made from is read through this, or noted in it.
     pub fn reads(&self) -> &ReadLog {
         &self.reads
+    }
+
+    /// The same environment, with a log of its own that is already started.
+    pub fn with_new_read_log(&self) -> Self {
+        let reads = Arc::new(ReadLog::default());
+        reads.start();
+        Self {
+            reads,
+            ..self.clone()
+        }
+    }
+
+    /// A path as it is shown and stored: from this directory, unless it is absolute and outside.
+    pub fn relative(&self, path: impl AsRef<Path>) -> String {
+        let path = self.path(path);
+        let relative = path.strip_prefix(&self.dir).unwrap_or(&path).components();
+        let parts = relative.filter(|part| *part != Component::CurDir);
+        match parts.collect::<PathBuf>().to_string_lossy() {
+            text if text.is_empty() => ".".to_owned(),
+            text => text.into_owned(),
+        }
     }
 
     /// A variable's value, even if it is empty. A value that is not UTF-8 counts as unset.

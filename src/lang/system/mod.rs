@@ -13,7 +13,7 @@ pub use duration::parse_duration;
 pub(crate) use duration::parse_nanoseconds;
 pub use environment::Environment;
 pub use open_files::raise_open_file_limit;
-pub use read_log::{FileChange, FileChangeKind, Listing, ReadBy, ReadLog};
+pub use read_log::{FileAnswer, FileChange, FileChangeKind, Listing, ReadBy, ReadLog};
 pub use runtime::{runtime, try_runtime};
 pub use screen::{ScreenPause, pause_screen, set_screen_pause};
 pub use stack::with_stack;

@@ -45,6 +45,16 @@ pub struct Listing {
     pub directories: BTreeSet<PathBuf>,
 }
 
+/// What a walk learnt from the disk.
+#[derive(Clone, Debug)]
+pub struct FileAnswer {
+    pub path: PathBuf,
+    /// The pattern of a search below the path. It is empty for whether the path exists.
+    pub search: Option<String>,
+    /// It differs whenever the answer does, and is the same in every checkout.
+    pub fingerprint: Vec<u8>,
+}
+
 /// A file that is not as it was read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileChange {
@@ -103,6 +113,11 @@ impl ReadLog {
     /// Forgets the earlier reads, and notes those that follow.
     pub fn restart(&self) {
         *self.reads.lock() = Reads::default();
+        self.start();
+    }
+
+    /// Notes the reads that follow, and keeps any that it has.
+    pub fn start(&self) {
         self.is_on.store(true, Ordering::SeqCst);
     }
 
@@ -267,6 +282,38 @@ impl ReadLog {
     /// The files that were read or looked for.
     pub fn files(&self) -> Vec<PathBuf> {
         self.reads.lock().files.keys().cloned().collect()
+    }
+
+    /// What walks have read, but for the files that secrets name.
+    pub fn answers(&self) -> Vec<FileAnswer> {
+        let reads = self.reads.lock();
+        let mut answers = Vec::new();
+        for (path, read) in &reads.files {
+            if let (ReadBy::Walk, Content::Digest(digest)) = (read.read_by, read.content) {
+                answers.push(FileAnswer {
+                    path: path.clone(),
+                    search: None,
+                    fingerprint: digest.to_vec(),
+                });
+            }
+        }
+        for ((directory, pattern), read) in &reads.listings {
+            if read.read_by != ReadBy::Walk {
+                continue;
+            }
+            let mut fingerprint = Vec::new();
+            for file in &read.listing.files {
+                let name = file.strip_prefix(directory).unwrap_or(file);
+                fingerprint.extend(name.as_os_str().as_encoded_bytes());
+                fingerprint.push(0);
+            }
+            answers.push(FileAnswer {
+                path: directory.clone(),
+                search: Some(pattern.clone()),
+                fingerprint,
+            });
+        }
+        answers
     }
 
     /// The directories that were searched, with those that later checks have found below them.

@@ -23,17 +23,22 @@ pub struct LockInfo {
     pub path: String,
 }
 
+/// This user and machine, as a lock and the list of applies name them.
+pub fn who() -> String {
+    format!(
+        "{}@{}",
+        whoami::username().unwrap_or_default(),
+        whoami::hostname().unwrap_or_default()
+    )
+}
+
 impl LockInfo {
     pub(crate) fn new(operation: &str) -> Self {
         LockInfo {
             id: uuid::Uuid::new_v4().to_string(),
             operation: operation.to_owned(),
             info: concat!("planwalk ", env!("CARGO_PKG_VERSION")).to_owned(),
-            who: format!(
-                "{}@{}",
-                whoami::username().unwrap_or_default(),
-                whoami::hostname().unwrap_or_default()
-            ),
+            who: who(),
             version: TERRAFORM_VERSION.to_owned(),
             created: Utc::now().to_rfc3339_opts(SecondsFormat::Nanos, true),
             path: String::new(),

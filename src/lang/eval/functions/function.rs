@@ -211,6 +211,11 @@ impl Function {
                 missing.name
             )));
         }
+        // A template's variables do not choose its file.
+        let mut paths = values
+            .iter()
+            .take(if self.name == "templatefile" { 1 } else { 2 });
+        let is_path_marked = self.reads_files && paths.any(Value::has_marks_deep);
         let mut lifted_marks = Marks::NONE;
         let mut all_marks = Marks::NONE;
         let mut is_unknown = false;
@@ -239,6 +244,7 @@ impl Function {
             values,
             host,
             marks: all_marks,
+            is_path_marked,
         };
         let result = if is_untyped || is_unknown {
             // Marks that the function places itself reach its result once that is known.
@@ -285,6 +291,8 @@ pub(super) struct Arguments<'a> {
     pub host: &'a dyn Host,
     /// All the marks that were on or in any argument.
     marks: Marks,
+    /// For a function that reads files, whether a secret names them.
+    is_path_marked: bool,
 }
 
 impl Deref for Arguments<'_> {
@@ -327,10 +335,10 @@ impl Arguments<'_> {
 
     /// How a file that these arguments name is noted as read.
     pub(crate) fn read_by(&self) -> ReadBy {
-        if self.marks.is_empty() {
-            ReadBy::Walk
-        } else {
+        if self.is_path_marked {
             ReadBy::WalkWithSecret
+        } else {
+            ReadBy::Walk
         }
     }
 

@@ -1,5 +1,4 @@
-//! The one key that planwalk adds to a state. Terraform and OpenTofu ignore it, and drop it when
-//! they write.
+//! The doubts as a key of the state. Terraform and OpenTofu ignore it, and drop it when they write.
 
 use serde::{Deserialize, Serialize};
 
@@ -152,17 +151,4 @@ fn fill(state: &mut State, document: DoubtsDocument) -> Result<(), String> {
         state.end_unfinished_apply();
     }
     Ok(())
-}
-
-/// The CRC-32 of an encoded state as it would be without the key, which comes last. It stays the
-/// same if another tool writes the state back unchanged.
-pub(crate) fn checksum_without_doubts(encoded: &[u8]) -> u32 {
-    let start = format!(",\n  \"{KEY}\": ");
-    let Some(length) = memchr::memmem::rfind(encoded, start.as_bytes()) else {
-        return crc32fast::hash(encoded);
-    };
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(&encoded[..length]);
-    hasher.update(b"\n}\n");
-    hasher.finalize()
 }

@@ -4,15 +4,16 @@ mod document;
 mod doubts;
 mod legacy;
 mod read;
+mod record;
 mod text;
 mod values;
 mod write;
 
 pub(super) use document::ObjectDocument;
-pub(super) use doubts::{DoubtDocument, checksum_without_doubts};
+pub(super) use doubts::DoubtDocument;
 pub(super) use read::Reader;
 pub use read::decode;
-pub(super) use write::Writer;
+pub(super) use write::{Writer, checksum_without_own_keys};
 pub use write::{encode, encode_compact};
 
 const VERSION: u64 = 4;

@@ -33,6 +33,7 @@ pub fn decode(bytes: &[u8]) -> Result<State, Diagnostic> {
         Ok(document) if document.version == Some(VERSION) => {
             let mut state = Reader::default().state(document).map_err(damaged)?;
             super::doubts::read(&mut state)?;
+            super::record::read(&mut state);
             Ok(state)
         }
         Ok(StateDocument {

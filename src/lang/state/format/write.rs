@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
-use super::{TERRAFORM_VERSION, VERSION, doubts, text, values};
+use super::{TERRAFORM_VERSION, VERSION, doubts, record, text, values};
 use crate::addr::{ConfigResource, DeposedKey, InstanceKey, Resource};
 use crate::state::{Attributes, Object, Output, ResourceState, State, UnknownFields};
 
@@ -20,6 +20,19 @@ pub fn encode_compact(state: &State) -> Vec<u8> {
     let mut writer = Writer::default();
     writer.state(state);
     writer.out
+}
+
+/// The CRC-32 of an encoded state as it would be without planwalk's own keys, which come last. It
+/// stays the same if another tool writes the state back unchanged.
+pub(crate) fn checksum_without_own_keys(encoded: &[u8]) -> u32 {
+    let start_of = |key| memchr::memmem::rfind(encoded, format!(",\n  \"{key}\": ").as_bytes());
+    let Some(length) = start_of(record::KEY).or_else(|| start_of(doubts::KEY)) else {
+        return crc32fast::hash(encoded);
+    };
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&encoded[..length]);
+    hasher.update(b"\n}\n");
+    hasher.finalize()
 }
 
 #[derive(Default)]
@@ -99,6 +112,9 @@ impl Writer {
             &Some(&state.check_results).filter(|all| !all.is_empty()),
         );
         self.unknown(&state.unknown);
+        if let Some(record) = &state.record {
+            self.field(record::KEY, &record::document(record));
+        }
         if let Some(document) = doubts::document(state) {
             self.field(doubts::KEY, &document);
         }

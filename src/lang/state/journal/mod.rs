@@ -18,7 +18,7 @@ pub use read::Journal;
 pub use replay::Replay;
 
 use super::State;
-use super::format::checksum_without_doubts;
+use super::format::checksum_without_own_keys;
 
 /// Which stored snapshot a journal continues.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +51,7 @@ impl Snapshot {
     pub fn new(state: &State, encoded: &[u8], includes: u64) -> Self {
         Snapshot {
             base: Base::of(state),
-            checksum: checksum_without_doubts(encoded),
+            checksum: checksum_without_own_keys(encoded),
             includes,
         }
     }

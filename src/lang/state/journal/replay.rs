@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::read::Record;
 use super::{Base, Journal};
 use crate::addr;
-use crate::state::format::checksum_without_doubts;
+use crate::state::format::checksum_without_own_keys;
 use crate::state::{Doubt, Evidence, Object, Operation, State, encode};
 
 /// What a journal had to add to a state, besides doubts.
@@ -151,7 +151,7 @@ impl Journal {
             if let Record::Snapshot(snapshot) = record
                 && snapshot.base == base
                 && snapshot.checksum
-                    == *checksum.get_or_insert_with(|| checksum_without_doubts(&encode(stored)))
+                    == *checksum.get_or_insert_with(|| checksum_without_own_keys(&encode(stored)))
             {
                 return Some(snapshot.includes);
             }

@@ -141,7 +141,9 @@ impl StateManager {
         let stored = self.stored.as_ref();
         // A write that failed may have arrived all the same, so its serial is not used again.
         let is_unchanged = !self.known.is_uncertain(stored)
-            && stored.is_some_and(|stored| stored.same_content(&content));
+            && stored.is_some_and(|stored| {
+                stored.same_content(&content) && stored.record == content.record
+            });
         if is_unchanged && !self.store.writes_elsewhere() {
             return None;
         }
