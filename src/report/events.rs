@@ -278,6 +278,8 @@ pub(crate) fn planned(plan: &Plan) -> Planned {
         changes: visible_changes(plan),
         outputs: outputs.collect(),
         errored: plan.errored,
+        is_partial: !plan.is_complete() && !plan.errored,
+        left_out: super::plan::left_out::document(plan),
     }
 }
 

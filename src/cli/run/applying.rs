@@ -55,6 +55,7 @@ impl Operation<'_> {
             state: closing_line(&lock.session),
             outcomes: report::events::outcomes(&ready.plan, &outcome.outcomes),
             outputs: report::state::outputs(&outcome.state),
+            checks: report::state::checks::document(&outcome.state.check_results),
         };
         self.outputs.event(Event::Applied(Arc::new(result)));
         free_later(Box::new((outcome.state, outcome.inspector)));

@@ -234,6 +234,11 @@ impl Outputs {
         if result.succeeded && !result.destroy {
             text += &report::outputs::after_apply(&result.outputs, self.options.show_sensitive);
         }
+        if self.options.layout == Layout::Review
+            && let Some(partial) = summary::partial_line(&self.run)
+        {
+            text += &format!("\n{partial}\n");
+        }
         self.print(text);
     }
 

@@ -77,8 +77,8 @@ pub(super) fn closing_line(session: &StateSession) -> Option<String> {
     let mut parts = Vec::new();
     match closing.saving {
         Saving::NotBegun => {}
-        Saving::Unchanged(serial) => parts.push(format!("state unchanged, serial {serial}")),
-        Saving::Saved(serial) => parts.push(format!("state saved, serial {serial}")),
+        Saving::Unchanged(_) => parts.push("state unchanged".to_owned()),
+        Saving::Saved(_) => parts.push("state saved".to_owned()),
         Saving::NotSaved => parts.push("state NOT saved".to_owned()),
     }
     if closing.is_lock_released {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use planwalk_engine::plan::{LeftOut, LeftOutReason, LeftOutSubject, Plan};
 use planwalk_lang::addr::{Resource, Target};
 
-pub(super) fn document(plan: &Plan) -> Vec<document::LeftOut> {
+pub(crate) fn document(plan: &Plan) -> Vec<document::LeftOut> {
     let mut resources = FxHashSet::default();
     let mut modules = Vec::new();
     for target in &plan.excludes {

@@ -3,7 +3,7 @@
 mod causes;
 mod changes;
 mod extension;
-mod left_out;
+pub(super) mod left_out;
 mod preview;
 mod relevant;
 

@@ -1,6 +1,6 @@
 //! A state as the public document.
 
-pub(super) mod checks;
+pub(crate) mod checks;
 mod doubts;
 pub(super) mod values;
 

@@ -126,6 +126,9 @@ pub struct Planned {
     pub outputs: BTreeMap<String, OutputChange>,
     /// The plan failed part way, so these are only the changes found before that.
     pub errored: bool,
+    /// Targets or exclusions left part of the configuration out.
+    pub is_partial: bool,
+    pub left_out: Vec<document::LeftOut>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -293,11 +296,13 @@ pub struct ApplyResult {
     pub succeeded: bool,
     /// The command was `destroy`. `apply -destroy` is summed up as any other apply.
     pub destroy: bool,
-    /// What became of the state, such as `state saved, serial 42`.
+    /// What became of the state, such as `state saved · lock released`.
     pub state: Option<String>,
     /// The engine's outcome for each change. It is empty after a forced exit, and for a JSON log.
     pub outcomes: Vec<ChangeOutcome>,
     pub outputs: BTreeMap<String, document::Output>,
+    /// The results of the checks after the apply, as a state document has them.
+    pub checks: document::Json,
 }
 
 /// The counts of Terraform's summary lines, where a replacement both adds and removes.

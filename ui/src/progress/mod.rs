@@ -38,6 +38,15 @@ pub fn duration(duration: Duration) -> String {
     }
 }
 
+/// Like [`duration`], but it tells quick calls apart: `0.3s`.
+pub(crate) fn short_duration(time: Duration) -> String {
+    match time.as_millis() {
+        0..100 => "<0.1s".to_owned(),
+        millis @ 100..1000 => format!("0.{}s", millis / 100),
+        _ => duration(time),
+    }
+}
+
 /// An estimate, with no more precision than it deserves: `40s`, `3m`.
 pub(crate) fn rough_duration(estimate: Duration) -> String {
     match estimate.as_secs_f64().round().max(1.0) as u64 {

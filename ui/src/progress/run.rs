@@ -13,6 +13,7 @@ use super::{
 use crate::address::Address;
 use crate::diagnostic::render;
 use crate::document::{Action, Diagnostic, Severity};
+use crate::review::{LeftOutGroup, group_left_out};
 use crate::text::escape;
 
 /// Lines kept for the whole run, and for each object.
@@ -45,6 +46,8 @@ pub struct RunProgress {
     pub lock_wait: Option<String>,
     pub walk: PlanProgress,
     pub planned: Option<Arc<Planned>>,
+    /// What the plan leaves out, grouped as in its review.
+    pub(crate) left_out: Vec<LeftOutGroup>,
     pub apply: Option<ApplyProgress>,
     pub finished: Option<(Arc<ApplyResult>, ApplySummary)>,
     pub stop: Option<Stop>,
@@ -73,6 +76,7 @@ impl RunProgress {
             lock_wait: None,
             walk: PlanProgress::default(),
             planned: None,
+            left_out: Vec::new(),
             apply: None,
             finished: None,
             stop: None,
@@ -120,6 +124,15 @@ impl RunProgress {
 
     pub(crate) fn has_no_plan(&self) -> bool {
         self.no_plan || self.planned.as_ref().is_some_and(|planned| planned.errored)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        (self.planned.as_ref()).is_some_and(|planned| planned.is_partial)
+    }
+
+    /// Whether somebody stopped the run, and nothing went wrong.
+    pub fn was_only_stopped(&self) -> bool {
+        self.stop.is_some() && self.errors().next().is_none()
     }
 
     /// The changes that an apply did not make. For a half-finished replacement, that is its second step.
@@ -198,7 +211,10 @@ impl RunProgress {
             Event::Node(node, status) => self.walk.set_status(node, status),
             Event::Expanded { node, instances } => self.walk.expand(node, instances),
             Event::Found(found) => self.walk.found(found),
-            Event::Planned(planned) => self.planned = Some(planned),
+            Event::Planned(planned) => {
+                self.left_out = group_left_out(&planned.left_out);
+                self.planned = Some(planned);
+            }
             Event::Applying(schedule) => {
                 self.began = at;
                 self.now = at;

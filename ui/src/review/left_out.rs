@@ -53,7 +53,7 @@ impl Review {
     }
 }
 
-pub(super) fn group(left_out: &[LeftOut]) -> Vec<LeftOutGroup> {
+pub(crate) fn group(left_out: &[LeftOut]) -> Vec<LeftOutGroup> {
     let belong_together = |a: &LeftOut, b: &LeftOut| {
         a.reason == b.reason
             && a.cause == b.cause

@@ -7,7 +7,8 @@ use planwalk_ui::app::{
     Capabilities, Decision, Interrupt, Live, Request, Screen, Settings, Shell, ShellEffect,
     StateBrowser, Theme,
 };
-use planwalk_ui::progress::{Event, RunProgress, StepResult, Timed, Verb};
+use planwalk_ui::document::{LeftOut, LeftOutReason};
+use planwalk_ui::progress::{Event, Planned, RunProgress, StepResult, Timed, Verb};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
@@ -120,6 +121,34 @@ fn applying() {
 fn result() {
     snapshot("result_failed", &fold(&story::applying(), 200), "");
     snapshot("result_done", &fold(&story::success(), 200), "");
+}
+
+#[test]
+fn a_result_uses_a_large_screen_and_shows_each_output_once() {
+    let screen = Tester::new((200, 50)).draw(&fold(&story::applying(), 200));
+    insta::assert_snapshot!("result_failed_200x50", screen);
+    let screen = Tester::new((200, 50)).draw(&fold(&story::success(), 200));
+    assert_eq!(screen.matches("https://example.test").count(), 1);
+}
+
+#[test]
+fn a_partial_apply_says_so_while_it_runs_and_lists_what_it_left_out() {
+    let planned = Planned {
+        is_partial: true,
+        left_out: vec![LeftOut {
+            address: "aws_vpc.old".into(),
+            reason: LeftOutReason::HeldBack,
+            cause: Some("aws_subnet.kept".into()),
+            ..LeftOut::default()
+        }],
+        ..Planned::default()
+    };
+    let event = Event::Planned(planned.into());
+    let at = story::at(0);
+    let events = [vec![Timed { at, event }], story::success()].concat();
+    let running = Tester::new((80, 24)).draw(&fold(&events, 1));
+    assert!(running.lines().next().unwrap().contains("PARTIAL"));
+    snapshot("result_partial", &fold(&events, 9), "");
 }
 
 #[test]

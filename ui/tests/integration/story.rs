@@ -192,7 +192,7 @@ pub(crate) fn applying() -> Vec<Timed> {
         text: "state is \x1b[2J deleting".into(),
     };
     let result = ApplyResult {
-        state: Some("state saved, serial 42 · lock released".into()),
+        state: Some("state saved · lock released".into()),
         ..ApplyResult::default()
     };
     timed(vec![
@@ -270,7 +270,7 @@ pub(crate) fn success() -> Vec<Timed> {
         ("url".into(), output("https://example.test", false)),
         ("password".into(), output("hunter2", true)),
     ];
-    let state = Some("state saved, serial 1 · lock released".into());
+    let state = Some("state saved · lock released".into());
     let result = ApplyResult {
         succeeded: true,
         state,

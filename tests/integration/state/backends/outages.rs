@@ -55,7 +55,7 @@ fn a_failed_snapshot_warns_and_is_tried_again() {
 fn the_closing_account_claims_only_what_the_store_confirmed() {
     let (server, sandbox, fake) = gated_over_http();
     fake.set_faults(&["create gate fail"]);
-    sandbox.fails(APPLY).stdout_has("Now: state saved, serial");
+    sandbox.fails(APPLY).stdout_has("Now: state saved ·");
     fake.set_faults(&[]);
     server.state().refusals = vec![403; 100];
     sandbox

@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 use rustc_hash::FxHashSet;
 
 use super::planning::on;
+use super::result::partial_mark;
 use super::row_key::{Group, RowKey};
 use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
@@ -15,13 +16,14 @@ use crate::app::{Header, ScreenContext, Theme};
 use crate::document::Severity;
 use crate::progress::{
     ApplyProgress, RunProgress, StepId, StepResult, StepStatus, Stop, Verb, between, duration,
-    rough_duration,
+    rough_duration, short_duration,
 };
 use crate::role::Role;
 use crate::text::{escape, plural};
 
 /// How many neighbours of a step the detail lists.
 const NEIGHBOURS: usize = 50;
+pub(super) const GROUP_HEADINGS: usize = 3;
 
 /// Every step, under the one that ends its longest chain of dependencies.
 pub(super) fn step_nodes(apply: &ApplyProgress) -> Nodes<RowKey> {
@@ -59,7 +61,6 @@ pub(super) fn running_nodes(
     apply: &ApplyProgress,
     height: usize,
 ) -> Nodes<RowKey> {
-    const GROUP_HEADINGS: usize = 3;
     let mut nodes = Nodes::default();
     for error in loose_errors(run) {
         nodes.push(RowKey::Diagnostic(error), 0).is_pinned = true;
@@ -83,7 +84,7 @@ pub(super) fn running_nodes(
     let waiting = with_status(|status| status == StepStatus::Waiting);
     nodes.push_group(RowKey::Group(Group::Waiting), true, waiting);
     let done = apply.done.iter().rev().map(|step| RowKey::Step(*step));
-    nodes.push_group(RowKey::Group(Group::Done), false, done);
+    nodes.push_group(RowKey::Group(Group::Done), true, done);
     nodes
 }
 
@@ -135,7 +136,8 @@ fn push_held_up(
 pub(super) fn header(run: &RunProgress, apply: &ApplyProgress, context: &ScreenContext) -> Header {
     let theme = context.theme;
     let wide = context.is_wide();
-    let mut middle = labels::bar(apply.counts.done, apply.counts.total, context);
+    let mut middle = Line::from_iter(partial_mark(run, theme));
+    middle.extend(labels::bar(apply.counts.done, apply.counts.total, context));
     let unit = if wide { " steps" } else { "" };
     middle.push_span(format!(
         " {}/{}{unit}  ",
@@ -217,7 +219,7 @@ pub(super) fn label(
             )
         }
         StepStatus::Ended(StepResult::Done) => {
-            let took = theme.span(Role::Dim, duration(own.took));
+            let took = theme.span(Role::Dim, short_duration(own.took));
             (theme.span(Role::Success, "✓ "), Role::Text, took)
         }
         StepStatus::Ended(result) => (
@@ -290,46 +292,34 @@ fn waiting_reason(run: &RunProgress, apply: &ApplyProgress, step: StepId) -> Str
     }
 }
 
-pub(super) fn panels(
+/// How far the stored state has kept up with our own apply, while that runs.
+pub(super) fn state_panel(
     run: &RunProgress,
     apply: &ApplyProgress,
-    key: Option<RowKey>,
-    width: usize,
     theme: &Theme,
-) -> Vec<Panel> {
-    let mut panels = match key {
-        Some(RowKey::Step(step) | RowKey::More(step)) => {
-            step_panels(run, apply, step, width, theme)
-        }
-        _ => vec![Panel {
-            title: "Log of every step".into(),
-            ..whole_log(run, theme)
-        }],
-    };
-    if apply.parallelism.is_some() && run.finished.is_none() {
-        let results = plural(run.records_since_snapshot, "record");
-        let text = match run.last_snapshot {
-            Some(at) => format!(
-                "Saved {} ago. {results} in the journal.",
-                duration(between(at, run.now))
-            ),
-            None => format!("{results} in the journal."),
-        };
-        panels.push(Panel::new(
-            "State",
-            "State",
-            vec![styled_line(Role::Dim, text, theme)],
-        ));
+) -> Option<Panel> {
+    if apply.parallelism.is_none() || run.finished.is_some() {
+        return None;
     }
-    panels
+    let age = run.last_snapshot.map(|at| duration(between(at, run.now)));
+    let text = match age {
+        Some(age) if run.records_since_snapshot == 0 => format!("Saved {age} ago."),
+        Some(age) => format!("Saved {age} ago. Later results are recorded."),
+        None => "Each result is recorded as it comes.".to_owned(),
+    };
+    let lines = vec![styled_line(Role::Dim, text, theme)];
+    Some(Panel::new("State", "State", lines))
 }
 
-fn whole_log(run: &RunProgress, theme: &Theme) -> Panel {
+pub(super) fn whole_log(run: &RunProgress, theme: &Theme) -> Panel {
     let last = run.log.iter().skip(run.log.len().saturating_sub(200));
-    Panel::log(last.map(Arc::as_ref), true, theme)
+    Panel {
+        title: "Log of every step".into(),
+        ..Panel::log(last.map(Arc::as_ref), true, theme)
+    }
 }
 
-fn step_panels(
+pub(super) fn step_panels(
     run: &RunProgress,
     apply: &ApplyProgress,
     step: StepId,

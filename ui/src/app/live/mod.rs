@@ -1,10 +1,14 @@
 //! The planning, applying and result screens, which show a [`RunProgress`] as it changes.
 
+mod apply_panes;
 mod applying;
+mod differences;
 mod keys;
+mod overview;
 mod planning;
 mod result;
 mod row_key;
+mod timeline;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -19,7 +23,7 @@ use super::tree_with_detail::{Row, TreeWithDetail};
 use super::{Header, Hint, Input, Request, Screen, ScreenContext, Theme, themed};
 use crate::progress::{ApplyProgress, RunProgress, StepId};
 use crate::role::Role;
-pub(super) use result::differences;
+pub(super) use differences::differences;
 
 /// What the user can do to the run on screen. Another tool's run allows neither.
 #[derive(Clone, Copy, Debug)]
@@ -148,7 +152,7 @@ impl<'a> LiveScreen<'a> {
             Content::ChangesFound => planning::found_nodes(&run.walk),
             Content::RunningSteps(apply) => applying::running_nodes(run, apply, height),
             Content::AllSteps(apply) => applying::step_nodes(apply),
-            Content::Outcomes => result::nodes(run),
+            Content::Outcomes => result::nodes(run, height),
         };
         self.live
             .view
@@ -203,16 +207,13 @@ impl<'a> LiveScreen<'a> {
             return vec![diff];
         }
         let phase = Phase::of(run);
-        let mut panels = match (key, phase, &run.apply) {
-            (Some(RowKey::Diagnostic(index)), ..) => {
+        let mut panels = match (key, phase) {
+            (Some(RowKey::Diagnostic(index)), _) => {
                 let lines = labels::diagnostic_lines(&run.diagnostics[index], theme);
                 vec![Panel::new("Detail", "Detail", lines)]
             }
-            (Some(RowKey::Step(_)), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
-                applying::panels(run, apply, key, width, theme)
-            }
-            (_, Phase::Planning, _) => planning::panels(run, width, theme),
-            _ => result::panels(run, key, theme),
+            (_, Phase::Planning) => planning::panels(run, width, theme),
+            _ => Vec::new(),
         };
         if matches!(phase, Phase::Result) && self.live.capabilities.replan {
             panels.extend(result::next(run, context));
@@ -244,11 +245,13 @@ impl Screen for LiveScreen<'_> {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
-        let percent = if self.run.apply.is_some() { 57 } else { 50 };
+        if let Some(apply) = &self.run.apply {
+            return self.draw_apply(frame, area, apply, context);
+        }
         let areas = self
             .live
             .view
-            .split(area, percent, self.live.shows_diff, context);
+            .split(area, 50, self.live.shows_diff, context);
         self.update_nodes(areas.tree.unwrap_or(area).height.saturating_sub(2).into());
         self.follow_run();
         if let Some(area) = areas.tree {

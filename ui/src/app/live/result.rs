@@ -1,27 +1,30 @@
 //! The result screen: how every planned change ended, or why there is no plan.
 
-use ratatui::text::Line;
-use rustc_hash::FxHashMap;
+use std::time::Duration;
+
+use ratatui::text::{Line, Span};
 
 use super::applying::loose_errors;
 use super::row_key::{Group, RowKey};
+use crate::address::Address;
 use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 use crate::app::tree_with_detail::Row;
 use crate::app::{Action, Header, ScreenContext, Theme, themed};
-use crate::document::{Action as Planned, Severity};
+use crate::document::Severity;
 use crate::effect::Effect;
-use crate::progress::{ApplyResult, ApplySummary, Change, ChangeId, RunProgress, duration};
-use crate::render::{self, live::summary};
+use crate::progress::{
+    ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, Verb, duration,
+    short_duration,
+};
+use crate::render;
 use crate::review::Counts;
 use crate::role::Role;
 use crate::text::{escape, plural};
 
-/// How many differences from what was left are named.
-const DIFFERENCES_LISTED: usize = 10;
-
-pub(super) fn nodes(run: &RunProgress) -> Nodes<RowKey> {
+/// What needs somebody comes first. `height` is the most rows that the tree can show.
+pub(super) fn nodes(run: &RunProgress, height: usize) -> Nodes<RowKey> {
     let mut nodes = Nodes::default();
     if let Some((_, summary)) = &run.finished {
         for (id, _) in &summary.failures {
@@ -34,29 +37,42 @@ pub(super) fn nodes(run: &RunProgress) -> Nodes<RowKey> {
     for error in loose_errors(run) {
         nodes.push(RowKey::Diagnostic(error), 0);
     }
-    if let Some((result, summary)) = &run.finished {
-        let groups = [
-            (Group::Blocked, true, &summary.blocked_by_error),
-            (Group::Skipped, true, &summary.skipped),
-            (Group::Done, false, &summary.done),
-        ];
-        for (group, starts_open, changes) in groups {
-            nodes.push_group(
-                RowKey::Group(group),
-                starts_open,
-                changes.iter().copied().map(RowKey::Change),
-            );
-        }
-        let outputs = (0..result.outputs.len()).map(RowKey::Output);
-        nodes.push_group(RowKey::Group(Group::Outputs), result.succeeded, outputs);
-        let slowest = summary.slowest.iter().copied().map(RowKey::Slow);
-        nodes.push_group(RowKey::Group(Group::Slowest), result.succeeded, slowest);
-    }
     let warnings = (0..run.diagnostics.len())
         .filter(|index| run.diagnostics[*index].severity == Severity::Warning)
         .map(RowKey::Diagnostic);
-    nodes.push_group(RowKey::Group(Group::Warnings), false, warnings);
+    let Some((result, summary)) = &run.finished else {
+        nodes.push_group(RowKey::Group(Group::Warnings), false, warnings);
+        return nodes;
+    };
+    let push_changes = |nodes: &mut Nodes<RowKey>, group| {
+        let changes = members(summary, group).iter().copied();
+        nodes.push_group(RowKey::Group(group), true, changes.map(RowKey::Change));
+    };
+    push_changes(&mut nodes, Group::Blocked);
+    push_changes(&mut nodes, Group::Skipped);
+    // A long group starts closed, or it would push what was done out of sight.
+    let fits = |nodes: &Nodes<RowKey>, rows: usize| {
+        rows <= height / 4 || nodes.all().len() + rows + summary.done.len() + 2 <= height
+    };
+    let left_out = (0..run.left_out.len()).map(RowKey::LeftOut);
+    let is_open = fits(&nodes, left_out.len());
+    nodes.push_group(RowKey::Group(Group::LeftOut), is_open, left_out);
+    let is_open = fits(&nodes, run.warnings().count());
+    nodes.push_group(RowKey::Group(Group::Warnings), is_open, warnings);
+    let outputs = (0..result.outputs.len()).map(RowKey::Output);
+    let is_open = result.succeeded && fits(&nodes, outputs.len());
+    nodes.push_group(RowKey::Group(Group::Outputs), is_open, outputs);
+    push_changes(&mut nodes, Group::Done);
     nodes
+}
+
+/// The changes that a heading stands for. One that has none of its own stands for those done.
+pub(super) fn members(summary: &ApplySummary, group: Group) -> &[ChangeId] {
+    match group {
+        Group::Blocked => &summary.blocked_by_error,
+        Group::Skipped => &summary.skipped,
+        _ => &summary.done,
+    }
 }
 
 pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
@@ -71,25 +87,26 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
             right,
         };
     };
-    let (badge, role) = match (result.succeeded, run.errors().next(), run.stop) {
-        (true, ..) => ("DONE", Role::Success),
-        (_, None, Some(_)) => ("STOPPED", Role::Warning),
-        _ => ("FAILED", Role::Error),
+    let (badge, role) = match (result.succeeded, run.was_only_stopped()) {
+        (true, _) if run.is_partial() => ("DONE", Role::Warning),
+        (true, _) => ("DONE", Role::Success),
+        (false, true) => ("STOPPED", Role::Warning),
+        (false, false) => ("FAILED", Role::Error),
     };
-    let mut middle = duration(run.elapsed());
-    if context.is_wide()
-        && let Some(state) = &result.state
-    {
-        middle = format!("{middle}  {state}");
-    }
-    let middle = styled_line(Role::Dim, middle, theme);
-    let right = styled_line(role, summary.counts(), theme);
+    let mut middle = Line::from_iter(partial_mark(run, theme));
+    middle.push_span(theme.span(Role::Dim, duration(run.elapsed())));
     Header {
         badge: badge.into(),
         role,
         middle,
-        right,
+        right: styled_line(role, summary.counts(), theme),
     }
+}
+
+/// For the header of an apply that does not cover the whole configuration.
+pub(super) fn partial_mark(run: &RunProgress, theme: &Theme) -> Option<Span<'static>> {
+    run.is_partial()
+        .then(|| theme.span(Role::Warning, "PARTIAL  "))
 }
 
 pub(super) fn label(run: &RunProgress, row: Row<RowKey>, theme: &Theme) -> Label {
@@ -97,7 +114,8 @@ pub(super) fn label(run: &RunProgress, row: Row<RowKey>, theme: &Theme) -> Label
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return heading(Role::Warning, plural(row.descendants, "warning"));
     };
-    let counted = |role, words: &str, members: &[ChangeId]| {
+    let counted = |role, words: &str, group| {
+        let members = members(summary, group);
         let counts: Counts = members
             .iter()
             .map(|id| apply.changes[*id].effect())
@@ -113,29 +131,52 @@ pub(super) fn label(run: &RunProgress, row: Row<RowKey>, theme: &Theme) -> Label
             if outcome.is_failure() {
                 start.insert(0, theme.span(Role::Error, "✗ "));
             }
-            Label::of(start, &change.address, Role::Text).right(labels::outcome(outcome, theme))
-        }
-        RowKey::Slow(step) => {
-            let Some((change, verb)) = apply.steps[step].work else {
-                return Label::default();
+            let note = match outcome {
+                ChangeOutcome::Done => theme.span(Role::Dim, what_was_done(apply, id)),
+                outcome => labels::outcome(outcome, theme),
             };
-            let timing = labels::timing(apply.steps[step].took, apply.steps[step].usual, theme);
-            let address = &apply.changes[change].address;
-            Label::of(vec![labels::verb(verb, theme)], address, Role::Text).right(timing)
+            Label::of(start, &change.address, Role::Text).right(note)
+        }
+        RowKey::LeftOut(index) => {
+            let group = &run.left_out[index];
+            Label::of(Vec::new(), &Address::new(&group.name), Role::Text)
+                .right(theme.span(Role::Warning, group.label()))
         }
         RowKey::Output(index) => {
             let text = output(result, index).unwrap_or_default();
             let words: Vec<_> = text.lines().map(str::trim).take(40).collect();
             heading(Role::Text, words.join(" "))
         }
-        RowKey::Group(Group::Done) => counted(Role::Success, "completed", &summary.done),
-        RowKey::Group(Group::Blocked) => {
-            counted(Role::Warning, "blocked", &summary.blocked_by_error)
-        }
-        RowKey::Group(Group::Skipped) => counted(Role::Warning, "skipped", &summary.skipped),
+        RowKey::Group(Group::Done) => counted(Role::Success, "completed", Group::Done),
+        RowKey::Group(Group::Blocked) => counted(Role::Warning, "blocked", Group::Blocked),
+        RowKey::Group(Group::Skipped) => counted(Role::Warning, "skipped", Group::Skipped),
+        RowKey::Group(Group::LeftOut) => heading(Role::Warning, "Left out of the plan".to_owned()),
         RowKey::Group(Group::Outputs) => heading(Role::Strong, plural(row.descendants, "output")),
-        RowKey::Group(Group::Slowest) => heading(Role::Strong, "Slowest steps".to_owned()),
         _ => heading(Role::Warning, plural(row.descendants, "warning")),
+    }
+}
+
+/// `replaced in 1m04s`. The time is that of the calls, without any wait between them.
+fn what_was_done(apply: &ApplyProgress, id: ChangeId) -> String {
+    let change = &apply.changes[id];
+    let done = match (change.effect(), change.importing.is_some()) {
+        (Effect::Replace, true) => "imported and replaced",
+        (Effect::Update, true) => "imported and updated",
+        (Effect::Replace, false) => "replaced",
+        (Effect::Update, false) => "updated",
+        (Effect::Destroy, _) => "destroyed",
+        (Effect::Create, _) => "created",
+        (Effect::Forget, _) => "forgotten",
+        (Effect::Import, _) => "imported",
+        (Effect::Move, _) => "moved",
+        (Effect::Read, _) => "read",
+        (Effect::Drift | Effect::Unchanged, _) => "done",
+    };
+    let steps = apply.steps_of(id).into_iter().map(|it| &apply.steps[it]);
+    let calls = steps.filter(|step| step.started.is_some());
+    match calls.map(|step| step.took).reduce(Duration::saturating_add) {
+        Some(took) => format!("{done} in {}", short_duration(took)),
+        None => done.to_owned(),
     }
 }
 
@@ -147,22 +188,32 @@ pub(super) fn output(result: &ApplyResult, index: usize) -> Option<String> {
     ))
 }
 
-pub(super) fn panels(run: &RunProgress, key: Option<RowKey>, theme: &Theme) -> Vec<Panel> {
+/// `diffs` are those of the changes that the row stands for.
+pub(super) fn panels(
+    run: &RunProgress,
+    key: Option<RowKey>,
+    diffs: Vec<Line<'static>>,
+    theme: &Theme,
+) -> Vec<Panel> {
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {
         return Vec::new();
     };
     let change = match key {
-        Some(RowKey::Change(change)) => Some(change),
-        Some(RowKey::Slow(step)) => apply.steps[step].work.map(|(change, _)| change),
+        Some(RowKey::Change(change)) => change,
         Some(RowKey::Output(index)) => {
             let text = output(result, index).unwrap_or_default();
             let lines = text.lines().map(|line| line.to_owned().into()).collect();
             return vec![Panel::new("Output", "Output", lines)];
         }
-        _ => None,
-    };
-    let Some(change) = change else {
-        return vec![summary_panel(run, result, summary, theme)];
+        Some(RowKey::LeftOut(index)) => return vec![left_out(run, index..index + 1, theme)],
+        Some(RowKey::Group(Group::LeftOut)) => {
+            return vec![left_out(run, 0..run.left_out.len(), theme)];
+        }
+        _ if diffs.is_empty() => return Vec::new(),
+        Some(RowKey::Group(Group::Blocked | Group::Skipped)) => {
+            return vec![Panel::new("Changes", "Changes still to make", diffs)];
+        }
+        _ => return vec![Panel::new("Changes", "Changes made, as planned", diffs)],
     };
     let address = &apply.changes[change].address;
     let outcome = summary.outcomes[change];
@@ -171,10 +222,22 @@ pub(super) fn panels(run: &RunProgress, key: Option<RowKey>, theme: &Theme) -> V
         apply.explain(change, outcome),
         theme,
     )];
+    let steps = apply.steps_of(change);
+    let created = (steps.iter()).find(|step| apply.verb(**step) == Some(Verb::Create));
+    let step = created.or(steps.last()).map(|step| &apply.steps[*step]);
+    if let Some(id) = step.and_then(|step| step.id.as_ref()) {
+        let text = format!("{} = {}", escape(&id.key), escape(&id.value));
+        lines.push(styled_line(Role::Dim, text, theme));
+    }
     lines.extend(
         run.errors_of(address)
             .flat_map(|error| labels::diagnostic_lines(error, theme)),
     );
+    if !diffs.is_empty() {
+        lines.push(Line::default());
+        lines.push(styled_line(Role::Dim, "The plan was:", theme));
+        lines.extend(diffs);
+    }
     let mut panels = vec![Panel::new("Change", address.as_str(), lines)];
     let log = Panel::log(run.log_of(address), false, theme);
     if !log.lines.is_empty() {
@@ -183,120 +246,28 @@ pub(super) fn panels(run: &RunProgress, key: Option<RowKey>, theme: &Theme) -> V
     panels
 }
 
-fn summary_panel(
-    run: &RunProgress,
-    result: &ApplyResult,
-    summary: &ApplySummary,
-    theme: &Theme,
-) -> Panel {
-    let role = if result.succeeded {
-        Role::Success
-    } else {
-        Role::Error
-    };
-    let mut lines = vec![styled_line(
-        role,
-        summary::status_line(run, result, summary),
-        theme,
-    )];
-    lines.extend(
-        result
-            .state
-            .iter()
-            .map(|state| styled_line(Role::Dim, format!("Now: {}.", escape(state)), theme)),
-    );
-    if result.succeeded && !result.outputs.is_empty() {
-        lines.push(Line::default());
-        lines.extend(
-            render::state::outputs(&result.outputs)
-                .lines()
-                .map(|line| line.to_owned().into()),
-        );
-    }
-    Panel::new("Summary", "Summary", lines)
-}
-
-/// What to do about a run that did not finish.
-pub(super) fn next(run: &RunProgress, context: &ScreenContext) -> Option<Panel> {
-    let key = |action| context.theme.span(Role::Key, context.keymap.label(action));
-    let line = match &run.finished {
-        Some((result, _)) if result.succeeded => return None,
-        Some(_) => vec![
-            key(Action::Replan),
-            " re-plans and shows how that differs from what was left.".into(),
-        ],
-        None => vec![
-            key(Action::Edit),
-            " opens the source line, and ".into(),
-            key(Action::Replan),
-            " plans again.".into(),
-        ],
-    };
-    Some(Panel::new("Next", "Next", vec![line.into()]))
-}
-
-/// Compares a new plan with what the apply before it left undone.
-pub(crate) fn differences(
-    left: &[Change],
-    planned: &[Change],
-    theme: &Theme,
-) -> Vec<Line<'static>> {
-    let mut was: FxHashMap<_, _> = left
-        .iter()
-        .map(|it| ((&it.address, it.deposed.is_some()), it.action))
-        .collect();
-    let line = |change: &Change, role, note: String| {
-        let address = format!("{}  ", change.address).into();
-        Line::from(vec![
-            labels::sign(change.effect(), change.action, theme),
-            address,
-            theme.span(role, note),
-        ])
-    };
-    let same = |a: Planned, b: Planned| a == b || (a.is_replace() && b.is_replace());
+fn left_out(run: &RunProgress, groups: std::ops::Range<usize>, theme: &Theme) -> Panel {
+    const LISTED: usize = 100;
     let mut lines = Vec::new();
-    let mut kept = 0;
-    for change in planned {
-        match was.remove(&(&change.address, change.deposed.is_some())) {
-            Some(action) if same(action, change.action) => kept += 1,
-            Some(action) => {
-                let now = change.effect().verb();
-                let was = match action {
-                    Planned::NoOp => "a move or import",
-                    action => Effect::of_action(action).verb(),
-                };
-                lines.push(line(
-                    change,
-                    Role::Warning,
-                    format!("{now}, where {was} was left"),
-                ));
-            }
-            None => lines.push(line(change, Role::Warning, "new".to_owned())),
-        }
+    for group in run.left_out[groups].iter().take(LISTED) {
+        lines.push(styled_line(Role::Text, escape(&group.name), theme));
+        let reason = format!("  {}", escape(&group.explanation()));
+        lines.push(styled_line(Role::Dim, reason, theme));
     }
-    let gone = left
-        .iter()
-        .filter(|it| was.contains_key(&(&it.address, it.deposed.is_some())));
-    lines.extend(gone.map(|change| line(change, Role::Dim, "no longer needed".to_owned())));
-    let count = lines.len();
-    lines.truncate(DIFFERENCES_LISTED);
-    if count > lines.len() {
-        lines.push(styled_line(
-            Role::Dim,
-            format!("    and {} more", count - lines.len()),
-            theme,
-        ));
+    Panel::new("Left out", "Left out, and why", lines)
+}
+
+/// What to do about a plan that failed. The overview says what follows an apply.
+pub(super) fn next(run: &RunProgress, context: &ScreenContext) -> Option<Panel> {
+    if run.finished.is_some() {
+        return None;
     }
-    let first = match count {
-        0 => format!(
-            "This plan is exactly what was left: {}.",
-            plural(kept, "change")
-        ),
-        _ => format!(
-            "Of {} left, {kept} planned again as before. What differs:",
-            plural(left.len(), "change")
-        ),
-    };
-    lines.insert(0, first.into());
-    lines
+    let key = |action| context.theme.span(Role::Key, context.keymap.label(action));
+    let line = vec![
+        key(Action::Edit),
+        " opens the source line, and ".into(),
+        key(Action::Replan),
+        " plans again.".into(),
+    ];
+    Some(Panel::new("Next", "Next", vec![line.into()]))
 }

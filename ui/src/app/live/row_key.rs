@@ -15,8 +15,8 @@ pub(super) enum RowKey {
     /// The steps that wait for this one and have no row of their own.
     More(StepId),
     Change(ChangeId),
-    /// A step in the list of the slowest.
-    Slow(StepId),
+    /// Objects that a partial plan left out for one reason.
+    LeftOut(usize),
     Diagnostic(usize),
     Output(usize),
 }
@@ -29,7 +29,7 @@ pub(super) enum Group {
     Skipped,
     Done,
     Outputs,
-    Slowest,
+    LeftOut,
     Warnings,
 }
 
@@ -45,7 +45,7 @@ impl RowKey {
     fn change(self, run: &RunProgress) -> Option<&Change> {
         let apply = run.apply.as_ref()?;
         match self {
-            Self::Step(step) | Self::Slow(step) => apply.change_of(step),
+            Self::Step(step) => apply.change_of(step),
             Self::Change(change) => Some(&apply.changes[change]),
             _ => None,
         }

@@ -10,7 +10,7 @@ use crate::render::blocks::{self, Block};
 use crate::render::left_out::LEFT_OUT_LINES;
 use crate::render::page::each_line;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Counts, EntryId, NoticeKind, Review};
+use crate::review::{Counts, EntryId, FailingCheck, NoticeKind, Review};
 use crate::text::plural;
 
 /// Bytes reserved for the line that says what was left out.
@@ -57,7 +57,7 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
         }
     }
 
-    let checks = failing_checks(review);
+    let checks = failing_checks("Failing checks", &review.failing_checks());
     let has_room_for_checks = take(&mut room, checks.len());
     let left_out = left_out(review);
     let has_room_for_left_out = take(&mut room, left_out.len());
@@ -172,9 +172,9 @@ fn notices(review: &Review) -> String {
     text
 }
 
-fn failing_checks(review: &Review) -> String {
+pub(super) fn failing_checks(heading: &str, checks: &[FailingCheck]) -> String {
     let mut items = String::new();
-    for check in review.failing_checks() {
+    for check in checks {
         for message in &check.messages {
             let words: Vec<_> = message.split_whitespace().collect();
             items += &format!("- {}: {}\n", code(&check.address), escape(&words.join(" ")));
@@ -183,7 +183,7 @@ fn failing_checks(review: &Review) -> String {
     if items.is_empty() {
         return items;
     }
-    format!("\n#### Failing checks\n\n{items}")
+    format!("\n#### {heading}\n\n{items}")
 }
 
 fn left_out(review: &Review) -> String {

@@ -59,6 +59,10 @@ impl Report<'_> {
         let list = |room| self.account.map_or(String::new(), |it| it.list(room));
         document += &errors::section(&self.errors, room - list(room / 2).len());
         document += &list(limit - document.len());
+        if let Some(account) = self.account {
+            // Half of what is left stays for the plan.
+            document += whole_lines(&account.checks, (limit - document.len()) / 2);
+        }
         let is_worth_showing = |review: &&Review| !review.is_errored() || review.has_changes();
         let Some(review) = self.review.filter(is_worth_showing) else {
             return document;

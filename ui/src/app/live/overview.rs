@@ -1,0 +1,59 @@
+//! The lines above an apply's result: how it went, how long it took, and what is still to do.
+
+use ratatui::text::Line;
+
+use super::Capabilities;
+use crate::app::labels::styled_line;
+use crate::app::{Action, ScreenContext};
+use crate::progress::{RunProgress, short_duration};
+use crate::render::live::summary;
+use crate::role::Role;
+use crate::text::{escape, plural};
+
+/// There are none until the apply has ended.
+pub(super) fn lines(
+    run: &RunProgress,
+    capabilities: Capabilities,
+    context: &ScreenContext,
+) -> Vec<Line<'static>> {
+    let theme = context.theme;
+    let Some((result, summary)) = &run.finished else {
+        return Vec::new();
+    };
+    let role = match (result.succeeded, run.is_partial()) {
+        (false, _) => Role::Error,
+        (true, true) => Role::Warning,
+        (true, false) => Role::Success,
+    };
+    let status = summary::status_line(run, result, summary);
+    let mut lines = vec![styled_line(role, status, theme)];
+
+    let mut facts = Vec::new();
+    if result.succeeded {
+        facts.push(format!("took {}", short_duration(run.elapsed())));
+    }
+    facts.extend(result.state.iter().map(|it| escape(it).into_owned()));
+    let undone = summary.outcomes.len() - summary.done.len();
+    if result.succeeded && !run.is_partial() {
+        facts.push("all of the plan is done".to_owned());
+    }
+    if !facts.is_empty() {
+        lines.push(styled_line(Role::Text, facts.join(" · "), theme));
+    }
+
+    if undone > 0 {
+        let planned = plural(summary.outcomes.len(), "planned change");
+        let text = format!("Still to do: {undone} of {planned}.");
+        let mut line = styled_line(Role::Warning, text, theme);
+        if capabilities.replan {
+            let key = context.keymap.label(Action::Replan);
+            line.push_span(theme.span(Role::Key, format!(" {key}")));
+            line.push_span(" re-plans and shows what differs.");
+        }
+        lines.push(line);
+    }
+    if let Some(partial) = summary::partial_line(run) {
+        lines.push(styled_line(Role::Warning, partial, theme));
+    }
+    lines
+}
