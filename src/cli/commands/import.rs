@@ -36,11 +36,10 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
             .into());
     }
     let address = parse_resource_instance(&arguments.address)?;
-    let flags = &arguments.engine;
     Operation::run(terminal, project, &OutputFlags::default(), |operation| {
         let mut diagnostics = Diagnostics::new();
-        let Ok(loaded) = loading::for_walk(terminal, project, &flags.variables, &mut diagnostics)
-        else {
+        let flags = &mut arguments.engine.clone();
+        let Ok(loaded) = loading::for_walk(terminal, project, flags, &mut diagnostics) else {
             return Err(diagnostics.into());
         };
         operation.outputs.report(diagnostics);

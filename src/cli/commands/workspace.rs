@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use planwalk_lang::addr::Mode;
-use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, did_you_mean};
 use planwalk_remote::backend::{self, Backend, DEFAULT_WORKSPACE};
 use planwalk_ui::text::escape;
 
 use crate::cli::flags::{LockFlags, VariableFlags};
 use crate::cli::project::{Access, Project};
+use crate::cli::project_file::ProjectFile;
 use crate::cli::shared::plan_file;
 use crate::cli::shared::state_access::StateEditor;
 use crate::cli::term::{CommandResult, Exit, Terminal, eprint, println};
@@ -106,7 +107,15 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
             name,
             force,
             locking,
-        } => delete(project, &editor, &*backend()?, &name, force, locking)?,
+        } => delete(
+            terminal,
+            project,
+            &editor,
+            &*backend()?,
+            &name,
+            force,
+            locking,
+        )?,
     }
     Ok(Exit::Success)
 }
@@ -161,25 +170,27 @@ fn create(
 }
 
 fn delete(
+    terminal: &Terminal,
     project: &Project,
     editor: &StateEditor,
     backend: &dyn Backend,
     name: &str,
     force: bool,
     locking: LockFlags,
-) -> Result<(), Diagnostic> {
+) -> Result<(), Diagnostics> {
     backend::check_workspace_name(name)?;
     let names = backend.workspaces()?;
     if !names.iter().any(|known| known == name) {
-        return Err(missing(name, &names));
+        return Err(missing(name, &names).into());
     }
     if name == DEFAULT_WORKSPACE {
-        return Err(Diagnostic::error("The default workspace cannot be deleted"));
+        return Err(Diagnostic::error("The default workspace cannot be deleted").into());
     }
     if name == project.workspace()? {
         return Err(
             Diagnostic::error(format!("Workspace {name:?} is your active workspace"))
-                .help("Select another one first."),
+                .help("Select another one first.")
+                .into(),
         );
     }
     let session = editor.open_store(
@@ -198,14 +209,21 @@ fn delete(
     if !managed.is_empty() && !force {
         return Err(Diagnostic::error("Workspace is not empty")
             .detail(format!("Workspace {name:?} still manages:{managed}"))
-            .help("Destroy these first, or forget them with -force."));
+            .help("Destroy these first, or forget them with -force.")
+            .into());
     }
     if !state.doubts.is_empty() && !force {
         return Err(
             Diagnostic::error(format!("Workspace {name:?} has calls in doubt"))
                 .detail("They may have left objects that no state has.")
-                .help("Settle them first, or forget them with -force."),
+                .help("Settle them first, or forget them with -force.")
+                .into(),
         );
+    }
+    let protections = ProjectFile::load(project.environment.dir())?.protections;
+    if let Some(protected) = protections.name_of(name) {
+        let headline = format!("Do you really want to delete workspace {name:?}?");
+        terminal.confirm_protected(&protected, &headline, "Its state will be deleted too.")?;
     }
     session.delete()?;
     session.close()?;

@@ -8,7 +8,7 @@ use planwalk_ui::render::markdown;
 
 use super::{ScreenFlags, StateFlags, VariableFlags};
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct ModeFlags {
     /// Plan to destroy everything
     #[arg(long)]
@@ -21,7 +21,7 @@ pub(crate) struct ModeFlags {
     pub replace: Vec<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct RunFlags {
     /// Keep to this resource or module and what it needs; repeatable
     #[arg(long, value_name = "ADDRESS")]
@@ -48,7 +48,7 @@ pub(crate) struct RunFlags {
 }
 
 /// What every command that walks the graph takes.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct EngineFlags {
     #[command(flatten)]
     pub variables: VariableFlags,
@@ -63,7 +63,7 @@ pub(crate) struct EngineFlags {
     pub state: StateFlags,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct OutputFlags {
     /// Print machine-readable messages, one a line, and ask nothing
     #[arg(long)]

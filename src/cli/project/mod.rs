@@ -16,6 +16,7 @@ mod place;
 mod plan_files;
 mod providers;
 mod state;
+mod variable_files;
 mod workspace;
 
 pub(crate) use directory::Project;

@@ -11,6 +11,9 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::gate::{Gate, GateTable};
+use super::holds_data::{HoldsData, HoldsDataTable};
+use super::lists::Reader;
+use super::protect::{ProtectTable, Protections};
 use super::source::Source;
 
 const NAME: &str = "planwalk.toml";
@@ -19,6 +22,8 @@ const VERSION: i64 = 1;
 pub(crate) struct ProjectFile {
     /// In the file's order.
     pub gates: Vec<Gate>,
+    pub protections: Protections,
+    pub holds_data: Vec<HoldsData>,
     /// Whether an apply stores its record in the state.
     pub keeps_record: bool,
 }
@@ -28,6 +33,8 @@ impl Default for ProjectFile {
     fn default() -> Self {
         Self {
             gates: Vec::new(),
+            protections: Protections::default(),
+            holds_data: Vec::new(),
             keeps_record: true,
         }
     }
@@ -47,6 +54,10 @@ struct Sections {
     _version: IgnoredAny,
     #[serde(default)]
     gate: Vec<Spanned<GateTable>>,
+    #[serde(default)]
+    protect: Vec<Spanned<ProtectTable>>,
+    #[serde(default)]
+    holds_data: Vec<Spanned<HoldsDataTable>>,
     record: Option<RecordTable>,
 }
 
@@ -92,23 +103,40 @@ impl ProjectFile {
         let name = PathBuf::from("../".repeat(levels) + NAME);
         let text = fs::read_to_string(found.join(NAME))
             .map_err(files::failed("Cannot read the project file", &name))?;
-        Self::parse(&name.to_string_lossy(), &text)
+        // A file in Terragrunt's cache is a copy of one in the directory that people edit.
+        let source = source_directory(dir);
+        let below = source.strip_prefix(found).unwrap_or(Path::new(""));
+        Self::parse(&name.to_string_lossy(), &text, below)
     }
 
-    pub(super) fn parse(name: &str, text: &str) -> Result<Self, Diagnostics> {
+    /// `directory` is the working directory, given from the file's own.
+    pub(super) fn parse(name: &str, text: &str, directory: &Path) -> Result<Self, Diagnostics> {
         let source = Source::new(name, text);
         check_version(&source)?;
         let sections: Sections = source.decode().map_err(|error| {
-            let is_single = error.span.is_some_and(|span| span.text() == "[gate]");
-            error.maybe_help(is_single.then(|| "Begin each gate with [[gate]].".to_owned()))
+            let is_written = |header: &&str| error.span.is_some_and(|span| span.text() == *header);
+            let single = ["[gate]", "[protect]", "[holds_data]"]
+                .into_iter()
+                .find(is_written);
+            error.maybe_help(single.map(|header| format!("Begin each one with [{header}].")))
         })?;
         let mut diagnostics = Diagnostics::new();
         let mut gates = Vec::new();
         for table in sections.gate {
             gates.extend(Gate::read(table, &source, &mut diagnostics).ok());
         }
+        let mut reader = Reader {
+            source: &source,
+            diagnostics: &mut diagnostics,
+        };
+        let protections = Protections::read(&sections.protect, directory, &mut reader);
+        let holds_data = (sections.holds_data.iter())
+            .map(|table| HoldsData::read(table, &mut reader))
+            .collect();
         diagnostics.into_result(Self {
             gates,
+            protections,
+            holds_data,
             keeps_record: sections.record.is_none_or(|record| record.enabled),
         })
     }

@@ -1,11 +1,12 @@
 //! The `[[gate]]` sections: what a plan may not do.
 
 use planwalk_lang::addr::ResourceInstance;
-use planwalk_lang::diag::{Diagnostics, Reported, Span, did_you_mean};
+use planwalk_lang::diag::{Diagnostics, Reported, Span};
 use planwalk_ui::review::NoticeKind;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::lists::{List, Reader, any_or_absent};
 use super::pattern::{AddressPattern, Glob};
 use super::source::Source;
 
@@ -51,8 +52,6 @@ pub(crate) struct ActionRule {
     addresses: Option<Vec<AddressPattern>>,
     types: Option<Vec<Glob>>,
 }
-
-type List = Spanned<Vec<Spanned<String>>>;
 
 /// A gate as it is written.
 #[derive(Deserialize)]
@@ -132,19 +131,6 @@ impl ActionRule {
     }
 }
 
-/// A key that is left out narrows nothing.
-fn any_or_absent<T>(patterns: &Option<Vec<T>>, matches: impl Fn(&T) -> bool) -> bool {
-    patterns
-        .as_ref()
-        .is_none_or(|patterns| patterns.iter().any(matches))
-}
-
-/// Reads the lists of one gate, and reports every mistake in them.
-struct Reader<'a> {
-    source: &'a Source<'a>,
-    diagnostics: &'a mut Diagnostics,
-}
-
 impl Reader<'_> {
     fn action_rule(&mut self, list: &List, table: &GateTable) -> Rule {
         Rule::Actions(ActionRule {
@@ -158,53 +144,8 @@ impl Reader<'_> {
     fn notice_rule(&mut self, list: &List, table: &GateTable) -> Rule {
         for narrowing in table.addresses.iter().chain(&table.types) {
             let detail = "A notice is about the whole plan, so `fail_on` takes neither `addresses` nor `types`.";
-            self.diagnostics
-                .push(self.source.error(narrowing.span(), detail));
+            self.report(narrowing.span(), detail);
         }
         Rule::FailOn(self.names(list, "notice", &NoticeKind::NAMED))
-    }
-
-    fn items<'l>(&mut self, list: &'l List) -> &'l [Spanned<String>] {
-        if list.get_ref().is_empty() {
-            let detail = "The list is empty, so the gate would never hold.";
-            self.diagnostics
-                .push(self.source.error(list.span(), detail));
-        }
-        list.get_ref()
-    }
-
-    fn names<T: Copy>(&mut self, list: &List, noun: &str, known: &[(&str, T)]) -> Vec<T> {
-        let mut found = Vec::new();
-        for item in self.items(list) {
-            let given = item.get_ref().as_str();
-            if let Some((_, value)) = known.iter().find(|(name, _)| *name == given) {
-                found.push(*value);
-                continue;
-            }
-            let names: Vec<_> = known.iter().map(|(name, _)| *name).collect();
-            let detail = format!(
-                "There is no {noun} named {given:?}. The {noun}s are {}.",
-                names.join(", ")
-            );
-            let error = self.source.error(item.span(), detail);
-            self.diagnostics
-                .push(error.maybe_help(did_you_mean(given, names)));
-        }
-        found
-    }
-
-    fn patterns<T>(
-        &mut self,
-        list: &Option<List>,
-        parse: fn(&str) -> Result<T, String>,
-    ) -> Option<Vec<T>> {
-        let mut patterns = Vec::new();
-        for item in self.items(list.as_ref()?) {
-            match parse(item.get_ref()) {
-                Ok(pattern) => patterns.push(pattern),
-                Err(why) => self.diagnostics.push(self.source.error(item.span(), why)),
-            }
-        }
-        Some(patterns)
     }
 }

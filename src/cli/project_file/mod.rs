@@ -2,10 +2,15 @@
 
 mod document;
 mod gate;
+mod holds_data;
+mod lists;
 mod pattern;
+mod protect;
 mod source;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use document::{ProjectFile, source_directory};
 pub(crate) use gate::{ActionRule, Gate, GatedAction, Rule};
+pub(crate) use holds_data::HoldsData;
+pub(crate) use protect::Protections;

@@ -1,7 +1,9 @@
-//! Patterns for names and addresses.
+//! Patterns for names, directories and addresses.
 //!
 //! An address is matched step by step and not as text, so a dot or bracket in an instance key
 //! means nothing, and a pattern that could match no address is an error.
+
+use std::path::Path;
 
 use planwalk_lang::addr::{InstanceKey, Mode, ModuleStep, ResourceInstance};
 use planwalk_lang::syntax::address::parse_resource_instance;
@@ -71,6 +73,46 @@ impl Glob {
             }
         }
         rest.ends_with(last.as_str())
+    }
+}
+
+/// A directory below the project file, and all that is in it. `None` stands for `**`.
+pub(super) struct DirectoryPattern(Vec<Option<Glob>>);
+
+impl DirectoryPattern {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
+        let mut steps = Vec::new();
+        for step in text.strip_suffix('/').unwrap_or(text).split('/') {
+            match step {
+                "." => {}
+                "**" => steps.push(None),
+                _ if step.is_empty() || step == ".." || step.contains(['\\', '?', '[', '{']) => {
+                    return Err(format!(
+                        "{text:?} is not a directory below this file, such as `envs/prod` or `**/prod-*`."
+                    ));
+                }
+                _ => steps.push(Some(Glob::split(step))),
+            }
+        }
+        Ok(Self(steps))
+    }
+
+    pub(super) fn matches(&self, directory: &Path) -> bool {
+        let names: Vec<_> = directory.iter().map(|it| it.to_string_lossy()).collect();
+        Self::begins(&self.0, &names)
+    }
+
+    fn begins(steps: &[Option<Glob>], names: &[impl AsRef<str>]) -> bool {
+        match (steps, names) {
+            ([], _) => true,
+            ([None, rest @ ..], _) => {
+                (0..=names.len()).any(|skipped| Self::begins(rest, &names[skipped..]))
+            }
+            ([Some(glob), rest @ ..], [name, below @ ..]) => {
+                glob.matches(name.as_ref()) && Self::begins(rest, below)
+            }
+            (_, []) => false,
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use planwalk_lang::syntax::address::parse_resource_instance;
 
 use super::ProjectFile;
@@ -74,10 +76,20 @@ fn each_mistake_is_reported_at_its_line() {
         (gate("deny = [\"destroy\"]\nworkspaces = [\"a/b\"]"), 4, "No workspace"),
         (gate("fail_on = [\"wildcards\"]"), 3, "no notice named"),
         (gate("fail_on = [\"drift\"]\ntypes = [\"a\"]"), 4, "whole plan"),
+        ("version = 1\n[[protect]]".to_owned(), 2, "needs `workspaces`"),
+        ("version = 1\n[protect]\nworkspaces = ['a']".to_owned(), 2, "invalid type"),
+        ("version = 1\n[[protect]]\nworkspace = ['a']".to_owned(), 3, "`workspace`"),
+        ("version = 1\n[[protect]]\ndirectories = ['/srv']".to_owned(), 3, "not a directory"),
+        ("version = 1\n[[protect]]\ndirectories = ['../a']".to_owned(), 3, "not a directory"),
+        ("version = 1\n[[holds_data]]".to_owned(), 2, "needs `types`"),
+        ("version = 1\n[[holds_data]]\ntypes = []".to_owned(), 3, "empty"),
+        ("version = 1\n[record]\nenable = false".to_owned(), 3, "`enable`"),
     ];
     for (text, line, words) in table {
         for text in [format!("\u{feff}{}", text.replace('\n', "\r\n")), text] {
-            let errors = ProjectFile::parse("p.toml", &text).err().expect(&text);
+            let errors = ProjectFile::parse("p.toml", &text, Path::new(""))
+                .err()
+                .expect(&text);
             let error = errors.to_string();
             assert!(
                 error.starts_with(&format!("p.toml:{line}: ")) && error.contains(words),
@@ -89,9 +101,42 @@ fn each_mistake_is_reported_at_its_line() {
 
 #[test]
 fn the_record_is_kept_unless_it_is_turned_off() {
-    let keeps = |text: &str| ProjectFile::parse("p.toml", text).unwrap().keeps_record;
+    let keeps = |text: &str| {
+        ProjectFile::parse("p.toml", text, Path::new(""))
+            .unwrap()
+            .keeps_record
+    };
     assert!(ProjectFile::default().keeps_record);
     assert!(keeps("version = 1"));
     assert!(keeps("version = 1\n[record]\nenabled = true"));
     assert!(!keeps("version = 1\n[record]\nenabled = false"));
+}
+
+#[test]
+fn a_workspace_is_protected_by_its_name_or_its_directory() {
+    let text = "version = 1
+        [[protect]]
+        workspaces = ['prod-*']
+        [[protect]]
+        directories = ['envs/live/', '**/pci-*']
+        [[protect]]
+        workspaces = ['blue']
+        directories = ['./app']";
+    for (directory, workspace, expected) in [
+        ("", "prod-eu", Some("prod-eu")),
+        ("", "default", None),
+        ("envs/live", "default", Some("envs/live")),
+        ("envs/live/db", "default", Some("envs/live/db")),
+        ("envs/live", "test", Some("test")),
+        ("envs/lively", "default", None),
+        ("envs", "default", None),
+        ("a/b/pci-1", "default", Some("a/b/pci-1")),
+        ("app", "blue", Some("blue")),
+        ("app", "green", None),
+        ("web", "blue", None),
+    ] {
+        let file = ProjectFile::parse("p.toml", text, Path::new(directory)).unwrap();
+        let name = file.protections.name_of(workspace);
+        assert_eq!(name.as_deref(), expected, "{directory} {workspace}");
+    }
 }

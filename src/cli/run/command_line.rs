@@ -69,6 +69,6 @@ impl RunLoop<'_> {
 }
 
 /// One word of a shell command.
-pub(super) fn shell_word(word: &str) -> String {
+pub(crate) fn shell_word(word: &str) -> String {
     escape(&shlex::try_quote(word).unwrap_or_default()).into_owned()
 }

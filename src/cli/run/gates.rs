@@ -12,7 +12,9 @@ use planwalk_ui::text::plural;
 
 use super::Job;
 use crate::cli::project::Project;
-use crate::cli::project_file::{ActionRule, Gate, GatedAction, ProjectFile, Rule};
+use crate::cli::project_file::{
+    ActionRule, Gate, GatedAction, HoldsData, ProjectFile, Protections, Rule,
+};
 
 /// What can be done to an object that exists, which a move must not make possible.
 const ON_EXISTING: [(GatedAction, &str); 4] = [
@@ -26,6 +28,8 @@ pub(crate) struct Gates {
     file: Vec<Gate>,
     /// It is judged apart, so that nothing in the file can weaken it.
     flag: Option<Gate>,
+    pub(super) protections: Protections,
+    pub(super) holds_data: Vec<HoldsData>,
 }
 
 /// A gate, and all that a plan does against it.
@@ -38,8 +42,11 @@ impl Gates {
     /// Reads the project file as it is now.
     pub(crate) fn load(project: &Project, job: &Job) -> Result<Self, Diagnostics> {
         ProjectFile::note_read(project.environment.dir(), project.environment.reads());
+        let file = ProjectFile::load(project.environment.dir())?;
         Ok(Self {
-            file: ProjectFile::load(project.environment.dir())?.gates,
+            file: file.gates,
+            protections: file.protections,
+            holds_data: file.holds_data,
             flag: job.flags.deny_destroy.then(Gate::deny_destroy),
         })
     }

@@ -38,6 +38,7 @@ impl Goal {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Job {
     pub goal: Goal,
     pub mode: ModeFlags,

@@ -10,6 +10,7 @@ mod applying;
 mod background;
 mod command_line;
 mod decisions;
+mod destination;
 mod gates;
 mod generated_config;
 mod interrupts;
@@ -26,6 +27,7 @@ mod selection;
 mod state_lock;
 mod timing_files;
 
+pub(crate) use command_line::shell_word;
 pub(crate) use decisions::DecisionSender;
 pub(crate) use gates::Gates;
 pub(crate) use job::{Goal, Job};

@@ -45,6 +45,7 @@ impl Operation<'_> {
         options: &PlanOptions,
     ) -> Result<(ReadyPlan, Arc<RefreshCache>), Failure> {
         let context = self.engine_context(&job.flags.engine, loaded, lock);
+        self.expect_destination(job, loaded, lock);
         let outcome = engine::plan(&context, &lock.session.state(), options);
         signals::wait_if_exiting();
         let mut diagnostics = outcome.diagnostics;
@@ -61,6 +62,7 @@ impl Operation<'_> {
         let ready = plan.and_then(|mut plan| {
             plan.errored |= diagnostics.has_errors();
             plan.origin = loaded.origin(&lock.session);
+            self.annotate(&mut plan, job, gates, lock);
             let will_be_read = job.out.is_some() || job.needs_review() || gates.need_review();
             if let Some(inspector) = &outcome.inspector
                 && will_be_read
@@ -102,6 +104,7 @@ impl Operation<'_> {
             ..
         } = preview;
         plan.origin = loaded.origin(&lock.session);
+        self.annotate(&mut plan, job, gates, lock);
         engine::explain::explain(&mut plan, &loaded.config, &inspector, &options.variables);
         free_later(Box::new(inspector));
         let ready = self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics);
@@ -123,6 +126,7 @@ impl Operation<'_> {
         plan: Arc<Plan>,
         diagnostics: &mut Diagnostics,
     ) -> Result<ReadyPlan, Reported> {
+        self.show_destination(job, gates, &plan, &loaded.config);
         let shown = plan.clone();
         self.outputs.send(move |outputs| {
             outputs.event(Event::Planned(Arc::new(report::events::planned(&shown))).into());

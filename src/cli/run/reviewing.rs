@@ -28,7 +28,7 @@ impl RunLoop<'_> {
         let session = ReviewSession {
             name: self.operation.project.name(),
             workspace: ready.plan.origin.workspace.clone(),
-            serial: Some(ready.plan.prior_state.serial),
+            protected_name: self.protected_name(ready),
             can_apply: self.can_apply(),
             can_replan: true,
             estimate: self.estimate(ready),

@@ -29,7 +29,7 @@ use crate::cli::term::{self, CommandResult, Exit, Failure};
 pub(crate) struct RunLoop<'a> {
     pub(super) operation: &'a Operation<'a>,
     pub(super) job: &'a Job,
-    gates: Gates,
+    pub(super) gates: Gates,
     /// What the command line asks for.
     pub(super) options: PlanOptions,
     pub(super) selection: Selection,
@@ -109,6 +109,7 @@ impl<'a> RunLoop<'a> {
                 replan: true,
             },
         )?;
+        operation.show_protection(&self.gates);
         operation.outputs.report(warnings);
         let mut step = self.plan()?;
         loop {
@@ -262,6 +263,7 @@ impl<'a> RunLoop<'a> {
         });
 
         let next = next(job.goal, self.facts(&ready), self.audience());
+        let next = self.guard_protected(next, &ready);
         let may_apply = matches!(next, Next::Ask | Next::Apply) && ready.plan.has_changes();
         if may_apply || next == Next::Review {
             self.loaded.prestart_providers();
@@ -314,10 +316,7 @@ impl<'a> RunLoop<'a> {
                 free_later(Box::new((ready, self.last_refresh.take())));
                 Ok(Step::Leave(Ok(exit)))
             }
-            Next::CannotAsk => Err(Diagnostic::error("The plan needs approval")
-                .detail("Questions are switched off, so nothing was changed.")
-                .help("Apply a saved plan, or add -auto-approve.")
-                .into()),
+            Next::CannotAsk => Err(self.cannot_ask(&ready).into()),
             Next::NotApproved => {
                 let cancelled = prompts::cancelled(approval_of(&ready));
                 self.operation.outputs.print(format!(
@@ -343,13 +342,16 @@ impl<'a> RunLoop<'a> {
         }
         let workspace = Some(ready.plan.origin.workspace.as_str());
         let workspace = workspace.filter(|name| *name != DEFAULT_WORKSPACE);
-        let question = prompts::approval(approval_of(ready), workspace);
+        let name = self.protected_name(ready);
+        let question = prompts::approval(approval_of(ready), workspace, name.as_deref());
         let decisions = self.operation.decision_sender();
         let plan = ready.plan.id.clone();
         let ask = move || {
             let answer = term::ask(&question);
             decisions.send(match answer.as_deref() {
-                Some("yes") => Decision::Approve { plan },
+                Some(answer) if answer == name.as_deref().unwrap_or("yes") => {
+                    Decision::Approve { plan }
+                }
                 _ => Decision::Quit,
             });
         };

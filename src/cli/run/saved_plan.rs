@@ -76,6 +76,7 @@ impl SavedPlan {
         providers: Providers,
         settings: Option<Settings>,
     ) -> CommandResult {
+        operation.confirm_saved_plan(&self.gates, &self.plan, &self.loaded.config)?;
         let loaded = LoadedProject::new(self.loaded, providers, None);
         operation
             .outputs
@@ -87,6 +88,7 @@ impl SavedPlan {
                 replan: false,
             },
         )?;
+        operation.show_protection(&self.gates);
         operation.outputs.report(self.warnings);
         operation.show_provider_logs(loaded.providers());
         let lock = operation.lock_state(&job.flags.engine.state, job.goal.access(), &loaded)?;

@@ -14,41 +14,65 @@ use planwalk_ui::render::Layout;
 use planwalk_ui::render::terraform::prompts;
 
 use super::install_output::InstallOutput;
-use crate::cli::flags::VariableFlags;
+use super::last_files::LastFiles;
+use crate::cli::flags::{EngineFlags, VariableFlags};
 use crate::cli::project::init::InitOptions;
 use crate::cli::project::{
     ConfigAndInputs, LoadedProject, Needs, Project, ProviderProcesses, check_root,
 };
-use crate::cli::term::{Terminal, ask, ask_secret};
+use crate::cli::term::{Terminal, agree, ask, ask_secret};
 
 /// What to do about a required variable that has no value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MissingVariables {
-    /// Ask on standard input where that is allowed, and refuse if there is no answer.
-    Ask,
     Refuse,
     /// Leave it out of the inputs.
     Allow,
 }
 
-/// The configuration and its inputs, with providers that are already starting.
+/// The configuration and its inputs, with providers that are already starting. `flags` gains the
+/// variables files of the last apply, if values are missing and a person asks for them.
 pub(crate) fn for_walk(
     terminal: &Terminal,
     project: &Project,
-    flags: &VariableFlags,
+    flags: &mut EngineFlags,
     diagnostics: &mut Diagnostics,
 ) -> Result<LoadedProject, Reported> {
     let running = ProviderProcesses::start_early(project);
-    let loaded = config_and_inputs(terminal, project, flags, MissingVariables::Ask, diagnostics)?;
-    let providers = diagnostics.record(providers(
-        terminal,
-        project,
-        &loaded.config.requirements(),
-        None,
-    ))?;
+    let mut found = Diagnostics::new();
+    let mut read = read_root(terminal, project, &flags.variables, &mut found);
+    if let Ok((config, raw_inputs)) = &read
+        && may_offer(terminal)
+        && !found.has_errors()
+        && let Some(last) = LastFiles::find(project, flags, config.root(), raw_inputs)
+        && project
+            .workspace()
+            .is_ok_and(|name| last.is_accepted(&name))
+    {
+        flags.variables = last.flags;
+        found = Diagnostics::new();
+        read = read_root(terminal, project, &flags.variables, &mut found);
+    }
+    diagnostics.extend(found);
+    let (config, mut raw_inputs) = read?;
+    let mut found = Diagnostics::new();
+    if terminal.may_ask() && !diagnostics.has_errors() {
+        ask_for_missing(&mut raw_inputs, config.root());
+    }
+    let inputs = raw_inputs.declared_values(config.root(), diagnostics);
+    config::report_missing(&inputs, config.root(), &mut found);
+    if let Some(last) = LastFiles::find(project, flags, config.root(), &raw_inputs) {
+        found = last.advise(config.root(), found);
+    }
+    diagnostics.extend(found);
+    diagnostics.check()?;
+    let providers =
+        diagnostics.record(providers(terminal, project, &config.requirements(), None))?;
+    let loaded = ConfigAndInputs { config, inputs };
     Ok(LoadedProject::new(loaded, providers, running))
 }
 
+/// The same for a command that asks for nothing, and needs no providers yet.
 pub(crate) fn config_and_inputs(
     terminal: &Terminal,
     project: &Project,
@@ -56,18 +80,25 @@ pub(crate) fn config_and_inputs(
     missing: MissingVariables,
     diagnostics: &mut Diagnostics,
 ) -> Result<ConfigAndInputs, Reported> {
-    let mut raw_inputs = project.collect_inputs(flags, diagnostics);
-    let config = config(terminal, project, &raw_inputs, diagnostics)?;
-    check_root(&config, &raw_inputs, diagnostics);
-    if missing == MissingVariables::Ask && terminal.may_ask() && !diagnostics.has_errors() {
-        ask_for_missing(&mut raw_inputs, config.root());
-    }
+    let (config, raw_inputs) = read_root(terminal, project, flags, diagnostics)?;
     let inputs = raw_inputs.declared_values(config.root(), diagnostics);
-    if missing != MissingVariables::Allow {
+    if missing == MissingVariables::Refuse {
         config::report_missing(&inputs, config.root(), diagnostics);
     }
     diagnostics.check()?;
     Ok(ConfigAndInputs { config, inputs })
+}
+
+fn read_root(
+    terminal: &Terminal,
+    project: &Project,
+    flags: &VariableFlags,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Arc<Config>, RawInputs), Reported> {
+    let raw_inputs = project.collect_inputs(flags, diagnostics);
+    let config = config(terminal, project, &raw_inputs, diagnostics)?;
+    check_root(&config, &raw_inputs, diagnostics);
+    Ok((config, raw_inputs))
 }
 
 /// The module tree alone, for a command that evaluates nothing.
@@ -151,17 +182,17 @@ fn offering_init<T>(
     loaded
 }
 
+/// A program that drives a terminal expects none but Terraform's questions.
+fn may_offer(terminal: &Terminal) -> bool {
+    terminal.has_person_to_ask() && terminal.layout() == Layout::Review
+}
+
 /// Asks a person at a terminal whether to run `init` now. True if it ran and succeeded.
 fn offer_init(terminal: &Terminal, project: &Project) -> bool {
-    // A program that drives a terminal expects none but Terraform's questions.
-    if !terminal.is_interactive() || !terminal.may_ask() || terminal.layout() != Layout::Review {
-        return false;
-    }
-    let answer = ask(
-        "This directory needs modules or providers that are not installed. Run `planwalk init` now? [Y/n] ",
-    );
-    let is_yes = |answer: String| matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes");
-    answer.is_some_and(is_yes)
+    may_offer(terminal)
+        && agree(
+            "This directory needs modules or providers that are not installed. Run `planwalk init` now?",
+        )
         && InstallOutput::text(terminal)
             .init(project, &InitOptions::default())
             .is_ok()

@@ -1,6 +1,7 @@
 //! The steps that several commands take, where a project meets the terminal.
 
 pub(crate) mod install_output;
+mod last_files;
 pub(crate) mod loading;
 pub(crate) mod markdown;
 pub(crate) mod module_tree;

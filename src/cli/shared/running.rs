@@ -13,14 +13,12 @@ pub(crate) fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> Comm
         let settings = job.screen_settings(terminal)?;
         let gates = Gates::load(project, job)?;
         let mut diagnostics = Diagnostics::new();
-        let Ok(loaded) = loading::for_walk(
-            terminal,
-            project,
-            &job.flags.engine.variables,
-            &mut diagnostics,
-        ) else {
+        let mut job = job.clone();
+        let Ok(loaded) =
+            loading::for_walk(terminal, project, &mut job.flags.engine, &mut diagnostics)
+        else {
             return Err(diagnostics.into());
         };
-        RunLoop::new(operation, job, gates, options, loaded).run(settings, diagnostics)
+        RunLoop::new(operation, &job, gates, options, loaded).run(settings, diagnostics)
     })
 }

@@ -19,6 +19,12 @@ pub(crate) fn ask(question: &str) -> Option<String> {
     answer
 }
 
+/// Asks a question of our own, to which an empty line says yes.
+pub(crate) fn agree(question: &str) -> bool {
+    let answer = ask(&format!("{question} [Y/n] "));
+    answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
+}
+
 /// Whether the answer is exactly `yes`, or `None` if there is no answer at all.
 pub(crate) fn confirm(headline: &str, explanation: &str) -> Option<bool> {
     let answer = ask(&prompts::confirmation(headline, explanation))?;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{WalkContext, locate_and_redact};
 use crate::Context;
 use crate::declarations::ModuleId;
+use crate::plan::{ProviderScope, scope_arguments};
 use crate::provider::Provider;
 use planwalk_lang::addr::{LocalResource, Mode, ProviderConfig, ResourceInstance};
 use planwalk_lang::config::ProviderBlock;
@@ -26,6 +27,8 @@ pub(crate) struct ProviderPool<'a> {
 struct Configured {
     provider: Arc<dyn Provider>,
     config: Value,
+    /// It is taken while the configuration still has its marks.
+    scope: Vec<(String, String)>,
 }
 
 /// A provider, ready for one resource type.
@@ -67,6 +70,27 @@ impl<'a> ProviderPool<'a> {
             .read()
             .get(address)
             .map(|configured| configured.config.clone())
+    }
+
+    /// Where each configured provider works, if its configuration says.
+    pub(crate) fn scopes(&self) -> Vec<ProviderScope> {
+        let configured = self.configured.read();
+        let mut addresses: Vec<_> = configured.keys().collect();
+        addresses.retain(|address| !configured[*address].scope.is_empty());
+        addresses.sort();
+        let mut scopes = Vec::new();
+        for address in addresses {
+            let mut name = address.provider.type_name.to_string();
+            if !address.module.is_root() {
+                name = format!("{}.{name}", address.module);
+            }
+            if let Some(alias) = &address.alias {
+                name = format!("{name}.{alias}");
+            }
+            let arguments = configured[address].scope.clone();
+            scopes.push(ProviderScope { name, arguments });
+        }
+        scopes
     }
 
     pub(crate) fn schema(
@@ -135,6 +159,7 @@ impl WalkContext<'_> {
                 Configured {
                     provider: mock,
                     config: Value::empty_object(),
+                    scope: Vec::new(),
                 },
             );
             return Ok(());
@@ -174,6 +199,7 @@ impl WalkContext<'_> {
                 Configured {
                     provider: provider.clone(),
                     config: unmarked.clone(),
+                    scope: scope_arguments(&schema.config.block.mark_sensitive(&config)),
                 },
             );
             provider

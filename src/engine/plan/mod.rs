@@ -4,6 +4,7 @@ mod causes;
 mod change;
 mod left_out;
 mod model;
+mod notes;
 mod shapes;
 mod steps;
 
@@ -11,6 +12,8 @@ pub use causes::{Causes, Hop, HopKind, Location, Trace};
 pub use change::{Action, Change, Import, OutputChange, Reason};
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan};
+pub(crate) use notes::scope_arguments;
+pub use notes::{Notes, ProviderScope};
 pub use shapes::{Shape, ShapeId, ShapeKind, Shapes};
 pub(crate) use steps::{DeclarationAddress, DeclarationInstance, DeclarationName, Step};
 pub(crate) use steps::{StepGraph, StepId};

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{
-    Action, Causes, Change, LeftOut, LeftOutReason, OutputChange, Shapes, StepGraph, left_out,
+    Action, Causes, Change, LeftOut, LeftOutReason, Notes, OutputChange, Shapes, StepGraph,
+    left_out,
 };
 use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
 use planwalk_lang::config::Snapshot;
@@ -61,6 +62,7 @@ pub struct Plan {
     pub causes: Causes,
     /// For the types of the objects that change or have drifted. Older saved plans have none.
     pub shapes: Shapes,
+    pub notes: Notes,
 }
 
 /// What must still be so when a saved plan is applied. The command that saves a plan fills it in.

@@ -159,6 +159,7 @@ fn try_plan(
 
         let mut plan = planning.assemble(&walked.statuses, &held_back);
         plan.timestamp = timestamp;
+        plan.notes.providers = pool.scopes();
         plan.shapes = Shapes::of_changes(&plan, &context.providers);
         plan.excludes = [&requested.excludes[..], &requested.choices.skipped[..]].concat();
         let result = diagnostics

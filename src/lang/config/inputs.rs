@@ -112,13 +112,7 @@ impl RawInputs {
         dir: &Path,
         diagnostics: &mut Diagnostics,
     ) {
-        let sort_key = |path: &Path| {
-            let name = path.file_name()?.to_str()?;
-            let stem = name.strip_suffix(".json").unwrap_or(name);
-            let is_auto = stem.ends_with(".auto.tfvars");
-            (is_auto || stem == "terraform.tfvars").then(|| (is_auto, name.to_owned()))
-        };
-        let is_wanted = move |path: &Path| sort_key(path).is_some();
+        let is_wanted = |path: &Path| automatic_order(path).is_some();
         let found = (environment.reads()).list(&environment.path(dir), ".tfvars", is_wanted);
         let paths = match if_present(found) {
             Ok(paths) => paths.unwrap_or_default(),
@@ -127,9 +121,7 @@ impl RawInputs {
                 return diagnostics.push(describe(error));
             }
         };
-        let mut names: Vec<_> = paths.iter().filter_map(|path| sort_key(path)).collect();
-        names.sort();
-        for (_, name) in names {
+        for name in automatic_files(paths) {
             let path = dir.join(name);
             let path = path.strip_prefix(".").unwrap_or(&path);
             _ = self.add_file(environment, path, InputOrigin::AutomaticFile, diagnostics);
@@ -255,6 +247,21 @@ impl RawInputs {
             );
         }
     }
+}
+
+/// The names of the variables files among `paths` that are read unasked, in the order of reading.
+pub fn automatic_files(paths: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
+    let paths = paths.into_iter();
+    let mut names: Vec<_> = paths.filter_map(|path| automatic_order(&path)).collect();
+    names.sort();
+    names.into_iter().map(|(_, name)| name).collect()
+}
+
+fn automatic_order(path: &Path) -> Option<(bool, String)> {
+    let name = path.file_name()?.to_str()?;
+    let stem = name.strip_suffix(".json").unwrap_or(name);
+    let is_auto = stem.ends_with(".auto.tfvars");
+    (is_auto || stem == "terraform.tfvars").then(|| (is_auto, name.to_owned()))
 }
 
 fn invalid_secret(variable: &Variable, errors: &Diagnostics) -> Diagnostic {

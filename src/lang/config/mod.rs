@@ -22,7 +22,9 @@ mod version;
 mod wiring;
 
 pub use declarations::*;
-pub use inputs::{InputArgument, InputOrigin, InputValue, InputValues, RawInputs, report_missing};
+pub use inputs::{
+    InputArgument, InputOrigin, InputValue, InputValues, RawInputs, automatic_files, report_missing,
+};
 pub use installed::{Installed, join_lexically};
 pub use load::{
     LoadOptions, load, load_cached, load_for_test, load_module, load_module_from, load_snapshot,

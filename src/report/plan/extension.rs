@@ -22,6 +22,8 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         left_out: super::left_out::document(plan),
         doubts: crate::report::state::doubts(&plan.prior_state),
         shapes: crate::report::shapes::document(&plan.shapes),
+        destination: Some(super::destination(&plan.origin, &plan.notes, config)),
+        holding_data: plan.notes.holding_data.clone(),
         ..causes::extension(&plan.causes)
     };
     let visible = plan.changes.iter().filter(|change| change.is_visible());

@@ -2,6 +2,7 @@
 
 mod causes;
 mod changes;
+mod destination;
 mod extension;
 pub(super) mod left_out;
 mod preview;
@@ -13,6 +14,7 @@ use planwalk_ui::document::{self, Json};
 use planwalk_ui::review::Review;
 
 pub(crate) use changes::change;
+pub(crate) use destination::destination;
 pub(crate) use preview::{engine_choice, preview};
 
 use super::configuration;

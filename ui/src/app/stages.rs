@@ -11,7 +11,7 @@ use super::review::{ReviewScreen, ReviewSession};
 use super::{
     Action, Decision, Interrupt, Request, Response, Screen, Settings, Shell, TerminalEvent,
 };
-use crate::document::Diagnostic;
+use crate::document::{Destination, Diagnostic};
 use crate::progress::{Change, Event, RunProgress, Stop, Timed, duration};
 use crate::review::{Preview, Review};
 
@@ -102,6 +102,22 @@ impl App {
     fn enter(&mut self, stage: Stage) {
         self.stage = stage;
         self.live = Live::new(self.capabilities);
+    }
+
+    /// Says in the header whether the project file protects the workspace.
+    pub fn set_protected(&mut self, is_protected: bool) {
+        self.full_screen.shell.is_protected = is_protected;
+    }
+
+    /// Names in the header where the plan applies.
+    pub fn set_destination(&mut self, destination: Destination) {
+        self.full_screen.shell.destination = Some(destination);
+    }
+
+    /// Names what is known of that before the first plan is ready.
+    pub fn expect_destination(&mut self, destination: Destination) {
+        let shell = &mut self.full_screen.shell;
+        shell.destination.get_or_insert(destination);
     }
 
     /// Keeps these warnings to show over the next review.

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Shapes, is_false};
+use super::{Change, Destination, Shapes, is_false};
 
 pub const EXTENSION_VERSION: u32 = 1;
 
@@ -50,6 +50,11 @@ pub struct PlanExtension {
     /// For the types of the objects that change or have drifted.
     #[serde(skip_serializing_if = "Shapes::is_empty")]
     pub shapes: Shapes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub destination: Option<Destination>,
+    /// The instances that the plan destroys and that hold data according to the project file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holding_data: Vec<String>,
 }
 
 /// A provider call of an earlier apply whose outcome the state does not hold.

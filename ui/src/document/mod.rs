@@ -3,6 +3,7 @@
 //! They hold secrets in clear. Only [`crate::review`] may turn their values into text for people.
 
 mod check;
+mod destination;
 mod diagnostic;
 mod extension;
 mod json;
@@ -11,6 +12,7 @@ mod shapes;
 mod state;
 
 pub(crate) use check::Check;
+pub use destination::{Destination, ProviderScope};
 pub use diagnostic::{
     Diagnostic, ExpressionValue, Operands, Position, Range, Related, Severity, Snippet,
 };

@@ -51,7 +51,7 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
                 (Effect::Destroy, None) => (Some(at), 0),
                 _ => (None, entry.fingerprint),
             };
-            let place = *known.entry(key).or_insert(blocks.len());
+            let place = *known.entry((key, entry.loses_data)).or_insert(blocks.len());
             if let Some(block) = blocks.get_mut(place) {
                 block.members.push(id);
                 continue;

@@ -25,6 +25,7 @@ fn style(role: Role) -> Style {
         Role::Update => colour(AnsiColor::Yellow),
         Role::Replace => colour(AnsiColor::Magenta),
         Role::Destroy => colour(AnsiColor::Red),
+        Role::Danger => colour(AnsiColor::Red).bold(),
         Role::Read => colour(AnsiColor::Cyan),
         Role::Move => colour(AnsiColor::Blue),
         Role::Unknown | Role::Sensitive => Style::new().italic(),

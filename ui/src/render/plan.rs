@@ -9,7 +9,7 @@ use super::{Layout, TextOptions, left_out};
 use crate::effect::Effect;
 use crate::parallel::in_parallel;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{EntryId, Review, Styled};
+use crate::review::{EntryId, Review, Styled, data_mark};
 use crate::role::Role;
 use crate::text::plural;
 
@@ -29,6 +29,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         reveal: None,
     };
     write_banners(&mut page, review);
+    write_data_losses(&mut page, review);
     for section in blocks::sections(review, options.verbose) {
         page.line(
             0,
@@ -73,6 +74,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         page.blank();
     }
     left_out::write(&mut page, review, options.verbose);
+    write_destination(&mut page, review);
     write_notices(&mut page, review);
     let outputs = review.output_diff(diffing);
     // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
@@ -126,6 +128,7 @@ pub fn summary(review: &Review, colour: bool) -> String {
         );
     }
     left_out::write(&mut page, review, false);
+    write_destination(&mut page, review);
     write_notices(&mut page, review);
     page.say(0, Role::Strong, status(review));
     page.text
@@ -180,6 +183,34 @@ fn write_destroy_headers(page: &mut Page, review: &Review, ids: impl Iterator<It
     }
 }
 
+fn write_data_losses(page: &mut Page, review: &Review) {
+    let losses = review.data_losses();
+    if losses.is_empty() {
+        return;
+    }
+    page.say(0, Role::Danger, "Objects that hold data will be destroyed:");
+    for id in losses {
+        let name = review.known_as(id);
+        let name = name.map_or(String::new(), |name| format!(" ({name})"));
+        page.line(2, &title(review, id).and(Role::Dim, name));
+    }
+    page.blank();
+}
+
+fn write_destination(page: &mut Page, review: &Review) {
+    let Some(destination) = review.destination() else {
+        return;
+    };
+    let mut parts = vec![
+        format!("Workspace {}", destination.workspace),
+        destination.state(),
+        destination.files().join(", "),
+        destination.brief_providers().join(", "),
+    ];
+    parts.retain(|part| !part.is_empty());
+    page.say(0, Role::Dim, parts.join(" · "));
+}
+
 fn write_notices(page: &mut Page, review: &Review) {
     for notice in &review.notices {
         page.say(0, Role::Warning, format!("! {}", notice.text));
@@ -218,6 +249,9 @@ fn write_block(
         && let Some(name) = review.known_as(id)
     {
         heading.push(Role::Dim, format!(" ({name})"));
+    }
+    if entry.loses_data {
+        heading = heading.and(Role::Text, "  ").then(&data_mark());
     }
     if let Some(like) = block.like {
         heading.push(

@@ -8,7 +8,7 @@ use super::cause::Provenance;
 use super::declarations::Declarations;
 use super::diff::ChangeContext;
 use super::model::unset;
-use super::{Entry, Review, causes, notices, shifts};
+use super::{Entry, Review, causes, data_loss, notices, shifts};
 use crate::document::{self, Change, ResourceChange};
 use crate::parallel::in_parallel;
 
@@ -59,6 +59,7 @@ impl Review {
             (review.extension.hops, review.extension.traces) = configuration.trace(&review);
         }
         shifts::mark(&mut review);
+        data_loss::mark(&mut review);
         causes::assign(&mut review);
         review.notices = notices::gather(&review);
         review

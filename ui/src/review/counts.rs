@@ -38,6 +38,15 @@ impl Counts {
         self.of(Effect::Replace) + self.of(Effect::Destroy)
     }
 
+    /// What follows "3 objects will be destroyed", to say how many of them come back.
+    pub(crate) fn replaced_clause(&self) -> String {
+        match (self.of(Effect::Destroy), self.of(Effect::Replace)) {
+            (_, 0) => String::new(),
+            (0, _) => " and replaced".to_owned(),
+            (_, replaced) => format!(", and {replaced} of them replaced"),
+        }
+    }
+
     pub(crate) fn present(&self) -> impl Iterator<Item = (Effect, usize)> + '_ {
         let all = Effect::PLANNED
             .into_iter()

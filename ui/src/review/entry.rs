@@ -31,6 +31,8 @@ pub struct Entry {
     pub shifted_from: Option<EntryId>,
     /// A gate forbids the change.
     pub(crate) is_denied: bool,
+    /// The object holds data, and is destroyed or replaced.
+    pub(crate) loses_data: bool,
     /// The wildcards that a planned change adds.
     pub(super) wildcards: Vec<Wildcard>,
     /// An index into the review's declarations.
@@ -123,6 +125,7 @@ impl Entry {
             links: Vec::new(),
             shifted_from: None,
             is_denied: false,
+            loses_data: false,
             wildcards: Vec::new(),
             declaration,
             drift: None,

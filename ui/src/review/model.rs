@@ -55,6 +55,18 @@ impl Review {
         self.plan.complete == Some(false) && !self.plan.errored
     }
 
+    /// One short sentence for all the calls that are in doubt.
+    pub(crate) fn doubts_in_brief(&self) -> Option<String> {
+        Some(match self.extension.doubts.as_slice() {
+            [] => return None,
+            [only] => format!(
+                "In doubt: an earlier {} of {}.",
+                only.operation, only.address
+            ),
+            all => format!("In doubt: {} calls of an earlier apply.", all.len()),
+        })
+    }
+
     pub(crate) fn is_foreign(&self) -> bool {
         self.foreign
     }

@@ -20,11 +20,13 @@ pub enum NoticeKind {
     Unreviewable,
     Drift,
     FailingCheck,
+    VariableFiles,
+    DataLoss,
 }
 
 impl NoticeKind {
     /// The kinds that a gate can fail on. Users write these names, so they cannot change.
-    pub const NAMED: [(&str, Self); 7] = [
+    pub const NAMED: [(&str, Self); 9] = [
         ("partial", Self::Partial),
         ("doubt", Self::Doubt),
         ("index-shift", Self::IndexShift),
@@ -32,6 +34,8 @@ impl NoticeKind {
         ("unreviewable", Self::Unreviewable),
         ("drift", Self::Drift),
         ("failing-check", Self::FailingCheck),
+        ("variable-files", Self::VariableFiles),
+        ("data-loss", Self::DataLoss),
     ];
 }
 
@@ -103,6 +107,8 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     if let Some((text, id)) = index_shift(review) {
         add(NoticeKind::IndexShift, text, Some(id));
     }
+    notices.extend(super::destination::notice(review));
+    notices.extend(super::data_loss::notice(review));
     notices.extend(wildcards(review));
     notices.extend(unreviewable(review));
     notices.extend(drift(review));

@@ -37,6 +37,8 @@ pub struct Node {
     pub end: usize,
     /// The changes of this node and its descendants.
     pub counts: Counts,
+    /// How many of those changes destroy an object that holds data.
+    pub data_losses: usize,
     /// Identifies the node across the plans that this process makes.
     pub key: u64,
     /// A heading over objects that the plan does not change. It always starts closed.
@@ -84,6 +86,7 @@ impl Outline {
             depth: usize::from(parent.is_some()),
             end,
             counts: Counts::default(),
+            data_losses: 0,
             key,
             is_secondary: false,
         };
@@ -187,10 +190,12 @@ impl<'a> Builder<'a> {
                 .first()
                 .map(|child| &self.drafts[*child].kind);
             let mut counts = Counts::default();
+            let mut data_losses = 0;
             let key = match (&self.drafts[draft].kind, first_member) {
                 (Kind::Entry(id), _) => {
                     outline.node_of[*id] = Some(at);
                     counts.add(review.entries[*id].effect);
+                    data_losses = usize::from(review.entries[*id].loses_data);
                     review.identity(*id)
                 }
                 (Kind::Fold { .. }, Some(Kind::Entry(id))) => {
@@ -208,6 +213,7 @@ impl<'a> Builder<'a> {
                 depth,
                 end: at + 1,
                 counts,
+                data_losses,
                 key,
                 is_secondary: draft.is_secondary,
             });
@@ -218,11 +224,13 @@ impl<'a> Builder<'a> {
                 parent,
                 end,
                 counts,
+                data_losses,
                 ..
             } = outline.nodes[at];
             if let Some(parent) = parent.map(|parent| &mut outline.nodes[parent]) {
                 parent.end = parent.end.max(end);
                 parent.counts += counts;
+                parent.data_losses += data_losses;
             }
         }
         outline

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::hash_of;
 use super::outline::{Builder, Kind, Outline};
@@ -104,6 +104,8 @@ struct Forest<'a> {
     children: FxHashMap<EntryId, Vec<EntryId>>,
     /// The number of descendants of each change that has any.
     sizes: FxHashMap<EntryId, usize>,
+    /// The changes with a descendant that destroys data.
+    above_data_loss: FxHashSet<EntryId>,
 }
 
 impl<'a> Forest<'a> {
@@ -112,6 +114,7 @@ impl<'a> Forest<'a> {
             review,
             children: FxHashMap::default(),
             sizes: FxHashMap::default(),
+            above_data_loss: FxHashSet::default(),
         }
     }
 
@@ -148,12 +151,21 @@ impl<'a> Forest<'a> {
                 .map(|child| 1 + forest.size(*child))
                 .sum();
             forest.sizes.insert(id, size);
+            if forest.loses_data(&forest.children[&id]) {
+                forest.above_data_loss.insert(id);
+            }
         }
         (forest, roots)
     }
 
     fn size(&self, id: EntryId) -> usize {
         self.sizes.get(&id).copied().unwrap_or(0)
+    }
+
+    /// Whether any of these changes, or of their descendants, destroys data.
+    fn loses_data(&self, ids: &[EntryId]) -> bool {
+        let entries = &self.review.entries;
+        (ids.iter()).any(|id| entries[*id].loses_data || self.above_data_loss.contains(id))
     }
 
     /// Adds `roots` and all their descendants under `parent`, folding similar siblings.
@@ -196,6 +208,8 @@ impl<'a> Forest<'a> {
                 Effect::Create | Effect::Read => hash_of((entry.effect, entry.declaration)),
                 _ => entry.fingerprint,
             };
+            // What holds data folds only with other instances of its own block.
+            let key = (key, entry.loses_data.then_some(entry.declaration));
             let at = *known.entry(key).or_insert(sets.len());
             match sets.get_mut(at) {
                 Some(set) => set.push(id),
@@ -217,7 +231,9 @@ impl<'a> Forest<'a> {
         }
         rows.sort_by_cached_key(|set| {
             let size: usize = set.iter().map(|id| self.size(*id)).sum();
-            (review.entries[set[0]].effect, Reverse(size), set.len() > 1)
+            let first = &review.entries[set[0]];
+            let data = Reverse((first.loses_data, self.loses_data(set)));
+            (data, first.effect, Reverse(size), set.len() > 1)
         });
         rows
     }
@@ -241,11 +257,12 @@ fn by_cause(review: &Review, tree: &mut Builder) {
             .1
             .push(id);
     }
-    // Causes that destroy come first. After them, small groups come before large ones, so that a
-    // single change is not lost behind a sweeping one.
+    // Causes that destroy come first, led by those that destroy data. After them, small groups come
+    // before large ones, so that a single change is not lost behind a sweeping one.
     let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|(_, (counts, _))| {
+    groups.sort_by_cached_key(|(_, (counts, roots))| {
         (
+            !forest.loses_data(roots),
             Reverse(counts.destroyed()),
             counts.of(Effect::Update) == 0,
             counts.total(),

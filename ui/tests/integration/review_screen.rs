@@ -25,7 +25,6 @@ fn session() -> ReviewSession {
     ReviewSession {
         name: "demo".into(),
         workspace: "prod".into(),
-        serial: Some(41),
         can_apply: true,
         can_replan: true,
         ..ReviewSession::default()

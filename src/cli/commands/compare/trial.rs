@@ -33,7 +33,7 @@ impl Trial {
         mode: Mode,
     ) -> Result<Self, Failure> {
         let loaded = terminal.reporting(|diagnostics| {
-            loading::for_walk(terminal, project, &flags.variables, diagnostics)
+            loading::for_walk(terminal, project, &mut flags.clone(), diagnostics)
         })?;
         if mode != Mode::Destroy {
             loaded.require_files()?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::notes::Notes;
 use super::shapes::Shapes;
 use crate::plan;
 use crate::saved_plan::causes::Causes;
@@ -60,6 +61,8 @@ pub(crate) struct Body {
     /// Without these, the text of the plan infers them from the values.
     #[serde(default)]
     pub shapes: Shapes,
+    #[serde(default, skip_serializing_if = "Notes::is_empty")]
+    pub notes: Notes,
     pub order: Order,
     pub tables: Tables,
 }

@@ -6,6 +6,7 @@
 //! checks those names before it looks at the body, and refuses any that it does not know.
 
 mod format;
+mod notes;
 mod read;
 mod shapes;
 mod write;

@@ -86,6 +86,7 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         origin: origin(body.origin),
         causes: body.causes.read()?,
         shapes: body.shapes.read(),
+        notes: body.notes.read(),
     })
 }
 

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::format;
+use super::notes::Notes;
 use super::shapes::Shapes;
 use crate::plan::{
     Change, DeclarationAddress, DeclarationInstance, DeclarationName, Import, LeftOut,
@@ -75,6 +76,7 @@ impl Writer {
             origin,
             causes,
             shapes,
+            notes,
         } = plan;
         Ok(format::Body {
             id: id.clone(),
@@ -112,6 +114,7 @@ impl Writer {
             origin: stored_origin(origin),
             causes: Causes::new(causes.clone()),
             shapes: Shapes::new(shapes.clone()),
+            notes: Notes::new(notes.clone()),
             order: self.order(steps),
             tables: self.into_tables(),
         })

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use md5::{Digest, Md5};
 use planwalk_lang::diag::Diagnostic;
+use url::Url;
 
 use super::S3;
 use crate::backend::{JournalStore, LockError, LockInfo, LockStatus, Result, Store};
+use crate::http;
 
 const INFO: &str = "Info";
 const DIGEST: &str = "Digest";
@@ -78,12 +80,12 @@ impl Workspace {
 
 impl Store for Workspace {
     fn location(&self) -> String {
-        let service = self
-            .s3
-            .bucket
-            .custom_endpoint
-            .as_ref()
-            .map(|url| format!(" at {url}"));
+        let endpoint = self.s3.bucket.custom_endpoint.as_deref();
+        let service = endpoint.map(|text| match Url::parse(text) {
+            Ok(url) if text.contains(['@', '?']) => format!(" at {}", http::shown(&url)),
+            // Saved plans and journals know the place by this very text.
+            _ => format!(" at {text}"),
+        });
         self.s3.bucket.url(&self.key) + &service.unwrap_or_default()
     }
 

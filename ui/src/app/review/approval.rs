@@ -1,110 +1,242 @@
 //! The approval dialog. It covers the whole plan, whatever is filtered or folded.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::dialog::draw_dialog;
-use super::{ReviewScreen, panes, themed};
-use crate::address;
-use crate::app::{ScreenContext, Theme, layout, text_field};
+use super::{ReviewScreen, themed};
+use crate::app::{Action, ScreenContext, Theme, layout, text_field};
 use crate::effect::Effect;
-use crate::review::{Counts, EntryId, Styled};
+use crate::review::{EntryId, Styled};
 use crate::role::Role;
 use crate::text::{self, plural};
 
 /// More objects than this are summed up by type.
 const MAX_NAMED: usize = 14;
+/// The same, for the objects that hold data.
+const MAX_NAMED_WITH_DATA: usize = 100;
+/// How far a page key scrolls. The smallest dialog shows more rows than this.
+const PAGE: usize = 5;
+
+#[derive(Default)]
+pub(super) struct ApprovalDialog {
+    pub typed: String,
+    /// The last answer was wrong.
+    pub refused: bool,
+    /// Where the dialog has had to shorten its lists, scrolling goes through them in full.
+    scroll: Option<usize>,
+}
+
+impl ApprovalDialog {
+    /// Says whether the action was one of scrolling.
+    pub(super) fn scroll(&mut self, action: Action) -> bool {
+        self.scroll = match (action, self.scroll) {
+            (Action::Down | Action::PageDown, None) => Some(0),
+            (Action::Down, Some(top)) => Some(top + 1),
+            (Action::PageDown, Some(top)) => Some(top + PAGE),
+            (Action::Up | Action::PageUp, None | Some(0)) => None,
+            (Action::Up, Some(top)) => Some(top - 1),
+            (Action::PageUp, Some(top)) => Some(top.saturating_sub(PAGE)),
+            _ => return false,
+        };
+        true
+    }
+}
+
+/// What the dialog says above its question, from top to bottom.
+struct Sections {
+    destination: Vec<Line<'static>>,
+    consequences: Vec<Line<'static>>,
+    data_losses: Vec<Line<'static>>,
+    others_destroyed: Vec<Line<'static>>,
+    notices: Vec<Line<'static>>,
+    circumstances: Vec<Line<'static>>,
+}
+
+impl Sections {
+    /// Blank lines part the sections as far as `room` allows.
+    fn lines(&self, room: usize) -> Vec<Line<'static>> {
+        let destroyed = [
+            &self.consequences[..],
+            &self.data_losses,
+            &self.others_destroyed,
+        ];
+        let paragraphs = [
+            &self.destination,
+            &destroyed.concat(),
+            &self.notices,
+            &self.circumstances,
+        ];
+        let mut spare = room.saturating_sub(paragraphs.iter().map(|it| it.len()).sum());
+        let mut lines = Vec::new();
+        for paragraph in paragraphs {
+            if spare > 0 && !lines.is_empty() && !paragraph.is_empty() {
+                lines.push(Line::default());
+                spare -= 1;
+            }
+            lines.extend_from_slice(paragraph);
+        }
+        lines
+    }
+}
 
 impl ReviewScreen {
-    /// What must be typed. Asking for the number of destroyed objects makes the user read it.
+    /// What must be typed. Asking for the number of destroyed objects, or for the name of a
+    /// protected workspace, makes the user read it.
     pub(super) fn required_answer(&self) -> String {
-        match self.review.counts.destroyed() {
-            0 => "yes".to_owned(),
-            count => format!("destroy {count}"),
+        match (self.review.counts.destroyed(), &self.session.protected_name) {
+            (0, None) => "yes".to_owned(),
+            (0, Some(name)) => name.clone(),
+            (count, None) => format!("destroy {count}"),
+            (count, Some(name)) => format!("destroy {count} in {name}"),
         }
     }
 
     pub(super) fn draw_approval(
         &self,
         frame: &mut Frame,
-        area: Rect,
-        typed: &str,
-        refused: bool,
+        mut area: Rect,
+        dialog: &mut ApprovalDialog,
         context: &ScreenContext,
     ) {
-        let review = &self.review;
-        let session = &self.session;
+        // The dialog repeats the header's second line, so it may cover that.
+        let covered = area.y.saturating_sub(frame.area().y + 1);
+        area.y -= covered;
+        area.height += covered;
         let theme = context.theme;
         let width = usize::from(layout::dialog_width(area));
-        let opening = themed::prose(&self.consequences(), width, theme);
-        let mut closing = vec![Line::default()];
-        closing.extend(themed::prose(
-            &self.circumstances(context.now),
-            width,
-            theme,
-        ));
-        let prompt = if refused {
-            Styled::new(Role::Warning, "Nothing was applied. Type  ")
-        } else {
-            Styled::plain("Type  ")
-        };
-        let prompt = prompt
-            .and(Role::Strong, self.required_answer())
-            .and(Role::Text, "  to apply:  ");
-        closing.push(text_field::line(&prompt, typed, width, theme));
+        let question = self.question(dialog, width, theme);
+        let room = usize::from(area.height).saturating_sub(2 + question.len());
 
-        let room = usize::from(area.height).saturating_sub(2 + opening.len() + closing.len());
-        let mut notices = self.notice_lines(width, theme);
-        if notices.len() > room / 2 {
-            let first_lines = review.notices.iter().map(|notice| {
-                let whole = panes::notice_lines(&notice.text, usize::MAX, theme).swap_remove(0);
-                layout::truncate(whole, width)
-            });
-            notices = first_lines.take(room / 2).collect();
-        }
-        let rows = room - notices.len();
-        let mut destroyed: Vec<_> = review
-            .ids()
-            .filter(|id| review.entries[*id].effect.destroys())
-            .collect();
-        let table = if destroyed.len() <= rows.min(MAX_NAMED) {
-            destroyed.sort_by_key(|id| review.entries[*id].effect != Effect::Destroy);
-            destroyed
-                .iter()
-                .map(|id| self.destroyed_object(*id, width, theme))
-                .collect()
-        } else {
-            self.destroyed_by_type(&destroyed, rows, width, theme)
+        let data_losses = self.review.data_losses();
+        let (named, unnamed) = data_losses.split_at(data_losses.len().min(MAX_NAMED_WITH_DATA));
+        let others = [unnamed, &self.destroyed_without_data()].concat();
+        let by_name = |id: &EntryId| self.destroyed_object(*id, width, theme);
+        let mut sections = Sections {
+            destination: self.destination_lines(width, theme),
+            consequences: themed::prose(&self.consequences(), width, theme),
+            data_losses: named.iter().map(by_name).collect(),
+            others_destroyed: if others.len() <= MAX_NAMED {
+                others.iter().map(by_name).collect()
+            } else {
+                self.destroyed_by_type(&others, usize::MAX, width, theme)
+            },
+            notices: self.whole_notices(width, theme),
+            circumstances: themed::prose(&self.circumstances(context.now), width, theme),
         };
-        let place = format!("workspace {}", session.workspace);
-        let serial = session
-            .serial
-            .map_or(String::new(), |serial| format!(" · state serial {serial}"));
-        let mut title = format!(
-            "Apply plan {} to {} · {place}{serial}?",
-            review.id(),
-            session.name
-        );
-        if text::width(&title) + 2 > width {
-            title = format!("Apply plan {} to {place}?", review.id());
+        let mut lines = sections.lines(room);
+        let mut hint = String::new();
+        if lines.len() <= room {
+            dialog.scroll = None;
+        } else if let Some(top) = &mut dialog.scroll {
+            *top = (*top).min(lines.len() - room);
+            hint = layout::scroll_hint(*top, lines.len() - room - *top);
+            lines = lines.drain(*top..*top + room).collect();
+        } else {
+            self.shorten(&mut sections, &others, room, width, theme);
+            lines = sections.lines(room);
+            lines.truncate(room);
+            hint = "↓ shows it all".to_owned();
         }
-        let role = if review.counts.destroyed() > 0 {
+        lines.extend(question);
+        self.draw_approval_frame(frame, area, lines, &hint, theme);
+    }
+
+    fn draw_approval_frame(
+        &self,
+        frame: &mut Frame,
+        area: Rect,
+        lines: Vec<Line<'static>>,
+        hint: &str,
+        theme: &Theme,
+    ) {
+        let session = &self.session;
+        let is_protected = session.protected_name.is_some();
+        let kind = if is_protected { "PROTECTED " } else { "" };
+        let workspace = format!("{kind}workspace {}", session.workspace);
+        let mut title = format!("Apply to {} · {workspace}?", session.name);
+        if text::width(&title) + 2 > layout::dialog_width(area).into() {
+            title = format!("Apply to {workspace}?");
+        }
+        let role = if is_protected || self.review.counts.destroyed() > 0 {
             Role::Destroy
         } else {
             Role::BorderFocused
         };
-        draw_dialog(
-            frame,
-            area,
-            &title,
-            [opening, table, notices, closing].concat(),
-            role,
-            theme,
-        );
+        let title = themed::line(&Styled::plain(title), theme);
+        let inner = layout::dialog(frame, area, title, lines.len() as u16, role, theme);
+        for (line, row) in lines.into_iter().zip(inner.rows()) {
+            frame.render_widget(line, row);
+        }
+        if !hint.is_empty() {
+            let border = Rect {
+                y: inner.bottom(),
+                height: 1,
+                ..inner
+            };
+            let hint = Line::from(theme.span(Role::Warning, format!(" {hint} ")));
+            frame.render_widget(hint.right_aligned(), border);
+        }
+    }
+
+    /// Cuts the sections down to `room` rows. Each that has something to say keeps a row, and the
+    /// rest go to the destination first.
+    fn shorten(
+        &self,
+        sections: &mut Sections,
+        others: &[EntryId],
+        room: usize,
+        width: usize,
+        theme: &Theme,
+    ) {
+        sections.notices = self.brief_notices(width, theme);
+        let mut spare = room.saturating_sub(sections.consequences.len());
+        let mut lists = [
+            (&mut sections.destination, "line"),
+            (&mut sections.data_losses, "object"),
+            (&mut sections.notices, "notice"),
+            (&mut sections.circumstances, ""),
+        ];
+        spare = spare.saturating_sub(lists.iter().filter(|it| !it.0.is_empty()).count());
+        for (lines, noun) in &mut lists {
+            let extra = lines.len().saturating_sub(1).min(spare);
+            spare -= extra;
+            cut(lines, 1 + extra, noun, width, theme);
+        }
+        // The sentence above the list counts these, so they may go without a row.
+        if sections.others_destroyed.len() > spare {
+            sections.others_destroyed = self.destroyed_by_type(others, spare, width, theme);
+        }
+    }
+
+    fn destroyed_without_data(&self) -> Vec<EntryId> {
+        let entries = &self.review.entries;
+        let mut ids: Vec<_> = (self.review.ids())
+            .filter(|id| entries[*id].effect.destroys() && !entries[*id].loses_data)
+            .collect();
+        ids.sort_by_key(|id| entries[*id].effect != Effect::Destroy);
+        ids
+    }
+
+    /// A long answer gets a line of its own, so that what is typed stays in sight.
+    fn question(&self, dialog: &ApprovalDialog, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+        let answer = self.required_answer();
+        let prompt = if dialog.refused {
+            Styled::new(Role::Warning, "Nothing was applied. Type  ")
+        } else {
+            Styled::plain("Type  ")
+        };
+        let mut prompt = prompt
+            .and(Role::Strong, &answer)
+            .and(Role::Text, "  to apply:  ");
+        let mut lines = Vec::new();
+        if prompt.width() + text::width(&answer) >= width {
+            lines = themed::prose(&std::mem::take(&mut prompt), width, theme);
+        }
+        lines.push(text_field::line(&prompt, &dialog.typed, width, theme));
+        lines
     }
 
     fn consequences(&self) -> Styled {
@@ -116,11 +248,13 @@ impl ReviewScreen {
                 Role::Destroy,
                 format!("{} will be destroyed", plural(gone + replaced, "object")),
             )
-            .and(
-                Role::Text,
-                format!(": {gone} for good, {replaced} to be recreated."),
-            ),
+            .and(Role::Text, format!("{}.", counts.replaced_clause())),
         };
+        let data_losses = review.data_losses().len();
+        if data_losses > 0 {
+            let verb = if data_losses == 1 { "holds" } else { "hold" };
+            text.push(Role::Destroy, format!(" {data_losses} {verb} data."));
+        }
         let others = counts.present().filter(|(effect, _)| !effect.destroys());
         let mut others: Vec<_> = others
             .map(|(effect, count)| format!("{count} to {}", effect.verb()))
@@ -172,112 +306,22 @@ impl ReviewScreen {
         );
         Styled::new(Role::Dim, sentences.join(" "))
     }
+}
 
-    fn destroyed_object(&self, id: EntryId, width: usize, theme: &Theme) -> Line<'static> {
-        let review = &self.review;
-        let right = Styled::new(
-            Role::Warning,
-            if self.is_unopened(id) {
-                " not opened"
-            } else {
-                ""
-            },
-        );
-        let room = width.saturating_sub(right.width() + 7);
-        let left = Styled::new(
-            review.entries[id].effect.role(),
-            format!("  {:>3} ", review.symbol(id)),
-        )
-        .and(
-            Role::Text,
-            layout::shorten_left(&address::short(&review.name(id)), room),
-        )
-        .and(
-            Role::Dim,
-            review
-                .known_as(id)
-                .map_or(String::new(), |name| format!("  {name}")),
-        );
-        layout::row(
-            themed::line(&left, theme),
-            themed::line(&right, theme),
-            width,
-        )
+/// Keeps the first `rows` lines, and says at the end of the last how much is missing.
+fn cut(lines: &mut Vec<Line<'static>>, rows: usize, noun: &str, width: usize, theme: &Theme) {
+    if lines.len() <= rows {
+        return;
     }
-
-    /// At most `rows` lines. The last sums up the types that have none of their own.
-    fn destroyed_by_type(
-        &self,
-        destroyed: &[EntryId],
-        rows: usize,
-        width: usize,
-        theme: &Theme,
-    ) -> Vec<Line<'static>> {
-        let review = &self.review;
-        let mut types: BTreeMap<String, Vec<EntryId>> = BTreeMap::new();
-        for run in destroyed.chunk_by(|a, b| review.same_resource(*a, *b)) {
-            types
-                .entry(review.type_name(run[0]).to_owned())
-                .or_default()
-                .extend(run);
-        }
-        let mut types: Vec<_> = types.into_iter().collect();
-        types.sort_by_key(|(_, ids)| std::cmp::Reverse(ids.len()));
-        if types.len() > rows {
-            let rest = types.split_off(rows.saturating_sub(1));
-            types.push((
-                plural(rest.len(), "other type"),
-                rest.into_iter().flat_map(|(_, ids)| ids).collect(),
-            ));
-        }
-        let counts = |ids: &[EntryId]| {
-            ids.iter()
-                .map(|id| review.entries[*id].effect)
-                .collect::<Counts>()
-                .spaced()
-        };
-        let name_width = types
-            .iter()
-            .map(|(name, _)| text::width(name))
-            .max()
-            .unwrap_or(0)
-            .min(width / 2);
-        let counts_width = types
-            .iter()
-            .map(|(_, ids)| counts(ids).width())
-            .max()
-            .unwrap_or(0);
-        let line = |(name, ids): &(String, Vec<EntryId>)| {
-            let name = Styled::plain(name).shortened(name_width);
-            let pad = |used: usize, cells: usize| " ".repeat(cells.saturating_sub(used) + 2);
-            let known_as = |id: &EntryId| {
-                review.known_as(*id).unwrap_or_else(|| {
-                    let local = address::split_modules(review.address(*id)).1;
-                    local
-                        .split_once('.')
-                        .map_or(local, |(_, name)| name)
-                        .to_owned()
-                })
-            };
-            let names: Vec<_> = ids.iter().take(8).map(known_as).collect();
-            let left = (Styled::plain("  ")
-                .then(&name)
-                .and(Role::Text, pad(name.width(), name_width)))
-            .then(&counts(ids))
-            .and(
-                Role::Dim,
-                pad(counts(ids).width(), counts_width) + &names.join(", "),
-            );
-            let right = match ids.iter().filter(|id| self.is_unopened(**id)).count() {
-                0 => Styled::default(),
-                unopened => Styled::new(Role::Warning, format!(" {unopened} not opened")),
-            };
-            layout::row(
-                themed::line(&left, theme),
-                themed::line(&right, theme),
-                width,
-            )
-        };
-        types.iter().take(rows).map(line).collect()
+    let mark = match noun {
+        "" => theme.span(Role::Dim, "…"),
+        _ => theme.span(
+            Role::Warning,
+            format!("+{}", plural(lines.len() - rows, noun)),
+        ),
+    };
+    lines.truncate(rows);
+    if let Some(last) = lines.pop() {
+        lines.push(layout::row(last, mark.into(), width));
     }
 }

@@ -6,6 +6,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::approval::ApprovalDialog;
 use super::choice::ChoiceDialog;
 use super::list::{List, Target};
 use super::{ReviewScreen, panes, themed};
@@ -17,7 +18,7 @@ use crate::review::Styled;
 use crate::role::Role;
 
 pub(super) enum Dialog {
-    Approval { typed: String, refused: bool },
+    Approval(ApprovalDialog),
     Choice(ChoiceDialog),
     Write { path: String, overwrites: bool },
     Notices(List),
@@ -33,14 +34,14 @@ impl Dialog {
 
     pub(crate) fn hints(&self) -> Vec<Hint> {
         let enter = match self {
-            Self::Approval { .. } => "apply",
+            Self::Approval(_) => "apply",
             Self::Choice(choice) => return choice.hints(),
             Self::Write { .. } => "write",
             Self::Notices(_) => "go there",
         };
         let mut hints = vec![Hint::footer(Action::Enter, enter)];
         match self {
-            Self::Approval { .. } => {
+            Self::Approval(_) => {
                 hints.push(Hint::footer(Action::NextPane, "go through the unopened"))
             }
             Self::Write { .. } => hints.push(Hint::footer(Action::NextPane, "plan or Markdown")),
@@ -68,8 +69,8 @@ impl ReviewScreen {
         }
         match (&mut dialog, action) {
             (_, Some(Action::Back)) => return None,
-            (Dialog::Approval { typed, refused }, Some(Action::Enter)) => {
-                if std::mem::take(typed).trim() == self.required_answer() {
+            (Dialog::Approval(approval), Some(Action::Enter)) => {
+                if std::mem::take(&mut approval.typed).trim() == self.required_answer() {
                     return Some(
                         Decision::Approve {
                             plan: self.review.id().to_owned(),
@@ -77,12 +78,16 @@ impl ReviewScreen {
                         .into(),
                     );
                 }
-                *refused = true;
+                approval.refused = true;
             }
-            (Dialog::Approval { .. }, Some(Action::NextPane)) => {
+            (Dialog::Approval(_), Some(Action::NextPane)) => {
                 return self.step_unopened(Direction::Forward);
             }
-            (Dialog::Approval { typed, .. }, _) => text_field::edit(typed, input),
+            (Dialog::Approval(approval), action) => {
+                if !action.is_some_and(|action| approval.scroll(action)) {
+                    text_field::edit(&mut approval.typed, input);
+                }
+            }
             (Dialog::Write { path, overwrites }, Some(Action::Enter))
                 if !path.trim().is_empty() =>
             {
@@ -141,9 +146,7 @@ impl ReviewScreen {
             .patch(theme.style(Role::Border));
         frame.buffer_mut().set_style(area, faded);
         match dialog {
-            Dialog::Approval { typed, refused } => {
-                self.draw_approval(frame, area, typed, *refused, context)
-            }
+            Dialog::Approval(approval) => self.draw_approval(frame, area, approval, context),
             Dialog::Choice(choice) => choice.draw(frame, area, context),
             Dialog::Write { path, overwrites } => {
                 let note = if *overwrites {

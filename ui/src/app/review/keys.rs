@@ -361,10 +361,7 @@ impl ReviewScreen {
         if self.review.is_denied() {
             return notice("The plan is denied. Skip what is denied, or edit and re-plan.");
         }
-        self.dialog = Some(Dialog::Approval {
-            typed: String::new(),
-            refused: false,
-        });
+        self.dialog = Some(Dialog::Approval(Default::default()));
         None
     }
 }

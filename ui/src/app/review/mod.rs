@@ -1,6 +1,7 @@
 //! The review screen, with its approval dialog.
 
 mod approval;
+mod approval_sections;
 mod change_tree;
 mod choice;
 mod detail;
@@ -38,7 +39,8 @@ pub struct ReviewSession {
     /// The working directory's name.
     pub name: String,
     pub workspace: String,
-    pub serial: Option<u64>,
+    /// What must be typed to approve, if the project file protects the workspace.
+    pub protected_name: Option<String>,
     pub can_apply: bool,
     pub can_replan: bool,
     /// How long the apply should take, as in `about 3m`.

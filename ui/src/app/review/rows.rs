@@ -12,7 +12,7 @@ use crate::app::tree::{Offscreen, RowPainter, TreeView};
 use crate::app::{Theme, layout, themed};
 use crate::effect::Effect;
 use crate::review::outline::{Kind, Outline};
-use crate::review::{Counts, EntryId, Review, Styled};
+use crate::review::{Counts, EntryId, Review, Styled, counted_data_mark, data_mark};
 use crate::role::Role;
 use crate::text::{self, plural};
 
@@ -33,7 +33,7 @@ impl ReviewScreen {
         let painter = RowPainter {
             theme,
             is_focused: self.focus == Pane::Tree,
-            text: &|view, node, width| rows.label(view, node, width),
+            text: &|view, node, width| rows.marked_label(view, node, width),
             mark: Some(&|view, node| rows.unopened_mark(view, node)),
         };
         let offscreen = tree.view.draw(frame.buffer_mut(), area, &painter);
@@ -68,6 +68,24 @@ impl Rows<'_> {
         } else {
             Span::default()
         }
+    }
+
+    /// A row that destroys data says so at any width, and so does a closed row that hides one.
+    fn marked_label(&self, view: &TreeView<u64>, node: usize, width: usize) -> Line<'static> {
+        let is_own =
+            (self.outline.entry(node)).is_some_and(|id| self.review.entries[id].loses_data);
+        let count = if view.is_open(node) {
+            usize::from(is_own)
+        } else {
+            self.outline.nodes[node].data_losses
+        };
+        let mark = match count {
+            0 => return self.label(view, node, width),
+            1 if is_own => data_mark(),
+            _ => counted_data_mark(count),
+        };
+        let label = self.label(view, node, width.saturating_sub(mark.width() + 1));
+        layout::row(label, themed::line(&mark, self.theme), width)
     }
 
     fn label(&self, view: &TreeView<u64>, node: usize, width: usize) -> Line<'static> {

@@ -3,11 +3,11 @@
 use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 
-use super::Shell;
-use crate::app::{Action, Header, Hint, ScreenContext, layout};
+use super::{Shell, destination_line};
+use crate::app::{Action, Header, Hint, ScreenContext, layout, themed};
 use crate::role::Role;
 
-use crate::text::{escape, plural, shorten};
+use crate::text::{escape, plural};
 
 /// The least of the title that is worth showing.
 const SHORTEST_TITLE: usize = 8;
@@ -28,10 +28,13 @@ pub(super) fn header(
     // What the screen has to say comes first, and the title takes the room that is left.
     let taken = left.width() + header.middle.width() + header.right.width() + 5;
     let room = width.saturating_sub(taken).max(SHORTEST_TITLE);
-    let title = theme.span(
-        Role::Strong,
-        format!(" {}", shorten(&escape(&shell.title), room)),
-    );
+    // The title ends with the workspace, which must not be the part that is cut.
+    let title = layout::shorten_left(&escape(&shell.title), room);
+    let title = if shell.is_protected {
+        theme.span(Role::Danger, format!(" {title} "))
+    } else {
+        theme.span(Role::Strong, format!(" {title}"))
+    };
     let mut room = room.saturating_sub(title.width());
     left.push_span(title);
     if warnings > 0 {
@@ -55,6 +58,26 @@ pub(super) fn header(
     left.push_span("  ");
     left.spans.extend(header.middle.spans);
     layout::row(left, header.right, width)
+}
+
+/// The header's second line. In a protected workspace it is a band of the loudest colour.
+pub(super) fn destination(shell: &Shell, context: &ScreenContext) -> Line<'static> {
+    let Some(destination) = &shell.destination else {
+        return Line::default();
+    };
+    let lead = if shell.is_protected {
+        " PROTECTED  "
+    } else {
+        " "
+    };
+    let width = usize::from(context.width) - 1 - lead.len();
+    let text = destination_line::text(destination, width);
+    if shell.is_protected {
+        return Line::styled(format!("{lead}{text}"), context.theme.style(Role::Danger));
+    }
+    let mut line = themed::line(&text, context.theme);
+    line.spans.insert(0, Span::raw(lead));
+    line
 }
 
 /// `help` goes at the right end.

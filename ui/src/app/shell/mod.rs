@@ -1,6 +1,7 @@
 //! What surrounds every screen: the header, the footer, the help and the log.
 
 mod bars;
+mod destination_line;
 mod overlay;
 
 use std::time::Instant;
@@ -14,6 +15,7 @@ use ratatui::widgets::{Paragraph, Wrap};
 use super::{
     Action, Hint, Input, Interrupt, Request, Screen, ScreenContext, Settings, ShellEffect,
 };
+use crate::document::Destination;
 use crate::progress::RunProgress;
 use crate::role::Role;
 use overlay::Overlay;
@@ -28,6 +30,10 @@ pub struct Shell {
     pub title: String,
     /// When the state was locked, while it is.
     pub locked_since: Option<Instant>,
+    /// Where the plan applies, for the header's second line.
+    pub destination: Option<Destination>,
+    /// The project file protects the workspace.
+    pub is_protected: bool,
     notice: Option<String>,
     overlay: Option<Overlay>,
     size: (u16, u16),
@@ -39,6 +45,8 @@ impl Shell {
             settings,
             title: title.into(),
             locked_since: None,
+            destination: None,
+            is_protected: false,
             notice: None,
             overlay: None,
             size: MINIMUM_SIZE,
@@ -88,12 +96,15 @@ impl Shell {
         }
         let heights = [
             Constraint::Length(1),
+            Constraint::Length(self.destination.is_some().into()),
             Constraint::Fill(1),
             Constraint::Length(1),
         ];
-        let [top, body, bottom] = Layout::vertical(heights).areas(area);
+        let [top, below_top, body, bottom] = Layout::vertical(heights).areas(area);
         let mut overlay = self.overlay.take();
         let context = self.context(now);
+        // This comes first, because the approval dialog says it all and may need the row.
+        frame.render_widget(bars::destination(self, &context), below_top);
         screen.draw(frame, body, &context);
         if let Some(overlay) = &mut overlay {
             overlay.draw(frame, body, screen, run, &context);

@@ -10,7 +10,7 @@ use crate::render::blocks::{self, Block};
 use crate::render::left_out::LEFT_OUT_LINES;
 use crate::render::page::each_line;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Counts, EntryId, FailingCheck, NoticeKind, Review};
+use crate::review::{Counts, Entry, EntryId, FailingCheck, NoticeKind, Review};
 use crate::text::plural;
 
 /// Bytes reserved for the line that says what was left out.
@@ -19,9 +19,13 @@ const OMISSIONS_ROOM: usize = 260;
 /// After this many diffs in a row have not fitted, no more are worked out.
 const MAX_MISSES: usize = 16;
 
+/// It follows the heading of the destroys, or the replacements, that lose data.
+const HOLDS_DATA: &str = ": holds data";
+
 /// A list item, and the block whose diff belongs under it.
 struct Item<'a> {
     effect: Effect,
+    loses_data: bool,
     objects: usize,
     fact: String,
     block: Option<&'a Block>,
@@ -37,12 +41,15 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
         .collect();
     blocks.sort_by_key(|block| {
         (
-            rank(review.entries[block.first()].effect),
+            rank(&review.entries[block.first()]),
             block.members.len() > 1,
         )
     });
 
-    let headings = review.counts.present().count() * 16;
+    let mut headings = review.counts.present().count() * 16;
+    if review.entries.iter().any(|entry| entry.loses_data) {
+        headings += 2 * (16 + HOLDS_DATA.len());
+    }
     let mut room = bytes.saturating_sub(document.len() + headings + OMISSIONS_ROOM);
     let mut items =
         detailed_items(review, &blocks, room).unwrap_or_else(|| terse_items(review, &blocks));
@@ -70,9 +77,11 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
     let mut misses = 0;
     let mut last = None;
     for item in &items {
-        if last.replace(item.effect) != Some(item.effect) {
-            let verb = item.effect.verb();
-            document += &format!("\n#### {}{}\n\n", verb[..1].to_uppercase(), &verb[1..]);
+        let section = (item.effect, item.loses_data);
+        if last.replace(section) != Some(section) {
+            let (initial, rest) = item.effect.verb().split_at(1);
+            let mark = if item.loses_data { HOLDS_DATA } else { "" };
+            document += &format!("\n#### {}{rest}{mark}\n\n", initial.to_uppercase());
         }
         document += &item.fact;
         if matches!(item.effect, Effect::Destroy | Effect::Forget | Effect::Move) {
@@ -131,9 +140,10 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
     document
 }
 
-/// Destroys come before replacements, and the rest keep their usual order.
-fn rank(effect: Effect) -> (bool, Effect) {
-    (effect != Effect::Destroy, effect)
+/// What loses data comes first. Destroys come before replacements, and the rest keep their usual order.
+fn rank(entry: &Entry) -> (bool, bool, Effect) {
+    let effect = entry.effect;
+    (!entry.loses_data, effect != Effect::Destroy, effect)
 }
 
 /// Takes `bytes` from `room` if they fit, and says whether they did.
@@ -158,7 +168,37 @@ pub(super) fn destruction(review: &Review, is_pending: bool) -> String {
     } else {
         "to destroy"
     };
-    format!("\n**{objects} {verb}:** {gone} for good, {replaced} to be recreated.\n")
+    format!(
+        "\n**{objects} {verb}{}.**\n",
+        review.counts.replaced_clause()
+    )
+}
+
+/// The paragraph that says where the plan applies, besides the directory and the workspace.
+pub(super) fn destination(review: &Review) -> String {
+    const MOST_LISTED: usize = 4;
+    let Some(destination) = review.destination() else {
+        return String::new();
+    };
+    let mut text = format!("\nState {}", code(&destination.state()));
+    let mut files = destination.files();
+    // The last files are the ones to keep, because their values win.
+    if files.len() > MOST_LISTED {
+        files.reverse();
+    }
+    for (label, items) in [
+        ("variables", files),
+        ("providers", destination.brief_providers()),
+    ] {
+        let listed: Vec<_> = items.iter().take(MOST_LISTED).map(|it| code(it)).collect();
+        if !listed.is_empty() {
+            text += &format!("; {label} {}", listed.join(", "));
+        }
+        if listed.len() < items.len() {
+            text += &format!(" and {} more", items.len() - listed.len());
+        }
+    }
+    text + "\n"
 }
 
 fn notices(review: &Review) -> String {
@@ -237,6 +277,7 @@ fn detailed_items<'a>(
         }
         Some(Item {
             effect,
+            loses_data: review.entries[id].loses_data,
             objects: block.members.len(),
             fact,
             block: Some(*block),
@@ -251,13 +292,13 @@ fn terse_items<'a>(review: &Review, blocks: &[&Block]) -> Vec<Item<'a>> {
     let mut by_effect: BTreeMap<_, Vec<EntryId>> = BTreeMap::new();
     for id in blocks.iter().flat_map(|block| &block.members) {
         by_effect
-            .entry(rank(review.entries[*id].effect))
+            .entry(rank(&review.entries[*id]))
             .or_default()
             .push(*id);
     }
     let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
     let mut items = Vec::new();
-    for ((_, effect), mut ids) in by_effect {
+    for ((keeps_data, _, effect), mut ids) in by_effect {
         ids.sort_unstable();
         for siblings in ids.chunk_by(|a, b| resource(a) == resource(b)) {
             let name =
@@ -271,6 +312,7 @@ fn terse_items<'a>(review: &Review, blocks: &[&Block]) -> Vec<Item<'a>> {
                 let names: Vec<_> = name(ids).iter().map(|name| code(name)).collect();
                 Item {
                     effect,
+                    loses_data: !keeps_data,
                     objects: ids.len(),
                     fact: format!("- {}\n", names.join(", ")),
                     block: None,

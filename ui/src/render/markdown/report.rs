@@ -51,7 +51,7 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The document in at most `limit` bytes. Each part gets what those before it have left.
     pub fn render(&self, limit: usize) -> String {
-        let mut document = self.opening();
+        let mut document = self.opening(limit);
         let Some(room) = limit.checked_sub(document.len()) else {
             return whole_lines(&document, limit).to_owned();
         };
@@ -89,7 +89,7 @@ impl Report<'_> {
             && self.review.is_some_and(|review| !review.is_errored())
     }
 
-    fn opening(&self) -> String {
+    fn opening(&self, limit: usize) -> String {
         let heading = self.heading();
         let mut text = format!(
             "{}\n### {heading}\n\nDirectory {}, workspace {}\n",
@@ -97,6 +97,9 @@ impl Report<'_> {
             code(&self.place.directory),
             code(&self.place.workspace)
         );
+        // Under a tight limit, the errors and the destroys need the room more.
+        let destination = self.review.map(plan::destination);
+        text.extend(destination.filter(|it| it.len() <= limit / 20));
         if self.outcome == Outcome::Unfinished {
             text += "\nThe run is still going, or it was killed.";
             if self.task == Task::Apply {

@@ -27,29 +27,44 @@ pub fn confirmation(headline: &str, explanation: &str) -> String {
     question(headline, &explanation)
 }
 
-/// `workspace` is absent for the default one.
-pub fn approval(approval: Approval, workspace: Option<&str>) -> String {
+/// The question for a protected workspace, which takes its `name` in place of `yes`.
+pub fn protected(headline: &str, explanation: &str, name: &str) -> String {
+    let name = escape(name);
+    let rule = format!("This workspace is protected. Only '{name}' will be accepted.");
+    question(headline, &format!("{explanation}\n{rule}"))
+}
+
+/// `workspace` is absent for the default one. `name` is what must be typed, if it is protected.
+pub fn approval(approval: Approval, workspace: Option<&str>, name: Option<&str>) -> String {
     let named = |words: &str| match workspace {
         Some(name) => format!(" {words} \"{name}\""),
         None => String::new(),
     };
     let place = named("in workspace");
-    let question = match approval {
-        Approval::Apply => question(
-            &format!("Do you want to perform these actions{place}?"),
-            "Exactly the plan above will be carried out.\nOnly 'yes' will be accepted to approve.",
+    let (headline, explanation) = match approval {
+        Approval::Apply => (
+            format!("Do you want to perform these actions{place}?"),
+            "Exactly the plan above will be carried out.",
         ),
-        Approval::Destroy => confirmation(
-            &format!("Do you really want to destroy all resources{place}?"),
+        Approval::Destroy => (
+            format!("Do you really want to destroy all resources{place}?"),
             "Every object in the plan above will be destroyed, which cannot be undone.",
         ),
-        Approval::RefreshOnly => confirmation(
-            &format!(
+        Approval::RefreshOnly => (
+            format!(
                 "Would you like to update the Terraform state{} to reflect these detected changes?",
                 named("for")
             ),
             "Only the state will be written, and no object is touched.",
         ),
+    };
+    let question = match (name, approval) {
+        (Some(name), _) => protected(&headline, explanation, name),
+        (None, Approval::Apply) => question(
+            &headline,
+            &format!("{explanation}\nOnly 'yes' will be accepted to approve."),
+        ),
+        (None, _) => confirmation(&headline, explanation),
     };
     format!("\n{question}")
 }

@@ -1,0 +1,55 @@
+//! The stored form of a plan's notes. The names of the fields here are the format.
+
+use serde::{Deserialize, Serialize};
+
+use crate::plan;
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    providers: Vec<ProviderScope>,
+    automatic_files: Vec<String>,
+    variable_files: Vec<String>,
+    last_variable_files: Option<Vec<String>>,
+    holding_data: Vec<String>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct ProviderScope {
+    name: String,
+    arguments: Vec<(String, String)>,
+}
+
+impl Notes {
+    pub(super) fn new(notes: plan::Notes) -> Self {
+        let providers = notes.providers.into_iter().map(|scope| ProviderScope {
+            name: scope.name,
+            arguments: scope.arguments,
+        });
+        Self {
+            providers: providers.collect(),
+            automatic_files: notes.automatic_files,
+            variable_files: notes.variable_files,
+            last_variable_files: notes.last_variable_files,
+            holding_data: notes.holding_data,
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub(super) fn read(self) -> plan::Notes {
+        let providers = self.providers.into_iter().map(|scope| plan::ProviderScope {
+            name: scope.name,
+            arguments: scope.arguments,
+        });
+        plan::Notes {
+            providers: providers.collect(),
+            automatic_files: self.automatic_files,
+            variable_files: self.variable_files,
+            last_variable_files: self.last_variable_files,
+            holding_data: self.holding_data,
+        }
+    }
+}
