@@ -127,7 +127,7 @@ pub fn split_key(address: &str) -> (&str, &str) {
 }
 
 /// Takes `name[key]` from the front of `module.name[key].rest`.
-fn split_module(address: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_module(address: &str) -> Option<(&str, &str)> {
     let text = address.strip_prefix("module.")?;
     let ((name, key), rest) = first_step(text);
     Some((&text[..name.len() + key.len()], rest.unwrap_or("")))

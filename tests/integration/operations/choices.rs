@@ -94,7 +94,7 @@ fn keeping_changes_never_widens_the_targets() {
     terminal
         .sees("the same changes either way")
         .types("\r")
-        .sees("Kept alone");
+        .sees("Chosen to keep");
     terminal.approves("yes").sees("DONE").types("q").exits(0);
     assert_eq!(
         stored(&sandbox),

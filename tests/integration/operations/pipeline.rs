@@ -209,6 +209,18 @@ fn an_apply_is_remembered_for_later_estimates() {
 }
 
 #[test]
+fn a_bad_expression_under_count_is_one_error_of_the_plan() {
+    let config = "resource \"terraform_data\" \"a\" {\n  count = 9\n  input = [][count.index]\n}";
+    let sandbox = Sandbox::with_config(config);
+    let errors = sandbox.fails("plan -parallelism=1").stderr;
+    assert_eq!(errors.matches("Error:").count(), 1, "{errors}");
+    assert!(
+        errors.contains("in 8 more instances:\n  terraform_data.a[1-8]\n"),
+        "{errors}"
+    );
+}
+
+#[test]
 fn an_error_that_instances_share_is_told_in_full_once() {
     let config = "resource \"terraform_data\" \"a\" {\n  count = 3\n  provisioner \"local-exec\" {\n    command = \"false\"\n  }\n}";
     let errors = Sandbox::with_config(config)

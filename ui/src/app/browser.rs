@@ -8,6 +8,7 @@ use ratatui::text::Line;
 use rustc_hash::FxHashMap;
 
 use super::labels::{Label, styled_line};
+use super::legend::{self, Mark};
 use super::panels::{Arrangement, Panel};
 use super::tree::Nodes;
 use super::tree_with_detail::{Handled, Row, TreeWithDetail};
@@ -141,6 +142,14 @@ pub struct StateBrowser<'a> {
 }
 
 impl Node<'_> {
+    /// Under its module, a row need not name it again.
+    fn name(&self, order: Order) -> &str {
+        match order {
+            Order::Module => self.address.short().1,
+            Order::Dependency => self.address.as_str(),
+        }
+    }
+
     /// The filter looks only at objects.
     fn search_text(&self) -> Option<&str> {
         match self.kind {
@@ -225,7 +234,7 @@ impl<'a> StateBrowser<'a> {
     }
 }
 
-fn label(node: &Node, row: Row<usize>, order: Order, theme: &Theme) -> Label {
+fn label(node: &Node, order: Order, theme: &Theme) -> Label {
     let (role, note) = match node.kind {
         Kind::Object(object) if object.tainted => (Role::Text, theme.span(Role::Error, "tainted")),
         Kind::Object(object) if object.deposed_key.is_some() => {
@@ -234,12 +243,7 @@ fn label(node: &Node, row: Row<usize>, order: Order, theme: &Theme) -> Label {
         Kind::Object(_) => (Role::Text, "".into()),
         _ => (Role::Strong, theme.span(Role::Dim, node.count.to_string())),
     };
-    // Under its module, a row need not name it again.
-    let address = if order == Order::Module && row.parent.is_some() {
-        Address::new(node.address.short().1)
-    } else {
-        node.address.clone()
-    };
+    let address = Address::new(node.name(order));
     Label::of(Vec::new(), &address, role).right(note)
 }
 
@@ -265,9 +269,10 @@ impl Screen for StateBrowser<'_> {
                 Order::Module => "Objects by module",
                 Order::Dependency => "Objects by dependency",
             };
-            let label = |row: Row<usize>| label(&self.nodes[row.key], row, self.order, theme);
+            let label = |row: Row<usize>| label(&self.nodes[row.key], self.order, theme);
+            let name = |at: usize| Some(self.nodes[at].name(self.order));
             self.view
-                .draw_tree(frame, area, title.into(), theme, &label);
+                .draw_tree(frame, area, title.into(), theme, &label, &name);
         }
         if let Some(area) = areas.panels {
             let panels = self.panels(area.width.saturating_sub(4).into(), theme);
@@ -310,6 +315,10 @@ impl Screen for StateBrowser<'_> {
             Hint::footer(Action::Copy, "copy the address"),
             Hint::footer(Action::Quit, "quit"),
         ])
+    }
+
+    fn legend(&self) -> Vec<Mark> {
+        legend::state()
     }
 
     fn is_typing(&self) -> bool {

@@ -6,7 +6,7 @@ use chrono::{DateTime, Local};
 use ratatui::text::{Line, Span};
 
 use crate::address::Address;
-use crate::app::{ScreenContext, Theme, layout};
+use crate::app::{ScreenContext, Theme, abbreviate, layout, themed};
 use crate::document::{Action, Diagnostic, Severity};
 use crate::effect::Effect;
 use crate::progress::{ChangeOutcome, Estimate, LogLine, Verb, duration};
@@ -22,6 +22,8 @@ pub(crate) struct Label {
     pub start: Vec<Span<'static>>,
     pub address: Option<(Address, Role)>,
     pub end: Vec<Span<'static>>,
+    /// Words before `right`, shown only if nothing need be cut for them.
+    pub aside: String,
     pub right: Line<'static>,
 }
 
@@ -48,33 +50,41 @@ impl Label {
         }
     }
 
-    /// Appends the label to `line`, within `cells`. The address is cut from its left, and the note
-    /// on the right is cut before the name or key is.
-    pub(crate) fn fit(self, mut line: Line<'static>, cells: usize, theme: &Theme) -> Line<'static> {
+    pub(crate) fn aside(self, aside: String) -> Self {
+        Self { aside, ..self }
+    }
+
+    /// Appends the label to `line`, within `cells`, keeping what tells the address from `others`.
+    /// The note on the right is cut before the name or key is.
+    pub(crate) fn fit_among<'a>(
+        self,
+        others: impl Iterator<Item = &'a str>,
+        mut line: Line<'static>,
+        cells: usize,
+        theme: &Theme,
+    ) -> Line<'static> {
         line.spans.extend(self.start);
         let mut right = self.right;
+        let end: usize = self.end.iter().map(Span::width).sum();
+        let gap = |right: &Line| usize::from(right.width() > 0);
         if let Some((address, role)) = self.address {
-            let (modules, resource) = address.short();
-            let fixed = line.width() + self.end.iter().map(Span::width).sum::<usize>();
-            let name = width(resource).saturating_sub(address.parts().type_name.len());
-            right = layout::truncate(right, cells.saturating_sub(fixed + name + 1));
-            let room = cells.saturating_sub(fixed + right.width() + usize::from(right.width() > 0));
-            match room.checked_sub(width(resource)) {
-                Some(0) => line.push_span(theme.span(role, resource)),
-                Some(spare) => {
-                    // A last letter or two of a module's name would mean nothing.
-                    let spare = if spare < width(&modules).min(7) {
-                        1
-                    } else {
-                        spare
-                    };
-                    line.push_span(theme.span(Role::Dim, layout::shorten_left(&modules, spare)));
-                    line.push_span(theme.span(role, resource));
-                }
-                None => line.push_span(theme.span(role, layout::shorten_left(resource, room))),
-            }
+            let fixed = line.width() + end;
+            let name = width(address.short().1).saturating_sub(address.parts().type_name.len());
+            right = layout::truncate(right, cells.saturating_sub(fixed + name.min(cells / 2) + 1));
+            let room = cells.saturating_sub(fixed + right.width() + gap(&right));
+            let name = abbreviate::address(address.as_str(), others, room, role);
+            line.spans.extend(themed::line(&name, theme).spans);
+        } else {
+            line = layout::truncate(
+                line,
+                cells.saturating_sub(end + right.width() + gap(&right)),
+            );
         }
         line.spans.extend(self.end);
+        let aside = format!("{}{}", self.aside, "  ".repeat(gap(&right)));
+        if !self.aside.is_empty() && line.width() + 2 + width(&aside) + right.width() <= cells {
+            right.spans.insert(0, theme.span(Role::Dim, aside));
+        }
         layout::row(line, right, cells)
     }
 }

@@ -33,6 +33,18 @@ pub(crate) fn stack<const N: usize>(area: Rect, heights: [Constraint; N]) -> [Re
         .areas(area)
 }
 
+/// Takes a pane of `rows` lines from the top of an area. What is left shares its bottom border.
+pub(crate) fn take_top(area: Rect, rows: usize) -> (Rect, Rect) {
+    let height = (rows + 2).min(area.height.into()) as u16;
+    let taken = height.saturating_sub(1);
+    let rest = Rect {
+        y: area.y + taken,
+        height: area.height - taken,
+        ..area
+    };
+    (Rect { height, ..area }, rest)
+}
+
 /// Draws a titled frame, joined to those that it touches, and returns the room inside.
 /// Draw stacked panes from the top down, or a bottom border covers the next title.
 pub(crate) fn pane<'a>(

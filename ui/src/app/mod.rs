@@ -1,10 +1,13 @@
 //! The full-screen app: a shell that owns the terminal, and the screens that it shows.
 
+mod abbreviate;
 mod browser;
 mod full_screen;
+mod help;
 pub mod keymap;
 mod labels;
 mod layout;
+mod legend;
 mod live;
 mod panels;
 mod panics;

@@ -13,6 +13,9 @@ use crate::role::Role;
 /// One line, and the border above it.
 const SMALLEST_PANE: usize = 2;
 
+/// An extra panel that would be cut to less than this is left out.
+const SMALLEST_EXTRA: usize = 5;
+
 /// A titled part of the side that describes a row: a pane when there is room, a tab when there is not.
 pub(crate) struct Panel {
     pub tab: &'static str,
@@ -24,6 +27,8 @@ pub(crate) struct Panel {
     pub stretches: bool,
     /// The lines kept for it even while it has fewer, so that its neighbours do not move.
     pub min_lines: usize,
+    /// It is shown only in room that the other panels do not need, and never as a tab.
+    pub is_extra: bool,
 }
 
 impl Panel {
@@ -39,7 +44,20 @@ impl Panel {
             follows: false,
             stretches: false,
             min_lines: 1,
+            is_extra: false,
         }
+    }
+
+    pub(crate) fn extra(title: impl Into<String>, lines: Vec<Line<'static>>) -> Self {
+        Self {
+            is_extra: true,
+            ..Self::new("", title, lines)
+        }
+    }
+
+    /// With the border above it.
+    fn wanted_height(&self) -> usize {
+        (self.lines.len().max(self.min_lines) + 1).max(SMALLEST_PANE)
     }
 
     pub(crate) fn log<'a>(
@@ -101,14 +119,19 @@ impl Panels {
         arrangement: Arrangement,
         theme: &Theme,
     ) {
-        if panels.is_empty() {
-            layout::pane(frame, area, "", false, theme);
-            return;
-        }
         let width = usize::from(area.width.saturating_sub(4));
         for panel in &mut panels {
             let lines = std::mem::take(&mut panel.lines).into_iter();
             panel.lines = lines.flat_map(|line| layout::wrap(line, width)).collect();
+        }
+        let room = match arrangement {
+            Arrangement::Stacked => usize::from(area.height.saturating_sub(1)),
+            Arrangement::Tabs => 0,
+        };
+        drop_extras_beyond(&mut panels, room);
+        if panels.is_empty() {
+            layout::pane(frame, area, "", false, theme);
+            return;
         }
         self.tabs = panels.len();
         let current = self.tab % panels.len();
@@ -153,22 +176,50 @@ impl Panels {
     }
 }
 
-/// Short panes get what they need and long ones share the rest. Spare room goes to the one
-/// that stretches, so that its neighbours do not move as it grows.
+/// Fills an area with the extra panels that fit in it.
+pub(crate) fn draw_extras(frame: &mut Frame, area: Rect, extras: Vec<Panel>, theme: &Theme) {
+    Panels::default().draw(frame, area, extras, Arrangement::Stacked, theme);
+}
+
+/// Whether any of these extra panels would be shown in `room` rows.
+pub(crate) fn any_fits(extras: &[Panel], room: usize) -> bool {
+    extras.iter().any(|extra| fits(extra, room))
+}
+
+fn fits(extra: &Panel, room: usize) -> bool {
+    !extra.lines.is_empty() && extra.wanted_height().min(SMALLEST_EXTRA) <= room
+}
+
+fn drop_extras_beyond(panels: &mut Vec<Panel>, mut room: usize) {
+    for panel in panels.iter().filter(|panel| !panel.is_extra) {
+        room = room.saturating_sub(panel.wanted_height());
+    }
+    panels.retain(|panel| {
+        let is_kept = !panel.is_extra || fits(panel, room);
+        if is_kept && panel.is_extra {
+            room = room.saturating_sub(panel.wanted_height());
+        }
+        is_kept
+    });
+}
+
+/// Short panes get what they need, long ones share the rest, and extras take what is left in turn.
+/// Spare room goes to the one that stretches, so that its neighbours do not move as it grows.
 fn share(panels: &[Panel], mut room: usize) -> Vec<usize> {
-    let wanted = |index: usize| {
-        (panels[index].lines.len() + 1)
-            .max(panels[index].min_lines + 1)
-            .max(SMALLEST_PANE)
-    };
-    let mut order: Vec<_> = (0..panels.len()).collect();
-    order.sort_by_key(|index| wanted(*index));
+    let (extras, mut order): (Vec<_>, Vec<_>) =
+        (0..panels.len()).partition(|index| panels[*index].is_extra);
+    order.sort_by_key(|index| panels[*index].wanted_height());
     let mut heights = vec![0; panels.len()];
-    for (served, index) in order.into_iter().enumerate() {
-        heights[index] = wanted(index).min(room / (panels.len() - served));
+    for (served, &index) in order.iter().enumerate() {
+        heights[index] = (panels[index].wanted_height()).min(room / (order.len() - served));
         room -= heights[index];
     }
-    heights[panels.iter().position(|panel| panel.stretches).unwrap_or(0)] += room;
+    for &index in &extras {
+        heights[index] = panels[index].wanted_height().min(room);
+        room -= heights[index];
+    }
+    let stretching = panels.iter().rposition(|panel| panel.stretches);
+    heights[stretching.or(extras.last().copied()).unwrap_or(0)] += room;
     heights
 }
 
@@ -184,7 +235,9 @@ fn draw_lines(frame: &mut Frame, area: Rect, panel: Panel, scroll: &mut isize, t
         && height > 1
         && let Some(last) = lines.last_mut()
     {
-        *last = Line::from(theme.span(Role::Dim, format!("↓ {} more lines", below + 1)));
+        // An arrow would promise that an extra panel scrolls.
+        let mark = if panel.is_extra { "…" } else { "↓" };
+        *last = Line::from(theme.span(Role::Dim, format!("{mark} {} more lines", below + 1)));
     }
     frame.render_widget(Paragraph::new(lines), area);
 }

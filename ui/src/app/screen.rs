@@ -8,6 +8,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::legend::Mark;
 use super::{Action, Keymap, Request, Theme};
 use crate::role::Role;
 
@@ -43,6 +44,11 @@ pub trait Screen {
 
     /// The keys that work right now, most useful first.
     fn hints(&self) -> Vec<Hint>;
+
+    /// What its marks and abbreviations mean, for the help.
+    fn legend(&self) -> Vec<Mark> {
+        Vec::new()
+    }
 
     /// Whether keys are text for a field. When this turns true because of `Action::Approve`,
     /// the shell drops whatever was typed before the dialog was drawn.

@@ -139,7 +139,7 @@ pub(crate) fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> 
     )
 }
 
-fn lines(rows: &[Row], width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub(crate) fn lines(rows: &[Row], width: usize, theme: &Theme) -> Vec<Line<'static>> {
     diff(rows, &FxHashSet::default(), width, theme)
         .into_iter()
         .flat_map(|row| row.lines)

@@ -131,6 +131,11 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
         Areas { tree, panels }
     }
 
+    /// The lines that the tree needs, with one for the filter's field while that is open.
+    pub(crate) fn wanted_height(&self) -> usize {
+        self.tree.wanted_height() + usize::from(self.filter.is_typing())
+    }
+
     pub(crate) fn draw_tree(
         &mut self,
         frame: &mut Frame,
@@ -138,6 +143,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
         mut title: Line<'static>,
         theme: &Theme,
         label: &dyn Fn(Row<K>) -> Label,
+        address: SearchText<K>,
     ) {
         if self.filter.is_active() {
             title = theme.span(Role::Match, self.filter.describe()).into();
@@ -150,7 +156,9 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
                 parent: nodes.parent(node).map(|parent| nodes[parent].key),
                 descendants: nodes.descendants(node).len(),
             };
-            label(row).fit(Line::default(), width, theme)
+            let others = tree.rows_near(node).iter();
+            let others = others.filter_map(|other| address(nodes[*other].key));
+            label(row).fit_among(others, Line::default(), width, theme)
         };
         let painter = RowPainter {
             theme,
@@ -229,8 +237,8 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
         }
         hints.extend([
             Hint::help(Action::NextPane, "next pane"),
-            Hint::help(Action::DetailDown, "scroll it down"),
-            Hint::help(Action::DetailUp, "scroll it up"),
+            Hint::help(Action::DetailDown, "scroll the detail down"),
+            Hint::help(Action::DetailUp, "scroll the detail up"),
             Hint::help(Action::Zoom, "zoom"),
             Hint::help(Action::Fold, "fold"),
             Hint::help(Action::Unfold, "unfold"),

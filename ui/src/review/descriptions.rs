@@ -45,7 +45,7 @@ impl Review {
             (Action::Update, _) => "in place",
             (Action::Read, _) => "during apply",
             _ if deleted_outside => "it was deleted outside",
-            (_, Effect::Drift) => "changed outside, and only recorded",
+            (_, Effect::Drift) => "changed outside, and left as it is",
             _ => "",
         };
         let mut parts = vec![manner.to_owned()];
@@ -102,7 +102,7 @@ impl Review {
             _ if entry.is_denied => return Styled::new(Role::Destroy, "DENIED"),
             _ if self.deposed(id).is_some() => return Styled::new(Role::Warning, "deposed"),
             _ if self.unreviewable(id).next().is_some() => {
-                return Styled::new(Role::Warning, "unknown");
+                return Styled::new(Role::Warning, "unknown until apply");
             }
             _ if entry.reverts_drift() => return Styled::new(Role::Drift, "reverts drift"),
             _ if entry.shifted_from.is_some() && entry.cause.parent.is_none() => {
@@ -115,7 +115,7 @@ impl Review {
         let first = attributes.next().map_or("", |attribute| &attribute.path);
         match attributes.count() {
             0 => Styled::new(Role::Dim, first),
-            more => Styled::new(Role::Dim, format!("{first} +{more}")),
+            more => Styled::new(Role::Dim, format!("{first}, {more} more")),
         }
     }
 

@@ -147,7 +147,7 @@ fn unreviewable(review: &Review) -> Option<Notice> {
     of_cases(
         review,
         NoticeKind::Unreviewable,
-        "Cannot be reviewed",
+        "Cannot be shown yet",
         &cases,
     )
 }
@@ -266,7 +266,7 @@ mod tests {
         let texts: Vec<_> = review.notices.iter().map(|it| &it.text).collect();
         assert_eq!(
             texts,
-            ["Cannot be reviewed: a.b.policy is unknown until apply."]
+            ["Cannot be shown yet: a.b.policy is unknown until apply."]
         );
     }
 }

@@ -80,7 +80,7 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
     let drifted = having(Effect::Drift);
     let unchanged = having(Effect::Unchanged);
     if !drifted.is_empty() {
-        let label = Styled::new(Role::Drift, "Changed outside, only recorded");
+        let label = Styled::new(Role::Drift, "Changed outside, and left as it is");
         let group = if review.is_refresh_only() {
             tree.add(None, Kind::Group(label, Some(Root::Drift)))
         } else {

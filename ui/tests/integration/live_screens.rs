@@ -101,6 +101,28 @@ fn planning() {
 }
 
 #[test]
+fn one_mistake_in_nine_instances_is_one_error_that_names_them() {
+    let mut run = fold(&story::planning(), 6);
+    let errors = (0..9).map(|index| story::error(&format!("module.vpc.aws_eip.nat[{index}]")));
+    for event in errors.chain([Event::NoPlan]) {
+        let at = story::at(6);
+        run.fold(Timed { at, event });
+    }
+    for size in [(60, 15), (80, 24), (120, 32), (200, 50)] {
+        let screen = Tester::new(size).draw(&run);
+        assert_eq!(screen.matches("✗ Cannot create").count(), 1, "{screen}");
+        for wanted in [
+            "1 error",
+            "gateway × 9",
+            "in module.vpc.aws_eip.nat[0] and 8 other instances",
+            "module.vpc.aws_eip.nat[1-8]",
+        ] {
+            assert!(screen.contains(wanted), "{wanted} is not in\n{screen}");
+        }
+    }
+}
+
+#[test]
 fn a_lock_wait_names_the_holder() {
     let mut run = story::new_run();
     run.lock_wait = Some("ana@laptop, applying since 14:02".into());

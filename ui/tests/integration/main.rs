@@ -2,6 +2,7 @@
 
 mod lines;
 mod live_screens;
+mod review_layout;
 mod review_screen;
 mod settings;
 mod story;

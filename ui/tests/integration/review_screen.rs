@@ -14,14 +14,14 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
 
-fn sample() -> Plan {
+pub(crate) fn sample() -> Plan {
     match Document::read(include_str!("../samples/plan-insight-1.json")) {
         Ok(Document::Plan(plan)) => *plan,
         _ => panic!("the sample is a plan"),
     }
 }
 
-fn session() -> ReviewSession {
+pub(crate) fn session() -> ReviewSession {
     ReviewSession {
         name: "demo".into(),
         workspace: "prod".into(),
@@ -31,14 +31,14 @@ fn session() -> ReviewSession {
     }
 }
 
-struct Operator {
+pub(crate) struct Operator {
     shell: Shell,
-    screen: ReviewScreen,
+    pub(crate) screen: ReviewScreen,
     terminal: Terminal<TestBackend>,
 }
 
 impl Operator {
-    fn at(width: u16, height: u16, plan: Plan, session: ReviewSession) -> Self {
+    pub(crate) fn at(width: u16, height: u16, plan: Plan, session: ReviewSession) -> Self {
         let mut operator = Self {
             shell: Shell::new(Settings::default(), "demo · prod"),
             screen: ReviewScreen::new(Arc::new(Review::new(plan)), session),
@@ -52,7 +52,7 @@ impl Operator {
         Self::at(120, 32, sample(), session())
     }
 
-    fn sees(&mut self) -> String {
+    pub(crate) fn sees(&mut self) -> String {
         self.terminal
             .draw(|frame| {
                 self.shell
@@ -69,7 +69,7 @@ impl Operator {
     }
 
     /// Keys by name, and text in single quotes with `_` for a space. Gives the last key's request.
-    fn presses(&mut self, keys: &str) -> Option<Request> {
+    pub(crate) fn presses(&mut self, keys: &str) -> Option<Request> {
         let names = keys
             .split_whitespace()
             .flat_map(|word| match word.strip_prefix('\'') {
@@ -88,7 +88,7 @@ impl Operator {
     }
 
     /// The title of the diff pane.
-    fn subject(&mut self) -> String {
+    pub(crate) fn subject(&mut self) -> String {
         let screen = self.sees();
         let title = screen.lines().nth(1).unwrap().split("┬─ ").nth(1).unwrap();
         title.split(" ─").next().unwrap().to_owned()
@@ -309,7 +309,7 @@ fn a_choice_can_be_undone() {
     assert_eq!(operator.presses("G space"), Some(undo.into()));
 }
 
-fn one_change(change: serde_json::Value) -> Plan {
+pub(crate) fn one_change(change: serde_json::Value) -> Plan {
     let resource = json!({ "address": "thing.名前[\"鍵\"]", "type": "thing", "name": "名前", "change": change });
     serde_json::from_str(&json!({ "resource_changes": [resource] }).to_string()).unwrap()
 }

@@ -10,7 +10,7 @@ use super::row_key::RowKey;
 use super::{CachedDiff, LiveScreen, applying, overview, result, timeline};
 use crate::app::labels::{self, Label, styled_line};
 use crate::app::panels::{Arrangement, Panel};
-use crate::app::{ScreenContext, Theme, layout, themed};
+use crate::app::{ScreenContext, Theme, abbreviate, layout, themed};
 use crate::progress::{ApplyProgress, ChangeId};
 use crate::role::Role;
 use crate::text::plural;
@@ -182,7 +182,9 @@ fn diffs(
         };
         let sign = theme.span(change.effect().role(), format!("{} ", change.symbol()));
         let heading = Label::of(vec![sign], &change.address, Role::Strong);
-        lines.push(heading.fit(Line::default(), width, theme));
+        let others = abbreviate::near(changes, shown).iter();
+        let others = others.map(|other| apply.changes[*other].address.as_str());
+        lines.push(heading.fit_among(others, Line::default(), width, theme));
         for mut line in themed::change_lines(&document.0(), width.saturating_sub(2), theme) {
             line.spans.insert(0, "  ".into());
             lines.push(line);

@@ -209,6 +209,7 @@ pub(super) fn label(
     let Some((change, verb)) = own.work else {
         return Label::default();
     };
+    let mut reason = String::new();
     let (mark, role, note) = match own.status {
         StepStatus::Running => {
             let took = between(own.started.unwrap_or(run.now), run.now);
@@ -233,7 +234,7 @@ pub(super) fn label(
             theme.span(Role::Warning, "blocked"),
         ),
         StepStatus::Waiting => {
-            let reason = match row.parent {
+            reason = match row.parent {
                 // Its place in the tree already says what it waits for.
                 Some(RowKey::Step(parent))
                     if apply.steps[parent].status != StepStatus::Ended(StepResult::Done) =>
@@ -242,8 +243,7 @@ pub(super) fn label(
                 }
                 _ => waiting_reason(run, apply, step),
             };
-            let reason = theme.span(Role::Dim, reason);
-            (theme.span(Role::Dim, "○ "), Role::Text, reason)
+            (theme.span(Role::Dim, "○ "), Role::Text, "".into())
         }
     };
     let mut right = Line::from(note);
@@ -255,6 +255,7 @@ pub(super) fn label(
         &apply.changes[change].address,
         role,
     )
+    .aside(reason)
     .right(right)
 }
 
@@ -425,7 +426,10 @@ fn neighbours(
             parent: None,
             descendants: 0,
         };
-        label(run, apply, row, &FxHashSet::default(), theme).fit(Line::from("  "), width, theme)
+        let others = steps.iter().filter_map(|other| apply.change_of(*other));
+        let others = others.map(|change| change.address.as_str());
+        let label = label(run, apply, row, &FxHashSet::default(), theme);
+        label.fit_among(others, Line::from("  "), width, theme)
     };
     steps.iter().map(line).collect()
 }

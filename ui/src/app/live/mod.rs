@@ -3,8 +3,10 @@
 mod apply_panes;
 mod applying;
 mod differences;
+mod failure;
 mod keys;
 mod overview;
+mod plan_panes;
 mod planning;
 mod result;
 mod row_key;
@@ -17,7 +19,8 @@ use rustc_hash::FxHashSet;
 
 use self::row_key::RowKey;
 use super::labels::{self, Label};
-use super::panels::{Arrangement, Panel};
+use super::legend::{self, Mark};
+use super::panels::Panel;
 use super::tree::TreeView;
 use super::tree_with_detail::{Row, TreeWithDetail};
 use super::{Header, Hint, Input, Request, Screen, ScreenContext, Theme, themed};
@@ -59,6 +62,8 @@ enum Content<'a> {
     RunningSteps(&'a ApplyProgress),
     AllSteps(&'a ApplyProgress),
     Outcomes,
+    /// Those of a plan that failed.
+    Errors,
 }
 
 /// A graph that is on show as a tree, by its size. Its shape does not change from frame to frame.
@@ -131,6 +136,7 @@ impl<'a> LiveScreen<'a> {
             }
             (Phase::Planning, _) => Content::Declarations,
             (Phase::Applying(apply), _) => Content::RunningSteps(apply),
+            (Phase::Result, None) => Content::Errors,
             (Phase::Result, _) => Content::Outcomes,
         }
     }
@@ -153,6 +159,7 @@ impl<'a> LiveScreen<'a> {
             Content::RunningSteps(apply) => applying::running_nodes(run, apply, height),
             Content::AllSteps(apply) => applying::step_nodes(apply),
             Content::Outcomes => result::nodes(run, height),
+            Content::Errors => failure::nodes(run),
         };
         self.live
             .view
@@ -180,11 +187,12 @@ impl<'a> LiveScreen<'a> {
     fn draw_tree(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
         let run = self.run;
         let mut title = Line::from(match self.content() {
-            Content::Declarations => "Resources, under what they need".to_owned(),
-            Content::ChangesFound => "Found so far".to_owned(),
+            Content::Declarations => "Resources, each under what it depends on".to_owned(),
+            Content::ChangesFound => "Changes found so far".to_owned(),
             Content::RunningSteps(apply) => applying::title(apply),
             Content::AllSteps(_) => "Every step, under what it waits for".to_owned(),
             Content::Outcomes => "Outcome".to_owned(),
+            Content::Errors => "Errors".to_owned(),
         });
         let longest_path = match Phase::of(run) {
             Phase::Applying(apply) if run.stop.is_none() => apply.longest_path(run.now),
@@ -194,7 +202,8 @@ impl<'a> LiveScreen<'a> {
             title.push_span(theme.span(Role::Dim, " · * longest path"));
         }
         let label = |row| label(run, row, &longest_path, theme);
-        self.live.view.draw_tree(frame, area, title, theme, &label);
+        let address = |key: RowKey| Some(key.address(run)?.as_str());
+        (self.live.view).draw_tree(frame, area, title, theme, &label, &address);
     }
 
     fn panels(&mut self, width: usize, context: &ScreenContext) -> Vec<Panel> {
@@ -208,10 +217,7 @@ impl<'a> LiveScreen<'a> {
         }
         let phase = Phase::of(run);
         let mut panels = match (key, phase) {
-            (Some(RowKey::Diagnostic(index)), _) => {
-                let lines = labels::diagnostic_lines(&run.diagnostics[index], theme);
-                vec![Panel::new("Detail", "Detail", lines)]
-            }
+            (Some(RowKey::Diagnostic(index)), _) => vec![failure::detail(run, index, theme)],
             (_, Phase::Planning) => planning::panels(run, width, theme),
             _ => Vec::new(),
         };
@@ -245,29 +251,9 @@ impl Screen for LiveScreen<'_> {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
-        if let Some(apply) = &self.run.apply {
-            return self.draw_apply(frame, area, apply, context);
-        }
-        let areas = self
-            .live
-            .view
-            .split(area, 50, self.live.shows_diff, context);
-        self.update_nodes(areas.tree.unwrap_or(area).height.saturating_sub(2).into());
-        self.follow_run();
-        if let Some(area) = areas.tree {
-            self.draw_tree(frame, area, context.theme);
-        }
-        if let Some(area) = areas.panels {
-            let panels = self.panels(area.width.saturating_sub(4).into(), context);
-            let arrangement = if context.is_wide() && !self.live.view.is_zoomed {
-                Arrangement::Stacked
-            } else {
-                Arrangement::Tabs
-            };
-            self.live
-                .view
-                .panels
-                .draw(frame, area, panels, arrangement, context.theme);
+        match &self.run.apply {
+            Some(apply) => self.draw_apply(frame, area, apply, context),
+            None => self.draw_plan(frame, area, context),
         }
     }
 
@@ -277,6 +263,14 @@ impl Screen for LiveScreen<'_> {
 
     fn hints(&self) -> Vec<Hint> {
         keys::hints(self)
+    }
+
+    fn legend(&self) -> Vec<Mark> {
+        match self.content() {
+            Content::Declarations | Content::ChangesFound => legend::planning(),
+            Content::Errors => legend::failed_plan(),
+            _ => legend::applying(),
+        }
     }
 
     fn is_typing(&self) -> bool {
@@ -291,6 +285,7 @@ fn label(
     theme: &Theme,
 ) -> Label {
     match (row.key, Phase::of(run), &run.apply) {
+        (_, Phase::Result, None) => failure::label(run, row, theme),
         (RowKey::Diagnostic(index), ..) => labels::diagnostic_label(&run.diagnostics[index], theme),
         (RowKey::Step(_), _, Some(apply)) | (_, Phase::Applying(apply), _) => {
             applying::label(run, apply, row, longest_path, theme)

@@ -8,12 +8,12 @@ use crate::app::panels::Panel;
 use crate::app::tree::Nodes;
 
 use crate::address::Address;
-use crate::app::{Header, ScreenContext, Theme, themed};
+use crate::app::{Header, ScreenContext, Theme, abbreviate, layout, themed};
 use crate::effect::Effect;
 use crate::progress::{NodeStatus, PlanProgress, RunProgress, between, duration};
 use crate::review::Counts;
 use crate::role::Role;
-use crate::text::escape;
+use crate::text::{escape, plural};
 
 /// More waiting rows than any terminal shows.
 const WAITING_LISTED: usize = 100;
@@ -131,11 +131,32 @@ fn node_label(run: &RunProgress, node: usize, theme: &Theme) -> Label {
         (Some(all), _) => format!(" × {all}"),
     };
     label.end.push(theme.span(Role::Dim, instances));
+    label.right(changes_found(walk, node, theme))
+}
+
+/// `-/+1 -1`, for the instances of one block.
+pub(super) fn changes_found(walk: &PlanProgress, node: usize, theme: &Theme) -> Line<'static> {
     let counts: Counts = walk.changes_of[node]
         .iter()
         .map(|change| Effect::of_action(walk.changes[*change].action))
         .collect();
-    label.right(themed::line(&counts.compact(), theme))
+    themed::line(&counts.compact(), theme)
+}
+
+/// The last changes that were found, for a panel of at most `height` lines.
+pub(super) fn found_panel(run: &RunProgress, width: usize, height: usize, theme: &Theme) -> Panel {
+    let found = &run.walk.changes;
+    let line = |change: usize| {
+        let others = abbreviate::near(found, change).iter();
+        let others = others.map(|other| other.address.as_str());
+        label(run, RowKey::Found(change), theme).fit_among(others, Line::default(), width, theme)
+    };
+    let recent = found.len().saturating_sub(height)..found.len();
+    let title = format!("{} found so far", plural(found.len(), "change"));
+    Panel {
+        follows: true,
+        ..Panel::extra(title, recent.map(line).collect())
+    }
 }
 
 pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Panel> {
@@ -152,16 +173,18 @@ pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Pane
         );
         return vec![Panel::new("Lock", "Waiting for the lock", lines)];
     }
-    let working = run.active.iter().map(|call| {
+    let working = run.active.iter().enumerate().map(|(at, call)| {
         let start = vec![
             labels::spinner(run.now, theme),
             labels::verb(call.work.verb, theme),
         ];
         let usual = run.usual(&call.work);
         let timing = labels::timing(between(call.since, run.now), usual, theme);
+        let others = abbreviate::near(&run.active, at).iter();
+        let others = others.map(|other| other.work.address.as_str());
         Label::of(start, &call.work.address, Role::Text)
             .right(timing)
-            .fit(Line::default(), width, theme)
+            .fit_among(others, Line::default(), width, theme)
     });
     let mut working: Vec<_> = working.collect();
     let walk = &run.walk;
@@ -177,30 +200,35 @@ pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Pane
     }));
     let title = format!("Working {}", working.len());
 
-    let waiting = || {
-        walk.resources()
-            .filter(|node| walk.status[*node] == NodeStatus::Waiting)
+    let working = Panel {
+        min_lines: WORKING_ROOM,
+        ..Panel::new("Working", title, working)
     };
-    let lines = waiting().take(WAITING_LISTED).map(|node| {
+    vec![working, waiting_panel(walk, width, theme)]
+}
+
+/// What a resource waits for goes on a line of its own rather than cut either name.
+fn waiting_panel(walk: &PlanProgress, width: usize, theme: &Theme) -> Panel {
+    let waiting: Vec<_> = (walk.resources())
+        .filter(|node| walk.status[*node] == NodeStatus::Waiting)
+        .collect();
+    let mut lines = Vec::new();
+    for (at, &node) in waiting.iter().enumerate().take(WAITING_LISTED) {
+        let others = abbreviate::near(&waiting, at).iter();
+        let others = others.map(|other| walk.nodes[*other].label.as_str());
+        let name = abbreviate::address(walk.nodes[node].label.as_str(), others, width, Role::Text);
+        let mut line = themed::line(&name, theme);
         let reason = walk.waits_for(node).map(|need| on(&walk.nodes[need].label));
-        let reason = theme.span(Role::Dim, reason.unwrap_or_default());
-        let label = Label::of(Vec::new(), &walk.nodes[node].label, Role::Text).right(reason);
-        label.fit(Line::default(), width, theme)
-    });
-    vec![
-        Panel {
-            min_lines: WORKING_ROOM,
-            ..Panel::new("Working", title, working)
-        },
-        Panel {
-            stretches: true,
-            ..Panel::new(
-                "Waiting",
-                format!("Waiting {}", waiting().count()),
-                lines.collect(),
-            )
-        },
-    ]
+        let reason = styled_line(Role::Dim, reason.unwrap_or_default(), theme);
+        if reason.width() > 0 && line.width() + 2 + reason.width() > width {
+            lines.push(std::mem::take(&mut line));
+        }
+        lines.push(layout::row(line, reason, width));
+    }
+    Panel {
+        stretches: true,
+        ..Panel::new("Waiting", format!("Waiting {}", waiting.len()), lines)
+    }
 }
 
 /// `on aws_subnet.public`.

@@ -78,7 +78,11 @@ pub(super) fn members(summary: &ApplySummary, group: Group) -> &[ChangeId] {
 pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
     let theme = context.theme;
     let Some((result, summary)) = &run.finished else {
-        let right = styled_line(Role::Error, plural(run.errors().count(), "error"), theme);
+        let right = styled_line(
+            Role::Error,
+            plural(super::failure::error_count(run), "error"),
+            theme,
+        );
         let middle = styled_line(Role::Dim, "no plan was made, and nothing changed", theme);
         return Header {
             badge: "FAILED".into(),

@@ -52,9 +52,13 @@ pub(super) fn panel(
         bars.truncate(rows);
     }
     bars.sort_by_key(|bar| (bar.started, bar.step));
-    let mut lines: Vec<_> = (bars.iter())
-        .map(|bar| label(run, apply, *bar, width, theme).fit(Line::default(), width, theme))
-        .collect();
+    let mut lines = Vec::new();
+    for bar in &bars {
+        let others = bars.iter().filter_map(|other| apply.change_of(other.step));
+        let others = others.map(|change| change.address.as_str());
+        let label = label(run, apply, *bar, width, theme);
+        lines.push(label.fit_among(others, Line::default(), width, theme));
+    }
     if lines.is_empty() {
         lines.push(styled_line(Role::Dim, "No call has been made.", theme));
     }

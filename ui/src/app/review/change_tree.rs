@@ -50,7 +50,10 @@ impl ChangeTree {
 
     /// Takes over the folds and cursor of the same tree of an earlier plan.
     pub(crate) fn inherit(&mut self, old: Self) {
-        if !old.is_fitted {
+        let has_changes = |tree: &Self, node: usize| tree.outline.nodes[node].counts.planned() > 0;
+        let any_changes = |tree: &Self| tree.view.nodes().all().any(|at| has_changes(tree, at));
+        // The cursor of a plan with no changes was on nothing worth keeping.
+        if !old.is_fitted || (!any_changes(&old) && any_changes(self)) {
             return;
         }
         let keys = self.outline.nodes.iter().map(|node| node.key);
@@ -59,7 +62,11 @@ impl ChangeTree {
         // If its row is gone, the cursor takes the next that is still there, or else the one before.
         let (before, after) = old.view.rows().split_at(old.view.selected_row());
         let mut nearby = after.iter().chain(before.iter().rev());
-        let cursor = nearby.find_map(|node| successor(*node)).or(self.node());
+        let cursor = nearby.find_map(|node| {
+            // A change that is no longer needed does not take the cursor among the unchanged.
+            successor(*node).filter(|new| has_changes(self, *new) || !has_changes(&old, *node))
+        });
+        let cursor = cursor.or(self.node());
         // A plan with no fold in common is opened afresh.
         let old_nodes = old.view.nodes();
         self.is_fitted =

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use ratatui::text::Line;
 use rustc_hash::FxHashSet;
 
+use super::heights::UnderTree;
 use super::list::{List, Target};
 use super::{Pane, ReviewScreen, themed};
 use crate::address;
-use crate::app::{Theme, layout};
+use crate::app::{Theme, abbreviate, layout};
 use crate::effect::Effect;
 use crate::review::diff::{self, Fold, Row};
 use crate::review::outline::Kind;
@@ -19,11 +20,16 @@ use crate::text::plural;
 /// The most objects that a pane lists. The tree has them all.
 const MAX_LISTED: usize = 100;
 
+/// The most lines for one step of Why, so that a long expression leaves room for the others.
+const LINES_PER_STEP: usize = 4;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct PaneLayout {
     pub width: usize,
     /// The three panes are all on show, and not tabs.
     pub is_wide: bool,
+    /// The cells for a title in the Diff pane's border.
+    pub title_width: usize,
 }
 
 #[derive(Default)]
@@ -37,6 +43,9 @@ pub(super) struct DetailPanes {
     /// Diff rows opened or closed against their default.
     pub toggled: FxHashSet<Vec<usize>>,
     pub reveal: Option<usize>,
+    /// The attributes that the diff folds away because they do not change.
+    pub unchanged: Vec<Row>,
+    pub under_tree: UnderTree,
     /// The key of the node that it shows.
     node: Option<u64>,
     /// Whether nothing has changed since the panes were filled.
@@ -155,16 +164,16 @@ impl ReviewScreen {
             Kind::LeftOut(at) => Styled::plain(&review.left_out()[*at].name),
         };
         let list = &mut detail.diff;
-        if !is_wide {
+        if !matches!(outline.nodes[node].kind, Kind::Group(..)) {
+            writer.paragraph(list, &shared_cause(review, &members));
+        }
+        if detail.title.width() > detail.last_layout.title_width {
             writer.paragraph(list, &Styled::new(Role::Strong, detail.title.to_string()));
         }
+        detail.unchanged.clear();
         match &outline.nodes[node].kind {
             Kind::Entry(id) => {
                 writer.paragraph(list, &review.headline(*id));
-                // In a narrow terminal the Why pane is hidden, so the cause goes here.
-                if !is_wide && let Some(because) = review.because(*id) {
-                    writer.paragraph(list, &because);
-                }
                 if let Some(from) = review.entries[*id].shifted_from {
                     let words = format!(
                         "Index shift: it takes the values that {} has now.",
@@ -175,7 +184,13 @@ impl ReviewScreen {
                 if is_wide {
                     list.push_text([Line::default()]);
                 }
-                writer.rows(list, &review.diff(*id, options), &detail.toggled);
+                let rows = review.diff(*id, options);
+                writer.rows(list, &rows, &detail.toggled);
+                for (at, row) in rows.into_iter().enumerate() {
+                    if row.fold == Some(Fold::Context) && !detail.toggled.contains(&vec![at]) {
+                        detail.unchanged.extend(row.children);
+                    }
+                }
             }
             Kind::Fold { identical: true } => {
                 writer.paragraph(
@@ -245,8 +260,27 @@ impl ReviewScreen {
     }
 }
 
+/// The cause in one sentence. For several changes, it says only what is true of them all.
+fn shared_cause(review: &Review, members: &[EntryId]) -> Styled {
+    let Some(&first) = members.first() else {
+        return Styled::default();
+    };
+    let entry = &review.entries[first];
+    let causes = || members.iter().map(|id| &review.entries[*id].cause);
+    if !entry.effect.is_planned() {
+        return Styled::default();
+    }
+    if causes().any(|cause| cause.root != entry.cause.root) {
+        return Styled::plain("These changes have different causes.");
+    }
+    let sentence = review.because(first);
+    sentence
+        .filter(|_| causes().all(|cause| cause.parent == entry.cause.parent))
+        .unwrap_or_else(|| review.root_label(entry.cause.root))
+}
+
 /// A fold shows its first member's diff. This drops the rows in which the other members may differ.
-fn keep_shared(rows: &mut Vec<Row>) {
+pub(super) fn keep_shared(rows: &mut Vec<Row>) {
     rows.retain(|row| row.fold != Some(Fold::Context));
     for row in rows {
         match row.fold {
@@ -291,45 +325,27 @@ impl PaneWriter<'_> {
         }
     }
 
-    /// Each step gets at most two lines, so that the whole chain stays in view.
+    /// A source line stands beside a step that takes one line, and otherwise under it.
     fn chain(&self, list: &mut List, lines: &[WhyLine]) {
-        // A source location that does not fit on its own line moves to the remark below.
-        let mut carried = Styled::default();
-        for (at, line) in lines.iter().enumerate() {
+        for line in lines {
             let lead = Styled::new(Role::Dim, line.lead(self.width / 9));
-            let place = line
-                .location
-                .as_ref()
-                .map(|location| layout::shorten_left(&location.to_string(), self.width / 2));
-            let mut place = place.map_or(std::mem::take(&mut carried), |place| {
-                Styled::new(Role::Source, place)
-            });
-            let room = self.width.saturating_sub(lead.width());
-            let has_remark = lines.get(at + 1).is_some_and(|next| next.is_remark);
-            if has_remark && !line.is_remark && line.text.width() + place.width() >= room {
-                carried = std::mem::take(&mut place);
+            let none = Styled::default();
+            let mut laid_out = themed::paragraph(&lead, &line.text, &none, self.width, self.theme);
+            if laid_out.len() > LINES_PER_STEP {
+                laid_out.truncate(LINES_PER_STEP);
+                let mut last = laid_out.remove(LINES_PER_STEP - 1);
+                last.push_span("…");
+                laid_out.push(layout::truncate(last, self.width));
             }
-            let mut laid_out = themed::paragraph(
-                &lead,
-                &line.text,
-                &Styled::default(),
-                self.width,
-                self.theme,
-            );
-            let is_cut = laid_out.len() > 2;
-            laid_out.truncate(2);
-            let last = laid_out.len() - 1;
-            if is_cut {
-                laid_out[last].push_span("…");
+            if let Some(location) = &line.location {
+                let place = layout::shorten_left(&location.to_string(), self.width);
+                let place = themed::line(&Styled::new(Role::Source, place), self.theme);
+                let beside = match &laid_out[..] {
+                    [only] if only.width() + 2 + place.width() <= self.width => laid_out.remove(0),
+                    _ => Line::default(),
+                };
+                laid_out.push(layout::row(beside, place, self.width));
             }
-            let row =
-                usize::from(!place.is_empty() && laid_out[0].width() + place.width() >= self.width);
-            laid_out.resize(laid_out.len().max(row + 1), Line::default());
-            laid_out[row] = layout::row(
-                std::mem::take(&mut laid_out[row]),
-                themed::line(&place, self.theme),
-                self.width,
-            );
             list.push(
                 laid_out,
                 Target {
@@ -343,7 +359,7 @@ impl PaneWriter<'_> {
 
     /// One line each, naming the attribute where there is room.
     fn affected(&self, list: &mut List, lines: &[WhyLine]) {
-        for line in lines {
+        for (at, line) in lines.iter().enumerate() {
             let mut left = Styled::new(Role::Dim, line.lead(self.width / 12));
             let Some(id) = line.entry else {
                 self.paragraph(list, &line.text);
@@ -353,11 +369,11 @@ impl PaneWriter<'_> {
                 self.review.entries[id].effect.role(),
                 format!("{} ", self.review.symbol(id)),
             );
-            let name = address::short(self.review.address(id));
-            left.push(
-                Role::Text,
-                layout::shorten_left(&name, self.width.saturating_sub(left.width())),
-            );
+            let others = abbreviate::near(lines, at).iter();
+            let others = others.filter_map(|other| Some(self.review.address(other.entry?)));
+            let room = self.width.saturating_sub(left.width());
+            let name = abbreviate::address(self.review.address(id), others, room, Role::Text);
+            let left = left.then(&name);
             let through = line
                 .through
                 .as_ref()
@@ -408,10 +424,15 @@ impl PaneWriter<'_> {
     }
 
     fn named(&self, list: &mut List, members: &[EntryId]) {
-        for &id in members.iter().take(MAX_LISTED) {
+        for (at, &id) in members.iter().enumerate().take(MAX_LISTED) {
             let review = self.review;
-            let left = Styled::new(review.entries[id].effect.role(), review.symbol(id))
-                .and(Role::Text, format!(" {}", address::short(&review.name(id))));
+            let sign = format!("{} ", review.symbol(id));
+            let left = Styled::new(review.entries[id].effect.role(), sign);
+            let others = abbreviate::near(members, at).iter();
+            let others = others.map(|other| review.address(*other));
+            let room = self.width.saturating_sub(left.width());
+            let name = abbreviate::address(&review.name(id), others, room, Role::Text);
+            let left = left.then(&name);
             let room = self.width.saturating_sub(left.width() + 2);
             let name = match review.known_as(id) {
                 Some(name) if room >= 8 => name,

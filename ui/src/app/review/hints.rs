@@ -81,16 +81,10 @@ impl ReviewScreen {
         let can_replan = self.session.can_replan;
         let mut hints = Vec::new();
         let mut add = |action, label| hints.push(Hint::help(action, label));
-        add(Action::Down, "down");
-        add(Action::Up, "up");
-        add(Action::Top, "top");
-        add(Action::Bottom, "bottom");
-        add(Action::HalfPageDown, "half a page down");
-        add(Action::HalfPageUp, "half a page up");
         add(Action::Fold, "fold");
         add(Action::Unfold, "unfold");
         if in_tree {
-            add(Action::Enter, "go in");
+            add(Action::Enter, "go to the diff");
         }
         add(Action::NextPane, "next pane");
         if in_tree {
@@ -104,8 +98,8 @@ impl ReviewScreen {
             add(Action::NextMatch, "next match");
             add(Action::PreviousMatch, "previous match");
         }
-        add(Action::LessContext, "less context");
-        add(Action::MoreContext, "more context");
+        add(Action::LessContext, "show less of the diff");
+        add(Action::MoreContext, "show more of the diff");
         if in_tree {
             add(Action::SelectRange, "select a range");
         }

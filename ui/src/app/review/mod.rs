@@ -7,6 +7,8 @@ mod choice;
 mod detail;
 mod dialog;
 mod filter;
+mod glance;
+mod heights;
 mod hints;
 mod keys;
 mod list;
@@ -25,6 +27,8 @@ use self::change_tree::ChangeTree;
 use self::detail::DetailPanes;
 use self::dialog::Dialog;
 use self::filter::ChangeFilter;
+use self::glance::Glance;
+use super::legend::{self, Mark};
 use super::tree::Filter;
 use super::{Action, Header, Hint, Input, Request, Screen, ScreenContext, themed};
 use crate::role::Role;
@@ -76,6 +80,7 @@ pub struct ReviewScreen {
     opened: Vec<bool>,
     opened_count: usize,
     detail: DetailPanes,
+    glance: Glance,
     diff_detail: diff::Detail,
     focus: Pane,
     /// The detail pane on show where there is room for only one.
@@ -96,7 +101,7 @@ impl ReviewScreen {
             let mut outline = trees::build(&review, order, Scope::Everything);
             outline.add_left_out(&review, &session.skipped);
             outline.add_choices(Styled::new(Role::Warning, "Skipped"), &session.skipped);
-            outline.add_choices(Styled::new(Role::Warning, "Kept alone"), &session.kept);
+            outline.add_choices(Styled::new(Role::Warning, "Chosen to keep"), &session.kept);
             ChangeTree::new(outline)
         });
         let mut filter = ChangeFilter::default();
@@ -111,6 +116,7 @@ impl ReviewScreen {
             filter,
             opened_count: 0,
             detail: DetailPanes::default(),
+            glance: Glance::default(),
             diff_detail: diff::Detail::Normal,
             focus: Pane::Tree,
             tab: Pane::Diff,
@@ -270,6 +276,10 @@ impl Screen for ReviewScreen {
             None if self.filter.text.is_typing() => Filter::typing_hints(),
             None => self.pane_hints(),
         }
+    }
+
+    fn legend(&self) -> Vec<Mark> {
+        legend::review()
     }
 
     fn is_typing(&self) -> bool {

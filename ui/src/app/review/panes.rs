@@ -5,68 +5,251 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
 use super::detail::PaneLayout;
-use super::{Pane, ReviewScreen, themed};
-use crate::app::{ScreenContext, Theme, layout};
+use super::{Pane, ReviewScreen, heights, themed};
+use crate::app::panels::{self, Panel};
+use crate::app::{ScreenContext, Theme, abbreviate, help, layout};
 use crate::review::Styled;
 use crate::role::Role;
 
 /// A frame's two borders and its padding.
 const FRAME: u16 = 4;
 
+const DETAIL: [Pane; 3] = [Pane::Diff, Pane::Why, Pane::Affects];
+
+const TABS: [&str; 3] = ["Diff", "Why", "Affects"];
+
+/// What the tabs take of a pane's title, with the dot after them.
+const TABS_WIDTH: usize = "[Diff]  Why  Affects - ".len();
+
+fn inner_width(area: Rect) -> usize {
+    area.width.saturating_sub(FRAME).into()
+}
+
+/// The rows that panes can share, each counted with its top border.
+fn room(area: Rect) -> usize {
+    area.height.saturating_sub(1).into()
+}
+
+fn used(panes: &[(Pane, Line, usize)]) -> usize {
+    panes.iter().map(|(_, _, height)| height).sum()
+}
+
 impl ReviewScreen {
     pub(super) fn draw_panes(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
-        let theme = context.theme;
         self.areas = Default::default();
-        let [tree, detail] = if self.zoomed {
-            [area, area]
+        if self.zoomed && self.focus == Pane::Tree {
+            self.lay_out_detail(inner_width(area), false, context.theme);
+            self.draw_tree_with_notices(frame, area, context.theme);
+        } else if self.zoomed {
+            self.draw_tabs(frame, area, context);
+        } else if context.is_wide() {
+            self.draw_columns(frame, area, context);
         } else {
-            layout::split(area)
-        };
-        let shows_tree = !self.zoomed || self.focus == Pane::Tree;
-        let shows_detail = !self.zoomed || !shows_tree;
-        let is_wide = context.is_wide() && !self.zoomed;
-        let width = detail.width.saturating_sub(FRAME).into();
-        self.update_detail(PaneLayout { width, is_wide }, theme);
-        if shows_detail && (is_wide || self.tab == Pane::Diff) {
-            self.mark_opened();
-        }
-        if shows_tree {
-            self.draw_tree_column(frame, tree, is_wide, theme);
-        }
-        if is_wide {
-            self.draw_detail_column(frame, detail, theme);
-        } else if shows_detail {
-            let tabs = layout::tabs(&["Diff", "Why", "Affects"], self.tab as usize - 1, theme);
-            self.draw_list(frame, detail, self.tab, tabs, theme);
+            self.draw_stacked(frame, area, context);
         }
     }
 
-    fn draw_tree_column(&mut self, frame: &mut Frame, area: Rect, is_wide: bool, theme: &Theme) {
-        let width = usize::from(area.width.saturating_sub(FRAME));
-        let mut notices = self.notice_lines(width, theme);
-        let title = themed::line(&self.tree_title(), theme);
-        let focused = self.focus == Pane::Tree;
-        if is_wide && !notices.is_empty() {
-            let height = (notices.len() as u16).min(area.height / 3);
-            let [tree, below] =
-                layout::stack(area, [Constraint::Fill(1), Constraint::Length(height + 2)]);
-            let inner = layout::pane(frame, tree, title, focused, theme);
-            self.draw_tree(frame, inner, theme);
-            let title = if self.review.notices.len() == 1 {
-                "Notice"
-            } else {
-                "Notices"
-            };
-            let inner = layout::pane(frame, below, title, false, theme);
-            return draw_notices(frame, inner, &mut notices);
+    fn lay_out_detail(&mut self, width: usize, is_wide: bool, theme: &Theme) {
+        let tabs = if is_wide { 0 } else { TABS_WIDTH };
+        let pane_layout = PaneLayout {
+            width,
+            is_wide,
+            title_width: width.saturating_sub(2 + tabs),
+        };
+        self.update_detail(pane_layout, theme);
+    }
+
+    /// The lines that the tree needs, once it has opened what fits in `most`.
+    fn tree_height(&mut self, most: usize) -> usize {
+        self.tree_mut().open_what_fits(most);
+        let field = usize::from(self.filter.text.is_typing());
+        (self.tree().view.wanted_height() + field).min(most)
+    }
+
+    fn detail_needs(&mut self) -> [usize; 3] {
+        DETAIL.map(|pane| match self.detail.list(pane).len() {
+            0 if pane == Pane::Diff => 2,
+            0 => 0,
+            lines => lines + 1,
+        })
+    }
+
+    /// The tree takes no more than it needs, and the detail has the rest.
+    fn draw_stacked(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
+        let notices = self.notice_lines(inner_width(area), context.theme).len();
+        let most = usize::from(layout::split(area)[0].height.saturating_sub(2));
+        let rows = self.tree_height(most.saturating_sub(notices.min(1)));
+        let (tree, detail) = layout::take_top(area, most.min(rows + notices));
+        self.lay_out_detail(inner_width(area), false, context.theme);
+        if self.tab == Pane::Diff {
+            self.mark_opened();
         }
-        // With no pane of their own, notices take the rows that the tree leaves, and at least one.
-        let inner = layout::pane(frame, area, title, focused, theme);
-        let least = usize::from(!notices.is_empty());
-        self.tree_mut()
-            .open_what_fits(usize::from(inner.height).saturating_sub(least));
-        let spare = usize::from(inner.height).saturating_sub(self.tree().view.rows().len());
-        let height = notices.len().min(spare).max(least) as u16;
+        self.draw_tree_with_notices(frame, tree, context.theme);
+        self.draw_tabs(frame, detail, context);
+    }
+
+    /// One pane at a time. Why and Affects also follow a diff that leaves room for them.
+    fn draw_tabs(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
+        let theme = context.theme;
+        self.lay_out_detail(inner_width(area), false, theme);
+        let mut title = layout::tabs(&TABS, self.tab as usize - 1, theme);
+        let name = self.subject_title(inner_width(area).saturating_sub(2 + TABS_WIDTH));
+        if !name.is_empty() {
+            title.push_span(format!(" · {name}"));
+        }
+        if self.tab != Pane::Diff {
+            return self.draw_list(frame, area, self.tab, title, theme);
+        }
+        self.mark_opened();
+        let mut left = room(area);
+        let mut panes = Vec::new();
+        for (pane, need) in DETAIL.into_iter().zip(self.detail_needs()) {
+            if need > 0 && need.min(heights::SMALLEST) <= left {
+                let height = need.min(left);
+                left -= height;
+                panes.push((pane, self.pane_title(pane, area, theme), height));
+            }
+        }
+        if let Some(first) = panes.first_mut() {
+            first.1 = title;
+        }
+        let extras = vec![self.unchanged_panel(area, left, theme)];
+        self.draw_column(frame, area, panes, extras, theme);
+    }
+
+    fn draw_columns(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
+        let theme = context.theme;
+        let [left, right] = layout::split(area);
+        // Why and Affects can stand in either column.
+        let width = inner_width(left).min(inner_width(right));
+        let mut notices = self.notice_lines(width, theme);
+        let inner = room(left).saturating_sub(1);
+        let notice_rows = notices.len().min(usize::from(left.height) / 3);
+        let rows = self.tree_height(inner - notice_rows - notice_rows.min(1));
+        let notice_rows = notices.len().min((inner - rows).saturating_sub(1));
+        let under = inner - rows - notice_rows - notice_rows.min(1);
+
+        self.lay_out_detail(width, true, theme);
+        self.mark_opened();
+        let needs = self.detail_needs();
+        // Why changes with the line of the diff, and must not hop from column to column meanwhile.
+        if self.focus == Pane::Tree || !heights::fits(self.detail.under_tree, under) {
+            self.detail.under_tree = heights::choose(needs, room(right), under);
+        }
+        let places = self.detail.under_tree;
+        let heights = heights::of(needs, places, room(right), under);
+        let [beside_tree, under_tree] = [false, true].map(|is_under| {
+            (0..DETAIL.len())
+                .filter(|at| places[*at] == is_under && heights[*at] > 0)
+                .map(|at| {
+                    (
+                        DETAIL[at],
+                        self.pane_title(DETAIL[at], right, theme),
+                        heights[at],
+                    )
+                })
+                .collect::<Vec<_>>()
+        });
+
+        let spare = under - used(&under_tree);
+        let mut extras = Vec::new();
+        if spare >= heights::SMALLEST {
+            extras.push(Panel::extra("At a glance", self.glance(width, theme)));
+            extras.push(help::marks_panel(self, width, context));
+            extras.push(help::keys_panel(self, width, context));
+        }
+        let is_tree_alone = under_tree.is_empty() && !panels::any_fits(&extras, spare);
+        let (tree, mut rest) =
+            layout::take_top(left, if is_tree_alone { rows + under } else { rows });
+        let title = themed::line(&self.tree_title(), theme);
+        let inside = layout::pane(frame, tree, title, self.focus == Pane::Tree, theme);
+        self.draw_tree(frame, inside, theme);
+        if notice_rows > 0 {
+            let pane;
+            (pane, rest) = layout::take_top(rest, notice_rows);
+            let title = match self.review.notices.len() {
+                1 => "Notice",
+                _ => "Notices",
+            };
+            let inside = layout::pane(frame, pane, title, false, theme);
+            draw_notices(frame, inside, &mut notices);
+        }
+        if !is_tree_alone {
+            self.draw_column(frame, rest, under_tree, extras, theme);
+        }
+        let extras = vec![self.unchanged_panel(right, room(right) - used(&beside_tree), theme)];
+        self.draw_column(frame, right, beside_tree, extras, theme);
+    }
+
+    /// Draws panes from the top, each with its title and height. The rows that are left go to the
+    /// extras, or else to the last pane.
+    fn draw_column(
+        &mut self,
+        frame: &mut Frame,
+        mut area: Rect,
+        mut panes: Vec<(Pane, Line<'static>, usize)>,
+        extras: Vec<Panel>,
+        theme: &Theme,
+    ) {
+        let spare = room(area) - used(&panes);
+        let has_extras = panels::any_fits(&extras, spare);
+        if !has_extras && let Some((_, _, height)) = panes.last_mut() {
+            *height += spare;
+        }
+        for (pane, title, height) in panes {
+            let own;
+            (own, area) = layout::take_top(area, height - 1);
+            self.draw_list(frame, own, pane, title, theme);
+        }
+        if has_extras {
+            panels::draw_extras(frame, area, extras, theme);
+        }
+    }
+
+    /// They help to recognise the object, so they are shown if there are rows to `spare`.
+    fn unchanged_panel(&self, area: Rect, spare: usize, theme: &Theme) -> Panel {
+        let rows = if spare < heights::SMALLEST {
+            &[][..]
+        } else {
+            &self.detail.unchanged
+        };
+        let lines = themed::lines(rows, inner_width(area), theme);
+        Panel::extra("Unchanged attributes", lines)
+    }
+
+    /// What the detail is about, in at most `cells`. If that cuts it, the Diff pane has it whole.
+    fn subject_title(&self, cells: usize) -> String {
+        let title = &self.detail.title;
+        let tree = self.tree();
+        let is_address = tree
+            .node()
+            .is_some_and(|at| tree.outline.entry(at).is_some());
+        let fitted = if is_address && title.width() > cells {
+            abbreviate::address(&title.to_string(), std::iter::empty(), cells, Role::Text)
+        } else {
+            title.shortened(cells)
+        };
+        fitted.to_string()
+    }
+
+    fn pane_title(&self, pane: Pane, area: Rect, theme: &Theme) -> Line<'static> {
+        let title = match (pane, &self.detail.attribute) {
+            (Pane::Why, Some(name)) => format!("Why {name}"),
+            (Pane::Why, None) => "Why".to_owned(),
+            (Pane::Affects, _) => "Affects".to_owned(),
+            _ => self.subject_title(inner_width(area).saturating_sub(2)),
+        };
+        themed::line(&Styled::plain(title), theme)
+    }
+
+    /// With no pane of their own, notices take the rows that the tree leaves, and at least one.
+    fn draw_tree_with_notices(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
+        let mut notices = self.notice_lines(inner_width(area), theme);
+        let title = themed::line(&self.tree_title(), theme);
+        let inner = layout::pane(frame, area, title, self.focus == Pane::Tree, theme);
+        let room = usize::from(inner.height);
+        let rows = self.tree_height(room.saturating_sub(notices.len().min(1)));
+        let height = notices.len().min(room - rows) as u16;
         let [tree, below] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(inner);
         self.draw_tree(frame, tree, theme);
@@ -92,64 +275,6 @@ impl ReviewScreen {
             );
         }
         title
-    }
-
-    /// Why gets up to two fifths of the height and Affects one fifth, plus what the diff does not need.
-    fn draw_detail_column(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
-        let total = usize::from(area.height).saturating_sub(1);
-        let needs = |pane: usize| if pane == 0 { 0 } else { pane + 1 };
-        let [diff, why, affects] = [&self.detail.diff, &self.detail.why, &self.detail.affects]
-            .map(|list| needs(list.len()));
-        let mut affects_height = affects.min(total / 5);
-        let why_height =
-            why.min((2 * total / 5).max(total.saturating_sub(diff.max(4) + affects_height)));
-        affects_height =
-            affects.min(affects_height.max(total.saturating_sub(diff.max(4) + why_height)));
-        let mut heights = [
-            total - why_height - affects_height,
-            why_height,
-            affects_height,
-        ];
-        // Spare rows go below Why, which then stands next to the diff that it explains.
-        let spare = if why == 0 {
-            0
-        } else {
-            heights[0].saturating_sub((diff + 1).max(total / 3))
-        };
-        heights[0] -= spare;
-        heights[1] += spare;
-
-        let width = usize::from(area.width).saturating_sub(6);
-        let titles = [
-            layout::shorten_left(&self.detail.title.to_string(), width),
-            self.detail
-                .attribute
-                .as_ref()
-                .map_or("Why".to_owned(), |name| format!("Why {name}")),
-            "Affects".to_owned(),
-        ];
-        let mut y = area.y;
-        for ((pane, title), height) in [Pane::Diff, Pane::Why, Pane::Affects]
-            .into_iter()
-            .zip(titles)
-            .zip(heights)
-        {
-            if height > 0 {
-                let area = Rect {
-                    y,
-                    height: height as u16 + 1,
-                    ..area
-                };
-                self.draw_list(
-                    frame,
-                    area,
-                    pane,
-                    themed::line(&Styled::plain(title), theme),
-                    theme,
-                );
-                y += height as u16;
-            }
-        }
     }
 
     fn draw_list(&mut self, frame: &mut Frame, area: Rect, pane: Pane, title: Line, theme: &Theme) {

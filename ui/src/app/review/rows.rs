@@ -1,23 +1,22 @@
 //! The text of the review's rows, and of the line that counts what is out of sight.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use rustc_hash::FxHashMap;
 
 use super::{Pane, ReviewScreen};
 use crate::address;
 use crate::app::tree::{Offscreen, RowPainter, TreeView};
-use crate::app::{Theme, layout, themed};
+use crate::app::{Theme, abbreviate, layout, themed};
 use crate::effect::Effect;
 use crate::review::outline::{Kind, Outline};
 use crate::review::{Counts, EntryId, Review, Styled, counted_data_mark, data_mark};
 use crate::role::Role;
 use crate::text::{self, plural};
-
-/// A module prefix that would get fewer cells than this is dropped for an ellipsis.
-const SHORTEST_PREFIX: usize = 8;
 
 impl ReviewScreen {
     pub(super) fn draw_tree(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
@@ -28,6 +27,7 @@ impl ReviewScreen {
             review: &self.review,
             outline: &tree.outline,
             opened: &self.opened,
+            phrases: RefCell::default(),
             theme,
         };
         let painter = RowPainter {
@@ -51,6 +51,8 @@ struct Rows<'a> {
     outline: &'a Outline,
     /// For each entry, whether its diff has been on screen.
     opened: &'a [bool],
+    /// The text of the folds that this frame has needed, since a large fold's is slow to make.
+    phrases: RefCell<FxHashMap<usize, Styled>>,
     theme: &'a Theme,
 }
 
@@ -94,19 +96,32 @@ impl Rows<'_> {
         let count = |count: usize| Styled::new(Role::Dim, count.to_string());
         let (left, right) = match &self.outline.nodes[node].kind {
             Kind::Entry(id) => return self.entry_label(view, node, *id, width),
-            Kind::Group(label, _) if counts.planned() > 0 => (label.clone(), counts.compact()),
-            Kind::Group(label, _) => {
+            Kind::Group(..) => {
                 let leaves =
                     (self.outline.subtree(node)).filter(|at| !view.nodes().has_children(*at));
-                (label.clone(), count(leaves.count()))
+                let right = match counts.planned() {
+                    0 => count(leaves.count()),
+                    _ => counts.compact(),
+                };
+                (
+                    self.short_phrase(view, node, room_beside(&right, width)),
+                    right,
+                )
             }
             Kind::Fold { .. } => {
                 let members = self.outline.members(node);
                 let effect = review.entries[members[0]].effect;
-                let left = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
-                    .and(Role::Strong, format!("{} × ", members.len()))
-                    .and(Role::Text, review.common_description(&members));
-                (left, following(counts.without(effect, members.len())))
+                let start = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
+                    .and(Role::Strong, format!("{} × ", members.len()));
+                let right = following(counts.without(effect, members.len()));
+                let room = room_beside(&right, width).saturating_sub(start.width());
+                let block = address::declaration(review.address(members[0]));
+                let words = if self.phrase(node).to_string() == address::short(&block) {
+                    self.name(view, node, &block, room, Role::Text)
+                } else {
+                    self.short_phrase(view, node, room)
+                };
+                (start.then(&words), right)
             }
             Kind::Outputs => {
                 let names: Vec<_> = review.changed_outputs().take(8).collect();
@@ -116,13 +131,12 @@ impl Rows<'_> {
             }
             Kind::LeftOut(at) => {
                 let group = &review.left_out()[*at];
-                (
-                    Styled::new(Role::Dim, address::short(&group.name)),
-                    Styled::new(Role::Warning, group.label()),
-                )
+                let right = Styled::new(Role::Warning, group.label());
+                let room = room_beside(&right, width);
+                (self.name(view, node, &group.name, room, Role::Dim), right)
             }
             Kind::Choice(chosen) => (
-                Styled::new(Role::Dim, address::short(chosen)),
+                self.name(view, node, chosen, width, Role::Dim),
                 Styled::default(),
             ),
         };
@@ -133,8 +147,54 @@ impl Rows<'_> {
         )
     }
 
-    /// When the row is too narrow, the remark goes first and then the module prefix. The name, the
-    /// key and the counts of what a fold hides always stay.
+    /// An address in at most `cells`, with what tells it from the rows near it.
+    fn name(
+        &self,
+        view: &TreeView<u64>,
+        node: usize,
+        address: &str,
+        cells: usize,
+        role: Role,
+    ) -> Styled {
+        let review = self.review;
+        let address_of = |other: &usize| match &self.outline.nodes[*other].kind {
+            _ if *other == node => None,
+            Kind::Entry(id) => Some(review.address(*id)),
+            Kind::Fold { .. } => Some(review.address(self.outline.entry(other + 1)?)),
+            Kind::LeftOut(at) => Some(review.left_out()[*at].name.as_str()),
+            Kind::Choice(chosen) => Some(chosen.as_str()),
+            _ => None,
+        };
+        let others = view.rows_near(node).iter().filter_map(address_of);
+        abbreviate::address(address, others, cells, role)
+    }
+
+    /// The words of a heading or a fold. Other rows have none.
+    fn phrase(&self, node: usize) -> Styled {
+        match &self.outline.nodes[node].kind {
+            Kind::Group(label, _) => label.clone(),
+            Kind::Fold { .. } => {
+                let describe =
+                    || Styled::plain(self.review.common_description(&self.outline.members(node)));
+                let mut phrases = self.phrases.borrow_mut();
+                phrases.entry(node).or_insert_with(describe).clone()
+            }
+            _ => Styled::default(),
+        }
+    }
+
+    fn short_phrase(&self, view: &TreeView<u64>, node: usize, cells: usize) -> Styled {
+        let own = self.phrase(node);
+        if own.width() <= cells {
+            return own;
+        }
+        let near = view.rows_near(node).iter();
+        let others: Vec<_> = near.map(|other| self.phrase(*other)).collect();
+        abbreviate::phrase(&own, &others, cells)
+    }
+
+    /// When the row is too narrow, the remark goes first and then words of the address. The counts
+    /// of what a closed row hides always stay.
     fn entry_label(
         &self,
         view: &TreeView<u64>,
@@ -172,18 +232,8 @@ impl Rows<'_> {
         if name_width + remark.width() + right.width() <= width {
             right = remark.then(&right);
         }
-        let gap = usize::from(!right.is_empty());
-        let room = width.saturating_sub(symbol.width() + right.width() + gap);
-        let name = match room.checked_sub(text::width(local)) {
-            Some(0) => Styled::new(role, local),
-            Some(spare) if spare < text::width(&prefix).min(SHORTEST_PREFIX) => {
-                Styled::new(Role::Dim, "…").and(role, local)
-            }
-            Some(spare) => {
-                Styled::new(Role::Dim, layout::shorten_left(&prefix, spare)).and(role, local)
-            }
-            None => Styled::new(role, layout::shorten_left(local, room)),
-        };
+        let room = room_beside(&right, width).saturating_sub(symbol.width());
+        let name = self.name(view, node, review.address(id), room, role);
         let mut left = themed::line(&symbol.then(&name), self.theme);
         if view.is_match(node)
             && let Some(name) = left.spans.last_mut()
@@ -239,6 +289,10 @@ impl Rows<'_> {
         }
         layout::truncate(themed::line(&line, self.theme), width)
     }
+}
+
+fn room_beside(right: &Styled, width: usize) -> usize {
+    width.saturating_sub(right.width() + usize::from(!right.is_empty()))
 }
 
 /// `then -/+5`, for the changes that a closed row hides.

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Clear, Paragraph};
 
 use crate::app::labels::log_line;
-use crate::app::{Action, Hint, Input, Screen, ScreenContext, layout};
+use crate::app::{Action, Hint, Input, Screen, ScreenContext, Theme, help, layout};
 use crate::progress::RunProgress;
 use crate::role::Role;
 
@@ -24,17 +24,6 @@ pub(super) enum Overlay {
     },
 }
 
-const EVERYWHERE: &[(Action, &str)] = &[
-    (Action::Down, "down"),
-    (Action::Up, "up"),
-    (Action::Top, "first row"),
-    (Action::Bottom, "last row"),
-    (Action::HalfPageDown, "half a page down"),
-    (Action::HalfPageUp, "half a page up"),
-    (Action::Log, "log"),
-    (Action::Interrupt, "interrupt"),
-];
-
 impl Overlay {
     /// The keys of an overlay that keeps them to itself.
     pub(super) fn hints(&self) -> Option<Vec<Hint>> {
@@ -42,8 +31,8 @@ impl Overlay {
             return None;
         }
         let hints = [
-            (Action::Down, "down"),
-            (Action::Up, "up"),
+            (Action::Down, "scroll down"),
+            (Action::Up, "scroll up"),
             (Action::Back, "back"),
         ];
         let hints = hints.map(|(action, label)| Hint::footer(action, label));
@@ -89,55 +78,47 @@ impl Overlay {
         run: Option<&RunProgress>,
         context: &ScreenContext,
     ) {
-        let width = usize::from(layout::dialog_width(area));
-        let (title, lines, scroll) = match self {
-            Self::Log { from_end } => return draw_log(frame, area, from_end, run, context),
-            Self::Help { scroll } => ("Keys", help(screen, width, context), scroll),
+        let theme = context.theme;
+        match self {
+            Self::Log { from_end } => draw_log(frame, area, from_end, run, context),
+            Self::Help { scroll } => draw_help(frame, area, scroll, screen, context),
             Self::Note { title, lines } => {
-                let lines = lines
-                    .iter()
-                    .flat_map(|line| layout::wrap(line.clone(), width));
-                (*title, lines.collect(), &mut 0)
+                let width = usize::from(layout::dialog_width(area));
+                let lines: Vec<_> = (lines.iter())
+                    .flat_map(|line| layout::wrap(line.clone(), width))
+                    .collect();
+                let rows = u16::try_from(lines.len()).unwrap_or(u16::MAX);
+                let inner = layout::dialog(frame, area, *title, rows, Role::Accent, theme);
+                frame.render_widget(Paragraph::new(lines), inner);
             }
-        };
-        let rows = u16::try_from(lines.len()).unwrap_or(u16::MAX);
-        let inner = layout::dialog(frame, area, title, rows, Role::Accent, context.theme);
-        *scroll = (*scroll).min(lines.len().saturating_sub(inner.height.into()));
-        frame.render_widget(Paragraph::new(lines).scroll((*scroll as u16, 0)), inner);
+        }
     }
 }
 
-/// Every key that works now, in two columns.
-fn help(screen: &dyn Screen, width: usize, context: &ScreenContext) -> Vec<Line<'static>> {
-    let mut hints = screen.hints();
-    for (action, label) in EVERYWHERE {
-        if !hints.iter().any(|hint| hint.action == *action) {
-            hints.push(Hint::help(*action, label));
-        }
+/// Covers the screen with one pane, and returns the room inside.
+fn cover(frame: &mut Frame, area: Rect, title: &str, theme: &Theme) -> Rect {
+    frame.render_widget(Clear, area);
+    frame.buffer_mut().set_style(area, theme.style(Role::Text));
+    layout::pane(frame, area, title, true, theme)
+}
+
+fn draw_help(
+    frame: &mut Frame,
+    area: Rect,
+    scroll: &mut usize,
+    screen: &dyn Screen,
+    context: &ScreenContext,
+) {
+    let inner = cover(frame, area, "Keys and marks", context.theme);
+    let mut lines = help::lines(screen, inner.width.into(), context);
+    if lines.len() > inner.height.into() {
+        let shown = usize::from(inner.height) - 1;
+        *scroll = (*scroll).min(lines.len() - shown);
+        let hint = layout::scroll_hint(*scroll, lines.len() - shown - *scroll);
+        lines = lines.drain(*scroll..).take(shown).collect();
+        lines.push(context.theme.span(Role::Dim, hint).into());
     }
-    let cell = |hint: &Hint| {
-        let keys: Vec<_> = context
-            .keymap
-            .keys(hint.action)
-            .map(|key| key.to_string())
-            .collect();
-        let keys = context
-            .theme
-            .span(Role::Key, format!("{:>8}  ", keys.join(" ")));
-        Line::from(vec![keys, hint.label.into()])
-    };
-    let cells: Vec<_> = hints.iter().map(cell).collect();
-    if cells.iter().any(|cell| cell.width() > width / 2) {
-        return cells;
-    }
-    let (left, right) = cells.split_at(cells.len().div_ceil(2));
-    let row = |(index, left): (usize, &Line<'static>)| {
-        let mut line = layout::row(left.clone(), Line::default(), width / 2);
-        line.spans
-            .extend(right.get(index).cloned().unwrap_or_default().spans);
-        line
-    };
-    left.iter().enumerate().map(row).collect()
+    frame.render_widget(Paragraph::new(lines), inner);
 }
 
 fn draw_log(
@@ -148,9 +129,7 @@ fn draw_log(
     context: &ScreenContext,
 ) {
     let theme = context.theme;
-    frame.render_widget(Clear, area);
-    frame.buffer_mut().set_style(area, theme.style(Role::Text));
-    let inner = layout::pane(frame, area, "Log", true, theme);
+    let inner = cover(frame, area, "Log", theme);
     let Some(log) = run.map(|run| &run.log).filter(|log| !log.is_empty()) else {
         return frame.render_widget(theme.span(Role::Dim, "Nothing has been logged."), inner);
     };

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tui_tree_widget::TreeState;
 
 use super::nodes::Nodes;
-use crate::app::Action;
+use crate::app::{Action, abbreviate};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -147,6 +147,16 @@ impl<K> TreeView<K> {
     /// The visible nodes, from top to bottom.
     pub(crate) fn rows(&self) -> &[usize] {
         &self.rows
+    }
+
+    /// The visible nodes near one, which is among them.
+    pub(crate) fn rows_near(&self, node: usize) -> &[usize] {
+        abbreviate::near(&self.rows, self.row_at_or_above(node))
+    }
+
+    /// The lines that show every row, and under a filter the line that says what it hides.
+    pub(crate) fn wanted_height(&self) -> usize {
+        self.rows.len().max(1) + usize::from(self.is_filtered())
     }
 
     /// The node under the cursor.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
-use super::repeats::RepeatedErrors;
+use super::repeats::{HeldRepeats, RepeatedErrors};
 use super::{Lines, heartbeat, summary};
 use crate::diagnostic;
 use crate::document::{Diagnostic, Severity};
@@ -44,6 +44,7 @@ pub struct Plain<W, E> {
     warnings: Vec<Diagnostic>,
     errors_to_consolidate: Vec<Diagnostic>,
     repeats: RepeatedErrors,
+    held_repeats: HeldRepeats,
 }
 
 impl<W: Write, E: Write> Plain<W, E> {
@@ -56,6 +57,7 @@ impl<W: Write, E: Write> Plain<W, E> {
             warnings: Vec::new(),
             errors_to_consolidate: Vec::new(),
             repeats: RepeatedErrors::default(),
+            held_repeats: HeldRepeats::default(),
         }
     }
 
@@ -143,6 +145,10 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
                 Ok(())
             }
             Event::Diagnostic(error) => {
+                // An apply names each failure as it happens, since each is an object to look at.
+                if run.apply.is_none() && !self.options.verbose && self.held_repeats.hold(error) {
+                    return Ok(());
+                }
                 let text = self.error_text(error);
                 self.write_to_errors(&text)
             }
@@ -180,7 +186,7 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
     fn release(&mut self) -> io::Result<()> {
         let warnings = std::mem::take(&mut self.warnings);
         let written = self.text(&summary::warnings(&warnings, self.options));
-        let mut text = String::new();
+        let mut text = self.held_repeats.release();
         for error in diagnostic::consolidate(std::mem::take(&mut self.errors_to_consolidate)) {
             text += &self.error_text(&error);
         }

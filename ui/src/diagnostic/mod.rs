@@ -1,5 +1,7 @@
 //! Errors and warnings as text, with the source lines that they point at.
 
+pub(crate) mod repeats;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer};
 use rustc_hash::FxHashMap;
 
