@@ -43,7 +43,7 @@ pub use evaluation::Inspector;
 pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, ProvisionerProgress};
 pub use moves::previous_addresses;
 pub use operation::Operation;
-pub(crate) use planning::PlanOutcome;
+pub use planning::PlanOutcome;
 pub use planning::{Choices, GivenAnswers, PlanOptions, RefreshCache, import, plan};
 pub use provisioner_host::{ProvisionerCall, ProvisionerHost};
 pub use validate::validate;

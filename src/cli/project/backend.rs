@@ -11,6 +11,11 @@ impl Project {
     /// The backend that `init` recorded, provided that the configuration still asks for it.
     /// `root` saves loading the root module again.
     pub(crate) fn backend(&self, root: Option<&Module>) -> Result<Box<dyn Backend>, Diagnostics> {
+        Ok(self.backend_in_use(root)?.open(&self.environment)?)
+    }
+
+    /// The settings that [`Project::backend`] opens. Finding them reaches no network.
+    pub(crate) fn backend_in_use(&self, root: Option<&Module>) -> Result<Settings, Diagnostics> {
         let record = BackendRecord::read(self)?;
         let mut diagnostics = Diagnostics::new();
         let root = match root {
@@ -52,7 +57,7 @@ impl Project {
                 record.settings()?
             }
         };
-        Ok(settings.open(&self.environment)?)
+        Ok(settings)
     }
 
     fn has_local_state(&self) -> bool {

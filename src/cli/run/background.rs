@@ -75,9 +75,14 @@ impl<T> BackgroundPlan<T> {
 
 impl<T> Drop for BackgroundPlan<T> {
     fn drop(&mut self) {
-        self.control.drain();
-        // Asking a provider to stop can block. Without a thread, its calls are left to end.
-        let control = self.control.clone();
-        _ = thread::Builder::new().spawn(move || control.interrupt());
+        stop_walk(&self.control);
     }
+}
+
+/// Stops a plan that is no longer wanted, without waiting.
+pub(super) fn stop_walk(control: &Arc<Control>) {
+    control.drain();
+    // Asking a provider to stop can block. Without a thread, its calls are left to end.
+    let control = control.clone();
+    _ = thread::Builder::new().spawn(move || control.interrupt());
 }

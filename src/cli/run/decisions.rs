@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
 
 use planwalk_ui::app::Decision;
 
@@ -44,6 +45,19 @@ impl Decisions {
             return Decision::Quit;
         }
         self.receiver.recv().unwrap_or(Decision::Quit)
+    }
+
+    /// Like [`Self::next`], but gives up after a time.
+    pub(crate) fn next_within(&self, limit: Duration) -> Option<Decision> {
+        if self.is_quitting() {
+            return Some(Decision::Quit);
+        }
+        self.receiver.recv_timeout(limit).ok()
+    }
+
+    /// Empties the queue. Quitting is not lost by that.
+    pub(crate) fn take_queued(&self) -> Vec<Decision> {
+        self.receiver.try_iter().collect()
     }
 }
 

@@ -73,20 +73,7 @@ impl Job {
         } else {
             Mode::Normal
         };
-        let mut targets = parse_targets("target", &self.flags.target, &mut diagnostics);
-        for path in &self.flags.target_file {
-            targets.extend(address_file::read(project, path, &mut diagnostics));
-        }
-        if targets.is_empty() && !self.flags.target_file.is_empty() && !diagnostics.has_errors() {
-            diagnostics.push(
-                Diagnostic::error("No address to target")
-                    .detail("-target-file names no address, so the plan would cover everything."),
-            );
-        }
-        let mut excludes = parse_targets("exclude", &self.flags.exclude, &mut diagnostics);
-        for path in &self.flags.exclude_file {
-            excludes.extend(address_file::read(project, path, &mut diagnostics));
-        }
+        let (targets, excludes) = self.targets_and_excludes(project, &mut diagnostics);
         let options = PlanOptions {
             mode,
             targets,
@@ -103,6 +90,29 @@ impl Job {
             diagnostics.extend(generated_config::refuse_existing(project, path).err());
         }
         diagnostics.into_result(options)
+    }
+
+    /// What the flags select, with the files of addresses as they are now.
+    pub(super) fn targets_and_excludes(
+        &self,
+        project: &Project,
+        diagnostics: &mut Diagnostics,
+    ) -> (Vec<Target>, Vec<Target>) {
+        let mut targets = parse_targets("target", &self.flags.target, diagnostics);
+        for path in &self.flags.target_file {
+            targets.extend(address_file::read(project, path, diagnostics));
+        }
+        if targets.is_empty() && !self.flags.target_file.is_empty() && !diagnostics.has_errors() {
+            diagnostics.push(
+                Diagnostic::error("No address to target")
+                    .detail("-target-file names no address, so the plan would cover everything."),
+            );
+        }
+        let mut excludes = parse_targets("exclude", &self.flags.exclude, diagnostics);
+        for path in &self.flags.exclude_file {
+            excludes.extend(address_file::read(project, path, diagnostics));
+        }
+        (targets, excludes)
     }
 
     /// Reports the conflicts that the engine cannot see in its options.

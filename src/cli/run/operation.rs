@@ -30,6 +30,7 @@ pub(crate) struct Operation<'a> {
     /// Lasts until the outputs are closed, which can take as long as their reader likes.
     signals: OnceCell<Registration>,
     has_screen: Cell<bool>,
+    workspace: OnceCell<String>,
 }
 
 impl<'a> Operation<'a> {
@@ -66,6 +67,7 @@ impl<'a> Operation<'a> {
             decisions,
             signals: OnceCell::new(),
             has_screen: Cell::new(false),
+            workspace: OnceCell::new(),
         })
     }
 
@@ -124,6 +126,15 @@ impl<'a> Operation<'a> {
         }
     }
 
+    /// The workspace that the command began in. It stays there even if another is selected meanwhile.
+    pub(super) fn workspace(&self) -> Result<&str, Diagnostic> {
+        if let Some(workspace) = self.workspace.get() {
+            return Ok(workspace);
+        }
+        let workspace = self.project.workspace()?;
+        Ok(self.workspace.get_or_init(|| workspace))
+    }
+
     pub(crate) fn decision_sender(&self) -> DecisionSender {
         self.decisions.sender()
     }
@@ -138,7 +149,7 @@ impl<'a> Operation<'a> {
         let Some(settings) = settings else {
             return Ok(());
         };
-        let title = format!("{} · {}", self.project.name(), self.project.workspace()?);
+        let title = format!("{} · {}", self.project.name(), self.workspace()?);
         let decisions = self.decisions.sender();
         let interrupts = self.interrupts.clone();
         let on_response = move |response: Response| {

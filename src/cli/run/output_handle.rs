@@ -1,12 +1,14 @@
 //! The queue to the outputs, and the thread that serves it.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use planwalk_engine::{self as engine, Hooks};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
-use planwalk_ui::app::{App, Capabilities, Response, Settings};
+use planwalk_ui::app::{App, Capabilities, Response, Settings, TerminalEvent};
 use planwalk_ui::progress::{Event, RunProgress, Timed};
 
 use super::Outputs;
@@ -32,6 +34,8 @@ enum Message {
 pub(crate) struct OutputHandle {
     queue: Sender<Message>,
     thread: Thread,
+    /// It is kept here because the outputs answer nothing while an editor has the terminal.
+    last_key: Arc<Mutex<Instant>>,
 }
 
 impl OutputHandle {
@@ -50,6 +54,7 @@ impl OutputHandle {
         Ok(Self {
             queue,
             thread: thread.map_err(failed)?.thread().clone(),
+            last_key: Arc::new(Mutex::new(Instant::now())),
         })
     }
 
@@ -88,6 +93,9 @@ impl OutputHandle {
             if let Some((app, run)) = outputs.app() {
                 call(app, run);
             }
+            while let Some(key) = outputs.app().and_then(|(app, _)| app.take_waiting_key()) {
+                outputs.input(key);
+            }
         });
     }
 
@@ -116,11 +124,21 @@ impl OutputHandle {
         on_response: Box<dyn Fn(Response) + Send>,
     ) -> bool {
         let handle = self.clone();
-        let deliver = move |event| handle.send(|outputs| outputs.input(event));
+        let deliver = move |event: TerminalEvent| {
+            if event.is_key() {
+                *handle.last_key.lock() = Instant::now();
+            }
+            handle.send(|outputs| outputs.input(event));
+        };
         let opened = self.call(move |outputs| {
             outputs.open_screen(settings, title, capabilities, deliver, on_response)
         });
         opened.recv().unwrap_or(false)
+    }
+
+    /// When a key was last pressed on the full screen, or else when the command began.
+    pub(super) fn last_key(&self) -> Instant {
+        *self.last_key.lock()
     }
 
     /// Gives the terminal back, and waits until everything is written.

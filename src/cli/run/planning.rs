@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Plan;
-use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
+use planwalk_engine::{self as engine, PlanOptions, PlanOutcome};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::{self, Layout, live::PlainOptions};
@@ -15,7 +15,7 @@ use super::operation::free_later;
 use super::state_lock::StateLock;
 use super::{Gates, Job, Operation, generated_config};
 use crate::cli::project::LoadedProject;
-use crate::cli::term::{Failure, signals};
+use crate::cli::term::Failure;
 use crate::report;
 
 /// A plan that was made without errors.
@@ -35,19 +35,17 @@ impl ReadyPlan {
 }
 
 impl Operation<'_> {
-    /// Plans, writes the files that the job asks for, and shows every diagnostic.
-    pub(super) fn plan(
+    /// Writes the files that the job asks for from a walk's outcome, and shows every diagnostic.
+    pub(super) fn finish_plan(
         &self,
         job: &Job,
         gates: &Gates,
         loaded: &LoadedProject,
         lock: &StateLock,
         options: &PlanOptions,
-    ) -> Result<(ReadyPlan, Arc<RefreshCache>), Failure> {
+        outcome: PlanOutcome,
+    ) -> Result<ReadyPlan, Failure> {
         let context = self.engine_context(&job.flags.engine, loaded, lock);
-        self.expect_destination(job, loaded, lock);
-        let outcome = engine::plan(&context, &lock.session.state(), options);
-        signals::wait_if_exiting();
         let mut diagnostics = outcome.diagnostics;
         if context.control.is_stopping() && !diagnostics.has_errors() {
             let error = Diagnostic::error("Planning was stopped").code(Code::Interrupted);
@@ -80,13 +78,10 @@ impl Operation<'_> {
             self.outputs.event(Event::NoPlan);
         }
         self.outputs.report(diagnostics);
-        match ready {
-            Ok(ready) => Ok((ready, outcome.refresh_cache)),
-            Err(_) => Err(Failure::already_shown()),
-        }
+        ready.map_err(|_| Failure::already_shown())
     }
 
-    /// Does for a confirmed preview what [`Self::plan`] does after its walk. The file for
+    /// Does for a confirmed preview what [`Self::finish_plan`] does. The file for
     /// `-generate-config-out` has been written already.
     pub(super) fn adopt(
         &self,

@@ -2,15 +2,17 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use planwalk_lang::addr::Target;
 use planwalk_lang::diag::Diagnostic;
-use planwalk_ui::app::Decision;
 use planwalk_ui::app::review::ReviewSession;
+use planwalk_ui::app::{Decision, Refused};
 use planwalk_ui::progress::ApplyProgress;
 use planwalk_ui::render::markdown::Task;
 use planwalk_ui::review::Review;
 
+use super::held_lock::NotLocked;
 use super::next::after_leaving_review;
 use super::planning::ReadyPlan;
 use super::run_loop::{Step, Waiting};
@@ -22,7 +24,29 @@ use crate::cli::term::{Failure, MarkdownFile};
 use crate::report;
 
 impl RunLoop<'_> {
-    pub(super) fn show_review(&self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
+    pub(super) fn begin_review(&mut self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
+        // Whatever is in the queue was decided about an earlier plan.
+        for decision in self.operation.decisions.take_queued() {
+            match decision {
+                Decision::Approve { .. } => self.refuse(Refused::Approval),
+                Decision::WritePlan(_) | Decision::WriteMarkdown(_) => {
+                    self.refuse(Refused::Writing)
+                }
+                Decision::Replan { refresh: true } => {
+                    self.operation.decision_sender().send(decision)
+                }
+                _ => {}
+            }
+        }
+        self.show_review(ready)?;
+        self.reviewed_since = Instant::now();
+        self.has_state_moved = false;
+        self.edits.forget_edited();
+        self.edits.begin_showing();
+        Ok(())
+    }
+
+    fn show_review(&self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
         let review = review_of(ready)?.clone();
         let texts = |targets: &[Target]| targets.iter().map(Target::to_string).collect();
         let session = ReviewSession {
@@ -67,8 +91,17 @@ impl RunLoop<'_> {
                 "A plan that is denied can be neither applied nor saved.".to_owned()
             }
             Decision::Approve { plan } if self.can_apply() && plan == ready.plan.id => {
-                self.leave_review(&ready);
-                return Ok(Step::Apply(ready));
+                return Ok(self.approve(ready));
+            }
+            Decision::WritePlan(_) | Decision::WriteMarkdown(_) if self.edits.check() => {
+                self.refuse(Refused::Writing);
+                return Ok(Step::Reload { refresh: false });
+            }
+            Decision::ConfirmPreview { .. } if self.edits.check() => {
+                let notice = "The choice was not made, because its plan is out of date.";
+                let outputs = &self.operation.outputs;
+                outputs.send_to_screen(|app, _| app.notify(notice.to_owned()));
+                return Ok(Step::Reload { refresh: false });
             }
             Decision::Approve { .. } => "That is not the current plan.".to_owned(),
             Decision::Replan { refresh } => return Ok(Step::Reload { refresh }),
@@ -84,15 +117,50 @@ impl RunLoop<'_> {
                 Some(preview) => return Ok(Step::Adopt(Box::new(preview))),
                 None => "That preview is out of date.".to_owned(),
             },
-            Decision::WritePlan(path) => write_notice(project.save_plan(&ready.plan, &path), &path),
+            Decision::WritePlan(path) => {
+                self.edits.expect_new(&path);
+                write_notice(project.save_plan(&ready.plan, &path), &path)
+            }
             Decision::WriteMarkdown(path) => {
+                self.edits.expect_new(&path);
                 write_notice(self.write_markdown(&ready, &path), &path)
             }
+            Decision::CheckFiles
+            | Decision::WaitForLock
+            | Decision::ForceUnlock { .. }
+            | Decision::WithdrawApproval => return Ok(Step::Wait(Waiting::Review(ready))),
         };
         self.operation
             .outputs
             .send_to_screen(move |app, _| app.answer(&notice));
         Ok(Step::Wait(Waiting::Review(ready)))
+    }
+
+    /// Goes on to the apply only if the files and the state are still those that were planned.
+    fn approve(&mut self, ready: ReadyPlan) -> Step {
+        if !self.edits.check() {
+            match self.take_lock(true) {
+                Ok(()) => {}
+                Err(NotLocked::Withdrawn) => {
+                    let outputs = &self.operation.outputs;
+                    outputs.send_to_screen(|app, _| app.answer("Nothing was applied."));
+                    return Step::Wait(Waiting::Review(ready));
+                }
+                Err(NotLocked::Failed(errors)) => return self.after_failure_to_lock(errors),
+            }
+        }
+        // The files are checked again, because the wait for the lock may have been long.
+        if self.has_state_moved || self.edits.check() {
+            self.refuse(Refused::Approval);
+            return Step::Reload { refresh: false };
+        }
+        self.leave_review(&ready);
+        Step::Apply(ready)
+    }
+
+    fn refuse(&self, refused: Refused) {
+        let outputs = &self.operation.outputs;
+        outputs.send_to_screen(move |app, _| app.refuse(refused));
     }
 
     /// Writes what `plan -markdown` would.

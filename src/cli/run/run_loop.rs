@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Mode;
-use planwalk_engine::{PlanOptions, RefreshCache};
+use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_remote::backend::DEFAULT_WORKSPACE;
+use planwalk_lang::system::ReadBy;
+use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
 use planwalk_ui::app::{Capabilities, Decision, Settings};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::Layout;
@@ -17,6 +18,8 @@ use planwalk_ui::render::terraform::next_step;
 use planwalk_ui::render::terraform::prompts::{self, Approval};
 
 use super::command_line::shell_word;
+use super::edits::{AfterWalk, Edits};
+use super::held_lock::NotLocked;
 use super::next::{Audience, Next, PlanFacts, next};
 use super::operation::free_later;
 use super::planning::ReadyPlan;
@@ -24,7 +27,7 @@ use super::selection::Selection;
 use super::state_lock::StateLock;
 use super::{Gates, Goal, Job, Operation};
 use crate::cli::project::LoadedProject;
-use crate::cli::term::{self, CommandResult, Exit, Failure};
+use crate::cli::term::{self, CommandResult, Exit, Failure, signals};
 
 pub(crate) struct RunLoop<'a> {
     pub(super) operation: &'a Operation<'a>,
@@ -34,13 +37,21 @@ pub(crate) struct RunLoop<'a> {
     pub(super) options: PlanOptions,
     pub(super) selection: Selection,
     pub(super) loaded: LoadedProject,
-    lock: Option<StateLock>,
+    /// The state that the last plan was made from. Its lock may have been released since.
+    pub(super) lock: Option<StateLock>,
+    /// The backend that the last plan on the screen was made in.
+    pub(super) backend: Option<backend::Settings>,
+    pub(super) unlock_error: Option<Diagnostic>,
+    /// Another run has written the state since the last plan that was shown.
+    pub(super) has_state_moved: bool,
+    pub(super) edits: Edits,
+    pub(super) reviewed_since: Instant,
     pub(super) last_refresh: Option<Refresh>,
     /// True until the user asks for another plan.
     is_first: bool,
 }
 
-/// What a plan read under the lock that is still held, for later plans to reuse.
+/// What a plan read, for later plans to reuse while the state stays as it was.
 pub(super) struct Refresh {
     cache: Arc<RefreshCache>,
     pub began: Instant,
@@ -52,6 +63,8 @@ pub(super) enum Step {
     Reload {
         refresh: bool,
     },
+    /// Put a new plan in the place of one that an edit overtook before it was finished.
+    Restart,
     /// Make a previewed plan the current one.
     Adopt(Box<Preview>),
     Apply(ReadyPlan),
@@ -84,6 +97,11 @@ impl<'a> RunLoop<'a> {
             selection: Selection::new(),
             loaded,
             lock: None,
+            backend: None,
+            unlock_error: None,
+            has_state_moved: false,
+            edits: Edits::new(&operation.project.environment),
+            reviewed_since: Instant::now(),
             last_refresh: None,
             is_first: true,
         }
@@ -111,37 +129,83 @@ impl<'a> RunLoop<'a> {
         )?;
         operation.show_protection(&self.gates);
         operation.outputs.report(warnings);
+        if operation.has_screen() {
+            self.watch_files();
+        }
         let mut step = self.plan()?;
         loop {
             step = match step {
                 Step::Reload { refresh } => {
-                    self.start_over();
+                    self.is_first = false;
                     if refresh {
                         self.last_refresh = None;
                         self.options.skip_refresh = false;
-                    } else if let Some(last) = &mut self.last_refresh {
-                        last.cache = Arc::new(last.cache.without_data_sources());
                     }
+                    // A key may have come before the news of an edit, which is to be named anyway.
+                    self.edits.check();
                     self.reload()?
                 }
+                Step::Restart => self.reload()?,
                 Step::Adopt(preview) => {
+                    self.is_first = false;
                     self.start_over();
                     self.adopt(*preview)?
                 }
                 Step::Apply(ready) => self.apply(ready)?,
-                Step::Wait(waiting) => self.decide(waiting, operation.decisions.next())?,
+                Step::Wait(waiting) => {
+                    let decision = self.next_decision(&waiting);
+                    self.decide(waiting, decision)?
+                }
                 Step::Leave(result) => {
                     if let Some(lock) = &self.lock {
                         lock.release()?;
                     }
-                    return result;
+                    return match self.unlock_error.take() {
+                        Some(error) if result.is_ok() => Err(error.into()),
+                        _ => result,
+                    };
                 }
             };
         }
     }
 
+    fn watch_files(&mut self) {
+        let Self { operation, job, .. } = *self;
+        let output = &job.flags.output;
+        for path in [&job.out, &output.markdown, &output.json_into]
+            .into_iter()
+            .flatten()
+        {
+            self.edits.ignore(path);
+        }
+        if let Some(path) = &job.generate_config_out {
+            self.edits.expect_new(path);
+        }
+        self.edits
+            .watch(&operation.outputs, operation.decision_sender());
+    }
+
+    /// Whether somebody is at the screen to decide. The first plan of `-auto-approve` needs nobody.
+    pub(super) fn is_attended(&self) -> bool {
+        self.operation.has_screen() && !self.needs_nobody()
+    }
+
+    fn needs_nobody(&self) -> bool {
+        self.is_first && self.job.goal == Goal::Apply { auto_approve: true }
+    }
+
+    fn next_decision(&mut self, waiting: &Waiting) -> Decision {
+        let decisions = &self.operation.decisions;
+        match waiting {
+            _ if self.edits.is_overtaken() && !decisions.is_quitting() => Decision::CheckFiles,
+            Waiting::Review(_) => self.next_decision_in_review(),
+            _ => decisions.next(),
+        }
+    }
+
     fn decide(&mut self, waiting: Waiting, decision: Decision) -> Result<Step, Failure> {
         match (waiting, decision) {
+            (_, Decision::CheckFiles) if self.edits.check() => Ok(Step::Reload { refresh: false }),
             (Waiting::Review(ready), decision) => self.decide_in_review(ready, decision),
             (Waiting::Approval(ready), Decision::Approve { .. }) => Ok(Step::Apply(ready)),
             (Waiting::Approval(ready), _) => self.carry_out(Next::NotApproved, ready),
@@ -152,10 +216,21 @@ impl<'a> RunLoop<'a> {
     }
 
     fn start_over(&mut self) {
-        self.is_first = false;
         self.selection.cancel_all();
         self.operation.allow_another_walk();
+        self.say_why_stale();
         self.operation.outputs.event(Event::Planning);
+    }
+
+    fn say_why_stale(&self) {
+        let reason = match (self.edits.description(), self.has_state_moved) {
+            (Some(edits), true) => format!("{edits}, and the state changed"),
+            (Some(edits), false) => edits,
+            (None, true) => "The state changed".to_owned(),
+            (None, false) => return,
+        };
+        let outputs = &self.operation.outputs;
+        outputs.send_to_screen(|app, _| app.mark_stale(reason));
     }
 
     fn check_has_files(&self, loaded: &LoadedProject) -> Result<(), Diagnostic> {
@@ -167,9 +242,18 @@ impl<'a> RunLoop<'a> {
 
     fn reload(&mut self) -> Result<Step, Failure> {
         let operation = self.operation;
+        self.start_over();
+        self.edits.begin_reading();
+        if let Some(last) = &mut self.last_refresh {
+            last.cache = Arc::new(last.cache.without_data_sources());
+        }
         let mut diagnostics = Diagnostics::new();
         let loaded = diagnostics.attempt(|diagnostics| {
             self.gates = diagnostics.record(Gates::load(operation.project, self.job))?;
+            (self.options.targets, self.options.excludes) = self
+                .job
+                .targets_and_excludes(operation.project, diagnostics);
+            diagnostics.check()?;
             let loaded = self.loaded.reload(
                 operation.project,
                 &self.job.flags.engine.variables,
@@ -181,8 +265,12 @@ impl<'a> RunLoop<'a> {
         operation.outputs.report(diagnostics);
         let Ok(loaded) = loaded else {
             operation.outputs.event(Event::NoPlan);
-            return Ok(self.after_walk(Err(Failure::already_shown())));
+            return Ok(self.after_failed_plan(Failure::already_shown()));
         };
+        if !Arc::ptr_eq(loaded.providers(), self.loaded.providers()) {
+            // Another version of a provider may read the same object differently.
+            self.last_refresh = None;
+        }
         operation.interrupts.set_providers(loaded.providers());
         self.loaded = loaded;
         self.plan()
@@ -201,54 +289,83 @@ impl<'a> RunLoop<'a> {
         }
     }
 
-    pub(super) fn held_lock(&self) -> Result<&StateLock, Diagnostic> {
-        let released = || Diagnostic::internal("A plan is under review without its lock.");
-        self.lock.as_ref().ok_or_else(released)
+    /// The state that the current plan was made from. A preview needs no lock on it, for it
+    /// writes nothing, and an approval checks that the state is still the same.
+    pub(super) fn opened_state(&self) -> Result<&StateLock, Diagnostic> {
+        let missing = || Diagnostic::internal("A plan is being made without its state.");
+        self.lock.as_ref().ok_or_else(missing)
     }
 
     fn plan(&mut self) -> Result<Step, Failure> {
         let Self { operation, job, .. } = *self;
         operation.show_provider_logs(self.loaded.providers());
-        let lock = match self.lock.take() {
-            Some(lock) => lock,
-            None => {
-                operation.lock_state(&job.flags.engine.state, job.goal.access(), &self.loaded)?
+        if operation.has_screen() {
+            self.follow_backend();
+        }
+        if let Err(NotLocked::Failed(errors)) = self.take_lock(false) {
+            if self.is_first {
+                return Err(errors.into());
             }
-        };
+            return Ok(self.after_failure_to_lock(errors));
+        }
+        self.say_why_stale();
         let options = self.plan_options();
-        let lock = self.lock.insert(lock);
+        let lock = self.opened_state()?;
+        operation.expect_destination(job, &self.loaded, lock);
+        let context = operation.engine_context(&job.flags.engine, &self.loaded, lock);
         let began = Instant::now();
-        let (ready, cache) = match operation.plan(job, &self.gates, &self.loaded, lock, &options) {
-            Ok(planned) => planned,
-            Err(failure) => return Ok(self.after_walk(Err(failure))),
-        };
-        self.present(ready, cache, began)
+        if self.is_attended() {
+            self.edits.begin_walk(&context.control);
+        }
+        let mut outcome = engine::plan(&context, &lock.session.state(), &options);
+        signals::wait_if_exiting();
+        if outcome.plan.is_some() {
+            self.keep_refresh(outcome.refresh_cache.clone(), began);
+        }
+        if self.is_attended() && !operation.decisions.is_quitting() {
+            match self.edits.end_walk() {
+                AfterWalk::Current => {}
+                AfterWalk::Restless(error) => outcome.diagnostics.push(error),
+                AfterWalk::Overtaken => {
+                    free_later(Box::new(outcome));
+                    return Ok(Step::Restart);
+                }
+            }
+        }
+        if operation.has_screen() && matches!(job.goal, Goal::Plan { .. }) {
+            self.release_lock();
+        }
+        let lock = self.opened_state()?;
+        let ready = operation.finish_plan(job, &self.gates, &self.loaded, lock, &options, outcome);
+        if let Some(path) = &job.generate_config_out {
+            let reads = operation.project.environment.reads();
+            reads.note_file(&operation.project.path(path), ReadBy::Loader);
+        }
+        match ready {
+            Ok(ready) => self.present(ready),
+            Err(failure) => Ok(self.after_failed_plan(failure)),
+        }
     }
 
     /// Nothing is planned again, so the plan is the very one that the dialog showed.
     fn adopt(&mut self, preview: Preview) -> Result<Step, Failure> {
         let choices = preview.options.choices.clone();
         let cache = preview.options.reuse.clone().unwrap_or_default();
-        let lock = self.held_lock()?;
+        let lock = self.opened_state()?;
         let ready = match self
             .operation
             .adopt(self.job, &self.gates, &self.loaded, lock, preview)
         {
             Ok(ready) => ready,
-            Err(failure) => return Ok(self.after_walk(Err(failure))),
+            Err(failure) => return Ok(self.after_failed_plan(failure)),
         };
         self.selection.choices = choices;
-        self.present(ready, cache, Instant::now())
+        self.keep_refresh(cache, Instant::now());
+        self.present(ready)
     }
 
-    /// Goes on with a new plan, which read `cache` and began at `began`.
-    fn present(
-        &mut self,
-        ready: ReadyPlan,
-        cache: Arc<RefreshCache>,
-        began: Instant,
-    ) -> Result<Step, Failure> {
-        let Self { operation, job, .. } = *self;
+    /// Keeps what a walk that began at `began` has read, even if it failed or was stopped.
+    fn keep_refresh(&mut self, cache: Arc<RefreshCache>, began: Instant) {
         self.last_refresh = Some(match &self.last_refresh {
             Some(earlier) => Refresh {
                 cache,
@@ -261,7 +378,11 @@ impl<'a> RunLoop<'a> {
                 was_reused: false,
             },
         });
+    }
 
+    /// Goes on with a new plan.
+    fn present(&mut self, ready: ReadyPlan) -> Result<Step, Failure> {
+        let Self { operation, job, .. } = *self;
         let next = next(job.goal, self.facts(&ready), self.audience());
         let next = self.guard_protected(next, &ready);
         let may_apply = matches!(next, Next::Ask | Next::Apply) && ready.plan.has_changes();
@@ -302,7 +423,7 @@ impl<'a> RunLoop<'a> {
         match next {
             Next::Deny => Err(ready.denials.into()),
             Next::Review => {
-                self.show_review(&ready)?;
+                self.begin_review(&ready)?;
                 self.find_equivalent_flags(&ready);
                 Ok(Step::Wait(Waiting::Review(ready)))
             }
@@ -364,7 +485,8 @@ impl<'a> RunLoop<'a> {
     }
 
     fn apply(&mut self, ready: ReadyPlan) -> Result<Step, Failure> {
-        let Some(lock) = self.lock.take() else {
+        self.edits.stop();
+        let Some(lock) = self.lock.take().filter(|lock| !lock.is_released()) else {
             return Err(
                 Diagnostic::internal("A plan was approved after its lock was released.").into(),
             );
@@ -379,11 +501,25 @@ impl<'a> RunLoop<'a> {
         Ok(self.after_walk(result))
     }
 
+    pub(super) fn after_failure_to_lock(&mut self, errors: Diagnostics) -> Step {
+        self.operation.outputs.report(errors);
+        self.operation.outputs.event(Event::NoPlan);
+        self.after_failed_plan(Failure::already_shown())
+    }
+
+    /// An error screen holds no lock, and follows edits as the review does.
+    fn after_failed_plan(&mut self, failure: Failure) -> Step {
+        if self.operation.has_screen() {
+            self.release_lock();
+            self.edits.begin_showing();
+        }
+        self.after_walk(Err(failure))
+    }
+
     /// Stays on a result or a failed plan until somebody leaves or plans again. A run that needed
     /// nobody leaves at once, unless somebody has pressed a key.
     fn after_walk(&self, result: CommandResult) -> Step {
-        let needed_nobody = self.is_first && self.job.goal == Goal::Apply { auto_approve: true };
-        let is_watched = !needed_nobody || self.operation.was_key_pressed();
+        let is_watched = !self.needs_nobody() || self.operation.was_key_pressed();
         if is_watched && self.operation.show_result() {
             return Step::Wait(Waiting::Result(result));
         }

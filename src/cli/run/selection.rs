@@ -114,7 +114,7 @@ impl RunLoop<'_> {
         &self,
         work: impl FnOnce(&Context, &State) -> T + Send + 'static,
     ) -> Result<BackgroundPlan<T>, Diagnostic> {
-        let lock = self.held_lock()?;
+        let lock = self.opened_state()?;
         let context = self
             .operation
             .engine_context(&self.job.flags.engine, &self.loaded, lock);

@@ -1,14 +1,14 @@
 //! Holding the state's lock during a walk.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_remote::backend::{LockHolder, Saving, StateSession};
 use planwalk_ui::progress::Event;
 
 use super::{Operation, OutputHandle};
 use crate::cli::flags::StateFlags;
-use crate::cli::project::{Access, LoadedProject};
+use crate::cli::project::{Access, KeepWaiting, LoadedProject, Project};
 use crate::cli::term::Failure;
 use crate::report;
 
@@ -16,6 +16,7 @@ use crate::report;
 pub(crate) struct StateLock {
     pub session: StateSession,
     outputs: OutputHandle,
+    is_released: Cell<bool>,
 }
 
 impl Operation<'_> {
@@ -35,15 +36,27 @@ impl Operation<'_> {
             }
             !control.is_stopping()
         };
+        self.try_lock_state(flags, access, loaded, &keep_waiting)
+    }
+
+    pub(super) fn try_lock_state(
+        &self,
+        flags: &StateFlags,
+        access: Access,
+        loaded: &LoadedProject,
+        keep_waiting: KeepWaiting,
+    ) -> Result<StateLock, Diagnostics> {
+        let project = Project {
+            forced_workspace: Some(self.workspace()?.to_owned()),
+            ..self.project.clone()
+        };
         let root = &loaded.config.root().module;
-        let session = self
-            .project
-            .open_state(flags, access, Some(root), &keep_waiting)?;
+        let session = project.open_state(flags, access, Some(root), keep_waiting)?;
         let outputs = self.outputs.clone();
         session.report_to(move |warning| outputs.report(warning));
         self.interrupts.set_session(session.clone());
         self.interrupts.set_providers(loaded.providers());
-        self.outputs.event(Event::Locked(flags.locking.lock));
+        self.outputs.event(Event::Locked(session.holds_lock()));
         let warnings = report::diagnostic::documents(&session.warnings());
         self.outputs
             .send_to_screen(|app, _| app.recovered(warnings));
@@ -51,16 +64,31 @@ impl Operation<'_> {
         Ok(StateLock {
             session,
             outputs: self.outputs.clone(),
+            is_released: Cell::new(false),
         })
     }
 }
 
 impl StateLock {
     pub(crate) fn release(&self) -> Result<(), Failure> {
-        self.session.close().map_err(|error| {
+        self.try_release().map_err(|error| {
             self.outputs.report(error);
             Failure::already_shown()
         })
+    }
+
+    /// The session's state can still be read afterwards.
+    pub(super) fn try_release(&self) -> Result<(), Diagnostic> {
+        if self.is_released.replace(true) {
+            return Ok(());
+        }
+        self.session.close()?;
+        self.outputs.event(Event::Locked(false));
+        Ok(())
+    }
+
+    pub(super) fn is_released(&self) -> bool {
+        self.is_released.get()
     }
 }
 

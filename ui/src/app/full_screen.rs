@@ -76,6 +76,7 @@ impl FullScreen {
                     self.shell
                         .notify(format!("The editor {editor:?} failed: {error}"));
                 }
+                return Ok(Some(Decision::CheckFiles.into()));
             }
             request => return Ok(request),
         }
@@ -96,8 +97,8 @@ pub fn show(screen: &mut dyn Screen, settings: &Settings, title: &str) -> io::Re
                 drop(app);
                 break;
             }
+            None | Some(Request::Decision(Decision::CheckFiles)) => {}
             Some(_) => app.shell.notify("That needs a plan made here and now."),
-            None => {}
         }
         app.draw(screen, None)?;
     }

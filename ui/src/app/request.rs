@@ -57,6 +57,16 @@ pub enum Decision {
     },
     WritePlan(PathBuf),
     WriteMarkdown(PathBuf),
+    /// Plan again if a file is no longer as the plan read it.
+    CheckFiles,
+    /// Keep trying to take the lock that another run holds.
+    WaitForLock,
+    /// Remove another run's lock, if it still has this ID.
+    ForceUnlock {
+        id: String,
+    },
+    /// Go back to the review, rather than wait for the lock that its approval needs.
+    WithdrawApproval,
 }
 
 /// What one key asks of the command. The decision must be delivered before the interrupt, so that

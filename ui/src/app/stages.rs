@@ -5,15 +5,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::full_screen::FullScreen;
+use super::keymap::Key;
 use super::labels::{SPIN, diagnostic_lines};
 use super::live::{self, Capabilities, Live};
+use super::lock_screen::{HeldLock, LockScreen};
+use super::replanning::{Behind, Refused, Replanning, WithMessages};
 use super::review::{ReviewScreen, ReviewSession};
 use super::{
     Action, Decision, Interrupt, Request, Response, Screen, Settings, Shell, TerminalEvent,
 };
 use crate::document::{Destination, Diagnostic};
 use crate::progress::{Change, Event, RunProgress, Stop, Timed, duration};
-use crate::review::{Preview, Review};
+use crate::review::{Preview, Review, Revision};
 
 /// A plan that is ready sooner than this never flashes the planning screen.
 const QUICK_PLAN: Duration = Duration::from_millis(150);
@@ -24,6 +27,8 @@ const LONG_WAIT: Duration = Duration::from_secs(20);
 enum Stage {
     /// The engine is at work, or is about to be.
     Busy,
+    /// The engine is making a new plan, and the last review stays on the screen.
+    Replanning,
     Review,
     /// A result or a failed plan, and the engine waits for a decision.
     Ended,
@@ -36,10 +41,17 @@ pub struct App {
     live: Live,
     /// Kept while planning again, with its cursor, folds and opened marks.
     review: Option<ReviewScreen>,
+    replanning: Replanning,
+    /// The new plan is that of a choice, whose dialog has shown how it differs.
+    is_adopting_choice: bool,
+    /// Covers every other screen while the lock that the command needs is held by another run.
+    lock: Option<LockScreen>,
     /// What the last apply left undone, to compare the next plan with.
     left: Vec<Change>,
     /// Warnings from recovering the state. They must be seen before anything is approved.
     recovery: Vec<Diagnostic>,
+    /// Each plan that takes the lock gives those warnings again, and once is enough.
+    recovery_shown: Vec<Diagnostic>,
     /// Nothing is drawn before this, in case the plan is ready by then.
     quiet_until: Option<Instant>,
     touched: bool,
@@ -61,6 +73,10 @@ impl App {
             stage: Stage::Busy,
             live: Live::new(capabilities),
             review: None,
+            replanning: Replanning::default(),
+            is_adopting_choice: false,
+            lock: None,
+            recovery_shown: Vec::new(),
             left: Vec::new(),
             recovery: Vec::new(),
             quiet_until: Some(Instant::now() + QUICK_PLAN),
@@ -77,22 +93,33 @@ impl App {
     /// Sees an event just before it is folded into the run.
     pub fn event(&mut self, timed: &Timed, run: &RunProgress) {
         match timed.event {
-            Event::Locked(true) => self.full_screen.shell.locked_since = Some(Instant::now()),
+            Event::Locked(is_locked) => {
+                let shell = &mut self.full_screen.shell;
+                shell.locked_since = is_locked.then(Instant::now);
+                shell.is_unlocked = !is_locked;
+            }
             Event::Outline(_) => self.live.forget_tree(),
             Event::Planning => {
                 if run.finished.is_some() {
                     self.left = run.left_undone();
                 }
-                self.quiet_until = Some(Instant::now() + QUICK_PLAN);
-                self.enter(Stage::Busy);
+                self.begin_planning_again();
             }
-            Event::NoPlan => self.enter(Stage::Ended),
+            Event::NoPlan => {
+                self.replanning.waiting_keys.clear();
+                self.is_adopting_choice = false;
+                self.enter(Stage::Ended);
+            }
             Event::Applying(_) => {
                 self.review = None;
+                self.replanning.reason = None;
+                self.replanning.outcome = None;
                 self.enter(Stage::Busy);
             }
             Event::Applied(_) => {
+                // The result says what became of the lock.
                 self.full_screen.shell.locked_since = None;
+                self.full_screen.shell.is_unlocked = false;
                 self.enter(Stage::Ended);
             }
             _ => {}
@@ -120,9 +147,57 @@ impl App {
         shell.destination.get_or_insert(destination);
     }
 
+    fn begin_planning_again(&mut self) {
+        let Some(review) = &mut self.review else {
+            self.quiet_until = Some(Instant::now() + QUICK_PLAN);
+            return self.enter(Stage::Busy);
+        };
+        if let Some(refused) = review.close_dialog() {
+            self.replanning.refuse(refused);
+        }
+        self.quiet_until = None;
+        self.enter(Stage::Replanning);
+    }
+
+    /// Says why the last plan is out of date, as in `main.tf changed`.
+    pub fn mark_stale(&mut self, reason: String) {
+        self.replanning.reason = Some(reason);
+    }
+
+    /// Says that a request came for a plan that is out of date.
+    pub fn refuse(&mut self, refused: Refused) {
+        self.replanning.refuse(refused);
+    }
+
+    /// Says from now on that edits go unnoticed, and why.
+    pub fn cannot_watch(&mut self, failure: String) {
+        self.replanning.watch_failure = Some(failure);
+    }
+
+    /// Shows who holds the lock, until [`App::hide_lock`].
+    pub fn show_lock(&mut self, lock: HeldLock) {
+        self.quiet_until = None;
+        match &mut self.lock {
+            Some(screen) => screen.update(lock),
+            None => self.lock = Some(LockScreen::new(lock)),
+        }
+    }
+
+    pub fn hide_lock(&mut self) {
+        self.lock = None;
+    }
+
+    /// Shows a sentence in the footer until the next key.
+    pub fn notify(&mut self, notice: String) {
+        self.full_screen.shell.notify(notice);
+    }
+
     /// Keeps these warnings to show over the next review.
     pub fn recovered(&mut self, warnings: Vec<Diagnostic>) {
-        self.recovery = warnings;
+        let is_known = self.review.is_some() && warnings == self.recovery_shown;
+        if !is_known {
+            self.recovery = warnings;
+        }
     }
 
     pub fn review(&mut self, review: Arc<Review>, session: ReviewSession, run: &RunProgress) {
@@ -133,6 +208,11 @@ impl App {
                 "Planned on the refresh of {age} ago. {key} refreshes everything again."
             ));
         }
+        let reason = self.replanning.reason.take();
+        let is_choice = std::mem::take(&mut self.is_adopting_choice) && reason.is_none();
+        let earlier = self.review.as_ref().filter(|_| !is_choice);
+        self.replanning.outcome =
+            earlier.map(|earlier| (reason, Revision::between(earlier.review(), &review)));
         match &mut self.review {
             Some(screen) => screen.replace_plan(review, session),
             None => self.review = Some(ReviewScreen::new(review, session)),
@@ -152,6 +232,9 @@ impl App {
         } else if !recovery.is_empty() {
             let lines = warnings.collect();
             shell.announce("Left by an earlier run", lines);
+        }
+        if !recovery.is_empty() {
+            self.recovery_shown = recovery;
         }
         self.wait_at(Stage::Review, run);
     }
@@ -173,6 +256,7 @@ impl App {
     /// Answers a request from the review screen, which stays up.
     pub fn answer(&mut self, notice: &str) {
         self.stage = Stage::Review;
+        self.is_adopting_choice = false;
         self.full_screen.shell.notify(notice);
     }
 
@@ -188,20 +272,50 @@ impl App {
         run: &RunProgress,
         call: impl FnOnce(&mut FullScreen, &mut dyn Screen) -> T,
     ) -> T {
-        match &mut self.review {
-            Some(review) if self.stage == Stage::Review => call(&mut self.full_screen, review),
-            _ => call(&mut self.full_screen, &mut self.live.screen(run)),
+        if let Some(lock) = &mut self.lock {
+            return call(&mut self.full_screen, lock);
         }
+        let mut live = self.live.screen(run);
+        let (screen, behind): (&mut dyn Screen, _) = match (&mut self.review, self.stage) {
+            (Some(review), Stage::Review) => (review, Behind::CurrentPlan),
+            (Some(review), Stage::Replanning) => (review, Behind::OutdatedPlan),
+            (_, Stage::Ended) if run.apply.is_none() => (&mut live, Behind::FailedPlan),
+            _ => (&mut live, Behind::Other),
+        };
+        let mut screen = WithMessages {
+            screen,
+            behind,
+            replanning: &mut self.replanning,
+            run,
+        };
+        call(&mut self.full_screen, &mut screen)
+    }
+
+    /// The next key that has waited for the plan now under review. It is for [`App::input`].
+    pub fn take_waiting_key(&mut self) -> Option<TerminalEvent> {
+        let keys = &mut self.replanning.waiting_keys;
+        if self.review.as_ref().is_some_and(ReviewScreen::is_approving) {
+            // They were typed before this plan was seen.
+            keys.clear();
+        }
+        if self.stage != Stage::Review {
+            return None;
+        }
+        keys.pop_front()
+            .map(|(key, _)| TerminalEvent::replayed(key))
     }
 
     /// What the command is asked to do. An error means that the terminal has gone.
     pub fn input(&mut self, event: &TerminalEvent, run: &RunProgress) -> io::Result<Response> {
+        if self.has_quit && !acts_after_quitting(event) {
+            return Ok(Response::default());
+        }
         self.touched |= event.is_key() && !event.is_suspend_key();
         let request = self.with_screen(run, |full_screen, screen| {
             full_screen.input(event, screen, Some(run))
         })?;
         let is_applying = run.apply.is_some() && run.finished.is_none();
-        let is_busy = self.stage == Stage::Busy;
+        let is_busy = matches!(self.stage, Stage::Busy | Stage::Replanning);
         let is_interrupt = matches!(request, Some(Request::Interrupt(_)));
         let mut response = Response::default();
         match request {
@@ -220,15 +334,18 @@ impl App {
             }
             Some(Request::Decision(Decision::Replan { .. })) if is_busy => {}
             Some(Request::Decision(decision)) => {
-                if matches!(
-                    decision,
-                    Decision::Replan { .. }
-                        | Decision::ConfirmPreview { .. }
-                        | Decision::Approve { .. }
-                ) {
-                    // The plan on screen is now out of date, so no further key may act on it.
-                    self.stage = Stage::Busy;
-                    self.quiet_until = Some(Instant::now() + QUICK_PLAN);
+                // The plan on screen is out of date after these, so no further key may act on it.
+                match decision {
+                    Decision::Replan { .. } => self.begin_planning_again(),
+                    Decision::ConfirmPreview { .. } => {
+                        self.is_adopting_choice = true;
+                        self.begin_planning_again();
+                    }
+                    Decision::Approve { .. } => {
+                        self.stage = Stage::Busy;
+                        self.quiet_until = Some(Instant::now() + QUICK_PLAN);
+                    }
+                    _ => {}
                 }
                 response.decision = Some(decision);
             }
@@ -247,7 +364,7 @@ impl App {
         self.with_screen(run, |full_screen, screen| {
             full_screen.draw(screen, Some(run))
         })?;
-        Ok(if run.is_under_way() {
+        Ok(if run.is_under_way() || self.lock.is_some() {
             Some(SPIN)
         } else {
             // Ages are shown in minutes, so that a screen at rest costs nothing.
@@ -256,5 +373,14 @@ impl App {
                 .locked_since
                 .map(|since| Duration::from_secs(60 - since.elapsed().as_secs() % 60))
         })
+    }
+}
+
+/// What follows a quit was meant for the shell, but Ctrl-C must still end a command that is stuck.
+fn acts_after_quitting(event: &TerminalEvent) -> bool {
+    match &event.event {
+        None => true,
+        Some(crossterm::event::Event::Key(key)) => Key::from(*key) == Key::INTERRUPT,
+        Some(_) => false,
     }
 }

@@ -28,7 +28,15 @@ pub struct TerminalEvent {
 }
 
 impl TerminalEvent {
-    pub(super) fn is_key(&self) -> bool {
+    /// A key that was typed earlier, and kept until it could be acted on.
+    pub(super) fn replayed(key: event::KeyEvent) -> Self {
+        Self {
+            event: Some(event::Event::Key(key)),
+            _turn: mpsc::channel().0,
+        }
+    }
+
+    pub fn is_key(&self) -> bool {
         self.event.as_ref().is_some_and(event::Event::is_key)
     }
 

@@ -30,7 +30,7 @@ use self::filter::ChangeFilter;
 use self::glance::Glance;
 use super::legend::{self, Mark};
 use super::tree::Filter;
-use super::{Action, Header, Hint, Input, Request, Screen, ScreenContext, themed};
+use super::{Action, Header, Hint, Input, Refused, Request, Screen, ScreenContext, themed};
 use crate::role::Role;
 
 use crate::review::outline::Kind;
@@ -151,7 +151,28 @@ impl ReviewScreen {
         self.order = old.order;
         self.diff_detail = old.diff_detail;
         self.filter = old.filter;
+        self.focus = old.focus;
+        self.tab = old.tab;
+        self.zoomed = old.zoomed;
+        self.previews_requested = old.previews_requested;
         self.apply_filter();
+    }
+
+    pub(super) fn review(&self) -> &Review {
+        &self.review
+    }
+
+    pub(super) fn is_approving(&self) -> bool {
+        matches!(self.dialog, Some(Dialog::Approval { .. }))
+    }
+
+    /// Closes any dialog, because its plan is out of date. Says what was being typed for, if anything.
+    pub(super) fn close_dialog(&mut self) -> Option<Refused> {
+        match self.dialog.take()? {
+            Dialog::Approval { .. } => Some(Refused::Approval),
+            Dialog::Write { .. } => Some(Refused::Writing),
+            _ => None,
+        }
     }
 
     fn tree(&self) -> &ChangeTree {

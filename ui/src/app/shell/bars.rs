@@ -11,6 +11,7 @@ use crate::text::{escape, plural};
 
 /// The least of the title that is worth showing.
 const SHORTEST_TITLE: usize = 8;
+const NO_LOCK: &str = " · no lock";
 
 pub(super) fn header(
     shell: &Shell,
@@ -54,6 +55,8 @@ pub(super) fn header(
         if held.len() <= room {
             left.push_span(theme.span(Role::Dim, held));
         }
+    } else if shell.is_unlocked && NO_LOCK.len() <= room {
+        left.push_span(theme.span(Role::Dim, NO_LOCK));
     }
     left.push_span("  ");
     left.spans.extend(header.middle.spans);

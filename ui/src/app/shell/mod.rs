@@ -34,6 +34,8 @@ pub struct Shell {
     pub destination: Option<Destination>,
     /// The project file protects the workspace.
     pub is_protected: bool,
+    /// The command has read the state, and now keeps nobody from it.
+    pub is_unlocked: bool,
     notice: Option<String>,
     overlay: Option<Overlay>,
     size: (u16, u16),
@@ -47,6 +49,7 @@ impl Shell {
             locked_since: None,
             destination: None,
             is_protected: false,
+            is_unlocked: false,
             notice: None,
             overlay: None,
             size: MINIMUM_SIZE,

@@ -1,0 +1,151 @@
+//! How a new plan differs from the one that was under review before it.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{EntryId, Review, Styled};
+use crate::address;
+use crate::document::Change;
+use crate::effect::Effect;
+use crate::role::Role;
+use crate::text::plural;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Gone,
+    New,
+    /// The same kind of change, with another diff.
+    Different,
+}
+
+pub(crate) struct Revision {
+    /// Most dangerous first. An object whose kind of change is another is both gone and new.
+    changes: Vec<(Effect, Fate, String)>,
+    outputs: usize,
+}
+
+impl Revision {
+    pub(crate) fn between(old: &Review, new: &Review) -> Self {
+        let listed = |review: &Review, id: EntryId| review.entries[id].effect != Effect::Unchanged;
+        let mut earlier: FxHashMap<_, _> = (old.ids().filter(|id| listed(old, *id)))
+            .map(|id| ((old.identity(id), old.entries[id].effect), id))
+            .collect();
+        let name = |review: &Review, id| address::short(&review.name(id));
+        let mut changes = Vec::new();
+        for id in new.ids().filter(|id| listed(new, *id)) {
+            let entry = &new.entries[id];
+            let fate = match earlier.remove(&(new.identity(id), entry.effect)) {
+                None => Fate::New,
+                Some(was) if old.entries[was].fingerprint != entry.fingerprint => Fate::Different,
+                Some(_) => continue,
+            };
+            changes.push((entry.effect, fate, name(new, id)));
+        }
+        for id in earlier.into_values() {
+            changes.push((old.entries[id].effect, Fate::Gone, name(old, id)));
+        }
+        changes.sort();
+
+        let mut outputs: Vec<_> = old.changed_outputs().chain(new.changed_outputs()).collect();
+        outputs.sort_unstable();
+        outputs.dedup();
+        outputs.retain(|name| {
+            match (
+                old.plan.output_changes.get(*name),
+                new.plan.output_changes.get(*name),
+            ) {
+                (Some(old), Some(new)) => !is_same(old, new),
+                _ => true,
+            }
+        });
+        Self {
+            changes,
+            outputs: outputs.len(),
+        }
+    }
+
+    /// `2 destroys gone, 1 new update`
+    pub(crate) fn summary(&self) -> Styled {
+        let mut counts = BTreeMap::new();
+        for (effect, fate, _) in &self.changes {
+            *counts.entry((*fate, *effect)).or_insert(0) += 1;
+        }
+        let differ = |count| if count == 1 { "differs" } else { "differ" };
+        let mut parts = Vec::new();
+        for ((fate, effect), count) in counts {
+            let noun = noun(effect);
+            let part = match fate {
+                Fate::Gone => format!("{} gone", plural(count, noun)),
+                Fate::New => plural(count, &format!("new {noun}")),
+                Fate::Different => format!("{} {}", plural(count, noun), differ(count)),
+            };
+            parts.push((role(effect, fate), part));
+        }
+        if self.outputs > 0 {
+            let count = self.outputs;
+            let part = format!("{} {}", plural(count, "output"), differ(count));
+            parts.push((Role::Update, part));
+        }
+        if parts.is_empty() {
+            return Styled::plain("the plan is the same");
+        }
+        let mut summary = Styled::default();
+        for (role, part) in parts {
+            if !summary.is_empty() {
+                summary.push(Role::Text, ", ");
+            }
+            summary.push(role, part);
+        }
+        summary
+    }
+
+    /// A line for each object, and at most `limit` lines.
+    pub(crate) fn lines(&self, limit: usize) -> Vec<Styled> {
+        let shown = if self.changes.len() > limit {
+            limit.saturating_sub(1)
+        } else {
+            limit
+        };
+        let mut lines = Vec::new();
+        for (effect, fate, name) in self.changes.iter().take(shown) {
+            let word = match fate {
+                Fate::Gone => "gone",
+                Fate::New => "new",
+                Fate::Different => "differs",
+            };
+            let lead = format!("  {word:<7} {:>3} ", effect.symbol());
+            lines.push(Styled::new(role(*effect, *fate), lead).and(Role::Text, name));
+        }
+        if self.changes.len() > shown {
+            let more = self.changes.len() - shown;
+            lines.push(Styled::new(Role::Dim, format!("  and {more} more")));
+        }
+        lines
+    }
+}
+
+fn is_same(old: &Change, new: &Change) -> bool {
+    old.action == new.action
+        && old.before.text() == new.before.text()
+        && old.after.text() == new.after.text()
+        && old.after_unknown.text() == new.after_unknown.text()
+        && old.after_sensitive.text() == new.after_sensitive.text()
+}
+
+fn noun(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Replace => "replacement",
+        Effect::Drift => "outside change",
+        effect => effect.verb(),
+    }
+}
+
+/// A destroy that is gone is no longer a danger, and is not coloured as one.
+fn role(effect: Effect, fate: Fate) -> Role {
+    if fate == Fate::Gone {
+        Role::Text
+    } else {
+        effect.role()
+    }
+}
