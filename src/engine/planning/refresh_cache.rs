@@ -1,4 +1,4 @@
-//! What providers answered, kept so that a later plan under the same lock need not ask again.
+//! What providers answered, kept so that a later plan of the same state need not ask again.
 
 use std::sync::Arc;
 

@@ -137,7 +137,9 @@ fn a_new_plan_reads_data_sources_again() {
     let mut terminal = Terminal::run(&sandbox, "apply");
     terminal.sees("REVIEW").sees(r#"["before"]"#);
     write_other("edited");
-    terminal.types("r").sees(r#"["edited"]"#).sees("REVIEW");
+    terminal
+        .sees(r#"["edited"]"#)
+        .sees("other.tfstate changed: ");
     terminal.approves("yes").sees("DONE").types("q").exits(0);
     sandbox
         .ok("state list")
@@ -159,8 +161,6 @@ fn a_failed_plan_is_edited_and_made_again_in_place() {
         sandbox.read("main.tf").contains("\"b\"")
     });
     terminal
-        .sees("FAILED")
-        .types("r")
         .sees("REVIEW")
         .sees("terraform_data.b")
         .types("q")

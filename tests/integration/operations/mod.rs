@@ -2,10 +2,12 @@
 
 mod chdir;
 mod choices;
+mod edits;
 mod full_screen;
 mod gates;
 mod job_control;
 mod json_log;
+mod locks;
 mod markdown;
 #[cfg(debug_assertions)]
 mod panics;

@@ -17,10 +17,9 @@ fn a_caught_panic_leaves_a_usable_screen() {
         "{}",
         terminal.text()
     );
-    assert!(sandbox.path(LOCK_RECORD).exists());
 
     sandbox.write("main.tf", "resource \"terraform_data\" \"b\" {}");
-    terminal.types("r").sees("REVIEW").sees("terraform_data.b");
+    terminal.sees("REVIEW").sees("terraform_data.b");
     terminal.types("q").exits(1).sees("panicked at");
     assert!(!sandbox.path(LOCK_RECORD).exists());
 }

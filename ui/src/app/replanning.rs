@@ -92,6 +92,14 @@ impl WithMessages<'_> {
                 text.push(Role::Dim, figures);
             }
         }
+        // The oldest call is the one that a slow plan is waiting for.
+        if let Some(call) = self.run.active.first() {
+            let work = &call.work;
+            text.push(
+                Role::Dim,
+                format!("  {} {}", work.verb.name(), work.address),
+            );
+        }
         text
     }
 
@@ -203,11 +211,13 @@ impl Screen for WithMessages<'_> {
         for message in self.messages(context) {
             let is_first = lines.is_empty();
             let mut rows = themed::prose(&message, width, theme);
-            rows.truncate(BANNER_ROWS);
+            // The progress changes with each frame, and must not make the panes jump.
+            let is_progress = is_first && self.behind == Behind::OutdatedPlan;
+            rows.truncate(if is_progress { 1 } else { BANNER_ROWS });
             for row in &mut rows {
                 row.spans.insert(0, " ".into());
             }
-            if is_first && self.behind == Behind::OutdatedPlan {
+            if is_progress {
                 rows[0]
                     .spans
                     .insert(1, labels::spinner(self.run.now, theme));
