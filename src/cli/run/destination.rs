@@ -45,8 +45,8 @@ impl Operation<'_> {
 
     /// Tells the screen whether the workspace is protected, which is known before any lock.
     pub(super) fn show_protection(&self, gates: &Gates) {
-        let workspace = self.project.workspace();
-        let is_protected = workspace.is_ok_and(|name| gates.protections.name_of(&name).is_some());
+        let workspace = self.workspace();
+        let is_protected = workspace.is_ok_and(|name| gates.protections.name_of(name).is_some());
         self.outputs
             .send_to_screen(move |app, _| app.set_protected(is_protected));
     }

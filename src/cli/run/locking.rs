@@ -24,7 +24,7 @@ impl RunLoop<'_> {
             return Ok(());
         }
         let (flags, access) = (&job.flags.engine.state, job.goal.access());
-        let lock = if self.is_attended() {
+        let lock = if is_for_approval || self.is_attended() {
             operation.lock_state_on_screen(flags, access, &self.loaded, is_for_approval)?
         } else {
             let lock = operation.lock_state(flags, access, &self.loaded);
