@@ -2,6 +2,7 @@
 
 mod chdir;
 mod choices;
+mod destination;
 mod edits;
 mod full_screen;
 mod gates;

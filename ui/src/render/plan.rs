@@ -183,12 +183,13 @@ fn write_destroy_headers(page: &mut Page, review: &Review, ids: impl Iterator<It
     }
 }
 
+/// Guards count `will be destroyed`, so neither this nor the notice uses those words.
 fn write_data_losses(page: &mut Page, review: &Review) {
     let losses = review.data_losses();
     if losses.is_empty() {
         return;
     }
-    page.say(0, Role::Danger, "Objects that hold data will be destroyed:");
+    page.say(0, Role::Danger, "The plan destroys objects that hold data:");
     for id in losses {
         let name = review.known_as(id);
         let name = name.map_or(String::new(), |name| format!(" ({name})"));

@@ -49,11 +49,11 @@ pub(crate) fn counted_data_mark(count: usize) -> Styled {
 pub(super) fn notice(review: &Review) -> Option<Notice> {
     let losses = review.data_losses();
     let about = |id: EntryId, others: &str| {
-        let done = match review.entries[id].effect {
-            Effect::Destroy => "destroyed",
-            _ => "replaced",
+        let verb = match review.entries[id].effect {
+            Effect::Destroy => "destroys",
+            _ => "replaces",
         };
-        let text = format!("Holds data: {} will be {done}{others}.", review.name(id));
+        let text = format!("Holds data: the plan {verb} {}{others}.", review.name(id));
         Notice::new(NoticeKind::DataLoss, &text, Some(id))
     };
     let mut whole = match losses.as_slice() {

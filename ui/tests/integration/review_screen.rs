@@ -32,7 +32,7 @@ pub(crate) fn session() -> ReviewSession {
 }
 
 pub(crate) struct Operator {
-    shell: Shell,
+    pub(crate) shell: Shell,
     pub(crate) screen: ReviewScreen,
     terminal: Terminal<TestBackend>,
 }
