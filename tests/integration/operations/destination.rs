@@ -78,7 +78,7 @@ fn every_view_but_terraforms_names_the_destination_without_secrets() {
 
     let mut terminal = Terminal::run(&sandbox, "apply -var-file=eu.tfvars");
     terminal.sees("REVIEW").sees(named.trim_end()).types("a");
-    terminal.sees("region=north");
+    terminal.sees("region north");
     assert!(!terminal.text().contains("hush"));
     terminal.signal(libc::SIGTERM).ends();
 }

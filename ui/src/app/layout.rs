@@ -1,7 +1,7 @@
 //! The frames, rows and dialogs that make every screen look like one app.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect, Spacing};
+use ratatui::layout::{Constraint, Layout, Rect, Size, Spacing};
 use ratatui::style::Style;
 use ratatui::symbols::merge::MergeStrategy;
 use ratatui::text::{Line, Span};
@@ -78,10 +78,22 @@ pub(crate) fn dialog<'a>(
     role: Role,
     theme: &Theme,
 ) -> Rect {
-    let width = dialog_width(area) + 4;
+    let size = Size::new(dialog_width(area), rows);
+    dialog_of_size(frame, area, title, size, role, theme)
+}
+
+/// The same, with room of exactly this size.
+pub(crate) fn dialog_of_size<'a>(
+    frame: &mut Frame,
+    area: Rect,
+    title: impl Into<Line<'a>>,
+    size: Size,
+    role: Role,
+    theme: &Theme,
+) -> Rect {
     let area = area.centered(
-        Constraint::Length(width),
-        Constraint::Length(rows.saturating_add(2)),
+        Constraint::Length(size.width + 4),
+        Constraint::Length(size.height.saturating_add(2)),
     );
     let block = Block::bordered()
         .border_style(theme.style(role))

@@ -2,6 +2,7 @@
 
 mod abbreviate;
 mod browser;
+mod destination_line;
 mod full_screen;
 mod help;
 pub mod keymap;

@@ -104,11 +104,11 @@ fn scrolling_the_smallest_dialog_shows_all_of_it_and_keeps_the_answer() {
     for wanted in [
         "prod.tfvars",
         "us-east-1",
-        "config_context=",
+        "config_context prod",
         "aws_s3_bucket.assets",
         "aws_route",
         "aws_eip.b may exist",
-        "Planned just now",
+        "23 changes not opened",
     ] {
         assert!(seen.contains(wanted), "{wanted} is not in\n{seen}");
     }

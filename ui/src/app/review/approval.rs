@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
+use ratatui::layout::{Rect, Size};
 use ratatui::text::Line;
 
 use super::{ReviewScreen, themed};
@@ -17,6 +17,8 @@ use crate::text::{self, plural};
 const MAX_NAMED: usize = 14;
 /// The same, for the objects that hold data.
 const MAX_NAMED_WITH_DATA: usize = 100;
+/// A shortened list should still have this many rows.
+const FEW: usize = 3;
 /// How far a page key scrolls. The smallest dialog shows more rows than this.
 const PAGE: usize = 5;
 
@@ -106,7 +108,7 @@ impl ReviewScreen {
         area.y -= covered;
         area.height += covered;
         let theme = context.theme;
-        let width = usize::from(layout::dialog_width(area));
+        let width = usize::from(inner_width(area));
         let question = self.question(dialog, width, theme);
         let room = usize::from(area.height).saturating_sub(2 + question.len());
 
@@ -128,14 +130,16 @@ impl ReviewScreen {
         };
         let mut lines = sections.lines(room);
         let mut hint = String::new();
-        if lines.len() <= room {
+        // Long notices would bury the rest even where they fit.
+        if lines.len() <= room && sections.notices.len() <= room / 3 {
             dialog.scroll = None;
         } else if let Some(top) = &mut dialog.scroll {
-            *top = (*top).min(lines.len() - room);
-            hint = layout::scroll_hint(*top, lines.len() - room - *top);
-            lines = lines.drain(*top..*top + room).collect();
+            let hidden = lines.len().saturating_sub(room);
+            *top = (*top).min(hidden);
+            hint = layout::scroll_hint(*top, hidden - *top);
+            lines = lines.into_iter().skip(*top).take(room).collect();
         } else {
-            self.shorten(&mut sections, &others, room, width, theme);
+            self.shorten(&mut sections, named, &others, room, width, theme);
             lines = sections.lines(room);
             lines.truncate(room);
             hint = "↓ shows it all".to_owned();
@@ -157,7 +161,7 @@ impl ReviewScreen {
         let kind = if is_protected { "PROTECTED " } else { "" };
         let workspace = format!("{kind}workspace {}", session.workspace);
         let mut title = format!("Apply to {} · {workspace}?", session.name);
-        if text::width(&title) + 2 > layout::dialog_width(area).into() {
+        if text::width(&title) + 2 > inner_width(area).into() {
             title = format!("Apply to {workspace}?");
         }
         let role = if is_protected || self.review.counts.destroyed() > 0 {
@@ -166,7 +170,8 @@ impl ReviewScreen {
             Role::BorderFocused
         };
         let title = themed::line(&Styled::plain(title), theme);
-        let inner = layout::dialog(frame, area, title, lines.len() as u16, role, theme);
+        let size = Size::new(inner_width(area), lines.len() as u16);
+        let inner = layout::dialog_of_size(frame, area, title, size, role, theme);
         for (line, row) in lines.into_iter().zip(inner.rows()) {
             frame.render_widget(line, row);
         }
@@ -181,29 +186,62 @@ impl ReviewScreen {
         }
     }
 
-    /// Cuts the sections down to `room` rows. Each that has something to say keeps a row, and the
-    /// rest go to the destination first.
+    /// Cuts the sections down to `room` rows. Each that has something to say keeps a row. The rest
+    /// go to the destination, in short if need be, and then to what holds data.
     fn shorten(
         &self,
         sections: &mut Sections,
+        data_losses: &[EntryId],
         others: &[EntryId],
         room: usize,
         width: usize,
         theme: &Theme,
     ) {
         sections.notices = self.brief_notices(width, theme);
+        let least = sections.data_losses.len().min(FEW) + sections.notices.len().min(FEW) + 1;
         let mut spare = room.saturating_sub(sections.consequences.len());
-        let mut lists = [
-            (&mut sections.destination, "line"),
-            (&mut sections.data_losses, "object"),
-            (&mut sections.notices, "notice"),
-            (&mut sections.circumstances, ""),
-        ];
-        spare = spare.saturating_sub(lists.iter().filter(|it| !it.0.is_empty()).count());
-        for (lines, noun) in &mut lists {
-            let extra = lines.len().saturating_sub(1).min(spare);
-            spare -= extra;
-            cut(lines, 1 + extra, noun, width, theme);
+        if sections.destination.len() + least > spare {
+            sections.destination = self.brief_destination(width, theme);
+        }
+        let wanted = [
+            &sections.destination,
+            &sections.data_losses,
+            &sections.notices,
+            &sections.circumstances,
+        ]
+        .map(Vec::len);
+        let mut rows = wanted.map(|rows| rows.min(1));
+        spare = spare.saturating_sub(rows.iter().sum());
+        // The first round keeps a long list from starving those after it.
+        for most in [FEW + 1, usize::MAX] {
+            for (rows, wanted) in rows.iter_mut().zip(wanted) {
+                let extra = (wanted.min(most) - *rows).min(spare);
+                *rows += extra;
+                spare -= extra;
+            }
+        }
+        let more = |count: usize| Line::from(theme.span(Role::Warning, format!("+{count} more")));
+        if rows[1] < wanted[1] {
+            let more = more(self.review.data_losses().len() - rows[1]);
+            let narrower = width - more.width() - 1;
+            let last = self.destroyed_object(data_losses[rows[1] - 1], narrower, theme);
+            sections.data_losses.truncate(rows[1] - 1);
+            sections.data_losses.push(layout::row(last, more, width));
+        }
+        for (lines, rows) in [
+            (&mut sections.destination, rows[0]),
+            (&mut sections.notices, rows[2]),
+        ] {
+            let rest = lines.split_off(rows);
+            if let Some(last) = lines.pop_if(|_| !rest.is_empty()) {
+                lines.push(layout::row(last, more(rest.len()), width));
+            }
+        }
+        // What is left of a paragraph runs on into the edge, which ends it with an ellipsis.
+        let rest = sections.circumstances.split_off(rows[3]);
+        if let Some(mut last) = sections.circumstances.pop() {
+            last.extend(rest.into_iter().flatten());
+            sections.circumstances.push(layout::truncate(last, width));
         }
         // The sentence above the list counts these, so they may go without a row.
         if sections.others_destroyed.len() > spare {
@@ -308,20 +346,7 @@ impl ReviewScreen {
     }
 }
 
-/// Keeps the first `rows` lines, and says at the end of the last how much is missing.
-fn cut(lines: &mut Vec<Line<'static>>, rows: usize, noun: &str, width: usize, theme: &Theme) {
-    if lines.len() <= rows {
-        return;
-    }
-    let mark = match noun {
-        "" => theme.span(Role::Dim, "…"),
-        _ => theme.span(
-            Role::Warning,
-            format!("+{}", plural(lines.len() - rows, noun)),
-        ),
-    };
-    lines.truncate(rows);
-    if let Some(last) = lines.pop() {
-        lines.push(layout::row(last, mark.into(), width));
-    }
+/// Unlike other dialogs, this one takes the whole width of a small terminal.
+fn inner_width(area: Rect) -> u16 {
+    layout::dialog_width(area).max(area.width.min(80).saturating_sub(4))
 }

@@ -6,7 +6,8 @@ use ratatui::text::Line;
 
 use super::{ReviewScreen, panes, themed};
 use crate::address;
-use crate::app::{Theme, layout};
+use crate::app::{Theme, destination_line, layout};
+use crate::document::Destination;
 use crate::review::{Counts, EntryId, NoticeKind, Styled, data_mark};
 use crate::role::Role;
 use crate::text::{self, plural};
@@ -17,38 +18,32 @@ impl ReviewScreen {
         let Some(destination) = self.review.destination() else {
             return Vec::new();
         };
-        let mut rows = vec![("State", Styled::plain(destination.state()))];
-        let mut files = Styled::plain(destination.files().join(", "));
-        if let Some(clause) = destination.last_files_clause() {
-            if files.is_empty() {
-                files = Styled::plain("no files");
-            }
-            files.push(Role::Warning, format!(", but {clause}"));
-        }
-        if !files.is_empty() {
-            rows.push(("Variables", files));
-        }
+        let mut rows = state_and_files(destination, destination.state());
         for provider in &destination.providers {
             let mut arguments = Styled::default();
             for (name, value) in &provider.arguments {
-                let gap = if arguments.is_empty() { "" } else { "  " };
-                arguments.push(Role::Dim, format!("{gap}{name}="));
+                let gap = if arguments.is_empty() { "" } else { ", " };
+                arguments.push(Role::Dim, format!("{gap}{name} "));
                 arguments.push(Role::Text, value);
             }
             rows.push((&provider.name, arguments));
         }
-        let widest = rows.iter().map(|(label, _)| text::width(label)).max();
-        let column = widest.unwrap_or(0).min(width / 4);
-        let mut lines = Vec::new();
-        for (label, mut value) in rows {
-            let mut lead = Styled::new(Role::Strong, format!("{label:column$}  "));
-            if lead.width() > column + 2 {
-                value = std::mem::take(&mut lead).then(&value);
-            }
-            let none = Styled::default();
-            lines.extend(themed::paragraph(&lead, &value, &none, width, theme));
+        labelled(rows, width, theme)
+    }
+
+    /// The same with one line for the state, and one for all the providers.
+    pub(super) fn brief_destination(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+        let Some(destination) = self.review.destination() else {
+            return Vec::new();
+        };
+        let room = width.saturating_sub("Variables  ".len());
+        let state = text::shorten(&text::escape(&destination.state()), room).into_owned();
+        let mut rows = state_and_files(destination, state);
+        if !destination.providers.is_empty() {
+            let providers = destination_line::providers(destination, room);
+            rows.push(("Providers", Styled::plain(providers)));
         }
-        lines
+        labelled(rows, width, theme)
     }
 
     /// The notices that no other part of the dialog stands for.
@@ -189,4 +184,35 @@ impl ReviewScreen {
         };
         types.iter().take(rows).map(line).collect()
     }
+}
+
+fn state_and_files(destination: &Destination, state: String) -> Vec<(&str, Styled)> {
+    let mut rows = vec![("State", Styled::plain(state))];
+    let mut files = Styled::plain(destination.files().join(", "));
+    if let Some(clause) = destination.last_files_clause() {
+        if files.is_empty() {
+            files = Styled::plain("no files");
+        }
+        files.push(Role::Warning, format!(", but {clause}"));
+    }
+    if !files.is_empty() {
+        rows.push(("Variables", files));
+    }
+    rows
+}
+
+/// The values line up, but for those whose label would leave the others too little room.
+fn labelled(rows: Vec<(&str, Styled)>, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let widths = rows.iter().map(|(label, _)| text::width(label));
+    let column = widths.filter(|it| *it <= width / 4).max().unwrap_or(0);
+    let mut lines = Vec::new();
+    for (label, mut value) in rows {
+        let mut lead = Styled::new(Role::Strong, format!("{label:column$}  "));
+        if lead.width() > column + 2 {
+            value = std::mem::take(&mut lead).then(&value);
+        }
+        let none = Styled::default();
+        lines.extend(themed::paragraph(&lead, &value, &none, width, theme));
+    }
+    lines
 }

@@ -3,8 +3,8 @@
 use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 
-use super::{Shell, destination_line};
-use crate::app::{Action, Header, Hint, ScreenContext, layout, themed};
+use super::Shell;
+use crate::app::{Action, Header, Hint, ScreenContext, destination_line, layout, themed};
 use crate::role::Role;
 
 use crate::text::{escape, plural};

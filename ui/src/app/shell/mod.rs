@@ -1,7 +1,6 @@
 //! What surrounds every screen: the header, the footer, the help and the log.
 
 mod bars;
-mod destination_line;
 mod overlay;
 
 use std::time::Instant;

@@ -10,20 +10,19 @@ const SEPARATOR: &str = " · ";
 
 /// What does not fit in `width` is cut from the longest part, so that each part keeps some room.
 pub(super) fn text(destination: &Destination, width: usize) -> Styled {
-    let escaped = |items: Vec<String>| -> Vec<String> {
-        items.iter().map(|item| escape(item).into()).collect()
-    };
     let state = escape(&destination.state()).into_owned();
     let files = escaped(destination.files());
-    let providers = escaped(destination.brief_providers());
-    let wanted = [&state, &files.join(", "), &providers.join(", ")].map(|it| text::width(it));
-    let gaps = usize::from(!files.is_empty()) + usize::from(!providers.is_empty());
+    let briefs = escaped(destination.brief_providers());
+    let wanted = [&state, &files.join(", "), &briefs.join(", ")].map(|it| text::width(it));
+    let gaps = usize::from(!files.is_empty()) + usize::from(!briefs.is_empty());
     let room = width.saturating_sub(gaps * text::width(SEPARATOR));
     let mut widths = wanted;
     let mut longest = room;
     while widths.iter().sum::<usize>() > room {
         longest -= 1;
         widths = wanted.map(|width| width.min(longest));
+        // The start of the state's place says less than the other parts do.
+        widths[0] = widths[0].min(longest * 2 / 3);
     }
 
     let mut rest = Styled::default();
@@ -35,10 +34,10 @@ pub(super) fn text(destination: &Destination, width: usize) -> Styled {
         rest.push(Role::Dim, SEPARATOR);
         rest.push(role, fit_files(&files, widths[1]));
     }
-    if !providers.is_empty() {
+    if !briefs.is_empty() {
         let spare = width.saturating_sub(widths[0] + rest.width() + text::width(SEPARATOR));
         rest.push(Role::Dim, SEPARATOR);
-        rest.push(Role::Text, fit_providers(&providers, spare));
+        rest.push(Role::Text, providers(destination, spare));
     }
     Styled::plain(shorten(&state, width.saturating_sub(rest.width()))).then(&rest)
 }
@@ -55,7 +54,9 @@ fn fit_files(files: &[String], width: usize) -> String {
     }
 }
 
-fn fit_providers(providers: &[String], width: usize) -> String {
+/// As many of the providers as fit, and the number of the others. There must be one.
+pub(super) fn providers(destination: &Destination, width: usize) -> String {
+    let providers = escaped(destination.brief_providers());
     for shown in (1..=providers.len()).rev() {
         let list = providers[..shown].join(", ") + &more(providers.len() - shown);
         if text::width(&list) <= width {
@@ -64,6 +65,10 @@ fn fit_providers(providers: &[String], width: usize) -> String {
     }
     let more = more(providers.len() - 1);
     shorten(&providers[0], width.saturating_sub(more.len())).into_owned() + &more
+}
+
+fn escaped(items: Vec<String>) -> Vec<String> {
+    items.iter().map(|item| escape(item).into()).collect()
 }
 
 fn more(count: usize) -> String {
