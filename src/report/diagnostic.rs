@@ -39,6 +39,7 @@ pub(crate) fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
         summary: diagnostic.summary.clone(),
         detail: diagnostic.detail.clone(),
         address: diagnostic.address.clone(),
+        instance: diagnostic.instance.as_deref().map(String::from),
         range: diagnostic.span.map(range),
         snippet: snippet.map(|snippet| document::Snippet {
             test_assertion_expr: diagnostic.operands.as_deref().map(operands),

@@ -26,7 +26,8 @@ impl WalkContext<'_> {
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, Reported> {
-        let config = diagnostics.attempt(|diagnostics| {
+        let mut own_diagnostics = Diagnostics::new();
+        let config = own_diagnostics.attempt(|diagnostics| {
             if self.evaluation.phase() == Phase::Plan
                 && let Some(node) = self.graph.resource_id(&address.resource.config())
                 && let Some(declared) = self.graph.resource(node)
@@ -36,7 +37,15 @@ impl WalkContext<'_> {
             let config = eval::decode(&resource.body, bound_provider.block(), scope, diagnostics)?;
             refuse_stored_ephemeral_values(resource, bound_provider.block(), &config, diagnostics);
             Ok(config)
-        })?;
+        });
+        for mut diagnostic in own_diagnostics {
+            // Validation looks at the block, which has no instances yet.
+            if diagnostic.is_error() && self.evaluation.phase() != Phase::Validate {
+                diagnostic.instance = Some(address.to_string().into());
+            }
+            diagnostics.push(diagnostic);
+        }
+        let config = config?;
         let subject = Subject::new(address.type_name(), address);
         let (unmarked, _) = config.unmark_deep();
         let provider = &bound_provider.provider;

@@ -1,11 +1,12 @@
 //! What the workers of one walk share.
 
+use std::collections::hash_map::Entry;
 use std::fmt::Display;
 use std::sync::{LazyLock, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::conditions::Checks;
 use super::import_secrets::ImportSecrets;
@@ -29,7 +30,8 @@ pub(crate) struct WalkContext<'a> {
     pub conditions_only_warn: bool,
     pub import_secrets: ImportSecrets,
     pub(super) leases: Leases,
-    reported: Mutex<FxHashSet<Diagnostic>>,
+    /// Each diagnostic, by what it says of any instance.
+    reported: Mutex<FxHashMap<Diagnostic, Diagnostic>>,
     /// Set once `reported` holds an error.
     failure: OnceLock<Reported>,
 }
@@ -99,7 +101,19 @@ impl<'a> WalkContext<'a> {
         }
         for diagnostic in diagnostics {
             let diagnostic = self.import_secrets.redact(diagnostic);
-            if self.reported.lock().insert(diagnostic.clone()) {
+            // Instances that fail in just the same way give one error.
+            let likeness = Diagnostic {
+                instance: None,
+                ..diagnostic.clone()
+            };
+            let is_new = match self.reported.lock().entry(likeness) {
+                Entry::Occupied(_) => false,
+                Entry::Vacant(slot) => {
+                    slot.insert(diagnostic.clone());
+                    true
+                }
+            };
+            if is_new {
                 self.context
                     .hooks
                     .emit(|| EventKind::Diagnostic(Box::new(diagnostic)));
@@ -156,7 +170,7 @@ impl<'a> WalkContext<'a> {
     }
 
     pub(crate) fn diagnostics(&self) -> Diagnostics {
-        let reported: Diagnostics = self.reported.lock().iter().cloned().collect();
+        let reported: Diagnostics = self.reported.lock().values().cloned().collect();
         reported.sorted()
     }
 

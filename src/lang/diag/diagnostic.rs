@@ -54,6 +54,8 @@ pub struct Diagnostic {
     pub operands: Option<Box<Operands>>,
     /// The object that was being worked on, such as a resource instance.
     pub address: Option<String>,
+    /// The resource instance whose expression failed. Terraform gives such an error no `address`.
+    pub instance: Option<Box<str>>,
     /// The place in a block's value that is meant. Providers give this, as they see no source text.
     pub path: Vec<PathStep>,
     /// The object whose own condition failed, which a test may expect.
@@ -73,6 +75,7 @@ impl Diagnostic {
             values: Vec::new(),
             operands: None,
             address: None,
+            instance: None,
             path: Vec::new(),
             failed_check: None,
         }

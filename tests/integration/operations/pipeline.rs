@@ -210,14 +210,24 @@ fn an_apply_is_remembered_for_later_estimates() {
 
 #[test]
 fn a_bad_expression_under_count_is_one_error_of_the_plan() {
-    let config = "resource \"terraform_data\" \"a\" {\n  count = 9\n  input = [][count.index]\n}";
-    let sandbox = Sandbox::with_config(config);
-    let errors = sandbox.fails("plan -parallelism=1").stderr;
-    assert_eq!(errors.matches("Error:").count(), 1, "{errors}");
-    assert!(
-        errors.contains("in 8 more instances:\n  terraform_data.a[1-8]\n"),
-        "{errors}"
-    );
+    let same = r#"tonumber(count.index < 0 ? "1" : "x")"#;
+    for (expression, others) in [
+        (same, "  terraform_data.a[1-8]\n"),
+        (
+            "[][count.index]",
+            "  terraform_data.a[1]: There is no element 1",
+        ),
+    ] {
+        let config =
+            format!("resource \"terraform_data\" \"a\" {{\n count = 9\n input = {expression}\n}}");
+        let errors = Sandbox::with_config(&config)
+            .fails("plan -parallelism=1")
+            .stderr;
+        assert_eq!(errors.matches("Error:").count(), 1, "{errors}");
+        assert!(errors.contains("in: terraform_data.a[0]"), "{errors}");
+        let rest = format!("as above, 8 more times:\n{others}");
+        assert!(errors.contains(&rest), "{errors}");
+    }
 }
 
 #[test]

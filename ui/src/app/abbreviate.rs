@@ -25,6 +25,8 @@ pub(crate) fn near<T>(items: &[T], at: usize) -> &[T] {
 enum Part {
     Module(usize),
     ModuleKey(usize),
+    /// `data.` or `ephemeral.`
+    Mode,
     Type,
     Name,
     Key,
@@ -39,8 +41,10 @@ enum Worth {
     SharedType,
     Module,
     Type,
-    KeyWord,
-    Name,
+    /// In a key or a name, and not at its end.
+    Inner,
+    /// The last of a type, a name or a key.
+    Last,
     /// Without it, another row would look the same.
     Telling,
 }
@@ -89,7 +93,7 @@ pub(crate) fn address<'a>(
     Styled::new(role, format!("…{end}"))
 }
 
-/// The type has its dot, and a key has its brackets.
+/// The mode and the type have their dots, and a key has its brackets.
 fn parts(mut address: &str) -> Vec<(Part, &str)> {
     let mut parts = Vec::new();
     let mut depth = 0;
@@ -103,7 +107,10 @@ fn parts(mut address: &str) -> Vec<(Part, &str)> {
     }
     let (block, key) = address.split_at(address.find('[').unwrap_or(address.len()));
     let (type_name, name) = block.split_at(block.rfind('.').map_or(0, |dot| dot + 1));
+    let dots = type_name.trim_end_matches('.').find('.');
+    let (mode, type_name) = type_name.split_at(dots.map_or(0, |dot| dot + 1));
     parts.extend([
+        (Part::Mode, mode),
         (Part::Type, type_name),
         (Part::Name, name),
         (Part::Key, key),
@@ -142,8 +149,7 @@ fn words(part: Part, text: &str) -> Vec<Word<'_>> {
                 worth: match part {
                     Part::Module(_) => Worth::Module,
                     Part::Type => Worth::Type,
-                    Part::ModuleKey(_) | Part::Key => Worth::KeyWord,
-                    Part::Name => Worth::Name,
+                    _ => Worth::Inner,
                 },
                 is_shown: true,
             });
@@ -151,14 +157,13 @@ fn words(part: Part, text: &str) -> Vec<Word<'_>> {
             rest = after;
         }
     }
-    let provider = usize::from(text.starts_with("data."));
-    if part == Part::Type && words.len() > provider + 1 {
-        words[provider].worth = Worth::Provider;
+    if part == Part::Type && words.len() > 1 {
+        words[0].worth = Worth::Provider;
     }
-    if part == Part::Key
+    if matches!(part, Part::Type | Part::Name | Part::Key)
         && let Some(last) = words.last_mut()
     {
-        last.worth = Worth::Name;
+        last.worth = Worth::Last;
     }
     words
 }

@@ -202,7 +202,7 @@ pub(crate) fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
             while used + word.trim_end().width() > width {
                 // A word longer than a whole line is broken in the middle.
                 if indent + word.trim_end().width() > width {
-                    let part = head(word, width.saturating_sub(used));
+                    let part = before_break(head(word, width.saturating_sub(used)));
                     current.push_span(Span::styled(part.to_owned(), span.style));
                     word = &word[part.len()..];
                     if part.is_empty() && used <= indent {
@@ -219,6 +219,15 @@ pub(crate) fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
     }
     lines.push(current);
     lines
+}
+
+/// An address that must be broken breaks before a key or an attribute, if one starts near the end.
+fn before_break(start: &str) -> &str {
+    const NEAR: usize = 12;
+    match start.rfind(['.', '[']) {
+        Some(at) if at > 0 && start.len() - at <= NEAR => &start[..at],
+        _ => start,
+    }
 }
 
 /// Says how many rows of a list are out of sight. It is empty if none is.
@@ -249,5 +258,7 @@ mod tests {
         let lines = wrap("  one two abcdefghijklm".into(), 10);
         let lines: Vec<_> = lines.iter().map(|line| line.to_string()).collect();
         assert_eq!(lines, ["  one two ", "  abcdefgh", "  ijklm"]);
+        let lines = wrap(r#"rule.web["https"]"#.into(), 12);
+        assert_eq!(lines[1].to_string(), r#"["https"]"#);
     }
 }

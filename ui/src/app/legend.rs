@@ -102,7 +102,7 @@ const APPLYING: &[Mark] = &[
 const FAILED_PLAN: &[Mark] = &[
     mark("✗", Role::Error, "an error"),
     mark("!", Role::Warning, "a warning"),
-    mark("× 9", Role::Dim, "9 instances have this error"),
+    mark("× 9", Role::Dim, "9 times, for different instances"),
 ];
 
 const STATE: &[Mark] = &[

@@ -66,7 +66,7 @@ pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         group = quote(group, &related.range, related.snippet.as_ref(), label);
     }
     let context = diagnostic.snippet.as_ref().and_then(|s| s.context.as_ref());
-    if let Some(subject) = diagnostic.address.as_ref().or(context) {
+    if let Some(subject) = diagnostic.subject().or(context.map(String::as_str)) {
         group = group.element(Level::NOTE.with_name("in").message(escape(subject)));
     }
     for value in diagnostic.snippet.iter().flat_map(|s| &s.values) {

@@ -9,7 +9,11 @@ use crate::text::escape;
 /// The instances of one mistake have the same key: its file, its bytes there and its summary.
 pub(crate) fn key(diagnostic: &Diagnostic) -> Option<(&str, usize, usize, &str)> {
     let range = diagnostic.range.as_ref()?;
-    diagnostic.address.as_ref()?;
+    // With neither of these, errors in one place are different mistakes, such as two missing arguments.
+    let has_values = (diagnostic.snippet.as_ref()).is_some_and(|it| !it.values.is_empty());
+    if diagnostic.subject().is_none() && !has_values {
+        return None;
+    }
     let (start, end) = (range.start.byte, range.end.byte);
     Some((&range.filename, start, end, &diagnostic.summary))
 }
@@ -25,15 +29,24 @@ pub(crate) fn firsts(diagnostics: &[Diagnostic]) -> Vec<usize> {
 /// The addresses of the repeats, as ranges. One that differs from the first has a line that says how.
 pub(crate) fn lines(first: &Diagnostic, repeats: &[&Diagnostic]) -> Vec<String> {
     let mut repeats: Vec<_> = (repeats.iter())
-        .filter_map(|repeat| Some((repeat.address.as_deref()?, differences(first, repeat))))
+        .map(|repeat| (repeat.subject().unwrap_or(""), differences(first, repeat)))
         .collect();
     // They arrive in the order of the walk. Sorting by length first puts [10] after [9].
-    repeats.sort_by_key(|(address, _)| (address::split_key(address).0, address.len(), *address));
+    repeats.sort_by_cached_key(|(address, how)| {
+        (
+            address::split_key(address).0,
+            address.len(),
+            *address,
+            how.clone(),
+        )
+    });
     let (alike, unlike): (Vec<_>, Vec<_>) = repeats.iter().partition(|(_, how)| how.is_empty());
     let mut lines = address::compress(alike.iter().map(|(address, _)| *address));
     for (address, how) in unlike {
-        lines.push(format!("{address}: {}", how.join("; ")));
+        let colon = if address.is_empty() { "" } else { ": " };
+        lines.push(format!("{address}{colon}{}", how.join("; ")));
     }
+    lines.retain(|line| !line.is_empty());
     lines.iter().map(|line| escape(line).into_owned()).collect()
 }
 
@@ -41,7 +54,8 @@ fn differences(first: &Diagnostic, repeat: &Diagnostic) -> Vec<String> {
     let mut differences = Vec::new();
     let told = first.snippet.as_ref().map_or(&[][..], |it| &it.values);
     for value in repeat.snippet.iter().flat_map(|snippet| &snippet.values) {
-        let is_in_address = matches!(value.traversal.as_str(), "count.index" | "each.key");
+        let is_in_address = repeat.subject().is_some()
+            && matches!(value.traversal.as_str(), "count.index" | "each.key");
         if !is_in_address && !told.contains(value) {
             differences.push(format!("{} {}", value.traversal, value.statement));
         }

@@ -10,6 +10,9 @@ pub struct Diagnostic {
     pub detail: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
+    /// The resource instance whose expression failed, which Terraform's text and JSON leave out.
+    #[serde(skip)]
+    pub instance: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -20,6 +23,13 @@ pub struct Diagnostic {
     /// Our extension: other places that take part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<Related>,
+}
+
+impl Diagnostic {
+    /// The address of the object that it is about, if that is known.
+    pub(crate) fn subject(&self) -> Option<&str> {
+        self.address.as_deref().or(self.instance.as_deref())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

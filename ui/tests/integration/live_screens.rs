@@ -114,8 +114,8 @@ fn one_mistake_in_nine_instances_is_one_error_that_names_them() {
         for wanted in [
             "1 error",
             "gateway × 9",
-            "in module.vpc.aws_eip.nat[0] and 8 other instances",
-            "module.vpc.aws_eip.nat[1-8]",
+            "in module.vpc.aws_eip.nat[0]",
+            "nat[1-8]",
         ] {
             assert!(screen.contains(wanted), "{wanted} is not in\n{screen}");
         }

@@ -58,7 +58,7 @@ pub(super) fn label(run: &RunProgress, row: Row<RowKey>, theme: &Theme) -> Label
     };
     let diagnostic = &run.diagnostics[index];
     let mut label = labels::diagnostic_label(diagnostic, theme);
-    let address = diagnostic.address.as_deref().unwrap_or("");
+    let address = diagnostic.subject().unwrap_or("");
     label.aside = match repeats_of(run, index).len() {
         0 => address::short(&escape(address)),
         more => {
@@ -74,17 +74,18 @@ pub(super) fn detail(run: &RunProgress, index: usize, theme: &Theme) -> Panel {
     let diagnostic = &run.diagnostics[index];
     let mut lines = labels::diagnostic_lines(diagnostic, theme);
     let repeats = repeats_of(run, index);
-    if let Some(address) = &diagnostic.address {
+    let block = diagnostic
+        .snippet
+        .as_ref()
+        .and_then(|it| it.context.as_deref());
+    if let Some(subject) = diagnostic.subject().or(block) {
         let mut line = styled_line(Role::Dim, "in ", theme);
-        line.push_span(theme.span(Role::Strong, escape(address)));
-        if !repeats.is_empty() {
-            let more = format!(" and {}", plural(repeats.len(), "other instance"));
-            line.push_span(theme.span(Role::Dim, more));
-        }
+        line.push_span(theme.span(Role::Strong, escape(subject)));
         lines.insert(1, line);
     }
     if !repeats.is_empty() {
-        lines.push(styled_line(Role::Dim, "Also in:", theme));
+        let heading = format!("And {}:", plural(repeats.len(), "more time"));
+        lines.push(styled_line(Role::Dim, heading, theme));
         let others = repeats::lines(diagnostic, &repeats).into_iter();
         lines.extend(others.map(|line| Line::from(format!("  {line}"))));
     }

@@ -200,6 +200,13 @@ pub(super) fn panels(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Pane
     }));
     let title = format!("Working {}", working.len());
 
+    if working.is_empty() && walk.done() == 0 {
+        working.push(styled_line(
+            Role::Dim,
+            "Getting ready. No object has been read yet.",
+            theme,
+        ));
+    }
     let working = Panel {
         min_lines: WORKING_ROOM,
         ..Panel::new("Working", title, working)

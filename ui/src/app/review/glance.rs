@@ -77,7 +77,9 @@ impl ReviewScreen {
             _ => return None,
         };
         keep_shared(&mut rows);
-        rows.retain(|row| row.fold != Some(diff::Fold::Computed));
+        if rows.iter().any(|row| row.fold.is_none()) {
+            rows.retain(|row| row.fold.is_none());
+        }
         let laid_out = themed::diff(&rows, &FxHashSet::default(), width.saturating_sub(2), theme);
         let mut lines: Vec<_> = laid_out.into_iter().flat_map(|row| row.lines).collect();
         if lines.len() > LINES_PER_ROW {

@@ -14,6 +14,9 @@ use crate::role::Role;
 /// A frame's two borders and its padding.
 const FRAME: u16 = 4;
 
+/// Two rows, the line that counts the others, and a notice.
+const SMALLEST_TREE: usize = 4;
+
 const DETAIL: [Pane; 3] = [Pane::Diff, Pane::Why, Pane::Affects];
 
 const TABS: [&str; 3] = ["Diff", "Why", "Affects"];
@@ -77,7 +80,8 @@ impl ReviewScreen {
     /// The tree takes no more than it needs, and the detail has the rest.
     fn draw_stacked(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let notices = self.notice_lines(inner_width(area), context.theme).len();
-        let most = usize::from(layout::split(area)[0].height.saturating_sub(2));
+        let share = layout::split(area)[0].height.saturating_sub(2);
+        let most = usize::from(share).max(SMALLEST_TREE);
         let rows = self.tree_height(most.saturating_sub(notices.min(1)));
         let (tree, detail) = layout::take_top(area, most.min(rows + notices));
         self.lay_out_detail(inner_width(area), false, context.theme);
@@ -104,7 +108,10 @@ impl ReviewScreen {
         let mut left = room(area);
         let mut panes = Vec::new();
         for (pane, need) in DETAIL.into_iter().zip(self.detail_needs()) {
-            if need > 0 && need.min(heights::SMALLEST) <= left {
+            if need.min(heights::SMALLEST) > left {
+                break;
+            }
+            if need > 0 {
                 let height = need.min(left);
                 left -= height;
                 panes.push((pane, self.pane_title(pane, area, theme), height));
@@ -310,8 +317,9 @@ pub(super) fn notice_lines(text: &str, width: usize, theme: &Theme) -> Vec<Line<
 fn draw_notices(frame: &mut Frame, area: Rect, lines: &mut [Line<'static>]) {
     let shown = usize::from(area.height).min(lines.len());
     if shown > 0 && shown < lines.len() {
-        let last = std::mem::take(&mut lines[shown - 1]);
-        lines[shown - 1] = layout::row(last, "…".into(), area.width.into());
+        let mut last = std::mem::take(&mut lines[shown - 1]);
+        last.push_span("…");
+        lines[shown - 1] = layout::truncate(last, area.width.into());
     }
     for (line, row) in lines.iter().zip(area.rows()) {
         frame.render_widget(line, row);

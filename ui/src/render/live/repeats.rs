@@ -62,8 +62,8 @@ impl HeldRepeats {
             let place = first.range.as_ref().map_or(String::new(), |range| {
                 format!(" at {}:{}", range.filename, range.start.line)
             });
-            let instances = plural(held.len(), "more instance");
-            let heading = format!("{}{place}, as above, in {instances}:", first.summary);
+            let times = plural(held.len(), "more time");
+            let heading = format!("{}{place}, as above, {times}:", first.summary);
             text += &format!("{}\n", escape(&heading));
             for line in repeats::lines(&first, &held.iter().collect::<Vec<_>>()) {
                 text += &format!("  {line}\n");
