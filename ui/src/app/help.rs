@@ -3,6 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use super::labels::styled_line;
+use super::legend::Mark;
 use super::panels::Panel;
 use super::{Action, Hint, Screen, ScreenContext, layout};
 use crate::role::Role;
@@ -28,7 +29,7 @@ pub(crate) fn lines(
     context: &ScreenContext,
 ) -> Vec<Line<'static>> {
     let mut lines = keys(screen, width, context);
-    let marks = marks(screen, width, context);
+    let marks = marks(&screen.legend(), width, context);
     if !marks.is_empty() {
         lines.push(Line::default());
         lines.push(styled_line(Role::Strong, "Marks", context.theme));
@@ -42,7 +43,9 @@ pub(crate) fn keys_panel(screen: &dyn Screen, width: usize, context: &ScreenCont
 }
 
 pub(crate) fn marks_panel(screen: &dyn Screen, width: usize, context: &ScreenContext) -> Panel {
-    Panel::extra("Marks", marks(screen, width, context))
+    let mut legend = screen.legend();
+    legend.retain(|mark| !mark.is_status());
+    Panel::extra("Marks", marks(&legend, width, context))
 }
 
 /// Every key that works now.
@@ -64,8 +67,8 @@ fn keys(screen: &dyn Screen, width: usize, context: &ScreenContext) -> Vec<Line<
     columns(&cells, width)
 }
 
-fn marks(screen: &dyn Screen, width: usize, context: &ScreenContext) -> Vec<Line<'static>> {
-    let cells: Vec<_> = (screen.legend().iter())
+fn marks(legend: &[Mark], width: usize, context: &ScreenContext) -> Vec<Line<'static>> {
+    let cells: Vec<_> = (legend.iter())
         .map(|mark| (context.theme.span(mark.role, mark.sample), mark.meaning))
         .collect();
     columns(&cells, width)

@@ -12,6 +12,14 @@ pub struct Mark {
     pub(crate) meaning: &'static str,
 }
 
+impl Mark {
+    /// Whether it is a word such as STALE, which would pass for a fact if it were shown unasked.
+    pub(crate) fn is_status(&self) -> bool {
+        let is_loud = matches!(self.role, Role::Warning | Role::Danger | Role::Drift);
+        self.sample == NO_LOCK.sample || (is_loud && self.sample.len() > 1)
+    }
+}
+
 const fn mark(sample: &'static str, role: Role, meaning: &'static str) -> Mark {
     Mark {
         sample,
@@ -28,7 +36,26 @@ const TREE: &[Mark] = &[
 
 const COUNTS: Mark = mark("-/+8 ~2", Role::Text, "8 to replace and 2 to update");
 
+const STALE: Mark = mark(
+    "STALE",
+    Role::Warning,
+    "its inputs changed: a new plan is coming",
+);
+
+const NO_LOCK: Mark = mark(
+    "no lock",
+    Role::Dim,
+    "others can use the state while you read",
+);
+
 const REVIEW: &[Mark] = &[
+    mark("<- ~", Role::Move, "import, and then update"),
+    mark("-> ~", Role::Move, "move, and then update"),
+    mark(
+        "HOLDS DATA",
+        Role::Danger,
+        "destroying it loses what it stores",
+    ),
     mark("•", Role::Accent, "you have not opened this change yet"),
     mark("28 ×", Role::Strong, "28 similar changes in one row"),
     COUNTS,
@@ -69,6 +96,18 @@ const REVIEW: &[Mark] = &[
         Role::Warning,
         "a gate forbids it, so it cannot apply",
     ),
+    mark(
+        "3+ left out",
+        Role::Warning,
+        "at least 3 objects are not in the plan",
+    ),
+    STALE,
+    mark(
+        "PROTECTED",
+        Role::Danger,
+        "type the workspace's name to approve",
+    ),
+    NO_LOCK,
 ];
 
 const PLANNING: &[Mark] = &[
@@ -103,6 +142,7 @@ const FAILED_PLAN: &[Mark] = &[
     mark("✗", Role::Error, "an error"),
     mark("!", Role::Warning, "a warning"),
     mark("× 9", Role::Dim, "9 times, for different instances"),
+    STALE,
 ];
 
 const STATE: &[Mark] = &[
@@ -136,7 +176,7 @@ fn actions() -> Vec<Mark> {
 }
 
 pub(crate) fn review() -> Vec<Mark> {
-    [&actions(), TREE, REVIEW].concat()
+    [&actions(), REVIEW, TREE].concat()
 }
 
 pub(crate) fn planning() -> Vec<Mark> {

@@ -7,6 +7,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::legend::Mark;
 use super::{
     Action, Decision, Header, Hint, Input, Request, Screen, ScreenContext, layout, text_field,
     themed,
@@ -230,6 +231,10 @@ impl Screen for LockScreen {
                 None
             }
         }
+    }
+
+    fn legend(&self) -> Vec<Mark> {
+        Vec::new()
     }
 
     fn hints(&self) -> Vec<Hint> {

@@ -7,6 +7,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::legend::Mark;
 use super::{
     Action, Decision, Header, Hint, Input, Request, Screen, ScreenContext, ShellEffect, labels,
     layout, text_field, themed,
@@ -268,6 +269,10 @@ impl Screen for WithMessages<'_> {
             Some(Action::Skip | Action::Only | Action::Write | Action::Refresh) => self.hold(input),
             _ => self.screen.input(input, context),
         }
+    }
+
+    fn legend(&self) -> Vec<Mark> {
+        self.screen.legend()
     }
 
     fn hints(&self) -> Vec<Hint> {

@@ -46,9 +46,7 @@ pub trait Screen {
     fn hints(&self) -> Vec<Hint>;
 
     /// What its marks and abbreviations mean, for the help.
-    fn legend(&self) -> Vec<Mark> {
-        Vec::new()
-    }
+    fn legend(&self) -> Vec<Mark>;
 
     /// Whether keys are text for a field. When this turns true because of `Action::Approve`,
     /// the shell drops whatever was typed before the dialog was drawn.

@@ -53,6 +53,9 @@ fn a_plan_of_one_change_leaves_less_than_two_thirds_of_the_rows_empty() {
         let cells = rows(&screen).concat();
         let empty = cells.iter().filter(|cell| cell.trim().is_empty()).count();
         assert!(3 * empty < 2 * cells.len(), "{screen}");
+        for alarm in ["STALE", "PARTIAL", "HOLDS DATA", "no lock"] {
+            assert!(!screen.contains(alarm), "{screen}");
+        }
     }
 }
 
@@ -114,12 +117,16 @@ fn the_help_scrolls_to_a_legend_of_every_mark() {
         let mut operator = Operator::at(width, height, sample(), session());
         operator.presses("?");
         let mut seen = operator.sees();
-        assert_eq!(seen.contains("↓ "), !seen.contains("DENIED"), "{seen}");
+        assert_eq!(
+            seen.contains("↓ "),
+            !seen.contains("left out to fit"),
+            "{seen}"
+        );
         for _ in 0..30 {
             operator.presses("ctrl-d");
             seen += &operator.sees();
         }
-        for mark in ["•", "vpc › x", "then +4 <=1", "-/+8 ~2", "! 1", "DENIED"] {
+        for mark in ["•", "vpc › x", "then +4 <=1", "-/+8 ~2", "! 1", "STALE"] {
             assert!(seen.contains(&format!(" {mark}  ")), "{mark} at {width}");
         }
         // Only "approve…" and the mark itself have an ellipsis, so no meaning is cut.

@@ -53,7 +53,7 @@ impl LiveScreen<'_> {
             extras.push(planning::found_panel(self.run, width, room, theme));
         }
         extras.push(help::marks_panel(self, width, context));
-        if !panels::any_fits(&extras, usize::from(rest.height) - 1) {
+        if !panels::any_fits(&extras, rest.height.saturating_sub(1).into()) {
             return self.draw_tree(frame, area, theme);
         }
         self.draw_tree(frame, tree, theme);

@@ -81,7 +81,9 @@ impl ReviewScreen {
     fn draw_stacked(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let notices = self.notice_lines(inner_width(area), context.theme).len();
         let share = layout::split(area)[0].height.saturating_sub(2);
-        let most = usize::from(share).max(SMALLEST_TREE);
+        // Under a banner there may be no room for that and the cause, which comes first.
+        let least = SMALLEST_TREE.min(room(area).saturating_sub(6));
+        let most = usize::from(share).max(least);
         let rows = self.tree_height(most.saturating_sub(notices.min(1)));
         let (tree, detail) = layout::take_top(area, most.min(rows + notices));
         self.lay_out_detail(inner_width(area), false, context.theme);
@@ -132,7 +134,7 @@ impl ReviewScreen {
         let mut notices = self.notice_lines(width, theme);
         let inner = room(left).saturating_sub(1);
         let notice_rows = notices.len().min(usize::from(left.height) / 3);
-        let rows = self.tree_height(inner - notice_rows - notice_rows.min(1));
+        let rows = self.tree_height(inner.saturating_sub(notice_rows + notice_rows.min(1)));
         let notice_rows = notices.len().min((inner - rows).saturating_sub(1));
         let under = inner - rows - notice_rows - notice_rows.min(1);
 
