@@ -8,7 +8,7 @@ use crate::role::Role;
 use crate::text::{head, tail, width};
 
 /// A row is compared with this many on each side, so the cost does not grow with the list.
-const NEAR: usize = 24;
+pub(crate) const NEAR: usize = 24;
 
 /// A longer word, such as a hash, can be cut in parts of half this length.
 const LONGEST_WORD: usize = 16;

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::{ReviewScreen, panes, themed};
 use crate::address;
-use crate::app::{Theme, destination_line, layout};
+use crate::app::{Theme, abbreviate, destination_line, layout};
 use crate::document::Destination;
 use crate::review::{Counts, EntryId, NoticeKind, Styled, data_mark};
 use crate::role::Role;
@@ -99,8 +99,19 @@ impl ReviewScreen {
             };
         }
         let room = width.saturating_sub(symbol.width() + right.width() + 1);
+        let destroys = |other: &EntryId| review.entries[*other].effect.destroys();
+        let before = (0..id).rev().filter(destroys).take(abbreviate::NEAR);
+        let after = (id..review.entries.len())
+            .filter(destroys)
+            .take(abbreviate::NEAR);
+        let others = before.chain(after).map(|other| review.address(other));
         let left = symbol
-            .and(Role::Text, layout::shorten_left(&address, room))
+            .then(&abbreviate::address(
+                &review.name(id),
+                others,
+                room,
+                Role::Text,
+            ))
             .and(Role::Dim, name);
         layout::row(
             themed::line(&left, theme),

@@ -211,15 +211,17 @@ impl Item<'_> {
         if let Some(key) = &row.deposed {
             name += &format!(" (deposed {key})");
         }
-        let name = layout::shorten_left(&name, width.saturating_sub(INDENT));
-        let left =
-            Styled::new(row.effect.role(), format!("  {:>3} ", row.symbol())).and(Role::Text, name);
-        if row.reason.is_empty() || left.width() + 2 + row.reason.width() <= width {
+        let sign = Styled::new(row.effect.role(), format!("  {:>3} ", row.symbol()));
+        let name = Styled::plain(name);
+        let mut lines = themed::paragraph(&sign, &name, &Styled::default(), width, theme);
+        if row.reason.is_empty() {
+            return lines;
+        }
+        if sign.width() + name.width() + 2 + row.reason.width() <= width {
             let reason = themed::line(&row.reason, theme);
-            return vec![layout::row(themed::line(&left, theme), reason, width)];
+            return vec![layout::row(lines.remove(0), reason, width)];
         }
         let indent = Styled::plain(" ".repeat(INDENT + 2));
-        let mut lines = vec![themed::line(&left, theme)];
         lines.extend(themed::paragraph(
             &indent,
             &row.reason,
