@@ -11,6 +11,7 @@
 //! | `project_file` | finding and reading `planwalk.toml` |
 //! | `project` | one directory's configuration, providers and state; it never prints or asks |
 //! | `user_files` | what is kept for each workspace in the user's own directories |
+//! | `history` | keeping applies, and listing them with those that the state remembers |
 //! | `run` | the loop of plan, review and apply, with its outputs and interrupts |
 //! | `shared` | steps that several commands take, such as offering `init` |
 //! | `commands` | one file for each command; none uses another |
@@ -19,6 +20,7 @@ mod commands;
 mod entry;
 mod failpoint;
 mod flags;
+mod history;
 mod project;
 mod project_file;
 mod run;

@@ -10,6 +10,7 @@ mod fmt;
 mod force_unlock;
 mod get;
 mod graph;
+mod history;
 mod import;
 mod init;
 mod manual;
@@ -60,6 +61,8 @@ pub(crate) enum Command {
     Get(get::Arguments),
     /// Draw what depends on what, for Graphviz or Mermaid
     Graph(graph::Arguments),
+    /// List past applies, and reopen the review and result of those made here
+    History(history::Arguments),
     /// Bring one existing object into the state
     Import(import::Arguments),
     /// Print the man page, as roff
@@ -147,6 +150,7 @@ pub(crate) fn run(
         Command::ForceUnlock(arguments) => force_unlock::run(arguments, project),
         Command::Get(arguments) => get::run(arguments, terminal, project),
         Command::Graph(arguments) => graph::run(arguments, terminal, project),
+        Command::History(arguments) => history::run(arguments, terminal, project),
         Command::Import(arguments) => import::run(arguments, terminal, project),
         Command::Manual => manual::run(definition()),
         Command::Metadata(arguments) => metadata::run(arguments),

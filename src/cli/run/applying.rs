@@ -10,6 +10,7 @@ use super::planning::ReadyPlan;
 use super::state_lock::{StateLock, closing_line};
 use super::timing_files::TimingFiles;
 use super::{Job, Operation};
+use crate::cli::history::Recording;
 use crate::cli::project::LoadedProject;
 use crate::cli::term::{CommandResult, Exit, Failure, signals};
 use crate::report;
@@ -29,6 +30,10 @@ impl Operation<'_> {
         let session = lock.session.clone();
         self.outputs
             .send(move |outputs| outputs.will_apply(plan, parallelism, session));
+        match Recording::begin(self.terminal, self.project, &ready.plan, &loaded.config) {
+            Ok(recording) => self.outputs.send(|outputs| outputs.recording = recording),
+            Err(warning) => self.outputs.report(warning),
+        }
         // The outputs have the timings too, but asking them would mean waiting for their reader.
         let timings = TimingFiles::of(self.terminal, self.project).read();
         let estimator = |type_name: &str, operation| {

@@ -22,6 +22,7 @@ use planwalk_ui::render::markdown::Account;
 use super::timing_files::TimingFiles;
 use crate::cli::failpoint::failpoint;
 use crate::cli::flags::OutputFlags;
+use crate::cli::history::Recording;
 use crate::cli::project::Project;
 use crate::cli::term::{self, MarkdownFile, Terminal};
 use crate::report::{self, events::Translator};
@@ -67,6 +68,8 @@ pub(crate) struct Outputs {
     /// More events were waiting when the last batch ended.
     pub is_behind: bool,
     pub(super) markdown: MarkdownFile,
+    /// The history's entry for the apply that is under way.
+    pub(super) recording: Option<Recording>,
     translator: Translator,
     scope: LogScope,
     plain: Option<Box<dyn Lines + Send>>,
@@ -124,6 +127,7 @@ impl Outputs {
                 options,
                 is_behind: false,
                 markdown,
+                recording: None,
                 translator: Translator::default(),
                 scope: LogScope::Everything,
                 plain,
@@ -212,6 +216,10 @@ impl Outputs {
         self.run.fold(timed);
         if ends_apply {
             self.session = None;
+            if let Some(Err(warning)) = self.recording.take().map(|it| it.finish(&self.run)) {
+                self.diagnostics(warning.into());
+                self.flush();
+            }
             self.markdown.set_account(|| Account::of(&self.run));
             self.json(|json, run| json.applied(run));
             self.print_result();

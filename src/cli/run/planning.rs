@@ -13,7 +13,8 @@ use planwalk_ui::review::Review;
 use super::gates::Breach;
 use super::operation::free_later;
 use super::state_lock::StateLock;
-use super::{Gates, Job, Operation, generated_config};
+use super::{Gates, Goal, Job, Operation, generated_config};
+use crate::cli::history::Recording;
 use crate::cli::project::LoadedProject;
 use crate::cli::term::Failure;
 use crate::report;
@@ -62,8 +63,10 @@ impl Operation<'_> {
             plan.origin = loaded.origin(&lock.session);
             self.annotate(&mut plan, job, gates, lock);
             let will_be_read = job.out.is_some() || job.needs_review() || gates.need_review();
+            let will_be_kept =
+                matches!(job.goal, Goal::Apply { .. }) && Recording::keeps_review(&plan);
             if let Some(inspector) = &outcome.inspector
-                && will_be_read
+                && (will_be_read || will_be_kept)
                 && !plan.errored
             {
                 engine::explain::explain(&mut plan, &context.config, inspector, &options.variables);

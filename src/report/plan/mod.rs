@@ -4,6 +4,7 @@ mod causes;
 mod changes;
 mod destination;
 mod extension;
+mod history;
 pub(super) mod left_out;
 mod preview;
 mod relevant;
@@ -15,6 +16,7 @@ use planwalk_ui::review::Review;
 
 pub(crate) use changes::change;
 pub(crate) use destination::destination;
+pub(crate) use history::redacted_document;
 pub(crate) use preview::{engine_choice, preview};
 
 use super::configuration;

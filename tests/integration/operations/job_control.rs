@@ -41,6 +41,17 @@ fn the_review_is_left_for_a_stop_and_takes_keys_after_it() {
 }
 
 #[test]
+fn the_result_is_left_for_a_stop_and_takes_keys_after_it() {
+    let (sandbox, _fake) = site();
+    let mut terminal = Terminal::typed_in_bash(&sandbox, "$PLANWALK apply");
+    terminal.approves("yes").sees("3 changes completed");
+    terminal.types(CTRL_Z).sees("Stopped");
+    assert!(!terminal.is_on_full_screen());
+    terminal.types("fg\r").sees("3 changes completed");
+    terminal.types("q").sees("Plan: 3 to add");
+}
+
+#[test]
 fn an_apply_that_is_sent_to_the_background_goes_on() {
     let (sandbox, fake) = site();
     fake.set_faults(&["create web wait"]);

@@ -287,3 +287,21 @@ fn a_stream_is_added_to_whatever_it_begins_with() {
         "{text}"
     );
 }
+
+#[test]
+fn an_apply_tells_of_a_check_that_first_fails_during_it() {
+    let sandbox = Sandbox::with_config(
+        r#"
+resource "terraform_data" "a" { input = "down" }
+check "health" {
+  assert {
+    condition     = terraform_data.a.output == "up"
+    error_message = "The site is down."
+  }
+}"#,
+    );
+    sandbox.ok("apply -auto-approve -markdown=result.md");
+    let text = sandbox.read("result.md");
+    let section = "#### Checks that fail after the apply\n\n- `check.health`: The site is down.";
+    assert!(text.contains(section), "{text}");
+}

@@ -6,6 +6,7 @@ mod destination;
 mod edits;
 mod full_screen;
 mod gates;
+mod history;
 mod job_control;
 mod json_log;
 mod locks;

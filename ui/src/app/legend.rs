@@ -134,6 +134,8 @@ const APPLYING: &[Mark] = &[
         "blocked: something that it needs failed",
     ),
     mark("*", Role::Accent, "on the longest remaining path"),
+    mark("··██··", Role::Success, "when in the apply a step ran"),
+    mark("others 9s", Role::Dim, "similar steps of this run took 9s"),
     mark("on x", Role::Dim, "it waits for x"),
     COUNTS,
 ];
@@ -156,6 +158,12 @@ const STATE: &[Mark] = &[
         Role::Warning,
         "left over from an unfinished replacement",
     ),
+];
+
+const HISTORY: &[Mark] = &[
+    mark("+2 ~1 -0", Role::Text, "2 added, 1 changed and 0 destroyed"),
+    mark("(+2 …)", Role::Text, "planned: what was done is not known"),
+    mark("here", Role::Dim, "its review and result can be opened"),
 ];
 
 fn actions() -> Vec<Mark> {
@@ -189,6 +197,10 @@ pub(crate) fn applying() -> Vec<Mark> {
 
 pub(crate) fn failed_plan() -> Vec<Mark> {
     [FAILED_PLAN, TREE, &actions()].concat()
+}
+
+pub(crate) fn history() -> Vec<Mark> {
+    [HISTORY, &actions()].concat()
 }
 
 pub(crate) fn state() -> Vec<Mark> {

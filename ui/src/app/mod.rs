@@ -5,6 +5,7 @@ mod browser;
 mod destination_line;
 mod full_screen;
 mod help;
+mod history;
 pub mod keymap;
 mod labels;
 mod layout;
@@ -29,6 +30,7 @@ mod tree_with_detail;
 
 pub use browser::StateBrowser;
 pub use full_screen::show;
+pub use history::HistoryScreen;
 pub use keymap::Action;
 pub(crate) use keymap::Keymap;
 pub use live::{Capabilities, Live};

@@ -11,6 +11,7 @@ mod outcome;
 mod path;
 mod plan;
 mod run;
+mod stored;
 mod summary;
 mod timings;
 
@@ -21,6 +22,7 @@ pub use apply::{ApplyProgress, Step};
 pub(crate) use apply::{ChangeId, StepId, StepStatus};
 pub use estimator::{Estimate, Estimator};
 pub use event::*;
+pub use stored::StoredResult;
 pub use timings::Timings;
 
 pub(crate) use plan::PlanProgress;

@@ -3,10 +3,13 @@
 //! The engine decides every outcome, and sends them all when the apply ends. Until then, views
 //! show only what has happened to each step.
 
+use serde::{Deserialize, Serialize};
+
 use super::{ApplyProgress, ChangeId, StepId, StepResult, StepStatus, Stop, Verb};
 
 /// The worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ChangeOutcome {
     HalfReplaced,
     InDoubt,

@@ -24,6 +24,7 @@ mod model;
 mod notices;
 pub mod outline;
 mod preview;
+mod redacted;
 mod revision;
 mod secrets_shown;
 mod shifts;

@@ -40,7 +40,7 @@ pub(super) fn assign(review: &mut Review) {
     let canonical =
         canonical.map(|(at, hop)| *first.entry((&hop.subject, &hop.location)).or_insert(at));
     review.provenance.canonical = canonical.collect();
-    for trace in std::mem::take(&mut review.extension.traces) {
+    for trace in review.extension.traces.clone() {
         if trace.hop < review.extension.hops.len() {
             let traces = review.provenance.traces.entry(trace.address).or_default();
             traces.push((trace.attribute, trace.hop));

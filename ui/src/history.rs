@@ -1,0 +1,170 @@
+//! Past applies, as the list, its JSON and its screen tell of them.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, Local};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::address::Address;
+use crate::progress::{LazyChange, RunProgress, Tally};
+use crate::review::{Review, Styled};
+use crate::role::Role;
+use crate::text::escape;
+
+/// One line of the history. `history -json` prints it as it is.
+#[derive(Clone, Debug, Serialize)]
+pub struct PastApply {
+    /// The id of its plan.
+    pub id: String,
+    /// When it began, in RFC 3339 form.
+    pub time: String,
+    pub who: String,
+    pub commit: Option<String>,
+    /// What was done or, if its end is not known, what was planned.
+    pub counts: Counts,
+    pub outcome: Outcome,
+    /// Whether it was made in this directory, which then has more of it than this line.
+    pub local: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub added: usize,
+    pub changed: usize,
+    pub destroyed: usize,
+}
+
+impl From<Tally> for Counts {
+    fn from(tally: Tally) -> Self {
+        Self {
+            added: tally.add,
+            changed: tally.change,
+            destroyed: tally.remove,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Complete,
+    Partial,
+    Stopped,
+    Failed,
+    Running,
+    Unfinished,
+}
+
+impl Outcome {
+    /// How the run's apply ended, with what it did.
+    pub fn of(run: &RunProgress) -> Option<(Self, Counts)> {
+        let (result, summary) = run.finished.as_ref()?;
+        let outcome = match result.succeeded {
+            true if run.is_partial() => Self::Partial,
+            true => Self::Complete,
+            false if run.was_only_stopped() => Self::Stopped,
+            false => Self::Failed,
+        };
+        Some((outcome, summary.tally.into()))
+    }
+
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Running | Self::Unfinished)
+    }
+
+    pub(crate) fn label(self) -> (Role, &'static str) {
+        match self {
+            Self::Complete => (Role::Success, "complete"),
+            Self::Partial => (Role::Warning, "PARTIAL"),
+            Self::Stopped => (Role::Warning, "STOPPED"),
+            Self::Failed => (Role::Error, "FAILED"),
+            Self::Running => (Role::Running, "running"),
+            Self::Unfinished => (Role::Error, "UNFINISHED"),
+        }
+    }
+}
+
+impl PastApply {
+    /// `2026-03-01 14:02`, in the reader's time zone.
+    pub(crate) fn local_time(&self) -> String {
+        match DateTime::parse_from_rfc3339(&self.time) {
+            Ok(time) => (time.with_timezone(&Local).format("%Y-%m-%d %H:%M")).to_string(),
+            Err(_) => escape(&self.time).into_owned(),
+        }
+    }
+
+    /// `+2 ~1 -0`, in brackets if that is only what was planned.
+    pub(crate) fn short_counts(&self) -> Styled {
+        let mut text = Styled::default();
+        let (open, close) = if self.outcome.has_ended() {
+            ("", "")
+        } else {
+            ("(", ")")
+        };
+        for (role, sign, count) in [
+            (Role::Create, &*format!("{open}+"), self.counts.added),
+            (Role::Update, " ~", self.counts.changed),
+            (Role::Destroy, " -", self.counts.destroyed),
+        ] {
+            let role = if count == 0 { Role::Dim } else { role };
+            text.push(role, format!("{sign}{count}"));
+        }
+        text.and(Role::Dim, close)
+    }
+
+    /// Who began it, when and from what.
+    pub(crate) fn origin(&self) -> String {
+        let commit = self.commit.as_ref().map(|it| format!(", at commit {it}"));
+        let (time, commit) = (self.local_time(), commit.unwrap_or_default());
+        format!("Apply {} began {time}, by {}{commit}.", self.id, self.who)
+    }
+
+    /// How it ended, in a sentence or two.
+    pub(crate) fn ending(&self) -> Styled {
+        let Counts {
+            added,
+            changed,
+            destroyed,
+        } = self.counts;
+        let done = format!("{added} added, {changed} changed, {destroyed} destroyed");
+        let planned = format!("{added} to add, {changed} to change and {destroyed} to destroy");
+        let text = match self.outcome {
+            Outcome::Complete => format!("Complete: {done}."),
+            Outcome::Partial => format!("PARTIAL: {done}. Its plan left something out."),
+            Outcome::Stopped => format!("STOPPED part way: {done}."),
+            Outcome::Failed => format!("FAILED: {done}."),
+            Outcome::Running => format!("Still running. Its plan has {planned}."),
+            Outcome::Unfinished => {
+                let why = if self.local {
+                    "it was killed, or its end could not be written down"
+                } else {
+                    "it was killed, or is still running"
+                };
+                format!(
+                    "UNFINISHED: {why}. Its plan had {planned}, and any of that may have been done."
+                )
+            }
+        };
+        Styled::new(self.outcome.label().0, text)
+    }
+}
+
+/// What is kept of the applies that were made here, by their place in the list. An error is a
+/// sentence that says why there is nothing to show.
+pub trait Archive {
+    fn review(&self, apply: usize) -> Result<Review, String>;
+    fn result(&self, apply: usize) -> Result<RunProgress, String>;
+}
+
+/// Lets the result of a past apply show the diffs that its review has.
+pub(crate) fn add_diffs(run: &mut RunProgress, review: &Arc<Review>) {
+    let key = |id| (Address::new(review.address(id)), review.deposed(id));
+    let ids: FxHashMap<_, _> = review.planned().map(|id| (key(id), id)).collect();
+    for change in run.apply.iter_mut().flat_map(|apply| &mut apply.changes) {
+        if let Some(&id) = ids.get(&(change.address.clone(), change.deposed.as_deref())) {
+            let review = review.clone();
+            change.document = Some(LazyChange(Arc::new(move || review.resource(id).clone())));
+        }
+    }
+}
