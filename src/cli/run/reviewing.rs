@@ -125,6 +125,13 @@ impl RunLoop<'_> {
                 self.edits.expect_new(&path);
                 write_notice(self.write_markdown(&ready, &path), &path)
             }
+            Decision::Suspend => {
+                self.release_lock();
+                self.operation
+                    .outputs
+                    .send_to_screen(|app, _| app.suspend());
+                return Ok(Step::Wait(Waiting::Review(ready)));
+            }
             Decision::CheckFiles
             | Decision::WaitForLock
             | Decision::ForceUnlock { .. }

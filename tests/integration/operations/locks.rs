@@ -13,6 +13,7 @@ const ONE: &str = "resource \"terraform_data\" \"a\" {}";
 struct Remote {
     state: String,
     lock: Option<Value>,
+    refuses_unlocking: bool,
 }
 
 /// Like many real servers, it removes a lock whatever ID it is given.
@@ -22,6 +23,7 @@ fn serve_state(remote: &mut Remote, request: &Request) -> Reply {
         ("GET", _) => return reply(200, &remote.state),
         ("LOCK", Some(holder)) => return reply(423, holder),
         ("LOCK", None) => remote.lock = Some(serde_json::from_str(&request.body).unwrap()),
+        ("UNLOCK", _) if remote.refuses_unlocking => return reply(403, ""),
         ("UNLOCK", _) => remote.lock = None,
         _ => remote.state = request.body.clone(),
     }
@@ -175,4 +177,25 @@ fn a_run_that_needs_nobody_fails_at_a_held_lock() {
         let mut terminal = Terminal::run(&sandbox, arguments);
         terminal.exits(1).sees("Error acquiring the state lock");
     }
+}
+
+#[test]
+fn a_lock_that_could_not_be_released_is_shown_as_held_and_fails_the_command() {
+    let (sandbox, server) = with_remote_state();
+    server.state().refuses_unlocking = true;
+    let mut terminal = Terminal::run(&sandbox, "plan");
+    terminal.sees("REVIEW").sees("lock held");
+    terminal.sees("Error releasing the state lock");
+    terminal.types("q").exits(1).sees("force-unlock");
+}
+
+#[test]
+fn a_suspended_review_blocks_nobody() {
+    let sandbox = Sandbox::with_config(ONE);
+    let mut terminal = Terminal::typed_in_bash(&sandbox, "$PLANWALK apply");
+    terminal.sees("REVIEW").types("\x1a").sees("Stopped");
+    sandbox.ok("plan");
+    terminal.types("fg\r").sees("no lock");
+    terminal.approves("yes").sees("DONE").types("q");
+    terminal.sees("Apply complete!");
 }

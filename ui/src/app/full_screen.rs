@@ -41,6 +41,13 @@ impl FullScreen {
         self.terminal.bell()
     }
 
+    /// Whether the event is Ctrl-Z, and the user has given that key no other meaning.
+    pub(super) fn suspends(&self, turn: &TerminalEvent) -> bool {
+        let key = turn.event.as_ref().and_then(|event| event.as_key_event());
+        let action = key.and_then(|key| self.shell.settings.keymap.action(key));
+        action.is_none() && turn.is_suspend_key()
+    }
+
     /// Passes on what the screen asks for, unless it needs only the terminal.
     /// An error means that the terminal has gone.
     pub(super) fn input(
@@ -52,7 +59,7 @@ impl FullScreen {
         let event = turn.event.as_ref().ok_or(io::ErrorKind::UnexpectedEof)?;
         let keymap = &self.shell.settings.keymap;
         let action = event.as_key_event().and_then(|key| keymap.action(key));
-        if action.is_none() && turn.is_suspend_key() {
+        if self.suspends(turn) {
             tty::screen::suspend();
             return Ok(None);
         }

@@ -55,7 +55,7 @@ enum Choice {
     Quit,
 }
 
-pub struct LockScreen {
+pub(super) struct LockScreen {
     lock: HeldLock,
     cursor: Choice,
     /// What has been typed to confirm unlocking, while that is being asked.
@@ -65,7 +65,7 @@ pub struct LockScreen {
 }
 
 impl LockScreen {
-    pub fn new(lock: HeldLock) -> Self {
+    pub(super) fn new(lock: HeldLock) -> Self {
         Self {
             lock,
             cursor: Choice::Wait,
@@ -75,7 +75,7 @@ impl LockScreen {
     }
 
     /// A confirmation that was begun for one holder does not pass to the next.
-    pub fn update(&mut self, mut lock: HeldLock) {
+    pub(super) fn update(&mut self, mut lock: HeldLock) {
         if lock.holder != self.lock.holder {
             self.cursor = Choice::Wait;
             if self.typed.take().is_some() {

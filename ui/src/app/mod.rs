@@ -34,7 +34,7 @@ pub use history::HistoryScreen;
 pub use keymap::Action;
 pub(crate) use keymap::Keymap;
 pub use live::{Capabilities, Live};
-pub use lock_screen::{HeldLock, LockRecord, LockScreen};
+pub use lock_screen::{HeldLock, LockRecord};
 pub use replanning::Refused;
 pub use request::{Decision, Interrupt, Request, Response, ShellEffect};
 pub use screen::{Header, Input, Screen};

@@ -59,6 +59,8 @@ pub enum Decision {
     WriteMarkdown(PathBuf),
     /// Plan again if a file is no longer as the plan read it.
     CheckFiles,
+    /// Release the lock, which a stopped process could not, and then suspend the screen.
+    Suspend,
     /// Keep trying to take the lock that another run holds.
     WaitForLock,
     /// Remove another run's lock, if it still has this ID.

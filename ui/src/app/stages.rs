@@ -17,11 +17,13 @@ use super::{
 use crate::document::{Destination, Diagnostic};
 use crate::progress::{Change, Event, RunProgress, Stop, Timed, duration};
 use crate::review::{Preview, Review, Revision};
+use crate::tty;
 
 /// A plan that is ready sooner than this never flashes the planning screen.
 const QUICK_PLAN: Duration = Duration::from_millis(150);
 /// After a wait this long, whoever started the run has probably looked away.
 const LONG_WAIT: Duration = Duration::from_secs(20);
+const OLD_REFRESH: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -106,6 +108,7 @@ impl App {
                 self.begin_planning_again();
             }
             Event::NoPlan => {
+                self.full_screen.shell.clear_notice();
                 self.replanning.waiting_keys.clear();
                 self.is_adopting_choice = false;
                 self.enter(Stage::Ended);
@@ -202,7 +205,11 @@ impl App {
 
     pub fn review(&mut self, review: Arc<Review>, session: ReviewSession, run: &RunProgress) {
         let shell = &mut self.full_screen.shell;
-        if let Some(age) = session.refreshed_at.map(|at| duration(at.elapsed())) {
+        // After each of a series of edits, the keys in the footer are worth more than this.
+        let is_worth_saying =
+            |age: &Duration| self.replanning.reason.is_none() || *age >= OLD_REFRESH;
+        let age = session.refreshed_at.map(|at| at.elapsed());
+        if let Some(age) = age.filter(is_worth_saying).map(duration) {
             let key = shell.settings.keymap.label(Action::Refresh);
             shell.notify(format!(
                 "Planned on the refresh of {age} ago. {key} refreshes everything again."
@@ -260,6 +267,11 @@ impl App {
         self.full_screen.shell.notify(notice);
     }
 
+    /// Answers a [`Decision::Suspend`].
+    pub fn suspend(&mut self) {
+        tty::screen::suspend();
+    }
+
     /// Answers a [`Decision::Preview`].
     pub fn show_preview(&mut self, ticket: u64, preview: Preview) {
         if let Some(review) = &mut self.review {
@@ -309,6 +321,13 @@ impl App {
     pub fn input(&mut self, event: &TerminalEvent, run: &RunProgress) -> io::Result<Response> {
         if self.has_quit && !acts_after_quitting(event) {
             return Ok(Response::default());
+        }
+        let is_locked = self.full_screen.shell.locked_since.is_some();
+        if self.stage == Stage::Review && is_locked && self.full_screen.suspends(event) {
+            return Ok(Response {
+                decision: Some(Decision::Suspend),
+                interrupt: None,
+            });
         }
         self.touched |= event.is_key() && !event.is_suspend_key();
         let request = self.with_screen(run, |full_screen, screen| {

@@ -74,6 +74,10 @@ impl Shell {
         self.notice = Some(notice.into());
     }
 
+    pub(crate) fn clear_notice(&mut self) {
+        self.notice = None;
+    }
+
     /// Shows lines over the screen until the next key.
     pub(crate) fn announce(&mut self, title: &'static str, lines: Vec<Line<'static>>) {
         self.overlay = Some(Overlay::Note { title, lines });
