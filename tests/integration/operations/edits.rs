@@ -166,6 +166,7 @@ fn keys_work_while_planning_again_but_approve_nothing() {
     fake.set_faults(&["plan web wait"]);
     sandbox.write("terraform.tfvars", "v = \"two\"");
     terminal.sees("STALE").sees("Nothing was applied");
+    terminal.sees("enter close");
     assert!(!terminal.text().contains("to apply:"));
     terminal.types("yes\r").sees("Nothing was applied.");
     terminal.types("ayes\r").sees("enter close").types("\r");

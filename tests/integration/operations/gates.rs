@@ -279,9 +279,9 @@ fn the_screen_reads_the_file_again_and_leaving_a_denied_plan_fails() {
     let mut terminal = Terminal::run(&sandbox, "apply -var v=two");
     terminal.sees("DENIED");
     set_gates(&sandbox, &["deny = ['destory']"]);
-    terminal.types("r").sees("Invalid project file");
+    terminal.sees("Invalid project file");
     set_gates(&sandbox, &[]);
-    terminal.types("r").sees("R refreshes everything");
+    terminal.sees("planwalk.toml changed: no longer denied.");
     terminal
         .approves("destroy 1")
         .sees("DONE")

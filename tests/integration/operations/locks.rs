@@ -1,5 +1,7 @@
 //! When the full screen holds the state's lock, and what it offers when another run does.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use super::terminal::Terminal;
@@ -92,7 +94,7 @@ fn an_idle_review_lets_go_and_takes_the_lock_again_to_apply_in_its_own_workspace
     sandbox.ok("workspace new other");
     terminal.types("/slow\r").sees("─ fake_object.slow");
     terminal.types(" ").sees("Leaves the plan").types("\r");
-    terminal.sees("PARTIAL").approves("yes");
+    terminal.sees("R refreshes everything").approves("yes");
     terminal.sees("lock released").types("q").exits(0);
     assert_eq!(stored(&sandbox), [""; 0]);
     sandbox.ok("workspace select default");
@@ -121,7 +123,7 @@ fn a_held_lock_is_shown_and_can_be_waited_for() {
     let (sandbox, fake) = site();
     fake.set_faults(&["create slow wait"]);
     let mut command = sandbox.command("apply -auto-approve -target=fake_object.slow");
-    let mut holder = Running::start(&mut command);
+    let mut holder = Running::start(command.stdout(Stdio::null()).stderr(Stdio::null()));
     wait_for_call(&fake, "create slow");
     let mut terminal = Terminal::run(&sandbox, "plan");
     terminal.sees("LOCKED").sees("For      apply");

@@ -23,6 +23,8 @@ pub(crate) struct Revision {
     /// Most dangerous first. An object whose kind of change is another is both gone and new.
     changes: Vec<(Effect, Fate, String)>,
     outputs: usize,
+    /// Whether a gate denied the old plan, and the new one.
+    denied: (bool, bool),
 }
 
 impl Revision {
@@ -62,6 +64,7 @@ impl Revision {
         Self {
             changes,
             outputs: outputs.len(),
+            denied: (old.is_denied(), new.is_denied()),
         }
     }
 
@@ -86,6 +89,11 @@ impl Revision {
             let count = self.outputs;
             let part = format!("{} {}", plural(count, "output"), differ(count));
             parts.push((Role::Update, part));
+        }
+        match self.denied {
+            (false, true) => parts.push((Role::Error, "now denied".to_owned())),
+            (true, false) => parts.push((Role::Text, "no longer denied".to_owned())),
+            _ => {}
         }
         if parts.is_empty() {
             return Styled::plain("the plan is the same");
