@@ -9,7 +9,7 @@ use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::syntax::address::{parse_resource_instance, parse_target};
 use planwalk_ui::app::Settings;
 
-use super::{address_file, generated_config};
+use super::{Gates, address_file, generated_config};
 use crate::cli::flags::{ModeFlags, RunFlags};
 use crate::cli::project::{Access, Project};
 use crate::cli::term::Terminal;
@@ -156,6 +156,11 @@ impl Job {
     pub(super) fn needs_review(&self) -> bool {
         let output = &self.flags.output;
         output.markdown.is_some() || (!output.json && self.goal != Goal::ApplySaved)
+    }
+
+    /// Whether a review of the plan may be made, now or from its file.
+    pub(super) fn plan_will_be_read(&self, gates: &Gates) -> bool {
+        self.out.is_some() || self.needs_review() || gates.need_review()
     }
 }
 

@@ -62,7 +62,7 @@ impl Operation<'_> {
             plan.errored |= diagnostics.has_errors();
             plan.origin = loaded.origin(&lock.session);
             self.annotate(&mut plan, job, gates, lock);
-            let will_be_read = job.out.is_some() || job.needs_review() || gates.need_review();
+            let will_be_read = job.plan_will_be_read(gates);
             let will_be_kept =
                 matches!(job.goal, Goal::Apply { .. }) && Recording::keeps_review(&plan);
             if let Some(inspector) = &outcome.inspector

@@ -281,6 +281,7 @@ impl<'a> RunLoop<'a> {
         PlanOptions {
             variables: self.loaded.inputs.clone(),
             choices: self.selection.choices.clone(),
+            check_index_shifts: self.job.plan_will_be_read(&self.gates),
             reuse: self
                 .last_refresh
                 .as_ref()

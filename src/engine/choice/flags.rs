@@ -34,6 +34,7 @@ pub fn equivalent_flags(
             targets: flags.targets.clone(),
             excludes: flags.excludes.clone(),
             choices: Choices::default(),
+            check_index_shifts: false,
             ..options.clone()
         };
         let outcome = crate::plan(&context, state, &options);

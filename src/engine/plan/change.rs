@@ -90,6 +90,8 @@ pub struct Change {
     pub after_identity: Option<Value>,
     /// The changed attributes that force a replacement.
     pub replace_paths: Vec<Path>,
+    /// The sensitive maps whose keys are no secret.
+    pub public_keys: Vec<Path>,
     /// The `replace_triggered_by` reference that forces it, as in `aws_ami.web.id`.
     pub trigger: Option<String>,
     /// For a deferred read, what the last read returned.
@@ -127,6 +129,7 @@ impl Change {
             before_identity: None,
             after_identity: None,
             replace_paths: Vec::new(),
+            public_keys: Vec::new(),
             trigger: None,
             last_read: None,
             private: Bytes::new(),

@@ -45,11 +45,8 @@ pub enum LeftOutReason {
     Interrupted,
 }
 
-/// The reason of the narrowest entry that covers an object. `left_out` is sorted by subject.
-pub(super) fn reason_for<'a>(
-    left_out: &'a [LeftOut],
-    object: &addr::Object,
-) -> Option<&'a LeftOutReason> {
+/// The narrowest entry that covers an object. `left_out` is sorted by subject.
+pub(super) fn entry_for<'a>(left_out: &'a [LeftOut], object: &addr::Object) -> Option<&'a LeftOut> {
     let resource = &object.instance.resource;
     let mut subjects = vec![
         LeftOutSubject::Object(object.clone()),
@@ -64,7 +61,7 @@ pub(super) fn reason_for<'a>(
     subjects.push(LeftOutSubject::Block(resource.config()));
     subjects.iter().find_map(|subject| {
         let index = left_out.binary_search_by(|entry| entry.what.cmp(subject));
-        Some(&left_out[index.ok()?].reason)
+        Some(&left_out[index.ok()?])
     })
 }
 

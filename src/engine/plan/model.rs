@@ -30,6 +30,10 @@ pub struct Plan {
     pub mode: Mode,
     pub targets: Vec<Target>,
     pub excludes: Vec<Target>,
+    /// Those of `excludes` that were skipped in a review.
+    pub skipped: Vec<Target>,
+    /// Whether `targets` are the changes that were kept in a review.
+    pub keeps_only: bool,
     pub replace: Vec<ResourceInstance>,
     /// Planning failed: what is here may be read but not applied.
     pub errored: bool,
@@ -44,6 +48,9 @@ pub struct Plan {
     pub checks: Vec<CheckResult>,
     /// What was not planned, sorted by subject. Every other instance and stored object was.
     pub left_out: Vec<LeftOut>,
+    /// Moves in the state, to be made in this order, that were planned and found to undo an index
+    /// shift. It is empty if there are none, and absent if that is not known.
+    pub index_shift_moves: Option<Vec<StateMove>>,
     /// The order of the apply.
     pub steps: StepGraph,
     /// The stored state after moves, imports and refresh, with its lineage and serial.
@@ -63,6 +70,13 @@ pub struct Plan {
     /// For the types of the objects that change or have drifted. Older saved plans have none.
     pub shapes: Shapes,
     pub notes: Notes,
+}
+
+/// What one `state mv` does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StateMove {
+    pub from: ResourceInstance,
+    pub to: ResourceInstance,
 }
 
 /// What must still be so when a saved plan is applied. The command that saves a plan fills it in.
@@ -110,10 +124,15 @@ impl Plan {
 
     /// Why a managed object has no change in this plan, if that is because it was left out.
     pub(crate) fn why_left_out(&self, object: &addr::Object) -> Option<&LeftOutReason> {
+        Some(&self.left_out_entry(object)?.reason)
+    }
+
+    /// The narrowest of [`Self::left_out`] that covers an object which has no change.
+    pub fn left_out_entry(&self, object: &addr::Object) -> Option<&LeftOut> {
         if self.change(object).is_some() {
             return None;
         }
-        left_out::reason_for(&self.left_out, object)
+        left_out::entry_for(&self.left_out, object)
     }
 
     /// Refuses a plan that was made from another state, or with other providers, than those of `now`.

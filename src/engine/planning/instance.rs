@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::orphan::{check_prevent_destroy, merge_dependencies};
+use super::public_keys;
 use super::refresh::Refreshed;
 use super::refresh_cache::{Key, Request};
 use super::resource::Configured;
@@ -288,7 +289,12 @@ impl InstanceJob<'_> {
         } else {
             object.value
         };
+        let mut public_keys = Vec::new();
+        if action != Action::NoOp {
+            public_keys = public_keys::find(bound_provider.block(), &config);
+        }
         let change = Change {
+            public_keys,
             previous_address: planning.previous_address(address),
             reason,
             before_identity: current.identity.clone(),
@@ -375,6 +381,9 @@ impl InstanceJob<'_> {
             None => {}
         }
         let mut read_now = || {
+            if planning.options.defer_new_reads {
+                return Ok(Object::plain(read.placeholder()));
+            }
             read.read(
                 &planning.walk,
                 None,

@@ -9,11 +9,13 @@ mod given_answers;
 mod held_back;
 mod import_command;
 mod imports;
+mod index_shift;
 mod instance;
 mod kept;
 mod options;
 mod orphan;
 mod outputs;
+mod public_keys;
 mod refresh;
 mod refresh_cache;
 mod resource;
@@ -63,7 +65,7 @@ pub fn plan(context: &Context, state: &State, options: &PlanOptions) -> PlanOutc
         Ok(finished) => PlanOutcome {
             plan: Some(finished.plan),
             inspector: Some(finished.inspector),
-            refresh_cache: Arc::new(finished.refresh_cache),
+            refresh_cache: finished.refresh_cache,
             diagnostics: diagnostics.sorted(),
         },
         Err(_) => PlanOutcome {
@@ -78,7 +80,7 @@ pub fn plan(context: &Context, state: &State, options: &PlanOptions) -> PlanOutc
 struct FinishedPlan {
     plan: Plan,
     inspector: Inspector,
-    refresh_cache: RefreshCache,
+    refresh_cache: Arc<RefreshCache>,
 }
 
 /// Fails only before the walk. An error during the walk gives a plan that is `errored`.
@@ -126,10 +128,7 @@ fn try_plan(
             Evaluation::new(context, &graph, Phase::Plan, options.variables.clone());
         evaluation.function_context.plan_timestamp = Some(timestamp.clone());
         let mut selection = Selection::new(&graph, &state, &options);
-        selection
-            .held_back
-            .extend(held_back.instances.keys().cloned());
-        selection.spared.extend(held_back.deletes.keys().cloned());
+        selection.hold_back(&held_back);
         let mut planning = Planning::new(
             context,
             &evaluation,
@@ -162,14 +161,28 @@ fn try_plan(
         plan.notes.providers = pool.scopes();
         plan.shapes = Shapes::of_changes(&plan, &context.providers);
         plan.excludes = [&requested.excludes[..], &requested.choices.skipped[..]].concat();
+        plan.skipped = requested.choices.skipped.clone();
+        plan.keeps_only = !requested.choices.kept.is_empty();
         let result = diagnostics
             .append(planning.walk.diagnostics())
             .and(walked.result);
-        let refresh_cache = planning.into_refresh_cache();
+        let refresh_cache = Arc::new(planning.into_refresh_cache());
         let result = result.and_then(|()| {
             ordering::order_changes(&graph, &evaluation.module_instances, &mut plan, diagnostics)
         });
         plan.errored = result.is_err();
+        if options.check_index_shifts {
+            let trial = index_shift::Trial {
+                context,
+                graph: &graph,
+                pool: &pool,
+                options: &options,
+                held_back: &held_back,
+                reads: &refresh_cache,
+                plan: &plan,
+            };
+            plan.index_shift_moves = index_shift::find_moves(&plan, |it| trial.changes_after(it));
+        }
         return Ok(FinishedPlan {
             plan,
             inspector: Inspector(Arc::new(evaluation)),

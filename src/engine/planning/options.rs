@@ -24,6 +24,10 @@ pub struct PlanOptions {
     pub keep_outputs: bool,
     /// What an earlier plan of the same state read, used in place of reading again.
     pub reuse: Option<Arc<RefreshCache>>,
+    /// A data source that `reuse` has no answer for waits for the apply, and is not read.
+    pub defer_new_reads: bool,
+    /// Fills in `Plan::index_shift_moves`, which takes more walks if instances look shifted.
+    pub check_index_shifts: bool,
     /// Import targets without a block get `Change::generated_config`. Such a plan cannot be applied.
     pub generate_config: bool,
     /// The time of the plan, if that is not now.

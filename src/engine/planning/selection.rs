@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::PlanOptions;
 use super::dependents::with_dependents;
+use super::held_back::HeldBack;
 use super::kept::{KeptScope, nodes_by_resource};
 use super::target_set::TargetSet;
 use crate::declarations::{Declarations, Kind, ROOT};
@@ -82,6 +83,11 @@ impl Selection {
             }
         }
         selection
+    }
+
+    pub(super) fn hold_back(&mut self, held_back: &HeldBack) {
+        self.held_back.extend(held_back.instances.keys().cloned());
+        self.spared.extend(held_back.deletes.keys().cloned());
     }
 
     /// Selects some nodes and what they need.

@@ -117,6 +117,7 @@ impl Tables {
             before_identity: optional(stored.before_identity)?,
             after_identity: optional(stored.after_identity)?,
             replace_paths: all(stored.replace_paths, path)?,
+            public_keys: Vec::new(),
             trigger: stored.trigger,
             last_read: optional(stored.last_read)?,
             private: stored.private,

@@ -36,6 +36,10 @@ pub(crate) struct Body {
     pub mode: Mode,
     pub targets: Vec<Target>,
     pub excludes: Vec<Target>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Target>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub keeps_only: bool,
     pub replace: Vec<Instance>,
     pub errored: bool,
     pub changes: Vec<Change>,
@@ -47,6 +51,9 @@ pub(crate) struct Body {
     /// JSON, as in a state.
     pub checks: String,
     pub left_out: Vec<LeftOut>,
+    /// Each from an address and to another. Without these, a review gives no advice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_shift_moves: Option<Vec<(Instance, Instance)>>,
     /// State format 4.
     pub prior_state: Bytes,
     pub lineage: String,
@@ -111,6 +118,9 @@ pub(crate) struct Change {
     pub after_identity: Option<Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replace_paths: Vec<Path>,
+    /// Without these, a sensitive map is hidden whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub public_keys: Vec<Path>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::format;
 use crate::plan::{
     Change, DeclarationAddress, DeclarationInstance, DeclarationName, Import, LeftOut,
-    LeftOutReason, LeftOutSubject, Origin, OutputChange, Plan, Step, StepGraph,
+    LeftOutReason, LeftOutSubject, Origin, OutputChange, Plan, StateMove, Step, StepGraph,
 };
 use crate::saved_plan::errors::{damaged, unreadable};
 use crate::saved_plan::values::{Types, all, unpack};
@@ -59,6 +59,8 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         mode: body.mode.into(),
         targets: all(body.targets, |stored| reader.target(stored))?,
         excludes: all(body.excludes, |stored| reader.target(stored))?,
+        skipped: all(body.skipped, |stored| reader.target(stored))?,
+        keeps_only: body.keeps_only,
         replace: all(body.replace, |stored| reader.instance(stored))?,
         errored: body.errored,
         changes: all(body.changes, |stored| reader.change(stored))?,
@@ -74,6 +76,9 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         })?,
         checks: serde_json::from_str(&body.checks).map_err(|error| error.to_string())?,
         left_out,
+        index_shift_moves: (body.index_shift_moves)
+            .map(|moves| all(moves, |stored| reader.state_move(stored)))
+            .transpose()?,
         steps: reader.order(body.order)?,
         prior_state: Arc::new(prior_state),
         modules: all(body.modules, |id| reader.module(id))?,
@@ -158,6 +163,7 @@ impl Reader {
             before_identity: optional(stored.before_identity)?,
             after_identity: optional(stored.after_identity)?,
             replace_paths: all(stored.replace_paths, path)?,
+            public_keys: all(stored.public_keys, path)?,
             trigger: stored.trigger,
             last_read: optional(stored.last_read)?,
             private: stored.private,
@@ -177,6 +183,16 @@ impl Reader {
             )?,
             create_before_destroy: stored.create_before_destroy,
         }))
+    }
+
+    fn state_move(
+        &self,
+        (from, to): (format::Instance, format::Instance),
+    ) -> Result<StateMove, String> {
+        Ok(StateMove {
+            from: self.instance(from)?,
+            to: self.instance(to)?,
+        })
     }
 
     fn output(&self, stored: format::Output) -> Result<OutputChange, String> {

@@ -10,7 +10,7 @@ use super::notes::Notes;
 use super::shapes::Shapes;
 use crate::plan::{
     Change, DeclarationAddress, DeclarationInstance, DeclarationName, Import, LeftOut,
-    LeftOutReason, LeftOutSubject, Origin, OutputChange, Plan, Step, StepGraph,
+    LeftOutReason, LeftOutSubject, Origin, OutputChange, Plan, StateMove, Step, StepGraph,
 };
 use crate::saved_plan::causes::Causes;
 use crate::saved_plan::values::{all, pack};
@@ -58,6 +58,8 @@ impl Writer {
             mode,
             targets,
             excludes,
+            skipped,
+            keeps_only,
             replace,
             errored,
             changes,
@@ -66,6 +68,7 @@ impl Writer {
             module_outputs,
             checks,
             left_out,
+            index_shift_moves,
             steps,
             prior_state,
             modules,
@@ -84,6 +87,8 @@ impl Writer {
             mode: (*mode).into(),
             targets: targets.iter().map(|it| self.target(it)).collect(),
             excludes: excludes.iter().map(|it| self.target(it)).collect(),
+            skipped: skipped.iter().map(|it| self.target(it)).collect(),
+            keeps_only: *keeps_only,
             replace: replace.iter().map(|it| self.instance(it)).collect(),
             errored: *errored,
             changes: all(changes, |change| self.change(change))?,
@@ -101,6 +106,10 @@ impl Writer {
             })?,
             checks: serde_json::to_string(checks).map_err(|error| error.to_string())?,
             left_out: left_out.iter().map(|it| self.left_out(it)).collect(),
+            index_shift_moves: index_shift_moves.as_ref().map(|moves| {
+                let ends = |it: &StateMove| (self.instance(&it.from), self.instance(&it.to));
+                moves.iter().map(ends).collect()
+            }),
             prior_state: state::encode_compact(prior_state).into(),
             lineage: prior_state.lineage.clone(),
             serial: prior_state.serial,
@@ -173,6 +182,7 @@ impl Writer {
             before_identity: self.optional_value(change.before_identity.as_ref())?,
             after_identity: self.optional_value(change.after_identity.as_ref())?,
             replace_paths: all(&change.replace_paths, path)?,
+            public_keys: all(&change.public_keys, path)?,
             trigger: change.trigger.clone(),
             last_read: self.optional_value(change.last_read.as_ref())?,
             private: change.private.clone(),
