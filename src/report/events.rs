@@ -17,6 +17,7 @@ use planwalk_engine::{
     ProvisionerProgress,
 };
 use planwalk_lang::addr::{self, ConfigResource};
+use planwalk_lang::config::Config;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::value::json;
 
@@ -262,7 +263,7 @@ fn visible_changes(plan: &Plan) -> Vec<progress::Change> {
         .collect()
 }
 
-pub(crate) fn planned(plan: &Plan) -> Planned {
+pub(crate) fn planned(plan: &Plan, config: &Config) -> Planned {
     let outputs = plan.outputs.iter().map(|(name, output)| {
         let sensitive = output.before_sensitive || output.after_sensitive;
         (
@@ -279,7 +280,7 @@ pub(crate) fn planned(plan: &Plan) -> Planned {
         outputs: outputs.collect(),
         errored: plan.errored,
         is_partial: !plan.is_complete() && !plan.errored,
-        left_out: super::plan::left_out::document(plan),
+        left_out: super::plan::all_left_out(plan, config),
     }
 }
 

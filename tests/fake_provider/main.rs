@@ -32,6 +32,7 @@
 //! |---|---|
 //! | `FAKE_LARGE_SCHEMA` | the schema is large enough to be cached |
 //! | `FAKE_NEEDS_REGION` | `region` is required, unless `FAKE_REGION` is set or the file `region` exists |
+//! | `FAKE_SECRET_MAP` | `fake_object` also has `secrets`, a sensitive map |
 //! | `FAKE_SHARED` | it may be configured again, as when it is attached to; the first configuration stays |
 //! | `FAKE_TRANSPORT` | see `listener.rs` |
 

@@ -14,7 +14,7 @@ const STRINGS: &str = r#"["list","string"]"#;
 /// A name, a type, and flags separated by spaces.
 type Row = (&'static str, &'static str, &'static str);
 
-pub(crate) const OBJECT: &[Row] = &[
+const OBJECT: &[Row] = &[
     ("id", STRING, "computed"),
     ("name", STRING, "required"),
     ("trigger", STRING, "optional"),
@@ -36,6 +36,14 @@ const TOKEN: &[Row] = &[
     ("renew", r#""bool""#, "optional"),
     ("value", STRING, "computed"),
 ];
+
+pub(crate) fn object_rows() -> Vec<Row> {
+    let mut rows = OBJECT.to_vec();
+    if std::env::var_os("FAKE_SECRET_MAP").is_some() {
+        rows.push(("secrets", r#"["map","string"]"#, "optional sensitive"));
+    }
+    rows
+}
 
 /// The two protocols' schema messages have the same field names but are different types.
 macro_rules! block_builders {
@@ -70,7 +78,7 @@ macro_rules! block_builders {
                 };
                 Block {
                     blocks: vec![rule],
-                    ..block(super::OBJECT)
+                    ..block(&super::object_rows())
                 }
             }
 

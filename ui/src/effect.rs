@@ -40,6 +40,17 @@ impl Effect {
         }
     }
 
+    /// The import or move of an object that is also updated or replaced.
+    pub(crate) fn besides(resource: &ResourceChange) -> Option<Self> {
+        match Self::of(resource) {
+            Self::Update | Self::Replace if resource.change.importing.is_some() => {
+                Some(Self::Import)
+            }
+            Self::Update | Self::Replace if resource.previous_address.is_some() => Some(Self::Move),
+            _ => None,
+        }
+    }
+
     /// An import or a move has no action of its own, so this never gives one.
     pub(crate) fn of_action(action: Action) -> Self {
         match action {

@@ -125,9 +125,10 @@ impl Operation<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<ReadyPlan, Reported> {
         self.show_destination(job, gates, &plan, &loaded.config);
-        let shown = plan.clone();
+        let (shown, config) = (plan.clone(), loaded.config.clone());
         self.outputs.send(move |outputs| {
-            outputs.event(Event::Planned(Arc::new(report::events::planned(&shown))).into());
+            outputs
+                .event(Event::Planned(Arc::new(report::events::planned(&shown, &config))).into());
         });
         let describe = || {
             if self.has_screen() {

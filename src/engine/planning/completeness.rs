@@ -174,8 +174,10 @@ impl Audit<'_> {
             );
         }
         if !planning.selection.admits_object(node, &object) {
-            self.has_untargeted = true;
-            return;
+            return self.record(
+                LeftOutSubject::Object(object),
+                Some(LeftOutReason::NotTargeted),
+            );
         }
         match self.why_not_reached(node, &instance.resource) {
             Some(reason) => self.record(
@@ -214,7 +216,19 @@ impl Audit<'_> {
 
     fn record(&mut self, what: LeftOutSubject, reason: Option<LeftOutReason>) {
         match reason {
-            Some(LeftOutReason::NotTargeted) => self.has_untargeted = true,
+            Some(LeftOutReason::NotTargeted) => {
+                self.has_untargeted = true;
+                // The block's entry stands for what is stored. Only the walk knows of the rest.
+                let state = self.planning.state;
+                let is_stored = match &what {
+                    LeftOutSubject::Object(object) => state.object(object).is_some(),
+                    LeftOutSubject::Resource(resource) => state.resources.contains_key(resource),
+                    _ => true,
+                };
+                if !is_stored {
+                    self.left_out.insert(what, LeftOutReason::NotTargeted);
+                }
+            }
             Some(reason) => _ = self.left_out.insert(what, reason),
             None => self.missing.push(what),
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::causes;
 use crate::report::state::values;
-use planwalk_engine::plan::{Change, Mode, Plan};
+use planwalk_engine::plan::{Change, Mode, Plan, StateMove};
 use planwalk_engine::{self as engine, explain};
 use planwalk_lang::config::Config;
 
@@ -19,7 +19,10 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         lineage: plan.prior_state.lineage.clone(),
         destroy: plan.mode == Mode::Destroy,
         refresh_only: plan.mode == Mode::RefreshOnly,
-        left_out: super::left_out::document(plan),
+        left_out: super::left_out::document(plan, config),
+        not_planned: super::not_planned::document(plan, config),
+        index_shift_moves: (plan.index_shift_moves.as_ref())
+            .map(|moves| moves.iter().map(state_move).collect()),
         doubts: crate::report::state::doubts(&plan.prior_state),
         shapes: crate::report::shapes::document(&plan.shapes),
         destination: Some(super::destination(&plan.origin, &plan.notes, config)),
@@ -39,6 +42,11 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
                     .or_insert_with(|| declaration(block));
             }
         }
+        if !change.public_keys.is_empty() {
+            let paths: Vec<_> = change.public_keys.iter().map(values::path).collect();
+            let address = change.address.instance.to_string();
+            (extension.public_keys).insert(address, document::Json::of(&paths));
+        }
         if let Some(read) = last_read(change) {
             extension
                 .last_reads
@@ -46,6 +54,13 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         }
     }
     extension
+}
+
+fn state_move(step: &StateMove) -> document::StateMove {
+    document::StateMove {
+        from: step.from.to_string(),
+        to: step.to.to_string(),
+    }
 }
 
 fn declaration(block: &planwalk_lang::config::Resource) -> Declaration {

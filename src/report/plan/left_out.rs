@@ -1,12 +1,15 @@
 //! What exclusions keep out of a plan, as the document lists it.
 
+use std::collections::BTreeMap;
+
 use planwalk_ui::document;
 use rustc_hash::FxHashSet;
 
 use planwalk_engine::plan::{LeftOut, LeftOutReason, LeftOutSubject, Plan};
-use planwalk_lang::addr::{Resource, Target};
+use planwalk_lang::addr::{self, Mode, Resource, Target};
+use planwalk_lang::config::{Config, Repetition};
 
-pub(crate) fn document(plan: &Plan) -> Vec<document::LeftOut> {
+pub(super) fn document(plan: &Plan, config: &Config) -> Vec<document::LeftOut> {
     let mut resources = FxHashSet::default();
     let mut modules = Vec::new();
     for target in &plan.excludes {
@@ -33,6 +36,17 @@ pub(crate) fn document(plan: &Plan) -> Vec<document::LeftOut> {
             })
         })
     };
+    let stored = stored_by_subject(plan);
+    let skipped: FxHashSet<_> = plan.skipped.iter().collect();
+    let is_skipped = |what: &LeftOutSubject| match what {
+        LeftOutSubject::Object(object) => {
+            let instance = &object.instance;
+            skipped.contains(&Target::Instance(instance.clone()))
+                || skipped.contains(&Target::Resource(instance.resource.clone()))
+        }
+        LeftOutSubject::Resource(it) => skipped.contains(&Target::Resource(it.clone())),
+        _ => false,
+    };
     let mut entries = Vec::new();
     for LeftOut { what, reason } in &plan.left_out {
         // What is excluded or held back may also depend on an exclusion, and is listed only once.
@@ -41,12 +55,54 @@ pub(crate) fn document(plan: &Plan) -> Vec<document::LeftOut> {
             LeftOutSubject::Resource(resource) if is_excluded(resource) => &LeftOutReason::Excluded,
             _ => reason,
         };
-        entries.extend(entry(what, reason));
+        if let Some(mut entry) = entry(what, reason) {
+            let objects = stored.get(what).copied();
+            entry.objects = Some(objects.unwrap_or_else(|| objects_to_come(what, config)));
+            entry.skipped = *reason == LeftOutReason::Excluded && is_skipped(what);
+            entries.push(entry);
+        }
     }
     entries
 }
 
-/// `None` for what targets do not cover, which nobody expects in the plan, and for what an error
+/// How many stored objects each entry of the plan stands for. In a module, data sources do not count.
+fn stored_by_subject(plan: &Plan) -> BTreeMap<&LeftOutSubject, u32> {
+    let mut counts = BTreeMap::new();
+    if plan.left_out.is_empty() {
+        return counts;
+    }
+    for object in stored_objects(plan) {
+        if let Some(LeftOut { what, .. }) = plan.left_out_entry(&object)
+            && (object.instance.mode() == Mode::Managed
+                || !matches!(what, LeftOutSubject::ModuleCall(_)))
+        {
+            *counts.entry(what).or_default() += 1;
+        }
+    }
+    counts
+}
+
+pub(super) fn stored_objects(plan: &Plan) -> impl Iterator<Item = addr::Object> {
+    plan.prior_state.instances().flat_map(|(instance, stored)| {
+        stored.objects().map(move |(deposed, _)| addr::Object {
+            instance: instance.clone(),
+            deposed: deposed.cloned(),
+        })
+    })
+}
+
+/// How many objects something that has none stored is known to call for, in one module instance.
+pub(super) fn objects_to_come(what: &LeftOutSubject, config: &Config) -> u32 {
+    let block = match what {
+        LeftOutSubject::Object(_) => return 1,
+        LeftOutSubject::ModuleCall(_) => return 0,
+        LeftOutSubject::Resource(resource) => config.resource(&resource.config()),
+        LeftOutSubject::Block(block) => config.resource(block),
+    };
+    u32::from(block.is_some_and(|it| matches!(it.repetition, Repetition::Single)))
+}
+
+/// `None` for what targets do not cover, which has a list of its own, and for what an error
 /// accounts for.
 fn entry(what: &LeftOutSubject, reason: &LeftOutReason) -> Option<document::LeftOut> {
     let (reason, cause) = match reason {
@@ -64,6 +120,15 @@ fn entry(what: &LeftOutSubject, reason: &LeftOutReason) -> Option<document::Left
         | LeftOutReason::DependencyFailed
         | LeftOutReason::Interrupted => return None,
     };
+    Some(document::LeftOut {
+        reason,
+        cause,
+        ..subject(what)
+    })
+}
+
+/// An entry with only its address.
+pub(super) fn subject(what: &LeftOutSubject) -> document::LeftOut {
     let (address, deposed) = match what {
         LeftOutSubject::Object(object) => (
             object.instance.to_string(),
@@ -71,10 +136,9 @@ fn entry(what: &LeftOutSubject, reason: &LeftOutReason) -> Option<document::Left
         ),
         group => (group.to_string(), None),
     };
-    Some(document::LeftOut {
+    document::LeftOut {
         address,
         deposed,
-        reason,
-        cause,
-    })
+        ..Default::default()
+    }
 }

@@ -5,9 +5,11 @@ mod changes;
 mod destination;
 mod extension;
 mod history;
-pub(super) mod left_out;
+mod left_out;
+mod not_planned;
 mod preview;
 mod relevant;
+mod wildcard_holders;
 
 use std::sync::Arc;
 
@@ -68,6 +70,13 @@ pub(crate) fn document(
     Ok(document)
 }
 
+/// What a partial plan leaves out, for whatever reason.
+pub(super) fn all_left_out(plan: &Plan, config: &Config) -> Vec<document::LeftOut> {
+    let mut entries = left_out::document(plan, config);
+    entries.extend(not_planned::document(plan, config));
+    entries
+}
+
 /// The plan itself has shapes only for what changes, and a change may read any resource.
 fn all_shapes(plan: &Plan, providers: &Providers) -> Shapes {
     let changes = plan.changes.iter();
@@ -88,6 +97,7 @@ pub(crate) fn review(plan: &Plan, config: &Config) -> Review {
     Review::new(document::Plan {
         extension,
         relevant_attributes,
+        prior_state: wildcard_holders::state(plan),
         ..outline(plan, Change::is_visible)
     })
 }
@@ -99,6 +109,7 @@ pub(crate) fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
     extension::add_stages(&mut extension, plan);
     Review::new(document::Plan {
         extension: Some(extension),
+        prior_state: wildcard_holders::state(plan),
         ..outline(plan, |_| true)
     })
 }

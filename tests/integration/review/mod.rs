@@ -4,5 +4,7 @@ mod causes;
 mod compare;
 mod documents;
 mod layouts;
+mod notices;
+mod partial;
 mod reports;
 mod stories;

@@ -179,7 +179,7 @@ fn actions() -> Vec<Mark> {
         of(Effect::Import, "import an object that exists"),
         of(Effect::Move, "move to another address"),
         of(Effect::Forget, "forget: stop managing it, but keep it"),
-        of(Effect::Drift, "changed outside, and left as it is"),
+        of(Effect::Drift, "differs from the state, left as it is"),
     ]
 }
 

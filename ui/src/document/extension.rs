@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Destination, Shapes, is_false};
+use super::{Change, Destination, Json, Shapes, is_false};
 
 pub const EXTENSION_VERSION: u32 = 1;
 
@@ -42,9 +42,19 @@ pub struct PlanExtension {
     /// For each deferred data source that was read before, that read as `before`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub last_reads: BTreeMap<String, Change>,
-    /// What exclusions keep out of the plan. It lacks what targets merely do not cover.
+    /// What exclusions keep out of the plan, and what is held back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<LeftOut>,
+    /// What targets, or the changes that were kept, merely do not cover.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_planned: Vec<LeftOut>,
+    /// The moves that were planned and found to undo an index shift, in the order in which to make
+    /// them. It is absent if that was not tried, or if trying failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_shift_moves: Option<Vec<StateMove>>,
+    /// By instance, the paths of the sensitive maps whose keys are no secret.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub public_keys: BTreeMap<String, Json>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
     /// For the types of the objects that change or have drifted.
@@ -83,6 +93,20 @@ pub struct LeftOut {
     /// The address that the reason speaks of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
+    /// How many objects it is known to stand for. Older documents do not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub objects: Option<u32>,
+    /// It is excluded by a skip in the review, and not by `-exclude`.
+    #[serde(skip_serializing_if = "is_false")]
+    pub skipped: bool,
+}
+
+/// The two addresses of one `state mv`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StateMove {
+    pub from: String,
+    pub to: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,6 +118,10 @@ pub enum LeftOutReason {
     Excluded,
     /// It depends on the cause, which is left out.
     Dependent,
+    /// No target covers it.
+    NotTargeted,
+    /// Only other changes were kept in the review.
+    NotKept,
     /// A reason from a later release.
     #[default]
     #[serde(other)]

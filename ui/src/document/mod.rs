@@ -18,7 +18,7 @@ pub use diagnostic::{
 };
 pub use extension::{
     Declaration, Doubt, EXTENSION_VERSION, Hop, HopKind, LeftOut, LeftOutReason, Location,
-    PlanExtension, Trace,
+    PlanExtension, StateMove, Trace,
 };
 pub use json::Json;
 pub(crate) use plan::mask_names_any;

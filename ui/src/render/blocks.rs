@@ -99,10 +99,8 @@ impl Block {
     pub(crate) fn description(&self, review: &Review) -> Styled {
         let effect = review.entries[self.first()].effect;
         if effect == Effect::Destroy && self.members.len() > 1 {
-            return Styled::new(effect.role(), "DESTROY").and(
-                Role::Text,
-                format!(": {}", review.common_description(&self.members)),
-            );
+            return Styled::new(effect.role(), "DESTROY")
+                .and(Role::Text, format!(": {}", review.common_description(&self.members)));
         }
         review.headline(self.first())
     }
@@ -119,6 +117,25 @@ pub(super) fn names(review: &Review, members: &[EntryId]) -> Vec<String> {
     if lines.len() > MAX_LINES && !review.entries[members[0]].effect.destroys() {
         lines.truncate(MAX_LINES - 1);
         lines.push(format!("and others, {} in all", members.len()));
+    }
+    lines
+}
+
+/// What tells the members apart, as in `ports 443, 22`. In a fold of several blocks their names do,
+/// so there only ports are given.
+pub(super) fn distinctions(review: &Review, members: &[EntryId]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for run in members.chunk_by(|a, b| review.same_resource(*a, *b)) {
+        if run.len() == members.len() {
+            lines.extend(
+                review
+                    .distinction(run)
+                    .map(|it| format!("With {}", it.summary)),
+            );
+        } else if let Some(ports) = review.distinct_ports(run) {
+            let block = address::declaration(review.address(run[0]));
+            lines.push(format!("With {ports} in {block}"));
+        }
     }
     lines
 }

@@ -13,6 +13,12 @@ use crate::review::{EntryId, Review, Styled, data_mark};
 use crate::role::Role;
 use crate::text::plural;
 
+pub(super) const SHIFT_ADVICE: &str =
+    "To avoid the index shift, do not apply this plan. Run all of these in order, and plan again:";
+
+/// More commands than this are listed only with `-verbose`.
+pub(super) const MAX_SHIFT_COMMANDS: usize = 24;
+
 /// The whole plan, ending with its notices, its status line and its outputs.
 pub fn text(review: &Review, options: TextOptions) -> String {
     if options.layout == Layout::Terraform {
@@ -63,19 +69,20 @@ pub fn text(review: &Review, options: TextOptions) -> String {
             page.text
         }));
     }
-    let drifted = review.counts.of(Effect::Drift);
+    let drifted = review.quietly_refreshed();
     if drifted > 0 && !options.verbose && !review.is_refresh_only() {
         let objects = plural(drifted, "other object");
         page.say(
             0,
             Role::Dim,
-            format!("{objects} changed outside, with nothing to do about it; -verbose shows how."),
+            format!("The refresh found new values in {objects}, with nothing to do about it; -verbose shows them."),
         );
         page.blank();
     }
-    left_out::write(&mut page, review, options.verbose);
+    left_out::write(&mut page, review.left_out(), options.verbose);
     write_destination(&mut page, review);
     write_notices(&mut page, review);
+    write_shift_commands(&mut page, review, options.verbose);
     let outputs = review.output_diff(diffing);
     // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
     if !outputs.is_empty() && phrases::status(review).is_some() {
@@ -97,6 +104,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
     if outputs.is_empty() || phrases::status(review).is_none() {
         page.say(0, Role::Strong, status(review));
     }
+    write_partial_line(&mut page, review);
     page.text
 }
 
@@ -127,10 +135,12 @@ pub fn summary(review: &Review, colour: bool) -> String {
             format!("and {}", plural(sections.len() - MAX_CAUSES, "other cause")),
         );
     }
-    left_out::write(&mut page, review, false);
+    left_out::write(&mut page, review.left_out(), false);
     write_destination(&mut page, review);
     write_notices(&mut page, review);
+    write_shift_commands(&mut page, review, false);
     page.say(0, Role::Strong, status(review));
+    write_partial_line(&mut page, review);
     page.text
 }
 
@@ -149,7 +159,7 @@ pub fn status(review: &Review) -> String {
     if review.is_refresh_only() {
         let drifted = plural(review.counts.of(Effect::Drift), "object");
         return format!(
-            "Refresh only: {drifted} changed outside. Applying updates the state and nothing else."
+            "Refresh only: new values were found in {drifted}. Applying updates the state and nothing else."
         );
     }
     "Only outputs change. Applying updates the state and nothing else.".to_owned()
@@ -221,6 +231,29 @@ fn write_notices(page: &mut Page, review: &Review) {
     }
 }
 
+/// Half of the moves would leave the state worse off, so they are listed all or not at all.
+fn write_shift_commands(page: &mut Page, review: &Review, verbose: bool) {
+    let commands = review.shift_commands();
+    if commands.len() > MAX_SHIFT_COMMANDS && !verbose {
+        let count = commands.len();
+        let text = format!("The index shift takes {count} moves; -no-tui -verbose lists them.");
+        page.say(0, Role::Text, text);
+        page.blank();
+    } else if !commands.is_empty() {
+        page.say(0, Role::Text, SHIFT_ADVICE);
+        for command in commands {
+            page.say(2, Role::Text, command);
+        }
+        page.blank();
+    }
+}
+
+fn write_partial_line(page: &mut Page, review: &Review) {
+    if let Some(line) = review.partial_line() {
+        page.say(0, Role::Warning, line);
+    }
+}
+
 pub(super) fn title(review: &Review, id: EntryId) -> Styled {
     Styled::new(review.entries[id].effect.role(), review.symbol(id))
         .and(Role::Text, " ")
@@ -266,6 +299,9 @@ fn write_block(
         for name in blocks::names(review, &block.members) {
             page.say(6, Role::Text, name);
         }
+    }
+    for line in blocks::distinctions(review, &block.members) {
+        page.say(6, Role::Strong, line);
     }
     if entry.cause.parent.is_some()
         && entry.effect != Effect::Create

@@ -8,7 +8,7 @@ use super::cause::Provenance;
 use super::declarations::Declarations;
 use super::diff::ChangeContext;
 use super::model::unset;
-use super::{Entry, Review, causes, data_loss, notices, shifts};
+use super::{Counts, Entry, Review, causes, data_loss, notices, outside_wildcards, shifts};
 use crate::document::{self, Change, ResourceChange};
 use crate::parallel::in_parallel;
 
@@ -38,16 +38,21 @@ impl Review {
                 drift: drift[id].map(|at| &plan.resource_drift[at].change),
                 arguments: declarations.get(declared_by[id]).arguments.as_deref(),
                 unset: unset(&extension, &plan.resource_changes[id]),
+                public_keys: extension
+                    .public_keys
+                    .get(&plan.resource_changes[id].address),
             };
             let mut entry = Entry::new(&plan.resource_changes[id], declared_by[id], context);
             entry.drift = drift[id];
             entry
         });
         let mut review = Self {
-            counts: entries.iter().map(|entry| entry.effect).collect(),
+            counts: Counts::of_plan(&entries),
             entries,
             notices: Vec::new(),
-            left_out: super::left_out::group(&extension.left_out),
+            left_out: super::left_out::group(
+                &[&extension.left_out[..], &extension.not_planned].concat(),
+            ),
             plan,
             extension,
             foreign: configuration.is_some(),
@@ -60,6 +65,7 @@ impl Review {
         }
         shifts::mark(&mut review);
         data_loss::mark(&mut review);
+        outside_wildcards::mark(&mut review);
         causes::assign(&mut review);
         review.notices = notices::gather(&review);
         review

@@ -2,27 +2,41 @@
 
 use std::ops::AddAssign;
 
-use super::Styled;
+use super::{Entry, Styled};
 use crate::effect::Effect;
 use crate::role::Role;
 
-/// Each object counts once, under its [`Effect`].
+const KINDS: usize = Effect::Unchanged as usize + 1;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts([u32; Effect::Unchanged as usize + 1]);
+pub struct Counts {
+    /// Each object counts once, under its [`Effect`].
+    objects: [u32; KINDS],
+    /// The imports and moves of objects that count under another effect.
+    besides: [u32; KINDS],
+}
 
 impl Counts {
+    pub(super) fn of_plan(entries: &[Entry]) -> Self {
+        let mut counts: Self = entries.iter().map(|entry| entry.effect).collect();
+        for effect in entries.iter().filter_map(|entry| entry.besides) {
+            counts.besides[effect as usize] += 1;
+        }
+        counts
+    }
+
     pub(crate) fn add(&mut self, effect: Effect) {
-        self.0[effect as usize] += 1;
+        self.objects[effect as usize] += 1;
     }
 
     /// With up to `count` fewer of one kind.
     pub(crate) fn without(mut self, effect: Effect, count: usize) -> Self {
-        self.0[effect as usize] = self.of(effect).saturating_sub(count) as u32;
+        self.objects[effect as usize] = self.of(effect).saturating_sub(count) as u32;
         self
     }
 
     pub(crate) fn of(&self, effect: Effect) -> usize {
-        self.0[effect as usize] as usize
+        self.objects[effect as usize] as usize
     }
 
     pub fn planned(&self) -> usize {
@@ -47,10 +61,14 @@ impl Counts {
         }
     }
 
+    /// An object that is imported or moved, and changed too, is in both counts.
     pub(crate) fn present(&self) -> impl Iterator<Item = (Effect, usize)> + '_ {
-        let all = Effect::PLANNED
-            .into_iter()
-            .map(|effect| (effect, self.of(effect)));
+        let all = Effect::PLANNED.into_iter().map(|effect| {
+            (
+                effect,
+                self.of(effect) + self.besides[effect as usize] as usize,
+            )
+        });
         all.filter(|(_, count)| *count > 0)
     }
 
@@ -85,7 +103,10 @@ impl Counts {
 
 impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
-        for (own, more) in self.0.iter_mut().zip(other.0) {
+        for (own, more) in self.objects.iter_mut().zip(other.objects) {
+            *own += more;
+        }
+        for (own, more) in self.besides.iter_mut().zip(other.besides) {
             *own += more;
         }
     }

@@ -1,6 +1,6 @@
 //! What each change is called, so that screen, text and Markdown agree.
 
-use super::{EntryId, Review, Styled};
+use super::{EntryId, Review, Styled, ports};
 use crate::address;
 use crate::document::Action;
 use crate::effect::Effect;
@@ -10,7 +10,27 @@ const MIXED: &str = "objects";
 
 impl Review {
     pub fn symbol(&self, id: EntryId) -> &'static str {
-        self.entries[id].effect.symbol_for(self.action(id))
+        let entry = &self.entries[id];
+        match (entry.besides, self.action(id)) {
+            (Some(Effect::Import), Action::Update) => "<- ~",
+            (Some(Effect::Import), Action::DeleteThenCreate) => "<- -/+",
+            (Some(Effect::Import), Action::CreateThenDelete) => "<- +/-",
+            (Some(Effect::Move), Action::Update) => "-> ~",
+            (Some(Effect::Move), Action::DeleteThenCreate) => "-> -/+",
+            (Some(Effect::Move), Action::CreateThenDelete) => "-> +/-",
+            (_, action) => entry.effect.symbol_for(action),
+        }
+    }
+
+    /// `update`, or `import and update`.
+    pub(crate) fn verb(&self, id: EntryId) -> String {
+        let entry = &self.entries[id];
+        match (entry.besides, entry.effect) {
+            (Some(first), effect) => format!("{} and {}", first.verb(), effect.verb()),
+            // A provider's own values change too, as when another resource attaches something.
+            (None, Effect::Drift) if entry.outside_wildcards.is_empty() => "refreshed".to_owned(),
+            (None, effect) => effect.verb().to_owned(),
+        }
     }
 
     /// The address, with the key of a deposed object.
@@ -24,7 +44,7 @@ impl Review {
     /// `REPLACE: destroyed first, then created`
     pub(crate) fn headline(&self, id: EntryId) -> Styled {
         let effect = self.entries[id].effect;
-        let word = Styled::new(effect.role(), effect.verb().to_uppercase());
+        let word = Styled::new(effect.role(), self.verb(id).to_uppercase());
         match self.circumstances(id) {
             words if words.is_empty() => word,
             words => word.and(Role::Text, ": ").and(Role::Text, words),
@@ -45,7 +65,7 @@ impl Review {
             (Action::Update, _) => "in place",
             (Action::Read, _) => "during apply",
             _ if deleted_outside => "it was deleted outside",
-            (_, Effect::Drift) => "changed outside, and left as it is",
+            (_, Effect::Drift) => "it differs from the state, and is left as it is",
             _ => "",
         };
         let mut parts = vec![manner.to_owned()];
@@ -108,6 +128,10 @@ impl Review {
             _ if entry.shifted_from.is_some() && entry.cause.parent.is_none() => {
                 return Styled::new(Role::Warning, "index shift");
             }
+            _ if !entry.outside_wildcards.is_empty() => {
+                return Styled::new(Role::Warning, self.outside_wildcard_remark(id));
+            }
+            _ if entry.besides.is_some() => return Styled::new(Role::Move, self.verb(id)),
             Effect::Update | Effect::Replace | Effect::Drift => {}
             _ => return Styled::default(),
         }
@@ -116,6 +140,17 @@ impl Review {
         match attributes.count() {
             0 => Styled::new(Role::Dim, first),
             more => Styled::new(Role::Dim, format!("{first}, {more} more")),
+        }
+    }
+
+    /// `0.0.0.0/0, port 3389`
+    fn outside_wildcard_remark(&self, id: EntryId) -> String {
+        let found = &self.entries[id].outside_wildcards;
+        let text = &found[0].0.text;
+        let alike = found.iter().filter(|(it, _)| it.text == *text);
+        match ports::phrase(alike.flat_map(|(it, _)| &it.ports)) {
+            Some(ports) => format!("{text}, {ports}"),
+            None => text.clone(),
         }
     }
 

@@ -7,6 +7,8 @@ use rustc_hash::FxHashSet;
 use super::cause::{Cause, Link};
 use super::data::{self, Data, Kind};
 use super::diff::{self, ChangeContext, Detail, Fold, Row};
+use super::drift;
+use super::outside_wildcards::Fate;
 use super::wildcards::{self, Wildcard};
 use crate::document::{Action, Change, ResourceChange, mask_names_any};
 use crate::effect::Effect;
@@ -19,6 +21,8 @@ const MAX_WORDS: usize = 24;
 
 pub struct Entry {
     pub effect: Effect,
+    /// The import or move that comes before an update or a replacement.
+    pub besides: Option<Effect>,
     /// Equal for entries whose diffs are identical.
     pub fingerprint: u64,
     /// The top-level attributes that change, those that force replacement first. For a new
@@ -35,6 +39,8 @@ pub struct Entry {
     pub(crate) loses_data: bool,
     /// The wildcards that a planned change adds.
     pub(super) wildcards: Vec<Wildcard>,
+    /// The wildcards that the object has gained outside.
+    pub(super) outside_wildcards: Vec<(Wildcard, Fate)>,
     /// An index into the review's declarations.
     pub(super) declaration: usize,
     /// An index into the document's drift.
@@ -51,7 +57,7 @@ pub struct Attribute {
     pub unknown: bool,
     /// Set by the provider, a copy of another, or otherwise not worth a line of its own.
     pub minor: bool,
-    /// Refreshing found it different from what was last applied.
+    /// The plan overwrites a part of it that was changed outside.
     pub drifted: bool,
     /// It was a document or a long text, and is now wholly unknown.
     pub(super) was_document: bool,
@@ -119,6 +125,7 @@ impl Entry {
         let change = &resource.change;
         let mut entry = Self {
             effect: Effect::of(resource),
+            besides: Effect::besides(resource),
             fingerprint: 0,
             attributes: Vec::new(),
             cause: Cause::default(),
@@ -127,10 +134,11 @@ impl Entry {
             is_denied: false,
             loses_data: false,
             wildcards: Vec::new(),
+            outside_wildcards: Vec::new(),
             declaration,
             drift: None,
         };
-        let drift = context.drift.filter(|drift| is_real_drift(drift));
+        let drift = context.drift.filter(|drift| drift::is_real(drift));
         if entry.effect == Effect::Unchanged && drift.is_some() {
             entry.effect = Effect::Drift;
         }
@@ -161,7 +169,7 @@ impl Entry {
                 }
             }
             (Effect::Drift, Some(drift)) => {
-                let sides = Data::drift_sides(drift, change);
+                let sides = drift::sides(drift, change);
                 entry.attributes = compare(drift, &sides, ChangeContext::default(), &mut hasher);
             }
             _ => {
@@ -199,11 +207,6 @@ impl Entry {
     }
 }
 
-fn is_real_drift(drift: &Change) -> bool {
-    let [applied, found] = Data::sides(drift);
-    drift.action == Action::Delete || applied.differs(&found)
-}
-
 fn compare(
     change: &Change,
     sides: &[Data; 2],
@@ -219,9 +222,10 @@ fn compare(
         row.fingerprint(hasher);
     }
 
-    let applied = context
-        .drift
-        .map(|drift| Data::from_json(drift.before.text()));
+    let applied = context.drift.map(|drift| {
+        let [applied, found] = Data::sides(drift);
+        drift::as_refreshed(&applied, &found)
+    });
     let hidden = sides.iter().any(|side| side.secret);
     let describe = |row: &Row, minor: bool| {
         let [old, new] = sides.each_ref().map(|side| side.field(&row.attribute));
@@ -238,7 +242,7 @@ fn compare(
             minor,
             drifted: applied
                 .as_ref()
-                .is_some_and(|all| all.field(&row.attribute).differs(old)),
+                .is_some_and(|all| drift::is_overwritten(all.field(&row.attribute), old, new)),
             was_document: new.is_unknown() && is_long(old),
             words: if hidden {
                 Words::default()

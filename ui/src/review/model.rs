@@ -67,6 +67,12 @@ impl Review {
         })
     }
 
+    /// How many objects only differ from the state, and have no notice.
+    pub(crate) fn quietly_refreshed(&self) -> usize {
+        let is_quiet = |it: &&Entry| it.effect == Effect::Drift && it.outside_wildcards.is_empty();
+        self.entries.iter().filter(is_quiet).count()
+    }
+
     pub(crate) fn is_foreign(&self) -> bool {
         self.foreign
     }
@@ -145,11 +151,12 @@ impl Review {
                 .arguments
                 .as_deref(),
             unset: unset(&self.extension, self.resource(id)),
+            public_keys: self.extension.public_keys.get(self.address(id)),
         };
         let mut change = &self.resource(id).change;
         let mut sides;
         if let (Effect::Drift, Some(drift)) = (entry.effect, drift) {
-            sides = Data::drift_sides(drift, change);
+            sides = super::drift::sides(drift, change);
             change = drift;
             context = ChangeContext::default();
         } else {

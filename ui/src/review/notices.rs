@@ -1,8 +1,8 @@
 //! The few things about a plan that nobody should approve without having read.
 
+use super::outside_wildcards::Fate;
 use super::wildcards::{FAMILIES, Wildcard};
-use super::{Entry, EntryId, Review};
-use crate::address;
+use super::{Entry, EntryId, Review, ports, shifts};
 use crate::effect::Effect;
 use crate::text::escape;
 
@@ -17,6 +17,7 @@ pub enum NoticeKind {
     Doubt,
     IndexShift,
     Wildcard,
+    WildcardDrift,
     Unreviewable,
     Drift,
     FailingCheck,
@@ -26,11 +27,12 @@ pub enum NoticeKind {
 
 impl NoticeKind {
     /// The kinds that a gate can fail on. Users write these names, so they cannot change.
-    pub const NAMED: [(&str, Self); 9] = [
+    pub const NAMED: [(&str, Self); 10] = [
         ("partial", Self::Partial),
         ("doubt", Self::Doubt),
         ("index-shift", Self::IndexShift),
         ("wildcard", Self::Wildcard),
+        ("wildcard-drift", Self::WildcardDrift),
         ("unreviewable", Self::Unreviewable),
         ("drift", Self::Drift),
         ("failing-check", Self::FailingCheck),
@@ -66,6 +68,8 @@ struct Case<'a> {
     id: EntryId,
     attribute: &'a str,
     predicate: String,
+    /// The ports that the predicate is about.
+    ports: Vec<&'a String>,
 }
 
 pub(super) fn gather(review: &Review) -> Vec<Notice> {
@@ -81,7 +85,10 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     if review.is_partial() {
         add(
             NoticeKind::Partial,
-            "This plan is PARTIAL: it leaves out part of the configuration.".into(),
+            format!(
+                "This plan is PARTIAL: it leaves out {}.",
+                review.left_out_summary()
+            ),
             None,
         );
     }
@@ -104,11 +111,10 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
             review.planned().find(is_about),
         );
     }
-    if let Some((text, id)) = index_shift(review) {
-        add(NoticeKind::IndexShift, text, Some(id));
-    }
+    notices.extend(shifts::notice(review));
     notices.extend(super::destination::notice(review));
     notices.extend(super::data_loss::notice(review));
+    notices.extend(outside_wildcards(review));
     notices.extend(wildcards(review));
     notices.extend(unreviewable(review));
     notices.extend(drift(review));
@@ -118,20 +124,28 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
 
 /// One notice for all the cases, which names the first and counts the rest.
 fn of_cases(review: &Review, kind: NoticeKind, title: &str, cases: &[Case]) -> Option<Notice> {
-    let notice = |case: &Case, more: &str| {
+    let on = |ports: &[&String]| {
+        ports::phrase(ports.iter().copied()).map_or(String::new(), |it| format!(" on {it}"))
+    };
+    let notice = |case: &Case, more: &str, ports: &[&String]| {
         let subject = format!("{}.{}", review.address(case.id), case.attribute);
-        let text = format!("{title}: {subject}{more} {}.", case.predicate);
+        let text = format!("{title}: {subject}{more} {}{}.", case.predicate, on(ports));
         Notice::new(kind, &text, Some(case.id))
     };
     let (first, rest) = cases.split_first()?;
+    let all_ports: Vec<_> = cases.iter().flat_map(|case| case.ports.clone()).collect();
     let mut whole;
     if rest.iter().all(|case| case.predicate == first.predicate) {
-        whole = notice(first, &and_more(rest.len()));
+        whole = notice(first, &and_more(rest.len()), &all_ports);
     } else {
-        whole = notice(first, "");
-        whole.text += &format!(" There are {} such cases.", cases.len());
+        whole = notice(first, "", &first.ports);
+        let count = cases.len();
+        whole.text += &escape(&format!(" There are {count} such cases{}.", on(&all_ports)));
     }
-    whole.cases = cases.iter().map(|case| notice(case, "")).collect();
+    whole.cases = cases
+        .iter()
+        .map(|case| notice(case, "", &case.ports))
+        .collect();
     Some(whole)
 }
 
@@ -142,6 +156,7 @@ fn unreviewable(review: &Review) -> Option<Notice> {
             id,
             attribute: &attribute.name,
             predicate: "is unknown until apply".to_owned(),
+            ports: Vec::new(),
         }));
     }
     of_cases(
@@ -160,42 +175,57 @@ fn drift(review: &Review) -> Option<Notice> {
             id,
             attribute: &attribute.name,
             predicate: "was changed outside, and applying overwrites that".to_owned(),
+            ports: Vec::new(),
         }));
     }
     of_cases(review, NoticeKind::Drift, "Drift", &cases)
 }
 
-fn and_more(count: usize) -> String {
+pub(super) fn and_more(count: usize) -> String {
     match count {
         0 => String::new(),
         more => format!(" (and {more} more)"),
     }
 }
 
-fn index_shift(review: &Review) -> Option<(String, EntryId)> {
-    let shifted: Vec<_> = review
-        .ids()
-        .filter(|id| review.entries[*id].shifted_from.is_some())
-        .collect();
-    let id = *shifted.iter().min_by_key(|id| {
+/// Those that the plan leaves in place come first.
+fn outside_wildcards(review: &Review) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    for (fate, title) in [
+        (Fate::Stays, "Wildcard added outside, and left in place"),
+        (Fate::Unknown, "Wildcard added outside"),
         (
-            review.entries[**id].effect,
-            review.entries[**id].cause.parent.is_some(),
-            std::cmp::Reverse(review.followers(**id).len()),
-        )
-    })?;
-    let from = review.entries[id].shifted_from?;
-    let others = and_more(shifted.len() - 1);
-    let remedy = match review.entries[id].effect {
-        Effect::Replace => "recreating",
-        _ => "rewriting",
-    };
-    let text = format!(
-        "Index shift: {} matches the old {}{others}. Moving them in the state would avoid {remedy} them.",
-        address::split_modules(review.address(id)).1,
-        address::split_key(review.address(from)).1,
-    );
-    Some((text, id))
+            Fate::Removed,
+            "Wildcard added outside, which applying removes",
+        ),
+    ] {
+        let mut cases = Vec::new();
+        for id in review.ids() {
+            let found = review.entries[id].outside_wildcards.iter();
+            let found: Vec<_> = found.filter(|it| it.1 == fate).map(|it| &it.0).collect();
+            for alike in found.chunk_by(|a, b| (&a.attribute, &a.text) == (&b.attribute, &b.text)) {
+                cases.push(wildcard_case(id, "has gained", alike[0], alike));
+            }
+        }
+        notices.extend(of_cases(review, NoticeKind::WildcardDrift, title, &cases));
+    }
+    notices
+}
+
+/// It names one wildcard, with the ports of all those among `others` that have its text.
+fn wildcard_case<'a>(
+    id: EntryId,
+    verb: &str,
+    named: &'a Wildcard,
+    others: &[&'a Wildcard],
+) -> Case<'a> {
+    let alike = others.iter().filter(|it| it.text == named.text);
+    Case {
+        id,
+        attribute: &named.attribute,
+        predicate: format!("{verb} \"{}\"", named.text),
+        ports: alike.flat_map(|it| &it.ports).collect(),
+    }
 }
 
 /// New objects get one notice between them, and last: routes and outbound rules are often open, and
@@ -221,14 +251,15 @@ fn wildcard(
     let mut cases = Vec::new();
     for id in review.planned() {
         let entry = &review.entries[id];
-        let wanted = entry.wildcards.iter().filter(|it| is_wanted(entry, it));
+        let wanted: Vec<_> = entry
+            .wildcards
+            .iter()
+            .filter(|it| is_wanted(entry, it))
+            .collect();
         // A provider's copy of an argument, such as `tags_all`, must not be named in its place.
         let is_minor = |it: &&Wildcard| entry.attribute(&it.attribute).is_some_and(|it| it.minor);
-        cases.extend(wanted.min_by_key(is_minor).map(|wildcard| Case {
-            id,
-            attribute: &wildcard.attribute,
-            predicate: format!("{verb} \"{}\"", wildcard.text),
-        }));
+        let named = wanted.iter().copied().min_by_key(is_minor);
+        cases.extend(named.map(|named| wildcard_case(id, verb, named, &wanted)));
     }
     of_cases(review, NoticeKind::Wildcard, "Wildcard", &cases)
 }

@@ -3,12 +3,8 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-
 use super::data::hash_of;
 use super::{Counts, EntryId, Review, Root, Styled};
-use crate::address;
-use crate::document::LeftOutReason;
 use crate::role::Role;
 
 #[derive(Clone, Debug)]
@@ -61,15 +57,11 @@ impl Outline {
         self.add_list(label.clone(), rows.collect());
     }
 
-    /// Appends what the plan leaves out, but for the `skipped` addresses, which have their own list.
-    pub(crate) fn add_left_out(&mut self, review: &Review, skipped: &[String]) {
-        let skipped: FxHashSet<_> = skipped.iter().map(|it| address::split_key(it).0).collect();
+    /// Appends what the plan leaves out.
+    pub(crate) fn add_left_out(&mut self, review: &Review) {
         let mut rows = Vec::new();
         for (at, group) in review.left_out().iter().enumerate() {
-            if group.reason != LeftOutReason::Excluded || !skipped.contains(group.resource.as_str())
-            {
-                rows.push((hash_of((&group.name, group.label())), Kind::LeftOut(at)));
-            }
+            rows.push((hash_of((&group.name, group.label())), Kind::LeftOut(at)));
         }
         self.add_list(Styled::new(Role::Warning, "Left out"), rows);
     }
@@ -97,6 +89,12 @@ impl Outline {
             self.nodes
                 .push(node(key, kind, Some(heading), heading + at + 2));
         }
+    }
+
+    /// Whether a node is the heading over what the plan leaves out.
+    pub(crate) fn heads_left_out(&self, node: usize) -> bool {
+        let first = self.children(Some(node)).next();
+        first.is_some_and(|at| matches!(self.nodes[at].kind, Kind::LeftOut(_)))
     }
 
     pub(crate) fn subtree(&self, node: usize) -> Range<usize> {

@@ -1,10 +1,16 @@
-//! Noticing that an element left or joined the middle of a list that `count` runs over, so that
+//! Index shifts: an element has left or joined the middle of a list that `count` runs over, so that
 //! each later instance is rebuilt as its neighbour.
+//!
+//! The engine plans the moves that would undo one. Where it has not, as for another tool's plan,
+//! the review says which values pass from one instance to the next, and gives no advice.
+
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
 use super::data::Data;
-use super::{EntryId, Review};
+use super::notices::and_more;
+use super::{EntryId, Notice, NoticeKind, Review};
 use crate::address;
 use crate::effect::Effect;
 
@@ -12,6 +18,39 @@ use crate::effect::Effect;
 const MAX_DISTANCE: i64 = 8;
 
 pub(super) fn mark(review: &mut Review) {
+    let shifts = match &review.extension.index_shift_moves {
+        Some(_) => planned(review),
+        None => apparent(review),
+    };
+    for (id, from) in shifts {
+        review.entries[id].shifted_from = Some(from);
+    }
+}
+
+/// The changes that the engine's moves avoid, each with the instance that would take its place.
+fn planned(review: &Review) -> Vec<(EntryId, EntryId)> {
+    let moves = review
+        .extension
+        .index_shift_moves
+        .as_deref()
+        .unwrap_or_default();
+    if moves.is_empty() {
+        return Vec::new();
+    }
+    let current = review.ids().filter(|id| review.deposed(*id).is_none());
+    let ids: FxHashMap<_, _> = current.map(|id| (review.address(id), id)).collect();
+    let mut shifts = Vec::new();
+    for step in moves {
+        if let (Some(&to), Some(&from)) = (ids.get(&*step.to), ids.get(&*step.from))
+            && review.entries[to].effect.is_planned()
+        {
+            shifts.push((to, from));
+        }
+    }
+    shifts
+}
+
+fn apparent(review: &Review) -> Vec<(EntryId, EntryId)> {
     let ids: Vec<EntryId> = review.planned().collect();
     let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
     let mut shifts = Vec::new();
@@ -22,9 +61,7 @@ pub(super) fn mark(review: &mut Review) {
             shifts.extend(among(review, siblings));
         }
     }
-    for (id, from) in shifts {
-        review.entries[id].shifted_from = Some(from);
-    }
+    shifts
 }
 
 fn among(review: &Review, siblings: &[EntryId]) -> Vec<(EntryId, EntryId)> {
@@ -35,7 +72,7 @@ fn among(review: &Review, siblings: &[EntryId]) -> Vec<(EntryId, EntryId)> {
             .count()
     };
     let distance = count(Effect::Destroy) as i64 - count(Effect::Create) as i64;
-    if distance == 0 {
+    if distance == 0 || count(Effect::Replace) + count(Effect::Update) == 0 {
         return Vec::new();
     }
     let index = |id: EntryId| review.resource(id).index.text().parse::<i64>().ok();
@@ -48,36 +85,109 @@ fn among(review: &Review, siblings: &[EntryId]) -> Vec<(EntryId, EntryId)> {
         let own = index(id)?;
         let mut neighbours = steps.filter_map(|step| by_index.get(&own.checked_add(step)?));
         neighbours
-            .find(|other| takes_over(review, id, **other))
+            .find(|other| !taken_over(review, id, **other).is_empty())
             .map(|other| (id, *other))
     };
     siblings.iter().filter_map(|id| shift(*id)).collect()
 }
 
-/// Whether every known value that `id` is given is what `other` has now.
-fn takes_over(review: &Review, id: EntryId, other: EntryId) -> bool {
-    let entry = &review.entries[id];
+/// The attributes in which `id` is given what `other` has now. They are those that are rewritten at
+/// whichever of the two addresses the plan keeps, and must be all that force its replacement.
+fn taken_over(review: &Review, id: EntryId, other: EntryId) -> Vec<&str> {
+    let rewritten = match review.entries[id].effect {
+        Effect::Create => &review.entries[other],
+        _ => &review.entries[id],
+    };
     let [after, theirs] = [
         &review.resource(id).change.after,
         &review.resource(other).change.before,
     ]
     .map(|value| Data::from_json(value.text()));
-    if entry.effect == Effect::Create {
-        let mut set = after
-            .fields()
-            .iter()
-            .filter(|(_, value)| !value.is_empty())
-            .peekable();
-        return set.peek().is_some()
-            && set.all(|(key, value)| theirs.field(key).hash == value.hash);
+    let mut names = Vec::new();
+    for attribute in rewritten.notable() {
+        let value = after.field(&attribute.name);
+        let decides = attribute.forces_replacement || rewritten.effect != Effect::Replace;
+        if attribute.unknown || value.is_null() || !decides {
+            continue;
+        }
+        if value.hash == theirs.field(&attribute.name).hash {
+            names.push(attribute.name.as_str());
+        } else if attribute.forces_replacement {
+            return Vec::new();
+        }
     }
-    let mut known = entry
-        .notable()
-        .filter(|attribute| !attribute.unknown)
-        .peekable();
-    known.peek().is_some()
-        && !theirs.is_null()
-        && known.all(|attribute| {
-            after.field(&attribute.name).hash == theirs.field(&attribute.name).hash
-        })
+    names
+}
+
+/// What is known of one shifted instance, to follow its name.
+fn predicate(review: &Review, id: EntryId, from: EntryId) -> String {
+    let key = address::split_key(review.address(from)).1;
+    if review.extension.index_shift_moves.is_some() {
+        return format!("matches the old {key}");
+    }
+    let names = taken_over(review, id, from).join(", ");
+    format!("is given the {names} that {key} has now")
+}
+
+pub(super) fn notice(review: &Review) -> Option<Notice> {
+    let shifted = |id: EntryId| Some((id, review.entries[id].shifted_from?));
+    let shifts: Vec<_> = review.ids().filter_map(shifted).collect();
+    let &(first, from) = shifts.iter().min_by_key(|(id, _)| {
+        let entry = &review.entries[*id];
+        let followers = review.followers(*id).len();
+        (
+            entry.effect,
+            entry.cause.parent.is_some(),
+            Reverse(followers),
+        )
+    })?;
+    let mut text = format!(
+        "Index shift: {} {}{}.",
+        address::split_modules(review.address(first)).1,
+        predicate(review, first, from),
+        and_more(shifts.len() - 1),
+    );
+    if review.extension.index_shift_moves.is_some() {
+        let is_replaced = |id: &EntryId| review.entries[*id].effect == Effect::Replace;
+        let saved = if shifts
+            .iter()
+            .any(|(to, from)| is_replaced(to) || is_replaced(from))
+        {
+            "replacement"
+        } else {
+            "update"
+        };
+        text += &format!(" A trial plan shows that `state mv` avoids the {saved}.");
+    }
+    let mut notice = Notice::new(NoticeKind::IndexShift, &text, Some(first));
+    for (id, from) in shifts {
+        let text = format!(
+            "Index shift: {} {}.",
+            review.address(id),
+            predicate(review, id, from)
+        );
+        (notice.cases).push(Notice::new(NoticeKind::IndexShift, &text, Some(id)));
+    }
+    Some(notice)
+}
+
+impl Review {
+    /// For the detail of a change, if it is part of an index shift.
+    pub(crate) fn shift_sentence(&self, id: EntryId) -> Option<String> {
+        let from = self.entries[id].shifted_from?;
+        let mut text = format!("Index shift: it {}.", predicate(self, id, from));
+        if self.extension.index_shift_moves.is_some() {
+            text += " Quitting prints the commands that move it in the state.";
+        }
+        Some(text)
+    }
+
+    /// The commands that were found to undo an index shift, in the order in which to run them.
+    pub(crate) fn shift_commands(&self) -> Vec<String> {
+        let quoted = |address: &str| format!("'{}'", address.replace('\'', r"'\''"));
+        let moves = self.extension.index_shift_moves.iter().flatten();
+        moves
+            .map(|it| format!("planwalk state mv {} {}", quoted(&it.from), quoted(&it.to)))
+            .collect()
+    }
 }

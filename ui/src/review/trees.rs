@@ -68,19 +68,28 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
         Order::Dependency => by_dependency(review, &mut tree),
         Order::Apply => by_stage(review, &mut tree),
     }
-    if review.changed_outputs().next().is_some() {
-        tree.add(None, Kind::Outputs);
-    }
     let having = |effect| {
         review
             .ids()
             .filter(|id| review.entries[*id].effect == effect)
             .collect::<Vec<_>>()
     };
-    let drifted = having(Effect::Drift);
+    let (opened, drifted): (Vec<_>, Vec<_>) = (having(Effect::Drift).into_iter())
+        .partition(|id| !review.entries[*id].outside_wildcards.is_empty());
+    if !opened.is_empty() {
+        let label = Styled::new(Role::Warning, "Wildcards added outside");
+        let group = tree.add(None, Kind::Group(label, Some(Root::Drift)));
+        for id in opened {
+            tree.add(Some(group), Kind::Entry(id));
+        }
+    }
+    if review.changed_outputs().next().is_some() {
+        tree.add(None, Kind::Outputs);
+    }
     let unchanged = having(Effect::Unchanged);
     if !drifted.is_empty() {
-        let label = Styled::new(Role::Drift, "Changed outside, and left as it is");
+        // Nothing says who changed these. The last apply may have, through another object.
+        let label = Styled::new(Role::Drift, "Differs from the state, left as it is");
         let group = if review.is_refresh_only() {
             tree.add(None, Kind::Group(label, Some(Root::Drift)))
         } else {

@@ -1,7 +1,10 @@
 //! Finding the values that open a policy or a firewall to everything.
 
-use super::data::{Data, hash_of};
+use rustc_hash::FxHashMap;
+
+use super::data::{Data, NULL, hash_of};
 use super::diff::decode;
+use super::ports;
 
 const STAR: &str = "*";
 const ANY_ADDRESS: [&str; 2] = ["0.0.0.0/0", "::/0"];
@@ -25,14 +28,28 @@ const RULE_KEYS: [&str; 9] = [
     "type",
 ];
 
-/// A wildcard that a change adds to an object.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// A wildcard in an object.
+#[derive(Clone)]
 pub(super) struct Wildcard {
     pub attribute: String,
     pub text: String,
+    /// The ports that it opens, if it is an address in a rule.
+    pub ports: Vec<String>,
+    /// The values of the [`RULE_KEYS`] beside it, but for those that may be defaults.
+    pub rule: Vec<String>,
+    /// A hash of its nearest key, and of the rules that it is in.
+    place: u64,
 }
 
 impl Wildcard {
+    fn identity(&self) -> (&str, &str, u64) {
+        (&self.attribute, &self.text, self.place)
+    }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+
     pub(super) fn family(&self) -> &str {
         if self.text.ends_with(STAR) {
             STAR
@@ -43,7 +60,7 @@ impl Wildcard {
 }
 
 /// A quick test of a value's JSON, which spares most objects the search.
-pub(super) fn may_be_in(json: &str) -> bool {
+pub fn may_be_in(json: &str) -> bool {
     // Some encoders put a backslash before a slash.
     json.contains(STAR) || json.contains("/0")
 }
@@ -51,21 +68,36 @@ pub(super) fn may_be_in(json: &str) -> bool {
 /// The wildcards that an object has more of in some place. So it notices a star that leaves
 /// `Resource` for `Action`, or an address that opens another port, and lets rules change places.
 pub(super) fn gained(sides: &[Data; 2]) -> Vec<Wildcard> {
-    let [old, new] = sides.each_ref().map(|object| {
-        let mut found = Vec::new();
-        collect(object, Place::default(), &mut found);
-        found.sort_unstable();
-        found
-    });
-    let mut gained = Vec::new();
-    for same in new.chunk_by(|a, b| a == b) {
-        let first = old.partition_point(|found| *found < same[0]);
-        if old.get(first + same.len() - 1) != Some(&same[0]) {
-            gained.push(same[0].0.clone());
+    kept_and_gained(sides).1
+}
+
+/// The wildcards of the second object, by whether the first had them.
+pub(super) fn kept_and_gained([old, new]: &[Data; 2]) -> (Vec<Wildcard>, Vec<Wildcard>) {
+    let old = all(old);
+    let mut unmatched: FxHashMap<_, usize> = FxHashMap::default();
+    for wildcard in &old {
+        *unmatched.entry(wildcard.identity()).or_default() += 1;
+    }
+    let new = all(new);
+    let (mut kept, mut gained) = (Vec::new(), Vec::new());
+    for wildcard in &new {
+        let count = unmatched.entry(wildcard.identity()).or_default();
+        if *count > 0 {
+            *count -= 1;
+            kept.push(wildcard.clone());
+        } else {
+            gained.push(wildcard.clone());
         }
     }
-    gained.dedup();
-    gained
+    (kept, gained)
+}
+
+/// By attribute and text, and otherwise in the object's order.
+pub(super) fn all(object: &Data) -> Vec<Wildcard> {
+    let mut found = Vec::new();
+    collect(object, Place::default(), &mut found);
+    found.sort_by(|a, b| (&a.attribute, &a.text).cmp(&(&b.attribute, &b.text)));
+    found
 }
 
 #[derive(Clone, Copy, Default)]
@@ -76,12 +108,13 @@ struct Place<'a> {
     key: &'a str,
     /// A hash of the [`RULE_KEYS`] beside it and above it.
     rule: u64,
+    /// The object that has it under `key`.
+    holder: Option<&'a Data>,
     is_in_document: bool,
 }
 
-/// Adds each wildcard with a hash of its place. Secrets are not looked into, because a notice would
-/// tell something of them.
-fn collect(value: &Data, place: Place, found: &mut Vec<(Wildcard, u64)>) {
+/// Secrets are not looked into, because a notice would tell something of them.
+fn collect(value: &Data, place: Place, found: &mut Vec<Wildcard>) {
     if value.secret || place.key.eq_ignore_ascii_case("description") || denies(value) {
         return;
     }
@@ -95,7 +128,12 @@ fn collect(value: &Data, place: Place, found: &mut Vec<(Wildcard, u64)>) {
         }
     }
     for (key, field) in value.fields() {
-        let mut inner = Place { key, rule, ..place };
+        let mut inner = Place {
+            key,
+            rule,
+            holder: Some(value),
+            ..place
+        };
         if inner.attribute.is_empty() {
             inner.attribute = key;
         }
@@ -117,11 +155,23 @@ fn collect(value: &Data, place: Place, found: &mut Vec<(Wildcard, u64)>) {
         return collect(&document, inner, found);
     }
     for text in in_text(text) {
-        let wildcard = Wildcard {
+        let holder = place.holder.unwrap_or(&NULL);
+        let is_address = ANY_ADDRESS.contains(&text) || place.key.contains("address");
+        let rule = RULE_KEYS
+            .iter()
+            .filter_map(|key| holder.field(key).public_scalar());
+        let rule = rule.filter(|value| !matches!(*value, "" | "0" | "false"));
+        found.push(Wildcard {
             attribute: place.attribute.to_owned(),
             text: text.to_owned(),
-        };
-        found.push((wildcard, hash_of((place.key, place.rule))));
+            ports: if is_address {
+                ports::of(holder)
+            } else {
+                Vec::new()
+            },
+            rule: rule.map(str::to_owned).collect(),
+            place: hash_of((place.key, place.rule)),
+        });
     }
 }
 

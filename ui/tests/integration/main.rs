@@ -3,6 +3,7 @@
 mod destination;
 mod lines;
 mod live_screens;
+mod notices;
 mod review_layout;
 mod review_screen;
 mod settings;

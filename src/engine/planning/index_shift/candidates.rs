@@ -80,10 +80,15 @@ pub(super) fn find(plan: &Plan) -> Vec<Candidate<'_>> {
             // Where the new values are unknown or all alike, a related resource shows the way.
             let borrowed = || {
                 let related = shifted.iter().filter(|it| it.0.is_related_to(resized));
-                let nearest = related.min_by_key(|it| it.0.resource().module != resized.resource().module);
+                let nearest =
+                    related.min_by_key(|it| it.0.resource().module != resized.resource().module);
                 nearest.map(|it| &it.1)
             };
-            let shifts = if own.is_empty() { borrowed() } else { Some(own) };
+            let shifts = if own.is_empty() {
+                borrowed()
+            } else {
+                Some(own)
+            };
             candidates.extend(shifts.map(|shifts| Candidate {
                 resource: resized.resource(),
                 shifts: shifts.clone(),
@@ -136,7 +141,8 @@ impl<'a> Resized<'a> {
     }
 
     fn is_related_to(&self, other: &Self) -> bool {
-        let depends = |a: &Self, b: &Self| a.changes[0].dependencies.contains(&b.resource().config());
+        let depends =
+            |a: &Self, b: &Self| a.changes[0].dependencies.contains(&b.resource().config());
         depends(self, other) || depends(other, self)
     }
 

@@ -29,7 +29,9 @@ fn check(blocks: &str, lists: [&str; 2], expected: &[&str]) {
 }
 
 fn counted(name: &str, arguments: &str) -> String {
-    format!("resource \"terraform_data\" \"{name}\" {{\n count = length(local.names)\n {arguments}\n}}\n")
+    format!(
+        "resource \"terraform_data\" \"{name}\" {{\n count = length(local.names)\n {arguments}\n}}\n"
+    )
 }
 
 const BY_NAME: &str = "triggers_replace = local.names[count.index]";
@@ -54,7 +56,9 @@ fn moves_are_found_for_elements_that_leave_or_join() {
 fn the_moves_can_be_made_in_order_and_leave_only_the_destroy() {
     let mut project = edited(&counted("x", BY_NAME), ["a b c d", "a c d"]);
     for step in project.plan_with(&checking()).index_shift_moves.unwrap() {
-        let provider = project.state.resources[&step.from.resource].provider.clone();
+        let provider = project.state.resources[&step.from.resource]
+            .provider
+            .clone();
         assert!(project.state.instance(&step.to).is_none());
         let instance = project.state.remove_instance(&step.from).unwrap();
         project.state.set_instance(&step.to, &provider, instance);
@@ -88,7 +92,10 @@ fn related_resources_move_together() {
             "gateway",
             "triggers_replace = [local.names[count.index], terraform_data.address[count.index].id]",
         )
-        + &counted("route", "triggers_replace = terraform_data.gateway[count.index].id")
+        + &counted(
+            "route",
+            "triggers_replace = terraform_data.gateway[count.index].id",
+        )
         + &counted("unrelated", "");
     let expected = [
         "address[1] [3]",

@@ -317,10 +317,10 @@ impl ReviewScreen {
 
     fn circumstances(&self, now: Instant) -> Styled {
         let session = &self.session;
-        let mut sentences = vec![match (session.skipped.len(), self.review.is_partial()) {
-            (0, false) => "Nothing is skipped.".to_owned(),
-            (0, true) => "Only part of the configuration is planned.".to_owned(),
-            (skipped, _) => format!("{skipped} skipped."),
+        let mut sentences = vec![if self.review.is_partial() {
+            format!("PARTIAL: it leaves out {}.", self.review.left_out_summary())
+        } else {
+            "Nothing is skipped.".to_owned()
         }];
         let unopened = self.review.counts.planned() - self.opened_count;
         if unopened > 0 {

@@ -174,11 +174,7 @@ impl ReviewScreen {
         match &outline.nodes[node].kind {
             Kind::Entry(id) => {
                 writer.paragraph(list, &review.headline(*id));
-                if let Some(from) = review.entries[*id].shifted_from {
-                    let words = format!(
-                        "Index shift: it takes the values that {} has now.",
-                        address::split_key(review.address(from)).1
-                    );
+                if let Some(words) = review.shift_sentence(*id) {
                     writer.paragraph(list, &Styled::new(Role::Warning, words));
                 }
                 if is_wide {
@@ -226,6 +222,11 @@ impl ReviewScreen {
                     list.push_text([Line::default()]);
                 }
                 writer.named(list, &members);
+            }
+            Kind::Group(..) if outline.heads_left_out(node) => {
+                let summary = review.left_out_summary();
+                let text = format!("The plan leaves out {summary}. They may still need changes.");
+                writer.paragraph(list, &Styled::plain(text));
             }
             Kind::Group(_, root) => {
                 if let Some((value, location)) = root.and_then(|root| review.root_value(root)) {
@@ -397,7 +398,7 @@ impl PaneWriter<'_> {
     /// Objects by name while they are few, and otherwise by type.
     fn objects(&self, list: &mut List, members: &[EntryId]) {
         const FEW: usize = 6;
-        if members.len() <= FEW {
+        if members.len() <= FEW || self.review.distinction(members).is_some() {
             return self.named(list, members);
         }
         let mut types: BTreeMap<&str, (usize, EntryId)> = BTreeMap::new();
@@ -424,13 +425,17 @@ impl PaneWriter<'_> {
     }
 
     fn named(&self, list: &mut List, members: &[EntryId]) {
+        let labels = (self.review.distinction(members)).map_or(Vec::new(), |it| it.labels);
         for (at, &id) in members.iter().enumerate().take(MAX_LISTED) {
             let review = self.review;
             let sign = format!("{} ", review.symbol(id));
             let left = Styled::new(review.entries[id].effect.role(), sign);
             let others = abbreviate::near(members, at).iter();
             let others = others.map(|other| review.address(*other));
-            let room = self.width.saturating_sub(left.width());
+            // What tells the members apart is worth more than the start of their address.
+            let label = labels.get(at).map(|label| Styled::new(Role::Strong, label));
+            let reserved = label.as_ref().map_or(0, |it| (it.width() + 2).min(self.width / 2));
+            let room = self.width.saturating_sub(left.width() + reserved);
             let name = abbreviate::address(&review.name(id), others, room, Role::Text);
             let left = left.then(&name);
             let room = self.width.saturating_sub(left.width() + 2);
@@ -438,7 +443,7 @@ impl PaneWriter<'_> {
                 Some(name) if room >= 8 => name,
                 _ => String::new(),
             };
-            let right = Styled::new(Role::Dim, name).shortened(room);
+            let right = label.unwrap_or_else(|| Styled::new(Role::Dim, name)).shortened(room);
             let line = layout::row(
                 themed::line(&left, self.theme),
                 themed::line(&right, self.theme),

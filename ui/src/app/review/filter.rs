@@ -91,7 +91,8 @@ impl ChangeFilter {
             .iter()
             .zip(&self.search_text)
             .map(|(entry, text)| {
-                self.effects.includes(entry.effect) && words.matches_lowercase(text)
+                let mut effects = entry.besides.into_iter().chain([entry.effect]);
+                effects.any(|it| self.effects.includes(it)) && words.matches_lowercase(text)
             });
         Some(matches.collect())
     }

@@ -99,7 +99,7 @@ impl ReviewScreen {
     pub fn new(review: Arc<Review>, session: ReviewSession) -> Self {
         let trees = Order::ALL.map(|order| {
             let mut outline = trees::build(&review, order, Scope::Everything);
-            outline.add_left_out(&review, &session.skipped);
+            outline.add_left_out(&review);
             outline.add_choices(Styled::new(Role::Warning, "Skipped"), &session.skipped);
             outline.add_choices(Styled::new(Role::Warning, "Chosen to keep"), &session.kept);
             ChangeTree::new(outline)
@@ -238,7 +238,11 @@ impl Screen for ReviewScreen {
         } else {
             ""
         };
-        let mut middle = themed::line(&Styled::new(Role::Warning, flag), context.theme);
+        let mut flag = Styled::new(Role::Warning, flag);
+        if let Some(count) = review.left_out_count() {
+            flag.push(Role::Warning, format!(" {count} left out"));
+        }
+        let mut middle = themed::line(&flag, context.theme);
         let age = self
             .session
             .refreshed_at

@@ -16,7 +16,7 @@ use crate::effect::Effect;
 use crate::review::outline::{Kind, Outline};
 use crate::review::{Counts, EntryId, Review, Styled, counted_data_mark, data_mark};
 use crate::role::Role;
-use crate::text::{self, plural};
+use crate::text::{self, plural, shorten_between_words};
 
 impl ReviewScreen {
     pub(super) fn draw_tree(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
@@ -100,6 +100,9 @@ impl Rows<'_> {
                 let leaves =
                     (self.outline.subtree(node)).filter(|at| !view.nodes().has_children(*at));
                 let right = match counts.planned() {
+                    0 if self.outline.heads_left_out(node) => {
+                        Styled::new(Role::Dim, review.left_out_count().unwrap_or_default())
+                    }
                     0 => count(leaves.count()),
                     _ => counts.compact(),
                 };
@@ -113,7 +116,10 @@ impl Rows<'_> {
                 let effect = review.entries[members[0]].effect;
                 let start = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
                     .and(Role::Strong, format!("{} × ", members.len()));
-                let right = following(counts.without(effect, members.len()));
+                let mut right = following(counts.without(effect, members.len()));
+                if right.is_empty() && let Some(ports) = review.distinct_ports(&members) {
+                    right = Styled::new(Role::Strong, shorten_between_words(&ports, width / 3));
+                }
                 let room = room_beside(&right, width).saturating_sub(start.width());
                 let block = address::declaration(review.address(members[0]));
                 let words = if self.phrase(node).to_string() == address::short(&block) {

@@ -40,17 +40,7 @@ pub(crate) fn status_line(
 
 /// The line that keeps a partial apply from passing for a whole one.
 pub fn partial_line(run: &RunProgress) -> Option<String> {
-    if !run.is_partial() {
-        return None;
-    }
-    let objects: usize = run.left_out.iter().map(|group| group.objects).sum();
-    let what = match objects {
-        0 => "the plan covered only part of the configuration".to_owned(),
-        count => format!("the plan left out {}", plural(count, "object")),
-    };
-    Some(format!(
-        "PARTIAL: {what}. A full plan shows what is still to do."
-    ))
+    (run.is_partial()).then(|| crate::review::partial_line(&run.left_out))
 }
 
 /// Everything that the result screen shows, except the errors and the outputs.

@@ -3,7 +3,7 @@
 use super::plan;
 use super::quoting::{code, escape};
 use crate::progress::{ChangeId, RunProgress};
-use crate::render::live::summary::{partial_line, status_line};
+use crate::render::live::summary::status_line;
 use crate::review::failing_checks;
 use crate::text::plural;
 
@@ -14,7 +14,7 @@ pub struct Account {
     pub succeeded: bool,
     /// The line that says how the whole apply went.
     pub status: String,
-    /// A paragraph on how far a partial or failed apply got, and what was saved.
+    /// A paragraph on how far a failed apply got, and what was saved.
     pub(super) overview: String,
     /// A list item for each change that was not made, those that need somebody to act first.
     items: Vec<String>,
@@ -37,14 +37,11 @@ impl Account {
                 &failing_checks(&result.checks),
             ),
         };
-        if let Some(partial) = partial_line(run) {
-            account.overview = format!("\n{partial}\n");
-        }
         if result.succeeded {
             return Some(account);
         }
         let planned = plural(apply.changes.len(), "planned change");
-        account.overview += &format!("\nOf {planned}: {}.", summary.counts());
+        account.overview = format!("\nOf {planned}: {}.", summary.counts());
         if let Some(state) = &result.state {
             account.overview += &format!(" Now: {}.", escape(state));
         }

@@ -1,17 +1,18 @@
 //! A review for a pull request, within a budget of bytes. Facts are placed first, the dangerous
 //! ones ahead of the rest, and diffs fill what room is left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::quoting::{code, escape, fence};
 use crate::address;
 use crate::effect::Effect;
 use crate::render::blocks::{self, Block};
-use crate::render::left_out::LEFT_OUT_LINES;
+use crate::render::left_out::{self, LEFT_OUT_LINES};
 use crate::render::page::each_line;
+use crate::render::plan::{MAX_SHIFT_COMMANDS, SHIFT_ADVICE};
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Counts, Entry, EntryId, FailingCheck, NoticeKind, Review};
-use crate::text::plural;
+use crate::review::{Counts, EntryId, FailingCheck, NoticeKind, Review};
+use crate::text::{self, plural};
 
 /// Bytes reserved for the line that says what was left out.
 const OMISSIONS_ROOM: usize = 260;
@@ -25,7 +26,7 @@ const HOLDS_DATA: &str = ": holds data";
 /// A list item, and the block whose diff belongs under it.
 struct Item<'a> {
     effect: Effect,
-    loses_data: bool,
+    heading: String,
     objects: usize,
     fact: String,
     block: Option<&'a Block>,
@@ -39,17 +40,13 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
         .iter()
         .flat_map(|section| &section.blocks)
         .collect();
-    blocks.sort_by_key(|block| {
-        (
-            rank(&review.entries[block.first()]),
-            block.members.len() > 1,
-        )
-    });
+    blocks.sort_by_cached_key(|block| (rank(review, block.first()), block.members.len() > 1));
 
-    let mut headings = review.counts.present().count() * 16;
-    if review.entries.iter().any(|entry| entry.loses_data) {
-        headings += 2 * (16 + HOLDS_DATA.len());
-    }
+    let headings: BTreeSet<_> = blocks
+        .iter()
+        .map(|it| heading(review, it.first()))
+        .collect();
+    let headings: usize = headings.iter().map(String::len).sum();
     let mut room = bytes.saturating_sub(document.len() + headings + OMISSIONS_ROOM);
     let mut items =
         detailed_items(review, &blocks, room).unwrap_or_else(|| terse_items(review, &blocks));
@@ -77,11 +74,8 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
     let mut misses = 0;
     let mut last = None;
     for item in &items {
-        let section = (item.effect, item.loses_data);
-        if last.replace(section) != Some(section) {
-            let (initial, rest) = item.effect.verb().split_at(1);
-            let mark = if item.loses_data { HOLDS_DATA } else { "" };
-            document += &format!("\n#### {}{rest}{mark}\n\n", initial.to_uppercase());
+        if last.replace(&item.heading) != Some(&item.heading) {
+            document += &item.heading;
         }
         document += &item.fact;
         if matches!(item.effect, Effect::Destroy | Effect::Forget | Effect::Move) {
@@ -141,9 +135,26 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
 }
 
 /// What loses data comes first. Destroys come before replacements, and the rest keep their usual order.
-fn rank(entry: &Entry) -> (bool, bool, Effect) {
+fn rank(review: &Review, id: EntryId) -> (bool, bool, Effect, String) {
+    let entry = &review.entries[id];
     let effect = entry.effect;
-    (!entry.loses_data, effect != Effect::Destroy, effect)
+    (
+        !entry.loses_data,
+        effect != Effect::Destroy,
+        effect,
+        heading(review, id),
+    )
+}
+
+fn heading(review: &Review, id: EntryId) -> String {
+    let verb = review.verb(id);
+    let (initial, rest) = verb.split_at(1);
+    let mark = if review.entries[id].loses_data {
+        HOLDS_DATA
+    } else {
+        ""
+    };
+    format!("\n#### {}{rest}{mark}\n\n", initial.to_uppercase())
 }
 
 /// Takes `bytes` from `room` if they fit, and says whether they did.
@@ -209,6 +220,13 @@ fn notices(review: &Review) -> String {
             text += &format!("\n> **!** {}\n", escape(&notice.text));
         }
     }
+    let commands = review.shift_commands();
+    if (1..=MAX_SHIFT_COMMANDS).contains(&commands.len()) {
+        let lines: String = (commands.iter())
+            .map(|it| format!("{}\n", text::escape(it)))
+            .collect();
+        text += &format!("\n{SHIFT_ADVICE}\n\n{}", fence("sh", &lines, ""));
+    }
     text
 }
 
@@ -241,8 +259,7 @@ fn left_out(review: &Review) -> String {
         );
     }
     if !rest.is_empty() {
-        let more = plural(rest.iter().map(|group| group.objects).sum(), "other");
-        text += &format!("- and {more}\n");
+        text += &format!("- and {}\n", left_out::others(rest));
     }
     text
 }
@@ -267,6 +284,9 @@ fn detailed_items<'a>(
         if let Some((_, circumstances)) = description.split_once(": ") {
             fact += &format!(": {}", escape(circumstances));
         }
+        for line in blocks::distinctions(review, &block.members) {
+            fact += &format!(". {}", escape(&line));
+        }
         if let Some(because) = block.because(review) {
             fact += &format!(". {}.", escape(&because.to_string()));
         }
@@ -277,7 +297,7 @@ fn detailed_items<'a>(
         }
         Some(Item {
             effect,
-            loses_data: review.entries[id].loses_data,
+            heading: heading(review, id),
             objects: block.members.len(),
             fact,
             block: Some(*block),
@@ -291,14 +311,11 @@ fn terse_items<'a>(review: &Review, blocks: &[&Block]) -> Vec<Item<'a>> {
     const OBJECTS_PER_ITEM: usize = 64;
     let mut by_effect: BTreeMap<_, Vec<EntryId>> = BTreeMap::new();
     for id in blocks.iter().flat_map(|block| &block.members) {
-        by_effect
-            .entry(rank(&review.entries[*id]))
-            .or_default()
-            .push(*id);
+        by_effect.entry(rank(review, *id)).or_default().push(*id);
     }
     let resource = |id: &EntryId| address::split_key(review.address(*id)).0;
     let mut items = Vec::new();
-    for ((keeps_data, _, effect), mut ids) in by_effect {
+    for ((_, _, effect, heading), mut ids) in by_effect {
         ids.sort_unstable();
         for siblings in ids.chunk_by(|a, b| resource(a) == resource(b)) {
             let name =
@@ -312,7 +329,7 @@ fn terse_items<'a>(review: &Review, blocks: &[&Block]) -> Vec<Item<'a>> {
                 let names: Vec<_> = name(ids).iter().map(|name| code(name)).collect();
                 Item {
                     effect,
-                    loses_data: !keeps_data,
+                    heading: heading.clone(),
                     objects: ids.len(),
                     fact: format!("- {}\n", names.join(", ")),
                     block: None,

@@ -51,6 +51,16 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The document in at most `limit` bytes. Each part gets what those before it have left.
     pub fn render(&self, limit: usize) -> String {
+        let partial = self.review.and_then(Review::partial_line);
+        let closing = partial.map_or(String::new(), |line| format!("\n**{line}**\n"));
+        match limit.checked_sub(closing.len()) {
+            Some(room) if room >= self.opening(room).len() => self.fill(room, limit) + &closing,
+            _ => self.fill(limit, limit),
+        }
+    }
+
+    /// All but the closing line, in `limit` bytes of the `stated` ones.
+    fn fill(&self, limit: usize, stated: usize) -> String {
         let mut document = self.opening(limit);
         let Some(room) = limit.checked_sub(document.len()) else {
             return whole_lines(&document, limit).to_owned();
@@ -75,7 +85,7 @@ impl Report<'_> {
         }
         plan += &plan::destruction(review, self.is_headed_by_plan());
         let room = limit - document.len();
-        plan += &plan::body(review, room.saturating_sub(plan.len()), limit);
+        plan += &plan::body(review, room.saturating_sub(plan.len()), stated);
         if plan.len() > room {
             return document + whole_lines(&plan, room);
         }
@@ -91,8 +101,10 @@ impl Report<'_> {
 
     fn opening(&self, limit: usize) -> String {
         let heading = self.heading();
+        let is_partial = self.review.is_some_and(Review::is_partial);
+        let flag = if is_partial { " (PARTIAL)" } else { "" };
         let mut text = format!(
-            "{}\n### {heading}\n\nDirectory {}, workspace {}\n",
+            "{}\n### {heading}{flag}\n\nDirectory {}, workspace {}\n",
             self.marker(),
             code(&self.place.directory),
             code(&self.place.workspace)

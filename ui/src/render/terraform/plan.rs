@@ -181,7 +181,10 @@ fn write_verdict(page: &mut Page, review: &Review, has_shown_something: bool) {
 /// warnings, so that it is in no section that programs cut out.
 fn write_caveats(page: &mut Page, review: &Review, options: TextOptions) {
     let mut caveats = Page::new(options.colour);
-    left_out::write(&mut caveats, review, options.verbose);
+    // As in Terraform, what `-target` does not cover gets a warning and no list.
+    let groups = review.left_out();
+    let excluded = groups.iter().take_while(|it| !it.is_not_planned()).count();
+    left_out::write(&mut caveats, &groups[..excluded], options.verbose);
     for notice in &review.notices {
         if matches!(notice.kind, NoticeKind::Partial | NoticeKind::Doubt) {
             caveats.say(0, Role::Warning, &notice.text);

@@ -2,11 +2,14 @@
 //! so a secret that changes is seen to change.
 
 pub(super) mod decode;
+mod echoes;
 mod lists;
 mod row;
+mod secret_maps;
 mod strings;
 mod values;
 
+use std::borrow::Cow;
 use std::hash::Hasher;
 
 pub(crate) use row::Mark;
@@ -14,7 +17,7 @@ pub use row::{Fold, Row};
 use values::{Differ, Pair};
 
 use super::data::{self, Data, Kind};
-use super::{Styled, copies};
+use super::{Styled, copies, drift};
 use crate::document::{Action, Change, Json};
 use crate::role::Role;
 
@@ -65,6 +68,8 @@ pub(super) struct ChangeContext<'a> {
     pub arguments: Option<&'a [String]>,
     /// Those of the arguments that are null.
     pub unset: &'a [String],
+    /// The paths of the secret maps whose keys may be shown.
+    pub public_keys: Option<&'a Json>,
 }
 
 impl ChangeContext<'_> {
@@ -116,10 +121,11 @@ pub fn inline(value: &Json, sensitive: bool) -> String {
 
 pub(super) fn of_object(
     change: &Change,
-    [before, after]: &[Data; 2],
+    sides: &[Data; 2],
     context: ChangeContext,
     options: Options,
 ) -> Vec<Row> {
+    let [before, after] = sides;
     let mut differ = Differ::new(options);
     if before.secret || after.secret {
         return vec![differ.changed("all attributes", Pair::new(before, after))];
@@ -133,29 +139,30 @@ pub(super) fn of_object(
         return differ.whole_fields(mark, before);
     }
 
-    // The last applied value is shown beside the other two, so a secret in one is hidden in all three.
-    let drift = context
-        .drift
-        .filter(|drift| !drift.after.is_null())
-        .map(|drift| {
-            let [applied, _] = Data::sides(drift);
-            let mut all = [applied, before.clone(), after.clone()];
-            copies::hide(&mut all);
-            all
-        });
-    let paths = replace_paths(&change.replace_paths);
-    let mut pair = match &drift {
-        Some([applied, old, new]) => Pair {
-            applied: Some(applied),
-            ..Pair::new(old, new)
-        },
-        None => Pair::new(before, after),
+    let drift = context.drift.filter(|drift| !drift.after.is_null());
+    let stored = drift.map(Data::sides);
+    let mut versions = Cow::Borrowed(&sides[..]);
+    if let Some([stored, _]) = &stored {
+        // The last applied value is shown beside the other two, so a secret in one is hidden in all.
+        let versions = versions.to_mut();
+        versions.push(stored.clone());
+        copies::hide(versions);
+        versions[2] = drift::as_refreshed(&versions[2], &versions[0]);
+    }
+    for path in context.public_keys.map(paths).unwrap_or_default() {
+        secret_maps::show_keys(versions.to_mut(), &path);
+    }
+    let paths = paths(&change.replace_paths);
+    let mut pair = Pair {
+        applied: versions.get(2),
+        ..Pair::new(&versions[0], &versions[1])
     };
     pair.forcing = paths.iter().map(Vec::as_slice).collect();
 
     let mut rows = vec![];
     let mut computed = vec![];
     let mut minor = vec![];
+    let mut rewritten = vec![];
     let mut same = vec![];
     for key in pair.keys() {
         let field = pair.field(key);
@@ -176,10 +183,16 @@ pub(super) fn of_object(
             && new.is_null()
             && matches!(&old.kind, Kind::Literal(text) if text == "false" || text == "0");
         let is_minor = resets_default || (old.is_empty() && new.is_empty());
+        // The refresh wrote it in another way, and the plan only goes back to what is stored.
+        let is_rewritten = old.differs(new)
+            && field.drifted_from().is_none()
+            && (stored.as_ref()).is_some_and(|[stored, _]| !stored.field(key).differs(new));
         let list = if !forcing && set_by_provider {
             &mut computed
         } else if !forcing && is_minor {
             &mut minor
+        } else if !forcing && is_rewritten {
+            &mut rewritten
         } else {
             &mut rows
         };
@@ -192,12 +205,17 @@ pub(super) fn of_object(
     rows.sort_by_key(|row| !row.any(&|row| row.forces_replacement));
     if options.detail != Detail::Full {
         fold_copies(&mut rows);
+        fold_echoes(&mut rows, &pair, context);
+    }
+    if rows.is_empty() {
+        rows.append(&mut rewritten);
     }
     if rows.is_empty() {
         rows.append(&mut minor);
     }
     differ.summarise(&mut rows, Fold::Computed, "set by the provider", computed);
     differ.summarise(&mut rows, Fold::Minor, "empty or zero", minor);
+    differ.summarise(&mut rows, Fold::Minor, "as last applied", rewritten);
     differ.unchanged(
         &mut rows,
         "attribute",
@@ -206,7 +224,7 @@ pub(super) fn of_object(
     rows
 }
 
-fn replace_paths(paths: &Json) -> Vec<Vec<String>> {
+fn paths(paths: &Json) -> Vec<Vec<String>> {
     let paths = Data::from_json(paths.text());
     let steps = |path: &Data| {
         let steps = path.items().iter().map_while(Data::public_scalar);
@@ -239,15 +257,35 @@ fn fold_copies(rows: &mut [Row]) {
             && copy.attribute.ends_with("_all")
             && content(original) == content(copy)
         {
-            let copy = std::mem::take(&mut rows[at]);
-            let label = format!("{}: the same change", copy.attribute);
-            let attribute = copy.attribute.clone();
-            rows[at] = Row {
-                attribute,
-                ..Row::folded(Fold::Minor, label, vec![copy])
-            };
+            close(&mut rows[at], "the same change");
         }
     }
+}
+
+/// Closes an attribute that the configuration does not set, and that only repeats one that it does.
+fn fold_echoes(rows: &mut [Row], object: &Pair, context: ChangeContext) {
+    for at in 0..rows.len() {
+        if rows[at].fold.is_some() || context.sets(&rows[at].attribute) != Some(false) {
+            continue;
+        }
+        let copy = object.field(&rows[at].attribute);
+        let mut arguments = rows.iter().map(|row| &row.attribute);
+        let original = arguments.find(|name| {
+            context.sets(name) == Some(true) && echoes::repeats(&copy, &object.field(name))
+        });
+        if let Some(remark) = original.map(|name| format!("the provider's copy of {name}")) {
+            close(&mut rows[at], &remark);
+        }
+    }
+}
+
+fn close(row: &mut Row, remark: &str) {
+    let copy = std::mem::take(row);
+    let label = format!("{}: {remark}", copy.attribute);
+    *row = Row {
+        attribute: copy.attribute.clone(),
+        ..Row::folded(Fold::Minor, label, vec![copy])
+    };
 }
 
 /// Says where an unknown value will come from, in place of saying only that it is unknown.

@@ -1,8 +1,8 @@
 //! Rows for any pair of values, and for values that are wholly added or removed.
 
 use super::{Detail, Fold, Mark, Options, Row};
-use crate::review::Styled;
 use crate::review::data::{self, Data, Kind, NULL};
+use crate::review::{Styled, drift};
 use crate::role::Role;
 
 /// A collection no wider than this stays on one line.
@@ -99,7 +99,8 @@ impl Differ {
             (Kind::Text(before), Kind::Text(after)) => self.changed_text(label, before, after),
             _ => self.replaced(label, old, new),
         };
-        if let Some(applied) = pair.drifted_from()
+        if let Some(applied) = pair.applied
+            && drift::is_overwritten(applied, old, new)
             && !row.any(&|row| row.tag.parts().any(|(role, _)| role == Role::Drift))
         {
             label_drift(&mut row, applied, old, new);
