@@ -66,7 +66,11 @@ impl Fake {
         }
         let mut object = json!({ "rule": known.get("rule").unwrap_or(&json!([])) });
         let settings = (self.protocol == Protocol::V6).then_some("settings");
-        for name in schema::object_rows().iter().map(|row| row.0).chain(settings) {
+        for name in schema::object_rows()
+            .iter()
+            .map(|row| row.0)
+            .chain(settings)
+        {
             object[name] = known[name].clone();
         }
         object

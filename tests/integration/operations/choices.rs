@@ -182,3 +182,29 @@ fn the_dialog_counts_outputs_apart_from_objects() {
     terminal.sees("REVIEW").types(" ");
     terminal.sees("Leaves the plan  + 1  1 output");
 }
+
+#[test]
+fn the_header_the_tree_and_the_dialog_count_all_that_a_choice_leaves_out() {
+    let sandbox = Sandbox::with_config(&format!(
+        "{THREE}\nresource \"terraform_data\" \"b\" {{ input = terraform_data.a[0].id }}"
+    ));
+    for (key, summary) in [
+        (" ", "2 objects (1 skipped, 1 dependent)"),
+        ("o", "3 objects (3 not kept)"),
+    ] {
+        let count = &summary[..1];
+        let mut terminal = Terminal::run(&sandbox, "apply");
+        terminal
+            .sees("REVIEW")
+            .types("/a[0]\r")
+            .sees("─ terraform_data.a[0]");
+        terminal.types(key).sees("Leaves the plan");
+        terminal
+            .types("\r")
+            .sees(&format!("PARTIAL {count} left out"));
+        terminal
+            .types("a")
+            .sees(summary)
+            .sees(&format!("{count} left out."));
+    }
+}

@@ -99,8 +99,10 @@ impl Block {
     pub(crate) fn description(&self, review: &Review) -> Styled {
         let effect = review.entries[self.first()].effect;
         if effect == Effect::Destroy && self.members.len() > 1 {
-            return Styled::new(effect.role(), "DESTROY")
-                .and(Role::Text, format!(": {}", review.common_description(&self.members)));
+            return Styled::new(effect.role(), "DESTROY").and(
+                Role::Text,
+                format!(": {}", review.common_description(&self.members)),
+            );
         }
         review.headline(self.first())
     }

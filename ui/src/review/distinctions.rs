@@ -40,7 +40,9 @@ impl Review {
     pub(crate) fn distinct_ports(&self, members: &[EntryId]) -> Option<String> {
         let names_a_port = |id: &EntryId| {
             let change = &self.resource(*id).change;
-            [&change.before, &change.after].iter().any(|it| it.text().contains("port"))
+            [&change.before, &change.after]
+                .iter()
+                .any(|it| it.text().contains("port"))
         };
         if members.len() > MAX_LISTED || !members.iter().any(names_a_port) {
             return None;

@@ -317,10 +317,10 @@ impl ReviewScreen {
 
     fn circumstances(&self, now: Instant) -> Styled {
         let session = &self.session;
-        let mut sentences = vec![if self.review.is_partial() {
-            format!("PARTIAL: it leaves out {}.", self.review.left_out_summary())
-        } else {
-            "Nothing is skipped.".to_owned()
+        let mut sentences = vec![match self.review.left_out_count() {
+            Some(count) => format!("{count} left out."),
+            None if self.review.is_partial() => "Only part of the configuration is planned.".into(),
+            None => "Nothing is skipped.".to_owned(),
         }];
         let unopened = self.review.counts.planned() - self.opened_count;
         if unopened > 0 {

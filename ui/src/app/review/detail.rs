@@ -434,7 +434,9 @@ impl PaneWriter<'_> {
             let others = others.map(|other| review.address(*other));
             // What tells the members apart is worth more than the start of their address.
             let label = labels.get(at).map(|label| Styled::new(Role::Strong, label));
-            let reserved = label.as_ref().map_or(0, |it| (it.width() + 2).min(self.width / 2));
+            let reserved = label
+                .as_ref()
+                .map_or(0, |it| (it.width() + 2).min(self.width / 2));
             let room = self.width.saturating_sub(left.width() + reserved);
             let name = abbreviate::address(&review.name(id), others, room, Role::Text);
             let left = left.then(&name);
@@ -443,7 +445,9 @@ impl PaneWriter<'_> {
                 Some(name) if room >= 8 => name,
                 _ => String::new(),
             };
-            let right = label.unwrap_or_else(|| Styled::new(Role::Dim, name)).shortened(room);
+            let right = label
+                .unwrap_or_else(|| Styled::new(Role::Dim, name))
+                .shortened(room);
             let line = layout::row(
                 themed::line(&left, self.theme),
                 themed::line(&right, self.theme),

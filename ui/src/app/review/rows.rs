@@ -117,7 +117,9 @@ impl Rows<'_> {
                 let start = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
                     .and(Role::Strong, format!("{} × ", members.len()));
                 let mut right = following(counts.without(effect, members.len()));
-                if right.is_empty() && let Some(ports) = review.distinct_ports(&members) {
+                if right.is_empty()
+                    && let Some(ports) = review.distinct_ports(&members)
+                {
                     right = Styled::new(Role::Strong, shorten_between_words(&ports, width / 3));
                 }
                 let room = room_beside(&right, width).saturating_sub(start.width());
