@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 use super::heights::UnderTree;
 use super::list::{List, Target};
 use super::{Pane, ReviewScreen, themed};
-use crate::address;
 use crate::app::{Theme, abbreviate, layout};
 use crate::effect::Effect;
 use crate::review::diff::{self, Fold, Row};
