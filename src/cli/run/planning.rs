@@ -33,6 +33,15 @@ impl ReadyPlan {
     pub(super) fn is_denied(&self) -> bool {
         self.denials.has_errors()
     }
+
+    /// What the last lines of a run call it.
+    pub(super) fn noun(&self) -> &'static str {
+        if self.plan.is_complete() {
+            "plan"
+        } else {
+            "PARTIAL plan"
+        }
+    }
 }
 
 impl Operation<'_> {

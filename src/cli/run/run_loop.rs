@@ -442,7 +442,8 @@ impl<'a> RunLoop<'a> {
             Next::NotApproved => {
                 let cancelled = prompts::cancelled(approval_of(&ready));
                 self.operation.outputs.print(format!(
-                    "{cancelled}\nThe plan was not approved, so nothing was changed.\n"
+                    "{cancelled}\nThe {} was not approved, so nothing was changed.\n",
+                    ready.noun()
                 ));
                 Err(Failure::already_shown())
             }
@@ -538,7 +539,8 @@ impl<'a> RunLoop<'a> {
             (Layout::Terraform, _) if is_automated => return,
             (Layout::Terraform, saved) => next_step::text(terminal.program(), saved.as_deref()),
             (Layout::Review, Some(path)) => format!(
-                "\nThe plan is saved. To apply exactly this: {} apply {}\n",
+                "\nThe {} is saved. To apply exactly this: {} apply {}\n",
+                ready.noun(),
                 terminal.program(),
                 shell_word(&path)
             ),

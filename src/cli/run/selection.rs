@@ -132,7 +132,7 @@ impl RunLoop<'_> {
         }
         let text = match search.and_then(|search| search.wait(BACKGROUND_PLAN_TIMEOUT)) {
             Some(Some(flags)) => format!(
-                "The same selection as a command:\n  {}",
+                "The same PARTIAL plan as a command:\n  {}",
                 self.command_line(&flags)
             ),
             Some(None) => "No -target or -exclude options were found that make this plan.".into(),

@@ -24,6 +24,8 @@ pub(super) fn state(plan: &Plan) -> Option<document::State> {
                 address: address.to_string(),
                 type_name: address.type_name().clone(),
                 values: serde_json::from_str(json.as_str()).unwrap_or_default(),
+                // Without a schema, any part may be a secret.
+                sensitive_values: document::Json::of(&true),
                 ..Default::default()
             });
         }

@@ -44,7 +44,9 @@ fn what_no_target_covers_is_listed_as_not_planned_and_counted() {
     ] {
         output = output.stdout_has(&format!("  {name}  not planned: no -target covers it\n"));
     }
-    assert!(last_line(&output.stdout).starts_with("PARTIAL: the plan left out 10 objects."));
+    output.stdout_has("\nPARTIAL: the plan left out 10 objects.");
+    let saved = sandbox.ok(&format!("{command} -out=tfplan")).stdout;
+    assert!(last_line(&saved).contains("PARTIAL"), "{saved}");
     sandbox
         .ok(&format!("{command} -layout=terraform"))
         .never_says("not planned");

@@ -108,7 +108,7 @@ fn a_partial_plan_names_what_it_holds_back_and_never_says_that_all_matches() {
         let report = report.replace("`: ", "  ");
         for part in [
             "terraform_data.base  held back: it would be destroyed or replaced while terraform_data.user,",
-            "terraform_data.beside  depends on terraform_data.base, which is left out",
+            "terraform_data.beside (3 objects)  depends on terraform_data.base, which is left out",
             "terraform_data.user  excluded",
             "No changes.",
         ] {
@@ -120,6 +120,7 @@ fn a_partial_plan_names_what_it_holds_back_and_never_says_that_all_matches() {
         "address": "terraform_data.base",
         "reason": "held_back",
         "cause": "terraform_data.user",
+        "objects": 1,
     });
     assert_eq!(
         sandbox.plan_json(flags)["planwalk"]["left_out"][0],
@@ -130,7 +131,7 @@ fn a_partial_plan_names_what_it_holds_back_and_never_says_that_all_matches() {
     targeted
         .stdout_has("No changes.")
         .never_says("matches")
-        .never_says("Left out");
+        .stdout_has("terraform_data.base  not planned");
 }
 
 #[test]

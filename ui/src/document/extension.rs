@@ -55,6 +55,10 @@ pub struct PlanExtension {
     /// By instance, the paths of the sensitive maps whose keys are no secret.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub public_keys: BTreeMap<String, Json>,
+    /// By instance, which of the wildcards that the refresh found are managed by other resources.
+    /// A review works this out from `prior_state`, so only a document that is kept without one has it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub managed_wildcards: BTreeMap<String, Vec<usize>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
     /// For the types of the objects that change or have drifted.

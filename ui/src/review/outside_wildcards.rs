@@ -23,7 +23,8 @@ const NAMES: [&str; 3] = ["id", "arn", "name"];
 
 pub(super) fn mark(review: &mut Review) {
     let mut marked = Vec::new();
-    let managed = LazyCell::new(|| managed_objects(review));
+    let mut managed_wildcards = std::mem::take(&mut review.extension.managed_wildcards);
+    let objects = LazyCell::new(|| managed_objects(review));
     for id in review.ids() {
         let Some(change) = review.drift(id) else {
             continue;
@@ -32,15 +33,25 @@ pub(super) fn mark(review: &mut Review) {
             continue;
         }
         let sides = drift::sides(change, &review.resource(id).change);
-        let (kept, mut gained) = wildcards::kept_and_gained(&sides);
-        if !gained.is_empty() {
-            let parts = managed
-                .iter()
-                .filter(|it| it.is_part_of(review.type_name(id), &sides[1]));
-            remove_managed(&mut gained, &kept, parts.collect());
+        let (kept, gained) = wildcards::kept_and_gained(&sides);
+        if gained.is_empty() {
+            continue;
         }
-        marked.extend(gained.into_iter().map(|it| (id, fate(review, id, &it), it)));
+        let managed = managed_wildcards
+            .entry(review.address(id).to_owned())
+            .or_default();
+        if review.plan.prior_state.is_some() {
+            let parts =
+                (objects.iter()).filter(|it| it.is_part_of(review.type_name(id), &sides[1]));
+            *managed = find_managed(&gained, &kept, parts.collect());
+        }
+        for (at, wildcard) in gained.into_iter().enumerate() {
+            if !managed.contains(&at) {
+                marked.push((id, fate(review, id, &wildcard), wildcard));
+            }
+        }
     }
+    review.extension.managed_wildcards = managed_wildcards;
     for (id, fate, wildcard) in marked {
         review.entries[id].outside_wildcards.push((wildcard, fate));
     }
@@ -115,8 +126,9 @@ impl Managed<'_> {
     }
 }
 
-/// Each wildcard of a part accounts for one of the object's, and first for one that it had already.
-fn remove_managed(gained: &mut Vec<Wildcard>, kept: &[Wildcard], parts: Vec<&Managed>) {
+/// The indexes of those of `gained` that the parts account for. Each wildcard of a part accounts
+/// for one of the object's, and first for one that it had already.
+fn find_managed(gained: &[Wildcard], kept: &[Wildcard], parts: Vec<&Managed>) -> Vec<usize> {
     let mut unused = Vec::new();
     for part in parts {
         unused.extend(part.wildcards.iter().map(|own| (part, &own.text)));
@@ -133,5 +145,7 @@ fn remove_managed(gained: &mut Vec<Wildcard>, kept: &[Wildcard], parts: Vec<&Man
             account_for(wildcard);
         }
     }
-    gained.retain(|wildcard| !account_for(wildcard));
+    (0..gained.len())
+        .filter(|at| account_for(&gained[*at]))
+        .collect()
 }
