@@ -8,7 +8,7 @@ use planwalk_ui::document;
 use planwalk_ui::review::Review;
 use rustc_hash::FxHashSet;
 
-use super::{extension, outline, relevant};
+use super::{extension, outline, relevant, wildcard_holders};
 
 /// All that a review needs, without secrets and without the objects that nothing happened to.
 pub(crate) fn redacted_document(plan: &Plan, config: &Arc<Config>) -> document::Plan {
@@ -32,6 +32,7 @@ pub(crate) fn redacted_document(plan: &Plan, config: &Arc<Config>) -> document::
     let review = Review::new(document::Plan {
         extension: Some(extension),
         relevant_attributes,
+        prior_state: wildcard_holders::state(plan),
         ..outline(&kept, |_| true)
     });
     review.into_redacted_document()

@@ -139,7 +139,11 @@ fn a_rule_that_another_resource_manages_was_not_added_outside() {
         own["type"] = direction.into();
         let mut plan = drifted([group(&[]), group(found), group(found)]);
         let resources = json!([{"address": "rule.a", "type": "rule", "values": own}]);
+        plan["planwalk"] = json!({"version": 1});
         plan["prior_state"] = json!({"values": {"root_module": {"resources": resources}}});
+        // The history keeps a plan without its state.
+        let kept = Review::of_redacted(review(&plan).into_redacted_document());
+        assert_eq!(kept.notices.len(), notices(&plan).len());
         notices(&plan).concat()
     };
     assert_eq!(check("ingress", &[443]), "");
