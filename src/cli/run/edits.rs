@@ -61,7 +61,7 @@ enum Phase {
 pub(super) enum AfterWalk {
     Current,
     Overtaken,
-    Restless(Diagnostic),
+    Restless(Box<Diagnostic>),
 }
 
 impl Edits {
@@ -154,7 +154,7 @@ impl Edits {
         let error = Diagnostic::error("The files keep changing while the plan is made")
             .detail(detail)
             .help("If a data source writes the file, read it by an attribute of that data source.");
-        AfterWalk::Restless(error)
+        AfterWalk::Restless(Box::new(error))
     }
 
     /// A review or an error is now on show.

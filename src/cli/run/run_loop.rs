@@ -326,7 +326,7 @@ impl<'a> RunLoop<'a> {
         if self.is_attended() && !operation.decisions.is_quitting() {
             match self.edits.end_walk() {
                 AfterWalk::Current => {}
-                AfterWalk::Restless(error) => outcome.diagnostics.push(error),
+                AfterWalk::Restless(error) => outcome.diagnostics.push(*error),
                 AfterWalk::Overtaken => {
                     free_later(Box::new(outcome));
                     return Ok(Step::Restart);
