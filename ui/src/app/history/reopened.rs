@@ -105,6 +105,10 @@ impl Screen for Reopened {
             Some(review) => (review.header(context), "PAST PLAN"),
             None => (self.result_state.header.clone(), "PAST RESULT"),
         };
+        // The result repeats its counts below, and the date needs the room.
+        if self.shows_result && !context.is_wide() {
+            header.right = Default::default();
+        }
         header.badge = badge.to_owned();
         header.middle = theme.span(role, outcome).into();
         let time = format!("  {}", self.apply.local_time());

@@ -21,6 +21,8 @@ const BORDERS: u16 = 2;
 const LEAST_ROWS: u16 = 4;
 /// A heading shows the diffs of its changes until they come to this many lines.
 const DIFF_LINES: usize = 300;
+/// One long diff must not keep the others out of sight.
+const LINES_PER_DIFF: usize = 8;
 
 /// The columns and rows inside a pane.
 fn inside(area: Rect) -> (usize, usize) {
@@ -185,7 +187,16 @@ fn diffs(
         let others = abbreviate::near(changes, shown).iter();
         let others = others.map(|other| apply.changes[*other].address.as_str());
         lines.push(heading.fit_among(others, Line::default(), width, theme));
-        for mut line in themed::change_lines(&document.0(), width.saturating_sub(2), theme) {
+        let mut diff = themed::change_lines(&document.0(), width.saturating_sub(2), theme);
+        if changes.len() > 1 && diff.len() > LINES_PER_DIFF {
+            let rest = diff.split_off(LINES_PER_DIFF - 1).len();
+            diff.push(styled_line(
+                Role::Dim,
+                format!("… {rest} more lines"),
+                theme,
+            ));
+        }
+        for mut line in diff {
             line.spans.insert(0, "  ".into());
             lines.push(line);
         }

@@ -43,7 +43,7 @@ pub(super) fn lines(
 
     if undone > 0 {
         let planned = plural(summary.outcomes.len(), "planned change");
-        let text = format!("Still to do: {undone} of {planned}.");
+        let text = format!("Left undone: {undone} of {planned}.");
         let mut line = styled_line(Role::Warning, text, theme);
         if capabilities.replan {
             let key = context.keymap.label(Action::Replan);

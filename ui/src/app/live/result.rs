@@ -215,7 +215,7 @@ pub(super) fn panels(
         }
         _ if diffs.is_empty() => return Vec::new(),
         Some(RowKey::Group(Group::Blocked | Group::Skipped)) => {
-            return vec![Panel::new("Changes", "Changes still to make", diffs)];
+            return vec![Panel::new("Changes", "Changes left undone", diffs)];
         }
         _ => return vec![Panel::new("Changes", "Changes made, as planned", diffs)],
     };
