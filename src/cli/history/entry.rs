@@ -53,6 +53,12 @@ impl Entry {
         Ok(file)
     }
 
+    /// Whether its apply has yet to write anything, or never could.
+    pub(super) fn is_empty(&self) -> bool {
+        let is_absent = |name| matches!(self.0.join(name).try_exists(), Ok(false));
+        [SUMMARY, PLAN, RESULT].into_iter().all(is_absent)
+    }
+
     /// An error is a sentence that names the file.
     pub(super) fn read_summary(&self) -> Result<Summary, String> {
         /// This is read first, because a later version may have changed everything else.

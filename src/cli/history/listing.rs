@@ -48,7 +48,7 @@ impl History {
         let record = session.and_then(|session| session.state().record.clone());
         let in_state = record.map_or(Vec::new(), |record| record.applies.clone());
         let mut local = Vec::new();
-        for entry in entries {
+        for entry in entries.into_iter().filter(|entry| !entry.is_empty()) {
             match entry.read_summary() {
                 Ok(summary) => local.push((summary, entry)),
                 Err(problem) => unreadable.push(problem),

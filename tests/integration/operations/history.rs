@@ -203,8 +203,10 @@ fn version_1_still_opens_and_a_bad_entry_is_named_and_hides_no_other() {
     }
     fs::write(own.with_file_name("2-damaged/apply.json"), "{\"vers").unwrap();
     fs::write(own.with_file_name("3-later/apply.json"), "{\"version\":2}").unwrap();
+    fs::create_dir(own.with_file_name("4-empty")).unwrap();
     sandbox
         .ok("history")
+        .never_says("4-empty")
         .stdout_has("ana@laptop")
         .stdout_has("+3 ~0 -0")
         .stderr_has("2-damaged/apply.json is damaged")
