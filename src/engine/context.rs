@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 
 use super::{Hooks, ProvisionerHost};
 use crate::provider::{Provider, Providers};
-use planwalk_lang::addr::{ModuleInstance, ProviderConfig, ResourceInstance};
+use planwalk_lang::addr::{self, LocalResource, ModuleInstance, ProviderConfig, ResourceInstance};
 use planwalk_lang::config::Config;
+use planwalk_lang::schema::ResourceSchema;
 use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 
@@ -54,6 +55,20 @@ impl Context {
             control: Arc::default(),
             overrides: None,
         }
+    }
+
+    /// For work that comes after a walk, which has reported any error.
+    pub(crate) fn resource_schema(
+        &self,
+        provider: &addr::Provider,
+        resource: &LocalResource,
+    ) -> Option<Arc<ResourceSchema>> {
+        let schema = self.providers.schema(provider).ok()?;
+        schema
+            .catalog(resource.mode)
+            .get(&resource.type_name)
+            .ok()?
+            .cloned()
     }
 }
 

@@ -27,6 +27,7 @@ mod proposal;
 pub mod provider;
 mod provisioner_host;
 mod provisioning;
+pub mod record;
 pub mod saved_plan;
 #[cfg(test)]
 pub(crate) mod test_support;

@@ -42,6 +42,7 @@ impl Operation<'_> {
         let options = ApplyOptions {
             variables: loaded.inputs.clone(),
             estimator: Some(&estimator),
+            who: ready.keeps_record.then(planwalk_remote::backend::who),
         };
         let outcome = engine::apply(&context, &ready.plan, lock.session.recorder(), &options);
         signals::wait_if_exiting();

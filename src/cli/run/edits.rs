@@ -238,7 +238,7 @@ impl Shared {
     fn is_restless(&self, change: &FileChange) -> bool {
         let limit = match change.read_by {
             ReadBy::Loader => RESTARTS_FOR_A_LOADER_READ,
-            ReadBy::Walk | ReadBy::WalkWithSecret => RESTARTS_FOR_A_WALK_READ,
+            ReadBy::RemoteState | ReadBy::Walk | ReadBy::WalkWithSecret => RESTARTS_FOR_A_WALK_READ,
         };
         self.restarts.get(&change.path) >= Some(&limit)
     }

@@ -30,6 +30,7 @@ pub(crate) struct Gates {
     flag: Option<Gate>,
     pub(super) protections: Protections,
     pub(super) holds_data: Vec<HoldsData>,
+    pub(super) keeps_record: bool,
 }
 
 /// A gate, and all that a plan does against it.
@@ -47,6 +48,7 @@ impl Gates {
             file: file.gates,
             protections: file.protections,
             holds_data: file.holds_data,
+            keeps_record: file.keeps_record,
             flag: job.flags.deny_destroy.then(Gate::deny_destroy),
         })
     }

@@ -8,6 +8,7 @@
 mod address_file;
 mod applying;
 mod background;
+mod causes;
 mod command_line;
 mod decisions;
 mod destination;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use planwalk_engine::PlanOutcome;
 use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Plan;
-use planwalk_engine::{self as engine, PlanOptions, PlanOutcome};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::{self, Layout, live::PlainOptions};
@@ -27,6 +27,8 @@ pub(super) struct ReadyPlan {
     pub review: Option<Arc<Review>>,
     /// An error for each gate that refuses the plan.
     pub denials: Diagnostics,
+    /// Whether the project file wants the apply recorded.
+    pub keeps_record: bool,
 }
 
 impl ReadyPlan {
@@ -52,7 +54,6 @@ impl Operation<'_> {
         gates: &Gates,
         loaded: &LoadedProject,
         lock: &StateLock,
-        options: &PlanOptions,
         outcome: PlanOutcome,
     ) -> Result<ReadyPlan, Failure> {
         let context = self.engine_context(&job.flags.engine, loaded, lock);
@@ -71,14 +72,17 @@ impl Operation<'_> {
             plan.errored |= diagnostics.has_errors();
             plan.origin = loaded.origin(&lock.session);
             self.annotate(&mut plan, job, gates, lock);
-            let will_be_read = job.plan_will_be_read(gates);
-            let will_be_kept =
-                matches!(job.goal, Goal::Apply { .. }) && Recording::keeps_review(&plan);
             if let Some(inspector) = &outcome.inspector
-                && (will_be_read || will_be_kept)
                 && !plan.errored
             {
-                engine::explain::explain(&mut plan, &context.config, inspector, &options.variables);
+                self.add_causes(
+                    &mut plan,
+                    job,
+                    gates,
+                    &context,
+                    inspector,
+                    &lock.session.state(),
+                );
             }
             if let Some(path) = &job.generate_config_out {
                 diagnostics.extend(generated_config::write(self.project, path, &plan).err());
@@ -105,14 +109,21 @@ impl Operation<'_> {
     ) -> Result<ReadyPlan, Failure> {
         let Preview {
             mut plan,
-            options,
             inspector,
             warnings: mut diagnostics,
             ..
         } = preview;
         plan.origin = loaded.origin(&lock.session);
         self.annotate(&mut plan, job, gates, lock);
-        engine::explain::explain(&mut plan, &loaded.config, &inspector, &options.variables);
+        let context = self.engine_context(&job.flags.engine, loaded, lock);
+        self.add_causes(
+            &mut plan,
+            job,
+            gates,
+            &context,
+            &inspector,
+            &lock.session.state(),
+        );
         free_later(Box::new(inspector));
         let ready = self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics);
         if ready.is_err() {
@@ -176,6 +187,7 @@ impl Operation<'_> {
             plan,
             review,
             denials,
+            keeps_record: gates.keeps_record,
         };
         if shows_failed_plan {
             self.print_plan(&ready);

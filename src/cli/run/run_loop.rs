@@ -337,7 +337,7 @@ impl<'a> RunLoop<'a> {
             self.release_lock();
         }
         let lock = self.opened_state()?;
-        let ready = operation.finish_plan(job, &self.gates, &self.loaded, lock, &options, outcome);
+        let ready = operation.finish_plan(job, &self.gates, &self.loaded, lock, outcome);
         if let Some(path) = &job.generate_config_out {
             let reads = operation.project.environment.reads();
             reads.note_file(&operation.project.path(path), ReadBy::Loader);

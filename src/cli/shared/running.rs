@@ -10,10 +10,8 @@ use crate::cli::term::{CommandResult, Terminal};
 pub(crate) fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> CommandResult {
     Operation::run(terminal, project, &job.flags.output, |operation| {
         let settings = job.screen_settings(terminal)?;
-        if settings.is_some() {
-            // The screen follows edits to whatever is read from here on.
-            project.environment.reads().restart();
-        }
+        // What is read from here on goes into the apply record, and the screen follows edits to it.
+        project.environment.reads().restart();
         let options = job.plan_options(project)?;
         let gates = Gates::load(project, job)?;
         let mut diagnostics = Diagnostics::new();

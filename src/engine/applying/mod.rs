@@ -33,6 +33,8 @@ pub struct ApplyOptions<'a> {
     /// environment or an automatic file.
     pub variables: InputValues,
     pub estimator: Option<Estimator<'a>>,
+    /// Who is applying, for the record. Without it the state is left with no record.
+    pub who: Option<String>,
 }
 
 #[must_use]
@@ -104,8 +106,15 @@ fn try_apply(
     evaluation.function_context.results =
         Arc::new(ResultRecord::from_digests(plan.function_results.clone()));
     let pool = ProviderPool::new(context);
-    let outcome = walk::Applying::new(context, &evaluation, &pool, plan, recorder)?
-        .run_steps(options.estimator);
+    let outcome = walk::Applying::new(
+        context,
+        &evaluation,
+        &pool,
+        plan,
+        recorder,
+        options.who.as_deref(),
+    )?
+    .run_steps(options.estimator);
     Ok(ApplyOutcome {
         inspector: Some(Inspector(Arc::new(evaluation))),
         ..outcome

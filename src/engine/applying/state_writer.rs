@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::objects;
 use crate::plan::{Action, Change, Plan};
 use crate::planning::store_output;
+use crate::{objects, record};
 use planwalk_lang::addr::{self, DeposedKey, ProviderConfig, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::{ExpectedCalls, Object, Operation, Recorder, State};
@@ -23,8 +23,13 @@ pub(super) fn has_outside_effect(change: &Change) -> bool {
 }
 
 impl<'a> StateWriter<'a> {
-    pub(crate) fn begin(plan: &Plan, recorder: &'a dyn Recorder) -> Result<Self, Diagnostic> {
+    pub(crate) fn begin(
+        plan: &Plan,
+        recorder: &'a dyn Recorder,
+        who: Option<&str>,
+    ) -> Result<Self, Diagnostic> {
         let mut state = State::clone(&plan.prior_state);
+        state.record = who.and_then(|who| record::at_start(plan, who));
         state.outputs.retain(|name, _| {
             plan.outputs
                 .get(name.as_str())

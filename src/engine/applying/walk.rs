@@ -15,7 +15,7 @@ use crate::moves::Removals;
 use crate::ordering::{ChangeIndex, NodeInstance, Steps, resolve_steps};
 use crate::plan::{Action, Change, Mode, Plan, Step, StepId};
 use crate::provisioning::Provisioners;
-use crate::{Context, EventKind, Operation, deprecations};
+use crate::{Context, EventKind, Operation, deprecations, record};
 use planwalk_lang::addr::{self, DeposedKey};
 use planwalk_lang::config::When;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
@@ -46,6 +46,7 @@ impl<'a> Applying<'a> {
         pool: &'a ProviderPool<'a>,
         plan: &'a Plan,
         recorder: &'a dyn Recorder,
+        who: Option<&str>,
     ) -> Result<Self, Diagnostics> {
         let walk = WalkContext::new(context, evaluation, pool);
         let steps = resolve_steps(walk.graph, &evaluation.module_instances, plan)?;
@@ -60,7 +61,7 @@ impl<'a> Applying<'a> {
             walk.report(deprecations::warnings(walk.graph, pool, modules));
         }
         let mut applying = Self {
-            state_writer: StateWriter::begin(plan, recorder)?,
+            state_writer: StateWriter::begin(plan, recorder, who)?,
             deposed: plan.changes.iter().map(|_| OnceLock::new()).collect(),
             step_outcomes: steps.dag.ids().map(|_| OnceLock::new()).collect(),
             needed: Vec::new(),
@@ -159,6 +160,10 @@ impl<'a> Applying<'a> {
             state
                 .resources
                 .retain(|resource, _| resource.local.mode == addr::Mode::Managed);
+        }
+        if state.record.is_some() {
+            let root = walk.context.config.root();
+            state.record = record::at_end(plan, root, &state, &outcomes, result.is_ok());
         }
         if let Err(error) = self.state_writer.finish(&state) {
             walk.report(error);

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Evaluation, Expansion, ModuleInstanceScope, ProviderPool, WalkContext};
+use super::{Evaluation, Expansion, Instances, ModuleInstanceScope, ProviderPool, WalkContext};
 use crate::declarations::{Declarations, Kind, ROOT, ResourceNode};
 use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, Work};
 use crate::{Context, Hooks, objects};
-use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, Name, Reference, ResourceInstance};
-use planwalk_lang::config::InputValues;
+use planwalk_lang::addr::{
+    InstanceKey, Mode, ModuleInstance, Name, Reference, Resource, ResourceInstance,
+};
+use planwalk_lang::config::{InputValue, InputValues};
 use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::eval::Scope;
 use planwalk_lang::eval::functions::Phase;
@@ -59,6 +61,7 @@ impl Inspector {
             state,
             wanted: &vec![true; graph.dag.ids().len()],
             applied: Some(self),
+            planned: None,
         };
         inspection.run_all(diagnostics)?;
         Ok(Self(Arc::new(evaluation)))
@@ -71,6 +74,89 @@ impl Inspector {
     /// What expressions in a module instance see.
     pub fn scope(&self, module: &ModuleInstance) -> Option<Box<dyn Scope + '_>> {
         Some(Box::new(self.0.scope(self.module_instance(module)?)))
+    }
+
+    /// What the arguments of the call that made a module instance see.
+    pub(crate) fn call_scope(&self, module: &ModuleInstance) -> Option<Box<dyn Scope + '_>> {
+        Some(Box::new(self.0.call_scope(self.module_instance(module)?)?))
+    }
+
+    /// What was given for a variable of the root module.
+    pub(crate) fn input(&self, name: &str) -> Option<&InputValue> {
+        self.0.inputs.get(name)
+    }
+
+    /// The value of a variable, a local or an output, if the walk came to it.
+    pub(crate) fn value(&self, module: &ModuleInstance, name: &Reference) -> Option<Value> {
+        let module_instance = self.module_instance(module)?;
+        let node = self.0.graph.modules[module_instance.module]
+            .names
+            .get(name)?;
+        module_instance.value(*node).cloned()
+    }
+
+    fn instances_of(&self, resource: &Resource) -> Option<&Instances> {
+        let node = self.0.graph.resource_id(&resource.config())?;
+        self.module_instance(&resource.module)?.instances(node)
+    }
+
+    pub(crate) fn instance(&self, instance: &ResourceInstance) -> Option<Value> {
+        let instances = self.instances_of(&instance.resource)?;
+        instances.get(instances.expansion.position(&instance.key)?)
+    }
+
+    /// Each instance of a resource that has a value.
+    pub(crate) fn instances(&self, resource: &Resource) -> Vec<(InstanceKey, Value)> {
+        let Some(instances) = self.instances_of(resource) else {
+            return Vec::new();
+        };
+        let with_key =
+            |position| Some((instances.expansion.key(position), instances.get(position)?));
+        (0..instances.expansion.len())
+            .filter_map(with_key)
+            .collect()
+    }
+
+    /// Whether the configuration has an instance. It is `None` if that could not be worked out.
+    pub(crate) fn is_wanted(&self, instance: &ResourceInstance) -> Option<bool> {
+        let mut module = ModuleInstance::root();
+        for step in instance.module().steps() {
+            let caller = self.module_instance(&module)?;
+            let (_, call) = self.0.graph.callee(caller.module, &step.name)?;
+            caller.value(call.expand).filter(|it| it.is_known())?;
+            module = module.child(step.name.clone(), step.key.clone());
+            if self.module_instance(&module).is_none() {
+                return Some(false);
+            }
+        }
+        let instances = self.instances_of(&instance.resource)?;
+        Some(instances.expansion.position(&instance.key).is_some())
+    }
+
+    /// The values that there would be with another value for one variable, while every resource
+    /// keeps its own.
+    pub(crate) fn with_input(&self, context: &Context, name: &Name, value: Value) -> Option<Self> {
+        let graph = &self.0.graph;
+        let mut inputs = self.0.inputs.clone();
+        inputs.insert(name.clone(), InputValue::from_caller(value));
+        // What is read only now is nothing that the plan was made from.
+        let quiet = Context {
+            hooks: Hooks::default(),
+            environment: context.environment.with_new_read_log(),
+            ..context.clone()
+        };
+        let mut evaluation = Evaluation::new(&quiet, graph, Phase::Plan, inputs);
+        evaluation.function_context.plan_timestamp = self.0.function_context.plan_timestamp.clone();
+        let pool = ProviderPool::new(&quiet);
+        let inspection = Inspection {
+            walk: WalkContext::new(&quiet, &evaluation, &pool),
+            state: &State::default(),
+            wanted: &vec![true; graph.dag.ids().len()],
+            applied: None,
+            planned: Some(self),
+        };
+        inspection.run_all(&mut Diagnostics::new()).ok()?;
+        Some(Self(Arc::new(evaluation)))
     }
 
     /// The root module's scope, in which `output.NAME` is a reference too.
@@ -154,6 +240,7 @@ fn inspect(
         state,
         wanted,
         applied: None,
+        planned: None,
     };
     inspection.run_all(diagnostics)
 }
@@ -163,6 +250,8 @@ struct Inspection<'a> {
     state: &'a State,
     wanted: &'a [bool],
     applied: Option<&'a Inspector>,
+    /// Gives the resources' values, in place of the state.
+    planned: Option<&'a Inspector>,
 }
 
 impl Inspection<'_> {
@@ -213,11 +302,12 @@ impl Inspection<'_> {
             let address = local
                 .in_instance(&module_instance.address)
                 .instance(instances.expansion.key(position));
-            match self.state.current(&address).and_then(|object| {
+            let stored = self.state.current(&address).and_then(|object| {
                 diagnostics
                     .record(objects::decode(&address, object, &schema))
                     .ok()
-            }) {
+            });
+            match stored.or_else(|| self.planned?.instance(&address)) {
                 Some(value) => instances.set(position, value),
                 None if local.mode == Mode::Ephemeral => {
                     instances.set(

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::plan::{Hop, HopKind, Location};
 use planwalk_lang::diag::Span;
+use planwalk_lang::syntax::is_identifier;
 use planwalk_lang::value::Value;
 
 /// Values and source text are cut to this many bytes.
@@ -63,6 +64,14 @@ impl Hop {
     }
 }
 
+/// A piece of source on one line, without its comments.
+pub(super) fn source_text(span: Span) -> String {
+    let mut text = Capped::default();
+    // An error only means that the text is full.
+    _ = text.quote(span);
+    text.0
+}
+
 /// Fails once it is full, which stops the formatting of a huge value early.
 #[derive(Default)]
 struct Capped(String);
@@ -70,25 +79,43 @@ struct Capped(String);
 impl Capped {
     fn quote(&mut self, span: Span) -> fmt::Result {
         let source = span.file.source();
-        let lines = source
-            .text
-            .get(span.range())
-            .unwrap_or("")
-            .lines()
-            .map(str::trim);
-        let code = lines.filter(|line| !line.starts_with('#') && !line.starts_with("//"));
-        for word in code.flat_map(str::split_whitespace) {
-            let closes = word.starts_with([')', ']']);
-            if closes && self.0.ends_with(',') {
+        let text = source.text.get(span.range()).unwrap_or("");
+        let mut lines = text.lines().map(str::trim);
+        while let Some(line) = lines.next() {
+            if line.is_empty() || line.starts_with('#') || line.starts_with("//") {
+                continue;
+            }
+            let closes = line.starts_with([')', ']']);
+            if (closes || line.starts_with('}')) && self.0.ends_with(',') {
                 self.0.pop();
+            }
+            if begins_entry(line) && !self.0.is_empty() && !self.0.ends_with(['{', ',']) {
+                self.write_str(",")?;
             }
             if !(closes || self.0.is_empty() || self.0.ends_with(['(', '['])) {
                 self.write_str(" ")?;
             }
-            self.write_str(word)?;
+            self.write_str(&line.split_whitespace().collect::<Vec<_>>().join(" "))?;
+            // The lines of a heredoc mean nothing once they are joined.
+            if let Some((_, marker)) = line.rsplit_once("<<")
+                && let marker = marker.trim_start_matches('-')
+                && is_identifier(marker)
+            {
+                lines.find(|line| *line == marker);
+                write!(self, " … {marker}")?;
+            }
         }
         Ok(())
     }
+}
+
+/// Whether a line is like `name = value`, which needs a comma once it follows another on its line.
+fn begins_entry(line: &str) -> bool {
+    line.split_once('=').is_some_and(|(key, rest)| {
+        let key = key.trim_end();
+        let is_quoted = key.len() > 1 && key.starts_with('"') && key.ends_with('"');
+        (is_identifier(key) || is_quoted) && !rest.starts_with(['=', '>'])
+    })
 }
 
 impl Write for Capped {

@@ -1,32 +1,63 @@
-//! Provenance: what each changing argument reads, hop by hop, back to resources and inputs.
+//! Why each change happens. It is worked out once a plan is made, and values carry none of it.
 //!
-//! It is worked out once a plan is made, and values carry none of it. A chain belongs to a resource
-//! rather than to an instance, so its cost follows the size of the configuration. The review picks
-//! the instances, and weighs which input was edited.
+//! `tracer` notes what each changing argument reads, hop by hop, for a resource as a whole. `search`
+//! then finds for each instance what differs from the apply record, or without one from Git.
 
+mod causes;
+mod changes;
+mod drafts;
+mod effects;
+mod hop_index;
 mod hops;
+mod past;
 mod relevant;
+mod search;
 mod sources;
 mod tracer;
+mod wording;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use past::Repository;
 pub use relevant::relevant_attributes;
 pub use sources::argument_names;
 
+use self::hop_index::HopIndex;
 use self::tracer::Tracer;
-use super::Inspector;
-use crate::plan::{Action, Change, Mode, Plan, Reason};
+use super::{Context, Inspector};
+use crate::plan::{Action, Causes, Change, Mode, Plan, Reason};
 use planwalk_lang::addr::Name;
-use planwalk_lang::config::{Config, InputValues};
+use planwalk_lang::state::State;
 
-/// Fills in [`Plan::causes`]. `inputs` says where each variable was set.
-pub fn explain(plan: &mut Plan, config: &Config, inspector: &Inspector, inputs: &InputValues) {
+/// Fills in [`Plan::causes`]. `stored` is the state that the plan was made from.
+pub fn explain(
+    plan: &mut Plan,
+    context: &Context,
+    inspector: &Inspector,
+    stored: &State,
+    repository: &dyn Repository,
+) {
     if plan.mode != Mode::Normal {
         return;
     }
-    let mut tracer = Tracer::new(plan, config, inspector, inputs);
+    let (traced, hops) = trace(plan, context, inspector);
+    plan.causes = traced;
+    let inputs = causes::Inputs {
+        context,
+        inspector,
+        stored,
+        repository,
+    };
+    let gathered = causes::gather(plan, &inputs, hops);
+    plan.causes.hops.extend(gathered.hops);
+    plan.causes.causes = gathered.causes.into_iter().collect();
+    plan.causes.explanations = gathered.explanations.into_iter().collect();
+    plan.causes.explained = gathered.explained;
+}
+
+fn trace(plan: &Plan, context: &Context, inspector: &Inspector) -> (Causes, HopIndex) {
+    let mut tracer = Tracer::new(plan, &context.config, inspector);
     let same_resource = |a: &Arc<Change>, b: &Arc<Change>| {
         a.address.instance.resource == b.address.instance.resource
     };
@@ -72,7 +103,7 @@ pub fn explain(plan: &mut Plan, config: &Config, inspector: &Inspector, inputs: 
             }
         }
     }
-    plan.causes = tracer.finish();
+    tracer.finish()
 }
 
 /// The attributes that call for an explanation, and whether some instance knows its new value.

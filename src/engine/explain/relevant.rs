@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sources::{block_type, called, literal_key, outputs_read, picked_name};
+use super::sources::{called, literal_key, outputs_read};
 use crate::plan::{Action, Mode, Plan, Shapes};
+use crate::record::block_type;
 use planwalk_lang::addr::{
     InstanceKey, LocalResource, ModuleInstance, Name, Reference, ResourceInstance,
 };
@@ -70,7 +71,7 @@ pub fn relevant_attributes(
                 ));
             }
             Reference::ModuleCall(call) => {
-                let picked = picked_name(&reference);
+                let picked = reference.picked_name();
                 // Each instance of one call may read all the instances of another.
                 let key = literal_key(&reference).0;
                 if !followed_calls.insert((module.clone(), call.clone(), key, picked.clone())) {

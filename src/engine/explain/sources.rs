@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::record::block_type;
 use planwalk_lang::addr::{InstanceKey, ModuleInstance, Name};
 use planwalk_lang::config::{Module, Output};
 use planwalk_lang::eval::Ref;
-use planwalk_lang::syntax::{Block, Body, StaticStep, Step, StepKind};
+use planwalk_lang::syntax::{Body, StaticStep, Step, StepKind};
 use planwalk_lang::value::Value;
 
 /// The attributes and block types that a body sets.
@@ -25,13 +26,6 @@ pub fn argument_names(body: &Body) -> impl Iterator<Item = &str> {
     attributes.chain(body.blocks.iter().map(block_type))
 }
 
-pub(super) fn block_type(block: &Block) -> &str {
-    match block.labels.first() {
-        Some(label) if &*block.name == "dynamic" => &label.text,
-        _ => &block.name,
-    }
-}
-
 /// The instance key that a reference spells out, and the steps after it.
 pub(super) fn literal_key(reference: &Ref) -> (InstanceKey, &[StaticStep]) {
     let key = |key: &Value| match key.as_name() {
@@ -44,37 +38,11 @@ pub(super) fn literal_key(reference: &Ref) -> (InstanceKey, &[StaticStep]) {
     }
 }
 
-/// The attribute or output that a reference picks, even behind a splat or a computed index.
-pub(super) fn picked_name(reference: &Ref) -> Option<Name> {
-    match &reference.rest[..] {
-        [StaticStep::Attribute(name, _), ..]
-        | [StaticStep::Index(..), StaticStep::Attribute(name, _), ..] => Some(name.clone()),
-        [StaticStep::Index(..), StaticStep::Index(key, _), ..] => key.as_name().cloned(),
-        [StaticStep::Index(..)] => None,
-        [] => {
-            let (first, following) = reference.computed.split_first()?;
-            match &first.kind {
-                StepKind::Splat(each) => step_name(each.first()?),
-                _ => step_name(following.first()?),
-            }
-        }
-    }
-}
-
 /// The outputs that a reference to a module call reads: the one that it picks, or else all.
 pub(super) fn outputs_read<'a>(module: &'a Module, picked: Option<&Name>) -> Vec<&'a Arc<Output>> {
     match picked {
         Some(name) => module.outputs.get(name).into_iter().collect(),
         None => module.outputs.values().collect(),
-    }
-}
-
-/// The name in `.name` or `["name"]`.
-fn step_name(step: &Step) -> Option<Name> {
-    match &step.kind {
-        StepKind::Attribute(name) => Some(name.clone()),
-        StepKind::Index(key) => key.as_literal_string().map(Name::from),
-        StepKind::Splat(_) => None,
     }
 }
 
@@ -121,7 +89,7 @@ pub(super) fn called(
 mod tests {
     use planwalk_lang::{eval, syntax};
 
-    use super::{is_indexed_by_own_key, picked_name};
+    use super::is_indexed_by_own_key;
 
     #[test]
     fn the_attribute_is_found_however_the_steps_are_spelt() {
@@ -139,7 +107,7 @@ mod tests {
         ] {
             let expr = syntax::parse_expression("main.tf", text).unwrap();
             let reference = &eval::references(&expr)[0];
-            assert_eq!(picked_name(reference).as_deref(), name, "{text}");
+            assert_eq!(reference.picked_name().as_deref(), name, "{text}");
             assert_eq!(is_indexed_by_own_key(reference), by_own_key, "{text}");
         }
     }

@@ -2,32 +2,28 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sources::{
-    block_type, called, is_indexed_by_own_key, literal_key, outputs_read, picked_name,
-};
+use super::hop_index::HopIndex;
+use super::sources::{called, is_indexed_by_own_key, literal_key, outputs_read};
 use crate::Inspector;
 use crate::plan::{Action, Causes, Hop, HopKind, Plan, Trace};
+use crate::record::{block_type, inherited_arguments};
 use planwalk_lang::addr::{
     InstanceKey, Mode, ModuleInstance, ModulePath, Name, ProviderConfig, Reference, Resource,
     ResourceInstance,
 };
-use planwalk_lang::config::{Config, InputValues, ModuleNode, Repetition};
+use planwalk_lang::config::{Config, ModuleNode, Repetition};
 use planwalk_lang::diag::Span;
 use planwalk_lang::eval::{self, Ref};
-use planwalk_lang::syntax::{Body, Expr};
+use planwalk_lang::syntax::{Body, Expr, ExprKind};
 use planwalk_lang::system::with_stack;
 use planwalk_lang::value::Value;
 
 /// A reference to every instance of a module call is followed into this many of them.
 const MAX_MODULE_INSTANCES: usize = 64;
 
-/// Besides the `default_*` ones, the arguments of a provider that flow into its resources.
-const INHERITED_ARGUMENTS: [&str; 3] = ["region", "project", "zone"];
-
 pub(super) struct Tracer<'a> {
     config: &'a Config,
     inspector: &'a Inspector,
-    inputs: &'a InputValues,
     deferred: FxHashSet<&'a Resource>,
     /// The modules that the state has any resource in.
     stored_modules: FxHashSet<ModulePath>,
@@ -57,12 +53,7 @@ impl<'a> Place<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub(crate) fn new(
-        plan: &'a Plan,
-        config: &'a Config,
-        inspector: &'a Inspector,
-        inputs: &'a InputValues,
-    ) -> Self {
+    pub(crate) fn new(plan: &'a Plan, config: &'a Config, inspector: &'a Inspector) -> Self {
         let reads = plan
             .changes
             .iter()
@@ -76,7 +67,6 @@ impl<'a> Tracer<'a> {
         Self {
             config,
             inspector,
-            inputs,
             deferred: reads
                 .map(|change| &change.address.instance.resource)
                 .collect(),
@@ -90,8 +80,9 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub(crate) fn finish(self) -> Causes {
-        self.causes
+    pub(crate) fn finish(self) -> (Causes, HopIndex) {
+        let index = HopIndex::new(self.known, self.causes.hops.len());
+        (self.causes, index)
     }
 
     /// With a provider, an attribute that the block does not set is traced too.
@@ -232,12 +223,9 @@ impl<'a> Tracer<'a> {
     /// The provider's argument that an attribute takes its name from, as `tags_all` from `default_tags`.
     fn inherited(&mut self, provider: &ProviderConfig, attribute: &str) -> Option<usize> {
         let block = self.config.provider_configs.get(provider)?.as_ref()?;
-        let name = super::argument_names(&block.body).find(|name| {
-            match name.strip_prefix("default_") {
-                Some(stem) => attribute.split('_').any(|part| part == stem),
-                None => *name == attribute && INHERITED_ARGUMENTS.contains(name),
-            }
-        })?;
+        let inherited = inherited_arguments(attribute);
+        let name = super::argument_names(&block.body)
+            .find(|name| inherited.iter().any(|it| it == name))?;
         let module = provider.module.unkeyed();
         let subject = format!("provider {}: {name}", block.addr);
         self.once(&module, subject.clone(), |this| {
@@ -300,9 +288,7 @@ impl<'a> Tracer<'a> {
             .filter(|block| block_type(block) == name)
             .cloned()
             .collect();
-        let hop = hop
-            .at(blocks.first()?.header_span)
-            .quoting(blocks.iter().map(|block| block.body.span));
+        let hop = hop.at(blocks.first()?.header_span);
         let references = eval::body_references(&Body::new(Vec::new(), blocks, body.span));
         Some(Hop {
             from: self.read_all(&references, place),
@@ -312,9 +298,35 @@ impl<'a> Tracer<'a> {
 
     fn defined(&mut self, hop: Hop, expr: &Expr, place: Place) -> Hop {
         Hop {
-            from: self.read_all(&eval::references(expr), place),
+            from: self.read_all(&self.taken_references(expr, place), place),
             ..hop.at(expr.span).quoting([expr.span])
         }
+    }
+
+    /// The references in an expression, but for those in a branch that no instance takes.
+    fn taken_references(&self, expr: &Expr, place: Place) -> Vec<Ref> {
+        let mut references = eval::references(expr);
+        let Some(scope) = self.inspector.scope(place.module) else {
+            return references;
+        };
+        let mut pending = vec![expr];
+        while let Some(expr) = pending.pop() {
+            pending.extend(expr.children());
+            if let ExprKind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } = expr.kind()
+                && let Some(choice) = eval::evaluate_part(condition, &*scope, []).as_bool()
+            {
+                let untaken = if choice { otherwise } else { then };
+                // All that is in a JSON string may have the span of the whole string.
+                if !untaken.span.contains(condition.span) {
+                    references.retain(|reference| !untaken.span.contains(reference.span));
+                }
+            }
+        }
+        references
     }
 
     fn read_all(&mut self, references: &[Ref], place: Place) -> Vec<usize> {
@@ -381,24 +393,27 @@ impl<'a> Tracer<'a> {
                     key: module.steps().last().map(|step| &step.key),
                 };
                 self.defined(
-                    Hop::new(HopKind::Variable, &subject),
+                    Hop::new(HopKind::Variable, format!("{}: {name}", module.path())),
                     &argument.value,
                     place,
                 )
             }
-            (None, _) if let Some(input) = self.inputs.get(name) => {
+            (None, _) if let Some(input) = self.inspector.input(name) => {
                 match input.span.filter(|span| !span.file_name().starts_with('<')) {
                     Some(span) => Hop::new(HopKind::Input, &subject).at(span),
                     None => Hop::new(HopKind::Input, &subject).at(declared.span),
                 }
             }
-            _ => Hop::new(HopKind::Variable, &subject).at(declared.span),
+            (None, _) => Hop::new(HopKind::Variable, &subject).at(declared.span),
+            _ => {
+                Hop::new(HopKind::Variable, format!("{}: {name}", module.path())).at(declared.span)
+            }
         };
         Some(hop.holding(self.value(module, &subject, declared.span)))
     }
 
     fn outputs(&mut self, place: Place, call: &Name, reference: &Ref) -> Vec<usize> {
-        let picked = picked_name(reference);
+        let picked = reference.picked_name();
         let mut hops = Vec::new();
         let instances = called(place.module, call, reference, || match place.key {
             Some(key) if is_indexed_by_own_key(reference) => vec![key.clone()],
@@ -426,7 +441,7 @@ impl<'a> Tracer<'a> {
 
     fn resource(&mut self, resource: Resource, reference: &Ref) -> Option<usize> {
         let (key, _) = literal_key(reference);
-        let attribute = picked_name(reference);
+        let attribute = reference.picked_name();
         let name = format!(
             "{}{key}.{}",
             resource.local,

@@ -3,12 +3,93 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use planwalk_lang::addr::Resource;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Causes {
     pub hops: Vec<Hop>,
     pub traces: Vec<Trace>,
     /// By resource, the arguments that are written but null, which leaves them to the provider.
     pub unset: BTreeMap<String, Vec<String>>,
+    pub causes: Vec<Cause>,
+    pub explanations: Vec<Explanation>,
+    /// By instance, an index into `explanations`. Instances with the same causes share one.
+    pub explained: BTreeMap<String, usize>,
+}
+
+impl Causes {
+    pub(crate) fn is_unset(&self, resource: &Resource, argument: &str) -> bool {
+        let unset = self.unset.get(&resource.to_string());
+        unset.is_some_and(|names| names.iter().any(|name| name == argument))
+    }
+}
+
+/// One difference between what objects were made from and what there is now. It never holds a secret.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cause {
+    pub kind: CauseKind,
+    /// What differs, such as `azs` or `provider aws`. It is empty if `difference` says it all.
+    pub subject: String,
+    /// How it differs, such as `removed "b"` or `6.45 → 6.46`.
+    pub difference: String,
+    pub location: Option<Location>,
+    /// For an edit, the source on one line. Only Git has the old one.
+    pub old_text: Option<String>,
+    pub new_text: Option<String>,
+    /// There is no record, and it differs from the last commit.
+    pub is_uncommitted: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum CauseKind {
+    #[default]
+    Edit,
+    Variable,
+    File,
+    /// An output of another state.
+    Output,
+    Data,
+    Provider,
+    Module,
+    /// A function that gives another result for the same arguments.
+    Function,
+    /// An object that is read has changed outside.
+    Drift,
+    /// An earlier apply did only a part.
+    Unfinished,
+    /// Nothing differs.
+    Unchanged,
+    /// There is no record, so all that is known is that the change reads it.
+    Read,
+}
+
+/// All the causes of a change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Explanation {
+    /// Whether the record says what the object was made from.
+    pub is_recorded: bool,
+    pub causes: Vec<CauseOf>,
+    pub follows: Vec<Follows>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CauseOf {
+    /// It is empty for the change as a whole.
+    pub attribute: String,
+    /// An index into [`Causes::causes`].
+    pub cause: usize,
+    /// The hops between the cause and the attribute, nearest to the cause first.
+    pub via: Vec<usize>,
+}
+
+/// An attribute reads what another change of the plan changes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Follows {
+    pub attribute: String,
+    pub address: String,
+    /// The attribute of that change that is read.
+    pub read: Option<String>,
+    pub via: Vec<usize>,
 }
 
 /// Where the chain of causes for one argument starts. A resource's instances share it.
@@ -57,7 +138,7 @@ pub enum HopKind {
     Provider,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub file: Arc<str>,
     pub line: usize,

@@ -8,7 +8,9 @@ mod notes;
 mod shapes;
 mod steps;
 
-pub use causes::{Causes, Hop, HopKind, Location, Trace};
+pub use causes::{
+    Cause, CauseKind, CauseOf, Causes, Explanation, Follows, Hop, HopKind, Location, Trace,
+};
 pub use change::{Action, Change, Import, OutputChange, Reason};
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan, StateMove};

@@ -10,7 +10,7 @@ use super::{
 use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
 use planwalk_lang::config::Snapshot;
 use planwalk_lang::diag::{Code, Diagnostic};
-use planwalk_lang::state::{CheckResult, State};
+use planwalk_lang::state::{ApplyRecord, CheckResult, State};
 use planwalk_lang::value::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,6 +67,10 @@ pub struct Plan {
     pub origin: Origin,
     /// Empty until [`explain`](crate::explain::explain) has run.
     pub causes: Causes,
+    /// What the apply is to record, once [`prepare`](crate::record::prepare) has run.
+    pub record: Option<Arc<ApplyRecord>>,
+    /// The commit that was checked out.
+    pub commit: Option<String>,
     /// For the types of the objects that change or have drifted. Older saved plans have none.
     pub shapes: Shapes,
     pub notes: Notes,
@@ -111,6 +115,13 @@ impl Plan {
             .changes
             .binary_search_by(|change| change.address.cmp(address));
         index.ok().map(|index| &self.changes[index])
+    }
+
+    pub(crate) fn drift_of(&self, address: &addr::Object) -> Option<&Arc<Change>> {
+        let index = self
+            .drift
+            .binary_search_by(|drift| drift.address.cmp(address));
+        index.ok().map(|index| &self.drift[index])
     }
 
     /// The value that the plan has for an output of the root module or of any other.

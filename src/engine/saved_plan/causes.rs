@@ -16,6 +16,109 @@ pub(super) struct Causes {
     /// Early plans of version 1 lack it.
     #[serde(default)]
     unset: BTreeMap<String, Vec<String>>,
+    /// Plans that were made before there was an apply record lack these three.
+    #[serde(default)]
+    causes: Vec<Cause>,
+    #[serde(default)]
+    explanations: Vec<Explanation>,
+    #[serde(default)]
+    explained: BTreeMap<String, usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cause {
+    kind: CauseKind,
+    subject: String,
+    difference: String,
+    location: Option<Location>,
+    old_text: Option<String>,
+    new_text: Option<String>,
+    is_uncommitted: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Explanation {
+    is_recorded: bool,
+    /// The attribute, the cause and the hops between them.
+    causes: Vec<(String, usize, Vec<usize>)>,
+    /// The attribute, the other change, what is read of it and the hops between them.
+    follows: Vec<(String, String, Option<String>, Vec<usize>)>,
+}
+
+stored_enum!(CauseKind for plan::CauseKind {
+    Edit, Variable, File, Output, Data, Provider, Module, Function, Drift, Unfinished, Unchanged, Read,
+});
+
+impl Cause {
+    fn new(cause: plan::Cause) -> Self {
+        Self {
+            kind: cause.kind.into(),
+            subject: cause.subject,
+            difference: cause.difference,
+            location: cause.location.map(Location::new),
+            old_text: cause.old_text,
+            new_text: cause.new_text,
+            is_uncommitted: cause.is_uncommitted,
+        }
+    }
+
+    fn read(self) -> plan::Cause {
+        plan::Cause {
+            kind: self.kind.into(),
+            subject: self.subject,
+            difference: self.difference,
+            location: self.location.map(Location::read),
+            old_text: self.old_text,
+            new_text: self.new_text,
+            is_uncommitted: self.is_uncommitted,
+        }
+    }
+}
+
+impl Explanation {
+    fn new(explanation: plan::Explanation) -> Self {
+        let (causes, follows) = (
+            explanation.causes.into_iter(),
+            explanation.follows.into_iter(),
+        );
+        Self {
+            is_recorded: explanation.is_recorded,
+            causes: causes.map(|it| (it.attribute, it.cause, it.via)).collect(),
+            follows: follows
+                .map(|it| (it.attribute, it.address, it.read, it.via))
+                .collect(),
+        }
+    }
+
+    fn read(self) -> plan::Explanation {
+        let cause = |(attribute, cause, via)| plan::CauseOf {
+            attribute,
+            cause,
+            via,
+        };
+        let follows = |(attribute, address, read, via)| plan::Follows {
+            attribute,
+            address,
+            read,
+            via,
+        };
+        plan::Explanation {
+            is_recorded: self.is_recorded,
+            causes: self.causes.into_iter().map(cause).collect(),
+            follows: self.follows.into_iter().map(follows).collect(),
+        }
+    }
+}
+
+impl Location {
+    fn new(plan::Location { file, line }: plan::Location) -> Self {
+        Self { file, line }
+    }
+
+    fn read(self) -> plan::Location {
+        let Self { file, line } = self;
+        plan::Location { file, line }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,9 +163,7 @@ impl Causes {
             attribute: hop.attribute,
             expression: hop.expression,
             value: hop.value,
-            location: hop
-                .location
-                .map(|plan::Location { file, line }| Location { file, line }),
+            location: hop.location.map(Location::new),
             known: hop.known,
             from: hop.from,
         };
@@ -79,6 +180,13 @@ impl Causes {
             hops: causes.hops.into_iter().map(hop).collect(),
             traces: causes.traces.into_iter().map(trace).collect(),
             unset: causes.unset,
+            causes: causes.causes.into_iter().map(Cause::new).collect(),
+            explanations: causes
+                .explanations
+                .into_iter()
+                .map(Explanation::new)
+                .collect(),
+            explained: causes.explained,
         }
     }
 
@@ -95,9 +203,7 @@ impl Causes {
             attribute: hop.attribute,
             expression: hop.expression,
             value: hop.value,
-            location: hop
-                .location
-                .map(|Location { file, line }| plan::Location { file, line }),
+            location: hop.location.map(Location::read),
             known: hop.known,
             from: hop.from,
         };
@@ -114,6 +220,13 @@ impl Causes {
             hops: self.hops.into_iter().map(hop).collect(),
             traces: self.traces.into_iter().map(trace).collect(),
             unset: self.unset,
+            causes: self.causes.into_iter().map(Cause::read).collect(),
+            explanations: self
+                .explanations
+                .into_iter()
+                .map(Explanation::read)
+                .collect(),
+            explained: self.explained,
         })
     }
 }

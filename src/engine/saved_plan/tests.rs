@@ -37,6 +37,22 @@ const CHILD: &str = r#"variable "generation" {}
     }
     output "id" { value = terraform_data.first[0].id }"#;
 
+struct NoRepository;
+
+impl explain::Repository for NoRepository {
+    fn changed_since(
+        &self,
+        _: &str,
+        _: &[std::path::PathBuf],
+    ) -> std::collections::BTreeSet<std::path::PathBuf> {
+        Default::default()
+    }
+
+    fn read(&self, _: &str, _: &std::path::Path) -> Option<Vec<u8>> {
+        None
+    }
+}
+
 /// A plan with modules, replacements, secrets, causes and objects that are left out.
 fn rich_plan() -> (TestProject, Plan) {
     let mut project = TestProject::with_files(&[("main.tf", &root(1)), ("m/main.tf", CHILD)]);
@@ -49,9 +65,10 @@ fn rich_plan() -> (TestProject, Plan) {
     let mut plan = outcome.plan.unwrap();
     explain::explain(
         &mut plan,
-        &project.context.config,
+        &project.context,
         &outcome.inspector.unwrap(),
-        &Default::default(),
+        &project.state,
+        &NoRepository,
     );
     (project, plan)
 }

@@ -27,6 +27,11 @@ fn stem<'a>(name: &'a str, endings: &Endings) -> Option<&'a str> {
     endings.find_map(|ending| name.strip_suffix(ending))
 }
 
+/// Whether a file of this name is configuration. Editors make hidden ones.
+pub fn is_configuration(name: &str) -> bool {
+    !name.starts_with('.') && stem(name, &CONFIGURATION).is_some()
+}
+
 /// Whether only OpenTofu reads a configuration file of this name.
 pub(super) fn is_for_opentofu(name: &str) -> bool {
     CONFIGURATION.iter().any(|(_, tofu)| name.ends_with(tofu))

@@ -53,6 +53,23 @@ impl Ref {
         }
     }
 
+    /// The attribute or output that a reference picks, even behind a splat or a computed index.
+    pub fn picked_name(&self) -> Option<Name> {
+        match &self.rest[..] {
+            [StaticStep::Attribute(name, _), ..]
+            | [StaticStep::Index(..), StaticStep::Attribute(name, _), ..] => Some(name.clone()),
+            [StaticStep::Index(..), StaticStep::Index(key, _), ..] => key.as_name().cloned(),
+            [StaticStep::Index(..)] => None,
+            [] => {
+                let (first, following) = self.computed.split_first()?;
+                match &first.kind {
+                    StepKind::Splat(each) => step_name(each.first()?),
+                    _ => step_name(following.first()?),
+                }
+            }
+        }
+    }
+
     fn from_parts(
         root: &Name,
         root_span: Span,
@@ -74,6 +91,15 @@ impl Ref {
             computed: Vec::new(),
             span,
         })
+    }
+}
+
+/// The name in `.name` or `["name"]`.
+fn step_name(step: &Step) -> Option<Name> {
+    match &step.kind {
+        StepKind::Attribute(name) => Some(name.clone()),
+        StepKind::Index(key) => key.as_literal_string().map(Name::from),
+        StepKind::Splat(_) => None,
     }
 }
 

@@ -214,6 +214,13 @@ pub struct Call {
     pub expand_final: bool,
 }
 
+impl Call {
+    /// The name without the optional `core::`.
+    pub fn core_name(&self) -> &str {
+        self.name.strip_prefix("core::").unwrap_or(&self.name)
+    }
+}
+
 #[derive(Debug)]
 pub struct ForExpr {
     pub key_name: Option<Arc<str>>,

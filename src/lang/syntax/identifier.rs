@@ -1,7 +1,7 @@
 //! What may be written as a bare name.
 
 /// Whether `text` can be written as a bare name.
-pub(crate) fn is_identifier(text: &str) -> bool {
+pub fn is_identifier(text: &str) -> bool {
     let mut chars = text.chars();
     chars.next().is_some_and(is_identifier_start) && chars.all(is_identifier_continue)
 }

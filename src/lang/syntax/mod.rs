@@ -28,7 +28,7 @@ pub use view::StaticStep;
 pub(crate) use view::StaticTraversal;
 
 pub use cache::ParseCache;
-pub(crate) use identifier::is_identifier;
+pub use identifier::is_identifier;
 pub(crate) use parse::parse_template;
 pub use parse::{is_unfinished, parse_expression, parse_file};
 

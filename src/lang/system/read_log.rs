@@ -31,7 +31,9 @@ pub struct ReadLog {
 pub enum ReadBy {
     /// Whatever loads the configuration and its settings, before the walk.
     Loader,
-    /// A function or a data source.
+    /// `terraform_remote_state`.
+    RemoteState,
+    /// A function.
     Walk,
     /// A function that was given a secret, so the path may not be shown.
     WalkWithSecret,
@@ -284,7 +286,7 @@ impl ReadLog {
         self.reads.lock().files.keys().cloned().collect()
     }
 
-    /// What walks have read, but for the files that secrets name.
+    /// What functions have read, but for the files that secrets name.
     pub fn answers(&self) -> Vec<FileAnswer> {
         let reads = self.reads.lock();
         let mut answers = Vec::new();

@@ -27,7 +27,7 @@ pub fn read_remote_state(
     let store = settings.open(environment)?.store(workspace)?;
     if let Some(file) = store.file() {
         let path = environment.path(file);
-        environment.reads().note_file(&path, ReadBy::Walk);
+        environment.reads().note_file(&path, ReadBy::RemoteState);
     }
     session::decode_stored(&*store, store.read()?.as_deref())
 }

@@ -1,5 +1,6 @@
 //! Chains of causes, and the secrets that they must not give away.
 
+use super::headings;
 use crate::support::Sandbox;
 
 /// Applies `config`, then saves a plan of it with one piece of its text replaced.
@@ -22,13 +23,17 @@ fn an_edited_local_is_found_among_the_variables_that_are_read() {
         resource "terraform_data" "a" { input = local.name }
     "#;
     let sandbox = edited(config, "release-1", "release-2");
-    sandbox
-        .ok("show tfplan")
-        .stdout_has("local.image (inferred)");
-    sandbox
-        .ok("why tfplan terraform_data.a.input")
-        .stdout_has("local.image = \"release-2\"  main.tf:4")
-        .stdout_has("probably edited here");
+    assert_eq!(
+        headings(&sandbox.ok("show tfplan")),
+        ["main.tf:4  local.image edited"]
+    );
+    sandbox.ok("why tfplan terraform_data.a.input").stdout_has(
+        r#"Why
+           local.image edited  main.tf:4
+             is now "release-2"
+           └ local.name = "${var.prefix}-${local.image}"  main.tf:5
+             └ input = local.name  main.tf:7"#,
+    );
 }
 
 #[test]
@@ -40,9 +45,77 @@ fn an_edited_literal_blames_no_variable() {
     let sandbox = Sandbox::with_config(config);
     sandbox.ok("apply -auto-approve -var prefix=shop");
     sandbox.write("main.tf", config.replace("-old", "-new"));
+    let plan = sandbox.ok("plan -var prefix=shop").never_says("also");
+    assert_eq!(
+        headings(&plan),
+        ["main.tf:3  terraform_data.a: input edited"]
+    );
+}
+
+#[test]
+fn a_function_that_differs_on_every_run_is_a_cause() {
+    let config = r#"resource "terraform_data" "a" { input = timestamp() }"#;
+    let sandbox = edited(config, "input", "input");
+    assert_eq!(
+        headings(&sandbox.ok("show tfplan")),
+        ["timestamp() differs on every run"]
+    );
+}
+
+#[test]
+fn a_key_that_leaves_a_module_call_is_traced_to_its_variable() {
+    let sandbox = Sandbox::with_config(
+        r#"
+        variable "services" { default = { api = 80, web = 81 } }
+        module "service" {
+          source   = "./service"
+          for_each = var.services
+          port     = each.value
+        }"#,
+    );
+    let module = "variable \"port\" {}\nresource \"terraform_data\" \"a\" { input = var.port }";
     sandbox
-        .ok("plan -var prefix=shop")
-        .stdout_has("Configuration edited (inferred)");
+        .write("service/main.tf", module)
+        .ok("apply -auto-approve");
+    sandbox.write("terraform.tfvars", "services = {\n  api = 90\n}");
+    assert_eq!(
+        headings(&sandbox.ok("plan -out=tfplan").never_says("also")),
+        [
+            "terraform.tfvars:1  services.web: removed (was the default)",
+            "terraform.tfvars:2  services.api: 80 → 90 (was the default)",
+        ]
+    );
+    (sandbox.ok(r#"why tfplan 'module.service["api"].terraform_data.a'"#))
+        .stdout_has("module.service: port = each.value  main.tf:6");
+}
+
+#[test]
+fn a_variable_that_changes_without_effect_is_no_cause() {
+    let sandbox = Sandbox::with_config(
+        r#"
+        variable "size" { default = 2 }
+        variable "name" { default = "a" }
+        resource "terraform_data" "a" { input = "${var.size > 1 ? "many" : "one"}-${var.name}" }"#,
+    );
+    sandbox.ok("apply -auto-approve");
+    let plan = sandbox
+        .ok("plan -var size=3 -var name=b")
+        .never_says("size");
+    assert_eq!(headings(&plan), ["-var name: a → b (was the default)"]);
+}
+
+#[test]
+fn a_new_object_is_not_blamed_on_what_it_reads() {
+    let config = r#"resource "terraform_data" "a" { triggers_replace = 1 }"#;
+    let added = "2 }\nresource \"terraform_data\" \"b\" { input = terraform_data.a.id }";
+    let sandbox = edited(config, "1 }", added);
+    assert_eq!(
+        headings(&sandbox.ok("show tfplan")),
+        [
+            "main.tf:1  terraform_data.a: triggers_replace edited",
+            "New in the configuration"
+        ]
+    );
 }
 
 #[test]

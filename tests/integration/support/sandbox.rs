@@ -83,6 +83,10 @@ impl Sandbox {
         self
     }
 
+    pub fn unset_env(&mut self, name: &str) {
+        self.environment.remove(OsStr::new(name));
+    }
+
     /// All the variables that commands get, for those that start the binary in another way.
     pub fn environment(&self) -> &BTreeMap<OsString, OsString> {
         &self.environment

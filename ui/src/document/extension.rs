@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Destination, Json, Shapes, is_false};
+use super::{Cause, Change, Destination, Explanation, Json, Shapes, is_false};
 
 pub const EXTENSION_VERSION: u32 = 1;
 
@@ -36,6 +36,13 @@ pub struct PlanExtension {
     pub hops: Vec<Hop>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub traces: Vec<Trace>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<Cause>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub explanations: Vec<Explanation>,
+    /// By instance, an index into `explanations`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub explained: BTreeMap<String, usize>,
     /// By resource, the arguments that are written but null, which leaves them to the provider.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unset: BTreeMap<String, Vec<String>>,

@@ -2,6 +2,7 @@
 //!
 //! They hold secrets in clear. Only [`crate::review`] may turn their values into text for people.
 
+mod causes;
 mod check;
 mod destination;
 mod diagnostic;
@@ -11,6 +12,7 @@ mod plan;
 mod shapes;
 mod state;
 
+pub use causes::{Cause, CauseKind, CauseOf, Explanation, Follows};
 pub(crate) use check::Check;
 pub use destination::{Destination, ProviderScope};
 pub use diagnostic::{

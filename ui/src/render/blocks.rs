@@ -51,7 +51,9 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
                 (Effect::Destroy, None) => (Some(at), 0),
                 _ => (None, entry.fingerprint),
             };
-            let place = *known.entry((key, entry.loses_data)).or_insert(blocks.len());
+            let place = *known
+                .entry((key, entry.loses_data, &entry.cause.others))
+                .or_insert(blocks.len());
             if let Some(block) = blocks.get_mut(place) {
                 block.members.push(id);
                 continue;
@@ -84,15 +86,12 @@ impl Block {
 
     /// The cause, if the members share one.
     pub(crate) fn because(&self, review: &Review) -> Option<Styled> {
-        let parent = |id: &EntryId| review.entries[*id].cause.parent;
-        let is_shared = self
-            .members
-            .iter()
-            .all(|id| parent(id) == parent(&self.first()));
-        if !is_shared {
-            return None;
+        let cause = |id: &EntryId| &review.entries[*id].cause;
+        let mut causes = self.members.iter().map(cause);
+        if causes.all(|it| it.reads_like(cause(&self.first()))) {
+            return review.because(self.first());
         }
-        review.because(self.first())
+        review.because_of_roots(self.first())
     }
 
     /// What happens, and why.

@@ -45,9 +45,12 @@ pub fn text(review: &Review, options: TextOptions) -> String {
                 .and(Role::Text, "  ")
                 .then(&section.counts.spaced()),
         );
-        if let Some((value, location)) = section.root.and_then(|root| review.root_value(root)) {
-            let place = location.map_or(String::new(), |location| format!("  {location}"));
-            page.line(2, &value.and(Role::Source, place));
+        for line in section
+            .root
+            .iter()
+            .flat_map(|root| review.root_details(*root, false))
+        {
+            page.line(2, &line.text);
         }
         page.blank();
         let mut models = FxHashMap::default();
@@ -303,8 +306,7 @@ fn write_block(
     for line in blocks::distinctions(review, &block.members) {
         page.say(6, Role::Strong, line);
     }
-    if entry.cause.parent.is_some()
-        && entry.effect != Effect::Create
+    if (entry.cause.follows.is_some() || !entry.cause.others.is_empty())
         && let Some(because) = block.because(review)
     {
         page.line(6, &because);

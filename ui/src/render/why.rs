@@ -36,18 +36,7 @@ pub fn text(review: &Review, id: EntryId, attribute: Option<&str>, colour: bool)
                 .filter(|row| attribute.is_none_or(|name| row.attribute == name)),
         );
     }
-    let mut why = review.why(id, attribute);
-    if attribute.is_none()
-        && entry
-            .notable()
-            .any(|attribute| attribute.forces_replacement)
-    {
-        let others = entry
-            .notable()
-            .filter(|attribute| !attribute.forces_replacement);
-        why.extend(others.flat_map(|attribute| review.why(id, Some(&attribute.name))));
-    }
-    section(&mut page, "Why", &why);
+    section(&mut page, "Why", &review.why(id, attribute));
     section(&mut page, "Affects", &review.affects(id, MAX_AFFECTED));
     page.text
 }

@@ -98,7 +98,10 @@ impl Review {
             "replace_by_request" => "asked for with -replace",
             "replace_by_triggers" => "replace_triggered_by fired",
             "delete_because_no_resource_config" => "its block is gone from the configuration",
-            "delete_because_no_module" => "its module is gone from the configuration",
+            "delete_because_no_module" => {
+                let module = &resource.module_address;
+                return Some(format!("the configuration no longer gives {module}"));
+            }
             "delete_because_wrong_repetition" => "count or for_each was added or taken away",
             "delete_because_count_index" => {
                 return Some(format!("index {key} is past the end of count"));

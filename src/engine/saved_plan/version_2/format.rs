@@ -65,6 +65,11 @@ pub(crate) struct Body {
     pub sources: Sources,
     pub origin: Origin,
     pub causes: Causes,
+    /// JSON, as in a state. Without it, the apply leaves no record.
+    #[serde(default)]
+    pub record: Option<String>,
+    #[serde(default)]
+    pub commit: Option<String>,
     /// Without these, the text of the plan infers them from the values.
     #[serde(default)]
     pub shapes: Shapes,

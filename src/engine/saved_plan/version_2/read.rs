@@ -90,6 +90,12 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         sources: Arc::new(reader.sources(body.sources)?),
         origin: origin(body.origin),
         causes: body.causes.read()?,
+        record: (body
+            .record
+            .as_deref()
+            .and_then(state::ApplyRecord::from_json))
+        .map(Arc::new),
+        commit: body.commit,
         shapes: body.shapes.read(),
         notes: body.notes.read(),
     })

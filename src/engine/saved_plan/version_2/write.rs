@@ -78,6 +78,8 @@ impl Writer {
             sources,
             origin,
             causes,
+            record,
+            commit,
             shapes,
             notes,
         } = plan;
@@ -122,6 +124,8 @@ impl Writer {
             sources: self.sources(sources),
             origin: stored_origin(origin),
             causes: Causes::new(causes.clone()),
+            record: record.as_ref().map(|record| record.to_json()),
+            commit: commit.clone(),
             shapes: Shapes::new(shapes.clone()),
             notes: Notes::new(notes.clone()),
             order: self.order(steps),

@@ -65,6 +65,13 @@ static FUNCTIONS: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
         .collect()
 });
 
+/// Whether a built-in function looks at the disk.
+pub fn reads_files(name: &str) -> bool {
+    FUNCTIONS
+        .get(name)
+        .is_some_and(|function| function.reads_files)
+}
+
 /// The built-in function called `name` or `core::name`.
 ///
 /// `try`, `can` and `convert` are listed for their signatures, but take expressions rather than

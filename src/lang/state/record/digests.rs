@@ -72,11 +72,26 @@ impl Key {
     }
 }
 
+impl Digest {
+    pub fn to_bytes(self) -> [u8; 4] {
+        self.0.to_be_bytes()
+    }
+}
+
 impl Digests {
     const LAST: Digest = Digest((1 << 24) - 1);
 
     pub fn insert(&mut self, key: Key, shape: Shape, digest: Digest) {
         self.0.insert(key.entry(shape, digest));
+    }
+
+    /// Adds an entry that says nothing but its name.
+    pub fn mark(&mut self, key: Key) {
+        self.insert(key, Shape::Whole, Digest(0));
+    }
+
+    pub fn remove(&mut self, key: Key, shape: Shape, digest: Digest) {
+        self.0.remove(&key.entry(shape, digest));
     }
 
     pub fn holds(&self, key: Key, shape: Shape, digest: Digest) -> bool {
@@ -95,10 +110,6 @@ impl Digests {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
-    }
-
-    pub fn extend(&mut self, other: &Digests) {
-        self.0.extend(&other.0);
     }
 
     /// The entries that only one of the two has. Doing it again with `other` gives these back.

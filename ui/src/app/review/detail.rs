@@ -228,14 +228,9 @@ impl ReviewScreen {
                 writer.paragraph(list, &Styled::plain(text));
             }
             Kind::Group(_, root) => {
-                if let Some((value, location)) = root.and_then(|root| review.root_value(root)) {
-                    let line = WhyLine {
-                        text: value,
-                        location: location.cloned(),
-                        ..WhyLine::default()
-                    };
-                    writer.chain(list, &[line]);
-                    writer.paragraph(list, &Styled::new(Role::Dim, "The old configuration is not stored, so this is the likeliest edit and not a certain one."));
+                let details = root.map_or(Vec::new(), |root| review.root_details(root, true));
+                if !details.is_empty() {
+                    writer.chain(list, &details);
                     list.push_text([Line::default()]);
                 }
                 writer.paragraph(list, &outline.nodes[node].counts.worded());
@@ -275,7 +270,7 @@ fn shared_cause(review: &Review, members: &[EntryId]) -> Styled {
     }
     let sentence = review.because(first);
     sentence
-        .filter(|_| causes().all(|cause| cause.parent == entry.cause.parent))
+        .filter(|_| causes().all(|cause| cause.reads_like(&entry.cause)))
         .unwrap_or_else(|| review.root_label(entry.cause.root))
 }
 

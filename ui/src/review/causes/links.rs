@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Link, upstream};
+use super::{Evidence, Link, upstream};
 use crate::address;
 use crate::document::{Hop, HopKind};
 use crate::effect::Effect;
@@ -42,7 +42,12 @@ impl<'a> Finder<'a> {
             .hops
             .iter()
             .any(|hop| hop.kind == HopKind::Resource);
-        if !reads_resources && !review.foreign {
+        let follows = review
+            .extension
+            .explanations
+            .iter()
+            .any(|it| !it.follows.is_empty());
+        if !reads_resources && !follows && !review.foreign {
             return this;
         }
         for id in review.planned() {
@@ -95,6 +100,27 @@ impl<'a> Finder<'a> {
                 );
             }
         }
+        if let Some(explanation) = review.explanation(id) {
+            for follows in &explanation.follows {
+                let sources = self.sources.get(&*follows.address).into_iter().flatten();
+                let mut sources = sources.filter(|it| review.address(**it) == follows.address);
+                links.extend(
+                    sources
+                        .next()
+                        .filter(|source| **source != id)
+                        .map(|source| Link {
+                            attribute: follows.attribute.clone(),
+                            source: *source,
+                            read: follows.read.clone(),
+                            evidence: Evidence::Followed(follows.via.clone()),
+                        }),
+                );
+            }
+            // For a new object the engine says only why it is wanted, and not what it reads.
+            if review.entries[id].effect != Effect::Create {
+                return links;
+            }
+        }
         for attribute in review.entries[id].notable() {
             let before = links.len();
             if let Some(trace) = review.trace(id, &attribute.name) {
@@ -114,8 +140,7 @@ impl<'a> Finder<'a> {
     fn resource_hops(&mut self, trace: usize, unknown: bool) -> Vec<usize> {
         let hops = &self.review.extension.hops;
         let reached = self.reached.entry((trace, unknown)).or_insert_with(|| {
-            let mut reached =
-                upstream(self.review, trace, |hop| !(unknown && hops[hop].known)).hops;
+            let mut reached = upstream(self.review, trace, |hop| !(unknown && hops[hop].known));
             reached.retain(|hop| {
                 hops[*hop].kind == HopKind::Resource
                     && self.sources.contains_key(&*hops[*hop].subject)
@@ -241,6 +266,6 @@ fn link(attribute: &str, source: EntryId, read: Option<String>, hop: Option<usiz
         attribute: attribute.to_owned(),
         source,
         read,
-        hop,
+        evidence: hop.map_or(Evidence::SameValue, Evidence::Reference),
     }
 }

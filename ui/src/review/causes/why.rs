@@ -1,20 +1,21 @@
-//! The chain from a change back to its root, and what the change affects in turn, as lines.
+//! The way from each cause to a change, as lines. The cause comes first, so that a short pane
+//! still shows it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Link, origin, upstream};
-use crate::address;
-use crate::document::{Hop, HopKind, Location};
+use super::labels::{difference, source_lines, what_happens};
+use super::{Evidence, Link, reads, roots, upstream};
+use crate::document::{CauseKind, Hop, Location};
 use crate::effect::Effect;
 use crate::review::diff::{Detail, Options};
-use crate::review::{EntryId, Review, Styled};
+use crate::review::{EntryId, Review, Root, Styled};
 use crate::role::Role;
-use crate::text::{plural, shorten_between_words};
+use crate::text::shorten_between_words;
 
-/// A chain is cut off after this many changes; the last one can be asked in turn.
+/// No more changes than this are followed back. The first that is shown can be asked in turn.
 const MAX_CHANGES: usize = 12;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct WhyLine {
     pub depth: usize,
     pub text: Styled,
@@ -39,392 +40,300 @@ impl WhyLine {
 }
 
 /// `var.zones = ["a", "b"]`, or for a computed value `local.names = concat(…)`.
-pub(super) fn definition(hop: &Hop) -> Styled {
-    let text = match &hop.value {
-        Some(value) if hop.from.is_empty() => Some(value),
-        _ => hop.expression.as_ref(),
-    };
-    let subject = Styled::new(Role::Strong, &hop.subject);
-    match text {
-        Some(text) if *text == hop.subject => subject.and(Role::Dim, " is passed to the module"),
-        Some(text) => subject
+fn definition(hop: &Hop) -> WhyLine {
+    let mut text = Styled::new(Role::Strong, &hop.subject);
+    if let Some(expression) = &hop.expression {
+        text = text
             .and(Role::Dim, " = ")
-            .and(Role::Text, shorten_between_words(text, 200)),
-        None => subject,
+            .and(Role::Text, shorten_between_words(expression, 200));
+    }
+    step(text, hop.location.as_ref())
+}
+
+fn step(text: Styled, location: Option<&Location>) -> WhyLine {
+    WhyLine {
+        text,
+        location: location.cloned(),
+        ..WhyLine::default()
     }
 }
 
-struct Chain<'a> {
+/// The steps from one cause to an attribute, not yet indented.
+type Way = Vec<WhyLine>;
+
+struct Ways<'a> {
     review: &'a Review,
     /// The change that was asked about, whose diff is already on show.
     start: EntryId,
-    lines: Vec<WhyLine>,
-    visited: FxHashSet<EntryId>,
+    /// The changes that have been followed back, each with the argument that was read of it.
+    visited: FxHashSet<(EntryId, Option<&'a str>)>,
 }
 
 impl Review {
     /// Why one attribute changes, or with `None` why the change as a whole is needed.
     pub(crate) fn why(&self, id: EntryId, attribute: Option<&str>) -> Vec<WhyLine> {
-        let mut chain = Chain {
+        let entry = &self.entries[id];
+        if entry.effect == Effect::Unchanged {
+            return vec![step(
+                Styled::new(Role::Dim, "Nothing changes"),
+                self.location(id),
+            )];
+        }
+        let mut ways = Ways {
             review: self,
             start: id,
-            lines: Vec::new(),
-            visited: FxHashSet::from_iter([id]),
+            visited: FxHashSet::default(),
         };
-        match attribute.filter(|name| self.entries[id].attribute(name).is_some()) {
-            Some(name) => chain.attribute(id, name, 0),
-            None => chain.change(id, 0, usize::MAX),
-        }
-        chain.lines
+        let found = match attribute.filter(|name| entry.attribute(name).is_some()) {
+            Some(name) => ways.attribute(id, name, true),
+            None => ways.change(id),
+        };
+        as_tree(found)
     }
+}
 
-    /// The cause in one sentence, if there is more to say than the reason for the action.
-    pub(crate) fn because(&self, id: EntryId) -> Option<Styled> {
-        let cause = &self.entries[id].cause;
-        let value = self
-            .root_value(cause.root)
-            .map(|_| self.root_label(cause.root));
-        let Some(parent) = cause.parent else {
-            return value.map(|value| Styled::new(Role::Dim, "Because of ").then(&value));
-        };
-        let link = Link {
-            attribute: String::new(),
-            source: parent,
-            read: None,
-            hop: None,
-        };
-        let sentence = Styled::new(Role::Dim, "Because ")
-            .and(Role::Text, self.read_through(id, &link))
-            .and(
-                Role::Dim,
-                format!(" {}", what_happens(self.entries[parent].effect)),
-            );
-        Some(match value {
-            Some(value) => sentence
-                .and(Role::Dim, ", which follows from ")
-                .then(&value),
-            None => sentence,
-        })
-    }
-
-    /// The changes that follow from this one, at most `limit` of them, nearest first in each branch.
-    pub(crate) fn affects(&self, id: EntryId, limit: usize) -> Vec<WhyLine> {
-        let mut lines = Vec::new();
-        let mut seen = FxHashSet::from_iter([id]);
-        let mut pending: Vec<_> = self
-            .followers(id)
+/// Indents each way, and gives the steps that ways start with in common only once.
+fn as_tree(mut ways: Vec<Way>) -> Vec<WhyLine> {
+    let firsts: Vec<_> = ways.iter().map(|way| way.first().cloned()).collect();
+    ways.sort_by_cached_key(|way| {
+        firsts
             .iter()
-            .rev()
-            .map(|next| (id, *next, 0))
-            .collect();
-        while let Some((source, follower, depth)) = pending.pop() {
-            if lines.len() == limit {
-                let text = Styled::new(
-                    Role::Dim,
-                    format!("and at least {} more", pending.len() + 1),
-                );
+            .position(|first| first.as_ref() == way.first())
+    });
+    let mut lines = Vec::new();
+    let mut last: &[WhyLine] = &[];
+    for way in &ways {
+        let shared = way.iter().zip(last).take_while(|(a, b)| a == b).count();
+        let mut steps: usize = 0;
+        for (at, line) in way.iter().enumerate() {
+            steps += usize::from(!line.is_remark);
+            if at >= shared {
+                let depth = steps.saturating_sub(1);
                 lines.push(WhyLine {
-                    text,
-                    ..WhyLine::default()
+                    depth,
+                    ..line.clone()
                 });
-                break;
             }
-            if !seen.insert(follower) {
-                continue;
-            }
-            let entry = &self.entries[follower];
-            let through = entry.links.iter().find(|link| link.source == source);
-            let text = Styled::new(entry.effect.role(), self.symbol(follower)).and(
-                Role::Text,
-                format!(" {}", address::short(self.address(follower))),
-            );
-            let through = through.map(|link| link.attribute.clone());
-            lines.push(WhyLine {
-                depth,
-                text,
-                entry: Some(follower),
-                through,
-                ..WhyLine::default()
-            });
-            pending.extend(
-                self.followers(follower)
-                    .iter()
-                    .rev()
-                    .map(|next| (follower, *next, depth + 1)),
-            );
         }
-        lines
+        last = way;
     }
+    lines
 }
 
-fn what_happens(effect: Effect) -> &'static str {
-    match effect {
-        Effect::Replace => "is replaced",
-        Effect::Create => "is created",
-        Effect::Read => "is read during apply",
-        _ => "is updated",
-    }
-}
-
-impl Chain<'_> {
-    fn push(&mut self, depth: usize, text: Styled, location: Option<&Location>) -> &mut WhyLine {
-        self.lines.push_mut(WhyLine {
-            depth,
-            text,
-            location: location.cloned(),
-            ..WhyLine::default()
-        })
-    }
-
-    fn remark(&mut self, depth: usize, role: Role, text: impl AsRef<str>) {
-        self.push(depth, Styled::new(role, text), None).is_remark = true;
-    }
-
-    /// Explains the action, through at most `limit` attributes.
-    fn change(&mut self, id: EntryId, depth: usize, limit: usize) {
+impl<'a> Ways<'a> {
+    /// The ways to the action itself and to each attribute, the deciding ones first.
+    fn change(&mut self, id: EntryId) -> Vec<Way> {
         let review = self.review;
         let entry = &review.entries[id];
-        let start = self.lines.len();
-        if entry.effect != Effect::Read
-            && let Some(reason) = review.reason(id)
-        {
-            self.push(depth, Styled::plain(reason), review.location(id));
+        let reason = review.reason(id).filter(|_| entry.effect != Effect::Read);
+        let mut ways = self.attribute(id, "", false);
+        if let Some(root) = roots::stated_root(review, id).filter(|it| *it != Root::Drift) {
+            ways.insert(0, vec![step(review.root_label(root), review.location(id))]);
         }
-        if let Some((name, _)) = review.meta_trace(id) {
-            self.attribute(id, name, depth + self.lines.len() - start);
+        if let Some((name @ ("replace_triggered_by" | "depends_on"), _)) = review.meta_trace(id) {
+            ways.extend(self.attribute(id, name, false));
         }
-        let forced = entry
-            .notable()
-            .any(|attribute| attribute.forces_replacement);
-        let mut deciding: Vec<_> = entry
-            .notable()
-            .filter(|a| a.forces_replacement == forced)
-            .collect();
-        deciding.sort_by_key(|a| !entry.links.iter().any(|link| link.attribute == a.name));
-        for attribute in deciding.into_iter().take(limit) {
-            self.attribute(id, &attribute.name, depth);
+        if let (Some(reason), Some(way)) = (&reason, ways.first_mut()) {
+            way.push(step(Styled::plain(reason), review.location(id)));
         }
-        if self.lines.len() == start {
-            let label = match entry.effect {
-                Effect::Unchanged => Styled::new(Role::Dim, "Nothing changes"),
-                _ => review.root_label(entry.cause.root),
-            };
-            self.push(depth, label, review.location(id));
-        }
-    }
-
-    fn attribute(&mut self, id: EntryId, name: &str, depth: usize) {
-        let review = self.review;
-        let entry = &review.entries[id];
-        let attribute = entry.attribute(name);
-        let trace = review.trace(id, name);
-        let subject = Styled::new(Role::Strong, name);
-        if entry.effect == Effect::Drift || attribute.is_some_and(|attribute| attribute.drifted) {
-            self.push(
-                depth,
-                subject.and(Role::Drift, " was changed outside"),
-                None,
-            );
-            if entry.effect != Effect::Drift {
-                let location =
-                    trace.and_then(|trace| review.extension.hops[trace].location.as_ref());
-                let text = Styled::plain("the plan sets what the configuration says");
-                self.push(depth + 1, text, location.or(review.location(id)));
-            }
-            return;
-        }
-        let links: Vec<_> = entry
+        let mut names: Vec<&str> = entry.notable().map(|it| it.name.as_str()).collect();
+        names.extend(
+            review
+                .causes_of(id)
+                .map(|(used, _)| used.attribute.as_str()),
+        );
+        let followed = entry
             .links
             .iter()
-            .filter(|link| link.attribute == name)
-            .collect();
-        let mut depth = depth;
-        if links.is_empty()
-            && let Some(values) = self.old_and_new(id, name)
-        {
-            self.push(depth, values, None);
-            depth += 1;
-        }
-        let Some(trace) = trace else {
-            let words = match attribute {
-                _ if !links.is_empty() => " changes",
-                Some(attribute) if attribute.minor => " is decided by the provider",
-                _ if review.foreign => " changes, and this document does not say from where",
-                _ => " changes",
-            };
-            self.push(depth, subject.and(Role::Dim, words), review.location(id));
-            for link in links {
-                self.follow(id, link, depth + 1);
+            .filter(|it| matches!(it.evidence, Evidence::Followed(_)));
+        names.extend(followed.map(|link| link.attribute.as_str()));
+        let mut seen = FxHashSet::from_iter([""]);
+        names.retain(|name| entry.effect != Effect::Create && seen.insert(name));
+        names.sort_by_key(|name| !roots::is_deciding(review, id, name));
+        for name in names {
+            // What another change reads of a replaced object is new because it is replaced.
+            if id == self.start || roots::is_deciding(review, id, name) {
+                ways.extend(self.attribute(id, name, false));
             }
-            return;
-        };
-        let top = &review.extension.hops[trace];
-        if links.is_empty() {
-            return self.edit(trace, id, name, depth);
         }
-        self.push(depth, definition(top), top.location.as_ref());
-        let mut shown = Vec::new();
-        let paths = Paths::new(review, trace);
-        for link in links {
-            let path = link.hop.map_or(Vec::new(), |hop| paths.leading_to(hop));
-            let between = path
-                .get(1..path.len().saturating_sub(1))
-                .unwrap_or_default();
-            let shared = between
-                .iter()
-                .zip(&shown)
-                .take_while(|(a, b)| a == b)
-                .count();
-            self.hops(&between[shared..], depth + 1 + shared);
-            shown = between.to_vec();
-            self.follow(id, link, depth + 1 + between.len());
+        if ways.is_empty() {
+            let mut way = vec![step(
+                review.root_label(entry.cause.root),
+                review.location(id),
+            )];
+            way.extend(reason.map(|reason| step(Styled::plain(reason), None)));
+            ways.push(way);
         }
+        ways
     }
 
-    /// How another object's attribute changes, if that fits on a line.
-    fn old_and_new(&self, id: EntryId, name: &str) -> Option<Styled> {
-        if id == self.start {
-            return None;
-        }
-        let rows = self.review.diff(
-            id,
-            Options {
-                detail: Detail::Least,
-                reveal: None,
-            },
-        );
-        let row = rows
-            .iter()
-            .find(|row| row.attribute == name && !row.old.is_empty());
-        Some(row?.lines(usize::MAX, 0).swap_remove(0))
-    }
-
-    /// Adds the hops that lead to the value that was probably edited.
-    fn edit(&mut self, trace: usize, id: EntryId, name: &str, depth: usize) {
+    /// With `is_asked`, something is said even of an attribute that has no cause of its own.
+    fn attribute(&mut self, id: EntryId, name: &str, is_asked: bool) -> Vec<Way> {
         let review = self.review;
+        let entry = &review.entries[id];
         let hops = &review.extension.hops;
-        let candidates = origin::candidates(review, trace, review.entries[id].attribute(name));
-        let likely_edits = origin::likely_edits(review, &candidates, &review.provenance.scores);
-        if likely_edits.is_empty() {
-            if hops[trace].kind == HopKind::Provider {
-                let text = Styled::new(Role::Strong, name).and(
-                    Role::Dim,
-                    " is not set by any argument that could be traced",
+        let attribute = entry.attribute(name);
+        let trace = match name {
+            "" => review
+                .meta_trace(id)
+                .filter(|(name, _)| matches!(*name, "count" | "for_each"))
+                .map(|(_, hop)| hop),
+            _ => review.trace(id, name),
+        };
+        let location = trace
+            .and_then(|trace| hops[trace].location.as_ref())
+            .or(review.location(id));
+        let mut ways = Vec::new();
+        if attribute.is_some_and(|attribute| attribute.drifted || entry.effect == Effect::Drift) {
+            let mut way = vec![step(
+                Styled::new(Role::Strong, name).and(Role::Drift, " was changed outside"),
+                None,
+            )];
+            if entry.effect != Effect::Drift {
+                way.push(step(
+                    Styled::plain("the plan sets what the configuration says"),
+                    location,
+                ));
+            }
+            ways.push(way);
+        }
+        for (used, cause) in review
+            .causes_of(id)
+            .filter(|(used, _)| used.attribute == name)
+        {
+            let is_beside_the_point = matches!(cause.kind, CauseKind::Read | CauseKind::Unchanged)
+                && (!ways.is_empty() && attribute.is_some_and(|it| it.drifted)
+                    || name.is_empty() && entry.reverts_drift());
+            if !is_beside_the_point {
+                let mut way = vec![step(difference(cause), cause.location.as_ref())];
+                way.extend(source_lines(cause, 0));
+                way.extend(used.via.iter().map(|hop| definition(&hops[*hop])));
+                ways.push(way);
+            }
+        }
+        for link in entry.links.iter().filter(|link| link.attribute == name) {
+            ways.extend(self.link(id, link, trace));
+        }
+        if let Some(trace) = trace.filter(|_| ways.is_empty() && review.explanation(id).is_none()) {
+            for input in reads::inputs(review, trace) {
+                let text = Styled::plain("reads ").and(Role::Strong, &hops[input].subject);
+                let mut way = vec![step(text, hops[input].location.as_ref())];
+                way.extend(
+                    between(review, trace, input)
+                        .into_iter()
+                        .map(|hop| definition(&hops[hop])),
                 );
-                self.push(depth, text, review.location(id));
-                return;
+                ways.push(way);
             }
-            self.hops(&[trace], depth);
-            let locals = upstream(review, trace, |_| true).hops.into_iter();
-            let mut locals = locals
-                .filter(|at| hops[*at].kind == HopKind::Local)
-                .peekable();
-            if review.foreign
-                && let Some(local) = locals.peek()
-            {
-                let text = format!("{} is not described in this document", hops[*local].subject);
-                self.push(depth + 1, Styled::new(Role::Dim, text), None);
-            }
-            return;
         }
-        let mut shown = Vec::new();
-        let start = depth;
-        let mut depth = depth;
-        let paths = Paths::new(review, trace);
-        for edited in likely_edits {
-            let path = paths.leading_to(edited);
-            let shared = path.iter().take_while(|hop| shown.contains(*hop)).count();
-            self.hops(&path[shared..], start + shared);
-            depth = start + path.len() - 1;
-            let guess = match hops[edited].kind {
-                HopKind::Data => "probably reads something new",
-                _ => "probably edited here",
-            };
-            self.remark(depth, Role::Warning, guess);
-            shown.extend(path);
-        }
-        let others = candidates
-            .iter()
-            .filter(|candidate| !shown.contains(&candidate.hop));
-        let others: Vec<_> = others
-            .map(|candidate| hops[candidate.hop].subject.as_str())
-            .collect();
-        match others[..] {
-            [] => {}
-            [_] | [_, _] => self.remark(depth, Role::Dim, format!("or in {}", others.join(" or "))),
-            _ => self.remark(
-                depth,
-                Role::Dim,
-                format!(
-                    "or in {} or {}",
-                    others[0],
-                    plural(others.len() - 1, "other")
+        let is_unrecorded = review.explanation(id).is_none_or(|it| !it.recorded);
+        if let Some(attribute) =
+            attribute.filter(|it| ways.is_empty() && (is_asked || is_unrecorded && !it.minor))
+        {
+            let subject = Styled::new(Role::Strong, name);
+            ways.push(vec![match trace {
+                _ if attribute.minor => step(
+                    subject.and(Role::Dim, " is decided by the provider"),
+                    location,
                 ),
-            ),
+                Some(trace) => definition(&hops[trace]),
+                None if review.foreign => step(
+                    subject.and(
+                        Role::Dim,
+                        " changes, and this document does not say from where",
+                    ),
+                    None,
+                ),
+                None => step(subject.and(Role::Dim, " changes"), location),
+            }]);
         }
+        ways
     }
 
-    fn hops(&mut self, path: &[usize], depth: usize) {
-        let hops = &self.review.extension.hops;
-        for (step, hop) in path.iter().map(|at| &hops[*at]).enumerate() {
-            self.push(depth + step, definition(hop), hop.location.as_ref());
-        }
-    }
-
-    /// Goes on into the change that `link` names.
-    fn follow(&mut self, reader: EntryId, link: &Link, depth: usize) {
+    /// The ways to another change, each continued to the attribute that reads it.
+    fn link(&mut self, reader: EntryId, link: &'a Link, trace: Option<usize>) -> Vec<Way> {
         let review = self.review;
         let source = &review.entries[link.source];
-        let read = link.read.as_deref().and_then(|name| source.attribute(name));
-        let is_argument = read.is_some_and(|attribute| !attribute.minor);
-        let unknown = review.entries[reader]
+        let argument = roots::argument_read(review, link);
+        let mut ways = Vec::new();
+        if self.visited.len() < MAX_CHANGES && self.visited.insert((link.source, argument)) {
+            if let Some(name) = argument {
+                ways = self.attribute(link.source, name, false);
+            }
+            if ways.is_empty() {
+                ways = self.change(link.source);
+            }
+        } else if source.cause.root.is_known() {
+            // The way to that change is shown already, or is too long to show.
+            let mut details = review.root_details(source.cause.root, true);
+            details.truncate(1);
+            ways.push(details);
+        }
+        ways.resize(ways.len().max(1), Vec::new());
+
+        let is_unknown = review.entries[reader]
             .attribute(&link.attribute)
-            .is_some_and(|a| a.unknown);
-        let what_happens = what_happens(source.effect);
-        let words = match &link.read {
-            Some(_) if is_argument => " changes".to_owned(),
-            Some(_) if unknown => format!(" is unknown: it {what_happens}"),
-            Some(_) => format!(" changes: it {what_happens}"),
-            None => format!(" {what_happens}"),
+            .is_some_and(|it| it.unknown);
+        let happens = what_happens(source.effect);
+        let words = match (
+            &link.read,
+            argument.and_then(|name| self.old_and_new(link.source, name)),
+        ) {
+            (_, Some(values)) => format!(": {values}"),
+            (Some(_), _) if argument.is_some() => " changes".to_owned(),
+            (Some(_), _) if is_unknown => format!(" is unknown: it {happens}"),
+            (Some(_), _) => format!(" changes: it {happens}"),
+            (None, _) => format!(" {happens}"),
         };
         let text = Styled::new(source.effect.role(), review.read_through(reader, link))
             .and(Role::Text, words);
-        self.push(depth, text, None).entry = Some(link.source);
-        if link.hop.is_none() {
-            self.remark(depth, Role::Warning, "inferred: the old values match");
-        }
-        if self.visited.len() < MAX_CHANGES && self.visited.insert(link.source) {
-            match read {
-                Some(attribute) if is_argument => {
-                    self.attribute(link.source, &attribute.name, depth + 1)
-                }
-                _ => self.change(link.source, depth + 1, 1),
+        let mut rest = vec![WhyLine {
+            entry: Some(link.source),
+            ..step(text, None)
+        }];
+        let via = match (&link.evidence, trace) {
+            (Evidence::Followed(via), _) => via.clone(),
+            (Evidence::Reference(hop), Some(trace)) => between(review, trace, *hop),
+            _ => {
+                let text = Styled::new(Role::Strong, &link.attribute)
+                    .and(Role::Warning, " held its old value");
+                rest.push(step(text, None));
+                Vec::new()
             }
+        };
+        rest.extend(
+            via.into_iter()
+                .map(|hop| definition(&review.extension.hops[hop])),
+        );
+        // Only the first way goes on to the reader in full, since the others would repeat it.
+        for (at, way) in ways.iter_mut().enumerate() {
+            way.extend_from_slice(if at == 0 { &rest } else { &rest[..1] });
         }
+        ways
+    }
+
+    /// How another object's attribute changes, if that fits on a line.
+    fn old_and_new(&self, id: EntryId, name: &str) -> Option<String> {
+        let options = Options {
+            detail: Detail::Least,
+            reveal: None,
+        };
+        let rows = self.review.diff(id, options);
+        let row = rows
+            .iter()
+            .find(|row| row.label == name && !row.old.is_empty() && !row.value.is_empty())?;
+        Some(format!("{} → {}", row.old, row.value))
     }
 }
 
-/// The shortest ways from a trace's first hop to those that feed it.
-struct Paths {
-    reached_from: FxHashMap<usize, usize>,
-}
-
-impl Paths {
-    fn new(review: &Review, start: usize) -> Self {
-        let mut reached_from = FxHashMap::default();
-        for at in upstream(review, start, |_| true).hops {
-            for from in &review.extension.hops[at].from {
-                reached_from.entry(*from).or_insert(at);
-            }
+/// The shortest way from `goal` to a trace's first hop, without `goal` itself.
+fn between(review: &Review, trace: usize, goal: usize) -> Vec<usize> {
+    let mut read_by = FxHashMap::default();
+    for at in upstream(review, trace, |_| true) {
+        for from in &review.extension.hops[at].from {
+            read_by.entry(*from).or_insert(at);
         }
-        Self { reached_from }
     }
-
-    /// Both ends are included.
-    fn leading_to(&self, goal: usize) -> Vec<usize> {
-        let mut path: Vec<_> =
-            std::iter::successors(Some(goal), |at| self.reached_from.get(at).copied()).collect();
-        path.reverse();
-        path
-    }
+    let way = std::iter::successors(Some(goal), |at| read_by.get(at).copied());
+    way.skip(1).collect()
 }
