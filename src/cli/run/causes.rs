@@ -5,6 +5,7 @@ use planwalk_engine::{Context, Inspector, explain, record};
 use planwalk_lang::state::State;
 
 use super::{Gates, Goal, Job, Operation};
+use crate::cli::history::Recording;
 use crate::cli::project::git::{self, Git};
 
 impl Operation<'_> {

@@ -41,7 +41,7 @@ pub(super) fn value_change(old: Option<&Value>, new: &Value) -> String {
 }
 
 /// The elements or keys that have joined and left.
-fn members_change(old: &Value, new: &Value) -> Option<String> {
+pub(super) fn members_change(old: &Value, new: &Value) -> Option<String> {
     let members = |value: &Value| match (value.elements(), value.entries()) {
         (Some(items), _) => Some(items.iter().map(Value::to_string).collect::<Vec<_>>()),
         (_, Some(entries)) => Some(

@@ -103,7 +103,9 @@ fn held_by(state: &State, wanted: BTreeSet<String>) -> BTreeSet<String> {
             return;
         }
         for found in finder.find_overlapping_iter(text) {
-            let before = text[..found.start()].chars().next_back();
+            let start = &text[..found.start()];
+            let follows_line_break = start.ends_with("\\n");
+            let before = start.chars().next_back().filter(|_| !follows_line_break);
             let after = text[found.end()..].chars().next();
             let is_word = !before.into_iter().chain(after).any(char::is_alphanumeric);
             if is_word && !std::mem::replace(&mut is_held[found.pattern()], true) {

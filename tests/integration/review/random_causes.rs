@@ -62,16 +62,17 @@ impl Project {
         };
         let mut names = Vec::new();
         for at in 0..LOCALS {
-            let value = project.expression(2, &names, random);
-            let (block, name) = match random.random_range(0..5) {
+            let kind = random.random_range(0..5);
+            let value = match kind {
+                0 => project.input(random),
+                _ => project.expression(2, &names, random),
+            };
+            let (block, name) = match kind {
                 // Every edit keeps a value's length, so none has an effect through this.
-                0 => {
-                    let input = project.input(random);
-                    (
-                        format!("locals {{\n l{at} = length({input})\n}}"),
-                        format!("local.l{at}"),
-                    )
-                }
+                0 => (
+                    format!("locals {{\n l{at} = length({value})\n}}"),
+                    format!("local.l{at}"),
+                ),
                 1 => {
                     let other = project.expression(1, &names, random);
                     let block = format!(

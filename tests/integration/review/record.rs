@@ -85,7 +85,7 @@ fn each_object_is_compared_with_the_apply_that_last_reached_it() {
 
 #[test]
 fn an_instance_that_an_apply_did_not_create_keeps_its_cause() {
-    let config = "variable \"n\" { default = 1 }\nresource \"fake_object\" \"a\" {\n count = var.n\n name = \"a${count.index}\"\n}";
+    let config = "variable \"n\" {\n type = number\n default = 1\n}\nresource \"fake_object\" \"a\" {\n count = var.n\n name = \"a${count.index}\"\n}";
     let (sandbox, fake) = applied(config);
     sandbox.ok("apply -auto-approve -var n=3 '-target=fake_object.a[1]'");
     assert_eq!(
@@ -191,10 +191,7 @@ fn the_record_holds_no_value_that_the_objects_do_not() {
         variable "hashed" {}
         variable "untaken" {}
         variable "mixed" {}
-        provider "fake" {
-          label  = "${var.for_provider}${var.fleeting}"
-          region = var.for_provider
-        }
+        provider "fake" { label = "${var.for_provider}${var.fleeting}" }
         resource "fake_object" "a" {
           name     = var.mixed.name
           trigger  = "${sha256(var.hashed)}${true ? "" : var.untaken}"

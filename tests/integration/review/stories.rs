@@ -49,12 +49,14 @@ fn story(sandbox: &Sandbox, variables: &str, depth: usize) -> (Review, Vec<Strin
 }
 
 const ONE_MORE_TAG: &str = "tags = { Team = \"network\", Cost = \"4711\" }\n";
+const TAG_ADDED: &str =
+    r#"next.tfvars:1  tags.Cost: added, as "4711" (was set by terraform.tfvars)"#;
 
 #[test]
 fn one_tag_on_everything_is_one_row() {
     let (sandbox, _fake) = network();
     let (_, rows) = story(&sandbox, ONE_MORE_TAG, 1);
-    assert_eq!(rows, ["var.tags (inferred)", "  10 × only value"]);
+    assert_eq!(rows, [TAG_ADDED, "  10 × only value"]);
     let text = sandbox.ok("show tfplan").stdout;
     assert_eq!(text.matches("+ Cost  \"4711\"").count(), 1, "{text}");
 }
@@ -64,9 +66,9 @@ fn a_widened_policy_stands_out_from_the_tag() {
     let (sandbox, _fake) = network();
     let (review, rows) = story(&sandbox, &format!("{ONE_MORE_TAG}actions = [\"*\"]"), 1);
     let expected = [
-        "var.actions (inferred)",
+        r#"next.tfvars:2  actions: removed "read (was set by terraform.tfvars)", "write"; added "*""#,
         "  ~ fake_object.policy",
-        "var.tags (inferred)",
+        TAG_ADDED,
         "  9 × only value",
     ];
     assert_eq!(rows, expected);
@@ -83,7 +85,7 @@ fn a_new_range_puts_the_network_at_the_head_of_its_cascade() {
     assert_eq!(
         rows,
         [
-            "var.range (inferred)",
+            "next.tfvars:1  range: 10.0.0.0/16 → 10.1.0.0/16 (was set by terraform.tfvars)",
             "  -/+ module.net.fake_object.network"
         ]
     );
@@ -104,7 +106,7 @@ fn removing_the_middle_zone_is_named_an_index_shift() {
     let (sandbox, _fake) = network();
     let (review, rows) = story(&sandbox, "zones = [\"west-a\", \"west-c\"]", 2);
     let expected = [
-        "var.zones (inferred)",
+        r#"next.tfvars:1  zones: removed "west-b" (was set by terraform.tfvars)"#,
         "  -/+ module.net.fake_object.subnet[1]",
         "    -/+ module.net.fake_object.gateway[1]",
     ];

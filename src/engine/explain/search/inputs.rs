@@ -89,8 +89,19 @@ impl Search<'_> {
         };
         let old = earlier.and_then(|earlier| at_path(earlier, path));
         // The record keeps only a part of some values.
-        let old = old.filter(|old| ValueDigests::default().is_same(key, old, recorded));
-        Some(wording::value_change(old.as_ref(), &new))
+        let mut digests = ValueDigests::default();
+        match old {
+            Some(old) if digests.is_same(key, &old, recorded) => {
+                Some(wording::value_change(Some(&old), &new))
+            }
+            Some(old)
+                if old.entries().is_some()
+                    && digests.compare(key, &old, recorded) == Comparison::SameOutside =>
+            {
+                wording::members_change(&old, &new)
+            }
+            _ => Some(wording::value_change(None, &new)),
+        }
     }
 
     /// A variable of a called module. `has_other_result` is true if its final value is known to differ.

@@ -211,8 +211,16 @@ impl<'a> Ways<'a> {
                 ways.push(way);
             }
         }
+        let mut last: Option<EntryId> = None;
         for link in entry.links.iter().filter(|link| link.attribute == name) {
-            ways.extend(self.link(id, link, trace));
+            // Further instances of one block, with the same causes, would say nothing new.
+            let is_repeat = last.replace(link.source).is_some_and(|last| {
+                let [a, b] = [last, link.source].map(|it| &review.entries[it].cause);
+                last != link.source && review.same_resource(last, link.source) && a.reads_like(b)
+            });
+            if !is_repeat {
+                ways.extend(self.link(id, link, trace));
+            }
         }
         if let Some(trace) = trace.filter(|_| ways.is_empty() && review.explanation(id).is_none()) {
             for input in reads::inputs(review, trace) {
