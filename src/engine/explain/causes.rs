@@ -93,11 +93,15 @@ impl Gathered {
                                 let cause = drafts[id].finish(past, &facts.keys);
                                 self.causes.insert_full(cause).0
                             });
-                            explanation.causes.push(CauseOf {
+                            let used = CauseOf {
                                 attribute,
                                 cause,
                                 via,
-                            });
+                            };
+                            // Parts of a secret that differ all become one cause.
+                            if explanation.causes.last() != Some(&used) {
+                                explanation.causes.push(used);
+                            }
                         }
                         Found::Change(source, read) => explanation.follows.push(Follows {
                             attribute,

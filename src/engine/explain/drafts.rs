@@ -12,6 +12,8 @@ use planwalk_lang::addr::{ModulePath, Name};
 use planwalk_lang::diag::Span;
 use planwalk_lang::state::record::Key;
 
+pub(super) const LOST_A_KEY: &str = "lost a key";
+
 pub(super) type DraftId = usize;
 
 #[derive(Clone, Debug, Default)]
@@ -104,7 +106,12 @@ impl Draft {
             is_uncommitted: self.is_uncommitted,
             ..Cause::default()
         };
-        if !self.is_secret {
+        if self.is_secret {
+            // Whether a part of a secret came or went is secret too.
+            if self.kind == CauseKind::Edit && (!self.path.is_empty() || self.words == LOST_A_KEY) {
+                cause.difference = "edited".to_owned();
+            }
+        } else {
             cause.subject += &self.path;
             cause.difference = self.detail.clone().unwrap_or(cause.difference);
             cause.new_text = self.new_text.map(source_text);

@@ -66,7 +66,7 @@ fn a_widened_policy_stands_out_from_the_tag() {
     let (sandbox, _fake) = network();
     let (review, rows) = story(&sandbox, &format!("{ONE_MORE_TAG}actions = [\"*\"]"), 1);
     let expected = [
-        r#"next.tfvars:2  actions: removed "read (was set by terraform.tfvars)", "write"; added "*""#,
+        r#"next.tfvars:2  actions: removed "read", "write"; added "*" (was set by terraform.tfvars)"#,
         "  ~ fake_object.policy",
         TAG_ADDED,
         "  9 × only value",

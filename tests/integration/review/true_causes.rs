@@ -270,8 +270,8 @@ fn two_variables_behind_one_argument() {
     );
     plan_in_clone(&sandbox, "")
         .stdout_has("terraform.tfvars:1  banner: Welcome → Sale")
-        .stdout_has("terraform.tfvars:2  services: removed \"reports\"");
+        .stdout_has("terraform.tfvars:2  services.reports: removed");
     why(&sandbox, "terraform_data.front_page")
         .stdout_has("banner: Welcome → Sale")
-        .stdout_has("services: removed");
+        .stdout_has("services.reports: removed");
 }

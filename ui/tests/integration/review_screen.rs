@@ -21,6 +21,14 @@ pub(crate) fn sample() -> Plan {
     }
 }
 
+/// The same round, planned with an apply record.
+fn explained_sample() -> Plan {
+    match Document::read(include_str!("../samples/plan-causes-1.json")) {
+        Ok(Document::Plan(plan)) => *plan,
+        _ => panic!("the sample is a plan"),
+    }
+}
+
 pub(crate) fn session() -> ReviewSession {
     ReviewSession {
         name: "demo".into(),
@@ -113,7 +121,7 @@ fn every_screen_at_both_sizes() {
     ];
     for (name, keys) in screens {
         let pictures = [(120, 32), (80, 24)].map(|(width, height)| {
-            let mut operator = Operator::at(width, height, sample(), session());
+            let mut operator = Operator::at(width, height, explained_sample(), session());
             operator.presses(keys);
             operator.sees()
         });
@@ -345,7 +353,7 @@ fn a_secret_shows_until_the_cursor_moves_and_is_never_copied_or_searched() {
 
 #[test]
 fn edit_opens_the_line_under_the_cursor_and_a_click_moves_it() {
-    let mut operator = Operator::new();
+    let mut operator = Operator::at(120, 32, explained_sample(), session());
     let Some(Request::ShellEffect(ShellEffect::Edit { file, .. })) = operator.presses("k e") else {
         panic!("e edits")
     };

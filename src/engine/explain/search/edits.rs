@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Findings, Focus, Place, Search, Step};
-use crate::explain::drafts::Draft;
+use crate::explain::drafts::{Draft, LOST_A_KEY};
 use crate::plan::CauseKind;
 use crate::record::{
     Comparison, Declaration, Part, REPETITIONS, digest_ignore_changes, digest_source,
@@ -75,7 +75,7 @@ impl Search<'_> {
                         let words = if part.is_block {
                             "lost an argument"
                         } else {
-                            "lost a key"
+                            LOST_A_KEY
                         };
                         self.edit(part, words, place, out);
                     }

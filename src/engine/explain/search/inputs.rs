@@ -40,7 +40,14 @@ impl Search<'_> {
         let span = in_file.or(input.is_none().then_some(declared.span));
         let key = facts.keys.input(name);
         let recorded = self.past.inputs();
-        let differences = differences(&mut self.values, key, &value, focus, recorded);
+        let earlier = self.past.variable(name, declared);
+        let differences = differences(
+            &mut self.values,
+            key,
+            (earlier.as_ref(), &value),
+            focus,
+            recorded,
+        );
         if differences.is_empty() && self.past.is_unrecorded() {
             let subject = if span.is_some() {
                 reference.to_string()
@@ -58,7 +65,6 @@ impl Search<'_> {
             draft.is_secret = is_secret || value.is_marked();
             draft.is_uncommitted = self.past.is_unrecorded();
             if !self.drafts.contains(&draft) {
-                let earlier = self.past.variable(name, declared);
                 draft.detail = self.value_change(key, &value, earlier.as_ref(), &path);
                 draft.note = wording::other_source(self.past.source(name), &source);
                 draft.lines_below = in_file.map_or(0, |span| lines_below(span, &path));
@@ -152,7 +158,13 @@ impl Search<'_> {
             return findings;
         }
         if let Some(default) = declared.default.as_ref().filter(|_| uses_default) {
-            for at in differences(&mut self.values, default_key, default, focus, recorded) {
+            for at in differences(
+                &mut self.values,
+                default_key,
+                (None, default),
+                focus,
+                recorded,
+            ) {
                 let path = shown_path(default, &at);
                 let draft = self.edit_draft(&path, "has another default", declared.span, &inside);
                 self.report_edit(draft, &inside, &mut findings);
@@ -176,11 +188,12 @@ impl Search<'_> {
     }
 }
 
-/// The places within `focus` at which a value is not as it was recorded. There are none if it was not.
+/// The places within `focus` at which a value is not as it was recorded. There are none if it was
+/// not. An earlier value serves only to name the keys that are gone.
 pub(super) fn differences(
     digests: &mut ValueDigests,
     key: Key,
-    value: &Value,
+    (earlier, value): (Option<&Value>, &Value),
     focus: &Focus,
     recorded: &Digests,
 ) -> Vec<ValuePath> {
@@ -218,13 +231,23 @@ pub(super) fn differences(
                     None if recorded.has(key.child(name)) => found.push(inner(name)),
                     None => {}
                 },
-                Step::Any
-                    if comparison == Comparison::Resized
-                        && ValueDigests::has_lost_keys(key, value, recorded) =>
-                {
-                    found.push(path);
-                }
                 Step::Any => {
+                    if comparison == Comparison::Resized
+                        && ValueDigests::has_lost_keys(key, value, recorded)
+                    {
+                        let old = earlier.and_then(|earlier| at_path(earlier, &path));
+                        let has_all_keys = |old: &Value| {
+                            ValueDigests::default().compare(key, old, recorded)
+                                == Comparison::SameOutside
+                        };
+                        let Some(old) = old.filter(has_all_keys) else {
+                            found.push(path);
+                            continue;
+                        };
+                        let gone = ValueDigests::children(&old)
+                            .filter(|(name, _)| value.get(name).is_none());
+                        found.extend(gone.map(|(name, _)| inner(&name)));
+                    }
                     for (name, item) in ValueDigests::children(value) {
                         pending.push((inner(&name), key.child(&name), item, rest.clone()));
                     }

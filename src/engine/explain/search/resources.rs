@@ -234,13 +234,25 @@ impl Search<'_> {
     ) -> Option<Vec<String>> {
         let key = self.facts.keys.data(instance, name);
         let paths = if self.past.inputs().has(key) {
-            differences(&mut self.values, key, value, focus, self.past.inputs())
+            differences(
+                &mut self.values,
+                key,
+                (None, value),
+                focus,
+                self.past.inputs(),
+            )
         } else {
             // A data source that was read during an apply is not in the record, but in the state.
             let earlier = self.stored_data(instance)?;
             let mut recorded = Digests::default();
             record_value(&mut recorded, key, earlier.get(name)?, 256, 1);
-            differences(&mut ValueDigests::default(), key, value, focus, &recorded)
+            differences(
+                &mut ValueDigests::default(),
+                key,
+                (None, value),
+                focus,
+                &recorded,
+            )
         };
         let first_steps = paths
             .iter()
