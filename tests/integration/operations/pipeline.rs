@@ -210,12 +210,11 @@ fn an_apply_is_remembered_for_later_estimates() {
 
 #[test]
 fn a_bad_expression_under_count_is_one_error_of_the_plan() {
-    let same = r#"tonumber(count.index < 0 ? "1" : "x")"#;
     for (expression, others) in [
-        (same, "  terraform_data.a[1-8]\n"),
+        ("[][count.index]", "  terraform_data.a[1-8]\n"),
         (
-            "[][count.index]",
-            "  terraform_data.a[1]: There is no element 1",
+            r#"[count.index][count.index == 4 ? -1 : 1]"#,
+            "  terraform_data.a[1-3, 5-8]\n  terraform_data.a[4]: ",
         ),
     ] {
         let config =

@@ -60,9 +60,17 @@ fn differences(first: &Diagnostic, repeat: &Diagnostic) -> Vec<String> {
             differences.push(format!("{} {}", value.traversal, value.statement));
         }
     }
-    if repeat.detail != first.detail {
+    // An expression's error often quotes the index. A provider's numbers may matter, and are kept.
+    let is_index_quoted =
+        repeat.instance.is_some() && has_same_words(&first.detail, &repeat.detail);
+    if repeat.detail != first.detail && !is_index_quoted {
         let lines: Vec<_> = repeat.detail.lines().filter(|it| !it.is_empty()).collect();
         differences.push(lines.join(" "));
     }
     differences
+}
+
+fn has_same_words(a: &str, b: &str) -> bool {
+    let is_letter = |c: &char| !c.is_ascii_digit();
+    a.chars().filter(is_letter).eq(b.chars().filter(is_letter))
 }
