@@ -158,6 +158,7 @@ fn the_files_are_private_and_show_that_a_secret_changed_without_holding_it() {
         names.map(|name| format!(" -var {name}=hush-{name}-{round}"))
     };
     sandbox.ok(&format!("apply -auto-approve{}", variables(1).concat()));
+    sandbox.write("main.tf", SECRETS.replace("hush-", "hush-edited-"));
     sandbox.ok(&format!(
         "apply -auto-approve -json{}",
         variables(22).concat()
