@@ -270,10 +270,23 @@ pub(crate) fn phrase(text: &Styled, others: &[Styled], cells: usize) -> Styled {
         (&bare, bare_others.iter().collect())
     };
     let plain = text.to_string();
-    let shared = (others
-        .iter()
-        .map(|it| shared_start(&plain, &it.to_string())))
-    .max();
+    let others: Vec<_> = others.iter().map(|other| other.to_string()).collect();
+    // An address at the start gives way to what is said of it.
+    let subject = first_word(&plain);
+    let room = cells
+        .saturating_sub(width(&plain) - width(subject))
+        .max(cells / 2);
+    if subject.contains('.') && width(subject) > room && subject.len() < plain.len() {
+        let subjects = others.iter().map(|other| first_word(other));
+        if subjects.clone().all(|other| other != subject) {
+            let role = text.parts().next().map_or(Role::Text, |(role, _)| role);
+            let rest = slice(text, subject.len()..plain.len());
+            return address(subject, subjects, room, role)
+                .then(&rest)
+                .shortened(cells);
+        }
+    }
+    let shared = (others.iter().map(|it| shared_start(&plain, it))).max();
     let shared = shared.unwrap_or(0);
     if text.width() <= cells || width(&plain[..shared]) + LONGEST_WORD / 2 < cells {
         return text.shortened(cells);
@@ -286,6 +299,10 @@ pub(crate) fn phrase(text: &Styled, others: &[Styled], cells: usize) -> Styled {
         .and(Role::Dim, "…")
         .then(&slice(text, telling.min(end).max(start)..plain.len()));
     middle_cut.shortened(cells)
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(' ').next().unwrap_or(text).trim_end_matches(':')
 }
 
 fn without_source_lines(text: &Styled) -> Styled {
@@ -385,6 +402,14 @@ mod tests {
         assert_eq!(
             phrase(&outputs[0], &outputs, 30).to_string(),
             "the state …private_ids changed"
+        );
+        let edit = heading(
+            "main.tf:3",
+            "data.aws_iam_policy_document.logs: actions edited",
+        );
+        assert_eq!(
+            phrase(&edit, &[], 40).to_string(),
+            "data.…document.logs: actions edited"
         );
         let same_edit = ["a.tf:1", "b.tf:7"].map(|line| heading(line, "the size was edited"));
         assert_eq!(

@@ -166,8 +166,12 @@ impl ReviewScreen {
         if !matches!(outline.nodes[node].kind, Kind::Group(..)) {
             writer.paragraph(list, &shared_cause(review, &members));
         }
-        if detail.title.width() > detail.last_layout.title_width {
-            writer.paragraph(list, &Styled::new(Role::Strong, detail.title.to_string()));
+        // An address that the title cuts comes after the diff, because a small pane needs every line.
+        let is_title_cut = detail.title.width() > detail.last_layout.title_width;
+        let whole_title = Styled::new(Role::Strong, detail.title.to_string());
+        let is_entry = outline.entry(node).is_some();
+        if is_title_cut && !is_entry {
+            writer.paragraph(list, &whole_title);
         }
         detail.unchanged.clear();
         match &outline.nodes[node].kind {
@@ -185,6 +189,9 @@ impl ReviewScreen {
                     if row.fold == Some(Fold::Context) && !detail.toggled.contains(&vec![at]) {
                         detail.unchanged.extend(row.children);
                     }
+                }
+                if is_title_cut {
+                    writer.paragraph(list, &whole_title);
                 }
             }
             Kind::Fold { identical: true } => {
@@ -391,7 +398,7 @@ impl PaneWriter<'_> {
 
     /// Objects by name while they are few, and otherwise by type.
     fn objects(&self, list: &mut List, members: &[EntryId]) {
-        const FEW: usize = 6;
+        const FEW: usize = 16;
         if members.len() <= FEW || self.review.distinction(members).is_some() {
             return self.named(list, members);
         }

@@ -9,6 +9,7 @@ use super::{Pane, ReviewScreen, heights, themed};
 use crate::app::panels::{self, Panel};
 use crate::app::{ScreenContext, Theme, abbreviate, help, layout};
 use crate::review::Styled;
+use crate::review::outline::Kind;
 use crate::role::Role;
 
 /// A frame's two borders and its padding.
@@ -161,9 +162,20 @@ impl ReviewScreen {
         });
 
         let spare = under - used(&under_tree);
+        let spare_beside = room(right) - used(&beside_tree);
+        let mut extras_beside = vec![self.unchanged_panel(right, spare_beside, theme)];
         let mut extras = Vec::new();
         if spare >= heights::SMALLEST {
-            extras.push(Panel::extra("At a glance", self.glance(width, theme)));
+            let glance = Panel::extra("Every row at a glance", self.glance(width, theme));
+            // A heading has no diff of its own to fill its column.
+            let is_on_heading = (self.tree().node()).is_some_and(|node| {
+                matches!(self.tree().outline.nodes[node].kind, Kind::Group(..))
+            });
+            if is_on_heading && spare_beside > spare {
+                extras_beside.push(glance);
+            } else {
+                extras.push(glance);
+            }
             extras.push(help::marks_panel(self, width, context));
             extras.push(help::keys_panel(self, width, context));
         }
@@ -186,8 +198,7 @@ impl ReviewScreen {
         if !is_tree_alone {
             self.draw_column(frame, rest, under_tree, extras, theme);
         }
-        let extras = vec![self.unchanged_panel(right, room(right) - used(&beside_tree), theme)];
-        self.draw_column(frame, right, beside_tree, extras, theme);
+        self.draw_column(frame, right, beside_tree, extras_beside, theme);
     }
 
     /// Draws panes from the top, each with its title and height. The rows that are left go to the
@@ -320,7 +331,11 @@ fn draw_notices(frame: &mut Frame, area: Rect, lines: &mut [Line<'static>]) {
     let shown = usize::from(area.height).min(lines.len());
     if shown > 0 && shown < lines.len() {
         let mut last = std::mem::take(&mut lines[shown - 1]);
-        last.push_span("…");
+        last.push_span(if last.to_string().ends_with(' ') {
+            "…"
+        } else {
+            " …"
+        });
         lines[shown - 1] = layout::truncate(last, area.width.into());
     }
     for (line, row) in lines.iter().zip(area.rows()) {
