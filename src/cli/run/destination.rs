@@ -108,22 +108,25 @@ impl RunLoop<'_> {
     }
 
     /// In a protected workspace, `-auto-approve` holds only if the environment gives the name.
+    pub(super) fn lacks_confirmation(&self) -> bool {
+        let workspace = self.operation.workspace().ok();
+        let name = workspace.and_then(|workspace| self.gates.protections.name_of(workspace));
+        name.is_some_and(|name| !self.operation.terminal.is_confirmed(&name))
+    }
+
+    /// Puts up for approval a plan that `-auto-approve` does not cover after all.
     pub(super) fn guard_protected(&self, next: Next, ready: &ReadyPlan) -> Next {
-        let terminal = self.operation.terminal;
         let is_unasked = next == Next::Apply
             && ready.plan.has_changes()
             && matches!(self.job.goal, Goal::Apply { .. });
-        match self.protected_name(ready) {
-            Some(name) if is_unasked && !terminal.is_confirmed(&name) => {
-                if self.operation.has_screen() {
-                    Next::Review
-                } else if terminal.has_person_to_ask() {
-                    Next::Ask
-                } else {
-                    Next::CannotAsk
-                }
-            }
-            _ => next,
+        if !is_unasked || !self.lacks_confirmation() {
+            next
+        } else if self.operation.has_screen() {
+            Next::Review
+        } else if self.operation.terminal.has_person_to_ask() {
+            Next::Ask
+        } else {
+            Next::CannotAsk
         }
     }
 

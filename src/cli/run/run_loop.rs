@@ -191,7 +191,9 @@ impl<'a> RunLoop<'a> {
     }
 
     fn needs_nobody(&self) -> bool {
-        self.is_first && self.job.goal == Goal::Apply { auto_approve: true }
+        self.is_first
+            && self.job.goal == (Goal::Apply { auto_approve: true })
+            && !self.lacks_confirmation()
     }
 
     fn next_decision(&mut self, waiting: &Waiting) -> Decision {

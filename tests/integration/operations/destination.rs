@@ -235,7 +235,10 @@ fn a_run_without_approval_needs_the_protected_name_too() {
     sandbox.env("PLANWALK_CONFIRM", "dev");
     sandbox.fails("apply tfplan").stderr_has("names \"dev\"");
     let mut terminal = Terminal::run(&sandbox, "apply -auto-approve");
-    terminal.sees("REVIEW").types("q").exits(1);
+    terminal.sees("REVIEW").sees("terraform_data.db");
+    // It is a review like any other, which follows edits.
+    sandbox.write("more.tf", r#"resource "terraform_data" "more" {}"#);
+    terminal.sees("3 create").types("q").exits(1);
     let mut terminal = Terminal::run(&sandbox, "apply tfplan");
     terminal.sees("Enter a value:").types("yes\r").exits(1);
     assert_eq!(stored(&sandbox), [""; 0]);
@@ -243,6 +246,7 @@ fn a_run_without_approval_needs_the_protected_name_too() {
     let mut terminal = Terminal::run(&sandbox, "apply -no-tui tfplan");
     terminal.sees("2 to add").sees("Enter a value:");
     terminal.types("prod\r").exits(0);
+    std::fs::remove_file(sandbox.path("more.tf")).unwrap();
     sandbox.ok("apply -auto-approve").stdout_has("No changes");
 
     sandbox.ok("workspace select default");

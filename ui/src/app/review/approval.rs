@@ -213,9 +213,9 @@ impl ReviewScreen {
         let mut rows = wanted.map(|rows| rows.min(1));
         spare = spare.saturating_sub(rows.iter().sum());
         // The first round keeps a long list from starving those after it.
-        for most in [FEW + 1, usize::MAX] {
-            for (rows, wanted) in rows.iter_mut().zip(wanted) {
-                let extra = (wanted.min(most) - *rows).min(spare);
+        for limits in [[usize::MAX, FEW, FEW, 1], wanted] {
+            for (at, rows) in rows.iter_mut().enumerate() {
+                let extra = (wanted[at].min(limits[at]) - *rows).min(spare);
                 *rows += extra;
                 spare -= extra;
             }
