@@ -45,7 +45,7 @@ impl LastFiles {
         let mut options = Vec::new();
         for file in project.variable_files(&extended) {
             if !given.contains(&file) {
-                options.push(shell_word(&format!("-var-file={file}")).to_string());
+                options.push(format!("-var-file={}", shell_word(&file)));
             }
         }
         Some(Self {

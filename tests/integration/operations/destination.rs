@@ -124,7 +124,7 @@ fn other_variables_files_than_the_last_applys_are_warned_of() {
     sandbox
         .ok("plan -var-file=../work/prod.tfvars")
         .never_says(OTHER_FILES);
-    sandbox.ok("apply tfplan").stderr_has(OTHER_FILES);
+    sandbox.ok("apply tfplan").stdout_has(OTHER_FILES);
 
     sandbox.ok("workspace new frozen");
     sandbox
