@@ -79,6 +79,13 @@ impl Review {
                 None => "imported".to_owned(),
             });
         }
+        if let Some((first, _)) = self.entries[id].outside_wildcards.first() {
+            let wildcard = self.outside_wildcard_remark(id);
+            parts.push(format!(
+                "{} has gained a wildcard outside ({wildcard})",
+                first.attribute
+            ));
+        }
         if self.last_read(id).is_some() {
             parts.push("inputs compared with the last read".to_owned());
         }
@@ -127,12 +134,12 @@ impl Review {
             _ if self.unreviewable(id).next().is_some() => {
                 return Styled::new(Role::Warning, "unknown until apply");
             }
+            _ if !entry.outside_wildcards.is_empty() => {
+                return Styled::new(Role::Warning, self.outside_wildcard_remark(id));
+            }
             _ if entry.reverts_drift() => return Styled::new(Role::Drift, "reverts drift"),
             _ if entry.shifted_from.is_some() && entry.cause.parent.is_none() => {
                 return Styled::new(Role::Warning, "index shift");
-            }
-            _ if !entry.outside_wildcards.is_empty() => {
-                return Styled::new(Role::Warning, self.outside_wildcard_remark(id));
             }
             _ if entry.besides.is_some() => return Styled::new(Role::Move, self.verb(id)),
             Effect::Update | Effect::Replace | Effect::Drift => {}

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::data::Data;
+use super::data::{Data, hash_of};
 use super::wildcards::{self, Wildcard};
 use super::{EntryId, Review, drift};
 use crate::document::{Mode, Resource};
@@ -53,7 +53,11 @@ pub(super) fn mark(review: &mut Review) {
     }
     review.extension.managed_wildcards = managed_wildcards;
     for (id, fate, wildcard) in marked {
-        review.entries[id].outside_wildcards.push((wildcard, fate));
+        let identity = review.identity(id);
+        let entry = &mut review.entries[id];
+        // The planned diff may be like many others, and must not be folded with them.
+        entry.fingerprint = hash_of((entry.fingerprint, identity));
+        entry.outside_wildcards.push((wildcard, fate));
     }
 }
 

@@ -132,6 +132,20 @@ fn a_wildcard_added_by_hand_is_noticed_and_shown_whatever_the_plan_does() {
 }
 
 #[test]
+fn an_object_with_such_a_wildcard_is_not_folded_with_those_that_change_alike() {
+    let tagged = |ports: &[u16], tag: u8| {
+        let mut object = group(ports);
+        object["tag"] = tag.into();
+        object
+    };
+    let mut plan = drifted([tagged(&[], 1), tagged(&[22], 1), tagged(&[22], 2)]);
+    let alike = update("t.b", &tagged(&[], 1), &tagged(&[], 2));
+    plan["resource_changes"].as_array_mut().unwrap().push(alike);
+    let own = "~ t.a  UPDATE: in place; ingress has gained a wildcard outside (0.0.0.0/0, port 22)";
+    assert!(text(&plan).contains(own), "{}", text(&plan));
+}
+
+#[test]
 fn a_rule_that_another_resource_manages_was_not_added_outside() {
     let check = |direction: &str, found: &[u16]| {
         let mut own = rule(443, "0.0.0.0/0");

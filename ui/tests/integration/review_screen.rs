@@ -323,6 +323,23 @@ pub(crate) fn one_change(change: serde_json::Value) -> Plan {
 }
 
 #[test]
+fn an_import_with_an_update_is_both_in_the_header_the_row_and_the_dialog() {
+    let plan = one_change(json!({
+        "actions": ["update"], "before": { "a": 1 }, "after": { "a": 2 }, "importing": { "id": "x" },
+    }));
+    let mut operator = Operator::at(120, 32, plan, session());
+    for part in [
+        "~ 1 update  <- 1 import",
+        "<- ~ thing.",
+        "import and update",
+    ] {
+        assert!(operator.sees().contains(part), "{}", operator.sees());
+    }
+    operator.presses("a");
+    assert!(operator.sees().contains("1 to update, 1 to import."));
+}
+
+#[test]
 fn a_secret_shows_until_the_cursor_moves_and_is_never_copied_or_searched() {
     let plan = one_change(json!({
         "actions": ["update"],
