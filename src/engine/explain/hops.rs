@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use super::wording::cut_short;
 use crate::plan::{Hop, HopKind, Location};
 use planwalk_lang::diag::Span;
 use planwalk_lang::syntax::is_identifier;
@@ -123,7 +124,7 @@ impl Write for Capped {
         let room = MAX_TEXT.saturating_sub(self.0.len());
         self.0.push_str(&text[..text.floor_char_boundary(room)]);
         if text.len() > room {
-            self.0.push('…');
+            self.0 = cut_short(&self.0);
             return Err(fmt::Error);
         }
         Ok(())

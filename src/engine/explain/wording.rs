@@ -11,8 +11,17 @@ const MAX_NAMED: usize = 3;
 pub(super) fn short_value(value: &Value) -> String {
     let text = value.to_string();
     match text.char_indices().nth(MAX_VALUE) {
-        Some((end, _)) => format!("{}…", &text[..end]),
+        Some((end, _)) => cut_short(&text[..end]),
         None => text,
+    }
+}
+
+/// Ends the start of a longer text with an ellipsis, and not in the middle of a word unless that
+/// word is most of it.
+pub(super) fn cut_short(start: &str) -> String {
+    match start.rfind(' ').filter(|at| *at >= start.len() / 2) {
+        Some(at) => format!("{} …", &start[..at]),
+        None => format!("{start}…"),
     }
 }
 
@@ -84,5 +93,16 @@ pub(super) fn other_source(then: Option<&str>, now: &str) -> Option<String> {
         ("prompt", _) => Some("was typed at a prompt".to_owned()),
         (_, "") => Some(format!("now the default, was set by {then}")),
         _ => Some(format!("was set by {then}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_is_cut_between_its_elements() {
+        assert_eq!(cut_short("[prefix, owner, po"), "[prefix, owner, …");
+        assert_eq!(cut_short("a very-long-wo"), "a very-long-wo…");
     }
 }

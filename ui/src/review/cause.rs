@@ -50,6 +50,8 @@ pub enum Root {
     Unfinished,
     StateOnly,
     Drift,
+    /// The refresh found other values, and nothing says who changed them.
+    Refreshed,
     /// The object was deleted outside.
     Deleted,
     #[default]

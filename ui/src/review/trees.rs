@@ -88,10 +88,9 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
     }
     let unchanged = having(Effect::Unchanged);
     if !drifted.is_empty() {
-        // Nothing says who changed these. The last apply may have, through another object.
-        let label = Styled::new(Role::Drift, "Differs from the state, left as it is");
+        let label = review.root_label(Root::Refreshed);
         let group = if review.is_refresh_only() {
-            tree.add(None, Kind::Group(label, Some(Root::Drift)))
+            tree.add(None, Kind::Group(label, Some(Root::Refreshed)))
         } else {
             tree.add_secondary(Styled::new(Role::Dim, label.to_string()))
         };

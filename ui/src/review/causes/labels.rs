@@ -106,6 +106,7 @@ impl Review {
             }
             Root::Drift => return Styled::new(Role::Drift, "Changed outside"),
             Root::Deleted => return Styled::new(Role::Drift, "Deleted outside"),
+            Root::Refreshed => "Differs from the state, left as it is",
             Root::Added => "New in the configuration",
             Root::Removed => "No longer in the configuration",
             Root::Imported => "Imported, and not as the configuration has it",

@@ -70,7 +70,9 @@ pub(super) fn stated_root(review: &Review, id: EntryId) -> Option<Root> {
     let reason = resource.action_reason.as_deref().unwrap_or("");
     let drift = review.drift(id);
     match review.entries[id].effect {
-        Effect::Drift => Some(Root::Drift),
+        Effect::Drift if !review.entries[id].outside_wildcards.is_empty() => Some(Root::Drift),
+        Effect::Drift if drift.is_some_and(|it| it.action == Action::Delete) => Some(Root::Deleted),
+        Effect::Drift => Some(Root::Refreshed),
         Effect::Import | Effect::Move | Effect::Forget => Some(Root::StateOnly),
         _ if resource.deposed.is_some() || reason == "replace_because_tainted" => {
             Some(Root::Unfinished)

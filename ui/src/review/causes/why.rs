@@ -185,8 +185,12 @@ impl<'a> Ways<'a> {
             .or(review.location(id));
         let mut ways = Vec::new();
         if attribute.is_some_and(|attribute| attribute.drifted || entry.effect == Effect::Drift) {
+            let words = match entry.effect {
+                Effect::Drift => " differs from the state",
+                _ => " was changed outside",
+            };
             let mut way = vec![step(
-                Styled::new(Role::Strong, name).and(Role::Drift, " was changed outside"),
+                Styled::new(Role::Strong, name).and(Role::Drift, words),
                 None,
             )];
             if entry.effect != Effect::Drift {
