@@ -23,6 +23,7 @@ mod selection;
 mod target_set;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod triggers;
 mod walk;
 
@@ -172,7 +173,7 @@ fn try_plan(
         });
         plan.errored = result.is_err();
         if options.check_index_shifts {
-            let trial = index_shift::Trial {
+            let trial = trial::Trial {
                 context,
                 graph: &graph,
                 pool: &pool,

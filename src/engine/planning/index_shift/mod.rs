@@ -7,13 +7,11 @@
 mod candidates;
 #[cfg(test)]
 mod tests;
-mod trial;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use candidates::Candidate;
-pub(super) use trial::Trial;
 
 use crate::plan::{Action, Change, Mode, Plan, StateMove};
 use planwalk_lang::addr;
@@ -22,7 +20,7 @@ use planwalk_lang::value::Value;
 /// Each trial is one more walk, so the search for moves that hold together ends after this many.
 const MAX_TRIALS: usize = 4;
 
-type Changes = BTreeMap<addr::Object, Arc<Change>>;
+pub(super) type Changes = BTreeMap<addr::Object, Arc<Change>>;
 
 /// The value for [`Plan::index_shift_moves`]. `replan` gives the changes after some moves, or
 /// `None` if they cannot be planned. It is called only if some instance looks shifted.

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use super::Changes;
+use super::held_back::HeldBack;
+use super::index_shift::Changes;
+use super::selection::Selection;
+use super::walk::Planning;
+use super::{PlanOptions, RefreshCache};
 use crate::declarations::Declarations;
 use crate::evaluation::{Evaluation, ProviderPool};
 use crate::moves::Moves;
 use crate::plan::{Plan, StateMove};
-use crate::planning::held_back::HeldBack;
-use crate::planning::selection::Selection;
-use crate::planning::walk::Planning;
-use crate::planning::{PlanOptions, RefreshCache};
 use crate::{Context, Hooks};
 use planwalk_lang::eval::functions::Phase;
 
 /// What the real plan was made with. Its providers are still running.
-pub(in crate::planning) struct Trial<'a> {
+pub(super) struct Trial<'a> {
     pub context: &'a Context,
     pub graph: &'a Arc<Declarations>,
     pub pool: &'a ProviderPool<'a>,
@@ -27,7 +27,7 @@ pub(in crate::planning) struct Trial<'a> {
 
 impl Trial<'_> {
     /// The changes after `moves`, unless planning them fails. Nobody is told of this walk.
-    pub(in crate::planning) fn changes_after(&self, moves: &[StateMove]) -> Option<Changes> {
+    pub(super) fn changes_after(&self, moves: &[StateMove]) -> Option<Changes> {
         let mut state = (*self.plan.prior_state).clone();
         for StateMove { from, to } in moves {
             let provider = state.resources.get(&from.resource)?.provider.clone();
