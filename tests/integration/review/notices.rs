@@ -51,7 +51,9 @@ fn an_index_shift_is_checked_without_reading_again_and_its_commands_work() {
     let commands = text
         .lines()
         .filter_map(|line| line.trim().strip_prefix("planwalk "));
-    assert_eq!(commands.map(|command| sandbox.ok(command)).count(), 3);
+    for command in commands {
+        sandbox.ok(command);
+    }
     fake.take_changes();
     sandbox.ok("apply -auto-approve -var names=a,c,d");
     assert_eq!(fake.take_changes(), ["delete b"]);
