@@ -73,7 +73,7 @@ fn a_widened_policy_stands_out_from_the_tag() {
     ];
     assert_eq!(rows, expected);
     assert_eq!(
-        review.notices[0].text,
+        review.notices.last().unwrap().text,
         "Wildcard: fake_object.policy.value gains \"*\"."
     );
 }
