@@ -443,7 +443,8 @@ impl PaneWriter<'_> {
             let left = left.then(&name);
             let room = self.width.saturating_sub(left.width() + 2);
             let name = match review.known_as(id) {
-                Some(name) if room >= 8 => name,
+                // Names in one list start alike, so it is their start that is cut.
+                Some(name) if room >= 8 => layout::shorten_left(&name, room),
                 _ => String::new(),
             };
             let right = label
