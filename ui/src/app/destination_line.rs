@@ -48,13 +48,13 @@ fn fit_files(files: &[String], width: usize) -> String {
     match files.split_last() {
         Some((last, others)) if text::width(&all) > width => {
             let more = more(others.len());
-            shorten_left(last, width.saturating_sub(more.len())) + &more
+            shorten_left(last, width.saturating_sub(text::width(&more))) + &more
         }
         _ => all,
     }
 }
 
-/// As many of the providers as fit, and the number of the others. There must be one.
+/// As many of the providers as fit, and a mark for the others. There must be one.
 pub(super) fn providers(destination: &Destination, width: usize) -> String {
     let providers = escaped(destination.brief_providers());
     for shown in (1..=providers.len()).rev() {
@@ -64,7 +64,7 @@ pub(super) fn providers(destination: &Destination, width: usize) -> String {
         }
     }
     let more = more(providers.len() - 1);
-    shorten(&providers[0], width.saturating_sub(more.len())).into_owned() + &more
+    shorten(&providers[0], width.saturating_sub(text::width(&more))).into_owned() + &more
 }
 
 fn escaped(items: Vec<String>) -> Vec<String> {
@@ -74,6 +74,6 @@ fn escaped(items: Vec<String>) -> Vec<String> {
 fn more(count: usize) -> String {
     match count {
         0 => String::new(),
-        _ => format!(" +{count}"),
+        _ => ", …".to_owned(),
     }
 }
