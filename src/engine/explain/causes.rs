@@ -28,6 +28,7 @@ pub(super) struct Inputs<'a> {
     pub context: &'a Context,
     pub inspector: &'a Inspector,
     pub stored: &'a State,
+    pub unquoted: &'a Reach<'a>,
     pub repository: &'a dyn Repository,
 }
 
@@ -57,6 +58,7 @@ pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gather
         stored_modules: stored_modules(plan, inputs.stored),
         keys: keys(plan, inputs.context),
         secrets: Reach::of_secrets(inputs.context),
+        unquoted: inputs.unquoted,
         hops,
     };
     for (position, changes) in by_baseline {
@@ -77,8 +79,8 @@ impl Gathered {
     fn add(&mut self, facts: &Facts<'_>, past: &Past<'_>, changes: &[&Change]) {
         let mut explainer = Explainer::new(facts, past);
         let found: Vec<_> = changes.iter().map(|it| explainer.explain(it)).collect();
-        let drafts = explainer.into_drafts().all;
-        let mut finished = vec![None; drafts.len()];
+        let causes = explainer.into_drafts().finish(facts, past);
+        let mut numbers = vec![None; causes.len()];
         for (change, by_attribute) in changes.iter().zip(found) {
             let mut explanation = Explanation {
                 is_recorded: !past.is_unrecorded(),
@@ -89,10 +91,8 @@ impl Gathered {
                     let (attribute, via) = (attribute.clone(), finding.via);
                     match finding.found {
                         Found::Cause(id) => {
-                            let cause = *finished[id].get_or_insert_with(|| {
-                                let cause = drafts[id].finish(past, &facts.keys);
-                                self.causes.insert_full(cause).0
-                            });
+                            let number = || self.causes.insert_full(causes[id].clone()).0;
+                            let cause = *numbers[id].get_or_insert_with(number);
                             let used = CauseOf {
                                 attribute,
                                 cause,

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::drafts::{Draft, DraftId, Drafts};
 use super::effects::{Effects, Subject};
 use super::past::Past;
-use super::search::{Facts, Findings, Focus, Found, Place, Search, Step, changed_parts};
+use super::search::{
+    Draft, DraftId, Drafts, Facts, Findings, Focus, Found, Place, Search, Step, changed_parts,
+};
 use super::sources::argument_names;
 use crate::plan::{Action, CauseKind, Change, Reason};
 use crate::record::{Declaration, Keys, provider_version};
@@ -341,15 +342,31 @@ impl<'a> Explainer<'a> {
         }
         self.search
             .ignore_changes(&resource.module, &resource.local, &mut findings);
-        if !findings.is_empty() || self.past.is_unrecorded() {
+        if !findings.is_empty() {
             return findings;
         }
-        let upgrade = self
-            .provider_change(change)
-            .or_else(|| self.search.module_change(&resource.module.path()));
-        let unchanged = || Draft::new(CauseKind::Unchanged, "", "No recorded input has changed");
-        self.search
-            .report(upgrade.unwrap_or_else(unchanged), &mut findings);
+        let draft = if change.before.unmark_deep().0 == change.after.unmark_deep().0 {
+            Draft::new(CauseKind::Unchanged, "", "Only what is sensitive changes")
+        } else if let Some(previous) = &change.previous_address {
+            // The record has its arguments under a key or a module that it no longer has.
+            let block = self.facts.context.config.resource(&resource.config());
+            let words = format!("has other arguments than {previous} had");
+            let subject = change.address.instance.to_string();
+            Draft::new(CauseKind::Edit, subject, words).maybe_at(block.map(|it| it.span))
+        } else if self.past.is_unrecorded() {
+            return findings;
+        } else {
+            let upgrade = self.provider_change(change);
+            let upgrade = upgrade.or_else(|| self.search.module_change(&resource.module.path()));
+            upgrade.unwrap_or_else(|| {
+                Draft::new(
+                    CauseKind::Unchanged,
+                    "",
+                    "No cause found in the apply record",
+                )
+            })
+        };
+        self.search.report(draft, &mut findings);
         findings
     }
 }

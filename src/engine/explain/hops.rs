@@ -50,8 +50,9 @@ impl Hop {
                 ..self
             };
         };
+        let is_name = |text: &String| text.contains('.') && text.split('.').all(is_identifier);
         if value.has_marks_deep() {
-            self.expression = None;
+            self.expression = self.expression.filter(is_name);
         }
         if self.from.is_empty() || matches!(self.kind, HopKind::Data) {
             let mut text = Capped::default();

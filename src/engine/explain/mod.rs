@@ -5,7 +5,6 @@
 
 mod causes;
 mod changes;
-mod drafts;
 mod effects;
 mod hop_index;
 mod hops;
@@ -14,7 +13,6 @@ mod relevant;
 mod search;
 mod sources;
 mod tracer;
-mod wording;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -27,6 +25,7 @@ use self::hop_index::HopIndex;
 use self::tracer::Tracer;
 use super::{Context, Inspector};
 use crate::plan::{Action, Causes, Change, Mode, Plan, Reason};
+use crate::record::Reach;
 use planwalk_lang::addr::Name;
 use planwalk_lang::state::State;
 
@@ -41,12 +40,20 @@ pub fn explain(
     if plan.mode != Mode::Normal {
         return;
     }
-    let (traced, hops) = trace(plan, context, inspector);
+    if !plan.changes.iter().any(|change| change.is_visible()) {
+        return;
+    }
+    let unquoted = &Reach::of_unquoted(context);
+    let (traced, hops) = trace(
+        plan,
+        Tracer::new(plan, &context.config, inspector, unquoted),
+    );
     plan.causes = traced;
     let inputs = causes::Inputs {
         context,
         inspector,
         stored,
+        unquoted,
         repository,
     };
     let gathered = causes::gather(plan, &inputs, hops);
@@ -56,8 +63,7 @@ pub fn explain(
     plan.causes.explained = gathered.explained;
 }
 
-fn trace(plan: &Plan, context: &Context, inspector: &Inspector) -> (Causes, HopIndex) {
-    let mut tracer = Tracer::new(plan, &context.config, inspector);
+fn trace(plan: &Plan, mut tracer: Tracer<'_>) -> (Causes, HopIndex) {
     let same_resource = |a: &Arc<Change>, b: &Arc<Change>| {
         a.address.instance.resource == b.address.instance.resource
     };

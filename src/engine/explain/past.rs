@@ -1,11 +1,13 @@
 //! What a search compares with: a baseline of the record or, without one, the last commit.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use super::hops::source_text;
+use rustc_hash::FxHashMap;
+
 use crate::plan::Plan;
 use crate::record::{Declaration, Keys, Part, digest_module, record_value};
 use crate::{Context, Inspector};
@@ -13,6 +15,7 @@ use planwalk_lang::addr::{ModulePath, Name, ResourceInstance};
 use planwalk_lang::config::{self, Module, Variable, files};
 use planwalk_lang::eval;
 use planwalk_lang::state::record::{Baseline, Digests, Key, Shape};
+use planwalk_lang::syntax::Expr;
 use planwalk_lang::system::{Environment, FileAnswer};
 use planwalk_lang::value::{Value, json};
 
@@ -36,7 +39,11 @@ pub(super) struct Past<'a> {
     committed_variables: BTreeMap<Name, Value>,
     variable_files: BTreeSet<PathBuf>,
     checkout: OnceCell<Checkout>,
+    /// The commit's source, for the declarations that have been edited.
+    parts: RefCell<FxHashMap<(ModulePath, Declaration), Parts>>,
 }
+
+type Parts = FxHashMap<Key, Rc<Part>>;
 
 /// What differs in one commit.
 #[derive(Default)]
@@ -60,6 +67,7 @@ impl<'a> Past<'a> {
             committed_variables: BTreeMap::new(),
             variable_files: BTreeSet::new(),
             checkout: OnceCell::new(),
+            parts: RefCell::default(),
         }
     }
 
@@ -210,19 +218,24 @@ impl<'a> Past<'a> {
 
     /// The earlier text of a part. An apply may have run on uncommitted files, so the commit's text
     /// counts only if it has the recorded digests.
-    pub(super) fn text(
+    pub(super) fn source_of_part(
         &self,
         keys: &Keys,
         path: &ModulePath,
         declaration: &Declaration,
         key: Key,
-    ) -> Option<String> {
+    ) -> Option<Expr> {
         let node = self.context.config.module(path)?;
         let module = self.checkout().modules.get(&node.dir)?;
-        let part = Part::of(module, declaration, keys.of(path, declaration))?.find(key)?;
-        let text = source_text(part.span);
-        let is_shown = !part.is_block && !text.contains("sensitive(");
-        (is_shown && part.is_same(self.inputs())).then_some(text)
+        let mut parts = self.parts.borrow_mut();
+        let parts = parts
+            .entry((path.clone(), declaration.clone()))
+            .or_insert_with(|| {
+                let whole = Part::of(module, declaration, keys.of(path, declaration));
+                whole.map(|part| part.by_key()).unwrap_or_default()
+            });
+        let part = parts.get(&key).filter(|part| part.is_same(self.inputs()))?;
+        part.expr.clone()
     }
 }
 

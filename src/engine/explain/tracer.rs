@@ -6,7 +6,7 @@ use super::hop_index::HopIndex;
 use super::sources::{called, is_indexed_by_own_key, literal_key, outputs_read};
 use crate::Inspector;
 use crate::plan::{Action, Causes, Hop, HopKind, Plan, Trace};
-use crate::record::{block_type, inherited_arguments};
+use crate::record::{Declaration, Reach, block_type, inherited_arguments};
 use planwalk_lang::addr::{
     InstanceKey, Mode, ModuleInstance, ModulePath, Name, ProviderConfig, Reference, Resource,
     ResourceInstance,
@@ -16,7 +16,7 @@ use planwalk_lang::diag::Span;
 use planwalk_lang::eval::{self, Ref};
 use planwalk_lang::syntax::{Body, Expr, ExprKind};
 use planwalk_lang::system::with_stack;
-use planwalk_lang::value::Value;
+use planwalk_lang::value::{Marks, Value};
 
 /// A reference to every instance of a module call is followed into this many of them.
 const MAX_MODULE_INSTANCES: usize = 64;
@@ -24,6 +24,7 @@ const MAX_MODULE_INSTANCES: usize = 64;
 pub(super) struct Tracer<'a> {
     config: &'a Config,
     inspector: &'a Inspector,
+    unquoted: &'a Reach<'a>,
     deferred: FxHashSet<&'a Resource>,
     /// The modules that the state has any resource in.
     stored_modules: FxHashSet<ModulePath>,
@@ -53,7 +54,12 @@ impl<'a> Place<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub(crate) fn new(plan: &'a Plan, config: &'a Config, inspector: &'a Inspector) -> Self {
+    pub(crate) fn new(
+        plan: &'a Plan,
+        config: &'a Config,
+        inspector: &'a Inspector,
+        unquoted: &'a Reach<'a>,
+    ) -> Self {
         let reads = plan
             .changes
             .iter()
@@ -67,6 +73,7 @@ impl<'a> Tracer<'a> {
         Self {
             config,
             inspector,
+            unquoted,
             deferred: reads
                 .map(|change| &change.address.instance.resource)
                 .collect(),
@@ -273,8 +280,24 @@ impl<'a> Tracer<'a> {
         self.config.module(&module.path()).map(|node| &**node)
     }
 
+    /// It is marked if it may be a secret.
     fn value(&self, module: &ModuleInstance, reference: &Reference, span: Span) -> Option<Value> {
-        self.inspector.scope(module)?.resolve(reference, span).ok()
+        let value = self
+            .inspector
+            .scope(module)?
+            .resolve(reference, span)
+            .ok()?;
+        let declaration = match reference.clone() {
+            Reference::Variable(name) => Declaration::Variable(name),
+            Reference::Local(name) => Declaration::Local(name),
+            Reference::Output(name) => Declaration::Output(name),
+            Reference::Resource(local) => Declaration::Resource(local),
+            _ => return Some(value),
+        };
+        if self.unquoted.contains(&module.path(), &declaration) {
+            return Some(value.with_marks(Marks::SENSITIVE));
+        }
+        Some(value)
     }
 
     /// An attribute, or all the blocks of one type.
@@ -297,9 +320,15 @@ impl<'a> Tracer<'a> {
     }
 
     fn defined(&mut self, hop: Hop, expr: &Expr, place: Place) -> Hop {
+        let mut hop = hop.at(expr.span);
+        if expr.as_traversal().is_some_and(|it| !it.steps.is_empty())
+            || !self.unquoted.covers(expr.span)
+        {
+            hop = hop.quoting([expr.span]);
+        }
         Hop {
             from: self.read_all(&self.taken_references(expr, place), place),
-            ..hop.at(expr.span).quoting([expr.span])
+            ..hop
         }
     }
 

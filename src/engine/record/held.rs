@@ -1,5 +1,6 @@
 //! A variable's value is kept only as far as the state's objects hold it anyway.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use aho_corasick::AhoCorasick;
@@ -12,7 +13,7 @@ use planwalk_lang::state::{Attributes, Json, State};
 use planwalk_lang::value::Type;
 
 /// The digest of a number this short gives it away at once, as does that of a bool.
-const SHORT_NUMBER: usize = 3;
+pub(crate) const SHORT_NUMBER: usize = 3;
 
 /// Replaces with null, or leaves out, each part of a value that no object of `state` holds.
 pub(super) fn keep_only_held(baselines: &mut [Baseline], root: &Module, state: &State) {
@@ -92,40 +93,47 @@ fn escaped(text: &str) -> String {
 
 /// Those of the texts that stand as whole words in some object's attributes or key.
 fn held_by(state: &State, wanted: BTreeSet<String>) -> BTreeSet<String> {
-    let wanted: Vec<_> = wanted.into_iter().filter(|it| !it.is_empty()).collect();
-    let mut is_held = vec![false; wanted.len()];
-    let mut missing = wanted.len();
-    let Ok(finder) = AhoCorasick::new(&wanted) else {
-        return BTreeSet::new();
-    };
-    let mut search = |text: &str| {
-        if missing == 0 {
-            return;
-        }
-        for found in finder.find_overlapping_iter(text) {
-            let start = &text[..found.start()];
-            let follows_line_break = start.ends_with("\\n");
-            let before = start.chars().next_back().filter(|_| !follows_line_break);
-            let after = text[found.end()..].chars().next();
-            let is_word = !before.into_iter().chain(after).any(char::is_alphanumeric);
-            if is_word && !std::mem::replace(&mut is_held[found.pattern()], true) {
-                missing -= 1;
-            }
-        }
-    };
+    let mut texts = Vec::new();
     for (resource, stored) in &state.resources {
         let module_keys = resource.module.steps().iter().map(|step| &step.key);
         for key in module_keys.chain(stored.instances.keys()) {
             if let InstanceKey::Str(key) = key {
-                search(&escaped(key));
+                texts.push(Cow::Owned(escaped(key)));
             }
         }
         for object in stored.instances.values().flat_map(|it| &it.current) {
             if let Attributes::Json(json) = &object.attributes {
-                search(json.as_str());
+                texts.push(Cow::Borrowed(json.as_str()));
             }
         }
     }
-    let held = wanted.into_iter().zip(is_held).filter(|(_, held)| *held);
-    held.map(|(text, _)| text).collect()
+    found_in(wanted, texts.iter(), |before, after| {
+        let follows_word = before.ends_with(char::is_alphanumeric) && !before.ends_with("\\n");
+        !follows_word && !after.starts_with(char::is_alphanumeric)
+    })
+}
+
+/// Those of `wanted` that occur in some text, at a place where `fits` takes what is before and after.
+pub(crate) fn found_in(
+    wanted: BTreeSet<String>,
+    texts: impl Iterator<Item = impl AsRef<str>>,
+    fits: impl Fn(&str, &str) -> bool,
+) -> BTreeSet<String> {
+    let wanted: Vec<_> = wanted.into_iter().filter(|it| !it.is_empty()).collect();
+    let mut found = BTreeSet::new();
+    let Ok(finder) = AhoCorasick::new(&wanted) else {
+        return BTreeSet::new();
+    };
+    for text in texts {
+        if found.len() == wanted.len() {
+            break;
+        }
+        let text = text.as_ref();
+        for place in finder.find_overlapping_iter(text) {
+            if fits(&text[..place.start()], &text[place.end()..]) {
+                found.insert(place.pattern().as_usize());
+            }
+        }
+    }
+    found.into_iter().map(|at| wanted[at].clone()).collect()
 }

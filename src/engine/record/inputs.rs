@@ -55,7 +55,10 @@ pub(super) fn baseline(
         let mut budget = 1;
         if objects.contains(module, declaration) || module.is_root() {
             budget = BASE_BUDGET + 2 * plan.changes.len();
-            writer.results(node, declaration);
+            // Results that differ on every run would make every apply write the state.
+            if !objects.reads_clock {
+                writer.results(node, declaration);
+            }
         }
         writer.declaration(node, declaration, budget);
     }
@@ -80,8 +83,7 @@ impl Writer<'_> {
         let module = &node.path;
         match declaration {
             Declaration::Variable(name) if module.is_root() => self.input(name, budget),
-            Declaration::Variable(name)
-                if (node.call.iter()).any(|call| call.arguments.attribute(name).is_some()) => {}
+            Declaration::Variable(name) if !may_use_default(node, name) => {}
             _ => {
                 let digests = &mut self.baseline.inputs;
                 digest_declaration(digests, &self.keys, module, node, declaration, budget);
@@ -139,8 +141,8 @@ impl Writer<'_> {
                     .variables
                     .get(name)
                     .and_then(|it| it.constraint.as_ref());
-                let has_defaults = constraint.is_some_and(|it| it.has_defaults());
-                let is_computed = passed.is_some_and(|it| has_defaults || computes(&it.value));
+                let has_optional = constraint.is_some_and(|it| it.has_optional());
+                let is_computed = passed.is_some_and(|it| has_optional || computes(&it.value));
                 (Reference::Variable(name.clone()), is_computed)
             }
             _ => return,
@@ -214,6 +216,14 @@ impl Writer<'_> {
             }
         }
     }
+}
+
+fn may_use_default(node: &ModuleNode, name: &str) -> bool {
+    let is_passed = node
+        .call
+        .iter()
+        .any(|call| call.arguments.attribute(name).is_some());
+    !is_passed || node.variables.get(name).is_some_and(|it| !it.nullable)
 }
 
 /// Digests every declaration of a module, as far as its text goes.

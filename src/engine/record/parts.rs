@@ -28,7 +28,8 @@ pub(crate) struct Part {
     pub span: Span,
     /// The way from the declaration, as in `.spec.ports[1]`.
     pub path: String,
-    pub is_block: bool,
+    /// A body, and a list of blocks, have none.
+    pub expr: Option<Expr>,
     /// By key, position or argument name.
     pub children: BTreeMap<String, Rc<Part>>,
     by_expr: FxHashMap<ExprId, Rc<Part>>,
@@ -113,6 +114,13 @@ impl Part {
     }
 
     fn of_expr(expr: &Expr, key: Key, path: String) -> Self {
+        Self {
+            expr: Some(expr.clone()),
+            ..Self::split(expr, key, path)
+        }
+    }
+
+    fn split(expr: &Expr, key: Key, path: String) -> Self {
         let mut children = Vec::new();
         if let ExprKind::Tuple(items) = unwrapped(expr).kind() {
             for (position, item) in items.iter().enumerate() {
@@ -165,10 +173,7 @@ impl Part {
                 children.push((name.to_owned(), Self::path_to(&path, name), source));
             }
         }
-        Self {
-            is_block: true,
-            ..Self::with_keys(key, span, path, children)
-        }
+        Self::with_keys(key, span, path, children)
     }
 
     fn of_blocks(blocks: &[&Block], key: Key, path: String) -> Self {
@@ -185,10 +190,7 @@ impl Part {
             children.push((position.to_string(), path, Source::Block(block)));
         }
         let span = blocks[0].header_span;
-        Self {
-            is_block: true,
-            ..Self::new(key, Shape::Length, &headers, span, path, children)
-        }
+        Self::new(key, Shape::Length, &headers, span, path, children)
     }
 
     fn with_keys(
@@ -233,7 +235,7 @@ impl Part {
             whole: key.digest(&everything),
             span,
             path,
-            is_block: false,
+            expr: None,
             children,
             by_expr,
         }
@@ -313,16 +315,15 @@ impl Part {
         !recorded.holds(self.key, Shape::Keys, self.key.digest(names.as_bytes()))
     }
 
-    /// This part or the one inside it that has a key.
-    pub(crate) fn find(self: &Rc<Self>, key: Key) -> Option<Rc<Self>> {
+    /// This part and all that are inside it, by their keys.
+    pub(crate) fn by_key(self: &Rc<Self>) -> FxHashMap<Key, Rc<Self>> {
+        let mut all = FxHashMap::default();
         let mut pending = vec![self];
         while let Some(part) = pending.pop() {
-            if part.key == key {
-                return Some(part.clone());
-            }
+            all.insert(part.key, part.clone());
             pending.extend(part.children.values());
         }
-        None
+        all
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which declarations feed the plan's objects, and which feed a secret. This goes by references
 //! alone, so it takes both branches of a conditional.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
@@ -39,8 +40,11 @@ pub(crate) struct Reach<'a> {
     pub data: BTreeMap<(ModulePath, LocalResource), BTreeSet<Option<Name>>>,
     /// Whether something shows where the checkout is.
     pub reads_directory: bool,
-    /// For secrets, the expressions that are secret in a block whose other arguments are not.
-    pub arguments: Vec<Span>,
+    /// Whether something is different on every run, though a plan knows its value.
+    pub reads_clock: bool,
+    /// The source of the declarations and of any single arguments. Once all is found, they are in
+    /// order and none overlaps another.
+    spans: Vec<Span>,
     pending: Vec<Declared>,
 }
 
@@ -51,7 +55,8 @@ impl<'a> Reach<'a> {
             declarations: BTreeSet::new(),
             data: BTreeMap::new(),
             reads_directory: false,
-            arguments: Vec::new(),
+            reads_clock: false,
+            spans: Vec::new(),
             pending: Vec::new(),
         }
     }
@@ -141,6 +146,54 @@ impl<'a> Reach<'a> {
         reach.finished()
     }
 
+    /// What may spell out a secret: besides [`Self::of_secrets`], all that feeds a provider's
+    /// settings, a connection or a provisioner, which no plan shows.
+    pub(crate) fn of_unquoted(context: &'a Context) -> Self {
+        let mut reach = Self::of_secrets(context);
+        for node in context.config.modules.values() {
+            for block in node.provider_blocks.values() {
+                reach.all_secret(node, &block.body, None, |name| !is_inherited(name));
+            }
+            for block in node.resources.values() {
+                let each = Declaration::ResourceRepetition(block.addr.clone());
+                let mut bodies: Vec<_> = block.connection.iter().map(|it| &it.body).collect();
+                for provisioner in &block.provisioners {
+                    bodies.push(&provisioner.body);
+                    bodies.extend(provisioner.connection.iter().map(|it| &it.body));
+                }
+                bodies.extend((block.addr.mode == Mode::Ephemeral).then_some(&block.body));
+                for body in bodies {
+                    reach.all_secret(node, body, Some(&each), |_| true);
+                }
+            }
+        }
+        reach.finished()
+    }
+
+    fn all_secret(
+        &mut self,
+        node: &ModuleNode,
+        body: &Body,
+        each: Option<&Declaration>,
+        is_wanted: fn(&str) -> bool,
+    ) {
+        for attribute in body.attributes.iter().filter(|it| is_wanted(&it.name)) {
+            self.secret(node, &attribute.value, each);
+        }
+        for block in body.blocks.iter().filter(|it| is_wanted(block_type(it))) {
+            self.all_secret(node, &block.body, each, |_| true);
+        }
+    }
+
+    /// Whether a piece of source has anything in common with what was found.
+    pub(crate) fn covers(&self, span: Span) -> bool {
+        let next = self
+            .spans
+            .partition_point(|it| (it.file, it.range().end) <= (span.file, span.range().start));
+        let next = self.spans.get(next);
+        next.is_some_and(|it| it.file == span.file && it.range().start < span.range().end)
+    }
+
     pub(crate) fn contains(&self, module: &ModulePath, declaration: &Declaration) -> bool {
         self.declarations
             .contains(&(module.clone(), declaration.clone()))
@@ -173,12 +226,12 @@ impl<'a> Reach<'a> {
                 self.secrets_in(node, &block.body, inner, each);
                 continue;
             }
-            let before = self.arguments.len();
+            let before = self.spans.len();
             for content in block.body.blocks.iter() {
                 self.secrets_in(node, &content.body, inner, each);
             }
             if let Some(collection) = block.body.attribute("for_each")
-                && self.arguments.len() > before
+                && self.spans.len() > before
             {
                 self.secret(node, &collection.value, each);
             }
@@ -203,7 +256,7 @@ impl<'a> Reach<'a> {
     }
 
     fn secret(&mut self, node: &ModuleNode, expr: &Expr, each: Option<&Declaration>) {
-        self.arguments.push(expr.span);
+        self.spans.push(expr.span);
         for reference in eval::references(expr) {
             self.read(node, &reference, each);
         }
@@ -237,7 +290,16 @@ impl<'a> Reach<'a> {
                 self.read(node, &reference, each.as_ref());
             }
             self.reads_directory |= source.calls("abspath");
+            self.reads_clock |= source.calls("plantimestamp");
+            self.spans
+                .extend(source.expressions.iter().map(|expr| expr.span));
+            self.spans.extend(source.body.iter().map(|body| body.span));
         }
+        // Source nests, so after this an earlier span either holds a later one or ends before it.
+        self.spans
+            .sort_by_key(|it| (it.file, it.range().start, Reverse(it.range().end)));
+        self.spans
+            .dedup_by(|later, earlier| earlier.contains(*later));
         self
     }
 

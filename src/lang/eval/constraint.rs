@@ -48,9 +48,9 @@ impl TypeConstraint {
         convert(&self.with_defaults(value), &self.ty)
     }
 
-    /// Whether some optional attribute has a default.
-    pub fn has_defaults(&self) -> bool {
-        !matches!(self.defaults, Defaults::None)
+    /// Whether some attribute is optional, so that the type itself can add to a value.
+    pub fn has_optional(&self) -> bool {
+        self.ty.without_optional() != self.ty
     }
 
     pub(super) fn with_defaults(&self, value: &Value) -> Value {

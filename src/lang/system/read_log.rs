@@ -53,7 +53,8 @@ pub struct FileAnswer {
     pub path: PathBuf,
     /// The pattern of a search below the path. It is empty for whether the path exists.
     pub search: Option<String>,
-    /// It differs whenever the answer does, and is the same in every checkout.
+    /// It differs whenever the answer does, and is the same in every checkout. It is empty if
+    /// nothing was found.
     pub fingerprint: Vec<u8>,
 }
 
@@ -291,13 +292,16 @@ impl ReadLog {
         let reads = self.reads.lock();
         let mut answers = Vec::new();
         for (path, read) in &reads.files {
-            if let (ReadBy::Walk, Content::Digest(digest)) = (read.read_by, read.content) {
-                answers.push(FileAnswer {
-                    path: path.clone(),
-                    search: None,
-                    fingerprint: digest.to_vec(),
-                });
-            }
+            let fingerprint = match (read.read_by, read.content) {
+                (ReadBy::Walk, Content::Digest(digest)) => digest.to_vec(),
+                (ReadBy::Walk, Content::Missing) => Vec::new(),
+                _ => continue,
+            };
+            answers.push(FileAnswer {
+                path: path.clone(),
+                search: None,
+                fingerprint,
+            });
         }
         for ((directory, pattern), read) in &reads.listings {
             if read.read_by != ReadBy::Walk {

@@ -190,3 +190,138 @@ fn why_names_what_it_cannot_find() {
         .fails("why tfplan terraform_data.server.triggers_replace")
         .stderr_has("Nothing to explain");
 }
+
+/// Applies `config` with one variables file, and gives the headings of a plan with another.
+#[track_caller]
+fn headings_after(config: &str, before: &str, after: &str) -> Vec<String> {
+    let sandbox = Sandbox::with_config(config);
+    let module = "variable \"names\" { type = set(string) }\nresource \"terraform_data\" \"a\" { for_each = var.names }";
+    sandbox
+        .write("m/main.tf", module)
+        .write("terraform.tfvars", before);
+    sandbox.ok("apply -auto-approve");
+    let plan = sandbox.write("terraform.tfvars", after).ok("plan");
+    headings(&plan).into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_position_a_key_and_an_element_of_a_set_lead_back_to_their_collection() {
+    let each = |variable: &str, value: &str| {
+        format!(
+            "variable \"v\" {{ {variable} }}\nresource \"terraform_data\" \"a\" {{\n for_each = {value}\n triggers_replace = each.value\n}}"
+        )
+    };
+    let by_position = each("", "{ for i, zone in var.v : zone => i }");
+    assert_eq!(
+        headings_after(&by_position, r#"v = ["a", "b", "c"]"#, r#"v = ["a", "c"]"#),
+        [r#"terraform.tfvars:1  v: removed "b""#]
+    );
+    let of_set = each(
+        "type = set(map(string))",
+        "{ for it in var.v : it.name => it.role }",
+    );
+    let user = |role| format!("v = [{{ name = \"ann\", role = \"{role}\" }}]");
+    let found = headings_after(&of_set, &user("reader"), &user("admin"));
+    assert!(
+        found.len() == 1 && found[0].starts_with("terraform.tfvars:1  v: "),
+        "{found:?}"
+    );
+    let inverted = each("", "{ for key, value in var.v : value => key }");
+    assert_eq!(
+        headings_after(&inverted, "v = { a = \"x\" }", "v = { b = \"x\" }"),
+        [r#"terraform.tfvars:1  v.b: added, as "x""#]
+    );
+    let passed = "variable \"v\" {}\nmodule \"m\" {\n source = \"./m\"\n names = [\"a\", var.v]\n}";
+    assert_eq!(
+        headings_after(passed, "v = \"b\"", "v = \"c\""),
+        ["terraform.tfvars:1  v: b → c"]
+    );
+}
+
+#[test]
+fn loops_within_loops_are_searched_once_each() {
+    let mut value = "var.v".to_owned();
+    for _ in 0..8 {
+        value = format!("[for it in {value} : it if it != \"\"]");
+    }
+    let config =
+        format!("variable \"v\" {{}}\nresource \"terraform_data\" \"a\" {{ input = {value} }}");
+    let names = |last| format!("v = [{} \"{last}\"]", "\"same\", ".repeat(40));
+    assert_eq!(
+        headings_after(&config, &names("old"), &names("new")),
+        ["terraform.tfvars:1  v[40]: old → new"]
+    );
+}
+
+#[test]
+fn what_is_no_edit_of_an_argument_is_named_too() {
+    let call = "module \"m\" {\n source = \"./m\"\n size = {}\n name = null\n}";
+    let module = r#"
+        variable "size" { type = object({ cpu = optional(string) }) }
+        variable "name" {
+          default  = "old"
+          nullable = false
+        }
+        resource "terraform_data" "size" { input = var.size.cpu }
+        resource "terraform_data" "name" { input = var.name }
+        resource "terraform_data" "file" { input = try(file("note.txt"), "none") }"#;
+    let sandbox = Sandbox::with_config(call);
+    sandbox.write("m/main.tf", module).ok("apply -auto-approve");
+    let module = module.replace("optional(string)", "optional(string, \"big\")");
+    sandbox
+        .write("m/main.tf", module.replace("old", "new"))
+        .write("note.txt", "text");
+    (sandbox.ok("plan"))
+        .stdout_has("m/main.tf:2  var.size has another value with its type's defaults")
+        .stdout_has("m/main.tf:3  var.name has another default")
+        .stdout_has("note.txt changed");
+
+    let config = "variable \"v\" {\n default = 1\n sensitive = false\n}\nresource \"terraform_data\" \"a\" { input = var.v }";
+    let sandbox = edited(config, "false", "true");
+    assert_eq!(
+        headings(&sandbox.ok("show tfplan")),
+        ["Only what is sensitive changes"]
+    );
+
+    let config =
+        "resource \"terraform_data\" \"a\" {\n for_each = toset([\"x\"])\n input = each.key\n}";
+    let sandbox = Sandbox::with_config(config);
+    sandbox.ok("apply -auto-approve");
+    let moved = "\nmoved {\n from = terraform_data.a[\"x\"]\n to = terraform_data.a[\"y\"]\n}";
+    sandbox.write("main.tf", config.replace("\"x\"", "\"y\"") + moved);
+    sandbox
+        .ok("plan")
+        .stdout_has(r#"has other arguments than terraform_data.a["x"] had"#);
+}
+
+#[test]
+fn a_value_that_no_diff_shows_is_in_no_cause() {
+    let config = r#"
+        variable "token" { default = "" }
+        variable "seed" { default = "a" }
+        variable "user" { default = "ann" }
+        locals { login = { user = var.user, password = "hunter2-local" } }
+        resource "terraform_data" "flag" { count = var.token != "" ? 1 : 0 }
+        resource "terraform_data" "id" { input = uuidv5("dns", var.seed) }
+        resource "terraform_data" "user" {
+          input = local.login.user
+          provisioner "local-exec" {
+            command     = "true"
+            environment = { PASSWORD = local.login.password }
+          }
+        }"#;
+    let sandbox = Sandbox::with_config(config);
+    sandbox.ok("apply -auto-approve");
+    let flags = "-var token=hunter2-token -var seed=hunter2-seed -var user=bob";
+    (sandbox
+        .ok(&format!("plan -out=tfplan {flags}"))
+        .never_says("hunter2"))
+    .stdout_has("-var token: changed")
+    .stdout_has("-var seed: changed")
+    .stdout_has("-var user: ann → bob");
+    sandbox
+        .ok("why tfplan terraform_data.user")
+        .never_says("hunter2");
+    let own = sandbox.ok("show -json tfplan").json()["planwalk"].to_string();
+    assert!(!own.contains("hunter2"), "{own}");
+}

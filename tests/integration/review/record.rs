@@ -292,7 +292,7 @@ fn a_new_version_of_a_provider_or_a_module_is_a_cause() {
     sandbox.ok("apply -auto-approve -refresh-only");
     assert_eq!(
         headings(&sandbox.ok("plan")),
-        ["No recorded input has changed"]
+        ["No cause found in the apply record"]
     );
     let state = sandbox.read("terraform.tfstate");
     sandbox.write("terraform.tfstate", state.replace("\"1.0.0\"", "\"0.9.0\""));
@@ -363,6 +363,30 @@ fn git_gives_the_old_text_only_if_that_is_what_was_applied() {
         headings(&sandbox.ok("plan").never_says("small")),
         ["main.tf:3  local.size edited"]
     );
+}
+
+#[test]
+fn a_password_that_leaves_the_code_is_not_quoted_from_git() {
+    let config = r#"
+        locals { db = { host = "one", password = "hunter2" } }
+        resource "terraform_data" "host" { input = local.db.host }
+        resource "terraform_data" "login" { input = sensitive(local.db.password) }"#;
+    let sandbox = Sandbox::with_config(config);
+    for command in ["init -q", "add .", "commit -qm first"] {
+        git(&sandbox, command);
+    }
+    sandbox.ok(APPLY);
+    sandbox.write(
+        "main.tf",
+        r#"
+        variable "db" { default = { host = "two" } }
+        locals { db = var.db }
+        resource "terraform_data" "host" { input = local.db.host }"#,
+    );
+    sandbox
+        .ok("plan")
+        .stdout_has("local.db edited")
+        .never_says("hunter2");
 }
 
 #[test]

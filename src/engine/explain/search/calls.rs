@@ -1,8 +1,8 @@
 //! Following a function call to the arguments that its result comes from.
 
+use super::drafts::Draft;
 use super::focus::child;
 use super::{Findings, Focus, Place, Search, Step};
-use crate::explain::drafts::Draft;
 use crate::plan::CauseKind;
 use crate::record::digest_directory;
 use planwalk_lang::addr::Reference;
@@ -174,8 +174,8 @@ impl Search<'_> {
             let name = environment.relative(&file.path);
             let draft = if self.past.has_changed(&self.facts.keys, environment, &file) {
                 let words = match file.search.as_deref() {
+                    None | Some("") if file.fingerprint.is_empty() => "was removed",
                     None => "changed",
-                    Some("") if file.fingerprint.is_empty() => "was removed",
                     Some("") => "was added",
                     Some(_) => "has other files",
                 };

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use super::drafts::{Draft, LOST_A_KEY};
 use super::{Findings, Focus, Place, Search, Step};
-use crate::explain::drafts::{Draft, LOST_A_KEY};
 use crate::plan::CauseKind;
 use crate::record::{
     Comparison, Declaration, Part, REPETITIONS, digest_ignore_changes, digest_source,
@@ -72,7 +72,7 @@ impl Search<'_> {
                         self.removal(part.key.child(name), &path, part.span, place, out);
                     }
                     Step::Any if part.has_lost_keys(recorded) => {
-                        let words = if part.is_block {
+                        let words = if part.expr.is_none() {
                             "lost an argument"
                         } else {
                             LOST_A_KEY
@@ -102,7 +102,7 @@ impl Search<'_> {
         {
             return;
         }
-        if !part.is_block {
+        if part.expr.is_some() {
             return self.edit(part, "edited", place, out);
         }
         let count = part.children.len();
@@ -121,8 +121,8 @@ impl Search<'_> {
 
     fn edit(&mut self, part: &Part, words: &str, place: &Place, out: &mut Findings) {
         let mut draft = self.edit_draft(&part.path, words, part.span, place);
-        if !part.is_block {
-            draft.new_text = Some(part.span);
+        if part.expr.is_some() {
+            draft.new_text = part.expr.clone();
             draft.key = Some(part.key);
         }
         self.report_edit(draft, place, out);
@@ -141,18 +141,10 @@ impl Search<'_> {
         self.report_edit(draft, place, out);
     }
 
-    /// Whether a piece of source may spell out a secret.
-    pub(super) fn is_secret(&self, span: Span, place: &Place) -> bool {
-        let secrets = &self.facts.secrets;
-        let overlaps = |secret: &Span| secret.contains(span) || span.contains(*secret);
-        secrets.contains(&place.module.path(), &place.declaration)
-            || secrets.arguments.iter().any(overlaps)
-    }
-
     pub(super) fn edit_draft(&self, path: &str, words: &str, span: Span, place: &Place) -> Draft {
         let module = place.module.path();
         let secrets = &self.facts.secrets;
-        let mut is_secret = self.is_secret(span, place);
+        let mut is_secret = secrets.contains(&module, &place.declaration) || secrets.covers(span);
         let mut path = path.to_owned();
         let subject = match &place.declaration {
             Declaration::Variable(name) => format!("var.{name}"),

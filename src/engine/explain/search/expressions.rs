@@ -2,13 +2,36 @@
 
 use std::rc::Rc;
 
-use super::{Findings, Focus, Place, Search, Step};
+use super::{Draft, Findings, Focus, Place, Search, Step};
+use crate::plan::CauseKind;
 use crate::record::literal_entries;
 use planwalk_lang::syntax::{BinaryOp, Expr, ExprKind, TemplatePart};
 use planwalk_lang::system::with_stack;
 
 impl Search<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, focus: &Focus, place: &Place, out: &mut Findings) {
+        let is_costly = matches!(
+            expr.kind(),
+            ExprKind::For(_) | ExprKind::Call(_) | ExprKind::Tuple(_)
+        );
+        if !(is_costly && place.is_shared()) {
+            return self.afresh(expr, focus, place, out);
+        }
+        let key = (place.module.clone(), expr.id, focus.clone());
+        if !self.by_expr.contains_key(&key) {
+            let mut findings = Findings::default();
+            self.afresh(expr, focus, place, &mut findings);
+            self.by_expr.insert(key.clone(), findings);
+        }
+        out.extend(self.by_expr[&key].clone());
+    }
+
+    fn afresh(&mut self, expr: &Expr, focus: &Focus, place: &Place, out: &mut Findings) {
+        if self.steps_left == 0 || self.facts.context.control.is_stopping() {
+            let words = "Too much is read to find every cause";
+            return self.report(Draft::new(CauseKind::Unchanged, "", words), out);
+        }
+        self.steps_left -= 1;
         let part = place.part.as_ref().and_then(|part| part.child_for(expr));
         with_stack(|| match part {
             Some(part) => {
@@ -21,16 +44,7 @@ impl Search<'_> {
 
     /// Like [`Self::expr`], where all of the value matters.
     pub(super) fn whole(&mut self, expr: &Expr, place: &Place, out: &mut Findings) {
-        if !place.is_shared() {
-            return self.expr(expr, &Focus::whole(), place, out);
-        }
-        let key = (place.module.clone(), expr.id);
-        if !self.by_expr.contains_key(&key) {
-            let mut findings = Findings::default();
-            self.expr(expr, &Focus::whole(), place, &mut findings);
-            self.by_expr.insert(key.clone(), findings);
-        }
-        out.extend(self.by_expr[&key].clone());
+        self.expr(expr, &Focus::whole(), place, out);
     }
 
     pub(super) fn operands(&mut self, expr: &Expr, place: &Place, out: &mut Findings) {

@@ -107,6 +107,27 @@ impl Focus {
         (step, Focus { steps, extent })
     }
 
+    /// The same, cut short at the first set in `value`. A set may have been written as a list, whose
+    /// positions say nothing of it.
+    pub(super) fn up_to_set(&self, value: &Value) -> Focus {
+        let mut part = Some(value);
+        for at in 0..=self.steps.len() {
+            let is_beyond = at == self.steps.len() && self.extent == Extent::Presence;
+            if !is_beyond && matches!(part.map(Value::kind), Some(Kind::Set(_))) {
+                let steps = self.steps[..at].to_vec();
+                return Focus {
+                    steps,
+                    extent: Extent::Whole,
+                };
+            }
+            part = part.and_then(|part| match self.steps.get(at)? {
+                Step::At(name) => child(part, name),
+                Step::Any => part.children().next(),
+            });
+        }
+        self.clone()
+    }
+
     /// Whether two values differ in this part. One that is not yet known does.
     pub(crate) fn differs(&self, before: &Value, after: &Value) -> bool {
         if self.is_only_presence() {

@@ -1,11 +1,16 @@
 //! Comparing the values of variables with the baseline.
 
+use super::drafts::Draft;
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::disclosure::texts_of_value;
 use super::focus::child;
+use super::wording;
 use super::{Findings, Focus, Place, Search, Step};
-use crate::explain::drafts::Draft;
-use crate::explain::wording;
 use crate::plan::CauseKind;
-use crate::record::{Comparison, Declaration, Part, ValueDigests, source_of};
+use crate::record::{Comparison, Declaration, Part, ValueDigests, literal_entries, source_of};
 use planwalk_lang::addr::{ModuleInstance, ModulePath, Name, Reference};
 use planwalk_lang::diag::Span;
 use planwalk_lang::state::record::{Digests, Key};
@@ -67,10 +72,39 @@ impl Search<'_> {
             if !self.drafts.contains(&draft) {
                 draft.detail = self.value_change(key, &value, earlier.as_ref(), &path);
                 draft.note = wording::other_source(self.past.source(name), &source);
-                draft.lines_below = in_file.map_or(0, |span| lines_below(span, &path));
+                draft.shown = self.texts_to_check(&value, earlier.as_ref(), &path);
+                if let Some(span) = in_file.filter(|_| !path.is_empty()) {
+                    let lines = self
+                        .lines
+                        .entry(name.clone())
+                        .or_insert_with(|| lines_of_parts(span));
+                    let nearest = (1..=path.len())
+                        .rev()
+                        .find_map(|end| lines.get(&path[..end]));
+                    draft.lines_below = nearest.copied().unwrap_or(0);
+                }
             }
             self.report(draft, out);
         }
+    }
+
+    /// The texts that the change of a value would show, but for those that the record keeps anyway.
+    fn texts_to_check(
+        &self,
+        now: &Value,
+        earlier: Option<&Value>,
+        path: &[String],
+    ) -> BTreeSet<String> {
+        let [mut old, mut new] = [BTreeSet::new(), BTreeSet::new()];
+        for (value, texts) in [(earlier, &mut old), (Some(now), &mut new)] {
+            if let Some(part) = value.and_then(|value| at_path(value, path)) {
+                texts_of_value(&part, false, texts);
+            }
+        }
+        if self.past.is_unrecorded() {
+            return &new ^ &old;
+        }
+        &new - &old
     }
 
     /// How a part of a value has changed, if the earlier value is known for certain.
@@ -144,7 +178,7 @@ impl Search<'_> {
                 && self.earlier_repetition(&call).is_some()
             {
                 let mut draft = self.edit_draft("", "added", passed.span, &place);
-                draft.new_text = Some(passed.span);
+                draft.new_text = Some(passed.clone());
                 self.report_edit(draft, &place, &mut findings);
             }
             let place = self.enter_declaration(focus, place, &mut findings);
@@ -173,7 +207,7 @@ impl Search<'_> {
         let has_defaults = declared
             .constraint
             .as_ref()
-            .is_some_and(|it| it.has_defaults());
+            .is_some_and(|it| it.has_optional());
         if findings.is_empty() && has_other_result && has_defaults {
             let mut draft = self.edit_draft(
                 "",
@@ -287,23 +321,19 @@ pub(super) fn shown_path(value: &Value, path: &[String]) -> String {
     text
 }
 
-/// How far below the start of a value in a variables file one of its parts is written.
-fn lines_below(value: Span, path: &[String]) -> usize {
-    let parsed = (!path.is_empty()).then(|| syntax::parse_expression("<value>", &value.text()));
-    let Some(Ok(parsed)) = parsed else {
-        return 0;
-    };
-    let mut expr = &parsed;
-    for name in path {
-        let item = expr
-            .as_list()
-            .and_then(|items| items.get(name.parse::<usize>().ok()?));
-        let mut entries = expr.as_object().unwrap_or_default().iter();
-        let entry = entries.rfind(|item| item.key.as_literal_string() == Some(name));
-        match item.or(entry.map(|item| &item.value)) {
-            Some(inner) => expr = inner,
-            None => break,
+/// How far below the start of a value in a variables file each of its parts is written.
+fn lines_of_parts(value: Span) -> FxHashMap<ValuePath, usize> {
+    let mut lines = FxHashMap::default();
+    let parsed = syntax::parse_expression("<value>", &value.text());
+    let mut pending: Vec<_> = parsed.iter().map(|expr| (ValuePath::new(), expr)).collect();
+    while let Some((path, expr)) = pending.pop() {
+        let items = expr.as_list().unwrap_or_default().iter().enumerate();
+        let items = items.map(|(position, item)| (position.to_string(), item));
+        let entries = literal_entries(expr).unwrap_or_default().into_iter();
+        for (name, inner) in items.chain(entries.map(|(name, inner)| (name.to_owned(), inner))) {
+            pending.push(([&path[..], &[name]].concat(), inner));
         }
+        lines.insert(path, expr.span.line() - 1);
     }
-    expr.span.line() - 1
+    lines
 }

@@ -1,4 +1,4 @@
-//! Following `for` expressions, and the blocks of a body, which `dynamic` may repeat.
+//! Following `for` expressions, and the elements that any loop runs over.
 
 use std::rc::Rc;
 
@@ -6,11 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::place::LoopVariable;
 use super::{Findings, Focus, Place, Search, Step};
-use crate::record::block_type;
 use planwalk_lang::addr::Name;
-use planwalk_lang::eval;
-use planwalk_lang::syntax::{Block, Body, Expr, ExprKind, ForExpr};
-use planwalk_lang::system::with_stack;
+use planwalk_lang::syntax::{Expr, ExprKind, ForExpr};
 use planwalk_lang::value::{Kind, Value};
 
 /// A longer loop is followed once, for an element that stands for them all.
@@ -61,7 +58,10 @@ impl Element {
             inner.variables.push(Rc::new(LoopVariable {
                 name: name.clone(),
                 value: self.key.clone(),
-                origin: None,
+                // The key of a set's element is the element.
+                origin: self
+                    .origin(collection, place)
+                    .filter(|_| self.step.is_none()),
                 is_iterator: false,
             }));
         }
@@ -74,7 +74,21 @@ impl Element {
         inner
     }
 
-    fn bind_iterator(&self, name: &Name, collection: &Expr, place: &Place) -> Place {
+    /// Like [`Self::bind`], where the element is known not to have changed.
+    fn bind_values(&self, names: (Option<&Name>, &Name), place: &Place) -> Place {
+        let mut inner = place.clone();
+        for name in names.0.into_iter().chain([names.1]) {
+            inner.variables.push(Rc::new(LoopVariable {
+                name: name.clone(),
+                value: self.value.clone(),
+                origin: None,
+                is_iterator: false,
+            }));
+        }
+        inner
+    }
+
+    pub(super) fn bind_iterator(&self, name: &Name, collection: &Expr, place: &Place) -> Place {
         let mut inner = place.clone();
         inner.variables.push(Rc::new(LoopVariable {
             name: name.clone(),
@@ -85,8 +99,8 @@ impl Element {
         inner
     }
 
-    fn origin(&self, collection: &Expr, place: &Place) -> Option<(Expr, Step, Place)> {
-        Some((collection.clone(), self.step.clone()?, place.clone()))
+    fn origin(&self, collection: &Expr, place: &Place) -> Option<(Expr, Option<Step>, Place)> {
+        Some((collection.clone(), self.step.clone(), place.clone()))
     }
 }
 
@@ -128,11 +142,18 @@ impl Search<'_> {
             return self.every_turn(each, &rest, place, out);
         };
         for element in elements {
-            let inner = element.bind(names, collection, place);
+            // What is keyed by itself stays the same while other elements come and go.
+            let is_own_key = is_keyed_by(each, each.key_name.as_ref());
+            let is_own_key =
+                is_own_key || (element.step.is_none() && is_keyed_by(each, Some(&each.value_name)));
+            let mut inner = element.bind(names, collection, place);
+            if is_own_key && element.step.is_none() {
+                inner = element.bind_values(names, place);
+            }
             self.expr(&each.value, &rest, &inner, out);
-            // A key keeps its value while other elements come and go. A position does not.
             if each.key.is_none() && (each.condition.is_some() || element.step.is_none()) {
-                self.every_turn(each, &Focus::presence(), place, out);
+                // A position depends on every element before it.
+                self.membership(expr, each, place, out);
             } else if rest.is_only_presence() {
                 let own = element
                     .step
@@ -142,6 +163,9 @@ impl Search<'_> {
                 for clause in each.key.iter().chain(&each.condition) {
                     self.whole(clause, &inner, out);
                 }
+            } else if let Some(key) = each.key.as_ref().filter(|_| !is_own_key) {
+                // Another element may have given this key before.
+                self.whole(key, &inner, out);
             }
         }
     }
@@ -173,10 +197,7 @@ impl Search<'_> {
         out: &mut Findings,
     ) {
         let collection = self.evaluate(&each.collection, place);
-        let keeps_keys = matches!(
-            (each.key.as_ref().map(Expr::kind), &each.key_name),
-            (Some(ExprKind::Variable(used)), Some(name)) if used == name
-        );
+        let keeps_keys = is_keyed_by(each, each.key_name.as_ref());
         if let (true, Some(entries), Step::At(name)) = (keeps_keys, collection.entries(), step) {
             self.expr(
                 &each.collection,
@@ -199,7 +220,11 @@ impl Search<'_> {
             }
             return;
         }
-        // The answer is the same for each key that is gone.
+        self.membership(expr, each, place, out);
+    }
+
+    /// What decides which keys or positions a loop's result has. It is the same for each of them.
+    fn membership(&mut self, expr: &Expr, each: &ForExpr, place: &Place, out: &mut Findings) {
         let key = (place.module.clone(), expr.id, String::new());
         if !(place.is_shared() && self.by_call.contains_key(&key)) {
             let mut findings = Findings::default();
@@ -244,103 +269,9 @@ impl Search<'_> {
         }
         Some(turns)
     }
+}
 
-    /// Goes on in a body whose own part has been compared.
-    pub(super) fn body(&mut self, body: &Body, focus: &Focus, place: &Place, out: &mut Findings) {
-        let (step, rest) = focus.split();
-        let is_wanted = |name: &str| !matches!(&step, Step::At(wanted) if **wanted != *name);
-        for attribute in body.attributes.iter().filter(|it| is_wanted(&it.name)) {
-            let mut read = Findings::default();
-            self.expr(&attribute.value, &rest, place, &mut read);
-            self.add_through_argument(&attribute.name, &attribute.value, read, place, out);
-        }
-        let mut names: Vec<_> = body.blocks.iter().map(block_type).collect();
-        names.sort_unstable();
-        names.dedup();
-        for name in names.into_iter().filter(|name| is_wanted(name)) {
-            let blocks = body.blocks.iter().filter(|it| block_type(it) == name);
-            let blocks: Vec<_> = blocks.collect();
-            with_stack(|| self.blocks(name, &blocks, &rest, place, out));
-        }
-    }
-
-    /// All the blocks of one type.
-    fn blocks(
-        &mut self,
-        name: &str,
-        blocks: &[&Block],
-        focus: &Focus,
-        place: &Place,
-        out: &mut Findings,
-    ) {
-        let place = self.enter_child(name, &Focus::whole(), place, out);
-        let is_written_out = blocks.iter().all(|block| block.labels.is_empty());
-        // A single block's value is an object, and that of any other kind is a collection.
-        let (position, rest) = match focus.split() {
-            (Step::At(name), _) if name.parse::<usize>().is_err() => {
-                let is_map = blocks
-                    .iter()
-                    .any(|it| &*it.name != "dynamic" && !it.labels.is_empty());
-                (
-                    None,
-                    if is_map {
-                        Focus::whole()
-                    } else {
-                        focus.clone()
-                    },
-                )
-            }
-            (step, rest) => (step.as_position().filter(|_| is_written_out), rest),
-        };
-        for (at, block) in blocks.iter().enumerate() {
-            if position.is_some_and(|position| position != at) {
-                continue;
-            }
-            if &*block.name == "dynamic" {
-                self.dynamic_block(at, block, &rest, &place, out);
-            } else {
-                let place = self.enter_child(&at.to_string(), &rest, &place, out);
-                self.body(&block.body, &rest, &place, out);
-            }
-        }
-    }
-
-    fn dynamic_block(
-        &mut self,
-        at: usize,
-        block: &Block,
-        focus: &Focus,
-        place: &Place,
-        out: &mut Findings,
-    ) {
-        let place = self.enter_child(&at.to_string(), &Focus::whole(), place, out);
-        let (Some(collection), Some(iterator), Some(content)) = (
-            block.body.attribute("for_each").map(|it| &it.value),
-            eval::iterator_name(block),
-            block.body.blocks.first(),
-        ) else {
-            return;
-        };
-        self.expr(collection, &Focus::size(), &place, out);
-        for element in self.some_elements(collection, &place) {
-            let inner = element.bind_iterator(&iterator, collection, &place);
-            let inner = self.enter_child("content", &Focus::whole(), &inner, out);
-            let inner = self.enter_child("0", focus, &inner, out);
-            self.body(&content.body, focus, &inner, out);
-        }
-    }
-
-    fn enter_child(
-        &mut self,
-        name: &str,
-        focus: &Focus,
-        place: &Place,
-        out: &mut Findings,
-    ) -> Place {
-        let child = place.part.as_ref().and_then(|it| it.children.get(name));
-        match child {
-            Some(child) => self.enter(child, focus, place, out),
-            None => place.in_part(None),
-        }
-    }
+/// Whether the keys of a loop's result are just one of its variables.
+fn is_keyed_by(each: &ForExpr, variable: Option<&Name>) -> bool {
+    matches!(each.key.as_ref().map(Expr::kind), Some(ExprKind::Variable(used)) if Some(used) == variable)
 }

@@ -4,7 +4,10 @@
 //! element that was picked. Each piece of source, value or file on the way is compared with the
 //! baseline.
 
+mod bodies;
 mod calls;
+mod disclosure;
+mod drafts;
 mod edits;
 mod expressions;
 mod focus;
@@ -13,15 +16,16 @@ mod loops;
 mod place;
 mod references;
 mod resources;
+mod wording;
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(super) use drafts::{Draft, DraftId, Drafts};
 pub(super) use focus::{Focus, Step, changed_parts};
 pub(super) use place::Place;
 
-use super::drafts::{Draft, DraftId, Drafts};
 use super::hop_index::HopIndex;
 use super::past::Past;
 use crate::plan::Plan;
@@ -39,6 +43,11 @@ const MAX_FINDINGS: usize = 24;
 /// A longer way to a finding loses steps from its middle.
 const MAX_VIA: usize = 10;
 
+/// Loops within loops multiply, and no plan may wait long for its causes. A search visits no more
+/// expressions than this.
+const STEPS: usize = 500_000;
+const STEPS_PER_CHANGE: usize = 500;
+
 /// What stays the same for every baseline.
 pub(super) struct Facts<'a> {
     pub context: &'a Context,
@@ -50,6 +59,7 @@ pub(super) struct Facts<'a> {
     pub stored_modules: FxHashSet<ModuleInstance>,
     pub keys: Keys,
     pub secrets: Reach<'a>,
+    pub unquoted: &'a Reach<'a>,
     pub hops: HopIndex,
 }
 
@@ -81,13 +91,16 @@ pub(super) struct Search<'a> {
     results: FxHashMap<Key, Option<bool>>,
     /// Many instances read the same declarations, and these keep that linear.
     by_reference: FxHashMap<(ModuleInstance, Reference, Focus), Findings>,
-    by_expr: FxHashMap<(ModuleInstance, ExprId), Findings>,
+    by_expr: FxHashMap<(ModuleInstance, ExprId, Focus), Findings>,
     evaluated: FxHashMap<(ModuleInstance, ExprId), Value>,
     entries: FxHashMap<ExprId, Option<Rc<FxHashMap<String, Expr>>>>,
     loops: FxHashMap<(ModuleInstance, ExprId), Rc<loops::Turns>>,
     /// For a call that reads a file, by its path, and for the keys that a loop lacks.
     by_call: FxHashMap<(ModuleInstance, ExprId, String), Findings>,
+    /// By variable, how far below the start of its value each part is written.
+    lines: FxHashMap<Name, FxHashMap<Vec<String>, usize>>,
     has_file_changes: bool,
+    steps_left: usize,
 }
 
 impl<'a> Search<'a> {
@@ -107,6 +120,8 @@ impl<'a> Search<'a> {
             entries: FxHashMap::default(),
             loops: FxHashMap::default(),
             by_call: FxHashMap::default(),
+            lines: FxHashMap::default(),
+            steps_left: STEPS + STEPS_PER_CHANGE * facts.plan.changes.len(),
             has_file_changes: files.any(|file| past.has_changed(&facts.keys, environment, &file)),
         }
     }

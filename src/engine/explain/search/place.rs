@@ -23,8 +23,8 @@ pub(crate) struct Place {
 pub(super) struct LoopVariable {
     pub name: Name,
     pub value: Value,
-    /// The collection that it is an element of. A key, or the element of a set, has none.
-    pub origin: Option<(Expr, Step, Place)>,
+    /// The collection that it is an element of. The element of a set has no place in it.
+    pub origin: Option<(Expr, Option<Step>, Place)>,
     /// A dynamic block's iterator holds the element as its `value`.
     pub is_iterator: bool,
 }

@@ -32,8 +32,12 @@ impl Search<'_> {
                     (_, rest) => rest,
                 };
             }
-            if let Some((collection, step, place)) = &variable.origin {
-                self.expr(collection, &focus.within(step.clone()), place, out);
+            match &variable.origin {
+                Some((collection, Some(step), place)) => {
+                    self.expr(collection, &focus.within(step.clone()), place, out);
+                }
+                Some((collection, None, place)) => self.whole(collection, place, out),
+                None => {}
             }
             return;
         }
@@ -166,6 +170,8 @@ impl Search<'_> {
             return findings;
         };
         let is_same = self.has_same_result(module, subject);
+        let value = self.facts.inspector.value(module, subject);
+        let focus = &value.map_or(focus.clone(), |value| focus.up_to_set(&value));
         if is_same == Some(true) || focus.is_only_presence() {
             return findings;
         }
@@ -218,7 +224,7 @@ impl Search<'_> {
                 _ => name.to_owned(),
             };
             let hop = Hop::new(HopKind::Argument, subject).at(expr.span);
-            if self.is_secret(expr.span, place) {
+            if self.facts.unquoted.covers(expr.span) {
                 return hop;
             }
             hop.quoting([expr.span])

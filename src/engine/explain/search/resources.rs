@@ -1,8 +1,8 @@
 //! Following a resource's arguments, and the objects that other expressions read.
 
+use super::drafts::Draft;
 use super::inputs::{differences, shown_path};
 use super::{Findings, Focus, Found, Place, Search, Step};
-use crate::explain::drafts::Draft;
 use crate::objects;
 use crate::plan::{Action, CauseKind, Change};
 use crate::record::{Declaration, ValueDigests, inherited_arguments, record_value};
