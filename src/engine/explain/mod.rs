@@ -13,6 +13,7 @@ mod relevant;
 mod search;
 mod sources;
 mod tracer;
+mod wording;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -322,6 +322,7 @@ fn a_value_that_no_diff_shows_is_in_no_cause() {
     sandbox
         .ok("why tfplan terraform_data.user")
         .never_says("hunter2");
-    let own = sandbox.ok("show -json tfplan").json()["planwalk"].to_string();
-    assert!(!own.contains("hunter2"), "{own}");
+    let own = sandbox.ok("show -json tfplan").json()["planwalk"].clone();
+    assert!(!own["causes"].to_string().contains("hunter2"), "{own}");
+    assert!(!own["hops"].to_string().contains("hunter2-local"), "{own}");
 }

@@ -35,6 +35,10 @@ impl Review {
         for change in plan.output_changes.values_mut() {
             stand_ins.redact(&mut [change]);
         }
+        // No review shows them, and an input can be a secret without being marked as one.
+        for hop in &mut extension.hops {
+            hop.value = None;
+        }
         // With the lineage, a printed digest would let guesses at a secret be checked.
         extension.lineage.clear();
         document::Plan {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::disclosure::texts_of_value;
 use super::focus::child;
-use super::wording;
 use super::{Findings, Focus, Place, Search, Step};
+use crate::explain::wording;
 use crate::plan::CauseKind;
 use crate::record::{Comparison, Declaration, Part, ValueDigests, literal_entries, source_of};
 use planwalk_lang::addr::{ModuleInstance, ModulePath, Name, Reference};

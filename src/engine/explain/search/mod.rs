@@ -16,7 +16,6 @@ mod loops;
 mod place;
 mod references;
 mod resources;
-mod wording;
 
 use std::rc::Rc;
 

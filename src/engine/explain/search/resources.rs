@@ -142,7 +142,7 @@ impl Search<'_> {
             && focus.differs(&drift.before, value)
         {
             self.report(
-                Draft::new(CauseKind::Drift, &subject, "changed outside"),
+                Draft::new(CauseKind::Drift, &subject, "is not as the state had it"),
                 out,
             );
         }
