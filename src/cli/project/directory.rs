@@ -1,7 +1,7 @@
 //! What a project is: a directory, with the variables to use in it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use planwalk_engine::provider::Providers;
 use planwalk_engine::{Context, ModuleDeprecations};
@@ -19,6 +19,8 @@ pub(crate) struct Project {
     pub data_dir: PathBuf,
     /// The workspace that `TF_WORKSPACE` names, which overrides the one that was last selected.
     pub forced_workspace: Option<String>,
+    /// The workspace that a run began in, where it stays even if another is selected meanwhile.
+    pub pinned_workspace: OnceLock<String>,
     /// The directory before `-chdir`, which is `path.cwd`.
     pub original_dir: PathBuf,
     /// Where the root module is, as it is shown. Only commands that inspect one name another than `.`.
@@ -44,6 +46,7 @@ impl Project {
                 .unwrap_or(".terraform")
                 .into(),
             forced_workspace: environment.get("TF_WORKSPACE").map(str::to_owned),
+            pinned_workspace: OnceLock::new(),
             environment,
             original_dir,
             root_dir: ".".into(),

@@ -13,12 +13,22 @@ use super::Project;
 impl Project {
     /// The workspace in use: the one that `TF_WORKSPACE` names, or else the one last selected.
     pub(crate) fn workspace(&self) -> Result<String, Diagnostic> {
-        let name = match &self.forced_workspace {
+        let name = match self
+            .pinned_workspace
+            .get()
+            .or(self.forced_workspace.as_ref())
+        {
             Some(name) => name.clone(),
             None => self.last_selected_workspace()?,
         };
         backend::check_workspace_name(&name)?;
         Ok(name)
+    }
+
+    /// The workspace in use, which from now on stays so.
+    pub(crate) fn pin_workspace(&self) -> Result<&str, Diagnostic> {
+        let workspace = self.workspace()?;
+        Ok(self.pinned_workspace.get_or_init(|| workspace))
     }
 
     pub(crate) fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {

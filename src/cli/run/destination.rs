@@ -12,22 +12,27 @@ use super::{Gates, Goal, Job, Operation, RunLoop};
 use crate::cli::project::LoadedProject;
 use crate::report;
 
+/// The objects that a plan destroys, and that the project file says hold data.
+pub(super) fn holding_data(plan: &Plan, gates: &Gates) -> Vec<String> {
+    let mut holding_data = Vec::new();
+    for change in &plan.changes {
+        let destroys = change.action == Action::Delete || change.action.is_replace();
+        let address = &change.address.instance;
+        // An object that moves and is replaced at once still holds what it did.
+        let mut addresses = change.previous_address.iter().chain([address]);
+        if destroys && addresses.any(|it| gates.holds_data.iter().any(|rule| rule.covers(it))) {
+            holding_data.push(address.to_string());
+        }
+    }
+    holding_data
+}
+
 impl Operation<'_> {
     /// Fills in what the engine cannot know of a new plan.
     pub(super) fn annotate(&self, plan: &mut Plan, job: &Job, gates: &Gates, lock: &StateLock) {
-        let mut holding_data = Vec::new();
-        for change in &plan.changes {
-            let destroys = change.action == Action::Delete || change.action.is_replace();
-            let address = &change.address.instance;
-            // An object that moves and is replaced at once still holds what it did.
-            let mut addresses = change.previous_address.iter().chain([address]);
-            if destroys && addresses.any(|it| gates.holds_data.iter().any(|rule| rule.covers(it))) {
-                holding_data.push(address.to_string());
-            }
-        }
         plan.notes = Notes {
             providers: std::mem::take(&mut plan.notes.providers),
-            holding_data,
+            holding_data: holding_data(plan, gates),
             ..self.notes_on_files(job, lock)
         };
     }

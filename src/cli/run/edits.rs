@@ -41,6 +41,8 @@ struct Shared {
     edited: BTreeMap<PathBuf, FileChange>,
     /// For each file, during how many plans in a row it has changed.
     restarts: BTreeMap<PathBuf, u32>,
+    /// During how many plans in a row some file that a walk read has changed, each time perhaps another.
+    restless_walks: u32,
     /// What this run writes again and again: the state, and the files that its options name.
     own_files: BTreeSet<PathBuf>,
     /// What this run has made once. That it appears is no edit, but a change to it is.
@@ -72,6 +74,7 @@ impl Edits {
             is_overtaken: false,
             edited: BTreeMap::new(),
             restarts: BTreeMap::new(),
+            restless_walks: 0,
             own_files: BTreeSet::new(),
             created_files: BTreeSet::new(),
         };
@@ -139,6 +142,12 @@ impl Edits {
             restarts.insert(change.path.clone(), earlier + 1);
         }
         shared.restarts = restarts;
+        let is_restless = changes.iter().any(|it| it.read_by != ReadBy::Loader);
+        shared.restless_walks = if is_restless {
+            shared.restless_walks + 1
+        } else {
+            0
+        };
         shared.phase = Phase::Idle;
         if is_overtaken {
             return AfterWalk::Overtaken;
@@ -236,11 +245,10 @@ impl Shared {
     }
 
     fn is_restless(&self, change: &FileChange) -> bool {
-        let limit = match change.read_by {
-            ReadBy::Loader => RESTARTS_FOR_A_LOADER_READ,
-            ReadBy::RemoteState | ReadBy::Walk | ReadBy::WalkWithSecret => RESTARTS_FOR_A_WALK_READ,
-        };
-        self.restarts.get(&change.path) >= Some(&limit)
+        if change.read_by == ReadBy::Loader {
+            return self.restarts.get(&change.path) >= Some(&RESTARTS_FOR_A_LOADER_READ);
+        }
+        self.restless_walks >= RESTARTS_FOR_A_WALK_READ
     }
 
     fn is_own(&self, change: &FileChange) -> bool {

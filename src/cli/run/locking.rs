@@ -7,6 +7,7 @@ use planwalk_ui::app::Decision;
 
 use super::RunLoop;
 use super::held_lock::NotLocked;
+use super::state_lock::StateLock;
 use crate::cli::failpoint::test_setting;
 
 /// How long a review keeps the lock without a key.
@@ -21,7 +22,12 @@ impl RunLoop<'_> {
     pub(super) fn take_lock(&mut self, is_for_approval: bool) -> Result<(), NotLocked> {
         let Self { operation, job, .. } = *self;
         if self.has_open_state() {
-            return Ok(());
+            // While a review is open, a state without a lock can move, and a lock can be forced.
+            let is_safe = |lock: &StateLock| lock.session.confirm_lock();
+            if !self.is_attended() || self.lock.as_ref().is_some_and(is_safe) {
+                return Ok(());
+            }
+            self.release_lock();
         }
         let (flags, access) = (&job.flags.engine.state, job.goal.access());
         let lock = if is_for_approval || self.is_attended() {
@@ -30,6 +36,7 @@ impl RunLoop<'_> {
             let lock = operation.lock_state(flags, access, &self.loaded);
             lock.map_err(NotLocked::Failed)?
         };
+        lock.may_be_forced.set(self.is_attended());
         self.unlock_error = None;
         if let Some(earlier) = &self.lock
             && !is_same_state(&earlier.session, &lock.session)

@@ -30,7 +30,6 @@ pub(crate) struct Operation<'a> {
     /// Lasts until the outputs are closed, which can take as long as their reader likes.
     signals: OnceCell<Registration>,
     has_screen: Cell<bool>,
-    workspace: OnceCell<String>,
 }
 
 impl<'a> Operation<'a> {
@@ -67,7 +66,6 @@ impl<'a> Operation<'a> {
             decisions,
             signals: OnceCell::new(),
             has_screen: Cell::new(false),
-            workspace: OnceCell::new(),
         })
     }
 
@@ -128,11 +126,7 @@ impl<'a> Operation<'a> {
 
     /// The workspace that the command began in. It stays there even if another is selected meanwhile.
     pub(super) fn workspace(&self) -> Result<&str, Diagnostic> {
-        if let Some(workspace) = self.workspace.get() {
-            return Ok(workspace);
-        }
-        let workspace = self.project.workspace()?;
-        Ok(self.workspace.get_or_init(|| workspace))
+        self.project.pin_workspace()
     }
 
     pub(crate) fn decision_sender(&self) -> DecisionSender {

@@ -8,7 +8,7 @@ use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Mode;
 use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_lang::system::ReadBy;
+use planwalk_lang::system::{ReadBy, files};
 use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
 use planwalk_ui::app::{Capabilities, Decision, Settings};
 use planwalk_ui::progress::Event;
@@ -49,6 +49,8 @@ pub(crate) struct RunLoop<'a> {
     pub(super) last_refresh: Option<Refresh>,
     /// True until the user asks for another plan.
     is_first: bool,
+    /// Whether the file of `-out`, if there is one, holds a plan of this run.
+    has_saved_plan: bool,
 }
 
 /// What a plan read, for later plans to reuse while the state stays as it was.
@@ -104,6 +106,7 @@ impl<'a> RunLoop<'a> {
             reviewed_since: Instant::now(),
             last_refresh: None,
             is_first: true,
+            has_saved_plan: false,
         }
     }
 
@@ -245,6 +248,7 @@ impl<'a> RunLoop<'a> {
     fn reload(&mut self) -> Result<Step, Failure> {
         let operation = self.operation;
         self.start_over();
+        self.withdraw_saved_plan()?;
         self.edits.begin_reading();
         if let Some(last) = &mut self.last_refresh {
             last.cache = Arc::new(last.cache.without_data_sources());
@@ -276,6 +280,22 @@ impl<'a> RunLoop<'a> {
         operation.interrupts.set_providers(loaded.providers());
         self.loaded = loaded;
         self.plan()
+    }
+
+    /// The next plan may fail or be denied, and `-out` must not be left with the one before it.
+    fn withdraw_saved_plan(&mut self) -> Result<(), Diagnostic> {
+        let path = self
+            .job
+            .out
+            .as_ref()
+            .filter(|_| std::mem::take(&mut self.has_saved_plan));
+        match path.map(|shown| (shown, self.operation.project.path(shown))) {
+            Some((shown, path)) if path.is_file() && !path.is_symlink() => {
+                files::remove_if_present(&path)
+                    .map_err(files::failed("Cannot remove the earlier plan", shown))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The options for a plan with the current choices.
@@ -386,6 +406,7 @@ impl<'a> RunLoop<'a> {
     /// Goes on with a new plan.
     fn present(&mut self, ready: ReadyPlan) -> Result<Step, Failure> {
         let Self { operation, job, .. } = *self;
+        self.has_saved_plan |= !ready.is_denied();
         let next = next(job.goal, self.facts(&ready), self.audience());
         let next = self.guard_protected(next, &ready);
         let may_apply = matches!(next, Next::Ask | Next::Apply) && ready.plan.has_changes();

@@ -11,6 +11,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_ui::app::{Capabilities, Settings};
 use planwalk_ui::render::live::LogScope;
 
+use super::destination::holding_data;
 use super::operation::free_later;
 use super::{Gates, Job, Operation};
 use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project};
@@ -42,9 +43,11 @@ impl SavedPlan {
                 .help(help)
                 .into());
         }
-        let plan = Arc::new(project.load_plan(path)?);
+        let mut plan = project.load_plan(path)?;
         check_applicable(&plan, options)?;
         let gates = Gates::load(project, job)?;
+        plan.notes.holding_data = holding_data(&plan, &gates);
+        let plan = Arc::new(plan);
         let mut diagnostics = Diagnostics::new();
         let Ok(config) = config::load_snapshot_with_warnings(&plan.sources, &mut diagnostics)
         else {

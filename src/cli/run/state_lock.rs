@@ -8,7 +8,7 @@ use planwalk_ui::progress::Event;
 
 use super::{Operation, OutputHandle};
 use crate::cli::flags::StateFlags;
-use crate::cli::project::{Access, KeepWaiting, LoadedProject, Project};
+use crate::cli::project::{Access, KeepWaiting, LoadedProject};
 use crate::cli::term::Failure;
 use crate::report;
 
@@ -17,6 +17,8 @@ pub(crate) struct StateLock {
     pub session: StateSession,
     outputs: OutputHandle,
     is_released: Cell<bool>,
+    /// It is held while somebody reads, so another run may force it meanwhile.
+    pub(super) may_be_forced: Cell<bool>,
 }
 
 impl Operation<'_> {
@@ -46,12 +48,11 @@ impl Operation<'_> {
         loaded: &LoadedProject,
         keep_waiting: KeepWaiting,
     ) -> Result<StateLock, Diagnostics> {
-        let project = Project {
-            forced_workspace: Some(self.workspace()?.to_owned()),
-            ..self.project.clone()
-        };
+        self.workspace()?;
         let root = &loaded.config.root().module;
-        let session = project.open_state(flags, access, Some(root), keep_waiting)?;
+        let session = self
+            .project
+            .open_state(flags, access, Some(root), keep_waiting)?;
         let outputs = self.outputs.clone();
         session.report_to(move |warning| outputs.report(warning));
         self.interrupts.set_session(session.clone());
@@ -65,6 +66,7 @@ impl Operation<'_> {
             session,
             outputs: self.outputs.clone(),
             is_released: Cell::new(false),
+            may_be_forced: Cell::new(false),
         })
     }
 }
@@ -81,6 +83,10 @@ impl StateLock {
     pub(super) fn try_release(&self) -> Result<(), Diagnostic> {
         if self.is_released.replace(true) {
             return Ok(());
+        }
+        if self.may_be_forced.get() {
+            // Some servers release a lock whoever asks, so the session must learn that it is lost.
+            self.session.confirm_lock();
         }
         self.session.close()?;
         self.outputs.event(Event::Locked(false));

@@ -63,7 +63,7 @@ pub(crate) fn at_start(plan: &Plan, who: &str) -> Option<Arc<ApplyRecord>> {
     let planned = plan.record.as_ref()?;
     let mut record = earlier_record(plan, planned);
     if plan.has_changes() {
-        record.variable_files = planned.variable_files.clone();
+        record.variable_files = variable_files(plan, planned);
         record.applies.push(PastApply {
             plan: plan.id.clone(),
             time: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
@@ -88,7 +88,7 @@ pub(crate) fn at_end(
     let earlier = earlier_record(plan, planned);
     let mut record = ApplyRecord {
         baselines: baselines(plan, &earlier, planned.baselines.first(), state, outcomes),
-        variable_files: planned.variable_files.clone(),
+        variable_files: variable_files(plan, planned),
         ..earlier
     };
     held::keep_only_held(&mut record.baselines, root, state);
@@ -118,6 +118,16 @@ pub(crate) fn at_end(
         }
         _ => Some(Arc::new(record)),
     }
+}
+
+/// A refresh or a destroy makes nothing from its variables, so a slip there must not become the norm.
+fn variable_files(plan: &Plan, planned: &ApplyRecord) -> Vec<String> {
+    let earlier = plan
+        .prior_state
+        .record
+        .as_deref()
+        .filter(|_| plan.mode != Mode::Normal);
+    earlier.unwrap_or(planned).variable_files.clone()
 }
 
 fn earlier_record(plan: &Plan, planned: &ApplyRecord) -> ApplyRecord {

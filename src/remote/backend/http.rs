@@ -273,6 +273,14 @@ impl Store for Http {
         Ok(LockStatus::Held)
     }
 
+    /// Asking for the lock again names its holder. A refusal that names nobody tells nothing.
+    fn confirm_lock(&mut self, info: &LockInfo) -> Result<LockStatus> {
+        if let Err(LockError::Held(Some(_))) = self.lock(info) {
+            self.is_lock_refused = true;
+        }
+        self.check_lock(info)
+    }
+
     fn unlock(&mut self, info: &LockInfo) -> Result<()> {
         self.lock_id = None;
         let Some(request) = self.server.unlock.clone() else {

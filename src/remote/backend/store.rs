@@ -67,6 +67,11 @@ pub trait Store: Send + Sync {
         Ok(LockStatus::Held)
     }
 
+    /// Like [`Store::check_lock`], at the cost of a request that Terraform would not make.
+    fn confirm_lock(&mut self, info: &LockInfo) -> Result<LockStatus> {
+        self.check_lock(info)
+    }
+
     /// Releases the lock that `lock` took with `info`.
     fn unlock(&mut self, info: &LockInfo) -> Result<()>;
 

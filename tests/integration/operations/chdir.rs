@@ -48,6 +48,8 @@ fn files_are_read_and_written_in_the_directory() {
         .env("TF_LOG", "info")
         .env("TF_LOG_PATH", "log.txt")
         .env("XDG_CACHE_HOME", "cache");
+    let history = sandbox.outside("state");
+    sandbox.env("XDG_STATE_HOME", history);
     for (arguments, shown) in [
         ("init -backend-config=backend.hcl", "backend: kept.tfstate"),
         (
@@ -106,7 +108,7 @@ fn the_full_screen_works_in_the_directory() {
     wait_until("the file is edited", || {
         sandbox.read("network/main.tf").contains("\"b\"")
     });
-    terminal.sees("FAILED").types("r").sees("REVIEW");
+    terminal.sees("REVIEW");
     terminal
         .types("W\r")
         .sees("exists")

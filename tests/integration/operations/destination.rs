@@ -287,3 +287,15 @@ fn the_project_file_adds_objects_that_hold_data_and_a_saved_plan_keeps_them() {
     let denied = sandbox.fails("plan -var env=b");
     denied.stderr_has("the plan replaces terraform_data.db");
 }
+
+#[test]
+fn a_saved_plan_is_judged_by_what_holds_data_when_it_is_applied() {
+    let sandbox = Sandbox::with_config("resource \"terraform_data\" \"a\" {}");
+    sandbox.ok("apply -auto-approve");
+    sandbox.ok("plan -destroy -out=tfplan");
+    let file = "version = 1\n[[holds_data]]\ntypes = [\"terraform_data\"]\n[[gate]]\nfail_on = [\"data-loss\"]";
+    sandbox
+        .write("planwalk.toml", file)
+        .fails("apply tfplan")
+        .stderr_has("A gate denies the plan");
+}

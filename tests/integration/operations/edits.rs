@@ -302,3 +302,14 @@ fn keys_after_quitting_do_nothing() {
     terminal.sees("REVIEW").types("qe").exits(0);
     assert!(!sandbox.path("edited").exists());
 }
+
+#[test]
+fn a_plan_that_an_edit_has_overtaken_is_not_left_in_its_file() {
+    let (sandbox, _fake) = site();
+    let mut terminal = Terminal::run(&sandbox, "plan -out=tfplan");
+    terminal.sees("REVIEW");
+    assert!(sandbox.path("tfplan").exists());
+    sandbox.write("main.tf", "resource {");
+    terminal.sees("FAILED").types("q").exits(1);
+    assert!(!sandbox.path("tfplan").exists());
+}

@@ -59,6 +59,33 @@ fn lock_of(who: &str) -> Option<Value> {
 }
 
 #[test]
+fn a_lock_that_was_forced_during_the_review_is_neither_used_nor_released() {
+    let (sandbox, server) = with_remote_state();
+    for is_approved in [true, false] {
+        server.state().lock = None;
+        let mut terminal = Terminal::run(&sandbox, "apply");
+        terminal.sees("REVIEW");
+        server.state().lock = lock_of("ann");
+        if is_approved {
+            terminal.approves("yes").sees("LOCKED").sees("ann@laptop");
+        }
+        terminal.types("q").exits(1);
+        assert_eq!(server.state().lock, lock_of("ann"));
+        assert_eq!(server.state().state, "");
+    }
+}
+
+#[test]
+fn without_a_lock_an_approval_still_sees_that_the_state_has_moved() {
+    let (sandbox, _fake) = site();
+    let mut terminal = Terminal::run(&sandbox, "apply -lock=false");
+    terminal.sees("REVIEW");
+    sandbox.ok("apply -auto-approve -target=fake_object.slow");
+    terminal.approves("yes").sees("Nothing was applied");
+    terminal.sees("The state changed since that plan was made");
+}
+
+#[test]
 fn the_review_of_a_plan_and_an_error_screen_block_nobody() {
     let (sandbox, _fake) = site();
     let mut terminal = Terminal::run(&sandbox, "plan");
@@ -94,11 +121,15 @@ fn an_idle_review_lets_go_and_takes_the_lock_again_to_apply_in_its_own_workspace
     sandbox.ok("workspace new other");
     terminal.types("/slow\r").sees("─ fake_object.slow");
     terminal.types(" ").sees("Leaves the plan").types("\r");
-    terminal.sees("R refreshes everything").approves("yes");
+    terminal
+        .sees("PARTIAL")
+        .sees("R refreshes everything")
+        .approves("yes");
     terminal.sees("lock released").types("q").exits(0);
     assert_eq!(stored(&sandbox), [""; 0]);
     sandbox.ok("workspace select default");
     assert_eq!(stored(&sandbox), ["fake_object.dns", "fake_object.web"]);
+    sandbox.ok("history").never_says("elsewhere");
 }
 
 #[cfg(debug_assertions)]

@@ -242,6 +242,19 @@ fn the_record_holds_no_value_that_the_objects_do_not() {
 }
 
 #[test]
+fn a_refresh_with_other_variables_files_does_not_make_them_the_usual_ones() {
+    let (sandbox, _fake) = applied(TWO);
+    sandbox
+        .write("prod.tfvars", "a = \"prod\"")
+        .write("dev.tfvars", "a = \"dev\"");
+    sandbox.ok("apply -auto-approve -var-file=prod.tfvars");
+    sandbox.ok("refresh -var-file=dev.tfvars");
+    sandbox
+        .ok("plan -var-file=dev.tfvars")
+        .stdout_has("the last apply used prod.tfvars");
+}
+
+#[test]
 fn the_project_file_turns_the_record_off() {
     let (sandbox, _fake) = applied(TWO);
     sandbox.write("planwalk.toml", "version = 1\n[record]\nenabled = false\n");

@@ -13,8 +13,7 @@ use crate::review::{EntryId, Review, Styled, data_mark};
 use crate::role::Role;
 use crate::text::plural;
 
-pub(super) const SHIFT_ADVICE: &str =
-    "To avoid the index shift, do not apply this plan. Run all of these in order, and plan again:";
+pub(super) const SHIFT_ADVICE: &str = "To avoid the index shift, do not apply this plan. Run all of these in order in its directory, and plan again:";
 
 /// More commands than this are listed only with `-verbose`.
 pub(super) const MAX_SHIFT_COMMANDS: usize = 24;

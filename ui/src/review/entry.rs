@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::cause::{Cause, Link};
 use super::data::{self, Data, Kind};
+use super::diff::drift;
 use super::diff::{self, ChangeContext, Detail, Fold, Row};
-use super::drift;
 use super::outside_wildcards::Fate;
 use super::wildcards::{self, Wildcard};
 use crate::document::{Action, Change, ResourceChange, mask_names_any};

@@ -19,7 +19,6 @@ mod destination;
 pub mod diff;
 mod digest;
 mod distinctions;
-mod drift;
 mod entry;
 mod left_out;
 mod model;

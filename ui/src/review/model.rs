@@ -156,7 +156,7 @@ impl Review {
         let mut change = &self.resource(id).change;
         let mut sides;
         if let (Effect::Drift, Some(drift)) = (entry.effect, drift) {
-            sides = super::drift::sides(drift, change);
+            sides = diff::drift::sides(drift, change);
             change = drift;
             context = ChangeContext::default();
         } else {

@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 
 use super::data::{Data, hash_of};
+use super::diff::drift;
 use super::wildcards::{self, Wildcard};
-use super::{EntryId, Review, drift};
+use super::{EntryId, Review};
 use crate::document::{Mode, Resource};
 use crate::effect::Effect;
 

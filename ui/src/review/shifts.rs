@@ -186,8 +186,17 @@ impl Review {
     pub(crate) fn shift_commands(&self) -> Vec<String> {
         let quoted = |address: &str| format!("'{}'", address.replace('\'', r"'\''"));
         let moves = self.extension.index_shift_moves.iter().flatten();
+        let mut start = "planwalk state mv".to_owned();
+        // The shell that they are pasted into may select another state than this run did.
+        if let Some(to) = &self.extension.destination {
+            if to.backend == "local" && to.location != "terraform.tfstate" {
+                start += &format!(" -state={}", quoted(&to.location));
+            } else if to.workspace != "default" {
+                start = format!("TF_WORKSPACE={} {start}", quoted(&to.workspace));
+            }
+        }
         moves
-            .map(|it| format!("planwalk state mv {} {}", quoted(&it.from), quoted(&it.to)))
+            .map(|it| format!("{start} {} {}", quoted(&it.from), quoted(&it.to)))
             .collect()
     }
 }

@@ -64,6 +64,7 @@ pub(super) fn shown_by(plan: &Plan, wanted: BTreeSet<String>) -> BTreeSet<String
         return wanted;
     }
     let mut shown = BTreeSet::new();
+    let mut secrets = BTreeSet::new();
     for change in plan.changes.iter().filter(|change| change.is_visible()) {
         shown.insert(change.address.to_string());
         for value in [&change.before, &change.after]
@@ -71,7 +72,15 @@ pub(super) fn shown_by(plan: &Plan, wanted: BTreeSet<String>) -> BTreeSet<String
             .chain(&change.last_read)
         {
             texts_of_value(value, true, &mut shown);
+            value.walk(&mut |_, part| {
+                if part.is_marked() {
+                    texts_of_value(&part.unmark_deep().0, false, &mut secrets);
+                }
+                !part.is_marked() && part.has_marks_deep()
+            });
         }
     }
+    // A provider may copy a secret to an attribute that is not marked, which the diff then hides.
+    shown.retain(|text| !secrets.contains(text));
     found_in(wanted, shown.iter(), |_, _| true)
 }

@@ -26,7 +26,7 @@ use planwalk_lang::system::files::{failed, hidden_beside, write_atomically};
 use sha2::{Digest, Sha256};
 
 use super::lock::{self, LockRequest};
-use super::{Result, Store};
+use super::{LockStatus, Result, Store};
 use crate::project_path::ProjectPath;
 pub use closing::{Closing, Saving};
 use errored::ErroredState;
@@ -143,6 +143,18 @@ impl StateSession {
     /// Whether other runs are kept out. False too if the backend is configured without a lock.
     pub fn holds_lock(&self) -> bool {
         self.0.manager.lock().holds_lock()
+    }
+
+    /// Whether there is a lock, and nothing says that it has passed to another run. One that has
+    /// is not released at the end.
+    pub fn confirm_lock(&self) -> bool {
+        let manager = &mut *self.0.manager.lock();
+        let Some(lock) = manager.lock.as_ref().filter(|_| manager.store.has_lock()) else {
+            return false;
+        };
+        let status = manager.store.confirm_lock(lock);
+        manager.is_lock_lost |= matches!(status, Ok(LockStatus::Lost));
+        !matches!(status, Ok(LockStatus::Lost | LockStatus::Regained))
     }
 
     /// The local file that the state is written to, as the user gave it.

@@ -168,28 +168,23 @@ impl Review {
 
     fn sentence(&self, id: EntryId, follows: Option<EntryId>) -> Option<Styled> {
         let cause = &self.entries[id].cause;
-        let is_difference = |root: Root| matches!(root, Root::Difference(at) if !self.extension.causes[at].subject.is_empty());
-        let label = self.root_label(cause.root);
-        let mut sentence = match follows {
-            Some(source) => {
-                let happens = what_happens(self.entries[source].effect);
-                let sentence = Styled::new(Role::Dim, "Because ")
-                    .and(Role::Text, self.named_from(id, source))
-                    .and(Role::Dim, format!(" {happens}"));
-                if is_difference(cause.root) {
-                    sentence
-                        .and(Role::Dim, ", which follows from ")
-                        .then(&label)
-                } else if matches!(cause.root, Root::Drift | Root::Deleted) {
-                    sentence.and(Role::Dim, ", after a change made outside")
-                } else {
-                    sentence
-                }
-            }
-            None if is_difference(cause.root) => Styled::new(Role::Dim, "Because of ").then(&label),
-            None if cause.others.is_empty() => return None,
-            None => label,
+        let is_difference = match cause.root {
+            Root::Difference(at) => !self.extension.causes[at].subject.is_empty(),
+            _ => false,
         };
+        let mut sentence = Styled::default();
+        if let Some(source) = follows {
+            let happens = what_happens(self.entries[source].effect);
+            sentence = Styled::new(Role::Dim, "Because ")
+                .and(Role::Text, self.named_from(id, source))
+                .and(Role::Dim, format!(" {happens}. "));
+        } else if !is_difference && cause.others.is_empty() {
+            return None;
+        }
+        if cause.root.is_known() {
+            sentence.push(Role::Dim, "Cause: ");
+        }
+        sentence = sentence.then(&self.root_label(cause.root));
         for other in cause.others.iter().take(MAX_NAMED) {
             let label = match other {
                 Root::Drift => Styled::new(Role::Drift, "a change made outside"),

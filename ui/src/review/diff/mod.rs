@@ -2,6 +2,7 @@
 //! so a secret that changes is seen to change.
 
 pub(super) mod decode;
+pub(super) mod drift;
 mod echoes;
 mod lists;
 mod row;
@@ -17,7 +18,7 @@ pub use row::{Fold, Row};
 use values::{Differ, Pair};
 
 use super::data::{self, Data, Kind};
-use super::{Styled, copies, drift};
+use super::{Styled, copies};
 use crate::document::{Action, Change, Json};
 use crate::role::Role;
 

@@ -1,8 +1,9 @@
 //! Rows for any pair of values, and for values that are wholly added or removed.
 
+use super::drift;
 use super::{Detail, Fold, Mark, Options, Row};
+use crate::review::Styled;
 use crate::review::data::{self, Data, Kind, NULL};
-use crate::review::{Styled, drift};
 use crate::role::Role;
 
 /// A collection no wider than this stays on one line.

@@ -2,29 +2,29 @@
 
 use rustc_hash::FxHashSet;
 
-use super::copies;
-use super::data::{Data, Kind};
-use super::diff::decode;
+use super::decode;
 use crate::document::{Action, Change};
+use crate::review::copies;
+use crate::review::data::{Data, Kind};
 
 /// In a longer list, an element is compared only with the one in its own position.
 const MAX_SEARCHED: usize = 64;
 
 /// Whether the object itself is gone or different.
-pub(super) fn is_real(drift: &Change) -> bool {
+pub(crate) fn is_real(drift: &Change) -> bool {
     let [applied, found] = Data::sides(drift);
     drift.action == Action::Delete
         || (applied.differs(&found) && as_refreshed(&applied, &found).differs(&found))
 }
 
 /// An object as last applied and as found, which differ only where it has changed.
-pub(super) fn sides(drift: &Change, planned: &Change) -> [Data; 2] {
+pub(crate) fn sides(drift: &Change, planned: &Change) -> [Data; 2] {
     let [applied, found] = Data::drift_sides(drift, planned);
     [as_refreshed(&applied, &found), found]
 }
 
 /// `applied`, written as the refresh would have written it if nothing had changed.
-pub(super) fn as_refreshed(applied: &Data, found: &Data) -> Data {
+pub(crate) fn as_refreshed(applied: &Data, found: &Data) -> Data {
     let kind = match (&applied.kind, &found.kind) {
         _ if applied.hash == found.hash => return applied.clone(),
         _ if !applied.differs(found) => found.kind.clone(),
@@ -157,7 +157,7 @@ fn says_the_same(a: &Data, b: &Data) -> bool {
 
 /// Whether the plan changes a part that was changed outside, and not only a part beside it.
 /// `applied` must come from [`as_refreshed`].
-pub(super) fn is_overwritten(applied: &Data, found: &Data, planned: &Data) -> bool {
+pub(crate) fn is_overwritten(applied: &Data, found: &Data, planned: &Data) -> bool {
     if !applied.differs(found) || !found.differs(planned) {
         return false;
     }
