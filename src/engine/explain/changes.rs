@@ -9,8 +9,8 @@ use super::search::{
 };
 use super::sources::argument_names;
 use crate::plan::{Action, CauseKind, Change, Reason};
-use crate::record::{Declaration, Keys, provider_version};
-use planwalk_lang::addr::{ModuleInstance, ResourceInstance};
+use crate::record::{self, Declaration, Keys, provider_version};
+use planwalk_lang::addr::{ModuleInstance, Name, ResourceInstance};
 use planwalk_lang::value::Value;
 
 /// The findings of one change, by attribute. The name is empty for the change as a whole.
@@ -259,7 +259,46 @@ impl<'a> Explainer<'a> {
         }
         self.drop_idle_variables(&mut findings, Subject::Arguments(change, &in_object));
         self.hide_if(is_secret, &findings);
+        if self.undoes_stored_drift(change, name) {
+            let words = "Changed outside, as an earlier refresh found";
+            self.search
+                .report(Draft::new(CauseKind::Drift, "", words), &mut findings);
+        }
         findings
+    }
+
+    /// Whether an attribute changes where a refresh has stored a change that was made outside.
+    fn undoes_stored_drift(&self, change: &Change, name: &str) -> bool {
+        let plan = self.facts.plan;
+        let (Some(record), Some(before), Some(after)) = (
+            &plan.prior_state.record,
+            change.before.get(name),
+            change.after.get(name),
+        ) else {
+            return false;
+        };
+        // What this plan's own refresh has found is in its drift.
+        let applied = plan
+            .drift_of(&change.address)
+            .and_then(|it| it.before.get(name));
+        if applied.is_some_and(|applied| record::is_different(applied, before)) {
+            return false;
+        }
+        let attribute = Name::from(name);
+        let parts = record::changed_parts(before, after);
+        parts
+            .iter()
+            .filter(|part| part.after.is_wholly_known())
+            .any(|part| {
+                (0..=part.path.len()).any(|end| {
+                    let path = [&attribute].into_iter().chain(&part.path[..end]);
+                    self.past.inputs().has(Keys::drifted(
+                        record.salt,
+                        &change.address.instance,
+                        path,
+                    ))
+                })
+            })
     }
 
     /// A lone difference must be the cause, so only several are checked.

@@ -154,6 +154,16 @@ impl Keys {
         self.salt.key("directory")
     }
 
+    /// A part of an object that a refresh found changed. The first step of `path` is the attribute.
+    pub(crate) fn drifted<'a>(
+        salt: Salt,
+        instance: &ResourceInstance,
+        path: impl IntoIterator<Item = &'a Name>,
+    ) -> Key {
+        let object = salt.key("drifted").child(&instance.to_string());
+        path.into_iter().fold(object, |key, name| key.child(name))
+    }
+
     /// An instance that an apply was to create, and did not.
     pub(crate) fn not_created(salt: Salt, instance: &ResourceInstance) -> Key {
         salt.key("not created").child(&instance.to_string())

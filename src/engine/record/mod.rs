@@ -9,6 +9,7 @@ mod inputs;
 mod keys;
 mod outline;
 mod parts;
+mod paths;
 mod reach;
 mod update;
 mod values;
@@ -22,6 +23,7 @@ pub(crate) use inputs::{
 };
 pub(crate) use keys::{Declaration, Keys, REPETITIONS, repetition_name};
 pub(crate) use parts::{Comparison, Part, block_type, inherited_arguments, literal_entries};
+pub(crate) use paths::{ChangedPart, changed_parts, is_different};
 pub(crate) use reach::Reach;
 pub(crate) use update::{at_end, at_start};
 pub(crate) use values::{ValueDigests, digest_value, record_value};

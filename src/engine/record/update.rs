@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Keys, held};
+use super::{Keys, changed_parts, held};
 use crate::ChangeOutcome;
 use crate::plan::{Action, LeftOutSubject, Mode, Plan};
 use planwalk_lang::addr::{self, Resource, ResourceInstance};
@@ -12,6 +12,8 @@ use planwalk_lang::state::record::{Baseline, Digests, Shape};
 use planwalk_lang::state::{
     ApplyCounts, ApplyEnd, ApplyRecord, Attributes, Object, PastApply, State,
 };
+
+use planwalk_lang::value::Value;
 
 /// The objects of any older baseline are no longer explained.
 const MAX_BASELINES: usize = 6;
@@ -52,6 +54,20 @@ pub(super) fn after_refresh(
             members.remove(key, Shape::Whole, digest);
             let (key, digest) = record.member(new_address, refreshed);
             members.insert(key, Shape::Whole, digest);
+            // Once the refreshed object is stored, only this says that it is not as it was applied.
+            let drift = plan.drift_of(&new_address.current());
+            for part in drift
+                .into_iter()
+                .flat_map(|it| changed_parts(&it.before, &it.after))
+            {
+                let is_empty = |value: &Value| {
+                    value.is_null() || value.count() == Some(0) || value.as_str() == Some("")
+                };
+                if !(is_empty(&part.before) && is_empty(&part.after)) {
+                    let key = Keys::drifted(record.salt, new_address, &part.path);
+                    carried.baselines[position].inputs.mark(key);
+                }
+            }
         }
     }
     carried

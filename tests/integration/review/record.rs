@@ -255,6 +255,31 @@ fn a_refresh_with_other_variables_files_does_not_make_them_the_usual_ones() {
 }
 
 #[test]
+fn a_change_made_outside_stays_the_cause_after_a_refresh_has_stored_it() {
+    for run in ["apply -auto-approve -refresh-only", APPLY] {
+        let (sandbox, fake) = applied(TWO);
+        let (id, mut object) = fake.objects().pop_first().unwrap();
+        object["value"] = "by hand".into();
+        fake.set_object(&id, &object);
+        fake.set_faults(&["update a fail"]);
+        sandbox.run(run);
+        let earlier = "Changed outside, as an earlier refresh found";
+        assert_eq!(headings(&sandbox.ok("plan")), [earlier]);
+        assert_eq!(
+            subjects(&sandbox, "-var a=two", "fake_object.a"),
+            ["variable -var a", "drift "]
+        );
+
+        fake.set_faults(&[]);
+        sandbox.ok(APPLY);
+        assert_eq!(
+            subjects(&sandbox, "-var a=two", "fake_object.a"),
+            ["variable -var a"]
+        );
+    }
+}
+
+#[test]
 fn the_project_file_turns_the_record_off() {
     let (sandbox, _fake) = applied(TWO);
     sandbox.write("planwalk.toml", "version = 1\n[record]\nenabled = false\n");
@@ -298,11 +323,8 @@ fn a_record_of_version_1_still_explains_a_plan() {
 fn a_new_version_of_a_provider_or_a_module_is_a_cause() {
     let (sandbox, fake) =
         applied("resource \"fake_object\" \"a\" {\n name = \"a\"\n value = \"one\"\n}");
-    // As if an earlier version had made the object, and had stored another value for it.
-    let (id, mut object) = fake.objects().pop_first().unwrap();
-    object["value"] = "ONE".into();
-    fake.set_object(&id, &object);
-    sandbox.ok("apply -auto-approve -refresh-only");
+    // The provider now plans another value for the same arguments.
+    fake.set_faults(&["plan a lie", "plan a legacy"]);
     assert_eq!(
         headings(&sandbox.ok("plan")),
         ["No cause found in the apply record"]

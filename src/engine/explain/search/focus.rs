@@ -1,5 +1,6 @@
 //! The part of a value that a search is about.
 
+use crate::record::{self, is_different};
 use planwalk_lang::addr::{InstanceKey, Name};
 use planwalk_lang::value::{Kind, Value};
 
@@ -164,62 +165,18 @@ pub(super) fn child<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
     }
 }
 
-fn is_different(before: &Value, after: &Value) -> bool {
-    if before.is_null() && after.is_null() {
-        return false;
-    }
-    !after.is_wholly_known() || before.unmark_deep().0 != after.unmark_deep().0
-}
-
 /// The smallest parts in which an attribute changes, and whether any of them holds a secret.
 pub(crate) fn changed_parts(before: &Value, after: &Value) -> (Vec<Focus>, bool) {
-    let null = Value::null(after.ty().clone());
-    let mut parts = Vec::new();
-    let mut is_secret = false;
-    let mut pending = vec![(Vec::new(), before, after)];
-    while let Some((steps, before, after)) = pending.pop() {
-        if !is_different(before, after) {
-            continue;
-        }
-        let inner = |step| [&steps[..], &[step]].concat();
-        let is_open = !before.is_marked() && !after.is_marked() && after.is_known();
-        let is_object = |value: &Value| value.entries().is_some() || value.is_null();
-        let count = pending.len();
-        match (before.kind(), after.kind()) {
-            _ if !is_open => {}
-            (Kind::List(old) | Kind::Tuple(old), Kind::List(new) | Kind::Tuple(new)) => {
-                for (position, (old, item)) in old.iter().zip(new).enumerate().rev() {
-                    if before.count() == after.count() {
-                        pending.push((inner(Step::position(position)), old, item));
-                    }
-                }
-            }
-            _ if is_object(before) && is_object(after) => {
-                let gone = before.entries().into_iter().flatten();
-                let gone = gone.filter(|(name, _)| after.get(name).is_none());
-                let entries = after.entries().into_iter().flatten().chain(gone);
-                for name in entries
-                    .map(|(name, _)| name)
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .rev()
-                {
-                    let [old, new] = [before, after].map(|it| it.get(name).unwrap_or(&null));
-                    pending.push((inner(Step::At(name.clone())), old, new));
-                }
-            }
-            _ => {}
-        }
-        if pending.len() == count {
-            is_secret |= before.has_marks_deep() || after.has_marks_deep();
-            parts.push(Focus {
-                steps,
-                extent: Extent::Whole,
-            });
-        }
-    }
+    let parts = record::changed_parts(before, after);
+    let is_secret = parts
+        .iter()
+        .any(|it| it.before.has_marks_deep() || it.after.has_marks_deep());
     if parts.len() > MAX_CHANGED_PARTS {
-        parts = vec![Focus::whole()];
+        return (vec![Focus::whole()], is_secret);
     }
-    (parts, is_secret)
+    let focus = |part: record::ChangedPart| Focus {
+        steps: part.path.into_iter().map(Step::At).collect(),
+        extent: Extent::Whole,
+    };
+    (parts.into_iter().map(focus).collect(), is_secret)
 }
