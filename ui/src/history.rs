@@ -115,7 +115,10 @@ impl PastApply {
 
     /// Who began it, when and from what.
     pub(crate) fn origin(&self) -> String {
-        let commit = self.commit.as_ref().map(|it| format!(", at commit {it}"));
+        let commit = self
+            .commit
+            .as_ref()
+            .map(|it| format!(", with commit {it} checked out"));
         let (time, commit) = (self.local_time(), commit.unwrap_or_default());
         format!("Apply {} began {time}, by {}{commit}.", self.id, self.who)
     }

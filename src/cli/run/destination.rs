@@ -62,7 +62,7 @@ impl Operation<'_> {
             return;
         }
         let (origin, notes) = (loaded.origin(&lock.session), self.notes_on_files(job, lock));
-        let destination = report::plan::destination(&origin, &notes, &loaded.config);
+        let destination = report::plan::destination(&origin, &notes, &[], &loaded.config);
         self.outputs
             .send_to_screen(|app, _| app.expect_destination(destination));
     }
@@ -70,7 +70,8 @@ impl Operation<'_> {
     /// Names a plan's destination in the header. Where no review will be printed with a notice of
     /// other variables files, this warns of them.
     pub(super) fn show_destination(&self, job: &Job, gates: &Gates, plan: &Plan, config: &Config) {
-        let destination = report::plan::destination(&plan.origin, &plan.notes, config);
+        let destination =
+            report::plan::destination(&plan.origin, &plan.notes, &plan.changes, config);
         let prints_notices = self.terminal.layout() == Layout::Review
             && !job.flags.output.json
             && job.goal != Goal::ApplySaved

@@ -6,8 +6,6 @@ use crate::cli::term::Exit;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PlanFacts {
     pub has_changes: bool,
-    /// Nothing was left out of the plan.
-    pub is_complete: bool,
     /// A gate forbids the plan.
     pub is_denied: bool,
     /// The plan is the command's first, and was not made on request from the screen.
@@ -68,7 +66,7 @@ pub(super) fn after_leaving_review(goal: Goal, plan: PlanFacts) -> Next {
             detailed_exitcode: true,
         } if plan.has_changes => Next::Finish(Exit::Changes),
         Goal::Plan { .. } => Next::Finish(Exit::Success),
-        _ if !plan.has_changes && plan.is_complete => Next::Finish(Exit::Success),
+        _ if !plan.has_changes => Next::Finish(Exit::Success),
         _ => Next::NotApproved,
     }
 }
@@ -126,23 +124,20 @@ mod tests {
         let audiences = [Audience::Screen, Audience::Prompt, Audience::Nobody];
         for (goal, is_first, has_changes, row) in table {
             for (audience, expected) in audiences.into_iter().zip(row) {
-                for is_complete in [true, false] {
-                    let mut plan = PlanFacts {
-                        has_changes,
-                        is_complete,
-                        is_denied: false,
-                        is_first,
-                    };
-                    assert_eq!(
-                        next(goal, plan, audience),
-                        expected,
-                        "{goal:?} {plan:?} {audience:?}"
-                    );
-                    plan.is_denied = true;
-                    let denied = if expected == Review { Review } else { Deny };
-                    assert_eq!(next(goal, plan, audience), denied);
-                    assert_eq!(after_leaving_review(goal, plan), Deny);
-                }
+                let mut plan = PlanFacts {
+                    has_changes,
+                    is_denied: false,
+                    is_first,
+                };
+                assert_eq!(
+                    next(goal, plan, audience),
+                    expected,
+                    "{goal:?} {plan:?} {audience:?}"
+                );
+                plan.is_denied = true;
+                let denied = if expected == Review { Review } else { Deny };
+                assert_eq!(next(goal, plan, audience), denied);
+                assert_eq!(after_leaving_review(goal, plan), Deny);
             }
         }
     }
@@ -151,18 +146,15 @@ mod tests {
     fn leaving_the_review_of_an_apply_succeeds_only_if_nothing_was_left_to_do() {
         #[rustfmt::skip]
         let table = [
-            // changes, complete, [PLAN, DETAILED, APPLY, AUTO]
-            (false, true,  [EXIT_0, EXIT_0, EXIT_0,      EXIT_0]),
-            (false, false, [EXIT_0, EXIT_0, NotApproved, NotApproved]),
-            (true,  true,  [EXIT_0, EXIT_2, NotApproved, NotApproved]),
-            (true,  false, [EXIT_0, EXIT_2, NotApproved, NotApproved]),
+            // changes, [PLAN, DETAILED, APPLY, AUTO]
+            (false, [EXIT_0, EXIT_0, EXIT_0,      EXIT_0]),
+            (true,  [EXIT_0, EXIT_2, NotApproved, NotApproved]),
         ];
-        for (has_changes, is_complete, row) in table {
+        for (has_changes, row) in table {
             for (goal, expected) in [PLAN, DETAILED, APPLY, AUTO].into_iter().zip(row) {
                 for is_first in [true, false] {
                     let plan = PlanFacts {
                         has_changes,
-                        is_complete,
                         is_denied: false,
                         is_first,
                     };

@@ -423,7 +423,6 @@ impl<'a> RunLoop<'a> {
     pub(super) fn facts(&self, ready: &ReadyPlan) -> PlanFacts {
         PlanFacts {
             has_changes: ready.plan.has_changes(),
-            is_complete: ready.plan.is_complete(),
             is_denied: ready.is_denied(),
             is_first: self.is_first,
         }

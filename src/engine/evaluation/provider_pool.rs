@@ -80,13 +80,7 @@ impl<'a> ProviderPool<'a> {
         addresses.sort();
         let mut scopes = Vec::new();
         for address in addresses {
-            let mut name = address.provider.type_name.to_string();
-            if !address.module.is_root() {
-                name = format!("{}.{name}", address.module);
-            }
-            if let Some(alias) = &address.alias {
-                name = format!("{name}.{alias}");
-            }
+            let name = ProviderScope::name_of(address);
             let arguments = configured[address].scope.clone();
             scopes.push(ProviderScope { name, arguments });
         }

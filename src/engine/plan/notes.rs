@@ -1,5 +1,6 @@
 //! What a review says of a plan besides its changes. An apply reads none of it.
 
+use planwalk_lang::addr::ProviderConfig;
 use planwalk_lang::value::Value;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +24,19 @@ pub struct ProviderScope {
     pub name: String,
     /// Arguments and their values, the most telling first. No value is or holds a secret.
     pub arguments: Vec<(String, String)>,
+}
+
+impl ProviderScope {
+    pub fn name_of(address: &ProviderConfig) -> String {
+        let mut name = address.provider.type_name.to_string();
+        if !address.module.is_root() {
+            name = format!("{}.{name}", address.module);
+        }
+        if let Some(alias) = &address.alias {
+            name = format!("{name}.{alias}");
+        }
+        name
+    }
 }
 
 /// What an argument holds, which decides how much of it may be shown.

@@ -25,7 +25,12 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
             .map(|moves| moves.iter().map(state_move).collect()),
         doubts: crate::report::state::doubts(&plan.prior_state),
         shapes: crate::report::shapes::document(&plan.shapes),
-        destination: Some(super::destination(&plan.origin, &plan.notes, config)),
+        destination: Some(super::destination(
+            &plan.origin,
+            &plan.notes,
+            &plan.changes,
+            config,
+        )),
         holding_data: plan.notes.holding_data.clone(),
         ..causes::extension(&plan.causes)
     };

@@ -189,7 +189,7 @@ fn the_header_the_tree_and_the_dialog_count_all_that_a_choice_leaves_out() {
         "{THREE}\nresource \"terraform_data\" \"b\" {{ input = terraform_data.a[0].id }}"
     ));
     for (key, summary) in [
-        (" ", "2 objects (1 skipped, 1 dependent)"),
+        (" ", "2 objects (1 skipped, 1 depending on those)"),
         ("o", "3 objects (3 not kept)"),
     ] {
         let count = &summary[..1];
@@ -205,6 +205,19 @@ fn the_header_the_tree_and_the_dialog_count_all_that_a_choice_leaves_out() {
         terminal
             .types("a")
             .sees(summary)
-            .sees(&format!("{count} left out."));
+            .sees(&format!("Left out: {count}."));
     }
+}
+
+#[test]
+fn leaving_a_partial_apply_with_no_changes_succeeds_and_says_partial() {
+    let sandbox = Sandbox::with_config(r#"resource "terraform_data" "a" {}"#);
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    terminal.sees("REVIEW").types(" ").sees("Leaves the plan");
+    terminal.types("\r").sees("PARTIAL 1 left out");
+    terminal
+        .types("q")
+        .exits(0)
+        .sees("PARTIAL: the plan left out");
+    assert!(!terminal.text().contains("not approved"));
 }

@@ -84,6 +84,26 @@ fn every_view_but_terraforms_names_the_destination_without_secrets() {
 }
 
 #[test]
+fn the_provider_that_the_plan_changes_things_with_is_named_first() {
+    let (sandbox, _fake) = site();
+    let providers = r#"
+        provider "fake" { region = "north" }
+        provider "fake" {
+          alias  = "other"
+          region = "south"
+        }
+        resource "fake_object" "a" {
+          provider = fake.other
+          name     = "a"
+        }"#;
+    sandbox.write("providers.tf", providers);
+    sandbox.ok("apply -auto-approve");
+    sandbox
+        .ok("plan -replace=fake_object.a")
+        .stdout_has("fake south, fake north");
+}
+
+#[test]
 fn the_header_names_the_destination_of_a_saved_plan() {
     let (sandbox, fake) = site();
     sandbox

@@ -61,8 +61,8 @@ fn a_block_whose_instances_are_not_known_leaves_the_count_open() {
     sandbox.write("new.tf", r#"resource "terraform_data" "new" { count = 5 }"#);
     sandbox
         .ok("plan -target=terraform_data.top")
-        .stdout_has("2 objects (2 not targeted) and 1 block with no objects yet.")
-        .stdout_has("left out 2+ objects");
+        .stdout_has("2 objects (2 not targeted) and whatever 1 block would create.")
+        .stdout_has("left out at least 2 objects");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn an_exclusion_counts_its_dependents_and_stays_partial_to_the_last_line() {
             .ok(&format!(
                 "{command} -var v=2 -exclude=terraform_data.base[1] -markdown=plan.md"
             ))
-            .stdout_has("it leaves out 5 objects (1 excluded, 4 dependent).")
+            .stdout_has("it leaves out 5 objects (1 excluded, 4 depending on those).")
             .never_says("matches");
         let markdown = sandbox.read("plan.md");
         assert!(

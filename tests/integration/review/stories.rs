@@ -172,3 +172,17 @@ fn each_change_that_an_exclusion_removes_is_named_with_its_reason() {
         }
     }
 }
+
+#[test]
+fn a_read_that_waits_for_a_change_is_not_said_to_have_depends_on() {
+    let mut sandbox = Sandbox::with_config(
+        r#"resource "fake_object" "web" { name = "web" }
+        data "fake_lookup" "it" { name = fake_object.web.name }"#,
+    );
+    let _fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    sandbox.ok("plan -out=tfplan");
+    let why = sandbox.ok("why tfplan fake_object.web");
+    why.stdout_has("data.fake_lookup.it")
+        .never_says("depends_on");
+}

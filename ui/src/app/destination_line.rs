@@ -8,14 +8,24 @@ use crate::text::{self, escape, shorten};
 
 const SEPARATOR: &str = " · ";
 
-/// What does not fit in `width` is cut from the longest part, so that each part keeps some room.
+/// The least telling words go first. What still does not fit in `width` is cut from the longest
+/// part, but the providers that the plan changes things with keep up to two thirds of the room.
 pub(super) fn text(destination: &Destination, width: usize) -> Styled {
-    let state = escape(&destination.state()).into_owned();
     let files = escaped(destination.files());
-    let briefs = escaped(destination.brief_providers());
-    let wanted = [&state, &files.join(", "), &briefs.join(", ")].map(|it| text::width(it));
-    let gaps = usize::from(!files.is_empty()) + usize::from(!briefs.is_empty());
+    let gaps = usize::from(!files.is_empty()) + usize::from(!destination.providers.is_empty());
     let room = width.saturating_sub(gaps * text::width(SEPARATOR));
+    let briefs = escaped(destination.short_providers(|_| true));
+    let widths_with = |state: &str| [state, &files.join(", "), &briefs.join(", ")].map(text::width);
+    let mut state = escape(&destination.state()).into_owned();
+    if widths_with(&state).iter().sum::<usize>() > room {
+        state = escape(&destination.short_state()).into_owned();
+    }
+    let changing = escaped(destination.short_providers(|provider| provider.has_changes));
+    let reserved = match changing.len() {
+        0 => 0,
+        count => text::width(&(changing.join(", ") + &more(briefs.len().saturating_sub(count)))),
+    };
+    let wanted = widths_with(&state);
     let mut widths = wanted;
     let mut longest = room;
     while widths.iter().sum::<usize>() > room {
@@ -23,6 +33,7 @@ pub(super) fn text(destination: &Destination, width: usize) -> Styled {
         widths = wanted.map(|width| width.min(longest));
         // The start of the state's place says less than the other parts do.
         widths[0] = widths[0].min(longest * 2 / 3);
+        widths[2] = widths[2].max(reserved.min(room * 2 / 3));
     }
 
     let mut rest = Styled::default();
@@ -56,7 +67,11 @@ fn fit_files(files: &[String], width: usize) -> String {
 
 /// As many of the providers as fit, and a mark for the others. There must be one.
 pub(super) fn providers(destination: &Destination, width: usize) -> String {
-    let providers = escaped(destination.brief_providers());
+    let whole = escaped(destination.brief_providers()).join(", ");
+    if text::width(&whole) <= width {
+        return whole;
+    }
+    let providers = escaped(destination.short_providers(|_| true));
     for shown in (1..=providers.len()).rev() {
         let list = providers[..shown].join(", ") + &more(providers.len() - shown);
         if text::width(&list) <= width {

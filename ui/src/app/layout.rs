@@ -180,6 +180,19 @@ pub(crate) fn truncate(mut line: Line<'_>, width: usize) -> Line<'_> {
     line
 }
 
+/// Cuts wrapped text to `rows` lines, ending it with an ellipsis if anything was lost.
+pub(crate) fn keep_rows(lines: &mut Vec<Line<'_>>, rows: usize, width: usize) {
+    if lines.len() <= rows {
+        return;
+    }
+    lines.truncate(rows);
+    if let Some(mut last) = lines.pop() {
+        let has_gap = last.to_string().ends_with(' ');
+        last.push_span(if has_gap { "…" } else { " …" });
+        lines.push(truncate(last, width));
+    }
+}
+
 /// Cuts text from the left, which keeps the name and key of an address.
 pub(crate) fn shorten_left(text: &str, width: usize) -> String {
     if text.width() <= width {
@@ -251,6 +264,13 @@ mod tests {
             "日本語… 1s"
         );
         assert_eq!(shorten_left("module.a.thing.名前[1]", 9), "….名前[1]");
+    }
+
+    #[test]
+    fn text_that_loses_rows_says_so() {
+        let mut lines = wrap("2 updates differ, 2 outputs differ".into(), 10);
+        keep_rows(&mut lines, 3, 10);
+        assert_eq!(lines.last().unwrap().to_string(), "outputs …");
     }
 
     #[test]

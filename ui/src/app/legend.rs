@@ -96,11 +96,6 @@ const REVIEW: &[Mark] = &[
         Role::Warning,
         "a gate forbids it, so it cannot apply",
     ),
-    mark(
-        "3+ left out",
-        Role::Warning,
-        "at least 3 objects are not in the plan",
-    ),
     STALE,
     mark(
         "PROTECTED",

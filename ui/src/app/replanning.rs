@@ -214,7 +214,8 @@ impl Screen for WithMessages<'_> {
             let mut rows = themed::prose(&message, width, theme);
             // The progress changes with each frame, and must not make the panes jump.
             let is_progress = is_first && self.behind == Behind::OutdatedPlan;
-            rows.truncate(if is_progress { 1 } else { BANNER_ROWS });
+            let most = if is_progress { 1 } else { BANNER_ROWS };
+            layout::keep_rows(&mut rows, most, width);
             for row in &mut rows {
                 row.spans.insert(0, " ".into());
             }

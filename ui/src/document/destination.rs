@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::is_false;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Destination {
@@ -30,4 +32,7 @@ pub struct ProviderScope {
     pub name: String,
     /// Names and values, the most telling first.
     pub arguments: Vec<(String, String)>,
+    /// Whether the plan changes any object with it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub has_changes: bool,
 }

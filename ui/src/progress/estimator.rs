@@ -19,7 +19,8 @@ pub struct Estimate {
 /// What an estimate is based on, the weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Source {
-    OtherProjects,
+    /// Any earlier runs on this machine, which may be those of another workspace of this project.
+    Machine,
     /// This many earlier runs of this project.
     Project(u32),
     ThisRun,
@@ -34,7 +35,7 @@ impl Estimate {
     /// `about 3m (from 4 earlier runs)`.
     pub fn describe(&self) -> String {
         let basis = match self.source {
-            Source::OtherProjects => "going by other projects".to_owned(),
+            Source::Machine => "going by earlier runs on this machine".to_owned(),
             Source::Project(runs) => format!("from {}", plural(runs as usize, "earlier run")),
             Source::ThisRun => "going by this run".to_owned(),
         };
@@ -45,8 +46,8 @@ impl Estimate {
     pub(crate) fn beside(&self, took: Duration) -> Option<String> {
         let time = rough_duration(self.duration);
         match self.source {
-            Source::OtherProjects if self.is_far_exceeded_by(took) => None,
-            Source::OtherProjects => Some(format!("elsewhere {time}")),
+            Source::Machine if self.is_far_exceeded_by(took) => None,
+            Source::Machine => Some(format!("elsewhere {time}")),
             Source::Project(_) => Some(format!("usually {time}")),
             Source::ThisRun => Some(format!("others {time}")),
         }
@@ -173,7 +174,7 @@ impl Estimator {
         };
         // A block that the project's runs know to be unlike the others of its type keeps its time.
         if let Some(earlier) = earlier
-            && earlier.source != Source::OtherProjects
+            && earlier.source != Source::Machine
             && self.own.get(&keys.block).is_some()
             && (contradict(earlier.duration, of_type.mean()) || of_type.estimate().is_none())
         {
@@ -191,7 +192,7 @@ impl Estimator {
             return (trust.own >= 0).then_some(Estimate { duration, source });
         }
         let (duration, _) = keys.look_up(&self.shared)?;
-        let source = Source::OtherProjects;
+        let source = Source::Machine;
         (trust.shared >= 0).then_some(Estimate { duration, source })
     }
 
@@ -246,6 +247,9 @@ mod tests {
         assert_eq!(note(&estimator, "a_t.new"), "usually 30s");
         assert_eq!(note(&estimator, "a_u.y"), "elsewhere 7s");
         assert_eq!(note(&estimator, "a_v.y"), "");
+        let shared = estimator.usual(&Address::new("a_u.y"), Verb::Create);
+        let said = "about 7s (going by earlier runs on this machine)";
+        assert_eq!(shared.unwrap().describe(), said);
     }
 
     #[test]

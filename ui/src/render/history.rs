@@ -10,7 +10,15 @@ use crate::role::Role;
 
 /// A table with a heading, and a line for each apply.
 pub fn list(applies: &[PastApply], colour: bool) -> String {
-    let heading = ["ID", "WHEN", "WHO", "COMMIT", "CHANGES", "OUTCOME", "MADE"];
+    let heading = [
+        "ID",
+        "WHEN",
+        "WHO",
+        "CHECKED OUT",
+        "CHANGES",
+        "OUTCOME",
+        "MADE",
+    ];
     let mut rows = vec![heading.map(|name| Styled::new(Role::Strong, name))];
     for apply in applies {
         let (role, outcome) = apply.outcome.label();

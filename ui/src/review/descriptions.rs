@@ -8,6 +8,9 @@ use crate::role::Role;
 
 const MIXED: &str = "objects";
 
+/// The most types that are named for one fold.
+const MAX_TYPES: usize = 3;
+
 impl Review {
     pub fn symbol(&self, id: EntryId) -> &'static str {
         let entry = &self.entries[id];
@@ -164,26 +167,56 @@ impl Review {
         }
     }
 
-    /// What the members of a fold have in common: `only tags.Name`.
+    /// What the members of a fold have in common, or else where they are declared.
     pub fn common_description(&self, members: &[EntryId]) -> String {
+        (self.common_change(members)).unwrap_or_else(|| self.declared_as(members))
+    }
+
+    /// What happens to all the members of a fold: `only tags.Name`.
+    pub(crate) fn common_change(&self, members: &[EntryId]) -> Option<String> {
         let (first, last) = (members[0], members[members.len() - 1]);
         let entry = &self.entries[first];
         let paths: Vec<_> = entry
             .notable()
             .map(|attribute| attribute.path.as_str())
             .collect();
-        match entry.effect {
+        Some(match entry.effect {
             Effect::Destroy | Effect::Forget => match (self.reason(first), self.reason(last)) {
                 (Some(one), Some(other)) if one == other => one,
                 (Some(one), _) if one.starts_with("index") => "past the end of count".to_owned(),
                 (Some(one), _) if one.starts_with("key") => "no longer in for_each".to_owned(),
-                _ => self.declared_as(members),
+                _ => return None,
             },
             Effect::Update | Effect::Drift if !paths.is_empty() => {
                 format!("only {}", paths.join(", "))
             }
-            _ => self.declared_as(members),
+            _ => return None,
+        })
+    }
+
+    /// What the members are: their one block, or else their first few types.
+    pub(crate) fn kinds(&self, members: &[EntryId]) -> String {
+        let declared_as = self.declared_as(members);
+        if declared_as != MIXED {
+            return declared_as;
         }
+        let mut types = Vec::new();
+        for name in members.iter().map(|id| self.type_name(*id)) {
+            if types.contains(&name) {
+                continue;
+            }
+            if types.len() == MAX_TYPES {
+                types.push("…");
+                break;
+            }
+            types.push(name);
+        }
+        types.join(", ")
+    }
+
+    /// `2 × aws_eip, aws_subnet`, for where the members are not listed beside it.
+    pub(crate) fn counted_kinds(&self, members: &[EntryId]) -> String {
+        format!("{} × {}", members.len(), self.kinds(members))
     }
 
     /// `3 × aws_subnet.private`, or `28 objects`.

@@ -24,15 +24,30 @@ impl Destination {
         [&self.automatic_files[..], &self.variable_files[..]].concat()
     }
 
-    /// The providers in few words each. Aliases that would read the same are given once.
-    pub(crate) fn brief_providers(&self) -> Vec<String> {
-        let mut briefs = Vec::new();
-        for brief in self.providers.iter().map(ProviderScope::brief) {
-            if !briefs.contains(&brief) {
-                briefs.push(brief);
-            }
+    /// The same, but only `local` for the usual file of a workspace.
+    pub(crate) fn short_state(&self) -> String {
+        let of_workspace = format!("terraform.tfstate.d/{}/terraform.tfstate", self.workspace);
+        let is_usual = self.location == "terraform.tfstate" || self.location == of_workspace;
+        if self.backend == "local" && is_usual {
+            return self.backend.clone();
         }
-        briefs
+        self.state()
+    }
+
+    /// The providers in few words each, led by those that the plan changes things with.
+    pub(crate) fn brief_providers(&self) -> Vec<String> {
+        briefs(self.providers.iter(), |_| true)
+    }
+
+    /// The same for those that pass the test, without the path of a kubeconfig where it tells little.
+    pub(crate) fn short_providers(&self, test: impl Fn(&ProviderScope) -> bool) -> Vec<String> {
+        let providers = self.providers.iter();
+        briefs(providers.clone().filter(|it| test(it)), |own| {
+            // Two files may each have a context of the same name.
+            providers.clone().any(|other| {
+                other.arguments.first() == own.arguments.first() && other.path() != own.path()
+            })
+        })
     }
 
     /// `the last apply used prod.tfvars`, if that is not what this plan uses.
@@ -57,11 +72,41 @@ impl Destination {
     }
 }
 
+/// Aliases that would read the same are given once.
+fn briefs<'a>(
+    providers: impl Iterator<Item = &'a ProviderScope>,
+    needs_path: impl Fn(&ProviderScope) -> bool,
+) -> Vec<String> {
+    let mut providers: Vec<_> = providers.collect();
+    providers.sort_by_key(|provider| !provider.has_changes);
+    let mut briefs = Vec::new();
+    for provider in providers {
+        let brief = provider.brief(needs_path(provider));
+        if !briefs.contains(&brief) {
+            briefs.push(brief);
+        }
+    }
+    briefs
+}
+
+fn is_path(argument: &str) -> bool {
+    matches!(argument, "config_path" | "config_paths")
+}
+
 impl ProviderScope {
-    /// `aws eu-west-1 123456789012`: the provider's type and its two most telling values.
-    fn brief(&self) -> String {
+    fn path(&self) -> Option<&str> {
+        let found = self.arguments.iter().find(|(name, _)| is_path(name));
+        found.map(|(_, value)| value.as_str())
+    }
+
+    /// `aws eu-west-1 123456789012`: the provider's type and its two most telling values. A path
+    /// that is all there is to say always stays.
+    fn brief(&self, needs_path: bool) -> String {
         let mut words = vec![self.type_name()];
-        for (_, value) in &self.arguments {
+        for (name, value) in &self.arguments {
+            if is_path(name) && !needs_path && words.len() > 1 {
+                continue;
+            }
             // The account is what tells one role from another. Of a chain of roles, the last acts.
             let last_role = value
                 .rsplit(", ")

@@ -39,7 +39,7 @@ impl LeftOutGroup {
             LeftOutReason::Other => "left out".to_owned(),
         };
         match self.objects {
-            0 => format!("{reason} (no objects yet)"),
+            0 => format!("{reason} (nothing of it exists yet)"),
             _ => reason,
         }
     }
@@ -50,7 +50,7 @@ impl LeftOutGroup {
             LeftOutReason::Excluded if self.is_skipped => "skipped",
             LeftOutReason::Excluded => "excluded",
             LeftOutReason::HeldBack => "held back",
-            LeftOutReason::Dependent => "dependent",
+            LeftOutReason::Dependent => "needs what is left out",
             LeftOutReason::NotTargeted => "not targeted",
             LeftOutReason::NotKept => "not kept",
             LeftOutReason::Other => "left out",
@@ -76,18 +76,22 @@ impl Review {
         count(&self.left_out)
     }
 
-    /// `12 objects (4 held back, 1 skipped, 7 dependent)`, to follow "leaves out".
+    /// `12 objects (4 held back, 1 skipped, 7 depending on those)`, to follow "leaves out".
     pub(crate) fn left_out_summary(&self) -> String {
         let counted: Vec<_> = self.left_out.iter().filter(|it| it.objects > 0).collect();
         let mut reasons = Vec::new();
         for run in counted.chunk_by(|a, b| a.label() == b.label()) {
             let objects: usize = run.iter().map(|group| group.objects).sum();
-            reasons.push(format!("{objects} {}", run[0].label()));
+            let reason = match run[0].reason {
+                LeftOutReason::Dependent => "depending on those",
+                _ => run[0].label(),
+            };
+            reasons.push(format!("{objects} {reason}"));
         }
         let total = plural(counted.iter().map(|group| group.objects).sum(), "object");
         let objects = format!("{total} ({})", reasons.join(", "));
         let uncounted = self.left_out.len() - counted.len();
-        let blocks = format!("{} with no objects yet", plural(uncounted, "block"));
+        let blocks = format!("whatever {} would create", plural(uncounted, "block"));
         match (counted.len(), uncounted) {
             (0, 0) => "part of the configuration".to_owned(),
             (0, _) => blocks,
@@ -101,12 +105,12 @@ impl Review {
     }
 }
 
-/// The number of objects. A `+` follows it if a block that has none yet may call for more.
+/// The number of objects. It is a lower bound if a block that has none yet may call for more.
 fn count(groups: &[LeftOutGroup]) -> Option<String> {
     let is_open = groups.iter().any(|group| group.objects == 0);
     match groups.iter().map(|group| group.objects).sum::<usize>() {
         0 => None,
-        count if is_open => Some(format!("{count}+")),
+        count if is_open => Some(format!("at least {count}")),
         count => Some(count.to_string()),
     }
 }
@@ -115,7 +119,7 @@ fn count(groups: &[LeftOutGroup]) -> Option<String> {
 pub(crate) fn partial_line(groups: &[LeftOutGroup]) -> String {
     let what = match count(groups).as_deref() {
         None => "covered only part of the configuration".to_owned(),
-        Some("1") => "left out 1 object".to_owned(),
+        Some(one @ ("1" | "at least 1")) => format!("left out {one} object"),
         Some(count) => format!("left out {count} objects"),
     };
     format!("PARTIAL: the plan {what}. A full plan shows what is still to do.")

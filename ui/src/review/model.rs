@@ -176,7 +176,7 @@ impl Review {
                 .unreviewable(id)
                 .any(|attribute| attribute.name == row.attribute)
             {
-                row.tag = Styled::new(Role::Warning, "CANNOT BE REVIEWED");
+                row.tag = Styled::new(Role::Warning, "cannot be shown yet");
             }
         }
         rows

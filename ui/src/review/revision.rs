@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{EntryId, Review, Styled};
 use crate::address;
@@ -29,7 +29,16 @@ pub(crate) struct Revision {
 
 impl Revision {
     pub(crate) fn between(old: &Review, new: &Review) -> Self {
-        let listed = |review: &Review, id: EntryId| review.entries[id].effect != Effect::Unchanged;
+        let lasting = &with_outside_wildcards(old) & &with_outside_wildcards(new);
+        let listed = |review: &Review, id: EntryId| match review.entries[id].effect {
+            Effect::Unchanged => false,
+            // An object can differ from the state though nobody touched it, and an update hides that.
+            Effect::Drift if !review.is_refresh_only() => {
+                let count = review.entries[id].outside_wildcards.len();
+                count > 0 && !lasting.contains(&(review.identity(id), count))
+            }
+            _ => true,
+        };
         let mut earlier: FxHashMap<_, _> = (old.ids().filter(|id| listed(old, *id)))
             .map(|id| ((old.identity(id), old.entries[id].effect), id))
             .collect();
@@ -133,6 +142,17 @@ impl Revision {
     }
 }
 
+/// The objects that have gained wildcards outside, each with their number.
+fn with_outside_wildcards(review: &Review) -> FxHashSet<(u64, usize)> {
+    let counts = review
+        .ids()
+        .map(|id| (id, review.entries[id].outside_wildcards.len()));
+    let found = counts.filter(|(_, count)| *count > 0);
+    found
+        .map(|(id, count)| (review.identity(id), count))
+        .collect()
+}
+
 fn is_same(old: &Change, new: &Change) -> bool {
     old.action == new.action
         && old.before.text() == new.before.text()
@@ -155,5 +175,36 @@ fn role(effect: Effect, fate: Fate) -> Role {
         Role::Text
     } else {
         effect.role()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The refresh finds `found` in the attribute `cidr` of one object, which has this action.
+    fn review(action: &str, found: &str) -> Review {
+        let object =
+            |change| json!([{"address": "a.b", "type": "a", "name": "b", "change": change}]);
+        let value = |cidr: &str, size: u8| json!({"cidr": cidr, "size": size});
+        let after = value(found, if action == "update" { 2 } else { 1 });
+        let plan = json!({
+            "resource_drift": object(json!({"actions": ["update"], "before": value("x", 1), "after": value(found, 1)})),
+            "resource_changes": object(json!({"actions": [action], "before": value(found, 1), "after": after})),
+        });
+        Review::new(serde_json::from_str(&plan.to_string()).unwrap())
+    }
+
+    #[test]
+    fn a_difference_that_an_update_hid_is_no_new_outside_change() {
+        let summary = |old, new| Revision::between(&old, &new).summary().to_string();
+        for found in ["y", "0.0.0.0/0"] {
+            let said = summary(review("update", found), review("no-op", found));
+            assert_eq!(said, "1 update gone");
+        }
+        let said = summary(review("no-op", "y"), review("no-op", "0.0.0.0/0"));
+        assert_eq!(said, "1 new outside change");
     }
 }

@@ -156,3 +156,50 @@ fn text_and_markdown_list_what_holds_data_first() {
     let lines = both.lines().filter(|line| !line.contains("# aws_route"));
     insta::assert_snapshot!("printed", lines.collect::<Vec<_>>().join("\n"));
 }
+
+#[test]
+fn a_narrow_header_names_the_cluster_that_the_plan_changes() {
+    let header = |width, helm: &str, helm_path: &str| {
+        let arguments = |context, path| json!([["config_context", context], ["config_path", path]]);
+        let destination = json!({
+            "backend": "local",
+            "location": "terraform.tfstate",
+            "automatic_files": ["terraform.tfvars"],
+            "providers": [
+                {"name": "helm", "arguments": arguments(helm, helm_path)},
+                {"name": "kubernetes", "arguments": arguments("shop-dev", "../kubeconfig"), "has_changes": true},
+            ],
+        });
+        let mut operator = Operator::at(width, 24, read(&foreign_plan()), session());
+        operator.shell.destination = serde_json::from_value(destination).unwrap();
+        let screen = operator.sees();
+        screen
+            .lines()
+            .nth(1)
+            .unwrap()
+            .trim_matches(['"', ' '])
+            .to_owned()
+    };
+    let both = "terraform.tfvars · kubernetes shop-dev, helm shop-prod";
+    let at = |width| header(width, "shop-prod", "../kubeconfig");
+    assert_eq!(at(80), format!("local · {both}"));
+    assert_eq!(at(90), format!("local terraform.tfstate · {both}"));
+    assert_eq!(at(60), "local · terraform.tfvars · kubernetes shop-dev, …");
+    let same_name = header(90, "shop-dev", "prod.yaml");
+    assert!(
+        same_name.ends_with("../kubeconfig, helm shop-dev prod.yaml"),
+        "{same_name}"
+    );
+}
+
+#[test]
+fn a_notice_keeps_its_end_under_a_long_tree() {
+    let mut plan = foreign_plan();
+    let creates = (0..20).map(|at| change("aws_eip", &format!("e{at}"), &["create"]));
+    plan["resource_changes"] = creates.collect();
+    plan["planwalk"] = json!({"version": 1, "destination": {
+        "workspace": "default", "variable_files": ["dev.tfvars"], "last_variable_files": [],
+    }});
+    let screen = Operator::at(80, 24, read(&plan), session()).sees();
+    assert!(screen.contains("this plan uses dev.tfvars."), "{screen}");
+}

@@ -169,3 +169,73 @@ fn the_cursor_does_not_follow_a_change_that_is_gone_among_the_unchanged() {
     let screen = operator.sees();
     assert!(screen.contains("│ REPLACE"), "{screen}");
 }
+
+/// Each object has an address, and the value that its `tags` get. With `old` it is unchanged.
+fn retagged(objects: &[(&str, &str)]) -> Plan {
+    let changes = objects.iter().map(|(address, tags)| {
+        let (type_name, name) = address.split('[').next().unwrap().split_once('.').unwrap();
+        let action = if *tags == "old" { "no-op" } else { "update" };
+        json!({
+            "address": address, "type": type_name, "name": name,
+            "change": { "actions": [action], "before": { "tags": "old" }, "after": { "tags": tags } },
+        })
+    });
+    let plan = json!({ "resource_changes": Vec::from_iter(changes) });
+    serde_json::from_str(&plan.to_string()).unwrap()
+}
+
+#[test]
+fn a_fold_says_what_its_members_are() {
+    let plan = retagged(&[
+        ("aws_eip.nat", "a"),
+        ("aws_vpc.this", "a"),
+        ("aws_route.r[0]", "b"),
+        ("aws_route.r[1]", "b"),
+        ("aws_subnet.a", "c"),
+        ("aws_subnet.b", "c"),
+        ("aws_subnet.c", "d"),
+        ("aws_subnet.d", "d"),
+    ]);
+    let screen = Operator::at(80, 24, plan, session()).sees();
+    for wanted in [
+        "2 × aws_eip, aws_vpc  only tags",
+        "2 × aws_route.r  only tags",
+        "2 × aws_subnet.a, aws_subnet.b  only tags",
+        "2 × aws_subnet.c, aws_subnet.d  only tags",
+        "Affects · 2 × aws_eip, aws_vpc",
+    ] {
+        assert!(screen.contains(wanted), "{wanted} is not in\n{screen}");
+    }
+}
+
+#[test]
+fn a_cursor_whose_row_is_gone_goes_to_what_is_new_and_never_rests_on_unchanged() {
+    let plan =
+        |[a, b, c]: [&str; 3]| retagged(&[("t.a", a), ("t.b", b), ("t.c", c), ("t.z", "old")]);
+    let mut operator = Operator::at(120, 32, plan(["1", "2", "old"]), session());
+    for (keys, tags, subject) in [
+        ("", ["old", "2", "3"], "t.c"),
+        ("", ["1", "old", "old"], "t.a"),
+        ("j", ["1", "2", "old"], "Unchanged"),
+        ("k", ["1", "old", "old"], "t.a"),
+        ("", ["old", "old", "old"], "Unchanged"),
+        ("", ["old", "old", "3"], "t.c"),
+    ] {
+        operator.presses(keys);
+        let review = Arc::new(Review::new(plan(tags)));
+        operator.screen.replace_plan(review, session());
+        assert_eq!(operator.subject(), subject, "{tags:?}");
+    }
+}
+
+#[test]
+fn after_a_skip_the_cursor_goes_to_the_next_change() {
+    let plan = |b| retagged(&[("t.a", "1"), ("t.b", b), ("t.c", "3")]);
+    let mut operator = Operator::at(120, 32, plan("2"), session());
+    operator.presses("j");
+    let mut session = session();
+    session.skipped.push("t.b".to_owned());
+    let review = Arc::new(Review::new(plan("old")));
+    operator.screen.replace_plan(review, session);
+    assert_eq!(operator.subject(), "t.c");
+}

@@ -389,6 +389,19 @@ fn edit_opens_the_line_under_the_cursor_and_a_click_moves_it() {
 }
 
 #[test]
+fn edit_opens_the_cause_of_a_change_and_why_leads_to_its_block() {
+    let mut operator = Operator::at(120, 32, explained_sample(), session());
+    let mut edited = |keys| match operator.presses(keys) {
+        Some(Request::ShellEffect(ShellEffect::Edit { file, .. })) => file.display().to_string(),
+        other => panic!("{other:?} is no edit"),
+    };
+    assert_eq!(edited("e"), "next.tfvars");
+    assert_eq!(edited("j e"), "next.tfvars");
+    assert!(edited("w G e").ends_with("main.tf"));
+    assert!(operator.sees().contains("Its block"));
+}
+
+#[test]
 fn the_ascii_theme_draws_only_ascii() {
     let mut operator = Operator::new();
     operator.shell.settings.theme = Theme::built_in("ascii").unwrap();

@@ -318,7 +318,7 @@ impl ReviewScreen {
     fn circumstances(&self, now: Instant) -> Styled {
         let session = &self.session;
         let mut sentences = vec![match self.review.left_out_count() {
-            Some(count) => format!("{count} left out."),
+            Some(count) => format!("Left out: {count}."),
             None if self.review.is_partial() => "Only part of the configuration is planned.".into(),
             None => "Nothing is skipped.".to_owned(),
         }];

@@ -21,6 +21,14 @@ pub(super) struct ChangeTree {
     is_fitted: bool,
 }
 
+/// Where the cursor goes when a new plan lacks its row. Failing that, it is the first change.
+#[derive(Clone, Copy)]
+pub(super) enum IfGone<'a> {
+    /// The next change that is still there, or else the one before.
+    Neighbour,
+    FirstOf(&'a FxHashSet<EntryId>),
+}
+
 fn nodes_of(outline: &Outline) -> Nodes<u64> {
     let mut nodes = Nodes::default();
     for own in &outline.nodes {
@@ -49,8 +57,11 @@ impl ChangeTree {
     }
 
     /// Takes over the folds and cursor of the same tree of an earlier plan.
-    pub(crate) fn inherit(&mut self, old: Self) {
-        let has_changes = |tree: &Self, node: usize| tree.outline.nodes[node].counts.planned() > 0;
+    pub(crate) fn inherit(&mut self, old: Self, if_gone: IfGone) {
+        let has_changes = |tree: &Self, node: usize| {
+            let node = &tree.outline.nodes[node];
+            node.counts.planned() > 0 || matches!(node.kind, Kind::Outputs)
+        };
         let any_changes = |tree: &Self| tree.view.nodes().all().any(|at| has_changes(tree, at));
         // The cursor of a plan with no changes was on nothing worth keeping.
         if !old.is_fitted || (!any_changes(&old) && any_changes(self)) {
@@ -59,12 +70,29 @@ impl ChangeTree {
         let keys = self.outline.nodes.iter().map(|node| node.key);
         let node_with: FxHashMap<u64, usize> = keys.zip(0..).collect();
         let successor = |node: usize| node_with.get(&old.outline.nodes[node].key).copied();
-        // If its row is gone, the cursor takes the next that is still there, or else the one before.
-        let (before, after) = old.view.rows().split_at(old.view.selected_row());
-        let mut nearby = after.iter().chain(before.iter().rev());
-        let cursor = nearby.find_map(|node| {
-            // A change that is no longer needed does not take the cursor among the unchanged.
-            successor(*node).filter(|new| has_changes(self, *new) || !has_changes(&old, *node))
+        let changing_successor = |node| successor(node).filter(|new| has_changes(self, *new));
+        // A change that is no longer needed does not take the cursor among the unchanged.
+        let kept = match old.node() {
+            Some(node) if has_changes(&old, node) => changing_successor(node),
+            Some(node) => successor(node),
+            None => None,
+        };
+        let mut fresh = None;
+        let cursor = kept.or_else(|| match if_gone {
+            IfGone::Neighbour => {
+                let (before, after) = old.view.rows().split_at(old.view.selected_row());
+                let mut nearby = after.iter().chain(before.iter().rev());
+                nearby.find_map(|node| changing_successor(*node))
+            }
+            IfGone::FirstOf(ids) => {
+                let mut entries = self
+                    .view
+                    .nodes()
+                    .all()
+                    .filter_map(|at| self.outline.entry(at));
+                fresh = entries.find(|id| ids.contains(id));
+                None
+            }
         });
         let cursor = cursor.or(self.node());
         // A plan with no fold in common is opened afresh.
@@ -73,7 +101,7 @@ impl ChangeTree {
             (old_nodes.all()).any(|node| old_nodes.has_children(node) && successor(node).is_some());
         self.view = old.view;
         self.view.set_nodes(nodes_of(&self.outline), None);
-        if let Some(node) = cursor {
+        if let Some(node) = fresh.and_then(|id| self.node_showing(id)).or(cursor) {
             self.view.select(node);
         }
     }

@@ -136,10 +136,9 @@ impl ReviewScreen {
             if let Some(id) =
                 about.filter(|id| self.review.entries[*id].effect != Effect::Unchanged)
             {
-                writer.chain(
-                    &mut detail.why,
-                    &self.review.why(id, detail.attribute.as_deref()),
-                );
+                let mut lines = self.review.why(id, detail.attribute.as_deref());
+                lines.extend(block_line(&self.review, id, &lines));
+                writer.chain(&mut detail.why, &lines);
             }
         }
         self.detail = detail;
@@ -156,7 +155,7 @@ impl ReviewScreen {
         let members = outline.members(node);
         detail.title = match &outline.nodes[node].kind {
             Kind::Entry(id) => Styled::plain(review.name(*id)),
-            Kind::Fold { .. } => Styled::plain(review.counted(&members)),
+            Kind::Fold { .. } => Styled::plain(review.counted_kinds(&members)),
             Kind::Group(label, _) => Styled::plain(label.to_string()),
             Kind::Outputs => Styled::plain("Outputs"),
             Kind::Choice(address) => Styled::plain(address),
@@ -169,8 +168,9 @@ impl ReviewScreen {
         // An address that the title cuts comes after the diff, because a small pane needs every line.
         let is_title_cut = detail.title.width() > detail.last_layout.title_width;
         let whole_title = Styled::new(Role::Strong, detail.title.to_string());
-        let is_entry = outline.entry(node).is_some();
-        if is_title_cut && !is_entry {
+        // A fold lists its members instead.
+        let is_change = matches!(outline.nodes[node].kind, Kind::Entry(_) | Kind::Fold { .. });
+        if is_title_cut && !is_change {
             writer.paragraph(list, &whole_title);
         }
         detail.unchanged.clear();
@@ -262,6 +262,18 @@ impl ReviewScreen {
     }
 }
 
+/// Editing from the tree goes to a change's cause, so Why must lead to its block.
+fn block_line(review: &Review, id: EntryId, why: &[WhyLine]) -> Option<WhyLine> {
+    review.cause_location(id)?;
+    let block = review.location(id)?;
+    let is_listed = why.iter().any(|line| line.location.as_ref() == Some(block));
+    (!is_listed).then(|| WhyLine {
+        text: Styled::new(Role::Dim, "Its block"),
+        location: Some(block.clone()),
+        ..WhyLine::default()
+    })
+}
+
 /// The cause in one sentence. For several changes, it says only what is true of them all.
 fn shared_cause(review: &Review, members: &[EntryId]) -> Styled {
     let Some(&first) = members.first() else {
@@ -333,12 +345,7 @@ impl PaneWriter<'_> {
             let lead = Styled::new(Role::Dim, line.lead(self.width / 9));
             let none = Styled::default();
             let mut laid_out = themed::paragraph(&lead, &line.text, &none, self.width, self.theme);
-            if laid_out.len() > LINES_PER_STEP {
-                laid_out.truncate(LINES_PER_STEP);
-                let mut last = laid_out.remove(LINES_PER_STEP - 1);
-                last.push_span("…");
-                laid_out.push(layout::truncate(last, self.width));
-            }
+            layout::keep_rows(&mut laid_out, LINES_PER_STEP, self.width);
             if let Some(location) = &line.location {
                 let place = layout::shorten_left(&location.to_string(), self.width);
                 let place = themed::line(&Styled::new(Role::Source, place), self.theme);

@@ -67,7 +67,7 @@ impl ReviewScreen {
                 let members = tree.outline.members(node);
                 let sign = format!("{} ", review.symbol(members[0]));
                 let title = Styled::new(review.entries[members[0]].effect.role(), sign)
-                    .and(Role::Strong, review.counted(&members));
+                    .and(Role::Strong, review.counted_kinds(&members));
                 (title.shortened(width), review.diff(members[0], options))
             }
             Kind::Outputs => (

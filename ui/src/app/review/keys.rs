@@ -8,10 +8,11 @@ use super::list::List;
 use super::{Pane, ReviewScreen};
 use crate::app::tree::Direction;
 use crate::app::{Action, Decision, Request, ShellEffect};
+use crate::document::Location;
 use crate::render;
 use crate::review::EntryId;
 use crate::review::diff::Detail;
-
+use crate::review::outline::Kind;
 use crate::review::trees::Order;
 
 fn notice(text: &str) -> Option<Request> {
@@ -309,6 +310,22 @@ impl ReviewScreen {
         None
     }
 
+    /// The place of the cause of a change's row in the tree, or of the one cause of a fold.
+    fn cause_under_cursor(&self) -> Option<Location> {
+        let tree = self.tree();
+        let node = tree.node().filter(|_| self.focus == Pane::Tree)?;
+        if !matches!(
+            tree.outline.nodes[node].kind,
+            Kind::Entry(_) | Kind::Fold { .. }
+        ) {
+            return None;
+        }
+        let members = tree.outline.members(node);
+        let mut places = members.iter().map(|id| self.review.cause_location(*id));
+        let first = places.next()??;
+        places.all(|it| it == Some(first)).then(|| first.clone())
+    }
+
     fn edit(&mut self) -> Option<Request> {
         let pointed = match self.focus {
             Pane::Tree if self.subject().is_some() => None,
@@ -319,7 +336,7 @@ impl ReviewScreen {
             (target.location.clone(), target.entry)
         });
         let declared = || self.review.location(entry.or(self.subject())?).cloned();
-        match location.or_else(declared) {
+        match self.cause_under_cursor().or(location).or_else(declared) {
             Some(location) => Some(
                 ShellEffect::Edit {
                     file: location.file.into(),

@@ -23,7 +23,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use rustc_hash::FxHashSet;
 
-use self::change_tree::ChangeTree;
+use self::change_tree::{ChangeTree, IfGone};
 use self::detail::DetailPanes;
 use self::dialog::Dialog;
 use self::filter::ChangeFilter;
@@ -144,8 +144,18 @@ impl ReviewScreen {
             self.opened[id] = true;
             self.opened_count += 1;
         }
+        let known = old.review.planned().map(|id| revision(&old.review, id));
+        let known: FxHashSet<_> = known.collect();
+        let is_fresh = |id: &EntryId| !known.contains(&revision(&self.review, *id));
+        let fresh = self.review.planned().filter(is_fresh).collect();
+        // Somebody who skips one change after another is working down the list.
+        let if_gone = if self.session.skipped.len() > old.session.skipped.len() {
+            IfGone::Neighbour
+        } else {
+            IfGone::FirstOf(&fresh)
+        };
         for (tree, old_tree) in self.trees.iter_mut().zip(old.trees) {
-            tree.inherit(old_tree);
+            tree.inherit(old_tree, if_gone);
         }
         old.filter.index(&self.review);
         self.order = old.order;

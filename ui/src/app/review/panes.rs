@@ -18,6 +18,9 @@ const FRAME: u16 = 4;
 /// Two rows, the line that counts the others, and a notice.
 const SMALLEST_TREE: usize = 4;
 
+/// The most rows that the first notice takes from a tree which could use them.
+const FIRST_NOTICE_ROWS: usize = 3;
+
 const DETAIL: [Pane; 3] = [Pane::Diff, Pane::Why, Pane::Affects];
 
 const TABS: [&str; 3] = ["Diff", "Why", "Affects"];
@@ -43,7 +46,9 @@ impl ReviewScreen {
         self.areas = Default::default();
         if self.zoomed && self.focus == Pane::Tree {
             self.lay_out_detail(inner_width(area), false, context.theme);
-            self.draw_tree_with_notices(frame, area, context.theme);
+            let room = room(area).saturating_sub(1);
+            let (_, notices) = self.share_with_notices(room, inner_width(area), context.theme);
+            self.draw_tree_with_notices(frame, area, notices, context.theme);
         } else if self.zoomed {
             self.draw_tabs(frame, area, context);
         } else if context.is_wide() {
@@ -80,18 +85,17 @@ impl ReviewScreen {
 
     /// The tree takes no more than it needs, and the detail has the rest.
     fn draw_stacked(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
-        let notices = self.notice_lines(inner_width(area), context.theme).len();
         let share = layout::split(area)[0].height.saturating_sub(2);
         // Under a banner there may be no room for that and the cause, which comes first.
         let least = SMALLEST_TREE.min(room(area).saturating_sub(6));
         let most = usize::from(share).max(least);
-        let rows = self.tree_height(most.saturating_sub(notices.min(1)));
+        let (rows, notices) = self.share_with_notices(most, inner_width(area), context.theme);
         let (tree, detail) = layout::take_top(area, most.min(rows + notices));
         self.lay_out_detail(inner_width(area), false, context.theme);
         if self.tab == Pane::Diff {
             self.mark_opened();
         }
-        self.draw_tree_with_notices(frame, tree, context.theme);
+        self.draw_tree_with_notices(frame, tree, notices, context.theme);
         self.draw_tabs(frame, detail, context);
     }
 
@@ -262,14 +266,39 @@ impl ReviewScreen {
         themed::line(&Styled::plain(title), theme)
     }
 
-    /// With no pane of their own, notices take the rows that the tree leaves, and at least one.
-    fn draw_tree_with_notices(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
+    /// Shares `room` between the tree and notices that have no pane of their own. The point of a
+    /// notice may be at its end, so the first gets its rows, and another is shown whole or not at all.
+    fn share_with_notices(&mut self, room: usize, width: usize, theme: &Theme) -> (usize, usize) {
+        let heights: Vec<_> = (self.review.notices.iter())
+            .map(|notice| notice_lines(&notice.text, width, theme).len())
+            .collect();
+        let Some((&first, others)) = heights.split_first() else {
+            return (self.tree_height(room), 0);
+        };
+        let spare = room.saturating_sub(SMALLEST_TREE - 1);
+        let reserved = first.min(spare.clamp(1, FIRST_NOTICE_ROWS));
+        let rows = self.tree_height(room.saturating_sub(reserved));
+        let mut notices = first.min(room - rows);
+        for height in others {
+            if rows + notices + height > room {
+                break;
+            }
+            notices += height;
+        }
+        (rows, notices)
+    }
+
+    fn draw_tree_with_notices(
+        &mut self,
+        frame: &mut Frame,
+        area: Rect,
+        rows: usize,
+        theme: &Theme,
+    ) {
         let mut notices = self.notice_lines(inner_width(area), theme);
         let title = themed::line(&self.tree_title(), theme);
         let inner = layout::pane(frame, area, title, self.focus == Pane::Tree, theme);
-        let room = usize::from(inner.height);
-        let rows = self.tree_height(room.saturating_sub(notices.len().min(1)));
-        let height = notices.len().min(room - rows) as u16;
+        let height = rows as u16;
         let [tree, below] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(inner);
         self.draw_tree(frame, tree, theme);
@@ -327,17 +356,8 @@ pub(super) fn notice_lines(text: &str, width: usize, theme: &Theme) -> Vec<Line<
     )
 }
 
-fn draw_notices(frame: &mut Frame, area: Rect, lines: &mut [Line<'static>]) {
-    let shown = usize::from(area.height).min(lines.len());
-    if shown > 0 && shown < lines.len() {
-        let mut last = std::mem::take(&mut lines[shown - 1]);
-        last.push_span(if last.to_string().ends_with(' ') {
-            "…"
-        } else {
-            " …"
-        });
-        lines[shown - 1] = layout::truncate(last, area.width.into());
-    }
+fn draw_notices(frame: &mut Frame, area: Rect, lines: &mut Vec<Line<'static>>) {
+    layout::keep_rows(lines, area.height.into(), area.width.into());
     for (line, row) in lines.iter().zip(area.rows()) {
         frame.render_widget(line, row);
     }

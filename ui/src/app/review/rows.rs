@@ -27,7 +27,7 @@ impl ReviewScreen {
             review: &self.review,
             outline: &tree.outline,
             opened: &self.opened,
-            phrases: RefCell::default(),
+            folds: RefCell::default(),
             theme,
         };
         let painter = RowPainter {
@@ -46,13 +46,28 @@ impl ReviewScreen {
     }
 }
 
+/// A fold that reads like another is named by its members if it has no more than this.
+const MAX_NAMED: usize = 16;
+
+/// Less than this of what a fold changes says nothing.
+const SHORTEST_CHANGE: usize = 10;
+
+#[derive(Clone, PartialEq)]
+struct FoldWords {
+    effect: Effect,
+    /// What its members are.
+    kinds: String,
+    /// What happens to them all.
+    change: Option<String>,
+}
+
 struct Rows<'a> {
     review: &'a Review,
     outline: &'a Outline,
     /// For each entry, whether its diff has been on screen.
     opened: &'a [bool],
     /// The text of the folds that this frame has needed, since a large fold's is slow to make.
-    phrases: RefCell<FxHashMap<usize, Styled>>,
+    folds: RefCell<FxHashMap<usize, FoldWords>>,
     theme: &'a Theme,
 }
 
@@ -123,13 +138,10 @@ impl Rows<'_> {
                     right = Styled::new(Role::Strong, shorten_between_words(&ports, width / 3));
                 }
                 let room = room_beside(&right, width).saturating_sub(start.width());
-                let block = address::declaration(review.address(members[0]));
-                let words = if self.phrase(node).to_string() == address::short(&block) {
-                    self.name(view, node, &block, room, Role::Text)
-                } else {
-                    self.short_phrase(view, node, room)
-                };
-                (start.then(&words), right)
+                (
+                    start.then(&self.fold_label(view, node, &members, room)),
+                    right,
+                )
             }
             Kind::Outputs => {
                 let names: Vec<_> = review.changed_outputs().take(8).collect();
@@ -177,16 +189,83 @@ impl Rows<'_> {
         abbreviate::address(address, others, cells, role)
     }
 
-    /// The words of a heading or a fold. Other rows have none.
+    /// What the members are, and then what happens to them, in at most `cells`.
+    fn fold_label(
+        &self,
+        view: &TreeView<u64>,
+        node: usize,
+        members: &[EntryId],
+        cells: usize,
+    ) -> Styled {
+        let review = self.review;
+        let own = self.fold_words(node);
+        let is_twin = |other: &usize| {
+            *other != node
+                && matches!(self.outline.nodes[*other].kind, Kind::Fold { .. })
+                && self.outline.nodes[*other].parent == self.outline.nodes[node].parent
+                && self.fold_words(*other) == own
+        };
+        let has_twin = members.len() <= MAX_NAMED && view.rows_near(node).iter().any(is_twin);
+        let block = address::declaration(review.address(members[0]));
+        let addresses = if has_twin {
+            address::compress(members.iter().map(|id| review.address(*id)))
+        } else if own.kinds == address::short(&block) {
+            vec![block.to_string()]
+        } else {
+            Vec::new()
+        };
+        let name_in = |cells: usize| {
+            let Some((first, others)) = addresses.split_first() else {
+                return Styled::plain(&own.kinds).shortened(cells);
+            };
+            let mut all = Styled::default();
+            for address in &addresses {
+                all.push(Role::Text, if all.is_empty() { "" } else { ", " });
+                let (prefix, local) = address::split_prefix(address);
+                all = all.and(Role::Dim, prefix).and(Role::Text, local);
+            }
+            if all.width() <= cells {
+                return all;
+            }
+            let more = if others.is_empty() { "" } else { ", …" };
+            let room = cells.saturating_sub(text::width(more));
+            (self.name(view, node, first, room, Role::Text)).and(Role::Text, more)
+        };
+        let Some(change) = &own.change else {
+            return name_in(cells);
+        };
+        // The change tells nothing between twins, so there it only takes what is left over.
+        let reserved = if has_twin {
+            0
+        } else {
+            (text::width(change) + 2).min(cells * 2 / 5)
+        };
+        let name = name_in(cells - reserved);
+        let room = cells.saturating_sub(name.width() + 2);
+        if room < text::width(change).min(SHORTEST_CHANGE) {
+            return name_in(cells);
+        }
+        name.and(Role::Dim, "  ")
+            .then(&Styled::new(Role::Dim, change).shortened(room))
+    }
+
+    fn fold_words(&self, node: usize) -> FoldWords {
+        let describe = || {
+            let members = self.outline.members(node);
+            FoldWords {
+                effect: self.review.entries[members[0]].effect,
+                kinds: self.review.kinds(&members),
+                change: self.review.common_change(&members),
+            }
+        };
+        let mut folds = self.folds.borrow_mut();
+        folds.entry(node).or_insert_with(describe).clone()
+    }
+
+    /// The words of a heading. Other rows have none.
     fn phrase(&self, node: usize) -> Styled {
         match &self.outline.nodes[node].kind {
             Kind::Group(label, _) => label.clone(),
-            Kind::Fold { .. } => {
-                let describe =
-                    || Styled::plain(self.review.common_description(&self.outline.members(node)));
-                let mut phrases = self.phrases.borrow_mut();
-                phrases.entry(node).or_insert_with(describe).clone()
-            }
             _ => Styled::default(),
         }
     }

@@ -39,9 +39,10 @@ impl Review {
                 Role::Text,
                 format!(" {}", address::short(self.address(follower))),
             );
+            // Whatever a read waits for is traced as `depends_on`, though its block may have none.
             let through = through
                 .map(|link| link.attribute.clone())
-                .filter(|it| !it.is_empty());
+                .filter(|it| !it.is_empty() && it != "depends_on");
             lines.push(WhyLine {
                 depth,
                 text,

@@ -19,7 +19,7 @@ pub(crate) use why::WhyLine;
 use rustc_hash::FxHashSet;
 
 use super::cause::Evidence;
-use super::{EntryId, Link, Review};
+use super::{EntryId, Link, Review, Root};
 use crate::address;
 use crate::document::{self, CauseOf, Explanation};
 use crate::effect::Effect;
@@ -115,6 +115,14 @@ impl Review {
         names
             .iter()
             .find_map(|name| Some((*name, self.trace(id, name)?)))
+    }
+
+    /// The place of the difference that a change is listed under.
+    pub(crate) fn cause_location(&self, id: EntryId) -> Option<&document::Location> {
+        match self.entries[id].cause.root {
+            Root::Difference(at) => self.extension.causes[at].location.as_ref(),
+            _ => None,
+        }
     }
 
     /// The changes that follow directly from this one.
