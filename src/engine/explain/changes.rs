@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::effects::{Effects, Subject};
+use super::existence;
 use super::past::Past;
 use super::search::{
-    Draft, DraftId, Drafts, Facts, Findings, Focus, Found, Place, Search, Step, changed_parts,
+    Draft, DraftId, Drafts, Facts, Findings, Focus, Found, Search, Step, changed_parts,
 };
 use super::sources::argument_names;
 use crate::plan::{Action, CauseKind, Change, Reason};
-use crate::record::{self, Declaration, Keys, provider_version};
-use planwalk_lang::addr::{ModuleInstance, Name, ResourceInstance};
+use crate::record::{self, Keys, provider_version};
+use planwalk_lang::addr::{Name, ResourceInstance};
 use planwalk_lang::value::Value;
 
 /// The findings of one change, by attribute. The name is empty for the change as a whole.
@@ -58,106 +59,10 @@ impl<'a> Explainer<'a> {
         found
     }
 
-    /// Why an instance comes or goes. Nothing is found for a block that is new or gone.
     fn existence(&mut self, change: &Change) -> Findings {
-        let instance = &change.address.instance;
-        let is_create = change.action == Action::Create;
-        let mut findings = Findings::default();
-        let mut levels = Vec::new();
-        let mut module = ModuleInstance::root();
-        for step in instance.module().steps() {
-            let inner = module.child(step.name.clone(), step.key.clone());
-            let is_in_question = if is_create {
-                !self.facts.stored_modules.contains(&inner)
-            } else {
-                self.facts.inspector.scope(&inner).is_none()
-            };
-            if is_in_question {
-                levels.push((
-                    Place::new(&module, Declaration::CallRepetition(step.name.clone())),
-                    &step.key,
-                ));
-            }
-            module = inner;
-        }
-        let declaration = Declaration::ResourceRepetition(instance.resource.local.clone());
-        levels.push((Place::new(&module, declaration), &instance.key));
-        let has_siblings = self
-            .facts
-            .plan
-            .prior_state
-            .resources
-            .contains_key(&instance.resource);
-        for (place, key) in levels {
-            let is_known = self.search.earlier_repetition(&place).is_some();
-            let module = place.module.path();
-            // Without a record, only a block that already has objects is known not to be new.
-            let is_old = self.past.is_unrecorded()
-                && (!is_create || has_siblings || self.has_stored_sibling(&place));
-            if is_known || is_old {
-                let focus = Focus::presence_of(Step::of_instance(key));
-                self.search.repetition(&focus, place, &mut findings);
-            }
-            if !findings.is_empty() {
-                self.drop_idle_variables(&mut findings, Subject::Existence(instance));
-                return findings;
-            }
-            let is_gone = !is_create
-                && self
-                    .facts
-                    .context
-                    .config
-                    .resource(&instance.resource.config())
-                    .is_none();
-            if let Some(upgrade) = self
-                .search
-                .module_change(&module)
-                .filter(|_| !is_known || is_gone)
-            {
-                self.search.report(upgrade, &mut findings);
-                return findings;
-            }
-            if !is_create || (!is_known && !self.past.is_unrecorded()) {
-                break;
-            }
-            if module == instance.module().path() && !self.past.is_unrecorded() {
-                let words = "Missing from the state";
-                self.search
-                    .report(Draft::new(CauseKind::Unchanged, "", words), &mut findings);
-            }
-        }
-        if is_create && self.was_not_created(instance) {
-            findings = Findings::default();
-            let words = "Not created by an apply that failed";
-            self.search
-                .report(Draft::new(CauseKind::Unfinished, "", words), &mut findings);
-        }
+        let mut findings = existence::find(&mut self.search, self.facts, self.past, change);
+        self.drop_idle_variables(&mut findings, Subject::Existence(&change.address.instance));
         findings
-    }
-
-    /// Whether another instance of a module call has objects.
-    fn has_stored_sibling(&self, place: &Place) -> bool {
-        let Declaration::CallRepetition(call) = &place.declaration else {
-            return false;
-        };
-        let mut keys = self.facts.inspector.call_keys(&place.module, call).take(64);
-        keys.any(|key| {
-            self.facts
-                .stored_modules
-                .contains(&place.module.child(call.clone(), key))
-        })
-    }
-
-    fn was_not_created(&self, instance: &ResourceInstance) -> bool {
-        self.facts
-            .plan
-            .prior_state
-            .record
-            .as_ref()
-            .is_some_and(|record| {
-                let key = Keys::not_created(record.salt, instance);
-                record.baselines.iter().any(|it| it.members.has(key))
-            })
     }
 
     /// A data source that waits for the apply has no earlier arguments to narrow the search by.

@@ -6,6 +6,7 @@
 mod causes;
 mod changes;
 mod effects;
+mod existence;
 mod hop_index;
 mod hops;
 mod past;

@@ -103,6 +103,13 @@ fn an_instance_that_an_apply_did_not_create_keeps_its_cause() {
 }
 
 #[test]
+fn an_object_that_was_removed_from_the_state_is_not_called_new() {
+    let (sandbox, _fake) = applied(TWO);
+    sandbox.ok("state rm fake_object.a");
+    assert_eq!(headings(&sandbox.ok("plan")), ["Missing from the state"]);
+}
+
+#[test]
 fn a_reader_that_was_left_out_says_what_it_missed() {
     let (sandbox, _fake) = applied(
         r#"
@@ -277,6 +284,15 @@ fn a_change_made_outside_stays_the_cause_after_a_refresh_has_stored_it() {
             ["variable -var a"]
         );
     }
+}
+
+#[test]
+fn the_record_adds_little_to_the_demos_state() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_from("examples/demo").ok(APPLY);
+    let state = sandbox.read("terraform.tfstate");
+    let (rest, record) = state.split_once("\"planwalk_record\"").unwrap();
+    assert!(record.len() * 100 <= rest.len() * 15, "{record}");
 }
 
 #[test]
