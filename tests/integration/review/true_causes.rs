@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::headings;
-use crate::support::{Fake, Moto, Output, Sandbox};
+use crate::support::{Fake, Kubernetes, Moto, Output, Sandbox};
 
 const APPLY: &str = "apply -auto-approve";
 
@@ -197,7 +197,37 @@ fn a_file_that_is_read() {
     );
 }
 
-/// As `object` follows `manifest` in a `kubernetes_manifest`.
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn a_kubernetes_manifest() {
+    let config = r#"
+        resource "kubernetes_manifest" "quota" {
+          manifest = {
+            apiVersion = "v1"
+            kind       = "ResourceQuota"
+            metadata   = { name = "pods", namespace = "default" }
+            spec       = { hard = { pods = "10" } }
+          }
+        }
+        terraform {
+          required_providers { kubernetes = { source = "registry.terraform.io/hashicorp/kubernetes" } }
+        }"#;
+    let mut sandbox = Sandbox::with_config(config);
+    let kubernetes = Kubernetes::start(&mut sandbox);
+    sandbox
+        .write("provider.tf", &kubernetes.provider)
+        .ok("init");
+    sandbox.ok(APPLY);
+    sandbox.write("main.tf", config.replace("10", "20"));
+    assert_eq!(
+        headings(&plan_in_clone(&sandbox, "").never_says("also")),
+        ["main.tf:7  kubernetes_manifest.quota: manifest.spec.hard.pods edited"]
+    );
+    why(&sandbox, "kubernetes_manifest.quota")
+        .never_says("not set")
+        .never_says("object edited");
+}
+
 #[test]
 fn an_attribute_that_the_provider_works_out_from_an_argument() {
     let config = "resource \"fake_object\" \"manifest\" {\n name = \"a\"\n value = \"one\"\n}";

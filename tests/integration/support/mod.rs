@@ -5,6 +5,7 @@
 //! `cargo test -- --include-ignored` runs it, and it fails if the tool is missing.
 
 mod fake;
+mod kubernetes;
 mod moto;
 mod output;
 mod process;
@@ -13,6 +14,7 @@ pub mod server;
 pub mod tools;
 
 pub use fake::Fake;
+pub use kubernetes::Kubernetes;
 pub use moto::Moto;
 pub use output::Output;
 pub use process::{Running, is_running, send_signal};

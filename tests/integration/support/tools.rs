@@ -38,6 +38,11 @@ pub fn provider_mirror() -> PathBuf {
     find_provider_mirror().expect("the real providers are missing: run scripts/install-test-tools")
 }
 
+/// A filesystem mirror of the kubernetes provider, under Terraform's host.
+pub fn kubernetes_mirror() -> PathBuf {
+    root().join("kubernetes/plugins")
+}
+
 /// The folder in which Ansible finds `community.general`.
 pub fn ansible_collections() -> PathBuf {
     root().join("collections")
