@@ -12,10 +12,13 @@ fn keyed(keys: &str) -> String {
     format!("resource \"terraform_data\" \"a\" {{ for_each = toset({keys}) }}\n")
 }
 
-/// Saves as many editors do, so that the name gets a new file.
-fn save_by_rename(sandbox: &Sandbox, name: &str, text: &str) {
-    sandbox.write("saving.tmp", text);
-    fs::rename(sandbox.path("saving.tmp"), sandbox.path(name)).unwrap();
+/// Saves as many editors do, so that the name gets a new file. A file that is written in place is
+/// empty for a moment, which on a busy machine is long enough to be planned.
+fn save_by_rename(sandbox: &Sandbox, name: &str, text: impl AsRef<[u8]>) {
+    let (draft, path) = (sandbox.outside("saving.tmp"), sandbox.path(name));
+    fs::write(&draft, text).unwrap();
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::rename(draft, path).unwrap();
 }
 
 fn count_calls(fake: &Fake, call: &str) -> usize {
@@ -37,7 +40,7 @@ fn an_edit_is_planned_and_the_review_says_what_it_did() {
         (config(r#"["y", "x"]"#, 2), "the plan is the same."),
         (config(r#"["x", "y"]"#, 3), "1 update differs."),
     ] {
-        save_by_rename(&sandbox, "main.tf", &text);
+        save_by_rename(&sandbox, "main.tf", text);
         terminal.sees(&format!("main.tf changed: {said}"));
     }
     terminal.approves("yes").sees("DONE").types("q").exits(0);
@@ -100,7 +103,7 @@ fn every_kind_of_file_that_the_plan_read_is_followed() {
             "skipped.txt changed: 1 create gone",
         ),
     ] {
-        sandbox.write(name, text);
+        save_by_rename(&sandbox, name, text);
         terminal.sees(said).sees("REVIEW");
     }
     fs::remove_file(sandbox.path("extra.tf")).unwrap();
@@ -132,9 +135,9 @@ fn a_broken_edit_shows_its_error_and_mending_it_brings_back_the_cursor_and_filte
     let mut terminal = Terminal::run(&sandbox, "apply");
     let detail = r#"─ terraform_data.a["two"]"#;
     terminal.sees("REVIEW").types("/data.a\rG").sees(detail);
-    sandbox.write("main.tf", "resource {");
+    save_by_rename(&sandbox, "main.tf", "resource {");
     terminal.sees("main.tf changed. The new plan failed.");
-    sandbox.write("main.tf", config.replace("one", "four"));
+    save_by_rename(&sandbox, "main.tf", config.replace("one", "four"));
     terminal.sees("1 create gone, 1 new create").sees(detail);
     assert!(!terminal.text().contains("terraform_data.z"));
 }
@@ -145,14 +148,14 @@ fn a_newer_edit_replaces_the_plan_under_way_even_the_first() {
     fake.set_faults(&["plan slow hang"]);
     let mut terminal = Terminal::run(&sandbox, "plan -out=tfplan");
     wait_for_call(&fake, "plan slow");
-    sandbox.write("main.tf", SITE.replace("slow", "second"));
+    save_by_rename(&sandbox, "main.tf", SITE.replace("slow", "second"));
     terminal.sees("REVIEW").sees("fake_object.second");
 
     fake.take_changes();
-    sandbox.write("main.tf", SITE);
+    save_by_rename(&sandbox, "main.tf", SITE);
     wait_for_call(&fake, "plan slow");
     terminal.sees("STALE").sees("fake_object.second");
-    sandbox.write("main.tf", SITE.replace("slow", "third"));
+    save_by_rename(&sandbox, "main.tf", SITE.replace("slow", "third"));
     terminal.sees("1 create gone, 1 new create");
     terminal.types("q").exits(0);
     sandbox.ok("show tfplan").stdout_has("fake_object.third");
@@ -164,7 +167,7 @@ fn keys_work_while_planning_again_but_approve_nothing() {
     let mut terminal = Terminal::run(&sandbox, "apply");
     terminal.sees("REVIEW").types("a").sees("to apply:");
     fake.set_faults(&["plan web wait"]);
-    sandbox.write("terraform.tfvars", "v = \"two\"");
+    save_by_rename(&sandbox, "terraform.tfvars", "v = \"two\"");
     terminal.sees("STALE").sees("Nothing was applied");
     terminal.sees("enter close");
     assert!(!terminal.text().contains("to apply:"));
@@ -190,7 +193,7 @@ fn a_new_plan_reuses_the_refresh_unless_the_provider_is_configured_differently()
     terminal.sees("REVIEW");
     let counts = || ["read web", "lookup web"].map(|call| count_calls(&fake, call));
     assert_eq!(counts(), [1, 1]);
-    sandbox.write("note.tf", "# A comment.");
+    save_by_rename(&sandbox, "note.tf", "# A comment.");
     terminal.sees("note.tf was added: ");
     assert_eq!(counts(), [1, 2]);
     save_by_rename(
@@ -223,7 +226,7 @@ fn what_the_run_writes_itself_is_no_edit() {
     let mut terminal = Terminal::run(&sandbox, "plan -out=tfplan -markdown=plan.md");
     terminal.sees("REVIEW").types("W\t\x15notes.md\r");
     terminal.sees("Wrote notes.md");
-    sandbox.write("main.tf", format!("{config}\n"));
+    save_by_rename(&sandbox, "main.tf", format!("{config}\n"));
     terminal.sees("main.tf changed: ").types("q").exits(0);
     assert_eq!(count_calls(&fake, "plan web"), 2);
 }
@@ -260,7 +263,7 @@ fn variables_from_a_pipe_last_through_a_new_plan() {
     let script = r#"exec bash -c 'exec "$PLANWALK" plan -var-file=<(echo v = \"piped\")'"#;
     let mut terminal = Terminal::shell(&sandbox, script);
     terminal.sees("REVIEW").sees(r#"["piped"]"#);
-    sandbox.write("main.tf", config(r#"[var.v, "more"]"#));
+    save_by_rename(&sandbox, "main.tf", config(r#"[var.v, "more"]"#));
     terminal.sees("main.tf changed: 1 new create.");
 }
 
