@@ -1,13 +1,9 @@
 //! Past applies, as the list, its JSON and its screen tell of them.
 
-use std::sync::Arc;
-
 use chrono::{DateTime, Local};
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::address::Address;
-use crate::progress::{LazyChange, RunProgress, Tally};
+use crate::progress::{RunProgress, Tally};
 use crate::review::{Review, Styled};
 use crate::role::Role;
 use crate::text::escape;
@@ -158,16 +154,4 @@ impl PastApply {
 pub trait Archive {
     fn review(&self, apply: usize) -> Result<Review, String>;
     fn result(&self, apply: usize) -> Result<RunProgress, String>;
-}
-
-/// Lets the result of a past apply show the diffs that its review has.
-pub(crate) fn add_diffs(run: &mut RunProgress, review: &Arc<Review>) {
-    let key = |id| (Address::new(review.address(id)), review.deposed(id));
-    let ids: FxHashMap<_, _> = review.planned().map(|id| (key(id), id)).collect();
-    for change in run.apply.iter_mut().flat_map(|apply| &mut apply.changes) {
-        if let Some(&id) = ids.get(&(change.address.clone(), change.deposed.as_deref())) {
-            let review = review.clone();
-            change.document = Some(LazyChange(Arc::new(move || review.resource(id).clone())));
-        }
-    }
 }

@@ -1,6 +1,6 @@
 use super::terminal::Terminal;
 use super::{applied_site, site, stored, wait_for_call};
-use crate::support::{Sandbox, wait_until};
+use crate::support::{Fake, Sandbox, wait_until};
 
 #[test]
 fn a_bare_command_goes_from_plan_to_result() {
@@ -51,6 +51,25 @@ fn a_failure_shows_while_a_neighbour_runs_and_a_new_plan_converges() {
         .exits(0)
         .sees("Apply complete! Resources: 1 added, 1 changed, 0 destroyed.");
     sandbox.ok("plan -detailed-exitcode -var v=two");
+}
+
+#[test]
+fn the_result_shows_the_diff_that_was_reviewed() {
+    let config = |password: &str| {
+        format!(
+            "resource \"fake_object\" \"a\" {{\n name = \"a\"\n secrets = {{ password = {password:?} }}\n}}"
+        )
+    };
+    let mut sandbox = Sandbox::with_config(&config("hunter-1"));
+    sandbox.env("FAKE_SECRET_MAP", "1");
+    let _fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", config("hunter-2"));
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    terminal.approves("yes").sees("Changes made, as planned");
+    terminal.sees("password  (sensitive) → (sensitive)");
+    assert!(!terminal.text().contains("hunter"));
 }
 
 #[test]

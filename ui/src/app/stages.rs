@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::full_screen::FullScreen;
 use super::keymap::Key;
 use super::labels::{SPIN, diagnostic_lines};
-use super::live::{self, Capabilities, Live};
+use super::live::{self, Capabilities, Live, ReviewedChanges};
 use super::lock_screen::{HeldLock, LockScreen};
 use super::replanning::{Behind, Refused, Replanning, WithMessages};
 use super::review::{ReviewScreen, ReviewSession};
@@ -114,16 +114,19 @@ impl App {
                 self.enter(Stage::Ended);
             }
             Event::Applying(_) => {
-                self.review = None;
                 self.replanning.reason = None;
                 self.replanning.outcome = None;
                 self.enter(Stage::Busy);
+                let review = self.review.take().map(|screen| screen.review().clone());
+                self.live.reviewed = review.map(ReviewedChanges::new);
             }
             Event::Applied(_) => {
                 // The result says what became of the lock.
                 self.full_screen.shell.locked_since = None;
                 self.full_screen.shell.is_unlocked = false;
+                let reviewed = self.live.reviewed.take();
                 self.enter(Stage::Ended);
+                self.live.reviewed = reviewed;
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 use rustc_hash::FxHashSet;
 
 use crate::app::{Theme, layout};
-use crate::document::{Resource, ResourceChange};
+use crate::document::Resource;
 use crate::review::Styled;
 use crate::review::diff::{self, Row};
 use crate::role::Role;
@@ -111,19 +111,6 @@ pub(crate) fn diff<'a>(
         laid_out.push(DiffRow { row, path, lines });
     }
     laid_out
-}
-
-/// The diff of one change on its own, with its secrets hidden.
-pub(crate) fn change_lines(
-    change: &ResourceChange,
-    width: usize,
-    theme: &Theme,
-) -> Vec<Line<'static>> {
-    let options = diff::Options {
-        detail: diff::Detail::Printed,
-        reveal: None,
-    };
-    lines(&diff::of_change(&change.change, options), width, theme)
 }
 
 /// A stored object's attributes, with its secrets hidden.

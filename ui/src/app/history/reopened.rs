@@ -6,11 +6,12 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use crate::app::legend::{self, Mark};
+use crate::app::live::ReviewedChanges;
 use crate::app::review::{ReviewScreen, ReviewSession};
 use crate::app::{
     Action, Capabilities, Header, Hint, Input, Live, Request, Screen, ScreenContext, ShellEffect,
 };
-use crate::history::{Archive, PastApply, add_diffs};
+use crate::history::{Archive, PastApply};
 use crate::progress::RunProgress;
 use crate::role::Role;
 
@@ -42,20 +43,24 @@ impl Reopened {
     ) -> Result<Self, String> {
         let review = archive.review(place).map(Arc::new);
         let mut run = archive.result(place);
+        let mut live = Live::new(Capabilities {
+            stop: false,
+            replan: false,
+        });
         match (&review, &mut run) {
-            (Ok(review), Ok(run)) => add_diffs(run, review),
+            (Ok(review), Ok(run)) => {
+                let reviewed = ReviewedChanges::new(review.clone());
+                reviewed.add_documents(run);
+                live.reviewed = Some(reviewed);
+            }
             (Err(reason), Err(_)) => return Err(reason.clone()),
             _ => {}
         }
-        let capabilities = Capabilities {
-            stop: false,
-            replan: false,
-        };
         Ok(Self {
             apply: apply.clone(),
             shows_result: review.is_err(),
             review: review.map(|review| ReviewScreen::new(review, ReviewSession::default())),
-            result: run.map(|run| (run, Live::new(capabilities))),
+            result: run.map(|run| (run, live)),
             result_state: ResultState::default(),
         })
     }

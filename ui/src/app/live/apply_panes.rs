@@ -7,22 +7,16 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::row_key::RowKey;
-use super::{CachedDiff, LiveScreen, applying, overview, result, timeline};
-use crate::app::labels::{self, Label, styled_line};
+use super::{CachedDiff, LiveScreen, applying, diffs, overview, result, timeline};
+use crate::app::labels;
 use crate::app::panels::{Arrangement, Panel};
-use crate::app::{ScreenContext, Theme, abbreviate, layout, themed};
-use crate::progress::{ApplyProgress, ChangeId};
-use crate::role::Role;
-use crate::text::plural;
+use crate::app::{ScreenContext, Theme, layout};
+use crate::progress::ApplyProgress;
 
 const TREE_PERCENT: u16 = 57;
 const BORDERS: u16 = 2;
 /// A pane of fewer rows than this is not worth its border.
 const LEAST_ROWS: u16 = 4;
-/// A heading shows the diffs of its changes until they come to this many lines.
-const DIFF_LINES: usize = 300;
-/// One long diff must not keep the others out of sight.
-const LINES_PER_DIFF: usize = 8;
 
 /// The columns and rows inside a pane.
 fn inside(area: Rect) -> (usize, usize) {
@@ -154,52 +148,20 @@ impl LiveScreen<'_> {
         else {
             return (self.diff(width, theme)).map_or(Vec::new(), |panel| panel.lines);
         };
+        let reviewed = self.live.reviewed.as_ref();
         let cache = &mut self.live.diff;
         cache.take_if(|diff| diff.key != key || diff.width != width);
         let diff = cache.get_or_insert_with(|| CachedDiff {
             key,
             width,
-            lines: diffs(apply, result::members(summary, group), width, theme),
+            lines: diffs::of_changes(
+                apply,
+                result::members(summary, group),
+                reviewed,
+                width,
+                theme,
+            ),
         });
         diff.lines.clone()
     }
-}
-
-fn diffs(
-    apply: &ApplyProgress,
-    changes: &[ChangeId],
-    width: usize,
-    theme: &Theme,
-) -> Vec<Line<'static>> {
-    let mut lines = Vec::new();
-    for (shown, id) in changes.iter().enumerate() {
-        if lines.len() >= DIFF_LINES {
-            let rest = plural(changes.len() - shown, "more change");
-            lines.push(styled_line(Role::Dim, format!("and {rest}"), theme));
-            break;
-        }
-        let change = &apply.changes[*id];
-        let Some(document) = &change.document else {
-            continue;
-        };
-        let sign = theme.span(change.effect().role(), format!("{} ", change.symbol()));
-        let heading = Label::of(vec![sign], &change.address, Role::Strong);
-        let others = abbreviate::near(changes, shown).iter();
-        let others = others.map(|other| apply.changes[*other].address.as_str());
-        lines.push(heading.fit_among(others, Line::default(), width, theme));
-        let mut diff = themed::change_lines(&document.0(), width.saturating_sub(2), theme);
-        if changes.len() > 1 && diff.len() > LINES_PER_DIFF {
-            let rest = diff.split_off(LINES_PER_DIFF - 1).len();
-            diff.push(styled_line(
-                Role::Dim,
-                format!("… {rest} more lines"),
-                theme,
-            ));
-        }
-        for mut line in diff {
-            line.spans.insert(0, "  ".into());
-            lines.push(line);
-        }
-    }
-    lines
 }

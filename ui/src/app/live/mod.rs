@@ -3,12 +3,14 @@
 mod apply_panes;
 mod applying;
 mod differences;
+mod diffs;
 mod failure;
 mod keys;
 mod overview;
 mod plan_panes;
 mod planning;
 mod result;
+mod reviewed_changes;
 mod row_key;
 mod timeline;
 
@@ -27,6 +29,7 @@ use super::{Header, Hint, Input, Request, Screen, ScreenContext, Theme, themed};
 use crate::progress::{ApplyProgress, RunProgress, StepId};
 use crate::role::Role;
 pub(super) use differences::differences;
+pub(super) use reviewed_changes::ReviewedChanges;
 
 /// What the user can do to the run on screen. Another tool's run allows neither.
 #[derive(Clone, Copy, Debug)]
@@ -89,6 +92,8 @@ pub struct Live {
     listed_graph: Option<ListedGraph>,
     shows_diff: bool,
     diff: Option<CachedDiff>,
+    /// The review of the plan that is applied, if one was shown.
+    pub(super) reviewed: Option<ReviewedChanges>,
 }
 
 impl Live {
@@ -100,6 +105,7 @@ impl Live {
             listed_graph: None,
             shows_diff: false,
             diff: None,
+            reviewed: None,
         }
     }
 
@@ -229,13 +235,18 @@ impl<'a> LiveScreen<'a> {
 
     fn diff(&mut self, width: usize, theme: &Theme) -> Option<Panel> {
         let key = self.key()?;
-        let (address, change) = key.diffed_change(self.run)?;
+        let (address, document) = key.diffed_change(self.run)?;
+        let reviewed = self.live.reviewed.as_ref();
         let cache = &mut self.live.diff;
         cache.take_if(|diff| diff.key != key || diff.width != width);
         let diff = cache.get_or_insert_with(|| CachedDiff {
             key,
             width,
-            lines: themed::change_lines(&change.0(), width, theme),
+            lines: themed::lines(
+                &diffs::rows(document, key.change(self.run), reviewed),
+                width,
+                theme,
+            ),
         });
         Some(Panel::new("Diff", address.as_str(), diff.lines.clone()))
     }

@@ -42,7 +42,7 @@ impl RowKey {
         }
     }
 
-    fn change(self, run: &RunProgress) -> Option<&Change> {
+    pub(super) fn change(self, run: &RunProgress) -> Option<&Change> {
         let apply = run.apply.as_ref()?;
         match self {
             Self::Step(step) => apply.change_of(step),

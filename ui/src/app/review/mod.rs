@@ -168,7 +168,7 @@ impl ReviewScreen {
         self.apply_filter();
     }
 
-    pub(super) fn review(&self) -> &Review {
+    pub(super) fn review(&self) -> &Arc<Review> {
         &self.review
     }
 
