@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use planwalk_lang::state::ApplyCounts;
 use planwalk_lang::system::files::{FileKind, if_present, write_atomically};
 use planwalk_ui::history::{Counts, Outcome};
 use serde::de::DeserializeOwned;
@@ -33,6 +34,15 @@ pub(super) struct Summary {
     /// Digests that tell the states of one directory apart. A first apply knows no lineage.
     pub location: String,
     pub lineage: Option<String>,
+}
+
+/// The counts of the state's record, as the history has them.
+pub(super) fn counts(counts: ApplyCounts) -> Counts {
+    Counts {
+        added: counts.added,
+        changed: counts.changed,
+        destroyed: counts.destroyed,
+    }
 }
 
 /// A directory, named by the time and then the plan's id.

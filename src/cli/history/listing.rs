@@ -4,7 +4,7 @@ use chrono::DateTime;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::{self, ApplyEnd};
 use planwalk_remote::backend::StateSession;
-use planwalk_ui::history::{Archive, Counts, Outcome, PastApply};
+use planwalk_ui::history::{Archive, Outcome, PastApply};
 use planwalk_ui::progress::{RunProgress, StoredResult};
 use planwalk_ui::review::Review;
 use serde::de::DeserializeOwned;
@@ -186,11 +186,7 @@ fn from_state(apply: state::PastApply) -> PastApply {
         time: apply.time,
         who: apply.who,
         commit: apply.commit,
-        counts: Counts {
-            added: apply.counts.added,
-            changed: apply.counts.changed,
-            destroyed: apply.counts.destroyed,
-        },
+        counts: entry::counts(apply.counts),
         outcome: match apply.outcome {
             ApplyEnd::Complete => Outcome::Complete,
             ApplyEnd::Partial => Outcome::Partial,

@@ -8,17 +8,17 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use chrono::{SecondsFormat, Utc};
-use planwalk_engine::plan::{Action, Plan};
+use planwalk_engine::plan::Plan;
+use planwalk_engine::record;
 use planwalk_lang::config::Config;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_remote::backend::who;
-use planwalk_ui::history::{Counts, Outcome};
+use planwalk_ui::history::Outcome;
 use planwalk_ui::progress::{RunProgress, StoredResult};
 
 use super::entry::{self, Entry, Summary};
 use super::folder::Folder;
 use crate::cli::project::{Project, git};
-use crate::cli::project_file::ProjectFile;
 use crate::cli::term::Terminal;
 use crate::cli::user_files::digest;
 use crate::report;
@@ -51,7 +51,7 @@ impl Recording {
         plan.has_changes() && changes.count() + plan.drift.len() <= MAX_REVIEWED_CHANGES
     }
 
-    /// `None` if there is nothing to keep, or nowhere to keep it, or the project does not want that.
+    /// `None` if there is nothing to keep, or nowhere to keep it.
     pub(crate) fn begin(
         terminal: &Terminal,
         project: &Project,
@@ -62,10 +62,8 @@ impl Recording {
         if !plan.has_changes() {
             return Ok(None);
         }
-        let file = ProjectFile::load(dir)
-            .map_err(|_| warning(dir, "its project file can no longer be read"))?;
         let folder = Folder::of(terminal, project).map_err(|error| warning(dir, error.summary))?;
-        let Some(folder) = folder.filter(|_| file.keeps_record) else {
+        let Some(folder) = folder else {
             return Ok(None);
         };
         let now = Utc::now();
@@ -76,7 +74,7 @@ impl Recording {
             time: now.to_rfc3339_opts(SecondsFormat::Millis, true),
             who: who(),
             commit: git::commit(&project.environment),
-            counts: planned_counts(plan),
+            counts: entry::counts(record::planned_counts(plan)),
             outcome: Outcome::Unfinished,
             location: digest(plan.origin.location.as_bytes()),
             lineage: (!lineage.is_empty()).then(|| digest(lineage.as_bytes())),
@@ -123,14 +121,4 @@ fn write_plan(
         let document = report::plan::redacted_document(&plan, &config);
         entry.write_part(entry::PLAN, &document)
     })
-}
-
-fn planned_counts(plan: &Plan) -> Counts {
-    let mut counts = Counts::default();
-    for action in plan.changes.iter().map(|change| change.action) {
-        counts.added += usize::from(action == Action::Create || action.is_replace());
-        counts.changed += usize::from(action == Action::Update);
-        counts.destroyed += usize::from(action == Action::Delete || action.is_replace());
-    }
-    counts
 }

@@ -30,9 +30,11 @@ impl Operation<'_> {
         let session = lock.session.clone();
         self.outputs
             .send(move |outputs| outputs.will_apply(plan, parallelism, session));
-        match Recording::begin(self.terminal, self.project, &ready.plan, &loaded.config) {
-            Ok(recording) => self.outputs.send(|outputs| outputs.recording = recording),
-            Err(warning) => self.outputs.report(warning),
+        if ready.keeps_record {
+            match Recording::begin(self.terminal, self.project, &ready.plan, &loaded.config) {
+                Ok(recording) => self.outputs.send(|outputs| outputs.recording = recording),
+                Err(warning) => self.outputs.report(warning),
+            }
         }
         // The outputs have the timings too, but asking them would mean waiting for their reader.
         let timings = TimingFiles::of(self.terminal, self.project).read();

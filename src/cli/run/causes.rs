@@ -31,7 +31,9 @@ impl Operation<'_> {
             };
             record::prepare(plan, context, inspector, run);
         }
-        let will_be_kept = matches!(job.goal, Goal::Apply { .. }) && Recording::keeps_review(plan);
+        let will_be_kept = gates.keeps_record
+            && matches!(job.goal, Goal::Apply { .. })
+            && Recording::keeps_review(plan);
         if job.plan_will_be_read(gates) || will_be_kept {
             explain::explain(plan, context, inspector, stored, &Git(environment));
         }

@@ -1,6 +1,6 @@
 //! Saying where a plan applies, and guarding against its being the wrong place.
 
-use planwalk_engine::plan::{Action, Notes, Plan};
+use planwalk_engine::plan::{Notes, Plan};
 use planwalk_lang::config::Config;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::render::{self, Layout};
@@ -16,7 +16,7 @@ use crate::report;
 pub(super) fn holding_data(plan: &Plan, gates: &Gates) -> Vec<String> {
     let mut holding_data = Vec::new();
     for change in &plan.changes {
-        let destroys = change.action == Action::Delete || change.action.is_replace();
+        let destroys = change.action.destroys();
         let address = &change.address.instance;
         // An object that moves and is replaced at once still holds what it did.
         let mut addresses = change.previous_address.iter().chain([address]);

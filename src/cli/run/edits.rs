@@ -267,7 +267,7 @@ impl Shared {
     fn describe(&self, changes: &[FileChange]) -> String {
         let name = |change: &FileChange| match change.read_by {
             ReadBy::WalkWithSecret => "A file with a secret name".to_owned(),
-            _ => shown_path(self.environment.dir(), &change.path),
+            _ => self.environment.relative(&change.path),
         };
         match changes {
             [only] => match only.kind {
@@ -293,9 +293,4 @@ fn in_real_directory(path: &Path) -> PathBuf {
         (Some(Ok(directory)), Some(name)) => directory.join(name),
         _ => path.to_owned(),
     }
-}
-
-fn shown_path(dir: &Path, path: &Path) -> String {
-    let path = path.strip_prefix(dir).unwrap_or(path);
-    path.components().collect::<PathBuf>().display().to_string()
 }

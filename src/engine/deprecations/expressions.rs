@@ -135,7 +135,7 @@ impl Names<'_> {
 
     /// The functions named here pass elements on untouched, or do not look at them.
     fn call(&mut self, call: &Call) -> DeprecatedParts {
-        let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
+        let name = call.core_name();
         let mut parts = DeprecatedParts::default();
         for (position, expr) in call.arguments.iter().enumerate() {
             let mut argument = self.parts_of(expr);

@@ -28,6 +28,7 @@ pub(super) struct Inputs<'a> {
     pub context: &'a Context,
     pub inspector: &'a Inspector,
     pub stored: &'a State,
+    pub secrets: &'a Reach<'a>,
     pub unquoted: &'a Reach<'a>,
     pub repository: &'a dyn Repository,
 }
@@ -57,7 +58,7 @@ pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gather
         stored: inputs.stored,
         stored_modules: stored_modules(plan, inputs.stored),
         keys: keys(plan, inputs.context),
-        secrets: Reach::of_secrets(inputs.context),
+        secrets: inputs.secrets,
         unquoted: inputs.unquoted,
         hops,
     };

@@ -45,7 +45,8 @@ pub fn explain(
     if !plan.changes.iter().any(|change| change.is_visible()) {
         return;
     }
-    let unquoted = &Reach::of_unquoted(context);
+    let secrets = &Reach::of_secrets(context);
+    let unquoted = &Reach::of_unquoted(secrets);
     let (traced, hops) = trace(
         plan,
         Tracer::new(plan, &context.config, inspector, unquoted),
@@ -55,6 +56,7 @@ pub fn explain(
         context,
         inspector,
         stored,
+        secrets,
         unquoted,
         repository,
     };

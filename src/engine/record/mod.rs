@@ -25,6 +25,7 @@ pub(crate) use keys::{Declaration, Keys, REPETITIONS, repetition_name};
 pub(crate) use parts::{Comparison, Part, block_type, inherited_arguments, literal_entries};
 pub(crate) use paths::{ChangedPart, changed_parts, is_different};
 pub(crate) use reach::Reach;
+pub use update::planned_counts;
 pub(crate) use update::{at_end, at_start};
 pub(crate) use values::{ValueDigests, digest_value, record_value};
 

@@ -33,6 +33,7 @@ const CONCEALING_FUNCTIONS: [&str; 9] = [
 type Declared = (ModulePath, Declaration);
 
 /// Some declarations, and all that they read.
+#[derive(Clone)]
 pub(crate) struct Reach<'a> {
     config: &'a Config,
     pub declarations: BTreeSet<Declared>,
@@ -146,11 +147,11 @@ impl<'a> Reach<'a> {
         reach.finished()
     }
 
-    /// What may spell out a secret: besides [`Self::of_secrets`], all that feeds a provider's
+    /// What may spell out a secret: besides what feeds `secrets`, all that feeds a provider's
     /// settings, a connection or a provisioner, which no plan shows.
-    pub(crate) fn of_unquoted(context: &'a Context) -> Self {
-        let mut reach = Self::of_secrets(context);
-        for node in context.config.modules.values() {
+    pub(crate) fn of_unquoted(secrets: &Self) -> Self {
+        let mut reach = secrets.clone();
+        for node in secrets.config.modules.values() {
             for block in node.provider_blocks.values() {
                 reach.all_secret(node, &block.body, None, |name| !is_inherited(name));
             }

@@ -85,7 +85,7 @@ pub(crate) fn at_start(plan: &Plan, who: &str) -> Option<Arc<ApplyRecord>> {
             time: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
             who: who.to_owned(),
             commit: plan.commit.clone(),
-            counts: counts(plan, |_| true),
+            counts: planned_counts(plan),
             outcome: ApplyEnd::Unfinished,
         });
     }
@@ -261,6 +261,11 @@ fn baselines(
     }
     kept.truncate(MAX_BASELINES);
     kept
+}
+
+/// What an apply counts if it makes every change.
+pub fn planned_counts(plan: &Plan) -> ApplyCounts {
+    counts(plan, |_| true)
 }
 
 fn counts(plan: &Plan, is_counted: impl Fn(usize) -> bool) -> ApplyCounts {

@@ -73,15 +73,14 @@ impl Attribute {
     }
 }
 
-/// The words in the old and new values of an attribute, leaving out secrets.
+/// The words that an attribute loses and gains, leaving out secrets.
 #[derive(Default)]
 pub(super) struct Words {
     pub removed: Vec<String>,
-    pub kept: Vec<String>,
     pub added: Vec<String>,
 }
 
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+fn words(text: &str) -> impl Iterator<Item = &str> {
     let separates = |c: char| c.is_whitespace() || "\"[]{}(),=\\".contains(c);
     text.split(separates)
         .filter(|word| !word.is_empty() && *word != ":")
@@ -104,7 +103,7 @@ impl Words {
         let mut found = Self::default();
         for word in old.iter().chain(&new).filter(|word| seen.insert(**word)) {
             let list = match (before.contains(word), after.contains(word)) {
-                (true, true) => &mut found.kept,
+                (true, true) => continue,
                 (true, false) => &mut found.removed,
                 (false, _) => &mut found.added,
             };

@@ -143,7 +143,7 @@ impl Search<'_> {
 
     pub(super) fn edit_draft(&self, path: &str, words: &str, span: Span, place: &Place) -> Draft {
         let module = place.module.path();
-        let secrets = &self.facts.secrets;
+        let secrets = self.facts.secrets;
         let mut is_secret = secrets.contains(&module, &place.declaration) || secrets.covers(span);
         let mut path = path.to_owned();
         let subject = match &place.declaration {

@@ -84,12 +84,8 @@ impl Search<'_> {
                 then,
                 otherwise,
             } => {
-                self.whole(condition, place, out);
-                let choice = self.evaluate(condition, place).as_bool();
-                for (branch, is_then) in [(then, true), (otherwise, false)] {
-                    if choice.is_none_or(|choice| choice == is_then) {
-                        self.expr(branch, focus, place, out);
-                    }
+                for branch in self.taken_branches(condition, [then, otherwise], place, out) {
+                    self.expr(branch, focus, place, out);
                 }
             }
             ExprKind::Binary(operator @ (BinaryOp::And | BinaryOp::Or), left, right) => {
@@ -107,6 +103,22 @@ impl Search<'_> {
             ExprKind::Template(parts) => self.template(parts, place, out),
             ExprKind::Call(call) => self.call(expr, call, focus, place, out),
             ExprKind::For(each) => self.for_expression(expr, each, focus, place, out),
+        }
+    }
+
+    /// Searches a condition, and gives the branch that it takes, or both if that is not known.
+    fn taken_branches<T>(
+        &mut self,
+        condition: &Expr,
+        [then, otherwise]: [T; 2],
+        place: &Place,
+        out: &mut Findings,
+    ) -> Vec<T> {
+        self.whole(condition, place, out);
+        match self.evaluate(condition, place).as_bool() {
+            Some(true) => vec![then],
+            Some(false) => vec![otherwise],
+            None => vec![then, otherwise],
         }
     }
 
@@ -142,12 +154,8 @@ impl Search<'_> {
                     then,
                     otherwise,
                 } => {
-                    self.whole(condition, place, out);
-                    let choice = self.evaluate(condition, place).as_bool();
-                    for (branch, is_then) in [(then, true), (otherwise, false)] {
-                        if choice.is_none_or(|choice| choice == is_then) {
-                            with_stack(|| self.template(branch, place, out));
-                        }
+                    for branch in self.taken_branches(condition, [then, otherwise], place, out) {
+                        with_stack(|| self.template(branch, place, out));
                     }
                 }
                 TemplatePart::For {

@@ -57,7 +57,7 @@ pub(super) struct Facts<'a> {
     /// The module instances that have an object, in themselves or below.
     pub stored_modules: FxHashSet<ModuleInstance>,
     pub keys: Keys,
-    pub secrets: Reach<'a>,
+    pub secrets: &'a Reach<'a>,
     pub unquoted: &'a Reach<'a>,
     pub hops: HopIndex,
 }
