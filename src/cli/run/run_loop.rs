@@ -152,6 +152,7 @@ impl<'a> RunLoop<'a> {
                 Step::Adopt(preview) => {
                     self.is_first = false;
                     self.start_over();
+                    self.withdraw_saved_plan()?;
                     self.adopt(*preview)?
                 }
                 Step::Apply(ready) => self.apply(ready)?,

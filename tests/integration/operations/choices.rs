@@ -221,3 +221,16 @@ fn leaving_a_partial_apply_with_no_changes_succeeds_and_says_partial() {
         .sees("PARTIAL: the plan left out");
     assert!(!terminal.text().contains("not approved"));
 }
+
+#[test]
+fn a_skip_names_the_move_that_goes_with_an_update() {
+    let sandbox = Sandbox::with_config("resource \"terraform_data\" \"a\" { input = 1 }");
+    sandbox.ok("apply -auto-approve");
+    sandbox.write(
+        "main.tf",
+        "resource \"terraform_data\" \"b\" { input = 2 }\nmoved {\n from = terraform_data.a\n to = terraform_data.b\n}",
+    );
+    let mut terminal = Terminal::run(&sandbox, "plan");
+    terminal.sees("REVIEW").types(" ");
+    terminal.sees("Skip terraform_data.b (move and update)?");
+}

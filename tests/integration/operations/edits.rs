@@ -316,3 +316,19 @@ fn a_plan_that_an_edit_has_overtaken_is_not_left_in_its_file() {
     terminal.sees("FAILED").types("q").exits(1);
     assert!(!sandbox.path("tfplan").exists());
 }
+
+#[test]
+fn a_plan_that_a_denied_skip_has_replaced_is_not_left_in_its_file() {
+    let (sandbox, _fake) = site();
+    sandbox.write(
+        "planwalk.toml",
+        "version = 1\n[[gate]]\nfail_on = ['partial']",
+    );
+    let mut terminal = Terminal::run(&sandbox, "plan -out=tfplan");
+    terminal.sees("REVIEW");
+    assert!(sandbox.path("tfplan").exists());
+    terminal.types("/slow\r").sees("─ fake_object.slow");
+    terminal.types(" ").sees("Leaves the plan");
+    terminal.types("\r").sees("DENIED").types("q").exits(1);
+    assert!(!sandbox.path("tfplan").exists());
+}

@@ -61,11 +61,7 @@ impl ReviewScreen {
                 let notice = "There is no change here to choose.";
                 return Some(ShellEffect::Notice(notice.to_owned()).into());
             }
-            [id] => format!(
-                "{} ({})",
-                address::short(&review.name(id)),
-                review.entries[id].effect.verb()
-            ),
+            [id] => format!("{} ({})", address::short(&review.name(id)), review.verb(id)),
             _ => plural(chosen.len(), "change"),
         };
         Some(self.request_preview(format!("{verb} {subject}?"), choice(chosen)))
