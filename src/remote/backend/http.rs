@@ -200,6 +200,28 @@ fn is_locked(response: &Response) -> bool {
     matches!(response.status, StatusCode::CONFLICT | StatusCode::LOCKED)
 }
 
+impl Http {
+    /// It is `Held` if the server says that this run has it already, and `Regained` if it is granted.
+    fn ask_for_lock(&mut self, info: &LockInfo) -> Result<LockStatus, LockError> {
+        let Some(request) = self.server.lock.clone() else {
+            return Ok(LockStatus::Held);
+        };
+        let response = self
+            .server
+            .send(request, Some(info.to_json("").as_bytes()))?;
+        let status = if is_locked(&response) {
+            info.check_is_holder(LockInfo::parse(&response.body))?;
+            LockStatus::Held
+        } else {
+            response.accepted("Error acquiring the state lock")?;
+            LockStatus::Regained
+        };
+        self.lock_id = Some(info.id.clone());
+        self.is_lock_refused = false;
+        Ok(status)
+    }
+}
+
 impl Store for Http {
     fn location(&self) -> String {
         // Some servers tell states apart by the query, which may also hold a token.
@@ -246,20 +268,7 @@ impl Store for Http {
     }
 
     fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {
-        let Some(request) = self.server.lock.clone() else {
-            return Ok(());
-        };
-        let response = self
-            .server
-            .send(request, Some(info.to_json("").as_bytes()))?;
-        if is_locked(&response) {
-            info.check_is_holder(LockInfo::parse(&response.body))?;
-        } else {
-            response.accepted("Error acquiring the state lock")?;
-        }
-        self.lock_id = Some(info.id.clone());
-        self.is_lock_refused = false;
-        Ok(())
+        self.ask_for_lock(info).map(drop)
     }
 
     fn has_lock(&self) -> bool {
@@ -275,8 +284,10 @@ impl Store for Http {
 
     /// Asking for the lock again names its holder. A refusal that names nobody tells nothing.
     fn confirm_lock(&mut self, info: &LockInfo) -> Result<LockStatus> {
-        if let Err(LockError::Held(Some(_))) = self.lock(info) {
-            self.is_lock_refused = true;
+        match self.ask_for_lock(info) {
+            Ok(status) => return Ok(status),
+            Err(LockError::Held(Some(_))) => self.is_lock_refused = true,
+            Err(_) => {}
         }
         self.check_lock(info)
     }

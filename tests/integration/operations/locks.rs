@@ -68,11 +68,23 @@ fn a_lock_that_was_forced_during_the_review_is_neither_used_nor_released() {
         server.state().lock = lock_of("ann");
         if is_approved {
             terminal.approves("yes").sees("LOCKED").sees("ann@laptop");
+            terminal.sees("and not again until you wait");
         }
         terminal.types("q").exits(1);
         assert_eq!(server.state().lock, lock_of("ann"));
         assert_eq!(server.state().state, "");
     }
+}
+
+#[test]
+fn a_lock_that_was_forced_and_freed_again_does_not_hide_that_the_state_has_moved() {
+    let (sandbox, server) = with_remote_state();
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    terminal.sees("REVIEW");
+    server.state().lock = None;
+    sandbox.ok("apply -auto-approve");
+    terminal.approves("yes").sees("Nothing was applied");
+    terminal.sees("The state changed since that plan was made");
 }
 
 #[test]

@@ -62,6 +62,8 @@ pub(super) struct LockScreen {
     typed: Option<String>,
     /// One moment on both clocks, so that the lock's age can follow the frame's time.
     opened: (Instant, SystemTime),
+    /// When the command last told of the lock. Unless it is waiting, it does not look again.
+    checked: Instant,
 }
 
 impl LockScreen {
@@ -71,6 +73,7 @@ impl LockScreen {
             cursor: Choice::Wait,
             typed: None,
             opened: (Instant::now(), SystemTime::now()),
+            checked: Instant::now(),
         }
     }
 
@@ -83,6 +86,7 @@ impl LockScreen {
             }
         }
         self.lock = lock;
+        self.checked = Instant::now();
     }
 
     fn choices(&self) -> Vec<Choice> {
@@ -95,6 +99,13 @@ impl LockScreen {
 
     fn facts(&self, now: Instant) -> Vec<(&'static str, String)> {
         let mut facts = vec![("State", self.lock.location.clone())];
+        if !self.lock.is_waiting {
+            let age = duration(now.saturating_duration_since(self.checked));
+            facts.push((
+                "Checked",
+                format!("{age} ago, and not again until you wait"),
+            ));
+        }
         let Some(holder) = &self.lock.holder else {
             facts.push(("Who", "not recorded".to_owned()));
             return facts;
