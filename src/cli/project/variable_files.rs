@@ -22,7 +22,7 @@ impl Project {
 
     /// The `-var-file`s of the last apply, if the state knows them and `files` are other ones.
     pub(crate) fn other_last_files(&self, files: &[String], state: &State) -> Option<Vec<String>> {
-        let last = &state.record.as_ref()?.variable_files;
+        let last = state.record.as_ref()?.variable_files.as_ref()?;
         // Naming a file that is read anyway is no sign of another environment.
         let automatic = self.automatic_variable_files();
         let [then, now] = [&last[..], files].map(|files| {
@@ -77,7 +77,7 @@ impl Project {
         let session = self
             .open_state(&source, Access::Read, None, &|_| true)
             .ok()?;
-        let mut last = session.state().record.as_ref()?.variable_files.clone();
+        let mut last = session.state().record.as_ref()?.variable_files.clone()?;
         last.retain(|file| self.path(file).is_file());
         let given = self.variable_files(flags);
         if last.iter().all(|file| given.contains(file)) {

@@ -45,8 +45,8 @@ pub(crate) struct Keys {
     /// A module goes by its source without the version, so that its calls share their entries, and
     /// an upgrade or a rename finds them again.
     modules: BTreeMap<ModulePath, Key>,
-    /// The earlier keys of the blocks and calls that `moved` has renamed.
-    renamed: BTreeMap<(ModulePath, String), Key>,
+    /// The earlier names of the blocks and calls that `moved` has renamed.
+    renamed: BTreeMap<(ModulePath, String), String>,
 }
 
 impl Keys {
@@ -81,18 +81,17 @@ impl Keys {
 
     /// Looks for a block or a call, such as `module.a`, under the name that it had before.
     pub(crate) fn rename(&mut self, module: &ModulePath, name: String, earlier: &str) {
-        if let Some(key) = self.modules.get(module) {
-            self.renamed
-                .insert((module.clone(), name), key.child(earlier));
-        }
+        self.renamed
+            .insert((module.clone(), name), earlier.to_owned());
+    }
+
+    pub(crate) fn earlier_name(&self, module: &ModulePath, name: &str) -> Option<&str> {
+        let earlier = self.renamed.get(&(module.clone(), name.to_owned()));
+        earlier.map(String::as_str)
     }
 
     fn named(&self, module: &ModulePath, name: String) -> Key {
-        let named = (module.clone(), name);
-        match self.renamed.get(&named) {
-            Some(key) => *key,
-            None => self.modules[module].child(&named.1),
-        }
+        self.modules[module].child(self.earlier_name(module, &name).unwrap_or(&name))
     }
 
     pub(crate) fn of(&self, module: &ModulePath, declaration: &Declaration) -> Key {

@@ -68,7 +68,7 @@ pub fn prepare(plan: &mut Plan, context: &Context, inspector: &Inspector, run: R
     plan.record = Some(Arc::new(ApplyRecord {
         salt,
         baselines,
-        variable_files: run.variable_files,
+        variable_files: Some(run.variable_files),
         applies: Vec::new(),
     }));
 }

@@ -18,7 +18,7 @@ use planwalk_lang::schema;
 use planwalk_lang::syntax::{Block, Body, Expr, ExprKind};
 
 /// What goes into these is a secret, or may be one that the result does not give away.
-const CONCEALING_FUNCTIONS: [&str; 9] = [
+const CONCEALING_FUNCTIONS: [&str; 10] = [
     "sensitive",
     "bcrypt",
     "rsadecrypt",
@@ -28,6 +28,7 @@ const CONCEALING_FUNCTIONS: [&str; 9] = [
     "sha512",
     "base64sha256",
     "base64sha512",
+    "uuidv5",
 ];
 
 type Declared = (ModulePath, Declaration);

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Keys, changed_parts, held};
+use super::{ChangedPart, Keys, changed_parts, digest_value, held};
 use crate::ChangeOutcome;
 use crate::plan::{Action, LeftOutSubject, Mode, Plan};
 use planwalk_lang::addr::{self, Resource, ResourceInstance};
 use planwalk_lang::config::Module;
-use planwalk_lang::state::record::{Baseline, Digests, Shape};
+use planwalk_lang::state::record::{Baseline, Digests, Key, Shape};
 use planwalk_lang::state::{
     ApplyCounts, ApplyEnd, ApplyRecord, Attributes, Object, PastApply, State,
 };
@@ -65,12 +65,23 @@ pub(super) fn after_refresh(
                 };
                 if !(is_empty(&part.before) && is_empty(&part.after)) {
                     let key = Keys::drifted(record.salt, new_address, &part.path);
-                    carried.baselines[position].inputs.mark(key);
+                    note_drift(&mut carried.baselines[position].inputs, key, &part);
                 }
             }
         }
     }
     carried
+}
+
+/// Keeps a digest of what was applied, until a refresh finds that value again.
+fn note_drift(inputs: &mut Digests, key: Key, part: &ChangedPart) {
+    if !inputs.has(key) {
+        if let Some(applied) = digest_value(key, &part.before) {
+            inputs.insert(key, Shape::Whole, applied);
+        }
+    } else if let Some(found) = digest_value(key, &part.after) {
+        inputs.remove(key, Shape::Whole, found);
+    }
 }
 
 /// The record for the snapshots that are stored while the apply runs. Each object that it changes
@@ -137,13 +148,11 @@ pub(crate) fn at_end(
 }
 
 /// A refresh or a destroy makes nothing from its variables, so a slip there must not become the norm.
-fn variable_files(plan: &Plan, planned: &ApplyRecord) -> Vec<String> {
-    let earlier = plan
-        .prior_state
-        .record
-        .as_deref()
-        .filter(|_| plan.mode != Mode::Normal);
-    earlier.unwrap_or(planned).variable_files.clone()
+fn variable_files(plan: &Plan, planned: &ApplyRecord) -> Option<Vec<String>> {
+    if plan.mode == Mode::Normal {
+        return planned.variable_files.clone();
+    }
+    plan.prior_state.record.as_ref()?.variable_files.clone()
 }
 
 fn earlier_record(plan: &Plan, planned: &ApplyRecord) -> ApplyRecord {

@@ -287,6 +287,53 @@ fn a_change_made_outside_stays_the_cause_after_a_refresh_has_stored_it() {
 }
 
 #[test]
+fn a_change_that_was_undone_outside_is_no_cause() {
+    let (sandbox, fake) = applied(TWO);
+    let (id, mut object) = fake.objects().pop_first().unwrap();
+    for value in ["by hand", "again by hand", "one one"] {
+        object["value"] = value.into();
+        fake.set_object(&id, &object);
+        sandbox.ok("apply -auto-approve -refresh-only");
+    }
+    assert_eq!(
+        subjects(&sandbox, "-var a=two", "fake_object.a"),
+        ["variable -var a"]
+    );
+}
+
+#[test]
+fn a_refresh_of_a_state_without_a_record_says_nothing_of_variables_files() {
+    let (sandbox, fake) = applied(TWO);
+    let mut state = sandbox.state();
+    state.as_object_mut().unwrap().remove("planwalk_record");
+    sandbox.write("terraform.tfstate", state.to_string());
+    let (id, mut object) = fake.objects().pop_first().unwrap();
+    object["value"] = "by hand".into();
+    fake.set_object(&id, &object);
+    sandbox.write("prod.tfvars", "").write("dev.tfvars", "");
+    sandbox.ok("apply -auto-approve -refresh-only -var-file=dev.tfvars");
+    assert!(sandbox.state()["planwalk_record"].is_object());
+    sandbox
+        .ok("plan -var-file=prod.tfvars")
+        .never_says("the last apply used");
+}
+
+#[test]
+fn source_that_feeds_a_name_based_uuid_is_not_quoted() {
+    let config = r#"locals { seed = "hush-1" }
+        resource "fake_object" "a" {
+          name  = "a"
+          value = uuidv5("dns", local.seed)
+        }"#;
+    let (sandbox, _fake) = applied(config);
+    sandbox.write("main.tf", config.replace("hush-1", "hush-2"));
+    sandbox
+        .ok("plan")
+        .stdout_has("local.seed edited")
+        .never_says("hush");
+}
+
+#[test]
 fn the_record_adds_little_to_the_demos_state() {
     let sandbox = Sandbox::new();
     sandbox.copy_from("examples/demo").ok(APPLY);

@@ -305,3 +305,49 @@ fn two_variables_behind_one_argument() {
         .stdout_has("banner: Welcome → Sale")
         .stdout_has("services.reports: removed");
 }
+
+#[test]
+fn another_state_that_is_read_is_not_said_to_have_changed() {
+    let sandbox = Sandbox::with_config(
+        r#"variable "env" { default = "prod" }
+        data "terraform_remote_state" "network" {
+          backend = "local"
+          config  = { path = "${var.env}/terraform.tfstate" }
+        }
+        resource "terraform_data" "app" { input = data.terraform_remote_state.network.outputs.id }"#,
+    );
+    for env in ["prod", "dev"] {
+        sandbox.write(
+            format!("{env}/main.tf"),
+            format!("output \"id\" {{ value = {env:?} }}"),
+        );
+        sandbox.ok(&format!("-chdir={env} apply -auto-approve"));
+    }
+    sandbox.ok(APPLY);
+    plan_in_clone(&sandbox, "-var env=dev")
+        .stdout_has("-var env: prod → dev")
+        .stdout_has("network: read with other arguments, and differs in output id")
+        .never_says("output id changed");
+}
+
+#[test]
+fn crossed_moves_are_not_called_edits() {
+    let block = |name: &str, value: &str| {
+        format!("resource \"terraform_data\" {name:?} {{ triggers_replace = {value:?} }}\n")
+    };
+    let moved = |from: &str, to: &str| {
+        format!("moved {{\n from = terraform_data.{from}\n to = terraform_data.{to}\n}}\n")
+    };
+    let sandbox = Sandbox::with_config(&(block("a", "a") + &block("b", "b")));
+    sandbox.ok(APPLY);
+    let crossed = [
+        block("x", "a"),
+        block("y", "b"),
+        moved("a", "y"),
+        moved("b", "x"),
+    ];
+    sandbox.write("main.tf", crossed.concat());
+    plan_in_clone(&sandbox, "")
+        .stdout_has("terraform_data.x: triggers_replace is not as in terraform_data.b")
+        .never_says("edited");
+}

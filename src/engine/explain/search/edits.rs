@@ -167,6 +167,17 @@ impl Search<'_> {
             Some(name) if !words.contains(name) && name != "single" => format!("{subject}: {name}"),
             _ => subject,
         };
+        // A `moved` block may pair it with another block, so that it differs without an edit.
+        let block = match &place.declaration {
+            Declaration::Resource(local) => Some(local.to_string()),
+            Declaration::CallArgument(call, _) => Some(format!("module.{call}")),
+            _ => None,
+        };
+        let earlier = block.and_then(|block| self.facts.keys.earlier_name(&module, &block));
+        let words = match earlier {
+            Some(earlier) => format!("is not as in {earlier}, from which it is moved"),
+            None => words.to_owned(),
+        };
         Draft {
             path,
             is_secret,

@@ -209,9 +209,15 @@ impl Search<'_> {
         for (name, path) in changed {
             let draft = if is_remote_state && &**name == "outputs" {
                 let subject = format!("{}{}", instance.resource.local.name, instance.key);
-                let words = match path.trim_start_matches('.') {
-                    "" => "outputs changed".to_owned(),
-                    output => format!("output {output} changed"),
+                let what = match path.trim_start_matches('.') {
+                    "" => "outputs".to_owned(),
+                    output => format!("output {output}"),
+                };
+                // With other arguments it may be another state, in which nothing has changed.
+                let words = if is_explained {
+                    format!("read with other arguments, and differs in {what}")
+                } else {
+                    format!("{what} changed")
                 };
                 Draft::new(CauseKind::Output, subject, words)
             } else if is_explained {

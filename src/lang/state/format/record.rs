@@ -24,6 +24,8 @@ pub(super) struct RecordDocument {
     baselines: Vec<BaselineDocument>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     variable_files: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    variable_files_unknown: bool,
     /// A line each, which takes half the room of an indented object.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     applies: Vec<String>,
@@ -76,7 +78,7 @@ impl ApplyRecord {
         Some(Self {
             salt: Salt(BASE64.decode(document.salt).ok()?.try_into().ok()?),
             baselines,
-            variable_files: document.variable_files,
+            variable_files: (!document.variable_files_unknown).then_some(document.variable_files),
             applies: applies.filter_map(|line| read_apply(line)).collect(),
         })
     }
@@ -93,7 +95,8 @@ pub(super) fn document(record: &ApplyRecord) -> RecordDocument {
         version: VERSION,
         salt: BASE64.encode(record.salt.0),
         baselines,
-        variable_files: record.variable_files.clone(),
+        variable_files: record.variable_files.clone().unwrap_or_default(),
+        variable_files_unknown: record.variable_files.is_none(),
         applies: record.applies.iter().map(apply_line).collect(),
     }
 }

@@ -15,8 +15,9 @@ pub struct ApplyRecord {
     pub salt: Salt,
     /// Newest first. There are several only while some objects have missed an apply.
     pub baselines: Vec<Baseline>,
-    /// The `-var-file`s of the last apply, in order, relative to the root module.
-    pub variable_files: Vec<String>,
+    /// The `-var-file`s of the last apply, in order, relative to the root module. They are not
+    /// known if only a refresh or a destroy has been recorded.
+    pub variable_files: Option<Vec<String>>,
     /// The last few, oldest first.
     pub applies: Vec<PastApply>,
 }
