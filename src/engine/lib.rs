@@ -14,6 +14,7 @@ mod declarations;
 mod deprecations;
 mod evaluation;
 pub mod explain;
+pub mod fix;
 mod generate;
 mod graph;
 mod hooks;

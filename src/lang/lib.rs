@@ -7,6 +7,7 @@ pub mod addr;
 pub mod config;
 pub mod diag;
 pub mod eval;
+pub mod patch;
 pub mod schema;
 pub mod state;
 pub mod syntax;

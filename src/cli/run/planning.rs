@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use planwalk_engine::PlanOutcome;
 use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Plan;
+use planwalk_engine::{Inspector, PlanOutcome};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::{self, Layout, live::PlainOptions};
@@ -24,6 +24,8 @@ pub(super) struct ReadyPlan {
     pub plan: Arc<Plan>,
     /// Absent when only machines are reading.
     pub review: Option<Arc<Review>>,
+    /// The planned values. They are kept only for the full screen, whose fixes and questions need them.
+    pub inspector: Option<Inspector>,
     /// An error for each gate that refuses the plan.
     pub denials: Diagnostics,
     /// Whether the project file wants the apply recorded.
@@ -88,7 +90,7 @@ impl Operation<'_> {
             }
             self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics)
         });
-        free_later(Box::new(outcome.inspector));
+        let ready = self.keep_values(ready, outcome.inspector);
         if ready.is_err() {
             self.outputs.event(Event::NoPlan);
         }
@@ -123,13 +125,25 @@ impl Operation<'_> {
             &inspector,
             &lock.session.state(),
         );
-        free_later(Box::new(inspector));
         let ready = self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics);
+        let ready = self.keep_values(ready, Some(inspector));
         if ready.is_err() {
             self.outputs.event(Event::NoPlan);
         }
         self.outputs.report(diagnostics);
         ready.map_err(|_| Failure::already_shown())
+    }
+
+    fn keep_values(
+        &self,
+        ready: Result<ReadyPlan, Reported>,
+        inspector: Option<Inspector>,
+    ) -> Result<ReadyPlan, Reported> {
+        if self.has_screen() {
+            return ready.map(|ready| ReadyPlan { inspector, ..ready });
+        }
+        free_later(Box::new(inspector));
+        ready
     }
 
     /// Judges a plan by the gates, gives it to the outputs, and saves it unless it is denied. All
@@ -185,6 +199,7 @@ impl Operation<'_> {
         let ready = ReadyPlan {
             plan,
             review,
+            inspector: None,
             denials,
             keeps_record: gates.keeps_record,
         };

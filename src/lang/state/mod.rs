@@ -5,6 +5,7 @@
 mod checks;
 mod doubt_rules;
 mod doubts;
+mod edit;
 mod format;
 pub mod journal;
 mod model;
@@ -14,6 +15,7 @@ mod recorder;
 
 pub use checks::{CheckKind, CheckResult, CheckStatus, CheckedObject};
 pub use doubts::{Doubt, Doubts, Evidence, Operation, UnfinishedApply};
+pub use edit::StateEdit;
 pub use format::{TERRAFORM_VERSION, decode, encode, encode_compact};
 pub use model::{Instance, Output, ResourceState, State};
 pub(crate) use object::UnknownFields;

@@ -24,6 +24,7 @@ pub use expr::{
 };
 pub use format::{format, tidy};
 pub use source::keep_confidential;
+pub(crate) use source::{source_text, without_byte_order_mark};
 pub use view::StaticStep;
 pub(crate) use view::StaticTraversal;
 

@@ -15,18 +15,22 @@ pub(super) const MAX_OPERATORS: usize = 10_000;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub(super) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
 }
 
 /// Bytes that are not UTF-8 show as `?`, which keeps offsets.
-fn register(name: &str, bytes: &[u8]) -> FileId {
+pub(crate) fn source_text(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().iter().map(|_| '?'));
     }
-    FileId::add(name, text)
+    text
+}
+
+fn register(name: &str, bytes: &[u8]) -> FileId {
+    FileId::add(name, source_text(bytes))
 }
 
 /// Call this before parsing a text that gives values, such as a variables file. Any of its lines

@@ -1,0 +1,127 @@
+//! Fixes: edits that mend a plan. Each is drafted from the plan, and then checked by planning it.
+//! Nothing here writes a file or the state.
+
+mod adopt;
+mod check;
+mod drift;
+mod forget;
+mod moves;
+mod protect;
+mod replace;
+
+use planwalk_lang::addr::ResourceInstance;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::patch::{Editor, Patch};
+use planwalk_lang::state::{State, StateEdit};
+
+use crate::plan::{Change, Plan, StateMove};
+use crate::{Context, Inspector, PlanOptions};
+
+/// A plan without errors, and all that it was made from.
+#[derive(Clone, Copy)]
+pub struct Planned<'a> {
+    pub context: &'a Context,
+    /// As it is stored.
+    pub state: &'a State,
+    /// Their refresh cache should hold what the plan read, or a check reads it all again.
+    pub options: &'a PlanOptions,
+    pub plan: &'a Plan,
+    pub inspector: &'a Inspector,
+}
+
+/// What an operator asks for. An instance is named by its address in the plan.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    /// Write `moved` blocks. `chosen` are an operator's answers about twins.
+    Moves {
+        chosen: Vec<StateMove>,
+    },
+    /// Undo index shifts and swaps in the state.
+    StateMoves,
+    /// Keep what was changed outside, in these instances or, if there are none, in all.
+    KeepDrift(Vec<ResourceInstance>),
+    /// Like `KeepDrift`, always with `ignore_changes`.
+    IgnoreDrift(Vec<ResourceInstance>),
+    /// Import an object in place of creating one.
+    Adopt {
+        instance: ResourceInstance,
+        id: String,
+    },
+    Replace(ResourceInstance),
+    Untaint(ResourceInstance),
+    /// Leave an object standing that the plan would destroy.
+    Forget(ResourceInstance),
+    /// Set `prevent_destroy`.
+    Protect(ResourceInstance),
+}
+
+/// What carrying out a fix does. It is empty if there is nothing to do.
+#[derive(Clone, Debug, Default)]
+pub struct Edits {
+    pub patch: Patch,
+    /// For the stored state, in this order.
+    pub state: Vec<StateEdit>,
+    /// More addresses for `-replace`.
+    pub replace: Vec<ResourceInstance>,
+}
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.patch.is_empty() && self.state.is_empty() && self.replace.is_empty()
+    }
+}
+
+impl From<Patch> for Edits {
+    fn from(patch: Patch) -> Self {
+        Self {
+            patch,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Fix {
+    pub edits: Edits,
+    /// The plan with the edits made. It is absent if they are empty.
+    pub plan: Option<Plan>,
+    /// Whole sentences, free of secrets: what else changes, and what was left alone and why.
+    pub notes: Vec<String>,
+    /// Objects that may have moved, and that only an operator can tell apart.
+    pub twins: Vec<Twins>,
+}
+
+/// Each of `from` fits each of `to`, as far as the plan shows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Twins {
+    pub from: Vec<ResourceInstance>,
+    pub to: Vec<ResourceInstance>,
+}
+
+/// Drafts a fix and plans it. It sends no events. An error says why the fix cannot be made.
+pub fn propose(planned: Planned, request: &Request) -> Result<Fix, Diagnostics> {
+    match request {
+        Request::Moves { chosen } => moves::propose(planned, chosen),
+        Request::StateMoves => moves::propose_in_state(planned),
+        Request::KeepDrift(instances) => drift::keep(planned, instances),
+        Request::IgnoreDrift(instances) => drift::ignore(planned, instances),
+        Request::Adopt { instance, id } => adopt::propose(planned, instance, id),
+        Request::Replace(instance) => replace::replace(planned, instance),
+        Request::Untaint(instance) => replace::untaint(planned, instance),
+        Request::Forget(instance) => forget::propose(planned, instance),
+        Request::Protect(instance) => protect::propose(planned, instance),
+    }
+}
+
+impl<'a> Planned<'a> {
+    fn editor(self) -> Editor<'a> {
+        Editor::new(&self.context.environment, &self.context.config)
+    }
+
+    fn change(self, instance: &ResourceInstance) -> Result<&'a Change, Diagnostic> {
+        let change = self.plan.change(&instance.current());
+        change.map(AsRef::as_ref).ok_or_else(|| {
+            Diagnostic::error("No such change").detail(format!("{instance} is not in the plan."))
+        })
+    }
+}
