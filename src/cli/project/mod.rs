@@ -8,6 +8,7 @@ mod backend;
 mod backend_record;
 pub(crate) mod backend_settings;
 mod directory;
+mod edited_state;
 pub(crate) mod git;
 pub(crate) mod init;
 mod loaded;
@@ -20,6 +21,8 @@ mod variable_files;
 mod workspace;
 
 pub(crate) use directory::Project;
+#[allow(unused_imports)]
+pub(crate) use edited_state::store_edited_state;
 pub(crate) use loaded::{LoadedProject, ProviderProcesses};
 pub(crate) use loading::{ConfigAndInputs, ConfigAndNeeds, check_root};
 pub(crate) use providers::{Needs, requirements, stored_providers};

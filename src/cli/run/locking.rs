@@ -94,11 +94,6 @@ impl RunLoop<'_> {
     }
 }
 
-/// The content counts too, for doubts and a recovered journal can change under one serial.
 fn is_same_state(earlier: &StateSession, now: &StateSession) -> bool {
-    let (before, after) = (earlier.state(), now.state());
-    earlier.location() == now.location()
-        && before.lineage == after.lineage
-        && before.serial == after.serial
-        && before.same_content(&after)
+    earlier.location() == now.location() && earlier.state().is_same_snapshot(&now.state())
 }

@@ -1,7 +1,7 @@
 //! Finding what an address on the command line names in a state.
 
-use planwalk_lang::addr::{ResourceInstance, Target};
-use planwalk_lang::diag::{Diagnostic, did_you_mean};
+use planwalk_lang::addr::ResourceInstance;
+use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 use planwalk_lang::syntax::address::parse_target;
 
@@ -15,9 +15,9 @@ pub(crate) fn filtered(
     let mut listed = Vec::new();
     for text in &filter.addresses {
         let target = parse_target(text)?;
-        let instances = instances_in(state, &target);
+        let instances = state.instances_in(&target);
         if instances.is_empty() {
-            return Err(not_in_state(state, &target));
+            return Err(state.not_found(&target));
         }
         listed.extend(instances);
     }
@@ -28,42 +28,4 @@ pub(crate) fn filtered(
         listed.retain(|address| state.current(address).and_then(|object| object.id()) == filter.id);
     }
     Ok(listed)
-}
-
-pub(crate) fn instances_in(state: &State, target: &Target) -> Vec<ResourceInstance> {
-    match target {
-        Target::Instance(address) if state.instance(address).is_some() => vec![address.clone()],
-        Target::Instance(_) => Vec::new(),
-        Target::Resource(resource) => {
-            let Some(stored) = state.resources.get(resource) else {
-                return Vec::new();
-            };
-            stored
-                .instances
-                .keys()
-                .map(|key| resource.instance(key.clone()))
-                .collect()
-        }
-        Target::Module(_) => state
-            .instances()
-            .map(|(address, _)| address)
-            .filter(|address| target.contains(address))
-            .collect(),
-    }
-}
-
-pub(crate) fn not_in_state(state: &State, target: &Target) -> Diagnostic {
-    let sibling = target.resource().and_then(|resource| {
-        let key = state.resources.get(resource)?.instances.keys().next()?;
-        Some(resource.instance(key.clone()))
-    });
-    let help = match sibling {
-        Some(sibling) => format!("That resource has other instances, such as {sibling}."),
-        None => did_you_mean(
-            &target.to_string(),
-            state.resources.keys().map(ToString::to_string),
-        )
-        .unwrap_or_else(|| "`planwalk state list` shows what is there.".into()),
-    };
-    Diagnostic::error(format!("The state has no {target}")).help(help)
 }

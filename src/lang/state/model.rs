@@ -99,6 +99,11 @@ impl State {
         self.doubts == other.doubts && self.same_objects(other)
     }
 
+    /// The content counts too, for doubts and a recovered journal can change under one serial.
+    pub fn is_same_snapshot(&self, other: &State) -> bool {
+        self.lineage == other.lineage && self.serial == other.serial && self.same_content(other)
+    }
+
     /// Like [`State::same_content`], but for the doubts.
     pub fn same_objects(&self, other: &State) -> bool {
         self.resources == other.resources

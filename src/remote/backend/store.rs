@@ -50,6 +50,12 @@ pub trait Store: Send + Sync {
         self.write(bytes)
     }
 
+    /// Copies the local file before an edit, to a place that no other edit uses unless the user
+    /// has chosen it. `None` if there is no file, nothing in it, or the user wants no backup.
+    fn back_up_for_edit(&mut self) -> Result<Option<PathBuf>> {
+        Ok(None)
+    }
+
     /// Removes the state, and with it the workspace.
     fn delete(&mut self) -> Result<()>;
 

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_lang::state::State;
+use planwalk_lang::state::{State, StateEdit};
 use planwalk_lang::syntax::address;
 use planwalk_ui::text::escape;
 
 use crate::cli::flags::StateFlags;
 use crate::cli::project::{Access, Project};
 use crate::cli::shared::state_access::{StateEditor, commit, existing_state};
-use crate::cli::shared::state_addresses::{instances_in, not_in_state};
 use crate::cli::term::{CommandResult, Exit, Terminal, print, println};
 
 #[derive(clap::Args)]
@@ -37,9 +36,9 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     let mut removed = BTreeSet::new();
     let mut unmatched = Diagnostics::new();
     for target in &targets {
-        let instances = instances_in(&state, target);
+        let instances = state.instances_in(target);
         if instances.is_empty() {
-            unmatched.push(not_in_state(&state, target));
+            unmatched.push(state.not_found(target));
         }
         removed.extend(instances);
     }
@@ -71,9 +70,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         session.close()?;
         return Ok(Exit::Success);
     }
-    for address in &removed {
-        state.remove_instance(address);
-    }
+    StateEdit::Remove(removed.iter().cloned().collect()).apply(&mut state)?;
     commit(&session, &state)?;
     print(lines("Removed"));
     println(format!(

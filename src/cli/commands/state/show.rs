@@ -7,7 +7,6 @@ use planwalk_lang::state::State;
 use planwalk_lang::syntax::address;
 
 use crate::cli::project::Project;
-use crate::cli::shared::state_addresses::not_in_state;
 use crate::cli::shared::{printing, state_access};
 use crate::cli::term::{CommandResult, Exit, Terminal};
 
@@ -27,7 +26,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     let session = state_access::read(terminal, project, arguments.state)?;
     let state = state_access::existing_state(&session)?;
     let Some(instance) = state.instance(&address) else {
-        return Err(not_in_state(&state, &Target::Instance(address)).into());
+        return Err(state.not_found(&Target::Instance(address)).into());
     };
     let mut instance = instance.clone();
     // Scripts expect one block. Deposed objects are shown only where there is no other.

@@ -26,12 +26,21 @@ pub enum Backup {
     None,
 }
 
+/// The first free `NAME.SECONDS.backup`.
+pub(crate) fn timestamped_backup(name: &ProjectPath) -> ProjectPath {
+    (chrono::Utc::now().timestamp()..)
+        .map(|seconds| name.map(|path| with_suffix(path, &format!(".{seconds}.backup"))))
+        .find(|path| !path.exists())
+        .expect("the search has no end")
+}
+
 pub struct LocalFile {
     environment: Environment,
     path: ProjectPath,
     /// Read instead of `path` until the first write, as `-state` with `-state-out` asks.
     source: Option<ProjectPath>,
     backup: Backup,
+    is_backed_up: bool,
     /// Open for as long as it is locked.
     locked: Option<File>,
 }
@@ -43,6 +52,7 @@ impl LocalFile {
             path: ProjectPath::new(environment, path),
             source: None,
             backup: Backup::Beside,
+            is_backed_up: false,
             locked: None,
         }
     }
@@ -97,18 +107,13 @@ impl LocalFile {
         bytes.map_err(failed("Cannot read the state", path.shown()))
     }
 
-    fn back_up(&mut self) -> Result<()> {
-        let target = match &self.backup {
-            Backup::None => return Ok(()),
+    /// Says where the copy is, if one was made.
+    fn back_up(&self, backup: &Backup) -> Result<Option<PathBuf>> {
+        let target = match backup {
+            Backup::None => return Ok(None),
             Backup::At(path) => ProjectPath::new(&self.environment, path),
             Backup::Beside => self.path.map(|path| with_suffix(path, ".backup")),
-            Backup::Timestamped => (chrono::Utc::now().timestamp()..)
-                .map(|seconds| {
-                    self.path
-                        .map(|path| with_suffix(path, &format!(".{seconds}.backup")))
-                })
-                .find(|path| !path.exists())
-                .expect("the search has no end"),
+            Backup::Timestamped => timestamped_backup(&self.path),
         };
         for path in [Some(&self.path), self.source.as_ref()]
             .into_iter()
@@ -118,11 +123,10 @@ impl LocalFile {
             if let Some(previous) = previous.filter(|bytes| !bytes.trim_ascii().is_empty()) {
                 write_atomically(&target, &previous, self.file_kind())
                     .map_err(failed("Cannot write the state's backup", target.shown()))?;
-                break;
+                return Ok(Some(target.shown().to_owned()));
             }
         }
-        self.backup = Backup::None;
-        Ok(())
+        Ok(None)
     }
 
     fn replace(&self, bytes: &[u8]) -> io::Result<()> {
@@ -185,8 +189,20 @@ impl Store for LocalFile {
         self.read()
     }
 
+    fn back_up_for_edit(&mut self) -> Result<Option<PathBuf>> {
+        if let Backup::Beside = self.backup {
+            return self.back_up(&Backup::Timestamped);
+        }
+        let place = self.back_up(&self.backup)?;
+        self.is_backed_up = true;
+        Ok(place)
+    }
+
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.back_up()?;
+        if !self.is_backed_up {
+            self.back_up(&self.backup)?;
+            self.is_backed_up = true;
+        }
         self.replace(bytes)
             .map_err(failed("Cannot write the state", self.path.shown()))?;
         self.source = None;

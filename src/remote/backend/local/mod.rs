@@ -7,6 +7,7 @@ mod rewrite;
 use std::fs;
 use std::path::PathBuf;
 
+pub(super) use file::timestamped_backup;
 pub use file::{Backup, LocalFile};
 
 use super::arguments::Arguments;

@@ -25,6 +25,7 @@ use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{failed, hidden_beside, write_atomically};
 use sha2::{Digest, Sha256};
 
+use super::local::timestamped_backup;
 use super::lock::{self, LockRequest};
 use super::{LockStatus, Result, Store};
 use crate::project_path::ProjectPath;
@@ -192,6 +193,24 @@ impl StateSession {
         }
     }
 
+    /// Like [`Self::persist`], with a backup that later edits leave alone. Says where that is.
+    pub fn persist_with_own_backup(&self, state: &State) -> Result<Option<PathBuf>> {
+        let mut manager = self.0.manager.lock();
+        let Some(next) = manager.next_snapshot(manager.settled(state.clone())) else {
+            return Ok(None);
+        };
+        let backup = if manager.store.file().is_some() {
+            manager.store.back_up_for_edit()?
+        } else {
+            back_up_remote(
+                &manager,
+                &timestamped_backup(&manager.journal.with_extension("")),
+            )?
+        };
+        self.0.write_edit(&mut manager, &next)?;
+        Ok(backup)
+    }
+
     /// Stores a state with the lineage and serial that it has, as pushing and migrating do. The
     /// doubts of the state that it replaces are kept, unless it settles them.
     pub fn replace(&self, state: &State) -> Result<()> {
@@ -217,12 +236,13 @@ impl StateSession {
 
 impl SessionInner {
     fn store_edit(&self, manager: &mut StateManager, next: &NextSnapshot) -> Result<()> {
-        let previous = manager.stored.clone().unwrap_or_default();
-        if manager.store.file().is_none() && !previous.is_empty() {
-            let backup = manager.journal.map(|path| path.with_extension("backup"));
-            write_atomically(&backup, &state::encode(&previous), manager.file_kind())
-                .map_err(failed("Cannot write the state's backup", backup.shown()))?;
+        if manager.store.file().is_none() {
+            back_up_remote(manager, &manager.journal.with_extension("backup"))?;
         }
+        self.write_edit(manager, next)
+    }
+
+    fn write_edit(&self, manager: &mut StateManager, next: &NextSnapshot) -> Result<()> {
         self.write_last(manager, next, &[])
             .map_err(|error| self.errored.keep(&error, next))?;
         self.reset_journals(manager)
@@ -257,6 +277,16 @@ impl SessionInner {
             None => tracing::warn!("{warning}"),
         }
     }
+}
+
+/// Copies what is stored to a local file, unless that is nothing.
+fn back_up_remote(manager: &StateManager, backup: &ProjectPath) -> Result<Option<PathBuf>> {
+    let Some(previous) = manager.stored.as_ref().filter(|state| !state.is_empty()) else {
+        return Ok(None);
+    };
+    write_atomically(backup, &state::encode(previous), manager.file_kind())
+        .map_err(failed("Cannot write the state's backup", backup.shown()))?;
+    Ok(Some(backup.shown().to_owned()))
 }
 
 fn remote_journal(data_dir: &Path, location: &str) -> PathBuf {
