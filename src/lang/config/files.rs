@@ -108,7 +108,7 @@ pub fn parse_file(name: &str, bytes: &[u8]) -> Result<Body, Diagnostics> {
 }
 
 /// The files that parse. Overrides are dropped if another file does not, as their bases may be in it.
-pub(super) fn parse(
+pub(crate) fn parse(
     dir: &Path,
     files: &BTreeMap<String, Bytes>,
     mut cache: Option<&mut ParseCache>,

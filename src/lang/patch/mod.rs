@@ -1,19 +1,28 @@
 //! Edits to a user's source files: made in memory, shown as a diff, and written only if the files
 //! are still as they were read.
 
+mod blocks;
 mod diff;
+mod draft;
 mod editor;
+mod items;
+mod lifecycle;
+mod lines;
 #[cfg(test)]
 mod tests;
 mod write;
+mod written;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use bytes::Bytes;
 
+pub use blocks::check_native;
 pub use diff::{DiffLine, FileDiff, Hunk};
+pub use draft::Draft;
 pub use editor::Editor;
+pub use written::WrittenBlocks;
 
 /// Whole files before and after, by the path that diagnostics show.
 #[derive(Clone, Default, PartialEq)]
