@@ -6,6 +6,7 @@ mod compare;
 mod completions;
 mod console;
 mod destroy;
+mod fix;
 mod fmt;
 mod force_unlock;
 mod get;
@@ -53,6 +54,9 @@ pub(crate) enum Command {
     Completions(completions::Arguments),
     /// Try expressions against the configuration and the state
     Console(console::Arguments),
+    /// Mend a plan: write its moves, keep its drift, or adopt what exists
+    #[command(subcommand)]
+    Fix(fix::Command),
     /// Rewrite configuration files in the canonical layout
     Fmt(fmt::Arguments),
     /// Release a state lock that a dead run left behind
@@ -146,6 +150,7 @@ pub(crate) fn run(
         Command::Compare(arguments) => compare::run(arguments, terminal, project),
         Command::Completions(arguments) => completions::run(arguments, definition()),
         Command::Console(arguments) => console::run(arguments, terminal, project),
+        Command::Fix(command) => fix::run(command, terminal, project),
         Command::Fmt(arguments) => fmt::run(arguments, terminal, project),
         Command::ForceUnlock(arguments) => force_unlock::run(arguments, project),
         Command::Get(arguments) => get::run(arguments, terminal, project),

@@ -31,6 +31,7 @@ pub(crate) enum Access {
 }
 
 impl Access {
+    pub(crate) const FIX: Self = Self::StateCommand("fix");
     pub(crate) const NEW_WORKSPACE: Self = Self::Edit("workspace-new");
 
     fn operation(self) -> Option<&'static str> {

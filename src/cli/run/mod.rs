@@ -14,6 +14,9 @@ mod decisions;
 mod destination;
 mod edits;
 mod file_watcher;
+mod fix_command;
+mod fix_preview;
+mod fix_writing;
 mod gates;
 mod generated_config;
 mod held_lock;
@@ -34,6 +37,7 @@ mod timing_files;
 
 pub(crate) use command_line::shell_word;
 pub(crate) use decisions::DecisionSender;
+pub(crate) use fix_command::FixCommand;
 pub(crate) use gates::Gates;
 pub(crate) use job::{Goal, Job};
 pub(crate) use operation::Operation;

@@ -48,6 +48,14 @@ impl Write for Stream {
 const STDOUT: Stream = Stream(|bytes| term::print(bytes));
 const STDERR: Stream = Stream(|bytes| term::eprint(bytes));
 
+fn plain_lines(out: Stream, options: PlainOptions) -> Box<dyn Lines + Send> {
+    let out = BufWriter::with_capacity(BUFFER, out);
+    match options.layout {
+        Layout::Review => Box::new(Plain::new(out, STDERR, options)),
+        Layout::Terraform => Box::new(TerraformLines::new(out, STDERR, options)),
+    }
+}
+
 /// What waits for the scrollback while the full screen is up.
 enum Held {
     Text(String),
@@ -112,12 +120,7 @@ impl Outputs {
             concise: terminal.display.concise,
             show_sensitive: flags.show_sensitive,
         };
-        let out = BufWriter::with_capacity(BUFFER, STDOUT);
-        let plain: Option<Box<dyn Lines + Send>> = match options.layout {
-            _ if flags.json => None,
-            Layout::Review => Some(Box::new(Plain::new(out, STDERR, options))),
-            Layout::Terraform => Some(Box::new(TerraformLines::new(out, STDERR, options))),
-        };
+        let plain = (!flags.json).then(|| plain_lines(STDOUT, options));
         let markdown = terminal.markdown.clone();
         let timing_files = TimingFiles::of(terminal, project);
         let environment = terminal.environment.clone();
@@ -151,6 +154,12 @@ impl Outputs {
         self.log_clock = Some((timed.at, Instant::now()));
         self.timing_files = TimingFiles::default();
         self.event(timed);
+    }
+
+    /// For a command whose standard output is data. It must come before the first event.
+    pub(crate) fn keep_off_stdout(&mut self) {
+        self.options.colour = self.options.error_colour;
+        self.plain = Some(plain_lines(STDERR, self.options));
     }
 
     pub(crate) fn limit(&mut self, scope: LogScope) {

@@ -5,6 +5,7 @@ mod adopt;
 mod check;
 mod drift;
 mod forget;
+mod menu;
 mod moves;
 mod protect;
 mod replace;
@@ -16,6 +17,8 @@ use planwalk_lang::state::{State, StateEdit};
 
 use crate::plan::{Change, Plan, StateMove};
 use crate::{Context, Inspector, PlanOptions};
+
+pub use menu::{Menu, menu, reverted_drift};
 
 /// A plan without errors, and all that it was made from.
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@ mod causes;
 mod changes;
 mod destination;
 mod extension;
+mod fix;
 mod history;
 mod left_out;
 mod not_planned;
@@ -18,6 +19,7 @@ use planwalk_ui::review::Review;
 
 pub(crate) use changes::change;
 pub(crate) use destination::destination;
+pub(crate) use fix::fix_preview;
 pub(crate) use history::redacted_document;
 pub(crate) use preview::{engine_choice, preview};
 

@@ -16,7 +16,7 @@ mod panics;
 mod pipeline;
 mod questions;
 mod signals;
-mod terminal;
+pub(crate) mod terminal;
 mod terraform_lines;
 
 use crate::support::{Fake, Sandbox};

@@ -6,6 +6,7 @@ mod left_out;
 mod page;
 
 pub mod comparison;
+pub mod fix;
 pub mod history;
 pub mod live;
 pub mod markdown;

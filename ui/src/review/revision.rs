@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{EntryId, Review, Styled};
+use super::{Entry, EntryId, Review, Styled};
 use crate::address;
 use crate::document::Change;
 use crate::effect::Effect;
@@ -39,22 +39,32 @@ impl Revision {
             }
             _ => true,
         };
-        let mut earlier: FxHashMap<_, _> = (old.ids().filter(|id| listed(old, *id)))
-            .map(|id| ((old.identity(id), old.entries[id].effect), id))
-            .collect();
+        let mut earlier = FxHashMap::default();
+        for id in old.ids().filter(|id| listed(old, *id)) {
+            for effect in effects(&old.entries[id]) {
+                earlier.insert((old.identity(id), effect), id);
+            }
+        }
         let name = |review: &Review, id| address::short(&review.name(id));
         let mut changes = Vec::new();
         for id in new.ids().filter(|id| listed(new, *id)) {
             let entry = &new.entries[id];
-            let fate = match earlier.remove(&(new.identity(id), entry.effect)) {
-                None => Fate::New,
-                Some(was) if old.entries[was].fingerprint != entry.fingerprint => Fate::Different,
-                Some(_) => continue,
-            };
-            changes.push((entry.effect, fate, name(new, id)));
+            for effect in effects(entry) {
+                // A diff belongs to an update, and not to the move that comes with it.
+                let differs = |was: &Entry| {
+                    (was.effect, entry.effect) == (effect, effect)
+                        && was.fingerprint != entry.fingerprint
+                };
+                let fate = match earlier.remove(&(new.identity(id), effect)) {
+                    None => Fate::New,
+                    Some(was) if differs(&old.entries[was]) => Fate::Different,
+                    Some(_) => continue,
+                };
+                changes.push((effect, fate, name(new, id)));
+            }
         }
-        for id in earlier.into_values() {
-            changes.push((old.entries[id].effect, Fate::Gone, name(old, id)));
+        for ((_, effect), id) in earlier {
+            changes.push((effect, Fate::Gone, name(old, id)));
         }
         changes.sort();
 
@@ -77,13 +87,71 @@ impl Revision {
         }
     }
 
-    /// `2 destroys gone, 1 new update`
-    pub(crate) fn summary(&self) -> Styled {
+    fn counts(&self) -> BTreeMap<(Fate, Effect), usize> {
         let mut counts = BTreeMap::new();
         for (effect, fate, _) in &self.changes {
             *counts.entry((*fate, *effect)).or_insert(0) += 1;
         }
+        counts
+    }
+
+    /// `2 destroys gone, 1 new update`
+    pub(crate) fn summary(&self) -> Styled {
+        let parts = self.parts(|_| true);
+        if parts.is_empty() {
+            return Styled::plain("the plan is the same");
+        }
+        joined(parts, ", ")
+    }
+
+    /// `6 destroys and 6 creates become 6 moves.`
+    pub(crate) fn sentence(&self) -> Styled {
+        let listed = |wanted: Fate| {
+            let mut counts = self.counts();
+            counts.retain(|(fate, _), _| *fate == wanted);
+            let parts = (counts.iter())
+                .map(|((_, effect), count)| (role(*effect, wanted), plural(*count, noun(*effect))));
+            (joined(parts.collect(), " and "), counts.values().sum())
+        };
+        let (gone, gone_count) = listed(Fate::Gone);
+        let (new, new_count) = listed(Fate::New);
+        let ending = if gone_count == 1 { "s" } else { "" };
+        let mut sentence = match (gone_count, new_count) {
+            (0usize, 0usize) => Styled::default(),
+            (0, _) => Styled::plain("The plan gains ").then(&new),
+            (_, 0) => gone.and(Role::Text, format!(" leave{ending} the plan")),
+            _ => (gone.and(Role::Text, format!(" become{ending} "))).then(&new),
+        };
+        let rest = joined(self.parts(|fate| fate == Fate::Different), ", ");
+        match (sentence.is_empty(), rest.is_empty()) {
+            (true, true) => sentence.push(Role::Text, "The plan stays the same"),
+            (true, false) => sentence.push(Role::Text, "The same objects change; "),
+            (false, false) => sentence.push(Role::Text, "; "),
+            (false, true) => {}
+        }
+        sentence.then(&rest).and(Role::Text, ".")
+    }
+
+    /// Says so if the new plan destroys what the old one did not.
+    pub(crate) fn warning(&self) -> Option<Styled> {
+        let new = self
+            .changes
+            .iter()
+            .filter(|(_, fate, _)| *fate == Fate::New);
+        let mut destroyed = new.filter(|(effect, ..)| effect.destroys());
+        let (_, _, first) = destroyed.next()?;
+        let text = match destroyed.count() {
+            0 => format!("With this fix the plan DESTROYS {first}."),
+            more => format!("With this fix the plan DESTROYS {first} and {more} more."),
+        };
+        Some(Styled::new(Role::Danger, text))
+    }
+
+    /// Some words for each kind of change with a wanted fate, for the outputs and for the gates.
+    fn parts(&self, is_wanted: impl Fn(Fate) -> bool) -> Vec<(Role, String)> {
         let differ = |count| if count == 1 { "differs" } else { "differ" };
+        let mut counts = self.counts();
+        counts.retain(|(fate, _), _| is_wanted(*fate));
         let mut parts = Vec::new();
         for ((fate, effect), count) in counts {
             let noun = noun(effect);
@@ -104,17 +172,7 @@ impl Revision {
             (true, false) => parts.push((Role::Text, "no longer denied".to_owned())),
             _ => {}
         }
-        if parts.is_empty() {
-            return Styled::plain("the plan is the same");
-        }
-        let mut summary = Styled::default();
-        for (role, part) in parts {
-            if !summary.is_empty() {
-                summary.push(Role::Text, ", ");
-            }
-            summary.push(role, part);
-        }
-        summary
+        parts
     }
 
     /// A line for each object, and at most `limit` lines.
@@ -140,6 +198,23 @@ impl Revision {
         }
         lines
     }
+}
+
+/// An object that is moved or imported, and changed too, counts for both.
+fn effects(entry: &Entry) -> impl Iterator<Item = Effect> {
+    std::iter::once(entry.effect).chain(entry.besides)
+}
+
+/// With commas between the parts, and `last` before the last.
+fn joined(parts: Vec<(Role, String)>, last: &str) -> Styled {
+    let mut line = Styled::default();
+    for (at, (role, part)) in parts.iter().enumerate() {
+        if at > 0 {
+            line.push(Role::Text, if at + 1 == parts.len() { last } else { ", " });
+        }
+        line.push(*role, part);
+    }
+    line
 }
 
 /// The objects that have gained wildcards outside, each with their number.

@@ -1,0 +1,133 @@
+//! The run of `planwalk fix`: plan, propose, print and perhaps write.
+
+use planwalk_engine::fix::{Edits, Planned, Request};
+use planwalk_engine::plan::Plan;
+use planwalk_engine::{self as engine, Context, Hooks, PlanOptions};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_ui::render;
+use planwalk_ui::text::escape;
+
+use super::fix_preview::{self, Proposal};
+use super::state_lock::StateLock;
+use super::{Gates, Job, Operation};
+use crate::cli::project::{Access, LoadedProject};
+use crate::cli::term::{self, CommandResult, Exit, Failure, signals};
+
+/// What `planwalk fix` has loaded, and what it is to do.
+pub(crate) struct FixCommand<'a> {
+    pub operation: &'a Operation<'a>,
+    pub job: &'a Job,
+    pub gates: Gates,
+    pub options: PlanOptions,
+    pub loaded: LoadedProject,
+    pub writes: bool,
+}
+
+impl FixCommand<'_> {
+    /// `request` names the fix, once the plan says which instances there are.
+    pub(crate) fn run(
+        self,
+        request: impl FnOnce(&Plan) -> Result<Option<Request>, Diagnostic>,
+    ) -> CommandResult {
+        let operation = self.operation;
+        self.loaded.require_files()?;
+        operation.stop_on_signals()?;
+        let access = if self.writes {
+            Access::FIX
+        } else {
+            Access::Plan
+        };
+        let lock = operation.lock_state(&self.job.flags.engine.state, access, &self.loaded)?;
+        let proposal = self.propose(&lock, request)?;
+        _ = operation.outputs.call(|outputs| outputs.flush()).recv();
+        let colour = operation.terminal.stdout_colour();
+        term::print(render::fix::text(&proposal.preview, colour));
+        let exit = if proposal.edits.is_empty() {
+            Exit::Success
+        } else if self.writes {
+            self.write(&lock, &proposal.edits)?;
+            Exit::Success
+        } else {
+            term::print("\nNothing was written. -write makes this fix.\n");
+            Exit::Changes
+        };
+        lock.release()?;
+        Ok(exit)
+    }
+
+    fn propose(
+        &self,
+        lock: &StateLock,
+        request: impl FnOnce(&Plan) -> Result<Option<Request>, Diagnostic>,
+    ) -> Result<Proposal, Failure> {
+        let Self { operation, job, .. } = *self;
+        let context = Context {
+            hooks: Hooks::default(),
+            ..operation.engine_context(&job.flags.engine, &self.loaded, lock)
+        };
+        let mut options = PlanOptions {
+            variables: self.loaded.inputs.clone(),
+            check_index_shifts: true,
+            ..self.options.clone()
+        };
+        let state = lock.session.state();
+        let outcome = engine::plan(&context, &state, &options);
+        signals::wait_if_exiting();
+        if outcome.diagnostics.has_errors() {
+            return Err(outcome.diagnostics.into());
+        }
+        check_not_stopped(&context)?;
+        let (Some(mut plan), Some(inspector)) = (outcome.plan, outcome.inspector) else {
+            return Err(Diagnostic::internal("Planning gave neither a plan nor an error.").into());
+        };
+        operation.outputs.report(outcome.diagnostics);
+        options.reuse = Some(outcome.refresh_cache);
+        plan.origin = self.loaded.origin(&lock.session);
+        operation.annotate(&mut plan, job, &self.gates, lock);
+        let Some(request) = request(&plan)? else {
+            return Ok(Proposal::default());
+        };
+        let planned = Planned {
+            context: &context,
+            state: &state,
+            options: &options,
+            plan: &plan,
+            inspector: &inspector,
+        };
+        let current = fix_preview::judged_review(&plan, planned, &self.gates)?;
+        let proposal = fix_preview::propose(planned, &current, &self.gates, &request);
+        signals::wait_if_exiting();
+        check_not_stopped(&context)?;
+        Ok(proposal?)
+    }
+
+    fn write(&self, lock: &StateLock, edits: &Edits) -> Result<(), Diagnostics> {
+        let Operation {
+            terminal, project, ..
+        } = *self.operation;
+        let workspace = lock.session.workspace();
+        if let Some(name) = self.gates.protections.name_of(workspace)
+            && !edits.state.is_empty()
+        {
+            let headline = format!("Edit the state of workspace {workspace:?}?");
+            terminal.confirm_protected(&name, &headline, "No real object is touched.")?;
+        }
+        let mut state = State::clone(&lock.session.state());
+        for edit in &edits.state {
+            edit.apply(&mut state)?;
+        }
+        let state = Some(&state).filter(|_| !edits.state.is_empty());
+        let done = super::fix_writing::write(project, &edits.patch, state.map(|it| (lock, it)))?;
+        term::print(format!("\n{}\n", escape(&done)));
+        Ok(())
+    }
+}
+
+fn check_not_stopped(context: &Context) -> Result<(), Diagnostic> {
+    if !context.control.is_stopping() {
+        return Ok(());
+    }
+    let error = Diagnostic::error("Planning was stopped").code(Code::Interrupted);
+    Err(error.detail("Nothing was changed."))
+}

@@ -1,0 +1,61 @@
+//! Proposing a fix, and holding its plan against the current one and against the gates.
+
+use std::sync::Arc;
+
+use planwalk_engine::fix::{self, Edits, Planned, Request};
+use planwalk_engine::plan::{Notes, Plan};
+use planwalk_lang::config;
+use planwalk_lang::diag::Diagnostics;
+use planwalk_ui::review::{FixPreview, Review};
+
+use super::Gates;
+use super::destination::holding_data;
+use super::gates::Breach;
+use crate::report;
+
+/// What a fix would write, and what is shown of that.
+#[derive(Default)]
+pub(super) struct Proposal {
+    pub edits: Edits,
+    pub preview: FixPreview,
+}
+
+/// `current` is the screen's review of the plan that is to be fixed.
+pub(super) fn propose(
+    planned: Planned,
+    current: &Review,
+    gates: &Gates,
+    request: &Request,
+) -> Result<Proposal, Diagnostics> {
+    let mut fix = fix::propose(planned, request)?;
+    let mut fixed = None;
+    if let Some(mut plan) = fix.plan.take() {
+        plan.origin = planned.plan.origin.clone();
+        plan.notes = Notes {
+            holding_data: holding_data(&plan, gates),
+            ..planned.plan.notes.clone()
+        };
+        fixed = Some(judged_review(&plan, planned, gates)?);
+    }
+    Ok(Proposal {
+        preview: report::plan::fix_preview(request, &fix, current, fixed.as_ref()),
+        edits: fix.edits,
+    })
+}
+
+/// The review of `plan`, which is the one in `planned` or that of a fix for it.
+pub(super) fn judged_review(
+    plan: &Plan,
+    planned: Planned,
+    gates: &Gates,
+) -> Result<Review, Diagnostics> {
+    let mut config = planned.context.config.clone();
+    if plan.sources != config.snapshot {
+        config = Arc::new(config::load_snapshot(&plan.sources)?);
+    }
+    let mut review = report::plan::review_for_screen(plan, &config);
+    let breaches = gates.judge(plan, &config, planned.state, Some(&review));
+    let denials: Vec<_> = breaches.into_iter().map(Breach::into_denial).collect();
+    review.deny(&denials);
+    Ok(review)
+}

@@ -1,0 +1,109 @@
+//! Which fixes can be asked for. Nothing is planned here, so one that is listed may still be refused.
+
+use super::{Planned, Request, adopt, drift, forget, protect, replace};
+use crate::plan::{Action, Change, Mode, Plan};
+use planwalk_lang::addr::ResourceInstance;
+
+/// No request is in both lists. One to adopt has an empty id.
+#[derive(Debug, Default)]
+pub struct Menu {
+    pub for_selection: Vec<Request>,
+    pub for_plan: Vec<Request>,
+}
+
+/// `selected` are indexes into the plan's changes.
+pub fn menu(planned: Planned, selected: &[usize]) -> Menu {
+    let plan = planned.plan;
+    let mut menu = Menu::default();
+    if plan.mode != Mode::Normal {
+        return menu;
+    }
+    let selected = selected.iter().filter_map(|at| plan.changes.get(*at));
+    let selected: Vec<&Change> = selected.map(AsRef::as_ref).collect();
+    add_moves(&mut menu, plan, &selected);
+    add_drift(&mut menu, plan, &selected);
+    if let [only] = selected[..] {
+        menu.for_selection.extend(for_instance(only));
+    }
+    if let Some(first) = selected.first() {
+        let resource = &first.address.instance.resource;
+        if (selected.iter()).all(|change| change.address.instance.resource == *resource) {
+            menu.for_selection.extend(for_block(planned, first));
+        }
+    }
+    menu
+}
+
+/// The instances in which the plan undoes something that was changed outside.
+pub fn reverted_drift(plan: &Plan) -> Vec<ResourceInstance> {
+    if plan.drift.is_empty() {
+        return Vec::new();
+    }
+    reverted_among(plan, plan.changes.iter().map(AsRef::as_ref))
+}
+
+fn reverted_among<'a>(
+    plan: &Plan,
+    changes: impl Iterator<Item = &'a Change>,
+) -> Vec<ResourceInstance> {
+    let reverted = changes.filter(|change| drift::is_reverted(plan, change));
+    reverted.map(|it| it.address.instance.clone()).collect()
+}
+
+fn add_moves(menu: &mut Menu, plan: &Plan, selected: &[&Change]) {
+    let has = |action| plan.changes.iter().any(|change| change.action == action);
+    if has(Action::Delete) && has(Action::Create) {
+        menu.for_plan.push(Request::Moves { chosen: Vec::new() });
+    }
+    let shifts = plan.index_shift_moves.as_deref().unwrap_or_default();
+    let is_shifted = |change: &&Change| {
+        let instance = &change.address.instance;
+        (shifts.iter()).any(|step| step.from == *instance || step.to == *instance)
+    };
+    if selected.iter().any(is_shifted) {
+        menu.for_selection.push(Request::StateMoves);
+    } else if !shifts.is_empty() {
+        menu.for_plan.push(Request::StateMoves);
+    }
+}
+
+fn add_drift(menu: &mut Menu, plan: &Plan, selected: &[&Change]) {
+    let both = |all: Vec<_>| [Request::KeepDrift(all.clone()), Request::IgnoreDrift(all)];
+    let here = reverted_among(plan, selected.iter().copied());
+    if reverted_drift(plan).len() > here.len() {
+        menu.for_plan.extend(both(Vec::new()));
+    }
+    if !here.is_empty() {
+        menu.for_selection.extend(both(here));
+    }
+}
+
+fn for_instance(change: &Change) -> Vec<Request> {
+    let instance = || change.address.instance.clone();
+    let mut requests = Vec::new();
+    if adopt::can_adopt(change) {
+        requests.push(Request::Adopt {
+            instance: instance(),
+            id: String::new(),
+        });
+    }
+    if replace::can_untaint(change) {
+        requests.push(Request::Untaint(instance()));
+    }
+    if replace::can_replace(change) {
+        requests.push(Request::Replace(instance()));
+    }
+    requests
+}
+
+fn for_block(planned: Planned, change: &Change) -> Vec<Request> {
+    let instance = || change.address.instance.clone();
+    let mut requests = Vec::new();
+    if forget::can_forget(change) {
+        requests.push(Request::Forget(instance()));
+    }
+    if protect::can_protect(planned, change) {
+        requests.push(Request::Protect(instance()));
+    }
+    requests
+}

@@ -1,0 +1,3 @@
+//! Fixes: edits that mend a plan.
+
+mod command;
