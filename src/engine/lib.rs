@@ -42,6 +42,7 @@ pub(crate) use context::Overrides;
 pub use context::{Context, Control, ModuleDeprecations};
 pub use declarations::{Outline, OutlineKind, OutlineNode, outline};
 pub use evaluation::Inspector;
+pub use generate::MinimalBlocks;
 pub use hooks::{Event, EventKind, Hooks, Id, NodeProgress, ProvisionerProgress};
 pub use moves::previous_addresses;
 pub use operation::Operation;

@@ -3,6 +3,7 @@
 
 mod adopt;
 mod check;
+mod config;
 mod drift;
 mod forget;
 mod menu;
@@ -10,7 +11,9 @@ mod moves;
 mod protect;
 mod replace;
 
-use planwalk_lang::addr::ResourceInstance;
+pub use config::propose_config;
+
+use planwalk_lang::addr::{ResourceInstance, Target};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::patch::{Editor, Patch};
 use planwalk_lang::state::{State, StateEdit};
@@ -45,7 +48,7 @@ pub enum Request {
     KeepDrift(Vec<ResourceInstance>),
     /// Like `KeepDrift`, always with `ignore_changes`.
     IgnoreDrift(Vec<ResourceInstance>),
-    /// Import an object in place of creating one.
+    /// Import an object in place of creating one. With an empty id, it is looked for.
     Adopt {
         instance: ResourceInstance,
         id: String,
@@ -54,6 +57,8 @@ pub enum Request {
     Untaint(ResourceInstance),
     /// Leave an object standing that the plan would destroy.
     Forget(ResourceInstance),
+    /// Like `Forget`, for all that the plan would destroy of a module or a resource.
+    ForgetAll(Target),
     /// Set `prevent_destroy`.
     Protect(ResourceInstance),
 }
@@ -112,6 +117,7 @@ pub fn propose(planned: Planned, request: &Request) -> Result<Fix, Diagnostics> 
         Request::Replace(instance) => replace::replace(planned, instance),
         Request::Untaint(instance) => replace::untaint(planned, instance),
         Request::Forget(instance) => forget::propose(planned, instance),
+        Request::ForgetAll(target) => forget::propose_all(planned, target),
         Request::Protect(instance) => protect::propose(planned, instance),
     }
 }

@@ -60,6 +60,15 @@ impl<'a> Removals<'a> {
             .any(|same_address| !same_address[0].block.destroy)
     }
 
+    /// The blocks for exactly this address, which is given from the root.
+    pub(crate) fn naming(&self, target: &RemovedTarget) -> &[Removal<'a>] {
+        let blocks = match target {
+            RemovedTarget::Module(path) => self.of_modules.get(path),
+            RemovedTarget::Resource(resource) => self.of_resources.get(resource),
+        };
+        blocks.map_or(&[], Vec::as_slice)
+    }
+
     /// The block whose provisioners run. As in Terraform, it is the last of the outermost module.
     pub(crate) fn for_provisioners(&self, resource: &ConfigResource) -> Option<Removal<'a>> {
         let same_address = self.of_resources.get(resource)?;

@@ -1,22 +1,17 @@
 //! `import` blocks.
 
-use std::sync::Arc;
-
 use super::refresh_cache::{Key, Request};
-use super::walk::{NodeResult, ObjectResult, Planning};
-use crate::declarations::ROOT;
+use super::walk::Planning;
+use crate::Operation;
 use crate::evaluation::{BoundProvider, Expansion, RepetitionData};
 use crate::graph::NodeId;
-use crate::objects::{self, ObjectMeta};
-use crate::plan::{Action, Change, Import, Mode, Reason};
-use crate::proposal::{Proposer, Replace, Verdict};
+use crate::plan::{Import, Mode};
 use crate::provider::{self, Object, Subject};
-use crate::{EventKind, Operation, generate};
 use planwalk_lang::addr::{self, InstanceKey, ModuleStep, ResourceInstance};
-use planwalk_lang::config::{self, ImportBy, ImportTarget, Lifecycle, Repetition};
+use planwalk_lang::config::{self, ImportBy, ImportTarget};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
 use planwalk_lang::eval::{self, Scope};
-use planwalk_lang::syntax::{self, Expr};
+use planwalk_lang::syntax::Expr;
 use planwalk_lang::value::{Type, Value};
 
 #[derive(Clone)]
@@ -198,107 +193,6 @@ impl Planning<'_> {
         Ok(object)
     }
 
-    /// Writes a block for an imported object, and plans the object against that block.
-    fn import_undeclared(
-        &self,
-        node: NodeId,
-        block: &config::Import,
-        instance: &ResourceInstance,
-        request: &ImportRequest,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<(), Reported> {
-        let can_generate =
-            instance.module().is_root() && instance.key.is_none() && block.for_each.is_none();
-        let generates =
-            self.options.generate_config && can_generate && self.state.current(instance).is_none();
-        let provider = if generates {
-            self.walk.graph.import_provider(block)
-        } else {
-            None
-        };
-        let Some(provider) = provider else {
-            let help = if can_generate {
-                "Write the block, or have one written with `planwalk plan -generate-config-out=FILE`."
-            } else {
-                "Write the block. One can be generated only for a single resource of the root module."
-            };
-            let detail = format!("There is no resource block for {}.", block.to.resource);
-            return Err(diagnostics.report(
-                Diagnostic::error("Import target is not declared")
-                    .detail(detail)
-                    .help(help)
-                    .at(block.to.span),
-            ));
-        };
-        let address = instance.current();
-        let local = &instance.resource.local;
-        let bound_provider = self.walk.bind(&provider, local, Some(ROOT), diagnostics)?;
-        let current = self.import_object(&bound_provider, &address, request, diagnostics)?;
-        let written = block.provider.as_ref().map(|(written, _)| written);
-        let arguments = arguments_of(&bound_provider, instance, &current.value, diagnostics)?;
-        let text = generate::resource_block(instance, written, bound_provider.block(), &arguments);
-        let mut change = Change::new(
-            address.clone(),
-            provider.clone(),
-            Action::NoOp,
-            current.value.clone(),
-            current.value.clone(),
-        );
-        change.import = Some(request.by.clone());
-        change.import_is_sensitive = request.is_sensitive;
-        change.before_identity = current.identity.clone();
-        change.after_identity = current.identity.clone();
-        // The text is kept even where it does not plan, so that it can be written and then corrected.
-        if let Ok(resource) = diagnostics.record(parse_generated(&text, instance))
-            && let Ok(config) = self.walk.arguments(
-                &resource,
-                instance,
-                &bound_provider,
-                &self.walk.evaluation.scope_without_instance(ROOT),
-                diagnostics,
-            )
-            && let Ok(proposal) = (Proposer {
-                bound_provider: &bound_provider,
-                resource: &resource,
-                address: instance,
-                config: &config,
-            })
-            .propose(&current, Replace::IfRequired, diagnostics)
-        {
-            change.after = proposal.object.value;
-            change.replace_paths = proposal.replace_paths;
-            (change.action, change.reason) = match proposal.verdict {
-                Verdict::Keep => (Action::NoOp, None),
-                Verdict::Replace => (Action::DeleteThenCreate, Some(Reason::CannotUpdate)),
-                _ => (Action::Update, None),
-            };
-        }
-        let change = Arc::new(Change {
-            generated_config: Some(text),
-            ..change
-        });
-        self.walk
-            .context
-            .hooks
-            .emit(|| EventKind::Planned(change.clone()));
-        let object = diagnostics.record(objects::encode(
-            instance,
-            &current,
-            &bound_provider.schema,
-            ObjectMeta::default(),
-        ));
-        let planned = ObjectResult {
-            address,
-            provider,
-            object: object.as_ref().ok().cloned(),
-            change: Some(change),
-            drift: None,
-        };
-        // A block that can be generated has no `for_each`, so this is the node's only result.
-        self.results[node].get_or_init(|| NodeResult::new(vec![planned]));
-        object.map(drop)
-    }
-
     /// Refuses an import to an instance that the expanded configuration does not have. A block
     /// whose object is in the state already has no effect, wherever it points.
     pub(crate) fn check_import_targets(&self) -> Diagnostics {
@@ -339,56 +233,6 @@ pub(super) fn missing_instance(address: &ResourceInstance) -> Diagnostic {
     Diagnostic::error("Import target does not exist")
         .detail(format!("The configuration has no instance {address}."))
         .help("Check the keys against count and for_each. The next plan would destroy an object at that address.")
-}
-
-/// The provider's own choice of arguments for an object, or else the object itself.
-fn arguments_of(
-    bound_provider: &BoundProvider,
-    instance: &ResourceInstance,
-    object: &Value,
-    diagnostics: &mut Diagnostics,
-) -> Result<Value, Reported> {
-    let subject = Subject::new(instance.type_name(), instance);
-    let (unmarked, marks) = object.unmark_deep_with_paths();
-    let config = bound_provider
-        .provider
-        .generate_config(subject, &unmarked, diagnostics)?;
-    Ok(config.unwrap_or(unmarked).mark_paths(&marks))
-}
-
-fn parse_generated(
-    text: &str,
-    address: &ResourceInstance,
-) -> Result<config::Resource, Diagnostics> {
-    let file = syntax::parse_file(&format!("(generated for {address})"), text.as_bytes())?;
-    let block = file
-        .blocks
-        .first()
-        .ok_or_else(|| Diagnostic::error("No configuration could be generated").about(address))?;
-    let arguments = block
-        .body
-        .attributes
-        .iter()
-        .filter(|attribute| &*attribute.name != "provider")
-        .cloned()
-        .collect();
-    Ok(config::Resource {
-        addr: address.resource.local.clone(),
-        body: syntax::Body::new(arguments, block.body.blocks.to_vec(), block.body.span),
-        repetition: Repetition::Single,
-        provider: addr::LocalProviderConfig {
-            name: address.resource.local.implied_provider().into(),
-            alias: None,
-        },
-        provider_span: None,
-        depends_on: Vec::new(),
-        lifecycle: Lifecycle::default(),
-        connection: None,
-        provisioners: Vec::new(),
-        check: None,
-        type_span: block.header_span,
-        span: block.header_span,
-    })
 }
 
 /// Evaluates a part of an `import` block, which the plan cannot do without.

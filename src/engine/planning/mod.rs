@@ -25,6 +25,7 @@ mod target_set;
 mod tests;
 mod trial;
 mod triggers;
+mod undeclared_imports;
 mod walk;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::GivenAnswers;
 use super::refresh_cache::RefreshCache;
+use crate::generate::MinimalBlocks;
 use crate::plan::Mode;
 use planwalk_lang::addr::{ResourceInstance, Target};
 use planwalk_lang::config::InputValues;
@@ -30,6 +31,8 @@ pub struct PlanOptions {
     pub check_index_shifts: bool,
     /// Import targets without a block get `Change::generated_config`. Such a plan cannot be applied.
     pub generate_config: bool,
+    /// With `generate_config`, collects the fewest arguments for each such target instead.
+    pub minimal_blocks: Option<Arc<MinimalBlocks>>,
     /// The time of the plan, if that is not now.
     pub timestamp: Option<DateTime<Utc>>,
     /// Taken in place of what providers read. Such a plan is only for comparing.

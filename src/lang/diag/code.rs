@@ -22,6 +22,8 @@ pub enum Code {
 
     /// `count` or `for_each` is not known until the apply.
     UnknownInstances,
+    /// An `import` block names a resource that has no block, and one can be generated for it.
+    ImportNeedsConfig,
     /// Planning options contradict each other.
     OptionsConflict,
     /// A saved plan no longer fits the state or the providers.

@@ -118,6 +118,37 @@ impl Object {
             Attributes::Flat(flat) => flat.get("id").cloned(),
         }
     }
+
+    /// Like [`Self::id`], unless it holds the text of one of the object's sensitive values.
+    pub fn public_id(&self) -> Option<String> {
+        let id = self.id()?;
+        let attributes = self.untyped_attributes();
+        let mut is_secret = false;
+        for path in &self.sensitive_paths {
+            // A path into a set cannot be followed without the schema, so its whole attribute counts.
+            let secret = attributes.get_path(path);
+            let secret = secret.or_else(|| attributes.get_step(path.steps().first()?));
+            secret.inspect(|secret| {
+                secret.walk(&mut |_, part| {
+                    is_secret |=
+                        (part.as_str()).is_some_and(|it| !it.is_empty() && id.contains(it));
+                    true
+                })
+            });
+        }
+        (!is_secret).then_some(id)
+    }
+
+    /// The attributes, read without a schema and so without marks. It is null if they are damaged.
+    pub fn untyped_attributes(&self) -> Value {
+        match &self.attributes {
+            Attributes::Json(text) => crate::value::json::decode_implied(text.as_str())
+                .unwrap_or_else(|_| Value::null(Type::Dynamic)),
+            Attributes::Flat(flat) => Value::object(
+                (flat.iter()).map(|(name, text)| (name.as_str(), Value::string(text.as_str()))),
+            ),
+        }
+    }
 }
 
 /// The order of dependencies and of sensitive paths means nothing, and differs between tools.

@@ -7,8 +7,16 @@ use crate::value::{Entries, Kind, Value, quote};
 
 /// The value as a formatted expression.
 pub fn expression(value: &Value) -> String {
+    expression_with(value, &mut |_| None)
+}
+
+/// Gives the expression that is written in place of a value, if there is one.
+pub type Substitute<'a> = dyn FnMut(&Value) -> Option<String> + 'a;
+
+/// Like [`expression`]. `substitute` is asked about the value, and then about each of its parts.
+pub fn expression_with(value: &Value, substitute: &mut Substitute) -> String {
     let mut text = String::new();
-    write_value(value, &mut text);
+    write_value(value, substitute, &mut text);
     tidy(&text)
 }
 
@@ -16,19 +24,22 @@ pub fn expression(value: &Value) -> String {
 pub fn attributes(entries: &Entries) -> String {
     let mut text = String::new();
     for (name, value) in entries {
-        write_item(name, value, &mut text);
+        write_item(name, value, &mut |_| None, &mut text);
     }
     tidy(&text)
 }
 
-fn write_item(key: &str, value: &Value, text: &mut String) {
+fn write_item(key: &str, value: &Value, substitute: &mut Substitute, text: &mut String) {
     text.push_str(key);
     text.push_str(" = ");
-    with_stack(|| write_value(value, text));
+    with_stack(|| write_value(value, substitute, text));
     text.push('\n');
 }
 
-fn write_value(value: &Value, text: &mut String) {
+fn write_value(value: &Value, substitute: &mut Substitute, text: &mut String) {
+    if let Some(expression) = substitute(value) {
+        return text.push_str(&expression);
+    }
     match value.kind() {
         Kind::Null | Kind::Unknown(_) => text.push_str("null"),
         Kind::Bool(value) => text.push_str(&value.to_string()),
@@ -38,7 +49,7 @@ fn write_value(value: &Value, text: &mut String) {
             text.push('[');
             for (index, item) in items.iter().enumerate() {
                 text.push_str(if index == 0 { "" } else { ", " });
-                with_stack(|| write_value(item, text));
+                with_stack(|| write_value(item, substitute, text));
             }
             text.push(']');
         }
@@ -54,6 +65,7 @@ fn write_value(value: &Value, text: &mut String) {
                         quote(name)
                     },
                     item,
+                    substitute,
                     text,
                 );
             }

@@ -28,6 +28,7 @@ impl State {
                 Operation::Create => self.id_at(address),
                 Operation::Update | Operation::Delete => None,
             },
+            id: None,
             is_refreshed: false,
         }
     }

@@ -45,6 +45,8 @@ pub struct Doubt {
     /// For a create, the id of an object at the address that is not the one in doubt, as under
     /// `create_before_destroy`. It is empty if that object has no id.
     pub beside: Option<String>,
+    /// For a create that was answered, the id of the object that it made, unless that is a secret.
+    pub id: Option<String>,
     /// A plan has read the object since, so applying that plan settles an update or a delete.
     pub is_refreshed: bool,
 }

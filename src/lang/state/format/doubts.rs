@@ -43,6 +43,8 @@ pub(crate) struct DoubtDocument {
     entry: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     beside: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     refreshed: bool,
 }
@@ -57,6 +59,7 @@ impl DoubtDocument {
             apply: doubt.apply.clone(),
             entry: doubt.entry,
             beside: doubt.beside.clone(),
+            id: doubt.id.clone(),
             refreshed: doubt.is_refreshed,
         };
         doubts.into_iter().map(document).collect()
@@ -76,6 +79,7 @@ impl DoubtDocument {
                 apply: document.apply,
                 entry: document.entry,
                 beside: document.beside,
+                id: document.id,
                 is_refreshed: document.refreshed,
             });
         }

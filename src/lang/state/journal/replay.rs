@@ -68,6 +68,7 @@ impl Journal {
             if has_changes && present != Some(object.id().unwrap_or_default()) {
                 doubt.evidence = Evidence::Answered;
                 doubt.beside = present;
+                doubt.id = object.public_id();
                 doubts.push(doubt);
             }
         }

@@ -1,0 +1,150 @@
+//! Writing the `resource` blocks that `import` blocks lack. Without them there is no plan, so this
+//! fix starts from what a plan is made from.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Fix, Planned, adopt};
+use crate::generate::{Argument, MinimalBlock, MinimalBlocks, References};
+use crate::plan::{Change, Mode};
+use crate::{Context, Hooks, PlanOptions};
+use planwalk_lang::addr::{ModulePath, Name};
+use planwalk_lang::config::InputValue;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_lang::value::{Type, Value, quote};
+
+/// Drafts a block for each import that has none, and plans them. It sends no events.
+pub fn propose_config(
+    context: &Context,
+    state: &State,
+    options: &PlanOptions,
+) -> Result<Fix, Diagnostics> {
+    let config = &context.config;
+    let imports = &config.root().imports;
+    let is_complete = (imports.iter()).all(|import| config.resource(&import.to.resource).is_some());
+    if is_complete || options.mode != Mode::Normal {
+        return Ok(Fix::default());
+    }
+    let context = Context {
+        hooks: Hooks::default(),
+        environment: context.environment.with_new_read_log(),
+        ..context.clone()
+    };
+    let drafts = Arc::new(MinimalBlocks::default());
+    let drafting = PlanOptions {
+        generate_config: true,
+        minimal_blocks: Some(drafts.clone()),
+        check_index_shifts: false,
+        ..options.clone()
+    };
+    let outcome = crate::plan(&context, state, &drafting);
+    let (Some(plan), Some(inspector), false) = (
+        &outcome.plan,
+        &outcome.inspector,
+        outcome.diagnostics.has_errors(),
+    ) else {
+        return Err(outcome.diagnostics);
+    };
+    let options = PlanOptions {
+        generate_config: false,
+        reuse: Some(outcome.refresh_cache.clone()),
+        ..options.clone()
+    };
+    let planned = Planned {
+        context: &context,
+        state,
+        options: &options,
+        plan,
+        inspector,
+    };
+    write_blocks(planned, &drafts.take())
+}
+
+fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagnostics> {
+    let mut writing = Writing {
+        references: References::new(planned.context, planned.plan),
+        taken: (planned.context.config.root().variables.keys().cloned()).collect(),
+        variables: Vec::new(),
+    };
+    let mut options = planned.options.clone();
+    let mut editor = planned.editor();
+    let mut notes = Vec::new();
+    for draft in drafts {
+        let address = &draft.address;
+        let change = planned.change(address)?;
+        notes.extend(adopt::check_owners(planned.context, planned.plan, change)?);
+        let block = draft.block(&mut |argument, value| writing.substitute(change, argument, value));
+        for (name, value) in writing.variables.drain(..) {
+            editor.append(&ModulePath::root(), "generated", &variable(&name, &value))?;
+            notes.push(format!(
+                "{address} needs a secret, which is not written: set var.{name}. The plan was \
+                 checked with the value that the object has now."
+            ));
+            (options.variables).insert(name, InputValue::from_caller(value));
+        }
+        editor.append(&ModulePath::root(), "generated", &block)?;
+        for name in &draft.arguments.ignored {
+            notes.push(format!(
+                "{address} has a secret in {name}. It is not written, and ignore_changes keeps it \
+                 as it is. A replacement would lack it."
+            ));
+        }
+    }
+    let with_secrets = Planned {
+        options: &options,
+        ..planned
+    };
+    let mut fix = with_secrets.check(editor.finish().into())?;
+    for draft in drafts {
+        let Some(plan) = &fix.plan else { break };
+        let change = plan.change(&draft.address.current()).ok_or_else(|| {
+            Diagnostic::internal(format!("{} is not in the new plan.", draft.address))
+        })?;
+        fix.notes.extend(adopt::describe_differences(change));
+    }
+    fix.notes.extend(notes);
+    Ok(fix)
+}
+
+struct Writing<'a> {
+    references: References<'a>,
+    /// The names of the root module's variables, the new ones included.
+    taken: BTreeSet<Name>,
+    /// The new variables of the block that is being written, each with the secret that it stands for.
+    variables: Vec<(Name, Value)>,
+}
+
+impl Writing<'_> {
+    fn substitute(&mut self, change: &Change, argument: Argument, value: &Value) -> Option<String> {
+        if !argument.is_sensitive {
+            return self.references.find(change, argument.name, value.as_str()?);
+        }
+        let stem = format!(
+            "{}_{}",
+            change.address.instance.resource.local.name, argument.name
+        );
+        let mut name = Name::from(stem.as_str());
+        let mut number = 1;
+        while !self.taken.insert(name.clone()) {
+            number += 1;
+            name = format!("{stem}_{number}").into();
+        }
+        self.variables.push((name.clone(), value.clone()));
+        Some(format!("var.{name}"))
+    }
+}
+
+fn variable(name: &str, value: &Value) -> String {
+    // Without a type, a value from the environment or the command line would be taken as text.
+    let ty = match value.ty() {
+        Type::String => "string",
+        Type::Number => "number",
+        Type::Bool => "bool",
+        _ => "any",
+    };
+    format!(
+        "variable {} {{\ntype = {ty}\nsensitive = true\n}}\n",
+        quote(name)
+    )
+}
