@@ -5,6 +5,7 @@
 //! `evaluation`, and run on the walker in `graph`.
 
 mod applying;
+pub mod ask;
 mod change;
 mod change_outcome;
 pub mod choice;

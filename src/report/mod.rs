@@ -1,5 +1,6 @@
 //! The engine's results as public documents, which the `ui` crate and other tools read.
 
+pub(crate) mod answer;
 pub(crate) mod configuration;
 pub(crate) mod diagnostic;
 pub(crate) mod events;

@@ -1,27 +1,41 @@
 //! Values and types over several lines, laid out as Terraform's console and `output` show them.
 
+use std::cell::Cell;
+
 use planwalk_lang::value::{Kind, Type, Value, quote_as_go};
 
 /// The value in a form that shows its type. Secrets are hidden and control characters escaped.
 pub(crate) fn render(value: &Value) -> String {
-    value_text(value, "")
+    render_start(value, usize::MAX)
 }
 
-fn value_text(value: &Value, indent: &str) -> String {
+/// Like [`render`], but past the first `bytes` of the text, elements may be missing.
+pub(crate) fn render_start(value: &Value, bytes: usize) -> String {
+    value_text(value, "", &Cell::new(bytes))
+}
+
+/// `room` goes down by no more than is written, so it lasts for as many bytes as it began with.
+fn value_text(value: &Value, indent: &str, room: &Cell<usize>) -> String {
+    let spend = |bytes| room.update(|room| room.saturating_sub(bytes));
+    let text = value.as_str().filter(|_| !value.is_marked());
+    spend(indent.len() + text.map_or(0, str::len));
     let inner = format!("{indent}  ");
-    let element = |item| format!("{},", value_text(item, &inner));
+    let element = |item| format!("{},", value_text(item, &inner, room));
     let contents = match value.kind() {
         _ if value.is_marked() => return value.to_string(),
         Kind::Null => return null_text(value.ty()),
         Kind::String(text) => return heredoc(text, indent).unwrap_or_else(|| quote_as_go(text)),
         Kind::Unknown(_) | Kind::Bool(_) | Kind::Number(_) => return value.to_string(),
         Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
-            enclose("[", items.iter().map(element), "]", indent, &inner)
+            let items = items.iter().take_while(|_| room.get() > 0);
+            enclose("[", items.map(element), "]", indent, &inner)
         }
         Kind::Map(entries) | Kind::Object(entries) => {
-            let lines = entries
-                .iter()
-                .map(|(key, item)| format!("{} = {}", quote_as_go(key), value_text(item, &inner)));
+            let entries = entries.iter().take_while(|_| room.get() > 0);
+            let lines = entries.map(|(key, item)| {
+                spend(key.len());
+                format!("{} = {}", quote_as_go(key), value_text(item, &inner, room))
+            });
             enclose("{", lines, "}", indent, &inner)
         }
     };

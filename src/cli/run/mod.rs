@@ -7,6 +7,7 @@
 
 mod address_file;
 mod applying;
+mod asking;
 mod background;
 mod causes;
 mod command_line;

@@ -109,6 +109,14 @@ impl RunLoop<'_> {
                 self.start_preview(&ready, ticket, choice);
                 return Ok(Step::Wait(Waiting::Review(ready)));
             }
+            Decision::Ask(question) => {
+                self.ask(&ready, question);
+                return Ok(Step::Wait(Waiting::Review(ready)));
+            }
+            Decision::StopAsking => {
+                self.answerer = None;
+                return Ok(Step::Wait(Waiting::Review(ready)));
+            }
             Decision::CancelPreview => {
                 self.selection.cancel_preview();
                 return Ok(Step::Wait(Waiting::Review(ready)));
@@ -188,6 +196,7 @@ impl RunLoop<'_> {
     /// Leaves in the scrollback what was reviewed last.
     fn leave_review(&mut self, ready: &ReadyPlan) {
         self.selection.cancel_preview();
+        self.answerer = None;
         self.operation.print_plan(ready);
         self.print_selection_as_command();
     }

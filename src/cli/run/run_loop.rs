@@ -17,6 +17,7 @@ use planwalk_ui::render::live::LogScope;
 use planwalk_ui::render::terraform::next_step;
 use planwalk_ui::render::terraform::prompts::{self, Approval};
 
+use super::asking::Answerer;
 use super::command_line::shell_word;
 use super::edits::{AfterWalk, Edits};
 use super::held_lock::NotLocked;
@@ -36,6 +37,8 @@ pub(crate) struct RunLoop<'a> {
     /// What the command line asks for.
     pub(super) options: PlanOptions,
     pub(super) selection: Selection,
+    /// Present once the plan under review has been asked something.
+    pub(super) answerer: Option<Answerer>,
     pub(super) loaded: LoadedProject,
     /// The state that the last plan was made from. Its lock may have been released since.
     pub(super) lock: Option<StateLock>,
@@ -97,6 +100,7 @@ impl<'a> RunLoop<'a> {
             gates,
             options,
             selection: Selection::new(),
+            answerer: None,
             loaded,
             lock: None,
             backend: None,
@@ -223,6 +227,7 @@ impl<'a> RunLoop<'a> {
 
     fn start_over(&mut self) {
         self.selection.cancel_all();
+        self.answerer = None;
         self.operation.allow_another_walk();
         self.say_why_stale();
         self.operation.outputs.event(Event::Planning);

@@ -12,7 +12,7 @@ use planwalk_lang::addr::{
 use planwalk_lang::config::{InputValue, InputValues};
 use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::eval::Scope;
-use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::eval::functions::{FunctionContext, Phase};
 use planwalk_lang::state::State;
 use planwalk_lang::value::{Marks, Value};
 
@@ -67,7 +67,30 @@ impl Inspector {
         Ok(Self(Arc::new(evaluation)))
     }
 
-    fn module_instance(&self, module: &ModuleInstance) -> Option<&ModuleInstanceScope> {
+    /// A plan's values, with all that its walk passed over worked out from `state`.
+    pub(crate) fn filled_in(
+        &self,
+        context: &Context,
+        state: &State,
+        function_context: FunctionContext,
+    ) -> Self {
+        let graph = &self.0.graph;
+        let mut evaluation = Evaluation::new(context, graph, Phase::Plan, self.0.inputs.clone());
+        evaluation.function_context = function_context;
+        let pool = ProviderPool::new(context);
+        let inspection = Inspection {
+            walk: WalkContext::new(context, &evaluation, &pool),
+            state,
+            wanted: &vec![true; graph.dag.ids().len()],
+            applied: Some(self),
+            planned: Some(self),
+        };
+        // What fails is left without a value, and whoever reads it is told so.
+        _ = inspection.run_all(&mut Diagnostics::new());
+        Self(Arc::new(evaluation))
+    }
+
+    pub(crate) fn module_instance(&self, module: &ModuleInstance) -> Option<&ModuleInstanceScope> {
         self.0.module_instances.find(&self.0.graph, module).ok()
     }
 
@@ -95,7 +118,7 @@ impl Inspector {
         module_instance.value(*node).cloned()
     }
 
-    fn instances_of(&self, resource: &Resource) -> Option<&Instances> {
+    pub(crate) fn instances_of(&self, resource: &Resource) -> Option<&Instances> {
         let node = self.0.graph.resource_id(&resource.config())?;
         self.module_instance(&resource.module)?.instances(node)
     }
@@ -307,7 +330,8 @@ impl Inspection<'_> {
                     .record(objects::decode(&address, object, &schema))
                     .ok()
             });
-            match stored.or_else(|| self.planned?.instance(&address)) {
+            let planned = self.planned.and_then(|planned| planned.instance(&address));
+            match planned.or(stored) {
                 Some(value) => instances.set(position, value),
                 None if local.mode == Mode::Ephemeral => {
                     instances.set(

@@ -41,7 +41,7 @@ pub(super) struct Evaluation {
     pub module_instances: ModuleInstanceScopes,
     pub function_context: FunctionContext,
     pub inputs: InputValues,
-    providers: Arc<Providers>,
+    pub providers: Arc<Providers>,
     workspace: String,
     original_dir: String,
 }

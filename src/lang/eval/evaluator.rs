@@ -11,6 +11,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
+use super::functions::Guard;
 use super::host::Template;
 use super::{Memo, Scope};
 use crate::diag::{Diagnostic, Span};
@@ -90,6 +91,10 @@ impl<'a> Evaluator<'a> {
             errors: Vec::new(),
             invariants: FxHashMap::default(),
         }
+    }
+
+    pub(crate) fn guard(&self) -> Option<&'a Guard> {
+        self.scope?.function_context().guard.as_deref()
     }
 
     pub(crate) fn into_errors(self) -> Vec<Diagnostic> {

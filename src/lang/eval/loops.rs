@@ -88,6 +88,12 @@ impl Evaluator<'_> {
         let value = self.eval(&each.value);
         gathered.weight += value.weight();
         self.within_limit(span, limits::check_weight(gathered.weight));
+        if let Some(reason) = self
+            .guard()
+            .and_then(|it| it.refuses_weight(gathered.weight))
+        {
+            self.run.stop(span, reason);
+        }
         let Some((expr, key, name)) = key
             .as_ref()
             .and_then(|(expr, key)| Some((expr, key, key.as_name()?)))
@@ -194,12 +200,16 @@ impl Evaluator<'_> {
         self.loop_product = self.loop_product.saturating_mul(count);
         self.in_secret_loop |= collection.is_marked();
         self.run.turns.update(|turns| turns + count);
-        if self.loop_product.max(self.run.turns.get()) > MAX_ITERATIONS {
+        let turns = self.loop_product.max(self.run.turns.get());
+        if turns > MAX_ITERATIONS {
             self.run.stop(span, Exceeded::Iterations);
         }
         let failures = self.failures;
-        let run = self.run;
+        let (run, guard) = (self.run, self.guard());
         for item in items.into_iter().take_while(|_| !run.is_stopped()) {
+            if let Some(reason) = guard.and_then(|guard| guard.refuses_turns(turns)) {
+                run.stop(span, reason);
+            }
             turn(self, item);
             self.is_quiet |= self.failures > failures;
         }

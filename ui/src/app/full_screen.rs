@@ -30,6 +30,7 @@ impl FullScreen {
         screen: &mut dyn Screen,
         run: Option<&RunProgress>,
     ) -> io::Result<()> {
+        self.terminal.bracket_pastes(screen.takes_paste())?;
         self.terminal
             .draw(|frame| self.shell.draw(frame, screen, run, Instant::now()))
     }

@@ -34,6 +34,8 @@ pub enum Action {
     PreviousMatch,
     FilterAction,
     Why,
+    /// Evaluate an expression against the plan.
+    Ask,
     Tree,
     LessContext,
     MoreContext,
@@ -82,6 +84,7 @@ const DEFAULTS: &[(Action, &[&str])] = &[
     (Action::PreviousMatch, &["N"]),
     (Action::FilterAction, &["f"]),
     (Action::Why, &["w"]),
+    (Action::Ask, &[":"]),
     (Action::Tree, &["t"]),
     (Action::LessContext, &["{"]),
     (Action::MoreContext, &["}"]),

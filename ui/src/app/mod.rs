@@ -14,6 +14,7 @@ mod live;
 mod lock_screen;
 mod panels;
 mod panics;
+pub mod question;
 mod replanning;
 mod request;
 pub mod review;

@@ -26,12 +26,14 @@ const BANNER_ROWS: usize = 2;
 pub enum Refused {
     Approval,
     Writing,
+    Question,
 }
 
 impl Refused {
     fn sentence(self) -> &'static str {
         match self {
             Self::Approval => "Nothing was applied",
+            Self::Question => "Nothing was asked",
             Self::Writing => "Nothing was written",
         }
     }
@@ -177,9 +179,9 @@ impl WithMessages<'_> {
 
     fn hold(&mut self, input: Input) -> Option<Request> {
         let keys = &mut self.replanning.waiting_keys;
-        let is_text = keys
-            .iter()
-            .any(|(_, action)| matches!(action, Some(Action::Write | Action::Filter)));
+        let is_text = keys.iter().any(|(_, action)| {
+            matches!(action, Some(Action::Write | Action::Filter | Action::Ask))
+        });
         match input {
             _ if text_field::action(input) == Some(Action::Back) => keys.clear(),
             Input::Key(_, Some(Action::Quit)) if !is_text => return Some(Decision::Quit.into()),
@@ -270,6 +272,14 @@ impl Screen for WithMessages<'_> {
             Some(Action::Skip | Action::Only | Action::Write | Action::Refresh) => self.hold(input),
             _ => self.screen.input(input, context),
         }
+    }
+
+    fn takes_paste(&self) -> bool {
+        self.screen.takes_paste()
+    }
+
+    fn paste(&mut self, text: &str) -> Result<(), &'static str> {
+        self.screen.paste(text)
     }
 
     fn legend(&self) -> Vec<Mark> {

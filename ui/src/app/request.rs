@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::question::Question;
 use crate::review::Choice;
 
 /// What a screen makes of a key.
@@ -55,6 +56,10 @@ pub enum Decision {
     ConfirmPreview {
         ticket: u64,
     },
+    /// Evaluate or complete an expression, after those that were asked before.
+    Ask(Question),
+    /// Give up on every question that has no reply yet.
+    StopAsking,
     WritePlan(PathBuf),
     WriteMarkdown(PathBuf),
     /// Plan again if a file is no longer as the plan read it.

@@ -53,6 +53,16 @@ pub trait Screen {
     fn is_typing(&self) -> bool {
         false
     }
+
+    /// Whether pasted text is to come whole to [`Screen::paste`], rather than as keys.
+    fn takes_paste(&self) -> bool {
+        false
+    }
+
+    /// An error says why the text was not taken.
+    fn paste(&mut self, _text: &str) -> Result<(), &'static str> {
+        Ok(())
+    }
 }
 
 /// The top line. The shell puts the directory, workspace and lock between `badge` and `middle`.

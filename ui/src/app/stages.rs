@@ -9,6 +9,7 @@ use super::keymap::Key;
 use super::labels::{SPIN, diagnostic_lines};
 use super::live::{self, Capabilities, Live, ReviewedChanges};
 use super::lock_screen::{HeldLock, LockScreen};
+use super::question::Reply;
 use super::replanning::{Behind, Refused, Replanning, WithMessages};
 use super::review::{ReviewScreen, ReviewSession};
 use super::{
@@ -111,6 +112,10 @@ impl App {
                 self.full_screen.shell.clear_notice();
                 self.replanning.waiting_keys.clear();
                 self.is_adopting_choice = false;
+                // What is still being typed would act as keys on the screen of the errors.
+                if self.review.as_mut().is_some_and(ReviewScreen::close_prompt) {
+                    self.replanning.refuse(Refused::Question);
+                }
                 self.enter(Stage::Ended);
             }
             Event::Applying(_) => {
@@ -282,6 +287,13 @@ impl App {
         }
     }
 
+    /// Answers a [`Decision::Ask`].
+    pub fn show_reply(&mut self, ticket: u64, reply: Reply) {
+        if let Some(review) = &mut self.review {
+            review.show_reply(ticket, reply);
+        }
+    }
+
     fn with_screen<T>(
         &mut self,
         run: &RunProgress,
@@ -289,6 +301,9 @@ impl App {
     ) -> T {
         if let Some(lock) = &mut self.lock {
             return call(&mut self.full_screen, lock);
+        }
+        if let Some(review) = &mut self.review {
+            review.set_outdated(self.stage != Stage::Review);
         }
         let mut live = self.live.screen(run);
         let (screen, behind): (&mut dyn Screen, _) = match (&mut self.review, self.stage) {

@@ -80,6 +80,7 @@ struct Canvas {
     visit: u64,
     inner: ratatui::Terminal<CrosstermBackend<ScreenWriter>>,
     area: Rect,
+    brackets_pastes: bool,
 }
 
 impl Canvas {
@@ -92,6 +93,7 @@ impl Canvas {
             visit,
             inner: ratatui::Terminal::new(CrosstermBackend::new(writer))?,
             area: Rect::ZERO,
+            brackets_pastes: false,
         })
     }
 
@@ -153,6 +155,19 @@ impl Terminal {
         match self.canvas()? {
             Some(canvas) => canvas.inner.draw(draw).map(drop),
             None => Ok(()),
+        }
+    }
+
+    /// Says whether the terminal is to send a paste as one event. Leaving the screen ends that.
+    pub(super) fn bracket_pastes(&mut self, is_wanted: bool) -> io::Result<()> {
+        let Some(canvas) = self.canvas()? else {
+            return Ok(());
+        };
+        let was_wanted = std::mem::replace(&mut canvas.brackets_pastes, is_wanted);
+        match (was_wanted, is_wanted) {
+            (false, true) => execute!(canvas.inner.backend_mut(), event::EnableBracketedPaste),
+            (true, false) => execute!(canvas.inner.backend_mut(), event::DisableBracketedPaste),
+            _ => Ok(()),
         }
     }
 

@@ -7,7 +7,7 @@ use super::{device, signals};
 
 #[derive(Clone, Copy)]
 pub(super) enum Change {
-    /// Raw mode and the alternate screen, perhaps with the mouse on and the cursor hidden.
+    /// Raw mode and the alternate screen, perhaps with the mouse and bracketed paste on and the cursor hidden.
     Screen = 1,
     HiddenInput = 2,
     /// Raw mode and bracketed paste.
@@ -69,6 +69,7 @@ pub(super) fn undo() -> Changes {
             device::write(SCROLL_ALL_ROWS);
         }
         device::write(MOUSE_OFF);
+        device::write(PASTE_OFF);
         device::write(LEAVE_SCREEN);
     }
     if changes.has(Change::LineEditor) {

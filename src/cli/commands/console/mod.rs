@@ -6,11 +6,11 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use planwalk_engine::ask::Entry;
 use planwalk_engine::{self as engine, Context, Inspector, PlanOptions};
 use planwalk_lang::addr::ModuleInstance;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
-use planwalk_lang::eval::{self, Scope};
-use planwalk_lang::syntax::{self, ExprKind};
+use planwalk_lang::eval::Scope;
 
 use crate::cli::flags::VariableFlags;
 use crate::cli::project::Project;
@@ -94,20 +94,12 @@ fn inspect(
     }
 }
 
-/// The text of an expression's value. `type(x)`, which only the console has, gives that of its type.
 fn answer(text: &str, scope: &dyn Scope) -> Result<String, Diagnostics> {
-    let expr = syntax::parse_expression("<console>", text)?;
-    let mut diagnostics = Diagnostics::new();
-    eval::check_references(&expr, &mut diagnostics);
-    let shown = match expr.kind() {
-        ExprKind::Call(call) if &*call.name == "type" && call.arguments.len() == 1 => {
-            eval::evaluate(&call.arguments[0], scope, &mut diagnostics)
-                .map(|value| render_type(value.ty()))
-        }
-        _ => eval::evaluate(&expr, scope, &mut diagnostics).map(|value| render(&value)),
-    };
-    match shown {
-        Ok(text) if !diagnostics.has_errors() => Ok(text),
-        _ => Err(diagnostics.sorted()),
-    }
+    let entry = Entry::parse("<console>", text)?;
+    let value = entry.evaluate(scope)?;
+    Ok(if entry.asks_for_type {
+        render_type(value.ty())
+    } else {
+        render(&value)
+    })
 }

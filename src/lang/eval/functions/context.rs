@@ -7,8 +7,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use super::CallError;
 use super::templates::TemplateCache;
+use super::{CallError, Guard};
 use crate::system::Environment;
 use crate::value::{Type, Value, json};
 
@@ -30,6 +30,7 @@ pub struct FunctionContext {
     pub plan_timestamp: Option<String>,
     pub results: Arc<ResultRecord>,
     pub templates: Arc<TemplateCache>,
+    pub guard: Option<Arc<Guard>>,
 }
 
 impl FunctionContext {
@@ -41,6 +42,7 @@ impl FunctionContext {
             plan_timestamp: None,
             results: Arc::default(),
             templates: Arc::default(),
+            guard: None,
         }
     }
 

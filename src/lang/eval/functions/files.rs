@@ -48,6 +48,10 @@ fn reads<'a>(args: &'a Arguments) -> &'a ReadLog {
 
 pub(super) fn open(args: &Arguments) -> CallResult<File> {
     let path = paths::resolve(args)?;
+    // Reading a pipe may never end, and reading the terminal would take the keys from the screen.
+    if args.function_context().guard.is_some() && path.metadata().is_ok_and(|it| !it.is_file()) {
+        return Err(args.invalid(0, "it is a directory or a special file", &args[0]));
+    }
     reads(args).note_file(&path, args.read_by());
     File::open(path).map_err(|error| unreadable(args, &error))
 }

@@ -12,6 +12,7 @@ mod files;
 mod format;
 mod function;
 mod glob;
+mod guard;
 mod gzip;
 mod lists;
 mod maps;
@@ -35,6 +36,7 @@ use rustc_hash::FxHashMap;
 
 pub use context::{FunctionContext, Phase, ResultRecord};
 pub use function::{CallError, Function, Host, Parameter};
+pub use guard::Guard;
 
 static FUNCTIONS: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
     let families = [

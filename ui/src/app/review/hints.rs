@@ -98,6 +98,9 @@ impl ReviewScreen {
             add(Action::NextMatch, "next match");
             add(Action::PreviousMatch, "previous match");
         }
+        if can_replan {
+            add(Action::Ask, "ask for a planned value");
+        }
         add(Action::LessContext, "show less of the diff");
         add(Action::MoreContext, "show more of the diff");
         if in_tree {

@@ -55,6 +55,7 @@ impl ReviewScreen {
             } else {
                 Pane::Why
             }),
+            Action::Ask => return self.open_prompt(),
             Action::Tree => self.next_order(),
             Action::LessContext => self.set_diff_detail(self.diff_detail.less()),
             Action::MoreContext => self.set_diff_detail(self.diff_detail.more()),

@@ -2,6 +2,7 @@
 
 mod approval;
 mod approval_sections;
+mod ask;
 mod change_tree;
 mod choice;
 mod detail;
@@ -23,6 +24,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use rustc_hash::FxHashSet;
 
+use self::ask::AskPrompt;
 use self::change_tree::{ChangeTree, IfGone};
 use self::detail::DetailPanes;
 use self::dialog::Dialog;
@@ -89,6 +91,7 @@ pub struct ReviewScreen {
 
     /// The changes that the cursor has jumped away from, for going back.
     jump_history: Vec<EntryId>,
+    ask: AskPrompt,
     dialog: Option<Dialog>,
     previews_requested: u64,
     /// Where each [`Pane`] was last drawn.
@@ -123,6 +126,7 @@ impl ReviewScreen {
             zoomed: false,
 
             jump_history: Vec::new(),
+            ask: AskPrompt::default(),
             dialog: None,
             previews_requested: 0,
             areas: Default::default(),
@@ -164,6 +168,7 @@ impl ReviewScreen {
         self.focus = old.focus;
         self.tab = old.tab;
         self.zoomed = old.zoomed;
+        self.ask = old.ask.for_next_plan();
         self.previews_requested = old.previews_requested;
         self.apply_filter();
     }
@@ -273,6 +278,9 @@ impl Screen for ReviewScreen {
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
+        if self.ask.is_open {
+            return self.draw_with_prompt(frame, area, context);
+        }
         self.draw_panes(frame, area, context);
         if let Some(mut dialog) = self.dialog.take() {
             self.draw_dialog(frame, area, &mut dialog, context);
@@ -283,6 +291,9 @@ impl Screen for ReviewScreen {
     fn input(&mut self, input: Input, context: &ScreenContext) -> Option<Request> {
         if input.action() != Some(Action::Reveal) && self.detail.reveal.take().is_some() {
             self.detail.invalidate();
+        }
+        if self.ask.is_open {
+            return self.ask.input(input);
         }
         if let Some(dialog) = self.dialog.take() {
             return self.dialog_input(dialog, input, context);
@@ -307,6 +318,7 @@ impl Screen for ReviewScreen {
 
     fn hints(&self) -> Vec<Hint> {
         match &self.dialog {
+            _ if self.ask.is_open => self.ask.hints(),
             Some(dialog) => dialog.hints(),
             None if self.filter.text.is_typing() => Filter::typing_hints(),
             None => self.pane_hints(),
@@ -318,6 +330,16 @@ impl Screen for ReviewScreen {
     }
 
     fn is_typing(&self) -> bool {
-        self.filter.text.is_typing() || self.dialog.as_ref().is_some_and(Dialog::is_typing)
+        self.ask.is_open
+            || self.filter.text.is_typing()
+            || self.dialog.as_ref().is_some_and(Dialog::is_typing)
+    }
+
+    fn takes_paste(&self) -> bool {
+        self.ask.is_open
+    }
+
+    fn paste(&mut self, text: &str) -> Result<(), &'static str> {
+        self.ask.paste(text)
     }
 }

@@ -144,6 +144,11 @@ impl Shell {
         screen: &mut dyn Screen,
         now: Instant,
     ) -> Option<Request> {
+        if let Event::Paste(text) = event
+            && screen.takes_paste()
+        {
+            self.notice = screen.paste(text).err().map(str::to_owned);
+        }
         let input = self.translate(event, screen)?;
         self.notice = None;
         match input.action() {
