@@ -310,6 +310,11 @@ impl<'a> RunLoop<'a> {
             variables: self.loaded.inputs.clone(),
             choices: self.selection.choices.clone(),
             check_index_shifts: self.job.plan_will_be_read(&self.gates),
+            move_search: if self.job.plan_will_be_read(&self.gates) {
+                engine::MoveSearch::Quick
+            } else {
+                engine::MoveSearch::Off
+            },
             reuse: self
                 .last_refresh
                 .as_ref()

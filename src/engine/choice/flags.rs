@@ -35,6 +35,7 @@ pub fn equivalent_flags(
             excludes: flags.excludes.clone(),
             choices: Choices::default(),
             check_index_shifts: false,
+            move_search: crate::MoveSearch::Off,
             ..options.clone()
         };
         let outcome = crate::plan(&context, state, &options);

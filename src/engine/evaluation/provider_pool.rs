@@ -65,6 +65,11 @@ impl<'a> ProviderPool<'a> {
         )
     }
 
+    /// The provider for a configuration that a walk has configured.
+    pub(crate) fn provider(&self, address: &ProviderConfig) -> Option<Arc<dyn Provider>> {
+        Some(self.configured.read().get(address)?.provider.clone())
+    }
+
     pub(crate) fn configuration(&self, address: &ProviderConfig) -> Option<Value> {
         self.configured
             .read()

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::{Edits, Fix, Planned};
 use crate::plan::Plan;
-use crate::{Context, Hooks, PlanOptions};
+use crate::{Context, Hooks, MoveSearch, PlanOptions};
 use planwalk_lang::config::{self, Config, InputValues, files};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::eval;
 use planwalk_lang::patch::Patch;
+use planwalk_lang::state::State;
 
 impl Planned<'_> {
     /// The fix that `edits` make, with its plan. The caller judges whether that is what was wanted.
@@ -23,13 +24,7 @@ impl Planned<'_> {
 
     /// Nothing is read again that the options' refresh cache holds.
     pub(super) fn plan_with(self, edits: &Edits) -> Result<Plan, Diagnostics> {
-        let context = Context {
-            config: patched_config(&self.context.config, &edits.patch)?,
-            hooks: Hooks::default(),
-            // The files of a trial are not those that the review depends on.
-            environment: self.context.environment.with_new_read_log(),
-            ..self.context.clone()
-        };
+        let config = patched_config(&self.context.config, &edits.patch)?;
         let mut state = self.state.clone();
         for edit in &edits.state {
             edit.apply(&mut state)?;
@@ -38,9 +33,26 @@ impl Planned<'_> {
             variables: patched_inputs(&self.options.variables, &edits.patch)?,
             replace: [&self.options.replace[..], &edits.replace].concat(),
             check_index_shifts: false,
+            move_search: MoveSearch::Off,
             ..self.options.clone()
         };
-        let outcome = crate::plan(&context, &state, &options);
+        self.plan_again(config, &state, &options)
+    }
+
+    pub(super) fn plan_again(
+        self,
+        config: Arc<Config>,
+        state: &State,
+        options: &PlanOptions,
+    ) -> Result<Plan, Diagnostics> {
+        let context = Context {
+            config,
+            hooks: Hooks::default(),
+            // The files of a trial are not those that the review depends on.
+            environment: self.context.environment.with_new_read_log(),
+            ..self.context.clone()
+        };
+        let outcome = crate::plan(&context, state, options);
         if context.control.is_stopping() {
             let stopped = Diagnostic::error("Planning was stopped").code(Code::Interrupted);
             return Err(stopped.into());

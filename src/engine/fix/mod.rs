@@ -18,6 +18,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::patch::{Editor, Patch};
 use planwalk_lang::state::{State, StateEdit};
 
+pub use crate::plan::Twins;
 use crate::plan::{Change, Plan, StateMove};
 use crate::{Context, Inspector, PlanOptions};
 
@@ -97,13 +98,6 @@ pub struct Fix {
     pub notes: Vec<String>,
     /// Objects that may have moved, and that only an operator can tell apart.
     pub twins: Vec<Twins>,
-}
-
-/// Each of `from` fits each of `to`, as far as the plan shows.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Twins {
-    pub from: Vec<ResourceInstance>,
-    pub to: Vec<ResourceInstance>,
 }
 
 /// Drafts a fix and plans it. It sends no events. An error says why the fix cannot be made.

@@ -2,6 +2,7 @@
 
 mod checks;
 mod dependencies;
+pub(crate) mod parts;
 mod previous;
 mod removed;
 mod routing;

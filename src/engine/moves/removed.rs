@@ -45,19 +45,26 @@ impl<'a> Removals<'a> {
         removals
     }
 
+    /// Whether some block is for this resource, or for a module around it.
+    pub(crate) fn names(&self, resource: &Resource) -> bool {
+        self.covering(resource).next().is_some()
+    }
+
     /// A resource is forgotten if the first block for its own address says so, or the first for
     /// any module around it.
     pub(crate) fn forgets(&self, resource: &Resource) -> bool {
         if self.of_resources.is_empty() && self.of_modules.is_empty() {
             return false;
         }
+        (self.covering(resource)).any(|same_address| !same_address[0].block.destroy)
+    }
+
+    fn covering(&self, resource: &Resource) -> impl Iterator<Item = &Vec<Removal<'a>>> {
         let resource = resource.config();
         let own = self.of_resources.get(&resource);
         let modules = std::iter::successors(Some(resource.module), ModulePath::parent);
         let around = modules.filter_map(|module| self.of_modules.get(&module));
-        own.into_iter()
-            .chain(around)
-            .any(|same_address| !same_address[0].block.destroy)
+        own.into_iter().chain(around)
     }
 
     /// The blocks for exactly this address, which is given from the root.

@@ -2,6 +2,7 @@
 
 mod causes;
 mod change;
+mod found_moves;
 mod left_out;
 mod model;
 mod notes;
@@ -12,6 +13,7 @@ pub use causes::{
     Cause, CauseKind, CauseOf, Causes, Explanation, Follows, Hop, HopKind, Location, Trace,
 };
 pub use change::{Action, Change, Import, OutputChange, Reason};
+pub use found_moves::{FoundMoves, Twins};
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan, StateMove};
 pub(crate) use notes::scope_arguments;

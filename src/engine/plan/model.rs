@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{
-    Action, Causes, Change, LeftOut, LeftOutReason, Notes, OutputChange, Shapes, StepGraph,
-    left_out,
+    Action, Causes, Change, FoundMoves, LeftOut, LeftOutReason, Notes, OutputChange, Shapes,
+    StepGraph, left_out,
 };
 use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
 use planwalk_lang::config::Snapshot;
@@ -51,6 +51,7 @@ pub struct Plan {
     /// Moves in the state, to be made in this order, that were planned and found to undo an index
     /// shift. It is empty if there are none, and absent if that is not known.
     pub index_shift_moves: Option<Vec<StateMove>>,
+    pub found_moves: FoundMoves,
     /// The order of the apply.
     pub steps: StepGraph,
     /// The stored state after moves, imports and refresh, with its lineage and serial.

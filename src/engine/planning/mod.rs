@@ -12,6 +12,7 @@ mod imports;
 mod index_shift;
 mod instance;
 mod kept;
+mod move_search;
 mod options;
 mod orphan;
 mod outputs;
@@ -28,12 +29,14 @@ mod triggers;
 mod undeclared_imports;
 mod walk;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 pub(super) use dependents::with_dependents;
 pub use given_answers::GivenAnswers;
 pub use import_command::import;
 pub(super) use kept::KeptScope;
+pub use move_search::MoveSearch;
 pub use options::{Choices, PlanOptions};
 pub(super) use outputs::store_output;
 pub use refresh_cache::RefreshCache;
@@ -173,18 +176,21 @@ fn try_plan(
             ordering::order_changes(&graph, &evaluation.module_instances, &mut plan, diagnostics)
         });
         plan.errored = result.is_err();
+        let trial = trial::Trial {
+            context,
+            graph: &graph,
+            pool: &pool,
+            options: &options,
+            held_back: &held_back,
+            reads: RefCell::new(refresh_cache.clone()),
+            plan: &plan,
+        };
+        let mut shifts = None;
         if options.check_index_shifts {
-            let trial = trial::Trial {
-                context,
-                graph: &graph,
-                pool: &pool,
-                options: &options,
-                held_back: &held_back,
-                reads: &refresh_cache,
-                plan: &plan,
-            };
-            plan.index_shift_moves = index_shift::find_moves(&plan, |it| trial.changes_after(it));
+            shifts = index_shift::find_moves(&plan, |it| trial.changes_after(it));
         }
+        plan.found_moves = move_search::find(&trial, &state, shifts.as_deref().unwrap_or_default());
+        plan.index_shift_moves = shifts;
         return Ok(FinishedPlan {
             plan,
             inspector: Inspector(Arc::new(evaluation)),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
-use super::GivenAnswers;
 use super::refresh_cache::RefreshCache;
+use super::{GivenAnswers, MoveSearch};
 use crate::generate::MinimalBlocks;
 use crate::plan::Mode;
 use planwalk_lang::addr::{ResourceInstance, Target};
@@ -29,6 +29,8 @@ pub struct PlanOptions {
     pub defer_new_reads: bool,
     /// Fills in `Plan::index_shift_moves`, which takes more walks if instances look shifted.
     pub check_index_shifts: bool,
+    /// Fills in `Plan::found_moves`, which takes more walks if a destroy looks like a create.
+    pub move_search: MoveSearch,
     /// Import targets without a block get `Change::generated_config`. Such a plan cannot be applied.
     pub generate_config: bool,
     /// With `generate_config`, collects the fewest arguments for each such target instead.

@@ -1,18 +1,24 @@
-//! Planning a state in which instances have been moved, without reading anything again.
+//! Planning a state in which instances have been moved. No object is read again, and nobody is
+//! told of the walk.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::held_back::HeldBack;
-use super::index_shift::Changes;
 use super::selection::Selection;
 use super::walk::Planning;
-use super::{PlanOptions, RefreshCache};
+use super::{MoveSearch, PlanOptions, RefreshCache};
 use crate::declarations::Declarations;
 use crate::evaluation::{Evaluation, ProviderPool};
 use crate::moves::Moves;
-use crate::plan::{Plan, StateMove};
+use crate::plan::{Change, Plan, StateMove};
 use crate::{Context, Hooks};
+use planwalk_lang::addr;
 use planwalk_lang::eval::functions::Phase;
+use planwalk_lang::state::{State, StateEdit};
+
+pub(super) type Changes = BTreeMap<addr::Object, Arc<Change>>;
 
 /// What the real plan was made with. Its providers are still running.
 pub(super) struct Trial<'a> {
@@ -21,12 +27,13 @@ pub(super) struct Trial<'a> {
     pub pool: &'a ProviderPool<'a>,
     pub options: &'a PlanOptions,
     pub held_back: &'a HeldBack,
-    pub reads: &'a Arc<RefreshCache>,
+    /// What the plan and the trials so far have read.
+    pub reads: RefCell<Arc<RefreshCache>>,
     pub plan: &'a Plan,
 }
 
 impl Trial<'_> {
-    /// The changes after `moves`, unless planning them fails. Nobody is told of this walk.
+    /// The changes after `moves` are made one after another, unless planning them fails.
     pub(super) fn changes_after(&self, moves: &[StateMove]) -> Option<Changes> {
         let mut state = (*self.plan.prior_state).clone();
         for StateMove { from, to } in moves {
@@ -34,14 +41,30 @@ impl Trial<'_> {
             let instance = state.remove_instance(from)?;
             state.set_instance(to, &provider, instance);
         }
+        let (changes, has_errors) = self.walk(state);
+        (!has_errors).then_some(changes)
+    }
+
+    /// The changes that could be planned, and whether there were errors.
+    pub(super) fn changes_after_all_at_once(&self, moves: &[StateMove]) -> (Changes, bool) {
+        let mut state = (*self.plan.prior_state).clone();
+        let moves = moves.iter().map(|it| (it.from.clone(), it.to.clone()));
+        match StateEdit::Move(moves.collect()).apply(&mut state) {
+            Ok(()) => self.walk(state),
+            Err(_) => (Changes::new(), true),
+        }
+    }
+
+    fn walk(&self, state: State) -> (Changes, bool) {
+        let may_read = matches!(self.options.move_search, MoveSearch::Thorough { .. });
         let context = Context {
             hooks: Hooks::default(),
             ..self.context.clone()
         };
         let options = PlanOptions {
             skip_refresh: true,
-            defer_new_reads: true,
-            reuse: Some(self.reads.clone()),
+            defer_new_reads: !may_read,
+            reuse: Some(self.reads.borrow().clone()),
             ..self.options.clone()
         };
         let variables = options.variables.clone();
@@ -60,9 +83,13 @@ impl Trial<'_> {
             &no_moves,
             selection,
         );
-        planning.run_graph().result.ok()?;
-        planning.walk.check_no_errors().ok()?;
+        let walked = planning.run_graph().result;
+        let has_errors = walked.and(planning.walk.check_no_errors()).is_err();
         let changes = planning.planned().filter_map(|it| it.change.clone());
-        Some(changes.map(|it| (it.address.clone(), it)).collect())
+        let changes = changes.map(|it| (it.address.clone(), it)).collect();
+        if may_read {
+            self.reads.replace(Arc::new(planning.into_refresh_cache()));
+        }
+        (changes, has_errors)
     }
 }

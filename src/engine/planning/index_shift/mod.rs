@@ -9,18 +9,15 @@ mod candidates;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use candidates::Candidate;
 
-use crate::plan::{Action, Change, Mode, Plan, StateMove};
-use planwalk_lang::addr;
+use super::trial::Changes;
+use crate::plan::{Action, Mode, Plan, StateMove};
 use planwalk_lang::value::Value;
 
 /// Each trial is one more walk, so the search for moves that hold together ends after this many.
 const MAX_TRIALS: usize = 4;
-
-pub(super) type Changes = BTreeMap<addr::Object, Arc<Change>>;
 
 /// The value for [`Plan::index_shift_moves`]. `replan` gives the changes after some moves, or
 /// `None` if they cannot be planned. It is called only if some instance looks shifted.

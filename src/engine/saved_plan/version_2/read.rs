@@ -76,6 +76,7 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         })?,
         checks: serde_json::from_str(&body.checks).map_err(|error| error.to_string())?,
         left_out,
+        found_moves: Default::default(),
         index_shift_moves: (body.index_shift_moves)
             .map(|moves| all(moves, |stored| reader.state_move(stored)))
             .transpose()?,

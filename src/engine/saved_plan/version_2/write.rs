@@ -69,6 +69,8 @@ impl Writer {
             checks,
             left_out,
             index_shift_moves,
+            // They hold only for the files as they were.
+            found_moves: _,
             steps,
             prior_state,
             modules,

@@ -1,0 +1,230 @@
+//! Saying a set of moves with the fewest `moved` blocks.
+//!
+//! The widest block comes first. Each later one names an object as the earlier ones have left it,
+//! which is the order in which Terraform follows them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use crate::fix::Planned;
+use crate::moves::parts::{self, Part};
+use crate::plan::{Action, FoundMoves, StateMove};
+use planwalk_lang::addr::{InstanceKey, ResourceInstance, Target};
+use planwalk_lang::config::Config;
+
+type Address = Vec<Part>;
+
+/// One `moved` block, as the root module would have it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Statement {
+    pub from: Address,
+    pub to: Address,
+}
+
+impl Statement {
+    pub(super) fn for_instance(pair: &StateMove) -> Self {
+        Self {
+            from: parts::of(&pair.from),
+            to: parts::of(&pair.to),
+        }
+    }
+
+    /// With a key on neither side, a block moves all instances and keeps their keys.
+    pub(super) fn keeps_keys(&self) -> bool {
+        let has_key = |address: &Address| matches!(address.last(), Some(Part::Key(key)) if *key != InstanceKey::None);
+        !has_key(&self.from) && !has_key(&self.to)
+    }
+
+    fn moves_one_object(&self) -> bool {
+        !self.keeps_keys() && parts::target(&self.from).resource().is_some()
+    }
+
+    fn destination(&self, address: &[Part]) -> Address {
+        [&self.to, &address[self.from.len()..]].concat()
+    }
+}
+
+/// Where a stored instance is to end up.
+enum Goal {
+    At(Address),
+    /// It may go there with its module, and need not.
+    Replaced(Address),
+    Anywhere,
+}
+
+struct Writer<'a> {
+    config: &'a Config,
+    /// Every instance, after the moves that the configuration already has.
+    stored: &'a BTreeSet<Address>,
+    /// The instances that the configuration has.
+    declared: FxHashSet<Address>,
+    /// By the addresses that the blocks so far have given them.
+    objects: BTreeMap<Address, Goal>,
+}
+
+/// The statements, and the pairs that none can express.
+pub(super) fn fewest(planned: Planned, found: &FoundMoves) -> (Vec<Statement>, Vec<StateMove>) {
+    let config = &planned.context.config;
+    let mut state = planned.state.clone();
+    crate::moves::apply(config, &mut state, &mut Default::default());
+    let stored: &BTreeSet<_> = &state.instances().map(|it| parts::of(&it.0)).collect();
+    let mut writer = Writer {
+        config,
+        stored,
+        declared: FxHashSet::default(),
+        objects: BTreeMap::new(),
+    };
+    for change in &planned.plan.changes {
+        let address = parts::of(&change.address.instance);
+        if !matches!(change.action, Action::Delete | Action::Forget) {
+            writer.declared.insert(address.clone());
+        }
+        if stored.contains(&address) && change.action != Action::Read {
+            // A `removed` block names its objects where they are now.
+            let goal = match change.action {
+                Action::Forget => Goal::At(address.clone()),
+                _ => Goal::Anywhere,
+            };
+            writer.objects.insert(address, goal);
+        }
+    }
+    for StateMove { from, to } in &found.replaced {
+        (writer.objects).insert(parts::of(from), Goal::Replaced(parts::of(to)));
+    }
+    for StateMove { from, to } in &found.pairs {
+        (writer.objects).insert(parts::of(from), Goal::At(parts::of(to)));
+    }
+    let mut statements = Vec::new();
+    // A statement can shorten addresses, so the lengths are gone through until nothing is written.
+    while let more = writer.widest_first()
+        && !more.is_empty()
+    {
+        statements.extend(more);
+    }
+    let stranded: FxHashSet<_> = writer.on_their_way().map(|(_, goal)| goal).collect();
+    let pairs = found.pairs.iter();
+    let impossible = pairs.filter(|pair| stranded.contains(&parts::of(&pair.to)));
+    (statements, impossible.cloned().collect())
+}
+
+impl Writer<'_> {
+    fn widest_first(&mut self) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        let mut length = 1;
+        while self
+            .on_their_way()
+            .any(|(address, _)| address.len() >= length)
+        {
+            for statement in self.candidates(length) {
+                if self.is_allowed(&statement) && self.is_worth_writing(&statement) {
+                    self.follow(&statement);
+                    statements.push(statement);
+                }
+            }
+            length += 1;
+        }
+        statements
+    }
+
+    fn on_their_way(&self) -> impl Iterator<Item = (&Address, &Address)> {
+        self.objects
+            .iter()
+            .filter_map(|(address, goal)| match goal {
+                Goal::At(goal) if goal != address => Some((address, goal)),
+                _ => None,
+            })
+    }
+
+    /// For each beginning of this length, the statement that brings most objects to their goals.
+    fn candidates(&self, length: usize) -> Vec<Statement> {
+        let mut counts: BTreeMap<&[Part], BTreeMap<&[Part], usize>> = BTreeMap::new();
+        for (address, goal) in self.on_their_way() {
+            if let Some(ending) = address.len().checked_sub(length)
+                && ending <= parts::shared_ending(address, goal)
+                && ending < goal.len()
+            {
+                let by_destination = counts.entry(&address[..length]).or_default();
+                *by_destination
+                    .entry(&goal[..goal.len() - ending])
+                    .or_default() += 1;
+            }
+        }
+        let mut statements = Vec::new();
+        for (from, by_destination) in counts {
+            let best = by_destination.into_iter().max_by_key(|(_, count)| *count);
+            statements.extend(best.map(|(to, _)| Statement {
+                from: from.to_vec(),
+                to: to.to_vec(),
+            }));
+        }
+        statements
+    }
+
+    /// Terraform refuses a move from what is still declared, and ignores one to a place in use.
+    fn is_allowed(&self, statement: &Statement) -> bool {
+        let Statement { from, to } = statement;
+        if statement.moves_one_object() {
+            return true;
+        }
+        let is_source_gone = if statement.keeps_keys() {
+            // The longer spelling would claim to move one instance, and would move them all.
+            !matches!(from.last(), Some(Part::Key(_))) && !is_declared(self.config, from)
+        } else {
+            !(self.objects_in(from)).any(|(address, _)| self.declared.contains(address))
+        };
+        let first_stored = self.stored.range(to.clone()..).next();
+        let is_taken = first_stored.is_some_and(|address| address.starts_with(to))
+            || self.objects_in(to).next().is_some();
+        is_source_gone && !is_taken
+    }
+
+    /// It must put no object in the place of another, and save a block if it moves more than it should.
+    fn is_worth_writing(&self, statement: &Statement) -> bool {
+        let (mut arrived, mut strays) = (0, 0);
+        for (address, goal) in self.objects_in(&statement.from) {
+            let destination = statement.destination(address);
+            match goal {
+                Goal::At(goal) if *goal == destination => arrived += 1,
+                Goal::At(goal) if goal == address => return false,
+                Goal::Replaced(goal) if *goal == destination => {}
+                _ if self.declared.contains(&destination) => return false,
+                // From there it could be named only together with all of its block.
+                Goal::At(_) if self.is_unnameable(&destination) => return false,
+                _ => strays += 1,
+            }
+        }
+        arrived > 1 || (arrived == 1 && strays == 0)
+    }
+
+    fn is_unnameable(&self, address: &[Part]) -> bool {
+        matches!(address, [block @ .., Part::Key(InstanceKey::None)] if is_declared(self.config, block))
+    }
+
+    fn follow(&mut self, statement: &Statement) {
+        let moving = self.objects_in(&statement.from);
+        for address in moving.map(|it| it.0.clone()).collect::<Vec<_>>() {
+            if let Some(goal) = self.objects.remove(&address) {
+                self.objects.insert(statement.destination(&address), goal);
+            }
+        }
+    }
+
+    fn objects_in<'a>(
+        &'a self,
+        beginning: &'a [Part],
+    ) -> impl Iterator<Item = (&'a Address, &'a Goal)> {
+        let objects = self.objects.range(beginning.to_vec()..);
+        objects.take_while(move |(address, _)| address.starts_with(beginning))
+    }
+}
+
+/// Whether the configuration has the block or module call that an address ends in.
+pub(super) fn is_declared(config: &Config, address: &[Part]) -> bool {
+    match parts::target(address) {
+        Target::Module(module) => config.module(&module.path()).is_some(),
+        Target::Resource(resource) | Target::Instance(ResourceInstance { resource, .. }) => {
+            config.resource(&resource.config()).is_some()
+        }
+    }
+}

@@ -1,0 +1,376 @@
+use crate::fix::{self, Fix, Planned, Request};
+use crate::plan::{Action, StateMove};
+use crate::test_support::{TestProject, actions};
+use crate::{MoveSearch, PlanOptions};
+use planwalk_lang::patch::DiffLine;
+use planwalk_lang::state::StateEdit;
+
+/// `NAME { … }` stands for a `terraform_data` block, and `;` for a line break.
+fn code(short: &[&str]) -> String {
+    let mut text = String::new();
+    for block in short {
+        let (name, body) = block.split_once(" {").unwrap();
+        let header = match name.split(' ').next() {
+            Some("module" | "variable" | "locals" | "moved" | "removed") => name.to_owned(),
+            _ => format!("resource \"terraform_data\" \"{name}\""),
+        };
+        let body = body.strip_suffix('}').unwrap().replace(';', "\n");
+        text += &format!("{header} {{\n{body}\n}}\n");
+    }
+    text.replace('@', "terraform_data.")
+}
+
+/// Each version is the root's blocks, and those of the module in `./m`.
+fn refactored(before: [&[&str]; 2], after: [&[&str]; 2]) -> TestProject {
+    let [main, module] = before.map(code);
+    let mut project = TestProject::with_files(&[("main.tf", &main), ("m/main.tf", &module)]);
+    project.apply();
+    let [main, module] = after.map(code);
+    project.edit_files(&[("main.tf", &main), ("m/main.tf", &module)]);
+    project
+}
+
+fn propose(project: &TestProject, request: Request) -> Fix {
+    let options = PlanOptions::default();
+    let outcome = project.try_plan(&options);
+    assert!(!outcome.diagnostics.has_errors(), "{}", outcome.diagnostics);
+    let planned = Planned {
+        context: &project.context,
+        state: &project.state,
+        options: &options,
+        plan: outcome.plan.as_ref().unwrap(),
+        inspector: outcome.inspector.as_ref().unwrap(),
+    };
+    fix::propose(planned, &request).unwrap_or_else(|errors| panic!("{errors}"))
+}
+
+fn short(address: impl ToString) -> String {
+    address.to_string().replace("terraform_data.", "")
+}
+
+/// `FROM > TO` for each block, after its file if that is not the root's, and then the twins.
+fn summary(fix: &Fix) -> Vec<String> {
+    let mut lines = Vec::new();
+    for file in fix.edits.patch.diff() {
+        let place = file.path.to_str().unwrap().replace("moved.tf", "");
+        for line in file.hunks.iter().flat_map(|hunk| &hunk.lines) {
+            let DiffLine::Added(line) = line else {
+                panic!("a line was removed");
+            };
+            if let Some(from) = line.trim().strip_prefix("from = ") {
+                lines.push(format!("{place}{}", short(from)));
+            } else if let Some(to) = line.trim().strip_prefix("to   = ") {
+                *lines.last_mut().unwrap() += &format!(" > {}", short(to));
+            }
+        }
+    }
+    for twins in &fix.twins {
+        let list = |side: &[_]| side.iter().map(short).collect::<Vec<_>>().join(" ");
+        lines.push(format!("{} ? {}", list(&twins.from), list(&twins.to)));
+    }
+    lines
+}
+
+#[track_caller]
+fn check_with_module(before: [&[&str]; 2], after: [&[&str]; 2], expected: &[&str]) -> Fix {
+    let fix = propose(
+        &refactored(before, after),
+        Request::Moves { chosen: vec![] },
+    );
+    assert_eq!(summary(&fix), expected);
+    fix
+}
+
+#[track_caller]
+fn check(before: &[&str], after: &[&str], expected: &[&str]) -> Fix {
+    check_with_module([before, &[]], [after, &[]], expected)
+}
+
+#[test]
+fn a_rename_is_found_among_real_changes() {
+    let fix = check(
+        &["a { input = 1 }", "gone { input = \"gone\" }"],
+        &["b { input = 1 }", "new { input = \"new\" }"],
+        &["a > b"],
+    );
+    let expected = [
+        ("terraform_data.gone".to_owned(), Action::Delete),
+        ("terraform_data.new".to_owned(), Action::Create),
+    ];
+    assert_eq!(actions(&fix.plan.unwrap()), expected);
+}
+
+#[test]
+fn one_move_makes_the_next_known() {
+    check(
+        &[
+            "a { input = 1 }",
+            "b { input = @a.id }",
+            "c { triggers_replace = @b.id }",
+        ],
+        &[
+            "z { input = 1 }",
+            "y { input = @z.id }",
+            "x { triggers_replace = @y.id }",
+        ],
+        &["a > z", "b > y", "c > x"],
+    );
+}
+
+#[test]
+fn an_edited_object_moves_only_if_something_identifies_it() {
+    let edited = |old: &str, new: &str, expected: &[&str]| {
+        check(
+            &[&format!("a {{ {old} }}")],
+            &[&format!("b {{ {new} }}")],
+            expected,
+        );
+    };
+    let (db, other) = ("triggers_replace = \"db\"", "triggers_replace = \"other\"");
+    edited(
+        &format!("{db}; input = 1"),
+        &format!("{db}; input = 2"),
+        &["a > b"],
+    );
+    edited(
+        &format!("{db}; input = 1"),
+        &format!("{other}; input = 1"),
+        &[],
+    );
+    edited(
+        "input = {name = \"x\", size = 1}",
+        "input = {name = \"x\", size = 2}",
+        &["a > b"],
+    );
+    edited(
+        "input = {zone = \"x\", size = 1}",
+        "input = {zone = \"x\", size = 2}",
+        &["a ? b"],
+    );
+    edited("input = \"x\"", "input = \"y\"", &[]);
+    edited(
+        "input = \"x\"",
+        "input = \"y\"; lifecycle { ignore_changes = all }",
+        &[],
+    );
+    edited("input = \"x\"", "", &[]);
+}
+
+#[test]
+fn keys_are_matched_by_value_and_a_renamed_block_keeps_its_own() {
+    let counted = "a { count = 2; input = [\"y\", \"x\"][count.index] }";
+    let keyed = "a { for_each = toset([\"x\", \"y\"]); input = each.key }";
+    check(
+        &[counted],
+        &[keyed],
+        &["a[0] > a[\"y\"]", "a[1] > a[\"x\"]"],
+    );
+    check(
+        &[keyed],
+        &[counted],
+        &["a[\"x\"] > a[1]", "a[\"y\"] > a[0]"],
+    );
+    check(&["a { count = 3 }"], &["b { count = 3 }"], &["a > b"]);
+    check(&["a { input = \"x\" }"], &[keyed], &["a > a[\"x\"]"]);
+}
+
+#[test]
+fn twins_are_asked_about_and_an_answer_settles_their_dependents() {
+    let before = ["a {}", "b {}", "uses_b { triggers_replace = @b.id }"];
+    let after = ["c {}", "d {}", "uses_c { triggers_replace = @c.id }"];
+    check(&before, &after, &["a b ? c d"]);
+    let [from, to] = ["b", "c"].map(|it| format!("terraform_data.{it}").parse().unwrap());
+    let chosen = vec![StateMove { from, to }];
+    let fix = propose(
+        &refactored([&before, &[]], [&after, &[]]),
+        Request::Moves { chosen },
+    );
+    assert_eq!(summary(&fix), ["a > d", "b > c", "uses_b > uses_c"]);
+}
+
+#[test]
+fn twins_are_told_apart_by_what_uses_them() {
+    let user = |repeat: &str, name: &str, key: &str| {
+        format!("user {{ {repeat}; input = {{name = {name}, key = @key[{key}].id}} }}")
+    };
+    let each = "for_each = toset([\"ann\", \"bob\"])";
+    check(
+        &[
+            "key { count = 2 }",
+            &user(
+                "count = 2",
+                "[\"bob\", \"ann\"][count.index]",
+                "count.index",
+            ),
+        ],
+        &[
+            &format!("key {{ {each} }}"),
+            &user(each, "each.key", "each.key"),
+        ],
+        &[
+            "key[0] > key[\"bob\"]",
+            "key[1] > key[\"ann\"]",
+            "user[0] > user[\"bob\"]",
+            "user[1] > user[\"ann\"]",
+        ],
+    );
+}
+
+const TENANT: &[&str] = &[
+    "variable \"name\" {}",
+    "user { triggers_replace = var.name }",
+    "password {}",
+    "salt { count = 2 }",
+];
+
+fn call(name: &str, arguments: &str) -> String {
+    format!("module \"{name}\" {{ source = \"./m\"; {arguments} }}")
+}
+
+#[test]
+fn a_whole_module_takes_one_block() {
+    let ann = "name = \"ann\"";
+    let (old, new) = (call("old", ann), call("new", ann));
+    check_with_module(
+        [&[&old], TENANT],
+        [&[&new], TENANT],
+        &["module.old > module.new"],
+    );
+    let keyed = call("old", "for_each = toset([\"ann\"]); name = each.key");
+    let expected = ["module.old > module.old[\"ann\"]"];
+    check_with_module([&[&old], TENANT], [&[&keyed], TENANT], &expected);
+}
+
+#[test]
+fn a_new_tenant_does_not_get_the_password_of_one_that_leaves() {
+    let (old, new) = (
+        call("t", "for_each = toset([\"ann\"]); name = each.key"),
+        "bob",
+    );
+    let fix = propose(
+        &refactored([&[&old], TENANT], [&[&old.replace("ann", new)], TENANT]),
+        Request::Moves { chosen: vec![] },
+    );
+    assert!(fix.edits.is_empty());
+    let keyed = |key: &str| format!("password {{ for_each = toset([\"{key}\"]) }}");
+    let expected = ["password[\"ann\"] ? password[\"bob\"]"];
+    check(&[&keyed("ann")], &[&keyed("bob")], &expected);
+}
+
+#[test]
+fn a_rename_inside_a_module_is_written_there_once() {
+    let root = call("t", "count = 3; name = count.index");
+    let renamed: Vec<_> = TENANT
+        .iter()
+        .map(|it| it.replace("user", "account"))
+        .collect();
+    let renamed: Vec<_> = renamed.iter().map(String::as_str).collect();
+    check_with_module(
+        [&[&root], TENANT],
+        [&[&root], &renamed],
+        &["m/user > account"],
+    );
+}
+
+#[test]
+fn what_is_replaced_in_a_renamed_module_goes_with_it() {
+    let module = |version: u32| {
+        [
+            "a { input = \"a\" }".to_owned(),
+            "b { input = \"b\" }".to_owned(),
+            format!("c {{ triggers_replace = {version} }}"),
+        ]
+    };
+    let (before, after) = (module(1), module(2));
+    let fix = check_with_module(
+        [&[&call("old", "")], &before.each_ref().map(String::as_str)],
+        [&[&call("new", "")], &after.each_ref().map(String::as_str)],
+        &["module.old > module.new"],
+    );
+    assert!(fix.notes[0].contains("module.new.terraform_data.c moves with"));
+}
+
+#[test]
+fn what_a_removed_block_names_stays_removed() {
+    check(
+        &["a { input = 1 }"],
+        &["b { input = 1 }", "removed { from = @a }"],
+        &[],
+    );
+}
+
+#[track_caller]
+fn check_in_state(before: [&[&str]; 2], after: [&[&str]; 2], expected: &[&str], destroys: usize) {
+    let fix = propose(&refactored(before, after), Request::StateMoves);
+    let [StateEdit::Move(moves)] = &fix.edits.state[..] else {
+        panic!("{:?}", fix.edits.state);
+    };
+    let moves = moves
+        .iter()
+        .map(|(from, to)| short(format!("{from} > {to}")));
+    assert_eq!(moves.collect::<Vec<_>>(), expected);
+    assert_eq!(
+        crate::test_support::destroy_count(&fix.plan.unwrap()),
+        destroys
+    );
+}
+
+#[test]
+fn swaps_and_shifts_are_made_in_the_state() {
+    let list = |names: &str| {
+        format!("a {{ count = length({names}); triggers_replace = {names}[count.index] }}")
+    };
+    let uses = "b { count = length(@a); triggers_replace = @a[count.index].id }";
+    check_in_state(
+        [&[&list("[1, 2]"), uses], &[]],
+        [&[&list("[2, 1]"), uses], &[]],
+        &["a[0] > a[1]", "a[1] > a[0]", "b[0] > b[1]", "b[1] > b[0]"],
+        0,
+    );
+    check_in_state(
+        [&[&list("[1, 2, 3]")], &[]],
+        [&[&list("[1, 3]")], &[]],
+        &["a[1] > a[3]", "a[2] > a[1]"],
+        1,
+    );
+}
+
+#[test]
+fn a_shift_among_module_instances_takes_all_that_they_hold() {
+    let calls = |names: &str| {
+        call(
+            "t",
+            &format!("count = length({names}); name = {names}[count.index]"),
+        )
+    };
+    check_in_state(
+        [&[&calls("[1, 2]")], &TENANT[..3]],
+        [&[&calls("[2]")], &TENANT[..3]],
+        &[
+            "module.t[0].password > module.t[1].password",
+            "module.t[0].user > module.t[1].user",
+            "module.t[1].password > module.t[0].password",
+            "module.t[1].user > module.t[0].user",
+        ],
+        2,
+    );
+}
+
+#[test]
+fn a_plan_finds_thousands_of_moves_by_itself() {
+    let project = refactored(
+        [&["a { count = 2000; input = \"n${count.index}\" }"], &[]],
+        [
+            &[
+                "a { for_each = toset(concat([for i in range(1000) : \"n${i}\"], [for i in range(1000, 2000) : \"n${i}\"])); input = each.key }",
+            ],
+            &[],
+        ],
+    );
+    let plan = project.plan_with(&PlanOptions {
+        move_search: MoveSearch::Quick,
+        ..PlanOptions::default()
+    });
+    assert_eq!(plan.found_moves.pairs.len(), 2000);
+    assert!(plan.found_moves.twins.is_empty());
+}

@@ -1,0 +1,231 @@
+//! What pairs say of each other through their addresses. If `module.a.x` became `module.b.x`, then
+//! `module.a.y` may be `module.b.y`. If that one is plainly another object, the first is in doubt.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::facts::{Side, Sides};
+use super::judging::Judge;
+use super::{Basis, Pair};
+use crate::moves::parts::{self, Part};
+use planwalk_lang::addr::InstanceKey;
+
+/// One part or row of parts that takes the place of another.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Rename {
+    Beginning(Vec<Part>, Vec<Part>),
+    /// A `for_each` key, wherever it stands. Blocks that run over the same names share their fate.
+    Key(Part, Part),
+}
+
+impl Rename {
+    fn of_beginning(pair: &Pair) -> Self {
+        let (mut from, mut to) = (parts::of(pair.from.address()), parts::of(pair.to.address()));
+        let ending = parts::shared_ending(&from, &to);
+        from.truncate(from.len() - ending);
+        to.truncate(to.len() - ending);
+        Self::Beginning(from, to)
+    }
+
+    fn of_key_or_beginning(pair: &Pair) -> Self {
+        let rename = Self::of_beginning(pair);
+        let is_text = |part: &Part| matches!(part, Part::Key(InstanceKey::Str(_)));
+        if let Self::Beginning(from, to) = &rename
+            && let (Some((old, around)), Some((new, new_around))) =
+                (from.split_last(), to.split_last())
+            && around == new_around
+            && is_text(old)
+            && is_text(new)
+        {
+            return Self::Key(old.clone(), new.clone());
+        }
+        rename
+    }
+}
+
+/// How much speaks for a rename, and against it.
+#[derive(Default)]
+struct Evidence {
+    has_named_pair: bool,
+    distinct_pairs: usize,
+    /// Objects that it would pair, and whose values differ.
+    conflicts: usize,
+}
+
+impl Evidence {
+    fn is_strong(&self) -> bool {
+        self.has_named_pair || self.distinct_pairs > self.conflicts
+    }
+}
+
+fn weigh<'a>(
+    renames: impl Iterator<Item = (Rename, &'a Pair)>,
+    implied: &[(Rename, Pair)],
+    judge: &Judge,
+) -> FxHashMap<Rename, Evidence> {
+    let mut all: FxHashMap<_, Evidence> = FxHashMap::default();
+    for (rename, pair) in renames {
+        let evidence = all.entry(rename).or_default();
+        evidence.has_named_pair |= pair.basis == Basis::Operator || judge.is_named(pair);
+        evidence.distinct_pairs += usize::from(judge.is_distinct(pair));
+    }
+    for (rename, pair) in implied {
+        if let Some(evidence) = all.get_mut(rename) {
+            evidence.conflicts += usize::from(!pair.fits());
+        }
+    }
+    all
+}
+
+/// The pairs that `renames` make of `rest`. What has been renamed in two ways implies nothing.
+fn implied<'a>(renames: impl Iterator<Item = &'a Rename>, rest: &Sides) -> Vec<(Rename, Pair)> {
+    let (mut of_beginnings, mut of_keys) = (FxHashMap::default(), FxHashMap::default());
+    for rename in renames {
+        let sole = match rename {
+            Rename::Beginning(from, _) => of_beginnings.entry(&from[..]).or_insert(Some(rename)),
+            Rename::Key(from, _) => of_keys.entry(from).or_insert(Some(rename)),
+        };
+        sole.take_if(|earlier| *earlier != rename);
+    }
+    let new = rest
+        .new
+        .iter()
+        .map(|side| (parts::of(side.address()), side));
+    let new: FxHashMap<_, _> = new.collect();
+    let mut pairs = Vec::new();
+    for from in &rest.old {
+        let old = parts::of(from.address());
+        // The narrowest rename comes first.
+        for at in (0..old.len()).rev() {
+            let renames = [of_keys.get(&old[at]), of_beginnings.get(&old[..at])];
+            for rename in renames.into_iter().flatten().flatten() {
+                let address = match rename {
+                    Rename::Beginning(_, to) => [to, &old[at..]].concat(),
+                    Rename::Key(_, to) => {
+                        [&old[..at], std::slice::from_ref(to), &old[at + 1..]].concat()
+                    }
+                };
+                if let Some(to) = new.get(&address).filter(|to| to.kind == from.kind) {
+                    pairs.push(((*rename).clone(), Pair::new(from, to, Basis::Values)));
+                }
+            }
+        }
+    }
+    pairs
+}
+
+/// Pairs of `rest` that follow from the accepted and the suggested ones. No side is in two of them.
+pub(super) fn by_address(
+    accepted: &[Pair],
+    suggested: &[Pair],
+    rest: &Sides,
+    judge: &Judge,
+) -> Vec<Pair> {
+    if rest.old.is_empty() || rest.new.is_empty() {
+        return Vec::new();
+    }
+    let mut examples = BTreeMap::new();
+    for pair in accepted.iter().chain(suggested) {
+        examples.entry(Rename::of_beginning(pair)).or_insert(pair);
+    }
+    let implied = implied(examples.keys(), rest);
+    let renames = accepted.iter().map(|it| (Rename::of_beginning(it), it));
+    let evidence = weigh(renames, &implied, judge);
+    let mut pairs = Vec::new();
+    for (rename, mut pair) in implied {
+        // An index says nothing of an object, and a name that the root had says little.
+        let names_its_objects = matches!(&rename, Rename::Beginning(from, to)
+            if !from.is_empty() && !to.is_empty());
+        if names_its_objects
+            && evidence.get(&rename).is_some_and(Evidence::is_strong)
+            && !may_have_shifted(&pair)
+        {
+            pair.basis = Basis::ConfirmedRename;
+        } else if pair.fits() {
+            pair.basis = Basis::Rename(examples[&rename].to.address().clone());
+        } else {
+            continue;
+        }
+        pairs.push(pair);
+    }
+    pairs.extend(by_dependents(accepted.iter().chain(suggested), rest));
+    let mut taken = FxHashSet::default();
+    pairs.retain(|pair| {
+        let (from, to) = pair.ends();
+        !taken.contains(&to) && taken.insert(from) && taken.insert(to)
+    });
+    pairs
+}
+
+/// An element of a list that has another name is another element, whatever its index.
+fn may_have_shifted(pair: &Pair) -> bool {
+    matches!(pair.from.address().key, InstanceKey::Int(1..))
+        && pair.changed_names().next().is_some()
+}
+
+/// Twins such as passwords are told apart by what uses them: if `user[0]` became `user["ann"]`,
+/// the password that it depends on is tried with the same keys.
+fn by_dependents<'a>(known: impl Iterator<Item = &'a Pair>, rest: &Sides) -> Vec<Pair> {
+    let mut old: FxHashMap<_, Vec<&Rc<Side>>> = FxHashMap::default();
+    for side in &rest.old {
+        let address = side.address();
+        let place = (address.module(), &address.key, side.kind);
+        old.entry(place).or_default().push(side);
+    }
+    let new = super::facts::by_address(&rest.new);
+    let mut pairs = Vec::new();
+    for dependent in known {
+        let (from, to) = (dependent.from.address(), dependent.to.address());
+        if from.key == to.key {
+            continue;
+        }
+        let needs = dependent.to.change.dependencies.iter();
+        for need in needs.filter(|need| need.module == to.module().path()) {
+            let address = need.local.in_instance(to.module()).instance(to.key.clone());
+            let Some(new) = new.get(&address) else {
+                continue;
+            };
+            let sides = old.get(&(from.module(), &from.key, new.kind));
+            let sides = sides.map_or(&[][..], Vec::as_slice);
+            let same_block = sides
+                .iter()
+                .find(|it| it.address().resource.local == need.local);
+            if let Some(old) = same_block.or(sides.first().filter(|_| sides.len() == 1)) {
+                pairs.push(Pair::new(old, new, Basis::Dependent(to.clone())));
+            }
+        }
+    }
+    pairs.retain(Pair::fits);
+    pairs
+}
+
+/// The accepted pairs that are in doubt, and the others. When one tenant leaves and another comes,
+/// their passwords look alike, and only what stands beside them shows that they are not one.
+pub(super) fn split_contradicted(
+    accepted: &[Pair],
+    rest: &Sides,
+    judge: &Judge,
+) -> (Vec<Pair>, Vec<Pair>) {
+    let renames: Vec<_> = accepted.iter().map(Rename::of_key_or_beginning).collect();
+    let implied = implied(renames.iter(), rest);
+    let evidence = weigh(renames.iter().cloned().zip(accepted), &implied, judge);
+    let (mut contradicted, mut others) = (Vec::new(), Vec::new());
+    for (rename, pair) in renames.iter().zip(accepted) {
+        let evidence = &evidence[rename];
+        // A key is a name, so another key needs something to show that the object is the same.
+        let is_in_doubt = match rename {
+            Rename::Key(..) => true,
+            Rename::Beginning(from, to) => {
+                evidence.conflicts > 0 && !from.is_empty() && !to.is_empty()
+            }
+        };
+        if is_in_doubt && !evidence.is_strong() {
+            contradicted.push(pair.clone());
+        } else {
+            others.push(pair.clone());
+        }
+    }
+    (contradicted, others)
+}
