@@ -24,8 +24,10 @@ pub(crate) enum Command {
     /// Write an import block for an object that exists, in place of creating it
     #[command(alias = "import")]
     Adopt(Adopt),
+    /// Write a resource block for each import block that has none
+    Config(Flags),
     /// Write a removed block, so that an object is left standing and not destroyed
-    Forget(One),
+    Forget(Forget),
     /// Set prevent_destroy on an object's block
     Protect(One),
     /// Keep an object that the plan replaces only because it is tainted
@@ -65,8 +67,16 @@ pub(crate) struct Drift {
 pub(crate) struct Adopt {
     /// The resource instance
     address: String,
-    /// The object's id, as its provider spells it
-    id: String,
+    /// The object's id, as its provider spells it. Without one, it is looked for by its name
+    id: Option<String>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Forget {
+    /// The module, resource or instance
+    address: String,
     #[command(flatten)]
     flags: Flags,
 }
@@ -81,7 +91,7 @@ pub(crate) struct One {
 
 pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> CommandResult {
     let fix = |flags, request: &dyn Fn(&Plan) -> Result<Option<Request>, Diagnostic>| {
-        run_with(terminal, project, flags, request)
+        run_with(terminal, project, flags, |command| command.run(request))
     };
     match command {
         Command::Moves(flags) => fix(flags, &|_| Ok(Some(Request::Moves { chosen: Vec::new() }))),
@@ -100,14 +110,14 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
         }
         Command::Adopt(Adopt { address, id, flags }) => {
             let instance = parse_resource_instance(&address)?;
+            let id = id.unwrap_or_default();
             let request = Request::Adopt { instance, id };
             fix(flags, &|_| Ok(Some(request.clone())))
         }
-        Command::Forget(One { address, flags }) => {
-            let named = parse_resource_instance(&address)?;
-            fix(flags, &|plan| {
-                Ok(Some(Request::Forget(instance_of_block(plan, &named))))
-            })
+        Command::Config(flags) => run_with(terminal, project, flags, |it| it.run_config()),
+        Command::Forget(Forget { address, flags }) => {
+            let request = Request::ForgetAll(parse_target(&address)?);
+            fix(flags, &|_| Ok(Some(request.clone())))
         }
         Command::Protect(One { address, flags }) => {
             let named = parse_resource_instance(&address)?;
@@ -126,7 +136,7 @@ fn run_with(
     terminal: &Terminal,
     project: &Project,
     flags: Flags,
-    request: &dyn Fn(&Plan) -> Result<Option<Request>, Diagnostic>,
+    run: impl FnOnce(FixCommand) -> CommandResult,
 ) -> CommandResult {
     let goal = Goal::Plan {
         detailed_exitcode: true,
@@ -160,7 +170,7 @@ fn run_with(
             loaded,
             writes: flags.write,
         };
-        command.run(request)
+        run(command)
     })
 }
 

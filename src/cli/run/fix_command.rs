@@ -30,6 +30,32 @@ impl FixCommand<'_> {
         self,
         request: impl FnOnce(&Plan) -> Result<Option<Request>, Diagnostic>,
     ) -> CommandResult {
+        self.show_and_write(|lock| self.propose(lock, request))
+    }
+
+    /// `fix config`, for which there is no plan to start from.
+    pub(crate) fn run_config(self) -> CommandResult {
+        let Self { operation, job, .. } = self;
+        self.show_and_write(|lock| {
+            let options = PlanOptions {
+                variables: self.loaded.inputs.clone(),
+                ..self.options.clone()
+            };
+            let context = operation.engine_context(&job.flags.engine, &self.loaded, lock);
+            let origin = self.loaded.origin(&lock.session);
+            let state = lock.session.state();
+            let proposal =
+                fix_preview::propose_config(&context, &state, &options, origin, &self.gates);
+            signals::wait_if_exiting();
+            check_not_stopped(&context)?;
+            Ok(proposal?)
+        })
+    }
+
+    fn show_and_write(
+        &self,
+        propose: impl FnOnce(&StateLock) -> Result<Proposal, Failure>,
+    ) -> CommandResult {
         let operation = self.operation;
         self.loaded.require_files()?;
         operation.stop_on_signals()?;
@@ -39,7 +65,7 @@ impl FixCommand<'_> {
             Access::Plan
         };
         let lock = operation.lock_state(&self.job.flags.engine.state, access, &self.loaded)?;
-        let proposal = self.propose(&lock, request)?;
+        let proposal = propose(&lock)?;
         _ = operation.outputs.call(|outputs| outputs.flush()).recv();
         let colour = operation.terminal.stdout_colour();
         term::print(render::fix::text(&proposal.preview, colour));

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use planwalk_engine::fix::{self, Edits, Planned, Request};
-use planwalk_engine::plan::{Notes, Plan};
-use planwalk_lang::config;
+use planwalk_engine::plan::{Notes, Origin, Plan};
+use planwalk_engine::{Context, PlanOptions};
+use planwalk_lang::config::{self, Config};
 use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state::State;
 use planwalk_ui::review::{FixPreview, Review};
 
 use super::Gates;
@@ -38,7 +40,30 @@ pub(super) fn propose(
         fixed = Some(judged_review(&plan, planned, gates)?);
     }
     Ok(Proposal {
-        preview: report::plan::fix_preview(request, &fix, current, fixed.as_ref()),
+        preview: report::plan::fix_preview(Some(request), &fix, current, fixed.as_ref()),
+        edits: fix.edits,
+    })
+}
+
+/// Configuration for the imports that have none. Planning fails without it, so its plan is held
+/// against an empty one.
+pub(super) fn propose_config(
+    context: &Context,
+    state: &State,
+    options: &PlanOptions,
+    origin: Origin,
+    gates: &Gates,
+) -> Result<Proposal, Diagnostics> {
+    let mut fix = fix::propose_config(context, state, options)?;
+    let Some(mut plan) = fix.plan.take() else {
+        return Ok(Proposal::default());
+    };
+    plan.origin = origin;
+    plan.notes.holding_data = holding_data(&plan, gates);
+    let fixed = review_with_gates(&plan, &context.config, state, gates)?;
+    let nothing = report::plan::review_for_screen(&Plan::default(), &context.config);
+    Ok(Proposal {
+        preview: report::plan::fix_preview(None, &fix, &nothing, Some(&fixed)),
         edits: fix.edits,
     })
 }
@@ -49,12 +74,22 @@ pub(super) fn judged_review(
     planned: Planned,
     gates: &Gates,
 ) -> Result<Review, Diagnostics> {
-    let mut config = planned.context.config.clone();
+    review_with_gates(plan, &planned.context.config, planned.state, gates)
+}
+
+/// `loaded` is the configuration before any fix.
+fn review_with_gates(
+    plan: &Plan,
+    loaded: &Arc<Config>,
+    state: &State,
+    gates: &Gates,
+) -> Result<Review, Diagnostics> {
+    let mut config = loaded.clone();
     if plan.sources != config.snapshot {
         config = Arc::new(config::load_snapshot(&plan.sources)?);
     }
     let mut review = report::plan::review_for_screen(plan, &config);
-    let breaches = gates.judge(plan, &config, planned.state, Some(&review));
+    let breaches = gates.judge(plan, &config, state, Some(&review));
     let denials: Vec<_> = breaches.into_iter().map(Breach::into_denial).collect();
     review.deny(&denials);
     Ok(review)

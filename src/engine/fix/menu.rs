@@ -25,6 +25,7 @@ pub fn menu(planned: Planned, selected: &[usize]) -> Menu {
     if let [only] = selected[..] {
         menu.for_selection.extend(for_instance(only));
     }
+    menu.for_selection.extend(forget::requests(plan, &selected));
     if let Some(first) = selected.first() {
         let resource = &first.address.instance.resource;
         if (selected.iter()).all(|change| change.address.instance.resource == *resource) {
@@ -99,9 +100,6 @@ fn for_instance(change: &Change) -> Vec<Request> {
 fn for_block(planned: Planned, change: &Change) -> Vec<Request> {
     let instance = || change.address.instance.clone();
     let mut requests = Vec::new();
-    if forget::can_forget(change) {
-        requests.push(Request::Forget(instance()));
-    }
     if protect::can_protect(planned, change) {
         requests.push(Request::Protect(instance()));
     }

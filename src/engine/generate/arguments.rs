@@ -7,10 +7,11 @@
 use std::collections::BTreeMap;
 
 use super::judge::{Fit, Judge};
+use super::write::json_document;
 use super::{Level, can_be_set};
 use planwalk_lang::addr::Name;
 use planwalk_lang::schema::Block;
-use planwalk_lang::value::{Kind, Value};
+use planwalk_lang::value::{Kind, Value, json};
 
 pub(crate) struct Arguments {
     /// Unmarked. It has the value of a secret only if the provider insists on one.
@@ -58,7 +59,9 @@ pub(crate) fn fewest_arguments(schema: &Block, object: &Value, judge: &dyn Judge
             best = other;
         }
     }
-    search.ignore_secrets(search.drop_defaults(best))
+    let mut arguments = search.ignore_secrets(search.drop_defaults(best));
+    arguments.values = search.tidy_documents(arguments.values);
+    arguments
 }
 
 impl Search<'_> {
@@ -161,6 +164,26 @@ impl Search<'_> {
             ignored,
         }
     }
+
+    /// Spells each JSON document as `jsonencode` does, where the provider takes that for the same.
+    fn tidy_documents(&self, mut values: Value) -> Value {
+        let mut fit = None;
+        for (name, value) in values.entries().cloned().unwrap_or_default() {
+            let tidy = value.transform(&mut |_, part| {
+                let document = part.as_str().and_then(json_document);
+                let text = document.and_then(|document| json::encode_plain(&document).ok());
+                text.map_or(part, Value::string)
+            });
+            if tidy != value {
+                let candidate = values.with_entry(name, tidy);
+                if self.judge.fit(&candidate) <= *fit.get_or_insert_with(|| self.judge.fit(&values))
+                {
+                    values = candidate;
+                }
+            }
+        }
+        values
+    }
 }
 
 fn level_of(path: &[Name]) -> Level {
@@ -171,7 +194,8 @@ fn level_of(path: &[Name]) -> Level {
     }
 }
 
-/// Adds each optional argument that has a value. Secret and deprecated ones begin as left out.
+/// Adds each optional argument that has a value. Secrets, deprecated ones and the object's own ARN
+/// begin as left out.
 fn list_arguments(schema: &Block, object: &Value, at: &[Name], usual: Written, all: &mut Choices) {
     for (name, value) in object.entries().into_iter().flatten() {
         let (is_required, is_avoided) = match (schema.attributes.get(name), schema.blocks.get(name))
@@ -179,7 +203,9 @@ fn list_arguments(schema: &Block, object: &Value, at: &[Name], usual: Written, a
             _ if value.is_null() => continue,
             (Some(attribute), _) if can_be_set(name, attribute, level_of(at)) => (
                 attribute.required,
-                attribute.sensitive || attribute.deprecated,
+                attribute.sensitive
+                    || attribute.deprecated
+                    || (at.is_empty() && attribute.computed && &**name == "arn"),
             ),
             (_, Some(nested)) => (nested.min_items > 0, nested.block.deprecated),
             _ => continue,

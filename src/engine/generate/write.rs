@@ -161,12 +161,16 @@ fn objects(nesting: Nesting, value: &Value) -> Vec<(Option<String>, &Value)> {
 
 /// The array or object that `text` holds, if `jsonencode` would give exactly that text for it.
 fn canonical_json(text: &str) -> Option<Value> {
-    if !text.starts_with(['{', '[']) {
-        return None;
-    }
-    let document = json::decode_implied(text).ok()?;
+    let document = json_document(text)?;
     if json::encode_plain(&document).ok()? != text {
         return None;
     }
     Some(document)
+}
+
+pub(super) fn json_document(text: &str) -> Option<Value> {
+    if !text.starts_with(['{', '[']) {
+        return None;
+    }
+    json::decode_implied(text).ok()
 }

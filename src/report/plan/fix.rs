@@ -8,7 +8,7 @@ use planwalk_ui::review::{FixPreview, Outcome, Review, SourceDiff, SourceLine};
 
 /// `fixed` is the review of the fix's plan, if it has one.
 pub(crate) fn fix_preview(
-    request: &Request,
+    request: Option<&Request>,
     fix: &Fix,
     current: &Review,
     fixed: Option<&Review>,
@@ -21,7 +21,9 @@ pub(crate) fn fix_preview(
         replace: texts(&fix.edits.replace),
         outcome: fixed.map(|fixed| Outcome::between(current, fixed)),
         adopted: match (request, fixed) {
-            (Request::Adopt { instance, .. }, Some(fixed)) => fixed.adopted(&instance.to_string()),
+            (Some(Request::Adopt { instance, .. }), Some(fixed)) => {
+                fixed.adopted(&instance.to_string())
+            }
             _ => Vec::new(),
         },
         notes: fix.notes.clone(),

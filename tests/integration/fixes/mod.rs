@@ -1,3 +1,6 @@
 //! Fixes: edits that mend a plan.
 
+mod adopt;
 mod command;
+mod config;
+mod forget;

@@ -5,19 +5,19 @@ mod flip;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Fix, Planned};
+use super::{Fix, Planned, Request};
 use crate::plan::{Action, Change, Mode, Plan};
 use blocks::Blocks;
 use planwalk_lang::addr::{self, InstanceKey, ModuleInstance, ResourceInstance, Target};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
 /// A delete has no reason in a plan that destroys everything, where the block is still declared.
-pub(super) fn can_forget(change: &Change) -> bool {
+fn can_forget(change: &Change) -> bool {
     change.action == Action::Delete && change.address.deposed.is_none() && change.reason.is_some()
 }
 
 /// The outermost module around an instance that the configuration no longer has.
-pub(super) fn dropped_module(plan: &Plan, instance: &ResourceInstance) -> Option<ModuleInstance> {
+fn dropped_module(plan: &Plan, instance: &ResourceInstance) -> Option<ModuleInstance> {
     let mut module = ModuleInstance::root();
     for step in instance.module().steps() {
         module = module.child(step.name.clone(), step.key.clone());
@@ -28,13 +28,30 @@ pub(super) fn dropped_module(plan: &Plan, instance: &ResourceInstance) -> Option
     None
 }
 
-pub(super) fn propose(planned: Planned, instance: &ResourceInstance) -> Result<Fix, Diagnostics> {
-    // An address without a key stands for the whole resource, unless it is an instance's own.
-    let target = match planned.change(instance) {
-        Ok(_) => Target::Instance(instance.clone()),
-        Err(_) => Target::from_parts(instance.resource.clone(), instance.key.clone()),
+/// What can be asked for with these changes selected: their instance or their resource, and all of
+/// the module that has gone with them.
+pub(super) fn requests(plan: &Plan, selected: &[&Change]) -> Vec<Request> {
+    let destroyed = selected.iter().filter(|change| can_forget(change));
+    let destroyed: Vec<_> = destroyed.map(|change| &change.address.instance).collect();
+    let Some(first) = destroyed.first() else {
+        return Vec::new();
     };
-    propose_all(planned, &target)
+    let mut requests = Vec::new();
+    if destroyed.len() == 1 {
+        requests.push(Request::Forget((*first).clone()));
+    } else if destroyed.iter().all(|it| it.resource == first.resource) {
+        requests.push(Request::ForgetAll(Target::Resource(first.resource.clone())));
+    }
+    if let Some(module) = dropped_module(plan, first).map(Target::Module)
+        && destroyed.iter().all(|instance| module.contains(instance))
+    {
+        requests.push(Request::ForgetAll(module));
+    }
+    requests
+}
+
+pub(super) fn propose(planned: Planned, instance: &ResourceInstance) -> Result<Fix, Diagnostics> {
+    propose_all(planned, &Target::Instance(instance.clone()))
 }
 
 /// Forgets whatever the plan would destroy of a module, a resource or an instance.

@@ -1,0 +1,82 @@
+//! `fix config`.
+
+use serde_json::json;
+
+use super::adopt::{APPLY, make_by_hand, object, project};
+
+fn import(name: &str, id: &str) -> String {
+    format!("import {{\nto = fake_object.{name}\nid = \"{id}\"\n}}\n")
+}
+
+#[test]
+fn configuration_is_minimal_and_refers_to_what_the_state_knows() {
+    let (sandbox, fake) = project("");
+    let output = "output \"ids\" { value = { one = [fake_object.inner.id] } }";
+    sandbox.write("m/main.tf", object("inner", "") + output + "\n");
+    let call = "module \"m\" { source = \"./m\" }\n";
+    sandbox.write("main.tf", object("outer", "depends_on = [module.m]") + call);
+    sandbox.ok("init");
+    sandbox.ok(APPLY);
+    let attributes = json!({
+        "name": "x", "needs": ["inner-1", "outer-1", "stranger-3"], "value": "${text}",
+        "secret": "hunter2", "rule": [{"port": 22, "id": "r"}],
+    });
+    make_by_hand(&fake, "x-9", attributes);
+    sandbox.write("imports.tf", import("x", "x-9"));
+    sandbox.fails("plan").stderr_has("planwalk fix config");
+    let shown = sandbox.run("fix config").exits(2);
+    shown
+        .stdout_has("ignore_changes keeps")
+        .never_says("hunter2");
+    assert!(!sandbox.path("generated.tf").exists());
+
+    sandbox.ok("fix config -write");
+    assert_eq!(
+        sandbox.read("generated.tf"),
+        r#"resource "fake_object" "x" {
+  name  = "x"
+  needs = [module.m.ids.one[0], fake_object.outer.id, "stranger-3"]
+  value = "$${text}"
+
+  rule {
+    port = 22
+  }
+
+  lifecycle {
+    ignore_changes = [secret]
+  }
+}
+"#
+    );
+    fake.take_changes();
+    sandbox.ok(APPLY);
+    assert!(fake.take_changes().is_empty());
+    sandbox.ok("fix config");
+}
+
+#[test]
+fn objects_that_name_each_other_make_no_cycle() {
+    let (sandbox, fake) = project(&(import("a", "a-7") + &import("b", "b-8")));
+    make_by_hand(
+        &fake,
+        "a-7",
+        json!({"name": "a", "needs": ["b-8"], "zone": "far"}),
+    );
+    make_by_hand(&fake, "b-8", json!({"name": "b", "needs": ["a-7"]}));
+    let written = sandbox.ok("fix config -write");
+    written
+        .stdout_has("needs = [fake_object.b.id]")
+        .stdout_has(r#"zone  = "far""#)
+        .stdout_has(r#"needs = ["a-7"]"#);
+}
+
+#[test]
+fn nothing_is_generated_for_an_object_that_is_missing_or_managed() {
+    let (sandbox, _fake) = project(&object("a", ""));
+    sandbox.ok(APPLY);
+    for (id, error) in [("none", "finds no object"), ("a-1", "managed already")] {
+        sandbox.write("imports.tf", import("b", id));
+        sandbox.fails("fix config -write").stderr_has(error);
+    }
+    assert!(!sandbox.path("generated.tf").exists());
+}
