@@ -41,7 +41,7 @@ impl Effect {
     }
 
     /// The import or move of an object that is also updated or replaced.
-    pub(crate) fn besides(resource: &ResourceChange) -> Option<Self> {
+    pub fn besides(resource: &ResourceChange) -> Option<Self> {
         match Self::of(resource) {
             Self::Update | Self::Replace if resource.change.importing.is_some() => {
                 Some(Self::Import)
@@ -97,6 +97,19 @@ impl Effect {
             Action::CreateThenDelete => "+/-",
             Action::CreateThenForget => "+/.",
             _ => self.symbol(),
+        }
+    }
+
+    /// Like [`Self::symbol_for`], after the sign of an import or a move that comes first.
+    pub(crate) fn symbol_after(self, besides: Option<Self>, action: Action) -> &'static str {
+        match (besides, action) {
+            (Some(Self::Import), Action::Update) => "<- ~",
+            (Some(Self::Import), Action::DeleteThenCreate) => "<- -/+",
+            (Some(Self::Import), Action::CreateThenDelete) => "<- +/-",
+            (Some(Self::Move), Action::Update) => "-> ~",
+            (Some(Self::Move), Action::DeleteThenCreate) => "-> -/+",
+            (Some(Self::Move), Action::CreateThenDelete) => "-> +/-",
+            _ => self.symbol_for(action),
         }
     }
 

@@ -32,6 +32,7 @@ impl Operation<'_> {
     pub(super) fn annotate(&self, plan: &mut Plan, job: &Job, gates: &Gates, lock: &StateLock) {
         plan.notes = Notes {
             providers: std::mem::take(&mut plan.notes.providers),
+            offers: std::mem::take(&mut plan.notes.offers),
             holding_data: holding_data(plan, gates),
             ..self.notes_on_files(job, lock)
         };
@@ -111,6 +112,11 @@ impl RunLoop<'_> {
     /// What must be typed to approve the plan, if its workspace is protected.
     pub(super) fn protected_name(&self, ready: &ReadyPlan) -> Option<String> {
         self.gates.protections.name_of(&ready.plan.origin.workspace)
+    }
+
+    pub(super) fn is_protected(&self) -> bool {
+        let workspace = self.operation.workspace();
+        workspace.is_ok_and(|name| self.gates.protections.name_of(name).is_some())
     }
 
     /// In a protected workspace, `-auto-approve` holds only if the environment gives the name.

@@ -4,13 +4,12 @@ use planwalk_engine::fix::{Edits, Planned, Request};
 use planwalk_engine::plan::Plan;
 use planwalk_engine::{self as engine, Context, Hooks, PlanOptions};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
-use planwalk_lang::state::State;
 use planwalk_ui::render;
 use planwalk_ui::text::escape;
 
 use super::fix_preview::{self, Proposal};
 use super::state_lock::StateLock;
-use super::{Gates, Job, Operation};
+use super::{Gates, Job, Operation, fix_writing};
 use crate::cli::project::{Access, LoadedProject};
 use crate::cli::term::{self, CommandResult, Exit, Failure, signals};
 
@@ -139,12 +138,8 @@ impl FixCommand<'_> {
             let headline = format!("Edit the state of workspace {workspace:?}?");
             terminal.confirm_protected(&name, &headline, "No real object is touched.")?;
         }
-        let mut state = State::clone(&lock.session.state());
-        for edit in &edits.state {
-            edit.apply(&mut state)?;
-        }
-        let state = Some(&state).filter(|_| !edits.state.is_empty());
-        let done = super::fix_writing::write(project, &edits.patch, state.map(|it| (lock, it)))?;
+        let state = fix_writing::edited(&lock.session.state(), &edits.state)?;
+        let done = fix_writing::write(project, &edits.patch, state.as_ref().map(|it| (lock, it)))?;
         term::print(format!("\n{}\n", escape(&done)));
         Ok(())
     }

@@ -35,6 +35,7 @@ pub(super) fn propose(
         plan.origin = planned.plan.origin.clone();
         plan.notes = Notes {
             holding_data: holding_data(&plan, gates),
+            offers: Vec::new(),
             ..planned.plan.notes.clone()
         };
         fixed = Some(judged_review(&plan, planned, gates)?);

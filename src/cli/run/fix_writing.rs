@@ -2,10 +2,22 @@
 
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::patch::Patch;
-use planwalk_lang::state::State;
+use planwalk_lang::state::{State, StateEdit};
 
 use super::state_lock::StateLock;
 use crate::cli::project::Project;
+
+/// `None` if there are no edits.
+pub(super) fn edited(state: &State, edits: &[StateEdit]) -> Result<Option<State>, Diagnostic> {
+    if edits.is_empty() {
+        return Ok(None);
+    }
+    let mut state = state.clone();
+    for edit in edits {
+        edit.apply(&mut state)?;
+    }
+    Ok(Some(state))
+}
 
 /// Writes both or neither, and says what it wrote. The files come first, since they can be put back.
 pub(super) fn write(
@@ -24,7 +36,7 @@ pub(super) fn write(
     }
     if let Some((lock, state)) = state {
         sentences.push(match lock.session.persist_with_own_backup(state) {
-            Ok(Some(path)) => format!("Edited the state. Its backup is {}.", path.display()),
+            Ok(Some(path)) => format!("Edited the state (backup: {}).", path.display()),
             Ok(None) => "Edited the state.".to_owned(),
             Err(mut error) => {
                 if let Err(stuck) = patch.reversed().write(&project.environment) {

@@ -266,6 +266,15 @@ impl Outputs {
         }
     }
 
+    /// Like [`Self::print`], for what a new plan does not outdate.
+    pub(super) fn print_for_good(&mut self, text: String) {
+        self.plain(|plain, _| plain.text(&text));
+        if let Some(screen) = &mut self.screen {
+            screen.held.insert(screen.settled, Held::Text(text));
+            screen.settled += 1;
+        }
+    }
+
     /// Writes out what is held, so that a question or a last word can follow it.
     pub(crate) fn flush(&mut self) {
         self.plain(|plain, _| plain.release().and(plain.flush()));

@@ -7,7 +7,7 @@ use std::time::Instant;
 use planwalk_lang::addr::Target;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::app::review::ReviewSession;
-use planwalk_ui::app::{Decision, Refused};
+use planwalk_ui::app::{Decision, FixDecision, Refused};
 use planwalk_ui::progress::ApplyProgress;
 use planwalk_ui::render::markdown::Task;
 use planwalk_ui::review::Review;
@@ -32,6 +32,7 @@ impl RunLoop<'_> {
                 Decision::WritePlan(_) | Decision::WriteMarkdown(_) => {
                     self.refuse(Refused::Writing)
                 }
+                Decision::Fix(FixDecision::Confirm { .. }) => self.refuse(Refused::Writing),
                 Decision::Replan { refresh: true } => {
                     self.operation.decision_sender().send(decision)
                 }
@@ -39,6 +40,7 @@ impl RunLoop<'_> {
             }
         }
         self.show_review(ready)?;
+        self.look_for_drift_offer(ready);
         self.reviewed_since = Instant::now();
         self.has_state_moved = false;
         self.edits.forget_edited();
@@ -62,6 +64,7 @@ impl RunLoop<'_> {
             },
             skipped: texts(&self.selection.choices.skipped),
             kept: texts(&self.selection.choices.kept),
+            last_fix: self.fixes.last(),
         };
         self.operation
             .outputs
@@ -133,6 +136,7 @@ impl RunLoop<'_> {
                 self.edits.expect_new(&path);
                 write_notice(self.write_markdown(&ready, &path), &path)
             }
+            Decision::Fix(decision) => return Ok(self.decide_on_fix(ready, decision)),
             Decision::Suspend => {
                 self.release_lock();
                 self.operation
@@ -173,7 +177,7 @@ impl RunLoop<'_> {
         Step::Apply(ready)
     }
 
-    fn refuse(&self, refused: Refused) {
+    pub(super) fn refuse(&self, refused: Refused) {
         let outputs = &self.operation.outputs;
         outputs.send_to_screen(move |app, _| app.refuse(refused));
     }
@@ -198,6 +202,7 @@ impl RunLoop<'_> {
         self.selection.cancel_preview();
         self.answerer = None;
         self.operation.print_plan(ready);
+        self.fixes.cancel_all();
         self.print_selection_as_command();
     }
 
@@ -221,7 +226,7 @@ impl RunLoop<'_> {
     }
 }
 
-fn review_of(ready: &ReadyPlan) -> Result<&Arc<Review>, Diagnostic> {
+pub(super) fn review_of(ready: &ReadyPlan) -> Result<&Arc<Review>, Diagnostic> {
     let missing = || Diagnostic::internal("A plan reached the screen without its review.");
     ready.review.as_ref().ok_or_else(missing)
 }

@@ -10,7 +10,7 @@ use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::system::{ReadBy, files};
 use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
-use planwalk_ui::app::{Capabilities, Decision, Settings};
+use planwalk_ui::app::{Capabilities, Decision, FixDecision, Settings};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::Layout;
 use planwalk_ui::render::live::LogScope;
@@ -20,6 +20,7 @@ use planwalk_ui::render::terraform::prompts::{self, Approval};
 use super::asking::Answerer;
 use super::command_line::shell_word;
 use super::edits::{AfterWalk, Edits};
+use super::fixing::Fixes;
 use super::held_lock::NotLocked;
 use super::next::{Audience, Next, PlanFacts, next};
 use super::operation::free_later;
@@ -33,8 +34,10 @@ use crate::cli::term::{self, CommandResult, Exit, Failure, signals};
 pub(crate) struct RunLoop<'a> {
     pub(super) operation: &'a Operation<'a>,
     pub(super) job: &'a Job,
-    pub(super) gates: Gates,
-    /// What the command line asks for.
+    pub(super) gates: Arc<Gates>,
+    /// Comes before `selection`, which waits for the plans that dropping this cancels.
+    pub(super) fixes: Fixes,
+    /// What the command line asks for, and the replacements that fixes have added.
     pub(super) options: PlanOptions,
     pub(super) selection: Selection,
     /// Present once the plan under review has been asked something.
@@ -97,7 +100,8 @@ impl<'a> RunLoop<'a> {
         Self {
             operation,
             job,
-            gates,
+            gates: Arc::new(gates),
+            fixes: Fixes::default(),
             options,
             selection: Selection::new(),
             answerer: None,
@@ -221,6 +225,7 @@ impl<'a> RunLoop<'a> {
             (Waiting::Approval(ready), _) => self.carry_out(Next::NotApproved, ready),
             (Waiting::Result(_), Decision::Replan { refresh }) => Ok(Step::Reload { refresh }),
             (Waiting::Result(result), Decision::Quit) => Ok(Step::Leave(result)),
+            (waiting, Decision::Fix(FixDecision::Undo)) => Ok(self.undo_fix(waiting)),
             (waiting @ Waiting::Result(_), _) => Ok(Step::Wait(waiting)),
         }
     }
@@ -228,6 +233,7 @@ impl<'a> RunLoop<'a> {
     fn start_over(&mut self) {
         self.selection.cancel_all();
         self.answerer = None;
+        self.fixes.cancel_all();
         self.operation.allow_another_walk();
         self.say_why_stale();
         self.operation.outputs.event(Event::Planning);
@@ -261,7 +267,7 @@ impl<'a> RunLoop<'a> {
         }
         let mut diagnostics = Diagnostics::new();
         let loaded = diagnostics.attempt(|diagnostics| {
-            self.gates = diagnostics.record(Gates::load(operation.project, self.job))?;
+            self.gates = Arc::new(diagnostics.record(Gates::load(operation.project, self.job))?);
             (self.options.targets, self.options.excludes) = self
                 .job
                 .targets_and_excludes(operation.project, diagnostics);
@@ -356,6 +362,11 @@ impl<'a> RunLoop<'a> {
         if outcome.plan.is_some() {
             self.keep_refresh(outcome.refresh_cache.clone(), began);
         }
+        if let (Some(plan), Some(inspector)) = (&mut outcome.plan, &outcome.inspector) {
+            let state = self.opened_state()?.session.state();
+            self.add_offers(plan, inspector, &self.plan_options(), (&context, &state));
+            signals::wait_if_exiting();
+        }
         if self.is_attended() && !operation.decisions.is_quitting() {
             match self.edits.end_walk() {
                 AfterWalk::Current => {}
@@ -382,10 +393,19 @@ impl<'a> RunLoop<'a> {
     }
 
     /// Nothing is planned again, so the plan is the very one that the dialog showed.
-    fn adopt(&mut self, preview: Preview) -> Result<Step, Failure> {
+    fn adopt(&mut self, mut preview: Preview) -> Result<Step, Failure> {
         let choices = preview.options.choices.clone();
         let cache = preview.options.reuse.clone().unwrap_or_default();
         let lock = self.opened_state()?;
+        let flags = &self.job.flags.engine;
+        let context = self.operation.engine_context(flags, &self.loaded, lock);
+        let (inspector, state) = (&preview.inspector, lock.session.state());
+        self.add_offers(
+            &mut preview.plan,
+            inspector,
+            &preview.options,
+            (&context, &state),
+        );
         let ready = match self
             .operation
             .adopt(self.job, &self.gates, &self.loaded, lock, preview)
@@ -521,6 +541,7 @@ impl<'a> RunLoop<'a> {
 
     fn apply(&mut self, ready: ReadyPlan) -> Result<Step, Failure> {
         self.edits.stop();
+        self.settle_fixes();
         let Some(lock) = self.lock.take().filter(|lock| !lock.is_released()) else {
             return Err(
                 Diagnostic::internal("A plan was approved after its lock was released.").into(),

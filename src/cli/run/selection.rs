@@ -15,7 +15,7 @@ use super::planning::ReadyPlan;
 use crate::report;
 
 /// How long the review waits for the result of a background plan that it needs.
-const BACKGROUND_PLAN_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const BACKGROUND_PLAN_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What is skipped or kept on the review screen, and the plans that are being made for that.
 pub(super) struct Selection {
@@ -110,7 +110,7 @@ impl RunLoop<'_> {
         self.selection.flags = self.start_in_background(find).ok();
     }
 
-    fn start_in_background<T: Send + 'static>(
+    pub(super) fn start_in_background<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Context, &State) -> T + Send + 'static,
     ) -> Result<BackgroundPlan<T>, Diagnostic> {
@@ -127,7 +127,18 @@ impl RunLoop<'_> {
     /// After a choice on the screen, prints a command that is known to make the same plan.
     pub(super) fn print_selection_as_command(&mut self) {
         let search = self.selection.flags.take();
-        if self.selection.choices.is_empty() || self.operation.interrupts.was_signalled() {
+        if self.operation.interrupts.was_signalled() {
+            return;
+        }
+        if self.selection.choices.is_empty() {
+            if self.fixes.has_replacements() {
+                let command = self.command_line(&SelectionFlags {
+                    targets: self.options.targets.clone(),
+                    excludes: self.options.excludes.clone(),
+                });
+                let text = format!("\nThe same plan as a command:\n  {command}\n");
+                self.operation.outputs.print(text);
+            }
             return;
         }
         let text = match search.and_then(|search| search.wait(BACKGROUND_PLAN_TIMEOUT)) {

@@ -8,6 +8,7 @@ mod drift;
 mod forget;
 mod menu;
 mod moves;
+mod offers;
 mod protect;
 mod replace;
 
@@ -23,6 +24,7 @@ use crate::plan::{Change, Plan, StateMove};
 use crate::{Context, Inspector, PlanOptions};
 
 pub use menu::{Menu, menu, reverted_drift};
+pub use offers::{drift_offer, found_offers};
 
 /// A plan without errors, and all that it was made from.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ pub use found_moves::{FoundMoves, Twins};
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan, StateMove};
 pub(crate) use notes::scope_arguments;
-pub use notes::{Notes, ProviderScope};
+pub use notes::{Notes, Offer, ProviderScope};
 pub use shapes::{Shape, ShapeId, ShapeKind, Shapes};
 pub(crate) use steps::{DeclarationAddress, DeclarationInstance, DeclarationName, Step};
 pub(crate) use steps::{StepGraph, StepId};

@@ -15,6 +15,20 @@ pub struct Notes {
     pub last_variable_files: Option<Vec<String>>,
     /// The instances that the plan destroys and that hold data according to the project file.
     pub holding_data: Vec<String>,
+    pub offers: Vec<Offer>,
+}
+
+/// A fix that was planned, and found to mend some of the plan.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Offer {
+    /// As `planwalk fix` takes it.
+    pub kind: String,
+    /// A sentence without its full stop, and free of secrets.
+    pub summary: String,
+    /// What prints the fix. The command fills it in.
+    pub command: String,
+    /// The instances whose changes it mends.
+    pub addresses: Vec<String>,
 }
 
 /// Where one provider configuration works: its region, account or cluster.

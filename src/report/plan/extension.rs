@@ -32,6 +32,7 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
             config,
         )),
         holding_data: plan.notes.holding_data.clone(),
+        fixes: plan.notes.offers.iter().map(super::offer).collect(),
         ..causes::extension(&plan.causes)
     };
     let visible = plan.changes.iter().filter(|change| change.is_visible());

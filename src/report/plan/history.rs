@@ -21,6 +21,7 @@ pub(crate) fn redacted_document(plan: &Plan, config: &Arc<Config>) -> document::
         .map(|(change, stage)| (change.clone(), stage))
         .unzip();
     extension.stages = stages;
+    extension.fixes.clear();
     let mut relevant_attributes = Vec::new();
     if !plan.drift.is_empty() {
         relevant_attributes = relevant::attributes(plan, config, &plan.shapes);

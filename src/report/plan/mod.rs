@@ -19,9 +19,9 @@ use planwalk_ui::review::Review;
 
 pub(crate) use changes::change;
 pub(crate) use destination::destination;
-pub(crate) use fix::fix_preview;
+pub(crate) use fix::{engine_request, fix_menu, fix_preview, offer};
 pub(crate) use history::redacted_document;
-pub(crate) use preview::{engine_choice, preview};
+pub(crate) use preview::{engine_choice, preview, refusal};
 
 use super::configuration;
 use super::state::{self, ModuleTree, checks, values};

@@ -4,3 +4,4 @@ mod adopt;
 mod command;
 mod config;
 mod forget;
+mod review;

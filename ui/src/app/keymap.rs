@@ -43,6 +43,10 @@ pub enum Action {
     Skip,
     SelectRange,
     Only,
+    /// Open the menu of fixes.
+    Fix,
+    /// Undo the last fix.
+    Undo,
     Edit,
     Copy,
     Write,
@@ -92,6 +96,8 @@ const DEFAULTS: &[(Action, &[&str])] = &[
     (Action::Skip, &["space"]),
     (Action::SelectRange, &["v"]),
     (Action::Only, &["o"]),
+    (Action::Fix, &["m"]),
+    (Action::Undo, &["u"]),
     (Action::Edit, &["e"]),
     (Action::Copy, &["y"]),
     (Action::Write, &["W"]),

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use crate::address::Address;
 use crate::app::{ScreenContext, Theme, abbreviate, layout, themed};
-use crate::document::{Action, Diagnostic, Severity};
+use crate::document::{Diagnostic, Severity};
 use crate::effect::Effect;
 use crate::progress::{ChangeOutcome, Estimate, LogLine, Verb, duration};
 use crate::role::Role;
@@ -151,8 +151,8 @@ pub(crate) fn verb(verb: Verb, theme: &Theme) -> Span<'static> {
 }
 
 /// The sign of a change, in a column of its own.
-pub(crate) fn sign(effect: Effect, action: Action, theme: &Theme) -> Span<'static> {
-    theme.span(effect.role(), format!("{:>3} ", effect.symbol_for(action)))
+pub(crate) fn sign(effect: Effect, symbol: &str, theme: &Theme) -> Span<'static> {
+    theme.span(effect.role(), format!("{symbol:>3} "))
 }
 
 pub(crate) fn outcome_role(outcome: ChangeOutcome) -> Role {

@@ -37,7 +37,7 @@ pub(crate) use keymap::Keymap;
 pub use live::{Capabilities, Live};
 pub use lock_screen::{HeldLock, LockRecord};
 pub use replanning::Refused;
-pub use request::{Decision, Interrupt, Request, Response, ShellEffect};
+pub use request::{Decision, FixDecision, Interrupt, Request, Response, ShellEffect};
 pub use screen::{Header, Input, Screen};
 pub(crate) use screen::{Hint, ScreenContext};
 pub use settings::Settings;

@@ -9,8 +9,8 @@ use ratatui::text::Line;
 
 use super::legend::Mark;
 use super::{
-    Action, Decision, Header, Hint, Input, Request, Screen, ScreenContext, ShellEffect, labels,
-    layout, text_field, themed,
+    Action, Decision, FixDecision, Header, Hint, Input, Request, Screen, ScreenContext,
+    ShellEffect, labels, layout, text_field, themed,
 };
 use crate::progress::{RunProgress, duration};
 use crate::review::{Revision, Styled};
@@ -55,6 +55,10 @@ pub(super) struct Replanning {
     pub reason: Option<String>,
     /// How the current plan differs from the one before, and the reason that it was made for.
     pub outcome: Option<(Option<String>, Revision)>,
+    /// What a fix has written, for the plan that is being made.
+    pub fixing: Option<String>,
+    /// The same for the current plan.
+    pub fixed: Option<String>,
     /// A dialog that says so. It takes what was being typed, which would otherwise act as keys.
     pub refused: Option<Refused>,
     /// Keys that need the new plan, and all that were typed after them.
@@ -81,6 +85,12 @@ pub(super) struct WithMessages<'a> {
 impl WithMessages<'_> {
     fn is_holding_keys(&self) -> bool {
         self.behind == Behind::OutdatedPlan && !self.replanning.waiting_keys.is_empty()
+    }
+
+    /// Whether the plan that followed a fix has failed.
+    fn can_undo_failure(&self) -> bool {
+        let was_fixed = self.replanning.fixing.is_some();
+        was_fixed && self.behind == Behind::FailedPlan && !self.screen.is_typing()
     }
 
     fn progress(&self) -> Styled {
@@ -110,15 +120,23 @@ impl WithMessages<'_> {
         let replanning = &*self.replanning;
         let reason = replanning.reason.as_ref();
         let because = reason.map(|reason| Styled::new(Role::Warning, format!("{reason}. ")));
+        let sentence = |text: &String| Styled::new(Role::Strong, format!("{text} "));
+        let because = because.or(replanning.fixing.as_ref().map(sentence));
         let mut messages = Vec::new();
         match (self.behind, &replanning.outcome) {
             (Behind::OutdatedPlan, _) => {
                 messages.push(because.unwrap_or_default().then(&self.progress()));
             }
             (Behind::CurrentPlan, Some((reason, revision))) => {
-                let reason = reason.as_deref().unwrap_or("Planned again");
-                let lead = Styled::new(Role::Strong, format!("{reason}: "));
-                messages.push(lead.then(&revision.summary()).and(Role::Text, "."));
+                let mut message = replanning.fixed.as_ref().map(sentence).unwrap_or_default();
+                if reason.is_none() && !message.is_empty() {
+                    message = message.then(&revision.sentence());
+                } else {
+                    let reason = reason.as_deref().unwrap_or("Planned again");
+                    message.push(Role::Strong, format!("{reason}: "));
+                    message = message.then(&revision.summary()).and(Role::Text, ".");
+                }
+                messages.push(message);
             }
             (Behind::FailedPlan, _) => {
                 messages.extend(because.map(|it| it.and(Role::Text, "The new plan failed.")));
@@ -258,6 +276,9 @@ impl Screen for WithMessages<'_> {
         if self.is_holding_keys() {
             return self.hold(input);
         }
+        if self.can_undo_failure() && input.action() == Some(Action::Undo) {
+            return Some(FixDecision::Undo.into());
+        }
         if self.behind != Behind::OutdatedPlan || self.screen.is_typing() {
             return self.screen.input(input, context);
         }
@@ -270,6 +291,7 @@ impl Screen for WithMessages<'_> {
                 Some(ShellEffect::Notice("A new plan is already being made.".to_owned()).into())
             }
             Some(Action::Skip | Action::Only | Action::Write | Action::Refresh) => self.hold(input),
+            Some(Action::Fix | Action::Undo) => self.hold(input),
             _ => self.screen.input(input, context),
         }
     }
@@ -295,6 +317,9 @@ impl Screen for WithMessages<'_> {
             return vec![Hint::footer(Action::Back, label)];
         }
         let mut hints = self.screen.hints();
+        if self.can_undo_failure() {
+            hints.insert(0, Hint::footer(Action::Undo, "undo fix"));
+        }
         if self.behind == Behind::OutdatedPlan {
             hints.retain(|hint| !matches!(hint.action, Action::Approve | Action::Replan));
         }

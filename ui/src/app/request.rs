@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::question::Question;
-use crate::review::Choice;
+use crate::review::{Choice, EntryId, FixRequest};
 
 /// What a screen makes of a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub enum Request {
     ShellEffect(ShellEffect),
     Interrupt(Interrupt),
     Decision(Decision),
+    /// Plan again, and open the dialog of this fix in the new review.
+    ReplanToFix(FixRequest),
 }
 
 /// Carried out by the shell. It never leaves this crate.
@@ -62,6 +64,7 @@ pub enum Decision {
     StopAsking,
     WritePlan(PathBuf),
     WriteMarkdown(PathBuf),
+    Fix(FixDecision),
     /// Plan again if a file is no longer as the plan read it.
     CheckFiles,
     /// Release the lock, which a stopped process could not, and then suspend the screen.
@@ -74,6 +77,28 @@ pub enum Decision {
     },
     /// Go back to the review, rather than wait for the lock that its approval needs.
     WithdrawApproval,
+}
+
+/// An answer comes with the ticket of its request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FixDecision {
+    /// Say which fixes there are for these changes, and for the plan.
+    List {
+        ticket: u64,
+        selected: Vec<EntryId>,
+    },
+    /// Plan a fix beside the current plan. It cancels any earlier preview.
+    Preview {
+        ticket: u64,
+        request: FixRequest,
+    },
+    Cancel,
+    /// Write the fix of this preview, and plan again.
+    Confirm {
+        ticket: u64,
+    },
+    /// Take back the last fix, and plan again.
+    Undo,
 }
 
 /// What one key asks of the command. The decision must be delivered before the interrupt, so that
@@ -99,5 +124,11 @@ impl From<Interrupt> for Request {
 impl From<Decision> for Request {
     fn from(decision: Decision) -> Self {
         Self::Decision(decision)
+    }
+}
+
+impl From<FixDecision> for Request {
+    fn from(decision: FixDecision) -> Self {
+        Decision::Fix(decision).into()
     }
 }

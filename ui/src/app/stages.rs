@@ -6,18 +6,20 @@ use std::time::{Duration, Instant};
 
 use super::full_screen::FullScreen;
 use super::keymap::Key;
-use super::labels::{SPIN, diagnostic_lines};
+use super::labels::{SPIN, diagnostic_lines, styled_line};
 use super::live::{self, Capabilities, Live, ReviewedChanges};
 use super::lock_screen::{HeldLock, LockScreen};
 use super::question::Reply;
 use super::replanning::{Behind, Refused, Replanning, WithMessages};
 use super::review::{ReviewScreen, ReviewSession};
 use super::{
-    Action, Decision, Interrupt, Request, Response, Screen, Settings, Shell, TerminalEvent,
+    Action, Decision, FixDecision, Interrupt, Request, Response, Screen, Settings, Shell,
+    TerminalEvent,
 };
-use crate::document::{Destination, Diagnostic};
+use crate::document::{Destination, Diagnostic, FixOffer};
 use crate::progress::{Change, Event, RunProgress, Stop, Timed, duration};
-use crate::review::{Preview, Review, Revision};
+use crate::review::{FixMenu, FixPreview, FixRequest, Preview, Review, Revision};
+use crate::role::Role;
 use crate::tty;
 
 /// A plan that is ready sooner than this never flashes the planning screen.
@@ -47,6 +49,8 @@ pub struct App {
     replanning: Replanning,
     /// The new plan is that of a choice, whose dialog has shown how it differs.
     is_adopting_choice: bool,
+    /// The fix whose dialog opens with the next review.
+    wanted_fix: Option<FixRequest>,
     /// Covers every other screen while the lock that the command needs is held by another run.
     lock: Option<LockScreen>,
     /// What the last apply left undone, to compare the next plan with.
@@ -78,6 +82,7 @@ impl App {
             review: None,
             replanning: Replanning::default(),
             is_adopting_choice: false,
+            wanted_fix: None,
             lock: None,
             recovery_shown: Vec::new(),
             left: Vec::new(),
@@ -116,6 +121,7 @@ impl App {
                 if self.review.as_mut().is_some_and(ReviewScreen::close_prompt) {
                     self.replanning.refuse(Refused::Question);
                 }
+                self.wanted_fix = None;
                 self.enter(Stage::Ended);
             }
             Event::Applying(_) => {
@@ -214,8 +220,8 @@ impl App {
     pub fn review(&mut self, review: Arc<Review>, session: ReviewSession, run: &RunProgress) {
         let shell = &mut self.full_screen.shell;
         // After each of a series of edits, the keys in the footer are worth more than this.
-        let is_worth_saying =
-            |age: &Duration| self.replanning.reason.is_none() || *age >= OLD_REFRESH;
+        let is_asked_for = self.replanning.reason.is_none() && self.replanning.fixing.is_none();
+        let is_worth_saying = |age: &Duration| is_asked_for || *age >= OLD_REFRESH;
         let age = session.refreshed_at.map(|at| at.elapsed());
         if let Some(age) = age.filter(is_worth_saying).map(duration) {
             let key = shell.settings.keymap.label(Action::Refresh);
@@ -224,6 +230,7 @@ impl App {
             ));
         }
         let reason = self.replanning.reason.take();
+        self.replanning.fixed = self.replanning.fixing.take();
         let is_choice = std::mem::take(&mut self.is_adopting_choice) && reason.is_none();
         let earlier = self.review.as_ref().filter(|_| !is_choice);
         self.replanning.outcome =
@@ -232,7 +239,13 @@ impl App {
             Some(screen) => screen.replace_plan(review, session),
             None => self.review = Some(ReviewScreen::new(review, session)),
         }
-        let left = std::mem::take(&mut self.left);
+        let mut left = std::mem::take(&mut self.left);
+        if let (Some(screen), Some(request)) = (&mut self.review, self.wanted_fix.take()) {
+            screen.offer_fix(request);
+            // The comparison would cover the dialog, and the footer must show its keys.
+            left.clear();
+            shell.clear_notice();
+        }
         let recovery = std::mem::take(&mut self.recovery);
         let theme = &shell.settings.theme;
         let warnings = recovery
@@ -294,6 +307,41 @@ impl App {
         }
     }
 
+    /// Answers a [`FixDecision::List`].
+    pub fn show_fix_menu(&mut self, ticket: u64, menu: FixMenu) {
+        if let Some(review) = &mut self.review {
+            review.show_fix_menu(ticket, menu);
+        }
+    }
+
+    /// Answers a [`FixDecision::Preview`], perhaps with each error's summary and detail.
+    pub fn show_fix(&mut self, ticket: u64, answer: Result<FixPreview, Vec<(String, String)>>) {
+        if let Some(review) = &mut self.review {
+            review.show_fix(ticket, answer);
+        }
+    }
+
+    /// Takes a fix that was found for the plan with this id.
+    pub fn add_offer(&mut self, plan: &str, offer: FixOffer) {
+        if let Some(review) = &mut self.review {
+            review.add_offer(plan, offer);
+        }
+    }
+
+    /// Says above the next plan what a fix, or undoing one, has written.
+    pub fn tell_of_fix(&mut self, done: String) {
+        self.replanning.fixing = Some(done);
+    }
+
+    /// Says over the screen why something was not done.
+    pub fn tell_of_failure(&mut self, title: &'static str, text: &str) {
+        self.replanning.waiting_keys.clear();
+        let shell = &mut self.full_screen.shell;
+        let text = crate::text::escape(text);
+        let line = styled_line(Role::Warning, text, &shell.settings.theme);
+        shell.announce(title, vec![line]);
+    }
+
     fn with_screen<T>(
         &mut self,
         run: &RunProgress,
@@ -324,7 +372,11 @@ impl App {
     /// The next key that has waited for the plan now under review. It is for [`App::input`].
     pub fn take_waiting_key(&mut self) -> Option<TerminalEvent> {
         let keys = &mut self.replanning.waiting_keys;
-        if self.review.as_ref().is_some_and(ReviewScreen::is_approving) {
+        if self
+            .review
+            .as_ref()
+            .is_some_and(ReviewScreen::awaits_consent)
+        {
             // They were typed before this plan was seen.
             keys.clear();
         }
@@ -369,13 +421,24 @@ impl App {
                 }
                 self.has_quit = true;
             }
-            Some(Request::Decision(Decision::Replan { .. })) if is_busy => {}
+            Some(Request::Decision(Decision::Replan { .. }) | Request::ReplanToFix(_))
+                if is_busy => {}
+            Some(Request::ReplanToFix(request)) => {
+                self.wanted_fix = Some(request);
+                self.begin_planning_again();
+                response.decision = Some(Decision::Replan { refresh: false });
+            }
             Some(Request::Decision(decision)) => {
                 // The plan on screen is out of date after these, so no further key may act on it.
                 match decision {
                     Decision::Replan { .. } => self.begin_planning_again(),
                     Decision::ConfirmPreview { .. } => {
                         self.is_adopting_choice = true;
+                        self.begin_planning_again();
+                    }
+                    Decision::Fix(FixDecision::Confirm { .. } | FixDecision::Undo)
+                        if self.stage == Stage::Review =>
+                    {
                         self.begin_planning_again();
                     }
                     Decision::Approve { .. } => {

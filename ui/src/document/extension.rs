@@ -76,6 +76,23 @@ pub struct PlanExtension {
     /// The instances that the plan destroys and that hold data according to the project file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub holding_data: Vec<String>,
+    /// The fixes that are on offer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<FixOffer>,
+}
+
+/// A fix that was planned, and found to mend some of the plan.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FixOffer {
+    /// As `planwalk fix` takes it: `moves`, `state-moves` or `drift`.
+    pub kind: String,
+    /// A sentence without its full stop.
+    pub summary: String,
+    /// What prints the fix.
+    pub command: String,
+    /// The instances whose changes it mends.
+    pub addresses: Vec<String>,
 }
 
 /// A provider call of an earlier apply whose outcome the state does not hold.

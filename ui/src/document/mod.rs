@@ -19,8 +19,8 @@ pub use diagnostic::{
     Diagnostic, ExpressionValue, Operands, Position, Range, Related, Severity, Snippet,
 };
 pub use extension::{
-    Declaration, Doubt, EXTENSION_VERSION, Hop, HopKind, LeftOut, LeftOutReason, Location,
-    PlanExtension, StateMove, Trace,
+    Declaration, Doubt, EXTENSION_VERSION, FixOffer, Hop, HopKind, LeftOut, LeftOutReason,
+    Location, PlanExtension, StateMove, Trace,
 };
 pub use json::Json;
 pub(crate) use plan::mask_names_any;

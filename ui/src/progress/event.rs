@@ -163,7 +163,9 @@ impl Change {
     }
 
     pub(crate) fn symbol(&self) -> &'static str {
-        self.effect().symbol_for(self.action)
+        let import = self.importing.as_ref().map(|_| Effect::Import);
+        let besides = import.or(self.previous.as_ref().map(|_| Effect::Move));
+        self.effect().symbol_after(besides, self.action)
     }
 }
 

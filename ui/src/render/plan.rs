@@ -84,6 +84,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
     left_out::write(&mut page, review.left_out(), options.verbose);
     write_destination(&mut page, review);
     write_notices(&mut page, review);
+    write_offers(&mut page, review);
     write_shift_commands(&mut page, review, options.verbose);
     let outputs = review.output_diff(diffing);
     // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
@@ -140,6 +141,7 @@ pub fn summary(review: &Review, colour: bool) -> String {
     left_out::write(&mut page, review.left_out(), false);
     write_destination(&mut page, review);
     write_notices(&mut page, review);
+    write_offers(&mut page, review);
     write_shift_commands(&mut page, review, false);
     page.say(0, Role::Strong, status(review));
     write_partial_line(&mut page, review);
@@ -229,6 +231,15 @@ fn write_notices(page: &mut Page, review: &Review) {
         page.say(0, Role::Warning, format!("! {}", notice.text));
     }
     if !review.notices.is_empty() {
+        page.blank();
+    }
+}
+
+fn write_offers(page: &mut Page, review: &Review) {
+    for offer in review.offers() {
+        let lead = Styled::new(Role::Strong, "A fix is on offer. ");
+        page.line(0, &lead.and(Role::Text, format!("{}:", offer.summary)));
+        page.say(2, Role::Text, &offer.command);
         page.blank();
     }
 }

@@ -14,15 +14,7 @@ const MAX_TYPES: usize = 3;
 impl Review {
     pub fn symbol(&self, id: EntryId) -> &'static str {
         let entry = &self.entries[id];
-        match (entry.besides, self.action(id)) {
-            (Some(Effect::Import), Action::Update) => "<- ~",
-            (Some(Effect::Import), Action::DeleteThenCreate) => "<- -/+",
-            (Some(Effect::Import), Action::CreateThenDelete) => "<- +/-",
-            (Some(Effect::Move), Action::Update) => "-> ~",
-            (Some(Effect::Move), Action::DeleteThenCreate) => "-> -/+",
-            (Some(Effect::Move), Action::CreateThenDelete) => "-> +/-",
-            (_, action) => entry.effect.symbol_for(action),
-        }
+        entry.effect.symbol_after(entry.besides, self.action(id))
     }
 
     /// `update`, or `import and update`.

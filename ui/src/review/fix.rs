@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::data::Data;
 use super::diff::{self, Row};
 use super::{EntryId, Review, Revision, Styled};
+use crate::document::FixOffer;
 use crate::role::Role;
 
 /// The most objects that are named under what the plan becomes.
@@ -91,6 +92,10 @@ impl Outcome {
 }
 
 impl Review {
+    pub(crate) fn offers(&self) -> &[FixOffer] {
+        &self.extension.fixes
+    }
+
     /// Gives the old objects of each group of addresses their names.
     pub fn twins(&self, groups: Vec<(Vec<String>, Vec<String>)>) -> Vec<Twins> {
         if groups.is_empty() {

@@ -45,15 +45,14 @@ pub struct PreviewRow {
     pub deposed: Option<String>,
     pub action: Action,
     pub effect: Effect,
+    /// The import or move that comes before an update or a replacement.
+    pub besides: Option<Effect>,
     /// A few words on why it is in its list. It may be empty.
     pub reason: Styled,
 }
 
 impl PreviewRow {
     pub fn symbol(&self) -> &'static str {
-        match self.action {
-            Action::CreateThenDelete => "+/-",
-            _ => self.effect.symbol(),
-        }
+        self.effect.symbol_after(self.besides, self.action)
     }
 }

@@ -157,7 +157,7 @@ pub(super) fn notice(review: &Review) -> Option<Notice> {
         } else {
             "update"
         };
-        text += &format!(" A trial plan shows that `state mv` avoids the {saved}.");
+        text += &format!(" A trial plan shows that a move in the state avoids the {saved}.");
     }
     let mut notice = Notice::new(NoticeKind::IndexShift, &text, Some(first));
     for (id, from) in shifts {
@@ -176,7 +176,7 @@ impl Review {
     pub(crate) fn shift_sentence(&self, id: EntryId) -> Option<String> {
         let from = self.entries[id].shifted_from?;
         let mut text = format!("Index shift: it {}.", predicate(self, id, from));
-        if self.extension.index_shift_moves.is_some() {
+        if self.extension.index_shift_moves.is_some() && self.offers().is_empty() {
             text += " Quitting prints the commands that move it in the state.";
         }
         Some(text)

@@ -221,6 +221,7 @@ fn a_new_plan_keeps_the_cursor_and_reopens_only_what_differs() {
 
 fn difference(leaving: usize) -> Preview {
     let row = |address: String, reason: &str| PreviewRow {
+        besides: None,
         is_output: address.starts_with("output."),
         address,
         deposed: None,

@@ -12,6 +12,16 @@ pub(crate) struct Notes {
     variable_files: Vec<String>,
     last_variable_files: Option<Vec<String>>,
     holding_data: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    offers: Vec<Offer>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Offer {
+    kind: String,
+    summary: String,
+    command: String,
+    addresses: Vec<String>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -26,12 +36,19 @@ impl Notes {
             name: scope.name,
             arguments: scope.arguments,
         });
+        let offers = notes.offers.into_iter().map(|offer| Offer {
+            kind: offer.kind,
+            summary: offer.summary,
+            command: offer.command,
+            addresses: offer.addresses,
+        });
         Self {
             providers: providers.collect(),
             automatic_files: notes.automatic_files,
             variable_files: notes.variable_files,
             last_variable_files: notes.last_variable_files,
             holding_data: notes.holding_data,
+            offers: offers.collect(),
         }
     }
 
@@ -44,12 +61,19 @@ impl Notes {
             name: scope.name,
             arguments: scope.arguments,
         });
+        let offers = self.offers.into_iter().map(|offer| plan::Offer {
+            kind: offer.kind,
+            summary: offer.summary,
+            command: offer.command,
+            addresses: offer.addresses,
+        });
         plan::Notes {
             providers: providers.collect(),
             automatic_files: self.automatic_files,
             variable_files: self.variable_files,
             last_variable_files: self.last_variable_files,
             holding_data: self.holding_data,
+            offers: offers.collect(),
         }
     }
 }

@@ -36,18 +36,25 @@ pub(crate) fn engine_choice(choice: review::Choice, earlier: &Choices) -> Choice
 pub(crate) fn preview(answer: &Result<Preview, Diagnostics>) -> review::Preview {
     match answer {
         Ok(preview) => review::Preview::Planned(difference(preview)),
-        Err(diagnostics) => {
-            let mut errors = Vec::new();
-            for error in diagnostics.iter().filter(|it| it.is_error()) {
-                let summary = match error.span {
-                    Some(span) => format!("{} ({span})", error.summary),
-                    None => error.summary.clone(),
-                };
-                errors.push((summary, error.detail.clone()));
-            }
-            review::Preview::Refused(errors)
-        }
+        Err(diagnostics) => review::Preview::Refused(refusal(diagnostics)),
     }
+}
+
+/// The errors, each as a summary and its detail.
+pub(crate) fn refusal(diagnostics: &Diagnostics) -> Vec<(String, String)> {
+    let mut errors = Vec::new();
+    for error in diagnostics.iter().filter(|it| it.is_error()) {
+        let summary = match error.span {
+            Some(span) => format!("{} ({span})", error.summary),
+            None => error.summary.clone(),
+        };
+        let mut detail = error.detail.clone();
+        if let Some(help) = &error.help {
+            detail += &format!("\n{help}");
+        }
+        errors.push((summary, detail));
+    }
+    errors
 }
 
 fn difference(preview: &Preview) -> PlanDifference {
@@ -97,6 +104,7 @@ fn row(change: &Change, reason: Styled) -> PreviewRow {
     }
     PreviewRow {
         effect: Effect::of(&heading),
+        besides: Effect::besides(&heading),
         action: heading.change.action,
         address: heading.address,
         is_output: false,
@@ -110,6 +118,7 @@ fn output_row(name: &str, action: Action) -> PreviewRow {
     PreviewRow {
         address: format!("output.{name}"),
         is_output: true,
+        besides: None,
         deposed: None,
         action,
         effect: match action {

@@ -116,7 +116,7 @@ fn changes(run: &RunProgress, width: usize, theme: &Theme) -> Vec<Line<'static>>
     let mut lines = Vec::new();
     let listed = &changes[..changes.len().min(CHANGES_LISTED)];
     for (outcome, change) in listed {
-        let sign = labels::sign(change.effect(), change.action, theme);
+        let sign = labels::sign(change.effect(), change.symbol(), theme);
         let label = Label::of(vec![sign], &change.address, Role::Text);
         let label = label.right(labels::outcome(**outcome, theme));
         let others = listed.iter().map(|(_, other)| other.address.as_str());

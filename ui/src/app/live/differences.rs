@@ -26,7 +26,7 @@ pub(crate) fn differences(
     let line = |change: &Change, role, note: String| {
         let address = format!("{}  ", change.address).into();
         Line::from(vec![
-            labels::sign(change.effect(), change.action, theme),
+            labels::sign(change.effect(), change.symbol(), theme),
             address,
             theme.span(role, note),
         ])

@@ -96,12 +96,9 @@ pub(super) fn label(run: &RunProgress, key: RowKey, theme: &Theme) -> Label {
     match key {
         RowKey::Found(change) => {
             let found = &walk.changes[change];
+            let effect = Effect::of_action(found.action);
             Label::of(
-                vec![labels::sign(
-                    Effect::of_action(found.action),
-                    found.action,
-                    theme,
-                )],
+                vec![labels::sign(effect, effect.symbol_for(found.action), theme)],
                 &found.address,
                 Role::Text,
             )

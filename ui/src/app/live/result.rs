@@ -131,7 +131,7 @@ pub(super) fn label(run: &RunProgress, row: Row<RowKey>, theme: &Theme) -> Label
         RowKey::Change(id) => {
             let change = &apply.changes[id];
             let outcome = summary.outcomes[id];
-            let mut start = vec![labels::sign(change.effect(), change.action, theme)];
+            let mut start = vec![labels::sign(change.effect(), change.symbol(), theme)];
             if outcome.is_failure() {
                 start.insert(0, theme.span(Role::Error, "✗ "));
             }

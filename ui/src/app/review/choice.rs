@@ -68,8 +68,7 @@ impl ReviewScreen {
     }
 
     fn request_preview(&mut self, title: String, choice: Choice) -> Request {
-        self.previews_requested += 1;
-        let ticket = self.previews_requested;
+        let ticket = self.next_ticket();
         self.dialog = Some(Dialog::Choice(ChoiceDialog {
             title,
             ticket,
@@ -271,7 +270,11 @@ fn totals(rows: &[PreviewRow]) -> Styled {
     totals
 }
 
-fn error_items(errors: &[(String, String)], width: usize, theme: &Theme) -> Vec<Item<'static>> {
+pub(super) fn error_lines(
+    errors: &[(String, String)],
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for (summary, detail) in errors {
         if !lines.is_empty() {
@@ -283,6 +286,11 @@ fn error_items(errors: &[(String, String)], width: usize, theme: &Theme) -> Vec<
             lines.extend(themed::prose(&Styled::plain(line), width, theme));
         }
     }
+    lines
+}
+
+fn error_items(errors: &[(String, String)], width: usize, theme: &Theme) -> Vec<Item<'static>> {
+    let mut lines = error_lines(errors, width, theme);
     if lines.is_empty() {
         lines.push(Line::default());
     }

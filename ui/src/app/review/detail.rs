@@ -165,6 +165,10 @@ impl ReviewScreen {
         if !matches!(outline.nodes[node].kind, Kind::Group(..)) {
             writer.paragraph(list, &shared_cause(review, &members));
         }
+        if let Some(offer) = self.offer_for(&members) {
+            let lead = Styled::new(Role::Success, "A fix is on offer. ");
+            writer.paragraph(list, &lead.and(Role::Text, format!("{}.", offer.summary)));
+        }
         // An address that the title cuts comes after the diff, because a small pane needs every line.
         let is_title_cut = detail.title.width() > detail.last_layout.title_width;
         let whole_title = Styled::new(Role::Strong, detail.title.to_string());

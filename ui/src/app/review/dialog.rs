@@ -8,11 +8,13 @@ use ratatui::text::Line;
 
 use super::approval::ApprovalDialog;
 use super::choice::ChoiceDialog;
+use super::fix_dialog::{FixDialog, NameField};
+use super::fix_menu::MenuDialog;
 use super::list::{List, Target};
 use super::{ReviewScreen, panes, themed};
 use crate::app::tree::Direction;
 use crate::app::{
-    Action, Decision, Hint, Input, Request, ScreenContext, Theme, layout, text_field,
+    Action, Decision, FixDecision, Hint, Input, Request, ScreenContext, Theme, layout, text_field,
 };
 use crate::review::Styled;
 use crate::role::Role;
@@ -20,8 +22,15 @@ use crate::role::Role;
 pub(super) enum Dialog {
     Approval(ApprovalDialog),
     Choice(ChoiceDialog),
-    Write { path: String, overwrites: bool },
+    Write {
+        path: String,
+        overwrites: bool,
+    },
     Notices(List),
+    FixMenu(MenuDialog),
+    Fix(Box<FixDialog>),
+    /// Undoing an edit of a protected state.
+    UndoFix(NameField),
 }
 
 pub(super) const PLAN_FILE: &str = "tfplan";
@@ -29,7 +38,11 @@ const MARKDOWN_FILE: &str = "plan.md";
 
 impl Dialog {
     pub(crate) fn is_typing(&self) -> bool {
-        !matches!(self, Self::Choice(_) | Self::Notices(_))
+        match self {
+            Self::Approval(_) | Self::Write { .. } | Self::UndoFix(_) => true,
+            Self::Choice(_) | Self::Notices(_) | Self::FixMenu(_) => false,
+            Self::Fix(fix) => fix.is_typing(),
+        }
     }
 
     pub(crate) fn hints(&self) -> Vec<Hint> {
@@ -38,6 +51,9 @@ impl Dialog {
             Self::Choice(choice) => return choice.hints(),
             Self::Write { .. } => "write",
             Self::Notices(_) => "go there",
+            Self::FixMenu(menu) => return menu.hints(),
+            Self::Fix(fix) => return fix.hints(),
+            Self::UndoFix(_) => "undo",
         };
         let mut hints = vec![Hint::footer(Action::Enter, enter)];
         match self {
@@ -45,7 +61,7 @@ impl Dialog {
                 hints.push(Hint::footer(Action::NextPane, "go through the unopened"))
             }
             Self::Write { .. } => hints.push(Hint::footer(Action::NextPane, "plan or Markdown")),
-            Self::Choice(_) | Self::Notices(_) => {}
+            _ => {}
         }
         hints.push(Hint::footer(Action::Back, "back"));
         hints
@@ -64,8 +80,11 @@ impl ReviewScreen {
         if !dialog.is_typing() {
             action = action.or(input.action());
         }
-        if let Dialog::Choice(choice) = dialog {
-            return self.choice_input(choice, action);
+        match dialog {
+            Dialog::Choice(choice) => return self.choice_input(choice, action),
+            Dialog::FixMenu(menu) => return self.fix_menu_input(menu, action),
+            Dialog::Fix(fix) => return self.fix_input(fix, input, action),
+            _ => {}
         }
         match (&mut dialog, action) {
             (_, Some(Action::Back)) => return None,
@@ -125,7 +144,12 @@ impl ReviewScreen {
             (Dialog::Notices(list), Some(Action::Up)) => list.move_by(-1),
             (Dialog::Notices(list), Some(Action::Down)) => list.move_by(1),
             (Dialog::Notices(_), Some(Action::Notices | Action::Quit)) => return None,
-            (Dialog::Notices(_) | Dialog::Choice(_), _) => {}
+            (Dialog::UndoFix(field), _) => {
+                if field.input(input, self.session.protected_name.as_ref()?) {
+                    return Some(FixDecision::Undo.into());
+                }
+            }
+            (Dialog::Notices(_) | Dialog::Choice(_) | Dialog::FixMenu(_) | Dialog::Fix(_), _) => {}
         }
         self.dialog = Some(dialog);
         None
@@ -148,6 +172,20 @@ impl ReviewScreen {
         match dialog {
             Dialog::Approval(approval) => self.draw_approval(frame, area, approval, context),
             Dialog::Choice(choice) => choice.draw(frame, area, context),
+            Dialog::FixMenu(menu) => self.draw_fix_menu(frame, area, menu, theme),
+            Dialog::Fix(fix) => self.draw_fix(frame, area, fix, theme),
+            Dialog::UndoFix(field) => {
+                let name = self.session.protected_name.as_deref().unwrap_or_default();
+                let lines = field.lines(name, width, theme);
+                draw_dialog(
+                    frame,
+                    area,
+                    "Undo the last fix",
+                    lines,
+                    Role::Warning,
+                    theme,
+                );
+            }
             Dialog::Write { path, overwrites } => {
                 let note = if *overwrites {
                     Styled::new(Role::Warning, "That file exists. Enter again replaces it.")

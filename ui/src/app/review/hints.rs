@@ -20,6 +20,12 @@ impl ReviewScreen {
         if self.review.is_denied() {
             add(Action::Notices, "why denied");
         }
+        if can_replan && !self.offers.all.is_empty() {
+            add(Action::Fix, "fix…");
+        }
+        if self.session.last_fix.is_some() {
+            add(Action::Undo, "undo fix");
+        }
         if in_tree {
             if self.filter.is_active() {
                 add(Action::Back, "clear filter");
@@ -105,6 +111,9 @@ impl ReviewScreen {
         add(Action::MoreContext, "show more of the diff");
         if in_tree {
             add(Action::SelectRange, "select a range");
+        }
+        if can_replan && self.offers.all.is_empty() {
+            add(Action::Fix, "fix…");
         }
         if can_replan && !self.tree().view.has_range() {
             add(Action::Only, "keep only this");

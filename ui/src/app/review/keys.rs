@@ -73,6 +73,11 @@ impl ReviewScreen {
             {
                 return notice("This plan is open for reading only.");
             }
+            Action::Fix | Action::Undo if !self.session.can_replan => {
+                return notice("This plan is open for reading only. Fixes need `plan` or `apply`.");
+            }
+            Action::Fix => return self.open_fix_menu(),
+            Action::Undo => return self.undo_fix(),
             Action::Skip => return self.skip_or_undo(),
             Action::Only => return self.keep_only(),
             Action::Write => {

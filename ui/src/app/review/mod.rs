@@ -8,6 +8,10 @@ mod choice;
 mod detail;
 mod dialog;
 mod filter;
+mod fix_dialog;
+mod fix_lines;
+mod fix_menu;
+mod fix_twins;
 mod glance;
 mod heights;
 mod hints;
@@ -29,6 +33,8 @@ use self::change_tree::{ChangeTree, IfGone};
 use self::detail::DetailPanes;
 use self::dialog::Dialog;
 use self::filter::ChangeFilter;
+pub use self::fix_dialog::LastFix;
+use self::fix_menu::Offers;
 use self::glance::Glance;
 use super::legend::{self, Mark};
 use super::tree::Filter;
@@ -56,6 +62,8 @@ pub struct ReviewSession {
     /// The choices that this plan was made with.
     pub skipped: Vec<String>,
     pub kept: Vec<String>,
+    /// Present if there is a fix to undo.
+    pub last_fix: Option<LastFix>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +82,7 @@ pub struct ReviewScreen {
     review: Arc<Review>,
     session: ReviewSession,
     planned_at: Instant,
+    offers: Offers,
     /// One for each [`Order`], all built at once so that switching takes no time.
     trees: [ChangeTree; 4],
     order: Order,
@@ -110,6 +119,7 @@ impl ReviewScreen {
         let mut filter = ChangeFilter::default();
         filter.index(&review);
         Self {
+            offers: Offers::of(&review),
             order: Order::best_for(&review),
             opened: vec![false; review.entries.len()],
             review,
@@ -177,17 +187,22 @@ impl ReviewScreen {
         &self.review
     }
 
-    pub(super) fn is_approving(&self) -> bool {
-        matches!(self.dialog, Some(Dialog::Approval { .. }))
+    pub(super) fn awaits_consent(&self) -> bool {
+        matches!(self.dialog, Some(Dialog::Approval { .. } | Dialog::Fix(_)))
     }
 
     /// Closes any dialog, because its plan is out of date. Says what was being typed for, if anything.
     pub(super) fn close_dialog(&mut self) -> Option<Refused> {
         match self.dialog.take()? {
             Dialog::Approval { .. } => Some(Refused::Approval),
-            Dialog::Write { .. } => Some(Refused::Writing),
+            Dialog::Write { .. } | Dialog::Fix(_) | Dialog::UndoFix(_) => Some(Refused::Writing),
             _ => None,
         }
+    }
+
+    fn next_ticket(&mut self) -> u64 {
+        self.previews_requested += 1;
+        self.previews_requested
     }
 
     fn tree(&self) -> &ChangeTree {
@@ -281,7 +296,8 @@ impl Screen for ReviewScreen {
         if self.ask.is_open {
             return self.draw_with_prompt(frame, area, context);
         }
-        self.draw_panes(frame, area, context);
+        let below = self.draw_offers(frame, area, context);
+        self.draw_panes(frame, below, context);
         if let Some(mut dialog) = self.dialog.take() {
             self.draw_dialog(frame, area, &mut dialog, context);
             self.dialog = Some(dialog);

@@ -220,6 +220,10 @@ fn notices(review: &Review) -> String {
             text += &format!("\n> **!** {}\n", escape(&notice.text));
         }
     }
+    for offer in review.offers() {
+        let (summary, command) = (escape(&offer.summary), code(&offer.command));
+        text += &format!("\n> **A fix is on offer.** {summary}: {command}\n");
+    }
     let commands = review.shift_commands();
     if (1..=MAX_SHIFT_COMMANDS).contains(&commands.len()) {
         let lines: String = (commands.iter())

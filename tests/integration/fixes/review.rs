@@ -1,0 +1,147 @@
+//! The menu, the dialog and undoing, on the full screen.
+
+use super::command::{PROTECTED, tainted};
+use crate::operations::terminal::Terminal;
+use crate::support::{Fake, Sandbox};
+
+const ONE: &str = "resource \"terraform_data\" \"a\" {\n  input = 1\n}\n";
+
+/// Picks a fix of the row under the cursor, which is `down` entries from the top of the menu.
+fn pick(terminal: &mut Terminal, down: usize) -> &mut Terminal {
+    terminal.types("m").sees("preview");
+    terminal.types(&"j".repeat(down)).types("\r")
+}
+
+fn changed() -> Sandbox {
+    let sandbox = Sandbox::with_config(&ONE.replace('1', "0"));
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", ONE);
+    sandbox
+}
+
+fn review(sandbox: &Sandbox, arguments: &str) -> Terminal {
+    let mut terminal = Terminal::run(sandbox, arguments);
+    terminal.sees("REVIEW").sees("─ terraform_data.a");
+    terminal
+}
+
+#[test]
+fn fixes_are_undone_as_a_stack() {
+    let sandbox = tainted();
+    sandbox.write("main.tf", ONE);
+    let mut terminal = review(&sandbox, "plan");
+    pick(&mut terminal, 0).sees("1 replacement leaves the plan.");
+    terminal.types("\r").sees("backup: terraform.tfstate.");
+    terminal
+        .sees("no changes")
+        .types("/a\r")
+        .sees("─ terraform_data.a");
+    pick(&mut terminal, 1).sees("prevent_destroy = true");
+    terminal.types("\r").sees("Wrote main.tf. The plan stays");
+    assert!(sandbox.read("main.tf").contains("prevent_destroy"));
+
+    terminal.types("uu").sees("The plan gains 1 replacement.");
+    assert_eq!(sandbox.read("main.tf"), ONE);
+    assert!(sandbox.read("terraform.tfstate").contains("tainted"));
+    terminal.types("u").sees("There is no fix to undo.");
+    terminal.types("q").exits(0).sees("Undid the last fix.");
+}
+
+#[test]
+fn a_preview_is_not_written_once_a_file_or_the_state_has_changed() {
+    let mut sandbox = changed();
+    sandbox.env("PLANWALK_WATCH_FAILURE", "switched off");
+    let mut terminal = review(&sandbox, "plan");
+    pick(&mut terminal, 1).sees("prevent_destroy = true");
+    sandbox.write("other.tf", "locals {}\n");
+    terminal.types("\r").sees("Nothing was written");
+    terminal.sees("Planned again: ").types("\r");
+
+    pick(&mut terminal, 1).sees("prevent_destroy = true");
+    sandbox.ok("taint terraform_data.a");
+    terminal
+        .types("\r")
+        .sees("The state changed since that plan");
+    assert_eq!(sandbox.read("main.tf"), ONE);
+}
+
+#[test]
+fn what_has_changed_since_a_fix_is_not_undone() {
+    let sandbox = changed();
+    let mut terminal = review(&sandbox, "plan");
+    pick(&mut terminal, 1).sees("prevent_destroy = true");
+    terminal.types("\r").sees("undo fix");
+    let edited = sandbox.read("main.tf") + "# mine\n";
+    sandbox.write("main.tf", &edited);
+    terminal.sees("main.tf changed: ").types("u");
+    terminal.sees("main.tf is no longer as it was");
+    assert_eq!(sandbox.read("main.tf"), edited);
+
+    let sandbox = tainted();
+    let mut terminal = review(&sandbox, "plan");
+    pick(&mut terminal, 0).sees("leaves the plan");
+    terminal.types("\r").sees("undo fix");
+    sandbox.ok("state rm terraform_data.a");
+    terminal.types("u").sees("is no longer as the fix left it");
+    assert_eq!(sandbox.ok("state list").stdout, "");
+}
+
+#[test]
+fn a_denied_plan_is_fixed_and_a_protected_state_needs_its_name() {
+    let sandbox = tainted();
+    sandbox.write("planwalk.toml", PROTECTED);
+    let mut terminal = review(&sandbox, "apply -deny-destroy");
+    pick(terminal.sees("DENIED"), 0).sees("no longer denied");
+    terminal.types("\r").sees("PROTECTED workspace");
+    terminal.types("yes\r").sees("That is not its name.");
+    assert!(sandbox.read("terraform.tfstate").contains("tainted"));
+    terminal.types("default\r").sees("undo fix");
+    terminal.types("u").sees("Undo the last fix");
+    assert!(!sandbox.read("terraform.tfstate").contains("tainted"));
+    terminal.types("default\r").sees("now denied");
+}
+
+#[test]
+fn a_replacement_joins_the_command_and_ends_with_its_apply() {
+    let sandbox = changed();
+    let mut terminal = review(&sandbox, "apply");
+    pick(&mut terminal, 0)
+        .sees("1 update becomes 1 replacement.")
+        .sees("DESTROYS terraform_data.a");
+    terminal.types("\r").sees("undo fix");
+    terminal.approves("destroy 1").sees("DONE");
+    terminal.types("r").sees("no changes").types("q").exits(0);
+    terminal.sees("planwalk apply -replace=terraform_data.a");
+}
+
+#[test]
+fn a_wrong_id_can_be_corrected() {
+    let config = "resource \"fake_object\" \"web\" {\n  name = \"web\"\n  value = \"old\"\n}\n";
+    let mut sandbox = Sandbox::with_config(config);
+    let fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    sandbox.ok("apply -auto-approve");
+    sandbox.ok("state rm fake_object.web");
+    sandbox.write("main.tf", config.replace("old", "new"));
+    let id = fake.objects().into_keys().next().unwrap();
+
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    pick(terminal.sees("REVIEW"), 0).sees("Id:");
+    terminal.types("nothing\r").sees("exist");
+    terminal.sees("Id:  nothing").types(&format!("\x15{id}\r"));
+    terminal
+        .sees("1 create becomes 1 update and 1 import.")
+        .sees("The real object")
+        .types("\r")
+        .sees("Wrote imports.tf.");
+    terminal.approves("yes").sees("DONE");
+    assert_eq!(fake.objects().len(), 1);
+}
+
+#[test]
+fn a_saved_plan_cannot_be_fixed() {
+    let sandbox = tainted();
+    sandbox.ok("plan -out=tfplan");
+    let mut terminal = review(&sandbox, "review tfplan");
+    terminal.types("m").sees("open for reading only");
+}
