@@ -94,7 +94,12 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
         run_with(terminal, project, flags, |command| command.run(request))
     };
     match command {
-        Command::Moves(flags) => fix(flags, &|_| Ok(Some(Request::Moves { chosen: Vec::new() }))),
+        Command::Moves(flags) => fix(flags, &|_| {
+            Ok(Some(Request::Moves {
+                chosen: Vec::new(),
+                new: Vec::new(),
+            }))
+        }),
         Command::StateMoves(flags) => fix(flags, &|_| Ok(Some(Request::StateMoves))),
         Command::Drift(drift) => {
             if !drift.flags.refresh {

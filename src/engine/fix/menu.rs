@@ -1,6 +1,8 @@
 //! Which fixes can be asked for. Nothing is planned here, so one that is listed may still be refused.
 
-use super::{Planned, Request, adopt, drift, forget, protect, replace};
+use rustc_hash::FxHashSet;
+
+use super::{Planned, Request, adopt, drift, forget, offers, protect, replace};
 use crate::plan::{Action, Change, Mode, Plan};
 use planwalk_lang::addr::ResourceInstance;
 
@@ -52,19 +54,25 @@ fn reverted_among<'a>(
 }
 
 fn add_moves(menu: &mut Menu, plan: &Plan, selected: &[&Change]) {
+    let found = &plan.found_moves;
+    let selected: FxHashSet<_> = selected.iter().map(|it| &it.address.instance).collect();
+    let mut add = |request, concerned: Vec<&ResourceInstance>| {
+        if concerned.iter().any(|it| selected.contains(it)) {
+            menu.for_selection.push(request);
+        } else {
+            menu.for_plan.push(request);
+        }
+    };
+    // The search that is asked for goes further than the one that came with the plan.
     let has = |action| plan.changes.iter().any(|change| change.action == action);
     if has(Action::Delete) && has(Action::Create) {
-        menu.for_plan.push(Request::Moves { chosen: Vec::new() });
+        let mut concerned = offers::ends(&found.pairs);
+        concerned.extend((found.twins.iter()).flat_map(|it| it.from.iter().chain(&it.to)));
+        let (chosen, new) = (Vec::new(), Vec::new());
+        add(Request::Moves { chosen, new }, concerned);
     }
-    let shifts = plan.index_shift_moves.as_deref().unwrap_or_default();
-    let is_shifted = |change: &&Change| {
-        let instance = &change.address.instance;
-        (shifts.iter()).any(|step| step.from == *instance || step.to == *instance)
-    };
-    if selected.iter().any(is_shifted) {
-        menu.for_selection.push(Request::StateMoves);
-    } else if !shifts.is_empty() {
-        menu.for_plan.push(Request::StateMoves);
+    if !found.in_state.is_empty() {
+        add(Request::StateMoves, offers::ends(&found.in_state));
     }
 }
 

@@ -41,9 +41,11 @@ pub struct Planned<'a> {
 /// What an operator asks for. An instance is named by its address in the plan.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
-    /// Write `moved` blocks. `chosen` are an operator's answers about twins.
+    /// Write `moved` blocks. `chosen` are an operator's answers about twins, and so are the
+    /// addresses that are `new` objects.
     Moves {
         chosen: Vec<StateMove>,
+        new: Vec<ResourceInstance>,
     },
     /// Undo index shifts and swaps in the state.
     StateMoves,
@@ -105,7 +107,7 @@ pub struct Fix {
 /// Drafts a fix and plans it. It sends no events. An error says why the fix cannot be made.
 pub fn propose(planned: Planned, request: &Request) -> Result<Fix, Diagnostics> {
     match request {
-        Request::Moves { chosen } => moves::propose(planned, chosen),
+        Request::Moves { chosen, new } => moves::propose(planned, chosen, new),
         Request::StateMoves => moves::propose_in_state(planned),
         Request::KeepDrift(instances) => drift::keep(planned, instances),
         Request::IgnoreDrift(instances) => drift::ignore(planned, instances),

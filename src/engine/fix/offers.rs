@@ -3,19 +3,45 @@
 use rustc_hash::FxHashSet;
 
 use super::{Planned, Request, propose, reverted_drift};
-use crate::plan::{Mode, Offer, Plan};
+use crate::plan::{Mode, Offer, Plan, StateMove};
 use planwalk_lang::addr::ResourceInstance;
 
 /// Those that were checked while the plan was made.
 pub fn found_offers(plan: &Plan) -> Vec<Offer> {
     let mut offers = Vec::new();
-    let shifts = plan.index_shift_moves.as_deref().unwrap_or_default();
-    if !shifts.is_empty() {
-        let summary = "Moves in the state undo the index shift".to_owned();
-        let instances = shifts.iter().flat_map(|step| [&step.from, &step.to]);
-        offers.push(offer("state-moves", summary, instances));
+    let found = &plan.found_moves;
+    let mut instances = ends(&found.pairs);
+    let mut clauses = Vec::new();
+    match found.pairs.len() {
+        0 => {}
+        1 => clauses.push("1 destroy and 1 create are 1 move".to_owned()),
+        n => clauses.push(format!("{n} destroys and {n} creates are {n} moves")),
+    }
+    let mut twins = 0;
+    for group in &found.twins {
+        twins += group.from.len().min(group.to.len());
+        instances.extend(group.from.iter().chain(&group.to));
+    }
+    match (twins, clauses.is_empty()) {
+        (0, _) => {}
+        (n, false) => clauses.push(format!("{n} more may be")),
+        (1, true) => clauses.push("1 destroy may be a move, if you say so".to_owned()),
+        (n, true) => clauses.push(format!("{n} destroys may be moves, if you say which")),
+    }
+    if !clauses.is_empty() {
+        offers.push(offer("moves", clauses.join(", and "), instances));
+    }
+    if !found.in_state.is_empty() {
+        let is_shift = plan.index_shift_moves.as_ref() == Some(&found.in_state);
+        let what = if is_shift { "index shift" } else { "swap" };
+        let summary = format!("Moving objects in the state undoes the {what}");
+        offers.push(offer("state-moves", summary, ends(&found.in_state)));
     }
     offers
+}
+
+pub(super) fn ends(moves: &[StateMove]) -> Vec<&ResourceInstance> {
+    moves.iter().flat_map(|it| [&it.from, &it.to]).collect()
 }
 
 /// Plans again, but only if the plan undoes something that was changed outside.

@@ -56,7 +56,8 @@ pub(crate) fn engine_request(request: FixRequest) -> Result<Request, Diagnostic>
                 let (from, to) = (one(from)?, one(to)?);
                 chosen.push(StateMove { from, to });
             }
-            Request::Moves { chosen }
+            let new = all(&answers.new)?;
+            Request::Moves { chosen, new }
         }
         FixRequest::StateMoves => Request::StateMoves,
         FixRequest::KeepDrift(addresses) => Request::KeepDrift(all(&addresses)?),

@@ -41,3 +41,24 @@ fn a_protected_state_is_edited_only_with_its_name() {
     sandbox.ok("fix untaint -write terraform_data.a");
     sandbox.ok("plan -detailed-exitcode");
 }
+
+#[test]
+fn patch_makes_of_the_output_what_writing_does() {
+    let unended = "resource \"terraform_data\" \"new\" {\r\n\tinput = \"queue\"\r\n}";
+    for (fix, file) in [
+        ("moves", "moved.tf"),
+        ("protect terraform_data.new", "my main.tf"),
+    ] {
+        let [patched, written] = [(); 2].map(|()| {
+            let sandbox = super::offers::renamed();
+            sandbox.write("main.tf", "").write("my main.tf", unended);
+            sandbox
+        });
+        let diff = patched.run(&format!("fix {fix} -no-color")).exits(2).stdout;
+        patched.write("fix.diff", diff);
+        Sandbox::finish(patched.program("patch").args(["-p1", "-i", "fix.diff"])).exits(0);
+        written.ok(&format!("fix {fix} -write"));
+        assert_eq!(patched.read(file), written.read(file));
+        patched.ok(&format!("fix {fix}")).never_says("+++");
+    }
+}

@@ -4,4 +4,5 @@ mod adopt;
 mod command;
 mod config;
 mod forget;
+mod offers;
 mod review;

@@ -145,3 +145,29 @@ fn a_saved_plan_cannot_be_fixed() {
     let mut terminal = review(&sandbox, "review tfplan");
     terminal.types("m").sees("open for reading only");
 }
+
+#[test]
+fn twins_are_asked_about_and_only_the_answers_are_written() {
+    let config = |names: [&str; 2]| {
+        let block =
+            |name| format!("resource \"terraform_data\" \"{name}\" {{ input = \"same\" }}\n");
+        names.map(block).concat()
+    };
+    let sandbox = Sandbox::with_config(&config(["a", "b"]));
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", config(["x", "y"]));
+    sandbox.ok("fix moves").stdout_has("Left alone");
+
+    let mut terminal = Terminal::run(&sandbox, "plan");
+    pick(terminal.sees("2 destroys may be moves"), 0).sees("Which object is terraform_data.x?");
+    // Enter does nothing until an answer is selected.
+    terminal.types("\rjj\r").sees("is terraform_data.y?");
+    terminal
+        .types("jj\r")
+        .sees("1 destroy and 1 create become 1 move.");
+    terminal.types("\r").sees("Wrote moved.tf.");
+    let moved = "moved {\n  from = terraform_data.b\n  to   = terraform_data.x\n}\n";
+    assert_eq!(sandbox.read("moved.tf"), moved);
+    terminal.types("u").sees("Removed moved.tf.");
+    assert!(!sandbox.path("moved.tf").exists());
+}

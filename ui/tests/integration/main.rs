@@ -1,6 +1,7 @@
 //! The screens and text views, driven through the crate's interface with no engine behind them.
 
 mod destination;
+mod fixes;
 mod lines;
 mod live_screens;
 mod notices;

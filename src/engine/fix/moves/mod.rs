@@ -16,8 +16,12 @@ use planwalk_lang::state::StateEdit;
 use statements::Statement;
 
 /// Writes `moved` blocks.
-pub(super) fn propose(planned: Planned, chosen: &[StateMove]) -> Result<Fix, Diagnostics> {
-    let mut found = search(planned, chosen)?;
+pub(super) fn propose(
+    planned: Planned,
+    chosen: &[StateMove],
+    new: &[ResourceInstance],
+) -> Result<Fix, Diagnostics> {
+    let mut found = search(planned, chosen, new)?;
     let mut notes = Vec::new();
     for answer in chosen.iter().filter(|it| !found.pairs.contains(it)) {
         let StateMove { from, to } = answer;
@@ -41,6 +45,10 @@ pub(super) fn propose(planned: Planned, chosen: &[StateMove]) -> Result<Fix, Dia
             check(planned, &each, &found, blocks::in_root)?
         }
     };
+    if !found.in_state.is_empty() {
+        let note = "No moved block can undo an index shift or a swap. `planwalk fix state-moves` does that in the state.";
+        notes.push(note.to_owned());
+    }
     if found.is_cut_short {
         notes.push("The search stopped at its limit. Another may find more moves.".to_owned());
     }
@@ -51,7 +59,7 @@ pub(super) fn propose(planned: Planned, chosen: &[StateMove]) -> Result<Fix, Dia
 
 /// Moves objects in the state, where `moved` blocks cannot.
 pub(super) fn propose_in_state(planned: Planned) -> Result<Fix, Diagnostics> {
-    let found = search(planned, &[])?;
+    let found = search(planned, &[], &[])?;
     let mut places: FxHashMap<_, _> = found.in_state.iter().map(|it| (&it.from, &it.to)).collect();
     let mut moves = Vec::new();
     // The stored state lacks the moves of the configuration, which would go astray after these.
@@ -89,7 +97,11 @@ pub(super) fn propose_in_state(planned: Planned) -> Result<Fix, Diagnostics> {
     Ok(fix)
 }
 
-fn search(planned: Planned, chosen: &[StateMove]) -> Result<FoundMoves, Diagnostics> {
+fn search(
+    planned: Planned,
+    chosen: &[StateMove],
+    new: &[ResourceInstance],
+) -> Result<FoundMoves, Diagnostics> {
     let plan = planned.plan;
     if plan.mode != Mode::Normal || !plan.is_complete() {
         let detail = "This plan leaves something out, destroys everything or only refreshes.";
@@ -99,9 +111,9 @@ fn search(planned: Planned, chosen: &[StateMove]) -> Result<FoundMoves, Diagnost
     if !plan.changes.iter().any(|change| change.action.destroys()) {
         return Ok(FoundMoves::default());
     }
-    let chosen = chosen.to_vec();
+    let (chosen, new) = (chosen.to_vec(), new.to_vec());
     let options = PlanOptions {
-        move_search: MoveSearch::Thorough { chosen },
+        move_search: MoveSearch::Thorough { chosen, new },
         check_index_shifts: true,
         ..planned.options.clone()
     };

@@ -75,7 +75,10 @@ fn summary(fix: &Fix) -> Vec<String> {
 fn check_with_module(before: [&[&str]; 2], after: [&[&str]; 2], expected: &[&str]) -> Fix {
     let fix = propose(
         &refactored(before, after),
-        Request::Moves { chosen: vec![] },
+        Request::Moves {
+            chosen: vec![],
+            new: vec![],
+        },
     );
     assert_eq!(summary(&fix), expected);
     fix
@@ -183,7 +186,10 @@ fn twins_are_asked_about_and_an_answer_settles_their_dependents() {
     let chosen = vec![StateMove { from, to }];
     let fix = propose(
         &refactored([&before, &[]], [&after, &[]]),
-        Request::Moves { chosen },
+        Request::Moves {
+            chosen,
+            new: vec![],
+        },
     );
     assert_eq!(summary(&fix), ["a > d", "b > c", "uses_b > uses_c"]);
 }
@@ -249,7 +255,10 @@ fn a_new_tenant_does_not_get_the_password_of_one_that_leaves() {
     );
     let fix = propose(
         &refactored([&[&old], TENANT], [&[&old.replace("ann", new)], TENANT]),
-        Request::Moves { chosen: vec![] },
+        Request::Moves {
+            chosen: vec![],
+            new: vec![],
+        },
     );
     assert!(fix.edits.is_empty());
     let keyed = |key: &str| format!("password {{ for_each = toset([\"{key}\"]) }}");

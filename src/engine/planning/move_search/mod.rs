@@ -31,8 +31,11 @@ pub enum MoveSearch {
     /// It reads nothing that the plan has not read, and so may miss what a data source feeds.
     Quick,
     /// It reads the data sources whose arguments a move makes known. `chosen` are an operator's
-    /// answers about twins.
-    Thorough { chosen: Vec<StateMove> },
+    /// answers about twins, and nothing moves to the addresses that are said to be `new`.
+    Thorough {
+        chosen: Vec<StateMove>,
+        new: Vec<ResourceInstance>,
+    },
 }
 
 impl MoveSearch {
@@ -130,6 +133,9 @@ pub(super) fn find(trial: &Trial, stored: &State, index_shifts: &[StateMove]) ->
             _ => {}
         }
     }
+    if let MoveSearch::Thorough { new, .. } = effort {
+        creates.retain(|change| !new.contains(&change.address.instance));
+    }
     let mut found = search.find_pairs(&destroys, &creates);
     if found.pairs.is_empty() && !index_shifts.is_empty() {
         // No object moves twice in an index shift, so its moves can also be made at once.
@@ -148,7 +154,7 @@ fn is_current_and_managed(change: &Change) -> bool {
 impl Search<'_> {
     fn find_pairs(&mut self, destroys: &[&Arc<Change>], creates: &[&Arc<Change>]) -> FoundMoves {
         let all = Sides::new(self.trial, destroys, creates);
-        if let MoveSearch::Thorough { chosen } = &self.trial.options.move_search {
+        if let MoveSearch::Thorough { chosen, .. } = &self.trial.options.move_search {
             self.try_pairs(all.chosen(chosen));
         }
         let mut rest = self.unpaired(&all);

@@ -1,0 +1,61 @@
+//! What a plan says of the fixes that are on offer.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+const RENAMED: &str = "1 destroy and 1 create are 1 move";
+
+pub(super) fn renamed() -> Sandbox {
+    let config = "variable \"v\" { default = 1 }\nresource \"terraform_data\" \"old\" { input = \"queue\" }\n";
+    let sandbox = Sandbox::with_config(config);
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", config.replace("old", "new"));
+    sandbox
+}
+
+#[test]
+fn an_offer_is_in_the_text_the_markdown_and_the_saved_plan() {
+    let sandbox = renamed();
+    sandbox.write("x.tfvars", "v = 2\n");
+    let command = "planwalk fix moves -var-file=x.tfvars -var='v=…'";
+    sandbox
+        .ok("plan -var-file=x.tfvars -var v=hunter2 -out=tfplan -markdown=plan.md")
+        .stdout_has(&format!("A fix is on offer. {RENAMED}:\n  {command}\n"));
+    assert!((sandbox.read("plan.md")).contains(&format!("{RENAMED}: `{command}`")));
+    sandbox.ok("show tfplan").stdout_has(RENAMED);
+    assert_eq!(
+        sandbox.ok("show -json tfplan").json()["planwalk"]["fixes"],
+        json!([{
+            "kind": "moves",
+            "summary": RENAMED,
+            "command": command,
+            "addresses": ["terraform_data.new", "terraform_data.old"],
+        }])
+    );
+    sandbox.ok("plan -no-color").never_says("on offer");
+}
+
+#[test]
+fn an_index_shift_points_at_the_fix_that_edits_the_state() {
+    let config = r#"
+        locals { names = ["a", "b", "c"] }
+        resource "terraform_data" "x" {
+          count            = length(local.names)
+          triggers_replace = local.names[count.index]
+        }"#;
+    let sandbox = Sandbox::with_config(config);
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", config.replace("\"a\", ", ""));
+    let before = sandbox.read("terraform.tfstate");
+    sandbox
+        .ok("plan")
+        .stdout_has("  planwalk fix state-moves\n");
+    sandbox.ok("fix moves -write").stdout_has("fix state-moves");
+    assert_eq!(sandbox.read("terraform.tfstate"), before);
+    sandbox.ok("fix state-moves -write").stdout_has("backup: ");
+    sandbox
+        .ok("plan")
+        .stdout_has("0 to add, 0 to change, 1 to destroy")
+        .never_says("on offer");
+}
