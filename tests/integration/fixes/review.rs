@@ -98,7 +98,7 @@ fn a_denied_plan_is_fixed_and_a_protected_state_needs_its_name() {
     terminal.types("default\r").sees("undo fix");
     terminal.types("u").sees("Undo the last fix");
     assert!(!sandbox.read("terraform.tfstate").contains("tainted"));
-    terminal.types("default\r").sees("now denied");
+    terminal.types("default\r").sees("DENIED");
 }
 
 #[test]
