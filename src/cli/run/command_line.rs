@@ -64,7 +64,8 @@ impl RunLoop<'_> {
         for argument in &flags.variables.arguments {
             words.push(match argument {
                 InputArgument::File(path) => flag("var-file", &path.display()),
-                InputArgument::Assignment(text) => flag("var", &format!("{}=…", name_in(text))),
+                // It is left unquoted, so that a shell refuses it until it is filled in.
+                InputArgument::Assignment(text) => flag("var", &name_in(text)) + "=<value>",
             });
         }
         words.extend(self.options.targets.iter().map(|it| flag("target", it)));

@@ -494,8 +494,10 @@ impl<'a> RunLoop<'a> {
             Next::CannotAsk => Err(self.cannot_ask(&ready).into()),
             Next::NotApproved => {
                 let cancelled = prompts::cancelled(approval_of(&ready));
+                let is_fixed = self.fixes.last().is_some();
+                let done = if is_fixed { "applied" } else { "changed" };
                 self.operation.outputs.print(format!(
-                    "{cancelled}\nThe {} was not approved, so nothing was changed.\n",
+                    "{cancelled}\nThe {} was not approved, so nothing was {done}.\n",
                     ready.noun()
                 ));
                 Err(Failure::already_shown())

@@ -18,7 +18,7 @@ pub(super) fn renamed() -> Sandbox {
 fn an_offer_is_in_the_text_the_markdown_and_the_saved_plan() {
     let sandbox = renamed();
     sandbox.write("x.tfvars", "v = 2\n");
-    let command = "planwalk fix moves -var-file=x.tfvars -var='v=…'";
+    let command = "planwalk fix moves -var-file=x.tfvars -var=v=<value>";
     sandbox
         .ok("plan -var-file=x.tfvars -var v=hunter2 -out=tfplan -markdown=plan.md")
         .stdout_has(&format!("A fix is on offer. {RENAMED}:\n  {command}\n"));

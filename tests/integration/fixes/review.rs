@@ -134,7 +134,7 @@ fn a_wrong_id_can_be_corrected() {
         .sees("The real object")
         .types("\r")
         .sees("Wrote imports.tf.");
-    terminal.approves("yes").sees("DONE");
+    terminal.approves("yes").sees("DONE").sees("<- ~");
     assert_eq!(fake.objects().len(), 1);
 }
 

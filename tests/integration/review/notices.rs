@@ -50,9 +50,9 @@ fn an_index_shift_is_checked_without_reading_again_and_its_commands_work() {
     let text = sandbox.ok("show tfplan").stdout;
     let commands = text
         .lines()
-        .filter_map(|line| line.trim().strip_prefix("planwalk "));
+        .filter_map(|line| line.trim().strip_prefix("planwalk state mv "));
     for command in commands {
-        sandbox.ok(command);
+        sandbox.ok(&format!("state mv {command}"));
     }
     fake.take_changes();
     sandbox.ok("apply -auto-approve -var names=a,c,d");

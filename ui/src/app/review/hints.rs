@@ -21,7 +21,7 @@ impl ReviewScreen {
             add(Action::Notices, "why denied");
         }
         if can_replan && !self.offers.all.is_empty() {
-            add(Action::Fix, "fix…");
+            add(Action::Fix, "fixes");
         }
         if self.session.last_fix.is_some() {
             add(Action::Undo, "undo fix");
@@ -113,7 +113,7 @@ impl ReviewScreen {
             add(Action::SelectRange, "select a range");
         }
         if can_replan && self.offers.all.is_empty() {
-            add(Action::Fix, "fix…");
+            add(Action::Fix, "fixes");
         }
         if can_replan && !self.tree().view.has_range() {
             add(Action::Only, "keep only this");
