@@ -15,7 +15,7 @@ const PLACES: [&str; 5] = ["region", "project", "location", "zone", "namespace"]
 #[derive(PartialEq)]
 enum Likeness {
     Same,
-    /// The id is the same, but another configuration of the provider may look somewhere else.
+    /// As where the id is the same, but another configuration of the provider may look elsewhere.
     Perhaps,
     Different,
 }
@@ -66,8 +66,8 @@ pub(in crate::fix) fn check_owners(
             match compare(context, &imported, &attributes, &other) {
                 Likeness::Same => return Err(two_owners(import, &other.address, action)),
                 Likeness::Perhaps => notes.push(format!(
-                    "WARNING: {} has the same id, under {provider}. If that is the same object, \
-                     destroying either destroys both.",
+                    "WARNING: {} has the same id or ARN. If it is the same object, destroying \
+                     either destroys both.",
                     other.address
                 )),
                 Likeness::Different => {}
@@ -89,9 +89,11 @@ fn compare(context: &Context, imported: &Stored, own: &Value, other: &Stored) ->
     }
     let theirs = other.object.untyped_attributes();
     let agree = |name: &str| Some(text(own, name)? == text(&theirs, name)?);
-    // The parts of one object may all have its ARN, and then their ids differ.
     match global_name.and_then(agree) {
         Some(true) if agree("id") != Some(false) => return Likeness::Same,
+        // An id may have several spellings, but the parts of an object may all have its ARN too.
+        Some(true) if is_same_type && agree("name") == Some(true) => return Likeness::Same,
+        Some(true) if is_same_type => return Likeness::Perhaps,
         Some(_) => return Likeness::Different,
         None if !is_same_type => return Likeness::Different,
         None => {}
