@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use planwalk_engine::Context;
 use planwalk_engine::fix::{self, Edits, Planned};
 use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
@@ -10,10 +11,11 @@ use planwalk_lang::patch::Patch;
 use planwalk_lang::state::State;
 use planwalk_ui::app::review::LastFix;
 use planwalk_ui::app::{FixDecision, Refused};
-use planwalk_ui::review::{EntryId, FixRequest};
+use planwalk_ui::review::{EntryId, FixPreview, FixRequest};
 use planwalk_ui::text::escape;
 
 use super::background::BackgroundPlan;
+use super::fix_preview::Proposal;
 use super::held_lock::NotLocked;
 use super::planning::ReadyPlan;
 use super::reviewing::review_of;
@@ -25,7 +27,7 @@ use crate::report;
 #[derive(Default)]
 pub(super) struct Fixes {
     /// The ticket of the dialog that is open, and the edits that it shows.
-    preview: Option<(u64, BackgroundPlan<Option<Edits>>)>,
+    pub preview: Option<(u64, BackgroundPlan<Option<Edits>>)>,
     pub offer_search: Option<BackgroundPlan<()>>,
     /// The fixes since the last apply, oldest first.
     made: Vec<MadeFix>,
@@ -53,6 +55,12 @@ impl Fixes {
         })
     }
 
+    /// The edits that the dialog with this ticket has shown.
+    pub(super) fn take_shown(&mut self, ticket: u64) -> Option<Edits> {
+        let (_, plan) = self.preview.take().filter(|it| it.0 == ticket)?;
+        plan.wait(BACKGROUND_PLAN_TIMEOUT)?
+    }
+
     pub(super) fn has_replacements(&self) -> bool {
         self.made.iter().any(|fix| !fix.replace.is_empty())
     }
@@ -63,6 +71,7 @@ impl RunLoop<'_> {
         match decision {
             FixDecision::List { ticket, selected } => self.list_fixes(&ready, ticket, &selected),
             FixDecision::Preview { ticket, request } => self.preview_fix(&ready, ticket, request),
+            FixDecision::PreviewConfig { .. } => {}
             FixDecision::Cancel => self.fixes.preview = None,
             FixDecision::Confirm { ticket } => return self.confirm_fix(ready, ticket),
             FixDecision::Undo => return self.undo_fix(Waiting::Review(ready)),
@@ -102,16 +111,7 @@ impl RunLoop<'_> {
             let current = review_of(ready)?.clone();
             self.start_on_plan(ready, move |planned| {
                 let propose = || fix_preview::propose(planned, &current, &gates, &request);
-                let crash = |_| Err(Diagnostic::internal("Planning the fix crashed.").into());
-                let (result, edits) =
-                    match catch_unwind(AssertUnwindSafe(propose)).unwrap_or_else(crash) {
-                        Ok(proposal) => (Ok(proposal.preview), Some(proposal.edits)),
-                        Err(errors) => (Err(errors), None),
-                    };
-                if !planned.context.control.is_stopping() {
-                    answer_from_thread(result);
-                }
-                edits
+                propose_and_answer(planned.context, propose, answer_from_thread)
             })
         };
         match start() {
@@ -141,9 +141,7 @@ impl RunLoop<'_> {
 
     /// Writes what the dialog has shown, only if the files and the state are still those that were planned.
     fn confirm_fix(&mut self, ready: ReadyPlan, ticket: u64) -> Step {
-        let shown = self.fixes.preview.take().filter(|it| it.0 == ticket);
-        let edits = shown.and_then(|(_, plan)| plan.wait(BACKGROUND_PLAN_TIMEOUT)?);
-        let Some(edits) = edits else {
+        let Some(edits) = self.fixes.take_shown(ticket) else {
             return self.stay(Waiting::Review(ready), "That preview is out of date.");
         };
         if !self.edits.check() {
@@ -160,6 +158,10 @@ impl RunLoop<'_> {
             self.refuse(Refused::Writing);
             return Step::Reload { refresh: false };
         }
+        self.write_and_plan(edits)
+    }
+
+    pub(super) fn write_and_plan(&mut self, edits: Edits) -> Step {
         // What is written now is no edit to tell of, and all is read again anyway.
         self.edits.stop();
         match self.write_fix(edits) {
@@ -262,7 +264,7 @@ impl RunLoop<'_> {
         self.fixes = Fixes::default();
     }
 
-    fn stay(&self, waiting: Waiting, notice: &'static str) -> Step {
+    pub(super) fn stay(&self, waiting: Waiting, notice: &'static str) -> Step {
         let is_reviewed = matches!(waiting, Waiting::Review(_));
         self.operation
             .outputs
@@ -286,4 +288,21 @@ impl RunLoop<'_> {
         let outputs = &self.operation.outputs;
         outputs.send_to_screen(move |app, _| app.tell_of_failure(title, &text));
     }
+}
+
+/// Gives the dialog its preview, unless it has been closed, and keeps the edits for its confirmation.
+pub(super) fn propose_and_answer(
+    context: &Context,
+    propose: impl FnOnce() -> Result<Proposal, Diagnostics>,
+    answer: impl FnOnce(Result<FixPreview, Diagnostics>),
+) -> Option<Edits> {
+    let crash = |_| Err(Diagnostic::internal("Planning the fix crashed.").into());
+    let (result, edits) = match catch_unwind(AssertUnwindSafe(propose)).unwrap_or_else(crash) {
+        Ok(proposal) => (Ok(proposal.preview), Some(proposal.edits)),
+        Err(errors) => (Err(errors), None),
+    };
+    if !context.control.is_stopping() {
+        answer(result);
+    }
+    edits
 }

@@ -20,6 +20,7 @@ mod fix_offers;
 mod fix_preview;
 mod fix_writing;
 mod fixing;
+mod fixing_config;
 mod gates;
 mod generated_config;
 mod held_lock;

@@ -7,10 +7,10 @@ use std::time::Instant;
 use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Mode;
 use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::system::{ReadBy, files};
 use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
-use planwalk_ui::app::{Capabilities, Decision, FixDecision, Settings};
+use planwalk_ui::app::{Capabilities, Decision, Settings};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::Layout;
 use planwalk_ui::render::live::LogScope;
@@ -225,7 +225,7 @@ impl<'a> RunLoop<'a> {
             (Waiting::Approval(ready), _) => self.carry_out(Next::NotApproved, ready),
             (Waiting::Result(_), Decision::Replan { refresh }) => Ok(Step::Reload { refresh }),
             (Waiting::Result(result), Decision::Quit) => Ok(Step::Leave(result)),
-            (waiting, Decision::Fix(FixDecision::Undo)) => Ok(self.undo_fix(waiting)),
+            (waiting, Decision::Fix(decision)) => Ok(self.decide_on_config(waiting, decision)),
             (waiting @ Waiting::Result(_), _) => Ok(Step::Wait(waiting)),
         }
     }
@@ -381,10 +381,14 @@ impl<'a> RunLoop<'a> {
             self.release_lock();
         }
         let lock = self.opened_state()?;
+        let lacks_config = outcome.diagnostics.has_code(Code::ImportNeedsConfig);
         let ready = operation.finish_plan(job, &self.gates, &self.loaded, lock, outcome);
         if let Some(path) = &job.generate_config_out {
             let reads = operation.project.environment.reads();
             reads.note_file(&operation.project.path(path), ReadBy::Loader);
+        }
+        if lacks_config {
+            (operation.outputs).send_to_screen(|app, _| app.offer_config_fix());
         }
         match ready {
             Ok(ready) => self.present(ready),

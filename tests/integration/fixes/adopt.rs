@@ -4,6 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use crate::operations::terminal::Terminal;
 use crate::support::{Fake, Running, Sandbox, wait_until};
 
 pub(super) const APPLY: &str = "apply -auto-approve";
@@ -139,4 +140,21 @@ fn adopting_settles_a_doubt_with_the_id_that_it_knows() {
     sandbox.ok(APPLY);
     assert!(fake.take_changes().is_empty());
     sandbox.ok("state doubts").never_says("fake_object.b");
+}
+
+#[test]
+fn a_create_that_failed_leads_from_the_result_to_adopting() {
+    let (sandbox, fake) = project(&object("a", ""));
+    make_by_hand(&fake, "x", json!({"name": "a"}));
+    fake.set_faults(&["create a fail"]);
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    terminal
+        .sees("REVIEW")
+        .types("a")
+        .sees("yes")
+        .types("yes\r");
+    terminal.sees("m adopts").types("m").sees("Id:");
+    terminal.types("x\r").sees("1 create becomes 1 import");
+    terminal.types("\r").sees("Wrote imports.tf");
+    assert!(sandbox.read("imports.tf").contains("id = \"x\""));
 }

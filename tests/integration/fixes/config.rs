@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::adopt::{APPLY, make_by_hand, object, project};
+use crate::operations::terminal::Terminal;
 
 fn import(name: &str, id: &str) -> String {
     format!("import {{\nto = fake_object.{name}\nid = \"{id}\"\n}}\n")
@@ -79,4 +80,21 @@ fn nothing_is_generated_for_an_object_that_is_missing_or_managed() {
         sandbox.fails("fix config -write").stderr_has(error);
     }
     assert!(!sandbox.path("generated.tf").exists());
+}
+
+#[test]
+fn the_screen_of_the_failed_plan_previews_writes_and_undoes_it() {
+    let (sandbox, fake) = project(&import("a", "x"));
+    make_by_hand(&fake, "x", json!({"name": "a"}));
+    let mut terminal = Terminal::run(&sandbox, "plan");
+    terminal.sees("generate the missing resource blocks");
+    terminal.types("m").sees("+   name = \"a\"");
+    assert!(!sandbox.path("generated.tf").exists());
+    terminal.types("\r").sees("REVIEW").sees("undo fix");
+    assert!(sandbox.path("generated.tf").exists());
+    terminal
+        .types("u")
+        .sees("generate the missing resource blocks");
+    assert!(!sandbox.path("generated.tf").exists());
+    terminal.types("q").exits(1);
 }

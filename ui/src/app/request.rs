@@ -92,6 +92,10 @@ pub enum FixDecision {
         ticket: u64,
         request: FixRequest,
     },
+    /// Like `Preview`, for the blocks that a failed plan's imports lack.
+    PreviewConfig {
+        ticket: u64,
+    },
     Cancel,
     /// Write the fix of this preview, and plan again.
     Confirm {

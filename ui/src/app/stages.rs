@@ -11,7 +11,7 @@ use super::live::{self, Capabilities, Live, ReviewedChanges};
 use super::lock_screen::{HeldLock, LockScreen};
 use super::question::Reply;
 use super::replanning::{Behind, Refused, Replanning, WithMessages};
-use super::review::{ReviewScreen, ReviewSession};
+use super::review::{ConfigFix, ReviewScreen, ReviewSession, WithConfigFix};
 use super::{
     Action, Decision, FixDecision, Interrupt, Request, Response, Screen, Settings, Shell,
     TerminalEvent,
@@ -51,6 +51,7 @@ pub struct App {
     is_adopting_choice: bool,
     /// The fix whose dialog opens with the next review.
     wanted_fix: Option<FixRequest>,
+    config_fix: ConfigFix,
     /// Covers every other screen while the lock that the command needs is held by another run.
     lock: Option<LockScreen>,
     /// What the last apply left undone, to compare the next plan with.
@@ -83,6 +84,7 @@ impl App {
             replanning: Replanning::default(),
             is_adopting_choice: false,
             wanted_fix: None,
+            config_fix: ConfigFix::default(),
             lock: None,
             recovery_shown: Vec::new(),
             left: Vec::new(),
@@ -146,6 +148,7 @@ impl App {
     fn enter(&mut self, stage: Stage) {
         self.stage = stage;
         self.live = Live::new(self.capabilities);
+        self.config_fix.withdraw();
     }
 
     /// Says in the header whether the project file protects the workspace.
@@ -321,6 +324,20 @@ impl App {
         }
     }
 
+    /// Says that the plan has failed for want of blocks that can be generated.
+    pub fn offer_config_fix(&mut self) {
+        self.config_fix.offer();
+    }
+
+    /// Answers a [`FixDecision::PreviewConfig`].
+    pub fn show_config_fix(
+        &mut self,
+        ticket: u64,
+        answer: Result<FixPreview, Vec<(String, String)>>,
+    ) {
+        self.config_fix.show(ticket, answer);
+    }
+
     /// Takes a fix that was found for the plan with this id.
     pub fn add_offer(&mut self, plan: &str, offer: FixOffer) {
         if let Some(review) = &mut self.review {
@@ -366,6 +383,10 @@ impl App {
             replanning: &mut self.replanning,
             run,
         };
+        if behind == Behind::FailedPlan && self.config_fix.is_offered() {
+            let (screen, fix) = (&mut screen, &mut self.config_fix);
+            return call(&mut self.full_screen, &mut WithConfigFix { screen, fix });
+        }
         call(&mut self.full_screen, &mut screen)
     }
 

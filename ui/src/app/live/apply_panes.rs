@@ -50,7 +50,7 @@ impl LiveScreen<'_> {
             }
         }
         if let Some(area) = tree {
-            self.draw_tree(frame, area, theme);
+            self.draw_tree(frame, area, context);
         }
         if let Some(area) = below_tree {
             let panel = timeline::panel(self.run, apply, inside(area), theme);

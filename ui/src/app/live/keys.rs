@@ -6,6 +6,7 @@ use crate::app::tree_with_detail::Handled;
 use crate::app::{Action, Decision, Hint, Input, Interrupt, Request, ScreenContext, ShellEffect};
 use crate::document::Diagnostic;
 use crate::progress::{RunProgress, StepResult, StepStatus, Stop};
+use crate::review::FixRequest;
 
 pub(super) fn input(
     screen: &mut LiveScreen,
@@ -87,6 +88,15 @@ fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Opti
             .into()
         }
         (Action::Quit, _) => Decision::Quit.into(),
+        (Action::Fix, Phase::Result) if capabilities.replan => {
+            match screen.key().and_then(|key| key.failed_create(run)) {
+                Some(address) => Request::ReplanToFix(FixRequest::Adopt {
+                    address: address.to_string(),
+                    id: String::new(),
+                }),
+                None => return notice("There is no fix for this row here."),
+            }
+        }
         (Action::Replan, Phase::Result) if capabilities.replan => {
             Decision::Replan { refresh: false }.into()
         }
@@ -123,6 +133,9 @@ pub(super) fn hints(screen: &LiveScreen) -> Vec<Hint> {
         }
         (Phase::Applying(_), Some(Stop::Drain)) => add(Action::Interrupt, "interrupt"),
         (Phase::Applying(_), Some(Stop::Interrupt)) => add(Action::Interrupt, "save and leave"),
+    }
+    if live.capabilities.replan && key.and_then(|key| key.failed_create(run)).is_some() {
+        add(Action::Fix, "adopt");
     }
     if error.is_some_and(|error| error.range.is_some()) {
         add(Action::Edit, "edit");

@@ -25,7 +25,7 @@ use super::legend::{self, Mark};
 use super::panels::Panel;
 use super::tree::TreeView;
 use super::tree_with_detail::{Row, TreeWithDetail};
-use super::{Header, Hint, Input, Request, Screen, ScreenContext, Theme, themed};
+use super::{Action, Header, Hint, Input, Request, Screen, ScreenContext, Theme, themed};
 use crate::progress::{ApplyProgress, RunProgress, StepId};
 use crate::role::Role;
 pub(super) use differences::differences;
@@ -190,8 +190,8 @@ impl<'a> LiveScreen<'a> {
         }
     }
 
-    fn draw_tree(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
-        let run = self.run;
+    fn draw_tree(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
+        let (run, theme) = (self.run, context.theme);
         let mut title = Line::from(match self.content() {
             Content::Declarations => "Resources, each under what it depends on".to_owned(),
             Content::ChangesFound => "Changes found so far".to_owned(),
@@ -207,7 +207,21 @@ impl<'a> LiveScreen<'a> {
         if !longest_path.is_empty() {
             title.push_span(theme.span(Role::Dim, " · * longest path"));
         }
-        let label = |row| label(run, row, &longest_path, theme);
+        let adopt_key = self
+            .live
+            .capabilities
+            .replan
+            .then(|| context.keymap.label(Action::Fix));
+        let label = |row: Row<RowKey>| {
+            let key = adopt_key
+                .as_ref()
+                .filter(|_| row.key.failed_create(run).is_some());
+            let mut label = label(run, row, &longest_path, theme);
+            if let Some(key) = key {
+                label.aside = format!("exists? {key} adopts");
+            }
+            label
+        };
         let address = |key: RowKey| Some(key.address(run)?.as_str());
         (self.live.view).draw_tree(frame, area, title, theme, &label, &address);
     }

@@ -23,13 +23,13 @@ impl LiveScreen<'_> {
         let is_failure = matches!(self.content(), Content::Errors);
         if !is_zoomed && (is_failure || (!context.is_wide() && wanted <= most)) {
             let (tree, rest) = layout::take_top(area, wanted.min(most));
-            self.draw_tree(frame, tree, context.theme);
+            self.draw_tree(frame, tree, context);
             return self.draw_panels(frame, rest, Arrangement::Stacked, context);
         }
         let is_wide = context.is_wide() && !is_zoomed;
         match areas.tree {
             Some(area) if is_wide => self.draw_plan_tree(frame, area, context),
-            Some(area) => self.draw_tree(frame, area, context.theme),
+            Some(area) => self.draw_tree(frame, area, context),
             None => {}
         }
         if let Some(area) = areas.panels {
@@ -54,9 +54,9 @@ impl LiveScreen<'_> {
         }
         extras.push(help::marks_panel(self, width, context));
         if !panels::any_fits(&extras, rest.height.saturating_sub(1).into()) {
-            return self.draw_tree(frame, area, theme);
+            return self.draw_tree(frame, area, context);
         }
-        self.draw_tree(frame, tree, theme);
+        self.draw_tree(frame, tree, context);
         panels::draw_extras(frame, rest, extras, theme);
     }
 

@@ -1,7 +1,10 @@
 //! What a row of the live screens stands for.
 
 use crate::address::Address;
-use crate::progress::{Change, ChangeId, LazyChange, NodeStatus, RunProgress, StepId, StepStatus};
+use crate::effect::Effect;
+use crate::progress::{
+    Change, ChangeId, ChangeOutcome, LazyChange, NodeStatus, RunProgress, StepId, StepStatus,
+};
 
 /// The cursor and the folds follow this, wherever the row moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +60,19 @@ impl RowKey {
             Self::Found(found) => Some(&run.walk.changes[found].address),
             _ => Some(&self.change(run)?.address),
         }
+    }
+
+    /// The address of a create that has ended without an object in the state. One may exist anyway.
+    pub(super) fn failed_create(self, run: &RunProgress) -> Option<&Address> {
+        let (Self::Change(id), Some((_, summary))) = (self, &run.finished) else {
+            return None;
+        };
+        let change = self.change(run)?;
+        let has_failed = matches!(
+            summary.outcomes[id],
+            ChangeOutcome::Failed | ChangeOutcome::InDoubt
+        );
+        (has_failed && change.effect() == Effect::Create).then_some(&change.address)
     }
 
     /// The change whose diff the row opens. A declaration opens its first.

@@ -16,7 +16,7 @@ use crate::review::{FixMenu, FixPreview, FixRequest, Styled, TwinAnswers};
 use crate::role::Role;
 
 /// The engine's errors, each as a summary and its detail.
-type Errors = Vec<(String, String)>;
+pub(super) type Errors = Vec<(String, String)>;
 
 pub(super) struct FixDialog {
     request: FixRequest,
@@ -321,7 +321,7 @@ pub enum LastFix {
     Elsewhere,
 }
 
-fn rows_to_move(action: Option<Action>, page: isize) -> isize {
+pub(super) fn rows_to_move(action: Option<Action>, page: isize) -> isize {
     match action {
         Some(Action::Up) => -1,
         Some(Action::Down) => 1,
