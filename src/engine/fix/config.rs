@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Fix, Planned, adopt};
+use super::{Fix, Planned, adopt, secrets};
 use crate::generate::{Argument, MinimalBlock, MinimalBlocks, References};
 use crate::plan::{Change, Mode};
 use crate::{Context, Hooks, PlanOptions};
@@ -58,7 +58,7 @@ pub fn propose_config(
         plan,
         inspector,
     };
-    write_blocks(planned, &drafts.take())
+    secrets::guard(planned, write_blocks(planned, &drafts.take())?)
 }
 
 fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagnostics> {

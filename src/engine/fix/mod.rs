@@ -11,6 +11,8 @@ mod moves;
 mod offers;
 mod protect;
 mod replace;
+mod secret_texts;
+mod secrets;
 
 pub use config::propose_config;
 
@@ -106,7 +108,7 @@ pub struct Fix {
 
 /// Drafts a fix and plans it. It sends no events. An error says why the fix cannot be made.
 pub fn propose(planned: Planned, request: &Request) -> Result<Fix, Diagnostics> {
-    match request {
+    let fix = match request {
         Request::Moves { chosen, new } => moves::propose(planned, chosen, new),
         Request::StateMoves => moves::propose_in_state(planned),
         Request::KeepDrift(instances) => drift::keep(planned, instances),
@@ -117,7 +119,8 @@ pub fn propose(planned: Planned, request: &Request) -> Result<Fix, Diagnostics> 
         Request::Forget(instance) => forget::propose(planned, instance),
         Request::ForgetAll(target) => forget::propose_all(planned, target),
         Request::Protect(instance) => protect::propose(planned, instance),
-    }
+    };
+    secrets::guard(planned, fix?)
 }
 
 impl<'a> Planned<'a> {

@@ -34,21 +34,60 @@ pub enum DiffLine {
 }
 
 impl Patch {
+    /// Keeps these pieces of source out of the diff. The files are written with them as they are.
+    pub fn hide(&mut self, pieces: Vec<String>) {
+        self.hidden.extend(pieces);
+        (self.hidden)
+            .retain(|piece| piece.contains(char::is_alphanumeric) || piece.starts_with('"'));
+        self.hidden.retain(|piece| piece != "\"\"");
+        (self.hidden).sort_by_key(|piece| std::cmp::Reverse(piece.len()));
+    }
+
+    fn without_hidden(&self, mut hunk: Hunk) -> Hunk {
+        for DiffLine::Removed(line) | DiffLine::Added(line) in &mut hunk.lines {
+            for piece in &self.hidden {
+                if line.contains(piece) {
+                    *line = replace_piece(line, piece);
+                }
+            }
+        }
+        hunk
+    }
+
     pub fn diff(&self) -> Vec<FileDiff> {
         let text = |bytes: &Option<Bytes>| {
             String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned()
         };
         let mut diffs = Vec::new();
         for (path, file) in &self.files {
+            let hunks = hunks(&text(&file.before), &text(&file.after)).into_iter();
             diffs.push(FileDiff {
                 path: path.clone(),
                 is_new: file.before.is_none(),
                 is_removed: file.after.is_none(),
-                hunks: hunks(&text(&file.before), &text(&file.after)),
+                hunks: hunks.map(|hunk| self.without_hidden(hunk)).collect(),
             });
         }
         diffs
     }
+}
+
+/// A hidden number is not looked for among the digits of another.
+fn replace_piece(line: &str, piece: &str) -> String {
+    let is_digit = |it: char| it.is_ascii_digit();
+    let mut result = String::new();
+    let mut copied = 0;
+    for (start, _) in line.match_indices(piece) {
+        let end = start + piece.len();
+        let has_more_digits =
+            line[..start].ends_with(is_digit) || line[end..].starts_with(is_digit);
+        if !(has_more_digits && piece.chars().all(is_digit)) {
+            result += &line[copied..start];
+            result += "(sensitive)";
+            copied = end;
+        }
+    }
+    result + &line[copied..]
 }
 
 fn hunks(before: &str, after: &str) -> Vec<Hunk> {

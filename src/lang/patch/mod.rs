@@ -8,6 +8,7 @@ mod editor;
 mod items;
 mod lifecycle;
 mod lines;
+mod literal;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -22,12 +23,15 @@ pub use blocks::check_native;
 pub use diff::{DiffLine, FileDiff, Hunk};
 pub use draft::Draft;
 pub use editor::Editor;
+pub use literal::Spelling;
 pub use written::WrittenBlocks;
 
 /// Whole files before and after, by the path that diagnostics show.
 #[derive(Clone, Default, PartialEq)]
 pub struct Patch {
     pub files: BTreeMap<PathBuf, FilePatch>,
+    /// Pieces of the files' lines that the diff does not show, the longest first.
+    hidden: Vec<String>,
 }
 
 /// `None` stands for a file that does not exist.

@@ -120,7 +120,8 @@ fn is_alike(old: &Value, new: &Value) -> bool {
     }
 }
 
-fn may_become(old: &Value, new: &Value) -> bool {
+/// Whether a planned element is a real one, but for what is not known yet.
+pub(super) fn may_become(old: &Value, new: &Value) -> bool {
     let Some(entries) = new.entries().filter(|_| !new.is_wholly_known()) else {
         return is_alike(old, new);
     };
@@ -128,7 +129,7 @@ fn may_become(old: &Value, new: &Value) -> bool {
     known.all(|(name, new)| is_same(old.get(name), Some(new)))
 }
 
-fn is_zero(value: &Value) -> bool {
+pub(super) fn is_zero(value: &Value) -> bool {
     value.is_null()
         || value.count() == Some(0)
         || value.as_str() == Some("")

@@ -1,0 +1,231 @@
+//! Following a goal into the arguments and nested blocks of a body.
+
+use super::{Follower, Found, Goal, Place, all_of, any_of, computed, gives};
+use crate::fix::drift::parts::{differences, is_zero, may_become};
+use crate::fix::drift::remedy::{Edit, Site};
+use crate::record::block_type;
+use planwalk_lang::eval;
+use planwalk_lang::schema::{self, Nesting};
+use planwalk_lang::syntax::{Block, Body, Expr, tidy, write};
+use planwalk_lang::value::{Step, Value};
+
+/// A block, and what the plan makes of it.
+#[derive(Clone, Copy)]
+pub(super) struct Written<'w> {
+    /// Where an argument would be added.
+    pub block: &'w Block,
+    /// With its overrides.
+    pub body: &'w Body,
+    /// It is absent for an attribute that is written as blocks.
+    pub schema: Option<&'w schema::Block>,
+    pub planned: &'w Value,
+    pub place: &'w Place,
+}
+
+/// A nested block, or one turn of a dynamic one.
+struct Nested<'w> {
+    block: &'w Block,
+    place: Place,
+    /// For a dynamic block, the collection, and the key of this turn.
+    turn: Option<(&'w Expr, Step)>,
+}
+
+impl<'w> Written<'w> {
+    fn inner_schema(self, name: &str) -> Option<&'w schema::Block> {
+        Some(self.schema?.child(name)?.1)
+    }
+
+    fn inner(self, name: &str, nested: &'w Nested, planned: &'w Value) -> Self {
+        Self {
+            block: nested.block,
+            body: &nested.block.body,
+            schema: self.inner_schema(name),
+            planned,
+            place: &nested.place,
+        }
+    }
+}
+
+impl Follower<'_> {
+    pub(super) fn body(&mut self, written: Written, goal: &Goal) -> Found {
+        let give_up = || computed(written.block.span);
+        let (step, rest) = goal.split().ok_or_else(give_up)?;
+        let name = step.name().ok_or_else(give_up)?;
+        if let Some(argument) = written.body.attribute(name) {
+            return self.expr(&argument.value, &rest, written.place);
+        }
+        let planned = written.planned.get(name).ok_or_else(give_up)?;
+        let nested = written.schema.and_then(|schema| schema.blocks.get(name));
+        if nested.is_none() && !written.body.blocks.iter().any(|it| block_type(it) == name) {
+            let site = Site::NewArgument(written.block.clone(), name.into());
+            return self.set(site, planned.unknown_as_null(), &rest, written.place);
+        }
+        let blocks = self.expand(written, name);
+        let nesting = nested.map_or(Nesting::List, |it| it.nesting);
+        let (block, planned, rest) = match (nesting, rest.split()) {
+            (Nesting::Map, None) => return Err(give_up()),
+            (_, None) => {
+                let real = rest.value.as_ref().ok_or_else(give_up)?;
+                let [planned, real] = [planned, real].map(|it| objects(nesting, it));
+                return self.all_blocks(written, name, &blocks, planned, real);
+            }
+            (Nesting::Single | Nesting::Group, _) => (blocks.first(), Some(planned), rest.clone()),
+            (_, Some((step, rest))) => {
+                let label = |it: &Nested| it.block.labels.first().map(|it| it.text.clone());
+                let block = match step.position() {
+                    Some(position) => blocks.get(position),
+                    None => blocks.iter().find(|it| label(it).as_deref() == step.name()),
+                };
+                (block, planned.get_step(step), rest)
+            }
+        };
+        match (block, planned) {
+            (Some(block), Some(planned)) => self.body(written.inner(name, block, planned), &rest),
+            _ => Err(format!(
+                "no {name} block at {} gives it",
+                written.block.span
+            )),
+        }
+    }
+
+    fn expand<'w>(&self, written: Written<'w>, name: &str) -> Vec<Nested<'w>> {
+        let mut all = Vec::new();
+        for block in written
+            .body
+            .blocks
+            .iter()
+            .filter(|it| block_type(it) == name)
+        {
+            if &*block.name != "dynamic" {
+                let place = written.place.clone();
+                all.push(Nested {
+                    block,
+                    place,
+                    turn: None,
+                });
+                continue;
+            }
+            let (Some(collection), Some(iterator), Some(content)) = (
+                block.body.attribute("for_each").map(|it| &it.value),
+                eval::iterator_name(block),
+                block.body.blocks.first(),
+            ) else {
+                continue;
+            };
+            for (key, mut element) in self.elements(collection, &iterator, written.place) {
+                element.value = Value::object([("key", key.clone()), ("value", element.value)]);
+                element.is_iterator = true;
+                all.push(Nested {
+                    block: content,
+                    place: written.place.with(element),
+                    turn: Some((collection, Step::Index(key))),
+                });
+            }
+        }
+        all
+    }
+
+    /// Where blocks have come or gone, or are a set, in which a changed one looks like both.
+    fn all_blocks(
+        &mut self,
+        written: Written,
+        name: &str,
+        blocks: &[Nested],
+        planned: Vec<&Value>,
+        mut added: Vec<&Value>,
+    ) -> Found {
+        let mut gone = Vec::new();
+        for object in planned {
+            if let Some(position) = added.iter().position(|it| may_become(it, object)) {
+                added.remove(position);
+                continue;
+            }
+            let sources = blocks.iter().filter(|it| self.makes(it, object));
+            let source = sources.max_by_key(|it| it.block.body.attributes.len());
+            gone.push((source.ok_or_else(|| computed(written.block.span))?, object));
+        }
+        let mut ways = Vec::new();
+        if gone.len() == added.len() {
+            let mut needs = Vec::new();
+            let mut unpaired = added.clone();
+            for (block, object) in &gone {
+                unpaired.sort_by_cached_key(|real| differences(object, real).len());
+                let inner = written.inner(name, block, object);
+                needs.push(self.argument_by_argument(inner, unpaired.remove(0)));
+            }
+            ways.push(all_of(needs));
+        }
+        let mut needs = Vec::new();
+        for (Nested { block, turn, .. }, _) in gone {
+            needs.push(match turn {
+                Some((collection, key)) => {
+                    let goal = Goal::new(std::slice::from_ref(key), None);
+                    self.expr(collection, &goal, written.place)
+                }
+                None => self.edit(
+                    Edit::RemoveBlock((*block).clone()),
+                    block.span,
+                    written.place,
+                ),
+            });
+        }
+        for object in added {
+            let text = tidy(&block_text(name, written.inner_schema(name), object));
+            let edit = Edit::AddBlock(written.block.clone(), text);
+            needs.push(self.edit(edit, written.block.span, written.place));
+        }
+        ways.push(all_of(needs));
+        any_of(ways)
+    }
+
+    fn makes(&self, nested: &Nested, planned: &Value) -> bool {
+        nested.block.body.attributes.iter().all(|argument| {
+            let value = self.evaluate(&argument.value, &nested.place);
+            value.is_null() || (planned.get(&argument.name)).is_some_and(|it| gives(&value, it))
+        })
+    }
+
+    fn argument_by_argument(&mut self, written: Written, real: &Value) -> Found {
+        let mut needs = Vec::new();
+        for path in differences(written.planned, real) {
+            let attribute = written.schema.and_then(|it| it.attribute_at(path.steps()));
+            let is_left_to_provider = attribute.is_some_and(|it| it.is_read_only())
+                || (written.planned.get_path(&path)).is_some_and(Value::is_unknown);
+            if !is_left_to_provider {
+                needs.push(self.body(written, &Goal::new(path.steps(), real.get_path(&path))));
+            }
+        }
+        all_of(needs)
+    }
+}
+
+fn objects(nesting: Nesting, value: &Value) -> Vec<&Value> {
+    match nesting {
+        Nesting::Single | Nesting::Group if !value.is_null() => vec![value],
+        _ => value.children().collect(),
+    }
+}
+
+/// A nested block with the arguments that say something.
+fn block_text(name: &str, schema: Option<&schema::Block>, object: &Value) -> String {
+    let (mut arguments, mut blocks) = (String::new(), String::new());
+    for (name, value) in object.entries().into_iter().flatten() {
+        if let Some(nested) = schema.and_then(|it| it.blocks.get(name)) {
+            for object in objects(nested.nesting, value) {
+                blocks += &block_text(name, Some(&nested.block), object);
+            }
+            continue;
+        }
+        let attribute = schema.and_then(|it| it.attributes.get(name));
+        let is_needed = match attribute {
+            Some(attribute) if attribute.required => true,
+            Some(attribute) if attribute.is_read_only() => false,
+            // A default may be something other than zero or false.
+            _ => !is_zero(value) || value.as_number().is_some() || value.as_bool().is_some(),
+        };
+        if is_needed {
+            arguments += &format!("{name} = {}\n", write::expression(value));
+        }
+    }
+    format!("{name} {{\n{arguments}{blocks}}}\n")
+}

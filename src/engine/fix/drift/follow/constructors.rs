@@ -1,0 +1,222 @@
+//! Following a goal into a list, an object or a `for` expression.
+
+use super::{Follower, Found, Goal, LoopVariable, Place, all_of, any_of, computed, gives};
+use crate::fix::drift::remedy::{Edit, Site};
+use planwalk_lang::addr::Name;
+use planwalk_lang::eval;
+use planwalk_lang::syntax::{Expr, ForExpr, ObjectItem};
+use planwalk_lang::value::{Kind, Step, Type, Value, convert};
+
+impl Follower<'_> {
+    pub(super) fn object(
+        &mut self,
+        object: &Expr,
+        items: &[ObjectItem],
+        goal: &Goal,
+        place: &Place,
+    ) -> Found {
+        let Some((step, rest)) = goal.split() else {
+            return self.key_by_key(object, goal, place);
+        };
+        let key = as_key(&step.key()).ok_or_else(|| computed(object.span))?;
+        let has_key = |item: &ObjectItem| match item.key.as_literal_string() {
+            Some(name) => *name == *key,
+            None => as_key(&self.evaluate(&item.key, place)).as_ref() == Some(&key),
+        };
+        match items.iter().rposition(has_key) {
+            Some(position) if rest.is_removal() => self.remove_item(object, position, place),
+            Some(position) => self.expr(&items[position].value, &rest, place),
+            None if rest.value.is_none() => Err(computed(object.span)),
+            None => {
+                let site = Site::NewItem(object.clone(), key);
+                self.set(site, Value::empty_object(), &rest, place)
+            }
+        }
+    }
+
+    /// Makes a goal for a whole map into one for each key that differs.
+    pub(super) fn key_by_key(&mut self, expr: &Expr, goal: &Goal, place: &Place) -> Found {
+        let current = self.evaluate(expr, place);
+        let Some(wanted) = goal.whole().and_then(Value::entries) else {
+            return self.replace_constant(expr, goal, place);
+        };
+        let mut needs = Vec::new();
+        for (key, value) in wanted {
+            if !current
+                .get(key)
+                .map_or(value.is_null(), |it| gives(it, value))
+            {
+                let goal = Goal::new(&[Step::attr(key.clone())], Some(value));
+                needs.push(self.expr(expr, &goal, place));
+            }
+        }
+        for (key, _) in current.entries().into_iter().flatten() {
+            if !wanted.contains_key(key) {
+                needs.push(self.expr(expr, &Goal::new(&[Step::attr(key.clone())], None), place));
+            }
+        }
+        all_of(needs)
+    }
+
+    pub(super) fn tuple(
+        &mut self,
+        list: &Expr,
+        items: &[Expr],
+        goal: &Goal,
+        place: &Place,
+    ) -> Found {
+        if let Some((step, rest)) = goal.split() {
+            return match step.position().filter(|position| *position < items.len()) {
+                Some(position) if rest.is_removal() => self.remove_item(list, position, place),
+                Some(position) => self.expr(&items[position], &rest, place),
+                None => Err(computed(list.span)),
+            };
+        }
+        let Some(wanted) = goal.whole().filter(|it| it.elements().is_some()) else {
+            return self.replace_constant(list, goal, place);
+        };
+        let current: Vec<_> = items.iter().map(|it| self.evaluate(it, place)).collect();
+        if !current.iter().all(Value::is_wholly_known) {
+            return Err(computed(list.span));
+        }
+        let (removed, added) = compare(&current, wanted);
+        let mut ways = Vec::new();
+        if removed.len() == added.len() {
+            let mut needs = Vec::new();
+            for (position, value) in removed.iter().zip(&added) {
+                needs.push(self.expr(&items[*position], &Goal::new(&[], Some(value)), place));
+            }
+            ways.push(all_of(needs));
+        }
+        let mut needs = Vec::new();
+        for position in removed {
+            // A reference that only moves in the list must not become a copy of its value.
+            let moves = added.iter().any(|it| gives(&current[position], it));
+            if moves && eval::constant(&items[position]).is_err() {
+                needs.push(Err(computed(items[position].span)));
+            }
+            needs.push(self.remove_item(list, position, place));
+        }
+        for value in added {
+            let text = place.spelling(list.span).value(value);
+            needs.push(self.edit(Edit::AddElement(list.clone(), text), list.span, place));
+        }
+        ways.push(all_of(needs));
+        any_of(ways)
+    }
+
+    fn remove_item(&self, container: &Expr, position: usize, place: &Place) -> Found {
+        let edit = Edit::RemoveItem(container.clone(), position);
+        self.edit(edit, container.span, place)
+    }
+
+    /// For a value of another shape, such as null.
+    fn replace_constant(&self, expr: &Expr, goal: &Goal, place: &Place) -> Found {
+        match eval::constant(expr) {
+            Ok(current) => self.set(Site::Literal(expr.clone()), current, goal, place),
+            Err(_) => Err(computed(expr.span)),
+        }
+    }
+
+    pub(super) fn for_expression(
+        &mut self,
+        expr: &Expr,
+        each: &ForExpr,
+        goal: &Goal,
+        place: &Place,
+    ) -> Found {
+        let Some((step, rest)) = goal.split().filter(|_| !each.grouped) else {
+            return Err(computed(expr.span));
+        };
+        let mut position = 0;
+        for (key, element) in self.elements(&each.collection, &each.value_name, place) {
+            let origin = element.origin.clone();
+            let mut inner = place.with(element);
+            if let Some(name) = &each.key_name {
+                inner = inner.with(LoopVariable {
+                    name: name.clone(),
+                    value: key,
+                    origin: None,
+                    is_iterator: false,
+                });
+            }
+            let is_left_out = |it: &Expr| self.evaluate(it, &inner).as_bool() != Some(true);
+            if each.condition.as_ref().is_some_and(is_left_out) {
+                continue;
+            }
+            let is_wanted = match &each.key {
+                Some(key) => as_key(&self.evaluate(key, &inner)) == as_key(&step.key()),
+                None => step.position() == Some(position),
+            };
+            position += 1;
+            match origin {
+                _ if !is_wanted => {}
+                Some((collection, step, place)) if rest.is_removal() => {
+                    return self.expr(&collection, &rest.within(&[step]), &place);
+                }
+                _ if rest.is_removal() => break,
+                _ => return self.expr(&each.value, &rest, &inner),
+            }
+        }
+        // A loop that only filters a map passes a new key on.
+        let is_named = |expr: &Expr, name: &Name| {
+            (expr.as_traversal()).is_some_and(|it| it.root == *name && it.steps.is_empty())
+        };
+        if let (Some(key), Some(key_name)) = (&each.key, &each.key_name)
+            && is_named(key, key_name)
+            && is_named(&each.value, &each.value_name)
+        {
+            return self.expr(&each.collection, goal, place);
+        }
+        Err(computed(expr.span))
+    }
+
+    /// Each key of a collection, with its element as a loop variable.
+    pub(super) fn elements(
+        &self,
+        collection: &Expr,
+        name: &Name,
+        place: &Place,
+    ) -> Vec<(Value, LoopVariable)> {
+        let value = self.evaluate(collection, place);
+        let is_set = matches!(value.kind(), Kind::Set(_));
+        let mut elements = Vec::new();
+        for (key, element) in value.pairs() {
+            let origin = (collection.clone(), Step::Index(key.clone()), place.clone());
+            let variable = LoopVariable {
+                name: name.clone(),
+                value: element.clone(),
+                origin: (!is_set).then_some(origin),
+                is_iterator: false,
+            };
+            elements.push((key, variable));
+        }
+        elements
+    }
+}
+
+pub(super) fn as_key(value: &Value) -> Option<Name> {
+    convert(value, &Type::String).ok()?.as_name().cloned()
+}
+
+/// The positions to take out of `current`, and the values to put in, to get `wanted`. In a list of
+/// another length, those go at the end.
+fn compare<'v>(current: &[Value], wanted: &'v Value) -> (Vec<usize>, Vec<&'v Value>) {
+    let mut removed = Vec::new();
+    let mut added: Vec<_> = wanted.children().collect();
+    let is_set = matches!(wanted.kind(), Kind::Set(_));
+    if !is_set && current.len() == added.len() {
+        let pairs = added.into_iter().enumerate();
+        return pairs.filter(|(at, it)| !gives(&current[*at], it)).unzip();
+    }
+    for (position, value) in current.iter().enumerate() {
+        if is_set && wanted.children().any(|it| gives(value, it)) {
+            added.retain(|it| !gives(value, it));
+        } else if !is_set && added.first().is_some_and(|it| gives(value, it)) {
+            added.remove(0);
+        } else {
+            removed.push(position);
+        }
+    }
+    (removed, added)
+}

@@ -1,0 +1,111 @@
+//! Saying what is kept and how, what is not and why, and what else changes. No value is named.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use super::effects::Effects;
+use super::search::Wish;
+use crate::fix::Planned;
+use planwalk_lang::patch::Patch;
+
+/// A longer list ends in a count.
+const MAX_NAMED: usize = 5;
+
+/// Sentences that differ only in the objects that they are about are said once.
+#[derive(Default)]
+struct Sentences(Vec<(String, String, Vec<String>)>);
+
+impl Sentences {
+    fn add(&mut self, start: String, object: impl Display, end: String) {
+        let object = object.to_string();
+        match self.0.iter_mut().find(|it| it.0 == start && it.1 == end) {
+            Some((_, _, objects)) => objects.push(object),
+            None => self.0.push((start, end, vec![object])),
+        }
+    }
+
+    fn finish(self) -> Vec<String> {
+        let sentence =
+            |(start, end, objects): (_, _, Vec<_>)| format!("{start} {}{end}.", listed(&objects));
+        self.0.into_iter().map(sentence).collect()
+    }
+}
+
+pub(super) fn of_wishes(planned: Planned, wishes: &[Wish]) -> Vec<String> {
+    let mut sentences = Sentences::default();
+    let mut ignoring = BTreeSet::new();
+    for wish in wishes {
+        let (path, object) = (&wish.part.path, &wish.change.address);
+        let reasons = [&wish.why_no_value, &wish.why_no_ignore];
+        let mut reasons: Vec<_> = reasons.into_iter().flatten().map(String::as_str).collect();
+        reasons.dedup();
+        let because = match reasons.join(", and ") {
+            reasons if reasons.is_empty() => reasons,
+            reasons => format!(", because {reasons}"),
+        };
+        match wish.remedies.first() {
+            None => sentences.add(format!("Cannot keep {path} of"), object, because),
+            Some(remedy) if remedy.is_ignore() => {
+                ignoring.insert(object.instance.resource.config());
+                sentences.add(format!("Ignores changes to {path} of"), object, because);
+            }
+            Some(_) => sentences.add(format!("Keeps {path} of"), object, String::new()),
+        }
+    }
+    let mut notes = sentences.finish();
+    for address in ignoring {
+        let block = planned.context.config.resource(&address);
+        let count = block.map_or(0, |block| planned.changes_of(block).count());
+        if count > 1 {
+            notes.push(format!(
+                "ignore_changes covers all {count} instances of {address}."
+            ));
+        }
+    }
+    notes
+}
+
+pub(super) fn of_effects(effects: &Effects, patch: &Patch) -> Vec<String> {
+    let mut sentences = Sentences::default();
+    for (verb, object, paths) in &effects.added {
+        let start = match &paths[..] {
+            [] => format!("The plan then also {verb}"),
+            paths => format!("The plan then also {verb} {} of", listed(paths)),
+        };
+        sentences.add(start, object, String::new());
+    }
+    for (object, paths) in &effects.dropped {
+        let start = match &paths[..] {
+            [] => "The plan then no longer creates".to_owned(),
+            paths => format!("The plan then no longer changes {} of", listed(paths)),
+        };
+        sentences.add(start, object, String::new());
+    }
+    for name in &effects.outputs {
+        let start = "The plan then also changes".to_owned();
+        sentences.add(start, format!("output.{name}"), String::new());
+    }
+    let mut notes = sentences.finish();
+    for path in patch.files.keys().filter(|path| path.starts_with("..")) {
+        notes.push(format!(
+            "{} is outside this directory, and other configurations that use it were not planned.",
+            path.display()
+        ));
+    }
+    notes
+}
+
+fn listed(items: &[impl Display]) -> String {
+    let mut names: Vec<_> = items
+        .iter()
+        .take(MAX_NAMED)
+        .map(ToString::to_string)
+        .collect();
+    if items.len() > MAX_NAMED {
+        names.push(format!("{} more", items.len() - MAX_NAMED));
+    }
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
