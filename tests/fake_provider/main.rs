@@ -34,6 +34,7 @@
 //! | `FAKE_NEEDS_REGION` | `region` is required, unless `FAKE_REGION` is set or the file `region` exists |
 //! | `FAKE_SECRET_MAP` | `fake_object` also has `secrets`, a sensitive map |
 //! | `FAKE_SHARED` | it may be configured again, as when it is attached to; the first configuration stays |
+//! | `FAKE_TAGS` | `fake_object` also has `tags`, a map |
 //! | `FAKE_TRANSPORT` | see `listener.rs` |
 
 mod cloud;

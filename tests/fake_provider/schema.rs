@@ -42,6 +42,9 @@ pub(crate) fn object_rows() -> Vec<Row> {
     if std::env::var_os("FAKE_SECRET_MAP").is_some() {
         rows.push(("secrets", r#"["map","string"]"#, "optional sensitive"));
     }
+    if std::env::var_os("FAKE_TAGS").is_some() {
+        rows.push(("tags", r#"["map","string"]"#, "optional"));
+    }
     rows
 }
 

@@ -67,7 +67,19 @@ pub(super) fn own_lines(text: &str, range: &Range<usize>) -> Option<Range<usize>
 
 /// Indents each line of `new` but the first.
 pub(super) fn continued(new: &str, indentation: &str) -> String {
-    new.trim_end().replace('\n', &format!("\n{indentation}"))
+    let unit = if indentation.contains('\t') {
+        "\t"
+    } else {
+        "  "
+    };
+    let mut lines = new.trim_end().lines();
+    let mut result = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        let code = line.trim_start_matches("  ");
+        let depth = (line.len() - code.len()) / 2;
+        result += &format!("\n{indentation}{}{code}", unit.repeat(depth));
+    }
+    result
 }
 
 /// `new` as whole lines.

@@ -4,6 +4,8 @@
 mod blocks;
 mod diff;
 mod draft;
+#[cfg(test)]
+mod draft_tests;
 mod editor;
 mod items;
 mod lifecycle;

@@ -6,3 +6,5 @@ mod config;
 mod forget;
 mod offers;
 mod review;
+mod drift;
+mod protect;

@@ -1,0 +1,310 @@
+//! Keeping what was changed outside.
+
+use serde_json::{Value, json};
+
+use crate::support::{Fake, Sandbox};
+
+/// An applied configuration, whose objects were then given other attributes, by their names.
+fn drifted(files: &[(&str, &str)], drift: Value) -> (Sandbox, Fake) {
+    let mut sandbox = Sandbox::new();
+    sandbox.env("FAKE_TAGS", "1").env("TF_VAR_given", "old");
+    for (name, text) in files {
+        sandbox.write(name, text);
+    }
+    let fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    sandbox.ok("apply -auto-approve");
+    for (id, mut object) in fake.objects() {
+        match drift.get(object["name"].as_str().unwrap()) {
+            Some(Value::Object(changes)) => object.as_object_mut().unwrap().extend(changes.clone()),
+            Some(_) => object = Value::Null,
+            None => {}
+        }
+        fake.set_object(&id, &object);
+    }
+    (sandbox, fake)
+}
+
+/// Each `«old|new»` in the files is text that the fix is to change, after which nothing is left to do.
+#[track_caller]
+fn assert_kept(files: &[(&str, &str)], drift: Value) -> String {
+    let edit = regex::Regex::new("«([^|]*)\\|([^»]*)»").unwrap();
+    let before: Vec<_> = files
+        .iter()
+        .map(|it| edit.replace_all(it.1, "$1"))
+        .collect();
+    let named: Vec<_> = files
+        .iter()
+        .zip(&before)
+        .map(|(it, text)| (it.0, &**text))
+        .collect();
+    let (sandbox, _fake) = drifted(&named, drift);
+    let output = sandbox.ok("fix drift -write");
+    for (name, text) in files {
+        assert_eq!(
+            sandbox.read(name),
+            edit.replace_all(text, "$2"),
+            "{}",
+            output.stdout
+        );
+    }
+    sandbox.ok("plan -detailed-exitcode");
+    output
+        .stdout
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn object(name: &str, body: &str) -> String {
+    format!("resource \"fake_object\" \"{name}\" {{\n  name= \"{name}\"\n  {body}\n}}\n")
+}
+
+#[test]
+fn a_value_is_followed_to_the_literal_that_gave_it() {
+    let table = [
+        r#"«"old"|"new"»"#,
+        r#"true ? «"old"|"new"» : "old""#,
+        r#"try(local.none.x, coalesce("", "${local.a[1].b}"))"#,
+        r#"lookup(tomap({ k = «"old"|"new"» }), "k", "old")"#,
+        r#"element(concat(["old"], ["old", «"old"|"new"»]), 5)"#,
+        r#"{ for it in [{ k = "x", v = «"old"|"new"» }] : it.k => it.v }["x"]"#,
+        "module.m[\"k\"].out",
+        "var.default",
+        "var.file.b",
+        "var.json",
+    ];
+    let mut main = r#"
+locals {
+  none = {}
+  a = ["old", { b = «"old"|"new"» }]
+}
+module "m" {
+  source = "./m"
+  for_each = { j = "old", k = «"old"|"new"» }
+  in = each.value
+}
+variable "default" { default = «"old"|"new"» }
+variable "file" {}
+variable "json" {}
+"#
+    .to_owned();
+    let mut drift = json!({});
+    for (position, value) in table.iter().enumerate() {
+        main += &object(&format!("r{position}"), &format!("value = {value}"));
+        drift[format!("r{position}")] = json!({ "value": "new", "output": "new!" });
+    }
+    let files = [
+        ("main.tf", &*main),
+        (
+            "m/main.tf",
+            "variable \"in\" {}\noutput \"out\" { value = var.in }\n",
+        ),
+        (
+            "terraform.tfvars",
+            "\u{feff}file = {\r\n  b = «\"old\"|\"new\"» # why\r\n}",
+        ),
+        ("x.auto.tfvars.json", r#"{"json": «"old"|"new"»}"#),
+    ];
+    assert_kept(&files, drift);
+}
+
+#[test]
+fn keys_elements_arguments_and_blocks_come_and_go() {
+    let main = [
+        object(
+            "a",
+            r#"tags = merge({ «x = "1", |»y = "2"«|, "a b" = "$${z}"» }, local.none)"#,
+        ),
+        object("b", "zone = \"z\"«|\n  value = \"set\"»"),
+        object(
+            "c",
+            "value = jsonencode({ list = [local.one«|, 2»], n = «1|5» })",
+        ),
+        object("d", "rule { port = 1 }\n  rule { port = «2|3» }"),
+        object("e", "rule { port = 1 }«|\n\n  rule {\n    port = 2\n  }»"),
+        object("f", "rule { port = 1 }«\n  rule { port = 2 }|»"),
+        object(
+            "g",
+            "dynamic \"rule\" {\n for_each = [1, «2|3»]\n content { port = rule.value }\n}",
+        ),
+        object("h", "settings = { size = «1|2» }"),
+        object("i", "tags = var.tags"),
+        "locals {\n one = 1\n none = {}\n}\nvariable \"tags\" {}\n".to_owned(),
+    ];
+    let rules = |ports: &[u8]| {
+        let rule = |port| json!({ "port": port, "id": format!("rule-{port}") });
+        json!({ "rule": ports.iter().map(rule).collect::<Vec<_>>() })
+    };
+    let drift = json!({
+        "a": { "tags": { "y": "2", "a b": "${z}" } },
+        "b": { "value": "set", "output": "set!" },
+        "c": { "value": r#"{"list":[1,2],"n":5}"#, "output": r#"{"list":[1,2],"n":5}!"# },
+        "d": rules(&[1, 3]),
+        "e": rules(&[1, 2]),
+        "f": rules(&[1]),
+        "g": rules(&[1, 3]),
+        "h": { "settings": { "size": 2, "tier": "basic" } },
+        "i": { "tags": { "x": "1", "z": "${3}" } },
+    });
+    let json = "{\"tags\": {\n  \"x\": \"1\",\n  «\"y\": \"2\"|\"z\": \"${3}\"»\n}}";
+    assert_kept(
+        &[("main.tf", &main.concat()), ("terraform.tfvars.json", json)],
+        drift,
+    );
+}
+
+const MODULE: &str = r#"
+variable "value" { default = null }
+variable "tags" { default = {} }
+variable "a_tags" { default = {} }
+resource "fake_object" "a" {
+  name  = "a"
+  value = var.value
+  tags  = merge({ Name = "a" }, var.tags, var.a_tags)
+}
+resource "fake_object" "b" {
+  name = "b"
+  tags = var.tags
+}
+"#;
+
+#[test]
+fn a_module_gets_arguments_that_change_nothing_else() {
+    let main = r#"module "m" {
+  source = "./m"
+  tags   = { Env = "dev"«|, Team = "x"» }«|
+  value  = "set"
+  a_tags = {
+    Env = "prod"
+  }»
+}
+"#;
+    let drift = json!({
+        "a": { "value": "set", "output": "set!", "tags": { "Name": "a", "Env": "prod", "Team": "x" } },
+        "b": { "tags": { "Env": "dev", "Team": "x" } },
+    });
+    assert_kept(&[("main.tf", main), ("m/main.tf", MODULE)], drift);
+}
+
+#[test]
+fn what_has_no_single_literal_is_ignored_with_the_reason() {
+    let ignore = |path: &str| format!("«|\n\n  lifecycle {{\n    ignore_changes = [{path}]\n  }}»");
+    let main = [
+        object(
+            "a",
+            &format!("tags = {{ k = upper(\"x\") }}{}", ignore("tags[\"k\"]")),
+        ),
+        object("b", &format!("zone = var.given{}", ignore("zone"))),
+        object("c", &format!("secret = \"hunter2\"{}", ignore("secret"))),
+        object("d", &format!("zone = local.name{}", ignore("zone"))),
+        object("e", "trigger = local.name"),
+        format!(
+            "resource \"fake_object\" \"f\" {{\n  count = 2\n  name = \"f${{count.index}}\"\n  zone = \"z\"{}\n}}\n",
+            ignore("zone")
+        ),
+        object("g", "zone = «\"old\"|\"new\"»"),
+        "variable \"given\" {}\nlocals { name = \"n\" }\n".to_owned(),
+    ];
+    let drift = json!({
+        "a": { "tags": { "k": "y" } },
+        "b": { "zone": "new" },
+        "c": { "secret": "swordfish" },
+        "d": { "zone": "new" },
+        "f0": { "zone": "x" },
+        "f1": { "zone": "y" },
+        "g": { "zone": "new" },
+    });
+    let said = assert_kept(&[("main.tf", &main.concat())], drift);
+    for reason in [
+        "fake_object.a, because its value is computed at main.tf:3",
+        "fake_object.b, because TF_VAR_given gives its value",
+        "fake_object.c, because its value is a secret",
+        "fake_object.d, because the edit would replace fake_object.e",
+        "would need different values at once",
+        "covers all 2 instances of fake_object.f",
+    ] {
+        assert!(said.contains(reason), "{reason}: {said}");
+    }
+    assert!(!said.contains("swordfish") && !said.contains("hunter2"));
+}
+
+#[test]
+fn a_shared_literal_is_edited_with_a_note_and_ignore_edits_none() {
+    let main = [
+        object("a", "zone = local.zone"),
+        object("b", "zone = local.zone"),
+        "locals { zone = \"old\" }\noutput \"zone\" { value = local.zone }\n".to_owned(),
+    ];
+    let (sandbox, _fake) = drifted(
+        &[("main.tf", &main.concat())],
+        json!({ "a": { "zone": "new" } }),
+    );
+    let shown = sandbox.run("fix drift fake_object.a").exits(2);
+    shown
+        .stdout_has("+locals { zone = \"new\" }")
+        .stdout_has("also changes zone of fake_object.b.")
+        .stdout_has("also changes output.zone.");
+    sandbox
+        .ok("fix drift -ignore -write")
+        .stdout_has("ignore_changes = [zone]");
+    sandbox.ok("plan -detailed-exitcode");
+}
+
+#[test]
+fn an_edit_of_the_same_argument_and_a_deleted_object_are_left_alone() {
+    let main = |zone: &str| object("a", &format!("zone = \"{zone}\"")) + &object("b", "");
+    let drift = json!({ "a": { "zone": "theirs" }, "b": null });
+    let (sandbox, _fake) = drifted(&[("main.tf", &main("old"))], drift);
+    sandbox.write("main.tf", main("mine"));
+    let output = sandbox.ok("fix drift -write");
+    output
+        .stdout_has("Cannot keep zone of fake_object.a")
+        .stdout_has("fake_object.b was deleted outside");
+    sandbox
+        .fails("fix drift -ignore -write fake_object.a")
+        .stderr_has("The change cannot be kept");
+    assert_eq!(sandbox.read("main.tf"), main("mine"));
+}
+
+#[test]
+fn secrets_on_changed_lines_are_hidden_and_none_is_copied() {
+    let main = [
+        "variable \"db\" {}\nvariable \"pin\" { sensitive = true }\nvariable \"token\" { sensitive = true }\n",
+        &object(
+            "a",
+            "zone = var.db.zone\n  secret = var.db.password\n  token_wo = var.db.once",
+        ),
+        &object(
+            "b",
+            "zone = \"z\"«|\n\n  lifecycle {\n    ignore_changes = [zone]\n  }»",
+        ),
+    ];
+    let values = r#"{"pin": 712, "token": "swordfish", "other": "letmein", "db": {"zone": «"old"|"new"», "password": "hunter2", "once": "abracadabra"}}"#;
+    let drift = json!({ "a": { "zone": "new" }, "b": { "zone": "key: swordfish" } });
+    let said = assert_kept(
+        &[
+            ("main.tf", &main.concat()),
+            ("terraform.tfvars.json", values),
+        ],
+        drift,
+    );
+    assert!(
+        said.contains(r#""zone": "new", "password": (sensitive)"#),
+        "{said}"
+    );
+    for secret in ["712", "swordfish", "letmein", "hunter2", "abracadabra"] {
+        assert!(!said.contains(secret), "{secret}: {said}");
+    }
+}
+
+#[test]
+fn a_value_in_json_configuration_is_edited_and_its_blocks_are_not() {
+    let main = r#"{"resource": {"fake_object": {"a": {"name": "a", "zone": "old", "value": "${1 + 1}"}}}}"#;
+    let drift = json!({ "a": { "zone": "${new}", "value": "y" } });
+    let (sandbox, _fake) = drifted(&[("main.tf.json", main)], drift);
+    sandbox
+        .ok("fix drift -write")
+        .stdout_has("main.tf.json is JSON");
+    assert_eq!(sandbox.read("main.tf.json"), main.replace("old", "$${new}"));
+}
