@@ -1,7 +1,7 @@
 //! `fix` and its kinds.
 
 use clap::ArgAction;
-use planwalk_engine::fix::{self, Request};
+use planwalk_engine::fix::Request;
 use planwalk_engine::plan::Plan;
 use planwalk_lang::addr::{ResourceInstance, Target};
 use planwalk_lang::diag::{self, Diagnostic, Diagnostics};
@@ -197,11 +197,8 @@ fn drift_request(
     }
     let mut instances = Vec::new();
     if !targets.is_empty() {
-        instances = fix::reverted_drift(plan);
+        instances.extend(planned().cloned());
         instances.retain(|instance| targets.iter().any(|target| target.contains(instance)));
-        if instances.is_empty() {
-            return Ok(None);
-        }
     }
     Ok(Some(match ignores {
         true => Request::IgnoreDrift(instances),

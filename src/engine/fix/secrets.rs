@@ -9,7 +9,7 @@ use crate::record::{Declaration, Reach};
 use planwalk_lang::addr::Name;
 use planwalk_lang::config::files;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
-use planwalk_lang::syntax::{Body, Expr, ExprKind, TemplatePart};
+use planwalk_lang::syntax::{Body, Expr, ExprKind, TemplatePart, is_identifier};
 
 /// A text or a number that a file spells out.
 struct Literal {
@@ -17,6 +17,8 @@ struct Literal {
     span: Span,
     /// The variable whose value or default it is part of.
     variable: Option<Name>,
+    /// A key that could be the name of an attribute.
+    is_name: bool,
 }
 
 /// Fails if the patch writes a secret. One that only stands on a changed line is hidden in the diff.
@@ -68,6 +70,9 @@ fn is_hidden(
     path: &Path,
     literal: &Literal,
 ) -> bool {
+    if literal.is_name {
+        return secrets.is_in(&literal.text);
+    }
     let mut may_be_secret = unquoted.covers(literal.span);
     if let Some(name) = &literal.variable {
         let mut is_declared = false;
@@ -148,7 +153,17 @@ fn in_expression(expr: &Expr, variable: Option<&Name>, found: &mut Vec<Literal>)
             ExprKind::JsonString(_) => expr.as_literal_string().map(str::to_owned),
             ExprKind::Template(parts) => Some(parts.iter().map(fixed_text).collect()),
             ExprKind::Object(items) => {
-                pending.extend(items.iter().filter(|it| !it.bare_key).map(|it| &it.key));
+                for key in items.iter().map(|item| &item.key) {
+                    match key.as_literal_string().filter(|it| is_identifier(it)) {
+                        Some(name) => found.push(Literal {
+                            text: name.to_owned(),
+                            span: key.span,
+                            variable: None,
+                            is_name: true,
+                        }),
+                        None => pending.push(key),
+                    }
+                }
                 pending.extend(items.iter().map(|item| &item.value));
                 continue;
             }
@@ -159,6 +174,7 @@ fn in_expression(expr: &Expr, variable: Option<&Name>, found: &mut Vec<Literal>)
                 text,
                 span: expr.span,
                 variable: variable.cloned(),
+                is_name: false,
             }),
             None => pending.extend(expr.children()),
         }

@@ -26,6 +26,9 @@ impl Editor<'_> {
             Some(first) => indentation(text, first.range().start).to_owned(),
             None => lines::deeper_indentation(text, inside),
         };
+        // Arguments of one line come first, where they are aligned with the others.
+        let mut arguments = arguments.to_vec();
+        arguments.sort_by_key(|argument| argument.trim_end().contains('\n'));
         let new_arguments: String = arguments.iter().map(|it| indented(it, &inner)).collect();
         let mut new_blocks = String::new();
         let last_line = text[..line_start(text, closer)].lines().next_back();

@@ -299,6 +299,20 @@ fn secrets_on_changed_lines_are_hidden_and_none_is_copied() {
 }
 
 #[test]
+fn no_fix_writes_a_secret() {
+    let variable = "variable \"token\" {\n  sensitive = true\n  default = \"made-by-hand\"\n}\n";
+    let (sandbox, fake) = drifted(&[("main.tf", &object("a", ""))], json!({}));
+    let mut found = fake.objects().pop_first().unwrap().1;
+    (found["id"], found["name"]) = ("made-by-hand".into(), "b".into());
+    fake.set_object("made-by-hand", &found);
+    sandbox.write("more.tf", object("b", "") + variable);
+    sandbox
+        .fails("fix adopt -write fake_object.b made-by-hand")
+        .stderr_has("The fix would write a secret");
+    assert!(!sandbox.path("imports.tf").exists());
+}
+
+#[test]
 fn a_value_in_json_configuration_is_edited_and_its_blocks_are_not() {
     let main = r#"{"resource": {"fake_object": {"a": {"name": "a", "zone": "old", "value": "${1 + 1}"}}}}"#;
     let drift = json!({ "a": { "zone": "${new}", "value": "y" } });

@@ -14,12 +14,14 @@ pub(super) struct Effects {
     pub outputs: Vec<Name>,
 }
 
-/// The first object that `trial` destroys or replaces, and `plan` does not.
+/// The first object that `trial` destroys, replaces or no longer finds, unlike `plan`.
 pub(super) fn newly_destroyed<'t>(plan: &Plan, trial: &'t Plan) -> Option<&'t Change> {
     let is_new = |change: &&Change| {
         let old = plan.change(&change.address).map(|it| it.action);
         match change.action {
             Action::Delete => old != Some(Action::Delete),
+            // The edit has pointed a provider elsewhere.
+            Action::Create => old.is_some_and(|old| old != Action::Create),
             action => action.is_replace() && !old.is_some_and(Action::destroys),
         }
     };

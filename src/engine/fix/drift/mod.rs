@@ -50,7 +50,8 @@ fn propose(
 ) -> Result<Fix, Diagnostics> {
     let mut changes = Vec::new();
     for instance in instances {
-        changes.push(planned.change(instance)?);
+        // An object that is only deposed or read has no change of its own.
+        changes.extend(planned.change(instance).ok());
     }
     if instances.is_empty() {
         let drifted = planned.plan.drift.iter();
@@ -65,7 +66,6 @@ fn propose(
     let secrets = SecretTexts::of(planned, None);
     let mut wishes = Vec::new();
     for change in changes {
-        let known = wishes.len();
         wishes.extend(wishes_of(planned, change, means, &mut follower, &secrets));
         let object = &change.address;
         let drift = planned.plan.drift_of(object).map(|it| it.action);
@@ -74,16 +74,17 @@ fn propose(
                 "{object} was deleted outside, so there is no value to keep. To leave it deleted, \
                  take it out of the configuration."
             ));
-        } else if wishes.len() == known && !instances.is_empty() {
-            let note = format!("The plan's refresh found no change in {object} that it puts back.");
-            fix.notes.push(note);
         }
+    }
+    if planned.options.skip_refresh {
+        let note = "Without a refresh, no change that was made outside is seen.";
+        fix.notes.push(note.to_owned());
     }
 
     let trial = search::search(planned, &mut wishes)?;
     fix.notes.splice(0..0, notes::of_wishes(planned, &wishes));
     if let Some(trial) = trial {
-        (fix.notes).extend(notes::of_effects(&trial.effects, &trial.edits.patch));
+        (fix.notes).extend(notes::of_effects(planned, &trial));
         fix.edits = trial.edits;
         fix.plan = Some(trial.plan);
     } else if !instances.is_empty() && !wishes.is_empty() {
@@ -123,18 +124,26 @@ fn wishes_of<'a>(
         if attribute.is_some_and(|it| it.is_read_only()) {
             wish.why_no_value = Some("only the provider sets it".to_owned());
         } else if part.is_edited {
-            let reason = "the configuration has changed it too since the last apply";
+            let reason = "the plan gives it a new value, and not the one that was stored";
             wish.why_no_value = Some(reason.to_owned());
         } else {
             let holds_secret = |real: &Value| secrets.is_in_value(real);
+            let has_secret_key = part
+                .path
+                .steps()
+                .iter()
+                .any(|it| is_secret_key(it, secrets));
             let edited = match means {
                 Means::Ignore => Ok(Vec::new()),
-                _ if part.is_secret || part.real.as_ref().is_some_and(holds_secret) => {
+                _ if part.is_secret
+                    || has_secret_key
+                    || part.real.as_ref().is_some_and(holds_secret) =>
+                {
                     Err("its value is a secret".to_owned())
                 }
                 Means::ValueOrIgnore => follower.follow(change, &schema.block, part),
             };
-            let ignored = ignoring(planned, change, part, follower);
+            let ignored = ignoring(planned, change, part, follower, secrets);
             wish.why_no_value = edited.as_ref().err().cloned();
             wish.why_no_ignore = ignored.as_ref().err().cloned();
             wish.remedies = [edited, ignored].into_iter().flatten().flatten().collect();
@@ -165,7 +174,13 @@ fn without_copies(mut parts: Vec<Part>, schema: &schema::Block) -> Vec<Part> {
     parts
 }
 
-fn ignoring(planned: Planned, change: &Change, part: &Part, follower: &mut Follower) -> Found {
+fn ignoring(
+    planned: Planned,
+    change: &Change,
+    part: &Part,
+    follower: &mut Follower,
+    secrets: &SecretTexts,
+) -> Found {
     let instance = &change.address.instance;
     let module = instance.module().path();
     if !planned.context.config.is_own_module(&module) {
@@ -174,12 +189,19 @@ fn ignoring(planned: Planned, change: &Change, part: &Part, follower: &mut Follo
     let blocks = follower.blocks_of(instance);
     let block = blocks.first().ok_or("it has no block")?;
     check_native(block.span).map_err(|_| in_json(block.span))?;
-    let can_be_written = |step: &&Step| !matches!(step, Step::Attr(name) if !is_identifier(name));
+    let can_be_written = |step: &&Step| match step {
+        Step::Attr(name) => is_identifier(name),
+        Step::Index(_) => !is_secret_key(step, secrets),
+    };
     let path = part.path.steps().iter().take_while(can_be_written).cloned();
     Ok(vec![Remedy {
         edits: vec![Edit::Ignore(blocks, path.collect())],
         depth: module.names().len(),
     }])
+}
+
+fn is_secret_key(step: &Step, secrets: &SecretTexts) -> bool {
+    matches!(step, Step::Index(key) if secrets.is_in_value(key))
 }
 
 fn in_json(block: Span) -> String {

@@ -3,10 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::effects::Effects;
-use super::search::Wish;
+use super::search::{Trial, Wish};
 use crate::fix::Planned;
-use planwalk_lang::patch::Patch;
 
 /// A longer list ends in a count.
 const MAX_NAMED: usize = 5;
@@ -33,6 +31,18 @@ impl Sentences {
 
 pub(super) fn of_wishes(planned: Planned, wishes: &[Wish]) -> Vec<String> {
     let mut sentences = Sentences::default();
+    for siblings in wishes.chunk_by(|a, b| a.change.address == b.change.address) {
+        let is_edited = |wish: &&Wish| wish.remedies.first().is_some_and(|it| !it.is_ignore());
+        let paths: Vec<_> = siblings
+            .iter()
+            .filter(is_edited)
+            .map(|it| &it.part.path)
+            .collect();
+        if !paths.is_empty() {
+            let start = format!("Keeps {} of", listed(&paths));
+            sentences.add(start, &siblings[0].change.address, String::new());
+        }
+    }
     let mut ignoring = BTreeSet::new();
     for wish in wishes {
         let (path, object) = (&wish.part.path, &wish.change.address);
@@ -49,7 +59,7 @@ pub(super) fn of_wishes(planned: Planned, wishes: &[Wish]) -> Vec<String> {
                 ignoring.insert(object.instance.resource.config());
                 sentences.add(format!("Ignores changes to {path} of"), object, because);
             }
-            Some(_) => sentences.add(format!("Keeps {path} of"), object, String::new()),
+            Some(_) => {}
         }
     }
     let mut notes = sentences.finish();
@@ -65,7 +75,8 @@ pub(super) fn of_wishes(planned: Planned, wishes: &[Wish]) -> Vec<String> {
     notes
 }
 
-pub(super) fn of_effects(effects: &Effects, patch: &Patch) -> Vec<String> {
+pub(super) fn of_effects(planned: Planned, trial: &Trial) -> Vec<String> {
+    let (effects, patch) = (&trial.effects, &trial.edits.patch);
     let mut sentences = Sentences::default();
     for (verb, object, paths) in &effects.added {
         let start = match &paths[..] {
@@ -86,6 +97,9 @@ pub(super) fn of_effects(effects: &Effects, patch: &Patch) -> Vec<String> {
         sentences.add(start, format!("output.{name}"), String::new());
     }
     let mut notes = sentences.finish();
+    if !planned.plan.left_out.is_empty() {
+        notes.push("What the plan leaves out was not checked, and may change too.".to_owned());
+    }
     for path in patch.files.keys().filter(|path| path.starts_with("..")) {
         notes.push(format!(
             "{} is outside this directory, and other configurations that use it were not planned.",

@@ -157,8 +157,11 @@ fn try_out(
         }
     };
     if let Some(change) = effects::newly_destroyed(planned.plan, &plan) {
-        let is_replaced = change.action.is_replace();
-        let verb = if is_replaced { "replace" } else { "destroy" };
+        let verb = match change.action {
+            Action::Delete => "destroy",
+            Action::Create => "lose track of",
+            _ => "replace",
+        };
         return Ok(Err(format!("the edit would {verb} {}", change.address)));
     }
     let kept: BTreeSet<_> = choice
