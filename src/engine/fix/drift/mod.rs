@@ -10,7 +10,7 @@ mod parts;
 mod remedy;
 mod search;
 
-use self::follow::{Follower, Found};
+use self::follow::{Follower, Found, in_json};
 use self::parts::Part;
 use self::remedy::{Edit, Remedy};
 use self::search::Wish;
@@ -18,7 +18,7 @@ use super::secret_texts::SecretTexts;
 use super::{Fix, Planned};
 use crate::plan::{Action, Change, Plan};
 use planwalk_lang::addr::ResourceInstance;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::patch::check_native;
 use planwalk_lang::schema;
 use planwalk_lang::syntax::is_identifier;
@@ -202,11 +202,4 @@ fn ignoring(
 
 fn is_secret_key(step: &Step, secrets: &SecretTexts) -> bool {
     matches!(step, Step::Index(key) if secrets.is_in_value(key))
-}
-
-fn in_json(block: Span) -> String {
-    format!(
-        "{} is JSON, in which only values are edited",
-        block.file_name()
-    )
 }

@@ -250,7 +250,7 @@ impl<'a> Follower<'a> {
             edit => matches!(edit, Edit::AddBlock(..) | Edit::RemoveBlock(_)),
         };
         if needs_block && place.spelling(span) != Spelling::Native {
-            return Err(super::in_json(span));
+            return Err(in_json(span));
         }
         Ok(vec![Remedy {
             edits: vec![edit],
@@ -279,6 +279,13 @@ fn is_wrapped_reference(template: &Expr) -> bool {
 fn gives(value: &Value, wanted: &Value) -> bool {
     let converted = convert(value, wanted.ty());
     is_same(Some(converted.as_ref().unwrap_or(value)), Some(wanted))
+}
+
+pub(super) fn in_json(block: Span) -> String {
+    format!(
+        "{} is JSON, in which only values are edited",
+        block.file_name()
+    )
 }
 
 fn computed(span: Span) -> String {
