@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use planwalk_engine::fix::{self, Edits, Planned, Request};
+use planwalk_engine::fix::{self, ConfigFix, Edits, Planned, Request};
 use planwalk_engine::plan::{Notes, Origin, Plan};
 use planwalk_engine::{Context, PlanOptions};
 use planwalk_lang::config::{self, Config};
@@ -46,8 +46,7 @@ pub(super) fn propose(
     })
 }
 
-/// Configuration for the imports that have none. Planning fails without it, so its plan is held
-/// against an empty one.
+/// Configuration for the imports that have none, without which there is no plan to start from.
 pub(super) fn propose_config(
     context: &Context,
     state: &State,
@@ -55,16 +54,17 @@ pub(super) fn propose_config(
     origin: Origin,
     gates: &Gates,
 ) -> Result<Proposal, Diagnostics> {
-    let mut fix = fix::propose_config(context, state, options)?;
-    let Some(mut plan) = fix.plan.take() else {
+    let Some(ConfigFix { mut fix, without }) = fix::propose_config(context, state, options)? else {
         return Ok(Proposal::default());
     };
-    plan.origin = origin;
-    plan.notes.holding_data = holding_data(&plan, gates);
-    let fixed = review_with_gates(&plan, &context.config, state, gates)?;
-    let nothing = report::plan::review_for_screen(&Plan::default(), &context.config);
+    let review = |mut plan: Plan| {
+        plan.origin = origin.clone();
+        plan.notes.holding_data = holding_data(&plan, gates);
+        review_with_gates(&plan, &context.config, state, gates)
+    };
+    let fixed = fix.plan.take().map(review).transpose()?;
     Ok(Proposal {
-        preview: report::plan::fix_preview(None, &fix, &nothing, Some(&fixed)),
+        preview: report::plan::fix_preview(None, &fix, &review(without)?, fixed.as_ref()),
         edits: fix.edits,
     })
 }

@@ -4,27 +4,35 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Fix, Planned, adopt, secrets};
+use super::secret_texts::{SecretTexts, text_of};
+use super::{Edits, Fix, Planned, adopt, secrets};
 use crate::generate::{Argument, MinimalBlock, MinimalBlocks, References};
-use crate::plan::{Change, Mode};
-use crate::{Context, Hooks, PlanOptions};
-use planwalk_lang::addr::{ModulePath, Name};
+use crate::plan::{Change, Mode, Plan};
+use crate::{Context, Hooks, MoveSearch, PlanOptions};
+use planwalk_lang::addr::{ModulePath, Name, Target};
 use planwalk_lang::config::InputValue;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
 use planwalk_lang::value::{Type, Value, quote};
 
-/// Drafts a block for each import that has none, and plans them. It sends no events.
+pub struct ConfigFix {
+    pub fix: Fix,
+    /// The plan with those imports left out, to hold the fix's own against.
+    pub without: Plan,
+}
+
+/// Drafts a block for each import that has none, and plans them. It sends no events. The result is
+/// absent if no block is missing.
 pub fn propose_config(
     context: &Context,
     state: &State,
     options: &PlanOptions,
-) -> Result<Fix, Diagnostics> {
+) -> Result<Option<ConfigFix>, Diagnostics> {
     let config = &context.config;
     let imports = &config.root().imports;
     let is_complete = (imports.iter()).all(|import| config.resource(&import.to.resource).is_some());
     if is_complete || options.mode != Mode::Normal {
-        return Ok(Fix::default());
+        return Ok(None);
     }
     let context = Context {
         hooks: Hooks::default(),
@@ -36,6 +44,7 @@ pub fn propose_config(
         generate_config: true,
         minimal_blocks: Some(drafts.clone()),
         check_index_shifts: false,
+        move_search: MoveSearch::Off,
         ..options.clone()
     };
     let outcome = crate::plan(&context, state, &drafting);
@@ -58,12 +67,26 @@ pub fn propose_config(
         plan,
         inspector,
     };
-    secrets::guard(planned, write_blocks(planned, &drafts.take())?)
+    let drafts = drafts.take();
+    if drafts.is_empty() {
+        return Ok(None);
+    }
+    let fix = secrets::guard(planned, write_blocks(planned, &drafts)?)?;
+    let mut options = options.clone();
+    let imported = drafts.iter().map(|it| Target::Instance(it.address.clone()));
+    options.choices.skipped.extend(imported);
+    let skipping = Planned {
+        options: &options,
+        ..planned
+    };
+    let without = skipping.plan_with(&Edits::default())?;
+    Ok(Some(ConfigFix { fix, without }))
 }
 
 fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagnostics> {
     let mut writing = Writing {
         references: References::new(planned.context, planned.plan),
+        secrets: SecretTexts::of(planned, None),
         taken: (planned.context.config.root().variables.keys().cloned()).collect(),
         variables: Vec::new(),
     };
@@ -109,6 +132,7 @@ fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagno
 
 struct Writing<'a> {
     references: References<'a>,
+    secrets: SecretTexts,
     /// The names of the root module's variables, the new ones included.
     taken: BTreeSet<Name>,
     /// The new variables of the block that is being written, each with the secret that it stands for.
@@ -118,7 +142,11 @@ struct Writing<'a> {
 impl Writing<'_> {
     fn substitute(&mut self, change: &Change, argument: Argument, value: &Value) -> Option<String> {
         if !argument.is_sensitive {
-            return self.references.find(change, argument.name, value.as_str()?);
+            let text = value.as_str();
+            let reference = text.and_then(|text| self.references.find(change, argument.name, text));
+            if reference.is_some() || !self.secrets.is_in(&text_of(value)?) {
+                return reference;
+            }
         }
         let stem = format!(
             "{}_{}",

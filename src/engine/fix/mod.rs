@@ -14,7 +14,7 @@ mod replace;
 mod secret_texts;
 mod secrets;
 
-pub use config::propose_config;
+pub use config::{ConfigFix, propose_config};
 
 use planwalk_lang::addr::{ResourceInstance, Target};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};

@@ -90,11 +90,28 @@ fn the_screen_of_the_failed_plan_previews_writes_and_undoes_it() {
     terminal.sees("generate the missing resource blocks");
     terminal.types("m").sees("+   name = \"a\"");
     assert!(!sandbox.path("generated.tf").exists());
-    terminal.types("\r").sees("REVIEW").sees("undo fix");
+    terminal
+        .types("\r")
+        .sees("Wrote generated.tf")
+        .sees("undo fix");
     assert!(sandbox.path("generated.tf").exists());
     terminal
         .types("u")
         .sees("generate the missing resource blocks");
     assert!(!sandbox.path("generated.tf").exists());
     terminal.types("q").exits(1);
+}
+
+#[test]
+fn a_known_secret_becomes_a_variable_and_other_changes_are_not_counted() {
+    let variable = "variable \"key\" {\nsensitive = true\ndefault = \"hunter2\"\n}\n";
+    let (sandbox, fake) = project(&object("old", ""));
+    sandbox.ok(APPLY);
+    sandbox.write("main.tf", import("a", "x") + variable);
+    make_by_hand(&fake, "x", json!({"name": "a", "value": "user:hunter2"}));
+    let shown = sandbox.run("fix config").exits(2);
+    shown
+        .stdout_has("value = var.a_value")
+        .stdout_has("The plan gains 1 update and 1 import.")
+        .never_says("hunter2");
 }

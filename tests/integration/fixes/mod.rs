@@ -3,8 +3,8 @@
 mod adopt;
 mod command;
 mod config;
+mod drift;
 mod forget;
 mod offers;
-mod review;
-mod drift;
 mod protect;
+mod review;

@@ -138,6 +138,7 @@ impl WithMessages<'_> {
                 }
                 messages.push(message);
             }
+            (Behind::CurrentPlan, None) => messages.extend(replanning.fixed.as_ref().map(sentence)),
             (Behind::FailedPlan, _) => {
                 messages.extend(because.map(|it| it.and(Role::Text, "The new plan failed.")));
             }

@@ -5,9 +5,10 @@ mod suggest;
 
 pub(super) use owners::check_owners;
 
+use super::secret_texts::SecretTexts;
 use super::{Edits, Fix, Planned};
 use crate::generate::differing_attributes;
-use crate::plan::{Action, Change, Reason};
+use crate::plan::{Action, Change, Plan, Reason};
 use planwalk_lang::addr::{InstanceKey, ModulePath, ResourceInstance};
 use planwalk_lang::config::{Import, ImportBy};
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
@@ -38,6 +39,8 @@ pub(super) fn propose(
 
 fn adopt(planned: Planned, create: &Change, id: &str) -> Result<Fix, Diagnostics> {
     let instance = &create.address.instance;
+    // A provider's error may quote the id.
+    refuse_secret(planned, None, instance, id)?;
     let mut editor = planned.editor();
     let imports = &planned.context.config.root().imports;
     match imports.iter().find_map(|block| own_id(block, instance)) {
@@ -59,12 +62,7 @@ fn adopt(planned: Planned, create: &Change, id: &str) -> Result<Fix, Diagnostics
         let detail = "With the import block, the plan still does not import it.";
         return Err(refusal(instance).detail(detail).into());
     };
-    if holds_secret(id, &change.before) || holds_secret(id, &create.after) {
-        let error =
-            refusal(instance).detail("The id holds a secret, which is not written to a file.");
-        let help = "Write an import block that takes its id from a sensitive variable.";
-        return Err(error.help(help).into());
-    }
+    refuse_secret(planned, Some(plan), instance, id)?;
     let mut notes = Vec::from_iter(describe_differences(change));
     notes.extend(check_owners(planned.context, plan, change)?);
     if change.action == Action::NoOp {
@@ -117,6 +115,21 @@ pub(super) fn describe_differences(change: &Change) -> Option<String> {
 
 fn refusal(instance: &ResourceInstance) -> Diagnostic {
     Diagnostic::error(format!("Cannot adopt an object as {instance}"))
+}
+
+/// `trial` is the plan with the import, which may show that the id is one of the object's secrets.
+fn refuse_secret(
+    planned: Planned,
+    trial: Option<&Plan>,
+    instance: &ResourceInstance,
+    id: &str,
+) -> Result<(), Diagnostic> {
+    if !SecretTexts::of(planned, trial).is_in(id) {
+        return Ok(());
+    }
+    Err(refusal(instance)
+        .detail("The id holds a secret, which is not written to a file.")
+        .help("Write an import block that takes its id from a sensitive variable."))
 }
 
 fn not_a_create(planned: Planned, change: &Change) -> Diagnostic {
@@ -202,17 +215,4 @@ fn in_no_file(errors: Diagnostics, edits: &Edits) -> Diagnostics {
         error
     });
     unplaced.collect()
-}
-
-fn holds_secret(id: &str, object: &Value) -> bool {
-    let mut holds_secret = false;
-    for (path, _) in object.marked_paths() {
-        if let Some(secret) = object.get_path(&path) {
-            secret.walk(&mut |_, part| {
-                holds_secret |= (part.as_str()).is_some_and(|it| !it.is_empty() && id.contains(it));
-                true
-            });
-        }
-    }
-    holds_secret
 }
