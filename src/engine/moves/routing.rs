@@ -20,6 +20,8 @@ pub(crate) type Moves = BTreeMap<ResourceInstance, Origin>;
 pub(crate) struct Origin {
     pub address: ResourceInstance,
     pub provider: ProviderConfig,
+    /// The key that it had before an implied move, if it made one.
+    pub implied_from: Option<InstanceKey>,
 }
 
 /// Where one stored instance is sent.
@@ -29,6 +31,7 @@ struct Route<'a> {
     hops: usize,
     /// The last statement that moved it. An implied move has none.
     last: Option<&'a Statement>,
+    implied_from: Option<InstanceKey>,
 }
 
 struct Router<'a> {
@@ -79,6 +82,7 @@ pub(crate) fn apply(config: &Config, state: &mut State, diagnostics: &mut Diagno
             Origin {
                 address: route.from,
                 provider,
+                implied_from: route.implied_from,
             },
         );
     }
@@ -129,6 +133,7 @@ impl<'a> Router<'a> {
             from,
             hops: 0,
             last: None,
+            implied_from: None,
         };
         let mut used = FxHashSet::default();
         while let Some(statement) = self.sources.next_move(&route.to, &mut used)
@@ -147,6 +152,7 @@ impl<'a> Router<'a> {
                 && stored.is_some_and(|stored| stored.instances.contains_key(&new_key));
             if !collides {
                 route.to.key = new_key;
+                route.implied_from = Some(old_key);
             }
         }
         if route.to == route.from {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::orphan::{check_prevent_destroy, merge_dependencies};
+use super::orphan::merge_dependencies;
 use super::public_keys;
 use super::refresh::Refreshed;
 use super::refresh_cache::{Key, Request};
@@ -312,7 +312,7 @@ impl InstanceJob<'_> {
                 after,
             )
         };
-        diagnostics.extend(check_prevent_destroy(resource, &change));
+        diagnostics.extend(planning.check_prevent_destroy(resource, &change));
         Ok(change)
     }
 

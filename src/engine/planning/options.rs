@@ -31,6 +31,9 @@ pub struct PlanOptions {
     pub check_index_shifts: bool,
     /// Fills in `Plan::found_moves`, which takes more walks if a destroy looks like a create.
     pub move_search: MoveSearch,
+    /// `prevent_destroy` gives no error, so that the moves which it calls for can be found. Such a
+    /// plan is never shown for approval.
+    pub overlook_prevent_destroy: bool,
     /// Import targets without a block get `Change::generated_config`. Such a plan cannot be applied.
     pub generate_config: bool,
     /// With `generate_config`, collects the fewest arguments for each such target instead.

@@ -11,7 +11,7 @@ use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Mode};
 use crate::provider::{Object, PlanRequest, Subject};
 use planwalk_lang::addr::{self, ConfigResource};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_lang::value::ValueError;
 
 impl Planning<'_> {
@@ -150,36 +150,39 @@ impl Planning<'_> {
             private: response?.object.private,
             ..change
         };
-        diagnostics.extend(resource.and_then(|resource| check_prevent_destroy(resource, &change)));
+        diagnostics
+            .extend(resource.and_then(|resource| self.check_prevent_destroy(resource, &change)));
         Ok(change)
     }
-}
 
-pub(super) fn check_prevent_destroy(
-    resource: &ResourceNode,
-    change: &Change,
-) -> Option<Diagnostic> {
-    let prevented = resource.config.lifecycle.prevent_destroy
-        && change.action.destroys()
-        && change.address.deposed.is_none();
-    if !prevented {
-        return None;
+    pub(super) fn check_prevent_destroy(
+        &self,
+        resource: &ResourceNode,
+        change: &Change,
+    ) -> Option<Diagnostic> {
+        let prevented = resource.config.lifecycle.prevent_destroy
+            && change.action.destroys()
+            && change.address.deposed.is_none();
+        if !prevented || self.options.overlook_prevent_destroy {
+            return None;
+        }
+        let verb = if change.action.is_replace() {
+            "replace"
+        } else {
+            "destroy"
+        };
+        Some(
+            Diagnostic::error("Instance cannot be destroyed")
+                .detail(format!(
+                    "The plan would {verb} {}, and its block sets prevent_destroy.",
+                    change.address
+                ))
+                .help("Remove prevent_destroy, or leave the object out of the plan with -exclude.")
+                .code(Code::PreventDestroy)
+                .at(resource.config.span)
+                .about(&change.address),
+        )
     }
-    let verb = if change.action.is_replace() {
-        "replace"
-    } else {
-        "destroy"
-    };
-    Some(
-        Diagnostic::error("Instance cannot be destroyed")
-            .detail(format!(
-                "The plan would {verb} {}, and its block sets prevent_destroy.",
-                change.address
-            ))
-            .help("Remove prevent_destroy, or leave the object out of the plan with -exclude.")
-            .at(resource.config.span)
-            .about(&change.address),
-    )
 }
 
 /// Both lists as one, in the order in which a state lists them.

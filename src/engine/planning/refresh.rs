@@ -76,7 +76,14 @@ impl Planning<'_> {
                 request: Request::Refresh(stored.clone()),
             };
             let earlier = self.options.reuse.as_deref();
-            let read = (self.refresh_cache).get_or_read(earlier, address, key, read_now)?;
+            // A `moved` block that is added or taken away does not have its object read again.
+            let mut stored_at = address.clone();
+            if let Some(previous) = self.previous_address(address)
+                && previous.type_name() == address.instance.type_name()
+            {
+                stored_at.instance = previous;
+            }
+            let read = (self.refresh_cache).get_or_read(earlier, &stored_at, key, read_now)?;
             let given = (self.options.answers).object(address, bound_provider.block(), &read);
             given.unwrap_or(read)
         };

@@ -30,7 +30,7 @@ pub(super) struct Key {
     pub request: Request,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(super) enum Request {
     /// The refresh of this stored object.
     Refresh(Arc<state::Object>),
@@ -38,6 +38,23 @@ pub(super) enum Request {
     DataSource(Value),
     /// The import of the object with this id or identity.
     Import(Import),
+}
+
+impl PartialEq for Request {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            // A move rewrites stored dependencies, which no provider sees.
+            (Self::Refresh(a), Self::Refresh(b)) if a.dependencies != b.dependencies => {
+                let mut a = state::Object::clone(a);
+                a.dependencies = b.dependencies.clone();
+                a == **b
+            }
+            (Self::Refresh(a), Self::Refresh(b)) => a == b,
+            (Self::DataSource(a), Self::DataSource(b)) => a == b,
+            (Self::Import(a), Self::Import(b)) => a == b,
+            _ => false,
+        }
+    }
 }
 
 impl RefreshCache {

@@ -6,5 +6,8 @@ mod config;
 mod drift;
 mod forget;
 mod offers;
+mod random_moves;
+mod review;
+mod drift;
 mod protect;
 mod review;

@@ -13,7 +13,7 @@ use crate::{MoveSearch, PlanOptions};
 use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::StateEdit;
-use statements::Statement;
+use statements::{Statement, Statements};
 
 /// Writes `moved` blocks.
 pub(super) fn propose(
@@ -29,7 +29,11 @@ pub(super) fn propose(
             "{from} is left alone, because the plan does not keep it as {to}."
         ));
     }
-    let (fewest, impossible) = statements::fewest(planned, &found);
+    let Statements {
+        fewest,
+        each,
+        impossible,
+    } = statements::for_moves(planned, &found);
     for StateMove { from, to } in &impossible {
         notes.push(format!(
             "{from} is {to}, but a moved block cannot say so while {} is declared. `planwalk state mv` can move it.",
@@ -40,15 +44,13 @@ pub(super) fn propose(
     let mut fix = match check(planned, &fewest, &found, blocks::in_nearest_modules) {
         Ok(fix) => fix,
         // A block for a whole module also moves what is not paired, and that can fail by itself.
-        Err(_) => {
-            let each: Vec<_> = found.pairs.iter().map(Statement::for_instance).collect();
-            check(planned, &each, &found, blocks::in_root)?
-        }
+        Err(_) => check(planned, &each, &found, blocks::in_root)?,
     };
     if !found.in_state.is_empty() {
         let note = "No moved block can undo an index shift or a swap. `planwalk fix state-moves` does that in the state.";
         notes.push(note.to_owned());
     }
+    notes.extend(still_prevented(planned, &fix));
     if found.is_cut_short {
         notes.push("The search stopped at its limit. Another may find more moves.".to_owned());
     }
@@ -90,11 +92,31 @@ pub(super) fn propose_in_state(planned: Planned) -> Result<Fix, Diagnostics> {
     if (fix.plan.as_ref()).is_some_and(|after| destroyed(after) > destroyed(planned.plan)) {
         return Err(does_not_hold("More objects would be destroyed than now."));
     }
+    fix.notes.extend(still_prevented(planned, &fix));
     if !found.pairs.is_empty() {
         let note = "Moved blocks can keep some objects. Index shifts and swaps are looked for once those are written.";
         fix.notes.push(note.to_owned());
     }
     Ok(fix)
+}
+
+/// A note for each object that keeps the real plan failing, where this one overlooks that.
+fn still_prevented(planned: Planned, fix: &Fix) -> Vec<String> {
+    let mut notes = Vec::new();
+    for change in &fix.plan.as_ref().unwrap_or(planned.plan).changes {
+        let address = &change.address;
+        if change.action.destroys()
+            && address.deposed.is_none()
+            && let Some(block) = planned
+                .context
+                .config
+                .resource(&address.instance.resource.config())
+            && block.lifecycle.prevent_destroy
+        {
+            notes.push(format!("The plan still fails: it would destroy {address}, whose block sets prevent_destroy."));
+        }
+    }
+    notes
 }
 
 fn search(

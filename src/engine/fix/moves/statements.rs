@@ -23,13 +23,6 @@ pub(super) struct Statement {
 }
 
 impl Statement {
-    pub(super) fn for_instance(pair: &StateMove) -> Self {
-        Self {
-            from: parts::of(&pair.from),
-            to: parts::of(&pair.to),
-        }
-    }
-
     /// With a key on neither side, a block moves all instances and keeps their keys.
     pub(super) fn keeps_keys(&self) -> bool {
         let has_key = |address: &Address| matches!(address.last(), Some(Part::Key(key)) if *key != InstanceKey::None);
@@ -55,60 +48,103 @@ enum Goal {
 
 struct Writer<'a> {
     config: &'a Config,
-    /// Every instance, after the moves that the configuration already has.
-    stored: &'a BTreeSet<Address>,
+    /// Every instance, before any of the new blocks.
+    stored: BTreeSet<Address>,
     /// The instances that the configuration has.
     declared: FxHashSet<Address>,
     /// By the addresses that the blocks so far have given them.
     objects: BTreeMap<Address, Goal>,
 }
 
-/// The statements, and the pairs that none can express.
-pub(super) fn fewest(planned: Planned, found: &FoundMoves) -> (Vec<Statement>, Vec<StateMove>) {
-    let config = &planned.context.config;
-    let mut state = planned.state.clone();
-    crate::moves::apply(config, &mut state, &mut Default::default());
-    let stored: &BTreeSet<_> = &state.instances().map(|it| parts::of(&it.0)).collect();
-    let mut writer = Writer {
-        config,
-        stored,
-        declared: FxHashSet::default(),
-        objects: BTreeMap::new(),
-    };
-    for change in &planned.plan.changes {
-        let address = parts::of(&change.address.instance);
-        if !matches!(change.action, Action::Delete | Action::Forget) {
-            writer.declared.insert(address.clone());
-        }
-        if stored.contains(&address) && change.action != Action::Read {
-            // A `removed` block names its objects where they are now.
-            let goal = match change.action {
-                Action::Forget => Goal::At(address.clone()),
-                _ => Goal::Anywhere,
-            };
-            writer.objects.insert(address, goal);
-        }
-    }
-    for StateMove { from, to } in &found.replaced {
-        (writer.objects).insert(parts::of(from), Goal::Replaced(parts::of(to)));
-    }
-    for StateMove { from, to } in &found.pairs {
-        (writer.objects).insert(parts::of(from), Goal::At(parts::of(to)));
-    }
-    let mut statements = Vec::new();
+pub(super) struct Statements {
+    pub fewest: Vec<Statement>,
+    /// One for each instance.
+    pub each: Vec<Statement>,
+    /// The pairs that no block can express.
+    pub impossible: Vec<StateMove>,
+}
+
+pub(super) fn for_moves(planned: Planned, found: &FoundMoves) -> Statements {
+    let mut writer = Writer::new(planned, found);
+    let each = writer
+        .on_their_way()
+        .map(|(from, to)| (from.clone(), to.clone()));
+    let mut each: Vec<_> = each.map(|(from, to)| Statement { from, to }).collect();
+    let mut fewest = Vec::new();
     // A statement can shorten addresses, so the lengths are gone through until nothing is written.
     while let more = writer.widest_first()
         && !more.is_empty()
     {
-        statements.extend(more);
+        fewest.extend(more);
     }
     let stranded: FxHashSet<_> = writer.on_their_way().map(|(_, goal)| goal).collect();
-    let pairs = found.pairs.iter();
-    let impossible = pairs.filter(|pair| stranded.contains(&parts::of(&pair.to)));
-    (statements, impossible.cloned().collect())
+    each.retain(|statement| !stranded.contains(&statement.to));
+    let mut impossible = found.pairs.clone();
+    impossible.retain(|pair| stranded.contains(&parts::of(&pair.to)));
+    Statements {
+        fewest,
+        each,
+        impossible,
+    }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(planned: Planned<'a>, found: &FoundMoves) -> Self {
+        let config = &planned.context.config;
+        let mut state = planned.state.clone();
+        let moves = crate::moves::apply(config, &mut state, &mut Default::default());
+        // Adding or dropping `count` implies a move only as long as no block names the resource.
+        let start = |address: &ResourceInstance| {
+            let key = moves.get(address).and_then(|it| it.implied_from.clone());
+            parts::of(
+                &address
+                    .resource
+                    .instance(key.unwrap_or(address.key.clone())),
+            )
+        };
+        let ends = found.pairs.iter().flat_map(|pair| [&pair.from, &pair.to]);
+        let named: FxHashSet<_> = ends.map(|address| address.resource.config()).collect();
+        let mut writer = Self {
+            config,
+            stored: state
+                .instances()
+                .map(|(address, _)| start(&address))
+                .collect(),
+            declared: FxHashSet::default(),
+            modules: planned.plan.modules.iter().collect(),
+            objects: BTreeMap::new(),
+        };
+        for change in &planned.plan.changes {
+            let address = &change.address.instance;
+            if !matches!(change.action, Action::Delete | Action::Forget) {
+                writer.declared.insert(parts::of(address));
+            }
+            if change.address.deposed.is_some()
+                || change.before.is_null()
+                || state.instance(address).is_none()
+            {
+                continue;
+            }
+            let goal = match change.action {
+                Action::Delete => Goal::Anywhere,
+                // A `removed` block names its objects where they are now.
+                Action::Forget => Goal::At(start(address)),
+                _ if named.contains(&address.resource.config()) => Goal::At(parts::of(address)),
+                _ => Goal::At(start(address)),
+            };
+            writer.objects.insert(start(address), goal);
+        }
+        for StateMove { from, to } in &found.replaced {
+            writer
+                .objects
+                .insert(start(from), Goal::Replaced(parts::of(to)));
+        }
+        for StateMove { from, to } in &found.pairs {
+            writer.objects.insert(start(from), Goal::At(parts::of(to)));
+        }
+        writer
+    }
+
     fn widest_first(&mut self) -> Vec<Statement> {
         let mut statements = Vec::new();
         let mut length = 1;
@@ -210,10 +246,7 @@ impl Writer<'_> {
         }
     }
 
-    fn objects_in<'a>(
-        &'a self,
-        beginning: &'a [Part],
-    ) -> impl Iterator<Item = (&'a Address, &'a Goal)> {
+    fn objects_in(&self, beginning: &[Part]) -> impl Iterator<Item = (&Address, &Goal)> {
         let objects = self.objects.range(beginning.to_vec()..);
         objects.take_while(move |(address, _)| address.starts_with(beginning))
     }

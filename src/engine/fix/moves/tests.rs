@@ -300,6 +300,25 @@ fn what_is_replaced_in_a_renamed_module_goes_with_it() {
 }
 
 #[test]
+fn a_move_that_was_implied_is_written_once_a_block_names_its_resource() {
+    let root = |key: &str| {
+        call(
+            "t",
+            &format!("for_each = {{ a = 1, {key} = 2 }}; name = each.value"),
+        )
+    };
+    let module = |count: &str| format!("r {{ {count}; input = \"n${{var.name}}\" }}");
+    check_with_module(
+        [&[&root("b")], &[TENANT[0], &module("")]],
+        [&[&root("c")], &[TENANT[0], &module("count = 1")]],
+        &[
+            "module.t[\"a\"].r > module.t[\"a\"].r[0]",
+            "module.t[\"b\"].r > module.t[\"c\"].r[0]",
+        ],
+    );
+}
+
+#[test]
 fn what_a_removed_block_names_stays_removed() {
     check(
         &["a { input = 1 }"],

@@ -85,7 +85,7 @@ impl<'a> Judge<'a> {
         {
             return Verdict::Same;
         }
-        if self.is_distinct(pair) {
+        if pair.basis == Basis::SameIndex || self.is_distinct(pair) {
             return Verdict::Unsure;
         }
         Verdict::Different

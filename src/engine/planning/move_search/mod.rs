@@ -66,8 +66,16 @@ enum Basis {
     Rename(ResourceInstance),
     /// Enough pairs have the same rename for the address alone to identify an object.
     ConfirmedRename,
+    /// Like `ConfirmedRename`, for an element of a list, whose index says nothing of it.
+    SameIndex,
     /// The pair that leads to this address depends on it, and has the same change of key.
     Dependent(ResourceInstance),
+}
+
+impl Basis {
+    fn is_confirmed_rename(&self) -> bool {
+        matches!(self, Self::ConfirmedRename | Self::SameIndex)
+    }
 }
 
 impl Pair {
@@ -173,7 +181,7 @@ impl Search<'_> {
             ..FoundMoves::default()
         };
         for pair in self.rejected_as(Verdict::Replaced, &rest) {
-            if pair.basis == Basis::ConfirmedRename {
+            if pair.basis.is_confirmed_rename() {
                 found.replaced.push(pair.as_move());
             }
         }
@@ -199,7 +207,7 @@ impl Search<'_> {
         let is_worth_trying = |pair: &Pair| match self.rejected.get(&pair.ends()) {
             Some((earlier, _)) => {
                 earlier.to.change.after != pair.to.change.after
-                    || (pair.basis == Basis::ConfirmedRename && earlier.basis != pair.basis)
+                    || (pair.basis.is_confirmed_rename() && earlier.basis != pair.basis)
             }
             None => true,
         };

@@ -10,7 +10,7 @@ use super::facts::{Side, Sides};
 use super::judging::Judge;
 use super::{Basis, Pair};
 use crate::moves::parts::{self, Part};
-use planwalk_lang::addr::InstanceKey;
+use planwalk_lang::addr::{InstanceKey, Resource};
 
 /// One part or row of parts that takes the place of another.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -133,16 +133,27 @@ pub(super) fn by_address(
     let implied = implied(examples.keys(), rest);
     let renames = accepted.iter().map(|it| (Rename::of_beginning(it), it));
     let evidence = weigh(renames, &implied, judge);
+    let paired = accepted
+        .iter()
+        .chain(suggested)
+        .flat_map(|it| [&it.from, &it.to]);
+    let mut lists = FxHashSet::default();
+    for side in paired.chain(&rest.old).chain(&rest.new) {
+        if matches!(side.address().key, InstanceKey::Int(1..)) {
+            lists.insert(&side.address().resource);
+        }
+    }
     let mut pairs = Vec::new();
     for (rename, mut pair) in implied {
-        // An index says nothing of an object, and a name that the root had says little.
-        let names_its_objects = matches!(&rename, Rename::Beginning(from, to)
+        // A name that the root module had, or has now, is too common to say much.
+        let is_specific = matches!(&rename, Rename::Beginning(from, to)
             if !from.is_empty() && !to.is_empty());
-        if names_its_objects
-            && evidence.get(&rename).is_some_and(Evidence::is_strong)
-            && !may_have_shifted(&pair)
-        {
-            pair.basis = Basis::ConfirmedRename;
+        if is_specific && evidence.get(&rename).is_some_and(Evidence::is_strong) {
+            pair.basis = if is_in_list(&pair, &lists) {
+                Basis::SameIndex
+            } else {
+                Basis::ConfirmedRename
+            };
         } else if pair.fits() {
             pair.basis = Basis::Rename(examples[&rename].to.address().clone());
         } else {
@@ -159,10 +170,10 @@ pub(super) fn by_address(
     pairs
 }
 
-/// An element of a list that has another name is another element, whatever its index.
-fn may_have_shifted(pair: &Pair) -> bool {
-    matches!(pair.from.address().key, InstanceKey::Int(1..))
-        && pair.changed_names().next().is_some()
+/// Modules often have `count` only as a switch, so a lone `[0]` is no element of a list.
+fn is_in_list(pair: &Pair, lists: &FxHashSet<&Resource>) -> bool {
+    let mut ends = [&pair.from, &pair.to].into_iter();
+    ends.any(|side| lists.contains(&side.address().resource))
 }
 
 /// Twins such as passwords are told apart by what uses them: if `user[0]` became `user["ann"]`,
