@@ -44,7 +44,7 @@ pub(super) fn in_nearest_modules(
         let count = counts[&(dir, inner)];
         // Other root modules may call a module that lies outside this one, and with other keys.
         let is_shared = dir.is_absolute() || dir.components().any(|it| it == Component::ParentDir);
-        let is_rename = !has_keys(inner) && !statements::is_declared(config, &statement.from);
+        let is_rename = !has_keys(inner) && !statements::is_in_config(config, &statement.from);
         let is_same_everywhere = count > 1 && instances.get(dir) == Some(&count);
         let belongs_inside = if is_shared {
             is_rename && count > 1

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::fix::Planned;
 use crate::moves::parts::{self, Part};
 use crate::plan::{Action, FoundMoves, StateMove};
-use planwalk_lang::addr::{InstanceKey, ResourceInstance, Target};
+use planwalk_lang::addr::{InstanceKey, ModuleInstance, ResourceInstance, Target};
 use planwalk_lang::config::Config;
 
 type Address = Vec<Part>;
@@ -52,6 +52,7 @@ struct Writer<'a> {
     stored: BTreeSet<Address>,
     /// The instances that the configuration has.
     declared: FxHashSet<Address>,
+    modules: FxHashSet<&'a ModuleInstance>,
     /// By the addresses that the blocks so far have given them.
     objects: BTreeMap<Address, Goal>,
 }
@@ -205,7 +206,7 @@ impl<'a> Writer<'a> {
         }
         let is_source_gone = if statement.keeps_keys() {
             // The longer spelling would claim to move one instance, and would move them all.
-            !matches!(from.last(), Some(Part::Key(_))) && !is_declared(self.config, from)
+            !matches!(from.last(), Some(Part::Key(_))) && !self.is_declared(from)
         } else {
             !(self.objects_in(from)).any(|(address, _)| self.declared.contains(address))
         };
@@ -234,7 +235,14 @@ impl<'a> Writer<'a> {
     }
 
     fn is_unnameable(&self, address: &[Part]) -> bool {
-        matches!(address, [block @ .., Part::Key(InstanceKey::None)] if is_declared(self.config, block))
+        matches!(address, [block @ .., Part::Key(InstanceKey::None)] if self.is_declared(block))
+    }
+
+    /// Whether a block or a module call is declared, in a module instance that exists.
+    fn is_declared(&self, address: &[Part]) -> bool {
+        let holder = parts::target(&address[..address.len() - 1]);
+        let holder = holder.module();
+        (holder.is_root() || self.modules.contains(holder)) && is_in_config(self.config, address)
     }
 
     fn follow(&mut self, statement: &Statement) {
@@ -253,7 +261,7 @@ impl<'a> Writer<'a> {
 }
 
 /// Whether the configuration has the block or module call that an address ends in.
-pub(super) fn is_declared(config: &Config, address: &[Part]) -> bool {
+pub(super) fn is_in_config(config: &Config, address: &[Part]) -> bool {
     match parts::target(address) {
         Target::Module(module) => config.module(&module.path()).is_some(),
         Target::Resource(resource) | Target::Instance(ResourceInstance { resource, .. }) => {
