@@ -3,7 +3,9 @@
 use chrono::{DateTime, Local};
 use serde::{Deserialize, Serialize};
 
-use crate::progress::{RunProgress, Tally};
+use crate::document::Action;
+use crate::effect::Effect;
+use crate::progress::RunProgress;
 use crate::review::{Review, Styled};
 use crate::role::Role;
 use crate::text::escape;
@@ -29,15 +31,28 @@ pub struct Counts {
     pub added: usize,
     pub changed: usize,
     pub destroyed: usize,
+    // These are left out at zero, since older releases did not count them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub imported: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub moved: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub forgotten: usize,
 }
 
-impl From<Tally> for Counts {
-    fn from(tally: Tally) -> Self {
-        Self {
-            added: tally.add,
-            changed: tally.change,
-            destroyed: tally.remove,
-        }
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Counts {
+    /// What was done to the state alone, with its word once it is done. Zeros are left out.
+    fn of_state(self) -> impl Iterator<Item = (usize, Effect, &'static str)> {
+        let all = [
+            (self.imported, Effect::Import, "imported"),
+            (self.moved, Effect::Move, "moved"),
+            (self.forgotten, Effect::Forget, "forgotten"),
+        ];
+        all.into_iter().filter(|(count, ..)| *count > 0)
     }
 }
 
@@ -62,7 +77,20 @@ impl Outcome {
             false if run.was_only_stopped() => Self::Stopped,
             false => Self::Failed,
         };
-        Some((outcome, summary.tally.into()))
+        let mut counts = Counts {
+            added: summary.tally.add,
+            changed: summary.tally.change,
+            destroyed: summary.tally.remove,
+            imported: summary.tally.import,
+            ..Counts::default()
+        };
+        let changes = run.apply.as_ref().map_or(&[][..], |apply| &apply.changes);
+        for change in summary.done.iter().filter_map(|id| changes.get(*id)) {
+            let forgets = matches!(change.action, Action::Forget | Action::CreateThenForget);
+            counts.moved += usize::from(change.previous.is_some());
+            counts.forgotten += usize::from(forgets);
+        }
+        Some((outcome, counts))
     }
 
     pub fn has_ended(self) -> bool {
@@ -90,7 +118,7 @@ impl PastApply {
         }
     }
 
-    /// `+2 ~1 -0`, in brackets if that is only what was planned.
+    /// `+2 ~1 -0`, or `+0 ~0 -0 ->6` with moves, in brackets if that is only what was planned.
     pub(crate) fn short_counts(&self) -> Styled {
         let mut text = Styled::default();
         let (open, close) = if self.outcome.has_ended() {
@@ -105,6 +133,9 @@ impl PastApply {
         ] {
             let role = if count == 0 { Role::Dim } else { role };
             text.push(role, format!("{sign}{count}"));
+        }
+        for (count, effect, _) in self.counts.of_state() {
+            text.push(Role::Move, format!(" {}{count}", effect.symbol()));
         }
         text.and(Role::Dim, close)
     }
@@ -125,9 +156,15 @@ impl PastApply {
             added,
             changed,
             destroyed,
+            ..
         } = self.counts;
-        let done = format!("{added} added, {changed} changed, {destroyed} destroyed");
-        let planned = format!("{added} to add, {changed} to change and {destroyed} to destroy");
+        let mut done = format!("{added} added, {changed} changed, {destroyed} destroyed");
+        let mut planned = String::new();
+        for (count, effect, word) in self.counts.of_state() {
+            done += &format!(", {count} {word}");
+            planned += &format!("{count} to {}, ", effect.verb());
+        }
+        planned += &format!("{added} to add, {changed} to change and {destroyed} to destroy");
         let text = match self.outcome {
             Outcome::Complete => format!("Complete: {done}."),
             Outcome::Partial => format!("PARTIAL: {done}. Its plan left something out."),

@@ -42,6 +42,9 @@ pub(super) fn counts(counts: ApplyCounts) -> Counts {
         added: counts.added,
         changed: counts.changed,
         destroyed: counts.destroyed,
+        imported: counts.imported,
+        moved: counts.moved,
+        forgotten: counts.forgotten,
     }
 }
 

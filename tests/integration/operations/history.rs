@@ -277,3 +277,46 @@ fn the_screen_reopens_the_review_and_the_result() {
     terminal.types("j").sees("Complete: 3 added");
     terminal.types("q").exits(0);
 }
+
+#[test]
+fn imports_moves_and_forgotten_objects_are_counted_here_and_in_the_state() {
+    let sandbox = Sandbox::with_config(
+        r#"resource "terraform_data" "old" { count = 2 }
+        resource "terraform_data" "left" { count = 3 }"#,
+    );
+    sandbox.ok("apply -auto-approve");
+    sandbox.write(
+        "main.tf",
+        r#"resource "terraform_data" "new" { count = 2 }
+        resource "terraform_data" "found" {}
+        moved {
+          from = terraform_data.old
+          to   = terraform_data.new
+        }
+        import {
+          to = terraform_data.found
+          id = "found"
+        }
+        removed {
+          from = terraform_data.left
+          lifecycle { destroy = false }
+        }"#,
+    );
+    sandbox.ok("apply -auto-approve");
+    let counts = json!([
+        {"added": 0, "changed": 0, "destroyed": 0, "imported": 1, "moved": 2, "forgotten": 3},
+        {"added": 5, "changed": 0, "destroyed": 0},
+    ]);
+    let short = "+0 ~0 -0 <-1 ->2 .3";
+    assert_eq!(field(&sandbox, "counts"), counts);
+    (sandbox.ok(&newest(&sandbox))).stdout_has("0 destroyed, 1 imported, 2 moved, 3 forgotten.");
+    let mut terminal = Terminal::run(&sandbox, "history");
+    terminal.sees(short).types("q").exits(0);
+
+    fs::remove_dir_all(sandbox.outside(ROOT)).unwrap();
+    assert_eq!(field(&sandbox, "counts"), counts);
+    (sandbox.ok("history")).stdout_has(&format!("{short}  complete  elsewhere"));
+    // Older releases read these lines, and know only the first three counts.
+    let line = sandbox.state()["planwalk_record"]["applies"][1].to_string();
+    assert!(line.contains(" +0 ~0 -0 complete "), "{line}");
+}

@@ -29,6 +29,10 @@ pub(super) struct RecordDocument {
     /// A line each, which takes half the room of an indented object.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     applies: Vec<String>,
+    /// `IMPORTED MOVED FORGOTTEN` by plan, for the applies that did any of that. Older releases
+    /// could not read a line of `applies` that had more in it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    imported_moved_forgotten: BTreeMap<String, String>,
 }
 
 /// The inputs and the variables are given by how they differ from those of the baseline before.
@@ -74,12 +78,13 @@ impl ApplyRecord {
             let before = baselines.last().cloned().unwrap_or_default();
             baselines.push(read_baseline(stored, before)?);
         }
+        let more = &document.imported_moved_forgotten;
         let applies = document.applies.iter();
         Some(Self {
             salt: Salt(BASE64.decode(document.salt).ok()?.try_into().ok()?),
             baselines,
             variable_files: (!document.variable_files_unknown).then_some(document.variable_files),
-            applies: applies.filter_map(|line| read_apply(line)).collect(),
+            applies: applies.filter_map(|line| read_apply(line, more)).collect(),
         })
     }
 }
@@ -98,6 +103,7 @@ pub(super) fn document(record: &ApplyRecord) -> RecordDocument {
         variable_files: record.variable_files.clone().unwrap_or_default(),
         variable_files_unknown: record.variable_files.is_none(),
         applies: record.applies.iter().map(apply_line).collect(),
+        imported_moved_forgotten: record.applies.iter().filter_map(more_counts).collect(),
     }
 }
 
@@ -164,6 +170,7 @@ fn apply_line(apply: &PastApply) -> String {
         added,
         changed,
         destroyed,
+        ..
     } = apply.counts;
     let outcome = OUTCOMES.iter().find(|(end, _)| *end == apply.outcome);
     format!(
@@ -176,12 +183,25 @@ fn apply_line(apply: &PastApply) -> String {
     )
 }
 
-fn read_apply(line: &str) -> Option<PastApply> {
+fn more_counts(apply: &PastApply) -> Option<(String, String)> {
+    let ApplyCounts {
+        imported,
+        moved,
+        forgotten,
+        ..
+    } = apply.counts;
+    let counts = format!("{imported} {moved} {forgotten}");
+    ([imported, moved, forgotten] != [0; 3]).then(|| (apply.plan.clone(), counts))
+}
+
+fn read_apply(line: &str, more_counts: &BTreeMap<String, String>) -> Option<PastApply> {
     let words: Vec<_> = line.splitn(8, ' ').collect();
     let [time, plan, commit, added, changed, destroyed, outcome, who] = words[..] else {
         return None;
     };
     let count = |text: &str, sign: char| text.strip_prefix(sign)?.parse().ok();
+    let mut more = more_counts.get(plan).map_or("", String::as_str).split(' ');
+    let mut next_count = || more.next().and_then(|it| it.parse().ok()).unwrap_or(0);
     Some(PastApply {
         plan: plan.to_owned(),
         time: time.to_owned(),
@@ -191,6 +211,9 @@ fn read_apply(line: &str) -> Option<PastApply> {
             added: count(added, '+')?,
             changed: count(changed, '~')?,
             destroyed: count(destroyed, '-')?,
+            imported: next_count(),
+            moved: next_count(),
+            forgotten: next_count(),
         },
         outcome: OUTCOMES.iter().find(|(_, word)| *word == outcome)?.0,
     })

@@ -67,6 +67,9 @@ pub struct ApplyCounts {
     pub added: usize,
     pub changed: usize,
     pub destroyed: usize,
+    pub imported: usize,
+    pub moved: usize,
+    pub forgotten: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
