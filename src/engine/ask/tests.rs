@@ -272,15 +272,15 @@ fn no_secret_shows_in_a_value_an_error_or_a_completion_unless_asked_for() {
 fn a_question_is_bounded_and_leaves_no_trace_in_the_plan() {
     let project = TestProject::with_files(&[("main.tf", ""), ("a.txt", "text")]);
     let questions = questions(&project, PlanOptions::default());
-    let cube = "[for a in range(999) : [for b in range(999) : [for c in range(999) : c]]]";
+    let cube = "[for a in range(200) : [for b in range(200) : [for c in range(200) : c]]]";
     let wide = r#"[for text in [format("%9000000s", "")] : [for a in range(99) : text]]"#;
     check(
         &questions,
         &[
             ("", r#"file("a.txt")"#, r#""text""#),
             ("", r#"file("/dev/null")"#, "…special file"),
-            ("", &cube.replace("999", "200"), "…a question's loops"),
-            ("", wide, "…a question's loop may build"),
+            ("", cube, "…loops may take"),
+            ("", wide, "…loop may build"),
         ],
     );
     let results = &questions.planned.0.function_context.results;

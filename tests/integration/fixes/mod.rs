@@ -1,6 +1,7 @@
 //! Fixes: edits that mend a plan.
 
 mod adopt;
+mod ask;
 mod command;
 mod config;
 mod drift;

@@ -1,5 +1,6 @@
 //! The screens and text views, driven through the crate's interface with no engine behind them.
 
+mod ask;
 mod destination;
 mod fixes;
 mod lines;

@@ -3,6 +3,7 @@
 mod approval;
 mod approval_sections;
 mod ask;
+mod asking;
 mod change_tree;
 mod choice;
 mod detail;

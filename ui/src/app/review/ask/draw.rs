@@ -9,8 +9,7 @@ use ratatui::widgets::Clear;
 
 use super::{AskPrompt, Completion, Exchange, State};
 use crate::app::question::{Candidates, Outcome};
-use crate::app::review::ReviewScreen;
-use crate::app::{ScreenContext, Theme, layout, themed};
+use crate::app::{Theme, layout, themed};
 use crate::review::Styled;
 use crate::role::Role;
 use crate::{address, text};
@@ -28,25 +27,9 @@ const STAND_INS: [(&str, Role); 3] = [
     ("(ephemeral value)", Role::Sensitive),
 ];
 
-impl ReviewScreen {
-    pub(in crate::app::review) fn draw_with_prompt(
-        &mut self,
-        frame: &mut Frame,
-        area: Rect,
-        context: &ScreenContext,
-    ) {
-        let mut own = area;
-        if let Some(above) = self.ask.area_above(area) {
-            self.draw_panes(frame, above, context);
-            (_, own) = layout::take_top(area, usize::from(above.height) - 2);
-        }
-        self.ask.draw(frame, own, context.theme);
-    }
-}
-
 impl AskPrompt {
     /// The part of `area` that the prompt leaves to the panes. They share its last row.
-    fn area_above(&mut self, area: Rect) -> Option<Rect> {
+    pub(crate) fn area_above(&mut self, area: Rect) -> Option<Rect> {
         let width = usize::from(area.width).saturating_sub(4);
         let fixed = 3 + self.candidate_rows(width).len();
         let heights: Vec<_> = (self.exchanges.iter_mut())
@@ -62,7 +45,7 @@ impl AskPrompt {
         })
     }
 
-    fn draw(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
+    pub(crate) fn draw(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
         let below_top = Rect {
             y: area.y + 1,
             height: area.height.saturating_sub(1),

@@ -6,13 +6,9 @@ mod line;
 use crossterm::event::{KeyCode, KeyModifiers};
 
 use self::line::QuestionLine;
-use super::ReviewScreen;
-use crate::address;
 use crate::app::question::{Answer, Candidates, Outcome, Question, Reply};
 use crate::app::{Action, Decision, Hint, Input, Request, ShellEffect, text_field};
 use crate::review::Styled;
-use crate::review::outline::Kind;
-use crate::review::trees::Order;
 
 const MOST_EXCHANGES: usize = 100;
 const LONGEST_QUESTION: usize = 16 << 10;
@@ -22,7 +18,7 @@ const LONGEST_QUESTION: usize = 16 << 10;
 pub(super) struct AskPrompt {
     pub is_open: bool,
     /// Another plan is being made.
-    is_outdated: bool,
+    pub is_outdated: bool,
     /// Where a question can be asked: at the selection, then in each module around it.
     places: Vec<String>,
     place: usize,
@@ -71,69 +67,20 @@ impl Exchange {
     }
 }
 
-impl ReviewScreen {
-    pub(super) fn open_prompt(&mut self) -> Option<Request> {
-        if !self.session.can_replan {
-            return notice(
-                "A saved or past plan lacks the values to ask. `planwalk plan` has them.",
-            );
-        }
-        self.ask.places = self.places_to_ask();
-        self.ask.place = 0;
-        self.ask.scroll = None;
-        self.ask.is_open = true;
-        None
-    }
-
-    fn places_to_ask(&self) -> Vec<String> {
-        let outline = &self.tree().outline;
-        let mut places = Vec::new();
-        let mut calls = Vec::new();
-        if let Some(node) = self.tree().node()
-            && let Some(&first) = outline.members(node).first()
-        {
-            let object = self.review.address(first);
-            calls = address::split_modules(object).0;
-            match outline.nodes[node].kind {
-                Kind::Group(..) if self.order == Order::Module => {
-                    calls.truncate(outline.nodes[node].depth + 1);
-                    if outline.nodes[node].is_secondary {
-                        calls.clear();
-                    }
-                }
-                Kind::Group(..) => calls.clear(),
-                // Its address is that of the object that took its place.
-                _ if self.review.deposed(first).is_some() => {}
-                _ => places.push(object.to_owned()),
-            }
-        }
-        // The module of an object is a place of its own only for lack of the object.
-        let innermost = calls.len().checked_sub(places.len());
-        for count in innermost.into_iter().flat_map(|count| (0..=count).rev()) {
-            let steps = calls[..count].iter().map(|call| format!("module.{call}"));
-            places.push(steps.collect::<Vec<_>>().join("."));
-        }
-        places
-    }
-
-    /// Answers a [`Decision::Ask`].
-    pub fn show_reply(&mut self, ticket: u64, reply: Reply) {
-        self.ask.show_reply(ticket, reply);
-    }
-
-    /// Says whether another plan is being made, in which case no answer is current.
-    pub fn set_outdated(&mut self, is_outdated: bool) {
-        self.ask.is_outdated = is_outdated;
-    }
-
-    /// Closes the prompt, and says whether it was open.
-    pub(in crate::app) fn close_prompt(&mut self) -> bool {
-        self.ask.hide_secrets();
-        std::mem::take(&mut self.ask.is_open)
-    }
-}
-
 impl AskPrompt {
+    pub(super) fn open(&mut self, places: Vec<String>) {
+        self.places = places;
+        self.place = 0;
+        self.scroll = None;
+        self.is_open = true;
+    }
+
+    /// Says whether it was open.
+    pub(super) fn close(&mut self) -> bool {
+        self.hide_secrets();
+        std::mem::take(&mut self.is_open)
+    }
+
     /// The same prompt, for the plan that has replaced the one that was asked.
     pub(super) fn for_next_plan(mut self) -> Self {
         self.stop_waiting("Not answered, because the plan was replaced.");
@@ -167,7 +114,7 @@ impl AskPrompt {
         }
     }
 
-    fn show_reply(&mut self, ticket: u64, reply: Reply) {
+    pub(super) fn show_reply(&mut self, ticket: u64, reply: Reply) {
         let is_completion = matches!(self.completion, Completion::Waiting(it) if it == ticket);
         match reply {
             Reply::Candidates(candidates) if is_completion => self.offer(candidates),
@@ -320,10 +267,12 @@ impl AskPrompt {
                 outcome: Outcome::Value { text, is_cut },
                 is_secret: false,
                 ..
-            }) => match is_cut {
-                true => notice("That answer is not whole. Ask for a part of it."),
-                false => Some(ShellEffect::Copy(text.clone()).into()),
-            },
+            }) => {
+                if *is_cut {
+                    return notice("That answer is not whole. Ask for a part of it.");
+                }
+                Some(ShellEffect::Copy(text.clone()).into())
+            }
             _ => notice("That question has no value to copy."),
         }
     }
