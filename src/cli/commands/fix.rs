@@ -200,9 +200,10 @@ fn drift_request(
         instances.extend(planned().cloned());
         instances.retain(|instance| targets.iter().any(|target| target.contains(instance)));
     }
-    Ok(Some(match ignores {
-        true => Request::IgnoreDrift(instances),
-        false => Request::KeepDrift(instances),
+    Ok(Some(if ignores {
+        Request::IgnoreDrift(instances)
+    } else {
+        Request::KeepDrift(instances)
     }))
 }
 

@@ -266,12 +266,13 @@ impl RunLoop<'_> {
 
     pub(super) fn stay(&self, waiting: Waiting, notice: &'static str) -> Step {
         let is_reviewed = matches!(waiting, Waiting::Review(_));
-        self.operation
-            .outputs
-            .send_to_screen(move |app, _| match is_reviewed {
-                true => app.answer(notice),
-                false => app.notify(notice.to_owned()),
-            });
+        self.operation.outputs.send_to_screen(move |app, _| {
+            if is_reviewed {
+                app.answer(notice)
+            } else {
+                app.notify(notice.to_owned())
+            }
+        });
         Step::Wait(waiting)
     }
 

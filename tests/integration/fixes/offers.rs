@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::operations::terminal::Terminal;
+use crate::support::{Fake, Sandbox};
 
 const RENAMED: &str = "1 destroy and 1 create are 1 move";
 
@@ -58,4 +59,25 @@ fn an_index_shift_points_at_the_fix_that_edits_the_state() {
         .ok("plan")
         .stdout_has("0 to add, 0 to change, 1 to destroy")
         .never_says("on offer");
+}
+
+#[test]
+fn drift_is_on_offer_in_the_text_and_on_the_screen() {
+    let config = "resource \"fake_object\" \"a\" {\n  name  = \"a\"\n  value = \"old\"\n}\n";
+    let mut sandbox = Sandbox::with_config(config);
+    let fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    sandbox.ok("apply -auto-approve");
+    let (id, mut object) = fake.objects().pop_first().unwrap();
+    object["value"] = "by hand".into();
+    fake.set_object(&id, &object);
+    let offer = "What was changed outside in fake_object.a can be kept";
+    let text = format!("{offer}:\n  planwalk fix drift\n");
+    sandbox.ok("plan").stdout_has(&text);
+
+    let mut terminal = Terminal::run(&sandbox, "plan");
+    terminal.sees(offer).types("m").sees("Keep the drift");
+    terminal.types("\r").sees("1 update leaves the plan.");
+    terminal.types("\r").sees("undo fix");
+    assert_eq!(sandbox.read("main.tf"), config.replace("old", "by hand"));
 }

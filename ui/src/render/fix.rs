@@ -63,9 +63,10 @@ fn write_diff(page: &mut Page, file: &SourceDiff) {
     // `patch` ends a name at a space, unless a tab follows it.
     let end = if file.path.contains(' ') { "\t" } else { "" };
     for (mark, side, is_absent) in [("---", "a", file.is_new), ("+++", "b", file.is_removed)] {
-        let name = match is_absent {
-            true => "/dev/null".to_owned(),
-            false => format!("{side}/{}{end}", escape(&file.path)),
+        let name = if is_absent {
+            "/dev/null".to_owned()
+        } else {
+            format!("{side}/{}{end}", escape(&file.path))
         };
         page.put(Role::Strong, &format!("{mark} {name}"));
         page.blank();

@@ -82,9 +82,10 @@ impl Outcome {
         Self {
             sentence: revision.sentence(),
             warning: revision.warning(),
-            total: match fixed.is_denied() {
-                true => total.and(Role::Error, "  DENIED"),
-                false => total,
+            total: if fixed.is_denied() {
+                total.and(Role::Error, "  DENIED")
+            } else {
+                total
             },
             objects: revision.lines(MAX_NAMED),
         }

@@ -57,9 +57,10 @@ impl NameField {
     }
 
     pub(super) fn lines(&self, name: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-        let warning = match self.was_wrong {
-            true => "That is not its name.",
-            false => "This edits the state of a PROTECTED workspace.",
+        let warning = if self.was_wrong {
+            "That is not its name."
+        } else {
+            "This edits the state of a PROTECTED workspace."
         };
         let prompt = Styled::plain("Type  ")
             .and(Role::Strong, name)
@@ -242,7 +243,8 @@ impl ReviewScreen {
                 plans_again = true;
             }
             (Step::Name(_, field), ..) => {
-                if field.input(input, &name) {
+                let is_confirmed = field.input(input, &name);
+                if is_confirmed {
                     return Some(confirm.into());
                 }
             }

@@ -95,9 +95,10 @@ impl TwinQuestions {
         width: usize,
         theme: &Theme,
     ) -> Vec<Line<'static>> {
-        let (mark, role) = match self.cursor == Some(at) {
-            true => ("▸ ", Role::Accent),
-            false => ("  ", Role::Text),
+        let (mark, role) = if self.cursor == Some(at) {
+            ("▸ ", Role::Accent)
+        } else {
+            ("  ", Role::Text)
         };
         let text = match twin {
             Some(twin) => {
