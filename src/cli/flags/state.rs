@@ -43,7 +43,7 @@ impl From<LockFlags> for StateFlags {
     }
 }
 
-#[derive(clap::Args, Clone, Copy, Debug)]
+#[derive(clap::Args, Clone, Copy, Debug, PartialEq)]
 #[command(about = None, long_about = None)]
 pub(crate) struct LockFlags {
     /// Lock the state; without the lock, two runs can overwrite each other

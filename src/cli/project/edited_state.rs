@@ -14,7 +14,12 @@ pub(crate) fn store_edited_state(
     edited: &State,
 ) -> Result<Option<PathBuf>, Diagnostic> {
     let stored = session.state();
-    if !stored.is_same_snapshot(shown) {
+    // A reader replays a crashed apply's journal in memory. Locking stores that, under a new serial.
+    let is_only_recovered = shown.serial == session.serial_before_recovery()
+        && shown.lineage == stored.lineage
+        && shown.same_objects(&stored)
+        && shown.doubts.iter().eq(stored.doubts.iter());
+    if !stored.is_same_snapshot(shown) && !is_only_recovered {
         return Err(Diagnostic::error("The state has changed").detail(format!(
             "{} is no longer as it was shown, so nothing was changed.",
             session.location()

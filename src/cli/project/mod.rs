@@ -21,7 +21,6 @@ mod variable_files;
 mod workspace;
 
 pub(crate) use directory::Project;
-#[allow(unused_imports)]
 pub(crate) use edited_state::store_edited_state;
 pub(crate) use loaded::{LoadedProject, ProviderProcesses};
 pub(crate) use loading::{ConfigAndInputs, ConfigAndNeeds, check_root};

@@ -80,7 +80,7 @@ impl<T> Drop for BackgroundPlan<T> {
 }
 
 /// Stops a plan that is no longer wanted, without waiting.
-pub(super) fn stop_walk(control: &Arc<Control>) {
+pub(crate) fn stop_walk(control: &Arc<Control>) {
     control.drain();
     // Asking a provider to stop can block. Without a thread, its calls are left to end.
     let control = control.clone();

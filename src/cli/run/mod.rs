@@ -39,6 +39,7 @@ mod selection;
 mod state_lock;
 mod timing_files;
 
+pub(crate) use background::stop_walk;
 pub(crate) use command_line::shell_word;
 pub(crate) use decisions::DecisionSender;
 pub(crate) use fix_command::FixCommand;

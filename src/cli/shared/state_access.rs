@@ -9,7 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
-use planwalk_remote::backend::{StateSession, Store};
+use planwalk_remote::backend::{LockHolder, StateSession, Store};
 use planwalk_ui::render::Layout;
 use planwalk_ui::render::terraform::progress;
 use planwalk_ui::text::escape;
@@ -124,30 +124,40 @@ impl HeldLocks {
         &self,
         open: impl FnOnce(KeepWaiting) -> Result<StateSession, E>,
     ) -> Result<StateSession, E> {
-        let was_announced = Cell::new(false);
-        // Holding the list makes a signal wait until the new lock is in it.
-        let mut list = self.sessions.list.lock();
-        let session = open(&|holder| {
-            if !was_announced.replace(true) {
-                let terminal = &self.sessions.terminal;
-                if terminal.layout() == Layout::Terraform && !terminal.prints_data {
-                    print(progress::ACQUIRING_LOCK);
-                }
-                let holder = escape(&holder.to_string()).into_owned();
-                eprint(format!("Waiting for the state lock, held by {holder}...\n"));
-            }
-            !self.sessions.is_interrupted.load(Ordering::Relaxed)
-        })?;
         let terminal = self.sessions.terminal.clone();
+        let session = self.track_quietly(open, &|holder| {
+            if terminal.layout() == Layout::Terraform && !terminal.prints_data {
+                print(progress::ACQUIRING_LOCK);
+            }
+            let holder = escape(&holder.to_string()).into_owned();
+            eprint(format!("Waiting for the state lock, held by {holder}...\n"));
+        })?;
         session.report_to(move |warning| terminal.report(&[warning]));
-        list.push(session.clone());
-        drop(list);
         let warnings = if self.shows_doubts {
             session.warnings()
         } else {
             session.journal_warnings()
         };
         self.sessions.terminal.report(&warnings);
+        Ok(session)
+    }
+
+    /// Keeps the session that `open` gives. `announce` is called once if the lock is waited for.
+    pub(crate) fn track_quietly<E>(
+        &self,
+        open: impl FnOnce(KeepWaiting) -> Result<StateSession, E>,
+        announce: &dyn Fn(&LockHolder),
+    ) -> Result<StateSession, E> {
+        let was_announced = Cell::new(false);
+        // Holding the list makes a signal wait until the new lock is in it.
+        let mut list = self.sessions.list.lock();
+        let session = open(&|holder| {
+            if !was_announced.replace(true) {
+                announce(holder);
+            }
+            !self.sessions.is_interrupted.load(Ordering::Relaxed)
+        })?;
+        list.push(session.clone());
         Ok(session)
     }
 }

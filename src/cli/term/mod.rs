@@ -17,7 +17,7 @@ pub(crate) use exit::{CommandResult, Exit};
 pub(crate) use lender::terminal_lender;
 pub(crate) use markdown_file::MarkdownFile;
 pub(crate) use prompt::{agree, ask, ask_secret, confirm};
-pub(crate) use screen::show_screen;
+pub(crate) use screen::{cannot_use_terminal, show_screen};
 pub(crate) use streams::{eprint, print_json, print_json_line, write_error};
 pub(crate) use streams::{print, println};
 pub(crate) use terminal::Terminal;

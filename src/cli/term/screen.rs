@@ -47,6 +47,9 @@ pub(crate) fn show_screen(
 ) -> Result<(), Diagnostic> {
     // The default effect of a signal would leave the terminal in raw mode.
     signals::listen()?;
-    app::show(screen, settings, title)
-        .map_err(|error| Diagnostic::error("Cannot use the terminal").detail(format!("{error}.")))
+    app::show(screen, settings, title).map_err(cannot_use_terminal)
+}
+
+pub(crate) fn cannot_use_terminal(error: std::io::Error) -> Diagnostic {
+    Diagnostic::error("Cannot use the terminal").detail(format!("{error}."))
 }

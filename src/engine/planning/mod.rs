@@ -21,6 +21,7 @@ mod refresh;
 mod refresh_cache;
 mod resource;
 mod selection;
+mod single_refresh;
 mod target_set;
 #[cfg(test)]
 mod tests;
@@ -40,6 +41,7 @@ pub use move_search::MoveSearch;
 pub use options::{Choices, PlanOptions};
 pub(super) use outputs::store_output;
 pub use refresh_cache::RefreshCache;
+pub use single_refresh::refresh_object;
 pub(super) use target_set::TargetSet;
 
 use super::declarations::Declarations;

@@ -37,8 +37,9 @@ pub(crate) fn document(
     }
     let mut tree = ModuleTree::default();
     for (address, stored) in &state.resources {
+        let schema = schema(providers, &stored.provider.provider, &address.local)?;
         tree.resources(&address.module)
-            .extend(resources(address, stored, providers)?);
+            .extend(resources(address, stored, Some(&schema))?);
     }
     document.terraform_version = LANGUAGE_VERSION.to_string();
     document.values = Some(document::Values {
@@ -48,6 +49,39 @@ pub(crate) fn document(
     document.checks = checks::document(&state.check_results);
     add_shapes(&mut document, state, providers);
     Ok(document)
+}
+
+/// The values alone, with each reason why some resources are marked as lacking their schema.
+pub(crate) fn partial_document(
+    state: &State,
+    providers: Option<&Providers>,
+) -> (document::State, Vec<Diagnostic>) {
+    let mut tree = ModuleTree::default();
+    let mut failures = Vec::new();
+    for (address, stored) in &state.resources {
+        let described = providers.map(|providers| {
+            let schema = schema(providers, &stored.provider.provider, &address.local)?;
+            resources(address, stored, Some(&schema))
+        });
+        let described = match described {
+            Some(Ok(described)) => described,
+            failed => {
+                let error = failed.and_then(Result::err);
+                failures.extend(error.filter(|error| !failures.contains(error)));
+                resources(address, stored, None).expect("without a schema nothing can fail to fit")
+            }
+        };
+        tree.resources(&address.module).extend(described);
+    }
+    let values = document::Values {
+        outputs: outputs(state),
+        root_module: tree.finish(),
+    };
+    let document = document::State {
+        values: Some(values),
+        ..Default::default()
+    };
+    (document, failures)
 }
 
 fn add_shapes(document: &mut document::State, state: &State, providers: &Providers) {
@@ -112,14 +146,14 @@ pub(super) fn schema(
 fn resources(
     address: &addr::Resource,
     stored: &ResourceState,
-    providers: &Providers,
+    schema: Option<&ResourceSchema>,
 ) -> Result<Vec<document::Resource>, Diagnostic> {
-    let schema = schema(providers, &stored.provider.provider, &address.local)?;
     let shared = document::Resource {
         mode: mode(address.local.mode),
         type_name: address.local.type_name.clone(),
         name: address.local.name.clone(),
         provider_name: stored.provider.provider.to_string().into(),
+        lacks_schema: schema.is_none(),
         ..Default::default()
     };
     let objects: Vec<_> = (stored.instances.iter())
@@ -140,7 +174,11 @@ fn resources(
     let usual_dependencies = names(&first.dependencies);
     let described = in_parallel(objects.len(), |at| {
         let (key, deposed, object) = objects[at];
-        let value = stored_value(object, &schema).map_err(|error| {
+        let value = match schema {
+            Some(schema) => stored_value(object, schema),
+            None => Ok(value_without_schema(object)),
+        };
+        let value = value.map_err(|error| {
             Diagnostic::error("Unreadable object in the state")
                 .detail(format!("{address}{key}: {error}."))
         })?;
@@ -186,6 +224,18 @@ fn stored_value(
         .block
         .mark_sensitive(&value)
         .mark_each(&object.sensitive_paths, Marks::SENSITIVE))
+}
+
+/// It has only the marks that the state records.
+fn value_without_schema(object: &Object) -> Value {
+    let value = match &object.attributes {
+        Attributes::Json(text) => json::decode_implied(text.as_str()),
+        Attributes::Flat(flat) => json::decode_implied(Json::of(flat).text()),
+    };
+    match value {
+        Ok(value) => value.mark_each(&object.sensitive_paths, Marks::SENSITIVE),
+        Err(_) => Value::dynamic(),
+    }
 }
 
 /// Resources gathered by module instance, then nested.

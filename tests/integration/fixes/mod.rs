@@ -10,3 +10,4 @@ mod offers;
 mod protect;
 mod random_moves;
 mod review;
+mod workbench;

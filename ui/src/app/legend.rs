@@ -153,6 +153,11 @@ const STATE: &[Mark] = &[
         Role::Warning,
         "left over from an unfinished replacement",
     ),
+    mark(
+        "in doubt",
+        Role::Warning,
+        "a provider call has no known outcome",
+    ),
 ];
 
 const HISTORY: &[Mark] = &[

@@ -1,7 +1,6 @@
 //! The full-screen app: a shell that owns the terminal, and the screens that it shows.
 
 mod abbreviate;
-mod browser;
 mod destination_line;
 mod full_screen;
 mod help;
@@ -28,8 +27,8 @@ mod theme;
 mod themed;
 mod tree;
 mod tree_with_detail;
+pub mod workbench;
 
-pub use browser::StateBrowser;
 pub use full_screen::show;
 pub use history::HistoryScreen;
 pub use keymap::Action;
@@ -45,3 +44,4 @@ pub use shell::Shell;
 pub use stages::App;
 pub use terminal::{TerminalEvent, is_usable as terminal_is_usable, restore as restore_terminal};
 pub use theme::Theme;
+pub use workbench::StateBrowser;

@@ -20,7 +20,7 @@ pub enum Request {
 pub enum ShellEffect {
     /// Show a sentence in the footer until the next key.
     Notice(String),
-    /// Put text, free of secrets, on the clipboard.
+    /// Put text on the clipboard. It holds no secret, unless the user has asked for that one.
     Copy(String),
     /// Open a source line in the user's editor.
     Edit { file: PathBuf, line: usize },

@@ -4,9 +4,8 @@ use ratatui::text::{Line, Span};
 use rustc_hash::FxHashSet;
 
 use crate::app::{Theme, layout};
-use crate::document::Resource;
 use crate::review::Styled;
-use crate::review::diff::{self, Row};
+use crate::review::diff::Row;
 use crate::role::Role;
 
 pub(crate) fn line(text: &Styled, theme: &Theme) -> Line<'static> {
@@ -111,19 +110,6 @@ pub(crate) fn diff<'a>(
         laid_out.push(DiffRow { row, path, lines });
     }
     laid_out
-}
-
-/// A stored object's attributes, with its secrets hidden.
-pub(crate) fn stored_lines(resource: &Resource, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    let options = diff::Options {
-        detail: diff::Detail::Full,
-        reveal: None,
-    };
-    lines(
-        &diff::of_stored(&resource.values, &resource.sensitive_values, options),
-        width,
-        theme,
-    )
 }
 
 pub(crate) fn lines(rows: &[Row], width: usize, theme: &Theme) -> Vec<Line<'static>> {

@@ -22,6 +22,8 @@ pub(crate) struct Row<K> {
     pub key: K,
     pub parent: Option<K>,
     pub descendants: usize,
+    /// The cells that its label may take.
+    pub width: usize,
 }
 
 /// Where the two sides go. Zooming hides one of them.
@@ -155,6 +157,7 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
                 key: nodes[node].key,
                 parent: nodes.parent(node).map(|parent| nodes[parent].key),
                 descendants: nodes.descendants(node).len(),
+                width,
             };
             let others = tree.rows_near(node).iter();
             let others = others.filter_map(|other| address(nodes[*other].key));

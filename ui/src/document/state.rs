@@ -81,6 +81,9 @@ pub struct Resource {
     pub identity_schema_version: Option<u64>,
     #[serde(skip_serializing_if = "Json::is_null")]
     pub identity: Json,
+    /// `sensitive_values` may miss secrets, which only the provider's schema knows of.
+    #[serde(skip)]
+    pub lacks_schema: bool,
 }
 
 impl State {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::data::{Data, Kind};
 
 /// A secret string of this many bytes is too long to occur inside other text by chance.
-const MIN_PHRASE: usize = 8;
+pub(super) const MIN_PHRASE: usize = 8;
 
 /// Up to this many phrases are quicker to search for one by one than to build a searcher for.
 const FEW_PHRASES: usize = 32;

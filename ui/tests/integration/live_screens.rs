@@ -14,7 +14,7 @@ use ratatui::backend::TestBackend;
 
 use crate::story::{self, fold};
 
-fn draw(
+pub(crate) fn draw(
     shell: &mut Shell,
     screen: &mut dyn Screen,
     run: Option<&RunProgress>,

@@ -10,3 +10,4 @@ mod review_layout;
 mod review_screen;
 mod settings;
 mod story;
+mod workbench;

@@ -11,8 +11,11 @@ mod push;
 mod replace_provider;
 mod rm;
 mod show;
+mod workbench;
 
-use crate::cli::flags::VariableFlags;
+use planwalk_lang::diag::Diagnostic;
+
+use crate::cli::flags::{LockFlags, VariableFlags};
 use crate::cli::project::Project;
 use crate::cli::term::{CommandResult, Terminal};
 
@@ -22,6 +25,8 @@ pub(crate) struct Arguments {
     command: Option<Command>,
     #[command(flatten)]
     variables: VariableFlags,
+    #[command(flatten)]
+    locking: LockFlags,
 }
 
 #[derive(clap::Subcommand)]
@@ -50,8 +55,11 @@ enum Command {
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     project.check_variable_flags(&arguments.variables)?;
+    if arguments.command.is_some() && arguments.locking != LockFlags::default() {
+        return Err(Diagnostic::error("-lock and -lock-timeout go after the subcommand").into());
+    }
     match arguments.command {
-        None => browse::run(terminal, project),
+        None => browse::run(arguments.variables, arguments.locking, terminal, project),
         Some(Command::Pull) => pull::run(terminal, project),
         Some(Command::List(arguments)) => list::run(arguments, terminal, project),
         Some(Command::Identities(arguments)) => identities::run(arguments, terminal, project),

@@ -425,6 +425,7 @@ fn neighbours(
             key: RowKey::Step(*step),
             parent: None,
             descendants: 0,
+            width,
         };
         let others = steps.iter().filter_map(|other| apply.change_of(*other));
         let others = others.map(|change| change.address.as_str());

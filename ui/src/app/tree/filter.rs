@@ -19,8 +19,8 @@ pub(crate) struct Filter {
 
 /// A filter's words, in lower case.
 pub(crate) struct Words {
-    required: Vec<String>,
-    forbidden: Vec<String>,
+    pub required: Vec<String>,
+    pub forbidden: Vec<String>,
     /// Reused for each text, because a live screen matches all of its rows on every frame.
     lowercase: String,
 }

@@ -9,7 +9,7 @@ mod nodes;
 mod view;
 
 pub(crate) use draw::{Offscreen, RowPainter};
-pub(crate) use filter::Filter;
+pub(crate) use filter::{Filter, Words};
 pub(crate) use nodes::Nodes;
 pub(crate) use view::{Direction, TreeView};
 

@@ -92,10 +92,11 @@ pub(crate) fn of_change(change: &Change, options: Options) -> Vec<Row> {
 }
 
 /// A stored object's attributes.
-pub(crate) fn of_stored(values: &Json, sensitive: &Json, options: Options) -> Vec<Row> {
-    let mut value = [Data::masked(values, &Json::default(), sensitive)];
-    copies::hide(&mut value);
-    Differ::new(options).whole_fields(Mark::Same, &value[0])
+pub(super) fn of_stored(value: &Data, options: Options) -> Vec<Row> {
+    if value.secret {
+        return vec![Differ::new(options).whole(Mark::Same, "all attributes", value)];
+    }
+    Differ::new(options).whole_fields(Mark::Same, value)
 }
 
 /// Named values that change apart from each other, such as outputs.

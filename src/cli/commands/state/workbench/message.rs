@@ -1,0 +1,15 @@
+//! What a task's thread tells the screen's.
+
+use planwalk_lang::diag::Diagnostics;
+use planwalk_ui::app::workbench::Answer;
+
+use super::edits::Draft;
+use super::reading::Reading;
+use super::storing::Written;
+
+pub(super) enum Message {
+    Answer(Answer),
+    Read(Reading),
+    Drafted(Draft, Answer),
+    Written(Written, Result<Reading, Diagnostics>),
+}

@@ -1,0 +1,127 @@
+//! Writing an edit, under a lock that lasts no longer than the write.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
+use planwalk_remote::backend::{Saving, StateSession};
+use planwalk_ui::text::escape;
+
+use super::edits::Draft;
+use super::reading::Shown;
+use crate::cli::project::{Access, store_edited_state};
+use crate::cli::shared::state_access::HeldLocks;
+use crate::cli::term::signals::{self, Phase, Stoppable};
+use crate::cli::term::{Terminal, println};
+
+/// What stays in the terminal once the screen has gone.
+#[derive(Default)]
+pub(super) struct Log {
+    edits: Mutex<Vec<String>>,
+    /// Writes and unlocks that failed. These fail the command, as a refusal does not.
+    failures: Mutex<Vec<Diagnostic>>,
+}
+
+#[derive(Default)]
+pub(super) struct Written {
+    /// The state as it was stored, if it was.
+    pub stored: Option<Arc<State>>,
+    pub sentences: Vec<String>,
+    pub diagnostics: Diagnostics,
+}
+
+/// Says whether a write got through that a signal has waited for.
+struct Interrupted {
+    session: StateSession,
+    done: String,
+}
+
+impl Stoppable for Interrupted {
+    fn release(&self) {
+        if let Saving::Saved(serial) = self.session.closing().saving {
+            println(escape(&format!(
+                "Stored as serial {serial}: {}.",
+                self.done
+            )));
+        }
+    }
+}
+
+impl Log {
+    /// Prints what has not been printed, and says whether anything failed.
+    pub(super) fn print(&self, terminal: &Terminal) -> bool {
+        for line in self.edits.lock().drain(..) {
+            println(escape(&line));
+        }
+        let failures = std::mem::take(&mut *self.failures.lock());
+        terminal.report(&failures);
+        !failures.is_empty()
+    }
+}
+
+pub(super) fn store(shown: &Shown, draft: &Draft, log: &Log, tell: &dyn Fn(String)) -> Written {
+    let mut written = Written::default();
+    if let Err(errors) = try_store(shown, draft, log, tell, &mut written) {
+        written.diagnostics.extend(errors);
+    }
+    signals::wait_if_exiting();
+    written
+}
+
+fn try_store(
+    Shown { workspace, state }: &Shown,
+    draft: &Draft,
+    log: &Log,
+    tell: &dyn Fn(String),
+    written: &mut Written,
+) -> Result<(), Diagnostics> {
+    let locks = HeldLocks::new(&workspace.terminal)?;
+    let access = Access::StateCommand(draft.operation);
+    let session = locks.track_quietly(
+        |keep_waiting| {
+            (workspace.project).open_state(&workspace.locking.into(), access, None, keep_waiting)
+        },
+        &|holder| tell(format!("Waiting for the state lock, held by {holder}")),
+    )?;
+    let interrupted = Interrupted {
+        session: session.clone(),
+        done: draft.done.clone(),
+    };
+    // Signals release in this order, so the locks' own handler has ended the write by then.
+    let _signals = signals::register(Phase::EditingState, Arc::new(interrupted))?;
+    let warnings = Arc::new(Mutex::new(session.journal_warnings()));
+    let collected = warnings.clone();
+    session.report_to(move |warning| collected.lock().push(warning));
+    tell("Storing the state".to_owned());
+
+    let result = store_edited_state(&session, state, &draft.edited);
+    let saving = session.closing().saving;
+    if result.is_ok() || matches!(saving, Saving::Saved(_)) {
+        let stored = session.state();
+        let (done, name) = (&draft.done, &workspace.name);
+        written.sentences.push(format!(
+            "{done} in workspace {name}, now at serial {}.",
+            stored.serial
+        ));
+        if let Ok(Some(backup)) = &result {
+            written
+                .sentences
+                .push(format!("The state before that is in {}.", backup.display()));
+        }
+        log.edits.lock().extend(written.sentences.clone());
+        written.stored = Some(stored);
+    }
+    let mut failures = Vec::new();
+    match result {
+        Err(error) if saving == Saving::NotBegun => written.diagnostics.push(error),
+        result => failures.extend(result.err()),
+    }
+    failures.extend(session.close().err());
+    log.failures.lock().extend(failures.clone());
+    written.diagnostics.extend(failures);
+    written
+        .diagnostics
+        .extend(std::mem::take(&mut *warnings.lock()));
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Asking the command for a task, and taking in what it answers.
+
+use super::dialog::{Dialog, Move, Page, Preview};
+use super::host::{Answer, Edit, Task};
+use super::outline::Key;
+use super::screen::StateBrowser;
+
+impl StateBrowser {
+    pub fn take_task(&mut self) -> Option<Task> {
+        self.task.take()
+    }
+
+    pub(super) fn start(&mut self, task: Task) {
+        let mut asked = None;
+        if let Task::Preview(Edit::Move { from, to }) = task.clone() {
+            asked = Some(Move { from, to });
+        }
+        let working = |what: String| Some(Dialog::Working { what, asked });
+        self.dialog = match &task {
+            Task::Load(workspace) => working(format!("Reading the state of {workspace}")),
+            Task::ListWorkspaces => working("Listing the workspaces".into()),
+            Task::FindSources => working("Reading the configuration".into()),
+            Task::Preview(Edit::Refresh { address, .. }) => working(format!("Reading {address}")),
+            Task::Preview(_) => working("Working out the edit".into()),
+            Task::Store => Some(Dialog::Writing("Storing the state".into())),
+            Task::Cancel => None,
+        };
+        self.task = Some(task);
+    }
+
+    pub(super) fn is_writing(&self) -> bool {
+        matches!(self.dialog, Some(Dialog::Writing(_)))
+    }
+
+    pub(super) fn expects_answer(&self) -> bool {
+        match &self.dialog {
+            Some(Dialog::Working { .. } | Dialog::Writing(_)) => true,
+            Some(Dialog::Preview(preview)) => preview.is_being_planned(),
+            _ => false,
+        }
+    }
+
+    pub fn answer(&mut self, answer: Answer) {
+        match answer {
+            Answer::Loaded(snapshot) => {
+                self.set_snapshot(*snapshot);
+                self.dialog = None;
+            }
+            Answer::Workspaces(names) => {
+                self.dialog = Some(Dialog::Picker(self.workspace_menu(names)));
+            }
+            Answer::Sources(sources) => {
+                self.snapshot.sources = sources;
+                self.dialog = None;
+            }
+            Answer::Previewed(edit) => {
+                let difference = edit.change.as_ref().map(|it| self.state().difference(it));
+                self.dialog = Some(Dialog::Preview(Box::new(Preview {
+                    difference: difference.unwrap_or_default(),
+                    edit: *edit,
+                    planned: None,
+                    typed: String::new(),
+                    page: Page::default(),
+                })));
+            }
+            Answer::Planned(section) => {
+                if let Some(Dialog::Preview(preview)) = &mut self.dialog {
+                    preview.set_planned(section);
+                }
+            }
+            Answer::Waiting(text) => {
+                if let Some(Dialog::Working { what, .. } | Dialog::Writing(what)) = &mut self.dialog
+                {
+                    *what = text;
+                }
+            }
+            Answer::Ended(outcome, snapshot) => {
+                if let Some(snapshot) = snapshot {
+                    self.set_snapshot(*snapshot);
+                }
+                if let Some(address) = &outcome.address {
+                    self.filter.clear();
+                    let keys = [Key::of_group(address), Key::of_object(address, None)];
+                    _ = keys.into_iter().any(|key| self.tree.select(key));
+                }
+                let asked = match self.dialog.take() {
+                    Some(Dialog::Working { asked, .. }) => asked,
+                    _ => None,
+                };
+                let page = Page::default();
+                self.dialog = Some(Dialog::Outcome {
+                    outcome,
+                    page,
+                    asked,
+                });
+            }
+        }
+    }
+}
