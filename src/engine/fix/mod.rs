@@ -4,6 +4,7 @@
 mod adopt;
 mod check;
 mod config;
+mod dispatch;
 mod drift;
 mod forget;
 mod menu;
@@ -14,10 +15,8 @@ mod replace;
 mod secret_texts;
 mod secrets;
 
-pub use config::{ConfigFix, propose_config};
-
 use planwalk_lang::addr::{ResourceInstance, Target};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::patch::{Editor, Patch};
 use planwalk_lang::state::{State, StateEdit};
 
@@ -25,6 +24,8 @@ pub use crate::plan::Twins;
 use crate::plan::{Change, Plan, StateMove};
 use crate::{Context, Inspector, PlanOptions};
 
+pub use config::{ConfigFix, propose_config};
+pub use dispatch::propose;
 pub use menu::{Menu, menu, reverted_drift};
 pub use offers::{drift_offer, found_offers};
 
@@ -104,23 +105,6 @@ pub struct Fix {
     pub notes: Vec<String>,
     /// Objects that may have moved, and that only an operator can tell apart.
     pub twins: Vec<Twins>,
-}
-
-/// Drafts a fix and plans it. It sends no events. An error says why the fix cannot be made.
-pub fn propose(planned: Planned, request: &Request) -> Result<Fix, Diagnostics> {
-    let fix = match request {
-        Request::Moves { chosen, new } => moves::propose(planned, chosen, new),
-        Request::StateMoves => moves::propose_in_state(planned),
-        Request::KeepDrift(instances) => drift::keep(planned, instances),
-        Request::IgnoreDrift(instances) => drift::ignore(planned, instances),
-        Request::Adopt { instance, id } => adopt::propose(planned, instance, id),
-        Request::Replace(instance) => replace::replace(planned, instance),
-        Request::Untaint(instance) => replace::untaint(planned, instance),
-        Request::Forget(instance) => forget::propose(planned, instance),
-        Request::ForgetAll(target) => forget::propose_all(planned, target),
-        Request::Protect(instance) => protect::propose(planned, instance),
-    };
-    secrets::guard(planned, fix?)
 }
 
 impl<'a> Planned<'a> {

@@ -105,6 +105,11 @@ pub(super) fn describe_differences(change: &Change) -> Option<String> {
     if change.action != Action::Update {
         return None;
     }
+    if change.before.unmark_deep().0 == change.after.unmark_deep().0 {
+        return Some(format!(
+            "The update of {address} only records which values are sensitive."
+        ));
+    }
     let names = differing_attributes(&change.before, &change.after);
     let names = names.iter().map(ToString::to_string).collect();
     Some(format!(
