@@ -84,12 +84,12 @@ fn adopt(planned: Planned, create: &Change, id: &str) -> Result<Fix, Diagnostics
 /// What the apply would do to an imported object that is not as it is configured.
 pub(super) fn describe_differences(change: &Change) -> Option<String> {
     let address = &change.address;
-    let because = |names: Vec<String>| match names.is_empty() {
-        true => String::new(),
-        false => format!(
-            ", because it differs from the configuration in {}",
-            names.join(", ")
-        ),
+    let because = |names: Vec<String>| {
+        if names.is_empty() {
+            return String::new();
+        }
+        let names = names.join(", ");
+        format!(", because it differs from the configuration in {names}")
     };
     if change.action.is_replace() {
         // A key in a path may be a secret, so only the attribute is named.
