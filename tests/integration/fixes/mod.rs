@@ -6,6 +6,7 @@ mod command;
 mod config;
 mod drift;
 mod forget;
+mod moves;
 mod offers;
 mod protect;
 mod random_moves;
