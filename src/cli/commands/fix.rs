@@ -93,14 +93,19 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
     let fix = |flags, request: &dyn Fn(&Plan) -> Result<Option<Request>, Diagnostic>| {
         run_with(terminal, project, flags, |command| command.run(request))
     };
+    // An object that has moved looks destroyed, which is an error if its block forbids that.
+    let fix_moves = |flags, request| {
+        run_with(terminal, project, flags, |mut command| {
+            command.options.overlook_prevent_destroy = true;
+            command.run(|_| Ok(Some(request)))
+        })
+    };
     match command {
-        Command::Moves(flags) => fix(flags, &|_| {
-            Ok(Some(Request::Moves {
-                chosen: Vec::new(),
-                new: Vec::new(),
-            }))
-        }),
-        Command::StateMoves(flags) => fix(flags, &|_| Ok(Some(Request::StateMoves))),
+        Command::Moves(flags) => {
+            let (chosen, new) = (Vec::new(), Vec::new());
+            fix_moves(flags, Request::Moves { chosen, new })
+        }
+        Command::StateMoves(flags) => fix_moves(flags, Request::StateMoves),
         Command::Drift(drift) => {
             if !drift.flags.refresh {
                 let error = Diagnostic::error("Flags that do not go together");

@@ -24,8 +24,6 @@ pub enum Code {
     UnknownInstances,
     /// An `import` block names a resource that has no block, and one can be generated for it.
     ImportNeedsConfig,
-    /// The plan would destroy an object whose block sets `prevent_destroy`.
-    PreventDestroy,
     /// Planning options contradict each other.
     OptionsConflict,
     /// A saved plan no longer fits the state or the providers.

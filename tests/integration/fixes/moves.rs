@@ -1,0 +1,99 @@
+//! Moves on the demo, in the tutorial, and with the real AWS provider.
+
+use crate::operations::terminal::Terminal;
+use crate::support::{Moto, Sandbox};
+
+#[test]
+fn the_demos_refactoring_is_mended_from_the_review() {
+    let sandbox = Sandbox::new();
+    let demo = sandbox.copy_from("examples/demo");
+    demo.write("quick.auto.tfvars", "pause = 0")
+        .ok("apply -auto-approve");
+    let mut git = sandbox.program("git");
+    Sandbox::finish(git.args(["apply", "-p3", "refactor.patch"])).exits(0);
+
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    terminal.sees("REVIEW").types("m").sees("moved blocks");
+    terminal.types("\r").sees("module.service").types("\r");
+    terminal.sees("Wrote moved.tf").sees("REVIEW");
+    terminal.approves("yes").sees("DONE").types("q").exits(0);
+    terminal.sees("0 added, 0 changed, 0 destroyed");
+    assert_eq!(sandbox.read("moved.tf").matches("moved {").count(), 3);
+    sandbox.ok("plan -detailed-exitcode");
+}
+
+#[test]
+fn moves_are_found_although_prevent_destroy_fails_the_plan() {
+    let config = |repetition: &str, name: &str| {
+        format!(
+            "resource \"terraform_data\" \"db\" {{\n{repetition}\ninput = {name}\nlifecycle {{ prevent_destroy = true }}\n}}"
+        )
+    };
+    let sandbox = Sandbox::with_config(&config("count = 2", "[\"a\", \"b\"][count.index]"));
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", config("for_each = toset([\"a\"])", "each.key"));
+    let note = "still fails: it would destroy terraform_data.db[1]";
+    sandbox.run("fix moves").exits(2).stdout_has(note);
+
+    sandbox.write(
+        "main.tf",
+        config("for_each = toset([\"a\", \"b\"])", "each.key"),
+    );
+    sandbox.fails("plan").stderr_has("planwalk fix moves");
+    sandbox.ok("fix moves -write").never_says("still fails");
+    sandbox.ok("plan").stdout_has("0 to destroy");
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn the_aws_provider_says_which_objects_are_the_same() {
+    let config = |names: [&str; 5], days: u32, other: &str| {
+        let [group, document, policy, topic, vpc] = names;
+        format!(
+            r#"
+            provider "aws" {{
+              region     = "eu-west-1"
+              access_key = "test"
+              secret_key = "test"
+              skip_metadata_api_check = true
+            }}
+            resource "aws_cloudwatch_log_group" "{group}" {{
+              name              = "orders"
+              retention_in_days = {days}
+            }}
+            data "aws_iam_policy_document" "{document}" {{
+              statement {{
+                actions   = ["logs:PutLogEvents"]
+                resources = [aws_cloudwatch_log_group.{group}.arn]
+              }}
+            }}
+            resource "aws_iam_policy" "{policy}" {{ policy = data.aws_iam_policy_document.{document}.json }}
+            resource "aws_sns_topic" "{topic}" {{ name = "{other}" }}
+            resource "aws_vpc" "{vpc}" {{
+              cidr_block = "10.0.0.0/16"
+              tags       = {{ Name = "{other}" }}
+            }}"#
+        )
+    };
+    let mut sandbox = Sandbox::with_config(&config(["a", "b", "c", "d", "e"], 7, "one"));
+    sandbox.use_real_providers();
+    let _moto = Moto::start(&mut sandbox);
+    sandbox.ok("init");
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", config(["v", "w", "x", "y", "z"], 7, "two"));
+    sandbox.ok("fix moves -write").stdout_has("aws_vpc.z");
+    let written = sandbox.read("moved.tf");
+    let moved = written
+        .lines()
+        .filter_map(|it| it.strip_prefix("  to   = "));
+    assert_eq!(
+        moved.collect::<Vec<_>>(),
+        ["aws_cloudwatch_log_group.v", "aws_iam_policy.x"]
+    );
+
+    // An edit in the same step does not hide an object that has a name.
+    sandbox.write("moved.tf", "");
+    sandbox.write("main.tf", config(["v", "b", "c", "d", "e"], 14, "one"));
+    let fix = sandbox.run("fix moves").exits(2);
+    fix.stdout_has("+  to   = aws_cloudwatch_log_group.v");
+}
