@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
+use super::GivenAnswers;
 use super::refresh_cache::RefreshCache;
-use super::{GivenAnswers, MoveSearch};
 use crate::generate::MinimalBlocks;
-use crate::plan::Mode;
+use crate::plan::{Mode, StateMove};
 use planwalk_lang::addr::{ResourceInstance, Target};
 use planwalk_lang::config::InputValues;
 use planwalk_lang::diag::{Code, Diagnostic};
@@ -42,6 +42,21 @@ pub struct PlanOptions {
     pub timestamp: Option<DateTime<Utc>>,
     /// Taken in place of what providers read. Such a plan is only for comparing.
     pub answers: Arc<GivenAnswers>,
+}
+
+/// How hard a plan looks for objects that have moved.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum MoveSearch {
+    #[default]
+    Off,
+    /// It reads nothing that the plan has not read, and so may miss what a data source feeds.
+    Quick,
+    /// It reads the data sources whose arguments a move makes known. `chosen` are an operator's
+    /// answers about twins, and nothing moves to the addresses that are said to be `new`.
+    Thorough {
+        chosen: Vec<StateMove>,
+        new: Vec<ResourceInstance>,
+    },
 }
 
 /// What was chosen while reviewing a plan. It only ever narrows what `-target` and `-exclude`

@@ -13,7 +13,7 @@ use crate::declarations::Kind;
 use crate::evaluation::{Evaluation, ModuleInstanceScope, ProviderPool, WalkContext};
 use crate::graph::{Lane, NodeId, NodeOutcome, WalkProblem, WalkResult, Work};
 use crate::moves::{Moves, Removals};
-use crate::plan::{self, Action, Change, LeftOutReason};
+use crate::plan::{Action, Change, LeftOutReason};
 use crate::{Context, EventKind, NodeProgress};
 use planwalk_lang::addr::{
     self, ConfigResource, Mode, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
@@ -122,7 +122,7 @@ impl<'a> Planning<'a> {
                 .push((resource, objects));
         }
         let mut walk = WalkContext::new(context, evaluation, pool);
-        walk.conditions_only_warn = options.mode != plan::Mode::Normal;
+        walk.conditions_only_warn = options.mode != crate::plan::Mode::Normal;
         Self {
             walk,
             options,
@@ -130,7 +130,7 @@ impl<'a> Planning<'a> {
             moves,
             removals: Removals::new(&evaluation.graph.config),
             selection,
-            refers_to_stored_objects: options.mode == plan::Mode::RefreshOnly,
+            refers_to_stored_objects: options.mode == crate::plan::Mode::RefreshOnly,
             stored,
             replace: options.replace.iter().collect(),
             imports: RwLock::default(),
@@ -342,7 +342,7 @@ impl<'a> Planning<'a> {
                 result.map(|()| NodeOutcome::Done)
             }
             _ => {
-                if self.options.mode != plan::Mode::Destroy {
+                if self.options.mode != crate::plan::Mode::Destroy {
                     self.walk.checks.reach(self.walk.graph, node);
                 }
                 let module_instances = self.walk.module_instances(node);

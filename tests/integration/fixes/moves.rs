@@ -13,8 +13,11 @@ fn the_demos_refactoring_is_mended_from_the_review() {
     Sandbox::finish(git.args(["apply", "-p3", "refactor.patch"])).exits(0);
 
     let mut terminal = Terminal::run(&sandbox, "apply");
-    terminal.sees("REVIEW").types("m").sees("moved blocks");
-    terminal.types("\r").sees("module.service").types("\r");
+    terminal.sees("REVIEW").types("m").sees("Write moves");
+    terminal
+        .types("\r")
+        .sees("from = module.service")
+        .types("\r");
     terminal.sees("Wrote moved.tf").sees("REVIEW");
     terminal.approves("yes").sees("DONE").types("q").exits(0);
     terminal.sees("0 added, 0 changed, 0 destroyed");

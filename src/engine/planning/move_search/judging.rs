@@ -145,6 +145,7 @@ impl<'a> Judge<'a> {
 
     /// Plans the way back to an object from a copy that has other texts in one attribute.
     fn ask_provider(&self, old: &Side, attribute: &Name) -> Option<bool> {
+        let stored = self.trial.plan.prior_state.current(old.address())?;
         let real = old.change.before.unmark_deep().0;
         let altered = real
             .get(attribute)?
@@ -162,6 +163,7 @@ impl<'a> Judge<'a> {
             subject: Subject::new(old.address().type_name(), old.address()),
             prior: &Object {
                 identity: old.change.before_identity.clone(),
+                private: stored.private.clone().into(),
                 ..Object::plain(real.with_entry(attribute.clone(), altered))
             },
             proposed: &real,

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::MoveSearch;
 use super::trial::{Changes, Trial};
 use crate::moves::Removals;
 use crate::plan::{Action, Change, FoundMoves, Mode, StateMove};
@@ -23,31 +24,9 @@ use judging::{Judge, Verdict};
 use planwalk_lang::addr::{self, ResourceInstance};
 use planwalk_lang::state::State;
 
-/// How hard a plan looks for objects that have moved.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum MoveSearch {
-    #[default]
-    Off,
-    /// It reads nothing that the plan has not read, and so may miss what a data source feeds.
-    Quick,
-    /// It reads the data sources whose arguments a move makes known. `chosen` are an operator's
-    /// answers about twins, and nothing moves to the addresses that are said to be `new`.
-    Thorough {
-        chosen: Vec<StateMove>,
-        new: Vec<ResourceInstance>,
-    },
-}
-
-impl MoveSearch {
-    /// Each trial is one more walk.
-    fn max_trials(&self) -> usize {
-        match self {
-            Self::Off => 0,
-            Self::Quick => 16,
-            Self::Thorough { .. } => 200,
-        }
-    }
-}
+/// Each trial is one more walk.
+const MAX_QUICK_TRIALS: usize = 16;
+const MAX_THOROUGH_TRIALS: usize = 200;
 
 /// An old object, and the address that may be its new one.
 #[derive(Clone)]
@@ -118,7 +97,10 @@ pub(super) fn find(trial: &Trial, stored: &State, index_shifts: &[StateMove]) ->
     let mut search = Search {
         trial,
         judge: Judge::new(trial),
-        trials_left: effort.max_trials(),
+        trials_left: match effort {
+            MoveSearch::Thorough { .. } => MAX_THOROUGH_TRIALS,
+            _ => MAX_QUICK_TRIALS,
+        },
         is_cut_short: false,
         accepted: Vec::new(),
         changes: Changes::new(),
