@@ -152,7 +152,11 @@ impl<'a> File<'a> {
         }
         let mut name = tokens[at];
         match name {
-            "self" => name = path[path.len() - 1],
+            // It stays in the path, which makes that a module even if a function has its name.
+            "self" => {
+                name = path[path.len() - 1];
+                path.push("self");
+            }
             "*" => {}
             _ => path.push(name),
         }

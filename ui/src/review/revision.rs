@@ -20,8 +20,12 @@ enum Fate {
 }
 
 pub(crate) struct Revision {
-    /// Most dangerous first. An object whose kind of change is another is both gone and new.
-    changes: Vec<(Effect, Fate, String)>,
+    /// An object whose kind of change is another is both gone and new.
+    changes: Vec<(Effect, Fate)>,
+    /// Most dangerous first. A new move stands for the destroy and the create that it ends.
+    listed: Vec<(Effect, Fate, String)>,
+    /// The objects that only the new plan destroys, at whatever address the old one had them.
+    newly_destroyed: Vec<String>,
     outputs: usize,
     /// Whether a gate denied the old plan, and the new one.
     denied: (bool, bool),
@@ -42,11 +46,12 @@ impl Revision {
         let mut earlier = FxHashMap::default();
         for id in old.ids().filter(|id| listed(old, *id)) {
             for effect in effects(&old.entries[id]) {
-                earlier.insert((old.identity(id), effect), id);
+                earlier.insert((stored_at(old, id), effect), id);
             }
         }
         let name = |review: &Review, id| address::short(&review.name(id));
-        let mut changes = Vec::new();
+        let (mut changes, mut lines) = (Vec::new(), Vec::new());
+        let mut ended_by_moves = FxHashSet::default();
         for id in new.ids().filter(|id| listed(new, *id)) {
             let entry = &new.entries[id];
             for effect in effects(entry) {
@@ -55,18 +60,30 @@ impl Revision {
                     (was.effect, entry.effect) == (effect, effect)
                         && was.fingerprint != entry.fingerprint
                 };
-                let fate = match earlier.remove(&(new.identity(id), effect)) {
+                let fate = match earlier.remove(&(stored_at(new, id), effect)) {
                     None => Fate::New,
                     Some(was) if differs(&old.entries[was]) => Fate::Different,
                     Some(_) => continue,
                 };
-                changes.push((effect, fate, name(new, id)));
+                changes.push((effect, fate));
+                let mut line = name(new, id);
+                if let Some(previous) = &new.resource(id).previous_address
+                    && (effect, fate) == (Effect::Move, Fate::New)
+                {
+                    ended_by_moves.insert((previous.as_str(), Effect::Destroy));
+                    ended_by_moves.insert((new.address(id), Effect::Create));
+                    line = format!("{line}  was {}", address::short(previous));
+                }
+                lines.push((effect, fate, line));
             }
         }
         for ((_, effect), id) in earlier {
-            changes.push((effect, Fate::Gone, name(old, id)));
+            changes.push((effect, Fate::Gone));
+            if !ended_by_moves.contains(&(old.address(id), effect)) {
+                lines.push((effect, Fate::Gone, name(old, id)));
+            }
         }
-        changes.sort();
+        lines.sort();
 
         let mut outputs: Vec<_> = old.changed_outputs().chain(new.changed_outputs()).collect();
         outputs.sort_unstable();
@@ -82,6 +99,8 @@ impl Revision {
         });
         Self {
             changes,
+            listed: lines,
+            newly_destroyed: newly_destroyed(old, new),
             outputs: outputs.len(),
             denied: (old.is_denied(), new.is_denied()),
         }
@@ -89,7 +108,7 @@ impl Revision {
 
     fn counts(&self) -> BTreeMap<(Fate, Effect), usize> {
         let mut counts = BTreeMap::new();
-        for (effect, fate, _) in &self.changes {
+        for (effect, fate) in &self.changes {
             *counts.entry((*fate, *effect)).or_insert(0) += 1;
         }
         counts
@@ -134,13 +153,8 @@ impl Revision {
 
     /// Says so if the new plan destroys what the old one did not.
     pub(crate) fn warning(&self) -> Option<Styled> {
-        let new = self
-            .changes
-            .iter()
-            .filter(|(_, fate, _)| *fate == Fate::New);
-        let mut destroyed = new.filter(|(effect, ..)| effect.destroys());
-        let (_, _, first) = destroyed.next()?;
-        let text = match destroyed.count() {
+        let (first, others) = self.newly_destroyed.split_first()?;
+        let text = match others.len() {
             0 => format!("With this fix the plan DESTROYS {first}."),
             more => format!("With this fix the plan DESTROYS {first} and {more} more."),
         };
@@ -177,13 +191,13 @@ impl Revision {
 
     /// A line for each object, and at most `limit` lines.
     pub(crate) fn lines(&self, limit: usize) -> Vec<Styled> {
-        let shown = if self.changes.len() > limit {
+        let shown = if self.listed.len() > limit {
             limit.saturating_sub(1)
         } else {
             limit
         };
         let mut lines = Vec::new();
-        for (effect, fate, name) in self.changes.iter().take(shown) {
+        for (effect, fate, name) in self.listed.iter().take(shown) {
             let word = match fate {
                 Fate::Gone => "gone",
                 Fate::New => "new",
@@ -192,12 +206,31 @@ impl Revision {
             let lead = format!("  {word:<7} {:>3} ", effect.symbol());
             lines.push(Styled::new(role(*effect, *fate), lead).and(Role::Text, name));
         }
-        if self.changes.len() > shown {
-            let more = self.changes.len() - shown;
+        if self.listed.len() > shown {
+            let more = self.listed.len() - shown;
             lines.push(Styled::new(Role::Dim, format!("  and {more} more")));
         }
         lines
     }
+}
+
+/// An object stays the same one when a `moved` block gives it another address.
+fn stored_at(review: &Review, id: EntryId) -> (&str, Option<&str>) {
+    let previous = review.resource(id).previous_address.as_deref();
+    (previous.unwrap_or(review.address(id)), review.deposed(id))
+}
+
+/// An edit of the state changes addresses without a trace, so objects are also known by their values.
+fn newly_destroyed(old: &Review, new: &Review) -> Vec<String> {
+    fn destroyed(review: &Review) -> impl Iterator<Item = (EntryId, &str)> {
+        let ids = review
+            .planned()
+            .filter(|id| review.entries[*id].effect.destroys());
+        ids.map(|id| (id, review.resource(id).change.before.text()))
+    }
+    let earlier: FxHashSet<_> = destroyed(old).map(|(_, value)| value).collect();
+    let fresh = destroyed(new).filter(|(_, value)| !earlier.contains(value));
+    fresh.map(|(id, _)| address::short(&new.name(id))).collect()
 }
 
 /// An object that is moved or imported, and changed too, counts for both.
@@ -270,6 +303,39 @@ mod tests {
             "resource_changes": object(json!({"actions": [action], "before": value(found, 1), "after": after})),
         });
         Review::new(serde_json::from_str(&plan.to_string()).unwrap())
+    }
+
+    #[test]
+    fn an_object_is_followed_to_its_new_address() {
+        let plan = |changes: &[(&str, Option<&str>, &str, &str)]| {
+            let changes = changes.iter().map(|(name, previous, action, id)| {
+                json!({
+                    "address": format!("a.{name}"), "previous_address": previous, "type": "a", "name": name,
+                    "change": {"actions": [action], "before": {"id": id}},
+                })
+            });
+            let plan = json!({"resource_changes": changes.collect::<Vec<_>>()});
+            Review::new(serde_json::from_str(&plan.to_string()).unwrap())
+        };
+        let old = plan(&[
+            ("b", None, "delete", "1"),
+            ("c", None, "create", ""),
+            ("d", None, "delete", "2"),
+        ]);
+        let new = plan(&[
+            ("c", Some("a.b"), "no-op", "1"),
+            ("e", Some("a.d"), "delete", "2"),
+        ]);
+        let revision = Revision::between(&old, &new);
+        let sentence = revision.sentence().to_string();
+        assert_eq!(sentence, "1 destroy and 1 create become 1 move.");
+        let lines: Vec<_> = revision.lines(9).iter().map(Styled::to_string).collect();
+        assert_eq!(lines, ["  new      -> a.c  was a.b"]);
+        assert!(revision.warning().is_none());
+
+        let other = plan(&[("d", None, "delete", "3")]);
+        let warning = Revision::between(&old, &other).warning().unwrap();
+        assert_eq!(warning.to_string(), "With this fix the plan DESTROYS a.d.");
     }
 
     #[test]
