@@ -7,15 +7,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashSet;
 
+use crate::evaluation::{ID_SEPARATORS, MIN_PHRASE};
 use crate::plan::{Import, Plan};
 use crate::record::{Declaration, Reach};
 use crate::{Context, Inspector};
 use planwalk_lang::addr::{Mode, ModulePath, Reference};
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::value::{Kind, Marks, Value};
+use planwalk_lang::value::{Kind, Marks, Value, json};
 
-/// A secret string of this many bytes is too long to occur inside other text by chance.
-const MIN_PHRASE: usize = 8;
 /// A shorter number, or piece of an import id, is too likely to be equal to another by chance.
 const MIN_PIECE: usize = 4;
 
@@ -160,19 +159,36 @@ impl Found {
             Kind::Number(number) => number.to_string().len() >= MIN_PIECE,
             _ => !children.is_empty(),
         };
-        if is_telling
-            && self.hashes.insert(hash)
-            && let Some(text) = value.as_str().filter(|text| text.len() >= MIN_PHRASE)
-        {
-            self.phrases.push(text.to_owned());
+        if is_telling && self.hashes.insert(hash) {
+            match value.kind() {
+                Kind::String(text) => self.add_phrase(text),
+                Kind::Number(number) => self.add_phrase(&number.to_string()),
+                _ => {}
+            }
         }
         hash
+    }
+
+    fn add_phrase(&mut self, text: &str) {
+        if text.len() < MIN_PHRASE {
+            return;
+        }
+        self.phrases.push(text.to_owned());
+        // A policy or a template may hold it as a JSON string, in which `jsonencode` escapes more.
+        let value = Value::string(text);
+        let plain = json::to_json(&value).to_string();
+        for quoted in json::encode_plain(&value).into_iter().chain([plain]) {
+            let spelling = &quoted[1..quoted.len() - 1];
+            if spelling != text {
+                self.phrases.push(spelling.to_owned());
+            }
+        }
     }
 
     /// A provider may split an id, and store each piece by itself.
     fn add_import_id(&mut self, id: &str) {
         self.add(&Value::string(id));
-        for piece in id.split([',', ':', '/', '|']) {
+        for piece in id.split(ID_SEPARATORS) {
             if piece.len() >= MIN_PIECE {
                 self.add(&Value::string(piece));
             }

@@ -269,6 +269,25 @@ fn no_secret_shows_in_a_value_an_error_or_a_completion_unless_asked_for() {
 }
 
 #[test]
+fn a_secret_is_hidden_as_json_spells_it_and_a_long_number_inside_text() {
+    let project = TestProject::with_files(&[(
+        "main.tf",
+        r#"
+        resource "terraform_data" "db" { input = sensitive(["hush&\"hush", 12345678]) }
+        locals {
+          json = jsonencode({ password = nonsensitive(terraform_data.db.input)[0] })
+          pin  = "pin=${nonsensitive(terraform_data.db.input)[1]}"
+        }"#,
+    )]);
+    let questions = questions(&project, PlanOptions::default());
+    let hidden = "…(sensitive value) | What repeats a secret";
+    check(
+        &questions,
+        &[("", "local.json", hidden), ("", "local.pin", hidden)],
+    );
+}
+
+#[test]
 fn a_question_is_bounded_and_leaves_no_trace_in_the_plan() {
     let project = TestProject::with_files(&[("main.tf", ""), ("a.txt", "text")]);
     let questions = questions(&project, PlanOptions::default());

@@ -12,7 +12,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::value::{Marks, Type, Value, convert};
 
 /// Providers split an id at these, and may quote a piece by itself.
-const SEPARATORS: [char; 4] = [',', ':', '/', '|'];
+pub(crate) const ID_SEPARATORS: [char; 4] = [',', ':', '/', '|'];
 
 /// The marked texts of each id or identity, by the address that diagnostics give for its object.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl ImportSecrets {
                 && let Some(text) = part.as_str()
             {
                 texts.push(Value::string(text));
-                texts.extend(text.split(SEPARATORS).map(Value::string));
+                texts.extend(text.split(ID_SEPARATORS).map(Value::string));
             }
             true
         });

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 pub(super) use conditions::{CheckSubject, Checks, secret_message_warning};
 pub(super) use expansion::{Expansion, RepetitionData};
+pub(super) use import_secrets::ID_SEPARATORS;
 pub use inspector::Inspector;
 pub(super) use inspector::known_outputs;
 pub(super) use module_calls::too_many_instances;
@@ -27,7 +28,7 @@ pub(super) use module_instances::{Instances, ModuleInstanceScope, ModuleInstance
 pub(super) use provider_pool::{BoundProvider, ProviderPool};
 pub(super) use resource_config::locate_and_redact;
 pub(super) use scope::ExpressionScope;
-pub(super) use walk_context::{WalkContext, panic_error};
+pub(super) use walk_context::{MIN_PHRASE, WalkContext, panic_error};
 
 use super::Context;
 use super::declarations::Declarations;

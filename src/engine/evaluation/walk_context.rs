@@ -263,10 +263,11 @@ fn id(object: &Value) -> Option<Id> {
     })
 }
 
+/// A secret string of this many bytes is too long to occur inside other text by chance.
+pub(crate) const MIN_PHRASE: usize = 8;
+
 /// Providers make ids from arguments, and the copy has no mark.
 fn repeats_secret(id: &str, object: &Value) -> bool {
-    /// A shorter secret may occur inside an id by chance.
-    const MIN_PHRASE: usize = 8;
     let mut found = false;
     object.walk(&mut |_, part| {
         if !part.is_marked() {

@@ -1,16 +1,10 @@
 //! Providers copy arguments into computed attributes, which lose the mark. So within one object,
 //! whatever repeats a secret is hidden too.
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashSet;
 
 use super::data::{Data, Kind};
-
-/// A secret string of this many bytes is too long to occur inside other text by chance.
-pub(super) const MIN_PHRASE: usize = 8;
-
-/// Up to this many phrases are quicker to search for one by one than to build a searcher for.
-const FEW_PHRASES: usize = 32;
+use super::phrases::{MIN_PHRASE, Phrases};
 
 pub(super) fn hide(values: &mut [Data]) {
     let mut secrets = Secrets::default();
@@ -20,13 +14,9 @@ pub(super) fn hide(values: &mut [Data]) {
     if secrets.hashes.is_empty() {
         return;
     }
-    if secrets.phrases.len() > FEW_PHRASES {
-        let mut builder = AhoCorasick::builder();
-        builder.kind(Some(AhoCorasickKind::NoncontiguousNFA));
-        secrets.searcher = builder.build(&secrets.phrases).ok();
-    }
+    let phrases = Phrases::new(secrets.phrases);
     for value in values {
-        secrets.hide_in(value);
+        hide_in(value, &secrets.hashes, &phrases);
     }
 }
 
@@ -52,8 +42,6 @@ pub(super) fn hide_like(value: &mut Data, other: &Data) {
 struct Secrets {
     hashes: FxHashSet<u64>,
     phrases: Vec<String>,
-    /// Finds any of the phrases in one pass.
-    searcher: Option<AhoCorasick>,
 }
 
 impl Secrets {
@@ -75,31 +63,24 @@ impl Secrets {
             self.collect(child, inside);
         }
     }
+}
 
-    fn hide_in(&self, data: &mut Data) {
-        data.secret |= self.hashes.contains(&data.hash);
-        match &mut data.kind {
-            _ if data.secret => {}
-            Kind::Text(text) => data.secret = self.has_phrase(text),
-            Kind::List(items) => {
-                for item in items {
-                    self.hide_in(item);
-                }
+fn hide_in(data: &mut Data, hashes: &FxHashSet<u64>, phrases: &Phrases) {
+    data.secret |= hashes.contains(&data.hash);
+    match &mut data.kind {
+        _ if data.secret => {}
+        Kind::Text(text) => data.secret = phrases.occur_in(text),
+        Kind::List(items) => {
+            for item in items {
+                hide_in(item, hashes, phrases);
             }
-            Kind::Object(fields) => {
-                for (_, value) in fields {
-                    self.hide_in(value);
-                }
+        }
+        Kind::Object(fields) => {
+            for (_, value) in fields {
+                hide_in(value, hashes, phrases);
             }
-            _ => {}
         }
-    }
-
-    fn has_phrase(&self, text: &str) -> bool {
-        match &self.searcher {
-            Some(searcher) => searcher.is_match(text),
-            None => self.phrases.iter().any(|phrase| text.contains(phrase)),
-        }
+        _ => {}
     }
 }
 
@@ -109,6 +90,7 @@ mod tests {
 
     use super::*;
     use crate::document::Json;
+    use crate::review::phrases::FEW_PHRASES;
 
     #[test]
     fn a_number_from_a_sensitive_import_id_is_hidden() {

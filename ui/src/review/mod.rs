@@ -27,6 +27,7 @@ mod model;
 mod notices;
 pub mod outline;
 mod outside_wildcards;
+mod phrases;
 mod ports;
 mod preview;
 mod redacted;

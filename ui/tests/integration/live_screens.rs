@@ -3,12 +3,14 @@ use std::time::Instant;
 use chrono::{DateTime, Local};
 use crossterm::event::Event as TerminalEvent;
 use planwalk_ui::app::keymap::Key;
+use planwalk_ui::app::workbench::Snapshot;
 use planwalk_ui::app::{
     Capabilities, Decision, Interrupt, Live, Request, Screen, Settings, Shell, ShellEffect,
     StateBrowser, Theme,
 };
 use planwalk_ui::document::{LeftOut, LeftOutReason};
 use planwalk_ui::progress::{Event, Planned, RunProgress, StepResult, Timed, Verb};
+use planwalk_ui::review::StoredState;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 
@@ -312,7 +314,10 @@ fn state_browser() {
     let state = serde_json::from_str(&state.to_string()).unwrap();
     for size in [(120, 32), (80, 24)] {
         let mut shell = Tester::new(size).shell;
-        let mut browser = StateBrowser::new(&state);
+        let mut browser = StateBrowser::new(Snapshot {
+            sources: Err(Vec::new()),
+            ..Snapshot::of(StoredState::new(&state))
+        });
         for name in ["state_by_module", "state_by_dependency"] {
             let screen = draw(&mut shell, &mut browser, None, size);
             insta::assert_snapshot!(format!("{name}_{}x{}", size.0, size.1), screen);

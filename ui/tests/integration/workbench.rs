@@ -73,14 +73,11 @@ impl Tester {
             message: format!("{address} is in doubt."),
             ..Doubt::default()
         };
-        Self::of(StateBrowser::workbench(Snapshot {
+        let browser = StateBrowser::new(Snapshot {
             doubts: vec![doubt("aws_subnet.a"), doubt("aws_subnet.new")],
             sources: Err(Vec::new()),
             ..Snapshot::of(StoredState::new(&state()))
-        }))
-    }
-
-    fn of(browser: StateBrowser) -> Self {
+        });
         let shell = Shell::new(Settings::default(), "network · prod");
         Self { shell, browser }
     }
@@ -184,11 +181,31 @@ fn keys_typed_before_a_preview_store_nothing() {
 }
 
 #[test]
-fn a_browser_without_a_command_only_reads() {
-    let mut tester = Tester::of(StateBrowser::new(&state()));
-    for key in ["m", "R", "u", "S", "r", "e"] {
-        tester.keys(key);
-        assert!(tester.screen((80, 24)).contains("open for reading only"));
-        assert_eq!(tester.browser.take_task(), None);
-    }
+fn the_menu_of_a_deposed_object_says_that_the_current_one_goes_too() {
+    let mut tester = Tester::new();
+    tester.keys("/i-old\rm");
+    let screen = tester.screen((120, 32));
+    let remove = "Remove   the current and deposed objects of aws_instance.web";
+    assert!(
+        screen.contains(remove) && !screen.contains("Taint"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn a_secret_is_hidden_as_a_key_in_a_list_and_as_jsonencode_spells_it() {
+    let state = json!({"values": {"root_module": {"resources": [
+        {
+            "address": "a.copy",
+            "values": {"keys": [{"hush-a&b<c": 1}], "json": r#"["hush-a\u0026b\u003cc"]"#},
+        },
+        {"address": "a.own", "values": {"key": "hush-a&b<c"}, "sensitive_values": {"key": true}},
+    ]}}});
+    let state = serde_json::from_str(&state.to_string()).unwrap();
+    let mut tester = Tester::new();
+    tester.browser = StateBrowser::new(Snapshot::of(StoredState::new(&state)));
+    tester.keys("Y");
+    let screen = tester.screen((120, 32));
+    assert!(screen.contains("keys[0]  (sensitive)"), "{screen}");
+    assert!(screen.contains("json     (sensitive)"), "{screen}");
 }

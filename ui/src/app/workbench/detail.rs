@@ -54,7 +54,7 @@ impl StateBrowser {
         let mut say = |role, text: &str| lines.push(styled_line(role, escape(text), theme));
         if let Some(Location { file, line, .. }) = self.source_of(node) {
             say(Role::Source, &format!("{file}:{line}"));
-        } else if self.is_workbench && self.snapshot.sources.is_ok() && node.kind != Kind::Heading {
+        } else if self.snapshot.sources.is_ok() && node.kind != Kind::Heading {
             say(
                 Role::Warning,
                 "The configuration has no block for this address.",

@@ -18,7 +18,7 @@ pub fn show_workbench(
     host: &mut dyn Host,
     settings: &Settings,
 ) -> io::Result<()> {
-    let mut browser = StateBrowser::workbench(snapshot);
+    let mut browser = StateBrowser::new(snapshot);
     let (sender, events) = mpsc::channel();
     let shell = Shell::new(settings.clone(), "");
     let mut app = FullScreen::open(shell, move |event| _ = sender.send(event))?;

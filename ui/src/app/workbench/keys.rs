@@ -77,16 +77,6 @@ impl StateBrowser {
                 return notice("There are no warnings.");
             }
             Action::Notices => self.show("Warnings", self.snapshot.warnings.clone()),
-            Action::Edit
-            | Action::Fix
-            | Action::Undo
-            | Action::Refresh
-            | Action::Replan
-            | Action::Workspace
-                if !self.is_workbench =>
-            {
-                return notice("This state is open for reading only.");
-            }
             Action::Edit => return self.open_source(),
             Action::Fix => return self.open(self.edit_menu()),
             Action::Undo => self.start(Task::Preview(Edit::Undo)),
@@ -190,7 +180,7 @@ impl StateBrowser {
                 return None;
             }
             (_, Some(Action::Back | Action::Quit)) => {
-                self.task = self.is_workbench.then_some(Task::Cancel);
+                self.task = Some(Task::Cancel);
                 return None;
             }
             (Dialog::Picker(_), Some(Action::Enter)) => {
@@ -235,30 +225,20 @@ impl StateBrowser {
         if self.snapshot.has_edit_to_undo {
             hints.push(Hint::footer(Action::Undo, "undo"));
         }
-        hints.push(Hint::footer(Action::Filter, "search"));
-        if self.is_workbench {
-            hints.extend([
-                Hint::footer(Action::Fix, "move, remove, taint"),
-                Hint::footer(Action::Refresh, "refresh"),
-            ]);
-        }
-        hints.extend([
-            Hint::footer(Action::Links, "links"),
-            Hint::footer(Action::CopyValue, "copy a value"),
-        ]);
-        if self.is_workbench {
-            hints.extend([
-                Hint::footer(Action::Edit, "source"),
-                Hint::footer(Action::Workspace, "workspace"),
-                Hint::help(Action::Replan, "read the state again"),
-                Hint::help(Action::Notices, "warnings"),
-            ]);
-        }
         let other_order = match self.order {
             Order::Module => "by dependency",
             Order::Dependency => "by module",
         };
         hints.extend([
+            Hint::footer(Action::Filter, "search"),
+            Hint::footer(Action::Fix, "move, remove, taint"),
+            Hint::footer(Action::Refresh, "refresh"),
+            Hint::footer(Action::Links, "links"),
+            Hint::footer(Action::CopyValue, "copy a value"),
+            Hint::footer(Action::Edit, "source"),
+            Hint::footer(Action::Workspace, "workspace"),
+            Hint::help(Action::Replan, "read the state again"),
+            Hint::help(Action::Notices, "warnings"),
             Hint::footer(Action::Tree, other_order),
             Hint::footer(Action::Copy, "copy the address"),
         ]);

@@ -40,6 +40,13 @@ impl StateBrowser {
             Kind::Declaration => {
                 return Err("These lie in several instances of a module. List them by module.");
             }
+            // No address names a deposed object alone, and a taint would mark the current one.
+            Kind::Item(at) if self.state().items[at].deposed_key().is_some() => {
+                entries.extend(move_and_remove(
+                    address,
+                    "the current and deposed objects of ",
+                ));
+            }
             Kind::Item(_) | Kind::Group => self.add_edits(address, "", &mut entries),
         }
         if let Ok(refresh) = self.refresh_of_selection() {
@@ -56,16 +63,11 @@ impl StateBrowser {
     }
 
     fn add_edits(&self, address: &str, lead: &str, entries: &mut Vec<(Styled, Choice)>) {
+        entries.extend(move_and_remove(address, lead));
         let mut add = |verb, meaning, choice| {
             entries.push((entry(verb, lead, address, meaning), choice));
         };
         let owned = || address.to_owned();
-        add(
-            "Move",
-            "give it another address",
-            Choice::AskWhereToMove(owned()),
-        );
-        add("Remove", "forget it", Choice::Edit(Edit::Remove(owned())));
         let has = |is_tainted: bool| {
             self.state().items.iter().any(|item| {
                 let rest = item.address.as_str().strip_prefix(address);
@@ -170,6 +172,15 @@ pub(super) fn secret_menu(leaf: Leaf) -> Picker<Choice> {
     ];
     Picker::new(format!("{} is sensitive", leaf.path), entries)
         .note("Other programs can read the clipboard, and some keep its history.")
+}
+
+fn move_and_remove(address: &str, lead: &str) -> [(Styled, Choice); 2] {
+    let to_move = entry("Move", lead, address, "give it another address");
+    let to_remove = entry("Remove", lead, address, "forget it");
+    [
+        (to_move, Choice::AskWhereToMove(address.to_owned())),
+        (to_remove, Choice::Edit(Edit::Remove(address.to_owned()))),
+    ]
 }
 
 fn entry(verb: &str, lead: &str, address: &str, meaning: &str) -> Styled {

@@ -19,15 +19,12 @@ use crate::app::panels::Arrangement;
 use crate::app::tree::Filter;
 use crate::app::tree_with_detail::Row;
 use crate::app::{Action, Header, Hint, Input, Request, Screen, ScreenContext, Theme};
-use crate::document::State;
 use crate::review::{Leaf, StoredState};
 use crate::role::Role;
 use crate::text::{escape, plural};
 
 pub struct StateBrowser {
     pub(super) snapshot: Snapshot,
-    /// Whether a command carries out its tasks. Otherwise it only reads.
-    pub(super) is_workbench: bool,
     pub(super) links: Links,
     /// The objects in doubt, and their resources.
     in_doubt: FxHashSet<Key>,
@@ -45,19 +42,10 @@ pub struct StateBrowser {
 }
 
 impl StateBrowser {
-    /// A browser that only reads.
-    pub fn new(state: &State) -> Self {
-        Self {
-            is_workbench: false,
-            ..Self::workbench(Snapshot::of(StoredState::new(state)))
-        }
-    }
-
     /// Whoever shows it carries out [`Self::take_task`], and calls [`Self::answer`].
-    pub fn workbench(snapshot: Snapshot) -> Self {
+    pub fn new(snapshot: Snapshot) -> Self {
         let mut browser = Self {
             snapshot: Snapshot::of(StoredState::default()),
-            is_workbench: true,
             links: Links::default(),
             in_doubt: FxHashSet::default(),
             order: Order::Module,

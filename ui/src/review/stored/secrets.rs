@@ -1,13 +1,12 @@
 //! One object's secret turns up unmarked in others, and a search would find it there.
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashSet;
 
 use super::item::{IDENTIFIERS, Item, public_at};
 use crate::document::mask_names_any;
 use crate::parallel::in_parallel;
-use crate::review::copies::MIN_PHRASE;
 use crate::review::data::{self, Data, Kind};
+use crate::review::phrases::{MIN_PHRASE, Phrases};
 
 /// Longer secrets are not looked for inside ARNs.
 const LONGEST_ARN: usize = 256;
@@ -16,13 +15,6 @@ const LONGEST_ARN: usize = 256;
 #[derive(Default)]
 pub(super) struct Secrets {
     phrases: Phrases,
-}
-
-#[derive(Default)]
-struct Phrases {
-    list: Vec<String>,
-    /// Absent if there are too many for one.
-    searcher: Option<AhoCorasick>,
 }
 
 impl Secrets {
@@ -42,12 +34,7 @@ impl Secrets {
         certain.extend(possible);
         let mut phrases = Vec::new();
         for phrase in certain {
-            // A policy or a template may hold it as a JSON string.
-            let quoted = data::quote(&phrase);
-            if quoted.len() > phrase.len() + 2 {
-                phrases.push(quoted[1..quoted.len() - 1].to_owned());
-            }
-            phrases.push(phrase);
+            phrases.extend(spellings(phrase));
         }
         Self {
             phrases: Phrases::new(phrases),
@@ -55,19 +42,19 @@ impl Secrets {
     }
 
     pub(super) fn hide_in(&self, data: &mut Data) {
-        if self.phrases.list.is_empty() || data.secret {
+        if self.phrases.is_empty() || data.secret {
             return;
         }
         match &mut data.kind {
             Kind::Text(text) | Kind::Literal(text) => data.secret = self.phrases.occur_in(text),
             Kind::List(items) => {
                 for item in items {
-                    self.hide_in(item);
+                    self.hide_in_part(item);
                 }
             }
             Kind::Object(fields) => {
                 for (_, value) in fields {
-                    self.hide_in_field(value);
+                    self.hide_in_part(value);
                 }
             }
             Kind::Null | Kind::Unknown => {}
@@ -75,28 +62,26 @@ impl Secrets {
     }
 
     /// A key cannot be hidden without its map. An object's own attributes are named by its schema.
-    fn hide_in_field(&self, value: &mut Data) {
+    fn hide_in_part(&self, value: &mut Data) {
         let has_secret_key = |(key, _): &(String, Data)| self.phrases.occur_in(key);
         value.secret |= value.fields().iter().any(has_secret_key);
         self.hide_in(value);
     }
 }
 
-impl Phrases {
-    fn new(list: Vec<String>) -> Self {
-        let mut builder = AhoCorasick::builder();
-        builder.kind(Some(AhoCorasickKind::ContiguousNFA));
-        let searcher = builder.build(&list).ok();
-        Self { list, searcher }
-    }
-
-    fn occur_in(&self, text: &str) -> bool {
-        match &self.searcher {
-            _ if text.len() < MIN_PHRASE => false,
-            Some(searcher) => searcher.is_match(text),
-            None => self.list.iter().any(|phrase| text.contains(phrase)),
+/// A policy or a template may hold a secret as a JSON string, in which `jsonencode` escapes more.
+fn spellings(secret: String) -> Vec<String> {
+    let quoted = data::quote(&secret);
+    let in_json = quoted[1..quoted.len() - 1].to_owned();
+    let mut by_jsonencode = in_json.clone();
+    for sign in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        if by_jsonencode.contains(sign) {
+            by_jsonencode = by_jsonencode.replace(sign, &format!("\\u{:04x}", u32::from(sign)));
         }
     }
+    let mut spellings = vec![secret, in_json, by_jsonencode];
+    spellings.dedup();
+    spellings
 }
 
 /// Each with whether it is a secret even as an id: an output says so, or the item's own id holds it.
@@ -139,13 +124,10 @@ fn drop_identifiers(phrases: &mut FxHashSet<String>, items: &[Item]) {
         return;
     }
     let short = phrases.iter().filter(|phrase| phrase.len() <= LONGEST_ARN);
-    let Phrases { list, searcher } = Phrases::new(short.cloned().collect());
+    let short = Phrases::new(short.cloned().collect());
     let public = in_parallel(items.len(), |at| {
         let [id, arn] = identifiers(&items[at]);
-        let in_arn = searcher
-            .iter()
-            .flat_map(|it| it.find_overlapping_iter(&arn));
-        let mut public: Vec<_> = in_arn.map(|it| list[it.pattern()].clone()).collect();
+        let mut public = short.found_in(&arn);
         public.push(id);
         public
     });
