@@ -2,6 +2,7 @@
 
 mod checks;
 mod dependencies;
+mod guards;
 pub(crate) mod parts;
 mod previous;
 mod removed;
@@ -12,6 +13,7 @@ mod statement;
 mod tests;
 
 pub(super) use checks::{check_imports, check_sources_are_gone, check_statements};
+pub(super) use guards::guards_destroy;
 pub use previous::previous_addresses;
 pub(super) use removed::Removals;
 pub(super) use routing::{Moves, Origin, apply, undo};

@@ -14,12 +14,25 @@ pub(crate) enum Part {
 }
 
 pub(crate) fn of(address: &ResourceInstance) -> Vec<Part> {
-    let mut parts = Vec::new();
-    for step in address.module().steps() {
-        parts.extend([Part::Call(step.name.clone()), Part::Key(step.key.clone())]);
-    }
+    let mut parts = of_module(address.module());
     parts.push(Part::Block(address.resource.local.clone()));
     parts.push(Part::Key(address.key.clone()));
+    parts
+}
+
+/// Like [`of`], for an end of a `moved` block.
+pub(crate) fn of_target(target: &Target) -> Vec<Part> {
+    match target.to_instance() {
+        Some(instance) => of(&instance),
+        None => of_module(target.module()),
+    }
+}
+
+fn of_module(module: &ModuleInstance) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for step in module.steps() {
+        parts.extend([Part::Call(step.name.clone()), Part::Key(step.key.clone())]);
+    }
     parts
 }
 

@@ -47,6 +47,65 @@ fn moves_are_found_although_prevent_destroy_fails_the_plan() {
     sandbox.ok("plan").stdout_has("0 to destroy");
 }
 
+fn block(name: &str, body: &str) -> String {
+    format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n")
+}
+
+#[test]
+fn a_new_job_is_not_taken_for_one_that_has_run() {
+    let job = |name| {
+        block(
+            name,
+            &format!("provisioner \"local-exec\" {{ command = \"echo {name}\" }}"),
+        )
+    };
+    let sandbox = Sandbox::with_config(&job("migrate"));
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", job("seed"));
+    sandbox.ok("fix moves").stdout_has("Left alone");
+}
+
+#[test]
+fn a_swap_takes_no_object_from_the_block_that_guards_its_destroy() {
+    let before = block("db", "triggers_replace = 1") + &block("scratch", "triggers_replace = 2");
+    let sandbox = Sandbox::with_config(&before);
+    sandbox.ok("apply -auto-approve");
+    for (guard, status) in [
+        ("", 2),
+        ("lifecycle { prevent_destroy = true }", 0),
+        (
+            "provisioner \"local-exec\" {\nwhen = destroy\ncommand = \"echo\"\n}",
+            0,
+        ),
+    ] {
+        sandbox.write(
+            "main.tf",
+            block("db", &format!("triggers_replace = 2\n{guard}")),
+        );
+        sandbox.run("fix state-moves").exits(status);
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn a_swap_leaves_a_change_of_type_to_its_moved_block() {
+    let list = |items| {
+        block(
+            "a",
+            &format!("count = 2\ntriggers_replace = {items}[count.index]"),
+        )
+    };
+    let mut sandbox =
+        Sandbox::with_config(&(list("[1, 2]") + "resource \"null_resource\" \"n\" {}"));
+    sandbox.use_real_providers();
+    sandbox.ok("init");
+    sandbox.ok("apply -auto-approve");
+    let moved = "moved {\nfrom = null_resource.n\nto = terraform_data.n\n}";
+    sandbox.write("main.tf", list("[2, 1]") + &block("n", "") + moved);
+    sandbox.ok("fix state-moves -write");
+    sandbox.ok("plan").stdout_has("0 to destroy");
+}
+
 #[test]
 #[ignore = "needs scripts/install-test-tools"]
 fn the_aws_provider_says_which_objects_are_the_same() {

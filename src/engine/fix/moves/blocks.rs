@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 
 use rustc_hash::FxHashSet;
 
+use super::chains::Chains;
 use super::statements::{self, Statement};
 use crate::fix::{Edits, Planned};
 use crate::moves::parts::{self, Part};
@@ -14,7 +15,11 @@ use planwalk_lang::diag::Diagnostic;
 
 pub(super) fn in_root(planned: Planned, statements: &[Statement]) -> Result<Edits, Diagnostic> {
     let blocks = statements.iter().map(|it| (ModulePath::root(), it.clone()));
-    write(planned, blocks)
+    write(
+        planned,
+        blocks.collect(),
+        Chains::new(&planned.context.config),
+    )
 }
 
 /// A change to a module's own code gets one block in that module, for all of its instances.
@@ -37,6 +42,7 @@ pub(super) fn in_nearest_modules(
             *instances.entry(&node.dir).or_default() += 1;
         }
     }
+    let chains = Chains::new(config);
     let mut written = FxHashSet::default();
     let mut blocks = Vec::new();
     for (statement, (module, inner)) in statements.iter().zip(&split) {
@@ -51,13 +57,13 @@ pub(super) fn in_nearest_modules(
         } else {
             is_rename || is_same_everywhere
         };
-        if module.is_root() || !belongs_inside {
+        if module.is_root() || !belongs_inside || chains.is_reached_from_outside(module, inner) {
             blocks.push((ModulePath::root(), statement.clone()));
         } else if written.insert((dir, &inner.from, &inner.to)) {
             blocks.push((module.clone(), inner.clone()));
         }
     }
-    write(planned, blocks.into_iter())
+    write(planned, blocks, chains)
 }
 
 /// The innermost of the user's own modules that holds both ends, and the statement as seen from there.
@@ -82,10 +88,18 @@ fn has_keys(statement: &Statement) -> bool {
 
 fn write(
     planned: Planned,
-    blocks: impl Iterator<Item = (ModulePath, Statement)>,
+    mut blocks: Vec<(ModulePath, Statement)>,
+    mut chains: Chains,
 ) -> Result<Edits, Diagnostic> {
     let mut editor = planned.editor();
-    for (module, Statement { from, to }) in blocks {
+    blocks.retain(|(module, statement)| !chains.has(module, statement));
+    for (module, statement) in &blocks {
+        chains.add(module, statement);
+    }
+    for (module, statement) in blocks {
+        let Some(Statement { from, to }) = chains.joined(&module, statement) else {
+            continue;
+        };
         let (from, to) = (parts::target(&from), parts::target(&to));
         let block = format!("moved {{\nfrom = {from}\nto = {to}\n}}\n");
         editor.append(&module, "moved", &block)?;

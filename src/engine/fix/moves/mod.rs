@@ -1,11 +1,12 @@
 //! Keeping objects that a refactoring would destroy and create again.
 
 mod blocks;
+mod chains;
 mod statements;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Edits, Fix, Planned};
 use crate::plan::{Action, FoundMoves, Mode, Plan, StateMove};
@@ -40,7 +41,8 @@ pub(super) fn propose(
             from.resource
         ));
     }
-    found.pairs.retain(|pair| !impossible.contains(pair));
+    let impossible: FxHashSet<_> = impossible.iter().map(|it| &it.from).collect();
+    found.pairs.retain(|pair| !impossible.contains(&pair.from));
     let mut fix = match check(planned, &fewest, &found, blocks::in_nearest_modules) {
         Ok(fix) => fix,
         // A block for a whole module also moves what is not paired, and that can fail by itself.
@@ -74,7 +76,9 @@ pub(super) fn propose_in_state(planned: Planned) -> Result<Fix, Diagnostics> {
         let address = &change.address.instance;
         let from = change.previous_address.as_ref().unwrap_or(address);
         let to = places.remove(address).unwrap_or(address);
-        if change.address.deposed.is_none() && from != to {
+        // Only a provider can give an object another type, so such a move is left to its block.
+        let is_converted = from.type_name() != address.type_name() && to == address;
+        if change.address.deposed.is_none() && from != to && !is_converted {
             moves.push((from.clone(), to.clone()));
         }
     }

@@ -9,8 +9,9 @@ use rustc_hash::FxHashSet;
 
 use crate::fix::Planned;
 use crate::moves::parts::{self, Part};
+use crate::moves::{Removals, guards_destroy};
 use crate::plan::{Action, FoundMoves, StateMove};
-use planwalk_lang::addr::{InstanceKey, ModuleInstance, ResourceInstance, Target};
+use planwalk_lang::addr::{InstanceKey, ModuleInstance, Resource, ResourceInstance, Target};
 use planwalk_lang::config::Config;
 
 type Address = Vec<Part>;
@@ -115,6 +116,11 @@ impl<'a> Writer<'a> {
             modules: planned.plan.modules.iter().collect(),
             objects: BTreeMap::new(),
         };
+        // A `removed` block, `prevent_destroy` and a provisioner hold only where the object is now.
+        let removals = Removals::new(config);
+        let is_tied = |resource: &Resource| {
+            removals.names(resource) || guards_destroy(config, &resource.config())
+        };
         for change in &planned.plan.changes {
             let address = &change.address.instance;
             if !matches!(change.action, Action::Delete | Action::Forget) {
@@ -127,9 +133,8 @@ impl<'a> Writer<'a> {
                 continue;
             }
             let goal = match change.action {
-                Action::Delete => Goal::Anywhere,
-                // A `removed` block names its objects where they are now.
-                Action::Forget => Goal::At(start(address)),
+                Action::Delete if !is_tied(&address.resource) => Goal::Anywhere,
+                Action::Delete | Action::Forget => Goal::At(start(address)),
                 _ if named.contains(&address.resource.config()) => Goal::At(parts::of(address)),
                 _ => Goal::At(start(address)),
             };

@@ -327,6 +327,129 @@ fn what_a_removed_block_names_stays_removed() {
     );
 }
 
+#[test]
+fn what_a_removed_block_names_does_not_go_with_its_module() {
+    let module = ["a { input = 1 }", "b { input = 2 }", "c { input = 3 }"];
+    check_with_module(
+        [&[&call("old", "")], &module],
+        [
+            &[&call("new", ""), "removed { from = module.old.@c }"],
+            &module[..2],
+        ],
+        &["module.old.a > module.new.a", "module.old.b > module.new.b"],
+    );
+}
+
+#[test]
+fn no_two_blocks_lead_to_one_address() {
+    let (a, z_to_a) = ("a { input = 1 }", "moved { from = @z; to = @a }");
+    check(&["c { input = 1 }"], &[a, z_to_a], &["c > z"]);
+    let (old, new) = (call("old", ""), call("new", ""));
+    check_with_module([&[a], &[]], [&[&new], &[a, z_to_a]], &["a > module.new.z"]);
+    let others = ["b { input = 2 }", "c { input = 3 }"];
+    check_with_module(
+        [&[&old], &["z { input = 1 }", others[0], others[1]]],
+        [&[&new], &[a, z_to_a, others[0], others[1]]],
+        &["module.old > module.new"],
+    );
+    // The other block may be a new one too.
+    let module = |name: &str| {
+        [
+            TENANT[0].to_owned(),
+            format!("{name} {{ input = var.name }}"),
+        ]
+    };
+    let (kept, old, new) = (
+        call("kept", "name = 1"),
+        call("old", "name = 2"),
+        call("new", "name = 2"),
+    );
+    check_with_module(
+        [&[&kept, &old], &module("z").each_ref().map(String::as_str)],
+        [&[&kept, &new], &module("a").each_ref().map(String::as_str)],
+        &["m/z > a", "module.old.z > module.new.z"],
+    );
+}
+
+#[test]
+fn a_setting_that_any_successor_would_share_identifies_nothing() {
+    let key = |name: &str, input: &str| {
+        format!("key {{ for_each = {{ {name} = \"x\" }}; input = {input} }}")
+    };
+    let (asked, moved) = ("key[\"ann\"] ? key[\"bob\"]", "key[\"ann\"] > key[\"bob\"]");
+    check(
+        &[&key("ann", "\"RSA\"")],
+        &[&key("bob", "\"RSA\"")],
+        &[asked],
+    );
+    check(
+        &[&key("ann", "each.value")],
+        &[&key("bob", "each.value")],
+        &[moved],
+    );
+
+    let module = [
+        TENANT[0],
+        "a { input = \"a\" }",
+        "b { input = \"b\" }",
+        "user { input = {name = var.name} }",
+    ];
+    let [ann, bob] = ["ann", "bob"].map(|it| call(it, &format!("name = \"{it}\"")));
+    let expected = ["module.ann.a ? module.bob.a", "module.ann.b ? module.bob.b"];
+    check_with_module([&[&ann], &module], [&[&bob], &module], &expected);
+}
+
+#[test]
+fn a_lookalike_is_asked_about_if_its_users_leave() {
+    check(
+        &[
+            "ann_key { input = \"RSA\" }",
+            "ann { triggers_replace = [1, @ann_key.id] }",
+        ],
+        &[
+            "bob_key { input = \"RSA\" }",
+            "bob { triggers_replace = [2, @bob_key.id] }",
+        ],
+        &["ann_key ? bob_key"],
+    );
+}
+
+#[test]
+fn a_swap_in_one_input_leaves_the_rest_of_a_module_where_it_is() {
+    let module = [
+        TENANT[0],
+        "variable \"zone\" {}",
+        "db { input = var.name }",
+        "ip { triggers_replace = var.zone }",
+    ];
+    let keyed = |zones: &str| {
+        call(
+            "t",
+            &format!("for_each = {zones}; name = each.key; zone = each.value"),
+        )
+    };
+    check_in_state(
+        [&[&keyed("{a = 1, b = 2}")], &module],
+        [&[&keyed("{a = 2, b = 1}")], &module],
+        &[
+            "module.t[\"a\"].ip > module.t[\"b\"].ip",
+            "module.t[\"b\"].ip > module.t[\"a\"].ip",
+        ],
+        0,
+    );
+    let counted = |zones: &str| {
+        call(
+            "t",
+            &format!("count = 2; name = count.index; zone = {zones}[count.index]"),
+        )
+    };
+    let project = refactored(
+        [&[&counted("[1, 2]")], &module],
+        [&[&counted("[2, 1]")], &module],
+    );
+    assert!(propose(&project, Request::StateMoves).edits.is_empty());
+}
+
 #[track_caller]
 fn check_in_state(before: [&[&str]; 2], after: [&[&str]; 2], expected: &[&str], destroys: usize) {
     let fix = propose(&refactored(before, after), Request::StateMoves);

@@ -9,8 +9,10 @@ use super::{Basis, Pair, is_current_and_managed};
 use crate::plan::{Action, Change};
 use crate::planning::trial::{Changes, Trial};
 use crate::provider::{Object, PlanRequest, Subject};
-use planwalk_lang::addr::{Name, ResourceInstance};
+use planwalk_lang::addr::{Name, Reference, ResourceInstance};
+use planwalk_lang::config::{Resource, When};
 use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::eval::{self, Ref};
 use planwalk_lang::value::{Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,9 +103,45 @@ impl<'a> Judge<'a> {
         self.distinct_facts(pair).any(|fact| fact.is_name) && pair.changed_names().next().is_none()
     }
 
+    /// Like `is_distinct`, for a text that is made from the instance's key or its module's inputs.
+    /// The only object of its kind is distinct by any setting, which its successor would share.
+    pub(super) fn has_own_text(&self, pair: &Pair) -> bool {
+        let (from, to) = (pair.from.address(), pair.to.address());
+        let Some(block) = self.block(&pair.to) else {
+            return false;
+        };
+        let varies = |it: &Ref| {
+            matches!(it.subject, Reference::Each(_) | Reference::Count(_))
+                || from.module() != to.module()
+        };
+        self.distinct_facts(pair).any(|fact| {
+            let is_block = !pair
+                .to
+                .schema
+                .block
+                .attributes
+                .contains_key(&fact.attribute);
+            match block.body.attribute(&fact.attribute) {
+                Some(attribute) => eval::references(&attribute.value).iter().any(varies),
+                None => is_block && eval::body_references(&block.body).iter().any(varies),
+            }
+        })
+    }
+
+    /// Whether a move would keep a provisioner from running that a create runs.
+    pub(super) fn skips_provisioner(&self, pair: &Pair) -> bool {
+        let block = self.block(&pair.to);
+        block.is_some_and(|block| block.provisioners.iter().any(|it| it.when == When::Create))
+    }
+
+    fn block(&self, side: &Side) -> Option<&Resource> {
+        let config = &self.trial.context.config;
+        Some(config.resource(&side.address().resource.config())?)
+    }
+
     /// An attribute of no fixed shape that forces replacement, such as `triggers`, is there to
     /// identify the object. Others that force it, such as a region, are shared by many.
-    fn is_identified(&self, pair: &Pair) -> bool {
+    pub(super) fn is_identified(&self, pair: &Pair) -> bool {
         let is_trigger = |fact: &Fact| {
             let attribute = pair.from.schema.block.attributes.get(&fact.attribute);
             attribute.is_some_and(|it| matches!(it.ty, Type::Dynamic | Type::Map(_)))

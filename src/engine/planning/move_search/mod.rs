@@ -5,6 +5,7 @@
 
 mod facts;
 mod judging;
+mod lookalikes;
 mod matching;
 mod renames;
 mod swaps;
@@ -27,6 +28,8 @@ use planwalk_lang::state::State;
 /// Each trial is one more walk.
 const MAX_QUICK_TRIALS: usize = 16;
 const MAX_THOROUGH_TRIALS: usize = 200;
+/// For checking what has been found once the rounds have used up their trials.
+const CLOSING_TRIALS: usize = 8;
 
 /// An old object, and the address that may be its new one.
 #[derive(Clone)]
@@ -155,6 +158,7 @@ impl Search<'_> {
             self.try_pairs(candidates);
             rest = self.unpaired(&all);
         }
+        self.trials_left = self.trials_left.max(CLOSING_TRIALS);
         self.withdraw_contradicted(&rest);
         let rest = self.unpaired(&all);
         let mut found = FoundMoves {
@@ -257,9 +261,12 @@ impl Search<'_> {
         Some(self.trial.changes_after_all_at_once(moves))
     }
 
-    /// Leaves to the operator the pairs whose rename the rest of the plan speaks against.
+    /// Leaves to the operator the pairs that the rest of the plan speaks against.
     fn withdraw_contradicted(&mut self, rest: &Sides) {
-        let (contradicted, others) = renames::split_contradicted(&self.accepted, rest, &self.judge);
+        let (mut contradicted, others) =
+            renames::split_contradicted(&self.accepted, rest, &self.judge);
+        let (lookalikes, others) = lookalikes::split(others, self.trial.plan, &self.judge);
+        contradicted.extend(lookalikes);
         if contradicted.is_empty() {
             return;
         }

@@ -48,15 +48,21 @@ impl Rename {
 /// How much speaks for a rename, and against it.
 #[derive(Default)]
 struct Evidence {
-    has_named_pair: bool,
+    has_answer: bool,
+    named_pairs: usize,
     distinct_pairs: usize,
     /// Objects that it would pair, and whose values differ.
     conflicts: usize,
+    /// Those among them whose names differ.
+    name_conflicts: usize,
 }
 
 impl Evidence {
     fn is_strong(&self) -> bool {
-        self.has_named_pair || self.distinct_pairs > self.conflicts
+        // Two callers of one module share all that it fixes, so only names outweigh names.
+        self.has_answer
+            || self.named_pairs > self.name_conflicts
+            || (self.name_conflicts == 0 && self.distinct_pairs > self.conflicts)
     }
 }
 
@@ -67,13 +73,16 @@ fn weigh<'a>(
 ) -> FxHashMap<Rename, Evidence> {
     let mut all: FxHashMap<_, Evidence> = FxHashMap::default();
     for (rename, pair) in renames {
+        let counts = !matches!(rename, Rename::Key(..)) || judge.has_own_text(pair);
         let evidence = all.entry(rename).or_default();
-        evidence.has_named_pair |= pair.basis == Basis::Operator || judge.is_named(pair);
-        evidence.distinct_pairs += usize::from(judge.is_distinct(pair));
+        evidence.has_answer |= pair.basis == Basis::Operator;
+        evidence.named_pairs += usize::from(counts && judge.is_named(pair));
+        evidence.distinct_pairs += usize::from(counts && judge.is_distinct(pair));
     }
     for (rename, pair) in implied {
         if let Some(evidence) = all.get_mut(rename) {
             evidence.conflicts += usize::from(!pair.fits());
+            evidence.name_conflicts += usize::from(pair.changed_names().next().is_some());
         }
     }
     all
@@ -229,7 +238,10 @@ pub(super) fn split_contradicted(
         let is_in_doubt = match rename {
             Rename::Key(..) => true,
             Rename::Beginning(from, to) => {
-                evidence.conflicts > 0 && !from.is_empty() && !to.is_empty()
+                evidence.conflicts > 0
+                    && !from.is_empty()
+                    && !to.is_empty()
+                    && !judge.is_named(pair)
             }
         };
         if is_in_doubt && !evidence.is_strong() {

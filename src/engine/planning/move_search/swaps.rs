@@ -7,12 +7,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::facts::Sides;
-use super::judging::Verdict;
+use super::judging::{Verdict, is_unchanged};
 use super::{Pair, Search, is_current_and_managed, matching};
+use crate::moves::guards_destroy;
 use crate::moves::parts::{self, Part};
 use crate::plan::{Action, Change, Reason, StateMove};
 use crate::planning::trial::Changes;
 use planwalk_lang::addr::{InstanceKey, ModuleInstance, ResourceInstance};
+use planwalk_lang::config::Config;
 
 /// Where each object goes.
 type Places = BTreeMap<ResourceInstance, ResourceInstance>;
@@ -74,14 +76,34 @@ fn improve(
         let mut verdicts = search.judge.verdicts(&pairs, &after).into_iter();
         pairs.retain(|_| verdicts.next() == Some(Verdict::Same));
         if pairs.len() == tried {
-            let helps = !has_errors && destroyed(&after) < destroyed(changes);
+            let config = &search.trial.context.config;
+            let helps = !has_errors
+                && destroyed(&after) < destroyed(changes)
+                && !does_harm(config, &more, changes, &after);
             return helps.then_some((all, after));
         }
     }
     None
 }
 
-/// Where an object goes to another instance of its module, all that stands beside it goes too.
+/// Whether a move takes an object from the place that it fits, and leaves another to be changed
+/// there, or has it destroyed where its block no longer guards it.
+fn does_harm(config: &Config, moves: &Places, before: &Changes, after: &Changes) -> bool {
+    moves.iter().any(|(from, to)| {
+        let Some(change) = after.get(&to.current()) else {
+            return false;
+        };
+        let was_unchanged = before.get(&to.current()).is_some_and(|it| is_unchanged(it));
+        let block = from.resource.config();
+        (was_unchanged && !is_unchanged(change))
+            || (change.action.destroys()
+                && block != to.resource.config()
+                && guards_destroy(config, &block))
+    })
+}
+
+/// Where an object goes to another index of its module, all that stands beside it goes too. A
+/// `for_each` key is a name, so what stands under it stays.
 fn with_whole_modules(pairs: &[Pair], changes: &Changes) -> Places {
     let mut modules: FxHashMap<ModuleInstance, ModuleInstance> = FxHashMap::default();
     for pair in pairs {
@@ -89,7 +111,7 @@ fn with_whole_modules(pairs: &[Pair], changes: &Changes) -> Places {
         let end = from.len() - parts::shared_ending(&from, &to);
         let is_module_key = from.len() == to.len()
             && end + 2 <= from.len()
-            && matches!(from[..end].last(), Some(Part::Key(key)) if *key != InstanceKey::None)
+            && matches!(from[..end].last(), Some(Part::Key(InstanceKey::Int(_))))
             && from[..end - 1] == to[..end - 1];
         if is_module_key {
             let [from, to] = [from, to].map(|it| parts::target(&it[..end]).module().clone());
