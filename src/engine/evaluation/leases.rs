@@ -59,7 +59,7 @@ impl Leases {
 }
 
 impl WalkContext<'_> {
-    pub(super) fn with_leases(&self, walk: &dyn Fn() -> WalkResult) -> WalkResult {
+    pub(super) fn with_leases(&self, walk: impl FnOnce() -> WalkResult) -> WalkResult {
         let is_ephemeral = |node| {
             self.graph
                 .resource(node)

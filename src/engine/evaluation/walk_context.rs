@@ -74,13 +74,30 @@ impl<'a> WalkContext<'a> {
         work: &dyn Work<Batch = Batch>,
         priorities: &[u64],
     ) -> WalkResult {
+        self.run_graph_then(dag, work, priorities, || {})
+    }
+
+    /// Like [`Self::run_graph`]. If every node is done, `then` runs before anything is closed.
+    pub(crate) fn run_graph_then<N: Sync, R: Sync, Batch: Send + Sync>(
+        &self,
+        dag: &Dag<N, R>,
+        work: &dyn Work<Batch = Batch>,
+        priorities: &[u64],
+        then: impl FnOnce(),
+    ) -> WalkResult {
         static PROCESSORS: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         let limits = Limits {
             compute: self.context.parallelism.min(*PROCESSORS),
             blocking: self.context.parallelism,
         };
-        self.with_leases(&|| graph::walk(dag, work, priorities, limits))
+        self.with_leases(|| {
+            let walked = graph::walk(dag, work, priorities, limits);
+            if walked.result.is_ok() {
+                then();
+            }
+            walked
+        })
     }
 
     /// Records diagnostics, and sends the new ones to the observers at once.

@@ -70,19 +70,26 @@ pub fn refresh_object(
         &no_moves,
         selection,
     );
-    let walked = planning.run_graph().result;
+    let module = node.map(|node| graph.dag[node].module);
+    let span = resource.map(|resource| resource.config.span);
+    let read = |diagnostics: &mut Diagnostics| {
+        let local = &instance.resource.local;
+        let bound = planning.walk.bind(provider, local, module, diagnostics)?;
+        // With these options, refreshing only upgrades the stored object.
+        let before = planning.refresh(&bound, address, stored, span, diagnostics)?;
+        let found = planning.read(&bound, address, &before.current, span, diagnostics)?;
+        Ok::<_, Reported>((bound, before.current, found))
+    };
+    // The provider's credentials may come from an ephemeral resource, which must still be open.
+    let mut result = None;
+    let walked = (planning.walk).run_graph_then(&graph.dag, &planning, &[], || {
+        result = Some(read(diagnostics));
+    });
     diagnostics
         .append(planning.walk.diagnostics())
-        .and(walked)?;
+        .and(walked.result)?;
+    let (bound, before, found) = result.expect("a walk without an error has gone on to read")?;
 
-    let module = node.map(|node| graph.dag[node].module);
-    let bound = (planning.walk).bind(provider, &instance.resource.local, module, diagnostics)?;
-    let span = resource.map(|resource| resource.config.span);
-    // With these options, refreshing only upgrades the stored object.
-    let before = planning
-        .refresh(&bound, address, stored, span, diagnostics)?
-        .current;
-    let found = planning.read(&bound, address, &before, span, diagnostics)?;
     let mut object = None;
     let mut action = Action::Delete;
     if !found.value.is_null() {

@@ -172,6 +172,27 @@ fn a_refresh_reads_one_object_and_stores_nothing_else() {
 }
 
 #[test]
+fn a_refresh_reads_while_the_providers_credentials_are_open() {
+    let (sandbox, fake) = site();
+    sandbox.write(
+        "more.tf",
+        r#"provider "fake" { alias = "issuer" }
+        ephemeral "fake_token" "login" {
+          provider = fake.issuer
+          name     = "login"
+        }
+        provider "fake" { region = ephemeral.fake_token.login.value }"#,
+    );
+    let mut terminal = open(&sandbox, "");
+    fake.take_changes();
+    terminal.types("R").sees("just as the state has it");
+    let mut calls = fake.calls();
+    calls.retain(|call| call.ends_with(" login") || call.starts_with("read "));
+    calls.retain(|call| !call.starts_with("validate"));
+    assert_eq!(calls, ["open login", "read dns", "close login"]);
+}
+
+#[test]
 fn a_refresh_needs_the_variables_and_can_be_left_while_it_hangs() {
     let (sandbox, fake) = site();
     sandbox.write("more.tf", r#"variable "needed" {}"#);
