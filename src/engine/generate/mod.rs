@@ -14,7 +14,7 @@ pub(crate) use judge::{ProviderJudge, differing_attributes};
 pub(crate) use minimal_block::MinimalBlock;
 pub use minimal_block::MinimalBlocks;
 pub(crate) use references::References;
-pub(crate) use write::Argument;
+pub(crate) use write::{Argument, json_document};
 
 use planwalk_lang::addr::{LocalProviderConfig, ResourceInstance};
 use planwalk_lang::schema::{Attribute, Block};

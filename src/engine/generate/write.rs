@@ -168,8 +168,9 @@ fn canonical_json(text: &str) -> Option<Value> {
     Some(document)
 }
 
-pub(super) fn json_document(text: &str) -> Option<Value> {
-    if !text.starts_with(['{', '[']) {
+/// The JSON array or object that a text holds.
+pub(crate) fn json_document(text: &str) -> Option<Value> {
+    if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
     json::decode_implied(text).ok()

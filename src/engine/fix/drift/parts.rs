@@ -1,8 +1,11 @@
 //! The parts of an object that were changed outside, and that a plan would change again.
 
+use rustc_hash::FxHashSet;
+
+use crate::generate::json_document;
 use crate::plan::{Action, Change, Plan};
 use planwalk_lang::system::with_stack;
-use planwalk_lang::value::{Kind, Path, Step, Value, json};
+use planwalk_lang::value::{Kind, Path, Step, Value};
 
 /// An argument, or a key, an element or an attribute in one.
 pub(super) struct Part {
@@ -103,7 +106,9 @@ fn is_alike(old: &Value, new: &Value) -> bool {
         (_, Kind::Null) => is_zero(old),
         // An element of a set that is put back has yet to be given its computed attributes.
         (Kind::Set(old), Kind::Set(new)) => {
-            let has_match = |new: &Value| old.iter().any(|old| may_become(old, new));
+            let equal: FxHashSet<_> = old.iter().collect();
+            let has_match =
+                |new: &Value| equal.contains(new) || old.iter().any(|old| may_become(old, new));
             old.len() == new.len() && new.iter().all(has_match)
         }
         (Kind::List(old) | Kind::Tuple(old), Kind::List(new) | Kind::Tuple(new)) => {
@@ -114,7 +119,7 @@ fn is_alike(old: &Value, new: &Value) -> bool {
             steps.all(|(step, _)| with_stack(|| is_same(old.get_step(&step), new.get_step(&step))))
         }
         (Kind::String(old), Kind::String(new)) => {
-            old == new || document(old).is_some_and(|old| Some(old) == document(new))
+            old == new || json_document(old).is_some_and(|old| Some(old) == json_document(new))
         }
         _ => old.unmark_deep().0 == new.unmark_deep().0,
     }
@@ -135,12 +140,4 @@ pub(super) fn is_zero(value: &Value) -> bool {
         || value.as_str() == Some("")
         || value.as_bool() == Some(false)
         || value.as_i64() == Some(0)
-}
-
-/// The JSON array or object that a text holds.
-pub(super) fn document(text: &str) -> Option<Value> {
-    if !text.trim_start().starts_with(['{', '[']) {
-        return None;
-    }
-    json::decode_implied(text).ok()
 }

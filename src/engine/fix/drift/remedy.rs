@@ -47,10 +47,10 @@ pub(super) enum Site {
 }
 
 /// What is edited: a piece of source, and the name of something in it.
-pub(super) type Target = (Span, String);
+pub(super) type EditTarget = (Span, String);
 
 impl Site {
-    fn target(&self) -> Target {
+    fn target(&self) -> EditTarget {
         match self {
             Self::Literal(literal) => (literal.span, String::new()),
             Self::NewItem(object, key) => (object.span, key.to_string()),
@@ -61,7 +61,7 @@ impl Site {
 
 impl Edit {
     /// Two edits that have the same target and differ in their text cannot both be made.
-    pub(super) fn target_and_text(&self) -> (Target, String) {
+    pub(super) fn target_and_text(&self) -> (EditTarget, String) {
         let target = match self {
             Self::Set(setting) => {
                 let (span, name) = setting.site.target();
@@ -85,7 +85,7 @@ impl Remedy {
     }
 
     /// It is the same for parts that are kept by the same edits.
-    pub(super) fn identity(&self) -> Vec<(Target, String)> {
+    pub(super) fn identity(&self) -> Vec<(EditTarget, String)> {
         self.edits.iter().map(Edit::target_and_text).collect()
     }
 }

@@ -1,8 +1,10 @@
 //! Following a goal through the functions that pass an argument on.
 
+use rustc_hash::FxHashSet;
+
 use super::constructors::as_key;
-use super::{Follower, Found, Goal, Place, all_of, any_of, computed, gives};
-use crate::fix::drift::parts::document;
+use super::{Follower, Found, Goal, Place, all_of, any_of, computed, elements_given, gives};
+use crate::generate::json_document;
 use planwalk_lang::syntax::{Call, Expr};
 use planwalk_lang::value::{Step, Value};
 
@@ -51,7 +53,7 @@ impl Follower<'_> {
             ("merge", maps) => self.merge(expr, maps, goal, place),
             ("concat", lists) => self.concat(expr, lists, goal, place),
             ("jsonencode", [inner]) => {
-                let wanted = goal.whole().and_then(Value::as_str).and_then(document);
+                let wanted = goal.whole().and_then(Value::as_str).and_then(json_document);
                 let goal = Goal::new(&[], Some(&wanted.ok_or_else(give_up)?));
                 self.expr(inner, &goal, place)
             }
@@ -141,11 +143,10 @@ impl Follower<'_> {
         let mut ways = Vec::new();
         for (position, list) in lists.iter().enumerate().rev() {
             let others = values.iter().enumerate().filter(|(at, _)| *at != position);
-            let others: Vec<_> = others.flat_map(|(_, it)| it.children()).collect();
-            let is_wanted = |other: &&Value| wanted.children().any(|it| gives(other, it));
-            if others.iter().all(is_wanted) {
+            let given = elements_given(others.flat_map(|(_, it)| it.children()), wanted);
+            if let Some(given) = given.collect::<Option<FxHashSet<_>>>() {
                 let mut own = wanted.children().cloned().collect::<Vec<_>>();
-                own.retain(|it| !others.iter().any(|other| gives(other, it)));
+                own.retain(|it| !given.contains(it));
                 let goal = Goal::new(&[], Some(&wanted.with_elements(own)));
                 ways.push(self.expr(list, &goal, place));
             }

@@ -1,6 +1,10 @@
 //! Following a goal into a list, an object or a `for` expression.
 
-use super::{Follower, Found, Goal, LoopVariable, Place, all_of, any_of, computed, gives};
+use rustc_hash::FxHashSet;
+
+use super::{
+    Follower, Found, Goal, LoopVariable, Place, all_of, any_of, computed, elements_given, gives,
+};
 use crate::fix::drift::remedy::{Edit, Site};
 use planwalk_lang::addr::Name;
 use planwalk_lang::eval;
@@ -204,15 +208,19 @@ pub(super) fn as_key(value: &Value) -> Option<Name> {
 fn compare<'v>(current: &[Value], wanted: &'v Value) -> (Vec<usize>, Vec<&'v Value>) {
     let mut removed = Vec::new();
     let mut added: Vec<_> = wanted.children().collect();
-    let is_set = matches!(wanted.kind(), Kind::Set(_));
-    if !is_set && current.len() == added.len() {
+    if matches!(wanted.kind(), Kind::Set(_)) {
+        let given: Vec<_> = elements_given(current.iter(), wanted).collect();
+        let kept: FxHashSet<_> = given.iter().flatten().copied().collect();
+        removed.extend((0..given.len()).filter(|at| given[*at].is_none()));
+        added.retain(|it| !kept.contains(it));
+        return (removed, added);
+    }
+    if current.len() == added.len() {
         let pairs = added.into_iter().enumerate();
         return pairs.filter(|(at, it)| !gives(&current[*at], it)).unzip();
     }
     for (position, value) in current.iter().enumerate() {
-        if is_set && wanted.children().any(|it| gives(value, it)) {
-            added.retain(|it| !gives(value, it));
-        } else if !is_set && added.first().is_some_and(|it| gives(value, it)) {
+        if added.first().is_some_and(|it| gives(value, it)) {
             added.remove(0);
         } else {
             removed.push(position);

@@ -11,6 +11,8 @@ mod references;
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::parts::{Part, is_same};
 use super::remedy::{Edit, Remedy, Setting, Site};
 use crate::fix::Planned;
@@ -279,6 +281,20 @@ fn is_wrapped_reference(template: &Expr) -> bool {
 fn gives(value: &Value, wanted: &Value) -> bool {
     let converted = convert(value, wanted.ty());
     is_same(Some(converted.as_ref().unwrap_or(value)), Some(wanted))
+}
+
+/// For each value, the element of `wanted` that it gives. Most are found by hash, as a list may be long.
+fn elements_given<'v, 'w>(
+    values: impl Iterator<Item = &'v Value>,
+    wanted: &'w Value,
+) -> impl Iterator<Item = Option<&'w Value>> {
+    let elements: FxHashSet<_> = wanted.children().collect();
+    let ty = wanted.children().next().map(Value::ty);
+    values.map(move |value| {
+        let converted = ty.and_then(|ty| convert(value, ty).ok());
+        let equal = elements.get(converted.as_ref().unwrap_or(value)).copied();
+        equal.or_else(|| wanted.children().find(|it| gives(value, it)))
+    })
 }
 
 pub(super) fn in_json(block: Span) -> String {
