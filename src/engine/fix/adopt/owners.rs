@@ -4,6 +4,7 @@ use crate::Context;
 use crate::plan::{Action, Change, Plan};
 use planwalk_lang::addr::{self, Mode, ProviderConfig};
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::schema::Attribute;
 use planwalk_lang::state::Object;
 use planwalk_lang::value::{Value, json};
 
@@ -12,7 +13,7 @@ const GLOBAL_NAMES: [&str; 2] = ["arn", "self_link"];
 /// Attributes that tell apart objects with the same id.
 const PLACES: [&str; 5] = ["region", "project", "location", "zone", "namespace"];
 
-#[derive(PartialEq)]
+#[derive(Debug, PartialEq)]
 enum Likeness {
     Same,
     /// As where the id is the same, but another configuration of the provider may look elsewhere.
@@ -79,10 +80,11 @@ pub(in crate::fix) fn check_owners(
 
 fn compare(context: &Context, imported: &Stored, own: &Value, other: &Stored) -> Likeness {
     let is_same_type = imported.address.instance.type_name() == other.address.instance.type_name();
+    // An `arn` that is an argument names another object.
     let global_name = GLOBAL_NAMES.into_iter().find(|name| {
         text(own, name).is_some()
-            && is_computed(context, imported, name)
-            && is_computed(context, other, name)
+            && attribute_is(context, imported, name, Attribute::is_read_only)
+            && attribute_is(context, other, name, Attribute::is_read_only)
     });
     if !is_same_type && global_name.is_none() {
         return Likeness::Different;
@@ -99,38 +101,62 @@ fn compare(context: &Context, imported: &Stored, own: &Value, other: &Stored) ->
         None => {}
     }
     let identity = |object: &Object| json::decode_implied(object.identity.as_ref()?.as_str()).ok();
-    let is_alike = match (identity(imported.object), identity(other.object)) {
-        (Some(own), Some(theirs))
-            if own
-                .children()
-                .chain(theirs.children())
-                .all(|it| !it.is_null()) =>
-        {
-            own == theirs
-        }
-        _ => {
-            let is_elsewhere = PLACES.into_iter().any(|name| agree(name) == Some(false));
-            !is_elsewhere && agree("id").or(agree("name")).unwrap_or(*own == theirs)
-        }
+    let identities = identity(imported.object).zip(identity(other.object));
+    let likeness = match identities.and_then(|(own, theirs)| by_identity(&own, &theirs)) {
+        Some(likeness) => likeness,
+        None => by_attributes(own, &theirs, |name| {
+            attribute_is(context, imported, name, |it| it.required)
+        }),
     };
-    if !is_alike {
-        Likeness::Different
-    } else if imported.provider == other.provider {
-        Likeness::Same
-    } else {
-        Likeness::Perhaps
+    if likeness == Likeness::Same && imported.provider != other.provider {
+        return Likeness::Perhaps;
     }
+    likeness
+}
+
+/// It is absent if the identities differ in nothing, but lack a part.
+fn by_identity(own: &Value, theirs: &Value) -> Option<Likeness> {
+    let mut is_complete = true;
+    for (name, own) in own.entries()? {
+        match theirs
+            .get(name)
+            .filter(|it| !it.is_null() && !own.is_null())
+        {
+            Some(theirs) if theirs != own => return Some(Likeness::Different),
+            Some(_) => {}
+            None => is_complete = false,
+        }
+    }
+    is_complete.then_some(Likeness::Same)
+}
+
+fn by_attributes(own: &Value, theirs: &Value, is_required: impl Fn(&str) -> bool) -> Likeness {
+    let agree = |name: &str| Some(text(own, name)? == text(theirs, name)?);
+    let is_elsewhere = PLACES.into_iter().any(|name| agree(name) == Some(false));
+    if is_elsewhere || !agree("id").or(agree("name")).unwrap_or(own == theirs) {
+        return Likeness::Different;
+    }
+    // An id may be unique only within a parent, which a required argument then names.
+    let mut names = own.entries().into_iter().flat_map(|it| it.keys());
+    if names.any(|name| agree(name) == Some(false) && is_required(name)) {
+        return Likeness::Perhaps;
+    }
+    Likeness::Same
 }
 
 fn text<'a>(attributes: &'a Value, name: &str) -> Option<&'a str> {
     attributes.get(name)?.as_str().filter(|it| !it.is_empty())
 }
 
-/// An `arn` that is an argument names another object.
-fn is_computed(context: &Context, stored: &Stored, name: &str) -> bool {
+fn attribute_is(
+    context: &Context,
+    stored: &Stored,
+    name: &str,
+    test: fn(&Attribute) -> bool,
+) -> bool {
     let resource = &stored.address.instance.resource.local;
     let schema = context.resource_schema(&stored.provider.provider, resource);
-    schema.is_some_and(|it| (it.block.attributes.get(name)).is_some_and(|it| it.is_read_only()))
+    schema.is_some_and(|it| it.block.attributes.get(name).is_some_and(test))
 }
 
 fn two_owners(import: &Change, owner: &addr::Object, action: Option<Action>) -> Diagnostic {
@@ -144,4 +170,25 @@ fn two_owners(import: &Change, owner: &addr::Object, action: Option<Action>) -> 
         ));
     }
     error
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn permission(function: &str) -> Value {
+        let text = format!(r#"{{"id": "Allow", "function": "{function}", "qualifier": null}}"#);
+        json::decode_implied(&text).unwrap()
+    }
+
+    #[test]
+    fn one_id_under_two_parents_is_not_one_object() {
+        let (a, b) = (permission("a"), permission("b"));
+        assert_eq!(by_identity(&a, &b), Some(Likeness::Different));
+        assert_eq!(by_identity(&a, &a), None);
+        let is_required = |name: &str| name == "function";
+        assert_eq!(by_attributes(&a, &b, is_required), Likeness::Perhaps);
+        assert_eq!(by_attributes(&a, &a, is_required), Likeness::Same);
+        assert_eq!(by_attributes(&a, &b, |_| false), Likeness::Same);
+    }
 }
