@@ -118,7 +118,9 @@ fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagno
         options: &options,
         ..planned
     };
-    let mut fix = with_secrets.check(editor.finish().into())?;
+    let edits = Edits::from(editor.finish());
+    let checked = with_secrets.check(edits.clone());
+    let mut fix = checked.map_err(|errors| explain_refusal(errors, &edits, drafts))?;
     for draft in drafts {
         let Some(plan) = &fix.plan else { break };
         let change = plan.change(&draft.address.current()).ok_or_else(|| {
@@ -128,6 +130,21 @@ fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagno
     }
     fix.notes.extend(notes);
     Ok(fix)
+}
+
+/// A provider may insist on an argument that it does not read back, such as the file of a function.
+fn explain_refusal(errors: Diagnostics, edits: &Edits, drafts: &[MinimalBlock]) -> Diagnostics {
+    let generated: BTreeSet<_> = drafts.iter().map(|it| it.address.to_string()).collect();
+    let explain = |mut error: Diagnostic| {
+        if (error.address.as_ref()).is_some_and(|address| generated.contains(address)) {
+            let help = "The block that was generated for it does not plan, so none is written. \
+                        `planwalk plan -generate-config-out=FILE` writes blocks to correct by hand.";
+            error.help = Some(help.to_owned());
+        }
+        error
+    };
+    let errors = adopt::in_no_file(errors, edits);
+    errors.into_iter().map(explain).collect()
 }
 
 struct Writing<'a> {

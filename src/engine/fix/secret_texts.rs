@@ -1,91 +1,87 @@
 //! The texts that are secrets in a plan, and those that it shows anyway.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::Planned;
 use crate::plan::Plan;
-use crate::record::{SHORT_NUMBER, found_in};
+use crate::record::{SHORT_NUMBER, found_in, is_whole_word};
 use planwalk_lang::addr::{ModuleInstance, Reference};
-use planwalk_lang::value::{Kind, Value, quote};
+use planwalk_lang::value::{Kind, Value, json, quote};
 
 /// A secret this long is one wherever it stands, even inside a word or a comment.
 const LONG: usize = 10;
 
-#[derive(Default)]
 pub(super) struct SecretTexts {
     /// A very short one is left out, as it cannot be told from any other word or number.
     secret: BTreeSet<String>,
     shown: BTreeSet<String>,
+    /// It is absent if there are too many to search for. Every text is then taken for a secret.
+    finder: Option<AhoCorasick>,
+}
+
+/// The texts in the objects of one plan.
+#[derive(Default)]
+struct ObjectTexts {
+    marked: BTreeSet<String>,
+    unmarked: BTreeSet<String>,
+    /// Unmarked in the stored state, in an object of which they repeat no secret.
+    stored_openly: BTreeSet<String>,
+}
+
+impl ObjectTexts {
+    fn of(plan: &Plan) -> Self {
+        let mut texts = Self::default();
+        for change in plan.changes.iter().chain(&plan.drift) {
+            let mut own = BTreeSet::new();
+            for value in [&change.before, &change.after] {
+                add_marked(value, &mut own);
+                add_unmarked(value, &mut texts.unmarked);
+            }
+            let stored = plan.drift_of(&change.address).unwrap_or(change);
+            let mut plain = BTreeSet::new();
+            match stored.before.get("id") {
+                _ if change.import.is_none() => add_unmarked(&stored.before, &mut plain),
+                Some(id) if !change.import_is_sensitive => add_unmarked(id, &mut plain),
+                _ => {}
+            }
+            // A provider may copy a secret to an attribute that is not marked.
+            plain.retain(|text| !own.iter().any(|secret| text.contains(secret)));
+            texts.stored_openly.extend(plain);
+            texts.marked.extend(own);
+        }
+        texts
+    }
 }
 
 impl SecretTexts {
+    /// `trial` is the plan with a fix, which may have read more secrets.
     pub(super) fn of(planned: Planned, trial: Option<&Plan>) -> Self {
-        let mut texts = Self::default();
-        let mut established = BTreeSet::new();
-        for plan in [planned.plan].into_iter().chain(trial) {
-            for change in plan.changes.iter().chain(&plan.drift) {
-                let mut own = BTreeSet::new();
-                for value in [&change.before, &change.after] {
-                    add_marked(value, &mut own);
-                    add_unmarked(value, &mut texts.shown);
-                }
-                let stored = plan.drift_of(&change.address).unwrap_or(change);
-                let mut plain = BTreeSet::new();
-                match stored.before.get("id") {
-                    _ if change.import.is_none() => add_unmarked(&stored.before, &mut plain),
-                    Some(id) if !change.import_is_sensitive => add_unmarked(id, &mut plain),
-                    _ => {}
-                }
-                // A provider may copy a secret to an attribute that is not marked.
-                plain.retain(|text| !own.iter().any(|secret| text.contains(secret)));
-                established.extend(plain);
-                texts.secret.extend(own);
-            }
+        let mut texts = ObjectTexts::of(planned.plan);
+        if let Some(mut later) = trial.map(ObjectTexts::of) {
+            // A value that the plan shows is no secret just because the fix passes it to one.
+            remove_found(&mut later.marked, &texts.unmarked);
+            texts.marked.extend(later.marked);
+            texts.unmarked.extend(later.unmarked);
+            texts.stored_openly.extend(later.stored_openly);
         }
-        let declared = texts.add_named_values(planned);
+        let (mut secret, mut shown) = (texts.marked, texts.unmarked);
+        let mut of_inputs = BTreeSet::new();
+        add_named_values(planned, &mut secret, &mut of_inputs);
         // Providers mark whatever a parameter store holds, be it a region or another object's id.
-        for text in found_in(texts.secret.clone(), established.iter(), is_whole_word) {
-            texts.secret.remove(&text);
+        remove_found(&mut secret, &texts.stored_openly);
+        secret.extend(of_inputs);
+        shown.retain(|text| !secret.contains(text));
+        let finder = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(secret.iter().flat_map(|it| with_escapes(it)));
+        Self {
+            secret,
+            shown,
+            finder: finder.ok(),
         }
-        texts.secret.extend(declared);
-        texts.shown.retain(|text| !texts.secret.contains(text));
-        texts
-    }
-
-    /// Adds what is marked in locals, outputs and resources, and gives what is in secret variables.
-    fn add_named_values(&mut self, planned: Planned) -> BTreeSet<String> {
-        let inspector = planned.inspector;
-        let mut declared = BTreeSet::new();
-        for module in [&ModuleInstance::root()]
-            .into_iter()
-            .chain(&planned.plan.modules)
-        {
-            let Some(node) = planned.context.config.module(&module.path()) else {
-                continue;
-            };
-            let variables = node.variables.keys().cloned().map(Reference::Variable);
-            let locals = node.locals.keys().cloned().map(Reference::Local);
-            let outputs = node.outputs.keys().cloned().map(Reference::Output);
-            for name in variables.chain(locals).chain(outputs) {
-                let is_input = module.is_root() && matches!(name, Reference::Variable(_));
-                if let Some(value) = inspector.value(module, &name) {
-                    add_marked(
-                        &value,
-                        if is_input {
-                            &mut declared
-                        } else {
-                            &mut self.secret
-                        },
-                    );
-                }
-            }
-            for local in node.resources.keys() {
-                for (_, value) in inspector.instances(&local.in_instance(module)) {
-                    add_marked(&value, &mut self.secret);
-                }
-            }
-        }
-        declared
     }
 
     /// Whether an object of the plan has this text in an attribute that is no secret.
@@ -94,11 +90,7 @@ impl SecretTexts {
     }
 
     pub(super) fn is_in(&self, text: &str) -> bool {
-        self.secret.iter().any(|secret| {
-            text.match_indices(secret).any(|(at, _)| {
-                secret.len() >= LONG || is_whole_word(&text[..at], &text[at + secret.len()..])
-            })
-        })
+        !self.places_in(text).is_empty()
     }
 
     pub(super) fn is_in_value(&self, value: &Value) -> bool {
@@ -107,22 +99,89 @@ impl SecretTexts {
         value.has_marks_deep() || texts.iter().any(|text| self.is_in(text))
     }
 
-    /// The ways in which the secrets can be told in any text, the longest first.
+    /// The pieces of source that would show a secret.
     pub(super) fn spellings(&self) -> Vec<String> {
         let mut spellings: Vec<_> = self.secret.iter().map(|it| quote(it)).collect();
         spellings.extend(self.secret.iter().filter(|it| it.len() >= LONG).cloned());
-        spellings.sort_by_key(|it| std::cmp::Reverse(it.len()));
         spellings
     }
 
-    pub(super) fn hidden_in(&self, text: &str) -> String {
-        let hide = |text: String, secret: &String| text.replace(secret, "(sensitive)");
-        self.spellings().iter().fold(text.to_owned(), hide)
+    /// A short secret is hidden only between quotes. Elsewhere it is a word of the sentence or of an
+    /// address, and hiding that would give it away.
+    pub(super) fn hidden_in(&self, sentence: &str) -> String {
+        let mut places = self.places_in(sentence);
+        places.retain(|place| place.len() >= LONG || has_open_quote(&sentence[..place.start]));
+        places.sort_by_key(|place| place.start);
+        let mut result = String::new();
+        let mut copied = 0;
+        for place in places {
+            if place.start >= copied {
+                result += &sentence[copied..place.start];
+                result += "(sensitive)";
+            }
+            copied = copied.max(place.end);
+        }
+        result + &sentence[copied..]
+    }
+
+    fn places_in(&self, text: &str) -> Vec<Range<usize>> {
+        let Some(finder) = &self.finder else {
+            return std::iter::once(0..text.len()).collect();
+        };
+        let places = finder.find_overlapping_iter(text).map(|it| it.range());
+        let counts = |place: &Range<usize>| {
+            place.len() >= LONG || is_whole_word(&text[..place.start], &text[place.end..])
+        };
+        places.filter(counts).collect()
     }
 }
 
-fn is_whole_word(before: &str, after: &str) -> bool {
-    !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+/// Adds what is marked in variables, locals, outputs and resources. The root's variables are `inputs`.
+fn add_named_values(planned: Planned, texts: &mut BTreeSet<String>, inputs: &mut BTreeSet<String>) {
+    let (inspector, root) = (planned.inspector, ModuleInstance::root());
+    for module in std::iter::once(&root).chain(&planned.plan.modules) {
+        let Some(node) = planned.context.config.module(&module.path()) else {
+            continue;
+        };
+        let variables = node.variables.keys().cloned().map(Reference::Variable);
+        let locals = node.locals.keys().cloned().map(Reference::Local);
+        let outputs = node.outputs.keys().cloned().map(Reference::Output);
+        for name in variables.chain(locals).chain(outputs) {
+            let Some(value) = inspector.value(module, &name) else {
+                continue;
+            };
+            if module.is_root() && matches!(name, Reference::Variable(_)) {
+                add_marked(&value, inputs);
+            } else {
+                add_marked(&value, texts);
+            }
+        }
+        for local in node.resources.keys() {
+            for (_, value) in inspector.instances(&local.in_instance(module)) {
+                add_marked(&value, texts);
+            }
+        }
+    }
+}
+
+fn remove_found(secrets: &mut BTreeSet<String>, texts: &BTreeSet<String>) {
+    for found in found_in(secrets.clone(), texts.iter(), is_whole_word) {
+        secrets.remove(&found);
+    }
+}
+
+/// The secret, and how it reads inside a string of HCL or JSON. `jsonencode` escapes more than others do.
+fn with_escapes(secret: &str) -> BTreeSet<String> {
+    let value = Value::string(secret);
+    let mut quoted = vec![quote(secret), json::to_json(&value).to_string()];
+    quoted.extend(json::encode_plain(&value).ok());
+    let inside = quoted.iter().map(|it| it[1..it.len() - 1].to_owned());
+    inside.chain([secret.to_owned()]).collect()
+}
+
+fn has_open_quote(text: &str) -> bool {
+    let unescaped = text.replace("\\\\", "").replace("\\\"", "");
+    unescaped.matches('"').count() % 2 == 1
 }
 
 /// The text of a string or a number.

@@ -107,10 +107,13 @@ fn held_by(state: &State, wanted: BTreeSet<String>) -> BTreeSet<String> {
             }
         }
     }
-    found_in(wanted, texts.iter(), |before, after| {
-        let follows_word = before.ends_with(char::is_alphanumeric) && !before.ends_with("\\n");
-        !follows_word && !after.starts_with(char::is_alphanumeric)
-    })
+    found_in(wanted, texts.iter(), is_whole_word)
+}
+
+/// Whether what stands between these texts is no part of a longer word. They may be escaped for JSON.
+pub(crate) fn is_whole_word(before: &str, after: &str) -> bool {
+    let follows_word = before.ends_with(char::is_alphanumeric) && !before.ends_with("\\n");
+    !follows_word && !after.starts_with(char::is_alphanumeric)
 }
 
 /// Those of `wanted` that occur in some text, at a place where `fits` takes what is before and after.

@@ -16,7 +16,7 @@ mod values;
 
 use std::sync::Arc;
 
-pub(crate) use held::{SHORT_NUMBER, found_in};
+pub(crate) use held::{SHORT_NUMBER, found_in, is_whole_word};
 pub(crate) use inputs::{
     digest_directory, digest_ignore_changes, digest_module, digest_source, module_version,
     provider_version, source_of,

@@ -83,6 +83,18 @@ fn nothing_is_generated_for_an_object_that_is_missing_or_managed() {
 }
 
 #[test]
+fn a_block_that_the_provider_refuses_is_named_and_not_quoted() {
+    let (sandbox, fake) = project(&import("a", "x"));
+    make_by_hand(&fake, "x", json!({"name": "a"}));
+    fake.set_faults(&["validate a fail"]);
+    sandbox
+        .fails("fix config -write")
+        .stderr_has("fake_object.a")
+        .stderr_has("-generate-config-out")
+        .never_says("generated.tf");
+}
+
+#[test]
 fn the_screen_of_the_failed_plan_previews_writes_and_undoes_it() {
     let (sandbox, fake) = project(&import("a", "x"));
     make_by_hand(&fake, "x", json!({"name": "a"}));

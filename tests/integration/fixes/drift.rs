@@ -299,17 +299,53 @@ fn secrets_on_changed_lines_are_hidden_and_none_is_copied() {
 }
 
 #[test]
+fn a_secret_is_found_in_a_json_string_and_inside_a_key() {
+    let ignore = |path: &str| format!("«|\n\n  lifecycle {{\n    ignore_changes = [{path}]\n  }}»");
+    let main = [
+        object("a", &format!("zone = \"{{}}\"{}", ignore("zone"))),
+        object("b", &format!("zone = jsonencode({{}}){}", ignore("zone"))),
+        object("c", &format!("tags = {{}}{}", ignore("tags"))),
+        r#"locals { secrets = sensitive(["sword\"<fish>", "hunter2"]) }"#.to_owned(),
+    ];
+    let drift = json!({
+        "a": { "zone": r#"{"key": "sword\"<fish>"}"# },
+        "b": { "zone": r#"{"key":"sword\"\u003cfish\u003e"}"# },
+        "c": { "tags": { "is hunter2": "x" } },
+    });
+    let said = assert_kept(&[("main.tf", &main.concat())], drift);
+    assert!(said.contains(r#"tags["is (sensitive)"]"#), "{said}");
+    assert!(!said.contains("sword") && !said.contains("hunter2"));
+}
+
+#[test]
+fn a_value_that_the_plan_shows_is_kept_though_a_sensitive_argument_shares_it() {
+    let main = [
+        object("a", "zone = local.zone"),
+        object("b", "secret = local.zone"),
+        "locals { zone = \"east\" }\n".to_owned(),
+    ];
+    let drift = json!({ "a": { "zone": "west" } });
+    let (sandbox, _fake) = drifted(&[("main.tf", &main.concat())], drift);
+    let written = sandbox.ok("fix drift -write");
+    written.stdout_has("also changes secret of fake_object.b");
+    assert!(sandbox.read("main.tf").contains("west"));
+}
+
+#[test]
 fn no_fix_writes_a_secret() {
     let variable = "variable \"token\" {\n  sensitive = true\n  default = \"made-by-hand\"\n}\n";
-    let (sandbox, fake) = drifted(&[("main.tf", &object("a", ""))], json!({}));
-    let mut found = fake.objects().pop_first().unwrap().1;
-    (found["id"], found["name"]) = ("made-by-hand".into(), "b".into());
-    fake.set_object("made-by-hand", &found);
-    sandbox.write("more.tf", object("b", "") + variable);
+    let (sandbox, fake) = drifted(
+        &[("main.tf", variable), ("a.tf", &object("a", ""))],
+        json!({}),
+    );
+    let found = json!({ "id": "x", "name": "b", "zone": "a", "tags": { "made-by-hand": "1" } });
+    fake.set_object("x", &found);
+    sandbox.write("b.tf", "import {\nto = fake_object.b\nid = \"x\"\n}\n");
     sandbox
-        .fails("fix adopt -write fake_object.b made-by-hand")
-        .stderr_has("The fix would write a secret");
-    assert!(!sandbox.path("imports.tf").exists());
+        .fails("fix config -write")
+        .stderr_has("The fix would write a secret")
+        .never_says("made-by-hand");
+    assert!(!sandbox.path("generated.tf").exists());
 }
 
 #[test]

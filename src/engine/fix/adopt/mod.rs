@@ -207,8 +207,8 @@ fn remove_deleted_object(planned: Planned, create: &Change) -> Result<Vec<StateE
     }
 }
 
-/// The block was never written, so an error cannot point to it, or quote its id.
-fn in_no_file(errors: Diagnostics, edits: &Edits) -> Diagnostics {
+/// The blocks were never written, so an error cannot point to them, or quote what they hold.
+pub(super) fn in_no_file(errors: Diagnostics, edits: &Edits) -> Diagnostics {
     let is_patched = |span: &Span| {
         let name = span.file_name();
         (edits.patch.files.keys()).any(|path| path.to_string_lossy() == *name)
