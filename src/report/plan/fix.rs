@@ -86,7 +86,9 @@ pub(crate) fn fix_preview(
     fixed: Option<&Review>,
 ) -> FixPreview {
     let twins = fix.twins.iter().map(|it| (texts(&it.from), texts(&it.to)));
+    let empty = current.empty_fix_preview();
     FixPreview {
+        state_name: empty.state_name,
         files: fix.edits.patch.diff().into_iter().map(source).collect(),
         state_edits: fix.edits.state.iter().flat_map(state_lines).collect(),
         replace: texts(&fix.edits.replace),
@@ -97,7 +99,7 @@ pub(crate) fn fix_preview(
             }
             _ => Vec::new(),
         },
-        notes: fix.notes.clone(),
+        notes: [&empty.notes[..], &fix.notes].concat(),
         twins: current.twins(twins.collect()),
     }
 }

@@ -37,7 +37,7 @@ fn fixes_are_undone_as_a_stack() {
         .types("/a\r")
         .sees("─ terraform_data.a");
     pick(&mut terminal, 1).sees("prevent_destroy = true");
-    terminal.types("\r").sees("Wrote main.tf. The plan stays");
+    terminal.types("\r").sees("Wrote main.tf. No change comes");
     assert!(sandbox.read("main.tf").contains("prevent_destroy"));
 
     terminal.types("uu").sees("The plan gains 1 replacement.");

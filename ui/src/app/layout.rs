@@ -212,6 +212,10 @@ pub(crate) fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
     let mut used = 0;
     for span in &line.spans {
         for mut word in span.content.split_inclusive(' ') {
+            // A full stop in another colour is not worth a line of its own.
+            if word == "." && used >= width {
+                continue;
+            }
             while used + word.trim_end().width() > width {
                 // A word longer than a whole line is broken in the middle.
                 if indent + word.trim_end().width() > width {

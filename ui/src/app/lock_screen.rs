@@ -134,7 +134,7 @@ impl LockScreen {
             Choice::Wait if self.lock.is_waiting => ("Waiting…", "goes on once the lock is free"),
             Choice::Wait => ("Wait", "and go on once the lock is free"),
             Choice::Unlock => ("Unlock…", "only if that run has died"),
-            Choice::GoBack => ("Go back", "to the review, without applying"),
+            Choice::GoBack => ("Go back", "to the review, and change nothing"),
             Choice::Quit => ("Quit", ""),
         };
         let (mark, role) = if choice == self.cursor {

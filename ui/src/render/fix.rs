@@ -12,7 +12,11 @@ pub fn text(preview: &FixPreview, colour: bool) -> String {
     }
     if !preview.state_edits.is_empty() {
         begin_paragraph(&mut page);
-        page.say(0, Role::Strong, "In the state:");
+        page.say(
+            0,
+            Role::Strong,
+            format!("In the state ({}):", preview.state_name),
+        );
         for edit in &preview.state_edits {
             page.say(2, Role::Text, edit);
         }

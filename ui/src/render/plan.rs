@@ -13,8 +13,6 @@ use crate::review::{EntryId, Review, Styled, data_mark};
 use crate::role::Role;
 use crate::text::plural;
 
-pub(super) const SHIFT_ADVICE: &str = "To avoid the index shift, do not apply this plan. Run all of these in order in its directory, and plan again:";
-
 /// More commands than this are listed only with `-verbose`.
 pub(super) const MAX_SHIFT_COMMANDS: usize = 24;
 
@@ -253,12 +251,20 @@ fn write_shift_commands(page: &mut Page, review: &Review, verbose: bool) {
         page.say(0, Role::Text, text);
         page.blank();
     } else if !commands.is_empty() {
-        page.say(0, Role::Text, SHIFT_ADVICE);
+        page.say(0, Role::Text, shift_advice(review));
         for command in commands {
             page.say(2, Role::Text, command);
         }
         page.blank();
     }
+}
+
+/// What leads up to the `state mv` commands.
+pub(super) fn shift_advice(review: &Review) -> &'static str {
+    if review.offers().iter().any(|it| it.kind == "state-moves") {
+        return "To avoid the index shift, do not apply this plan. Take the fix on offer, or else run all of these in order in its directory, and plan again:";
+    }
+    "To avoid the index shift, do not apply this plan. Run all of these in order in its directory, and plan again:"
 }
 
 fn write_partial_line(page: &mut Page, review: &Review) {

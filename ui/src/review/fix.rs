@@ -16,6 +16,8 @@ pub struct FixPreview {
     pub files: Vec<SourceDiff>,
     /// Each edit of the state, as in `move a.b[1] to a.b[0]`.
     pub state_edits: Vec<String>,
+    /// The workspace and the state that they are made in.
+    pub state_name: String,
     /// The addresses that join `-replace`.
     pub replace: Vec<String>,
     /// Absent if there is nothing to do.
@@ -95,6 +97,24 @@ impl Outcome {
 impl Review {
     pub(crate) fn offers(&self) -> &[FixOffer] {
         &self.extension.fixes
+    }
+
+    /// What every preview of a fix for this plan starts from. With other variables files than the
+    /// last apply had, a fix may mend what is not broken.
+    pub fn empty_fix_preview(&self) -> FixPreview {
+        let Some(destination) = self.destination() else {
+            return FixPreview::default();
+        };
+        let difference = destination.files_difference();
+        FixPreview {
+            state_name: format!(
+                "workspace {}, {}",
+                destination.workspace,
+                destination.state()
+            ),
+            notes: Vec::from_iter(difference.map(|it| format!("Check the variables files: {it}"))),
+            ..FixPreview::default()
+        }
     }
 
     /// Gives the old objects of each group of addresses their names.

@@ -26,7 +26,8 @@ pub(crate) struct Revision {
     listed: Vec<(Effect, Fate, String)>,
     /// The objects that only the new plan destroys, at whatever address the old one had them.
     newly_destroyed: Vec<String>,
-    outputs: usize,
+    /// What has become of each output's change, unless that is the same.
+    outputs: Vec<Fate>,
     /// Whether a gate denied the old plan, and the new one.
     denied: (bool, bool),
 }
@@ -85,23 +86,11 @@ impl Revision {
         }
         lines.sort();
 
-        let mut outputs: Vec<_> = old.changed_outputs().chain(new.changed_outputs()).collect();
-        outputs.sort_unstable();
-        outputs.dedup();
-        outputs.retain(|name| {
-            match (
-                old.plan.output_changes.get(*name),
-                new.plan.output_changes.get(*name),
-            ) {
-                (Some(old), Some(new)) => !is_same(old, new),
-                _ => true,
-            }
-        });
         Self {
             changes,
             listed: lines,
             newly_destroyed: newly_destroyed(old, new),
-            outputs: outputs.len(),
+            outputs: output_fates(old, new),
             denied: (old.is_denied(), new.is_denied()),
         }
     }
@@ -125,12 +114,25 @@ impl Revision {
 
     /// `6 destroys and 6 creates become 6 moves.`
     pub(crate) fn sentence(&self) -> Styled {
+        let counts = self.counts();
         let listed = |wanted: Fate| {
-            let mut counts = self.counts();
-            counts.retain(|(fate, _), _| *fate == wanted);
-            let parts = (counts.iter())
-                .map(|((_, effect), count)| (role(*effect, wanted), plural(*count, noun(*effect))));
-            (joined(parts.collect(), " and "), counts.values().sum())
+            let (mut parts, mut total) = (Vec::new(), 0);
+            for (&(_, effect), &count) in counts.iter().filter(|((fate, _), _)| *fate == wanted) {
+                let mut part = plural(count, noun(effect));
+                // Without this, an update that passes to a neighbour would read as one that is left.
+                if (wanted, effect) == (Fate::New, Effect::Update)
+                    && counts.contains_key(&(Fate::Gone, effect))
+                {
+                    part += if count == 1 {
+                        " of another object"
+                    } else {
+                        " of other objects"
+                    };
+                }
+                parts.push((role(effect, wanted), part));
+                total += count;
+            }
+            (joined(parts, " and "), total)
         };
         let (gone, gone_count) = listed(Fate::Gone);
         let (new, new_count) = listed(Fate::New);
@@ -143,7 +145,7 @@ impl Revision {
         };
         let rest = joined(self.parts(|fate| fate == Fate::Different), ", ");
         match (sentence.is_empty(), rest.is_empty()) {
-            (true, true) => sentence.push(Role::Text, "The plan stays the same"),
+            (true, true) => sentence.push(Role::Text, "No change comes or goes"),
             (true, false) => sentence.push(Role::Text, "The same objects change; "),
             (false, false) => sentence.push(Role::Text, "; "),
             (false, true) => {}
@@ -176,10 +178,15 @@ impl Revision {
             };
             parts.push((role(effect, fate), part));
         }
-        if self.outputs > 0 {
-            let count = self.outputs;
-            let part = format!("{} {}", plural(count, "output"), differ(count));
-            parts.push((Role::Update, part));
+        for fate in [Fate::Gone, Fate::New, Fate::Different] {
+            let count = self.outputs.iter().filter(|it| **it == fate).count();
+            let part = match fate {
+                _ if count == 0 => continue,
+                Fate::Gone => format!("{} gone", plural(count, "output change")),
+                Fate::New => plural(count, "new output change"),
+                Fate::Different => format!("{} {}", plural(count, "output"), differ(count)),
+            };
+            parts.push((role(Effect::Update, fate), part));
         }
         match self.denied {
             (false, true) => parts.push((Role::Error, "now denied".to_owned())),
@@ -212,6 +219,21 @@ impl Revision {
         }
         lines
     }
+}
+
+fn output_fates(old: &Review, new: &Review) -> Vec<Fate> {
+    let mut earlier: FxHashSet<_> = old.changed_outputs().collect();
+    let mut fates = Vec::new();
+    for name in new.changed_outputs() {
+        let changes = [old, new].map(|review| &review.plan.output_changes[name]);
+        if !earlier.remove(name) {
+            fates.push(Fate::New);
+        } else if !is_same(changes[0], changes[1]) {
+            fates.push(Fate::Different);
+        }
+    }
+    fates.extend(earlier.iter().map(|_| Fate::Gone));
+    fates
 }
 
 /// An object stays the same one when a `moved` block gives it another address.
@@ -336,6 +358,10 @@ mod tests {
         let other = plan(&[("d", None, "delete", "3")]);
         let warning = Revision::between(&old, &other).warning().unwrap();
         assert_eq!(warning.to_string(), "With this fix the plan DESTROYS a.d.");
+
+        let [one, another] = ["b", "c"].map(|name| plan(&[(name, None, "update", "1")]));
+        let sentence = Revision::between(&one, &another).sentence().to_string();
+        assert_eq!(sentence, "1 update becomes 1 update of another object.");
     }
 
     #[test]

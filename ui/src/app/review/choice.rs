@@ -6,6 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::dialog::{Dialog, draw_dialog};
+use super::fix_dialog::rows_to_move;
 use super::{ReviewScreen, themed};
 use crate::address;
 use crate::app::{Action, Decision, Hint, Request, ScreenContext, ShellEffect, Theme, layout};
@@ -103,13 +104,7 @@ impl ReviewScreen {
                 let ticket = dialog.ticket;
                 return Some(Decision::ConfirmPreview { ticket }.into());
             }
-            Some(Action::Up) => -1,
-            Some(Action::Down) => 1,
-            Some(Action::PageUp | Action::HalfPageUp) => -page,
-            Some(Action::PageDown | Action::HalfPageDown) => page,
-            Some(Action::Top) => isize::MIN,
-            Some(Action::Bottom) => isize::MAX,
-            _ => 0,
+            action => rows_to_move(action, page),
         };
         dialog.scroll = dialog.scroll.saturating_add_signed(lines);
         self.dialog = Some(Dialog::Choice(dialog));

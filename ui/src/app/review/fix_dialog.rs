@@ -79,7 +79,12 @@ impl FixDialog {
     }
 
     pub(super) fn is_typing(&self) -> bool {
-        matches!(self.step, Step::Id(_) | Step::Name(..))
+        match self.step {
+            Step::Id(_) | Step::Name(..) => true,
+            // Somebody who already types a better id must not close the dialog with its letters.
+            Step::Planning => matches!(self.request, FixRequest::Adopt { .. }),
+            _ => false,
+        }
     }
 
     /// What Tab goes back to from a preview.
@@ -274,13 +279,26 @@ impl ReviewScreen {
         match &dialog.step {
             Step::Twins(questions) => return questions.draw(frame, area, &title, theme),
             Step::Planning => {
-                closing = prose(Role::Text, "Planning this fix…");
+                let text = match &dialog.request {
+                    FixRequest::Adopt { id, .. } if !id.is_empty() => {
+                        format!(
+                            "Asking the provider for {id}… Some go on trying for a minute if there is no such object."
+                        )
+                    }
+                    _ => "Planning this fix…".to_owned(),
+                };
+                closing = prose(Role::Text, &text);
                 closing.extend(prose(Role::Dim, "Nothing is written until you confirm."));
             }
             Step::Id(errors) => {
                 body.lay_out(width, || error_lines(errors, width, theme));
-                let advice = "Give the object's id, or none to have it looked for.";
-                closing = prose(Role::Dim, advice);
+                closing = Vec::new();
+                if errors.is_empty() {
+                    closing = prose(
+                        Role::Dim,
+                        "Give the object's id, or none to have it looked for.",
+                    );
+                }
                 if let FixRequest::Adopt { id, .. } = &dialog.request {
                     closing.push(text_field::line(&Styled::plain("Id:  "), id, width, theme));
                 }

@@ -81,6 +81,9 @@ impl TwinQuestions {
         let position = Styled::new(Role::Dim, layout::scroll_hint(first, count - end));
         lines.push(themed::line(&position, theme));
         let mut closing = "The plan does not show which is which.".to_owned();
+        if self.cursor.is_none() {
+            closing += " Select one.";
+        }
         if self.left.to.len() > 1 {
             closing += &format!(" {} more to ask about.", self.left.to.len() - 1);
         }

@@ -9,7 +9,7 @@ use crate::effect::Effect;
 use crate::render::blocks::{self, Block};
 use crate::render::left_out::{self, LEFT_OUT_LINES};
 use crate::render::page::each_line;
-use crate::render::plan::{MAX_SHIFT_COMMANDS, SHIFT_ADVICE};
+use crate::render::plan::{MAX_SHIFT_COMMANDS, shift_advice};
 use crate::review::diff::{self, Detail, Row};
 use crate::review::{Counts, EntryId, FailingCheck, NoticeKind, Review};
 use crate::text::{self, plural};
@@ -229,7 +229,7 @@ fn notices(review: &Review) -> String {
         let lines: String = (commands.iter())
             .map(|it| format!("{}\n", text::escape(it)))
             .collect();
-        text += &format!("\n{SHIFT_ADVICE}\n\n{}", fence("sh", &lines, ""));
+        text += &format!("\n{}\n\n{}", shift_advice(review), fence("sh", &lines, ""));
     }
     text
 }

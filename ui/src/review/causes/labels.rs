@@ -112,7 +112,7 @@ impl Review {
             Root::Imported => "Imported, and not as the configuration has it",
             Root::Destroying => "Asked to destroy",
             Root::Requested => "Asked to replace",
-            Root::Unfinished => "Left by a failed apply",
+            Root::Unfinished => "Tainted, or left by a failed replacement",
             Root::StateOnly => "Only the state changes",
             Root::Untraced => "Cause not recorded",
         };
