@@ -4,6 +4,7 @@ use planwalk_engine::fix::{Edits, Planned, Request};
 use planwalk_engine::plan::Plan;
 use planwalk_engine::{self as engine, Context, Hooks, PlanOptions};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_lang::state::StateEdit;
 use planwalk_ui::render;
 use planwalk_ui::text::escape;
 
@@ -132,6 +133,18 @@ impl FixCommand<'_> {
             terminal, project, ..
         } = *self.operation;
         let workspace = lock.session.workspace();
+        // Without its variables file a list looks shifted, and nobody reads a warning before `-write`.
+        let files = project.variable_files(&self.job.flags.engine.variables);
+        if (edits.state.iter()).any(|edit| matches!(edit, StateEdit::Move(_)))
+            && project
+                .other_last_files(&files, &lock.session.state())
+                .is_some()
+        {
+            return Err(Diagnostic::error("The variables files are not those of the last apply")
+                .detail("They may be why the objects look out of place, so nothing was written.")
+                .help("Give the same -var-file options. If these are right, make the fix in the review.")
+                .into());
+        }
         if let Some(name) = self.gates.protections.name_of(workspace)
             && !edits.state.is_empty()
         {

@@ -23,9 +23,9 @@ pub fn menu(planned: Planned, selected: &[usize]) -> Menu {
     let selected = selected.iter().filter_map(|at| plan.changes.get(*at));
     let selected: Vec<&Change> = selected.map(AsRef::as_ref).collect();
     add_moves(&mut menu, plan, &selected);
-    add_drift(&mut menu, plan, &selected);
+    add_drift(&mut menu, planned, &selected);
     if let [only] = selected[..] {
-        menu.for_selection.extend(for_instance(only));
+        menu.for_selection.extend(for_instance(planned, only));
     }
     menu.for_selection.extend(forget::requests(plan, &selected));
     if let Some(first) = selected.first() {
@@ -76,18 +76,25 @@ fn add_moves(menu: &mut Menu, plan: &Plan, selected: &[&Change]) {
     }
 }
 
-fn add_drift(menu: &mut Menu, plan: &Plan, selected: &[&Change]) {
-    let both = |all: Vec<_>| [Request::KeepDrift(all.clone()), Request::IgnoreDrift(all)];
-    let here = reverted_among(plan, selected.iter().copied());
-    if reverted_drift(plan).len() > here.len() {
-        menu.for_plan.extend(both(Vec::new()));
+fn add_drift(menu: &mut Menu, planned: Planned, selected: &[&Change]) {
+    let is_own = |it: &ResourceInstance| planned.context.config.is_own_module(&it.module().path());
+    let all = reverted_drift(planned.plan);
+    let here = reverted_among(planned.plan, selected.iter().copied());
+    if all.len() > here.len() {
+        menu.for_plan.push(Request::KeepDrift(Vec::new()));
+        if all.iter().any(is_own) {
+            menu.for_plan.push(Request::IgnoreDrift(Vec::new()));
+        }
     }
     if !here.is_empty() {
-        menu.for_selection.extend(both(here));
+        menu.for_selection.push(Request::KeepDrift(here.clone()));
+        if here.iter().any(is_own) {
+            menu.for_selection.push(Request::IgnoreDrift(here));
+        }
     }
 }
 
-fn for_instance(change: &Change) -> Vec<Request> {
+fn for_instance(planned: Planned, change: &Change) -> Vec<Request> {
     let instance = || change.address.instance.clone();
     let mut requests = Vec::new();
     if adopt::can_adopt(change) {
@@ -99,7 +106,7 @@ fn for_instance(change: &Change) -> Vec<Request> {
     if replace::can_untaint(change) {
         requests.push(Request::Untaint(instance()));
     }
-    if replace::can_replace(change) {
+    if replace::can_replace(change) && !protect::is_protected(planned, change) {
         requests.push(Request::Replace(instance()));
     }
     requests

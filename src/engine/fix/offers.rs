@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Planned, Request, propose, reverted_drift};
-use crate::plan::{Mode, Offer, Plan, StateMove};
+use crate::plan::{Action, Change, Mode, Offer, Plan, StateMove};
 use planwalk_lang::addr::ResourceInstance;
 
 /// Those that were checked while the plan was made.
@@ -14,7 +14,7 @@ pub fn found_offers(plan: &Plan) -> Vec<Offer> {
     let mut clauses = Vec::new();
     match found.pairs.len() {
         0 => {}
-        1 => clauses.push("1 destroy and 1 create are 1 move".to_owned()),
+        1 => clauses.push("1 destroy and 1 create are one object that has moved".to_owned()),
         n => clauses.push(format!("{n} destroys and {n} creates are {n} moves")),
     }
     let mut twins = 0;
@@ -25,8 +25,12 @@ pub fn found_offers(plan: &Plan) -> Vec<Offer> {
     match (twins, clauses.is_empty()) {
         (0, _) => {}
         (n, false) => clauses.push(format!("{n} more may be")),
-        (1, true) => clauses.push("1 destroy may be a move, if you say so".to_owned()),
-        (n, true) => clauses.push(format!("{n} destroys may be moves, if you say which")),
+        (1, true) => {
+            clauses.push("1 destroy may be a move, if you say so in the review".to_owned())
+        }
+        (n, true) => clauses.push(format!(
+            "{n} destroys may be moves, if you say which in the review"
+        )),
     }
     if !clauses.is_empty() {
         offers.push(offer("moves", clauses.join(", and "), instances));
@@ -51,9 +55,10 @@ pub fn drift_offer(planned: Planned) -> Option<Offer> {
         return None;
     }
     let fix = propose(planned, &Request::KeepDrift(Vec::new())).ok()?;
-    let still_reverted: FxHashSet<_> = reverted_drift(&fix.plan?).into_iter().collect();
+    let after = fix.plan?;
+    let still_reverted: FxHashSet<_> = reverted_drift(&after).into_iter().collect();
     kept.retain(|instance| !still_reverted.contains(instance));
-    let summary = match &kept[..] {
+    let mut summary = match &kept[..] {
         [] => "Part of what was changed outside can be kept".to_owned(),
         [only] => format!("What was changed outside in {only} can be kept"),
         all => format!(
@@ -61,6 +66,19 @@ pub fn drift_offer(planned: Planned) -> Option<Offer> {
             all.len()
         ),
     };
+    let was_unchanged = |change: &Change| {
+        let earlier = planned.plan.change(&change.address);
+        earlier.is_none_or(|it| it.action == Action::NoOp)
+    };
+    let changed = after
+        .changes
+        .iter()
+        .filter(|it| !matches!(it.action, Action::NoOp | Action::Read));
+    match changed.filter(|change| was_unchanged(change)).count() {
+        0 => {}
+        1 => summary += ", which changes 1 other object",
+        n => summary += &format!(", which changes {n} other objects"),
+    }
     Some(offer("drift", summary, &kept))
 }
 

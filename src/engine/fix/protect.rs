@@ -12,6 +12,14 @@ pub(super) fn can_protect(planned: Planned, change: &Change) -> bool {
         && block_of(planned, change).is_ok_and(|(_, block)| !block.lifecycle.prevent_destroy)
 }
 
+pub(super) fn is_protected(planned: Planned, change: &Change) -> bool {
+    let block = planned
+        .context
+        .config
+        .resource(&change.address.instance.resource.config());
+    block.is_some_and(|block| block.lifecycle.prevent_destroy)
+}
+
 pub(super) fn propose(planned: Planned, instance: &ResourceInstance) -> Result<Fix, Diagnostics> {
     let (module, block) = block_of(planned, planned.change(instance)?)?;
     if block.lifecycle.prevent_destroy {

@@ -159,3 +159,30 @@ fn the_aws_provider_says_which_objects_are_the_same() {
     let fix = sandbox.run("fix moves").exits(2);
     fix.stdout_has("+  to   = aws_cloudwatch_log_group.v");
 }
+
+#[test]
+fn the_state_is_not_edited_for_a_shift_that_a_missing_variables_file_makes() {
+    let sandbox = Sandbox::with_config(
+        r#"
+        variable "users" { default = ["bob", "cy"] }
+        resource "terraform_data" "user" {
+          count            = length(var.users)
+          triggers_replace = var.users[count.index]
+        }"#,
+    );
+    sandbox.write("prod.tfvars", r#"users = ["ann", "bob", "cy"]"#);
+    sandbox.ok("apply -auto-approve -var-file=prod.tfvars");
+    let before = sandbox.state();
+    let refused = sandbox.fails("fix state-moves -write");
+    let refused = refused.stdout_has("the last apply used prod.tfvars");
+    refused.stderr_has("nothing was written");
+    assert_eq!(sandbox.state(), before);
+
+    sandbox.write("prod.tfvars", r#"users = ["ann", "cy"]"#);
+    let written = sandbox.ok("fix state-moves -write -var-file=prod.tfvars");
+    written
+        .stdout_has("In the state (workspace default, local terraform.tfstate):")
+        .never_says("DESTROYS");
+    let plan = sandbox.ok("plan -var-file=prod.tfvars");
+    plan.stdout_has("0 to add, 0 to change, 1 to destroy");
+}

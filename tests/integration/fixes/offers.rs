@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::operations::terminal::Terminal;
 use crate::support::{Fake, Sandbox};
 
-const RENAMED: &str = "1 destroy and 1 create are 1 move";
+const RENAMED: &str = "1 destroy and 1 create are one object that has moved";
 
 pub(super) fn renamed() -> Sandbox {
     let config = "variable \"v\" { default = 1 }\nresource \"terraform_data\" \"old\" { input = \"queue\" }\n";

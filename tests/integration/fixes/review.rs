@@ -127,7 +127,7 @@ fn a_wrong_id_can_be_corrected() {
 
     let mut terminal = Terminal::run(&sandbox, "apply");
     pick(terminal.sees("REVIEW"), 0).sees("Id:");
-    terminal.types("nothing\r").sees("exist");
+    terminal.types("nothing\r").sees("Cannot import");
     terminal.sees("Id:  nothing").types(&format!("\x15{id}\r"));
     terminal
         .sees("1 create becomes 1 update and 1 import.")

@@ -22,6 +22,7 @@ pub(super) fn find(planned: Planned, create: &Change) -> Result<Fix, Diagnostics
         return Err(error.detail("It has no planned name to look for.").into());
     };
     let ids = probable_ids(planned, create, &name);
+    let mut tried = String::new();
     for id in &ids {
         match adopt(planned, create, id) {
             Ok(mut fix) if is_found(&fix, create, &name) => {
@@ -30,13 +31,15 @@ pub(super) fn find(planned: Planned, create: &Change) -> Result<Fix, Diagnostics
                 return Ok(fix);
             }
             Err(errors) if errors.has_code(Code::Interrupted) => return Err(errors),
-            _ => {}
+            Ok(_) => tried += &format!("\n  {id}: it has another name, or would be replaced."),
+            Err(errors) => {
+                let reason = errors.iter().find(|it| it.is_error());
+                let reason = reason.map_or("", |error| &error.summary);
+                tried += &format!("\n  {id}: {reason}");
+            }
         }
     }
-    let detail = format!(
-        "No object that fits was found under these ids: {}.",
-        ids.join(", ")
-    );
+    let detail = format!("No object that fits was found under these ids:{tried}");
     Err(error.detail(detail).into())
 }
 

@@ -8,6 +8,7 @@ mod tests;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::protect::is_protected;
 use super::{Edits, Fix, Planned};
 use crate::plan::{Action, FoundMoves, Mode, Plan, StateMove};
 use crate::{MoveSearch, PlanOptions};
@@ -109,14 +110,7 @@ fn still_prevented(planned: Planned, fix: &Fix) -> Vec<String> {
     let mut notes = Vec::new();
     for change in &fix.plan.as_ref().unwrap_or(planned.plan).changes {
         let address = &change.address;
-        if change.action.destroys()
-            && address.deposed.is_none()
-            && let Some(block) = planned
-                .context
-                .config
-                .resource(&address.instance.resource.config())
-            && block.lifecycle.prevent_destroy
-        {
+        if change.action.destroys() && address.deposed.is_none() && is_protected(planned, change) {
             notes.push(format!("The plan still fails: it would destroy {address}, whose block sets prevent_destroy."));
         }
     }
