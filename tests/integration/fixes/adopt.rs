@@ -106,7 +106,9 @@ fn without_an_id_only_an_object_of_the_planned_name_is_offered() {
     sandbox.write("b.tf", object("b", ""));
     make_by_hand(&fake, "b", json!({"name": "other"}));
     let missing = sandbox.fails("fix adopt fake_object.b");
-    missing.stderr_has("queues.b, b.");
+    missing.stderr_has(
+        "queues.b: Cannot import non-existent remote object\n    b: it has another name",
+    );
     make_by_hand(&fake, "queues.b", json!({"name": "b"}));
     let found = sandbox.run("fix adopt fake_object.b").exits(2);
     found.stdout_has(r#"id = "queues.b""#);

@@ -81,3 +81,19 @@ fn drift_is_on_offer_in_the_text_and_on_the_screen() {
     terminal.types("\r").sees("undo fix");
     assert_eq!(sandbox.read("main.tf"), config.replace("old", "by hand"));
 }
+
+#[test]
+fn the_offer_to_keep_drift_counts_the_other_objects_that_it_changes() {
+    let config = "resource \"fake_object\" \"a\" {\n  count = 2\n  name  = \"a${count.index}\"\n  value = \"old\"\n}\n";
+    let mut sandbox = Sandbox::with_config(config);
+    let fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    sandbox.ok("apply -auto-approve");
+    let (id, mut object) = fake.objects().pop_first().unwrap();
+    object["value"] = "by hand".into();
+    fake.set_object(&id, &object);
+    let plan = sandbox.ok("plan");
+    plan.stdout_has("can be kept, which changes 1 other object:");
+    let fix = sandbox.run("fix drift").exits(2);
+    fix.stdout_has("1 update becomes 1 update of another object.");
+}
