@@ -402,16 +402,77 @@ fn a_setting_that_any_successor_would_share_identifies_nothing() {
 #[test]
 fn a_lookalike_is_asked_about_if_its_users_leave() {
     check(
-        &[
-            "ann_key { input = \"RSA\" }",
-            "ann { triggers_replace = [1, @ann_key.id] }",
-        ],
-        &[
-            "bob_key { input = \"RSA\" }",
-            "bob { triggers_replace = [2, @bob_key.id] }",
-        ],
+        &["ann_key {}", "ann { triggers_replace = [1, @ann_key.id] }"],
+        &["bob_key {}", "bob { triggers_replace = [2, @bob_key.id] }"],
         &["ann_key ? bob_key"],
     );
+    check(
+        &["a { input = \"net\" }", "user { input = @a.id }"],
+        &["b { input = \"net\" }"],
+        &["a > b"],
+    );
+}
+
+#[test]
+fn the_last_twin_is_not_handed_to_a_newcomer() {
+    let each = "for_each = toset([\"ann\", \"dan\"])";
+    check(
+        &[
+            "key { count = 2 }",
+            "user { count = 2; triggers_replace = [[\"ann\", \"bob\"][count.index], @key[count.index].id] }",
+        ],
+        &[
+            &format!("key {{ {each} }}"),
+            &format!("user {{ {each}; triggers_replace = [each.key, @key[each.key].id] }}"),
+        ],
+        &[
+            "key[0] > key[\"ann\"]",
+            "user[0] > user[\"ann\"]",
+            "key[1] ? key[\"dan\"]",
+        ],
+    );
+}
+
+#[test]
+fn only_an_input_that_comes_from_the_key_shows_a_module_to_be_the_same() {
+    let module = [
+        TENANT[0],
+        "locals { it = var.name }",
+        "a { input = local.it }",
+    ];
+    let check = |name: &str, expected: &str| {
+        let [old, new] = ["ann", "bob"].map(|key| {
+            call(
+                "t",
+                &format!("for_each = {{ {key} = \"x\" }}; name = {name}"),
+            )
+        });
+        check_with_module([&[&old], &module], [&[&new], &module], &[expected]);
+    };
+    check("each.value", "module.t[\"ann\"] > module.t[\"bob\"]");
+    check("\"x\"", "module.t[\"ann\"].a ? module.t[\"bob\"].a");
+}
+
+#[test]
+fn a_tag_that_names_the_index_does_not_keep_a_module_from_shifting() {
+    let module = [
+        TENANT[0],
+        "variable \"slot\" {}",
+        TENANT[1],
+        "tag { input = var.slot }",
+    ];
+    let calls = |names: &str| {
+        call(
+            "t",
+            &format!("count = length({names}); name = {names}[count.index]; slot = count.index"),
+        )
+    };
+    let project = refactored(
+        [&[&calls("[1, 2, 3]")], &module],
+        [&[&calls("[2, 3]")], &module],
+    );
+    let plan = propose(&project, Request::StateMoves).plan.unwrap();
+    assert!(!plan.changes.iter().any(|it| it.action.is_replace()));
 }
 
 #[test]

@@ -9,10 +9,11 @@ use super::{Basis, Pair, is_current_and_managed};
 use crate::plan::{Action, Change};
 use crate::planning::trial::{Changes, Trial};
 use crate::provider::{Object, PlanRequest, Subject};
-use planwalk_lang::addr::{Name, Reference, ResourceInstance};
+use planwalk_lang::addr::{ModulePath, Name, Reference, ResourceInstance};
 use planwalk_lang::config::{Resource, When};
 use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::eval::{self, Ref};
+use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,17 +104,14 @@ impl<'a> Judge<'a> {
         self.distinct_facts(pair).any(|fact| fact.is_name) && pair.changed_names().next().is_none()
     }
 
-    /// Like `is_distinct`, for a text that is made from the instance's key or its module's inputs.
+    /// Like `is_distinct`, for a text that is made from the key of the instance or of its module.
     /// The only object of its kind is distinct by any setting, which its successor would share.
     pub(super) fn has_own_text(&self, pair: &Pair) -> bool {
-        let (from, to) = (pair.from.address(), pair.to.address());
         let Some(block) = self.block(&pair.to) else {
             return false;
         };
-        let varies = |it: &Ref| {
-            matches!(it.subject, Reference::Each(_) | Reference::Count(_))
-                || from.module() != to.module()
-        };
+        let module = pair.to.address().module().path();
+        let varies = |it: &Ref| self.varies_by_instance(&module, it, &mut FxHashSet::default());
         self.distinct_facts(pair).any(|fact| {
             let is_block = !pair
                 .to
@@ -125,6 +123,41 @@ impl<'a> Judge<'a> {
                 Some(attribute) => eval::references(&attribute.value).iter().any(varies),
                 None => is_block && eval::body_references(&block.body).iter().any(varies),
             }
+        })
+    }
+
+    /// Whether a reference leads to `each` or `count`, through locals and module inputs.
+    fn varies_by_instance(
+        &self,
+        module: &ModulePath,
+        reference: &Ref,
+        seen: &mut FxHashSet<(ModulePath, Reference)>,
+    ) -> bool {
+        let Some(node) = self.trial.context.config.module(module) else {
+            return false;
+        };
+        if !seen.insert((module.clone(), reference.subject.clone())) {
+            return false;
+        }
+        let source = match &reference.subject {
+            Reference::Each(_) | Reference::Count(_) => return true,
+            Reference::Local(name) => node.locals.get(name).map(|it| (module.clone(), &it.value)),
+            Reference::Variable(name) => {
+                let argument = node
+                    .call
+                    .as_ref()
+                    .and_then(|it| it.arguments.attribute(name));
+                module.parent().zip(argument.map(|it| &it.value))
+            }
+            _ => None,
+        };
+        source.is_some_and(|(module, expression)| {
+            let references = eval::references(expression);
+            with_stack(|| {
+                references
+                    .iter()
+                    .any(|it| self.varies_by_instance(&module, it, seen))
+            })
         })
     }
 

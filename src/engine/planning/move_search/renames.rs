@@ -53,7 +53,7 @@ struct Evidence {
     distinct_pairs: usize,
     /// Objects that it would pair, and whose values differ.
     conflicts: usize,
-    /// Those among them whose names differ.
+    /// Those among them whose names differ. They are not counted for the instances of one block.
     name_conflicts: usize,
 }
 
@@ -82,7 +82,10 @@ fn weigh<'a>(
     for (rename, pair) in implied {
         if let Some(evidence) = all.get_mut(rename) {
             evidence.conflicts += usize::from(!pair.fits());
-            evidence.name_conflicts += usize::from(pair.changed_names().next().is_some());
+            let is_of_block = matches!(rename, Rename::Beginning(from, _)
+                if matches!(from.last(), Some(Part::Block(_))));
+            let has_another_name = pair.changed_names().next().is_some();
+            evidence.name_conflicts += usize::from(has_another_name && !is_of_block);
         }
     }
     all

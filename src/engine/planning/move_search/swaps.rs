@@ -89,13 +89,18 @@ fn improve(
 /// Whether a move takes an object from the place that it fits, and leaves another to be changed
 /// there, or has it destroyed where its block no longer guards it.
 fn does_harm(config: &Config, moves: &Places, before: &Changes, after: &Changes) -> bool {
+    // Where a list has grown or shrunk, the objects follow their elements even if a tag names the index.
+    let action = |address: &ResourceInstance| Some(before.get(&address.current())?.action);
+    let is_shift = moves
+        .values()
+        .any(|to| matches!(action(to), Some(Action::Create | Action::Delete)));
     moves.iter().any(|(from, to)| {
         let Some(change) = after.get(&to.current()) else {
             return false;
         };
         let was_unchanged = before.get(&to.current()).is_some_and(|it| is_unchanged(it));
         let block = from.resource.config();
-        (was_unchanged && !is_unchanged(change))
+        (was_unchanged && (change.action.destroys() || !(is_shift || is_unchanged(change))))
             || (change.action.destroys()
                 && block != to.resource.config()
                 && guards_destroy(config, &block))
