@@ -364,14 +364,14 @@ fn play(seed: u64) -> (Sandbox, usize) {
 
 #[test]
 fn after_a_random_refactoring_only_the_real_changes_remain() {
-    let moved: usize = seeds(0..20).map(|seed| play(seed).1).sum();
+    let moved: usize = seeds(400..420).map(|seed| play(seed).1).sum();
     assert!(moved > 0);
 }
 
 #[test]
 #[ignore = "needs scripts/install-test-tools"]
 fn terraform_plans_the_written_moves_in_the_same_way() {
-    for seed in seeds(20..32) {
+    for seed in seeds(420..432) {
         let (sandbox, _) = play(seed);
         let ours = changes(&sandbox.ok("show -json tfplan").json());
         sandbox.terraform("init").exits(0);

@@ -44,11 +44,11 @@ pub(super) fn propose(
     }
     let impossible: FxHashSet<_> = impossible.iter().map(|it| &it.from).collect();
     found.pairs.retain(|pair| !impossible.contains(&pair.from));
-    let mut fix = match check(planned, &fewest, &found, blocks::in_nearest_modules) {
-        Ok(fix) => fix,
-        // A block for a whole module also moves what is not paired, and that can fail by itself.
-        Err(_) => check(planned, &each, &found, blocks::in_root)?,
-    };
+    // A block in a module holds for all its instances, and one for a whole module or resource also
+    // moves what is not paired. Either can fail by itself.
+    let mut fix = check(planned, &fewest, &found, blocks::in_nearest_modules)
+        .or_else(|_| check(planned, &fewest, &found, blocks::in_root))
+        .or_else(|_| check(planned, &each, &found, blocks::in_root))?;
     if !found.in_state.is_empty() {
         let note = "No moved block can undo an index shift or a swap. `planwalk fix state-moves` does that in the state.";
         notes.push(note.to_owned());

@@ -34,6 +34,20 @@ impl Statement {
         !self.keeps_keys() && parts::target(&self.from).resource().is_some()
     }
 
+    /// Terraform orders a block that lies within both ends of a module's move before it and after
+    /// it, and fails on the cycle. It makes an exception for a change of the last key alone.
+    fn may_form_cycle(&self) -> bool {
+        let (Target::Module(from), Target::Module(to)) =
+            (parts::target(&self.from), parts::target(&self.to))
+        else {
+            return false;
+        };
+        let (old, new) = (from.path(), to.path());
+        let is_nested =
+            old.names().starts_with(new.names()) || new.names().starts_with(old.names());
+        is_nested && !(old == new && from.parent() == to.parent())
+    }
+
     fn destination(&self, address: &[Part]) -> Address {
         [&self.to, &address[self.from.len()..]].concat()
     }
@@ -208,6 +222,9 @@ impl<'a> Writer<'a> {
         let Statement { from, to } = statement;
         if statement.moves_one_object() {
             return true;
+        }
+        if statement.may_form_cycle() {
+            return false;
         }
         let is_source_gone = if statement.keeps_keys() {
             // The longer spelling would claim to move one instance, and would move them all.

@@ -16,8 +16,9 @@ use planwalk_lang::addr::{InstanceKey, Resource};
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Rename {
     Beginning(Vec<Part>, Vec<Part>),
-    /// A `for_each` key, wherever it stands. Blocks that run over the same names share their fate.
-    Key(Part, Part),
+    /// A `for_each` key, in any block or call of the module instance that the first parts name.
+    /// Blocks that run over the same names share their fate.
+    Key(Vec<Part>, Part, Part),
 }
 
 impl Rename {
@@ -39,7 +40,11 @@ impl Rename {
             && is_text(old)
             && is_text(new)
         {
-            return Self::Key(old.clone(), new.clone());
+            return Self::Key(
+                around[..around.len() - 1].to_vec(),
+                old.clone(),
+                new.clone(),
+            );
         }
         rename
     }
@@ -72,7 +77,11 @@ fn weigh<'a>(
     judge: &Judge,
 ) -> FxHashMap<Rename, Evidence> {
     let mut all: FxHashMap<_, Evidence> = FxHashMap::default();
+    let mut paired_blocks = FxHashSet::default();
     for (rename, pair) in renames {
+        if judge.is_distinct(pair) {
+            paired_blocks.insert(&pair.from.address().resource);
+        }
         let counts = !matches!(rename, Rename::Key(..)) || judge.has_own_text(pair);
         let evidence = all.entry(rename).or_default();
         evidence.has_answer |= pair.basis == Basis::Operator;
@@ -80,6 +89,11 @@ fn weigh<'a>(
         evidence.distinct_pairs += usize::from(counts && judge.is_distinct(pair));
     }
     for (rename, pair) in implied {
+        // In a list of which other elements move, one that differs has only been exchanged.
+        let from = pair.from.address();
+        if matches!(from.key, InstanceKey::Int(_)) && paired_blocks.contains(&from.resource) {
+            continue;
+        }
         if let Some(evidence) = all.get_mut(rename) {
             evidence.conflicts += usize::from(!pair.fits());
             let is_of_block = matches!(rename, Rename::Beginning(from, _)
@@ -97,7 +111,9 @@ fn implied<'a>(renames: impl Iterator<Item = &'a Rename>, rest: &Sides) -> Vec<(
     for rename in renames {
         let sole = match rename {
             Rename::Beginning(from, _) => of_beginnings.entry(&from[..]).or_insert(Some(rename)),
-            Rename::Key(from, _) => of_keys.entry(from).or_insert(Some(rename)),
+            Rename::Key(module, from, _) => {
+                of_keys.entry((&module[..], from)).or_insert(Some(rename))
+            }
         };
         sole.take_if(|earlier| *earlier != rename);
     }
@@ -111,11 +127,15 @@ fn implied<'a>(renames: impl Iterator<Item = &'a Rename>, rest: &Sides) -> Vec<(
         let old = parts::of(from.address());
         // The narrowest rename comes first.
         for at in (0..old.len()).rev() {
-            let renames = [of_keys.get(&old[at]), of_beginnings.get(&old[..at])];
+            let module = &old[..at.saturating_sub(1)];
+            let renames = [
+                of_keys.get(&(module, &old[at])),
+                of_beginnings.get(&old[..at]),
+            ];
             for rename in renames.into_iter().flatten().flatten() {
                 let address = match rename {
                     Rename::Beginning(_, to) => [to, &old[at..]].concat(),
-                    Rename::Key(_, to) => {
+                    Rename::Key(_, _, to) => {
                         [&old[..at], std::slice::from_ref(to), &old[at + 1..]].concat()
                     }
                 };
