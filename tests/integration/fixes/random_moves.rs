@@ -371,7 +371,8 @@ fn after_a_random_refactoring_only_the_real_changes_remain() {
 #[test]
 #[ignore = "needs scripts/install-test-tools"]
 fn terraform_plans_the_written_moves_in_the_same_way() {
-    for seed in seeds(420..432) {
+    // With 425 and 580, blocks in modules could form cycles that only Terraform sees.
+    for seed in seeds(420..430).chain([580]) {
         let (sandbox, _) = play(seed);
         let ours = changes(&sandbox.ok("show -json tfplan").json());
         sandbox.terraform("init").exits(0);

@@ -43,6 +43,13 @@ pub(super) fn in_nearest_modules(
         }
     }
     let chains = Chains::new(config);
+    let moved_modules = statements.iter().filter_map(Statement::module_paths);
+    let sources: FxHashSet<_> = moved_modules.map(|(from, _)| from).collect();
+    // Without the keys of its module, such a block could form a cycle with that move.
+    let leads_into_a_source = |statement: &Statement| {
+        let innermost = parts::target(&statement.to).module().path();
+        std::iter::successors(Some(innermost), ModulePath::parent).any(|it| sources.contains(&it))
+    };
     let mut written = FxHashSet::default();
     let mut blocks = Vec::new();
     for (statement, (module, inner)) in statements.iter().zip(&split) {
@@ -57,7 +64,11 @@ pub(super) fn in_nearest_modules(
         } else {
             is_rename || is_same_everywhere
         };
-        if module.is_root() || !belongs_inside || chains.is_reached_from_outside(module, inner) {
+        if module.is_root()
+            || !belongs_inside
+            || leads_into_a_source(statement)
+            || chains.is_reached_from_outside(module, inner)
+        {
             blocks.push((ModulePath::root(), statement.clone()));
         } else if written.insert((dir, &inner.from, &inner.to)) {
             blocks.push((module.clone(), inner.clone()));

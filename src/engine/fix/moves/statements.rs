@@ -11,7 +11,9 @@ use crate::fix::Planned;
 use crate::moves::parts::{self, Part};
 use crate::moves::{Removals, guards_destroy};
 use crate::plan::{Action, FoundMoves, StateMove};
-use planwalk_lang::addr::{InstanceKey, ModuleInstance, Resource, ResourceInstance, Target};
+use planwalk_lang::addr::{
+    InstanceKey, ModuleInstance, ModulePath, Resource, ResourceInstance, Target,
+};
 use planwalk_lang::config::Config;
 
 type Address = Vec<Part>;
@@ -34,18 +36,23 @@ impl Statement {
         !self.keeps_keys() && parts::target(&self.from).resource().is_some()
     }
 
-    /// Terraform orders a block that lies within both ends of a module's move before it and after
-    /// it, and fails on the cycle. It makes an exception for a change of the last key alone.
-    fn may_form_cycle(&self) -> bool {
+    /// The paths of its ends, if it moves a module by more than its last key. Terraform orders such
+    /// a block after those that lie in its source, and before those in its destination, whatever
+    /// their keys. One that lies in both makes a cycle.
+    pub(super) fn module_paths(&self) -> Option<(ModulePath, ModulePath)> {
         let (Target::Module(from), Target::Module(to)) =
             (parts::target(&self.from), parts::target(&self.to))
         else {
-            return false;
+            return None;
         };
-        let (old, new) = (from.path(), to.path());
-        let is_nested =
-            old.names().starts_with(new.names()) || new.names().starts_with(old.names());
-        is_nested && !(old == new && from.parent() == to.parent())
+        let is_new_key = from.path() == to.path() && from.parent() == to.parent();
+        (!is_new_key).then(|| (from.path(), to.path()))
+    }
+
+    fn may_form_cycle(&self) -> bool {
+        self.module_paths().is_some_and(|(from, to)| {
+            from.names().starts_with(to.names()) || to.names().starts_with(from.names())
+        })
     }
 
     fn destination(&self, address: &[Part]) -> Address {
