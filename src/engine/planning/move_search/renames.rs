@@ -10,7 +10,7 @@ use super::facts::{Side, Sides};
 use super::judging::Judge;
 use super::{Basis, Pair};
 use crate::moves::parts::{self, Part};
-use planwalk_lang::addr::{InstanceKey, Resource};
+use planwalk_lang::addr::InstanceKey;
 
 /// One part or row of parts that takes the place of another.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -171,8 +171,11 @@ pub(super) fn by_address(
         .flat_map(|it| [&it.from, &it.to]);
     let mut lists = FxHashSet::default();
     for side in paired.chain(&rest.old).chain(&rest.new) {
-        if matches!(side.address().key, InstanceKey::Int(1..)) {
-            lists.insert(&side.address().resource);
+        let address = parts::of(side.address());
+        for (at, part) in address.iter().enumerate() {
+            if matches!(part, Part::Key(InstanceKey::Int(1..))) {
+                lists.insert(address[..at].to_vec());
+            }
         }
     }
     let mut pairs = Vec::new();
@@ -202,10 +205,14 @@ pub(super) fn by_address(
     pairs
 }
 
-/// Modules often have `count` only as a switch, so a lone `[0]` is no element of a list.
-fn is_in_list(pair: &Pair, lists: &FxHashSet<&Resource>) -> bool {
-    let mut ends = [&pair.from, &pair.to].into_iter();
-    ends.any(|side| lists.contains(&side.address().resource))
+/// Whether the rename leaves an index of one of `lists`, which are blocks and module calls, as it
+/// was. `count` is often only a switch, so a lone `[0]` is no element of a list.
+fn is_in_list(pair: &Pair, lists: &FxHashSet<Vec<Part>>) -> bool {
+    let ends = [&pair.from, &pair.to].map(|side| parts::of(side.address()));
+    let ending = parts::shared_ending(&ends[0], &ends[1]);
+    ends.iter().any(|address| {
+        (address.len() - ending..address.len()).any(|at| lists.contains(&address[..at]))
+    })
 }
 
 /// Twins such as passwords are told apart by what uses them: if `user[0]` became `user["ann"]`,
