@@ -26,7 +26,10 @@ pub(super) fn drifted(plan: &Plan, change: &Change) -> Vec<Part> {
     for path in differences(&change.before, &change.after) {
         let versions = [&drift.before, &change.before, &change.after];
         let [stored, real, planned] = versions.map(|it| it.get_path(&path));
-        if is_same(stored, real) || planned.is_some_and(Value::is_unknown) {
+        if is_same(stored, real)
+            || planned.is_some_and(Value::is_unknown)
+            || is_regrouped(drift, &path)
+        {
             continue;
         }
         parts.push(Part {
@@ -40,6 +43,31 @@ pub(super) fn drifted(plan: &Plan, change: &Change) -> Vec<Part> {
         });
     }
     parts
+}
+
+/// Whether an entry has only entered or left a map such as `tags`, while one beside it such as
+/// `tags_all` keeps it. A refresh does that when the provider's defaults have changed.
+fn is_regrouped(drift: &Change, path: &Path) -> bool {
+    let [around @ .., map, key] = path.steps() else {
+        return false;
+    };
+    let versions = [&drift.before, &drift.after];
+    let entry = match versions.map(|it| it.get_path(path)) {
+        [Some(entry), None] | [None, Some(entry)] => entry,
+        _ => return false,
+    };
+    let around = Path::from(around.to_vec());
+    let ([Some(stored), Some(real)], Some(name)) =
+        (versions.map(|it| it.get_path(&around)), map.name())
+    else {
+        return false;
+    };
+    let mut others = real.entries().into_iter().flatten().map(|(other, _)| other);
+    others.any(|other| {
+        let keeps_it =
+            |object: &Value| object.get(other).and_then(|it| it.get_step(key)) == Some(entry);
+        **other != *name && other.contains(name) && keeps_it(stored) && keeps_it(real)
+    })
 }
 
 /// The smallest parts that differ. A secret, a set and a list of another length count as one each.
