@@ -63,7 +63,12 @@ impl Revision {
                 };
                 let fate = match earlier.remove(&(stored_at(new, id), effect)) {
                     None => Fate::New,
-                    Some(was) if differs(&old.entries[was]) => Fate::Different,
+                    // A fingerprint covers the address too, and the same change at another one is no news.
+                    Some(was)
+                        if old.address(was) == new.address(id) && differs(&old.entries[was]) =>
+                    {
+                        Fate::Different
+                    }
                     Some(_) => continue,
                 };
                 changes.push((effect, fate));
