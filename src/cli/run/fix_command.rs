@@ -94,7 +94,7 @@ impl FixCommand<'_> {
         };
         let mut options = PlanOptions {
             variables: self.loaded.inputs.clone(),
-            check_index_shifts: true,
+            move_search: engine::MoveSearch::IndexShifts,
             ..self.options.clone()
         };
         let state = lock.session.state();

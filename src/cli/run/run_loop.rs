@@ -315,7 +315,6 @@ impl<'a> RunLoop<'a> {
         PlanOptions {
             variables: self.loaded.inputs.clone(),
             choices: self.selection.choices.clone(),
-            check_index_shifts: self.job.plan_will_be_read(&self.gates),
             move_search: if self.job.plan_will_be_read(&self.gates) {
                 engine::MoveSearch::Quick
             } else {

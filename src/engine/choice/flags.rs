@@ -34,7 +34,6 @@ pub fn equivalent_flags(
             targets: flags.targets.clone(),
             excludes: flags.excludes.clone(),
             choices: Choices::default(),
-            check_index_shifts: false,
             move_search: crate::MoveSearch::Off,
             ..options.clone()
         };

@@ -32,7 +32,6 @@ impl Planned<'_> {
         let options = PlanOptions {
             variables: patched_inputs(&self.options.variables, &edits.patch)?,
             replace: [&self.options.replace[..], &edits.replace].concat(),
-            check_index_shifts: false,
             move_search: MoveSearch::Off,
             ..self.options.clone()
         };

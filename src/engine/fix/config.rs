@@ -43,7 +43,6 @@ pub fn propose_config(
     let drafting = PlanOptions {
         generate_config: true,
         minimal_blocks: Some(drafts.clone()),
-        check_index_shifts: false,
         move_search: MoveSearch::Off,
         ..options.clone()
     };

@@ -187,7 +187,7 @@ fn try_plan(
             plan: &plan,
         };
         let mut shifts = None;
-        if options.check_index_shifts {
+        if options.move_search != MoveSearch::Off {
             shifts = index_shift::find_moves(&plan, |it| trial.changes_after(it));
         }
         plan.found_moves = move_search::find(&trial, &state, shifts.as_deref().unwrap_or_default());

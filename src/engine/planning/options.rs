@@ -27,9 +27,8 @@ pub struct PlanOptions {
     pub reuse: Option<Arc<RefreshCache>>,
     /// A data source that `reuse` has no answer for waits for the apply, and is not read.
     pub defer_new_reads: bool,
-    /// Fills in `Plan::index_shift_moves`, which takes more walks if instances look shifted.
-    pub check_index_shifts: bool,
-    /// Fills in `Plan::found_moves`, which takes more walks if a destroy looks like a create.
+    /// Fills in `Plan::index_shift_moves` and `Plan::found_moves`. That takes more walks if instances
+    /// look shifted, or a destroy looks like a create.
     pub move_search: MoveSearch,
     /// `prevent_destroy` gives no error, so that the moves which it calls for can be found. Such a
     /// plan is never shown for approval.
@@ -49,6 +48,8 @@ pub struct PlanOptions {
 pub enum MoveSearch {
     #[default]
     Off,
+    /// It checks only whether instances have shifted, which notices and gates ask.
+    IndexShifts,
     /// It reads nothing that the plan has not read, and so may miss what a data source feeds.
     Quick,
     /// It reads the data sources whose arguments a move makes known. `chosen` are an operator's

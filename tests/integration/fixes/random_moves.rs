@@ -364,7 +364,11 @@ fn play(seed: u64) -> (Sandbox, usize) {
 
 #[test]
 fn after_a_random_refactoring_only_the_real_changes_remain() {
-    let moved: usize = seeds(400..420).chain([670]).map(|seed| play(seed).1).sum();
+    // In 670 and 674, an element is exchanged in a list of modules that is also renamed.
+    let moved: usize = seeds(400..420)
+        .chain([670, 674])
+        .map(|seed| play(seed).1)
+        .sum();
     assert!(moved > 0);
 }
 

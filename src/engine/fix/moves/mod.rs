@@ -134,7 +134,6 @@ fn search(
     let (chosen, new) = (chosen.to_vec(), new.to_vec());
     let options = PlanOptions {
         move_search: MoveSearch::Thorough { chosen, new },
-        check_index_shifts: true,
         ..planned.options.clone()
     };
     let plan = planned.plan_again(planned.context.config.clone(), planned.state, &options)?;

@@ -267,6 +267,82 @@ fn a_new_tenant_does_not_get_the_password_of_one_that_leaves() {
 }
 
 #[test]
+fn each_element_of_a_renamed_list_of_modules_is_judged_by_itself() {
+    let calls = |call_name: &str, names: &str| {
+        call(
+            call_name,
+            &format!("count = length({names}); name = {names}[count.index]"),
+        )
+    };
+    // Those that stay outnumber the one that is exchanged, and its password is still asked about.
+    check_with_module(
+        [&[&calls("old", "[\"a\", \"b\", \"c\"]")], &TENANT[..3]],
+        [&[&calls("new", "[\"x\", \"b\", \"c\"]")], &TENANT[..3]],
+        &[
+            "module.old[1] > module.new[1]",
+            "module.old[2] > module.new[2]",
+            "module.old[0].password ? module.new[0].password",
+        ],
+    );
+    // The one that stays is outnumbered, and still moves.
+    check_with_module(
+        [&[&calls("old", "[\"a\", \"b\", \"c\"]")], &TENANT[..2]],
+        [&[&calls("new", "[\"x\", \"y\", \"c\"]")], &TENANT[..2]],
+        &["module.old[2] > module.new[2]"],
+    );
+}
+
+#[test]
+fn in_a_renamed_list_each_password_stays_with_its_user() {
+    let blocks = |password: &str, user: &str, names: &str| {
+        [
+            format!("{password} {{ count = 3 }}"),
+            format!(
+                "{user} {{ count = 3; input = @{password}[count.index].id; triggers_replace = {names}[count.index] }}"
+            ),
+        ]
+    };
+    let old = blocks("p", "u", r#"["a", "b", "c"]"#);
+    let old = old.each_ref().map(String::as_str);
+    let shifted = blocks("q", "v", r#"["b", "c", "d"]"#);
+    check(
+        &old,
+        &shifted.each_ref().map(String::as_str),
+        &[
+            "p[1] > q[0]",
+            "p[2] > q[1]",
+            "u[1] > v[0]",
+            "u[2] > v[1]",
+            "p[0] ? q[2]",
+        ],
+    );
+    let exchanged = blocks("q", "v", r#"["a", "b", "d"]"#);
+    check(
+        &old,
+        &exchanged.each_ref().map(String::as_str),
+        &["u > v", "p[0] > q[0]", "p[1] > q[1]", "p[2] ? q[2]"],
+    );
+}
+
+#[test]
+fn in_a_renamed_list_of_modules_each_password_stays_with_its_neighbours() {
+    let calls = |call_name: &str, names: &str| {
+        call(
+            call_name,
+            &format!("count = 2; name = {names}[count.index]"),
+        )
+    };
+    check_with_module(
+        [&[&calls("old", r#"["a", "b"]"#)], &TENANT[..3]],
+        [&[&calls("new", r#"["b", "a"]"#)], &TENANT[..3]],
+        &[
+            "module.old[0] > module.new[1]",
+            "module.old[1] > module.new[0]",
+        ],
+    );
+}
+
+#[test]
 fn a_rename_inside_a_module_is_written_there_once() {
     let root = call("t", "count = 3; name = count.index");
     let renamed: Vec<_> = TENANT

@@ -1,6 +1,6 @@
-use crate::PlanOptions;
 use crate::plan::Action;
 use crate::test_support::{TestProject, actions};
+use crate::{MoveSearch, PlanOptions};
 
 /// Applies `blocks` with the first list as `local.names`, and gives the project with the second.
 fn edited(blocks: &str, [before, after]: [&str; 2]) -> TestProject {
@@ -15,7 +15,7 @@ fn edited(blocks: &str, [before, after]: [&str; 2]) -> TestProject {
 
 fn checking() -> PlanOptions {
     PlanOptions {
-        check_index_shifts: true,
+        move_search: MoveSearch::IndexShifts,
         ..PlanOptions::default()
     }
 }

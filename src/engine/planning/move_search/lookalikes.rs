@@ -1,19 +1,19 @@
 //! Blocks that hold the same values and yet may be two things, like one user's password and the
 //! next one's.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judging::Judge;
 use super::{Basis, Pair};
 use crate::plan::{Action, Plan};
-use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance};
+use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance};
 
 /// The pairs that only an operator can vouch for, and the others.
 pub(super) fn split(pairs: Vec<Pair>, plan: &Plan, judge: &Judge) -> (Vec<Pair>, Vec<Pair>) {
     if pairs.is_empty() {
         return Default::default();
     }
-    let leavers = Leavers::of(&pairs, plan);
+    let users = Users::of(&pairs, plan);
     let modules = |pair: &Pair| {
         (
             pair.from.address().module().path(),
@@ -34,12 +34,16 @@ pub(super) fn split(pairs: Vec<Pair>, plan: &Plan, judge: &Judge) -> (Vec<Pair>,
         if !is_same_block && judge.skips_provisioner(pair) && !judge.is_distinct(pair) {
             return true;
         }
-        let has_lost_its_user = if from.key == to.key {
-            !keeps_its_name && leavers.abandoned.contains(&block)
-        } else {
-            leavers.abandoned.contains(&block)
-                || leavers.used.contains(&(from.module(), &from.key, &block))
-        };
+        let place = (from.module(), &from.key, &block);
+        // Among several, an index says as little as a new key.
+        let is_in_list = matches!(from.key, InstanceKey::Int(_))
+            && (plan.prior_state.resources.get(&from.resource))
+                .is_some_and(|it| it.instances.len() > 1);
+        let keeps_its_key = from.key == to.key;
+        let has_lost_its_user = (users.abandoned.contains(&block)
+            && !(keeps_its_name && keeps_its_key))
+            || (users.leaving.contains(&place) && (is_in_list || !keeps_its_key))
+            || (users.moving.get(&place).into_iter().flatten()).any(|user| are_parted(user, to));
         let has_nothing_of_its_own =
             pair.to.facts.is_empty() || (makes_a_secret(pair) && !judge.has_own_text(pair));
         has_lost_its_user && has_nothing_of_its_own
@@ -52,18 +56,32 @@ fn makes_a_secret(pair: &Pair) -> bool {
     attributes.any(|it| it.sensitive && it.computed && !it.optional)
 }
 
-/// What the objects depend on that are destroyed although the pairs move.
-struct Leavers<'a> {
-    /// The blocks that nothing else uses.
-    abandoned: FxHashSet<&'a ConfigResource>,
-    /// Each block that one uses, with that one's module and key.
-    used: FxHashSet<(&'a ModuleInstance, &'a InstanceKey, &'a ConfigResource)>,
+/// Whether two objects that had the same keys come to stand in different elements of a list.
+fn are_parted(one: &ResourceInstance, other: &ResourceInstance) -> bool {
+    let is_index = |key: &InstanceKey| matches!(key, InstanceKey::Int(_));
+    one.module().path() == other.module().path()
+        && (one.module() != other.module()
+            || (is_index(&one.key) && is_index(&other.key) && one.key != other.key))
 }
 
-impl<'a> Leavers<'a> {
+/// A block that an object depends on, with that object's module and key.
+type Use<'a> = (&'a ModuleInstance, &'a InstanceKey, &'a ConfigResource);
+
+/// What becomes of the objects that depend on others, once the pairs move.
+#[derive(Default)]
+struct Users<'a> {
+    /// The blocks that only destroyed objects use.
+    abandoned: FxHashSet<&'a ConfigResource>,
+    leaving: FxHashSet<Use<'a>>,
+    /// The users' new addresses.
+    moving: FxHashMap<Use<'a>, Vec<ResourceInstance>>,
+}
+
+impl<'a> Users<'a> {
     fn of(pairs: &[Pair], plan: &'a Plan) -> Self {
-        let moving: FxHashSet<_> = pairs.iter().map(|pair| pair.from.address()).collect();
-        let (mut used, mut in_use) = (FxHashSet::default(), FxHashSet::default());
+        let destinations: FxHashMap<_, _> = pairs.iter().map(Pair::ends).collect();
+        let mut users = Self::default();
+        let mut in_use = FxHashSet::default();
         for change in plan
             .changes
             .iter()
@@ -73,15 +91,24 @@ impl<'a> Leavers<'a> {
             let Some(stored) = plan.prior_state.current(address) else {
                 continue;
             };
-            let blocks = stored.dependencies.iter();
-            if change.action == Action::Delete && !moving.contains(address) {
-                used.extend(blocks.map(|block| (address.module(), &address.key, block)));
-            } else {
-                in_use.extend(blocks);
+            let destination = destinations.get(address);
+            for block in stored.dependencies.iter() {
+                let place = (address.module(), &address.key, block);
+                if let Some(destination) = destination {
+                    users
+                        .moving
+                        .entry(place)
+                        .or_default()
+                        .push(destination.clone());
+                } else if change.action == Action::Delete {
+                    users.leaving.insert(place);
+                    continue;
+                }
+                in_use.insert(block);
             }
         }
-        let blocks = used.iter().map(|(_, _, block)| *block);
-        let abandoned = blocks.filter(|block| !in_use.contains(block)).collect();
-        Self { abandoned, used }
+        let blocks = users.leaving.iter().map(|(_, _, block)| *block);
+        users.abandoned = blocks.filter(|block| !in_use.contains(block)).collect();
+        users
     }
 }

@@ -94,16 +94,18 @@ struct Search<'a> {
 /// `stored` is the state before the refresh, with the moves of the configuration made.
 pub(super) fn find(trial: &Trial, stored: &State, index_shifts: &[StateMove]) -> FoundMoves {
     let (plan, effort) = (trial.plan, &trial.options.move_search);
-    if *effort == MoveSearch::Off || plan.mode != Mode::Normal || !plan.is_complete() {
+    let trials_left = match effort {
+        MoveSearch::Off | MoveSearch::IndexShifts => return FoundMoves::default(),
+        MoveSearch::Quick => MAX_QUICK_TRIALS,
+        MoveSearch::Thorough { .. } => MAX_THOROUGH_TRIALS,
+    };
+    if plan.mode != Mode::Normal || !plan.is_complete() {
         return FoundMoves::default();
     }
     let mut search = Search {
         trial,
         judge: Judge::new(trial),
-        trials_left: match effort {
-            MoveSearch::Thorough { .. } => MAX_THOROUGH_TRIALS,
-            _ => MAX_QUICK_TRIALS,
-        },
+        trials_left,
         is_cut_short: false,
         accepted: Vec::new(),
         changes: Changes::new(),
@@ -199,11 +201,26 @@ impl Search<'_> {
         };
         let mut pairs = matching::by_values(rest, &self.judge);
         pairs.retain(is_worth_trying);
-        // A rename speaks only for what the values have nothing new to say about.
-        let rest = rest.without(&pairs);
-        let mut by_address = renames::by_address(&self.accepted, &pairs, &rest, &self.judge);
-        by_address.retain(is_worth_trying);
-        pairs.append(&mut by_address);
+        let by_address = |known: &[Pair]| {
+            let rest = rest.without(known);
+            renames::by_address(&self.accepted, known, &rest, &self.judge, &is_worth_trying)
+        };
+        // Objects that are alike go where their users and neighbours go, whatever their own order.
+        let (distinct, mut alike): (Vec<_>, Vec<_>) =
+            pairs.into_iter().partition(|it| self.judge.is_distinct(it));
+        if !alike.is_empty() {
+            let mut partners = FxHashMap::default();
+            for (from, to) in by_address(&distinct).iter().map(Pair::ends) {
+                partners.extend([(from.clone(), to.clone()), (to, from)]);
+            }
+            let agrees = |one: &Side, other: &Side| {
+                (partners.get(one.address())).is_none_or(|it| it == other.address())
+            };
+            alike.retain(|pair| agrees(&pair.from, &pair.to) && agrees(&pair.to, &pair.from));
+        }
+        // Otherwise a rename speaks only for what the values have nothing new to say about.
+        let mut pairs = [distinct, alike].concat();
+        pairs.extend(by_address(&pairs));
         pairs
     }
 

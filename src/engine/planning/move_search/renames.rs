@@ -30,6 +30,27 @@ impl Rename {
         Self::Beginning(from, to)
     }
 
+    /// The same rename, narrowed to each element of a list of modules that holds the pair, from the
+    /// outside in.
+    fn of_list_elements(pair: &Pair) -> Vec<Self> {
+        let (from, to) = (parts::of(pair.from.address()), parts::of(pair.to.address()));
+        let mut renames = Vec::new();
+        // The last two parts are the block and its key.
+        for inside in (2..parts::shared_ending(&from, &to)).rev() {
+            let (from, to) = (&from[..from.len() - inside], &to[..to.len() - inside]);
+            if matches!(from.last(), Some(Part::Key(InstanceKey::Int(_)))) {
+                renames.push(Self::Beginning(from.to_vec(), to.to_vec()));
+            }
+        }
+        renames
+    }
+
+    /// Whether this is about one instance of the module call that `other` renames.
+    fn is_instance_of(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Beginning(own, _), Self::Beginning(call, _))
+            if own.len() == call.len() + 1)
+    }
+
     fn of_key_or_beginning(pair: &Pair) -> Self {
         let rename = Self::of_beginning(pair);
         let is_text = |part: &Part| matches!(part, Part::Key(InstanceKey::Str(_)));
@@ -68,6 +89,17 @@ impl Evidence {
         self.has_answer
             || self.named_pairs > self.name_conflicts
             || (self.name_conflicts == 0 && self.distinct_pairs > self.conflicts)
+    }
+
+    fn speaks_against(&self, rename: &Rename, pair: &Pair, judge: &Judge) -> bool {
+        let needs_support = match rename {
+            // A key is a name, so another key needs something to show that the object is the same.
+            Rename::Key(..) => true,
+            Rename::Beginning(from, to) => {
+                self.conflicts > 0 && !from.is_empty() && !to.is_empty() && !judge.is_named(pair)
+            }
+        };
+        needs_support && !self.is_strong()
     }
 }
 
@@ -154,6 +186,7 @@ pub(super) fn by_address(
     suggested: &[Pair],
     rest: &Sides,
     judge: &Judge,
+    is_worth_trying: &dyn Fn(&Pair) -> bool,
 ) -> Vec<Pair> {
     if rest.old.is_empty() || rest.new.is_empty() {
         return Vec::new();
@@ -178,7 +211,7 @@ pub(super) fn by_address(
             }
         }
     }
-    let mut pairs = Vec::new();
+    let mut pairs = by_dependents(accepted.iter().chain(suggested), rest);
     for (rename, mut pair) in implied {
         // A name that the root module had, or has now, is too common to say much.
         let is_specific = matches!(&rename, Rename::Beginning(from, to)
@@ -196,7 +229,7 @@ pub(super) fn by_address(
         }
         pairs.push(pair);
     }
-    pairs.extend(by_dependents(accepted.iter().chain(suggested), rest));
+    pairs.retain(is_worth_trying);
     let mut taken = FxHashSet::default();
     pairs.retain(|pair| {
         let (from, to) = pair.ends();
@@ -261,20 +294,21 @@ pub(super) fn split_contradicted(
     let renames: Vec<_> = accepted.iter().map(Rename::of_key_or_beginning).collect();
     let implied = implied(renames.iter(), rest);
     let evidence = weigh(renames.iter().cloned().zip(accepted), &implied, judge);
+    // An index says nothing, so one element of a list can be exchanged while the others stay.
+    let elements: Vec<_> = accepted.iter().map(Rename::of_list_elements).collect();
+    let in_elements = (elements.iter().zip(accepted))
+        .flat_map(|(renames, pair)| renames.iter().map(move |it| (it.clone(), pair)));
+    let implied_in_elements = self::implied(elements.iter().flatten(), rest);
+    let of_elements = weigh(in_elements, &implied_in_elements, judge);
     let (mut contradicted, mut others) = (Vec::new(), Vec::new());
-    for (rename, pair) in renames.iter().zip(accepted) {
-        let evidence = &evidence[rename];
-        // A key is a name, so another key needs something to show that the object is the same.
-        let is_in_doubt = match rename {
-            Rename::Key(..) => true,
-            Rename::Beginning(from, to) => {
-                evidence.conflicts > 0
-                    && !from.is_empty()
-                    && !to.is_empty()
-                    && !judge.is_named(pair)
-            }
-        };
-        if is_in_doubt && !evidence.is_strong() {
+    for ((pair, rename), elements) in accepted.iter().zip(&renames).zip(&elements) {
+        let stands_by_itself =
+            |it: &Rename| it.is_instance_of(rename) && of_elements[it].is_strong();
+        let is_in_doubt = |it: &Rename| of_elements[it].speaks_against(it, pair, judge);
+        if elements.iter().any(is_in_doubt)
+            || (evidence[rename].speaks_against(rename, pair, judge)
+                && !elements.iter().any(stands_by_itself))
+        {
             contradicted.push(pair.clone());
         } else {
             others.push(pair.clone());
