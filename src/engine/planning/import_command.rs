@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use super::PlanOptions;
 use super::imports::{ImportRequest, missing_instance};
-use super::selection::Selection;
-use super::walk::Planning;
+use super::provider_walk::ProviderWalk;
 use crate::Context;
 use crate::declarations::{Declarations, Link, ResourceNode};
-use crate::evaluation::{Evaluation, Expansion, ProviderPool};
+use crate::evaluation::{Evaluation, Expansion};
 use crate::graph::NodeId;
-use crate::moves::Moves;
 use crate::objects::{self, ObjectMeta};
-use crate::plan::{Import, Mode};
+use crate::plan::Import;
 use planwalk_lang::addr::{self, ResourceInstance};
 use planwalk_lang::config::InputValues;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
-use planwalk_lang::eval::{self, functions::Phase};
+use planwalk_lang::eval;
 use planwalk_lang::state::State;
 
 /// The state with one more object, for the `import` command.
@@ -61,15 +58,6 @@ fn try_import(
         ));
     }
 
-    // Only the provider's configuration and the instances are worked out, from the stored objects.
-    let options = PlanOptions {
-        mode: Mode::RefreshOnly,
-        skip_refresh: true,
-        ..PlanOptions::default()
-    };
-    let evaluation = Evaluation::new(context, &graph, Phase::Plan, variables.clone());
-    let pool = ProviderPool::new(context);
-    let moves = Moves::new();
     let Some(&provider) = graph.providers.get(&resource.provider) else {
         return Err(diagnostics.report(Diagnostic::internal(format!(
             "{} is not in the graph.",
@@ -78,51 +66,45 @@ fn try_import(
     };
     let mut needed = needed_for_instances(&graph, node, resource);
     needed.push(provider);
-    let selection = Selection::upstream_of(&graph, needed);
-    let mut planning = Planning::new(
+    let walk = ProviderWalk {
         context,
-        &evaluation,
-        &pool,
-        &options,
+        graph: &graph,
         state,
-        &moves,
-        selection,
-    );
-    // The objects that are still to be imported count as instances too.
-    planning.refers_to_stored_objects = false;
-    let walked = planning.run_graph().result;
-    diagnostics
-        .append(planning.walk.diagnostics())
-        .and(walked)?;
-    check_instance_exists(&evaluation, resource, address, diagnostics)?;
-    let bound_provider = planning.walk.bind(
-        &resource.provider,
-        &resource.address.local,
-        Some(graph.dag[node].module),
-        diagnostics,
-    )?;
-    let object = planning.import_object(
-        &bound_provider,
-        &address.current(),
-        &ImportRequest {
-            by: Import::Id(id.to_owned()),
-            is_sensitive: false,
-            span: None,
-            target_span: None,
-        },
-        diagnostics,
-    )?;
-    let object = diagnostics.record(objects::encode(
-        address,
-        &object,
-        &bound_provider.schema,
-        ObjectMeta::default(),
-    ))?;
-    let mut state = state.clone();
-    state.set_object(&address.current(), &resource.provider, Some(object));
-    planning.store_known_outputs(&mut state);
-    diagnostics.extend(planning.walk.diagnostics());
-    Ok(state)
+        variables,
+        needed,
+        // The objects that are still to be imported count as instances too.
+        refers_to_stored_objects: false,
+    };
+    walk.run(diagnostics, |planning, diagnostics| {
+        check_instance_exists(planning.walk.evaluation, resource, address, diagnostics)?;
+        let bound_provider = planning.walk.bind(
+            &resource.provider,
+            &resource.address.local,
+            Some(graph.dag[node].module),
+            diagnostics,
+        )?;
+        let object = planning.import_object(
+            &bound_provider,
+            &address.current(),
+            &ImportRequest {
+                by: Import::Id(id.to_owned()),
+                is_sensitive: false,
+                span: None,
+                target_span: None,
+            },
+            diagnostics,
+        )?;
+        let object = diagnostics.record(objects::encode(
+            address,
+            &object,
+            &bound_provider.schema,
+            ObjectMeta::default(),
+        ))?;
+        let mut state = state.clone();
+        state.set_object(&address.current(), &resource.provider, Some(object));
+        planning.store_known_outputs(&mut state);
+        Ok(state)
+    })
 }
 
 /// The nodes that decide a resource's instances: its module's call, and what `count` or `for_each` reads.

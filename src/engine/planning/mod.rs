@@ -16,6 +16,7 @@ mod move_search;
 mod options;
 mod orphan;
 mod outputs;
+mod provider_walk;
 mod public_keys;
 mod refresh;
 mod refresh_cache;

@@ -2,19 +2,15 @@
 
 use std::sync::Arc;
 
-use super::PlanOptions;
-use super::selection::Selection;
-use super::walk::Planning;
+use super::provider_walk::ProviderWalk;
 use crate::Context;
 use crate::declarations::Declarations;
-use crate::evaluation::{Evaluation, ProviderPool};
-use crate::moves::{self, Moves};
+use crate::moves;
 use crate::objects::{self, ObjectMeta};
-use crate::plan::{Action, Change, Mode};
+use crate::plan::{Action, Change};
 use planwalk_lang::addr;
 use planwalk_lang::config::InputValues;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
-use planwalk_lang::eval::functions::Phase;
 use planwalk_lang::state::{Object, State};
 
 /// How the object differs from the state, and what to store for it: nothing, if it is gone.
@@ -52,43 +48,24 @@ pub fn refresh_object(
     let mut moved = state.clone();
     moves::apply(&context.config, &mut moved, diagnostics);
     diagnostics.check()?;
-    let options = PlanOptions {
-        mode: Mode::RefreshOnly,
-        skip_refresh: true,
-        ..PlanOptions::default()
-    };
-    let evaluation = Evaluation::new(context, &graph, Phase::Plan, variables.clone());
-    let pool = ProviderPool::new(context);
-    let no_moves = Moves::new();
-    let selection = Selection::upstream_of(&graph, vec![provider_node]);
-    let planning = Planning::new(
+    let walk = ProviderWalk {
         context,
-        &evaluation,
-        &pool,
-        &options,
-        &moved,
-        &no_moves,
-        selection,
-    );
+        graph: &graph,
+        state: &moved,
+        variables,
+        needed: vec![provider_node],
+        refers_to_stored_objects: true,
+    };
     let module = node.map(|node| graph.dag[node].module);
     let span = resource.map(|resource| resource.config.span);
-    let read = |diagnostics: &mut Diagnostics| {
+    let (bound, before, found) = walk.run(diagnostics, |planning, diagnostics| {
         let local = &instance.resource.local;
         let bound = planning.walk.bind(provider, local, module, diagnostics)?;
-        // With these options, refreshing only upgrades the stored object.
+        // In this walk, refreshing only upgrades the stored object.
         let before = planning.refresh(&bound, address, stored, span, diagnostics)?;
         let found = planning.read(&bound, address, &before.current, span, diagnostics)?;
-        Ok::<_, Reported>((bound, before.current, found))
-    };
-    // The provider's credentials may come from an ephemeral resource, which must still be open.
-    let mut result = None;
-    let walked = (planning.walk).run_graph_then(&graph.dag, &planning, &[], || {
-        result = Some(read(diagnostics));
-    });
-    diagnostics
-        .append(planning.walk.diagnostics())
-        .and(walked.result)?;
-    let (bound, before, found) = result.expect("a walk without an error has gone on to read")?;
+        Ok((bound, before.current, found))
+    })?;
 
     let mut object = None;
     let mut action = Action::Delete;

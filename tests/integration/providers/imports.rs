@@ -78,3 +78,27 @@ fn the_pieces_of_a_sensitive_id_are_secrets_too() {
     let planned = sandbox.ok("plan -verbose");
     planned.never_says(SECRET).never_says("90210");
 }
+
+#[test]
+fn the_import_command_reads_while_the_providers_credentials_are_open() {
+    let mut sandbox = Sandbox::with_config(
+        r#"provider "fake" { alias = "issuer" }
+        ephemeral "fake_token" "login" {
+          provider = fake.issuer
+          name     = "login"
+        }
+        provider "fake" { region = ephemeral.fake_token.login.value }
+        resource "fake_object" "a" { name = "a" }"#,
+    );
+    let fake = Fake::install(&mut sandbox, 6);
+    sandbox.ok("init");
+    fake.set_object("x", &json!({"id": "x", "name": "a", "zone": "a"}));
+    sandbox.ok("import fake_object.a x");
+    let mut calls = fake.calls();
+    calls.retain(|call| {
+        ["open", "import", "close"]
+            .iter()
+            .any(|it| call.starts_with(it))
+    });
+    assert_eq!(calls, ["open login", "import x", "close login"]);
+}
