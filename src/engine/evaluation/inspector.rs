@@ -40,8 +40,7 @@ impl Inspector {
         let graph =
             Arc::new(diagnostics.record(Declarations::build(&context.config, &State::default()))?);
         let evaluation = Evaluation::new(context, &graph, Phase::Console, variables.clone());
-        let wanted = vec![true; graph.dag.ids().len()];
-        inspect(context, &evaluation, state, &wanted, diagnostics)?;
+        inspect(context, &evaluation, Sources::of(state), diagnostics)?;
         Ok(Self(Arc::new(evaluation)))
     }
 
@@ -53,17 +52,12 @@ impl Inspector {
         state: &State,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self, Reported> {
-        let graph = &self.0.graph;
         let evaluation = self.0.for_inspection(context);
-        let pool = ProviderPool::new(context);
-        let inspection = Inspection {
-            walk: WalkContext::new(context, &evaluation, &pool),
-            state,
-            wanted: &vec![true; graph.dag.ids().len()],
+        let sources = Sources {
             applied: Some(self),
-            planned: None,
+            ..Sources::of(state)
         };
-        inspection.run_all(diagnostics)?;
+        inspect(context, &evaluation, sources, diagnostics)?;
         Ok(Self(Arc::new(evaluation)))
     }
 
@@ -77,16 +71,13 @@ impl Inspector {
         let graph = &self.0.graph;
         let mut evaluation = Evaluation::new(context, graph, Phase::Plan, self.0.inputs.clone());
         evaluation.function_context = function_context;
-        let pool = ProviderPool::new(context);
-        let inspection = Inspection {
-            walk: WalkContext::new(context, &evaluation, &pool),
-            state,
-            wanted: &vec![true; graph.dag.ids().len()],
+        let sources = Sources {
             applied: Some(self),
             planned: Some(self),
+            ..Sources::of(state)
         };
         // What fails is left without a value, and whoever reads it is told so.
-        _ = inspection.run_all(&mut Diagnostics::new());
+        _ = inspect(context, &evaluation, sources, &mut Diagnostics::new());
         Self(Arc::new(evaluation))
     }
 
@@ -170,15 +161,12 @@ impl Inspector {
         };
         let mut evaluation = Evaluation::new(&quiet, graph, Phase::Plan, inputs);
         evaluation.function_context.plan_timestamp = self.0.function_context.plan_timestamp.clone();
-        let pool = ProviderPool::new(&quiet);
-        let inspection = Inspection {
-            walk: WalkContext::new(&quiet, &evaluation, &pool),
-            state: &State::default(),
-            wanted: &vec![true; graph.dag.ids().len()],
-            applied: None,
+        let state = State::default();
+        let sources = Sources {
             planned: Some(self),
+            ..Sources::of(&state)
         };
-        inspection.run_all(&mut Diagnostics::new()).ok()?;
+        inspect(&quiet, &evaluation, sources, &mut Diagnostics::new()).ok()?;
         Some(Self(Arc::new(evaluation)))
     }
 
@@ -234,7 +222,11 @@ pub(crate) fn known_outputs<'a>(
     };
     let wanted = (evaluation.graph.dag).upstream(names.iter().copied().map(node));
     let mut diagnostics = Diagnostics::new();
-    if inspect(&quiet, evaluation, state, &wanted, &mut diagnostics).is_err() {
+    let sources = Sources {
+        wanted: Some(&wanted),
+        ..Sources::of(state)
+    };
+    if inspect(&quiet, evaluation, sources, &mut diagnostics).is_err() {
         return Err(diagnostics);
     }
     let mut known = Vec::new();
@@ -248,48 +240,57 @@ pub(crate) fn known_outputs<'a>(
     Ok(known)
 }
 
-/// Evaluates the `wanted` nodes against a state, without configuring any provider. A node with an
-/// error is left unknown, so this fails only if the walk itself does.
+/// Evaluates the configuration without configuring any provider. A node with an error is left
+/// unknown, so this fails only if the walk itself does.
 fn inspect(
     context: &Context,
     evaluation: &Evaluation,
-    state: &State,
-    wanted: &[bool],
+    sources: Sources,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
     let pool = ProviderPool::new(context);
-    let inspection = Inspection {
-        walk: WalkContext::new(context, evaluation, &pool),
-        state,
-        wanted,
-        applied: None,
-        planned: None,
-    };
-    inspection.run_all(diagnostics)
+    let walk = WalkContext::new(context, evaluation, &pool);
+    let inspection = Inspection { walk, sources };
+    let walked = (inspection.walk).run_graph(&evaluation.graph.dag, &inspection, &[]);
+    diagnostics.extend(inspection.walk.diagnostics());
+    walked.result
 }
 
-struct Inspection<'a> {
-    walk: WalkContext<'a>,
+/// Where an inspection takes its values from.
+struct Sources<'a> {
     state: &'a State,
-    wanted: &'a [bool],
+    /// The nodes to evaluate, if not all.
+    wanted: Option<&'a [bool]>,
+    /// What this has evaluated keeps its value.
     applied: Option<&'a Inspector>,
     /// Gives the resources' values, in place of the state.
     planned: Option<&'a Inspector>,
 }
 
-impl Inspection<'_> {
-    fn run_all(self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
-        let walked = self.walk.run_graph(&self.walk.graph.dag, &self, &[]);
-        diagnostics.extend(self.walk.diagnostics());
-        walked.result
+impl<'a> Sources<'a> {
+    fn of(state: &'a State) -> Self {
+        Self {
+            state,
+            wanted: None,
+            applied: None,
+            planned: None,
+        }
     }
+}
 
+struct Inspection<'a> {
+    walk: WalkContext<'a>,
+    sources: Sources<'a>,
+}
+
+impl Inspection<'_> {
     fn evaluate(
         &self,
         node: NodeId,
         module_instance: &ModuleInstanceScope,
     ) -> Result<(), Reported> {
         let applied = self
+            .sources
             .applied
             .and_then(|applied| applied.module_instance(&module_instance.address));
         match applied.and_then(|applied| applied.value(node)) {
@@ -325,12 +326,15 @@ impl Inspection<'_> {
             let address = local
                 .in_instance(&module_instance.address)
                 .instance(instances.expansion.key(position));
-            let stored = self.state.current(&address).and_then(|object| {
+            let stored = self.sources.state.current(&address).and_then(|object| {
                 diagnostics
                     .record(objects::decode(&address, object, &schema))
                     .ok()
             });
-            let planned = self.planned.and_then(|planned| planned.instance(&address));
+            let planned = self
+                .sources
+                .planned
+                .and_then(|planned| planned.instance(&address));
             match planned.or(stored) {
                 Some(value) => instances.set(position, value),
                 None if local.mode == Mode::Ephemeral => {
@@ -352,7 +356,7 @@ impl Work for Inspection<'_> {
 
     fn lane(&self, node: NodeId) -> Option<Lane> {
         let is_provider = matches!(self.walk.graph.dag[node].kind, Kind::Provider(..));
-        if !self.wanted[node] || is_provider {
+        if self.sources.wanted.is_some_and(|wanted| !wanted[node]) || is_provider {
             return None;
         }
         Some(Lane::Compute)
