@@ -4,8 +4,9 @@
 //! [`WrittenBlocks::find`](super::WrittenBlocks::find) gives them.
 
 use super::{Draft, check_native};
+use crate::config::decode::why_without_effect;
 use crate::diag::{Diagnostic, Diagnostics};
-use crate::syntax::{Block, Expr, tidy};
+use crate::syntax::{Block, Body, Expr, tidy};
 use crate::value::Path;
 
 impl Draft {
@@ -48,16 +49,26 @@ impl Draft {
     }
 }
 
-/// The value that the last override gives an argument, or else the resource's own.
+/// The value that the last override with any effect gives an argument, or else the resource's own.
 fn in_force(resource: &[Block], name: &str) -> Result<Option<Expr>, Diagnostic> {
-    for block in resource.iter().rev() {
+    let mut found: Option<(&Block, Body)> = None;
+    for (position, block) in resource.iter().enumerate() {
         let label_count = |name: &str| (name == "lifecycle").then_some(0);
         let body = block.body.with_blocks(label_count, &mut Diagnostics::new());
-        let lifecycle = body.blocks_named("lifecycle").next();
-        if let Some(argument) = lifecycle.and_then(|it| it.body.attribute(name)) {
-            check_native(block.span)?;
-            return Ok(Some(argument.value.clone()));
+        let Some(lifecycle) = body.blocks_named("lifecycle").next() else {
+            continue;
+        };
+        let nothing = Body::empty(block.span);
+        let earlier = found.as_ref().map_or(&nothing, |(_, body)| body);
+        if let Some(argument) = lifecycle.body.attribute(name)
+            && (position == 0 || why_without_effect("lifecycle", argument, earlier).is_none())
+        {
+            found = Some((block, lifecycle.body.clone()));
         }
     }
-    Ok(None)
+    let Some((block, lifecycle)) = found else {
+        return Ok(None);
+    };
+    check_native(block.span)?;
+    Ok(lifecycle.attribute(name).map(|it| it.value.clone()))
 }

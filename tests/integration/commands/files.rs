@@ -76,6 +76,32 @@ fn overrides_merge_across_syntaxes() {
 }
 
 #[test]
+fn an_override_has_no_effect_where_terraform_passes_over_it() {
+    let block = |body: &str| format!("resource \"terraform_data\" \"a\" {{\n{body}\n}}\n");
+    let others =
+        "variable \"v\" { default = 1 }\nresource \"terraform_data\" \"t\" { input = var.v }\n";
+    #[rustfmt::skip]
+    let table = [
+        ("input = var.v\nlifecycle { ignore_changes = [input] }", "lifecycle { ignore_changes = [] }", "0 to add, 1 to change"),
+        ("input = var.v\nlifecycle { ignore_changes = all }", "lifecycle { ignore_changes = [triggers_replace] }", "0 to add, 1 to change"),
+        ("", "lifecycle { replace_triggered_by = [terraform_data.t] }", "0 to add, 1 to change"),
+        ("lifecycle { replace_triggered_by = [terraform_data.t] }", "lifecycle { replace_triggered_by = [] }", "1 to add, 1 to change"),
+        ("depends_on = [terraform_data.t]", "depends_on = []", "0 to add, 1 to change"),
+        ("count = var.v", "for_each = {}", "1 to add, 1 to change"),
+    ];
+    for (base, overriding, counts) in table {
+        let sandbox = Sandbox::with_config(&(block(base) + others));
+        sandbox.write("override.tf", block(overriding));
+        sandbox.ok("apply -auto-approve");
+        let plan = sandbox.ok("plan -no-color -var v=2");
+        plan.stdout_has(counts).stdout_has("overrides nothing");
+    }
+    let sandbox = Sandbox::with_config(&block("for_each = {}"));
+    sandbox.write("override.tf", block("count = 2"));
+    sandbox.ok("plan -no-color").stdout_has("2 to add");
+}
+
+#[test]
 fn features_that_planwalk_lacks_are_refused_by_name() {
     let resource = |inner: &str| {
         format!("resource \"terraform_data\" \"a\" {{\nlifecycle {{\n{inner}\n}}\n}}")

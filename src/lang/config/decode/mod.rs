@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 pub use check::rules;
 pub use module_call::passed_providers;
+pub(crate) use overrides::why_without_effect;
 pub use variable::variable;
 
 use super::files::ParsedFile;

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::reader::constant_string;
 use crate::addr::Name;
 use crate::diag::{Diagnostic, Diagnostics, Span};
-use crate::syntax::{Block, Body};
+use crate::syntax::{Attribute, Block, Body};
 
 /// Returns the `terraform` and `locals` blocks, whose parts are overridden one by one.
 pub(crate) fn merge(
@@ -79,8 +79,18 @@ fn merge_bodies(kind: &str, base: &Body, overriding: &Body, diagnostics: &mut Di
     };
     let [base, overriding] =
         [base, overriding].map(|body| body.with_blocks(label_count, diagnostics));
-    let attributes = overriding
-        .attributes
+    let mut arguments = Vec::new();
+    for argument in overriding.attributes.iter() {
+        match why_without_effect(kind, argument, &base) {
+            Some(reason) => diagnostics.push(
+                Diagnostic::warning(format!("This `{}` overrides nothing", argument.name))
+                    .detail(reason)
+                    .at(argument.name_span),
+            ),
+            None => arguments.push(argument),
+        }
+    }
+    let attributes = arguments
         .iter()
         .map(|attribute| (&attribute.name, attribute.name_span));
     let nested = overriding
@@ -98,17 +108,20 @@ fn merge_bodies(kind: &str, base: &Body, overriding: &Body, diagnostics: &mut Di
         if is_fixed {
             diagnostics.push(cannot_override(name, span));
         }
-        replaced.insert(name);
+        replaced.insert(&**name);
+    }
+    if can_repeat(kind) && replaced.contains("count") {
+        replaced.insert("for_each");
     }
 
     let attributes = base
         .attributes
         .iter()
-        .filter(|attribute| !replaced.contains(&attribute.name));
+        .filter(|attribute| !replaced.contains(&*attribute.name));
     let kept = base
         .blocks
         .iter()
-        .filter(|block| !replaced.contains(block_type(block)));
+        .filter(|block| !replaced.contains(&**block_type(block)));
     let mut blocks: Vec<_> = kept.cloned().collect();
     for block in overriding.blocks.iter() {
         let mut block = block.clone();
@@ -123,13 +136,41 @@ fn merge_bodies(kind: &str, base: &Body, overriding: &Body, diagnostics: &mut Di
         blocks.push(block);
     }
     Body::new(
-        attributes
-            .chain(overriding.attributes.iter())
-            .cloned()
-            .collect(),
+        attributes.chain(arguments).cloned().collect(),
         blocks,
         base.span,
     )
+}
+
+/// Terraform passes over some arguments of an override, and keeps what `base` has.
+pub(crate) fn why_without_effect(
+    kind: &str,
+    argument: &Attribute,
+    base: &Body,
+) -> Option<&'static str> {
+    let value = &argument.value;
+    let is_empty = value.as_list().is_some_and(<[_]>::is_empty)
+        || value.as_object().is_some_and(<[_]>::is_empty);
+    let is_all = |it: &Attribute| it.value.as_keyword().as_deref() == Some("all");
+    match (kind, &*argument.name) {
+        ("lifecycle", "ignore_changes") | ("module", "providers") | (_, "depends_on")
+            if is_empty =>
+        {
+            Some("An empty value in an override file leaves the earlier one as it is.")
+        }
+        ("lifecycle", "ignore_changes") if base.attribute("ignore_changes").is_some_and(is_all) => {
+            Some("An earlier `ignore_changes = all` stays in force.")
+        }
+        ("lifecycle", "replace_triggered_by") => Some("It counts only in an ordinary file."),
+        (_, "for_each") if can_repeat(kind) && base.attribute("count").is_some() => {
+            Some("An earlier `count` stays in force.")
+        }
+        _ => None,
+    }
+}
+
+fn can_repeat(kind: &str) -> bool {
+    matches!(kind, "resource" | "data" | "ephemeral" | "module")
 }
 
 /// A `dynamic` block counts as the type that it generates.
