@@ -1,10 +1,14 @@
 //! Providers copy arguments into computed attributes, which lose the mark. So within one object,
 //! whatever repeats a secret is hidden too.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashSet;
 
 use super::data::{Data, Kind};
 use super::phrases::{MIN_PHRASE, Phrases};
+
+/// A shorter secret is too likely to be equal to another value by chance.
+const MIN_COPY: usize = 4;
 
 pub(super) fn hide(values: &mut [Data]) {
     let mut secrets = Secrets::default();
@@ -14,7 +18,8 @@ pub(super) fn hide(values: &mut [Data]) {
     if secrets.hashes.is_empty() {
         return;
     }
-    let phrases = Phrases::new(secrets.phrases);
+    secrets.hashes.extend(secrets.encoded);
+    let phrases = Phrases::of_secrets(secrets.phrases);
     for value in values {
         hide_in(value, &secrets.hashes, &phrases);
     }
@@ -42,6 +47,8 @@ pub(super) fn hide_like(value: &mut Data, other: &Data) {
 struct Secrets {
     hashes: FxHashSet<u64>,
     phrases: Vec<String>,
+    /// The hashes of the short secrets in Base64.
+    encoded: Vec<u64>,
 }
 
 impl Secrets {
@@ -49,18 +56,27 @@ impl Secrets {
         let inside = inside || data.secret;
         match &data.kind {
             _ if !inside || data.is_empty() || data.is_unknown() => {}
-            Kind::Literal(text) if text.len() < 4 || text == "true" || text == "false" => {}
+            Kind::Literal(text) if text.len() < MIN_COPY || text == "true" || text == "false" => {}
             kind => {
                 if self.hashes.insert(data.hash)
                     && let Kind::Text(text) = kind
-                    && text.len() >= MIN_PHRASE
                 {
-                    self.phrases.push(text.clone());
+                    self.add_text(text);
                 }
             }
         }
         for child in data.children() {
             self.collect(child, inside);
+        }
+    }
+
+    /// A short secret is not looked for inside other text, so its Base64 must be known as a whole.
+    fn add_text(&mut self, text: &str) {
+        if text.len() >= MIN_PHRASE {
+            self.phrases.push(text.to_owned());
+        } else if text.len() >= MIN_COPY {
+            let encoded = Data::new(Kind::Text(BASE64_STANDARD.encode(text)));
+            self.encoded.push(encoded.hash);
         }
     }
 }
@@ -102,6 +118,21 @@ mod tests {
         });
         let [_, after] = Data::sides(&serde_json::from_str(&change.to_string()).unwrap());
         assert_eq!(after.inline(), "{ min = 1, result = (sensitive) }");
+    }
+
+    #[test]
+    fn a_copy_is_hidden_in_json_and_in_base64() {
+        let encoded = |text: &str| BASE64_STANDARD.encode(text);
+        let value = json!({
+            "a": ["hush\"hush", "hush"],
+            "copies": [r#"{"key": "hush\"hush"}"#, encoded("KEY=hush\"hush\n"), encoded("hush")],
+            "plain": encoded("nothing to hide"),
+        });
+        let mask = Json::of(&json!({"a": true}));
+        let mut values = [Data::masked(&Json::of(&value), &Json::default(), &mask)];
+        hide(&mut values);
+        assert!(values[0].field("copies").children().all(|it| it.secret));
+        assert!(!values[0].field("plain").secret);
     }
 
     #[test]

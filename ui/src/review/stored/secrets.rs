@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::item::{IDENTIFIERS, Item, public_at};
 use crate::document::mask_names_any;
 use crate::parallel::in_parallel;
-use crate::review::data::{self, Data, Kind};
+use crate::review::data::{Data, Kind};
 use crate::review::phrases::{MIN_PHRASE, Phrases};
 
 /// Longer secrets are not looked for inside ARNs.
@@ -32,12 +32,8 @@ impl Secrets {
         }
         drop_identifiers(&mut possible, items);
         certain.extend(possible);
-        let mut phrases = Vec::new();
-        for phrase in certain {
-            phrases.extend(spellings(phrase));
-        }
         Self {
-            phrases: Phrases::new(phrases),
+            phrases: Phrases::of_secrets(certain),
         }
     }
 
@@ -67,21 +63,6 @@ impl Secrets {
         value.secret |= value.fields().iter().any(has_secret_key);
         self.hide_in(value);
     }
-}
-
-/// A policy or a template may hold a secret as a JSON string, in which `jsonencode` escapes more.
-fn spellings(secret: String) -> Vec<String> {
-    let quoted = data::quote(&secret);
-    let in_json = quoted[1..quoted.len() - 1].to_owned();
-    let mut by_jsonencode = in_json.clone();
-    for sign in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
-        if by_jsonencode.contains(sign) {
-            by_jsonencode = by_jsonencode.replace(sign, &format!("\\u{:04x}", u32::from(sign)));
-        }
-    }
-    let mut spellings = vec![secret, in_json, by_jsonencode];
-    spellings.dedup();
-    spellings
 }
 
 /// Each with whether it is a secret even as an id: an output says so, or the item's own id holds it.
