@@ -23,6 +23,7 @@ mod moves;
 mod objects;
 mod operation;
 mod ordering;
+mod phrases;
 pub mod plan;
 mod planning;
 mod proposal;

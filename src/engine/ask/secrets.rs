@@ -4,16 +4,17 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashSet;
 
 use crate::evaluation::{ID_SEPARATORS, MIN_PHRASE};
+use crate::phrases::Phrases;
 use crate::plan::{Import, Plan};
 use crate::record::{Declaration, Reach};
 use crate::{Context, Inspector};
 use planwalk_lang::addr::{Mode, ModulePath, Reference};
 use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::value::{Kind, Marks, Value, json};
+use planwalk_lang::value::{Kind, Marks, Value};
 
 /// A shorter number, or piece of an import id, is too likely to be equal to another by chance.
 const MIN_PIECE: usize = 4;
@@ -21,8 +22,7 @@ const MIN_PIECE: usize = 4;
 pub(super) struct Secrets {
     /// Of each secret, and of each part of one.
     hashes: FxHashSet<u64>,
-    /// `None` if there are too many to search for. All long text is then taken to hold one.
-    phrases: Option<AhoCorasick>,
+    phrases: Phrases,
     sources: BTreeSet<(ModulePath, Declaration)>,
 }
 
@@ -68,11 +68,9 @@ impl Secrets {
                 }
             }
         }
-        let mut searcher = AhoCorasick::builder();
-        searcher.kind(Some(AhoCorasickKind::NoncontiguousNFA));
         Self {
             hashes: found.hashes,
-            phrases: searcher.build(&found.phrases).ok(),
+            phrases: Phrases::new(&found.phrases),
             sources: Reach::of_unquoted(&Reach::of_secrets(context)).declarations,
         }
     }
@@ -123,7 +121,7 @@ impl Secrets {
     }
 
     fn is_within(&self, text: &str) -> bool {
-        text.len() >= MIN_PHRASE && self.phrases.as_ref().is_none_or(|it| it.is_match(text))
+        text.len() >= MIN_PHRASE && self.phrases.occur_in(text)
     }
 
     pub(super) fn hide_in_error(&self, error: Diagnostic) -> Diagnostic {
@@ -169,19 +167,13 @@ impl Found {
         hash
     }
 
+    /// A short secret is not looked for inside other text, so its Base64 must be known as a whole.
     fn add_phrase(&mut self, text: &str) {
-        if text.len() < MIN_PHRASE {
-            return;
-        }
-        self.phrases.push(text.to_owned());
-        // A policy or a template may hold it as a JSON string, in which `jsonencode` escapes more.
-        let value = Value::string(text);
-        let plain = json::to_json(&value).to_string();
-        for quoted in json::encode_plain(&value).into_iter().chain([plain]) {
-            let spelling = &quoted[1..quoted.len() - 1];
-            if spelling != text {
-                self.phrases.push(spelling.to_owned());
-            }
+        if text.len() >= MIN_PHRASE {
+            self.phrases.push(text.to_owned());
+        } else if text.len() >= MIN_PIECE {
+            let encoded = Value::string(BASE64_STANDARD.encode(text));
+            self.hashes.insert(hash_of(&encoded, &[]));
         }
     }
 

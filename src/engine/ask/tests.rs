@@ -269,22 +269,22 @@ fn no_secret_shows_in_a_value_an_error_or_a_completion_unless_asked_for() {
 }
 
 #[test]
-fn a_secret_is_hidden_as_json_spells_it_and_a_long_number_inside_text() {
+fn a_secret_is_hidden_in_json_and_base64_and_a_long_number_inside_text() {
     let project = TestProject::with_files(&[(
         "main.tf",
         r#"
-        resource "terraform_data" "db" { input = sensitive(["hush&\"hush", 12345678]) }
+        resource "terraform_data" "db" { input = sensitive(["hush&\"hush", 12345678, "hush"]) }
         locals {
           json = jsonencode({ password = nonsensitive(terraform_data.db.input)[0] })
           pin  = "pin=${nonsensitive(terraform_data.db.input)[1]}"
+          long  = base64encode(local.json)
+          short = base64encode(nonsensitive(terraform_data.db.input)[2])
         }"#,
     )]);
     let questions = questions(&project, PlanOptions::default());
     let hidden = "…(sensitive value) | What repeats a secret";
-    check(
-        &questions,
-        &[("", "local.json", hidden), ("", "local.pin", hidden)],
-    );
+    let names = ["local.json", "local.pin", "local.long", "local.short"];
+    check(&questions, &names.map(|name| ("", name, hidden)));
 }
 
 #[test]

@@ -290,12 +290,7 @@ fn repeats_secret(id: &str, object: &Value) -> bool {
         if !part.is_marked() {
             return part.has_marks_deep();
         }
-        part.unmark_deep().0.walk(&mut |_, part| {
-            if let Some(secret) = part.as_str() {
-                found |= secret == id || (secret.len() >= MIN_PHRASE && id.contains(secret));
-            }
-            true
-        });
+        found |= part.has_string(|it| it == id || (it.len() >= MIN_PHRASE && id.contains(it)));
         false
     });
     found

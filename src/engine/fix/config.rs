@@ -9,11 +9,13 @@ use super::{Edits, Fix, Planned, adopt, secrets};
 use crate::generate::{Argument, MinimalBlock, MinimalBlocks, References};
 use crate::plan::{Change, Mode, Plan};
 use crate::{Context, Hooks, MoveSearch, PlanOptions};
-use planwalk_lang::addr::{ModulePath, Name, Target};
+use planwalk_lang::addr::{ModulePath, Name, ResourceInstance, Target};
 use planwalk_lang::config::InputValue;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
 use planwalk_lang::value::{Type, Value, quote};
+
+const BY_HAND: &str = "`planwalk plan -generate-config-out=FILE` writes blocks to correct by hand.";
 
 pub struct ConfigFix {
     pub fix: Fix,
@@ -70,32 +72,85 @@ pub fn propose_config(
     if drafts.is_empty() {
         return Ok(None);
     }
-    let fix = secrets::guard(planned, write_blocks(planned, &drafts)?)?;
-    let mut options = options.clone();
-    let imported = drafts.iter().map(|it| Target::Instance(it.address.clone()));
-    options.choices.skipped.extend(imported);
+    let all: Vec<_> = drafts.iter().map(|it| it.address.clone()).collect();
+    let fix = secrets::guard(planned, write_accepted(planned, drafts)?)?;
     let skipping = Planned {
-        options: &options,
+        options: &without_imports(&options, &all),
         ..planned
     };
     let without = skipping.plan_with(&Edits::default())?;
     Ok(Some(ConfigFix { fix, without }))
 }
 
-fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagnostics> {
+fn without_imports(options: &PlanOptions, imported: &[ResourceInstance]) -> PlanOptions {
+    let mut options = options.clone();
+    let targets = imported.iter().cloned().map(Target::Instance);
+    options.choices.skipped.extend(targets);
+    options
+}
+
+/// Writes the blocks that plan, and names the others. A provider may insist on an argument that it
+/// does not read back, such as the file of a function.
+fn write_accepted(planned: Planned, mut drafts: Vec<MinimalBlock>) -> Result<Fix, Diagnostics> {
+    let (mut left, mut notes) = (Vec::new(), Vec::new());
+    let mut refusals = Diagnostics::new();
+    loop {
+        let errors = match write_blocks(planned, &drafts, &left)? {
+            Ok(mut fix) => {
+                fix.notes.splice(..0, notes);
+                return Ok(fix);
+            }
+            Err(errors) => errors,
+        };
+        let count = drafts.len();
+        for mut error in errors {
+            let is_meant = |address: &ResourceInstance| error.address == Some(address.to_string());
+            if let Some(position) = drafts.iter().position(|it| is_meant(&it.address)) {
+                let address = drafts.remove(position).address;
+                notes.push(note_of_refusal(&address, &error));
+                left.push(address);
+                let help =
+                    "The block that was generated for it does not plan, so it is not written.";
+                error.help = Some(format!("{help} {BY_HAND}"));
+            }
+            refusals.push(error);
+        }
+        if drafts.is_empty() || drafts.len() == count {
+            return Err(refusals);
+        }
+    }
+}
+
+fn note_of_refusal(address: &ResourceInstance, error: &Diagnostic) -> String {
+    let reason = format!("{}: {}", error.summary, error.detail);
+    let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+    format!(
+        "WARNING: {address} gets no block, since the one that was generated does not plan ({}). \
+         Planning fails until it has one. {BY_HAND}",
+        reason.trim_end_matches([':', '.'])
+    )
+}
+
+/// The imports that are `left` get no block. The inner errors are those of planning the others.
+fn write_blocks(
+    planned: Planned,
+    drafts: &[MinimalBlock],
+    left: &[ResourceInstance],
+) -> Result<Result<Fix, Diagnostics>, Diagnostics> {
     let mut writing = Writing {
-        references: References::new(planned.context, planned.plan),
+        references: References::new(planned.context, planned.plan, left),
         secrets: SecretTexts::of(planned, None),
         taken: (planned.context.config.root().variables.keys().cloned()).collect(),
         variables: Vec::new(),
     };
-    let mut options = planned.options.clone();
+    let mut options = without_imports(planned.options, left);
+    let owners = adopt::Owners::new(planned.context, planned.plan);
     let mut editor = planned.editor();
     let mut notes = Vec::new();
     for draft in drafts {
         let address = &draft.address;
         let change = planned.change(address)?;
-        notes.extend(adopt::check_owners(planned.context, planned.plan, change)?);
+        notes.extend(owners.check(change)?);
         let block = draft.block(&mut |argument, value| writing.substitute(change, argument, value));
         for (name, value) in writing.variables.drain(..) {
             editor.append(&ModulePath::root(), "generated", &variable(&name, &value))?;
@@ -118,8 +173,10 @@ fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagno
         ..planned
     };
     let edits = Edits::from(editor.finish());
-    let checked = with_secrets.check(edits.clone());
-    let mut fix = checked.map_err(|errors| explain_refusal(errors, &edits, drafts))?;
+    let mut fix = match with_secrets.check(edits.clone()) {
+        Ok(fix) => fix,
+        Err(errors) => return Ok(Err(adopt::in_no_file(errors, &edits))),
+    };
     for draft in drafts {
         let Some(plan) = &fix.plan else { break };
         let change = plan.change(&draft.address.current()).ok_or_else(|| {
@@ -128,22 +185,7 @@ fn write_blocks(planned: Planned, drafts: &[MinimalBlock]) -> Result<Fix, Diagno
         fix.notes.extend(adopt::describe_differences(change));
     }
     fix.notes.extend(notes);
-    Ok(fix)
-}
-
-/// A provider may insist on an argument that it does not read back, such as the file of a function.
-fn explain_refusal(errors: Diagnostics, edits: &Edits, drafts: &[MinimalBlock]) -> Diagnostics {
-    let generated: BTreeSet<_> = drafts.iter().map(|it| it.address.to_string()).collect();
-    let explain = |mut error: Diagnostic| {
-        if (error.address.as_ref()).is_some_and(|address| generated.contains(address)) {
-            let help = "The block that was generated for it does not plan, so none is written. \
-                        `planwalk plan -generate-config-out=FILE` writes blocks to correct by hand.";
-            error.help = Some(help.to_owned());
-        }
-        error
-    };
-    let errors = adopt::in_no_file(errors, edits);
-    errors.into_iter().map(explain).collect()
+    Ok(Ok(fix))
 }
 
 struct Writing<'a> {

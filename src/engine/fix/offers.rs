@@ -2,9 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Planned, Request, propose, reverted_drift};
+use super::{Planned, drift, reverted_drift, secrets};
 use crate::plan::{Action, Change, Mode, Offer, Plan, StateMove};
 use planwalk_lang::addr::ResourceInstance;
+
+/// Nobody has asked for the offer to keep drift, so it may not take many more plans.
+const DRIFT_PLANS: usize = 3;
 
 /// Those that were checked while the plan was made.
 pub fn found_offers(plan: &Plan) -> Vec<Offer> {
@@ -54,8 +57,8 @@ pub fn drift_offer(planned: Planned) -> Option<Offer> {
     if kept.is_empty() || planned.plan.mode != Mode::Normal {
         return None;
     }
-    let fix = propose(planned, &Request::KeepDrift(Vec::new())).ok()?;
-    let after = fix.plan?;
+    let (fix, is_cut_short) = drift::keep_within(planned, DRIFT_PLANS).ok()?;
+    let after = secrets::guard(planned, fix).ok()?.plan?;
     let still_reverted: FxHashSet<_> = reverted_drift(&after).into_iter().collect();
     kept.retain(|instance| !still_reverted.contains(instance));
     let mut summary = match &kept[..] {
@@ -76,6 +79,7 @@ pub fn drift_offer(planned: Planned) -> Option<Offer> {
         .filter(|it| !matches!(it.action, Action::NoOp | Action::Read));
     match changed.filter(|change| was_unchanged(change)).count() {
         0 => {}
+        _ if is_cut_short => summary += ", which may change other objects",
         1 => summary += ", which changes 1 other object",
         n => summary += &format!(", which changes {n} other objects"),
     }

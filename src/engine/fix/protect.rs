@@ -83,17 +83,3 @@ fn block_of<'a>(
     }
     Ok((module, block))
 }
-
-impl<'a> Planned<'a> {
-    /// The changes of a block's current objects, in every call of its module.
-    pub(super) fn changes_of(self, block: &'a Resource) -> impl Iterator<Item = &'a Change> {
-        let config = &self.context.config;
-        let changes = self.plan.changes.iter().map(AsRef::as_ref);
-        changes.filter(move |change: &&Change| {
-            let resource = &change.address.instance.resource;
-            change.address.deposed.is_none()
-                && resource.local == block.addr
-                && (config.resource(&resource.config())).is_some_and(|it| it.span == block.span)
-        })
-    }
-}

@@ -1,25 +1,22 @@
 //! The texts that are secrets in a plan, and those that it shows anyway.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::Planned;
+use crate::phrases::Phrases;
 use crate::plan::Plan;
 use crate::record::{SHORT_NUMBER, found_in, is_whole_word};
 use planwalk_lang::addr::{ModuleInstance, Reference};
-use planwalk_lang::value::{Kind, Value, json, quote};
+use planwalk_lang::value::{Kind, Value, quote};
 
-/// A secret this long is one wherever it stands, even inside a word or a comment.
+/// A shorter secret may be a word that a note or a file has anyway, so it is hidden only in quotes.
 const LONG: usize = 10;
 
 pub(super) struct SecretTexts {
     /// A very short one is left out, as it cannot be told from any other word or number.
     secret: BTreeSet<String>,
     shown: BTreeSet<String>,
-    /// It is absent if there are too many to search for. Every text is then taken for a secret.
-    finder: Option<AhoCorasick>,
+    phrases: Phrases,
 }
 
 /// The texts in the objects of one plan.
@@ -74,13 +71,10 @@ impl SecretTexts {
         remove_found(&mut secret, &texts.stored_openly);
         secret.extend(of_inputs);
         shown.retain(|text| !secret.contains(text));
-        let finder = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-            .build(secret.iter().flat_map(|it| with_escapes(it)));
         Self {
+            phrases: Phrases::new(&secret),
             secret,
             shown,
-            finder: finder.ok(),
         }
     }
 
@@ -90,7 +84,7 @@ impl SecretTexts {
     }
 
     pub(super) fn is_in(&self, text: &str) -> bool {
-        !self.places_in(text).is_empty()
+        self.phrases.occur_in(text)
     }
 
     pub(super) fn is_in_value(&self, value: &Value) -> bool {
@@ -109,7 +103,7 @@ impl SecretTexts {
     /// A short secret is hidden only between quotes. Elsewhere it is a word of the sentence or of an
     /// address, and hiding that would give it away.
     pub(super) fn hidden_in(&self, sentence: &str) -> String {
-        let mut places = self.places_in(sentence);
+        let mut places: Vec<_> = self.phrases.places_in(sentence).collect();
         places.retain(|place| place.len() >= LONG || has_open_quote(&sentence[..place.start]));
         places.sort_by_key(|place| place.start);
         let mut result = String::new();
@@ -122,17 +116,6 @@ impl SecretTexts {
             copied = copied.max(place.end);
         }
         result + &sentence[copied..]
-    }
-
-    fn places_in(&self, text: &str) -> Vec<Range<usize>> {
-        let Some(finder) = &self.finder else {
-            return std::iter::once(0..text.len()).collect();
-        };
-        let places = finder.find_overlapping_iter(text).map(|it| it.range());
-        let counts = |place: &Range<usize>| {
-            place.len() >= LONG || is_whole_word(&text[..place.start], &text[place.end..])
-        };
-        places.filter(counts).collect()
     }
 }
 
@@ -168,15 +151,6 @@ fn remove_found(secrets: &mut BTreeSet<String>, texts: &BTreeSet<String>) {
     for found in found_in(secrets.clone(), texts.iter(), is_whole_word) {
         secrets.remove(&found);
     }
-}
-
-/// The secret, and how it reads inside a string of HCL or JSON. `jsonencode` escapes more than others do.
-fn with_escapes(secret: &str) -> BTreeSet<String> {
-    let value = Value::string(secret);
-    let mut quoted = vec![quote(secret), json::to_json(&value).to_string()];
-    quoted.extend(json::encode_plain(&value).ok());
-    let inside = quoted.iter().map(|it| it[1..it.len() - 1].to_owned());
-    inside.chain([secret.to_owned()]).collect()
 }
 
 fn has_open_quote(text: &str) -> bool {

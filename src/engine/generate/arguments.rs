@@ -212,12 +212,7 @@ fn list_arguments(schema: &Block, object: &Value, at: &[Name], usual: Written, a
         };
         let path = [at, std::slice::from_ref(name)].concat();
         if let Some((nesting, inner)) = schema.child(name) {
-            let items: Vec<_> = if nesting.is_collection() {
-                value.children().collect()
-            } else {
-                vec![value]
-            };
-            for item in items {
+            for item in nesting.objects(value) {
                 list_arguments(inner, item, &path, usual, all);
             }
         }

@@ -41,6 +41,19 @@ pub(crate) fn resource_block(
     writer.finish(&[])
 }
 
+/// A formatted nested block, with the arguments that say something. Zero and false do, since a
+/// default may be something else.
+pub(crate) fn nested_block(name: &str, schema: &Block, object: &Value) -> String {
+    let mut substitute = |_: Argument, _: &Value| None;
+    let mut writer = Writer::nested(name, &mut substitute);
+    writer.body(
+        schema,
+        &keep_arguments(schema, object, Level::Nested),
+        Level::Nested,
+    );
+    writer.finish(&[])
+}
+
 /// What the block that [`resource_block`] writes decodes to.
 fn configurable(schema: &Block, object: &Value) -> Value {
     keep_arguments(schema, object, Level::Resource)

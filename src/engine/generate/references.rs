@@ -33,11 +33,18 @@ struct Owner<'a> {
 }
 
 impl<'a> References<'a> {
-    pub(crate) fn new(context: &'a Context, plan: &'a Plan) -> Self {
+    /// Nothing refers to the imports that stay `undeclared`.
+    pub(crate) fn new(
+        context: &'a Context,
+        plan: &'a Plan,
+        undeclared: &[ResourceInstance],
+    ) -> Self {
         let mut owners: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for change in &plan.changes {
             let resource = &change.address.instance.resource.local;
-            if !matches!(change.action, Action::NoOp | Action::Update) {
+            if !matches!(change.action, Action::NoOp | Action::Update)
+                || undeclared.contains(&change.address.instance)
+            {
                 continue;
             }
             let Some(schema) = context.resource_schema(&change.provider.provider, resource) else {
@@ -160,10 +167,7 @@ fn is_common(text: &str, schema: &Block, object: &Value) -> bool {
         || !text.contains(|c: char| c.is_ascii_digit() || c == ':' || c == '/');
     for (name, value) in object.entries().into_iter().flatten() {
         if is_argument(name) && !name.starts_with("tags") {
-            value.walk(&mut |_, part| {
-                is_common |= part.as_str() == Some(text);
-                !is_common
-            });
+            is_common |= value.has_string(|it| it == text);
         }
     }
     is_common

@@ -13,6 +13,8 @@ use planwalk_lang::value::{Value, json, quote};
 pub(super) enum Unset {
     Listed,
     LeftOut,
+    /// An optional collection that is empty is left out too.
+    LeftOutWithEmpty,
 }
 
 /// The argument that a value is, or is a part of.
@@ -53,6 +55,14 @@ impl<'a, 'b> Writer<'a, 'b> {
         }
     }
 
+    pub(super) fn nested(name: &str, substitute: &'a mut Substitute<'b>) -> Self {
+        Self {
+            text: format!("{name} {{\n"),
+            unset: Unset::LeftOutWithEmpty,
+            substitute,
+        }
+    }
+
     pub(super) fn finish(mut self, ignored: &[Name]) -> String {
         if !ignored.is_empty() {
             let names = ignored.join(", ");
@@ -71,7 +81,10 @@ impl<'a, 'b> Writer<'a, 'b> {
             let lists_null = self.unset == Unset::Listed
                 && is_argument(name, attribute, level)
                 && (!attribute.computed || attribute.sensitive);
-            if !value.is_null() || lists_null {
+            let is_empty = self.unset == Unset::LeftOutWithEmpty
+                && !attribute.required
+                && value.count() == Some(0);
+            if !(value.is_null() || is_empty) || lists_null {
                 self.attribute(name, attribute, value);
             }
         }
@@ -80,11 +93,11 @@ impl<'a, 'b> Writer<'a, 'b> {
             let Some(value) = object.get(name) else {
                 continue;
             };
-            if self.unset == Unset::LeftOut && empty.get(name) == Some(value) {
+            if self.unset != Unset::Listed && empty.get(name) == Some(value) {
                 continue;
             }
             for (label, item) in objects(nested.nesting, value) {
-                if self.unset == Unset::LeftOut && !self.text.ends_with("{\n") {
+                if self.unset != Unset::Listed && !self.text.ends_with("{\n") {
                     self.text.push('\n');
                 }
                 _ = writeln!(self.text, "{name} {} {{", label.unwrap_or_default());
@@ -154,8 +167,7 @@ fn objects(nesting: Nesting, value: &Value) -> Vec<(Option<String>, &Value)> {
             .iter()
             .map(|(key, item)| (Some(quote(key)), item))
             .collect(),
-        (Nesting::Single | Nesting::Group, Some(_)) => vec![(None, value)],
-        _ => value.children().map(|item| (None, item)).collect(),
+        _ => (nesting.objects(value).into_iter().map(|it| (None, it))).collect(),
     }
 }
 

@@ -20,6 +20,8 @@ struct ItemEdits {
     container: Expr,
     removed: Vec<usize>,
     added: Vec<String>,
+    /// By the position of the item that they come before.
+    inserted: BTreeMap<usize, Vec<String>>,
 }
 
 struct BlockEdits {
@@ -44,6 +46,12 @@ impl Draft {
         push_once(&mut self.items_of(container).added, item);
     }
 
+    /// Adds an element to a list, before one that stays.
+    pub fn insert_element(&mut self, list: &Expr, position: usize, element: String) {
+        let inserted = &mut self.items_of(list).inserted;
+        push_once(inserted.entry(position).or_default(), element);
+    }
+
     pub fn remove_item(&mut self, container: &Expr, position: usize) {
         push_once(&mut self.items_of(container).removed, position);
     }
@@ -65,6 +73,9 @@ impl Draft {
             editor.replace(*span, new)?;
         }
         for edits in self.containers.values() {
+            for (position, added) in &edits.inserted {
+                editor.insert_items(&edits.container, *position, added)?;
+            }
             editor.edit_items(&edits.container, &edits.removed, &edits.added)?;
         }
         for edits in self.blocks.values() {
@@ -81,6 +92,7 @@ impl Draft {
             container: container.clone(),
             removed: Vec::new(),
             added: Vec::new(),
+            inserted: BTreeMap::new(),
         })
     }
 

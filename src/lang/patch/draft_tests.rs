@@ -58,6 +58,27 @@ fn items_come_and_go_in_the_layout_of_the_others() {
 }
 
 #[test]
+fn an_element_is_inserted_without_parting_the_next_from_its_comments() {
+    #[rustfmt::skip]
+    let table: [(&str, &[usize], usize, &str); 5] = [
+        ("[1, /* two */ 2]", &[], 1, "[1, 0, /* two */ 2]"),
+        ("[1, 2]", &[0], 1, "[0, 2]"),
+        ("[ # all\n    1\n  ]", &[], 0, "[ # all\n    0,\n    1\n  ]"),
+        ("[\n    1, # one\n    # two\n    2, # too\n  ]", &[], 1, "[\n    1, # one\n    0,\n    # two\n    2, # too\n  ]"),
+        ("[\n    1, # one\n    2, # two\n  ]", &[0], 1, "[\n    0,\n    2, # two\n  ]"),
+    ];
+    for (before, removed, position, after) in table {
+        let result = edited_value(before, |list, draft| {
+            draft.insert_element(list, position, "0".to_owned());
+            for position in removed {
+                draft.remove_item(list, *position);
+            }
+        });
+        assert_eq!(result, after, "{before}");
+    }
+}
+
+#[test]
 fn a_value_keeps_the_style_of_the_literal_that_it_replaces() {
     #[rustfmt::skip]
     let table = [
@@ -103,7 +124,7 @@ fn a_lifecycle_block_is_added_or_extended() {
 }
 
 #[test]
-fn the_list_of_an_override_file_is_the_one_that_is_extended() {
+fn the_list_that_is_in_force_is_the_one_that_is_extended() {
     let block = |list| {
         format!(
             "resource \"terraform_data\" \"a\" {{\n  lifecycle {{ ignore_changes = {list} }}\n}}\n"
@@ -112,4 +133,7 @@ fn the_list_of_an_override_file_is_the_one_that_is_extended() {
     let project = Project::with_config(&block("[]"));
     project.write("a_override.tf", &block("[id]"));
     assert_eq!(ignoring_input(&project), block("[id, input]"));
+    let project = Project::with_config(&block("[output]"));
+    project.write("a_override.tf", &block("[]"));
+    assert_eq!(ignoring_input(&project), block("[output, input]"));
 }

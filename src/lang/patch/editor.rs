@@ -1,7 +1,6 @@
 //! Making a patch from places in a loaded configuration.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
@@ -10,7 +9,7 @@ use super::{FilePatch, Patch, write};
 use crate::addr::ModulePath;
 use crate::config::module_source::ModuleSource;
 use crate::config::{Config, files};
-use crate::diag::{Diagnostic, Span};
+use crate::diag::{Diagnostic, FileId, Span};
 use crate::syntax;
 use crate::system::Environment;
 
@@ -24,7 +23,10 @@ pub struct Editor<'a> {
 
 struct EditedFile {
     before: Option<Bytes>,
-    replacements: Vec<(Range<usize>, String)>,
+    /// The source text that `before` was last found to be.
+    checked: Option<FileId>,
+    /// By their start and end. Only insertions can have several texts.
+    replacements: BTreeMap<(usize, usize), Vec<String>>,
     /// Top-level blocks for the end of the file.
     blocks: Vec<String>,
 }
@@ -56,31 +58,44 @@ impl<'a> Editor<'a> {
     /// Puts `text` in the place of a span, which is empty for an insertion. The same edit may be
     /// made twice. The span is in a configuration file or a variables file.
     pub fn replace(&mut self, span: Span, text: &str) -> Result<(), Diagnostic> {
-        let source = span.file.source();
-        let path = Path::new(&*source.name);
-        let before = match self.loaded(path)? {
-            Some(bytes) => bytes,
-            None => write::read(self.environment, path)?.unwrap_or_default(),
-        };
+        let file = self.file_of(span.file)?;
         // Spans count from after a byte order mark.
-        let content = syntax::without_byte_order_mark(&before);
-        if syntax::source_text(content) != *source.text {
-            return Err(write::changed_meanwhile(path));
-        }
-        let offset = before.len() - content.len();
-        let range = span.range().start + offset..span.range().end + offset;
-        let edit = (range, text.to_owned());
-        let file = self.file(path, Some(before));
-        if file.replacements.contains(&edit) {
+        let before = file.before.as_deref().unwrap_or_default();
+        let offset = before.len() - syntax::without_byte_order_mark(before).len();
+        let (start, end) = (span.range().start + offset, span.range().end + offset);
+        let same_place = file.replacements.get(&(start, end));
+        if same_place.is_some_and(|texts| texts.iter().any(|it| it == text)) {
             return Ok(());
         }
-        let overlaps = |other: &Range<usize>| other.start < edit.0.end && edit.0.start < other.end;
-        if file.replacements.iter().any(|(other, _)| overlaps(other)) {
+        // No two overlap, so of those that start before this one ends, the last reaches furthest.
+        let last = file.replacements.range(..(end, 0)).next_back();
+        if last.is_some_and(|((_, other_end), _)| start < *other_end) {
             let error = Diagnostic::error("Two edits disagree");
             return Err(error.detail(format!("Both would change the same text at {span}.")));
         }
-        file.replacements.push(edit);
+        let texts = file.replacements.entry((start, end)).or_default();
+        texts.push(text.to_owned());
         Ok(())
+    }
+
+    /// It fails if the file is no longer that source text.
+    fn file_of(&mut self, id: FileId) -> Result<&mut EditedFile, Diagnostic> {
+        let source = id.source();
+        let path = Path::new(&*source.name);
+        let mut before = None;
+        if self.files.get(path).is_none_or(|it| it.checked != Some(id)) {
+            let bytes = match self.loaded(path)? {
+                Some(bytes) => bytes,
+                None => write::read(self.environment, path)?.unwrap_or_default(),
+            };
+            if syntax::source_text(syntax::without_byte_order_mark(&bytes)) != *source.text {
+                return Err(write::changed_meanwhile(path));
+            }
+            before = Some(bytes);
+        }
+        let file = self.file(path, before);
+        file.checked = Some(id);
+        Ok(file)
     }
 
     /// Adds a top-level block to a module's file `STEM.tf`, which is made if there is none.
@@ -134,7 +149,8 @@ impl<'a> Editor<'a> {
     fn file(&mut self, path: &Path, before: Option<Bytes>) -> &mut EditedFile {
         self.files.entry(path.to_owned()).or_insert(EditedFile {
             before,
-            replacements: Vec::new(),
+            checked: None,
+            replacements: BTreeMap::new(),
             blocks: Vec::new(),
         })
     }
@@ -158,7 +174,7 @@ impl<'a> Editor<'a> {
 }
 
 impl EditedFile {
-    fn edited(mut self) -> Vec<u8> {
+    fn edited(self) -> Vec<u8> {
         let original = self.before.as_deref().unwrap_or_default();
         let first_line = original.split_inclusive(|byte| *byte == b'\n').next();
         let line_break = match first_line {
@@ -167,11 +183,10 @@ impl EditedFile {
         };
         let mut text = Vec::new();
         let mut copied = 0;
-        (self.replacements).sort_by_key(|(range, _)| (range.start, range.end));
-        for (range, new) in &self.replacements {
-            text.extend(&original[copied..range.start]);
-            text.extend(new.replace('\n', line_break).bytes());
-            copied = range.end;
+        for (&(start, end), new) in &self.replacements {
+            text.extend(&original[copied..start]);
+            text.extend(new.concat().replace('\n', line_break).bytes());
+            copied = end;
         }
         text.extend(&original[copied..]);
         for block in &self.blocks {

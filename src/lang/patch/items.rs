@@ -19,6 +19,34 @@ impl Item {
 }
 
 impl Editor<'_> {
+    /// Puts new items before the one at `position`, and above the comments that lead up to it.
+    pub(super) fn insert_items(
+        &mut self,
+        container: &Expr,
+        position: usize,
+        added: &[String],
+    ) -> Result<(), Diagnostic> {
+        let source = container.span.file.source();
+        let text = &*source.text;
+        let items = items_of(container, text);
+        let start = items[position].range.start;
+        let after_previous = match items[..position].last() {
+            Some(previous) => previous.with_comma().end,
+            None => container.span.range().start + 1,
+        };
+        let indentation = indentation(text, start);
+        let next_line = lines::next_line(text, after_previous);
+        let mut new = String::new();
+        for item in added {
+            new += &match next_line {
+                Some(_) => lines::indented(&format!("{item},"), indentation),
+                None => lines::continued(&format!("{item},"), indentation) + " ",
+            };
+        }
+        let at = next_line.unwrap_or_else(|| blanks_end(text, after_previous));
+        self.replace(Span::new(container.span.file, at..at), &new)
+    }
+
     /// Removes the items at some positions of a `[…]` or `{…}`, and adds others at its end, laid
     /// out like those that it has. Call it once for each list or object.
     pub(super) fn edit_items(

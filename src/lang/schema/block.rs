@@ -349,6 +349,14 @@ impl Nesting {
         }
     }
 
+    /// The objects in a value of this nesting.
+    pub fn objects(self, value: &Value) -> Vec<&Value> {
+        if self.is_collection() {
+            return value.children().collect();
+        }
+        Vec::from_iter(value.entries().map(|_| value))
+    }
+
     /// Replaces each object in a value of this nesting. `change` may be given a null or an unknown.
     pub fn map_objects(self, value: &Value, mut change: impl FnMut(&Value) -> Value) -> Value {
         if self.is_collection() {

@@ -123,19 +123,12 @@ impl Object {
     pub fn public_id(&self) -> Option<String> {
         let id = self.id()?;
         let attributes = self.untyped_attributes();
-        let mut is_secret = false;
-        for path in &self.sensitive_paths {
+        let is_secret = self.sensitive_paths.iter().any(|path| {
             // A path into a set cannot be followed without the schema, so its whole attribute counts.
             let secret = attributes.get_path(path);
             let secret = secret.or_else(|| attributes.get_step(path.steps().first()?));
-            secret.inspect(|secret| {
-                secret.walk(&mut |_, part| {
-                    is_secret |=
-                        (part.as_str()).is_some_and(|it| !it.is_empty() && id.contains(it));
-                    true
-                })
-            });
-        }
+            secret.is_some_and(|it| it.has_string(|text| !text.is_empty() && id.contains(text)))
+        });
         (!is_secret).then_some(id)
     }
 

@@ -74,6 +74,16 @@ impl Value {
         }
     }
 
+    /// Whether this value, or one inside it, is a string that passes the test.
+    pub fn has_string(&self, test: impl Fn(&str) -> bool) -> bool {
+        let mut is_found = false;
+        self.walk(&mut |_, part| {
+            is_found |= part.as_str().is_some_and(&test);
+            !is_found
+        });
+        is_found
+    }
+
     /// Where the unknowns are.
     pub fn unknown_paths(&self) -> Vec<Path> {
         let mut found = Vec::new();

@@ -160,3 +160,14 @@ fn a_create_that_failed_leads_from_the_result_to_adopting() {
     terminal.types("\r").sees("Wrote imports.tf");
     assert!(sandbox.read("imports.tf").contains("id = \"x\""));
 }
+
+#[test]
+fn a_name_that_copies_a_secret_is_not_looked_for_or_shown() {
+    let config = r#"locals { key = sensitive("swordfish") }
+        resource "fake_object" "a" { name = "x-${nonsensitive(local.key)}" }"#;
+    let (sandbox, _fake) = project(config);
+    sandbox
+        .fails("fix adopt fake_object.a")
+        .stderr_has("holds a secret")
+        .never_says("swordfish");
+}

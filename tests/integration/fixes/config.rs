@@ -95,6 +95,25 @@ fn a_block_that_the_provider_refuses_is_named_and_not_quoted() {
 }
 
 #[test]
+fn the_other_blocks_are_written_and_do_not_refer_to_the_refused_one() {
+    let (sandbox, fake) = project(&(import("a", "a-7") + &import("b", "b-8")));
+    make_by_hand(&fake, "a-7", json!({"name": "a"}));
+    make_by_hand(&fake, "b-8", json!({"name": "b", "needs": ["a-7"]}));
+    fake.set_faults(&["validate a fail"]);
+    sandbox
+        .ok("fix config -write")
+        .stdout_has("WARNING: fake_object.a gets no block")
+        .stdout_has("The plan gains 1 import.");
+    assert_eq!(
+        sandbox.read("generated.tf"),
+        "resource \"fake_object\" \"b\" {\n  name  = \"b\"\n  needs = [\"a-7\"]\n}\n"
+    );
+    fake.set_faults(&[]);
+    sandbox.ok("fix config -write");
+    sandbox.ok(APPLY);
+}
+
+#[test]
 fn the_screen_of_the_failed_plan_previews_writes_and_undoes_it() {
     let (sandbox, fake) = project(&import("a", "x"));
     make_by_hand(&fake, "x", json!({"name": "a"}));

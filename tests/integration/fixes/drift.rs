@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Fake, Sandbox};
 
 /// An applied configuration, whose objects were then given other attributes, by their names.
-fn drifted(files: &[(&str, &str)], drift: Value) -> (Sandbox, Fake) {
+pub(super) fn drifted(files: &[(&str, &str)], drift: Value) -> (Sandbox, Fake) {
     let mut sandbox = Sandbox::new();
     sandbox.env("FAKE_TAGS", "1").env("TF_VAR_given", "old");
     for (name, text) in files {
@@ -154,6 +154,23 @@ fn keys_elements_arguments_and_blocks_come_and_go() {
     );
 }
 
+#[test]
+fn an_element_in_the_middle_of_a_list_leaves_the_others_as_they_are() {
+    let list = "[\n    \"a\", # first«|\n    \"x\",»\n    # why\n    local.b, # second\n«    \"c\",\n|»    \"d\", # last«|\n    \"y\",»\n  ]";
+    let main = object("a", &format!("value = jsonencode({list})")) + "locals { b = \"b\" }\n";
+    let value = r#"["a","x","b","d","y"]"#;
+    let drift = json!({ "a": { "value": value, "output": format!("{value}!") } });
+    assert_kept(&[("main.tf", &main)], drift);
+}
+
+#[test]
+fn a_list_of_one_in_json_is_edited_where_the_provider_minds_it() {
+    let main = object("a", "value = jsonencode({ do = «[1]|1», on = «2|3» })");
+    let value = r#"{"do":1,"on":3}"#;
+    let drift = json!({ "a": { "value": value, "output": format!("{value}!") } });
+    assert_kept(&[("main.tf", &main)], drift);
+}
+
 const MODULE: &str = r#"
 variable "value" { default = null }
 variable "tags" { default = {} }
@@ -299,18 +316,20 @@ fn secrets_on_changed_lines_are_hidden_and_none_is_copied() {
 }
 
 #[test]
-fn a_secret_is_found_in_a_json_string_and_inside_a_key() {
+fn a_secret_is_found_in_a_json_string_in_base64_and_inside_a_key() {
     let ignore = |path: &str| format!("«|\n\n  lifecycle {{\n    ignore_changes = [{path}]\n  }}»");
     let main = [
         object("a", &format!("zone = \"{{}}\"{}", ignore("zone"))),
         object("b", &format!("zone = jsonencode({{}}){}", ignore("zone"))),
         object("c", &format!("tags = {{}}{}", ignore("tags"))),
+        object("d", &format!("zone = \"z\"{}", ignore("zone"))),
         r#"locals { secrets = sensitive(["sword\"<fish>", "hunter2"]) }"#.to_owned(),
     ];
     let drift = json!({
         "a": { "zone": r#"{"key": "sword\"<fish>"}"# },
         "b": { "zone": r#"{"key":"sword\"\u003cfish\u003e"}"# },
         "c": { "tags": { "is hunter2": "x" } },
+        "d": { "zone": "aHVudGVyMg==" },
     });
     let said = assert_kept(&[("main.tf", &main.concat())], drift);
     assert!(said.contains(r#"tags["is (sensitive)"]"#), "{said}");

@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
+use super::adopt::object;
+use super::drift::drifted;
 use crate::operations::terminal::Terminal;
-use crate::support::{Fake, Sandbox};
+use crate::support::Sandbox;
 
 const RENAMED: &str = "1 destroy and 1 create are one object that has moved";
 
@@ -64,13 +66,8 @@ fn an_index_shift_points_at_the_fix_that_edits_the_state() {
 #[test]
 fn drift_is_on_offer_in_the_text_and_on_the_screen() {
     let config = "resource \"fake_object\" \"a\" {\n  name  = \"a\"\n  value = \"old\"\n}\n";
-    let mut sandbox = Sandbox::with_config(config);
-    let fake = Fake::install(&mut sandbox, 6);
-    sandbox.ok("init");
-    sandbox.ok("apply -auto-approve");
-    let (id, mut object) = fake.objects().pop_first().unwrap();
-    object["value"] = "by hand".into();
-    fake.set_object(&id, &object);
+    let drift = json!({ "a": { "value": "by hand" } });
+    let (sandbox, _fake) = drifted(&[("main.tf", config)], drift);
     let offer = "What was changed outside in fake_object.a can be kept";
     let text = format!("{offer}:\n  planwalk fix drift\n");
     sandbox.ok("plan").stdout_has(&text);
@@ -85,15 +82,29 @@ fn drift_is_on_offer_in_the_text_and_on_the_screen() {
 #[test]
 fn the_offer_to_keep_drift_counts_the_other_objects_that_it_changes() {
     let config = "resource \"fake_object\" \"a\" {\n  count = 2\n  name  = \"a${count.index}\"\n  value = \"old\"\n}\n";
-    let mut sandbox = Sandbox::with_config(config);
-    let fake = Fake::install(&mut sandbox, 6);
-    sandbox.ok("init");
-    sandbox.ok("apply -auto-approve");
-    let (id, mut object) = fake.objects().pop_first().unwrap();
-    object["value"] = "by hand".into();
-    fake.set_object(&id, &object);
+    let drift = json!({ "a0": { "value": "by hand" } });
+    let (sandbox, _fake) = drifted(&[("main.tf", config)], drift);
     let plan = sandbox.ok("plan");
     plan.stdout_has("can be kept, which changes 1 other object:");
     let fix = sandbox.run("fix drift").exits(2);
     fix.stdout_has("1 update becomes 1 update of another object.");
+}
+
+#[test]
+fn the_offer_to_keep_drift_takes_few_plans_and_the_fix_as_many_as_it_needs() {
+    let (mut config, mut drift) = (String::new(), json!({}));
+    // Each edit would replace another object, which takes a plan of its own to find out.
+    for name in ["a", "b", "c", "d"] {
+        config += &format!("locals {{ {name} = \"old\" }}\n");
+        config += &object(name, &format!("zone = local.{name}"));
+        config += &object(&format!("{name}2"), &format!("trigger = local.{name}"));
+        drift[name] = json!({ "zone": "new" });
+    }
+    let (sandbox, fake) = drifted(&[("main.tf", &config)], drift);
+    fake.take_changes();
+    sandbox.ok("plan").stdout_has("Drift");
+    let plans = fake.calls().iter().filter(|it| *it == "plan a").count();
+    assert_eq!(plans, 1 + 3);
+    sandbox.ok("fix drift -write");
+    sandbox.ok("plan -detailed-exitcode");
 }

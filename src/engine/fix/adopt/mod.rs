@@ -3,7 +3,7 @@
 mod owners;
 mod suggest;
 
-pub(super) use owners::check_owners;
+pub(super) use owners::Owners;
 
 use super::secret_texts::SecretTexts;
 use super::{Edits, Fix, Planned};
@@ -64,7 +64,7 @@ fn adopt(planned: Planned, create: &Change, id: &str) -> Result<Fix, Diagnostics
     };
     refuse_secret(planned, Some(plan), instance, id)?;
     let mut notes = Vec::from_iter(describe_differences(change));
-    notes.extend(check_owners(planned.context, plan, change)?);
+    notes.extend(Owners::new(planned.context, plan).check(change)?);
     if change.action == Action::NoOp {
         notes.push("The real object matches the configuration.".to_owned());
     }

@@ -1,5 +1,7 @@
 //! An object must have one address. With two, destroying either takes the other's object too.
 
+use std::cell::OnceCell;
+
 use crate::Context;
 use crate::plan::{Action, Change, Plan};
 use planwalk_lang::addr::{self, Mode, ProviderConfig};
@@ -25,47 +27,68 @@ struct Stored<'a> {
     address: addr::Object,
     provider: &'a ProviderConfig,
     object: &'a Object,
+    attributes: OnceCell<Value>,
 }
 
-/// Refuses an import of an object that `plan` has at another address too. The result has a note for
-/// each address of which that cannot be told.
-pub(in crate::fix) fn check_owners(
-    context: &Context,
-    plan: &Plan,
-    import: &Change,
-) -> Result<Vec<String>, Diagnostic> {
-    let state = &plan.prior_state;
-    let Some(object) = state.object(&import.address) else {
-        return Ok(Vec::new());
-    };
-    let imported = Stored {
-        address: import.address.clone(),
-        provider: &import.provider,
-        object,
-    };
-    let attributes = object.untyped_attributes();
-    let mut notes = Vec::new();
-    for (instance, stored) in state.instances() {
-        let provider = &state.resources[&instance.resource].provider;
-        if instance.mode() != Mode::Managed || provider.provider != import.provider.provider {
-            continue;
+impl Stored<'_> {
+    fn attributes(&self) -> &Value {
+        (self.attributes).get_or_init(|| self.object.untyped_attributes())
+    }
+}
+
+/// The objects that a plan goes on managing. Each is decoded once, however many imports there are.
+pub(in crate::fix) struct Owners<'a> {
+    context: &'a Context,
+    plan: &'a Plan,
+    objects: Vec<Stored<'a>>,
+}
+
+impl<'a> Owners<'a> {
+    pub(in crate::fix) fn new(context: &'a Context, plan: &'a Plan) -> Self {
+        let state = &plan.prior_state;
+        let mut objects = Vec::new();
+        for (instance, stored) in state.instances() {
+            for (deposed, object) in stored.objects() {
+                let address = addr::Object {
+                    instance: instance.clone(),
+                    deposed: deposed.cloned(),
+                };
+                let action = plan.change(&address).map(|change| change.action);
+                if instance.mode() == Mode::Managed && action != Some(Action::Forget) {
+                    objects.push(Stored {
+                        address,
+                        provider: &state.resources[&instance.resource].provider,
+                        object,
+                        attributes: OnceCell::new(),
+                    });
+                }
+            }
         }
-        for (deposed, object) in stored.objects() {
-            let address = addr::Object {
-                instance: instance.clone(),
-                deposed: deposed.cloned(),
-            };
-            let action = plan.change(&address).map(|change| change.action);
-            if address == import.address || action == Some(Action::Forget) {
+        Self {
+            context,
+            plan,
+            objects,
+        }
+    }
+
+    /// Refuses an import of an object that the plan has at another address too. The result has a
+    /// note for each address of which that cannot be told.
+    pub(in crate::fix) fn check(&self, import: &Change) -> Result<Vec<String>, Diagnostic> {
+        let mut notes = Vec::new();
+        let Some(imported) = self.objects.iter().find(|it| it.address == import.address) else {
+            return Ok(notes);
+        };
+        for other in &self.objects {
+            if other.address == import.address
+                || other.provider.provider != import.provider.provider
+            {
                 continue;
             }
-            let other = Stored {
-                address,
-                provider,
-                object,
-            };
-            match compare(context, &imported, &attributes, &other) {
-                Likeness::Same => return Err(two_owners(import, &other.address, action)),
+            match compare(self.context, imported, other) {
+                Likeness::Same => {
+                    let action = self.plan.change(&other.address).map(|it| it.action);
+                    return Err(two_owners(import, &other.address, action));
+                }
                 Likeness::Perhaps => notes.push(format!(
                     "WARNING: {} has the same id or ARN. If it is the same object, destroying \
                      either destroys both.",
@@ -74,11 +97,12 @@ pub(in crate::fix) fn check_owners(
                 Likeness::Different => {}
             }
         }
+        Ok(notes)
     }
-    Ok(notes)
 }
 
-fn compare(context: &Context, imported: &Stored, own: &Value, other: &Stored) -> Likeness {
+fn compare(context: &Context, imported: &Stored, other: &Stored) -> Likeness {
+    let own = imported.attributes();
     let is_same_type = imported.address.instance.type_name() == other.address.instance.type_name();
     // An `arn` that is an argument names another object.
     let global_name = GLOBAL_NAMES.into_iter().find(|name| {
@@ -89,8 +113,8 @@ fn compare(context: &Context, imported: &Stored, own: &Value, other: &Stored) ->
     if !is_same_type && global_name.is_none() {
         return Likeness::Different;
     }
-    let theirs = other.object.untyped_attributes();
-    let agree = |name: &str| Some(text(own, name)? == text(&theirs, name)?);
+    let theirs = other.attributes();
+    let agree = |name: &str| Some(text(own, name)? == text(theirs, name)?);
     match global_name.and_then(agree) {
         Some(true) if agree("id") != Some(false) => return Likeness::Same,
         // An id may have several spellings, but the parts of an object may all have its ARN too.
@@ -104,7 +128,7 @@ fn compare(context: &Context, imported: &Stored, own: &Value, other: &Stored) ->
     let identities = identity(imported.object).zip(identity(other.object));
     let likeness = match identities.and_then(|(own, theirs)| by_identity(&own, &theirs)) {
         Some(likeness) => likeness,
-        None => by_attributes(own, &theirs, |name| {
+        None => by_attributes(own, theirs, |name| {
             attribute_is(context, imported, name, |it| it.required)
         }),
     };

@@ -1,6 +1,7 @@
 //! Looking for the object of a planned create, by the ids that it probably has.
 
 use super::{adopt, doubt_about, refusal};
+use crate::fix::secret_texts::SecretTexts;
 use crate::fix::{Fix, Planned};
 use crate::plan::Change;
 use planwalk_lang::diag::{Code, Diagnostics};
@@ -18,10 +19,14 @@ pub(super) fn find(planned: Planned, create: &Change) -> Result<Fix, Diagnostics
     }
     let error = refusal(&create.address.instance)
         .help("Give its id, as the provider's manual describes it for an import.");
-    let Some(name) = name_of(create, &create.after) else {
-        return Err(error.detail("It has no planned name to look for.").into());
+    // A copy of a secret has no mark, and the error below names each id that was tried.
+    let secrets = SecretTexts::of(planned, None);
+    let Some(name) = name_of(create, &create.after).filter(|it| !secrets.is_in(it)) else {
+        let detail = "It has no planned name to look for, or one that holds a secret.";
+        return Err(error.detail(detail).into());
     };
-    let ids = probable_ids(planned, create, &name);
+    let mut ids = probable_ids(planned, create, &name);
+    ids.retain(|id| !secrets.is_in(id));
     let mut tried = String::new();
     for id in &ids {
         match adopt(planned, create, id) {

@@ -1,6 +1,7 @@
 //! What a patch does to a plan besides keeping the drift that it is for.
 
-use super::parts::{differences, is_same};
+use super::parts::differences;
+use super::sameness::is_same;
 use crate::plan::{Action, Change, Plan};
 use planwalk_lang::addr::{Name, Object};
 use planwalk_lang::value::{Path, Value};

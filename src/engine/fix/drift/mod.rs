@@ -8,12 +8,13 @@ mod follow;
 mod notes;
 mod parts;
 mod remedy;
+mod sameness;
 mod search;
 
 use self::follow::{Follower, Found, in_json};
 use self::parts::Part;
 use self::remedy::{Edit, Remedy};
-use self::search::Wish;
+use self::search::{Budget, Wish};
 use super::secret_texts::SecretTexts;
 use super::{Fix, Planned};
 use crate::plan::{Action, Change, Plan};
@@ -32,21 +33,42 @@ enum Means {
 
 /// Whether a change puts back something that was changed outside.
 pub(super) fn is_reverted(plan: &Plan, change: &Change) -> bool {
-    parts::drifted(plan, change).iter().any(|it| !it.is_edited)
+    parts::drifted(plan, change)
+        .iter()
+        .any(Part::is_reverted_drift)
 }
 
 pub(super) fn keep(planned: Planned, instances: &[ResourceInstance]) -> Result<Fix, Diagnostics> {
-    propose(planned, instances, Means::ValueOrIgnore)
+    propose(
+        planned,
+        instances,
+        Means::ValueOrIgnore,
+        &mut Budget::of(usize::MAX),
+    )
+}
+
+/// Keeps all drift, if that takes no more than `plans`. With the fix comes whether the search was
+/// cut short, so that a longer one may find a fix that changes less.
+pub(super) fn keep_within(planned: Planned, plans: usize) -> Result<(Fix, bool), Diagnostics> {
+    let mut budget = Budget::of(plans);
+    let fix = propose(planned, &[], Means::ValueOrIgnore, &mut budget)?;
+    Ok((fix, budget.is_exceeded))
 }
 
 pub(super) fn ignore(planned: Planned, instances: &[ResourceInstance]) -> Result<Fix, Diagnostics> {
-    propose(planned, instances, Means::Ignore)
+    propose(
+        planned,
+        instances,
+        Means::Ignore,
+        &mut Budget::of(usize::MAX),
+    )
 }
 
 fn propose(
     planned: Planned,
     instances: &[ResourceInstance],
     means: Means,
+    budget: &mut Budget,
 ) -> Result<Fix, Diagnostics> {
     let mut changes = Vec::new();
     for instance in instances {
@@ -81,7 +103,7 @@ fn propose(
         fix.notes.push(note.to_owned());
     }
 
-    let trial = search::search(planned, &mut wishes)?;
+    let trial = search::search(planned, &mut wishes, budget)?;
     fix.notes.splice(0..0, notes::of_wishes(planned, &wishes));
     if let Some(trial) = trial {
         (fix.notes).extend(notes::of_effects(planned, &trial));

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
+use indexmap::IndexMap;
+
 use super::search::{Trial, Wish};
 use crate::fix::Planned;
 
@@ -11,20 +13,18 @@ const MAX_NAMED: usize = 5;
 
 /// Sentences that differ only in the objects that they are about are said once.
 #[derive(Default)]
-struct Sentences(Vec<(String, String, Vec<String>)>);
+struct Sentences(IndexMap<(String, String), Vec<String>>);
 
 impl Sentences {
     fn add(&mut self, start: String, object: impl Display, end: String) {
-        let object = object.to_string();
-        match self.0.iter_mut().find(|it| it.0 == start && it.1 == end) {
-            Some((_, _, objects)) => objects.push(object),
-            None => self.0.push((start, end, vec![object])),
-        }
+        let objects = self.0.entry((start, end)).or_default();
+        objects.push(object.to_string());
     }
 
     fn finish(self) -> Vec<String> {
-        let sentence =
-            |(start, end, objects): (_, _, Vec<_>)| format!("{start} {}{end}.", listed(&objects));
+        let sentence = |((start, end), objects): ((_, _), Vec<_>)| {
+            format!("{start} {}{end}.", listed(&objects))
+        };
         self.0.into_iter().map(sentence).collect()
     }
 }

@@ -20,7 +20,8 @@ pub(super) struct Remedy {
 #[derive(Clone)]
 pub(super) enum Edit {
     Set(Setting),
-    AddElement(Expr, String),
+    /// Before the element at a position, or else at the end.
+    AddElement(Expr, Option<usize>, String),
     RemoveItem(Expr, usize),
     AddBlock(Block, String),
     RemoveBlock(Block),
@@ -69,7 +70,7 @@ impl Edit {
                 let text = setting.value.as_ref().map(write::expression);
                 return (target, text.unwrap_or_default());
             }
-            Self::AddElement(list, text) => (list.span, text.clone()),
+            Self::AddElement(list, before, text) => (list.span, format!("{before:?} {text}")),
             Self::RemoveItem(container, position) => (container.span, format!("-{position}")),
             Self::AddBlock(block, text) => (block.span, text.clone()),
             Self::RemoveBlock(block) => (block.span, "-".to_owned()),
@@ -104,7 +105,8 @@ pub(super) fn patch<'r>(
                 let (_, value) = settings.entry(setting.site.target()).or_insert(first);
                 *value = with_part(value, &setting.path, setting.value.as_ref());
             }
-            Edit::AddElement(list, text) => draft.add_item(list, text.clone()),
+            Edit::AddElement(list, None, text) => draft.add_item(list, text.clone()),
+            Edit::AddElement(list, Some(at), text) => draft.insert_element(list, *at, text.clone()),
             Edit::RemoveItem(container, position) => draft.remove_item(container, *position),
             Edit::AddBlock(block, text) => draft.add_block(block, text.clone()),
             Edit::RemoveBlock(block) => draft.remove_block(block),

@@ -5,11 +5,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::effects::{self, Effects};
-use super::parts::{Part, is_same};
+use super::parts::Part;
 use super::remedy::{self, Remedy};
+use super::sameness::is_same;
 use crate::fix::{Edits, Planned};
+use crate::generate::json_document;
 use crate::plan::{Action, Change, Plan};
 use planwalk_lang::diag::{Code, Diagnostics};
+use planwalk_lang::value::Value;
 
 /// How many more plans are made in search of a patch that changes fewer other objects.
 const NARROWING_PLANS: usize = 12;
@@ -47,21 +50,54 @@ impl Wish<'_> {
     fn is_met_by(&self, plan: &Plan) -> bool {
         plan.change(&self.change.address).is_some_and(|change| {
             let planned = change.after.get_path(&self.part.path);
-            change.action == Action::NoOp || is_same(self.part.real.as_ref(), planned)
+            let real = self.part.real.as_ref();
+            // A list of one for its element is no drift, but a plan that writes it still changes it.
+            let document = |part: Option<&Value>| part?.as_str().and_then(json_document);
+            change.action == Action::NoOp
+                || (is_same(real, planned) && document(real) == document(planned))
         })
     }
 }
 
+/// The plans that a search may still make.
+pub(super) struct Budget {
+    plans_left: usize,
+    /// A plan was wanted when none was left.
+    pub is_exceeded: bool,
+}
+
+impl Budget {
+    pub(super) fn of(plans: usize) -> Self {
+        Self {
+            plans_left: plans,
+            is_exceeded: false,
+        }
+    }
+
+    fn take_plan(&mut self) -> bool {
+        self.is_exceeded |= self.plans_left == 0;
+        self.plans_left = self.plans_left.saturating_sub(1);
+        !self.is_exceeded
+    }
+}
+
 /// Leaves in each wish, as its first remedy, the one that the result has. Only a stop is an error.
-pub(super) fn search(planned: Planned, wishes: &mut [Wish]) -> Result<Option<Trial>, Diagnostics> {
+pub(super) fn search(
+    planned: Planned,
+    wishes: &mut [Wish],
+    budget: &mut Budget,
+) -> Result<Option<Trial>, Diagnostics> {
     prefer_shared(wishes);
     loop {
         let choice = first_remedies(wishes);
-        if choice.is_empty() {
+        if choice.is_empty() || budget.is_exceeded {
             return Ok(None);
         }
         let mut rejected = conflicts(&choice);
         if rejected.is_empty() {
+            if !budget.take_plan() {
+                return Ok(None);
+            }
             match try_out(planned, wishes, &choice)? {
                 Ok(trial) => {
                     for at in choice
@@ -71,10 +107,13 @@ pub(super) fn search(planned: Planned, wishes: &mut [Wish]) -> Result<Option<Tri
                         rejected.insert(*at, "the plan would still change it".to_owned());
                     }
                     if rejected.is_empty() {
-                        return narrow(planned, wishes, trial).map(Some);
+                        return narrow(planned, wishes, trial, budget).map(Some);
                     }
                 }
-                Err(reason) => blame(planned, wishes, &groups(&choice), reason, &mut rejected)?,
+                Err(reason) => {
+                    let groups = groups(&choice);
+                    blame(planned, wishes, &groups, reason, &mut rejected, budget)?;
+                }
             }
         }
         for (position, reason) in rejected {
@@ -183,14 +222,17 @@ fn blame(
     groups: &[Choice],
     reason: String,
     rejected: &mut BTreeMap<usize, String>,
+    budget: &mut Budget,
 ) -> Result<(), Diagnostics> {
     let known = rejected.len();
     let (first, second) = groups.split_at(groups.len() / 2);
     if !first.is_empty() {
         for half in [first, second] {
             let choice = half.iter().flat_map(Choice::clone).collect();
-            if let Err(reason) = try_out(planned, wishes, &choice)? {
-                blame(planned, wishes, half, reason, rejected)?;
+            if budget.take_plan()
+                && let Err(reason) = try_out(planned, wishes, &choice)?
+            {
+                blame(planned, wishes, half, reason, rejected, budget)?;
             }
         }
     }
@@ -203,7 +245,12 @@ fn blame(
 }
 
 /// Tries the other places that could give a value, and takes one that changes fewer objects.
-fn narrow(planned: Planned, wishes: &mut [Wish], mut best: Trial) -> Result<Trial, Diagnostics> {
+fn narrow(
+    planned: Planned,
+    wishes: &mut [Wish],
+    mut best: Trial,
+    budget: &mut Budget,
+) -> Result<Trial, Diagnostics> {
     let mut plans_left = NARROWING_PLANS;
     let mut chosen = first_remedies(wishes);
     for group in groups(&chosen) {
@@ -213,7 +260,8 @@ fn narrow(planned: Planned, wishes: &mut [Wish], mut best: Trial) -> Result<Tria
                 Some((*at, remedy?.clone()))
             };
             let others: Option<Choice> = group.keys().map(alternative).collect();
-            let is_worth_it = plans_left > 0 && !best.effects.added.is_empty();
+            let is_worth_it =
+                plans_left > 0 && !budget.is_exceeded && !best.effects.added.is_empty();
             let Some(others) = others.filter(|_| is_worth_it) else {
                 break;
             };
@@ -221,6 +269,9 @@ fn narrow(planned: Planned, wishes: &mut [Wish], mut best: Trial) -> Result<Tria
             choice.extend(others);
             if !conflicts(&choice).is_empty() {
                 continue;
+            }
+            if !budget.take_plan() {
+                break;
             }
             plans_left -= 1;
             if let Ok(trial) = try_out(planned, wishes, &choice)?

@@ -1,4 +1,7 @@
 //! Telling what was changed outside from what a refresh merely writes in another way.
+//!
+//! The engine decides this again for its fixes, in `src/engine/fix/drift/sameness.rs`. Both are
+//! tested against `ui/tests/samples/drift-cases.json`, where a new rule needs a case.
 
 use rustc_hash::FxHashSet;
 
@@ -184,4 +187,21 @@ pub(crate) fn is_overwritten(applied: &Data, found: &Data, planned: &Data) -> bo
     let removes_an_addition = now.difference(&old).any(|item| !new.contains(item));
     let may_restore = !old.is_subset(&now) && !new.is_subset(&now);
     removes_an_addition || may_restore || old == now
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drift_is_what_a_fix_is_offered_for() {
+        let cases = Data::from_json(include_str!("../../../tests/samples/drift-cases.json"));
+        assert!(!cases.items().is_empty());
+        for case in cases.items() {
+            let [stored, real, planned] = ["stored", "real", "planned"].map(|it| case.field(it));
+            let is_drift = is_overwritten(&as_refreshed(stored, real), real, planned);
+            let [name, expected] = ["case", "drift"].map(|it| case.field(it).inline());
+            assert_eq!(is_drift.to_string(), expected, "{name}");
+        }
+    }
 }

@@ -1,12 +1,14 @@
 //! Following a goal into the arguments and nested blocks of a body.
 
 use super::{Follower, Found, Goal, Place, all_of, any_of, computed, gives};
-use crate::fix::drift::parts::{differences, is_zero, may_become};
+use crate::fix::drift::parts::differences;
 use crate::fix::drift::remedy::{Edit, Site};
+use crate::fix::drift::sameness::may_become;
+use crate::generate::nested_block;
 use crate::record::block_type;
 use planwalk_lang::eval;
-use planwalk_lang::schema::{self, Nesting};
-use planwalk_lang::syntax::{Block, Body, Expr, tidy, write};
+use planwalk_lang::schema::{self, Attribute, Nesting};
+use planwalk_lang::syntax::{Block, Body, Expr};
 use planwalk_lang::value::{Step, Value};
 
 /// A block, and what the plan makes of it.
@@ -66,7 +68,7 @@ impl Follower<'_> {
             (Nesting::Map, None) => return Err(give_up()),
             (_, None) => {
                 let real = rest.value.as_ref().ok_or_else(give_up)?;
-                let [planned, real] = [planned, real].map(|it| objects(nesting, it));
+                let [planned, real] = [planned, real].map(|it| nesting.objects(it));
                 return self.all_blocks(written, name, &blocks, planned, real);
             }
             (Nesting::Single | Nesting::Group, _) => (blocks.first(), Some(planned), rest.clone()),
@@ -170,7 +172,7 @@ impl Follower<'_> {
             });
         }
         for object in added {
-            let text = tidy(&block_text(name, written.inner_schema(name), object));
+            let text = block_text(name, written.inner_schema(name), object);
             let edit = Edit::AddBlock(written.block.clone(), text);
             needs.push(self.edit(edit, written.block.span, written.place));
         }
@@ -199,33 +201,10 @@ impl Follower<'_> {
     }
 }
 
-fn objects(nesting: Nesting, value: &Value) -> Vec<&Value> {
-    match nesting {
-        Nesting::Single | Nesting::Group if !value.is_null() => vec![value],
-        _ => value.children().collect(),
-    }
-}
-
-/// A nested block with the arguments that say something.
+/// An attribute that is written as blocks has no schema, and all in it is optional.
 fn block_text(name: &str, schema: Option<&schema::Block>, object: &Value) -> String {
-    let (mut arguments, mut blocks) = (String::new(), String::new());
-    for (name, value) in object.entries().into_iter().flatten() {
-        if let Some(nested) = schema.and_then(|it| it.blocks.get(name)) {
-            for object in objects(nested.nesting, value) {
-                blocks += &block_text(name, Some(&nested.block), object);
-            }
-            continue;
-        }
-        let attribute = schema.and_then(|it| it.attributes.get(name));
-        let is_needed = match attribute {
-            Some(attribute) if attribute.required => true,
-            Some(attribute) if attribute.is_read_only() => false,
-            // A default may be something other than zero or false.
-            _ => !is_zero(value) || value.as_number().is_some() || value.as_bool().is_some(),
-        };
-        if is_needed {
-            arguments += &format!("{name} = {}\n", write::expression(value));
-        }
-    }
-    format!("{name} {{\n{arguments}{blocks}}}\n")
+    let entries = object.entries().into_iter().flatten();
+    let optional = entries.map(|(name, it)| (name.clone(), Attribute::optional(it.ty().clone())));
+    let implied = schema::Block::of_attributes(optional);
+    nested_block(name, schema.unwrap_or(&implied), object)
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::constructors::as_key;
 use super::{Follower, Found, Goal, Place, all_of, any_of, computed, elements_given, gives};
+use crate::fix::drift::sameness::written_like;
 use crate::generate::json_document;
 use planwalk_lang::syntax::{Call, Expr};
 use planwalk_lang::value::{Step, Value};
@@ -54,8 +55,13 @@ impl Follower<'_> {
             ("concat", lists) => self.concat(expr, lists, goal, place),
             ("jsonencode", [inner]) => {
                 let wanted = goal.whole().and_then(Value::as_str).and_then(json_document);
-                let goal = Goal::new(&[], Some(&wanted.ok_or_else(give_up)?));
-                self.expr(inner, &goal, place)
+                let wanted = wanted.ok_or_else(give_up)?;
+                // Only a plan tells whether the provider minds how a list of one is written.
+                let mut documents =
+                    vec![written_like(&wanted, &self.evaluate(inner, place)), wanted];
+                documents.dedup();
+                let goals = documents.iter().map(|it| Goal::new(&[], Some(it)));
+                any_of(goals.map(|goal| self.expr(inner, &goal, place)).collect())
             }
             _ => Err(give_up()),
         }

@@ -1,6 +1,7 @@
 //! Following a goal into a list, an object or a `for` expression.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{
     Follower, Found, Goal, LoopVariable, Place, all_of, any_of, computed, elements_given, gives,
@@ -85,9 +86,14 @@ impl Follower<'_> {
         }
         let (removed, added) = compare(&current, wanted);
         let mut ways = Vec::new();
-        if removed.len() == added.len() {
+        // An element is edited where it stands, unless that would put it in the wrong place.
+        let is_in_place = |(position, (before, _)): (&usize, &Addition)| {
+            let next = (*position..items.len()).find(|at| removed.binary_search(at).is_err());
+            *before == next || matches!(wanted.kind(), Kind::Set(_))
+        };
+        if removed.len() == added.len() && removed.iter().zip(&added).all(is_in_place) {
             let mut needs = Vec::new();
-            for (position, value) in removed.iter().zip(&added) {
+            for (position, (_, value)) in removed.iter().zip(&added) {
                 needs.push(self.expr(&items[*position], &Goal::new(&[], Some(value)), place));
             }
             ways.push(all_of(needs));
@@ -95,15 +101,16 @@ impl Follower<'_> {
         let mut needs = Vec::new();
         for position in removed {
             // A reference that only moves in the list must not become a copy of its value.
-            let moves = added.iter().any(|it| gives(&current[position], it));
+            let moves = added.iter().any(|(_, it)| gives(&current[position], it));
             if moves && eval::constant(&items[position]).is_err() {
                 needs.push(Err(computed(items[position].span)));
             }
             needs.push(self.remove_item(list, position, place));
         }
-        for value in added {
+        for (before, value) in added {
             let text = place.spelling(list.span).value(value);
-            needs.push(self.edit(Edit::AddElement(list.clone(), text), list.span, place));
+            let edit = Edit::AddElement(list.clone(), before, text);
+            needs.push(self.edit(edit, list.span, place));
         }
         ways.push(all_of(needs));
         any_of(ways)
@@ -203,28 +210,34 @@ pub(super) fn as_key(value: &Value) -> Option<Name> {
     convert(value, &Type::String).ok()?.as_name().cloned()
 }
 
-/// The positions to take out of `current`, and the values to put in, to get `wanted`. In a list of
-/// another length, those go at the end.
-fn compare<'v>(current: &[Value], wanted: &'v Value) -> (Vec<usize>, Vec<&'v Value>) {
-    let mut removed = Vec::new();
-    let mut added: Vec<_> = wanted.children().collect();
+/// A value, and the position of the element that it goes before, unless it goes at the end.
+type Addition<'v> = (Option<usize>, &'v Value);
+
+/// The positions to take out of `current`, and the values to put in, to get `wanted`.
+fn compare<'v>(current: &[Value], wanted: &'v Value) -> (Vec<usize>, Vec<Addition<'v>>) {
+    let elements: Vec<_> = wanted.children().collect();
+    let given: Vec<_> = elements_given(current.iter(), wanted).collect();
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
     if matches!(wanted.kind(), Kind::Set(_)) {
-        let given: Vec<_> = elements_given(current.iter(), wanted).collect();
         let kept: FxHashSet<_> = given.iter().flatten().copied().collect();
         removed.extend((0..given.len()).filter(|at| given[*at].is_none()));
-        added.retain(|it| !kept.contains(it));
-        return (removed, added);
+        let new = elements.into_iter().filter(|it| !kept.contains(it));
+        return (removed, new.map(|it| (None, it)).collect());
     }
-    if current.len() == added.len() {
-        let pairs = added.into_iter().enumerate();
-        return pairs.filter(|(at, it)| !gives(&current[*at], it)).unzip();
-    }
-    for (position, value) in current.iter().enumerate() {
-        if added.first().is_some_and(|it| gives(value, it)) {
-            added.remove(0);
+    // Equal elements get one number, by which the lists are compared.
+    let numbers: FxHashMap<_, usize> = elements.iter().copied().zip(0..).collect();
+    let old: Vec<_> = given.iter().map(|it| it.map(|it| numbers[it])).collect();
+    let new: Vec<_> = elements.iter().map(|it| Some(numbers[it])).collect();
+    let mut waiting = Vec::new();
+    for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
+        let (tag, from, to) = operation.as_tag_tuple();
+        if tag == DiffTag::Equal {
+            added.extend(waiting.drain(..).map(|it| (Some(from.start), it)));
         } else {
-            removed.push(position);
+            removed.extend(from);
+            waiting.extend(&elements[to]);
         }
     }
+    added.extend(waiting.into_iter().map(|it| (None, it)));
     (removed, added)
 }

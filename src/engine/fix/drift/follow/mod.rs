@@ -13,8 +13,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::parts::{Part, is_same};
+use super::parts::Part;
 use super::remedy::{Edit, Remedy, Setting, Site};
+use super::sameness::is_same;
 use crate::fix::Planned;
 use crate::plan::Change;
 use planwalk_lang::addr::{ModuleInstance, Name, ResourceInstance};

@@ -1,0 +1,91 @@
+//! Looking for many secrets at once inside other text, however they are spelled there.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+
+use crate::evaluation::MIN_PHRASE;
+use crate::record::is_whole_word;
+use planwalk_lang::value::{Value, json, quote};
+
+/// A secret shorter than [`MIN_PHRASE`] is found only where it is no part of a longer word.
+pub(crate) struct Phrases {
+    /// It is absent if there are too many to search for. Every text is then taken for a secret.
+    finder: Option<AhoCorasick>,
+}
+
+impl Phrases {
+    pub(crate) fn new<'a>(secrets: impl IntoIterator<Item = &'a String>) -> Self {
+        let finder = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(secrets.into_iter().flat_map(|it| with_escapes(it)));
+        Self {
+            finder: finder.ok(),
+        }
+    }
+
+    pub(crate) fn occur_in(&self, text: &str) -> bool {
+        self.places_in(text).next().is_some()
+    }
+
+    /// They may overlap. The place of a secret in Base64 is all of the encoded text.
+    pub(crate) fn places_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let all = self.finder.is_none().then_some(0..text.len());
+        let found = (self.finder.iter()).flat_map(move |it| it.find_overlapping_iter(text));
+        let plain = found.map(|it| it.range()).filter(move |place| {
+            place.len() >= MIN_PHRASE || is_whole_word(&text[..place.start], &text[place.end..])
+        });
+        let encoded = base64_in(text).filter(|(_, decoded)| self.occur_in(decoded));
+        (all.into_iter().chain(plain)).chain(encoded.map(|(place, _)| place))
+    }
+}
+
+/// The secret, and how it reads inside a string of HCL or JSON. `jsonencode` escapes more than others do.
+fn with_escapes(secret: &str) -> BTreeSet<String> {
+    let value = Value::string(secret);
+    let mut quoted = vec![quote(secret), json::to_json(&value).to_string()];
+    quoted.extend(json::encode_plain(&value).ok());
+    let inside = quoted.iter().map(|it| it[1..it.len() - 1].to_owned());
+    inside.chain([secret.to_owned()]).collect()
+}
+
+/// Each stretch of `text` that is the Base64 of another text, with that text.
+fn base64_in(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    let mut start = 0;
+    (text.as_bytes().split(move |byte| !is_digit(byte))).filter_map(move |digits| {
+        let place = start..start + digits.len();
+        start = place.end + 1;
+        let decoded = String::from_utf8(BASE64_STANDARD_NO_PAD.decode(digits).ok()?).ok()?;
+        (!decoded.is_empty()).then_some((place, decoded))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::prelude::BASE64_STANDARD;
+
+    use super::*;
+
+    #[test]
+    fn a_secret_is_found_escaped_and_in_base64() {
+        let phrases = Phrases::new(&["hush<\"hush".to_owned(), "1234".to_owned()]);
+        let encoded = |text: &str| BASE64_STANDARD.encode(text);
+        let login = format!(r#"{{"auth": "{}"}}"#, encoded("me:hush<\"hush"));
+        for text in [
+            r#"xhush\u003c\"hush"#,
+            "pin=1234",
+            &encoded("1234"),
+            &encoded(&login),
+        ] {
+            assert!(phrases.occur_in(text), "{text}");
+        }
+        for text in ["", "hush", "12345", &encoded("12345")] {
+            assert!(!phrases.occur_in(text), "{text}");
+        }
+        let places: Vec<_> = phrases.places_in("é MTIzNA==").collect();
+        assert_eq!((places.len(), &places[0]), (1, &(3..9)));
+    }
+}
