@@ -63,6 +63,9 @@ impl Revision {
                 };
                 let fate = match earlier.remove(&(stored_at(new, id), effect)) {
                     None => Fate::New,
+                    Some(was) if effect == Effect::Move && old.address(was) != new.address(id) => {
+                        Fate::Different
+                    }
                     // A fingerprint covers the address too, and the same change at another one is no news.
                     Some(was)
                         if old.address(was) == new.address(id) && differs(&old.entries[was]) =>
@@ -359,6 +362,10 @@ mod tests {
         let lines: Vec<_> = revision.lines(9).iter().map(Styled::to_string).collect();
         assert_eq!(lines, ["  new      -> a.c  was a.b"]);
         assert!(revision.warning().is_none());
+
+        let [to_c, to_f] = ["c", "f"].map(|name| plan(&[(name, Some("a.b"), "no-op", "1")]));
+        let summary = Revision::between(&to_c, &to_f).summary().to_string();
+        assert_eq!(summary, "1 move differs");
 
         let other = plan(&[("d", None, "delete", "3")]);
         let warning = Revision::between(&old, &other).warning().unwrap();
