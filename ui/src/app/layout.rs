@@ -213,7 +213,7 @@ pub(crate) fn wrap(line: Line<'_>, width: usize) -> Vec<Line<'static>> {
     for span in &line.spans {
         for mut word in span.content.split_inclusive(' ') {
             // A full stop in another colour is not worth a line of its own.
-            if word == "." && used >= width {
+            if span.content == "." && used >= width {
                 continue;
             }
             while used + word.trim_end().width() > width {
@@ -260,6 +260,12 @@ pub(crate) fn scroll_hint(above: usize, below: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn wrapping_keeps_a_dot_that_is_part_of_the_text() {
+        let rows = wrap("COPY a .".into(), 7);
+        assert_eq!(rows[1].to_string(), ".");
+    }
 
     #[test]
     fn cutting_counts_cells_not_bytes() {
