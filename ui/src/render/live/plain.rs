@@ -184,9 +184,12 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
     }
 
     fn release(&mut self) -> io::Result<()> {
+        // These say "as above", so no warning may come between them and their errors.
+        let repeats = self.held_repeats.release();
+        let written = self.write_to_errors(&repeats);
         let warnings = std::mem::take(&mut self.warnings);
-        let written = self.text(&summary::warnings(&warnings, self.options));
-        let mut text = self.held_repeats.release();
+        let written = written.and(self.text(&summary::warnings(&warnings, self.options)));
+        let mut text = String::new();
         for error in diagnostic::consolidate(std::mem::take(&mut self.errors_to_consolidate)) {
             text += &self.error_text(&error);
         }
