@@ -90,14 +90,14 @@ pub(crate) struct One {
 }
 
 pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> CommandResult {
-    let fix = |flags, request: &dyn Fn(&Plan) -> Result<Option<Request>, Diagnostic>| {
+    let fix = |flags, request: &dyn Fn(&Plan) -> Result<Request, Diagnostic>| {
         run_with(terminal, project, flags, |command| command.run(request))
     };
     // An object that has moved looks destroyed, which is an error if its block forbids that.
     let fix_moves = |flags, request| {
         run_with(terminal, project, flags, |mut command| {
             command.options.overlook_prevent_destroy = true;
-            command.run(|_| Ok(Some(request)))
+            command.run(|_| Ok(request))
         })
     };
     match command {
@@ -122,22 +122,22 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
             let instance = parse_resource_instance(&address)?;
             let id = id.unwrap_or_default();
             let request = Request::Adopt { instance, id };
-            fix(flags, &|_| Ok(Some(request.clone())))
+            fix(flags, &|_| Ok(request.clone()))
         }
         Command::Config(flags) => run_with(terminal, project, flags, |it| it.run_config()),
         Command::Forget(Forget { address, flags }) => {
             let request = Request::ForgetAll(parse_target(&address)?);
-            fix(flags, &|_| Ok(Some(request.clone())))
+            fix(flags, &|_| Ok(request.clone()))
         }
         Command::Protect(One { address, flags }) => {
             let named = parse_resource_instance(&address)?;
             fix(flags, &|plan| {
-                Ok(Some(Request::Protect(instance_of_block(plan, &named))))
+                Ok(Request::Protect(instance_of_block(plan, &named)))
             })
         }
         Command::Untaint(One { address, flags }) => {
             let request = Request::Untaint(parse_resource_instance(&address)?);
-            fix(flags, &|_| Ok(Some(request.clone())))
+            fix(flags, &|_| Ok(request.clone()))
         }
     }
 }
@@ -184,12 +184,7 @@ fn run_with(
     })
 }
 
-/// `None` if the plan undoes nothing that was changed outside in `targets`.
-fn drift_request(
-    plan: &Plan,
-    targets: &[Target],
-    ignores: bool,
-) -> Result<Option<Request>, Diagnostic> {
+fn drift_request(plan: &Plan, targets: &[Target], ignores: bool) -> Result<Request, Diagnostic> {
     let planned = || plan.changes.iter().map(|change| &change.address.instance);
     for target in targets {
         if !planned().any(|instance| target.contains(instance)) {
@@ -205,11 +200,11 @@ fn drift_request(
         instances.extend(planned().cloned());
         instances.retain(|instance| targets.iter().any(|target| target.contains(instance)));
     }
-    Ok(Some(if ignores {
+    Ok(if ignores {
         Request::IgnoreDrift(instances)
     } else {
         Request::KeepDrift(instances)
-    }))
+    })
 }
 
 /// For a fix of a whole block, a resource that has `count` or `for_each` may be named without a key.

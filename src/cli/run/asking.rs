@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use planwalk_engine::ask::Questions;
+use planwalk_engine::ask::{self, Questions};
 use planwalk_lang::addr::{ModuleInstance, Target};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::eval::functions::Guard;
@@ -47,10 +47,8 @@ impl RunLoop<'_> {
     }
 
     fn start_answerer(&self, ready: &ReadyPlan) -> Result<Answerer, Diagnostic> {
-        let missing = || Diagnostic::internal("A plan reached the screen without its values.");
-        let inspector = ready.inspector.clone().ok_or_else(missing)?;
-        let flags = &self.job.flags.engine;
-        let context = (self.operation).engine_context(flags, &self.loaded, self.opened_state()?);
+        let inspector = ready.values()?;
+        let (context, _) = self.context_and_state()?;
         let (plan, outputs) = (ready.plan.clone(), self.operation.outputs.clone());
         let (queue, asked) = mpsc::channel();
         let answerer = Answerer {
@@ -89,9 +87,43 @@ fn reply(questions: &Questions, question: &Question) -> Reply {
         Ok(place) if question.wants_completion => {
             report::answer::candidates(questions.complete(&place, &question.text))
         }
-        Ok(place) => report::answer::reply(&questions.ask(&place, &question.text)),
+        Ok(place) => {
+            let mut answer = questions.ask(&place, &question.text);
+            if let Err(error) = &mut answer.result {
+                let hint = where_to_ask(questions, place.module(), error);
+                error.help = hint.or(error.help.take());
+            }
+            report::answer::reply(&answer)
+        }
         Err(error) => report::answer::failure(&Diagnostic::internal(error.to_string())),
     }
+}
+
+/// Names the nearest module around `asked` in which the part of the question at fault has a value.
+fn where_to_ask(
+    questions: &Questions,
+    asked: &ModuleInstance,
+    error: &Diagnostic,
+) -> Option<String> {
+    let span = (error.span).filter(|span| &*span.file_name() == ask::SOURCE_NAME)?;
+    let text = span.text();
+    let has_value = |module: &ModuleInstance| {
+        let answer = questions.ask(&Target::Module(module.clone()), &text);
+        answer.result.is_ok()
+    };
+    // A wrong operand is at fault too, and has a value anywhere.
+    if asked.is_root() || has_value(asked) {
+        return None;
+    }
+    let found = std::iter::successors(asked.parent(), ModuleInstance::parent).find(has_value)?;
+    let place = if found.is_root() {
+        "the root module".to_owned()
+    } else {
+        found.to_string()
+    };
+    Some(format!(
+        "This was asked in {asked}. {text} has a value in {place}: change module to ask there."
+    ))
 }
 
 fn send(outputs: &OutputHandle, question: &Question, reply: Reply) {

@@ -13,8 +13,8 @@ const STACK: usize = 8 << 20;
 /// How long a command that is ending waits for cancelled plans to close what they opened.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Starts background plans. Dropping it waits briefly for the cancelled ones to end.
-pub(super) struct BackgroundPlans {
+/// Starts threads that can plan. Dropping it waits briefly for the cancelled ones to end.
+pub(crate) struct BackgroundThreads {
     /// Each thread holds a clone and sends nothing, so `all_ended` disconnects after the last.
     running: Option<Sender<()>>,
     all_ended: Receiver<()>,
@@ -26,7 +26,7 @@ pub(super) struct BackgroundPlan<T> {
     result: Receiver<T>,
 }
 
-impl BackgroundPlans {
+impl BackgroundThreads {
     pub(crate) fn new() -> Self {
         let (running, all_ended) = mpsc::channel();
         Self {
@@ -35,8 +35,28 @@ impl BackgroundPlans {
         }
     }
 
+    pub(crate) fn spawn(&self, work: impl FnOnce() + Send + 'static) -> Result<(), Diagnostic> {
+        let running = self.running.clone();
+        let thread = thread::Builder::new().name("background".into());
+        let started = thread.stack_size(STACK).spawn(move || {
+            work();
+            drop(running);
+        });
+        match started {
+            Ok(_) => Ok(()),
+            Err(error) => Err(Diagnostic::error("Cannot start a thread").detail(error.to_string())),
+        }
+    }
+
+    /// For when the command ends. Only the first call waits.
+    pub(crate) fn wait_briefly(&mut self) {
+        if self.running.take().is_some() {
+            _ = self.all_ended.recv_timeout(SHUTDOWN_TIMEOUT);
+        }
+    }
+
     /// `work` gets a stop control of its own, so that cancelling it stops no other walk.
-    pub(crate) fn start<T: Send + 'static>(
+    pub(super) fn start<T: Send + 'static>(
         &self,
         mut context: Context,
         work: impl FnOnce(&Context) -> T + Send + 'static,
@@ -44,25 +64,14 @@ impl BackgroundPlans {
         context.control = Arc::default();
         let control = context.control.clone();
         let (sender, result) = mpsc::channel();
-        let running = self.running.clone();
-        let thread = thread::Builder::new()
-            .name("background plan".into())
-            .stack_size(STACK);
-        let started = thread.spawn(move || {
-            _ = sender.send(work(&context));
-            drop((context, running));
-        });
-        match started {
-            Ok(_) => Ok(BackgroundPlan { control, result }),
-            Err(error) => Err(Diagnostic::error("Cannot start a thread").detail(error.to_string())),
-        }
+        self.spawn(move || _ = sender.send(work(&context)))?;
+        Ok(BackgroundPlan { control, result })
     }
 }
 
-impl Drop for BackgroundPlans {
+impl Drop for BackgroundThreads {
     fn drop(&mut self) {
-        self.running = None;
-        _ = self.all_ended.recv_timeout(SHUTDOWN_TIMEOUT);
+        self.wait_briefly();
     }
 }
 

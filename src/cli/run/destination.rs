@@ -114,11 +114,6 @@ impl RunLoop<'_> {
         self.gates.protections.name_of(&ready.plan.origin.workspace)
     }
 
-    pub(super) fn is_protected(&self) -> bool {
-        let workspace = self.operation.workspace();
-        workspace.is_ok_and(|name| self.gates.protections.name_of(name).is_some())
-    }
-
     /// In a protected workspace, `-auto-approve` holds only if the environment gives the name.
     pub(super) fn lacks_confirmation(&self) -> bool {
         let workspace = self.operation.workspace().ok();

@@ -3,12 +3,13 @@
 use planwalk_engine::fix::{Edits, Planned, Request};
 use planwalk_engine::plan::Plan;
 use planwalk_engine::{self as engine, Context, Hooks, PlanOptions};
-use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::StateEdit;
 use planwalk_ui::render;
 use planwalk_ui::text::escape;
 
 use super::fix_preview::{self, Proposal};
+use super::planning::stopped;
 use super::state_lock::StateLock;
 use super::{Gates, Job, Operation, fix_writing};
 use crate::cli::project::{Access, LoadedProject};
@@ -28,7 +29,7 @@ impl FixCommand<'_> {
     /// `request` names the fix, once the plan says which instances there are.
     pub(crate) fn run(
         self,
-        request: impl FnOnce(&Plan) -> Result<Option<Request>, Diagnostic>,
+        request: impl FnOnce(&Plan) -> Result<Request, Diagnostic>,
     ) -> CommandResult {
         self.show_and_write(|lock| self.propose(lock, request))
     }
@@ -78,6 +79,7 @@ impl FixCommand<'_> {
             term::print("\nNothing was written. -write makes this fix.\n");
             Exit::Changes
         };
+        term::print(render::fix::twins_warning(&proposal.preview, colour));
         lock.release()?;
         Ok(exit)
     }
@@ -85,7 +87,7 @@ impl FixCommand<'_> {
     fn propose(
         &self,
         lock: &StateLock,
-        request: impl FnOnce(&Plan) -> Result<Option<Request>, Diagnostic>,
+        request: impl FnOnce(&Plan) -> Result<Request, Diagnostic>,
     ) -> Result<Proposal, Failure> {
         let Self { operation, job, .. } = *self;
         let context = Context {
@@ -111,9 +113,7 @@ impl FixCommand<'_> {
         options.reuse = Some(outcome.refresh_cache);
         plan.origin = self.loaded.origin(&lock.session);
         operation.annotate(&mut plan, job, &self.gates, lock);
-        let Some(request) = request(&plan)? else {
-            return Ok(Proposal::default());
-        };
+        let request = request(&plan)?;
         let planned = Planned {
             context: &context,
             state: &state,
@@ -121,8 +121,7 @@ impl FixCommand<'_> {
             plan: &plan,
             inspector: &inspector,
         };
-        let current = fix_preview::judged_review(&plan, planned, &self.gates)?;
-        let proposal = fix_preview::propose(planned, &current, &self.gates, &request);
+        let proposal = fix_preview::propose(planned, None, &self.gates, &request);
         signals::wait_if_exiting();
         check_not_stopped(&context)?;
         Ok(proposal?)
@@ -159,9 +158,8 @@ impl FixCommand<'_> {
 }
 
 fn check_not_stopped(context: &Context) -> Result<(), Diagnostic> {
-    if !context.control.is_stopping() {
-        return Ok(());
+    if context.control.is_stopping() {
+        return Err(stopped());
     }
-    let error = Diagnostic::error("Planning was stopped").code(Code::Interrupted);
-    Err(error.detail("Nothing was changed."))
+    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Saying with a plan which fixes are on offer.
 
 use planwalk_engine::fix::{self, Planned};
-use planwalk_engine::plan::{Offer, Plan};
-use planwalk_engine::{Context, Inspector, PlanOptions};
-use planwalk_lang::state::State;
+use planwalk_engine::plan::Offer;
+use planwalk_engine::{PlanOptions, PlanOutcome};
+use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::render::Layout;
 
 use super::planning::ReadyPlan;
@@ -13,20 +13,23 @@ use crate::report;
 impl RunLoop<'_> {
     /// `options` hold what the plan has read.
     pub(super) fn add_offers(
-        &self,
-        plan: &mut Plan,
-        inspector: &Inspector,
+        &mut self,
+        outcome: &mut PlanOutcome,
         options: &PlanOptions,
-        (context, state): (&Context, &State),
-    ) {
-        if plan.errored {
-            return;
+    ) -> Result<(), Diagnostic> {
+        if outcome.diagnostics.has_errors() {
+            return self.look_for_fix_of_failure(outcome, options);
         }
+        let plan = outcome.plan.as_mut().filter(|plan| !plan.errored);
+        let (Some(plan), Some(inspector)) = (plan, &outcome.inspector) else {
+            return Ok(());
+        };
         let mut offers = fix::found_offers(plan);
         if self.waits_for_drift_offer() {
+            let (context, state) = self.context_and_state()?;
             offers.extend(fix::drift_offer(Planned {
-                context,
-                state,
+                context: &context,
+                state: &state,
                 options,
                 plan,
                 inspector,
@@ -36,6 +39,7 @@ impl RunLoop<'_> {
             offer.command = self.fix_command_line(&offer.kind);
         }
         plan.notes.offers = offers;
+        Ok(())
     }
 
     /// It takes another plan, so it is made only for a file or a text that will show it.
@@ -57,7 +61,10 @@ impl RunLoop<'_> {
             self.operation.outputs.clone(),
             self.fix_command_line("drift"),
         );
-        let search = self.start_on_plan(ready, move |planned| {
+        let Ok(plan) = self.plan_to_fix(ready) else {
+            return;
+        };
+        let search = self.start_on_plan(plan, move |planned| {
             if let Some(offer) = fix::drift_offer(planned) {
                 let id = planned.plan.id.clone();
                 let offer = report::plan::offer(&Offer { command, ..offer });

@@ -22,14 +22,18 @@ pub(super) struct Proposal {
     pub preview: FixPreview,
 }
 
-/// `current` is the screen's review of the plan that is to be fixed.
+/// `current` is the review of the plan that is to be fixed, if a screen has one already.
 pub(super) fn propose(
     planned: Planned,
-    current: &Review,
+    current: Option<Arc<Review>>,
     gates: &Gates,
     request: &Request,
 ) -> Result<Proposal, Diagnostics> {
     let mut fix = fix::propose(planned, request)?;
+    let current = match current {
+        Some(current) => current,
+        None => Arc::new(judged_review(planned.plan, planned, gates)?),
+    };
     let mut fixed = None;
     if let Some(mut plan) = fix.plan.take() {
         plan.origin = planned.plan.origin.clone();
@@ -41,7 +45,7 @@ pub(super) fn propose(
         fixed = Some(judged_review(&plan, planned, gates)?);
     }
     Ok(Proposal {
-        preview: report::plan::fix_preview(Some(request), &fix, current, fixed.as_ref()),
+        preview: report::plan::fix_preview(Some(request), &fix, &current, fixed.as_ref()),
         edits: fix.edits,
     })
 }
@@ -70,11 +74,7 @@ pub(super) fn propose_config(
 }
 
 /// The review of `plan`, which is the one in `planned` or that of a fix for it.
-pub(super) fn judged_review(
-    plan: &Plan,
-    planned: Planned,
-    gates: &Gates,
-) -> Result<Review, Diagnostics> {
+fn judged_review(plan: &Plan, planned: Planned, gates: &Gates) -> Result<Review, Diagnostics> {
     review_with_gates(plan, &planned.context.config, planned.state, gates)
 }
 

@@ -3,6 +3,7 @@
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::patch::Patch;
 use planwalk_lang::state::{State, StateEdit};
+use planwalk_remote::backend::Saving;
 
 use super::state_lock::StateLock;
 use crate::cli::project::Project;
@@ -35,9 +36,15 @@ pub(super) fn write(
         }
     }
     if let Some((lock, state)) = state {
+        let earlier = lock.session.closing().saving;
+        let is_saved = |now| now != earlier && matches!(now, Saving::Saved(_));
         sentences.push(match lock.session.persist_with_own_backup(state) {
             Ok(Some(path)) => format!("Edited the state (backup: {}).", path.display()),
             Ok(None) => "Edited the state.".to_owned(),
+            // Only what follows the write has failed, such as clearing the journal.
+            Err(error) if is_saved(lock.session.closing().saving) => {
+                format!("Edited the state. {error}")
+            }
             Err(mut error) => {
                 if let Err(stuck) = patch.reversed().write(&project.environment) {
                     error.detail += &format!(" The files could not be put back: {}", stuck.detail);

@@ -52,6 +52,16 @@ impl RunLoop<'_> {
         Ok(())
     }
 
+    /// Takes the lock in order to act on the plan that is shown. `false` if that is out of date.
+    pub(super) fn lock_if_current(&mut self) -> Result<bool, NotLocked> {
+        if self.edits.check() {
+            return Ok(false);
+        }
+        self.take_lock(true)?;
+        // The files are checked again, because the wait for the lock may have been long.
+        Ok(!self.has_state_moved && !self.edits.check())
+    }
+
     /// Lets go of a lock that was taken in another backend than the one that is configured now.
     pub(super) fn follow_backend(&mut self) {
         let root = &self.loaded.config.root().module;

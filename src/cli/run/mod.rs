@@ -7,20 +7,23 @@
 
 mod address_file;
 mod applying;
+mod approval;
 mod asking;
 mod background;
 mod causes;
+mod closing;
 mod command_line;
 mod decisions;
 mod destination;
 mod edits;
 mod file_watcher;
+mod fix_background;
 mod fix_command;
 mod fix_offers;
 mod fix_preview;
 mod fix_writing;
 mod fixing;
-mod fixing_config;
+mod fixing_failure;
 mod gates;
 mod generated_config;
 mod held_lock;
@@ -39,7 +42,7 @@ mod selection;
 mod state_lock;
 mod timing_files;
 
-pub(crate) use background::stop_walk;
+pub(crate) use background::{BackgroundThreads, stop_walk};
 pub(crate) use command_line::shell_word;
 pub(crate) use decisions::DecisionSender;
 pub(crate) use fix_command::FixCommand;

@@ -1,10 +1,10 @@
 //! Making one plan, and everything that follows from it short of approval.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Plan;
-use planwalk_engine::{Inspector, PlanOutcome};
+use planwalk_engine::{Inspector, PlanOptions, PlanOutcome};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::{self, Layout, live::PlainOptions};
@@ -13,9 +13,9 @@ use planwalk_ui::review::Review;
 use super::gates::Breach;
 use super::operation::free_later;
 use super::state_lock::StateLock;
-use super::{Gates, Job, Operation, generated_config};
+use super::{Gates, Job, Operation, RunLoop, generated_config};
 use crate::cli::project::LoadedProject;
-use crate::cli::term::Failure;
+use crate::cli::term::{Failure, signals};
 use crate::report;
 
 /// A plan that was made without errors.
@@ -37,6 +37,11 @@ impl ReadyPlan {
         self.denials.has_errors()
     }
 
+    pub(super) fn values(&self) -> Result<Inspector, Diagnostic> {
+        let missing = || Diagnostic::internal("A plan reached the screen without its values.");
+        self.inspector.clone().ok_or_else(missing)
+    }
+
     /// What the last lines of a run call it.
     pub(super) fn noun(&self) -> &'static str {
         if self.plan.is_complete() {
@@ -47,21 +52,23 @@ impl ReadyPlan {
     }
 }
 
-impl Operation<'_> {
-    /// Writes the files that the job asks for from a walk's outcome, and shows every diagnostic.
+impl RunLoop<'_> {
+    /// Completes a walk's plan, writes the files that the job asks for, and shows every diagnostic.
+    /// `options` made the plan, and hold what it has read.
     pub(super) fn finish_plan(
-        &self,
-        job: &Job,
-        gates: &Gates,
-        loaded: &LoadedProject,
-        lock: &StateLock,
-        outcome: PlanOutcome,
+        &mut self,
+        mut outcome: PlanOutcome,
+        options: &PlanOptions,
+        generate_config_out: Option<&Path>,
     ) -> Result<ReadyPlan, Failure> {
-        let context = self.engine_context(&job.flags.engine, loaded, lock);
+        self.add_offers(&mut outcome, options)?;
+        signals::wait_if_exiting();
+        let Self { operation, job, .. } = *self;
+        let (gates, loaded, lock) = (&*self.gates, &self.loaded, self.opened_state()?);
+        let context = operation.engine_context(&job.flags.engine, loaded, lock);
         let mut diagnostics = outcome.diagnostics;
         if context.control.is_stopping() && !diagnostics.has_errors() {
-            let error = Diagnostic::error("Planning was stopped").code(Code::Interrupted);
-            diagnostics.push(error.detail("Nothing was changed."));
+            diagnostics.push(stopped());
         }
         let plan = outcome.plan.ok_or_else(|| match diagnostics.check() {
             Ok(()) => diagnostics.report(Diagnostic::internal(
@@ -72,11 +79,11 @@ impl Operation<'_> {
         let ready = plan.and_then(|mut plan| {
             plan.errored |= diagnostics.has_errors();
             plan.origin = loaded.origin(&lock.session);
-            self.annotate(&mut plan, job, gates, lock);
+            operation.annotate(&mut plan, job, gates, lock);
             if let Some(inspector) = &outcome.inspector
                 && !plan.errored
             {
-                self.add_causes(
+                operation.add_causes(
                     &mut plan,
                     job,
                     gates,
@@ -85,55 +92,26 @@ impl Operation<'_> {
                     &lock.session.state(),
                 );
             }
-            if let Some(path) = &job.generate_config_out {
-                diagnostics.extend(generated_config::write(self.project, path, &plan).err());
+            if let Some(path) = generate_config_out {
+                diagnostics.extend(generated_config::write(operation.project, path, &plan).err());
             }
-            self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics)
+            operation.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics)
         });
-        let ready = self.keep_values(ready, outcome.inspector);
+        let ready = operation.keep_values(ready, outcome.inspector);
         if ready.is_err() {
-            self.outputs.event(Event::NoPlan);
+            operation.outputs.event(Event::NoPlan);
         }
-        self.outputs.report(diagnostics);
+        operation.outputs.report(diagnostics);
         ready.map_err(|_| Failure::already_shown())
     }
+}
 
-    /// Does for a confirmed preview what [`Self::finish_plan`] does. The file for
-    /// `-generate-config-out` has been written already.
-    pub(super) fn adopt(
-        &self,
-        job: &Job,
-        gates: &Gates,
-        loaded: &LoadedProject,
-        lock: &StateLock,
-        preview: Preview,
-    ) -> Result<ReadyPlan, Failure> {
-        let Preview {
-            mut plan,
-            inspector,
-            warnings: mut diagnostics,
-            ..
-        } = preview;
-        plan.origin = loaded.origin(&lock.session);
-        self.annotate(&mut plan, job, gates, lock);
-        let context = self.engine_context(&job.flags.engine, loaded, lock);
-        self.add_causes(
-            &mut plan,
-            job,
-            gates,
-            &context,
-            &inspector,
-            &lock.session.state(),
-        );
-        let ready = self.publish(job, gates, loaded, lock, Arc::new(plan), &mut diagnostics);
-        let ready = self.keep_values(ready, Some(inspector));
-        if ready.is_err() {
-            self.outputs.event(Event::NoPlan);
-        }
-        self.outputs.report(diagnostics);
-        ready.map_err(|_| Failure::already_shown())
-    }
+pub(super) fn stopped() -> Diagnostic {
+    let error = Diagnostic::error("Planning was stopped").code(Code::Interrupted);
+    error.detail("Nothing was changed.")
+}
 
+impl Operation<'_> {
     fn keep_values(
         &self,
         ready: Result<ReadyPlan, Reported>,

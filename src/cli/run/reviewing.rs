@@ -136,7 +136,9 @@ impl RunLoop<'_> {
                 self.edits.expect_new(&path);
                 write_notice(self.write_markdown(&ready, &path), &path)
             }
-            Decision::Fix(decision) => return Ok(self.decide_on_fix(ready, decision)),
+            Decision::Fix(decision) => {
+                return Ok(self.decide_on_fix(Waiting::Review(ready), decision));
+            }
             Decision::Suspend => {
                 self.release_lock();
                 self.operation
@@ -157,24 +159,18 @@ impl RunLoop<'_> {
 
     /// Goes on to the apply only if the files and the state are still those that were planned.
     fn approve(&mut self, ready: ReadyPlan) -> Step {
-        if !self.edits.check() {
-            match self.take_lock(true) {
-                Ok(()) => {}
-                Err(NotLocked::Withdrawn) => {
-                    let outputs = &self.operation.outputs;
-                    outputs.send_to_screen(|app, _| app.answer("Nothing was applied."));
-                    return Step::Wait(Waiting::Review(ready));
-                }
-                Err(NotLocked::Failed(errors)) => return self.after_failure_to_lock(errors),
+        match self.lock_if_current() {
+            Ok(true) => {
+                self.leave_review(&ready);
+                Step::Apply(ready)
             }
+            Ok(false) => {
+                self.refuse(Refused::Approval);
+                Step::Reload { refresh: false }
+            }
+            Err(NotLocked::Withdrawn) => self.stay(Waiting::Review(ready), "Nothing was applied."),
+            Err(NotLocked::Failed(errors)) => self.after_failure_to_lock(errors),
         }
-        // The files are checked again, because the wait for the lock may have been long.
-        if self.has_state_moved || self.edits.check() {
-            self.refuse(Refused::Approval);
-            return Step::Reload { refresh: false };
-        }
-        self.leave_review(&ready);
-        Step::Apply(ready)
     }
 
     pub(super) fn refuse(&self, refused: Refused) {

@@ -6,19 +6,16 @@ use std::time::Instant;
 
 use planwalk_engine::choice::Preview;
 use planwalk_engine::plan::Mode;
-use planwalk_engine::{self as engine, PlanOptions, RefreshCache};
-use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_engine::{self as engine, Context, PlanOptions, PlanOutcome, RefreshCache};
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::state::State;
 use planwalk_lang::system::{ReadBy, files};
-use planwalk_remote::backend::{self, DEFAULT_WORKSPACE};
+use planwalk_remote::backend;
 use planwalk_ui::app::{Capabilities, Decision, Settings};
 use planwalk_ui::progress::Event;
-use planwalk_ui::render::Layout;
 use planwalk_ui::render::live::LogScope;
-use planwalk_ui::render::terraform::next_step;
-use planwalk_ui::render::terraform::prompts::{self, Approval};
 
 use super::asking::Answerer;
-use super::command_line::shell_word;
 use super::edits::{AfterWalk, Edits};
 use super::fixing::Fixes;
 use super::held_lock::NotLocked;
@@ -29,7 +26,7 @@ use super::selection::Selection;
 use super::state_lock::StateLock;
 use super::{Gates, Goal, Job, Operation};
 use crate::cli::project::LoadedProject;
-use crate::cli::term::{self, CommandResult, Exit, Failure, signals};
+use crate::cli::term::{CommandResult, Exit, Failure, signals};
 
 pub(crate) struct RunLoop<'a> {
     pub(super) operation: &'a Operation<'a>,
@@ -225,7 +222,7 @@ impl<'a> RunLoop<'a> {
             (Waiting::Approval(ready), _) => self.carry_out(Next::NotApproved, ready),
             (Waiting::Result(_), Decision::Replan { refresh }) => Ok(Step::Reload { refresh }),
             (Waiting::Result(result), Decision::Quit) => Ok(Step::Leave(result)),
-            (waiting, Decision::Fix(decision)) => Ok(self.decide_on_config(waiting, decision)),
+            (waiting, Decision::Fix(decision)) => Ok(self.decide_on_fix(waiting, decision)),
             (waiting @ Waiting::Result(_), _) => Ok(Step::Wait(waiting)),
         }
     }
@@ -335,6 +332,13 @@ impl<'a> RunLoop<'a> {
         self.lock.as_ref().ok_or_else(missing)
     }
 
+    /// What another walk beside the current plan starts from.
+    pub(super) fn context_and_state(&self) -> Result<(Context, Arc<State>), Diagnostic> {
+        let (flags, lock) = (&self.job.flags.engine, self.opened_state()?);
+        let context = self.operation.engine_context(flags, &self.loaded, lock);
+        Ok((context, lock.session.state()))
+    }
+
     fn plan(&mut self) -> Result<Step, Failure> {
         let Self { operation, job, .. } = *self;
         operation.show_provider_logs(self.loaded.providers());
@@ -361,11 +365,6 @@ impl<'a> RunLoop<'a> {
         if outcome.plan.is_some() {
             self.keep_refresh(outcome.refresh_cache.clone(), began);
         }
-        if let (Some(plan), Some(inspector)) = (&mut outcome.plan, &outcome.inspector) {
-            let state = self.opened_state()?.session.state();
-            self.add_offers(plan, inspector, &self.plan_options(), (&context, &state));
-            signals::wait_if_exiting();
-        }
         if self.is_attended() && !operation.decisions.is_quitting() {
             match self.edits.end_walk() {
                 AfterWalk::Current => {}
@@ -379,15 +378,15 @@ impl<'a> RunLoop<'a> {
         if operation.has_screen() && matches!(job.goal, Goal::Plan { .. }) {
             self.release_lock();
         }
-        let lock = self.opened_state()?;
-        let lacks_config = outcome.diagnostics.has_code(Code::ImportNeedsConfig);
-        let ready = operation.finish_plan(job, &self.gates, &self.loaded, lock, outcome);
+        let options = self.plan_options();
+        let ready = self.finish_plan(outcome, &options, job.generate_config_out.as_deref());
+        if self.fixes.of_failure.is_some() {
+            // That fix is for the state that has just been planned.
+            self.has_state_moved = false;
+        }
         if let Some(path) = &job.generate_config_out {
             let reads = operation.project.environment.reads();
             reads.note_file(&operation.project.path(path), ReadBy::Loader);
-        }
-        if lacks_config {
-            (operation.outputs).send_to_screen(|app, _| app.offer_config_fix());
         }
         match ready {
             Ok(ready) => self.present(ready),
@@ -396,27 +395,20 @@ impl<'a> RunLoop<'a> {
     }
 
     /// Nothing is planned again, so the plan is the very one that the dialog showed.
-    fn adopt(&mut self, mut preview: Preview) -> Result<Step, Failure> {
-        let choices = preview.options.choices.clone();
+    fn adopt(&mut self, preview: Preview) -> Result<Step, Failure> {
         let cache = preview.options.reuse.clone().unwrap_or_default();
-        let lock = self.opened_state()?;
-        let flags = &self.job.flags.engine;
-        let context = self.operation.engine_context(flags, &self.loaded, lock);
-        let (inspector, state) = (&preview.inspector, lock.session.state());
-        self.add_offers(
-            &mut preview.plan,
-            inspector,
-            &preview.options,
-            (&context, &state),
-        );
-        let ready = match self
-            .operation
-            .adopt(self.job, &self.gates, &self.loaded, lock, preview)
-        {
+        let outcome = PlanOutcome {
+            plan: Some(preview.plan),
+            inspector: Some(preview.inspector),
+            refresh_cache: cache.clone(),
+            diagnostics: preview.warnings,
+        };
+        // The file for `-generate-config-out` has been written already.
+        let ready = match self.finish_plan(outcome, &preview.options, None) {
             Ok(ready) => ready,
             Err(failure) => return Ok(self.after_failed_plan(failure)),
         };
-        self.selection.choices = choices;
+        self.selection.choices = preview.options.choices;
         self.keep_refresh(cache, Instant::now());
         self.present(ready)
     }
@@ -496,51 +488,9 @@ impl<'a> RunLoop<'a> {
             }
             Next::CannotAsk => Err(self.cannot_ask(&ready).into()),
             Next::NotApproved => {
-                let cancelled = prompts::cancelled(approval_of(&ready));
-                let is_fixed = self.fixes.last().is_some();
-                let done = if is_fixed { "applied" } else { "changed" };
-                self.operation.outputs.print(format!(
-                    "{cancelled}\nThe {} was not approved, so nothing was {done}.\n",
-                    ready.noun()
-                ));
+                self.print_not_approved(&ready);
                 Err(Failure::already_shown())
             }
-        }
-    }
-
-    /// Another thread reads the answer, so that a signal can end the wait.
-    fn ask_for_approval(&self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
-        if self
-            .operation
-            .outputs
-            .call(|outputs| outputs.flush())
-            .recv()
-            .is_err()
-        {
-            return Err(
-                Diagnostic::error("The plan could not be shown").detail("Nothing was changed.")
-            );
-        }
-        let workspace = Some(ready.plan.origin.workspace.as_str());
-        let workspace = workspace.filter(|name| *name != DEFAULT_WORKSPACE);
-        let name = self.protected_name(ready);
-        let question = prompts::approval(approval_of(ready), workspace, name.as_deref());
-        let decisions = self.operation.decision_sender();
-        let plan = ready.plan.id.clone();
-        let ask = move || {
-            let answer = term::ask(&question);
-            decisions.send(match answer.as_deref() {
-                Some(answer) if answer == name.as_deref().unwrap_or("yes") => {
-                    Decision::Approve { plan }
-                }
-                _ => Decision::Quit,
-            });
-        };
-        match std::thread::Builder::new().name("prompt".into()).spawn(ask) {
-            Ok(_) => Ok(()),
-            Err(error) => Err(Diagnostic::error("Cannot ask for approval").detail(format!(
-                "A thread could not be started: {error}. Nothing was changed."
-            ))),
         }
     }
 
@@ -573,6 +523,7 @@ impl<'a> RunLoop<'a> {
         if self.operation.has_screen() {
             self.release_lock();
             self.edits.begin_showing();
+            self.offer_for_failure();
         }
         self.after_walk(Err(failure))
     }
@@ -585,37 +536,5 @@ impl<'a> RunLoop<'a> {
             return Step::Wait(Waiting::Result(result));
         }
         Step::Leave(result)
-    }
-
-    fn print_how_to_apply(&self, ready: &ReadyPlan) {
-        if !ready.plan.has_changes() {
-            return;
-        }
-        let terminal = self.operation.terminal;
-        let saved = self.job.out.as_ref().map(|path| path.to_string_lossy());
-        let is_automated = terminal.environment.get("TF_IN_AUTOMATION").is_some();
-        let text = match (terminal.layout(), saved) {
-            (Layout::Terraform, _) if is_automated => return,
-            (Layout::Terraform, saved) => next_step::text(terminal.program(), saved.as_deref()),
-            (Layout::Review, Some(path)) => format!(
-                "\nThe {} is saved. To apply exactly this: {} apply {}\n",
-                ready.noun(),
-                terminal.program(),
-                shell_word(&path)
-            ),
-            (Layout::Review, None) => return,
-        };
-        self.operation.outputs.send(|outputs| {
-            outputs.flush();
-            outputs.print(text);
-        });
-    }
-}
-
-fn approval_of(ready: &ReadyPlan) -> Approval {
-    match ready.plan.mode {
-        Mode::Normal => Approval::Apply,
-        Mode::Destroy => Approval::Destroy,
-        Mode::RefreshOnly => Approval::RefreshOnly,
     }
 }

@@ -10,7 +10,7 @@ use planwalk_lang::state::State;
 use planwalk_ui::review::Choice;
 
 use super::RunLoop;
-use super::background::{BackgroundPlan, BackgroundPlans};
+use super::background::{BackgroundPlan, BackgroundThreads};
 use super::planning::ReadyPlan;
 use crate::report;
 
@@ -25,7 +25,7 @@ pub(super) struct Selection {
     /// The search for flags that make the current plan.
     flags: Option<BackgroundPlan<Option<SelectionFlags>>>,
     /// Comes last, so that it is dropped after the plans above are cancelled.
-    background: BackgroundPlans,
+    background: BackgroundThreads,
 }
 
 /// The plan for the dialog that is open.
@@ -40,7 +40,7 @@ impl Selection {
             choices: Choices::default(),
             preview: None,
             flags: None,
-            background: BackgroundPlans::new(),
+            background: BackgroundThreads::new(),
         }
     }
 
@@ -114,11 +114,7 @@ impl RunLoop<'_> {
         &self,
         work: impl FnOnce(&Context, &State) -> T + Send + 'static,
     ) -> Result<BackgroundPlan<T>, Diagnostic> {
-        let lock = self.opened_state()?;
-        let context = self
-            .operation
-            .engine_context(&self.job.flags.engine, &self.loaded, lock);
-        let state = lock.session.state();
+        let (context, state) = self.context_and_state()?;
         self.selection
             .background
             .start(context, move |context| work(context, &state))

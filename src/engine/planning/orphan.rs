@@ -11,7 +11,7 @@ use crate::objects::{self, ObjectMeta};
 use crate::plan::{Action, Change, Mode};
 use crate::provider::{Object, PlanRequest, Subject};
 use planwalk_lang::addr::{self, ConfigResource};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_lang::value::ValueError;
 
 impl Planning<'_> {
@@ -173,11 +173,12 @@ impl Planning<'_> {
         };
         Some(
             Diagnostic::error("Instance cannot be destroyed")
+                .code(Code::DestroyPrevented)
                 .detail(format!(
                     "The plan would {verb} {}, and its block sets prevent_destroy.",
                     change.address
                 ))
-                .help("Remove prevent_destroy, or leave the object out of the plan with -exclude. If its key has changed, `planwalk fix moves` looks for the new one.")
+                .help("Remove prevent_destroy, or leave the object out of the plan with -exclude.")
                 .at(resource.config.span)
                 .about(&change.address),
         )

@@ -24,6 +24,8 @@ pub enum Code {
     UnknownInstances,
     /// An `import` block names a resource that has no block, and one can be generated for it.
     ImportNeedsConfig,
+    /// The plan would destroy an object whose block sets `prevent_destroy`.
+    DestroyPrevented,
     /// Planning options contradict each other.
     OptionsConflict,
     /// A saved plan no longer fits the state or the providers.

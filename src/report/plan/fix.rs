@@ -66,6 +66,9 @@ pub(crate) fn engine_request(request: FixRequest) -> Result<Request, Diagnostic>
             instance: one(&address)?,
             id,
         },
+        FixRequest::Config => {
+            return Err(Diagnostic::error("This plan lacks no resource block"));
+        }
         FixRequest::Replace(address) => Request::Replace(one(&address)?),
         FixRequest::Untaint(address) => Request::Untaint(one(&address)?),
         FixRequest::Forget(address) => Request::Forget(one(&address)?),

@@ -37,6 +37,8 @@ fn asking(sandbox: &Sandbox, command: &str) -> Terminal {
 fn answers_are_of_the_selected_object_and_of_the_current_plan() {
     let sandbox = sandbox();
     let mut terminal = asking(&sandbox, "plan");
+    terminal.types("local.size\r");
+    terminal.sees("has a value in the root module");
     terminal.types("upper(self.inp\t").sees("self.input");
     terminal.types(")\r").sees(r#""SMALL-0""#);
 

@@ -62,3 +62,24 @@ fn patch_makes_of_the_output_what_writing_does() {
         patched.ok(&format!("fix {fix}")).never_says("+++");
     }
 }
+
+#[test]
+fn twins_have_the_last_word_and_get_their_block_after_the_other_moves() {
+    let config = |name: &str| {
+        format!(
+            "resource \"terraform_data\" \"{name}\" {{ input = \"queue\" }}\n\
+             resource \"terraform_data\" \"key\" {{ for_each = toset([\"{name}\"]) }}"
+        )
+    };
+    let sandbox = Sandbox::with_config(&config("old"));
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", config("new"));
+    let written = sandbox.ok("fix moves -write").stdout_has("run this again");
+    let last = "Not fixed: the plan still destroys 1 object that may only have moved.\n";
+    assert!(written.stdout.ends_with(last));
+
+    let printed = sandbox.ok("fix moves").stdout;
+    let block = &printed[printed.find("moved {").unwrap()..printed.find("Not fixed").unwrap()];
+    sandbox.write("mine.tf", block);
+    sandbox.ok("plan").stdout_has("0 to destroy");
+}

@@ -42,7 +42,7 @@ fn moves_are_found_although_prevent_destroy_fails_the_plan() {
         "main.tf",
         config("for_each = toset([\"a\", \"b\"])", "each.key"),
     );
-    sandbox.fails("plan").stderr_has("planwalk fix moves");
+    sandbox.fails("plan").stdout_has("planwalk fix moves");
     sandbox.ok("fix moves -write").never_says("still fails");
     sandbox.ok("plan").stdout_has("0 to destroy");
 }

@@ -87,6 +87,16 @@ fn what_has_changed_since_a_fix_is_not_undone() {
 }
 
 #[test]
+fn a_state_that_was_written_is_not_said_to_be_unchanged() {
+    let sandbox = tainted();
+    let mut terminal = review(&sandbox, "apply");
+    pick(&mut terminal, 0).sees("leaves the plan");
+    sandbox.write(".terraform.tfstate.journal/in-the-way", "");
+    terminal.types("\r").sees("Edited the state. Cannot");
+    assert!(!sandbox.read("terraform.tfstate").contains("tainted"));
+}
+
+#[test]
 fn a_denied_plan_is_fixed_and_a_protected_state_needs_its_name() {
     let sandbox = tainted();
     sandbox.write("planwalk.toml", PROTECTED);
@@ -134,6 +144,11 @@ fn a_wrong_id_can_be_corrected() {
         .sees("The real object")
         .types("\r")
         .sees("Wrote imports.tf.");
+    terminal.types("u").sees("Removed imports.tf.");
+    terminal.sees("become 1 create.");
+    pick(&mut terminal, 0).sees("Id:").types(&format!("{id}\r"));
+    terminal.sees("The real object").types("\r");
+    terminal.sees("Wrote imports.tf.");
     terminal.approves("yes").sees("DONE").sees("<- ~");
     assert_eq!(fake.objects().len(), 1);
 }
@@ -156,7 +171,9 @@ fn twins_are_asked_about_and_only_the_answers_are_written() {
     let sandbox = Sandbox::with_config(&config(["a", "b"]));
     sandbox.ok("apply -auto-approve");
     sandbox.write("main.tf", config(["x", "y"]));
-    sandbox.ok("fix moves").stdout_has("Left alone");
+    let printed = sandbox.ok("fix moves").stdout_has("from = <old>");
+    let last = "Not fixed: the plan still destroys 2 objects that may only have moved.\n";
+    assert!(printed.stdout.ends_with(last));
 
     let mut terminal = Terminal::run(&sandbox, "plan");
     pick(terminal.sees("2 destroys may be moves"), 0).sees("Which object is terraform_data.x?");
@@ -170,4 +187,74 @@ fn twins_are_asked_about_and_only_the_answers_are_written() {
     assert_eq!(sandbox.read("moved.tf"), moved);
     terminal.types("u").sees("Removed moved.tf.");
     assert!(!sandbox.path("moved.tf").exists());
+}
+
+/// Two objects that may not be destroyed, with their block as `change` makes it.
+fn guarded(change: impl Fn(&str) -> String) -> Sandbox {
+    let config = r#"resource "terraform_data" "db" {
+      count            = 2
+      triggers_replace = ["a", "b"][count.index]
+      lifecycle { prevent_destroy = true }
+    }"#;
+    let sandbox = Sandbox::with_config(config);
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", change(config));
+    sandbox
+}
+
+fn with_keys(config: &str, keys: &str) -> String {
+    (config.replace("count            = 2", &format!("for_each = toset({keys})")))
+        .replace(r#"["a", "b"][count.index]"#, "each.key")
+}
+
+#[test]
+fn moves_are_offered_only_for_the_prevented_destroys_that_they_mend() {
+    let sandbox = guarded(|config| with_keys(config, r#"["x", "y"]"#));
+    sandbox.fails("plan").never_says("planwalk fix");
+
+    let sandbox = guarded(|config| with_keys(config, r#"["a"]"#));
+    let command = "planwalk fix moves -refresh=false";
+    sandbox
+        .fails("plan -refresh=false -markdown=plan.md")
+        .stdout_has(command);
+    assert!(sandbox.read("plan.md").contains(command));
+    let text = Terminal::run(&sandbox, "plan -input=false").exits(1).text();
+    assert!(text.find("as above").unwrap() < text.find("A fix is on offer").unwrap());
+
+    let mut terminal = Terminal::run(&sandbox, "apply");
+    terminal.sees("FAILED").sees("Fix: 1 destroy and 1 create");
+    terminal.types("m").sees("The plan still fails");
+    terminal
+        .types("\r")
+        .sees("Wrote moved.tf.")
+        .sees("undo fix");
+    terminal.types("u").sees("Removed moved.tf.").sees("m fix");
+    assert!(!terminal.text().contains("undo fix"));
+
+    terminal.types("m").sees("write and re-plan");
+    let config = sandbox.read("main.tf");
+    sandbox.write("main.tf", config.replace(r#"["a"]"#, r#"["a", "b"]"#));
+    terminal.sees("Nothing was written").types("\r");
+    terminal.sees("Fix: 2 destroys").types("m");
+    terminal.sees("become 2 moves.").types("\r");
+    terminal.approves("yes").sees("DONE");
+    sandbox.ok("state list").stdout_has(r#"db["b"]"#);
+}
+
+#[test]
+fn on_an_error_screen_too_a_protected_state_needs_its_name() {
+    let sandbox =
+        guarded(|config| (config.replace("= 2", "= 1")).replace(r#"["a", "b"]"#, r#"["b"]"#));
+    sandbox.write("planwalk.toml", PROTECTED);
+    let resources = || sandbox.state()["resources"].clone();
+    let before = resources();
+    let mut terminal = Terminal::run(&sandbox, "plan");
+    terminal.sees("undoes the index shift").types("m");
+    terminal.sees("write and re-plan").types("\r");
+    terminal.sees("PROTECTED workspace").types("default\r");
+    terminal.sees("Edited the state").sees("undo fix");
+    assert_ne!(resources(), before);
+    terminal.types("u").sees("Undo the last fix");
+    terminal.types("default\r").sees("Undid the last fix.");
+    assert_eq!(resources(), before);
 }

@@ -5,7 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::operations::terminal::Terminal;
-use crate::support::server::{Reply, Request, Server, reply};
+use crate::support::server::Server;
+use crate::support::state_server::{Remote, with_remote_state};
 use crate::support::{Fake, Sandbox, wait_until};
 
 const SITE: &str = r#"
@@ -295,6 +296,25 @@ fn a_state_that_a_killed_apply_left_in_doubt_can_be_edited() {
 }
 
 #[test]
+fn the_mouse_selects_and_a_copy_goes_through_the_terminal() {
+    let (sandbox, _fake) = site();
+    let mut terminal = open(&sandbox, "");
+    let text = terminal.sees("main.tf:8").text();
+    let is_row = |line: &str| {
+        line.chars()
+            .take(30)
+            .collect::<String>()
+            .contains("fake_object.web")
+    };
+    let row = text.lines().position(is_row).unwrap() + 1;
+    let click = format!("{ESC}[<0;12;{row}M{ESC}[<0;12;{row}m");
+    terminal.types(&click).sees("main.tf:3");
+    terminal.types("y").copies("fake_object.web");
+    let wheel_up = format!("{ESC}[<64;12;{row}M");
+    terminal.types(&wheel_up).sees("main.tf:8");
+}
+
+#[test]
 fn the_editor_opens_at_the_block() {
     let (mut sandbox, _fake) = site();
     sandbox.env("EDITOR", r#"sh -c 'echo "$@" >edited; : >main.tf' editor"#);
@@ -306,71 +326,32 @@ fn the_editor_opens_at_the_block() {
     assert_eq!(sandbox.read("edited"), "+8 ./main.tf\n");
 }
 
-#[derive(Default)]
-struct Remote {
-    state: String,
-    lock: Option<String>,
-    write_status: Option<u16>,
-    refused_writes: usize,
-}
-
-fn serve_state(remote: &mut Remote, request: &Request) -> Reply {
-    match (request.method.as_str(), &remote.lock, remote.write_status) {
-        ("GET", ..) if remote.state.is_empty() => return reply(404, ""),
-        ("GET", ..) => return reply(200, &remote.state),
-        ("LOCK", Some(holder), _) => return reply(423, holder),
-        ("LOCK", None, _) => remote.lock = Some(request.body.clone()),
-        ("UNLOCK", ..) => remote.lock = None,
-        (_, _, Some(status)) => {
-            remote.refused_writes += 1;
-            return reply(status, "");
-        }
-        _ => remote.state = request.body.clone(),
-    }
-    reply(200, "")
-}
-
 fn remote_site() -> (Sandbox, Server<Remote>) {
-    let server = Server::start(Remote::default(), serve_state);
-    let url = &server.url;
-    let sandbox = Sandbox::with_config(&format!(
-        r#"terraform {{
-          backend "http" {{
-            address        = "{url}/state"
-            lock_address   = "{url}/lock"
-            unlock_address = "{url}/lock"
-          }}
-        }}
-        resource "terraform_data" "a" {{}}"#
-    ));
-    sandbox.ok("init");
+    let (sandbox, server) = with_remote_state(r#"resource "terraform_data" "a" {}"#);
     sandbox.ok("apply -auto-approve");
     (sandbox, server)
 }
 
 #[test]
-fn a_held_lock_refuses_the_edit_or_is_waited_for() {
+fn an_edit_can_wait_for_a_held_lock() {
     let (sandbox, server) = remote_site();
     let before = server.state().state.clone();
-    server.state().lock = Some(json!({"ID": "1", "Who": "ann@laptop"}).to_string());
-    let mut terminal = open(&sandbox, "");
-    preview_removal(&mut terminal)
-        .types("yes\r")
-        .sees("Not stored");
-    terminal.sees("ann@laptop").types("\rq").exits(0);
-
+    server.state().lock = Some(json!({"ID": "1", "Who": "ann@laptop"}));
     let mut terminal = open(&sandbox, "-lock-timeout=5m");
     preview_removal(&mut terminal)
         .types("yes\r")
         .sees("Waiting for the state lock");
-    terminal.types(ESC).sees("Wait until the state is written");
+    terminal.types(ESC).sees("Not stored yet");
+    terminal.types("\r").sees("Waiting for the state lock");
     terminal.types("\x03").exits(1).sees("Interrupted");
     assert_eq!(server.state().state, before);
 
-    let mut terminal = open(&sandbox, "-lock-timeout=5m");
+    let mut terminal = open(&sandbox, "");
     preview_removal(&mut terminal)
         .types("yes\r")
-        .sees("Waiting for the state lock");
+        .sees("Not stored yet")
+        .sees("ann@laptop");
+    terminal.types("\r").sees("Waiting for the state lock");
     server.state().lock = None;
     terminal.sees("Stored").types("\rq").exits(0);
     let text = terminal.text();

@@ -6,48 +6,10 @@ use serde_json::{Value, json};
 
 use super::terminal::Terminal;
 use super::{applied_site, site, stored, wait_for_call};
-use crate::support::server::{Reply, Request, Server, reply};
+use crate::support::state_server::with_remote_state;
 use crate::support::{Running, Sandbox};
 
 const ONE: &str = "resource \"terraform_data\" \"a\" {}";
-
-#[derive(Default)]
-struct Remote {
-    state: String,
-    lock: Option<Value>,
-    refuses_unlocking: bool,
-}
-
-/// Like many real servers, it removes a lock whatever ID it is given.
-fn serve_state(remote: &mut Remote, request: &Request) -> Reply {
-    match (request.method.as_str(), &remote.lock) {
-        ("GET", _) if remote.state.is_empty() => return reply(404, ""),
-        ("GET", _) => return reply(200, &remote.state),
-        ("LOCK", Some(holder)) => return reply(423, holder),
-        ("LOCK", None) => remote.lock = Some(serde_json::from_str(&request.body).unwrap()),
-        ("UNLOCK", _) if remote.refuses_unlocking => return reply(403, ""),
-        ("UNLOCK", _) => remote.lock = None,
-        _ => remote.state = request.body.clone(),
-    }
-    reply(200, "")
-}
-
-fn with_remote_state() -> (Sandbox, Server<Remote>) {
-    let server = Server::start(Remote::default(), serve_state);
-    let url = &server.url;
-    let sandbox = Sandbox::with_config(&format!(
-        r#"terraform {{
-          backend "http" {{
-            address        = "{url}/state"
-            lock_address   = "{url}/lock"
-            unlock_address = "{url}/lock"
-          }}
-        }}
-        {ONE}"#
-    ));
-    sandbox.ok("init");
-    (sandbox, server)
-}
 
 fn lock_of(who: &str) -> Option<Value> {
     Some(json!({
@@ -60,7 +22,7 @@ fn lock_of(who: &str) -> Option<Value> {
 
 #[test]
 fn a_lock_that_was_forced_during_the_review_is_neither_used_nor_released() {
-    let (sandbox, server) = with_remote_state();
+    let (sandbox, server) = with_remote_state(ONE);
     for is_approved in [true, false] {
         server.state().lock = None;
         let mut terminal = Terminal::run(&sandbox, "apply");
@@ -78,7 +40,7 @@ fn a_lock_that_was_forced_during_the_review_is_neither_used_nor_released() {
 
 #[test]
 fn a_lock_that_was_forced_and_freed_again_does_not_hide_that_the_state_has_moved() {
-    let (sandbox, server) = with_remote_state();
+    let (sandbox, server) = with_remote_state(ONE);
     let mut terminal = Terminal::run(&sandbox, "apply");
     terminal.sees("REVIEW");
     server.state().lock = None;
@@ -182,7 +144,7 @@ fn a_held_lock_is_shown_and_can_be_waited_for() {
 
 #[test]
 fn only_the_lock_that_was_shown_is_removed_and_only_on_purpose() {
-    let (sandbox, server) = with_remote_state();
+    let (sandbox, server) = with_remote_state(ONE);
     server.state().lock = lock_of("ann");
     let mut terminal = Terminal::run(&sandbox, "plan");
     terminal.sees("ann@laptop").sees("2024-05-06 07:08:09 UTC");
@@ -199,7 +161,7 @@ fn only_the_lock_that_was_shown_is_removed_and_only_on_purpose() {
 #[cfg(debug_assertions)]
 #[test]
 fn an_approval_that_finds_the_lock_held_can_be_withdrawn_or_wait() {
-    let (mut sandbox, server) = with_remote_state();
+    let (mut sandbox, server) = with_remote_state(ONE);
     sandbox.env("PLANWALK_IDLE_MILLISECONDS", "200");
     let mut terminal = Terminal::run(&sandbox, "apply");
     terminal.sees("REVIEW").sees("no lock");
@@ -215,7 +177,7 @@ fn an_approval_that_finds_the_lock_held_can_be_withdrawn_or_wait() {
 
 #[test]
 fn a_run_that_needs_nobody_fails_at_a_held_lock() {
-    let (sandbox, server) = with_remote_state();
+    let (sandbox, server) = with_remote_state(ONE);
     sandbox.ok("plan -out=tfplan");
     server.state().lock = lock_of("ann");
     for arguments in ["apply -auto-approve", "apply tfplan"] {
@@ -226,7 +188,7 @@ fn a_run_that_needs_nobody_fails_at_a_held_lock() {
 
 #[test]
 fn a_lock_that_could_not_be_released_is_shown_as_held_and_fails_the_command() {
-    let (sandbox, server) = with_remote_state();
+    let (sandbox, server) = with_remote_state(ONE);
     server.state().refuses_unlocking = true;
     let mut terminal = Terminal::run(&sandbox, "plan");
     terminal.sees("REVIEW").sees("lock held");

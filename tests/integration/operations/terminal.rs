@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
@@ -16,6 +17,8 @@ pub(crate) struct Terminal {
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     emulator: Arc<Mutex<vt100::Parser>>,
+    /// All that was written, since the emulator keeps no clipboard.
+    written: Arc<Mutex<Vec<u8>>>,
     reader: Option<JoinHandle<()>>,
     modes_before: String,
 }
@@ -48,9 +51,12 @@ impl Terminal {
         let size = |cells| NonZeroU16::new(cells).unwrap();
         let emulator = Arc::new(Mutex::new(vt100::Parser::new(size(32), size(120), 0)));
         let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), emulator.clone());
+        let written = Arc::<Mutex<Vec<u8>>>::default();
+        let log = written.clone();
         let reader = std::thread::spawn(move || {
             let mut bytes = [0; 1 << 16];
             while let Ok(count @ 1..) = output.read(&mut bytes) {
+                log.lock().extend(&bytes[..count]);
                 screen.lock().process(&bytes[..count]);
             }
         });
@@ -60,6 +66,7 @@ impl Terminal {
             master: pair.master,
             keyboard,
             emulator,
+            written,
             reader: Some(reader),
             modes_before,
         }
@@ -109,6 +116,15 @@ impl Terminal {
             );
             std::thread::sleep(Duration::from_millis(20));
         }
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn copies(&mut self, text: &str) -> &mut Self {
+        let request = format!("\x1b]52;c;{}\x1b\\", BASE64_STANDARD.encode(text));
+        wait_until("the copy", || {
+            String::from_utf8_lossy(&self.written.lock()).contains(&request)
+        });
         self
     }
 

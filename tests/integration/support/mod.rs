@@ -11,6 +11,7 @@ mod output;
 mod process;
 mod sandbox;
 pub mod server;
+pub mod state_server;
 pub mod tools;
 
 pub use fake::Fake;

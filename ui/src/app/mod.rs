@@ -2,6 +2,8 @@
 
 mod abbreviate;
 mod destination_line;
+mod dialog;
+mod failure_fixes;
 mod full_screen;
 mod help;
 mod history;
@@ -29,6 +31,7 @@ mod tree;
 mod tree_with_detail;
 pub mod workbench;
 
+pub use failure_fixes::FailureFixes;
 pub use full_screen::show;
 pub use history::HistoryScreen;
 pub use keymap::Action;

@@ -9,8 +9,8 @@ use ratatui::text::Line;
 
 use super::legend::Mark;
 use super::{
-    Action, Decision, FixDecision, Header, Hint, Input, Request, Screen, ScreenContext,
-    ShellEffect, labels, layout, text_field, themed,
+    Action, Decision, Header, Hint, Input, Request, Screen, ScreenContext, ShellEffect, labels,
+    layout, text_field, themed,
 };
 use crate::progress::{RunProgress, duration};
 use crate::review::{Revision, Styled};
@@ -85,12 +85,6 @@ pub(super) struct WithMessages<'a> {
 impl WithMessages<'_> {
     fn is_holding_keys(&self) -> bool {
         self.behind == Behind::OutdatedPlan && !self.replanning.waiting_keys.is_empty()
-    }
-
-    /// Whether the plan that followed a fix has failed.
-    fn can_undo_failure(&self) -> bool {
-        let was_fixed = self.replanning.fixing.is_some();
-        was_fixed && self.behind == Behind::FailedPlan && !self.screen.is_typing()
     }
 
     fn progress(&self) -> Styled {
@@ -277,9 +271,6 @@ impl Screen for WithMessages<'_> {
         if self.is_holding_keys() {
             return self.hold(input);
         }
-        if self.can_undo_failure() && input.action() == Some(Action::Undo) {
-            return Some(FixDecision::Undo.into());
-        }
         if self.behind != Behind::OutdatedPlan || self.screen.is_typing() {
             return self.screen.input(input, context);
         }
@@ -318,9 +309,6 @@ impl Screen for WithMessages<'_> {
             return vec![Hint::footer(Action::Back, label)];
         }
         let mut hints = self.screen.hints();
-        if self.can_undo_failure() {
-            hints.insert(0, Hint::footer(Action::Undo, "undo fix"));
-        }
         if self.behind == Behind::OutdatedPlan {
             hints.retain(|hint| !matches!(hint.action, Action::Approve | Action::Replan));
         }

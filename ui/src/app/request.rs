@@ -11,8 +11,8 @@ pub enum Request {
     ShellEffect(ShellEffect),
     Interrupt(Interrupt),
     Decision(Decision),
-    /// Plan again, and open the dialog of this fix in the new review.
-    ReplanToFix(FixRequest),
+    /// Plan again, and ask in the new review for the id of an object to adopt at this address.
+    ReplanToAdopt(String),
 }
 
 /// Carried out by the shell. It never leaves this crate.
@@ -92,10 +92,6 @@ pub enum FixDecision {
         ticket: u64,
         request: FixRequest,
     },
-    /// Like `Preview`, for the blocks that a failed plan's imports lack.
-    PreviewConfig {
-        ticket: u64,
-    },
     Cancel,
     /// Write the fix of this preview, and plan again.
     Confirm {
@@ -103,6 +99,12 @@ pub enum FixDecision {
     },
     /// Take back the last fix, and plan again.
     Undo,
+}
+
+impl FixDecision {
+    pub(super) fn ends_dialog(&self) -> bool {
+        !matches!(self, Self::List { .. } | Self::Preview { .. })
+    }
 }
 
 /// What one key asks of the command. The decision must be delivered before the interrupt, so that

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::failure_fixes::{FailureFixes, FixingFailure, WithFixes};
 use super::full_screen::FullScreen;
 use super::keymap::Key;
 use super::labels::{SPIN, diagnostic_lines, styled_line};
@@ -11,7 +12,7 @@ use super::live::{self, Capabilities, Live, ReviewedChanges};
 use super::lock_screen::{HeldLock, LockScreen};
 use super::question::Reply;
 use super::replanning::{Behind, Refused, Replanning, WithMessages};
-use super::review::{ConfigFix, ReviewScreen, ReviewSession, WithConfigFix};
+use super::review::{ReviewScreen, ReviewSession};
 use super::{
     Action, Decision, FixDecision, Interrupt, Request, Response, Screen, Settings, Shell,
     TerminalEvent,
@@ -49,9 +50,9 @@ pub struct App {
     replanning: Replanning,
     /// The new plan is that of a choice, whose dialog has shown how it differs.
     is_adopting_choice: bool,
-    /// The fix whose dialog opens with the next review.
-    wanted_fix: Option<FixRequest>,
-    config_fix: ConfigFix,
+    /// The address whose id is asked for in the next review.
+    to_adopt: Option<String>,
+    fixing_failure: FixingFailure,
     /// Covers every other screen while the lock that the command needs is held by another run.
     lock: Option<LockScreen>,
     /// What the last apply left undone, to compare the next plan with.
@@ -83,8 +84,8 @@ impl App {
             review: None,
             replanning: Replanning::default(),
             is_adopting_choice: false,
-            wanted_fix: None,
-            config_fix: ConfigFix::default(),
+            to_adopt: None,
+            fixing_failure: FixingFailure::default(),
             lock: None,
             recovery_shown: Vec::new(),
             left: Vec::new(),
@@ -123,7 +124,7 @@ impl App {
                 if self.review.as_mut().is_some_and(ReviewScreen::close_prompt) {
                     self.replanning.refuse(Refused::Question);
                 }
-                self.wanted_fix = None;
+                self.to_adopt = None;
                 self.enter(Stage::Ended);
             }
             Event::Applying(_) => {
@@ -148,7 +149,10 @@ impl App {
     fn enter(&mut self, stage: Stage) {
         self.stage = stage;
         self.live = Live::new(self.capabilities);
-        self.config_fix.withdraw();
+        // What is still being typed would act as keys on the next screen.
+        if self.fixing_failure.withdraw() {
+            self.replanning.refuse(Refused::Writing);
+        }
     }
 
     /// Says in the header whether the project file protects the workspace.
@@ -243,8 +247,9 @@ impl App {
             None => self.review = Some(ReviewScreen::new(review, session)),
         }
         let mut left = std::mem::take(&mut self.left);
-        if let (Some(screen), Some(request)) = (&mut self.review, self.wanted_fix.take()) {
-            screen.offer_fix(request);
+        if let (Some(screen), Some(address)) = (&mut self.review, self.to_adopt.take()) {
+            let id = String::new();
+            screen.begin_fix(FixRequest::Adopt { address, id });
             // The comparison would cover the dialog, and the footer must show its keys.
             left.clear();
             shell.clear_notice();
@@ -319,23 +324,15 @@ impl App {
 
     /// Answers a [`FixDecision::Preview`], perhaps with each error's summary and detail.
     pub fn show_fix(&mut self, ticket: u64, answer: Result<FixPreview, Vec<(String, String)>>) {
-        if let Some(review) = &mut self.review {
-            review.show_fix(ticket, answer);
+        match &mut self.review {
+            Some(review) if self.stage == Stage::Review => review.show_fix(ticket, answer),
+            _ => self.fixing_failure.show(ticket, answer),
         }
     }
 
-    /// Says that the plan has failed for want of blocks that can be generated.
-    pub fn offer_config_fix(&mut self) {
-        self.config_fix.offer();
-    }
-
-    /// Answers a [`FixDecision::PreviewConfig`].
-    pub fn show_config_fix(
-        &mut self,
-        ticket: u64,
-        answer: Result<FixPreview, Vec<(String, String)>>,
-    ) {
-        self.config_fix.show(ticket, answer);
+    /// Says what can be done about the plan that has failed.
+    pub fn offer_for_failure(&mut self, fixes: FailureFixes) {
+        self.fixing_failure.fixes = fixes;
     }
 
     /// Takes a fix that was found for the plan with this id.
@@ -383,9 +380,9 @@ impl App {
             replanning: &mut self.replanning,
             run,
         };
-        if behind == Behind::FailedPlan && self.config_fix.is_offered() {
-            let (screen, fix) = (&mut screen, &mut self.config_fix);
-            return call(&mut self.full_screen, &mut WithConfigFix { screen, fix });
+        if behind == Behind::FailedPlan {
+            let (screen, fixing) = (&mut screen, &mut self.fixing_failure);
+            return call(&mut self.full_screen, &mut WithFixes { screen, fixing });
         }
         call(&mut self.full_screen, &mut screen)
     }
@@ -442,10 +439,10 @@ impl App {
                 }
                 self.has_quit = true;
             }
-            Some(Request::Decision(Decision::Replan { .. }) | Request::ReplanToFix(_))
+            Some(Request::Decision(Decision::Replan { .. }) | Request::ReplanToAdopt(_))
                 if is_busy => {}
-            Some(Request::ReplanToFix(request)) => {
-                self.wanted_fix = Some(request);
+            Some(Request::ReplanToAdopt(address)) => {
+                self.to_adopt = Some(address);
                 self.begin_planning_again();
                 response.decision = Some(Decision::Replan { refresh: false });
             }

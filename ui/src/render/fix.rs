@@ -48,11 +48,23 @@ pub fn text(preview: &FixPreview, colour: bool) -> String {
     }
     for twins in &preview.twins {
         write_twins(&mut page, twins);
+        if preview.files.is_empty() {
+            write_block_for(&mut page, twins);
+        } else {
+            // It may give them other addresses, and a block from the old ones would make a cycle.
+            let advice = "Answer in the review of `planwalk plan`, or run this again once the fix is written, for the block to add.";
+            page.say(0, Role::Text, advice);
+        }
     }
-    if !preview.twins.is_empty() {
+    page.text
+}
+
+/// The last line, if the plan goes on destroying objects that may only have moved.
+pub fn twins_warning(preview: &FixPreview, colour: bool) -> String {
+    let mut page = Page::new(colour);
+    if let Some(warning) = preview.twins_warning() {
         page.blank();
-        let advice = "The review asks which is which. A moved block that you write says so too.";
-        page.say(0, Role::Text, advice);
+        page.say(0, Role::Danger, warning);
     }
     page.text
 }
@@ -106,4 +118,18 @@ fn write_twins(page: &mut Page, twins: &Twins) {
     for address in &twins.to {
         page.say(2, Role::Text, format!("new  {address}"));
     }
+}
+
+fn write_block_for(page: &mut Page, twins: &Twins) {
+    // With several to choose from, any pair would be a guess that is easy to copy.
+    let (advice, from, to) = match (&twins.from[..], &twins.to[..]) {
+        ([from], [to]) => ("If they are one object", &*from.address, &**to),
+        _ => ("For each pair that is one object", "<old>", "<new>"),
+    };
+    let advice = format!("{advice}, write this block, or answer in the review of `planwalk plan`:");
+    page.say(0, Role::Text, advice);
+    page.say(2, Role::Text, "moved {");
+    page.say(4, Role::Text, format!("from = {from}"));
+    page.say(4, Role::Text, format!("to   = {to}"));
+    page.say(2, Role::Text, "}");
 }

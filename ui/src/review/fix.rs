@@ -1,12 +1,13 @@
 //! What a fix would do, as the dialog and `planwalk fix` show it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::Data;
 use super::diff::{self, Row};
 use super::{EntryId, Review, Revision, Styled};
 use crate::document::FixOffer;
 use crate::role::Role;
+use crate::text::plural;
 
 /// The most objects that are named under what the plan becomes.
 const MAX_NAMED: usize = 200;
@@ -69,6 +70,17 @@ pub struct Twin {
     pub address: String,
     /// Its name and id, as far as they are no secret.
     pub known_as: String,
+}
+
+impl FixPreview {
+    pub(crate) fn twins_warning(&self) -> Option<String> {
+        let old = self.twins.iter().flat_map(|twins| &twins.from);
+        let count = old.map(|it| &it.address).collect::<FxHashSet<_>>().len();
+        let objects = plural(count, "object");
+        (count > 0).then(|| {
+            format!("Not fixed: the plan still destroys {objects} that may only have moved.")
+        })
+    }
 }
 
 impl Outcome {

@@ -16,6 +16,8 @@ pub enum FixRequest {
         address: String,
         id: String,
     },
+    /// Blocks for the imports that have none.
+    Config,
     Replace(String),
     Untaint(String),
     Forget(String),
@@ -47,6 +49,7 @@ impl FixRequest {
             Self::Moves(_) => Some("moves"),
             Self::StateMoves => Some("state-moves"),
             Self::KeepDrift(_) => Some("drift"),
+            Self::Config => Some("config"),
             _ => None,
         }
     }
@@ -59,6 +62,7 @@ impl FixRequest {
             Self::KeepDrift(_) => ("Keep the drift", "write the value that was set outside"),
             Self::IgnoreDrift(_) => ("Ignore the drift", "write ignore_changes"),
             Self::Adopt { .. } => ("Adopt…", "import an object that exists, by its id"),
+            Self::Config => ("Generate configuration", "write the missing blocks"),
             Self::Replace(_) => ("Replace", "plan with -replace"),
             Self::Untaint(_) => ("Untaint", "keep the object as it is"),
             Self::Forget(_) => ("Forget", "leave it standing, with a removed block"),
@@ -70,7 +74,7 @@ impl FixRequest {
     pub(crate) fn title(&self) -> String {
         let name = self.words().0.trim_end_matches('…');
         match self {
-            Self::Moves(_) | Self::StateMoves => name.to_owned(),
+            Self::Moves(_) | Self::StateMoves | Self::Config => name.to_owned(),
             Self::KeepDrift(addresses) | Self::IgnoreDrift(addresses) => match &addresses[..] {
                 [] => format!("{name} everywhere"),
                 [only] => format!("{name} in {}", address::short(only)),

@@ -164,11 +164,9 @@ fn keys_typed_before_a_preview_store_nothing() {
         .answer(Answer::Previewed(Box::new(EditPreview {
             title: "Remove aws_db_instance.main from the state".into(),
             sections: vec![
-                Section::new(
-                    "Forgets 40 objects, and destroys nothing:",
-                    objects.collect(),
-                ),
-                Section::warning("A plan creates them again.", Vec::new()),
+                Section::new("Forgets 40 objects, and destroys nothing.")
+                    .listing("Forgotten", objects.collect()),
+                Section::warning("A plan creates them again."),
             ],
             protected_name: Some("prod".into()),
             ..EditPreview::default()

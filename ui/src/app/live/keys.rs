@@ -6,7 +6,6 @@ use crate::app::tree_with_detail::Handled;
 use crate::app::{Action, Decision, Hint, Input, Interrupt, Request, ScreenContext, ShellEffect};
 use crate::document::Diagnostic;
 use crate::progress::{RunProgress, StepResult, StepStatus, Stop};
-use crate::review::FixRequest;
 
 pub(super) fn input(
     screen: &mut LiveScreen,
@@ -90,10 +89,7 @@ fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Opti
         (Action::Quit, _) => Decision::Quit.into(),
         (Action::Fix, Phase::Result) if capabilities.replan => {
             match screen.key().and_then(|key| key.failed_create(run)) {
-                Some(address) => Request::ReplanToFix(FixRequest::Adopt {
-                    address: address.to_string(),
-                    id: String::new(),
-                }),
+                Some(address) => Request::ReplanToAdopt(address.to_string()),
                 None => return notice("There is no fix for this row here."),
             }
         }

@@ -5,10 +5,10 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::dialog::{Dialog, draw_dialog};
-use super::fix_dialog::rows_to_move;
+use super::dialog::Dialog;
 use super::{ReviewScreen, themed};
 use crate::address;
+use crate::app::dialog::{draw_dialog, rows_to_move};
 use crate::app::{Action, Decision, Hint, Request, ScreenContext, ShellEffect, Theme, layout};
 use crate::review::outline::Kind;
 use crate::review::{Choice, Counts, EntryId, PlanDifference, Preview, PreviewRow, Styled};

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
 
 use super::approval::ApprovalDialog;
 use super::choice::ChoiceDialog;
-use super::fix_dialog::{FixDialog, NameField};
+use super::fix_dialog::FixDialog;
 use super::fix_menu::MenuDialog;
 use super::list::{List, Target};
+use super::name_field::NameField;
 use super::{ReviewScreen, panes, themed};
+use crate::app::dialog::draw_dialog;
 use crate::app::tree::Direction;
 use crate::app::{
-    Action, Decision, FixDecision, Hint, Input, Request, ScreenContext, Theme, layout, text_field,
+    Action, Decision, FixDecision, Hint, Input, Request, ScreenContext, layout, text_field,
 };
 use crate::review::Styled;
 use crate::role::Role;
@@ -83,7 +84,7 @@ impl ReviewScreen {
         match dialog {
             Dialog::Choice(choice) => return self.choice_input(choice, action),
             Dialog::FixMenu(menu) => return self.fix_menu_input(menu, action),
-            Dialog::Fix(fix) => return self.fix_input(fix, input, action),
+            Dialog::Fix(fix) => return self.fix_input(fix, input),
             _ => {}
         }
         match (&mut dialog, action) {
@@ -145,7 +146,7 @@ impl ReviewScreen {
             (Dialog::Notices(list), Some(Action::Down)) => list.move_by(1),
             (Dialog::Notices(_), Some(Action::Notices | Action::Quit)) => return None,
             (Dialog::UndoFix(field), _) => {
-                if field.input(input, self.session.protected_name.as_ref()?) {
+                if field.input(input) {
                     return Some(FixDecision::Undo.into());
                 }
             }
@@ -173,19 +174,8 @@ impl ReviewScreen {
             Dialog::Approval(approval) => self.draw_approval(frame, area, approval, context),
             Dialog::Choice(choice) => choice.draw(frame, area, context),
             Dialog::FixMenu(menu) => self.draw_fix_menu(frame, area, menu, theme),
-            Dialog::Fix(fix) => self.draw_fix(frame, area, fix, theme),
-            Dialog::UndoFix(field) => {
-                let name = self.session.protected_name.as_deref().unwrap_or_default();
-                let lines = field.lines(name, width, theme);
-                draw_dialog(
-                    frame,
-                    area,
-                    "Undo the last fix",
-                    lines,
-                    Role::Warning,
-                    theme,
-                );
-            }
+            Dialog::Fix(fix) => fix.draw(frame, area, theme),
+            Dialog::UndoFix(field) => field.draw_for_undo(frame, area, theme),
             Dialog::Write { path, overwrites } => {
                 let note = if *overwrites {
                     Styled::new(Role::Warning, "That file exists. Enter again replaces it.")
@@ -226,27 +216,5 @@ impl ReviewScreen {
                 list.draw(frame, inner, true, theme);
             }
         }
-    }
-}
-
-pub(super) fn draw_dialog(
-    frame: &mut Frame,
-    area: Rect,
-    title: &str,
-    lines: Vec<Line<'static>>,
-    role: Role,
-    theme: &Theme,
-) {
-    let title = themed::line(&Styled::plain(title), theme);
-    let inner = layout::dialog(frame, area, title, lines.len() as u16, role, theme);
-    // On a screen too short for it all, the line that asks the question stays.
-    let hidden = lines.len().saturating_sub(inner.height.into());
-    let last = lines.len().saturating_sub(1);
-    let shown = lines
-        .into_iter()
-        .enumerate()
-        .filter(|(at, _)| *at == last || at + hidden < last);
-    for ((_, line), row) in shown.zip(inner.rows()) {
-        frame.render_widget(line, row);
     }
 }

@@ -1,67 +1,11 @@
 //! A fix's preview, laid out for its dialog.
 
-use ratatui::Frame;
-use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::dialog::draw_dialog;
 use super::themed;
 use crate::app::{Theme, layout};
 use crate::review::{FixPreview, SourceDiff, SourceLine, Styled};
 use crate::role::Role;
-use crate::text::plural;
-
-/// The part of a dialog that scrolls, above the closing lines that stay.
-#[derive(Default)]
-pub(super) struct Body {
-    /// Kept until the width changes, because a diff can have many thousands.
-    lines: Vec<Line<'static>>,
-    width: usize,
-    scroll: usize,
-    /// How many lines were on show in the last frame.
-    page: usize,
-}
-
-impl Body {
-    pub(super) fn was_drawn(&self) -> bool {
-        self.page > 0
-    }
-
-    pub(super) fn page(&self) -> isize {
-        self.page as isize
-    }
-
-    pub(super) fn scroll_by(&mut self, lines: isize) {
-        self.scroll = self.scroll.saturating_add_signed(lines);
-    }
-
-    pub(super) fn lay_out(&mut self, width: usize, lines: impl FnOnce() -> Vec<Line<'static>>) {
-        if self.width != width {
-            (self.lines, self.width) = (lines(), width);
-        }
-    }
-
-    pub(super) fn draw(
-        &mut self,
-        frame: &mut Frame,
-        area: Rect,
-        (title, role): (&str, Role),
-        closing: Vec<Line<'static>>,
-        theme: &Theme,
-    ) {
-        // The frame takes two rows, and the position one.
-        self.page = (usize::from(area.height).saturating_sub(closing.len() + 3)).max(1);
-        self.scroll = self.scroll.min(self.lines.len().saturating_sub(self.page));
-        let end = self.lines.len().min(self.scroll + self.page);
-        let mut lines = self.lines[self.scroll..end].to_vec();
-        if !lines.is_empty() {
-            let position = layout::scroll_hint(self.scroll, self.lines.len() - end);
-            lines.push(theme.span(Role::Dim, position).into());
-        }
-        lines.extend(closing);
-        draw_dialog(frame, area, title, lines, role, theme);
-    }
-}
 
 /// The notes come first, since a long diff would bury them.
 pub(super) fn preview(preview: &FixPreview, width: usize, theme: &Theme) -> Vec<Line<'static>> {
@@ -77,11 +21,7 @@ pub(super) fn preview(preview: &FixPreview, width: usize, theme: &Theme) -> Vec<
         [heading(title), lines].concat()
     };
     let mut notes = preview.notes.clone();
-    let unanswered: usize = preview.twins.iter().map(|twins| twins.to.len()).sum();
-    if unanswered > 0 {
-        let objects = plural(unanswered, "new object");
-        notes.push(format!("Left alone: {objects} that may be old ones."));
-    }
+    notes.extend(preview.twins_warning());
     let note = |text| hanging(Styled::new(Role::Warning, "! "), Styled::plain(text));
     let mut sections = vec![notes.iter().flat_map(note).collect()];
     sections.extend(preview.files.iter().map(|file| source(file, width, theme)));

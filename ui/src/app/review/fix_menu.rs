@@ -52,20 +52,15 @@ impl ReviewScreen {
             [id] => address::short(&self.review.name(id)),
             _ => plural(selected.len(), "object"),
         };
-        let ticket = self.show_menu_of(subject, None);
-        Some(FixDecision::List { ticket, selected }.into())
-    }
-
-    pub(super) fn show_menu_of(&mut self, subject: String, menu: Option<FixMenu>) -> u64 {
         let ticket = self.next_ticket();
         self.dialog = Some(Dialog::FixMenu(MenuDialog {
             ticket,
             subject,
-            menu,
+            menu: None,
             cursor: 0,
             list: List::default(),
         }));
-        ticket
+        Some(FixDecision::List { ticket, selected }.into())
     }
 
     /// Takes the answer to a [`FixDecision::List`]. It is dropped if that menu has been closed.
@@ -200,15 +195,26 @@ impl ReviewScreen {
         } else {
             how.push(Role::Text, format!("planwalk fix {}", offer.kind));
         }
-        let text = Styled::new(Role::Success, " Fix: ").and(Role::Text, &offer.summary);
-        let room = usize::from(area.width).saturating_sub(how.width());
-        let line = themed::line(&text.shortened(room).then(&how), context.theme);
-        frame.render_widget(line, Rect { height: 1, ..area }.intersection(area));
-        Rect {
-            y: area.y + 1,
-            height: area.height.saturating_sub(1),
-            ..area
-        }
+        draw_offer(frame, area, &offer.summary, &how, context.theme)
+    }
+}
+
+/// Takes the first row of `area`, and gives back the others. `how` says how to get the fix.
+pub(in crate::app) fn draw_offer(
+    frame: &mut Frame,
+    area: Rect,
+    summary: &str,
+    how: &Styled,
+    theme: &Theme,
+) -> Rect {
+    let text = Styled::new(Role::Success, " Fix: ").and(Role::Text, summary);
+    let room = usize::from(area.width).saturating_sub(how.width());
+    let line = themed::line(&text.shortened(room).then(how), theme);
+    frame.render_widget(line, Rect { height: 1, ..area }.intersection(area));
+    Rect {
+        y: area.y + 1,
+        height: area.height.saturating_sub(1),
+        ..area
     }
 }
 

@@ -4,8 +4,8 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::dialog::draw_dialog;
 use super::themed;
+use crate::app::dialog::draw_dialog;
 use crate::app::{Theme, layout};
 use crate::review::{Styled, Twin, TwinAnswers, Twins};
 use crate::role::Role;

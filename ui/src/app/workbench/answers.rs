@@ -1,9 +1,10 @@
 //! Asking the command for a task, and taking in what it answers.
 
-use super::dialog::{Dialog, Move, Page, Preview};
+use super::dialog::{Dialog, Move, Preview};
 use super::host::{Answer, Edit, Task};
 use super::outline::Key;
 use super::screen::StateBrowser;
+use crate::app::dialog::Body;
 
 impl StateBrowser {
     pub fn take_task(&mut self) -> Option<Task> {
@@ -22,19 +23,23 @@ impl StateBrowser {
             Task::FindSources => working("Reading the configuration".into()),
             Task::Preview(Edit::Refresh { address, .. }) => working(format!("Reading {address}")),
             Task::Preview(_) => working("Working out the edit".into()),
-            Task::Store => Some(Dialog::Writing("Storing the state".into())),
+            // The lock may come first, so the write is under way until the command answers.
+            Task::Store | Task::StoreWhenFree | Task::StopWaiting => Some(Dialog::Writing),
             Task::Cancel => None,
         };
         self.task = Some(task);
     }
 
     pub(super) fn is_writing(&self) -> bool {
-        matches!(self.dialog, Some(Dialog::Writing(_)))
+        matches!(
+            self.dialog,
+            Some(Dialog::Writing | Dialog::WaitingForLock(_))
+        )
     }
 
     pub(super) fn expects_answer(&self) -> bool {
         match &self.dialog {
-            Some(Dialog::Working { .. } | Dialog::Writing(_)) => true,
+            Some(Dialog::Working { .. } | Dialog::Writing | Dialog::WaitingForLock(_)) => true,
             Some(Dialog::Preview(preview)) => preview.is_being_planned(),
             _ => false,
         }
@@ -60,7 +65,7 @@ impl StateBrowser {
                     edit: *edit,
                     planned: None,
                     typed: String::new(),
-                    page: Page::default(),
+                    body: Body::default(),
                 })));
             }
             Answer::Planned(section) => {
@@ -68,11 +73,14 @@ impl StateBrowser {
                     preview.set_planned(section);
                 }
             }
-            Answer::Waiting(text) => {
-                if let Some(Dialog::Working { what, .. } | Dialog::Writing(what)) = &mut self.dialog
-                {
-                    *what = text;
-                }
+            Answer::WaitingForLock(holder) => {
+                let text = format!("Waiting for the state lock, held by {holder}");
+                self.dialog = Some(Dialog::WaitingForLock(text));
+            }
+            Answer::Writing => self.dialog = Some(Dialog::Writing),
+            Answer::Locked(outcome) => {
+                let body = Body::default();
+                self.dialog = Some(Dialog::Locked { outcome, body });
             }
             Answer::Ended(outcome, snapshot) => {
                 if let Some(snapshot) = snapshot {
@@ -87,10 +95,10 @@ impl StateBrowser {
                     Some(Dialog::Working { asked, .. }) => asked,
                     _ => None,
                 };
-                let page = Page::default();
+                let body = Body::default();
                 self.dialog = Some(Dialog::Outcome {
                     outcome,
-                    page,
+                    body,
                     asked,
                 });
             }

@@ -5,11 +5,11 @@ use std::time::SystemTime;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
-use ratatui::widgets::Paragraph;
 
 use super::host::{EditPreview, Outcome, Section};
 use super::menus::Choice;
 use super::picker::Picker;
+use crate::app::dialog::{Body, draw_dialog};
 use crate::app::labels::{diagnostic_lines, spinner};
 use crate::app::{Action, Hint, Theme, layout, text_field, themed};
 use crate::document::Severity;
@@ -31,11 +31,18 @@ pub(super) enum Dialog {
         asked: Option<Move>,
     },
     /// The state is being written, which cannot be cancelled.
-    Writing(String),
+    Writing,
+    /// The same task, while another run has the lock.
+    WaitingForLock(String),
+    /// A confirmed edit was refused the lock, and is kept.
+    Locked {
+        outcome: Outcome,
+        body: Body,
+    },
     Preview(Box<Preview>),
     Outcome {
         outcome: Outcome,
-        page: Page,
+        body: Body,
         asked: Option<Move>,
     },
 }
@@ -52,15 +59,7 @@ pub(super) struct Preview {
     /// What the next plan does, once that is known.
     pub planned: Option<Section>,
     pub typed: String,
-    pub page: Page,
-}
-
-/// Text that scrolls. It is wrapped once for each width, for a list may have every object in it.
-#[derive(Default)]
-pub(super) struct Page {
-    lines: Vec<Line<'static>>,
-    width: usize,
-    scroll: usize,
+    pub body: Body,
 }
 
 impl Preview {
@@ -74,47 +73,21 @@ impl Preview {
 
     pub(super) fn set_planned(&mut self, planned: Section) {
         self.planned = Some(planned);
-        self.page.width = 0;
-    }
-
-    fn lines(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-        let mut lines = Vec::new();
-        let mut sections: Vec<_> = self.edit.sections.iter().chain(&self.planned).collect();
-        let sentence = |section: &Section, text: &str| {
-            let role = if section.is_warning {
-                Role::Warning
-            } else {
-                Role::Strong
-            };
-            themed::prose(&Styled::new(role, text), width, theme)
-        };
-        if sections.iter().map(|it| it.list.len()).sum::<usize>() > FEW_ENTRIES {
-            for section in &sections {
-                let text = section.text.trim_end_matches([':', '.']);
-                lines.extend(sentence(section, &format!("{text}.")));
-            }
-            lines.push(Line::default());
-            sections.retain(|section| !section.list.is_empty());
-        }
-        for section in sections {
-            lines.extend(sentence(section, &section.text));
-            for entry in &section.list {
-                lines.extend(layout::wrap(format!("  {}", escape(entry)).into(), width));
-            }
-        }
-        lines.extend(themed::lines(&self.difference, width, theme));
-        lines
+        self.body.invalidate();
     }
 
     fn draw(&mut self, frame: &mut Frame, area: Rect, theme: &Theme) {
         let width = usize::from(layout::dialog_width(area));
-        if self.page.width != width {
-            (self.page.lines, self.page.width) = (self.lines(width, theme), width);
-        }
-        let mut foot = vec![Line::default()];
+        self.body.lay_out(width, || {
+            let sections = self.edit.sections.iter().chain(&self.planned);
+            let mut lines = section_lines(&Vec::from_iter(sections), width, theme);
+            lines.extend(themed::lines(&self.difference, width, theme));
+            lines
+        });
+        let mut foot = Vec::new();
         if self.is_being_planned() {
             let text = theme.span(Role::Dim, "Planning with this edit. You need not wait.");
-            foot = vec![Line::from(vec![spinner(SystemTime::now(), theme), text])];
+            foot.push(Line::from(vec![spinner(SystemTime::now(), theme), text]));
         }
         let mut prompt = Styled::default();
         let mut role = Role::Accent;
@@ -126,35 +99,7 @@ impl Preview {
             .and(Role::Key, self.expected_answer())
             .and(Role::Text, " to store it: ");
         foot.push(text_field::line(&prompt, &self.typed, width, theme));
-        (self.page).draw(frame, area, (&self.edit.title, role), foot, theme);
-    }
-}
-
-impl Page {
-    pub(super) fn scroll(&mut self, lines: isize) {
-        self.scroll = self.scroll.saturating_add_signed(lines);
-    }
-
-    /// `foot` stays in view.
-    fn draw(
-        &mut self,
-        frame: &mut Frame,
-        area: Rect,
-        (title, role): (&str, Role),
-        foot: Vec<Line<'static>>,
-        theme: &Theme,
-    ) {
-        let room = usize::from(area.height).saturating_sub(2 + foot.len());
-        let overflows = self.lines.len() > room;
-        let shown = room.saturating_sub(overflows.into()).min(self.lines.len());
-        self.scroll = self.scroll.min(self.lines.len() - shown);
-        let mut lines = self.lines[self.scroll..][..shown].to_vec();
-        if overflows {
-            let hint = layout::scroll_hint(self.scroll, self.lines.len() - self.scroll - shown);
-            lines.push(theme.span(Role::Dim, hint).into());
-        }
-        lines.extend(foot);
-        draw_lines(frame, area, (title, role), lines, theme);
+        (self.body).draw(frame, area, (&self.edit.title, role), foot, theme);
     }
 }
 
@@ -162,7 +107,7 @@ impl Dialog {
     pub(super) fn outcome(outcome: Outcome) -> Self {
         Self::Outcome {
             outcome,
-            page: Page::default(),
+            body: Body::default(),
             asked: None,
         }
     }
@@ -176,30 +121,21 @@ impl Dialog {
                 let lead = |text| Styled::new(Role::Dim, text);
                 let mut lines = themed::prose(&lead("From ").and(Role::Text, from), width, theme);
                 lines.push(text_field::line(&lead("To   "), to, width, theme));
-                draw_lines(frame, area, ("Move", Role::Accent), lines, theme);
+                draw_dialog(frame, area, "Move", lines, Role::Accent, theme);
             }
-            Self::Working { what, .. } | Self::Writing(what) => {
-                let text = escape(what).into_owned();
-                let line = Line::from(vec![spinner(SystemTime::now(), theme), text.into()]);
-                draw_lines(
-                    frame,
-                    area,
-                    ("", Role::Accent),
-                    layout::wrap(line, width),
-                    theme,
-                );
+            Self::Working { what, .. } | Self::WaitingForLock(what) => {
+                draw_wait(frame, area, what, theme)
             }
-            Self::Outcome { outcome, page, .. } => {
-                if page.width != width {
-                    (page.lines, page.width) = (outcome_lines(outcome, width, theme), width);
-                }
+            Self::Writing => draw_wait(frame, area, "Storing the state", theme),
+            Self::Outcome { outcome, body, .. } | Self::Locked { outcome, body } => {
+                body.lay_out(width, || outcome_lines(outcome, width, theme));
                 let mut severities = outcome.diagnostics.iter().map(|it| it.severity);
                 let role = if severities.any(|it| it == Severity::Error) {
                     Role::Error
                 } else {
                     Role::Accent
                 };
-                page.draw(frame, area, (&outcome.title, role), Vec::new(), theme);
+                body.draw(frame, area, (&outcome.title, role), Vec::new(), theme);
             }
         }
     }
@@ -209,7 +145,12 @@ impl Dialog {
             Self::Picker(_) => &[(Action::Enter, "choose"), (Action::Back, "back")],
             Self::Move(_) => &[(Action::Enter, "preview"), (Action::Back, "back")],
             Self::Working { .. } => &[(Action::Back, "cancel")],
-            Self::Writing(_) => &[(Action::Interrupt, "unlock and leave")],
+            Self::Writing => &[(Action::Interrupt, "unlock and leave")],
+            Self::WaitingForLock(_) => &[(Action::Back, "stop waiting")],
+            Self::Locked { .. } => &[
+                (Action::Enter, "wait for the lock, and store"),
+                (Action::Back, "drop the edit"),
+            ],
             Self::Preview(_) => &[(Action::Enter, "store"), (Action::Back, "back")],
             Self::Outcome { .. } => &[(Action::Back, "close")],
         };
@@ -218,6 +159,38 @@ impl Dialog {
             .map(|(action, label)| Hint::footer(*action, label))
             .collect()
     }
+}
+
+fn draw_wait(frame: &mut Frame, area: Rect, what: &str, theme: &Theme) {
+    let line = Line::from(vec![spinner(SystemTime::now(), theme), escape(what).into()]);
+    let lines = layout::wrap(line, layout::dialog_width(area).into());
+    draw_dialog(frame, area, "", lines, Role::Accent, theme);
+}
+
+fn section_lines(sections: &[&Section], width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let is_long = sections.iter().map(|it| it.list.len()).sum::<usize>() > FEW_ENTRIES;
+    let (mut lines, mut lists) = (Vec::new(), Vec::new());
+    for section in sections {
+        let role = if section.is_warning {
+            Role::Warning
+        } else {
+            Role::Strong
+        };
+        let is_list_next = !is_long && !section.list.is_empty();
+        let text = section.text.trim_end_matches('.');
+        let text = format!("{text}{}", if is_list_next { ':' } else { '.' });
+        lines.extend(themed::prose(&Styled::new(role, text), width, theme));
+        let entries = (section.list.iter())
+            .flat_map(|entry| layout::wrap(format!("  {}", escape(entry)).into(), width));
+        if is_list_next {
+            lines.extend(entries);
+        } else if !section.list.is_empty() {
+            lists.extend([Line::default(), theme.span(role, section.list_name).into()]);
+            lists.extend(entries);
+        }
+    }
+    lines.extend(lists);
+    lines
 }
 
 fn outcome_lines(outcome: &Outcome, width: usize, theme: &Theme) -> Vec<Line<'static>> {
@@ -233,15 +206,4 @@ fn outcome_lines(outcome: &Outcome, width: usize, theme: &Theme) -> Vec<Line<'st
         lines.extend(unwrapped.flat_map(|line| layout::wrap(line, width)));
     }
     lines
-}
-
-fn draw_lines(
-    frame: &mut Frame,
-    area: Rect,
-    (title, role): (&str, Role),
-    lines: Vec<Line<'static>>,
-    theme: &Theme,
-) {
-    let inside = layout::dialog(frame, area, escape(title), lines.len() as u16, role, theme);
-    frame.render_widget(Paragraph::new(lines), inside);
 }

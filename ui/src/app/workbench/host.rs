@@ -8,7 +8,8 @@ use crate::review::StoredState;
 
 /// Carries out tasks beside the screen. No method may block.
 pub trait Host {
-    /// Drops any task that is under way, whose answers are then never given.
+    /// Drops any task that is under way, whose answers are then never given, unless this only ends
+    /// its wait.
     fn start(&mut self, task: Task);
 
     fn next_answer(&mut self) -> Option<Answer>;
@@ -26,6 +27,10 @@ pub enum Task {
     Preview(Edit),
     /// Store what was last previewed.
     Store,
+    /// Like `Store`, with no limit to the wait for the lock.
+    StoreWhenFree,
+    /// End the wait for the lock. The task goes on to its answer, since it may just have got it.
+    StopWaiting,
     Cancel,
 }
 
@@ -53,8 +58,11 @@ pub enum Answer {
     Previewed(Box<EditPreview>),
     /// Follows a preview that says that it will.
     Planned(Section),
-    /// What the task is waiting for.
-    Waiting(String),
+    /// With who holds it.
+    WaitingForLock(String),
+    Writing,
+    /// Another run has the lock. The edit can still be stored.
+    Locked(Outcome),
     /// The end of a task that has nothing else to give. A write brings the state as it is now.
     Ended(Outcome, Option<Box<Snapshot>>),
 }
@@ -93,6 +101,8 @@ pub struct EditPreview {
 #[derive(Clone, Debug, Default)]
 pub struct Section {
     pub text: String,
+    /// The list's heading, where it stands apart from the sentence.
+    pub list_name: &'static str,
     pub list: Vec<String>,
     pub is_warning: bool,
 }
@@ -123,18 +133,25 @@ impl Snapshot {
 }
 
 impl Section {
-    pub fn new(text: impl Into<String>, list: Vec<String>) -> Self {
+    pub fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
-            list,
-            is_warning: false,
+            ..Self::default()
         }
     }
 
-    pub fn warning(text: impl Into<String>, list: Vec<String>) -> Self {
+    pub fn warning(text: impl Into<String>) -> Self {
         Self {
             is_warning: true,
-            ..Self::new(text, list)
+            ..Self::new(text)
+        }
+    }
+
+    pub fn listing(self, list_name: &'static str, list: Vec<String>) -> Self {
+        Self {
+            list_name,
+            list,
+            ..self
         }
     }
 }

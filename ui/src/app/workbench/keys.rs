@@ -4,7 +4,7 @@ use super::dialog::{Dialog, Move};
 use super::host::{Edit, Outcome, Task};
 use super::menus::{self, Choice};
 use super::outline::{Kind, Listing, Order, Outline};
-use super::picker::{self, Picker};
+use super::picker::Picker;
 use super::screen::StateBrowser;
 use crate::app::tree_with_detail::Handled;
 use crate::app::{Action, Decision, Hint, Input, Request, ShellEffect, text_field};
@@ -174,7 +174,15 @@ impl StateBrowser {
         };
         let mut request = None;
         match (&mut dialog, action) {
-            (Dialog::Writing(_), _) => request = notice("Wait until the state is written."),
+            (Dialog::WaitingForLock(_), Some(Action::Back | Action::Quit)) => {
+                self.start(Task::StopWaiting);
+                return None;
+            }
+            (Dialog::Writing, _) => request = notice("Wait until the state is written."),
+            (Dialog::Locked { .. }, Some(Action::Enter)) => {
+                self.start(Task::StoreWhenFree);
+                return None;
+            }
             (Dialog::Outcome { asked, .. }, Some(Action::Back | Action::Enter | Action::Quit)) => {
                 self.dialog = asked.take().map(Dialog::Move);
                 return None;
@@ -206,9 +214,9 @@ impl StateBrowser {
             }
             (Dialog::Preview(preview), _) => {
                 text_field::edit(&mut preview.typed, input);
-                preview.page.scroll(action.map_or(0, picker::distance));
+                preview.body.scroll(action);
             }
-            (Dialog::Outcome { page, .. }, Some(action)) => page.scroll(picker::distance(action)),
+            (Dialog::Outcome { body, .. } | Dialog::Locked { body, .. }, _) => body.scroll(action),
             _ => {}
         }
         self.dialog = Some(dialog);

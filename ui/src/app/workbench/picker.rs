@@ -4,6 +4,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::widgets::Paragraph;
 
+use crate::app::dialog::rows_to_move;
 use crate::app::{Action, Theme, layout, themed};
 use crate::review::Styled;
 use crate::role::Role;
@@ -50,7 +51,7 @@ impl<T> Picker<T> {
         let last = self.entries.len().saturating_sub(1);
         self.cursor = self
             .cursor
-            .saturating_add_signed(distance(action))
+            .saturating_add_signed(rows_to_move(Some(action), PAGE))
             .min(last);
     }
 
@@ -83,18 +84,5 @@ impl<T> Picker<T> {
         let (title, rows) = (escape(&self.title), lines.len() as u16);
         let inside = layout::dialog(frame, area, title, rows, Role::Accent, theme);
         frame.render_widget(Paragraph::new(lines), inside);
-    }
-}
-
-/// How many lines down a key moves.
-pub(super) fn distance(action: Action) -> isize {
-    match action {
-        Action::Down => 1,
-        Action::Up => -1,
-        Action::PageDown | Action::HalfPageDown => PAGE,
-        Action::PageUp | Action::HalfPageUp => -PAGE,
-        Action::Bottom => isize::MAX,
-        Action::Top => -isize::MAX,
-        _ => 0,
     }
 }

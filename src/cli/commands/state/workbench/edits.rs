@@ -55,15 +55,15 @@ pub(super) fn rename(state: &State, from: &str, to: &str) -> Result<Drafted, Dia
     for (old, new) in &moves {
         lines.extend(objects_at(state, old).map(|object| format!("{object} → {new}")));
     }
-    let text = format!("Moves {} in the state:", plural(lines.len(), "object"));
-    let mut sections = vec![Section::new(text, lines)];
+    let text = format!("Moves {} in the state.", plural(lines.len(), "object"));
+    let mut sections = vec![Section::new(text).listing("Moved", lines)];
     let unlinked = without_dependencies(state, &edited, &moves);
     if !unlinked.is_empty() {
         let text = format!(
-            "As with `state mv`, the recorded dependencies of {} are dropped until the next apply:",
+            "As with `state mv`, the recorded dependencies of {} are dropped until the next apply.",
             plural(unlinked.len(), "dependent")
         );
-        sections.push(Section::new(text, listed(&unlinked)));
+        sections.push(Section::new(text).listing("Dependents", listed(&unlinked)));
     }
     let (mut others, subjects): (Vec<_>, Vec<_>) = moves.into_iter().unzip();
     others.extend(unlinked);
@@ -89,8 +89,8 @@ pub(super) fn remove(state: &State, address: &str) -> Result<Drafted, Diagnostic
         .flat_map(|it| objects_at(state, it))
         .collect();
     let count = plural(lines.len(), "object");
-    let text = format!("Forgets {count}, and destroys nothing:");
-    let mut sections = vec![Section::new(text, lines)];
+    let text = format!("Forgets {count}, and destroys nothing.");
+    let mut sections = vec![Section::new(text).listing("Forgotten", lines)];
     let others = dependents(state, &subjects, &mut sections);
     Ok(Drafted {
         draft: Draft::new(edited, "state-rm", format!("Removed {target} ({count})")),
@@ -106,8 +106,8 @@ pub(super) fn set_status(
     status: Status,
 ) -> Result<Drafted, Diagnostic> {
     let (operation, verb, effect) = match status {
-        Status::Tainted => ("taint", "Taint", "Marks {} as tainted:"),
-        Status::Ready => ("untaint", "Untaint", "Takes the mark off {}:"),
+        Status::Tainted => ("taint", "Taint", "Marks {} as tainted."),
+        Status::Ready => ("untaint", "Untaint", "Takes the mark off {}."),
     };
     let target = parse_target(address)?;
     let mut subjects = instances(state, &target)?;
@@ -126,10 +126,8 @@ pub(super) fn set_status(
     }
 
     let count = plural(subjects.len(), "object");
-    let mut sections = vec![Section::new(
-        effect.replace("{}", &count),
-        listed(&subjects),
-    )];
+    let mut sections =
+        vec![Section::new(effect.replace("{}", &count)).listing("Objects", listed(&subjects))];
     let others = dependents(state, &subjects, &mut sections);
     Ok(Drafted {
         draft: Draft::new(edited, operation, format!("{verb}ed {target} ({count})")),
@@ -200,8 +198,8 @@ pub(super) fn dependents(
     }
     if !dependents.is_empty() {
         let count = plural(dependents.len(), "dependent");
-        let text = format!("The state records {count}, which this edit leaves alone:");
-        sections.push(Section::new(text, listed(&dependents)));
+        let text = format!("The state records {count}, which this edit leaves alone.");
+        sections.push(Section::new(text).listing("Dependents", listed(&dependents)));
     }
     dependents
 }

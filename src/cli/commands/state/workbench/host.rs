@@ -74,6 +74,7 @@ impl Workbench {
         let result = show_workbench(*snapshot, &mut workbench, settings);
         // The terminal may have gone in the middle of a write.
         if let Some(job) = workbench.job.take().filter(|_| workbench.is_writing) {
+            job.stop();
             while job.messages.recv().is_ok() {}
         }
         signals::wait_if_exiting();
@@ -122,8 +123,11 @@ impl Workbench {
 
 impl Host for Workbench {
     fn start(&mut self, task: Task) {
+        if let (Task::StopWaiting, Some(job)) = (&task, &self.job) {
+            return job.stop();
+        }
         self.job = None;
-        self.is_writing = task == Task::Store;
+        self.is_writing = matches!(task, Task::Store | Task::StoreWhenFree);
         if !self.is_writing {
             self.draft = None;
         }
@@ -146,12 +150,11 @@ impl Host for Workbench {
                     workspace,
                 )))),
                 (Task::Preview(edit), _) => preview(&shown, edit, last_edit, job),
-                (Task::Store, Some(draft)) => {
-                    let tell = |text| job.send(Message::Answer(Answer::Waiting(text)));
-                    let written = storing::store(&shown, &draft, &log, &tell);
-                    Ok(Message::Written(written, reading::read(workspace)))
+                (task @ (Task::Store | Task::StoreWhenFree), Some(draft)) => {
+                    let is_patient = task == Task::StoreWhenFree;
+                    Ok(storing::store(&shown, &draft, is_patient, &log, job))
                 }
-                (Task::Store | Task::Cancel, _) => {
+                (Task::Store | Task::StoreWhenFree | Task::StopWaiting | Task::Cancel, _) => {
                     Err(Diagnostic::internal("No edit was previewed.").into())
                 }
             }
@@ -166,6 +169,12 @@ impl Host for Workbench {
                 self.draft = Some(Arc::new(draft));
                 answer
             }
+            Ok(Message::Locked(errors)) => Answer::Locked(Outcome {
+                title: "Not stored yet".to_owned(),
+                sentences: vec!["Another run has the lock. The edit can wait for it, and is then stored only if the state is still the same.".to_owned()],
+                diagnostics: report::diagnostic::documents(&errors),
+                address: None,
+            }),
             Ok(Message::Written(written, reading)) => self.finish_write(written, reading),
             Err(errors) => {
                 let outcome = Outcome {

@@ -3,18 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Weak};
-use std::thread;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use planwalk_engine::Control;
 use planwalk_engine::provider::Providers;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 
-/// As large as the main thread's, on which other commands plan.
-const STACK: usize = 8 << 20;
-/// How long a command that is ending waits for cancelled jobs to close what they opened.
-const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
+use crate::cli::run::{BackgroundThreads, stop_walk};
 
 /// A job's messages, of which an error is the last.
 type Message<T> = Result<T, Diagnostics>;
@@ -24,9 +19,7 @@ pub(super) struct RunningProviders(Mutex<Vec<Weak<Providers>>>);
 
 pub(super) struct Jobs {
     providers: Arc<RunningProviders>,
-    /// Each thread holds a clone and sends nothing, so `all_ended` disconnects after the last.
-    running: Option<Sender<()>>,
-    all_ended: Receiver<()>,
+    threads: BackgroundThreads,
 }
 
 /// The thread's side of a job.
@@ -52,12 +45,8 @@ impl RunningProviders {
 
 impl Jobs {
     pub(super) fn new(providers: Arc<RunningProviders>) -> Self {
-        let (running, all_ended) = mpsc::channel();
-        Self {
-            providers,
-            running: Some(running),
-            all_ended,
-        }
+        let threads = BackgroundThreads::new();
+        Self { providers, threads }
     }
 
     pub(super) fn start<T: Send + 'static>(
@@ -71,16 +60,12 @@ impl Jobs {
             control: control.clone(),
             providers: self.providers.clone(),
         };
-        let running = self.running.clone();
-        let thread = thread::Builder::new().name("workbench".into());
-        let started = thread.stack_size(STACK).spawn(move || {
+        let started = self.threads.spawn(move || {
             let last = catch_unwind(AssertUnwindSafe(|| work(&job)));
             let crashed = |_| Err(Diagnostic::internal("The task has crashed.").into());
             _ = job.messages.send(last.unwrap_or_else(crashed));
-            drop(running);
         });
         if let Err(error) = started {
-            let error = Diagnostic::error("Cannot start a thread").detail(error.to_string());
             _ = sender.send(Err(error.into()));
         }
         Started { messages, control }
@@ -89,8 +74,7 @@ impl Jobs {
 
 impl Drop for Jobs {
     fn drop(&mut self) {
-        self.running = None;
-        _ = self.all_ended.recv_timeout(SHUTDOWN_TIMEOUT);
+        self.threads.wait_briefly();
         self.providers.kill();
     }
 }
@@ -110,8 +94,15 @@ impl<T> Job<T> {
     }
 }
 
+impl<T> Started<T> {
+    /// Unlike dropping it, this leaves its messages to be read.
+    pub(super) fn stop(&self) {
+        stop_walk(&self.control);
+    }
+}
+
 impl<T> Drop for Started<T> {
     fn drop(&mut self) {
-        crate::cli::run::stop_walk(&self.control);
+        self.stop();
     }
 }

@@ -11,5 +11,7 @@ pub(super) enum Message {
     Answer(Answer),
     Read(Reading),
     Drafted(Draft, Answer),
+    /// Nothing was written, because another run has the lock.
+    Locked(Diagnostics),
     Written(Written, Result<Reading, Diagnostics>),
 }

@@ -35,13 +35,13 @@ pub(super) fn blocks(workspace: &Workspace, addresses: &[ResourceInstance]) -> O
         (_, [only]) => format!("The configuration does not declare {only}."),
         _ => {
             let text = format!(
-                "The configuration does not declare {} resources:",
+                "The configuration does not declare {} resources.",
                 undeclared.len()
             );
-            return Some(Section::new(text, undeclared));
+            return Some(Section::new(text).listing("Not declared", undeclared));
         }
     };
-    Some(Section::new(text, Vec::new()))
+    Some(Section::new(text))
 }
 
 /// What a plan of `edited` does at these addresses.
@@ -56,10 +56,8 @@ pub(super) fn planned<T>(
         Err(diagnostics) => {
             let errors = diagnostics.iter().filter(|it| it.is_error());
             let errors = errors.take(3).map(in_one_line).collect();
-            return Section::warning(
-                "What the next plan does is not known. Planning fails:",
-                errors,
-            );
+            let text = "What the next plan does is not known, because planning fails.";
+            return Section::warning(text).listing("Errors", errors);
         }
     };
     let addresses: BTreeSet<_> = addresses.iter().collect();
@@ -87,11 +85,12 @@ pub(super) fn planned<T>(
     if !elsewhere.is_empty() {
         text += &format!(", and {} elsewhere", plural(elsewhere.len(), "change"));
     }
-    text.push(if concerned.is_empty() { '.' } else { ':' });
+    text.push('.');
     let is_costly = |action: Action| action.destroys() || action == Action::Create;
     Section {
         text,
         is_warning: concerned.iter().any(|change| is_costly(change.action)),
+        list_name: "In the next plan",
         list: concerned.iter().map(|change| describe(change)).collect(),
     }
 }

@@ -55,13 +55,10 @@ pub(super) fn refresh<T>(
             "It was stored with {provider}, and read with {}.",
             change.provider
         );
-        sections.push(Section::warning(text, Vec::new()));
+        sections.push(Section::warning(text));
     }
     for warning in diagnostics.iter() {
-        sections.push(Section::warning(
-            format!("Warning: {}", warning.summary),
-            Vec::new(),
-        ));
+        sections.push(Section::warning(format!("Warning: {}", warning.summary)));
     }
     let mut done = format!("Refreshed {address}");
     let mut shown = None;
@@ -69,17 +66,17 @@ pub(super) fn refresh<T>(
         Action::Delete => {
             done += ", which is gone";
             let text = "The provider says that it no longer exists. Storing that forgets it.";
-            sections.push(Section::warning(text, Vec::new()));
+            sections.push(Section::warning(text));
             edits::dependents(state, &[instance], &mut sections);
         }
         Action::NoOp => {
             let text = "No attribute differs. Only what is kept beside them does, such as the \
                         provider's private data or the version of its schema.";
-            sections.push(Section::new(text, Vec::new()));
+            sections.push(Section::new(text));
         }
         _ => {
             let text = "It differs from the state. Storing changes no other object, and no output.";
-            sections.push(Section::new(text, Vec::new()));
+            sections.push(Section::new(text));
             shown = Some(report::plan::change(&change).change);
         }
     }

@@ -1,15 +1,19 @@
 //! Writing an edit, under a lock that lasts no longer than the write.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
 use planwalk_remote::backend::{Saving, StateSession};
+use planwalk_ui::app::workbench::Answer;
 use planwalk_ui::text::escape;
 
 use super::edits::Draft;
-use super::reading::Shown;
+use super::jobs::Job;
+use super::message::Message;
+use super::reading::{self, Shown};
 use crate::cli::project::{Access, store_edited_state};
 use crate::cli::shared::state_access::HeldLocks;
 use crate::cli::term::signals::{self, Phase, Stoppable};
@@ -60,29 +64,45 @@ impl Log {
     }
 }
 
-pub(super) fn store(shown: &Shown, draft: &Draft, log: &Log, tell: &dyn Fn(String)) -> Written {
+/// With `is_patient`, the lock is waited for until the job is stopped, whatever `-lock-timeout` says.
+pub(super) fn store(
+    shown: &Shown,
+    draft: &Draft,
+    is_patient: bool,
+    log: &Log,
+    job: &Job<Message>,
+) -> Message {
     let mut written = Written::default();
-    if let Err(errors) = try_store(shown, draft, log, tell, &mut written) {
-        written.diagnostics.extend(errors);
-    }
+    let result = try_store(shown, draft, is_patient, log, job, &mut written);
     signals::wait_if_exiting();
-    written
+    match result {
+        Err(errors) if errors.has_code(Code::StateLocked) => return Message::Locked(errors),
+        Err(errors) => written.diagnostics.extend(errors),
+        Ok(()) => {}
+    }
+    Message::Written(written, reading::read(&shown.workspace))
 }
 
 fn try_store(
     Shown { workspace, state }: &Shown,
     draft: &Draft,
+    is_patient: bool,
     log: &Log,
-    tell: &dyn Fn(String),
+    job: &Job<Message>,
     written: &mut Written,
 ) -> Result<(), Diagnostics> {
     let locks = HeldLocks::new(&workspace.terminal)?;
     let access = Access::StateCommand(draft.operation);
+    let mut locking = workspace.locking;
+    if is_patient {
+        locking.lock_timeout = Duration::MAX;
+    }
     let session = locks.track_quietly(
         |keep_waiting| {
-            (workspace.project).open_state(&workspace.locking.into(), access, None, keep_waiting)
+            let keep_waiting = |holder: &_| keep_waiting(holder) && !job.control().is_stopping();
+            (workspace.project).open_state(&locking.into(), access, None, &keep_waiting)
         },
-        &|holder| tell(format!("Waiting for the state lock, held by {holder}")),
+        &|holder| job.send(Message::Answer(Answer::WaitingForLock(holder.to_string()))),
     )?;
     let interrupted = Interrupted {
         session: session.clone(),
@@ -93,7 +113,7 @@ fn try_store(
     let warnings = Arc::new(Mutex::new(session.journal_warnings()));
     let collected = warnings.clone();
     session.report_to(move |warning| collected.lock().push(warning));
-    tell("Storing the state".to_owned());
+    job.send(Message::Answer(Answer::Writing));
 
     let result = store_edited_state(&session, state, &draft.edited);
     let saving = session.closing().saving;

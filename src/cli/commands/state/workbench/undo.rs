@@ -55,10 +55,10 @@ pub(super) fn undo(state: &State, last: &Undoable) -> Result<Drafted, Diagnostic
         );
     }
     let text = format!(
-        "Puts the state back as it was at serial {}, before:",
+        "Puts the state back as it was at serial {}, before this edit.",
         last.before.serial
     );
-    let sections = vec![Section::new(text, vec![last.done.clone()])];
+    let sections = vec![Section::new(text).listing("Undone", vec![last.done.clone()])];
     let done = format!("Undid \"{}\"", last.done);
     Ok(Drafted {
         draft: Draft {

@@ -116,6 +116,6 @@ impl Workspace {
             names(&last),
             names(&given)
         );
-        Some(Section::warning(text, Vec::new()))
+        Some(Section::warning(text))
     }
 }
