@@ -7,6 +7,7 @@ use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::patch::Patch;
 use planwalk_lang::state::State;
+use planwalk_remote::backend::Saving;
 use planwalk_ui::app::review::LastFix;
 use planwalk_ui::app::{FixDecision, Refused};
 use planwalk_ui::review::EntryId;
@@ -27,6 +28,8 @@ pub(super) struct Fixes {
     pub offer_search: Option<BackgroundPlan<()>>,
     /// What is on offer for the plan that has failed.
     pub of_failure: Option<FailureFix>,
+    /// The last write of the state, if the store did not confirm it. It fails the command.
+    pub failed_write: Option<Diagnostic>,
     /// The fixes since the last apply, oldest first.
     made: Vec<MadeFix>,
 }
@@ -143,7 +146,13 @@ impl RunLoop<'_> {
             return Err(Diagnostic::error("The state cannot be edited here")
                 .detail("With -state-out, the next plan would not read what was written."));
         }
-        let done = fix_writing::write(project, patch, Some((self.opened_state()?, state)));
+        let lock = self.opened_state()?;
+        let done = fix_writing::write(project, patch, Some((lock, state)));
+        match (&done, lock.session.closing().saving) {
+            (Err(error), Saving::NotSaved) => self.fixes.failed_write = Some(error.clone()),
+            (Ok(_), _) => self.fixes.failed_write = None,
+            (Err(_), _) => {}
+        }
         // The next plan reads the state afresh, as after any other command that has edited it.
         self.release_lock();
         done
@@ -222,7 +231,10 @@ impl RunLoop<'_> {
     }
 
     fn tell_of_failure(&self, title: &'static str, error: &Diagnostic) {
-        let text = error.to_string();
+        let text = match &error.help {
+            Some(help) => format!("{error} {help}"),
+            None => error.to_string(),
+        };
         let line = format!("{title}. {}\n", escape(&text));
         let outputs = &self.operation.outputs;
         outputs.send(|outputs| outputs.print_for_good(line));

@@ -169,7 +169,7 @@ impl<'a> RunLoop<'a> {
                     if let Some(lock) = &self.lock {
                         lock.release()?;
                     }
-                    return match self.unlock_error.take() {
+                    return match self.unlock_error.take().or(self.fixes.failed_write.take()) {
                         Some(error) if result.is_ok() => Err(error.into()),
                         _ => result,
                     };

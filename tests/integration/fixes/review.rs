@@ -2,6 +2,7 @@
 
 use super::command::{PROTECTED, tainted};
 use crate::operations::terminal::Terminal;
+use crate::support::state_server::with_remote_state;
 use crate::support::{Fake, Sandbox};
 
 const ONE: &str = "resource \"terraform_data\" \"a\" {\n  input = 1\n}\n";
@@ -94,6 +95,19 @@ fn a_state_that_was_written_is_not_said_to_be_unchanged() {
     sandbox.write(".terraform.tfstate.journal/in-the-way", "");
     terminal.types("\r").sees("Edited the state. Cannot");
     assert!(!sandbox.read("terraform.tfstate").contains("tainted"));
+}
+
+#[test]
+fn a_state_that_could_not_be_stored_fails_the_command() {
+    let (sandbox, server) = with_remote_state(ONE);
+    sandbox.ok("apply -auto-approve");
+    sandbox.ok("taint terraform_data.a");
+    server.state().write_status = Some(403);
+    let mut terminal = review(&sandbox, "plan");
+    pick(&mut terminal, 0).sees("leaves the plan");
+    terminal.types("\r").sees("errored.tfstate").sees("REVIEW");
+    terminal.types("\rq").exits(1);
+    terminal.sees("The fix was not made");
 }
 
 #[test]
