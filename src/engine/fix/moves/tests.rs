@@ -322,6 +322,15 @@ fn in_a_renamed_list_each_password_stays_with_its_user() {
         &exchanged.each_ref().map(String::as_str),
         &["u > v", "p[0] > q[0]", "p[1] > q[1]", "p[2] ? q[2]"],
     );
+    // The question stays open once the other blocks are written.
+    let written = [
+        &exchanged[0],
+        &exchanged[1],
+        "moved { from = @u; to = @v }",
+        "moved { from = @p[0]; to = @q[0] }",
+        "moved { from = @p[1]; to = @q[1] }",
+    ];
+    check(&old, &written, &["p[2] ? q[2]"]);
 }
 
 #[test]

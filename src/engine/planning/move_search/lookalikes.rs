@@ -5,15 +5,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judging::Judge;
 use super::{Basis, Pair};
-use crate::plan::{Action, Plan};
+use crate::plan::{Action, Change, Plan};
+use crate::planning::trial::Changes;
 use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance};
 
 /// The pairs that only an operator can vouch for, and the others.
-pub(super) fn split(pairs: Vec<Pair>, plan: &Plan, judge: &Judge) -> (Vec<Pair>, Vec<Pair>) {
+pub(super) fn split(
+    pairs: Vec<Pair>,
+    plan: &Plan,
+    after_moves: &Changes,
+    judge: &Judge,
+) -> (Vec<Pair>, Vec<Pair>) {
     if pairs.is_empty() {
         return Default::default();
     }
-    let users = Users::of(&pairs, plan);
+    let users = Users::of(&pairs, plan, after_moves);
+    let starts = plan.changes.iter().map(|change| start_of(change));
+    let elements = starts.filter(|start| matches!(start.key, InstanceKey::Int(1..)));
+    let lists: FxHashSet<_> = elements.map(|start| &start.resource).collect();
     let modules = |pair: &Pair| {
         (
             pair.from.address().module().path(),
@@ -36,9 +45,7 @@ pub(super) fn split(pairs: Vec<Pair>, plan: &Plan, judge: &Judge) -> (Vec<Pair>,
         }
         let place = (from.module(), &from.key, &block);
         // Among several, an index says as little as a new key.
-        let is_in_list = matches!(from.key, InstanceKey::Int(_))
-            && (plan.prior_state.resources.get(&from.resource))
-                .is_some_and(|it| it.instances.len() > 1);
+        let is_in_list = lists.contains(&from.resource);
         let keeps_its_key = from.key == to.key;
         let has_lost_its_user = (users.abandoned.contains(&block)
             && !(keeps_its_name && keeps_its_key))
@@ -48,6 +55,11 @@ pub(super) fn split(pairs: Vec<Pair>, plan: &Plan, judge: &Judge) -> (Vec<Pair>,
             pair.to.facts.is_empty() || (makes_a_secret(pair) && !judge.has_own_text(pair));
         has_lost_its_user && has_nothing_of_its_own
     })
+}
+
+/// Where an object was before any block moved it. Those of an earlier fix must not hide a doubt.
+fn start_of(change: &Change) -> &ResourceInstance {
+    (change.previous_address.as_ref()).unwrap_or(&change.address.instance)
 }
 
 /// The arguments of a password or a key say how it is made, and not whose it is.
@@ -72,13 +84,14 @@ type Use<'a> = (&'a ModuleInstance, &'a InstanceKey, &'a ConfigResource);
 struct Users<'a> {
     /// The blocks that only destroyed objects use.
     abandoned: FxHashSet<&'a ConfigResource>,
+    /// Their users are destroyed or replaced.
     leaving: FxHashSet<Use<'a>>,
     /// The users' new addresses.
     moving: FxHashMap<Use<'a>, Vec<ResourceInstance>>,
 }
 
 impl<'a> Users<'a> {
-    fn of(pairs: &[Pair], plan: &'a Plan) -> Self {
+    fn of(pairs: &[Pair], plan: &'a Plan, after_moves: &Changes) -> Self {
         let destinations: FxHashMap<_, _> = pairs.iter().map(Pair::ends).collect();
         let mut users = Self::default();
         let mut in_use = FxHashSet::default();
@@ -91,20 +104,19 @@ impl<'a> Users<'a> {
             let Some(stored) = plan.prior_state.current(address) else {
                 continue;
             };
-            let destination = destinations.get(address);
+            let start = start_of(change);
+            let end = destinations.get(address).unwrap_or(address);
+            let action = after_moves.get(&end.current()).unwrap_or(change).action;
             for block in stored.dependencies.iter() {
-                let place = (address.module(), &address.key, block);
-                if let Some(destination) = destination {
-                    users
-                        .moving
-                        .entry(place)
-                        .or_default()
-                        .push(destination.clone());
-                } else if change.action == Action::Delete {
+                let place = (start.module(), &start.key, block);
+                if action.destroys() {
                     users.leaving.insert(place);
-                    continue;
+                } else if start != end {
+                    users.moving.entry(place).or_default().push(end.clone());
                 }
-                in_use.insert(block);
+                if action != Action::Delete {
+                    in_use.insert(block);
+                }
             }
         }
         let blocks = users.leaving.iter().map(|(_, _, block)| *block);
