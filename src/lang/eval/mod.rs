@@ -27,8 +27,8 @@ pub use constraint::TypeConstraint;
 pub use locate::locate;
 pub(crate) use references::free_traversals;
 pub use references::{
-    Ref, body_references, check_body_references, check_references, is_in_dynamic_content,
-    iterator_name, references, subject_of, test_references,
+    Ref, body_references, check_body_references, check_references, dynamic_parts,
+    is_in_dynamic_content, iterator_name, references, subject_of, test_references,
 };
 pub use scope::{Memo, ProviderFunction, Scope};
 

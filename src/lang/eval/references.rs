@@ -218,6 +218,16 @@ pub fn iterator_name(block: &Block) -> Option<Name> {
     named.or_else(|| Some(block.labels.first()?.text.clone()))
 }
 
+/// The collection, the iterator and the content of a dynamic block that has them all.
+pub fn dynamic_parts(block: &Block) -> Option<(&Expr, Name, &Block)> {
+    let collection = &block.body.attribute("for_each")?.value;
+    Some((
+        collection,
+        iterator_name(block)?,
+        block.body.blocks.first()?,
+    ))
+}
+
 /// Each name that the expression does not bind itself, with the static steps after it.
 pub(crate) fn free_traversals(expr: &Expr) -> Vec<StaticTraversal> {
     let mentions = Finder::run(|finder| finder.expr(expr));

@@ -60,6 +60,11 @@ fn object(name: &str, body: &str) -> String {
     format!("resource \"fake_object\" \"{name}\" {{\n  name= \"{name}\"\n  {body}\n}}\n")
 }
 
+/// What the fix adds to a block to ignore a path.
+fn ignore(path: &str) -> String {
+    format!("«|\n\n  lifecycle {{\n    ignore_changes = [{path}]\n  }}»")
+}
+
 #[test]
 fn a_value_is_followed_to_the_literal_that_gave_it() {
     let table = [
@@ -69,6 +74,8 @@ fn a_value_is_followed_to_the_literal_that_gave_it() {
         r#"lookup(tomap({ k = «"old"|"new"» }), "k", "old")"#,
         r#"element(concat(["old"], ["old", «"old"|"new"»]), 5)"#,
         r#"{ for it in [{ k = "x", v = «"old"|"new"» }] : it.k => it.v }["x"]"#,
+        "local.odd[0]",
+        "local.odd[1]",
         "module.m[\"k\"].out",
         "var.default",
         "var.file.b",
@@ -77,6 +84,7 @@ fn a_value_is_followed_to_the_literal_that_gave_it() {
     let mut main = r#"
 locals {
   none = {}
+  odd = [for at, it in ["old", «"old"|"new"», "old", «"old"|"new"»] : it if at % 2 == 1]
   a = ["old", { b = «"old"|"new"» }]
 }
 module "m" {
@@ -206,7 +214,6 @@ fn a_module_gets_arguments_that_change_nothing_else() {
 
 #[test]
 fn what_has_no_single_literal_is_ignored_with_the_reason() {
-    let ignore = |path: &str| format!("«|\n\n  lifecycle {{\n    ignore_changes = [{path}]\n  }}»");
     let main = [
         object(
             "a",
@@ -317,7 +324,6 @@ fn secrets_on_changed_lines_are_hidden_and_none_is_copied() {
 
 #[test]
 fn a_secret_is_found_in_a_json_string_in_base64_and_inside_a_key() {
-    let ignore = |path: &str| format!("«|\n\n  lifecycle {{\n    ignore_changes = [{path}]\n  }}»");
     let main = [
         object("a", &format!("zone = \"{{}}\"{}", ignore("zone"))),
         object("b", &format!("zone = jsonencode({{}}){}", ignore("zone"))),

@@ -76,11 +76,7 @@ impl Search<'_> {
         out: &mut Findings,
     ) {
         let place = self.enter_child(&at.to_string(), &Focus::whole(), place, out);
-        let (Some(collection), Some(iterator), Some(content)) = (
-            block.body.attribute("for_each").map(|it| &it.value),
-            eval::iterator_name(block),
-            block.body.blocks.first(),
-        ) else {
+        let Some((collection, iterator, content)) = eval::dynamic_parts(block) else {
             return;
         };
         self.expr(collection, &Focus::size(), &place, out);

@@ -107,11 +107,7 @@ impl Follower<'_> {
                 });
                 continue;
             }
-            let (Some(collection), Some(iterator), Some(content)) = (
-                block.body.attribute("for_each").map(|it| &it.value),
-                eval::iterator_name(block),
-                block.body.blocks.first(),
-            ) else {
+            let Some((collection, iterator, content)) = eval::dynamic_parts(block) else {
                 continue;
             };
             for (key, mut element) in self.elements(collection, &iterator, written.place) {

@@ -1,15 +1,13 @@
-//! Following a goal into a list, an object or a `for` expression.
+//! Following a goal into a list or an object.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{
-    Follower, Found, Goal, LoopVariable, Place, all_of, any_of, computed, elements_given, gives,
-};
+use super::{Follower, Found, Goal, Place, all_of, any_of, computed, elements_given, gives};
 use crate::fix::drift::remedy::{Edit, Site};
 use planwalk_lang::addr::Name;
 use planwalk_lang::eval;
-use planwalk_lang::syntax::{Expr, ForExpr, ObjectItem};
+use planwalk_lang::syntax::{Expr, ObjectItem};
 use planwalk_lang::value::{Kind, Step, Type, Value, convert};
 
 impl Follower<'_> {
@@ -127,82 +125,6 @@ impl Follower<'_> {
             Ok(current) => self.set(Site::Literal(expr.clone()), current, goal, place),
             Err(_) => Err(computed(expr.span)),
         }
-    }
-
-    pub(super) fn for_expression(
-        &mut self,
-        expr: &Expr,
-        each: &ForExpr,
-        goal: &Goal,
-        place: &Place,
-    ) -> Found {
-        let Some((step, rest)) = goal.split().filter(|_| !each.grouped) else {
-            return Err(computed(expr.span));
-        };
-        let mut position = 0;
-        for (key, element) in self.elements(&each.collection, &each.value_name, place) {
-            let origin = element.origin.clone();
-            let mut inner = place.with(element);
-            if let Some(name) = &each.key_name {
-                inner = inner.with(LoopVariable {
-                    name: name.clone(),
-                    value: key,
-                    origin: None,
-                    is_iterator: false,
-                });
-            }
-            let is_left_out = |it: &Expr| self.evaluate(it, &inner).as_bool() != Some(true);
-            if each.condition.as_ref().is_some_and(is_left_out) {
-                continue;
-            }
-            let is_wanted = match &each.key {
-                Some(key) => as_key(&self.evaluate(key, &inner)) == as_key(&step.key()),
-                None => step.position() == Some(position),
-            };
-            position += 1;
-            match origin {
-                _ if !is_wanted => {}
-                Some((collection, step, place)) if rest.is_removal() => {
-                    return self.expr(&collection, &rest.within(&[step]), &place);
-                }
-                _ if rest.is_removal() => break,
-                _ => return self.expr(&each.value, &rest, &inner),
-            }
-        }
-        // A loop that only filters a map passes a new key on.
-        let is_named = |expr: &Expr, name: &Name| {
-            (expr.as_traversal()).is_some_and(|it| it.root == *name && it.steps.is_empty())
-        };
-        if let (Some(key), Some(key_name)) = (&each.key, &each.key_name)
-            && is_named(key, key_name)
-            && is_named(&each.value, &each.value_name)
-        {
-            return self.expr(&each.collection, goal, place);
-        }
-        Err(computed(expr.span))
-    }
-
-    /// Each key of a collection, with its element as a loop variable.
-    pub(super) fn elements(
-        &self,
-        collection: &Expr,
-        name: &Name,
-        place: &Place,
-    ) -> Vec<(Value, LoopVariable)> {
-        let value = self.evaluate(collection, place);
-        let is_set = matches!(value.kind(), Kind::Set(_));
-        let mut elements = Vec::new();
-        for (key, element) in value.pairs() {
-            let origin = (collection.clone(), Step::Index(key.clone()), place.clone());
-            let variable = LoopVariable {
-                name: name.clone(),
-                value: element.clone(),
-                origin: (!is_set).then_some(origin),
-                is_iterator: false,
-            };
-            elements.push((key, variable));
-        }
-        elements
     }
 }
 

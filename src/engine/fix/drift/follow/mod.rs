@@ -7,23 +7,26 @@
 mod bodies;
 mod calls;
 mod constructors;
+mod loops;
 mod references;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::loops::Turns;
 use super::parts::Part;
 use super::remedy::{Edit, Remedy, Setting, Site};
 use super::sameness::is_same;
 use crate::fix::Planned;
 use crate::plan::Change;
 use planwalk_lang::addr::{ModuleInstance, Name, ResourceInstance};
-use planwalk_lang::diag::Span;
+use planwalk_lang::diag::{FileId, Span};
 use planwalk_lang::eval;
 use planwalk_lang::patch::{Spelling, WrittenBlocks};
 use planwalk_lang::schema;
-use planwalk_lang::syntax::{Block, Expr, ExprKind, UnaryOp};
+use planwalk_lang::syntax::{Block, Body, Expr, ExprKind, UnaryOp};
 use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{Step, Value, convert};
 
@@ -37,7 +40,14 @@ pub(super) struct Follower<'a> {
     planned: Planned<'a>,
     written: WrittenBlocks<'a>,
     steps_left: usize,
+    /// Many instances lead to one large map, so these three are worked out once.
+    values: RefCell<FxHashMap<SharedExpr, Value>>,
+    loops: FxHashMap<SharedExpr, Rc<Turns>>,
+    variables_files: FxHashMap<FileId, Option<Body>>,
 }
+
+/// An expression that has one value for all the resource instances that lead to it.
+type SharedExpr = (Span, ModuleInstance, Owner);
 
 /// What the value of an expression is to have at a path. `None` removes the key or element.
 #[derive(Clone)]
@@ -54,7 +64,7 @@ struct Place {
     variables: Vec<Rc<LoopVariable>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Owner {
     Module,
     Resource(ResourceInstance),
@@ -116,6 +126,14 @@ impl Place {
         inner
     }
 
+    /// The expressions inside a JSON string need not have spans of their own.
+    fn shared(&self, expr: &Expr) -> Option<SharedExpr> {
+        let is_shared = self.variables.is_empty()
+            && !matches!(self.owner, Owner::Resource(_))
+            && self.spelling(expr.span) == Spelling::Native;
+        is_shared.then(|| (expr.span, self.module.clone(), self.owner.clone()))
+    }
+
     fn spelling(&self, span: Span) -> Spelling {
         match self.owner {
             _ if !span.file_name().ends_with(".json") => Spelling::Native,
@@ -131,6 +149,9 @@ impl<'a> Follower<'a> {
             planned,
             written: WrittenBlocks::new(&planned.context.config),
             steps_left: 0,
+            values: RefCell::default(),
+            loops: FxHashMap::default(),
+            variables_files: FxHashMap::default(),
         }
     }
 
@@ -210,6 +231,17 @@ impl<'a> Follower<'a> {
 
     /// It is unknown if it cannot be worked out.
     fn evaluate(&self, expr: &Expr, place: &Place) -> Value {
+        let Some(shared) = place.shared(expr) else {
+            return self.evaluate_anew(expr, place);
+        };
+        let mut values = self.values.borrow_mut();
+        let value = values.entry(shared);
+        value
+            .or_insert_with(|| self.evaluate_anew(expr, place))
+            .clone()
+    }
+
+    fn evaluate_anew(&self, expr: &Expr, place: &Place) -> Value {
         let inspector = self.planned.inspector;
         let scope = match &place.owner {
             Owner::Constant => return eval::constant(expr).unwrap_or_else(|_| Value::dynamic()),

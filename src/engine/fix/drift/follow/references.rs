@@ -153,7 +153,7 @@ impl<'a> Follower<'a> {
     }
 
     /// The expression in a variables file that gives a root variable.
-    fn given(&self, name: &str, input: &InputValue) -> Result<Expr, String> {
+    fn given(&mut self, name: &str, input: &InputValue) -> Result<Expr, String> {
         let span = match (input.origin, input.span) {
             (InputOrigin::AutomaticFile | InputOrigin::NamedFile, Some(span)) => span,
             (InputOrigin::Environment, _) => return Err(format!("TF_VAR_{name} gives its value")),
@@ -170,7 +170,8 @@ impl<'a> Follower<'a> {
         {
             return Err(format!("{} is not a regular file", source.name));
         }
-        let body = files::parse_file(&source.name, source.text.as_bytes()).ok();
+        let parse = || files::parse_file(&source.name, source.text.as_bytes()).ok();
+        let body = self.variables_files.entry(span.file).or_insert_with(parse);
         let attribute = body.as_ref().and_then(|body| body.attribute(name));
         Ok(attribute.ok_or_else(|| computed(span))?.value.clone())
     }
