@@ -8,7 +8,7 @@ use super::dependencies;
 use super::sources::Sources;
 use super::statement::{self, Extent, Statement};
 use planwalk_lang::addr::{
-    ConfigResource, InstanceKey, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
+    InstanceKey, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
 };
 use planwalk_lang::config::{Config, Repetition};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
@@ -20,7 +20,7 @@ pub(crate) type Moves = BTreeMap<ResourceInstance, Origin>;
 pub(crate) struct Origin {
     pub address: ResourceInstance,
     pub provider: ProviderConfig,
-    /// The key that it had before an implied move, if it made one.
+    /// The key that it had before its last move, if that was an implied one.
     pub implied_from: Option<InstanceKey>,
 }
 
@@ -37,8 +37,6 @@ struct Route<'a> {
 struct Router<'a> {
     config: &'a Config,
     sources: Sources<'a>,
-    /// The blocks that a statement names, for which no move is implied.
-    mentioned: FxHashSet<ConfigResource>,
 }
 
 /// Moves objects to the addresses that the configuration has for them.
@@ -47,10 +45,6 @@ pub(crate) fn apply(config: &Config, state: &mut State, diagnostics: &mut Diagno
     let router = Router {
         config,
         sources: Sources::new(&statements),
-        mentioned: statements
-            .iter()
-            .flat_map(Statement::declarations)
-            .collect(),
     };
     move_doubts_without_objects(&router, state);
     let mut routes = Vec::new();
@@ -115,26 +109,36 @@ pub(crate) fn undo(state: &mut State, moves: &[(&ResourceInstance, &Origin)]) {
 impl<'a> Router<'a> {
     /// The old and new key, if `count` may have been added or dropped with no `moved` block.
     fn implied(&self, resource: &Resource) -> Option<(InstanceKey, InstanceKey)> {
-        let declaration = resource.config();
-        if self.mentioned.contains(&declaration) {
-            return None;
-        }
-        match self.config.resource(&declaration)?.repetition {
-            Repetition::Count(_) => Some((InstanceKey::None, InstanceKey::Int(0))),
-            Repetition::Single => Some((InstanceKey::Int(0), InstanceKey::None)),
-            Repetition::ForEach(_) => None,
-        }
+        let keys = match self.config.resource(&resource.config())?.repetition {
+            Repetition::Count(_) => (InstanceKey::None, InstanceKey::Int(0)),
+            Repetition::Single => (InstanceKey::Int(0), InstanceKey::None),
+            Repetition::ForEach(_) => return None,
+        };
+        (!self.sources.name(resource)).then_some(keys)
+    }
+
+    /// The key that an implied move gives an instance.
+    fn implied_key(&self, address: &ResourceInstance) -> Option<InstanceKey> {
+        let (old_key, new_key) = self.implied(&address.resource)?;
+        (old_key == address.key).then_some(new_key)
     }
 
     /// `stored` is the resource that has the instance now.
     fn route(&self, from: ResourceInstance, stored: Option<&ResourceState>) -> Option<Route<'a>> {
+        let is_taken = |key: &InstanceKey| {
+            *key != from.key && stored.is_some_and(|stored| stored.instances.contains_key(key))
+        };
         let mut route = Route {
             to: from.clone(),
-            from,
+            from: from.clone(),
             hops: 0,
             last: None,
             implied_from: None,
         };
+        // Terraform implies a move where the instance is stored, before any block moves it.
+        if let Some(key) = self.implied_key(&from).filter(|key| !is_taken(key)) {
+            route.implied_from = Some(std::mem::replace(&mut route.to.key, key));
+        }
         let mut used = FxHashSet::default();
         while let Some(statement) = self.sources.next_move(&route.to, &mut used)
             && let Some(to) = statement.destination(&route.to)
@@ -142,18 +146,14 @@ impl<'a> Router<'a> {
             route.to = to;
             route.hops += 1;
             route.last = Some(statement);
+            route.implied_from = None;
         }
-        // The implied move comes last, as it depends on the block that the instance ends up in.
-        if let Some((old_key, new_key)) = self.implied(&route.to.resource)
-            && old_key == route.to.key
+        // One is also implied where it ends up, although Terraform would destroy it there. A
+        // collision is reported, unless it would leave the instance behind when its module moves.
+        if let Some(key) = self.implied_key(&route.to)
+            && (route.hops == 0 || !is_taken(&key))
         {
-            // A collision would otherwise leave the instance behind when its module moves.
-            let collides = route.hops > 0
-                && stored.is_some_and(|stored| stored.instances.contains_key(&new_key));
-            if !collides {
-                route.to.key = new_key;
-                route.implied_from = Some(old_key);
-            }
+            route.implied_from = Some(std::mem::replace(&mut route.to.key, key));
         }
         if route.to == route.from {
             return None;

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::statement::{Extent, Statement};
-use planwalk_lang::addr::{InstanceKey, LocalResource, ModuleStep, Name, ResourceInstance};
+use planwalk_lang::addr::{
+    InstanceKey, LocalResource, ModuleStep, Name, Resource, ResourceInstance,
+};
 
 /// The `from` of a statement, in parts that can be borrowed from an address too.
 #[derive(PartialEq, Eq, Hash)]
@@ -29,12 +31,20 @@ pub(super) struct Sources<'a> {
     statements: &'a [Statement],
     /// The position of the first statement with each source.
     positions: FxHashMap<Source<'a>, usize>,
+    /// The resources at either end of a statement, without their keys.
+    named: FxHashSet<Source<'a>>,
 }
 
 impl<'a> Sources<'a> {
     pub(super) fn new(statements: &'a [Statement]) -> Self {
-        let mut positions = FxHashMap::default();
+        let (mut positions, mut named) = (FxHashMap::default(), FxHashSet::default());
         for (position, statement) in statements.iter().enumerate() {
+            named.extend(statement.resources().map(|resource| Source {
+                holder: statement.module.names(),
+                steps: resource.module.steps(),
+                subject: Subject::Resource(&resource.local),
+                key: None,
+            }));
             let steps = statement.from.module().steps();
             let (steps, subject) = match (statement.from.resource(), steps.split_last()) {
                 (Some(resource), _) => (steps, Subject::Resource(&resource.local)),
@@ -52,7 +62,21 @@ impl<'a> Sources<'a> {
         Self {
             statements,
             positions,
+            named,
         }
+    }
+
+    /// Whether a statement leads from or to this resource. Its other module instances do not count.
+    pub(super) fn name(&self, resource: &Resource) -> bool {
+        let (steps, path) = (resource.module.steps(), resource.module.path());
+        (0..=steps.len()).any(|holder_depth| {
+            self.named.contains(&Source {
+                holder: &path.names()[..holder_depth],
+                steps: &steps[holder_depth..],
+                subject: Subject::Resource(&resource.local),
+                key: None,
+            })
+        })
     }
 
     /// The statement that moves an instance next. Its position joins `used`, which ends a cycle.

@@ -1,7 +1,7 @@
 //! One `moved` block, which holds in every instance of its module.
 
 use planwalk_lang::addr::{
-    ConfigResource, InstanceKey, ModuleInstance, ModulePath, ModuleStep, ResourceInstance, Target,
+    InstanceKey, ModuleInstance, ModulePath, ModuleStep, Resource, ResourceInstance, Target,
 };
 use planwalk_lang::config::Config;
 use planwalk_lang::diag::Span;
@@ -71,16 +71,11 @@ impl Statement {
         self.module.names().len() + self.from.module().steps().len()
     }
 
-    /// The resource declarations that the statement names.
-    pub(crate) fn declarations(&self) -> impl Iterator<Item = ConfigResource> {
-        let resources = [&self.from, &self.to]
+    /// The resources that the statement names, relative to its module.
+    pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
+        [&self.from, &self.to]
             .into_iter()
-            .filter_map(Target::resource);
-        resources.map(|resource| {
-            resource
-                .local
-                .in_module(&self.module.unkeyed().join(&resource.module).path())
-        })
+            .filter_map(Target::resource)
     }
 
     /// The new address of an instance, if the statement covers it.
