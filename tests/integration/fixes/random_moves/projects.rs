@@ -1,5 +1,4 @@
-//! Seeded refactorings of random configurations. After `fix moves -write` each object that stays is
-//! at its new address, and only the real changes remain. `PLANWALK_SEEDS=100..200` plays other seeds.
+//! Random configurations, their refactorings, and which object is at which address.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -7,9 +6,9 @@ use std::fmt::Write;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Sandbox, seeds};
+use crate::support::Sandbox;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Repetition {
@@ -42,18 +41,23 @@ struct Family {
 
 /// Families that get the same `var.tag`. An area without a name is in the root module.
 #[derive(Clone)]
-struct Area {
+pub(super) struct Area {
     name: Option<String>,
     repeated: Repeated,
     families: Vec<Family>,
 }
 
-struct Dice {
+pub(super) struct Dice {
     random: Random,
     names: usize,
 }
 
 impl Dice {
+    pub(super) fn new(seed: u64) -> Self {
+        let random = Random::seed_from_u64(seed);
+        Self { random, names: 0 }
+    }
+
     fn name(&mut self, kind: &str) -> String {
         self.names += 1;
         format!("{kind}{}", self.names)
@@ -107,7 +111,7 @@ impl Dice {
         }
     }
 
-    fn area(&mut self) -> Area {
+    pub(super) fn area(&mut self) -> Area {
         let mut families = Vec::new();
         for _ in 0..=self.below(4) {
             families.push(self.family(&families));
@@ -135,13 +139,36 @@ impl Dice {
         }
     }
 
+    pub(super) fn refactored(&mut self, before: &[Area]) -> Vec<Area> {
+        // An address that passes to another object is an index shift, which is not a refactoring.
+        // The engine itself takes `x` for `x[0]`, so those count as one address.
+        let plain = |address: &str| address.trim_end_matches("[0]").to_owned();
+        let old = objects(before);
+        let holders: BTreeMap<_, _> = old.iter().map(|(it, at)| (plain(&at.0), it)).collect();
+        let is_refactoring = |area: &Area| {
+            let mut new = objects(std::slice::from_ref(area)).into_iter();
+            new.all(|(object, it)| holders.get(&plain(&it.0)).is_none_or(|it| **it == object))
+        };
+        let mut after = Vec::new();
+        for area in before {
+            let mut attempts = std::iter::repeat_with(|| {
+                let mut area = area.clone();
+                self.refactor(&mut area);
+                area
+            });
+            after.extend(attempts.find(is_refactoring));
+        }
+        after
+    }
+
     fn refactor(&mut self, area: &mut Area) {
         self.rekey(&mut area.repeated);
         let is_single = area.repeated.repetition == Repetition::Single;
         if self.one_in(3) || (area.name.is_none() && !is_single) {
             area.name = (!is_single || self.one_in(2)).then(|| self.name("area"));
         }
-        if let Some(old) = area.families[0].path.first().cloned()
+        let first_path = area.families.first().map(|family| &family.path);
+        if let Some(old) = first_path.and_then(|path| path.first()).cloned()
             && self.one_in(2)
         {
             let new = self.name("inner");
@@ -199,7 +226,7 @@ impl Repeated {
     }
 }
 
-fn write_project(sandbox: &Sandbox, areas: &[Area]) {
+pub(super) fn write_project(sandbox: &Sandbox, areas: &[Area]) {
     let mut files: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     files.entry(".".into()).or_default();
     let call = |files: &mut BTreeMap<_, BTreeSet<_>>, dir: &mut String, name, arguments| {
@@ -247,7 +274,7 @@ fn write_project(sandbox: &Sandbox, areas: &[Area]) {
 }
 
 /// By what an object is, whatever its address: its address, and the input that an edit may change.
-fn objects(areas: &[Area]) -> BTreeMap<String, (String, usize)> {
+pub(super) fn objects(areas: &[Area]) -> BTreeMap<String, (String, usize)> {
     let mut objects = BTreeMap::new();
     for area in areas {
         for (at, tag) in area.repeated.items.iter().enumerate() {
@@ -272,125 +299,4 @@ fn objects(areas: &[Area]) -> BTreeMap<String, (String, usize)> {
         }
     }
     objects
-}
-
-/// What each change does: its address, where it comes from, its actions and its object's id.
-fn changes(plan: &Value) -> BTreeSet<String> {
-    let changes = plan["resource_changes"].as_array().into_iter().flatten();
-    let describe = |it: &Value| {
-        let (actions, id) = (&it["change"]["actions"], &it["change"]["before"]["id"]);
-        format!(
-            "{} {} {actions} {id}",
-            it["address"], it["previous_address"]
-        )
-    };
-    changes.map(describe).collect()
-}
-
-/// Gives the sandbox with the moves written, and how many objects have moved.
-fn play(seed: u64) -> (Sandbox, usize) {
-    let random = Random::seed_from_u64(seed);
-    let mut dice = Dice { random, names: 0 };
-    let before: Vec<_> = (0..3).map(|_| dice.area()).collect();
-    let old = objects(&before);
-    let old_at: BTreeMap<_, _> = old.iter().map(|(object, it)| (&it.0, object)).collect();
-    let mut after = Vec::new();
-    for area in &before {
-        // An address that passes to another object is an index shift, which is not a refactoring.
-        // The engine itself takes `x` for `x[0]`, so those count as one address.
-        let plain = |address: &str| address.trim_end_matches("[0]").to_owned();
-        let holders: BTreeMap<_, _> = old_at.iter().map(|(at, it)| (plain(at), *it)).collect();
-        let is_refactoring = |area: &Area| {
-            let mut new = objects(std::slice::from_ref(area)).into_iter();
-            new.all(|(object, it)| holders.get(&plain(&it.0)).is_none_or(|it| **it == object))
-        };
-        let mut attempts = std::iter::repeat_with(|| {
-            let mut area = area.clone();
-            dice.refactor(&mut area);
-            area
-        });
-        after.extend(attempts.find(is_refactoring));
-    }
-    let new = objects(&after);
-
-    let sandbox = Sandbox::new();
-    write_project(&sandbox, &before);
-    sandbox.ok("apply -auto-approve");
-    let mut object_with_id = BTreeMap::new();
-    for change in sandbox.plan_json("")["resource_changes"]
-        .as_array()
-        .unwrap()
-    {
-        let address = change["address"].as_str().unwrap().to_owned();
-        object_with_id.insert(
-            change["change"]["before"]["id"].to_string(),
-            old_at[&address],
-        );
-    }
-    write_project(&sandbox, &after);
-    let story = format!("seed {seed}\n{}", sandbox.ok("fix moves -write").stdout);
-    sandbox.run("fix moves").exits(0);
-
-    let plan = sandbox.plan_json("");
-    let (mut kept, mut destroyed, mut created) =
-        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for change in plan["resource_changes"].as_array().into_iter().flatten() {
-        let address = change["address"].as_str().unwrap();
-        let object = object_with_id.get(&change["change"]["before"]["id"].to_string());
-        for action in change["change"]["actions"].as_array().unwrap() {
-            match action.as_str().unwrap() {
-                "create" => created.insert(address),
-                "delete" => destroyed.insert(*object.unwrap()),
-                action => kept.insert((*object.unwrap(), address, action)),
-            };
-        }
-    }
-    let (mut to_keep, mut to_create) = (BTreeSet::new(), BTreeSet::new());
-    for (object, (address, version)) in &new {
-        match old.get(object) {
-            None => to_create.insert(address.as_str()),
-            Some((_, old)) if old == version => to_keep.insert((object, address.as_str(), "no-op")),
-            Some(_) => to_keep.insert((object, address.as_str(), "update")),
-        };
-    }
-    let wrong: Vec<_> = kept.symmetric_difference(&to_keep).collect();
-    assert!(wrong.is_empty(), "{wrong:#?} in {story}");
-    assert_eq!(created, to_create, "{story}");
-    let to_destroy = old.keys().filter(|object| !new.contains_key(*object));
-    assert_eq!(destroyed, to_destroy.collect(), "{story}");
-    let moved = kept.iter().filter(|it| old[it.0].0 != it.1).count();
-    (sandbox, moved)
-}
-
-#[test]
-fn after_a_random_refactoring_only_the_real_changes_remain() {
-    // In 670 and 674, an element is exchanged in a list of modules that is also renamed.
-    let moved: usize = seeds(400..420)
-        .chain([670, 674])
-        .map(|seed| play(seed).1)
-        .sum();
-    assert!(moved > 0);
-}
-
-#[test]
-#[ignore = "needs scripts/install-test-tools"]
-fn terraform_plans_the_written_moves_in_the_same_way() {
-    // With 425 and 580, blocks in modules could form cycles that only Terraform sees.
-    for seed in seeds(420..430).chain([580]) {
-        let (sandbox, _) = play(seed);
-        let ours = changes(&sandbox.ok("show -json tfplan").json());
-        sandbox.terraform("init").exits(0);
-        let planned = sandbox.terraform("plan -out=theirs -no-color");
-        assert!(
-            !planned.stdout.contains("Warning"),
-            "seed {seed}: {}",
-            planned.stdout
-        );
-        assert_eq!(planned.stderr, "", "seed {seed}");
-        let theirs = changes(&sandbox.terraform("show -json theirs").json());
-        let different: Vec<_> = ours.symmetric_difference(&theirs).collect();
-        assert!(different.is_empty(), "seed {seed}: {different:#?}");
-        let unformatted = sandbox.terraform("fmt -check -recursive").stdout;
-        assert!(!unformatted.contains("moved.tf"), "seed {seed}");
-    }
 }
