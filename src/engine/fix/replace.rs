@@ -33,7 +33,7 @@ pub(super) fn untaint(planned: Planned, instance: &ResourceInstance) -> Result<F
         let error = Diagnostic::error("Nothing to untaint");
         return Err(error.detail(format!("{instance} is not tainted.")).into());
     }
-    let stored = change.previous_address.as_ref().unwrap_or(instance);
+    let stored = change.stored_address();
     planned.check(Edits {
         state: vec![StateEdit::SetStatus(stored.clone(), Status::Ready)],
         ..Edits::default()

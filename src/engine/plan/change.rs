@@ -141,6 +141,11 @@ impl Change {
         }
     }
 
+    /// Where the stored state has the instance, which is before any block moves it.
+    pub(crate) fn stored_address(&self) -> &ResourceInstance {
+        (self.previous_address.as_ref()).unwrap_or(&self.address.instance)
+    }
+
     /// Whether anything happens to the object, be it only a move or an import.
     pub fn is_visible(&self) -> bool {
         self.action != Action::NoOp || self.previous_address.is_some() || self.import.is_some()

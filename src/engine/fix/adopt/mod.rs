@@ -193,7 +193,7 @@ fn own_id(block: &Import, instance: &ResourceInstance) -> Option<Span> {
 /// A create may be of an object that was deleted outside, and that the stored state still has.
 fn remove_deleted_object(planned: Planned, create: &Change) -> Result<Vec<StateEdit>, Diagnostic> {
     let instance = &create.address.instance;
-    let stored_at = create.previous_address.as_ref().unwrap_or(instance);
+    let stored_at = create.stored_address();
     match planned.state.instance(stored_at) {
         Some(stored) if stored.current.is_some() && !stored.deposed.is_empty() => {
             Err(refusal(instance)

@@ -132,7 +132,7 @@ fn nothing_to_forget(
 /// The address in the stored state, which is the same in both plans.
 fn stored_address(change: &Change) -> addr::Object {
     addr::Object {
-        instance: (change.previous_address.clone()).unwrap_or(change.address.instance.clone()),
+        instance: change.stored_address().clone(),
         deposed: change.address.deposed.clone(),
     }
 }

@@ -75,7 +75,7 @@ pub(super) fn propose_in_state(planned: Planned) -> Result<Fix, Diagnostics> {
         .filter(|_| !found.in_state.is_empty())
     {
         let address = &change.address.instance;
-        let from = change.previous_address.as_ref().unwrap_or(address);
+        let from = change.stored_address();
         let to = places.remove(address).unwrap_or(address);
         // Only a provider can give an object another type, so such a move is left to its block.
         let is_converted = from.type_name() != address.type_name() && to == address;
@@ -152,8 +152,7 @@ fn check(
         return Ok(fix);
     };
     let stored_address = |plan: &Plan, address: &ResourceInstance| {
-        let change = plan.change(&address.current())?;
-        Some(change.previous_address.as_ref().unwrap_or(address).clone())
+        Some(plan.change(&address.current())?.stored_address().clone())
     };
     let action = |plan: &Plan, address: &ResourceInstance| {
         plan.change(&address.current()).map(|change| change.action)

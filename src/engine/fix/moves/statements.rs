@@ -77,6 +77,9 @@ struct Writer<'a> {
     modules: FxHashSet<&'a ModuleInstance>,
     /// By the addresses that the blocks so far have given them.
     objects: BTreeMap<Address, Goal>,
+    /// The instances whose implied move leads away from their goals. A block has to name them
+    /// where they are, because Terraform makes that move before it moves their modules.
+    misled: FxHashSet<Address>,
 }
 
 pub(super) struct Statements {
@@ -136,6 +139,7 @@ impl<'a> Writer<'a> {
             declared: FxHashSet::default(),
             modules: planned.plan.modules.iter().collect(),
             objects: BTreeMap::new(),
+            misled: FxHashSet::default(),
         };
         // A `removed` block, `prevent_destroy` and a provisioner hold only where the object is now.
         let removals = Removals::new(config);
@@ -168,6 +172,9 @@ impl<'a> Writer<'a> {
         }
         for StateMove { from, to } in &found.pairs {
             writer.objects.insert(start(from), Goal::At(parts::of(to)));
+            if start(from) != parts::of(from) && from.key != to.key {
+                writer.misled.insert(start(from));
+            }
         }
         writer
     }
@@ -248,9 +255,11 @@ impl<'a> Writer<'a> {
     /// It must put no object in the place of another, and save a block if it moves more than it should.
     fn is_worth_writing(&self, statement: &Statement) -> bool {
         let (mut arrived, mut strays) = (0, 0);
+        let moves_module = parts::target(&statement.from).resource().is_none();
         for (address, goal) in self.objects_in(&statement.from) {
             let destination = statement.destination(address);
             match goal {
+                _ if moves_module && self.misled.contains(address) => return false,
                 Goal::At(goal) if *goal == destination => arrived += 1,
                 Goal::At(goal) if goal == address => return false,
                 Goal::Replaced(goal) if *goal == destination => {}

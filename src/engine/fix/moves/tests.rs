@@ -267,6 +267,31 @@ fn a_new_tenant_does_not_get_the_password_of_one_that_leaves() {
 }
 
 #[test]
+fn a_rename_does_not_hide_that_a_tenant_is_exchanged() {
+    let keyed = |name: &str, key: &str| format!("{name} {{ for_each = toset([\"{key}\"]) }}");
+    check(
+        &[&keyed("password", "ann")],
+        &[&keyed("secret", "bob")],
+        &["password[\"ann\"] ? secret[\"bob\"]"],
+    );
+    let user = "user { triggers_replace = \"admin\" }";
+    check_with_module(
+        [&[&call("old", "")], &[user, &keyed("password", "ann")]],
+        [&[&call("new", "")], &[user, &keyed("password", "bob")]],
+        &[
+            "module.old.user > module.new.user",
+            "module.old.password[\"ann\"] ? module.new.password[\"bob\"]",
+        ],
+    );
+    let tenant = |name: &str, key: &str| call(name, &format!("for_each = toset([\"{key}\"])"));
+    check_with_module(
+        [&[&tenant("old", "ann")], &["password {}"]],
+        [&[&tenant("new", "bob")], &["password {}"]],
+        &["module.old[\"ann\"].password ? module.new[\"bob\"].password"],
+    );
+}
+
+#[test]
 fn each_element_of_a_renamed_list_of_modules_is_judged_by_itself() {
     let calls = |call_name: &str, names: &str| {
         call(
@@ -400,6 +425,36 @@ fn a_move_that_was_implied_is_written_once_a_block_names_its_resource() {
             "module.t[\"a\"].r > module.t[\"a\"].r[0]",
             "module.t[\"b\"].r > module.t[\"c\"].r[0]",
         ],
+    );
+}
+
+#[test]
+fn an_object_that_an_implied_move_would_mislead_is_named_where_it_is() {
+    let module = |count: &str| {
+        let counted = format!("r {{ {count}; input = \"r${{var.name}}\" }}");
+        code(&[TENANT[0], &counted, TENANT[1]])
+    };
+    let root = |names: &str| call("t", &format!("for_each = toset({names}); name = each.key"));
+    let mut project = TestProject::with_files(&[
+        ("main.tf", &code(&[&root(r#"["a", "b"]"#)])),
+        ("m/main.tf", &module("count = 1")),
+    ]);
+    project.apply();
+    // One caller stays on a copy of the module as it was.
+    let stays = call("u", "name = \"b\"").replace("./m", "./copy");
+    project.edit_files(&[
+        ("main.tf", &code(&[&root(r#"["a"]"#), &stays])),
+        ("m/main.tf", &module("")),
+        ("copy/main.tf", &module("count = 1")),
+    ]);
+    let (chosen, new) = (vec![], vec![]);
+    assert_eq!(
+        summary(&propose(&project, Request::Moves { chosen, new })),
+        [
+            "module.t[\"b\"].r > module.u.r",
+            "module.t[\"b\"].user > module.u.user",
+            "module.t[\"a\"].r[0] > module.t[\"a\"].r",
+        ]
     );
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judging::Judge;
 use super::{Basis, Pair};
-use crate::plan::{Action, Change, Plan};
+use crate::plan::{Action, Plan};
 use crate::planning::trial::Changes;
 use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance};
 
@@ -20,7 +20,8 @@ pub(super) fn split(
         return Default::default();
     }
     let users = Users::of(&pairs, plan, after_moves);
-    let starts = plan.changes.iter().map(|change| start_of(change));
+    // Stored addresses count, so that the blocks of an earlier fix hide no doubt.
+    let starts = plan.changes.iter().map(|change| change.stored_address());
     let elements = starts.filter(|start| matches!(start.key, InstanceKey::Int(1..)));
     let lists: FxHashSet<_> = elements.map(|start| &start.resource).collect();
     let modules = |pair: &Pair| {
@@ -55,11 +56,6 @@ pub(super) fn split(
             pair.to.facts.is_empty() || (makes_a_secret(pair) && !judge.has_own_text(pair));
         has_lost_its_user && has_nothing_of_its_own
     })
-}
-
-/// Where an object was before any block moved it. Those of an earlier fix must not hide a doubt.
-fn start_of(change: &Change) -> &ResourceInstance {
-    (change.previous_address.as_ref()).unwrap_or(&change.address.instance)
 }
 
 /// The arguments of a password or a key say how it is made, and not whose it is.
@@ -104,7 +100,7 @@ impl<'a> Users<'a> {
             let Some(stored) = plan.prior_state.current(address) else {
                 continue;
             };
-            let start = start_of(change);
+            let start = change.stored_address();
             let end = destinations.get(address).unwrap_or(address);
             let action = after_moves.get(&end.current()).unwrap_or(change).action;
             for block in stored.dependencies.iter() {

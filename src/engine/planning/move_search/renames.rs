@@ -16,9 +16,34 @@ use planwalk_lang::addr::InstanceKey;
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Rename {
     Beginning(Vec<Part>, Vec<Part>),
-    /// A `for_each` key, in any block or call of the module instance that the first parts name.
-    /// Blocks that run over the same names share their fate.
-    Key(Vec<Part>, Part, Part),
+    /// A `for_each` key, in any block or call of one module instance. Blocks that run over the same
+    /// names share their fate.
+    Key(KeyInModule, KeyInModule),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct KeyInModule {
+    module: Vec<Part>,
+    key: Part,
+}
+
+impl KeyInModule {
+    /// The innermost `for_each` key of `address` that `other` does not keep.
+    fn only_in(address: &[Part], other: &[Part]) -> Option<Self> {
+        let mut others: Vec<_> = other.iter().collect();
+        let mut found = None;
+        for (at, key) in address.iter().enumerate() {
+            if let Some(kept) = others.iter().position(|it| *it == key) {
+                others.remove(kept);
+            } else if matches!(key, Part::Key(InstanceKey::Str(_))) {
+                found = Some(Self {
+                    module: address[..at - 1].to_vec(),
+                    key: key.clone(),
+                });
+            }
+        }
+        found
+    }
 }
 
 impl Rename {
@@ -51,23 +76,14 @@ impl Rename {
             if own.len() == call.len() + 1)
     }
 
+    /// A change of key is one, whatever else is renamed with it.
     fn of_key_or_beginning(pair: &Pair) -> Self {
-        let rename = Self::of_beginning(pair);
-        let is_text = |part: &Part| matches!(part, Part::Key(InstanceKey::Str(_)));
-        if let Self::Beginning(from, to) = &rename
-            && let (Some((old, around)), Some((new, new_around))) =
-                (from.split_last(), to.split_last())
-            && around == new_around
-            && is_text(old)
-            && is_text(new)
-        {
-            return Self::Key(
-                around[..around.len() - 1].to_vec(),
-                old.clone(),
-                new.clone(),
-            );
+        let (from, to) = (parts::of(pair.from.address()), parts::of(pair.to.address()));
+        let old = KeyInModule::only_in(&from, &to);
+        match old.zip(KeyInModule::only_in(&to, &from)) {
+            Some((old, new)) => Self::Key(old, new),
+            None => Self::of_beginning(pair),
         }
-        rename
     }
 }
 
@@ -143,8 +159,9 @@ fn implied<'a>(renames: impl Iterator<Item = &'a Rename>, rest: &Sides) -> Vec<(
     for rename in renames {
         let sole = match rename {
             Rename::Beginning(from, _) => of_beginnings.entry(&from[..]).or_insert(Some(rename)),
-            Rename::Key(module, from, _) => {
-                of_keys.entry((&module[..], from)).or_insert(Some(rename))
+            Rename::Key(from, _) => {
+                let place = (&from.module[..], &from.key);
+                of_keys.entry(place).or_insert(Some(rename))
             }
         };
         sole.take_if(|earlier| *earlier != rename);
@@ -167,8 +184,9 @@ fn implied<'a>(renames: impl Iterator<Item = &'a Rename>, rest: &Sides) -> Vec<(
             for rename in renames.into_iter().flatten().flatten() {
                 let address = match rename {
                     Rename::Beginning(_, to) => [to, &old[at..]].concat(),
-                    Rename::Key(_, _, to) => {
-                        [&old[..at], std::slice::from_ref(to), &old[at + 1..]].concat()
+                    Rename::Key(_, to) => {
+                        let step = [old[at - 1].clone(), to.key.clone()];
+                        [&to.module, &step[..], &old[at + 1..]].concat()
                     }
                 };
                 if let Some(to) = new.get(&address).filter(|to| to.kind == from.kind) {
