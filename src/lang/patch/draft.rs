@@ -19,9 +19,8 @@ pub struct Draft {
 struct ItemEdits {
     container: Expr,
     removed: Vec<usize>,
-    added: Vec<String>,
-    /// By the position of the item that they come before.
-    inserted: BTreeMap<usize, Vec<String>>,
+    /// Each run of new items, by the position of the item that it comes before. `None` is the end.
+    added: BTreeMap<Option<usize>, Vec<Vec<String>>>,
 }
 
 struct BlockEdits {
@@ -43,13 +42,13 @@ impl Draft {
     }
 
     pub fn add_item(&mut self, container: &Expr, item: String) {
-        push_once(&mut self.items_of(container).added, item);
+        self.add_items(container, None, vec![item]);
     }
 
-    /// Adds an element to a list, before one that stays.
-    pub fn insert_element(&mut self, list: &Expr, position: usize, element: String) {
-        let inserted = &mut self.items_of(list).inserted;
-        push_once(inserted.entry(position).or_default(), element);
+    /// Adds items, some of which may be equal, at the end or `before` an element that stays.
+    pub fn add_items(&mut self, container: &Expr, before: Option<usize>, items: Vec<String>) {
+        let runs = self.items_of(container).added.entry(before).or_default();
+        push_once(runs, items);
     }
 
     pub fn remove_item(&mut self, container: &Expr, position: usize) {
@@ -73,10 +72,14 @@ impl Draft {
             editor.replace(*span, new)?;
         }
         for edits in self.containers.values() {
-            for (position, added) in &edits.inserted {
-                editor.insert_items(&edits.container, *position, added)?;
+            let mut at_the_end = Vec::new();
+            for (before, runs) in &edits.added {
+                match *before {
+                    Some(at) => editor.insert_items(&edits.container, at, &runs.concat())?,
+                    None => at_the_end = runs.concat(),
+                }
             }
-            editor.edit_items(&edits.container, &edits.removed, &edits.added)?;
+            editor.edit_items(&edits.container, &edits.removed, &at_the_end)?;
         }
         for edits in self.blocks.values() {
             editor.extend_block(&edits.block, &edits.arguments, &edits.blocks)?;
@@ -91,8 +94,7 @@ impl Draft {
         self.containers.entry(container.span).or_insert(ItemEdits {
             container: container.clone(),
             removed: Vec::new(),
-            added: Vec::new(),
-            inserted: BTreeMap::new(),
+            added: BTreeMap::new(),
         })
     }
 

@@ -69,12 +69,53 @@ fn an_element_is_inserted_without_parting_the_next_from_its_comments() {
     ];
     for (before, removed, position, after) in table {
         let result = edited_value(before, |list, draft| {
-            draft.insert_element(list, position, "0".to_owned());
+            draft.add_items(list, Some(position), vec!["0".to_owned()]);
             for position in removed {
                 draft.remove_item(list, *position);
             }
         });
         assert_eq!(result, after, "{before}");
+    }
+}
+
+#[test]
+fn any_mix_of_edits_leaves_the_right_elements_in_any_layout() {
+    let layouts = [
+        "[0, 1, 2]",
+        "[ 0,1,2, ]",
+        "[\n    0,\n    1,\n    2\n  ]",
+        "[0,\n    1, # one\n    2]",
+        "[\n    0, 1,\n    2,\n  ]",
+        "[ 0\n  , 1 // one\n  , 2\n  ]",
+        "[/* a */ 0 /* b */, /* c\n */ 1,\n\n    (2) # d\n  ]",
+    ];
+    // For each element, two bits say whether it stays and gets others before it. One more is for the end.
+    for (before, bits) in layouts.iter().flat_map(|it| (1..128).map(move |n| (it, n))) {
+        let mut expected = Vec::new();
+        let after = edited_value(before, |list, draft| {
+            for position in 0..3 {
+                match (bits >> (2 * position)) & 3 {
+                    0 => expected.push(position),
+                    1 => {
+                        draft.add_items(list, Some(position), vec!["7".to_owned(); 2]);
+                        expected.extend([7, 7, position]);
+                    }
+                    _ => draft.remove_item(list, position),
+                }
+            }
+            if bits >= 64 {
+                draft.add_items(list, None, vec!["8".to_owned(); 2]);
+                expected.extend([8, 8]);
+            }
+        });
+        let value = crate::syntax::parse_expression("list", &after).unwrap();
+        let value = crate::eval::constant(&value).unwrap();
+        let elements = value.children().map(|it| it.as_i64().unwrap() as usize);
+        assert_eq!(
+            Vec::from_iter(elements),
+            expected,
+            "{before} became {after}"
+        );
     }
 }
 

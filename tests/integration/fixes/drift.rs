@@ -172,6 +172,14 @@ fn an_element_in_the_middle_of_a_list_leaves_the_others_as_they_are() {
 }
 
 #[test]
+fn equal_elements_are_all_added_to_a_list() {
+    let main = object("a", "value = jsonencode([1, «|0, 5, 0, »2«|, 3, 3»])");
+    let value = "[1,0,5,0,2,3,3]";
+    let drift = json!({ "a": { "value": value, "output": format!("{value}!") } });
+    assert_kept(&[("main.tf", &main)], drift);
+}
+
+#[test]
 fn a_list_of_one_in_json_is_edited_where_the_provider_minds_it() {
     let main = object("a", "value = jsonencode({ do = «[1]|1», on = «2|3» })");
     let value = r#"{"do":1,"on":3}"#;

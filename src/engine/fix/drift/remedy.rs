@@ -21,7 +21,7 @@ pub(super) struct Remedy {
 pub(super) enum Edit {
     Set(Setting),
     /// Before the element at a position, or else at the end.
-    AddElement(Expr, Option<usize>, String),
+    AddElements(Expr, Option<usize>, Vec<String>),
     RemoveItem(Expr, usize),
     AddBlock(Block, String),
     RemoveBlock(Block),
@@ -70,7 +70,7 @@ impl Edit {
                 let text = setting.value.as_ref().map(write::expression);
                 return (target, text.unwrap_or_default());
             }
-            Self::AddElement(list, before, text) => (list.span, format!("{before:?} {text}")),
+            Self::AddElements(list, before, texts) => (list.span, format!("{before:?} {texts:?}")),
             Self::RemoveItem(container, position) => (container.span, format!("-{position}")),
             Self::AddBlock(block, text) => (block.span, text.clone()),
             Self::RemoveBlock(block) => (block.span, "-".to_owned()),
@@ -105,8 +105,7 @@ pub(super) fn patch<'r>(
                 let (_, value) = settings.entry(setting.site.target()).or_insert(first);
                 *value = with_part(value, &setting.path, setting.value.as_ref());
             }
-            Edit::AddElement(list, None, text) => draft.add_item(list, text.clone()),
-            Edit::AddElement(list, Some(at), text) => draft.insert_element(list, *at, text.clone()),
+            Edit::AddElements(list, before, texts) => draft.add_items(list, *before, texts.clone()),
             Edit::RemoveItem(container, position) => draft.remove_item(container, *position),
             Edit::AddBlock(block, text) => draft.add_block(block, text.clone()),
             Edit::RemoveBlock(block) => draft.remove_block(block),

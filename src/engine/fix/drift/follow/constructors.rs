@@ -105,9 +105,11 @@ impl Follower<'_> {
             }
             needs.push(self.remove_item(list, position, place));
         }
-        for (before, value) in added {
-            let text = place.spelling(list.span).value(value);
-            let edit = Edit::AddElement(list.clone(), before, text);
+        // Equal edits are made once, so the elements for one place are one edit.
+        let spelling = place.spelling(list.span);
+        for run in added.chunk_by(|one, next| one.0 == next.0) {
+            let texts = run.iter().map(|(_, value)| spelling.value(value)).collect();
+            let edit = Edit::AddElements(list.clone(), run[0].0, texts);
             needs.push(self.edit(edit, list.span, place));
         }
         ways.push(all_of(needs));
