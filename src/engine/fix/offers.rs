@@ -39,8 +39,17 @@ pub fn found_offers(plan: &Plan) -> Vec<Offer> {
         offers.push(offer("moves", clauses.join(", and "), instances));
     }
     if !found.in_state.is_empty() {
-        let is_shift = plan.index_shift_moves.as_ref() == Some(&found.in_state);
-        let what = if is_shift { "index shift" } else { "swap" };
+        let is_replaced_or_kept = |address: &ResourceInstance| {
+            let change = plan.change(&address.current());
+            change.is_some_and(|it| !matches!(it.action, Action::Create | Action::Delete))
+        };
+        let what = if plan.index_shift_moves.as_ref() == Some(&found.in_state) {
+            "index shift"
+        } else if ends(&found.in_state).into_iter().all(is_replaced_or_kept) {
+            "swap"
+        } else {
+            "shift"
+        };
         let summary = format!("Moving objects in the state undoes the {what}");
         offers.push(offer("state-moves", summary, ends(&found.in_state)));
     }

@@ -541,11 +541,19 @@ fn a_setting_that_any_successor_would_share_identifies_nothing() {
 
 #[test]
 fn a_lookalike_is_asked_about_if_its_users_leave() {
-    check(
-        &["ann_key {}", "ann { triggers_replace = [1, @ann_key.id] }"],
-        &["bob_key {}", "bob { triggers_replace = [2, @bob_key.id] }"],
-        &["ann_key ? bob_key"],
-    );
+    for settings in ["", "input = \"RSA\""] {
+        check(
+            &[
+                &format!("ann_key {{ {settings} }}"),
+                "ann { triggers_replace = [1, @ann_key.id] }",
+            ],
+            &[
+                &format!("bob_key {{ {settings} }}"),
+                "bob { triggers_replace = [2, @bob_key.id] }",
+            ],
+            &["ann_key ? bob_key"],
+        );
+    }
     check(
         &["a { input = \"net\" }", "user { input = @a.id }"],
         &["b { input = \"net\" }"],
@@ -591,6 +599,58 @@ fn only_an_input_that_comes_from_the_key_shows_a_module_to_be_the_same() {
     };
     check("each.value", "module.t[\"ann\"] > module.t[\"bob\"]");
     check("\"x\"", "module.t[\"ann\"].a ? module.t[\"bob\"].a");
+}
+
+#[test]
+fn a_constant_beside_the_key_in_an_input_identifies_nothing() {
+    let module = [TENANT[0], "a { input = var.name.size }"];
+    let [old, new] = ["ann", "bob"].map(|key| {
+        let name = "{ of = each.key, size = \"big\" }";
+        call(
+            "t",
+            &format!("for_each = toset([\"{key}\"]); name = {name}"),
+        )
+    });
+    let expected = ["module.t[\"ann\"].a ? module.t[\"bob\"].a"];
+    check_with_module([&[&old], &module], [&[&new], &module], &expected);
+}
+
+#[test]
+fn a_password_stays_with_a_user_in_another_module() {
+    let module = [
+        TENANT[0],
+        "variable \"password\" {}",
+        "user { triggers_replace = var.name; input = var.password }",
+    ];
+    let root = |password: &str, user: &str, names: &str| {
+        let arguments = format!(
+            "count = 2; name = {names}[count.index]; password = @{password}[count.index].id"
+        );
+        [
+            format!("{password} {{ count = 2 }}"),
+            call(user, &arguments),
+        ]
+    };
+    let (old, new) = (
+        root("p", "u", r#"["a", "b"]"#),
+        root("q", "v", r#"["b", "c"]"#),
+    );
+    check_with_module(
+        [&old.each_ref().map(String::as_str), &module],
+        [&new.each_ref().map(String::as_str), &module],
+        &["module.u[1] > module.v[0]", "p[1] > q[0]", "p[0] ? q[1]"],
+    );
+}
+
+#[test]
+fn a_password_that_is_renamed_in_its_module_stays_in_its_instance() {
+    let root = [call("a", "name = \"a\""), call("b", "name = \"b\"")];
+    let root = root.each_ref().map(String::as_str);
+    check_with_module(
+        [&root, &[TENANT[0], "old {}"]],
+        [&root, &[TENANT[0], "new { count = 1 }"]],
+        &["m/old > new[0]"],
+    );
 }
 
 #[test]
@@ -706,6 +766,98 @@ fn a_shift_among_module_instances_takes_all_that_they_hold() {
         ],
         2,
     );
+}
+
+#[test]
+fn a_shift_gives_a_newcomer_nothing_of_one_that_leaves() {
+    let calls = |names: &str| call("t", &format!("count = 3; name = {names}[count.index]"));
+    let moves = [(0, 3), (1, 0), (2, 1)].map(|(from, to)| {
+        ["password", "user"].map(|name| format!("module.t[{from}].{name} > module.t[{to}].{name}"))
+    });
+    let moves: Vec<_> = moves.iter().flatten().map(String::as_str).collect();
+    check_in_state(
+        [&[&calls("[1, 2, 3]")], &TENANT[..3]],
+        [&[&calls("[2, 3, 4]")], &TENANT[..3]],
+        &moves,
+        2,
+    );
+}
+
+#[test]
+fn what_a_block_could_move_is_not_moved_in_the_state() {
+    let blocks = |name: &str, key: &str| {
+        [
+            format!("password {{ for_each = toset([\"{name}\"]) }}"),
+            format!("other {{ triggers_replace = {key} }}"),
+        ]
+    };
+    let (old, new) = (blocks("ann", "1"), blocks("bob", "2"));
+    let project = refactored(
+        [&old.each_ref().map(String::as_str), &[]],
+        [&new.each_ref().map(String::as_str), &[]],
+    );
+    assert!(propose(&project, Request::StateMoves).edits.is_empty());
+}
+
+#[test]
+fn a_user_that_changes_places_takes_its_password_along() {
+    let users = |names: &str| {
+        format!(
+            "u {{ count = 2; triggers_replace = {{ name = {names}[count.index], password = @p[count.index].id }} }}"
+        )
+    };
+    check_in_state(
+        [&["p { count = 2 }", &users(r#"["a", "b"]"#)], &[]],
+        [&["p { count = 2 }", &users(r#"["b", "a"]"#)], &[]],
+        &["p[0] > p[1]", "p[1] > p[0]", "u[0] > u[1]", "u[1] > u[0]"],
+        0,
+    );
+}
+
+#[test]
+fn a_shift_of_modules_is_found_where_it_plans_as_updates() {
+    let module = [TENANT[0], "user { input = { name = var.name } }"];
+    let calls = |names: &str| {
+        call(
+            "t",
+            &format!("count = length({names}); name = {names}[count.index]"),
+        )
+    };
+    check_in_state(
+        [&[&calls(r#"["a", "b"]"#)], &module],
+        [&[&calls(r#"["b"]"#)], &module],
+        &[
+            "module.t[0].user > module.t[1].user",
+            "module.t[1].user > module.t[0].user",
+        ],
+        1,
+    );
+}
+
+#[test]
+fn a_shift_in_one_list_does_not_excuse_a_harmful_swap_in_another() {
+    let module = [
+        TENANT[0],
+        "variable \"slot\" {}",
+        TENANT[1],
+        "disk { input = var.slot }",
+    ];
+    let root = |names: &str, others: &str| {
+        [
+            call(
+                "t",
+                &format!("count = 2; name = {names}[count.index]; slot = count.index"),
+            ),
+            format!("z {{ count = length({others}); triggers_replace = {others}[count.index] }}"),
+        ]
+    };
+    let (old, new) = (root("[1, 2]", "[3, 4]"), root("[2, 1]", "[4, 5, 3]"));
+    let project = refactored(
+        [&old.each_ref().map(String::as_str), &module],
+        [&new.each_ref().map(String::as_str), &module],
+    );
+    let edits = format!("{:?}", propose(&project, Request::StateMoves).edits.state);
+    assert!(!edits.contains("disk"), "{edits}");
 }
 
 #[test]

@@ -109,7 +109,7 @@ impl Sides {
     }
 }
 
-pub(super) fn by_address(sides: &[Rc<Side>]) -> FxHashMap<&ResourceInstance, &Rc<Side>> {
+fn by_address(sides: &[Rc<Side>]) -> FxHashMap<&ResourceInstance, &Rc<Side>> {
     sides.iter().map(|side| (side.address(), side)).collect()
 }
 
@@ -159,6 +159,12 @@ impl Side {
 
     pub(super) fn address(&self) -> &ResourceInstance {
         &self.change.address.instance
+    }
+
+    /// The arguments of a password or a key say how it is made, and not whose it is.
+    pub(super) fn makes_a_secret(&self) -> bool {
+        let mut attributes = self.schema.block.attributes.values();
+        attributes.any(|it| it.sensitive && it.computed && !it.optional)
     }
 
     pub(super) fn has(&self, fact: &Fact) -> bool {

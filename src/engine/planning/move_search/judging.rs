@@ -1,18 +1,22 @@
 //! Deciding whether a pair that was planned as a move is one object.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Fact, FactId, KindId, Side, kind_of};
+use super::lists::Lists;
 use super::{Basis, Pair, is_current_and_managed};
 use crate::plan::{Action, Change};
 use crate::planning::trial::{Changes, Trial};
 use crate::provider::{Object, PlanRequest, Subject};
-use planwalk_lang::addr::{ModulePath, Name, Reference, ResourceInstance};
+use planwalk_lang::addr::{
+    ConfigResource, InstanceKey, ModulePath, Name, Reference, ResourceInstance,
+};
 use planwalk_lang::config::{Resource, When};
-use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::diag::{Diagnostics, Span};
 use planwalk_lang::eval::{self, Ref};
+use planwalk_lang::syntax::{Expr, ExprKind, StaticStep};
 use planwalk_lang::system::with_stack;
 use planwalk_lang::value::{Type, Value};
 
@@ -30,6 +34,8 @@ pub(super) struct Judge<'a> {
     /// For each kind that was asked about, the facts that several existing objects hold.
     common_facts: RefCell<FxHashMap<KindId, FxHashSet<FactId>>>,
     forces_replacement: RefCell<FxHashMap<(KindId, Name), bool>>,
+    old_lists: OnceCell<Lists>,
+    new_lists: OnceCell<Lists>,
 }
 
 impl<'a> Judge<'a> {
@@ -38,7 +44,35 @@ impl<'a> Judge<'a> {
             trial,
             common_facts: RefCell::default(),
             forces_replacement: RefCell::default(),
+            old_lists: OnceCell::new(),
+            new_lists: OnceCell::new(),
         }
+    }
+
+    /// The keys of an object as it is stored, so that the blocks of an earlier fix hide no doubt.
+    pub(super) fn old_keys(&self, change: &Change) -> Vec<InstanceKey> {
+        let lists = self.old_lists.get_or_init(|| {
+            let stored = (self.trial.plan.changes.iter()).filter(|it| !it.before.is_null());
+            Lists::among(stored.map(|change| change.stored_address()))
+        });
+        lists.keys(change.stored_address())
+    }
+
+    pub(super) fn new_keys(&self, address: &ResourceInstance) -> Vec<InstanceKey> {
+        let lists = self.new_lists.get_or_init(|| {
+            let declared = (self.trial.plan.changes.iter()).filter(|it| !it.after.is_null());
+            Lists::among(declared.map(|change| &change.address.instance))
+        });
+        lists.keys(address)
+    }
+
+    pub(super) fn stored_dependencies(&self, change: &Change) -> &'a [ConfigResource] {
+        let stored = self
+            .trial
+            .plan
+            .prior_state
+            .current(&change.address.instance);
+        stored.map_or(&[], |object| &object.dependencies)
     }
 
     /// False if a walk could only say no. Most plans that destroy one object and create another
@@ -131,12 +165,12 @@ impl<'a> Judge<'a> {
         &self,
         module: &ModulePath,
         reference: &Ref,
-        seen: &mut FxHashSet<(ModulePath, Reference)>,
+        seen: &mut FxHashSet<(ModulePath, Span, Reference)>,
     ) -> bool {
         let Some(node) = self.trial.context.config.module(module) else {
             return false;
         };
-        if !seen.insert((module.clone(), reference.subject.clone())) {
+        if !seen.insert((module.clone(), reference.span, reference.subject.clone())) {
             return false;
         }
         let source = match &reference.subject {
@@ -152,7 +186,7 @@ impl<'a> Judge<'a> {
             _ => None,
         };
         source.is_some_and(|(module, expression)| {
-            let references = eval::references(expression);
+            let references = eval::references(part_at(expression, &reference.rest));
             with_stack(|| {
                 references
                     .iter()
@@ -246,6 +280,22 @@ impl<'a> Judge<'a> {
         let mut first_steps = (planned.requires_replace.iter()).filter_map(|it| it.steps().first());
         Some(first_steps.any(|step| step.name() == Some(attribute)))
     }
+}
+
+/// The item that `steps` lead to, as far as the objects on the way are written out.
+fn part_at<'e>(mut expression: &'e Expr, steps: &[StaticStep]) -> &'e Expr {
+    for step in steps {
+        let (ExprKind::Object(items), StaticStep::Attribute(name, _)) = (expression.kind(), step)
+        else {
+            break;
+        };
+        let is_named = |key: &Expr| eval::constant(key).is_ok_and(|it| it.as_str() == Some(name));
+        match items.iter().rfind(|item| is_named(&item.key)) {
+            Some(item) => expression = &item.value,
+            None => break,
+        }
+    }
+    expression
 }
 
 /// A change of what is sensitive leaves the object as it is.

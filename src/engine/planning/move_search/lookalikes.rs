@@ -4,10 +4,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judging::Judge;
+use super::lists::is_index;
 use super::{Basis, Pair};
-use crate::plan::{Action, Plan};
+use crate::plan::{Action, Change, Plan};
 use crate::planning::trial::Changes;
-use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance};
+use planwalk_lang::addr::{ConfigResource, InstanceKey};
 
 /// The pairs that only an operator can vouch for, and the others.
 pub(super) fn split(
@@ -19,76 +20,57 @@ pub(super) fn split(
     if pairs.is_empty() {
         return Default::default();
     }
-    let users = Users::of(&pairs, plan, after_moves);
-    // Stored addresses count, so that the blocks of an earlier fix hide no doubt.
-    let starts = plan.changes.iter().map(|change| change.stored_address());
-    let elements = starts.filter(|start| matches!(start.key, InstanceKey::Int(1..)));
-    let lists: FxHashSet<_> = elements.map(|start| &start.resource).collect();
-    let modules = |pair: &Pair| {
-        (
-            pair.from.address().module().path(),
-            pair.to.address().module().path(),
-        )
-    };
+    let users = Users::of(&pairs, plan, after_moves, judge);
+    let modules = |pair: &Pair| [&pair.from, &pair.to].map(|it| it.address().module().path());
     let distinct = pairs.iter().filter(|pair| judge.is_distinct(pair));
     let renamed_modules: FxHashSet<_> = distinct.map(modules).collect();
     pairs.into_iter().partition(|pair| {
         if pair.basis == Basis::Operator || judge.is_identified(pair) {
             return false;
         }
-        let (from, to) = (pair.from.address(), pair.to.address());
-        let block = from.resource.config();
-        let keeps_its_name = from.resource.local == to.resource.local;
-        let is_same_block = block == to.resource.config()
-            || (keeps_its_name && renamed_modules.contains(&modules(pair)));
+        let (from, to) = (&pair.from.address().resource, &pair.to.address().resource);
+        let is_same_block = from.config() == to.config()
+            || (from.local == to.local && renamed_modules.contains(&modules(pair)));
         if !is_same_block && judge.skips_provisioner(pair) && !judge.is_distinct(pair) {
             return true;
         }
-        let place = (from.module(), &from.key, &block);
-        // Among several, an index says as little as a new key.
-        let is_in_list = lists.contains(&from.resource);
-        let keeps_its_key = from.key == to.key;
-        let has_lost_its_user = (users.abandoned.contains(&block)
-            && !(keeps_its_name && keeps_its_key))
-            || (users.leaving.contains(&place) && (is_in_list || !keeps_its_key))
-            || (users.moving.get(&place).into_iter().flatten()).any(|user| are_parted(user, to));
-        let has_nothing_of_its_own =
-            pair.to.facts.is_empty() || (makes_a_secret(pair) && !judge.has_own_text(pair));
-        has_lost_its_user && has_nothing_of_its_own
+        if has_something_of_its_own(pair, judge) {
+            return false;
+        }
+        // A network whose last user has gone is still that network, unless it is to serve another.
+        let may_be_new = pair.to.facts.is_empty()
+            || pair.to.makes_a_secret()
+            || users.wanted_by_newcomers.contains(&to.config());
+        users.part_from(pair, judge) || (may_be_new && users.leave(pair, judge))
     })
 }
 
-/// The arguments of a password or a key say how it is made, and not whose it is.
-fn makes_a_secret(pair: &Pair) -> bool {
-    let mut attributes = pair.to.schema.block.attributes.values();
-    attributes.any(|it| it.sensitive && it.computed && !it.optional)
+fn has_something_of_its_own(pair: &Pair, judge: &Judge) -> bool {
+    // The elements of a list share whatever their block merely sets.
+    let is_in_list = judge.old_keys(&pair.from.change).iter().any(is_index);
+    judge.has_own_text(pair) || (is_in_list && judge.is_distinct(pair))
 }
 
-/// Whether two objects that had the same keys come to stand in different elements of a list.
-fn are_parted(one: &ResourceInstance, other: &ResourceInstance) -> bool {
-    let is_index = |key: &InstanceKey| matches!(key, InstanceKey::Int(_));
-    one.module().path() == other.module().path()
-        && (one.module() != other.module()
-            || (is_index(&one.key) && is_index(&other.key) && one.key != other.key))
-}
+/// An object that others depend on, by its block and its keys before any move.
+type Used = (ConfigResource, Vec<InstanceKey>);
 
-/// A block that an object depends on, with that object's module and key.
-type Use<'a> = (&'a ModuleInstance, &'a InstanceKey, &'a ConfigResource);
-
-/// What becomes of the objects that depend on others, once the pairs move.
+/// What becomes of the objects that depend on those of the pairs, once these move.
 #[derive(Default)]
 struct Users<'a> {
     /// The blocks that only destroyed objects use.
-    abandoned: FxHashSet<&'a ConfigResource>,
-    /// Their users are destroyed or replaced.
-    leaving: FxHashSet<Use<'a>>,
-    /// The users' new addresses.
-    moving: FxHashMap<Use<'a>, Vec<ResourceInstance>>,
+    abandoned: FxHashSet<ConfigResource>,
+    /// The blocks that created or replaced objects use.
+    wanted_by_newcomers: FxHashSet<&'a ConfigResource>,
+    /// An object with the same keys uses each, and is destroyed or replaced.
+    left: FxHashSet<Used>,
+    /// The changes of the users that are kept. They have the same keys, or more.
+    kept: FxHashMap<Used, Vec<&'a Change>>,
 }
 
 impl<'a> Users<'a> {
-    fn of(pairs: &[Pair], plan: &'a Plan, after_moves: &Changes) -> Self {
+    fn of(pairs: &[Pair], plan: &'a Plan, after_moves: &'a Changes, judge: &Judge) -> Self {
         let destinations: FxHashMap<_, _> = pairs.iter().map(Pair::ends).collect();
+        let blocks: FxHashSet<_> = destinations.keys().map(|it| it.resource.config()).collect();
         let mut users = Self::default();
         let mut in_use = FxHashSet::default();
         for change in plan
@@ -97,26 +79,57 @@ impl<'a> Users<'a> {
             .filter(|it| it.address.deposed.is_none())
         {
             let address = &change.address.instance;
-            let Some(stored) = plan.prior_state.current(address) else {
-                continue;
-            };
-            let start = change.stored_address();
             let end = destinations.get(address).unwrap_or(address);
-            let action = after_moves.get(&end.current()).unwrap_or(change).action;
-            for block in stored.dependencies.iter() {
-                let place = (start.module(), &start.key, block);
-                if action.destroys() {
-                    users.leaving.insert(place);
-                } else if start != end {
-                    users.moving.entry(place).or_default().push(end.clone());
+            let after = after_moves.get(&end.current()).unwrap_or(change);
+            if after.action == Action::Create || after.action.is_replace() {
+                users.wanted_by_newcomers.extend(after.dependencies.iter());
+            }
+            let keys = judge.old_keys(change);
+            for block in judge.stored_dependencies(change) {
+                if !blocks.contains(block) {
+                    continue;
                 }
-                if action != Action::Delete {
+                if after.action == Action::Delete {
+                    users.abandoned.insert(block.clone());
+                } else {
                     in_use.insert(block);
+                }
+                if after.action.destroys() {
+                    users.left.insert((block.clone(), keys.clone()));
+                    continue;
+                }
+                for length in 1..=keys.len() {
+                    let used = (block.clone(), keys[..length].to_vec());
+                    users.kept.entry(used).or_default().push(after);
                 }
             }
         }
-        let blocks = users.leaving.iter().map(|(_, _, block)| *block);
-        users.abandoned = blocks.filter(|block| !in_use.contains(block)).collect();
+        users.abandoned.retain(|block| !in_use.contains(block));
         users
+    }
+
+    /// Whether an object loses its user, where its address does not vouch for it.
+    fn leave(&self, pair: &Pair, judge: &Judge) -> bool {
+        let (from, to) = (pair.from.address(), pair.to.address());
+        let keeps_its_name = from.resource.local == to.resource.local && from.key == to.key;
+        let block = from.resource.config();
+        if self.abandoned.contains(&block) && !keeps_its_name {
+            return true;
+        }
+        // Among several, an index says as little as a new key.
+        let keys = judge.old_keys(&pair.from.change);
+        let keeps_its_keys = keys == judge.new_keys(to) && !keys.iter().any(is_index);
+        !keeps_its_keys && self.left.contains(&(block, keys))
+    }
+
+    /// Whether an object and its user come to stand under different keys.
+    fn part_from(&self, pair: &Pair, judge: &Judge) -> bool {
+        let block = pair.from.address().resource.config();
+        let users = self.kept.get(&(block, judge.old_keys(&pair.from.change)));
+        let keys = judge.new_keys(pair.to.address());
+        users.into_iter().flatten().any(|user| {
+            let its_keys = judge.new_keys(&user.address.instance);
+            keys.iter().zip(&its_keys).any(|(own, its)| own != its)
+        })
     }
 }

@@ -17,7 +17,13 @@ pub(super) fn by_values(sides: &Sides, judge: &Judge) -> Vec<Pair> {
     for group in alike(sides) {
         match (&group.old[..], &group.new[..]) {
             ([from], [to]) => pairs.push(Pair::new(from, to, Basis::Values)),
-            _ => pairs.extend(by_endings(&group)),
+            _ => {
+                let of_group = by_endings(&group);
+                if of_group.is_empty() {
+                    pairs.extend(by_module_instance(&group).flat_map(|it| by_endings(&it)));
+                }
+                pairs.extend(of_group);
+            }
         }
     }
     let mut similar = by_unique_facts(&sides.without(&pairs));
@@ -87,6 +93,23 @@ fn by_endings(group: &Sides) -> Vec<Pair> {
         pairs.clear();
     }
     pairs
+}
+
+/// The parts of a group within which a block may have been renamed in its module.
+fn by_module_instance(group: &Sides) -> impl Iterator<Item = Sides> {
+    let mut modules: BTreeMap<_, Sides> = BTreeMap::new();
+    for side in &group.old {
+        let module = modules.entry(side.address().module()).or_default();
+        module.old.push(side.clone());
+    }
+    for side in &group.new {
+        if let Some(module) = modules.get_mut(side.address().module()) {
+            module.new.push(side.clone());
+        }
+    }
+    // If some leave their modules while others arrive, any of them may have changed modules.
+    let have_stayed = modules.values().all(|it| it.old.len() == it.new.len());
+    modules.into_values().filter(move |_| have_stayed)
 }
 
 /// How many parts follow the beginning that all addresses share, at most.

@@ -3,10 +3,13 @@
 //! Values and addresses only suggest pairs. A pair counts once it has been planned as a move. One
 //! move makes its dependents' values known, so the search goes on in rounds.
 
+mod dependents;
 mod facts;
 mod judging;
+mod lists;
 mod lookalikes;
 mod matching;
+mod places;
 mod renames;
 mod swaps;
 mod twins;

@@ -2,13 +2,13 @@
 //! `module.a.y` may be `module.b.y`. If that one is plainly another object, the first is in doubt.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::facts::{Side, Sides};
+use super::facts::Sides;
 use super::judging::Judge;
-use super::{Basis, Pair};
+use super::lists::Lists;
+use super::{Basis, Pair, dependents};
 use crate::moves::parts::{self, Part};
 use planwalk_lang::addr::InstanceKey;
 
@@ -220,16 +220,14 @@ pub(super) fn by_address(
         .iter()
         .chain(suggested)
         .flat_map(|it| [&it.from, &it.to]);
-    let mut lists = FxHashSet::default();
-    for side in paired.chain(&rest.old).chain(&rest.new) {
-        let address = parts::of(side.address());
-        for (at, part) in address.iter().enumerate() {
-            if matches!(part, Part::Key(InstanceKey::Int(1..))) {
-                lists.insert(address[..at].to_vec());
-            }
-        }
-    }
-    let mut pairs = by_dependents(accepted.iter().chain(suggested), rest);
+    let sides = paired.chain(&rest.old).chain(&rest.new);
+    let lists = Lists::among(sides.map(|side| side.address()));
+    // Where its keys change, what uses an object knows better than a rename. Elsewhere a rename
+    // does, since it holds even if the user has an update.
+    let (mut pairs, with_same_keys): (Vec<_>, Vec<_>) =
+        dependents::suggest(accepted.iter().chain(suggested), rest, judge)
+            .into_iter()
+            .partition(|it| judge.old_keys(&it.from.change) != judge.new_keys(it.to.address()));
     for (rename, mut pair) in implied {
         // A name that the root module had, or has now, is too common to say much.
         let is_specific = matches!(&rename, Rename::Beginning(from, to)
@@ -247,6 +245,7 @@ pub(super) fn by_address(
         }
         pairs.push(pair);
     }
+    pairs.extend(with_same_keys);
     pairs.retain(is_worth_trying);
     let mut taken = FxHashSet::default();
     pairs.retain(|pair| {
@@ -256,50 +255,13 @@ pub(super) fn by_address(
     pairs
 }
 
-/// Whether the rename leaves an index of one of `lists`, which are blocks and module calls, as it
-/// was. `count` is often only a switch, so a lone `[0]` is no element of a list.
-fn is_in_list(pair: &Pair, lists: &FxHashSet<Vec<Part>>) -> bool {
+/// Whether the rename leaves an index of one of `lists` as it was.
+fn is_in_list(pair: &Pair, lists: &Lists) -> bool {
     let ends = [&pair.from, &pair.to].map(|side| parts::of(side.address()));
     let ending = parts::shared_ending(&ends[0], &ends[1]);
     ends.iter().any(|address| {
-        (address.len() - ending..address.len()).any(|at| lists.contains(&address[..at]))
+        (address.len() - ending..address.len()).any(|at| lists.has_index_at(address, at))
     })
-}
-
-/// Twins such as passwords are told apart by what uses them: if `user[0]` became `user["ann"]`,
-/// the password that it depends on is tried with the same keys.
-fn by_dependents<'a>(known: impl Iterator<Item = &'a Pair>, rest: &Sides) -> Vec<Pair> {
-    let mut old: FxHashMap<_, Vec<&Rc<Side>>> = FxHashMap::default();
-    for side in &rest.old {
-        let address = side.address();
-        let place = (address.module(), &address.key, side.kind);
-        old.entry(place).or_default().push(side);
-    }
-    let new = super::facts::by_address(&rest.new);
-    let mut pairs = Vec::new();
-    for dependent in known {
-        let (from, to) = (dependent.from.address(), dependent.to.address());
-        if from.key == to.key {
-            continue;
-        }
-        let needs = dependent.to.change.dependencies.iter();
-        for need in needs.filter(|need| need.module == to.module().path()) {
-            let address = need.local.in_instance(to.module()).instance(to.key.clone());
-            let Some(new) = new.get(&address) else {
-                continue;
-            };
-            let sides = old.get(&(from.module(), &from.key, new.kind));
-            let sides = sides.map_or(&[][..], Vec::as_slice);
-            let same_block = sides
-                .iter()
-                .find(|it| it.address().resource.local == need.local);
-            if let Some(old) = same_block.or(sides.first().filter(|_| sides.len() == 1)) {
-                pairs.push(Pair::new(old, new, Basis::Dependent(to.clone())));
-            }
-        }
-    }
-    pairs.retain(Pair::fits);
-    pairs
 }
 
 /// The accepted pairs that are in doubt, and the others. When one tenant leaves and another comes,
