@@ -363,7 +363,7 @@ fn in_a_renamed_list_of_modules_each_password_stays_with_its_neighbours() {
     let calls = |call_name: &str, names: &str| {
         call(
             call_name,
-            &format!("count = 2; name = {names}[count.index]"),
+            &format!("count = length({names}); name = {names}[count.index]"),
         )
     };
     check_with_module(
@@ -372,6 +372,14 @@ fn in_a_renamed_list_of_modules_each_password_stays_with_its_neighbours() {
         &[
             "module.old[0] > module.new[1]",
             "module.old[1] > module.new[0]",
+        ],
+    );
+    check_with_module(
+        [&[&calls("old", r#"["a", "b", "c"]"#)], &TENANT[..3]],
+        [&[&calls("new", r#"["c", "x"]"#)], &TENANT[..3]],
+        &[
+            "module.old[2] > module.new[0]",
+            "module.old[0].password module.old[1].password ? module.new[1].password",
         ],
     );
 }
@@ -643,6 +651,32 @@ fn a_password_stays_with_a_user_in_another_module() {
 }
 
 #[test]
+fn a_renamed_list_of_passwords_is_asked_about_where_its_users_change_names() {
+    let users = |password: &str, names: &str| {
+        format!(
+            "u {{ count = 2; input = {{ name = {names}[count.index], password = @{password}[count.index].id }} }}"
+        )
+    };
+    check(
+        &["p { count = 2 }", &users("p", r#"["a", "b"]"#)],
+        &["q { count = 2 }", &users("q", r#"["a", "c"]"#)],
+        &["p[0] > q[0]", "p[1] ? q[1]"],
+    );
+}
+
+#[test]
+fn a_key_that_nothing_uses_is_asked_about_where_its_neighbours_shift() {
+    check(
+        &["p { count = 1 }", "u { count = 1; input = \"ann\" }"],
+        &[
+            "q { count = 2 }",
+            "v { count = 2; input = [\"new\", \"ann\"][count.index] }",
+        ],
+        &["u[0] > v[1]", "p[0] ? q[0] q[1]"],
+    );
+}
+
+#[test]
 fn a_password_that_is_renamed_in_its_module_stays_in_its_instance() {
     let root = [call("a", "name = \"a\""), call("b", "name = \"b\"")];
     let root = root.each_ref().map(String::as_str);
@@ -852,12 +886,12 @@ fn a_shift_in_one_list_does_not_excuse_a_harmful_swap_in_another() {
         ]
     };
     let (old, new) = (root("[1, 2]", "[3, 4]"), root("[2, 1]", "[4, 5, 3]"));
-    let project = refactored(
+    check_in_state(
         [&old.each_ref().map(String::as_str), &module],
         [&new.each_ref().map(String::as_str), &module],
+        &["z[0] > z[2]", "z[1] > z[0]"],
+        2,
     );
-    let edits = format!("{:?}", propose(&project, Request::StateMoves).edits.state);
-    assert!(!edits.contains("disk"), "{edits}");
 }
 
 #[test]

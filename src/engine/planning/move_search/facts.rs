@@ -173,6 +173,16 @@ impl Side {
 }
 
 impl Pair {
+    /// The object that `old` starts from, and the one that `new` plans.
+    pub(super) fn between(trial: &Trial, old: &Arc<Change>, new: &Arc<Change>) -> Option<Self> {
+        let sides = Sides::new(trial, &[old], &[new]);
+        Some(Self::new(
+            sides.old.first()?,
+            sides.new.first()?,
+            Basis::Values,
+        ))
+    }
+
     /// Whether the old object has all that is known of the new one.
     pub(super) fn fits(&self) -> bool {
         self.to.facts.iter().all(|fact| self.from.has(fact))

@@ -1,6 +1,7 @@
 //! Deciding whether a pair that was planned as a move is one object.
 
 use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -136,6 +137,13 @@ impl<'a> Judge<'a> {
     /// Whether the two have the same name, which no other object of their kind has.
     pub(super) fn is_named(&self, pair: &Pair) -> bool {
         self.distinct_facts(pair).any(|fact| fact.is_name) && pair.changed_names().next().is_none()
+    }
+
+    /// Whether an update gives an object another name.
+    pub(super) fn is_renamed(&self, change: &Arc<Change>) -> bool {
+        change.action == Action::Update
+            && Pair::between(self.trial, change, change)
+                .is_some_and(|pair| pair.changed_names().next().is_some())
     }
 
     /// Like `is_distinct`, for a text that is made from the key of the instance or of its module.

@@ -1,14 +1,16 @@
 //! Blocks that hold the same values and yet may be two things, like one user's password and the
 //! next one's.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judging::Judge;
 use super::lists::is_index;
-use super::{Basis, Pair};
+use super::{Basis, Pair, is_current_and_managed};
 use crate::plan::{Action, Change, Plan};
 use crate::planning::trial::Changes;
-use planwalk_lang::addr::{ConfigResource, InstanceKey};
+use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance};
 
 /// The pairs that only an operator can vouch for, and the others.
 pub(super) fn split(
@@ -51,85 +53,121 @@ fn has_something_of_its_own(pair: &Pair, judge: &Judge) -> bool {
     judge.has_own_text(pair) || (is_in_list && judge.is_distinct(pair))
 }
 
-/// An object that others depend on, by its block and its keys before any move.
-type Used = (ConfigResource, Vec<InstanceKey>);
+/// How an object is tied to others that have its keys.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Tie {
+    /// They depend on its block.
+    Block(ConfigResource),
+    /// Nothing does, so the elements of the other lists in its module stand in for its users.
+    Module(ModuleInstance),
+}
+
+/// An object that has users, with its keys before any move.
+type Used = (Tie, Vec<InstanceKey>);
 
 /// What becomes of the objects that depend on those of the pairs, once these move.
 #[derive(Default)]
 struct Users<'a> {
-    /// The blocks that only destroyed objects use.
-    abandoned: FxHashSet<ConfigResource>,
+    /// For each block that has users, whether they are all destroyed.
+    is_abandoned: FxHashMap<&'a ConfigResource, bool>,
     /// The blocks that created or replaced objects use.
     wanted_by_newcomers: FxHashSet<&'a ConfigResource>,
-    /// An object with the same keys uses each, and is destroyed or replaced.
+    /// A user with the same keys is destroyed, replaced or given another name.
     left: FxHashSet<Used>,
-    /// The changes of the users that are kept. They have the same keys, or more.
-    kept: FxHashMap<Used, Vec<&'a Change>>,
+    /// The new addresses of the other users, which have the same keys or more.
+    kept: FxHashMap<Used, Vec<&'a ResourceInstance>>,
 }
 
 impl<'a> Users<'a> {
-    fn of(pairs: &[Pair], plan: &'a Plan, after_moves: &'a Changes, judge: &Judge) -> Self {
+    fn of(pairs: &[Pair], plan: &'a Plan, after_moves: &'a Changes, judge: &Judge<'a>) -> Self {
         let destinations: FxHashMap<_, _> = pairs.iter().map(Pair::ends).collect();
         let blocks: FxHashSet<_> = destinations.keys().map(|it| it.resource.config()).collect();
         let mut users = Self::default();
-        let mut in_use = FxHashSet::default();
-        for change in plan
-            .changes
-            .iter()
-            .filter(|it| it.address.deposed.is_none())
-        {
+        for change in plan.changes.iter().filter(|it| is_current_and_managed(it)) {
             let address = &change.address.instance;
             let end = destinations.get(address).unwrap_or(address);
             let after = after_moves.get(&end.current()).unwrap_or(change);
             if after.action == Action::Create || after.action.is_replace() {
                 users.wanted_by_newcomers.extend(after.dependencies.iter());
             }
-            let keys = judge.old_keys(change);
+            if change.before.is_null() {
+                continue;
+            }
+            let mut ties = Vec::new();
             for block in judge.stored_dependencies(change) {
-                if !blocks.contains(block) {
-                    continue;
-                }
-                if after.action == Action::Delete {
-                    users.abandoned.insert(block.clone());
-                } else {
-                    in_use.insert(block);
-                }
-                if after.action.destroys() {
-                    users.left.insert((block.clone(), keys.clone()));
-                    continue;
-                }
-                for length in 1..=keys.len() {
-                    let used = (block.clone(), keys[..length].to_vec());
-                    users.kept.entry(used).or_default().push(after);
+                if blocks.contains(block) {
+                    *users.is_abandoned.entry(block).or_insert(true) &=
+                        after.action == Action::Delete;
+                    ties.push(Tie::Block(block.clone()));
                 }
             }
+            ties.extend(tie_to_module(change));
+            users.add(ties, judge.old_keys(change), after, judge);
         }
-        users.abandoned.retain(|block| !in_use.contains(block));
         users
+    }
+
+    fn add(
+        &mut self,
+        ties: Vec<Tie>,
+        keys: Vec<InstanceKey>,
+        after: &'a Arc<Change>,
+        judge: &Judge,
+    ) {
+        let has_left = after.action.destroys() || (!ties.is_empty() && judge.is_renamed(after));
+        for tie in ties {
+            if has_left {
+                self.left.insert((tie, keys.clone()));
+                continue;
+            }
+            // An object without keys is shared by the users that have some.
+            for length in keys.len().min(1)..=keys.len() {
+                let used = (tie.clone(), keys[..length].to_vec());
+                self.kept
+                    .entry(used)
+                    .or_default()
+                    .push(&after.address.instance);
+            }
+        }
+    }
+
+    fn used(&self, pair: &Pair, judge: &Judge) -> Used {
+        let block = pair.from.address().resource.config();
+        let tie = match tie_to_module(&pair.from.change) {
+            Some(tie) if !self.is_abandoned.contains_key(&block) => tie,
+            _ => Tie::Block(block),
+        };
+        (tie, judge.old_keys(&pair.from.change))
     }
 
     /// Whether an object loses its user, where its address does not vouch for it.
     fn leave(&self, pair: &Pair, judge: &Judge) -> bool {
         let (from, to) = (pair.from.address(), pair.to.address());
         let keeps_its_name = from.resource.local == to.resource.local && from.key == to.key;
-        let block = from.resource.config();
-        if self.abandoned.contains(&block) && !keeps_its_name {
+        if self.is_abandoned.get(&from.resource.config()) == Some(&true) && !keeps_its_name {
             return true;
         }
         // Among several, an index says as little as a new key.
-        let keys = judge.old_keys(&pair.from.change);
-        let keeps_its_keys = keys == judge.new_keys(to) && !keys.iter().any(is_index);
-        !keeps_its_keys && self.left.contains(&(block, keys))
+        let used = self.used(pair, judge);
+        let keeps_its_keys = used.1 == judge.new_keys(to) && !used.1.iter().any(is_index);
+        !keeps_its_keys && self.left.contains(&used)
     }
 
     /// Whether an object and its user come to stand under different keys.
     fn part_from(&self, pair: &Pair, judge: &Judge) -> bool {
-        let block = pair.from.address().resource.config();
-        let users = self.kept.get(&(block, judge.old_keys(&pair.from.change)));
         let keys = judge.new_keys(pair.to.address());
+        let users = self
+            .kept
+            .get(&self.used(pair, judge))
+            .filter(|_| !keys.is_empty());
         users.into_iter().flatten().any(|user| {
-            let its_keys = judge.new_keys(&user.address.instance);
+            let its_keys = judge.new_keys(user);
             keys.iter().zip(&its_keys).any(|(own, its)| own != its)
         })
     }
+}
+
+fn tie_to_module(change: &Change) -> Option<Tie> {
+    let address = change.stored_address();
+    is_index(&address.key).then(|| Tie::Module(address.module().clone()))
 }

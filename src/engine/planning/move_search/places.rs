@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::facts::Sides;
 use super::lists::Lists;
-use super::{Basis, Pair, is_current_and_managed};
+use super::{Pair, is_current_and_managed};
 use crate::moves::parts::{self, Part};
 use crate::plan::Action;
 use crate::planning::trial::{Changes, Trial};
@@ -48,16 +47,11 @@ fn of_dependencies(pairs: &[Pair], changes: &Changes, trial: &Trial) -> Places {
         }
         for block in pair.to.change.dependencies.iter() {
             let [old, new] = [from, to].map(|it| by_keys.get(&(block.clone(), lists.keys(it))));
-            let (Some(old), Some(new)) = (old, new) else {
-                continue;
-            };
-            let sides = Sides::new(trial, &[old], &[new]);
-            if let ([from], [to]) = (&sides.old[..], &sides.new[..])
+            if let Some((old, new)) = old.zip(new)
                 && !old.before.is_null()
-                && let pair = Pair::new(from, to, Basis::Values)
-                && pair.fits()
+                && let Some(used) = Pair::between(trial, old, new).filter(Pair::fits)
             {
-                places.extend([pair.ends()]);
+                places.extend([used.ends()]);
             }
         }
     }

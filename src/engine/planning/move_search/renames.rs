@@ -1,6 +1,7 @@
 //! What pairs say of each other through their addresses. If `module.a.x` became `module.b.x`, then
 //! `module.a.y` may be `module.b.y`. If that one is plainly another object, the first is in doubt.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -213,7 +214,12 @@ pub(super) fn by_address(
     for pair in accepted.iter().chain(suggested) {
         examples.entry(Rename::of_beginning(pair)).or_insert(pair);
     }
-    let implied = implied(examples.keys(), rest);
+    let mut implied = implied(examples.keys(), rest);
+    // Where two objects would get one address, the narrower rename knows better.
+    implied.sort_by_key(|(rename, _)| match rename {
+        Rename::Beginning(from, _) => Reverse(from.len()),
+        Rename::Key(from, _) => Reverse(from.module.len()),
+    });
     let renames = accepted.iter().map(|it| (Rename::of_beginning(it), it));
     let evidence = weigh(renames, &implied, judge);
     let paired = accepted

@@ -12,6 +12,7 @@ use super::lists::is_index;
 use super::places::{self, Places};
 use super::{Pair, Search, is_current_and_managed, matching};
 use crate::moves::guards_destroy;
+use crate::moves::parts::Part;
 use crate::plan::{Action, Change, Reason, StateMove};
 use crate::planning::trial::Changes;
 use planwalk_lang::addr::ResourceInstance;
@@ -88,13 +89,21 @@ fn improve(
         let tried = pairs.len();
         let mut verdicts = search.judge.verdicts(&pairs, &after).into_iter();
         pairs.retain(|_| verdicts.next() == Some(Verdict::Same));
-        if pairs.len() == tried {
-            let config = &search.trial.context.config;
-            let helps = !has_errors
-                && cost(&after) < cost(changes)
-                && !does_harm(config, &more, changes, &after)
-                && !hands_on(&more, &pairs, &after);
+        if pairs.len() < tried {
+            continue;
+        }
+        let harmful = harmful(&search.trial.context.config, &more, changes, &after);
+        if harmful.is_empty() {
+            let helps =
+                !has_errors && cost(&after) < cost(changes) && !hands_on(&more, &pairs, &after);
             return helps.then_some((all, after));
+        }
+        // The other lists may still be better off.
+        pairs.retain(|pair| {
+            !harmful.contains(&places::list_of(pair.from.address(), pair.to.address()))
+        });
+        if pairs.len() == tried {
+            return None;
         }
     }
     None
@@ -123,9 +132,14 @@ fn hands_on(moves: &Places, pairs: &[Pair], after: &Changes) -> bool {
     })
 }
 
-/// Whether a move takes an object from the place that it fits, and leaves another to be changed
-/// there, or has it destroyed where its block no longer guards it.
-fn does_harm(config: &Config, moves: &Places, before: &Changes, after: &Changes) -> bool {
+/// The lists in which a move takes an object from the place that it fits, and leaves another to be
+/// changed there, or has it destroyed where its block no longer guards it. `None` is outside lists.
+fn harmful(
+    config: &Config,
+    moves: &Places,
+    before: &Changes,
+    after: &Changes,
+) -> FxHashSet<Option<Vec<Part>>> {
     // Where a list has grown or shrunk, the objects follow their elements even if a tag names the index.
     let action = |address: &ResourceInstance| Some(before.get(&address.current())?.action);
     let mut resized = FxHashSet::default();
@@ -134,16 +148,23 @@ fn does_harm(config: &Config, moves: &Places, before: &Changes, after: &Changes)
             resized.extend(places::list_of(from, to));
         }
     }
-    moves.iter().any(|(from, to)| {
+    let mut harmful = FxHashSet::default();
+    for (from, to) in moves {
         let Some(change) = after.get(&to.current()) else {
-            return false;
+            continue;
         };
-        let is_shift = places::list_of(from, to).is_some_and(|it| resized.contains(&it));
+        let list = places::list_of(from, to);
+        let is_shift = list.as_ref().is_some_and(|it| resized.contains(it));
         let was_unchanged = before.get(&to.current()).is_some_and(|it| is_unchanged(it));
         let block = from.resource.config();
-        (was_unchanged && (change.action.destroys() || !(is_shift || is_unchanged(change))))
-            || (change.action.destroys()
-                && block != to.resource.config()
-                && guards_destroy(config, &block))
-    })
+        let is_harmful = if change.action.destroys() {
+            was_unchanged || (block != to.resource.config() && guards_destroy(config, &block))
+        } else {
+            was_unchanged && !is_shift && !is_unchanged(change)
+        };
+        if is_harmful {
+            harmful.insert(list);
+        }
+    }
+    harmful
 }
