@@ -168,7 +168,8 @@ fn without_collisions<'a>(
     state: &State,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Route<'a>> {
-    routes.sort_by_key(|route| route.hops);
+    // Terraform fills a module or a resource before it moves anything into a part of it.
+    routes.sort_by_key(|route| (route.hops, route.last.map(Statement::extent)));
     while !routes.is_empty() {
         let leaving: FxHashSet<_> = routes.iter().map(|route| route.from.clone()).collect();
         let mut taken: FxHashSet<_> = state

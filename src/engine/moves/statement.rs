@@ -14,8 +14,8 @@ pub(super) struct Statement {
     pub span: Span,
 }
 
-/// What a statement moves as one.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What a statement moves as one, from the widest to the narrowest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Extent {
     Module,
     Resource,
