@@ -172,6 +172,22 @@ fn an_element_in_the_middle_of_a_list_leaves_the_others_as_they_are() {
 }
 
 #[test]
+fn an_element_that_stays_is_not_put_under_another_comment() {
+    let list = "[\n«    \"a\", # of a\n|»    \"b\", # of b\n    \"c\", # of c«|\n    \"d\",»\n  ]";
+    let main = object("a", &format!("value = jsonencode({list})"));
+    let value = r#"["b","c","d"]"#;
+    let drift = json!({ "a": { "value": value, "output": format!("{value}!") } });
+    assert_kept(&[("main.tf", &main)], drift);
+}
+
+#[test]
+fn a_changed_block_is_not_written_anew_as_literals() {
+    let main = object("a", &format!("rule {{ port = 1 + 1 }}{}", ignore("rule")));
+    let drift = json!({ "a": { "rule": [{ "port": 3, "id": "rule-3" }] } });
+    assert_kept(&[("main.tf", &main)], drift);
+}
+
+#[test]
 fn equal_elements_are_all_added_to_a_list() {
     let main = object("a", "value = jsonencode([1, «|0, 5, 0, »2«|, 3, 3»])");
     let value = "[1,0,5,0,2,3,3]";

@@ -1,5 +1,7 @@
 //! The parts of an object that were changed outside, and that a plan would change again.
 
+use rustc_hash::FxHashSet;
+
 use super::sameness::{is_regrouped_at, is_same, is_zero};
 use crate::plan::{Action, Change, Plan};
 use planwalk_lang::value::{Kind, Path, Step, Value};
@@ -56,7 +58,8 @@ fn parts_of(versions: [&Value; 3]) -> Vec<Part> {
     parts
 }
 
-/// The smallest parts that differ. A secret, a set and a list of another length count as one each.
+/// The smallest parts that differ. A secret, a set and a list whose elements have come, gone or moved
+/// count as one each.
 pub(super) fn differences(old: &Value, new: &Value) -> Vec<Path> {
     let mut found = Vec::new();
     let mut pending = vec![(Path::new(), Some(old), Some(new))];
@@ -85,7 +88,7 @@ pub(super) fn differences(old: &Value, new: &Value) -> Vec<Path> {
 fn steps_into(old: &Value, new: &Value) -> Vec<Step> {
     let has_same_parts = match (old.kind(), new.kind()) {
         (Kind::List(old) | Kind::Tuple(old), Kind::List(new) | Kind::Tuple(new)) => {
-            old.len() == new.len()
+            old.len() == new.len() && !has_moved_element(old, new)
         }
         (Kind::Map(_) | Kind::Object(_), Kind::Map(_) | Kind::Object(_)) => true,
         (Kind::Map(_), Kind::Null) | (Kind::Null, Kind::Map(_)) => true,
@@ -96,6 +99,13 @@ fn steps_into(old: &Value, new: &Value) -> Vec<Step> {
     }
     let added = new.steps().filter(|(step, _)| old.get_step(step).is_none());
     old.steps().chain(added).map(|(step, _)| step).collect()
+}
+
+/// Whether a value has left one position for another. Nested blocks are compared where they stand.
+fn has_moved_element(old: &[Value], new: &[Value]) -> bool {
+    let changed = || old.iter().zip(new).filter(|(old, new)| old != new);
+    let arrived: FxHashSet<_> = changed().map(|(_, new)| new).collect();
+    changed().any(|(old, _)| old.entries().is_none() && arrived.contains(old))
 }
 
 #[cfg(test)]

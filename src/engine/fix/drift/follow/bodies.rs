@@ -3,7 +3,7 @@
 use super::{Follower, Found, Goal, Place, all_of, any_of, computed, gives};
 use crate::fix::drift::parts::differences;
 use crate::fix::drift::remedy::{Edit, Site};
-use crate::fix::drift::sameness::may_become;
+use crate::fix::drift::sameness::{is_same, may_become};
 use crate::generate::nested_block;
 use crate::record::block_type;
 use planwalk_lang::eval;
@@ -30,6 +30,16 @@ struct Nested<'w> {
     place: Place,
     /// For a dynamic block, the collection, and the key of this turn.
     turn: Option<(&'w Expr, Step)>,
+}
+
+impl Nested<'_> {
+    /// Whether at least half of its arguments are the same in both objects.
+    fn mostly_stays(&self, planned: &Value, real: &Value) -> bool {
+        let arguments = &self.block.body.attributes;
+        let same =
+            (arguments.iter()).filter(|it| is_same(planned.get(&it.name), real.get(&it.name)));
+        same.count() * 2 >= arguments.len()
+    }
 }
 
 impl<'w> Written<'w> {
@@ -133,6 +143,7 @@ impl Follower<'_> {
         mut added: Vec<&Value>,
     ) -> Found {
         let mut gone = Vec::new();
+        let is_sole = planned.len() == 1 && added.len() == 1;
         for object in planned {
             if let Some(position) = added.iter().position(|it| may_become(it, object)) {
                 added.remove(position);
@@ -154,7 +165,15 @@ impl Follower<'_> {
             ways.push(all_of(needs));
         }
         let mut needs = Vec::new();
-        for (Nested { block, turn, .. }, _) in gone {
+        for (nested, object) in gone {
+            // Written anew, a block that has only changed would lose its references and comments.
+            added.sort_by_cached_key(|real| differences(object, real).len());
+            if (added.first()).is_some_and(|real| is_sole || nested.mostly_stays(object, real)) {
+                let inner = written.inner(name, nested, object);
+                needs.push(self.argument_by_argument(inner, added.remove(0)));
+                continue;
+            }
+            let Nested { block, turn, .. } = nested;
             needs.push(match turn {
                 Some((collection, key)) => {
                     let goal = Goal::new(std::slice::from_ref(key), None);

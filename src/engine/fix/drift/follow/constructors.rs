@@ -84,10 +84,12 @@ impl Follower<'_> {
         }
         let (removed, added) = compare(&current, wanted);
         let mut ways = Vec::new();
-        // An element is edited where it stands, unless that would put it in the wrong place.
+        let moves = |position: usize| added.iter().any(|(_, it)| gives(&current[position], it));
+        // An element is edited where it stands, unless that would put it in the wrong place, or
+        // under the comment of one that is still there.
         let is_in_place = |(position, (before, _)): (&usize, &Addition)| {
             let next = (*position..items.len()).find(|at| removed.binary_search(at).is_err());
-            *before == next || matches!(wanted.kind(), Kind::Set(_))
+            (*before == next && !moves(*position)) || matches!(wanted.kind(), Kind::Set(_))
         };
         if removed.len() == added.len() && removed.iter().zip(&added).all(is_in_place) {
             let mut needs = Vec::new();
@@ -99,8 +101,7 @@ impl Follower<'_> {
         let mut needs = Vec::new();
         for position in removed {
             // A reference that only moves in the list must not become a copy of its value.
-            let moves = added.iter().any(|(_, it)| gives(&current[position], it));
-            if moves && eval::constant(&items[position]).is_err() {
+            if eval::constant(&items[position]).is_err() && moves(position) {
                 needs.push(Err(computed(items[position].span)));
             }
             needs.push(self.remove_item(list, position, place));
