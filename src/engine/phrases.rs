@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use percent_encoding::percent_decode_str;
 
 use crate::evaluation::MIN_PHRASE;
 use crate::record::is_whole_word;
@@ -30,15 +31,20 @@ impl Phrases {
         self.places_in(text).next().is_some()
     }
 
-    /// They may overlap. The place of a secret in Base64 is all of the encoded text.
+    /// They may overlap. The place of a secret in Base64 or in a URL is all of the encoded text.
     pub(crate) fn places_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let all = self.finder.is_none().then_some(0..text.len());
+        let in_base64 = base64_in(text).filter(|(_, decoded)| self.occur_in(decoded));
+        let in_urls = urls_in(text).filter(|(_, it)| self.plain_places_in(it).next().is_some());
+        let encoded = in_base64.chain(in_urls).map(|(place, _)| place);
+        (all.into_iter().chain(self.plain_places_in(text))).chain(encoded)
+    }
+
+    fn plain_places_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let found = (self.finder.iter()).flat_map(move |it| it.find_overlapping_iter(text));
-        let plain = found.map(|it| it.range()).filter(move |place| {
+        found.map(|it| it.range()).filter(move |place| {
             place.len() >= MIN_PHRASE || is_whole_word(&text[..place.start], &text[place.end..])
-        });
-        let encoded = base64_in(text).filter(|(_, decoded)| self.occur_in(decoded));
-        (all.into_iter().chain(plain)).chain(encoded.map(|(place, _)| place))
+        })
     }
 }
 
@@ -63,6 +69,24 @@ fn base64_in(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     })
 }
 
+/// Each word of `text` that has percent escapes, with what it stands for in a path and in a query.
+fn urls_in(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+    let mut start = 0;
+    text.split([' ', '\n', '"']).flat_map(move |word| {
+        let place = start..start + word.len();
+        start = place.end + 1;
+        let mut decoded = Vec::new();
+        if percent_decode_str(word).count() < word.len() {
+            for spelling in [word, &word.replace('+', " ")] {
+                let text = percent_decode_str(spelling).decode_utf8_lossy();
+                decoded.push((place.clone(), text.into_owned()));
+            }
+            decoded.dedup();
+        }
+        decoded
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use base64::prelude::BASE64_STANDARD;
@@ -70,19 +94,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_secret_is_found_escaped_and_in_base64() {
+    fn a_secret_is_found_escaped_and_encoded() {
         let phrases = Phrases::new(&["hush<\"hush".to_owned(), "1234".to_owned()]);
         let encoded = |text: &str| BASE64_STANDARD.encode(text);
         let login = format!(r#"{{"auth": "{}"}}"#, encoded("me:hush<\"hush"));
         for text in [
             r#"xhush\u003c\"hush"#,
             "pin=1234",
+            "db://me:hush%3c%22hush@host",
             &encoded("1234"),
             &encoded(&login),
         ] {
             assert!(phrases.occur_in(text), "{text}");
         }
-        for text in ["", "hush", "12345", &encoded("12345")] {
+        for text in ["", "hush", "100%", "hush%3C", "12345", &encoded("12345")] {
             assert!(!phrases.occur_in(text), "{text}");
         }
         let places: Vec<_> = phrases.places_in("é MTIzNA==").collect();

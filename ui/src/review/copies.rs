@@ -121,11 +121,11 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_is_hidden_in_json_and_in_base64() {
+    fn a_copy_is_hidden_in_json_in_base64_and_in_a_url() {
         let encoded = |text: &str| BASE64_STANDARD.encode(text);
         let value = json!({
             "a": ["hush\"hush", "hush"],
-            "copies": [r#"{"key": "hush\"hush"}"#, encoded("KEY=hush\"hush\n"), encoded("hush")],
+            "copies": [r#"{"key": "hush\"hush"}"#, encoded("KEY=hush\"hush\n"), encoded("hush"), "db://me:hush%22hush@host"],
             "plain": encoded("nothing to hide"),
         });
         let mask = Json::of(&json!({"a": true}));

@@ -2,6 +2,7 @@
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use percent_encoding::percent_decode_str;
 
 use super::data;
 
@@ -38,16 +39,18 @@ impl Phrases {
         self.list.is_empty()
     }
 
-    /// Whether one is in the text, or in what a stretch of it is the Base64 of.
+    /// Whether one is in the text, also once its percent escapes or a stretch of Base64 are read.
     pub(super) fn occur_in(&self, text: &str) -> bool {
         if text.len() < MIN_PHRASE || self.is_empty() {
             return false;
         }
-        let is_plainly_in = match &self.searcher {
+        let is_plainly_in = |text: &str| match &self.searcher {
             Some(searcher) => searcher.is_match(text),
             None => self.list.iter().any(|phrase| text.contains(phrase)),
         };
-        is_plainly_in || base64_in(text).any(|decoded| self.occur_in(&decoded))
+        is_plainly_in(text)
+            || (text.contains('%') && is_plainly_in(&percent_decode_str(text).decode_utf8_lossy()))
+            || base64_in(text).any(|decoded| self.occur_in(&decoded))
     }
 
     pub(super) fn found_in(&self, text: &str) -> Vec<String> {
