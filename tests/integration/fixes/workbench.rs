@@ -368,6 +368,22 @@ fn an_edit_can_wait_for_a_held_lock() {
 }
 
 #[test]
+fn a_failed_write_is_not_to_be_pushed_over_a_later_edit() {
+    let (sandbox, server) = remote_site();
+    server.state().write_status = Some(403);
+    let mut terminal = open(&sandbox, "");
+    preview_removal(&mut terminal)
+        .types("yes\r")
+        .sees("Not stored");
+    server.state().write_status = None;
+    preview_removal(terminal.types("\r"))
+        .types("yes\r")
+        .sees("Stored");
+    terminal.types("\rq").exits(1).sees("A later edit");
+    assert!(!terminal.text().contains("state push"));
+}
+
+#[test]
 fn a_write_that_fails_or_is_interrupted_unlocks_and_fails_the_command() {
     let (sandbox, server) = remote_site();
     server.state().write_status = Some(403);

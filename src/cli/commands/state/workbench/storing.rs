@@ -23,8 +23,9 @@ use crate::cli::term::{Terminal, println};
 #[derive(Default)]
 pub(super) struct Log {
     edits: Mutex<Vec<String>>,
-    /// Writes and unlocks that failed. These fail the command, as a refusal does not.
-    failures: Mutex<Vec<Diagnostic>>,
+    /// These two fail the command, as a refusal does not.
+    failed_writes: Mutex<Vec<Diagnostic>>,
+    failed_unlocks: Mutex<Vec<Diagnostic>>,
 }
 
 #[derive(Default)]
@@ -58,9 +59,22 @@ impl Log {
         for line in self.edits.lock().drain(..) {
             println(escape(&line));
         }
-        let failures = std::mem::take(&mut *self.failures.lock());
+        let mut failures = std::mem::take(&mut *self.failed_writes.lock());
+        failures.append(&mut self.failed_unlocks.lock());
         terminal.report(&failures);
         !failures.is_empty()
+    }
+
+    fn add_stored(&self, sentences: &[String]) {
+        self.edits.lock().extend_from_slice(sentences);
+        // These have advised pushing a copy of the state, which is now out of date.
+        for failure in self.failed_writes.lock().iter_mut() {
+            failure.help = Some(
+                "A later edit has been stored, and pushing a local copy would undo that. If this \
+                 edit is missing from the state, make it again."
+                    .to_owned(),
+            );
+        }
     }
 }
 
@@ -129,17 +143,19 @@ fn try_store(
                 .sentences
                 .push(format!("The state before that is in {}.", backup.display()));
         }
-        log.edits.lock().extend(written.sentences.clone());
+        log.add_stored(&written.sentences);
         written.stored = Some(stored);
     }
-    let mut failures = Vec::new();
-    match result {
-        Err(error) if saving == Saving::NotBegun => written.diagnostics.push(error),
-        result => failures.extend(result.err()),
+    if let Err(error) = result {
+        if saving != Saving::NotBegun {
+            log.failed_writes.lock().push(error.clone());
+        }
+        written.diagnostics.push(error);
     }
-    failures.extend(session.close().err());
-    log.failures.lock().extend(failures.clone());
-    written.diagnostics.extend(failures);
+    if let Err(error) = session.close() {
+        log.failed_unlocks.lock().push(error.clone());
+        written.diagnostics.push(error);
+    }
     written
         .diagnostics
         .extend(std::mem::take(&mut *warnings.lock()));
