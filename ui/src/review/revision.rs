@@ -165,8 +165,8 @@ impl Revision {
     pub(crate) fn warning(&self) -> Option<Styled> {
         let (first, others) = self.newly_destroyed.split_first()?;
         let text = match others.len() {
-            0 => format!("With this fix the plan DESTROYS {first}."),
-            more => format!("With this fix the plan DESTROYS {first} and {more} more."),
+            0 => format!("With this fix the plan also DESTROYS {first}."),
+            more => format!("With this fix the plan also DESTROYS {first} and {more} more."),
         };
         Some(Styled::new(Role::Danger, text))
     }
@@ -369,7 +369,10 @@ mod tests {
 
         let other = plan(&[("d", None, "delete", "3")]);
         let warning = Revision::between(&old, &other).warning().unwrap();
-        assert_eq!(warning.to_string(), "With this fix the plan DESTROYS a.d.");
+        assert_eq!(
+            warning.to_string(),
+            "With this fix the plan also DESTROYS a.d."
+        );
 
         let [one, another] = ["b", "c"].map(|name| plan(&[(name, None, "update", "1")]));
         let sentence = Revision::between(&one, &another).sentence().to_string();
