@@ -93,8 +93,8 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
     let fix = |flags, request: &dyn Fn(&Plan) -> Result<Request, Diagnostic>| {
         run_with(terminal, project, flags, |command| command.run(request))
     };
-    // An object that has moved looks destroyed, which is an error if its block forbids that.
-    let fix_moves = |flags, request| {
+    // The plan destroys an object that has moved or is tainted, and fails if its block forbids that.
+    let fix_destroy = |flags, request| {
         run_with(terminal, project, flags, |mut command| {
             command.options.overlook_prevent_destroy = true;
             command.run(|_| Ok(request))
@@ -103,9 +103,9 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
     match command {
         Command::Moves(flags) => {
             let (chosen, new) = (Vec::new(), Vec::new());
-            fix_moves(flags, Request::Moves { chosen, new })
+            fix_destroy(flags, Request::Moves { chosen, new })
         }
-        Command::StateMoves(flags) => fix_moves(flags, Request::StateMoves),
+        Command::StateMoves(flags) => fix_destroy(flags, Request::StateMoves),
         Command::Drift(drift) => {
             if !drift.flags.refresh {
                 let error = Diagnostic::error("Flags that do not go together");
@@ -137,7 +137,7 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
         }
         Command::Untaint(One { address, flags }) => {
             let request = Request::Untaint(parse_resource_instance(&address)?);
-            fix(flags, &|_| Ok(request.clone()))
+            fix_destroy(flags, request)
         }
     }
 }

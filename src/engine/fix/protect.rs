@@ -20,6 +20,18 @@ pub(super) fn is_protected(planned: Planned, change: &Change) -> bool {
     block.is_some_and(|block| block.lifecycle.prevent_destroy)
 }
 
+/// A note for each object that keeps the real plan failing, where this one overlooks that.
+pub(super) fn still_prevented(planned: Planned, fix: &Fix) -> Vec<String> {
+    let mut notes = Vec::new();
+    for change in &fix.plan.as_ref().unwrap_or(planned.plan).changes {
+        let address = &change.address;
+        if change.action.destroys() && address.deposed.is_none() && is_protected(planned, change) {
+            notes.push(format!("The plan still fails: it would destroy {address}, whose block sets prevent_destroy."));
+        }
+    }
+    notes
+}
+
 pub(super) fn propose(planned: Planned, instance: &ResourceInstance) -> Result<Fix, Diagnostics> {
     let (module, block) = block_of(planned, planned.change(instance)?)?;
     if block.lifecycle.prevent_destroy {

@@ -1,5 +1,6 @@
 //! Replacing an object that the plan would keep, and keeping one that is only tainted.
 
+use super::protect::still_prevented;
 use super::{Edits, Fix, Planned};
 use crate::plan::{Action, Change, Reason};
 use planwalk_lang::addr::{Mode, ResourceInstance};
@@ -34,8 +35,10 @@ pub(super) fn untaint(planned: Planned, instance: &ResourceInstance) -> Result<F
         return Err(error.detail(format!("{instance} is not tainted.")).into());
     }
     let stored = change.stored_address();
-    planned.check(Edits {
+    let mut fix = planned.check(Edits {
         state: vec![StateEdit::SetStatus(stored.clone(), Status::Ready)],
         ..Edits::default()
-    })
+    })?;
+    fix.notes.extend(still_prevented(planned, &fix));
+    Ok(fix)
 }

@@ -8,7 +8,7 @@ use crate::change;
 use crate::declarations::ResourceNode;
 use crate::evaluation::{BoundProvider, locate_and_redact};
 use crate::objects::{self, ObjectMeta};
-use crate::plan::{Action, Change, Mode};
+use crate::plan::{Action, Change, Mode, Reason};
 use crate::provider::{Object, PlanRequest, Subject};
 use planwalk_lang::addr::{self, ConfigResource};
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
@@ -171,6 +171,11 @@ impl Planning<'_> {
         } else {
             "destroy"
         };
+        let help = if change.reason == Some(Reason::Tainted) {
+            "It is tainted. If it is sound, `planwalk untaint` keeps it. If not, remove prevent_destroy."
+        } else {
+            "Remove prevent_destroy, or leave the object out of the plan with -exclude."
+        };
         Some(
             Diagnostic::error("Instance cannot be destroyed")
                 .code(Code::DestroyPrevented)
@@ -178,7 +183,7 @@ impl Planning<'_> {
                     "The plan would {verb} {}, and its block sets prevent_destroy.",
                     change.address
                 ))
-                .help("Remove prevent_destroy, or leave the object out of the plan with -exclude.")
+                .help(help)
                 .at(resource.config.span)
                 .about(&change.address),
         )

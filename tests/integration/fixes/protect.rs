@@ -46,3 +46,15 @@ fn a_block_is_not_protected_if_the_plan_would_then_fail_or_it_is_json() {
         .fails("fix protect terraform_data.b")
         .stderr_has("b.tf.json is JSON");
 }
+
+#[test]
+fn a_protected_object_can_be_untainted() {
+    let protected =
+        "resource \"terraform_data\" \"db\" {\n  lifecycle { prevent_destroy = true }\n}\n";
+    let sandbox = Sandbox::with_config(protected);
+    sandbox.ok("apply -auto-approve");
+    sandbox.ok("taint terraform_data.db");
+    sandbox.fails("plan").stderr_has("It is tainted");
+    sandbox.ok("fix untaint terraform_data.db -write");
+    sandbox.ok("plan -detailed-exitcode");
+}

@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 use rustc_hash::FxHashSet;
 
 use super::chains::Chains;
+use super::cycles;
 use super::statements::{self, Statement};
 use crate::fix::{Edits, Planned};
 use crate::moves::parts::{self, Part};
@@ -107,10 +108,12 @@ fn write(
     for (module, statement) in &blocks {
         chains.add(module, statement);
     }
+    let mut joined = Vec::new();
     for (module, statement) in blocks {
-        let Some(Statement { from, to }) = chains.joined(&module, statement) else {
-            continue;
-        };
+        joined.extend(chains.joined(&module, statement).map(|it| (module, it)));
+    }
+    cycles::check(&planned.context.config, &joined)?;
+    for (module, Statement { from, to }) in joined {
         let (from, to) = (parts::target(&from), parts::target(&to));
         let block = format!("moved {{\nfrom = {from}\nto = {to}\n}}\n");
         editor.append(&module, "moved", &block)?;

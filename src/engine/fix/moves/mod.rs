@@ -2,13 +2,14 @@
 
 mod blocks;
 mod chains;
+mod cycles;
 mod statements;
 #[cfg(test)]
 mod tests;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::protect::is_protected;
+use super::protect::still_prevented;
 use super::{Edits, Fix, Planned};
 use crate::plan::{Action, FoundMoves, Mode, Plan, StateMove};
 use crate::{MoveSearch, PlanOptions};
@@ -103,18 +104,6 @@ pub(super) fn propose_in_state(planned: Planned) -> Result<Fix, Diagnostics> {
         fix.notes.push(note.to_owned());
     }
     Ok(fix)
-}
-
-/// A note for each object that keeps the real plan failing, where this one overlooks that.
-fn still_prevented(planned: Planned, fix: &Fix) -> Vec<String> {
-    let mut notes = Vec::new();
-    for change in &fix.plan.as_ref().unwrap_or(planned.plan).changes {
-        let address = &change.address;
-        if change.action.destroys() && address.deposed.is_none() && is_protected(planned, change) {
-            notes.push(format!("The plan still fails: it would destroy {address}, whose block sets prevent_destroy."));
-        }
-    }
-    notes
 }
 
 fn search(

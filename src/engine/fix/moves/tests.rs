@@ -467,6 +467,24 @@ fn an_object_that_an_implied_move_would_mislead_is_named_where_it_is() {
 }
 
 #[test]
+fn no_block_forms_a_cycle_with_an_earlier_one() {
+    let module = [TENANT[0], "user { count = 1; input = var.name }"];
+    let earlier = "moved { from = module.t[0].@user; to = module.t[\"a\"].@user[0] }";
+    // A block for the whole module would have to come both before and after the earlier one.
+    check_with_module(
+        [
+            &[
+                &call("t", "for_each = toset([\"a\"]); name = each.key"),
+                earlier,
+            ],
+            &module,
+        ],
+        [&[&call("t", "count = 1; name = \"a\""), earlier], &module],
+        &["module.t[\"a\"].user[0] > module.t[0].user[0]"],
+    );
+}
+
+#[test]
 fn what_a_removed_block_names_stays_removed() {
     check(
         &["a { input = 1 }"],
