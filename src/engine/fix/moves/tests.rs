@@ -692,6 +692,15 @@ fn a_key_that_nothing_uses_is_asked_about_where_its_neighbours_shift() {
         ],
         &["u[0] > v[1]", "p[0] ? q[0] q[1]"],
     );
+    let calls = |names: &str| call("t", &format!("count = 2; name = {names}[count.index]"));
+    check_with_module(
+        [&[&calls("[1, 2]")], &[TENANT[0], TENANT[1], "old {}"]],
+        [&[&calls("[1, 3]")], &[TENANT[0], TENANT[1], "new {}"]],
+        &[
+            "module.t[0].old > module.t[0].new",
+            "module.t[1].old ? module.t[1].new",
+        ],
+    );
 }
 
 #[test]

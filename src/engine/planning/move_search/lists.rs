@@ -45,3 +45,9 @@ impl Lists {
 pub(super) fn is_index(key: &InstanceKey) -> bool {
     matches!(key, InstanceKey::Int(_))
 }
+
+/// Whether `count` gives the instance, or one of the modules around it.
+pub(super) fn has_index(address: &ResourceInstance) -> bool {
+    let mut steps = address.module().steps().iter();
+    is_index(&address.key) || steps.any(|step| is_index(&step.key))
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::judging::Judge;
-use super::lists::is_index;
+use super::lists::{has_index, is_index};
 use super::{Basis, Pair, is_current_and_managed};
 use crate::plan::{Action, Change, Plan};
 use crate::planning::trial::Changes;
@@ -27,6 +27,14 @@ pub(super) fn split(
     let distinct = pairs.iter().filter(|pair| judge.is_distinct(pair));
     let renamed_modules: FxHashSet<_> = distinct.map(modules).collect();
     pairs.into_iter().partition(|pair| {
+        // When the pair was suggested, its arguments may have waited for other moves.
+        let mut pair = pair.clone();
+        if let Some(change) = after_moves.get(&pair.to.change.address)
+            && pair.to.is_pending
+        {
+            pair.to = pair.to.planned_as(change);
+        }
+        let pair = &pair;
         if pair.basis == Basis::Operator || judge.is_identified(pair) {
             return false;
         }
@@ -58,7 +66,7 @@ fn has_something_of_its_own(pair: &Pair, judge: &Judge) -> bool {
 enum Tie {
     /// They depend on its block.
     Block(ConfigResource),
-    /// Nothing does, so the elements of the other lists in its module stand in for its users.
+    /// Nothing does, and it is in a list, so its neighbours in its module stand in for its users.
     Module(ModuleInstance),
 }
 
@@ -169,5 +177,5 @@ impl<'a> Users<'a> {
 
 fn tie_to_module(change: &Change) -> Option<Tie> {
     let address = change.stored_address();
-    is_index(&address.key).then(|| Tie::Module(address.module().clone()))
+    has_index(address).then(|| Tie::Module(address.module().clone()))
 }

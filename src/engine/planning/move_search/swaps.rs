@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::facts::Sides;
 use super::judging::{Judge, Verdict, is_unchanged};
-use super::lists::is_index;
+use super::lists::has_index;
 use super::places::{self, Places};
 use super::{Pair, Search, is_current_and_managed, matching};
 use crate::moves::guards_destroy;
@@ -50,9 +50,7 @@ fn is_rebuilt(change: &Change) -> bool {
 }
 
 fn is_updated_in_list(change: &Change) -> bool {
-    let address = &change.address.instance;
-    let mut keys = address.module().steps().iter().map(|step| &step.key);
-    change.action == Action::Update && (is_index(&address.key) || keys.any(is_index))
+    change.action == Action::Update && has_index(&change.address.instance)
 }
 
 fn as_moves(places: &Places) -> Vec<StateMove> {

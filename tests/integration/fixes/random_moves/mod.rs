@@ -134,8 +134,9 @@ fn after_a_random_refactoring_only_the_real_changes_remain() {
 #[test]
 #[ignore = "needs scripts/install-test-tools"]
 fn terraform_plans_the_written_moves_in_the_same_way() {
-    // With 425 and 580, blocks in modules could form cycles that only Terraform sees.
-    for seed in seeds(420..430).chain([580]) {
+    // With 425 and 580, blocks in modules could form cycles that only Terraform sees. In 1000, an
+    // object is known only by an id, and stands beside others that are destroyed.
+    for seed in seeds(420..430).chain([580, 1000]) {
         play(seed, 2, compare_with_terraform);
     }
 }
