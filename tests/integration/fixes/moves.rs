@@ -186,3 +186,31 @@ fn the_state_is_not_edited_for_a_shift_that_a_missing_variables_file_makes() {
     let plan = sandbox.ok("plan -var-file=prod.tfvars");
     plan.stdout_has("0 to add, 0 to change, 1 to destroy");
 }
+
+#[test]
+fn moves_that_only_a_cycle_could_express_are_refused_with_the_block_in_their_way() {
+    let call = |repeat: &str| format!("module \"t\" {{\n source = \"./t\"\n {repeat}\n}}\n");
+    // The list shifts, so no block for the whole module will do.
+    let module = |list: &str| {
+        format!(
+            "resource \"terraform_data\" \"new\" {{ input = \"kept\" }}
+            resource \"terraform_data\" \"list\" {{
+              count = length({list})
+              triggers_replace = {list}[count.index]
+            }}"
+        )
+    };
+    let sandbox = Sandbox::with_config(&call("count = 1"));
+    let earlier = "moved {\n from = terraform_data.old\n to = terraform_data.new\n}\n";
+    sandbox.write("t/moved.tf", earlier);
+    sandbox.write("t/main.tf", module(r#"["a", "b"]"#));
+    sandbox.ok("apply -auto-approve");
+    sandbox.write("main.tf", call("for_each = toset([\"k\"])"));
+    sandbox.write("t/main.tf", module(r#"["b"]"#));
+    sandbox
+        .fails("fix moves -write")
+        .stderr_has("would form a cycle")
+        .stderr_has("t/moved.tf:1");
+    sandbox.write("t/moved.tf", "");
+    sandbox.ok("fix moves -write").stdout_has("2 moves");
+}

@@ -24,6 +24,8 @@ struct Block {
     to: End,
     /// A new block has none.
     span: Option<Span>,
+    /// Its ends, as they are written.
+    text: String,
 }
 
 /// The blocks by their ends, part by part.
@@ -69,14 +71,24 @@ pub(super) fn check(config: &Config, new: &[(ModulePath, Statement)]) -> Result<
         }
     }
     for cycle in order.cycles() {
-        if cycle.iter().any(|(id, _)| order[*id].span.is_none()) {
-            return Err(Diagnostic::error("The moves would form a cycle")
-                .detail("Terraform would refuse the new blocks, as they cannot be put in an order.")
-                .help("Delete the moved blocks that every state has been through, and try again.")
-                .at(cycle.iter().find_map(|(id, _)| order[*id].span)));
+        let blocks: Vec<_> = cycle.iter().rev().map(|(id, _)| order[*id]).collect();
+        if blocks.iter().any(|block| block.span.is_none()) {
+            return Err(refusal(&blocks));
         }
     }
     Ok(())
+}
+
+fn refusal(cycle: &[&Block]) -> Diagnostic {
+    let mut detail = "Terraform would refuse these, as it cannot put them in an order:".to_owned();
+    for block in cycle {
+        let place = block.span.map_or("new".to_owned(), |span| span.to_string());
+        detail += &format!("\n  {} ({place})", block.text);
+    }
+    Diagnostic::error("The moves would form a cycle")
+        .detail(detail)
+        .help("Delete the moved blocks that every state has been through, and try again.")
+        .at(cycle.iter().find_map(|block| block.span))
 }
 
 /// A block holds in every module that is read from its directory.
@@ -105,6 +117,7 @@ fn all_blocks(config: &Config, new: &[(ModulePath, Statement)]) -> Vec<Block> {
 
 impl Block {
     fn new(module: &ModulePath, from: &Target, to: &Target, span: Option<Span>) -> Self {
+        let text = format!("{from} to {to}");
         let (from, to) = (parts::of_target(from), parts::of_target(to));
         let statement = Statement { from, to };
         let end = |relative: &[Part]| {
@@ -122,6 +135,7 @@ impl Block {
             from: end(&statement.from),
             to: end(&statement.to),
             span,
+            text,
         }
     }
 

@@ -265,15 +265,17 @@ impl<'a> Writer<'a> {
                 Goal::Replaced(goal) if *goal == destination => {}
                 _ if self.declared.contains(&destination) => return false,
                 // From there it could be named only together with all of its block.
-                Goal::At(_) if self.is_unnameable(&destination) => return false,
+                Goal::At(goal) if self.is_unnameable(&destination, goal) => return false,
                 _ => strays += 1,
             }
         }
         arrived > 1 || (arrived == 1 && strays == 0)
     }
 
-    fn is_unnameable(&self, address: &[Part]) -> bool {
-        matches!(address, [block @ .., Part::Key(InstanceKey::None)] if self.is_declared(block))
+    fn is_unnameable(&self, address: &[Part], goal: &[Part]) -> bool {
+        let no_key = Part::Key(InstanceKey::None);
+        [address, goal].iter().all(|it| it.last() == Some(&no_key))
+            && self.is_declared(&address[..address.len() - 1])
     }
 
     /// Whether a block or a module call is declared, in a module instance that exists.

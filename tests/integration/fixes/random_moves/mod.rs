@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::support::{Sandbox, seeds};
+use crate::support::{Output, Sandbox, seeds};
 use projects::{Area, Dice, objects, write_project};
 
 /// What each change does: its address, where it comes from, its actions and its object's id.
@@ -43,17 +43,20 @@ fn play(seed: u64, rounds: usize, look: impl Fn(&Sandbox, &str)) -> usize {
     moved
 }
 
-/// The blocks of earlier rounds stay, unless one leads from an address that is declared again.
-fn delete_outdated_blocks(sandbox: &Sandbox) {
-    let errors = sandbox.run("plan -refresh=false").stderr;
-    if errors.contains("Moved object is still declared") {
-        for entry in WalkDir::new(sandbox.dir()) {
-            let entry = entry.unwrap();
-            if entry.file_name() == "moved.tf" {
-                std::fs::remove_file(entry.path()).unwrap();
-            }
+/// The blocks of earlier rounds stay, unless the fix says that one is in its way.
+fn write_moves(sandbox: &Sandbox) -> Output {
+    let first = sandbox.run("fix moves -write");
+    let reasons = ["Moved object is still declared", "would form a cycle"];
+    if !reasons.iter().any(|reason| first.stderr.contains(reason)) {
+        return first;
+    }
+    for entry in WalkDir::new(sandbox.dir()) {
+        let entry = entry.unwrap();
+        if entry.file_name() == "moved.tf" {
+            std::fs::remove_file(entry.path()).unwrap();
         }
     }
+    sandbox.run("fix moves -write")
 }
 
 /// Writes `after` and its moves, checks the plan, and gives how many objects have moved.
@@ -72,8 +75,7 @@ fn mend(sandbox: &Sandbox, before: &[Area], after: &[Area], story: &str) -> usiz
         );
     }
     write_project(sandbox, after);
-    delete_outdated_blocks(sandbox);
-    let written = sandbox.run("fix moves -write");
+    let written = write_moves(sandbox);
     assert_eq!(written.code, Some(0), "{story}\n{}", written.stderr);
     let story = format!("{story}\n{}", written.stdout);
     let again = sandbox.run("fix moves");
