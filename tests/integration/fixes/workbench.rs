@@ -367,14 +367,19 @@ fn an_edit_can_wait_for_a_held_lock() {
     assert_eq!(server.state().lock, None);
 }
 
-#[test]
-fn a_failed_write_is_not_to_be_pushed_over_a_later_edit() {
-    let (sandbox, server) = remote_site();
+fn after_a_refused_write(sandbox: &Sandbox, server: &Server<Remote>) -> Terminal {
     server.state().write_status = Some(403);
-    let mut terminal = open(&sandbox, "");
+    let mut terminal = open(sandbox, "");
     preview_removal(&mut terminal)
         .types("yes\r")
         .sees("Not stored");
+    terminal
+}
+
+#[test]
+fn a_failed_write_is_not_to_be_pushed_over_a_later_edit() {
+    let (sandbox, server) = remote_site();
+    let mut terminal = after_a_refused_write(&sandbox, &server);
     server.state().write_status = None;
     preview_removal(terminal.types("\r"))
         .types("yes\r")
@@ -386,11 +391,7 @@ fn a_failed_write_is_not_to_be_pushed_over_a_later_edit() {
 #[test]
 fn a_write_that_fails_or_is_interrupted_unlocks_and_fails_the_command() {
     let (sandbox, server) = remote_site();
-    server.state().write_status = Some(403);
-    let mut terminal = open(&sandbox, "");
-    preview_removal(&mut terminal)
-        .types("yes\r")
-        .sees("Not stored");
+    let mut terminal = after_a_refused_write(&sandbox, &server);
     assert_eq!(server.state().lock, None);
     terminal.types("\rq").exits(1).sees("errored.tfstate");
 
