@@ -69,19 +69,20 @@ fn base64_in(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     })
 }
 
-/// Each word of `text` that has percent escapes, with what it stands for in a path and in a query.
+/// Each word of `text` that has the escapes of a URL, with what it stands for in a path and in a query.
 fn urls_in(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     let mut start = 0;
     text.split([' ', '\n', '"']).flat_map(move |word| {
         let place = start..start + word.len();
         start = place.end + 1;
         let mut decoded = Vec::new();
-        if percent_decode_str(word).count() < word.len() {
+        if word.contains(['%', '+']) {
             for spelling in [word, &word.replace('+', " ")] {
                 let text = percent_decode_str(spelling).decode_utf8_lossy();
-                decoded.push((place.clone(), text.into_owned()));
+                if text != word {
+                    decoded.push((place.clone(), text.into_owned()));
+                }
             }
-            decoded.dedup();
         }
         decoded
     })
@@ -95,12 +96,17 @@ mod tests {
 
     #[test]
     fn a_secret_is_found_escaped_and_encoded() {
-        let phrases = Phrases::new(&["hush<\"hush".to_owned(), "1234".to_owned()]);
+        let phrases = Phrases::new(&[
+            "hush<\"hush".to_owned(),
+            "1234".to_owned(),
+            "two words".to_owned(),
+        ]);
         let encoded = |text: &str| BASE64_STANDARD.encode(text);
         let login = format!(r#"{{"auth": "{}"}}"#, encoded("me:hush<\"hush"));
         for text in [
             r#"xhush\u003c\"hush"#,
             "pin=1234",
+            "https://host/?key=two+words",
             "db://me:hush%3c%22hush@host",
             &encoded("1234"),
             &encoded(&login),

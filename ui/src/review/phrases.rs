@@ -39,7 +39,7 @@ impl Phrases {
         self.list.is_empty()
     }
 
-    /// Whether one is in the text, also once its percent escapes or a stretch of Base64 are read.
+    /// Whether one is in the text, also once the escapes of a URL or a stretch of Base64 are read.
     pub(super) fn occur_in(&self, text: &str) -> bool {
         if text.len() < MIN_PHRASE || self.is_empty() {
             return false;
@@ -48,8 +48,10 @@ impl Phrases {
             Some(searcher) => searcher.is_match(text),
             None => self.list.iter().any(|phrase| text.contains(phrase)),
         };
+        let is_in_url = |url: &str| is_plainly_in(&percent_decode_str(url).decode_utf8_lossy());
         is_plainly_in(text)
-            || (text.contains('%') && is_plainly_in(&percent_decode_str(text).decode_utf8_lossy()))
+            || (text.contains('%') && is_in_url(text))
+            || (text.contains('+') && is_in_url(&text.replace('+', " ")))
             || base64_in(text).any(|decoded| self.occur_in(&decoded))
     }
 

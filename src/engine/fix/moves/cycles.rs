@@ -52,12 +52,13 @@ pub(super) fn check(config: &Config, new: &[(ModulePath, Statement)]) -> Result<
             tree.visit(end, 0, &mut |found, length| {
                 if length < end.len() {
                     earlier.extend(&found.destinations);
-                    // A new key for the module that has the block is given before the block is followed.
-                    let is_any_key = length > 0 && end[length - 1].is_none();
-                    let sources = found.sources.iter();
-                    later.extend(
-                        sources.filter(|it| !(is_any_key && order[**it].only_changes_key())),
-                    );
+                    // `module.a[0]` becomes `module.a[1]` before a block written in `a` is followed.
+                    let is_written_there = length > 0 && end[length - 1].is_none();
+                    for &other in &found.sources {
+                        if !(is_written_there && order[other].only_changes_key()) {
+                            later.push(other);
+                        }
+                    }
                 } else if *end == block.to {
                     later.extend(&found.sources);
                 }

@@ -876,6 +876,59 @@ fn a_user_that_changes_places_takes_its_password_along() {
 }
 
 #[test]
+fn what_all_elements_share_or_only_wait_for_stays_where_it_is() {
+    for link in ["input = @ca[*].id", "depends_on = [@ca]"] {
+        let servers = |names: &str| {
+            format!("s {{ count = 3; triggers_replace = {names}[count.index]; {link} }}")
+        };
+        check_in_state(
+            [&["ca { count = 2 }", &servers("[1, 2, 3]")], &[]],
+            [&["ca { count = 2 }", &servers("[2, 3, 4]")], &[]],
+            &["s[0] > s[3]", "s[1] > s[0]", "s[2] > s[1]"],
+            1,
+        );
+    }
+}
+
+#[test]
+fn a_list_that_loses_nothing_is_not_moved_along_with_one_that_does() {
+    let lists = |names: &str, servers: &str| {
+        [
+            format!("n {{ count = 3; input = {{ name = {names}[count.index] }} }}"),
+            format!("s {{ count = 2; triggers_replace = {servers}[count.index] }}"),
+        ]
+    };
+    let (old, new) = (
+        lists(r#"["a", "b", "c"]"#, "[1, 2]"),
+        lists(r#"["b", "c", "d"]"#, "[2, 1]"),
+    );
+    check_in_state(
+        [&old.each_ref().map(String::as_str), &[]],
+        [&new.each_ref().map(String::as_str), &[]],
+        &["s[0] > s[1]", "s[1] > s[0]"],
+        0,
+    );
+}
+
+#[test]
+fn a_job_that_is_replaced_does_not_part_a_database_from_its_password() {
+    let module = |version: u8| {
+        [
+            TENANT[0].to_owned(),
+            "password {}".to_owned(),
+            "db { input = { name = \"db${var.name}\", password = @password.id } }".to_owned(),
+            format!("job {{ triggers_replace = {version}; depends_on = [@db] }}"),
+        ]
+    };
+    let [old, new] = ["old", "new"].map(|it| call(it, "count = 2; name = count.index"));
+    check_with_module(
+        [&[&old], &module(1).each_ref().map(String::as_str)],
+        [&[&new], &module(2).each_ref().map(String::as_str)],
+        &["module.old > module.new"],
+    );
+}
+
+#[test]
 fn a_shift_of_modules_is_found_where_it_plans_as_updates() {
     let module = [TENANT[0], "user { input = { name = var.name } }"];
     let calls = |names: &str| {

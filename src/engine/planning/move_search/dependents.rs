@@ -1,5 +1,5 @@
 //! Twins such as passwords are told apart by what uses them: if `user[0]` became `user["ann"]`,
-//! the password that it depends on is tried with the same keys.
+//! the password that it holds is tried with the same keys.
 
 use std::rc::Rc;
 
@@ -40,7 +40,9 @@ pub(super) fn suggest<'a>(
             if used.len() > 1 || needed[&new.kind].len() > 1 {
                 fitting.retain(|old| old.address().resource.local == *name);
             }
-            if let [old] = fitting[..] {
+            if let [old] = fitting[..]
+                && judge.uses.shows_use_of(&from.before, &old.change)
+            {
                 let basis = Basis::Dependent(to.address.instance.clone());
                 pairs.push(Pair::new(old, new, basis));
             }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Fact, FactId, KindId, Side, kind_of};
 use super::lists::Lists;
+use super::uses::Uses;
 use super::{Basis, Pair, is_current_and_managed};
 use crate::plan::{Action, Change};
 use crate::planning::trial::{Changes, Trial};
@@ -31,7 +32,8 @@ pub(super) enum Verdict {
 }
 
 pub(super) struct Judge<'a> {
-    trial: &'a Trial<'a>,
+    pub trial: &'a Trial<'a>,
+    pub uses: Uses<'a>,
     /// For each kind that was asked about, the facts that several existing objects hold.
     common_facts: RefCell<FxHashMap<KindId, FxHashSet<FactId>>>,
     forces_replacement: RefCell<FxHashMap<(KindId, Name), bool>>,
@@ -43,6 +45,7 @@ impl<'a> Judge<'a> {
     pub(super) fn new(trial: &'a Trial<'a>) -> Self {
         Self {
             trial,
+            uses: Uses::new(trial.plan),
             common_facts: RefCell::default(),
             forces_replacement: RefCell::default(),
             old_lists: OnceCell::new(),
@@ -144,6 +147,11 @@ impl<'a> Judge<'a> {
         change.action == Action::Update
             && Pair::between(self.trial, change, change)
                 .is_some_and(|pair| pair.changed_names().next().is_some())
+    }
+
+    /// Whether a change leaves an object a name that no other of its kind has.
+    pub(super) fn stays_named(&self, change: &Arc<Change>) -> bool {
+        Pair::between(self.trial, change, change).is_some_and(|pair| self.is_named(&pair))
     }
 
     /// Like `is_distinct`, for a text that is made from the key of the instance or of its module.

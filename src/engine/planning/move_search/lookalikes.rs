@@ -10,7 +10,7 @@ use super::lists::{has_index, is_index};
 use super::{Basis, Pair, is_current_and_managed};
 use crate::plan::{Action, Change, Plan};
 use crate::planning::trial::Changes;
-use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance, ResourceInstance};
+use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance};
 
 /// The pairs that only an operator can vouch for, and the others.
 pub(super) fn split(
@@ -80,10 +80,10 @@ struct Users<'a> {
     is_abandoned: FxHashMap<&'a ConfigResource, bool>,
     /// The blocks that created or replaced objects use.
     wanted_by_newcomers: FxHashSet<&'a ConfigResource>,
-    /// A user with the same keys is destroyed, replaced or given another name.
-    left: FxHashSet<Used>,
-    /// The new addresses of the other users, which have the same keys or more.
-    kept: FxHashMap<Used, Vec<&'a ResourceInstance>>,
+    /// The users with the same keys that are destroyed, replaced or given another name.
+    left: FxHashMap<Used, Vec<&'a Change>>,
+    /// The other users, which have the same keys or more.
+    kept: FxHashMap<Used, Vec<&'a Arc<Change>>>,
 }
 
 impl<'a> Users<'a> {
@@ -125,16 +125,16 @@ impl<'a> Users<'a> {
         let has_left = after.action.destroys() || (!ties.is_empty() && judge.is_renamed(after));
         for tie in ties {
             if has_left {
-                self.left.insert((tie, keys.clone()));
+                self.left
+                    .entry((tie, keys.clone()))
+                    .or_default()
+                    .push(after);
                 continue;
             }
             // An object without keys is shared by the users that have some.
             for length in keys.len().min(1)..=keys.len() {
                 let used = (tie.clone(), keys[..length].to_vec());
-                self.kept
-                    .entry(used)
-                    .or_default()
-                    .push(&after.address.instance);
+                self.kept.entry(used).or_default().push(after);
             }
         }
     }
@@ -158,7 +158,14 @@ impl<'a> Users<'a> {
         // Among several, an index says as little as a new key.
         let used = self.used(pair, judge);
         let keeps_its_keys = used.1 == judge.new_keys(to) && !used.1.iter().any(is_index);
-        !keeps_its_keys && self.left.contains(&used)
+        let Some(left) = self.left.get(&used).filter(|_| !keeps_its_keys) else {
+            return false;
+        };
+        // A database that keeps its name and its password outweighs a job that only waits for it.
+        let shows_use = |value| judge.uses.shows_use_of(value, &pair.from.change);
+        let mut kept = self.kept.get(&used).into_iter().flatten();
+        left.iter().any(|user| shows_use(&user.before))
+            || !kept.any(|user| shows_use(&user.after) && judge.stays_named(user))
     }
 
     /// Whether an object and its user come to stand under different keys.
@@ -169,7 +176,7 @@ impl<'a> Users<'a> {
             .get(&self.used(pair, judge))
             .filter(|_| !keys.is_empty());
         users.into_iter().flatten().any(|user| {
-            let its_keys = judge.new_keys(user);
+            let its_keys = judge.new_keys(&user.address.instance);
             keys.iter().zip(&its_keys).any(|(own, its)| own != its)
         })
     }

@@ -13,6 +13,7 @@ mod places;
 mod renames;
 mod swaps;
 mod twins;
+mod uses;
 
 use std::rc::Rc;
 use std::sync::Arc;

@@ -4,18 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::judging::Judge;
 use super::lists::Lists;
 use super::{Pair, is_current_and_managed};
 use crate::moves::parts::{self, Part};
 use crate::plan::Action;
-use crate::planning::trial::{Changes, Trial};
+use crate::planning::trial::Changes;
 use planwalk_lang::addr::{InstanceKey, ModuleInstance, ResourceInstance};
 
 /// Where each object goes.
 pub(super) type Places = BTreeMap<ResourceInstance, ResourceInstance>;
 
+/// The address of a block or a module call that has `count`, without an index.
+pub(super) type List = Vec<Part>;
+
 /// The list within which an object moves, if its address changes in one index and nothing else.
-pub(super) fn list_of(from: &ResourceInstance, to: &ResourceInstance) -> Option<Vec<Part>> {
+pub(super) fn list_of(from: &ResourceInstance, to: &ResourceInstance) -> Option<List> {
     let (from, to) = (parts::of(from), parts::of(to));
     let at = (from.len() - parts::shared_ending(&from, &to)).checked_sub(1)?;
     let is_index = |address: &[Part]| matches!(address[at], Part::Key(InstanceKey::Int(_)));
@@ -25,14 +29,15 @@ pub(super) fn list_of(from: &ResourceInstance, to: &ResourceInstance) -> Option<
 
 /// The moves of `pairs`, and those that they bring with them. It is `None` if two objects want one
 /// address.
-pub(super) fn of_pairs(pairs: &[Pair], changes: &Changes, trial: &Trial) -> Option<Places> {
-    let mut places = of_dependencies(pairs, changes, trial);
+pub(super) fn of_pairs(pairs: &[Pair], changes: &Changes, judge: &Judge) -> Option<Places> {
+    let mut places = of_dependencies(pairs, changes, judge);
     places.extend(pairs.iter().map(Pair::ends));
     with_displaced(with_whole_modules(places, changes), changes)
 }
 
-/// In a list, an object takes along what it uses there, if that is alike under both indexes.
-fn of_dependencies(pairs: &[Pair], changes: &Changes, trial: &Trial) -> Places {
+/// In a list, an object takes along what it would lose under its new index, if it would get one
+/// that is alike in its place.
+fn of_dependencies(pairs: &[Pair], changes: &Changes, judge: &Judge) -> Places {
     let lists = Lists::among(changes.keys().map(|address| &address.instance));
     let mut by_keys = FxHashMap::default();
     for change in changes.values().filter(|it| is_current_and_managed(it)) {
@@ -48,8 +53,9 @@ fn of_dependencies(pairs: &[Pair], changes: &Changes, trial: &Trial) -> Places {
         for block in pair.to.change.dependencies.iter() {
             let [old, new] = [from, to].map(|it| by_keys.get(&(block.clone(), lists.keys(it))));
             if let Some((old, new)) = old.zip(new)
-                && !old.before.is_null()
-                && let Some(used) = Pair::between(trial, old, new).filter(Pair::fits)
+                && judge.uses.shows_use_of(&pair.from.change.before, old)
+                && !judge.uses.shows_use_of(&pair.to.change.after, old)
+                && let Some(used) = Pair::between(judge.trial, old, new).filter(Pair::fits)
             {
                 places.extend([used.ends()]);
             }
@@ -120,7 +126,7 @@ fn with_displaced(mut places: Places, changes: &Changes) -> Option<Places> {
 }
 
 /// The first index of each list that no object has or is to get.
-fn list_lengths(changes: &Changes) -> FxHashMap<Vec<Part>, i64> {
+fn list_lengths(changes: &Changes) -> FxHashMap<List, i64> {
     let mut lengths = FxHashMap::default();
     for address in changes.keys().map(|it| parts::of(&it.instance)) {
         for (at, part) in address.iter().enumerate() {

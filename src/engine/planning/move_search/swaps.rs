@@ -9,11 +9,10 @@ use rustc_hash::FxHashSet;
 use super::facts::Sides;
 use super::judging::{Judge, Verdict, is_unchanged};
 use super::lists::has_index;
-use super::places::{self, Places};
+use super::places::{self, List, Places, list_of};
 use super::{Pair, Search, is_current_and_managed, matching};
 use crate::moves::guards_destroy;
-use crate::moves::parts::Part;
-use crate::plan::{Action, Change, Reason, StateMove};
+use crate::plan::{Action, Change, Plan, Reason, StateMove};
 use crate::planning::trial::Changes;
 use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::config::Config;
@@ -59,16 +58,26 @@ fn as_moves(places: &Places) -> Vec<StateMove> {
     moves.map(|(from, to)| StateMove { from, to }).collect()
 }
 
-/// How many objects are destroyed, and how many are updated.
-fn cost(changes: &Changes) -> (usize, usize) {
-    let current = || changes.values().filter(|it| is_current_and_managed(it));
-    (
-        current().filter(|it| it.action.destroys()).count(),
-        current().filter(|it| it.action == Action::Update).count(),
-    )
+/// Whether fewer objects are destroyed, or else fewer updated. One that has been put past the end
+/// of its list has left it, and counts only in that the total must not grow.
+fn is_better(after: &Changes, before: &Changes, plan: &Plan) -> bool {
+    let count = |changes: &Changes, counts: &dyn Fn(&Change) -> bool| {
+        let current = changes.values().filter(|it| is_current_and_managed(it));
+        current.filter(|change| counts(change)).count()
+    };
+    let destroyed = |changes| count(changes, &|it| it.action.destroys());
+    let cost = |changes| {
+        (
+            count(changes, &|it| {
+                it.action.destroys() && plan.change(&it.address).is_some()
+            }),
+            count(changes, &|it| it.action == Action::Update),
+        )
+    };
+    cost(after) < cost(before) && destroyed(after) <= destroyed(before)
 }
 
-/// More moves on top of `places`, which gave `changes`, if they lower the cost.
+/// More moves on top of `places`, which gave `changes`, if they make a better plan.
 fn improve(
     search: &mut Search,
     places: &Places,
@@ -80,8 +89,12 @@ fn improve(
     let new: Vec<_> = movable().filter(|it| !it.after.is_null()).collect();
     let mut pairs = matching::by_values(&Sides::new(search.trial, &old, &new), &search.judge);
     pairs.retain(|pair| has_changed_places(pair, &search.judge));
-    while !pairs.is_empty() {
-        let more = places::of_pairs(&pairs, changes, search.trial)?;
+    loop {
+        keep_lists_that_lose_something(&mut pairs);
+        if pairs.is_empty() {
+            return None;
+        }
+        let more = places::of_pairs(&pairs, changes, &search.judge)?;
         let all = places::one_after_another(places, &more);
         let (after, has_errors) = search.plan(&as_moves(&all))?;
         let tried = pairs.len();
@@ -92,19 +105,30 @@ fn improve(
         }
         let harmful = harmful(&search.trial.context.config, &more, changes, &after);
         if harmful.is_empty() {
-            let helps =
-                !has_errors && cost(&after) < cost(changes) && !hands_on(&more, &pairs, &after);
+            let helps = !has_errors
+                && is_better(&after, changes, search.trial.plan)
+                && !hands_on(&more, &pairs, &after)
+                && !disturbs_others(&more, changes, &after);
             return helps.then_some((all, after));
         }
         // The other lists may still be better off.
-        pairs.retain(|pair| {
-            !harmful.contains(&places::list_of(pair.from.address(), pair.to.address()))
-        });
+        let lists: FxHashSet<_> = harmful.iter().map(|(from, to)| list_of(from, to)).collect();
+        pairs.retain(|pair| !lists.contains(&list_of_pair(pair)));
         if pairs.len() == tried {
             return None;
         }
     }
-    None
+}
+
+fn list_of_pair(pair: &Pair) -> Option<List> {
+    list_of(pair.from.address(), pair.to.address())
+}
+
+/// Names may be meant to change places, so a list moves only if that saves one of its objects.
+fn keep_lists_that_lose_something(pairs: &mut Vec<Pair>) {
+    let saved = pairs.iter().filter(|it| it.from.change.action.destroys());
+    let lists: FxHashSet<_> = saved.map(list_of_pair).collect();
+    pairs.retain(|pair| lists.contains(&list_of_pair(pair)));
 }
 
 fn has_changed_places(pair: &Pair, judge: &Judge) -> bool {
@@ -116,7 +140,7 @@ fn has_changed_places(pair: &Pair, judge: &Judge) -> bool {
     }
     // Two objects may well be meant to exchange a setting.
     if actions.contains(&Action::Update) {
-        return places::list_of(from, to).is_some() && judge.is_named(pair);
+        return list_of(from, to).is_some() && judge.is_named(pair);
     }
     !pair.to.makes_a_secret() || judge.is_identified(pair) || judge.has_own_text(pair)
 }
@@ -126,33 +150,39 @@ fn hands_on(moves: &Places, pairs: &[Pair], after: &Changes) -> bool {
     let paired: FxHashSet<_> = pairs.iter().map(|pair| pair.from.address()).collect();
     moves.iter().any(|(from, to)| {
         let is_kept = (after.get(&to.current())).is_some_and(|it| !it.action.destroys());
-        is_kept && !paired.contains(from) && places::list_of(from, to).is_none()
+        is_kept && !paired.contains(from) && list_of(from, to).is_none()
     })
 }
 
-/// The lists in which a move takes an object from the place that it fits, and leaves another to be
-/// changed there, or has it destroyed where its block no longer guards it. `None` is outside lists.
-fn harmful(
-    config: &Config,
-    moves: &Places,
-    before: &Changes,
-    after: &Changes,
-) -> FxHashSet<Option<Vec<Part>>> {
+/// Whether an object that does not move, and was left as it is, is now changed.
+fn disturbs_others(moves: &Places, before: &Changes, after: &Changes) -> bool {
+    let targets: FxHashSet<_> = moves.values().collect();
+    after.iter().any(|(address, change)| {
+        is_current_and_managed(change)
+            && !targets.contains(&address.instance)
+            && !moves.contains_key(&address.instance)
+            && before.get(address).is_some_and(|it| is_unchanged(it))
+            && !is_unchanged(change)
+    })
+}
+
+/// The moves that take an object from the place that it fits, and leave another to be changed
+/// there, or have it destroyed where its block no longer guards it.
+fn harmful(config: &Config, moves: &Places, before: &Changes, after: &Changes) -> Places {
     // Where a list has grown or shrunk, the objects follow their elements even if a tag names the index.
     let action = |address: &ResourceInstance| Some(before.get(&address.current())?.action);
     let mut resized = FxHashSet::default();
     for (from, to) in moves {
         if matches!(action(to), Some(Action::Create | Action::Delete) | None) {
-            resized.extend(places::list_of(from, to));
+            resized.extend(list_of(from, to));
         }
     }
-    let mut harmful = FxHashSet::default();
+    let mut harmful = Places::new();
     for (from, to) in moves {
         let Some(change) = after.get(&to.current()) else {
             continue;
         };
-        let list = places::list_of(from, to);
-        let is_shift = list.as_ref().is_some_and(|it| resized.contains(it));
+        let is_shift = list_of(from, to).is_some_and(|it| resized.contains(&it));
         let was_unchanged = before.get(&to.current()).is_some_and(|it| is_unchanged(it));
         let block = from.resource.config();
         let is_harmful = if change.action.destroys() {
@@ -161,7 +191,7 @@ fn harmful(
             was_unchanged && !is_shift && !is_unchanged(change)
         };
         if is_harmful {
-            harmful.insert(list);
+            harmful.insert(from.clone(), to.clone());
         }
     }
     harmful

@@ -33,12 +33,12 @@ struct Nested<'w> {
 }
 
 impl Nested<'_> {
-    /// Whether at least half of its arguments are the same in both objects.
+    /// Whether more than half of its arguments are the same in both objects.
     fn mostly_stays(&self, planned: &Value, real: &Value) -> bool {
         let arguments = &self.block.body.attributes;
         let same =
             (arguments.iter()).filter(|it| is_same(planned.get(&it.name), real.get(&it.name)));
-        same.count() * 2 >= arguments.len()
+        same.count() * 2 > arguments.len()
     }
 }
 
@@ -153,6 +153,13 @@ impl Follower<'_> {
             let source = sources.max_by_key(|it| it.block.body.attributes.len());
             gone.push((source.ok_or_else(|| computed(written.block.span))?, object));
         }
+        // The block that has changed least has the first pick.
+        gone.sort_by_cached_key(|(_, object)| {
+            added
+                .iter()
+                .map(|real| differences(object, real).len())
+                .min()
+        });
         let mut ways = Vec::new();
         if gone.len() == added.len() {
             let mut needs = Vec::new();
