@@ -94,7 +94,7 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
         run_with(terminal, project, flags, |command| command.run(request))
     };
     // The plan destroys an object that has moved or is tainted, and fails if its block forbids that.
-    let fix_destroy = |flags, request| {
+    let fix_despite_prevent_destroy = |flags, request| {
         run_with(terminal, project, flags, |mut command| {
             command.options.overlook_prevent_destroy = true;
             command.run(|_| Ok(request))
@@ -103,9 +103,9 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
     match command {
         Command::Moves(flags) => {
             let (chosen, new) = (Vec::new(), Vec::new());
-            fix_destroy(flags, Request::Moves { chosen, new })
+            fix_despite_prevent_destroy(flags, Request::Moves { chosen, new })
         }
-        Command::StateMoves(flags) => fix_destroy(flags, Request::StateMoves),
+        Command::StateMoves(flags) => fix_despite_prevent_destroy(flags, Request::StateMoves),
         Command::Drift(drift) => {
             if !drift.flags.refresh {
                 let error = Diagnostic::error("Flags that do not go together");
@@ -137,7 +137,7 @@ pub(crate) fn run(command: Command, terminal: &Terminal, project: &Project) -> C
         }
         Command::Untaint(One { address, flags }) => {
             let request = Request::Untaint(parse_resource_instance(&address)?);
-            fix_destroy(flags, request)
+            fix_despite_prevent_destroy(flags, request)
         }
     }
 }

@@ -114,7 +114,7 @@ impl<'a> Router<'a> {
             Repetition::Single => (InstanceKey::Int(0), InstanceKey::None),
             Repetition::ForEach(_) => return None,
         };
-        (!self.sources.name(resource)).then_some(keys)
+        (!self.sources.names(resource)).then_some(keys)
     }
 
     /// The key that an implied move gives an instance.

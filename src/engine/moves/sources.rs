@@ -67,7 +67,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Whether a statement leads from or to this resource. Its other module instances do not count.
-    pub(super) fn name(&self, resource: &Resource) -> bool {
+    pub(super) fn names(&self, resource: &Resource) -> bool {
         let (steps, path) = (resource.module.steps(), resource.module.path());
         (0..=steps.len()).any(|holder_depth| {
             self.named.contains(&Source {

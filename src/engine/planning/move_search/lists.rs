@@ -1,29 +1,40 @@
 //! Which blocks and module calls `count` makes lists of. It is often only a switch, so a lone `[0]`
 //! is no element of a list.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::moves::parts::{self, Part};
 use planwalk_lang::addr::{InstanceKey, ResourceInstance};
 
-pub(super) struct Lists(FxHashSet<Vec<Part>>);
+/// The address of a block or a module call that has `count`, without an index.
+pub(super) type List = Vec<Part>;
+
+pub(super) struct Lists {
+    lengths: FxHashMap<List, i64>,
+}
 
 impl Lists {
     pub(super) fn among<'a>(addresses: impl Iterator<Item = &'a ResourceInstance>) -> Self {
-        let mut lists = FxHashSet::default();
+        let mut lengths = FxHashMap::default();
         for address in addresses.map(parts::of) {
             for (at, part) in address.iter().enumerate() {
-                if matches!(part, Part::Key(InstanceKey::Int(1..))) {
-                    lists.insert(address[..at].to_vec());
+                if let Part::Key(InstanceKey::Int(index)) = part {
+                    let length = lengths.entry(address[..at].to_vec()).or_insert(0);
+                    *length = index.saturating_add(1).max(*length);
                 }
             }
         }
-        Self(lists)
+        Self { lengths }
+    }
+
+    /// The first index that lies past all of the addresses.
+    pub(super) fn length(&self, list: &[Part]) -> i64 {
+        self.lengths.get(list).copied().unwrap_or(0)
     }
 
     /// Whether the part at a position is an index into a list.
     pub(super) fn has_index_at(&self, address: &[Part], at: usize) -> bool {
-        self.0.contains(&address[..at])
+        self.length(&address[..at]) > 1
     }
 
     /// The indexes and `for_each` keys along an address. Objects with the same ones are taken to

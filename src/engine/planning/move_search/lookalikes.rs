@@ -8,21 +8,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::judging::Judge;
 use super::lists::{has_index, is_index};
 use super::{Basis, Pair, is_current_and_managed};
-use crate::plan::{Action, Change, Plan};
+use crate::plan::{Action, Change};
 use crate::planning::trial::Changes;
 use planwalk_lang::addr::{ConfigResource, InstanceKey, ModuleInstance};
 
 /// The pairs that only an operator can vouch for, and the others.
 pub(super) fn split(
     pairs: Vec<Pair>,
-    plan: &Plan,
     after_moves: &Changes,
     judge: &Judge,
 ) -> (Vec<Pair>, Vec<Pair>) {
     if pairs.is_empty() {
         return Default::default();
     }
-    let users = Users::of(&pairs, plan, after_moves, judge);
+    let users = Users::of(&pairs, after_moves, judge);
     let modules = |pair: &Pair| [&pair.from, &pair.to].map(|it| it.address().module().path());
     let distinct = pairs.iter().filter(|pair| judge.is_distinct(pair));
     let renamed_modules: FxHashSet<_> = distinct.map(modules).collect();
@@ -87,11 +86,12 @@ struct Users<'a> {
 }
 
 impl<'a> Users<'a> {
-    fn of(pairs: &[Pair], plan: &'a Plan, after_moves: &'a Changes, judge: &Judge<'a>) -> Self {
+    fn of(pairs: &[Pair], after_moves: &'a Changes, judge: &Judge<'a>) -> Self {
         let destinations: FxHashMap<_, _> = pairs.iter().map(Pair::ends).collect();
         let blocks: FxHashSet<_> = destinations.keys().map(|it| it.resource.config()).collect();
         let mut users = Self::default();
-        for change in plan.changes.iter().filter(|it| is_current_and_managed(it)) {
+        let changes = &judge.trial.plan.changes;
+        for change in changes.iter().filter(|it| is_current_and_managed(it)) {
             let address = &change.address.instance;
             let end = destinations.get(address).unwrap_or(address);
             let after = after_moves.get(&end.current()).unwrap_or(change);

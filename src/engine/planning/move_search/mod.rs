@@ -286,8 +286,7 @@ impl Search<'_> {
     fn withdraw_contradicted(&mut self, rest: &Sides) {
         let (mut contradicted, others) =
             renames::split_contradicted(&self.accepted, rest, &self.judge);
-        let (lookalikes, others) =
-            lookalikes::split(others, self.trial.plan, &self.changes, &self.judge);
+        let (lookalikes, others) = lookalikes::split(others, &self.changes, &self.judge);
         contradicted.extend(lookalikes);
         if contradicted.is_empty() {
             return;

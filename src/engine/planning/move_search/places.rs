@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::judging::Judge;
-use super::lists::Lists;
+use super::lists::{List, Lists};
 use super::{Pair, is_current_and_managed};
 use crate::moves::parts::{self, Part};
 use crate::plan::Action;
@@ -14,9 +14,6 @@ use planwalk_lang::addr::{InstanceKey, ModuleInstance, ResourceInstance};
 
 /// Where each object goes.
 pub(super) type Places = BTreeMap<ResourceInstance, ResourceInstance>;
-
-/// The address of a block or a module call that has `count`, without an index.
-pub(super) type List = Vec<Part>;
 
 /// The list within which an object moves, if its address changes in one index and nothing else.
 pub(super) fn list_of(from: &ResourceInstance, to: &ResourceInstance) -> Option<List> {
@@ -30,15 +27,15 @@ pub(super) fn list_of(from: &ResourceInstance, to: &ResourceInstance) -> Option<
 /// The moves of `pairs`, and those that they bring with them. It is `None` if two objects want one
 /// address.
 pub(super) fn of_pairs(pairs: &[Pair], changes: &Changes, judge: &Judge) -> Option<Places> {
-    let mut places = of_dependencies(pairs, changes, judge);
+    let lists = Lists::among(changes.keys().map(|address| &address.instance));
+    let mut places = of_dependencies(pairs, changes, &lists, judge);
     places.extend(pairs.iter().map(Pair::ends));
-    with_displaced(with_whole_modules(places, changes), changes)
+    with_displaced(with_whole_modules(places, changes), changes, &lists)
 }
 
 /// In a list, an object takes along what it would lose under its new index, if it would get one
 /// that is alike in its place.
-fn of_dependencies(pairs: &[Pair], changes: &Changes, judge: &Judge) -> Places {
-    let lists = Lists::among(changes.keys().map(|address| &address.instance));
+fn of_dependencies(pairs: &[Pair], changes: &Changes, lists: &Lists, judge: &Judge) -> Places {
     let mut by_keys = FxHashMap::default();
     for change in changes.values().filter(|it| is_current_and_managed(it)) {
         let address = &change.address.instance;
@@ -50,8 +47,9 @@ fn of_dependencies(pairs: &[Pair], changes: &Changes, judge: &Judge) -> Places {
         if list_of(from, to).is_none() {
             continue;
         }
+        let keys = [from, to].map(|address| lists.keys(address));
         for block in pair.to.change.dependencies.iter() {
-            let [old, new] = [from, to].map(|it| by_keys.get(&(block.clone(), lists.keys(it))));
+            let [old, new] = keys.clone().map(|keys| by_keys.get(&(block.clone(), keys)));
             if let Some((old, new)) = old.zip(new)
                 && judge.uses.shows_use_of(&pair.from.change.before, old)
                 && !judge.uses.shows_use_of(&pair.to.change.after, old)
@@ -94,12 +92,11 @@ fn with_whole_modules(mut places: Places, changes: &Changes) -> Places {
 
 /// An object whose address is taken goes to the one that its chain of moves has freed. If a new
 /// element of a list would inherit it there, it goes past the end of the list.
-fn with_displaced(mut places: Places, changes: &Changes) -> Option<Places> {
+fn with_displaced(mut places: Places, changes: &Changes, lists: &Lists) -> Option<Places> {
     let targets: BTreeSet<_> = places.values().cloned().collect();
     if targets.len() < places.len() {
         return None;
     }
-    let lengths = list_lengths(changes);
     let freed = places.keys().filter(|from| !targets.contains(*from));
     for start in freed.cloned().collect::<Vec<_>>() {
         let mut end = &start;
@@ -114,7 +111,7 @@ fn with_displaced(mut places: Places, changes: &Changes) -> Option<Places> {
             Some(list) if change(&start)?.action != Action::Delete => {
                 let mut address = parts::of(end);
                 if let Part::Key(InstanceKey::Int(index)) = &mut address[list.len()] {
-                    *index = index.checked_add(lengths[&list])?;
+                    *index = index.checked_add(lists.length(&list))?;
                 }
                 parts::target(&address).to_instance()?
             }
@@ -123,20 +120,6 @@ fn with_displaced(mut places: Places, changes: &Changes) -> Option<Places> {
         places.insert(end.clone(), place);
     }
     Some(places)
-}
-
-/// The first index of each list that no object has or is to get.
-fn list_lengths(changes: &Changes) -> FxHashMap<List, i64> {
-    let mut lengths = FxHashMap::default();
-    for address in changes.keys().map(|it| parts::of(&it.instance)) {
-        for (at, part) in address.iter().enumerate() {
-            if let Part::Key(InstanceKey::Int(index)) = part {
-                let length = lengths.entry(address[..at].to_vec()).or_insert(0);
-                *length = index.saturating_add(1).max(*length);
-            }
-        }
-    }
-    lengths
 }
 
 pub(super) fn one_after_another(first: &Places, second: &Places) -> Places {

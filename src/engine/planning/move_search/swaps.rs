@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::facts::Sides;
 use super::judging::{Judge, Verdict, is_unchanged};
-use super::lists::has_index;
-use super::places::{self, List, Places, list_of};
+use super::lists::{List, has_index};
+use super::places::{self, Places, list_of};
 use super::{Pair, Search, is_current_and_managed, matching};
 use crate::moves::guards_destroy;
 use crate::plan::{Action, Change, Plan, Reason, StateMove};
@@ -107,7 +107,7 @@ fn improve(
         if harmful.is_empty() {
             let helps = !has_errors
                 && is_better(&after, changes, search.trial.plan)
-                && !hands_on(&more, &pairs, &after)
+                && !keeps_displaced(&more, &pairs, &after)
                 && !disturbs_others(&more, changes, &after);
             return helps.then_some((all, after));
         }
@@ -146,7 +146,7 @@ fn has_changed_places(pair: &Pair, judge: &Judge) -> bool {
 }
 
 /// Whether an object that only makes way, and not in a list, is kept under another's name.
-fn hands_on(moves: &Places, pairs: &[Pair], after: &Changes) -> bool {
+fn keeps_displaced(moves: &Places, pairs: &[Pair], after: &Changes) -> bool {
     let paired: FxHashSet<_> = pairs.iter().map(|pair| pair.from.address()).collect();
     moves.iter().any(|(from, to)| {
         let is_kept = (after.get(&to.current())).is_some_and(|it| !it.action.destroys());
