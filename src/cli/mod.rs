@@ -10,6 +10,7 @@
 //! | `telemetry` | logs and traces |
 //! | `project_file` | finding and reading `planwalk.toml` |
 //! | `project` | one directory's configuration, providers and state; it never prints or asks |
+//! | `estate` | the root modules below a directory, and the links between them; it never prints or asks |
 //! | `user_files` | what is kept for each workspace in the user's own directories |
 //! | `history` | keeping applies, and listing them with those that the state remembers |
 //! | `run` | the loop of plan, review and apply, with its outputs and interrupts |
@@ -18,6 +19,7 @@
 
 mod commands;
 mod entry;
+mod estate;
 mod failpoint;
 mod flags;
 mod history;

@@ -89,7 +89,9 @@ impl DataRead<'_> {
             },
             diagnostics,
         )?;
-        if value.is_null() || !value.is_wholly_known() {
+        // Only the built-in provider can be given another root's planned outputs.
+        let may_be_planned = self.bound_provider.address.provider.is_builtin();
+        if value.is_null() || !(value.is_wholly_known() || may_be_planned) {
             let problem = ValueError::new("the result is null or has unknown parts");
             return Err(diagnostics.report(change::provider_bug(
                 "Provider gave an invalid result",

@@ -50,6 +50,8 @@ pub use moves::previous_addresses;
 pub use operation::Operation;
 pub use planning::PlanOutcome;
 pub use planning::refresh_object;
-pub use planning::{Choices, GivenAnswers, MoveSearch, PlanOptions, RefreshCache, import, plan};
+pub use planning::{
+    Choices, GivenAnswers, MoveSearch, PlanOptions, RefreshCache, UpstreamChanges, import, plan,
+};
 pub use provisioner_host::{ProvisionerCall, ProvisionerHost};
 pub use validate::validate;

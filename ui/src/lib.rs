@@ -7,6 +7,7 @@ pub mod app;
 pub mod diagnostic;
 pub mod document;
 pub mod effect;
+pub mod estate;
 pub mod history;
 pub mod parallel;
 pub mod progress;

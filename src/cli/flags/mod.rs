@@ -3,6 +3,7 @@
 
 mod alias;
 mod display;
+mod estate;
 mod loading;
 mod report;
 mod run;
@@ -11,6 +12,8 @@ mod variables;
 
 pub(crate) use alias::Alias;
 pub(crate) use display::{DisplayFlags, LayoutName, ScreenFlags};
+#[allow(unused)]
+pub(crate) use estate::EstateFlags;
 pub(crate) use loading::LoadFlags;
 pub(crate) use report::ReportFlags;
 pub(crate) use run::{EngineFlags, ModeFlags, OutputFlags, RunFlags};

@@ -2,11 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use planwalk_engine::provider::{Connecting, RemoteStateReader, Stream};
+use planwalk_engine::provider::{Connecting, RemoteOutputs, RemoteStateReader, Stream};
 use planwalk_engine::{ProvisionerCall, ProvisionerHost};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::schema::Block;
-use planwalk_lang::state::State;
 use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 use planwalk_remote::{backend, pinned_tls, provisioner};
@@ -21,9 +20,10 @@ impl RemoteStateReader for RemoteStates {
         kind: &str,
         config: &Value,
         workspace: &str,
-    ) -> Result<Option<State>, Diagnostic> {
+    ) -> Result<Option<RemoteOutputs>, Diagnostic> {
         failpoint(&self.0, "worker");
-        backend::read_remote_state(kind, config, workspace, &self.0)
+        let state = backend::read_remote_state(kind, config, workspace, &self.0)?;
+        Ok(state.as_ref().map(RemoteOutputs::from))
     }
 }
 

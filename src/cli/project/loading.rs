@@ -15,6 +15,7 @@ use planwalk_remote::install::HostRule;
 use super::{Needs, Project};
 use crate::cli::flags::{LoadFlags, VariableFlags};
 
+#[derive(Clone)]
 pub(crate) struct ConfigAndInputs {
     pub config: Arc<Config>,
     pub inputs: InputValues,

@@ -16,6 +16,7 @@ mod command_line;
 mod decisions;
 mod destination;
 mod edits;
+pub(crate) mod estate;
 mod file_watcher;
 mod fix_background;
 mod fix_command;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::options::UpstreamChanges;
 use super::orphan::merge_dependencies;
 use super::public_keys;
 use super::refresh::Refreshed;
@@ -15,6 +16,7 @@ use crate::plan::{Action, Change, Mode, Reason};
 use crate::proposal::{Proposal, Proposer, Replace, Verdict};
 use crate::provider::Object;
 use planwalk_lang::addr;
+use planwalk_lang::addr::Name;
 use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::state::{self, Status};
 use planwalk_lang::value::Value;
@@ -354,7 +356,9 @@ impl InstanceJob<'_> {
         };
         let deferral = if !config.is_wholly_known() {
             Some(Reason::ConfigUnknown)
-        } else if changes_are_planned && self.awaits_changes() {
+        } else if changes_are_planned
+            && (self.awaits_changes() || self.awaits_other_roots(&config, last_read))
+        {
             Some(Reason::DependencyPending)
         } else {
             None
@@ -413,6 +417,13 @@ impl InstanceJob<'_> {
         let mut change = None;
         if changes_are_planned && resource.config.check.is_some() {
             change = Some(deferred(Reason::CheckNested, result.value.clone()));
+        } else if changes_are_planned
+            && bound_provider.address.provider.is_builtin()
+            && !planning.options.defer_new_reads
+            && !result.value.is_wholly_known()
+        {
+            // These are another root's planned outputs, and its apply will complete them.
+            change = Some(deferred(Reason::DependencyPending, result.value.clone()));
         }
         let mut object = None;
         if result.value.is_wholly_known() {
@@ -427,6 +438,21 @@ impl InstanceJob<'_> {
             planned: self.planned(object, change),
             value: Some(result.value),
         })
+    }
+
+    /// Whether a data source asks something new, to which another root's apply may give the answer.
+    fn awaits_other_roots(&self, config: &Value, last_read: impl Fn() -> Option<Value>) -> bool {
+        let mut dependencies = self.configured.resource.dependencies.iter();
+        let is_downstream = match self.planning.options.upstream {
+            UpstreamChanges::None => false,
+            UpstreamChanges::InRemoteStates => dependencies.any(|it| it.local.is_remote_state()),
+            UpstreamChanges::Anywhere => true,
+        };
+        if !is_downstream || self.bound_provider.address.provider.is_builtin() {
+            return false;
+        }
+        last_read()
+            .is_none_or(|last| !holds_arguments(&last.unmark_deep().0, &config.unmark_deep().0))
     }
 
     /// Whether a managed resource that this data source waits for has a pending change.
@@ -446,4 +472,22 @@ impl InstanceJob<'_> {
             }
         })
     }
+}
+
+/// Whether a data source's result has every argument that is set, and so answers the same question.
+fn holds_arguments(result: &Value, arguments: &Value) -> bool {
+    if let Some(entries) = arguments.entries() {
+        let is_held = |(name, argument): (&Name, &Value)| {
+            result
+                .get(name)
+                .is_some_and(|it| holds_arguments(it, argument))
+        };
+        return entries.iter().all(is_held);
+    }
+    if let (Some(wanted), Some(held)) = (arguments.elements(), result.elements()) {
+        // A provider may fill in the elements of a set, which changes their order.
+        let is_held = |argument| held.iter().any(|it| holds_arguments(it, argument));
+        return wanted.iter().all(is_held);
+    }
+    arguments.is_null() || result == arguments
 }

@@ -38,7 +38,7 @@ pub(super) use dependents::with_dependents;
 pub use given_answers::GivenAnswers;
 pub use import_command::import;
 pub(super) use kept::KeptScope;
-pub use options::{Choices, MoveSearch, PlanOptions};
+pub use options::{Choices, MoveSearch, PlanOptions, UpstreamChanges};
 pub(super) use outputs::store_output;
 pub use refresh_cache::RefreshCache;
 pub use single_refresh::refresh_object;

@@ -41,6 +41,20 @@ pub struct PlanOptions {
     pub timestamp: Option<DateTime<Utc>>,
     /// Taken in place of what providers read. Such a plan is only for comparing.
     pub answers: Arc<GivenAnswers>,
+    pub upstream: UpstreamChanges,
+    /// What cannot be planned yet is left for a later round, and is no error.
+    pub allow_deferral: bool,
+}
+
+/// How the changes of other roots, which are applied first, can reach this one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UpstreamChanges {
+    #[default]
+    None,
+    /// Through a `terraform_remote_state`.
+    InRemoteStates,
+    /// Through any data source.
+    Anywhere,
 }
 
 /// How hard a plan looks for objects that have moved.

@@ -10,7 +10,7 @@ mod registry;
 #[cfg(test)]
 mod tests;
 
-pub use builtin::RemoteStateReader;
+pub use builtin::{RemoteOutputs, RemoteStateReader};
 pub(crate) use log::{LogLine, LogSink};
 pub use options::{Connecting, Options, Refusal, StartTls, Stream, TerminalLender, TerminalLoan};
 pub use plugin::RunningProviders;

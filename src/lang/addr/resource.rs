@@ -41,6 +41,10 @@ pub struct LocalResource {
 }
 
 impl LocalResource {
+    pub fn is_remote_state(&self) -> bool {
+        self.mode == Mode::Data && &*self.type_name == "terraform_remote_state"
+    }
+
     pub fn new(mode: Mode, type_name: impl Into<Name>, name: impl Into<Name>) -> Self {
         Self {
             mode,

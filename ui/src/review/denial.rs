@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Notice, NoticeKind, Review};
 
+#[derive(Clone)]
 pub struct Denial {
     /// The file and line of the gate, or its flag.
     pub gate: String,
@@ -12,6 +13,7 @@ pub struct Denial {
 }
 
 /// One thing that a gate forbids.
+#[derive(Clone)]
 pub struct Violation {
     pub text: String,
     /// The instance that it is about.

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 
-pub use remote_state::RemoteStateReader;
+pub use remote_state::{RemoteOutputs, RemoteStateReader};
 
 use super::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object,

@@ -1,5 +1,8 @@
 //! `terraform_remote_state`: the outputs of another configuration's state.
 
+use std::collections::BTreeMap;
+
+use planwalk_lang::addr::Name;
 use planwalk_lang::diag::{Diagnostic, PathStep};
 use planwalk_lang::schema::{Attribute, Block, Description, ResourceSchema};
 use planwalk_lang::state::State;
@@ -13,7 +16,28 @@ pub trait RemoteStateReader: Send + Sync {
         backend: &str,
         config: &Value,
         workspace: &str,
-    ) -> Result<Option<State>, Diagnostic>;
+    ) -> Result<Option<RemoteOutputs>, Diagnostic>;
+}
+
+/// The outputs of another root module, as they are stored or as its plan has them.
+#[derive(Clone, Debug, Default)]
+pub struct RemoteOutputs {
+    /// They have no marks, as in Terraform. Planned ones may have unknown parts.
+    pub values: BTreeMap<Name, Value>,
+    /// Some will still be unknown after this round, so whatever reads the state is deferred.
+    pub is_deferred: bool,
+}
+
+impl From<&State> for RemoteOutputs {
+    fn from(state: &State) -> Self {
+        let outputs = state.outputs.iter();
+        Self {
+            values: outputs
+                .map(|(name, output)| (name.as_str().into(), output.value.clone()))
+                .collect(),
+            is_deferred: false,
+        }
+    }
 }
 
 pub(super) fn schema() -> ResourceSchema {
@@ -117,11 +141,6 @@ pub(super) fn read(
         )
     })?;
     let mut outputs = entries("defaults");
-    outputs.extend(
-        state
-            .outputs
-            .into_iter()
-            .map(|(name, output)| (name.into(), output.value)),
-    );
+    outputs.extend(state.values);
     Ok(config.with_entry("outputs", Value::object(outputs)))
 }

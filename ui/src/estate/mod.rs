@@ -1,0 +1,5 @@
+//! Many root modules as one plan and one run.
+
+mod standing;
+
+pub use standing::Standing;
