@@ -133,6 +133,7 @@ fn write_and_load(environment: &Environment, files: &[(&str, &str)]) -> Arc<Conf
         host: &|_, _| Provider::TERRAFORM_HOST,
         inputs: &RawInputs::default(),
         ignored_file: None,
+        shared: None,
     };
     let mut installed = Installed::new(environment, ".terraform".as_ref());
     let mut diagnostics = Diagnostics::new();

@@ -8,7 +8,6 @@ pub mod backend;
 mod causes;
 mod http;
 pub mod install;
-mod parallel;
 pub mod pinned_tls;
 mod project_path;
 pub mod provisioner;

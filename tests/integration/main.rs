@@ -4,6 +4,7 @@ mod architecture;
 mod clients;
 mod commands;
 mod engine;
+mod estate;
 mod fixes;
 
 mod install;

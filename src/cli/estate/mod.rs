@@ -1,6 +1,21 @@
 //! The root modules below a directory, and the links between them. Nothing here prints or asks.
-#![allow(dead_code, unused)]
+//!
+//! `loading` has the steps in order: `discovery` finds the directories, `root` makes a project of
+//! each workspace in them, `links` joins the roots, and `selection` applies the flags.
+#![allow(dead_code, unused_imports)]
 
+mod changed_files;
+mod discovery;
+mod links;
+mod loading;
 mod model;
+mod order;
+mod project_files;
+mod root;
+mod selection;
+mod shared_variables;
+mod state_place;
+mod static_scope;
 
-pub(crate) use model::{Estate, Link, LinkReason, Root, RootId, StatePlace};
+pub(crate) use model::{Estate, Link, LinkReason, Root, RootId};
+pub(crate) use state_place::StatePlace;

@@ -1,12 +1,12 @@
 //! An estate as data.
 
-use std::sync::Arc;
+use std::path::Path;
 
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
-use planwalk_lang::system::Environment;
-use planwalk_lang::value::Value;
+use planwalk_lang::diag::{Diagnostics, Span};
+use planwalk_remote::backend::DEFAULT_WORKSPACE;
 
-use crate::cli::flags::{EstateFlags, VariableFlags};
+use super::StatePlace;
+use crate::cli::flags::VariableFlags;
 use crate::cli::project::{ConfigAndInputs, Project};
 
 /// An index into [`Estate::roots`].
@@ -31,21 +31,32 @@ pub(crate) struct Root {
     /// The errors and warnings of loading.
     pub diagnostics: Diagnostics,
     pub is_selected: bool,
+    /// What could be loaded in spite of a missing variable or backend, which is enough to find links.
+    pub(super) partly_loaded: Option<ConfigAndInputs>,
+    /// The `terraform_remote_state` instances whose state is known only while planning.
+    pub unresolved: Vec<String>,
 }
 
-/// Where a state is kept, in words that are the same whichever root asks.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct StatePlace(String);
+impl Root {
+    pub(crate) fn name_of(path: &str, workspace: &str) -> String {
+        match workspace {
+            DEFAULT_WORKSPACE => path.to_owned(),
+            _ => format!("{path}@{workspace}"),
+        }
+    }
 
-impl StatePlace {
-    /// The state that a `terraform_remote_state` with these arguments reads from `environment`.
-    pub(crate) fn of_remote_state(
-        backend: &str,
-        config: &Value,
-        workspace: &str,
-        environment: &Environment,
-    ) -> Result<Self, Diagnostic> {
-        todo!()
+    /// The `-root` pattern that selects this root and no other.
+    pub(crate) fn pattern(&self) -> String {
+        format!("{}@{}", self.path, self.workspace)
+    }
+
+    pub(crate) fn dir(&self) -> &Path {
+        self.project.environment.dir()
+    }
+
+    /// Whether enough is known of the root to say what it reads and who reads it.
+    pub(crate) fn is_linked(&self) -> bool {
+        self.partly_loaded.is_some() && self.state.is_some()
     }
 }
 
@@ -72,31 +83,6 @@ pub(crate) struct Estate {
     /// Sorted by name. Those that are not selected are here too.
     pub roots: Vec<Root>,
     pub links: Vec<Link>,
-}
-
-impl Estate {
-    /// Finds, loads, links and selects the roots below the directory. A root that cannot be loaded
-    /// is no error here, and keeps its own.
-    pub(crate) fn load(
-        project: &Project,
-        flags: &EstateFlags,
-        variables: &VariableFlags,
-    ) -> Result<Self, Diagnostics> {
-        todo!()
-    }
-
-    /// The roots that a saved plan names by path and workspace, in that order. They are selected,
-    /// have their `state` and `variables`, and are neither loaded nor linked.
-    pub(crate) fn open(
-        project: &Project,
-        roots: &[(String, String)],
-        variables: &VariableFlags,
-    ) -> Result<Self, Diagnostics> {
-        todo!()
-    }
-
-    /// Every root, each after those upstream of it. A cycle is an error with the reason for each link.
-    pub(crate) fn order(&self) -> Result<Vec<RootId>, Diagnostic> {
-        todo!()
-    }
+    /// About the estate as a whole, such as a directory that was left out. The command prints them.
+    pub warnings: Diagnostics,
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use planwalk_engine::provider::Providers;
 use planwalk_engine::{Context, ModuleDeprecations};
-use planwalk_lang::config::{Config, join_lexically};
+use planwalk_lang::config::{Config, SharedModules, join_lexically};
 use planwalk_lang::system::Environment;
 
 use super::adapters::Provisioners;
@@ -32,6 +32,8 @@ pub(crate) struct Project {
     pub is_cache_read_only: bool,
     /// A configuration file that is not loaded.
     pub ignored_file: Option<PathBuf>,
+    /// What the roots of an estate have parsed, so that a module which many call is parsed once.
+    pub shared_modules: Option<Arc<SharedModules>>,
 }
 
 impl Project {
@@ -54,6 +56,7 @@ impl Project {
             alias_registry: alias.map(Alias::registry),
             is_cache_read_only: false,
             ignored_file: None,
+            shared_modules: None,
         }
     }
 

@@ -1,4 +1,5 @@
-//! What Git knows about a project's files. Nothing depends on it, so a failure is only no answer.
+//! What Git knows about a project's files. But for `-changed-since`, nothing depends on it, so a
+//! failure is only no answer.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -8,10 +9,22 @@ use std::process::Stdio;
 
 use planwalk_engine::explain::Repository;
 use planwalk_lang::config::join_lexically;
+use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::Environment;
+use planwalk_lang::system::files::real_path;
 
 /// As many digits as keep commits apart in the largest repositories.
 const COMMIT_DIGITS: usize = 12;
+
+/// Unlike `--name-only`, this compares contents, so a file that was only touched is left out.
+const DIFF: [&str; 6] = [
+    "diff",
+    "--numstat",
+    "-z",
+    "--no-renames",
+    "--no-ext-diff",
+    "--no-textconv",
+];
 
 /// The repository around a project.
 pub(crate) struct Git<'a>(pub &'a Environment);
@@ -37,16 +50,71 @@ impl Git<'_> {
 
     /// Outside a repository no process is started, and so on macOS no offer to install Git.
     fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Option<Vec<u8>> {
-        let output = (self.0.in_dir(self.root()?).command("git"))
+        self.try_run(arguments).ok()
+    }
+
+    /// The error is what Git said, or why it did not run.
+    fn try_run(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, String> {
+        let root = self
+            .root()
+            .ok_or("This directory is not in a Git repository.")?;
+        let output = (self.0.in_dir(root).command("git"))
             .args(["--no-optional-locks", "--literal-pathspecs"])
             .args(arguments)
             // A partial clone would otherwise go to the network for what it lacks.
             .env("GIT_NO_LAZY_FETCH", "1")
             .stdin(Stdio::null())
             .output()
-            .ok()?;
-        output.status.success().then_some(output.stdout)
+            .map_err(|error| format!("git cannot be run: {error}."))?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(String::from_utf8_lossy(&output.stderr).trim().to_owned())
     }
+
+    /// The files that differ from a commit, whether the change is committed, staged or neither,
+    /// and the new files that are not ignored.
+    pub(crate) fn files_changed_since(
+        &self,
+        reference: &str,
+    ) -> Result<BTreeSet<PathBuf>, Diagnostic> {
+        let failed =
+            |why: String| Diagnostic::error("Cannot tell which files have changed").detail(why);
+        let wanted = format!("{reference}^{{commit}}");
+        let commit = self
+            .try_run(&[
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                "--end-of-options",
+                &wanted,
+            ])
+            .map_err(|why| {
+                if !why.is_empty() {
+                    return failed(why);
+                }
+                failed(format!("The repository has no commit {reference:?}."))
+                    .help("A shallow clone may have to fetch it first.")
+            })?;
+        let commit = String::from_utf8_lossy(&commit);
+        let differing = self
+            .try_run(&[&DIFF[..], &[commit.trim(), "--"]].concat())
+            .map_err(failed)?;
+        let new = self
+            .try_run(&["ls-files", "-z", "--others", "--exclude-standard"])
+            .map_err(failed)?;
+        let root = real_path(self.root().unwrap_or(self.0.dir()));
+        let names = names_in_diff(&differing).chain(new.split(|byte| *byte == 0));
+        let names = names.filter(|name| !name.is_empty());
+        Ok(names
+            .map(|name| root.join(OsStr::from_bytes(name)))
+            .collect())
+    }
+}
+
+fn names_in_diff(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = output.split(|byte| *byte == 0);
+    lines.filter_map(|line| line.splitn(3, |byte| *byte == b'\t').nth(2))
 }
 
 /// A commit may come from a state that anybody wrote, and must not be taken for an option.
@@ -63,17 +131,7 @@ impl Repository for Git<'_> {
         else {
             return BTreeSet::new();
         };
-        // Unlike `--name-only`, this compares contents, so a file that was only touched is left out.
-        let options = [
-            "diff",
-            "--numstat",
-            "-z",
-            "--no-renames",
-            "--no-ext-diff",
-            "--no-textconv",
-            commit,
-            "--",
-        ];
+        let options = [&DIFF[..], &[commit, "--"]].concat();
         let mut arguments: Vec<&OsStr> = options.iter().map(OsStr::new).collect();
         let is_outermost =
             |path: &&PathBuf| !path.ancestors().skip(1).any(|it| inside.contains(it));
@@ -84,9 +142,7 @@ impl Repository for Git<'_> {
                 .map(|path| path.as_os_str()),
         );
         let output = self.run(&arguments).unwrap_or_default();
-        let lines = output.split(|byte| *byte == 0);
-        let names = lines.filter_map(|line| line.splitn(3, |byte| *byte == b'\t').nth(2));
-        names
+        names_in_diff(&output)
             .map(|name| root.join(OsStr::from_bytes(name)))
             .collect()
     }

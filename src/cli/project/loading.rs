@@ -154,6 +154,7 @@ impl Project {
             host,
             inputs,
             ignored_file: self.ignored_file.as_deref(),
+            shared: self.shared_modules.as_deref(),
         }
     }
 }

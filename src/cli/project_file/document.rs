@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
+use super::estate::{EstateSections, EstateTable, LinkTable, WorkspaceTable};
 use super::gate::{Gate, GateTable};
 use super::holds_data::{HoldsData, HoldsDataTable};
 use super::lists::Reader;
@@ -26,6 +27,7 @@ pub(crate) struct ProjectFile {
     pub holds_data: Vec<HoldsData>,
     /// Whether an apply stores its record in the state.
     pub keeps_record: bool,
+    pub estate: EstateSections,
 }
 
 /// What holds where there is no file.
@@ -36,6 +38,7 @@ impl Default for ProjectFile {
             protections: Protections::default(),
             holds_data: Vec::new(),
             keeps_record: true,
+            estate: EstateSections::default(),
         }
     }
 }
@@ -59,6 +62,12 @@ struct Sections {
     #[serde(default)]
     holds_data: Vec<Spanned<HoldsDataTable>>,
     record: Option<RecordTable>,
+    #[serde(default)]
+    estate: EstateTable,
+    #[serde(default)]
+    workspace: Vec<WorkspaceTable>,
+    #[serde(default)]
+    link: Vec<LinkTable>,
 }
 
 #[derive(Deserialize)]
@@ -74,13 +83,28 @@ impl ProjectFile {
     /// cache outside the repository has only its copy of the team's.
     pub(crate) fn directory(dir: &Path) -> Option<&Path> {
         let is_cached = |dir: &&Path| *dir != source_directory(dir);
-        // A broken link or a refused look counts as found, so that reading it fails aloud.
         (dir.ancestors().skip_while(is_cached))
             .chain(dir.ancestors().take_while(is_cached))
-            .find(|dir| match fs::symlink_metadata(dir.join(NAME)) {
-                Ok(_) => true,
-                Err(error) => error.kind() != ErrorKind::NotFound,
-            })
+            .find(|dir| Self::is_in(dir))
+    }
+
+    /// A broken link or a refused look counts as found, so that reading it fails aloud.
+    pub(crate) fn is_in(dir: &Path) -> bool {
+        match fs::symlink_metadata(dir.join(NAME)) {
+            Ok(_) => true,
+            Err(error) => error.kind() != ErrorKind::NotFound,
+        }
+    }
+
+    /// Reads the file that is in `dir` itself. Messages call that directory `shown`.
+    pub(crate) fn load_in(dir: &Path, shown: &Path) -> Result<Self, Diagnostics> {
+        Self::read(dir, &shown.join(NAME), Path::new(""))
+    }
+
+    fn read(dir: &Path, name: &Path, below: &Path) -> Result<Self, Diagnostics> {
+        let text = fs::read_to_string(dir.join(NAME))
+            .map_err(files::failed("Cannot read the project file", name))?;
+        Self::parse(&name.to_string_lossy(), &text, below)
     }
 
     /// Notes every place where a new or edited file would change what holds for `dir`.
@@ -101,12 +125,10 @@ impl ProjectFile {
         };
         let levels = dir.components().count() - found.components().count();
         let name = PathBuf::from("../".repeat(levels) + NAME);
-        let text = fs::read_to_string(found.join(NAME))
-            .map_err(files::failed("Cannot read the project file", &name))?;
         // A file in Terragrunt's cache is a copy of one in the directory that people edit.
         let source = source_directory(dir);
         let below = source.strip_prefix(found).unwrap_or(Path::new(""));
-        Self::parse(&name.to_string_lossy(), &text, below)
+        Self::read(found, &name, below)
     }
 
     /// `directory` is the working directory, given from the file's own.
@@ -115,9 +137,15 @@ impl ProjectFile {
         check_version(&source)?;
         let sections: Sections = source.decode().map_err(|error| {
             let is_written = |header: &&str| error.span.is_some_and(|span| span.text() == *header);
-            let single = ["[gate]", "[protect]", "[holds_data]"]
-                .into_iter()
-                .find(is_written);
+            let single = [
+                "[gate]",
+                "[protect]",
+                "[holds_data]",
+                "[workspace]",
+                "[link]",
+            ]
+            .into_iter()
+            .find(is_written);
             error.maybe_help(single.map(|header| format!("Begin each one with [{header}].")))
         })?;
         let mut diagnostics = Diagnostics::new();
@@ -133,7 +161,14 @@ impl ProjectFile {
         let holds_data = (sections.holds_data.iter())
             .map(|table| HoldsData::read(table, &mut reader))
             .collect();
+        let estate = EstateSections::read(
+            &sections.estate,
+            &sections.workspace,
+            &sections.link,
+            &mut reader,
+        );
         diagnostics.into_result(Self {
+            estate,
             gates,
             protections,
             holds_data,

@@ -27,7 +27,7 @@ impl Reader<'_> {
         self.diagnostics.push(self.source.error(range, detail));
     }
 
-    fn items<'l>(&mut self, list: &'l List) -> &'l [Spanned<String>] {
+    pub(super) fn items<'l>(&mut self, list: &'l List) -> &'l [Spanned<String>] {
         if list.get_ref().is_empty() {
             let detail = "The list is empty, so the section would never hold.";
             self.report(list.span(), detail);

@@ -1,6 +1,7 @@
 //! The project file, `planwalk.toml`. Each kind of section has a file of its own here.
 
 mod document;
+mod estate;
 mod gate;
 mod holds_data;
 mod lists;
@@ -11,6 +12,8 @@ mod source;
 mod tests;
 
 pub(crate) use document::{ProjectFile, source_directory};
+pub(crate) use estate::{EstateSections, LinkSection, Located, WorkspaceSection};
 pub(crate) use gate::{ActionRule, Gate, GatedAction, Rule};
 pub(crate) use holds_data::HoldsData;
+pub(crate) use pattern::RootPattern;
 pub(crate) use protect::Protections;

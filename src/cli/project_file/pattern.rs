@@ -77,7 +77,7 @@ impl Glob {
 }
 
 /// A directory below the project file, and all that is in it. `None` stands for `**`.
-pub(super) struct DirectoryPattern(Vec<Option<Glob>>);
+pub(crate) struct DirectoryPattern(Vec<Option<Glob>>);
 
 impl DirectoryPattern {
     pub(super) fn parse(text: &str) -> Result<Self, String> {
@@ -97,22 +97,62 @@ impl DirectoryPattern {
         Ok(Self(steps))
     }
 
-    pub(super) fn matches(&self, directory: &Path) -> bool {
-        let names: Vec<_> = directory.iter().map(|it| it.to_string_lossy()).collect();
-        Self::begins(&self.0, &names)
+    pub(crate) fn matches(&self, directory: &Path) -> bool {
+        directory
+            .ancestors()
+            .any(|outer| self.matches_exactly(outer))
     }
 
-    fn begins(steps: &[Option<Glob>], names: &[impl AsRef<str>]) -> bool {
+    /// Whether it names the directory itself, and not one around it.
+    pub(crate) fn matches_exactly(&self, directory: &Path) -> bool {
+        let names: Vec<_> = directory.iter().map(|it| it.to_string_lossy()).collect();
+        Self::fits(&self.0, &names)
+    }
+
+    fn fits(steps: &[Option<Glob>], names: &[impl AsRef<str>]) -> bool {
         match (steps, names) {
-            ([], _) => true,
+            ([], _) => names.is_empty(),
             ([None, rest @ ..], _) => {
-                (0..=names.len()).any(|skipped| Self::begins(rest, &names[skipped..]))
+                (0..=names.len()).any(|skipped| Self::fits(rest, &names[skipped..]))
             }
             ([Some(glob), rest @ ..], [name, below @ ..]) => {
-                glob.matches(name.as_ref()) && Self::begins(rest, below)
+                glob.matches(name.as_ref()) && Self::fits(rest, below)
             }
             (_, []) => false,
         }
+    }
+}
+
+/// `PATH` or `PATH@WORKSPACE`. The path names whole directories, and a lone `*` any at all.
+pub(crate) struct RootPattern {
+    path: DirectoryPattern,
+    workspace: Option<Glob>,
+}
+
+impl RootPattern {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let (path, workspace) = match text.rsplit_once('@') {
+            Some((path, workspace)) => (path, Some(Glob::workspace(workspace)?)),
+            None => (text, None),
+        };
+        let path =
+            DirectoryPattern::parse(if path == "*" { "**" } else { path }).map_err(|_| {
+                format!(
+                    "{text:?} is not a pattern for roots, such as `network`, `apps/*` or `*@prod`."
+                )
+            })?;
+        Ok(Self { path, workspace })
+    }
+
+    pub(crate) fn matches(&self, directory: &Path, workspace: &str) -> bool {
+        self.workspace
+            .as_ref()
+            .is_none_or(|glob| glob.matches(workspace))
+            && self.path.matches_exactly(directory)
+    }
+
+    pub(crate) fn names_workspace(&self) -> bool {
+        self.workspace.is_some()
     }
 }
 

@@ -106,6 +106,15 @@ impl RawInputs {
         self.0.contains_key(name)
     }
 
+    /// Each name that has a value, and where the value came from.
+    pub fn origins(&self) -> impl Iterator<Item = (&Name, InputOrigin)> {
+        self.0.iter().map(|(name, (_, origin))| (name, *origin))
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
     pub fn add_automatic_files(
         &mut self,
         environment: &Environment,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::constants::{Caller, Constants};
 use super::loader::{Loader, Source, decode_dir, read_dir, unanswered};
-use super::{Config, HostRule, Locator, Module, ModuleRequest, RawInputs, Snapshot};
+use super::{Config, HostRule, Locator, Module, ModuleRequest, RawInputs, SharedModules, Snapshot};
 use crate::addr::{ModulePath, Provider};
 use crate::diag::{Diagnostics, Reported};
 use crate::eval::functions::FunctionContext;
@@ -25,6 +25,8 @@ pub struct LoadOptions<'a> {
     pub inputs: &'a RawInputs,
     /// A file to pass over, as if it had not been written yet.
     pub ignored_file: Option<&'a Path>,
+    /// Where several roots are loaded, what they have parsed so far.
+    pub shared: Option<&'a SharedModules>,
 }
 
 /// Loads a whole tree. See also [`Config::check_as_root`].
@@ -113,6 +115,7 @@ fn load_under(
     };
     let mut loader = Loader::new(Source::Disk { key, locator }, options.environment, &host);
     loader.cache = cache;
+    loader.shared = options.shared;
     loader.ignored_file = options.ignored_file;
     let config = loader.tree(options.dir, options.inputs);
     diagnostics.extend(loader.diagnostics);

@@ -11,7 +11,7 @@ use super::constants::{Caller, Constants};
 use super::module_source::ModuleSource;
 use super::{
     Config, Constraint, HostRule, Located, Locator, Module, ModuleCall, ModuleNode, ModuleRequest,
-    Origin, RawInputs, Snapshot, SnapshotModule, calls, decode, files, wiring,
+    Origin, RawInputs, SharedModules, Snapshot, SnapshotModule, calls, decode, files, wiring,
 };
 use crate::addr::ModulePath;
 use crate::diag::{Diagnostic, Diagnostics, Reported};
@@ -20,7 +20,7 @@ use crate::syntax::ParseCache;
 use crate::system::Environment;
 use crate::value::limits::MAX_MODULE_DEPTH;
 
-type Files = BTreeMap<String, bytes::Bytes>;
+pub(super) type Files = BTreeMap<String, bytes::Bytes>;
 
 pub(super) fn read_dir(
     environment: &Environment,
@@ -84,6 +84,7 @@ pub(super) struct Loader<'a> {
     host: HostRule<'a>,
     function_context: FunctionContext,
     pub cache: Option<&'a mut ParseCache>,
+    pub shared: Option<&'a SharedModules>,
     pub ignored_file: Option<&'a Path>,
     /// The errors of a directory are reported once, however often it is called.
     by_dir: FxHashMap<PathBuf, Result<Arc<Module>, Reported>>,
@@ -98,6 +99,7 @@ impl<'a> Loader<'a> {
             source,
             host,
             cache: None,
+            shared: None,
             ignored_file: None,
             by_dir: FxHashMap::default(),
             nodes: BTreeMap::new(),
@@ -165,17 +167,17 @@ impl<'a> Loader<'a> {
             contents
                 .retain(|name, _| environment.path(dir.join(name)) != environment.path(ignored));
         }
-        let module = decode_dir(
-            dir,
-            &contents,
-            self.host,
-            self.cache.as_deref_mut(),
-            &mut diagnostics,
-        );
-        let module = self
-            .diagnostics
-            .append(diagnostics)
-            .map(|()| Arc::new(module));
+        let module = match self.shared {
+            Some(shared) => shared.decode(dir, &contents, self.host, &mut diagnostics),
+            None => Arc::new(decode_dir(
+                dir,
+                &contents,
+                self.host,
+                self.cache.as_deref_mut(),
+                &mut diagnostics,
+            )),
+        };
+        let module = self.diagnostics.append(diagnostics).map(|()| module);
         self.snapshot.dirs.insert(name, contents);
         self.by_dir.insert(dir.to_owned(), module.clone());
         module

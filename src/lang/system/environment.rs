@@ -48,6 +48,21 @@ impl Environment {
         }
     }
 
+    /// The same environment, with these variables set as well.
+    pub fn with_variables<N: Into<OsString>, V: Into<OsString>>(
+        &self,
+        added: impl IntoIterator<Item = (N, V)>,
+    ) -> Self {
+        let mut variables = BTreeMap::clone(&self.variables);
+        for (name, value) in added {
+            variables.insert(name.into(), value.into());
+        }
+        Self {
+            variables: Arc::new(variables),
+            ..self.clone()
+        }
+    }
+
     pub fn dir(&self) -> &Path {
         &self.dir
     }
@@ -64,7 +79,7 @@ impl Environment {
 
     /// The same environment, with a log of its own that is already started.
     pub fn with_new_read_log(&self) -> Self {
-        let reads = Arc::new(ReadLog::default());
+        let reads = Arc::new(self.reads.with_same_pipes());
         reads.start();
         Self {
             reads,

@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::diag::Diagnostic;
 
@@ -124,6 +124,23 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// For `map_err`: says what could not be done to which file.
 pub fn failed<'a>(summary: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Diagnostic + 'a {
     move |error| Diagnostic::error(summary).detail(format!("{}: {error}.", path.display()))
+}
+
+/// An absolute path without links, `.` and `..`. Its end need not exist yet.
+pub fn real_path(path: &Path) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut parts = path.components();
+    let Some(last) = parts.next_back() else {
+        return path.to_owned();
+    };
+    let mut real = real_path(parts.as_path());
+    match last {
+        Component::ParentDir => _ = real.pop(),
+        _ => real.push(last),
+    }
+    real
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ mod duration;
 mod environment;
 pub mod files;
 mod open_files;
+pub mod parallel;
 mod read_log;
 mod runtime;
 mod screen;

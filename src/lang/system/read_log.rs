@@ -22,7 +22,7 @@ pub struct ReadLog {
     is_on: AtomicBool,
     reads: Mutex<Reads>,
     /// What pipes gave. They give it only once, so this outlasts a restart.
-    piped: Mutex<BTreeMap<PathBuf, Vec<u8>>>,
+    piped: Arc<Mutex<BTreeMap<PathBuf, Vec<u8>>>>,
     on_new_read: Mutex<Option<Box<dyn Fn() + Send>>>,
 }
 
@@ -113,6 +113,14 @@ struct Stamp {
 }
 
 impl ReadLog {
+    /// An empty log that still has what pipes gave to this one.
+    pub(super) fn with_same_pipes(&self) -> Self {
+        Self {
+            piped: self.piped.clone(),
+            ..Self::default()
+        }
+    }
+
     /// Forgets the earlier reads, and notes those that follow.
     pub fn restart(&self) {
         *self.reads.lock() = Reads::default();

@@ -40,6 +40,7 @@ impl Project {
             host: &|_, _| Provider::OPENTOFU_HOST,
             inputs: &RawInputs::default(),
             ignored_file: None,
+            shared: None,
         };
         let mut installed = Installed::new(environment, Path::new(".terraform"));
         config::load(&options, &mut installed, diagnostics)

@@ -39,6 +39,12 @@ pub(crate) static KIND: Kind = Kind {
     ],
     opentofu_arguments: &[("headers", TextMap)],
     refused: &[],
+    place: |arguments, workspace| {
+        check_default(workspace)?;
+        let address = arguments.required("address", &["TF_HTTP_ADDRESS"])?;
+        Ok(location(&parse_url(address, "address")?))
+    },
+    placed_by: &["address"],
     open: |arguments| {
         Ok(Box::new(Http {
             server: Arc::new(Server::new(arguments)?),
@@ -185,15 +191,28 @@ impl Backend for Http {
     }
 
     fn store(&self, workspace: &str) -> Result<Box<dyn Store>> {
-        if workspace != DEFAULT_WORKSPACE {
-            return Err(Diagnostic::error("The http backend has no workspaces")
-                .detail(format!(
-                    "It holds one state, so {workspace:?} cannot be used."
-                ))
-                .help("Use the default workspace, and another address for each state."));
-        }
+        check_default(workspace)?;
         Ok(Box::new(self.clone()))
     }
+}
+
+fn check_default(workspace: &str) -> Result<()> {
+    if workspace != DEFAULT_WORKSPACE {
+        return Err(Diagnostic::error("The http backend has no workspaces")
+            .detail(format!(
+                "It holds one state, so {workspace:?} cannot be used."
+            ))
+            .help("Use the default workspace, and another address for each state."));
+    }
+    Ok(())
+}
+
+fn location(address: &Url) -> String {
+    // Some servers tell states apart by the query, which may also hold a token.
+    let query = address
+        .query()
+        .map(|query| format!("?<{:08x}>", crc32fast::hash(query.as_bytes())));
+    http::shown(address) + &query.unwrap_or_default()
 }
 
 fn is_locked(response: &Response) -> bool {
@@ -224,13 +243,7 @@ impl Http {
 
 impl Store for Http {
     fn location(&self) -> String {
-        // Some servers tell states apart by the query, which may also hold a token.
-        let query = self
-            .server
-            .address()
-            .query()
-            .map(|query| format!("?<{:08x}>", crc32fast::hash(query.as_bytes())));
-        http::shown(self.server.address()) + &query.unwrap_or_default()
+        location(self.server.address())
     }
 
     fn read(&self) -> Result<Option<Vec<u8>>> {

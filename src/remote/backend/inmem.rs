@@ -15,6 +15,14 @@ pub(crate) static KIND: Kind = Kind {
     arguments: &[("lock_id", Shape::Text)],
     opentofu_arguments: &[],
     refused: &[],
+    place: |arguments, workspace| {
+        // No other directory can reach it.
+        Ok(format!(
+            "inmem://{workspace} of {}",
+            arguments.environment.dir().display()
+        ))
+    },
+    placed_by: &[],
     open: |arguments| Ok(Box::new(InMemory::new(arguments))),
 };
 

@@ -31,7 +31,7 @@ pub use kinds::{check_exists, kind};
 pub use local::{Backup, LocalFile};
 pub(crate) use lock::{LockError, LockInfo};
 pub use lock::{LockHolder, LockRequest, who};
-pub use remote_state::read_remote_state;
+pub use remote_state::{read_remote_state, remote_state_place};
 pub use session::{Closing, Mode, Saving, SessionOptions, StateSession};
 pub use settings::{Argument, Kind, Settings, Shape};
 pub use store::{Backend, Store};

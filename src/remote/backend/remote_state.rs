@@ -15,6 +15,41 @@ pub fn read_remote_state(
     environment: &Environment,
 ) -> Result<Option<State>> {
     check_workspace_name(workspace)?;
+    let settings = settings(kind_name, config)?;
+    let store = settings.open(environment)?.store(workspace)?;
+    if let Some(file) = store.file() {
+        let path = environment.path(file);
+        environment.reads().note_file(&path, ReadBy::RemoteState);
+    }
+    session::decode_stored(&*store, store.read()?.as_deref())
+}
+
+/// The place that [`read_remote_state`] would read. Arguments that do not choose the place, such as
+/// credentials, may be unknown.
+pub fn remote_state_place(
+    kind_name: &str,
+    config: &Value,
+    workspace: &str,
+    environment: &Environment,
+) -> Result<String> {
+    check_workspace_name(workspace)?;
+    let mut config = config.unmark_deep().0;
+    if let Some(entries) = config.entries() {
+        let placed_by = kind(kind_name)?.placed_by;
+        let placing = entries
+            .iter()
+            .filter(|(name, _)| placed_by.contains(&&***name));
+        config = Value::object(placing.map(|(name, value)| (name.clone(), value.clone())));
+    }
+    if !config.is_wholly_known() {
+        return Err(Diagnostic::error(
+            "The place of a remote state is not known yet",
+        ));
+    }
+    settings(kind_name, &config)?.place(workspace, environment)
+}
+
+fn settings(kind_name: &str, config: &Value) -> Result<Settings> {
     let mut settings = Settings::new(kind(kind_name)?);
     if !config.is_null() {
         let entries = config.entries().ok_or_else(|| {
@@ -24,10 +59,5 @@ pub fn read_remote_state(
             settings.set(name, planwalk_lang::value::json::to_json(value))?;
         }
     }
-    let store = settings.open(environment)?.store(workspace)?;
-    if let Some(file) = store.file() {
-        let path = environment.path(file);
-        environment.reads().note_file(&path, ReadBy::RemoteState);
-    }
-    session::decode_stored(&*store, store.read()?.as_deref())
+    Ok(settings)
 }

@@ -17,6 +17,10 @@ pub struct Kind {
     /// Arguments that Terraform or OpenTofu has and we cannot honour, each with the reason.
     pub(super) refused: &'static [(&'static str, &'static str)],
     pub(super) open: fn(&Arguments<'_>) -> Result<Box<dyn Backend>>,
+    /// Names a workspace's state without opening the backend. See [`Settings::place`].
+    pub(super) place: fn(&Arguments<'_>, &str) -> Result<String>,
+    /// The arguments that `place` reads.
+    pub(super) placed_by: &'static [&'static str],
 }
 
 pub type Argument = (&'static str, Shape);
@@ -109,11 +113,21 @@ impl Settings {
         {
             return Err(refusal);
         }
-        (self.kind.open)(&Arguments {
+        (self.kind.open)(&self.arguments(environment))
+    }
+
+    /// Where a workspace's state is, in words that are the same however the arguments spell it and
+    /// whoever asks. They hold no credentials, and finding them reaches no network.
+    pub fn place(&self, workspace: &str, environment: &Environment) -> Result<String> {
+        (self.kind.place)(&self.arguments(environment), workspace)
+    }
+
+    fn arguments<'a>(&'a self, environment: &'a Environment) -> Arguments<'a> {
+        Arguments {
             backend: self.kind.name,
             values: &self.values,
             environment,
-        })
+        }
     }
 }
 

@@ -76,6 +76,7 @@ fn a_second_load_parses_only_the_edit() {
         host: &|_, _| Provider::OPENTOFU_HOST,
         inputs: &RawInputs::default(),
         ignored_file: None,
+        shared: None,
     };
     let mut installed = Installed::new(environment, Path::new(".terraform"));
     let mut cache = ParseCache::default();

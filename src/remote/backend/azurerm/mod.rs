@@ -28,6 +28,13 @@ pub(crate) static KIND: Kind = Kind {
     arguments: arguments::ALL,
     opentofu_arguments: &[],
     refused: arguments::REFUSED,
+    place: |arguments, workspace| {
+        let account = arguments.required("storage_account_name", &[])?;
+        let container = arguments.required("container_name", &[])?;
+        let blob = blob_name(arguments.required("key", &[])?, workspace);
+        Ok(format!("azurerm://{account}/{container}/{blob}"))
+    },
+    placed_by: &["container_name", "key", "storage_account_name"],
     open: |arguments| Ok(Box::new(Arc::new(Container::open(arguments)?))),
 };
 
@@ -55,6 +62,17 @@ struct Blob {
     journal: String,
 }
 
+fn workspace_prefix(key: &str) -> String {
+    format!("{key}env:")
+}
+
+fn blob_name(key: &str, workspace: &str) -> String {
+    match workspace {
+        DEFAULT_WORKSPACE => key.to_owned(),
+        _ => workspace_prefix(key) + workspace,
+    }
+}
+
 impl Container {
     fn open(arguments: &Arguments<'_>) -> Result<Self> {
         Ok(Container {
@@ -63,10 +81,6 @@ impl Container {
             takes_snapshots: arguments.enabled("snapshot", &["ARM_SNAPSHOT"]),
             account: Account::new(arguments)?,
         })
-    }
-
-    fn workspace_prefix(&self) -> String {
-        format!("{}env:", self.key)
     }
 
     fn request(&self, method: Method, blob: &str) -> Request {
@@ -114,7 +128,7 @@ struct Listed {
 impl Backend for Arc<Container> {
     fn named_workspaces(&self) -> Result<Vec<String>> {
         const SUMMARY: &str = "Cannot list the workspaces";
-        let prefix = self.workspace_prefix();
+        let prefix = workspace_prefix(&self.key);
         let first = Request::new(
             Method::GET,
             http::below(&self.account.endpoint, [&*self.name]),
@@ -144,10 +158,7 @@ impl Backend for Arc<Container> {
     }
 
     fn store(&self, workspace: &str) -> Result<Box<dyn Store>> {
-        let name = match workspace {
-            DEFAULT_WORKSPACE => self.key.clone(),
-            _ => self.workspace_prefix() + workspace,
-        };
+        let name = blob_name(&self.key, workspace);
         Ok(Box::new(Blob {
             container: self.clone(),
             name,

@@ -38,6 +38,14 @@ pub(crate) static KIND: Kind = Kind {
     ],
     opentofu_arguments: &[],
     refused: &[],
+    place: |arguments, workspace| {
+        let bucket = arguments.required("bucket", &[])?;
+        Ok(format!(
+            "gs://{bucket}/{}{workspace}.tfstate",
+            prefix(arguments)
+        ))
+    },
+    placed_by: &["bucket", "prefix"],
     open: |arguments| Ok(Box::new(Arc::new(Bucket::open(arguments)?))),
 };
 
@@ -66,14 +74,15 @@ struct Metadata {
     generation: String,
 }
 
+fn prefix(arguments: &Arguments<'_>) -> String {
+    let parts = arguments.text("prefix", &[]).unwrap_or_default().split('/');
+    let named = parts.filter(|part| !matches!(*part, "" | "."));
+    named.map(|part| format!("{part}/")).collect()
+}
+
 impl Bucket {
     fn open(arguments: &Arguments<'_>) -> Result<Self> {
         let credentials = Credentials::new(arguments)?;
-        let prefix = arguments
-            .text("prefix", &[])
-            .unwrap_or_default()
-            .split('/')
-            .filter(|part| !matches!(*part, "" | "."));
         let customer_key = arguments
             .text("encryption_key", &["GOOGLE_ENCRYPTION_KEY"])
             .map(|key| {
@@ -93,7 +102,7 @@ impl Bucket {
             name: arguments.required("bucket", &[])?.to_owned(),
             client: Client::new(arguments.environment, ClientSettings::default()),
             endpoint: endpoint::endpoint(arguments, &credentials)?,
-            prefix: prefix.map(|part| format!("{part}/")).collect(),
+            prefix: prefix(arguments),
             customer_key: customer_key.transpose()?,
             kms_key: kms_key.map(str::to_owned),
             credentials,

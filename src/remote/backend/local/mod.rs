@@ -14,7 +14,7 @@ use super::arguments::Arguments;
 use super::settings::{Kind, Shape};
 use super::{Backend, DEFAULT_WORKSPACE, Result, Store};
 use planwalk_lang::system::Environment;
-use planwalk_lang::system::files::{failed, if_present};
+use planwalk_lang::system::files::{failed, if_present, real_path};
 
 const FILE_NAME: &str = "terraform.tfstate";
 
@@ -23,6 +23,13 @@ pub(crate) static KIND: Kind = Kind {
     arguments: &[("path", Shape::Text), ("workspace_dir", Shape::Text)],
     opentofu_arguments: &[],
     refused: &[],
+    place: |arguments, workspace| {
+        let path = Local::new(arguments).file(workspace);
+        Ok(real_path(&arguments.environment.path(path))
+            .display()
+            .to_string())
+    },
+    placed_by: &["path", "workspace_dir"],
     open: |arguments| Ok(Box::new(Local::new(arguments))),
 };
 
@@ -43,6 +50,14 @@ impl Local {
                 .into(),
         }
     }
+
+    fn file(&self, workspace: &str) -> PathBuf {
+        if workspace == DEFAULT_WORKSPACE {
+            self.path.clone()
+        } else {
+            self.workspace_dir.join(workspace).join(FILE_NAME)
+        }
+    }
 }
 
 impl Backend for Local {
@@ -60,11 +75,9 @@ impl Backend for Local {
     }
 
     fn store(&self, workspace: &str) -> Result<Box<dyn Store>> {
-        let path = if workspace == DEFAULT_WORKSPACE {
-            self.path.clone()
-        } else {
-            self.workspace_dir.join(workspace).join(FILE_NAME)
-        };
-        Ok(Box::new(LocalFile::new(&self.environment, path)))
+        Ok(Box::new(LocalFile::new(
+            &self.environment,
+            self.file(workspace),
+        )))
     }
 }

@@ -28,6 +28,12 @@ pub(crate) static KIND: Kind = Kind {
     ],
     opentofu_arguments: &[("index_name", Text), ("table_name", Text)],
     refused: &[],
+    place: |arguments, workspace| {
+        let database = connection::configure(arguments)?.name;
+        let (schema, table) = schema_and_table(arguments);
+        Ok(format!("{database}/{schema}.{table}/{workspace}"))
+    },
+    placed_by: &["conn_str", "schema_name", "table_name"],
     open: |arguments| Ok(Box::new(Arc::new(Table::open(arguments)?))),
 };
 
@@ -46,16 +52,20 @@ fn quote(identifier: &str) -> String {
     format!("\"{}\"", identifier.replace('"', "\"\""))
 }
 
+fn schema_and_table<'a>(arguments: &Arguments<'a>) -> (&'a str, &'a str) {
+    let schema = arguments.text("schema_name", &["PG_SCHEMA_NAME"]);
+    let table = arguments.text("table_name", &["PG_TABLE_NAME"]);
+    (
+        schema.unwrap_or("terraform_remote_state"),
+        table.unwrap_or("states"),
+    )
+}
+
 impl Table {
     fn open(arguments: &Arguments<'_>) -> Result<Self> {
         let database = connection::configure(arguments)?;
         let session = Arc::new(Session::open(&database)?);
-        let schema = arguments
-            .text("schema_name", &["PG_SCHEMA_NAME"])
-            .unwrap_or("terraform_remote_state");
-        let name = arguments
-            .text("table_name", &["PG_TABLE_NAME"])
-            .unwrap_or("states");
+        let (schema, name) = schema_and_table(arguments);
         let table = Table {
             database,
             session: Mutex::new(session.clone()),

@@ -12,11 +12,12 @@ use std::sync::Arc;
 use aws_sdk_s3::config::http::HttpResponse;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use planwalk_lang::diag::{Code, Diagnostic};
+use url::Url;
 
 use super::arguments::Arguments;
 use super::settings::Kind;
 use super::{Backend, DEFAULT_WORKSPACE, Result, Store};
-use crate::aws;
+use crate::{aws, http};
 use bucket::Bucket;
 use table::Table;
 use workspace::Workspace;
@@ -26,6 +27,14 @@ pub(crate) static KIND: Kind = Kind {
     arguments: arguments::ALL,
     opentofu_arguments: &[],
     refused: arguments::REFUSED,
+    place,
+    placed_by: &[
+        "bucket",
+        "endpoint",
+        "endpoints",
+        "key",
+        "workspace_key_prefix",
+    ],
     open: |arguments| Ok(Box::new(Arc::new(S3::open(arguments)?))),
 };
 
@@ -67,13 +76,55 @@ fn failed<E: ProvideErrorMetadata + std::error::Error + 'static>(
     failure
 }
 
+fn workspace_prefix<'a>(arguments: &Arguments<'a>) -> &'a str {
+    arguments
+        .text_or_empty("workspace_key_prefix")
+        .unwrap_or(DEFAULT_PREFIX)
+}
+
+fn with_slash(prefix: &str) -> String {
+    if prefix.is_empty() {
+        String::new()
+    } else {
+        format!("{prefix}/")
+    }
+}
+
+fn object_key(workspace_prefix: &str, workspace: &str, key: &str) -> String {
+    match workspace {
+        DEFAULT_WORKSPACE => key.to_owned(),
+        _ => format!("{workspace_prefix}{workspace}/{key}"),
+    }
+}
+
+fn place(arguments: &Arguments<'_>, workspace: &str) -> Result<String> {
+    let bucket = arguments.required("bucket", &[])?;
+    let prefix = with_slash(workspace_prefix(arguments));
+    let key = object_key(&prefix, workspace, arguments.required("key", &[])?);
+    let in_block = account::endpoint(arguments, "s3", "endpoint", "AWS_S3_ENDPOINT");
+    let in_variable = arguments.variable(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"]);
+    let endpoint = in_block
+        .as_deref()
+        .or(in_variable)
+        .and_then(|text| Url::parse(text).ok());
+    // A bucket of Amazon's is the same through each of its endpoints.
+    let is_amazon = |url: &Url| {
+        url.host_str()
+            .is_some_and(|host| host.ends_with(".amazonaws.com"))
+    };
+    Ok(match endpoint {
+        Some(url) if !is_amazon(&url) => {
+            format!("s3://{bucket}/{key} at {}", http::authority(&url))
+        }
+        _ => format!("s3://{bucket}/{key}"),
+    })
+}
+
 impl S3 {
     fn open(arguments: &Arguments<'_>) -> Result<Self> {
         arguments.required("bucket", &[])?;
         let key = arguments.required("key", &[])?;
-        let prefix = arguments
-            .text_or_empty("workspace_key_prefix")
-            .unwrap_or(DEFAULT_PREFIX);
+        let prefix = workspace_prefix(arguments);
         for (name, text) in [("key", key), ("workspace_key_prefix", prefix)] {
             if !text.is_empty() && text.split('/').any(str::is_empty) {
                 return Err(arguments.invalid(
@@ -88,11 +139,7 @@ impl S3 {
             table: Table::new(arguments, &aws),
             uses_lock_file: arguments.enabled("use_lockfile", &[]),
             key: key.to_owned(),
-            workspace_prefix: if prefix.is_empty() {
-                String::new()
-            } else {
-                format!("{prefix}/")
-            },
+            workspace_prefix: with_slash(prefix),
         })
     }
 }
@@ -122,10 +169,7 @@ impl Backend for Arc<S3> {
     }
 
     fn store(&self, workspace: &str) -> Result<Box<dyn Store>> {
-        let key = match workspace {
-            DEFAULT_WORKSPACE => self.key.clone(),
-            _ => format!("{}{workspace}/{}", self.workspace_prefix, self.key),
-        };
+        let key = object_key(&self.workspace_prefix, workspace, &self.key);
         Ok(Box::new(Workspace::new(self.clone(), key)))
     }
 }

@@ -11,8 +11,8 @@ use super::ownership::KnownContents;
 use super::stored_journal::{self, StoredJournal};
 use super::{Mode, SessionOptions};
 use crate::backend::{LockInfo, Result, Store};
-use crate::parallel;
 use crate::project_path::ProjectPath;
+use planwalk_lang::system::parallel;
 
 pub(super) struct StateManager {
     pub store: Box<dyn Store>,

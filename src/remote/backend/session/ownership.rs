@@ -8,7 +8,7 @@ use planwalk_lang::state::{self, State};
 
 use super::manager::StateManager;
 use crate::backend::{LockStatus, Result};
-use crate::parallel;
+use planwalk_lang::system::parallel;
 
 /// What this run has read from the store or sent to it, whether or not it arrived.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use planwalk_lang::state::journal::Journal;
 
 use super::manager::StateManager;
 use crate::backend::{JournalStore, Result};
-use crate::parallel;
+use planwalk_lang::system::parallel;
 
 const HEAD: &str = "journal";
 

@@ -11,7 +11,7 @@ use super::manager::{NextSnapshot, StateManager};
 use super::progress::{Progress, Schedule, Task};
 use super::recording::ApplyRecording;
 use crate::backend::{LockStatus, Result};
-use crate::parallel;
+use planwalk_lang::system::parallel;
 
 /// After this many parts have failed, snapshots take the journal's place.
 const MOST_FAILED_PARTS: u32 = 3;

@@ -10,7 +10,6 @@ use crate::install::downloader::Downloader;
 use crate::install::error::{Context, Error, Result, fail};
 use crate::install::files::Staging;
 use crate::install::{DownloadObserver, Settings, VersionConstraints, files, versions};
-use crate::parallel;
 use crate::project_path::ProjectPath;
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::module_source::{ModuleSource, RemotePackage};
@@ -18,6 +17,7 @@ use planwalk_lang::config::{
     Located, Locator, Manifest, ManifestRecord, ModuleRequest, join_lexically,
 };
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
+use planwalk_lang::system::parallel;
 
 pub struct Options<'a> {
     pub settings: Arc<Settings>,

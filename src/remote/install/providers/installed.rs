@@ -11,8 +11,8 @@ use super::installer::locked_version_mismatch;
 use super::{PackageId, Requirements, directory, host_platform, package, registry_alias};
 use crate::install::hash::Hasher;
 use crate::install::{LockFile, Locked, Settings};
-use crate::parallel;
 use crate::project_path::ProjectPath;
+use planwalk_lang::system::parallel;
 
 const RUN_INIT: &str = "Run `planwalk init`.";
 // Wrappers run `init` and try again when they see one of these two summaries.

@@ -13,8 +13,8 @@ use crate::install::error::{Context, Error, Result, fail};
 use crate::install::files::Staging;
 use crate::install::hash::Hasher;
 use crate::install::{DownloadObserver, LockFile, Locked, VersionConstraints, files};
-use crate::parallel;
 use crate::project_path::ProjectPath;
+use planwalk_lang::system::parallel;
 
 // Wrappers and test libraries try again when they see one of these two summaries.
 const QUERY_FAILED: &str = "Failed to query available provider packages";

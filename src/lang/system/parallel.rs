@@ -7,11 +7,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 const MOST_THREADS: usize = 8;
 
 /// `job` of each item, in the items' order.
-pub(crate) fn map<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn map<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
     map_on_threads(MOST_THREADS, items, job)
 }
 
-pub(crate) fn map_on_threads<T: Sync, R: Send>(
+/// Like [`map`], for jobs that compute and do not wait.
+pub fn map_on_cores<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    map_on_threads(cores, items, job)
+}
+
+pub fn map_on_threads<T: Sync, R: Send>(
     threads: usize,
     items: &[T],
     job: impl Fn(&T) -> R + Sync,
@@ -39,7 +45,7 @@ pub(crate) fn map_on_threads<T: Sync, R: Send>(
 }
 
 /// Runs two jobs at once, or in turn if no thread can start.
-pub(crate) fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     std::thread::scope(|scope| {
         let other = std::thread::Builder::new().spawn_scoped(scope, &second);
         let first = first();

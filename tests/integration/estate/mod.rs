@@ -1,0 +1,1 @@
+//! Many root modules in one command.
