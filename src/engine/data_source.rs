@@ -49,11 +49,12 @@ impl DataRead<'_> {
             .attempt(|diagnostics| self.call_provider(diagnostics))
             .map(|value| self.marked(&value));
         let block = &self.resource.config;
-        call.end(match &result {
+        let shown = match &result {
             // A check's own data source only warns if it cannot be read.
             Err(_) if block.check.is_some() => Ok(None),
             result => result.as_ref().map(Some),
-        });
+        };
+        call.end_call(shown, &provider_diagnostics);
         let located = locate_and_redact(
             provider_diagnostics,
             Some((&block.body, block.span)),

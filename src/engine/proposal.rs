@@ -6,6 +6,7 @@ use crate::provider::{Object, PlanRequest, Planned, Subject};
 use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::config::{IgnoreChanges, Resource};
 use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_lang::schema::Block;
 use planwalk_lang::value::{Marks, Path, Value, ValueError};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,16 +64,7 @@ impl Proposer<'_> {
             ..prior.clone()
         };
         let ignored_changes = IgnoredChanges::new(&self.resource.lifecycle.ignore_changes);
-        let config = match &ignored_changes {
-            IgnoredChanges::All => change::ignore_all_changes(
-                schema,
-                &unmarked_prior.value,
-                &self.config.unmark_deep().0,
-            ),
-            IgnoredChanges::Paths(paths) => {
-                change::ignore_changes(&unmarked_prior.value, &self.config.unmark_deep().0, paths)
-            }
-        };
+        let config = ignored_changes.applied_to(schema, &unmarked_prior.value, self.config);
         let Planned {
             mut object,
             requires_replace,
@@ -214,6 +206,16 @@ impl Proposer<'_> {
     }
 }
 
+/// The arguments, unmarked, with the value of `prior` wherever the block ignores changes.
+pub(super) fn without_ignored_changes(
+    resource: &Resource,
+    schema: &Block,
+    prior: &Value,
+    config: &Value,
+) -> Value {
+    IgnoredChanges::new(&resource.lifecycle.ignore_changes).applied_to(schema, prior, config)
+}
+
 enum IgnoredChanges {
     All,
     Paths(Vec<Path>),
@@ -227,6 +229,14 @@ impl IgnoredChanges {
             IgnoreChanges::Paths(paths) => {
                 Self::Paths(paths.iter().map(|(path, _)| path.clone()).collect())
             }
+        }
+    }
+
+    fn applied_to(&self, schema: &Block, prior: &Value, config: &Value) -> Value {
+        let config = config.unmark_deep().0;
+        match self {
+            Self::All => change::ignore_all_changes(schema, prior, &config),
+            Self::Paths(paths) => change::ignore_changes(prior, &config, paths),
         }
     }
 

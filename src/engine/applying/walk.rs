@@ -71,13 +71,16 @@ impl<'a> Applying<'a> {
             removals: Removals::new(&evaluation.graph.config),
             steps,
         };
-        applying.needed = applying.steps.dag.upstream(
-            applying
-                .steps
-                .dag
-                .ids()
-                .filter(|step| applying.is_wanted(*step)),
-        );
+        let dag = &applying.steps.dag;
+        let mut is_wanted: Vec<_> = dag.ids().map(|step| applying.is_wanted(step)).collect();
+        for step in &plan.steps.deferred {
+            is_wanted[*step] = false;
+        }
+        applying.needed = dag.upstream(dag.ids().filter(|step| is_wanted[*step]));
+        // A deferred count may become known during this apply, and its instances were not reviewed.
+        for step in &plan.steps.deferred {
+            applying.needed[*step] = false;
+        }
         Ok(applying)
     }
 

@@ -20,33 +20,38 @@ impl WalkContext<'_> {
         node: NodeId,
         module_instance: &ModuleInstanceScope,
     ) -> Result<(), Reported> {
+        self.attempt(|diagnostics| self.open_instances(node, module_instance, diagnostics))
+    }
+
+    /// The same, for a caller that decides what to report.
+    pub(crate) fn open_instances(
+        &self,
+        node: NodeId,
+        module_instance: &ModuleInstanceScope,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), Reported> {
         if module_instance.overridden.is_some() {
             return Ok(());
         }
-        self.attempt(|diagnostics| {
-            let resource = diagnostics.record(self.graph.expect_resource(node))?;
-            let bound_provider = self.bind(
-                &resource.provider,
-                &resource.address.local,
-                Some(module_instance.module),
-                diagnostics,
-            )?;
-            let scope = self.evaluation.scope(module_instance);
-            let expansion = Expansion::evaluate(&resource.config.repetition, &scope, diagnostics)?;
-            let ty = bound_provider.block().implied_type();
-            let instances = diagnostics.record(module_instance.expand(node, expansion, ty))?;
-            for position in 0..instances.expansion.len() {
-                let subject = CheckSubject::instance(
-                    node,
-                    module_instance,
-                    instances.expansion.key(position),
-                );
-                let scope = scope.clone().repeated(instances.expansion.repeat(position));
-                let value = self.open(resource, &subject, &bound_provider, &scope, diagnostics)?;
-                instances.set(position, value);
-            }
-            Ok(())
-        })
+        let resource = diagnostics.record(self.graph.expect_resource(node))?;
+        let bound_provider = self.bind(
+            &resource.provider,
+            &resource.address.local,
+            Some(module_instance.module),
+            diagnostics,
+        )?;
+        let scope = self.evaluation.scope(module_instance);
+        let expansion = Expansion::evaluate(&resource.config.repetition, &scope, diagnostics)?;
+        let ty = bound_provider.block().implied_type();
+        let instances = diagnostics.record(module_instance.expand(node, expansion, ty))?;
+        for position in 0..instances.expansion.len() {
+            let subject =
+                CheckSubject::instance(node, module_instance, instances.expansion.key(position));
+            let scope = scope.clone().repeated(instances.expansion.repeat(position));
+            let value = self.open(resource, &subject, &bound_provider, &scope, diagnostics)?;
+            instances.set(position, value);
+        }
+        Ok(())
     }
 
     fn open(
@@ -84,7 +89,7 @@ impl WalkContext<'_> {
                 &unmarked,
                 &mut provider_diagnostics,
             );
-            started.end(opened.as_ref().map(|_| None));
+            started.end_call(opened.as_ref().map(|_| None), &provider_diagnostics);
             diagnostics.extend(locate_and_redact(
                 provider_diagnostics,
                 Some((&block.body, block.span)),

@@ -2,6 +2,7 @@
 //! alike.
 
 mod conditions;
+mod deferral;
 mod ephemeral;
 mod expansion;
 mod import_secrets;
@@ -19,6 +20,7 @@ mod walk_context;
 use std::sync::Arc;
 
 pub(super) use conditions::{CheckSubject, Checks, secret_message_warning};
+pub(super) use deferral::Deferral;
 pub(super) use expansion::{Expansion, RepetitionData};
 pub(super) use import_secrets::ID_SEPARATORS;
 pub use inspector::Inspector;
@@ -28,6 +30,7 @@ pub(super) use module_instances::{Instances, ModuleInstanceScope, ModuleInstance
 pub(super) use provider_pool::{BoundProvider, ProviderPool};
 pub(super) use resource_config::locate_and_redact;
 pub(super) use scope::ExpressionScope;
+pub(super) use values::value_for_variable;
 pub(super) use walk_context::{MIN_PHRASE, WalkContext, panic_error};
 
 use super::Context;

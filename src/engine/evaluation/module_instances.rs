@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{Expansion, RepetitionData};
+use super::{Deferral, Expansion, RepetitionData};
 use crate::Overrides;
 use crate::declarations::{Declarations, ModuleId, ROOT};
 use crate::graph::NodeId;
@@ -39,6 +39,8 @@ struct Slot {
     content: OnceLock<Content>,
     /// Wholly or partly left out of the plan, which leaves out its dependents too.
     left_out: OnceLock<Arc<LeftOutReason>>,
+    /// Wholly or partly left for a later round, which its dependents are too.
+    deferral: OnceLock<Arc<Deferral>>,
 }
 
 enum Content {
@@ -208,6 +210,11 @@ impl ModuleInstanceScope {
         }
     }
 
+    /// A scope that is none of the walk's module instances, and so has no caller and calls none.
+    pub(crate) fn apart(graph: &Declarations, module: ModuleId, address: ModuleInstance) -> Self {
+        Self::new(graph, module, address, usize::MAX, usize::MAX)
+    }
+
     pub(crate) fn key(&self) -> &InstanceKey {
         self.address
             .steps()
@@ -275,6 +282,17 @@ impl ModuleInstanceScope {
 
     pub(crate) fn left_out(&self, node: NodeId) -> Option<&Arc<LeftOutReason>> {
         self.slot(node)?.left_out.get()
+    }
+
+    /// The first mark on a node stays.
+    pub(crate) fn defer(&self, node: NodeId, deferral: Arc<Deferral>) {
+        if let Some(slot) = self.slot(node) {
+            slot.deferral.get_or_init(|| deferral);
+        }
+    }
+
+    pub(crate) fn deferral(&self, node: NodeId) -> Option<&Arc<Deferral>> {
+        self.slot(node)?.deferral.get()
     }
 }
 

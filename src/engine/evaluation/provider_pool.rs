@@ -21,6 +21,8 @@ use planwalk_lang::value::Value;
 pub(crate) struct ProviderPool<'a> {
     context: &'a Context,
     configured: RwLock<FxHashMap<ProviderConfig, Configured>>,
+    /// Whether providers may put work off.
+    pub offers_deferral: bool,
 }
 
 /// A provider and the configuration that it was given.
@@ -51,6 +53,7 @@ impl<'a> ProviderPool<'a> {
         Self {
             context,
             configured: RwLock::default(),
+            offers_deferral: false,
         }
     }
 
@@ -58,7 +61,10 @@ impl<'a> ProviderPool<'a> {
         self.context.overrides.as_ref()?.provider(address)
     }
 
-    fn unconfigured(&self, address: &ProviderConfig) -> Result<Arc<dyn Provider>, Diagnostic> {
+    pub(crate) fn unconfigured(
+        &self,
+        address: &ProviderConfig,
+    ) -> Result<Arc<dyn Provider>, Diagnostic> {
         self.mock(address).map_or_else(
             || self.context.providers.unconfigured(&address.provider),
             Ok,
@@ -192,6 +198,11 @@ impl WalkContext<'_> {
             Ok(())
         } else {
             let provider = diagnostics.record(self.context.providers.start(&address.provider))?;
+            // It is started with unknown values only if no round would make them known, and it
+            // might then put everything off for ever.
+            if self.pool.offers_deferral && unmarked.is_wholly_known() {
+                provider.offer_deferral();
+            }
             self.context.control.running.lock().push(provider.clone());
             self.pool.configured.write().insert(
                 address.clone(),

@@ -71,9 +71,7 @@ impl WalkContext<'_> {
     ) -> Result<Value, Reported> {
         let (given, span) = self.given_value(module_instance, variable, diagnostics)?;
         let marks = variable_marks(variable);
-        let value = diagnostics
-            .record(final_value(variable, given, span).map_err(|error| error.or_at(span)))?
-            .with_marks(marks);
+        let value = diagnostics.record(value_for_variable(variable, given, span))?;
         if !variable.validations.is_empty() {
             let scope = self
                 .evaluation
@@ -149,6 +147,16 @@ impl WalkContext<'_> {
         }
         Ok((Some(value), span))
     }
+}
+
+/// What a variable is, with its marks, when it is given this value at `span`.
+pub(crate) fn value_for_variable(
+    variable: &Variable,
+    given: Option<Value>,
+    span: Span,
+) -> Result<Value, Diagnostic> {
+    let value = final_value(variable, given, span).map_err(|error| error.or_at(span))?;
+    Ok(value.with_marks(variable_marks(variable)))
 }
 
 fn variable_marks(variable: &Variable) -> Marks {

@@ -245,6 +245,17 @@ impl<'a> WalkContext<'a> {
 }
 
 impl StartedOperation<'_> {
+    /// Like [`Self::end`], but a call that its provider only put off has not failed.
+    pub(crate) fn end_call(
+        self,
+        result: Result<Option<&Value>, &Reported>,
+        received: &Diagnostics,
+    ) {
+        let mut errors = received.iter().filter(|it| it.is_error()).peekable();
+        let is_put_off = errors.peek().is_some() && errors.all(|it| it.code.is_put_off());
+        self.end(if is_put_off { Ok(None) } else { result });
+    }
+
     /// The object of a result must carry its marks, or a sensitive id would be shown.
     pub(crate) fn end(self, result: Result<Option<&Value>, &Reported>) {
         let shown = result.ok().flatten().filter(|_| self.shows_id);

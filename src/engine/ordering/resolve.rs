@@ -70,9 +70,16 @@ pub(super) fn address_steps(
             .edges()
             .map(|(first, then, _)| (first as u32, then as u32))
             .collect(),
+        deferred: Vec::new(),
     };
     let mut declaration_of_node = vec![None; graph.dag.ids().len()];
-    for (_, step) in steps.dag.nodes() {
+    for (id, step) in steps.dag.nodes() {
+        if let Step::Evaluate(at) | Step::Publish(at) = *step {
+            let module_instance = &module_instances.of(graph.dag[at.node].module)[at.ordinal];
+            if (module_instance.deferral(at.node)).is_some_and(|it| it.is_whole) {
+                stored.deferred.push(id);
+            }
+        }
         let step = step.try_map(|at| {
             let declaration = match declaration_of_node[at.node] {
                 Some(declaration) => declaration,

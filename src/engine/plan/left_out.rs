@@ -35,6 +35,8 @@ pub enum LeftOutReason {
     DependsOnExcluded(ResourceInstance),
     /// It would have been destroyed or replaced, and this object, which stays, depends on it.
     NeededBy(addr::Object),
+    /// It waits for a later round. [`Plan::deferred`](super::Plan::deferred) says why.
+    Deferred,
     /// A test replaces its module with fixed outputs.
     Overridden,
     /// Planning it failed.
@@ -47,6 +49,14 @@ pub enum LeftOutReason {
 
 /// The narrowest entry that covers an object. `left_out` is sorted by subject.
 pub(super) fn entry_for<'a>(left_out: &'a [LeftOut], object: &addr::Object) -> Option<&'a LeftOut> {
+    subjects_covering(object).iter().find_map(|subject| {
+        let index = left_out.binary_search_by(|entry| entry.what.cmp(subject));
+        Some(&left_out[index.ok()?])
+    })
+}
+
+/// Every subject that can stand for an object, the narrowest first.
+pub(crate) fn subjects_covering(object: &addr::Object) -> Vec<LeftOutSubject> {
     let resource = &object.instance.resource;
     let mut subjects = vec![
         LeftOutSubject::Object(object.clone()),
@@ -59,10 +69,7 @@ pub(super) fn entry_for<'a>(left_out: &'a [LeftOut], object: &addr::Object) -> O
         module = caller;
     }
     subjects.push(LeftOutSubject::Block(resource.config()));
-    subjects.iter().find_map(|subject| {
-        let index = left_out.binary_search_by(|entry| entry.what.cmp(subject));
-        Some(&left_out[index.ok()?])
-    })
+    subjects
 }
 
 impl fmt::Display for LeftOutSubject {

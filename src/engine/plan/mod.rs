@@ -2,6 +2,7 @@
 
 mod causes;
 mod change;
+mod deferred;
 mod found_moves;
 mod left_out;
 mod model;
@@ -13,7 +14,9 @@ pub use causes::{
     Cause, CauseKind, CauseOf, Causes, Explanation, Follows, Hop, HopKind, Location, Trace,
 };
 pub use change::{Action, Change, Import, OutputChange, Reason};
+pub use deferred::{Deferred, DeferredReason, no_progress_error};
 pub use found_moves::{FoundMoves, Twins};
+pub(crate) use left_out::subjects_covering;
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};
 pub use model::{Mode, Origin, Plan, StateMove};
 pub(crate) use notes::scope_arguments;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{
-    Action, Causes, Change, FoundMoves, LeftOut, LeftOutReason, Notes, OutputChange, Shapes,
-    StepGraph, left_out,
+    Action, Causes, Change, Deferred, FoundMoves, LeftOut, LeftOutReason, Notes, OutputChange,
+    Shapes, StepGraph, left_out,
 };
 use planwalk_lang::addr::{self, ModuleInstance, Name, ResourceInstance, Target};
 use planwalk_lang::config::Snapshot;
@@ -48,6 +48,14 @@ pub struct Plan {
     pub checks: Vec<CheckResult>,
     /// What was not planned, sorted by subject. Every other instance and stored object was.
     pub left_out: Vec<LeftOut>,
+    /// What waits for a later round, as it is shown. `left_out` covers the same objects.
+    pub deferred: Vec<Deferred>,
+    /// The root outputs whose changes wait too. `outputs` has them as far as they are known.
+    pub deferred_outputs: BTreeSet<Name>,
+    /// Deferred objects that `-replace` or a trigger replaces. The next round must be told of them.
+    pub replace_later: Vec<ResourceInstance>,
+    /// The providers whose configuration this round is expected to make known.
+    pub awaited_providers: BTreeSet<addr::ProviderConfig>,
     /// Moves in the state, to be made in this order, that were planned and found to undo an index
     /// shift. It is empty if there are none, and absent if that is not known.
     pub index_shift_moves: Option<Vec<StateMove>>,
@@ -97,16 +105,15 @@ pub struct Origin {
 impl Plan {
     /// Whether it covers the whole configuration.
     pub fn is_complete(&self) -> bool {
-        !self.errored && self.targets.is_empty() && self.excludes.is_empty()
+        !self.errored && self.targets.is_empty() && self.excludes.is_empty() && !self.has_deferred()
     }
 
     /// Whether an operator has anything to approve. A plan without changes may still refresh the state.
     pub fn has_changes(&self) -> bool {
         self.changes.iter().any(|change| change.is_visible())
-            || self
-                .outputs
-                .values()
-                .any(|output| output.action != Action::NoOp)
+            || self.outputs.iter().any(|(name, output)| {
+                output.action != Action::NoOp && !self.deferred_outputs.contains(name)
+            })
             || (self.mode == Mode::RefreshOnly
                 && self.drift.iter().any(|drift| drift.action != Action::NoOp))
     }

@@ -52,7 +52,8 @@ pub enum ShapeKind {
 impl Shapes {
     pub(crate) fn of_changes(plan: &Plan, providers: &Providers) -> Self {
         let visible = plan.changes.iter().filter(|change| change.is_visible());
-        let resources = visible.chain(&plan.drift).map(|change| {
+        let deferred = plan.deferred.iter().flat_map(|it| &it.change);
+        let resources = visible.chain(&plan.drift).chain(deferred).map(|change| {
             let resource = &change.address.instance.resource;
             (&change.provider.provider, &resource.local)
         });

@@ -16,6 +16,8 @@ pub struct StepGraph {
     pub(crate) steps: Vec<Step<DeclarationInstance>>,
     /// A step that goes first, and one that waits for it.
     pub edges: Vec<(u32, u32)>,
+    /// The evaluations that wait for a later round, in ascending order. They only keep the order.
+    pub(crate) deferred: Vec<StepId>,
 }
 
 /// `At` names a declaration in one module instance. A `change` indexes [`Plan::changes`].
@@ -197,6 +199,13 @@ impl Plan {
             .all(|&(first, then)| is_step(first) && is_step(then))
         {
             return Err("its order names a step that it lacks".to_owned());
+        }
+        let is_evaluation = |step: &StepId| {
+            let step = graph.steps.get(*step);
+            matches!(step, Some(Step::Evaluate(_) | Step::Publish(_)))
+        };
+        if !graph.deferred.iter().all(is_evaluation) {
+            return Err("it defers a step that cannot wait".to_owned());
         }
         if graph.shape().sorted().is_none() {
             return Err("its steps wait for each other in a cycle".to_owned());

@@ -64,6 +64,9 @@ impl<'a> Planning<'a> {
         plan.drift.sort_by(|a, b| a.address.cmp(&b.address));
         self.refresh_outputs_before_destroy(&mut state);
         plan.outputs = self.plan_outputs(&mut state);
+        plan.deferred_outputs = self.deferred_outputs(&plan.outputs);
+        self.keep_requested_replacements();
+        self.deferrals.finish(&mut plan);
         plan.module_outputs = self.module_outputs();
         plan.prior_state = Arc::new(state);
         plan
@@ -96,7 +99,9 @@ impl<'a> Planning<'a> {
                 .map(|planned| &planned.address.instance)
                 .collect();
             for address in self.replace.iter().filter(|address| {
-                !planned.contains(*address) && !self.selection.is_excluded(address)
+                !planned.contains(*address)
+                    && !self.selection.is_excluded(address)
+                    && !self.deferrals.covers(&address.current())
             }) {
                 let warning = Diagnostic::warning("Nothing to replace").detail(format!(
                     "-replace names {address}, and the plan has no such instance."
@@ -131,8 +136,8 @@ impl<'a> Planning<'a> {
     /// An object that is left out keeps its old address, so that the move is reviewed with it later.
     fn moves_left_out(&self) -> Vec<(&'a ResourceInstance, &'a Origin)> {
         let options = self.options;
-        if self.moves.is_empty() || (options.excludes.is_empty() && options.choices.kept.is_empty())
-        {
+        let is_narrowed = !options.excludes.is_empty() || !options.choices.kept.is_empty();
+        if self.moves.is_empty() || (!is_narrowed && self.deferrals.is_empty()) {
             return Vec::new();
         }
         let visited: FxHashSet<_> = self

@@ -34,7 +34,9 @@ impl Planning<'_> {
         let mut audit = Audit {
             planning: self,
             held_back,
-            left_out: BTreeMap::new(),
+            left_out: (self.deferrals.subjects().into_iter())
+                .map(|what| (what, LeftOutReason::Deferred))
+                .collect(),
             missing: Vec::new(),
             has_untargeted: false,
         };
@@ -163,6 +165,9 @@ impl Audit<'_> {
     fn object_without_result(&mut self, node: NodeId, object: addr::Object) {
         let planning = self.planning;
         let instance = &object.instance;
+        if planning.deferrals.covers(&object) {
+            return;
+        }
         if let Some(dependent) = self.held_back.dependent_of(&object) {
             let reason = LeftOutReason::NeededBy(dependent.clone());
             return self.record(LeftOutSubject::Object(object), Some(reason));
@@ -239,6 +244,9 @@ impl Audit<'_> {
 fn why_not_expanded(module_instance: &ModuleInstanceScope, node: NodeId) -> Option<LeftOutReason> {
     if module_instance.overridden.is_some() {
         return Some(LeftOutReason::Overridden);
+    }
+    if module_instance.deferral(node).is_some() {
+        return Some(LeftOutReason::Deferred);
     }
     module_instance
         .left_out(node)

@@ -18,6 +18,8 @@ pub(super) struct HeldBack {
     pub instances: BTreeMap<ResourceInstance, addr::Object>,
     /// Deletes that no target names. No reference sees such an object, so nothing else changes.
     pub deletes: BTreeMap<addr::Object, addr::Object>,
+    /// For the sake of a deferred object. They are deferred in turn.
+    pub replacements: BTreeMap<ResourceInstance, addr::Object>,
 }
 
 impl HeldBack {
@@ -120,7 +122,11 @@ impl Planning<'_> {
             return found;
         }
         for (remaining, object) in stored_objects(self.state) {
-            if planned_or_gone.contains(&remaining) || !counts(&remaining.instance) {
+            // What a deferred object needs has rules of its own, which keep the rounds going.
+            if planned_or_gone.contains(&remaining)
+                || !counts(&remaining.instance)
+                || self.deferrals.covers(&remaining)
+            {
                 continue;
             }
             for dependency in object.dependencies.iter() {
@@ -133,7 +139,7 @@ impl Planning<'_> {
     }
 }
 
-fn describe_first(dependents: &BTreeMap<addr::Object, addr::Object>) -> Option<String> {
+pub(super) fn describe_first(dependents: &BTreeMap<addr::Object, addr::Object>) -> Option<String> {
     let (object, dependent) = dependents.first_key_value()?;
     let others = match dependents.len() - 1 {
         0 => String::new(),

@@ -9,7 +9,7 @@ use crate::plan::{Import, Mode};
 use crate::provider::{self, Object, Subject};
 use planwalk_lang::addr::{self, InstanceKey, ModuleStep, ResourceInstance};
 use planwalk_lang::config::{self, ImportBy, ImportTarget};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Span};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported, Span};
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::syntax::Expr;
 use planwalk_lang::value::{Type, Value};
@@ -150,7 +150,7 @@ impl Planning<'_> {
                 diagnostics,
             )
         });
-        call.end(imported.as_ref().map(|_| None));
+        call.end_call(imported.as_ref().map(|_| None), &provider_diagnostics);
         diagnostics.extend(
             provider_diagnostics
                 .into_iter()
@@ -207,6 +207,7 @@ impl Planning<'_> {
             if !self.selection.active[node]
                 || self.selection.is_excluded(address)
                 || self.state.current(address).is_some()
+                || self.deferrals.covers(&address.current())
             {
                 return None;
             }
@@ -244,14 +245,15 @@ fn evaluate_known(
     diagnostics: &mut Diagnostics,
 ) -> Result<Value, Reported> {
     let value = eval::evaluate_as(expr, ty, scope, diagnostics)?;
-    let problem = if !value.is_wholly_known() {
-        "depends on values that are known only after apply"
+    let error = if !value.is_wholly_known() {
+        let problem = "depends on values that are known only after apply";
+        invalid(what, problem, expr).code(Code::UnknownImport)
     } else if value.is_null() {
-        "is null"
+        invalid(what, "is null", expr)
     } else {
         return Ok(value);
     };
-    Err(diagnostics.report(invalid(what, problem, expr)))
+    Err(diagnostics.report(error))
 }
 
 fn invalid(what: &str, problem: &str, expr: &Expr) -> Diagnostic {

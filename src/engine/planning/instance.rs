@@ -17,26 +17,27 @@ use crate::proposal::{Proposal, Proposer, Replace, Verdict};
 use crate::provider::Object;
 use planwalk_lang::addr;
 use planwalk_lang::addr::Name;
-use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_lang::diag::{Code, Diagnostics, Reported};
 use planwalk_lang::state::{self, Status};
 use planwalk_lang::value::Value;
 
 /// One instance, ready to be planned.
-struct InstanceJob<'a> {
-    planning: &'a Planning<'a>,
-    configured: &'a Configured<'a>,
-    bound_provider: &'a BoundProvider,
-    address: addr::Object,
-    scope: ExpressionScope<'a>,
+pub(super) struct InstanceJob<'a> {
+    pub planning: &'a Planning<'a>,
+    pub configured: &'a Configured<'a>,
+    pub bound_provider: &'a BoundProvider,
+    pub address: addr::Object,
+    pub scope: ExpressionScope<'a>,
     subject: CheckSubject<'a>,
 }
 
 impl Planning<'_> {
+    /// `None` if the instance is deferred.
     pub(crate) fn plan_instance(
         &self,
         configured: &Configured<'_>,
         diagnostics: &mut Diagnostics,
-    ) -> Result<ObjectResult, Reported> {
+    ) -> Result<Option<ObjectResult>, Reported> {
         let Configured {
             node,
             module_instance,
@@ -60,9 +61,13 @@ impl Planning<'_> {
             subject: CheckSubject::instance(node, module_instance, address.instance.key.clone()),
             address,
         };
-        let InstanceResult { planned, value } = match job.address.instance.mode() {
-            addr::Mode::Managed => job.managed(diagnostics)?,
-            _ => job.data(diagnostics)?,
+        let result = if self.deferrals.is_allowed {
+            job.plan_or_defer(diagnostics)?
+        } else {
+            Some(job.plan(diagnostics)?)
+        };
+        let Some(InstanceResult { planned, value }) = result else {
+            return Ok(None);
         };
         if value.is_none() && self.refers_to_stored_objects {
             instances.set_absent(position);
@@ -78,18 +83,28 @@ impl Planning<'_> {
                 diagnostics,
             );
         }
+        if !value.is_wholly_known() {
+            self.deferrals.note_unknown(node);
+        }
         instances.set(position, value);
-        Ok(planned)
+        Ok(Some(planned))
     }
 }
 
-struct InstanceResult {
-    planned: ObjectResult,
+pub(super) struct InstanceResult {
+    pub planned: ObjectResult,
     /// What references to the instance see. Absent if there is no object to refer to.
-    value: Option<Value>,
+    pub value: Option<Value>,
 }
 
 impl InstanceJob<'_> {
+    pub(super) fn plan(&self, diagnostics: &mut Diagnostics) -> Result<InstanceResult, Reported> {
+        match self.address.instance.mode() {
+            addr::Mode::Managed => self.managed(diagnostics),
+            _ => self.data(diagnostics),
+        }
+    }
+
     fn planned(&self, object: Option<Arc<state::Object>>, change: Option<Change>) -> ObjectResult {
         ObjectResult {
             address: self.address.clone(),
@@ -240,7 +255,12 @@ impl InstanceJob<'_> {
         } = self;
         let resource = self.configured.resource;
         let config = self.arguments(diagnostics)?;
-        let trigger = planning.trigger(self.configured, &self.scope, diagnostics)?;
+        let trigger = planning.trigger(
+            resource,
+            self.configured.module_instance,
+            &self.scope,
+            diagnostics,
+        )?;
         let requested = planning.replace.contains(&address.instance);
         let proposer = Proposer {
             bound_provider,
@@ -314,6 +334,9 @@ impl InstanceJob<'_> {
                 after,
             )
         };
+        if planning.deferrals.is_allowed && settles(&change, &config) {
+            planning.deferrals.note_settling(self.configured.node);
+        }
         diagnostics.extend(planning.check_prevent_destroy(resource, &change));
         Ok(change)
     }
@@ -356,9 +379,10 @@ impl InstanceJob<'_> {
         };
         let deferral = if !config.is_wholly_known() {
             Some(Reason::ConfigUnknown)
-        } else if changes_are_planned
-            && (self.awaits_changes() || self.awaits_other_roots(&config, last_read))
-        {
+        } else if changes_are_planned && self.awaits_changes() {
+            Some(Reason::DependencyPending)
+        } else if changes_are_planned && self.awaits_other_roots(&config, last_read) {
+            planning.deferrals.note_settling(self.configured.node);
             Some(Reason::DependencyPending)
         } else {
             None
@@ -410,6 +434,10 @@ impl InstanceJob<'_> {
                 read_now,
             )?
         };
+        // An answer from the cache would come without the word that it is not final.
+        if diagnostics.has_code(Code::DeferredForOtherRoot) {
+            planning.refresh_cache.forget(address);
+        }
         let (answers, schema) = (&planning.options.answers, bound_provider.block());
         if let Some(given) = answers.data_source(address, schema, &config, &result.value) {
             result.value = given;
@@ -423,6 +451,7 @@ impl InstanceJob<'_> {
             && !result.value.is_wholly_known()
         {
             // These are another root's planned outputs, and its apply will complete them.
+            planning.deferrals.note_settling(self.configured.node);
             change = Some(deferred(Reason::DependencyPending, result.value.clone()));
         }
         let mut object = None;
@@ -471,6 +500,22 @@ impl InstanceJob<'_> {
                 !changing.by_any_action.is_empty()
             }
         })
+    }
+}
+
+/// Whether a change is for a reason that its apply takes away. One that only an unknown argument
+/// calls for may be in every plan, as when that argument is `timestamp()`.
+fn settles(change: &Change, config: &Value) -> bool {
+    let is_known = |path| {
+        change
+            .after
+            .get_path(path)
+            .is_some_and(Value::is_wholly_known)
+    };
+    match (change.action, change.reason) {
+        (Action::NoOp, _) | (_, Some(Reason::Triggered)) => false,
+        (Action::Create, _) | (_, Some(Reason::Tainted | Reason::Requested)) => true,
+        _ => config.is_wholly_known() || change.replace_paths.iter().any(is_known),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod completeness;
+mod deferral;
 mod dependents;
 mod doubts;
 mod dropped_instances;
@@ -120,7 +121,8 @@ fn try_plan(
 
     let time = requested.timestamp.unwrap_or_else(chrono::Utc::now);
     let timestamp = time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-    let pool = ProviderPool::new(context);
+    let mut pool = ProviderPool::new(context);
+    pool.offers_deferral = requested.may_defer();
     let mut options = requested.clone();
     options.excludes.append(&mut options.choices.skipped);
     // What exclusions and targets hold back is settled before the plan is narrowed to the kept changes.
@@ -145,6 +147,7 @@ fn try_plan(
             &moves,
             selection,
         );
+        planning.deferrals.held_replacements = held_back.replacements.clone();
         let walked = planning.run_graph();
 
         let needed = planning.needed_by_remaining_objects();
@@ -162,6 +165,17 @@ fn try_plan(
             send_outline();
             continue;
         }
+
+        let mut still_needed = planning.needed_by_deferred_objects();
+        if walked.result.is_ok() && !still_needed.replacements.is_empty() {
+            held_back
+                .replacements
+                .append(&mut still_needed.replacements);
+            options.reuse = Some(Arc::new(planning.into_refresh_cache()));
+            send_outline();
+            continue;
+        }
+        planning.defer_still_needed(&still_needed);
 
         let mut plan = planning.assemble(&walked.statuses, &held_back);
         plan.timestamp = timestamp;

@@ -1,5 +1,6 @@
 //! What a plan is asked to do.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
@@ -7,8 +8,8 @@ use chrono::{DateTime, Utc};
 use super::GivenAnswers;
 use super::refresh_cache::RefreshCache;
 use crate::generate::MinimalBlocks;
-use crate::plan::{Mode, StateMove};
-use planwalk_lang::addr::{ResourceInstance, Target};
+use crate::plan::{Mode, Plan, StateMove};
+use planwalk_lang::addr::{ProviderConfig, ResourceInstance, Target};
 use planwalk_lang::config::InputValues;
 use planwalk_lang::diag::{Code, Diagnostic};
 
@@ -44,6 +45,8 @@ pub struct PlanOptions {
     pub upstream: UpstreamChanges,
     /// What cannot be planned yet is left for a later round, and is no error.
     pub allow_deferral: bool,
+    /// The providers that an earlier round waited for. One that is unknown again always will be.
+    pub awaited_providers: BTreeSet<ProviderConfig>,
 }
 
 /// How the changes of other roots, which are applied first, can reach this one.
@@ -91,6 +94,18 @@ impl Choices {
 }
 
 impl PlanOptions {
+    /// Makes these the options for the round after `applied`.
+    pub fn follow(&mut self, applied: &Plan) {
+        self.replace = applied.replace_later.clone();
+        (self.awaited_providers).extend(applied.awaited_providers.iter().cloned());
+        self.reuse = None;
+    }
+
+    /// A destroy or a refresh builds nothing, so no later round would know more than this one.
+    pub(super) fn may_defer(&self) -> bool {
+        self.allow_deferral && self.mode == Mode::Normal
+    }
+
     /// The narrowest list of what is to be planned. It is empty if everything is, exclusions aside.
     pub(super) fn narrowest_targets(&self) -> &[Target] {
         if self.choices.kept.is_empty() {

@@ -1,6 +1,6 @@
 //! Planning outputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::walk::Planning;
 use crate::declarations::ROOT;
@@ -110,7 +110,9 @@ impl Planning<'_> {
                 }
                 Some(_) => Action::Update,
             };
-            if after.is_wholly_known() {
+            if self.is_output_deferred(name) {
+                // The state keeps the old value until the round that builds what the new one names.
+            } else if after.is_wholly_known() {
                 store_output(state, name, after.clone(), output.sensitive);
             } else if self.options.mode == Mode::RefreshOnly {
                 // Terraform stores what belongs to a missing object as null, even where that is the
@@ -129,6 +131,25 @@ impl Planning<'_> {
             );
         }
         changes
+    }
+
+    fn is_output_deferred(&self, name: &Name) -> bool {
+        let node = (self.walk.graph.modules[ROOT].names).get(&Reference::Output(name.clone()));
+        let root = self.walk.evaluation.module_instances.root();
+        node.is_some_and(|node| root.deferral(*node).is_some())
+    }
+
+    /// Those of the changes that wait for a later round.
+    pub(crate) fn deferred_outputs(
+        &self,
+        changes: &BTreeMap<Name, OutputChange>,
+    ) -> BTreeSet<Name> {
+        let waits = |(name, change): &(&Name, &OutputChange)| {
+            matches!(change.action, Action::Create | Action::Update)
+                && self.is_output_deferred(name)
+        };
+        let waiting = changes.iter().filter(waits);
+        waiting.map(|(name, _)| name.clone()).collect()
     }
 
     /// The known outputs of called modules, which the apply must keep.

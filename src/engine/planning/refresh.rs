@@ -87,6 +87,10 @@ impl Planning<'_> {
             let given = (self.options.answers).object(address, bound_provider.block(), &read);
             given.unwrap_or(read)
         };
+        if current.value.is_null() {
+            let believed = self.check_may_be_gone(&bound_provider.address, address);
+            diagnostics.record(believed.map_err(|error| error.or_at(span)))?;
+        }
         Ok(Refreshed {
             drift: self.drift(bound_provider, address, before, &current),
             current,
@@ -244,7 +248,8 @@ impl Planning<'_> {
                 ..object
             })
         });
-        call.end(result.as_ref().map(|object| Some(&object.value)));
+        let shown = result.as_ref().map(|object| Some(&object.value));
+        call.end_call(shown, &provider_diagnostics);
         diagnostics.extend(
             locate_and_redact(provider_diagnostics, None, &before.value, address)
                 .map(|diagnostic| diagnostic.or_at(span)),

@@ -88,6 +88,10 @@ impl RefreshCache {
         Ok(object)
     }
 
+    pub(super) fn forget(&self, address: &addr::Object) {
+        self.entries.lock().remove(address);
+    }
+
     fn get(&self, address: &addr::Object, key: &Key) -> Option<provider::Object> {
         match self.entries.lock().get(address) {
             Some(entry) if entry.key == *key => Some(entry.object.clone()),

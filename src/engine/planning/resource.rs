@@ -127,7 +127,7 @@ impl<'a> Planning<'a> {
         self.walk.attempt(|diagnostics| {
             let module = Some(self.walk.graph.dag[node].module);
             let bound_provider = if needs_provider {
-                Some(Arc::new(self.walk.bind(
+                Some(Arc::new(self.bind(
                     &resource.provider,
                     local,
                     module,
@@ -173,8 +173,7 @@ impl<'a> Planning<'a> {
                 {
                     let module = self.walk.graph.module_ids.get(&declaration.module).copied();
                     bound_provider = Some(Arc::new(self.walk.attempt(|diagnostics| {
-                        self.walk
-                            .bind(&stored.provider, &declaration.local, module, diagnostics)
+                        self.bind(&stored.provider, &declaration.local, module, diagnostics)
                     })?));
                 }
                 if !objects::is_in_process(&stored.provider, &declaration.local) {
@@ -211,6 +210,7 @@ impl<'a> Planning<'a> {
         for module_instance in self.walk.module_instances(node) {
             if module_instance.overridden.is_some()
                 || self.inherits_exclusion(node, module_instance)
+                || self.defers_expansion(node, resource, module_instance)
             {
                 continue;
             }
@@ -378,19 +378,19 @@ impl<'a> Planning<'a> {
         let mut diagnostics = Diagnostics::new();
         let planned = match &batch.jobs[job] {
             Job::Instance(configured) => self.plan_instance(configured, &mut diagnostics),
-            Job::Orphan(orphan) => self.plan_orphan(orphan, &mut diagnostics),
-            Job::Discard(address, provider) => Ok(ObjectResult {
+            Job::Orphan(orphan) => self.plan_or_defer_orphan(orphan, &mut diagnostics),
+            Job::Discard(address, provider) => Ok(Some(ObjectResult {
                 address: address.clone(),
                 provider: (*provider).clone(),
                 object: None,
                 change: None,
                 drift: None,
-            }),
+            })),
         };
-        if let Ok(ObjectResult {
+        if let Ok(Some(ObjectResult {
             change: Some(change),
             ..
-        }) = &planned
+        })) = &planned
         {
             self.walk
                 .context
@@ -403,7 +403,7 @@ impl<'a> Planning<'a> {
         let mut results = batch.results.lock();
         results.failure = results.failure.or(failure);
         match planned {
-            Ok(planned) => results.planned.push(planned),
+            Ok(planned) => results.planned.extend(planned),
             Err(failure) => results.failure = Some(failure),
         }
     }

@@ -187,6 +187,11 @@ impl Selection {
         self.excludes.contains(instance)
     }
 
+    /// A last step without a key asks about the whole call.
+    pub(crate) fn excludes_module(&self, module: &ModuleInstance) -> bool {
+        self.excludes.contains_module(module)
+    }
+
     /// Whether the targets and the kept changes cover an instance of an active node.
     fn is_targeted(&self, node: NodeId, instance: &ResourceInstance) -> bool {
         (!self.filtered[node] || self.targets.contains(instance))

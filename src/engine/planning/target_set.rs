@@ -36,7 +36,7 @@ impl TargetSet {
             || (!self.modules.is_empty() && self.contains_module(instance.module()))
     }
 
-    fn contains_module(&self, module: &ModuleInstance) -> bool {
+    pub(super) fn contains_module(&self, module: &ModuleInstance) -> bool {
         if self.modules.contains(module) {
             return true;
         }

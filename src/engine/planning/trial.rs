@@ -74,7 +74,7 @@ impl Trial<'_> {
         selection.hold_back(self.held_back);
         // The refreshed state already has the addresses that `moved` blocks give.
         let no_moves = Moves::new();
-        let planning = Planning::new(
+        let mut planning = Planning::new(
             &context,
             &evaluation,
             self.pool,
@@ -83,8 +83,12 @@ impl Trial<'_> {
             &no_moves,
             selection,
         );
+        planning.deferrals.held_replacements = self.held_back.replacements.clone();
         let walked = planning.run_graph().result;
-        let has_errors = walked.and(planning.walk.check_no_errors()).is_err();
+        // A change that only a trial defers would pass for one that the moves have made needless.
+        let is_lost = |change: &Arc<Change>| planning.deferrals.covers(&change.address);
+        let has_errors = walked.and(planning.walk.check_no_errors()).is_err()
+            || self.plan.changes.iter().any(is_lost);
         let changes = planning.planned().filter_map(|it| it.change.clone());
         let changes = changes.map(|it| (it.address.clone(), it)).collect();
         if may_read {

@@ -1,7 +1,8 @@
 //! `replace_triggered_by`.
 
-use super::resource::Configured;
 use super::walk::Planning;
+use crate::declarations::ResourceNode;
+use crate::evaluation::ModuleInstanceScope;
 use crate::plan::Action;
 use planwalk_lang::addr::{InstanceKey, Reference};
 use planwalk_lang::config::Repetition;
@@ -14,15 +15,16 @@ impl Planning<'_> {
     /// The first reference that calls for a replacement, if any.
     pub(crate) fn trigger(
         &self,
-        configured: &Configured<'_>,
+        resource: &ResourceNode,
+        module_instance: &ModuleInstanceScope,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<String>, Reported> {
-        let references = &configured.resource.config.lifecycle.replace_triggered_by;
+        let references = &resource.config.lifecycle.replace_triggered_by;
         diagnostics.check()?;
         for expr in references {
             eval::check_evaluable(expr, scope, diagnostics)?;
-            if let Some(text) = self.fires(configured, expr, scope, diagnostics)? {
+            if let Some(text) = self.fires(module_instance, expr, scope, diagnostics)? {
                 return Ok(Some(text));
             }
         }
@@ -32,22 +34,21 @@ impl Planning<'_> {
     /// The text of a reference, if what it names is updated or replaced.
     fn fires(
         &self,
-        configured: &Configured<'_>,
+        module_instance: &ModuleInstanceScope,
         expr: &Expr,
         scope: &dyn Scope,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<String>, Reported> {
         let graph = self.walk.graph;
-        let module_instance = configured.module_instance;
         let planned_source = || {
             let subject = eval::references(expr)
                 .into_iter()
                 .map(|reference| reference.subject)
                 .find(|subject| matches!(subject, Reference::Resource(_)))?;
             let node = *graph.modules[module_instance.module].names.get(&subject)?;
-            Some((graph.resource(node)?, self.results[node].get()?))
+            Some((node, graph.resource(node)?, self.results[node].get()?))
         };
-        let Some((source, result)) = planned_source() else {
+        let Some((node, source, result)) = planned_source() else {
             return Ok(None);
         };
         let resource = source.address.local.in_instance(&module_instance.address);
@@ -90,7 +91,9 @@ impl Planning<'_> {
                 .ok()
         });
         let Some(change) = index.and_then(|index| result.planned[index].change.as_ref()) else {
-            if self.options.narrowest_targets().is_empty() {
+            if self.options.narrowest_targets().is_empty()
+                && module_instance.deferral(node).is_none()
+            {
                 let detail = format!("{resource} has no such instance.");
                 return Err(diagnostics.report(
                     Diagnostic::error("Invalid reference in replace_triggered_by")

@@ -63,6 +63,16 @@ impl Planning<'_> {
                 error.help("Write the block. One can be generated only for a single resource of the root module.")
             }));
         };
+        if self.provider_deferral(&provider).is_some() {
+            return Err(diagnostics.report(
+                Diagnostic::error("Cannot generate configuration yet")
+                    .detail(format!(
+                        "{instance} is read through {provider}, which is deferred."
+                    ))
+                    .help("Apply what that provider waits for, without this import block.")
+                    .at(block.to.span),
+            ));
+        }
         let address = instance.current();
         let local = &instance.resource.local;
         let bound_provider = self.walk.bind(&provider, local, Some(ROOT), diagnostics)?;

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::deferral::Deferrals;
 use super::imports::ImportRequest;
 use super::resource::ResourceBatch;
 use super::selection::Selection;
@@ -38,6 +39,7 @@ pub(super) struct Planning<'a> {
     pub replace: FxHashSet<&'a ResourceInstance>,
     pub imports: RwLock<FxHashMap<ResourceInstance, ImportRequest>>,
     pub refresh_cache: RefreshCache,
+    pub deferrals: Deferrals,
     /// Provider configurations have no slot in a module instance to hold their reason.
     left_out_providers: Mutex<FxHashMap<NodeId, Arc<LeftOutReason>>>,
     /// By node.
@@ -136,6 +138,7 @@ impl<'a> Planning<'a> {
             imports: RwLock::default(),
             left_out_providers: Mutex::default(),
             refresh_cache: RefreshCache::default(),
+            deferrals: Deferrals::new(&evaluation.graph, options),
             results: evaluation
                 .graph
                 .dag
@@ -255,7 +258,9 @@ impl<'a> Planning<'a> {
         {
             return Some(reason.clone());
         }
-        if self.walk.pool.configuration(address).is_some() {
+        if self.walk.pool.configuration(address).is_some()
+            || self.provider_deferral(address).is_some()
+        {
             return None;
         }
         let module = address.module.unkeyed();
@@ -289,11 +294,21 @@ impl<'a> Planning<'a> {
             return Ok(());
         }
         match &self.walk.graph.dag[node].kind {
-            Kind::Resource(_) => self.walk.open_ephemeral(node, module_instance),
-            Kind::Import(import) => self
-                .walk
-                .attempt(|diagnostics| self.request_imports(node, import, diagnostics)),
-            _ => self.walk.evaluate(node, module_instance),
+            Kind::Resource(resource) => self.open_or_defer(node, resource, module_instance),
+            Kind::Import(import) => self.import_or_defer(node, import, module_instance),
+            Kind::Provider(address, Some(block))
+                if self.options.allow_deferral
+                    && self.defers_provider(node, address, block, module_instance) =>
+            {
+                Ok(())
+            }
+            kind => {
+                // A deferred value is still worked out, for the diffs of what depends on it.
+                if self.inherits_deferral(node, module_instance) && matches!(kind, Kind::Check(_)) {
+                    return Ok(());
+                }
+                self.walk.evaluate(node, module_instance)
+            }
         }
     }
 
@@ -330,9 +345,9 @@ impl<'a> Planning<'a> {
             }
             Kind::Orphan(address) => fan(self.orphan_batch(node, address)),
             Kind::Expand(callee) => {
-                let result = self
-                    .walk
-                    .expand_module(*callee, &|caller| !self.inherits_exclusion(node, caller));
+                let result = self.walk.expand_module(*callee, &|caller| {
+                    !self.inherits_exclusion(node, caller) && !self.defers_call(*callee, caller)
+                });
                 self.progress(
                     node,
                     NodeProgress::Expanded {

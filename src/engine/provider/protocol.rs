@@ -41,6 +41,10 @@ pub trait Provider: Send + Sync {
         diagnostics: &mut Diagnostics,
     ) -> Result<(), Reported>;
 
+    /// Lets the provider put work off, if this comes before `configure`. Such a call then fails,
+    /// with an error whose code [`is_put_off`](planwalk_lang::diag::Code::is_put_off).
+    fn offer_deferral(&self) {}
+
     /// May be called once, and must come before every call below except `call_function`.
     fn configure(&self, config: &Value, diagnostics: &mut Diagnostics) -> Result<(), Reported>;
 

@@ -22,6 +22,18 @@ pub enum Code {
 
     /// `count` or `for_each` is not known until the apply.
     UnknownInstances,
+    /// An `import` block's id, identity or key is not known until the apply.
+    UnknownImport,
+    /// A provider puts work off, because its own configuration is unknown.
+    DeferredForProviderConfig,
+    /// A provider puts work off, because the object's arguments are unknown.
+    DeferredForArguments,
+    /// A provider puts work off, because something that the object needs does not exist.
+    DeferredForPrerequisite,
+    /// A provider puts work off, and gives no reason.
+    DeferredUnexplained,
+    /// A remote state belongs to a root that has a further round.
+    DeferredForOtherRoot,
     /// An `import` block names a resource that has no block, and one can be generated for it.
     ImportNeedsConfig,
     /// The plan would destroy an object whose block sets `prevent_destroy`.
@@ -50,4 +62,17 @@ pub enum Code {
     Interrupted,
     /// A fault in planwalk itself, such as a panic.
     Internal,
+}
+
+impl Code {
+    /// Whether a provider that was offered deferral has put the work off.
+    pub fn is_put_off(self) -> bool {
+        matches!(
+            self,
+            Self::DeferredForProviderConfig
+                | Self::DeferredForArguments
+                | Self::DeferredForPrerequisite
+                | Self::DeferredUnexplained
+        )
+    }
 }

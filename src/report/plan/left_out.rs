@@ -102,8 +102,8 @@ pub(super) fn objects_to_come(what: &LeftOutSubject, config: &Config) -> u32 {
     u32::from(block.is_some_and(|it| matches!(it.repetition, Repetition::Single)))
 }
 
-/// `None` for what targets do not cover, which has a list of its own, and for what an error
-/// accounts for.
+/// `None` for what is deferred or not targeted, which have lists of their own, and for what an
+/// error accounts for.
 fn entry(what: &LeftOutSubject, reason: &LeftOutReason) -> Option<document::LeftOut> {
     let (reason, cause) = match reason {
         LeftOutReason::Excluded => (document::LeftOutReason::Excluded, None),
@@ -115,6 +115,7 @@ fn entry(what: &LeftOutSubject, reason: &LeftOutReason) -> Option<document::Left
             Some(it.instance.to_string()),
         ),
         LeftOutReason::NotTargeted
+        | LeftOutReason::Deferred
         | LeftOutReason::Overridden
         | LeftOutReason::Failed
         | LeftOutReason::DependencyFailed

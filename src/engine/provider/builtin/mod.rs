@@ -157,10 +157,9 @@ impl Provider for Builtin {
         request: ReadDataRequest,
         diagnostics: &mut Diagnostics,
     ) -> Result<Value, Reported> {
-        diagnostics.record(remote_state::read(
-            request.config,
-            self.remote_states.as_deref(),
-        ))
+        let reader = self.remote_states.as_deref();
+        let result = remote_state::read(request.config, reader, diagnostics);
+        diagnostics.record(result)
     }
 
     fn open_ephemeral(

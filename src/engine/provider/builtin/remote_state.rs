@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use planwalk_lang::addr::Name;
-use planwalk_lang::diag::{Diagnostic, PathStep};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, PathStep};
 use planwalk_lang::schema::{Attribute, Block, Description, ResourceSchema};
 use planwalk_lang::state::State;
 use planwalk_lang::value::{Type, Value};
@@ -114,6 +114,7 @@ pub(super) fn validate(config: &Value) -> Result<(), Diagnostic> {
 pub(super) fn read(
     config: &Value,
     reader: Option<&dyn RemoteStateReader>,
+    warnings: &mut Diagnostics,
 ) -> Result<Value, Diagnostic> {
     validate(config)?;
     let text = |name| config.get(name).and_then(Value::as_str);
@@ -140,6 +141,13 @@ pub(super) fn read(
             Diagnostic::error("Remote state not found").detail(detail),
         )
     })?;
+    if state.is_deferred {
+        warnings.push(
+            Diagnostic::warning("Remote state is not final")
+                .detail("Its root has a further round, which may change these outputs.")
+                .code(Code::DeferredForOtherRoot),
+        );
+    }
     let mut outputs = entries("defaults");
     outputs.extend(state.values);
     Ok(config.with_entry("outputs", Value::object(outputs)))

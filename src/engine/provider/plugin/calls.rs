@@ -1,6 +1,7 @@
 //! Each provider call as a request to a plugin process.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use planwalk_proto::Client;
@@ -19,14 +20,10 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use planwalk_lang::schema::ProviderSchema;
 use planwalk_lang::value::{Type, Value};
 
-const CAPABILITIES: Option<wire::ClientCapabilities> = Some(wire::ClientCapabilities {
-    deferral: false,
-    write_only_attributes: true,
-});
-
 pub(in crate::provider) struct Plugin {
     process: Arc<Process>,
     schema: Arc<ProviderSchema>,
+    may_defer: AtomicBool,
 }
 
 impl Plugin {
@@ -44,7 +41,22 @@ impl Plugin {
                 .get_or_init(|| schemas::fetch(&process).map(drop))
                 .clone()?;
         }
-        Ok(Self { process, schema })
+        Ok(Self {
+            process,
+            schema,
+            may_defer: AtomicBool::new(false),
+        })
+    }
+
+    fn may_defer(&self) -> bool {
+        self.may_defer.load(Ordering::Relaxed)
+    }
+
+    fn capabilities(&self) -> Option<wire::ClientCapabilities> {
+        Some(wire::ClientCapabilities {
+            deferral: self.may_defer(),
+            write_only_attributes: true,
+        })
     }
 
     fn begin<'a>(
@@ -67,7 +79,7 @@ impl Plugin {
         let request = wire::ValidateRequest {
             type_name: exchange.type_name(),
             config: exchange.encode_object(config)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
         };
         let send = match mode {
             Mode::Managed => Client::validate_resource,
@@ -75,7 +87,7 @@ impl Plugin {
             Mode::Ephemeral => Client::validate_ephemeral,
         };
         let response = exchange.send("validate a block", send, request)?;
-        exchange.accept_diagnostics(response.diagnostics, None)
+        exchange.accept_diagnostics(response.diagnostics)
     }
 }
 
@@ -94,7 +106,7 @@ impl Provider for Plugin {
             Client::validate_provider,
             request,
         )?;
-        exchange.accept_diagnostics(response.diagnostics, None)
+        exchange.accept_diagnostics(response.diagnostics)
     }
 
     fn validate_resource(
@@ -124,16 +136,20 @@ impl Provider for Plugin {
         self.validate(Mode::Ephemeral, subject, config, diagnostics)
     }
 
+    fn offer_deferral(&self) {
+        self.may_defer.store(true, Ordering::Relaxed);
+    }
+
     fn configure(&self, config: &Value, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
         self.process.note_configured();
         let mut exchange = Exchange::about_provider(&self.process, &self.schema, diagnostics);
         let request = wire::ConfigureRequest {
             language_version: LANGUAGE_VERSION.to_string(),
             config: exchange.encode_object(config)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
         };
         let response = exchange.send("take its configuration", Client::configure, request)?;
-        exchange.accept_diagnostics(response.diagnostics, None)
+        exchange.accept_diagnostics(response.diagnostics)
     }
 
     fn upgrade_state(
@@ -145,7 +161,7 @@ impl Provider for Plugin {
         let mut exchange = self.begin(Mode::Managed, subject, diagnostics)?;
         let request = codec::upgrade_request(subject.type_name, stored);
         let response = exchange.send("upgrade a stored object", Client::upgrade_state, request)?;
-        exchange.accept_diagnostics(response.diagnostics, None)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
         exchange
             .decode_existing(response.state, &[], None)
             .map(|object| object.value)
@@ -164,7 +180,7 @@ impl Provider for Plugin {
             Client::upgrade_identity,
             request,
         )?;
-        exchange.accept_diagnostics(response.diagnostics, None)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
         Ok(exchange
             .decode_identity(response.identity)?
             .unwrap_or_else(|| Value::null(Type::Dynamic)))
@@ -181,11 +197,12 @@ impl Provider for Plugin {
             state: exchange.encode_object(&request.current.value)?,
             private: request.current.private.clone(),
             provider_meta: exchange.encode_meta(request.provider_meta)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
             identity: exchange.encode_identity(request.current.identity.as_ref())?,
         };
         let response = exchange.send("refresh an object", Client::read, request)?;
-        exchange.accept_diagnostics(response.diagnostics, response.deferred)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
+        exchange.check_not_deferred(response.deferred, self.may_defer())?;
         exchange.decode_existing(response.state, &response.private, response.identity)
     }
 
@@ -213,11 +230,12 @@ impl Provider for Plugin {
             config: exchange.encode_object(request.config)?,
             private: request.prior.private.clone(),
             provider_meta: exchange.encode_meta(request.provider_meta)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
             identity: exchange.encode_identity(request.prior.identity.as_ref())?,
         };
         let response = exchange.send("plan a change", Client::plan, request)?;
-        exchange.accept_diagnostics(response.diagnostics, response.deferred)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
+        exchange.check_not_deferred(response.deferred, self.may_defer())?;
         Ok(Planned {
             object: Object {
                 value: exchange.decode_object(response.planned)?,
@@ -250,7 +268,7 @@ impl Provider for Plugin {
         };
         let response = exchange.send("apply a change", Client::apply, request)?;
         // A failed change may still have made or altered an object, which must not be lost.
-        let _reported = exchange.accept_diagnostics(response.diagnostics, None);
+        let _reported = exchange.accept_diagnostics(response.diagnostics);
         let object = Object {
             value: exchange.decode_object(response.state)?,
             private: copy_private(&response.private),
@@ -279,11 +297,12 @@ impl Provider for Plugin {
         let request = wire::ImportRequest {
             type_name: exchange.type_name(),
             id,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
             identity,
         };
         let response = exchange.send("import an object", Client::import, request)?;
-        exchange.accept_diagnostics(response.diagnostics, response.deferred)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
+        exchange.check_not_deferred(response.deferred, self.may_defer())?;
         let decode = |imported: wire::Imported| {
             let mut exchange = self.begin(
                 Mode::Managed,
@@ -315,7 +334,7 @@ impl Provider for Plugin {
             state: exchange.encode_object(object)?,
         };
         let response = exchange.send("generate configuration", Client::generate_config, request)?;
-        exchange.accept_diagnostics(response.diagnostics, None)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
         let config = exchange.decode_object(response.config)?;
         Ok(Some(config).filter(|config| !config.is_null() && config.is_wholly_known()))
     }
@@ -351,7 +370,7 @@ impl Provider for Plugin {
             Client::move_state,
             request,
         )?;
-        exchange.accept_diagnostics(response.diagnostics, None)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
         exchange.decode_existing(response.state, &response.private, response.identity)
     }
 
@@ -365,10 +384,11 @@ impl Provider for Plugin {
             type_name: exchange.type_name(),
             config: exchange.encode_object(request.config)?,
             provider_meta: exchange.encode_meta(request.provider_meta)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
         };
         let response = exchange.send("read a data source", Client::read_data, request)?;
-        exchange.accept_diagnostics(response.diagnostics, response.deferred)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
+        exchange.check_not_deferred(response.deferred, self.may_defer())?;
         exchange.decode_object(response.state)
     }
 
@@ -382,14 +402,15 @@ impl Provider for Plugin {
         let request = wire::OpenRequest {
             type_name: exchange.type_name(),
             config: exchange.encode_object(config)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
         };
         let response = exchange.send(
             "open an ephemeral resource",
             Client::open_ephemeral,
             request,
         )?;
-        exchange.accept_diagnostics(response.diagnostics, response.deferred)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
+        exchange.check_not_deferred(response.deferred, self.may_defer())?;
         let lease = Lease {
             private: response.private,
             renew_at: codec::time(response.renew_at),
@@ -416,7 +437,7 @@ impl Provider for Plugin {
             Client::renew_ephemeral,
             request,
         )?;
-        exchange.accept_diagnostics(response.diagnostics, None)?;
+        exchange.accept_diagnostics(response.diagnostics)?;
         Ok(Lease {
             private: response.private,
             renew_at: codec::time(response.renew_at),
@@ -439,7 +460,7 @@ impl Provider for Plugin {
             Client::close_ephemeral,
             request,
         )?;
-        exchange.accept_diagnostics(response.diagnostics, None)
+        exchange.accept_diagnostics(response.diagnostics)
     }
 
     fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {

@@ -10,7 +10,7 @@ use super::codec;
 use super::process::Process;
 use crate::provider::{Object, Subject};
 use planwalk_lang::addr::Mode;
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
 use planwalk_lang::schema::{ProviderSchema, ResourceSchema};
 use planwalk_lang::value::{Type, Value};
 
@@ -116,20 +116,46 @@ impl<'a> Exchange<'a> {
             .map_err(|error| self.diagnostics.report(error))
     }
 
-    /// Passes the provider's diagnostics on. Fails if one is an error, or if the work was deferred.
+    /// Passes the provider's diagnostics on. Fails if one is an error.
     pub(crate) fn accept_diagnostics(
         &mut self,
         received: Vec<wire::Diagnostic>,
-        deferred: Option<wire::Deferred>,
     ) -> Result<(), Reported> {
-        let mut received: Diagnostics = received.into_iter().map(codec::diagnostic).collect();
-        if deferred.is_some() {
-            received.push(invalid_answer(
-                self.process,
-                "it puts the work off, which it was not allowed to do",
-            ));
+        let received = received.into_iter().map(codec::diagnostic);
+        self.diagnostics.append(received.collect())
+    }
+
+    /// The rest of an answer that puts the work off says nothing about the real object.
+    pub(crate) fn check_not_deferred(
+        &mut self,
+        deferred: Option<wire::Deferred>,
+        was_offered: bool,
+    ) -> Result<(), Reported> {
+        let Some(deferred) = deferred else {
+            return Ok(());
+        };
+        if !was_offered {
+            let problem = "it puts the work off, which it was not allowed to do";
+            return Err((self.diagnostics).report(invalid_answer(self.process, problem)));
         }
-        self.diagnostics.append(received)
+        let (code, why) = match deferred.reason {
+            1 => (Code::DeferredForArguments, "an argument is unknown"),
+            2 => (
+                Code::DeferredForProviderConfig,
+                "its configuration is unknown",
+            ),
+            3 => (
+                Code::DeferredForPrerequisite,
+                "something that it needs does not exist",
+            ),
+            _ => (Code::DeferredUnexplained, "it does not say why"),
+        };
+        let provider = self.process.address().short();
+        Err(self.diagnostics.report(
+            Diagnostic::error("Provider puts the work off")
+                .detail(format!("Provider {provider} cannot do this yet: {why}."))
+                .code(code),
+        ))
     }
 
     fn decode(&mut self, encoded: Option<wire::Encoded>, ty: &Type) -> Result<Value, Reported> {

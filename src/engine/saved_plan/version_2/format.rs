@@ -29,6 +29,9 @@ pub(crate) struct Header {
 /// A reader that ignored `import_is_sensitive` would print the secret.
 pub(crate) const SENSITIVE_IMPORTS: &str = "sensitive-imports";
 
+/// A reader that ignored `deferred` would take one round for the whole plan.
+pub(crate) const DEFERRED_CHANGES: &str = "deferred-changes";
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Body {
     pub id: String,
@@ -51,6 +54,12 @@ pub(crate) struct Body {
     /// JSON, as in a state.
     pub checks: String,
     pub left_out: Vec<LeftOut>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deferred: Vec<Deferred>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub deferred_outputs: BTreeSet<Name>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replace_later: Vec<Instance>,
     /// Each from an address and to another. Without these, a review gives no advice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index_shift_moves: Option<Vec<(Instance, Instance)>>,
@@ -101,6 +110,11 @@ stored_enum!(Reason for plan::Reason {
     CountIndex, EachKey, NoMoveTarget, ConfigUnknown, DependencyPending, CheckNested,
 });
 
+stored_enum!(DeferredReason for plan::DeferredReason {
+    UnknownInstances, UnknownImport, UnknownProviderConfig, UnknownArguments, AbsentPrerequisite,
+    Unexplained, OtherRoot, Dependency, StillNeeded,
+});
+
 stored_enum!(ResourceMode for addr::Mode { Data, Ephemeral, Managed });
 
 #[derive(Serialize, Deserialize)]
@@ -149,6 +163,16 @@ pub(crate) struct Change {
 pub(crate) enum Import {
     Id(String),
     Identity(Value),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Deferred {
+    pub address: String,
+    pub module: String,
+    pub reason: DeferredReason,
+    pub waits_for: Vec<String>,
+    pub change: Option<Change>,
+    pub stored_instances: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -207,6 +231,7 @@ pub(crate) enum LeftOutReason {
     Excluded,
     DependsOnExcluded(Instance),
     NeededBy(Object),
+    Deferred,
     Overridden,
     Failed,
     DependencyFailed,
@@ -219,6 +244,9 @@ pub(crate) struct Order {
     pub steps: Vec<Step>,
     /// The index of a step that goes first, and that of one that waits for it.
     pub edges: Vec<(u32, u32)>,
+    /// The indices of the evaluations that wait for a later round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deferred: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]

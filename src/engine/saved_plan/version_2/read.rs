@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::format;
 use crate::plan::{
-    Change, DeclarationAddress, DeclarationInstance, DeclarationName, Import, LeftOut,
+    Change, DeclarationAddress, DeclarationInstance, DeclarationName, Deferred, Import, LeftOut,
     LeftOutReason, LeftOutSubject, Origin, OutputChange, Plan, StateMove, Step, StepGraph,
 };
 use crate::saved_plan::errors::{damaged, unreadable};
@@ -17,7 +17,7 @@ use planwalk_lang::value::{self, Path, Type, Value};
 use planwalk_lang::{addr, state};
 
 /// The features that a plan may require of this reader.
-const KNOWN_FEATURES: &[&str] = &[format::SENSITIVE_IMPORTS];
+const KNOWN_FEATURES: &[&str] = &[format::SENSITIVE_IMPORTS, format::DEFERRED_CHANGES];
 
 /// The layout nests about ten deep. Skipping an unknown field recurses, so its depth needs a limit.
 const MAX_DEPTH: usize = 64;
@@ -76,6 +76,10 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         })?,
         checks: serde_json::from_str(&body.checks).map_err(|error| error.to_string())?,
         left_out,
+        deferred: all(body.deferred, |stored| reader.deferred(stored))?,
+        deferred_outputs: body.deferred_outputs,
+        replace_later: all(body.replace_later, |stored| reader.instance(stored))?,
+        awaited_providers: Default::default(),
         found_moves: Default::default(),
         index_shift_moves: (body.index_shift_moves)
             .map(|moves| all(moves, |stored| reader.state_move(stored)))
@@ -192,6 +196,17 @@ impl Reader {
         }))
     }
 
+    fn deferred(&self, stored: format::Deferred) -> Result<Deferred, String> {
+        Ok(Deferred {
+            address: stored.address,
+            module: stored.module,
+            reason: stored.reason.into(),
+            waits_for: stored.waits_for,
+            change: stored.change.map(|it| self.change(it)).transpose()?,
+            stored_instances: stored.stored_instances,
+        })
+    }
+
     fn state_move(
         &self,
         (from, to): (format::Instance, format::Instance),
@@ -233,6 +248,7 @@ impl Reader {
                     LeftOutReason::DependsOnExcluded(self.instance(instance)?)
                 }
                 Reason::NeededBy(object) => LeftOutReason::NeededBy(self.object(object)?),
+                Reason::Deferred => LeftOutReason::Deferred,
                 Reason::Overridden => LeftOutReason::Overridden,
                 Reason::Failed => LeftOutReason::Failed,
                 Reason::DependencyFailed => LeftOutReason::DependencyFailed,
@@ -265,6 +281,7 @@ impl Reader {
             declarations: all(stored.declarations, |stored| self.declaration(stored))?,
             steps: stored.steps.into_iter().map(step).collect(),
             edges: stored.edges,
+            deferred: stored.deferred,
         })
     }
 

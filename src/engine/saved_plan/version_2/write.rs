@@ -9,7 +9,7 @@ use super::format;
 use super::notes::Notes;
 use super::shapes::Shapes;
 use crate::plan::{
-    Change, DeclarationAddress, DeclarationInstance, DeclarationName, Import, LeftOut,
+    Change, DeclarationAddress, DeclarationInstance, DeclarationName, Deferred, Import, LeftOut,
     LeftOutReason, LeftOutSubject, Origin, OutputChange, Plan, StateMove, Step, StepGraph,
 };
 use crate::saved_plan::causes::Causes;
@@ -22,6 +22,9 @@ pub(crate) fn write(plan: &Plan) -> Result<Vec<u8>, String> {
     let mut requires = Vec::new();
     if plan.changes.iter().any(|change| change.import_is_sensitive) {
         requires.push(format::SENSITIVE_IMPORTS.to_owned());
+    }
+    if plan.has_deferred() || !plan.steps.deferred.is_empty() {
+        requires.push(format::DEFERRED_CHANGES.to_owned());
     }
     let header = format::Header { requires };
     let body = Writer::default().body(plan)?;
@@ -68,6 +71,11 @@ impl Writer {
             module_outputs,
             checks,
             left_out,
+            deferred,
+            deferred_outputs,
+            replace_later,
+            // No round follows a saved plan in the same run.
+            awaited_providers: _,
             index_shift_moves,
             // They hold only for the files as they were.
             found_moves: _,
@@ -110,6 +118,9 @@ impl Writer {
             })?,
             checks: serde_json::to_string(checks).map_err(|error| error.to_string())?,
             left_out: left_out.iter().map(|it| self.left_out(it)).collect(),
+            deferred: all(deferred, |it| self.deferred(it))?,
+            deferred_outputs: deferred_outputs.clone(),
+            replace_later: replace_later.iter().map(|it| self.instance(it)).collect(),
             index_shift_moves: index_shift_moves.as_ref().map(|moves| {
                 let ends = |it: &StateMove| (self.instance(&it.from), self.instance(&it.to));
                 moves.iter().map(ends).collect()
@@ -206,6 +217,18 @@ impl Writer {
         })
     }
 
+    fn deferred(&mut self, deferred: &Deferred) -> Result<format::Deferred, String> {
+        let change = deferred.change.as_ref().map(|it| self.change(it));
+        Ok(format::Deferred {
+            address: deferred.address.clone(),
+            module: deferred.module.clone(),
+            reason: deferred.reason.into(),
+            waits_for: deferred.waits_for.clone(),
+            change: change.transpose()?,
+            stored_instances: deferred.stored_instances,
+        })
+    }
+
     fn output(&mut self, output: &OutputChange) -> Result<format::Output, String> {
         Ok(format::Output {
             action: output.action.into(),
@@ -247,6 +270,7 @@ impl Writer {
                     Reason::DependsOnExcluded(self.instance(instance))
                 }
                 LeftOutReason::NeededBy(object) => Reason::NeededBy(self.object(object)),
+                LeftOutReason::Deferred => Reason::Deferred,
                 LeftOutReason::Overridden => Reason::Overridden,
                 LeftOutReason::Failed => Reason::Failed,
                 LeftOutReason::DependencyFailed => Reason::DependencyFailed,
@@ -280,6 +304,7 @@ impl Writer {
                 .collect(),
             steps: graph.steps.iter().map(step).collect(),
             edges: graph.edges.clone(),
+            deferred: graph.deferred.clone(),
         }
     }
 
