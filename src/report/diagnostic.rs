@@ -47,6 +47,7 @@ pub(crate) fn document(diagnostic: &Diagnostic) -> document::Diagnostic {
         }),
         help: diagnostic.help.clone(),
         related: related.collect(),
+        root: None,
     }
 }
 

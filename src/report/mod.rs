@@ -3,6 +3,7 @@
 pub(crate) mod answer;
 pub(crate) mod configuration;
 pub(crate) mod diagnostic;
+pub(crate) mod estate;
 pub(crate) mod events;
 pub(crate) mod outputs;
 pub(crate) mod plan;

@@ -1,5 +1,8 @@
 //! Resource addresses as text, which is the only form that plan documents and JSON logs give.
+//!
+//! In a run of many roots an address starts with its root, as in `[network] aws_vpc.main`.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -29,11 +32,12 @@ impl Address {
     }
 
     pub(crate) fn parts(&self) -> Parts<'_> {
-        let mut resource = self.as_str();
+        let address = local(self.as_str());
+        let mut resource = address;
         while let Some((_, rest)) = split_module(resource) {
             resource = rest;
         }
-        let module = self.0[..self.0.len() - resource.len()].trim_end_matches('.');
+        let module = address[..address.len() - resource.len()].trim_end_matches('.');
         let (block, key) = match resource.split_once('[') {
             Some((block, key)) => (block, key.strip_suffix(']')),
             None => (resource, None),
@@ -60,6 +64,54 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+/// `[network] aws_vpc.main`. No address of one root can start so.
+pub fn in_root(root: &str, address: &str) -> String {
+    let mut text = String::with_capacity(root.len() + address.len() + "[] ".len());
+    text.push('[');
+    for c in root.chars() {
+        if matches!(c, '\\' | ']') {
+            text.push('\\');
+        }
+        text.push(c);
+    }
+    text.push_str("] ");
+    text + address
+}
+
+/// `[network] a.b` as `[network] ` and `a.b`. The first is empty if no root is named.
+pub fn split_root(address: &str) -> (&str, &str) {
+    if !address.starts_with('[') {
+        return ("", address);
+    }
+    let mut is_escaped = false;
+    for (at, byte) in address.bytes().enumerate() {
+        if byte == b']' && !is_escaped && address[at..].starts_with("] ") {
+            return address.split_at(at + "] ".len());
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    ("", address)
+}
+
+/// The address as its own root knows it.
+pub fn local(address: &str) -> &str {
+    split_root(address).1
+}
+
+/// The name that [`in_root`] was given.
+pub fn root_name(address: &str) -> Option<Cow<'_, str>> {
+    let (prefix, _) = split_root(address);
+    let name = prefix.strip_prefix('[')?.strip_suffix("] ")?;
+    if !name.contains('\\') {
+        return Some(name.into());
+    }
+    let parts: Vec<_> = name
+        .split("\\\\")
+        .map(|it| it.replace("\\]", "]"))
+        .collect();
+    Some(parts.join("\\").into())
 }
 
 /// Whether `text` can stand unquoted as an attribute name.
@@ -109,8 +161,9 @@ pub fn steps(address: &str) -> Vec<(&str, &str)> {
 
 /// `module.a[0].x.y["k"]` without any keys: `module.a.x.y`.
 pub fn declaration(address: &str) -> String {
+    let (root, address) = split_root(address);
     let names: Vec<_> = steps(address).into_iter().map(|(name, _)| name).collect();
-    names.join(".")
+    root.to_owned() + &names.join(".")
 }
 
 /// `module.a[0].x.y["k"]` as `module.a[0].x.y` and `["k"]`.
@@ -122,7 +175,7 @@ pub fn split_key(address: &str) -> (&str, &str) {
     if let Some(resource) = before_digits.strip_suffix('[') {
         return address.split_at(resource.len());
     }
-    let key = steps(address).last().map_or(0, |(_, key)| key.len());
+    let key = steps(local(address)).last().map_or(0, |(_, key)| key.len());
     address.split_at(address.len() - key)
 }
 
@@ -133,8 +186,9 @@ pub(crate) fn split_module(address: &str) -> Option<(&str, &str)> {
     Some((&text[..name.len() + key.len()], rest.unwrap_or("")))
 }
 
-/// The module calls that an address starts with, as in `a[0]`, and the rest of it.
-pub fn split_modules(mut address: &str) -> (Vec<String>, &str) {
+/// The module calls that an address starts with, as in `a[0]`, and the rest of it. Neither has the root.
+pub fn split_modules(address: &str) -> (Vec<String>, &str) {
+    let mut address = local(address);
     let mut modules = Vec::new();
     while let Some((call, rest)) = split_module(address) {
         modules.push(call.to_owned());
@@ -145,8 +199,9 @@ pub fn split_modules(mut address: &str) -> (Vec<String>, &str) {
 
 /// `module.vpc.aws_subnet.a` as `vpc › ` and `aws_subnet.a`. A module's own address ends in itself:
 /// `module.a.module.b` gives `a › ` and `module.b`.
-pub(crate) fn split_prefix(mut address: &str) -> (String, &str) {
-    let mut prefix = String::new();
+pub(crate) fn split_prefix(address: &str) -> (String, &str) {
+    let (root, mut address) = split_root(address);
+    let mut prefix = root.to_owned();
     while let Some((call, rest)) = split_module(address)
         && !rest.is_empty()
     {
@@ -163,7 +218,7 @@ pub fn short(address: &str) -> String {
     if !rest.is_empty() {
         parts.push(rest.to_owned());
     }
-    parts.join(" › ")
+    split_root(address).0.to_owned() + &parts.join(" › ")
 }
 
 /// Names every address in few words: `a.b[0-2, 7]`, `a.c["x", "y"]`.
@@ -218,6 +273,19 @@ mod tests {
         assert_eq!(declaration(address), "module.a.module.b.t.n");
         assert_eq!(split_key(address).1, r#"["k.[1]"]"#);
         assert_eq!(short(address), r#"a["x.\"]["] › b › t.n["k.[1]"]"#);
+    }
+
+    #[test]
+    fn a_root_may_have_any_name() {
+        for root in ["apps/web@prod", ".", r#"a.b] ["x\"#, r"\\]\"] {
+            let address = in_root(root, r#"module.m.t.n["] "]"#);
+            assert_eq!(root_name(&address).unwrap(), root);
+            assert_eq!(declaration(&address), in_root(root, "module.m.t.n"));
+            assert_eq!(split_key(&address).1, r#"["] "]"#);
+            assert_eq!(short(&address), in_root(root, r#"m › t.n["] "]"#));
+            assert_eq!(Address::new(&address).parts().module, "module.m");
+        }
+        assert_eq!(root_name(r#"t.n["] "]"#), None);
     }
 
     #[test]

@@ -24,8 +24,11 @@ const LONGEST_BATCH: Duration = Duration::from_millis(100);
 /// Values are drawn and written out recursively.
 const STACK: usize = 64 << 20;
 
+/// What is done with the events of one walk.
+type Receive = dyn Fn(&mut Outputs, engine::Event) + Send + Sync;
+
 enum Message {
-    Engine(engine::Event),
+    Engine(engine::Event, Arc<Receive>),
     Call(Box<dyn FnOnce(&mut Outputs) + Send>),
 }
 
@@ -59,8 +62,16 @@ impl OutputHandle {
     }
 
     pub(super) fn hooks(&self) -> Hooks {
-        let queue = self.queue.clone();
-        Hooks::new(move |event| _ = queue.send(Message::Engine(event)))
+        self.hooks_through(Outputs::engine)
+    }
+
+    /// For a walk whose events must be changed before they are shown.
+    pub(super) fn hooks_through(
+        &self,
+        receive: impl Fn(&mut Outputs, engine::Event) + Send + Sync + 'static,
+    ) -> Hooks {
+        let (queue, receive) = (self.queue.clone(), Arc::new(receive));
+        Hooks::new(move |event| _ = queue.send(Message::Engine(event, receive.clone())))
     }
 
     /// Has the outputs do something, after all that was sent before.
@@ -162,14 +173,14 @@ fn serve(mut outputs: Outputs, messages: &Receiver<Message>) {
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => return,
         };
-        if matches!(first, Message::Engine(_)) && !outputs.is_behind {
+        if matches!(first, Message::Engine(..)) && !outputs.is_behind {
             thread::park_timeout(BATCH);
         }
         let began = Instant::now();
         outputs.is_behind = false;
         for message in std::iter::once(first).chain(messages.try_iter()) {
             match message {
-                Message::Engine(event) => outputs.engine(event),
+                Message::Engine(event, receive) => receive(&mut outputs, event),
                 Message::Call(call) => call(&mut outputs),
             }
             if began.elapsed() > LONGEST_BATCH {

@@ -1,5 +1,6 @@
 //! Every output of one command, fed the same events: plain lines, the JSON log and the full screen.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
@@ -83,8 +84,8 @@ pub(crate) struct Outputs {
     plain: Option<Box<dyn Lines + Send>>,
     json: Option<JsonLog<BufWriter<Box<dyn Write + Send>>>>,
     screen: Option<FullScreen>,
-    /// The state that an apply is writing to.
-    session: Option<StateSession>,
+    /// The states that an apply is writing to, by the numbers of their roots.
+    pub(super) sessions: BTreeMap<usize, StateSession>,
     timing_files: TimingFiles,
     environment: Environment,
     /// When watching a log: the time of its last message, and when that was read.
@@ -136,7 +137,7 @@ impl Outputs {
                 plain,
                 json: json.map(|out| JsonLog::new(BufWriter::with_capacity(BUFFER, out))),
                 screen: None,
-                session: None,
+                sessions: BTreeMap::new(),
                 timing_files,
                 environment,
                 log_clock: None,
@@ -184,7 +185,7 @@ impl Outputs {
         session: StateSession,
     ) {
         self.translator.will_apply(plan, parallelism);
-        self.session = Some(session);
+        self.sessions = BTreeMap::from([(0, session)]);
     }
 
     pub(super) fn engine(&mut self, event: engine::Event) {
@@ -224,7 +225,7 @@ impl Outputs {
         let ends_apply = matches!(timed.event, Event::Applied(_));
         self.run.fold(timed);
         if ends_apply {
-            self.session = None;
+            self.sessions.clear();
             if let Some(Err(warning)) = self.recording.take().map(|it| it.finish(&self.run)) {
                 self.diagnostics(warning.into());
                 self.flush();
@@ -367,7 +368,9 @@ impl Outputs {
                 None
             };
         };
-        if let Some(status) = self.session.as_ref().and_then(StateSession::save_status) {
+        let statuses = self.sessions.values().filter_map(StateSession::save_status);
+        // Of several states, the one that is furthest behind speaks for all.
+        if let Some(status) = statuses.min_by_key(|it| (it.records_since == 0, it.last_snapshot)) {
             self.run.last_snapshot = status.last_snapshot.map(|at| self.run.now - at.elapsed());
             self.run.records_since_snapshot = status.records_since as usize;
         }

@@ -13,7 +13,7 @@ use planwalk_ui::review::Review;
 use super::gates::Breach;
 use super::operation::free_later;
 use super::state_lock::StateLock;
-use super::{Gates, Job, Operation, RunLoop, generated_config};
+use super::{Gates, Job, Operation, OutputHandle, RunLoop, generated_config};
 use crate::cli::project::LoadedProject;
 use crate::cli::term::{Failure, signals};
 use crate::report;
@@ -190,11 +190,15 @@ impl Operation<'_> {
 
     /// Prints the whole plan, or under the full screen leaves its short form for the scrollback.
     pub(super) fn print_plan(&self, ready: &ReadyPlan) {
-        let Some(review) = ready.review.clone() else {
-            return;
-        };
-        let has_screen = self.has_screen();
-        self.outputs.send(move |outputs| {
+        if let Some(review) = ready.review.clone() {
+            self.outputs.print_plan(review, self.has_screen());
+        }
+    }
+}
+
+impl OutputHandle {
+    pub(super) fn print_plan(&self, review: Arc<Review>, has_screen: bool) {
+        self.send(move |outputs| {
             let colour = outputs.options.colour;
             if has_screen {
                 outputs.print(format!("\n{}", render::plan::summary(&review, colour)));

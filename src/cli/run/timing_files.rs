@@ -29,6 +29,14 @@ impl TimingFiles {
         }
     }
 
+    /// For one root of many. The run as a whole adds to the machine's file.
+    pub(super) fn own_only(self) -> Self {
+        Self {
+            shared: None,
+            ..self
+        }
+    }
+
     pub(super) fn read(&self) -> Estimator {
         let read = |path: &Option<PathBuf>| match path.as_ref().map(std::fs::read) {
             Some(Ok(bytes)) => Timings::decode(&bytes),

@@ -1,5 +1,6 @@
 //! Reading the files that hold a plan or a state, and telling them apart.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::Path;
@@ -26,6 +27,8 @@ pub(crate) enum Contents {
 pub(crate) enum PlanSource {
     Saved(Box<Plan>, Arc<Config>),
     Document(Box<document::Plan>),
+    /// What `show -json` prints for an estate.
+    Documents(BTreeMap<String, document::Plan>),
 }
 
 impl PlanSource {
@@ -33,13 +36,14 @@ impl PlanSource {
     pub(crate) fn workspace(&self) -> Option<&str> {
         match self {
             Self::Saved(plan, _) => Some(&plan.origin.workspace),
-            Self::Document(_) => None,
+            Self::Document(_) | Self::Documents(_) => None,
         }
     }
 
     pub(crate) fn into_review(self) -> Review {
         match self {
             Self::Saved(plan, config) => report::plan::review(&plan, &config),
+            Self::Documents(plans) => report::estate::review_of_documents(plans),
             Self::Document(document) => Review::new(*document),
         }
     }
@@ -47,6 +51,7 @@ impl PlanSource {
     pub(crate) fn into_review_for_screen(self) -> Review {
         match self {
             Self::Saved(plan, config) => report::plan::review_for_screen(&plan, &config),
+            Self::Documents(plans) => report::estate::review_of_documents(plans),
             Self::Document(document) => Review::new(*document),
         }
     }
@@ -76,6 +81,11 @@ pub(crate) fn read_whole_plan_document(
                 .map_err(|error| unreadable(path, &error))?;
             Ok(*plan)
         }
+        Contents::Plan(PlanSource::Documents(_)) => Err(unreadable(
+            path,
+            &"it holds the plans of many roots, and this needs one",
+        )
+        .into()),
         Contents::Plan(PlanSource::Saved(..)) => {
             let error = unreadable(path, &"it is a plan that planwalk saved, not JSON");
             Err(error
@@ -118,6 +128,7 @@ fn decode(path: &Path, bytes: &[u8], command: &str) -> Result<Contents, Diagnost
     }
     match Document::read(&text) {
         Ok(Document::Plan(plan)) => Ok(Contents::Plan(PlanSource::Document(plan))),
+        Ok(Document::Estate(plans)) => Ok(Contents::Plan(PlanSource::Documents(plans))),
         Ok(Document::State(state)) => Ok(Contents::StateDocument(state)),
         Err(ReadError::Unversioned) => match state::decode(text.as_bytes()) {
             Ok(state) => Ok(Contents::State(Box::new(state))),

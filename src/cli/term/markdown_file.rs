@@ -110,9 +110,14 @@ impl MarkdownFile {
 
     /// `denials` are the errors of the gates that refuse the plan.
     pub(crate) fn set_plan(&self, review: Arc<Review>, denials: &[Diagnostic]) {
+        self.set_review(review, report::diagnostic::documents(denials));
+    }
+
+    pub(crate) fn set_review(&self, review: Arc<Review>, denials: Vec<document::Diagnostic>) {
         self.edit(|draft| {
             draft.round.review = Some(review);
-            draft.round.denials = report::diagnostic::documents(denials);
+            draft.round.errors.retain(|error| !denials.contains(error));
+            draft.round.denials = denials;
         });
     }
 

@@ -90,30 +90,38 @@ fn all_shapes(plan: &Plan, providers: &Providers) -> Shapes {
 
 /// The review for text and Markdown. It needs no provider.
 pub(crate) fn review(plan: &Plan, config: &Config) -> Review {
+    Review::new(review_document(plan, config))
+}
+
+pub(super) fn review_document(plan: &Plan, config: &Config) -> document::Plan {
     let extension = Some(extension::of(plan, config));
     // They say which drift is shown, and are not worth finding if there is none.
     let mut relevant_attributes = Vec::new();
     if !plan.drift.is_empty() {
         relevant_attributes = relevant::attributes(plan, config, &plan.shapes);
     }
-    Review::new(document::Plan {
+    document::Plan {
         extension,
         relevant_attributes,
         prior_state: wildcard_holders::state(plan),
         ..outline(plan, Change::is_visible)
-    })
+    }
 }
 
 /// The review for the screen, which also arranges changes by dependency and by apply order.
 pub(crate) fn review_for_screen(plan: &Plan, config: &Arc<Config>) -> Review {
+    Review::new(screen_document(plan, config))
+}
+
+pub(super) fn screen_document(plan: &Plan, config: &Arc<Config>) -> document::Plan {
     let mut extension = extension::of(plan, config);
     extension::add_dependencies(&mut extension, plan, config);
     extension::add_stages(&mut extension, plan);
-    Review::new(document::Plan {
+    document::Plan {
         extension: Some(extension),
         prior_state: wildcard_holders::state(plan),
         ..outline(plan, |_| true)
-    })
+    }
 }
 
 /// The parts of the document that need no provider. Only the changes that `with_values` picks

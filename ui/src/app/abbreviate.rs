@@ -23,6 +23,8 @@ pub(crate) fn near<T>(items: &[T], at: usize) -> &[T] {
 /// A part of an address. Modules are numbered from the outermost.
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
+    /// `[network] `
+    Root,
     Module(usize),
     ModuleKey(usize),
     /// `data.` or `ephemeral.`
@@ -94,8 +96,9 @@ pub(crate) fn address<'a>(
 }
 
 /// The mode and the type have their dots, and a key has its brackets.
-fn parts(mut address: &str) -> Vec<(Part, &str)> {
-    let mut parts = Vec::new();
+fn parts(address: &str) -> Vec<(Part, &str)> {
+    let (root, mut address) = address::split_root(address);
+    let mut parts = vec![(Part::Root, root)];
     let mut depth = 0;
     while let Some((call, rest)) = address::split_module(address)
         && !rest.is_empty()
@@ -120,7 +123,7 @@ fn parts(mut address: &str) -> Vec<(Part, &str)> {
 
 /// The bytes of a part that are words, and not a key's brackets or quotes.
 fn inside(text: &str) -> Range<usize> {
-    for (opening, closing) in [("[\"", "\"]"), ("[", "]")] {
+    for (opening, closing) in [("[\"", "\"]"), ("[", "]"), ("[", "] ")] {
         let inner = text.strip_prefix(opening);
         if let Some(inner) = inner.and_then(|it| it.strip_suffix(closing)) {
             return opening.len()..opening.len() + inner.len();
@@ -147,7 +150,7 @@ fn words(part: Part, text: &str) -> Vec<Word<'_>> {
                 part,
                 end: start + text.trim_end_matches(SEPARATORS).len(),
                 worth: match part {
-                    Part::Module(_) => Worth::Module,
+                    Part::Root | Part::Module(_) => Worth::Module,
                     Part::Type => Worth::Type,
                     _ => Worth::Inner,
                 },
@@ -194,6 +197,7 @@ fn weigh<'a>(words: &mut [Word], own: &[(Part, &str)], others: impl Iterator<Ite
             {
                 Worth::Shared
             }
+            Part::Root if !varies(Part::Root) => Worth::Shared,
             Part::Type if !varies(Part::Type) => word.worth.min(Worth::SharedType),
             Part::Key if at < first_telling_key => Worth::Shared,
             _ => word.worth,
@@ -229,7 +233,7 @@ fn join(parts: &[(Part, &str)], words: &[Word], role: Role) -> Styled {
     let mut is_in_gap = false;
     for (part, text) in parts {
         let role = match part {
-            Part::Module(_) | Part::ModuleKey(_) => Role::Dim,
+            Part::Root | Part::Module(_) | Part::ModuleKey(_) => Role::Dim,
             _ => role,
         };
         let mut add = |text: &str, is_shown: bool| {

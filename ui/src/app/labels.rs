@@ -181,7 +181,10 @@ pub(crate) fn diagnostic_label(diagnostic: &Diagnostic, theme: &Theme) -> Label 
         start,
         ..Label::default()
     }
-    .right(theme.span(Role::Source, place(diagnostic)))
+    .right(match (&diagnostic.range, &diagnostic.root) {
+        (None, Some(root)) => theme.span(Role::Source, escape(root).into_owned()),
+        _ => theme.span(Role::Source, place(diagnostic)),
+    })
 }
 
 fn place(diagnostic: &Diagnostic) -> String {
@@ -210,6 +213,9 @@ pub(crate) fn diagnostic_lines(diagnostic: &Diagnostic, theme: &Theme) -> Vec<Li
         }
     };
     add(Role::Text, "", &diagnostic.detail, usize::MAX);
+    if let Some(root) = &diagnostic.root {
+        add(Role::Dim, "root ", root, 1);
+    }
     add(Role::Source, "", &place(diagnostic), 1);
     if let Some(snippet) = &diagnostic.snippet {
         add(

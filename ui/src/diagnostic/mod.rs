@@ -1,5 +1,6 @@
 //! Errors and warnings as text, with the source lines that they point at.
 
+pub(crate) mod across_roots;
 pub(crate) mod repeats;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer};
@@ -68,6 +69,9 @@ pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
     let context = diagnostic.snippet.as_ref().and_then(|s| s.context.as_ref());
     if let Some(subject) = diagnostic.subject().or(context.map(String::as_str)) {
         group = group.element(Level::NOTE.with_name("in").message(escape(subject)));
+    }
+    if let (Some(root), None) = (&diagnostic.root, diagnostic.subject()) {
+        group = group.element(Level::NOTE.with_name("root").message(escape(root)));
     }
     for value in diagnostic.snippet.iter().flat_map(|s| &s.values) {
         let note = format!("{} {}", escape(&value.traversal), escape(&value.statement));

@@ -29,7 +29,10 @@ pub(crate) fn firsts(diagnostics: &[Diagnostic]) -> Vec<usize> {
 /// The addresses of the repeats, as ranges. One that differs from the first has a line that says how.
 pub(crate) fn lines(first: &Diagnostic, repeats: &[&Diagnostic]) -> Vec<String> {
     let mut repeats: Vec<_> = (repeats.iter())
-        .map(|repeat| (repeat.subject().unwrap_or(""), differences(first, repeat)))
+        .map(|repeat| {
+            let name = repeat.subject().or(repeat.root.as_deref());
+            (name.unwrap_or(""), differences(first, repeat))
+        })
         .collect();
     // They arrive in the order of the walk. Sorting by length first puts [10] after [9].
     repeats.sort_by_cached_key(|(address, how)| {

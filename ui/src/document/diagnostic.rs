@@ -13,6 +13,9 @@ pub struct Diagnostic {
     /// The resource instance whose expression failed, which Terraform's text and JSON leave out.
     #[serde(skip)]
     pub instance: Option<String>,
+    /// In a run of many roots, the one that it comes from. Its addresses then start with that root.
+    #[serde(skip)]
+    pub root: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
     #[serde(skip_serializing_if = "Option::is_none")]

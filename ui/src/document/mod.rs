@@ -30,6 +30,8 @@ pub use plan::{
 pub use shapes::{Shape, ShapeId, ShapeKind, Shapes};
 pub use state::{Module, Output, Resource, State, Values};
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -37,6 +39,8 @@ use serde::de::IgnoredAny;
 pub enum Document {
     Plan(Box<Plan>),
     State(Box<State>),
+    /// The plans of an estate, by the names of its roots.
+    Estate(BTreeMap<String, Plan>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +55,10 @@ pub enum ReadError {
     Unversioned,
     #[error("its format_version is {0}, and this release reads versions 0.x and 1.x")]
     Version(String),
+    #[error("its root {0:?} holds no plan")]
+    NoPlanInRoot(String),
+    #[error("in its root {0:?}, {1}")]
+    InRoot(String, Box<ReadError>),
 }
 
 /// The few keys that tell the kinds of document apart.
@@ -61,6 +69,7 @@ struct Envelope {
     resource_changes: Option<IgnoredAny>,
     output_changes: Option<IgnoredAny>,
     configuration: Option<IgnoredAny>,
+    roots: Option<IgnoredAny>,
     #[serde(rename = "@level")]
     level: Option<IgnoredAny>,
 }
@@ -71,6 +80,9 @@ impl Document {
         let envelope = Envelope::deserialize(&mut serde_json::Deserializer::from_str(text))?;
         if envelope.level.is_some() {
             return Err(ReadError::Log);
+        }
+        if envelope.roots.is_some() {
+            return Self::read_estate(text);
         }
         let version = envelope.format_version.ok_or(ReadError::Unversioned)?;
         if !matches!(version.split('.').next(), Some("0" | "1")) {
@@ -87,6 +99,26 @@ impl Document {
         } else {
             Self::State(serde_json::from_str(text)?)
         })
+    }
+
+    fn read_estate(text: &str) -> Result<Self, ReadError> {
+        #[derive(Deserialize)]
+        struct Estate {
+            roots: BTreeMap<String, Json>,
+        }
+        let mut plans = BTreeMap::new();
+        for (name, plan) in serde_json::from_str::<Estate>(text)?.roots {
+            // An estate inside another is refused before it is read, so that this cannot recurse far.
+            if plan.parse::<Envelope>().is_none_or(|it| it.roots.is_some()) {
+                return Err(ReadError::NoPlanInRoot(name));
+            }
+            match Self::read(plan.text()) {
+                Ok(Self::Plan(plan)) => plans.insert(name, *plan),
+                Ok(_) => return Err(ReadError::NoPlanInRoot(name)),
+                Err(error) => return Err(ReadError::InRoot(name, Box::new(error))),
+            };
+        }
+        Ok(Self::Estate(plans))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Where one root stands in a run of its estate.
 
+use crate::role::Role;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Standing {
     #[default]
@@ -22,4 +24,58 @@ pub enum Standing {
     Postponed,
     /// The run was stopped before the root was finished.
     Stopped,
+}
+
+impl Standing {
+    /// Its name in the JSON log, which cannot change.
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Planning => "planning",
+            Self::Planned => "planned",
+            Self::Applying => "applying",
+            Self::Applied => "applied",
+            Self::Failed => "failed",
+            Self::Locked => "locked",
+            Self::Blocked { .. } => "blocked",
+            Self::Postponed => "postponed",
+            Self::Stopped => "stopped",
+        }
+    }
+
+    pub(crate) fn label(&self) -> String {
+        match self {
+            Self::Failed => "FAILED".to_owned(),
+            Self::Locked => "LOCKED".to_owned(),
+            Self::Blocked { by } => format!("blocked by {by}"),
+            _ => self.name().to_owned(),
+        }
+    }
+
+    pub(crate) fn role(&self) -> Role {
+        match self {
+            Self::Waiting => Role::Dim,
+            Self::Planning | Self::Applying => Role::Running,
+            Self::Planned | Self::Applied => Role::Success,
+            Self::Failed | Self::Locked => Role::Error,
+            Self::Blocked { .. } | Self::Postponed | Self::Stopped => Role::Warning,
+        }
+    }
+
+    /// Whether the trouble starts in this root, and is not handed down by another.
+    pub(crate) fn is_own_trouble(&self) -> bool {
+        matches!(self, Self::Failed | Self::Locked)
+    }
+
+    /// Why a root has come to a halt short of its goal, if it has.
+    pub(crate) fn reason(&self) -> Option<String> {
+        Some(match self {
+            Self::Failed => "The root gave an error.".to_owned(),
+            Self::Locked => "Another run has the lock of the root's state.".to_owned(),
+            Self::Blocked { by } => format!("The root needs {by}, which failed or is locked."),
+            Self::Postponed => "The root is left for the next round.".to_owned(),
+            Self::Stopped => "The run was stopped before the root was finished.".to_owned(),
+            _ => return None,
+        })
+    }
 }

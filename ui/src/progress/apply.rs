@@ -1,6 +1,7 @@
 //! The progress of an apply. Keeping every step's status current costs time linear in the graph.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
@@ -8,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Change, Estimate, Estimator, Id, Schedule, StepResult, Verb, Work, between};
 use crate::address::Address;
 use crate::document::Action;
+use crate::estate::Standing;
 
 pub(crate) type StepId = usize;
 pub(crate) type ChangeId = usize;
@@ -38,6 +40,15 @@ pub struct Step {
     pub(super) tail: Duration,
 }
 
+/// Why a change that the review of an estate showed is not made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum SetAside {
+    /// Once the roots before its own were applied, there was nothing left to change.
+    Needless,
+    /// Its root ended so, without an apply.
+    Root(Standing),
+}
+
 /// These count only steps that have work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StepCounts {
@@ -62,6 +73,10 @@ pub struct ApplyProgress {
     pub(super) waiting_time: Duration,
     /// How many waiting steps have no usual time.
     pub(super) waiting_untimed: usize,
+
+    /// How many roots of an estate are being applied. Each has slots of its own.
+    pub(super) busy_roots: usize,
+    set_aside: FxHashMap<ChangeId, SetAside>,
 
     steps_of: Vec<Vec<StepId>>,
     changes_at: FxHashMap<Address, Vec<ChangeId>>,
@@ -276,6 +291,85 @@ impl ApplyProgress {
                 self.counts.done += 1;
                 self.done.push(step);
             }
+        }
+    }
+
+    /// The same for the changes of one root, which may have other roots waiting for them.
+    pub(super) fn complete_waiting_of(&mut self, changes: Range<ChangeId>) {
+        for step in changes
+            .flat_map(|id| self.steps_of[id].clone())
+            .collect::<Vec<_>>()
+        {
+            if self.steps[step].status == StepStatus::Waiting {
+                self.leave_queue(step);
+                self.steps[step].status = StepStatus::Ended(StepResult::Done);
+                self.counts.done += 1;
+                self.done.push(step);
+                let mut freed = Vec::new();
+                self.meet_dependents(step, &mut freed);
+                self.release(freed);
+            }
+        }
+    }
+
+    /// How many calls may run at once.
+    pub(crate) fn slots(&self) -> Option<usize> {
+        Some(self.parallelism?.saturating_mul(self.busy_roots.max(1)))
+    }
+
+    pub(crate) fn why_set_aside(&self, change: ChangeId) -> Option<&SetAside> {
+        self.set_aside.get(&change)
+    }
+
+    /// Takes a change that has not started out of the apply.
+    pub(super) fn set_aside(&mut self, change: ChangeId, why: SetAside) {
+        for step in self.steps_of[change].clone() {
+            if why == SetAside::Needless {
+                self.drop_work(change, step);
+            } else if self.steps[step].status == StepStatus::Waiting {
+                self.leave_queue(step);
+                self.counts.blocked += 1;
+                self.steps[step].status = StepStatus::Blocked(step);
+            }
+        }
+        self.set_aside.insert(change, why);
+    }
+
+    /// Follows a change whose action is less than was reviewed, as an update is than a replacement.
+    pub(super) fn narrow(&mut self, id: ChangeId, change: &Change) {
+        let was = std::mem::replace(&mut self.changes[id], change.clone()).action;
+        if was == change.action {
+            return;
+        }
+        let mut verbs = Verb::of(change.action).iter().rev();
+        let order = Verb::of(was).iter().rev();
+        let steps: Vec<_> = order
+            .filter_map(|verb| (self.steps_of[id].iter()).find(|it| self.verb(**it) == Some(*verb)))
+            .copied()
+            .collect();
+        for step in steps {
+            match verbs.next() {
+                Some(verb) => self.steps[step].work = Some((id, *verb)),
+                None => self.drop_work(id, step),
+            }
+        }
+    }
+
+    /// Leaves a step that has not started only to pass its dependencies along.
+    fn drop_work(&mut self, change: ChangeId, step: StepId) {
+        if !matches!(
+            self.steps[step].status,
+            StepStatus::Waiting | StepStatus::Blocked(_)
+        ) {
+            return;
+        }
+        self.leave_queue(step);
+        self.steps_of[change].retain(|other| *other != step);
+        self.counts.total -= 1;
+        self.steps[step].work = None;
+        self.steps[step].usual = None;
+        if self.steps[step].unmet == 0 {
+            self.release(vec![step]);
         }
     }
 

@@ -12,6 +12,7 @@ use super::ChangeOutcome;
 use crate::address::Address;
 use crate::document::{self, Action, Diagnostic};
 use crate::effect::Effect;
+use crate::estate::{RootName, Standing};
 use crate::text::escape;
 
 #[derive(Clone)]
@@ -80,6 +81,24 @@ pub enum Event {
 
     Stopping(Stop),
     /// The apply has ended, successfully or not.
+    Applied(Arc<ApplyResult>),
+    /// The run is one of many roots. From here on, each address starts with its root.
+    Roots(Vec<RootName>),
+    /// News of one of those roots, by its place among them.
+    Root(usize, RootEvent),
+}
+
+#[derive(Clone)]
+pub enum RootEvent {
+    Standing(Standing),
+    /// The roots that it comes after.
+    Needs(Vec<usize>),
+    /// Somebody else holds its lock, as described. `None` ends the wait.
+    LockWait(Option<String>),
+    /// Its configuration's graph. The needs of its nodes count from its own first.
+    Outline(Vec<Node>),
+    /// Its apply starts with these changes. The others that were reviewed have proved needless.
+    Applying(Vec<Change>),
     Applied(Arc<ApplyResult>),
 }
 

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::address::Address;
 use crate::document::{self, Action, Diagnostic, Json, Severity};
+use crate::estate::RootName;
 
 /// The log's words for planned actions. It does not say which half of a replacement is first.
 pub(crate) const ACTIONS: &[(&str, Action)] = &[
@@ -56,11 +57,39 @@ struct Message {
     #[serde(rename = "type")]
     kind: String,
     ui: Option<String>,
+    /// In our log of an estate, the root that the message is about.
+    root: Option<String>,
     hook: Option<Subject>,
     change: Option<Subject>,
     changes: Option<Summary>,
     outputs: Option<BTreeMap<String, Output>>,
     diagnostic: Option<Box<Diagnostic>>,
+}
+
+impl Message {
+    /// Two roots may each have an object at one address.
+    fn put_in_root(&mut self) {
+        let Some(full) = self.root.take() else {
+            return;
+        };
+        // The log's files are named from the estate's directory already.
+        let root = RootName {
+            full,
+            path: ".".to_owned(),
+        };
+        for subject in self.hook.iter_mut().chain(&mut self.change) {
+            root.prefix(&mut subject.resource.addr);
+            if let Some(previous) = &mut subject.previous_resource {
+                root.prefix(&mut previous.addr);
+            }
+        }
+        if let Some(diagnostic) = &mut self.diagnostic {
+            **diagnostic = root.diagnostic(std::mem::take(diagnostic));
+        }
+        if let Some(outputs) = &mut self.outputs {
+            *outputs = root.keys(std::mem::take(outputs)).collect();
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -175,7 +204,8 @@ impl Reader {
         Ok(!self.failed)
     }
 
-    fn message(&mut self, message: Message, emit: &mut dyn FnMut(Event)) {
+    fn message(&mut self, mut message: Message, emit: &mut dyn FnMut(Event)) {
+        message.put_in_root();
         if let Some(hook) = message.hook {
             return self.hook(&message.kind, hook, emit);
         }

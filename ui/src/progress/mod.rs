@@ -6,10 +6,12 @@
 mod apply;
 mod estimator;
 mod event;
+mod in_root;
 pub mod log;
 mod outcome;
 mod path;
 mod plan;
+mod roots;
 mod run;
 mod stored;
 mod summary;
@@ -19,13 +21,14 @@ pub use outcome::ChangeOutcome;
 pub(crate) use summary::ApplySummary;
 
 pub use apply::{ApplyProgress, Step};
-pub(crate) use apply::{ChangeId, StepId, StepStatus};
+pub(crate) use apply::{ChangeId, SetAside, StepId, StepStatus};
 pub use estimator::{Estimate, Estimator};
 pub use event::*;
 pub use stored::StoredResult;
 pub use timings::Timings;
 
 pub(crate) use plan::PlanProgress;
+pub use roots::RootProgress;
 pub use run::RunProgress;
 pub(crate) use run::{Activity, LogLine};
 

@@ -5,7 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ApplyProgress, ChangeId, StepId, StepResult, StepStatus, Stop, Verb};
+use super::{ApplyProgress, ChangeId, SetAside, StepId, StepResult, StepStatus, Stop, Verb};
+use crate::estate::Standing;
+use crate::text::escape;
 
 /// The worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -36,6 +38,36 @@ impl ChangeOutcome {
     /// Whether the change started and did not end as planned.
     pub(crate) fn is_failure(self) -> bool {
         self < Self::Blocked
+    }
+}
+
+impl SetAside {
+    pub(super) fn outcome(&self) -> ChangeOutcome {
+        match self {
+            Self::Needless => ChangeOutcome::Done,
+            Self::Root(Standing::Postponed | Standing::Stopped) => ChangeOutcome::Skipped,
+            Self::Root(_) => ChangeOutcome::Blocked,
+        }
+    }
+
+    pub(crate) fn label(&self) -> &'static str {
+        match self {
+            Self::Needless => "not needed",
+            Self::Root(Standing::Postponed) => "postponed",
+            Self::Root(_) => self.outcome().label(),
+        }
+    }
+
+    fn explanation(&self) -> String {
+        match self {
+            Self::Needless => {
+                "It was not needed, once the roots before its own were applied.".into()
+            }
+            Self::Root(standing) => {
+                let reason = standing.reason().unwrap_or_default();
+                format!("It never started. {}", escape(&reason))
+            }
+        }
     }
 }
 
@@ -97,6 +129,9 @@ impl ApplyProgress {
 
     /// What an outcome means for the real object, and what to do about it.
     pub(crate) fn explain(&self, change: ChangeId, outcome: ChangeOutcome) -> String {
+        if let Some(why) = self.why_set_aside(change) {
+            return why.explanation();
+        }
         let step = self
             .steps_of(change)
             .into_iter()
@@ -122,6 +157,9 @@ impl ApplyProgress {
         let Some((change, verb)) = self.steps[step].work else {
             return String::new();
         };
+        if let Some(why) = self.why_set_aside(change) {
+            return why.explanation();
+        }
         let before = self.completed_before(step);
         let sentence = match self.steps[step].status {
             StepStatus::Ended(StepResult::Rejected) => REJECTED,

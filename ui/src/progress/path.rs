@@ -100,7 +100,7 @@ impl ApplyProgress {
     /// The time left, if the order is known, every remaining step has an estimate,
     /// and none is far overdue.
     pub fn time_left(&self, now: SystemTime) -> Option<Duration> {
-        let slots = u32::try_from(self.parallelism?).ok()?.max(1);
+        let slots = u32::try_from(self.slots()?).ok()?.max(1);
         let mut work = self.waiting_time;
         let mut overrun = Duration::ZERO;
         for step in &self.running {

@@ -1,5 +1,7 @@
 //! The progress of a plan that is still being made.
 
+use std::ops::Range;
+
 use super::{Found, Node, NodeStatus};
 use crate::document::Action;
 use crate::graph::tree_parents;
@@ -26,6 +28,21 @@ impl PlanProgress {
         self.planned = vec![0; nodes.len()];
         self.changes_of = vec![Vec::new(); nodes.len()];
         self.nodes = nodes;
+    }
+
+    /// Adds the graph of one more root, and says where it is.
+    pub(super) fn add_outline(&mut self, nodes: Vec<Node>) -> Range<usize> {
+        let first = self.nodes.len();
+        for mut node in nodes {
+            node.needs.iter_mut().for_each(|need| *need += first);
+            self.nodes.push(node);
+        }
+        let count = self.nodes.len();
+        self.status.resize(count, NodeStatus::Waiting);
+        self.instances.resize(count, None);
+        self.planned.resize(count, 0);
+        self.changes_of.resize(count, Vec::new());
+        first..count
     }
 
     pub(super) fn set_status(&mut self, node: usize, status: NodeStatus) {

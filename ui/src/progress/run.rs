@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{
     ApplyProgress, ApplyResult, ApplySummary, Change, ChangeOutcome, Estimate, Estimator, Event,
-    Id, PlanProgress, Planned, ProvisionerStage, StepResult, Stop, Timed, Work, between,
+    Id, PlanProgress, Planned, ProvisionerStage, RootProgress, StepResult, Stop, Timed, Work,
+    between,
 };
 use crate::address::Address;
 use crate::diagnostic::render;
@@ -65,6 +66,10 @@ pub struct RunProgress {
     revised: SystemTime,
     has_new_timing: bool,
     no_plan: bool,
+    /// Present in the run of an estate.
+    pub(super) roots: Option<Vec<RootProgress>>,
+    /// It tells a view that some root has news.
+    pub(crate) root_events: usize,
 }
 
 impl RunProgress {
@@ -90,6 +95,8 @@ impl RunProgress {
             revised: now,
             has_new_timing: false,
             no_plan: false,
+            roots: None,
+            root_events: 0,
         }
     }
 
@@ -220,7 +227,12 @@ impl RunProgress {
                 self.now = at;
                 self.walk = PlanProgress::default();
                 self.apply = Some(ApplyProgress::new(schedule, &self.estimator));
+                self.share_out_changes();
             }
+            Event::Roots(names) => {
+                self.roots = Some(names.into_iter().map(RootProgress::new).collect());
+            }
+            Event::Root(root, event) => self.fold_root(root, event, at),
             Event::Started { work, id } => {
                 if let Some(apply) = &mut self.apply {
                     apply.start(&work, id.clone(), at);
@@ -241,6 +253,7 @@ impl RunProgress {
             }
             Event::Stopping(stop) => self.stop = self.stop.max(Some(stop)),
             Event::Applied(result) => {
+                self.stop_unfinished_roots(at);
                 let apply = self.apply.get_or_insert_default();
                 apply.abandon_running(at);
                 if result.succeeded {

@@ -17,6 +17,8 @@ pub struct ApplySummary {
     pub blocked_by_error: Vec<ChangeId>,
     pub skipped: Vec<ChangeId>,
     pub done: Vec<ChangeId>,
+    /// By their label, how many changes of an estate were set aside. They are in no list above.
+    set_aside: BTreeMap<&'static str, usize>,
     pub slowest: Vec<StepId>,
     /// The calls that succeeded.
     pub tally: Tally,
@@ -25,10 +27,17 @@ pub struct ApplySummary {
 const SLOWEST_SHOWN: usize = 5;
 
 impl ApplySummary {
-    pub(super) fn new(apply: &ApplyProgress, outcomes: Vec<ChangeOutcome>) -> Self {
+    pub(super) fn new(apply: &ApplyProgress, mut outcomes: Vec<ChangeOutcome>) -> Self {
         let mut summary = Self::default();
+        for (change, outcome) in outcomes.iter_mut().enumerate() {
+            if let Some(why) = apply.why_set_aside(change) {
+                *outcome = why.outcome();
+                *summary.set_aside.entry(why.label()).or_default() += 1;
+            }
+        }
         for (change, outcome) in outcomes.iter().enumerate() {
             match outcome {
+                _ if apply.why_set_aside(change).is_some() => {}
                 ChangeOutcome::Done => summary.done.push(change),
                 ChangeOutcome::Skipped => summary.skipped.push(change),
                 ChangeOutcome::Blocked => match apply.blocker(change) {
@@ -86,9 +95,18 @@ impl ApplySummary {
         );
         counts.insert(ChangeOutcome::Skipped, self.skipped.len());
         let mut parts = vec![format!("{} done", self.done.len())];
-        for (outcome, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
-            parts.push(format!("{count} {}", outcome.label().to_lowercase()));
+        let mut set_aside = self.set_aside.clone();
+        for (outcome, count) in counts {
+            let count = count + set_aside.remove(outcome.label()).unwrap_or(0);
+            if count > 0 {
+                parts.push(format!("{count} {}", outcome.label().to_lowercase()));
+            }
         }
+        parts.extend(
+            set_aside
+                .iter()
+                .map(|(label, count)| format!("{count} {label}")),
+        );
         parts.join(", ")
     }
 }

@@ -14,6 +14,7 @@ pub(super) struct Section {
     pub root: Option<Root>,
     pub counts: Counts,
     pub blocks: Vec<Block>,
+    pub estate_root: Option<usize>,
 }
 
 /// Changes with one diff, or objects that go for one reason.
@@ -26,7 +27,14 @@ pub(super) struct Block {
 pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
     let outline = trees::build(review, Order::Cause, trees::Scope::Changes);
     let mut sections = Vec::new();
-    for top in outline.children(None) {
+    let mut tops: Vec<_> = outline.children(None).collect();
+    if review.is_estate() {
+        let roots = tops.into_iter();
+        tops = roots
+            .flat_map(|root| outline.children(Some(root)))
+            .collect();
+    }
+    for top in tops {
         let node = &outline.nodes[top];
         let Kind::Group(label, root) = &node.kind else {
             continue;
@@ -74,6 +82,7 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
             root: *root,
             counts: node.counts,
             blocks,
+            estate_root: node.estate_root,
         });
     }
     sections

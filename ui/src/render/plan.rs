@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::blocks::{self, Block};
+use super::blocks::{self, Block, Section};
 use super::page::Page;
 use super::terraform::phrases;
-use super::{Layout, TextOptions, left_out};
+use super::{Layout, TextOptions, estate, left_out};
+use crate::document::Destination;
 use crate::effect::Effect;
 use crate::parallel::in_parallel;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{EntryId, Review, Styled, data_mark};
+use crate::review::{Counts, EntryId, NoticeKind, Review, Styled, data_mark};
 use crate::role::Role;
 use crate::text::plural;
 
@@ -31,43 +32,16 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         detail,
         reveal: None,
     };
+    estate::write_roots(&mut page, review);
     write_banners(&mut page, review);
     write_data_losses(&mut page, review);
-    for section in blocks::sections(review, options.verbose) {
-        page.line(
-            0,
-            &section
-                .label
-                .clone()
-                .and(Role::Text, "  ")
-                .then(&section.counts.spaced()),
-        );
-        for line in section
-            .root
-            .iter()
-            .flat_map(|root| review.root_details(*root, false))
-        {
-            page.line(2, &line.text);
+    let sections = blocks::sections(review, options.verbose);
+    if review.is_estate() {
+        write_each_root(&mut page, review, &sections, options.colour, diffing);
+    } else {
+        for section in &sections {
+            write_section(&mut page, review, section, options.colour, diffing);
         }
-        page.blank();
-        let mut models = FxHashMap::default();
-        for model in section.blocks.iter().filter_map(|block| block.like) {
-            models
-                .entry(model)
-                .or_insert_with(|| review.diff(model, diffing));
-        }
-        page.text.extend(in_parallel(section.blocks.len(), |at| {
-            let block = &section.blocks[at];
-            let mut page = Page::new(options.colour);
-            write_block(
-                &mut page,
-                review,
-                block,
-                block.like.map(|model| &models[&model][..]),
-                diffing,
-            );
-            page.text
-        }));
     }
     let drifted = review.quietly_refreshed();
     if drifted > 0 && !options.verbose && !review.is_refresh_only() {
@@ -80,11 +54,15 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         page.blank();
     }
     left_out::write(&mut page, review.left_out(), options.verbose);
-    write_destination(&mut page, review);
+    write_destination(&mut page, review.destination());
     write_notices(&mut page, review);
     write_offers(&mut page, review);
     write_shift_commands(&mut page, review, options.verbose);
-    let outputs = review.output_diff(diffing);
+    // Those of an estate are with their roots.
+    let mut outputs = Vec::new();
+    if !review.is_estate() {
+        outputs = review.output_diff(None, diffing);
+    }
     // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
     if !outputs.is_empty() && phrases::status(review).is_some() {
         page.say(0, Role::Strong, status(review));
@@ -103,10 +81,93 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         );
     }
     if outputs.is_empty() || phrases::status(review).is_none() {
-        page.say(0, Role::Strong, status(review));
+        write_status(&mut page, review);
     }
     write_partial_line(&mut page, review);
     page.text
+}
+
+fn write_section(
+    page: &mut Page,
+    review: &Review,
+    section: &Section,
+    colour: bool,
+    diffing: diff::Options,
+) {
+    page.line(
+        0,
+        &section
+            .label
+            .clone()
+            .and(Role::Text, "  ")
+            .then(&section.counts.spaced()),
+    );
+    for line in section
+        .root
+        .iter()
+        .flat_map(|root| review.root_details(*root, false))
+    {
+        page.line(2, &line.text);
+    }
+    page.blank();
+    let mut models = FxHashMap::default();
+    for model in section.blocks.iter().filter_map(|block| block.like) {
+        models
+            .entry(model)
+            .or_insert_with(|| review.diff(model, diffing));
+    }
+    page.text.extend(in_parallel(section.blocks.len(), |at| {
+        let block = &section.blocks[at];
+        let mut page = Page::new(colour);
+        write_block(
+            &mut page,
+            review,
+            block,
+            block.like.map(|model| &models[&model][..]),
+            diffing,
+        );
+        page.text
+    }));
+}
+
+/// The changes and the outputs of each root that has any, under its name.
+fn write_each_root(
+    page: &mut Page,
+    review: &Review,
+    sections: &[Section],
+    colour: bool,
+    diffing: diff::Options,
+) {
+    let roots = review.estate_roots();
+    let mut sections_of = vec![Vec::new(); roots.len()];
+    for section in sections {
+        if let Some(root) = section.estate_root {
+            sections_of[root].push(section);
+        }
+    }
+    // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
+    let outputs_heading = match review.counts.planned() {
+        0 => "Changes to Outputs:",
+        _ => "Outputs that change:",
+    };
+    for (at, root) in roots.iter().enumerate() {
+        let outputs = review.output_diff(Some(at), diffing);
+        if sections_of[at].is_empty() && outputs.is_empty() {
+            continue;
+        }
+        let heading = Styled::new(Role::Strong, format!("══ {}  ", root.name.full));
+        page.line(0, &heading.then(&review.root_summary(at, Counts::spaced)));
+        write_destination(page, root.destination.as_ref());
+        page.blank();
+        for section in &sections_of[at] {
+            write_section(page, review, section, colour, diffing);
+        }
+        if !outputs.is_empty() {
+            page.say(0, Role::Strong, outputs_heading);
+            page.rows(2, &outputs);
+            page.blank();
+        }
+    }
 }
 
 /// What is left in the scrollback once the screen has closed.
@@ -118,7 +179,11 @@ pub fn summary(review: &Review, colour: bool) -> String {
         write_destroy_headers(&mut page, review, review.planned());
         page.blank();
     }
-    let sections = blocks::sections(review, false);
+    estate::write_roots(&mut page, review);
+    let mut sections = Vec::new();
+    if !review.is_estate() {
+        sections = blocks::sections(review, false);
+    }
     for section in sections.iter().take(MAX_CAUSES) {
         page.line(
             0,
@@ -137,17 +202,20 @@ pub fn summary(review: &Review, colour: bool) -> String {
         );
     }
     left_out::write(&mut page, review.left_out(), false);
-    write_destination(&mut page, review);
+    write_destination(&mut page, review.destination());
     write_notices(&mut page, review);
     write_offers(&mut page, review);
     write_shift_commands(&mut page, review, false);
-    page.say(0, Role::Strong, status(review));
+    write_status(&mut page, review);
     write_partial_line(&mut page, review);
     page.text
 }
 
 /// The plan in one line: Terraform's own where it has one that is true.
 pub fn status(review: &Review) -> String {
+    if let Some(line) = phrases::estate_without_changes(review) {
+        return line;
+    }
     if review.is_partial() && !review.has_changes() {
         return "No changes. The plan is partial, and what it leaves out may still need some."
             .to_owned();
@@ -165,6 +233,13 @@ pub fn status(review: &Review) -> String {
         );
     }
     "Only outputs change. Applying updates the state and nothing else.".to_owned()
+}
+
+fn write_status(page: &mut Page, review: &Review) {
+    if let Some(line) = review.incomplete_line().filter(|_| review.has_changes()) {
+        page.say(0, Role::Warning, line);
+    }
+    page.say(0, Role::Strong, status(review));
 }
 
 /// Programs cut the plan at these lines, and guards search the legend for `- destroy`.
@@ -210,8 +285,8 @@ fn write_data_losses(page: &mut Page, review: &Review) {
     page.blank();
 }
 
-fn write_destination(page: &mut Page, review: &Review) {
-    let Some(destination) = review.destination() else {
+fn write_destination(page: &mut Page, destination: Option<&Destination>) {
+    let Some(destination) = destination else {
         return;
     };
     let mut parts = vec![
@@ -226,7 +301,10 @@ fn write_destination(page: &mut Page, review: &Review) {
 
 fn write_notices(page: &mut Page, review: &Review) {
     for notice in &review.notices {
-        page.say(0, Role::Warning, format!("! {}", notice.text));
+        match notice.kind {
+            NoticeKind::UsedUntilLater => page.say(0, Role::Text, &notice.text),
+            _ => page.say(0, Role::Warning, format!("! {}", notice.text)),
+        }
     }
     if !review.notices.is_empty() {
         page.blank();
@@ -305,6 +383,11 @@ fn write_block(
     }
     if entry.loses_data {
         heading = heading.and(Role::Text, "  ").then(&data_mark());
+    }
+    if (block.members.iter()).any(|id| review.entries[*id].still_used.is_some()) {
+        heading = heading
+            .and(Role::Text, "  ")
+            .and(Role::Danger, "STILL USED");
     }
     if let Some(like) = block.like {
         heading.push(

@@ -7,13 +7,38 @@ use rustc_hash::FxHashMap;
 use super::cause::Provenance;
 use super::declarations::Declarations;
 use super::diff::ChangeContext;
+use super::estate::{self, Estate};
 use super::model::unset;
-use super::{Counts, Entry, Review, causes, data_loss, notices, outside_wildcards, shifts};
+use super::{
+    Counts, Entry, Review, causes, data_loss, estate_notices, notices, outside_wildcards, shifts,
+};
 use crate::document::{self, Change, ResourceChange};
+use crate::estate::MergedPlan;
 use crate::parallel::in_parallel;
 
 impl Review {
-    pub fn new(mut plan: document::Plan) -> Self {
+    pub fn new(plan: document::Plan) -> Self {
+        Self::build(plan, None)
+    }
+
+    pub fn of_estate(merged: MergedPlan) -> Self {
+        let estate = Estate::new(merged.roots, merged.still_used, merged.is_foreign);
+        Self::build(merged.plan, Some(estate))
+    }
+
+    /// Gives another tool's plan what can be inferred of our extension, and says whether it was one.
+    pub fn infer_extension(plan: &mut document::Plan) -> bool {
+        let version = plan.extension.as_ref().map(|own| own.version);
+        if version == Some(document::EXTENSION_VERSION) {
+            return false;
+        }
+        let review = Self::new(std::mem::take(plan));
+        *plan = review.plan;
+        plan.extension = Some(review.extension);
+        true
+    }
+
+    pub(super) fn build(mut plan: document::Plan, estate: Option<Estate>) -> Self {
         let own = plan
             .extension
             .take()
@@ -55,11 +80,14 @@ impl Review {
             ),
             plan,
             extension,
-            foreign: configuration.is_some(),
+            foreign: configuration.is_some() || estate.as_ref().is_some_and(|it| it.is_foreign),
             declarations,
             provenance: Provenance::default(),
             digest_when_marked: None,
+            estate,
         };
+        estate::add_up(&mut review);
+        estate_notices::mark_still_used(&mut review);
         if let Some(configuration) = configuration {
             (review.extension.hops, review.extension.traces) = configuration.trace(&review);
         }

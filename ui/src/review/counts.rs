@@ -89,6 +89,11 @@ impl Counts {
         })
     }
 
+    /// `7 to replace, 10 to destroy`
+    pub(crate) fn in_words(&self) -> Styled {
+        self.joined(", ", |effect, n| format!("{n} to {}", effect.verb()))
+    }
+
     fn joined(&self, gap: &str, word: impl Fn(Effect, usize) -> String) -> Styled {
         let mut line = Styled::default();
         for (effect, count) in self.present() {

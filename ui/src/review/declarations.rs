@@ -45,6 +45,7 @@ impl Declarations {
             (&a.name, &a.type_name, a.mode, &a.module_address)
                 == (&b.name, &b.type_name, b.mode, &b.module_address)
                 && !a.name.is_empty()
+                && address::split_root(&a.address).0 == address::split_root(&b.address).0
         };
         for run in changes.chunk_by(siblings) {
             let at = this.intern(&address::declaration(&run[0].address));

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Notice, NoticeKind, Review};
+use crate::address;
 
 #[derive(Clone)]
 pub struct Denial {
@@ -75,6 +76,17 @@ impl Review {
 }
 
 impl Denial {
+    /// The same denial in the review of a whole estate.
+    pub fn in_root(mut self, root: &str) -> Self {
+        for violation in &mut self.violations {
+            violation.text = address::in_root(root, &violation.text);
+            if let Some(local) = &mut violation.address {
+                *local = address::in_root(root, local);
+            }
+        }
+        self
+    }
+
     fn sentence(&self) -> String {
         let first = self.violations.first().map_or("", |first| &first.text);
         let mut text = format!("Denied: {}", first.trim_end_matches('.'));

@@ -125,6 +125,7 @@ impl Review {
         let entry = &self.entries[id];
         match entry.effect {
             _ if entry.is_denied => return Styled::new(Role::Destroy, "DENIED"),
+            _ if entry.still_used.is_some() => return Styled::new(Role::Danger, "STILL USED"),
             _ if self.deposed(id).is_some() => return Styled::new(Role::Warning, "deposed"),
             _ if self.unreviewable(id).next().is_some() => {
                 return Styled::new(Role::Warning, "unknown until apply");
@@ -223,12 +224,8 @@ impl Review {
     fn declared_as(&self, members: &[EntryId]) -> String {
         let first = members[0];
         if members.iter().all(|id| self.same_resource(*id, first)) {
-            address::short(
-                &self
-                    .declarations
-                    .get(self.entries[first].declaration)
-                    .address,
-            )
+            let block = self.declarations.get(self.entries[first].declaration);
+            address::short(address::local(&block.address))
         } else if members
             .iter()
             .all(|id| self.type_name(*id) == self.type_name(first))

@@ -37,6 +37,8 @@ pub struct Entry {
     pub(crate) is_denied: bool,
     /// The object holds data, and is destroyed or replaced.
     pub(crate) loses_data: bool,
+    /// The warning, if the object is destroyed and another root is left referring to it.
+    pub(crate) still_used: Option<Box<str>>,
     /// The wildcards that a planned change adds.
     pub(super) wildcards: Vec<Wildcard>,
     /// The wildcards that the object has gained outside.
@@ -132,6 +134,7 @@ impl Entry {
             shifted_from: None,
             is_denied: false,
             loses_data: false,
+            still_used: None,
             wildcards: Vec::new(),
             outside_wildcards: Vec::new(),
             declaration,

@@ -4,6 +4,7 @@ use super::cause::Provenance;
 use super::data::{self, Data, Kind};
 use super::declarations::Declarations;
 use super::diff::{self, ChangeContext, Row};
+use super::estate::Estate;
 use super::{Attribute, Counts, Entry, EntryId, LeftOutGroup, Notice, Styled, copies};
 use crate::address;
 use crate::document::{self, Action, Change, Location, PlanExtension, ResourceChange};
@@ -24,6 +25,8 @@ pub struct Review {
     pub(super) left_out: Vec<LeftOutGroup>,
     /// Present if the sensitive marks were taken off, which must not change the digest.
     pub(super) digest_when_marked: Option<String>,
+    /// Present if the plan is that of many roots.
+    pub(super) estate: Option<Estate>,
 }
 
 impl Review {
@@ -190,11 +193,9 @@ impl Review {
             .map(|(name, _)| name.as_str())
     }
 
-    pub(crate) fn output_diff(&self, options: diff::Options) -> Vec<Row> {
-        let changes = self
-            .changed_outputs()
-            .map(|name| (name, &self.plan.output_changes[name]));
-        diff::of_values(changes, options)
+    /// Of one root of an estate, or with `None` of the whole plan.
+    pub(crate) fn output_diff(&self, root: Option<usize>, options: diff::Options) -> Vec<Row> {
+        diff::of_values(self.changed_outputs_in(root), options)
     }
 
     /// Arguments whose new content nobody can see before the apply.

@@ -2,7 +2,7 @@
 
 use super::outside_wildcards::Fate;
 use super::wildcards::{FAMILIES, Wildcard};
-use super::{Entry, EntryId, Review, ports, shifts};
+use super::{Entry, EntryId, Review, estate_notices, ports, shifts};
 use crate::effect::Effect;
 use crate::text::escape;
 
@@ -23,6 +23,12 @@ pub enum NoticeKind {
     FailingCheck,
     VariableFiles,
     DataLoss,
+    /// Roots of an estate have no plan.
+    Unplanned,
+    /// An object is destroyed, and another root is left referring to it.
+    StillUsed,
+    /// The same, but only until that root is applied.
+    UsedUntilLater,
 }
 
 impl NoticeKind {
@@ -73,7 +79,8 @@ struct Case<'a> {
 }
 
 pub(super) fn gather(review: &Review) -> Vec<Notice> {
-    let mut notices = Vec::new();
+    let mut notices = estate_notices::unplanned(review);
+    notices.extend(estate_notices::still_used(review));
     let mut add = |kind, text: String, entry| notices.push(Notice::new(kind, &text, entry));
     if review.is_errored() {
         add(
@@ -113,12 +120,14 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     }
     notices.extend(shifts::notice(review));
     notices.extend(super::destination::notice(review));
+    notices.extend(estate_notices::variable_files(review));
     notices.extend(super::data_loss::notice(review));
     notices.extend(outside_wildcards(review));
     notices.extend(wildcards(review));
     notices.extend(unreviewable(review));
     notices.extend(drift(review));
     notices.extend(failing_checks(review));
+    notices.extend(estate_notices::used_until_later(review));
     notices
 }
 

@@ -39,6 +39,8 @@ pub struct Node {
     pub key: u64,
     /// A heading over objects that the plan does not change. It always starts closed.
     pub is_secondary: bool,
+    /// In an estate, the root that it is in. A node at the top that has one is that root's heading.
+    pub estate_root: Option<usize>,
 }
 
 #[derive(Default)]
@@ -81,6 +83,7 @@ impl Outline {
             data_losses: 0,
             key,
             is_secondary: false,
+            estate_root: None,
         };
         let end = heading + 1 + rows.len();
         self.nodes
@@ -95,6 +98,12 @@ impl Outline {
     pub(crate) fn heads_left_out(&self, node: usize) -> bool {
         let first = self.children(Some(node)).next();
         first.is_some_and(|at| matches!(self.nodes[at].kind, Kind::LeftOut(_)))
+    }
+
+    /// The root of an estate whose heading a node is.
+    pub(crate) fn headed_root(&self, node: usize) -> Option<usize> {
+        let node = &self.nodes[node];
+        node.estate_root.filter(|_| node.parent.is_none())
     }
 
     pub(crate) fn subtree(&self, node: usize) -> Range<usize> {
@@ -141,6 +150,7 @@ struct Draft {
     kind: Kind,
     children: Vec<usize>,
     is_secondary: bool,
+    estate_root: Option<usize>,
 }
 
 impl<'a> Builder<'a> {
@@ -158,6 +168,7 @@ impl<'a> Builder<'a> {
             kind,
             children: Vec::new(),
             is_secondary: false,
+            estate_root: parent.and_then(|parent| self.drafts[parent].estate_root),
         });
         match parent {
             Some(parent) => self.drafts[parent].children.push(at),
@@ -170,6 +181,26 @@ impl<'a> Builder<'a> {
         let at = self.add(None, Kind::Group(label, None));
         self.drafts[at].is_secondary = true;
         at
+    }
+
+    pub(crate) fn add_estate_root(&mut self, root: usize, label: Styled) -> usize {
+        let at = self.add(None, Kind::Group(label, None));
+        self.drafts[at].estate_root = Some(root);
+        at
+    }
+
+    /// Adds a node of another outline, without its children.
+    pub(crate) fn add_copy(&mut self, parent: usize, node: &Node) -> usize {
+        let at = self.add(Some(parent), node.kind.clone());
+        self.drafts[at].is_secondary = node.is_secondary;
+        at
+    }
+
+    pub(crate) fn add_before_secondary(&mut self, parent: usize, kind: Kind) {
+        self.add(Some(parent), kind);
+        let mut children = std::mem::take(&mut self.drafts[parent].children);
+        children.sort_by_key(|child| self.drafts[*child].is_secondary);
+        self.drafts[parent].children = children;
     }
 
     pub(crate) fn finish(mut self) -> Outline {
@@ -200,7 +231,7 @@ impl<'a> Builder<'a> {
                     hash_of(("fold", review.identity(*id)))
                 }
                 (Kind::Group(label, _), _) => hash_of((label, above.map(|node| node.key))),
-                _ => hash_of("outputs"),
+                _ => hash_of(("outputs", above.map(|node| node.key))),
             };
             let depth = above.map_or(0, |node| node.depth + 1);
             let draft = &mut self.drafts[draft];
@@ -214,6 +245,7 @@ impl<'a> Builder<'a> {
                 data_losses,
                 key,
                 is_secondary: draft.is_secondary,
+                estate_root: draft.estate_root,
             });
             pending.extend(draft.children.iter().rev().map(|child| (*child, Some(at))));
         }

@@ -8,7 +8,7 @@ impl Review {
     /// person has asked to see them in, and must reach no other output.
     pub fn with_secrets_shown(&self) -> Self {
         let mut plan = self.plan.clone();
-        if !self.foreign {
+        if !self.foreign || self.is_estate() {
             plan.extension = Some(self.extension.clone());
         } else if self.is_refresh_only() {
             // These were added for the drift. It is by having none that such a plan is recognised.
@@ -27,7 +27,7 @@ impl Review {
         }
         Self {
             digest_when_marked: Some(self.digest()),
-            ..Self::new(plan)
+            ..Self::build(plan, self.estate.clone())
         }
     }
 }

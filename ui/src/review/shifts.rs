@@ -12,6 +12,7 @@ use super::data::Data;
 use super::notices::and_more;
 use super::{EntryId, Notice, NoticeKind, Review};
 use crate::address;
+use crate::document::StateMove;
 use crate::effect::Effect;
 
 /// How many elements may have left or joined.
@@ -142,7 +143,8 @@ pub(super) fn notice(review: &Review) -> Option<Notice> {
         )
     })?;
     let mut text = format!(
-        "Index shift: {} {}{}.",
+        "Index shift: {}{} {}{}.",
+        address::split_root(review.address(first)).0,
         address::split_modules(review.address(first)).1,
         predicate(review, first, from),
         and_more(shifts.len() - 1),
@@ -186,17 +188,25 @@ impl Review {
     pub(crate) fn shift_commands(&self) -> Vec<String> {
         let quoted = |address: &str| format!("'{}'", address.replace('\'', r"'\''"));
         let moves = self.extension.index_shift_moves.iter().flatten();
-        let mut start = "planwalk state mv".to_owned();
-        // The shell that they are pasted into may select another state than this run did.
-        if let Some(to) = &self.extension.destination {
-            if to.backend == "local" && to.location != "terraform.tfstate" {
-                start += &format!(" -state={}", quoted(&to.location));
-            } else if to.workspace != "default" {
-                start = format!("TF_WORKSPACE={} {start}", quoted(&to.workspace));
+        let command = |step: &StateMove| {
+            let (mut start, destination) = match self.estate_root_at(&step.from) {
+                Some(root) => (
+                    format!("planwalk -chdir={} state mv", quoted(&root.name.path)),
+                    root.destination.as_ref(),
+                ),
+                None => ("planwalk state mv".to_owned(), self.destination()),
+            };
+            // The shell that they are pasted into may select another state than this run did.
+            if let Some(to) = destination {
+                if to.backend == "local" && to.location != "terraform.tfstate" {
+                    start += &format!(" -state={}", quoted(&to.location));
+                } else if to.workspace != "default" {
+                    start = format!("TF_WORKSPACE={} {start}", quoted(&to.workspace));
+                }
             }
-        }
-        moves
-            .map(|it| format!("{start} {} {}", quoted(&it.from), quoted(&it.to)))
-            .collect()
+            let [from, to] = [&step.from, &step.to].map(|it| quoted(address::local(it)));
+            format!("{start} {from} {to}")
+        };
+        moves.map(command).collect()
     }
 }

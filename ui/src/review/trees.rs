@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::hash_of;
 use super::outline::{Builder, Kind, Outline};
-use super::{Counts, EntryId, Review, Root, Styled};
+use super::{Counts, EntryId, Review, Root, Styled, estate_tree};
 use crate::address;
 use crate::effect::Effect;
 use crate::role::Role;
@@ -103,7 +103,11 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
             tree.add(Some(group), Kind::Entry(id));
         }
     }
-    tree.finish()
+    let outline = tree.finish();
+    if review.is_estate() {
+        return estate_tree::by_root(review, &outline);
+    }
+    outline
 }
 
 /// Changes, each under at most one other.
@@ -134,7 +138,9 @@ impl<'a> Forest<'a> {
         let mut forest = Self::flat(review);
         let mut roots = Vec::new();
         for id in review.planned() {
-            match parent(id) {
+            let is_in_same_root =
+                |other: &EntryId| review.estate_root_of(*other) == review.estate_root_of(id);
+            match parent(id).filter(is_in_same_root) {
                 Some(parent) => forest.children.entry(parent).or_default().push(id),
                 None => roots.push(id),
             }
@@ -217,7 +223,13 @@ impl<'a> Forest<'a> {
                 _ => entry.fingerprint,
             };
             // What holds data folds only with other instances of its own block.
-            let key = (key, entry.loses_data.then_some(entry.declaration));
+            let block = entry.loses_data.then_some(entry.declaration);
+            let key = (
+                key,
+                block,
+                review.estate_root_of(id),
+                entry.still_used.is_some(),
+            );
             let at = *known.entry(key).or_insert(sets.len());
             match sets.get_mut(at) {
                 Some(set) => set.push(id),

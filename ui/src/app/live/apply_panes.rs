@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::row_key::RowKey;
-use super::{CachedDiff, LiveScreen, applying, diffs, overview, result, timeline};
+use super::{CachedDiff, LiveScreen, applying, diffs, overview, result, roots, timeline};
 use crate::app::labels;
 use crate::app::panels::{Arrangement, Panel};
 use crate::app::{ScreenContext, Theme, layout};
@@ -101,7 +101,8 @@ impl LiveScreen<'_> {
     fn rows_of_tree(&self, apply: &ApplyProgress) -> u16 {
         let mut rows = self.live.view.tree.nodes().all().len();
         if self.run.finished.is_none() {
-            rows = rows.max(apply.counts.total + applying::GROUP_HEADINGS);
+            rows =
+                rows.max(apply.counts.total + self.run.roots().len().max(applying::GROUP_HEADINGS));
         }
         // The last row is for the filter's field.
         u16::try_from(rows + 1).unwrap_or(u16::MAX)
@@ -116,6 +117,7 @@ impl LiveScreen<'_> {
                 let lines = labels::diagnostic_lines(&run.diagnostics[index], theme);
                 vec![Panel::new("Detail", "Detail", lines)]
             }
+            Some(RowKey::Root(root)) => vec![roots::panel(run, root, theme)],
             Some(RowKey::Step(step) | RowKey::More(step)) => {
                 let mut panels = applying::step_panels(run, apply, step, width, theme);
                 if !diffs.is_empty() && !panels.is_empty() {

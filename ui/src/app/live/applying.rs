@@ -15,8 +15,8 @@ use crate::app::tree_with_detail::Row;
 use crate::app::{Header, ScreenContext, Theme};
 use crate::document::Severity;
 use crate::progress::{
-    ApplyProgress, RunProgress, StepId, StepResult, StepStatus, Stop, Verb, between, duration,
-    rough_duration, short_duration,
+    ApplyProgress, RunProgress, SetAside, StepId, StepResult, StepStatus, Stop, Verb, between,
+    duration, rough_duration, short_duration,
 };
 use crate::role::Role;
 use crate::text::{escape, plural};
@@ -231,7 +231,12 @@ pub(super) fn label(
         StepStatus::Blocked(_) => (
             theme.span(Role::Warning, "· "),
             Role::Text,
-            theme.span(Role::Warning, "blocked"),
+            theme.span(
+                Role::Warning,
+                apply
+                    .why_set_aside(change)
+                    .map_or("blocked", SetAside::label),
+            ),
         ),
         StepStatus::Waiting => {
             reason = match row.parent {
@@ -285,7 +290,7 @@ fn waiting_reason(run: &RunProgress, apply: &ApplyProgress, step: StepId) -> Str
     match needs.min_by_key(|(need, _)| Some(&need.address) == own) {
         Some((need, verb)) if Some(&need.address) == own => format!("on its {}", verb.name()),
         Some((need, _)) => on(&need.address),
-        None => match apply.parallelism {
+        None => match apply.slots() {
             Some(slots) if apply.running.len() >= slots => "on a free slot".to_owned(),
             Some(_) => "next".to_owned(),
             None => String::new(),

@@ -22,10 +22,7 @@ pub(super) fn input(
         live.view.panels.scroll_to_start();
         return None;
     }
-    let action = match live
-        .view
-        .input(input, &|key| Some(key.address(run)?.as_str()))
-    {
+    let action = match live.view.input(input, &|key| key.search_text(run)) {
         Handled::Yes => return None,
         Handled::Refused(reason) => return notice(reason),
         Handled::No(action) => action,
@@ -73,7 +70,7 @@ fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Opti
             (RowKey::Output(index), Some((result, _))) => result::output(result, index)?,
             (key, _) => match error(run, key) {
                 Some(error) => crate::diagnostic::render(error, false),
-                None => key.address(run)?.to_string(),
+                None => crate::text::escape(key.search_text(run)?).into_owned(),
             },
         })
         .into(),
@@ -87,6 +84,9 @@ fn request(screen: &LiveScreen, action: Action, context: &ScreenContext) -> Opti
             .into()
         }
         (Action::Quit, _) => Decision::Quit.into(),
+        (Action::Fix, Phase::Result) if run.is_estate() => {
+            return notice("A fix needs the root opened alone, without -all.");
+        }
         (Action::Fix, Phase::Result) if capabilities.replan => {
             match screen.key().and_then(|key| key.failed_create(run)) {
                 Some(address) => Request::ReplanToAdopt(address.to_string()),
@@ -130,7 +130,8 @@ pub(super) fn hints(screen: &LiveScreen) -> Vec<Hint> {
         (Phase::Applying(_), Some(Stop::Drain)) => add(Action::Interrupt, "interrupt"),
         (Phase::Applying(_), Some(Stop::Interrupt)) => add(Action::Interrupt, "save and leave"),
     }
-    if live.capabilities.replan && key.and_then(|key| key.failed_create(run)).is_some() {
+    let can_adopt = live.capabilities.replan && !run.is_estate();
+    if can_adopt && key.and_then(|key| key.failed_create(run)).is_some() {
         add(Action::Fix, "adopt");
     }
     if error.is_some_and(|error| error.range.is_some()) {
@@ -187,6 +188,7 @@ fn error(run: &RunProgress, key: RowKey) -> Option<&Diagnostic> {
 fn is_problem(run: &RunProgress, key: RowKey) -> bool {
     match (key, &run.apply) {
         (RowKey::Diagnostic(_), _) => true,
+        (RowKey::Root(root), _) => run.roots()[root].standing.is_own_trouble(),
         (RowKey::Step(step), Some(apply)) => {
             matches!(apply.steps[step].status, StepStatus::Ended(end) if end != StepResult::Done)
         }
@@ -202,7 +204,7 @@ fn needed(run: &RunProgress, key: RowKey) -> Option<RowKey> {
         (RowKey::Declaration(node), _) => run.walk.waits_for(node).map(RowKey::Declaration),
         (RowKey::Step(step), Some(apply)) => match apply.steps[step].status {
             StepStatus::Waiting => apply.waits_for(step, 1).pop().map(RowKey::Step),
-            StepStatus::Blocked(by) => Some(RowKey::Step(by)),
+            StepStatus::Blocked(by) if by != step => Some(RowKey::Step(by)),
             _ => None,
         },
         (RowKey::Change(change), Some(apply)) => apply.blocker(change).map(RowKey::Change),

@@ -11,6 +11,7 @@ mod plan_panes;
 mod planning;
 mod result;
 mod reviewed_changes;
+mod roots;
 mod row_key;
 mod timeline;
 
@@ -26,6 +27,7 @@ use super::panels::Panel;
 use super::tree::TreeView;
 use super::tree_with_detail::{Row, TreeWithDetail};
 use super::{Action, Header, Hint, Input, Request, Screen, ScreenContext, Theme, themed};
+use crate::address::{self, Address};
 use crate::progress::{ApplyProgress, RunProgress, StepId};
 use crate::role::Role;
 pub(super) use differences::differences;
@@ -74,6 +76,8 @@ enum Content<'a> {
 enum ListedGraph {
     Declarations(usize),
     Steps(usize),
+    /// The trees of an estate change with the news of its roots, which this counts.
+    Roots(usize),
 }
 
 /// The lines of the diff that was opened last, kept because making them can be slow.
@@ -137,7 +141,9 @@ impl<'a> LiveScreen<'a> {
         match (Phase::of(run), &run.apply) {
             (_, Some(apply)) if is_alternative => Content::AllSteps(apply),
             // Another tool's log has no graph, so there is only what it found.
-            (Phase::Planning, _) if is_alternative || run.walk.nodes.is_empty() => {
+            (Phase::Planning, _)
+                if is_alternative || (run.walk.nodes.is_empty() && !run.is_estate()) =>
+            {
                 Content::ChangesFound
             }
             (Phase::Planning, _) => Content::Declarations,
@@ -151,6 +157,9 @@ impl<'a> LiveScreen<'a> {
         let run = self.run;
         let content = self.content();
         let graph = match content {
+            Content::Declarations | Content::AllSteps(_) if run.is_estate() => {
+                Some(ListedGraph::Roots(run.root_events))
+            }
             Content::Declarations => Some(ListedGraph::Declarations(run.walk.nodes.len())),
             Content::AllSteps(apply) => Some(ListedGraph::Steps(apply.steps.len())),
             _ => None,
@@ -160,6 +169,9 @@ impl<'a> LiveScreen<'a> {
         }
         self.live.listed_graph = graph;
         let nodes = match content {
+            Content::Declarations if run.is_estate() => roots::declaration_nodes(run),
+            Content::RunningSteps(apply) if run.is_estate() => roots::running_nodes(run, apply),
+            Content::AllSteps(apply) if run.is_estate() => roots::step_nodes(run, apply),
             Content::Declarations => planning::declaration_nodes(&run.walk),
             Content::ChangesFound => planning::found_nodes(&run.walk),
             Content::RunningSteps(apply) => applying::running_nodes(run, apply, height),
@@ -167,9 +179,7 @@ impl<'a> LiveScreen<'a> {
             Content::Outcomes => result::nodes(run, height),
             Content::Errors => failure::nodes(run),
         };
-        self.live
-            .view
-            .set_nodes(nodes, &|key| Some(key.address(run)?.as_str()));
+        self.live.view.set_nodes(nodes, &|key| key.search_text(run));
     }
 
     /// Until the user moves the cursor, it stays on the first row, or in a graph on the first that
@@ -193,6 +203,11 @@ impl<'a> LiveScreen<'a> {
     fn draw_tree(&mut self, frame: &mut Frame, area: Rect, context: &ScreenContext) {
         let (run, theme) = (self.run, context.theme);
         let mut title = Line::from(match self.content() {
+            Content::Declarations if run.is_estate() => "Roots, in the order of their links".into(),
+            Content::RunningSteps(_) if run.is_estate() => {
+                let (applied, all) = roots::progress(run);
+                format!("Roots: {applied} of {all} applied")
+            }
             Content::Declarations => "Resources, each under what it depends on".to_owned(),
             Content::ChangesFound => "Changes found so far".to_owned(),
             Content::RunningSteps(apply) => applying::title(apply),
@@ -207,16 +222,22 @@ impl<'a> LiveScreen<'a> {
         if !longest_path.is_empty() {
             title.push_span(theme.span(Role::Dim, " · * longest path"));
         }
-        let adopt_key = self
-            .live
-            .capabilities
-            .replan
-            .then(|| context.keymap.label(Action::Fix));
+        let can_adopt = self.live.capabilities.replan && !run.is_estate();
+        let adopt_key = can_adopt.then(|| context.keymap.label(Action::Fix));
         let label = |row: Row<RowKey>| {
             let key = adopt_key
                 .as_ref()
                 .filter(|_| row.key.failed_create(run).is_some());
             let mut label = label(run, row, &longest_path, theme);
+            // The heading above the row names its root.
+            if let Some((address, _)) = &mut label.address
+                && run.is_estate()
+                && row
+                    .parent
+                    .is_some_and(|parent| !matches!(parent, RowKey::Group(_)))
+            {
+                *address = Address::new(address::local(address.as_str()));
+            }
             if let Some(key) = key {
                 label.aside = format!("exists? {key} adopts");
             }
@@ -238,6 +259,13 @@ impl<'a> LiveScreen<'a> {
         let phase = Phase::of(run);
         let mut panels = match (key, phase) {
             (Some(RowKey::Diagnostic(index)), _) => vec![failure::detail(run, index, theme)],
+            (Some(RowKey::Root(root)), Phase::Planning)
+                if !run.roots()[root].is_busy() || run.roots()[root].lock_wait.is_some() =>
+            {
+                let mut panels = vec![roots::panel(run, root, theme)];
+                panels.extend(planning::panels(run, width, theme));
+                panels
+            }
             (_, Phase::Planning) => planning::panels(run, width, theme),
             _ => Vec::new(),
         };
@@ -310,6 +338,7 @@ fn label(
     theme: &Theme,
 ) -> Label {
     match (row.key, Phase::of(run), &run.apply) {
+        (RowKey::Root(root), ..) => roots::label(run, root, row.width, theme),
         (_, Phase::Result, None) => failure::label(run, row, theme),
         (RowKey::Diagnostic(index), ..) => labels::diagnostic_label(&run.diagnostics[index], theme),
         (RowKey::Step(_), _, Some(apply)) | (_, Phase::Applying(apply), _) => {

@@ -5,8 +5,8 @@ use ratatui::text::Line;
 use super::Capabilities;
 use crate::app::labels::styled_line;
 use crate::app::{Action, ScreenContext};
-use crate::progress::{RunProgress, short_duration};
-use crate::render::live::summary;
+use crate::progress::{ChangeOutcome, RunProgress, short_duration};
+use crate::render::live::{roots, summary};
 use crate::role::Role;
 use crate::text::{escape, plural};
 
@@ -20,7 +20,8 @@ pub(super) fn lines(
     let Some((result, summary)) = &run.finished else {
         return Vec::new();
     };
-    let role = match (result.succeeded, run.is_partial()) {
+    let is_unfinished = run.is_partial() || run.has_postponed_roots();
+    let role = match (result.succeeded, is_unfinished) {
         (false, _) => Role::Error,
         (true, true) => Role::Warning,
         (true, false) => Role::Success,
@@ -33,15 +34,20 @@ pub(super) fn lines(
         facts.push(format!("took {}", short_duration(run.elapsed())));
     }
     facts.extend(result.state.iter().map(|it| escape(it).into_owned()));
-    let undone = summary.outcomes.len() - summary.done.len();
-    if result.succeeded && !run.is_partial() {
+    let outcomes = summary.outcomes.iter();
+    let undone = outcomes.filter(|it| **it != ChangeOutcome::Done).count();
+    if result.succeeded && !is_unfinished {
         facts.push("all of the plan is done".to_owned());
     }
     if !facts.is_empty() {
         lines.push(styled_line(Role::Text, facts.join(" · "), theme));
     }
 
-    if undone > 0 {
+    if run.is_estate() {
+        let advice = roots::how_to_finish(run).unwrap_or_default();
+        let text = format!("{} {}", roots::overview(run), escape(&advice));
+        lines.push(styled_line(Role::Text, text, theme));
+    } else if undone > 0 {
         let planned = plural(summary.outcomes.len(), "planned change");
         let text = format!("Left undone: {undone} of {planned}.");
         let mut line = styled_line(Role::Warning, text, theme);

@@ -53,12 +53,13 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
         .map(|found| Effect::of_action(found.action))
         .collect();
     let (total, more) = run.walk.total();
-    let mut middle = labels::bar(run.walk.done(), total, context);
-    middle.push_span(format!(
-        " {}/{total}{}",
-        run.walk.done(),
-        if more { "+" } else { "" }
-    ));
+    let ((done, total), unit) = match (run.is_estate(), more) {
+        (true, _) => (super::roots::progress(run), " roots"),
+        (false, true) => ((run.walk.done(), total), "+"),
+        (false, false) => ((run.walk.done(), total), ""),
+    };
+    let mut middle = labels::bar(done, total, context);
+    middle.push_span(format!(" {done}/{total}{unit}"));
     middle.push_span(theme.span(Role::Dim, format!("  {}", duration(run.elapsed()))));
     let mut right = Line::default();
     if found.planned() > 0 && run.planned.is_none() {

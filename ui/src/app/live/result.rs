@@ -5,6 +5,7 @@ use std::time::Duration;
 use ratatui::text::{Line, Span};
 
 use super::applying::loose_errors;
+use super::roots;
 use super::row_key::{Group, RowKey};
 use crate::address::Address;
 use crate::app::labels::{self, Label, styled_line};
@@ -25,18 +26,12 @@ use crate::text::{escape, plural};
 
 /// What needs somebody comes first. `height` is the most rows that the tree can show.
 pub(super) fn nodes(run: &RunProgress, height: usize) -> Nodes<RowKey> {
-    let mut nodes = Nodes::default();
-    if let Some((_, summary)) = &run.finished {
-        for (id, _) in &summary.failures {
-            nodes.push(RowKey::Change(*id), 0);
-            for blocked in summary.blocked.get(id).into_iter().flatten() {
-                nodes.push(RowKey::Change(*blocked), 1);
-            }
+    let mut nodes = match &run.finished {
+        Some((_, summary)) if run.is_estate() => {
+            roots::outcome_nodes(run, &summary.outcomes, height)
         }
-    }
-    for error in loose_errors(run) {
-        nodes.push(RowKey::Diagnostic(error), 0);
-    }
+        _ => failures(run),
+    };
     let warnings = (0..run.diagnostics.len())
         .filter(|index| run.diagnostics[*index].severity == Severity::Warning)
         .map(RowKey::Diagnostic);
@@ -45,8 +40,11 @@ pub(super) fn nodes(run: &RunProgress, height: usize) -> Nodes<RowKey> {
         return nodes;
     };
     let push_changes = |nodes: &mut Nodes<RowKey>, group| {
-        let changes = members(summary, group).iter().copied();
-        nodes.push_group(RowKey::Group(group), true, changes.map(RowKey::Change));
+        // An estate's changes are under their roots.
+        if !run.is_estate() {
+            let changes = members(summary, group).iter().copied();
+            nodes.push_group(RowKey::Group(group), true, changes.map(RowKey::Change));
+        }
     };
     push_changes(&mut nodes, Group::Blocked);
     push_changes(&mut nodes, Group::Skipped);
@@ -63,6 +61,22 @@ pub(super) fn nodes(run: &RunProgress, height: usize) -> Nodes<RowKey> {
     let is_open = result.succeeded && fits(&nodes, outputs.len());
     nodes.push_group(RowKey::Group(Group::Outputs), is_open, outputs);
     push_changes(&mut nodes, Group::Done);
+    nodes
+}
+
+fn failures(run: &RunProgress) -> Nodes<RowKey> {
+    let mut nodes = Nodes::default();
+    if let Some((_, summary)) = &run.finished {
+        for (id, _) in &summary.failures {
+            nodes.push(RowKey::Change(*id), 0);
+            for blocked in summary.blocked.get(id).into_iter().flatten() {
+                nodes.push(RowKey::Change(*blocked), 1);
+            }
+        }
+    }
+    for error in loose_errors(run) {
+        nodes.push(RowKey::Diagnostic(error), 0);
+    }
     nodes
 }
 
@@ -92,7 +106,7 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
         };
     };
     let (badge, role) = match (result.succeeded, run.was_only_stopped()) {
-        (true, _) if run.is_partial() => ("DONE", Role::Warning),
+        (true, _) if run.is_partial() || run.has_postponed_roots() => ("DONE", Role::Warning),
         (true, _) => ("DONE", Role::Success),
         (false, true) => ("STOPPED", Role::Warning),
         (false, false) => ("FAILED", Role::Error),
@@ -136,6 +150,9 @@ pub(super) fn label(run: &RunProgress, row: Row<RowKey>, theme: &Theme) -> Label
                 start.insert(0, theme.span(Role::Error, "✗ "));
             }
             let note = match outcome {
+                _ if let Some(why) = apply.why_set_aside(id) => {
+                    theme.span(labels::outcome_role(outcome), why.label())
+                }
                 ChangeOutcome::Done => theme.span(Role::Dim, what_was_done(apply, id)),
                 outcome => labels::outcome(outcome, theme),
             };

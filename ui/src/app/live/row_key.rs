@@ -10,6 +10,8 @@ use crate::progress::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum RowKey {
     Group(Group),
+    /// A root of an estate.
+    Root(usize),
     /// A node of the configuration's graph, while planning.
     Declaration(usize),
     /// A change that the plan has found so far.
@@ -41,6 +43,7 @@ impl RowKey {
         match (self, &run.apply) {
             (Self::Declaration(node), _) => run.walk.status[node] == NodeStatus::Running,
             (Self::Step(step), Some(apply)) => apply.steps[step].status == StepStatus::Running,
+            (Self::Root(root), _) => run.roots()[root].is_busy(),
             _ => false,
         }
     }
@@ -59,6 +62,14 @@ impl RowKey {
             Self::Declaration(node) => Some(&run.walk.nodes[node].label),
             Self::Found(found) => Some(&run.walk.changes[found].address),
             _ => Some(&self.change(run)?.address),
+        }
+    }
+
+    /// What the filter looks in.
+    pub(super) fn search_text(self, run: &RunProgress) -> Option<&str> {
+        match self {
+            Self::Root(root) => Some(&run.roots()[root].name.full),
+            _ => Some(self.address(run)?.as_str()),
         }
     }
 

@@ -159,7 +159,12 @@ impl ReviewScreen {
         let session = &self.session;
         let is_protected = session.protected_name.is_some();
         let kind = if is_protected { "PROTECTED " } else { "" };
-        let workspace = format!("{kind}workspace {}", session.workspace);
+        let workspace = match self.changing_roots() {
+            Some(roots) => {
+                plural(roots.len(), "root") + if is_protected { ", PROTECTED" } else { "" }
+            }
+            None => format!("{kind}workspace {}", session.workspace),
+        };
         let mut title = format!("Apply to {} · {workspace}?", session.name);
         if text::width(&title) + 2 > inner_width(area).into() {
             title = format!("Apply to {workspace}?");
@@ -320,6 +325,7 @@ impl ReviewScreen {
         let mut sentences = vec![match self.review.left_out_count() {
             Some(count) => format!("Left out: {count}."),
             None if self.review.is_partial() => "Only part of the configuration is planned.".into(),
+            None if self.review.has_unplanned_roots() => "Not every root is applied.".to_owned(),
             None => "Nothing is skipped.".to_owned(),
         }];
         let unopened = self.review.counts.planned() - self.opened_count;

@@ -16,7 +16,7 @@ impl ReviewScreen {
     /// A labelled paragraph each for the state, the variables files and every provider.
     pub(super) fn destination_lines(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
         let Some(destination) = self.review.destination() else {
-            return Vec::new();
+            return self.roots_lines(width, theme);
         };
         let mut rows = state_and_files(destination, destination.state());
         for provider in &destination.providers {
@@ -34,7 +34,7 @@ impl ReviewScreen {
     /// The same with one line for the state, and one for all the providers.
     pub(super) fn brief_destination(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
         let Some(destination) = self.review.destination() else {
-            return Vec::new();
+            return self.roots_lines(width, theme);
         };
         let room = width.saturating_sub("Variables  ".len());
         let state = text::shorten(&text::escape(&destination.state()), room).into_owned();
@@ -44,6 +44,15 @@ impl ReviewScreen {
             rows.push(("Providers", Styled::plain(providers)));
         }
         labelled(rows, width, theme)
+    }
+
+    /// An estate has many destinations, so it names the roots that change.
+    fn roots_lines(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+        let Some(roots) = self.changing_roots() else {
+            return Vec::new();
+        };
+        let names = Styled::plain(crate::estate::list_roots(&roots));
+        labelled(vec![("Roots", names)], width, theme)
     }
 
     /// The notices that no other part of the dialog stands for.
@@ -197,7 +206,7 @@ impl ReviewScreen {
     }
 }
 
-fn state_and_files(destination: &Destination, state: String) -> Vec<(&str, Styled)> {
+pub(super) fn state_and_files(destination: &Destination, state: String) -> Vec<(&str, Styled)> {
     let mut rows = vec![("State", Styled::plain(state))];
     let mut files = Styled::plain(destination.files().join(", "));
     if let Some(clause) = destination.last_files_clause() {
@@ -213,7 +222,11 @@ fn state_and_files(destination: &Destination, state: String) -> Vec<(&str, Style
 }
 
 /// The values line up, but for those whose label would leave the others too little room.
-fn labelled(rows: Vec<(&str, Styled)>, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub(super) fn labelled(
+    rows: Vec<(&str, Styled)>,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
     let widths = rows.iter().map(|(label, _)| text::width(label));
     let column = widths.filter(|it| *it <= width / 4).max().unwrap_or(0);
     let mut lines = Vec::new();

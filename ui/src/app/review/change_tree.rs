@@ -31,20 +31,25 @@ pub(super) enum IfGone<'a> {
 
 fn nodes_of(outline: &Outline) -> Nodes<u64> {
     let mut nodes = Nodes::default();
-    for own in &outline.nodes {
+    for (at, own) in outline.nodes.iter().enumerate() {
         let node = nodes.push(own.key, own.depth);
-        node.starts_open = matches!(own.kind, Kind::Group(..)) && !own.is_secondary;
+        node.starts_open = matches!(own.kind, Kind::Group(..))
+            && !own.is_secondary
+            && outline.headed_root(at).is_none();
         node.is_group = !matches!(own.kind, Kind::Entry(_));
     }
     nodes
 }
 
 impl ChangeTree {
-    /// The cursor starts on the first row that is not a heading.
+    /// The cursor starts on the first row that is not a heading, or on an estate's first root.
     pub(crate) fn new(outline: Outline) -> Self {
         let mut view = TreeView::default();
         view.set_nodes(nodes_of(&outline), None);
-        let is_change = |node: &usize| !matches!(outline.nodes[*node].kind, Kind::Group(..));
+        let is_change = |node: &usize| {
+            !matches!(outline.nodes[*node].kind, Kind::Group(..))
+                || outline.headed_root(*node).is_some()
+        };
         if let Some(node) = view.rows().iter().copied().find(is_change) {
             view.select(node);
         }
@@ -112,6 +117,7 @@ impl ChangeTree {
             return;
         }
         self.is_fitted = true;
+        self.open_roots_that_fit(height);
         let outline = &self.outline;
         let mut rows = self.view.rows().len();
         let mut candidates: VecDeque<_> = self.view.rows().iter().copied().collect();
@@ -139,6 +145,29 @@ impl ChangeTree {
             candidates.extend(children());
         }
         self.view.open(opened);
+    }
+
+    /// Opens the roots of an estate from the top, as long as every root keeps its row in view.
+    fn open_roots_that_fit(&mut self, height: usize) {
+        let outline = &self.outline;
+        let roots = outline.children(None);
+        for root in roots.filter(|node| outline.headed_root(*node).is_some()) {
+            let mut pending: Vec<_> = outline.children(Some(root)).collect();
+            if pending.iter().all(|node| outline.nodes[*node].is_secondary) {
+                continue;
+            }
+            let mut rows = self.view.rows().len();
+            while let Some(node) = pending.pop() {
+                rows += 1;
+                if self.view.nodes()[node].starts_open {
+                    pending.extend(outline.children(Some(node)));
+                }
+            }
+            if rows > height {
+                return;
+            }
+            self.view.open(vec![root]);
+        }
     }
 
     /// The node under the cursor.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::heights::UnderTree;
 use super::list::{List, Target};
-use super::{Pane, ReviewScreen, themed};
+use super::{Pane, ReviewScreen, estate, themed};
 use crate::app::{Theme, abbreviate, layout};
 use crate::effect::Effect;
 use crate::review::diff::{self, Fold, Row};
@@ -181,6 +181,9 @@ impl ReviewScreen {
         match &outline.nodes[node].kind {
             Kind::Entry(id) => {
                 writer.paragraph(list, &review.headline(*id));
+                if let Some(warning) = &review.entries[*id].still_used {
+                    writer.paragraph(list, &Styled::new(Role::Warning, warning));
+                }
                 if let Some(words) = review.shift_sentence(*id) {
                     writer.paragraph(list, &Styled::new(Role::Warning, words));
                 }
@@ -233,6 +236,15 @@ impl ReviewScreen {
                 }
                 writer.named(list, &members);
             }
+            Kind::Group(..) if let Some(root) = outline.headed_root(node) => {
+                list.push_text(estate::root_lines(review, root, writer.width, writer.theme));
+                let is_planned = |id: &EntryId| review.entries[*id].effect.is_planned();
+                let changes: Vec<_> = members.into_iter().filter(is_planned).collect();
+                if !changes.is_empty() {
+                    list.push_text([Line::default()]);
+                    writer.objects(list, &changes);
+                }
+            }
             Kind::Group(..) if outline.heads_left_out(node) => {
                 let summary = review.left_out_summary();
                 let text = format!("The plan leaves out {summary}. They may still need changes.");
@@ -247,7 +259,10 @@ impl ReviewScreen {
                 writer.paragraph(list, &outline.nodes[node].counts.worded());
                 writer.objects(list, &members);
             }
-            Kind::Outputs => writer.rows(list, &review.output_diff(options), &detail.toggled),
+            Kind::Outputs => {
+                let rows = review.output_diff(outline.nodes[node].estate_root, options);
+                writer.rows(list, &rows, &detail.toggled);
+            }
             Kind::LeftOut(at) => {
                 let explanation = review.left_out()[*at].explanation();
                 let text = Styled::new(Role::Warning, "LEFT OUT")

@@ -72,7 +72,7 @@ impl ReviewScreen {
             }
             Kind::Outputs => (
                 Styled::new(Role::Strong, "Outputs"),
-                review.output_diff(options),
+                review.output_diff(tree.outline.nodes[node].estate_root, options),
             ),
             _ => return None,
         };

@@ -14,6 +14,7 @@ impl ReviewScreen {
     fn footer_hints(&self) -> Vec<Hint> {
         let in_tree = self.focus == Pane::Tree;
         let can_replan = self.session.can_replan;
+        let can_choose = can_replan && !self.review.is_estate();
         let mut hints = Vec::new();
         let mut add = |action, label| hints.push(Hint::footer(action, label));
         // A narrow footer drops its hints from the end, and this one must stay.
@@ -50,7 +51,7 @@ impl ReviewScreen {
         if self.focus != Pane::Why {
             add(Action::Why, "why");
         }
-        if in_tree && can_replan {
+        if in_tree && can_choose {
             add(
                 Action::Skip,
                 if self.is_on_choice() {
@@ -60,7 +61,7 @@ impl ReviewScreen {
                 },
             );
         }
-        if can_replan && self.tree().view.has_range() {
+        if can_choose && self.tree().view.has_range() {
             add(Action::Only, "keep only");
         }
         if in_tree {
@@ -85,6 +86,7 @@ impl ReviewScreen {
     fn help_hints(&self) -> Vec<Hint> {
         let in_tree = self.focus == Pane::Tree;
         let can_replan = self.session.can_replan;
+        let can_choose = can_replan && !self.review.is_estate();
         let mut hints = Vec::new();
         let mut add = |action, label| hints.push(Hint::help(action, label));
         add(Action::Fold, "fold");
@@ -104,7 +106,7 @@ impl ReviewScreen {
             add(Action::NextMatch, "next match");
             add(Action::PreviousMatch, "previous match");
         }
-        if can_replan {
+        if can_choose {
             add(Action::Ask, "ask for a planned value");
         }
         add(Action::LessContext, "show less of the diff");
@@ -112,10 +114,10 @@ impl ReviewScreen {
         if in_tree {
             add(Action::SelectRange, "select a range");
         }
-        if can_replan && self.offers.all.is_empty() {
+        if can_choose && self.offers.all.is_empty() {
             add(Action::Fix, "fixes");
         }
-        if can_replan && !self.tree().view.has_range() {
+        if can_choose && !self.tree().view.has_range() {
             add(Action::Only, "keep only this");
         }
         add(

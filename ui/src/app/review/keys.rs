@@ -55,6 +55,11 @@ impl ReviewScreen {
             } else {
                 Pane::Why
             }),
+            Action::Ask | Action::Skip | Action::Only | Action::Fix | Action::Undo
+                if self.review.is_estate() =>
+            {
+                return notice(&self.needs_root_alone(action));
+            }
             Action::Ask => return self.open_prompt(),
             Action::Tree => self.next_order(),
             Action::LessContext => self.set_diff_detail(self.diff_detail.less()),
@@ -380,6 +385,11 @@ impl ReviewScreen {
         }
         if self.review.is_errored() {
             return notice("A plan that failed cannot be applied.");
+        }
+        if self.review.is_denied() && self.review.is_estate() {
+            return notice(
+                "The plan is denied. Edit and re-plan, or leave its root out with -root.",
+            );
         }
         if self.review.is_denied() {
             return notice("The plan is denied. Skip what is denied, or edit and re-plan.");

@@ -8,6 +8,7 @@ mod change_tree;
 mod choice;
 mod detail;
 mod dialog;
+mod estate;
 mod filter;
 mod fix_dialog;
 mod fix_lines;
@@ -257,6 +258,8 @@ impl Screen for ReviewScreen {
                 Role::Dim,
                 if review.has_changes() {
                     "only the state changes"
+                } else if review.has_unplanned_roots() {
+                    ""
                 } else {
                     "no changes"
                 },
@@ -269,6 +272,8 @@ impl Screen for ReviewScreen {
             "FAILED"
         } else if review.is_denied() {
             "DENIED"
+        } else if review.has_unplanned_roots() {
+            "INCOMPLETE"
         } else if review.is_partial() {
             "PARTIAL"
         } else {

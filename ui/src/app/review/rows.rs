@@ -111,6 +111,15 @@ impl Rows<'_> {
         let count = |count: usize| Styled::new(Role::Dim, count.to_string());
         let (left, right) = match &self.outline.nodes[node].kind {
             Kind::Entry(id) => return self.entry_label(view, node, *id, width),
+            Kind::Group(label, _) if let Some(root) = self.outline.headed_root(node) => {
+                let right = review
+                    .root_summary(root, Counts::compact)
+                    .shortened(width * 3 / 5);
+                // The ends of paths are what tells them apart.
+                let name = layout::shorten_left(&label.to_string(), room_beside(&right, width));
+                let role = label.parts().next().map_or(Role::Text, |(role, _)| role);
+                (Styled::new(role, name), right)
+            }
             Kind::Group(..) => {
                 let leaves =
                     (self.outline.subtree(node)).filter(|at| !view.nodes().has_children(*at));
@@ -144,10 +153,11 @@ impl Rows<'_> {
                 )
             }
             Kind::Outputs => {
-                let names: Vec<_> = review.changed_outputs().take(8).collect();
+                let outputs = || review.changed_outputs_in(self.outline.nodes[node].estate_root);
+                let names: Vec<_> = outputs().map(|(name, _)| name).take(8).collect();
                 let left = Styled::new(Role::Strong, "Outputs")
                     .and(Role::Dim, format!("  {}", names.join(", ")));
-                (left, count(review.changed_outputs().count()))
+                (left, count(outputs().count()))
             }
             Kind::LeftOut(at) => {
                 let group = &review.left_out()[*at];
@@ -167,6 +177,11 @@ impl Rows<'_> {
         )
     }
 
+    /// In an estate, the heading above a change names its root.
+    fn address(&self, id: EntryId) -> &str {
+        address::local(self.review.address(id))
+    }
+
     /// An address in at most `cells`, with what tells it from the rows near it.
     fn name(
         &self,
@@ -179,8 +194,8 @@ impl Rows<'_> {
         let review = self.review;
         let address_of = |other: &usize| match &self.outline.nodes[*other].kind {
             _ if *other == node => None,
-            Kind::Entry(id) => Some(review.address(*id)),
-            Kind::Fold { .. } => Some(review.address(self.outline.entry(other + 1)?)),
+            Kind::Entry(id) => Some(self.address(*id)),
+            Kind::Fold { .. } => Some(self.address(self.outline.entry(other + 1)?)),
             Kind::LeftOut(at) => Some(review.left_out()[*at].name.as_str()),
             Kind::Choice(chosen) => Some(chosen.as_str()),
             _ => None,
@@ -197,7 +212,6 @@ impl Rows<'_> {
         members: &[EntryId],
         cells: usize,
     ) -> Styled {
-        let review = self.review;
         let own = self.fold_words(node);
         let is_twin = |other: &usize| {
             *other != node
@@ -206,9 +220,9 @@ impl Rows<'_> {
                 && self.fold_words(*other) == own
         };
         let has_twin = members.len() <= MAX_NAMED && view.rows_near(node).iter().any(is_twin);
-        let block = address::declaration(review.address(members[0]));
+        let block = address::declaration(self.address(members[0]));
         let addresses = if has_twin {
-            address::compress(members.iter().map(|id| review.address(*id)))
+            address::compress(members.iter().map(|id| self.address(*id)))
         } else if own.kinds == address::short(&block) {
             vec![block.to_string()]
         } else {
@@ -298,7 +312,7 @@ impl Rows<'_> {
                 Role::Text,
             ),
         };
-        let address = text::escape(review.address(id));
+        let address = text::escape(self.address(id));
         let (prefix, local) = address::split_prefix(&address);
         let mut right = Styled::default();
         if !view.is_open(node) {
@@ -320,7 +334,7 @@ impl Rows<'_> {
             right = remark.then(&right);
         }
         let room = room_beside(&right, width).saturating_sub(symbol.width());
-        let name = self.name(view, node, review.address(id), room, role);
+        let name = self.name(view, node, self.address(id), room, role);
         let mut left = themed::line(&symbol.then(&name), self.theme);
         if view.is_match(node)
             && let Some(name) = left.spans.last_mut()

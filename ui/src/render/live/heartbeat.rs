@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::estate::Standing;
 use crate::progress::{Activity, RunProgress, between, duration, rough_duration};
 use crate::text::plural;
 
@@ -21,6 +22,11 @@ fn progress(run: &RunProgress) -> String {
     let elapsed = duration(run.elapsed());
     let mut line = match (&run.apply, &run.lock_wait) {
         (_, Some(_)) => format!("Still waiting for the state lock after {elapsed}."),
+        (None, _) if run.is_estate() => {
+            let planned = run.roots_that(|it| *it == Standing::Planned).len();
+            let all = plural(run.roots().len(), "root");
+            format!("Still planning after {elapsed}: {planned} of {all} planned.")
+        }
         (None, _) => {
             let (total, more) = run.walk.total();
             let more = if more { " or more" } else { "" };

@@ -9,12 +9,13 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::address::Address;
+use crate::address::{self, Address};
 use crate::document::{Action, Diagnostic, Importing, Json, Severity};
+use crate::estate::Standing;
 use crate::progress::log::{ACTIONS, VERBS};
 use crate::progress::{
-    Change, Event, Id, Planned, ProvisionerStage, RunProgress, StepResult, Tally, Timed, Verb,
-    Work, between, duration,
+    Change, Event, Id, Planned, ProvisionerStage, RootEvent, RunProgress, StepResult, Tally, Timed,
+    Verb, Work, between, duration,
 };
 
 /// The version of the log's format that we write.
@@ -59,7 +60,7 @@ impl Serialize for Resource<'_> {
         // A quoted key is valid JSON once HCL's escapes for `${` and `%{` are undone.
         let json = |key: &str| key.replace("$${", "${").replace("%%{", "%{");
         let fields = Fields {
-            addr: self.0.as_str(),
+            addr: address::local(self.0.as_str()),
             module: parts.module,
             resource: parts.resource,
             implied_provider: parts.type_name.split('_').next().unwrap_or_default(),
@@ -182,7 +183,11 @@ impl<W: Write> JsonLog<W> {
             Event::LockWait(holder) => {
                 self.log(format_args!("Waiting for the state lock: {holder}"))
             }
-            Event::Planned(planned) => self.planned(planned),
+            Event::Planned(planned) => self.planned(planned, run),
+            Event::Root(at, event) => match run.roots().get(*at) {
+                Some(root) => self.root_event(&root.name.full, event),
+                None => Ok(()),
+            },
             Event::Started { work, id } => {
                 let text = format_args!("{}...", work.verb.doing());
                 self.call(work, "start", text, id.as_ref(), None)
@@ -236,7 +241,8 @@ impl<W: Write> JsonLog<W> {
         };
         let operation = if result.destroy { "destroy" } else { "apply" };
         if self.scope != LogScope::Refresh {
-            self.summary(summary.tally, operation, &summary.tally.complete(result))?;
+            let status = super::summary::status_line(run, result, summary);
+            self.summary(summary.tally, operation, &status)?;
         }
         if result.destroy {
             return Ok(());
@@ -285,6 +291,7 @@ impl<W: Write> JsonLog<W> {
             Some(id) => self.open("info", format_args!("{}: {text} {id}", work.address))?,
             None => self.open("info", format_args!("{}: {text}", work.address))?,
         }
+        self.root_of(work.address.as_str())?;
         let action = word(VERBS, work.verb);
         let elapsed_seconds = action
             .and(took)
@@ -313,6 +320,7 @@ impl<W: Write> JsonLog<W> {
             ProvisionerStage::Failed => ("errored", "failed", None),
         };
         self.open("info", format_args!("{address}: ({name}): {text}"))?;
+        self.root_of(address.as_str())?;
         self.field(
             "hook",
             &Hook {
@@ -330,11 +338,49 @@ impl<W: Write> JsonLog<W> {
             Severity::Warning => ("warn", "Warning"),
         };
         self.open(level, format_args!("{label}: {}", diagnostic.summary))?;
-        self.field("diagnostic", diagnostic)?;
+        if let Some(root) = &diagnostic.root {
+            self.field("root", root)?;
+            let address = diagnostic.address.as_deref().map(address::local);
+            let local = Diagnostic {
+                address: address.map(str::to_owned),
+                ..diagnostic.clone()
+            };
+            self.field("diagnostic", &local)?;
+        } else {
+            self.field("diagnostic", diagnostic)?;
+        }
         self.close("diagnostic")
     }
 
-    fn planned(&mut self, planned: &Planned) -> io::Result<()> {
+    fn root_event(&mut self, root: &str, event: &RootEvent) -> io::Result<()> {
+        match event {
+            RootEvent::LockWait(Some(holder)) => {
+                self.open("info", format_args!("Waiting for the state lock: {holder}"))?;
+                self.field("root", &root)?;
+                self.close("log")
+            }
+            RootEvent::Standing(standing) => {
+                self.open("info", format_args!("{root}: {}", standing.label()))?;
+                self.field("root", &root)?;
+                self.field("status", &standing.name())?;
+                if let Standing::Blocked { by } = standing {
+                    self.field("blocked_by", by)?;
+                }
+                self.close("root_status")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Names the root that an address starts with, if it does.
+    fn root_of(&mut self, address: &str) -> io::Result<()> {
+        match address::root_name(address) {
+            Some(root) => self.field("root", &root),
+            None => Ok(()),
+        }
+    }
+
+    fn planned(&mut self, planned: &Planned, run: &RunProgress) -> io::Result<()> {
         for change in &planned.drift {
             self.change("resource_drift", "Changed outside:", change)?;
         }
@@ -346,7 +392,9 @@ impl<W: Write> JsonLog<W> {
         {
             self.change("planned_change", "Plan to", change)?;
         }
-        if !is_whole || (planned.errored && planned.changes.is_empty()) {
+        // A summary of nothing would pass for a plan without changes.
+        let lacks_roots = !run.roots_that(|it| *it != Standing::Planned).is_empty();
+        if !is_whole || ((planned.errored || lacks_roots) && planned.changes.is_empty()) {
             return Ok(());
         }
         let tally = Tally::of(&planned.changes);
@@ -375,6 +423,7 @@ impl<W: Write> JsonLog<W> {
             action => word(ACTIONS, action).unwrap_or_default(),
         };
         self.open("info", format_args!("{}: {text} {action}", change.address))?;
+        self.root_of(change.address.as_str())?;
         let change = PlannedChange {
             resource: Resource(&change.address),
             previous_resource: change.previous.as_ref().map(Resource),
@@ -409,8 +458,22 @@ impl<W: Write> JsonLog<W> {
         self.close("change_summary")
     }
 
+    /// Each root of an estate that has outputs gets a message of its own.
     fn outputs(&mut self, outputs: BTreeMap<&str, Output>) -> io::Result<()> {
-        self.open("info", format_args!("Outputs: {}", outputs.len()))?;
+        let mut roots: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+        for (name, output) in outputs {
+            let (root, name) = address::split_root(name);
+            roots.entry(root).or_default().insert(name, output);
+        }
+        if roots.is_empty() {
+            roots.insert("", BTreeMap::new());
+        }
+        (roots.into_iter()).try_for_each(|(root, outputs)| self.outputs_of(root, outputs))
+    }
+
+    fn outputs_of(&mut self, prefix: &str, outputs: BTreeMap<&str, Output>) -> io::Result<()> {
+        self.open("info", format_args!("{prefix}Outputs: {}", outputs.len()))?;
+        self.root_of(prefix)?;
         // A stored value may be laid out over several lines, which a message must not be.
         let text = serde_json::to_string(&outputs)?;
         if text.contains('\n') {

@@ -6,6 +6,7 @@ mod heartbeat;
 mod json;
 mod plain;
 mod repeats;
+pub(crate) mod roots;
 pub mod summary;
 mod terraform_lines;
 
@@ -16,7 +17,8 @@ pub use terraform_lines::TerraformLines;
 use std::io;
 
 use crate::document::Diagnostic;
-use crate::progress::{RunProgress, Stop, Timed};
+use crate::progress::{Event, RootEvent, RunProgress, Stop, Timed};
+use crate::text::escape;
 
 /// A run as text in one of the layouts, on standard output and standard error.
 pub trait Lines {
@@ -34,6 +36,16 @@ pub trait Lines {
 /// A warning about the apply itself, such as a backend's outage, must not wait for its end.
 fn is_urgent(warning: &Diagnostic, run: &RunProgress) -> bool {
     run.apply.is_some() && warning.range.is_none() && warning.address.is_none()
+}
+
+/// The line for a root of an estate that has begun to wait for its lock, or for another holder.
+fn root_lock_wait(event: &Event, run: &RunProgress) -> Option<String> {
+    let Event::Root(at, RootEvent::LockWait(holder @ Some(text))) = event else {
+        return None;
+    };
+    let root = run.roots().get(*at).filter(|it| it.lock_wait != *holder)?;
+    let line = format!("Waiting for the state lock of {}: {text}", root.name.full);
+    Some(format!("{}\n", escape(&line)))
 }
 
 /// What a request to stop means, and what the next one would do.

@@ -105,6 +105,7 @@ impl<W: Write, E: Write> Lines for Plain<W, E> {
             Event::LockWait(holder) if run.lock_wait.as_ref() != Some(holder) => {
                 self.write_to_errors(&format!("Waiting for the state lock: {}\n", escape(holder)))
             }
+            _ if let Some(line) = super::root_lock_wait(event, run) => self.write_to_errors(&line),
             Event::Started { .. } | Event::Ended { .. } | Event::Provisioner { .. }
                 if self.options.concise =>
             {

@@ -5,9 +5,10 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use rustc_hash::FxHashMap;
 
-use super::PlainOptions;
+use super::{PlainOptions, roots};
 use crate::diagnostic;
 use crate::document::Diagnostic;
+use crate::estate::Standing;
 use crate::progress::{
     ApplyProgress, ApplyResult, ApplySummary, ChangeId, ChangeOutcome, RunProgress, duration,
 };
@@ -23,6 +24,14 @@ pub(crate) fn status_line(
     result: &ApplyResult,
     summary: &ApplySummary,
 ) -> String {
+    let postponed = run.roots_that(|it| *it == Standing::Postponed).len();
+    if result.succeeded && postponed > 0 {
+        let roots = plural(postponed, "root");
+        return format!(
+            "Round applied, with {roots} postponed. {}",
+            summary.tally.applied()
+        );
+    }
     if result.succeeded {
         return summary.tally.complete(result);
     }
@@ -116,6 +125,7 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     {
         _ = writeln!(text, "Now: {state}.");
     }
+    text += &roots::text(run, options.colour);
     let colour = style(if result.succeeded {
         AnsiColor::Green
     } else {
@@ -144,6 +154,8 @@ fn list(text: &mut String, apply: &ApplyProgress, label: &str, changes: &[Change
 
 /// Warnings with one summary and place are printed once, with their number.
 pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
+    let folded = (!options.every_warning).then(|| diagnostic::across_roots::fold(warnings));
+    let warnings = folded.as_deref().unwrap_or(warnings);
     let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
     let mut known = FxHashMap::default();
     // They arrive in the order of the walk, and two equal plans must print the same text.
@@ -171,6 +183,9 @@ pub fn warnings(warnings: &[Diagnostic], options: PlainOptions) -> String {
             _ = write!(text, "Warning: {}", escape(&warning.summary));
             if let Some(range) = &warning.range {
                 _ = write!(text, " at {}:{}", escape(&range.filename), range.start.line);
+            }
+            if let Some(root) = &warning.root {
+                _ = write!(text, " in root {}", escape(root));
             }
         } else {
             _ = write!(

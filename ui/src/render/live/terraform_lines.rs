@@ -7,7 +7,7 @@ use super::repeats::RepeatedErrors;
 use super::{Lines, LogScope, PlainOptions, heartbeat};
 use crate::diagnostic;
 use crate::document::{Diagnostic, Severity};
-use crate::progress::{Event, RunProgress, StepResult, Timed, Verb, between};
+use crate::progress::{Event, RootEvent, RunProgress, Schedule, StepResult, Timed, Verb, between};
 use crate::render::terraform::diagnostics::{self, WarningOptions};
 use crate::render::terraform::progress;
 use crate::text::escape;
@@ -65,9 +65,11 @@ impl<W: Write, E: Write> TerraformLines<W, E> {
                 name,
                 stage,
             } => progress::provisioner(address, name, stage),
-            Event::Applying(schedule) => {
-                let changes = schedule.changes.iter();
-                Some(changes.filter_map(progress::imported).collect())
+            // A root of an estate imports nothing until its own apply starts.
+            Event::Applying(_) if run.is_estate() => None,
+            Event::Applying(Schedule { changes, .. })
+            | Event::Root(_, RootEvent::Applying(changes)) => {
+                Some(changes.iter().filter_map(progress::imported).collect())
             }
             _ => None,
         }
@@ -118,6 +120,7 @@ impl<W: Write, E: Write> Lines for TerraformLines<W, E> {
                 }
                 self.write_to_err(&format!("Waiting for the state lock: {}\n", escape(holder)))
             }
+            event if let Some(line) = super::root_lock_wait(event, run) => self.write_to_err(&line),
             Event::Diagnostic(error) if error.severity == Severity::Error => {
                 self.errors.push(Diagnostic::clone(error));
                 self.errors_since.get_or_insert(timed.at);

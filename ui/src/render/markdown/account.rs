@@ -1,8 +1,10 @@
 //! What became of an apply's changes.
 
-use super::plan;
 use super::quoting::{code, escape};
+use super::{estate, plan};
+use crate::estate::Standing;
 use crate::progress::{ChangeId, RunProgress};
+use crate::render::live::roots;
 use crate::render::live::summary::status_line;
 use crate::review::failing_checks;
 use crate::text::plural;
@@ -18,6 +20,8 @@ pub struct Account {
     pub(super) overview: String,
     /// A list item for each change that was not made, those that need somebody to act first.
     items: Vec<String>,
+    /// Each root of an estate with where it stands, those that are not through first.
+    roots: Vec<(String, String)>,
     /// A section on the `check` blocks that fail now, which the plan may not have foreseen.
     pub(super) checks: String,
 }
@@ -32,16 +36,18 @@ impl Account {
             status: status_line(run, result, summary),
             overview: String::new(),
             items: Vec::new(),
+            roots: Vec::new(),
             checks: plan::failing_checks(
                 "Checks that fail after the apply",
                 &failing_checks(&result.checks),
             ),
         };
+        account.add_roots(run);
         if result.succeeded {
             return Some(account);
         }
         let planned = plural(apply.changes.len(), "planned change");
-        account.overview = format!("\nOf {planned}: {}.", summary.counts());
+        account.overview += &format!("\nOf {planned}: {}.", summary.counts());
         if let Some(state) = &result.state {
             account.overview += &format!(" Now: {}.", escape(state));
         }
@@ -61,6 +67,37 @@ impl Account {
             account.items.push(format!("- skipped {}\n", name(id)));
         }
         Some(account)
+    }
+
+    fn add_roots(&mut self, run: &RunProgress) {
+        if !run.is_estate() {
+            return;
+        }
+        self.overview = format!("\n{}", roots::overview(run));
+        if let Some(advice) = roots::how_to_finish(run) {
+            self.overview += &format!(" {}", escape(&advice));
+        }
+        self.overview.push('\n');
+        let mut all: Vec<_> = run.roots().iter().collect();
+        all.sort_by_key(|it| {
+            (
+                !it.standing.is_own_trouble(),
+                it.standing == Standing::Applied,
+            )
+        });
+        for root in all {
+            let account = escape(&roots::account_of(run, root).to_string());
+            self.roots.push((root.name.full.clone(), account));
+        }
+    }
+
+    /// As much of the table of roots as fits in `room` bytes.
+    pub(super) fn table(&self, room: usize) -> String {
+        let rows = self
+            .roots
+            .iter()
+            .map(|(name, account)| (name.as_str(), account.clone()));
+        estate::table("Result", rows, room)
     }
 
     /// As much of the list as fits in `room` bytes.

@@ -56,7 +56,10 @@ fn texts(errors: &[&Diagnostic]) -> Vec<String> {
         let values: Vec<_> = values.map(|value| &value.statement).collect();
         let key = (&error.summary, &error.detail, place, values);
         let index = *known.entry(key).or_insert(texts.len());
-        match (texts.get_mut(index), &error.address) {
+        match (
+            texts.get_mut(index),
+            error.address.as_ref().or(error.root.as_ref()),
+        ) {
             (None, _) => texts.push(render(error, false)),
             (Some(told), Some(address)) => {
                 *told += &format!("  Also in {}\n", text::escape(address))

@@ -2,6 +2,7 @@
 
 mod account;
 mod errors;
+mod estate;
 mod plan;
 mod quoting;
 mod report;

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::estate;
 use super::quoting::{code, escape, fence};
 use crate::address;
 use crate::effect::Effect;
@@ -35,11 +36,17 @@ struct Item<'a> {
 /// The notices and changes in `bytes`, which is what is left of the document's `limit`.
 pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
     let mut document = notices(review);
+    document += &estate::roots(review, bytes / 5);
     let sections = blocks::sections(review, false);
     let mut blocks: Vec<_> = sections
         .iter()
         .flat_map(|section| &section.blocks)
         .collect();
+    let folded;
+    if review.is_estate() {
+        folded = estate::fold_across_roots(review, &blocks);
+        blocks = folded.iter().collect();
+    }
     blocks.sort_by_cached_key(|block| (rank(review, block.first()), block.members.len() > 1));
 
     let headings: BTreeSet<_> = blocks
@@ -94,7 +101,7 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
             _ => (undiffed, misses) = (undiffed + item.objects, misses + 1),
         }
     }
-    let outputs = review.output_diff(options);
+    let outputs = review.output_diff(None, options);
     let section = format!("\n#### Outputs\n\n{}", fenced(&outputs, ""));
     let mut dropped = Vec::new();
     if !outputs.is_empty() && take(&mut room, section.len()) {
@@ -215,9 +222,11 @@ pub(super) fn destination(review: &Review) -> String {
 fn notices(review: &Review) -> String {
     let mut text = String::new();
     for notice in &review.notices {
-        // A denial is among the errors, in full.
-        if notice.kind != NoticeKind::Denied {
-            text += &format!("\n> **!** {}\n", escape(&notice.text));
+        match notice.kind {
+            // A denial is among the errors, in full.
+            NoticeKind::Denied => {}
+            NoticeKind::UsedUntilLater => text += &format!("\n> {}\n", escape(&notice.text)),
+            _ => text += &format!("\n> **!** {}\n", escape(&notice.text)),
         }
     }
     for offer in review.offers() {
@@ -276,13 +285,10 @@ fn detailed_items<'a>(
 ) -> Option<Vec<Item<'a>>> {
     let item = |block: &&'a Block| {
         let id = block.first();
-        let names: Vec<_> = blocks::names(review, &block.members)
-            .iter()
-            .map(|name| code(name))
-            .collect();
+        let names = names(review, &block.members);
         let mut fact = match block.members.len() {
-            1 => format!("- {}", names[0]),
-            count => format!("- **{count} ×** {}", names.join(", ")),
+            1 => format!("- {names}"),
+            count => format!("- **{count} ×** {names}"),
         };
         let description = block.description(review).to_string();
         if let Some((_, circumstances)) = description.split_once(": ") {
@@ -291,7 +297,9 @@ fn detailed_items<'a>(
         for line in blocks::distinctions(review, &block.members) {
             fact += &format!(". {}", escape(&line));
         }
-        if let Some(because) = block.because(review) {
+        if (!review.is_estate() || estate::shares_causes(review, &block.members))
+            && let Some(because) = block.because(review)
+        {
             fact += &format!(". {}.", escape(&because.to_string()));
         }
         fact.push('\n');
@@ -308,6 +316,15 @@ fn detailed_items<'a>(
         })
     };
     blocks.iter().map(item).collect()
+}
+
+fn names(review: &Review, members: &[EntryId]) -> String {
+    if review.is_estate() {
+        return estate::names(review, members);
+    }
+    let names = blocks::names(review, members);
+    let names: Vec<_> = names.iter().map(|name| code(name)).collect();
+    names.join(", ")
 }
 
 /// Bare addresses, as few lines as will name them all.

@@ -65,6 +65,8 @@ impl Report<'_> {
         let Some(room) = limit.checked_sub(document.len()) else {
             return whole_lines(&document, limit).to_owned();
         };
+        document.extend(self.account.map(|account| account.table(room / 4)));
+        let room = limit - document.len();
         // However long the errors are, some room stays for what they have left half done.
         let list = |room| self.account.map_or(String::new(), |it| it.list(room));
         document += &errors::section(&self.errors, room - list(room / 2).len());
@@ -102,12 +104,22 @@ impl Report<'_> {
     fn opening(&self, limit: usize) -> String {
         let heading = self.heading();
         let is_partial = self.review.is_some_and(Review::is_partial);
-        let flag = if is_partial { " (PARTIAL)" } else { "" };
+        let lacks_roots = self.review.is_some_and(Review::has_unplanned_roots);
+        let flag = if lacks_roots && !heading.starts_with("INCOMPLETE") {
+            " (INCOMPLETE)"
+        } else if is_partial {
+            " (PARTIAL)"
+        } else {
+            ""
+        };
+        let scope = match self.review.filter(|review| review.is_estate()) {
+            Some(review) => crate::render::estate::overview(review),
+            None => format!("workspace {}", code(&self.place.workspace)),
+        };
         let mut text = format!(
-            "{}\n### {heading}{flag}\n\nDirectory {}, workspace {}\n",
+            "{}\n### {heading}{flag}\n\nDirectory {}, {scope}\n",
             self.marker(),
             code(&self.place.directory),
-            code(&self.place.workspace)
         );
         // Under a tight limit, the errors and the destroys need the room more.
         let destination = self.review.map(plan::destination);

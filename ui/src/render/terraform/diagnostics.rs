@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diagnostic::in_order;
+use crate::diagnostic::{across_roots, in_order};
 use crate::document::{Diagnostic, Range, Severity, Snippet};
 use crate::text::{self, escape, escape_keeping_lines};
 
@@ -36,7 +36,8 @@ pub(crate) fn error(error: &Diagnostic, colour: bool) -> String {
 }
 
 pub fn warnings(warnings: &[Diagnostic], options: WarningOptions) -> String {
-    let sorted = in_order(warnings);
+    let folded = (!options.verbose).then(|| across_roots::fold(warnings));
+    let sorted = in_order(folded.as_deref().unwrap_or(warnings));
     let groups = if options.verbose {
         sorted.into_iter().map(|warning| (warning, 0)).collect()
     } else {
@@ -113,6 +114,9 @@ fn render(diagnostic: &Diagnostic, similar: usize, colour: bool) -> String {
     let mut text = format!("{loud}{label}: {loud:#}{bold}{summary}{bold:#}\n\n");
     if let Some(address) = &diagnostic.address {
         _ = writeln!(text, "  with {},", escape(address));
+    } else if let Some(root) = &diagnostic.root {
+        let comma = if diagnostic.range.is_some() { "," } else { "" };
+        _ = writeln!(text, "  in root {}{comma}", escape(root));
     }
     if let Some(range) = &diagnostic.range {
         let marked = style(Style::new().underline());

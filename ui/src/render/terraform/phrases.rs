@@ -198,7 +198,22 @@ pub(crate) fn status(review: &Review) -> Option<String> {
     if review.has_changes() || review.is_errored() {
         return None;
     }
-    Some(no_changes(review).to_owned())
+    estate_without_changes(review).or_else(|| Some(no_changes(review).to_owned()))
+}
+
+/// What stands in for `No changes.` where roots have no plan, and so nobody knows.
+pub(crate) fn estate_without_changes(review: &Review) -> Option<String> {
+    if !review.is_estate() || review.has_changes() {
+        return None;
+    }
+    if review.estate_roots().is_empty() {
+        return Some("No root is selected, so nothing was planned.".to_owned());
+    }
+    let line = review.incomplete_line()?;
+    if review.unplanned_roots().count() == review.estate_roots().len() {
+        return Some(line);
+    }
+    Some(line + " Nothing changes in the rest.")
 }
 
 pub(crate) fn no_changes(review: &Review) -> &'static str {

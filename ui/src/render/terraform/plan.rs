@@ -7,7 +7,7 @@ use crate::document::{Action, ResourceChange};
 use crate::effect::Effect;
 use crate::parallel::in_parallel;
 use crate::render::page::Page;
-use crate::render::{TextOptions, left_out};
+use crate::render::{TextOptions, estate, left_out};
 use crate::review::typed::{Member, Node};
 use crate::review::{EntryId, NoticeKind, Review, Styled};
 use crate::role::Role;
@@ -17,6 +17,11 @@ const COLUMN: usize = 4;
 
 pub(crate) fn text(review: &Review, options: TextOptions) -> String {
     let mut page = Page::new(options.colour);
+    if review.is_estate() {
+        page.blank();
+        estate::write_roots(&mut page, review);
+        page.text.pop();
+    }
     // A plan that only refreshes lists its moves with the drift.
     let is_change = |_: &EntryId| !review.is_refresh_only();
     let changes: Vec<_> = review.planned().filter(is_change).collect();
@@ -160,6 +165,9 @@ fn write_verdict(page: &mut Page, review: &Review, has_shown_something: bool) {
     if review.is_errored() {
         page.blank();
         page.say(0, Role::Error, phrases::PLANNING_FAILED);
+    } else if let Some(line) = phrases::estate_without_changes(review) {
+        page.blank();
+        page.say(0, Role::Warning, line);
     } else if !has_shown_something {
         page.blank();
         page.say(0, Role::Strong, phrases::no_changes(review));
@@ -186,7 +194,14 @@ fn write_caveats(page: &mut Page, review: &Review, options: TextOptions) {
     let excluded = groups.iter().take_while(|it| !it.is_not_planned()).count();
     left_out::write(&mut caveats, &groups[..excluded], options.verbose);
     for notice in &review.notices {
-        if matches!(notice.kind, NoticeKind::Partial | NoticeKind::Doubt) {
+        if matches!(
+            notice.kind,
+            NoticeKind::Partial
+                | NoticeKind::Doubt
+                | NoticeKind::Unplanned
+                | NoticeKind::StillUsed
+                | NoticeKind::UsedUntilLater
+        ) {
             caveats.say(0, Role::Warning, &notice.text);
         }
     }

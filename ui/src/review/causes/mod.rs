@@ -158,10 +158,12 @@ impl Review {
     /// The address of `source`, without the module if that is the reader's.
     fn named_from(&self, reader: EntryId, source: EntryId) -> String {
         let address = self.address(source);
-        if self.resource(reader).module_address == self.resource(source).module_address {
+        if self.estate_root_of(reader) != self.estate_root_of(source) {
+            address::short(address)
+        } else if self.resource(reader).module_address == self.resource(source).module_address {
             address::split_modules(address).1.to_owned()
         } else {
-            address::short(address)
+            address::short(address::local(address))
         }
     }
 }

@@ -71,7 +71,9 @@ impl Review {
                 ..Pair::new(&before, &after)
             };
             let node = values::compare(pair.unset_if_null(), Type::DYNAMIC);
-            outputs.push((quoting::name(name), node));
+            let (root, name) = crate::address::split_root(name);
+            let root = crate::text::escape(root);
+            outputs.push((format!("{root}{}", quoting::name(name)), node));
         }
         outputs
     }
@@ -94,8 +96,9 @@ impl Review {
         pair.old.forcing = Some(&forcing);
         pair.new.forcing = Some(&forcing);
         pair.relevant = relevant;
+        let root = self.estate_root_at(&resource.address);
         let ty = object_type(
-            &self.extension.shapes,
+            root.map_or(&self.extension.shapes, |root| &root.shapes),
             &resource.provider_name,
             resource.mode,
             &resource.type_name,
