@@ -18,6 +18,18 @@ impl Hooks {
         Self(Some(Arc::new(observer)))
     }
 
+    /// The same observer, behind `filter`, which may change an event and says whether it is passed on.
+    pub fn filtered(self, filter: impl Fn(&mut EventKind) -> bool + Send + Sync + 'static) -> Self {
+        let Some(observer) = self.0 else {
+            return self;
+        };
+        Self::new(move |mut event| {
+            if filter(&mut event.kind) {
+                observer(event);
+            }
+        })
+    }
+
     pub(super) fn emit(&self, kind: impl FnOnce() -> EventKind) {
         if let Some(observer) = &self.0 {
             observer(Event {

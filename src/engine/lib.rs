@@ -13,6 +13,7 @@ mod context;
 mod data_source;
 mod declarations;
 mod deprecations;
+pub mod estate;
 mod evaluation;
 pub mod explain;
 pub mod fix;
@@ -37,8 +38,7 @@ pub(crate) mod test_support;
 pub mod testing;
 mod validate;
 
-pub(crate) use applying::ApplyOutcome;
-pub use applying::{ApplyOptions, apply};
+pub use applying::{ApplyOptions, ApplyOutcome, apply, inputs_for_apply};
 pub use change_outcome::ChangeOutcome;
 pub(crate) use context::Overrides;
 pub use context::{Context, Control, ModuleDeprecations};

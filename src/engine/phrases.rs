@@ -8,8 +8,8 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use percent_encoding::percent_decode_str;
 
 use crate::evaluation::MIN_PHRASE;
-use crate::record::is_whole_word;
-use planwalk_lang::value::{Value, json, quote};
+use crate::record::{SHORT_NUMBER, is_whole_word};
+use planwalk_lang::value::{Kind, Value, json, quote};
 
 /// A secret shorter than [`MIN_PHRASE`] is found only where it is no part of a longer word.
 pub(crate) struct Phrases {
@@ -40,12 +40,50 @@ impl Phrases {
         (all.into_iter().chain(self.plain_places_in(text))).chain(encoded)
     }
 
+    /// The text with `(sensitive)` at each place that `hides` picks.
+    pub(crate) fn hidden_in(&self, text: &str, hides: impl Fn(&Range<usize>) -> bool) -> String {
+        let mut places: Vec<_> = self.places_in(text).filter(hides).collect();
+        places.sort_by_key(|place| place.start);
+        let mut result = String::new();
+        let mut copied = 0;
+        for place in places {
+            if place.start >= copied {
+                result += &text[copied..place.start];
+                result += "(sensitive)";
+            }
+            copied = copied.max(place.end);
+        }
+        result + &text[copied..]
+    }
+
     fn plain_places_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let found = (self.finder.iter()).flat_map(move |it| it.find_overlapping_iter(text));
         found.map(|it| it.range()).filter(move |place| {
             place.len() >= MIN_PHRASE || is_whole_word(&text[..place.start], &text[place.end..])
         })
     }
+}
+
+/// The text of a string or a number.
+pub(crate) fn text_of(value: &Value) -> Option<String> {
+    match value.kind() {
+        Kind::String(text) => Some(text.to_owned()),
+        Kind::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// Adds the texts in the marked parts of a value, but for those too short to be told from any other.
+pub(crate) fn add_marked(value: &Value, texts: &mut BTreeSet<String>) {
+    value.walk(&mut |_, part| {
+        if part.is_marked() {
+            part.walk(&mut |_, inner| {
+                texts.extend(text_of(inner).filter(|text| text.len() > SHORT_NUMBER));
+                true
+            });
+        }
+        !part.is_marked() && part.has_marks_deep()
+    });
 }
 
 /// The secret, and how it reads inside a string of HCL or JSON. `jsonencode` escapes more than others do.

@@ -1,9 +1,9 @@
 //! `destroy`
 
-use crate::cli::flags::{ModeFlags, RunFlags};
+use crate::cli::flags::{EstateRunFlags, ModeFlags, RunFlags};
 use crate::cli::project::Project;
 use crate::cli::run::{Goal, Job};
-use crate::cli::shared::running::run_job;
+use crate::cli::shared::running::run_job_in_roots;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
@@ -13,6 +13,8 @@ pub(crate) struct Arguments {
     auto_approve: bool,
     #[command(flatten)]
     flags: RunFlags,
+    #[command(flatten)]
+    estate: EstateRunFlags,
 }
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
@@ -27,5 +29,5 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         is_destroy_command: true,
         ..Job::new(goal, mode, arguments.flags)
     };
-    run_job(terminal, project, &job)
+    run_job_in_roots(terminal, project, job, &arguments.estate)
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::cli::flags::{ModeFlags, RunFlags};
+use crate::cli::flags::{EstateRunFlags, ModeFlags, RunFlags};
 use crate::cli::project::Project;
 use crate::cli::run::{Goal, Job};
-use crate::cli::shared::running::run_job;
+use crate::cli::shared::running::run_job_in_roots;
 use crate::cli::term::{CommandResult, Terminal};
 
 #[derive(clap::Args)]
@@ -14,6 +14,8 @@ pub(crate) struct Arguments {
     mode: ModeFlags,
     #[command(flatten)]
     flags: RunFlags,
+    #[command(flatten)]
+    estate: EstateRunFlags,
     /// Save the plan, for `apply FILE` to carry out exactly
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -26,19 +28,17 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    let goal = Goal::Plan {
+        detailed_exitcode: arguments.detailed_exitcode,
+    };
     let job = Job {
-        goal: Goal::Plan {
-            detailed_exitcode: arguments.detailed_exitcode,
-        },
-        mode: arguments.mode,
-        flags: arguments.flags,
         out: arguments.out,
         generate_config_out: arguments.generate_config_out,
-        is_destroy_command: false,
+        ..Job::new(goal, arguments.mode, arguments.flags)
     };
     // Only a script reads that exit status, even if it runs on a terminal.
     if arguments.detailed_exitcode {
-        return run_job(&terminal.without_person(), project, &job);
+        return run_job_in_roots(&terminal.without_person(), project, job, &arguments.estate);
     }
-    run_job(terminal, project, &job)
+    run_job_in_roots(terminal, project, job, &arguments.estate)
 }

@@ -16,6 +16,9 @@ pub(crate) use display::{DisplayFlags, LayoutName, ScreenFlags};
 pub(crate) use estate::EstateFlags;
 pub(crate) use loading::LoadFlags;
 pub(crate) use report::ReportFlags;
-pub(crate) use run::{EngineFlags, ModeFlags, OutputFlags, RunFlags};
+pub(crate) use run::{
+    DEFAULT_PARALLEL_ROOTS, DEFAULT_PARALLELISM, EngineFlags, EstateRunFlags, ModeFlags,
+    OutputFlags, RunFlags,
+};
 pub(crate) use state::{InstanceFilter, LockFlags, StateFlags};
 pub(crate) use variables::VariableFlags;

@@ -6,7 +6,21 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args};
 use planwalk_ui::render::markdown;
 
-use super::{ScreenFlags, StateFlags, VariableFlags};
+use super::{EstateFlags, ScreenFlags, StateFlags, VariableFlags};
+
+pub(crate) const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
+pub(crate) const DEFAULT_PARALLEL_ROOTS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
+
+/// What `plan`, `apply` and `destroy` take to work on an estate.
+#[derive(Args, Clone)]
+#[command(about = None, long_about = None)]
+pub(crate) struct EstateRunFlags {
+    #[command(flatten)]
+    pub selection: EstateFlags,
+    /// With -all, the most roots at one time; each has its own -parallelism
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLEL_ROOTS)]
+    pub parallel_roots: NonZeroUsize,
+}
 
 #[derive(Args, Clone, Default)]
 pub(crate) struct ModeFlags {
@@ -57,7 +71,7 @@ pub(crate) struct EngineFlags {
     #[arg(long = "input", default_value_t = true, action = ArgAction::Set)]
     _input: bool,
     /// The most provider calls at one time
-    #[arg(long, value_name = "N", default_value = "10")]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM)]
     pub parallelism: NonZeroUsize,
     #[command(flatten)]
     pub state: StateFlags,

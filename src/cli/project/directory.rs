@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use planwalk_engine::provider::Providers;
+use planwalk_engine::provider::{Providers, RemoteStateReader, SharedProviders};
 use planwalk_engine::{Context, ModuleDeprecations};
 use planwalk_lang::config::{Config, SharedModules, join_lexically};
 use planwalk_lang::system::Environment;
@@ -32,6 +32,9 @@ pub(crate) struct Project {
     pub is_cache_read_only: bool,
     /// A configuration file that is not loaded.
     pub ignored_file: Option<PathBuf>,
+    /// In a run of an estate, what serves `terraform_remote_state` in place of the backends.
+    pub remote_states: Option<Arc<dyn RemoteStateReader>>,
+    pub shared_providers: Option<Arc<SharedProviders>>,
     /// What the roots of an estate have parsed, so that a module which many call is parsed once.
     pub shared_modules: Option<Arc<SharedModules>>,
 }
@@ -56,6 +59,8 @@ impl Project {
             alias_registry: alias.map(Alias::registry),
             is_cache_read_only: false,
             ignored_file: None,
+            remote_states: None,
+            shared_providers: None,
             shared_modules: None,
         }
     }

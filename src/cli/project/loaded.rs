@@ -107,14 +107,7 @@ impl LoadedProject {
     }
 
     pub(crate) fn origin(&self, session: &StateSession) -> Origin {
-        let packages = self.providers().packages().iter();
-        let hashes = packages
-            .filter_map(|(provider, package)| Some((provider.clone(), package.hash.clone()?)));
-        Origin {
-            workspace: session.workspace().to_owned(),
-            location: session.location(),
-            providers: hashes.collect(),
-        }
+        origin(self.providers(), session)
     }
 
     pub(crate) fn require_files(&self) -> Result<(), Diagnostic> {
@@ -126,5 +119,16 @@ impl LoadedProject {
                 "This directory has no .tf file, and a plan of nothing would destroy everything.",
             )
             .help("Check the directory. To destroy on purpose, run `planwalk destroy`."))
+    }
+}
+
+pub(crate) fn origin(providers: &Providers, session: &StateSession) -> Origin {
+    let packages = providers.packages().iter();
+    let hashes =
+        packages.filter_map(|(provider, package)| Some((provider.clone(), package.hash.clone()?)));
+    Origin {
+        workspace: session.workspace().to_owned(),
+        location: session.location(),
+        providers: hashes.collect(),
     }
 }

@@ -22,7 +22,7 @@ mod workspace;
 
 pub(crate) use directory::Project;
 pub(crate) use edited_state::store_edited_state;
-pub(crate) use loaded::{LoadedProject, ProviderProcesses};
+pub(crate) use loaded::{LoadedProject, ProviderProcesses, origin};
 pub(crate) use loading::{ConfigAndInputs, ConfigAndNeeds, check_root};
 pub(crate) use providers::{Needs, requirements, stored_providers};
 pub(crate) use state::{Access, KeepWaiting};

@@ -124,15 +124,16 @@ impl Project {
         settings: &Settings,
         packages: BTreeMap<Provider, ProviderPackage>,
     ) -> Providers {
+        let from_backends = || Arc::new(RemoteStates(self.environment.clone())) as _;
         let options = provider::Options {
             cache_dir: settings.cache_dir.clone(),
             is_cache_read_only: settings.is_cache_read_only,
             environment: self.environment.clone(),
-            remote_states: Some(Arc::new(RemoteStates(self.environment.clone()))),
+            remote_states: Some(self.remote_states.clone().unwrap_or_else(from_backends)),
             tls: Some(start_tls),
             terminal: terminal_lender(),
         };
-        Providers::new(packages, options)
+        Providers::sharing(packages, options, self.shared_providers.as_deref())
     }
 }
 

@@ -6,30 +6,39 @@ use planwalk_remote::backend::DEFAULT_WORKSPACE;
 use planwalk_ui::app::Decision;
 use planwalk_ui::render::terraform::prompts::{self, Approval};
 
-use super::RunLoop;
-use super::planning::ReadyPlan;
+use super::Operation;
+use super::next::Audience;
 use crate::cli::term;
 
-impl RunLoop<'_> {
-    /// Another thread reads the answer, so that a signal can end the wait.
-    pub(super) fn ask_for_approval(&self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
-        if self
-            .operation
-            .outputs
-            .call(|outputs| outputs.flush())
-            .recv()
-            .is_err()
-        {
+impl Operation<'_> {
+    pub(super) fn audience(&self) -> Audience {
+        if self.has_screen() {
+            Audience::Screen
+        } else if self.terminal.may_ask() {
+            Audience::Prompt
+        } else {
+            Audience::Nobody
+        }
+    }
+
+    /// Another thread reads the answer, so that a signal can end the wait. `name` is what must be
+    /// typed, if a workspace is protected.
+    pub(super) fn ask_for_approval(
+        &self,
+        plan_id: &str,
+        approval: Approval,
+        workspace: Option<&str>,
+        name: Option<String>,
+    ) -> Result<(), Diagnostic> {
+        if self.outputs.call(|outputs| outputs.flush()).recv().is_err() {
             return Err(
                 Diagnostic::error("The plan could not be shown").detail("Nothing was changed.")
             );
         }
-        let workspace = Some(ready.plan.origin.workspace.as_str());
         let workspace = workspace.filter(|name| *name != DEFAULT_WORKSPACE);
-        let name = self.protected_name(ready);
-        let question = prompts::approval(approval_of(ready), workspace, name.as_deref());
-        let decisions = self.operation.decision_sender();
-        let plan = ready.plan.id.clone();
+        let question = prompts::approval(approval, workspace, name.as_deref());
+        let decisions = self.decision_sender();
+        let plan = plan_id.to_owned();
         let ask = move || {
             let answer = term::ask(&question);
             decisions.send(match answer.as_deref() {
@@ -48,8 +57,8 @@ impl RunLoop<'_> {
     }
 }
 
-pub(super) fn approval_of(ready: &ReadyPlan) -> Approval {
-    match ready.plan.mode {
+pub(super) fn approval_of(mode: Mode) -> Approval {
+    match mode {
         Mode::Normal => Approval::Apply,
         Mode::Destroy => Approval::Destroy,
         Mode::RefreshOnly => Approval::RefreshOnly,

@@ -3,13 +3,14 @@
 use planwalk_engine::plan::{Notes, Plan};
 use planwalk_lang::config::Config;
 use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::state::State;
 use planwalk_ui::render::{self, Layout};
 
 use super::next::Next;
 use super::planning::ReadyPlan;
 use super::state_lock::StateLock;
 use super::{Gates, Goal, Job, Operation, RunLoop};
-use crate::cli::project::LoadedProject;
+use crate::cli::project::{LoadedProject, Project};
 use crate::report;
 
 /// The objects that a plan destroys, and that the project file says hold data.
@@ -27,28 +28,17 @@ pub(super) fn holding_data(plan: &Plan, gates: &Gates) -> Vec<String> {
     holding_data
 }
 
+pub(super) fn notes_on_files(project: &Project, job: &Job, stored: &State) -> Notes {
+    let variable_files = project.variable_files(&job.flags.engine.variables);
+    Notes {
+        automatic_files: project.automatic_variable_files(),
+        last_variable_files: project.other_last_files(&variable_files, stored),
+        variable_files,
+        ..Notes::default()
+    }
+}
+
 impl Operation<'_> {
-    /// Fills in what the engine cannot know of a new plan.
-    pub(super) fn annotate(&self, plan: &mut Plan, job: &Job, gates: &Gates, lock: &StateLock) {
-        plan.notes = Notes {
-            providers: std::mem::take(&mut plan.notes.providers),
-            offers: std::mem::take(&mut plan.notes.offers),
-            holding_data: holding_data(plan, gates),
-            ..self.notes_on_files(job, lock)
-        };
-    }
-
-    fn notes_on_files(&self, job: &Job, lock: &StateLock) -> Notes {
-        let project = self.project;
-        let variable_files = project.variable_files(&job.flags.engine.variables);
-        Notes {
-            automatic_files: project.automatic_variable_files(),
-            last_variable_files: project.other_last_files(&variable_files, &lock.session.state()),
-            variable_files,
-            ..Notes::default()
-        }
-    }
-
     /// Tells the screen whether the workspace is protected, which is known before any lock.
     pub(super) fn show_protection(&self, gates: &Gates) {
         let workspace = self.workspace();
@@ -62,7 +52,8 @@ impl Operation<'_> {
         if !self.has_screen() {
             return;
         }
-        let (origin, notes) = (loaded.origin(&lock.session), self.notes_on_files(job, lock));
+        let origin = loaded.origin(&lock.session);
+        let notes = notes_on_files(self.project, job, &lock.session.state());
         let destination = report::plan::destination(&origin, &notes, &[], &loaded.config);
         self.outputs
             .send_to_screen(|app, _| app.expect_destination(destination));
@@ -106,6 +97,31 @@ impl Operation<'_> {
             _ => Ok(()),
         }
     }
+
+    /// Puts up for approval a plan with changes that `-auto-approve` does not cover after all.
+    pub(super) fn guard_protected(&self, job: &Job, next: Next, name: Option<&str>) -> Next {
+        let is_unasked = next == Next::Apply && matches!(job.goal, Goal::Apply { .. });
+        if !is_unasked || name.is_none_or(|name| self.terminal.is_confirmed(name)) {
+            next
+        } else if self.has_screen() {
+            Next::Review
+        } else if self.terminal.has_person_to_ask() {
+            Next::Ask
+        } else {
+            Next::CannotAsk
+        }
+    }
+
+    pub(super) fn cannot_ask(&self, job: &Job, protected_name: Option<String>) -> Diagnostic {
+        match protected_name {
+            Some(name) if job.goal == (Goal::Apply { auto_approve: true }) => {
+                self.terminal.not_confirmed(&name)
+            }
+            _ => Diagnostic::error("The plan needs approval")
+                .detail("Questions are switched off, so nothing was changed.")
+                .help("Apply a saved plan, or add -auto-approve."),
+        }
+    }
 }
 
 impl RunLoop<'_> {
@@ -119,32 +135,5 @@ impl RunLoop<'_> {
         let workspace = self.operation.workspace().ok();
         let name = workspace.and_then(|workspace| self.gates.protections.name_of(workspace));
         name.is_some_and(|name| !self.operation.terminal.is_confirmed(&name))
-    }
-
-    /// Puts up for approval a plan that `-auto-approve` does not cover after all.
-    pub(super) fn guard_protected(&self, next: Next, ready: &ReadyPlan) -> Next {
-        let is_unasked = next == Next::Apply
-            && ready.plan.has_changes()
-            && matches!(self.job.goal, Goal::Apply { .. });
-        if !is_unasked || !self.lacks_confirmation() {
-            next
-        } else if self.operation.has_screen() {
-            Next::Review
-        } else if self.operation.terminal.has_person_to_ask() {
-            Next::Ask
-        } else {
-            Next::CannotAsk
-        }
-    }
-
-    pub(super) fn cannot_ask(&self, ready: &ReadyPlan) -> Diagnostic {
-        match self.protected_name(ready) {
-            Some(name) if self.job.goal == (Goal::Apply { auto_approve: true }) => {
-                self.operation.terminal.not_confirmed(&name)
-            }
-            _ => Diagnostic::error("The plan needs approval")
-                .detail("Questions are switched off, so nothing was changed.")
-                .help("Apply a saved plan, or add -auto-approve."),
-        }
     }
 }

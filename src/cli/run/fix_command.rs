@@ -112,7 +112,7 @@ impl FixCommand<'_> {
         operation.outputs.report(outcome.diagnostics);
         options.reuse = Some(outcome.refresh_cache);
         plan.origin = self.loaded.origin(&lock.session);
-        operation.annotate(&mut plan, job, &self.gates, lock);
+        (operation.annotator(job, &self.gates)).add_notes(&mut plan, &lock.session.state());
         let request = request(&plan)?;
         let planned = Planned {
             context: &context,

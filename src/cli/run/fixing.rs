@@ -101,7 +101,7 @@ impl RunLoop<'_> {
         match self.lock_if_current() {
             Ok(true) => {}
             Ok(false) => {
-                self.refuse(Refused::Writing);
+                self.operation.refuse(Refused::Writing);
                 return Step::Reload { refresh: false };
             }
             Err(NotLocked::Withdrawn) => return self.stay(waiting, "Nothing was written."),

@@ -80,7 +80,8 @@ impl RunLoop<'_> {
         };
         let lock = self.opened_state()?;
         plan.origin = self.loaded.origin(&lock.session);
-        (self.operation).annotate(&mut plan, self.job, &self.gates, lock);
+        let annotator = self.operation.annotator(self.job, &self.gates);
+        annotator.add_notes(&mut plan, &lock.session.state());
         options.reuse = Some(outcome.refresh_cache);
         Ok(Some(PlanToFix {
             plan: Arc::new(plan),

@@ -1,5 +1,6 @@
 //! Stopping a walk early, by signal or by key, without losing anything.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak, mpsc};
 use std::thread;
@@ -15,12 +16,16 @@ use planwalk_ui::progress::{ApplyResult, Event, Stop};
 
 use super::state_lock::closing_line;
 use super::{DecisionSender, OutputHandle};
+use crate::cli::estate::RootId;
 use crate::cli::term::Failure;
 use crate::cli::term::signals::{Reaction, Stoppable};
 
 /// How long a process that is exiting waits for a reader to take its last lines, and for its
 /// providers to end.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The root of a run that has no other.
+const ONLY_ROOT: RootId = 0;
 
 pub(super) struct InterruptHandler {
     outputs: OutputHandle,
@@ -33,8 +38,9 @@ pub(super) struct InterruptHandler {
 #[derive(Clone, Default)]
 struct Targets {
     control: Arc<Control>,
-    session: Option<StateSession>,
-    providers: Weak<Providers>,
+    /// Both are by root.
+    sessions: BTreeMap<RootId, StateSession>,
+    providers: BTreeMap<RootId, Weak<Providers>>,
 }
 
 impl InterruptHandler {
@@ -54,12 +60,25 @@ impl InterruptHandler {
 
     /// Names the state to save and unlock if the walk is abandoned.
     pub(crate) fn set_session(&self, session: StateSession) {
-        self.targets.lock().session = Some(session);
+        self.set_session_of(ONLY_ROOT, Some(session));
+    }
+
+    pub(crate) fn set_session_of(&self, root: RootId, session: Option<StateSession>) {
+        let sessions = &mut self.targets.lock().sessions;
+        match session {
+            Some(session) => sessions.insert(root, session),
+            None => sessions.remove(&root),
+        };
     }
 
     /// Names the providers to kill if the walk is abandoned.
     pub(crate) fn set_providers(&self, providers: &Arc<Providers>) {
-        self.targets.lock().providers = Arc::downgrade(providers);
+        self.set_providers_of(ONLY_ROOT, providers);
+    }
+
+    pub(crate) fn set_providers_of(&self, root: RootId, providers: &Arc<Providers>) {
+        let providers = Arc::downgrade(providers);
+        self.targets.lock().providers.insert(root, providers);
     }
 
     pub(crate) fn control(&self) -> Arc<Control> {
@@ -76,14 +95,14 @@ impl InterruptHandler {
         self.outputs.event(Event::Stopping(Stop::Drain));
     }
 
-    fn session(&self) -> Option<StateSession> {
-        self.targets.lock().session.clone()
+    fn sessions(&self) -> Vec<StateSession> {
+        self.targets.lock().sessions.values().cloned().collect()
     }
 
     fn cancel(&self) {
         let control = self.control();
         control.drain();
-        if let Some(session) = self.session() {
+        for session in self.sessions() {
             session.refuse_calls();
         }
         self.outputs.event(Event::Stopping(Stop::Interrupt));
@@ -100,7 +119,7 @@ impl InterruptHandler {
 
 impl Stoppable for InterruptHandler {
     fn react(&self, reaction: Reaction) {
-        if let Some(session) = self.session() {
+        for session in self.sessions() {
             session.store_at_once();
         }
         if reaction == Reaction::Cancel {
@@ -119,18 +138,20 @@ impl Stoppable for InterruptHandler {
     /// Saves what is recorded and unlocks, while the walk is still stuck.
     fn release(&self) {
         let Targets {
-            session, providers, ..
+            sessions,
+            providers,
+            ..
         } = self.targets.lock().clone();
         let error = Diagnostic::error("Interrupted twice")
             .code(Code::Interrupted)
             .detail("The calls in flight were not waited for.");
         self.outputs.report(error);
         let mut result = ApplyResult::default();
-        if let Some(session) = session {
+        for session in sessions.values() {
             if let Err(error) = session.abandon() {
                 self.outputs.report(error);
             }
-            result.state = closing_line(&session);
+            result.state = closing_line(session).filter(|_| sessions.len() == 1);
         }
         let closed = self.outputs.call(move |outputs| {
             if outputs.run.apply.is_some() && outputs.run.finished.is_none() {
@@ -142,12 +163,17 @@ impl Stoppable for InterruptHandler {
         });
         _ = closed.recv_timeout(EXIT_TIMEOUT);
         planwalk_ui::app::restore_terminal();
-        if let Some(providers) = providers.upgrade() {
-            providers.kill_all();
+        let providers: Vec<_> = providers.values().filter_map(Weak::upgrade).collect();
+        if !providers.is_empty() {
+            for providers in &providers {
+                providers.kill_all();
+            }
             // A provider's supervisor may be stuck in writing a log line that nobody reads.
             let (done, ended) = mpsc::channel();
             _ = thread::Builder::new().spawn(move || {
-                providers.shut_down();
+                for providers in providers {
+                    providers.shut_down();
+                }
                 _ = done.send(());
             });
             _ = ended.recv_timeout(EXIT_TIMEOUT);

@@ -1,5 +1,6 @@
 //! What `plan`, `apply`, `destroy` and `refresh` ask for, in one form.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use planwalk_engine::PlanOptions;
@@ -10,7 +11,8 @@ use planwalk_lang::syntax::address::{parse_resource_instance, parse_target};
 use planwalk_ui::app::Settings;
 
 use super::{Gates, address_file, generated_config};
-use crate::cli::flags::{ModeFlags, RunFlags};
+use crate::cli::estate::Root;
+use crate::cli::flags::{DEFAULT_PARALLEL_ROOTS, ModeFlags, RunFlags};
 use crate::cli::project::{Access, Project};
 use crate::cli::term::Terminal;
 
@@ -48,6 +50,8 @@ pub(crate) struct Job {
     pub generate_config_out: Option<PathBuf>,
     /// `destroy` and `apply -destroy` differ in their last line.
     pub is_destroy_command: bool,
+    /// How many roots of an estate are worked on at a time.
+    pub parallel_roots: NonZeroUsize,
 }
 
 impl Job {
@@ -59,7 +63,15 @@ impl Job {
             out: None,
             generate_config_out: None,
             is_destroy_command: false,
+            parallel_roots: DEFAULT_PARALLEL_ROOTS,
         }
+    }
+
+    /// The same job with the variables that one root of an estate is given.
+    pub(super) fn for_root(&self, root: &Root) -> Self {
+        let mut job = self.clone();
+        job.flags.engine.variables = root.variables.clone();
+        job
     }
 
     /// What the flags ask of a plan, or every way in which they cannot be met.

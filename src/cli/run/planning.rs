@@ -79,18 +79,13 @@ impl RunLoop<'_> {
         let ready = plan.and_then(|mut plan| {
             plan.errored |= diagnostics.has_errors();
             plan.origin = loaded.origin(&lock.session);
-            operation.annotate(&mut plan, job, gates, lock);
+            let annotator = operation.annotator(job, gates);
+            let stored = lock.session.state();
+            annotator.add_notes(&mut plan, &stored);
             if let Some(inspector) = &outcome.inspector
                 && !plan.errored
             {
-                operation.add_causes(
-                    &mut plan,
-                    job,
-                    gates,
-                    &context,
-                    inspector,
-                    &lock.session.state(),
-                );
+                annotator.add_causes(&mut plan, &context, inspector, &stored);
             }
             if let Some(path) = generate_config_out {
                 diagnostics.extend(generated_config::write(operation.project, path, &plan).err());

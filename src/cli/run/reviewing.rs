@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use planwalk_lang::addr::Target;
-use planwalk_lang::diag::Diagnostic;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_ui::app::review::ReviewSession;
 use planwalk_ui::app::{Decision, FixDecision, Refused};
 use planwalk_ui::progress::ApplyProgress;
@@ -18,27 +18,14 @@ use super::planning::ReadyPlan;
 use super::run_loop::{Step, Waiting};
 use super::timing_files::TimingFiles;
 
-use super::{Goal, RunLoop};
+use super::{Goal, Job, Operation, RunLoop};
 use crate::cli::failpoint::failpoint;
 use crate::cli::term::{Failure, MarkdownFile};
 use crate::report;
 
 impl RunLoop<'_> {
     pub(super) fn begin_review(&mut self, ready: &ReadyPlan) -> Result<(), Diagnostic> {
-        // Whatever is in the queue was decided about an earlier plan.
-        for decision in self.operation.decisions.take_queued() {
-            match decision {
-                Decision::Approve { .. } => self.refuse(Refused::Approval),
-                Decision::WritePlan(_) | Decision::WriteMarkdown(_) => {
-                    self.refuse(Refused::Writing)
-                }
-                Decision::Fix(FixDecision::Confirm { .. }) => self.refuse(Refused::Writing),
-                Decision::Replan { refresh: true } => {
-                    self.operation.decision_sender().send(decision)
-                }
-                _ => {}
-            }
-        }
+        self.operation.refuse_earlier_decisions();
         self.show_review(ready)?;
         self.look_for_drift_offer(ready);
         self.reviewed_since = Instant::now();
@@ -66,12 +53,7 @@ impl RunLoop<'_> {
             kept: texts(&self.selection.choices.kept),
             last_fix: self.fixes.last(),
         };
-        self.operation
-            .outputs
-            .send(|outputs| outputs.markdown.save());
-        self.operation
-            .outputs
-            .send_to_screen(|app, run| app.review(review, session, run));
+        self.operation.show_review(review, session);
         Ok(())
     }
 
@@ -97,7 +79,7 @@ impl RunLoop<'_> {
                 return Ok(self.approve(ready));
             }
             Decision::WritePlan(_) | Decision::WriteMarkdown(_) if self.edits.check() => {
-                self.refuse(Refused::Writing);
+                self.operation.refuse(Refused::Writing);
                 return Ok(Step::Reload { refresh: false });
             }
             Decision::ConfirmPreview { .. } if self.edits.check() => {
@@ -134,7 +116,9 @@ impl RunLoop<'_> {
             }
             Decision::WriteMarkdown(path) => {
                 self.edits.expect_new(&path);
-                write_notice(self.write_markdown(&ready, &path), &path)
+                let (job, review) = (self.job, review_of(&ready)?);
+                let written = (self.operation).write_markdown(job, review, &ready.denials, &path);
+                write_notice(written, &path)
             }
             Decision::Fix(decision) => {
                 return Ok(self.decide_on_fix(Waiting::Review(ready), decision));
@@ -165,32 +149,12 @@ impl RunLoop<'_> {
                 Step::Apply(ready)
             }
             Ok(false) => {
-                self.refuse(Refused::Approval);
+                self.operation.refuse(Refused::Approval);
                 Step::Reload { refresh: false }
             }
             Err(NotLocked::Withdrawn) => self.stay(Waiting::Review(ready), "Nothing was applied."),
             Err(NotLocked::Failed(errors)) => self.after_failure_to_lock(errors),
         }
-    }
-
-    pub(super) fn refuse(&self, refused: Refused) {
-        let outputs = &self.operation.outputs;
-        outputs.send_to_screen(move |app, _| app.refuse(refused));
-    }
-
-    /// Writes what `plan -markdown` would.
-    fn write_markdown(&self, ready: &ReadyPlan, path: &Path) -> Result<(), Diagnostic> {
-        let project = self.operation.project;
-        let limit = self.job.flags.output.markdown_limit;
-        let file = MarkdownFile::start(
-            &project.environment,
-            path,
-            limit,
-            Task::Plan,
-            project.place(),
-        )?;
-        file.set_plan(review_of(ready)?.clone(), &ready.denials);
-        file.finish_as_it_stands()
     }
 
     /// Leaves in the scrollback what was reviewed last.
@@ -222,12 +186,59 @@ impl RunLoop<'_> {
     }
 }
 
+impl Operation<'_> {
+    /// Whatever is in the queue was decided about an earlier plan.
+    pub(super) fn refuse_earlier_decisions(&self) {
+        for decision in self.decisions.take_queued() {
+            match decision {
+                Decision::Approve { .. } => self.refuse(Refused::Approval),
+                Decision::WritePlan(_) | Decision::WriteMarkdown(_) => {
+                    self.refuse(Refused::Writing)
+                }
+                Decision::Fix(FixDecision::Confirm { .. }) => self.refuse(Refused::Writing),
+                Decision::Replan { refresh: true } => self.decision_sender().send(decision),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn refuse(&self, refused: Refused) {
+        self.outputs
+            .send_to_screen(move |app, _| app.refuse(refused));
+    }
+
+    pub(super) fn show_review(&self, review: Arc<Review>, session: ReviewSession) {
+        self.outputs.send(|outputs| outputs.markdown.save());
+        self.outputs
+            .send_to_screen(|app, run| app.review(review, session, run));
+    }
+
+    /// Writes what `plan -markdown` would.
+    pub(super) fn write_markdown(
+        &self,
+        job: &Job,
+        review: &Arc<Review>,
+        denials: &Diagnostics,
+        path: &Path,
+    ) -> Result<(), Diagnostic> {
+        let file = MarkdownFile::start(
+            &self.project.environment,
+            path,
+            job.flags.output.markdown_limit,
+            Task::Plan,
+            self.project.place(),
+        )?;
+        file.set_plan(review.clone(), denials);
+        file.finish_as_it_stands()
+    }
+}
+
 pub(super) fn review_of(ready: &ReadyPlan) -> Result<&Arc<Review>, Diagnostic> {
     let missing = || Diagnostic::internal("A plan reached the screen without its review.");
     ready.review.as_ref().ok_or_else(missing)
 }
 
-fn write_notice(result: Result<(), Diagnostic>, path: &Path) -> String {
+pub(super) fn write_notice(result: Result<(), Diagnostic>, path: &Path) -> String {
     match result {
         Ok(()) => format!("Wrote {}.", path.display()),
         Err(error) => error.to_string(),

@@ -9,17 +9,18 @@ use planwalk_engine::plan::Mode;
 use planwalk_engine::{self as engine, Context, PlanOptions, PlanOutcome, RefreshCache};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
-use planwalk_lang::system::{ReadBy, files};
+use planwalk_lang::system::ReadBy;
 use planwalk_remote::backend;
 use planwalk_ui::app::{Capabilities, Decision, Settings};
 use planwalk_ui::progress::Event;
 use planwalk_ui::render::live::LogScope;
 
+use super::approval::approval_of;
 use super::asking::Answerer;
 use super::edits::{AfterWalk, Edits};
 use super::fixing::Fixes;
 use super::held_lock::NotLocked;
-use super::next::{Audience, Next, PlanFacts, next};
+use super::next::{Next, PlanFacts, next};
 use super::operation::free_later;
 use super::planning::ReadyPlan;
 use super::selection::Selection;
@@ -293,18 +294,10 @@ impl<'a> RunLoop<'a> {
 
     /// The next plan may fail or be denied, and `-out` must not be left with the one before it.
     fn withdraw_saved_plan(&mut self) -> Result<(), Diagnostic> {
-        let path = self
-            .job
-            .out
-            .as_ref()
-            .filter(|_| std::mem::take(&mut self.has_saved_plan));
-        match path.map(|shown| (shown, self.operation.project.path(shown))) {
-            Some((shown, path)) if path.is_file() && !path.is_symlink() => {
-                files::remove_if_present(&path)
-                    .map_err(files::failed("Cannot remove the earlier plan", shown))
-            }
-            _ => Ok(()),
+        if std::mem::take(&mut self.has_saved_plan) {
+            self.operation.remove_saved_plan(self.job)?;
         }
+        Ok(())
     }
 
     /// The options for a plan with the current choices.
@@ -433,8 +426,10 @@ impl<'a> RunLoop<'a> {
     fn present(&mut self, ready: ReadyPlan) -> Result<Step, Failure> {
         let Self { operation, job, .. } = *self;
         self.has_saved_plan |= !ready.is_denied();
-        let next = next(job.goal, self.facts(&ready), self.audience());
-        let next = self.guard_protected(next, &ready);
+        let mut next = next(job.goal, self.facts(&ready), operation.audience());
+        if ready.plan.has_changes() {
+            next = operation.guard_protected(job, next, self.protected_name(&ready).as_deref());
+        }
         let may_apply = matches!(next, Next::Ask | Next::Apply) && ready.plan.has_changes();
         if may_apply || next == Next::Review {
             self.loaded.prestart_providers();
@@ -454,19 +449,11 @@ impl<'a> RunLoop<'a> {
         }
     }
 
-    fn audience(&self) -> Audience {
-        if self.operation.has_screen() {
-            Audience::Screen
-        } else if self.operation.terminal.may_ask() {
-            Audience::Prompt
-        } else {
-            Audience::Nobody
-        }
-    }
-
     pub(super) fn carry_out(&mut self, next: Next, ready: ReadyPlan) -> Result<Step, Failure> {
+        let Self { operation, job, .. } = *self;
+        let approval = approval_of(ready.plan.mode);
         if matches!(next, Next::CannotAsk | Next::NotApproved) {
-            let outputs = &self.operation.outputs;
+            let outputs = &operation.outputs;
             outputs.send(|outputs| outputs.markdown.mark_unapproved());
         }
         match next {
@@ -477,18 +464,30 @@ impl<'a> RunLoop<'a> {
                 Ok(Step::Wait(Waiting::Review(ready)))
             }
             Next::Ask => {
-                self.ask_for_approval(&ready)?;
+                let (plan, name) = (&ready.plan, self.protected_name(&ready));
+                operation.ask_for_approval(
+                    &plan.id,
+                    approval,
+                    Some(&plan.origin.workspace),
+                    name,
+                )?;
                 Ok(Step::Wait(Waiting::Approval(ready)))
             }
             Next::Apply => Ok(Step::Apply(ready)),
             Next::Finish(exit) => {
-                self.print_how_to_apply(&ready);
+                if ready.plan.has_changes() {
+                    operation.print_how_to_apply(job, ready.noun());
+                }
                 free_later(Box::new((ready, self.last_refresh.take())));
                 Ok(Step::Leave(Ok(exit)))
             }
-            Next::CannotAsk => Err(self.cannot_ask(&ready).into()),
+            Next::CannotAsk => Err(operation
+                .cannot_ask(job, self.protected_name(&ready))
+                .into()),
             Next::NotApproved => {
-                self.print_not_approved(&ready);
+                let is_fixed = self.fixes.last().is_some();
+                let done = if is_fixed { "applied" } else { "changed" };
+                operation.print_not_approved(approval, ready.noun(), done);
                 Err(Failure::already_shown())
             }
         }

@@ -1,6 +1,5 @@
 //! Applying a saved plan: exactly that plan, to exactly the state that it was made from.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use planwalk_engine::PlanOptions;
@@ -8,13 +7,15 @@ use planwalk_engine::plan::{Mode, Plan};
 use planwalk_engine::provider::Providers;
 use planwalk_lang::config;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::system::files;
+use planwalk_remote::backend::StateSession;
 use planwalk_ui::app::{Capabilities, Settings};
 use planwalk_ui::render::live::LogScope;
 
 use super::destination::holding_data;
 use super::operation::free_later;
 use super::{Gates, Job, Operation};
-use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project};
+use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project, origin};
 use crate::cli::term::CommandResult;
 
 /// A plan from a file that agrees with the job's flags.
@@ -30,20 +31,11 @@ pub(crate) struct SavedPlan {
 impl SavedPlan {
     pub(crate) fn read(
         project: &Project,
-        path: &Path,
+        bytes: &[u8],
         job: &Job,
         options: &PlanOptions,
     ) -> Result<Self, Diagnostics> {
-        if project.path(path).is_dir() {
-            let help = format!(
-                "To work in it, run `planwalk -chdir={} apply`.",
-                path.display()
-            );
-            return Err(Diagnostic::error("A directory is not a saved plan")
-                .help(help)
-                .into());
-        }
-        let mut plan = project.load_plan(path)?;
+        let mut plan = Plan::decode(bytes)?;
         check_applicable(&plan, options)?;
         let gates = Gates::load(project, job)?;
         plan.notes.holding_data = holding_data(&plan, &gates);
@@ -95,14 +87,7 @@ impl SavedPlan {
         operation.outputs.report(self.warnings);
         operation.show_provider_logs(loaded.providers());
         let lock = operation.lock_state(&job.flags.engine.state, job.goal.access(), &loaded)?;
-        let mut origin = loaded.origin(&lock.session);
-        // An attached provider has no package to compare, and stands in for the plan's.
-        for (provider, hash) in &self.plan.origin.providers {
-            if loaded.providers().is_attached(provider) {
-                origin.providers.insert(provider.clone(), hash.clone());
-            }
-        }
-        self.plan.check_current(&lock.session.state(), &origin)?;
+        check_current(&self.plan, loaded.providers(), &lock.session)?;
         let mut diagnostics = Diagnostics::new();
         let ready = operation.publish(
             job,
@@ -128,7 +113,35 @@ impl SavedPlan {
     }
 }
 
-fn check_applicable(plan: &Plan, flags: &PlanOptions) -> Result<(), Diagnostic> {
+impl Operation<'_> {
+    /// Removes the file of `-out`, unless that is a device or a link.
+    pub(super) fn remove_saved_plan(&self, job: &Job) -> Result<(), Diagnostic> {
+        match (job.out.as_ref()).map(|shown| (shown, self.project.path(shown))) {
+            Some((shown, path)) if path.is_file() && !path.is_symlink() => {
+                files::remove_if_present(&path)
+                    .map_err(files::failed("Cannot remove the earlier plan", shown))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn check_current(
+    plan: &Plan,
+    providers: &Providers,
+    session: &StateSession,
+) -> Result<(), Diagnostic> {
+    let mut origin = origin(providers, session);
+    // An attached provider has no package to compare, and stands in for the plan's.
+    for (provider, hash) in &plan.origin.providers {
+        if providers.is_attached(provider) {
+            origin.providers.insert(provider.clone(), hash.clone());
+        }
+    }
+    plan.check_current(&session.state(), &origin)
+}
+
+pub(super) fn check_applicable(plan: &Plan, flags: &PlanOptions) -> Result<(), Diagnostic> {
     fn differs<T: PartialEq>(given: &[T], saved: &[T]) -> bool {
         !given.is_empty()
             && (given.iter().any(|it| !saved.contains(it))
@@ -160,7 +173,11 @@ fn check_applicable(plan: &Plan, flags: &PlanOptions) -> Result<(), Diagnostic> 
     } else {
         return Ok(());
     };
-    Err(Diagnostic::error("The saved plan cannot be applied")
+    Err(not_applicable(&detail))
+}
+
+pub(super) fn not_applicable(detail: &str) -> Diagnostic {
+    Diagnostic::error("The saved plan cannot be applied")
         .detail(detail)
-        .help("Make a new plan, and review it."))
+        .help("Make a new plan, and review it.")
 }

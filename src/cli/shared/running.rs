@@ -3,9 +3,25 @@
 use planwalk_lang::diag::Diagnostics;
 
 use super::loading;
+use crate::cli::flags::EstateRunFlags;
 use crate::cli::project::Project;
+use crate::cli::run::estate::run_estate;
 use crate::cli::run::{Gates, Job, Operation, RunLoop};
 use crate::cli::term::{CommandResult, Terminal};
+
+/// Runs the job in this directory's root, or in the roots below it if the flags ask for that.
+pub(crate) fn run_job_in_roots(
+    terminal: &Terminal,
+    project: &Project,
+    mut job: Job,
+    flags: &EstateRunFlags,
+) -> CommandResult {
+    if !flags.selection.is_given() {
+        return run_job(terminal, project, &job);
+    }
+    job.parallel_roots = flags.parallel_roots;
+    run_estate(terminal, project, &job, &flags.selection)
+}
 
 pub(crate) fn run_job(terminal: &Terminal, project: &Project, job: &Job) -> CommandResult {
     Operation::run(terminal, project, &job.flags.output, |operation| {

@@ -9,9 +9,12 @@ use super::{Terminal, ask};
 const VARIABLE: &str = "PLANWALK_CONFIRM";
 
 impl Terminal {
-    /// Whether the environment gives the name of a protected workspace.
+    /// Whether the environment gives the name of a protected workspace. Both may list several,
+    /// with commas between them.
     pub(crate) fn is_confirmed(&self, name: &str) -> bool {
-        self.environment.get(VARIABLE) == Some(name)
+        let given = self.environment.get(VARIABLE).unwrap_or_default();
+        let is_given = |name| given.split(',').any(|it| it == name);
+        name.split(',').all(is_given)
     }
 
     /// Whether a command that usually asks nothing may ask. A script would wait for ever.

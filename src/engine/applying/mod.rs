@@ -15,6 +15,8 @@ mod walk;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use variables::inputs_for_apply;
+
 use super::declarations::Declarations;
 use super::evaluation::{Evaluation, Inspector, ProviderPool};
 use super::{ChangeOutcome, Context, Operation, ordering};
@@ -98,7 +100,7 @@ fn try_apply(
         );
     }
     let graph = Arc::new(Declarations::build(&context.config, &plan.prior_state)?);
-    let inputs = variables::for_apply(&context.config, plan, &options.variables)?;
+    let inputs = inputs_for_apply(&context.config, plan, &options.variables)?;
     let mut evaluation = Evaluation::new(context, &graph, Phase::Apply, inputs);
     evaluation.module_instances =
         ordering::module_instances_of(&graph, plan, context.overrides.as_deref())?;

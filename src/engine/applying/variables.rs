@@ -6,7 +6,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::value::Value;
 
 /// The plan's values, and the ephemeral ones as they are given now.
-pub(super) fn for_apply(
+pub fn inputs_for_apply(
     config: &Config,
     plan: &Plan,
     given: &InputValues,

@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::changes::Explainer;
 use super::hop_index::HopIndex;
+use super::other_roots::{OtherRoots, OutputPart, changed_outputs};
 use super::past::{Past, Repository};
 use super::search::{Facts, Found};
 use crate::plan::{Action, Cause, CauseOf, Change, Explanation, Follows, Hop, Plan};
@@ -31,11 +32,17 @@ pub(super) struct Inputs<'a> {
     pub secrets: &'a Reach<'a>,
     pub unquoted: &'a Reach<'a>,
     pub repository: &'a dyn Repository,
+    pub other_roots: Option<&'a OtherRoots>,
+}
+
+enum Subject<'a> {
+    Change(&'a Change),
+    Output(OutputPart),
 }
 
 pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gathered {
     let mut gathered = Gathered::default();
-    let mut by_baseline: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
+    let mut by_baseline: BTreeMap<_, Vec<Subject>> = BTreeMap::new();
     let has_objects = plan.changes.iter().any(|it| !it.before.is_null());
     let record = plan.prior_state.record.as_deref();
     // In a first plan everything is new.
@@ -46,7 +53,14 @@ pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gather
         by_baseline
             .entry(baseline_of(plan, change))
             .or_default()
-            .push(change);
+            .push(Subject::Change(change));
+    }
+    if inputs.other_roots.is_some() {
+        let baseline = record.and_then(|it| it.baselines.iter().position(|it| it.is_complete));
+        for part in changed_outputs(plan) {
+            let subjects = by_baseline.entry(baseline).or_default();
+            subjects.push(Subject::Output(part));
+        }
     }
     if by_baseline.is_empty() {
         return gathered;
@@ -60,9 +74,10 @@ pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gather
         keys: keys(plan, inputs.context),
         secrets: inputs.secrets,
         unquoted: inputs.unquoted,
+        other_roots: inputs.other_roots,
         hops,
     };
-    for (position, changes) in by_baseline {
+    for (position, subjects) in by_baseline {
         let baseline = position
             .zip(record)
             .map(|(at, record)| (at, &record.baselines[at]));
@@ -70,19 +85,34 @@ pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gather
         if past.is_unrecorded() {
             past = past.with_last_commit(&facts.keys, inputs.inspector);
         }
-        gathered.add(&facts, &past, &changes);
+        gathered.add(&facts, &past, &subjects);
     }
     gathered.hops = facts.hops.into_added();
     gathered
 }
 
 impl Gathered {
-    fn add(&mut self, facts: &Facts<'_>, past: &Past<'_>, changes: &[&Change]) {
+    fn add(&mut self, facts: &Facts<'_>, past: &Past<'_>, subjects: &[Subject]) {
         let mut explainer = Explainer::new(facts, past);
-        let found: Vec<_> = changes.iter().map(|it| explainer.explain(it)).collect();
+        let mut found = Vec::new();
+        for subject in subjects {
+            match subject {
+                Subject::Change(change) => {
+                    found.push((
+                        change.address.instance.to_string(),
+                        explainer.explain(change),
+                    ));
+                }
+                Subject::Output(part) => {
+                    // Without an entry here, its readers name the output itself as their cause.
+                    let by_attribute = explainer.explain_output(part);
+                    found.extend((!by_attribute.is_empty()).then(|| (part.key(), by_attribute)));
+                }
+            }
+        }
         let causes = explainer.into_drafts().finish(facts, past);
         let mut numbers = vec![None; causes.len()];
-        for (change, by_attribute) in changes.iter().zip(found) {
+        for (key, by_attribute) in found {
             let mut explanation = Explanation {
                 is_recorded: !past.is_unrecorded(),
                 ..Explanation::default()
@@ -114,8 +144,7 @@ impl Gathered {
                 }
             }
             let (position, _) = self.explanations.insert_full(explanation);
-            self.explained
-                .insert(change.address.instance.to_string(), position);
+            self.explained.insert(key, position);
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::effects::{Effects, Subject};
 use super::existence;
+use super::other_roots::OutputPart;
 use super::past::Past;
 use super::search::{
     Draft, DraftId, Drafts, Facts, Findings, Focus, Found, Search, Step, changed_parts,
@@ -11,7 +12,7 @@ use super::search::{
 use super::sources::argument_names;
 use crate::plan::{Action, CauseKind, Change, Reason};
 use crate::record::{self, Keys, provider_version};
-use planwalk_lang::addr::{Name, ResourceInstance};
+use planwalk_lang::addr::{ModuleInstance, Name, Reference, ResourceInstance};
 use planwalk_lang::value::Value;
 
 /// The findings of one change, by attribute. The name is empty for the change as a whole.
@@ -39,11 +40,25 @@ impl<'a> Explainer<'a> {
     }
 
     pub(super) fn explain(&mut self, change: &Change) -> ByAttribute {
-        let mut found = match change.action {
+        let found = match change.action {
             Action::Create | Action::Delete => vec![(String::new(), self.existence(change))],
             Action::Read => self.deferred_read(change),
             _ => self.attributes(change),
         };
+        self.best_of(found)
+    }
+
+    pub(super) fn explain_output(&mut self, part: &OutputPart) -> ByAttribute {
+        let mut findings = Findings::default();
+        let mut focus = Focus::whole();
+        focus.steps.extend(part.element.clone().map(Step::At));
+        let output = Reference::Output(part.name.clone());
+        (self.search).reference(&ModuleInstance::root(), output, &focus, &mut findings);
+        self.hide_if(part.is_sensitive, &findings);
+        self.best_of(vec![(String::new(), findings)])
+    }
+
+    fn best_of(&self, mut found: ByAttribute) -> ByAttribute {
         // What is only read, or may have had no effect, is not mixed with known causes.
         let drafts = &self.search.drafts;
         let rank = |found: &Found| match drafts.of(found) {

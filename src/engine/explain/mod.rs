@@ -9,6 +9,7 @@ mod effects;
 mod existence;
 mod hop_index;
 mod hops;
+mod other_roots;
 mod past;
 mod relevant;
 mod search;
@@ -19,6 +20,7 @@ mod wording;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use other_roots::OtherRoots;
 pub use past::Repository;
 pub use relevant::relevant_attributes;
 pub use sources::argument_names;
@@ -31,18 +33,21 @@ use crate::record::Reach;
 use planwalk_lang::addr::Name;
 use planwalk_lang::state::State;
 
-/// Fills in [`Plan::causes`]. `stored` is the state that the plan was made from.
+/// Fills in [`Plan::causes`]. `stored` is the state that the plan was made from. With
+/// `other_roots` the plan is one of an estate, and its outputs are explained too.
 pub fn explain(
     plan: &mut Plan,
     context: &Context,
     inspector: &Inspector,
     stored: &State,
     repository: &dyn Repository,
+    other_roots: Option<&OtherRoots>,
 ) {
     if plan.mode != Mode::Normal {
         return;
     }
-    if !plan.changes.iter().any(|change| change.is_visible()) {
+    let explains_outputs = other_roots.is_some() && plan.has_changes();
+    if !explains_outputs && !plan.changes.iter().any(|change| change.is_visible()) {
         return;
     }
     let secrets = &Reach::of_secrets(context);
@@ -59,6 +64,7 @@ pub fn explain(
         secrets,
         unquoted,
         repository,
+        other_roots,
     };
     let gathered = causes::gather(plan, &inputs, hops);
     plan.causes.hops.extend(gathered.hops);

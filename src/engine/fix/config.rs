@@ -4,9 +4,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::secret_texts::{SecretTexts, text_of};
+use super::secret_texts::SecretTexts;
 use super::{Edits, Fix, Planned, adopt, secrets};
 use crate::generate::{Argument, MinimalBlock, MinimalBlocks, References};
+use crate::phrases::text_of;
 use crate::plan::{Change, Mode, Plan};
 use crate::{Context, Hooks, MoveSearch, PlanOptions};
 use planwalk_lang::addr::{ModulePath, Name, ResourceInstance, Target};

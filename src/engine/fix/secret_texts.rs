@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Planned;
-use crate::phrases::Phrases;
+use crate::phrases::{Phrases, add_marked, text_of};
 use crate::plan::Plan;
-use crate::record::{SHORT_NUMBER, found_in, is_whole_word};
+use crate::record::{found_in, is_whole_word};
 use planwalk_lang::addr::{ModuleInstance, Reference};
 use planwalk_lang::value::{Kind, Value, quote};
 
@@ -103,19 +103,9 @@ impl SecretTexts {
     /// A short secret is hidden only between quotes. Elsewhere it is a word of the sentence or of an
     /// address, and hiding that would give it away.
     pub(super) fn hidden_in(&self, sentence: &str) -> String {
-        let mut places: Vec<_> = self.phrases.places_in(sentence).collect();
-        places.retain(|place| place.len() >= LONG || has_open_quote(&sentence[..place.start]));
-        places.sort_by_key(|place| place.start);
-        let mut result = String::new();
-        let mut copied = 0;
-        for place in places {
-            if place.start >= copied {
-                result += &sentence[copied..place.start];
-                result += "(sensitive)";
-            }
-            copied = copied.max(place.end);
-        }
-        result + &sentence[copied..]
+        self.phrases.hidden_in(sentence, |place| {
+            place.len() >= LONG || has_open_quote(&sentence[..place.start])
+        })
     }
 }
 
@@ -158,15 +148,6 @@ fn has_open_quote(text: &str) -> bool {
     unescaped.matches('"').count() % 2 == 1
 }
 
-/// The text of a string or a number.
-pub(super) fn text_of(value: &Value) -> Option<String> {
-    match value.kind() {
-        Kind::String(text) => Some(text.to_owned()),
-        Kind::Number(number) => Some(number.to_string()),
-        _ => None,
-    }
-}
-
 /// The keys of a map count too.
 fn add_unmarked(value: &Value, texts: &mut BTreeSet<String>) {
     value.walk(&mut |_, part| {
@@ -178,17 +159,5 @@ fn add_unmarked(value: &Value, texts: &mut BTreeSet<String>) {
             texts.extend(entries.keys().map(ToString::to_string));
         }
         true
-    });
-}
-
-fn add_marked(value: &Value, texts: &mut BTreeSet<String>) {
-    value.walk(&mut |_, part| {
-        if part.is_marked() {
-            part.walk(&mut |_, inner| {
-                texts.extend(text_of(inner).filter(|text| text.len() > SHORT_NUMBER));
-                true
-            });
-        }
-        !part.is_marked() && part.has_marks_deep()
     });
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::secret_texts::{SecretTexts, text_of};
+use super::secret_texts::SecretTexts;
 use super::{Fix, Planned};
+use crate::phrases::text_of;
 use crate::record::{Declaration, Reach};
 use planwalk_lang::addr::Name;
 use planwalk_lang::config::files;

@@ -103,6 +103,10 @@ pub struct Origin {
 }
 
 impl Plan {
+    pub fn new_id() -> String {
+        format!("{:08x}", rand::random::<u32>())
+    }
+
     /// Whether it covers the whole configuration.
     pub fn is_complete(&self) -> bool {
         !self.errored && self.targets.is_empty() && self.excludes.is_empty() && !self.has_deferred()
@@ -118,7 +122,7 @@ impl Plan {
                 && self.drift.iter().any(|drift| drift.action != Action::NoOp))
     }
 
-    pub(crate) fn change(&self, address: &addr::Object) -> Option<&Arc<Change>> {
+    pub fn change(&self, address: &addr::Object) -> Option<&Arc<Change>> {
         let index = self
             .changes
             .binary_search_by(|change| change.address.cmp(address));

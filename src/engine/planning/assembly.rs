@@ -21,7 +21,7 @@ impl<'a> Planning<'a> {
         self.check_whole_plan(held_back);
         let evaluation = self.walk.evaluation;
         let mut plan = Plan {
-            id: format!("{:08x}", rand::random::<u32>()),
+            id: Plan::new_id(),
             mode: self.options.mode,
             targets: self.options.narrowest_targets().to_vec(),
             replace: self.options.replace.clone(),

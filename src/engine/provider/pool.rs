@@ -1,7 +1,7 @@
 //! The processes of one provider: those waiting to be used, and those in use.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock};
 
@@ -20,7 +20,14 @@ pub(super) struct Pool {
     /// The processes that have been launched and not yet taken to be configured.
     waiting: Mutex<VecDeque<Arc<Process>>>,
     taken: Mutex<Vec<Weak<Process>>>,
+    /// Every configuration is given the same process.
+    has_one_process: bool,
+    shared_schema: Option<Arc<SharedSchema>>,
 }
+
+/// A package's cached schema, for the pools of several roots. It is set once one of them has tried
+/// to fill the cache, and to `None` if the schema is not of those that are cached.
+pub(super) type SharedSchema = OnceLock<Option<Arc<ProviderSchema>>>;
 
 enum KnownSchema {
     Cached(Arc<ProviderSchema>),
@@ -46,18 +53,48 @@ impl Pool {
             schema: RwLock::default(),
             waiting: Mutex::default(),
             taken: Mutex::default(),
+            has_one_process: false,
+            shared_schema: None,
         }
+    }
+
+    pub(crate) fn host(&self) -> &Host {
+        &self.host
+    }
+
+    pub(crate) fn with_one_process(mut self) -> Self {
+        self.has_one_process = true;
+        self
+    }
+
+    pub(crate) fn with_shared_schema(mut self, schema: Arc<SharedSchema>) -> Self {
+        self.shared_schema = Some(schema);
+        self
     }
 
     pub(crate) fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostic> {
         if let Some(known) = &*self.schema.read() {
             return known.get();
         }
-        let load = || match self.host.cached_schema(&self.source) {
-            Some(schema) => KnownSchema::Cached(Arc::new(schema)),
-            None => self.fetch_schema(),
+        let mut known = self.schema.write();
+        known.get_or_insert_with(|| self.load_schema()).get()
+    }
+
+    fn load_schema(&self) -> KnownSchema {
+        let from_cache = || self.host.cached_schema(&self.source).map(Arc::new);
+        let mut fetched = None;
+        let cached = match &self.shared_schema {
+            // The other roots wait for the first, so that a large schema is asked for only once.
+            Some(shared) => {
+                let fill_cache = || {
+                    fetched = Some(self.fetch_schema());
+                    from_cache()
+                };
+                (shared.get_or_init(|| from_cache().or_else(fill_cache))).clone()
+            }
+            None => from_cache(),
         };
-        self.schema.write().get_or_insert_with(load).get()
+        (fetched.or(cached.map(KnownSchema::Cached))).unwrap_or_else(|| self.fetch_schema())
     }
 
     /// Replaces a schema that came from the cache with the provider's own, and says whether it did.
@@ -83,14 +120,18 @@ impl Pool {
     }
 
     pub(crate) fn prestart(&self, count: usize) {
+        let count = if self.has_one_process { 1 } else { count };
         let mut waiting = self.waiting.lock();
         while waiting.len() < count {
             waiting.push_back(self.launch());
         }
     }
 
-    /// A process for the caller alone.
+    /// A process that the caller may configure.
     pub(crate) fn take(&self) -> Result<Arc<Plugin>, Diagnostic> {
+        if self.has_one_process {
+            return self.borrow();
+        }
         self.prestart(1);
         let schema = self.schema()?;
         let mut waiting = self.waiting.lock();
@@ -121,6 +162,10 @@ impl Pool {
     fn shared_process(&self) -> Arc<Process> {
         let mut waiting = self.waiting.lock();
         waiting.retain(|process| !process.has_failed_since_start());
+        if self.has_one_process {
+            // It outlives the walk that asked it to stop.
+            waiting.retain(|process| process.is_usable());
+        }
         let in_use = || {
             self.taken
                 .lock()

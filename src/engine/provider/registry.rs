@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::builtin::{self, Builtin};
 use super::plugin::{Host, RunningProviders, Source};
 use super::pool::Pool;
-use super::{LogSink, Options, Provider};
+use super::{LogSink, Options, Provider, SharedProviders};
 use planwalk_lang::addr;
 use planwalk_lang::config::ProviderPackage;
 use planwalk_lang::diag::{Code, Diagnostic, did_you_mean};
@@ -28,16 +28,27 @@ pub struct Providers {
 impl Providers {
     /// No process starts until one is needed.
     pub fn new(packages: BTreeMap<addr::Provider, ProviderPackage>, options: Options) -> Self {
+        Self::sharing(packages, options, None)
+    }
+
+    /// For one of several roots, which use the processes and schemas of `shared` where they can.
+    pub fn sharing(
+        packages: BTreeMap<addr::Provider, ProviderPackage>,
+        options: Options,
+        shared: Option<&SharedProviders>,
+    ) -> Self {
         let builtin = Arc::new(Builtin::new(options.remote_states.clone()));
         let host = Arc::new(Host::new(options));
         let mut pools = BTreeMap::new();
         for (address, package) in &packages {
-            let pool = Pool::new(
-                address.clone(),
-                Source::Package(package.clone()),
-                host.clone(),
-            );
-            pools.insert(address.clone(), Arc::new(pool));
+            let pool = match shared {
+                Some(shared) => shared.pool(address, package, &host),
+                None => {
+                    let source = Source::Package(package.clone());
+                    Arc::new(Pool::new(address.clone(), source, host.clone()))
+                }
+            };
+            pools.insert(address.clone(), pool);
         }
         Self {
             pools,

@@ -3,6 +3,7 @@
 
 mod causes;
 mod errors;
+mod estate;
 mod file;
 mod stored_enum;
 #[cfg(test)]
@@ -11,4 +12,5 @@ mod values;
 mod version_1;
 mod version_2;
 
-pub use file::is_saved_plan;
+pub use estate::{SavedEstate, SavedRoot, SavedRootPlan, is_saved_estate};
+pub use file::{is_saved_plan, read_file};

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::file::wrap;
+use super::file::{MAGIC, wrap};
 use super::version_2;
 use crate::plan::{Action, LeftOutReason, Plan, Step};
 use crate::test_support::{TestProject, destroy_count};
@@ -69,6 +69,7 @@ fn rich_plan() -> (TestProject, Plan) {
         &outcome.inspector.unwrap(),
         &project.state,
         &NoRepository,
+        None,
     );
     (project, plan)
 }
@@ -131,7 +132,7 @@ fn version_1_with_causes_that_do_not_parse_is_refused() {
         .windows(8)
         .position(|bytes| bytes == br#"{"hops":"#);
     contents[start.unwrap()] = b'?';
-    assert!(refusal(&wrap(1, &contents)).contains("its causes"));
+    assert!(refusal(&wrap(MAGIC, 1, &contents)).contains("its causes"));
 }
 
 #[test]
@@ -155,7 +156,7 @@ fn a_changed_byte_under_a_true_checksum_does_not_panic() {
     for at in 0..contents.len() {
         let mut changed = contents.clone();
         changed[at] ^= 4;
-        if let Ok(plan) = Plan::decode(&wrap(2, &changed)) {
+        if let Ok(plan) = Plan::decode(&wrap(MAGIC, 2, &changed)) {
             assert_eq!(plan.stages().len(), plan.changes.len());
         }
     }
@@ -171,7 +172,7 @@ fn from_later_writer(plan: &Plan, requires: &[&str], field: &[u8]) -> Vec<u8> {
     body[2] += 1;
     body.extend(rmp_serde::to_vec("added_later").unwrap());
     body.extend(field);
-    wrap(2, &[header(requires), body].concat())
+    wrap(MAGIC, 2, &[header(requires), body].concat())
 }
 
 #[test]
@@ -200,7 +201,7 @@ fn only_a_plan_with_a_sensitive_import_id_requires_that_feature() {
         let bytes = version_2::write(&project.plan()).unwrap();
         let header: BTreeMap<String, Vec<String>> = rmp_serde::from_slice(&bytes).unwrap();
         assert_eq!(header["requires"], required);
-        Plan::decode(&wrap(2, &bytes)).unwrap();
+        Plan::decode(&wrap(MAGIC, 2, &bytes)).unwrap();
     }
 }
 

@@ -1,14 +1,21 @@
 //! The plans of an estate's roots, as data.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use planwalk_engine::estate::StillUsed;
+use planwalk_engine::estate::UpstreamSecrets;
 use planwalk_engine::plan::Plan;
 use planwalk_lang::config::Config;
 use planwalk_lang::diag::Diagnostics;
+use planwalk_lang::state::State;
 use planwalk_ui::estate::Standing;
 use planwalk_ui::review::Denial;
 
 use crate::cli::estate::RootId;
+use crate::cli::run::Gates;
+use crate::cli::run::gates::Breach;
+use crate::report;
 
 /// One round of an estate.
 #[derive(Clone, Default)]
@@ -43,16 +50,92 @@ pub(crate) struct PlannedRoot {
     pub denial_errors: Diagnostics,
     /// Whether the project file wants the apply recorded.
     pub keeps_record: bool,
+    /// What must be typed to approve, if the project file protects the workspace.
+    pub protected_name: Option<String>,
+    pub secrets: UpstreamSecrets,
+    /// By `terraform_remote_state` instance, the name of the root that it reads.
+    pub remote_states: BTreeMap<String, String>,
 }
 
-/// An object that is destroyed while objects of a root downstream still refer to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct StillUsed {
-    pub root: String,
-    pub address: String,
-    pub user_root: String,
-    pub users: Vec<String>,
-    /// The users' root is not in this run, or its plan leaves them as they are. Otherwise they let
-    /// go of the object later in the same apply.
-    pub is_left_broken: bool,
+impl EstatePlan {
+    pub(crate) fn planned(&self) -> impl Iterator<Item = (&RootPlan, &PlannedRoot)> {
+        (self.roots.iter()).filter_map(|root| Some((root, root.planned.as_ref()?)))
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        self.roots.iter().any(RootPlan::has_changes)
+    }
+
+    pub(super) fn has_deferred(&self) -> bool {
+        self.planned().any(|(_, it)| it.plan.has_deferred())
+    }
+
+    /// Whether some root has no plan, and not just because it waits for the next round.
+    pub(super) fn has_failures(&self) -> bool {
+        let is_fine =
+            |it: &RootPlan| matches!(it.standing, Standing::Planned | Standing::Postponed);
+        !self.roots.iter().all(is_fine)
+    }
+
+    /// Whether there are roots, and none has a plan.
+    pub(super) fn has_no_plan(&self) -> bool {
+        !self.roots.is_empty() && self.planned().next().is_none()
+    }
+
+    pub(super) fn is_denied(&self) -> bool {
+        self.planned().any(|(_, it)| !it.denials.is_empty())
+    }
+
+    pub(super) fn denial_errors(&self) -> Diagnostics {
+        let errors = self.planned().flat_map(|(_, it)| it.denial_errors.clone());
+        errors.collect()
+    }
+
+    /// What must be typed to approve: the name of each protected workspace that the plan changes.
+    pub(super) fn protected_name(&self) -> Option<String> {
+        let mut names = BTreeSet::new();
+        for (_, planned) in self.planned().filter(|(root, _)| root.has_changes()) {
+            names.extend(planned.protected_name.as_deref());
+        }
+        (!names.is_empty()).then(|| Vec::from_iter(names).join(","))
+    }
+}
+
+impl RootPlan {
+    pub(super) fn has_changes(&self) -> bool {
+        (self.planned.as_ref()).is_some_and(|it| it.plan.has_changes())
+    }
+}
+
+impl PlannedRoot {
+    pub(super) fn new(
+        plan: Plan,
+        config: Arc<Config>,
+        secrets: UpstreamSecrets,
+        remote_states: BTreeMap<String, String>,
+    ) -> Self {
+        let plan = Arc::new(plan);
+        Self {
+            shown: secrets.shown(&plan),
+            plan,
+            config,
+            denials: Vec::new(),
+            denial_errors: Diagnostics::new(),
+            keeps_record: false,
+            protected_name: None,
+            secrets,
+            remote_states,
+        }
+    }
+
+    /// Holds the plan against the root's project file. `stored` is the state that it was made from.
+    pub(super) fn judge(&mut self, gates: &Gates, stored: &State) {
+        let describe = || report::plan::review(&self.shown, &self.config);
+        let review = gates.need_review().then(describe);
+        let breaches = gates.judge(&self.shown, &self.config, stored, review.as_ref());
+        self.denial_errors = breaches.iter().map(Breach::error).collect();
+        self.denials = breaches.into_iter().map(Breach::into_denial).collect();
+        self.keeps_record = gates.keeps_record;
+        self.protected_name = gates.protections.name_of(&self.plan.origin.workspace);
+    }
 }

@@ -15,6 +15,7 @@ mod inputs;
 mod loops;
 mod place;
 mod references;
+mod remote_outputs;
 mod resources;
 
 use std::rc::Rc;
@@ -26,6 +27,7 @@ pub(super) use focus::{Focus, Step, changed_parts};
 pub(super) use place::Place;
 
 use super::hop_index::HopIndex;
+use super::other_roots::OtherRoots;
 use super::past::Past;
 use crate::plan::Plan;
 use crate::record::{Declaration, Keys, Part, Reach, ValueDigests};
@@ -59,6 +61,7 @@ pub(super) struct Facts<'a> {
     pub keys: Keys,
     pub secrets: &'a Reach<'a>,
     pub unquoted: &'a Reach<'a>,
+    pub other_roots: Option<&'a OtherRoots>,
     pub hops: HopIndex,
 }
 

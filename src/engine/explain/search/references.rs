@@ -129,7 +129,7 @@ impl Search<'_> {
         self.repetition(&focus.within(Step::of_instance(key)), place, out);
     }
 
-    pub(super) fn reference(
+    pub(crate) fn reference(
         &mut self,
         module: &ModuleInstance,
         subject: Reference,

@@ -81,6 +81,9 @@ impl Search<'_> {
         let mut followed = 0;
         for (key, value) in instances {
             let instance = resource.instance(key);
+            if self.planned_outputs(&instance, &value, &focus, out) {
+                continue;
+            }
             match facts.plan.change(&instance.current()) {
                 Some(change) if self.is_made_again_otherwise(change, &focus) => {
                     let mut findings = Findings::default();
@@ -166,7 +169,7 @@ impl Search<'_> {
     }
 
     /// A data source that was read while planning.
-    fn data(
+    pub(super) fn data(
         &mut self,
         instance: &ResourceInstance,
         value: &Value,

@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 
+pub(crate) use remote_state::remote_state_type;
 pub use remote_state::{RemoteOutputs, RemoteStateReader};
 
 use super::{

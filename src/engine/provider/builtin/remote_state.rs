@@ -91,6 +91,11 @@ pub(super) fn schema() -> ResourceSchema {
     }
 }
 
+/// The type of the data source's stored objects.
+pub(crate) fn remote_state_type() -> Type {
+    schema().block.implied_type().clone()
+}
+
 fn at(name: &str, error: Diagnostic) -> Diagnostic {
     error.on_path(vec![PathStep::Attribute(name.into())])
 }

@@ -48,6 +48,10 @@ impl Host {
         }
     }
 
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
     pub(crate) fn environment(&self) -> &Environment {
         &self.options.environment
     }

@@ -1,0 +1,99 @@
+//! What the rounds so far have left to do.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use planwalk_engine::PlanOptions;
+use planwalk_engine::plan::{Plan, no_progress_error};
+use planwalk_lang::diag::Diagnostic;
+use planwalk_ui::estate::Standing;
+
+use super::EstatePlan;
+use crate::cli::estate::Estate;
+
+#[derive(Default)]
+pub(super) struct Rounds {
+    /// The names of the roots that the next round is for. Absent before the first.
+    remaining: Option<BTreeSet<String>>,
+    /// By root, the plans that were applied with something deferred, oldest first.
+    applied: BTreeMap<String, Vec<Arc<Plan>>>,
+    /// The roots that failed in an earlier round, or were blocked in it.
+    given_up: Vec<String>,
+}
+
+impl Rounds {
+    /// Keeps a freshly loaded estate to the roots that are not finished.
+    pub(super) fn select(&self, estate: &mut Estate) {
+        if let Some(remaining) = &self.remaining {
+            for root in &mut estate.roots {
+                root.is_selected = remaining.contains(&root.name);
+            }
+        }
+    }
+
+    /// Tells a root's options what its earlier rounds have left to this one.
+    pub(super) fn follow(&self, root: &str, options: &mut PlanOptions) {
+        for plan in self.applied.get(root).into_iter().flatten() {
+            options.follow(plan);
+        }
+    }
+
+    /// Takes in how a round has ended, and says whether another follows.
+    pub(super) fn go_on(
+        &mut self,
+        plan: &EstatePlan,
+        ends: &[Standing],
+    ) -> Result<bool, Diagnostic> {
+        let mut remaining = BTreeSet::new();
+        let mut given_up = Vec::new();
+        let mut has_progressed = false;
+        for (root, standing) in plan.roots.iter().zip(ends) {
+            let deferring = root.planned.as_ref().filter(|it| it.plan.has_deferred());
+            let mut needs = root.needs.iter().map(|need| &plan.roots[*need].name);
+            match (standing, deferring) {
+                (Standing::Postponed, _) => {}
+                (Standing::Applied, Some(planned)) => {
+                    let applied = self.applied.entry(root.name.clone()).or_default();
+                    has_progressed |= planned.plan.makes_progress(applied.last().map(|it| &**it));
+                    applied.push(planned.plan.clone());
+                }
+                // What is still to come upstream may change it again.
+                (Standing::Applied, None) if needs.any(|name| remaining.contains(name)) => {}
+                (Standing::Applied, None) => {
+                    has_progressed |= root.has_changes();
+                    continue;
+                }
+                _ => {
+                    given_up.push(root.name.clone());
+                    continue;
+                }
+            }
+            remaining.insert(root.name.clone());
+        }
+        if remaining.is_empty() {
+            return Ok(false);
+        }
+        if !has_progressed {
+            let plans = plan
+                .planned()
+                .filter(|(root, _)| remaining.contains(&root.name));
+            return Err(no_progress_error(
+                plans.map(|(root, it)| (&*root.name, &*it.shown)),
+            ));
+        }
+        self.given_up.extend(given_up);
+        self.remaining = Some(remaining);
+        Ok(true)
+    }
+
+    /// The last round's account does not have these roots, and must not pass for the whole.
+    pub(super) fn earlier_failures(&self) -> Option<Diagnostic> {
+        let error = Diagnostic::error("Some roots were not applied")
+            .detail(format!(
+                "An earlier round left these unfinished: {}.",
+                self.given_up.join(", ")
+            ))
+            .help("Mend the errors of that round, and run the command again.");
+        (!self.given_up.is_empty()).then_some(error)
+    }
+}

@@ -1,0 +1,308 @@
+//! The loop of plan, review and apply for an estate. It goes round once for each round.
+
+use std::sync::Arc;
+
+use planwalk_engine::PlanOptions;
+use planwalk_engine::plan::Mode;
+use planwalk_engine::provider::SharedProviders;
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_ui::app::{Capabilities, Decision};
+use planwalk_ui::estate::Standing;
+use planwalk_ui::progress::Event;
+use planwalk_ui::review::Review;
+
+use super::EstatePlan;
+use super::applying::EstateApply;
+use super::locking::LockedRoots;
+use super::planning::Planner;
+use super::reviewing::Answer;
+use super::root_run::Shared;
+use super::rounds::Rounds;
+use super::view::EstateView;
+use crate::cli::estate::Estate;
+use crate::cli::flags::EstateFlags;
+use crate::cli::project::Project;
+use crate::cli::run::operation::free_later;
+use crate::cli::run::planning::stopped;
+use crate::cli::run::{Goal, Job, Operation};
+use crate::cli::term::{CommandResult, Exit, Failure, Terminal};
+
+/// The whole of `plan`, `apply` and `destroy` with `-all`.
+pub(crate) fn run_estate(
+    terminal: &Terminal,
+    project: &Project,
+    job: &Job,
+    flags: &EstateFlags,
+) -> CommandResult {
+    Operation::run(terminal, project, &job.flags.output, |operation| {
+        let settings = job.screen_settings(terminal)?;
+        refuse_flags_for_one_root(job)?;
+        let options = PlanOptions {
+            allow_deferral: true,
+            ..job.plan_options(project)?
+        };
+        let estate = Estate::load(project, flags, &job.flags.engine.variables)?;
+        let capabilities = Capabilities {
+            stop: true,
+            replan: true,
+        };
+        operation.begin_run(settings, capabilities)?;
+        let mut estate_loop = EstateLoop {
+            operation,
+            job,
+            flags,
+            options,
+            providers: Arc::default(),
+            rounds: Rounds::default(),
+            is_first: true,
+            has_saved_plan: false,
+        };
+        let result = estate_loop.run(estate);
+        estate_loop.providers.shut_down();
+        result
+    })
+}
+
+/// An address or a state file means something in one root only.
+pub(super) fn refuse_flags_for_one_root(job: &Job) -> Result<(), Diagnostic> {
+    let (flags, state) = (&job.flags, &job.flags.engine.state);
+    let given = [
+        ("-target", !flags.target.is_empty()),
+        ("-target-file", !flags.target_file.is_empty()),
+        ("-exclude", !flags.exclude.is_empty()),
+        ("-exclude-file", !flags.exclude_file.is_empty()),
+        ("-replace", !job.mode.replace.is_empty()),
+        ("-state", state.state.is_some()),
+        ("-state-out", state.state_out.is_some()),
+        ("-backup", state.backup.is_some()),
+        ("-generate-config-out", job.generate_config_out.is_some()),
+    ];
+    let Some((flag, _)) = given.into_iter().find(|(_, is_given)| *is_given) else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("Flags that do not go together")
+        .code(Code::OptionsConflict)
+        .detail(format!("{flag} is for one root, and this run is for many."))
+        .help("Run it in that root, with -chdir=DIR. To choose among roots, use -root=PATTERN."))
+}
+
+pub(super) struct EstateLoop<'a> {
+    pub operation: &'a Operation<'a>,
+    pub job: &'a Job,
+    flags: &'a EstateFlags,
+    options: PlanOptions,
+    providers: Arc<SharedProviders>,
+    rounds: Rounds,
+    /// True until the user asks for another plan.
+    pub is_first: bool,
+    /// Whether the file of `-out`, if there is one, holds a plan of this run.
+    has_saved_plan: bool,
+}
+
+/// One round's plan, and what it was made from.
+pub(super) struct Round {
+    pub estate: Estate,
+    pub plan: EstatePlan,
+    pub shared: Shared,
+    pub view: EstateView,
+    /// Absent when only machines are reading.
+    pub review: Option<Arc<Review>>,
+}
+
+enum Step {
+    Plan,
+    Leave(CommandResult),
+}
+
+impl Shared {
+    pub(super) fn of_run(
+        operation: &Operation,
+        job: &Job,
+        view: &EstateView,
+        providers: &Arc<SharedProviders>,
+    ) -> Self {
+        Self {
+            providers: providers.clone(),
+            control: operation.interrupts.control(),
+            parallelism: job.flags.engine.parallelism,
+            parallel_roots: job.parallel_roots,
+            view: Some(view.clone()),
+            interrupts: Some(operation.interrupts.clone()),
+            shows_provider_logs: operation.has_screen(),
+        }
+    }
+}
+
+impl EstateLoop<'_> {
+    fn run(&mut self, first: Estate) -> CommandResult {
+        let operation = self.operation;
+        let mut estate = Ok(first);
+        loop {
+            if let Step::Leave(result) = self.go_round(estate)? {
+                return self.with_earlier_failures(result);
+            }
+            operation.allow_another_walk();
+            operation.outputs.event(Event::Planning);
+            if std::mem::take(&mut self.has_saved_plan) {
+                operation.remove_saved_plan(self.job)?;
+            }
+            let variables = &self.job.flags.engine.variables;
+            estate = Estate::load(operation.project, self.flags, variables);
+        }
+    }
+
+    fn with_earlier_failures(&self, result: CommandResult) -> CommandResult {
+        let Some(error) = self.rounds.earlier_failures() else {
+            return result;
+        };
+        let mut failure = result.err().unwrap_or_else(Failure::already_shown);
+        failure.diagnostics.push(error);
+        Err(failure)
+    }
+
+    pub(super) fn mode(&self) -> Mode {
+        self.options.mode
+    }
+
+    fn go_round(&mut self, estate: Result<Estate, Diagnostics>) -> Result<Step, Failure> {
+        let round = match estate.and_then(|estate| self.plan(estate)) {
+            Ok(round) => round,
+            Err(errors) => {
+                self.operation.outputs.report(errors);
+                self.operation.outputs.event(Event::NoPlan);
+                return Ok(self.stay_on(Err(Failure::already_shown())));
+            }
+        };
+        if let Some(path) = &self.job.out
+            && !round.plan.is_denied()
+        {
+            round.save(self.operation.project, path)?;
+            self.has_saved_plan = true;
+        }
+        let step = match self.put_up(&round) {
+            Ok(Answer::Apply(locked)) => self.apply(&round, locked),
+            Ok(Answer::PlanAgain) => {
+                self.is_first = false;
+                Step::Plan
+            }
+            Ok(Answer::Leave(exit)) => Step::Leave(Ok(exit)),
+            Err(failure) => Step::Leave(Err(failure)),
+        };
+        free_later(Box::new(round));
+        Ok(step)
+    }
+
+    fn plan(&self, mut estate: Estate) -> Result<Round, Diagnostics> {
+        let Self { operation, job, .. } = *self;
+        operation.outputs.report(estate.warnings.clone());
+        self.rounds.select(&mut estate);
+        if self.mode() == Mode::Destroy {
+            require_all_loaded(&estate)?;
+        }
+        let view = EstateView::new(operation, job, &estate);
+        let shared = Shared::of_run(operation, job, &view, &self.providers);
+        let planner = Planner {
+            shared: &shared,
+            options: &self.options,
+            rounds: &self.rounds,
+            job: Some(job),
+            has_screen: operation.has_screen(),
+            on_root: &|_, _, _| {},
+        };
+        let plan = planner.plan(&mut estate)?;
+        if shared.control.is_stopping() {
+            return Err(stopped().into());
+        }
+        let review = view.publish(operation, &plan);
+        Ok(Round {
+            estate,
+            plan,
+            shared,
+            view,
+            review,
+        })
+    }
+
+    fn apply(&mut self, round: &Round, locked: LockedRoots) -> Step {
+        let ends = match round.apply(self.operation, self.job, locked) {
+            Ok(ends) => ends,
+            Err(error) => return Step::Leave(Err(error.into())),
+        };
+        let goes_on = if round.shared.control.is_stopping() {
+            Ok(false)
+        } else {
+            self.rounds.go_on(&round.plan, &ends)
+        };
+        let is_complete = ends.iter().all(|end| *end == Standing::Applied);
+        let result = match goes_on {
+            Ok(true) => return Step::Plan,
+            Ok(false) if is_complete && !round.plan.has_deferred() => Ok(Exit::Success),
+            Ok(false) => Err(Failure::already_shown()),
+            Err(error) => {
+                self.operation.outputs.report(error);
+                Err(Failure::already_shown())
+            }
+        };
+        if self.is_first && result.is_ok() && !round.plan.has_changes() {
+            return Step::Leave(result);
+        }
+        self.stay_on(result)
+    }
+
+    /// Stays on a result until somebody leaves or plans again. A run that needed nobody leaves at
+    /// once, unless somebody has pressed a key.
+    fn stay_on(&mut self, result: CommandResult) -> Step {
+        let operation = self.operation;
+        let needs_nobody = self.is_first && self.job.goal == (Goal::Apply { auto_approve: true });
+        if (needs_nobody && !operation.was_key_pressed()) || !operation.show_result() {
+            return Step::Leave(result);
+        }
+        loop {
+            match operation.decisions.next() {
+                Decision::Quit => return Step::Leave(result),
+                Decision::Replan { .. } => {
+                    (self.rounds, self.is_first) = (Rounds::default(), false);
+                    return Step::Plan;
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Round {
+    pub(super) fn apply(
+        &self,
+        operation: &Operation,
+        job: &Job,
+        locked: LockedRoots,
+    ) -> Result<Vec<Standing>, Diagnostic> {
+        let apply = EstateApply {
+            terminal: operation.terminal,
+            job,
+            shared: &self.shared,
+            view: &self.view,
+            plan: &self.plan,
+        };
+        apply.run(locked)
+    }
+}
+
+/// A root that cannot be loaded does not say which others it reads, and those must outlive it.
+fn require_all_loaded(estate: &Estate) -> Result<(), Diagnostics> {
+    let mut diagnostics = Diagnostics::new();
+    for root in estate.roots.iter().filter(|root| root.is_selected) {
+        if !root.is_linked() {
+            diagnostics.extend(root.diagnostics.clone());
+            diagnostics.push(
+                Diagnostic::error("The order of the destroy is not known")
+                    .detail(format!(
+                        "{} cannot be loaded, so any other root may be one that it needs.",
+                        root.name
+                    ))
+                    .help("Mend that root, or leave it out with -root=PATTERN."),
+            );
+        }
+    }
+    diagnostics.into_result(())
+}
