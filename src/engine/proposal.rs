@@ -5,7 +5,7 @@ use crate::change;
 use crate::provider::{Object, PlanRequest, Planned, Subject};
 use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::config::{IgnoreChanges, Resource};
-use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_lang::diag::{Code, Diagnostics, Reported};
 use planwalk_lang::schema::Block;
 use planwalk_lang::value::{Marks, Path, Value, ValueError};
 
@@ -164,12 +164,15 @@ impl Proposer<'_> {
             &mut provider_diagnostics,
         );
         let planned = provider_diagnostics.check().and(planned);
-        diagnostics.extend(locate_and_redact(
-            provider_diagnostics,
-            Some((&self.resource.body, self.resource.span)),
-            self.config,
-            self.address,
-        ));
+        let block = Some((&self.resource.body, self.resource.span));
+        for mut diagnostic in
+            locate_and_redact(provider_diagnostics, block, self.config, self.address)
+        {
+            if diagnostic.is_error() && diagnostic.code == Code::General {
+                diagnostic.code = Code::ProviderCannotPlan;
+            }
+            diagnostics.push(diagnostic);
+        }
         let planned = planned?;
         let value = &planned.object.value;
         let mut problems = change::assert_write_only_null(schema, value);

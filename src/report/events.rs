@@ -264,7 +264,8 @@ fn visible_changes(plan: &Plan) -> Vec<progress::Change> {
 }
 
 pub(crate) fn planned(plan: &Plan, config: &Config) -> Planned {
-    let outputs = plan.outputs.iter().map(|(name, output)| {
+    let outputs = (plan.outputs.iter()).filter(|(name, _)| !plan.deferred_outputs.contains(*name));
+    let outputs = outputs.map(|(name, output)| {
         let sensitive = output.before_sensitive || output.after_sensitive;
         (
             name.to_string(),
@@ -279,7 +280,8 @@ pub(crate) fn planned(plan: &Plan, config: &Config) -> Planned {
         changes: visible_changes(plan),
         outputs: outputs.collect(),
         errored: plan.errored,
-        is_partial: !plan.is_complete() && !plan.errored,
+        is_partial: plan.is_partial() && !plan.errored,
+        deferred: super::plan::deferrals(plan),
         left_out: super::plan::all_left_out(plan, config),
     }
 }

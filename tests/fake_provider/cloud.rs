@@ -26,6 +26,12 @@ impl Faults {
         self.0.iter().any(|asked| asked == fault)
     }
 
+    /// What follows the `=` of a fault such as `delay=5`.
+    pub(crate) fn value(&self, fault: &str) -> Option<&str> {
+        let mut faults = self.0.iter();
+        faults.find_map(|asked| asked.strip_prefix(fault)?.strip_prefix('='))
+    }
+
     /// The diagnostics that go with an answer.
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
         let warning = Diagnostic {
@@ -101,11 +107,7 @@ impl Cloud {
         if faults.has("ask-quietly") {
             self.ask("stty -echo </dev/tty 2>/dev/null;");
         }
-        if let Some(delay) = faults
-            .0
-            .iter()
-            .find_map(|fault| fault.strip_prefix("delay="))
-        {
+        if let Some(delay) = faults.value("delay") {
             sleep(Duration::from_millis(delay.parse().unwrap()));
         }
         while faults.has("hang") || (faults.has("wait") && self.faults(call, name).has("wait")) {

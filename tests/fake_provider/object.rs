@@ -159,7 +159,7 @@ impl Fake {
             state: answer(object, &faults),
             private: request.private,
             diagnostics: faults.diagnostics(),
-            deferred: None,
+            deferred: self.deferral(&faults, request.capabilities)?,
         })
     }
 
@@ -210,7 +210,7 @@ impl Fake {
             private: PLANNED.into(),
             diagnostics: faults.diagnostics(),
             legacy_type_system: faults.has("legacy"),
-            deferred: None,
+            deferred: self.deferral(&faults, request.capabilities)?,
         })
     }
 
@@ -302,7 +302,7 @@ impl Fake {
         Ok(ImportResponse {
             objects: vec![object],
             diagnostics: faults.diagnostics(),
-            deferred: None,
+            deferred: self.deferral(&faults, request.capabilities)?,
         })
     }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::cloud::{Cloud, Faults};
 use crate::schema;
-use crate::wire::{UNKNOWN, holds_unknown, pack, unpack};
+use crate::wire::{UNKNOWN, error, holds_unknown, pack, unpack};
 
 pub(crate) type Answer<T> = Result<T, Diagnostic>;
 
@@ -69,6 +69,22 @@ impl Fake {
             &format!("{call} came before configure"),
         )?;
         self.cloud.begin(call, name)
+    }
+
+    /// The part of an answer that puts the work off, if the faults ask for that.
+    pub(crate) fn deferral(
+        &self,
+        faults: &Faults,
+        client: Option<ClientCapabilities>,
+    ) -> Answer<Option<Deferred>> {
+        let exists = |name| (self.cloud.ids().iter()).any(|id| self.cloud.get(id)["name"] == name);
+        if !faults.has("defer") && faults.value("defer-until").is_none_or(exists) {
+            return Ok(None);
+        }
+        if !client.is_some_and(|client| client.deferral) {
+            return Err(error("a prerequisite is absent"));
+        }
+        Ok(Some(Deferred { reason: 3 }))
     }
 
     fn give_schema(&self, _: Empty) -> Answer<SchemaResponse> {
@@ -143,7 +159,7 @@ impl Fake {
         Ok(ReadDataResponse {
             state,
             diagnostics: faults.diagnostics(),
-            deferred: None,
+            deferred: self.deferral(&faults, request.capabilities)?,
         })
     }
 
@@ -172,7 +188,7 @@ impl Fake {
             result: pack(&token),
             private: name.into(),
             diagnostics: faults.diagnostics(),
-            deferred: None,
+            deferred: self.deferral(&faults, request.capabilities)?,
         })
     }
 

@@ -72,7 +72,7 @@ impl Outcome {
     pub fn of(run: &RunProgress) -> Option<(Self, Counts)> {
         let (result, summary) = run.finished.as_ref()?;
         let outcome = match result.succeeded {
-            true if run.is_partial() => Self::Partial,
+            true if run.leaves_more() => Self::Partial,
             true => Self::Complete,
             false if run.was_only_stopped() => Self::Stopped,
             false => Self::Failed,

@@ -48,6 +48,9 @@ pub(crate) struct Flags {
     /// With =false, trust the state and do not read the real objects first
     #[arg(long, default_value_t = true, action = ArgAction::Set)]
     refresh: bool,
+    /// Fix the part of the plan that is not deferred
+    #[arg(long)]
+    allow_deferral: bool,
     #[command(flatten)]
     engine: EngineFlags,
 }
@@ -158,6 +161,7 @@ fn run_with(
         exclude_file: Vec::new(),
         refresh: flags.refresh,
         deny_destroy: false,
+        allow_deferral: flags.allow_deferral,
         engine: flags.engine,
         output: OutputFlags::default(),
     };

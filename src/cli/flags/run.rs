@@ -55,6 +55,9 @@ pub(crate) struct RunFlags {
     /// If anything would be destroyed or replaced, list it, change nothing and exit with 1
     #[arg(long)]
     pub deny_destroy: bool,
+    /// Leave what cannot be planned yet, such as an unknown count, for a further round
+    #[arg(long)]
+    pub allow_deferral: bool,
     #[command(flatten)]
     pub engine: EngineFlags,
     #[command(flatten)]

@@ -25,6 +25,9 @@ impl RunLoop<'_> {
         if options.skip_refresh {
             words.push("-refresh=false".to_owned());
         }
+        if options.allow_deferral {
+            words.push("-allow-deferral".to_owned());
+        }
         for argument in &self.job.flags.engine.variables.arguments {
             words.push(match argument {
                 InputArgument::File(path) => flag("var-file", &path.display()),
@@ -60,6 +63,9 @@ impl RunLoop<'_> {
         words.extend((flags.state.state.iter()).map(|path| flag("state", &path.display())));
         if self.options.skip_refresh {
             words.push("-refresh=false".to_owned());
+        }
+        if self.options.allow_deferral {
+            words.push("-allow-deferral".to_owned());
         }
         for argument in &flags.variables.arguments {
             words.push(match argument {

@@ -18,6 +18,7 @@ impl RunLoop<'_> {
         options: &PlanOptions,
     ) -> Result<(), Diagnostic> {
         if outcome.diagnostics.has_errors() {
+            self.look_for_rounds(outcome, options)?;
             return self.look_for_fix_of_failure(outcome, options);
         }
         let plan = outcome.plan.as_mut().filter(|plan| !plan.errored);

@@ -103,6 +103,7 @@ impl RunLoop<'_> {
         let workspace = self.operation.workspace().ok();
         let fixes = FailureFixes {
             offer,
+            offers_rounds: self.rounds.are_on_offer,
             last_fix: self.fixes.last(),
             protected_name: workspace.and_then(|name| self.gates.protections.name_of(name)),
         };

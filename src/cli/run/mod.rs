@@ -37,6 +37,7 @@ mod output_handle;
 mod outputs;
 mod planning;
 mod reviewing;
+mod rounds;
 mod run_loop;
 mod saved_plan;
 mod selection;

@@ -5,6 +5,7 @@ use crate::cli::term::Exit;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PlanFacts {
+    /// Deferred changes count too.
     pub has_changes: bool,
     /// A gate forbids the plan.
     pub is_denied: bool,
@@ -37,7 +38,7 @@ pub(super) enum Next {
 }
 
 pub(super) fn next(goal: Goal, plan: PlanFacts, audience: Audience) -> Next {
-    // `-auto-approve` covers only the first plan. A re-plan is always reviewed.
+    // `-auto-approve` covers only the first plan and its further rounds. A re-plan is always reviewed.
     let needs_nobody = plan.is_first
         && match goal {
             Goal::Plan { .. }

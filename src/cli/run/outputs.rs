@@ -257,6 +257,9 @@ impl Outputs {
         {
             text += &format!("\n{partial}\n");
         }
+        if let Some(deferred) = summary::deferred_line(&self.run) {
+            text += &format!("\n{deferred}\n");
+        }
         self.print(text);
     }
 
@@ -265,6 +268,12 @@ impl Outputs {
         if let Some(screen) = &mut self.screen {
             screen.held.push(Held::Text(text));
         }
+    }
+
+    /// One line, for people and for the JSON log.
+    pub(super) fn say(&mut self, line: &str) {
+        self.json(|json, _| json.log(format_args!("{line}")));
+        self.print(format!("{line}\n"));
     }
 
     /// Like [`Self::print`], for what a new plan does not outdate.

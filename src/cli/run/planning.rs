@@ -44,10 +44,10 @@ impl ReadyPlan {
 
     /// What the last lines of a run call it.
     pub(super) fn noun(&self) -> &'static str {
-        if self.plan.is_complete() {
-            "plan"
-        } else {
+        if self.plan.is_partial() {
             "PARTIAL plan"
+        } else {
+            "plan"
         }
     }
 }

@@ -131,6 +131,7 @@ impl RunLoop<'_> {
                 return Ok(Step::Wait(Waiting::Review(ready)));
             }
             Decision::CheckFiles
+            | Decision::AllowDeferral
             | Decision::WaitForLock
             | Decision::ForceUnlock { .. }
             | Decision::WithdrawApproval => return Ok(Step::Wait(Waiting::Review(ready))),

@@ -1,5 +1,5 @@
-//! The loop of plan, review and apply. Without the full screen it goes round once, with flags
-//! or a typed `yes` for its answers.
+//! The loop of plan, review and apply. Without the full screen it goes round once for each round
+//! of the plan, with flags or a typed `yes` for its answers.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -23,6 +23,7 @@ use super::held_lock::NotLocked;
 use super::next::{Next, PlanFacts, next};
 use super::operation::free_later;
 use super::planning::ReadyPlan;
+use super::rounds::Rounds;
 use super::selection::Selection;
 use super::state_lock::StateLock;
 use super::{Gates, Goal, Job, Operation};
@@ -51,7 +52,8 @@ pub(crate) struct RunLoop<'a> {
     pub(super) edits: Edits,
     pub(super) reviewed_since: Instant,
     pub(super) last_refresh: Option<Refresh>,
-    /// True until the user asks for another plan.
+    pub(super) rounds: Rounds,
+    /// True until the user asks for another plan. A further round does not count as that.
     is_first: bool,
     /// Whether the file of `-out`, if there is one, holds a plan of this run.
     has_saved_plan: bool,
@@ -69,7 +71,7 @@ pub(super) enum Step {
     Reload {
         refresh: bool,
     },
-    /// Put a new plan in the place of one that an edit overtook before it was finished.
+    /// Plan although nobody asked: for the next round, or because an edit overtook the last plan.
     Restart,
     /// Make a previewed plan the current one.
     Adopt(Box<Preview>),
@@ -111,6 +113,7 @@ impl<'a> RunLoop<'a> {
             edits: Edits::new(&operation.project.environment),
             reviewed_since: Instant::now(),
             last_refresh: None,
+            rounds: Rounds::default(),
             is_first: true,
             has_saved_plan: false,
         }
@@ -146,6 +149,7 @@ impl<'a> RunLoop<'a> {
             step = match step {
                 Step::Reload { refresh } => {
                     self.is_first = false;
+                    self.rounds.previous = None;
                     if refresh {
                         self.last_refresh = None;
                         self.options.skip_refresh = false;
@@ -222,6 +226,9 @@ impl<'a> RunLoop<'a> {
             (Waiting::Approval(ready), Decision::Approve { .. }) => Ok(Step::Apply(ready)),
             (Waiting::Approval(ready), _) => self.carry_out(Next::NotApproved, ready),
             (Waiting::Result(_), Decision::Replan { refresh }) => Ok(Step::Reload { refresh }),
+            (Waiting::Result(_), Decision::AllowDeferral) if self.rounds.are_on_offer => {
+                Ok(self.allow_deferral())
+            }
             (Waiting::Result(result), Decision::Quit) => Ok(Step::Leave(result)),
             (waiting, Decision::Fix(decision)) => Ok(self.decide_on_fix(waiting, decision)),
             (waiting @ Waiting::Result(_), _) => Ok(Step::Wait(waiting)),
@@ -232,6 +239,7 @@ impl<'a> RunLoop<'a> {
         self.selection.cancel_all();
         self.answerer = None;
         self.fixes.cancel_all();
+        self.rounds.are_on_offer = false;
         self.operation.allow_another_walk();
         self.say_why_stale();
         self.operation.outputs.event(Event::Planning);
@@ -426,6 +434,9 @@ impl<'a> RunLoop<'a> {
     fn present(&mut self, ready: ReadyPlan) -> Result<Step, Failure> {
         let Self { operation, job, .. } = *self;
         self.has_saved_plan |= !ready.is_denied();
+        if let Some(step) = self.stop_without_progress(&ready) {
+            return Ok(step);
+        }
         let mut next = next(job.goal, self.facts(&ready), operation.audience());
         if ready.plan.has_changes() {
             next = operation.guard_protected(job, next, self.protected_name(&ready).as_deref());
@@ -443,7 +454,7 @@ impl<'a> RunLoop<'a> {
 
     pub(super) fn facts(&self, ready: &ReadyPlan) -> PlanFacts {
         PlanFacts {
-            has_changes: ready.plan.has_changes(),
+            has_changes: ready.plan.has_changes() || ready.plan.has_deferred(),
             is_denied: ready.is_denied(),
             is_first: self.is_first,
         }
@@ -487,7 +498,14 @@ impl<'a> RunLoop<'a> {
             Next::NotApproved => {
                 let is_fixed = self.fixes.last().is_some();
                 let done = if is_fixed { "applied" } else { "changed" };
-                operation.print_not_approved(approval, ready.noun(), done);
+                let (noun, done) = match self.rounds.applied {
+                    0 => (ready.noun().to_owned(), done),
+                    last => {
+                        let noun = format!("{} of round {}", ready.noun(), last + 1);
+                        (noun, "applied in that round")
+                    }
+                };
+                operation.print_not_approved(approval, &noun, done);
                 Err(Failure::already_shown())
             }
         }
@@ -504,7 +522,12 @@ impl<'a> RunLoop<'a> {
         let last_refresh = self.last_refresh.take();
         let result = self.operation.apply(self.job, &self.loaded, lock, &ready);
         let did_nothing = self.is_first && result.is_ok() && !ready.plan.has_changes();
+        let has_next_round = result.is_ok() && ready.plan.has_deferred();
+        let applied = has_next_round.then(|| ready.plan.clone());
         free_later(Box::new((ready, last_refresh)));
+        if let Some(applied) = applied {
+            return Ok(self.begin_next_round(applied));
+        }
         if did_nothing {
             return Ok(Step::Leave(Ok(Exit::Success)));
         }
@@ -518,7 +541,7 @@ impl<'a> RunLoop<'a> {
     }
 
     /// An error screen holds no lock, and follows edits as the review does.
-    fn after_failed_plan(&mut self, failure: Failure) -> Step {
+    pub(super) fn after_failed_plan(&mut self, failure: Failure) -> Step {
         if self.operation.has_screen() {
             self.release_lock();
             self.edits.begin_showing();
@@ -529,7 +552,7 @@ impl<'a> RunLoop<'a> {
 
     /// Stays on a result or a failed plan until somebody leaves or plans again. A run that needed
     /// nobody leaves at once, unless somebody has pressed a key.
-    fn after_walk(&self, result: CommandResult) -> Step {
+    pub(super) fn after_walk(&self, result: CommandResult) -> Step {
         let is_watched = !self.needs_nobody() || self.operation.was_key_pressed();
         if is_watched && self.operation.show_result() {
             return Step::Wait(Waiting::Result(result));

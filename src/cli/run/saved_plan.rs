@@ -14,6 +14,7 @@ use planwalk_ui::render::live::LogScope;
 
 use super::destination::holding_data;
 use super::operation::free_later;
+use super::rounds::what_remains;
 use super::{Gates, Job, Operation};
 use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project, origin};
 use crate::cli::term::CommandResult;
@@ -105,6 +106,10 @@ impl SavedPlan {
             return Err(ready.denials.into());
         }
         let result = operation.apply(job, &loaded, lock, &ready);
+        if result.is_ok() && ready.plan.has_deferred() {
+            let advice = what_remains(&ready.plan);
+            operation.outputs.send(move |outputs| outputs.say(&advice));
+        }
         free_later(Box::new(ready));
         if operation.was_key_pressed() {
             operation.wait_until_left();

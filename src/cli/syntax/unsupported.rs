@@ -17,10 +17,7 @@ pub(crate) fn command(name: &str) -> Option<Diagnostic> {
 
 /// Whether the option only switches on something that planwalk lacks, so that `=false` can be met.
 pub(crate) fn is_switch(name: &str) -> bool {
-    matches!(
-        name,
-        "allow-deferral" | "enable-pluggable-state-storage-experiment" | "query"
-    )
+    matches!(name, "enable-pluggable-state-storage-experiment" | "query")
 }
 
 pub(crate) fn flag(name: &str) -> Option<Diagnostic> {
@@ -31,7 +28,6 @@ pub(crate) fn flag(name: &str) -> Option<Diagnostic> {
         "cloud-run" => "Leave it out to run the tests on this machine.",
         "query" => "Leave it out; .tfquery.hcl files are never read.",
         "invoke" => "Actions need Terraform.",
-        "allow-deferral" => "Leave it out; no change is ever deferred.",
         "create-default-workspace" | "enable-pluggable-state-storage-experiment" => {
             "It concerns state stores. Keep the state in a backend."
         }

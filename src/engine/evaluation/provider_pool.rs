@@ -1,5 +1,6 @@
 //! The provider instances of one phase: one for each configuration, ended with the phase.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -81,6 +82,12 @@ impl<'a> ProviderPool<'a> {
             .read()
             .get(address)
             .map(|configured| configured.config.clone())
+    }
+
+    pub(crate) fn with_unknown_configuration(&self) -> BTreeSet<ProviderConfig> {
+        let configured = self.configured.read();
+        let unknown = (configured.iter()).filter(|(_, it)| !it.config.is_wholly_known());
+        unknown.map(|(address, _)| address.clone()).collect()
     }
 
     /// Where each configured provider works, if its configuration says.

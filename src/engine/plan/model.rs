@@ -54,7 +54,8 @@ pub struct Plan {
     pub deferred_outputs: BTreeSet<Name>,
     /// Deferred objects that `-replace` or a trigger replaces. The next round must be told of them.
     pub replace_later: Vec<ResourceInstance>,
-    /// The providers whose configuration this round is expected to make known.
+    /// The providers that wait for this round to make their configuration known. In a plan that
+    /// failed, those that were started with an unknown one.
     pub awaited_providers: BTreeSet<addr::ProviderConfig>,
     /// Moves in the state, to be made in this order, that were planned and found to undo an index
     /// shift. It is empty if there are none, and absent if that is not known.
@@ -109,7 +110,12 @@ impl Plan {
 
     /// Whether it covers the whole configuration.
     pub fn is_complete(&self) -> bool {
-        !self.errored && self.targets.is_empty() && self.excludes.is_empty() && !self.has_deferred()
+        !self.errored && !self.is_partial() && !self.has_deferred()
+    }
+
+    /// Whether targets or exclusions leave a part of the configuration out.
+    pub fn is_partial(&self) -> bool {
+        !self.targets.is_empty() || !self.excludes.is_empty()
     }
 
     /// Whether an operator has anything to approve. A plan without changes may still refresh the state.

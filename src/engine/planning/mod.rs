@@ -192,6 +192,9 @@ fn try_plan(
             ordering::order_changes(&graph, &evaluation.module_instances, &mut plan, diagnostics)
         });
         plan.errored = result.is_err();
+        if plan.errored {
+            plan.awaited_providers = pool.with_unknown_configuration();
+        }
         let trial = trial::Trial {
             context,
             graph: &graph,

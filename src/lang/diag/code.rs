@@ -24,6 +24,8 @@ pub enum Code {
     UnknownInstances,
     /// An `import` block's id, identity or key is not known until the apply.
     UnknownImport,
+    /// A provider has an error where it is asked to plan an object.
+    ProviderCannotPlan,
     /// A provider puts work off, because its own configuration is unknown.
     DeferredForProviderConfig,
     /// A provider puts work off, because the object's arguments are unknown.

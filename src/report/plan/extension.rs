@@ -21,6 +21,9 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         refresh_only: plan.mode == Mode::RefreshOnly,
         left_out: super::left_out::document(plan, config),
         not_planned: super::not_planned::document(plan, config),
+        partial: plan.has_deferred().then(|| plan.is_partial()),
+        deferred: super::deferrals(plan),
+        deferred_outputs: super::deferred::outputs(plan),
         index_shift_moves: (plan.index_shift_moves.as_ref())
             .map(|moves| moves.iter().map(state_move).collect()),
         doubts: crate::report::state::doubts(&plan.prior_state),
@@ -36,8 +39,9 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
         ..causes::extension(&plan.causes)
     };
     let visible = plan.changes.iter().filter(|change| change.is_visible());
+    let deferred = plan.deferred.iter().flat_map(|it| &it.change);
     let mut last = None;
-    for change in visible {
+    for change in visible.chain(deferred) {
         let resource = &change.address.instance.resource;
         if last.replace(resource) != Some(resource) {
             let address = resource.config();

@@ -2,6 +2,7 @@
 
 mod causes;
 mod changes;
+mod deferred;
 mod destination;
 mod extension;
 mod fix;
@@ -18,6 +19,7 @@ use planwalk_ui::document::{self, Json};
 use planwalk_ui::review::Review;
 
 pub(crate) use changes::change;
+pub(crate) use deferred::deferrals;
 pub(crate) use destination::destination;
 pub(crate) use fix::{engine_request, fix_menu, fix_preview, offer};
 pub(crate) use history::redacted_document;
@@ -130,12 +132,14 @@ fn outline(plan: &Plan, with_values: fn(&Change) -> bool) -> document::Plan {
     let outputs = plan
         .outputs
         .iter()
+        .filter(|(name, _)| !plan.deferred_outputs.contains(*name))
         .map(|(name, change)| (name.to_string(), changes::output(change)));
     document::Plan {
         format_version: FORMAT_VERSION.to_owned(),
         terraform_version: LANGUAGE_VERSION.to_string(),
         resource_drift: changes::all(&plan.drift, |_| true),
         resource_changes: changes::all(&plan.changes, with_values),
+        deferred_changes: deferred::changes(plan),
         output_changes: outputs.collect(),
         checks: checks::document(&plan.checks),
         timestamp: plan.timestamp.clone(),
@@ -197,7 +201,9 @@ fn planned_values(
     }
     tree.sort_as_text();
     let outputs = (plan.outputs.iter())
-        .filter(|(_, change)| change.action != Action::Delete)
+        .filter(|(name, change)| {
+            change.action != Action::Delete && !plan.deferred_outputs.contains(*name)
+        })
         .map(|(name, change)| {
             (
                 name.to_string(),

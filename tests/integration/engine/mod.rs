@@ -1,7 +1,9 @@
 //! Planning and applying, where the recorded cases cannot judge: what Terraform lacks or does less safely.
 
+mod deferral;
 mod diagnostics;
 mod ordering;
+mod random_rounds;
 mod saved_plans;
 mod selection;
 #[cfg(target_os = "linux")]

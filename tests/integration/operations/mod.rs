@@ -15,6 +15,7 @@ mod markdown;
 mod panics;
 mod pipeline;
 mod questions;
+mod rounds;
 mod signals;
 pub(crate) mod terminal;
 mod terraform_lines;

@@ -5,7 +5,9 @@ use ratatui::layout::Rect;
 
 use super::legend::Mark;
 use super::review::{FixDialog, LastFix, NameField, draw_offer};
-use super::{Action, FixDecision, Header, Hint, Input, Request, Screen, ScreenContext, text_field};
+use super::{
+    Action, Decision, FixDecision, Header, Hint, Input, Request, Screen, ScreenContext, text_field,
+};
 use crate::document::FixOffer;
 use crate::review::{FixPreview, FixRequest, Styled, TwinAnswers};
 use crate::role::Role;
@@ -15,6 +17,8 @@ use crate::role::Role;
 pub struct FailureFixes {
     /// Its kind is `config`, `moves` or `state-moves`.
     pub offer: Option<FixOffer>,
+    /// Whether the plan was found to get further with `-allow-deferral`.
+    pub offers_rounds: bool,
     pub last_fix: Option<LastFix>,
     /// What must be typed before the state is edited.
     pub protected_name: Option<String>,
@@ -89,6 +93,12 @@ impl Screen for WithFixes<'_> {
             let how = Styled::new(Role::Dim, " · ").and(Role::Key, key);
             rest = draw_offer(frame, area, &offer.summary, &how, context.theme);
         }
+        if self.fixing.fixes.offers_rounds {
+            let key = context.keymap.label(Action::AllowDeferral);
+            let how = Styled::new(Role::Dim, " · ").and(Role::Key, key);
+            let summary = "plan in rounds, and defer what cannot be planned yet";
+            rest = draw_offer(frame, rest, summary, &how, context.theme);
+        }
         self.screen.draw(frame, rest, context);
         match &mut self.fixing.dialog {
             Some(Dialog::Fix(dialog)) => dialog.draw(frame, area, context.theme),
@@ -108,6 +118,9 @@ impl Screen for WithFixes<'_> {
             (Some(Dialog::Undo(field)), _) => field.input(input).then_some(FixDecision::Undo),
             (None, Some(Action::Fix)) if fixing.fixes.offer.is_some() => fixing.begin_fix(),
             (None, Some(Action::Undo)) if fixing.fixes.last_fix.is_some() => fixing.begin_undo(),
+            (None, Some(Action::AllowDeferral)) if fixing.fixes.offers_rounds => {
+                return Some(Decision::AllowDeferral.into());
+            }
             (None, _) => return self.screen.input(input, context),
         }?;
         match decision {
@@ -131,6 +144,9 @@ impl Screen for WithFixes<'_> {
             None => {
                 let fixes = &self.fixing.fixes;
                 hints.extend((fixes.offer.as_ref()).map(|_| Hint::footer(Action::Fix, "fix")));
+                if fixes.offers_rounds {
+                    hints.push(Hint::footer(Action::AllowDeferral, "plan in rounds"));
+                }
                 hints.extend((fixes.last_fix).map(|_| Hint::footer(Action::Undo, "undo fix")));
             }
         }

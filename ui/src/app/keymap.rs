@@ -61,6 +61,8 @@ pub enum Action {
     Replan,
     /// Re-plan with a full refresh.
     Refresh,
+    /// Plan a failed plan again, with deferral.
+    AllowDeferral,
     Drain,
     Interrupt,
     Help,
@@ -114,6 +116,7 @@ const DEFAULTS: &[(Action, &[&str])] = &[
     (Action::Approve, &["a"]),
     (Action::Replan, &["r"]),
     (Action::Refresh, &["R"]),
+    (Action::AllowDeferral, &["D"]),
     (Action::Drain, &["x"]),
     (Action::Interrupt, &["ctrl-c"]),
     (Action::Help, &["?"]),

@@ -47,6 +47,8 @@ pub enum Decision {
     Replan {
         refresh: bool,
     },
+    /// Plan again as with `-allow-deferral`, which the screen of a failed plan has offered.
+    AllowDeferral,
     /// Plan a choice beside the current plan, and answer with the same ticket. It cancels any
     /// earlier preview.
     Preview {

@@ -347,6 +347,11 @@ impl App {
         self.replanning.fixing = Some(done);
     }
 
+    /// Says above the next plan which round it is.
+    pub fn tell_of_round(&mut self, heading: String) {
+        self.tell_of_fix(heading);
+    }
+
     /// Says over the screen why something was not done.
     pub fn tell_of_failure(&mut self, title: &'static str, text: &str) {
         self.replanning.waiting_keys.clear();
@@ -449,7 +454,9 @@ impl App {
             Some(Request::Decision(decision)) => {
                 // The plan on screen is out of date after these, so no further key may act on it.
                 match decision {
-                    Decision::Replan { .. } => self.begin_planning_again(),
+                    Decision::Replan { .. } | Decision::AllowDeferral => {
+                        self.begin_planning_again()
+                    }
                     Decision::ConfirmPreview { .. } => {
                         self.is_adopting_choice = true;
                         self.begin_planning_again();

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Change, Destination, Explanation, Json, Shapes, is_false};
+use super::{Cause, Change, Deferral, Destination, Explanation, Json, Shapes, is_false};
 
 pub const EXTENSION_VERSION: u32 = 1;
 
@@ -46,7 +46,7 @@ pub struct PlanExtension {
     /// By resource, the arguments that are written but null, which leaves them to the provider.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unset: BTreeMap<String, Vec<String>>,
-    /// For each deferred data source that was read before, that read as `before`.
+    /// For each data source that the apply reads and that was read before, that read as `before`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub last_reads: BTreeMap<String, Change>,
     /// What exclusions keep out of the plan, and what is held back.
@@ -55,6 +55,15 @@ pub struct PlanExtension {
     /// What targets, or the changes that were kept, merely do not cover.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub not_planned: Vec<LeftOut>,
+    /// Whether targets or exclusions narrow the plan. Only a plan that defers something says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial: Option<bool>,
+    /// All that waits for a later round, which is more than `deferred_changes` has a place for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deferred: Vec<Deferral>,
+    /// By `output.NAME`, the changes that wait too, and so are not in `output_changes`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub deferred_outputs: BTreeMap<String, Change>,
     /// The moves that were planned and found to undo an index shift, in the order in which to make
     /// them. It is absent if that was not tried, or if trying failed.
     #[serde(skip_serializing_if = "Option::is_none")]

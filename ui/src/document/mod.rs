@@ -4,6 +4,7 @@
 
 mod causes;
 mod check;
+mod deferred;
 mod destination;
 mod diagnostic;
 mod extension;
@@ -14,6 +15,7 @@ mod state;
 
 pub use causes::{Cause, CauseKind, CauseOf, Explanation, Follows};
 pub(crate) use check::Check;
+pub use deferred::{Deferral, DeferredChange};
 pub use destination::{Destination, ProviderScope};
 pub use diagnostic::{
     Diagnostic, ExpressionValue, Operands, Position, Range, Related, Severity, Snippet,

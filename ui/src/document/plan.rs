@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Json, PlanExtension, ReadError, State, Values};
+use super::{DeferredChange, Json, PlanExtension, ReadError, State, Values};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +22,8 @@ pub struct Plan {
     pub resource_drift: Vec<ResourceChange>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub resource_changes: Vec<ResourceChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deferred_changes: Vec<DeferredChange>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[serde(serialize_with = "serialize_outputs")]
     pub output_changes: BTreeMap<String, Change>,
@@ -64,6 +66,13 @@ fn serialize_outputs<S: Serializer>(
 }
 
 impl Plan {
+    /// Whether targets or exclusions left part of the configuration out. `complete` alone does not
+    /// say so, because deferring anything makes it false too.
+    pub(crate) fn is_partial(&self, extension: &PlanExtension) -> bool {
+        let inferred = self.complete == Some(false) && self.deferred_changes.is_empty();
+        extension.partial.unwrap_or(inferred) && !self.errored
+    }
+
     /// `text` is the document that this plan was read from.
     pub fn read_planned_values(&mut self, text: &str) -> Result<(), ReadError> {
         #[derive(Default, Deserialize)]

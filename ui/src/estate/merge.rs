@@ -24,6 +24,7 @@ struct Merger {
     extension: PlanExtension,
     checks: Vec<serde_json::Value>,
     stored: Vec<document::Module>,
+    is_partial: bool,
     lacks_lineage: bool,
     lacks_stages: bool,
     lacks_trial_of_moves: bool,
@@ -54,7 +55,8 @@ pub fn merge(id: &str, documents: Vec<RootDocument>) -> MergedPlan {
             // What such a plan found before it failed will not be applied.
             Some(plan) if plan.errored => root.standing = Standing::Failed,
             Some(plan) => {
-                root.is_partial = plan.complete == Some(false);
+                root.is_partial = plan.is_partial(&extension);
+                merger.is_partial |= root.is_partial;
                 merger.lacks_stages |= extension.stages.len() != plan.resource_changes.len();
                 merger.add_plan(&root.name, plan);
                 merger.add_causes(&root.name, &mut extension);
@@ -97,6 +99,10 @@ impl Merger {
         (all.resource_changes).extend(changes.map(|it| change_in(root, it)));
         let drift = plan.resource_drift.into_iter();
         (all.resource_drift).extend(drift.map(|it| change_in(root, it)));
+        for mut deferred in plan.deferred_changes {
+            deferred.resource_change = change_in(root, deferred.resource_change);
+            all.deferred_changes.push(deferred);
+        }
         (all.output_changes).extend(root.keys(plan.output_changes));
         for mut reference in plan.relevant_attributes {
             root.prefix(&mut reference.resource);
@@ -172,6 +178,8 @@ impl Merger {
         (all.left_out).extend(left_out.map(|it| root.left_out(it)));
         let not_planned = own.not_planned.into_iter();
         (all.not_planned).extend(not_planned.map(|it| root.left_out(it)));
+        (all.deferred).extend(own.deferred.into_iter().map(|it| root.deferral(it)));
+        (all.deferred_outputs).extend(root.keys(own.deferred_outputs));
         self.lacks_trial_of_moves |= own.index_shift_moves.is_none();
         for mut step in own.index_shift_moves.into_iter().flatten() {
             root.prefix(&mut step.from);
@@ -192,6 +200,7 @@ impl Merger {
     fn finish(mut self, id: &str) -> Plan {
         self.extension.version = EXTENSION_VERSION;
         self.extension.id = id.to_owned();
+        self.extension.partial = Some(self.is_partial);
         if self.lacks_stages {
             self.extension.stages.clear();
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::address::{self, Address};
-use crate::document::{Diagnostic, Json, LeftOut};
+use crate::document::{Deferral, Diagnostic, Json, LeftOut};
 
 /// A list of roots names this many, and counts the rest.
 const MOST_NAMED: usize = 5;
@@ -35,6 +35,13 @@ impl RootName {
 
     pub(crate) fn prefix(&self, address: &mut String) {
         *address = address::in_root(&self.full, address);
+    }
+
+    pub(crate) fn deferral(&self, mut deferral: Deferral) -> Deferral {
+        for address in std::iter::once(&mut deferral.address).chain(&mut deferral.waits_for) {
+            self.prefix(address);
+        }
+        deferral
     }
 
     /// The entries of a map whose keys are addresses.

@@ -150,6 +150,8 @@ pub struct Planned {
     /// Targets or exclusions left part of the configuration out.
     pub is_partial: bool,
     pub left_out: Vec<document::LeftOut>,
+    /// What waits for a later round.
+    pub deferred: Vec<document::Deferral>,
 }
 
 #[derive(Clone, Copy, Debug)]

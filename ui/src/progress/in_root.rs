@@ -57,6 +57,7 @@ impl Planned {
         (self.changes).extend(own.changes.into_iter().map(|it| it.in_root(root)));
         self.outputs.extend(root.keys(own.outputs));
         self.is_partial |= own.is_partial;
+        (self.deferred).extend(own.deferred.into_iter().map(|it| root.deferral(it)));
         (self.left_out).extend(own.left_out.into_iter().map(|it| root.left_out(it)));
     }
 }

@@ -137,6 +137,16 @@ impl RunProgress {
         (self.planned.as_ref()).is_some_and(|planned| planned.is_partial)
     }
 
+    /// How many changes wait for a later round.
+    pub(crate) fn deferred_count(&self) -> usize {
+        (self.planned.as_ref()).map_or(0, |planned| planned.deferred.len())
+    }
+
+    /// Whether the plan is not all that there is to do, be it partial or only one round.
+    pub(crate) fn leaves_more(&self) -> bool {
+        self.is_partial() || self.deferred_count() > 0 || self.has_postponed_roots()
+    }
+
     /// Whether somebody stopped the run, and nothing went wrong.
     pub fn was_only_stopped(&self) -> bool {
         self.stop.is_some() && self.errors().next().is_none()

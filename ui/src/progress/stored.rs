@@ -12,7 +12,7 @@ use super::{
     Schedule, ScheduledStep, StepResult, StepStatus, Stop, Timed, Verb, Work, between,
 };
 use crate::address::Address;
-use crate::document::{Action, Diagnostic, LeftOut, Output};
+use crate::document::{Action, Deferral, Diagnostic, LeftOut, Output};
 
 /// A list of errors that is longer says nothing more.
 const MAX_DIAGNOSTICS: usize = 1000;
@@ -29,6 +29,8 @@ pub struct StoredResult {
     changes: Vec<StoredChange>,
     steps: Vec<StoredStep>,
     left_out: Vec<LeftOut>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    deferred: Vec<Deferral>,
     diagnostics: Vec<Diagnostic>,
     outputs: BTreeMap<String, Output>,
 }
@@ -118,6 +120,7 @@ impl StoredResult {
             changes: changes.collect(),
             steps: steps.collect(),
             left_out: (run.planned.as_ref()).map_or(Vec::new(), |it| it.left_out.clone()),
+            deferred: (run.planned.as_ref()).map_or(Vec::new(), |it| it.deferred.clone()),
             diagnostics: diagnostics.map(without_source).collect(),
             outputs,
         })
@@ -134,6 +137,7 @@ impl StoredResult {
         let planned = Planned {
             is_partial: self.partial,
             left_out: self.left_out.clone(),
+            deferred: self.deferred.clone(),
             ..Planned::default()
         };
         run.fold(timed(0, Event::Planned(Arc::new(planned))));

@@ -1,6 +1,7 @@
 //! Text for scrollbacks, pipelines and pull requests.
 
 mod blocks;
+mod deferred;
 mod estate;
 mod layout;
 mod left_out;

@@ -53,6 +53,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         );
         page.blank();
     }
+    super::deferred::write(&mut page, review, diffing);
     left_out::write(&mut page, review.left_out(), options.verbose);
     write_destination(&mut page, review.destination());
     write_notices(&mut page, review);
@@ -83,7 +84,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
     if outputs.is_empty() || phrases::status(review).is_none() {
         write_status(&mut page, review);
     }
-    write_partial_line(&mut page, review);
+    write_closing_lines(&mut page, review);
     page.text
 }
 
@@ -201,13 +202,14 @@ pub fn summary(review: &Review, colour: bool) -> String {
             format!("and {}", plural(sections.len() - MAX_CAUSES, "other cause")),
         );
     }
+    super::deferred::write_briefly(&mut page, review);
     left_out::write(&mut page, review.left_out(), false);
     write_destination(&mut page, review.destination());
     write_notices(&mut page, review);
     write_offers(&mut page, review);
     write_shift_commands(&mut page, review, false);
     write_status(&mut page, review);
-    write_partial_line(&mut page, review);
+    write_closing_lines(&mut page, review);
     page.text
 }
 
@@ -216,7 +218,7 @@ pub fn status(review: &Review) -> String {
     if let Some(line) = phrases::estate_without_changes(review) {
         return line;
     }
-    if review.is_partial() && !review.has_changes() {
+    if review.is_partial() && !review.has_changes() && review.deferred().is_empty() {
         return "No changes. The plan is partial, and what it leaves out may still need some."
             .to_owned();
     }
@@ -345,8 +347,8 @@ pub(super) fn shift_advice(review: &Review) -> &'static str {
     "To avoid the index shift, do not apply this plan. Run all of these in order in its directory, and plan again:"
 }
 
-fn write_partial_line(page: &mut Page, review: &Review) {
-    if let Some(line) = review.partial_line() {
+fn write_closing_lines(page: &mut Page, review: &Review) {
+    for line in review.closing_lines() {
         page.say(0, Role::Warning, line);
     }
 }

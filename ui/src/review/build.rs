@@ -56,6 +56,7 @@ impl Review {
                 plan.resource_changes.is_empty() && !plan.resource_drift.is_empty();
             extension.id = id_from_contents(&plan);
         }
+        super::deferred::complete(&plan, &mut extension);
         let drift = pair_drift(&mut plan);
         let (declarations, declared_by) = Declarations::new(&plan.resource_changes, &extension);
         let entries = in_parallel(plan.resource_changes.len(), |id| {
@@ -78,6 +79,7 @@ impl Review {
             left_out: super::left_out::group(
                 &[&extension.left_out[..], &extension.not_planned].concat(),
             ),
+            deferred: super::deferred::group(&plan, &extension),
             plan,
             extension,
             foreign: configuration.is_some() || estate.as_ref().is_some_and(|it| it.is_foreign),

@@ -26,6 +26,7 @@ pub(super) struct Estate {
 struct Totals {
     counts: Counts,
     outputs: usize,
+    deferred: usize,
 }
 
 impl Estate {
@@ -66,6 +67,11 @@ pub(super) fn add_up(review: &mut Review) {
     for name in review.changed_outputs() {
         if let Some(root) = estate.find(name) {
             estate.totals[root].outputs += 1;
+        }
+    }
+    for deferral in &review.extension.deferred {
+        if let Some(root) = estate.find(&deferral.address) {
+            estate.totals[root].deferred += 1;
         }
     }
     review.estate = Some(estate);
@@ -119,10 +125,15 @@ impl Review {
     }
 
     pub(crate) fn root_has_changes(&self, root: usize) -> bool {
-        let Totals { counts, outputs } = self.totals(root);
+        let Totals { counts, outputs, .. } = self.totals(root);
         counts.planned() > 0
             || outputs > 0
             || (self.is_refresh_only() && counts.of(Effect::Drift) > 0)
+    }
+
+    /// Whether a root has nothing to do, in this round or in a later one.
+    pub(crate) fn root_is_idle(&self, root: usize) -> bool {
+        !self.root_has_changes(root) && self.totals(root).deferred == 0
     }
 
     /// What a root's plan comes to, or why it has none. `spell` puts its counts into words.
@@ -131,19 +142,24 @@ impl Review {
         if own.standing != Standing::Planned {
             return Styled::new(own.standing.role(), own.standing.label());
         }
-        let Totals { counts, outputs } = self.totals(root);
-        let summary = if counts.planned() > 0 {
+        let Totals { counts, outputs, deferred } = self.totals(root);
+        let mut summary = if counts.planned() > 0 {
             spell(&counts)
         } else if outputs > 0 {
             Styled::new(Role::Update, format!("only {}", plural(outputs, "output")))
         } else if self.root_has_changes(root) {
             let drifted = counts.of(Effect::Drift);
             Styled::new(Role::Drift, format!("{drifted} refreshed"))
+        } else if deferred > 0 {
+            Styled::new(Role::Dim, "nothing yet")
         } else if own.is_partial {
             Styled::new(Role::Dim, "nothing planned")
         } else {
             Styled::new(Role::Dim, "no changes")
         };
+        if deferred > 0 {
+            summary.push(Role::Warning, format!(", {deferred} deferred"));
+        }
         summary.and(Role::Warning, if own.is_partial { ", PARTIAL" } else { "" })
     }
 

@@ -24,7 +24,7 @@ pub(super) fn by_root(review: &Review, whole: &Outline) -> Outline {
     order.sort_by_key(|root| {
         let standing = &roots[*root].standing;
         let is_planned = *standing == Standing::Planned;
-        let is_idle = is_planned && !review.root_has_changes(*root);
+        let is_idle = is_planned && review.root_is_idle(*root);
         (!standing.is_own_trouble(), is_planned, is_idle)
     });
 

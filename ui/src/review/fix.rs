@@ -88,6 +88,8 @@ impl Outcome {
         let revision = Revision::between(current, fixed);
         let total = if fixed.counts.planned() > 0 {
             Styled::plain("The plan is then: ").then(&fixed.counts.worded())
+        } else if let Some(line) = fixed.deferred_line() {
+            Styled::plain(format!("The plan then changes no object yet. {line}"))
         } else if fixed.has_changes() {
             Styled::plain("The plan then changes no object.")
         } else {

@@ -100,8 +100,10 @@ impl Review {
         }
     }
 
-    pub(crate) fn partial_line(&self) -> Option<String> {
-        self.is_partial().then(|| partial_line(&self.left_out))
+    /// The last words, which keep a part of the work from passing for all of it.
+    pub(crate) fn closing_lines(&self) -> impl Iterator<Item = String> {
+        let partial = self.is_partial().then(|| partial_line(&self.left_out));
+        partial.into_iter().chain(self.deferred_line())
     }
 }
 

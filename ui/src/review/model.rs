@@ -3,6 +3,7 @@
 use super::cause::Provenance;
 use super::data::{self, Data, Kind};
 use super::declarations::Declarations;
+use super::deferred::DeferredGroup;
 use super::diff::{self, ChangeContext, Row};
 use super::estate::Estate;
 use super::{Attribute, Counts, Entry, EntryId, LeftOutGroup, Notice, Styled, copies};
@@ -23,6 +24,7 @@ pub struct Review {
     pub(super) declarations: Declarations,
     pub(super) provenance: Provenance,
     pub(super) left_out: Vec<LeftOutGroup>,
+    pub(super) deferred: Vec<DeferredGroup>,
     /// Present if the sensitive marks were taken off, which must not change the digest.
     pub(super) digest_when_marked: Option<String>,
     /// Present if the plan is that of many roots.
@@ -55,7 +57,7 @@ impl Review {
 
     /// Whether targets or exclusions left part of the configuration out.
     pub fn is_partial(&self) -> bool {
-        self.plan.complete == Some(false) && !self.plan.errored
+        self.plan.is_partial(&self.extension)
     }
 
     /// One short sentence for all the calls that are in doubt.

@@ -14,6 +14,7 @@ pub enum NoticeKind {
     Denied,
     Failed,
     Partial,
+    Deferred,
     Doubt,
     IndexShift,
     Wildcard,
@@ -33,8 +34,9 @@ pub enum NoticeKind {
 
 impl NoticeKind {
     /// The kinds that a gate can fail on. Users write these names, so they cannot change.
-    pub const NAMED: [(&str, Self); 10] = [
+    pub const NAMED: [(&str, Self); 11] = [
         ("partial", Self::Partial),
+        ("deferred", Self::Deferred),
         ("doubt", Self::Doubt),
         ("index-shift", Self::IndexShift),
         ("wildcard", Self::Wildcard),
@@ -127,6 +129,7 @@ pub(super) fn gather(review: &Review) -> Vec<Notice> {
     notices.extend(unreviewable(review));
     notices.extend(drift(review));
     notices.extend(failing_checks(review));
+    notices.extend(super::deferred::notice(review));
     notices.extend(estate_notices::used_until_later(review));
     notices
 }

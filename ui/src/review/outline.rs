@@ -22,6 +22,8 @@ pub enum Kind {
     Choice(String),
     /// An index into [`Review::left_out`].
     LeftOut(usize),
+    /// An index into [`Review::deferred`].
+    Deferred(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +68,20 @@ impl Outline {
             rows.push((hash_of((&group.name, group.label())), Kind::LeftOut(at)));
         }
         self.add_list(Styled::new(Role::Warning, "Left out"), rows);
+    }
+
+    /// Appends what waits for a later round.
+    pub(crate) fn add_deferred(&mut self, review: &Review) {
+        let groups = review.deferred().iter().enumerate();
+        let rows = groups.map(|(at, it)| (hash_of((&it.name, "deferred")), Kind::Deferred(at)));
+        let label = Styled::new(Role::Warning, "Deferred to a later round");
+        self.add_list(label, rows.collect());
+    }
+
+    /// Whether a node is the heading over that.
+    pub(crate) fn heads_deferred(&self, node: usize) -> bool {
+        let first = self.children(Some(node)).next();
+        first.is_some_and(|at| matches!(self.nodes[at].kind, Kind::Deferred(_)))
     }
 
     /// Appends a heading over rows that stand for no change. Each row comes with its key.

@@ -32,7 +32,15 @@ impl Review {
                 resource.change.importing_sensitive = true;
             }
         }
-        for change in plan.output_changes.values_mut() {
+        for deferred in &mut plan.deferred_changes {
+            let change = &mut deferred.resource_change.change;
+            // Its id may be a secret, and no review shows it.
+            change.importing = None;
+            stand_ins.redact(&mut [change]);
+        }
+        for change in
+            (plan.output_changes.values_mut()).chain(extension.deferred_outputs.values_mut())
+        {
             stand_ins.redact(&mut [change]);
         }
         // No review shows them, and an input can be a secret without being marked as one.

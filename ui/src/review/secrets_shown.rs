@@ -17,11 +17,16 @@ impl Review {
         for resource in (plan.resource_changes.iter_mut()).chain(&mut plan.resource_drift) {
             unmark(&mut resource.change);
         }
+        for deferred in &mut plan.deferred_changes {
+            unmark(&mut deferred.resource_change.change);
+        }
         for change in plan.output_changes.values_mut() {
             unmark(change);
         }
         if let Some(extension) = &mut plan.extension {
-            for change in extension.last_reads.values_mut() {
+            for change in
+                (extension.last_reads.values_mut()).chain(extension.deferred_outputs.values_mut())
+            {
                 unmark(change);
             }
         }

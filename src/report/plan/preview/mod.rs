@@ -60,7 +60,7 @@ pub(crate) fn refusal(diagnostics: &Diagnostics) -> Vec<(String, String)> {
 fn difference(preview: &Preview) -> PlanDifference {
     let difference = &preview.difference;
     let mut shown = PlanDifference {
-        is_partial: !preview.plan.is_complete(),
+        is_partial: preview.plan.is_partial(),
         ..PlanDifference::default()
     };
     // The operator knows what was chosen, so its consequences come first.

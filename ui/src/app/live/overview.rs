@@ -20,7 +20,7 @@ pub(super) fn lines(
     let Some((result, summary)) = &run.finished else {
         return Vec::new();
     };
-    let is_unfinished = run.is_partial() || run.has_postponed_roots();
+    let is_unfinished = run.leaves_more();
     let role = match (result.succeeded, is_unfinished) {
         (false, _) => Role::Error,
         (true, true) => Role::Warning,
@@ -58,8 +58,9 @@ pub(super) fn lines(
         }
         lines.push(line);
     }
-    if let Some(partial) = summary::partial_line(run) {
-        lines.push(styled_line(Role::Warning, partial, theme));
+    let closing = [summary::partial_line(run), summary::deferred_line(run)];
+    for line in closing.into_iter().flatten() {
+        lines.push(styled_line(Role::Warning, line, theme));
     }
     lines
 }

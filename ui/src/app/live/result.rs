@@ -106,7 +106,7 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
         };
     };
     let (badge, role) = match (result.succeeded, run.was_only_stopped()) {
-        (true, _) if run.is_partial() || run.has_postponed_roots() => ("DONE", Role::Warning),
+        (true, _) if run.leaves_more() => ("DONE", Role::Warning),
         (true, _) => ("DONE", Role::Success),
         (false, true) => ("STOPPED", Role::Warning),
         (false, false) => ("FAILED", Role::Error),

@@ -160,6 +160,7 @@ impl ReviewScreen {
             Kind::Outputs => Styled::plain("Outputs"),
             Kind::Choice(address) => Styled::plain(address),
             Kind::LeftOut(at) => Styled::plain(&review.left_out()[*at].name),
+            Kind::Deferred(at) => Styled::plain(&review.deferred()[*at].name),
         };
         let list = &mut detail.diff;
         if !matches!(outline.nodes[node].kind, Kind::Group(..)) {
@@ -244,6 +245,16 @@ impl ReviewScreen {
                     list.push_text([Line::default()]);
                     writer.objects(list, &changes);
                 }
+            }
+            Kind::Group(..) if outline.heads_deferred(node) => {
+                let text = "These cannot be planned in full yet, and approving this plan does not \
+                            apply them. The next round plans them, and has its own review.";
+                writer.paragraph(list, &Styled::plain(text));
+            }
+            Kind::Deferred(at) => {
+                let group = &review.deferred()[*at];
+                writer.paragraph(list, &group.headline());
+                writer.rows(list, &review.deferred_diff(group, options), &detail.toggled);
             }
             Kind::Group(..) if outline.heads_left_out(node) => {
                 let summary = review.left_out_summary();

@@ -118,6 +118,7 @@ impl ReviewScreen {
     pub fn new(review: Arc<Review>, session: ReviewSession) -> Self {
         let trees = Order::ALL.map(|order| {
             let mut outline = trees::build(&review, order, Scope::Everything);
+            outline.add_deferred(&review);
             outline.add_left_out(&review);
             outline.add_choices(Styled::new(Role::Warning, "Skipped"), &session.skipped);
             outline.add_choices(Styled::new(Role::Warning, "Chosen to keep"), &session.kept);
@@ -260,6 +261,8 @@ impl Screen for ReviewScreen {
                     "only the state changes"
                 } else if review.has_unplanned_roots() {
                     ""
+                } else if !review.deferred().is_empty() {
+                    "nothing to apply yet"
                 } else {
                     "no changes"
                 },
@@ -282,6 +285,13 @@ impl Screen for ReviewScreen {
         let mut flag = Styled::new(Role::Warning, flag);
         if let Some(count) = review.left_out_count() {
             flag.push(Role::Warning, format!(" {count} left out"));
+        }
+        if !review.deferred().is_empty() {
+            let gap = if flag.is_empty() { "" } else { " " };
+            flag.push(
+                Role::Warning,
+                format!("{gap}{} deferred", review.deferred_count()),
+            );
         }
         let mut middle = themed::line(&flag, context.theme);
         let age = self

@@ -127,6 +127,7 @@ impl Rows<'_> {
                     0 if self.outline.heads_left_out(node) => {
                         Styled::new(Role::Dim, review.left_out_count().unwrap_or_default())
                     }
+                    0 if self.outline.heads_deferred(node) => count(review.deferred_count()),
                     0 => count(leaves.count()),
                     _ => counts.compact(),
                 };
@@ -165,6 +166,13 @@ impl Rows<'_> {
                 let room = room_beside(&right, width);
                 (self.name(view, node, &group.name, room, Role::Dim), right)
             }
+            Kind::Deferred(at) => {
+                let group = &review.deferred()[*at];
+                let (sign, right) = (group.sign(), Styled::new(Role::Warning, "deferred"));
+                let room = room_beside(&right, width).saturating_sub(sign.width());
+                let name = self.name(view, node, &group.name, room, Role::Dim);
+                (sign.then(&name), right)
+            }
             Kind::Choice(chosen) => (
                 self.name(view, node, chosen, width, Role::Dim),
                 Styled::default(),
@@ -197,6 +205,7 @@ impl Rows<'_> {
             Kind::Entry(id) => Some(self.address(*id)),
             Kind::Fold { .. } => Some(self.address(self.outline.entry(other + 1)?)),
             Kind::LeftOut(at) => Some(review.left_out()[*at].name.as_str()),
+            Kind::Deferred(at) => Some(review.deferred()[*at].name.as_str()),
             Kind::Choice(chosen) => Some(chosen.as_str()),
             _ => None,
         };

@@ -126,6 +126,9 @@ struct Summary<'a> {
     import: usize,
     remove: usize,
     action_invocation: usize,
+    /// How many changes wait for a later round, if any do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deferred: Option<usize>,
     operation: &'a str,
 }
 
@@ -242,7 +245,7 @@ impl<W: Write> JsonLog<W> {
         let operation = if result.destroy { "destroy" } else { "apply" };
         if self.scope != LogScope::Refresh {
             let status = super::summary::status_line(run, result, summary);
-            self.summary(summary.tally, operation, &status)?;
+            self.summary(summary.tally, run.deferred_count(), operation, &status)?;
         }
         if result.destroy {
             return Ok(());
@@ -267,7 +270,7 @@ impl<W: Write> JsonLog<W> {
         self.outputs(outputs.collect())
     }
 
-    pub(crate) fn log(&mut self, text: Arguments) -> io::Result<()> {
+    pub fn log(&mut self, text: Arguments) -> io::Result<()> {
         self.open("info", text)?;
         self.close("log")
     }
@@ -392,13 +395,19 @@ impl<W: Write> JsonLog<W> {
         {
             self.change("planned_change", "Plan to", change)?;
         }
+        for deferral in &planned.deferred {
+            let (address, message) = (&deferral.address, &deferral.message);
+            self.open("info", format_args!("{address}: Deferred: {message}"))?;
+            self.field("deferred", deferral)?;
+            self.close("deferred_change")?;
+        }
         // A summary of nothing would pass for a plan without changes.
         let lacks_roots = !run.roots_that(|it| *it != Standing::Planned).is_empty();
         if !is_whole || ((planned.errored || lacks_roots) && planned.changes.is_empty()) {
             return Ok(());
         }
         let tally = Tally::of(&planned.changes);
-        self.summary(tally, "plan", &tally.planned())?;
+        self.summary(tally, planned.deferred.len(), "plan", &tally.planned())?;
         if planned.outputs.is_empty() {
             return Ok(());
         }
@@ -436,14 +445,21 @@ impl<W: Write> JsonLog<W> {
         self.close(kind)
     }
 
-    fn summary(&mut self, tally: Tally, operation: &str, text: &str) -> io::Result<()> {
+    fn summary(
+        &mut self,
+        tally: Tally,
+        deferred: usize,
+        operation: &str,
+        text: &str,
+    ) -> io::Result<()> {
         let Tally {
             add,
             change,
             remove,
             import,
         } = tally;
-        self.open("info", format_args!("{text}"))?;
+        let more = crate::review::deferred_line(deferred).map(|line| format!(" {line}"));
+        self.open("info", format_args!("{text}{}", more.unwrap_or_default()))?;
         self.field(
             "changes",
             &Summary {
@@ -452,6 +468,7 @@ impl<W: Write> JsonLog<W> {
                 import,
                 remove,
                 action_invocation: 0,
+                deferred: Some(deferred).filter(|count| *count > 0),
                 operation,
             },
         )?;

@@ -52,6 +52,11 @@ pub fn partial_line(run: &RunProgress) -> Option<String> {
     (run.is_partial()).then(|| crate::review::partial_line(&run.left_out))
 }
 
+/// The same for one round of several.
+pub fn deferred_line(run: &RunProgress) -> Option<String> {
+    crate::review::deferred_line(run.deferred_count())
+}
+
 /// Everything that the result screen shows, except the errors and the outputs.
 pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     let (Some(apply), Some((result, summary))) = (&run.apply, &run.finished) else {

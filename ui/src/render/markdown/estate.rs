@@ -25,7 +25,7 @@ pub(super) fn roots(review: &Review, room: usize) -> String {
             !standing.is_own_trouble(),
             *standing == Standing::Planned,
             review.root_counts(*at).destroyed() == 0,
-            !review.root_has_changes(*at),
+            review.root_is_idle(*at),
         )
     });
     let row = |at: usize| {

@@ -109,6 +109,11 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
     } else if !outputs.is_empty() {
         dropped.push(plural(outputs.len(), "changed output"));
     }
+    let (deferred, is_cut) = deferred(review, options, &mut room);
+    document += &deferred;
+    if is_cut {
+        dropped.push("some of what is deferred".to_owned());
+    }
     if has_room_for_checks {
         document += &checks;
     } else {
@@ -255,6 +260,30 @@ pub(super) fn failing_checks(heading: &str, checks: &[FailingCheck]) -> String {
         return items;
     }
     format!("\n#### {heading}\n\n{items}")
+}
+
+/// The names of what is deferred and then their diffs, as far as they fit, and whether any do not.
+fn deferred(review: &Review, options: diff::Options, room: &mut usize) -> (String, bool) {
+    let groups = review.deferred();
+    let mut text = "\n#### Deferred to a later round\n\n".to_owned();
+    if groups.is_empty() || !take(room, text.len()) {
+        return (String::new(), !groups.is_empty());
+    }
+    let facts = groups.iter().map(|group| {
+        let headline = format!("deferred{}: {}", group.expectation(), group.explanation);
+        format!("- {}: {}\n", code(&group.name), escape(&headline))
+    });
+    let facts: Vec<_> = facts.take_while(|fact| take(room, fact.len())).collect();
+    let mut is_cut = facts.len() < groups.len();
+    for (fact, group) in facts.iter().zip(groups) {
+        text += fact;
+        if !is_cut {
+            let diff = fenced(&crate::render::deferred::rows(review, group, options), "  ");
+            is_cut = !take(room, diff.len());
+            text += if is_cut { "" } else { &diff };
+        }
+    }
+    (text, is_cut)
 }
 
 fn left_out(review: &Review) -> String {

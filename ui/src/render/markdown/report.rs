@@ -51,8 +51,8 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The document in at most `limit` bytes. Each part gets what those before it have left.
     pub fn render(&self, limit: usize) -> String {
-        let partial = self.review.and_then(Review::partial_line);
-        let closing = partial.map_or(String::new(), |line| format!("\n**{line}**\n"));
+        let lines = self.review.into_iter().flat_map(Review::closing_lines);
+        let closing: String = lines.map(|line| format!("\n**{line}**\n")).collect();
         match limit.checked_sub(closing.len()) {
             Some(room) if room >= self.opening(room).len() => self.fill(room, limit) + &closing,
             _ => self.fill(limit, limit),
@@ -109,6 +109,8 @@ impl Report<'_> {
             " (INCOMPLETE)"
         } else if is_partial {
             " (PARTIAL)"
+        } else if self.review.is_some_and(|it| it.deferred_line().is_some()) {
+            " (more rounds follow)"
         } else {
             ""
         };

@@ -213,11 +213,16 @@ pub(crate) fn estate_without_changes(review: &Review) -> Option<String> {
     if review.unplanned_roots().count() == review.estate_roots().len() {
         return Some(line);
     }
+    if !review.deferred().is_empty() {
+        return Some(line + " All that may change in the rest is deferred.");
+    }
     Some(line + " Nothing changes in the rest.")
 }
 
 pub(crate) fn no_changes(review: &Review) -> &'static str {
-    if review.is_destroy() {
+    if !review.deferred().is_empty() {
+        "Nothing can be applied yet: all that may change is deferred."
+    } else if review.is_destroy() {
         "No changes. No objects need to be destroyed."
     } else if review.is_refresh_only() {
         "No changes. Your infrastructure still matches the configuration."

@@ -48,6 +48,7 @@ pub(crate) fn text(review: &Review, options: TextOptions) -> String {
     if changes.is_empty() {
         write_verdict(&mut page, review, has_changes || !drift.is_empty());
     }
+    write_deferred(&mut page, review, options);
     write_caveats(&mut page, review, options);
     page.text
 }
@@ -151,6 +152,24 @@ fn write_object(page: &mut Page, resource: &ResourceChange, diff: &Node, shows_u
     values::block(page, diff, place);
 }
 
+/// It follows the `Plan:` line, so that programs do not take it for a part of this round.
+fn write_deferred(page: &mut Page, review: &Review, options: TextOptions) {
+    if review.deferred().is_empty() {
+        return;
+    }
+    paragraph(page, crate::render::deferred::HEADING);
+    for group in review.deferred() {
+        page.blank();
+        let subject = Styled::new(Role::Strong, format!("# {}", group.name));
+        page.line(2, &subject.and(Role::Warning, " was deferred"));
+        page.say(2, Role::Text, format!("# ({})", group.explanation));
+        if let Some(resource) = review.deferred_object(group) {
+            let diff = review.typed_diff_of(resource);
+            write_object(page, resource, &diff, options.verbose);
+        }
+    }
+}
+
 fn write_outputs(page: &mut Page, outputs: &[Member], options: TextOptions) {
     paragraph(page, "Changes to Outputs:");
     let place = Place {
@@ -171,7 +190,9 @@ fn write_verdict(page: &mut Page, review: &Review, has_shown_something: bool) {
     } else if !has_shown_something {
         page.blank();
         page.say(0, Role::Strong, phrases::no_changes(review));
-        let detail = if review.is_destroy() {
+        let detail = if !review.deferred().is_empty() {
+            return;
+        } else if review.is_destroy() {
             "The state holds no object that still exists."
         } else {
             "Everything that was planned is already as it should be."
@@ -196,7 +217,7 @@ fn write_caveats(page: &mut Page, review: &Review, options: TextOptions) {
     for notice in &review.notices {
         if matches!(
             notice.kind,
-            NoticeKind::Partial
+            NoticeKind::Partial | NoticeKind::Deferred
                 | NoticeKind::Doubt
                 | NoticeKind::Unplanned
                 | NoticeKind::StillUsed

@@ -29,7 +29,11 @@ const BUILT_IN_TYPE: &str = "terraform_data";
 
 impl Review {
     pub(crate) fn typed_diff(&self, id: EntryId) -> Node {
-        let resource = self.resource(id);
+        self.typed_diff_of(self.resource(id))
+    }
+
+    /// For an object that is not among the entries, such as a deferred one.
+    pub(crate) fn typed_diff_of(&self, resource: &ResourceChange) -> Node {
         self.compare_object(resource, Data::sides(&resource.change), None)
     }
 
