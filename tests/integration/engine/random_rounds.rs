@@ -55,9 +55,12 @@ fn edit(block: &mut Block, index: usize, random: &mut Random) {
 /// The configuration, and the trigger of each object that it calls for, by name.
 fn configure(blocks: &[Block]) -> (String, BTreeMap<String, u32>) {
     let present = |other: Option<usize>| other.filter(|it| blocks[*it].is_present);
-    let reference = |other: usize| match blocks[other].is_module {
-        true => format!("module.b{other}"),
-        false => format!("fake_object.b{other}"),
+    let reference = |other: usize| {
+        if blocks[other].is_module {
+            format!("module.b{other}")
+        } else {
+            format!("fake_object.b{other}")
+        }
     };
     let (mut text, mut objects) = (String::new(), BTreeMap::new());
     let mut counts = [0; BLOCKS];
@@ -72,9 +75,10 @@ fn configure(blocks: &[Block]) -> (String, BTreeMap<String, u32>) {
             counts[index] = (counts[other] * (blocks[other].length + 1) + 1) % 3;
         }
         let needs = present(block.needs).map_or("[]".to_owned(), |it| reference(it) + "[*].id");
-        text += &match block.is_module {
-            true => format!("module \"b{index}\" {{\n source = \"./m\"\n"),
-            false => format!("resource \"fake_object\" \"b{index}\" {{\n"),
+        text += &if block.is_module {
+            format!("module \"b{index}\" {{\n source = \"./m\"\n")
+        } else {
+            format!("resource \"fake_object\" \"b{index}\" {{\n")
         };
         let (value, trigger) = ("x".repeat(block.length), block.trigger);
         text += &format!(

@@ -125,7 +125,9 @@ impl Review {
     }
 
     pub(crate) fn root_has_changes(&self, root: usize) -> bool {
-        let Totals { counts, outputs, .. } = self.totals(root);
+        let Totals {
+            counts, outputs, ..
+        } = self.totals(root);
         counts.planned() > 0
             || outputs > 0
             || (self.is_refresh_only() && counts.of(Effect::Drift) > 0)
@@ -142,7 +144,11 @@ impl Review {
         if own.standing != Standing::Planned {
             return Styled::new(own.standing.role(), own.standing.label());
         }
-        let Totals { counts, outputs, deferred } = self.totals(root);
+        let Totals {
+            counts,
+            outputs,
+            deferred,
+        } = self.totals(root);
         let mut summary = if counts.planned() > 0 {
             spell(&counts)
         } else if outputs > 0 {

@@ -217,7 +217,8 @@ fn write_caveats(page: &mut Page, review: &Review, options: TextOptions) {
     for notice in &review.notices {
         if matches!(
             notice.kind,
-            NoticeKind::Partial | NoticeKind::Deferred
+            NoticeKind::Partial
+                | NoticeKind::Deferred
                 | NoticeKind::Doubt
                 | NoticeKind::Unplanned
                 | NoticeKind::StillUsed
