@@ -1,5 +1,6 @@
 //! `show`
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -117,7 +118,10 @@ fn show_plan(
     project: &Project,
 ) -> CommandResult {
     terminal.markdown.set_workspace(source.workspace());
-    if arguments.json {
+    if let (true, PlanSource::SavedEstate(saved)) = (arguments.json, &source) {
+        let roots = saved.documents(project, &arguments.variables)?;
+        print_json_line(&BTreeMap::from([("roots", roots)]));
+    } else if arguments.json {
         let PlanSource::Saved(plan, config) = &source else {
             return Err(Diagnostic::error("Already JSON")
                 .detail("The file is the output of `show -json`, not a saved plan.")

@@ -16,6 +16,7 @@ use planwalk_ui::document::{self, Document, ReadError};
 use planwalk_ui::review::Review;
 
 use crate::cli::project::Project;
+use crate::cli::run::estate::SavedEstatePlan;
 use crate::report;
 
 pub(crate) enum Contents {
@@ -26,6 +27,7 @@ pub(crate) enum Contents {
 
 pub(crate) enum PlanSource {
     Saved(Box<Plan>, Arc<Config>),
+    SavedEstate(SavedEstatePlan),
     Document(Box<document::Plan>),
     /// What `show -json` prints for an estate.
     Documents(BTreeMap<String, document::Plan>),
@@ -36,13 +38,14 @@ impl PlanSource {
     pub(crate) fn workspace(&self) -> Option<&str> {
         match self {
             Self::Saved(plan, _) => Some(&plan.origin.workspace),
-            Self::Document(_) | Self::Documents(_) => None,
+            Self::SavedEstate(_) | Self::Document(_) | Self::Documents(_) => None,
         }
     }
 
     pub(crate) fn into_review(self) -> Review {
         match self {
             Self::Saved(plan, config) => report::plan::review(&plan, &config),
+            Self::SavedEstate(saved) => saved.review(),
             Self::Documents(plans) => report::estate::review_of_documents(plans),
             Self::Document(document) => Review::new(*document),
         }
@@ -51,6 +54,7 @@ impl PlanSource {
     pub(crate) fn into_review_for_screen(self) -> Review {
         match self {
             Self::Saved(plan, config) => report::plan::review_for_screen(&plan, &config),
+            Self::SavedEstate(saved) => saved.review_for_screen(),
             Self::Documents(plans) => report::estate::review_of_documents(plans),
             Self::Document(document) => Review::new(*document),
         }
@@ -81,7 +85,7 @@ pub(crate) fn read_whole_plan_document(
                 .map_err(|error| unreadable(path, &error))?;
             Ok(*plan)
         }
-        Contents::Plan(PlanSource::Documents(_)) => Err(unreadable(
+        Contents::Plan(PlanSource::Documents(_) | PlanSource::SavedEstate(_)) => Err(unreadable(
             path,
             &"it holds the plans of many roots, and this needs one",
         )
@@ -107,6 +111,10 @@ fn decode(path: &Path, bytes: &[u8], command: &str) -> Result<Contents, Diagnost
         let plan = Plan::decode(bytes)?;
         let config = Arc::new(config::load_snapshot(&plan.sources)?);
         return Ok(Contents::Plan(PlanSource::Saved(Box::new(plan), config)));
+    }
+    if saved_plan::is_saved_estate(bytes) {
+        let saved = SavedEstatePlan::decode(bytes)?;
+        return Ok(Contents::Plan(PlanSource::SavedEstate(saved)));
     }
     if bytes.starts_with(b"PK\x03\x04") {
         let help = format!(

@@ -45,11 +45,16 @@ pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gather
     let mut by_baseline: BTreeMap<_, Vec<Subject>> = BTreeMap::new();
     let has_objects = plan.changes.iter().any(|it| !it.before.is_null());
     let record = plan.prior_state.record.as_deref();
-    // In a first plan everything is new.
-    if !has_objects && plan.left_out.is_empty() && record.is_none_or(|it| it.baselines.is_empty()) {
-        return gathered;
-    }
-    for change in plan.changes.iter().filter(|it| needs_causes(plan, it)) {
+    // In a first plan everything is new, and only what joins the roots of an estate is explained.
+    let is_first =
+        !has_objects && plan.left_out.is_empty() && record.is_none_or(|it| it.baselines.is_empty());
+    let joins_roots = |change: &Change| {
+        (inputs.other_roots).is_some_and(|it| it.contains_key(&change.address.instance))
+    };
+    for change in &plan.changes {
+        if !needs_causes(plan, change) || (is_first && !joins_roots(change)) {
+            continue;
+        }
         by_baseline
             .entry(baseline_of(plan, change))
             .or_default()
@@ -82,7 +87,7 @@ pub(super) fn gather(plan: &Plan, inputs: &Inputs<'_>, hops: HopIndex) -> Gather
             .zip(record)
             .map(|(at, record)| (at, &record.baselines[at]));
         let mut past = Past::new(inputs.context, inputs.repository, baseline);
-        if past.is_unrecorded() {
+        if past.is_unrecorded() && !is_first {
             past = past.with_last_commit(&facts.keys, inputs.inspector);
         }
         gathered.add(&facts, &past, &subjects);

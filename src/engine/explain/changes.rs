@@ -54,6 +54,12 @@ impl<'a> Explainer<'a> {
         focus.steps.extend(part.element.clone().map(Step::At));
         let output = Reference::Output(part.name.clone());
         (self.search).reference(&ModuleInstance::root(), output, &focus, &mut findings);
+        if part.is_new {
+            // Nothing can differ behind it, but it may wait for objects.
+            findings
+                .0
+                .retain(|it| matches!(it.found, Found::Change(..)));
+        }
         self.hide_if(part.is_sensitive, &findings);
         self.best_of(vec![(String::new(), findings)])
     }
@@ -94,6 +100,12 @@ impl<'a> Explainer<'a> {
             );
             found.push((name.to_owned(), findings));
         }
+        let mut findings = Findings::default();
+        (self.search).planned_outputs(instance, &change.after, &Focus::whole(), &mut findings);
+        findings
+            .0
+            .retain(|it| matches!(it.found, Found::Change(..)));
+        found.push(("outputs".to_owned(), findings));
         found
     }
 

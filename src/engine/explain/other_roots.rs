@@ -21,6 +21,7 @@ pub(super) struct OutputPart {
     pub name: Name,
     pub element: Option<Name>,
     pub is_sensitive: bool,
+    pub is_new: bool,
 }
 
 impl OutputPart {
@@ -39,7 +40,7 @@ pub(super) fn output_key(name: &str, element: Option<&str>) -> String {
 pub(super) fn changed_outputs(plan: &Plan) -> Vec<OutputPart> {
     let mut parts = Vec::new();
     for (name, output) in &plan.outputs {
-        if output.action != Action::Update {
+        if !matches!(output.action, Action::Create | Action::Update) {
             continue;
         }
         let is_sensitive = output.before_sensitive || output.after_sensitive;
@@ -59,6 +60,7 @@ pub(super) fn changed_outputs(plan: &Plan) -> Vec<OutputPart> {
                 name: name.clone(),
                 element,
                 is_sensitive,
+                is_new: output.action == Action::Create,
             });
         }
     }

@@ -1,5 +1,7 @@
 //! What a review says of a plan besides its changes. An apply reads none of it.
 
+use std::collections::BTreeMap;
+
 use planwalk_lang::addr::ProviderConfig;
 use planwalk_lang::value::Value;
 
@@ -16,6 +18,8 @@ pub struct Notes {
     /// The instances that the plan destroys and that hold data according to the project file.
     pub holding_data: Vec<String>,
     pub offers: Vec<Offer>,
+    /// In an estate, by `terraform_remote_state` instance, the name of the root that it reads.
+    pub remote_states: BTreeMap<String, String>,
 }
 
 /// A fix that was planned, and found to mend some of the plan.

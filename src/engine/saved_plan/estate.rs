@@ -1,7 +1,7 @@
 //! The saved plan of an estate: the line `planwalk estate plan VERSION`, a CRC-32 of the rest, and
 //! a MessagePack map with named fields. It holds each root's plan as a file of its own would.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use bytes::Bytes;
@@ -49,8 +49,6 @@ pub enum SavedRootPlan {
         file: Bytes,
         /// The texts of the sensitive outputs that it reads.
         secrets: BTreeSet<String>,
-        /// By `terraform_remote_state` instance, the name of the root that it reads.
-        remote_states: BTreeMap<String, String>,
     },
     Failed,
     Locked,
@@ -71,15 +69,10 @@ struct StoredUse {
 }
 
 impl SavedRootPlan {
-    pub fn planned(
-        plan: &Plan,
-        secrets: BTreeSet<String>,
-        remote_states: BTreeMap<String, String>,
-    ) -> Result<Self, Diagnostic> {
+    pub fn planned(plan: &Plan, secrets: BTreeSet<String>) -> Result<Self, Diagnostic> {
         Ok(Self::Planned {
             file: plan.encode()?.into(),
             secrets,
-            remote_states,
         })
     }
 }

@@ -73,7 +73,9 @@ fn review_with(estate: ShownEstate, describe: fn(&Plan, &Arc<Config>) -> documen
 }
 
 /// Every review of an estate passes through here, once each address in it starts with its root.
-fn review_of_merged(merged: estate::MergedPlan) -> Review {
-    // Causes that cross roots are to be joined here, in `merged.plan.extension`.
+fn review_of_merged(mut merged: estate::MergedPlan) -> Review {
+    if let Some(extension) = &mut merged.plan.extension {
+        estate::join_causes(extension);
+    }
     Review::of_estate(merged)
 }

@@ -34,6 +34,7 @@ pub(super) fn of(plan: &Plan, config: &Config) -> PlanExtension {
             &plan.changes,
             config,
         )),
+        remote_states: plan.notes.remote_states.clone(),
         holding_data: plan.notes.holding_data.clone(),
         fixes: plan.notes.offers.iter().map(super::offer).collect(),
         ..causes::extension(&plan.causes)

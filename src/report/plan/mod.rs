@@ -74,6 +74,18 @@ pub(crate) fn document(
     Ok(document)
 }
 
+/// The document of a root that has no plan in its estate's.
+pub(crate) fn document_of_no_plan(errored: bool) -> document::Plan {
+    document::Plan {
+        format_version: FORMAT_VERSION.to_owned(),
+        terraform_version: LANGUAGE_VERSION.to_string(),
+        applyable: Some(false),
+        complete: Some(false),
+        errored,
+        ..Default::default()
+    }
+}
+
 /// What a partial plan leaves out, for whatever reason.
 pub(super) fn all_left_out(plan: &Plan, config: &Config) -> Vec<document::LeftOut> {
     let mut entries = left_out::document(plan, config);

@@ -31,6 +31,21 @@ fn the_demo_builds_changes_and_removes_its_shop_with_no_init() {
 }
 
 #[test]
+fn the_estate_is_built_in_two_rounds_changed_and_removed_with_no_init() {
+    let sandbox = example("estate");
+    let run = |arguments| {
+        sandbox
+            .ok(&format!("{arguments} -all -auto-approve -var pause=0"))
+            .never_says("correct-horse")
+    };
+    run("apply")
+        .stdout_has("Plan: 10 to add, 0 to change, 0 to destroy.")
+        .stdout_has("Plan: 2 to add, 0 to change, 0 to destroy.");
+    run("apply -var cidr=10.1.0.0/16").stdout_has("Plan: 8 to add, 1 to change, 8 to destroy.");
+    run("destroy").stdout_has("12 destroyed");
+}
+
+#[test]
 #[ignore = "needs scripts/install-test-tools"]
 fn certificates_are_issued_and_reissued() {
     let mut sandbox = example("certificates");

@@ -43,6 +43,9 @@ pub struct PlanExtension {
     /// By instance, an index into `explanations`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub explained: BTreeMap<String, usize>,
+    /// In an estate, by `terraform_remote_state` instance, the name of the root that it reads.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub remote_states: BTreeMap<String, String>,
     /// By resource, the arguments that are written but null, which leaves them to the provider.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unset: BTreeMap<String, Vec<String>>,

@@ -170,6 +170,7 @@ impl Merger {
             }
             all.declarations.insert(address, declaration);
         }
+        all.remote_states.extend(root.keys(own.remote_states));
         all.unset.extend(root.keys(own.unset));
         all.last_reads.extend(root.keys(own.last_reads));
         all.public_keys.extend(root.keys(own.public_keys));

@@ -153,7 +153,7 @@ impl EstateApply<'_> {
             Ok(Recheck::Narrower(plan)) => {
                 // A gate may allow the replacement that was shown, and forbid an update.
                 let (config, secrets) = (loaded.config.clone(), run.reader.secrets());
-                let mut narrower = PlannedRoot::new(*plan, config, secrets, Default::default());
+                let mut narrower = PlannedRoot::new(*plan, config, secrets);
                 narrower.judge(gates, &planned.plan.prior_state);
                 if narrower.denials.is_empty() {
                     Ok(narrower.plan)

@@ -2,7 +2,6 @@
 //!
 //! `run_loop` goes round `planning`, `reviewing`, `locking` and `applying` until `rounds` has nothing
 //! left. Each root is worked on through a `root_run`, and reads the others through `remote_states`.
-#![allow(dead_code, unused)]
 
 mod applying;
 mod locking;

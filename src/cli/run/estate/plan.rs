@@ -1,6 +1,6 @@
 //! The plans of an estate's roots, as data.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use planwalk_engine::estate::StillUsed;
@@ -48,13 +48,9 @@ pub(crate) struct PlannedRoot {
     /// What each gate that refuses the plan has against it, for the review and as an error.
     pub denials: Vec<Denial>,
     pub denial_errors: Diagnostics,
-    /// Whether the project file wants the apply recorded.
-    pub keeps_record: bool,
     /// What must be typed to approve, if the project file protects the workspace.
     pub protected_name: Option<String>,
     pub secrets: UpstreamSecrets,
-    /// By `terraform_remote_state` instance, the name of the root that it reads.
-    pub remote_states: BTreeMap<String, String>,
 }
 
 impl EstatePlan {
@@ -108,12 +104,7 @@ impl RootPlan {
 }
 
 impl PlannedRoot {
-    pub(super) fn new(
-        plan: Plan,
-        config: Arc<Config>,
-        secrets: UpstreamSecrets,
-        remote_states: BTreeMap<String, String>,
-    ) -> Self {
+    pub(super) fn new(plan: Plan, config: Arc<Config>, secrets: UpstreamSecrets) -> Self {
         let plan = Arc::new(plan);
         Self {
             shown: secrets.shown(&plan),
@@ -121,10 +112,8 @@ impl PlannedRoot {
             config,
             denials: Vec::new(),
             denial_errors: Diagnostics::new(),
-            keeps_record: false,
             protected_name: None,
             secrets,
-            remote_states,
         }
     }
 
@@ -135,7 +124,6 @@ impl PlannedRoot {
         let breaches = gates.judge(&self.shown, &self.config, stored, review.as_ref());
         self.denial_errors = breaches.iter().map(Breach::error).collect();
         self.denials = breaches.into_iter().map(Breach::into_denial).collect();
-        self.keeps_record = gates.keeps_record;
         self.protected_name = gates.protections.name_of(&self.plan.origin.workspace);
     }
 }

@@ -305,10 +305,11 @@ impl Pass<'_> {
                 other_roots: Some(&other_roots),
             };
             annotator.add_notes(&mut plan, &stored);
+            plan.notes.remote_states = remote_states;
             annotator.add_causes(&mut plan, &context, &inspector, &stored);
         }
         let secrets = run.reader.secrets();
-        let mut planned = PlannedRoot::new(plan, loaded.config.clone(), secrets, remote_states);
+        let mut planned = PlannedRoot::new(plan, loaded.config.clone(), secrets);
         if let Some(gates) = &gates {
             planned.judge(gates, &stored);
         }

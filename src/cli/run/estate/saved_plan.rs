@@ -1,5 +1,6 @@
 //! Saving an estate's plan, reading it, and applying exactly that plan.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,26 +11,30 @@ use planwalk_engine::saved_plan::{SavedEstate, SavedRoot, SavedRootPlan};
 use planwalk_lang::config;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_ui::app::{Capabilities, Settings};
+use planwalk_ui::document;
 use planwalk_ui::estate::Standing;
 use planwalk_ui::render::{self, live::LogScope};
+use planwalk_ui::review::Review;
 
 use super::locking::lock_roots;
 use super::root_run::Shared;
 use super::run_loop::{Round, refuse_flags_for_one_root};
-use super::view::EstateView;
+use super::view::{self, EstateView};
 use super::{EstatePlan, PlannedRoot, RootPlan};
 use crate::cli::estate::Estate;
+use crate::cli::flags::VariableFlags;
 use crate::cli::project::{ConfigAndInputs, Project};
 use crate::cli::run::destination::holding_data;
 use crate::cli::run::saved_plan::{check_applicable, not_applicable};
 use crate::cli::run::{Gates, Job, Operation};
 use crate::cli::term::{CommandResult, Exit, Failure};
+use crate::report;
 
 /// An estate's plan from a file. The id of each root is its index.
 pub(crate) struct SavedEstatePlan {
-    pub plan: EstatePlan,
+    plan: EstatePlan,
     /// Each root's path and workspace.
-    pub places: Vec<(String, String)>,
+    places: Vec<(String, String)>,
 }
 
 impl Round {
@@ -37,11 +42,9 @@ impl Round {
         let mut roots = Vec::new();
         for root in &self.plan.roots {
             let plan = match (&root.planned, &root.standing) {
-                (Some(planned), _) => SavedRootPlan::planned(
-                    &planned.plan,
-                    planned.secrets.texts().clone(),
-                    planned.remote_states.clone(),
-                )?,
+                (Some(planned), _) => {
+                    SavedRootPlan::planned(&planned.plan, planned.secrets.texts().clone())?
+                }
                 (None, Standing::Locked) => SavedRootPlan::Locked,
                 (None, Standing::Blocked { by }) => SavedRootPlan::Blocked { by: by.clone() },
                 (None, Standing::Postponed) => SavedRootPlan::Postponed,
@@ -84,6 +87,42 @@ impl SavedEstatePlan {
             still_used,
         };
         Ok(Self { plan, places })
+    }
+
+    pub(crate) fn review(&self) -> Review {
+        view::review::of(&self.plan, vec![Vec::new(); self.places.len()], false)
+    }
+
+    pub(crate) fn review_for_screen(&self) -> Review {
+        view::review::of(&self.plan, vec![Vec::new(); self.places.len()], true)
+    }
+
+    /// Each root's document, as `show -json` prints it. That takes the roots' providers.
+    pub(crate) fn documents(
+        &self,
+        project: &Project,
+        variables: &VariableFlags,
+    ) -> Result<BTreeMap<&str, document::Plan>, Diagnostics> {
+        let estate = Estate::open(project, &self.places, variables)?;
+        let shared = Some(Arc::default());
+        let mut documents = BTreeMap::new();
+        for (root, root_plan) in estate.roots.into_iter().zip(&self.plan.roots) {
+            let Some(PlannedRoot { shown, config, .. }) = &root_plan.planned else {
+                let errored = root_plan.standing != Standing::Postponed;
+                documents.insert(&*root_plan.name, report::plan::document_of_no_plan(errored));
+                continue;
+            };
+            let project = Project {
+                shared_providers: shared.clone(),
+                ..root.project
+            };
+            let installed = project
+                .providers(&config.requirements(), Some(&shown.prior_state))
+                .map_err(|errors| in_root(&root.name, errors))?;
+            let document = report::plan::document(shown, config, &installed.providers)?;
+            documents.insert(&*root_plan.name, document);
+        }
+        Ok(documents)
     }
 
     pub(crate) fn apply(
@@ -156,7 +195,7 @@ impl SavedEstatePlan {
     fn confirm_protected(&self, operation: &Operation) -> Result<(), Diagnostic> {
         match self.plan.protected_name() {
             Some(name) if !operation.terminal.is_confirmed(&name) => {
-                let summary = String::new();
+                let summary = render::plan::summary(&self.review(), false);
                 (operation.terminal).confirm_protected(&name, "Apply the saved plan?", &summary)
             }
             _ => Ok(()),
@@ -164,18 +203,26 @@ impl SavedEstatePlan {
     }
 }
 
+/// For errors that are shown before there is a view, which would name their root.
+fn in_root(name: &str, errors: Diagnostics) -> Diagnostics {
+    let named = errors.into_iter().map(|mut error| {
+        error.summary = format!("[{name}] {}", error.summary);
+        error
+    });
+    named.collect()
+}
+
 fn read_root(saved: SavedRootPlan) -> Result<(Standing, Option<PlannedRoot>), Diagnostics> {
     let standing = match saved {
         SavedRootPlan::Planned {
             file,
             secrets: texts,
-            remote_states,
         } => {
             let plan = Plan::decode(&file)?;
             let config = Arc::new(config::load_snapshot(&plan.sources)?);
             let mut secrets = UpstreamSecrets::default();
             secrets.add_texts(texts);
-            let planned = PlannedRoot::new(plan, config, secrets, remote_states);
+            let planned = PlannedRoot::new(plan, config, secrets);
             return Ok((Standing::Planned, Some(planned)));
         }
         SavedRootPlan::Failed => Standing::Failed,

@@ -8,7 +8,7 @@ use planwalk_lang::value::Value;
 
 impl Search<'_> {
     /// Does nothing and gives `false`, unless the instance reads a root that is planned with this one.
-    pub(super) fn planned_outputs(
+    pub(crate) fn planned_outputs(
         &mut self,
         instance: &ResourceInstance,
         value: &Value,

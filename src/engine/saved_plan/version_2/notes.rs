@@ -1,5 +1,7 @@
 //! The stored form of a plan's notes. The names of the fields here are the format.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::plan;
@@ -14,6 +16,8 @@ pub(crate) struct Notes {
     holding_data: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     offers: Vec<Offer>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    remote_states: BTreeMap<String, String>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -48,6 +52,7 @@ impl Notes {
             variable_files: notes.variable_files,
             last_variable_files: notes.last_variable_files,
             holding_data: notes.holding_data,
+            remote_states: notes.remote_states,
             offers: offers.collect(),
         }
     }
@@ -73,6 +78,7 @@ impl Notes {
             variable_files: self.variable_files,
             last_variable_files: self.last_variable_files,
             holding_data: self.holding_data,
+            remote_states: self.remote_states,
             offers: offers.collect(),
         }
     }

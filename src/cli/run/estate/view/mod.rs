@@ -2,7 +2,7 @@
 //!
 //! The calls here only queue their news. [`walks`] passes it on, on the outputs' own thread.
 
-mod review;
+pub(super) mod review;
 mod walks;
 
 use std::sync::Arc;

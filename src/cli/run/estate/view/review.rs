@@ -9,7 +9,7 @@ use crate::report;
 use crate::report::estate::{ShownEstate, ShownRoot};
 
 /// `errors` are those of each root of the estate.
-pub(super) fn of(
+pub(crate) fn of(
     plan: &EstatePlan,
     mut errors: Vec<Vec<document::Diagnostic>>,
     is_for_screen: bool,
