@@ -18,7 +18,7 @@ mod still_used;
 mod survey;
 mod view;
 
-pub(crate) use plan::{EstatePlan, PlannedRoot, RootPlan, StillUsed};
+pub(crate) use plan::{EstatePlan, PlannedRoot, RootPlan};
 pub(crate) use run_loop::run_estate;
 pub(crate) use saved_plan::SavedEstatePlan;
 pub(crate) use survey::survey;

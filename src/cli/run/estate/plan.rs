@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub(crate) use planwalk_engine::estate::StillUsed;
-use planwalk_engine::estate::UpstreamSecrets;
+use planwalk_engine::estate::{StillUsed, UpstreamSecrets};
 use planwalk_engine::plan::Plan;
 use planwalk_lang::config::Config;
 use planwalk_lang::diag::Diagnostics;

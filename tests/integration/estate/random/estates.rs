@@ -1,6 +1,6 @@
 //! Random estates of the fake provider's objects, and random edits to them.
 
-use rand::rngs::ChaCha8Rng;
+use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
@@ -9,7 +9,7 @@ use crate::support::Sandbox;
 const OUTPUTS: [&str; 5] = ["id", "computed", "literal", "secret", "passed_on"];
 
 pub(super) struct RandomEstate {
-    pub random: ChaCha8Rng,
+    pub random: Random,
     /// Each comes after those that it reads. Their names are in another order.
     pub roots: Vec<Root>,
     /// Whether a plan can know every change. Otherwise a count is unknown, or an unknown value turns
@@ -27,7 +27,7 @@ pub(super) struct Root {
 
 impl RandomEstate {
     pub(super) fn new(seed: u64) -> Self {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut random = Random::seed_from_u64(seed);
         let mut names = ["a", "b", "c", "d", "e", "f"];
         names.shuffle(&mut random);
         let count = random.random_range(3..=names.len());

@@ -75,9 +75,18 @@ impl World {
     fn objects(&self, estate: &RandomEstate) -> Vec<String> {
         let (mut states, mut doubts) = (String::new(), String::new());
         for root in &estate.roots {
-            states += &self.sandbox.read(format!("{}/terraform.tfstate", root.name));
-            let listed = self.sandbox.ok(&format!("-chdir={} state doubts", root.name));
-            doubts.extend(listed.stdout.lines().map(|it| format!("{}: {it}\n", root.name)));
+            states += &self
+                .sandbox
+                .read(format!("{}/terraform.tfstate", root.name));
+            let listed = self
+                .sandbox
+                .ok(&format!("-chdir={} state doubts", root.name));
+            doubts.extend(
+                listed
+                    .stdout
+                    .lines()
+                    .map(|it| format!("{}: {it}\n", root.name)),
+            );
         }
         let serial = Regex::new(r"-\d+").unwrap();
         let mut objects = Vec::new();
@@ -115,7 +124,9 @@ fn play(seed: u64, tool: Tool) {
     for _ in 0..2 {
         let made = twin.apply_in_order(&estate, tool);
         let calls = twin.fake.take_changes();
-        ours.sandbox.ok("plan -all -out=tfplan").never_says("hushhush");
+        ours.sandbox
+            .ok("plan -all -out=tfplan")
+            .never_says("hushhush");
         if estate.is_foreseeable {
             let document = ours.sandbox.ok("show -json tfplan").json();
             let roots = document["roots"].as_object().unwrap().iter();
