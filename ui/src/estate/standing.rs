@@ -72,7 +72,9 @@ impl Standing {
         Some(match self {
             Self::Failed => "The root gave an error.".to_owned(),
             Self::Locked => "Another run has the lock of the root's state.".to_owned(),
-            Self::Blocked { by } => format!("The root needs {by}, which failed or is locked."),
+            Self::Blocked { by } => {
+                format!("The root comes after {by}, which failed or is locked.")
+            }
             Self::Postponed => "The root is left for the next round.".to_owned(),
             Self::Stopped => "The run was stopped before the root was finished.".to_owned(),
             _ => return None,

@@ -45,6 +45,15 @@ impl PlanProgress {
         first..count
     }
 
+    /// For the nodes of a root whose walk has ended.
+    pub(super) fn skip_pending(&mut self, nodes: Range<usize>) {
+        for status in self.status.get_mut(nodes).into_iter().flatten() {
+            if matches!(status, NodeStatus::Waiting | NodeStatus::Running) {
+                *status = NodeStatus::Skipped;
+            }
+        }
+    }
+
     pub(super) fn set_status(&mut self, node: usize, status: NodeStatus) {
         if let Some(slot) = self.status.get_mut(node) {
             *slot = status;

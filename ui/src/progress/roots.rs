@@ -144,6 +144,9 @@ impl RunProgress {
             (RootEvent::Outline(nodes), _) => root.nodes = self.walk.add_outline(nodes),
             (RootEvent::Standing(standing), apply) => {
                 root.standing = standing;
+                if !root.is_busy() {
+                    self.walk.skip_pending(root.nodes.clone());
+                }
                 if let Some(apply) = apply {
                     root.settle_if_never_begun(apply);
                 }
@@ -182,6 +185,7 @@ impl RunProgress {
         for root in roots {
             let part = parts.remove(&root.name.address(&Address::default()));
             root.changes = part.unwrap_or_default();
+            root.lock_wait = None;
             root.settle_if_never_begun(apply);
         }
     }

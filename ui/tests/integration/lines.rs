@@ -27,7 +27,7 @@ fn plain_text(events: &[Timed]) -> String {
     String::from_utf8(out).unwrap() + &summary::text(&run, options)
 }
 
-fn json_log(events: &[Timed]) -> String {
+pub(crate) fn json_log(events: &[Timed]) -> String {
     let mut run = story::new_run();
     let mut out = Vec::new();
     let mut log = JsonLog::new(&mut out);
@@ -39,7 +39,7 @@ fn json_log(events: &[Timed]) -> String {
     String::from_utf8(out).unwrap()
 }
 
-fn watch(log: &str) -> Result<(bool, RunProgress), LogError> {
+pub(crate) fn watch(log: &str) -> Result<(bool, RunProgress), LogError> {
     let mut reader = Reader::default();
     let mut run = story::new_run();
     for line in log.split_inclusive('\n') {

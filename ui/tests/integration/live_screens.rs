@@ -78,7 +78,7 @@ impl Tester {
     }
 }
 
-fn snapshot(name: &str, run: &RunProgress, keys: &str) {
+pub(crate) fn snapshot(name: &str, run: &RunProgress, keys: &str) {
     for size in [(120, 32), (80, 24)] {
         let mut tester = Tester::new(size);
         tester.press(run, keys);

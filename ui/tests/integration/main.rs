@@ -2,6 +2,8 @@
 
 mod ask;
 mod destination;
+mod estate_review;
+mod estate_run;
 mod fixes;
 mod lines;
 mod live_screens;

@@ -47,9 +47,18 @@ pub(crate) struct Operator {
 
 impl Operator {
     pub(crate) fn at(width: u16, height: u16, plan: Plan, session: ReviewSession) -> Self {
+        Self::reviewing(width, height, Review::new(plan), session)
+    }
+
+    pub(crate) fn reviewing(
+        width: u16,
+        height: u16,
+        review: Review,
+        session: ReviewSession,
+    ) -> Self {
         let mut operator = Self {
             shell: Shell::new(Settings::default(), "demo · prod"),
-            screen: ReviewScreen::new(Arc::new(Review::new(plan)), session),
+            screen: ReviewScreen::new(Arc::new(review), session),
             terminal: Terminal::new(TestBackend::new(width, height)).unwrap(),
         };
         operator.sees();
