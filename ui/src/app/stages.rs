@@ -110,6 +110,12 @@ impl App {
                 shell.is_unlocked = !is_locked;
             }
             Event::Outline(_) => self.live.forget_tree(),
+            Event::Roots(ref roots) => {
+                // The title ends with a workspace, and each root has its own.
+                let title = &mut self.full_screen.shell.title;
+                let name = title.rsplit_once(" · ").map_or(&**title, |(name, _)| name);
+                *title = format!("{name} · {}", crate::text::plural(roots.len(), "root"));
+            }
             Event::Planning => {
                 if run.finished.is_some() {
                     self.left = run.left_undone();

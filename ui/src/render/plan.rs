@@ -10,7 +10,7 @@ use crate::document::Destination;
 use crate::effect::Effect;
 use crate::parallel::in_parallel;
 use crate::review::diff::{self, Detail, Row};
-use crate::review::{Counts, EntryId, NoticeKind, Review, Styled, data_mark};
+use crate::review::{Counts, EntryId, NoticeKind, Review, Styled, data_mark, still_used_mark};
 use crate::role::Role;
 use crate::text::plural;
 
@@ -387,9 +387,7 @@ fn write_block(
         heading = heading.and(Role::Text, "  ").then(&data_mark());
     }
     if (block.members.iter()).any(|id| review.entries[*id].still_used.is_some()) {
-        heading = heading
-            .and(Role::Text, "  ")
-            .and(Role::Danger, "STILL USED");
+        heading = heading.and(Role::Text, "  ").then(&still_used_mark());
     }
     if let Some(like) = block.like {
         heading.push(

@@ -125,7 +125,7 @@ impl Review {
         let entry = &self.entries[id];
         match entry.effect {
             _ if entry.is_denied => return Styled::new(Role::Destroy, "DENIED"),
-            _ if entry.still_used.is_some() => return Styled::new(Role::Danger, "STILL USED"),
+            _ if entry.still_used.is_some() => return super::still_used_mark(),
             _ if self.deposed(id).is_some() => return Styled::new(Role::Warning, "deposed"),
             _ if self.unreviewable(id).next().is_some() => {
                 return Styled::new(Role::Warning, "unknown until apply");

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::notices::and_more;
-use super::{EntryId, Notice, NoticeKind, Review};
+use super::{EntryId, Notice, NoticeKind, Review, Styled};
 use crate::address;
 use crate::estate::{Standing, StillUsed, list_roots};
+use crate::role::Role;
 use crate::text::plural;
 
 /// How many objects that are still used get a notice each.
@@ -92,6 +93,10 @@ impl Used<'_> {
             self.users()
         )
     }
+}
+
+pub(crate) fn still_used_mark() -> Styled {
+    Styled::new(Role::Danger, "STILL USED")
 }
 
 /// Sets [`super::Entry::still_used`].

@@ -53,6 +53,7 @@ pub(crate) use data_loss::{counted_data_mark, data_mark};
 pub(crate) use deferred::{DeferredGroup, deferred_line};
 pub use denial::{Denial, Violation};
 pub use entry::{Attribute, Entry, EntryId};
+pub(crate) use estate_notices::still_used_mark;
 pub use fix::{FixPreview, Outcome, SourceDiff, SourceLine, Twin, Twins};
 pub use fix_request::{FixMenu, FixRequest, TwinAnswers};
 pub(crate) use left_out::partial_line;

@@ -14,6 +14,7 @@ use crate::app::tree::Nodes;
 use crate::app::tree_with_detail::Row;
 use crate::app::{Header, ScreenContext, Theme};
 use crate::document::Severity;
+use crate::estate::Standing;
 use crate::progress::{
     ApplyProgress, RunProgress, SetAside, StepId, StepResult, StepStatus, Stop, Verb, between,
     duration, rough_duration, short_duration,
@@ -157,12 +158,13 @@ pub(super) fn header(run: &RunProgress, apply: &ApplyProgress, context: &ScreenC
         right.push_span(theme.span(Role::Running, format!("{} running  ", apply.running.len())));
         right.push_span(theme.span(Role::Dim, format!("{} waiting  ", apply.waiting())));
     }
-    let role = if apply.failed.is_empty() {
-        Role::Dim
-    } else {
-        Role::Error
-    };
-    right.push_span(theme.span(role, format!("{} failed", apply.failed.len())));
+    // A root can fail without any of its steps having done so.
+    let failed_roots = run.roots_that(|it| *it == Standing::Failed).len();
+    right.push_span(match (failed_roots, apply.failed.len()) {
+        (0, 0) => theme.span(Role::Dim, "0 failed"),
+        (0, steps) => theme.span(Role::Error, format!("{steps} failed")),
+        (roots, _) => theme.span(Role::Error, format!("{} failed", plural(roots, "root"))),
+    });
     let (badge, role) = match run.stop {
         None => ("APPLYING", Role::Running),
         Some(Stop::Drain) => ("STOPPING", Role::Warning),

@@ -144,6 +144,10 @@ pub(super) fn outcome_nodes(
     let add = |nodes: &mut Nodes<RowKey>, root: &RootProgress| {
         let mut changes: Vec<_> = root.changes.clone().collect();
         changes.sort_by_key(|id| outcomes[*id]);
+        // Such a root starts open, and what it has done would push the others out of sight.
+        if !all_fit && root.standing.is_own_trouble() {
+            changes.retain(|id| outcomes[*id] != ChangeOutcome::Done);
+        }
         for id in changes {
             nodes.push(RowKey::Change(id), 1);
         }
@@ -151,7 +155,7 @@ pub(super) fn outcome_nodes(
     over_rows(run, |root| all_fit || root.standing.is_own_trouble(), add)
 }
 
-/// `3 of 30 roots applied`
+/// How many roots are through the current phase, and how many there are.
 pub(super) fn progress(run: &RunProgress) -> (usize, usize) {
     let goal = match run.apply {
         Some(_) => Standing::Applied,

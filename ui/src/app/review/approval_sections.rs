@@ -8,6 +8,7 @@ use super::{ReviewScreen, panes, themed};
 use crate::address;
 use crate::app::{Theme, abbreviate, destination_line, layout};
 use crate::document::Destination;
+use crate::estate::list_roots;
 use crate::review::{Counts, EntryId, NoticeKind, Styled, data_mark};
 use crate::role::Role;
 use crate::text::{self, plural};
@@ -16,7 +17,7 @@ impl ReviewScreen {
     /// A labelled paragraph each for the state, the variables files and every provider.
     pub(super) fn destination_lines(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
         let Some(destination) = self.review.destination() else {
-            return self.roots_lines(width, theme);
+            return self.roots_lines(|all| all.join(", "), width, theme);
         };
         let mut rows = state_and_files(destination, destination.state());
         for provider in &destination.providers {
@@ -34,7 +35,7 @@ impl ReviewScreen {
     /// The same with one line for the state, and one for all the providers.
     pub(super) fn brief_destination(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
         let Some(destination) = self.review.destination() else {
-            return self.roots_lines(width, theme);
+            return self.roots_lines(list_roots, width, theme);
         };
         let room = width.saturating_sub("Variables  ".len());
         let state = text::shorten(&text::escape(&destination.state()), room).into_owned();
@@ -47,11 +48,16 @@ impl ReviewScreen {
     }
 
     /// An estate has many destinations, so it names the roots that change.
-    fn roots_lines(&self, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    fn roots_lines(
+        &self,
+        list: fn(&[&str]) -> String,
+        width: usize,
+        theme: &Theme,
+    ) -> Vec<Line<'static>> {
         let Some(roots) = self.changing_roots() else {
             return Vec::new();
         };
-        let names = Styled::plain(crate::estate::list_roots(&roots));
+        let names = Styled::plain(list(&roots));
         labelled(vec![("Roots", names)], width, theme)
     }
 

@@ -14,7 +14,9 @@ use crate::app::tree::{Offscreen, RowPainter, TreeView};
 use crate::app::{Theme, abbreviate, layout, themed};
 use crate::effect::Effect;
 use crate::review::outline::{Kind, Outline};
-use crate::review::{Counts, EntryId, Review, Styled, counted_data_mark, data_mark};
+use crate::review::{
+    Counts, EntryId, Review, Styled, counted_data_mark, data_mark, still_used_mark,
+};
 use crate::role::Role;
 use crate::text::{self, plural, shorten_between_words};
 
@@ -142,7 +144,9 @@ impl Rows<'_> {
                 let start = Styled::new(effect.role(), format!("{} ", review.symbol(members[0])))
                     .and(Role::Strong, format!("{} × ", members.len()));
                 let mut right = following(counts.without(effect, members.len()));
-                if right.is_empty()
+                if review.entries[members[0]].still_used.is_some() {
+                    right = still_used_mark();
+                } else if right.is_empty()
                     && let Some(ports) = review.distinct_ports(&members)
                 {
                     right = Styled::new(Role::Strong, shorten_between_words(&ports, width / 3));
