@@ -4,3 +4,4 @@ mod chain;
 mod random;
 mod runs;
 mod saved_plans;
+mod views;

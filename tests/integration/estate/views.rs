@@ -65,13 +65,20 @@ fn a_root_that_fails_is_named_and_the_plan_is_incomplete() {
         .stderr_has("root: api")
         .never_says("No changes");
     let markdown = sandbox.read("plan.md");
-    assert!(markdown.contains("### Plan failed (INCOMPLETE)"), "{markdown}");
+    assert!(
+        markdown.contains("### Plan failed (INCOMPLETE)"),
+        "{markdown}"
+    );
     assert!(markdown.contains("| `api` | **FAILED** |"), "{markdown}");
 
     let lines = sandbox.fails("plan -all -json").json_lines();
     assert!(lines.iter().all(|line| line["type"] != "change_summary"));
     let is_failure = |line: &&Value| line["status"] == "failed" || line["@level"] == "error";
-    let roots: Vec<_> = lines.iter().filter(is_failure).map(|it| &it["root"]).collect();
+    let roots: Vec<_> = lines
+        .iter()
+        .filter(is_failure)
+        .map(|it| &it["root"])
+        .collect();
     assert_eq!(roots, ["api", "api"]);
 }
 
@@ -90,7 +97,10 @@ fn the_account_says_where_each_root_stands_and_each_keeps_its_own_history() {
         .stdout_has("To finish the rest, mend what failed in network;")
         .never_says("Apply complete");
     let markdown = sandbox.read("apply.md");
-    assert!(markdown.contains("`api`, `web` | blocked by network"), "{markdown}");
+    assert!(
+        markdown.contains("`api`, `web` | blocked by network"),
+        "{markdown}"
+    );
 
     sandbox.write("network/bad.tf", "");
     sandbox
@@ -149,4 +159,21 @@ fn review_reads_the_json_of_many_roots_and_hides_their_secrets() {
     sandbox
         .fails("review plans.json")
         .stderr_has("its root \"one\" holds no plan");
+}
+
+#[test]
+fn what_is_deferred_is_counted_for_its_root() {
+    let sandbox = estate();
+    let unknown =
+        r#"resource "terraform_data" "later" { count = length(terraform_data.net.id) % 1 + 1 }"#;
+    sandbox.write("network/later.tf", unknown);
+    let lines = sandbox.ok("plan -all -json").json_lines();
+    let deferred = lines.iter().find(|it| it["type"] == "deferred_change");
+    let deferred = deferred.unwrap();
+    assert_eq!(deferred["root"], "network");
+    assert_eq!(deferred["deferred"]["address"], "terraform_data.later[*]");
+    sandbox
+        .ok("apply -all -auto-approve")
+        .stdout_has("network + 1 create, 1 deferred")
+        .stdout_has("network applied: 1 added, 1 deferred");
 }

@@ -11,7 +11,7 @@ use super::{
     StepId, StepResult, StepStatus, Tally, between,
 };
 use crate::address::{self, Address};
-use crate::document::Json;
+use crate::document::{Deferral, Json};
 use crate::estate::{RootName, Standing};
 
 #[derive(Default)]
@@ -27,6 +27,8 @@ pub struct RootProgress {
     /// Once its own apply has begun, the change that each of that apply's changes is.
     applied_changes: Option<Vec<Option<ChangeId>>>,
     pub(crate) result: Option<Arc<ApplyResult>>,
+    /// How many of its changes wait for a later round.
+    pub(crate) deferred: usize,
     /// Who holds its lock, while it waits for that.
     pub(crate) lock_wait: Option<String>,
     began: Option<SystemTime>,
@@ -165,6 +167,19 @@ impl RunProgress {
                 apply.busy_roots = apply.busy_roots.saturating_sub(1);
             }
             (RootEvent::Applying(_) | RootEvent::Applied(_), None) => {}
+        }
+    }
+
+    pub(super) fn share_out_deferred(&mut self, deferred: &[Deferral]) {
+        let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+        for root in deferred
+            .iter()
+            .filter_map(|it| address::root_name(&it.address))
+        {
+            *counts.entry(root).or_default() += 1;
+        }
+        for root in self.roots.iter_mut().flatten() {
+            root.deferred = counts.get(root.name.full.as_str()).copied().unwrap_or(0);
         }
     }
 

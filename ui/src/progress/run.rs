@@ -230,6 +230,7 @@ impl RunProgress {
             Event::Found(found) => self.walk.found(found),
             Event::Planned(planned) => {
                 self.left_out = group_left_out(&planned.left_out);
+                self.share_out_deferred(&planned.deferred);
                 self.planned = Some(planned);
             }
             Event::Applying(schedule) => {

@@ -39,7 +39,7 @@ pub(super) fn sections(review: &Review, verbose: bool) -> Vec<Section> {
         let Kind::Group(label, root) = &node.kind else {
             continue;
         };
-        if node.is_secondary && !verbose {
+        if (node.is_secondary && !verbose) || outline.heads_deferred(top) {
             continue;
         }
         let mut blocks: Vec<Block> = Vec::new();

@@ -92,9 +92,12 @@ impl Review {
     }
 
     /// The root that an address starts with.
+    pub(super) fn find_estate_root(&self, address: &str) -> Option<usize> {
+        self.estate.as_ref()?.find(address)
+    }
+
     pub(crate) fn estate_root_at(&self, address: &str) -> Option<&EstateRoot> {
-        let estate = self.estate.as_ref()?;
-        Some(&estate.roots[estate.find(address)?])
+        Some(&self.estate_roots()[self.find_estate_root(address)?])
     }
 
     pub(crate) fn unplanned_roots(&self) -> impl Iterator<Item = &EstateRoot> {

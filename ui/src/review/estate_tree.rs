@@ -1,6 +1,6 @@
 //! Putting the roots of an estate at the top of a tree of changes.
 
-use super::outline::{Builder, Kind, Outline};
+use super::outline::{Builder, Kind, Outline, deferred_heading};
 use super::{Review, Styled};
 use crate::estate::Standing;
 use crate::role::Role;
@@ -17,6 +17,12 @@ pub(super) fn by_root(review: &Review, whole: &Outline) -> Outline {
         };
         if let Some(root) = entry.and_then(|id| review.estate_root_of(id)) {
             changes[root].push(at);
+        }
+    }
+    let mut deferred = vec![Vec::new(); roots.len()];
+    for (at, group) in review.deferred().iter().enumerate() {
+        if let Some(root) = review.find_estate_root(&group.name) {
+            deferred[root].push(at);
         }
     }
     // Roots without a plan come first, and those with nothing to do last.
@@ -51,6 +57,12 @@ pub(super) fn by_root(review: &Review, whole: &Outline) -> Outline {
         if review.changed_outputs_in(Some(root)).next().is_some() {
             tree.add_before_secondary(heading, Kind::Outputs);
         }
+        if !deferred[root].is_empty() {
+            let list = tree.add_before_secondary(heading, Kind::Group(deferred_heading(), None));
+            for at in &deferred[root] {
+                tree.add(Some(list), Kind::Deferred(*at));
+            }
+        }
     }
     tree.finish()
 }
@@ -58,7 +70,7 @@ pub(super) fn by_root(review: &Review, whole: &Outline) -> Outline {
 fn label(review: &Review, root: usize) -> Styled {
     let own = &review.estate_roots()[root];
     let role = match &own.standing {
-        Standing::Planned if review.root_has_changes(root) => Role::Accent,
+        Standing::Planned if !review.root_is_idle(root) => Role::Accent,
         Standing::Planned => Role::Dim,
         standing => standing.role(),
     };

@@ -70,12 +70,14 @@ impl Outline {
         self.add_list(Styled::new(Role::Warning, "Left out"), rows);
     }
 
-    /// Appends what waits for a later round.
+    /// Appends what waits for a later round. An estate has that under its roots already.
     pub(crate) fn add_deferred(&mut self, review: &Review) {
+        if review.is_estate() {
+            return;
+        }
         let groups = review.deferred().iter().enumerate();
         let rows = groups.map(|(at, it)| (hash_of((&it.name, "deferred")), Kind::Deferred(at)));
-        let label = Styled::new(Role::Warning, "Deferred to a later round");
-        self.add_list(label, rows.collect());
+        self.add_list(deferred_heading(), rows.collect());
     }
 
     /// Whether a node is the heading over that.
@@ -155,6 +157,10 @@ impl Outline {
     }
 }
 
+pub(super) fn deferred_heading() -> Styled {
+    Styled::new(Role::Warning, "Deferred to a later round")
+}
+
 /// Collects nodes in any order. Siblings keep the order in which they were attached.
 pub(super) struct Builder<'a> {
     review: &'a Review,
@@ -212,11 +218,12 @@ impl<'a> Builder<'a> {
         at
     }
 
-    pub(crate) fn add_before_secondary(&mut self, parent: usize, kind: Kind) {
-        self.add(Some(parent), kind);
+    pub(crate) fn add_before_secondary(&mut self, parent: usize, kind: Kind) -> usize {
+        let at = self.add(Some(parent), kind);
         let mut children = std::mem::take(&mut self.drafts[parent].children);
         children.sort_by_key(|child| self.drafts[*child].is_secondary);
         self.drafts[parent].children = children;
+        at
     }
 
     pub(crate) fn finish(mut self) -> Outline {
@@ -247,6 +254,7 @@ impl<'a> Builder<'a> {
                     hash_of(("fold", review.identity(*id)))
                 }
                 (Kind::Group(label, _), _) => hash_of((label, above.map(|node| node.key))),
+                (Kind::Deferred(at), _) => hash_of((&review.deferred()[*at].name, "deferred")),
                 _ => hash_of(("outputs", above.map(|node| node.key))),
             };
             let depth = above.map_or(0, |node| node.depth + 1);

@@ -129,7 +129,7 @@ impl Rows<'_> {
                     0 if self.outline.heads_left_out(node) => {
                         Styled::new(Role::Dim, review.left_out_count().unwrap_or_default())
                     }
-                    0 if self.outline.heads_deferred(node) => count(review.deferred_count()),
+                    0 if self.outline.heads_deferred(node) => count(self.deferred_below(node)),
                     0 => count(leaves.count()),
                     _ => counts.compact(),
                 };
@@ -174,7 +174,7 @@ impl Rows<'_> {
                 let group = &review.deferred()[*at];
                 let (sign, right) = (group.sign(), Styled::new(Role::Warning, "deferred"));
                 let room = room_beside(&right, width).saturating_sub(sign.width());
-                let name = self.name(view, node, &group.name, room, Role::Dim);
+                let name = self.name(view, node, address::local(&group.name), room, Role::Dim);
                 (sign.then(&name), right)
             }
             Kind::Choice(chosen) => (
@@ -187,6 +187,14 @@ impl Rows<'_> {
             themed::line(&right, self.theme),
             width,
         )
+    }
+
+    fn deferred_below(&self, heading: usize) -> usize {
+        let count = |node: usize| match self.outline.nodes[node].kind {
+            Kind::Deferred(at) => self.review.deferred()[at].count,
+            _ => 0,
+        };
+        self.outline.subtree(heading).map(count).sum()
     }
 
     /// In an estate, the heading above a change names its root.
@@ -209,7 +217,7 @@ impl Rows<'_> {
             Kind::Entry(id) => Some(self.address(*id)),
             Kind::Fold { .. } => Some(self.address(self.outline.entry(other + 1)?)),
             Kind::LeftOut(at) => Some(review.left_out()[*at].name.as_str()),
-            Kind::Deferred(at) => Some(review.deferred()[*at].name.as_str()),
+            Kind::Deferred(at) => Some(address::local(&review.deferred()[*at].name)),
             Kind::Choice(chosen) => Some(chosen.as_str()),
             _ => None,
         };

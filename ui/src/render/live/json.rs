@@ -398,7 +398,12 @@ impl<W: Write> JsonLog<W> {
         for deferral in &planned.deferred {
             let (address, message) = (&deferral.address, &deferral.message);
             self.open("info", format_args!("{address}: Deferred: {message}"))?;
-            self.field("deferred", deferral)?;
+            self.root_of(address)?;
+            let mut local = deferral.clone();
+            for address in std::iter::once(&mut local.address).chain(&mut local.waits_for) {
+                *address = address::local(address).to_owned();
+            }
+            self.field("deferred", &local)?;
             self.close("deferred_change")?;
         }
         // A summary of nothing would pass for a plan without changes.

@@ -39,6 +39,9 @@ pub(crate) fn account_of(run: &RunProgress, root: &RootProgress) -> Styled {
             }
         }
     }
+    if root.deferred > 0 {
+        facts.push(format!("{} deferred", root.deferred));
+    }
     if root.standing != Standing::Applied {
         facts.extend(root.result.iter().filter_map(|it| it.state.clone()));
     } else if root.changes.is_empty() {
