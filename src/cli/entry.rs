@@ -14,8 +14,8 @@ use super::flags::{Alias, DisplayFlags};
 use super::project::Project;
 use super::shared::markdown;
 use super::syntax::{go_flags, help};
-use super::telemetry;
 use super::term::{self, CommandResult, Exit, Terminal, signals};
+use super::{estate, home, telemetry};
 
 /// A Terraform-compatible engine with a full-screen planner.
 #[derive(Parser)]
@@ -100,6 +100,7 @@ fn parse_and_run(
         .map_err(|error| help::usage_error(&error, &line.command))?;
     terminal.set_display(arguments.display)?;
     terminal.is_unattended = line.is_unattended();
+    terminal.is_bare = line.is_bare;
     terminal.prints_data = commands::prints_data(&line);
     terminal.has_log_lines = telemetry::logs_to_terminal(original);
 
@@ -109,7 +110,11 @@ fn parse_and_run(
     };
     terminal.environment = environment.clone();
     let Some(command) = arguments.command else {
-        return print_help(Arguments::command(), &[], terminal);
+        let result = print_help(Arguments::command(), &[], terminal);
+        if terminal.alias.is_none() && estate::is_above_roots(&environment) {
+            term::eprint(home::WITHOUT_SCREEN);
+        }
+        return result;
     };
     // As in Terraform, a relative `TF_LOG_PATH` does not follow `-chdir`.
     let _telemetry = telemetry::start(original, &line.command.join(" "));

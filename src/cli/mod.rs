@@ -15,6 +15,7 @@
 //! | `history` | keeping applies, and listing them with those that the state remembers |
 //! | `run` | the loop of plan, review and apply, with its outputs and interrupts |
 //! | `shared` | steps that several commands take, such as offering `init` |
+//! | `home` | what a bare `planwalk` opens above several roots |
 //! | `commands` | one file for each command; none uses another |
 
 mod commands;
@@ -23,6 +24,7 @@ mod estate;
 mod failpoint;
 mod flags;
 mod history;
+mod home;
 mod project;
 mod project_file;
 mod run;

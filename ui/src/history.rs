@@ -118,6 +118,20 @@ impl PastApply {
         }
     }
 
+    /// `5m ago`, `3h ago` or `12d ago`.
+    pub(crate) fn age(&self) -> String {
+        let Ok(time) = DateTime::parse_from_rfc3339(&self.time) else {
+            return self.local_time();
+        };
+        let age = Local::now().signed_duration_since(time);
+        match age.num_minutes() {
+            ..1 => "just now".to_owned(),
+            minutes @ 1..60 => format!("{minutes}m ago"),
+            _ if age.num_hours() < 48 => format!("{}h ago", age.num_hours()),
+            _ => format!("{}d ago", age.num_days()),
+        }
+    }
+
     /// `+2 ~1 -0`, or `+0 ~0 -0 ->6` with moves, in brackets if that is only what was planned.
     pub(crate) fn short_counts(&self) -> Styled {
         let mut text = Styled::default();

@@ -6,6 +6,7 @@ use planwalk_engine::saved_plan::{is_saved_estate, is_saved_plan};
 use planwalk_lang::diag::Diagnostic;
 
 use crate::cli::flags::{EstateFlags, EstateRunFlags, ModeFlags, RunFlags};
+use crate::cli::home;
 use crate::cli::project::Project;
 use crate::cli::run::estate::SavedEstatePlan;
 use crate::cli::run::{Goal, Job, Operation, SavedPlan};
@@ -35,6 +36,17 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
             auto_approve: arguments.auto_approve,
         };
         let job = Job::new(goal, arguments.mode, arguments.flags);
+        if !arguments.estate.selection.is_given() && home::is_wanted(terminal, project, &job) {
+            let parallel_roots = arguments.estate.parallel_roots;
+            return home::run(
+                terminal,
+                project,
+                &Job {
+                    parallel_roots,
+                    ..job
+                },
+            );
+        }
         return run_job_in_roots(terminal, project, job, &arguments.estate);
     };
     let job = Job {

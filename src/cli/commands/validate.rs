@@ -1,18 +1,22 @@
 //! `validate`
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use planwalk_engine as engine;
 use planwalk_engine::testing::Suite;
-use planwalk_lang::diag::{Code, Diagnostics, Reported};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported};
+use planwalk_lang::system::parallel;
 use planwalk_ui::document;
+use planwalk_ui::text::{escape, plural};
 use serde::Serialize;
 
-use crate::cli::flags::VariableFlags;
+use crate::cli::estate::Estate;
+use crate::cli::flags::{EstateFlags, VariableFlags};
 use crate::cli::project::{Project, backend_settings};
 use crate::cli::project_file::ProjectFile;
-use crate::cli::shared::loading;
+use crate::cli::shared::{loading, root_diagnostics};
 use crate::cli::term::{CommandResult, Exit, Failure, Terminal, print_json, println};
 use crate::report;
 
@@ -32,6 +36,8 @@ pub(crate) struct Arguments {
     test_directory: PathBuf,
     #[command(flatten)]
     variables: VariableFlags,
+    #[command(flatten)]
+    estate: EstateFlags,
 }
 
 #[derive(Serialize)]
@@ -43,19 +49,36 @@ struct ValidationResult {
     diagnostics: Vec<document::Diagnostic>,
 }
 
-pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
-    let mut diagnostics = Diagnostics::new();
-    let valid = check(&arguments, terminal, project, &mut diagnostics).is_ok();
-    let diagnostics = diagnostics.sorted();
-    if arguments.json {
+/// What `validate -all -json` prints.
+#[derive(Serialize)]
+struct EstateResult<'a> {
+    /// The verdict on all the roots, with the diagnostics that are about none of them.
+    #[serde(flatten)]
+    whole: ValidationResult,
+    roots: BTreeMap<&'a str, ValidationResult>,
+}
+
+impl ValidationResult {
+    fn of(diagnostics: &Diagnostics) -> Self {
         let error_count = diagnostics.iter().filter(|it| it.is_error()).count();
-        print_json(&ValidationResult {
+        Self {
             format_version: "1.0",
-            valid,
+            valid: error_count == 0,
             error_count,
             warning_count: diagnostics.len() - error_count,
-            diagnostics: report::diagnostic::documents(&diagnostics),
-        });
+            diagnostics: report::diagnostic::documents(diagnostics),
+        }
+    }
+}
+
+pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    if arguments.estate.is_given() {
+        return run_all(&arguments, terminal, project);
+    }
+    let diagnostics = diagnose(&arguments, &arguments.variables, terminal, project);
+    let valid = !diagnostics.has_errors();
+    if arguments.json {
+        print_json(&ValidationResult::of(&diagnostics));
     } else {
         terminal.report(&diagnostics);
         if valid && diagnostics.is_empty() {
@@ -72,14 +95,93 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
     Ok(Exit::Success)
 }
 
+fn run_all(arguments: &Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
+    if arguments.dir != "." {
+        return Err(Diagnostic::error("-all takes no directory")
+            .help("Use -chdir=DIR for another estate, or -root=PATTERN for some of this one.")
+            .into());
+    }
+    let (roots, of_estate) = match Estate::load(project, &arguments.estate, &arguments.variables) {
+        Ok(estate) => (estate.selected().cloned().collect(), estate.warnings),
+        Err(errors) => (Vec::new(), errors),
+    };
+    // Many roots at once cannot each be asked whether to run `init`.
+    let unattended = terminal.without_person();
+    let results = parallel::map_on_cores(&roots, |root| {
+        (
+            root.name.clone(),
+            diagnose(arguments, &root.variables, &unattended, &root.project),
+        )
+    });
+    let invalid = results.iter().filter(|(_, it)| it.has_errors()).count();
+    let valid = invalid == 0 && !of_estate.has_errors();
+    if arguments.json {
+        let mut document = EstateResult {
+            whole: ValidationResult {
+                valid,
+                ..ValidationResult::of(&of_estate)
+            },
+            roots: BTreeMap::new(),
+        };
+        for (name, diagnostics) in &results {
+            let result = ValidationResult::of(diagnostics);
+            document.whole.error_count += result.error_count;
+            document.whole.warning_count += result.warning_count;
+            document.roots.insert(name, result);
+        }
+        print_json(&document);
+    } else {
+        terminal.report(&of_estate);
+        terminal.report(&root_diagnostics::named(&results));
+        if !of_estate.has_errors() {
+            print_verdicts(&results, invalid);
+        }
+    }
+    if !valid {
+        return Err(Failure::already_shown());
+    }
+    Ok(Exit::Success)
+}
+
+fn print_verdicts(results: &[(String, Diagnostics)], invalid: usize) {
+    for (name, diagnostics) in results {
+        let verdict = if diagnostics.has_errors() {
+            "INVALID"
+        } else if diagnostics.is_empty() {
+            "valid"
+        } else {
+            "valid, with warnings"
+        };
+        println(format_args!("{}: {verdict}", escape(name)));
+    }
+    let roots = plural(results.len(), "root");
+    println(match (results.len(), invalid) {
+        (0, _) => root_diagnostics::NONE_SELECTED.to_owned(),
+        (_, 0) => format!("\nSuccess! The configuration is valid in {roots}."),
+        _ => format!("\nThe configuration has errors in {invalid} of {roots}."),
+    });
+}
+
+fn diagnose(
+    arguments: &Arguments,
+    variables: &VariableFlags,
+    terminal: &Terminal,
+    project: &Project,
+) -> Diagnostics {
+    let mut diagnostics = Diagnostics::new();
+    _ = check(arguments, variables, terminal, project, &mut diagnostics);
+    diagnostics.sorted()
+}
+
 fn check(
     arguments: &Arguments,
+    variables: &VariableFlags,
     terminal: &Terminal,
     project: &Project,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
     let project = &project.with_root_dir(&arguments.dir);
-    let inputs = project.collect_inputs(&arguments.variables, diagnostics);
+    let inputs = project.collect_inputs(variables, diagnostics);
     let config = loading::config(terminal, project, &inputs, diagnostics)?;
     config.check_as_root(diagnostics);
     // Errors in the backend block, the project file or the tests do not prevent the walk.

@@ -3,7 +3,7 @@
 //! Applying a shared module by accident and missing a root are both harmful, so a directory that
 //! could be either is left out with a warning.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,6 +24,8 @@ const SAMPLE_FOLDERS: [&str; 6] = [
 ];
 /// What other tools download, which is not even searched.
 const DOWNLOAD_FOLDERS: [&str; 2] = ["node_modules", "cdktf.out"];
+
+const MOST_FOLDERS_TO_GLANCE_AT: usize = 5000;
 
 /// A directory that has configuration files.
 pub(super) struct Directory {
@@ -195,6 +197,23 @@ fn search(
     }
     configured.sort();
     Ok(configured)
+}
+
+/// Whether the directory has no configuration of its own, and a folder near it has. It is a quick
+/// look, because it is asked of any directory at all, a home directory too.
+pub(crate) fn is_above_roots(environment: &Environment) -> bool {
+    let mut pending = VecDeque::from([environment.dir().to_owned()]);
+    for looked in 0..MOST_FOLDERS_TO_GLANCE_AT {
+        let Some(dir) = pending.pop_front() else {
+            break;
+        };
+        let listing = Listing::of(&dir).unwrap_or_default();
+        if listing.has_configuration {
+            return looked > 0;
+        }
+        pending.extend(listing.folders.iter().map(|name| dir.join(name)));
+    }
+    false
 }
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Joining roots: by the states that they read, and by the project files' `[[link]]` sections.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use planwalk_lang::config::{ModuleNode, Resource};
 use planwalk_lang::diag::{Diagnostics, Span};
@@ -57,9 +58,13 @@ pub(super) fn link(estate: &mut Estate, project_files: &ProjectFiles) -> Result<
     let mut errors = Diagnostics::new();
     for file in &project_files.files {
         for section in &file.sections.links {
-            estate
-                .links
-                .extend(written_links(&estate.roots, file, section, &mut errors));
+            estate.links.extend(written_links(
+                &estate.roots,
+                &project_files.top,
+                file,
+                section,
+                &mut errors,
+            ));
         }
     }
     errors.into_result(())
@@ -117,13 +122,14 @@ fn state_read_by(resource: &Resource, scope: &InstanceScope, root: &Root) -> Opt
 
 fn written_links(
     roots: &[Root],
+    top: &Path,
     file: &File,
     section: &LinkSection,
     errors: &mut Diagnostics,
 ) -> Vec<Link> {
     let mut matching = |located: &Located<RootPattern>| -> Vec<RootId> {
         let matches = |root: &Root| {
-            file.path_of(root.dir())
+            file.path_of(&top.join(&root.path))
                 .is_some_and(|path| located.pattern.matches(path, &root.workspace))
         };
         let ids: Vec<_> = (0..roots.len()).filter(|id| matches(&roots[*id])).collect();

@@ -2,7 +2,6 @@
 //!
 //! `loading` has the steps in order: `discovery` finds the directories, `root` makes a project of
 //! each workspace in them, `links` joins the roots, and `selection` applies the flags.
-#![allow(dead_code, unused_imports)]
 
 mod changed_files;
 mod discovery;
@@ -17,5 +16,6 @@ mod shared_variables;
 mod state_place;
 mod static_scope;
 
+pub(crate) use discovery::is_above_roots;
 pub(crate) use model::{Estate, Link, LinkReason, Root, RootId};
 pub(crate) use state_place::StatePlace;

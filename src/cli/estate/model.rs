@@ -20,6 +20,8 @@ pub(crate) struct Root {
     /// From the estate's directory, which is itself `.`.
     pub path: String,
     pub workspace: String,
+    /// A `[[workspace]]` section names it for this directory.
+    pub is_workspace_listed: bool,
     /// It has the root's directory, variables and workspace, and a started log of reads of its own.
     pub project: Project,
     /// The project file's variables files, and then what the command line gives to this root.
@@ -85,4 +87,10 @@ pub(crate) struct Estate {
     pub links: Vec<Link>,
     /// About the estate as a whole, such as a directory that was left out. The command prints them.
     pub warnings: Diagnostics,
+}
+
+impl Estate {
+    pub(crate) fn selected(&self) -> impl Iterator<Item = &Root> {
+        self.roots.iter().filter(|root| root.is_selected)
+    }
 }

@@ -11,7 +11,7 @@ use crate::cli::project_file::{EstateSections, ProjectFile, WorkspaceSection};
 
 pub(super) struct ProjectFiles {
     /// The estate's directory.
-    top: PathBuf,
+    pub top: PathBuf,
     /// A file comes before those below it.
     pub files: Vec<File>,
 }

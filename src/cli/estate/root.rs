@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use planwalk_lang::config::{self, InputArgument, SharedModules};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::system::Environment;
+use planwalk_lang::system::files::real_path;
 use planwalk_remote::backend::{Settings, check_workspace_name};
 
 use super::discovery::Directory;
@@ -50,15 +51,19 @@ impl RootMaker<'_> {
 
     /// A root that is selected, and neither loaded nor linked.
     pub(super) fn open(&self, directory: &Directory, workspace: &str) -> Root {
-        let mut variables: Vec<(&str, OsString)> = vec![("PWD", directory.dir.clone().into())];
+        // As after `-chdir`, links are resolved, so the root is under the gates of its real place.
+        let dir = real_path(&directory.dir);
+        let mut variables: Vec<(&str, OsString)> = vec![("PWD", dir.clone().into())];
         for name in PATH_VARIABLES {
             if let Some(path) = self.project.environment.get(name) {
                 variables.push((name, self.project.original_dir.join(path).into()));
             }
         }
         let mut arguments = Vec::new();
+        let mut is_workspace_listed = false;
         for section in self.project_files.workspaces(&directory.dir) {
             if section.name == workspace {
+                is_workspace_listed = true;
                 variables.push(("TF_WORKSPACE", workspace.into()));
                 variables.extend(
                     section
@@ -70,16 +75,17 @@ impl RootMaker<'_> {
             }
         }
         arguments.extend(self.variables.for_root(directory));
-        let environment = self.project.environment.in_dir(&directory.dir);
+        let environment = self.project.environment.in_dir(&dir);
         let project = Project {
             pinned_workspace: OnceLock::from(workspace.to_owned()),
             ..self.project_in(environment.with_variables(variables).with_new_read_log())
         };
-        ProjectFile::note_read(&directory.dir, project.environment.reads());
+        ProjectFile::note_read(&dir, project.environment.reads());
         let mut root = Root {
             name: Root::name_of(&directory.name(), workspace),
             path: directory.name(),
             workspace: workspace.to_owned(),
+            is_workspace_listed,
             project,
             variables: VariableFlags { arguments },
             state: None,

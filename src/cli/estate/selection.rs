@@ -95,7 +95,7 @@ fn matching(roots: &[Root], text: &str) -> Result<Vec<usize>, Diagnostic> {
     };
     Err(Diagnostic::error("No root matches the pattern")
         .detail(format!("-root={text:?} selects nothing."))
-        .help(help.unwrap_or_else(|| "`planwalk graph -all` lists the roots.".to_owned())))
+        .help(help.unwrap_or_else(|| "`planwalk graph -all -json` lists the roots.".to_owned())))
 }
 
 fn add_downstream(estate: &mut Estate) {

@@ -7,7 +7,7 @@ use planwalk_engine::testing::Suite;
 use super::VariableFlags;
 
 /// The flags of a command that loads the configuration together with the modules of its tests.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(about = None, long_about = None)]
 pub(crate) struct LoadFlags {
     /// Where the test files are

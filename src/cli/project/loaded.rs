@@ -118,7 +118,7 @@ impl LoadedProject {
             .detail(
                 "This directory has no .tf file, and a plan of nothing would destroy everything.",
             )
-            .help("Check the directory. To destroy on purpose, run `planwalk destroy`."))
+            .help("Check the directory, or add -all for the roots below it. To destroy on purpose, run `planwalk destroy`."))
     }
 }
 

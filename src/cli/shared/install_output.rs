@@ -24,7 +24,7 @@ use crate::cli::term::{self, CommandResult, Exit, Failure, Terminal, json_messag
 
 pub(crate) struct InstallOutput<'a> {
     terminal: &'a Terminal,
-    json: bool,
+    pub json: bool,
     screen: MultiProgress,
     bars: Mutex<BTreeMap<String, ProgressBar>>,
     /// Present once a migration has locked a state.

@@ -20,6 +20,8 @@ pub(crate) struct CommandLine {
     pub command: Vec<String>,
     pub for_clap: Vec<String>,
     pub wants_help: bool,
+    /// No command was named, so the default one runs.
+    pub is_bare: bool,
     /// The first word after the command that is wrong. Those after it are read all the same.
     pub mistake: Option<Diagnostic>,
 }
@@ -79,6 +81,7 @@ pub(crate) fn read(
         && !reader.line.wants_help
     {
         reader.pending.push_front(name.to_owned());
+        reader.line.is_bare = true;
     }
     while reader.read_command_word() {}
     if !reader.line.command.is_empty() {

@@ -32,6 +32,8 @@ pub(crate) struct Terminal {
     pub markdown: MarkdownFile,
     /// Standard output may be read as data, so no warning may go there.
     pub prints_data: bool,
+    /// The command line names no command.
+    pub is_bare: bool,
 }
 
 impl Terminal {
@@ -44,6 +46,7 @@ impl Terminal {
             has_log_lines: false,
             markdown: MarkdownFile::default(),
             prints_data: true,
+            is_bare: false,
         }
     }
 

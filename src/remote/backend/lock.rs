@@ -134,6 +134,27 @@ impl fmt::Display for LockInfo {
     }
 }
 
+/// What a look at a lock finds, without taking it.
+pub enum LockState {
+    Free,
+    /// With the holder's record, if there is one that can be read.
+    Held(Option<LockInfo>),
+    /// The backend is configured without a lock.
+    Absent,
+    /// The backend tells only those who try to take it.
+    Unknown,
+}
+
+impl LockState {
+    /// For a store where the lock is held as long as its record exists.
+    pub(super) fn of_record(record: Option<impl AsRef<[u8]>>) -> Self {
+        match record {
+            Some(bytes) => Self::Held(LockInfo::parse(bytes.as_ref())),
+            None => Self::Free,
+        }
+    }
+}
+
 /// The run that has the lock.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LockHolder {

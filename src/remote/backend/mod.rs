@@ -30,7 +30,7 @@ mod workspace_name;
 pub use kinds::{check_exists, kind};
 pub use local::{Backup, LocalFile};
 pub(crate) use lock::{LockError, LockInfo};
-pub use lock::{LockHolder, LockRequest, who};
+pub use lock::{LockHolder, LockRequest, LockState, who};
 pub use remote_state::{read_remote_state, remote_state_place};
 pub use session::{Closing, Mode, Saving, SessionOptions, StateSession};
 pub use settings::{Argument, Kind, Settings, Shape};

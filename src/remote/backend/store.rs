@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use planwalk_lang::diag::Diagnostic;
 
-use super::{DEFAULT_WORKSPACE, LockError, LockInfo};
+use super::{DEFAULT_WORKSPACE, LockError, LockInfo, LockState};
 
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -65,6 +65,15 @@ pub trait Store: Send + Sync {
     /// False if the store is configured without a lock.
     fn has_lock(&self) -> bool {
         true
+    }
+
+    /// Whether anybody has the lock. It takes none, and writes nothing.
+    fn lock_state(&self) -> Result<LockState> {
+        Ok(if self.has_lock() {
+            LockState::Unknown
+        } else {
+            LockState::Absent
+        })
     }
 
     /// Asks whether the lock that `lock` took with `info` still holds. The default suits a lock that

@@ -457,3 +457,29 @@ fn a_relative_plugin_cache_is_found_after_chdir() {
         sandbox.path("sub/cache").join(&package)
     );
 }
+
+#[test]
+fn the_roots_of_an_estate_share_one_download_and_each_checks_it() {
+    let (sandbox, registry) = with_widget("");
+    let config = sandbox.read("main.tf");
+    for root in ["a", "b", "c"] {
+        sandbox.write(format!("{root}/main.tf"), &config);
+    }
+    sandbox
+        .ok("init -all")
+        .stdout_has("b: ready (acme/widget 1.0.0");
+    assert_eq!(registry.server.take_downloads(), 1);
+    let lock = sandbox.read(LOCK);
+    assert_eq!(sandbox.read(format!("c/{LOCK}")), lock);
+
+    sandbox
+        .write("d/main.tf", &config)
+        .write("e/main.tf", &config);
+    let of_another_package = lock.replace("h1:", "h1:A").replace("zh:", "zh:0");
+    sandbox.write(format!("d/{LOCK}"), of_another_package);
+    sandbox
+        .fails("init -all")
+        .stdout_has("e: ready")
+        .stdout_has("Failed in 1 of 6 roots: d.")
+        .stderr_has("matches none of the checksums");
+}

@@ -199,6 +199,19 @@ pub(crate) fn failed_plan() -> Vec<Mark> {
     [FAILED_PLAN, TREE, &actions()].concat()
 }
 
+const HOME: &[Mark] = &[
+    mark("…", Role::Dim, "not checked yet"),
+    mark("?", Role::Dim, "it could not be checked"),
+    mark("unrecorded", Role::Dim, "a state, but no apply by planwalk"),
+    mark("no lock", Role::Dim, "the backend is set up without one"),
+    mark("+more", Role::Text, "only a later round can plan the rest"),
+    COUNTS,
+];
+
+pub(crate) fn home() -> Vec<Mark> {
+    [HOME, &actions()].concat()
+}
+
 pub(crate) fn history() -> Vec<Mark> {
     [HISTORY, &actions()].concat()
 }

@@ -7,6 +7,7 @@ mod failure_fixes;
 mod full_screen;
 mod help;
 mod history;
+pub mod home;
 pub mod keymap;
 mod labels;
 mod layout;

@@ -48,6 +48,8 @@ pub(crate) struct TreeWithDetail<K> {
     pub is_zoomed: bool,
     /// Whether the user has placed the cursor. Until then, a live screen moves it with the run.
     pub was_moved: bool,
+    /// The names of columns, on a line that stays above the rows.
+    pub heading: Option<Line<'static>>,
 }
 
 impl<K> Default for TreeWithDetail<K> {
@@ -58,6 +60,7 @@ impl<K> Default for TreeWithDetail<K> {
             filter: Filter::default(),
             is_zoomed: false,
             was_moved: false,
+            heading: None,
         }
     }
 }
@@ -169,7 +172,13 @@ impl<K: Copy + Eq + Hash> TreeWithDetail<K> {
             text: &text,
             mark: None,
         };
-        let offscreen = self.tree.draw(frame.buffer_mut(), inside, &painter);
+        let heights = [
+            Constraint::Length(self.heading.is_some().into()),
+            Constraint::Fill(1),
+        ];
+        let [top, rows] = Layout::vertical(heights).areas(inside);
+        frame.render_widget(self.heading.clone(), top);
+        let offscreen = self.tree.draw(frame.buffer_mut(), rows, &painter);
         let status = theme.span(Role::Dim, describe(&offscreen));
         frame.render_widget(status, offscreen.status_area);
         self.filter.draw_field(frame, inside, theme);

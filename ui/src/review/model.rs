@@ -72,6 +72,16 @@ impl Review {
         })
     }
 
+    /// The objects that the refresh found to differ from the state, whatever is planned for them.
+    pub(crate) fn refreshed_addresses(&self) -> impl Iterator<Item = &str> {
+        let changed = self
+            .plan
+            .resource_drift
+            .iter()
+            .filter(|it| it.change.action != Action::NoOp);
+        changed.map(|it| it.address.as_str())
+    }
+
     /// How many objects only differ from the state, and have no notice.
     pub(crate) fn quietly_refreshed(&self) -> usize {
         let is_quiet = |it: &&Entry| it.effect == Effect::Drift && it.outside_wildcards.is_empty();

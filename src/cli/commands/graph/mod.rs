@@ -1,6 +1,7 @@
 //! `graph`
 
 mod drawing;
+mod roots;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,10 +14,11 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_lang::state::State;
 
 use self::drawing::{Drawing, Node};
-use crate::cli::flags::VariableFlags;
+use self::roots::RootGraph;
+use crate::cli::flags::{EstateFlags, VariableFlags};
 use crate::cli::project::Project;
 use crate::cli::shared::loading;
-use crate::cli::term::{CommandResult, Exit, Terminal, print};
+use crate::cli::term::{CommandResult, Exit, Terminal, print, print_json};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -37,6 +39,11 @@ pub(crate) struct Arguments {
     _module_depth: Option<i32>,
     #[command(flatten)]
     variables: VariableFlags,
+    #[command(flatten)]
+    estate: EstateFlags,
+    /// With -all, print the roots in stages, each with those that it needs
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -55,6 +62,31 @@ enum Kind {
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
     let drawing = match (&arguments.plan, arguments.kind) {
+        (None, None) if arguments.estate.is_given() => {
+            let graph = terminal.reporting(|diagnostics| {
+                RootGraph::load(
+                    project,
+                    &arguments.estate,
+                    &arguments.variables,
+                    diagnostics,
+                )
+            })?;
+            if arguments.json {
+                print_json(&graph.document());
+                return Ok(Exit::Success);
+            }
+            graph.drawing()
+        }
+        _ if arguments.estate.is_given() => {
+            return Err(Diagnostic::error("-all takes neither -plan nor -type")
+                .detail("It draws the roots and their links, and not what is inside them.")
+                .into());
+        }
+        _ if arguments.json => {
+            return Err(Diagnostic::error("-json needs -all")
+                .detail("Only the order of an estate's roots is printed as JSON.")
+                .into());
+        }
         (Some(path), kind) => of_saved_plan(project, path, kind.unwrap_or(Kind::Apply))?,
         (None, Some(Kind::Apply)) => {
             let help = "Save one with `planwalk plan -out=FILE`, and name it with -plan=FILE.";

@@ -111,7 +111,7 @@ impl Init<'_> {
         });
         match created {
             // Beside other named workspaces, a new name may be a slip of the hand.
-            Ok(()) if names.len() > 1 => {
+            Ok(()) if names.len() > 1 && !options.is_workspace_listed => {
                 let warning = Diagnostic::warning(format!("The workspace {workspace:?} is new"))
                     .detail("It was selected and did not exist, so the next plan starts it afresh.")
                     .help("`planwalk workspace list` shows the others.");

@@ -1,6 +1,7 @@
 //! What a caller asks of `init`, and how it follows the work.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use planwalk_lang::addr::Provider;
 use planwalk_lang::config::ManifestRecord;
@@ -8,13 +9,13 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_remote::backend::StateSession;
 use planwalk_remote::install::DownloadObserver;
 use planwalk_remote::install::modules::ModuleStatus;
-use planwalk_remote::install::providers::Selection;
+use planwalk_remote::install::providers::{Selection, SharedDownloads};
 
 use crate::cli::flags::{LoadFlags, LockFlags};
 use crate::cli::project::KeepWaiting;
 
 /// The default is `init` with no flags.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct InitOptions {
     /// A module to copy into the directory first.
     pub from_module: Option<String>,
@@ -31,6 +32,12 @@ pub(crate) struct InitOptions {
     /// Copy states without asking, even over others.
     pub force_copy: bool,
     pub load: LoadFlags,
+    /// What other roots of the same command have downloaded.
+    pub downloads: Option<Arc<SharedDownloads>>,
+    /// The lock file serves other workspaces too, whose states may need providers that this does not.
+    pub keeps_unused_providers: bool,
+    /// The project file names the workspace, so it is no slip of the hand if it is new.
+    pub is_workspace_listed: bool,
 }
 
 /// What to do if the backend is not the one of the last `init`.

@@ -30,7 +30,13 @@ impl Init<'_> {
             self.settings.dev_override(provider).is_some() || running.contains(provider)
         };
         let mut entries = self.lock.providers.clone();
-        entries.retain(|provider, _| required.contains_key(provider) && is_elsewhere(provider));
+        entries.retain(|provider, _| {
+            if required.contains_key(provider) {
+                is_elsewhere(provider)
+            } else {
+                self.options.keeps_unused_providers
+            }
+        });
         required.retain(|provider, _| !is_elsewhere(provider));
         if self.options.read_only_lock_file {
             diagnostics.record(self.check_same_providers(&required, &entries))?;
@@ -51,7 +57,8 @@ impl Init<'_> {
             self.observer
                 .choosing(provider, &constraints.to_string(), is_locked);
         }
-        let installer = Installer::new(self.sources(), self.observer);
+        let installer = Installer::new(self.sources(), self.observer)
+            .sharing(self.options.downloads.as_deref());
         let selections = installer.install(
             &required,
             &self.lock,

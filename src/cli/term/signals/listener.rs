@@ -41,6 +41,7 @@ static QUEUE: Mutex<Option<Sender<Delivery>>> = Mutex::new(None);
 static ENTRIES: Mutex<Vec<Arc<Entry>>> = Mutex::new(Vec::new());
 /// Set once a signal is ending the process.
 static EXITING: AtomicBool = AtomicBool::new(false);
+static WAS_SIGNALLED: AtomicBool = AtomicBool::new(false);
 
 /// Keeps a [`Stoppable`] registered until it is dropped.
 pub(crate) struct Registration {
@@ -97,6 +98,11 @@ pub(crate) fn wait_if_exiting() {
     }
 }
 
+/// Whether any signal has come, after which a command that runs others must start no more.
+pub(crate) fn was_signalled() -> bool {
+    WAS_SIGNALLED.load(Ordering::SeqCst)
+}
+
 /// Whether a signal is ending the process.
 pub(crate) fn is_exiting() -> bool {
     EXITING.load(Ordering::SeqCst)
@@ -133,6 +139,7 @@ fn start() -> io::Result<Sender<Delivery>> {
         let sender = sender.clone();
         runtime.spawn(async move {
             while source.recv().await.is_some() {
+                WAS_SIGNALLED.store(true, Ordering::SeqCst);
                 _ = sender.send(Delivery::Signal(signal));
             }
         });

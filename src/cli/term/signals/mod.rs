@@ -4,5 +4,7 @@ mod listener;
 mod policy;
 
 pub(crate) use listener::listen;
-pub(crate) use listener::{Registration, Stoppable, is_exiting, register, wait_if_exiting};
+pub(crate) use listener::{
+    Registration, Stoppable, is_exiting, register, wait_if_exiting, was_signalled,
+};
 pub(crate) use policy::{Phase, Reaction};

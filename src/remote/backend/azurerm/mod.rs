@@ -18,7 +18,8 @@ use super::arguments::Arguments;
 use super::rest::CheckedResponse;
 use super::settings::Kind;
 use super::{
-    Backend, DEFAULT_WORKSPACE, JournalStore, LockError, LockInfo, LockStatus, Result, Store,
+    Backend, DEFAULT_WORKSPACE, JournalStore, LockError, LockInfo, LockState, LockStatus, Result,
+    Store,
 };
 use crate::http::{self, Request, Response};
 use account::Account;
@@ -339,6 +340,19 @@ impl Store for Blob {
 
     fn journal(&self) -> Option<&dyn JournalStore> {
         Some(self)
+    }
+
+    fn lock_state(&self) -> Result<LockState> {
+        let response = self.container.account.send(self.request(Method::HEAD))?;
+        if is_absent(&response) {
+            return Ok(LockState::Free);
+        }
+        let headers = response.accepted("Cannot read the state lock")?.headers;
+        Ok(match headers.get("x-ms-lease-status") {
+            Some(status) if status == "locked" => LockState::Held(self.holder()?),
+            Some(_) => LockState::Free,
+            None => LockState::Unknown,
+        })
     }
 
     fn unlock(&mut self, _: &LockInfo) -> Result<()> {

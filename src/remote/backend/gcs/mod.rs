@@ -19,7 +19,7 @@ use super::arguments::Arguments;
 use super::rest::CheckedResponse;
 use super::settings::Kind;
 use super::settings::Shape::{Text, TextList};
-use super::{Backend, JournalStore, LockError, LockInfo, LockStatus, Result, Store};
+use super::{Backend, JournalStore, LockError, LockInfo, LockState, LockStatus, Result, Store};
 use crate::http::{self, Client, ClientSettings, Request, Response};
 use credentials::Credentials;
 
@@ -304,6 +304,13 @@ impl Store for Workspace {
 
     fn journal(&self) -> Option<&dyn JournalStore> {
         Some(self)
+    }
+
+    fn lock_state(&self) -> Result<LockState> {
+        Ok(match self.holder()? {
+            Some((_, record)) => LockState::Held(Some(record).filter(|it| !it.id.is_empty())),
+            None => LockState::Free,
+        })
     }
 
     fn unlock(&mut self, info: &LockInfo) -> Result<()> {

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::{
-    FileKind, failed, hidden_beside, with_suffix, write_atomically,
+    FileKind, failed, hidden_beside, if_present, with_suffix, write_atomically,
 };
 
 use super::{file_lock, rewrite};
-use crate::backend::{LockError, LockInfo, Result, Store};
+use crate::backend::{LockError, LockInfo, LockState, Result, Store};
 use crate::project_path::ProjectPath;
 
 /// Where the content that a command first replaces is kept.
@@ -241,6 +241,19 @@ impl Store for LocalFile {
                 )
             });
         Ok(())
+    }
+
+    fn lock_state(&self) -> Result<LockState> {
+        let is_locked =
+            if_present(File::open(&self.path).and_then(|file| file_lock::is_locked(&file)))
+                .map_err(failed("Cannot look at the state's lock", self.path.shown()))?;
+        if is_locked != Some(true) {
+            return Ok(LockState::Free);
+        }
+        let record = fs::read(self.info_path()).ok();
+        Ok(LockState::Held(
+            record.and_then(|bytes| LockInfo::parse(&bytes)),
+        ))
     }
 
     fn unlock(&mut self, _: &LockInfo) -> Result<()> {

@@ -21,10 +21,25 @@ fn or_process_lock(first_attempt: io::Result<bool>, file: &File) -> io::Result<b
     }
 }
 
-fn set_lock(file: &File, command: libc::c_int) -> io::Result<bool> {
+/// Whether anybody has either kind of lock.
+pub(super) fn is_locked(file: &File) -> io::Result<bool> {
+    let mut range = whole_file();
+    // SAFETY: the descriptor is open, and `range` outlives the call.
+    if unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETLK, &mut range) } != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(range.l_type != libc::F_UNLCK as libc::c_short)
+}
+
+fn whole_file() -> libc::flock {
     // SAFETY: `flock` is plain integers, and zero means from the start to the end of the file.
     let mut range: libc::flock = unsafe { std::mem::zeroed() };
     range.l_type = libc::F_WRLCK as libc::c_short;
+    range
+}
+
+fn set_lock(file: &File, command: libc::c_int) -> io::Result<bool> {
+    let range = whole_file();
     // SAFETY: the descriptor is open, and `range` outlives the call.
     if unsafe { libc::fcntl(file.as_raw_fd(), command, &range) } == 0 {
         return Ok(true);

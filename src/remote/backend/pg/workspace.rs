@@ -10,7 +10,7 @@ use planwalk_lang::state::{self, State};
 
 use super::Table;
 use super::session::Session;
-use crate::backend::{JournalStore, LockError, LockInfo, LockStatus, Result, Store};
+use crate::backend::{JournalStore, LockError, LockInfo, LockState, LockStatus, Result, Store};
 
 /// Terraform holds this advisory lock while it works on a workspace that has no row yet.
 const CREATION_LOCK: i64 = -1;
@@ -168,6 +168,20 @@ impl Store for Workspace {
         // The lock ended with the connection, so even an outage means that others can take it.
         *self.lock.lock() = None;
         Ok(LockStatus::Lost)
+    }
+
+    fn lock_state(&self) -> Result<LockState> {
+        // The server lists the two halves of an advisory lock's key apart.
+        let sql = format!(
+            "SELECT EXISTS (SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1 \
+  AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) \
+  AND ((classid::bigint << 32) | objid::bigint) = COALESCE((SELECT id::bigint FROM {} WHERE name = $1), {CREATION_LOCK}))",
+            self.table.name
+        );
+        Ok(match self.session()?.value(&sql, &[&self.name])? {
+            Some(true) => LockState::Held(None),
+            _ => LockState::Free,
+        })
     }
 
     fn unlock(&mut self, _: &LockInfo) -> Result<()> {

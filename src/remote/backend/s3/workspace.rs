@@ -8,7 +8,7 @@ use planwalk_lang::diag::Diagnostic;
 use url::Url;
 
 use super::S3;
-use crate::backend::{JournalStore, LockError, LockInfo, LockStatus, Result, Store};
+use crate::backend::{JournalStore, LockError, LockInfo, LockState, LockStatus, Result, Store};
 use crate::http;
 
 const INFO: &str = "Info";
@@ -197,6 +197,20 @@ impl Store for Workspace {
 
     fn journal(&self) -> Option<&dyn JournalStore> {
         Some(self)
+    }
+
+    fn lock_state(&self) -> Result<LockState> {
+        if !self.has_lock() {
+            return Ok(LockState::Absent);
+        }
+        let mut record = None;
+        if let Some(key) = self.lock_file() {
+            record = self.s3.bucket.get(&key)?;
+        }
+        if let (None, Some(table)) = (&record, &self.s3.table) {
+            record = table.get(&self.lock_id(), INFO)?.map(String::into_bytes);
+        }
+        Ok(LockState::of_record(record))
     }
 
     fn unlock(&mut self, info: &LockInfo) -> Result<()> {

@@ -8,7 +8,10 @@ use planwalk_lang::addr::Provider;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use semver::Version;
 
-use super::{PackageId, Requirements, Sources, directory, host_platform, package, registry_alias};
+use super::{
+    PackageId, Requirements, SharedDownloads, Sources, directory, host_platform, package,
+    registry_alias,
+};
 use crate::install::error::{Context, Error, Result, fail};
 use crate::install::files::Staging;
 use crate::install::hash::Hasher;
@@ -24,6 +27,7 @@ pub struct Installer<'a> {
     pub(super) sources: Sources,
     pub(super) hasher: Hasher,
     pub(super) observer: &'a dyn DownloadObserver,
+    pub(super) downloads: Option<&'a SharedDownloads>,
 }
 
 /// Which version of a provider to install where the lock file has one.
@@ -63,7 +67,13 @@ impl<'a> Installer<'a> {
             hasher: Hasher::new(sources.settings.cache_dir.as_deref()),
             sources,
             observer,
+            downloads: None,
         }
+    }
+
+    /// The same installer, which downloads nothing that another has put in `downloads`.
+    pub fn sharing(self, downloads: Option<&'a SharedDownloads>) -> Self {
+        Self { downloads, ..self }
     }
 
     /// Whether a package has come from this registry itself, and not from a mirror of it.

@@ -8,6 +8,7 @@ mod network_mirror;
 mod other_platforms;
 mod package;
 mod registry;
+mod shared_downloads;
 mod signature;
 mod sources;
 
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 pub use super::platform::host_platform;
 pub use installed::{InstalledProviders, find};
 pub use installer::{Installer, Selection, VersionChoice};
+pub use shared_downloads::SharedDownloads;
 pub use sources::Sources;
 
 use super::VersionConstraints;

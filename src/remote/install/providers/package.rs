@@ -62,6 +62,17 @@ pub(super) struct Package {
 }
 
 impl Installer<'_> {
+    fn download(&self, id: PackageId<'_>, url: &Url, to: &ProjectPath) -> Result<()> {
+        let name = format!("{} {} {}", id.provider.short(), id.version, id.platform);
+        let progress = |bytes, total| self.observer.advanced(&name, bytes, total);
+        let downloaded = self
+            .sources
+            .downloader
+            .download(url, Login::PrivateNetrc, to, &progress);
+        self.observer.ended(&name);
+        downloaded
+    }
+
     /// Writes only inside `staging`.
     pub(super) fn fetch_and_verify(
         &self,
@@ -76,14 +87,17 @@ impl Installer<'_> {
             Content::Zip(zip) => (unpacked, Some(zip)),
             Content::Download(url) => {
                 let zip = staging.join("package.zip");
-                let name = format!("{} {} {}", id.provider.short(), id.version, id.platform);
-                let progress = |bytes, total| self.observer.advanced(&name, bytes, total);
-                let downloaded =
-                    self.sources
-                        .downloader
-                        .download(&url, Login::PrivateNetrc, &zip, &progress);
-                self.observer.ended(&name);
-                downloaded?;
+                let download = |to: &ProjectPath| self.download(id, &url, to);
+                match self.downloads {
+                    Some(shared) => shared.fetch(
+                        &url,
+                        &meta.expected,
+                        &zip,
+                        &self.sources.settings.environment,
+                        download,
+                    )?,
+                    None => download(&zip)?,
+                }
                 (unpacked, Some(zip))
             }
         };

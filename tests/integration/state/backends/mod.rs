@@ -13,6 +13,9 @@ mod s3;
 
 use std::process::Command;
 
+use planwalk_lang::system::Environment;
+use planwalk_remote::backend::{self, LockState, Settings};
+
 use super::{listed, start_quietly, state_of};
 use crate::support::{Output, Running, Sandbox, server, tools, wait_until};
 
@@ -97,6 +100,32 @@ fn release(sandbox: &Sandbox) {
     std::fs::remove_file(sandbox.path("hold")).unwrap();
 }
 
+/// What a look at the lock finds, as the home screen takes it. The http backend cannot tell.
+fn looks_locked(sandbox: &Sandbox) -> Option<bool> {
+    let record: serde_json::Value =
+        serde_json::from_str(&sandbox.read(".terraform/terraform.tfstate")).unwrap();
+    let kind = record["backend"]["type"].as_str().unwrap();
+    let mut settings = Settings::new(backend::kind(kind).unwrap());
+    for (name, value) in record["backend"]["config"].as_object().unwrap() {
+        settings.set(name, value.clone()).unwrap();
+    }
+    let environment = Environment::new(sandbox.dir(), sandbox.environment().clone());
+    let workspace = sandbox.ok("workspace show").stdout;
+    let store = settings
+        .open(&environment)
+        .unwrap()
+        .store(workspace.trim())
+        .unwrap();
+    match store.lock_state().unwrap() {
+        LockState::Held(_) => Some(true),
+        LockState::Free => Some(false),
+        LockState::Unknown if kind == "http" => None,
+        LockState::Unknown | LockState::Absent => {
+            panic!("the {kind} backend has a lock to look at")
+        }
+    }
+}
+
 /// Each tool applies while the other is refused, and then finds nothing to change in the other's
 /// state. They share one directory, so each also works from the other's `init`.
 fn take_turns(sandbox: &Sandbox, init: &str, with_workspaces: bool) {
@@ -108,8 +137,10 @@ fn take_turns(sandbox: &Sandbox, init: &str, with_workspaces: bool) {
                 .exits(1)
                 .stderr_has("Error acquiring the state lock")
                 .stderr_has("Lock Info:\n  ID:");
+            assert_ne!(looks_locked(sandbox), Some(false));
             release(sandbox);
             assert_eq!(running.exit_code(), Some(0));
+            assert_ne!(looks_locked(sandbox), Some(true));
             other
                 .run(
                     sandbox,

@@ -1,8 +1,10 @@
 //! `init`
 
+mod all;
+
 use clap::ArgAction;
 
-use crate::cli::flags::{LoadFlags, LockFlags};
+use crate::cli::flags::{EstateFlags, LoadFlags, LockFlags};
 use crate::cli::project::Project;
 use crate::cli::project::init::{BackendChange, InitOptions};
 use crate::cli::shared::install_output::InstallOutput;
@@ -53,6 +55,8 @@ pub(crate) struct Arguments {
     _ignore_remote_version: bool,
     #[command(flatten)]
     load: LoadFlags,
+    #[command(flatten)]
+    estate: EstateFlags,
 }
 
 pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) -> CommandResult {
@@ -75,11 +79,15 @@ pub(crate) fn run(arguments: Arguments, terminal: &Terminal, project: &Project) 
         plugin_dirs: arguments.plugin_dir,
         force_copy: arguments.force_copy,
         load: arguments.load,
+        ..InitOptions::default()
     };
     let output = if arguments.json {
         InstallOutput::json(terminal)
     } else {
         InstallOutput::text(terminal)
     };
+    if arguments.estate.is_given() {
+        return all::run(&output, project, &arguments.estate, &options);
+    }
     output.init(project, &options)
 }
