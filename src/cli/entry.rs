@@ -92,7 +92,12 @@ fn parse_and_run(
         return Err(mistake.into());
     }
     if line.wants_help {
-        return print_help(definition, &line.command, terminal);
+        let result = print_help(definition, &line.command, terminal);
+        let environment = original.in_dir(line.value("chdir").unwrap_or("."));
+        if line.is_bare && terminal.alias.is_none() && estate::is_above_roots(&environment) {
+            term::eprint(home::WITHOUT_SCREEN);
+        }
+        return result;
     }
     let arguments = definition
         .try_get_matches_from(&line.for_clap)
@@ -110,11 +115,7 @@ fn parse_and_run(
     };
     terminal.environment = environment.clone();
     let Some(command) = arguments.command else {
-        let result = print_help(Arguments::command(), &[], terminal);
-        if terminal.alias.is_none() && estate::is_above_roots(&environment) {
-            term::eprint(home::WITHOUT_SCREEN);
-        }
-        return result;
+        return print_help(Arguments::command(), &[], terminal);
     };
     // As in Terraform, a relative `TF_LOG_PATH` does not follow `-chdir`.
     let _telemetry = telemetry::start(original, &line.command.join(" "));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use planwalk_lang::config::{ModuleNode, Resource};
-use planwalk_lang::diag::{Diagnostics, Span};
+use planwalk_lang::diag::{Diagnostic, Diagnostics, Span};
 use planwalk_lang::system::parallel;
 use planwalk_lang::value::{Type, Value, convert};
 use planwalk_remote::backend::DEFAULT_WORKSPACE;
@@ -19,42 +19,19 @@ struct Read {
     address: String,
     span: Span,
     /// Absent if only a plan can tell.
-    state: Option<StatePlace>,
+    source: Option<Source>,
+}
+
+/// The data source's arguments, and the state that they name.
+struct Source {
+    backend: String,
+    config: Value,
+    workspace: String,
+    state: StatePlace,
 }
 
 pub(super) fn link(estate: &mut Estate, project_files: &ProjectFiles) -> Result<(), Diagnostics> {
-    let mut keepers = BTreeMap::new();
-    for (id, root) in estate.roots.iter().enumerate() {
-        keepers.extend(root.state.clone().map(|state| (state, id)));
-    }
-    for (downstream, reads) in parallel::map_on_cores(&estate.roots, reads)
-        .into_iter()
-        .enumerate()
-    {
-        for Read {
-            address,
-            span,
-            state,
-        } in reads
-        {
-            let Some(state) = state else {
-                estate.roots[downstream].unresolved.push(address);
-                continue;
-            };
-            // A root may read its own last outputs, and waits for nobody to do so.
-            if let Some(&upstream) = keepers.get(&state).filter(|id| **id != downstream) {
-                let reason = LinkReason::RemoteState {
-                    address,
-                    span: Some(span),
-                };
-                estate.links.push(Link {
-                    upstream,
-                    downstream,
-                    reason,
-                });
-            }
-        }
-    }
+    link_remote_states(estate);
     let mut errors = Diagnostics::new();
     for file in &project_files.files {
         for section in &file.sections.links {
@@ -68,6 +45,89 @@ pub(super) fn link(estate: &mut Estate, project_files: &ProjectFiles) -> Result<
         }
     }
     errors.into_result(())
+}
+
+fn link_remote_states(estate: &mut Estate) {
+    let mut keepers = BTreeMap::new();
+    let mut unlisted_workspaces = BTreeSet::new();
+    for (id, root) in estate.roots.iter().enumerate() {
+        keepers.extend(root.state.clone().map(|state| (state, id)));
+        if !root.is_workspace_listed {
+            unlisted_workspaces.insert(root.workspace.clone());
+        }
+    }
+    let mut lacking = BTreeMap::new();
+    let reads = parallel::map_on_cores(&estate.roots, reads);
+    for (downstream, reads) in reads.into_iter().enumerate() {
+        for Read {
+            address,
+            span,
+            source,
+        } in reads
+        {
+            let Some(source) = source else {
+                estate.roots[downstream].unresolved.push(address);
+                continue;
+            };
+            match keepers.get(&source.state) {
+                // A root may read its own last outputs, and waits for nobody to do so.
+                Some(&upstream) if upstream == downstream => {}
+                Some(&upstream) => {
+                    let reason = LinkReason::RemoteState {
+                        address,
+                        span: Some(span),
+                    };
+                    estate.links.push(Link {
+                        upstream,
+                        downstream,
+                        reason,
+                    });
+                }
+                None => {
+                    let reader = &estate.roots[downstream];
+                    let mut others = unlisted_workspaces.iter();
+                    if let Some(&keeper) =
+                        others.find_map(|name| keepers.get(&source.in_workspace(name, reader)?))
+                    {
+                        lacking
+                            .entry((keeper, source.workspace))
+                            .or_insert(downstream);
+                    }
+                }
+            }
+        }
+    }
+    for ((keeper, workspace), reader) in lacking {
+        let (keeper, reader) = (&estate.roots[keeper], &estate.roots[reader]);
+        if keeper.path != reader.path && !keeper.is_workspace_listed {
+            estate
+                .warnings
+                .push(lacking_workspace(keeper, &workspace, reader));
+        }
+    }
+}
+
+/// The reader looks linked to that directory, and would not follow an edit to it.
+fn lacking_workspace(keeper: &Root, workspace: &str, reader: &Root) -> Diagnostic {
+    Diagnostic::warning(format!("The workspace {workspace:?} of {:?} is not in the estate", keeper.path))
+        .detail(format!(
+            "{:?} reads its state as it is stored. That directory is planned in the workspace {:?} alone.",
+            reader.name, keeper.workspace
+        ))
+        .help("List the directory's workspaces in [[workspace]] sections of planwalk.toml.")
+}
+
+impl Source {
+    /// The state that the same backend has for another workspace.
+    fn in_workspace(&self, workspace: &str, reader: &Root) -> Option<StatePlace> {
+        StatePlace::of_remote_state(
+            &self.backend,
+            &self.config,
+            workspace,
+            &reader.project.environment,
+        )
+        .ok()
+    }
 }
 
 fn remote_states(node: &ModuleNode) -> impl Iterator<Item = &Resource> {
@@ -90,7 +150,7 @@ fn reads(root: &Root) -> Vec<Read> {
                     reads.push(Read {
                         address: address.to_string(),
                         span: resource.span,
-                        state: state_read_by(resource, &instance, root),
+                        source: source_of(resource, &instance, root),
                     });
                 }
             }
@@ -99,7 +159,7 @@ fn reads(root: &Root) -> Vec<Read> {
     reads
 }
 
-fn state_read_by(resource: &Resource, scope: &InstanceScope, root: &Root) -> Option<StatePlace> {
+fn source_of(resource: &Resource, scope: &InstanceScope, root: &Root) -> Option<Source> {
     let argument = |name| match resource.body.attribute(name) {
         Some(attribute) => evaluate(&attribute.value, scope),
         None => Value::null(Type::Dynamic),
@@ -111,13 +171,14 @@ fn state_read_by(resource: &Resource, scope: &InstanceScope, root: &Root) -> Opt
     } else {
         workspace.as_str()?
     };
-    StatePlace::of_remote_state(
-        backend.as_str()?,
-        &argument("config"),
-        workspace,
-        &root.project.environment,
-    )
-    .ok()
+    let (backend, config) = (backend.as_str()?, argument("config"));
+    let state = StatePlace::of_remote_state(backend, &config, workspace, &root.project.environment);
+    Some(Source {
+        state: state.ok()?,
+        backend: backend.to_owned(),
+        workspace: workspace.to_owned(),
+        config,
+    })
 }
 
 fn written_links(

@@ -12,6 +12,7 @@ use planwalk_lang::config::join_lexically;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::Environment;
 use planwalk_lang::system::files::real_path;
+use planwalk_remote::install::LockFile;
 
 /// As many digits as keep commits apart in the largest repositories.
 const COMMIT_DIGITS: usize = 12;
@@ -73,7 +74,7 @@ impl Git<'_> {
     }
 
     /// The files that differ from a commit, whether the change is committed, staged or neither,
-    /// and the new files that are not ignored.
+    /// and the new files that are neither ignored nor lock files.
     pub(crate) fn files_changed_since(
         &self,
         reference: &str,
@@ -104,8 +105,9 @@ impl Git<'_> {
             .try_run(&["ls-files", "-z", "--others", "--exclude-standard"])
             .map_err(failed)?;
         let root = real_path(self.root().unwrap_or(self.0.dir()));
-        let names = names_in_diff(&differing).chain(new.split(|byte| *byte == 0));
-        let names = names.filter(|name| !name.is_empty());
+        // Where lock files are not committed, `init` has just written one in every root.
+        let is_edit = |name: &&[u8]| !name.is_empty() && !name.ends_with(LockFile::NAME.as_bytes());
+        let names = names_in_diff(&differing).chain(new.split(|byte| *byte == 0).filter(is_edit));
         Ok(names
             .map(|name| root.join(OsStr::from_bytes(name)))
             .collect())

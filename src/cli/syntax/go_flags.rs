@@ -20,7 +20,7 @@ pub(crate) struct CommandLine {
     pub command: Vec<String>,
     pub for_clap: Vec<String>,
     pub wants_help: bool,
-    /// No command was named, so the default one runs.
+    /// No command was named, and no help was asked for.
     pub is_bare: bool,
     /// The first word after the command that is wrong. Those after it are read all the same.
     pub mistake: Option<Diagnostic>,
@@ -76,12 +76,11 @@ pub(crate) fn read(
         .pending
         .front()
         .is_none_or(|word| split_flag(word).is_some());
+    reader.line.is_bare = names_no_command && !reader.line.wants_help;
     if let Some(name) = default_command
-        && names_no_command
-        && !reader.line.wants_help
+        && reader.line.is_bare
     {
         reader.pending.push_front(name.to_owned());
-        reader.line.is_bare = true;
     }
     while reader.read_command_word() {}
     if !reader.line.command.is_empty() {

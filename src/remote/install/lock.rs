@@ -39,7 +39,7 @@ impl Locked {
 }
 
 impl LockFile {
-    pub(crate) const NAME: &str = ".terraform.lock.hcl";
+    pub const NAME: &str = ".terraform.lock.hcl";
 
     /// Reads a project's lock file. A missing file counts as an empty one.
     pub fn read(environment: &Environment) -> Result<LockFile, Diagnostics> {

@@ -12,7 +12,7 @@ fn a_state_is_matched_however_it_is_spelt_and_its_neighbour_is_not() {
     #[rustfmt::skip]
     let cases = [
         ("local", "", ("path = \"../x/../up/terraform.tfstate.d/w/terraform.tfstate\"", ""), ("", "w")),
-        ("s3", s3, ("bucket = \"b\"\nkey = \"env:/w/k\"\nendpoints = { s3 = \"https://s3.eu-west-1.amazonaws.com\" }", ""),
+        ("s3", s3, ("bucket = \"b\"\nkey = \"env:/w/k\"\nendpoints = { s3 = \"http://127.0.0.1:7/\" }", ""),
             (&*format!("{s3}\nendpoints = {{ s3 = \"http://127.0.0.1:9\" }}"), "w")),
         ("s3", s3, (&*format!("{s3}\nprofile = terraform_data.a.id"), "w"), (s3, "")),
         ("gcs", "bucket = \"b\"\nprefix = \"p\"", ("bucket = \"b\"\nprefix = \"/p/\"", "w"), ("bucket = \"b\"", "w")),
@@ -29,12 +29,14 @@ fn a_state_is_matched_however_it_is_spelt_and_its_neighbour_is_not() {
             };
             backend("local", "") + PLAIN + &remote_state("up", kind, config, &more)
         };
-        let sandbox = estate(&[
+        let mut sandbox = estate(&[
             ("up/main.tf", &backend(kind, arguments)),
             ("up/.terraform/environment", "w"),
             ("same/main.tf", &reader(same)),
             ("other/main.tf", &reader(other)),
         ]);
+        // Matching opens no backend, so this is only a name.
+        sandbox.env("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:7");
         assert_eq!(stages(&sandbox, ""), "other up@w | same", "{kind}");
     }
 }
@@ -149,4 +151,26 @@ fn the_order_is_a_versioned_document() {
         .ok("graph -all")
         .stdout_has("\"app@prod\" -> \"network\"");
     sandbox.fails("graph -json").stderr_has("-json needs -all");
+}
+
+#[test]
+fn reading_a_workspace_that_the_estate_lacks_gets_a_warning_until_the_workspaces_are_listed() {
+    let config =
+        "workspace_dir = \"../up/terraform.tfstate.d\"\npath = \"../up/terraform.tfstate\"";
+    let sandbox = estate(&[
+        ("up/main.tf", PLAIN),
+        (
+            "down/main.tf",
+            &remote_state("up", "local", config, "workspace = \"prod\""),
+        ),
+    ]);
+    sandbox
+        .ok("graph -all")
+        .stderr_has("The workspace \"prod\" of \"up\" is not in the estate");
+    sandbox.write(
+        "planwalk.toml",
+        "version = 1\n[[workspace]]\nname = 'prod'\ndirectories = ['up']",
+    );
+    assert_eq!(stages(&sandbox, ""), "up@prod | down");
+    sandbox.ok("graph -all").never_says("not in the estate");
 }

@@ -11,6 +11,7 @@ fn chain() -> Sandbox {
         ),
         ("a/inner/main.tf", PLAIN),
         ("b/main.tf", &reading("a")),
+        ("b/.terraform.lock.hcl", ""),
         ("c/main.tf", &reading("b")),
         (
             "c/policy.tf",
@@ -96,6 +97,7 @@ fn a_changed_file_selects_the_roots_that_are_made_from_it() {
         assert_eq!(stages(&sandbox, &flags), selected, "{file}, committed");
         git(&sandbox, "reset -q --hard first");
     }
+    sandbox.write("a/.terraform.lock.hcl", "");
     git(&sandbox, "rm -qr c");
     sandbox
         .ok("validate -changed-since=first")

@@ -183,7 +183,10 @@ fn live_through(sandbox: &Sandbox, kind: &str, arguments: &str) {
     sandbox.ok(&format!("workspace select -or-create {workspace}"));
     sandbox.ok("apply -auto-approve -var=v=one");
 
-    Tool::Planwalk.hold_lock(sandbox, "killed").kill();
+    assert_ne!(looks_locked(sandbox), Some(true));
+    let mut holder = Tool::Planwalk.hold_lock(sandbox, "killed");
+    assert_ne!(looks_locked(sandbox), Some(false));
+    holder.kill();
     release(sandbox);
     if kind != "pg" {
         let id = lock_id(&sandbox.fails("plan -var=v=x")).unwrap();

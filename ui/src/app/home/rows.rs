@@ -17,7 +17,7 @@ const HEADINGS: [&str; 6] = [
     "DRIFT",
 ];
 /// Columns have room for their usual answers from the start, so that they do not jump as those come.
-const USUAL_WIDTHS: [usize; 6] = [0, 0, 11, 7, 11, 0];
+const USUAL_WIDTHS: [usize; 6] = [0, 0, 10, 7, 14, 0];
 const GAP: usize = 2;
 const NARROWEST_PATH: usize = 10;
 

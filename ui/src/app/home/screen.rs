@@ -21,8 +21,8 @@ use crate::review::Styled;
 use crate::role::Role;
 use crate::text::{escape, plural};
 
-/// The cells of a row that the pane's borders and the cursor's mark take.
-const MARGIN: usize = 3;
+/// The cells of a row that the tree's marks take.
+const MARGIN: usize = 4;
 const BORDERS: usize = 2;
 
 /// Why the screen was left.
@@ -203,7 +203,7 @@ impl Screen for HomeScreen {
         }
         let lines = rows::lines(
             &self.roots,
-            usize::from(area.width).saturating_sub(BORDERS + MARGIN + 1),
+            usize::from(area.width).saturating_sub(BORDERS + MARGIN),
         );
         let heading = Styled::plain(" ".repeat(MARGIN)).then(&lines[0]);
         self.view.heading = Some(themed::line(&heading, theme));
