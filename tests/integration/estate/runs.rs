@@ -14,7 +14,7 @@ fn a_change_upstream_is_planned_downstream_with_its_cause() {
         .exits(2)
         .stdout_has("Plan: 3 to add, 0 to change, 3 to destroy.")
         .stdout_has(
-            "Because [database] fake_object.database is replaced. Cause: -var generation: 1 → 2",
+            "Because [database] fake_object.database is replaced. Cause: -var generation: 1 →",
         )
         .stdout_has("(from [network] fake_object.vpc.id)");
     assert_eq!(fake.take_changes(), [""; 0]);

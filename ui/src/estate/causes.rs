@@ -64,8 +64,10 @@ fn joined(extension: &PlanExtension, own: &Explanation) -> Explanation {
             }
         }
         for source in &output.follows {
-            let is_same =
-                |it: &Follows| it.address == source.address && it.attribute == follows.attribute;
+            let is_same = |it: &Follows| {
+                (&it.address, &it.read, &it.attribute)
+                    == (&source.address, &source.read, &follows.attribute)
+            };
             if all.follows.len() < MAX_JOINED && !all.follows.iter().any(is_same) {
                 all.follows.push(Follows {
                     attribute: follows.attribute.clone(),

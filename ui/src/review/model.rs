@@ -218,7 +218,11 @@ impl Review {
                 .links
                 .iter()
                 .filter(|link| link.attribute == attribute.name);
-            links.any(|link| self.entries[link.source].effect == Effect::Read)
+            // Another root's planned outputs are shown as far as any object's would be.
+            links.any(|link| {
+                self.entries[link.source].effect == Effect::Read
+                    && !(self.extension.remote_states).contains_key(self.address(link.source))
+            })
         };
         (entry.notable())
             .filter(move |attribute| attribute.unknown && entry.effect != Effect::Read)

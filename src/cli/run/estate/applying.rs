@@ -11,7 +11,7 @@ use planwalk_ui::estate::Standing;
 
 use super::locking::{LockedRoot, LockedRoots};
 use super::order::held_up_by;
-use super::remote_states::{EstateOutputs, KnownOutputs, Source};
+use super::outputs::{EstateOutputs, KnownOutputs, Source};
 use super::root_run::{RootLock, RootRun, Shared};
 use super::view::EstateView;
 use super::{EstatePlan, PlannedRoot};

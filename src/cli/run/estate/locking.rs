@@ -8,7 +8,7 @@ use planwalk_engine::provider::Providers;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_ui::estate::Standing;
 
-use super::remote_states::EstateOutputs;
+use super::outputs::EstateOutputs;
 use super::root_run::{RootLock, RootRun, Shared};
 use super::{EstatePlan, PlannedRoot};
 use crate::cli::estate::{Estate, Root};

@@ -6,6 +6,7 @@
 mod applying;
 mod locking;
 mod order;
+mod outputs;
 mod plan;
 mod planning;
 mod remote_states;

@@ -12,7 +12,7 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_ui::estate::Standing;
 
 use super::order::{Order, held_up_by};
-use super::remote_states::{EstateOutputs, KnownOutputs, Source};
+use super::outputs::{EstateOutputs, KnownOutputs, Source};
 use super::root_run::{RootRun, Shared};
 use super::rounds::Rounds;
 use super::{EstatePlan, PlannedRoot, RootPlan, still_used};
@@ -275,6 +275,7 @@ impl Pass<'_> {
         let lock = run.lock(&loaded.config, access, locking);
         let mut lock = diagnostics.record(lock).ok()?;
         let (context, stored) = (run.context(&loaded, &lock.session), lock.session.state());
+        run.reader.note_earlier_reads(&stored);
         let mut options = PlanOptions {
             variables: loaded.inputs.clone(),
             upstream,

@@ -1,12 +1,11 @@
 //! Answering one root's `terraform_remote_state` with what this run knows of another root.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
-use planwalk_engine::estate::{RemoteRead, UpstreamSecrets, planned_outputs};
-use planwalk_engine::plan::Plan;
+use planwalk_engine::estate::{RemoteRead, UpstreamSecrets};
 use planwalk_engine::provider::{RemoteOutputs, RemoteStateReader};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
@@ -14,90 +13,8 @@ use planwalk_lang::system::Environment;
 use planwalk_lang::value::Value;
 use planwalk_remote::backend;
 
-use crate::cli::estate::{Estate, RootId, StatePlace};
-
-/// What each root of an estate gives to its readers.
-pub(super) struct EstateOutputs {
-    by_place: BTreeMap<StatePlace, RootId>,
-    names: Vec<String>,
-    sources: Vec<RwLock<Source>>,
-}
-
-#[derive(Clone)]
-pub(super) enum Source {
-    Stored,
-    /// This run may change its outputs, and has not got that far.
-    Pending,
-    Known(Arc<KnownOutputs>),
-}
-
-pub(super) struct KnownOutputs {
-    outputs: RemoteOutputs,
-    sensitive: BTreeSet<String>,
-    /// Those of its sensitive outputs, and those that it has read itself and may pass on.
-    secrets: UpstreamSecrets,
-}
-
-impl KnownOutputs {
-    fn of_state(state: &State, mut secrets: UpstreamSecrets) -> Self {
-        let mut sensitive = BTreeSet::new();
-        for (name, output) in state.outputs.iter().filter(|(_, it)| it.sensitive) {
-            secrets.add_value(&output.value);
-            sensitive.insert(name.clone());
-        }
-        Self {
-            outputs: RemoteOutputs::from(state),
-            sensitive,
-            secrets,
-        }
-    }
-
-    pub(super) fn after_apply(plan: &Plan, state: &State, secrets: UpstreamSecrets) -> Self {
-        let mut known = Self::of_state(state, secrets);
-        known.outputs.is_deferred = plan.has_deferred();
-        known
-    }
-
-    pub(super) fn of_plan(plan: &Plan, secrets: UpstreamSecrets) -> Self {
-        let mut known = Self::of_state(&plan.prior_state, secrets);
-        known.outputs = planned_outputs(plan);
-        for (name, output) in &plan.outputs {
-            if output.before_sensitive || output.after_sensitive {
-                known.secrets.add_value(&output.before);
-                known.secrets.add_value(&output.after);
-                known.sensitive.insert(name.to_string());
-            }
-        }
-        known
-    }
-}
-
-impl EstateOutputs {
-    /// At first every root is read from its backend.
-    pub(super) fn new(estate: &Estate) -> Self {
-        let roots = estate.roots.iter();
-        let places =
-            (roots.clone().enumerate()).filter_map(|(id, it)| Some((it.state.clone()?, id)));
-        Self {
-            by_place: places.collect(),
-            names: roots.clone().map(|root| root.name.clone()).collect(),
-            sources: roots.map(|_| RwLock::new(Source::Stored)).collect(),
-        }
-    }
-
-    pub(super) fn set(&self, root: RootId, source: Source) {
-        *self.sources[root].write() = source;
-    }
-
-    /// The root whose state is read, if it is one of the estate's.
-    pub(super) fn root_of(&self, read: &RemoteRead, environment: &Environment) -> Option<RootId> {
-        self.by_place.get(&place_of(read, environment)?).copied()
-    }
-}
-
-fn place_of(read: &RemoteRead, environment: &Environment) -> Option<StatePlace> {
-    StatePlace::of_remote_state(&read.backend, &read.config, &read.workspace, environment).ok()
-}
+use super::outputs::{EstateOutputs, KnownOutputs, Source};
+use crate::cli::estate::{RootId, StatePlace};
 
 /// One root's reads, in one plan or one apply.
 pub(super) struct RootReader {
@@ -109,8 +26,6 @@ pub(super) struct RootReader {
     linked: Option<BTreeSet<RootId>>,
     unlinked: Mutex<BTreeSet<RootId>>,
     was_too_early: AtomicBool,
-    /// The root's own state, which remembers what it read last time.
-    stored: OnceLock<Arc<State>>,
     secrets: RwLock<UpstreamSecrets>,
 }
 
@@ -128,13 +43,23 @@ impl RootReader {
             linked,
             unlinked: Mutex::default(),
             was_too_early: AtomicBool::new(false),
-            stored: OnceLock::new(),
             secrets: RwLock::default(),
         }
     }
 
-    pub(super) fn set_stored(&self, state: Arc<State>) {
-        _ = self.stored.set(state);
+    /// Learns the secrets that the root's own objects may hold from earlier reads. The other root
+    /// may have changed them since, and the configuration may no longer read them.
+    pub(super) fn note_earlier_reads(&self, stored: &State) {
+        for read in RemoteRead::all_in_state(stored) {
+            let Some(other) = self.outputs.root_of(&read, &self.environment) else {
+                continue;
+            };
+            if other != self.root {
+                let known = self.outputs.with_secrets(other);
+                let mut secrets = self.secrets.write();
+                known.add_secrets_of(&read, &mut secrets);
+            }
+        }
     }
 
     pub(super) fn secrets(&self) -> UpstreamSecrets {
@@ -162,7 +87,7 @@ impl RootReader {
     }
 
     fn source(&self, other: RootId) -> Source {
-        let source = self.outputs.sources[other].read().clone();
+        let source = self.outputs.source(other);
         if self.linked.as_ref().is_none_or(|it| it.contains(&other)) {
             return source;
         }
@@ -170,20 +95,6 @@ impl RootReader {
         match source {
             Source::Stored => Source::Stored,
             Source::Pending | Source::Known(_) => Source::Pending,
-        }
-    }
-
-    /// The other root may have stored a new secret since this one last read it.
-    fn note_earlier_secrets(&self, place: Option<StatePlace>, known: &KnownOutputs) {
-        let Some(stored) = self.stored.get().filter(|_| !known.sensitive.is_empty()) else {
-            return;
-        };
-        for read in RemoteRead::all_in_state(stored) {
-            if place_of(&read, &self.environment) == place {
-                for value in known.sensitive.iter().filter_map(|it| read.outputs.get(it)) {
-                    self.secrets.write().add_value(value);
-                }
-            }
         }
     }
 }
@@ -197,15 +108,19 @@ impl RemoteStateReader for RootReader {
     ) -> Result<Option<RemoteOutputs>, Diagnostic> {
         // Arguments that name no place are left for the backend to complain about.
         let place = StatePlace::of_remote_state(kind, config, workspace, &self.environment).ok();
-        let other = place.as_ref().and_then(|it| self.outputs.by_place.get(it));
-        let other = other.copied().filter(|other| *other != self.root);
+        let other = place.and_then(|place| self.outputs.root_at(&place));
+        let other = other.filter(|other| *other != self.root);
         let known = match other.map(|other| (other, self.source(other))) {
             Some((_, Source::Known(known))) => known,
             Some((other, Source::Pending)) => {
                 self.was_too_early.store(true, Ordering::SeqCst);
-                return Err(too_early(&self.outputs.names[other]));
+                return Err(too_early(self.outputs.name(other)));
             }
             Some((_, Source::Stored)) | None => {
+                // An apply has been given these with its plan.
+                if let Some(other) = other.filter(|_| self.linked.is_some()) {
+                    self.add_secrets(&self.outputs.with_secrets(other).secrets);
+                }
                 match backend::read_remote_state(kind, config, workspace, &self.environment)? {
                     Some(state) => Arc::new(KnownOutputs::of_state(&state, Default::default())),
                     None => return Ok(None),
@@ -213,7 +128,6 @@ impl RemoteStateReader for RootReader {
             }
         };
         self.add_secrets(&known.secrets);
-        self.note_earlier_secrets(place, &known);
         Ok(Some(known.outputs.clone()))
     }
 }

@@ -13,7 +13,8 @@ use planwalk_remote::backend::{LockHolder, StateSession};
 use planwalk_ui::estate::Standing;
 use planwalk_ui::progress::Event;
 
-use super::remote_states::{EstateOutputs, RootReader};
+use super::outputs::EstateOutputs;
+use super::remote_states::RootReader;
 use super::view::EstateView;
 use crate::cli::estate::{Root, RootId};
 use crate::cli::flags::{LockFlags, StateFlags};
@@ -178,7 +179,6 @@ impl RootRun {
         if let Some(interrupts) = &self.shared.interrupts {
             interrupts.set_session_of(self.id, Some(session.clone()));
         }
-        self.reader.set_stored(session.state());
         self.report(session.warnings());
         Ok(RootLock {
             session,

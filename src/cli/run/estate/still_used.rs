@@ -10,7 +10,7 @@ use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
 
 use super::EstatePlan;
-use super::remote_states::EstateOutputs;
+use super::outputs::EstateOutputs;
 use super::root_run::Shared;
 use crate::cli::estate::{Estate, RootId};
 

@@ -3,7 +3,7 @@
 
 mod estates;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
 
 use rand::RngExt;
@@ -25,7 +25,9 @@ impl World {
     fn new(estate: &RandomEstate) -> Self {
         let mut sandbox = Sandbox::new();
         let fake = Fake::install(&mut sandbox, 5);
-        sandbox.env("TF_DISABLE_PLUGIN_TLS", "1");
+        // With these Terraform can talk to the fake provider too.
+        let sockets = sandbox.outside("home");
+        (sandbox.env("TF_DISABLE_PLUGIN_TLS", "1")).env("PLUGIN_UNIX_SOCKET_DIR", sockets);
         estate.write(&sandbox);
         Self { sandbox, fake }
     }
@@ -63,6 +65,7 @@ impl World {
                 wait_until(&call, || self.fake.calls().contains(&call));
                 run.kill();
                 self.fake.wait_for_processes_to_end();
+                self.remove_objects_in_doubt();
             }
             _ => {}
         }
@@ -70,37 +73,30 @@ impl World {
         self.sandbox.ok(command).never_says("hushhush");
     }
 
-    /// The objects that the states have, without the serial numbers of any ids. One that no state
-    /// has is left by a kill, and a doubt must tell of it.
-    fn objects(&self, estate: &RandomEstate) -> Vec<String> {
-        let (mut states, mut doubts) = (String::new(), String::new());
-        for root in &estate.roots {
-            states += &self
-                .sandbox
-                .read(format!("{}/terraform.tfstate", root.name));
-            let listed = self
-                .sandbox
-                .ok(&format!("-chdir={} state doubts", root.name));
-            doubts.extend(
-                listed
-                    .stdout
-                    .lines()
-                    .map(|it| format!("{}: {it}\n", root.name)),
-            );
-        }
-        let serial = Regex::new(r"-\d+").unwrap();
-        let mut objects = Vec::new();
-        for (id, object) in self.fake.objects() {
-            if states.contains(&format!("\"id\": \"{id}\"")) {
-                objects.push(serial.replace_all(&object.to_string(), "").into_owned());
-                continue;
-            }
+    /// Does as an operator is told to. An object that no state has must be named by a doubt.
+    fn remove_objects_in_doubt(&self) {
+        let mut states = BTreeMap::new();
+        for id in self.fake.objects().into_keys() {
             let (root, rest) = id.split_once('_').unwrap();
-            let block = format!("fake_object.{}", rest.split(['_', '-']).next().unwrap());
-            let is_told = |line: &str| line.starts_with(root) && line.contains(&block);
-            assert!(doubts.lines().any(is_told), "{id} is lost\n{doubts}");
+            let ask = |what| {
+                self.sandbox
+                    .ok(&format!("-chdir={root} state {what}"))
+                    .stdout
+            };
+            let state = states.entry(root.to_owned()).or_insert_with(|| ask("pull"));
+            if !state.contains(&format!("\"id\": \"{id}\"")) {
+                let block = format!("fake_object.{}", rest.split(['_', '-']).next().unwrap());
+                assert!(ask("doubts").contains(&block), "{id} is lost");
+                self.fake.set_object(&id, &Value::Null);
+            }
         }
-        objects
+    }
+
+    /// What exists, without the serial numbers of any ids.
+    fn objects(&self) -> Vec<String> {
+        let serial = Regex::new(r"-\d+").unwrap();
+        let objects = self.fake.objects().into_values();
+        (objects.map(|it| serial.replace_all(&it.to_string(), "").into_owned())).collect()
     }
 }
 
@@ -136,7 +132,7 @@ fn play(seed: u64, tool: Tool) {
         ours.run_through_trouble(&mut estate, "apply -all -auto-approve", &calls);
         let our_calls = BTreeSet::from_iter(ours.fake.take_changes());
         assert_eq!(our_calls, BTreeSet::from_iter(calls));
-        assert_eq!(ours.objects(&estate), twin.objects(&estate));
+        assert_eq!(ours.objects(), twin.objects());
         for root in &estate.roots {
             let plan = format!("-chdir={} plan -detailed-exitcode", root.name);
             tool(&ours.sandbox, &plan).exits(0);
@@ -149,7 +145,7 @@ fn play(seed: u64, tool: Tool) {
         .map(|root| format!("delete {}_anchor", root.name))
         .collect();
     ours.run_through_trouble(&mut estate, "destroy -all -auto-approve", &deletes);
-    assert_eq!(ours.objects(&estate), [""; 0]);
+    assert_eq!(ours.objects(), [""; 0]);
 }
 
 #[test]
