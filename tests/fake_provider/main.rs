@@ -25,6 +25,7 @@
 //! | `hang`, `wait`, `delay=MS` | no answer until asked to stop; until the fault is removed; for a time |
 //! | `lie`, `unknown`, `null`, `garbage`, `leak` | the answer has another `value`; an unknown `output`; no object; unreadable bytes; `token_wo` |
 //! | `defer`, `defer-until=NAME` | the work is put off for an absent prerequisite; until an object called NAME exists. It is an error unless deferral was offered |
+//! | `defer-unknown` | a plan with an unknown argument is put off, if deferral was offered |
 //! | `legacy` | the answer claims the legacy type system |
 //! | `log` | a log line, and more plain output than a pipe holds |
 //! | `ask`, `ask-quietly` | a program asks for a `code: ` on the terminal, with or without echo, and the call `answer CODE` is logged |

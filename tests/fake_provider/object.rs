@@ -202,6 +202,9 @@ impl Fake {
         if prior.is_null() || prior["value"] != planned["value"] {
             planned["output"] = UNKNOWN.into();
         }
+        let waits_for_arguments = faults.has("defer-unknown")
+            && holds_unknown(&config)
+            && request.capabilities.is_some_and(|client| client.deferral);
         Ok(PlanResponse {
             identity: identity(&planned),
             planned: answer(planned, &faults),
@@ -210,7 +213,11 @@ impl Fake {
             private: PLANNED.into(),
             diagnostics: faults.diagnostics(),
             legacy_type_system: faults.has("legacy"),
-            deferred: self.deferral(&faults, request.capabilities)?,
+            deferred: if waits_for_arguments {
+                Some(Deferred { reason: 1 })
+            } else {
+                self.deferral(&faults, request.capabilities)?
+            },
         })
     }
 

@@ -16,6 +16,7 @@ use planwalk_lang::state::{CheckKind, CheckResult, CheckStatus, CheckedObject};
 use planwalk_lang::value::Type;
 
 /// The object whose conditions are checked.
+#[derive(Clone)]
 pub(crate) struct CheckSubject<'a> {
     pub node: NodeId,
     pub module_instance: &'a ModuleInstanceScope,

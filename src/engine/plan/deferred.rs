@@ -32,7 +32,7 @@ pub enum DeferredReason {
     /// An `import` block for it has an unknown `for_each`, id or key.
     UnknownImport,
     UnknownProviderConfig,
-    /// Its provider cannot plan it with unknown arguments.
+    /// Its provider blames its arguments. Some say this of an absent prerequisite too.
     UnknownArguments,
     /// Its provider says that something which it needs does not exist yet.
     AbsentPrerequisite,
@@ -65,7 +65,7 @@ impl Deferred {
             DeferredReason::UnknownInstances => "its instances are not known",
             DeferredReason::UnknownImport => "what to import is not known",
             DeferredReason::UnknownProviderConfig => "its provider's configuration is not known",
-            DeferredReason::UnknownArguments => "its provider needs arguments that are not known",
+            DeferredReason::UnknownArguments => "its provider cannot plan it yet",
             DeferredReason::AbsentPrerequisite => {
                 "its provider says that something it needs does not exist"
             }

@@ -22,13 +22,14 @@ use planwalk_lang::state::{self, Status};
 use planwalk_lang::value::Value;
 
 /// One instance, ready to be planned.
+#[derive(Clone)]
 pub(super) struct InstanceJob<'a> {
     pub planning: &'a Planning<'a>,
     pub configured: &'a Configured<'a>,
     pub bound_provider: &'a BoundProvider,
     pub address: addr::Object,
     pub scope: ExpressionScope<'a>,
-    subject: CheckSubject<'a>,
+    pub subject: CheckSubject<'a>,
 }
 
 impl Planning<'_> {

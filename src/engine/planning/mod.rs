@@ -3,9 +3,13 @@
 mod assembly;
 mod completeness;
 mod deferral;
+mod deferred_blocks;
+mod deferred_instances;
+mod deferred_providers;
 mod dependents;
 mod doubts;
 mod dropped_instances;
+mod forecast;
 mod given_answers;
 mod held_back;
 mod import_command;
@@ -24,6 +28,7 @@ mod refresh_cache;
 mod resource;
 mod selection;
 mod single_refresh;
+mod still_needed;
 mod target_set;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,6 @@
 //! What the engine may ask of a provider, whichever way it is reached.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use bytes::Bytes;
@@ -44,6 +45,11 @@ pub trait Provider: Send + Sync {
     /// Lets the provider put work off, if this comes before `configure`. Such a call then fails,
     /// with an error whose code [`is_put_off`](planwalk_lang::diag::Code::is_put_off).
     fn offer_deferral(&self) {}
+
+    /// The same instance, for calls that it may not put off. Absent if it never does.
+    fn without_deferral(&self) -> Option<Arc<dyn Provider>> {
+        None
+    }
 
     /// May be called once, and must come before every call below except `call_function`.
     fn configure(&self, config: &Value, diagnostics: &mut Diagnostics) -> Result<(), Reported>;

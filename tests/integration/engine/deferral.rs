@@ -254,6 +254,24 @@ fn a_provider_may_put_off_each_kind_of_call() {
 }
 
 #[test]
+fn a_provider_waits_only_for_arguments_that_a_round_makes_known() {
+    let (sandbox, fake) = project(
+        r#"resource "fake_object" "later" { name = fake_object.base.id }
+        resource "fake_object" "now" {
+          name  = "now"
+          value = timestamp()
+        }"#,
+    );
+    fake.set_faults(&["plan * defer-unknown"]);
+    assert_eq!(
+        deferred(&sandbox.plan_json("-allow-deferral")),
+        ["fake_object.later [create] resource_config_unknown"]
+    );
+    sandbox.ok(ROUNDS);
+    assert_eq!(names(&fake), ["base-1", "base-1-1", "now-1"]);
+}
+
+#[test]
 fn what_a_deferred_object_depends_on_stays_unless_the_next_round_waits_for_it() {
     let config = |used: &str| {
         format!(
@@ -392,7 +410,7 @@ fn one_apply_makes_a_definition_and_its_custom_resource() {
     sandbox.fails("plan").stdout_has("-allow-deferral");
     assert_eq!(
         deferred(&sandbox.plan_json("-allow-deferral")),
-        ["kubernetes_manifest.widget [create] absent_prereq"]
+        ["kubernetes_manifest.widget [create] resource_config_unknown"]
     );
     (sandbox.ok(ROUNDS).stdout_has("This is round 2")).never_says("round 3");
     // The refresh reads both objects back from the server.

@@ -54,7 +54,7 @@ fn machines_and_pull_requests_are_told_what_is_deferred() {
     for text in [
         "(more rounds follow)",
         "`output.keys`",
-        r#"input = "later""#,
+        r#"+ input  "later""#,
     ] {
         assert!(markdown.contains(text), "{markdown}");
     }

@@ -140,6 +140,14 @@ impl Provider for Plugin {
         self.may_defer.store(true, Ordering::Relaxed);
     }
 
+    fn without_deferral(&self) -> Option<Arc<dyn Provider>> {
+        Some(Arc::new(Self {
+            process: self.process.clone(),
+            schema: self.schema.clone(),
+            may_defer: AtomicBool::new(false),
+        }))
+    }
+
     fn configure(&self, config: &Value, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
         self.process.note_configured();
         let mut exchange = Exchange::about_provider(&self.process, &self.schema, diagnostics);

@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
+use super::deferral::reason_to_defer;
 use super::forecast::{forecast_create, forecast_update};
-use super::reason_to_defer;
+use super::instance::{InstanceJob, InstanceResult};
+use super::resource::Orphan;
+use super::walk::{ObjectResult, Planning};
 use crate::declarations::ResourceNode;
-use crate::evaluation::{Deferral, ModuleInstanceScope, RepetitionData};
+use crate::evaluation::{BoundProvider, Deferral, ModuleInstanceScope, RepetitionData};
 use crate::objects;
 use crate::plan::{Action, Change, DeferredReason, LeftOutSubject, Reason};
-use crate::planning::instance::{InstanceJob, InstanceResult};
-use crate::planning::resource::Orphan;
-use crate::planning::walk::{ObjectResult, Planning};
 use planwalk_lang::addr::{Mode, ResourceInstance};
 use planwalk_lang::diag::{Diagnostics, Reported};
 use planwalk_lang::value::Value;
 
 impl InstanceJob<'_> {
     /// `None` if the instance is deferred. Its stored object then stays just as it is.
-    pub(in crate::planning) fn plan_or_defer(
+    pub(super) fn plan_or_defer(
         &self,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<InstanceResult>, Reported> {
@@ -32,6 +32,11 @@ impl InstanceJob<'_> {
             diagnostics.extend(own);
             return result.map(Some);
         };
+        if reason == DeferredReason::UnknownArguments
+            && let Some(result) = self.plan_despite_unknown_arguments(diagnostics)
+        {
+            return Ok(Some(result));
+        }
         let mut change = self.forecast(diagnostics)?;
         // Another root's planned outputs are known in part.
         if let Some(value) = result.ok().and_then(|it| it.value) {
@@ -41,6 +46,29 @@ impl InstanceJob<'_> {
         let value = change.after.clone();
         self.defer(Deferral::partial(reason, waits_for), change, value);
         Ok(None)
+    }
+
+    /// Arguments that no round would make known, such as `timestamp()`, are not waited for if the
+    /// provider can plan with them when it is given no choice.
+    fn plan_despite_unknown_arguments(
+        &self,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<InstanceResult> {
+        if self.planning.has_settling_input(self.configured.node) {
+            return None;
+        }
+        let bound_provider = BoundProvider {
+            provider: self.bound_provider.provider.without_deferral()?,
+            ..self.bound_provider.clone()
+        };
+        let job = InstanceJob {
+            bound_provider: &bound_provider,
+            ..self.clone()
+        };
+        let mut own = Diagnostics::new();
+        let result = job.plan(&mut own).ok()?;
+        diagnostics.extend(own);
+        Some(result)
     }
 
     fn deferral_beforehand(&self) -> Option<Arc<Deferral>> {
@@ -171,7 +199,7 @@ impl Planning<'_> {
     }
 
     /// The same for `-replace` within a module call whose instances are unknown.
-    pub(in crate::planning) fn keep_requested_replacements(&self) {
+    pub(super) fn keep_requested_replacements(&self) {
         for instance in &self.options.replace {
             if self.state.current(instance).is_some() && self.deferrals.covers(&instance.current())
             {
@@ -181,7 +209,7 @@ impl Planning<'_> {
     }
 
     /// `None` if the object is deferred.
-    pub(in crate::planning) fn plan_or_defer_orphan(
+    pub(super) fn plan_or_defer_orphan(
         &self,
         orphan: &Orphan<'_>,
         diagnostics: &mut Diagnostics,

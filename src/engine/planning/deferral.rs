@@ -1,13 +1,7 @@
 //! Leaving for a later round what cannot be planned yet, with whatever depends on it.
 //!
 //! Work that cannot be done yet fails with a diagnostic whose code says so. Without
-//! `-allow-deferral` that is the error. With it, these modules take the diagnostic back.
-
-mod blocks;
-mod forecast;
-mod instances;
-mod providers;
-mod still_needed;
+//! `-allow-deferral` that is the error. With it, the `deferred_*` modules take the diagnostic back.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -34,18 +28,18 @@ pub(super) struct Deferrals {
     has_marks: AtomicBool,
     entries: Mutex<BTreeMap<LeftOutSubject, Vec<Deferred>>>,
     /// Provider configurations have no slot in a module instance to hold their mark.
-    providers: RwLock<FxHashMap<ProviderConfig, Arc<Deferral>>>,
+    pub providers: RwLock<FxHashMap<ProviderConfig, Arc<Deferral>>>,
     /// Providers that were started with unknown values which come from resources.
-    half_configured: RwLock<FxHashSet<ProviderConfig>>,
+    pub half_configured: RwLock<FxHashSet<ProviderConfig>>,
     /// The nodes whose apply makes something plannable. Nothing upstream of them may be held back.
-    awaited: Mutex<Vec<NodeId>>,
-    replace_later: Mutex<BTreeSet<ResourceInstance>>,
+    pub awaited: Mutex<Vec<NodeId>>,
+    pub replace_later: Mutex<BTreeSet<ResourceInstance>>,
     /// By node, whether an instance has an unknown part.
     is_unknown: Vec<AtomicBool>,
     /// By node, whether it has a change that the next plan is not expected to have again.
     settles: Vec<AtomicBool>,
     /// By node, its place in an order of the graph.
-    ranks: OnceLock<Vec<usize>>,
+    pub ranks: OnceLock<Vec<usize>>,
 }
 
 impl Deferrals {
@@ -87,16 +81,21 @@ impl Deferrals {
         self.settles[node].store(true, Ordering::Relaxed);
     }
 
-    fn is_unknown(&self, node: NodeId) -> bool {
+    pub(super) fn is_unknown(&self, node: NodeId) -> bool {
         self.is_unknown[node].load(Ordering::Relaxed)
     }
 
-    fn add(&self, what: LeftOutSubject, entries: Vec<Deferred>) {
+    pub(super) fn add(&self, what: LeftOutSubject, entries: Vec<Deferred>) {
         self.entries.lock().insert(what, entries);
     }
 
     /// Makes the dependents of a node wait too.
-    fn mark(&self, node: NodeId, module_instance: &ModuleInstanceScope, deferral: Arc<Deferral>) {
+    pub(super) fn mark(
+        &self,
+        node: NodeId,
+        module_instance: &ModuleInstanceScope,
+        deferral: Arc<Deferral>,
+    ) {
         self.has_marks.store(true, Ordering::Relaxed);
         self.note_unknown(node);
         module_instance.defer(node, deferral);
@@ -120,7 +119,7 @@ impl Deferrals {
 }
 
 /// Why some work cannot be done yet, unless it succeeded or also has an error of another kind.
-fn reason_to_defer(diagnostics: &Diagnostics) -> Option<DeferredReason> {
+pub(super) fn reason_to_defer(diagnostics: &Diagnostics) -> Option<DeferredReason> {
     let mut found = None;
     for diagnostic in diagnostics {
         let reason = match diagnostic.code {
@@ -141,7 +140,7 @@ fn reason_to_defer(diagnostics: &Diagnostics) -> Option<DeferredReason> {
 
 impl Planning<'_> {
     /// The deferral of the first thing that a node depends on, its provider aside.
-    fn deferral_upstream(
+    pub(super) fn deferral_upstream(
         &self,
         node: NodeId,
         module_instance: &ModuleInstanceScope,
@@ -182,9 +181,17 @@ impl Planning<'_> {
         true
     }
 
+    /// Whether anything that a node depends on has a change that the next plan will not have again.
+    pub(super) fn has_settling_input(&self, node: NodeId) -> bool {
+        let dag = &self.walk.graph.dag;
+        let upstream = dag.upstream(dag.before(node).map(|(first, _)| first));
+        let settles = |it: NodeId| self.deferrals.settles[it].load(Ordering::Relaxed);
+        dag.ids().any(|it| upstream[it] && settles(it))
+    }
+
     /// Notes that this round must apply what a node refers to within `span`, or all that it depends
     /// on. Returns the addresses of the nearest resources there that have unknown parts.
-    fn await_inputs(&self, node: NodeId, span: Option<Span>) -> Vec<String> {
+    pub(super) fn await_inputs(&self, node: NodeId, span: Option<Span>) -> Vec<String> {
         let graph = self.walk.graph;
         let is_within = |link: &Link| match (span, link.reference()) {
             (None, _) => true,

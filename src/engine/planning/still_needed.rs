@@ -6,18 +6,18 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::dependents::{LinkIndex, stored_objects};
+use super::held_back::describe_first;
+use super::walk::{NodeResult, Planning};
 use crate::evaluation::Deferral;
 use crate::graph::NodeId;
 use crate::plan::{Action, Change, DeferredReason};
-use crate::planning::dependents::{LinkIndex, stored_objects};
-use crate::planning::held_back::describe_first;
-use crate::planning::walk::{NodeResult, Planning};
 use planwalk_lang::addr::{self, Mode, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
 
 /// What the walk would destroy, each with an object that depends on it and is not planned.
 #[derive(Default)]
-pub(in crate::planning) struct StillNeeded {
+pub(super) struct StillNeeded {
     /// Holding one back changes what its dependents see, so planning starts over.
     pub replacements: BTreeMap<ResourceInstance, addr::Object>,
     deletes: BTreeMap<addr::Object, addr::Object>,
@@ -26,7 +26,7 @@ pub(in crate::planning) struct StillNeeded {
 }
 
 impl Planning<'_> {
-    pub(in crate::planning) fn needed_by_deferred_objects(&self) -> StillNeeded {
+    pub(super) fn needed_by_deferred_objects(&self) -> StillNeeded {
         let mut needed = StillNeeded::default();
         if self.deferrals.is_empty() || self.walk.check_no_errors().is_err() {
             return needed;
@@ -84,7 +84,7 @@ impl Planning<'_> {
 
     /// Takes the deletes that must wait out of the results. No reference sees such an object, so
     /// nothing else changes.
-    pub(in crate::planning) fn defer_still_needed(&mut self, needed: &StillNeeded) {
+    pub(super) fn defer_still_needed(&mut self, needed: &StillNeeded) {
         if let Some(example) = describe_first(&needed.awaited) {
             self.walk.report(
                 Diagnostic::warning("Destroying what deferred objects depend on")

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::public_keys;
+use super::walk::Planning;
 use crate::change;
 use crate::declarations::{Kind, ModuleId, ResourceNode};
 use crate::evaluation::{
@@ -9,10 +11,8 @@ use crate::evaluation::{
 };
 use crate::graph::NodeId;
 use crate::plan::{Action, Change, Deferred};
-use crate::planning::public_keys;
-use crate::planning::walk::Planning;
 use crate::proposal::without_ignored_changes;
-use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance};
+use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance, Target};
 use planwalk_lang::config::Repetition;
 use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::eval;
@@ -266,7 +266,7 @@ impl Planning<'_> {
         if local.mode != Mode::Managed {
             return None;
         }
-        let whole_call = planwalk_lang::addr::Target::Module(call.clone());
+        let whole_call = Target::Module(call.clone());
         let stored = self.stored.get(&resource.address).into_iter().flatten();
         let stored = stored.filter(|(address, _)| whole_call.contains_module(&address.module));
         let address = format!("{}.{local}{}", instance.address, any_key(repetition));

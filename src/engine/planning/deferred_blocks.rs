@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use super::reason_to_defer;
+use super::deferral::reason_to_defer;
+use super::walk::Planning;
 use crate::declarations::{ModuleId, ResourceNode};
 use crate::evaluation::{Deferral, Expansion, ModuleInstanceScope};
 use crate::graph::NodeId;
 use crate::plan::{DeferredReason, LeftOutReason, LeftOutSubject};
-use crate::planning::walk::Planning;
 use planwalk_lang::addr::InstanceKey;
 use planwalk_lang::config::{Import, Repetition};
 use planwalk_lang::diag::{Diagnostics, Reported};
+use planwalk_lang::value::Type;
 
 impl Planning<'_> {
     /// The instances of a block, if they can be told. Any error is reported when it is expanded.
@@ -41,7 +42,7 @@ impl Planning<'_> {
 
     /// Whether a resource cannot be expanded in this module instance. One that can is marked if its
     /// instances must wait for their provider, or for anything else that is deferred.
-    pub(in crate::planning) fn defers_expansion(
+    pub(super) fn defers_expansion(
         &self,
         node: NodeId,
         resource: &ResourceNode,
@@ -79,11 +80,7 @@ impl Planning<'_> {
     }
 
     /// The same for a module call.
-    pub(in crate::planning) fn defers_call(
-        &self,
-        callee: ModuleId,
-        caller: &ModuleInstanceScope,
-    ) -> bool {
+    pub(super) fn defers_call(&self, callee: ModuleId, caller: &ModuleInstanceScope) -> bool {
         let call = self.walk.graph.modules[callee].call.as_ref();
         let Some(call) = call.filter(|_| self.deferrals.is_allowed) else {
             return false;
@@ -108,7 +105,7 @@ impl Planning<'_> {
     }
 
     /// If what a block imports is unknown, the resource that it imports to waits.
-    pub(in crate::planning) fn import_or_defer(
+    pub(super) fn import_or_defer(
         &self,
         node: NodeId,
         block: &Import,
@@ -130,7 +127,7 @@ impl Planning<'_> {
     }
 
     /// An ephemeral resource that is not opened is unknown to its dependents, which wait too.
-    pub(in crate::planning) fn open_or_defer(
+    pub(super) fn open_or_defer(
         &self,
         node: NodeId,
         resource: &ResourceNode,
@@ -147,8 +144,7 @@ impl Planning<'_> {
                 return self.walk.attempt(|diagnostics| {
                     let repetition = &resource.config.repetition;
                     let none = Expansion::evaluate(repetition, &scope, diagnostics)?;
-                    let ty = planwalk_lang::value::Type::Dynamic;
-                    diagnostics.record(module_instance.expand(node, none, &ty).map(drop))
+                    diagnostics.record(module_instance.expand(node, none, &Type::Dynamic).map(drop))
                 });
             }
             None => {

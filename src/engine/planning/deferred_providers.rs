@@ -1,12 +1,12 @@
 //! Providers whose configuration is not known yet.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
+use super::walk::Planning;
+use crate::declarations::ModuleId;
 use crate::evaluation::{BoundProvider, Deferral, ModuleInstanceScope};
 use crate::graph::NodeId;
 use crate::plan::DeferredReason;
-use crate::planning::walk::Planning;
 use planwalk_lang::addr::{self, LocalResource, ProviderConfig};
 use planwalk_lang::config::ProviderBlock;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
@@ -17,7 +17,7 @@ impl Planning<'_> {
     ///
     /// It waits only if this round can make its configuration known. Otherwise it would wait for
     /// ever, so it is started with the unknown values, as it is without deferral.
-    pub(in crate::planning) fn defers_provider(
+    pub(super) fn defers_provider(
         &self,
         node: NodeId,
         address: &ProviderConfig,
@@ -29,13 +29,12 @@ impl Planning<'_> {
             self.await_inputs(node, None);
             inherited
         } else if self.has_unknown_arguments(address, block, module_instance) {
-            let graph = self.walk.graph;
-            let upstream = graph.dag.upstream([node]);
-            let inputs = || graph.dag.ids().filter(|it| upstream[*it]);
-            let will_be_known = inputs().any(|it| deferrals.settles[it].load(Ordering::Relaxed))
-                && !self.options.awaited_providers.contains(address);
+            let will_be_known =
+                self.has_settling_input(node) && !self.options.awaited_providers.contains(address);
             if !(deferrals.is_allowed && will_be_known) {
-                if inputs().any(|it| deferrals.is_unknown(it)) {
+                let dag = &self.walk.graph.dag;
+                let upstream = dag.upstream([node]);
+                if dag.ids().any(|it| upstream[it] && deferrals.is_unknown(it)) {
                     deferrals.half_configured.write().insert(address.clone());
                 }
                 return false;
@@ -65,19 +64,16 @@ impl Planning<'_> {
         config.is_ok_and(|config| !config.is_wholly_known())
     }
 
-    pub(in crate::planning) fn provider_deferral(
-        &self,
-        address: &ProviderConfig,
-    ) -> Option<Arc<Deferral>> {
+    pub(super) fn provider_deferral(&self, address: &ProviderConfig) -> Option<Arc<Deferral>> {
         self.deferrals.providers.read().get(address).cloned()
     }
 
     /// The provider for a resource type. One that is deferred is good only for validation.
-    pub(in crate::planning) fn bind(
+    pub(super) fn bind(
         &self,
         address: &ProviderConfig,
         resource: &LocalResource,
-        module: Option<usize>,
+        module: Option<ModuleId>,
         diagnostics: &mut Diagnostics,
     ) -> Result<BoundProvider, Reported> {
         if self.provider_deferral(address).is_none() {
@@ -94,7 +90,7 @@ impl Planning<'_> {
 
     /// A provider that lacks a part of its configuration may be looking in the wrong place, so its
     /// word that an object is gone is not taken.
-    pub(in crate::planning) fn check_may_be_gone(
+    pub(super) fn check_may_be_gone(
         &self,
         provider: &ProviderConfig,
         object: &addr::Object,
