@@ -95,12 +95,13 @@ pub(crate) fn run(terminal: &Terminal, project: &Project, job: &Job) -> CommandR
         if signals::was_signalled() {
             return result;
         }
+        // A run with nothing to do closes by itself, and would otherwise seem not to have happened.
+        let mut ending = "has ended";
         if let Err(failure) = result {
             terminal.report(&failure.diagnostics);
-            notice = Some(format!(
-                "{name} was cancelled or failed. Quit to read what it printed."
-            ));
+            ending = "was cancelled or failed";
         }
+        notice = Some(format!("{name} {ending}. The scrollback has its output."));
     }
 }
 

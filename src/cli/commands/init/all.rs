@@ -65,7 +65,7 @@ pub(super) fn run(
     if !options.backend_config.is_empty() {
         Estate::load(project, &EstateFlags::default(), &options.load.variables).map_err(fail)?;
     }
-    let text = format!("Terraform has been successfully initialized! That holds for {roots}.");
+    let text = format!("Terraform has been successfully initialized! ({roots})");
     output.stage("output_init_success_message", &text);
     Ok(Exit::Success)
 }
