@@ -137,3 +137,12 @@ fn without_the_screen_or_inside_a_root_there_is_no_home_screen() {
         .types("q")
         .ends();
 }
+
+#[test]
+fn a_long_name_gives_way_to_the_columns() {
+    let name = format!("{}/end/main.tf", "long".repeat(40));
+    let sandbox = estate(&[(&name, PLAIN)]);
+    let mut terminal = Terminal::run(&sandbox, "");
+    has_row(&terminal, "long/end no state free +1 none");
+    terminal.sees("DRIFT").types("q").exits(0);
+}

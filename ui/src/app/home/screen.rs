@@ -24,6 +24,7 @@ use crate::text::{escape, plural};
 /// The cells of a row that the tree's marks take.
 const MARGIN: usize = 4;
 const BORDERS: usize = 2;
+const PADDING: usize = 2;
 
 /// Why the screen was left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -203,7 +204,7 @@ impl Screen for HomeScreen {
         }
         let lines = rows::lines(
             &self.roots,
-            usize::from(area.width).saturating_sub(BORDERS + MARGIN),
+            usize::from(area.width).saturating_sub(BORDERS + PADDING + MARGIN),
         );
         let heading = Styled::plain(" ".repeat(MARGIN)).then(&lines[0]);
         self.view.heading = Some(themed::line(&heading, theme));
