@@ -119,6 +119,11 @@ impl App {
             Event::Planning => {
                 if run.finished.is_some() {
                     self.left = run.left_undone();
+                    // The next round comes up by itself, and the result is not seen before it.
+                    if run.is_estate() {
+                        let overview = crate::render::live::roots::overview(run);
+                        self.tell_of_round(format!("The last apply has ended. {overview}"));
+                    }
                 }
                 self.begin_planning_again();
             }

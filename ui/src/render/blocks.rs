@@ -93,6 +93,11 @@ impl Block {
         self.members[0]
     }
 
+    pub(crate) fn has_one_diff(&self, review: &Review) -> bool {
+        let fingerprint = |id: &EntryId| review.entries[*id].fingerprint;
+        (self.members.iter()).all(|id| fingerprint(id) == fingerprint(&self.first()))
+    }
+
     /// The cause, if the members share one.
     pub(crate) fn because(&self, review: &Review) -> Option<Styled> {
         let cause = |id: &EntryId| &review.entries[*id].cause;

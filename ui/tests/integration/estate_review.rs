@@ -200,3 +200,25 @@ fn markdown_folds_many_roots_and_keeps_to_its_limit() {
         assert!(markdown(&review, limit).len() <= limit);
     }
 }
+
+#[test]
+fn markdown_shows_no_diff_for_changes_that_it_folds_only_to_fit() {
+    let root = |at: usize| {
+        let sizes = [json!({"size": at + 1}), json!({"size": 0})];
+        let pool = change(
+            "x_pool.main",
+            &["update"],
+            sizes[0].clone(),
+            sizes[1].clone(),
+        );
+        planned(&format!("r{at:03}"), &[], &[pool], json!({}))
+    };
+    let review = Review::of_estate(merge("", (0..300).map(root).collect()));
+    let text = markdown(&review, 5000);
+    assert!(
+        text.contains("- **300 ×** `x_pool.main` in `r000`"),
+        "{text}"
+    );
+    assert!(text.contains("the diffs of 300 objects"), "{text}");
+    assert!(!text.contains("```diff"), "{text}");
+}

@@ -136,7 +136,10 @@ impl ChangeTree {
             let count = children().count();
             // The first cascade explains the plan, so it may push other rows off the screen.
             let is_change_in_view = rows <= height && outline.entry(node).is_some();
-            let may_overflow = is_first && (is_change_in_view || count <= ALWAYS_OPENED);
+            // It may not push off the roots of an estate.
+            let may_overflow = is_first
+                && (is_change_in_view || count <= ALWAYS_OPENED)
+                && outline.nodes[node].estate_root.is_none();
             if rows + count > height && !may_overflow {
                 break;
             }

@@ -1,5 +1,7 @@
 //! An estate for a pull request: its table of roots, and changes that several roots share.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 
 use super::quoting::{code, escape};
@@ -75,9 +77,7 @@ pub(super) fn table<'a>(
 }
 
 /// The values that have each key, in the order in which the keys first come.
-fn group<K: Clone + Eq + std::hash::Hash, V>(
-    pairs: impl Iterator<Item = (K, V)>,
-) -> Vec<(K, Vec<V>)> {
+fn group<K: Clone + Eq + Hash, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
     let mut groups: Vec<(K, Vec<V>)> = Vec::new();
     let mut known = FxHashMap::default();
     for (key, value) in pairs {
@@ -99,27 +99,42 @@ fn list(names: &[&str], most: usize) -> String {
 }
 
 /// Joins the blocks that have one diff, or that destroy the same objects for one reason.
-pub(super) fn fold_across_roots(review: &Review, blocks: &[&Block]) -> Vec<Block> {
-    let key = |block: &Block| {
-        let id = block.first();
-        let entry = &review.entries[id];
-        if entry.effect != Effect::Destroy {
-            return (entry.loses_data, Ok(entry.fingerprint));
-        }
-        let declared = address::declaration(address::local(review.address(id)));
-        let reason = review.common_change(&block.members);
-        (entry.loses_data, Err((declared, reason)))
-    };
-    let joined = group(blocks.iter().map(|block| (key(block), &block.members)));
-    let block = |(_, parts): (_, Vec<&Vec<EntryId>>)| {
+pub(super) fn fold_identical(review: &Review, blocks: &[&Block]) -> Vec<Block> {
+    join(blocks, |block| {
+        let entry = &review.entries[block.first()];
+        let (fingerprint, likeness) = match entry.effect {
+            Effect::Destroy => (None, Some(likeness(review, block))),
+            _ => (Some(entry.fingerprint), None),
+        };
+        (entry.loses_data, fingerprint, likeness)
+    })
+}
+
+/// Joins the blocks that do the same to resources of one name, whatever their diffs.
+pub(super) fn fold_alike(review: &Review, blocks: &[&Block]) -> Vec<Block> {
+    join(blocks, |block| {
+        let loses_data = review.entries[block.first()].loses_data;
+        (loses_data, likeness(review, block))
+    })
+}
+
+/// The resource as its own root names it, and what happens to it.
+fn likeness(review: &Review, block: &Block) -> (String, String) {
+    let declared = address::declaration(address::local(review.address(block.first())));
+    (declared, block.description(review).to_string())
+}
+
+fn join<K: Clone + Eq + Hash>(blocks: &[&Block], key: impl Fn(&Block) -> K) -> Vec<Block> {
+    let mut joined = Vec::new();
+    for (_, parts) in group(blocks.iter().map(|block| (key(block), &block.members))) {
         let mut members: Vec<_> = parts.into_iter().flatten().copied().collect();
         members.sort_unstable();
-        Block {
+        joined.push(Block {
             members,
             like: None,
-        }
-    };
-    joined.into_iter().map(block).collect()
+        });
+    }
+    joined
 }
 
 /// `` `a.b[0-2]` in `x`, `y` ``, once for each set of addresses that some roots have.

@@ -44,7 +44,7 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
         .collect();
     let folded;
     if review.is_estate() {
-        folded = estate::fold_across_roots(review, &blocks);
+        folded = fold_across_roots(review, &blocks, bytes / 2);
         blocks = folded.iter().collect();
     }
     blocks.sort_by_cached_key(|block| (rank(review, block.first()), block.members.len() > 1));
@@ -98,7 +98,8 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
                 document += &diff;
                 misses = 0;
             }
-            _ => (undiffed, misses) = (undiffed + item.objects, misses + 1),
+            Some(_) => (undiffed, misses) = (undiffed + item.objects, misses + 1),
+            None => undiffed += item.objects,
         }
     }
     let outputs = review.output_diff(None, options);
@@ -144,6 +145,16 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
         return "\n_The rest does not fit._\n".to_owned();
     }
     document
+}
+
+/// An item for each distinct diff if those fit in `room`, and otherwise for each name of a resource.
+fn fold_across_roots(review: &Review, blocks: &[&Block], room: usize) -> Vec<Block> {
+    let identical = estate::fold_identical(review, blocks);
+    let all: Vec<_> = identical.iter().collect();
+    if detailed_items(review, &all, room).is_some() {
+        return identical;
+    }
+    estate::fold_alike(review, &all)
 }
 
 /// What loses data comes first. Destroys come before replacements, and the rest keep their usual order.
@@ -341,7 +352,7 @@ fn detailed_items<'a>(
             heading: heading(review, id),
             objects: block.members.len(),
             fact,
-            block: Some(*block),
+            block: block.has_one_diff(review).then_some(*block),
         })
     };
     blocks.iter().map(item).collect()
