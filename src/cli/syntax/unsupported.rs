@@ -15,9 +15,12 @@ pub(crate) fn command(name: &str) -> Option<Diagnostic> {
     Some(refusal(format!("the `{name}` command"), help))
 }
 
-/// Whether the option only switches on something that planwalk lacks, so that `=false` can be met.
+/// Whether the option only switches on something that the command lacks, so that `=false` can be met.
 pub(crate) fn is_switch(name: &str) -> bool {
-    matches!(name, "enable-pluggable-state-storage-experiment" | "query")
+    matches!(
+        name,
+        "allow-deferral" | "enable-pluggable-state-storage-experiment" | "query"
+    )
 }
 
 pub(crate) fn flag(name: &str) -> Option<Diagnostic> {
