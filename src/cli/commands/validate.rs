@@ -12,11 +12,11 @@ use planwalk_ui::document;
 use planwalk_ui::text::{escape, plural};
 use serde::Serialize;
 
-use crate::cli::estate::Estate;
+use crate::cli::estate::{Estate, root_diagnostics};
 use crate::cli::flags::{EstateFlags, VariableFlags};
 use crate::cli::project::{Project, backend_settings};
 use crate::cli::project_file::ProjectFile;
-use crate::cli::shared::{loading, root_diagnostics};
+use crate::cli::shared::loading;
 use crate::cli::term::{CommandResult, Exit, Failure, Terminal, print_json, println};
 use crate::report;
 

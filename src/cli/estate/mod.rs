@@ -11,6 +11,7 @@ mod model;
 mod order;
 mod project_files;
 mod root;
+pub(crate) mod root_diagnostics;
 mod selection;
 mod shared_variables;
 mod state_place;

@@ -8,9 +8,22 @@ use super::command_line::shell_word;
 use super::{Job, Operation};
 
 impl Operation<'_> {
-    /// `noun` is what the plan is called, and `done` completes "nothing was".
-    pub(super) fn print_not_approved(&self, approval: Approval, noun: &str, done: &str) {
+    /// `noun` is what the plan is called, and `done` completes "nothing was" if no round is applied.
+    pub(super) fn print_not_approved(
+        &self,
+        approval: Approval,
+        noun: &str,
+        done: &str,
+        rounds_applied: usize,
+    ) {
         let cancelled = prompts::cancelled(approval);
+        let (noun, done) = match rounds_applied {
+            0 => (noun.to_owned(), done),
+            last => (
+                format!("{noun} of round {}", last + 1),
+                "applied in that round",
+            ),
+        };
         self.outputs.print(format!(
             "{cancelled}\nThe {noun} was not approved, so nothing was {done}.\n"
         ));

@@ -10,7 +10,7 @@ use planwalk_ui::progress::Event;
 use super::command_line::shell_word;
 use super::planning::ReadyPlan;
 use super::run_loop::Step;
-use super::{Goal, RunLoop};
+use super::{Goal, Operation, RunLoop};
 use crate::cli::term::Failure;
 
 #[derive(Default)]
@@ -28,20 +28,15 @@ impl RunLoop<'_> {
     pub(super) fn begin_next_round(&mut self, applied: Arc<Plan>) -> Step {
         let operation = self.operation;
         if operation.interrupts.control().is_stopping() || operation.decisions.is_quitting() {
-            let error = Diagnostic::error("The run was stopped before its next round")
-                .detail(what_remains(&applied))
-                .code(Code::Interrupted);
-            operation.outputs.report(error);
+            operation
+                .outputs
+                .report(stopped_between_rounds(what_remains(&applied)));
             return self.after_walk(Err(Failure::already_shown()));
         }
         self.options.follow(&applied);
         self.rounds.previous = Some(applied);
         self.rounds.applied += 1;
-        let (done, next) = (self.rounds.applied, self.rounds.applied + 1);
-        let heading = format!("Round {done} is applied. This is round {next}.");
-        let text = format!("\n{heading}\n\n");
-        (operation.outputs).send(|outputs| outputs.print_for_good(text));
-        (operation.outputs).send_to_screen(|app, _| app.tell_of_round(heading));
+        operation.tell_of_round(self.rounds.applied);
         Step::Restart
     }
 
@@ -121,11 +116,34 @@ impl RunLoop<'_> {
     }
 }
 
-/// How to go on after a round that no other follows in the same run.
-pub(super) fn what_remains(applied: &Plan) -> String {
-    let mut flags = "-allow-deferral".to_owned();
+impl Operation<'_> {
+    /// `done` rounds are applied.
+    pub(super) fn tell_of_round(&self, done: usize) {
+        let heading = format!("Round {done} is applied. This is round {}.", done + 1);
+        let text = format!("\n{heading}\n\n");
+        self.outputs.send(|outputs| outputs.print_for_good(text));
+        self.outputs
+            .send_to_screen(|app, _| app.tell_of_round(heading));
+    }
+}
+
+pub(super) fn stopped_between_rounds(advice: String) -> Diagnostic {
+    Diagnostic::error("The run was stopped before its next round")
+        .detail(advice)
+        .code(Code::Interrupted)
+}
+
+/// The options that hand on to the next round the replacements that it must make.
+pub(super) fn replace_flags(applied: &Plan) -> String {
+    let mut flags = String::new();
     for address in &applied.replace_later {
         flags += &format!(" -replace={}", shell_word(&address.to_string()));
     }
+    flags
+}
+
+/// How to go on after a round that no other follows in the same run.
+pub(super) fn what_remains(applied: &Plan) -> String {
+    let flags = format!("-allow-deferral{}", replace_flags(applied));
     format!("This round is applied, and more remain. For the next one, plan again with {flags}")
 }

@@ -498,14 +498,7 @@ impl<'a> RunLoop<'a> {
             Next::NotApproved => {
                 let is_fixed = self.fixes.last().is_some();
                 let done = if is_fixed { "applied" } else { "changed" };
-                let (noun, done) = match self.rounds.applied {
-                    0 => (ready.noun().to_owned(), done),
-                    last => {
-                        let noun = format!("{} of round {}", ready.noun(), last + 1);
-                        (noun, "applied in that round")
-                    }
-                };
-                operation.print_not_approved(approval, &noun, done);
+                operation.print_not_approved(approval, ready.noun(), done, self.rounds.applied);
                 Err(Failure::already_shown())
             }
         }

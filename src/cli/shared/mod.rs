@@ -7,7 +7,6 @@ pub(crate) mod markdown;
 pub(crate) mod module_tree;
 pub(crate) mod plan_file;
 pub(crate) mod printing;
-pub(crate) mod root_diagnostics;
 pub(crate) mod running;
 pub(crate) mod state_access;
 pub(crate) mod state_addresses;

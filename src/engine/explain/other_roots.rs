@@ -1,7 +1,7 @@
 //! Causes that cross from one root of an estate to another.
 //!
-//! A root explains each output that it changes under the key `output.NAME`, and each changed element
-//! of it under `output.NAME.KEY`. A change that reads one follows its `terraform_remote_state`, with
+//! A root explains each output that it changes under the key `outputs.NAME`, and each changed element
+//! of it under `outputs.NAME.KEY`. A change that reads one follows its `terraform_remote_state`, with
 //! that key for what it reads. The review of the estate joins the two.
 
 use std::collections::BTreeMap;
@@ -32,8 +32,8 @@ impl OutputPart {
 
 pub(super) fn output_key(name: &str, element: Option<&str>) -> String {
     match element {
-        Some(element) => format!("output.{name}.{element}"),
-        None => format!("output.{name}"),
+        Some(element) => format!("outputs.{name}.{element}"),
+        None => format!("outputs.{name}"),
     }
 }
 

@@ -50,6 +50,18 @@ fn a_plan_with_a_failed_root_is_only_for_reading() {
     assert_eq!(fake.take_changes(), [""; 0]);
 }
 
+#[test]
+fn a_saved_plan_applies_one_round_and_says_that_more_remain() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_from("examples/estate");
+    sandbox.ok("plan -all -out=tfplan -var pause=0");
+    sandbox.ok("apply tfplan").stdout_has("more remain");
+    sandbox
+        .ok("plan -all -out=tfplan")
+        .stdout_has("Plan: 2 to add");
+    sandbox.ok("apply tfplan").never_says("more remain");
+}
+
 fn with_sample(change: impl Fn(&mut Vec<u8>)) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy_from("tests/integration/estate/samples/roots");

@@ -1,6 +1,6 @@
 //! Joining the causes of one root's changes to the changes behind another root's outputs.
 //!
-//! A root explains each output that it changes under the key `output.NAME`. A change that reads one
+//! A root explains each output that it changes under the key `outputs.NAME`. A change that reads one
 //! follows its `terraform_remote_state`, and has that key for what it reads.
 
 use crate::address;

@@ -6,10 +6,9 @@ use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use serde::Serialize;
 
 use super::drawing::{Drawing, Node};
-use crate::cli::estate::{Estate, Root, RootId};
+use crate::cli::estate::{Estate, Root, RootId, root_diagnostics};
 use crate::cli::flags::{EstateFlags, VariableFlags};
 use crate::cli::project::Project;
-use crate::cli::shared::root_diagnostics;
 
 pub(super) struct RootGraph {
     estate: Estate,

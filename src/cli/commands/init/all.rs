@@ -16,12 +16,11 @@ use planwalk_remote::install::providers::Selection;
 use planwalk_ui::text::{escape, plural};
 use serde_json::json;
 
-use crate::cli::estate::{Estate, Root};
+use crate::cli::estate::{Estate, Root, root_diagnostics};
 use crate::cli::flags::EstateFlags;
 use crate::cli::project::Project;
 use crate::cli::project::init::{self, BackendChange, InitObserver, InitOptions, OpenState};
 use crate::cli::shared::install_output::InstallOutput;
-use crate::cli::shared::root_diagnostics;
 use crate::cli::term::{CommandResult, Exit, Failure, json_messages, println};
 
 pub(super) fn run(

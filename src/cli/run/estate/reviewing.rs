@@ -76,7 +76,7 @@ impl EstateLoop<'_> {
                 .cannot_ask(job, round.plan.protected_name())
                 .into()),
             Next::NotApproved => {
-                operation.print_not_approved(approval, "plan", "applied from it");
+                operation.print_not_approved(approval, "plan", "changed", self.rounds.count);
                 Err(Failure::already_shown())
             }
         }

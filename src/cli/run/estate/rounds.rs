@@ -10,9 +10,12 @@ use planwalk_ui::estate::Standing;
 
 use super::EstatePlan;
 use crate::cli::estate::Estate;
+use crate::cli::run::rounds::replace_flags;
 
 #[derive(Default)]
 pub(super) struct Rounds {
+    /// How many have been applied and left something for another.
+    pub count: usize,
     /// The names of the roots that the next round is for. Absent before the first.
     remaining: Option<BTreeSet<String>>,
     /// By root, the plans that were applied with something deferred, oldest first.
@@ -83,6 +86,7 @@ impl Rounds {
         }
         self.given_up.extend(given_up);
         self.remaining = Some(remaining);
+        self.count += 1;
         Ok(true)
     }
 
@@ -96,4 +100,21 @@ impl Rounds {
             .help("Mend the errors of that round, and run the command again.");
         (!self.given_up.is_empty()).then_some(error)
     }
+}
+
+/// How to go on after a round that no other follows in the same run.
+pub(super) fn what_remains(applied: &EstatePlan) -> String {
+    let mut advice =
+        "This round is applied, and more remain. For the next one, plan the same roots again."
+            .to_owned();
+    for (root, planned) in applied.planned() {
+        let flags = replace_flags(&planned.plan);
+        if !flags.is_empty() {
+            advice += &format!(
+                " Plan {} alone first, with -allow-deferral{flags}.",
+                root.name
+            );
+        }
+    }
+    advice
 }

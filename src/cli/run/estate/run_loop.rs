@@ -17,13 +17,14 @@ use super::locking::LockedRoots;
 use super::planning::Planner;
 use super::reviewing::Answer;
 use super::root_run::Shared;
-use super::rounds::Rounds;
+use super::rounds::{Rounds, what_remains};
 use super::view::EstateView;
 use crate::cli::estate::Estate;
 use crate::cli::flags::EstateFlags;
 use crate::cli::project::Project;
 use crate::cli::run::operation::free_later;
 use crate::cli::run::planning::stopped;
+use crate::cli::run::rounds::stopped_between_rounds;
 use crate::cli::run::{Goal, Job, Operation};
 use crate::cli::term::{CommandResult, Exit, Failure, Terminal};
 
@@ -92,7 +93,7 @@ pub(super) struct EstateLoop<'a> {
     flags: &'a EstateFlags,
     options: PlanOptions,
     providers: Arc<SharedProviders>,
-    rounds: Rounds,
+    pub rounds: Rounds,
     /// True until the user asks for another plan.
     pub is_first: bool,
     /// Whether the file of `-out`, if there is one, holds a plan of this run.
@@ -228,15 +229,22 @@ impl EstateLoop<'_> {
             Ok(ends) => ends,
             Err(error) => return Step::Leave(Err(error.into())),
         };
-        let goes_on = if round.shared.control.is_stopping() {
-            Ok(false)
-        } else {
-            self.rounds.go_on(&round.plan, &ends)
-        };
+        let operation = self.operation;
         let is_complete = ends.iter().all(|end| *end == Standing::Applied);
+        let is_stopping = round.shared.control.is_stopping() || operation.decisions.is_quitting();
+        let goes_on = if !is_stopping {
+            self.rounds.go_on(&round.plan, &ends)
+        } else if is_complete && round.plan.has_deferred() {
+            Err(stopped_between_rounds(what_remains(&round.plan)))
+        } else {
+            Ok(false)
+        };
         let result = match goes_on {
-            Ok(true) => return Step::Plan,
-            Ok(false) if is_complete && !round.plan.has_deferred() => Ok(Exit::Success),
+            Ok(true) => {
+                operation.tell_of_round(self.rounds.count);
+                return Step::Plan;
+            }
+            Ok(false) if is_complete => Ok(Exit::Success),
             Ok(false) => Err(Failure::already_shown()),
             Err(error) => {
                 self.operation.outputs.report(error);

@@ -18,10 +18,11 @@ use planwalk_ui::review::Review;
 
 use super::locking::lock_roots;
 use super::root_run::Shared;
+use super::rounds::what_remains;
 use super::run_loop::{Round, refuse_flags_for_one_root};
 use super::view::{self, EstateView};
 use super::{EstatePlan, PlannedRoot, RootPlan};
-use crate::cli::estate::Estate;
+use crate::cli::estate::{Estate, root_diagnostics};
 use crate::cli::flags::VariableFlags;
 use crate::cli::project::{ConfigAndInputs, Project};
 use crate::cli::run::destination::holding_data;
@@ -118,7 +119,7 @@ impl SavedEstatePlan {
             };
             let installed = project
                 .providers(&config.requirements(), Some(&shown.prior_state))
-                .map_err(|errors| in_root(&root.name, errors))?;
+                .map_err(|errors| root_diagnostics::named(&[(root.name, errors)]))?;
             let document = report::plan::document(shown, config, &installed.providers)?;
             documents.insert(&*root_plan.name, document);
         }
@@ -203,15 +204,6 @@ impl SavedEstatePlan {
     }
 }
 
-/// For errors that are shown before there is a view, which would name their root.
-fn in_root(name: &str, errors: Diagnostics) -> Diagnostics {
-    let named = errors.into_iter().map(|mut error| {
-        error.summary = format!("[{name}] {}", error.summary);
-        error
-    });
-    named.collect()
-}
-
 fn read_root(saved: SavedRootPlan) -> Result<(Standing, Option<PlannedRoot>), Diagnostics> {
     let standing = match saved {
         SavedRootPlan::Planned {
@@ -257,6 +249,10 @@ fn apply_round(operation: &Operation, job: &Job, mut round: Round) -> CommandRes
         Standing::Postponed => root.planned.is_none(),
         end => *end == Standing::Applied,
     });
+    if is_complete && round.plan.has_deferred() {
+        let advice = what_remains(&round.plan);
+        operation.outputs.send(move |outputs| outputs.say(&advice));
+    }
     if operation.was_key_pressed() {
         operation.wait_until_left();
     }
