@@ -57,6 +57,7 @@ fn link_remote_states(estate: &mut Estate) {
         }
     }
     let mut lacking = BTreeMap::new();
+    let mut unmatched = BTreeSet::new();
     let reads = parallel::map_on_cores(&estate.roots, reads);
     for (downstream, reads) in reads.into_iter().enumerate() {
         for Read {
@@ -84,6 +85,7 @@ fn link_remote_states(estate: &mut Estate) {
                     });
                 }
                 None => {
+                    unmatched.insert((downstream, source.backend.clone()));
                     let reader = &estate.roots[downstream];
                     let mut others = unlisted_workspaces.iter();
                     if let Some(&keeper) =
@@ -97,12 +99,26 @@ fn link_remote_states(estate: &mut Estate) {
             }
         }
     }
+    note_unplaced(estate, unmatched);
     for ((keeper, workspace), reader) in lacking {
         let (keeper, reader) = (&estate.roots[keeper], &estate.roots[reader]);
         if keeper.path != reader.path && !keeper.is_workspace_listed {
             estate
                 .warnings
                 .push(lacking_workspace(keeper, &workspace, reader));
+        }
+    }
+}
+
+/// `unmatched` has each root that reads a state which no root is known to keep, with its backend.
+fn note_unplaced(estate: &mut Estate, unmatched: BTreeSet<(RootId, String)>) {
+    let downstreams = estate.downstreams();
+    for (reader, backend) in unmatched {
+        for (keeper, readers) in downstreams.iter().enumerate() {
+            let is_unplaced = estate.roots[keeper].unplaced_backend.as_ref() == Some(&backend);
+            if is_unplaced && readers.is_empty() && keeper != reader {
+                estate.roots[reader].may_read.push(keeper);
+            }
         }
     }
 }

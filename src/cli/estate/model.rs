@@ -37,6 +37,10 @@ pub(crate) struct Root {
     pub(super) partly_loaded: Option<ConfigAndInputs>,
     /// The `terraform_remote_state` instances whose state is known only while planning.
     pub unresolved: Vec<String>,
+    /// The kind of its backend, if the state's place is unknown or only taken from the block.
+    pub(super) unplaced_backend: Option<String>,
+    /// Such roots that nothing is known to read, if this one reads a state that may be theirs.
+    pub may_read: Vec<RootId>,
 }
 
 impl Root {

@@ -94,10 +94,20 @@ impl RootMaker<'_> {
             is_selected: true,
             partly_loaded: None,
             unresolved: Vec::new(),
+            unplaced_backend: None,
+            may_read: Vec::new(),
         };
         match state_in_use(&root, directory) {
             Ok(state) => root.state = Some(state),
-            Err(errors) => root.diagnostics = errors,
+            Err(errors) => {
+                let kind = directory
+                    .module
+                    .backend
+                    .as_ref()
+                    .map_or("local", |it| &it.kind);
+                root.unplaced_backend = Some(kind.to_owned());
+                root.diagnostics = errors;
+            }
         }
         root
     }

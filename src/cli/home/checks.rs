@@ -119,7 +119,7 @@ fn plan_roots(_: &Terminal, estate: &Estate, control: &Arc<Control>, tell: Tell)
     };
     if let Err(error) = survey(estate, control, &tell_plan) {
         for id in 0..estate.roots.len() {
-            tell_plan(id, Err(error.clone().into()));
+            tell_plan(id, Err(error.clone()));
         }
     }
 }

@@ -5,7 +5,7 @@
 //! and the secrets are found by their text in a copy that is only shown.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::phrases::{Phrases, add_marked, text_of};
 use crate::plan::{Change, HopKind, Import, Plan};
@@ -17,8 +17,8 @@ use planwalk_lang::value::{Marks, Value};
 #[derive(Clone, Default)]
 pub struct UpstreamSecrets {
     texts: Arc<BTreeSet<String>>,
-    /// Absent while there are no texts.
-    phrases: Option<Arc<Phrases>>,
+    /// It is built on first use, because texts are added one root at a time.
+    phrases: Arc<OnceLock<Phrases>>,
 }
 
 impl UpstreamSecrets {
@@ -31,7 +31,7 @@ impl UpstreamSecrets {
         new.retain(|text| !self.texts.contains(text));
         if !new.is_empty() {
             Arc::make_mut(&mut self.texts).extend(new);
-            self.phrases = Some(Arc::new(Phrases::new(self.texts.iter())));
+            self.phrases = Arc::default();
         }
     }
 
@@ -42,20 +42,22 @@ impl UpstreamSecrets {
         self.add_texts(texts);
     }
 
-    fn is_in(&self, text: &str) -> bool {
-        (self.phrases.as_ref()).is_some_and(|phrases| phrases.occur_in(text))
+    fn phrases(&self) -> &Phrases {
+        self.phrases.get_or_init(|| Phrases::new(self.texts.iter()))
     }
 
-    fn is_in_part(&self, part: &Value) -> bool {
-        let mut keys = part.entries().into_iter().flatten();
-        text_of(part).is_some_and(|text| self.is_in(&text))
-            || keys.any(|(key, _)| self.texts.contains(&**key) && part.ty().is_collection())
+    fn is_in(&self, text: &str) -> bool {
+        self.phrases().occur_in(text)
     }
 
     fn marked(&self, value: &Value) -> Value {
         let mut paths = Vec::new();
         value.walk(&mut |path, part| {
-            let is_secret = self.is_in_part(part);
+            // The names of a resource's own attributes come from its schema.
+            let has_own_keys = !path.is_empty() || part.ty().is_collection();
+            let mut keys = part.entries().into_iter().flatten();
+            let is_secret = text_of(part).is_some_and(|text| self.is_in(&text))
+                || (has_own_keys && keys.any(|(key, _)| self.is_in(key)));
             if is_secret {
                 paths.push(path.clone());
             }
@@ -65,12 +67,13 @@ impl UpstreamSecrets {
     }
 
     fn is_in_value(&self, value: &Value) -> bool {
-        self.phrases.is_some() && self.marked(&value.unmark_deep().0).has_marks_deep()
+        let wrapped = Value::tuple([value.unmark_deep().0]);
+        !self.texts.is_empty() && self.marked(&wrapped).has_marks_deep()
     }
 
     pub fn hide_in_text(&self, text: &mut String) {
-        if let Some(phrases) = &self.phrases {
-            *text = phrases.hidden_in(text, |_| true);
+        if !self.texts.is_empty() {
+            *text = self.phrases().hidden_in(text, |_| true);
         }
     }
 
@@ -86,7 +89,7 @@ impl UpstreamSecrets {
     }
 
     pub fn hide_in_event(&self, event: &mut EventKind) {
-        if self.phrases.is_none() {
+        if self.texts.is_empty() {
             return;
         }
         match event {
@@ -141,7 +144,7 @@ impl UpstreamSecrets {
 
     /// The plan as it may be shown.
     pub fn shown(&self, plan: &Arc<Plan>) -> Arc<Plan> {
-        if self.phrases.is_none() {
+        if self.texts.is_empty() {
             return plan.clone();
         }
         let mut plan = Plan::clone(plan);

@@ -30,6 +30,8 @@ pub struct SavedEstate {
     /// In the order of the apply.
     pub roots: Vec<SavedRoot>,
     still_used: Vec<StoredUse>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,7 +80,12 @@ impl SavedRootPlan {
 }
 
 impl SavedEstate {
-    pub fn new(id: String, roots: Vec<SavedRoot>, still_used: &[StillUsed]) -> Self {
+    pub fn new(
+        id: String,
+        roots: Vec<SavedRoot>,
+        still_used: &[StillUsed],
+        warnings: Vec<String>,
+    ) -> Self {
         let stored = still_used.iter().cloned().map(|it| StoredUse {
             root: it.root,
             address: it.address,
@@ -90,6 +97,7 @@ impl SavedEstate {
             id,
             roots,
             still_used: stored.collect(),
+            warnings,
         }
     }
 

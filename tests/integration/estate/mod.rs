@@ -2,6 +2,7 @@
 
 mod chain;
 mod home;
+mod late_links;
 mod random;
 mod roots_commands;
 mod roots_finding;

@@ -202,6 +202,7 @@ resource "fake_object" "database" {
   value = local.url
   provisioner "local-exec" { command = "echo ${local.url}" }
 }
+resource "terraform_data" "keyed" { input = { (local.url) = 1 } }
 output "id" { value = fake_object.database.output }
 "#;
     sandbox
@@ -222,6 +223,14 @@ output "id" { value = fake_object.database.output }
     // The root downstream has yet to learn of a secret that was changed without it.
     sandbox.ok("-chdir=network apply -auto-approve -var password=hushthird");
     sandbox.ok("plan -root=database").never_says("hush");
+}
+
+#[test]
+fn the_markdown_says_that_a_directory_was_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a/main.tf", "").write("test/main.tf", "");
+    sandbox.ok("plan -all -markdown=plan.md");
+    assert!(sandbox.read("plan.md").contains("is left out"));
 }
 
 #[test]

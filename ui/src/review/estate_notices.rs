@@ -36,6 +36,14 @@ pub(super) fn unplanned(review: &Review) -> Vec<Notice> {
     groups.iter().map(notice).collect()
 }
 
+impl Review {
+    /// Says what the plan may not cover, such as a directory that was left out of the estate.
+    pub fn add_estate_warnings(&mut self, warnings: &[String]) {
+        let notice = |text: &String| Notice::new(NoticeKind::Unplanned, text, None);
+        self.notices.extend(warnings.iter().map(notice));
+    }
+}
+
 pub(super) fn variable_files(review: &Review) -> Vec<Notice> {
     let mut notices = Vec::new();
     for root in review.estate_roots() {

@@ -24,7 +24,7 @@ pub enum NoticeKind {
     FailingCheck,
     VariableFiles,
     DataLoss,
-    /// Roots of an estate have no plan.
+    /// Roots of an estate have no plan, or may have been left out of it.
     Unplanned,
     /// An object is destroyed, and another root is left referring to it.
     StillUsed,

@@ -167,6 +167,12 @@ fn gaps_of(root: &Root) -> Diagnostics {
                 ))
                 .help("Set the variables that name the state, or add a [[link]] to planwalk.toml."),
         );
+    } else if !root.may_read.is_empty() {
+        gaps.push(
+            missing
+                .detail("It reads a state that no root is known to keep, and the backend of some root is not set up.")
+                .help("Run `planwalk init -all` first."),
+        );
     }
     gaps
 }

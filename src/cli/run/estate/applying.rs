@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use planwalk_engine::estate::{Recheck, recheck, walk_roots};
 use planwalk_engine::plan::{Mode, Plan};
 use planwalk_engine::{Context, Hooks};
-use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::estate::Standing;
 
 use super::locking::{LockedRoot, LockedRoots};
@@ -34,12 +34,12 @@ impl EstateApply<'_> {
     pub(super) fn run(&self, locked: LockedRoots) -> Result<Vec<Standing>, Diagnostic> {
         let roots = &self.plan.roots;
         let mut follows_changes: Vec<bool> = Vec::new();
-        for root in roots {
+        for (root, lock) in roots.iter().zip(&locked.roots) {
             let changes = |need: &usize| follows_changes[*need] || roots[*need].has_changes();
             let follows = root.needs.iter().any(changes);
             let is_destroy =
                 (root.planned.as_ref()).is_some_and(|it| it.plan.mode == Mode::Destroy);
-            if (follows || root.has_changes()) && !is_destroy {
+            if (follows || root.has_changes() || lock.is_err()) && !is_destroy {
                 locked.outputs.set(root.id, Source::Pending);
             }
             follows_changes.push(follows);
@@ -163,14 +163,8 @@ impl EstateApply<'_> {
             }
             Ok(Recheck::Beyond) => Err(Standing::Postponed),
             Err(_) if run.reader.was_too_early() => Err(Standing::Postponed),
-            Err(errors) => Err(self.failed(run, errors)),
+            Err(errors) => Err(run.fail(errors)),
         }
-    }
-
-    fn failed(&self, run: &RootRun, errors: Diagnostics) -> Standing {
-        let standing = self.shared.standing_after(&errors);
-        run.report(errors);
-        standing
     }
 }
 

@@ -72,11 +72,7 @@ pub(super) fn lock_roots(
                 outdated.extend(check(&locked, planned, job).err().map(|it| (index, it)));
                 Ok(locked)
             }
-            Err(errors) => {
-                let standing = shared.standing_after(&errors);
-                run.report(errors);
-                Err(standing)
-            }
+            Err(errors) => Err(run.fail(errors)),
         };
     }
     if !outdated.is_empty() {

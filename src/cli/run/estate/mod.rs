@@ -11,11 +11,13 @@ mod plan;
 mod planning;
 mod remote_states;
 mod reviewing;
+mod root_planning;
 mod root_run;
 mod rounds;
 mod run_loop;
 mod saved_plan;
 mod still_used;
+mod stored_links;
 mod survey;
 mod view;
 

@@ -7,6 +7,7 @@ use parking_lot::RwLock;
 use planwalk_engine::estate::{RemoteRead, UpstreamSecrets, planned_outputs};
 use planwalk_engine::plan::Plan;
 use planwalk_engine::provider::RemoteOutputs;
+use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::state::State;
 use planwalk_lang::system::Environment;
 
@@ -23,6 +24,7 @@ struct RootOutputs {
     project: Project,
     source: RwLock<Source>,
     stored: OnceLock<Stored>,
+    stored_with_secrets: OnceLock<Arc<KnownOutputs>>,
 }
 
 #[derive(Clone)]
@@ -41,11 +43,12 @@ pub(super) struct KnownOutputs {
     pub secrets: UpstreamSecrets,
 }
 
-/// What a root's state says of secrets. It is empty if the state cannot be read.
-#[derive(Default)]
-struct Stored {
+/// A root's state as it was before this run.
+pub(super) struct Stored {
+    pub state: Result<Arc<State>, Diagnostics>,
+    /// What it remembers reading of the estate's other roots.
+    pub reads: Vec<(RootId, RemoteRead)>,
     own: KnownOutputs,
-    reads: Vec<(RootId, RemoteRead)>,
 }
 
 impl KnownOutputs {
@@ -102,6 +105,7 @@ impl EstateOutputs {
                 project: root.project.clone(),
                 source: RwLock::new(Source::Stored),
                 stored: OnceLock::new(),
+                stored_with_secrets: OnceLock::new(),
             });
         }
         Self { by_place, roots }
@@ -136,6 +140,14 @@ impl EstateOutputs {
         if let Source::Known(known) = self.source(root) {
             return known;
         }
+        let gather = || Arc::new(self.gather_secrets(root));
+        self.roots[root]
+            .stored_with_secrets
+            .get_or_init(gather)
+            .clone()
+    }
+
+    fn gather_secrets(&self, root: RootId) -> KnownOutputs {
         let mut known = self.stored(root).own.clone();
         let mut seen = BTreeSet::from([root]);
         let mut pending = vec![root];
@@ -147,27 +159,38 @@ impl EstateOutputs {
                 }
             }
         }
-        Arc::new(known)
+        known
     }
 
-    fn stored(&self, root: RootId) -> &Stored {
-        let RootOutputs {
-            project, stored, ..
-        } = &self.roots[root];
-        stored.get_or_init(|| {
-            let Ok(session) = project.read_state(None) else {
-                return Stored::default();
-            };
-            let state = session.state();
-            let mut reads = Vec::new();
-            for read in RemoteRead::all_in_state(&state) {
-                reads.extend(
-                    self.root_of(&read, &project.environment)
-                        .map(|it| (it, read)),
-                );
+    /// It is read once, and without a lock.
+    pub(super) fn stored(&self, root: RootId) -> &Stored {
+        let read = || {
+            self.roots[root]
+                .project
+                .read_state(None)
+                .map(|it| it.state())
+        };
+        self.roots[root]
+            .stored
+            .get_or_init(|| self.describe(root, read()))
+    }
+
+    /// Spares that reading, for a root whose state is at hand.
+    pub(super) fn note_stored(&self, root: RootId, state: &Arc<State>) -> &Stored {
+        self.roots[root]
+            .stored
+            .get_or_init(|| self.describe(root, Ok(state.clone())))
+    }
+
+    fn describe(&self, root: RootId, state: Result<Arc<State>, Diagnostics>) -> Stored {
+        let (mut reads, mut own) = (Vec::new(), KnownOutputs::default());
+        if let Ok(state) = &state {
+            own = KnownOutputs::of_state(state, UpstreamSecrets::default());
+            for read in RemoteRead::all_in_state(state) {
+                let other = self.root_of(&read, &self.roots[root].project.environment);
+                reads.extend(other.filter(|it| *it != root).map(|it| (it, read)));
             }
-            let own = KnownOutputs::of_state(&state, UpstreamSecrets::default());
-            Stored { own, reads }
-        })
+        }
+        Stored { state, reads, own }
     }
 }

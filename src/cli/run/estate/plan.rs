@@ -24,6 +24,8 @@ pub(crate) struct EstatePlan {
     /// The selected roots, in the order of the apply.
     pub roots: Vec<RootPlan>,
     pub still_used: Vec<StillUsed>,
+    /// What the plan may not cover, such as a directory that was left out.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, RwLock};
-use planwalk_engine::estate::{RemoteRead, UpstreamSecrets};
+use planwalk_engine::estate::UpstreamSecrets;
 use planwalk_engine::provider::{RemoteOutputs, RemoteStateReader};
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::state::State;
@@ -26,6 +26,7 @@ pub(super) struct RootReader {
     linked: Option<BTreeSet<RootId>>,
     unlinked: Mutex<BTreeSet<RootId>>,
     was_too_early: AtomicBool,
+    has_read_unknown: AtomicBool,
     secrets: RwLock<UpstreamSecrets>,
 }
 
@@ -43,23 +44,30 @@ impl RootReader {
             linked,
             unlinked: Mutex::default(),
             was_too_early: AtomicBool::new(false),
+            has_read_unknown: AtomicBool::new(false),
             secrets: RwLock::default(),
         }
     }
 
     /// Learns the secrets that the root's own objects may hold from earlier reads. The other root
     /// may have changed them since, and the configuration may no longer read them.
-    pub(super) fn note_earlier_reads(&self, stored: &State) {
-        for read in RemoteRead::all_in_state(stored) {
-            let Some(other) = self.outputs.root_of(&read, &self.environment) else {
-                continue;
-            };
-            if other != self.root {
-                let known = self.outputs.with_secrets(other);
-                let mut secrets = self.secrets.write();
-                known.add_secrets_of(&read, &mut secrets);
-            }
+    pub(super) fn note_earlier_reads(&self, stored: &Arc<State>) {
+        for (other, read) in &self.outputs.note_stored(self.root, stored).reads {
+            let known = self.outputs.with_secrets(*other);
+            known.add_secrets_of(read, &mut self.secrets.write());
         }
+    }
+
+    /// Takes note of a read that the plan leaves to the apply, as if it had been made.
+    pub(super) fn expect_read_of(&self, other: RootId) {
+        if matches!(self.source(other), Source::Pending) {
+            self.was_too_early.store(true, Ordering::SeqCst);
+        }
+    }
+
+    /// Whether it has been given an output that is unknown until another root is applied.
+    pub(super) fn has_read_unknown(&self) -> bool {
+        self.has_read_unknown.load(Ordering::SeqCst)
     }
 
     pub(super) fn secrets(&self) -> UpstreamSecrets {
@@ -128,6 +136,9 @@ impl RemoteStateReader for RootReader {
             }
         };
         self.add_secrets(&known.secrets);
+        if !known.outputs.values.values().all(Value::is_wholly_known) {
+            self.has_read_unknown.store(true, Ordering::SeqCst);
+        }
         Ok(Some(known.outputs.clone()))
     }
 }

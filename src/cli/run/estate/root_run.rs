@@ -110,6 +110,13 @@ impl RootRun {
         }
     }
 
+    /// Shows the errors, and says where they leave the root.
+    pub(super) fn fail(&self, errors: Diagnostics) -> Standing {
+        let standing = self.shared.standing_after(&errors);
+        self.report(errors);
+        standing
+    }
+
     fn hooks(&self) -> Hooks {
         let Some(view) = &self.shared.view else {
             return Hooks::default();
@@ -117,7 +124,12 @@ impl RootRun {
         let reader = self.reader.clone();
         view.hooks(self.id).filtered(move |event| {
             reader.secrets().hide_in_event(event);
-            !(reader.will_plan_again() && matches!(event, EventKind::Diagnostic(_)))
+            match event {
+                // This one is reported once the plan has ended, with advice that fits an estate.
+                EventKind::Diagnostic(it) if it.code == Code::DestroyPrevented => false,
+                EventKind::Diagnostic(_) => !reader.will_plan_again(),
+                _ => true,
+            }
         })
     }
 

@@ -20,8 +20,9 @@ pub(super) struct Rounds {
     remaining: Option<BTreeSet<String>>,
     /// By root, the plans that were applied with something deferred, oldest first.
     applied: BTreeMap<String, Vec<Arc<Plan>>>,
-    /// The roots that failed in an earlier round, or were blocked in it.
-    given_up: Vec<String>,
+    /// The roots that failed in an earlier round, or were blocked in it. They stay in the run, so
+    /// that they block whatever turns out to read them, and so that the last account has them.
+    given_up: BTreeMap<String, Standing>,
 }
 
 impl Rounds {
@@ -29,7 +30,8 @@ impl Rounds {
     pub(super) fn select(&self, estate: &mut Estate) {
         if let Some(remaining) = &self.remaining {
             for root in &mut estate.roots {
-                root.is_selected = remaining.contains(&root.name);
+                root.is_selected =
+                    remaining.contains(&root.name) || self.given_up.contains_key(&root.name);
             }
         }
     }
@@ -48,10 +50,12 @@ impl Rounds {
         ends: &[Standing],
     ) -> Result<bool, Diagnostic> {
         let mut remaining = BTreeSet::new();
-        let mut given_up = Vec::new();
         let mut has_progressed = false;
         for (root, standing) in plan.roots.iter().zip(ends) {
             let deferring = root.planned.as_ref().filter(|it| it.plan.has_deferred());
+            if *standing == Standing::Applied && deferring.is_none() {
+                self.applied.remove(&root.name);
+            }
             let mut needs = root.needs.iter().map(|need| &plan.roots[*need].name);
             match (standing, deferring) {
                 (Standing::Postponed, _) => {}
@@ -67,7 +71,7 @@ impl Rounds {
                     continue;
                 }
                 _ => {
-                    given_up.push(root.name.clone());
+                    self.given_up.insert(root.name.clone(), standing.clone());
                     continue;
                 }
             }
@@ -84,36 +88,42 @@ impl Rounds {
                 plans.map(|(root, it)| (&*root.name, &*it.shown)),
             ));
         }
-        self.given_up.extend(given_up);
         self.remaining = Some(remaining);
         self.count += 1;
         Ok(true)
     }
 
-    /// The last round's account does not have these roots, and must not pass for the whole.
-    pub(super) fn earlier_failures(&self) -> Option<Diagnostic> {
-        let error = Diagnostic::error("Some roots were not applied")
-            .detail(format!(
-                "An earlier round left these unfinished: {}.",
-                self.given_up.join(", ")
-            ))
-            .help("Mend the errors of that round, and run the command again.");
-        (!self.given_up.is_empty()).then_some(error)
+    /// Where an earlier round has left a root that it gave up on.
+    pub(super) fn given_up(&self, root: &str) -> Option<&Standing> {
+        self.given_up.get(root)
+    }
+
+    /// A warning for the replacements that are handed on to a round which was not applied.
+    pub(super) fn lost_replacements(&self) -> Option<Diagnostic> {
+        let last = self
+            .applied
+            .iter()
+            .filter_map(|(root, it)| Some((&**root, &**it.last()?)));
+        let advice = replacement_advice(last);
+        let warning = Diagnostic::warning("A replacement is still to be made");
+        (!advice.is_empty()).then(|| warning.detail(advice.trim_start()))
     }
 }
 
 /// How to go on after a round that no other follows in the same run.
 pub(super) fn what_remains(applied: &EstatePlan) -> String {
-    let mut advice =
-        "This round is applied, and more remain. For the next one, plan the same roots again."
-            .to_owned();
-    for (root, planned) in applied.planned() {
-        let flags = replace_flags(&planned.plan);
+    let plans = applied.planned().map(|(root, it)| (&*root.name, &*it.plan));
+    "This round is applied, and more remain. For the next one, plan the same roots again."
+        .to_owned()
+        + &replacement_advice(plans)
+}
+
+fn replacement_advice<'a>(plans: impl Iterator<Item = (&'a str, &'a Plan)>) -> String {
+    let mut advice = String::new();
+    for (root, plan) in plans {
+        let flags = replace_flags(plan);
         if !flags.is_empty() {
-            advice += &format!(
-                " Plan {} alone first, with -allow-deferral{flags}.",
-                root.name
-            );
+            advice += &format!(" Plan {root} alone first, with -allow-deferral{flags}.");
         }
     }
     advice

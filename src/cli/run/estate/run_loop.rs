@@ -140,7 +140,10 @@ impl EstateLoop<'_> {
         let mut estate = Ok(first);
         loop {
             if let Step::Leave(result) = self.go_round(estate)? {
-                return self.with_earlier_failures(result);
+                operation
+                    .outputs
+                    .report(Diagnostics::from_iter(self.rounds.lost_replacements()));
+                return result;
             }
             operation.allow_another_walk();
             operation.outputs.event(Event::Planning);
@@ -150,15 +153,6 @@ impl EstateLoop<'_> {
             let variables = &self.job.flags.engine.variables;
             estate = Estate::load(operation.project, self.flags, variables);
         }
-    }
-
-    fn with_earlier_failures(&self, result: CommandResult) -> CommandResult {
-        let Some(error) = self.rounds.earlier_failures() else {
-            return result;
-        };
-        let mut failure = result.err().unwrap_or_else(Failure::already_shown);
-        failure.diagnostics.push(error);
-        Err(failure)
     }
 
     pub(super) fn mode(&self) -> Mode {
@@ -195,11 +189,10 @@ impl EstateLoop<'_> {
 
     fn plan(&self, mut estate: Estate) -> Result<Round, Diagnostics> {
         let Self { operation, job, .. } = *self;
-        operation.outputs.report(estate.warnings.clone());
-        self.rounds.select(&mut estate);
-        if self.mode() == Mode::Destroy {
-            require_all_loaded(&estate)?;
+        if self.rounds.count == 0 {
+            operation.outputs.report(estate.warnings.clone());
         }
+        self.rounds.select(&mut estate);
         let view = EstateView::new(operation, job, &estate);
         let shared = Shared::of_run(operation, job, &view, &self.providers);
         let planner = Planner {
@@ -294,23 +287,4 @@ impl Round {
         };
         apply.run(locked)
     }
-}
-
-/// A root that cannot be loaded does not say which others it reads, and those must outlive it.
-fn require_all_loaded(estate: &Estate) -> Result<(), Diagnostics> {
-    let mut diagnostics = Diagnostics::new();
-    for root in estate.roots.iter().filter(|root| root.is_selected) {
-        if !root.is_linked() {
-            diagnostics.extend(root.diagnostics.clone());
-            diagnostics.push(
-                Diagnostic::error("The order of the destroy is not known")
-                    .detail(format!(
-                        "{} cannot be loaded, so any other root may be one that it needs.",
-                        root.name
-                    ))
-                    .help("Mend that root, or leave it out with -root=PATTERN."),
-            );
-        }
-    }
-    diagnostics.into_result(())
 }

@@ -40,8 +40,9 @@ pub(crate) struct SavedEstatePlan {
 
 impl Round {
     pub(super) fn save(&self, project: &Project, path: &Path) -> Result<(), Diagnostic> {
+        let plan = &self.plan;
         let mut roots = Vec::new();
-        for root in &self.plan.roots {
+        for root in &plan.roots {
             let plan = match (&root.planned, &root.standing) {
                 (Some(planned), _) => {
                     SavedRootPlan::planned(&planned.plan, planned.secrets.texts().clone())?
@@ -61,7 +62,12 @@ impl Round {
                 plan,
             });
         }
-        let saved = SavedEstate::new(self.plan.id.clone(), roots, &self.plan.still_used);
+        let saved = SavedEstate::new(
+            plan.id.clone(),
+            roots,
+            &plan.still_used,
+            plan.warnings.clone(),
+        );
         saved.save(&project.environment, path)
     }
 }
@@ -86,6 +92,7 @@ impl SavedEstatePlan {
             id: saved.id,
             roots,
             still_used,
+            warnings: saved.warnings,
         };
         Ok(Self { plan, places })
     }

@@ -1,13 +1,12 @@
 //! Warning of a destroy that pulls something from under a root downstream.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
-use planwalk_engine::estate::{PublishedIds, RemoteRead, StillUsed};
+use planwalk_engine::estate::{PublishedIds, StillUsed};
 use planwalk_engine::plan::{Action, Mode, Plan};
 use planwalk_lang::addr;
-use planwalk_lang::diag::Diagnostic;
-use planwalk_lang::state::State;
+use planwalk_lang::diag::{Diagnostic, Diagnostics};
+use planwalk_lang::system::parallel;
 
 use super::EstatePlan;
 use super::outputs::EstateOutputs;
@@ -26,47 +25,49 @@ pub(super) fn find(
         plans.insert(root.id, &*planned.plan);
         destroyed.extend(PublishedIds::of(&planned.plan).map(|ids| (root.id, ids)));
     }
-    let mut upstreams = BTreeMap::<RootId, BTreeSet<RootId>>::new();
-    for link in estate
-        .links
-        .iter()
-        .filter(|it| destroyed.contains_key(&it.upstream))
-    {
-        let upstreams = upstreams.entry(link.downstream).or_default();
-        upstreams.insert(link.upstream);
-    }
     let mut found = Vec::new();
-    for (id, upstreams) in upstreams {
-        let (root, plan) = (&estate.roots[id], plans.get(&id).copied());
-        // In a destroy the users go first.
-        if plan.is_some_and(|plan| plan.mode == Mode::Destroy) {
-            continue;
+    if destroyed.is_empty() {
+        return found;
+    }
+    let upstreams = estate.upstreams();
+    let mut candidates = Vec::new();
+    for (id, root) in estate.roots.iter().enumerate() {
+        let may_read = !root.is_linked()
+            || !root.unresolved.is_empty()
+            || upstreams[id].iter().any(|it| destroyed.contains_key(it));
+        match plans.get(&id) {
+            // In a destroy the users go first.
+            Some(plan) if plan.mode == Mode::Destroy => {}
+            None if !may_read => {}
+            _ => candidates.push(id),
         }
-        let (state, reads): (Arc<State>, _) = match plan {
-            Some(plan) => (plan.prior_state.clone(), RemoteRead::all_in_plan(plan)),
-            None => match root.project.read_state(None) {
-                Ok(session) => (session.state(), RemoteRead::all_in_state(&session.state())),
-                Err(errors) => {
-                    if let Some(view) = &shared.view {
-                        let causes: Vec<_> = errors.into_iter().map(|it| it.to_string()).collect();
-                        view.report(id, unchecked(&causes.join(" ")).into());
-                    }
-                    continue;
-                }
-            },
-        };
-        for upstream in upstreams {
-            let mut readers = Vec::new();
-            for read in &reads {
-                if outputs.root_of(read, &root.project.environment) == Some(upstream) {
-                    readers.push(read.instance.resource.config());
-                }
+    }
+    let states = parallel::map(&candidates, |id| outputs.stored(*id));
+    for (id, stored) in candidates.into_iter().zip(states) {
+        let state = match (&stored.state, &shared.view) {
+            (Ok(state), _) => state,
+            (Err(errors), Some(view)) => {
+                view.report(id, unchecked(errors).into());
+                continue;
             }
-            for (object, users) in destroyed[&upstream].users(&state, &readers) {
+            (Err(_), None) => continue,
+        };
+        let plan = plans.get(&id).copied();
+        // The plan has its objects where they have moved to.
+        let state = plan.map_or(state, |plan| &plan.prior_state);
+        let mut readers = BTreeMap::<RootId, Vec<_>>::new();
+        for (upstream, read) in &stored.reads {
+            (readers.entry(*upstream).or_default()).push(read.instance.resource.config());
+        }
+        for (upstream, readers) in readers {
+            let Some(ids) = destroyed.get(&upstream) else {
+                continue;
+            };
+            for (object, users) in ids.users(state, &readers) {
                 found.push(StillUsed {
                     root: estate.roots[upstream].name.clone(),
                     address: object.to_string(),
-                    user_root: root.name.clone(),
+                    user_root: estate.roots[id].name.clone(),
                     is_left_broken: users.iter().any(|user| is_left_alone(plan, user)),
                     users: users.iter().map(ToString::to_string).collect(),
                 });
@@ -86,8 +87,10 @@ fn is_left_alone(plan: Option<&Plan>, user: &addr::Object) -> bool {
     }
 }
 
-fn unchecked(cause: &str) -> Diagnostic {
+fn unchecked(errors: &Diagnostics) -> Diagnostic {
+    let causes: Vec<_> = errors.iter().map(ToString::to_string).collect();
     Diagnostic::warning("This root may use objects that the plan destroys").detail(format!(
-        "Its state could not be read to check that. {cause}"
+        "Its state could not be read to check that. {}",
+        causes.join(" ")
     ))
 }

@@ -18,7 +18,7 @@ pub(crate) fn survey(
     estate: &Estate,
     control: &Arc<Control>,
     tell: &(dyn Fn(RootId, Result<Arc<Plan>, Diagnostics>) + Sync),
-) -> Result<(), Diagnostic> {
+) -> Result<(), Diagnostics> {
     let shared = Shared {
         providers: Arc::default(),
         control: control.clone(),

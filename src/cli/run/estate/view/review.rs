@@ -43,6 +43,7 @@ pub(crate) fn of(
         let own = root.planned.iter().flat_map(|planned| &planned.denials);
         denials.extend(own.map(|denial| denial.clone().in_root(&root.name)));
     }
+    review.add_estate_warnings(&plan.warnings);
     review.deny(&denials);
     review
 }
