@@ -152,7 +152,7 @@ pub(crate) fn run(
         Command::Console(arguments) => console::run(arguments, terminal, project),
         Command::Fix(command) => fix::run(command, terminal, project),
         Command::Fmt(arguments) => fmt::run(arguments, terminal, project),
-        Command::ForceUnlock(arguments) => force_unlock::run(arguments, project),
+        Command::ForceUnlock(arguments) => force_unlock::run(arguments, terminal, project),
         Command::Get(arguments) => get::run(arguments, terminal, project),
         Command::Graph(arguments) => graph::run(arguments, terminal, project),
         Command::History(arguments) => history::run(arguments, terminal, project),

@@ -12,9 +12,9 @@ use planwalk_lang::addr::Provider;
 use planwalk_lang::config::module_source::ModuleSource;
 use planwalk_lang::config::{Module, SharedModules, files};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
-use planwalk_lang::eval;
 use planwalk_lang::system::files::{failed, real_path};
 use planwalk_lang::system::{Environment, parallel};
+use planwalk_lang::{eval, state};
 
 use super::project_files::ProjectFiles;
 
@@ -24,6 +24,8 @@ const SAMPLE_FOLDERS: [&str; 6] = [
 ];
 /// What other tools download, which is not even searched.
 const DOWNLOAD_FOLDERS: [&str; 2] = ["node_modules", "cdktf.out"];
+
+const LOCAL_STATE: &str = "terraform.tfstate";
 
 const MOST_FOLDERS_TO_GLANCE_AT: usize = 5000;
 
@@ -64,7 +66,7 @@ impl Directory {
             &|_, _| Provider::TERRAFORM_HOST,
             &mut diagnostics,
         );
-        let local_states = ["terraform.tfstate", "terraform.tfstate.d"];
+        let local_states = [LOCAL_STATE, "terraform.tfstate.d"];
         Self {
             keeps_state: module.backend.is_some()
                 || module.cloud.is_some()
@@ -151,6 +153,17 @@ fn left_out(path: &Path, reason: &str) -> Diagnostic {
         .help("Say which it is: list it under `include` or `exclude` in the [estate] section of planwalk.toml.")
 }
 
+fn holds_objects(file: &Path) -> bool {
+    let decoded = fs::read(file).ok().and_then(|it| state::decode(&it).ok());
+    decoded.is_some_and(|state| !state.resources.is_empty())
+}
+
+fn abandoned(path: &Path) -> Diagnostic {
+    Diagnostic::warning(format!("The directory {:?} has a state and no configuration", shown(path)))
+        .detail("Nothing is planned for the objects in that state.")
+        .help("Run `planwalk destroy` there, or list it under `exclude` in the [estate] section of planwalk.toml.")
+}
+
 /// The paths of the directories that have configuration files, sorted.
 fn search(
     top: &Path,
@@ -193,6 +206,8 @@ fn search(
         }
         if listing.has_configuration {
             configured.push(path);
+        } else if listing.has_state && holds_objects(&dir.join(LOCAL_STATE)) {
+            warnings.push(abandoned(&path));
         }
     }
     configured.sort();
@@ -219,6 +234,7 @@ pub(crate) fn is_above_roots(environment: &Environment) -> bool {
 #[derive(Default)]
 struct Listing {
     has_configuration: bool,
+    has_state: bool,
     folders: Vec<PathBuf>,
     /// The symbolic links to directories.
     links: Vec<PathBuf>,
@@ -241,6 +257,8 @@ impl Listing {
                 listing.links.push(name.into());
             } else if files::is_configuration(&text) {
                 listing.has_configuration = true;
+            } else if text == LOCAL_STATE {
+                listing.has_state = true;
             }
         }
         listing.links.sort();

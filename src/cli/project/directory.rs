@@ -35,6 +35,8 @@ pub(crate) struct Project {
     /// In a run of an estate, what serves `terraform_remote_state` in place of the backends.
     pub remote_states: Option<Arc<dyn RemoteStateReader>>,
     pub shared_providers: Option<Arc<SharedProviders>>,
+    /// The id of that run, by which its locks can be told from any others.
+    pub estate_run: Option<String>,
     /// What the roots of an estate have parsed, so that a module which many call is parsed once.
     pub shared_modules: Option<Arc<SharedModules>>,
 }
@@ -61,6 +63,7 @@ impl Project {
             ignored_file: None,
             remote_states: None,
             shared_providers: None,
+            estate_run: None,
             shared_modules: None,
         }
     }

@@ -143,6 +143,7 @@ impl Project {
             Some(_) if !locking.lock => Mode::Write(None),
             Some(operation) => Mode::Write(Some(LockRequest {
                 operation,
+                run: self.estate_run.as_deref(),
                 timeout: locking.lock_timeout,
                 keep_waiting,
             })),

@@ -21,8 +21,8 @@ pub enum Recheck {
     Same,
     /// Some of its changes are needless, and this plan is the rest.
     Narrower(Box<Plan>),
-    /// The root needs something that the review did not show.
-    Beyond,
+    /// The root needs something that the review did not show, for the object or output at this address.
+    Beyond(String),
 }
 
 /// Starts from what the reviewed plan has read, so that no object is refreshed again.
@@ -59,31 +59,31 @@ fn compare(context: &Context, reviewed: &Plan, new: Plan) -> Recheck {
                 is_narrower |= now.action != change.action;
             }
             None if change.action == Action::Read => {}
-            _ => return Recheck::Beyond,
+            _ => return Recheck::Beyond(change.address.to_string()),
         }
     }
-    let mut has_next_round = false;
+    let mut was_deferred = None;
     for change in &new.changes {
         if reviewed.change(&change.address).is_some() || !change.is_visible() {
             continue;
         }
         if !reviewed.is_deferred(&change.address) {
-            return Recheck::Beyond;
+            return Recheck::Beyond(change.address.to_string());
         }
-        has_next_round = true;
+        was_deferred = Some(change.address.to_string());
     }
     for (name, output) in &reviewed.outputs {
         let is_kept = (new.outputs.get(name)).is_some_and(|now| {
             output.after == now.after || fits(&Block::default(), &output.after, &now.after)
         });
         if !is_kept && !reviewed.deferred_outputs.contains(name) {
-            return Recheck::Beyond;
+            return Recheck::Beyond(format!("output.{name}"));
         }
     }
-    match (is_narrower, has_next_round) {
-        (false, _) => Recheck::Same,
-        (true, false) => Recheck::Narrower(Box::new(in_place_of(reviewed, new))),
-        (true, true) => Recheck::Beyond,
+    match was_deferred {
+        _ if !is_narrower => Recheck::Same,
+        Some(address) => Recheck::Beyond(address),
+        None => Recheck::Narrower(Box::new(in_place_of(reviewed, new))),
     }
 }
 

@@ -23,6 +23,9 @@ pub struct LockInfo {
     pub path: String,
 }
 
+/// In `LockInfo::info`, it comes before the id of a run that locks many states.
+const RUN_PREFIX: &str = ", estate run ";
+
 /// This user and machine, as a lock and the list of applies name them.
 pub fn who() -> String {
     format!(
@@ -43,6 +46,11 @@ impl LockInfo {
             created: Utc::now().to_rfc3339_opts(SecondsFormat::Nanos, true),
             path: String::new(),
         }
+    }
+
+    /// Whether this is the same lock, or another that the same run took.
+    pub fn is_of_same_run(&self, other: &Self) -> bool {
+        self.id == other.id || (self.info.contains(RUN_PREFIX) && self.info == other.info)
     }
 
     /// What the lock was taken for, such as `apply`.
@@ -198,6 +206,8 @@ impl From<Diagnostic> for LockError {
 pub struct LockRequest<'a> {
     /// As Terraform names it in the lock record, such as `OperationTypeApply`.
     pub operation: &'a str,
+    /// Present in a run that locks many states, and the same for all its locks.
+    pub run: Option<&'a str>,
     pub timeout: Duration,
     /// Called often while waiting, with who holds the lock. Returning false gives up.
     pub keep_waiting: &'a dyn Fn(&LockHolder) -> bool,
@@ -212,7 +222,10 @@ pub(super) fn acquire(store: &mut dyn Store, request: LockRequest<'_>) -> Result
     let started = Instant::now();
     let mut pause = POLL * 2;
     loop {
-        let info = LockInfo::new(request.operation);
+        let mut info = LockInfo::new(request.operation);
+        if let Some(run) = request.run {
+            info.info += &format!("{RUN_PREFIX}{run}");
+        }
         let holder = match store.lock(&info) {
             Ok(()) => return Ok(info),
             Err(LockError::Failed(error)) => return Err(failed(error)),
@@ -224,7 +237,7 @@ pub(super) fn acquire(store: &mut dyn Store, request: LockRequest<'_>) -> Result
         };
         let left = request.timeout.saturating_sub(started.elapsed());
         if left.is_zero() || !wait(pause.min(left), || (request.keep_waiting)(&holder)) {
-            return Err(held(&holder));
+            return Err(held(&holder, request));
         }
         pause = LONGEST_PAUSE.min(pause * 2);
     }
@@ -241,10 +254,12 @@ fn wait(pause: Duration, keep_waiting: impl Fn() -> bool) -> bool {
     true
 }
 
-fn held(holder: &LockHolder) -> Diagnostic {
+fn held(holder: &LockHolder, request: LockRequest<'_>) -> Diagnostic {
     let mut help = "Let that run finish, or wait for it with -lock-timeout=5m.".to_owned();
     if let Some(id) = holder.id_to_force() {
-        help += &format!(" If you are sure that it has died, run `planwalk force-unlock {id}`.");
+        let all = if request.run.is_some() { " -all" } else { "" };
+        help +=
+            &format!(" If you are sure that it has died, run `planwalk force-unlock{all} {id}`.");
     }
     let unknown = LockInfo {
         path: holder.location.clone(),

@@ -29,8 +29,8 @@ mod workspace_name;
 
 pub use kinds::{check_exists, kind};
 pub use local::{Backup, LocalFile};
-pub(crate) use lock::{LockError, LockInfo};
-pub use lock::{LockHolder, LockRequest, LockState, who};
+pub(crate) use lock::LockError;
+pub use lock::{LockHolder, LockInfo, LockRequest, LockState, who};
 pub use remote_state::{read_remote_state, remote_state_place};
 pub use session::{Closing, Mode, Saving, SessionOptions, StateSession};
 pub use settings::{Argument, Kind, Settings, Shape};

@@ -21,6 +21,7 @@ fn store(kind_name: &str, arguments: &[(&str, &str)], environment: &Environment)
 
 fn open_locked(environment: &Environment, path: &str) -> Result<StateSession> {
     let lock = LockRequest {
+        run: None,
         operation: "test",
         timeout: Duration::ZERO,
         keep_waiting: &|_| true,

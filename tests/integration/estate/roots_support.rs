@@ -13,9 +13,7 @@ pub(super) fn estate(files: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
-pub(super) fn backend(kind: &str, arguments: &str) -> String {
-    format!("terraform {{\n  backend {kind:?} {{\n{arguments}\n  }}\n}}\n")
-}
+pub(super) use crate::support::backend_block as backend;
 
 pub(super) fn remote_state(name: &str, kind: &str, config: &str, more: &str) -> String {
     format!(

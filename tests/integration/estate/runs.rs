@@ -144,7 +144,10 @@ fn a_change_that_the_review_did_not_show_waits_for_a_review_of_its_own() {
 fn a_saved_plan_that_leaves_a_root_unapplied_fails() {
     let (sandbox, fake) = with_lookup();
     sandbox.ok("plan -all -out=tfplan -var generation=2");
-    sandbox.fails("apply tfplan").never_says("Apply complete");
+    sandbox
+        .fails("apply tfplan")
+        .never_says("Apply complete")
+        .stdout_has("the plan for fake_object.other is not");
     assert_eq!(fake.objects()["other-1"]["value"], "vpc-1");
 }
 
@@ -229,7 +232,15 @@ output "id" { value = fake_object.database.output }
 fn the_markdown_says_that_a_directory_was_left_out() {
     let sandbox = Sandbox::new();
     sandbox.write("a/main.tf", "").write("test/main.tf", "");
+    sandbox.write("gone/main.tf", r#"resource "terraform_data" "a" {}"#);
+    sandbox.ok("-chdir=gone apply -auto-approve");
+    std::fs::remove_file(sandbox.path("gone/main.tf")).unwrap();
     sandbox.ok("plan -all -markdown=plan.md");
+    assert!(
+        sandbox
+            .read("plan.md")
+            .contains("has a state and no configuration")
+    );
     assert!(sandbox.read("plan.md").contains("is left out"));
 }
 

@@ -83,6 +83,15 @@ fn version_1_is_shown_and_applied() {
 }
 
 #[test]
+fn a_plan_of_another_workspace_than_the_one_named_is_refused() {
+    let mut sandbox = with_sample(|_| {});
+    sandbox.env("TF_WORKSPACE", "staging");
+    sandbox
+        .fails("apply tfplan")
+        .stderr_has("TF_WORKSPACE is \"staging\"");
+}
+
+#[test]
 fn a_damaged_or_later_file_is_refused() {
     let cut = with_sample(|bytes| bytes.truncate(500));
     cut.fails("apply tfplan").stderr_has("cut short");

@@ -29,3 +29,7 @@ pub fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
     let (first, end) = chosen.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()
 }
+
+pub fn backend_block(kind: &str, arguments: &str) -> String {
+    format!("terraform {{\n  backend {kind:?} {{\n{arguments}\n  }}\n}}\n")
+}

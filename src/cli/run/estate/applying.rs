@@ -148,6 +148,11 @@ impl EstateApply<'_> {
             hooks: Hooks::default(),
             ..context.clone()
         };
+        let postpone = |reason: String| {
+            let detail = format!("Now that the roots before it are applied, {reason}.");
+            run.report(Diagnostic::warning("The root needs another review").detail(detail));
+            Err(Standing::Postponed)
+        };
         match recheck(&unseen, &planned.plan, &loaded.inputs) {
             Ok(Recheck::Same) => Ok(planned.plan.clone()),
             Ok(Recheck::Narrower(plan)) => {
@@ -158,11 +163,15 @@ impl EstateApply<'_> {
                 if narrower.denials.is_empty() {
                     Ok(narrower.plan)
                 } else {
-                    Err(Standing::Postponed)
+                    postpone("a gate denies what is left of its plan".to_owned())
                 }
             }
-            Ok(Recheck::Beyond) => Err(Standing::Postponed),
-            Err(_) if run.reader.was_too_early() => Err(Standing::Postponed),
+            Ok(Recheck::Beyond(address)) => postpone(format!(
+                "the plan for {address} is not the one that was shown"
+            )),
+            Err(_) if run.reader.was_too_early() => {
+                postpone("it turns out to read another that is not".to_owned())
+            }
             Err(errors) => Err(run.fail(errors)),
         }
     }

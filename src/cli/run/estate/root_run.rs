@@ -25,6 +25,7 @@ use crate::report;
 /// What all the roots of one run work with.
 #[derive(Clone)]
 pub(super) struct Shared {
+    pub id: String,
     pub providers: Arc<SharedProviders>,
     pub control: Arc<Control>,
     pub parallelism: NonZeroUsize,
@@ -87,6 +88,7 @@ impl RootRun {
             project: Project {
                 remote_states: Some(reader.clone()),
                 shared_providers: Some(shared.providers.clone()),
+                estate_run: Some(shared.id.clone()),
                 ..root.project.clone()
             },
             reader,

@@ -123,6 +123,7 @@ impl Shared {
         providers: &Arc<SharedProviders>,
     ) -> Self {
         Self {
+            id: uuid::Uuid::new_v4().to_string(),
             providers: providers.clone(),
             control: operation.interrupts.control(),
             parallelism: job.flags.engine.parallelism,

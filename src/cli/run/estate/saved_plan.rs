@@ -177,6 +177,13 @@ impl SavedEstatePlan {
 
     /// The roots with the configurations of the file, and the gates and variables of today.
     fn open(&mut self, project: &Project, job: &Job) -> Result<Estate, Diagnostics> {
+        if let Some(forced) = &project.forced_workspace
+            && let Some((path, other)) = self.places.iter().find(|(_, it)| it != forced)
+        {
+            let detail =
+                format!("TF_WORKSPACE is {forced:?}, and it has {path:?} in workspace {other:?}.");
+            return Err(not_applicable(&detail).into());
+        }
         let mut estate = Estate::open(project, &self.places, &job.flags.engine.variables)?;
         for (root, root_plan) in estate.roots.iter_mut().zip(&mut self.plan.roots) {
             let Some(planned) = &mut root_plan.planned else {

@@ -20,6 +20,7 @@ pub(crate) fn survey(
     tell: &(dyn Fn(RootId, Result<Arc<Plan>, Diagnostics>) + Sync),
 ) -> Result<(), Diagnostics> {
     let shared = Shared {
+        id: String::new(),
         providers: Arc::default(),
         control: control.clone(),
         parallelism: DEFAULT_PARALLELISM,

@@ -20,6 +20,7 @@ const STATE: &str = "terraform.tfstate";
 const JOURNAL: &str = ".terraform.tfstate.journal";
 const NEVER: Duration = Duration::from_secs(3600);
 const LOCKED: Mode = Mode::Write(Some(LockRequest {
+    run: None,
     operation: "test",
     // A process that another test is starting holds our descriptors for a moment.
     timeout: Duration::from_secs(60),

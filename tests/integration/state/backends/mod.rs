@@ -17,7 +17,7 @@ use planwalk_lang::system::Environment;
 use planwalk_remote::backend::{self, LockState, Settings};
 
 use super::{listed, start_quietly, state_of};
-use crate::support::{Output, Running, Sandbox, server, tools, wait_until};
+use crate::support::{Output, Running, Sandbox, backend_block, server, tools, wait_until};
 
 /// Its apply waits, with the lock held, for as long as the file `hold` exists.
 const CONFIG: &str = r#"
@@ -32,10 +32,6 @@ output "v" { value = "${terraform.workspace} ${var.v}" }
 fn configure(sandbox: &Sandbox, kind: &str, arguments: &str) {
     sandbox.write("main.tf", CONFIG);
     sandbox.write("backend.tf", backend_block(kind, arguments));
-}
-
-fn backend_block(kind: &str, arguments: &str) -> String {
-    format!("terraform {{\n  backend {kind:?} {{\n{arguments}\n  }}\n}}\n")
 }
 
 /// The ID that a refused command names for `force-unlock`.

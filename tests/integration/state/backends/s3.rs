@@ -4,7 +4,7 @@ use reqwest::blocking::Client;
 use serde_json::{Value, json};
 
 use super::server::{Server, reply};
-use super::{configure, kills, live_through, take_turns};
+use super::{backend_block, configure, kills, live_through, lock_id, take_turns};
 use crate::support::{Moto, Sandbox};
 
 const BUCKET: &str = "bucket = \"states\"\nkey = \"team/main.tfstate\"\nuse_path_style = true\n";
@@ -205,6 +205,48 @@ fn a_doubt_outlives_terraform_on_another_machine() {
     let (mut sandbox, _moto) = start();
     let arguments = format!("{BUCKET}dynamodb_table = \"locks\"");
     kills::a_doubt_outlives_terraform_on_another_machine(&mut sandbox, "s3", &arguments);
+}
+
+#[test]
+#[ignore = "needs scripts/install-test-tools"]
+fn the_locks_of_a_killed_estate_are_released_together() {
+    let (sandbox, _moto) = start();
+    let place = |key: &str| format!("bucket = \"states\"\nkey = {key:?}\nuse_path_style = true");
+    let root = |key: &str, body: &str| {
+        let block = backend_block("s3", &format!("{}\nuse_lockfile = true", place(key)));
+        sandbox.write(format!("{key}/main.tf"), block + body);
+    };
+    let kills_once = r#"
+resource "terraform_data" "a" {
+  provisioner "local-exec" {
+    command = "test -e killed || { touch killed; kill -9 $(cat ../process); }"
+  }
+}
+output "id" { value = terraform_data.a.id }"#;
+    let reader = format!(
+        "data \"terraform_remote_state\" \"a\" {{\nbackend = \"s3\"\nconfig = {{\n{}\n}}\n}}\n\
+         resource \"terraform_data\" \"b\" {{ input = data.terraform_remote_state.a.outputs.id }}",
+        place("a")
+    );
+    root("a", kills_once);
+    root("b", &reader);
+    sandbox.ok("init -all");
+    let script = r#"echo $$ >process; exec "$0" apply -all -auto-approve"#;
+    let mut run = sandbox.program("sh");
+    let killed = Sandbox::finish(run.args(["-c", script, env!("CARGO_BIN_EXE_planwalk")]));
+    assert_eq!(killed.code, None, "{killed}");
+
+    let arguments = lock_id(&sandbox.fails("plan -all")).unwrap();
+    sandbox.fails("force-unlock -force -all another");
+    sandbox
+        .ok(&format!("force-unlock -force {arguments}"))
+        .stdout_has("a is unlocked. b is unlocked.");
+    sandbox.ok("apply -all -auto-approve");
+    for root in ["a", "b"] {
+        sandbox
+            .terraform(&format!("-chdir={root} plan -detailed-exitcode"))
+            .exits(0);
+    }
 }
 
 fn s3_error(code: &str) -> String {
