@@ -161,7 +161,7 @@ fn run_with(
         exclude_file: Vec::new(),
         refresh: flags.refresh,
         deny_destroy: false,
-        allow_deferral: flags.allow_deferral,
+        allow_deferral: flags.allow_deferral.then_some(true),
         engine: flags.engine,
         output: OutputFlags::default(),
     };

@@ -56,8 +56,8 @@ pub(crate) struct RunFlags {
     #[arg(long)]
     pub deny_destroy: bool,
     /// Leave what cannot be planned yet, such as an unknown count, for a further round
-    #[arg(long)]
-    pub allow_deferral: bool,
+    #[arg(long, action = ArgAction::Set)]
+    pub allow_deferral: Option<bool>,
     #[command(flatten)]
     pub engine: EngineFlags,
     #[command(flatten)]

@@ -26,7 +26,7 @@ impl Operation<'_> {
         loaded: &LoadedProject,
         lock: StateLock,
         ready: &ReadyPlan,
-    ) -> CommandResult {
+    ) -> (CommandResult, Vec<ChangeOutcome>) {
         let context = self.engine_context(&job.flags.engine, loaded, &lock);
         let plan = ready.plan.clone();
         let parallelism = context.parallelism;
@@ -53,11 +53,12 @@ impl Operation<'_> {
         let result = result_of(job, &ready.plan, &outcome, &lock.session);
         let succeeded = result.succeeded;
         self.outputs.event(Event::Applied(Arc::new(result)));
+        let outcomes = std::mem::take(&mut outcome.outcomes);
         free_later(Box::new(outcome));
         if !succeeded {
-            return Err(Failure::already_shown());
+            return (Err(Failure::already_shown()), outcomes);
         }
-        Ok(Exit::Success)
+        (Ok(Exit::Success), outcomes)
     }
 }
 

@@ -94,7 +94,7 @@ impl Job {
             skip_refresh: !self.flags.refresh,
             keep_outputs: self.goal == Goal::Refresh,
             generate_config: self.generate_config_out.is_some(),
-            allow_deferral: self.flags.allow_deferral,
+            allow_deferral: self.flags.allow_deferral.unwrap_or(false),
             ..PlanOptions::default()
         };
 

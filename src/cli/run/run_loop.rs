@@ -144,6 +144,12 @@ impl<'a> RunLoop<'a> {
         if operation.has_screen() {
             self.watch_files();
         }
+        let result = self.take_steps();
+        self.say_what_remains(&result);
+        result
+    }
+
+    fn take_steps(&mut self) -> CommandResult {
         let mut step = self.plan()?;
         loop {
             step = match step {
@@ -513,7 +519,8 @@ impl<'a> RunLoop<'a> {
             );
         };
         let last_refresh = self.last_refresh.take();
-        let result = self.operation.apply(self.job, &self.loaded, lock, &ready);
+        let (result, outcomes) = self.operation.apply(self.job, &self.loaded, lock, &ready);
+        self.note_applied(&ready.plan, &outcomes, result.is_ok());
         let did_nothing = self.is_first && result.is_ok() && !ready.plan.has_changes();
         let has_next_round = result.is_ok() && ready.plan.has_deferred();
         let applied = has_next_round.then(|| ready.plan.clone());

@@ -14,7 +14,7 @@ use planwalk_ui::render::live::LogScope;
 
 use super::destination::holding_data;
 use super::operation::free_later;
-use super::rounds::what_remains;
+use super::rounds::{unfinished_rounds, what_remains};
 use super::{Gates, Job, Operation};
 use crate::cli::project::{ConfigAndInputs, LoadedProject, Needs, Project, origin};
 use crate::cli::term::CommandResult;
@@ -105,9 +105,12 @@ impl SavedPlan {
             operation.print_plan(&ready);
             return Err(ready.denials.into());
         }
-        let result = operation.apply(job, &loaded, lock, &ready);
-        if result.is_ok() && ready.plan.has_deferred() {
-            let advice = what_remains(&ready.plan);
+        let (result, outcomes) = operation.apply(job, &loaded, lock, &ready);
+        if ready.plan.has_deferred() {
+            let advice = match result {
+                Ok(_) => what_remains(&ready.plan),
+                Err(_) => unfinished_rounds(&ready.plan.replacements_left(&outcomes)),
+            };
             operation.outputs.send(move |outputs| outputs.say(&advice));
         }
         free_later(Box::new(ready));

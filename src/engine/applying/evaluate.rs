@@ -111,7 +111,7 @@ impl Applying<'_> {
         ))?;
         let address = block.addr.in_instance(&module_instance.address);
         let changes = self.index.of(&address);
-        let is_exhaustive = self.plan.is_complete() && self.plan.mode == crate::plan::Mode::Normal;
+        let is_exhaustive = !self.plan.is_partial() && self.plan.mode == crate::plan::Mode::Normal;
         // The planned creates, updates and reads that no configured instance has matched yet.
         let mut unmatched = changes
             .clone()
@@ -135,7 +135,7 @@ impl Applying<'_> {
                     match stored.and_then(|object| objects::decode(&instance, object, &schema).ok())
                     {
                         Some(value) => instances.set(position, value),
-                        None if is_exhaustive => {
+                        None if is_exhaustive && !self.plan.is_deferred(&instance.current()) => {
                             return Err(diagnostics.report(instances_differ(block.span)));
                         }
                         None if self.plan.mode == crate::plan::Mode::Normal => {

@@ -219,6 +219,7 @@ impl<'a> Applying<'a> {
             Action::NoOp => ChangeOutcome::Done,
             Action::Create | Action::Update | Action::Read => apply,
             Action::Delete | Action::Forget => destroy,
+            Action::CreateThenDelete if self.plan.changes[change].stays_deposed => apply,
             Action::CreateThenDelete | Action::DeleteThenCreate => {
                 ChangeOutcome::of_replacement(apply, destroy)
             }

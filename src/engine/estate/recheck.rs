@@ -41,7 +41,12 @@ pub fn recheck(
         variables: inputs_for_apply(&context.config, reviewed, given)?,
         skip_refresh: true,
         timestamp: time.ok().map(Into::into),
-        allow_deferral: true,
+        allow_deferral: reviewed.has_deferred(),
+        awaited_instances: (reviewed
+            .changes
+            .iter()
+            .map(|it| it.address.instance.clone()))
+        .collect(),
         ..PlanOptions::default()
     };
     let outcome = plan(context, &reviewed.prior_state, &options);

@@ -145,7 +145,7 @@ impl Expander<'_> {
 
     fn add_destroy_steps(&mut self) {
         for (index, change) in self.plan.changes.iter().enumerate() {
-            if !change.action.has_destroy_step() {
+            if !change.has_destroy_step() {
                 continue;
             }
             let destroy = self.steps.add(Step::Destroy { change: index });

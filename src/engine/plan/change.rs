@@ -107,6 +107,8 @@ pub struct Change {
     pub dependencies: Arc<[ConfigResource]>,
     /// Whether the old object is destroyed only after its dependents have been updated or replaced.
     pub create_before_destroy: bool,
+    /// Whether a replacement leaves the old object deposed, for a later round to destroy.
+    pub stays_deposed: bool,
 }
 
 impl Change {
@@ -138,6 +140,7 @@ impl Change {
             generated_config: None,
             dependencies: Arc::default(),
             create_before_destroy: false,
+            stays_deposed: false,
         }
     }
 

@@ -3,12 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Action, Change, LeftOutReason, Plan};
-use planwalk_lang::addr;
+use super::{Change, LeftOutReason, Plan};
+use crate::ChangeOutcome;
+use planwalk_lang::addr::{self, ConfigResource, ResourceInstance};
 use planwalk_lang::diag::Diagnostic;
 
 /// An error lists this many deferred things, and counts the rest.
 const MAX_LISTED: usize = 10;
+
+/// The same blocks may be deferred in this many rounds of one run.
+const MAX_REPEATS: usize = 3;
+
+/// What a round defers and why, without keys. One configuration has only so many of these.
+pub type DeferredBlocks = BTreeSet<(Option<ConfigResource>, DeferredReason)>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deferred {
@@ -91,25 +98,71 @@ impl Plan {
     }
 
     /// Whether applying this round can bring its deferred part any nearer. It cannot if it changes
-    /// nothing, or if it only repeats the changes of the round before and defers the same.
+    /// nothing, or if it defers the same as the round before and changes only the same blocks.
+    ///
+    /// Keys may be new in every round. The limit on repeats makes the rounds end even so, provided
+    /// that each was planned after [`PlanOptions::follow`](crate::PlanOptions::follow).
     pub fn makes_progress(&self, previous: Option<&Plan>) -> bool {
         if !self.has_deferred() {
             return true;
         }
-        let Some(previous) = previous.filter(|it| it.deferred_set() == self.deferred_set()) else {
-            return self.has_changes();
-        };
-        let is_repeated = |change: &Change| {
-            let earlier = previous.change(&change.address);
-            earlier.is_some_and(|earlier| earlier.action != Action::NoOp)
-        };
-        (self.changes.iter()).any(|change| change.is_visible() && !is_repeated(change))
+        if previous.is_some() && self.repeats >= MAX_REPEATS {
+            return false;
+        }
+        match previous.filter(|it| it.deferred_set() == self.deferred_set()) {
+            Some(previous) => !self.changed_blocks().is_subset(&previous.changed_blocks()),
+            None => self.has_changes(),
+        }
+    }
+
+    /// The objects that a later plan must be told to replace, after an apply with these outcomes.
+    pub fn replacements_left(&self, outcomes: &[ChangeOutcome]) -> Vec<ResourceInstance> {
+        let mut left: BTreeSet<_> = self.replace.iter().collect();
+        left.retain(|instance| self.prior_state.current(instance).is_some());
+        for (change, outcome) in self.changes.iter().zip(outcomes) {
+            // After the first half of a replacement, the state itself calls for the rest.
+            let has_begun = matches!(
+                outcome,
+                ChangeOutcome::Done | ChangeOutcome::HalfReplaced | ChangeOutcome::Tainted
+            );
+            if change.address.deposed.is_none() && (has_begun || !change.action.is_replace()) {
+                left.remove(&change.address.instance);
+            }
+        }
+        left.extend(&self.replace_later);
+        left.into_iter().cloned().collect()
+    }
+
+    /// The instances whose providers wait for this round to make their arguments known.
+    pub(crate) fn awaited_instances(&self) -> impl Iterator<Item = ResourceInstance> {
+        let deferred = self.deferred.iter();
+        let waiting = deferred.filter(|it| it.reason == DeferredReason::UnknownArguments);
+        waiting.filter_map(|it| Some(it.change.as_ref()?.address.instance.clone()))
+    }
+
+    pub(crate) fn deferred_blocks(&self) -> DeferredBlocks {
+        let describe = |it: &Deferred| (it.change.as_deref().map(block_of), it.reason);
+        self.deferred.iter().map(describe).collect()
+    }
+
+    pub(crate) fn count_repeats(&self, earlier: &[DeferredBlocks]) -> usize {
+        let own = self.deferred_blocks();
+        earlier.iter().filter(|it| **it == own).count()
+    }
+
+    fn changed_blocks(&self) -> BTreeSet<ConfigResource> {
+        let visible = self.changes.iter().filter(|change| change.is_visible());
+        visible.map(|change| block_of(change)).collect()
     }
 
     fn deferred_set(&self) -> BTreeSet<(&str, DeferredReason)> {
         let deferred = self.deferred.iter();
         deferred.map(|it| (&*it.address, it.reason)).collect()
     }
+}
+
+fn block_of(change: &Change) -> ConfigResource {
+    change.address.instance.resource.config()
 }
 
 /// The error for a round that would get no further. Each plan comes with the name of its root,

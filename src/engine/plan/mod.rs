@@ -14,7 +14,7 @@ pub use causes::{
     Cause, CauseKind, CauseOf, Causes, Explanation, Follows, Hop, HopKind, Location, Trace,
 };
 pub use change::{Action, Change, Import, OutputChange, Reason};
-pub use deferred::{Deferred, DeferredReason, no_progress_error};
+pub use deferred::{Deferred, DeferredBlocks, DeferredReason, no_progress_error};
 pub use found_moves::{FoundMoves, Twins};
 pub(crate) use left_out::subjects_covering;
 pub use left_out::{LeftOut, LeftOutReason, LeftOutSubject};

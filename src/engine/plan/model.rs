@@ -54,9 +54,12 @@ pub struct Plan {
     pub deferred_outputs: BTreeSet<Name>,
     /// Deferred objects that `-replace` or a trigger replaces. The next round must be told of them.
     pub replace_later: Vec<ResourceInstance>,
-    /// The providers that wait for this round to make their configuration known. In a plan that
-    /// failed, those that were started with an unknown one.
+    /// The providers that wait for this round to make their configuration known.
     pub awaited_providers: BTreeSet<addr::ProviderConfig>,
+    /// In a plan that failed, the providers that were started with an unknown configuration.
+    pub half_configured_providers: BTreeSet<addr::ProviderConfig>,
+    /// How many earlier rounds of the run deferred the same blocks for the same reasons.
+    pub repeats: usize,
     /// Moves in the state, to be made in this order, that were planned and found to undo an index
     /// shift. It is empty if there are none, and absent if that is not known.
     pub index_shift_moves: Option<Vec<StateMove>>,

@@ -1,6 +1,6 @@
 //! The order of an apply, as the plan records it. `ordering` builds it, once.
 
-use super::{Action, Plan};
+use super::{Action, Change, Plan};
 use crate::graph::Dag;
 use crate::operation::Operation;
 use planwalk_lang::addr::{self, LocalResource, ModulePath, Name};
@@ -106,9 +106,12 @@ impl Action {
     pub(crate) fn has_apply_step(self) -> bool {
         !matches!(self, Self::NoOp | Self::Delete | Self::Forget)
     }
+}
 
-    pub(crate) fn has_destroy_step(self) -> bool {
-        self.destroys() || self == Self::Forget
+impl Change {
+    pub(crate) fn has_destroy_step(&self) -> bool {
+        let is_left = self.stays_deposed && self.action == Action::CreateThenDelete;
+        (self.action.destroys() && !is_left) || self.action == Action::Forget
     }
 }
 
@@ -216,7 +219,7 @@ impl Plan {
                 continue;
             }
             if applies[index] != usize::from(change.action.has_apply_step())
-                || destroys[index] != usize::from(change.action.has_destroy_step())
+                || destroys[index] != usize::from(change.has_destroy_step())
             {
                 return Err(format!(
                     "the steps for {} do not fit its change",

@@ -65,7 +65,7 @@ impl<'a> Planning<'a> {
         self.refresh_outputs_before_destroy(&mut state);
         plan.outputs = self.plan_outputs(&mut state);
         plan.deferred_outputs = self.deferred_outputs(&plan.outputs);
-        self.keep_requested_replacements();
+        self.list_kept_replacements();
         self.deferrals.finish(&mut plan);
         plan.module_outputs = self.module_outputs();
         plan.prior_state = Arc::new(state);

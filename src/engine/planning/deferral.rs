@@ -11,12 +11,13 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PlanOptions;
+use super::settling::Settling;
 use super::walk::Planning;
 use crate::declarations::{Declarations, Kind, Link};
 use crate::evaluation::{Deferral, ModuleInstanceScope};
 use crate::graph::NodeId;
-use crate::plan::{Deferred, DeferredReason, LeftOutSubject, Plan, subjects_covering};
-use planwalk_lang::addr::{self, ProviderConfig, ResourceInstance};
+use crate::plan::{Deferred, DeferredReason, LeftOutSubject, Plan, Reason, subjects_covering};
+use planwalk_lang::addr::{self, ConfigResource, ModuleInstance, ProviderConfig, ResourceInstance};
 use planwalk_lang::diag::{Code, Diagnostics, Span};
 
 /// What one walk has deferred, and what it knows of why values are unknown.
@@ -33,18 +34,22 @@ pub(super) struct Deferrals {
     pub half_configured: RwLock<FxHashSet<ProviderConfig>>,
     /// The nodes whose apply makes something plannable. Nothing upstream of them may be held back.
     pub awaited: Mutex<Vec<NodeId>>,
-    pub replace_later: Mutex<BTreeSet<ResourceInstance>>,
+    /// What [`Planning::await_inputs`] has answered, by node and whether it was given a span.
+    waits_for: Mutex<FxHashMap<(NodeId, bool), Vec<String>>>,
+    /// The `import` blocks that wait, by the resource that they import to.
+    pub imports: Mutex<FxHashMap<ConfigResource, Arc<Deferral>>>,
+    pub replace_later: Mutex<BTreeMap<ResourceInstance, Reason>>,
     /// By node, whether an instance has an unknown part.
     is_unknown: Vec<AtomicBool>,
-    /// By node, whether it has a change that the next plan is not expected to have again.
-    settles: Vec<AtomicBool>,
+    pub settling: Settling,
     /// By node, its place in an order of the graph.
     pub ranks: OnceLock<Vec<usize>>,
+    /// By module, its nodes and those of the modules that it calls, in that order.
+    pub nodes_within: Vec<OnceLock<Vec<NodeId>>>,
 }
 
 impl Deferrals {
     pub(super) fn new(graph: &Declarations, options: &PlanOptions) -> Self {
-        let flags = || graph.dag.ids().map(|_| AtomicBool::new(false)).collect();
         Self {
             is_allowed: options.may_defer(),
             held_replacements: BTreeMap::new(),
@@ -54,8 +59,11 @@ impl Deferrals {
             half_configured: RwLock::default(),
             awaited: Mutex::default(),
             replace_later: Mutex::default(),
-            is_unknown: flags(),
-            settles: flags(),
+            waits_for: Mutex::default(),
+            imports: Mutex::default(),
+            is_unknown: graph.dag.ids().map(|_| AtomicBool::new(false)).collect(),
+            settling: Settling::new(graph),
+            nodes_within: graph.modules.iter().map(|_| OnceLock::new()).collect(),
             ranks: OnceLock::new(),
         }
     }
@@ -73,12 +81,18 @@ impl Deferrals {
         !entries.is_empty() && (subjects_covering(object).iter()).any(|it| entries.contains_key(it))
     }
 
-    pub(super) fn note_unknown(&self, node: NodeId) {
-        self.is_unknown[node].store(true, Ordering::Relaxed);
+    /// Why an object waits with a whole block, if it has no entry of its own.
+    pub(super) fn of_block_around(&self, object: &addr::Object) -> Option<Arc<Deferral>> {
+        let entries = self.entries.lock();
+        let subjects = subjects_covering(object);
+        let (subject, found) = subjects.iter().find_map(|it| entries.get_key_value(it))?;
+        let entry = found.first()?;
+        let is_own = matches!(subject, LeftOutSubject::Object(_));
+        (!is_own).then(|| Deferral::whole(entry.reason, entry.waits_for.clone()))
     }
 
-    pub(super) fn note_settling(&self, node: NodeId) {
-        self.settles[node].store(true, Ordering::Relaxed);
+    pub(super) fn note_unknown(&self, node: NodeId) {
+        self.is_unknown[node].store(true, Ordering::Relaxed);
     }
 
     pub(super) fn is_unknown(&self, node: NodeId) -> bool {
@@ -105,11 +119,20 @@ impl Deferrals {
     pub(super) fn finish(&mut self, plan: &mut Plan) {
         let entries = std::mem::take(self.entries.get_mut());
         plan.deferred = entries.into_values().flatten().collect();
+        // Checks may wait for an import that changes no object, and they need their round too.
+        let imports = self.imports.get_mut();
+        for change in plan.deferred.iter().flat_map(|it| &it.change) {
+            imports.remove(&change.address.instance.resource.config());
+        }
+        for (target, deferral) in imports.drain() {
+            let entry = deferral.entry(target.to_string(), &ModuleInstance::root(), None);
+            plan.deferred.push(entry);
+        }
         plan.deferred.sort_by_cached_key(|it| {
             let address = it.change.as_ref().map(|change| change.address.clone());
             (address, it.address.clone())
         });
-        plan.replace_later = self.replace_later.get_mut().iter().cloned().collect();
+        plan.replace_later = self.replace_later.get_mut().keys().cloned().collect();
         for (address, deferral) in self.providers.get_mut().iter() {
             if deferral.reason == DeferredReason::UnknownProviderConfig {
                 plan.awaited_providers.insert(address.clone());
@@ -138,11 +161,24 @@ pub(super) fn reason_to_defer(diagnostics: &Diagnostics) -> Option<DeferredReaso
     found
 }
 
+/// Whether a link comes from a reference within `span`. With no span, every link counts.
+fn is_within(link: &Link, span: Option<Span>) -> bool {
+    match (span, link.reference()) {
+        (None, _) => true,
+        (Some(outer), Some(it)) => {
+            it.span.file == outer.file && (outer.start..outer.end).contains(&it.span.start)
+        }
+        (Some(_), None) => false,
+    }
+}
+
 impl Planning<'_> {
-    /// The deferral of the first thing that a node depends on, its provider aside.
+    /// The deferral of the first thing that a node refers to within `span`, or that it depends on
+    /// at all, its provider aside.
     pub(super) fn deferral_upstream(
         &self,
         node: NodeId,
+        span: Option<Span>,
         module_instance: &ModuleInstanceScope,
     ) -> Option<Arc<Deferral>> {
         if !self.deferrals.has_marks.load(Ordering::Relaxed) {
@@ -150,7 +186,7 @@ impl Planning<'_> {
         }
         let graph = self.walk.graph;
         let module_instances = &self.walk.evaluation.module_instances;
-        for (first, _) in graph.dag.before(node) {
+        for (first, _) in graph.dag.before(node).filter(|it| is_within(it.1, span)) {
             let declared = &graph.dag[first];
             for source in module_instances.related(graph, module_instance, declared.module) {
                 let Some(deferral) = source.deferral(first) else {
@@ -174,33 +210,23 @@ impl Planning<'_> {
         node: NodeId,
         module_instance: &ModuleInstanceScope,
     ) -> bool {
-        let Some(deferral) = self.deferral_upstream(node, module_instance) else {
+        let Some(deferral) = self.deferral_upstream(node, None, module_instance) else {
             return false;
         };
         self.deferrals.mark(node, module_instance, deferral);
         true
     }
 
-    /// Whether anything that a node depends on has a change that the next plan will not have again.
-    pub(super) fn has_settling_input(&self, node: NodeId) -> bool {
-        let dag = &self.walk.graph.dag;
-        let upstream = dag.upstream(dag.before(node).map(|(first, _)| first));
-        let settles = |it: NodeId| self.deferrals.settles[it].load(Ordering::Relaxed);
-        dag.ids().any(|it| upstream[it] && settles(it))
-    }
-
     /// Notes that this round must apply what a node refers to within `span`, or all that it depends
     /// on. Returns the addresses of the nearest resources there that have unknown parts.
     pub(super) fn await_inputs(&self, node: NodeId, span: Option<Span>) -> Vec<String> {
+        // Each instance of a node asks the same.
+        let key = (node, span.is_some());
+        if let Some(names) = self.deferrals.waits_for.lock().get(&key) {
+            return names.clone();
+        }
         let graph = self.walk.graph;
-        let is_within = |link: &Link| match (span, link.reference()) {
-            (None, _) => true,
-            (Some(outer), Some(it)) => {
-                it.span.file == outer.file && (outer.start..outer.end).contains(&it.span.start)
-            }
-            (Some(_), None) => false,
-        };
-        let inputs = graph.dag.before(node).filter(|(_, link)| is_within(link));
+        let inputs = graph.dag.before(node).filter(|it| is_within(it.1, span));
         let mut pending: Vec<_> = inputs.map(|(first, _)| first).collect();
         self.deferrals.awaited.lock().extend(&pending);
         let mut seen = FxHashSet::default();
@@ -215,6 +241,8 @@ impl Planning<'_> {
                 names.insert(graph.address(next));
             }
         }
-        names.into_iter().collect()
+        let names = Vec::from_iter(names);
+        self.deferrals.waits_for.lock().insert(key, names.clone());
+        names
     }
 }

@@ -118,6 +118,8 @@ impl Planning<'_> {
         if self.deferrals.is_allowed && is_declared && reason_to_defer(&diagnostics).is_some() {
             let waits_for = self.await_inputs(node, None);
             let deferral = Deferral::whole(DeferredReason::UnknownImport, waits_for);
+            let mut imports = self.deferrals.imports.lock();
+            imports.insert(block.to.resource.clone(), deferral.clone());
             self.deferrals.mark(node, root, deferral);
             return Ok(());
         }

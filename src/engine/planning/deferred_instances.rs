@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::deferral::reason_to_defer;
-use super::forecast::{forecast_create, forecast_update};
+use super::forecast::{certain_part, forecast_create, forecast_update};
 use super::instance::{InstanceJob, InstanceResult};
 use super::resource::Orphan;
 use super::walk::{ObjectResult, Planning};
-use crate::declarations::ResourceNode;
-use crate::evaluation::{BoundProvider, Deferral, ModuleInstanceScope, RepetitionData};
+use crate::evaluation::{BoundProvider, Deferral};
+use crate::graph::NodeId;
 use crate::objects;
 use crate::plan::{Action, Change, DeferredReason, LeftOutSubject, Reason};
-use planwalk_lang::addr::{Mode, ResourceInstance};
+use planwalk_lang::addr::Mode;
 use planwalk_lang::diag::{Diagnostics, Reported};
-use planwalk_lang::value::Value;
+use planwalk_lang::value::{Path, Step, Value};
 
 impl InstanceJob<'_> {
     /// `None` if the instance is deferred. Its stored object then stays just as it is.
@@ -37,14 +37,15 @@ impl InstanceJob<'_> {
         {
             return Ok(Some(result));
         }
-        let mut change = self.forecast(diagnostics)?;
+        let (mut change, mut value) = self.forecast(diagnostics)?;
         // Another root's planned outputs are known in part.
-        if let Some(value) = result.ok().and_then(|it| it.value) {
-            change.after = value;
+        if let Some(planned) = result.ok().and_then(|it| it.value) {
+            change.after = planned.clone();
+            value = planned;
         }
         let waits_for = self.planning.await_inputs(self.configured.node, None);
-        let value = change.after.clone();
-        self.defer(Deferral::partial(reason, waits_for), change, value);
+        let deferral = Deferral::partial(reason, waits_for);
+        self.defer(deferral, change, value, diagnostics);
         Ok(None)
     }
 
@@ -54,7 +55,10 @@ impl InstanceJob<'_> {
         &self,
         diagnostics: &mut Diagnostics,
     ) -> Option<InstanceResult> {
-        if self.planning.has_settling_input(self.configured.node) {
+        let awaited_before = &self.planning.options.awaited_instances;
+        if self.planning.has_settling_input(self.configured.node)
+            && !awaited_before.contains(&self.address.instance)
+        {
             return None;
         }
         let bound_provider = BoundProvider {
@@ -94,6 +98,7 @@ impl InstanceJob<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<InstanceResult>, Reported> {
         let provider = &self.bound_provider.address;
+        let mut previewed = None;
         if self.address.instance.mode() == Mode::Managed
             && self.planning.provider_deferral(provider).is_none()
         {
@@ -104,28 +109,31 @@ impl InstanceJob<'_> {
             if let Ok(result) = result
                 && let Some(change) = result.planned.change.clone()
             {
-                // An object that stays as it is has nothing to wait with.
+                // A trigger that is deferred itself may yet fire.
                 let lifecycle = &self.configured.resource.config.lifecycle;
-                if change.action == Action::NoOp
-                    && change.import.is_none()
-                    && lifecycle.replace_triggered_by.is_empty()
-                {
+                let stays = lifecycle.replace_triggered_by.is_empty() && change.import.is_none();
+                // An object that stays as it is has nothing to wait with.
+                if stays && change.action == Action::NoOp {
                     diagnostics.extend(own);
                     return Ok(Some(result));
                 }
-                let value = change.after.clone();
-                self.defer(deferral, Arc::unwrap_or_clone(change), value);
-                return Ok(None);
+                let change = Arc::unwrap_or_clone(change);
+                if stays && change.action == Action::Update {
+                    let value = change.after.clone();
+                    self.defer(deferral, change, value, diagnostics);
+                    return Ok(None);
+                }
+                previewed = Some(change);
             }
         }
-        let change = self.forecast(diagnostics)?;
-        let value = change.after.clone();
-        self.defer(deferral, change, value);
+        let (forecast, value) = self.forecast(diagnostics)?;
+        self.defer(deferral, previewed.unwrap_or(forecast), value, diagnostics);
         Ok(None)
     }
 
-    /// The change as far as the configuration and the stored object tell it.
-    fn forecast(&self, diagnostics: &mut Diagnostics) -> Result<Change, Reported> {
+    /// The change as far as the configuration and the stored object tell it, and what references
+    /// to the instance see.
+    fn forecast(&self, diagnostics: &mut Diagnostics) -> Result<(Change, Value), Reported> {
         let resource = self.configured.resource;
         let instance = &self.address.instance;
         let config = self.planning.walk.arguments(
@@ -144,11 +152,45 @@ impl InstanceJob<'_> {
                 .unwrap_or_else(|_| Value::unknown(schema.block.implied_type().clone()));
             forecast_update(&mut change, resource, &schema.block, before, &config);
             change.previous_address = self.planning.previous_address(&self.address);
+            if stored.is_tainted() {
+                change.action = Action::DeleteThenCreate;
+                change.reason = Some(Reason::Tainted);
+            }
         }
-        Ok(change)
+        let value = certain_part(resource, &schema.block, &change.before, &config);
+        Ok((change, value))
     }
 
-    fn defer(&self, deferral: Arc<Deferral>, mut change: Change, value: Value) {
+    /// Whether a replacement is only for arguments that a deferral hides, and that may prove unchanged.
+    fn is_replaced_for_deferred_values(&self, change: &Change) -> bool {
+        let configured = self.configured;
+        let is_hidden = |path: &Path| {
+            let argument = match path.steps().first() {
+                Some(Step::Attr(name)) => configured.resource.config.body.attribute(name),
+                _ => None,
+            };
+            let span = argument.map(|it| it.value.span);
+            let deferral = (self.planning).deferral_upstream(
+                configured.node,
+                span,
+                configured.module_instance,
+            );
+            deferral.is_some()
+                && !change
+                    .after
+                    .get_path(path)
+                    .is_some_and(Value::is_wholly_known)
+        };
+        change.reason == Some(Reason::CannotUpdate) && change.replace_paths.iter().all(is_hidden)
+    }
+
+    fn defer(
+        &self,
+        deferral: Arc<Deferral>,
+        mut change: Change,
+        value: Value,
+        diagnostics: &mut Diagnostics,
+    ) {
         let (planning, configured) = (self.planning, self.configured);
         let instance = &self.address.instance;
         let replacement =
@@ -156,6 +198,9 @@ impl InstanceJob<'_> {
         if replacement.is_some() && !change.action.is_replace() {
             change.action = Action::DeleteThenCreate;
             change.reason = replacement;
+        }
+        if !self.is_replaced_for_deferred_values(&change) {
+            diagnostics.extend(planning.check_prevent_destroy(configured.resource, &change));
         }
         configured.instances.set(configured.position, value);
         planning.defer_change(&deferral, change);
@@ -175,47 +220,29 @@ impl Planning<'_> {
             .add(LeftOutSubject::Object(object), vec![entry]);
     }
 
-    /// Hands a deferred object's replacement on to the next round, which would not know of it: by
-    /// then, whatever triggers it has been applied.
-    pub(super) fn keep_replacement(
-        &self,
-        resource: &ResourceNode,
-        module_instance: &ModuleInstanceScope,
-        instance: &ResourceInstance,
-    ) -> Option<Reason> {
-        if instance.mode() != Mode::Managed || self.state.current(instance).is_none() {
-            return None;
-        }
-        let reason = if self.replace.contains(instance) {
-            Reason::Requested
-        } else {
-            let scope = (self.walk.evaluation.scope(module_instance))
-                .repeated(RepetitionData::of_key(&instance.key));
-            let trigger = self.trigger(resource, module_instance, &scope, &mut Diagnostics::new());
-            trigger.ok().flatten().map(|_| Reason::Triggered)?
+    /// Why an object that is to go must wait with its block, or with a module call around it.
+    fn deferral_of_orphan(&self, node: NodeId, orphan: &Orphan<'_>) -> Option<Arc<Deferral>> {
+        // No value can bring back a block that is no longer written.
+        orphan.resource.filter(|_| self.deferrals.is_allowed)?;
+        let module = orphan.address.instance.module();
+        let module_instances = &self.walk.evaluation.module_instances;
+        let deferral = match module_instances.find(self.walk.graph, module) {
+            Ok(module_instance) => module_instance.deferral(node),
+            Err(caller) => caller.deferral(self.next_call(caller, module)?),
         };
-        (self.deferrals.replace_later.lock()).insert(instance.clone());
-        Some(reason)
-    }
-
-    /// The same for `-replace` within a module call whose instances are unknown.
-    pub(super) fn keep_requested_replacements(&self) {
-        for instance in &self.options.replace {
-            if self.state.current(instance).is_some() && self.deferrals.covers(&instance.current())
-            {
-                (self.deferrals.replace_later.lock()).insert(instance.clone());
-            }
-        }
+        deferral.filter(|it| it.is_whole).cloned()
     }
 
     /// `None` if the object is deferred.
     pub(super) fn plan_or_defer_orphan(
         &self,
+        node: NodeId,
         orphan: &Orphan<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<ObjectResult>, Reported> {
         let provider = &orphan.bound_provider;
-        let deferral = match self.provider_deferral(&provider.address) {
+        let beforehand = self.provider_deferral(&provider.address);
+        let deferral = match beforehand.or_else(|| self.deferral_of_orphan(node, orphan)) {
             Some(deferral) => deferral,
             None => {
                 let mut own = Diagnostics::new();
@@ -241,6 +268,8 @@ impl Planning<'_> {
             reason: orphan.reason,
             ..Change::new(address, provider.address.clone(), action, before, nothing)
         };
+        diagnostics
+            .extend((orphan.resource).and_then(|it| self.check_prevent_destroy(it, &change)));
         self.defer_change(&deferral, change);
         Ok(None)
     }

@@ -25,7 +25,8 @@ impl Planning<'_> {
         module_instance: &ModuleInstanceScope,
     ) -> bool {
         let deferrals = &self.deferrals;
-        let deferral = if let Some(inherited) = self.deferral_upstream(node, module_instance) {
+        let deferral = if let Some(inherited) = self.deferral_upstream(node, None, module_instance)
+        {
             self.await_inputs(node, None);
             inherited
         } else if self.has_unknown_arguments(address, block, module_instance) {

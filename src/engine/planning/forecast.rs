@@ -12,8 +12,8 @@ use crate::evaluation::{
 use crate::graph::NodeId;
 use crate::plan::{Action, Change, Deferred};
 use crate::proposal::without_ignored_changes;
-use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, ResourceInstance, Target};
-use planwalk_lang::config::Repetition;
+use planwalk_lang::addr::{InstanceKey, Mode, ModuleInstance, Name, Resource, ResourceInstance};
+use planwalk_lang::config::{IgnoreChanges, Repetition};
 use planwalk_lang::diag::Diagnostics;
 use planwalk_lang::eval;
 use planwalk_lang::schema::Block;
@@ -65,12 +65,61 @@ pub(super) fn forecast_update(
         let arguments = without_ignored_changes(&resource.config, schema, &prior, config);
         let proposed = change::proposed_new(schema, &prior, &arguments);
         let after = as_planned(schema, &proposed, config);
-        if after.unmark_deep().0.known_equality(&prior) == Some(true) {
+        let after = if after.unmark_deep().0.known_equality(&prior) == Some(true) {
             change.action = Action::NoOp;
-        }
+            after
+        } else {
+            with_unknown(&after, |name| {
+                let is_computed = schema.attributes.get(name).is_some_and(|it| it.computed);
+                is_computed && arguments.get(name).is_some_and(Value::is_null)
+            })
+        };
         change.after = after.mark_each(&before.paths_with(Marks::SENSITIVE), Marks::SENSITIVE);
     }
     change.before = before;
+}
+
+/// What references may rely on while no provider has said what becomes of an object. Its round may
+/// keep it, update it, replace it or find it gone, so that is only what it has in every such case.
+/// `before` is null if nothing is stored.
+pub(super) fn certain_part(
+    resource: &ResourceNode,
+    schema: &Block,
+    before: &Value,
+    config: &Value,
+) -> Value {
+    let given = config.unmark_deep().0;
+    let ignored = &resource.config.lifecycle.ignore_changes;
+    let mut kept = given.clone();
+    if !before.is_null() && !matches!(ignored, IgnoreChanges::Nothing) {
+        if before.is_unknown() {
+            return before.clone();
+        }
+        let prior = before.unmark_deep().0;
+        kept = without_ignored_changes(&resource.config, schema, &prior, config)
+            .unmark_deep()
+            .0;
+    }
+    let created = as_planned(schema, &change::proposed_data(schema, &given), config);
+    with_unknown(&created, |name| {
+        // The elements of a set cannot hold their computed parts open one by one.
+        let has_computed = schema.child(name).is_some_and(|it| it.1.has_computed());
+        has_computed || kept.get(name) != given.get(name)
+    })
+}
+
+/// An object with the picked attributes made unknown.
+fn with_unknown(object: &Value, picks: impl Fn(&Name) -> bool) -> Value {
+    let Some(entries) = object.entries() else {
+        return object.clone();
+    };
+    let mut entries = entries.clone();
+    for (name, value) in &mut entries {
+        if picks(name) {
+            *value = Value::unknown(value.ty().clone()).with_marks(value.marks());
+        }
+    }
+    Value::from_entries(entries).with_marks(object.marks())
 }
 
 /// A proposed object with its secrets marked, and without what must never be stored.
@@ -157,7 +206,8 @@ impl Planning<'_> {
         let outermost = any_instance(callee, call.clone(), format!("{call}[*]"));
         instances.insert(callee, outermost);
         let mut entries = Vec::new();
-        for node in self.nodes_within(callee) {
+        let nodes = self.deferrals.nodes_within[callee].get_or_init(|| self.nodes_within(callee));
+        for &node in nodes {
             let module = graph.dag[node].module;
             let Some(instance) = instances.get(&module) else {
                 continue;
@@ -248,6 +298,21 @@ impl Planning<'_> {
         }
     }
 
+    /// How many instances of a resource are stored within any instance of a module call.
+    fn count_stored(&self, resource: &ResourceNode, call: &ModuleInstance) -> usize {
+        let (Some(stored), Some(caller)) = (self.stored.get(&resource.address), call.parent())
+        else {
+            return 0;
+        };
+        // The list is in address order, so those of one caller lie together.
+        let caller = caller.steps();
+        let compare = |address: &Resource| address.module.steps()[..caller.len()].cmp(caller);
+        let start = stored.partition_point(|(address, _)| compare(address).is_lt());
+        let end = stored.partition_point(|(address, _)| compare(address).is_le());
+        let within = stored[start..end].iter();
+        within.map(|(_, it)| it.instances.len()).sum()
+    }
+
     /// The entry for a managed resource within `call`. Later blocks can refer to a single one.
     fn forecast_member(
         &self,
@@ -266,13 +331,10 @@ impl Planning<'_> {
         if local.mode != Mode::Managed {
             return None;
         }
-        let whole_call = Target::Module(call.clone());
-        let stored = self.stored.get(&resource.address).into_iter().flatten();
-        let stored = stored.filter(|(address, _)| whole_call.contains_module(&address.module));
         let address = format!("{}.{local}{}", instance.address, any_key(repetition));
         Some(Deferred {
             module: instance.address.clone(),
-            stored_instances: stored.map(|(_, it)| it.instances.len()).sum(),
+            stored_instances: self.count_stored(resource, call),
             ..deferral.entry(address, call, Some(change))
         })
     }

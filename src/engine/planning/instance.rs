@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::options::UpstreamChanges;
 use super::orphan::merge_dependencies;
 use super::public_keys;
 use super::refresh::Refreshed;
@@ -16,7 +15,6 @@ use crate::plan::{Action, Change, Mode, Reason};
 use crate::proposal::{Proposal, Proposer, Replace, Verdict};
 use crate::provider::Object;
 use planwalk_lang::addr;
-use planwalk_lang::addr::Name;
 use planwalk_lang::diag::{Code, Diagnostics, Reported};
 use planwalk_lang::state::{self, Status};
 use planwalk_lang::value::Value;
@@ -335,9 +333,7 @@ impl InstanceJob<'_> {
                 after,
             )
         };
-        if planning.deferrals.is_allowed && settles(&change, &config) {
-            planning.deferrals.note_settling(self.configured.node);
-        }
+        planning.note_if_settling(self.configured.node, &change, &config);
         diagnostics.extend(planning.check_prevent_destroy(resource, &change));
         Ok(change)
     }
@@ -383,7 +379,7 @@ impl InstanceJob<'_> {
         } else if changes_are_planned && self.awaits_changes() {
             Some(Reason::DependencyPending)
         } else if changes_are_planned && self.awaits_other_roots(&config, last_read) {
-            planning.deferrals.note_settling(self.configured.node);
+            planning.deferrals.settling.note(self.configured.node);
             Some(Reason::DependencyPending)
         } else {
             None
@@ -452,7 +448,7 @@ impl InstanceJob<'_> {
             && !result.value.is_wholly_known()
         {
             // These are another root's planned outputs, and its apply will complete them.
-            planning.deferrals.note_settling(self.configured.node);
+            planning.deferrals.settling.note(self.configured.node);
             change = Some(deferred(Reason::DependencyPending, result.value.clone()));
         }
         let mut object = None;
@@ -468,21 +464,6 @@ impl InstanceJob<'_> {
             planned: self.planned(object, change),
             value: Some(result.value),
         })
-    }
-
-    /// Whether a data source asks something new, to which another root's apply may give the answer.
-    fn awaits_other_roots(&self, config: &Value, last_read: impl Fn() -> Option<Value>) -> bool {
-        let mut dependencies = self.configured.resource.dependencies.iter();
-        let is_downstream = match self.planning.options.upstream {
-            UpstreamChanges::None => false,
-            UpstreamChanges::InRemoteStates => dependencies.any(|it| it.local.is_remote_state()),
-            UpstreamChanges::Anywhere => true,
-        };
-        if !is_downstream || self.bound_provider.address.provider.is_builtin() {
-            return false;
-        }
-        last_read()
-            .is_none_or(|last| !holds_arguments(&last.unmark_deep().0, &config.unmark_deep().0))
     }
 
     /// Whether a managed resource that this data source waits for has a pending change.
@@ -502,38 +483,4 @@ impl InstanceJob<'_> {
             }
         })
     }
-}
-
-/// Whether a change is for a reason that its apply takes away. One that only an unknown argument
-/// calls for may be in every plan, as when that argument is `timestamp()`.
-fn settles(change: &Change, config: &Value) -> bool {
-    let is_known = |path| {
-        change
-            .after
-            .get_path(path)
-            .is_some_and(Value::is_wholly_known)
-    };
-    match (change.action, change.reason) {
-        (Action::NoOp, _) | (_, Some(Reason::Triggered)) => false,
-        (Action::Create, _) | (_, Some(Reason::Tainted | Reason::Requested)) => true,
-        _ => config.is_wholly_known() || change.replace_paths.iter().any(is_known),
-    }
-}
-
-/// Whether a data source's result has every argument that is set, and so answers the same question.
-fn holds_arguments(result: &Value, arguments: &Value) -> bool {
-    if let Some(entries) = arguments.entries() {
-        let is_held = |(name, argument): (&Name, &Value)| {
-            result
-                .get(name)
-                .is_some_and(|it| holds_arguments(it, argument))
-        };
-        return entries.iter().all(is_held);
-    }
-    if let (Some(wanted), Some(held)) = (arguments.elements(), result.elements()) {
-        // A provider may fill in the elements of a set, which changes their order.
-        let is_held = |argument| held.iter().any(|it| holds_arguments(it, argument));
-        return wanted.iter().all(is_held);
-    }
-    arguments.is_null() || result == arguments
 }

@@ -6,6 +6,7 @@ mod deferral;
 mod deferred_blocks;
 mod deferred_instances;
 mod deferred_providers;
+mod deferred_replacements;
 mod dependents;
 mod doubts;
 mod dropped_instances;
@@ -20,6 +21,7 @@ mod kept;
 mod move_search;
 mod options;
 mod orphan;
+mod other_roots;
 mod outputs;
 mod provider_walk;
 mod public_keys;
@@ -27,6 +29,7 @@ mod refresh;
 mod refresh_cache;
 mod resource;
 mod selection;
+mod settling;
 mod single_refresh;
 mod still_needed;
 mod target_set;
@@ -197,8 +200,9 @@ fn try_plan(
             ordering::order_changes(&graph, &evaluation.module_instances, &mut plan, diagnostics)
         });
         plan.errored = result.is_err();
+        plan.repeats = plan.count_repeats(&options.deferred_earlier);
         if plan.errored {
-            plan.awaited_providers = pool.with_unknown_configuration();
+            plan.half_configured_providers = pool.with_unknown_configuration();
         }
         let trial = trial::Trial {
             context,

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use super::GivenAnswers;
 use super::refresh_cache::RefreshCache;
 use crate::generate::MinimalBlocks;
-use crate::plan::{Mode, Plan, StateMove};
+use crate::plan::{DeferredBlocks, Mode, Plan, StateMove};
 use planwalk_lang::addr::{ProviderConfig, ResourceInstance, Target};
 use planwalk_lang::config::InputValues;
 use planwalk_lang::diag::{Code, Diagnostic};
@@ -47,6 +47,10 @@ pub struct PlanOptions {
     pub allow_deferral: bool,
     /// The providers that an earlier round waited for. One that is unknown again always will be.
     pub awaited_providers: BTreeSet<ProviderConfig>,
+    /// The same for the instances whose providers waited for their arguments.
+    pub awaited_instances: BTreeSet<ResourceInstance>,
+    /// For each earlier round of the run.
+    pub deferred_earlier: Vec<DeferredBlocks>,
 }
 
 /// How the changes of other roots, which are applied first, can reach this one.
@@ -98,6 +102,8 @@ impl PlanOptions {
     pub fn follow(&mut self, applied: &Plan) {
         self.replace = applied.replace_later.clone();
         (self.awaited_providers).extend(applied.awaited_providers.iter().cloned());
+        self.awaited_instances.extend(applied.awaited_instances());
+        self.deferred_earlier.push(applied.deferred_blocks());
         self.reuse = None;
     }
 

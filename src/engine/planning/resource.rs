@@ -378,7 +378,7 @@ impl<'a> Planning<'a> {
         let mut diagnostics = Diagnostics::new();
         let planned = match &batch.jobs[job] {
             Job::Instance(configured) => self.plan_instance(configured, &mut diagnostics),
-            Job::Orphan(orphan) => self.plan_or_defer_orphan(orphan, &mut diagnostics),
+            Job::Orphan(orphan) => self.plan_or_defer_orphan(batch.node, orphan, &mut diagnostics),
             Job::Discard(address, provider) => Ok(Some(ObjectResult {
                 address: address.clone(),
                 provider: (*provider).clone(),

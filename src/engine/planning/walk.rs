@@ -405,6 +405,7 @@ impl<'a> Work for Planning<'a> {
             tracing::info_span!(target: "otel", "node", otel.name = self.walk.graph.address(node))
                 .entered();
         self.progress(node, NodeProgress::Started);
+        self.inherit_settling(node);
         match self.start(node) {
             Ok(fan_out @ NodeOutcome::FanOut { .. }) => Ok(fan_out),
             ended => {

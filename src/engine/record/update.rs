@@ -284,7 +284,7 @@ fn counts(plan: &Plan, is_counted: impl Fn(usize) -> bool) -> ApplyCounts {
             let action = change.action;
             counts.added += usize::from(action == Action::Create || action.is_replace());
             counts.changed += usize::from(action == Action::Update);
-            counts.destroyed += usize::from(action.destroys());
+            counts.destroyed += usize::from(action.destroys() && !change.stays_deposed);
             counts.imported += usize::from(change.import.is_some());
             counts.moved += usize::from(change.previous_address.is_some());
             counts.forgotten += usize::from(action == Action::Forget);

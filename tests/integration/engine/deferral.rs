@@ -223,7 +223,10 @@ fn a_provider_may_put_off_each_kind_of_call() {
     let object = json!({"id": "imported-1", "name": "imported", "zone": "a"});
     fake.set_object("imported-1", &object);
     fake.set_faults(&["plan planned defer-until=base"]);
-    sandbox.fails("plan").stdout_has("-allow-deferral");
+    sandbox.fails("plan");
+    // Nothing is planned a second time to see whether rounds would help.
+    let opens = fake.calls().into_iter().filter(|it| it.starts_with("open"));
+    assert_eq!(opens.count(), 1);
     fake.set_faults(&[
         "plan planned defer-until=base",
         "import * defer-until=base",
@@ -399,6 +402,241 @@ fn rounds_that_only_repeat_a_change_end() {
 }
 
 #[test]
+fn rounds_end_although_each_has_new_keys() {
+    // Each apply adds a character to the file, and so gives the next plan another key.
+    let growing = r#"resource "terraform_data" "a" {
+          for_each = toset([file("n")])
+          provisioner "local-exec" { command = "printf x >> n" }
+        }
+        resource "terraform_data" "never" { count = length(timestamp()) }"#;
+    let dependent = r#"
+        resource "terraform_data" "b" {
+          for_each   = toset([file("n")])
+          depends_on = [terraform_data.never]
+        }"#;
+    for config in [growing.to_owned(), format!("{growing}{dependent}")] {
+        let sandbox = Sandbox::with_config(&config);
+        sandbox.write("n", "x");
+        (sandbox.fails(ROUNDS).never_says("round 5")).stderr_has("The rounds make no progress");
+    }
+}
+
+#[test]
+fn arguments_that_are_unknown_in_every_plan_are_waited_for_once() {
+    let (sandbox, fake) = project(
+        r#"resource "terraform_data" "a" {
+          triggers_replace = file("n")
+          provisioner "local-exec" { command = "printf x >> n" }
+        }
+        resource "fake_object" "user" {
+          name  = "user"
+          value = terraform_data.a.id
+        }"#,
+    );
+    sandbox.write("n", "x");
+    fake.set_faults(&["plan * defer-unknown"]);
+    sandbox.ok(ROUNDS).never_says("round 3");
+    assert_eq!(names(&fake), ["base-1", "user-1"]);
+}
+
+/// `app` is behind a provider that waits whenever `v` changes.
+const BEHIND_PROVIDER: &str = r#"
+    provider "fake" {
+      alias  = "inner"
+      region = fake_object.base.output
+    }
+    resource "fake_object" "app" {
+      provider = fake.inner
+      name     = "app"
+      value    = var.v
+    }
+"#;
+
+#[test]
+fn nothing_is_decided_from_what_a_deferred_object_used_to_be() {
+    let (sandbox, fake) = project(&format!(
+        r#"{BEHIND_PROVIDER}
+        locals {{ is_current = fake_object.app.output == "${{var.v}}!" }}
+        resource "fake_object" "db" {{
+          count = local.is_current ? 1 : 0
+          name  = "db"
+        }}
+        module "m" {{
+          source = "./m"
+          count  = local.is_current ? 1 : 0
+          name   = "inner"
+        }}
+        resource "fake_object" "user" {{
+          name    = "user"
+          trigger = fake_object.app.id
+          lifecycle {{
+            prevent_destroy = true
+            precondition {{
+              condition     = local.is_current
+              error_message = "It is stale."
+            }}
+          }}
+        }}"#
+    ));
+    sandbox.ok(ROUNDS);
+    fake.take_changes();
+    sandbox.ok(&format!("{ROUNDS} -var v=y"));
+    assert_eq!(fake.take_changes(), ["update base", "update app"]);
+}
+
+#[test]
+fn the_orphans_of_a_deferred_block_or_call_wait_with_it() {
+    let config = |count| {
+        format!(
+            r#"{BEHIND_PROVIDER}
+            resource "fake_object" "db" {{
+              count      = {count}
+              name       = "db"
+              depends_on = [fake_object.app]
+            }}
+            module "m" {{
+              source     = "./m"
+              count      = {count}
+              name       = "inner"
+              depends_on = [fake_object.app]
+            }}"#
+        )
+    };
+    let (sandbox, fake) = project(&config(1));
+    sandbox.ok(ROUNDS);
+    sandbox.write("main.tf", config(0));
+    let plan = sandbox.plan_json("-allow-deferral -var v=y");
+    assert_actions(&plan, &[("fake_object.base", "update")]);
+    sandbox.ok(&format!("{ROUNDS} -var v=y"));
+    assert_eq!(names(&fake), ["app-1", "base-1"]);
+}
+
+#[test]
+fn prevent_destroy_stops_the_first_round() {
+    let unknown_count = "count = min(local.n, 1)";
+    for (arguments, lifecycle) in [
+        // What its provider is configured from is replaced.
+        ("provider = fake.inner", ""),
+        // Its provider would replace it.
+        (
+            "trigger = var.v
+depends_on = [fake_object.many]",
+            "",
+        ),
+        // A trigger would, whether or not its instances are known.
+        (
+            "depends_on = [fake_object.many]",
+            "replace_triggered_by = [fake_object.base]",
+        ),
+        (unknown_count, "replace_triggered_by = [fake_object.base]"),
+    ] {
+        let (sandbox, fake) = project(&format!(
+            r#"resource "fake_object" "cluster" {{
+              name    = "cluster"
+              trigger = var.v
+            }}
+            provider "fake" {{
+              alias  = "inner"
+              region = fake_object.cluster.id
+            }}
+            resource "fake_object" "many" {{
+              {unknown_count}
+              name = "many"
+            }}
+            resource "fake_object" "db" {{
+              name = "db"
+              {arguments}
+              lifecycle {{
+                prevent_destroy = true
+                {lifecycle}
+              }}
+            }}"#
+        ));
+        sandbox.ok(ROUNDS);
+        fake.take_changes();
+        (sandbox.fails(&format!("{ROUNDS} -var v=y"))).stderr_has("Instance cannot be destroyed");
+        assert_eq!(fake.take_changes(), [""; 0], "{arguments}");
+    }
+}
+
+#[test]
+fn an_awaited_replacement_that_creates_first_keeps_the_old_object_for_its_users() {
+    let (sandbox, fake) = project(
+        r#"resource "fake_object" "cert" {
+          name    = "cert"
+          trigger = var.v
+          lifecycle { create_before_destroy = true }
+        }
+        provider "fake" {
+          alias  = "inner"
+          region = fake_object.cert.id
+        }
+        resource "fake_object" "app" {
+          provider = fake.inner
+          name     = "app"
+          needs    = [fake_object.cert.id]
+        }"#,
+    );
+    sandbox.ok(ROUNDS);
+    fake.take_changes();
+    (sandbox.ok("plan -allow-deferral -var v=y -out=tfplan")).stdout_has("not destroyed yet");
+    sandbox.ok("apply tfplan").stdout_has("0 destroyed");
+    assert_eq!(names(&fake), ["app-1", "base-1", "cert-1", "cert-2"]);
+    fake.take_changes();
+    sandbox.ok(&format!("{ROUNDS} -var v=y"));
+    assert_eq!(fake.take_changes(), ["update app", "delete cert"]);
+}
+
+#[test]
+fn an_estate_can_do_without_deferral() {
+    let (sandbox, _fake) = project(UNKNOWN_COUNTS);
+    sandbox.ok("plan -all");
+    (sandbox.fails("plan -all -allow-deferral=false")).stderr_has("Invalid count argument");
+}
+
+#[test]
+fn a_replacement_that_is_handed_on_is_shown_and_never_silently_lost() {
+    let (sandbox, fake) = project(
+        r#"resource "fake_object" "t" {
+          count = min(local.n, 2)
+          name  = "t${count.index}"
+          lifecycle { replace_triggered_by = [fake_object.base] }
+        }"#,
+    );
+    sandbox.ok(ROUNDS);
+    assert_eq!(
+        deferred(&sandbox.plan_json("-allow-deferral -var v=y"))[1],
+        "fake_object.t[0] [delete,create] instance_count_unknown"
+    );
+    (sandbox.run_with_input("apply -allow-deferral -var v=y", "yes\nno\n"))
+        .exits(1)
+        .stdout_has("-allow-deferral -replace='fake_object.t[0]' -replace='fake_object.t[1]'");
+    fake.set_faults(&["delete t1 fail"]);
+    (sandbox.fails(&format!("{ROUNDS} -var v=z")))
+        .stdout_has("-allow-deferral -replace='fake_object.t[1]'\n");
+}
+
+#[test]
+fn a_check_that_waits_for_a_needless_import_has_its_round() {
+    let (sandbox, _fake) = project(r#"resource "fake_object" "old" { name = "old" }"#);
+    sandbox.ok(ROUNDS).never_says("round 2");
+    sandbox.write(
+        "import.tf",
+        r#"import {
+          to = fake_object.old
+          id = "old-${local.n}"
+        }
+        check "c" {
+          assert {
+            condition     = fake_object.old.name == "new"
+            error_message = "It is still old."
+          }
+        }"#,
+    );
+    (sandbox.ok(&format!("{ROUNDS} -var v=y"))).stdout_has("It is still old.");
+}
+
+#[test]
 #[ignore = "needs kube-apiserver, etcd and the kubernetes provider"]
 fn one_apply_makes_a_definition_and_its_custom_resource() {
     let mut sandbox = Sandbox::new();
@@ -407,7 +645,7 @@ fn one_apply_makes_a_definition_and_its_custom_resource() {
     sandbox
         .write("provider.tf", &kubernetes.provider)
         .ok("init");
-    sandbox.fails("plan").stdout_has("-allow-deferral");
+    sandbox.fails("plan");
     assert_eq!(
         deferred(&sandbox.plan_json("-allow-deferral")),
         ["kubernetes_manifest.widget [create] resource_config_unknown"]

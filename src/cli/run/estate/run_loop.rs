@@ -39,7 +39,7 @@ pub(crate) fn run_estate(
         let settings = job.screen_settings(terminal)?;
         refuse_flags_for_one_root(job)?;
         let options = PlanOptions {
-            allow_deferral: true,
+            allow_deferral: job.flags.allow_deferral.unwrap_or(true),
             ..job.plan_options(project)?
         };
         let estate = Estate::load(project, flags, &job.flags.engine.variables)?;

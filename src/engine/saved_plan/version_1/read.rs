@@ -132,6 +132,7 @@ impl Tables {
             generated_config: stored.generated_config,
             dependencies: dependencies.clone(),
             create_before_destroy: stored.create_before_destroy,
+            stays_deposed: false,
         }))
     }
 

@@ -156,6 +156,8 @@ pub(crate) struct Change {
     pub dependencies: usize,
     #[serde(default, skip_serializing_if = "is_false")]
     pub create_before_destroy: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub stays_deposed: bool,
 }
 
 #[derive(Serialize, Deserialize)]

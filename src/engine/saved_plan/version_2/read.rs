@@ -80,6 +80,8 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         deferred_outputs: body.deferred_outputs,
         replace_later: all(body.replace_later, |stored| reader.instance(stored))?,
         awaited_providers: Default::default(),
+        half_configured_providers: Default::default(),
+        repeats: 0,
         found_moves: Default::default(),
         index_shift_moves: (body.index_shift_moves)
             .map(|moves| all(moves, |stored| reader.state_move(stored)))
@@ -193,6 +195,7 @@ impl Reader {
                 "dependency list",
             )?,
             create_before_destroy: stored.create_before_destroy,
+            stays_deposed: stored.stays_deposed,
         }))
     }
 

@@ -76,6 +76,8 @@ impl Writer {
             replace_later,
             // No round follows a saved plan in the same run.
             awaited_providers: _,
+            half_configured_providers: _,
+            repeats: _,
             index_shift_moves,
             // They hold only for the files as they were.
             found_moves: _,
@@ -214,6 +216,7 @@ impl Writer {
             generated_config: change.generated_config.clone(),
             dependencies: index_in(&mut self.dependency_lists, &change.dependencies),
             create_before_destroy: change.create_before_destroy,
+            stays_deposed: change.stays_deposed,
         })
     }
 
