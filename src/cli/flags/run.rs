@@ -55,7 +55,8 @@ pub(crate) struct RunFlags {
     /// If anything would be destroyed or replaced, list it, change nothing and exit with 1
     #[arg(long)]
     pub deny_destroy: bool,
-    /// Leave what cannot be planned yet, such as an unknown count, for a further round
+    /// Leave what cannot be planned yet, such as an unknown count, for a further round. Alone, it
+    /// means =true, as -all does
     #[arg(long, action = ArgAction::Set)]
     pub allow_deferral: Option<bool>,
     #[command(flatten)]

@@ -595,6 +595,34 @@ fn an_estate_can_do_without_deferral() {
 }
 
 #[test]
+fn a_saved_estate_does_not_start_a_provider_that_waits() {
+    let mut sandbox = Sandbox::new();
+    let fake = Fake::install(&mut sandbox, 6);
+    sandbox.write(
+        "up/main.tf",
+        r#"resource "terraform_data" "a" { input = "x" }
+        output "v" { value = terraform_data.a.output }"#,
+    );
+    sandbox.write(
+        "down/main.tf",
+        r#"data "terraform_remote_state" "up" {
+          backend = "local"
+          config  = { path = "../up/terraform.tfstate" }
+        }
+        resource "fake_object" "base" {
+          name  = "base"
+          value = data.terraform_remote_state.up.outputs.v
+        }"#,
+    );
+    sandbox.write("down/app.tf", in_region("fake_object.base.output"));
+    sandbox.ok("init -all");
+    sandbox.ok("plan -all -out=tfplan");
+    sandbox.ok("apply tfplan").stdout_has("more remain");
+    assert!(!fake.calls().contains(&"configure ?".to_owned()));
+    assert_eq!(names(&fake), ["base-1"]);
+}
+
+#[test]
 fn a_replacement_that_is_handed_on_is_shown_and_never_silently_lost() {
     let (sandbox, fake) = project(
         r#"resource "fake_object" "t" {

@@ -60,6 +60,9 @@ pub(crate) struct Body {
     pub deferred_outputs: BTreeSet<Name>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replace_later: Vec<Instance>,
+    /// Indices into [`Tables::providers`]. The apply of an estate plans its roots again with them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub awaited_providers: Vec<usize>,
     /// Each from an address and to another. Without these, a review gives no advice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index_shift_moves: Option<Vec<(Instance, Instance)>>,

@@ -79,7 +79,9 @@ fn plan(body: format::Body) -> Result<Plan, String> {
         deferred: all(body.deferred, |stored| reader.deferred(stored))?,
         deferred_outputs: body.deferred_outputs,
         replace_later: all(body.replace_later, |stored| reader.instance(stored))?,
-        awaited_providers: Default::default(),
+        awaited_providers: (body.awaited_providers.into_iter())
+            .map(|index| entry(&reader.providers, index, "provider"))
+            .collect::<Result<_, _>>()?,
         half_configured_providers: Default::default(),
         repeats: 0,
         found_moves: Default::default(),

@@ -74,8 +74,8 @@ impl Writer {
             deferred,
             deferred_outputs,
             replace_later,
-            // No round follows a saved plan in the same run.
-            awaited_providers: _,
+            awaited_providers,
+            // Neither a trial nor a round follows a saved plan in the same run.
             half_configured_providers: _,
             repeats: _,
             index_shift_moves,
@@ -123,6 +123,9 @@ impl Writer {
             deferred: all(deferred, |it| self.deferred(it))?,
             deferred_outputs: deferred_outputs.clone(),
             replace_later: replace_later.iter().map(|it| self.instance(it)).collect(),
+            awaited_providers: (awaited_providers.iter())
+                .map(|it| index_in(&mut self.providers, it))
+                .collect(),
             index_shift_moves: index_shift_moves.as_ref().map(|moves| {
                 let ends = |it: &StateMove| (self.instance(&it.from), self.instance(&it.to));
                 moves.iter().map(ends).collect()
