@@ -6,7 +6,7 @@ use crate::evaluation::WalkContext;
 use crate::{EventKind, ProvisionerCall, ProvisionerHost, ProvisionerProgress};
 use planwalk_lang::addr;
 use planwalk_lang::config::{Connection, Provisioner, Removed, Resource, When};
-use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported, Severity};
+use planwalk_lang::diag::{Code, Diagnostic, Diagnostics, Reported, Severity};
 use planwalk_lang::eval::{self, Scope};
 use planwalk_lang::syntax::Body;
 use planwalk_lang::value::{Type, Value};
@@ -123,9 +123,13 @@ impl<'a> Provisioners<'a> {
                 continue;
             };
             send(ProvisionerProgress::Failed);
-            let error = error.or_at(block.span).about(object);
+            let mut error = error.or_at(block.span).about(object);
+            let was_cut_short = interrupted.load(Ordering::SeqCst);
+            if was_cut_short {
+                error = error.code(Code::Interrupted);
+            }
             // `on_failure = continue` forgives a command that failed, not one that was cut short.
-            if !block.continue_on_failure || interrupted.load(Ordering::SeqCst) {
+            if !block.continue_on_failure || was_cut_short {
                 return Err(diagnostics.report(error));
             }
             diagnostics.push(Diagnostic {

@@ -27,6 +27,7 @@ impl Operation<'_> {
         lock: StateLock,
         ready: &ReadyPlan,
     ) -> (CommandResult, Vec<ChangeOutcome>) {
+        self.rounds_before.set(0);
         let context = self.engine_context(&job.flags.engine, loaded, &lock);
         let plan = ready.plan.clone();
         let parallelism = context.parallelism;

@@ -30,6 +30,8 @@ pub(crate) struct Operation<'a> {
     /// Lasts until the outputs are closed, which can take as long as their reader likes.
     signals: OnceCell<Registration>,
     has_screen: Cell<bool>,
+    /// How many rounds the plan that is being made or reviewed comes after.
+    pub(super) rounds_before: Cell<usize>,
 }
 
 impl<'a> Operation<'a> {
@@ -66,6 +68,7 @@ impl<'a> Operation<'a> {
             decisions,
             signals: OnceCell::new(),
             has_screen: Cell::new(false),
+            rounds_before: Cell::new(0),
         })
     }
 

@@ -205,6 +205,7 @@ impl Outputs {
     pub(super) fn event(&mut self, timed: Timed) {
         match &timed.event {
             Event::Planning => self.markdown.start_over(),
+            Event::NextRound => self.markdown.keep_round(),
             Event::Diagnostic(diagnostic) => self.markdown.add_diagnostic(diagnostic),
             Event::Applying(_) => self.markdown.save(),
             _ => {}
@@ -239,6 +240,13 @@ impl Outputs {
                 self.markdown.save();
             }
         }
+    }
+
+    /// Follows an apply that has left something for a further round.
+    pub(super) fn tell_of_round(&mut self) {
+        let line = summary::next_round_line(&self.run);
+        self.print_for_good(format!("\n{line}\n\n"));
+        self.event(Event::NextRound.into());
     }
 
     fn print_result(&mut self) {

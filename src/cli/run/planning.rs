@@ -163,6 +163,9 @@ impl Operation<'_> {
             let shown: Vec<_> = breaches.into_iter().map(Breach::into_denial).collect();
             review.get_or_insert_with(describe).deny(&shown);
         }
+        if let Some(review) = &mut review {
+            review.follow_rounds(self.rounds_before.get());
+        }
         let review = review.map(Arc::new);
         if let Some(review) = review.clone() {
             let denials = denials.clone();

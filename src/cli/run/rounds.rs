@@ -153,11 +153,8 @@ impl RunLoop<'_> {
 impl Operation<'_> {
     /// `done` rounds are applied.
     pub(super) fn tell_of_round(&self, done: usize) {
-        let heading = format!("Round {done} is applied. This is round {}.", done + 1);
-        let text = format!("\n{heading}\n\n");
-        self.outputs.send(|outputs| outputs.print_for_good(text));
-        self.outputs
-            .send_to_screen(|app, _| app.tell_of_round(heading));
+        self.rounds_before.set(done);
+        self.outputs.send(|outputs| outputs.tell_of_round());
     }
 }
 

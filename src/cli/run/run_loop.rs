@@ -528,7 +528,7 @@ impl<'a> RunLoop<'a> {
         if let Some(applied) = applied {
             return Ok(self.begin_next_round(applied));
         }
-        if did_nothing {
+        if did_nothing && self.rounds.applied == 0 {
             return Ok(Step::Leave(Ok(Exit::Success)));
         }
         Ok(self.after_walk(result))

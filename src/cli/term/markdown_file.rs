@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_lang::system::{Environment, files};
 use planwalk_ui::document;
-use planwalk_ui::render::markdown::{Account, Outcome, Place, Report, Task};
+use planwalk_ui::render::markdown::{Account, AppliedRound, Outcome, Place, Report, Task};
 use planwalk_ui::review::Review;
 
 use super::exit::{CommandResult, Failure};
@@ -31,6 +31,7 @@ struct Draft {
     task: Task,
     place: Place,
     earlier_applies: Vec<String>,
+    rounds: Vec<AppliedRound>,
     round: Round,
 }
 
@@ -75,6 +76,7 @@ impl MarkdownFile {
             task,
             place,
             earlier_applies: Vec::new(),
+            rounds: Vec::new(),
             round: Round::default(),
         };
         if !is_stream {
@@ -134,11 +136,22 @@ impl MarkdownFile {
         self.edit(|draft| draft.round.account = account());
     }
 
+    /// Keeps the plan that has been applied, because a further round follows it.
+    pub(crate) fn keep_round(&self) {
+        self.edit(|draft| {
+            let round = std::mem::take(&mut draft.round);
+            let keep = |account| AppliedRound::new(round.review, account, &round.errors);
+            draft.rounds.extend(round.account.map(keep));
+        });
+    }
+
     /// Forgets the last plan, because another is being made.
     pub(crate) fn start_over(&self) {
         self.edit(|draft| {
-            let account = std::mem::take(&mut draft.round).account;
-            draft.earlier_applies.extend(account.map(|it| it.status));
+            if let Some(account) = std::mem::take(&mut draft.round).account {
+                draft.earlier_applies.push(account.status);
+                draft.rounds.clear();
+            }
         });
         self.save();
     }
@@ -225,6 +238,7 @@ impl Draft {
             outcome,
             errors: round.denials.iter().chain(&round.errors).collect(),
             earlier_applies: &self.earlier_applies,
+            rounds: &self.rounds,
             account: round.account.as_ref(),
             review: round.review.as_deref(),
         };

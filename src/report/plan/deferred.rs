@@ -76,6 +76,7 @@ fn deferral(deferred: &Deferred) -> Deferral {
         deposed: deposed.map(ToString::to_string),
         reason: reason(deferred.reason).to_owned(),
         waits_for: deferred.waits_for.clone(),
+        stored_instances: deferred.stored_instances,
         message,
     }
 }

@@ -177,3 +177,56 @@ fn what_is_deferred_is_counted_for_its_root() {
         .stdout_has("network + 1 create, 1 deferred")
         .stdout_has("network applied: 1 added, 1 deferred");
 }
+
+const EXAMPLE: &str = "apply -all -auto-approve -var pause=0 -markdown=apply.md";
+
+fn example() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy_from("examples/estate");
+    sandbox
+}
+
+#[test]
+fn the_account_of_several_rounds_has_them_all_and_reads_of_roots_are_quiet() {
+    let sandbox = example();
+    sandbox.ok(EXAMPLE);
+    let edit = "-var pause=0 -var cidr=10.9.0.0/16";
+    (sandbox.ok(&format!("plan -all {edit} -layout=terraform")))
+        .stdout_has("data.terraform_remote_state.network will be read during apply");
+    let total = "Apply complete! Resources: 8 added, 1 changed, 8 destroyed.";
+    let output = (sandbox.ok(&format!("{EXAMPLE} {edit}")))
+        .stdout_has("database -/+ 1 replace shop")
+        .stdout_has("The outputs of database, network are read during the apply.")
+        .stdout_has("The earlier rounds have left nothing to change.")
+        .stdout_has(total)
+        .never_says("No changes")
+        .never_says("READ:");
+    assert_eq!(output.stdout.matches("Apply complete").count(), 1);
+    assert_eq!(output.stdout.matches("Of 4 roots: 4 applied.").count(), 2);
+    let markdown = sandbox.read("apply.md");
+    for text in [
+        &format!("### {total}"),
+        "`terraform_data.network` in `network`",
+    ] {
+        assert!(markdown.contains(text), "{markdown}");
+    }
+}
+
+#[test]
+fn a_failure_of_the_first_round_is_still_told_after_the_second() {
+    let sandbox = example();
+    let failing = r#"resource "terraform_data" "f" {
+      provisioner "local-exec" { command = "false" }
+    }"#;
+    sandbox.write("other/main.tf", format!("{BACKEND}{failing}"));
+    sandbox.ok("-chdir=other init");
+    (sandbox.fails(EXAMPLE))
+        .stdout_has("Of 5 roots: 4 applied, 1 failed.")
+        .stdout_has("other FAILED in round 1: 1 change not made")
+        .stdout_has("Resources: 12 added")
+        .never_says("Apply complete");
+    let markdown = sandbox.read("apply.md");
+    for text in ["(in round 1)", "**tainted** `[other] terraform_data.f`"] {
+        assert!(markdown.contains(text), "{markdown}");
+    }
+}

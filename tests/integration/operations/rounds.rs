@@ -1,5 +1,7 @@
 //! Going from one round to the next: at the prompt, in a pipeline and on the full screen.
 
+use serde_json::json;
+
 use super::terminal::Terminal;
 use crate::support::Sandbox;
 
@@ -60,10 +62,39 @@ fn machines_and_pull_requests_are_told_what_is_deferred() {
     }
     let messages = (sandbox.ok("apply -allow-deferral -auto-approve -json")).json_lines();
     let applies = (messages.iter()).filter(|it| it["changes"]["operation"] == "apply");
-    let left: Vec<_> = applies
-        .map(|it| it["changes"]["deferred"].as_u64())
+    let summaries: Vec<_> = applies
+        .map(|it| json!([it["type"], it["changes"]["add"], it["changes"]["deferred"]]))
         .collect();
-    assert_eq!(left, [Some(2), None]);
+    assert_eq!(
+        summaries,
+        [
+            json!(["round_summary", 1, 2]),
+            json!(["change_summary", 2, null])
+        ]
+    );
+}
+
+#[test]
+fn the_last_words_count_every_round() {
+    let sandbox = project();
+    let total = "Apply complete! Resources: 2 added, 0 changed, 0 destroyed.";
+    let output = (sandbox.ok("apply -allow-deferral -auto-approve -json-into=log"))
+        .stdout_has("Round 1 applied. Resources: 1 added")
+        .stdout_has(total);
+    assert_eq!(output.stdout.matches("Apply complete").count(), 1);
+    sandbox.ok("watch log").stdout_has(total);
+
+    let again = "apply -allow-deferral -replace=terraform_data.first -markdown=apply.md";
+    (sandbox.run_with_input(again, "yes\nno\n").exits(1))
+        .stdout_has("terraform_data.each[*] DEFERRED: its instances are not known")
+        .never_says("Apply complete");
+    let markdown = sandbox.read("apply.md");
+    for text in [
+        "### Round 2 was not approved, after earlier changes. Resources: 1 added, 0 changed, 1 destroyed.",
+        "#### Replace\n\n- `terraform_data.first`",
+    ] {
+        assert!(markdown.contains(text), "{markdown}");
+    }
 }
 
 #[test]

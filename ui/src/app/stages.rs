@@ -19,6 +19,7 @@ use super::{
 };
 use crate::document::{Destination, Diagnostic, FixOffer};
 use crate::progress::{Change, Event, RunProgress, Stop, Timed, duration};
+use crate::render::live::summary::next_round_line;
 use crate::review::{FixMenu, FixPreview, FixRequest, Preview, Review, Revision};
 use crate::role::Role;
 use crate::tty;
@@ -110,20 +111,15 @@ impl App {
                 shell.is_unlocked = !is_locked;
             }
             Event::Outline(_) => self.live.forget_tree(),
-            Event::Roots(ref roots) => {
-                // The title ends with a workspace, and each root has its own.
-                let title = &mut self.full_screen.shell.title;
-                let name = title.rsplit_once(" · ").map_or(&**title, |(name, _)| name);
-                *title = format!("{name} · {}", crate::text::plural(roots.len(), "root"));
+            Event::Roots(ref roots) => self.count_roots_in_title(roots.len()),
+            // The next round comes up by itself, and the result is not seen before it.
+            Event::NextRound if run.finished.is_some() => {
+                self.tell_of_fix(next_round_line(run));
             }
             Event::Planning => {
-                if run.finished.is_some() {
+                // A further round does not try again what the last one left undone.
+                if run.finished.is_some() && !run.is_between_rounds() {
                     self.left = run.left_undone();
-                    // The next round comes up by itself, and the result is not seen before it.
-                    if run.is_estate() {
-                        let overview = crate::render::live::roots::overview(run);
-                        self.tell_of_round(format!("The last apply has ended. {overview}"));
-                    }
                 }
                 self.begin_planning_again();
             }
@@ -146,6 +142,10 @@ impl App {
                 self.live.reviewed = review.map(ReviewedChanges::new);
             }
             Event::Applied(_) => {
+                // The result has the roots of earlier rounds too.
+                if run.is_estate() {
+                    self.count_roots_in_title(run.roots().len());
+                }
                 // The result says what became of the lock.
                 self.full_screen.shell.locked_since = None;
                 self.full_screen.shell.is_unlocked = false;
@@ -155,6 +155,13 @@ impl App {
             }
             _ => {}
         }
+    }
+
+    /// The title ends with a workspace, and each root has its own.
+    fn count_roots_in_title(&mut self, count: usize) {
+        let title = &mut self.full_screen.shell.title;
+        let name = title.rsplit_once(" · ").map_or(&**title, |(name, _)| name);
+        *title = format!("{name} · {}", crate::text::plural(count, "root"));
     }
 
     fn enter(&mut self, stage: Stage) {
@@ -258,6 +265,7 @@ impl App {
             None => self.review = Some(ReviewScreen::new(review, session)),
         }
         let mut left = std::mem::take(&mut self.left);
+        left.retain(|change| run.has_planned(&change.address));
         if let (Some(screen), Some(address)) = (&mut self.review, self.to_adopt.take()) {
             let id = String::new();
             screen.begin_fix(FixRequest::Adopt { address, id });
@@ -353,14 +361,9 @@ impl App {
         }
     }
 
-    /// Says above the next plan what a fix, or undoing one, has written.
+    /// Says above the next plan what a fix, or undoing one, has written, or which round it is.
     pub fn tell_of_fix(&mut self, done: String) {
         self.replanning.fixing = Some(done);
-    }
-
-    /// Says above the next plan which round it is.
-    pub fn tell_of_round(&mut self, heading: String) {
-        self.tell_of_fix(heading);
     }
 
     /// Says over the screen why something was not done.

@@ -25,6 +25,13 @@ pub struct Deferral {
     pub reason: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waits_for: Vec<String>,
+    /// How many objects the state has for a block whose keys are not known.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub stored_instances: usize,
     /// The whole matter, as a clause for people.
     pub message: String,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }

@@ -50,6 +50,7 @@ pub fn merge(id: &str, documents: Vec<RootDocument>) -> MergedPlan {
             destination,
             shapes: std::mem::take(&mut extension.shapes),
             is_partial: false,
+            failed_in_round: None,
         };
         match document.plan {
             // What such a plan found before it failed will not be applied.

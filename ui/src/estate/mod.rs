@@ -12,5 +12,5 @@ mod standing;
 pub use causes::join_causes;
 pub use merge::{MergedPlan, merge};
 pub use naming::{RootName, list_roots};
-pub use root::{EstateRoot, RootDocument, StillUsed};
+pub use root::{EarlierFailure, EstateRoot, RootDocument, StillUsed};
 pub use standing::Standing;

@@ -28,6 +28,8 @@ pub struct EstateRoot {
     pub(crate) shapes: Shapes,
     /// Targets or exclusions left part of its configuration out.
     pub(crate) is_partial: bool,
+    /// The earlier round that gave up on it, if one did.
+    pub(crate) failed_in_round: Option<usize>,
 }
 
 /// An object that is destroyed while objects of a root downstream still refer to it.
@@ -40,4 +42,14 @@ pub struct StillUsed {
     /// The users' root is not in this run, or its plan leaves them as they are. Otherwise they let
     /// go of the object later in the same apply.
     pub is_left_broken: bool,
+}
+
+/// A root that failed, or was locked or blocked, is not tried again in the same run.
+#[derive(Clone)]
+pub struct EarlierFailure {
+    pub(crate) root: String,
+    pub(crate) round: usize,
+    /// How many of its changes were not made.
+    pub(crate) undone: usize,
+    pub(crate) errors: Vec<Diagnostic>,
 }

@@ -52,6 +52,14 @@ impl Standing {
         }
     }
 
+    /// The label of a root that an earlier round, if one is given, has left so.
+    pub(crate) fn label_since(&self, round: Option<usize>) -> String {
+        match round {
+            Some(round) => format!("{} in round {round}", self.label()),
+            None => self.label(),
+        }
+    }
+
     pub(crate) fn role(&self) -> Role {
         match self {
             Self::Waiting => Role::Dim,

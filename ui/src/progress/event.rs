@@ -82,6 +82,8 @@ pub enum Event {
     Stopping(Stop),
     /// The apply has ended, successfully or not.
     Applied(Arc<ApplyResult>),
+    /// The next plan is a further round of the same run.
+    NextRound,
     /// The run is one of many roots. From here on, each address starts with its root.
     Roots(Vec<RootName>),
     /// News of one of those roots, by its place among them.
@@ -340,6 +342,15 @@ pub struct Tally {
     pub change: usize,
     pub remove: usize,
     pub import: usize,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.add += other.add;
+        self.change += other.change;
+        self.remove += other.remove;
+        self.import += other.import;
+    }
 }
 
 impl Tally {

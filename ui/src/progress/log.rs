@@ -63,6 +63,7 @@ struct Message {
     change: Option<Subject>,
     changes: Option<Summary>,
     outputs: Option<BTreeMap<String, Output>>,
+    deferred: Option<document::Deferral>,
     diagnostic: Option<Box<Diagnostic>>,
 }
 
@@ -209,6 +210,10 @@ impl Reader {
         if let Some(hook) = message.hook {
             return self.hook(&message.kind, hook, emit);
         }
+        if message.kind == "round_start" {
+            return self.begin_round(emit);
+        }
+        self.planned.deferred.extend(message.deferred);
         if let Some(subject) = message.change {
             let change = planned_change(subject);
             if message.kind == "planned_change" {
@@ -334,6 +339,14 @@ impl Reader {
             }),
             _ => {}
         }
+    }
+
+    fn begin_round(&mut self, emit: &mut dyn FnMut(Event)) {
+        self.begin_apply(emit);
+        emit(Event::NextRound);
+        emit(Event::Applied(Arc::new(std::mem::take(&mut self.result))));
+        emit(Event::Planning);
+        (self.applying, self.plan_ended) = (false, false);
     }
 
     fn begin_apply(&mut self, emit: &mut dyn FnMut(Event)) {

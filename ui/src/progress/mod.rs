@@ -12,6 +12,7 @@ mod outcome;
 mod path;
 mod plan;
 mod roots;
+mod rounds;
 mod run;
 mod stored;
 mod summary;

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
+use super::rounds::EarlierPart;
 use super::{
     ApplyProgress, ApplyResult, Change, ChangeId, ChangeOutcome, RootEvent, RunProgress, SetAside,
     StepId, StepResult, StepStatus, Tally, between,
@@ -31,6 +32,7 @@ pub struct RootProgress {
     pub(crate) deferred: usize,
     /// Who holds its lock, while it waits for that.
     pub(crate) lock_wait: Option<String>,
+    pub(crate) earlier: EarlierPart,
     began: Option<SystemTime>,
     ended: Option<SystemTime>,
 }
@@ -45,6 +47,11 @@ impl RootProgress {
 
     pub(crate) fn is_busy(&self) -> bool {
         matches!(self.standing, Standing::Planning | Standing::Applying)
+    }
+
+    /// Its standing, with the round that left it so if that is an earlier one.
+    pub(crate) fn label(&self) -> String {
+        (self.standing).label_since(self.earlier.failure.as_ref().map(|it| it.round))
     }
 
     /// How long its apply has taken.
@@ -145,6 +152,10 @@ impl RunProgress {
             (RootEvent::LockWait(holder), _) => root.lock_wait = holder,
             (RootEvent::Outline(nodes), _) => root.nodes = self.walk.add_outline(nodes),
             (RootEvent::Standing(standing), apply) => {
+                // Somebody has asked for a new plan of every root.
+                if standing == Standing::Planning {
+                    (root.earlier.failure, root.result) = (None, None);
+                }
                 root.standing = standing;
                 if !root.is_busy() {
                     self.walk.skip_pending(root.nodes.clone());

@@ -6,14 +6,16 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
+use super::rounds::EarlierRounds;
 use super::{
     ApplyProgress, ApplyResult, ApplySummary, Change, ChangeOutcome, Estimate, Estimator, Event,
     Id, PlanProgress, Planned, ProvisionerStage, RootProgress, StepResult, Stop, Timed, Work,
     between,
 };
-use crate::address::Address;
+use crate::address::{self, Address};
 use crate::diagnostic::render;
 use crate::document::{Action, Diagnostic, Severity};
+use crate::estate::Standing;
 use crate::review::{LeftOutGroup, group_left_out};
 use crate::text::escape;
 
@@ -70,6 +72,7 @@ pub struct RunProgress {
     pub(super) roots: Option<Vec<RootProgress>>,
     /// It tells a view that some root has news.
     pub(crate) root_events: usize,
+    pub(super) earlier: EarlierRounds,
 }
 
 impl RunProgress {
@@ -97,6 +100,7 @@ impl RunProgress {
             no_plan: false,
             roots: None,
             root_events: 0,
+            earlier: EarlierRounds::default(),
         }
     }
 
@@ -144,12 +148,17 @@ impl RunProgress {
 
     /// Whether the plan is not all that there is to do, be it partial or only one round.
     pub(crate) fn leaves_more(&self) -> bool {
-        self.is_partial() || self.deferred_count() > 0 || self.has_postponed_roots()
+        self.is_partial() || self.needs_further_round()
     }
 
     /// Whether somebody stopped the run, and nothing went wrong.
     pub fn was_only_stopped(&self) -> bool {
-        self.stop.is_some() && self.errors().next().is_none()
+        // Each root's standing says whether its errors are only those of the stop.
+        let is_explained = |error: &Diagnostic| {
+            let root = (self.roots().iter()).find(|it| Some(&it.name.full) == error.root.as_ref());
+            root.is_some_and(|root| root.standing == Standing::Stopped)
+        };
+        self.stop.is_some() && self.errors().all(is_explained)
     }
 
     /// The changes that an apply did not make. For a half-finished replacement, that is its second step.
@@ -171,6 +180,20 @@ impl RunProgress {
             })
         });
         left.collect()
+    }
+
+    /// Whether the plan says what an object needs. It does not if that is deferred, or its root has no plan.
+    pub(crate) fn has_planned(&self, object: &Address) -> bool {
+        let root = address::root_name(object.as_str());
+        let mut roots = self.roots().iter();
+        if roots
+            .any(|it| root.as_deref() == Some(&it.name.full) && it.standing != Standing::Planned)
+        {
+            return false;
+        }
+        let block = address::declaration(object.as_str());
+        let mut deferred = self.planned.iter().flat_map(|planned| &planned.deferred);
+        !deferred.any(|it| address::declaration(&it.address) == block)
     }
 
     pub(crate) fn elapsed(&self) -> Duration {
@@ -219,11 +242,13 @@ impl RunProgress {
             Event::NoPlan => self.no_plan = true,
             Event::Locked(_) => self.lock_wait = None,
             Event::Planning => {
-                let old = std::mem::replace(self, Self::new(Estimator::default(), at));
+                let mut old = std::mem::replace(self, Self::new(Estimator::default(), at));
+                self.earlier = old.take_earlier_rounds();
                 self.estimator = old.estimator;
                 self.keeps_log = old.keeps_log;
                 self.log = old.log;
             }
+            Event::NextRound => self.announce_round(),
             Event::Outline(nodes) => self.walk.outline(nodes),
             Event::Node(node, status) => self.walk.set_status(node, status),
             Event::Expanded { node, instances } => self.walk.expand(node, instances),
@@ -238,10 +263,12 @@ impl RunProgress {
                 self.now = at;
                 self.walk = PlanProgress::default();
                 self.apply = Some(ApplyProgress::new(schedule, &self.estimator));
+                self.add_earlier_roots();
                 self.share_out_changes();
             }
             Event::Roots(names) => {
                 self.roots = Some(names.into_iter().map(RootProgress::new).collect());
+                self.recall_roots();
             }
             Event::Root(root, event) => self.fold_root(root, event, at),
             Event::Started { work, id } => {

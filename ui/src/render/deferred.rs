@@ -38,6 +38,9 @@ pub(super) fn write(page: &mut Page, review: &Review, options: diff::Options) {
     page.blank();
     for group in review.deferred() {
         page.line(2, &title(group));
+        if let Some(caption) = group.caption() {
+            page.say(6, Role::Dim, caption);
+        }
         page.rows(6, &rows(review, group, options));
         page.blank();
     }

@@ -42,6 +42,7 @@ pub fn text(review: &Review, options: TextOptions) -> String {
         for section in &sections {
             write_section(&mut page, review, section, options.colour, diffing);
         }
+        write_root_reads(&mut page, review, review.root_reads());
     }
     let drifted = review.quietly_refreshed();
     if drifted > 0 && !options.verbose && !review.is_refresh_only() {
@@ -146,6 +147,12 @@ fn write_each_root(
             sections_of[root].push(section);
         }
     }
+    let mut reads_of = vec![Vec::new(); roots.len()];
+    for id in review.root_reads() {
+        if let Some(root) = review.estate_root_of(id) {
+            reads_of[root].push(id);
+        }
+    }
     // Comment bots take the first of `Plan:` and `Changes to Outputs:` for the verdict.
     let outputs_heading = match review.counts.planned() {
         0 => "Changes to Outputs:",
@@ -153,12 +160,13 @@ fn write_each_root(
     };
     for (at, root) in roots.iter().enumerate() {
         let outputs = review.output_diff(Some(at), diffing);
-        if sections_of[at].is_empty() && outputs.is_empty() {
+        if sections_of[at].is_empty() && outputs.is_empty() && reads_of[at].is_empty() {
             continue;
         }
         let heading = Styled::new(Role::Strong, format!("══ {}  ", root.name.full));
         page.line(0, &heading.then(&review.root_summary(at, Counts::spaced)));
         write_destination(page, root.destination.as_ref());
+        write_root_reads(page, review, reads_of[at].iter().copied());
         page.blank();
         for section in &sections_of[at] {
             write_section(page, review, section, colour, diffing);
@@ -168,6 +176,12 @@ fn write_each_root(
             page.rows(2, &outputs);
             page.blank();
         }
+    }
+}
+
+fn write_root_reads(page: &mut Page, review: &Review, reads: impl Iterator<Item = EntryId>) {
+    if let Some(line) = review.root_reads_line(reads) {
+        page.say(0, Role::Dim, line);
     }
 }
 
@@ -218,7 +232,8 @@ pub fn status(review: &Review) -> String {
     if let Some(line) = phrases::estate_without_changes(review) {
         return line;
     }
-    if review.is_partial() && !review.has_changes() && review.deferred().is_empty() {
+    let is_empty = !review.has_changes() && review.deferred().is_empty();
+    if review.is_partial() && is_empty && review.rounds_before() == 0 {
         return "No changes. The plan is partial, and what it leaves out may still need some."
             .to_owned();
     }

@@ -74,6 +74,7 @@ impl Review {
         });
         let mut review = Self {
             counts: Counts::of_plan(&entries),
+            own_counts: Counts::default(),
             entries,
             notices: Vec::new(),
             left_out: super::left_out::group(
@@ -87,7 +88,9 @@ impl Review {
             provenance: Provenance::default(),
             digest_when_marked: None,
             estate,
+            rounds_before: 0,
         };
+        super::root_reads::mark(&mut review);
         estate::add_up(&mut review);
         estate_notices::mark_still_used(&mut review);
         if let Some(configuration) = configuration {

@@ -18,6 +18,8 @@ pub(crate) struct DeferredGroup {
     pub explanation: String,
     /// What is expected to happen, if it is an object or an output.
     pub action: Option<Action>,
+    /// It is a block with stored instances, which may all stay. Its diff is that of a new one.
+    is_diff_an_example: bool,
     subject: Subject,
 }
 
@@ -46,6 +48,11 @@ impl DeferredGroup {
             Role::Text,
             format!("{}: {}", self.expectation(), self.explanation),
         )
+    }
+
+    /// What must be said above its diff.
+    pub(crate) fn caption(&self) -> Option<&'static str> {
+        (self.is_diff_an_example).then_some("A new instance, if any is needed, would have:")
     }
 
     /// What follows the word "deferred".
@@ -133,8 +140,8 @@ fn inferred(change: &document::DeferredChange) -> Deferral {
         address: change.resource_change.address.clone(),
         deposed: change.resource_change.deposed.clone(),
         reason: change.reason.clone(),
-        waits_for: Vec::new(),
         message: message.to_owned(),
+        ..Deferral::default()
     }
 }
 
@@ -176,11 +183,13 @@ pub(super) fn group(plan: &document::Plan, extension: &PlanExtension) -> Vec<Def
             (None, Some(change)) => (Subject::Output(first.address.clone()), Some(change.action)),
             (None, None) => (Subject::Other, None),
         };
+        let is_diff_an_example = first.stored_instances > 0 && action == Some(Action::Create);
         groups.push(DeferredGroup {
             name,
             count: members.len(),
             explanation: first.message.clone(),
-            action,
+            action: action.filter(|_| !is_diff_an_example),
+            is_diff_an_example,
             subject,
         });
     }

@@ -37,6 +37,8 @@ pub struct Entry {
     pub(crate) is_denied: bool,
     /// The object holds data, and is destroyed or replaced.
     pub(crate) loses_data: bool,
+    /// It is the read of another root of the estate.
+    pub(crate) reads_root: bool,
     /// The warning, if the object is destroyed and another root is left referring to it.
     pub(crate) still_used: Option<Box<str>>,
     /// The wildcards that a planned change adds.
@@ -134,6 +136,7 @@ impl Entry {
             shifted_from: None,
             is_denied: false,
             loses_data: false,
+            reads_root: false,
             still_used: None,
             wildcards: Vec::new(),
             outside_wildcards: Vec::new(),
@@ -191,6 +194,11 @@ impl Entry {
         }
         entry.fingerprint = hasher.finish();
         entry
+    }
+
+    /// Whether an apply acts on it, other than to read another root.
+    pub(crate) fn is_own_change(&self) -> bool {
+        self.effect.is_planned() && !self.reads_root
     }
 
     /// The attributes worth naming.

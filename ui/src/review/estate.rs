@@ -60,7 +60,9 @@ pub(super) fn add_up(review: &mut Review) {
     let roots = review.ids().map(|id| estate.find(review.address(id)));
     estate.root_of = roots.collect();
     for (entry, root) in review.entries.iter().zip(&estate.root_of) {
-        if let Some(root) = root {
+        if let Some(root) = root
+            && !entry.reads_root
+        {
             estate.totals[*root].counts += Counts::of_plan(std::slice::from_ref(entry));
         }
     }
@@ -145,7 +147,8 @@ impl Review {
     pub(crate) fn root_summary(&self, root: usize, spell: fn(&Counts) -> Styled) -> Styled {
         let own = &self.estate_roots()[root];
         if own.standing != Standing::Planned {
-            return Styled::new(own.standing.role(), own.standing.label());
+            let label = own.standing.label_since(own.failed_in_round);
+            return Styled::new(own.standing.role(), label);
         }
         let Totals {
             counts,

@@ -36,6 +36,8 @@ mod ports;
 mod preview;
 mod redacted;
 mod revision;
+mod root_reads;
+mod rounds;
 mod secrets_shown;
 mod shifts;
 mod stored;

@@ -16,6 +16,8 @@ pub struct Review {
     /// One for each object, unchanged ones included.
     pub entries: Vec<Entry>,
     pub counts: Counts,
+    /// The same, without the reads of other roots.
+    pub(super) own_counts: Counts,
     pub notices: Vec<Notice>,
     pub(super) plan: document::Plan,
     pub(super) extension: PlanExtension,
@@ -29,6 +31,7 @@ pub struct Review {
     pub(super) digest_when_marked: Option<String>,
     /// Present if the plan is that of many roots.
     pub(super) estate: Option<Estate>,
+    pub(super) rounds_before: usize,
 }
 
 impl Review {
@@ -220,8 +223,8 @@ impl Review {
                 .filter(|link| link.attribute == attribute.name);
             // Another root's planned outputs are shown as far as any object's would be.
             links.any(|link| {
-                self.entries[link.source].effect == Effect::Read
-                    && !(self.extension.remote_states).contains_key(self.address(link.source))
+                let source = &self.entries[link.source];
+                source.effect == Effect::Read && !source.reads_root
             })
         };
         (entry.notable())

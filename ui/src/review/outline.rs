@@ -246,7 +246,9 @@ impl<'a> Builder<'a> {
             let key = match (&self.drafts[draft].kind, first_member) {
                 (Kind::Entry(id), _) => {
                     outline.node_of[*id] = Some(at);
-                    counts.add(review.entries[*id].effect);
+                    if !review.entries[*id].reads_root {
+                        counts.add(review.entries[*id].effect);
+                    }
                     data_losses = usize::from(review.entries[*id].loses_data);
                     review.identity(*id)
                 }

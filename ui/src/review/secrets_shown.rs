@@ -32,6 +32,7 @@ impl Review {
         }
         Self {
             digest_when_marked: Some(self.digest()),
+            rounds_before: self.rounds_before,
             ..Self::build(plan, self.estate.clone())
         }
     }

@@ -35,7 +35,7 @@ impl Order {
     /// A plan that only creates or only destroys has no causes worth showing, so it opens by dependency.
     pub(crate) fn best_for(review: &Review) -> Self {
         let mut roots = review
-            .planned()
+            .own_changes()
             .map(|id| review.entries[id].cause.root)
             .peekable();
         let is_uniform = roots.peek().is_some()
@@ -85,6 +85,12 @@ pub fn build(review: &Review, order: Order, scope: Scope) -> Outline {
     }
     if review.changed_outputs().next().is_some() {
         tree.add(None, Kind::Outputs);
+    }
+    if review.root_reads().next().is_some() {
+        let group = tree.add_secondary(Styled::new(Role::Dim, "Reads of other roots"));
+        for id in review.root_reads() {
+            tree.add(Some(group), Kind::Entry(id));
+        }
     }
     let unchanged = having(Effect::Unchanged);
     if !drifted.is_empty() {
@@ -137,10 +143,11 @@ impl<'a> Forest<'a> {
     ) -> (Self, Vec<EntryId>) {
         let mut forest = Self::flat(review);
         let mut roots = Vec::new();
-        for id in review.planned() {
+        for id in review.own_changes() {
             let is_in_same_root =
                 |other: &EntryId| review.estate_root_of(*other) == review.estate_root_of(id);
-            match parent(id).filter(is_in_same_root) {
+            let is_listed = |other: &EntryId| !review.entries[*other].reads_root;
+            match parent(id).filter(is_in_same_root).filter(is_listed) {
                 Some(parent) => forest.children.entry(parent).or_default().push(id),
                 None => roots.push(id),
             }
@@ -262,7 +269,7 @@ impl<'a> Forest<'a> {
 fn by_cause(review: &Review, tree: &mut Builder) {
     let (forest, roots) = Forest::new(review, |id| review.entries[id].cause.parent);
     let mut groups: BTreeMap<Root, (Counts, Vec<EntryId>)> = BTreeMap::new();
-    for id in review.planned() {
+    for id in review.own_changes() {
         let entry = &review.entries[id];
         groups
             .entry(entry.cause.root)
@@ -297,7 +304,7 @@ fn by_cause(review: &Review, tree: &mut Builder) {
 fn by_module(review: &Review, tree: &mut Builder) {
     let mut modules: Vec<(&str, Vec<EntryId>)> = Vec::new();
     let mut known = FxHashMap::default();
-    for id in review.planned() {
+    for id in review.own_changes() {
         let module = &*review.resource(id).module_address;
         let at = *known.entry(module).or_insert(modules.len());
         match modules.get_mut(at) {
@@ -334,7 +341,7 @@ fn by_dependency(review: &Review, tree: &mut Builder) {
                 .entries
                 .iter()
                 .copied()
-                .find(|id| review.entries[*id].effect.is_planned())
+                .find(|id| review.entries[*id].is_own_change())
         })
         .collect();
     // Each block goes under the deepest changing block that it depends on, directly or not.
@@ -363,7 +370,7 @@ fn by_dependency(review: &Review, tree: &mut Builder) {
         )
     };
     let by_instance: FxHashMap<_, _> = review
-        .planned()
+        .own_changes()
         .map(|id| (place(id, review.entries[id].declaration), id))
         .collect();
     let (forest, roots) = Forest::new(review, |id| {
@@ -379,7 +386,7 @@ fn by_dependency(review: &Review, tree: &mut Builder) {
 
 fn by_stage(review: &Review, tree: &mut Builder) {
     let mut stages: BTreeMap<i64, Vec<EntryId>> = BTreeMap::new();
-    for id in review.planned() {
+    for id in review.own_changes() {
         let entry = &review.entries[id];
         let depth = review.declarations.get(entry.declaration).depth as i64;
         let estimate = if entry.effect == Effect::Destroy {

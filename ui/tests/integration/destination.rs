@@ -149,6 +149,7 @@ fn text_and_markdown_list_what_holds_data_first() {
         outcome: Outcome::Succeeded,
         errors: Vec::new(),
         earlier_applies: &[],
+        rounds: &[],
         account: None,
         review: Some(&review),
     };

@@ -98,6 +98,7 @@ fn markdown(review: &Review, limit: usize) -> String {
         outcome: Outcome::Succeeded,
         errors: Vec::new(),
         earlier_applies: &[],
+        rounds: &[],
         account: None,
         review: Some(review),
     };

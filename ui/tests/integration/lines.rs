@@ -136,6 +136,7 @@ fn the_markdown_summary_keeps_to_its_limit_and_says_what_it_dropped() {
         outcome: Outcome::Failed,
         errors: run.diagnostics.iter().collect(),
         earlier_applies: &[],
+        rounds: &[],
         account: Some(&account),
         review: None,
     };

@@ -134,6 +134,8 @@ impl Pass<'_> {
             annotator.add_notes(&mut plan, &stored);
             plan.notes.remote_states = remote_states;
             annotator.add_causes(&mut plan, &context, &inspector, &stored);
+        } else {
+            plan.notes.remote_states = remote_states;
         }
         let secrets = run.reader.secrets();
         let mut planned = PlannedRoot::new(plan, loaded.config.clone(), secrets);

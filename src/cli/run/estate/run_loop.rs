@@ -245,7 +245,8 @@ impl EstateLoop<'_> {
                 Err(Failure::already_shown())
             }
         };
-        if self.is_first && result.is_ok() && !round.plan.has_changes() {
+        let did_nothing = self.rounds.count == 0 && !round.plan.has_changes();
+        if self.is_first && result.is_ok() && did_nothing {
             return Step::Leave(result);
         }
         self.stay_on(result)
@@ -279,6 +280,7 @@ impl Round {
         job: &Job,
         locked: LockedRoots,
     ) -> Result<Vec<Standing>, Diagnostic> {
+        operation.rounds_before.set(0);
         let apply = EstateApply {
             terminal: operation.terminal,
             job,

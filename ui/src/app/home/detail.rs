@@ -11,6 +11,10 @@ const LABEL_WIDTH: usize = 12;
 pub(super) fn lines(root: &HomeRoot) -> Vec<Styled> {
     let mut lines = Vec::new();
     lines.extend(field("Pending", &root.pending, changes));
+    if (root.pending.known()).is_some_and(|pending| pending.follows_other_root) {
+        let text = "Opened alone, it sees only what its upstream roots have applied.";
+        lines.push(label("").and(Role::Dim, text));
+    }
     lines.extend(field("Lock", &root.lock, lock));
     lines.extend(field("Last apply", &root.last_apply, last_apply));
     for (name, roots) in [("Needs", &root.upstream), ("Needed by", &root.downstream)] {

@@ -58,6 +58,8 @@ pub struct Pending {
     pub(super) has_changes: bool,
     /// Something is deferred, so there may be more changes and more drift.
     pub(super) is_partial: bool,
+    /// It rests on outputs that another root has planned, and has not stored yet.
+    pub(super) follows_other_root: bool,
     pub(super) changes: Vec<Styled>,
     pub(super) drift_count: usize,
     pub(super) drift: Vec<Styled>,
@@ -65,7 +67,7 @@ pub struct Pending {
 
 impl Pending {
     pub fn of(review: &Review) -> Self {
-        let mut planned: Vec<_> = review.planned().collect();
+        let mut planned: Vec<_> = review.own_changes().collect();
         planned.sort_by_key(|id| review.entries[*id].effect);
         let change = |id: usize| {
             let effect = review.entries[id].effect;
@@ -75,9 +77,10 @@ impl Pending {
         let drifted = |address| Styled::new(Role::Drift, "  ! ").and(Role::Text, address);
         let drift_count = review.refreshed_addresses().count();
         Self {
-            counts: review.counts,
-            has_changes: review.has_changes(),
-            is_partial: review.is_partial(),
+            counts: review.own_counts(),
+            has_changes: !planned.is_empty() || review.changed_outputs().next().is_some(),
+            is_partial: !review.deferred().is_empty(),
+            follows_other_root: review.root_reads().next().is_some(),
             changes: listed(planned.len(), planned.into_iter().map(change)),
             drift_count,
             drift: listed(drift_count, review.refreshed_addresses().map(drifted)),

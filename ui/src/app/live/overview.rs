@@ -26,12 +26,16 @@ pub(super) fn lines(
         (true, true) => Role::Warning,
         (true, false) => Role::Success,
     };
-    let status = summary::status_line(run, result, summary);
+    let status = summary::status_line(run, result);
     let mut lines = vec![styled_line(role, status, theme)];
 
     let mut facts = Vec::new();
     if result.succeeded {
-        facts.push(format!("took {}", short_duration(run.elapsed())));
+        facts.push(format!("took {}", short_duration(run.whole_elapsed())));
+    }
+    if run.rounds_before() > 0 {
+        let rounds = run.rounds_before() + 1;
+        facts.push(format!("{rounds} rounds, of which the last is listed"));
     }
     facts.extend(result.state.iter().map(|it| escape(it).into_owned()));
     let outcomes = summary.outcomes.iter();

@@ -97,7 +97,11 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
             plural(super::failure::error_count(run), "error"),
             theme,
         );
-        let middle = styled_line(Role::Dim, "no plan was made, and nothing changed", theme);
+        let middle = match run.rounds_before() {
+            0 => "no plan was made, and nothing changed".to_owned(),
+            last => format!("no plan was made after round {last}, which stays applied"),
+        };
+        let middle = styled_line(Role::Dim, middle, theme);
         return Header {
             badge: "FAILED".into(),
             role: Role::Error,
@@ -112,12 +116,16 @@ pub(super) fn header(run: &RunProgress, context: &ScreenContext) -> Header {
         (false, false) => ("FAILED", Role::Error),
     };
     let mut middle = Line::from_iter(partial_mark(run, theme));
-    middle.push_span(theme.span(Role::Dim, duration(run.elapsed())));
+    middle.push_span(theme.span(Role::Dim, duration(run.whole_elapsed())));
+    let right = match run.rounds_before() {
+        0 => summary.counts(),
+        before => plural(before + 1, "round"),
+    };
     Header {
         badge: badge.into(),
         role,
         middle,
-        right: styled_line(role, summary.counts(), theme),
+        right: styled_line(role, right, theme),
     }
 }
 

@@ -168,7 +168,7 @@ pub(super) fn progress(run: &RunProgress) -> (usize, usize) {
 fn found(run: &RunProgress, nodes: Range<usize>) -> Counts {
     let changes = nodes.flat_map(|node| &run.walk.changes_of[node]);
     let effects = changes.map(|at| Effect::of_action(run.walk.changes[*at].action));
-    effects.collect()
+    effects.filter(|effect| *effect != Effect::Read).collect()
 }
 
 /// The roots that must still be planned, or applied, before this one.
@@ -194,7 +194,7 @@ fn note(run: &RunProgress, root: &RootProgress) -> Styled {
         return Styled::new(Role::Warning, "waiting for the lock");
     }
     if root.standing.reason().is_some() {
-        return Styled::new(root.standing.role(), root.standing.label());
+        return Styled::new(root.standing.role(), root.label());
     }
     let Some(apply) = &run.apply else {
         return found(run, root.nodes.clone()).compact();
@@ -206,8 +206,10 @@ fn note(run: &RunProgress, root: &RootProgress) -> Styled {
         return Styled::plain(format!("{done}/{}", root.steps(apply).count()));
     }
     let needed = (root.changes.clone()).filter(|id| apply.why_set_aside(*id).is_none());
-    let counts: Counts = needed.map(|id| apply.changes[id].effect()).collect();
-    counts.compact()
+    let mut counts: Counts = needed.map(|id| apply.changes[id].effect()).collect();
+    counts += root.earlier.counts;
+    // Nearly every root reads another, which changes nothing.
+    counts.without(Effect::Read, usize::MAX).compact()
 }
 
 pub(super) fn label(run: &RunProgress, at: usize, cells: usize, theme: &Theme) -> Label {

@@ -284,7 +284,7 @@ impl ReviewScreen {
 
     fn consequences(&self) -> Styled {
         let review = &self.review;
-        let counts = self.review.counts;
+        let counts = self.review.own_counts();
         let mut text = match (counts.of(Effect::Destroy), counts.of(Effect::Replace)) {
             (0, 0) => Styled::new(Role::Create, "Nothing will be destroyed."),
             (gone, replaced) => Styled::new(
@@ -328,7 +328,7 @@ impl ReviewScreen {
             None if self.review.has_unplanned_roots() => "Not every root is applied.".to_owned(),
             None => "Nothing is skipped.".to_owned(),
         }];
-        let unopened = self.review.counts.planned() - self.opened_count;
+        let unopened = self.review.own_counts().planned() - self.opened_count;
         if unopened > 0 {
             sentences.push(format!("{} not opened.", plural(unopened, "change")));
         }

@@ -239,8 +239,8 @@ impl ReviewScreen {
             }
             Kind::Group(..) if let Some(root) = outline.headed_root(node) => {
                 list.push_text(estate::root_lines(review, root, writer.width, writer.theme));
-                let is_planned = |id: &EntryId| review.entries[*id].effect.is_planned();
-                let changes: Vec<_> = members.into_iter().filter(is_planned).collect();
+                let is_change = |id: &EntryId| review.entries[*id].is_own_change();
+                let changes: Vec<_> = members.into_iter().filter(is_change).collect();
                 if !changes.is_empty() {
                     list.push_text([Line::default()]);
                     writer.objects(list, &changes);
@@ -254,6 +254,9 @@ impl ReviewScreen {
             Kind::Deferred(at) => {
                 let group = &review.deferred()[*at];
                 writer.paragraph(list, &group.headline());
+                if let Some(caption) = group.caption() {
+                    writer.paragraph(list, &Styled::new(Role::Dim, caption));
+                }
                 writer.rows(list, &review.deferred_diff(group, options), &detail.toggled);
             }
             Kind::Group(..) if outline.heads_left_out(node) => {

@@ -50,7 +50,7 @@ impl ReviewScreen {
             reveal: None,
         };
         let (title, mut rows) = match tree.outline.nodes[node].kind {
-            Kind::Entry(id) if review.entries[id].effect.is_planned() => {
+            Kind::Entry(id) if review.entries[id].is_own_change() => {
                 let sign = format!("{} ", review.symbol(id));
                 let title = Styled::new(review.entries[id].effect.role(), sign);
                 let entries = tree

@@ -31,7 +31,7 @@ impl ReviewScreen {
             if self.filter.is_active() {
                 add(Action::Back, "clear filter");
             }
-            if self.opened_count < self.review.counts.planned() {
+            if self.opened_count < self.review.own_counts().planned() {
                 add(Action::NextUnopened, "next unopened");
             }
         } else {

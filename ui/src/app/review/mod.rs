@@ -160,7 +160,7 @@ impl ReviewScreen {
         let opened: FxHashSet<_> = opened.map(|id| revision(&old.review, id)).collect();
         for id in self
             .review
-            .planned()
+            .own_changes()
             .filter(|id| opened.contains(&revision(&self.review, *id)))
         {
             self.opened[id] = true;
@@ -169,7 +169,7 @@ impl ReviewScreen {
         let known = old.review.planned().map(|id| revision(&old.review, id));
         let known: FxHashSet<_> = known.collect();
         let is_fresh = |id: &EntryId| !known.contains(&revision(&self.review, *id));
-        let fresh = self.review.planned().filter(is_fresh).collect();
+        let fresh = self.review.own_changes().filter(is_fresh).collect();
         // Somebody who skips one change after another is working down the list.
         let if_gone = if self.session.skipped.len() > old.session.skipped.len() {
             IfGone::Neighbour
@@ -222,7 +222,7 @@ impl ReviewScreen {
     }
 
     fn is_unopened(&self, id: EntryId) -> bool {
-        !self.opened[id] && self.review.entries[id].effect.is_planned()
+        !self.opened[id] && self.review.entries[id].is_own_change()
     }
 
     /// Marks the change under the cursor as opened, or every member of a fold of identical changes.
@@ -247,12 +247,12 @@ impl Screen for ReviewScreen {
     fn header(&self, context: &ScreenContext) -> Header {
         let review = &self.review;
         let mut right = if context.is_wide() {
-            review.counts.worded()
+            review.own_counts().worded()
         } else {
-            review.counts.spaced()
+            review.own_counts().spaced()
         };
         if right.width() > usize::from(context.width) / 2 {
-            right = review.counts.compact();
+            right = review.own_counts().compact();
         }
         if right.is_empty() {
             right = Styled::new(
@@ -282,7 +282,11 @@ impl Screen for ReviewScreen {
         } else {
             ""
         };
-        let mut flag = Styled::new(Role::Warning, flag);
+        let round = match review.rounds_before() {
+            0 => String::new(),
+            before => format!("ROUND {} ", before + 1),
+        };
+        let mut flag = Styled::new(Role::Warning, (round + flag).trim_end());
         if let Some(count) = review.left_out_count() {
             flag.push(Role::Warning, format!(" {count} left out"));
         }

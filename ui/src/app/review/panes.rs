@@ -317,7 +317,7 @@ impl ReviewScreen {
         if self.filter.is_active() {
             title.push(Role::Warning, format!(" · {}", self.filter.describe()));
         } else {
-            let planned = self.review.counts.planned();
+            let planned = self.review.own_counts().planned();
             title.push(
                 Role::Dim,
                 format!(" · {} of {planned} opened", self.opened_count),

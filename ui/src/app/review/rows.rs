@@ -82,7 +82,7 @@ impl Rows<'_> {
             self.outline.subtree(node)
         };
         let mut entries = covered.filter_map(|at| self.outline.entry(at));
-        if entries.any(|id| !self.opened[id] && self.review.entries[id].effect.is_planned()) {
+        if entries.any(|id| !self.opened[id] && self.review.entries[id].is_own_change()) {
             Span::raw("•")
         } else {
             Span::default()

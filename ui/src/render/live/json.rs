@@ -186,6 +186,12 @@ impl<W: Write> JsonLog<W> {
             Event::LockWait(holder) => {
                 self.log(format_args!("Waiting for the state lock: {holder}"))
             }
+            Event::NextRound => {
+                let line = super::summary::next_round_line(run);
+                self.open("info", format_args!("{line}"))?;
+                self.field("round", &(run.rounds_before() + 2))?;
+                self.close("round_start")
+            }
             Event::Planned(planned) => self.planned(planned, run),
             Event::Root(at, event) => match run.roots().get(*at) {
                 Some(root) => self.root_event(&root.name.full, event),
@@ -239,13 +245,20 @@ impl<W: Write> JsonLog<W> {
 
     /// The summary and outputs of an apply that succeeded.
     pub fn applied(&mut self, run: &RunProgress) -> io::Result<()> {
-        let Some((result, summary)) = run.finished.as_ref().filter(|(it, _)| it.succeeded) else {
+        let Some((result, _)) = run.finished.as_ref().filter(|(it, _)| it.succeeded) else {
             return Ok(());
         };
         let operation = if result.destroy { "destroy" } else { "apply" };
         if self.scope != LogScope::Refresh {
-            let status = super::summary::status_line(run, result, summary);
-            self.summary(summary.tally, run.deferred_count(), operation, &status)?;
+            let status = super::summary::status_line(run, result);
+            // Programs take an apply's `change_summary` for the end of a run that has succeeded.
+            let kind = if run.needs_further_round() {
+                "round_summary"
+            } else {
+                "change_summary"
+            };
+            let (tally, deferred) = (run.whole_tally(), run.deferred_count());
+            self.summary(kind, tally, deferred, operation, &status)?;
         }
         if result.destroy {
             return Ok(());
@@ -412,7 +425,8 @@ impl<W: Write> JsonLog<W> {
             return Ok(());
         }
         let tally = Tally::of(&planned.changes);
-        self.summary(tally, planned.deferred.len(), "plan", &tally.planned())?;
+        let deferred = planned.deferred.len();
+        self.summary("change_summary", tally, deferred, "plan", &tally.planned())?;
         if planned.outputs.is_empty() {
             return Ok(());
         }
@@ -452,6 +466,7 @@ impl<W: Write> JsonLog<W> {
 
     fn summary(
         &mut self,
+        kind: &str,
         tally: Tally,
         deferred: usize,
         operation: &str,
@@ -477,7 +492,7 @@ impl<W: Write> JsonLog<W> {
                 operation,
             },
         )?;
-        self.close("change_summary")
+        self.close(kind)
     }
 
     /// Each root of an estate that has outputs gets a message of its own.

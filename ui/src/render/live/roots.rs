@@ -1,7 +1,7 @@
 //! Where each root of an estate stands after an apply, in the words of every view.
 
 use crate::estate::{Standing, list_roots};
-use crate::progress::{ChangeOutcome, RootProgress, RunProgress, SetAside, Tally};
+use crate::progress::{ChangeOutcome, RootProgress, RunProgress, SetAside, Stop, Tally};
 use crate::render::estate::write_table;
 use crate::render::page::Page;
 use crate::review::Styled;
@@ -12,12 +12,14 @@ use crate::text::plural;
 pub(crate) fn account_of(run: &RunProgress, root: &RootProgress) -> Styled {
     let mut facts = Vec::new();
     if let (Some(apply), Some((_, summary))) = (&run.apply, &run.finished) {
+        let mut tally = root.earlier.tally;
+        tally += root.tally(apply);
         let Tally {
             add,
             change,
             remove,
             import,
-        } = root.tally(apply);
+        } = tally;
         let counts = [
             (import, "imported"),
             (add, "added"),
@@ -30,9 +32,10 @@ pub(crate) fn account_of(run: &RunProgress, root: &RootProgress) -> Styled {
         let changes = || root.changes.clone();
         let needless = changes().filter(|id| apply.why_set_aside(*id) == Some(&SetAside::Needless));
         let undone = changes().filter(|id| summary.outcomes[*id] != ChangeOutcome::Done);
+        let undone_before = root.earlier.failure.as_ref().map_or(0, |it| it.undone);
         for (count, words) in [
             (needless.count(), "not needed"),
-            (undone.count(), "not made"),
+            (undone.count() + undone_before, "not made"),
         ] {
             if count > 0 {
                 facts.push(format!("{} {words}", plural(count, "change")));
@@ -44,10 +47,10 @@ pub(crate) fn account_of(run: &RunProgress, root: &RootProgress) -> Styled {
     }
     if root.standing != Standing::Applied {
         facts.extend(root.result.iter().filter_map(|it| it.state.clone()));
-    } else if root.changes.is_empty() {
+    } else if root.changes.is_empty() && root.earlier.tally == Tally::default() {
         facts.push("no object changed".to_owned());
     }
-    let standing = Styled::new(root.standing.role(), root.standing.label());
+    let standing = Styled::new(root.standing.role(), root.label());
     if facts.is_empty() {
         return standing;
     }
@@ -88,8 +91,13 @@ pub(crate) fn how_to_finish(run: &RunProgress) -> Option<String> {
         ));
     }
     let mut steps = String::new();
+    // A provider that is asked to stop may answer with any error.
+    let about_failures = match run.stop {
+        Some(Stop::Interrupt) => "see whether the stop alone caused the errors in",
+        _ => "mend what failed in",
+    };
     for (standing, words) in [
-        (Standing::Failed, "mend what failed in"),
+        (Standing::Failed, about_failures),
         (Standing::Locked, "wait for the lock of"),
     ] {
         let roots = run.roots_that(|own| *own == standing);

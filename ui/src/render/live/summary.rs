@@ -18,33 +18,51 @@ use crate::text::{escape, plural};
 /// How many addresses of a long list are printed without `-verbose`.
 const LISTED: usize = 10;
 
-/// The line that says how the whole apply went.
-pub(crate) fn status_line(
-    run: &RunProgress,
-    result: &ApplyResult,
-    summary: &ApplySummary,
-) -> String {
-    let postponed = run.roots_that(|it| *it == Standing::Postponed).len();
-    if result.succeeded && postponed > 0 {
-        let roots = plural(postponed, "root");
-        return format!(
-            "Round applied, with {roots} postponed. {}",
-            summary.tally.applied()
-        );
+/// The line that says how the whole apply went. It counts every round so far.
+pub(crate) fn status_line(run: &RunProgress, result: &ApplyResult) -> String {
+    let tally = run.whole_tally();
+    if !result.succeeded {
+        let how = if run.stop.is_some() {
+            "was stopped"
+        } else {
+            "failed"
+        };
+        let took = duration(run.whole_elapsed());
+        return format!("Apply {how} after {took}. {}", tally.applied());
     }
-    if result.succeeded {
-        return summary.tally.complete(result);
+    if !run.needs_further_round() {
+        return tally.complete(result);
     }
-    let how = if run.stop.is_some() {
-        "was stopped"
-    } else {
-        "failed"
+    let rounds = match run.rounds_before() {
+        0 => "Round 1".to_owned(),
+        before => format!("Rounds 1 to {}", before + 1),
     };
-    format!(
-        "Apply {how} after {}. {}",
-        duration(run.elapsed()),
-        summary.tally.applied()
-    )
+    let postponed = match run.roots_that(|it| *it == Standing::Postponed).len() {
+        0 => String::new(),
+        count => format!(", with {} postponed", plural(count, "root")),
+    };
+    format!("{rounds} applied{postponed}. {}", tally.applied())
+}
+
+/// The line between two rounds, once the first of them has ended.
+pub fn next_round_line(run: &RunProgress) -> String {
+    let ended = run.rounds_before() + 1;
+    let has_succeeded = run.finished.as_ref().is_some_and(|it| it.0.succeeded);
+    let how = if has_succeeded {
+        "is applied"
+    } else {
+        "has ended, and not every root is applied"
+    };
+    format!("Round {ended} {how}. This is round {}.", ended + 1)
+}
+
+/// `Of 3 planned changes: 2 done, 1 failed.` Unlike the status line, it is about one round.
+pub(crate) fn outcomes_line(run: &RunProgress, summary: &ApplySummary) -> String {
+    let mut planned = plural(summary.outcomes.len(), "planned change");
+    if run.rounds_before() > 0 {
+        planned += &format!(" in round {}", run.rounds_before() + 1);
+    }
+    format!("Of {planned}: {}.", summary.counts())
 }
 
 /// The line that keeps a partial apply from passing for a whole one.
@@ -72,12 +90,7 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     let limit = if options.verbose { usize::MAX } else { LISTED };
     let mut text = String::from("\n");
     if !result.succeeded && !apply.changes.is_empty() {
-        _ = writeln!(
-            text,
-            "Of {}: {}.",
-            plural(apply.changes.len(), "planned change"),
-            summary.counts()
-        );
+        _ = writeln!(text, "{}", outcomes_line(run, summary));
     }
     let mut failures = 0;
     for (id, outcome) in &summary.failures {
@@ -136,11 +149,7 @@ pub fn text(run: &RunProgress, options: PlainOptions) -> String {
     } else {
         AnsiColor::Red
     });
-    _ = writeln!(
-        text,
-        "{colour}{}{colour:#}",
-        status_line(run, result, summary)
-    );
+    _ = writeln!(text, "{colour}{}{colour:#}", status_line(run, result));
     text
 }
 

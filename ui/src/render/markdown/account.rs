@@ -5,7 +5,7 @@ use super::{estate, plan};
 use crate::estate::Standing;
 use crate::progress::{ChangeId, RunProgress};
 use crate::render::live::roots;
-use crate::render::live::summary::status_line;
+use crate::render::live::summary::{outcomes_line, status_line};
 use crate::review::failing_checks;
 use crate::text::plural;
 
@@ -16,6 +16,12 @@ pub struct Account {
     pub succeeded: bool,
     /// The line that says how the whole apply went.
     pub status: String,
+    /// The first is 1.
+    pub(super) round: usize,
+    /// Whether the run has, or needs, more than one.
+    pub(super) is_of_rounds: bool,
+    /// What all rounds so far have done, as the status line ends.
+    pub(super) resources: String,
     /// A paragraph on how far a failed apply got, and what was saved.
     pub(super) overview: String,
     /// A list item for each change that was not made, those that need somebody to act first.
@@ -33,7 +39,10 @@ impl Account {
         let (result, summary) = run.finished.as_ref()?;
         let mut account = Self {
             succeeded: result.succeeded,
-            status: status_line(run, result, summary),
+            status: status_line(run, result),
+            round: run.rounds_before() + 1,
+            is_of_rounds: run.rounds_before() > 0 || run.needs_further_round(),
+            resources: run.whole_tally().applied(),
             overview: String::new(),
             items: Vec::new(),
             roots: Vec::new(),
@@ -46,8 +55,10 @@ impl Account {
         if result.succeeded {
             return Some(account);
         }
-        let planned = plural(apply.changes.len(), "planned change");
-        account.overview += &format!("\nOf {planned}: {}.", summary.counts());
+        if apply.changes.is_empty() && run.is_estate() && account.round > 1 {
+            return Some(account);
+        }
+        account.overview += &format!("\n{}", outcomes_line(run, summary));
         if let Some(state) = &result.state {
             account.overview += &format!(" Now: {}.", escape(state));
         }

@@ -71,7 +71,7 @@ fn texts(errors: &[&Diagnostic]) -> Vec<String> {
 }
 
 /// The most that any one may take, if those that need less leave their rest to the others.
-fn equal_share(lengths: &mut [usize], mut room: usize) -> usize {
+pub(super) fn equal_share(lengths: &mut [usize], mut room: usize) -> usize {
     lengths.sort_unstable();
     for (served, length) in lengths.iter().enumerate() {
         let share = room / (lengths.len() - served);

@@ -110,6 +110,9 @@ pub(super) fn body(review: &Review, bytes: usize, limit: usize) -> String {
     } else if !outputs.is_empty() {
         dropped.push(plural(outputs.len(), "changed output"));
     }
+    let reads = review.root_reads_line(review.root_reads());
+    let reads = reads.map(|line| format!("\n_{}_\n", escape(&line)));
+    document.extend(reads.filter(|line| take(&mut room, line.len())));
     let (deferred, is_cut) = deferred(review, options, &mut room);
     document += &deferred;
     if is_cut {
@@ -289,7 +292,8 @@ fn deferred(review: &Review, options: diff::Options, room: &mut usize) -> (Strin
     for (fact, group) in facts.iter().zip(groups) {
         text += fact;
         if !is_cut {
-            let diff = fenced(&crate::render::deferred::rows(review, group, options), "  ");
+            let mut diff = (group.caption()).map_or(String::new(), |it| format!("  {it}\n"));
+            diff += &fenced(&crate::render::deferred::rows(review, group, options), "  ");
             is_cut = !take(room, diff.len());
             text += if is_cut { "" } else { &diff };
         }

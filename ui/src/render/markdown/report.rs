@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::quoting::{code, whole_lines};
-use super::{Account, errors, plan};
+use super::{Account, AppliedRound, errors, plan, rounds};
 use crate::document::Diagnostic;
 use crate::render::plan::status;
 use crate::review::Review;
@@ -44,6 +44,8 @@ pub struct Report<'a> {
     pub errors: Vec<&'a Diagnostic>,
     /// The status lines of the applies that came before the last plan.
     pub earlier_applies: &'a [String],
+    /// The rounds that came before the last plan.
+    pub rounds: &'a [AppliedRound],
     pub account: Option<&'a Account>,
     pub review: Option<&'a Review>,
 }
@@ -69,14 +71,21 @@ impl Report<'_> {
         let room = limit - document.len();
         // However long the errors are, some room stays for what they have left half done.
         let list = |room| self.account.map_or(String::new(), |it| it.list(room));
-        document += &errors::section(&self.errors, room - list(room / 2).len());
+        let earlier_errors = self.rounds.iter().flat_map(|round| &round.errors);
+        let all_errors: Vec<_> = self.errors.iter().copied().chain(earlier_errors).collect();
+        document += &errors::section(&all_errors, room - list(room / 2).len());
         document += &list(limit - document.len());
         if let Some(account) = self.account {
             // Half of what is left stays for the plan.
             document += whole_lines(&account.checks, (limit - document.len()) / 2);
         }
         let is_worth_showing = |review: &&Review| !review.is_errored() || review.has_changes();
-        let Some(review) = self.review.filter(is_worth_showing) else {
+        let review = self.review.filter(is_worth_showing);
+        if !self.rounds.is_empty() {
+            let (is_applied, room) = (self.account.is_some(), limit - document.len());
+            return document + &rounds::sections(self.rounds, review, is_applied, (room, stated));
+        }
+        let Some(review) = review else {
             return document;
         };
         let mut plan = String::new();
@@ -114,7 +123,10 @@ impl Report<'_> {
         } else {
             ""
         };
-        let scope = match self.review.filter(|review| review.is_estate()) {
+        // A later round has only the roots that are not finished.
+        let first = self.rounds.first().and_then(|it| it.review.as_deref());
+        let first = first.or(self.review);
+        let scope = match first.filter(|review| review.is_estate()) {
             Some(review) => crate::render::estate::overview(review),
             None => format!("workspace {}", code(&self.place.workspace)),
         };
@@ -124,7 +136,7 @@ impl Report<'_> {
             code(&self.place.directory),
         );
         // Under a tight limit, the errors and the destroys need the room more.
-        let destination = self.review.map(plan::destination);
+        let destination = first.map(plan::destination);
         text.extend(destination.filter(|it| it.len() <= limit / 20));
         if self.outcome == Outcome::Unfinished {
             text += "\nThe run is still going, or it was killed.";
@@ -158,9 +170,24 @@ impl Report<'_> {
     fn heading(&self) -> String {
         if let Some(account) = self.account {
             if account.succeeded && self.outcome != Outcome::Succeeded {
-                return "The run failed after its apply".to_owned();
+                let heading = "The run failed after its apply";
+                if account.is_of_rounds {
+                    return format!("{heading}. {}", account.resources);
+                }
+                return heading.to_owned();
             }
             return account.status.clone();
+        }
+        if let Some(AppliedRound { account, .. }) = self.rounds.last() {
+            let how = match self.outcome {
+                Outcome::Unfinished => "has not finished",
+                Outcome::Succeeded => "had nothing left to apply",
+                Outcome::Failed => "failed",
+                Outcome::Denied => "is denied",
+                Outcome::NotApproved => "was not approved",
+            };
+            let (round, resources) = (account.round + 1, &account.resources);
+            return format!("Round {round} {how}, after earlier changes. {resources}");
         }
         if let Some(review) = self.review
             && self.is_headed_by_plan()

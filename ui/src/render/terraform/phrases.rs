@@ -222,6 +222,8 @@ pub(crate) fn estate_without_changes(review: &Review) -> Option<String> {
 pub(crate) fn no_changes(review: &Review) -> &'static str {
     if !review.deferred().is_empty() {
         "Nothing can be applied yet: all that may change is deferred."
+    } else if review.rounds_before() > 0 {
+        "The earlier rounds have left nothing to change."
     } else if review.is_destroy() {
         "No changes. No objects need to be destroyed."
     } else if review.is_refresh_only() {

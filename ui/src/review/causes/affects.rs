@@ -34,6 +34,12 @@ impl Review {
                 continue;
             }
             let entry = &self.entries[follower];
+            // What follows the read of a root is listed in its place.
+            if entry.reads_root {
+                let next = self.followers(follower).iter().rev();
+                pending.extend(next.map(|next| (follower, *next, depth)));
+                continue;
+            }
             let through = entry.links.iter().find(|link| link.source == source);
             let text = Styled::new(entry.effect.role(), self.symbol(follower)).and(
                 Role::Text,

@@ -25,7 +25,7 @@ use crate::cli::run::timing_files::TimingFiles;
 use crate::cli::run::{Goal, Job, Operation, OutputHandle, Outputs};
 use crate::report;
 
-/// One round. Any thread may tell it of any root, and nothing here blocks.
+/// One round. Any thread may tell it of any root, and only `publish` may block.
 #[derive(Clone)]
 pub(super) struct EstateView {
     outputs: OutputHandle,
@@ -118,7 +118,13 @@ impl EstateView {
             return None;
         }
         let errors = self.errors.lock().clone();
-        let review = Arc::new(review::of(plan, errors, operation.has_screen()));
+        let mut review = review::of(plan, errors, operation.has_screen());
+        review.follow_rounds(operation.rounds_before.get());
+        if operation.rounds_before.get() > 0 {
+            let failures = (self.outputs).call(|outputs| outputs.run.earlier_failures());
+            review.recall_failures(failures.recv().unwrap_or_default());
+        }
+        let review = Arc::new(review);
         let denials = review::denial_errors(plan, &self.names);
         let shown = review.clone();
         (self.outputs).send(|outputs| outputs.markdown.set_review(shown, denials));
