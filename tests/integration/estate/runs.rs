@@ -277,3 +277,20 @@ fn an_interrupt_stops_every_root_and_releases_every_lock() {
     sandbox.ok("apply -all -auto-approve");
     assert_eq!(fake.objects().len(), 4);
 }
+
+#[test]
+fn a_root_whose_provisioner_is_interrupted_is_stopped_and_has_not_failed() {
+    let (sandbox, _) = chain();
+    let slow = r#"resource "terraform_data" "slow" {
+      provisioner "local-exec" { command = "touch started; sleep 600" }
+    }"#;
+    sandbox.write("network/slow.tf", slow);
+    let mut command = sandbox.command("apply -all -auto-approve -markdown=apply.md");
+    let mut run = Running::start(command.stdout(Stdio::null()).stderr(Stdio::null()));
+    wait_until("it runs", || sandbox.path("network/started").exists());
+    run.signal(libc::SIGINT);
+    assert_eq!(run.exit_code(), Some(1));
+    let markdown = sandbox.read("apply.md");
+    assert!(markdown.contains("| `network` | stopped"), "{markdown}");
+    assert!(!markdown.contains("mend"), "{markdown}");
+}

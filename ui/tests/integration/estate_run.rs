@@ -204,7 +204,7 @@ fn a_root_that_is_left_waiting_or_postponed_is_not_complete() {
         (Standing::Planned, "Apply failed after"),
         (
             Standing::Postponed,
-            "Round applied, with 4 roots postponed.",
+            "Round 1 applied, with 4 roots postponed.",
         ),
     ] {
         let mut story = applying();
