@@ -371,6 +371,7 @@ impl Rows<'_> {
             (nodes.clone())
                 .filter(|node| view.passes_filter(*node))
                 .filter_map(|node| self.outline.entry(node))
+                .filter(|id| !self.review.entries[*id].reads_root)
                 .map(|id| self.review.entries[id].effect)
                 .collect()
         };
