@@ -165,11 +165,7 @@ pub(super) fn stopped_between_rounds(advice: String) -> Diagnostic {
 }
 
 /// The options that hand on to the next round the replacements that it must make.
-pub(super) fn replace_flags(applied: &Plan) -> String {
-    flags_for(&applied.replace_later)
-}
-
-fn flags_for(replacements: &[ResourceInstance]) -> String {
+pub(super) fn replace_flags(replacements: &[ResourceInstance]) -> String {
     let mut flags = String::new();
     for address in replacements {
         flags += &format!(" -replace={}", shell_word(&address.to_string()));
@@ -179,12 +175,12 @@ fn flags_for(replacements: &[ResourceInstance]) -> String {
 
 /// How to go on after a round that no other follows in the same run.
 pub(super) fn what_remains(applied: &Plan) -> String {
-    let flags = format!("-allow-deferral{}", replace_flags(applied));
+    let flags = format!("-allow-deferral{}", replace_flags(&applied.replace_later));
     format!("This round is applied, and more remain. For the next one, plan again with {flags}")
 }
 
 /// How to go on after a run that ends before its last round is applied.
 pub(super) fn unfinished_rounds(replacements: &[ResourceInstance]) -> String {
-    let flags = flags_for(replacements);
+    let flags = replace_flags(replacements);
     format!("The rounds are not finished. To go on, plan again with -allow-deferral{flags}")
 }

@@ -3,6 +3,7 @@
 //! An unknown value may turn out to be the old one, and the replacement that it called for would
 //! destroy what Terraform keeps. A data source may also have another answer by now.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::DateTime;
@@ -35,6 +36,10 @@ pub fn recheck(
     // A provider that the reviewed plan did not wait for is not waited for now.
     let providers = context.config.provider_configs.keys().cloned();
     let not_awaited = providers.filter(|it| !reviewed.awaited_providers.contains(it));
+    let planned = reviewed
+        .changes
+        .iter()
+        .map(|it| it.address.instance.clone());
     let options = PlanOptions {
         awaited_providers: not_awaited.collect(),
         replace: reviewed.replace.clone(),
@@ -42,11 +47,7 @@ pub fn recheck(
         skip_refresh: true,
         timestamp: time.ok().map(Into::into),
         allow_deferral: reviewed.has_deferred(),
-        awaited_instances: (reviewed
-            .changes
-            .iter()
-            .map(|it| it.address.instance.clone()))
-        .collect(),
+        awaited_instances: planned.collect(),
         ..PlanOptions::default()
     };
     let outcome = plan(context, &reviewed.prior_state, &options);
@@ -67,12 +68,20 @@ fn compare(context: &Context, reviewed: &Plan, new: Plan) -> Recheck {
             _ => return Recheck::Beyond(change.address.to_string()),
         }
     }
+    let destroying = reviewed.changes.iter().filter(|it| it.action.destroys());
+    let destroyed: BTreeSet<_> = destroying
+        .map(|it| it.address.instance.resource.config())
+        .collect();
     let mut was_deferred = None;
     for change in &new.changes {
         if reviewed.change(&change.address).is_some() || !change.is_visible() {
             continue;
         }
         if !reviewed.is_deferred(&change.address) {
+            return Recheck::Beyond(change.address.to_string());
+        }
+        // In one plan of the whole root, a dependent would let go before the destroy.
+        if change.dependencies.iter().any(|it| destroyed.contains(it)) {
             return Recheck::Beyond(change.address.to_string());
         }
         was_deferred = Some(change.address.to_string());

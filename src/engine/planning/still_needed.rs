@@ -129,13 +129,13 @@ impl Planning<'_> {
         if self.options.overlook_prevent_destroy {
             return;
         }
-        for (object, dependent) in needed.awaited.iter().chain(&needed.deposed) {
+        for (object, dependent) in &needed.awaited {
             let Some(resource) = self.protecting_block(dependent) else {
                 continue;
             };
             self.walk.report(
                 Diagnostic::error("Instance cannot be destroyed")
-                    .code(Code::DestroyPrevented)
+                    .code(Code::ProtectedObjectDeferred)
                     .detail(format!(
                         "The plan would destroy {object}, which {dependent} depends on. That sets \
                          prevent_destroy and is deferred, so it is not known to survive."

@@ -40,6 +40,8 @@ pub enum Code {
     ImportNeedsConfig,
     /// The plan would destroy an object whose block sets `prevent_destroy`.
     DestroyPrevented,
+    /// A protected object is deferred, and what it depends on would be destroyed first.
+    ProtectedObjectDeferred,
     /// Planning options contradict each other.
     OptionsConflict,
     /// A saved plan no longer fits the state or the providers.

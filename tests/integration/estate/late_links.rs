@@ -1,6 +1,6 @@
 //! Links that the configuration alone does not show.
 
-use super::chain::{applied_chain, chain, follower};
+use super::chain::{applied_chain, chain, follower, reads};
 use crate::support::Fake;
 
 /// `database`, with `folder` for where it finds the network's state.
@@ -32,6 +32,17 @@ fn a_destroy_follows_the_reads_that_the_states_remember() {
         sandbox.fails("destroy -all -auto-approve");
         assert!(has(&fake, "vpc-1"));
     }
+}
+
+#[test]
+fn a_destroy_follows_the_states_where_a_link_has_turned_round() {
+    let (sandbox, fake) = applied_chain();
+    sandbox.write("network/reads.tf", reads("database")).write(
+        "database/main.tf",
+        r#"resource "fake_object" "database" { name = "database" }"#,
+    );
+    sandbox.ok("destroy -root=network -root=database -auto-approve");
+    assert_eq!(fake.take_changes(), ["delete database", "delete vpc"]);
 }
 
 #[test]

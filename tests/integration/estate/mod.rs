@@ -9,6 +9,7 @@ mod roots_finding;
 mod roots_links;
 mod roots_selection;
 mod roots_support;
+mod rounds;
 mod runs;
 mod saved_plans;
 mod views;

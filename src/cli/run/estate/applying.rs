@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use planwalk_engine::estate::{Recheck, recheck, walk_roots};
 use planwalk_engine::plan::{Mode, Plan};
 use planwalk_engine::{Context, Hooks};
+use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::estate::Standing;
 
@@ -29,9 +30,26 @@ pub(super) struct EstateApply<'a> {
     pub plan: &'a EstatePlan,
 }
 
+/// How the apply has left one root.
+#[derive(Clone, Default)]
+pub(super) struct RootEnd {
+    pub standing: Standing,
+    /// The objects that a later plan must be told to replace. Absent if the apply did not begin.
+    pub replacements: Option<Vec<ResourceInstance>>,
+}
+
+impl From<Standing> for RootEnd {
+    fn from(standing: Standing) -> Self {
+        Self {
+            standing,
+            replacements: None,
+        }
+    }
+}
+
 impl EstateApply<'_> {
     /// Says where each root of the plan stands afterwards. Every lock is released by then.
-    pub(super) fn run(&self, locked: LockedRoots) -> Result<Vec<Standing>, Diagnostic> {
+    pub(super) fn run(&self, locked: LockedRoots) -> Result<Vec<RootEnd>, Diagnostic> {
         let roots = &self.plan.roots;
         let mut follows_changes: Vec<bool> = Vec::new();
         for (root, lock) in roots.iter().zip(&locked.roots) {
@@ -45,40 +63,46 @@ impl EstateApply<'_> {
             follows_changes.push(follows);
         }
         let waiting: Vec<_> = (locked.roots.into_iter().map(Some).map(Mutex::new)).collect();
-        let standings = Mutex::new(vec![Standing::Waiting; roots.len()]);
-        let end = |index: usize, standing: Standing| {
-            self.view.set_standing(roots[index].id, standing.clone());
-            standings.lock()[index] = standing;
+        let ends = Mutex::new(vec![RootEnd::default(); roots.len()]);
+        let end = |index: usize, end: RootEnd| {
+            self.view
+                .set_standing(roots[index].id, end.standing.clone());
+            ends.lock()[index] = end;
         };
         let visit = |index: usize| {
             let needs = roots[index].needs.iter();
-            let needs = needs.map(|it| (roots[*it].name.as_str(), standings.lock()[*it].clone()));
+            let needs =
+                needs.map(|it| (roots[*it].name.as_str(), ends.lock()[*it].standing.clone()));
             let is_stopping = self.shared.control.is_stopping();
             let held_up = held_up_by(needs).or(is_stopping.then_some(Standing::Stopped));
             let root = waiting[index].lock().take();
             let standing = match (root, &roots[index].planned, held_up) {
-                (Some(Err(Standing::Postponed)), _, Some(standing)) => standing,
-                (Some(Err(standing)), _, _) => standing,
+                (Some(Ok(root)), Some(planned), None) => {
+                    let follows = follows_changes[index];
+                    return end(
+                        index,
+                        self.apply_root(root, planned, follows, &locked.outputs),
+                    );
+                }
                 (Some(Ok(mut root)), _, Some(standing)) => {
                     leave(&root.run, &mut root.lock, standing)
                 }
-                (Some(Ok(root)), Some(planned), None) => {
-                    self.apply_root(root, planned, follows_changes[index], &locked.outputs)
-                }
+                (Some(Err(Standing::Postponed)), _, Some(standing)) => standing,
+                (Some(Err(standing)), _, _) => standing,
                 _ => Standing::Failed,
             };
-            end(index, standing);
+            end(index, standing.into());
         };
         let crashed = |index: usize, error: Diagnostic| {
             self.view.report(roots[index].id, error.into());
-            end(index, Standing::Failed);
+            end(index, Standing::Failed.into());
         };
         let needs: Vec<_> = roots.iter().map(|root| root.needs.clone()).collect();
         self.view.begin_apply(self.plan);
         let walked = walk_roots(&needs, self.shared.parallel_roots.get(), &visit, &crashed);
         drop(waiting);
         self.view.end_apply();
-        walked.map(|()| standings.into_inner())
+        walked.map(|()| ends.into_inner())
     }
 
     fn apply_root(
@@ -87,7 +111,7 @@ impl EstateApply<'_> {
         planned: &PlannedRoot,
         follows_changes: bool,
         outputs: &EstateOutputs,
-    ) -> Standing {
+    ) -> RootEnd {
         let LockedRoot {
             run,
             mut lock,
@@ -102,7 +126,7 @@ impl EstateApply<'_> {
         if follows_changes && plan.mode == Mode::Normal {
             plan = match self.plan_again(&run, &context, &loaded, planned, &gates) {
                 Ok(plan) => plan,
-                Err(standing) => return leave(&run, &mut lock, standing),
+                Err(standing) => return leave(&run, &mut lock, standing).into(),
             };
             loaded.prestart_providers();
         }
@@ -132,7 +156,10 @@ impl EstateApply<'_> {
         }
         run.report(outcome.diagnostics);
         self.view.end_root(run.id, result);
-        standing
+        RootEnd {
+            standing,
+            replacements: Some(plan.replacements_left(&outcome.outcomes)),
+        }
     }
 
     /// The plan to apply now that the roots before it are done, or why there is none.

@@ -68,6 +68,12 @@ impl KnownOutputs {
     pub(super) fn after_apply(plan: &Plan, state: &State, secrets: UpstreamSecrets) -> Self {
         let mut known = Self::of_state(state, secrets);
         known.outputs.is_deferred = plan.has_deferred();
+        // The state lacks a deferred output, or still has its old value.
+        let mut planned = planned_outputs(plan).values;
+        for name in &plan.deferred_outputs {
+            known.outputs.values.remove(name);
+            known.outputs.values.extend(planned.remove_entry(name));
+        }
         known
     }
 

@@ -63,8 +63,13 @@ impl EstatePlan {
         self.roots.iter().any(RootPlan::has_changes)
     }
 
+    /// Whether anything is left for a later round, be it a whole root.
     pub(super) fn has_deferred(&self) -> bool {
         self.planned().any(|(_, it)| it.plan.has_deferred())
+            || self
+                .roots
+                .iter()
+                .any(|it| it.standing == Standing::Postponed)
     }
 
     /// Whether some root has no plan, and not just because it waits for the next round.

@@ -55,6 +55,11 @@ impl Pass<'_> {
         if run.reader.will_plan_again() {
             return shared.set_standing(id, Standing::Waiting);
         }
+        if waits_for_upstream(&run, &diagnostics) {
+            let detail = "A protected object depends on outputs that are unknown until the roots before it are applied.";
+            run.report(Diagnostic::warning("The root waits for the next round").detail(detail));
+            return self.end_without_plan(id, Standing::Postponed, Diagnostics::new());
+        }
         run.report(diagnostics.clone());
         let Some(planned) = planned else {
             let standing = shared.standing_after(&diagnostics);
@@ -164,15 +169,24 @@ impl Pass<'_> {
     }
 }
 
+/// Whether the plan failed only because it cannot yet tell that a protected object survives.
+fn waits_for_upstream(run: &RootRun, diagnostics: &Diagnostics) -> bool {
+    let mut errors = diagnostics.iter().filter(|it| it.is_error());
+    diagnostics.has_errors()
+        && run.reader.has_read_unknown()
+        && errors.all(|it| it.code == Code::ProtectedObjectDeferred)
+}
+
 /// The engine's advice is for one root, and does not know that the replacement may prove needless.
-fn with_advice(run: &RootRun, diagnostic: Diagnostic) -> Diagnostic {
-    if diagnostic.code != Code::DestroyPrevented {
-        return diagnostic;
+fn with_advice(run: &RootRun, mut diagnostic: Diagnostic) -> Diagnostic {
+    if diagnostic.code == Code::DestroyPrevented
+        && let Some(help) = &mut diagnostic.help
+    {
+        *help += " For anything but an edit, run the root alone.";
+        if run.reader.has_read_unknown() {
+            *help += " This may follow from an output that is unknown until its root is applied. If \
+                      that will keep its value, apply that root first, with -root.";
+        }
     }
-    let mut help = "Remove `prevent_destroy` if the object is to go.".to_owned();
-    if run.reader.has_read_unknown() {
-        help += " This may follow from an output that is unknown until its root is applied. If \
-                 that will keep its value, apply that root first, with -root.";
-    }
-    diagnostic.help(help)
+    diagnostic
 }

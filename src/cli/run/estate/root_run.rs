@@ -127,9 +127,14 @@ impl RootRun {
         view.hooks(self.id).filtered(move |event| {
             reader.secrets().hide_in_event(event);
             match event {
-                // This one is reported once the plan has ended, with advice that fits an estate.
-                EventKind::Diagnostic(it) if it.code == Code::DestroyPrevented => false,
-                EventKind::Diagnostic(_) => !reader.will_plan_again(),
+                EventKind::Diagnostic(it) => {
+                    // What these mean in an estate is known only once the plan has ended.
+                    let waits = matches!(
+                        it.code,
+                        Code::DestroyPrevented | Code::ProtectedObjectDeferred
+                    );
+                    !waits && !reader.will_plan_again()
+                }
                 _ => true,
             }
         })

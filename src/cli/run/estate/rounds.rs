@@ -5,12 +5,18 @@ use std::sync::Arc;
 
 use planwalk_engine::PlanOptions;
 use planwalk_engine::plan::{Plan, no_progress_error};
+use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::estate::Standing;
 
 use super::EstatePlan;
+use super::applying::RootEnd;
 use crate::cli::estate::Estate;
 use crate::cli::run::rounds::replace_flags;
+
+/// How to go on after a round that no other follows in the same run.
+pub(super) const MORE_REMAIN: &str =
+    "This round is applied, and more remain. For the next one, plan the same roots again.";
 
 #[derive(Default)]
 pub(super) struct Rounds {
@@ -23,6 +29,8 @@ pub(super) struct Rounds {
     /// The roots that failed in an earlier round, or were blocked in it. They stay in the run, so
     /// that they block whatever turns out to read them, and so that the last account has them.
     given_up: BTreeMap<String, Standing>,
+    /// By root, what a trigger has called for and no round has replaced yet. Only this run knows.
+    replacements: BTreeMap<String, Vec<ResourceInstance>>,
 }
 
 impl Rounds {
@@ -41,17 +49,34 @@ impl Rounds {
         for plan in self.applied.get(root).into_iter().flatten() {
             options.follow(plan);
         }
+        options.replace = self.replacements.get(root).cloned().unwrap_or_default();
+    }
+
+    /// For when somebody asks for a new plan of all the roots.
+    pub(super) fn start_over(&mut self) {
+        *self = Self {
+            replacements: std::mem::take(&mut self.replacements),
+            ..Self::default()
+        };
+    }
+
+    pub(super) fn note_replacements(&mut self, plan: &EstatePlan, ends: &[RootEnd]) {
+        for (root, end) in plan.roots.iter().zip(ends) {
+            if let Some(left) = &end.replacements {
+                self.replacements.insert(root.name.clone(), left.clone());
+            }
+        }
     }
 
     /// Takes in how a round has ended, and says whether another follows.
     pub(super) fn go_on(
         &mut self,
         plan: &EstatePlan,
-        ends: &[Standing],
+        ends: &[RootEnd],
     ) -> Result<bool, Diagnostic> {
         let mut remaining = BTreeSet::new();
         let mut has_progressed = false;
-        for (root, standing) in plan.roots.iter().zip(ends) {
+        for (root, RootEnd { standing, .. }) in plan.roots.iter().zip(ends) {
             let deferring = root.planned.as_ref().filter(|it| it.plan.has_deferred());
             if *standing == Standing::Applied && deferring.is_none() {
                 self.applied.remove(&root.name);
@@ -100,31 +125,14 @@ impl Rounds {
 
     /// A warning for the replacements that are handed on to a round which was not applied.
     pub(super) fn lost_replacements(&self) -> Option<Diagnostic> {
-        let last = self
-            .applied
-            .iter()
-            .filter_map(|(root, it)| Some((&**root, &**it.last()?)));
-        let advice = replacement_advice(last);
-        let warning = Diagnostic::warning("A replacement is still to be made");
-        (!advice.is_empty()).then(|| warning.detail(advice.trim_start()))
-    }
-}
-
-/// How to go on after a round that no other follows in the same run.
-pub(super) fn what_remains(applied: &EstatePlan) -> String {
-    let plans = applied.planned().map(|(root, it)| (&*root.name, &*it.plan));
-    "This round is applied, and more remain. For the next one, plan the same roots again."
-        .to_owned()
-        + &replacement_advice(plans)
-}
-
-fn replacement_advice<'a>(plans: impl Iterator<Item = (&'a str, &'a Plan)>) -> String {
-    let mut advice = String::new();
-    for (root, plan) in plans {
-        let flags = replace_flags(plan);
-        if !flags.is_empty() {
-            advice += &format!(" Plan {root} alone first, with -allow-deferral{flags}.");
+        let mut advice = Vec::new();
+        for (root, left) in self.replacements.iter().filter(|(_, it)| !it.is_empty()) {
+            advice.push(format!(
+                "Plan {root} alone first, with -allow-deferral{}.",
+                replace_flags(left)
+            ));
         }
+        let warning = Diagnostic::warning("A replacement is still to be made");
+        (!advice.is_empty()).then(|| warning.detail(advice.join("\n")))
     }
-    advice
 }

@@ -12,12 +12,12 @@ use planwalk_ui::progress::Event;
 use planwalk_ui::review::Review;
 
 use super::EstatePlan;
-use super::applying::EstateApply;
+use super::applying::{EstateApply, RootEnd};
 use super::locking::LockedRoots;
 use super::planning::Planner;
 use super::reviewing::Answer;
 use super::root_run::Shared;
-use super::rounds::{Rounds, what_remains};
+use super::rounds::{MORE_REMAIN, Rounds};
 use super::view::EstateView;
 use crate::cli::estate::Estate;
 use crate::cli::flags::EstateFlags;
@@ -224,12 +224,13 @@ impl EstateLoop<'_> {
             Err(error) => return Step::Leave(Err(error.into())),
         };
         let operation = self.operation;
-        let is_complete = ends.iter().all(|end| *end == Standing::Applied);
+        let is_complete = ends.iter().all(|end| end.standing == Standing::Applied);
+        self.rounds.note_replacements(&round.plan, &ends);
         let is_stopping = round.shared.control.is_stopping() || operation.decisions.is_quitting();
         let goes_on = if !is_stopping {
             self.rounds.go_on(&round.plan, &ends)
         } else if is_complete && round.plan.has_deferred() {
-            Err(stopped_between_rounds(what_remains(&round.plan)))
+            Err(stopped_between_rounds(MORE_REMAIN.to_owned()))
         } else {
             Ok(false)
         };
@@ -264,7 +265,8 @@ impl EstateLoop<'_> {
             match operation.decisions.next() {
                 Decision::Quit => return Step::Leave(result),
                 Decision::Replan { .. } => {
-                    (self.rounds, self.is_first) = (Rounds::default(), false);
+                    self.rounds.start_over();
+                    self.is_first = false;
                     return Step::Plan;
                 }
                 _ => {}
@@ -279,7 +281,7 @@ impl Round {
         operation: &Operation,
         job: &Job,
         locked: LockedRoots,
-    ) -> Result<Vec<Standing>, Diagnostic> {
+    ) -> Result<Vec<RootEnd>, Diagnostic> {
         operation.rounds_before.set(0);
         let apply = EstateApply {
             terminal: operation.terminal,

@@ -18,7 +18,7 @@ use planwalk_ui::review::Review;
 
 use super::locking::lock_roots;
 use super::root_run::Shared;
-use super::rounds::what_remains;
+use super::rounds::{MORE_REMAIN, Rounds};
 use super::run_loop::{Round, refuse_flags_for_one_root};
 use super::view::{self, EstateView};
 use super::{EstatePlan, PlannedRoot, RootPlan};
@@ -259,14 +259,16 @@ fn apply_round(operation: &Operation, job: &Job, mut round: Round) -> CommandRes
     let ends = round.apply(operation, job, locked)?;
     // A root that the file itself leaves for the next round is no failure.
     let mut roots = round.plan.roots.iter().zip(&ends);
-    let is_complete = roots.all(|(root, end)| match end {
+    let is_complete = roots.all(|(root, end)| match &end.standing {
         Standing::Postponed => root.planned.is_none(),
         end => *end == Standing::Applied,
     });
     if is_complete && round.plan.has_deferred() {
-        let advice = what_remains(&round.plan);
-        operation.outputs.send(move |outputs| outputs.say(&advice));
+        operation.outputs.send(|outputs| outputs.say(MORE_REMAIN));
     }
+    let mut rounds = Rounds::default();
+    rounds.note_replacements(&round.plan, &ends);
+    (operation.outputs).report(Diagnostics::from_iter(rounds.lost_replacements()));
     if operation.was_key_pressed() {
         operation.wait_until_left();
     }

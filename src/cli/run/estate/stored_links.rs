@@ -40,7 +40,17 @@ pub(super) fn add(estate: &mut Estate, outputs: &EstateOutputs) -> Result<(), Di
             }
         }
     }
-    root_diagnostics::named(&failures).into_result(())
+    root_diagnostics::named(&failures).into_result(())?;
+    if estate.order().is_err() {
+        // A link may have turned round in the files. The objects still follow the old one.
+        estate.links.retain(|link| {
+            let stored = outputs.stored(link.downstream);
+            matches!(link.reason, LinkReason::ProjectFile(_))
+                || stored.state.is_err()
+                || stored.reads.iter().any(|(it, _)| *it == link.upstream)
+        });
+    }
+    Ok(())
 }
 
 fn unknown_order() -> Diagnostic {

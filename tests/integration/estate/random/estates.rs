@@ -87,6 +87,7 @@ resource "fake_object" "each_{other}" {{
 "#
             );
             if !self.is_foreseeable && self.random.random_bool(0.5) {
+                passed_on = format!("length(fake_object.counted_{other})");
                 text += &format!(
                     r#"
 resource "fake_object" "counted_{other}" {{
