@@ -17,7 +17,6 @@ pub(crate) struct EstateFlags {
     pub downstream: bool,
 }
 
-#[allow(dead_code)]
 impl EstateFlags {
     pub(crate) fn is_given(&self) -> bool {
         self.all || !self.root.is_empty() || self.changed_since.is_some() || self.downstream

@@ -12,7 +12,6 @@ mod variables;
 
 pub(crate) use alias::Alias;
 pub(crate) use display::{DisplayFlags, LayoutName, ScreenFlags};
-#[allow(unused)]
 pub(crate) use estate::EstateFlags;
 pub(crate) use loading::LoadFlags;
 pub(crate) use report::ReportFlags;

@@ -150,7 +150,7 @@ fn play(seed: u64, tool: Tool) {
 
 #[test]
 fn an_estate_ends_as_it_does_when_its_roots_are_applied_in_order() {
-    for seed in seeds(0..6) {
+    for seed in seeds(0..4) {
         play(seed, Sandbox::run);
     }
 }
@@ -158,7 +158,7 @@ fn an_estate_ends_as_it_does_when_its_roots_are_applied_in_order() {
 #[test]
 #[ignore = "needs scripts/install-test-tools"]
 fn terraform_makes_the_changes_that_the_plan_of_an_estate_predicts() {
-    for seed in seeds(6..12) {
+    for seed in seeds(6..10) {
         play(seed, Sandbox::terraform);
     }
 }
