@@ -3,6 +3,7 @@
 mod duration;
 mod environment;
 pub mod files;
+mod huge_pages;
 mod open_files;
 pub mod parallel;
 mod read_log;
@@ -13,6 +14,7 @@ mod stack;
 pub use duration::parse_duration;
 pub(crate) use duration::parse_nanoseconds;
 pub use environment::Environment;
+pub use huge_pages::avoid_huge_pages;
 pub use open_files::raise_open_file_limit;
 pub use read_log::{FileAnswer, FileChange, FileChangeKind, Listing, ReadBy, ReadLog};
 pub use runtime::{runtime, try_runtime};

@@ -6,6 +6,7 @@ use planwalk_engine::PlanOptions;
 use planwalk_engine::plan::Mode;
 use planwalk_engine::provider::SharedProviders;
 use planwalk_lang::diag::{Code, Diagnostic, Diagnostics};
+use planwalk_lang::system::avoid_huge_pages;
 use planwalk_ui::app::{Capabilities, Decision};
 use planwalk_ui::estate::Standing;
 use planwalk_ui::progress::Event;
@@ -35,6 +36,7 @@ pub(crate) fn run_estate(
     job: &Job,
     flags: &EstateFlags,
 ) -> CommandResult {
+    avoid_huge_pages();
     Operation::run(terminal, project, &job.flags.output, |operation| {
         let settings = job.screen_settings(terminal)?;
         refuse_flags_for_one_root(job)?;
