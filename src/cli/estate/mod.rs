@@ -19,4 +19,5 @@ mod static_scope;
 
 pub(crate) use discovery::is_above_roots;
 pub(crate) use model::{Estate, Link, LinkReason, Root, RootId};
+pub(crate) use order::Order;
 pub(crate) use state_place::StatePlace;

@@ -3,10 +3,54 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use planwalk_engine::plan::Mode;
 use planwalk_lang::config::join_lexically;
 use planwalk_lang::diag::Diagnostic;
 
 use super::{Estate, Link, LinkReason, RootId};
+
+/// The selected roots, in the order in which they are worked on.
+pub(crate) struct Order {
+    pub roots: Vec<RootId>,
+    /// For each of `roots`, the indices of those that come directly before it.
+    pub needs: Vec<Vec<usize>>,
+}
+
+impl Order {
+    /// A root that is not selected still keeps those on either side of it in order.
+    pub(crate) fn of(estate: &Estate, mode: Mode) -> Result<Self, Diagnostic> {
+        let mut all = estate.order()?;
+        let mut before = vec![Vec::new(); estate.roots.len()];
+        for link in &estate.links {
+            if mode == Mode::Destroy {
+                before[link.upstream].push(link.downstream);
+            } else {
+                before[link.downstream].push(link.upstream);
+            }
+        }
+        if mode == Mode::Destroy {
+            all.reverse();
+        }
+        let mut order = Self {
+            roots: Vec::new(),
+            needs: Vec::new(),
+        };
+        // By root, what those after it must wait for: itself, or else what it would wait for.
+        let mut awaited = vec![BTreeSet::new(); estate.roots.len()];
+        for root in all {
+            let earlier = before[root].iter().flat_map(|other| &awaited[*other]);
+            let needs: BTreeSet<usize> = earlier.copied().collect();
+            if estate.roots[root].is_selected {
+                awaited[root].insert(order.roots.len());
+                order.roots.push(root);
+                order.needs.push(needs.into_iter().collect());
+            } else {
+                awaited[root] = needs;
+            }
+        }
+        Ok(order)
+    }
+}
 
 impl Estate {
     /// Every root, each after those upstream of it. A cycle is an error with the reason for each link.

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use planwalk_engine::Control;
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_remote::backend::{LockHolder, Saving, StateSession};
 use planwalk_ui::progress::Event;
@@ -21,6 +22,21 @@ pub(crate) struct StateLock {
     pub(super) may_be_forced: Cell<bool>,
 }
 
+/// Keeps waiting for a lock until the run is stopped, and tells of each new holder.
+pub(super) fn wait_until_stopped(
+    control: &Control,
+    tell: impl Fn(Event),
+) -> impl Fn(&LockHolder) -> bool {
+    let last_holder = RefCell::new(String::new());
+    move |holder| {
+        let holder = holder.to_string();
+        if last_holder.replace(holder.clone()) != holder {
+            tell(Event::LockWait(holder));
+        }
+        !control.is_stopping()
+    }
+}
+
 impl Operation<'_> {
     /// Waits for the lock until the time is up, or the command is interrupted.
     pub(crate) fn lock_state(
@@ -30,14 +46,7 @@ impl Operation<'_> {
         loaded: &LoadedProject,
     ) -> Result<StateLock, Diagnostics> {
         let control = self.interrupts.control();
-        let last_holder = RefCell::new(String::new());
-        let keep_waiting = |holder: &LockHolder| {
-            let holder = holder.to_string();
-            if last_holder.replace(holder.clone()) != holder {
-                self.outputs.event(Event::LockWait(holder));
-            }
-            !control.is_stopping()
-        };
+        let keep_waiting = wait_until_stopped(&control, |event| self.outputs.event(event));
         self.try_lock_state(flags, access, loaded, &keep_waiting)
     }
 

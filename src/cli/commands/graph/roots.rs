@@ -1,18 +1,19 @@
 //! `graph -all`: the selected roots, and the order that their links put them in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use planwalk_engine::plan::Mode;
 use planwalk_lang::diag::{Diagnostic, Diagnostics, Reported};
 use serde::Serialize;
 
 use super::drawing::{Drawing, Node};
-use crate::cli::estate::{Estate, Root, RootId, root_diagnostics};
+use crate::cli::estate::{Estate, Order, Root, root_diagnostics};
 use crate::cli::flags::{EstateFlags, VariableFlags};
 use crate::cli::project::Project;
 
 pub(super) struct RootGraph {
     estate: Estate,
-    order: Vec<RootId>,
+    order: Order,
     is_complete: bool,
 }
 
@@ -62,7 +63,7 @@ impl RootGraph {
         }
         diagnostics.append(root_diagnostics::named(&gaps))?;
         Ok(Self {
-            order: diagnostics.record(estate.order())?,
+            order: diagnostics.record(Order::of(&estate, Mode::Normal))?,
             is_complete: gaps.is_empty(),
             estate,
         })
@@ -90,13 +91,11 @@ impl RootGraph {
             stages: Vec::new(),
             roots: BTreeMap::new(),
         };
-        let needs = self.needs();
-        for &id in self.order.iter().filter(|id| roots[**id].is_selected) {
+        for (&id, needs) in self.order.roots.iter().zip(&self.order.needs) {
             let root = &roots[id];
-            let needs: Vec<_> = needs[id]
-                .iter()
-                .map(|id| roots[*id].name.as_str())
-                .collect();
+            let name = |need: &usize| roots[self.order.roots[*need]].name.as_str();
+            let mut needs: Vec<_> = needs.iter().map(name).collect();
+            needs.sort_unstable();
             let stage = needs
                 .iter()
                 .map(|name| document.roots[name].stage + 1)
@@ -129,23 +128,6 @@ impl RootGraph {
             }
         }
         document
-    }
-
-    /// For each root, the nearest selected ones upstream, also through those that are not selected.
-    fn needs(&self) -> Vec<BTreeSet<RootId>> {
-        let upstreams = self.estate.upstreams();
-        let mut needs = vec![BTreeSet::new(); upstreams.len()];
-        for &id in &self.order {
-            for &upstream in &upstreams[id] {
-                if self.estate.roots[upstream].is_selected {
-                    needs[id].insert(upstream);
-                } else {
-                    let further = needs[upstream].clone();
-                    needs[id].extend(further);
-                }
-            }
-        }
-        needs
     }
 }
 

@@ -10,8 +10,8 @@ use planwalk_lang::addr::ResourceInstance;
 use planwalk_lang::diag::Diagnostic;
 use planwalk_ui::estate::Standing;
 
+use super::held_up::held_up_by;
 use super::locking::{LockedRoot, LockedRoots};
-use super::order::held_up_by;
 use super::outputs::{EstateOutputs, KnownOutputs, Source};
 use super::root_run::{RootLock, RootRun, Shared};
 use super::view::EstateView;

@@ -4,8 +4,8 @@
 //! left. Each root is worked on through a `root_run`, and reads the others through `remote_states`.
 
 mod applying;
+mod held_up;
 mod locking;
-mod order;
 mod outputs;
 mod plan;
 mod planning;

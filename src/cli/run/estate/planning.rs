@@ -9,12 +9,12 @@ use planwalk_engine::plan::{Mode, Plan};
 use planwalk_lang::diag::{Diagnostic, Diagnostics};
 use planwalk_ui::estate::Standing;
 
-use super::order::{Order, held_up_by};
+use super::held_up::held_up_by;
 use super::outputs::{EstateOutputs, Source};
 use super::root_run::Shared;
 use super::rounds::Rounds;
 use super::{EstatePlan, PlannedRoot, RootPlan, still_used, stored_links};
-use crate::cli::estate::{Estate, Link, LinkReason, RootId};
+use crate::cli::estate::{Estate, Link, LinkReason, Order, RootId};
 use crate::cli::run::Job;
 
 /// Is told of each root as soon as it has a plan, or is known to get none.
@@ -27,7 +27,6 @@ pub(super) struct Planner<'a> {
     pub rounds: &'a Rounds,
     /// Without one, no lock is taken, and the plans are only good for counting their changes.
     pub job: Option<&'a Job>,
-    pub has_screen: bool,
     pub on_root: OnRoot<'a>,
 }
 
@@ -190,11 +189,9 @@ impl Pass<'_> {
 
     /// Whether one root comes after another for no other reason than that it reads its state.
     pub(super) fn only_reads(&self, id: RootId, upstream: RootId) -> bool {
-        let links = self.links[id].iter().filter(|it| it.upstream == upstream);
-        links.clone().next().is_some()
-            && links
-                .into_iter()
-                .all(|it| matches!(it.reason, LinkReason::RemoteState { .. }))
+        let links = || self.links[id].iter().filter(|it| it.upstream == upstream);
+        links().next().is_some()
+            && links().all(|it| matches!(it.reason, LinkReason::RemoteState { .. }))
     }
 
     pub(super) fn end_without_plan(&self, id: RootId, standing: Standing, errors: Diagnostics) {

@@ -133,15 +133,13 @@ impl Pass<'_> {
                 project: &run.project,
                 job,
                 gates,
-                has_screen: self.planner.has_screen,
+                has_screen: self.planner.shared.has_screen,
                 other_roots: Some(&other_roots),
             };
             annotator.add_notes(&mut plan, &stored);
-            plan.notes.remote_states = remote_states;
             annotator.add_causes(&mut plan, &context, &inspector, &stored);
-        } else {
-            plan.notes.remote_states = remote_states;
         }
+        plan.notes.remote_states = remote_states;
         let secrets = run.reader.secrets();
         let mut planned = PlannedRoot::new(plan, loaded.config.clone(), secrets);
         if let Some(gates) = &gates {

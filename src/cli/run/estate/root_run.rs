@@ -1,6 +1,5 @@
 //! One root's part in a plan or an apply: its project, its lock, and all that is shown of it.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -9,7 +8,7 @@ use planwalk_engine::provider::{Providers, SharedProviders};
 use planwalk_engine::{Context, Control, EventKind, Hooks};
 use planwalk_lang::config::Config;
 use planwalk_lang::diag::{Code, Diagnostics};
-use planwalk_remote::backend::{LockHolder, StateSession};
+use planwalk_remote::backend::StateSession;
 use planwalk_ui::estate::Standing;
 use planwalk_ui::progress::Event;
 
@@ -20,6 +19,7 @@ use crate::cli::estate::{Root, RootId};
 use crate::cli::flags::{LockFlags, StateFlags};
 use crate::cli::project::{Access, LoadedProject, Project};
 use crate::cli::run::interrupts::InterruptHandler;
+use crate::cli::run::state_lock::wait_until_stopped;
 use crate::report;
 
 /// What all the roots of one run work with.
@@ -33,7 +33,7 @@ pub(super) struct Shared {
     /// Both are absent where nobody watches the walk.
     pub view: Option<EstateView>,
     pub interrupts: Option<Arc<InterruptHandler>>,
-    pub shows_provider_logs: bool,
+    pub has_screen: bool,
 }
 
 /// Everything that it shows has the other roots' secrets hidden.
@@ -153,7 +153,7 @@ impl RootRun {
             interrupts.set_providers_of(self.id, providers);
         }
         if let Some(view) = self.shared.view.clone()
-            && self.shared.shows_provider_logs
+            && self.shared.has_screen
         {
             let (id, reader) = (self.id, self.reader.clone());
             providers.set_log_sink(Arc::new(move |line| {
@@ -179,16 +179,11 @@ impl RootRun {
         access: Access,
         locking: LockFlags,
     ) -> Result<RootLock, Diagnostics> {
-        let last_holder = RefCell::new(String::new());
-        let keep_waiting = |holder: &LockHolder| {
-            let holder = holder.to_string();
-            if let Some(view) = &self.shared.view
-                && last_holder.replace(holder.clone()) != holder
-            {
-                view.event(self.id, Event::LockWait(holder));
+        let keep_waiting = wait_until_stopped(&self.shared.control, |event| {
+            if let Some(view) = &self.shared.view {
+                view.event(self.id, event);
             }
-            !self.shared.control.is_stopping()
-        };
+        });
         let (flags, root) = (StateFlags::from(locking), Some(&*config.root().module));
         let session = (self.project).open_state(&flags, access, root, &keep_waiting)?;
         if let Some(view) = self.shared.view.clone() {

@@ -132,7 +132,7 @@ impl Shared {
             parallel_roots: job.parallel_roots,
             view: Some(view.clone()),
             interrupts: Some(operation.interrupts.clone()),
-            shows_provider_logs: operation.has_screen(),
+            has_screen: operation.has_screen(),
         }
     }
 }
@@ -203,7 +203,6 @@ impl EstateLoop<'_> {
             options: &self.options,
             rounds: &self.rounds,
             job: Some(job),
-            has_screen: operation.has_screen(),
             on_root: &|_, _, _| {},
         };
         let plan = planner.plan(&mut estate)?;

@@ -27,7 +27,7 @@ pub(crate) fn survey(
         parallel_roots: DEFAULT_PARALLEL_ROOTS,
         view: None,
         interrupts: None,
-        shows_provider_logs: false,
+        has_screen: false,
     };
     let planner = Planner {
         shared: &shared,
@@ -37,7 +37,6 @@ pub(crate) fn survey(
         },
         rounds: &Rounds::default(),
         job: None,
-        has_screen: false,
         on_root: &|root, standing, result| match result {
             Ok(planned) => tell(root, Ok(planned.shown.clone())),
             Err(errors) if errors.has_errors() => tell(root, Err(errors)),
